@@ -1,0 +1,1 @@
+"""The backend: plans, pins and simulates shots."""

@@ -1,0 +1,1 @@
+"""DiP, the autoregressive diffusion planner (Tevet et al. 2025)."""

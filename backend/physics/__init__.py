@@ -1,0 +1,1 @@
+"""The simulated body and the tracker that drives it."""

@@ -1,0 +1,1 @@
+"""Pinning: join ranges, land targets and plant feet."""

@@ -1,0 +1,1 @@
+"""From a folder of mocap to trained weights."""

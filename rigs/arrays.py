@@ -1,0 +1,25 @@
+"""Array types, and the few array operations that several modules need."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+FloatArray = NDArray[np.float64]
+BoolArray = NDArray[np.bool_]
+IntArray = NDArray[np.int64]
+
+
+def unit(vectors: FloatArray) -> FloatArray:
+    """Scale vectors along the last axis to length 1. Zero vectors stay zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def smoothstep(x: FloatArray) -> FloatArray:
+    """Ease from 0 at ``x <= 0`` to 1 at ``x >= 1``."""
+    x = np.clip(x, 0.0, 1.0)
+    return x * x * (3 - 2 * x)
+
+
+def runs(mask: BoolArray) -> list[tuple[int, int]]:
+    """The ``(start, stop)`` slice of each unbroken run of true values."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
