@@ -1,0 +1,102 @@
+"""Checks on single values. Each returns the value as a plain Python type, or says what is wrong.
+
+``what`` names the value at the start of the message, as in ``'The size of prop "Seat"'``.
+"""
+
+import reprlib
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ..rigs.errors import InputError
+
+# Blender's own limit on frame numbers.
+_MAX_FRAME = 1_048_574
+
+
+def shown(value: object) -> str:
+    """A value as a message shows it: short, and safe to print."""
+    if isinstance(value, str):
+        short = value if len(value) <= 60 else value[:57] + "..."
+        return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in short) + '"'
+    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def number(value: Any, what: str, low: float, high: float) -> float:
+    # NaN fails every comparison, so the range test refuses it too.
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
+        raise InputError(f"{what} is {shown(value)}. Use a number from {low:g} to {high:g}.")
+    return float(value)
+
+
+def integer(value: Any, what: str, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{what} is {shown(value)}. Use a whole number from {low} to {high}.")
+    return int(value)
+
+
+def flag(value: Any, what: str) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{what} is {shown(value)}. Use true or false.")
+    return value
+
+
+def text(value: Any, what: str, limit: int) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{what} is {shown(value)}. Use text.")
+    if len(value) > limit:
+        raise InputError(f"{what} has {len(value)} characters. The limit is {limit}.")
+    if any("\ud800" <= character <= "\udfff" for character in value):
+        raise InputError(f"{what} is {shown(value)}, which is not valid Unicode.")
+    return value
+
+
+def choice(value: Any, what: str, valid: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in valid:
+        raise InputError(f"{what} is {shown(value)}. Use one of: {', '.join(valid)}.")
+    return value
+
+
+def items(value: Any, what: str, limit: int) -> tuple[Any, ...]:
+    if not _is_list(value):
+        raise InputError(f"{what} must be a list, not {shown(value)}.")
+    if len(value) > limit:
+        raise InputError(f"{what} has {len(value)} entries. The limit is {limit}.")
+    return tuple(value)
+
+
+def exactly(value: Any, what: str, parts: Sequence[str]) -> tuple[Any, ...]:
+    """A list with one entry for each of ``parts``."""
+    if not _is_list(value) or len(value) != len(parts):
+        raise InputError(f"{what} is {shown(value)}. Use [{', '.join(parts)}].")
+    return tuple(value)
+
+
+def vector(value: Any, what: str, low: float, high: float) -> tuple[float, float, float]:
+    x, y, z = (
+        number(part, f"{what} in {axis}", low, high)
+        for axis, part in zip("xyz", exactly(value, what, "xyz"), strict=True)
+    )
+    return x, y, z
+
+
+def frame(value: Any, what: str) -> int:
+    return integer(value, what, -_MAX_FRAME, _MAX_FRAME)
+
+
+def frame_range(value: Any, owner: str) -> tuple[int, int]:
+    first, last = exactly(value, f"The frame range of {owner}", ("first", "last"))
+    first = frame(first, f"The first frame of {owner}")
+    last = frame(last, f"The last frame of {owner}")
+    if last < first:
+        raise InputError(
+            f"The frame range of {owner} runs backwards, from {first} to {last}. "
+            "Put the earlier frame first."
+        )
+    return first, last
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
