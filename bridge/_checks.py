@@ -32,6 +32,9 @@ def number(value: Any, what: str, low: float, high: float) -> float:
 
 
 def integer(value: Any, what: str, low: int, high: int) -> int:
+    # Some JSON writers spell 240 as 240.0. Past 2**53 such a number has already lost digits.
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(f"{what} is {shown(value)}. Use a whole number from {low} to {high}.")
     return int(value)
@@ -72,6 +75,24 @@ def exactly(value: Any, what: str, parts: Sequence[str]) -> tuple[Any, ...]:
     if not _is_list(value) or len(value) != len(parts):
         raise InputError(f"{what} is {shown(value)}. Use [{', '.join(parts)}].")
     return tuple(value)
+
+
+def fields(
+    value: Any, what: str, required: Sequence[str], optional: Sequence[str] = ()
+) -> dict[str, Any]:
+    """A copy of a JSON object that has every required field and no unknown one."""
+    if not isinstance(value, dict):
+        raise InputError(f"{what} must be an object in braces, not {shown(value)}.")
+    known = (*required, *optional)
+    for name in value:
+        if name not in known:
+            raise InputError(
+                f"{what} has an unknown field {shown(name)}. Its fields are: {', '.join(known)}."
+            )
+    for name in required:
+        if name not in value:
+            raise InputError(f'{what} lacks the field "{name}".')
+    return dict(value)
 
 
 def vector(value: Any, what: str, low: float, high: float) -> tuple[float, float, float]:

@@ -96,7 +96,7 @@ class Prop:
     """A solid object that the character can touch.
 
     Attributes:
-        size: The full extent along the prop's own axes.
+        size: The full extent along the prop's own axes. A mesh's is set from its vertices.
         rotation: Degrees, as Blender's XYZ Euler.
         mass: Kilograms. A prop with no mass is fixed.
         vertices: A mesh's points in the prop's frame, in metres. Its shape is their convex hull.
@@ -122,6 +122,9 @@ class Prop:
             size=check.vector(self.size, f"The size of {owner}", limits.MIN_SIZE, limits.MAX_SIZE),
             rotation=check.vector(self.rotation, f"The rotation of {owner}", *_ANGLES),
         )
+        if self.vertices:
+            extent = np.maximum(np.ptp(self.vertices, axis=0), limits.MIN_SIZE)
+            _store(self, size=tuple(extent.tolist()))
         if self.mass is not None:
             what = f"The mass of {owner}"
             _store(self, mass=check.number(self.mass, what, limits.MIN_MASS, limits.MAX_MASS))
@@ -132,8 +135,9 @@ class Prop:
             if listed:
                 raise InputError(f"The {owner} is a {self.shape}. Only a mesh takes vertices.")
             return ()
+        reach = limits.MAX_SIZE / 2
         vertices = tuple(
-            check.vector(vertex, f"Vertex {index} of {owner}", -limits.MAX_SIZE, limits.MAX_SIZE)
+            check.vector(vertex, f"Vertex {index} of {owner}", -reach, reach)
             for index, vertex in enumerate(listed)
         )
         points = np.array(vertices)

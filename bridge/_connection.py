@@ -1,0 +1,63 @@
+"""One connection to a backend, which knows when the other end has gone."""
+
+from contextlib import suppress
+from uuid import uuid4
+
+import zmq
+from zmq.utils.monitor import recv_monitor_message
+
+from . import wire
+from .process import Address
+
+# libzmq's own thread answers heartbeats, so a backend that is busy in Python still does.
+_HEARTBEAT_MS = 1000
+_SILENCE_MS = 8000
+# Time for a last cancel to leave, in the background, after the socket is closed.
+_LINGER_MS = 500
+_NEVER_MS = 2**30
+
+
+class Connection:
+    def __init__(self, context: "zmq.Context[zmq.Socket[bytes]]", address: Address) -> None:
+        self._address = address
+        self._fault: str | None = None
+        self._socket = socket = context.socket(zmq.DEALER)
+        socket.setsockopt(zmq.MAXMSGSIZE, wire.MAX_REPLY_BYTES)
+        # A full queue would stop the heartbeats being read while Blender is busy elsewhere.
+        socket.setsockopt(zmq.RCVHWM, 0)
+        socket.setsockopt(zmq.HEARTBEAT_IVL, _HEARTBEAT_MS)
+        socket.setsockopt(zmq.HEARTBEAT_TIMEOUT, _SILENCE_MS)
+        socket.setsockopt(zmq.HANDSHAKE_IVL, _SILENCE_MS)
+        # A job does not survive its connection. Turning reconnection off would also turn off the
+        # event that reports a refused connection.
+        socket.setsockopt(zmq.RECONNECT_IVL, _NEVER_MS)
+        socket.setsockopt(zmq.LINGER, _LINGER_MS)
+        self._monitor = socket.get_monitor_socket(
+            zmq.EVENT_DISCONNECTED | zmq.EVENT_CONNECT_RETRIED,
+            # The default name is the file descriptor, which a socket still closing may hold.
+            addr=f"inproc://bodydouble-monitor-{uuid4()}",
+        )
+        socket.connect(f"tcp://{wire.HOST}:{address.port}")
+
+    def send(self, header: bytes) -> None:
+        # A socket with no peer left cannot queue anything, and `fault` reports that.
+        with suppress(zmq.Again):
+            self._socket.send_multipart([self._address.token.encode(), header], zmq.NOBLOCK)
+
+    def receive(self) -> list[bytes] | None:
+        return self._socket.recv_multipart() if self._socket.poll(0) else None
+
+    def fault(self) -> str | None:
+        """What went wrong with the connection, if anything has."""
+        if self._fault is None and self._monitor.poll(0):
+            port = self._address.port
+            if recv_monitor_message(self._monitor)["event"] == zmq.EVENT_DISCONNECTED:
+                self._fault = f"The backend on port {port} closed or stopped answering."
+            else:
+                self._fault = f'No backend is on port {port}. Start one with "bodydouble serve".'
+        return self._fault
+
+    def close(self) -> None:
+        self._socket.disable_monitor()
+        self._monitor.close(linger=0)
+        self._socket.close()

@@ -1,0 +1,146 @@
+"""The backend's client. No call waits, so Blender's main thread can use it from a timer."""
+
+import time
+from dataclasses import dataclass
+
+import zmq
+
+from ..rigs.errors import InputError
+from . import wire
+from ._connection import Connection
+from .process import Address, BackendProcess
+from .shot import Shot
+from .take import Chunk, Take
+from .wire import Event, Failure, Status
+
+__all__ = ["Address", "Client", "Event", "Failure", "Status"]
+
+_START_SECONDS = 60.0
+# A dying process closes its socket a moment before its exit status can be read.
+_EXIT_SECONDS = 2.0
+# Keeps one poll short when a long backlog of chunks has built up.
+_EVENTS_PER_POLL = 256
+
+
+@dataclass
+class _Job:
+    number: int
+    request: bytes
+    poses: int
+    deadline: float
+    connection: Connection | None = None
+    starting_told: bool = False
+    lost: bool = False
+
+
+class Client:
+    """Runs one job at a time on a backend.
+
+    Each job has a connection of its own, so nothing from an earlier job can reach a later one.
+
+    Args:
+        backend: A process, which is started whenever a job finds it not running, or the address
+            of a running ``bodydouble serve``.
+    """
+
+    def __init__(self, backend: BackendProcess | Address) -> None:
+        self._backend = backend
+        self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
+        self._job: _Job | None = None
+        self._submitted = 0
+
+    @property
+    def busy(self) -> bool:
+        """Whether a job is open: submitted, and not yet ended by `poll` or `cancel`."""
+        return self._job is not None
+
+    def submit(self, shot: Shot) -> int:
+        """Start a job in place of any open one, and return its number.
+
+        Raises `InputError` if the shot is too large to send or the backend's Python cannot be run.
+        """
+        number = self._submitted + 1
+        request = wire.encode_generate(number, shot)
+        self.cancel()
+        if isinstance(self._backend, BackendProcess):
+            self._backend.start()
+        self._submitted = number
+        self._job = _Job(number, request, shot.frame_count, time.monotonic() + _START_SECONDS)
+        self._connect(self._job)
+        return number
+
+    def poll(self) -> list[Event]:
+        """The open job's new events, in order. Its last is a `Take` or a `Failure`."""
+        job = self._job
+        if job is None:
+            return []
+        self._connect(job)
+        events = self._starting(job) if job.connection is None else self._read(job, job.connection)
+        if events and isinstance(events[-1], Take | Failure):
+            self._end(job)
+        return events
+
+    def cancel(self) -> None:
+        """Drop the open job, if there is one. `poll` gives nothing more from it."""
+        if self._job is not None:
+            self._end(self._job)
+
+    def close(self) -> None:
+        """Drop the open job and release the sockets. The backend process is its owner's to stop."""
+        self.cancel()
+
+    def _connect(self, job: _Job) -> None:
+        backend = self._backend
+        address = backend if isinstance(backend, Address) else backend.address
+        if job.connection is None and address is not None:
+            job.connection = Connection(self._context, address)
+            job.connection.send(job.request)
+
+    def _end(self, job: _Job) -> None:
+        self._job = None
+        if job.connection is not None:
+            job.connection.send(wire.encode_cancel(job.number))
+            job.connection.close()
+
+    def _starting(self, job: _Job) -> list[Event]:
+        failure = self._process_failure(job, f"did not start within {_START_SECONDS:g} seconds")
+        if failure or job.starting_told:
+            return failure
+        job.starting_told = True
+        return [Status("Starting the backend")]
+
+    def _read(self, job: _Job, connection: Connection) -> list[Event]:
+        # Asked before reading, so that whatever the backend sent before it went is still read.
+        fault = connection.fault()
+        events: list[Event] = []
+        while (frames := connection.receive()) is not None:
+            events.append(_decoded(frames, job))
+            if not isinstance(events[-1], Status | Chunk) or len(events) == _EVENTS_PER_POLL:
+                return events
+        if fault is None:
+            return events
+        if isinstance(self._backend, Address):
+            return [*events, Failure(fault)]
+        if not job.lost:
+            job.lost, job.deadline = True, time.monotonic() + _EXIT_SECONDS
+        return events + self._process_failure(job, "stopped answering")
+
+    def _process_failure(self, job: _Job, symptom: str) -> list[Event]:
+        """How the process died. One that is still there past the job's deadline is ended."""
+        assert isinstance(self._backend, BackendProcess)
+        if (failure := self._backend.failure) is not None:
+            return [Failure(failure)]
+        if time.monotonic() < job.deadline:
+            return []
+        self._backend.stop()
+        return [Failure(f"The backend {symptom}, so it was ended. The next job starts a new one.")]
+
+
+def _decoded(frames: list[bytes], job: _Job) -> Event:
+    try:
+        _, event = wire.decode_event(frames)
+        if isinstance(event, Take) and len(event.motion) != job.poses:
+            raise InputError(f"The take has {len(event.motion)} poses, not {job.poses}.")
+    except InputError as error:
+        return Failure(f"The backend's reply cannot be used. {error}")
+    return event

@@ -1,0 +1,166 @@
+"""Starting and stopping a backend process, without ever waiting for it."""
+
+import json
+import os
+import re
+import secrets
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..rigs.errors import InputError
+from . import _checks as check
+from . import wire
+
+_LAUNCHER = Path(__file__).resolve().parents[1] / "backend" / "_launcher.py"
+# -E and -P keep Blender's Python settings and the launcher's folder off the backend's path.
+_PYTHON_FLAGS = ("-E", "-P", "-u", "-X", "utf8")
+_ANNOUNCED = re.compile(re.escape(wire.ANNOUNCEMENT.encode()) + rb"(\d+)\s")
+_LOG_BYTES = 64 * 1024
+_TAIL_LINES, _TAIL_WIDTH = 6, 300
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a backend on this machine listens, and the token that it wants."""
+
+    port: int
+    token: str = field(repr=False)
+
+    def __post_init__(self) -> None:
+        check.integer(self.port, "The backend's port", 1, 65535)
+
+
+class BackendProcess:
+    """A backend that runs this package's own code, and ends when this process does.
+
+    Nothing runs until `start`, which a `Client` calls for each job.
+
+    Args:
+        python: An interpreter that has the backend's third-party packages.
+        environment: Variables to set for the backend, on top of this process's own.
+    """
+
+    def __init__(
+        self,
+        python: str | Path,
+        *,
+        model: str | Path | None = None,
+        device: str = "auto",
+        text_encoder: str | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self._python = python
+        self._environment = dict(environment or {})
+        self._options = {
+            "model": None if model is None else str(model),
+            "device": device,
+            "text_encoder": text_encoder,
+        }
+        self._run: _Run | None = None
+
+    def start(self) -> None:
+        """Start the backend, unless it is running. Raises `InputError` if Python cannot be run."""
+        if self.running:
+            return
+        self.stop()
+        command = [str(self._python), *_PYTHON_FLAGS, str(_LAUNCHER), json.dumps(self._options)]
+        try:
+            self._run = _Run(command, self._environment)
+        except OSError as error:
+            raise InputError(
+                f"Cannot run the backend's Python, {self._python}: {error.strerror}."
+            ) from None
+
+    def stop(self) -> None:
+        """End the backend at once. It holds nothing that needs saving."""
+        if self._run is not None:
+            self._run.kill()
+            self._run = None
+
+    @property
+    def running(self) -> bool:
+        return self._run is not None and self._run.process.poll() is None
+
+    @property
+    def pid(self) -> int | None:
+        return None if self._run is None else self._run.process.pid
+
+    @property
+    def address(self) -> Address | None:
+        """``None`` until the backend has bound its port."""
+        return None if self._run is None else self._run.address
+
+    @property
+    def log(self) -> str:
+        """The latest of what the backend has printed."""
+        return "" if self._run is None else self._run.output.decode(errors="replace")
+
+    @property
+    def failure(self) -> str | None:
+        """Why the backend is not running, or ``None`` while it is."""
+        if self._run is None:
+            return "The backend was stopped."
+        if self._run.reader.is_alive():
+            return None
+        when = "" if self.address else " while starting"
+        message = f"The backend stopped{when}: {_cause(self._run.process.returncode)}."
+        lines = [
+            line.rstrip()[:_TAIL_WIDTH]
+            for line in self.log.splitlines()
+            if line.strip() and not line.startswith(wire.ANNOUNCEMENT)
+        ]
+        return "\n".join([f"{message} Its log ends:", *lines[-_TAIL_LINES:]]) if lines else message
+
+
+class _Run:
+    """One life of the backend. A thread drains its output, since Windows cannot poll a pipe."""
+
+    def __init__(self, command: list[str], environment: Mapping[str, str]) -> None:
+        self._token = secrets.token_urlsafe()
+        self.address: Address | None = None
+        self.output = b""
+        flags = 0
+        if sys.platform == "win32":
+            flags = subprocess.CREATE_NO_WINDOW
+        self.process = subprocess.Popen(
+            command,
+            env={**os.environ, **environment, wire.TOKEN_VARIABLE: self._token},
+            # Nothing is written here. The launcher exits when the system closes this pipe.
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            # Ctrl+C in Blender's terminal is not meant for the backend.
+            start_new_session=True,
+            creationflags=flags,
+        )
+        self.reader = threading.Thread(target=self._read, name="bodydouble log", daemon=True)
+        self.reader.start()
+
+    def kill(self) -> None:
+        self.process.kill()
+        if self.process.stdin is not None:
+            self.process.stdin.close()
+
+    def _read(self) -> None:
+        assert self.process.stdout is not None
+        with self.process.stdout as pipe:
+            while data := pipe.read(_LOG_BYTES):
+                output = self.output + data
+                self.output = output[-_LOG_BYTES:]
+                if self.address is None and (found := _ANNOUNCED.search(output)):
+                    self.address = Address(int(found[1]), self._token)
+        self.process.wait()
+
+
+def _cause(status: int) -> str:
+    if status >= 0:
+        return f"exit status {status}"
+    if -status == 9:
+        return "it was killed, perhaps by the system for lack of memory"
+    return f"signal {-status} ({signal.strsignal(-status)})"

@@ -1,0 +1,156 @@
+"""Shots as JSON, in files and on the wire. docs/shot-format.md describes the schema."""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..rigs import smpl
+from ..rigs.errors import InputError
+from . import _checks as check
+from . import _json
+from . import _limits as limits
+from ._body_json import character_from_dict, character_to_dict, history_from_dict, history_to_dict
+from .shot import Beat, Prop, Shot, Target
+
+VERSION = 1
+
+_SETTINGS = ("fps", "seed", "engine", "physics")
+_PARTS = ("beats", "targets", "props", "character", "history")
+_T = TypeVar("_T")
+
+
+def load_shot(path: str | Path) -> Shot:
+    """Read a shot file. Any fault raises `InputError`, with the file's name and the cause."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limits.MAX_SHOT_BYTES + 1)
+        if len(data) > limits.MAX_SHOT_BYTES:
+            raise InputError(f"A shot file may have {limits.MAX_SHOT_BYTES >> 20} MiB at most.")
+        return shot_from_dict(_json.parse(data))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def save_shot(shot: Shot, path: str | Path) -> None:
+    """Write a shot file. A failure leaves what was at ``path`` as it was."""
+    text = json.dumps(shot_to_dict(shot), indent=2, ensure_ascii=False) + "\n"
+    partial = Path(f"{path}.{os.getpid()}.part")
+    try:
+        try:
+            partial.write_text(text, encoding="utf-8")
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def shot_from_dict(data: Any) -> Shot:
+    """Build a shot from parsed JSON, refusing by name whatever the schema does not know."""
+    # The version comes first, since it explains a newer file's unknown fields.
+    if isinstance(data, dict) and "version" in data:
+        _check_version(data["version"])
+    given = check.fields(data, "The shot", ["version", "frames"], _SETTINGS + _PARTS)
+    character = given.get("character")
+    shot = Shot(
+        frames=given["frames"],
+        beats=_each(given, "beats", limits.MAX_BEATS, _beat),
+        targets=_each(given, "targets", limits.MAX_TARGETS, _target),
+        props=_each(given, "props", limits.MAX_PROPS, _prop),
+        character=smpl.SKELETON if character is None else character_from_dict(character),
+        **{name: given[name] for name in _SETTINGS if name in given},
+    )
+    if given.get("history") is None:
+        return shot
+    return replace(shot, history=history_from_dict(given["history"], shot.character, shot.fps))
+
+
+def shot_to_dict(shot: Shot) -> dict[str, Any]:
+    """The inverse of `shot_from_dict`, in JSON's own types."""
+    data = {
+        "version": VERSION,
+        "frames": list(shot.frames),
+        **{name: getattr(shot, name) for name in _SETTINGS},
+        "beats": [_entry(beat) for beat in shot.beats],
+        "targets": [_entry(target) for target in shot.targets],
+        "props": [_entry(prop) for prop in shot.props],
+    }
+    if not np.array_equal(shot.character.offsets, smpl.SKELETON.offsets):
+        data["character"] = character_to_dict(shot.character)
+    if shot.history is not None:
+        data["history"] = history_to_dict(shot.history)
+    return data
+
+
+def _check_version(value: Any) -> None:
+    if type(value) is int and value > VERSION:
+        raise InputError(
+            f"The shot has version {check.shown(value)}, from a newer Body Double. "
+            f"This one reads version {VERSION}. Update Body Double."
+        )
+    if isinstance(value, bool) or value != VERSION:
+        raise InputError(f"The shot's version is {check.shown(value)}. Use the number {VERSION}.")
+
+
+def _each(
+    given: dict[str, Any], field: str, limit: int, build: Callable[[Any], _T]
+) -> tuple[_T, ...]:
+    built = []
+    for index, entry in enumerate(check.items(given.get(field, []), f'"{field}"', limit)):
+        try:
+            built.append(build(entry))
+        except InputError as error:
+            raise InputError(f"{field}[{index}]: {error}") from None
+    return tuple(built)
+
+
+def _beat(data: Any) -> Beat:
+    return Beat(**check.fields(data, "The beat", ["text", "frames"]))
+
+
+def _target(data: Any) -> Target:
+    optional = ["position", "heading", "name"]
+    return Target(**check.fields(data, "The target", ["joint", "frame"], optional))
+
+
+def _prop(data: Any) -> Prop:
+    optional = ["size", "rotation", "mass", "vertices", "avoid"]
+    given = check.fields(data, "The prop", ["name", "shape", "position"], optional)
+    if check.flag(given.pop("avoid", False), 'The prop\'s "avoid"'):
+        raise InputError(
+            f'The prop {check.shown(given["name"])} has "avoid": true, but no engine steers round '
+            "props yet. Remove it, and lead the character round with pelvis targets."
+        )
+    if given["shape"] == "mesh":
+        return _mesh(given)
+    if "size" not in given:
+        raise InputError('The prop lacks the field "size".')
+    return Prop(**given)
+
+
+def _mesh(given: dict[str, Any]) -> Prop:
+    """A mesh's size follows from its vertices. Another size would be ignored, so it is refused."""
+    prop = Prop(**{"size": (1, 1, 1), **given})
+    if "size" in given and not np.allclose(given["size"], prop.size, rtol=0.01, atol=0.001):
+        span = [round(extent, 4) for extent in prop.size]
+        raise InputError(
+            f"The size of prop {check.shown(prop.name)} is {given['size']}, but its vertices span "
+            f'{span}. Scale the vertices, and leave "size" out.'
+        )
+    return prop
+
+
+def _entry(entry: Beat | Target | Prop) -> dict[str, Any]:
+    filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
+    return {name: _listed(value) for name, value in filled.items()}
+
+
+def _listed(value: Any) -> Any:
+    return [_listed(part) for part in value] if isinstance(value, tuple) else value
