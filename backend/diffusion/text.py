@@ -1,0 +1,57 @@
+"""The frozen text encoder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ...rigs.errors import InputError
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_BATCH = 64
+
+
+class TextEncoder:
+    """Mean-pooled sentence features from a Hugging Face model name or a folder."""
+
+    def __init__(self, source: str = DEFAULT_ENCODER) -> None:
+        # Importing transformers takes seconds, and shots without text never need it.
+        from transformers import AutoModel, AutoTokenizer
+        from transformers.utils import logging
+
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        try:
+            folder = _folder(source)
+            self._tokenizer = AutoTokenizer.from_pretrained(folder)
+            self._model = AutoModel.from_pretrained(folder, use_safetensors=True).eval()
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f'Cannot load the text encoder "{source}". It is downloaded once from '
+                "huggingface.co; without a connection, name a folder that holds it with "
+                f"--text-encoder. ({str(error).splitlines()[0]})"
+            ) from error
+
+    @torch.no_grad()
+    def encode(self, texts: Sequence[str]) -> Tensor:
+        """Unit vectors, shape (texts, features)."""
+        pooled = []
+        for start in range(0, len(texts), _BATCH):
+            batch = list(texts[start : start + _BATCH])
+            tokens = self._tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
+            states = self._model(**tokens).last_hidden_state
+            pooled.append((states * tokens["attention_mask"][..., None]).sum(dim=1))
+        return torch.nn.functional.normalize(torch.cat(pooled))
+
+
+def _folder(source: str) -> str:
+    """The encoder's folder. The network is used only when there is no local copy."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    if Path(source).is_dir():
+        return source
+    files = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
+    cached = [try_to_load_from_cache(source, name) for name in files]
+    if all(isinstance(path, str) for path in cached):
+        return str(Path(str(cached[0])).parent)
+    return str(snapshot_download(source, allow_patterns=files))

@@ -1,0 +1,86 @@
+"""DiP's settings, and the presets that `bodydouble train --config` names."""
+
+import tomllib
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from ...rigs.errors import InputError
+
+_NETWORKS = ("mlp", "transformer")
+_SPACES = ("compact", "frames")
+
+
+@dataclass(frozen=True)
+class DipConfig:
+    """The shape of a DiP model and how it is trained.
+
+    Attributes:
+        network: ``mlp``, or the paper's ``transformer`` decoder.
+        space: ``compact`` coefficients, or raw ``frames`` as in the paper.
+        hidden: The width inside each feed-forward block.
+        prefix_size: The compact space's numbers for the prefix.
+        coefficients: The compact space's numbers for the future.
+        guidance: Classifier-free guidance on the text; 1 is none.
+    """
+
+    network: str = "mlp"
+    space: str = "compact"
+    width: int = 512
+    depth: int = 4
+    hidden: int = 640
+    heads: int = 4
+    prefix_frames: int = 12
+    future_frames: int = 32
+    prefix_size: int = 192
+    coefficients: int = 224
+    diffusion_steps: int = 10
+    guidance: float = 2.5
+    batch: int = 256
+    learning_rate: float = 1.5e-3
+
+    def __post_init__(self) -> None:
+        for name, valid in (("network", _NETWORKS), ("space", _SPACES)):
+            if getattr(self, name) not in valid:
+                raise InputError(f'{name} is "{getattr(self, name)}". Use {" or ".join(valid)}.')
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.type is not str and not (type(value) in (int, field.type) and value > 0):
+                kind = "whole number" if field.type is int else "number"
+                raise InputError(f"{field.name} is {value!r}. Use a {kind} above 0.")
+        if self.prefix_frames < 2 or self.future_frames < 8:
+            raise InputError("prefix_frames must be 2 or more, and future_frames 8 or more.")
+        if self.network == "transformer" and self.width % self.heads:
+            raise InputError(f"width ({self.width}) must be a multiple of heads ({self.heads}).")
+
+
+PRESETS = {
+    "default": DipConfig(),
+    "transformer": DipConfig(network="transformer", width=256, hidden=512, learning_rate=1e-3),
+    "paper": DipConfig(
+        network="transformer",
+        space="frames",
+        depth=8,
+        hidden=1024,
+        prefix_frames=20,
+        future_frames=40,
+        guidance=7.5,
+        batch=64,
+        learning_rate=1e-4,
+    ),
+}
+
+
+def load_config(name: str) -> DipConfig:
+    """A preset, or a TOML file that sets any of `DipConfig`'s fields."""
+    if name in PRESETS:
+        return PRESETS[name]
+    try:
+        settings = tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f'The config "{name}" is not a preset ({", ".join(PRESETS)}) or a TOML file: {error}'
+        ) from error
+    known = [field.name for field in fields(DipConfig)]
+    if unknown := sorted(set(settings) - set(known)):
+        raise InputError(f'{name} sets "{unknown[0]}". Use any of: {", ".join(known)}.')
+    return DipConfig(**settings)

@@ -1,0 +1,99 @@
+"""DiP's two denoising networks. They take and return the same things."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from . import targets
+from .config import DipConfig
+
+_CONDITION = 192
+_COMPACT_TOKENS = 4
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a plan depends on; each has shape (batch, size). No text is all zeros."""
+
+    prefix: Tensor
+    text: Tensor
+    targets: Tensor
+
+
+class _Block(nn.Module):
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        self.modulate = nn.Linear(_CONDITION, 2 * width)
+        self.expand = nn.Linear(width, 2 * hidden)
+        self.project = nn.Linear(hidden, width)
+        nn.init.zeros_(self.modulate.weight)
+        nn.init.zeros_(self.project.weight)
+
+    def forward(self, state: Tensor, condition: Tensor) -> Tensor:
+        scale, shift = self.modulate(condition).chunk(2, dim=-1)
+        normal = functional.layer_norm(state, state.shape[-1:])
+        value, gate = self.expand(torch.addcmul(shift, normal, 1 + scale)).chunk(2, dim=-1)
+        update: Tensor = self.project(value * functional.silu(gate))
+        return state + update
+
+
+class GatedMlp(nn.Module):
+    """Residual gated blocks over the whole window, modulated by the step, text and targets."""
+
+    def __init__(self, config: DipConfig, prefix_size: int, size: int, text_size: int) -> None:
+        super().__init__()
+        self.step = nn.Embedding(config.diffusion_steps, _CONDITION)
+        self.condition = nn.Linear(text_size + targets.FEATURES, _CONDITION)
+        self.enter = nn.Linear(size + prefix_size + targets.FEATURES + _CONDITION, config.width)
+        self.blocks = nn.ModuleList(_Block(config.width, config.hidden) for _ in range(config.depth))
+        self.leave = nn.Linear(config.width, size)
+        nn.init.zeros_(self.leave.weight)
+
+    def forward(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
+        condition = self.condition(torch.cat([given.text, given.targets], dim=-1))
+        condition = functional.silu(condition + self.step(step))
+        state = self.enter(torch.cat([noisy, given.prefix, given.targets, condition], dim=-1))
+        for block in self.blocks:
+            state = block(state, condition)
+        correction: Tensor = self.leave(functional.layer_norm(state, state.shape[-1:]))
+        return correction
+
+
+class TransformerDecoder(nn.Module):
+    """The paper's network: prefix and noisy tokens attend to a step-and-target token and the text.
+
+    On raw frames each frame is a token. Compact codes are cut into a few equal tokens.
+    """
+
+    def __init__(self, config: DipConfig, prefix_size: int, size: int, text_size: int) -> None:
+        super().__init__()
+        by_frame, width = config.space == "frames", config.width
+        self.prefix_tokens = config.prefix_frames if by_frame else 1
+        self.tokens = config.future_frames if by_frame else _COMPACT_TOKENS
+        self.token_size = -(-size // self.tokens)
+        self.enter_prefix = nn.Linear(prefix_size // self.prefix_tokens, width)
+        self.enter = nn.Linear(self.token_size, width)
+        self.places = nn.Parameter(torch.randn(self.prefix_tokens + self.tokens, width) * 0.5)
+        self.step = nn.Embedding(config.diffusion_steps, width)
+        self.targets = nn.Sequential(
+            nn.Linear(targets.FEATURES, width), nn.SiLU(), nn.Linear(width, width)
+        )
+        self.text = nn.Linear(text_size, width)
+        layer = nn.TransformerDecoderLayer(
+            width, config.heads, config.hidden, dropout=0.0, activation="gelu", batch_first=True
+        )
+        self.decoder = nn.TransformerDecoder(layer, config.depth)
+        self.leave = nn.Linear(width, self.token_size)
+        nn.init.zeros_(self.leave.weight)
+
+    def forward(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
+        size = noisy.shape[1]
+        padded = functional.pad(noisy, (0, self.tokens * self.token_size - size))
+        prefix = self.enter_prefix(given.prefix.unflatten(1, (self.prefix_tokens, -1)))
+        tokens = torch.cat([prefix, self.enter(padded.unflatten(1, (self.tokens, -1)))], dim=1)
+        memory = [self.step(step) + self.targets(given.targets), self.text(given.text)]
+        states = self.decoder(tokens + self.places, torch.stack(memory, dim=1))
+        correction: Tensor = self.leave(states[:, self.prefix_tokens :])
+        return correction.flatten(1)[:, :size]

@@ -1,0 +1,194 @@
+"""The pin solver: plants feet and lands goals by moving the root, the feet and the arms."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import BoolArray, FloatArray, smoothstep, unit
+from ...rigs.contacts import stance_mask
+from ...rigs.ik import reach
+from ...rigs.motion import Motion
+from .goals import Goal
+from .offsets import LEFT_FOOT, ROOT, bumps, stride_offsets
+
+_GRIP = 60.0
+# Low enough that a foot can still pivot under a turning body.
+_TURN_GRIP = 8.0
+_EASE_SECONDS = 0.6
+_MOST_DROP = 0.12
+_MOST_LEAN = 0.25
+# A goal that needs a faster correction than this is approached and reported, not forced.
+_FASTEST_SHIFT = 1.2
+_FASTEST_TURN = np.radians(120)
+
+
+def pin(motion: Motion, goals: Sequence[Goal] = (), fixed: int = 0) -> Motion:
+    """Plant the feet and land those goals that fall within the motion.
+
+    Args:
+        motion: At or near 30 fps, with the floor at z = 0.
+        fixed: How many frames at the start must not change.
+    """
+    if len(motion) < max(3, fixed + 1):
+        return motion
+    goals = [goal for goal in goals if fixed - 1 < goal.frame <= len(motion) - 1]
+    result = _Pinning(motion, goals, fixed).solve()
+    result.root[:fixed], result.rotations[:fixed] = motion.root[:fixed], motion.rotations[:fixed]
+    return replace(result)
+
+
+class _Pinning:
+    """The body and the two feet, corrected separately and put together by IK at the end."""
+
+    def __init__(self, motion: Motion, goals: Sequence[Goal], fixed: int) -> None:
+        self.body, self.goals, self.fixed = motion, goals, fixed
+        self.size = smpl.size(motion.skeleton)
+        self.planted = stance_mask(motion)
+        self.held: BoolArray = self.planted[1:] & self.planted[:-1]
+        self.ankles = motion.positions[:, smpl.ANKLES]
+        self.feet = motion.world_rotations[:, smpl.ANKLES]
+        self.frames = np.arange(len(motion), dtype=float)
+        self.fade_in = smoothstep((self.frames - fixed + 1) / 5 if fixed else self.frames + 1)
+
+    def solve(self) -> Motion:
+        extension = np.linalg.norm(self.ankles - self.body.positions[:, smpl.HIPS], axis=-1)
+        self._turn()
+        self._flatten_feet()
+        self._lean()
+        self._travel()
+        self._ground_feet()
+        self._drop_pelvis(extension)
+        self._lift()
+        for side, ankle in enumerate(smpl.ANKLES):
+            self.body = reach(self.body, ankle, self.ankles[:, side], self.feet[:, side])
+        for wrist in smpl.WRISTS:
+            if goals := self._goals(wrist):
+                shift = self._bumps(goals, [goal.miss(self.body) for goal in goals])
+                self.body = reach(self.body, wrist, self.body.positions[:, wrist] + shift)
+        return self.body
+
+    def _goals(self, *joints: int) -> list[Goal]:
+        return [g for g in self.goals if g.joint in joints and not np.isnan(g.position).all()]
+
+    def _seconds_to(self, goal: Goal) -> float:
+        return (goal.frame - self.fixed + 1) / self.body.fps
+
+    def _bumps(self, goals: Sequence[Goal], values: Sequence[FloatArray]) -> FloatArray:
+        at, width = [goal.frame for goal in goals], _EASE_SECONDS * self.body.fps
+        return bumps(at, np.array(values), len(self.body), self.fixed, width)
+
+    def _soles(self) -> FloatArray:
+        offsets = smpl.sole_offsets(self.body.skeleton)
+        return self.ankles[:, :, None] + rot.rotate(self.feet[:, :, None], offsets)
+
+    def _shift(self, goal: Goal) -> FloatArray:
+        """How far the goal asks its foot, or else the whole body, to move."""
+        if goal.joint in smpl.TOES:
+            side = smpl.TOES.index(goal.joint)
+            toes = self.ankles[:, side] + self.feet[:, side] @ self.body.skeleton.offsets[goal.joint]
+            at = [np.interp(goal.frame, self.frames, axis) for axis in toes.T]
+            shift = np.nan_to_num(goal.position - at)
+        else:
+            shift = goal.miss(self.body)
+        if goal.joint in smpl.WRISTS:
+            side, pose = smpl.WRISTS.index(goal.joint), self.body.sample([goal.frame]).positions[0]
+            arm = pose[goal.joint] + shift - pose[smpl.SHOULDERS[side]]
+            bones = self.body.skeleton.offsets[[smpl.ELBOWS[side], goal.joint]]
+            beyond = np.linalg.norm(arm) - 0.97 * np.linalg.norm(bones, axis=-1).sum()
+            shift = unit(arm) * max(beyond, 0) * ~np.isnan(goal.position)
+        most = _FASTEST_SHIFT * self.size * self._seconds_to(goal)
+        return unit(shift) * min(float(np.linalg.norm(shift)), most)
+
+    def _turn(self) -> None:
+        turns = []
+        for goal in self.goals:
+            if not np.isnan(goal.heading):
+                most = _FASTEST_TURN * self._seconds_to(goal)
+                turns.append((ROOT, goal.frame, float(np.clip(goal.turn(self.body), -most, most))))
+        slip = rot.wrap(np.diff(rot.heading(self.feet), axis=0))
+        yaw = stride_offsets(slip, self.held, turns, self.fixed, _TURN_GRIP)
+        # The feet's own slip must not steer the body; only a goal may.
+        steering = stride_offsets(0 * slip, self.held, turns, self.fixed, _TURN_GRIP)
+        turned = rot.about("Z", steering)
+        self.feet = rot.about("Z", (yaw - (yaw - steering)[:, :1])[:, 1:]) @ self.feet
+        centre = self.body.root[:, None]
+        self.ankles = centre + rot.rotate(turned[:, 1:], self.ankles - centre)
+        rotations = self.body.rotations.copy()
+        rotations[:, 0] = turned[:, ROOT] @ rotations[:, 0]
+        self.body = replace(self.body, rotations=rotations)
+
+    def _flatten_feet(self) -> None:
+        """Lay a planted foot flat, unless it is clearly on its heel or its toes."""
+        level = rot.about("Z", rot.heading(self.feet))
+        tilt = rot.to_rotvec(rot.inverse(level) @ self.feet)
+        kept = smoothstep((np.abs(np.degrees(tilt)) - [2, 8, 0]) / [14, 30, 1])
+        weight = gaussian_filter1d(self.planted.astype(float), 1.0, axis=0, mode="nearest")
+        weight *= self.fade_in[:, None]
+        self.feet = level @ rot.from_rotvec(tilt * (1 - weight[..., None] * (1 - kept)))
+
+    def _lean(self) -> None:
+        """Bend at the waist toward head goals, so that the legs have less to do."""
+        if goals := self._goals(smpl.HEAD):
+            shift = self._bumps(goals, [self._shift(goal) for goal in goals])
+            trunk = self.body.positions[:, smpl.HEAD] - self.body.positions[:, smpl.SPINE1]
+            lean = rot.to_rotvec(rot.between(trunk, trunk + shift / 2))
+            lean = unit(lean) * np.minimum(np.linalg.norm(lean, axis=-1), _MOST_LEAN)[:, None]
+            pelvis, rotations = self.body.rotations[:, 0], self.body.rotations.copy()
+            local = rot.from_rotvec(rot.rotate(rot.inverse(pelvis), lean))
+            rotations[:, smpl.SPINE1] = local @ rotations[:, smpl.SPINE1]
+            self.body = replace(self.body, rotations=rotations)
+
+    def _travel(self) -> None:
+        soles = self._soles()
+        # The point that must not slip is the lower of heel and ball, or their middle when flat.
+        heel = smoothstep(0.5 + (soles[..., 1, 2] - soles[..., 0, 2]) / (0.02 * self.size))
+        heel = (heel[1:] + heel[:-1])[..., None] / 2
+        steps = np.diff(soles, axis=0)
+        slip = heel * steps[:, :, 0] + (1 - heel) * steps[:, :, 1]
+        shifts = [(goal, self._shift(goal)) for goal in self._goals(*range(len(smpl.NAMES)))]
+        root = self.body.root.copy()
+        for axis in (0, 1):
+            goals = [
+                (_part(goal.joint), goal.frame, float(shift[axis]))
+                for goal, shift in shifts
+                if not np.isnan(goal.position[axis])
+            ]
+            offsets = stride_offsets(slip[..., axis], self.held, goals, self.fixed, _GRIP)
+            root[:, axis] += offsets[:, ROOT]
+            self.ankles[..., axis] += offsets[:, 1:]
+        self.body = replace(self.body, root=root)
+
+    def _ground_feet(self) -> None:
+        heights = self._soles()[..., 2].min(axis=-1)
+        for side, toe in enumerate(smpl.TOES):
+            height, planted = heights[:, side], self.planted[:, side]
+            lift = np.zeros(len(height))
+            if planted.any():
+                lift = np.interp(self.frames, self.frames[planted], -height[planted])
+            self.ankles[:, side, 2] += np.maximum(lift, -height) * self.fade_in
+            goals = [goal for goal in self._goals(toe) if not np.isnan(goal.position[2])]
+            lift = self._bumps(goals, [self._shift(goal) for goal in goals])[:, 2]
+            self.ankles[:, side, 2] += np.maximum(lift, -self._soles()[:, side, :, 2].min(axis=-1))* (lift != 0)
+
+    def _drop_pelvis(self, extension: FloatArray) -> None:
+        """Lower the body where a planted foot has gone out of its leg's reach."""
+        longest = np.maximum(extension, 0.992 * smpl.leg_length(self.body.skeleton))
+        legs = self.body.positions[:, smpl.HIPS] - self.ankles
+        highest = np.sqrt(np.maximum(longest**2 - np.sum(legs[..., :2] ** 2, axis=-1), 0))
+        needed = np.clip((legs[..., 2] - highest) * self.planted, 0, _MOST_DROP * self.size)
+        drop = gaussian_filter1d(maximum_filter1d(needed.max(axis=1), 5), 1.5, mode="nearest")
+        self.body = self.body.moved(np.outer(-drop * self.fade_in, [0, 0, 1]))
+
+    def _lift(self) -> None:
+        joints = (smpl.PELVIS, smpl.HEAD, *smpl.WRISTS)
+        goals = [goal for goal in self._goals(*joints) if not np.isnan(goal.position[2])]
+        lift = self._bumps(goals, [self._shift(goal) for goal in goals])
+        self.body = self.body.moved(lift * [0, 0, 1])
+
+
+def _part(joint: int) -> int:
+    return LEFT_FOOT + smpl.TOES.index(joint) if joint in smpl.TOES else ROOT

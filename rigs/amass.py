@@ -1,0 +1,59 @@
+"""AMASS-style npz files: SMPL axis-angle poses in a Z-up world."""
+
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from . import rotations as rot
+from . import smpl
+from .errors import InputError
+from .files import replacing
+from .motion import Motion
+
+_BODY_JOINTS = 22
+# SMPL-H's 52 joints, as in AMASS itself. SMPL has 72 columns and SMPL-X 165.
+_COLUMNS = 156
+
+
+def write_amass(motion: Motion, path: Path) -> None:
+    """Save the 22 body joints. ``trans`` is the pelvis's world position."""
+    axes = rot.Y_UP_TO_Z_UP
+    local = motion.rotations[:, :_BODY_JOINTS] @ axes
+    # SMPL's rest pose is Y up; only the root's rotation carries the turn into the Z-up world.
+    local[:, 1:] = axes.T @ local[:, 1:]
+    poses = np.zeros((len(motion), _COLUMNS))
+    poses[:, : 3 * _BODY_JOINTS] = rot.to_rotvec(local).reshape(len(motion), -1)
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez(
+            file,
+            poses=poses,
+            trans=motion.root,
+            betas=np.zeros(16),
+            gender="neutral",
+            mocap_framerate=motion.fps,
+        )
+
+
+def read_amass(path: Path) -> Motion:
+    """Load the body joints onto the default character. The body shape is not used."""
+    try:
+        with np.load(path, allow_pickle=False) as file:
+            poses, root = file["poses"].astype(float), file["trans"].astype(float)
+            fps = float(
+                file["mocap_frame_rate" if "mocap_frame_rate" in file else "mocap_framerate"]
+            )
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+        raise InputError(f"Cannot read {path} as an AMASS file: {error}") from error
+    if poses.ndim != 2 or poses.shape[1] < 3 * _BODY_JOINTS or root.shape != (len(poses), 3):
+        raise InputError(
+            f"{path} has poses of shape {poses.shape} and trans of shape {root.shape}. "
+            "Expected (frames, 72, 156 or 165) and (frames, 3)."
+        )
+    if not (len(poses) and np.isfinite(poses).all() and np.isfinite(root).all() and fps > 0):
+        raise InputError(f"{path} needs at least one frame, finite numbers and a rate above 0.")
+    axes = rot.Y_UP_TO_Z_UP
+    body = rot.from_rotvec(poses[:, : 3 * _BODY_JOINTS].reshape(len(poses), -1, 3)) @ axes.T
+    body[:, 1:] = axes @ body[:, 1:]
+    hands = np.tile(np.eye(3), (len(poses), len(smpl.HANDS), 1, 1))
+    return Motion(smpl.SKELETON, fps, root, np.concatenate([body, hands], axis=1))

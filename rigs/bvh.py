@@ -1,0 +1,166 @@
+"""BVH files: the text format as it is, and SMPL motion written in it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from . import rotations as rot
+from . import smpl
+from .arrays import FloatArray
+from .errors import InputError
+from .motion import Motion
+from .retarget import RigMotion
+from .skeleton import Skeleton
+
+_POSITIONS = ("Xposition", "Yposition", "Zposition")
+_ROTATIONS = ("Zrotation", "Xrotation", "Yrotation")
+_MOTION = re.compile(r"^\s*MOTION\s+Frames:\s*(\d+)\s+Frame Time:\s*(\S+)", re.MULTILINE)
+
+
+@dataclass(frozen=True, eq=False)
+class Bvh:
+    """A BVH file in its own axes and units.
+
+    Attributes:
+        channels: Each joint's channel names, in file order.
+        tips: The End Site offset of each joint that has one.
+        values: One row a frame, one column a channel; angles in degrees.
+    """
+
+    skeleton: Skeleton
+    channels: tuple[tuple[str, ...], ...]
+    tips: dict[int, FloatArray]
+    fps: float
+    values: FloatArray
+
+    def rig_motion(self, up: str = "Y") -> RigMotion:
+        """The joints' world transforms, turned to Z up from the file's ``up`` axis, Y or Z."""
+        frames, joints = len(self.values), len(self.skeleton)
+        offsets = np.tile(self.skeleton.offsets, (frames, 1, 1))
+        local = np.tile(np.eye(3), (frames, joints, 1, 1))
+        columns = iter(self.values.T)
+        for joint, channels in enumerate(self.channels):
+            for channel in channels:
+                if channel in _POSITIONS:
+                    offsets[:, joint, _POSITIONS.index(channel)] = next(columns)
+                else:
+                    local[:, joint] @= rot.about(channel[0], np.radians(next(columns)))
+        world = self.skeleton.world_rotations(local)
+        positions = self.skeleton.world_positions(world, offsets[:, 0], offsets)
+        axes = {"Y": rot.Y_UP_TO_Z_UP, "Z": np.eye(3)}[up]
+        return RigMotion(self.skeleton, self.tips, self.fps, positions @ axes.T, axes @ world)
+
+
+def read_bvh(path: Path) -> Bvh:
+    try:
+        return _parse(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path} as BVH: {error}") from error
+
+
+def _parse(text: str) -> Bvh:
+    motion = _MOTION.search(text)
+    if motion is None:
+        raise ValueError('it has no MOTION section with "Frames:" and "Frame Time:".')
+    skeleton, channels, tips = _parse_hierarchy(text[: motion.start()])
+    frames, frame_time, width = int(motion[1]), float(motion[2]), sum(map(len, channels))
+    if not 0 < frame_time < np.inf:
+        raise ValueError(f"its frame time is {motion[2]}; it must be above 0.")
+    values = np.array(text[motion.end() :].split(), dtype=float)
+    if frames == 0 or values.size != frames * width:
+        raise ValueError(
+            f"it declares {frames} frames of {width} channels but holds {values.size} numbers."
+        )
+    if not (np.isfinite(values).all() and np.isfinite(skeleton.offsets).all()):
+        raise ValueError("it holds NaN or infinity.")
+    return Bvh(skeleton, channels, tips, 1 / frame_time, values.reshape(frames, width))
+
+
+def _parse_hierarchy(
+    text: str,
+) -> tuple[Skeleton, tuple[tuple[str, ...], ...], dict[int, FloatArray]]:
+    names: list[str] = []
+    parents: list[int] = []
+    offsets: list[FloatArray] = []
+    channels: list[tuple[str, ...]] = []
+    tips: dict[int, FloatArray] = {}
+    open_joints = [-1]
+    in_tip = False
+    for number, line in enumerate(text.splitlines(), start=1):
+        match line.replace("{", " ").split():
+            case [] | ["HIERARCHY"]:
+                pass
+            case ["ROOT" | "JOINT", *name] if name and (not names or len(open_joints) > 1):
+                parents.append(open_joints[-1])
+                open_joints.append(len(names))
+                names.append(" ".join(name))
+                offsets.append(np.zeros(3))
+                channels.append(())
+            case ["End", _] if names:
+                in_tip = True
+            case ["OFFSET", x, y, z] if names:
+                (tips if in_tip else offsets)[open_joints[-1]] = np.array([x, y, z], dtype=float)
+            case ["CHANNELS", _, *listed] if names and {*listed} <= {*_POSITIONS, *_ROTATIONS}:
+                channels[open_joints[-1]] = tuple(listed)
+            case ["}"] if in_tip:
+                in_tip = False
+            case ["}"] if len(open_joints) > 1:
+                open_joints.pop()
+            case _:
+                raise ValueError(f"line {number} is not part of a hierarchy: {line.strip()[:60]!r}")
+    if not names:
+        raise ValueError("it has no ROOT joint.")
+    return Skeleton(tuple(names), tuple(parents), np.array(offsets)), tuple(channels), tips
+
+
+def format_bvh(bvh: Bvh) -> str:
+    """The file's text. Joints must be in depth-first order, as those of any BVH are."""
+
+    def offset(vector: FloatArray) -> str:
+        return "OFFSET " + " ".join(f"{value + 0.0:.5f}" for value in vector)
+
+    def block(joint: int) -> Iterator[str]:
+        inner = [
+            offset(bvh.skeleton.offsets[joint]),
+            " ".join(["CHANNELS", str(len(bvh.channels[joint])), *bvh.channels[joint]]),
+            *(line for child in bvh.skeleton.children(joint) for line in block(child)),
+        ]
+        if joint in bvh.tips:
+            inner += ["End Site", "{", "\t" + offset(bvh.tips[joint]), "}"]
+        yield f"{'JOINT' if joint else 'ROOT'} {bvh.skeleton.names[joint]}"
+        yield from ["{", *("\t" + line for line in inner), "}"]
+
+    header = ["MOTION", f"Frames: {len(bvh.values)}", f"Frame Time: {1 / bvh.fps:.9f}"]
+    rows = (" ".join(f"{value:.5f}" for value in row) for row in bvh.values)
+    return "\n".join(["HIERARCHY", *block(0), *header, *rows, ""])
+
+
+def bvh_from_motion(motion: Motion) -> Bvh:
+    """SMPL motion in centimetres, Y up, with the rest pose facing +Z."""
+    source, axes = motion.skeleton, rot.Y_UP_TO_Z_UP
+
+    def depth_first(joint: int) -> list[int]:
+        return [joint, *(j for child in source.children(joint) for j in depth_first(child))]
+
+    order = depth_first(0)
+    offsets = source.offsets[order] @ axes * 100
+    # Readers disagree on whether position channels add to OFFSET; with 0 they all agree.
+    offsets[0] = 0
+    skeleton = Skeleton(
+        tuple(source.names[joint] for joint in order),
+        (-1, *(order.index(source.parents[joint]) for joint in order[1:])),
+        offsets,
+    )
+    scale = 100 * smpl.size(source)
+    tips = {skeleton.index(name): np.array(tip) @ axes * scale for name, tip in smpl.TIPS.items()}
+    local = axes.T @ motion.rotations[:, order] @ axes
+    # With the vertical axis first, the root can turn freely without passing through gimbal lock.
+    root = rot.to_euler(local[:, :1], "YXZ")
+    angles = np.concatenate([root, rot.to_euler(local[:, 1:], "ZXY")], axis=1)
+    degrees = np.degrees(np.unwrap(angles, axis=0)).reshape(len(motion), -1)
+    root_channels = (*_POSITIONS, "Yrotation", "Xrotation", "Zrotation")
+    channels = (root_channels, *[_ROTATIONS] * (len(order) - 1))
+    return Bvh(skeleton, channels, tips, motion.fps, np.hstack([motion.root @ axes * 100, degrees]))
