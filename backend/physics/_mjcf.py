@@ -1,0 +1,178 @@
+"""The body, the floor and the props as self-contained MJCF text."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...bridge.shot import Prop
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, unit
+from ...rigs.errors import InputError
+from ...rigs.skeleton import Skeleton
+from ._anatomy import ASSIST_LEVER, GRAVITY, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
+
+_FOOT_HALF_WIDTH = 0.04
+_RADII = {"hip": 0.06, "knee": 0.043, "collar": 0.04, "shoulder": 0.038, "elbow": 0.03}
+_TRUNK = ("pelvis", "spine1", "spine2", "spine3", "head")
+_SELF_COLLISIONS = [
+    *(
+        (f"left_{one}", f"right_{other}")
+        for one in ("hip", "knee", "ankle")
+        for other in ("hip", "knee", "ankle")
+        if {one, other} != {"hip", "ankle"}
+    ),
+    *(
+        (f"{side}_{part}", trunk)
+        for side in ("left", "right")
+        for part in ("elbow", "wrist")
+        for trunk in _TRUNK
+    ),
+]
+
+
+def body_size(skeleton: Skeleton) -> float:
+    """How much larger than the default character this one is, by the height of its head."""
+    return float(skeleton.rest_positions[smpl.HEAD, 2] / smpl.SKELETON.rest_positions[smpl.HEAD, 2])
+
+
+def joint_zero(name: str) -> FloatArray:
+    """A joint's rotation from the T-pose when MuJoCo's coordinates for it are zero."""
+    if not SEGMENTS[name].ball:
+        return np.eye(3)
+    mirror = (1, 1, 1) if name.startswith("left") else (1, -1, -1)
+    return rot.from_rotvec(np.radians(SHOULDER_MIDDLE) * mirror)
+
+
+def write_mjcf(
+    skeleton: Skeleton, props: Sequence[Prop], timestep: float, assist: bool, self_collision: bool
+) -> str:
+    """The scene. Actuators are in the order of the degrees of freedom they drive.
+
+    Mass grows with the cube of the character's size and strength with the fourth power, so that a
+    character of any size carries itself equally well.
+    """
+    size = body_size(skeleton)
+    root = Element("mujoco", model="bodydouble")
+    option = _add(root, "option", timestep=timestep, integrator="discrete", jacobian="dense")
+    # An automatic reset would turn a blow-up into motion that looks valid.
+    _add(option, "flag", autoreset="disable", island="disable")
+    default = _add(root, "default")
+    # A constant impedance makes the contact force linear in depth, as `_derivatives` assumes.
+    solimp = (0.97, 0.97, 0.001)
+    _add(default, "geom", contype=0, conaffinity=1, solimp=solimp)
+    _add(default, "pair", condim=1, solimp=(0.9, 0.9, 0.001))
+    _add(default, "joint", armature=0.01 * size**5, solimplimit=solimp)
+    assets, world, actuators = (_add(root, tag) for tag in ("asset", "worldbody", "actuator"))
+    _add(world, "geom", name="floor", type="plane", size=(0, 0, 1), contype=1)
+    for index, prop in enumerate(props):
+        _add_prop(world, assets, prop, f"prop{index}")
+    if assist:
+        for index, gear in enumerate(np.diag([1.0] * 3 + [ASSIST_LEVER] * 3)):
+            weight = MASS * size**3 * GRAVITY
+            _add(actuators, "motor", name=f"assist{index}", joint="pelvis", gear=gear * weight)
+    _add_segment(world, actuators, skeleton, smpl.PELVIS)
+    if self_collision:
+        pairs = _add(root, "contact")
+        for one, other in _SELF_COLLISIONS:
+            _add(pairs, "pair", geom1=one, geom2=other)
+    return tostring(root, encoding="unicode")
+
+
+def _add(parent: Element, tag: str, **attributes: str | ArrayLike) -> Element:
+    text = {
+        key: value if isinstance(value, str) else " ".join(f"{x:.12g}" for x in np.ravel(value))
+        for key, value in attributes.items()
+    }
+    return SubElement(parent, tag, text)
+
+
+def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
+    if prop.mass is not None:
+        raise InputError(
+            f'Prop "{prop.name}" has a mass, but only fixed props can be simulated. '
+            "Leave its mass out."
+        )
+    half = np.array(prop.size) / 2
+    shape: dict[str, str | ArrayLike]
+    if prop.shape == "box":
+        shape = {"type": "box", "size": half}
+    elif prop.shape == "sphere":
+        shape = {"type": "sphere" if np.ptp(half) == 0 else "ellipsoid", "size": half}
+    elif prop.shape == "cylinder" and half[0] == half[1]:
+        shape = {"type": "cylinder", "size": half[1:]}
+    else:
+        # MuJoCo's cylinders are round, so an oval one is a mesh too.
+        turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+        oval = np.array([(np.cos(a), np.sin(a), z) for a in turns for z in (-1, 1)]) * half
+        _add(assets, "mesh", name=name, vertex=prop.vertices if prop.shape == "mesh" else oval)
+        shape = {"type": "mesh", "mesh": name}
+    # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
+    turn = rot.to_quaternion(rot.from_euler(np.radians(prop.rotation[::-1]), "ZYX"))
+    _add(world, "geom", name=name, pos=prop.position, quat=turn, contype=1, **shape)
+
+
+def _add_segment(parent: Element, actuators: Element, skeleton: Skeleton, joint: int) -> None:
+    name, size = smpl.NAMES[joint], body_size(skeleton)
+    segment = SEGMENTS[name]
+    zero = rot.to_quaternion(joint_zero(name))
+    body = _add(parent, "body", name=name, pos=skeleton.offsets[joint], quat=zero)
+    if joint == smpl.PELVIS:
+        _add(body, "freejoint", name=name)
+    elif segment.ball:
+        _add(body, "joint", name=name, type="ball", range=(0, segment.axes[0].high))
+    for axis in segment.axes:
+        direction, label = np.eye(3)["XYZ".index(axis.name)], f"{name}_{axis.name.lower()}"
+        if not segment.ball:
+            _add(body, "joint", name=label, axis=direction, range=(axis.low, axis.high))
+        gain, torque = segment.gain * size**4, axis.torque * size**4
+        _add(
+            actuators,
+            "position",
+            name=label,
+            joint=name if segment.ball else label,
+            gear=direction if segment.ball else 1,
+            kp=gain,
+            kv=gain * SERVO_LAG,
+            forcerange=(-torque, torque),
+        )
+    _add(body, "geom", name=name, mass=segment.share * MASS * size**3, **_shape(skeleton, joint))
+    if joint in smpl.ANKLES:
+        heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
+        across = np.array([_FOOT_HALF_WIDTH * size, 0, 0])
+        for corner in (heel - across, heel + across, ball - across, ball + across):
+            _add(body, "site", pos=corner, group=1)
+    elif segment.planned or joint in (smpl.HEAD, *smpl.WRISTS):
+        _add(body, "site", group=0)
+    for child in skeleton.children(joint):
+        if smpl.NAMES[child] in SEGMENTS:
+            _add_segment(body, actuators, skeleton, child)
+
+
+def _shape(skeleton: Skeleton, joint: int) -> dict[str, str | ArrayLike]:
+    size, offsets = body_size(skeleton), skeleton.offsets
+    part = smpl.NAMES[joint].split("_")[-1]
+    x, y, z = np.eye(3) * size
+    if part == "ankle":
+        # The foot ends at the ball: plans pivot there with straight toes.
+        heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
+        half = np.array([_FOOT_HALF_WIDTH * size, np.linalg.norm(heel - ball) / 2, 0.025 * size])
+        turn = rot.to_quaternion(rot.about("Z", np.arctan2(ball[0] - heel[0], heel[1] - ball[1])))
+        return {"type": "box", "size": half, "pos": (heel + ball) / 2 + 0.025 * z, "quat": turn}
+    if part == "head":
+        return {"type": "sphere", "size": 0.09 * size, "pos": 0.08 * z - 0.01 * y}
+    bone = offsets[skeleton.children(joint)[0]]
+    if part == "pelvis":
+        middle = offsets[smpl.HIPS].mean(axis=0) + 0.025 * z + 0.01 * y
+        ends, radius = (middle - 0.06 * x, middle + 0.06 * x), 0.09
+    elif part.startswith("spine"):
+        ends, radius = (bone * 0.4 - 0.045 * x, bone * 0.4 + 0.045 * x), 0.085
+    elif part == "wrist":
+        ends, radius = (unit(bone) * 0.03 * size, unit(bone) * 0.12 * size), 0.025
+    else:
+        # The shin stops short, so that it stays clear of the floor however the foot is turned.
+        reach = 0.9 if part == "knee" else 1.0
+        ends, radius = (-0.001 * z, bone * reach), _RADII.get(part, 0.04)
+    return {"type": "capsule", "size": radius * size, "fromto": np.concatenate(ends)}

@@ -1,0 +1,66 @@
+"""The simulation whose motion the user gets: short steps and clamped torques.
+
+Its state is set once, and from then on only `mujoco.mj_step` changes it.
+"""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from ...rigs.arrays import FloatArray
+from ._body import ROOT_DOFS
+from ._rollout import is_sound
+
+_TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
+_OVERLOAD = 1.05
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """What happened over some steps.
+
+    Attributes:
+        overloaded: The fraction of steps on which a torque was beyond its limit.
+        penetration: At the last step, the deepest point inside the floor or a prop, in metres.
+        grounded: At the last step, whether the head, trunk or pelvis touched the floor.
+    """
+
+    overloaded: float
+    penetration: float
+    grounded: bool
+
+
+class Plant:
+    def __init__(self, mjcf: str) -> None:
+        self.model = mujoco.MjModel.from_xml_string(mjcf)
+        self.data = mujoco.MjData(self.model)
+        self._servos = slice(ROOT_DOFS - self.model.nv, None)
+        self._limits = _OVERLOAD * self.model.actuator_forcerange[self._servos, 1]
+        self._trunk = np.isin(range(self.model.ngeom), [self.model.geom(n).id for n in _TRUNK])
+
+    def depth_in_floor(self, qpos: FloatArray) -> float:
+        """How far below the floor a pose reaches, in metres."""
+        probe = mujoco.MjData(self.model)
+        probe.qpos[:] = qpos
+        mujoco.mj_kinematics(self.model, probe)
+        mujoco.mj_collision(self.model, probe)
+        return -float(probe.contact.dist[(probe.contact.geom == 0).any(axis=1)].min(initial=0))
+
+    def run(self, controls: FloatArray) -> Stretch | None:
+        """Take a step for each row of controls. Returns None if the simulation blows up."""
+        model, data = self.model, self.data
+        forces = np.empty_like(controls)
+        for control, force in zip(controls, forces, strict=True):
+            data.ctrl[:] = control
+            mujoco.mj_step(model, data)
+            if not is_sound(data.qvel):
+                return None
+            force[:] = data.actuator_force
+        geoms = data.contact.geom
+        outside = (model.geom_bodyid[geoms] == 0).any(axis=1)
+        return Stretch(
+            overloaded=float((np.abs(forces[:, self._servos]) > self._limits).any(axis=1).mean()),
+            penetration=-float(data.contact.dist[outside].min(initial=0)),
+            grounded=bool(self._trunk[geoms[(geoms == 0).any(axis=1)]].any()),
+        )
