@@ -1,7 +1,6 @@
 """Shots as JSON, in files and on the wire. docs/shot-format.md describes the schema."""
 
 import json
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 
 from ..rigs import smpl
 from ..rigs.errors import InputError
+from ..rigs.files import replacing
 from . import _checks as check
 from . import _json
 from . import _limits as limits
@@ -41,15 +41,8 @@ def load_shot(path: str | Path) -> Shot:
 def save_shot(shot: Shot, path: str | Path) -> None:
     """Write a shot file. A failure leaves what was at ``path`` as it was."""
     text = json.dumps(shot_to_dict(shot), indent=2, ensure_ascii=False) + "\n"
-    partial = Path(f"{path}.{os.getpid()}.part")
-    try:
-        try:
-            partial.write_text(text, encoding="utf-8")
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    with replacing(Path(path)) as partial:
+        partial.write_text(text, encoding="utf-8")
 
 
 def shot_from_dict(data: Any) -> Shot:
