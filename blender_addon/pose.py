@@ -1,0 +1,59 @@
+"""The raw transform values of bones and objects: read them, write them, put them back."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from bpy.types import Object, PoseBone, Scene
+
+_PROPERTIES = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+
+# A bone's name and one of its properties.
+Channel = tuple[str, str]
+Pose = dict[Channel, tuple[float, ...]]
+
+
+def read_pose(rig: Object) -> Pose:
+    return {
+        (bone.name, name): tuple(getattr(bone, name))
+        for bone in rig.pose.bones
+        for name in _PROPERTIES
+    }
+
+
+def write_pose(rig: Object, pose: Pose) -> None:
+    """Set the values of those bones that the rig still has."""
+    bones = rig.pose.bones
+    for (bone, name), values in pose.items():
+        if bone in bones:
+            setattr(bones[bone], name, values)
+
+
+@contextmanager
+def visiting_frames(scene: Scene) -> Iterator[None]:
+    """Come back to the current frame afterwards, with the changes that were not keyed yet."""
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    animated = [item for item in scene.objects if item.animation_data]
+    owners: list[Object | PoseBone] = [*animated]
+    owners += [bone for item in animated if item.pose for bone in item.pose.bones]
+    saved = [(owner, name, tuple(getattr(owner, name))) for owner in owners for name in _PROPERTIES]
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
+        for owner, name, values in saved:
+            if tuple(getattr(owner, name)) != values:
+                setattr(owner, name, values)
+
+
+@contextmanager
+def evaluating(scene: Scene, items: Iterable[Object]) -> Iterator[None]:
+    """Blender does not update objects that are disabled or excluded, so bring these in for now."""
+    with ExitStack() as undo:
+        for item in items:
+            if item.hide_viewport:
+                item.hide_viewport = False
+                undo.callback(setattr, item, "hide_viewport", True)
+            if not item.visible_get() and scene.collection not in item.users_collection:
+                scene.collection.objects.link(item)
+                undo.callback(scene.collection.objects.unlink, item)
+        yield

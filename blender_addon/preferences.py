@@ -1,0 +1,59 @@
+"""Which Python runs the backend, and on which device."""
+
+import importlib.util
+import os
+import sys
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+from bpy.types import AddonPreferences, Context
+
+from ..rigs.errors import InputError
+from .text import paragraph
+
+PACKAGE = __name__.rsplit(".", 2)[0]
+PYTHON_VARIABLE = "BODYDOUBLE_PYTHON"
+INSTALL_ADVICE = (
+    "The backend needs a Python 3.11 or later with PyTorch and MuJoCo. In a terminal, make one "
+    'with "python -m venv FOLDER" and give the add-on\'s zip file to that folder\'s "pip install". '
+    "Then choose that folder's python as Backend Python in the add-on's preferences."
+)
+
+
+class BodyDoublePreferences(AddonPreferences):
+    bl_idname = PACKAGE
+
+    python: StringProperty(
+        name="Backend Python",
+        description=(
+            f"The Python executable that runs the models. When empty: the {PYTHON_VARIABLE} "
+            "environment variable, or else Blender's own Python if it has PyTorch"
+        ),
+        subtype="FILE_PATH",
+    )
+    device: EnumProperty(
+        name="Device",
+        items=[
+            ("auto", "Automatic", "Let the backend choose", 0),
+            ("cpu", "CPU", "Leave the graphics card alone", 1),
+            ("cuda", "CUDA", "An NVIDIA graphics card", 2),
+            ("mps", "Metal", "Apple silicon", 3),
+        ],
+    )
+
+    def draw(self, context: Context) -> None:
+        self.layout.prop(self, "python")
+        self.layout.prop(self, "device")
+        paragraph(self.layout, context, INSTALL_ADVICE, "INFO")
+
+
+def backend_choice() -> tuple[str, str]:
+    """The backend's Python executable and device. Raises `InputError` if there is no Python."""
+    # A script that calls `register` itself gets no entry in the preferences.
+    addon = bpy.context.preferences.addons.get(PACKAGE)
+    chosen, device = (addon.preferences.python, addon.preferences.device) if addon else ("", "auto")
+    if python := chosen.strip() or os.environ.get(PYTHON_VARIABLE):
+        return os.path.expanduser(bpy.path.abspath(python)), device
+    if importlib.util.find_spec("torch") is None:
+        raise InputError(f"No backend is set up. {INSTALL_ADVICE}")
+    return sys.executable, device

@@ -1,0 +1,86 @@
+"""What the add-on's tests do in Blender, and how they measure it."""
+
+import time
+
+import bpy
+import numpy as np
+
+from bodydouble.blender_addon import session
+from bodydouble.rigs import smpl
+
+
+def set_beats(rig, *beats):
+    rig.bodydouble.beats.clear()
+    for text, first, last in beats:
+        bpy.ops.bodydouble.add_beat()
+        beat = rig.bodydouble.beats[-1]
+        beat.text, beat.frame_start, beat.frame_end = text, first, last
+
+
+def add_target(rig, joint="pelvis", **settings):
+    bpy.ops.bodydouble.add_target(joint=joint)
+    target = rig.bodydouble.targets[-1]
+    for name, value in settings.items():
+        setattr(target, name, value)
+    return target
+
+
+def add_empty(name="Empty"):
+    empty = bpy.data.objects.new(name, None)
+    bpy.context.collection.objects.link(empty)
+    return empty
+
+
+def key(owner, name, values_by_frame):
+    for frame, values in values_by_frame.items():
+        setattr(owner, name, values)
+        owner.keyframe_insert(name, frame=frame)
+
+
+def tick_until(done=lambda: False):
+    """Stand in for Blender's timer until ``done()``, or the end of the job."""
+    deadline = time.monotonic() + 300
+    while session.tick() and not done():
+        assert time.monotonic() < deadline, "the job hangs"
+        time.sleep(0.005)
+
+
+def generate():
+    assert bpy.ops.bodydouble.generate() == {"FINISHED"}
+    tick_until()
+    assert session.state.notice is None
+
+
+def start_streaming(rig):
+    """Generate with the puppet, and return once it has moved the rig."""
+    set_beats(rig, ("never finish", 1, 30))
+    before = rig.pose.bones["pelvis"].location.copy()
+    bpy.ops.bodydouble.generate()
+    tick_until(lambda: (rig.pose.bones["pelvis"].location - before).length > 0.1)
+    assert session.state.job is not None
+
+
+def bone_matrices(rig, frames):
+    """World matrices as Blender plays them, shape (frames, joints, 4, 4)."""
+    matrices = []
+    for frame in frames:
+        bpy.context.scene.frame_set(int(np.floor(frame)), subframe=frame % 1)
+        matrices.append([rig.matrix_world @ rig.pose.bones[name].matrix for name in smpl.NAMES])
+    return np.array(matrices)
+
+
+def joints(rig, frames):
+    return bone_matrices(rig, frames)[..., :3, 3]
+
+
+def scene_state(rig):
+    """All that a failed or cancelled job must leave alone."""
+    bpy.context.view_layer.update()
+    action = rig.animation_data and rig.animation_data.action
+    return {
+        "pose": [np.array(bone.matrix).tolist() for bone in rig.pose.bones],
+        "place": np.array(rig.matrix_world).tolist(),
+        "action": action and action.name,
+        "actions": [(action.name, action.users) for action in bpy.data.actions],
+        "frame": bpy.context.scene.frame_current_final,
+    }
