@@ -26,7 +26,7 @@ def shown(value: object) -> str:
 
 def number(value: Any, what: str, low: float, high: float) -> float:
     # NaN fails every comparison, so the range test refuses it too.
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
+    if not _is_number(value) or not low <= value <= high:
         raise InputError(f"{what} is {shown(value)}. Use a number from {low:g} to {high:g}.")
     return float(value)
 
@@ -117,6 +117,10 @@ def frame_range(value: Any, owner: str) -> tuple[int, int]:
             "Put the earlier frame first."
         )
     return first, last
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def _is_list(value: object) -> bool:
