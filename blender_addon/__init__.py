@@ -13,22 +13,18 @@ _CLASSES = (
 )
 
 
-@handlers.persistent
 def _before_undo(*_: object) -> None:
     session.cancel("Cancelled by Undo or Redo.")
 
 
-@handlers.persistent
 def _after_undo(*_: object) -> None:
     session.clear_stale_preview()
 
 
-@handlers.persistent
 def _before_load(*_: object) -> None:
     session.forget()
 
 
-@handlers.persistent
 def _before_save(*_: object) -> None:
     session.restore_pose()
 
@@ -49,7 +45,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     properties.attach()
     for event, handler in _HANDLERS:
-        event.append(handler)
+        event.append(handlers.persistent(handler))
     _overlays.append(
         bpy.types.SpaceView3D.draw_handler_add(overlay.draw, (), "WINDOW", "POST_VIEW")
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from bpy.types import Object, PoseBone
-from mathutils import Euler, Quaternion
+from mathutils import Quaternion
 
 from ..rigs import rotations as rot
 from ..rigs import smpl
@@ -132,19 +132,18 @@ def show(rig: Object, binding: Binding, motion: Motion) -> None:
 
 
 def _in_own_mode(bone: PoseBone, quaternions: FloatArray) -> tuple[str, FloatArray]:
-    def following(start: Quaternion) -> FloatArray:
+    def following(start: FloatArray) -> FloatArray:
         return rot.continuous(np.vstack([start, quaternions]))[1:]
 
     if bone.rotation_mode == "QUATERNION":
-        return "rotation_quaternion", following(bone.rotation_quaternion)
+        return "rotation_quaternion", following(np.array(bone.rotation_quaternion))
     if bone.rotation_mode == "AXIS_ANGLE":
-        angle, *axis = bone.rotation_axis_angle
-        half = angle / 2
-        turns = following(Quaternion([np.cos(half), *np.sin(half) * unit(np.array(axis))]))
+        half, axis = np.split(np.array(bone.rotation_axis_angle) / 2, [1])
+        turns = following(np.hstack([np.cos(half), np.sin(half) * unit(axis)]))
         sine = np.linalg.norm(turns[:, 1:], axis=-1, keepdims=True)
         axes = np.where(sine > 1e-9, unit(turns[:, 1:]), (0, 1, 0))
         return "rotation_axis_angle", np.hstack([2 * np.arctan2(sine, turns[:, :1]), axes])
-    eulers = [Euler(bone.rotation_euler, bone.rotation_mode)]
+    eulers = [bone.rotation_euler]
     for quaternion in quaternions.tolist():
         eulers.append(Quaternion(quaternion).to_euler(bone.rotation_mode, eulers[-1]))
     return "rotation_euler", np.array(eulers[1:])

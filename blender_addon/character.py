@@ -1,5 +1,7 @@
 """Build the default character: an armature with SMPL's joints, and the mannequin on it."""
 
+from typing import Any
+
 import bpy
 import numpy as np
 from bpy.types import Armature, Context, Material, Object
@@ -8,15 +10,16 @@ from mathutils import Vector
 from ..rigs import smpl
 from . import mannequin
 
-_SHELL = ("Body Double Shell", (0.80, 0.56, 0.33, 1.0), 0.45)
+_SHELL = ("Body Double Shell", (0.86, 0.58, 0.33, 1.0), 0.45)
 _JOINTS = ("Body Double Joints", (0.055, 0.065, 0.085, 1.0), 0.35)
 
 
 def add_character(context: Context) -> Object:
     """Add the character in its rest pose at the 3D cursor, and make it the only selection."""
     armature = bpy.data.armatures.new("Body Double")
-    armature.display_type = "STICK"
+    armature.display_type = "WIRE"
     rig = bpy.data.objects.new("Body Double", armature)
+    rig.show_in_front = True
     rig.location = context.scene.cursor.location
     context.collection.objects.link(rig)
     select_only(context, rig)
@@ -80,11 +83,12 @@ def _mannequin(rig: Object) -> Object:
             group.add(np.flatnonzero(column == weight).tolist(), weight, "REPLACE")
     body.modifiers.new("Armature", "ARMATURE").object = rig
     # A click on the body would otherwise pick the mesh, and moving that tears it off its bones.
-    body.lock_location = body.lock_rotation = body.lock_scale = (True, True, True)
+    for lock in ("lock_location", "lock_rotation", "lock_scale"):
+        setattr(body, lock, (True, True, True))
     return body
 
 
-def _material(name: str, colour: tuple[float, ...], roughness: float) -> Material:
+def _material(name: str, colour: Any, roughness: float) -> Material:
     if name in bpy.data.materials:
         return bpy.data.materials[name]
     material = bpy.data.materials.new(name)

@@ -1,6 +1,7 @@
 """F-curves in bulk, across Blender's Action layouts: plain before 4.4, slotted from then on."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import bpy
 import numpy as np
@@ -35,13 +36,12 @@ def assign_copy(rig: Object, name: str) -> Action:
         slot = animation.action_slot if _SLOTTED else None
         if not earlier.library:
             earlier.use_fake_user = True
-        animation.action = action = earlier.copy()
-        action.name = name
-        action.use_frame_range = False
+        animation.action = earlier.copy()
         if slot:
-            animation.action_slot = action.slots[slot.identifier]
-    animation.action.use_fake_user = True
-    return animation.action
+            animation.action_slot = animation.action.slots[slot.identifier]
+    action = cast(Action, animation.action)
+    action.name, action.use_fake_user, action.use_frame_range = name, True, False
+    return action
 
 
 def ensure_curve(rig: Object, path: str, index: int, group: str) -> FCurve:

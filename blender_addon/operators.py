@@ -1,6 +1,9 @@
 """The panel's buttons."""
 
-from typing import Any
+# Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
+# mypy: no-strict-optional
+
+from typing import Any, Literal
 
 import bpy
 from bpy.props import EnumProperty
@@ -14,6 +17,8 @@ from .binding import bind, show
 from .character import add_character, select_only
 from .properties import DATA_VERSION, JOINT_ITEMS, character_of, in_scene, joint_label
 from .staging import facing, scene_fps
+
+_Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 
 _FIRST_BEAT_SECONDS, _NEXT_BEAT_SECONDS = 4, 3
 _WALK_METRES, _REACH_METRES = 3.0, 0.4
@@ -38,50 +43,53 @@ def _add_beat(context: Context, text: str) -> None:
     shot.active_beat = len(shot.beats) - 1
 
 
-class BODYDOUBLE_OT_add_character(Operator):
+class _Undoable(Operator):
+    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+
+
+class BODYDOUBLE_OT_add_character(_Undoable):
     """Add an armature with a mannequin at the 3D cursor, and a first beat for it"""
 
     bl_idname = "bodydouble.add_character"
     bl_label = "Add Character"
-    bl_options = {"REGISTER", "UNDO"}
 
-    def execute(self, context: Context) -> set[str]:
+    def execute(self, context: Context) -> _Outcome:
         rig = add_character(context)
         context.view_layer.update()
         binding = bind(rig)
-        show(rig, binding, smpl.standing(binding.skeleton).moved((*rig.location.xy, 0)))
+        show(
+            rig, binding, smpl.standing(binding.skeleton).moved((rig.location.x, rig.location.y, 0))
+        )
         context.scene.bodydouble.character = rig
         _add_beat(context, "walk forward")
         return {"FINISHED"}
 
 
-class _ShotEditor:
-    bl_options = {"REGISTER", "UNDO"}
-
+class _ShotEditor(_Undoable):
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Add a character first")
         return character_of(context.scene) is not None
 
 
-class BODYDOUBLE_OT_add_beat(_ShotEditor, Operator):
+class BODYDOUBLE_OT_add_beat(_ShotEditor):
     """Add a beat after the last one: a range of frames, and what the character does in it"""
 
     bl_idname = "bodydouble.add_beat"
     bl_label = "Add Beat"
 
-    def execute(self, context: Context) -> set[str]:
+    def execute(self, context: Context) -> _Outcome:
         _add_beat(context, "")
         return {"FINISHED"}
 
 
-class BODYDOUBLE_OT_remove_beat(_ShotEditor, Operator):
+class BODYDOUBLE_OT_remove_beat(_ShotEditor):
     """Remove the highlighted beat"""
 
     bl_idname = "bodydouble.remove_beat"
     bl_label = "Remove Beat"
 
-    def execute(self, context: Context) -> set[str]:
+    def execute(self, context: Context) -> _Outcome:
         shot = _shot(context)
         if not 0 <= shot.active_beat < len(shot.beats):
             return {"CANCELLED"}
@@ -90,7 +98,7 @@ class BODYDOUBLE_OT_remove_beat(_ShotEditor, Operator):
         return {"FINISHED"}
 
 
-class BODYDOUBLE_OT_add_target(_ShotEditor, Operator):
+class BODYDOUBLE_OT_add_target(_ShotEditor):
     """Add an empty that marks where a part of the body should be at the end of the last beat"""
 
     bl_idname = "bodydouble.add_target"
@@ -98,7 +106,7 @@ class BODYDOUBLE_OT_add_target(_ShotEditor, Operator):
 
     joint: EnumProperty(name="Joint", items=JOINT_ITEMS, options={"SKIP_SAVE"})
 
-    def execute(self, context: Context) -> set[str]:
+    def execute(self, context: Context) -> _Outcome:
         scene, shot = context.scene, _shot(context)
         empty = bpy.data.objects.new(f"{joint_label(self.joint)} Target", None)
         empty[_OWN_EMPTY] = True
@@ -126,25 +134,24 @@ def _place(empty: Object, rig: Object, joint: str) -> None:
     empty.rotation_euler.z = facing(origin)
     if joint == "pelvis":
         offset = Vector((0, -_WALK_METRES, 0))
-        empty.empty_display_type, empty.empty_display_size = "CUBE", 0.25 * size
-        # Flattened into a mark on the floor.
-        empty.scale.z = 0.02
     else:
         x, _, z = smpl.standing().positions[0, smpl.NAMES.index(joint)]
         offset = Vector((x, -_REACH_METRES, z + (0.3 if joint.endswith("wrist") else 0)))
-        empty.empty_display_type, empty.empty_display_size = "SPHERE", 0.06 * size
+    empty.empty_display_type = "SPHERE"
+    empty.empty_display_size = (0.2 if joint == "pelvis" else 0.06) * size
     offset.rotate(empty.rotation_euler)
-    ground = Vector((*origin.matrix_world.translation.xy, rig.matrix_world.translation.z))
+    ground = origin.matrix_world.to_translation()
+    ground.z = rig.matrix_world.translation.z
     empty.location = ground + offset * size
 
 
-class BODYDOUBLE_OT_remove_target(_ShotEditor, Operator):
+class BODYDOUBLE_OT_remove_target(_ShotEditor):
     """Remove the highlighted target, and the empty that was added for it"""
 
     bl_idname = "bodydouble.remove_target"
     bl_label = "Remove Target"
 
-    def execute(self, context: Context) -> set[str]:
+    def execute(self, context: Context) -> _Outcome:
         shot = _shot(context)
         if not 0 <= shot.active_target < len(shot.targets):
             return {"CANCELLED"}
@@ -175,7 +182,7 @@ class BODYDOUBLE_OT_generate(Operator):
         cls.poll_message_set("A take is being generated" if busy else "Add a character first")
         return not busy and character_of(context.scene) is not None
 
-    def execute(self, context: Context) -> set[str]:
+    def execute(self, context: Context) -> _Outcome:
         try:
             session.start(context.scene, character_of(context.scene))
         except InputError as error:
@@ -195,7 +202,7 @@ class BODYDOUBLE_OT_cancel(Operator):
         cls.poll_message_set("No take is being generated")
         return session.state.job is not None
 
-    def execute(self, context: Context) -> set[str]:
+    def execute(self, context: Context) -> _Outcome:
         session.cancel()
         return {"FINISHED"}
 

@@ -1,5 +1,8 @@
 """An arrow in the viewport for each target that sets a facing: an empty alone shows none."""
 
+# Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
+# mypy: no-strict-optional
+
 import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader

@@ -1,5 +1,8 @@
 """The sidebar. Drawing only reads properties and the session: it does no I/O."""
 
+# Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
+# mypy: no-strict-optional
+
 from typing import Any
 
 from bpy.types import Context, Object, Panel, Scene, UILayout, UIList
@@ -11,7 +14,7 @@ from .text import paragraph
 from .verdict import report_lines
 
 
-class _List:
+class _List(UIList):
     """Rows of a name and its frames."""
 
     def draw_item(
@@ -23,6 +26,8 @@ class _List:
         icon: int,
         active_data: Any,
         active_property: str,
+        index: int = 0,
+        flt_flag: int = 0,
     ) -> None:
         name, frames, faulty = self.describe(item, context.scene)
         row = layout.row()
@@ -33,14 +38,14 @@ class _List:
         end.label(text=frames, translate=False)
 
 
-class BODYDOUBLE_UL_beats(_List, UIList):
+class BODYDOUBLE_UL_beats(_List):
     @staticmethod
     def describe(beat: Any, scene: Scene) -> tuple[str, str, bool]:
         text, first, last = beat.text.strip(), beat.frame_start, beat.frame_end
         return text or "(no text)", f"{first} to {last}", not text or last < first
 
 
-class BODYDOUBLE_UL_targets(_List, UIList):
+class BODYDOUBLE_UL_targets(_List):
     @staticmethod
     def describe(target: Any, scene: Scene) -> tuple[str, str, bool]:
         if in_scene(target.empty, scene):
@@ -48,13 +53,13 @@ class BODYDOUBLE_UL_targets(_List, UIList):
         return f"{joint_label(target.joint)} (deleted)", str(target.frame), True
 
 
-class _Sidebar:
+class _Sidebar(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Body Double"
 
 
-class BODYDOUBLE_PT_character(_Sidebar, Panel):
+class BODYDOUBLE_PT_character(_Sidebar):
     bl_label = "Body Double"
 
     def draw(self, context: Context) -> None:
@@ -103,13 +108,16 @@ def _draw_list(layout: UILayout, context: Context, kind: str) -> Any:
         f"BODYDOUBLE_UL_{kind}s", "", shot, f"{kind}s", shot, f"active_{kind}", rows=2
     )
     buttons = row.column(align=True)
-    buttons.operator(f"bodydouble.add_{kind}", text="", icon="ADD")
+    if kind == "target":
+        buttons.operator_menu_enum("bodydouble.add_target", "joint", text="", icon="ADD")
+    else:
+        buttons.operator("bodydouble.add_beat", text="", icon="ADD")
     buttons.operator(f"bodydouble.remove_{kind}", text="", icon="REMOVE")
     items, index = getattr(shot, f"{kind}s"), getattr(shot, f"active_{kind}")
     return items[index] if 0 <= index < len(items) else None
 
 
-class BODYDOUBLE_PT_beats(_ShotPanel, Panel):
+class BODYDOUBLE_PT_beats(_ShotPanel):
     bl_label = "Beats"
 
     def draw(self, context: Context) -> None:
@@ -120,7 +128,7 @@ class BODYDOUBLE_PT_beats(_ShotPanel, Panel):
             row.prop(beat, "frame_end")
 
 
-class BODYDOUBLE_PT_targets(_ShotPanel, Panel):
+class BODYDOUBLE_PT_targets(_ShotPanel):
     bl_label = "Targets"
 
     def draw(self, context: Context) -> None:
@@ -134,7 +142,7 @@ class BODYDOUBLE_PT_targets(_ShotPanel, Panel):
             row.prop(target, "use_facing")
 
 
-class BODYDOUBLE_PT_take(_Sidebar, Panel):
+class BODYDOUBLE_PT_take(_Sidebar):
     bl_label = "Take"
 
     @classmethod

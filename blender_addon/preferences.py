@@ -14,9 +14,10 @@ from .text import paragraph
 PACKAGE = __name__.rsplit(".", 2)[0]
 PYTHON_VARIABLE = "BODYDOUBLE_PYTHON"
 INSTALL_ADVICE = (
-    "The backend needs a Python 3.11 or later with PyTorch and MuJoCo. In a terminal, make one "
-    'with "python -m venv FOLDER" and give the add-on\'s zip file to that folder\'s "pip install". '
-    "Then choose that folder's python as Backend Python in the add-on's preferences."
+    "The backend needs Python 3.11 or later, with PyTorch and MuJoCo.\n"
+    "1. In a terminal: python -m venv FOLDER\n"
+    "2. With that folder's pip: pip install ZIP, where ZIP is this add-on's zip file.\n"
+    "3. Choose that folder's python as Backend Python in the add-on's preferences."
 )
 
 
@@ -55,5 +56,5 @@ def backend_choice() -> tuple[str, str]:
     if python := chosen.strip() or os.environ.get(PYTHON_VARIABLE):
         return os.path.expanduser(bpy.path.abspath(python)), device
     if importlib.util.find_spec("torch") is None:
-        raise InputError(f"No backend is set up. {INSTALL_ADVICE}")
+        raise InputError(f"No backend is set up.\n{INSTALL_ADVICE}")
     return sys.executable, device

@@ -15,6 +15,7 @@ from ..bridge.take import Chunk, Take
 from ..rigs.errors import InputError
 from .bake import bake
 from .binding import check_bones, show
+from .character import select_only
 from .playback import Playback
 from .pose import Pose, read_pose, write_pose
 from .preferences import INSTALL_ADVICE, backend_choice
@@ -168,9 +169,18 @@ def _advance(job: Job) -> None:
             case Take():
                 _end(None)
                 bake(rig, job.staging, event)
+                _reveal_keys(rig)
                 bpy.ops.ed.undo_push(message="Generate Take")
                 return
     _preview(job, rig)
+
+
+def _reveal_keys(rig: Object) -> None:
+    """The timeline shows only what is selected. Select the rig, unless the user has moved on."""
+    context = bpy.context
+    ours = {rig, *rig.children, *(target.empty for target in rig.bodydouble.targets)}
+    if context.mode == "OBJECT" and rig.visible_get() and ours >= set(context.selected_objects):
+        select_only(context, rig)
 
 
 def _preview(job: Job, rig: Object) -> None:

@@ -91,8 +91,8 @@ def check_animatable(rig: Object) -> None:
 
 def facing(marker: Object) -> float:
     """The heading of an object's -Y axis, in radians."""
-    back = marker.matrix_world.col[1]
-    return math.atan2(-back.x, back.y)
+    matrix = marker.matrix_world
+    return math.atan2(-matrix[0][1], matrix[1][1])
 
 
 def _is_animated(item: Object) -> bool:
@@ -104,7 +104,7 @@ def _may_move(item: Object) -> bool:
     """Whether the object's own place, as opposed to its pose, can depend on the frame."""
     if item.constraints or (item.parent and _is_animated(item.parent)):
         return True
-    return bool(item.animation_data) and any(
+    return item.animation_data is not None and any(
         not curve.data_path.startswith("pose.") for curve in all_curves(item.animation_data)
     )
 

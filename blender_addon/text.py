@@ -1,6 +1,7 @@
 """Wrapped text in a panel, which Blender's labels cannot do themselves."""
 
 import textwrap
+from typing import Any
 
 from bpy.types import Context, UILayout
 
@@ -9,7 +10,7 @@ _CHARACTER_PIXELS, _MARGIN_PIXELS = 6.1, 80
 
 
 def paragraph(
-    layout: UILayout, context: Context, text: str, icon: str = "NONE", alert: bool = False
+    layout: UILayout, context: Context, text: str, icon: Any = "NONE", alert: bool = False
 ) -> None:
     pixels = context.region.width / (context.preferences.system.ui_scale or 1)
     width = max(16, int((pixels - _MARGIN_PIXELS) / _CHARACTER_PIXELS))

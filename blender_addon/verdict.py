@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..bridge.take import Report, TargetResult
+from ..bridge.take import Report
 
 
 @dataclass(frozen=True)
@@ -13,12 +13,13 @@ class Line:
 
 
 def report_lines(report: Report) -> list[Line]:
-    """The verdict first, then missed targets, then warnings."""
-    missed = [_missed(target) for target in report.targets if not target.met]
-    met = len(report.targets) - len(missed)
-    lines = [_verdict(report), *missed]
-    if met and not report.fell:
-        lines.append(Line(f"Targets met: {met} of {len(report.targets)}.", "CHECKMARK"))
+    """The verdict, the count of targets met, then the warnings, which describe each miss."""
+    lines = [_verdict(report)]
+    met, total = sum(target.met for target in report.targets), len(report.targets)
+    if met < total:
+        lines.append(Line(f"Targets missed: {total - met} of {total}.", "ERROR", alert=True))
+    elif total and not report.fell:
+        lines.append(Line(f"Targets met: {met} of {total}.", "CHECKMARK"))
     return lines + [Line(warning, "ERROR") for warning in report.warnings]
 
 
@@ -35,9 +36,3 @@ def _verdict(report: Report) -> Line:
         f"{report.assist_peak:.0%} at most.",
         "INFO",
     )
-
-
-def _missed(target: TargetResult) -> Line:
-    turn = "" if target.heading_error is None else f" and {abs(target.heading_error):.0f} degrees"
-    text = f'Missed "{target.name}" on frame {target.frame} by {target.error * 100:.0f} cm{turn}.'
-    return Line(text, "ERROR", alert=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 _FOLDERS = ("backend", "blender_addon", "bridge", "rigs")
-_FILES = ("__init__.py", "LICENSE", "README.md", "pyproject.toml")
+_FILES = ("__init__.py", "LICENSE", "*.md", "pyproject.toml")
 # Later pyzmq has abi3 wheels, which Blender 5.2 refuses in a zip that also has cp311 ones.
 _PYZMQ = "26.4.0"
 _PYTHONS = ("3.11", "3.13")
@@ -58,8 +58,9 @@ def _gather(source: Path, wheels: list[Path]) -> None:
         shutil.copytree(
             ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
         )
-    for name in _FILES:
-        shutil.copy(ROOT / name, source)
+    for pattern in _FILES:
+        for file in ROOT.glob(pattern):
+            shutil.copy(file, source)
     (source / "wheels").mkdir()
     for wheel in wheels:
         shutil.copy(wheel, source / "wheels")

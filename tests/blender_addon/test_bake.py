@@ -164,6 +164,17 @@ def test_a_constraint_on_a_bone_is_reported(rig, sent_shot):
     assert "Constraints" in warning and "head" in warning
 
 
+def test_the_baked_rig_is_selected_unless_the_user_works_on_something_else(rig, sent_shot):
+    add_target(rig)
+    generate()
+    assert bpy.context.selected_objects == [rig]
+
+    rig.select_set(False)
+    add_empty("Lamp").select_set(True)
+    generate()
+    assert [item.name for item in bpy.context.selected_objects] == ["Lamp"]
+
+
 def test_a_bake_is_one_undo_step(rig, sent_shot):
     bpy.ops.ed.undo_push(message="Before")
     before = joints(rig, [20])

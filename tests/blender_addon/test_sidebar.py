@@ -82,7 +82,7 @@ def test_a_fall_is_never_shown_as_a_success(rig, sent_shot):
     set_beats(rig, ("spin", 1, 20))
     generate()
     assert "Physical" in sidebar()
-    assert 'Missed "Pelvis Target" on frame 20 by 42 cm' in sidebar()
+    assert "Targets missed: 1 of 1" in sidebar()
 
     set_beats(rig, ("fall " + "倒" * 100, 1, 20))
     generate()
