@@ -1,15 +1,20 @@
 """F-curves in bulk, across Blender's Action layouts: plain before 4.4, slotted from then on."""
 
 from collections.abc import Iterator
-from typing import cast
+from typing import Any, cast
 
 import bpy
 import numpy as np
 from bpy.types import Action, AnimData, FCurve, Keyframe, Object
+from numpy.typing import NDArray
 
 from ..rigs.arrays import FloatArray
 
 _SLOTTED = bpy.app.version >= (4, 4)
+_KEY_FIELDS = (
+    *("co", "type", "interpolation", "easing", "back", "amplitude", "period"),
+    *("handle_left", "handle_right", "handle_left_type", "handle_right_type"),
+)
 
 
 def all_curves(animation: AnimData) -> Iterator[FCurve]:
@@ -66,7 +71,7 @@ def continue_curve(curve: FCurve, first: int, values: FloatArray, lead_in: Float
         lead_in: The property's values on the frames before ``first``, for a curve with no keys.
     """
     keys = curve.keyframe_points
-    key_frames = _read(curve, "co", np.float32, 2)[:, 0]
+    key_frames = _read(curve, "co")[:, 0]
     start = first - len(lead_in)
     if curve.modifiers:
         # They would act on the take as well, so what they did before it becomes plain keys.
@@ -86,36 +91,33 @@ def continue_curve(curve: FCurve, first: int, values: FloatArray, lead_in: Float
     while curve.modifiers:
         curve.modifiers.remove(curve.modifiers[0])
     curve.mute, curve.extrapolation = False, "CONSTANT"
-    _truncate(curve, kept)
     new_frames = np.concatenate([frames[needed], first + np.arange(len(values))])
-    _append(curve, np.stack([new_frames, np.concatenate([earlier[needed], values])], axis=1))
+    new_values = np.concatenate([earlier[needed], values])
+    _rewrite(curve, kept, np.stack([new_frames, new_values], axis=1))
 
 
-def _truncate(curve: FCurve, count: int) -> None:
+def _rewrite(curve: FCurve, kept: int, points: FloatArray) -> None:
+    """Keep the curve's first ``kept`` keys as they are, and follow them with linear ones."""
     keys = curve.keyframe_points
-    if count == 0:
-        keys.clear()
-        return
+    old = {name: _read(curve, name)[:kept] for name in _KEY_FIELDS}
     # Automatic handles follow later keys, so they would reshape what comes before the take.
     for side in ("handle_left_type", "handle_right_type"):
-        keys.foreach_set(side, np.full(len(keys), _code(side, "FREE"), np.int32))
-    for _ in range(len(keys) - count):
-        keys.remove(keys[-1], fast=True)
-
-
-def _append(curve: FCurve, points: FloatArray) -> None:
-    keys = curve.keyframe_points
-    coordinates = np.vstack([_read(curve, "co", np.float32, 2), points])
-    linear = np.full((len(points), 1), _code("interpolation", "LINEAR"))
-    modes = np.vstack([_read(curve, "interpolation", np.int32, 1), linear])
-    keys.add(len(points))
-    keys.foreach_set("co", coordinates.astype(np.float32).ravel())
-    keys.foreach_set("interpolation", modes.astype(np.int32).ravel())
+        old[side][:] = _code(side, "FREE")
+    keys.clear()
+    keys.add(kept + len(points))
+    new = {"co": points, "interpolation": _code("interpolation", "LINEAR")}
+    for name in _KEY_FIELDS if kept else new:
+        values = _read(curve, name)
+        values[:kept], values[kept:] = old[name], new.get(name, values[kept:])
+        keys.foreach_set(name, values.ravel())
     curve.update()
 
 
-def _read(curve: FCurve, name: str, kind: type, width: int) -> FloatArray:
-    values: FloatArray = np.empty(len(curve.keyframe_points) * width, kind)
+def _read(curve: FCurve, name: str) -> NDArray[Any]:
+    """One field of every key, shape (keys, components)."""
+    field = Keyframe.bl_rna.properties[name]
+    kind, width = (np.int32, 1) if field.type == "ENUM" else (np.float32, field.array_length or 1)
+    values = np.empty(len(curve.keyframe_points) * width, kind)
     curve.keyframe_points.foreach_get(name, values)
     return values.reshape(-1, width)
 

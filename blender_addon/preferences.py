@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import sys
+from dataclasses import dataclass
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
@@ -13,7 +14,7 @@ from .text import paragraph
 
 PACKAGE = __name__.rsplit(".", 2)[0]
 PYTHON_VARIABLE = "BODYDOUBLE_PYTHON"
-INSTALL_ADVICE = (
+_INSTALL_ADVICE = (
     "The backend needs Python 3.11 or later, with PyTorch and MuJoCo.\n"
     "1. In a terminal: python -m venv FOLDER\n"
     "2. With that folder's pip: pip install ZIP, where ZIP is this add-on's zip file.\n"
@@ -45,16 +46,35 @@ class BodyDoublePreferences(AddonPreferences):
     def draw(self, context: Context) -> None:
         self.layout.prop(self, "python")
         self.layout.prop(self, "device")
-        paragraph(self.layout, context, INSTALL_ADVICE, "INFO")
+        paragraph(self.layout, context, _INSTALL_ADVICE, "INFO")
 
 
-def backend_choice() -> tuple[str, str]:
-    """The backend's Python executable and device. Raises `InputError` if there is no Python."""
+@dataclass(frozen=True)
+class BackendChoice:
+    python: str
+    device: str
+    online: bool
+
+
+def backend_choice() -> BackendChoice:
+    """How to run the backend. Raises `InputError` if there is no Python."""
     # A script that calls `register` itself gets no entry in the preferences.
     addon = bpy.context.preferences.addons.get(PACKAGE)
     chosen, device = (addon.preferences.python, addon.preferences.device) if addon else ("", "auto")
     if python := chosen.strip() or os.environ.get(PYTHON_VARIABLE):
-        return os.path.expanduser(bpy.path.abspath(python)), device
-    if importlib.util.find_spec("torch") is None:
-        raise InputError(f"No backend is set up.\n{INSTALL_ADVICE}")
-    return sys.executable, device
+        python = os.path.expanduser(bpy.path.abspath(python))
+    elif importlib.util.find_spec("torch") is None:
+        raise InputError(f"No backend is set up.\n{_INSTALL_ADVICE}")
+    return BackendChoice(python or sys.executable, device, bpy.app.online_access)
+
+
+def with_advice(failure: str) -> str:
+    """A message from the backend, and what in Blender's preferences would cure it."""
+    if "No module named" in failure:
+        return f"{failure}\n{_INSTALL_ADVICE}"
+    if "Cannot load the text encoder" in failure and not bpy.app.online_access:
+        return (
+            "The backend has to download its text encoder once (90 MB, from huggingface.co). "
+            "Turn on Allow Online Access under System > Network in the preferences."
+        )
+    return failure

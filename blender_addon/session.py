@@ -18,7 +18,7 @@ from .binding import check_bones, show
 from .character import select_only
 from .playback import Playback
 from .pose import Pose, read_pose, write_pose
-from .preferences import INSTALL_ADVICE, backend_choice
+from .preferences import BackendChoice, backend_choice, with_advice
 from .staging import Staging, check_animatable, stage
 
 _TICK_SECONDS = 1 / 30
@@ -54,7 +54,7 @@ class Job:
 
 @dataclass(frozen=True)
 class _Backend:
-    choice: tuple[str, str]
+    choice: BackendChoice
     process: BackendProcess
     client: Client
 
@@ -133,10 +133,11 @@ def shut_down() -> None:
 
 
 def _client() -> Client:
-    python, device = choice = backend_choice()
+    choice = backend_choice()
     if state.backend is None or state.backend.choice != choice:
         _stop_backend()
-        process = BackendProcess(python, device=device)
+        environment = {} if choice.online else {"HF_HUB_OFFLINE": "1"}
+        process = BackendProcess(choice.python, device=choice.device, environment=environment)
         state.backend = _Backend(choice, process, Client(process))
     return state.backend.client
 
@@ -163,8 +164,7 @@ def _advance(job: Job) -> None:
                 job.progress = event.progress
                 job.playback.add(event)
             case Failure():
-                advice = f"\n{INSTALL_ADVICE}" if "No module named" in event.message else ""
-                _end(Notice(event.message + advice, is_error=True))
+                _end(Notice(with_advice(event.message), is_error=True))
                 return
             case Take():
                 _end(None)
