@@ -34,7 +34,10 @@ def reach(motion: Motion, end: int, goals: FloatArray, turned: FloatArray | None
     wanted = goals - motion.positions[:, top]
 
     # Only the bones' parts across the hinge swing; the parts along it add a constant.
-    upper_across, lower_across = upper - (upper @ hinge) * hinge, lower - np.outer(lower @ hinge, hinge)
+    upper_across, lower_across = (
+        upper - (upper @ hinge) * hinge,
+        lower - np.outer(lower @ hinge, hinge),
+    )
     a, b = np.linalg.norm(upper_across), np.linalg.norm(lower_across, axis=-1)
     across_squared = np.sum(wanted**2, axis=-1) - ((upper + lower) @ hinge) ** 2
     bend = np.arccos(np.clip((across_squared - a * a - b * b) / (2 * a * b), np.cos(_MOST_BEND), 1))
@@ -53,7 +56,7 @@ def reach(motion: Motion, end: int, goals: FloatArray, turned: FloatArray | None
 
 
 def straighten_hinges(motion: Motion) -> Motion:
-    """Make knees and elbows pure hinges that do not bend backwards; hands and feet keep their aim."""
+    """Make knees and elbows pure hinges that never bend backwards. Hands and feet keep aim."""
     rotations = motion.rotations.copy()
     for middle, hinge in HINGES.items():
         (end,) = motion.skeleton.children(middle)

@@ -48,7 +48,9 @@ def map_body(skeleton: Skeleton) -> BodyMap:
     legs = [path_to(f"{side} foot", {"foot", "ankle"}, side) for side in sides]
     arms = [path_to(f"{side} hand", {"hand", "wrist"}, side) for side in sides]
     head = path_to("head", {"head"}, depth=2)
-    to_pelvis, to_chest = ([a for a, b in zip(*pair, strict=False) if a == b] for pair in (legs, arms))
+    to_pelvis, to_chest = (
+        [a for a, b in zip(*pair, strict=False) if a == b] for pair in (legs, arms)
+    )
     spine = [to_pelvis[-1], *(joint for joint in to_chest if joint not in to_pelvis)]
     neck = next((joint for joint in head if joint not in to_chest), head[-1])
 

@@ -6,6 +6,7 @@ the zero pose where it is a standing body and from the motion itself where it is
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -108,7 +109,7 @@ def _place_trunk(world: FloatArray, rig: RigMotion, body: BodyMap, rest: FloatAr
         shoulders = rig._span(body.arms[1][1], body.arms[0][1])
         seat = rig.positions[:, [leg[0] for leg in body.legs]].mean(axis=1)
         ups = [unit(rig.positions[:, body.spine[-1]] - seat)]
-        ups += [rig._span(joint, above) for joint, above in zip(chain[1:], chain[2:], strict=False)]
+        ups += [rig._span(joint, above) for joint, above in pairwise(chain[1:])]
         ups.append(rig._bone(body.head))
         turns = []
         for level, (joint, up) in enumerate(zip(chain, ups, strict=True)):

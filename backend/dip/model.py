@@ -67,7 +67,9 @@ class Dip(nn.Module):
         return ((error + 1e-4).sqrt() + _TARGET_LOSS * target_error).mean()
 
     @torch.no_grad()
-    def sample(self, prefix: Tensor, text: Tensor | None, targets: Targets, noise: Tensor) -> Tensor:
+    def sample(
+        self, prefix: Tensor, text: Tensor | None, targets: Targets, noise: Tensor
+    ) -> Tensor:
         """Futures of one prefix, shape (candidates, frames, columns).
 
         Args:

@@ -47,7 +47,9 @@ class GatedMlp(nn.Module):
         self.step = nn.Embedding(config.diffusion_steps, _CONDITION)
         self.condition = nn.Linear(text_size + targets.FEATURES, _CONDITION)
         self.enter = nn.Linear(size + prefix_size + targets.FEATURES + _CONDITION, config.width)
-        self.blocks = nn.ModuleList(_Block(config.width, config.hidden) for _ in range(config.depth))
+        self.blocks = nn.ModuleList(
+            _Block(config.width, config.hidden) for _ in range(config.depth)
+        )
         self.leave = nn.Linear(config.width, size)
         nn.init.zeros_(self.leave.weight)
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...rigs import smpl
-from ...rigs.contacts import speeds
 from ...rigs.motion import Motion
 
 _FOOT_JOINTS = smpl.ANKLES + smpl.TOES
@@ -33,6 +32,7 @@ def footsteps(motion: Motion) -> int:
     return int(np.count_nonzero(np.diff(leaders, prepend=0)))
 
 
-def fastest_joint_speed(motion: Motion) -> float:
-    """The median over frames of the fastest joint's speed, in m/s."""
-    return float(np.median(speeds(motion.positions, motion.fps).max(axis=1)))
+def mean_acceleration(motion: Motion) -> float:
+    """The joints' mean acceleration in m/s^2. Divided by mocap's, it is the jitter."""
+    changes = np.diff(motion.positions, 2, axis=0)
+    return float(np.linalg.norm(changes, axis=-1).mean() * motion.fps**2)

@@ -33,4 +33,6 @@ class Goal:
 
     def turn(self, motion: Motion) -> float:
         """The turn that would meet the heading, or 0 if it is free."""
-        return float(np.nan_to_num(rot.wrap(self.heading - motion.sample([self.frame]).headings[0])))
+        return float(
+            np.nan_to_num(rot.wrap(self.heading - motion.sample([self.frame]).headings[0]))
+        )

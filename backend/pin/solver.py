@@ -89,7 +89,9 @@ class _Pinning:
         """How far the goal asks its foot, or else the whole body, to move."""
         if goal.joint in smpl.TOES:
             side = smpl.TOES.index(goal.joint)
-            toes = self.ankles[:, side] + self.feet[:, side] @ self.body.skeleton.offsets[goal.joint]
+            toes = (
+                self.ankles[:, side] + self.feet[:, side] @ self.body.skeleton.offsets[goal.joint]
+            )
             at = [np.interp(goal.frame, self.frames, axis) for axis in toes.T]
             shift = np.nan_to_num(goal.position - at)
         else:
@@ -172,7 +174,9 @@ class _Pinning:
             self.ankles[:, side, 2] += np.maximum(lift, -height) * self.fade_in
             goals = [goal for goal in self._goals(toe) if not np.isnan(goal.position[2])]
             lift = self._bumps(goals, [self._shift(goal) for goal in goals])[:, 2]
-            self.ankles[:, side, 2] += np.maximum(lift, -self._soles()[:, side, :, 2].min(axis=-1))* (lift != 0)
+            self.ankles[:, side, 2] += np.maximum(
+                lift, -self._soles()[:, side, :, 2].min(axis=-1)
+            ) * (lift != 0)
 
     def _drop_pelvis(self, extension: FloatArray) -> None:
         """Lower the body where a planted foot has gone out of its leg's reach."""

@@ -84,7 +84,7 @@ def _plain(verbs: str) -> str:
 
 
 _WALK, _RUN = _plain("walk|turn"), _plain("run|jog")
-_JUMP = r"^(?!.*(kick|flip|jack|twist|turn|\d\d)).*\bjump"
+_JUMP = r"^(?!.*(kick|flip|jack|twist|turn|side|\d\d)).*\bjump"
 _PUNCH = r"punch|boxing"
 _SIT = r"\bsit"
 

@@ -16,9 +16,10 @@ from ...rigs.retarget import to_smpl
 from ..diffusion.features import FPS
 from ..diffusion.text import DEFAULT_ENCODER, TextEncoder
 from .cleaning import clean
+from .cycles import repeat_stride
 from .labels import Labels
 from .pack import Clip, Pack
-from .trials import Trial, read_trials
+from .trials import Caption, Trial, read_trials
 
 _UNUSABLE = {"swimming", "root-suspect"}
 # Takes start from a held pose, so a clip that starts or ends at rest has that pose held a while.
@@ -42,15 +43,11 @@ def build_pack(
         trials = [trial for trial in read_trials(folder, Path(scratch)) if _usable(trial)]
         encoder = TextEncoder(text_encoder)
         for done, trial in enumerate(trials, start=1):
-            for start, motion in _stretches(trial, up):
-                captions = [
-                    replace(caption, start=caption.start - start, end=caption.end - start)
-                    for caption in map(lambda c: replace(c, start=c.start or -np.inf), trial.captions)
-                ]
+            for motion, captions in _stretches(trial, up):
                 labels.add(len(clips), motion, captions)
                 weight = min(trial.sample_hz / FPS, 1) ** 1.5
-                kept = Motion(motion.skeleton, FPS, motion.root, motion.rotations)
-                clips.append(Clip(trial.name, trial.split, trial.captions[0].text, weight, kept))
+                # A slice, so that the clip does not keep its kinematics cached.
+                clips.append(Clip(trial.name, trial.split, captions[0].text, weight, motion[:]))
             progress(done, len(trials))
     rows, meanings, texts = labels.finish()
     if not len(rows):
@@ -65,14 +62,28 @@ def _usable(trial: Trial) -> bool:
     return not trial.flags & _UNUSABLE and (sits or "not-flat-ground" not in trial.flags)
 
 
-def _stretches(trial: Trial, up: str) -> Iterator[tuple[float, Motion]]:
-    """The trial's clean stretches, each with the time in the trial at which it starts."""
+def _stretches(trial: Trial, up: str) -> Iterator[tuple[Motion, list[Caption]]]:
+    """The trial's clean stretches, each with the captions on its own clock."""
     bvh = read_bvh(trial.path)
     try:
         motion = to_smpl(bvh.rig_motion(up)).resampled(FPS)
     except InputError as error:
         raise InputError(f'The clip "{trial.name}": {error}') from error
     for start, stretch in clean(motion, [round(f * FPS / bvh.fps) for f in trial.glitches]):
-        fastest = speeds(stretch.positions, FPS).max(axis=1)
-        before, after = (_HOLD_FRAMES * (end.mean() < _AT_REST) for end in (fastest[:3], fastest[-3:]))
-        yield (start - before) / FPS, stretch.sample(np.arange(-before, len(stretch) + after))
+        longer = repeat_stride(stretch)
+        fastest = speeds(longer.positions, FPS).max(axis=1)
+        before, after = (
+            _HOLD_FRAMES * (end.mean() < _AT_REST) for end in (fastest[:3], fastest[-3:])
+        )
+        held = longer.sample(np.arange(-before, len(longer) + after))
+        # A caption that reaches either end of the stretch also covers what was added there.
+        times = start / FPS + np.array([0.1, len(stretch) / FPS - 0.1])
+        own = times + (before - start) / FPS
+        captions = []
+        for caption in trial.captions:
+            first, last = (
+                float(np.interp(time, times, own, -np.inf, np.inf))
+                for time in (caption.start, caption.end)
+            )
+            captions.append(replace(caption, start=first, end=last))
+        yield held, captions

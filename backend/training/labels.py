@@ -68,7 +68,13 @@ class Labels:
                     self._caption_frames[(text,)] += int(span.sum())
 
     def _add_action(
-        self, clip: int, mirrored: int, mask: BoolArray, phrases: _Phrases, share: float, steered: bool
+        self,
+        clip: int,
+        mirrored: int,
+        mask: BoolArray,
+        phrases: _Phrases,
+        share: float,
+        steered: bool,
     ) -> None:
         other_side = tuple(map(swap_sides, phrases))
         self._shares[phrases] = self._shares[other_side] = share
@@ -83,7 +89,7 @@ class Labels:
 
     def finish(self) -> tuple[IntArray, tuple[Meaning, ...], tuple[str, ...]]:
         """The pack's labels, meanings and texts."""
-        # By the square root, a rare caption is drawn more often than its length alone would have it.
+        # By the square root, a rare caption is drawn more often than its length would have it.
         roots = {phrases: count**0.5 for phrases, count in self._caption_frames.items()}
         total = sum(roots.values()) or 1.0
         shares = self._shares | {p: _CAPTION_SHARE * root / total for p, root in roots.items()}

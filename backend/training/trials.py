@@ -39,7 +39,7 @@ class Trial:
 
 
 def read_trials(folder: Path, scratch: Path) -> list[Trial]:
-    """The captioned trials. Any ``.tar.xz`` archives in the folder are unpacked into ``scratch``."""
+    """The captioned trials. Any ``.tar.xz`` archives are unpacked into ``scratch``."""
     captions = defaultdict(list)
     for place, row in _rows(folder / "captions.csv", ("clip", "text")):
         start = _number(place, row.get("start_s") or "0")
@@ -50,7 +50,9 @@ def read_trials(folder: Path, scratch: Path) -> list[Trial]:
 
     listed = {}
     if (folder / "clips.csv").exists():
-        listed = {row["clip"]: (at, row) for at, row in _rows(folder / "clips.csv", ("clip", "file"))}
+        listed = {
+            row["clip"]: (at, row) for at, row in _rows(folder / "clips.csv", ("clip", "file"))
+        }
     for archive in sorted(folder.glob("*.tar.xz")):
         try:
             with tarfile.open(archive) as opened:

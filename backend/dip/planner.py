@@ -1,0 +1,120 @@
+"""Planning the next second of a character's motion with DiP."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from ...rigs.ik import straighten_hinges
+from ...rigs.motion import Motion
+from ..diffusion import features
+from ..pin.goals import Goal
+from . import targets as slots
+from .model import Dip
+from .targets import Targets
+
+_CANDIDATES = 8
+
+
+def plan(
+    model: Dip, past: Motion, text: Tensor | None, goals: Sequence[Goal], rng: np.random.Generator
+) -> Motion:
+    """The frames that follow ``past``, on its skeleton and before pinning.
+
+    With goals, several candidates are sampled and the one that best meets them is kept.
+
+    Args:
+        past: At 30 fps. Its first pose holds if it is shorter than the model's prefix.
+        goals: On the plan's clock, where frame 0 follows the last of ``past``.
+    """
+    config, device = model.config, model.space.spread.device
+    past = past.sample(np.arange(len(past) - config.prefix_frames, len(past)))
+    view = _View(past)
+    prefix = torch.from_numpy(features.encode(view.motion_in(past))).float()[None].to(device)
+    targets = _targets([view.goal_in(goal) for goal in goals], prefix)
+    count = _CANDIDATES if targets.valid.any() else 1
+    # Noise comes from numpy so that a seed means the same thing on every device.
+    noise = rng.standard_normal((config.diffusion_steps, count, model.space.size), np.float32)
+    futures = model.sample(prefix, text, targets, torch.from_numpy(noise).to(device))
+    best = futures[_costs(futures, prefix, targets).argmin()]
+    return view.motion_out(straighten_hinges(features.decode(best.cpu().double().numpy())))
+
+
+class _View:
+    """The model's view: the default character, at the origin and facing -Y on the last frame."""
+
+    def __init__(self, past: Motion) -> None:
+        self.skeleton = past.skeleton
+        self.origin, self.heading = past.root[-1] * [1, 1, 0], float(past.headings[-1])
+        size, height = smpl.size(past.skeleton), past.skeleton.offsets[0, 2]
+        self.scale = np.array([size, size, height / smpl.SKELETON.offsets[0, 2]])
+        self.now = past.positions[-1]
+
+    def _points_in(self, points: FloatArray) -> FloatArray:
+        return rot.rotate(rot.about("Z", -self.heading), points - self.origin) / self.scale
+
+    def motion_in(self, motion: Motion) -> Motion:
+        rotations = motion.moved(turn=-self.heading).rotations
+        return Motion(smpl.SKELETON, motion.fps, self._points_in(motion.root), rotations)
+
+    def motion_out(self, motion: Motion) -> Motion:
+        own = replace(motion, skeleton=self.skeleton, root=motion.root * self.scale)
+        return own.moved(self.origin, self.heading)
+
+    def goal_in(self, goal: Goal) -> Goal:
+        # X and Y mix in the turned view, so where only one is set the other stays as it is now.
+        free = np.isnan(goal.position)
+        position = self._points_in(np.where(free, self.now[goal.joint], goal.position))
+        position[[free[:2].all(), free[:2].all(), free[2]]] = np.nan
+        return replace(
+            goal, position=position, heading=float(rot.wrap(goal.heading - self.heading))
+        )
+
+
+def _targets(goals: Sequence[Goal], like: Tensor) -> Targets:
+    """Fill each slot from the earliest goal that concerns it."""
+    values, frames = np.full((slots.SLOTS, 3), np.nan), np.ones(slots.SLOTS)
+    for goal in sorted(goals, key=lambda goal: -goal.frame):
+        ahead = max(goal.frame + 1, 1)
+        # The model looks only so far ahead; a later goal is met in proportion by then.
+        nearer = min(slots.FARTHEST / ahead, 1)
+        slot = slots.JOINTS.index(goal.joint)
+        wanted = {}
+        if slot == 0 or ahead > slots.FARTHEST_JOINT:
+            wanted[slots.GROUND] = goal.position * [nearer, nearer, np.nan]
+        if ahead <= slots.FARTHEST_JOINT and (slot > 0 or not np.isnan(goal.position[2])):
+            wanted[slot] = goal.position
+        if nearer == 1:
+            wanted[slots.HEADING] = np.array(
+                [np.cos(goal.heading), np.sin(goal.heading), goal.heading]
+            )
+        for index, value in wanted.items():
+            if not np.isnan(value).all():
+                values[index], frames[index] = value, ahead * nearer
+    return Targets(
+        *(like.new_tensor(a)[None] for a in (np.nan_to_num(values), ~np.isnan(values), frames))
+    )
+
+
+def _costs(futures: Tensor, prefix: Tensor, targets: Targets) -> Tensor:
+    """How badly each candidate serves the targets, roughly in metres."""
+    count, horizon = futures.shape[:2]
+    each = Targets(
+        *(t.expand(count, *t.shape[1:]) for t in (targets.values, targets.valid, targets.frames))
+    )
+    missed = slots.misses(futures, each).norm(dim=-1)
+    missed[:, slots.HEADING] *= 0.2
+    cost = missed.sum(dim=1)
+
+    # Beyond the plan, a candidate should end on schedule and facing the way it still has to go.
+    goal, frames = targets.values[0, slots.GROUND, :2], targets.frames[0, slots.GROUND]
+    end, heading = futures[:, -1, :2], futures[:, -1, features.HEADING]
+    left = features.turned(goal - end, -heading)
+    off_course = torch.atan2(left[:, 0], -left[:, 1]).abs() * left.norm(dim=1).clamp(max=1)
+    behind = (end - goal * horizon / frames).norm(dim=1)
+    return cost + (frames > horizon) * (behind + 0.4 * off_course)

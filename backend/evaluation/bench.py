@@ -1,0 +1,143 @@
+"""`bodydouble bench`: speed and quality, on the takes that a user would get."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ...bridge.shot import Beat, Shot, Target
+from ...bridge.take import Take
+from ...rigs.errors import InputError
+from ...rigs.motion import Motion
+from ..takes import Backend
+from ..training.pack import load_pack
+from . import measures
+from .actions import ACTION_TESTS
+
+_Cases = Iterator[tuple[str, dict[str, float]]]
+_MODES = ("off", "preview")
+_FRAMES = (1, 120)
+_WALKS, _ACTION_SEEDS, _TARGETS, _TIMINGS = 10, 5, 24, 5
+
+
+def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -> _Cases:
+    """Yield each case's name and figures as it finishes."""
+    parts: dict[str, Callable[[Backend], _Cases]] = {
+        "speed": _speed,
+        "walk": partial(_walk, pack=pack),
+        "actions": _actions,
+        "targets": _targets,
+    }
+    if unknown := [name for name in only or () if name not in parts]:
+        raise InputError(f'The bench has no part "{unknown[0]}". Use any of: {", ".join(parts)}.')
+    for name, part in parts.items():
+        if not only or name in only:
+            yield from part(backend)
+
+
+def text_shot(text: str, physics: str, seed: int) -> Shot:
+    """Four seconds of one prompt from a standing start."""
+    return Shot(_FRAMES, seed=seed, physics=physics, beats=(Beat(text, _FRAMES),))
+
+
+def target_shot(degrees: float, distance: float, physics: str, seed: int) -> Shot:
+    """A 4 s walk to a pelvis target, in a direction measured as headings are."""
+    x, y = distance * np.sin(np.radians(degrees)), -distance * np.cos(np.radians(degrees))
+    target = Target("pelvis", _FRAMES[1], (float(x), float(y), None))
+    return replace(text_shot("walk forward", physics, seed), targets=(target,))
+
+
+def _speed(backend: Backend) -> _Cases:
+    started = time.perf_counter()
+    backend.warm_up()
+    loading = time.perf_counter() - started
+    for physics in _MODES:
+        firsts, rates = [], []
+        for seed in range(_TIMINGS):
+            shot, started = target_shot(30, 3, physics, seed), time.perf_counter()
+            times = [time.perf_counter() - started for _ in backend.generate(shot)]
+            firsts.append(times[0])
+            rates.append(shot.frame_count / shot.fps / times[-1])
+        figures = {"first pose, s": np.median(firsts), "times real time": np.median(rates)}
+        yield f"speed, physics {physics}", {name: float(value) for name, value in figures.items()}
+    footprint = {"loading the models, s": loading}
+    if sys.platform != "win32":
+        import resource
+
+        unit = 1 if sys.platform == "darwin" else 1024
+        footprint["peak memory, MB"] = (
+            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+        )
+    yield "footprint", footprint
+
+
+def _gait(motions: Sequence[Motion]) -> dict[str, float]:
+    slides = [100 * measures.foot_slide(motion) for motion in motions]
+    return {
+        "takes": len(motions),
+        "foot slide, median, cm/s": float(np.median(slides)),
+        "foot slide, worst, cm/s": max(slides),
+        "float, median, cm": float(np.median([100 * measures.floating(m) for m in motions])),
+        "joint acceleration, m/s2": float(np.median([*map(measures.mean_acceleration, motions)])),
+    }
+
+
+def _outcomes(takes: Sequence[Take]) -> dict[str, float]:
+    reports = [take.report for take in takes]
+    if reports[0].physics == "off":
+        return {}
+    return {
+        "falls": sum(report.fell for report in reports),
+        "physical": sum(report.physical for report in reports),
+        "mean assist, % of weight": 100 * float(np.mean([r.assist_mean for r in reports])),
+    }
+
+
+def _walk(backend: Backend, pack: Path | None) -> _Cases:
+    if pack:
+        clips = load_pack(pack, ("test",)).clips
+        if walks := [clip.motion for clip in clips if clip.caption.lower() == "walk"]:
+            yield "walk, cleaned test mocap", _gait(walks)
+    for physics in _MODES:
+        takes = [backend.make_take(text_shot("walk forward", physics, s)) for s in range(_WALKS)]
+        motions = [take.motion for take in takes]
+        least = {
+            "distance, least, m": min(map(measures.travel, motions)),
+            "steps, fewest": min(map(measures.footsteps, motions)),
+        }
+        yield f"walk, physics {physics}", _gait(motions) | least | _outcomes(takes)
+
+
+def _actions(backend: Backend) -> _Cases:
+    for physics in _MODES:
+        every: list[Take] = []
+        passes: dict[str, float] = {}
+        for text, test in ACTION_TESTS.items():
+            takes = [backend.make_take(text_shot(text, physics, s)) for s in range(_ACTION_SEEDS)]
+            passed = sum(test(take.motion) and not take.report.fell for take in takes)
+            passes[f"{text}, of {_ACTION_SEEDS}"] = passed
+            every += takes
+        yield f"actions, physics {physics}", passes | _outcomes(every)
+
+
+def _targets(backend: Backend) -> _Cases:
+    distances = np.random.default_rng(0).permutation(np.linspace(1, 3, _TARGETS))
+    for physics in _MODES:
+        takes = [
+            backend.make_take(target_shot(360 * index / _TARGETS, distance, physics, index))
+            for index, distance in enumerate(distances)
+        ]
+        errors = [100 * take.report.targets[0].error for take in takes]
+        figures = {
+            "within 10 cm": sum(error <= 10 for error in errors),
+            "error, median, cm": float(np.median(errors)),
+            "error, worst, cm": max(errors),
+        }
+        yield (
+            f"targets, physics {physics}",
+            _gait([t.motion for t in takes]) | figures | _outcomes(takes),
+        )
