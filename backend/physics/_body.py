@@ -6,9 +6,14 @@ import mujoco
 import numpy as np
 
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
-from ._anatomy import SEGMENTS
+from ._anatomy import MASS, SEGMENTS
+from ._mjcf import SOLE_GROUP
 
 ROOT_DOFS = 6
+# A hard contact stops a foot within the step on which it is first found, so at long steps the
+# outcome jumps with the foot's height, and no line search survives that. The planner's contacts
+# instead fade in over `_CUSHION` metres, starting `_MARGIN` before they touch.
+_CUSHION, _MARGIN = 0.01, 0.004
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +24,8 @@ class Body:
     body weights, and the rest are servo targets.
 
     Attributes:
+        size: How much larger than the default character it is.
+        soles: The sites at the corners of the soles. The other sites are joints to track.
         planned: The planned degrees of freedom, the root's first, shape (n,).
         gain: Each servo's stiffness, and zero for the root, shape (nv,).
         damping: Each servo's damping, likewise.
@@ -31,6 +38,8 @@ class Body:
     """
 
     model: mujoco.MjModel
+    size: float
+    soles: IntArray
     planned: IntArray
     gain: FloatArray
     damping: FloatArray
@@ -57,6 +66,9 @@ def planning_body(mjcf: str, timestep: float) -> Body:
     model.opt.timestep = timestep
     # Clamped servos lose their implicit integration, which is unstable at long steps.
     model.actuator_forcelimited[:] = False
+    size = float(model.body_mass.sum() / MASS) ** (1 / 3)
+    model.geom_solimp[:] = model.pair_solimp[:] = (0.01, 0.95, _CUSHION * size, 0.5, 1)
+    model.geom_margin[model.geom_bodyid == 0] = model.pair_margin[:] = _MARGIN * size
     servos = slice(ROOT_DOFS - model.nv, None)
     assist = model.actuator_gear[:ROOT_DOFS].sum(axis=1) * (model.nu == model.nv)
 
@@ -72,6 +84,8 @@ def planning_body(mjcf: str, timestep: float) -> Body:
     balls = [3, *model.jnt_dofadr[model.jnt_type == mujoco.mjtJoint.mjJNT_BALL]]
     return Body(
         model=model,
+        size=size,
+        soles=np.flatnonzero(model.site_group == SOLE_GROUP),
         planned=planned,
         gain=np.pad(model.actuator_gainprm[servos, 0], (ROOT_DOFS, 0)),
         damping=np.pad(-model.actuator_biasprm[servos, 2], (ROOT_DOFS, 0)),

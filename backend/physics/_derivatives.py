@@ -1,7 +1,7 @@
 """How a step's outcome changes with its state and control, for all knots of a rollout at once.
 
 A step solves ``inverse_dynamics(q, v, a) = servos + contacts + limits`` for ``a``. Each term is
-differentiated in closed form, which costs about a fiftieth of MuJoCo's finite differences. The
+differentiated in closed form, which is much cheaper than MuJoCo's finite differences. The
 rigid-body terms follow Singh, Russell and Wensing, "Efficient Analytical Derivatives of Rigid-Body
 Dynamics using Spatial Vector Algebra" (2022). Contact points are taken as fixed on their bodies
 and normals as fixed in the world, and joints that are not planned as locked.
@@ -151,10 +151,13 @@ def _rigid_body(
 
 def _row_response(rows: FloatArray, h: float) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Each constraint row's stiffness, rate and spring under the discrete integrator."""
-    force, stiffness, k, b, impedance, _ = rows.T
+    force, stiffness, k, b, impedance, slope = rows.T
     damping = b + h * k * impedance
     stiffness = stiffness * (force > 0)
-    return stiffness, damping / (1 + h * damping), stiffness * k * impedance / (1 + h * damping)
+    spring = stiffness * k * impedance / (1 + h * damping)
+    # A deeper row has a higher impedance d, and its force scales with d / (1 - d).
+    hardening = force * np.abs(slope) / (impedance * (1 - impedance))
+    return stiffness, damping / (1 + h * damping), spring + hardening
 
 
 def _gather_contacts(body: Body, rollout: Rollout) -> _Contacts:

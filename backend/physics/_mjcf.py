@@ -14,6 +14,8 @@ from ...rigs.errors import InputError
 from ...rigs.skeleton import Skeleton
 from ._anatomy import ASSIST_LEVER, GRAVITY, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 
+SOLE_GROUP = SCENERY_GROUP = 1
+
 _FOOT_HALF_WIDTH = 0.04
 _RADII = {"hip": 0.06, "knee": 0.043, "collar": 0.04, "shoulder": 0.038, "elbow": 0.03}
 _TRUNK = ("pelvis", "spine1", "spine2", "spine3", "head")
@@ -60,13 +62,12 @@ def write_mjcf(
     # An automatic reset would turn a blow-up into motion that looks valid.
     _add(option, "flag", autoreset="disable", island="disable")
     default = _add(root, "default")
-    # A constant impedance makes the contact force linear in depth, as `_derivatives` assumes.
     solimp = (0.97, 0.97, 0.001)
     _add(default, "geom", contype=0, conaffinity=1, solimp=solimp)
     _add(default, "pair", condim=1, solimp=(0.9, 0.9, 0.001))
     _add(default, "joint", armature=0.01 * size**5, solimplimit=solimp)
     assets, world, actuators = (_add(root, tag) for tag in ("asset", "worldbody", "actuator"))
-    _add(world, "geom", name="floor", type="plane", size=(0, 0, 1), contype=1)
+    _add(world, "geom", name="floor", type="plane", size=(0, 0, 1), contype=1, group=SCENERY_GROUP)
     for index, prop in enumerate(props):
         _add_prop(world, assets, prop, f"prop{index}")
     if assist:
@@ -111,7 +112,16 @@ def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
         shape = {"type": "mesh", "mesh": name}
     # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
     turn = rot.to_quaternion(rot.from_euler(np.radians(prop.rotation[::-1]), "ZYX"))
-    _add(world, "geom", name=name, pos=prop.position, quat=turn, contype=1, **shape)
+    _add(
+        world,
+        "geom",
+        name=name,
+        pos=prop.position,
+        quat=turn,
+        contype=1,
+        group=SCENERY_GROUP,
+        **shape,
+    )
 
 
 def _add_segment(parent: Element, actuators: Element, skeleton: Skeleton, joint: int) -> None:
@@ -143,9 +153,9 @@ def _add_segment(parent: Element, actuators: Element, skeleton: Skeleton, joint:
         heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
         across = np.array([_FOOT_HALF_WIDTH * size, 0, 0])
         for corner in (heel - across, heel + across, ball - across, ball + across):
-            _add(body, "site", pos=corner, group=1)
+            _add(body, "site", pos=corner, group=SOLE_GROUP)
     elif segment.planned or joint in (smpl.HEAD, *smpl.WRISTS):
-        _add(body, "site", group=0)
+        _add(body, "site")
     for child in skeleton.children(joint):
         if smpl.NAMES[child] in SEGMENTS:
             _add_segment(body, actuators, skeleton, child)

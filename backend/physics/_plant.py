@@ -14,6 +14,7 @@ from ._rollout import is_sound
 
 _TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
 _OVERLOAD = 1.05
+_FLOOR = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +33,17 @@ class Stretch:
 
 
 class Plant:
-    def __init__(self, mjcf: str) -> None:
-        self.model = mujoco.MjModel.from_xml_string(mjcf)
-        self.data = mujoco.MjData(self.model)
-        self._servos = slice(ROOT_DOFS - self.model.nv, None)
-        self._limits = _OVERLOAD * self.model.actuator_forcerange[self._servos, 1]
-        self._trunk = np.isin(range(self.model.ngeom), [self.model.geom(n).id for n in _TRUNK])
+    """Starts at the pose ``now``, lifted out of the floor, ``seconds`` after the pose ``before``."""
 
-    def depth_in_floor(self, qpos: FloatArray) -> float:
-        """How far below the floor a pose reaches, in metres."""
-        probe = mujoco.MjData(self.model)
-        probe.qpos[:] = qpos
-        mujoco.mj_kinematics(self.model, probe)
-        mujoco.mj_collision(self.model, probe)
-        return -float(probe.contact.dist[(probe.contact.geom == 0).any(axis=1)].min(initial=0))
+    def __init__(self, mjcf: str, before: FloatArray, now: FloatArray, seconds: float) -> None:
+        self.model = model = mujoco.MjModel.from_xml_string(mjcf)
+        self.data = mujoco.MjData(model)
+        self._servos = slice(ROOT_DOFS - model.nv, None)
+        self._limits = _OVERLOAD * model.actuator_forcerange[self._servos, 1]
+        self._trunk = np.isin(range(model.ngeom), [model.geom(name).id for name in _TRUNK])
+        self.data.qpos[:] = now
+        self.data.qpos[2] += _depth_in_floor(model, now)
+        mujoco.mj_differentiatePos(model, self.data.qvel, seconds, before, now)
 
     def run(self, controls: FloatArray) -> Stretch | None:
         """Take a step for each row of controls. Returns None if the simulation blows up."""
@@ -62,5 +60,13 @@ class Plant:
         return Stretch(
             overloaded=float((np.abs(forces[:, self._servos]) > self._limits).any(axis=1).mean()),
             penetration=-float(data.contact.dist[outside].min(initial=0)),
-            grounded=bool(self._trunk[geoms[(geoms == 0).any(axis=1)]].any()),
+            grounded=bool(self._trunk[geoms[(geoms == _FLOOR).any(axis=1)]].any()),
         )
+
+
+def _depth_in_floor(model: mujoco.MjModel, qpos: FloatArray) -> float:
+    probe = mujoco.MjData(model)
+    probe.qpos[:] = qpos
+    mujoco.mj_kinematics(model, probe)
+    mujoco.mj_collision(model, probe)
+    return -float(probe.contact.dist[(probe.contact.geom == _FLOOR).any(axis=1)].min(initial=0))

@@ -8,7 +8,7 @@ import numpy as np
 from ...rigs.arrays import FloatArray, IntArray
 from ._body import ROOT_DOFS, Body
 
-ASSIST_CAP = 1.0
+_ASSIST_CAP = 1.0
 # No joint of a sound simulation turns this fast, in radians a second.
 _RUNAWAY = 500.0
 
@@ -27,6 +27,9 @@ class Policy:
     controls: FloatArray
     gains: FloatArray
 
+    def after(self, knots: int) -> "Policy":
+        return Policy(**{name: values[knots:] for name, values in vars(self).items()})
+
     def act(self, body: Body, knot: int, qpos: FloatArray, qvel: FloatArray) -> FloatArray:
         away = np.empty((2, len(qvel)))
         mujoco.mj_differentiatePos(body.model, away[0], 1.0, self.qpos[knot], qpos)
@@ -34,8 +37,8 @@ class Policy:
         control = self.controls[knot].copy()
         gains = self.gains[knot]
         control[body.planned[-len(gains) :]] += gains @ away.take(body.planned, axis=1).ravel()
-        if len(gains) == len(body.planned) and (amount := assist_amount(control)) > ASSIST_CAP:
-            control[:ROOT_DOFS] *= ASSIST_CAP / amount
+        if len(gains) == len(body.planned) and (amount := assist_amount(control)) > _ASSIST_CAP:
+            control[:ROOT_DOFS] *= _ASSIST_CAP / amount
         return control
 
 
@@ -61,6 +64,7 @@ class Rollout:
         lengths: What each servo measures, with zeros for the root, shape (T, nv).
         axes: Each degree of freedom's spatial motion (``cdof``), shape (T + 1, nv, 6).
         inertias: Each body's packed spatial inertia (``cinert``), shape (T, bodies, 10).
+        centre_jacobian: The centre of mass by position, at the last knot, shape (3, nv).
     """
 
     qpos: FloatArray
@@ -71,6 +75,7 @@ class Rollout:
     centres: FloatArray
     sites: FloatArray
     inertias: FloatArray
+    centre_jacobian: FloatArray
     constraints: list[Constraints]
 
 
@@ -99,6 +104,7 @@ def roll_out(
         centres=np.empty((steps + 1, 3)),
         sites=np.empty((steps + 1, model.nsite, 3)),
         inertias=np.empty((steps, model.nbody, 10)),
+        centre_jacobian=np.empty((3, model.nv)),
         constraints=[],
     )
     out.qpos[0], out.qvel[0] = data.qpos[:], data.qvel[:] = qpos, qvel
@@ -118,6 +124,7 @@ def roll_out(
         else:
             mujoco.mj_kinematics(model, data)
             mujoco.mj_comPos(model, data)
+            mujoco.mj_jacSubtreeCom(model, data, out.centre_jacobian, 1)
         out.axes[knot], out.sites[knot] = data.cdof, data.site_xpos
         out.centres[knot] = data.subtree_com[1]
     return out
