@@ -1,0 +1,70 @@
+"""Panel operators, socket, shipped model, simulator and bake, measured on the baked armature."""
+
+import bpy
+import numpy as np
+import pytest
+from blender_steps import add_target, generate, joints, set_beats, tick_until
+
+from bodydouble.blender_addon import session
+from bodydouble.blender_addon.preferences import PYTHON_VARIABLE
+from bodydouble.blender_addon.properties import stored_report
+from bodydouble.rigs import smpl
+from bodydouble.rigs.arrays import runs
+
+
+@pytest.fixture(autouse=True)
+def real_backend(monkeypatch):
+    monkeypatch.delenv(PYTHON_VARIABLE, raising=False)
+    monkeypatch.setattr(bpy.context.preferences.system, "use_online_access", True)
+
+
+def test_a_moved_and_turned_character_walks_to_its_target_at_25_fps(scene, rig):
+    scene.render.fps, floor = 25, 1.5
+    rig.location, rig.rotation_euler.z = (12, -30, floor), np.radians(120)
+    set_beats(rig, ("walk forward", 1001, 1100))
+    goal = np.array([14.9, -29.2])
+    add_target(rig).empty.location = (*goal, floor)
+    start = joints(rig, [1000])[0]
+    generate()
+
+    baked = joints(rig, range(1000, 1101))
+    report = stored_report(rig.animation_data.action)
+    miss = np.linalg.norm(baked[-1, smpl.PELVIS, :2] - goal)
+    assert miss < 0.10
+    assert report.targets[0].error == pytest.approx(miss, abs=0.002)
+    assert report.physics == "preview" and not report.fell
+
+    np.testing.assert_allclose(baked[0], start, atol=1e-5)
+    assert np.linalg.norm(baked[1] - baked[0], axis=-1).max() < 0.05
+    assert (baked[:, smpl.PELVIS, 2] - floor).min() > 0.75
+
+    feet = baked[:, smpl.ANKLES + smpl.TOES]
+    lowest = feet[..., 2].min(axis=1) - floor
+    assert lowest.min() > -0.01 and np.percentile(lowest, 90) < 0.06
+    speeds = np.linalg.norm(np.diff(feet[..., :2], axis=0), axis=-1) * 25
+    assert np.median(speeds.min(axis=1)) < 0.07
+    left_ahead = (feet[:, 0, :2] - feet[:, 1, :2]) @ (goal - start[smpl.PELVIS, :2]) / 3
+    assert len(runs(left_ahead > 0.15)) >= 2 and len(runs(left_ahead < -0.15)) >= 2
+
+
+def test_the_same_seed_gives_the_same_take_and_another_seed_does_not(rig):
+    set_beats(rig, ("walk forward", 1, 36))
+    takes = []
+    for seed in (3, 3, 4):
+        rig.bodydouble.seed = seed
+        generate()
+        takes.append(joints(rig, range(1, 37)))
+
+    np.testing.assert_allclose(takes[1], takes[0], atol=1e-5)
+    assert np.abs(takes[2] - takes[0]).max() > 0.01
+    assert len(bpy.data.actions) == 3
+
+
+def test_nothing_is_downloaded_unless_blender_may_go_online(rig, monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    bpy.context.preferences.system.use_online_access = False
+    bpy.ops.bodydouble.generate()
+    tick_until()
+
+    assert "Allow Online Access" in session.state.notice.text
+    assert not list(tmp_path.rglob("*.safetensors"))

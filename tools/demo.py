@@ -1,0 +1,81 @@
+"""Drive the add-on in Blender against a real backend, and leave the result in out/.
+
+It presses the panel's own operators, so it is also an example of scripting the add-on.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import bpy
+from bpy.types import Object
+from demo_render import dress_scene, render_animation, render_still
+
+import bodydouble
+from bodydouble.blender_addon import session
+from bodydouble.blender_addon.properties import stored_report
+from bodydouble.blender_addon.verdict import report_lines
+
+OUT = Path(__file__).resolve().parents[1] / "out"
+
+
+def block_shot() -> Object:
+    """Walk from left to right, face the camera on the mark, and wave."""
+    scene = bpy.context.scene
+    scene.render.fps, scene.frame_end = 25, 185
+    scene.cursor.location = (-2.2, 0.4, 0)
+    bpy.ops.bodydouble.add_character()
+    rig = scene.bodydouble.character
+    rig.rotation_euler.z = 1.45
+
+    bpy.ops.bodydouble.add_beat()
+    walk, wave = rig.bodydouble.beats
+    walk.text, walk.frame_start, walk.frame_end = "walk forward", 1, 115
+    wave.text, wave.frame_start, wave.frame_end = "wave", 116, scene.frame_end
+
+    bpy.ops.bodydouble.add_target(joint="pelvis")
+    target = rig.bodydouble.targets[0]
+    target.frame, target.use_facing = walk.frame_end, True
+    target.empty.location, target.empty.rotation_euler.z = (2.0, -0.4, 0), 0.5
+    return rig
+
+
+def generate() -> None:
+    """Blender's timers do not run in a script, so this takes their place."""
+    bpy.ops.bodydouble.generate()
+    status = None
+    while session.tick():
+        if session.state.job and status != session.state.job.status:
+            status = session.state.job.status
+            print(status, flush=True)
+        time.sleep(1 / 30)
+    if session.state.notice:
+        sys.exit(session.state.notice.text)
+
+
+def main() -> int:
+    OUT.mkdir(exist_ok=True)
+    rig = block_shot()
+    generate()
+    report = stored_report(rig.animation_data.action)
+    assert report is not None
+    print(*(line.text for line in report_lines(report)), sep="\n")
+
+    dress_scene(rig)
+    bpy.ops.wm.save_as_mainfile(filepath=str(OUT / "demo.blend"))
+    print("Rendering", flush=True)
+    render_animation(OUT / "demo.gif")
+    render_still(rig, OUT / "demo.png")
+    print(f"Wrote demo.blend, demo.gif and demo.png in {OUT}")
+    return 3 if report.fell else 0
+
+
+if __name__ == "__main__":
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    # The first take ever downloads the text encoder.
+    bpy.context.preferences.system.use_online_access = True
+    bodydouble.register()
+    try:
+        sys.exit(main())
+    finally:
+        bodydouble.unregister()
