@@ -8,11 +8,12 @@ and normals as fixed in the world, and joints that are not planned as locked.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, IntArray
 from ._body import ROOT_DOFS, Body
 from ._rollout import Rollout
 from ._spatial import apply, at_point, cross, crossed_by, inertia, skew, transposed
@@ -39,7 +40,7 @@ class _Contacts:
     A contact's force is ``-stiffness @ (acceleration + rate * velocity) - spring * distance``.
     """
 
-    bodies: np.ndarray
+    bodies: IntArray
     points: FloatArray
     normals: FloatArray
     forces: FloatArray
@@ -151,13 +152,15 @@ def _rigid_body(
 
 def _row_response(rows: FloatArray, h: float) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Each constraint row's stiffness, rate and spring under the discrete integrator."""
-    force, stiffness, k, b, impedance, slope = rows.T
+    force, weight, velocity, aref, k, b, impedance, slope = rows.T
     damping = b + h * k * impedance
-    stiffness = stiffness * (force > 0)
-    spring = stiffness * k * impedance / (1 + h * damping)
-    # A deeper row has a higher impedance d, and its force scales with d / (1 - d).
-    hardening = force * np.abs(slope) / (impedance * (1 - impedance))
-    return stiffness, damping / (1 + h * damping), spring + hardening
+    stiffness, scale = weight * (force > 0), 1 + h * damping
+    # With impedance d, force = d / (1 - d) * (drag + d * push) for a drag and a push that do not
+    # depend on d, and a deeper row has a higher d.
+    acceleration = aref - force / weight
+    drag = -stiffness / scale * (acceleration + b * (velocity + h * acceleration))
+    hardening = np.abs(slope) / impedance * (force / (1 - impedance) + force - drag)
+    return stiffness, damping / scale, stiffness * k * impedance / scale + hardening
 
 
 def _gather_contacts(body: Body, rollout: Rollout) -> _Contacts:
@@ -165,7 +168,7 @@ def _gather_contacts(body: Body, rollout: Rollout) -> _Contacts:
     counts = np.array([len(step.first_rows) for step in steps])
     present = np.arange(max(counts.max(), 1)) < counts[:, None]
 
-    def padded(values: np.ndarray) -> np.ndarray:
+    def padded(values: NDArray[Any]) -> NDArray[Any]:
         result = np.zeros(present.shape + values.shape[1:], dtype=values.dtype)
         result[present] = values
         return result
@@ -212,12 +215,14 @@ def _add_contacts(
     inner = body.before[planned].astype(float) @ drive
     ends = body.model.body_dofadr + body.model.body_dofnum - 1
     whole = (body.through[ends].astype(float) @ drive) * (ends >= 0)[:, None]
-    whole = whole[np.arange(knots)[:, None, None], contacts.bodies].sum(axis=2)
-    swing = to_point @ transposed(apply(cross(inner), axes[:, planned]))[:, None]
-    swing -= skew(apply(to_point, whole)) @ own[:, None, :3]
+    whole = whole[np.arange(knots)[:, None, None], contacts.bodies]
+    swing = sign * (to_point @ transposed(apply(cross(inner), axes[:, planned]))[:, None])
+    for side, direction in enumerate((-1, 1)):
+        carried = skew(apply(to_point, whole[:, :, side])) @ own[:, None, :3]
+        swing -= direction * sides[..., side, None, :] * carried
 
     resisted = contacts.stiffness @ jacobian
-    by_q = contacts.stiffness @ (sign * swing)
+    by_q = contacts.stiffness @ swing
     by_q += contacts.spring[..., None] * (contacts.normals[..., None, :] @ jacobian)
     # A contact force keeps its direction, where `_rigid_body` turned it with the body.
     by_q -= sign * (skew(contacts.forces) @ own[:, None, :3])

@@ -17,7 +17,14 @@ from ._anatomy import ASSIST_LEVER, GRAVITY, MASS, SEGMENTS, SERVO_LAG, SHOULDER
 SOLE_GROUP = SCENERY_GROUP = 1
 
 _FOOT_HALF_WIDTH = 0.04
-_RADII = {"hip": 0.06, "knee": 0.043, "collar": 0.04, "shoulder": 0.038, "elbow": 0.03}
+_RADII = {
+    "neck": 0.04,
+    "hip": 0.06,
+    "knee": 0.043,
+    "collar": 0.04,
+    "shoulder": 0.038,
+    "elbow": 0.03,
+}
 _TRUNK = ("pelvis", "spine1", "spine2", "spine3", "head")
 _SELF_COLLISIONS = [
     *(
@@ -183,6 +190,7 @@ def _shape(skeleton: Skeleton, joint: int) -> dict[str, str | ArrayLike]:
         ends, radius = (unit(bone) * 0.03 * size, unit(bone) * 0.12 * size), 0.025
     else:
         # The shin stops short, so that it stays clear of the floor however the foot is turned.
-        reach = 0.9 if part == "knee" else 1.0
-        ends, radius = (-0.001 * z, bone * reach), _RADII.get(part, 0.04)
+        ends, radius = (np.zeros(3), bone * (0.9 if part == "knee" else 1.0)), _RADII[part]
+    if np.allclose(*ends, atol=1e-4):
+        return {"type": "sphere", "size": radius * size}
     return {"type": "capsule", "size": radius * size, "fromto": np.concatenate(ends)}

@@ -33,7 +33,7 @@ class Stretch:
 
 
 class Plant:
-    """Starts at the pose ``now``, lifted out of the floor, ``seconds`` after the pose ``before``."""
+    """Starts in the pose ``now``, lifted out of the floor, moving as it did since ``before``."""
 
     def __init__(self, mjcf: str, before: FloatArray, now: FloatArray, seconds: float) -> None:
         self.model = model = mujoco.MjModel.from_xml_string(mjcf)

@@ -46,7 +46,7 @@ class Policy:
 class Constraints:
     """MuJoCo's constraint rows and contacts at one step."""
 
-    rows: FloatArray  # columns: force, D, and the row's K, B, I and P
+    rows: FloatArray  # columns: efc_force, efc_D, efc_vel, efc_aref and the four of efc_KBIP
     jacobian: FloatArray
     first_rows: IntArray
     geoms: IntArray
@@ -131,8 +131,9 @@ def roll_out(
 
 
 def _constraints(data: mujoco.MjData) -> Constraints:
-    rows, contact = np.empty((data.nefc, 6)), data.contact
-    rows[:, 0], rows[:, 1], rows[:, 2:] = data.efc_force, data.efc_D, data.efc_KBIP
+    rows, contact = np.empty((data.nefc, 8)), data.contact
+    rows[:, 0], rows[:, 1], rows[:, 2] = data.efc_force, data.efc_D, data.efc_vel
+    rows[:, 3], rows[:, 4:] = data.efc_aref, data.efc_KBIP
     return Constraints(
         rows,
         data.efc_J[: data.nl * len(data.qvel)].copy(),

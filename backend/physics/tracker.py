@@ -69,8 +69,8 @@ class Tracker:
         self._body = planning_body(mjcf, _KNOT)
         self._scratch = mujoco.MjData(self._body.model)
         self._controller = Controller(self._body, settings.budget, settings.assist)
-        last_two = start.sample([len(start) - 2, len(start) - 1])
-        self._plant = Plant(mjcf, *to_qpos(self._body.model, last_two), 1 / _FPS)
+        before, now = to_qpos(self._body.model, start.sample([len(start) - 2, len(start) - 1]))
+        self._plant = Plant(mjcf, before, now, 1 / _FPS)
         self._pose = self._plant.data.qpos.copy()
         self._unstable = False
 

@@ -1,0 +1,88 @@
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+import pytest
+
+from bodydouble.backend.physics import _cost
+from bodydouble.backend.physics._anatomy import SEGMENTS
+from bodydouble.backend.physics._body import planning_body
+from bodydouble.backend.physics._derivatives import linearise
+from bodydouble.backend.physics._mjcf import write_mjcf
+from bodydouble.backend.physics._poses import to_qpos
+from bodydouble.backend.physics._reference import make_reference
+from bodydouble.backend.physics._rollout import Policy, roll_out
+from bodydouble.rigs import smpl
+
+
+@pytest.fixture
+def body(monkeypatch):
+    """A body with every joint planned, so that nothing is approximated as locked."""
+    for name, segment in SEGMENTS.items():
+        monkeypatch.setitem(SEGMENTS, name, replace(segment, planned=True))
+    body = planning_body(write_mjcf(smpl.SKELETON, (), 1 / 480, True, True), 1 / 60)
+    body.model.opt.tolerance = 1e-14
+    return replace(body, assisted=True)
+
+
+def open_loop(body, qpos, qvel, controls):
+    steps, nv = controls.shape
+    policy = Policy(
+        np.tile(qpos, (steps, 1)),
+        np.tile(qvel, (steps, 1)),
+        controls,
+        np.zeros((steps, nv, 2 * nv)),
+    )
+    return roll_out(body, mujoco.MjData(body.model), qpos, qvel, policy)
+
+
+# Contacts are looser: their points and normals are taken as fixed, but between limbs they slide.
+@pytest.mark.parametrize(
+    ("scene", "tolerance"), [("air", 1e-4), ("limit", 1e-4), ("floor", 0.02), ("legs", 0.25)]
+)
+def test_a_step_matches_finite_differences(body, scene, tolerance):
+    model, data, rng = body.model, mujoco.MjData(body.model), np.random.default_rng(0)
+    qpos, qvel = to_qpos(model, smpl.standing())[0], rng.normal(0, 0.5, model.nv)
+    control = make_reference(body, data, smpl.standing(frames=2)).controls[1]
+    control += rng.normal(0, 0.05, model.nv)
+    qpos[2] += 0.001 if scene == "floor" else 1.0
+    qvel[2] = -0.5
+    if scene == "limit":
+        qpos[model.joint("left_knee_x").qposadr] = control[model.joint("left_knee_x").dofadr] = -0.2
+    if scene == "legs":
+        qpos[model.joint("left_hip_y").qposadr] = 0.135
+        control[model.joint("left_hip_y").dofadr] = 0.3
+
+    rollout = open_loop(body, qpos, qvel, control[None])
+    assert (rollout.constraints[0].rows[:, 0] > 0).any() == (scene != "air")
+    by_control, by_state = np.split(linearise(body, rollout)[0, :-1, :-1], [model.nv], axis=1)
+
+    data.qpos[:], data.qvel[:], data.ctrl[:] = qpos, qvel, control
+    a, b = np.zeros_like(by_state, float, order="C"), np.zeros_like(by_control, float, order="C")
+    mujoco.mjd_transitionFD(model, data, 1e-7, True, a, b, None, None)
+    for rows in (slice(model.nv), slice(model.nv, None)):
+        for found, wanted in zip(
+            [*np.hsplit(by_state, 2), by_control], [*np.hsplit(a, 2), b], strict=True
+        ):
+            assert np.linalg.norm((found - wanted)[rows]) < tolerance * np.linalg.norm(wanted[rows])
+
+
+def test_the_cost_model_has_the_cost_s_slope(body):
+    rng, plan = np.random.default_rng(1), smpl.standing(frames=2).moved((0, 0, 1))
+    reference = make_reference(body, mujoco.MjData(body.model), plan)
+    controls = reference.controls[1:] + rng.normal(0, 0.1, (4, body.model.nv))
+    direction = rng.normal(size=controls.shape)
+
+    def cost(size):
+        rollout = open_loop(body, reference.qpos[0], reference.qvel[0], controls + size * direction)
+        return rollout, _cost.measure(body, rollout, reference, 150.0)
+
+    rollout, errors = cost(0)
+    step = linearise(body, rollout)
+    model = _cost.approximate(body, rollout, errors, step)
+    slope, state = 0.0, np.zeros(step.shape[1])
+    for knot, change in enumerate(direction):
+        change = np.concatenate([change, state])
+        state = step[knot] @ change
+        slope += model.rows[knot, :, -1] @ model.rows[knot] @ change + model.state[knot, -1] @ state
+    assert slope == pytest.approx((cost(1e-6)[1].total - cost(-1e-6)[1].total) / 2e-6, rel=0.02)

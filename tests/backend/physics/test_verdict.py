@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from bodydouble.backend.physics.verdict import Performance, judge
+from bodydouble.rigs import smpl
+
+STAND = smpl.standing(frames=60)
+
+
+def during(start, stop, value):
+    values = np.zeros(60, dtype=type(value))
+    values[start:stop] = value
+    return values
+
+
+def performance(**changes):
+    zeros, never = np.zeros(60), np.zeros(60, dtype=bool)
+    return replace(Performance(STAND, STAND, zeros, zeros, zeros, never, never), **changes)
+
+
+def moved(start, stop, offset):
+    return replace(STAND, root=STAND.root + np.outer(during(start, stop, 1.0), offset))
+
+
+@pytest.mark.parametrize(
+    ("changes", "fell", "physical"),
+    [
+        ({}, False, True),
+        ({"motion": moved(9, 10, (0.49, 0, 0))}, False, True),
+        ({"motion": moved(9, 10, (0.51, 0, 0))}, True, False),
+        ({"motion": moved(10, 24, (0, 0, -0.31))}, False, True),
+        ({"motion": moved(10, 25, (0, 0, -0.31))}, True, False),
+        ({"motion": moved(0, 60, (0, 0, -0.29))}, False, True),
+        ({"grounded": during(59, 60, True)}, True, False),
+        ({"unstable": during(59, 60, True)}, True, False),
+        ({"assist": during(5, 6, 1e-9)}, False, False),
+        ({"penetration": during(0, 30, 0.009)}, False, True),
+        ({"penetration": during(0, 30, 0.011)}, False, False),
+        ({"overloaded": during(0, 1, 0.5)}, False, True),
+        ({"overloaded": during(0, 1, 0.7)}, False, False),
+    ],
+)
+def test_each_rule_on_both_sides_of_its_threshold(changes, fell, physical):
+    verdict = judge([performance(**changes)])
+    assert (verdict.fell, verdict.physical, not verdict.warnings) == (fell, physical, physical)
+
+
+def test_a_low_pelvis_is_timed_across_performances():
+    first = performance(motion=moved(50, 60, (0, 0, -0.31)))
+    second = performance(motion=moved(0, 10, (0, 0, -0.31)))
+    assert not first.fell
+    assert not second.fell
+    (warning,) = judge([first, second]).warnings
+    assert (warning.start, warning.end) == pytest.approx((51 / 30, 70 / 30))
+
+
+def test_the_floor_is_a_fall_unless_both_shot_and_plan_ask_for_it():
+    low, grounded = STAND.moved((0, 0, -0.8)), during(20, 40, True)
+    down = performance(motion=low, plan=low, grounded=grounded)
+    assert judge([down]).fell
+    assert judge([down], during(25, 60, True)).fell
+    assert not judge([down], during(20, 60, True)).fell
+    assert judge([performance(grounded=grounded)], True).fell
+
+
+def test_assist_is_summed_up_and_nearby_spells_share_a_warning():
+    assist = during(3, 6, 0.1) + during(9, 12, 0.2) + during(40, 60, 0.6)
+    verdict = judge([performance(assist=assist)])
+    assert (verdict.assist_mean, verdict.assist_peak) == pytest.approx((12.9 / 60, 0.6))
+    nudge, hold = verdict.warnings
+    assert (nudge.start, nudge.end, hold.start) == pytest.approx((4 / 30, 12 / 30, 41 / 30))
+    assert "20%" in nudge.text
+    assert "no support" in hold.text
