@@ -44,7 +44,8 @@ def _add_beat(context: Context, text: str) -> None:
 
 
 class _Undoable(Operator):
-    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+    # With REGISTER, Adjust Last Operation would stay on offer after a bake, and undo it.
+    bl_options = {"UNDO"}  # noqa: RUF012
 
 
 class BODYDOUBLE_OT_add_character(_Undoable):
@@ -188,6 +189,9 @@ class BODYDOUBLE_OT_generate(Operator):
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
+        if context.screen and context.screen.is_animation_playing:
+            # The old Action would overwrite the preview on every frame.
+            bpy.ops.screen.animation_cancel(restore_frame=False)
         return {"FINISHED"}
 
 

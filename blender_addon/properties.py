@@ -89,8 +89,8 @@ class BodyDoubleTake(PropertyGroup):
     report: StringProperty(options={"HIDDEN"})
 
 
-def _is_armature(_scene: Any, candidate: Object) -> bool:
-    return candidate.type == "ARMATURE" and bool(candidate.users_scene)
+def _is_armature(settings: Any, candidate: Object) -> bool:
+    return candidate.type == "ARMATURE" and in_scene(candidate, settings.id_data)
 
 
 class BodyDoubleScene(PropertyGroup):
@@ -118,7 +118,7 @@ def detach() -> None:
 
 def in_scene(candidate: Object | None, scene: Scene) -> bool:
     """Deleting an object that a property points to leaves it in the file, but in no scene."""
-    return candidate is not None and scene in candidate.users_scene
+    return candidate is not None and scene.objects.get(candidate.name) == candidate
 
 
 def character_of(scene: Scene) -> Object | None:

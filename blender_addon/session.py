@@ -176,11 +176,13 @@ def _advance(job: Job) -> None:
 
 
 def _reveal_keys(rig: Object) -> None:
-    """The timeline shows only what is selected. Select the rig, unless the user has moved on."""
+    """The timeline shows only selected bones. Select the rig's, unless the user has moved on."""
     context = bpy.context
     ours = {rig, *rig.children, *(target.empty for target in rig.bodydouble.targets)}
     if context.mode == "OBJECT" and rig.visible_get() and ours >= set(context.selected_objects):
         select_only(context, rig)
+        for bone in rig.pose.bones if bpy.app.version >= (5, 0) else rig.data.bones:
+            bone.select = True
 
 
 def _preview(job: Job, rig: Object) -> None:

@@ -13,6 +13,10 @@ from bpy.types import Object
 from mathutils import Vector
 from PIL import Image
 
+from bodydouble.blender_addon.binding import world_matrices
+from bodydouble.rigs import smpl
+from bodydouble.rigs.arrays import FloatArray
+
 _FLOOR, _TILES = ((0.40, 0.46, 0.55), (0.365, 0.42, 0.51)), 60
 _MARK = (0.95, 0.16, 0.02)
 _SUN = Vector((-0.45, -0.55, 0.70)).normalized()
@@ -28,17 +32,14 @@ def dress_scene(rig: Object) -> None:
     _paint("Floor", *_FLOOR)
     checks = np.indices((_TILES, _TILES)).sum(axis=0) % 2
     bpy.context.object.data.polygons.foreach_set("material_index", checks.ravel().tolist())
-    for target in rig.bodydouble.targets:
+    for empty in {target.empty for target in rig.bodydouble.targets}:
         bpy.ops.mesh.primitive_torus_add(major_radius=0.4, minor_radius=0.025, major_segments=64)
-        bpy.context.object.parent, bpy.context.object.scale.z = target.empty, 0.2
+        bpy.context.object.parent, bpy.context.object.scale.z = empty, 0.2
         bpy.context.object.location = (0, 0, 0)
         _paint("Target Mark", _MARK)
 
     bpy.ops.object.light_add(type="SUN", rotation=_SUN.to_track_quat("Z", "Y").to_euler())
     bpy.context.object.data.energy, bpy.context.object.data.angle = 3.0, 0.12
-    bpy.ops.object.camera_add(location=(0, -10.5, 3.0), rotation=(np.radians(78.8), 0, 0))
-    scene.camera = bpy.context.object
-    scene.camera.data.lens = 58
     scene.world = bpy.data.worlds.new("Sky")
     scene.world.color = _FLOOR[0]
     scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.32, 0.34, 0.38, 1)
@@ -46,6 +47,7 @@ def dress_scene(rig: Object) -> None:
     scene.render.engine = "BLENDER_WORKBENCH"
     scene.render.resolution_x, scene.render.resolution_y = 720, 300
     scene.render.dither_intensity = 0
+    _add_camera(rig)
     scene.view_settings.view_transform = "Standard"
     scene.display.light_direction = (_SUN.x, _SUN.z, -_SUN.y)
     scene.display.render_aa = "FXAA"
@@ -67,19 +69,15 @@ def render_animation(path: Path) -> None:
 
 
 def render_still(rig: Object, path: Path) -> None:
-    """Poses at even distances along the take's path, then the one that reaches highest."""
+    """Poses at even distances along the take's path, then the last beat's highest hand."""
     scene, (body,) = bpy.context.scene, rig.children
-    frames = range(scene.frame_start, scene.frame_end + 1)
-    places, reaches = [], []
-    for frame in frames:
-        scene.frame_set(frame)
-        places.append(rig.pose.bones["pelvis"].head.xy)
-        reaches.append(max(rig.pose.bones[f"{side}_hand"].head.z for side in ("left", "right")))
-    last = int(np.argmax(reaches))
-    distances = np.linalg.norm(np.array(places) - places[0], axis=1)
+    joints = _joints(rig)
+    closing = rig.bodydouble.beats[-1].frame_start - scene.frame_start
+    last = closing + int(joints[closing:, smpl.HANDS, 2].max(axis=1).argmax())
+    distances = joints[:, smpl.PELVIS, 0] - joints[0, smpl.PELVIS, 0]
     stops = np.linspace(0, distances[last], _WALKING_POSES, endpoint=False)
     for index in [*(int(np.argmax(distances >= stop)) for stop in stops), last]:
-        scene.frame_set(frames[index])
+        scene.frame_set(scene.frame_start + index)
         posed = body.evaluated_get(bpy.context.evaluated_depsgraph_get())
         copy = bpy.data.objects.new("Pose", bpy.data.meshes.new_from_object(posed))
         copy.matrix_world = posed.matrix_world
@@ -91,6 +89,27 @@ def render_still(rig: Object, path: Path) -> None:
     scene.cycles.samples, scene.cycles.max_bounces = 8, 2
     scene.cycles.denoising_prefilter, scene.cycles.denoising_quality = "FAST", "BALANCED"
     _render(path, write_still=True)
+
+
+def _joints(rig: Object) -> FloatArray:
+    """The baked joints in the world, shape (frames, joints, 3)."""
+    scene, joints = bpy.context.scene, []
+    for frame in range(scene.frame_start, scene.frame_end + 1):
+        scene.frame_set(frame)
+        joints.append(world_matrices(rig)[:, :3, 3])
+    scene.frame_set(scene.frame_start)
+    return np.array(joints)
+
+
+def _add_camera(rig: Object) -> None:
+    """Look along +Y and a little down, from where the whole take is in view."""
+    bpy.ops.object.camera_add(rotation=(np.radians(78), 0, 0))
+    bpy.context.scene.camera = camera = bpy.context.object
+    camera.data.lens = 60
+    margin = np.array([(0.6, 0, 0.42), (-0.6, 0, -0.32)])
+    points = _joints(rig)[:, :, None] + margin
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    camera.location, _ = camera.camera_fit_coords(depsgraph, points.ravel().tolist())
 
 
 def _paint(name: str, *colours: tuple[float, float, float]) -> None:

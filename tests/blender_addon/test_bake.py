@@ -168,6 +168,9 @@ def test_the_baked_rig_is_selected_unless_the_user_works_on_something_else(rig, 
     add_target(rig)
     generate()
     assert bpy.context.selected_objects == [rig]
+    bpy.ops.object.mode_set(mode="POSE")
+    assert len(bpy.context.selected_pose_bones) == 24
+    bpy.ops.object.mode_set(mode="OBJECT")
 
     rig.select_set(False)
     add_empty("Lamp").select_set(True)

@@ -29,6 +29,7 @@ assert sys.modules["zmq"].__file__.startswith(os.environ["BLENDER_USER_RESOURCES
 
 bpy.context.preferences.system.use_online_access = True
 bpy.ops.bodydouble.add_character()
+bpy.ops.bodydouble.add_target()
 try:
     bpy.ops.bodydouble.generate()
 except RuntimeError as error:
