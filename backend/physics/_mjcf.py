@@ -25,6 +25,9 @@ _RADII = {
     "shoulder": 0.038,
     "elbow": 0.03,
 }
+# The thigh stops short so that the knees can pass each other, and the shin so that it clears the
+# floor however the foot is turned.
+_LENGTHS = {"hip": 0.7, "knee": 0.9}
 _TRUNK = ("pelvis", "spine1", "spine2", "spine3", "head")
 _SELF_COLLISIONS = [
     *(
@@ -189,8 +192,7 @@ def _shape(skeleton: Skeleton, joint: int) -> dict[str, str | ArrayLike]:
     elif part == "wrist":
         ends, radius = (unit(bone) * 0.03 * size, unit(bone) * 0.12 * size), 0.025
     else:
-        # The shin stops short, so that it stays clear of the floor however the foot is turned.
-        ends, radius = (np.zeros(3), bone * (0.9 if part == "knee" else 1.0)), _RADII[part]
+        ends, radius = (np.zeros(3), bone * _LENGTHS.get(part, 1.0)), _RADII[part]
     if np.allclose(*ends, atol=1e-4):
         return {"type": "sphere", "size": radius * size}
     return {"type": "capsule", "size": radius * size, "fromto": np.concatenate(ends)}

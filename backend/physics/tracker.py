@@ -1,28 +1,30 @@
 """The tracker: a simulated body that performs plans."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
 
 from ...bridge.shot import Prop
 from ...rigs import smpl
+from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from ...rigs.motion import Motion
+from ...rigs.motion import Motion, concatenate
 from ._body import ROOT_DOFS, planning_body
 from ._controller import Controller
 from ._ilqr import Budget
 from ._mjcf import write_mjcf
 from ._plant import Plant, Stretch
-from ._poses import to_motion, to_qpos
+from ._poses import extrapolate, to_motion, to_qpos
 from ._reference import make_reference
 from ._rollout import Policy, assist_amount
+from .record import Record
 from .verdict import Performance
 
-_FPS = 30
+FPS = 30
 _KNOTS_PER_FRAME = 2
-_KNOT = 1 / (_FPS * _KNOTS_PER_FRAME)
+_KNOT = 1 / (FPS * _KNOTS_PER_FRAME)
 _SUBSTEPS = 8
 
 
@@ -41,6 +43,9 @@ _QUALITIES = {
     "preview": _Quality(
         assist=True, self_collision=False, horizon=14, interval=4, budget=Budget(3, 40.0)
     ),
+    "final": _Quality(
+        assist=False, self_collision=True, horizon=18, interval=2, budget=Budget(3, 10.0)
+    ),
 }
 
 
@@ -49,12 +54,23 @@ class Tracker:
 
     A start that reaches below the floor is lifted onto it.
 
+    Args:
+        quality: ``preview`` is fast, and may use assist. ``final`` never does, and keeps the limbs
+            from passing through each other.
+        record: Whether to keep the controls for `record`, which takes 0.2 MB for each second.
+
     Raises:
         InputError: For an unknown quality, a prop with a mass, or motion that is not at 30 fps on
             SMPL's joints.
     """
 
-    def __init__(self, start: Motion, props: Sequence[Prop] = (), quality: str = "preview") -> None:
+    def __init__(
+        self,
+        start: Motion,
+        props: Sequence[Prop] = (),
+        quality: str = "preview",
+        record: bool = False,
+    ) -> None:
         if quality not in _QUALITIES:
             raise InputError(
                 f'Physics quality "{quality}" is not available. '
@@ -70,14 +86,30 @@ class Tracker:
         self._scratch = mujoco.MjData(self._body.model)
         self._controller = Controller(self._body, settings.budget, settings.assist)
         before, now = to_qpos(self._body.model, start.sample([len(start) - 2, len(start) - 1]))
-        self._plant = Plant(mjcf, before, now, 1 / _FPS)
+        self._plant = Plant(mjcf, before, now, 1 / FPS)
         self._pose = self._plant.data.qpos.copy()
         self._unstable = False
+        self._start = Record(
+            mjcf, self._pose, self._plant.data.qvel.copy(), np.empty((0, self._plant.model.nu))
+        )
+        self._controls: list[FloatArray] | None = [] if record else None
+
+    @property
+    def pose(self) -> Motion:
+        """The body's present pose, as one frame."""
+        return to_motion(self._body.model, self._pose[None], self._skeleton, FPS)
+
+    @property
+    def record(self) -> Record | None:
+        """The simulation so far, if it was asked for."""
+        if self._controls is None:
+            return None
+        return replace(self._start, ctrl=np.concatenate([self._start.ctrl, *self._controls]))
 
     def perform(self, plan: Motion, frames: int) -> Performance:
         """Perform the first ``frames`` of a plan whose first pose follows the body's present one.
 
-        The rest of the plan is look-ahead, of which half a second is used. The last pose of a plan
+        The rest of the plan is look-ahead, of which 18 frames are enough. The last pose of a plan
         shorter than ``frames`` holds. Once the simulation has blown up, every frame is marked
         unstable and holds the last sound pose.
         """
@@ -87,7 +119,10 @@ class Tracker:
         if frames < 1:
             raise InputError(f"Cannot perform {frames} frames. Ask for 1 or more.")
         settings, data = self._quality, self._plant.data
-        plan = plan.sample(np.arange(np.clip(len(plan), max(frames, 2), frames + settings.horizon)))
+        if len(plan) == frames == 1:
+            # One pose has no velocity of its own, and holding it would mean stopping dead.
+            plan = concatenate([plan, extrapolate(self.pose, plan)])
+        plan = plan.sample(np.arange(np.clip(len(plan), frames, frames + settings.horizon)))
         reference = make_reference(self._body, self._scratch, plan)
 
         poses = np.empty((frames, self._body.model.nq))
@@ -113,7 +148,7 @@ class Tracker:
             else:
                 self._pose = data.qpos.copy()
             poses[frame], unstable[frame] = self._pose, self._unstable
-        motion = to_motion(self._body.model, poses, self._skeleton, _FPS)
+        motion = to_motion(self._body.model, poses, self._skeleton, FPS)
         return Performance(
             motion, plan[:frames], assist, penetration, overloaded, grounded, unstable
         )
@@ -127,15 +162,18 @@ class Tracker:
         travel = _KNOT * policy.qvel[knot + 1]
         travel[:ROOT_DOFS] = 0
         controls = control - np.linspace(1, 0, _SUBSTEPS + 1)[1:, None] * travel
-        stretch = self._plant.run(controls[:, -self._plant.model.nu :])
+        controls = controls[:, -self._plant.model.nu :]
+        if self._controls is not None:
+            self._controls.append(controls)
+        stretch = self._plant.run(controls)
         return None if stretch is None else (stretch, assist_amount(control))
 
 
 def _check(motion: Motion, what: str) -> None:
     if motion.skeleton.names != smpl.NAMES:
         raise InputError(f"{what} is not on SMPL's 24 joints. Retarget it first.")
-    if motion.fps != _FPS:
-        raise InputError(f"{what} is at {motion.fps:g} fps. Resample it to {_FPS}.")
+    if motion.fps != FPS:
+        raise InputError(f"{what} is at {motion.fps:g} fps. Resample it to {FPS}.")
     if not len(motion):
         raise InputError(f"{what} has no frames. Give it 1 or more.")
     if not (np.isfinite(motion.root).all() and np.isfinite(motion.rotations).all()):

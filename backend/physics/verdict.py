@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from ...rigs.arrays import BoolArray, FloatArray, runs
 from ...rigs.motion import Motion, concatenate
 
 _LOST = 0.5
+_ASTRAY = 0.1
 _SUNK, _SUNK_SECONDS = 0.3, 0.5
 _MAX_PENETRATION = 0.005
 _MAX_OVERLOADED = 0.01
 # A plan lies or sits on the floor when a joint of its trunk is this low, at the default size.
 _LOW_TRUNK = 0.25
 _TRUNK = [smpl.PELVIS, smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK, smpl.HEAD]
-# Spells of assist with less than this between them, in seconds, share a warning.
+# Spells of one problem with less than this between them, in seconds, share a warning.
 _GAP = 0.5
 
 
@@ -42,7 +44,7 @@ class Performance:
     grounded: BoolArray
     unstable: BoolArray
 
-    @property
+    @cached_property
     def errors(self) -> FloatArray:
         """The mean distance of the joints from the plan's on each frame, in metres."""
         return np.asarray(
@@ -115,9 +117,17 @@ def judge(performances: Sequence[Performance], floor_allowed: bool | BoolArray =
         found.append(((int(deep[0]), int(deep[-1]) + 1), text))
     if (share := take.overloaded.mean()) >= _MAX_OVERLOADED:
         found.append((everything, f"Joints exceed their strength {share:.0%} of the time."))
+    physical = not found
+    # A body can stay up, physically, by doing something other than the plan.
+    found += [
+        (span, _describe_straying(take.errors[slice(*span)]))
+        for span in _spells(
+            (take.errors > _ASTRAY * smpl.size(take.plan.skeleton)) & ~take.unstable, fps
+        )
+    ]
     return Verdict(
         fell=bool(fallen.any() or take.unstable.any()),
-        physical=not found,
+        physical=physical,
         assist_mean=float(take.assist.mean()),
         assist_peak=float(take.assist.max()),
         warnings=tuple(
@@ -149,3 +159,10 @@ def _describe_assist(assist: FloatArray) -> str:
     if len(assist) >= 15 and assist.mean() > 0.25:
         return f"The body has no support here, so an outside force holds it with {amount}."
     return f"The body could not follow the plan alone, so an outside force helped with {amount}."
+
+
+def _describe_straying(errors: FloatArray) -> str:
+    return (
+        f"The body strays up to {errors.max() * 100:.0f} cm from the plan, which has no support "
+        "here or needs more strength or balance than the body has."
+    )

@@ -44,7 +44,15 @@ def moved(start, stop, offset):
 )
 def test_each_rule_on_both_sides_of_its_threshold(changes, fell, physical):
     verdict = judge([performance(**changes)])
-    assert (verdict.fell, verdict.physical, not verdict.warnings) == (fell, physical, physical)
+    assert (verdict.fell, verdict.physical) == (fell, physical)
+    assert physical or verdict.warnings
+
+
+def test_straying_is_a_warning_but_still_physical():
+    assert not judge([performance(motion=moved(9, 20, (0.09, 0, 0)))]).warnings
+    verdict = judge([performance(motion=moved(9, 20, (0.2, 0, 0)))])
+    assert verdict.physical
+    assert ["20 cm" in warning.text for warning in verdict.warnings] == [True]
 
 
 def test_a_low_pelvis_is_timed_across_performances():
@@ -52,7 +60,7 @@ def test_a_low_pelvis_is_timed_across_performances():
     second = performance(motion=moved(0, 10, (0, 0, -0.31)))
     assert not first.fell
     assert not second.fell
-    (warning,) = judge([first, second]).warnings
+    (warning,) = [each for each in judge([first, second]).warnings if "fell" in each.text]
     assert (warning.start, warning.end) == pytest.approx((51 / 30, 70 / 30))
 
 

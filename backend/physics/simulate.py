@@ -1,0 +1,80 @@
+"""Performing a whole existing motion: generated, captured or keyed by hand."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import signal
+
+from ...bridge.shot import Prop
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from ...rigs.errors import InputError
+from ...rigs.motion import Motion, concatenate
+from ._poses import extrapolate
+from .record import Record
+from .tracker import FPS, Tracker
+from .verdict import Performance, Verdict, judge
+
+# Little of a body's movement is faster than this, and much of a capture's noise is.
+_CUTOFF_HZ = 7.0
+_CHUNK, _LOOK_AHEAD = 16, 32
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """A finished simulation.
+
+    Attributes:
+        motion: At the input's rate and length. Toes and hands are not simulated, and keep the
+            input's rotations.
+        verdict: Its warnings' times are counted from the input's first frame.
+    """
+
+    motion: Motion
+    verdict: Verdict
+    record: Record | None
+
+
+def simulate(
+    motion: Motion, props: Sequence[Prop] = (), quality: str = "final", record: bool = False
+) -> Generator[Performance | Simulation, None, None]:
+    """Yield a performance at 30 fps for about every half second of motion, and last the whole.
+
+    The body starts in the first pose, at the first step's velocity. Close the generator to cancel.
+
+    Args:
+        motion: On SMPL's joints at any rate, with the floor at z = 0.
+    """
+    if len(motion) < 2:
+        raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
+    count = int(np.ceil((len(motion) - 1) * FPS / motion.fps - 1e-6)) + 1
+    plan = replace(_low_passed(motion).sample(np.arange(count) * motion.fps / FPS), fps=FPS)
+    start = concatenate([extrapolate(plan[1:2], plan[:1]), plan[:1]])
+    tracker = Tracker(start, props, quality, record)
+    first_pose = tracker.pose
+    performances = []
+    for frame in range(1, count, _CHUNK):
+        part = plan[frame : frame + _CHUNK + _LOOK_AHEAD]
+        performances.append(tracker.perform(part, min(_CHUNK, len(part))))
+        yield performances[-1]
+
+    whole = concatenate([first_pose, *(performance.motion for performance in performances)])
+    result = whole.sample(np.arange(len(motion)) * FPS / motion.fps)
+    result.rotations[:, smpl.TOES + smpl.HANDS] = motion.rotations[:, smpl.TOES + smpl.HANDS]
+    # The motion is all that was asked for, so it may lie on the floor wherever it does.
+    verdict = judge(performances, floor_allowed=True)
+    yield Simulation(replace(result, fps=motion.fps), verdict, tracker.record)
+
+
+def _low_passed(motion: Motion) -> Motion:
+    if motion.fps <= 2 * _CUTOFF_HZ:
+        return motion
+    sections = signal.butter(2, _CUTOFF_HZ, fs=motion.fps, output="sos")
+
+    def smooth(values: FloatArray) -> FloatArray:
+        return signal.sosfiltfilt(sections, values, 0, padlen=min(len(motion) - 1, int(motion.fps)))
+
+    quaternions = smooth(rot.continuous(rot.to_quaternion(motion.rotations)))
+    return replace(motion, root=smooth(motion.root), rotations=rot.from_quaternion(quaternions))
