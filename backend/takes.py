@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from torch import Tensor
 
 from ..bridge.shot import Beat, Shot
 from ..bridge.take import Chunk, Take
@@ -15,8 +16,8 @@ from .devices import choose_device
 from .diffusion.features import FPS
 from .diffusion.text import TextEncoder
 from .diffusion.weights import SHIPPED
+from .dip.director import Director
 from .dip.model import Dip, load_dip
-from .dip.planner import plan
 from .physics.tracker import Tracker
 from .physics.verdict import Performance, judge
 from .pin.goals import Goal
@@ -61,6 +62,9 @@ class Backend:
             )
         return encoder
 
+    def _encode(self, text: str) -> Tensor:
+        return self._encoder.encode([text]).to(self.device)
+
     def warm_up(self) -> None:
         """Load everything now, so that the first take does not wait for it."""
         self.make_take(Shot((1, 2), physics="off", beats=(Beat("stand", (1, 2)),)))
@@ -80,17 +84,13 @@ class Backend:
         timeline = Timeline(shot)
         past = timeline.history
         tracker = None if shot.physics == "off" else Tracker(past, shot.props, shot.physics)
-        rng = np.random.default_rng(shot.seed)
+        director = Director(self._model, self._encode, timeline)
         pieces: list[Motion] = []
         performances: list[Performance] = []
-        now, text, text_features = 0, None, None
+        now = 0
         while now < timeline.length:
-            wanted, beat_end = timeline.beat_at(now)
-            if wanted != text:
-                text = wanted
-                text_features = self._encoder.encode([text]).to(self.device) if text else None
-            goals = [goal.shifted(-now) for goal in timeline.goals if goal.frame > now - 1]
-            planned = _pinned(past, plan(self._model, past, text_features, goals, rng), goals)
+            goals, (_, beat_end) = timeline.goals_from(now), timeline.beat_at(now)
+            planned = _pinned(past, director.plan(past, now), goals)
             count = min(_frames_to_keep(len(planned), goals), beat_end - now)
             piece = planned[:count]
             if tracker:

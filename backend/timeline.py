@@ -56,6 +56,10 @@ class Timeline:
         ]
         return text, min(edges, default=self.length)
 
+    def goals_from(self, index: int) -> list[Goal]:
+        """The goals still to come, on a clock that has that frame as 0."""
+        return [goal.shifted(-index) for goal in self.goals if goal.frame > index - 1]
+
     def floor_allowed(self) -> BoolArray:
         """The frames on which the shot asks for the body to be on the floor, or to leave it."""
         low = _LOW_PELVIS * smpl.size(self.shot.character)

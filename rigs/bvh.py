@@ -146,7 +146,7 @@ def bvh_from_motion(motion: Motion) -> Bvh:
         return [joint, *(j for child in source.children(joint) for j in depth_first(child))]
 
     order = depth_first(0)
-    offsets = source.offsets[order] @ axes * 100
+    offsets: FloatArray = source.offsets[order] @ axes * 100.0
     # Readers disagree on whether position channels add to OFFSET; with 0 they all agree.
     offsets[0] = 0
     skeleton = Skeleton(

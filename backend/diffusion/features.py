@@ -30,7 +30,7 @@ def importance() -> Tensor:
     joints[smpl.HIPS + smpl.KNEES + smpl.ANKLES] = 1.3
     positions = np.full((len(PLACED), 3), 4.0)
     positions[3:7, 2] = 8.0
-    columns = [[3.0, 3.0, 1.5, 10.0], positions.ravel(), joints[_TURNED].repeat(6)]
+    columns = [np.array([3.0, 3.0, 1.5, 10.0]), positions.ravel(), joints[_TURNED].repeat(6)]
     return torch.from_numpy(np.concatenate(columns)).float()
 
 

@@ -20,7 +20,7 @@ class TextEncoder:
         from transformers import AutoModel, AutoTokenizer
         from transformers.utils import logging
 
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        logging.disable_progress_bar()
         try:
             folder = _folder(source)
             self._tokenizer = AutoTokenizer.from_pretrained(folder)

@@ -21,6 +21,7 @@ class DipConfig:
         prefix_size: The compact space's numbers for the prefix.
         coefficients: The compact space's numbers for the future.
         guidance: Classifier-free guidance on the text; 1 is none.
+        target_guidance: The same on text and targets together, used when there are targets.
     """
 
     network: str = "mlp"
@@ -35,6 +36,7 @@ class DipConfig:
     coefficients: int = 224
     diffusion_steps: int = 10
     guidance: float = 2.5
+    target_guidance: float = 1.7
     batch: int = 256
     learning_rate: float = 1.5e-3
 

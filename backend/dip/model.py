@@ -79,22 +79,23 @@ class Dip(nn.Module):
         """
         count = noise.shape[1]
         code = self.space.encode_prefix(prefix)
-        texts = code.new_zeros(1, self.text_size)
-        if text is not None:
-            texts = torch.cat([texts, text * self.text_size**0.5])
-        batch = count * len(texts)
-        described = self._describe(targets, code).expand(batch, -1)
-        given = Conditions(code.expand(batch, -1), texts.repeat_interleave(count, 0), described)
+        steered = bool(targets.valid.any())
+        guidance = self.config.target_guidance if steered else self.config.guidance
+        text = code.new_zeros(1, self.text_size) if text is None else text * self.text_size**0.5
+        # The first half of the batch is told nothing, and guidance pushes away from it.
+        told = (torch.arange(2 * count, device=code.device) >= count)[:, None]
+        described = self._describe(targets, code)
+        given = Conditions(code.expand(2 * count, -1), text * told, described * told)
 
         def guided(noisy: Tensor, step: int) -> Tensor:
-            steps = torch.full((batch,), step, device=noisy.device)
-            estimates = self.denoise(noisy.repeat(len(texts), 1), steps, given)
-            return estimates[:count].lerp(estimates[-count:], self.config.guidance)
+            steps = torch.full((2 * count,), step, device=noisy.device)
+            free, conditioned = self.denoise(noisy.repeat(2, 1), steps, given).chunk(2)
+            return free.lerp(conditioned, guidance)
 
         return self.space.decode(self.schedule.sample(guided, noise), code)
 
     def _describe(self, targets: Targets, prefix: Tensor) -> Tensor:
-        nothing = prefix.new_zeros(1, self.space.size)
+        nothing = prefix.new_zeros(len(prefix), self.space.size)
         return slots.describe(targets, self.space.decode(nothing, prefix, slots.COLUMNS))
 
     def settings(self) -> dict[str, Any]:

@@ -16,9 +16,10 @@ from ..diffusion import features
 from ..pin.goals import Goal
 from . import targets as slots
 from .model import Dip
+from .steering import TRAVELLING, Gait
 from .targets import Targets
 
-_CANDIDATES = 8
+_CANDIDATES = 6
 
 
 def plan(
@@ -41,8 +42,23 @@ def plan(
     # Noise comes from numpy so that a seed means the same thing on every device.
     noise = rng.standard_normal((config.diffusion_steps, count, model.space.size), np.float32)
     futures = model.sample(prefix, text, targets, torch.from_numpy(noise).to(device))
-    best = futures[_costs(futures, prefix, targets).argmin()]
+    best = futures[_costs(futures, targets).argmin()]
     return view.motion_out(straighten_hinges(features.decode(best.cpu().double().numpy())))
+
+
+def natural_gait(model: Dip, text: Tensor | None) -> Gait:
+    """How the model travels under a text, found by letting it set off from standing."""
+    if text is None:
+        return Gait(1.0, 0.0)
+    standing = smpl.standing()
+    rng = np.random.default_rng(0)
+    start = plan(model, standing, text, (), rng)
+    going = plan(model, start, text, (), rng)
+    steps = rot.rotate(rot.about("Z", -going.headings[1:]), np.diff(going.root, axis=0))
+    left, back, _ = steps.mean(axis=0) * going.fps
+    pace = float(np.hypot(left, back))
+    quarter_turns = round(np.arctan2(left, -back) / (np.pi / 2)) if pace > TRAVELLING else 0
+    return Gait(pace, quarter_turns * np.pi / 2)
 
 
 class _View:
@@ -77,44 +93,23 @@ class _View:
 
 
 def _targets(goals: Sequence[Goal], like: Tensor) -> Targets:
-    """Fill each slot from the earliest goal that concerns it."""
+    """Fill each slot from the earliest goal that concerns it and is near enough to be seen."""
     values, frames = np.full((slots.SLOTS, 3), np.nan), np.ones(slots.SLOTS)
     for goal in sorted(goals, key=lambda goal: -goal.frame):
-        ahead = max(goal.frame + 1, 1)
-        # The model looks only so far ahead; a later goal is met in proportion by then.
-        nearer = min(slots.FARTHEST / ahead, 1)
-        slot = slots.JOINTS.index(goal.joint)
-        wanted = {}
-        if slot == 0 or ahead > slots.FARTHEST_JOINT:
-            wanted[slots.GROUND] = goal.position * [nearer, nearer, np.nan]
-        if ahead <= slots.FARTHEST_JOINT and (slot > 0 or not np.isnan(goal.position[2])):
-            wanted[slot] = goal.position
-        if nearer == 1:
-            wanted[slots.HEADING] = np.array(
-                [np.cos(goal.heading), np.sin(goal.heading), goal.heading]
-            )
-        for index, value in wanted.items():
-            if not np.isnan(value).all():
-                values[index], frames[index] = value, ahead * nearer
-    return Targets(
-        *(like.new_tensor(a)[None] for a in (np.nan_to_num(values), ~np.isnan(values), frames))
-    )
+        wanted = {slots.HEADING: [np.cos(goal.heading), np.sin(goal.heading), goal.heading]}
+        if goal.joint == smpl.PELVIS:
+            wanted[slots.GROUND] = [*goal.position[:2], np.nan]
+        if goal.joint != smpl.PELVIS or not np.isnan(goal.position[2]):
+            wanted[slots.JOINTS.index(goal.joint)] = [*goal.position]
+        for slot, value in wanted.items():
+            if goal.frame < slots.FARTHEST and not np.isnan(value).all():
+                values[slot], frames[slot] = value, max(goal.frame + 1, 1)
+    parts = (np.nan_to_num(values), ~np.isnan(values), frames)
+    return Targets(*(like.new_tensor(part)[None] for part in parts))
 
 
-def _costs(futures: Tensor, prefix: Tensor, targets: Targets) -> Tensor:
-    """How badly each candidate serves the targets, roughly in metres."""
-    count, horizon = futures.shape[:2]
-    each = Targets(
-        *(t.expand(count, *t.shape[1:]) for t in (targets.values, targets.valid, targets.frames))
-    )
-    missed = slots.misses(futures, each).norm(dim=-1)
+def _costs(futures: Tensor, targets: Targets) -> Tensor:
+    """How far each candidate is from the targets within it, roughly in metres."""
+    missed = slots.misses(futures, targets).norm(dim=-1)
     missed[:, slots.HEADING] *= 0.2
-    cost = missed.sum(dim=1)
-
-    # Beyond the plan, a candidate should end on schedule and facing the way it still has to go.
-    goal, frames = targets.values[0, slots.GROUND, :2], targets.frames[0, slots.GROUND]
-    end, heading = futures[:, -1, :2], futures[:, -1, features.HEADING]
-    left = features.turned(goal - end, -heading)
-    off_course = torch.atan2(left[:, 0], -left[:, 1]).abs() * left.norm(dim=1).clamp(max=1)
-    behind = (end - goal * horizon / frames).norm(dim=1)
-    return cost + (frames > horizon) * (behind + 0.4 * off_course)
+    return missed.sum(dim=1)

@@ -15,8 +15,8 @@ SLOTS = HEADING + 1
 # The leading feature columns, from which every slot's value follows.
 COLUMNS = features.POSITIONS + 3 * (len(JOINTS) - 1)
 FEATURES = SLOTS * 14
-# How far ahead a target can be, in frames: for the ground and heading, and for a joint.
-FARTHEST, FARTHEST_JOINT = 150, 64
+# How many frames ahead a target can be.
+FARTHEST = 64
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def misses(future: Tensor, targets: Targets) -> Tensor:
     It is 0 for what is not valid, and for targets beyond the future's last frame.
     """
     index = (targets.frames.round().long() - 1).clamp(0, future.shape[1] - 1)
-    rows = future[..., :COLUMNS].gather(1, index[..., None].expand(-1, -1, COLUMNS))
+    rows = future[..., :COLUMNS].gather(1, index[..., None].expand(len(future), -1, COLUMNS))
     within = targets.frames[..., None] <= future.shape[1]
     return (targets.values - own_values(rows)) * targets.valid * within
 

@@ -52,7 +52,7 @@ def _draw_poses(axes: Axes, motion: Motion, poses: int) -> None:
         lines = np.stack([start + shift, end + shift], axis=1)[..., ::2]
         layer = 3 if colour == _RIGHT else 2
         axes.add_collection(LineCollection(list(lines), colors=colour, lw=2.2, zorder=layer))
-    axes.scatter(*(head + shift)[:, ::2].T, s=130, color=_MIDDLE)
+    axes.scatter((head + shift)[:, 0], head[:, 2], s=130, color=_MIDDLE)
     axes.axhline(0, color="#999999", lw=0.8)
     for index, frame in enumerate(frames):
         label = f"{frame / motion.fps:.1f} s"

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from ...rigs.arrays import BoolArray, FloatArray, smoothstep
+from ...rigs.arrays import BoolArray, FloatArray, IntArray, smoothstep
 
 ROOT, LEFT_FOOT, RIGHT_FOOT = range(3)
 # Weights of the least-squares terms, for steps of 1/30 s. A foot's distance from its place under
@@ -42,7 +42,7 @@ def stride_offsets(
     bend = np.array([_ROOT_ACCELERATION, _FOOT_ACCELERATION, _FOOT_ACCELERATION])
     hold = grip * planted
     # Each term is a list of (unknowns, coefficients), and the value that their sum should have.
-    terms: list[tuple[list[tuple[np.ndarray, FloatArray | float]], FloatArray | float]] = [
+    terms: list[tuple[list[tuple[IntArray, FloatArray | float]], FloatArray | float]] = [
         ([(feet, 1.0), (root, -1.0)], 0.0),
         ([(index[1:], speed), (index[:-1], -speed)], 0.0),
         ([(index[2:], bend), (index[1:-1], -2 * bend), (index[:-2], bend)], 0.0),

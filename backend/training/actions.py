@@ -9,9 +9,11 @@ phrases that those frames are given. The tests and phrases are model-labelled.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from ...rigs.arrays import BoolArray, FloatArray
 from .cues import Cues
@@ -28,6 +30,7 @@ class Action:
             the right side's frames are found on the mirrored clip.
         phrases: Separated by ``|``. Those that name no side are used for both sides.
         steered: Marks further frames that fit the phrases only when a target is given with them.
+        right_handed: Phrases that name no side mean the right one.
     """
 
     share: float
@@ -35,12 +38,13 @@ class Action:
     ahead: Callable[[Cues], BoolArray]
     phrases: str
     steered: Callable[[Cues], BoolArray] | None = None
+    right_handed: bool = False
 
     def fits(self, caption: str) -> bool:
         return re.search(self.caption, caption.lower()) is not None
 
 
-def _window(values: np.ndarray, first: int, last: int) -> np.ndarray:
+def _window(values: NDArray[Any], first: int, last: int) -> NDArray[Any]:
     """For each frame, the values from ``first`` to ``last`` frames ahead; the end holds."""
     padded = np.pad(values, (0, last), mode="edge")
     return sliding_window_view(padded[first:], last - first + 1)
@@ -68,8 +72,9 @@ def _straight(cues: Cues, slowest: float, fastest: float) -> BoolArray:
 
 
 def _leaps(cues: Cues) -> BoolArray:
-    lifts_off = cues.airborne & ~np.roll(cues.airborne, 1) & _stays(cues.airborne, 0, 4)
-    return _soon(lifts_off, 1, 26) | (cues.airborne & _soon(lifts_off, 0, 45))
+    """From the wind-up to the landing."""
+    lifts_off = cues.airborne & ~np.roll(cues.airborne, 1) & _stays(cues.airborne, 0, 5)
+    return _soon(lifts_off, 1, 28) | _soon(lifts_off[::-1], 0, 14)[::-1]
 
 
 def _plain(verbs: str) -> str:
@@ -163,7 +168,9 @@ ACTIONS = (
     Action(
         5,
         _JUMP,
-        lambda c: _leaps(c) & _stays(c.speed < 0.7, 0, 32),
+        lambda c: (
+            _leaps(c) & _stays(c.speed < 0.85, 0, 32) & _stays(c.speed[::-1] < 0.85, 0, 14)[::-1]
+        ),
         "jump|jump up|jump in place|jump up and down|jumping|a person jumps|jump straight up",
     ),
     Action(
@@ -195,7 +202,7 @@ ACTIONS = (
     Action(
         3,
         _PUNCH,
-        lambda c: _soon(c.punching),
+        lambda c: _soon(c.punching, 2, 24),
         "punch|throw a punch|punching|boxing|throw punches|a person punches|strike with a fist|"
         "punch with the left hand|left jab|a person punches with their left fist",
     ),
@@ -205,12 +212,14 @@ ACTIONS = (
         lambda c: _soon(c.kicking, 4, 32) & _stays(~c.airborne & (c.height > 0.7), 0, 32),
         "kick|kicking|front kick|throw a kick|a person kicks|kick with the left foot|"
         "a person kicks with their left leg",
+        right_handed=True,
     ),
     Action(
         3,
-        r"^wav(e|ing)( hello)?$|traffic, wave",
-        lambda c: _window(c.waving, 16, 40).mean(axis=1) > 0.7,
+        "^wav",
+        lambda c: _window(c.waving, 22, 40).mean(axis=1) > 0.6,
         "wave|wave hello|waving|wave goodbye|greet someone with a wave|a person waves|"
         "wave with the left hand|a person waves their left hand",
+        right_handed=True,
     ),
 )

@@ -17,6 +17,7 @@ from ..diffusion.features import FPS
 from ..diffusion.text import DEFAULT_ENCODER, TextEncoder
 from .cleaning import clean
 from .cycles import repeat_stride
+from .grafts import RISE_FRAME, graft_waves
 from .labels import Labels
 from .pack import Clip, Pack
 from .trials import Caption, Trial, read_trials
@@ -49,7 +50,10 @@ def build_pack(
                 # A slice, so that the clip does not keep its kinematics cached.
                 clips.append(Clip(trial.name, trial.split, captions[0].text, weight, motion[:]))
             progress(done, len(trials))
-    rows, meanings, texts = labels.finish()
+    for clip in list(graft_waves(clips)):
+        labels.add(len(clips), clip.motion[:], [Caption(clip.caption, RISE_FRAME / FPS, np.inf)])
+        clips.append(clip)
+    rows, meanings, texts = labels.finish({i for i, c in enumerate(clips) if c.split == "train"})
     if not len(rows):
         raise InputError(f"{folder} has no captioned motion of a second or more on a flat floor.")
     text_features = encoder.encode(texts).double().numpy()

@@ -66,18 +66,19 @@ def read_cues(motion: Motion) -> Cues:
         height=height,
         upright=upright,
         still=upright & arms_down & (joint_speeds.max(axis=1) < 0.2),
-        airborne=lowest_point(motion) > 0.08,
+        airborne=lowest_point(motion) > 0.05,
         seated=(height > 0.42)
         & (height < 0.74)
         & (feet_ahead > 0.2)
         & (trunk > 0.6)
         & (speed < 0.2),
         crouched=(height > 0.25) & (height < 0.62) & (feet_ahead < 0.2) & (speed < 0.4),
-        punching=(extending > 0.9) & (length > 0.38) & (arm[:, 2] > -0.2) & (speed < 0.9),
+        punching=(extending > 1.1) & (length > 0.43) & (np.abs(arm[:, 2]) < 0.2) & (speed < 0.7),
         kicking=(at[:, toe, 2] > 0.55) & (local[:, toe, 1] < -0.3) & (joint_speeds[:, toe] > 2),
         waving=(arm[:, 2] > 0.03)
         & (wrist[:, 2] > at[:, smpl.ELBOWS[0], 2] + 0.1)
         & (hand_speed > 0.35)
+        & (at[:, smpl.WRISTS[1], 2] < height + 0.3)
         & (speed < 0.3)
         & upright,
     )

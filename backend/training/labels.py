@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, IntArray, runs
 from ...rigs.motion import Motion
-from .actions import ACTIONS
+from .actions import ACTIONS, Action
 from .cues import read_cues
 from .pack import Meaning
 from .trials import Caption
@@ -35,8 +35,7 @@ class Labels:
 
     def __init__(self) -> None:
         self._rows: list[tuple[int, int, int, int, _Phrases, int]] = []
-        self._shares: dict[_Phrases, float] = {}
-        self._caption_frames: Counter[_Phrases] = Counter()
+        self._action_shares: dict[_Phrases, float] = {}
 
     def add(self, clip: int, motion: Motion, captions: Sequence[Caption]) -> None:
         """Label a clip and its mirror image. Caption times count from the clip's first frame."""
@@ -46,55 +45,61 @@ class Labels:
             & (frames <= caption.end * motion.fps - _TRAIL_FRAMES)
             for caption in captions
         ]
-        found = set()
         for mirrored, cues in enumerate((read_cues(motion), read_cues(smpl.mirrored(motion)))):
             for action in ACTIONS:
                 fitting = [s for s, c in zip(spans, captions, strict=True) if action.fits(c.text)]
                 if not fitting:
                     continue
-                within, phrases = np.any(fitting, axis=0), tuple(action.phrases.split("|"))
+                within = np.any(fitting, axis=0)
                 ahead = action.ahead(cues) & within
-                if ahead.any():
-                    found.update(phrases)
-                self._add_action(clip, mirrored, ahead, phrases, action.share, steered=False)
+                self._add_action(clip, mirrored, ahead, action, steered=False)
                 if action.steered:
                     steered = action.steered(cues) & within & ~ahead
-                    self._add_action(clip, mirrored, steered, phrases, action.share, steered=True)
+                    self._add_action(clip, mirrored, steered, action, steered=True)
         for span, caption in zip(spans, captions, strict=True):
-            # Where the caption is just an action's name, the action's frames say it better.
-            if caption.text.lower() not in found:
-                for mirrored, text in enumerate((caption.text, swap_sides(caption.text))):
-                    self._add(clip, mirrored, span, (text,), steered=False)
-                    self._caption_frames[(text,)] += int(span.sum())
+            for mirrored, text in enumerate((caption.text, swap_sides(caption.text))):
+                self._add(clip, mirrored, span, (text,), steered=False)
 
     def _add_action(
-        self,
-        clip: int,
-        mirrored: int,
-        mask: BoolArray,
-        phrases: _Phrases,
-        share: float,
-        steered: bool,
+        self, clip: int, mirrored: int, mask: BoolArray, action: Action, steered: bool
     ) -> None:
-        other_side = tuple(map(swap_sides, phrases))
-        self._shares[phrases] = self._shares[other_side] = share
-        self._add(clip, mirrored, mask, phrases, steered)
-        if other_side != phrases:
-            self._add(clip, 1 - mirrored, mask, other_side, steered)
+        if not mask.any():
+            return
+        left = tuple(action.phrases.split("|"))
+        right = tuple(map(swap_sides, left))
+        sides = {right: (1 - mirrored if right != left else mirrored, action.share)}
+        if action.right_handed:
+            sides[tuple(text for text in left if text not in right)] = mirrored, action.share / 3
+        else:
+            sides[left] = mirrored, action.share
+        for phrases, (side, share) in sides.items():
+            self._action_shares[phrases] = share
+            self._add(clip, side, mask, phrases, steered)
 
     def _add(
         self, clip: int, mirrored: int, mask: BoolArray, phrases: _Phrases, steered: bool
     ) -> None:
         self._rows += [(clip, mirrored, *run, phrases, int(steered)) for run in runs(mask)]
 
-    def finish(self) -> tuple[IntArray, tuple[Meaning, ...], tuple[str, ...]]:
-        """The pack's labels, meanings and texts."""
+    def finish(
+        self, training: Container[int]
+    ) -> tuple[IntArray, tuple[Meaning, ...], tuple[str, ...]]:
+        """The pack's labels, meanings and texts. Only the ``training`` clips decide the shares."""
+        # Where a caption is just an action's name, the action's own frames say it better.
+        names = {text for phrases in self._action_shares for text in phrases}
+        kept = [
+            r for r in self._rows if r[4] in self._action_shares or r[4][0].lower() not in names
+        ]
+        frames: Counter[_Phrases] = Counter()
+        for clip, _, start, stop, phrases, _ in kept:
+            counted = clip in training and phrases not in self._action_shares
+            frames[phrases] += (stop - start) * counted
         # By the square root, a rare caption is drawn more often than its length would have it.
-        roots = {phrases: count**0.5 for phrases, count in self._caption_frames.items()}
-        total = sum(roots.values()) or 1.0
-        shares = self._shares | {p: _CAPTION_SHARE * root / total for p, root in roots.items()}
-        used = {phrases: i for i, phrases in enumerate(dict.fromkeys(r[4] for r in self._rows))}
+        total = sum(count**0.5 for count in frames.values()) or 1.0
+        shares = {p: _CAPTION_SHARE * count**0.5 / total for p, count in frames.items()}
+        shares |= self._action_shares
+        used = {phrases: index for index, phrases in enumerate(frames)}
         texts = {text: i for i, text in enumerate(dict.fromkeys(t for p in used for t in p))}
         meanings = tuple(Meaning(shares[p], tuple(texts[text] for text in p)) for p in used)
-        rows = [(*row[:4], used[row[4]], row[5]) for row in self._rows]
+        rows = [(*row[:4], used[row[4]], row[5]) for row in kept]
         return np.array(rows, dtype=np.int64).reshape(-1, 6), meanings, tuple(texts)

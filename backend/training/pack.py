@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
@@ -121,7 +122,7 @@ def load_pack(path: Path, splits: tuple[str, ...] = SPLITS) -> Pack:
     return Pack(tuple(clips), labels, meanings, texts, text_features, header["text_encoder"])
 
 
-def _quantised(motion: Motion) -> np.ndarray:
+def _quantised(motion: Motion) -> NDArray[np.int32]:
     quaternions = rot.to_quaternion(motion.rotations)
     # The root turns freely, so it keeps all four numbers; the others' w follows from the rest.
     turns = [rot.continuous(quaternions[:, 0]), quaternions[:, 1:, 1:].reshape(len(motion), -1)]
@@ -129,7 +130,7 @@ def _quantised(motion: Motion) -> np.ndarray:
     return np.hstack(columns).round().astype(np.int32)
 
 
-def _restored(steps: np.ndarray) -> Motion:
+def _restored(steps: NDArray[np.int32]) -> Motion:
     turns = steps[:, 3:] * _QUATERNION_STEP
     xyz = turns[:, 4:].reshape(len(steps), -1, 3)
     w = np.sqrt(np.maximum(1 - np.sum(xyz**2, axis=-1, keepdims=True), 0))

@@ -21,7 +21,7 @@ _ENCODE_BATCH = 2048
 _VALIDATION_BATCHES = 16
 # The chance that a window has targets at all, and then that each slot is among them.
 _TARGETED = 0.5
-_SLOT_CHANCES = (0.2, 0.07, 0.12, 0.12, 0.07, 0.07, 0.55, 0.35)
+_SLOT_CHANCES = (0.2, 0.07, 0.12, 0.12, 0.07, 0.07, 0.5, 0.45)
 
 
 @dataclass(frozen=True)
@@ -124,16 +124,15 @@ def draw_targets(source: Windows, windows: Tensor, steered: Tensor) -> slots.Tar
     used = chance(slots.SLOTS) < source.rows.new_tensor(_SLOT_CHANCES)
     used &= chance(1) < _TARGETED
     used[:, slots.GROUND] |= steered
+    used[:, slots.HEADING] |= steered & (chance() < 0.8)
 
-    # Half of all targets lie within the plan. Most windows' slots share one moment.
-    moment = torch.where(chance(1) < 0.7, chance(1), chance(slots.SLOTS))
-    farthest = torch.full_like(moment, slots.FARTHEST)
-    farthest[:, 1 : slots.GROUND] = slots.FARTHEST_JOINT
-    farthest = farthest.minimum(source.remaining[windows, None])
-    horizon = source.future_frames
-    near = horizon * (2 * moment) ** 0.6
-    far = horizon + (farthest - horizon) * (2 * moment - 1).square()
-    frames = torch.where(moment < 0.5, near, far).ceil().clamp(min=1)
+    # Most windows' slots share one moment: within the plan, on its last frame as waypoints are,
+    # or beyond it.
+    moment = torch.where(chance(1) < 0.75, chance(1), chance(slots.SLOTS))
+    horizon, farthest = source.future_frames, source.remaining[windows, None]
+    near = horizon * (moment / 0.45).clamp(max=1) ** 0.7
+    far = (farthest.clamp(max=slots.FARTHEST) - horizon) * ((moment - 0.8) / 0.2).clamp(min=0)
+    frames = (near + far).ceil().clamp(min=1)
 
     values = slots.own_values(source.frames(windows, frames.long(), slots.COLUMNS))
     valid = used[..., None].repeat(1, 1, 3)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, IntArray
 from ...rigs.contacts import speeds
 from ...rigs.errors import InputError
 from ..diffusion import features
@@ -67,14 +67,14 @@ def draw_windows(
                 interest.append(clip.weight * _interest(activity, prefix_frames, future_frames))
                 remaining.append(np.arange(len(motion))[::-1])
                 total += len(motion)
-    spans: dict[int, list[np.ndarray]] = {}
+    spans: dict[int, list[IntArray]] = {}
     for clip_index, mirrored, start, stop, meaning, steered in pack.labels.tolist():
         if (clip_index, mirrored) in starts:
             now = starts[clip_index, mirrored] + np.arange(start, stop)
             spans.setdefault(meaning, []).append(np.stack([now, np.full_like(now, steered)], 1))
 
     rng, weights = np.random.default_rng(0), np.concatenate([[], *interest])
-    shares = sum(pack.meanings[meaning].share for meaning in spans)
+    shares = sum(pack.meanings[meaning].share for meaning in spans) or 1.0
     drawn = [np.zeros((0, 3), dtype=int)]
     for meaning, found in spans.items():
         now, steered = np.concatenate(found).T

@@ -111,7 +111,7 @@ def test_drawn_targets_stay_inside_their_clip(pack):
     frames = draw_targets(windows, drawn, steered.bool()).frames
     assert (frames <= windows.remaining[drawn, None]).all()
     assert frames.min() >= 1
-    assert frames.max() > 100
+    assert frames.max() > 60
 
 
 @pytest.mark.parametrize(
