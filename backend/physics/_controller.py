@@ -16,7 +16,7 @@ from ._rollout import Policy, assist_amount
 _FIRST_ITERATIONS = 6
 # The body is losing the plan when its pelvis or its capture point is foreseen this far from the
 # plan's, in metres at the default size. Knots past `_FORESIGHT` are too new to judge by.
-_PELVIS_LEEWAY, _CAPTURE_LEEWAY, _FORESIGHT = 0.09, 0.12, 20
+_PELVIS_LEEWAY, _CAPTURE_LEEWAY, _FORESIGHT = 0.1, 0.15, 20
 # The assist's price doubles while less than `_LITTLE` is foreseen, until it is withdrawn.
 _FIRST_PRICE, _LAST_PRICE, _LITTLE = 150.0, 1200.0, 0.25
 

@@ -16,6 +16,7 @@ from ._anatomy import ASSIST_LEVER, GRAVITY, MASS, SEGMENTS, SERVO_LAG, SHOULDER
 
 SOLE_GROUP = SCENERY_GROUP = 1
 
+_SMALLEST, _LARGEST = 0.2, 5.0
 _FOOT_HALF_WIDTH = 0.04
 _RADII = {
     "neck": 0.04,
@@ -46,8 +47,13 @@ _SELF_COLLISIONS = [
 
 
 def body_size(skeleton: Skeleton) -> float:
-    """How much larger than the default character this one is, by the height of its head."""
-    return float(skeleton.rest_positions[smpl.HEAD, 2] / smpl.SKELETON.rest_positions[smpl.HEAD, 2])
+    """How much larger than the default character this one is, by its bones from ankle to head."""
+    chain = [smpl.ANKLES[0], smpl.KNEES[0], smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK]
+    own, default = (
+        np.linalg.norm(each.offsets[[*chain, smpl.HEAD]], axis=1).sum()
+        for each in (skeleton, smpl.SKELETON)
+    )
+    return float(own / default)
 
 
 def joint_zero(name: str) -> FloatArray:
@@ -67,6 +73,11 @@ def write_mjcf(
     character of any size carries itself equally well.
     """
     size = body_size(skeleton)
+    if not _SMALLEST <= size <= _LARGEST:
+        raise InputError(
+            f"The character is {size:.3g} times the size of an adult. Physics works from "
+            f"{_SMALLEST:g} to {_LARGEST:g} times, so scale it or turn physics off."
+        )
     root = Element("mujoco", model="bodydouble")
     option = _add(root, "option", timestep=timestep, integrator="discrete", jacobian="dense")
     # An automatic reset would turn a blow-up into motion that looks valid.
@@ -178,7 +189,8 @@ def _shape(skeleton: Skeleton, joint: int) -> dict[str, str | ArrayLike]:
     if part == "ankle":
         # The foot ends at the ball: plans pivot there with straight toes.
         heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
-        half = np.array([_FOOT_HALF_WIDTH * size, np.linalg.norm(heel - ball) / 2, 0.025 * size])
+        length = max(float(np.linalg.norm(heel - ball)), 0.01 * size)
+        half = np.array([_FOOT_HALF_WIDTH * size, length / 2, 0.025 * size])
         turn = rot.to_quaternion(rot.about("Z", np.arctan2(ball[0] - heel[0], heel[1] - ball[1])))
         return {"type": "box", "size": half, "pos": (heel + ball) / 2 + 0.025 * z, "quat": turn}
     if part == "head":

@@ -48,13 +48,16 @@ class Plant:
     def run(self, controls: FloatArray) -> Stretch | None:
         """Take a step for each row of controls. Returns None if the simulation blows up."""
         model, data = self.model, self.data
-        forces = np.empty_like(controls)
+        forces = np.empty((len(controls), model.nv))
         for control, force in zip(controls, forces, strict=True):
             data.ctrl[:] = control
             mujoco.mj_step(model, data)
             if not is_sound(data.qvel):
                 return None
-            force[:] = data.actuator_force
+            # The clamp acts on a servo's force at the start of the step, and the integrator adds
+            # to that. What the joints really got is the rest of the equation of motion.
+            mujoco.mj_mulM(model, data, force, data.qacc)
+            force += data.qfrc_bias - data.qfrc_constraint
         geoms = data.contact.geom
         outside = (model.geom_bodyid[geoms] == 0).any(axis=1)
         return Stretch(

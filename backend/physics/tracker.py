@@ -60,8 +60,8 @@ class Tracker:
         record: Whether to keep the controls for `record`, which takes 0.2 MB for each second.
 
     Raises:
-        InputError: For an unknown quality, a prop with a mass, or motion that is not at 30 fps on
-            SMPL's joints.
+        InputError: For an unknown quality, a prop with a mass, a character far from human size, or
+            motion that is not at 30 fps on SMPL's joints.
     """
 
     def __init__(

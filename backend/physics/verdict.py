@@ -155,14 +155,14 @@ def _spells(mask: BoolArray, fps: float) -> list[tuple[int, int]]:
 
 
 def _describe_assist(assist: FloatArray) -> str:
-    amount = f"up to {assist.max():.0%} of its weight"
-    if len(assist) >= 15 and assist.mean() > 0.25:
-        return f"The body has no support here, so an outside force holds it with {amount}."
-    return f"The body could not follow the plan alone, so an outside force helped with {amount}."
+    return (
+        "The plan has too little support here, so an outside force helped with up to "
+        f"{assist.max():.0%} of the body's weight."
+    )
 
 
 def _describe_straying(errors: FloatArray) -> str:
     return (
-        f"The body strays up to {errors.max() * 100:.0f} cm from the plan, which has no support "
+        f"The body strays up to {errors.max() * 100:.0f} cm from the plan, which has too little support "
         "here or needs more strength or balance than the body has."
     )

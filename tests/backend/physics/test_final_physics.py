@@ -73,7 +73,7 @@ def test_sitting_needs_a_seat():
 
     unseated = finished(plans.sit(44)).verdict
     assert unseated.assist_peak == 0
-    assert any("no support" in warning.text for warning in unseated.warnings)
+    assert any("too little support" in warning.text for warning in unseated.warnings)
 
 
 def test_a_body_lifted_into_the_air_comes_down_with_a_warning():

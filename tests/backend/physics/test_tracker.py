@@ -104,7 +104,7 @@ def test_sitting_on_nothing_is_held_and_reported():
     assert not verdict.physical
     assert np.linalg.norm(take.motion.root[-1] - take.plan.root[-1]) < 0.1
     (warning,) = verdict.warnings
-    assert "no support" in warning.text
+    assert "too little support" in warning.text
     assert warning.start < 1.1
     assert warning.end == pytest.approx(len(take.motion) / 30)
 
@@ -152,6 +152,8 @@ def test_bad_input_is_refused_by_name():
         Tracker(stand, quality="best")
     with pytest.raises(InputError, match=r"Bag.*mass"):
         Tracker(stand, [Prop("Bag", "box", (0, -2, 1), (1, 1, 1), mass=5)])
+    with pytest.raises(InputError, match=r"0\.01 times.*0\.2 to 5"):
+        Tracker(smpl.standing(smpl.SKELETON.scaled(0.01)))
     tracker = Tracker(stand)
     for plan, frames, message in [
         (replace(stand, fps=24), 1, "24 fps"),

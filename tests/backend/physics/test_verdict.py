@@ -80,4 +80,4 @@ def test_assist_is_summed_up_and_nearby_spells_share_a_warning():
     nudge, hold = verdict.warnings
     assert (nudge.start, nudge.end, hold.start) == pytest.approx((4 / 30, 12 / 30, 41 / 30))
     assert "20%" in nudge.text
-    assert "no support" in hold.text
+    assert "60%" in hold.text
