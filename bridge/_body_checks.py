@@ -1,4 +1,4 @@
-"""Checks on a shot's character and history."""
+"""Checks on a shot's character and poses."""
 
 import math
 
@@ -39,32 +39,32 @@ def check_character(character: Skeleton) -> None:
         )
 
 
-def check_history(history: Motion, character: Skeleton, fps: float) -> None:
-    skeleton, count = history.skeleton, len(history)
+def check_poses(motion: Motion, what: str, character: Skeleton, fps: float, most: int) -> None:
+    skeleton, count = motion.skeleton, len(motion)
     if tuple(skeleton.names) != smpl.NAMES or not np.allclose(
         skeleton.offsets, character.offsets, atol=1e-6
     ):
-        raise InputError("The history is on another skeleton than the shot's character.")
-    if not math.isclose(history.fps, fps, rel_tol=1e-6):
-        raise InputError(f"The history is at {history.fps:g} fps, but the shot is at {fps:g} fps.")
-    if not 1 <= count <= limits.MAX_HISTORY:
-        raise InputError(f"The history has {count} poses. Use 1 to {limits.MAX_HISTORY}.")
-    if history.root.shape != (count, 3) or history.rotations.shape != (count, len(skeleton), 3, 3):
-        raise InputError("Each pose of the history needs a root position and 24 rotations.")
+        raise InputError(f"The {what} is on another skeleton than the shot's character.")
+    if not math.isclose(motion.fps, fps, rel_tol=1e-6):
+        raise InputError(f"The {what} is at {motion.fps:g} fps, but the shot is at {fps:g} fps.")
+    if not 1 <= count <= most:
+        raise InputError(f"The {what} has {count} poses. Use 1 to {most}.")
+    if motion.root.shape != (count, 3) or motion.rotations.shape != (count, len(skeleton), 3, 3):
+        raise InputError(f"Each pose of the {what} needs a root position and 24 rotations.")
 
-    near = (np.abs(history.root) <= limits.MAX_DISTANCE).all(axis=-1)
+    near = (np.abs(motion.root) <= limits.MAX_DISTANCE).all(axis=-1)
     if not near.all():
         pose = int(near.argmin())
         raise InputError(
-            f"In pose {pose + 1} of the history the pelvis is at {history.root[pose].tolist()}. "
+            f"In pose {pose + 1} of the {what} the pelvis is at {motion.root[pose].tolist()}. "
             f"Use numbers from {-limits.MAX_DISTANCE:g} to {limits.MAX_DISTANCE:g}."
         )
     with np.errstate(all="ignore"):
-        skew = np.abs(history.rotations @ inverse(history.rotations) - np.eye(3)).max(axis=(2, 3))
-        proper = (skew < 1e-3) & (np.linalg.det(history.rotations) > 0)
+        skew = np.abs(motion.rotations @ inverse(motion.rotations) - np.eye(3)).max(axis=(2, 3))
+        proper = (skew < 1e-3) & (np.linalg.det(motion.rotations) > 0)
     if not proper.all():
         pose, joint = np.argwhere(~proper)[0]
         raise InputError(
-            f'In pose {pose + 1} of the history "{smpl.NAMES[joint]}" has no valid rotation: '
+            f'In pose {pose + 1} of the {what} "{smpl.NAMES[joint]}" has no valid rotation: '
             "it is scaled, mirrored, NaN or infinite."
         )

@@ -1,4 +1,4 @@
-"""The JSON of a shot's character and history."""
+"""The JSON of a shot's character, history and motion."""
 
 from dataclasses import replace
 from math import hypot
@@ -31,13 +31,13 @@ def character_to_dict(character: Skeleton) -> dict[str, Any]:
     return {"offsets": dict(zip(character.names, character.offsets.tolist(), strict=True))}
 
 
-def history_from_dict(data: Any, character: Skeleton, fps: float) -> Motion:
-    poses = check.fields(data, "The history", ["poses"])["poses"]
-    poses = check.items(poses, "history.poses", limits.MAX_HISTORY)
+def poses_from_dict(data: Any, what: str, character: Skeleton, fps: float, most: int) -> Motion:
+    poses = check.fields(data, f"The {what}", ["poses"])["poses"]
+    poses = check.items(poses, f"{what}.poses", most)
     roots = np.zeros((len(poses), 3))
     quaternions = np.tile(_AT_REST, (len(poses), len(smpl.NAMES), 1))
     for index, entry in enumerate(poses):
-        where = f"history.poses[{index}]"
+        where = f"{what}.poses[{index}]"
         pose = check.fields(entry, where, ["root"], ["rotations"])
         reach = limits.MAX_DISTANCE
         roots[index] = check.vector(pose["root"], f"{where}.root", -reach, reach)
@@ -47,12 +47,12 @@ def history_from_dict(data: Any, character: Skeleton, fps: float) -> Motion:
     return Motion(character, fps, roots, rot.from_quaternion(quaternions))
 
 
-def history_to_dict(history: Motion) -> dict[str, Any]:
-    quaternions = rot.to_quaternion(history.rotations).tolist()
+def poses_to_dict(motion: Motion) -> dict[str, Any]:
+    quaternions = rot.to_quaternion(motion.rotations).round(12).tolist()
     return {
         "poses": [
             {"root": root, "rotations": dict(zip(smpl.NAMES, rotations, strict=True))}
-            for root, rotations in zip(history.root.tolist(), quaternions, strict=True)
+            for root, rotations in zip(motion.root.tolist(), quaternions, strict=True)
         ]
     }
 

@@ -16,6 +16,12 @@ from ..rigs.errors import InputError
 _MAX_FRAME = 1_048_574
 
 
+def store(instance: object, **checked: object) -> None:
+    """Replace a frozen instance's fields with their checked forms: tuples, ints and floats."""
+    for name, value in checked.items():
+        object.__setattr__(instance, name, value)
+
+
 def shown(value: object) -> str:
     """A value as a message shows it: short, and safe to print."""
     if isinstance(value, str):

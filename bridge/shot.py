@@ -15,7 +15,8 @@ from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
-from ._body_checks import check_character, check_history
+from ._body_checks import check_character, check_poses
+from .directions import Push, Task
 
 # SMPL's joints, so a foot is the ball of the foot.
 TARGET_JOINTS = ("pelvis", "head", "left_wrist", "right_wrist", "left_foot", "right_foot")
@@ -28,18 +29,16 @@ _WORLD = (-limits.MAX_DISTANCE, limits.MAX_DISTANCE)
 _ANGLES = (-limits.MAX_ANGLE, limits.MAX_ANGLE)
 
 
-def _store(instance: object, **fields: object) -> None:
-    """Replace a frozen instance's fields with their checked forms: tuples, ints and floats."""
-    for name, value in fields.items():
-        object.__setattr__(instance, name, value)
-
-
 @dataclass(frozen=True)
 class Beat:
-    """What the character does over an inclusive range of frames."""
+    """What the character does over an inclusive range of frames.
+
+    A beat with a ``task`` ends as soon as that is done, and the next beat then starts early.
+    """
 
     text: str
     frames: tuple[int, int]
+    task: Task | None = None
 
     def __post_init__(self) -> None:
         text = check.text(self.text, "A beat's prompt", limits.MAX_PROMPT)
@@ -49,7 +48,7 @@ class Beat:
                 f"The prompt for frames {first} to {last} is empty. "
                 'Say what the character does, such as "walk forward".'
             )
-        _store(self, frames=(first, last))
+        check.store(self, frames=(first, last))
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Target:
         check.text(self.name, "A target's name", limits.MAX_NAME)
         owner = f"target {check.shown(self.name)}" if self.name else "a target"
         check.choice(self.joint, f"The joint of {owner}", TARGET_JOINTS)
-        _store(self, frame=check.frame(self.frame, f"The frame of {owner}"))
+        check.store(self, frame=check.frame(self.frame, f"The frame of {owner}"))
 
         owner = f"target {check.shown(self.label)}"
         what = f"The position of {owner}"
@@ -79,9 +78,11 @@ class Target:
             None if part is None else check.number(part, f"{what} in {axis}", *_WORLD)
             for axis, part in zip("xyz", check.exactly(self.position, what, "xyz"), strict=True)
         )
-        _store(self, position=position)
+        check.store(self, position=position)
         if self.heading is not None:
-            _store(self, heading=check.number(self.heading, f"The heading of {owner}", *_ANGLES))
+            check.store(
+                self, heading=check.number(self.heading, f"The heading of {owner}", *_ANGLES)
+            )
         elif position == (None, None, None):
             raise InputError(f"The {owner} asks for nothing. Give it a position or a heading.")
 
@@ -115,7 +116,7 @@ class Prop:
             raise InputError("A prop's name is empty. Give it one, so that reports can name it.")
         owner = f"prop {check.shown(self.name)}"
         check.choice(self.shape, f"The shape of {owner}", SHAPES)
-        _store(
+        check.store(
             self,
             vertices=self._checked_vertices(owner),
             position=check.vector(self.position, f"The position of {owner}", *_WORLD),
@@ -124,10 +125,10 @@ class Prop:
         )
         if self.vertices:
             extent = np.maximum(np.ptp(self.vertices, axis=0), limits.MIN_SIZE)
-            _store(self, size=tuple(extent.tolist()))
+            check.store(self, size=tuple(extent.tolist()))
         if self.mass is not None:
             what = f"The mass of {owner}"
-            _store(self, mass=check.number(self.mass, what, limits.MIN_MASS, limits.MAX_MASS))
+            check.store(self, mass=check.number(self.mass, what, limits.MIN_MASS, limits.MAX_MASS))
 
     def _checked_vertices(self, owner: str) -> tuple[_Vector, ...]:
         listed = check.items(self.vertices, f"The vertex list of {owner}", limits.MAX_VERTICES)
@@ -159,6 +160,11 @@ class Shot:
         history: The motion that leads in, at ``fps`` on ``character``. Its last pose is the frame
             before the first. One pose means standing still in it, and ``None`` means
             ``smpl.standing(character)``.
+        motion: Existing motion, with a pose for each frame, to simulate in place of planning.
+        gravity: In m/s^2.
+        strength: A factor on every joint's torque limit.
+        mass: The character's, in kilograms. ``None`` takes it from the character's size.
+        assist: Inclusive ranges of frames on which ``final`` physics may use assist.
     """
 
     frames: tuple[int, int]
@@ -171,9 +177,15 @@ class Shot:
     props: tuple[Prop, ...] = ()
     character: Skeleton = smpl.SKELETON
     history: Motion | None = None
+    motion: Motion | None = None
+    gravity: float = 9.81
+    strength: float = 1.0
+    mass: float | None = None
+    pushes: tuple[Push, ...] = ()
+    assist: tuple[tuple[int, int], ...] = ()
 
     def __post_init__(self) -> None:
-        _store(
+        check.store(
             self,
             frames=check.frame_range(self.frames, "the shot"),
             fps=check.number(self.fps, "The shot's fps", limits.MIN_FPS, limits.MAX_FPS),
@@ -183,7 +195,20 @@ class Shot:
             beats=check.items(self.beats, "The list of beats", limits.MAX_BEATS),
             targets=check.items(self.targets, "The list of targets", limits.MAX_TARGETS),
             props=check.items(self.props, "The list of props", limits.MAX_PROPS),
+            gravity=check.number(self.gravity, "The gravity", *limits.GRAVITY),
+            strength=check.number(self.strength, "The strength", *limits.STRENGTH),
+            pushes=check.items(self.pushes, "The list of pushes", limits.MAX_PUSHES),
+            assist=tuple(
+                check.frame_range(frames, "an assist range")
+                for frames in check.items(
+                    self.assist, "The list of assist ranges", limits.MAX_BEATS
+                )
+            ),
         )
+        if self.mass is not None:
+            check.store(
+                self, mass=check.number(self.mass, "The character's mass", *limits.BODY_MASS)
+            )
         if self.frame_count > limits.MAX_SECONDS * self.fps:
             raise InputError(
                 f"The shot has {self.frame_count} frames at {self.fps:g} fps. The limit is "
@@ -195,7 +220,10 @@ class Shot:
         _check_props(self)
         check_character(self.character)
         if self.history is not None:
-            check_history(self.history, self.character, self.fps)
+            check_poses(self.history, "history", self.character, self.fps, limits.MAX_HISTORY)
+        _check_directions(self)
+        if self.motion is not None:
+            _check_motion(self, self.motion)
 
     @property
     def frame_count(self) -> int:
@@ -256,3 +284,37 @@ def _check_props(shot: Shot) -> None:
         raise InputError(
             f"The props have {vertices} vertices in all. The limit is {limits.MAX_VERTICES}."
         )
+
+
+def _check_directions(shot: Shot) -> None:
+    first, last = shot.frames
+    timed = [("A push", (push.frame, push.frame)) for push in shot.pushes]
+    for what, (start, end) in timed + [("An assist range", frames) for frames in shot.assist]:
+        if start < first or end > last:
+            outside = start if start < first else end
+            raise InputError(
+                f"{what} is on frame {outside}, outside the shot. Use frames {first} to {last}."
+            )
+    props = {prop.name: prop for prop in shot.props}
+    for beat in shot.beats:
+        if beat.task is None or beat.task.prop is None:
+            continue
+        owner, name = f"The task of beat {check.shown(beat.text)}", check.shown(beat.task.prop)
+        if beat.task.prop not in props:
+            listed = ", ".join(map(check.shown, list(props)[:10])) or "none"
+            raise InputError(f"{owner} names the prop {name}. The shot's props are: {listed}.")
+        if beat.task.kind == "strike" and props[beat.task.prop].mass is None:
+            raise InputError(f"{owner} is to topple {name}, which is fixed. Give it a mass.")
+
+
+def _check_motion(shot: Shot, motion: Motion) -> None:
+    if len(motion) != shot.frame_count or len(motion) < 2:
+        raise InputError(
+            f"The motion has {len(motion)} poses and the shot {shot.frame_count} frames. "
+            "Give one pose for each frame, and 2 or more."
+        )
+    check_poses(motion, "motion", shot.character, shot.fps, shot.frame_count)
+    if shot.beats or shot.history is not None:
+        raise InputError("A shot with its own motion plans nothing. Remove its beats and history.")
+    if shot.physics == "off":
+        raise InputError("A shot with its own motion needs physics. Use preview or final.")

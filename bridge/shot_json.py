@@ -14,13 +14,14 @@ from ..rigs.files import replacing
 from . import _checks as check
 from . import _json
 from . import _limits as limits
-from ._body_json import character_from_dict, character_to_dict, history_from_dict, history_to_dict
+from ._body_json import character_from_dict, character_to_dict, poses_from_dict, poses_to_dict
+from .directions import Push, Task
 from .shot import Beat, Prop, Shot, Target
 
 VERSION = 1
 
-_SETTINGS = ("fps", "seed", "engine", "physics")
-_PARTS = ("beats", "targets", "props", "character", "history")
+_SETTINGS = ("fps", "seed", "engine", "physics", "gravity", "strength", "mass", "assist")
+_PARTS = ("beats", "targets", "props", "pushes", "character", "history", "motion")
 _T = TypeVar("_T")
 
 
@@ -57,12 +58,16 @@ def shot_from_dict(data: Any) -> Shot:
         beats=_each(given, "beats", limits.MAX_BEATS, _beat),
         targets=_each(given, "targets", limits.MAX_TARGETS, _target),
         props=_each(given, "props", limits.MAX_PROPS, _prop),
+        pushes=_each(given, "pushes", limits.MAX_PUSHES, _push),
         character=smpl.SKELETON if character is None else character_from_dict(character),
         **{name: given[name] for name in _SETTINGS if name in given},
     )
-    if given.get("history") is None:
-        return shot
-    return replace(shot, history=history_from_dict(given["history"], shot.character, shot.fps))
+    poses: dict[str, Any] = {
+        name: poses_from_dict(given[name], name, shot.character, shot.fps, most)
+        for name, most in (("history", limits.MAX_HISTORY), ("motion", shot.frame_count))
+        if given.get(name) is not None
+    }
+    return replace(shot, **poses)
 
 
 def shot_to_dict(shot: Shot) -> dict[str, Any]:
@@ -70,15 +75,17 @@ def shot_to_dict(shot: Shot) -> dict[str, Any]:
     data = {
         "version": VERSION,
         "frames": list(shot.frames),
-        **{name: getattr(shot, name) for name in _SETTINGS},
+        **{name: _listed(getattr(shot, name)) for name in _SETTINGS},
         "beats": [_entry(beat) for beat in shot.beats],
         "targets": [_entry(target) for target in shot.targets],
         "props": [_entry(prop) for prop in shot.props],
+        "pushes": [_entry(push) for push in shot.pushes],
     }
     if not np.array_equal(shot.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(shot.character)
-    if shot.history is not None:
-        data["history"] = history_to_dict(shot.history)
+    for name, motion in (("history", shot.history), ("motion", shot.motion)):
+        if motion is not None:
+            data[name] = poses_to_dict(motion)
     return data
 
 
@@ -105,7 +112,15 @@ def _each(
 
 
 def _beat(data: Any) -> Beat:
-    return Beat(**check.fields(data, "The beat", ["text", "frames"]))
+    given = check.fields(data, "The beat", ["text", "frames"], ["task"])
+    if given.get("task") is not None:
+        task = check.fields(given["task"], "The task", ["kind"], ["position", "prop", "joint"])
+        given["task"] = Task(**task)
+    return Beat(**given)
+
+
+def _push(data: Any) -> Push:
+    return Push(**check.fields(data, "The push", ["joint", "frame", "force"], ["seconds"]))
 
 
 def _target(data: Any) -> Target:
@@ -140,10 +155,12 @@ def _mesh(given: dict[str, Any]) -> Prop:
     return prop
 
 
-def _entry(entry: Beat | Target | Prop) -> dict[str, Any]:
+def _entry(entry: Beat | Target | Prop | Push | Task) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
     return {name: _listed(value) for name, value in filled.items()}
 
 
 def _listed(value: Any) -> Any:
+    if isinstance(value, Task):
+        return _entry(value)
     return [_listed(part) for part in value] if isinstance(value, tuple) else value

@@ -1,78 +1,21 @@
 """What the backend gives back: chunks while it works, then the take with its report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
+from ..rigs.arrays import FloatArray
 from ..rigs.motion import Motion
+from .report import Report, TargetResult
+
+__all__ = ["Chunk", "PropMotion", "Report", "Take", "TargetResult"]
 
 
-@dataclass(frozen=True)
-class TargetResult:
-    """How close the take came to one target.
+@dataclass(frozen=True, eq=False)
+class PropMotion:
+    """A prop's world position, shape (frames, 3), and rotation, shape (frames, 3, 3)."""
 
-    Attributes:
-        error: Metres, over the coordinates that the target sets.
-        heading_error: Degrees, or ``None`` if the target sets no heading.
-    """
-
-    name: str
-    joint: str
-    frame: int
-    error: float
-    heading_error: float | None
-    met: bool
-
-
-@dataclass(frozen=True)
-class Report:
-    """What was met, what was missed, and where physics needed help.
-
-    Attributes:
-        physical: The take was simulated with no fall and no assist.
-        assist_mean: The helping force as a fraction of body weight, as is ``assist_peak``.
-    """
-
-    fell: bool
-    physical: bool
-    assist_mean: float
-    assist_peak: float
-    warnings: tuple[str, ...]
-    targets: tuple[TargetResult, ...]
-    engine: str
-    physics: str
-    seed: int
-
-    def to_dict(self) -> dict[str, Any]:
-        """The report in JSON's own types, even where it was built from numpy's."""
-        return {
-            "fell": bool(self.fell),
-            "physical": bool(self.physical),
-            "assist_mean": float(self.assist_mean),
-            "assist_peak": float(self.assist_peak),
-            "warnings": list(self.warnings),
-            "targets": [_target_to_dict(target) for target in self.targets],
-            "engine": self.engine,
-            "physics": self.physics,
-            "seed": int(self.seed),
-        }
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Report":
-        """The inverse of `to_dict`."""
-        targets = tuple(TargetResult(**target) for target in data["targets"])
-        return cls(**{**data, "warnings": tuple(data["warnings"]), "targets": targets})
-
-
-def _target_to_dict(target: TargetResult) -> dict[str, Any]:
-    return {
-        "name": target.name,
-        "joint": target.joint,
-        "frame": int(target.frame),
-        "error": float(target.error),
-        "heading_error": None if target.heading_error is None else float(target.heading_error),
-        "met": bool(target.met),
-    }
+    positions: FloatArray
+    rotations: FloatArray
 
 
 @dataclass(frozen=True)
@@ -92,7 +35,12 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Take:
-    """The finished motion: one pose for each of the shot's frames, on the shot's character."""
+    """The finished motion: one pose for each of the shot's frames, on the shot's character.
+
+    Attributes:
+        props: What each prop with a mass did on those frames, by its name.
+    """
 
     motion: Motion
     report: Report
+    props: Mapping[str, PropMotion] = field(default_factory=dict)

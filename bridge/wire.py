@@ -21,7 +21,7 @@ from . import _json
 from . import _limits as limits
 from .shot import Shot
 from .shot_json import shot_from_dict, shot_to_dict
-from .take import Chunk, Report, Take
+from .take import Chunk, PropMotion, Report, Take
 
 VERSION = 1
 HOST = "127.0.0.1"
@@ -71,7 +71,10 @@ class Request:
 def encode_generate(job: int, shot: Shot) -> bytes:
     header = _header("generate", job, shot=shot_to_dict(shot))
     if len(header) > MAX_REQUEST_BYTES:
-        raise InputError(f"The shot is over {MAX_REQUEST_BYTES >> 20} MiB. Simplify its props.")
+        raise InputError(
+            f"The shot is over {MAX_REQUEST_BYTES >> 20} MiB. "
+            "Simplify its props, or simulate fewer frames."
+        )
     return header
 
 
@@ -96,12 +99,15 @@ def encode_event(job: int, event: Event) -> list[bytes]:
         return [_header("failure", job, message=event.message)]
     motion = event.motion
     shape = {"fps": float(motion.fps), "poses": len(motion)}
+    arrays = [motion.skeleton.offsets, motion.root, motion.rotations]
     if isinstance(event, Chunk):
         timing = {"start": float(event.start), "progress": float(event.progress)}
         header = _header("chunk", job, **shape, **timing)
     else:
-        header = _header("take", job, **shape, report=event.report.to_dict())
-    arrays = (motion.skeleton.offsets, motion.root, motion.rotations)
+        header = _header("take", job, **shape, report=event.report.to_dict(), props=[*event.props])
+        arrays += [
+            part for prop in event.props.values() for part in (prop.positions, prop.rotations)
+        ]
     return [header, *(np.asarray(array, dtype=_DOUBLE).tobytes() for array in arrays)]
 
 
@@ -112,14 +118,22 @@ def decode_event(frames: Sequence[bytes]) -> tuple[int, Event]:
         return job, Status(_sentence(header, "text"))
     if kind == "failure":
         return job, Failure(_sentence(header, "message"))
-    motion = _motion(header, frames[1:])
+    names = check.items(header.get("props", []), "The take's props", limits.MAX_PROPS)
+    motion = _motion(header, frames[1 : len(frames) - 2 * len(names)])
     if kind == "chunk":
         span = 2 * limits.MAX_SECONDS
         start = check.number(header.get("start"), "The chunk's start", -span, span)
         progress = check.number(header.get("progress"), "The chunk's progress", 0, 1)
         return job, Chunk(motion, start, progress)
+    props = {
+        check.text(name, "A prop's name", limits.MAX_NAME): PropMotion(
+            _array(positions, "prop positions", (len(motion), 3)),
+            _array(rotations, "prop rotations", (len(motion), 3, 3)),
+        )
+        for name, positions, rotations in zip(names, frames[4::2], frames[5::2], strict=True)
+    }
     try:
-        return job, Take(motion, Report.from_dict(header["report"]))
+        return job, Take(motion, Report.from_dict(header["report"]), props)
     except (KeyError, TypeError) as error:
         raise InputError(f"The take's report is malformed: {error}.") from None
 

@@ -1,0 +1,62 @@
+"""What a shot may ask of the simulated body besides motion: tasks to complete, and pushes."""
+
+from dataclasses import dataclass
+
+from ..rigs import smpl
+from ..rigs.errors import InputError
+from . import _checks as check
+from . import _limits as limits
+
+TASKS = ("reach", "strike", "sit", "get_up")
+STRIKING_JOINTS = ("left_wrist", "right_wrist", "left_foot", "right_foot")
+_NEEDS = {"reach": {"position"}, "strike": {"prop", "joint"}, "sit": {"prop"}, "get_up": set()}
+
+
+@dataclass(frozen=True)
+class Task:
+    """Something to get done. Its beat ends as soon as it is.
+
+    Attributes:
+        kind: ``reach`` a ground ``position``; ``strike`` a ``prop`` with a ``joint`` until it
+            topples; ``sit`` on a ``prop``, from its -Y side; or ``get_up``.
+    """
+
+    kind: str
+    position: tuple[float, float] | None = None
+    prop: str | None = None
+    joint: str | None = None
+
+    def __post_init__(self) -> None:
+        needs = _NEEDS[check.choice(self.kind, "A task's kind", TASKS)]
+        for name in ("position", "prop", "joint"):
+            if (getattr(self, name) is None) == (name in needs):
+                verb = "needs a" if name in needs else "takes no"
+                raise InputError(f'A "{self.kind}" task {verb} {name}.')
+        if self.position is not None:
+            what, reach = "The position to reach", limits.MAX_DISTANCE
+            parts = check.exactly(self.position, what, "xy")
+            check.store(self, position=tuple(check.number(p, what, -reach, reach) for p in parts))
+        if self.prop is not None:
+            check.text(self.prop, "A task's prop", limits.MAX_NAME)
+        if self.joint is not None:
+            check.choice(self.joint, "The joint to strike with", STRIKING_JOINTS)
+
+
+@dataclass(frozen=True)
+class Push:
+    """A steady force, in newtons in the world, on the body part that a joint moves."""
+
+    joint: str
+    frame: int
+    force: tuple[float, float, float]
+    seconds: float = 0.2
+
+    def __post_init__(self) -> None:
+        check.choice(self.joint, "The joint of a push", smpl.NAMES)
+        most = limits.MAX_FORCE
+        check.store(
+            self,
+            frame=check.frame(self.frame, "The frame of a push"),
+            force=check.vector(self.force, "The force of a push", -most, most),
+            seconds=check.number(self.seconds, "The seconds of a push", 0.01, limits.MAX_SECONDS),
+        )

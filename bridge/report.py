@@ -1,0 +1,144 @@
+"""A take's report: what was met, what was missed, and what the simulation did on each frame."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+_Vector = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class TargetResult:
+    """How close the take came to one target.
+
+    Attributes:
+        error: Metres, over the coordinates that the target sets.
+        heading_error: Degrees, or ``None`` if the target sets no heading.
+    """
+
+    name: str
+    joint: str
+    frame: int
+    error: float
+    heading_error: float | None
+    met: bool
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    """How one beat's task went.
+
+    Attributes:
+        frames: Those that the beat took in the end, inclusive.
+    """
+
+    text: str
+    kind: str
+    frames: tuple[int, int]
+    done: bool
+
+
+@dataclass(frozen=True)
+class Span:
+    """A warning about an inclusive range of the shot's frames.
+
+    Attributes:
+        kind: One word, such as ``fall``, ``assist``, ``impossible`` or ``missed``.
+    """
+
+    frames: tuple[int, int]
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Contact:
+    """A body part, named by its joint, that touches a prop, or the floor if ``prop`` is None."""
+
+    joint: str
+    prop: str | None
+    position: _Vector
+
+
+@dataclass(frozen=True)
+class FrameReport:
+    """The simulation on one frame.
+
+    Attributes:
+        assist: As a fraction of body weight.
+        error: The joints' mean distance from the plan, in metres.
+        slide: How fast the steadiest sole that is in contact slips, in m/s.
+        penetration: The body's deepest point inside the floor or a prop, in metres.
+    """
+
+    frame: int
+    assist: float
+    error: float
+    slide: float
+    penetration: float
+    fallen: bool
+    centre_of_mass: _Vector
+    contacts: tuple[Contact, ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    """What was met, what was missed, and where physics needed help.
+
+    Attributes:
+        physical: The take was simulated with no fall and no assist.
+        assist_mean: The helping force as a fraction of body weight, as is ``assist_peak``.
+        warnings: Every warning as a sentence. Those about particular frames are in ``spans`` too.
+        frames: One for each frame of the shot, or none without physics.
+    """
+
+    fell: bool
+    physical: bool
+    assist_mean: float
+    assist_peak: float
+    warnings: tuple[str, ...]
+    targets: tuple[TargetResult, ...]
+    engine: str
+    physics: str
+    seed: int
+    tasks: tuple[TaskResult, ...] = ()
+    spans: tuple[Span, ...] = ()
+    frames: tuple[FrameReport, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report in JSON's own types, even where it was built from numpy's."""
+        return _plain(asdict(self))
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Report":
+        """The inverse of `to_dict`."""
+        return _built(cls, data)
+
+
+_ENTRIES = {
+    (Report, "targets"): TargetResult,
+    (Report, "tasks"): TaskResult,
+    (Report, "spans"): Span,
+    (Report, "frames"): FrameReport,
+    (FrameReport, "contacts"): Contact,
+}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _plain(part) for name, part in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(part) for part in value]
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
+def _built(kind: type, data: Mapping[str, Any]) -> Any:
+    fields = {**data}
+    for name, value in fields.items():
+        if entry := _ENTRIES.get((kind, name)):
+            fields[name] = tuple(_built(entry, part) for part in value)
+        elif isinstance(value, list):
+            fields[name] = tuple(value)
+    return kind(**fields)
