@@ -15,7 +15,9 @@ from .motion import Motion
 from .retarget import RigMotion
 from .skeleton import Skeleton
 
-_POSITIONS = ("Xposition", "Yposition", "Zposition")
+# From a file's axes to Z up, by the file's up axis.
+UP_AXES = {"Y": rot.Y_UP_TO_Z_UP, "Z": np.eye(3)}
+POSITIONS = ("Xposition", "Yposition", "Zposition")
 _ROTATIONS = ("Zrotation", "Xrotation", "Yrotation")
 _MOTION = re.compile(r"^\s*MOTION\s+Frames:\s*(\d+)\s+Frame Time:\s*(\S+)", re.MULTILINE)
 
@@ -44,13 +46,13 @@ class Bvh:
         columns = iter(self.values.T)
         for joint, channels in enumerate(self.channels):
             for channel in channels:
-                if channel in _POSITIONS:
-                    offsets[:, joint, _POSITIONS.index(channel)] = next(columns)
+                if channel in POSITIONS:
+                    offsets[:, joint, POSITIONS.index(channel)] = next(columns)
                 else:
                     local[:, joint] @= rot.about(channel[0], np.radians(next(columns)))
         world = self.skeleton.world_rotations(local)
         positions = self.skeleton.world_positions(world, offsets[:, 0], offsets)
-        axes = {"Y": rot.Y_UP_TO_Z_UP, "Z": np.eye(3)}[up]
+        axes = UP_AXES[up]
         return RigMotion(self.skeleton, self.tips, self.fps, positions @ axes.T, axes @ world)
 
 
@@ -103,7 +105,7 @@ def _parse_hierarchy(
                 in_tip = True
             case ["OFFSET", x, y, z] if names:
                 (tips if in_tip else offsets)[open_joints[-1]] = np.array([x, y, z], dtype=float)
-            case ["CHANNELS", _, *listed] if names and {*listed} <= {*_POSITIONS, *_ROTATIONS}:
+            case ["CHANNELS", _, *listed] if names and {*listed} <= {*POSITIONS, *_ROTATIONS}:
                 channels[open_joints[-1]] = tuple(listed)
             case ["}"] if in_tip:
                 in_tip = False
@@ -161,6 +163,6 @@ def bvh_from_motion(motion: Motion) -> Bvh:
     root = rot.to_euler(local[:, :1], "YXZ")
     angles = np.concatenate([root, rot.to_euler(local[:, 1:], "ZXY")], axis=1)
     degrees = np.degrees(np.unwrap(angles, axis=0)).reshape(len(motion), -1)
-    root_channels = (*_POSITIONS, "Yrotation", "Xrotation", "Zrotation")
+    root_channels = (*POSITIONS, "Yrotation", "Xrotation", "Zrotation")
     channels = (root_channels, *[_ROTATIONS] * (len(order) - 1))
     return Bvh(skeleton, channels, tips, motion.fps, np.hstack([motion.root @ axes * 100, degrees]))

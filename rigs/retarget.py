@@ -54,17 +54,23 @@ class RigMotion:
         return rot.rotate(self.rotations[:, joint], unit(end if end.any() else offsets[joint]))
 
 
-def to_smpl(rig: RigMotion) -> Motion:
-    """The same movement on the default character, scaled by the length of the legs.
+def leg_length(rig: RigMotion) -> float:
+    """Thigh plus shin, averaged over both legs, in the rig's units."""
+    legs = rig.positions[:, np.array(map_body(rig.skeleton).legs)]
+    bones = np.linalg.norm(np.diff(legs, axis=2), axis=-1).mean(axis=0)
+    if not bones.all():
+        raise InputError("The skeleton has a thigh or shin of zero length.")
+    return float(bones.sum() / 2)
+
+
+def to_smpl(rig: RigMotion, character: Skeleton = smpl.SKELETON) -> Motion:
+    """The same movement on a character, scaled by the length of the legs.
 
     Heights keep the source's origin, so the floor is wherever the source had it.
     """
     body = map_body(rig.skeleton)
     legs = np.array(body.legs)
-    leg_bones = np.linalg.norm(np.diff(rig.positions[:, legs], axis=2), axis=-1).mean(axis=0)
-    if not leg_bones.all():
-        raise InputError("The skeleton has a thigh or shin of zero length.")
-    scale = 2 * smpl.leg_length(smpl.SKELETON) / leg_bones.sum()
+    scale = smpl.leg_length(character) / leg_length(rig)
 
     world = np.tile(np.eye(3), (len(rig.positions), len(smpl.NAMES), 1, 1))
     rest = _rest_axes(rig.skeleton, body)
@@ -73,10 +79,8 @@ def to_smpl(rig: RigMotion) -> Motion:
         _place_leg(world, rig, body, side)
         _place_arm(world, rig, body, side, rest)
     hips = rig.positions[:, legs[:, 0]].mean(axis=1) * scale
-    root = hips - rot.rotate(world[:, 0], smpl.SKELETON.offsets[smpl.HIPS].mean(axis=0))
-    motion = straighten_hinges(
-        Motion(smpl.SKELETON, rig.fps, root, smpl.SKELETON.local_rotations(world))
-    )
+    root = hips - rot.rotate(world[:, 0], character.offsets[smpl.HIPS].mean(axis=0))
+    motion = straighten_hinges(Motion(character, rig.fps, root, character.local_rotations(world)))
     for ankle, source in zip(smpl.ANKLES, legs[:, 2], strict=True):
         motion = reach(motion, ankle, rig.positions[:, source] * scale)
     return motion

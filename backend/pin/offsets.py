@@ -22,6 +22,7 @@ def stride_offsets(
     goals: Sequence[tuple[int, float, float]],
     fixed: int,
     grip: float,
+    anchor: float = 0.0,
 ) -> FloatArray:
     """Offsets for the root and both feet, shape (frames, 3), that stop slip and meet goals.
 
@@ -34,6 +35,7 @@ def stride_offsets(
         goals: ``(part, frame, offset)``, the part being ROOT, LEFT_FOOT or RIGHT_FOOT.
         fixed: How many frames at the start must not change.
         grip: The weight of slip.
+        anchor: The weight that holds the root to its path. At 0 it follows the feet freely.
     """
     frames = len(slip) + 1
     index = np.arange(3 * frames).reshape(frames, 3)
@@ -48,6 +50,7 @@ def stride_offsets(
         ([(index[2:], bend), (index[1:-1], -2 * bend), (index[:-2], bend)], 0.0),
         ([(feet[1:], hold), (feet[:-1], -hold)], -hold * slip),
         ([(index[:1, ROOT], 1.0)], 0.0),
+        ([(index[:, ROOT], anchor)], 0.0),
     ]
     for part, frame, offset in goals:
         before = min(int(frame), frames - 2)

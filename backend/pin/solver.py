@@ -15,7 +15,7 @@ from ...rigs.motion import Motion
 from .goals import Goal
 from .offsets import LEFT_FOOT, ROOT, bumps, stride_offsets
 
-_GRIP = 60.0
+_GRIP, _ANCHOR = 60.0, 3.0
 # Low enough that a foot can still pivot under a turning body.
 _TURN_GRIP = 8.0
 _EASE_SECONDS = 0.6
@@ -26,17 +26,20 @@ _FASTEST_SHIFT = 1.2
 _FASTEST_TURN = np.radians(120)
 
 
-def pin(motion: Motion, goals: Sequence[Goal] = (), fixed: int = 0) -> Motion:
+def pin(
+    motion: Motion, goals: Sequence[Goal] = (), fixed: int = 0, keep_path: bool = False
+) -> Motion:
     """Plant the feet and land those goals that fall within the motion.
 
     Args:
         motion: At or near 30 fps, with the floor at z = 0.
         fixed: How many frames at the start must not change.
+        keep_path: Hold the root to its path, so that only the legs take up their own sliding.
     """
     if len(motion) < max(3, fixed + 1):
         return motion
     goals = [goal for goal in goals if fixed - 1 < goal.frame <= len(motion) - 1]
-    result = _Pinning(motion, goals, fixed).solve()
+    result = _Pinning(motion, goals, fixed).solve(_ANCHOR if keep_path else 0.0)
     result.root[:fixed], result.rotations[:fixed] = motion.root[:fixed], motion.rotations[:fixed]
     return replace(result)
 
@@ -54,12 +57,12 @@ class _Pinning:
         self.frames = np.arange(len(motion), dtype=float)
         self.fade_in = smoothstep((self.frames - fixed + 1) / 5 if fixed else self.frames + 1)
 
-    def solve(self) -> Motion:
+    def solve(self, anchor: float) -> Motion:
         extension = np.linalg.norm(self.ankles - self.body.positions[:, smpl.HIPS], axis=-1)
         self._turn()
         self._flatten_feet()
         self._lean()
-        self._travel()
+        self._travel(anchor)
         self._ground_feet()
         self._drop_pelvis(extension)
         self._lift()
@@ -144,7 +147,7 @@ class _Pinning:
             rotations[:, smpl.SPINE1] = local @ rotations[:, smpl.SPINE1]
             self.body = replace(self.body, rotations=rotations)
 
-    def _travel(self) -> None:
+    def _travel(self, anchor: float) -> None:
         soles = self._soles()
         # The point that must not slip is the lower of heel and ball, or their middle when flat.
         heel = smoothstep(0.5 + (soles[..., 1, 2] - soles[..., 0, 2]) / (0.02 * self.size))
@@ -159,7 +162,7 @@ class _Pinning:
                 for goal, shift in shifts
                 if not np.isnan(goal.position[axis])
             ]
-            offsets = stride_offsets(slip[..., axis], self.held, goals, self.fixed, _GRIP)
+            offsets = stride_offsets(slip[..., axis], self.held, goals, self.fixed, _GRIP, anchor)
             root[:, axis] += offsets[:, ROOT]
             self.ankles[..., axis] += offsets[:, 1:]
         self.body = replace(self.body, root=root)
