@@ -1,6 +1,7 @@
 """The backend's one entry: a shot goes in; chunks come out, and then the take."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +25,8 @@ from .pin.goals import Goal
 from .pin.join import join
 from .pin.solver import pin
 from .reporting import make_report
+from .tasks.scene import Scene
+from .tasks.script import Script
 from .timeline import Timeline
 
 _CONTEXT = 3
@@ -84,14 +87,15 @@ class Backend:
         timeline = Timeline(shot)
         past = timeline.history
         tracker = None if shot.physics == "off" else Tracker(past, shot.props, shot.physics)
-        director = Director(self._model, self._encode, timeline)
+        director, script = Director(self._model, self._encode, shot.seed), Script(timeline)
+        scene = Scene(past, shot.props)
         pieces: list[Motion] = []
         performances: list[Performance] = []
         now = 0
         while now < timeline.length:
-            goals, (_, beat_end) = timeline.goals_from(now), timeline.beat_at(now)
-            planned = _pinned(past, director.plan(past, now), goals)
-            count = min(_frames_to_keep(len(planned), goals), beat_end - now)
+            texts, goals = script.next_step(now, scene)
+            planned = _pinned(past, director.plan(past, texts, goals), goals)
+            count = min(_frames_to_keep(len(planned), goals), texts[0][1])
             piece = planned[:count]
             if tracker:
                 performances.append(tracker.perform(planned, count))
@@ -99,10 +103,12 @@ class Backend:
             past = concatenate([past, piece])[count:]
             pieces.append(bend_toes(piece))
             yield Chunk(pieces[-1], (now + 1) / FPS, (now + count) / timeline.length)
-            now += count
+            now, scene = now + count, Scene(piece, shot.props)
+            script.observe(now, scene)
         motion = timeline.on_shot_frames(concatenate(pieces))
         verdict = judge(performances, timeline.floor_allowed()) if tracker else None
-        yield Take(motion, make_report(timeline, motion, verdict))
+        report = make_report(timeline, motion, verdict)
+        yield Take(motion, replace(report, tasks=tuple(script.results)))
 
 
 def _pinned(past: Motion, planned: Motion, goals: list[Goal]) -> Motion:

@@ -2,11 +2,13 @@
 
 import math
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ..bridge.shot import Shot, Target
+from ..bridge.shot import Beat, Shot, Target
 from ..rigs import smpl
 from ..rigs.arrays import BoolArray
 from ..rigs.motion import Motion, concatenate
@@ -35,11 +37,14 @@ class Timeline:
         back = np.arange(_HISTORY_FRAMES)[::-1] * shot.fps / FPS
         self.history = replace(history.sample(len(history) - 1 - back), fps=FPS)
         self.goals = [goal_for(target, self._index(target.frame)) for target in shot.targets]
-        self._beats = [
-            (round(self._index(first - 1)) + 1, round(self._index(last)) + 1, beat.text)
-            for beat in shot.beats
-            for first, last in [beat.frames]
-        ]
+        # Beats and the gaps between them, end to end: each with the frame on which it starts.
+        self._starts: list[int] = [0]
+        self._beats: list[Beat | None] = [None]
+        for beat in sorted(shot.beats, key=lambda beat: beat.frames):
+            first, last = beat.frames
+            stop = self.length if last == shot.frames[1] else round(self._index(last)) + 1
+            self._starts += [round(self._index(first - 1)) + 1, stop]
+            self._beats += [beat, None]
 
     def _index(self, frame: float) -> float:
         return self.shot.seconds(frame) * FPS - 1
@@ -48,13 +53,37 @@ class Timeline:
         first, last = self.shot.frames
         return int(np.clip(round(seconds * self.shot.fps) + first - 1, first, last))
 
-    def beat_at(self, index: int) -> tuple[str | None, int]:
-        """The text that applies on a frame, if any, and the frame on which that next changes."""
-        text = next((text for start, stop, text in self._beats if start <= index < stop), None)
-        edges = [
-            edge for beat in self._beats for edge in beat[:2] if index < edge < self.length - 1
+    def _spans(self, index: int) -> Iterator[tuple[Beat | None, int, int]]:
+        """The beat or gap that holds a frame, and those after it."""
+        first = bisect_right(self._starts, index) - 1
+        stops = [*self._starts[first + 1 :], self.length]
+        for beat, start, stop in zip(self._beats[first:], self._starts[first:], stops, strict=True):
+            if start < stop:
+                yield beat, start, stop
+
+    def beat_at(self, index: int) -> tuple[Beat | None, int, int]:
+        """The beat that holds a frame, or None in a gap, with its start and stop."""
+        return next(self._spans(index))
+
+    def texts_from(self, index: int) -> list[tuple[str | None, int]]:
+        """The text of each beat and gap from a frame on, with the frames that it has left."""
+        return [
+            (beat.text if beat else None, stop - max(start, index))
+            for beat, start, stop in self._spans(index)
         ]
-        return text, min(edges, default=self.length)
+
+    def end_beat(self, index: int, afterwards: str) -> None:
+        """End the beat that holds ``index - 1``.
+
+        A beat that follows it directly starts now. Otherwise ``afterwards`` fills its frames.
+        """
+        ended = bisect_right(self._starts, index - 1) - 1
+        stop = self._starts[ended + 1]
+        if self._starts[ended + 2 : ended + 3] == [stop] and self._beats[ended + 1] is None:
+            self._starts[ended + 1 : ended + 3] = [index, index]
+        else:
+            self._starts.insert(ended + 1, index)
+            self._beats.insert(ended + 1, Beat(afterwards, self.shot.frames))
 
     def goals_from(self, index: int) -> list[Goal]:
         """The goals still to come, on a clock that has that frame as 0."""
@@ -63,7 +92,9 @@ class Timeline:
     def floor_allowed(self) -> BoolArray:
         """The frames on which the shot asks for the body to be on the floor, or to leave it."""
         low = _LOW_PELVIS * smpl.size(self.shot.character)
-        spans = [beat[:2] for beat in self._beats if _ON_THE_FLOOR.search(beat[2])]
+        spans = [
+            span[1:] for span in self._spans(0) if span[0] and _ON_THE_FLOOR.search(span[0].text)
+        ]
         spans += [
             (max(round(goal.frame) - _HISTORY_FRAMES, 0), round(goal.frame))
             for goal in self.goals

@@ -1,6 +1,6 @@
-"""DiP as the engine of a shot: which text and which goals each plan is given."""
+"""DiP as the engine of a shot: from texts and goals to the next plan."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -8,10 +8,11 @@ from torch import Tensor
 
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
-from ..timeline import Timeline
 from .model import Dip
 from .planner import natural_gait, plan
 from .steering import waypoint
+
+_Texts = Sequence[tuple[str | None, int]]
 
 
 class Director:
@@ -21,30 +22,31 @@ class Director:
         encode: Gives a text's features on the model's device.
     """
 
-    def __init__(self, model: Dip, encode: Callable[[str], Tensor], timeline: Timeline) -> None:
-        self._model, self._timeline = model, timeline
-        self._rng = np.random.default_rng(timeline.shot.seed)
+    def __init__(self, model: Dip, encode: Callable[[str], Tensor], seed: int) -> None:
+        self._model, self._rng = model, np.random.default_rng(seed)
         self._features = cache(lambda text: encode(text) if text else None)
         self._gait = cache(lambda text: natural_gait(model, self._features(text)))
 
-    def plan(self, past: Motion, now: int) -> Motion:
-        """The plan whose first pose is the timeline's frame ``now``, before pinning."""
-        goals = self._timeline.goals_from(now)
-        text, _ = self._timeline.beat_at(now)
-        goals += self._waypoints(past, now, goals)
-        return plan(self._model, past, self._features(text), goals, self._rng)
+    def plan(self, past: Motion, texts: _Texts, goals: list[Goal]) -> Motion:
+        """The plan that follows ``past``, before pinning.
 
-    def _waypoints(self, past: Motion, now: int, goals: list[Goal]) -> list[Goal]:
+        Args:
+            texts: The present text and those to come, each with the frames that it has left.
+        """
+        goals = goals + self._waypoints(past, texts, goals)
+        return plan(self._model, past, self._features(texts[0][0]), goals, self._rng)
+
+    def _waypoints(self, past: Motion, texts: _Texts, goals: list[Goal]) -> list[Goal]:
         horizon = self._model.config.future_frames
         placed = [goal for goal in goals if not np.isnan(goal.position[:2]).all()]
         # Of several goals on one frame the pelvis's, which is joint 0, says where to stand.
         goal = min(placed, key=lambda goal: (goal.frame, goal.joint), default=None)
         if goal is None or goal.frame <= horizon - 1:
             return []
-        beats, start, arrival = [], now, now + goal.frame + 1
-        while start < min(arrival, self._timeline.length):
-            text, stop = self._timeline.beat_at(start)
-            beats.append((self._gait(text), min(stop, arrival) - start))
-            start = stop
+        beats, left = [], goal.frame + 1
+        for text, frames in texts:
+            if left > 0:
+                beats.append((self._gait(text), min(frames, left)))
+            left -= frames
         found = waypoint(past, goal, horizon, beats)
         return [found] if found else []

@@ -1,0 +1,1 @@
+"""CLoSD's tasks: reach, strike, sit and get up, carried out through DiP's text and targets."""

@@ -1,0 +1,83 @@
+"""What a task can see: the body, and where the props are now."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...bridge.shot import Prop
+from ...bridge.take import PropMotion
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from ...rigs.motion import Motion
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """A prop's bounding box.
+
+    Attributes:
+        axes: The rotation from the prop's axes to the world's.
+        half: Half of the extent along those axes.
+    """
+
+    centre: FloatArray
+    axes: FloatArray
+    half: FloatArray
+
+    @property
+    def top(self) -> float:
+        return float(self.centre[2] + np.abs(self.axes[2]) @ self.half)
+
+    def local(self, points: FloatArray) -> FloatArray:
+        return (points - self.centre) @ self.axes
+
+    def world(self, x: float, y: float) -> FloatArray:
+        """The ground position of a point given along the prop's X and Y."""
+        return (self.centre + self.axes @ np.array([x, y, 0]))[:2]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The state after the latest frames.
+
+    Attributes:
+        body: The latest frames, ending with the present.
+        moved: What the props with a mass did on those frames; empty without physics.
+        touches: For each of those frames, the (joint, prop) pairs in contact.
+    """
+
+    body: Motion
+    props: Sequence[Prop]
+    moved: Mapping[str, PropMotion] = field(default_factory=dict)
+    touches: Sequence[set[tuple[str, str | None]]] = ()
+
+    @property
+    def size(self) -> float:
+        return smpl.size(self.body.skeleton)
+
+    @property
+    def here(self) -> FloatArray:
+        return self.body.root[-1, :2]
+
+    def placed_box(self, name: str) -> Box:
+        """Where the shot put the prop."""
+        prop = self._prop(name)
+        axes = rot.from_euler(np.radians(prop.rotation[::-1]), "ZYX")
+        return self._box(prop, np.array(prop.position), axes)
+
+    def box(self, name: str) -> Box:
+        """Where the prop is now."""
+        if (motion := self.moved.get(name)) is None:
+            return self.placed_box(name)
+        return self._box(self._prop(name), motion.positions[-1], motion.rotations[-1])
+
+    def _prop(self, name: str) -> Prop:
+        return next(prop for prop in self.props if prop.name == name)
+
+    @staticmethod
+    def _box(prop: Prop, origin: FloatArray, axes: FloatArray) -> Box:
+        points = np.array(prop.vertices or [(0, 0, 0)])
+        middle = (points.min(axis=0) + points.max(axis=0)) / 2
+        return Box(origin + axes @ middle, axes, np.array(prop.size) / 2)
