@@ -163,6 +163,6 @@ def _describe_assist(assist: FloatArray) -> str:
 
 def _describe_straying(errors: FloatArray) -> str:
     return (
-        f"The body strays up to {errors.max() * 100:.0f} cm from the plan, which has too little support "
-        "here or needs more strength or balance than the body has."
+        f"The body strays up to {errors.max() * 100:.0f} cm from the plan, which has too little "
+        "support here or needs more strength or balance than the body has."
     )
