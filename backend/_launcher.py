@@ -39,7 +39,7 @@ def _main() -> None:
     _load_package()
     options = json.loads(sys.argv[1])
     model = options.pop("model")
-    command = importlib.import_module("bodydouble.backend.serve_command")
+    command = importlib.import_module("bodydouble.backend.commands.serve")
     command.serve_command(model=Path(model) if model else None, **options)
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import rotations as rot
 from . import smpl
@@ -16,8 +17,8 @@ _BODY_JOINTS = 22
 _COLUMNS = 156
 
 
-def write_amass(motion: Motion, path: Path) -> None:
-    """Save the 22 body joints. ``trans`` is the pelvis's world position."""
+def write_amass(motion: Motion, path: Path, **extra: ArrayLike) -> None:
+    """Save the 22 body joints, and any ``extra`` arrays. ``trans`` is the pelvis's position."""
     axes = rot.Y_UP_TO_Z_UP
     local = motion.rotations[:, :_BODY_JOINTS] @ axes
     # SMPL's rest pose is Y up; only the root's rotation carries the turn into the Z-up world.
@@ -32,6 +33,7 @@ def write_amass(motion: Motion, path: Path) -> None:
             betas=np.zeros(16),
             gender="neutral",
             mocap_framerate=motion.fps,
+            **extra,
         )
 
 

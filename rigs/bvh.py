@@ -11,6 +11,7 @@ from . import rotations as rot
 from . import smpl
 from .arrays import FloatArray
 from .errors import InputError
+from .files import replacing
 from .motion import Motion
 from .retarget import RigMotion
 from .skeleton import Skeleton
@@ -116,6 +117,11 @@ def _parse_hierarchy(
     if not names:
         raise ValueError("it has no ROOT joint.")
     return Skeleton(tuple(names), tuple(parents), np.array(offsets)), tuple(channels), tips
+
+
+def write_bvh(bvh: Bvh, path: Path) -> None:
+    with replacing(path) as partial:
+        partial.write_text(format_bvh(bvh), "utf-8")
 
 
 def format_bvh(bvh: Bvh) -> str:

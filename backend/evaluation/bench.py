@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...bridge.shot import Beat, Shot, Target
+from ...bridge.directions import TASKS
+from ...bridge.shot import Beat, Prop, Shot, Target
 from ...bridge.take import Take
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
@@ -17,6 +18,8 @@ from ..takes import Backend
 from ..training.pack import load_pack
 from . import measures
 from .actions import ACTION_TESTS
+from .bench_clips import final_on_clips
+from .bench_tasks import task_success
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
 _MODES = ("off", "preview")
@@ -31,6 +34,9 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "walk": partial(_walk, pack=pack),
         "actions": _actions,
         "targets": _targets,
+        "clips": partial(final_on_clips, pack=pack),
+        "final": _final,
+        **{kind: partial(task_success, kind=kind) for kind in TASKS},
     }
     if unknown := [name for name in only or () if name not in parts]:
         raise InputError(f'The bench has no part "{unknown[0]}". Use any of: {", ".join(parts)}.')
@@ -55,7 +61,7 @@ def _speed(backend: Backend) -> _Cases:
     started = time.perf_counter()
     backend.warm_up()
     loading = time.perf_counter() - started
-    for physics in _MODES:
+    for physics in (*_MODES, "final"):
         firsts, rates = [], []
         for seed in range(_TIMINGS):
             shot, started = target_shot(30, 3, physics, seed), time.perf_counter()
@@ -141,3 +147,16 @@ def _targets(backend: Backend) -> _Cases:
             f"targets, physics {physics}",
             _gait([t.motion for t in takes]) | figures | _outcomes(takes),
         )
+
+
+def _final(backend: Backend) -> _Cases:
+    """Generated takes with no assist. A seat is there for "sit down", which needs one."""
+    shots = [text_shot(text, "final", seed) for text in ACTION_TESTS for seed in range(3)]
+    seat = Prop("Seat", "box", (0, 0.45, 0.21), (0.6, 0.5, 0.42))
+    shots = [replace(s, props=(seat,) * (s.beats[0].text == "sit down")) for s in shots]
+    shots += [target_shot(40 * seed, 2, "final", seed) for seed in range(9)]
+    started = time.perf_counter()
+    takes = [backend.make_take(shot) for shot in shots]
+    seconds = (time.perf_counter() - started) / sum(s.frame_count / s.fps for s in shots)
+    figures = {"takes": len(takes), **_outcomes(takes), "wall time per second, s": seconds}
+    yield "generated takes, physics final", figures

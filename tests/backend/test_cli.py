@@ -70,10 +70,10 @@ def test_a_fall_is_written_and_exits_with_3(run):
         (["generate", " "], "is empty"),
         (["generate", "walk", "--seconds", "nan"], "--seconds is nan"),
         (["generate", "walk", "--seconds", 1801], "30 minutes"),
-        (["generate", "walk", "--model", "[/nowhere]"], "[/nowhere]"),
+        (["generate", "walk", "--model", "joint.json"], "Cannot read the weights"),
         (["generate", "walk", "--simulator", "isaacgym"], "not available"),
         (["generate", "walk", "-o", "a.fbx"], ".bvh, .npz, .png"),
-        (["run", "missing.json"], "missing.json"),
+        (["run", "[/missing].json"], "[/missing].json"),
         (["run", "joint.json"], '"hand"'),
         (["run", "backwards.json"], "backwards"),
         (["train", "joint.json"], "training pack"),
@@ -107,7 +107,8 @@ def test_corpus_then_train_then_generate(run):
 
 def test_doctor_names_the_part_that_fails(run):
     assert run("doctor")[0] == 0
-    status, printed = run("doctor", "--model", "missing.safetensors")
+    Path("empty.safetensors").touch()
+    status, printed = run("doctor", "--model", "empty.safetensors")
     assert status == 1
     assert "FAIL  planner: Cannot read the weights" in printed
     assert "ok    physics" in printed

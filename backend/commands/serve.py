@@ -4,29 +4,23 @@ import os
 import secrets
 import sys
 from contextlib import suppress
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from ..bridge import wire
-from ..rigs.errors import InputError
-from .server import Engine, serve
+from ...bridge import wire
+from ...rigs.errors import InputError
+from ..server import Engine, serve
+from . import options
 
 
 def serve_command(
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="Port on this machine. 0 takes a free one.")
     ] = 0,
-    model: Annotated[
-        Path | None, typer.Option(exists=True, help="Weights to use in place of the shipped ones.")
-    ] = None,
-    device: Annotated[
-        Literal["auto", "cpu", "cuda", "mps"], typer.Option(help="Where the model runs.")
-    ] = "auto",
-    text_encoder: Annotated[
-        str | None, typer.Option(help="A folder that holds the text encoder.")
-    ] = None,
+    model: options.Model = None,
+    device: options.Device = "auto",
+    text_encoder: options.Encoder = None,
 ) -> None:
     """Serve takes to clients on this machine, until Ctrl+C.
 
@@ -35,7 +29,7 @@ def serve_command(
 
     def make_backend() -> Engine:
         # Importing torch takes seconds, and the server should be answering by then.
-        from .takes import Backend
+        from ..takes import Backend
 
         return Backend(model=model, device=device, text_encoder=text_encoder)
 

@@ -1,0 +1,24 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+Engine = Literal["auto", "dip", "amdm", "cloc"]
+Physics = Literal["off", "preview", "final"]
+Output = Annotated[
+    Path, typer.Option("--output", "-o", help="A .bvh, an AMASS .npz, or a .png contact sheet.")
+]
+Device = Annotated[
+    Literal["auto", "cpu", "cuda", "mps"], typer.Option(help="Where the model runs.")
+]
+Simulator = Annotated[Literal["mujoco", "isaacgym"], typer.Option(help="Only mujoco is available.")]
+Model = Annotated[
+    Path | None, typer.Option(exists=True, help="Weights to use in place of the shipped ones.")
+]
+Encoder = Annotated[str | None, typer.Option(help="A folder that holds the text encoder.")]
+Report = Annotated[Path | None, typer.Option(dir_okay=False, help="Save the report here as JSON.")]
+Record = Annotated[
+    Path | None, typer.Option(dir_okay=False, help="Save the simulation here, for plain MuJoCo.")
+]

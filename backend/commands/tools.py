@@ -1,0 +1,110 @@
+"""The commands that check the install, prepare data, train and measure."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ..outputs import save_json
+from . import options
+from .console import progress_bar, say
+
+
+def doctor_command(
+    device: options.Device = "auto",
+    model: options.Model = None,
+    text_encoder: options.Encoder = None,
+) -> None:
+    """Check that this machine can make takes, and say what is wrong if it cannot."""
+    from ..doctor import examine
+
+    healthy = True
+    for finding in examine(model, device, text_encoder):
+        print(f"{'ok  ' if finding.ok else 'FAIL'}  {finding.part}: {finding.detail}", flush=True)
+        healthy &= finding.ok
+    if not healthy:
+        raise typer.Exit(1)
+
+
+def corpus_command(
+    folder: Annotated[Path, typer.Argument(help="BVH files with a captions.csv.")],
+    output: Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="The pack, .npz.")],
+    up: Annotated[Literal["Y", "Z"], typer.Option(help="The files' up axis.")] = "Y",
+    sheet: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Draw a sample of the clips to this .png.")
+    ] = None,
+    text_encoder: Annotated[
+        str | None, typer.Option(help="Another Hugging Face text encoder, by name or folder.")
+    ] = None,
+) -> None:
+    """Turn a folder of captioned mocap into a training pack."""
+    from ..diffusion.text import DEFAULT_ENCODER
+    from ..evaluation.contact_sheet import save_contact_sheet
+    from ..training.corpus import build_pack
+    from ..training.pack import save_pack
+
+    with progress_bar("Cleaning") as show:
+        encoder = text_encoder or DEFAULT_ENCODER
+        pack = build_pack(folder, up, encoder, lambda done, total: show(done / total, ""))
+    save_pack(pack, output)
+    if sheet:
+        sample = pack.clips[:: -(-len(pack.clips) // 12)]
+        save_contact_sheet([(f"{c.name}: {c.caption}", c.motion[:150]) for c in sample], sheet)
+    minutes = sum(len(clip.motion) / clip.motion.fps for clip in pack.clips) / 60
+    say(f"Wrote {output}: {len(pack.clips)} clips, {minutes:.1f} minutes, {len(pack.texts)} texts.")
+
+
+def train_command(
+    pack: Annotated[Path, typer.Argument(help="A pack made by `bodydouble corpus`.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", dir_okay=False, help="The weights, .safetensors.")
+    ],
+    config: Annotated[
+        str, typer.Option(help="default, transformer, paper, or a TOML file.")
+    ] = "default",
+    minutes: Annotated[float, typer.Option(help="Time limit, counted across resumptions.")] = 60.0,
+    steps: Annotated[int | None, typer.Option(help="Step limit, if that comes first.")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 0,
+    device: options.Device = "auto",
+) -> None:
+    """Train DiP. The same command resumes a run that was stopped."""
+    from ..devices import choose_device
+    from ..dip.config import load_config
+    from ..training.loop import Budget
+    from ..training.train_dip import train_dip
+
+    settings, budget = load_config(config), Budget(minutes, steps)
+    with progress_bar("Training") as show:
+        for progress in train_dip(pack, output, settings, budget, choose_device(device), seed):
+            show(progress.training.spent, str(progress))
+            if progress.training.saved:
+                say(f"Saved at {progress.training.spent:.0%}: {progress}")
+    say(f"The run is complete. Use it with --model {output}.")
+
+
+def bench_command(
+    only: Annotated[
+        list[str] | None, typer.Option(help="Run only this part; may be repeated.")
+    ] = None,
+    pack: Annotated[
+        Path | None, typer.Option(help="A training pack, for the parts that use its test split.")
+    ] = None,
+    device: options.Device = "auto",
+    model: options.Model = None,
+    text_encoder: options.Encoder = None,
+    report: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Save the figures here as JSON.")
+    ] = None,
+) -> None:
+    """Measure speed and quality on this machine, with fixed seeds."""
+    from ..evaluation.bench import run_bench
+    from ..takes import Backend
+
+    figures: dict[str, dict[str, float]] = {}
+    for case, measured in run_bench(Backend(model, device, text_encoder), only, pack):
+        print(case, *(f"  {name:<34}{value:>9.4g}" for name, value in measured.items()), sep="\n")
+        sys.stdout.flush()
+        figures[case] = measured
+    if report:
+        save_json(figures, report)
