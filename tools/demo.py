@@ -22,20 +22,20 @@ OUT = Path(__file__).resolve().parents[1] / "out"
 def block_shot() -> Object:
     """Walk from left to right, stop on a mark, and wave."""
     scene = bpy.context.scene
-    scene.render.fps, scene.frame_end = 25, 175
-    scene.cursor.location = (-1.9, 0.8, 0)
+    scene.render.fps, scene.frame_end = 25, 190
+    scene.cursor.location = (-1.7, 0.7, 0)
     bpy.ops.bodydouble.add_character()
     rig = scene.bodydouble.character
-    rig.rotation_euler.z = 1.17
+    rig.rotation_euler.z = 1.18
 
     bpy.ops.bodydouble.add_beat()
     walk, wave = rig.bodydouble.beats
-    walk.text, walk.frame_start, walk.frame_end = "walk forward", 1, 100
-    wave.text, wave.frame_start, wave.frame_end = "wave", 101, scene.frame_end
+    walk.text, walk.frame_start, walk.frame_end = "walk forward", 1, 115
+    wave.text, wave.frame_start, wave.frame_end = "wave", 116, scene.frame_end
 
     bpy.ops.bodydouble.add_target(joint="pelvis")
     arrive = rig.bodydouble.targets[0]
-    arrive.frame, arrive.empty.location = walk.frame_end, (1.9, -0.8, 0)
+    arrive.frame, arrive.empty.location = walk.frame_end, (1.7, -0.7, 0)
     # The same empty on the last frame keeps the character on its mark.
     stay = rig.bodydouble.targets.add()
     stay.empty, stay.frame = arrive.empty, wave.frame_end

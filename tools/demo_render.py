@@ -20,7 +20,7 @@ from bodydouble.rigs.arrays import FloatArray
 _FLOOR, _TILES = ((0.40, 0.46, 0.55), (0.365, 0.42, 0.51)), 60
 _MARK = (0.95, 0.16, 0.02)
 _SUN = Vector((-0.45, -0.55, 0.70)).normalized()
-_WALKING_POSES = 5
+_WALKING_POSES = 4
 
 
 def dress_scene(rig: Object) -> None:
