@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
-from ._anatomy import MASS, SEGMENTS
+from ._anatomy import SEGMENTS
 from ._mjcf import SOLE_GROUP
 
 ROOT_DOFS = 6
@@ -25,6 +25,7 @@ class Body:
 
     Attributes:
         size: How much larger than the default character it is.
+        vigour: The factor that its torque limits have been given.
         soles: The sites at the corners of the soles. The other sites are joints to track.
         planned: The planned degrees of freedom, the root's first, shape (n,).
         gain: Each servo's stiffness, and zero for the root, shape (nv,).
@@ -39,6 +40,7 @@ class Body:
 
     model: mujoco.MjModel
     size: float
+    vigour: float
     soles: IntArray
     planned: IntArray
     gain: FloatArray
@@ -60,13 +62,12 @@ class Body:
         return self.planned if self.assisted else self.planned[ROOT_DOFS:]
 
 
-def planning_body(mjcf: str, timestep: float) -> Body:
-    """Compile a scene for planning: long steps, and torque limits left to the cost."""
+def planning_body(mjcf: str, timestep: float, size: float = 1.0, vigour: float = 1.0) -> Body:
+    """Compile a scene of fixed props for planning: long steps, and torque limits as costs."""
     model = mujoco.MjModel.from_xml_string(mjcf)
     model.opt.timestep = timestep
     # Clamped servos lose their implicit integration, which is unstable at long steps.
     model.actuator_forcelimited[:] = False
-    size = float(model.body_mass.sum() / MASS) ** (1 / 3)
     model.geom_solimp[:] = model.pair_solimp[:] = (0.01, 0.95, _CUSHION * size, 0.5, 1)
     model.geom_margin[model.geom_bodyid == 0] = model.pair_margin[:] = _MARGIN * size
     servos = slice(ROOT_DOFS - model.nv, None)
@@ -85,6 +86,7 @@ def planning_body(mjcf: str, timestep: float) -> Body:
     return Body(
         model=model,
         size=size,
+        vigour=vigour,
         soles=np.flatnonzero(model.site_group == SOLE_GROUP),
         planned=planned,
         gain=np.pad(model.actuator_gainprm[servos, 0], (ROOT_DOFS, 0)),

@@ -24,8 +24,8 @@ _FIRST_PRICE, _LAST_PRICE, _LITTLE = 150.0, 1200.0, 0.25
 class Controller:
     """Replans as the body moves. Assist is offered only once it is losing the plan without."""
 
-    def __init__(self, body: Body, budget: Budget, may_assist: bool) -> None:
-        self._body, self._budget, self._may_assist = body, budget, may_assist
+    def __init__(self, body: Body, budget: Budget) -> None:
+        self._body, self._budget = body, budget
         self._data = mujoco.MjData(body.model)
         self._solution: Solution | None = None
         self._price: float | None = None
@@ -34,7 +34,9 @@ class Controller:
         self, qpos: FloatArray, qvel: FloatArray, window: Reference, knots: int
     ) -> Policy | None:
         """A policy whose first ``knots`` will be performed, or None if all attempts blow up."""
-        budget = self._budget
+        budget, may_assist = self._budget, window.assistable[1:].any()
+        if not may_assist:
+            self._price = None
         if self._solution is None:
             budget = replace(budget, iterations=max(budget.iterations, _FIRST_ITERATIONS))
 
@@ -46,7 +48,7 @@ class Controller:
         if self._price is None:
             if self._is_losing(solution, window):
                 solution = improve(solution)
-            if self._may_assist and self._is_losing(solution, window):
+            if may_assist and self._is_losing(solution, window):
                 self._price = _FIRST_PRICE
                 solution = improve(solution)
         elif solution:

@@ -20,6 +20,8 @@ _POSE, _VELOCITY, _ACCELERATION = (0.0, 75.0, 15.0), (70.0, 2.0, 0.5), (1e-2, 1e
 # On torque as a fraction of its limit, and on the part of that beyond `_EASY`.
 _EFFORT, _STRAIN, _EASY = 1.0, 200.0, 0.8
 _LAST_KNOT = 5.0
+# On assist where none will be given.
+_FORBIDDEN = 1e5
 # A body's centre of mass heads for its capture point, about this many seconds ahead of it. Holding
 # that point to the plan's at the last knot stands in for the balance needed beyond the horizon.
 _CAPTURE_TIME, _CAPTURE = 0.3, (5e4, 5e4, 5e3)
@@ -94,6 +96,7 @@ def measure(body: Body, rollout: Rollout, reference: Reference, assist_price: fl
     strain = effort - np.clip(effort, -_EASY, _EASY)
     effort_weights = _EFFORT + _STRAIN * (strain != 0)
 
+    prices = np.where(reference.assistable[1:, None], assist_price, _FORBIDDEN)
     squares = {
         "capture": (capture_errors(body, rollout, reference)[-1], np.array(_CAPTURE) / area),
         "sites": (
@@ -103,7 +106,7 @@ def measure(body: Body, rollout: Rollout, reference: Reference, assist_price: fl
         "state": (np.hstack([pose[:, planned], velocity[1:]]), emphasis * state_weights),
         "acceleration": (np.diff(velocity, axis=0) / h, by_dof(_ACCELERATION)),
         "slip": (apply(jacobian[:-1, _slip_rows(body)], after[:, planned]), stance * _SLIP / area),
-        "assist": (rollout.controls[:, :ROOT_DOFS], np.full(ROOT_DOFS, assist_price)),
+        "assist": (rollout.controls[:, :ROOT_DOFS], prices),
     }
     total = sum(np.sum(weight * error**2) for error, weight in squares.values())
     total += _EFFORT * np.sum(effort**2) + _STRAIN * np.sum(strain**2)

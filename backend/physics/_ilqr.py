@@ -59,9 +59,11 @@ def solve(
         return previous and solve(body, data, state, reference, None, budget, assist_price)
     errors, gains = measure(body, rollout, reference, price), policy.gains
     damping = previous.damping if previous else _LEAST_DAMPING
-    per_strength = np.concatenate(
-        [np.ones(ROOT_DOFS), body.gain[ROOT_DOFS:] / body.strength[ROOT_DOFS:]]
-    )[body.steered]
+    # More strength must not buy sharper feedback.
+    ordinary = body.strength[ROOT_DOFS:] / max(body.vigour, 1)
+    per_strength = np.concatenate([np.ones(ROOT_DOFS), body.gain[ROOT_DOFS:] / ordinary])[
+        body.steered
+    ]
 
     for _ in range(budget.iterations):
         before, step = errors.total, linearise(body, rollout)
@@ -95,6 +97,7 @@ def _warm_start(body: Body, reference: Reference, previous: Solution | None) -> 
         new.qpos[:kept], new.qvel[:kept] = old.qpos[:kept], old.qvel[:kept]
         new.controls[:kept, body.steered] = old.controls[:kept, body.steered]
         new.controls[kept:, :ROOT_DOFS] = new.controls[kept - 1, :ROOT_DOFS]
+        new.controls[:, :ROOT_DOFS] *= reference.assistable[1:, None]
         # The assist's rows come first, and one of the two policies may be without them.
         shared = min(old.gains.shape[1], len(body.steered))
         new.gains[:kept, -shared:] = old.gains[:kept, -shared:]

@@ -12,11 +12,15 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.errors import InputError
 from ...rigs.skeleton import Skeleton
-from ._anatomy import ASSIST_LEVER, GRAVITY, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
+from ._anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
+from .conditions import ORDINARY, Conditions
 
 SOLE_GROUP = SCENERY_GROUP = 1
 
 _SMALLEST, _LARGEST = 0.2, 5.0
+_MOST_MOVABLE = 50
+# Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
+_ROUND_FRICTION = (1, 0.005, 0.005)
 _FOOT_HALF_WIDTH = 0.04
 _RADII = {
     "neck": 0.04,
@@ -64,13 +68,23 @@ def joint_zero(name: str) -> FloatArray:
     return rot.from_rotvec(np.radians(SHOULDER_MIDDLE) * mirror)
 
 
-def write_mjcf(
-    skeleton: Skeleton, props: Sequence[Prop], timestep: float, assist: bool, self_collision: bool
-) -> str:
-    """The scene. Actuators are in the order of the degrees of freedom they drive.
+def prop_axes(prop: Prop) -> FloatArray:
+    # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
+    return rot.from_euler(np.radians(prop.rotation[::-1]), "ZYX")
 
-    Mass grows with the cube of the character's size and strength with the fourth power, so that a
-    character of any size carries itself equally well.
+
+def write_mjcf(
+    skeleton: Skeleton,
+    props: Sequence[Prop],
+    timestep: float,
+    assist: bool,
+    self_collision: bool,
+    conditions: Conditions = ORDINARY,
+) -> str:
+    """The scene. Actuators are in the order of the degrees of freedom they drive, then pushes.
+
+    Mass grows with the cube of the character's size, and strength with mass times size, so that any
+    character carries itself equally well.
     """
     size = body_size(skeleton)
     if not _SMALLEST <= size <= _LARGEST:
@@ -78,24 +92,37 @@ def write_mjcf(
             f"The character is {size:.3g} times the size of an adult. Physics works from "
             f"{_SMALLEST:g} to {_LARGEST:g} times, so scale it or turn physics off."
         )
+    if (movable := sum(prop.mass is not None for prop in props)) > _MOST_MOVABLE:
+        raise InputError(
+            f"{movable} props have a mass. The limit is {_MOST_MOVABLE}, so make some fixed."
+        )
+    mass = conditions.mass or MASS * size**3
     root = Element("mujoco", model="bodydouble")
-    option = _add(root, "option", timestep=timestep, integrator="discrete", jacobian="dense")
+    option = _add(
+        root,
+        "option",
+        timestep=timestep,
+        gravity=(0, 0, -conditions.gravity),
+        integrator="discrete",
+        jacobian="sparse" if movable else "dense",
+    )
     # An automatic reset would turn a blow-up into motion that looks valid.
     _add(option, "flag", autoreset="disable", island="disable")
     default = _add(root, "default")
     solimp = (0.97, 0.97, 0.001)
     _add(default, "geom", contype=0, conaffinity=1, solimp=solimp)
     _add(default, "pair", condim=1, solimp=(0.9, 0.9, 0.001))
-    _add(default, "joint", armature=0.01 * size**5, solimplimit=solimp)
+    _add(default, "joint", armature=0.01 * mass / MASS * size**2, solimplimit=solimp)
     assets, world, actuators = (_add(root, tag) for tag in ("asset", "worldbody", "actuator"))
     _add(world, "geom", name="floor", type="plane", size=(0, 0, 1), contype=1, group=SCENERY_GROUP)
-    for index, prop in enumerate(props):
-        _add_prop(world, assets, prop, f"prop{index}")
     if assist:
         for index, gear in enumerate(np.diag([1.0] * 3 + [ASSIST_LEVER] * 3)):
-            weight = MASS * size**3 * GRAVITY
+            weight = mass * conditions.gravity
             _add(actuators, "motor", name=f"assist{index}", joint="pelvis", gear=gear * weight)
-    _add_segment(world, actuators, skeleton, smpl.PELVIS)
+    _add_segment(world, actuators, skeleton, smpl.PELVIS, mass, conditions.strength)
+    for index, prop in enumerate(props):
+        _add_prop(world, assets, prop, f"prop{index}")
+    _add_pushes(world, actuators, conditions)
     if self_collision:
         pairs = _add(root, "contact")
         for one, other in _SELF_COLLISIONS:
@@ -112,11 +139,6 @@ def _add(parent: Element, tag: str, **attributes: str | ArrayLike) -> Element:
 
 
 def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
-    if prop.mass is not None:
-        raise InputError(
-            f'Prop "{prop.name}" has a mass, but only fixed props can be simulated. '
-            "Leave its mass out."
-        )
     half = np.array(prop.size) / 2
     shape: dict[str, str | ArrayLike]
     if prop.shape == "box":
@@ -131,21 +153,43 @@ def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
         oval = np.array([(np.cos(a), np.sin(a), z) for a in turns for z in (-1, 1)]) * half
         _add(assets, "mesh", name=name, vertex=prop.vertices if prop.shape == "mesh" else oval)
         shape = {"type": "mesh", "mesh": name}
-    # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
-    turn = rot.to_quaternion(rot.from_euler(np.radians(prop.rotation[::-1]), "ZYX"))
-    _add(
-        world,
-        "geom",
-        name=name,
-        pos=prop.position,
-        quat=turn,
-        contype=1,
-        group=SCENERY_GROUP,
-        **shape,
-    )
+    pose: dict[str, ArrayLike] = {"pos": prop.position, "quat": rot.to_quaternion(prop_axes(prop))}
+    if prop.mass is None:
+        _add(
+            world, "geom", name=name, contype=1, conaffinity=0, group=SCENERY_GROUP, **pose, **shape
+        )
+        return
+    if prop.shape != "box":
+        shape |= {"condim": 6, "friction": _ROUND_FRICTION}
+    body = _add(world, "body", name=name, **pose)
+    _add(body, "joint", name=name, type="free", armature=0)
+    _add(body, "geom", name=name, contype=1, group=SCENERY_GROUP, mass=prop.mass, **shape)
 
 
-def _add_segment(parent: Element, actuators: Element, skeleton: Skeleton, joint: int) -> None:
+def _add_pushes(world: Element, actuators: Element, conditions: Conditions) -> None:
+    """A motor for each push, whose control is 1 while it lasts."""
+    if conditions.pushes:
+        # A motor's gear is in the axes of its reference site.
+        _add(world, "site", name="origin")
+    bodies = {body.get("name"): body for body in world.iter("body")}
+    for index, push in enumerate(conditions.pushes):
+        joint = smpl.NAMES.index(push.joint)
+        part = bodies[push.joint if push.joint in SEGMENTS else smpl.NAMES[smpl.PARENTS[joint]]]
+        geom, name = part.findall("geom")[0], f"push{index}"
+        ends = np.array(geom.get("fromto", geom.get("pos", "0 0 0")).split(), float)
+        _add(part, "site", name=name, pos=ends.reshape(-1, 3).mean(axis=0))
+        gear = (*push.newtons, 0, 0, 0)
+        _add(actuators, "motor", name=name, site=name, refsite="origin", gear=gear)
+
+
+def _add_segment(
+    parent: Element,
+    actuators: Element,
+    skeleton: Skeleton,
+    joint: int,
+    mass: float,
+    strength: float,
+) -> None:
     name, size = smpl.NAMES[joint], body_size(skeleton)
     segment = SEGMENTS[name]
     zero = rot.to_quaternion(joint_zero(name))
@@ -158,7 +202,7 @@ def _add_segment(parent: Element, actuators: Element, skeleton: Skeleton, joint:
         direction, label = np.eye(3)["XYZ".index(axis.name)], f"{name}_{axis.name.lower()}"
         if not segment.ball:
             _add(body, "joint", name=label, axis=direction, range=(axis.low, axis.high))
-        gain, torque = segment.gain * size**4, axis.torque * size**4
+        gain, torque = np.array([segment.gain, axis.torque * strength]) * mass / MASS * size
         _add(
             actuators,
             "position",
@@ -169,7 +213,7 @@ def _add_segment(parent: Element, actuators: Element, skeleton: Skeleton, joint:
             kv=gain * SERVO_LAG,
             forcerange=(-torque, torque),
         )
-    _add(body, "geom", name=name, mass=segment.share * MASS * size**3, **_shape(skeleton, joint))
+    _add(body, "geom", name=name, mass=segment.share * mass, **_shape(skeleton, joint))
     if joint in smpl.ANKLES:
         heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
         across = np.array([_FOOT_HALF_WIDTH * size, 0, 0])
@@ -179,7 +223,7 @@ def _add_segment(parent: Element, actuators: Element, skeleton: Skeleton, joint:
         _add(body, "site")
     for child in skeleton.children(joint):
         if smpl.NAMES[child] in SEGMENTS:
-            _add_segment(body, actuators, skeleton, child)
+            _add_segment(body, actuators, skeleton, child, mass, strength)
 
 
 def _shape(skeleton: Skeleton, joint: int) -> dict[str, str | ArrayLike]:

@@ -1,75 +1,172 @@
 """The simulation whose motion the user gets: short steps and clamped torques.
 
-Its state is set once, and from then on only `mujoco.mj_step` changes it.
+Its state is set once, and from then on only `mujoco.mj_step` changes it. The body's coordinates
+come first in that state, and those of the props with a mass after them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import mujoco
 import numpy as np
 
-from ...rigs.arrays import FloatArray
+from ...bridge.report import Contact
+from ...bridge.shot import Prop
+from ...rigs.arrays import BoolArray, FloatArray
 from ._body import ROOT_DOFS
 from ._rollout import is_sound
+from .conditions import Force
 
 _TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
+_SOLES = ("left_ankle", "right_ankle")
 _OVERLOAD = 1.05
 _FLOOR = 0
+# At the start, what is this near to the body counts as touching it, in metres.
+_RESTING = 0.003
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
-    """What happened over some steps.
+class Moment:
+    """The state at the end of a frame, and what happened during it. See `Performance`."""
 
-    Attributes:
-        overloaded: The fraction of steps on which a torque was beyond its limit.
-        penetration: At the last step, the deepest point inside the floor or a prop, in metres.
-        grounded: At the last step, whether the head, trunk or pelvis touched the floor.
-    """
-
+    qpos: FloatArray
     overloaded: float
     penetration: float
     grounded: bool
+    slide: float
+    contacts: tuple[Contact, ...]
 
 
 class Plant:
-    """Starts in the pose ``now``, lifted out of the floor, moving as it did since ``before``."""
+    """Starts in the pose ``now``, lifted out of the floor, moving as it did since ``before``.
 
-    def __init__(self, mjcf: str, before: FloatArray, now: FloatArray, seconds: float) -> None:
+    Attributes:
+        steered: How many of the controls are the controller's. The rest are the pushes.
+    """
+
+    def __init__(
+        self,
+        mjcf: str,
+        props: Sequence[Prop],
+        pushes: Sequence[Force],
+        before: FloatArray,
+        now: FloatArray,
+        seconds: float,
+    ) -> None:
         self.model = model = mujoco.MjModel.from_xml_string(mjcf)
-        self.data = mujoco.MjData(model)
-        self._servos = slice(ROOT_DOFS - model.nv, None)
-        self._limits = _OVERLOAD * model.actuator_forcerange[self._servos, 1]
-        self._trunk = np.isin(range(model.ngeom), [model.geom(name).id for name in _TRUNK])
-        self.data.qpos[:] = now
-        self.data.qpos[2] += _depth_in_floor(model, now)
-        mujoco.mj_differentiatePos(model, self.data.qvel, seconds, before, now)
+        self.data = data = mujoco.MjData(model)
+        self.steered = model.nu - len(pushes)
+        self._pushes, self._steps = pushes, 0
+        self._nq, self._nv = len(now), int((model.body_rootid[model.dof_bodyid] == 1).sum())
+        servos = slice(self.steered - self._nv + ROOT_DOFS, self.steered)
+        self._limits = _OVERLOAD * model.actuator_forcerange[servos, 1]
+        self._own = model.body_rootid[model.geom_bodyid] == 1
+        self._parts = {int(geom): model.geom(geom).name for geom in np.flatnonzero(self._own)}
+        self._props = {model.geom(f"prop{index}").id: p.name for index, p in enumerate(props)}
+        self._trunk, self._soles = (
+            np.isin(range(model.ngeom), [model.geom(name).id for name in names])
+            for names in (_TRUNK, _SOLES)
+        )
+        self._touches: dict[tuple[int, int], list[list[float]]] = {}
+        self._overloaded: list[bool] = []
 
-    def run(self, controls: FloatArray) -> Stretch | None:
-        """Take a step for each row of controls. Returns None if the simulation blows up."""
+        earlier = data.qpos.copy()
+        earlier[: self._nq], data.qpos[: self._nq] = before, now
+        mujoco.mj_differentiatePos(model, data.qvel, seconds, earlier, data.qpos)
+        contact = (probe := self._probe(0.0)).contact
+        geoms = probe.contact.geom
+        on_floor = (geoms == _FLOOR).any(axis=1) & self._own[geoms].any(axis=1)
+        data.qpos[2] -= contact.dist[on_floor].min(initial=0)
+
+    @property
+    def state(self) -> tuple[FloatArray, FloatArray]:
+        """The body's own position and velocity."""
+        return self.data.qpos[: self._nq], self.data.qvel[: self._nv]
+
+    def opening(self) -> Moment:
+        """The moment before the first step."""
+        self._note_touches(self._probe(_RESTING))
+        return self.close_frame(self._probe(0.0))
+
+    def with_pushes(self, controls: FloatArray) -> FloatArray:
+        """The next steps' controls, and then the share of each step that each push lasts."""
+        steps = self._steps + np.arange(len(controls))[:, None]
+        spans = np.reshape([(push.start, push.end) for push in self._pushes], (-1, 2))
+        starts, ends = np.round(spans.T / self.model.opt.timestep, 4)
+        shares = np.minimum(steps + 1, ends) - np.maximum(steps, starts)
+        return np.hstack([controls[:, -self.steered :], np.maximum(shares, 0)])
+
+    def run(self, controls: FloatArray) -> bool:
+        """Take a step for each row of controls. Returns False if the simulation blows up."""
         model, data = self.model, self.data
         forces = np.empty((len(controls), model.nv))
         for control, force in zip(controls, forces, strict=True):
             data.ctrl[:] = control
             mujoco.mj_step(model, data)
-            if not is_sound(data.qvel):
-                return None
+            # A small prop may rightly spin faster than any joint.
+            if not (is_sound(data.qvel[: self._nv]) and is_sound(data.qvel[self._nv :] / 100)):
+                return False
             # The clamp acts on a servo's force at the start of the step, and the integrator adds
             # to that. What the joints really got is the rest of the equation of motion.
             mujoco.mj_mulM(model, data, force, data.qacc)
             force += data.qfrc_bias - data.qfrc_constraint
+            for index, share in enumerate(control[self.steered :]):
+                if share:
+                    site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)
+                    at, part = data.site_xpos[site.id], int(site.bodyid[0])
+                    mujoco.mj_applyFT(model, data, share * pull, np.zeros(3), at, part, force)
+            self._note_touches(data)
+        self._steps += len(controls)
+        beyond = np.abs(forces[:, ROOT_DOFS : self._nv]) > self._limits
+        self._overloaded += beyond.any(axis=1).tolist()
+        return True
+
+    def close_frame(self, data: mujoco.MjData | None = None) -> Moment:
+        """Sum up the steps since the last frame."""
+        data = data or self.data
         geoms = data.contact.geom
-        outside = (model.geom_bodyid[geoms] == 0).any(axis=1)
-        return Stretch(
-            overloaded=float((np.abs(forces[:, self._servos]) > self._limits).any(axis=1).mean()),
-            penetration=-float(data.contact.dist[outside].min(initial=0)),
+        outside = self._own[geoms].sum(axis=1) == 1
+        moment = Moment(
+            qpos=self.data.qpos.copy(),
+            overloaded=float(np.mean(self._overloaded or [0])),
+            penetration=0.0 - float(data.contact.dist[outside].min(initial=0)),
             grounded=bool(self._trunk[geoms[(geoms == _FLOOR).any(axis=1)]].any()),
+            slide=self._slip(data, outside & self._soles[geoms].any(axis=1)),
+            contacts=tuple(
+                Contact(self._parts[part], self._props.get(other), (x, y, z))
+                for (part, other), points in sorted(self._touches.items())
+                for x, y, z in [np.mean(points, axis=0).tolist()]
+            ),
+        )
+        self._touches, self._overloaded = {}, []
+        return moment
+
+    def _note_touches(self, data: mujoco.MjData) -> None:
+        found: dict[tuple[int, int], list[list[float]]] = {}
+        contact, parts = data.contact, self._parts
+        for (one, other), point in zip(contact.geom.tolist(), contact.pos.tolist(), strict=True):
+            if (one in parts) != (other in parts):
+                found.setdefault((one, other) if one in parts else (other, one), []).append(point)
+        self._touches.update(found)
+
+    def _slip(self, data: mujoco.MjData, among: BoolArray) -> float:
+        """The least speed at which the two sides of any of these contacts pass each other."""
+        if not among.any():
+            return 0.0
+        bodies = self.model.geom_bodyid[data.contact.geom[among]]
+        arms = data.contact.pos[among, None] - data.subtree_com[self.model.body_rootid[bodies]]
+        sides = data.cvel[bodies, 3:] + np.cross(data.cvel[bodies, :3], arms)
+        tangents = data.contact.frame[among, 3:].reshape(-1, 2, 3)
+        return float(
+            np.linalg.norm(tangents @ (sides[:, 1] - sides[:, 0])[..., None], axis=1).min()
         )
 
-
-def _depth_in_floor(model: mujoco.MjModel, qpos: FloatArray) -> float:
-    probe = mujoco.MjData(model)
-    probe.qpos[:] = qpos
-    mujoco.mj_kinematics(model, probe)
-    mujoco.mj_collision(model, probe)
-    return -float(probe.contact.dist[(probe.contact.geom == _FLOOR).any(axis=1)].min(initial=0))
+    def _probe(self, drop: float) -> mujoco.MjData:
+        """The present state's contacts, with the body lowered by ``drop``."""
+        probe = mujoco.MjData(self.model)
+        probe.qpos[:], probe.qvel[:] = self.data.qpos, self.data.qvel
+        probe.qpos[2] -= drop
+        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel):
+            stage(self.model, probe)
+        mujoco.mj_collision(self.model, probe)
+        return probe

@@ -32,6 +32,7 @@ class Reference:
         centres: The centre of mass.
         stance: Whether each corner of the soles is planted.
         controls: A first guess at the servo targets for the step that ends at each knot.
+        assistable: Whether that step may use assist.
     """
 
     qpos: FloatArray
@@ -40,6 +41,7 @@ class Reference:
     centres: FloatArray
     stance: BoolArray
     controls: FloatArray
+    assistable: BoolArray
 
     def __getitem__(self, knots: slice) -> "Reference":
         return Reference(**{name: values[knots] for name, values in vars(self).items()})
@@ -79,7 +81,8 @@ def make_reference(body: Body, data: mujoco.MjData, plan: Motion) -> Reference:
     push = body.damping * qvel + _torques(body, data, qpos, qvel, heights < _BEARING)
     controls, servos = np.zeros_like(qvel), slice(ROOT_DOFS, None)
     controls[:, servos] = lengths[:, servos] + push[:, servos] / body.gain[servos]
-    return Reference(qpos, qvel, sites, centres, heights + lift < _STANCE, controls)
+    stance, anywhere = heights + lift < _STANCE, np.ones(len(times), dtype=bool)
+    return Reference(qpos, qvel, sites, centres, stance, controls, anywhere)
 
 
 def _heights(model: mujoco.MjModel, data: mujoco.MjData, points: FloatArray) -> FloatArray:

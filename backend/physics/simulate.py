@@ -1,6 +1,6 @@
 """Performing a whole existing motion: generated, captured or keyed by hand."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,10 +12,13 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate
+from ..pin.solver import pin
 from ._poses import extrapolate
+from .conditions import ORDINARY, Conditions
+from .performance import Performance, join
 from .record import Record
 from .tracker import FPS, Tracker
-from .verdict import Performance, Verdict, judge
+from .verdict import Verdict, judge
 
 # Little of a body's movement is faster than this, and much of a capture's noise is.
 _CUTOFF_HZ = 7.0
@@ -30,19 +33,28 @@ class Simulation:
         motion: At the input's rate and length. Toes and hands are not simulated, and keep the
             input's rotations.
         verdict: Its warnings' times are counted from the input's first frame.
+        opening: The first frame, which is the body's start.
+        performance: All the frames after it, at 30 fps.
     """
 
     motion: Motion
     verdict: Verdict
     record: Record | None
+    opening: Performance
+    performance: Performance
 
 
 def simulate(
-    motion: Motion, props: Sequence[Prop] = (), quality: str = "final", record: bool = False
+    motion: Motion,
+    props: Sequence[Prop] = (),
+    quality: str = "final",
+    record: bool = False,
+    conditions: Conditions = ORDINARY,
 ) -> Generator[Performance | Simulation, None, None]:
     """Yield a performance at 30 fps for about every half second of motion, and last the whole.
 
-    The body starts in the first pose, at the first step's velocity. Close the generator to cancel.
+    The motion is smoothed and its feet are planted. The body starts in the first pose, at the first
+    step's velocity. Close the generator to cancel.
 
     Args:
         motion: On SMPL's joints at any rate, with the floor at z = 0.
@@ -51,21 +63,30 @@ def simulate(
         raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
     count = int(np.ceil((len(motion) - 1) * FPS / motion.fps - 1e-6)) + 1
     plan = replace(_low_passed(motion).sample(np.arange(count) * motion.fps / FPS), fps=FPS)
+    plan = pin(plan, keep_path=True)
     start = concatenate([extrapolate(plan[1:2], plan[:1]), plan[:1]])
-    tracker = Tracker(start, props, quality, record)
-    first_pose = tracker.pose
+    tracker = Tracker(start, props, quality, record, conditions)
     performances = []
-    for frame in range(1, count, _CHUNK):
-        part = plan[frame : frame + _CHUNK + _LOOK_AHEAD]
-        performances.append(tracker.perform(part, min(_CHUNK, len(part))))
-        yield performances[-1]
+    for performance in follow(tracker, plan[1:]):
+        performances.append(performance)
+        yield performance
 
-    whole = concatenate([first_pose, *(performance.motion for performance in performances)])
+    performance = join(performances)
+    whole = concatenate([tracker.opening.motion, performance.motion])
     result = whole.sample(np.arange(len(motion)) * FPS / motion.fps)
     result.rotations[:, smpl.TOES + smpl.HANDS] = motion.rotations[:, smpl.TOES + smpl.HANDS]
     # The motion is all that was asked for, so it may lie on the floor wherever it does.
-    verdict = judge(performances, floor_allowed=True)
-    yield Simulation(replace(result, fps=motion.fps), verdict, tracker.record)
+    verdict = judge([performance], floor_allowed=True)
+    yield Simulation(
+        replace(result, fps=motion.fps), verdict, tracker.record, tracker.opening, performance
+    )
+
+
+def follow(tracker: Tracker, plan: Motion) -> Iterator[Performance]:
+    """Perform a whole plan, about half a second at a time."""
+    for frame in range(0, len(plan), _CHUNK):
+        part = plan[frame : frame + _CHUNK + _LOOK_AHEAD]
+        yield tracker.perform(part, min(_CHUNK, len(part)))
 
 
 def _low_passed(motion: Motion) -> Motion:

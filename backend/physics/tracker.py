@@ -5,27 +5,33 @@ from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from ...bridge.shot import Prop
+from ...bridge.take import PropMotion
+from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate
 from ._body import ROOT_DOFS, planning_body
 from ._controller import Controller
 from ._ilqr import Budget
-from ._mjcf import write_mjcf
-from ._plant import Plant, Stretch
+from ._mjcf import body_size, write_mjcf
+from ._plant import Moment, Plant
 from ._poses import extrapolate, to_motion, to_qpos
 from ._reference import make_reference
 from ._rollout import Policy, assist_amount
+from ._scenery import Scenery
+from .conditions import ORDINARY, Conditions
+from .performance import Performance
 from .record import Record
-from .verdict import Performance
 
 FPS = 30
 _KNOTS_PER_FRAME = 2
 _KNOT = 1 / (FPS * _KNOTS_PER_FRAME)
 _SUBSTEPS = 8
+_LIBRARIES = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -55,13 +61,16 @@ class Tracker:
     A start that reaches below the floor is lifted onto it.
 
     Args:
-        quality: ``preview`` is fast, and may use assist. ``final`` never does, and keeps the limbs
-            from passing through each other.
+        quality: ``preview`` is fast, and may use assist. ``final`` uses it only where the
+            conditions allow, and keeps the limbs from passing through each other.
         record: Whether to keep the controls for `record`, which takes 0.2 MB for each second.
 
+    Attributes:
+        opening: The start, as a performance of one frame.
+
     Raises:
-        InputError: For an unknown quality, a prop with a mass, a character far from human size, or
-            motion that is not at 30 fps on SMPL's joints.
+        InputError: For an unknown quality, too many props with a mass, a character far from human
+            size, or motion that is not at 30 fps on SMPL's joints.
     """
 
     def __init__(
@@ -70,6 +79,7 @@ class Tracker:
         props: Sequence[Prop] = (),
         quality: str = "preview",
         record: bool = False,
+        conditions: Conditions = ORDINARY,
     ) -> None:
         if quality not in _QUALITIES:
             raise InputError(
@@ -78,26 +88,34 @@ class Tracker:
             )
         _check(start, "The starting motion")
         self._quality = settings = _QUALITIES[quality]
-        self._skeleton = start.skeleton
-        mjcf = write_mjcf(
-            start.skeleton, props, _KNOT / _SUBSTEPS, settings.assist, settings.self_collision
-        )
-        self._body = planning_body(mjcf, _KNOT)
+        self._skeleton, self._assist = start.skeleton, conditions.assist
+        self._movable = [prop.name for prop in props if prop.mass]
+
+        def scene(props: Sequence[Prop], conditions: Conditions) -> str:
+            step, assist = _KNOT / _SUBSTEPS, settings.assist or bool(conditions.assist)
+            return write_mjcf(
+                start.skeleton, props, step, assist, settings.self_collision, conditions
+            )
+
+        mjcf = scene(props, conditions)
+        foreseen = scene([replace(p, mass=None) for p in props], replace(conditions, pushes=()))
+        self._body = planning_body(foreseen, _KNOT, body_size(start.skeleton), conditions.strength)
+        self._scenery = Scenery(self._body.model, props)
         self._scratch = mujoco.MjData(self._body.model)
-        self._controller = Controller(self._body, settings.budget, settings.assist)
+        self._controller = Controller(self._body, settings.budget)
         before, now = to_qpos(self._body.model, start.sample([len(start) - 2, len(start) - 1]))
-        self._plant = Plant(mjcf, before, now, 1 / FPS)
-        self._pose = self._plant.data.qpos.copy()
-        self._unstable = False
+        self._plant = plant = Plant(mjcf, props, conditions.pushes, before, now, 1 / FPS)
+        self._moment, self._frame, self._unstable = plant.opening(), 0, False
         self._start = Record(
-            mjcf, self._pose, self._plant.data.qvel.copy(), np.empty((0, self._plant.model.nu))
+            mjcf, self._moment.qpos, plant.data.qvel.copy(), np.empty((0, plant.model.nu))
         )
         self._controls: list[FloatArray] | None = [] if record else None
+        self.opening = self._performance([self._moment], start[-1:], np.zeros(1), np.zeros(1, bool))
 
     @property
     def pose(self) -> Motion:
         """The body's present pose, as one frame."""
-        return to_motion(self._body.model, self._pose[None], self._skeleton, FPS)
+        return to_motion(self._body.model, self._moment.qpos[None], self._skeleton, FPS)
 
     @property
     def record(self) -> Record | None:
@@ -118,55 +136,107 @@ class Tracker:
             raise InputError("The plan's bone lengths are not the body's. Retarget it first.")
         if frames < 1:
             raise InputError(f"Cannot perform {frames} frames. Ask for 1 or more.")
-        settings, data = self._quality, self._plant.data
         if len(plan) == frames == 1:
             # One pose has no velocity of its own, and holding it would mean stopping dead.
             plan = concatenate([plan, extrapolate(self.pose, plan)])
-        plan = plan.sample(np.arange(np.clip(len(plan), frames, frames + settings.horizon)))
-        reference = make_reference(self._body, self._scratch, plan)
+        plan = plan.sample(np.arange(np.clip(len(plan), frames, frames + self._quality.horizon)))
+        # The matrices are small, so further threads would only spin.
+        with _LIBRARIES.limit(limits=1, user_api="blas"):
+            return self._perform(plan, frames)
 
-        poses = np.empty((frames, self._body.model.nq))
-        assist, penetration, overloaded = np.zeros((3, frames))
-        grounded, unstable = np.zeros((2, frames), dtype=bool)
+    def _perform(self, plan: Motion, frames: int) -> Performance:
+        settings, assistable = self._quality, self._assistable(len(plan))
+        self._place_props()
+        self._scenery.choose(plan)
+        reference = replace(
+            make_reference(self._body, self._scratch, plan),
+            assistable=np.append(False, np.repeat(assistable, _KNOTS_PER_FRAME)),
+        )
+        moments, assist, unstable = [], np.zeros(frames), np.zeros(frames, dtype=bool)
         policy = None
         for frame in range(frames):
             since_replan = frame % settings.interval
             if since_replan == 0 and not self._unstable:
                 first, last = np.array([frame, frame + settings.horizon]) * _KNOTS_PER_FRAME
                 knots = min(settings.interval, frames - frame) * _KNOTS_PER_FRAME
+                self._place_props()
                 window = reference[first : last + 1]
-                policy = self._controller.replan(data.qpos, data.qvel, window, knots)
+                policy = self._controller.replan(*self._plant.state, window, knots)
             for knot in since_replan * _KNOTS_PER_FRAME + np.arange(_KNOTS_PER_FRAME):
-                outcome = None if policy is None or self._unstable else self._step(policy, knot)
-                if outcome is None:
+                if policy is None or self._unstable:
                     self._unstable = True
                     break
-                stretch, amount = outcome
-                assist[frame] += amount / _KNOTS_PER_FRAME
-                overloaded[frame] += stretch.overloaded / _KNOTS_PER_FRAME
-                penetration[frame], grounded[frame] = stretch.penetration, stretch.grounded
-            else:
-                self._pose = data.qpos.copy()
-            poses[frame], unstable[frame] = self._pose, self._unstable
-        motion = to_motion(self._body.model, poses, self._skeleton, FPS)
-        return Performance(
-            motion, plan[:frames], assist, penetration, overloaded, grounded, unstable
-        )
+                assist[frame] += self._step(policy, knot, assistable[frame]) / _KNOTS_PER_FRAME
+            if not self._unstable:
+                self._moment = self._plant.close_frame()
+            moments.append(self._moment)
+            unstable[frame] = self._unstable
+        self._frame += frames
+        return self._performance(moments, plan[:frames], assist, unstable)
 
-    def _step(self, policy: Policy, knot: int) -> tuple[Stretch, float] | None:
-        """Run the plant for one knot. Returns what happened and the assist used."""
-        data = self._plant.data
-        control = policy.act(self._body, knot, data.qpos, data.qvel)
+    def _assistable(self, frames: int) -> BoolArray:
+        """Whether each of the next frames lies wholly within a span that allows assist."""
+        allowed, begins = np.full(frames, self._quality.assist), self._frame + np.arange(frames)
+        reached = -np.inf
+        for start, end in sorted(np.multiply(self._assist, FPS).tolist()):
+            # Spans that meet count as one, since a frame may lie across the seam.
+            if start > reached + 1e-6:
+                first = start
+            reached = max(reached, end)
+            allowed |= (begins > first - 1e-6) & (begins + 1 < reached + 1e-6)
+        return allowed
+
+    def _step(self, policy: Policy, knot: int, assistable: bool) -> float:
+        """Run the plant for one knot. Returns the assist used."""
+        control = policy.act(self._body, knot, *self._plant.state)
+        if not assistable:
+            control[:ROOT_DOFS] = 0
         # The planner's servos pull from where the joint will be at the end of its long step, so
         # the plant's targets lead up to that along the planned motion.
         travel = _KNOT * policy.qvel[knot + 1]
         travel[:ROOT_DOFS] = 0
         controls = control - np.linspace(1, 0, _SUBSTEPS + 1)[1:, None] * travel
-        controls = controls[:, -self._plant.model.nu :]
+        controls = self._plant.with_pushes(controls)
         if self._controls is not None:
             self._controls.append(controls)
-        stretch = self._plant.run(controls)
-        return None if stretch is None else (stretch, assist_amount(control))
+        self._unstable = not self._plant.run(controls)
+        return 0.0 if self._unstable else assist_amount(control)
+
+    def _prop_poses(self, qpos: FloatArray) -> tuple[FloatArray, FloatArray]:
+        free = qpos[..., self._body.model.nq :].reshape(*qpos.shape[:-1], len(self._movable), 7)
+        return free[..., :3], rot.from_quaternion(free[..., 3:])
+
+    def _place_props(self) -> None:
+        if self._movable:
+            self._scenery.place(*self._prop_poses(self._moment.qpos))
+
+    def _performance(
+        self, moments: Sequence[Moment], plan: Motion, assist: FloatArray, unstable: BoolArray
+    ) -> Performance:
+        model, scratch = self._body.model, self._scratch
+        qpos, centres = np.array([moment.qpos for moment in moments]), np.empty((len(moments), 3))
+        for centre, pose in zip(centres, qpos, strict=True):
+            scratch.qpos[:] = pose[: model.nq]
+            mujoco.mj_kinematics(model, scratch)
+            mujoco.mj_comPos(model, scratch)
+            centre[:] = scratch.subtree_com[1]
+        positions, rotations = self._prop_poses(qpos)
+        return Performance(
+            motion=to_motion(model, qpos, self._skeleton, FPS),
+            plan=plan,
+            assist=assist,
+            unstable=unstable,
+            centres=centres,
+            contacts=tuple(moment.contacts for moment in moments),
+            props={
+                name: PropMotion(positions[:, index], rotations[:, index])
+                for index, name in enumerate(self._movable)
+            },
+            **{
+                name: np.array([getattr(moment, name) for moment in moments])
+                for name in ("penetration", "overloaded", "grounded", "slide")
+            },
+        )
 
 
 def _check(motion: Motion, what: str) -> None:

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+import mujoco
 import numpy as np
 
+from bodydouble.backend.physics.performance import join
 from bodydouble.backend.physics.tracker import Tracker
-from bodydouble.backend.physics.verdict import join
 from bodydouble.rigs import ik, smpl
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs.arrays import smoothstep
@@ -16,6 +17,20 @@ def track(plan, props=(), quality="preview"):
     tracker = Tracker(plan[:2], props, quality)
     starts = range(2, len(plan), 16)
     return join([tracker.perform(plan[i : i + 32], min(16, len(plan) - i)) for i in starts])
+
+
+def replay(path):
+    """Step a saved record with nothing but MuJoCo, and yield its data after every frame."""
+    with np.load(path) as record:
+        model = mujoco.MjModel.from_xml_string(str(record["mjcf"]))
+        data = mujoco.MjData(model)
+        data.qpos[:], data.qvel[:] = record["qpos0"], record["qvel0"]
+        for frame in record["ctrl"].reshape(-1, round(1 / 30 / model.opt.timestep), model.nu):
+            for data.ctrl[:] in frame:
+                mujoco.mj_step(model, data)
+            mujoco.mj_kinematics(model, data)
+            mujoco.mj_comPos(model, data)
+            yield data
 
 
 def ramp(frames, start, end):
@@ -49,6 +64,20 @@ def walk(frames=66, skeleton=smpl.SKELETON):
     pelvis[:, 1] = -0.8 / 30 * np.cumsum(ramp(frames, 4, 24))
     pelvis[:, 2] = -0.05 * ramp(frames, 1, 14)
     return shifted(smpl.standing(skeleton, frames), pelvis * size, feet * size)
+
+
+def step_up(frames=66):
+    """Step 0.45 m forward and 0.2 m up, left foot first."""
+
+    def stride(start):
+        forward, up = ramp(frames, start + 4, start + 14), ramp(frames, start, start + 8)
+        down = ramp(frames, start + 10, start + 16)
+        return np.outer(forward, (0, -0.45, 0)) + np.outer(0.27 * up - 0.07 * down, (0, 0, 1))
+
+    pelvis = np.outer(ramp(frames, 12, 46), (0, -0.45, 0))
+    pelvis[:, 0] = 0.06 * (ramp(frames, 18, 34) * 2 - ramp(frames, 0, 10) - ramp(frames, 44, 56))
+    pelvis[:, 2] = 0.22 * ramp(frames, 30, 48) - 0.04 * ramp(frames, 0, 10)
+    return shifted(smpl.standing(frames=frames), pelvis, (stride(8), stride(34)))
 
 
 def sit(frames=66):

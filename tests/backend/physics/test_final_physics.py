@@ -3,10 +3,9 @@ import tracemalloc
 from dataclasses import replace
 
 import keyed_plans as plans
-import mujoco
 import numpy as np
 import pytest
-from keyed_plans import ramp, track, turned
+from keyed_plans import ramp, replay, track, turned
 
 from bodydouble.backend.physics.simulate import simulate
 from bodydouble.backend.physics.tracker import Tracker
@@ -14,26 +13,11 @@ from bodydouble.backend.physics.verdict import judge
 from bodydouble.bridge.shot import Prop
 from bodydouble.rigs import ik, smpl
 from bodydouble.rigs import rotations as rot
-from bodydouble.rigs.arrays import runs
 from bodydouble.rigs.errors import InputError
 
 
 def finished(*args, **options):
     return list(simulate(*args, **options))[-1]
-
-
-def replay(path):
-    """Step a saved record with nothing but MuJoCo, and yield its data after every frame."""
-    with np.load(path) as record:
-        model = mujoco.MjModel.from_xml_string(str(record["mjcf"]))
-        data = mujoco.MjData(model)
-        data.qpos[:], data.qvel[:] = record["qpos0"], record["qvel0"]
-        for frame in record["ctrl"].reshape(-1, round(1 / 30 / model.opt.timestep), model.nu):
-            for data.ctrl[:] in frame:
-                mujoco.mj_step(model, data)
-            mujoco.mj_kinematics(model, data)
-            mujoco.mj_comPos(model, data)
-            yield data
 
 
 @pytest.mark.parametrize("quality", ["final", "preview"])
@@ -52,35 +36,6 @@ def test_a_record_replays_in_plain_mujoco(tmp_path, quality):
     assert data.model.jnt_limited[1:].all()
     wanted = result.motion.positions[1:, [smpl.NAMES.index(name) for name in names]]
     assert np.allclose(replayed, wanted, rtol=0, atol=1e-8)
-
-
-def test_in_flight_the_centre_of_mass_falls_at_g(tmp_path):
-    result = finished(plans.jump(), record=True)
-    assert result.verdict.physical
-    result.record.save(tmp_path / "record.npz")
-    frames = [(data.ncon, data.subtree_com[1, 2]) for data in replay(tmp_path / "record.npz")]
-    contacts, heights = np.transpose(frames)
-    flight = max((heights[slice(*span)] for span in runs(contacts == 0)), key=len)[:-1]
-    assert len(flight) >= 8
-    assert np.diff(flight, 2) * 30**2 == pytest.approx(-9.81, rel=0.05)
-
-
-def test_sitting_needs_a_seat():
-    seat = Prop("Seat", "box", (0, 0.47, 0.225), (0.6, 0.4, 0.45))
-    seated = finished(plans.sit(50), [seat])
-    assert seated.verdict.physical
-    assert abs(seated.motion.root[-1, 2] - 0.56) < 0.04
-
-    unseated = finished(plans.sit(44)).verdict
-    assert unseated.assist_peak == 0
-    assert any("too little support" in warning.text for warning in unseated.warnings)
-
-
-def test_a_body_lifted_into_the_air_comes_down_with_a_warning():
-    result = finished(plans.lifted(46))
-    assert result.verdict.assist_peak == 0
-    assert not result.verdict.physical
-    assert smpl.sole_positions(result.motion)[30:, ..., 2].min() < 0.01
 
 
 def test_only_final_keeps_a_hand_out_of_the_trunk():

@@ -150,8 +150,8 @@ def test_bad_input_is_refused_by_name():
     stand = smpl.standing(frames=2)
     with pytest.raises(InputError, match=r"best.*preview"):
         Tracker(stand, quality="best")
-    with pytest.raises(InputError, match=r"Bag.*mass"):
-        Tracker(stand, [Prop("Bag", "box", (0, -2, 1), (1, 1, 1), mass=5)])
+    with pytest.raises(InputError, match=r"51 props.*50"):
+        Tracker(stand, [Prop(str(x), "box", (x, -2, 1), (1, 1, 1), mass=5) for x in range(51)])
     with pytest.raises(InputError, match=r"0\.01 times.*0\.2 to 5"):
         Tracker(smpl.standing(smpl.SKELETON.scaled(0.01)))
     tracker = Tracker(stand)

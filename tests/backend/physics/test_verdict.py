@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bodydouble.backend.physics.verdict import Performance, judge
+from bodydouble.backend.physics.performance import Performance
+from bodydouble.backend.physics.verdict import judge
 from bodydouble.rigs import smpl
 
 STAND = smpl.standing(frames=60)
@@ -17,7 +18,8 @@ def during(start, stop, value):
 
 def performance(**changes):
     zeros, never = np.zeros(60), np.zeros(60, dtype=bool)
-    return replace(Performance(STAND, STAND, zeros, zeros, zeros, never, never), **changes)
+    rest = (zeros, STAND.root, ((),) * 60, {})
+    return replace(Performance(STAND, STAND, zeros, zeros, zeros, never, never, *rest), **changes)
 
 
 def moved(start, stop, offset):

@@ -1,0 +1,35 @@
+"""What a simulation runs under. Times are in seconds from the body's starting pose."""
+
+from dataclasses import dataclass
+
+from ._anatomy import GRAVITY
+
+
+@dataclass(frozen=True)
+class Force:
+    """A steady push, in newtons in the world, on the middle of the part that a joint moves."""
+
+    joint: str
+    start: float
+    end: float
+    newtons: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """The world and the body, beyond the skeleton and the props.
+
+    Attributes:
+        strength: A factor on every torque limit.
+        mass: In kilograms. Torque limits grow with it. ``None`` takes it from the body's size.
+        assist: The start and end of each span in which the final tracker may use assist.
+    """
+
+    gravity: float = GRAVITY
+    strength: float = 1.0
+    mass: float | None = None
+    pushes: tuple[Force, ...] = ()
+    assist: tuple[tuple[float, float], ...] = ()
+
+
+ORDINARY = Conditions()

@@ -1,0 +1,89 @@
+"""What a tracker did, frame by frame."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...bridge.report import Contact
+from ...bridge.take import PropMotion
+from ...rigs import smpl
+from ...rigs.arrays import BoolArray, FloatArray, runs
+from ...rigs.motion import Motion, concatenate
+
+_LOST = 0.5
+_SUNK, _SUNK_SECONDS = 0.3, 0.5
+# A plan lies or sits on the floor when a joint of its trunk is this low, at the default size.
+_LOW_TRUNK = 0.25
+_TRUNK = [smpl.PELVIS, smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK, smpl.HEAD]
+_ARRAYS = ("assist", "penetration", "overloaded", "grounded", "unstable", "slide", "centres")
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """Simulated frames, with a value for each frame in every array.
+
+    Attributes:
+        plan: The poses that the body was aiming at.
+        assist: Outside force on the pelvis as a fraction of body weight, plus outside torque
+            counted as the force at 0.3 m. Exactly zero where there was none.
+        penetration: The body's deepest point inside the floor or a prop, in metres.
+        overloaded: The fraction of the frame's steps with a torque over 1.05 of its limit.
+        grounded: Whether the head, trunk or pelvis touches the floor.
+        unstable: Whether the simulation has blown up. Such frames hold the last sound pose.
+        slide: How fast the steadiest sole that is in contact slips, in m/s.
+        centres: The body's centre of mass.
+        contacts: What the body touched at any moment since the frame before.
+        props: The motion of each prop with a mass, by its name.
+    """
+
+    motion: Motion
+    plan: Motion
+    assist: FloatArray
+    penetration: FloatArray
+    overloaded: FloatArray
+    grounded: BoolArray
+    unstable: BoolArray
+    slide: FloatArray
+    centres: FloatArray
+    contacts: tuple[tuple[Contact, ...], ...]
+    props: Mapping[str, PropMotion]
+
+    @cached_property
+    def errors(self) -> FloatArray:
+        """The mean distance of the joints from the plan's on each frame, in metres."""
+        return np.asarray(
+            np.linalg.norm(self.motion.positions - self.plan.positions, axis=-1).mean(axis=1)
+        )
+
+    @property
+    def fell(self) -> bool:
+        """Whether these frames alone show a fall from their plan. `judge` has the last word."""
+        return bool(self.fallen(floor_allowed=True).any() or self.unstable.any())
+
+    def fallen(self, floor_allowed: bool | BoolArray) -> BoolArray:
+        """The frames on which the body has fallen. `judge` explains ``floor_allowed``."""
+        plan = self.plan
+        down = plan.positions[:, _TRUNK, 2].min(axis=1) < _LOW_TRUNK * smpl.size(plan.skeleton)
+        fallen = (self.errors > _LOST) | (self.grounded & ~(down & floor_allowed))
+        for start, stop in runs(plan.root[:, 2] - self.motion.root[:, 2] > _SUNK):
+            fallen[start:stop] |= stop - start >= _SUNK_SECONDS * plan.fps
+        return np.asarray(fallen)
+
+
+def join(parts: Sequence[Performance]) -> Performance:
+    """Consecutive performances as one."""
+    return Performance(
+        motion=concatenate([part.motion for part in parts]),
+        plan=concatenate([part.plan for part in parts]),
+        contacts=tuple(frame for part in parts for frame in part.contacts),
+        props={
+            name: PropMotion(
+                np.concatenate([part.props[name].positions for part in parts]),
+                np.concatenate([part.props[name].rotations for part in parts]),
+            )
+            for name in parts[0].props
+        },
+        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS},
+    )
