@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
 from ...rigs.errors import InputError
@@ -19,7 +19,9 @@ _KEY = "bodydouble"
 def save_weights(path: Path, kind: str, tensors: dict[str, Tensor], about: dict[str, Any]) -> None:
     header = json.dumps({"version": FORMAT_VERSION, "kind": kind, **about})
     with replacing(path) as partial:
-        save_file({k: v.cpu().contiguous() for k, v in tensors.items()}, partial, {_KEY: header})
+        partial.write_bytes(
+            save({k: v.cpu().contiguous() for k, v in tensors.items()}, {_KEY: header})
+        )
 
 
 def load_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:

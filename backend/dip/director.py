@@ -6,13 +6,17 @@ from functools import cache
 import numpy as np
 from torch import Tensor
 
+from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from .model import Dip
 from .planner import natural_gait, plan
-from .steering import waypoint
+from .steering import TRAVELLING, waypoint
+from .targets import FARTHEST
 
 _Texts = Sequence[tuple[str | None, int]]
+_BRAKING_FRAMES = 10
+_FASTEST_WALK = 1.8
 
 
 class Director:
@@ -41,12 +45,27 @@ class Director:
         placed = [goal for goal in goals if not np.isnan(goal.position[:2]).all()]
         # Of several goals on one frame the pelvis's, which is joint 0, says where to stand.
         goal = min(placed, key=lambda goal: (goal.frame, goal.joint), default=None)
-        if goal is None or goal.frame <= horizon - 1:
+        if goal is None:
             return []
         beats, left = [], goal.frame + 1
         for text, frames in texts:
             if left > 0:
                 beats.append((self._gait(text), min(frames, left)))
             left -= frames
-        found = waypoint(past, goal, horizon, beats)
-        return [found] if found else []
+        stops = self._stops_at(goal, texts, placed)
+        if goal.frame > horizon - 1:
+            gait, frames = beats.pop()
+            beats.append((gait, max(frames - _BRAKING_FRAMES * stops, 1)))
+            found = waypoint(past, goal, horizon, beats)
+            return [found] if found else []
+        ground = goal.position * [1, 1, np.nan]
+        return [Goal(goal.joint, horizon - 1, ground)] * (stops and goal.frame < horizon - 2)
+
+    def _stops_at(self, goal: Goal, texts: _Texts, placed: list[Goal]) -> bool:
+        """Whether a walk should come to rest on the goal, because nothing after it travels on."""
+        later = any(0 < other.frame - goal.frame < FARTHEST for other in placed)
+        if later or goal.joint != smpl.PELVIS or self._gait(texts[0][0]).pace > _FASTEST_WALK:
+            return False
+        ends = np.cumsum([frames for _, frames in texts])
+        following = int(np.searchsorted(ends, goal.frame + 1 + _BRAKING_FRAMES))
+        return following == len(texts) or self._gait(texts[following][0]).pace < TRAVELLING

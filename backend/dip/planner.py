@@ -95,14 +95,18 @@ class _View:
 def _targets(goals: Sequence[Goal], like: Tensor) -> Targets:
     """Fill each slot from the earliest goal that concerns it and is near enough to be seen."""
     values, frames = np.full((slots.SLOTS, 3), np.nan), np.ones(slots.SLOTS)
-    for goal in sorted(goals, key=lambda goal: -goal.frame):
+    seen = [goal for goal in goals if goal.frame < slots.FARTHEST]
+    for goal in sorted(seen, key=lambda goal: -goal.frame):
         wanted = {slots.HEADING: [np.cos(goal.heading), np.sin(goal.heading), goal.heading]}
         if goal.joint == smpl.PELVIS:
             wanted[slots.GROUND] = [*goal.position[:2], np.nan]
+            # A later ground target that this one displaces moves to the pelvis's slot if free.
+            if np.isnan(values[0]).all() and not np.isnan(goal.position[0]):
+                values[0], frames[0] = values[slots.GROUND], frames[slots.GROUND]
         if goal.joint != smpl.PELVIS or not np.isnan(goal.position[2]):
             wanted[slots.JOINTS.index(goal.joint)] = [*goal.position]
         for slot, value in wanted.items():
-            if goal.frame < slots.FARTHEST and not np.isnan(value).all():
+            if not np.isnan(value).all():
                 values[slot], frames[slot] = value, max(goal.frame + 1, 1)
     parts = (np.nan_to_num(values), ~np.isnan(values), frames)
     return Targets(*(like.new_tensor(part)[None] for part in parts))

@@ -74,7 +74,7 @@ def _straight(cues: Cues, slowest: float, fastest: float) -> BoolArray:
 def _leaps(cues: Cues) -> BoolArray:
     """From the wind-up to the landing."""
     lifts_off = cues.airborne & ~np.roll(cues.airborne, 1) & _stays(cues.airborne, 0, 5)
-    return _soon(lifts_off, 1, 28) | _soon(lifts_off[::-1], 0, 14)[::-1]
+    return _soon(lifts_off, 1, 30) | _soon(lifts_off[::-1], 0, 14)[::-1]
 
 
 def _plain(verbs: str) -> str:
@@ -166,7 +166,7 @@ ACTIONS = (
         "run and turn left|run in a circle to the left|a person jogs, turning left",
     ),
     Action(
-        5,
+        6,
         _JUMP,
         lambda c: (
             _leaps(c) & _stays(c.speed < 0.85, 0, 32) & _stays(c.speed[::-1] < 0.85, 0, 14)[::-1]
@@ -202,7 +202,7 @@ ACTIONS = (
     Action(
         3,
         _PUNCH,
-        lambda c: _soon(c.punching, 2, 24),
+        lambda c: _soon(c.punching, 2, 28),
         "punch|throw a punch|punching|boxing|throw punches|a person punches|strike with a fist|"
         "punch with the left hand|left jab|a person punches with their left fist",
     ),

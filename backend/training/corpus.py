@@ -17,7 +17,7 @@ from ..diffusion.features import FPS
 from ..diffusion.text import DEFAULT_ENCODER, TextEncoder
 from .cleaning import clean
 from .cycles import repeat_stride
-from .grafts import RISE_FRAME, graft_waves
+from .grafts import RISE_FRAME, graft_gestures
 from .labels import Labels
 from .pack import Clip, Pack
 from .trials import Caption, Trial, read_trials
@@ -50,7 +50,7 @@ def build_pack(
                 # A slice, so that the clip does not keep its kinematics cached.
                 clips.append(Clip(trial.name, trial.split, captions[0].text, weight, motion[:]))
             progress(done, len(trials))
-    for clip in list(graft_waves(clips)):
+    for clip in list(graft_gestures(clips)):
         labels.add(len(clips), clip.motion[:], [Caption(clip.caption, RISE_FRAME / FPS, np.inf)])
         clips.append(clip)
     rows, meanings, texts = labels.finish({i for i, c in enumerate(clips) if c.split == "train"})

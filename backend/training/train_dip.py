@@ -129,6 +129,10 @@ def draw_targets(source: Windows, windows: Tensor, steered: Tensor) -> slots.Tar
     # Most windows' slots share one moment: within the plan, on its last frame as waypoints are,
     # or beyond it.
     moment = torch.where(chance(1) < 0.75, chance(1), chance(slots.SLOTS))
+    # The pelvis's slot also serves as a second ground target, at a time of its own.
+    second = used[:, slots.GROUND] & (chance() < 0.25)
+    moment[:, slots.GROUND] *= torch.where(second, 0.45, 1)
+    moment[:, 0] = torch.where(second, 0.5, moment[:, 0])
     horizon, farthest = source.future_frames, source.remaining[windows, None]
     near = horizon * (moment / 0.45).clamp(max=1) ** 0.7
     far = (farthest.clamp(max=slots.FARTHEST) - horizon) * ((moment - 0.8) / 0.2).clamp(min=0)
@@ -140,6 +144,8 @@ def draw_targets(source: Windows, windows: Tensor, steered: Tensor) -> slots.Tar
     valid[:, : slots.GROUND, 2] &= part > 0.08
     valid[:, : slots.GROUND, :2] &= part[..., None] < 0.92
     valid[:, slots.GROUND, 2] = False
+    valid[:, 0, 2] &= ~second
+    valid[:, 0, :2] |= second[:, None]
     # A heading is asked for the short way round, so longer turns do not teach the angle.
     valid[:, slots.HEADING, 2] &= values[:, slots.HEADING, 2].abs() < torch.pi
     return slots.Targets(values, valid.float(), frames)
