@@ -71,7 +71,7 @@ def make_reference(body: Body, data: mujoco.MjData, plan: Motion) -> Reference:
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
         sites[knot], centres[knot] = data.site_xpos, data.subtree_com[1]
-        heights[knot] = _heights(model, data, sites[knot, soles]) / body.size
+        heights[knot] = ground_heights(model, data, sites[knot, soles]) / body.size
     qvel[0] = qvel[1]
 
     speeds = np.linalg.norm(np.gradient(sites[:, soles, :2], h, axis=0), axis=-1)
@@ -85,7 +85,7 @@ def make_reference(body: Body, data: mujoco.MjData, plan: Motion) -> Reference:
     return Reference(qpos, qvel, sites, centres, stance, controls, anywhere)
 
 
-def _heights(model: mujoco.MjModel, data: mujoco.MjData, points: FloatArray) -> FloatArray:
+def ground_heights(model: mujoco.MjModel, data: mujoco.MjData, points: FloatArray) -> FloatArray:
     """How far points are above the floor, or above a prop that is under them."""
     heights = points[:, 2].copy()
     if model.body_geomnum[0] > 1:

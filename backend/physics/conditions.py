@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from ...rigs.arrays import BoolArray, FloatArray
 from ._anatomy import GRAVITY
 
 
@@ -30,6 +33,17 @@ class Conditions:
     mass: float | None = None
     pushes: tuple[Force, ...] = ()
     assist: tuple[tuple[float, float], ...] = ()
+
+    def allow_assist(self, starts: FloatArray, seconds: float) -> BoolArray:
+        """Whether the ``seconds`` after each of these times lie wholly where assist is allowed."""
+        allowed, reached = np.zeros(len(starts), dtype=bool), -np.inf
+        for start, end in sorted(self.assist):
+            # Spans that meet count as one, since a frame may lie across the seam.
+            if start > reached + 1e-8:
+                first = start
+            reached = max(reached, end)
+            allowed |= (starts > first - 1e-8) & (starts + seconds < reached + 1e-8)
+        return allowed
 
 
 ORDINARY = Conditions()

@@ -9,20 +9,24 @@ from scipy import signal
 from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.errors import InputError
+from ...rigs.ik import reach
 from ...rigs.motion import Motion, concatenate
 from ..pin.solver import pin
 from ._poses import extrapolate
 from .conditions import ORDINARY, Conditions
 from .performance import Performance, join
 from .record import Record
+from .support import brought_down
 from .tracker import FPS, Tracker
 from .verdict import Verdict, judge
 
 # Little of a body's movement is faster than this, and much of a capture's noise is.
 _CUTOFF_HZ = 7.0
 _CHUNK, _LOOK_AHEAD = 16, 32
+# A sole this high is off the floor, in metres at the default size.
+_ALOFT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +67,18 @@ def simulate(
         raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
     count = int(np.ceil((len(motion) - 1) * FPS / motion.fps - 1e-6)) + 1
     plan = replace(_low_passed(motion).sample(np.arange(count) * motion.fps / FPS), fps=FPS)
-    plan = pin(plan, keep_path=True)
-    start = concatenate([extrapolate(plan[1:2], plan[:1]), plan[:1]])
+    plan = aim = _planted(plan)
+    if quality == "final":
+        held = conditions.allow_assist((np.arange(count) - 1) / FPS, 1 / FPS)
+        aim = brought_down(plan, props, conditions.gravity, held)
+    start = concatenate([extrapolate(aim[1:2], aim[:1]), aim[:1]])
     tracker = Tracker(start, props, quality, record, conditions)
-    performances = []
-    for performance in follow(tracker, plan[1:]):
-        performances.append(performance)
-        yield performance
+    performances, done = [], 1
+    for part in follow(tracker, aim[1:]):
+        # What was asked for is what the take is judged by.
+        performances.append(replace(part, plan=plan[done : done + len(part.motion)]))
+        done += len(part.motion)
+        yield performances[-1]
 
     performance = join(performances)
     whole = concatenate([tracker.opening.motion, performance.motion])
@@ -77,9 +86,8 @@ def simulate(
     result.rotations[:, smpl.TOES + smpl.HANDS] = motion.rotations[:, smpl.TOES + smpl.HANDS]
     # The motion is all that was asked for, so it may lie on the floor wherever it does.
     verdict = judge([performance], floor_allowed=True)
-    yield Simulation(
-        replace(result, fps=motion.fps), verdict, tracker.record, tracker.opening, performance
-    )
+    opening = replace(tracker.opening, plan=plan[:1])
+    yield Simulation(replace(result, fps=motion.fps), verdict, tracker.record, opening, performance)
 
 
 def follow(tracker: Tracker, plan: Motion) -> Iterator[Performance]:
@@ -87,6 +95,17 @@ def follow(tracker: Tracker, plan: Motion) -> Iterator[Performance]:
     for frame in range(0, len(plan), _CHUNK):
         part = plan[frame : frame + _CHUNK + _LOOK_AHEAD]
         yield tracker.perform(part, min(_CHUNK, len(part)))
+
+
+def _planted(plan: Motion) -> Motion:
+    """Plant the feet. Pinning knows only the floor, so a foot on a step keeps its own height."""
+    pinned, aloft = pin(plan, keep_path=True), _ALOFT * smpl.size(plan.skeleton)
+    shares = smoothstep(smpl.sole_positions(plan)[..., 2].min(axis=-1) / aloft - 1)
+    for ankle, share in zip(smpl.ANKLES, shares.T, strict=True):
+        goals = pinned.positions[:, ankle].copy()
+        goals[:, 2] += share * (plan.positions[:, ankle, 2] - goals[:, 2])
+        pinned = reach(pinned, ankle, goals, pinned.world_rotations[:, ankle])
+    return pinned
 
 
 def _low_passed(motion: Motion) -> Motion:

@@ -14,8 +14,9 @@ from ...rigs.arrays import BoolArray, FloatArray, runs
 from ...rigs.contacts import speeds
 from ...rigs.motion import Motion
 from ._anatomy import GRAVITY
-from ._mjcf import body_size, write_mjcf
+from ._mjcf import SOLE_GROUP, body_size, write_mjcf
 from ._poses import to_qpos
+from ._reference import ground_heights
 from ._scenery import Scenery
 from .verdict import Problem, spells
 
@@ -40,12 +41,14 @@ class _Survey:
         gaps: The distance from the body to the nearest of them, or infinity if none is near.
         extents: How far the support reaches in each of `_DIRECTIONS`.
         levels: The height of the lowest support, or not-a-number.
+        drops: How far the soles could be lowered before one of them meets something.
     """
 
     centres: FloatArray
     gaps: FloatArray
     extents: FloatArray
     levels: FloatArray
+    drops: FloatArray
 
 
 def explain(
@@ -82,6 +85,19 @@ def explain(
     ]
 
 
+def brought_down(plan: Motion, props: Sequence[Prop], gravity: float, held: BoolArray) -> Motion:
+    """The plan, lowered onto what is under it wherever it stands on nothing.
+
+    A body that aimed at the plan itself would keep jumping for it. Spans with a frame that is
+    ``held`` up by assist are left where they are.
+    """
+    survey, lift = _survey(plan, props, None), np.zeros((len(plan), 3))
+    for start, stop, kind, _ in _false_flights(plan, survey, gravity, plan.fps):
+        if kind == "unsupported" and not held[start:stop].any():
+            lift[start:stop, 2] = -survey.drops[start:stop]
+    return plan.moved(lift)
+
+
 def _survey(plan: Motion, props: Sequence[Prop], moved: Mapping[str, PropMotion] | None) -> _Survey:
     fixed = [replace(prop, mass=None) for prop in props]
     model = mujoco.MjModel.from_xml_string(write_mjcf(plan.skeleton, fixed, 1, False, False))
@@ -95,6 +111,7 @@ def _survey(plan: Motion, props: Sequence[Prop], moved: Mapping[str, PropMotion]
         gaps=np.full(count, np.inf),
         extents=np.full((count, len(_TURNS)), -np.inf),
         levels=np.full(count, np.nan),
+        drops=np.empty(count),
     )
     for frame, pose in enumerate(to_qpos(model, plan)):
         if paths:
@@ -106,6 +123,8 @@ def _survey(plan: Motion, props: Sequence[Prop], moved: Mapping[str, PropMotion]
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_collision):
             stage(model, data)
         survey.centres[frame] = data.subtree_com[1]
+        soles = data.site_xpos[model.site_group == SOLE_GROUP]
+        survey.drops[frame] = max(ground_heights(model, data, soles).min(), 0)
         if data.ncon:
             # A curved prop gives one point for a whole part, so the part's middle counts too.
             points = np.vstack([data.contact.pos, data.geom_xpos[data.contact.geom.max(axis=1)]])

@@ -88,7 +88,7 @@ class Tracker:
             )
         _check(start, "The starting motion")
         self._quality = settings = _QUALITIES[quality]
-        self._skeleton, self._assist = start.skeleton, conditions.assist
+        self._skeleton, self._conditions = start.skeleton, conditions
         self._movable = [prop.name for prop in props if prop.mass]
 
         def scene(props: Sequence[Prop], conditions: Conditions) -> str:
@@ -113,11 +113,6 @@ class Tracker:
         self.opening = self._performance([self._moment], start[-1:], np.zeros(1), np.zeros(1, bool))
 
     @property
-    def pose(self) -> Motion:
-        """The body's present pose, as one frame."""
-        return to_motion(self._body.model, self._moment.qpos[None], self._skeleton, FPS)
-
-    @property
     def record(self) -> Record | None:
         """The simulation so far, if it was asked for."""
         if self._controls is None:
@@ -138,14 +133,16 @@ class Tracker:
             raise InputError(f"Cannot perform {frames} frames. Ask for 1 or more.")
         if len(plan) == frames == 1:
             # One pose has no velocity of its own, and holding it would mean stopping dead.
-            plan = concatenate([plan, extrapolate(self.pose, plan)])
+            pose = to_motion(self._body.model, self._moment.qpos[None], self._skeleton, FPS)
+            plan = concatenate([plan, extrapolate(pose, plan)])
         plan = plan.sample(np.arange(np.clip(len(plan), frames, frames + self._quality.horizon)))
         # The matrices are small, so further threads would only spin.
         with _LIBRARIES.limit(limits=1, user_api="blas"):
             return self._perform(plan, frames)
 
     def _perform(self, plan: Motion, frames: int) -> Performance:
-        settings, assistable = self._quality, self._assistable(len(plan))
+        settings, times = self._quality, (self._frame + np.arange(len(plan))) / FPS
+        assistable = self._conditions.allow_assist(times, 1 / FPS) | settings.assist
         self._place_props()
         self._scenery.choose(plan)
         reference = replace(
@@ -173,18 +170,6 @@ class Tracker:
             unstable[frame] = self._unstable
         self._frame += frames
         return self._performance(moments, plan[:frames], assist, unstable)
-
-    def _assistable(self, frames: int) -> BoolArray:
-        """Whether each of the next frames lies wholly within a span that allows assist."""
-        allowed, begins = np.full(frames, self._quality.assist), self._frame + np.arange(frames)
-        reached = -np.inf
-        for start, end in sorted(np.multiply(self._assist, FPS).tolist()):
-            # Spans that meet count as one, since a frame may lie across the seam.
-            if start > reached + 1e-6:
-                first = start
-            reached = max(reached, end)
-            allowed |= (begins > first - 1e-6) & (begins + 1 < reached + 1e-6)
-        return allowed
 
     def _step(self, policy: Policy, knot: int, assistable: bool) -> float:
         """Run the plant for one knot. Returns the assist used."""

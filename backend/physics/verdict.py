@@ -53,7 +53,7 @@ def judge(performances: Sequence[Performance], floor_allowed: bool | BoolArray =
     take = join(performances)
     fps = take.motion.fps
     fallen = take.fallen(floor_allowed) & ~take.unstable
-    found = [(span, "fall", "The body fell.") for span in spells(fallen, fps)]
+    found = [(span, "fall", _describe_fall(take, slice(*span))) for span in spells(fallen, fps)]
     found += [
         (span, "unstable", "The simulation became unstable, so the last sound pose is held.")
         for span in runs(take.unstable)
@@ -100,6 +100,12 @@ def spells(mask: BoolArray, fps: float) -> list[tuple[int, int]]:
 def _extent(mask: BoolArray) -> tuple[int, int]:
     frames = np.flatnonzero(mask)
     return int(frames[0]), int(frames[-1]) + 1
+
+
+def _describe_fall(take: Performance, span: slice) -> str:
+    if take.grounded[span].any():
+        return "The body fell."
+    return f"The body fell away from the plan, by up to {take.errors[span].max() * 100:.0f} cm."
 
 
 def _describe_assist(assist: FloatArray) -> str:

@@ -138,10 +138,11 @@ def test_a_walk_lifted_for_two_seconds_comes_down_with_a_warning():
     take = perform(plans.walk(80).moved(np.outer(lift, (0, 0, 1))))
     assert take.report.assist_peak == 0
     assert not take.report.physical
-    assert np.mean([bool(parts) for parts in touching(take, None)[30:70]]) > 0.5
+    assert all(touching(take, None))
+    assert take.motion.root[:, 2].min() > 0.8
     (span,) = spans(take, "unsupported")
     assert span.frames == pytest.approx((10, 76), abs=2)
-    assert "0.40 m" in span.text
+    assert "stands on nothing, up to 0.4" in span.text
 
 
 @pytest.mark.parametrize("gravity", [9.81, 5.0])
@@ -182,14 +183,14 @@ def test_a_weak_body_cannot_jump():
 
 
 def test_a_fall_while_reaching_is_no_success():
-    stand, wrist = smpl.standing(frames=44), smpl.WRISTS[1]
-    lean = plans.shifted(stand, np.outer(ramp(44, 2, 16), (0, -0.3, -0.1)))
-    lean = plans.turned(lean, smpl.SPINE1, "X", 60 * ramp(44, 2, 16))
+    stand, wrist = smpl.standing(frames=34), smpl.WRISTS[1]
+    lean = plans.shifted(stand, np.outer(ramp(34, 2, 16), (0, -0.3, -0.1)))
+    lean = plans.turned(lean, smpl.SPINE1, "X", 60 * ramp(34, 2, 16))
     edge = np.array([-0.2, -1.15, 1.0])
-    path = stand.positions[:, wrist] + np.outer(ramp(44, 2, 16), edge - stand.positions[0, wrist])
+    path = stand.positions[:, wrist] + np.outer(ramp(34, 2, 16), edge - stand.positions[0, wrist])
     take = perform(
         ik.reach(lean, wrist, path),
-        targets=(Target("right_wrist", 43, tuple(edge)),),
+        targets=(Target("right_wrist", 33, tuple(edge)),),
         pushes=(Push("pelvis", 12, (0, -900, 0), 0.3),),
     )
     assert take.report.fell
