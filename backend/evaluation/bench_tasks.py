@@ -17,7 +17,7 @@ from ..tasks.scene import Scene
 from ..tasks.tasks import start_errand
 
 LAYOUTS = 25
-_DEADLINES = {"reach": 210, "strike": 300, "sit": 300, "get_up": 150}
+_DEADLINES = {"reach": 180, "strike": 240, "sit": 270, "get_up": 120}
 # A success must still be standing, or seated, this many frames after the task is done.
 _AFTER = 20
 

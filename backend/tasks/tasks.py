@@ -21,6 +21,7 @@ _PACE, _TURN_RATE = 0.75, np.radians(140)
 _REACHED = 0.3
 _PELVIS_OVER_SEAT, _SEAT_DEPTH_USED, _FEET_TO_PELVIS = 0.11, 0.16, 0.4
 _ELBOW_ROOM = 0.45
+_STRIKE_FRAME = 28
 _TOPPLED, _STILL_STANDING = np.radians(60), np.radians(15)
 
 
@@ -116,7 +117,7 @@ class _GetUp(Errand):
             body = self.scene.body
             feet = smpl.sole_positions(body[-1:]).mean(axis=(0, 1, 2))
             standing = feet + np.array([0, 0, 0.97 * body.skeleton.offsets[0, 2]])
-            frames = round(20 + 80 * max(standing[2] - body.root[-1, 2], 0) / self.scene.size)
+            frames = round(26 + 80 * max(standing[2] - body.root[-1, 2], 0) / self.scene.size)
             yield Step(self.text, frames + 8, (Goal(smpl.PELVIS, frames, standing),))
 
     def is_done(self) -> bool:
@@ -133,15 +134,18 @@ class _Strike(Errand):
 
     def steps(self) -> Iterator[Step]:
         joint, size = smpl.NAMES.index(self.task.joint or ""), self.scene.size
-        reach, height = (0.5, 0.65) if joint in smpl.TOES else (0.42, 1.3)
+        reach, height = (0.45, 0.55) if joint in smpl.TOES else (0.42, 1.3)
         while True:
             prop = self.scene.box(self.task.prop or "")
             way = unit(prop.centre[:2] - self.scene.here)
             surface = prop.centre[:2] - way * prop.half[:2].min()
             yield from self._stand_at(surface - way * reach * size, _heading_of(way))
             through = np.append(surface + way * 0.22 * size, min(height * size, 0.85 * prop.top))
-            stay = Goal(smpl.PELVIS, 31, np.append(self.scene.here + way * 0.12 * size, np.nan))
-            yield Step(self.text, 34, (Goal(joint, 22, through), stay))
+            # The feet that do not strike stay where they are, or the model makes a leap of it.
+            soles = self.scene.body.positions[-1, smpl.TOES]
+            feet = zip(smpl.TOES, soles, strict=True)
+            stay = [Goal(toe, _STRIKE_FRAME, at) for toe, at in feet if toe != joint]
+            yield Step(self.text, _STRIKE_FRAME + 12, (Goal(joint, _STRIKE_FRAME, through), *stay))
             yield Step(_STAND, 24)
 
     def is_done(self) -> bool:

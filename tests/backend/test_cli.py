@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mujoco
 import numpy as np
 import pytest
 from PIL import Image
@@ -55,6 +56,31 @@ def test_the_example_shot_ends_on_its_seat(run):
     assert read_amass(Path("a.npz")).root[-1] == pytest.approx([1.0, -2.9, 0.57], abs=0.12)
 
 
+def test_simulate_keeps_the_files_own_form_and_its_record_replays(run):
+    given = bvh_from_motion(stepping(45).moved((1, 0, 0.2)).resampled(24))
+    Path("in.bvh").write_text(format_bvh(given))
+    status, printed = run(
+        "simulate", "in.bvh", "-o", "a.bvh", "--record", "r.npz", "--report", "r.json"
+    )
+    assert status == 0
+    assert "Y up, 0.01 m to the unit, with the floor at 20" in printed
+    assert json.loads(Path("r.json").read_text())["physical"]
+    written = read_bvh(Path("a.bvh"))
+    assert (written.channels, written.values.shape) == (given.channels, given.values.shape)
+    assert written.fps == pytest.approx(24)
+    moved = np.linalg.norm(written.rig_motion().positions - given.rig_motion().positions, axis=-1)
+    assert 0.1 < moved.mean() < 5
+
+    record = np.load("r.npz")
+    model = mujoco.MjModel.from_xml_string(str(record["mjcf"]))
+    data = mujoco.MjData(model)
+    data.qpos[:], data.qvel[:] = record["qpos0"], record["qvel0"]
+    for data.ctrl[:] in record["ctrl"]:
+        mujoco.mj_step(model, data)
+    end = written.rig_motion().positions[-1, 0] / 100 - [0, 0, 0.2]
+    assert data.body("pelvis").xpos == pytest.approx(end, abs=0.03)
+
+
 def test_a_fall_is_written_and_exits_with_3(run):
     diving = smpl.standing(frames=2).moved((0, 0, 1.5))
     diving.rotations[:, 0] = rot.about("X", 2.6)
@@ -76,6 +102,8 @@ def test_a_fall_is_written_and_exits_with_3(run):
         (["run", "[/missing].json"], "[/missing].json"),
         (["run", "joint.json"], '"hand"'),
         (["run", "backwards.json"], "backwards"),
+        (["simulate", "joint.json"], "as BVH"),
+        (["generate", "walk", "--physics", "off", "--record", "r.npz"], "nothing to record"),
         (["train", "joint.json"], "training pack"),
         (["corpus", "."], "captions.csv"),
     ],

@@ -152,3 +152,22 @@ def test_the_floor_is_allowed_only_where_the_shot_asks_for_it():
 def test_an_engine_that_is_not_there_is_refused(backend):
     with pytest.raises(InputError, match='"cloc" is not available'):
         backend.make_take(Shot((1, 2), engine="cloc"))
+
+
+def test_a_walk_waits_for_its_beat_and_comes_to_rest_on_its_target(backend):
+    beats = (
+        Beat("stand still", (1, 45)),
+        Beat("walk forward", (46, 150)),
+        Beat("wave", (151, 200)),
+    )
+    target = Target("pelvis", 150, (0.5, -2.3, None))
+    motion = backend.make_take(Shot((1, 200), physics="off", beats=beats, targets=(target,))).motion
+    assert travel(motion[:45]) < 0.15
+    assert travel(motion[149:]) < 0.25
+
+
+def test_walking_backward_backs_up_to_its_target(backend):
+    shot = target_shot(180, 2, "off", 0)
+    take = backend.make_take(replace(shot, beats=(Beat("walk backward", shot.frames),)))
+    assert take.report.targets[0].met
+    assert np.abs(take.motion.headings).max() < np.radians(45)
