@@ -12,7 +12,7 @@ import numpy as np
 
 from . import rotations as rot
 from . import smpl
-from .arrays import FloatArray, unit
+from .arrays import FloatArray, smoothstep, unit
 from .errors import InputError
 from .ik import HINGES, reach, straighten_hinges
 from .mapping import BodyMap, map_body
@@ -133,6 +133,11 @@ def _place_limb(
     """Aim a limb's two bones. ``likely`` is the hinge's direction for a limb that never bends."""
     upper, lower = rig._span(source[0], source[1]), rig._span(source[1], source[2])
     normal = np.cross(upper, lower)
+    if middle in smpl.KNEES:
+        # A knee that is locked back or bowed a little has not been turned round.
+        sine = np.linalg.norm(normal, axis=-1, keepdims=True)
+        forward = np.sum(unit(normal) * likely, axis=-1, keepdims=True) > 0.7
+        normal *= np.where(forward, 1, smoothstep((sine - 0.2) / 0.3))
     # A nearly straight limb has no plane of its own, so the upper bone's roll decides there.
     hinge = normal + 0.3 * rig._steady(source[0], normal + 0.05 * likely)
     rest = rot.inverse(rot.from_axes(smpl.SKELETON.offsets[middle], HINGES[middle]))

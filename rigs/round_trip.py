@@ -52,7 +52,16 @@ def changed_like(
         its hips should be.
     """
     change = after.world_rotations @ rot.inverse(before.world_rotations)
-    turns = _turns(map_body(rig.skeleton), change)
+    body = map_body(rig.skeleton)
+    turns = _turns(body, change)
+    # A knee that is no pure hinge puts its foot elsewhere, so each leg is aimed at its ankle again.
+    for (hip, knee, ankle), top, end in zip(body.legs, smpl.HIPS, smpl.ANKLES, strict=True):
+        thigh, shin = np.diff(rig.positions[:, [hip, knee, ankle]], axis=1).swapaxes(0, 1)
+        now = rot.rotate(turns[hip], thigh) + rot.rotate(turns[knee], shin)
+        slack = thigh + shin - (before.positions[:, end] - before.positions[:, top])
+        wanted = after.positions[:, end] - after.positions[:, top]
+        aim = rot.between(now, wanted + rot.rotate(change[:, smpl.PELVIS], slack))
+        turns[hip], turns[knee] = aim @ turns[hip], aim @ turns[knee]
     rotations = {joint: turn @ rig.rotations[:, joint] for joint, turn in turns.items()}
     return rotations, after.positions[:, smpl.HIPS].mean(axis=1)
 

@@ -54,3 +54,11 @@ def test_real_walks_come_out_upright_and_facing_the_way_they_go(shared, name):
     source = rig.positions[2:, elbow] - rig.positions[2:, rig.skeleton.parents[elbow]]
     ours = motion.positions[:, smpl.ELBOWS[0]] - motion.positions[:, smpl.SHOULDERS[0]]
     assert np.abs(rot.to_rotvec(rot.between(source, ours))).max() < 0.01
+
+
+@pytest.mark.parametrize("axis", ["X", "Y"])
+def test_a_knee_locked_back_or_bowed_does_not_turn_the_leg_round(axis):
+    motion = smpl.standing(frames=5)
+    motion.rotations[:, smpl.KNEES] = rot.about(axis, -0.15)
+    back = to_smpl(bvh_from_motion(motion[:]).rig_motion())
+    assert back.world_rotations[:, smpl.HIPS + smpl.KNEES, 0, 0].min() > 0.95
