@@ -20,6 +20,7 @@ from .steering import TRAVELLING, Gait
 from .targets import Targets
 
 _CANDIDATES = 6
+_SETTING_OFF_PLANS = 3
 
 
 def plan(
@@ -35,6 +36,9 @@ def plan(
     """
     config, device = model.config, model.space.spread.device
     past = past.sample(np.arange(len(past) - config.prefix_frames, len(past)))
+    if np.allclose(past.rotations[:, 1:], np.eye(3), atol=0.02):
+        # The rest pose is a rig that nobody has posed, not someone holding their arms out.
+        past = replace(past, rotations=past.rotations @ smpl.standing(past.skeleton).rotations)
     view = _View(past)
     prefix = torch.from_numpy(features.encode(view.motion_in(past))).float()[None].to(device)
     targets = _targets([view.goal_in(goal) for goal in goals], prefix)
@@ -50,10 +54,9 @@ def natural_gait(model: Dip, text: Tensor | None) -> Gait:
     """How the model travels under a text, found by letting it set off from standing."""
     if text is None:
         return Gait(1.0, 0.0)
-    standing = smpl.standing()
-    rng = np.random.default_rng(0)
-    start = plan(model, standing, text, (), rng)
-    going = plan(model, start, text, (), rng)
+    going, rng = smpl.standing(), np.random.default_rng(0)
+    for _ in range(_SETTING_OFF_PLANS):
+        going = plan(model, going, text, (), rng)
     steps = rot.rotate(rot.about("Z", -going.headings[1:]), np.diff(going.root, axis=0))
     left, back, _ = steps.mean(axis=0) * going.fps
     pace = float(np.hypot(left, back))

@@ -1,6 +1,7 @@
 """A folder of mocap as its tables describe it: files, captions, splits and flags."""
 
 import csv
+import re
 import tarfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -93,12 +94,16 @@ def _rows(path: Path, required: tuple[str, ...]) -> Iterator[tuple[str, dict[str
     except (OSError, UnicodeError, csv.Error) as error:
         raise InputError(f"Cannot read {path} as comma-separated UTF-8: {error}") from error
     lines = [(number, cells) for number, cells in lines if any(cells)]
-    header = [cell.lower() for cell in lines[0][1]] if lines else []
+    header = [re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in lines[0][1]] if lines else []
     if not set(required) <= set(header):
         raise InputError(
             f"The first row of {path} must name the columns {' and '.join(required)}, separated "
-            f"by commas. It has: {', '.join(header) or 'nothing'}."
+            f"by commas. It has: {', '.join(lines[0][1]) if lines else 'nothing'}."
         )
+    for column in header:
+        # Ignoring a column of times would stretch its captions over whole clips.
+        if column.startswith(("start", "end")) and column not in ("start_s", "end_s"):
+            raise InputError(f'{path} has a column "{column}". Give seconds as start_s and end_s.')
     for number, cells in lines[1:]:
         place = f"Line {number} of {path}"
         if any(cells[len(header) :]):

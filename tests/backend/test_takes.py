@@ -14,7 +14,7 @@ from bodydouble.backend.timeline import Timeline
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
-from bodydouble.rigs.motion import concatenate
+from bodydouble.rigs.motion import Motion, concatenate
 
 
 @pytest.fixture(scope="module")
@@ -171,3 +171,11 @@ def test_walking_backward_backs_up_to_its_target(backend):
     take = backend.make_take(replace(shot, beats=(Beat("walk backward", shot.frames),)))
     assert take.report.targets[0].met
     assert np.abs(take.motion.headings).max() < np.radians(45)
+
+
+def test_a_character_left_in_its_t_pose_lowers_its_arms_and_walks(backend):
+    rest = Motion(smpl.SKELETON, 30, smpl.SKELETON.offsets[:1], np.tile(np.eye(3), (1, 24, 1, 1)))
+    motion = backend.make_take(replace(text_shot("walk forward", "off", 0), history=rest)).motion
+    assert motion.positions[0, smpl.WRISTS, 2].min() > 1.3
+    assert motion.positions[30:, smpl.WRISTS, 2].max() < 1.2
+    assert travel(motion) > 2

@@ -163,6 +163,7 @@ def test_training_needs_only_torch_numpy_and_safetensors(pack_file, tmp_path):
     ("table", "cause"),
     [
         ("clip;text\na;walk\n", "separated by commas"),
+        ("clip,Start Frame,text\na,30,walk\n", "Give seconds as start_s"),
         ("clip,text\nz,walk\n", '"z" matches 0 BVH files'),
         ("clip,text\na,walk, then stop\n", "Line 2 .* more cells"),
         ('clip,start_s,text\na,"1,5",walk\n', '"1,5" where a number'),
