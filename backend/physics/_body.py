@@ -14,6 +14,8 @@ ROOT_DOFS = 6
 # outcome jumps with the foot's height, and no line search survives that. The planner's contacts
 # instead fade in over `_CUSHION` metres, starting `_MARGIN` before they touch.
 _CUSHION, _MARGIN = 0.01, 0.004
+# A contact's time constant and damping ratio.
+_SOFT = (0.02, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,7 @@ def planning_body(mjcf: str, timestep: float, size: float = 1.0, vigour: float =
     # Clamped servos lose their implicit integration, which is unstable at long steps.
     model.actuator_forcelimited[:] = False
     model.geom_solimp[:] = model.pair_solimp[:] = (0.01, 0.95, _CUSHION * size, 0.5, 1)
+    model.geom_solref[:] = _SOFT
     model.geom_margin[model.geom_bodyid == 0] = model.pair_margin[:] = _MARGIN * size
     servos = slice(ROOT_DOFS - model.nv, None)
     assist = model.actuator_gear[:ROOT_DOFS].sum(axis=1) * (model.nu == model.nv)

@@ -19,6 +19,9 @@ SOLE_GROUP = SCENERY_GROUP = 1
 
 _SMALLEST, _LARGEST = 0.2, 5.0
 _MOST_MOVABLE = 50
+# A sole's stiffness and damping. MuJoCo holds a contact's acceleration without the centripetal
+# part, so under a swinging leg a planted foot creeps, at that part divided by the damping.
+_GRIP = (-20000, -1000)
 # Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
 _ROUND_FRICTION = (1, 0.005, 0.005)
 _FOOT_HALF_WIDTH = 0.04
@@ -213,7 +216,10 @@ def _add_segment(
             kv=gain * SERVO_LAG,
             forcerange=(-torque, torque),
         )
-    _add(body, "geom", name=name, mass=segment.share * mass, **_shape(skeleton, joint))
+    shape = _shape(skeleton, joint)
+    if joint in smpl.ANKLES:
+        shape |= {"solref": _GRIP, "priority": 1}
+    _add(body, "geom", name=name, mass=segment.share * mass, **shape)
     if joint in smpl.ANKLES:
         heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
         across = np.array([_FOOT_HALF_WIDTH * size, 0, 0])

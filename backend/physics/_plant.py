@@ -128,7 +128,7 @@ class Plant:
         outside = self._own[geoms].sum(axis=1) == 1
         moment = Moment(
             qpos=self.data.qpos.copy(),
-            overloaded=float(np.mean(self._overloaded or [0])),
+            overloaded=float(np.mean(self._overloaded or [False])),
             penetration=0.0 - float(data.contact.dist[outside].min(initial=0)),
             grounded=bool(self._trunk[geoms[(geoms == _FLOOR).any(axis=1)]].any()),
             slide=self._slip(data, outside & self._soles[geoms].any(axis=1)),

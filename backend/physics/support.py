@@ -74,7 +74,7 @@ def explain(
         lasting[start:stop] = stop - start >= _TOPPLE_SECONDS * plan.fps
     for start, stop in spells(lasting, plan.fps):
         text = (
-            f"Nothing holds the character up: its weight is up to "
+            "Nothing holds the character up: its weight is up to "
             f"{overhang[start:stop].max() * 100:.0f} cm outside whatever it rests on. Add a prop "
             "for it to sit or lean on, or bring its feet under it."
         )
@@ -172,7 +172,7 @@ def _false_flights(
             yield first, final + 1, "impossible", text
         else:
             text = (
-                f"In the air the body keeps its course and its speed over the ground; the keys "
+                "In the air the body keeps its course and its speed over the ground; the keys "
                 f"leave that path by {swerve:.2f} m. Even out the travel from take-off to landing."
             )
             yield first, final + 1, "impossible", text

@@ -66,6 +66,19 @@ def walk(frames=66, skeleton=smpl.SKELETON):
     return shifted(smpl.standing(skeleton, frames), pelvis * size, feet * size)
 
 
+def run(frames=50, speed=2.0):
+    """Strides of 0.8 s along -Y, with each foot down for a third of that."""
+    steps, feet = np.arange(frames) / 12, np.zeros((2, frames, 3))
+    for side, foot in enumerate(feet):
+        stride, phase = np.divmod((steps + side) / 2, 1)
+        swing = np.clip((phase - 1 / 3) * 1.5, 0, 1)
+        foot[:, 1] = -0.8 * speed * (stride + smoothstep(swing) - side / 2 + 1 / 6)
+        foot[:, 2] = 0.2 * np.sin(np.pi * swing)
+    bounce = -0.09 - 0.04 * np.cos(2 * np.pi * (steps - 1 / 3))
+    pelvis = np.column_stack([0 * steps, -0.4 * speed * steps, bounce])
+    return shifted(smpl.standing(frames=frames), pelvis, feet)
+
+
 def step_up(frames=66):
     """Step 0.45 m forward and 0.2 m up, left foot first."""
 

@@ -80,6 +80,16 @@ def test_a_punch_topples_a_bag_and_the_record_replays_it_with_a_push(tmp_path):
     assert take.record.ctrl[:, -1].sum() / 480 == pytest.approx(0.11)
 
 
+def test_a_kick_topples_a_bag_and_not_the_kicker():
+    weight, out = ramp(66, 0, 12) - ramp(66, 40, 54), ramp(66, 14, 24) - ramp(66, 26, 40)
+    foot = np.outer(out**2, (0, -0.55, 0)) + np.outer(out, (0, 0, 0.55))
+    kick = plans.shifted(smpl.standing(frames=66), np.outer(weight, (0.1, 0, -0.03)), (0, foot))
+    take = perform(kick, props=(replace(BAG, position=(-0.12, -0.68, 0.75)),))
+    assert take.report.physical
+    assert any("right_ankle" in parts for parts in touching(take, "Bag"))
+    assert take.props["Bag"].rotations[-1, 2, 2] < 0.5
+
+
 def test_props_land_on_each_other():
     table = Prop("Table", "box", (2, 0, 0.25), (1, 1, 0.5), mass=20)
     corners = tuple((x, y, z) for x in (0, 0.3) for y in (0, 0.2) for z in (0.1, 0.2))
@@ -158,6 +168,15 @@ def test_a_jump_flies_at_the_shot_s_gravity_and_lands_without_sliding(gravity):
     assert np.diff(heights, 2) * 30**2 == pytest.approx(-gravity, rel=0.05)
     assert np.median([frame.slide for frame in frames[stop:]]) < 0.01
     assert np.abs(smpl.sole_positions(take.motion)[-1, ..., 2]).max() < 0.01
+
+
+def test_a_run_leaves_the_floor_and_does_not_slide():
+    take = perform(plans.run())
+    assert take.report.physical
+    assert not take.report.warnings
+    frames = take.report.frames[10:]
+    assert len(runs(np.array([not frame.contacts for frame in frames]))) >= 2
+    assert np.median([frame.slide for frame in frames if frame.contacts]) < 0.05
 
 
 def test_a_push_is_not_foreseen_and_moves_a_light_body_more():
