@@ -3,13 +3,29 @@
 import bpy
 from bpy.app import handlers
 
-from . import operators, overlay, panels, preferences, properties, session
+from . import (
+    operators,
+    overlay,
+    panels,
+    physics_operators,
+    physics_panels,
+    preferences,
+    properties,
+    session,
+    take_operators,
+    take_panel,
+    takes,
+)
 
 _CLASSES = (
     *properties.CLASSES,
     preferences.BodyDoublePreferences,
     *operators.CLASSES,
+    *physics_operators.CLASSES,
+    *take_operators.CLASSES,
     *panels.CLASSES,
+    *take_panel.CLASSES,
+    *physics_panels.CLASSES,
 )
 
 
@@ -29,13 +45,24 @@ def _before_save(*_: object) -> None:
     session.restore_pose()
 
 
+def _before_evaluation(scene: bpy.types.Scene, *_: object) -> None:
+    if session.state.job is None and (rig := properties.character_of(scene)):
+        takes.follow(rig)
+
+
 _HANDLERS = (
+    (handlers.depsgraph_update_pre, _before_evaluation),
+    (handlers.frame_change_pre, _before_evaluation),
     (handlers.undo_pre, _before_undo),
     (handlers.redo_pre, _before_undo),
     (handlers.undo_post, _after_undo),
     (handlers.redo_post, _after_undo),
     (handlers.load_pre, _before_load),
     (handlers.save_pre, _before_save),
+)
+_DRAWINGS = (
+    (bpy.types.SpaceView3D, overlay.draw_viewport, "POST_VIEW"),
+    (bpy.types.SpaceDopeSheetEditor, overlay.draw_timeline, "POST_PIXEL"),
 )
 _overlays: list[object] = []
 
@@ -46,14 +73,14 @@ def register() -> None:
     properties.attach()
     for event, handler in _HANDLERS:
         event.append(handlers.persistent(handler))
-    _overlays.append(
-        bpy.types.SpaceView3D.draw_handler_add(overlay.draw, (), "WINDOW", "POST_VIEW")
-    )
+    for space, draw, stage in _DRAWINGS:
+        _overlays.append(space.draw_handler_add(draw, (), "WINDOW", stage))
 
 
 def unregister() -> None:
     session.shut_down()
-    bpy.types.SpaceView3D.draw_handler_remove(_overlays.pop(), "WINDOW")
+    for space, _, _ in reversed(_DRAWINGS):
+        space.draw_handler_remove(_overlays.pop(), "WINDOW")
     for event, handler in _HANDLERS:
         event.remove(handler)
     properties.detach()

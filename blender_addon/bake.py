@@ -1,40 +1,152 @@
-"""Write a finished take to a new Action."""
+"""Write a finished take to new Actions: the character's, and one for each prop that it moves."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
+import bpy
 import numpy as np
 from bpy.types import Action, Object
 
 from ..bridge.take import Take
+from ..rigs.arrays import FloatArray
 from .binding import to_channels
-from .curves import assign_copy, continue_curve, ensure_curve
-from .pose import write_pose
-from .properties import store_report
+from .curves import assign_copy, ensure_curve, slot_of, splice_curve
+from .pose import find_object, may_move, read_values, write_pose, write_values
+from .properties import action_of, is_take, store_report
+from .props import Mover, displacements, is_still, local_matrices, prop_channels
 from .staging import Staging
+from .takes import follow, keep_own, plays_a_take, put_back, read_rest
 
-# Blender 4 cuts names at 63 bytes, which would lose the word that marks a fall.
-_MAX_NAME_BYTES = 48
+# Blender 4 cuts names at 63 bytes, which would lose the words that mark a fall.
+_MAX_NAME_BYTES = 42
+_SIMULATED, _FELL = " (physics)", " (fell)"
 
 
 def bake(rig: Object, staging: Staging, take: Take) -> Action:
-    """Assign a new Action: the rig's animation as it was up to the shot, then the take."""
-    # Rotations go on from the bones' current values, which must be those before the shot.
-    write_pose(rig, staging.lead_in[-1])
-    channels = to_channels(rig, staging.binding, take.motion, staging.placements)
-    action = assign_copy(rig, _name(staging, take))
-    for (bone, name), values in channels.items():
-        path = rig.pose.bones[bone].path_from_id(name)
-        lead_in = np.array([pose[bone, name] for pose in staging.lead_in])
-        for index in range(values.shape[1]):
-            curve = ensure_curve(rig, path, index, bone)
-            continue_curve(curve, staging.shot.frames[0], values[:, index], lead_in[:, index])
-    store_report(action, replace(take.report, warnings=take.report.warnings + staging.warnings))
-    rig.update_tag(refresh={"TIME"})
+    """Make the take's Actions and assign them. After a fall they are kept, but not assigned."""
+    follow(rig)
+    found = {mover: find_object(mover.uid) for mover in staging.movers}
+    props = {mover: item for mover, item in found.items() if item and item.users_scene}
+    items, earlier_actions = [rig, *props.values()], set(bpy.data.actions)
+    restore = _restorer(items)
+    try:
+        action = _bake_rig(rig, staging, take)
+        _bake_props(action, props, staging, take)
+    except Exception:
+        bpy.data.batch_remove(set(bpy.data.actions) - earlier_actions)
+        restore()
+        raise
+    if take.report.fell:
+        restore()
+        rig.bodydouble.fallen = action
+    else:
+        rig.bodydouble.followed, rig.bodydouble.fallen = action, None
+        for item in items:
+            item.update_tag(refresh={"TIME"})
     return action
 
 
-def _name(staging: Staging, take: Take) -> str:
+def _restorer(items: list[Object]) -> Callable[[], None]:
+    """A function that gives the objects back the Actions and the values that they have now."""
+    saved = [(item, action_of(item), read_rest(item), read_values(item)) for item in items]
+
+    def restore() -> None:
+        # Blender evaluates a newly assigned Action over changes that are not keyed yet.
+        for _ in range(2):
+            for item, action, rest, values in saved:
+                put_back(item, action, rest)
+                write_values(item, values)
+            bpy.context.view_layer.update()
+
+    return restore
+
+
+def _bake_rig(rig: Object, staging: Staging, take: Take) -> Action:
+    earlier, first = action_of(rig), staging.shot.frames[0]
+    if not is_take(earlier):
+        keep_own(rig)
+    # Rotations go on from the bones' current values, which must be those before the shot.
+    write_pose(rig, staging.lead_in[-1])
+    channels = to_channels(rig, staging.binding, take.motion, staging.placements)
+    action = assign_copy(rig, _name(earlier or rig, staging) + _ending(staging, take))
+    for (bone, name), values in channels.items():
+        path = rig.pose.bones[bone].path_from_id(name)
+        lead_in = np.array([pose[bone, name] for pose in staging.lead_in])
+        lead_out = np.array([pose[bone, name] for pose in staging.lead_out])
+        for index in range(values.shape[1]):
+            curve = ensure_curve(rig, path, index, bone)
+            after = lead_out[:, index] if staging.lead_out else None
+            splice_curve(curve, first, values[:, index], lead_in[:, index], after)
+
+    action.property_unset("bodydouble")
+    store_report(action, replace(take.report, warnings=take.report.warnings + staging.warnings))
+    stored = action.bodydouble
+    stored.previous, stored.floor = earlier, staging.binding.floor
+    if not may_move(rig):
+        stored.placement = staging.placements[0].ravel().tolist()
+    return action
+
+
+def _bake_props(action: Action, props: dict[Mover, Object], staging: Staging, take: Take) -> None:
+    shot = staging.shot
+    given = {prop.name: prop for prop in shot.props}
+    shifts: dict[int, FloatArray] = {}
+    for mover, item in sorted(props.items(), key=lambda pair: len(pair[0].ancestors)):
+        carriers = [shifts[uid] for uid in mover.ancestors if uid in shifts]
+        if mover.name in take.props:
+            prop, motion = given[mover.name], take.props[mover.name]
+            if is_still(motion, prop) and not may_move(item):
+                continue
+            shifts[mover.uid] = displacements(prop, motion, staging.binding.floor)
+        elif plays_a_take(item):
+            # An earlier take moved it, and this one does not.
+            shifts[mover.uid] = np.tile(np.eye(4), (shot.frame_count, 1, 1))
+        else:
+            continue
+        matrices = local_matrices(mover, shifts[mover.uid], carriers)
+        name = f"{_cut(item.name, 20)}: {_cut(action.name.removesuffix(_FELL), 28)}"
+        part = action.bodydouble.props.add()
+        part.action = _bake_prop(item, mover, matrices, staging, name + _FELL * take.report.fell)
+        part.object, part.slot = item, slot_of(item)
+
+
+def _bake_prop(
+    item: Object, mover: Mover, matrices: FloatArray, staging: Staging, name: str
+) -> Action:
+    if not plays_a_take(item):
+        keep_own(item)
+    write_values(item, mover.lead_in[-1])
+    channels = prop_channels(item, matrices)
+    action = assign_copy(item, name)
+    action.property_unset("bodydouble")
+    action.bodydouble.is_prop = True
+    first, last = staging.shot.frames
+    curves = {
+        (path, index): ensure_curve(item, path, index, "Object Transforms")
+        for path, values in channels.items()
+        for index in range(values.shape[1])
+    }
+    # What was knocked over stays down, unless it has keys of its own to go on with.
+    goes_on = bool(staging.lead_out) and any(
+        len(curve.keyframe_points) and curve.keyframe_points[-1].co.x > last
+        for curve in curves.values()
+    )
+    for (path, index), curve in curves.items():
+        lead_in = np.array([values[path][index] for values in mover.lead_in])
+        after = lead_in[-1:] if goes_on else None
+        splice_curve(curve, first, channels[path][:, index], lead_in, after)
+    return action
+
+
+def _name(source: Action | Object, staging: Staging) -> str:
     beats = sorted(staging.shot.beats, key=lambda beat: beat.frames)
-    text = ", ".join(beat.text.strip() for beat in beats)
-    short = text.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
-    return f"{short} (fell)" if take.report.fell else short
+    plain = source.name.removesuffix(_FELL).removesuffix(_SIMULATED)
+    return _cut(", ".join(beat.text.strip() for beat in beats) or plain, _MAX_NAME_BYTES)
+
+
+def _ending(staging: Staging, take: Take) -> str:
+    return _SIMULATED * (staging.shot.motion is not None) + _FELL * take.report.fell
+
+
+def _cut(text: str, size: int) -> str:
+    return text.encode()[:size].decode(errors="ignore")

@@ -86,12 +86,16 @@ def world_matrices(rig: Object) -> FloatArray:
     return np.array(rig.matrix_world) @ bones
 
 
-def to_motion(binding: Binding, matrices: FloatArray, fps: float) -> Motion:
-    """The motion that `world_matrices` of consecutive frames describe."""
+def to_motion(binding: Binding, matrices: FloatArray, fps: float, checked: int = 1) -> Motion:
+    """The motion that `world_matrices` of consecutive frames describe.
+
+    Args:
+        checked: How many of the last frames it must reproduce.
+    """
     world = rot.from_axes(matrices[..., :3, 0], matrices[..., :3, 1]) @ rot.inverse(binding.axes)
     heads = matrices[..., :3, 3] - (0, 0, binding.floor)
     motion = Motion(binding.skeleton, fps, heads[:, 0], binding.skeleton.local_rotations(world))
-    astray = np.linalg.norm(motion.positions[-1] - heads[-1], axis=-1)
+    astray = np.linalg.norm(motion.positions - heads, axis=-1)[-checked:].max(axis=0)
     if strays := np.flatnonzero(astray > 0.01 * smpl.size(binding.skeleton)).tolist():
         name, parent = smpl.NAMES[strays[0]], smpl.NAMES[smpl.PARENTS[strays[0]]]
         raise InputError(
@@ -120,7 +124,7 @@ def to_channels(
 
     channels = {("pelvis", "location"): location}
     for name, quaternions in zip(smpl.NAMES, rot.to_quaternion(turns).swapaxes(0, 1), strict=True):
-        channel, values = _in_own_mode(rig.pose.bones[name], quaternions)
+        channel, values = in_own_mode(rig.pose.bones[name], quaternions)
         channels[name, channel] = values
     return channels
 
@@ -131,7 +135,9 @@ def show(rig: Object, binding: Binding, motion: Motion) -> None:
     write_pose(rig, {channel: tuple(values[0]) for channel, values in channels.items()})
 
 
-def _in_own_mode(bone: PoseBone, quaternions: FloatArray) -> tuple[str, FloatArray]:
+def in_own_mode(bone: PoseBone | Object, quaternions: FloatArray) -> tuple[str, FloatArray]:
+    """The property of its rotation mode, and values that go on from its own without a flip."""
+
     def following(start: FloatArray) -> FloatArray:
         return rot.continuous(np.vstack([start, quaternions]))[1:]
 

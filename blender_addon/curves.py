@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Action, AnimData, FCurve, Keyframe, Object
 from numpy.typing import NDArray
 
-from ..rigs.arrays import FloatArray
+from ..rigs.arrays import FloatArray, IntArray
 
 _SLOTTED = bpy.app.version >= (4, 4)
 _KEY_FIELDS = (
@@ -29,6 +29,20 @@ def all_curves(animation: AnimData) -> Iterator[FCurve]:
             for strip in layer.strips:
                 for bag in strip.channelbags:
                     yield from bag.fcurves
+
+
+def slot_of(item: Object) -> str:
+    slot = item.animation_data.action_slot if _SLOTTED and item.animation_data else None
+    return slot.identifier if slot else ""
+
+
+def assign(item: Object, action: Action | None, slot: str = "") -> None:
+    animation = item.animation_data or (action and item.animation_data_create())
+    if not animation or animation.action == action:
+        return
+    animation.action = action
+    if _SLOTTED and action and slot in action.slots:
+        animation.action_slot = action.slots[slot]
 
 
 def assign_copy(rig: Object, name: str) -> Action:
@@ -64,51 +78,73 @@ def ensure_curve(rig: Object, path: str, index: int, group: str) -> FCurve:
     return curve
 
 
-def continue_curve(curve: FCurve, first: int, values: FloatArray, lead_in: FloatArray) -> None:
-    """Replace the curve from frame ``first`` on with one key a frame. Earlier frames play as ever.
+def splice_curve(
+    curve: FCurve, first: int, values: FloatArray, lead_in: FloatArray, lead_out: FloatArray | None
+) -> None:
+    """Put one key a frame on the curve from frame ``first`` on. Earlier frames play as ever.
 
     Args:
         lead_in: The property's values on the frames before ``first``, for a curve with no keys.
+        lead_out: The same for the frames after the new keys, which then play as ever too.
+            With ``None``, the last new key holds.
     """
-    keys = curve.keyframe_points
-    key_frames = _read(curve, "co")[:, 0]
-    start = first - len(lead_in)
-    if curve.modifiers:
-        # They would act on the take as well, so what they did before it becomes plain keys.
-        kept, start = 0, int(min(start, bpy.context.scene.frame_start, *key_frames[:1]))
+    scene, key_frames = bpy.context.scene, _read(curve, "co")[:, 0]
+    after, later = first + len(values), 0 if lead_out is None else len(lead_out)
+    start, stop = first - len(lead_in), after + later
+    if curve.modifiers or curve.extrapolation != "CONSTANT" or curve.mute:
+        # These would act on the take as well, so what they did around it becomes plain keys.
+        head, tail = 0, len(key_frames)
+        start = int(min(start, scene.frame_start, *key_frames[:1]))
+        stop = int(max(stop, scene.frame_end + 1, *key_frames[-1:] + 1))
     else:
-        kept = int(np.searchsorted(key_frames, first - 1))
-        start = int(np.floor(key_frames[kept - 1])) + 1 if kept else start
-    frames = np.arange(start, first)
-    if len(keys) and not curve.mute:
-        earlier = np.array([curve.evaluate(frame) for frame in frames.tolist()])
+        head = int(np.searchsorted(key_frames, first - 1))
+        tail = int(np.searchsorted(key_frames, after, side="right"))
+        start = int(np.floor(key_frames[head - 1])) + 1 if head else start
+        stop = int(np.ceil(key_frames[tail])) if tail < len(key_frames) else stop
+    parts = [
+        _as_it_plays(curve, np.arange(start, first), first - len(lead_in), lead_in),
+        np.stack([np.arange(first, after), values], axis=1),
+    ]
+    if not head and len(parts[0]) > 1 and parts[0][0, 1] == parts[0][1, 1]:
+        # At the very start of the curve, a hold needs only its last key.
+        parts[0] = parts[0][1:]
+    if lead_out is None:
+        tail = len(key_frames)
     else:
-        earlier = np.interp(frames, np.arange(first - len(lead_in), first), lead_in)
-    # A hold needs no keys but its ends, and at the very start of the curve only its last.
-    changes = np.diff(earlier, prepend=np.nan if kept else earlier[0], append=np.nan) != 0
-    needed = changes[:-1] | changes[1:]
+        parts.append(_as_it_plays(curve, np.arange(after, stop), after, lead_out))
 
     while curve.modifiers:
         curve.modifiers.remove(curve.modifiers[0])
     curve.mute, curve.extrapolation = False, "CONSTANT"
-    new_frames = np.concatenate([frames[needed], first + np.arange(len(values))])
-    new_values = np.concatenate([earlier[needed], values])
-    _rewrite(curve, kept, np.stack([new_frames, new_values], axis=1))
+    _rewrite(curve, head, np.vstack(parts), tail)
 
 
-def _rewrite(curve: FCurve, kept: int, points: FloatArray) -> None:
-    """Keep the curve's first ``kept`` keys as they are, and follow them with linear ones."""
+def _as_it_plays(curve: FCurve, frames: IntArray, start: int, unkeyed: FloatArray) -> FloatArray:
+    """Linear keys for these frames. A curve with no keys plays ``unkeyed`` from ``start`` on."""
+    if len(curve.keyframe_points) and not curve.mute:
+        values = np.array([curve.evaluate(frame) for frame in frames.tolist()])
+    else:
+        values = np.interp(frames, start + np.arange(len(unkeyed)), unkeyed)
+    # A hold needs no keys but its ends.
+    changes = np.diff(values, prepend=np.nan, append=np.nan) != 0
+    return np.stack([frames, values], axis=1)[changes[:-1] | changes[1:]]
+
+
+def _rewrite(curve: FCurve, head: int, points: FloatArray, tail: int) -> None:
+    """Put linear keys in place of those from ``head`` up to ``tail``, and keep the others."""
     keys = curve.keyframe_points
-    old = {name: _read(curve, name)[:kept] for name in _KEY_FIELDS}
-    # Automatic handles follow later keys, so they would reshape what comes before the take.
+    old = {name: np.delete(_read(curve, name), slice(head, tail), axis=0) for name in _KEY_FIELDS}
+    # Automatic handles follow their neighbours, so they would reshape what is outside the take.
     for side in ("handle_left_type", "handle_right_type"):
         old[side][:] = _code(side, "FREE")
+    kept = np.ones(len(old["co"]) + len(points), bool)
+    kept[head : head + len(points)] = False
     keys.clear()
-    keys.add(kept + len(points))
+    keys.add(len(kept))
     new = {"co": points, "interpolation": _code("interpolation", "LINEAR")}
-    for name in _KEY_FIELDS if kept else new:
+    for name in _KEY_FIELDS if kept.any() else new:
         values = _read(curve, name)
-        values[:kept], values[kept:] = old[name], new.get(name, values[kept:])
+        values[kept], values[~kept] = old[name], new.get(name, values[~kept])
         keys.foreach_set(name, values.ravel())
     curve.update()
 

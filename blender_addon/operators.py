@@ -1,4 +1,4 @@
-"""The panel's buttons."""
+"""The buttons that edit the character, its beats and its targets."""
 
 # Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
 # mypy: no-strict-optional
@@ -11,30 +11,54 @@ from bpy.types import Collection, Context, Object, Operator, Scene
 from mathutils import Vector
 
 from ..rigs import smpl
-from ..rigs.errors import InputError
-from . import session
 from .binding import bind, show
 from .character import add_character, select_only
-from .properties import DATA_VERSION, JOINT_ITEMS, character_of, in_scene, joint_label
-from .staging import facing, scene_fps
+from .directions import facing
+from .physics_properties import joint_label
+from .properties import DATA_VERSION, JOINT_ITEMS, character_of, in_scene
+from .staging import scene_fps
 
-_Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
+Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 
 _FIRST_BEAT_SECONDS, _NEXT_BEAT_SECONDS = 4, 3
 _WALK_METRES, _REACH_METRES = 3.0, 0.4
-# A custom property on the empties that Add Target made: only those are Remove Target's to delete.
+# A custom property on the empties that the add-on made: only those are its to delete.
 _OWN_EMPTY = "bodydouble_target"
 
 
-def _shot(context: Context) -> Any:
+def edited_shot(context: Context) -> Any:
     """The character's shot, about to be edited."""
     shot = character_of(context.scene).bodydouble
     shot.version = max(shot.version, DATA_VERSION)
     return shot
 
 
+def add_empty(context: Context, name: str) -> Object:
+    """A named empty, as the only selection."""
+    empty = bpy.data.objects.new(name, None)
+    empty[_OWN_EMPTY] = True
+    empty.show_name = True
+    context.collection.objects.link(empty)
+    select_only(context, empty)
+    return empty
+
+
+def remove_entry(context: Context, plural: str, active: str) -> Outcome:
+    """Remove a list's highlighted entry, and the empty that was added for it."""
+    shot = edited_shot(context)
+    entries, index = getattr(shot, plural), getattr(shot, active)
+    if not 0 <= index < len(entries):
+        return {"CANCELLED"}
+    empty = getattr(entries[index], "empty", None)
+    entries.remove(index)
+    setattr(shot, active, max(0, index - 1))
+    if empty and empty.get(_OWN_EMPTY) and not _is_used(empty):
+        bpy.data.objects.remove(empty)
+    return {"FINISHED"}
+
+
 def _add_beat(context: Context, text: str) -> None:
-    shot = _shot(context)
+    shot = edited_shot(context)
     first = max((beat.frame_end + 1 for beat in shot.beats), default=context.scene.frame_start)
     seconds = _NEXT_BEAT_SECONDS if shot.beats else _FIRST_BEAT_SECONDS
     beat = shot.beats.add()
@@ -54,7 +78,7 @@ class BODYDOUBLE_OT_add_character(_Undoable):
     bl_idname = "bodydouble.add_character"
     bl_label = "Add Character"
 
-    def execute(self, context: Context) -> _Outcome:
+    def execute(self, context: Context) -> Outcome:
         rig = add_character(context)
         context.view_layer.update()
         binding = bind(rig)
@@ -66,40 +90,50 @@ class BODYDOUBLE_OT_add_character(_Undoable):
         return {"FINISHED"}
 
 
-class _ShotEditor(_Undoable):
+class ShotEditor(_Undoable):
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Add a character first")
         return character_of(context.scene) is not None
 
 
-class BODYDOUBLE_OT_add_beat(_ShotEditor):
+class BODYDOUBLE_OT_add_beat(ShotEditor):
     """Add a beat after the last one: a range of frames, and what the character does in it"""
 
     bl_idname = "bodydouble.add_beat"
     bl_label = "Add Beat"
 
-    def execute(self, context: Context) -> _Outcome:
+    def execute(self, context: Context) -> Outcome:
         _add_beat(context, "")
         return {"FINISHED"}
 
 
-class BODYDOUBLE_OT_remove_beat(_ShotEditor):
+class BODYDOUBLE_OT_remove_beat(ShotEditor):
     """Remove the highlighted beat"""
 
     bl_idname = "bodydouble.remove_beat"
     bl_label = "Remove Beat"
 
-    def execute(self, context: Context) -> _Outcome:
-        shot = _shot(context)
+    def execute(self, context: Context) -> Outcome:
+        return remove_entry(context, "beats", "active_beat")
+
+
+class BODYDOUBLE_OT_add_goal(ShotEditor):
+    """Add an empty for the highlighted beat to reach"""
+
+    bl_idname = "bodydouble.add_goal"
+    bl_label = "Add Goal"
+
+    def execute(self, context: Context) -> Outcome:
+        shot = edited_shot(context)
         if not 0 <= shot.active_beat < len(shot.beats):
             return {"CANCELLED"}
-        shot.beats.remove(shot.active_beat)
-        shot.active_beat = max(0, shot.active_beat - 1)
+        empty = shot.beats[shot.active_beat].empty = add_empty(context, "Goal")
+        _place(empty, character_of(context.scene), "pelvis")
         return {"FINISHED"}
 
 
-class BODYDOUBLE_OT_add_target(_ShotEditor):
+class BODYDOUBLE_OT_add_target(ShotEditor):
     """Add an empty that marks where a part of the body should be at the end of the last beat"""
 
     bl_idname = "bodydouble.add_target"
@@ -107,14 +141,10 @@ class BODYDOUBLE_OT_add_target(_ShotEditor):
 
     joint: EnumProperty(name="Joint", items=JOINT_ITEMS, options={"SKIP_SAVE"})
 
-    def execute(self, context: Context) -> _Outcome:
-        scene, shot = context.scene, _shot(context)
-        empty = bpy.data.objects.new(f"{joint_label(self.joint)} Target", None)
-        empty[_OWN_EMPTY] = True
-        empty.show_name = True
+    def execute(self, context: Context) -> Outcome:
+        scene, shot = context.scene, edited_shot(context)
+        empty = add_empty(context, f"{joint_label(self.joint)} Target")
         _place(empty, character_of(scene), self.joint)
-        context.collection.objects.link(empty)
-        select_only(context, empty)
 
         target = shot.targets.add()
         target.empty, target.joint = empty, self.joint
@@ -146,22 +176,14 @@ def _place(empty: Object, rig: Object, joint: str) -> None:
     empty.location = ground + offset * size
 
 
-class BODYDOUBLE_OT_remove_target(_ShotEditor):
+class BODYDOUBLE_OT_remove_target(ShotEditor):
     """Remove the highlighted target, and the empty that was added for it"""
 
     bl_idname = "bodydouble.remove_target"
     bl_label = "Remove Target"
 
-    def execute(self, context: Context) -> _Outcome:
-        shot = _shot(context)
-        if not 0 <= shot.active_target < len(shot.targets):
-            return {"CANCELLED"}
-        empty = shot.targets[shot.active_target].empty
-        shot.targets.remove(shot.active_target)
-        shot.active_target = max(0, shot.active_target - 1)
-        if empty and empty.get(_OWN_EMPTY) and not _is_used(empty):
-            bpy.data.objects.remove(empty)
-        return {"FINISHED"}
+    def execute(self, context: Context) -> Outcome:
+        return remove_entry(context, "targets", "active_target")
 
 
 def _is_used(empty: Object) -> bool:
@@ -170,53 +192,11 @@ def _is_used(empty: Object) -> bool:
     return any(not isinstance(user, Collection | Scene) for user in users)
 
 
-class BODYDOUBLE_OT_generate(Operator):
-    """Generate motion for the beats, and bake it to a new Action"""
-
-    # No undo step here: the scene changes only when the take is baked.
-    bl_idname = "bodydouble.generate"
-    bl_label = "Generate"
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        busy = session.state.job is not None
-        cls.poll_message_set("A take is being generated" if busy else "Add a character first")
-        return not busy and character_of(context.scene) is not None
-
-    def execute(self, context: Context) -> _Outcome:
-        try:
-            session.start(context.scene, character_of(context.scene))
-        except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        if context.screen and context.screen.is_animation_playing:
-            # The old Action would overwrite the preview on every frame.
-            bpy.ops.screen.animation_cancel(restore_frame=False)
-        return {"FINISHED"}
-
-
-class BODYDOUBLE_OT_cancel(Operator):
-    """Stop generating, and leave the scene as it was"""
-
-    bl_idname = "bodydouble.cancel"
-    bl_label = "Cancel"
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("No take is being generated")
-        return session.state.job is not None
-
-    def execute(self, context: Context) -> _Outcome:
-        session.cancel()
-        return {"FINISHED"}
-
-
 CLASSES = (
     BODYDOUBLE_OT_add_character,
     BODYDOUBLE_OT_add_beat,
     BODYDOUBLE_OT_remove_beat,
+    BODYDOUBLE_OT_add_goal,
     BODYDOUBLE_OT_add_target,
     BODYDOUBLE_OT_remove_target,
-    BODYDOUBLE_OT_generate,
-    BODYDOUBLE_OT_cancel,
 )

@@ -1,35 +1,52 @@
-"""An arrow in the viewport for each target that sets a facing: an empty alone shows none."""
+"""Draw the marks in the viewport and on the timeline. Nothing is added to the scene."""
 
 # Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
 # mypy: no-strict-optional
 
+from typing import Any
+
 import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader
-from mathutils import Matrix, Vector
 
-from .properties import character_of, in_scene
-from .staging import facing
+from .marks import timeline_bands, viewport_lines
+from .properties import character_of
 
-_ARROW = ((0, 0), (0, -0.6), (0, -0.6), (0.1, -0.45), (0, -0.6), (-0.1, -0.45))
-_COLOUR = (1.0, 0.55, 0.15, 1.0)
+_STRIP_PIXELS, _TINT = 6, 0.16
 
 
-def draw() -> None:
+def draw_viewport() -> None:
     scene = bpy.context.scene
     rig = character_of(scene)
     if rig is None or not bpy.context.space_data.overlay.show_overlays:
         return
-    points = []
-    for target in rig.bodydouble.targets:
-        if target.use_facing and in_scene(target.empty, scene) and target.empty.visible_get():
-            turn = Matrix.Rotation(facing(target.empty), 3, "Z") * rig.matrix_world.median_scale
-            place = target.empty.matrix_world.translation
-            points += [place + turn @ Vector((x, y, 0)) for x, y in _ARROW]
-    if points:
-        shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    gpu.state.blend_set("ALPHA")
+    for lines in viewport_lines(scene, rig):
         shader.bind()
         shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-        shader.uniform_float("lineWidth", 3.0)
-        shader.uniform_float("color", _COLOUR)
+        shader.uniform_float("lineWidth", lines.width)
+        shader.uniform_float("color", (*lines.colour, 1.0))
+        points = lines.ends.reshape(-1, 3).tolist()
         batch_for_shader(shader, "LINES", {"pos": points}).draw(shader)
+    gpu.state.blend_set("NONE")
+
+
+def draw_timeline() -> None:
+    context = bpy.context
+    rig = character_of(context.scene)
+    if rig is None:
+        return
+    region, strip = context.region, _STRIP_PIXELS * context.preferences.system.ui_scale
+    view: Any = region.view2d
+    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
+    gpu.state.blend_set("ALPHA")
+    for band in timeline_bands(rig):
+        (left, _), (right, _) = (view.view_to_region(x, 0, clip=False) for x in band.frames)
+        right = max(right, left + 2)
+        for top, alpha in ((region.height, _TINT), (strip, 1.0)):
+            shader.bind()
+            shader.uniform_float("color", (*band.colour, alpha))
+            box = [(left, 0), (right, 0), (left, top), (right, top)]
+            batch_for_shader(shader, "TRI_STRIP", {"pos": box}).draw(shader)
+    gpu.state.blend_set("NONE")

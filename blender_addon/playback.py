@@ -17,6 +17,10 @@ class Playback:
         self._seconds = 0.0
 
     def add(self, chunk: Chunk) -> None:
+        if self._chunks and chunk.start < self._chunks[-1].start:
+            # A final take goes through the shot a second time.
+            self._chunks.clear()
+            self._seconds = chunk.start
         self._chunks.append(chunk)
 
     def advance(self, elapsed: float) -> Motion | None:

@@ -3,13 +3,31 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
+import bpy
 from bpy.types import Object, PoseBone, Scene
+
+from .curves import all_curves
 
 _PROPERTIES = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 # A bone's name and one of its properties.
 Channel = tuple[str, str]
 Pose = dict[Channel, tuple[float, ...]]
+Values = dict[str, tuple[float, ...]]
+
+
+def find_object(uid: int) -> Object | None:
+    """Undo and loading replace every object, but keep its ``session_uid``."""
+    return next((item for item in bpy.data.objects if item.session_uid == uid), None)
+
+
+def read_values(owner: Object | PoseBone) -> Values:
+    return {name: tuple(getattr(owner, name)) for name in _PROPERTIES}
+
+
+def write_values(owner: Object | PoseBone, values: Values) -> None:
+    for name, value in values.items():
+        setattr(owner, name, value)
 
 
 def read_pose(rig: Object) -> Pose:
@@ -26,6 +44,20 @@ def write_pose(rig: Object, pose: Pose) -> None:
     for (bone, name), values in pose.items():
         if bone in bones:
             setattr(bones[bone], name, values)
+
+
+def is_animated(item: Object) -> bool:
+    bones = item.pose.bones if item.pose else ()
+    return bool(item.animation_data) or any(bone.constraints for bone in bones) or may_move(item)
+
+
+def may_move(item: Object) -> bool:
+    """Whether the object's own place, as opposed to its pose, can depend on the frame."""
+    if item.constraints or (item.parent and is_animated(item.parent)):
+        return True
+    return item.animation_data is not None and any(
+        not curve.data_path.startswith("pose.") for curve in all_curves(item.animation_data)
+    )
 
 
 @contextmanager

@@ -1,38 +1,66 @@
 """What the add-on stores in the .blend: each character's shot, and each take's report."""
 
 import json
+import uuid
 from typing import Any
 
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 from bpy.types import Action, Context, Object, PropertyGroup, Scene
 
+from ..bridge.directions import STRIKING_JOINTS
 from ..bridge.shot import TARGET_JOINTS
 from ..bridge.take import Report
 from ..rigs.errors import InputError
+from .physics_properties import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush, joint_items
 
 # Blender does not save a property that is still at its default, so this is always set by hand.
 DATA_VERSION = 1
 
+JOINT_ITEMS = joint_items(TARGET_JOINTS)
+_REPORTS_KEPT = 4
+_reports: dict[tuple[int, str], Report] = {}
 
-def joint_label(joint: str) -> str:
-    return joint.replace("_", " ").title()
 
-
-# Enums are saved by number, so new joints go at the end.
-JOINT_ITEMS = [(joint, joint_label(joint), "", index) for index, joint in enumerate(TARGET_JOINTS)]
+def _is_listed_prop(beat: Any, candidate: Object) -> bool:
+    return any(entry.object == candidate for entry in beat.id_data.bodydouble.props)
 
 
 class BodyDoubleBeat(PropertyGroup):
     text: StringProperty(name="Text", description='What the character does, such as "walk forward"')
     frame_start: IntProperty(name="Start", description="The beat's first frame", options=set())
     frame_end: IntProperty(name="End", description="The beat's last frame", options=set())
+    task: EnumProperty(
+        name="Task",
+        description="Something to get done. The beat ends as soon as it is",
+        items=[
+            ("none", "No Task", "The beat lasts until its last frame", 0),
+            ("reach", "Reach", "Go to an empty's place on the ground", 1),
+            ("strike", "Strike", "Topple a movable prop with a hand or a foot", 2),
+            ("sit", "Sit", "Sit on a prop, from its -Y side, which an arrow shows", 3),
+            ("get_up", "Get Up", "Stand up", 4),
+        ],
+        options=set(),
+    )
+    empty: PointerProperty(type=Object, name="Goal", description="The object that marks the place")
+    prop: PointerProperty(
+        type=Object, name="Prop", description="One of the list of props", poll=_is_listed_prop
+    )
+    joint: EnumProperty(
+        name="With",
+        description="The hand or foot that strikes",
+        items=joint_items(STRIKING_JOINTS),
+        default="right_foot",
+        options=set(),
+    )
 
 
 def _joint_changed(target: Any, _context: Context) -> None:
@@ -78,15 +106,73 @@ class BodyDoubleShot(PropertyGroup):
         items=[
             ("off", "Off", "Bake the planned motion as it is. Fastest", 0),
             ("preview", "Preview", "A simulated body performs the plan, with limited help", 1),
+            ("final", "Final", "It does so with no help, unless you allow some. Slowest", 2),
         ],
         default="preview",
         options=set(),
     )
+    gravity: FloatProperty(
+        name="Gravity",
+        description="In metres a second squared",
+        default=9.81,
+        min=0.1,
+        max=50,
+        options=set(),
+    )
+    strength: FloatProperty(
+        name="Strength",
+        description="A factor on what every joint can exert",
+        default=1,
+        min=0.1,
+        max=10,
+        options=set(),
+    )
+    use_auto_mass: BoolProperty(
+        name="Auto", description="Take the mass from the body's size", default=True, options=set()
+    )
+    mass: FloatProperty(
+        name="Mass", description="In kilograms", default=70, min=0.1, max=10_000, options=set()
+    )
+    use_range: BoolProperty(
+        name="Own Range",
+        description="Choose the frames for Bake Physics. Otherwise it takes the whole Action",
+        options=set(),
+    )
+    frame_start: IntProperty(name="Start", default=1, options=set())
+    frame_end: IntProperty(name="End", default=100, options=set())
+    props: CollectionProperty(type=BodyDoubleProp)
+    active_prop: IntProperty(name="Prop", options=set())
+    pushes: CollectionProperty(type=BodyDoublePush)
+    active_push: IntProperty(name="Push", options=set())
+    assists: CollectionProperty(type=BodyDoubleAssist)
+    active_assist: IntProperty(name="Range", options=set())
+    # The take that the props were last brought in step with, and the last take if it fell.
+    followed: PointerProperty(type=Action, options={"HIDDEN"})
+    fallen: PointerProperty(type=Action, options={"HIDDEN"})
+    # What this object, a character or a prop, had before a take covered it.
+    own_action: PointerProperty(type=Action, options={"HIDDEN"})
+    own_rest: StringProperty(options={"HIDDEN"})
+
+
+class BodyDoublePart(PropertyGroup):
+    """A prop's part in a take."""
+
+    object: PointerProperty(type=Object)
+    action: PointerProperty(type=Action)
+    slot: StringProperty()
 
 
 class BodyDoubleTake(PropertyGroup):
     version: IntProperty(options={"HIDDEN"})
     report: StringProperty(options={"HIDDEN"})
+    # It changes with the report, which is too long to read on every redraw.
+    stamp: StringProperty(options={"HIDDEN"})
+    previous: PointerProperty(type=Action, options={"HIDDEN"})
+    props: CollectionProperty(type=BodyDoublePart, options={"HIDDEN"})
+    is_prop: BoolProperty(options={"HIDDEN"})
+    floor: FloatProperty(options={"HIDDEN"})
+    # The armature's world matrix at the bake, or zeros if that was animated.
+    placement: FloatVectorProperty(size=16, options={"HIDDEN"})
 
 
 def _is_armature(settings: Any, candidate: Object) -> bool:
@@ -100,9 +186,25 @@ class BodyDoubleScene(PropertyGroup):
         description="The armature to animate. Each keeps its own beats and targets",
         poll=_is_armature,
     )
+    show_balance: BoolProperty(
+        name="Balance and Contacts",
+        description="Draw the take's centre of mass, and what the body touches",
+        default=True,
+        options=set(),
+    )
 
 
-CLASSES = (BodyDoubleBeat, BodyDoubleTarget, BodyDoubleShot, BodyDoubleTake, BodyDoubleScene)
+CLASSES = (
+    BodyDoubleBeat,
+    BodyDoubleTarget,
+    BodyDoubleProp,
+    BodyDoublePush,
+    BodyDoubleAssist,
+    BodyDoubleShot,
+    BodyDoublePart,
+    BodyDoubleTake,
+    BodyDoubleScene,
+)
 _OWNERS = {Object: BodyDoubleShot, Action: BodyDoubleTake, Scene: BodyDoubleScene}
 
 
@@ -136,6 +238,7 @@ def check_version(rig: Object) -> None:
 
 def store_report(action: Action, report: Report) -> None:
     action.bodydouble.version = DATA_VERSION
+    action.bodydouble.stamp = uuid.uuid4().hex
     action.bodydouble.report = json.dumps(report.to_dict())
 
 
@@ -143,7 +246,22 @@ def action_of(rig: Object) -> Action | None:
     return rig.animation_data.action if rig.animation_data else None
 
 
+def is_take(action: Action | None) -> bool:
+    return action is not None and action.bodydouble.version == DATA_VERSION
+
+
 def stored_report(action: Action | None) -> Report | None:
-    if action is None or action.bodydouble.version != DATA_VERSION:
+    """The take's report, which is parsed once however often it is drawn."""
+    if not is_take(action):
         return None
-    return Report.from_dict(json.loads(action.bodydouble.report))
+    key = (action.session_uid, action.bodydouble.stamp)
+    report = _reports.pop(key, None) or Report.from_dict(json.loads(action.bodydouble.report))
+    _reports[key] = report
+    if len(_reports) > _REPORTS_KEPT:
+        del _reports[next(iter(_reports))]
+    return report
+
+
+def reported_action(rig: Object) -> Action | None:
+    """The take whose report is on show: the last one if it fell, or else the assigned one."""
+    return rig.bodydouble.fallen or action_of(rig)

@@ -16,8 +16,9 @@ from ..rigs.errors import InputError
 from .bake import bake
 from .binding import check_bones, show
 from .character import select_only
+from .directions import markers
 from .playback import Playback
-from .pose import Pose, read_pose, write_pose
+from .pose import Pose, find_object, read_pose, write_pose
 from .preferences import BackendChoice, backend_choice, with_advice
 from .staging import Staging, check_animatable, stage
 
@@ -34,7 +35,7 @@ class Notice:
 
 @dataclass
 class Job:
-    """One press of Generate.
+    """One press of Generate or Bake Physics.
 
     Attributes:
         pose: The rig's pose before the preview took it over, on the scene's frame ``frame``.
@@ -70,10 +71,14 @@ class _State:
 state = _State()
 
 
-def start(scene: Scene, rig: Object) -> None:
-    """Send the rig's shot to the backend. Raises `InputError`, which the panel then shows too."""
+def start(scene: Scene, rig: Object, existing: bool = False) -> None:
+    """Send the rig's shot to the backend. Raises `InputError`, which the panel then shows too.
+
+    Args:
+        existing: Simulate the rig's animation, in place of planning its beats.
+    """
     try:
-        staging = stage(scene, rig)
+        staging = stage(scene, rig, existing)
         _client().submit(staging.shot)
     except InputError as error:
         state.notice = Notice(str(error), is_error=True)
@@ -169,8 +174,10 @@ def _advance(job: Job) -> None:
             case Take():
                 _end(None)
                 bake(rig, job.staging, event)
-                _reveal_keys(rig)
-                bpy.ops.ed.undo_push(message="Generate Take")
+                if not event.report.fell:
+                    _reveal_keys(rig)
+                planned = job.staging.shot.motion is None
+                bpy.ops.ed.undo_push(message="Generate Take" if planned else "Bake Physics")
                 return
     _preview(job, rig)
 
@@ -178,7 +185,7 @@ def _advance(job: Job) -> None:
 def _reveal_keys(rig: Object) -> None:
     """The timeline shows only selected bones. Select the rig's, unless the user has moved on."""
     context = bpy.context
-    ours = {rig, *rig.children, *(target.empty for target in rig.bodydouble.targets)}
+    ours = {rig, *rig.children, *markers(rig)}
     if context.mode == "OBJECT" and rig.visible_get() and ours >= set(context.selected_objects):
         select_only(context, rig)
         for bone in rig.pose.bones if bpy.app.version >= (5, 0) else rig.data.bones:
@@ -210,7 +217,7 @@ def _restore(job: Job) -> None:
 
 
 def _rig(job: Job) -> Object | None:
-    return next((item for item in bpy.data.objects if item.session_uid == job.rig_uid), None)
+    return find_object(job.rig_uid)
 
 
 def _fingerprint(rig: Object) -> int:

@@ -1,20 +1,21 @@
 """Read the scene into a shot, with what is needed to bring the take back into the scene."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..bridge.shot import Beat, Shot, Target
+from ..bridge.shot import Beat, Shot
 from ..rigs import smpl
 from ..rigs.arrays import FloatArray
 from ..rigs.errors import InputError
 from .binding import Binding, bind, to_motion, uniform_scale, world_matrices
-from .curves import all_curves
-from .pose import Pose, evaluating, read_pose, visiting_frames
-from .properties import check_version, in_scene, joint_label
+from .directions import assist_ranges, markers, read_push, read_target, read_task
+from .pose import Pose, evaluating, is_animated, may_move, read_pose, visiting_frames
+from .properties import action_of, check_version, in_scene
+from .props import Mover, prop_warnings, read_movers, read_prop
+from .takes import follow, moved_props
 
 _HISTORY_SECONDS = 1.0
 
@@ -26,6 +27,7 @@ class Staging:
     Attributes:
         placements: The armature's world matrix on each of the shot's frames.
         lead_in: The bones' own values on the frames up to the one before the shot.
+        lead_out: The same from the frame after it, if those frames are to be kept.
         warnings: What in the scene will keep the baked take from playing as it was generated.
     """
 
@@ -33,6 +35,8 @@ class Staging:
     binding: Binding
     placements: FloatArray
     lead_in: tuple[Pose, ...]
+    lead_out: tuple[Pose, ...]
+    movers: tuple[Mover, ...]
     warnings: tuple[str, ...]
 
 
@@ -40,36 +44,90 @@ def scene_fps(scene: Scene) -> float:
     return scene.render.fps / scene.render.fps_base
 
 
-def stage(scene: Scene, rig: Object) -> Staging:
-    """Raises `InputError` for a scene that cannot be generated, and changes nothing in it."""
+def simulated_range(scene: Scene, rig: Object) -> tuple[int, int]:
+    """The frames that Bake Physics works on."""
+    settings, action = rig.bodydouble, action_of(rig)
+    if settings.use_range:
+        return settings.frame_start, settings.frame_end
+    if action is None or action.frame_range[0] == action.frame_range[1]:
+        return scene.frame_start, scene.frame_end
+    return math.floor(action.frame_range[0]), math.ceil(action.frame_range[1])
+
+
+def stage(scene: Scene, rig: Object, existing: bool = False) -> Staging:
+    """Raises `InputError` for a scene that cannot be generated, and changes nothing in it.
+
+    Args:
+        existing: Simulate the rig's animation, in place of planning its beats.
+    """
     check_version(rig)
     check_animatable(rig)
-    settings, fps = rig.bodydouble, scene_fps(scene)
-    beats = tuple(Beat(beat.text, (beat.frame_start, beat.frame_end)) for beat in settings.beats)
-    if not beats:
-        raise InputError('There is no beat. Add one and say what happens, such as "walk forward".')
-    first, last = min(beat.frames[0] for beat in beats), max(beat.frames[1] for beat in beats)
+    follow(rig)
+    settings = rig.bodydouble
     # This refuses a range that is too long before any time is spent on visiting its frames.
-    Shot((first, last), fps, beats=beats)
+    shot = _outline(scene, rig, existing)
+    frames = range(shot.frames[0], shot.frames[1] + 1)
+    start = frames[0] if existing else frames[0] - 1
+    # The lists may be meant for more frames than are simulated now.
+    targets = [entry for entry in settings.targets if entry.frame in frames or not existing]
+    pushes = [entry for entry in settings.pushes if entry.frame in frames or not existing]
 
-    empties = [target.empty for target in settings.targets if in_scene(target.empty, scene)]
-    with evaluating(scene, [rig, *empties]), visiting_frames(scene):
-        scene.frame_set(first - 1)
+    items = [item for item in (*markers(rig), *moved_props(rig)) if in_scene(item, scene)]
+    with evaluating(scene, [rig, *items]), visiting_frames(scene):
+        scene.frame_set(start)
         binding = bind(rig)
-        matrices, lead_in = _lead_in(scene, rig, first)
-        targets = tuple(_target(scene, target, binding.floor) for target in settings.targets)
-        placements = _placements(scene, rig, range(first, last + 1))
-    shot = Shot(
+        props = tuple(read_prop(scene, rig, entry, binding.floor) for entry in settings.props)
+        history, lead_in = _lead_in(scene, rig, frames[0])
+        placements = _placements(scene, rig, start, frames)
+        shot = replace(
+            shot,
+            targets=tuple(read_target(scene, entry, binding.floor) for entry in targets),
+            pushes=tuple(read_push(scene, entry) for entry in pushes),
+            props=props,
+            character=binding.skeleton,
+        )
+        if existing:
+            matrices, lead_out = _animation(scene, rig, frames)
+            shot = replace(shot, motion=to_motion(binding, matrices, shot.fps, len(frames)))
+        else:
+            tasks = [read_task(scene, beat) for beat in settings.beats]
+            beats = [replace(beat, task=task) for beat, task in zip(shot.beats, tasks, strict=True)]
+            shot = replace(shot, beats=tuple(beats), history=to_motion(binding, history, shot.fps))
+            lead_out = ()
+        movers = read_movers(scene, rig, start, frames)
+        warnings = (*_warnings(rig), *prop_warnings(scene, rig, frames))
+    return Staging(shot, binding, placements, lead_in, lead_out, movers, warnings)
+
+
+def _outline(scene: Scene, rig: Object, existing: bool) -> Shot:
+    """As much of the shot as is known without going to another frame."""
+    settings = rig.bodydouble
+    listed = () if existing else settings.beats
+    beats = tuple(Beat(beat.text, (beat.frame_start, beat.frame_end)) for beat in listed)
+    if existing:
+        first, last = simulated_range(scene, rig)
+        if last <= first:
+            raise InputError(f"Bake Physics needs 2 or more frames, and has {first} to {last}.")
+    elif beats:
+        first, last = min(beat.frames[0] for beat in beats), max(beat.frames[1] for beat in beats)
+    else:
+        raise InputError('There is no beat. Add one and say what happens, such as "walk forward".')
+    return Shot(
         (first, last),
-        fps,
+        scene_fps(scene),
         seed=settings.seed,
-        physics=settings.physics,
+        physics="final" if existing else settings.physics,
         beats=beats,
-        targets=targets,
-        character=binding.skeleton,
-        history=to_motion(binding, matrices, fps),
+        gravity=_typed(settings.gravity),
+        strength=_typed(settings.strength),
+        mass=None if settings.use_auto_mass else _typed(settings.mass),
+        assist=assist_ranges(rig, range(first, last + 1)),
     )
-    return Staging(shot, binding, placements, lead_in, _warnings(rig))
+
+
+def _typed(value: float) -> float:
+    """Blender keeps single precision, in which 9.81 is not the shot's default."""
+    return float(f"{value:.6g}")
 
 
 def check_animatable(rig: Object) -> None:
@@ -89,29 +147,9 @@ def check_animatable(rig: Object) -> None:
     raise InputError(f'"{rig.name}" {problem}.')
 
 
-def facing(marker: Object) -> float:
-    """The heading of an object's -Y axis, in radians."""
-    matrix = marker.matrix_world
-    return math.atan2(-matrix[0][1], matrix[1][1])
-
-
-def _is_animated(item: Object) -> bool:
-    bones = item.pose.bones if item.pose else ()
-    return bool(item.animation_data) or any(bone.constraints for bone in bones) or _may_move(item)
-
-
-def _may_move(item: Object) -> bool:
-    """Whether the object's own place, as opposed to its pose, can depend on the frame."""
-    if item.constraints or (item.parent and _is_animated(item.parent)):
-        return True
-    return item.animation_data is not None and any(
-        not curve.data_path.startswith("pose.") for curve in all_curves(item.animation_data)
-    )
-
-
 def _lead_in(scene: Scene, rig: Object, first: int) -> tuple[FloatArray, tuple[Pose, ...]]:
     """The history's world matrices, and the poses that the new Action must keep playing."""
-    count = math.ceil(_HISTORY_SECONDS * scene_fps(scene)) if _is_animated(rig) else 1
+    count = math.ceil(_HISTORY_SECONDS * scene_fps(scene)) if is_animated(rig) else 1
     start = first - count
     if rig.animation_data and rig.animation_data.nla_tracks:
         # The new Action covers the strips, so it has to carry what they did before the shot.
@@ -127,10 +165,24 @@ def _lead_in(scene: Scene, rig: Object, first: int) -> tuple[FloatArray, tuple[P
     return np.array(matrices[-1:] if still else matrices[-count:]), tuple(poses)
 
 
-def _placements(scene: Scene, rig: Object, frames: range) -> FloatArray:
-    scene.frame_set(frames[0] - 1)
+def _animation(scene: Scene, rig: Object, frames: range) -> tuple[FloatArray, tuple[Pose, ...]]:
+    """The world matrices on the frames, and the later poses that the new Action must keep."""
+    matrices, poses = [], []
+    for frame in frames:
+        scene.frame_set(frame)
+        matrices.append(world_matrices(rig))
+    has_strips = rig.animation_data and rig.animation_data.nla_tracks
+    end = max(frames.stop, scene.frame_end) if has_strips else frames.stop
+    for frame in range(frames.stop, end + 1):
+        scene.frame_set(frame)
+        poses.append(read_pose(rig))
+    return np.array(matrices), tuple(poses)
+
+
+def _placements(scene: Scene, rig: Object, start: int, frames: range) -> FloatArray:
+    scene.frame_set(start)
     placements = np.tile(np.array(rig.matrix_world), (len(frames), 1, 1))
-    if _may_move(rig):
+    if may_move(rig):
         scale = uniform_scale(rig, placements[0])
         for index, frame in enumerate(frames):
             scene.frame_set(frame)
@@ -140,24 +192,6 @@ def _placements(scene: Scene, rig: Object, frames: range) -> FloatArray:
                     f'"{rig.name}" changes scale on frame {frame}. Keep one scale for the shot.'
                 )
     return placements
-
-
-def _target(scene: Scene, target: Any, floor: float) -> Target:
-    if not in_scene(target.empty, scene):
-        raise InputError(
-            f"The empty of the {joint_label(target.joint).lower()} target on frame {target.frame} "
-            "was deleted. Pick another for it, or remove the target from the list."
-        )
-    scene.frame_set(target.frame)
-    marker = target.empty
-    x, y, z = marker.matrix_world.translation
-    return Target(
-        target.joint,
-        target.frame,
-        (x, y, z - floor if target.use_height else None),
-        math.degrees(facing(marker)) if target.use_facing else None,
-        target.empty.name,
-    )
 
 
 def _warnings(rig: Object) -> tuple[str, ...]:

@@ -1,8 +1,12 @@
 """A take's report in an animator's words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..bridge.report import Span, TaskResult
 from ..bridge.take import Report
+
+_ASSIST_HELPS = ("fall", "strayed", "impossible")
 
 
 @dataclass(frozen=True)
@@ -13,24 +17,55 @@ class Line:
 
 
 def report_lines(report: Report) -> list[Line]:
-    """The verdict, the count of targets met, then the warnings, which describe each miss."""
+    """The whole report as text."""
+    return summary_lines(report) + [Line(warning, "ERROR") for warning in report.warnings]
+
+
+def summary_lines(report: Report) -> list[Line]:
+    """The verdict, the count of targets met, and how each task went."""
     lines = [_verdict(report)]
     met, total = sum(target.met for target in report.targets), len(report.targets)
     if met < total:
         lines.append(Line(f"Targets missed: {total - met} of {total}.", "ERROR", alert=True))
     elif total and not report.fell:
         lines.append(Line(f"Targets met: {met} of {total}.", "CHECKMARK"))
-    return lines + [Line(warning, "ERROR") for warning in report.warnings]
+    return lines + [_task(task) for task in report.tasks]
+
+
+def general_warnings(report: Report) -> list[Line]:
+    """Those that are not about a range of frames."""
+    ranged = tuple({span.text for span in report.spans})
+    return [Line(text, "ERROR") for text in report.warnings if not text.endswith(ranged)]
+
+
+def frames_label(frames: tuple[int, int]) -> str:
+    first, last = frames
+    return f"Frame {first}" if first == last else f"Frames {first} to {last}"
+
+
+def may_need_assist(report: Report, span: Span, allowed: Sequence[tuple[int, int]]) -> bool:
+    first, last = span.frames
+    covered = any(start < first and last <= end for start, end in allowed)
+    return report.physics == "final" and span.kind in _ASSIST_HELPS and not covered
+
+
+def _task(task: TaskResult) -> Line:
+    if task.done:
+        return Line(f"Done on frame {task.frames[1]}: {task.text}", "CHECKMARK")
+    return Line(f"Not done: {task.text}", "ERROR", alert=True)
 
 
 def _verdict(report: Report) -> Line:
     if report.fell:
-        advice = "Try another seed, more time for the targets, or Physics Off."
-        return Line(f"The character fell. {advice}", "CANCEL", alert=True)
+        return Line("The character fell.", "CANCEL", alert=True)
     if report.physics == "off":
         return Line("Not simulated.", "INFO")
     if report.physical:
-        return Line("Physical: simulated with no help.", "CHECKMARK")
+        if any(span.kind == "strayed" for span in report.spans):
+            return Line("Physical, but off the plan.", "ERROR")
+        return Line("Physical, with no help.", "CHECKMARK")
+    if not report.assist_peak:
+        return Line("Not physical: see the ranges.", "ERROR")
     return Line(
         f"Simulated with help: {report.assist_mean:.0%} of body weight on average, "
         f"{report.assist_peak:.0%} at most.",

@@ -13,7 +13,7 @@ from demo_render import dress_scene, render_animation, render_still
 
 import bodydouble
 from bodydouble.blender_addon import session
-from bodydouble.blender_addon.properties import stored_report
+from bodydouble.blender_addon.properties import reported_action, stored_report
 from bodydouble.blender_addon.verdict import report_lines
 
 OUT = Path(__file__).resolve().parents[1] / "out"
@@ -59,9 +59,11 @@ def main() -> int:
     OUT.mkdir(exist_ok=True)
     rig = block_shot()
     generate()
-    report = stored_report(rig.animation_data.action)
+    report = stored_report(reported_action(rig))
     assert report is not None
     print(*(line.text for line in report_lines(report)), sep="\n")
+    if report.fell:
+        bpy.ops.bodydouble.show_fall()
 
     dress_scene(rig)
     bpy.ops.wm.save_as_mainfile(filepath=str(OUT / "demo.blend"))

@@ -31,6 +31,15 @@ def add_empty(name="Empty"):
     return empty
 
 
+def add_prop(rig, kind="cube", mass=None, **options):
+    getattr(bpy.ops.mesh, f"primitive_{kind}_add")(**options)
+    bpy.ops.bodydouble.add_prop()
+    entry = rig.bodydouble.props[-1]
+    if mass:
+        entry.use_mass, entry.mass = True, mass
+    return entry.object
+
+
 def key(owner, name, values_by_frame):
     for frame, values in values_by_frame.items():
         setattr(owner, name, values)
@@ -47,6 +56,12 @@ def tick_until(done=lambda: False):
 
 def generate():
     assert bpy.ops.bodydouble.generate() == {"FINISHED"}
+    tick_until()
+    assert session.state.notice is None
+
+
+def bake_physics():
+    assert bpy.ops.bodydouble.bake_physics() == {"FINISHED"}
     tick_until()
     assert session.state.notice is None
 
@@ -71,6 +86,15 @@ def bone_matrices(rig, frames):
 
 def joints(rig, frames):
     return bone_matrices(rig, frames)[..., :3, 3]
+
+
+def vertices(item, frames):
+    """In the world as Blender plays them, shape (frames, vertices, 3)."""
+    found = []
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        found.append([item.matrix_world @ vertex.co for vertex in item.data.vertices])
+    return np.array(found)
 
 
 def scene_state(rig):

@@ -1,6 +1,7 @@
 """The real server with a puppet in place of the model, for exact answers and for faults.
 
-The add-on runs this file as its backend. The first beat's text picks a fault.
+The add-on runs this file as its backend. The first beat's text picks a fault. A shot with its own
+motion has no beats, so its seed does.
 """
 
 import itertools
@@ -13,20 +14,69 @@ import numpy as np
 
 from bodydouble.backend.server import serve
 from bodydouble.bridge import wire
+from bodydouble.bridge.report import Contact, FrameReport, Span, TaskResult
 from bodydouble.bridge.shot_json import save_shot
-from bodydouble.bridge.take import Chunk, Report, Take, TargetResult
+from bodydouble.bridge.take import Chunk, PropMotion, Report, Take, TargetResult
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs.errors import InputError
+
+FALL_SEED, ENDLESS_SEED = 13, 14
 
 
 def puppet_motion(shot):
     """From the history's last pose: travel, spin a turn a second, and bend every joint."""
     seconds = shot.seconds(np.arange(shot.frames[0], shot.frames[1] + 1))
-    start = shot.history[-1:].sample(np.zeros(len(seconds)))
+    start = (shot.history[-1:] if shot.history else shot.motion[:1]).sample(np.zeros(len(seconds)))
     bends = np.random.default_rng(shot.seed).normal(size=(24, 3))
     rotations = start.rotations @ rot.from_rotvec(np.sin(seconds)[:, None, None] * bends)
     rotations[:, 0] = rot.about("Z", 2 * np.pi * seconds) @ rotations[:, 0]
     return replace(start, root=start.root + seconds[:, None] * (0.6, -0.8, 0), rotations=rotations)
+
+
+def puppet_prop(shot, prop):
+    """Slide and tumble about the prop's centre, unless it weighs a tonne."""
+    start = shot.frames[0] - (shot.motion is None)
+    seconds = (np.arange(shot.frames[0], shot.frames[1] + 1) - start) / shot.fps * (prop.mass < 1e3)
+    x, y, z = np.radians(prop.rotation)
+    axes = rot.about("Z", z) @ rot.about("Y", y) @ rot.about("X", x)
+    turns = rot.from_rotvec(seconds[:, None] * (5, 2 + shot.seed, 1))
+    return PropMotion(prop.position + seconds[:, None] * (1, prop.mass / 5, 0), turns @ axes)
+
+
+def puppet_report(shot, motion, fell):
+    first, last = shot.frames
+    targets = tuple(
+        TargetResult(target.label, target.joint, target.frame, 0.42, None, False)
+        for target in shot.targets
+    )
+    tasks = tuple(
+        TaskResult(beat.text, beat.task.kind, beat.frames, beat.task.kind != "strike")
+        for beat in shot.beats
+        if beat.task
+    )
+    frames = tuple(
+        FrameReport(
+            frame, 0, 0, 0, 0, False, tuple(at[0]), (Contact("left_foot", None, tuple(at[10])),)
+        )
+        for frame, at in enumerate(motion.positions, first)
+    )
+    spans = (Span((last - 5, last), "fall", "The body is on the floor."),) * fell
+    warnings = tuple(f"Frames {last - 5} to {last}: {span.text}" for span in spans)
+    engine = "dip" if shot.motion is None else "none"
+    return Report(
+        fell,
+        not fell,
+        0,
+        0,
+        warnings,
+        targets,
+        engine,
+        shot.physics,
+        shot.seed,
+        tasks,
+        spans,
+        frames,
+    )
 
 
 class Puppet:
@@ -38,7 +88,9 @@ class Puppet:
 
     def generate(self, shot):
         save_shot(shot, self.shot_file)
-        text, motion = shot.beats[0].text, puppet_motion(shot)
+        faults = {FALL_SEED: "fall", ENDLESS_SEED: "never finish"}
+        text = shot.beats[0].text if shot.beats else faults.get(shot.seed, "")
+        motion = puppet_motion(shot)
         yield Chunk(motion.resampled(30), shot.seconds(shot.frames[0]), 0.5)
         if text == "refuse":
             raise InputError("The puppet refuses.")
@@ -49,15 +101,8 @@ class Puppet:
             for count in itertools.count(1):
                 time.sleep(0.02)
                 yield Chunk(motion.resampled(30), shot.seconds(shot.frames[1]) * count, 0.5)
-        fell = text.startswith("fall")
-        targets = tuple(
-            TargetResult(target.label, target.joint, target.frame, 0.42, None, False)
-            for target in shot.targets
-        )
-        warnings = ("The body is on the floor.",) if fell else ()
-        yield Take(
-            motion, Report(fell, not fell, 0, 0, warnings, targets, "dip", shot.physics, shot.seed)
-        )
+        props = {prop.name: puppet_prop(shot, prop) for prop in shot.props if prop.mass}
+        yield Take(motion, puppet_report(shot, motion, text.startswith("fall")), props)
 
 
 if __name__ == "__main__":

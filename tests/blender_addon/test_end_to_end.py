@@ -3,7 +3,18 @@
 import bpy
 import numpy as np
 import pytest
-from blender_steps import add_target, generate, joints, set_beats, tick_until
+from blender_steps import (
+    add_prop,
+    add_target,
+    bake_physics,
+    generate,
+    joints,
+    key,
+    set_beats,
+    tick_until,
+    vertices,
+)
+from mathutils import Matrix, Quaternion
 
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.preferences import PYTHON_VARIABLE
@@ -58,6 +69,54 @@ def test_the_same_seed_gives_the_same_take_and_another_seed_does_not(rig):
     np.testing.assert_allclose(takes[1], takes[0], atol=1e-5)
     assert np.abs(takes[2] - takes[0]).max() > 0.01
     assert len(bpy.data.actions) == 3
+
+
+def test_hand_keyed_motion_is_made_physical_and_a_falling_prop_is_baked(scene, rig):
+    rig.location, floor = (3, 4, 2), 2
+    elbow = rig.pose.bones["left_elbow"]
+    straight = elbow.rotation_quaternion.copy()
+    bent = straight @ Quaternion((1, 0, 0), 1.2)
+    key(elbow, "rotation_quaternion", {1: straight, 8: straight, 26: bent, 50: straight})
+    crate = add_prop(rig, mass=3, size=0.3, location=(4.5, 4, floor + 1.15))
+    crate.data.transform(Matrix.Translation((0.5, 0, 0)))
+    shot = rig.bodydouble
+    shot.use_range, shot.frame_start, shot.frame_end = True, 5, 30
+    original, keyed = rig.animation_data.action, joints(rig, range(1, 51))
+    bake_physics()
+
+    baked, report = joints(rig, range(1, 51)), stored_report(rig.animation_data.action)
+    assert rig.animation_data.action != original and original.use_fake_user
+    assert report.physical and report.assist_peak == 0
+    errors = np.linalg.norm(baked - keyed, axis=-1)
+    assert errors[:4].max() < 1e-5 and errors[30:].max() < 1e-5
+    assert 1e-4 < errors[4:30].mean() < 0.035
+    assert np.linalg.norm(baked[25, smpl.WRISTS[0]] - baked[4, smpl.WRISTS[0]]) > 0.2
+
+    corners = vertices(crate, [1, 5, 11, 30, 50])
+    bottom = corners[..., 2].min(axis=1) - floor
+    assert bottom == pytest.approx([1, 1, 1 - 9.81 / 2 * 0.25**2, 0, 0], abs=0.02)
+    np.testing.assert_allclose(corners[-1, :, :2], corners[0, :, :2], atol=0.03)
+
+
+def test_a_real_fall_leaves_the_original_assigned(scene, rig):
+    key(rig.pose.bones["head"], "rotation_quaternion", {1: (1, 0, 0, 0), 30: (1, 0, 0.2, 0)})
+    crate = add_prop(rig, mass=3, size=0.3, location=(2, 0, 1))
+    scene.frame_set(3)
+    bpy.ops.bodydouble.add_push()
+    rig.bodydouble.pushes[0].newtons = 2000
+    original, keyed = rig.animation_data.action, joints(rig, range(1, 31))
+    bake_physics()
+
+    assert rig.animation_data.action == original
+    np.testing.assert_array_equal(joints(rig, range(1, 31)), keyed)
+    assert vertices(crate, [30])[..., 2].min() == pytest.approx(0.85)
+    assert "fall" in [span.kind for span in stored_report(rig.bodydouble.fallen).spans]
+
+    bpy.ops.bodydouble.show_fall()
+    assert rig.animation_data.action.name.endswith("(fell)")
+    _, y, z = joints(rig, [30])[0, smpl.PELVIS]
+    assert y < -1 and z < 0.5
+    assert vertices(crate, [30])[..., 2].min() == pytest.approx(0, abs=0.02)
 
 
 def test_nothing_is_downloaded_unless_blender_may_go_online(rig, monkeypatch, tmp_path):

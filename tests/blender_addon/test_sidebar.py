@@ -5,9 +5,13 @@ from types import SimpleNamespace
 
 import bpy
 import pytest
-from blender_steps import add_target, generate, set_beats, start_streaming
+from blender_steps import add_prop, add_target, generate, set_beats, start_streaming
 
-from bodydouble.blender_addon import panels
+from bodydouble.blender_addon import panels, physics_panels, take_panel
+
+CLASSES = {
+    cls.__name__: cls for part in (panels, take_panel, physics_panels) for cls in part.CLASSES
+}
 
 IO_EVENTS = ("open", "os.", "socket.", "subprocess.", "import")
 watching = []
@@ -34,7 +38,7 @@ class Layout:
                 self.shown.append(getattr(getattr(bpy.ops, group), name).get_rna_type().name)
             if function == "template_list":
                 for item in getattr(arguments[2], arguments[3]):
-                    rows = getattr(panels, arguments[0])
+                    rows = CLASSES[arguments[0]]
                     rows.draw_item(rows, bpy.context, self, None, item, 0, None, "")
             self.shown.append(options.get("text", ""))
             return Layout(self.shown)
@@ -52,7 +56,7 @@ def sidebar():
         screen=SimpleNamespace(is_animation_playing=False),
     )
     watching[:] = ["drawing"]
-    for panel in panels.CLASSES:
+    for panel in CLASSES.values():
         if issubclass(panel, bpy.types.Panel) and getattr(panel, "poll", bool)(context):
             panel.draw(SimpleNamespace(layout=Layout(shown)), context)
     events, watching[:] = watching[1:], []
@@ -86,6 +90,47 @@ def test_a_fall_is_never_shown_as_a_success(rig, sent_shot):
 
     set_beats(rig, ("fall " + "倒" * 100, 1, 20))
     generate()
-    assert rig.animation_data.action.name.endswith("倒 (fell)")
+    assert rig.animation_data.action.name == "spin"
+    assert rig.bodydouble.fallen.name.endswith("倒 (fell)")
+    assert "Your animation is unchanged" in sidebar() and "Look at the Fall" in sidebar()
     assert "The character fell" in sidebar() and "on the floor" in sidebar()
     assert "Physical" not in sidebar()
+
+    bpy.ops.bodydouble.show_fall()
+    assert "The character fell" in sidebar() and "Back to the Original" in sidebar()
+    bpy.ops.bodydouble.show_original()
+    bpy.ops.bodydouble.dismiss_fall()
+    assert "Physical" in sidebar() and "fell" not in sidebar()
+
+
+def test_a_failed_range_is_listed_once_and_offers_assist_until_it_has_it(scene, rig, sent_shot):
+    set_beats(rig, ("fall", 1, 60))
+    generate()
+    assert "Frames 55 to 60: fall" in sidebar() and sidebar().count("on the floor") == 1
+    assert "Allow Assist Here" not in sidebar()
+
+    rig.bodydouble.physics = "final"
+    generate()
+    assert "Allow Assist Here" in sidebar()
+    bpy.ops.bodydouble.jump(frame=55)
+    bpy.ops.bodydouble.add_assist()
+    bpy.ops.bodydouble.allow_assist(first=55, last=60)
+    assert "Allow Assist Here" not in sidebar() and "Allowed 31 to 79" in sidebar()
+    generate()
+    assert sent_shot().assist == ((31, 60),)
+
+
+def test_tasks_props_and_pushes_are_shown(rig, sent_shot):
+    set_beats(rig, ("go", 1, 10), ("kick", 11, 20))
+    go, kick = rig.bodydouble.beats
+    kick.task, kick.prop, go.task = "strike", add_prop(rig, mass=2.5), "reach"
+    assert "Cube 2.5 kg" in sidebar()
+    rig.bodydouble.active_beat = 0
+    assert "Add Goal" in sidebar()
+    bpy.ops.bodydouble.add_goal()
+    bpy.ops.bodydouble.add_push()
+    rig.bodydouble.use_range, rig.bodydouble.use_auto_mass = True, False
+    generate()
+
+    for text in ("Done on frame 10: go", "Not done: kick", "Spine3, 150 N", "Reset Props"):
+        assert text in sidebar()

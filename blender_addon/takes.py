@@ -1,0 +1,97 @@
+"""Keep a character and its props in step with the Action that the character plays.
+
+A take keys every bone, and may key props. What an object had of its own is stored before a take
+covers it, and comes back when the take is left.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+
+from bpy.types import Action, Object
+
+from .curves import assign, slot_of
+from .pose import Values, read_values, write_values
+from .properties import action_of, is_take
+
+
+@dataclass(frozen=True)
+class Rest:
+    """What an object has besides its Action: its slot in that, and its own or its bones' values."""
+
+    slot: str
+    values: Values
+    bones: dict[str, Values]
+
+
+def read_rest(item: Object) -> Rest:
+    if item.pose:
+        return Rest(slot_of(item), {}, {bone.name: read_values(bone) for bone in item.pose.bones})
+    return Rest(slot_of(item), read_values(item), {})
+
+
+def put_back(item: Object, action: Action | None, rest: Rest) -> None:
+    assign(item, action, rest.slot)
+    _write(item, rest)
+
+
+def keep_own(item: Object) -> None:
+    item.bodydouble.own_action = None if item.pose else action_of(item)
+    item.bodydouble.own_rest = json.dumps(asdict(read_rest(item)))
+
+
+def plays_a_take(prop: Object) -> bool:
+    action = action_of(prop)
+    return action is not None and action.bodydouble.is_prop
+
+
+def release(prop: Object) -> None:
+    """Give a prop back the Action and the place that it had before any take."""
+    if plays_a_take(prop) and prop.bodydouble.own_rest:
+        put_back(prop, prop.bodydouble.own_action, Rest(**json.loads(prop.bodydouble.own_rest)))
+        prop.update_tag(refresh={"TIME"})
+
+
+def moved_props(rig: Object) -> list[Object]:
+    """The objects that now play their part of the rig's take."""
+    return _cast(action_of(rig))
+
+
+def follow(rig: Object) -> None:
+    """Catch up if the rig has been given another Action. Call it before that is evaluated."""
+    settings, action = rig.bodydouble, action_of(rig)
+    left, take = settings.followed, action if is_take(action) else None
+    if take == left or rig.library:
+        return
+    settings.followed = take
+    for prop in _cast(left):
+        release(prop)
+    if take is None:
+        if settings.own_rest:
+            _write(rig, Rest(**json.loads(settings.own_rest)))
+            rig.update_tag(refresh={"TIME"})
+        return
+    if left is None:
+        keep_own(rig)
+    if settings.fallen and take not in (settings.fallen, settings.fallen.bodydouble.previous):
+        settings.fallen = None
+    for part in take.bodydouble.props:
+        if part.object and part.action:
+            if not plays_a_take(part.object):
+                keep_own(part.object)
+            assign(part.object, part.action, part.slot)
+
+
+def _cast(take: Action | None) -> list[Object]:
+    parts = take.bodydouble.props if take else ()
+    return [
+        part.object
+        for part in parts
+        if part.object and part.action and action_of(part.object) == part.action
+    ]
+
+
+def _write(item: Object, rest: Rest) -> None:
+    write_values(item, rest.values)
+    for name, values in rest.bones.items():
+        if name in item.pose.bones:
+            write_values(item.pose.bones[name], values)

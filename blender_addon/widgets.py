@@ -1,0 +1,67 @@
+"""What the sidebar's panels share."""
+
+# Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
+# mypy: no-strict-optional
+
+from typing import Any
+
+from bpy.types import Context, Panel, UILayout, UIList
+
+from .properties import character_of
+
+
+class Rows(UIList):
+    """Rows of a name and its frames."""
+
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Any,
+        item: Any,
+        icon: int,
+        active_data: Any,
+        active_property: str,
+        index: int = 0,
+        flt_flag: int = 0,
+    ) -> None:
+        name, frames, faulty = self.describe(item, context.scene)
+        row = layout.row()
+        row.alert = faulty
+        row.label(text=name, translate=False)
+        end = row.row()
+        end.alignment = "RIGHT"
+        end.label(text=frames, translate=False)
+
+
+class Sidebar(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Body Double"
+
+
+class ShotPanel(Sidebar):
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return character_of(context.scene) is not None
+
+
+def draw_list(layout: UILayout, context: Context, kind: str, plural: str) -> Any:
+    """One of the shot's lists with its two buttons. Gives the highlighted entry, if any."""
+    shot = character_of(context.scene).bodydouble
+    row = layout.row()
+    row.template_list(f"BODYDOUBLE_UL_{plural}", "", shot, plural, shot, f"active_{kind}", rows=2)
+    buttons = row.column(align=True)
+    if kind == "target":
+        buttons.operator_menu_enum("bodydouble.add_target", "joint", text="", icon="ADD")
+    else:
+        buttons.operator(f"bodydouble.add_{kind}", text="", icon="ADD")
+    buttons.operator(f"bodydouble.remove_{kind}", text="", icon="REMOVE")
+    items, index = getattr(shot, plural), getattr(shot, f"active_{kind}")
+    return items[index] if 0 <= index < len(items) else None
+
+
+def draw_range(layout: UILayout, owner: Any) -> None:
+    row = layout.row(align=True)
+    row.prop(owner, "frame_start")
+    row.prop(owner, "frame_end")
