@@ -25,8 +25,8 @@ from .verdict import Problem, spells
 _NEAR, _TOUCHING = 0.07, 0.002
 # An arc may differ from free fall by this length or this share of its rise, whichever is more.
 _ARC_LEEWAY, _ARC_SHARE, _SWERVE = 0.07, 0.25, 0.15
-# Weight may lie this far outside the support, and further for less than this many seconds.
-_OVERHANG, _TOPPLE_SECONDS = 0.1, 0.4
+# Weight may not lie this far outside the support for this many seconds.
+_OVERHANGS = ((0.1, 0.4), (0.01, 1.5))
 _SMOOTHING_SECONDS = 0.15
 _PLANTED_SPEED = 0.2
 _TURNS = np.linspace(0, 2 * np.pi, 16, endpoint=False)
@@ -70,8 +70,9 @@ def explain(
     found = list(_false_flights(plan, survey, gravity, fps or plan.fps))
     overhang = _overhang(survey, gravity, plan.fps)
     lasting: BoolArray = np.zeros(len(plan), dtype=bool)
-    for start, stop in runs(overhang > _OVERHANG * size):
-        lasting[start:stop] = stop - start >= _TOPPLE_SECONDS * plan.fps
+    for distance, seconds in _OVERHANGS:
+        for start, stop in runs(overhang > distance * size):
+            lasting[start:stop] |= stop - start >= seconds * plan.fps
     for start, stop in spells(lasting, plan.fps):
         text = (
             "Nothing holds the character up: its weight is up to "
