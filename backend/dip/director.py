@@ -54,8 +54,8 @@ class Director:
             left -= frames
         stops = self._stops_at(goal, texts, placed)
         if goal.frame > horizon - 1:
-            gait, frames = beats.pop()
-            beats.append((gait, max(frames - _BRAKING_FRAMES * stops, 1)))
+            gait, last = beats.pop()
+            beats.append((gait, max(last - _BRAKING_FRAMES * stops, 1)))
             found = waypoint(past, goal, horizon, beats)
             return [found] if found else []
         ground = goal.position * [1, 1, np.nan]

@@ -9,9 +9,8 @@ from scipy import signal
 from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from ...rigs.ik import reach
 from ...rigs.motion import Motion, concatenate
 from ..pin.solver import pin
 from ._poses import extrapolate
@@ -25,8 +24,6 @@ from .verdict import Verdict, judge
 # Little of a body's movement is faster than this, and much of a capture's noise is.
 _CUTOFF_HZ = 7.0
 _CHUNK, _LOOK_AHEAD = 16, 32
-# A sole this high is off the floor, in metres at the default size.
-_ALOFT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +64,7 @@ def simulate(
         raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
     count = int(np.ceil((len(motion) - 1) * FPS / motion.fps - 1e-6)) + 1
     plan = replace(_low_passed(motion).sample(np.arange(count) * motion.fps / FPS), fps=FPS)
-    plan = aim = _planted(plan)
+    plan = aim = pin(plan, keep_path=True)
     if quality == "final":
         held = conditions.allow_assist((np.arange(count) - 1) / FPS, 1 / FPS)
         aim = brought_down(plan, props, conditions.gravity, held)
@@ -95,17 +92,6 @@ def follow(tracker: Tracker, plan: Motion) -> Iterator[Performance]:
     for frame in range(0, len(plan), _CHUNK):
         part = plan[frame : frame + _CHUNK + _LOOK_AHEAD]
         yield tracker.perform(part, min(_CHUNK, len(part)))
-
-
-def _planted(plan: Motion) -> Motion:
-    """Plant the feet. Pinning knows only the floor, so a foot on a step keeps its own height."""
-    pinned, aloft = pin(plan, keep_path=True), _ALOFT * smpl.size(plan.skeleton)
-    shares = smoothstep(smpl.sole_positions(plan)[..., 2].min(axis=-1) / aloft - 1)
-    for ankle, share in zip(smpl.ANKLES, shares.T, strict=True):
-        goals = pinned.positions[:, ankle].copy()
-        goals[:, 2] += share * (plan.positions[:, ankle, 2] - goals[:, 2])
-        pinned = reach(pinned, ankle, goals, pinned.world_rotations[:, ankle])
-    return pinned
 
 
 def _low_passed(motion: Motion) -> Motion:

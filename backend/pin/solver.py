@@ -19,7 +19,7 @@ _GRIP, _ANCHOR = 60.0, 3.0
 # Low enough that a foot can still pivot under a turning body.
 _TURN_GRIP = 8.0
 _EASE_SECONDS = 0.6
-_MOST_DROP = 0.12
+_ALOFT, _MOST_DROP = 0.05, 0.12
 _MOST_LEAN = 0.25
 # A goal that needs a faster correction than this is approached and reported, not forced.
 _FASTEST_SHIFT = 1.2
@@ -174,12 +174,13 @@ class _Pinning:
             lift = np.zeros(len(height))
             if planted.any():
                 lift = np.interp(self.frames, self.frames[planted], -height[planted])
-            self.ankles[:, side, 2] += np.maximum(lift, -height) * self.fade_in
-            goals = [goal for goal in self._goals(toe) if not np.isnan(goal.position[2])]
-            lift = self._bumps(goals, [self._shift(goal) for goal in goals])[:, 2]
-            self.ankles[:, side, 2] += np.maximum(
-                lift, -self._soles()[:, side, :, 2].min(axis=-1)
-            ) * (lift != 0)
+            # A foot that is well off the floor may be on a step, and keeps its height.
+            lift *= 1 - smoothstep(height / (_ALOFT * self.size) - 1)
+            lift = np.maximum(lift, -height) * self.fade_in
+            self.ankles[:, side, 2] += lift
+            if goals := [goal for goal in self._goals(toe) if not np.isnan(goal.position[2])]:
+                to_goals = self._bumps(goals, [self._shift(goal) for goal in goals])[:, 2]
+                self.ankles[:, side, 2] += np.maximum(to_goals, -np.maximum(height + lift, 0))
 
     def _drop_pelvis(self, extension: FloatArray) -> None:
         """Lower the body where a planted foot has gone out of its leg's reach."""

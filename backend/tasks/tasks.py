@@ -76,7 +76,7 @@ class _Reach(Errand):
             yield self._go(np.array(self.task.position), text=self.text)
 
     def is_done(self) -> bool:
-        distance = np.linalg.norm(self.scene.here - self.task.position)
+        distance = np.linalg.norm(self.scene.here - np.array(self.task.position))
         return bool(distance < _REACHED * self.scene.size)
 
 
