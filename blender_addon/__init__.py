@@ -24,8 +24,8 @@ _CLASSES = (
     *physics_operators.CLASSES,
     *take_operators.CLASSES,
     *panels.CLASSES,
-    *take_panel.CLASSES,
     *physics_panels.CLASSES,
+    *take_panel.CLASSES,
 )
 
 

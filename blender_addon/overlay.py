@@ -12,7 +12,7 @@ from gpu_extras.batch import batch_for_shader
 from .marks import timeline_bands, viewport_lines
 from .properties import character_of
 
-_STRIP_PIXELS, _TINT = 6, 0.16
+_STRIP_PIXELS, _TINT = 6, 0.1
 
 
 def draw_viewport() -> None:

@@ -44,7 +44,7 @@ class BODYDOUBLE_PT_character(Sidebar):
             settings = layout.column()
             settings.use_property_split, settings.use_property_decorate = True, False
             settings.prop(rig.bodydouble, "seed")
-            settings.row().prop(rig.bodydouble, "physics", expand=True)
+            settings.prop(rig.bodydouble, "physics")
         _draw_job(layout, context, rig)
 
 

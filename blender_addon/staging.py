@@ -13,7 +13,7 @@ from ..rigs.errors import InputError
 from .binding import Binding, bind, to_motion, uniform_scale, world_matrices
 from .directions import assist_ranges, markers, read_push, read_target, read_task
 from .pose import Pose, evaluating, is_animated, may_move, read_pose, visiting_frames
-from .properties import action_of, check_version, in_scene
+from .properties import action_of, check_version, in_scene, stored_report
 from .props import Mover, prop_warnings, read_movers, read_prop
 from .takes import follow, moved_props
 
@@ -51,7 +51,12 @@ def simulated_range(scene: Scene, rig: Object) -> tuple[int, int]:
         return settings.frame_start, settings.frame_end
     if action is None or action.frame_range[0] == action.frame_range[1]:
         return scene.frame_start, scene.frame_end
-    return math.floor(action.frame_range[0]), math.ceil(action.frame_range[1])
+    first, last = math.floor(action.frame_range[0]), math.ceil(action.frame_range[1])
+    if (report := stored_report(action)) and report.engine == "none" and report.frames:
+        # The keys just outside a simulation are the original's, which may be far from it.
+        first += first + 1 == report.frames[0].frame
+        last -= last - 1 == report.frames[-1].frame
+    return first, last
 
 
 def stage(scene: Scene, rig: Object, existing: bool = False) -> Staging:

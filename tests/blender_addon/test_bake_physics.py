@@ -82,6 +82,12 @@ def test_the_whole_action_is_the_default_and_a_fall_changes_nothing(scene, keyed
     assert marks.viewport_lines(scene, keyed) == [] and not scene.timeline_markers
 
 
+def test_baking_a_bake_does_not_widen_the_range(keyed, sent_shot):
+    for _ in range(2):
+        bake_physics()
+        assert sent_shot().frames == (1, 50)
+
+
 def test_cancelling_leaves_the_scene_as_it_was(keyed):
     keyed.bodydouble.seed = ENDLESS_SEED
     before = scene_state(keyed)
