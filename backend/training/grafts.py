@@ -13,7 +13,7 @@ from scipy.ndimage import binary_closing
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, runs, smoothstep
+from ...rigs.arrays import FloatArray, runs, smoothstep, unit
 from ...rigs.motion import Motion
 from .cues import read_cues
 from .pack import Clip
@@ -23,6 +23,7 @@ RISE_FRAME = 16
 _FRAMES, _RISE_FRAMES = 100, 16
 _SHORTEST_WAVE = 36
 _FIRST_PUNCH_FRAME = 36
+_EXTRA_REACH = np.radians(45)
 _MOST_GRAFTS = 120
 _LEFT_ARM = [smpl.COLLARS[0], smpl.SHOULDERS[0], smpl.ELBOWS[0], smpl.WRISTS[0]]
 _SPINE = [smpl.SPINE1, smpl.SPINE2, smpl.SPINE3]
@@ -75,6 +76,12 @@ def _punches(motion: Motion, rng: np.random.Generator) -> Iterator[FloatArray]:
         if np.abs(rot.heading(chest)).max() < np.radians(60):
             rotations = part.rotations.copy()
             rotations[:, _SPINE] = rot.from_rotvec(rot.to_rotvec(chest) / len(_SPINE))[:, None]
+            # Recorded punches stop well short of a straight arm, and the compact space rounds
+            # off what peak they have, so an opening elbow is opened further.
+            hinge = rot.to_rotvec(rotations[:, smpl.ELBOWS])
+            bend = np.linalg.norm(hinge, axis=-1, keepdims=True)
+            opened = bend - _EXTRA_REACH * smoothstep((np.radians(115) - bend) / np.radians(50))
+            rotations[:, smpl.ELBOWS] = rot.from_rotvec(unit(hinge) * np.maximum(opened, 0.1))
             yield rotations
 
 
