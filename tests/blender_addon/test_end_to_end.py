@@ -103,7 +103,7 @@ def test_a_real_fall_leaves_the_original_assigned(scene, rig):
     crate = add_prop(rig, mass=3, size=0.3, location=(2, 0, 1))
     scene.frame_set(3)
     bpy.ops.bodydouble.add_push()
-    rig.bodydouble.pushes[0].newtons = 2000
+    rig.bodydouble.pushes[0].newtons = 900
     original, keyed = rig.animation_data.action, joints(rig, range(1, 31))
     bake_physics()
 
@@ -114,8 +114,8 @@ def test_a_real_fall_leaves_the_original_assigned(scene, rig):
 
     bpy.ops.bodydouble.show_fall()
     assert rig.animation_data.action.name.endswith("(fell)")
-    _, y, z = joints(rig, [30])[0, smpl.PELVIS]
-    assert y < -1 and z < 0.5
+    head = joints(rig, range(1, 31))[:, smpl.NAMES.index("head")]
+    assert head[-1, 1] < -1 and head[:, 2].min() < 0.5
     assert vertices(crate, [30])[..., 2].min() == pytest.approx(0, abs=0.02)
 
 
