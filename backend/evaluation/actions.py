@@ -70,11 +70,11 @@ def _punches(motion: Motion) -> bool:
 
 
 def _waves(motion: Motion) -> bool:
-    """A hand stays above its shoulder for a second and turns back at least 3 times there."""
+    """One hand is above its shoulder for a second and turns back 3 times; the other stays low."""
     hands = _in_heading(motion, smpl.HANDS, smpl.SHOULDERS)
-    for hand in hands.swapaxes(0, 1):
+    for hand, other in (hands.swapaxes(0, 1), hands.swapaxes(0, 1)[::-1]):
         raised = hand[hand[:, 2] > 0, :2]
-        if len(raised) >= motion.fps:
+        if len(raised) >= motion.fps and np.median(other[:, 2]) < -0.2:
             along = np.linalg.svd(np.diff(raised, axis=0))[2][0]
             velocity = np.diff(raised @ along) * motion.fps
             if np.count_nonzero(np.diff(np.sign(velocity[np.abs(velocity) > 0.15]))) >= 3:

@@ -92,7 +92,7 @@ class _Sit(Errand):
             yield self._go(corner)
         yield from self._stand_at(seat.world(0, depth - _FEET_TO_PELVIS * size), heading)
         seated = np.append(seat.world(0, depth), seat.top + _PELVIS_OVER_SEAT * size)
-        yield Step(self.text, 56, (Goal(smpl.PELVIS, 48, seated, heading),))
+        yield Step(self.text, 48, (Goal(smpl.PELVIS, 40, seated, heading),))
         while True:
             yield Step(self.text, 24, (Goal(smpl.PELVIS, 23, seated, heading),))
 

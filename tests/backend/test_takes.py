@@ -139,7 +139,7 @@ def test_a_target_out_of_reach_is_reported_not_forced(backend):
     target = Target("pelvis", 20, (0, -30, None), name="Door")
     take = backend.make_take(Shot((1, 20), physics="off", targets=(target,)))
     assert not take.report.targets[0].met
-    assert 'Frame 20: the target "Door" was missed by' in take.report.warnings[0]
+    assert 'Frame 20: The target "Door" was missed by' in take.report.warnings[0]
     assert travel(take.motion) < 6
 
 

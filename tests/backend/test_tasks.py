@@ -55,7 +55,7 @@ def test_a_seat_is_approached_round_its_side_from_behind(backend):
     beat = replace(shot.beats[0], frames=(1, 420))
     take = backend.make_take(Shot((1, 420), physics="off", beats=(beat,), props=(seat,)))
     assert take.report.tasks[0].done
-    walking = take.motion.root[take.motion.root[:, 2] > 0.88]
+    walking = take.motion.root[: np.flatnonzero(take.motion.root[:, 1] < -1.6)[0]]
     assert np.abs(walking[:, :2] - [0, -1.2]).max(axis=1).min() > 0.3
 
 
