@@ -24,13 +24,16 @@ _SETTLE_FRAMES = 6
 def play(
     timeline: Timeline, script: Script, director: Director, tracker: Tracker | None
 ) -> Iterator[tuple[Motion, Performance | None]]:
-    """Yield about half a second of motion at a time, with its performance if there is a tracker."""
+    """Yield under a second of motion at a time, with its performance if there is a tracker."""
     shot, past, now = timeline.shot, timeline.history, 0
+    # The tracker needs the second half of each plan to look ahead.
+    share = 0.5 if tracker else 0.75
+    rng = np.random.default_rng(shot.seed)
     scene = _scene(shot, past, tracker.opening if tracker else None)
     while now < timeline.length:
         texts, goals = script.next_step(now, scene)
-        planned = _pinned(past, director.plan(past, texts, goals), goals)
-        count = min(_frames_to_keep(len(planned), goals), texts[0][1])
+        planned = _pinned(past, director.plan(past, texts, goals, rng), goals)
+        count = min(_frames_to_keep(len(planned), share, goals), texts[0][1])
         performance = tracker.perform(planned, count) if tracker else None
         piece = performance.motion if performance else planned[:count]
         yield piece, performance
@@ -51,8 +54,8 @@ def _pinned(past: Motion, planned: Motion, goals: list[Goal]) -> Motion:
     return pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT)[_CONTEXT:]
 
 
-def _frames_to_keep(planned: int, goals: list[Goal]) -> int:
-    """Half of the plan, or a little more to pass a goal that comes just after that."""
-    half = planned // 2
+def _frames_to_keep(planned: int, share: float, goals: list[Goal]) -> int:
+    """A share of the plan, or a little more to pass a goal that comes just after that."""
+    usual = int(planned * share)
     ends = [int(np.ceil(goal.frame)) + 1 for goal in goals]
-    return max([half, *(end for end in ends if end <= min(half + _SETTLE_FRAMES, planned))])
+    return max([usual, *(end for end in ends if end <= min(usual + _SETTLE_FRAMES, planned))])

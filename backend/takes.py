@@ -72,6 +72,10 @@ class Backend:
             )
         return encoder
 
+    @cached_property
+    def _director(self) -> Director:
+        return Director(self._model, self._encode)
+
     def _encode(self, text: str) -> Tensor:
         return self._encoder.encode([text]).to(self.device)
 
@@ -112,7 +116,7 @@ class Backend:
             tracker = _tracker(timeline, "preview", record=False)
         elif shot.physics != "off":
             tracker = _tracker(timeline, shot.physics, record)
-        steps = play(timeline, script, Director(self._model, self._encode, shot.seed), tracker)
+        steps = play(timeline, script, self._director, tracker)
         share = _PREVIEW_SHARE if twice else 1.0
         motion, performances = yield from _stream(steps, timeline.length, 0.0, share)
         if twice:

@@ -1,7 +1,7 @@
 """DiP as the engine of a shot: from texts and goals to the next plan."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from torch import Tensor
@@ -15,30 +15,38 @@ from .steering import TRAVELLING, waypoint
 from .targets import FARTHEST
 
 _Texts = Sequence[tuple[str | None, int]]
+_REMEMBERED_TEXTS = 4096
 _BRAKING_FRAMES = 10
-_FASTEST_WALK = 1.8
+_FASTEST_WALK, _RUNNING_PACE = 1.8, 3.0
 
 
 class Director:
-    """Plans one shot, a second at a time.
+    """Plans shots a second at a time, and remembers what it has worked out about their texts.
 
     Args:
         encode: Gives a text's features on the model's device.
     """
 
-    def __init__(self, model: Dip, encode: Callable[[str], Tensor], seed: int) -> None:
-        self._model, self._rng = model, np.random.default_rng(seed)
-        self._features = cache(lambda text: encode(text) if text else None)
-        self._gait = cache(lambda text: natural_gait(model, self._features(text)))
+    def __init__(self, model: Dip, encode: Callable[[str], Tensor]) -> None:
+        self._model = model
+        remembered = lru_cache(_REMEMBERED_TEXTS)
+        self._features = remembered(lambda text: encode(text) if text else None)
+        self._gait = remembered(lambda text: natural_gait(model, self._features(text)))
 
-    def plan(self, past: Motion, texts: _Texts, goals: list[Goal]) -> Motion:
+    def plan(
+        self, past: Motion, texts: _Texts, goals: list[Goal], rng: np.random.Generator
+    ) -> Motion:
         """The plan that follows ``past``, before pinning.
 
         Args:
             texts: The present text and those to come, each with the frames that it has left.
         """
         goals = goals + self._waypoints(past, texts, goals)
-        return plan(self._model, past, self._features(texts[0][0]), goals, self._rng)
+        text = texts[0][0]
+        # Recorded runs soon stop at the room's wall, and left alone the model's runs fade too.
+        runs = not goals and self._gait(text).pace > _FASTEST_WALK
+        pace = max(self._gait(text).pace, _RUNNING_PACE) if runs else None
+        return plan(self._model, past, self._features(text), goals, rng, pace)
 
     def _waypoints(self, past: Motion, texts: _Texts, goals: list[Goal]) -> list[Goal]:
         horizon = self._model.config.future_frames

@@ -66,7 +66,7 @@ class Dip(nn.Module):
         target_error = (missed.square().sum(dim=(1, 2)) + 0.03**2).sqrt() - 0.03
         return ((error + 1e-4).sqrt() + _TARGET_LOSS * target_error).mean()
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def sample(
         self, prefix: Tensor, text: Tensor | None, targets: Targets, noise: Tensor
     ) -> Tensor:
@@ -116,4 +116,8 @@ def load_dip(path: Path) -> Dip:
         model.load_state_dict(tensors)
     except (KeyError, TypeError, RuntimeError) as error:
         raise InputError(f"The weights in {path} do not match their settings: {error}") from error
+    for layer in model.modules():
+        if isinstance(layer, nn.Linear):
+            # The small batches of sampling multiply faster by weights stored input first.
+            layer.weight.data = layer.weight.data.T.contiguous().T
     return model.eval()

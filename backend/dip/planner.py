@@ -19,20 +19,26 @@ from .model import Dip
 from .steering import TRAVELLING, Gait
 from .targets import Targets
 
-_CANDIDATES = 6
+_CANDIDATES = 4
 _SETTING_OFF_PLANS = 3
 
 
 def plan(
-    model: Dip, past: Motion, text: Tensor | None, goals: Sequence[Goal], rng: np.random.Generator
+    model: Dip,
+    past: Motion,
+    text: Tensor | None,
+    goals: Sequence[Goal],
+    rng: np.random.Generator,
+    pace: float | None = None,
 ) -> Motion:
     """The frames that follow ``past``, on its skeleton and before pinning.
 
-    With goals, several candidates are sampled and the one that best meets them is kept.
+    With goals or a pace, several candidates are sampled and the one that best meets them is kept.
 
     Args:
         past: At 30 fps. Its first pose holds if it is shorter than the model's prefix.
         goals: On the plan's clock, where frame 0 follows the last of ``past``.
+        pace: The speed to keep up, in m/s for the default character.
     """
     config, device = model.config, model.space.spread.device
     past = past.sample(np.arange(len(past) - config.prefix_frames, len(past)))
@@ -42,11 +48,15 @@ def plan(
     view = _View(past)
     prefix = torch.from_numpy(features.encode(view.motion_in(past))).float()[None].to(device)
     targets = _targets([view.goal_in(goal) for goal in goals], prefix)
-    count = _CANDIDATES if targets.valid.any() else 1
+    count = _CANDIDATES if pace or targets.valid.any() else 1
     # Noise comes from numpy so that a seed means the same thing on every device.
     noise = rng.standard_normal((config.diffusion_steps, count, model.space.size), np.float32)
     futures = model.sample(prefix, text, targets, torch.from_numpy(noise).to(device))
-    best = futures[_costs(futures, targets).argmin()]
+    costs = _costs(futures, targets)
+    if pace:
+        speeds = futures[:, -1, :2].norm(dim=1) * features.FPS / futures.shape[1]
+        costs = costs + (speeds - pace).abs()
+    best = futures[costs.argmin()]
     return view.motion_out(straighten_hinges(features.decode(best.cpu().double().numpy())))
 
 

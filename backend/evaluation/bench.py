@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -60,11 +61,14 @@ def target_shot(degrees: float, distance: float, physics: str, seed: int) -> Sho
 def _speed(backend: Backend) -> _Cases:
     started = time.perf_counter()
     backend.warm_up()
-    loading = time.perf_counter() - started
+    loading, new = time.perf_counter() - started, count(1)
     for physics in (*_MODES, "final"):
         firsts, rates = [], []
         for seed in range(_TIMINGS):
-            shot, started = target_shot(30, 3, physics, seed), time.perf_counter()
+            # Each prompt is new, so that nothing remembered about it can help.
+            beat = Beat("walk forward" + " " * next(new), _FRAMES)
+            shot = replace(target_shot(30, 3, physics, seed), beats=(beat,))
+            started = time.perf_counter()
             times = [time.perf_counter() - started for _ in backend.generate(shot)]
             firsts.append(times[0])
             rates.append(shot.frame_count / shot.fps / times[-1])

@@ -117,7 +117,9 @@ class _Pinning:
         slip = rot.wrap(np.diff(rot.heading(self.feet), axis=0))
         yaw = stride_offsets(slip, self.held, turns, self.fixed, _TURN_GRIP)
         # The feet's own slip must not steer the body; only a goal may.
-        steering = stride_offsets(0 * slip, self.held, turns, self.fixed, _TURN_GRIP)
+        steering = np.zeros_like(yaw)
+        if turns:
+            steering = stride_offsets(0 * slip, self.held, turns, self.fixed, _TURN_GRIP)
         turned = rot.about("Z", steering)
         self.feet = rot.about("Z", (yaw - (yaw - steering)[:, :1])[:, 1:]) @ self.feet
         centre = self.body.root[:, None]

@@ -113,7 +113,7 @@ def test_a_seed_decides_the_take(backend):
 
 def test_chunks_tile_the_take(backend):
     *chunks, take = backend.generate(text_shot("walk", "off", 0))
-    assert [chunk.start for chunk in chunks] == pytest.approx(np.arange(1, 121, 16) / 30)
+    assert [chunk.start for chunk in chunks] == pytest.approx(np.arange(1, 121, 24) / 30)
     assert chunks[-1].progress == 1
     assert_allclose(
         concatenate([c.motion for c in chunks]).positions, take.motion.positions, atol=1e-6
