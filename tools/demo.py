@@ -36,9 +36,6 @@ def block_shot() -> Object:
     bpy.ops.bodydouble.add_target(joint="pelvis")
     arrive = rig.bodydouble.targets[0]
     arrive.frame, arrive.empty.location = walk.frame_end, (1.7, -0.7, 0)
-    # The same empty on the last frame keeps the character on its mark.
-    stay = rig.bodydouble.targets.add()
-    stay.empty, stay.frame = arrive.empty, wave.frame_end
     return rig
 
 

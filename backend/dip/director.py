@@ -11,13 +11,13 @@ from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from .model import Dip
 from .planner import natural_gait, plan
-from .steering import TRAVELLING, waypoint
+from .steering import TRAVELLING, pacemaker, waypoint
 from .targets import FARTHEST
 
 _Texts = Sequence[tuple[str | None, int]]
 _REMEMBERED_TEXTS = 4096
 _BRAKING_FRAMES = 10
-_FASTEST_WALK, _RUNNING_PACE = 1.8, 3.0
+_FASTEST_WALK = 1.8
 
 
 class Director:
@@ -41,12 +41,13 @@ class Director:
         Args:
             texts: The present text and those to come, each with the frames that it has left.
         """
-        goals = goals + self._waypoints(past, texts, goals)
-        text = texts[0][0]
-        # Recorded runs soon stop at the room's wall, and left alone the model's runs fade too.
+        text, horizon = texts[0][0], self._model.config.future_frames
         runs = not goals and self._gait(text).pace > _FASTEST_WALK
-        pace = max(self._gait(text).pace, _RUNNING_PACE) if runs else None
-        return plan(self._model, past, self._features(text), goals, rng, pace)
+        if runs:
+            goals = [pacemaker(past, self._gait(text), horizon)]
+        else:
+            goals = goals + self._waypoints(past, texts, goals)
+        return plan(self._model, past, self._features(text), goals, rng, text_leads=runs)
 
     def _waypoints(self, past: Motion, texts: _Texts, goals: list[Goal]) -> list[Goal]:
         horizon = self._model.config.future_frames

@@ -68,7 +68,7 @@ class Dip(nn.Module):
 
     @torch.inference_mode()
     def sample(
-        self, prefix: Tensor, text: Tensor | None, targets: Targets, noise: Tensor
+        self, prefix: Tensor, text: Tensor | None, targets: Targets, noise: Tensor, guidance: float
     ) -> Tensor:
         """Futures of one prefix, shape (candidates, frames, columns).
 
@@ -79,8 +79,6 @@ class Dip(nn.Module):
         """
         count = noise.shape[1]
         code = self.space.encode_prefix(prefix)
-        steered = bool(targets.valid.any())
-        guidance = self.config.target_guidance if steered else self.config.guidance
         text = code.new_zeros(1, self.text_size) if text is None else text * self.text_size**0.5
         # The first half of the batch is told nothing, and guidance pushes away from it.
         told = (torch.arange(2 * count, device=code.device) >= count)[:, None]

@@ -29,16 +29,16 @@ def plan(
     text: Tensor | None,
     goals: Sequence[Goal],
     rng: np.random.Generator,
-    pace: float | None = None,
+    text_leads: bool = False,
 ) -> Motion:
     """The frames that follow ``past``, on its skeleton and before pinning.
 
-    With goals or a pace, several candidates are sampled and the one that best meets them is kept.
+    With goals, several candidates are sampled and the one that best meets them is kept.
 
     Args:
         past: At 30 fps. Its first pose holds if it is shorter than the model's prefix.
         goals: On the plan's clock, where frame 0 follows the last of ``past``.
-        pace: The speed to keep up, in m/s for the default character.
+        text_leads: Guide as strongly as for text alone, because the goals need not be met exactly.
     """
     config, device = model.config, model.space.spread.device
     past = past.sample(np.arange(len(past) - config.prefix_frames, len(past)))
@@ -48,15 +48,12 @@ def plan(
     view = _View(past)
     prefix = torch.from_numpy(features.encode(view.motion_in(past))).float()[None].to(device)
     targets = _targets([view.goal_in(goal) for goal in goals], prefix)
-    count = _CANDIDATES if pace or targets.valid.any() else 1
+    count = _CANDIDATES if targets.valid.any() else 1
     # Noise comes from numpy so that a seed means the same thing on every device.
     noise = rng.standard_normal((config.diffusion_steps, count, model.space.size), np.float32)
-    futures = model.sample(prefix, text, targets, torch.from_numpy(noise).to(device))
-    costs = _costs(futures, targets)
-    if pace:
-        speeds = futures[:, -1, :2].norm(dim=1) * features.FPS / futures.shape[1]
-        costs = costs + (speeds - pace).abs()
-    best = futures[costs.argmin()]
+    guidance = config.guidance if text_leads or count == 1 else config.target_guidance
+    futures = model.sample(prefix, text, targets, torch.from_numpy(noise).to(device), guidance)
+    best = futures[_costs(futures, targets).argmin()]
     return view.motion_out(straighten_hinges(features.decode(best.cpu().double().numpy())))
 
 
@@ -71,7 +68,7 @@ def natural_gait(model: Dip, text: Tensor | None) -> Gait:
     left, back, _ = steps.mean(axis=0) * going.fps
     pace = float(np.hypot(left, back))
     quarter_turns = round(np.arctan2(left, -back) / (np.pi / 2)) if pace > TRAVELLING else 0
-    return Gait(pace, quarter_turns * np.pi / 2)
+    return Gait(pace, quarter_turns * np.pi / 2, float(going.headings[-1] - going.headings[0]))
 
 
 class _View:

@@ -22,6 +22,10 @@ _TURN_RATE = np.radians(120)
 _SLOWEST = 0.45
 # Goals nearer than this are stepped to, without turning toward them.
 _NEAR = 0.5
+# In m/s: the least pace of a run, and the most that one plan adds to the present speed.
+_RUNNING_PACE, _PICK_UP = 3.0, 1.5
+# A text that turns less than this in a plan means to go straight.
+_STRAIGHT = np.radians(25)
 _ARM_REACH, _LEG_REACH = 0.45, 0.3
 
 
@@ -32,10 +36,12 @@ class Gait:
     Attributes:
         pace: In m/s for the default character.
         bearing: From the body's heading to the way it goes: 0 is forward, and pi backward.
+        curve: How far it turns in one plan, in radians.
     """
 
     pace: float
     bearing: float
+    curve: float = 0.0
 
 
 def waypoint(
@@ -74,3 +80,18 @@ def waypoint(
     heading = facing + float(np.clip(turn + arriving * last_turn, -most, most))
     position = np.append(here + way * step / max(length, 1e-9), np.nan)
     return Goal(smpl.PELVIS, horizon - 1, position, heading)
+
+
+def pacemaker(past: Motion, gait: Gait, horizon: int) -> Goal:
+    """A waypoint that keeps a run with no target going.
+
+    Recorded runs soon stop at the room's wall, and left alone the model's runs fade too.
+    """
+    size, seconds = smpl.size(past.skeleton), horizon / past.fps
+    speed = np.linalg.norm((past.root[-1] - past.root[-5])[:2]) * past.fps / 4 / size
+    pace = min(max(gait.pace, _RUNNING_PACE), speed + _PICK_UP)
+    curve = gait.curve * (abs(gait.curve) > _STRAIGHT)
+    facing = float(past.headings[-10:].mean())
+    way = rot.rotate(rot.about("Z", facing + gait.bearing + curve / 2), (0, -1, 0))
+    position = past.root[-1] + way * pace * size * seconds
+    return Goal(smpl.PELVIS, horizon - 1, position * [1, 1, np.nan], facing + curve)

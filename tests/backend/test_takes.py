@@ -19,8 +19,10 @@ from bodydouble.rigs.motion import Motion, concatenate
 
 @pytest.fixture(scope="module")
 def actions(backend):
+    # A planned run often barely leaves the ground; the simulated one does.
+    physics = dict.fromkeys(ACTION_TESTS, "off") | {"run": "preview"}
     return {
-        text: [backend.make_take(text_shot(text, "off", seed)).motion for seed in range(3)]
+        text: [backend.make_take(text_shot(text, physics[text], s)).motion for s in range(3)]
         for text in ACTION_TESTS
     }
 
@@ -123,9 +125,9 @@ def test_chunks_tile_the_take(backend):
 def test_the_simulated_state_is_the_next_prefix(backend, monkeypatch):
     prefixes, plan = [], director.plan
 
-    def watched(model, past, *rest):
+    def watched(model, past, *rest, **options):
         prefixes.append(past)
-        return plan(model, past, *rest)
+        return plan(model, past, *rest, **options)
 
     monkeypatch.setattr(director, "plan", watched)
     shot = Shot((1, 20), beats=(Beat("walk", (1, 20)),))
