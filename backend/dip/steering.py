@@ -88,7 +88,7 @@ def pacemaker(past: Motion, gait: Gait, horizon: int) -> Goal:
     Recorded runs soon stop at the room's wall, and left alone the model's runs fade too.
     """
     size, seconds = smpl.size(past.skeleton), horizon / past.fps
-    speed = np.linalg.norm((past.root[-1] - past.root[-5])[:2]) * past.fps / 4 / size
+    speed = float(np.linalg.norm((past.root[-1] - past.root[-5])[:2])) * past.fps / 4 / size
     pace = min(max(gait.pace, _RUNNING_PACE), speed + _PICK_UP)
     curve = gait.curve * (abs(gait.curve) > _STRAIGHT)
     facing = float(past.headings[-10:].mean())
