@@ -103,8 +103,10 @@ class _Pinning:
             side, pose = smpl.WRISTS.index(goal.joint), self.body.sample([goal.frame]).positions[0]
             arm = pose[goal.joint] + shift - pose[smpl.SHOULDERS[side]]
             bones = self.body.skeleton.offsets[[smpl.ELBOWS[side], goal.joint]]
-            beyond = np.linalg.norm(arm) - 0.97 * np.linalg.norm(bones, axis=-1).sum()
-            shift = unit(arm) * max(beyond, 0) * ~np.isnan(goal.position)
+            # The body moves only for what is too far for the arm, or too close to its shoulder.
+            length, distance = np.linalg.norm(bones, axis=-1).sum(), np.linalg.norm(arm)
+            beyond = distance - np.clip(distance, 0.4 * length, 0.97 * length)
+            shift = unit(arm) * beyond * ~np.isnan(goal.position)
         most = _FASTEST_SHIFT * self.size * self._seconds_to(goal)
         return unit(shift) * min(float(np.linalg.norm(shift)), most)
 

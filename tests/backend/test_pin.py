@@ -68,3 +68,10 @@ def test_join_hides_a_jump_and_then_lets_go():
     assert sharpest(concatenate([walk[:40], after])) > 0.2
     assert sharpest(joined) < 1.2 * sharpest(walk)
     assert_allclose(joined.positions[55:], after.positions[15:], atol=1e-9)
+
+
+def test_the_body_makes_room_for_a_wrist_goal_at_its_own_shoulder():
+    walk = stepping()
+    shoulder = walk.positions[60, smpl.SHOULDERS[0]]
+    goal = Goal(smpl.WRISTS[0], 60, shoulder + np.array([0.03, -0.03, 0]))
+    assert np.linalg.norm(goal.miss(pin(walk, [goal], fixed=3))) < 0.005
