@@ -1,4 +1,4 @@
-"""The JSON of a shot's character, history and motion."""
+"""The JSON of a shot's character and of its poses."""
 
 from dataclasses import replace
 from math import hypot
@@ -8,11 +8,13 @@ import numpy as np
 
 from ..rigs import rotations as rot
 from ..rigs import smpl
+from ..rigs.arrays import FloatArray
 from ..rigs.errors import InputError
 from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
+from .keys import KEY_PARTS, Key
 
 _AT_REST = (1.0, 0.0, 0.0, 0.0)
 
@@ -34,16 +36,11 @@ def character_to_dict(character: Skeleton) -> dict[str, Any]:
 def poses_from_dict(data: Any, what: str, character: Skeleton, fps: float, most: int) -> Motion:
     poses = check.fields(data, f"The {what}", ["poses"])["poses"]
     poses = check.items(poses, f"{what}.poses", most)
-    roots = np.zeros((len(poses), 3))
-    quaternions = np.tile(_AT_REST, (len(poses), len(smpl.NAMES), 1))
+    roots, quaternions = np.zeros((len(poses), 3)), np.zeros((len(poses), len(smpl.NAMES), 4))
     for index, entry in enumerate(poses):
         where = f"{what}.poses[{index}]"
         pose = check.fields(entry, where, ["root"], ["rotations"])
-        reach = limits.MAX_DISTANCE
-        roots[index] = check.vector(pose["root"], f"{where}.root", -reach, reach)
-        where += ".rotations"
-        for name, value in check.fields(pose.get("rotations", {}), where, [], smpl.NAMES).items():
-            quaternions[index, smpl.NAMES.index(name)] = _quaternion(value, f"{where}.{name}")
+        roots[index], quaternions[index] = _pose(pose, where)
     return Motion(character, fps, roots, rot.from_quaternion(quaternions))
 
 
@@ -55,6 +52,36 @@ def poses_to_dict(motion: Motion) -> dict[str, Any]:
             for root, rotations in zip(motion.root.tolist(), quaternions, strict=True)
         ]
     }
+
+
+def key_from_dict(data: Any, character: Skeleton, fps: float) -> Key:
+    given = check.fields(data, "The key", ["frame"], ["root", "rotations", "parts", "pins"])
+    root, quaternions = _pose({"root": character.offsets[0], **given}, "key")
+    pose = Motion(character, fps, np.array([root]), rot.from_quaternion(quaternions[None]))
+    key = Key(given["frame"], pose, given.get("parts", KEY_PARTS), given.get("pins", ()))
+    if "root" not in given and ("root" in key.parts or key.pins):
+        raise InputError(
+            'The key lacks the field "root". To key some joints only, list them in "parts".'
+        )
+    return key
+
+
+def key_to_dict(key: Key) -> dict[str, Any]:
+    data = {"frame": key.frame, **poses_to_dict(key.pose)["poses"][0]}
+    if not key.is_whole:
+        data["parts"] = list(key.parts)
+    if key.pins:
+        data["pins"] = list(key.pins)
+    return data
+
+
+def _pose(pose: dict[str, Any], where: str) -> tuple[tuple[float, float, float], FloatArray]:
+    root = check.vector(pose["root"], f"{where}.root", -limits.MAX_DISTANCE, limits.MAX_DISTANCE)
+    quaternions = np.tile(_AT_REST, (len(smpl.NAMES), 1))
+    where += ".rotations"
+    for name, value in check.fields(pose.get("rotations", {}), where, [], smpl.NAMES).items():
+        quaternions[smpl.NAMES.index(name)] = _quaternion(value, f"{where}.{name}")
+    return root, quaternions
 
 
 def _quaternion(value: Any, what: str) -> list[float]:

@@ -109,6 +109,17 @@ def vector(value: Any, what: str, low: float, high: float) -> tuple[float, float
     return x, y, z
 
 
+def position(
+    value: Any, what: str, reach: float
+) -> tuple[float | None, float | None, float | None]:
+    """A point in which ``None`` leaves a coordinate free."""
+    x, y, z = (
+        None if part is None else number(part, f"{what} in {axis}", -reach, reach)
+        for axis, part in zip("xyz", exactly(value, what, "xyz"), strict=True)
+    )
+    return x, y, z
+
+
 def frame(value: Any, what: str) -> int:
     return integer(value, what, -_MAX_FRAME, _MAX_FRAME)
 

@@ -12,6 +12,9 @@ MAX_PROPS = 500
 MAX_VERTICES = 100_000
 MAX_HISTORY = 2400
 MAX_PUSHES = 100
+MAX_KEYS = 100_000
+MAX_PATHS = 500
+MAX_PATH_POINTS = 100_000
 
 # Metres, degrees and kilograms.
 MAX_DISTANCE = 100_000
@@ -21,8 +24,9 @@ MAX_ANGLE = 100_000
 MIN_MASS, MAX_MASS = 0.001, 100_000
 BODY_MASS = (0.1, 10_000)
 
-# Newtons, m/s^2, and a factor.
+# Newtons, m/s, m/s^2, and a factor.
 MAX_FORCE = 100_000
+MAX_SPEED = 100
 GRAVITY = (0.1, 50)
 STRENGTH = (0.1, 10)
 

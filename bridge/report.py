@@ -27,6 +27,41 @@ class TargetResult:
 
 
 @dataclass(frozen=True)
+class KeyResult:
+    """How close the take came to one key, by the worst of the parts that the key holds.
+
+    Attributes:
+        error: Metres.
+        angle: Degrees.
+    """
+
+    frame: int
+    error: float
+    angle: float
+    met: bool
+
+
+@dataclass(frozen=True)
+class PathResult:
+    """How closely the take followed one path, in metres."""
+
+    name: str
+    joint: str
+    frames: tuple[int, int]
+    mean_error: float
+    worst_error: float
+    met: bool
+
+
+@dataclass(frozen=True)
+class GapResult:
+    """What filled an inclusive range of frames between keys: an engine's name, or ``hold``."""
+
+    frames: tuple[int, int]
+    engine: str
+
+
+@dataclass(frozen=True)
 class TaskResult:
     """How one beat's task went.
 
@@ -106,6 +141,9 @@ class Report:
     tasks: tuple[TaskResult, ...] = ()
     spans: tuple[Span, ...] = ()
     frames: tuple[FrameReport, ...] = ()
+    keys: tuple[KeyResult, ...] = ()
+    gaps: tuple[GapResult, ...] = ()
+    paths: tuple[PathResult, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The report in JSON's own types, even where it was built from numpy's."""
@@ -119,6 +157,9 @@ class Report:
 
 _ENTRIES = {
     (Report, "targets"): TargetResult,
+    (Report, "keys"): KeyResult,
+    (Report, "gaps"): GapResult,
+    (Report, "paths"): PathResult,
     (Report, "tasks"): TaskResult,
     (Report, "spans"): Span,
     (Report, "frames"): FrameReport,

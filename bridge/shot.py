@@ -5,7 +5,6 @@ and raises `InputError`, so a shot that exists is valid.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -15,13 +14,15 @@ from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
-from ._body_checks import check_character, check_poses
+from ._shot_checks import check_shot
 from .directions import Push, Task
+from .keys import Key
+from .paths import TARGET_JOINTS as TARGET_JOINTS
+from .paths import JointPath, Velocity
 
-# SMPL's joints, so a foot is the ball of the foot.
-TARGET_JOINTS = ("pelvis", "head", "left_wrist", "right_wrist", "left_foot", "right_foot")
 SHAPES = ("box", "cylinder", "sphere", "mesh")
 ENGINES = ("auto", "dip", "amdm", "cloc")
+CONTROLS = ("auto", "controller", "search", "inpaint")
 PHYSICS = ("off", "preview", "final")
 
 _Vector = tuple[float, float, float]
@@ -73,11 +74,7 @@ class Target:
         check.store(self, frame=check.frame(self.frame, f"The frame of {owner}"))
 
         owner = f"target {check.shown(self.label)}"
-        what = f"The position of {owner}"
-        position = tuple(
-            None if part is None else check.number(part, f"{what} in {axis}", *_WORLD)
-            for axis, part in zip("xyz", check.exactly(self.position, what, "xyz"), strict=True)
-        )
+        position = check.position(self.position, f"The position of {owner}", limits.MAX_DISTANCE)
         check.store(self, position=position)
         if self.heading is not None:
             check.store(
@@ -101,6 +98,7 @@ class Prop:
         rotation: Degrees, as Blender's XYZ Euler.
         mass: Kilograms. A prop with no mass is fixed.
         vertices: A mesh's points in the prop's frame, in metres. Its shape is their convex hull.
+        avoid: Whether the character is steered round it.
     """
 
     name: str
@@ -110,12 +108,14 @@ class Prop:
     rotation: _Vector = (0.0, 0.0, 0.0)
     mass: float | None = None
     vertices: tuple[_Vector, ...] = ()
+    avoid: bool = False
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A prop's name", limits.MAX_NAME).strip():
             raise InputError("A prop's name is empty. Give it one, so that reports can name it.")
         owner = f"prop {check.shown(self.name)}"
         check.choice(self.shape, f"The shape of {owner}", SHAPES)
+        check.flag(self.avoid, f'The "avoid" of {owner}')
         check.store(
             self,
             vertices=self._checked_vertices(owner),
@@ -165,6 +165,14 @@ class Shot:
         strength: A factor on every joint's torque limit.
         mass: The character's, in kilograms. ``None`` takes it from the character's size.
         assist: Inclusive ranges of frames on which ``final`` physics may use assist.
+        keys: In any order. With a whole key on the first frame, ``None`` as the history means
+            that nothing is known of what leads in.
+        future: The motion that the take leads into. Its first pose is the frame after the last.
+        loop: The last frame repeats the first, and the motion goes on smoothly from one to the
+            other.
+        variation: How far in-betweens may stray from the likeliest motion, from 0 to 1.
+        snap: After physics, ease the take onto its keys. It is then no longer physical.
+        control: How A-MDM is led to targets, paths and velocities.
     """
 
     frames: tuple[int, int]
@@ -183,6 +191,14 @@ class Shot:
     mass: float | None = None
     pushes: tuple[Push, ...] = ()
     assist: tuple[tuple[int, int], ...] = ()
+    keys: tuple[Key, ...] = ()
+    future: Motion | None = None
+    loop: bool = False
+    variation: float = 0.5
+    snap: bool = False
+    paths: tuple[JointPath, ...] = ()
+    velocities: tuple[Velocity, ...] = ()
+    control: str = "auto"
 
     def __post_init__(self) -> None:
         check.store(
@@ -198,6 +214,13 @@ class Shot:
             gravity=check.number(self.gravity, "The gravity", *limits.GRAVITY),
             strength=check.number(self.strength, "The strength", *limits.STRENGTH),
             pushes=check.items(self.pushes, "The list of pushes", limits.MAX_PUSHES),
+            keys=check.items(self.keys, "The list of keys", limits.MAX_KEYS),
+            loop=check.flag(self.loop, 'The shot\'s "loop"'),
+            variation=check.number(self.variation, "The variation", 0, 1),
+            snap=check.flag(self.snap, 'The shot\'s "snap"'),
+            paths=check.items(self.paths, "The list of paths", limits.MAX_PATHS),
+            velocities=check.items(self.velocities, "The list of velocities", limits.MAX_BEATS),
+            control=check.choice(self.control, "The control", CONTROLS),
             assist=tuple(
                 check.frame_range(frames, "an assist range")
                 for frames in check.items(
@@ -209,21 +232,7 @@ class Shot:
             check.store(
                 self, mass=check.number(self.mass, "The character's mass", *limits.BODY_MASS)
             )
-        if self.frame_count > limits.MAX_SECONDS * self.fps:
-            raise InputError(
-                f"The shot has {self.frame_count} frames at {self.fps:g} fps. The limit is "
-                f"{limits.MAX_SECONDS // 60} minutes, or {int(limits.MAX_SECONDS * self.fps)} "
-                "frames. Split it into shorter shots."
-            )
-        _check_beats(self)
-        _check_targets(self)
-        _check_props(self)
-        check_character(self.character)
-        if self.history is not None:
-            check_poses(self.history, "history", self.character, self.fps, limits.MAX_HISTORY)
-        _check_directions(self)
-        if self.motion is not None:
-            _check_motion(self, self.motion)
+        check_shot(self)
 
     @property
     def frame_count(self) -> int:
@@ -232,89 +241,3 @@ class Shot:
     def seconds(self, frame: float) -> float:
         """The time of a frame. Zero is the history's last pose, one frame before the first."""
         return (frame - self.frames[0] + 1) / self.fps
-
-
-def _check_beats(shot: Shot) -> None:
-    def described(beat: Beat) -> str:
-        return f"{check.shown(beat.text)} (frames {beat.frames[0]} to {beat.frames[1]})"
-
-    first, last = shot.frames
-    for beat in shot.beats:
-        if beat.frames[0] < first or beat.frames[1] > last:
-            raise InputError(
-                f"The beat {described(beat)} reaches outside the shot. "
-                f"Use frames {first} to {last}."
-            )
-    for before, after in pairwise(sorted(shot.beats, key=lambda beat: beat.frames)):
-        if after.frames[0] <= before.frames[1]:
-            raise InputError(
-                f"The beats {described(before)} and {described(after)} overlap. "
-                "Ranges include their last frame, and a frame takes one beat."
-            )
-
-
-def _check_targets(shot: Shot) -> None:
-    first, last = shot.frames
-    asked: dict[tuple[int, str], tuple[float, Target]] = {}
-    for target in shot.targets:
-        if not first <= target.frame <= last:
-            raise InputError(
-                f"The frame of target {check.shown(target.label)} is {target.frame}, outside the "
-                f"shot. Use frames {first} to {last}."
-            )
-        parts = [f"the {axis} of {target.joint}" for axis in "xyz"] + ["the heading"]
-        heading = None if target.heading is None else target.heading % 360
-        for part, value in zip(parts, (*target.position, heading), strict=True):
-            if value is None:
-                continue
-            earlier, other = asked.setdefault((target.frame, part), (value, target))
-            if abs(earlier - value) > 1e-3:
-                raise InputError(
-                    f"The targets {check.shown(other.label)} and {check.shown(target.label)} "
-                    f"disagree on {part} on frame {target.frame}. Move one to another frame."
-                )
-
-
-def _check_props(shot: Shot) -> None:
-    for name, following in pairwise(sorted(prop.name for prop in shot.props)):
-        if name == following:
-            raise InputError(f"Two props are named {check.shown(name)}. Give each its own name.")
-    vertices = sum(len(prop.vertices) for prop in shot.props)
-    if vertices > limits.MAX_VERTICES:
-        raise InputError(
-            f"The props have {vertices} vertices in all. The limit is {limits.MAX_VERTICES}."
-        )
-
-
-def _check_directions(shot: Shot) -> None:
-    first, last = shot.frames
-    timed = [("A push", (push.frame, push.frame)) for push in shot.pushes]
-    for what, (start, end) in timed + [("An assist range", frames) for frames in shot.assist]:
-        if start < first or end > last:
-            outside = start if start < first else end
-            raise InputError(
-                f"{what} is on frame {outside}, outside the shot. Use frames {first} to {last}."
-            )
-    props = {prop.name: prop for prop in shot.props}
-    for beat in shot.beats:
-        if beat.task is None or beat.task.prop is None:
-            continue
-        owner, name = f"The task of beat {check.shown(beat.text)}", check.shown(beat.task.prop)
-        if beat.task.prop not in props:
-            listed = ", ".join(map(check.shown, list(props)[:10])) or "none"
-            raise InputError(f"{owner} names the prop {name}. The shot's props are: {listed}.")
-        if beat.task.kind == "strike" and props[beat.task.prop].mass is None:
-            raise InputError(f"{owner} is to topple {name}, which is fixed. Give it a mass.")
-
-
-def _check_motion(shot: Shot, motion: Motion) -> None:
-    if len(motion) != shot.frame_count or len(motion) < 2:
-        raise InputError(
-            f"The motion has {len(motion)} poses and the shot {shot.frame_count} frames. "
-            "Give one pose for each frame, and 2 or more."
-        )
-    check_poses(motion, "motion", shot.character, shot.fps, shot.frame_count)
-    if shot.beats or shot.history is not None:
-        raise InputError("A shot with its own motion plans nothing. Remove its beats and history.")
-    if shot.physics == "off":
-        raise InputError("A shot with its own motion needs physics. Use preview or final.")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,14 +15,26 @@ from ..rigs.files import replacing
 from . import _checks as check
 from . import _json
 from . import _limits as limits
-from ._body_json import character_from_dict, character_to_dict, poses_from_dict, poses_to_dict
+from ._body_json import (
+    character_from_dict,
+    character_to_dict,
+    key_from_dict,
+    key_to_dict,
+    poses_from_dict,
+    poses_to_dict,
+)
 from .directions import Push, Task
+from .paths import JointPath, Velocity
 from .shot import Beat, Prop, Shot, Target
 
 VERSION = 1
 
-_SETTINGS = ("fps", "seed", "engine", "physics", "gravity", "strength", "mass", "assist")
-_PARTS = ("beats", "targets", "props", "pushes", "character", "history", "motion")
+_SETTINGS = (
+    *("fps", "seed", "engine", "control", "variation", "loop"),
+    *("physics", "gravity", "strength", "mass", "assist", "snap"),
+)
+_LISTS = ("beats", "targets", "paths", "velocities", "props", "pushes")
+_POSES = ("history", "future", "motion")
 _T = TypeVar("_T")
 
 
@@ -42,8 +55,8 @@ def load_shot(path: str | Path) -> Shot:
 def save_shot(shot: Shot, path: str | Path) -> None:
     """Write a shot file. A failure leaves what was at ``path`` as it was."""
     text = json.dumps(shot_to_dict(shot), indent=2, ensure_ascii=False) + "\n"
-    with replacing(Path(path)) as partial:
-        partial.write_text(text, encoding="utf-8")
+    with replacing(Path(path)) as file:
+        file.write_text(text, encoding="utf-8")
 
 
 def shot_from_dict(data: Any) -> Shot:
@@ -51,23 +64,31 @@ def shot_from_dict(data: Any) -> Shot:
     # The version comes first, since it explains a newer file's unknown fields.
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
-    given = check.fields(data, "The shot", ["version", "frames"], _SETTINGS + _PARTS)
+    given = check.fields(
+        data, "The shot", ["version", "frames"], (*_SETTINGS, *_LISTS, "keys", "character", *_POSES)
+    )
     character = given.get("character")
     shot = Shot(
         frames=given["frames"],
         beats=_each(given, "beats", limits.MAX_BEATS, _beat),
         targets=_each(given, "targets", limits.MAX_TARGETS, _target),
+        paths=_each(given, "paths", limits.MAX_PATHS, _path),
+        velocities=_each(given, "velocities", limits.MAX_BEATS, _velocity),
         props=_each(given, "props", limits.MAX_PROPS, _prop),
         pushes=_each(given, "pushes", limits.MAX_PUSHES, _push),
         character=smpl.SKELETON if character is None else character_from_dict(character),
         **{name: given[name] for name in _SETTINGS if name in given},
     )
+    most = {"motion": shot.frame_count}
     poses: dict[str, Any] = {
-        name: poses_from_dict(given[name], name, shot.character, shot.fps, most)
-        for name, most in (("history", limits.MAX_HISTORY), ("motion", shot.frame_count))
+        name: poses_from_dict(
+            given[name], name, shot.character, shot.fps, most.get(name, limits.MAX_HISTORY)
+        )
+        for name in _POSES
         if given.get(name) is not None
     }
-    return replace(shot, **poses)
+    read_key = partial(key_from_dict, character=shot.character, fps=shot.fps)
+    return replace(shot, keys=_each(given, "keys", limits.MAX_KEYS, read_key), **poses)
 
 
 def shot_to_dict(shot: Shot) -> dict[str, Any]:
@@ -76,15 +97,13 @@ def shot_to_dict(shot: Shot) -> dict[str, Any]:
         "version": VERSION,
         "frames": list(shot.frames),
         **{name: _listed(getattr(shot, name)) for name in _SETTINGS},
-        "beats": [_entry(beat) for beat in shot.beats],
-        "targets": [_entry(target) for target in shot.targets],
-        "props": [_entry(prop) for prop in shot.props],
-        "pushes": [_entry(push) for push in shot.pushes],
+        **{name: [_entry(entry) for entry in getattr(shot, name)] for name in _LISTS},
+        "keys": [key_to_dict(key) for key in shot.keys],
     }
     if not np.array_equal(shot.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(shot.character)
-    for name, motion in (("history", shot.history), ("motion", shot.motion)):
-        if motion is not None:
+    for name in _POSES:
+        if (motion := getattr(shot, name)) is not None:
             data[name] = poses_to_dict(motion)
     return data
 
@@ -128,14 +147,17 @@ def _target(data: Any) -> Target:
     return Target(**check.fields(data, "The target", ["joint", "frame"], optional))
 
 
+def _path(data: Any) -> JointPath:
+    return JointPath(**check.fields(data, "The path", ["joint", "frames", "positions"], ["name"]))
+
+
+def _velocity(data: Any) -> Velocity:
+    return Velocity(**check.fields(data, "The velocity", ["frames", "speed"], ["heading"]))
+
+
 def _prop(data: Any) -> Prop:
     optional = ["size", "rotation", "mass", "vertices", "avoid"]
     given = check.fields(data, "The prop", ["name", "shape", "position"], optional)
-    if check.flag(given.pop("avoid", False), 'The prop\'s "avoid"'):
-        raise InputError(
-            f'The prop {check.shown(given["name"])} has "avoid": true, but no engine steers round '
-            "props yet. Remove it, and lead the character round with pelvis targets."
-        )
     if given["shape"] == "mesh":
         return _mesh(given)
     if "size" not in given:
@@ -155,7 +177,7 @@ def _mesh(given: dict[str, Any]) -> Prop:
     return prop
 
 
-def _entry(entry: Beat | Target | Prop | Push | Task) -> dict[str, Any]:
+def _entry(entry: Beat | Target | JointPath | Velocity | Prop | Push | Task) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
     return {name: _listed(value) for name, value in filled.items()}
 

@@ -126,7 +126,7 @@ def test_every_number_is_checked(value):
         ("23.976", "9" * 5000, "number that is too long"),
         ('"sit down on a chair"', '""', "beats[1]: The prompt for frames 70 to 109 is empty"),
         ('"joint": "left_wrist"', '"joint": "hand"', 'targets[2]: The joint of a target is "hand"'),
-        ('"avoid": false', '"avoid": true', "no engine steers round props yet"),
+        ('"avoid": false', '"avoid": "yes"', "Use true or false"),
         (', "size": [0.2, 0.2, 2]', "", 'props[1]: The prop lacks the field "size"'),
         ('"mesh",', '"mesh", "size": [5, 5, 5],', "its vertices span [1.0, 2.0, 0.5]"),
         ('"neck": [0, 0, 0.2],', "", 'character.offsets lacks the field "neck"'),

@@ -1,0 +1,59 @@
+"""What the loop asks of an engine. Frames are at 30 fps, and frame 0 follows the past's last."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..rigs.arrays import FloatArray
+from ..rigs.motion import Motion
+from .pin.goals import Goal
+
+# The present text and those to come, each with the frames that it has left.
+Texts = Sequence[tuple[str | None, int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Trail:
+    """A path: a joint's world positions on the frames from ``start`` on. NaN leaves one free."""
+
+    joint: int
+    start: int
+    positions: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Aims:
+    """What a plan should do besides its text and its goals.
+
+    Attributes:
+        trails: What is left of the shot's paths, of which some may start in later plans.
+        velocity: The ground velocity to hold now, in the world, in m/s, shape (2,).
+        key: The next key: one pose in the world, on the past's skeleton.
+        key_frame: Its frame, which may lie far beyond the plan.
+        control: As in `Shot`.
+        variation: How much of the sampling noise to use on the way to a key, from 0 to 1.
+    """
+
+    trails: tuple[Trail, ...] = ()
+    velocity: FloatArray | None = None
+    key: Motion | None = None
+    key_frame: int = 0
+    control: str = "auto"
+    variation: float = 1.0
+
+
+NO_AIMS = Aims()
+
+
+class Planner(Protocol):
+    def plan(
+        self,
+        past: Motion,
+        texts: Texts,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        aims: Aims = NO_AIMS,
+    ) -> Motion:
+        """About a second that follows ``past``, on its skeleton and before pinning."""

@@ -1,0 +1,155 @@
+"""Checks on how the parts of a shot fit together."""
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from ..rigs.errors import InputError
+from ..rigs.motion import Motion
+from . import _checks as check
+from . import _limits as limits
+from ._body_checks import check_character, check_poses
+
+if TYPE_CHECKING:
+    from .shot import Beat, Shot, Target
+
+
+def check_shot(shot: "Shot") -> None:
+    if shot.frame_count > limits.MAX_SECONDS * shot.fps:
+        raise InputError(
+            f"The shot has {shot.frame_count} frames at {shot.fps:g} fps. The limit is "
+            f"{limits.MAX_SECONDS // 60} minutes, or {int(limits.MAX_SECONDS * shot.fps)} "
+            "frames. Split it into shorter shots."
+        )
+    _check_beats(shot)
+    _check_targets(shot)
+    _check_props(shot)
+    check_character(shot.character)
+    for what, motion in (("history", shot.history), ("future", shot.future)):
+        if motion is not None:
+            check_poses(motion, what, shot.character, shot.fps, limits.MAX_HISTORY)
+    _check_directions(shot)
+    _check_paths(shot)
+    _check_keys(shot)
+    if shot.motion is not None:
+        _check_motion(shot, shot.motion)
+
+
+def _check_beats(shot: "Shot") -> None:
+    def described(beat: "Beat") -> str:
+        return f"{check.shown(beat.text)} (frames {beat.frames[0]} to {beat.frames[1]})"
+
+    first, last = shot.frames
+    for beat in shot.beats:
+        if beat.frames[0] < first or beat.frames[1] > last:
+            raise InputError(
+                f"The beat {described(beat)} reaches outside the shot. "
+                f"Use frames {first} to {last}."
+            )
+    for before, after in pairwise(sorted(shot.beats, key=lambda beat: beat.frames)):
+        if after.frames[0] <= before.frames[1]:
+            raise InputError(
+                f"The beats {described(before)} and {described(after)} overlap. "
+                "Ranges include their last frame, and a frame takes one beat."
+            )
+
+
+def _check_targets(shot: "Shot") -> None:
+    first, last = shot.frames
+    asked: dict[tuple[int, str], tuple[float, Target]] = {}
+    for target in shot.targets:
+        if not first <= target.frame <= last:
+            raise InputError(
+                f"The frame of target {check.shown(target.label)} is {target.frame}, outside the "
+                f"shot. Use frames {first} to {last}."
+            )
+        parts = [f"the {axis} of {target.joint}" for axis in "xyz"] + ["the heading"]
+        heading = None if target.heading is None else target.heading % 360
+        for part, value in zip(parts, (*target.position, heading), strict=True):
+            if value is None:
+                continue
+            earlier, other = asked.setdefault((target.frame, part), (value, target))
+            if abs(earlier - value) > 1e-3:
+                raise InputError(
+                    f"The targets {check.shown(other.label)} and {check.shown(target.label)} "
+                    f"disagree on {part} on frame {target.frame}. Move one to another frame."
+                )
+
+
+def _check_props(shot: "Shot") -> None:
+    for name, following in pairwise(sorted(prop.name for prop in shot.props)):
+        if name == following:
+            raise InputError(f"Two props are named {check.shown(name)}. Give each its own name.")
+    vertices = sum(len(prop.vertices) for prop in shot.props)
+    if vertices > limits.MAX_VERTICES:
+        raise InputError(
+            f"The props have {vertices} vertices in all. The limit is {limits.MAX_VERTICES}."
+        )
+
+
+def _check_directions(shot: "Shot") -> None:
+    first, last = shot.frames
+    timed = [("A push", (push.frame, push.frame)) for push in shot.pushes]
+    timed += [("A key", (key.frame, key.frame)) for key in shot.keys]
+    timed += [(f"The path {check.shown(path.label)}", path.frames) for path in shot.paths]
+    timed += [("A velocity", velocity.frames) for velocity in shot.velocities]
+    for what, (start, end) in timed + [("An assist range", frames) for frames in shot.assist]:
+        if start < first or end > last:
+            outside = start if start < first else end
+            raise InputError(
+                f"{what} is on frame {outside}, outside the shot. Use frames {first} to {last}."
+            )
+    props = {prop.name: prop for prop in shot.props}
+    for beat in shot.beats:
+        if beat.task is None or beat.task.prop is None:
+            continue
+        owner, name = f"The task of beat {check.shown(beat.text)}", check.shown(beat.task.prop)
+        if beat.task.prop not in props:
+            listed = ", ".join(map(check.shown, list(props)[:10])) or "none"
+            raise InputError(f"{owner} names the prop {name}. The shot's props are: {listed}.")
+        if beat.task.kind == "strike" and props[beat.task.prop].mass is None:
+            raise InputError(f"{owner} is to topple {name}, which is fixed. Give it a mass.")
+
+
+def _check_motion(shot: "Shot", motion: Motion) -> None:
+    if len(motion) != shot.frame_count or len(motion) < 2:
+        raise InputError(
+            f"The motion has {len(motion)} poses and the shot {shot.frame_count} frames. "
+            "Give one pose for each frame, and 2 or more."
+        )
+    check_poses(motion, "motion", shot.character, shot.fps, shot.frame_count)
+    if shot.beats or shot.history is not None:
+        raise InputError("A shot with its own motion plans nothing. Remove its beats and history.")
+    if shot.paths or shot.velocities or shot.loop or shot.future is not None:
+        raise InputError(
+            "A shot with its own motion takes no paths, velocities, future or loop. Remove them."
+        )
+    if shot.physics == "off":
+        raise InputError("A shot with its own motion needs physics. Use preview or final.")
+
+
+def _check_paths(shot: "Shot") -> None:
+    claims = sorted(
+        [(path.joint, path.frames, f"the path {check.shown(path.label)}") for path in shot.paths]
+        + [("pelvis", each.frames, "a velocity") for each in shot.velocities]
+    )
+    for (joint, before, what), (same, after, other) in pairwise(claims):
+        if joint == same and after[0] <= before[1]:
+            raise InputError(
+                f"On frame {after[0]} both {what} and {other} lead the {joint}. "
+                "Ranges include their last frame; shorten one."
+            )
+    points = sum(len(path.positions) for path in shot.paths)
+    if points > limits.MAX_PATH_POINTS:
+        raise InputError(
+            f"The paths have {points} positions in all. The limit is {limits.MAX_PATH_POINTS}."
+        )
+
+
+def _check_keys(shot: "Shot") -> None:
+    for key in shot.keys:
+        check_poses(key.pose, f"key on frame {key.frame}", shot.character, shot.fps, 1)
+    for frame, following in pairwise(sorted(key.frame for key in shot.keys)):
+        if frame == following:
+            raise InputError(f"Two keys are on frame {frame}. A frame takes one.")
+    if shot.loop and (shot.future is not None or shot.frame_count < 4):
+        raise InputError("A loop needs 4 or more frames, and has no future: its start follows it.")

@@ -1,0 +1,76 @@
+"""Timing that no body could keep, found from the shot alone, before anything is generated."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from ..rigs import smpl
+from ..rigs.arrays import FloatArray
+from ._checks import shown
+from .report import Span
+from .shot import Shot
+
+# For the default character, in m/s and m/s^2: a fast run, and how hard it can speed up or stop.
+_FASTEST, _HARDEST = 6.0, 6.0
+# How far over the ground the pelvis can be from each joint, in metres.
+_SLACK = {"pelvis": 0.0, "head": 0.5, "wrist": 0.9, "foot": 0.8}
+
+
+def timing_warnings(shot: Shot) -> tuple[Span, ...]:
+    """Name each stretch that asks the character to travel too fast, with the speed it needs."""
+    if shot.motion is not None:
+        return ()
+    size, spans = smpl.size(shot.character), []
+    places = sorted(_places(shot), key=lambda place: place[0])
+    for (first, start, slack, a), (last, end, reach, b) in pairwise(places):
+        distance = float(np.linalg.norm((end - start)[:2])) - (slack + reach) * size
+        seconds = (last - first) / shot.fps
+        fastest = _FASTEST * size**0.5
+        if first < shot.frames[0] and (shot.history is None or len(shot.history) == 1):
+            fastest = min(fastest, 0.5 + _HARDEST * seconds / 2)
+        if seconds and distance > fastest * seconds:
+            text = (
+                f"From {a} to {b} is {distance:.1f} m in {last - first} frames, which needs "
+                f"{distance / seconds:.1f} m/s. The character manages about {fastest:.1f} m/s. "
+                "Allow more frames, or bring them closer."
+            )
+            frames = max(first, shot.frames[0]), min(last, shot.frames[1])
+            spans.append(Span(frames, "timing", text))
+    ranges = [(each.frames, each.speed, "A velocity") for each in shot.velocities]
+    for path in shot.paths:
+        if path.joint == "pelvis" and path.frames[1] > path.frames[0]:
+            steps = np.nan_to_num(np.diff(np.array(path.positions, float)[:, :2], axis=0))
+            speed = np.linalg.norm(steps, axis=-1).sum() * shot.fps / np.ptp(path.frames)
+            ranges.append((path.frames, float(speed), f"The path {shown(path.label)}"))
+    for frames, speed, what in ranges:
+        if speed > (fastest := _FASTEST * size**0.5):
+            text = f"{what} needs {speed:.1f} m/s. The character manages about {fastest:.1f} m/s."
+            spans.append(Span(frames, "timing", text))
+    return tuple(sorted(spans, key=lambda span: span.frames))
+
+
+def _places(shot: Shot) -> Iterator[tuple[int, FloatArray, float, str]]:
+    """Each frame on which the shot says where to be: with the place, its slack and its name."""
+    first, last = shot.frames
+    if shot.history is not None:
+        yield first - 1, shot.history.root[-1], 0.0, "the start"
+    elif not any(key.frame == first and key.is_whole for key in shot.keys):
+        yield first - 1, np.zeros(3), 0.0, "the start"
+    for key in shot.keys:
+        if "root" in key.parts:
+            yield key.frame, key.pose.root[0], 0.0, f"the key on frame {key.frame}"
+    named = [(t.joint, t.frame, t.position, f"the target {shown(t.label)}") for t in shot.targets]
+    for path in shot.paths:
+        named.append(
+            (path.joint, path.frames[0], path.positions[0], f"the path {shown(path.label)}")
+        )
+        if path.joint == "pelvis":
+            # The way along it is measured by its own length, so nothing is measured up to its end.
+            yield path.frames[1], np.full(3, np.nan), 0.0, ""
+        named.append((path.joint, path.frames[1], path.positions[-1], named[-1][3]))
+    for joint, frame, position, name in named:
+        if None not in position[:2]:
+            yield frame, np.array(position, float), _SLACK[joint.split("_")[-1]], name
+    if shot.future is not None:
+        yield last + 1, shot.future.root[0], 0.0, "the motion that follows"
