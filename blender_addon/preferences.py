@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
-from bpy.types import AddonPreferences, Context
+from bpy.types import AddonPreferences, Context, UILayout
 
+from ..bridge.client import Client
+from ..bridge.process import BackendProcess
 from ..rigs.errors import InputError
 from .text import paragraph
 
@@ -66,6 +68,50 @@ def backend_choice() -> BackendChoice:
     elif importlib.util.find_spec("torch") is None:
         raise InputError(f"No backend is set up.\n{_INSTALL_ADVICE}")
     return BackendChoice(python or sys.executable, device, bpy.app.online_access)
+
+
+_started: dict[BackendChoice, BackendProcess] = {}
+
+
+def connect() -> Client:
+    """A new client of the chosen backend, for the caller to close. It never waits.
+
+    Raises `InputError` if no backend is set up.
+    """
+    choice = backend_choice()
+    if choice not in _started:
+        disconnect()
+        environment = {} if choice.online else {"HF_HUB_OFFLINE": "1"}
+        _started[choice] = BackendProcess(
+            choice.python, device=choice.device, environment=environment
+        )
+    return Client(_started[choice])
+
+
+def backend_process() -> BackendProcess | None:
+    """The backend that `connect` last used, if it is on this machine."""
+    return next(iter(_started.values()), None)
+
+
+def disconnect() -> None:
+    """End the backend on this machine. The next job starts a new one."""
+    while _started:
+        _started.popitem()[1].stop()
+
+
+def draw_status(layout: UILayout, context: Context) -> None:
+    """The backend's state, for the sidebar."""
+    process = backend_process()
+    layout.label(text="Backend: running" if process and process.running else "Backend: idle")
+
+
+def register() -> None:
+    bpy.utils.register_class(BodyDoublePreferences)
+
+
+def unregister() -> None:
+    disconnect()
+    bpy.utils.unregister_class(BodyDoublePreferences)
 
 
 def with_advice(failure: str) -> str:

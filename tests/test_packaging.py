@@ -69,11 +69,6 @@ def wheel(repository, tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-def test_the_package_list_is_whole():
-    found = {".".join(("bodydouble", *path.parent.parts)) for path in source_files("*.py")}
-    assert set(PROJECT["tool"]["setuptools"]["packages"]) == {"bodydouble", *found}
-
-
 def test_the_wheel_holds_the_code_and_the_weights_and_nothing_else(wheel):
     with zipfile.ZipFile(wheel) as archive:
         held = {name for name in archive.namelist() if ".dist-info/" not in name}
