@@ -130,6 +130,17 @@ def heading(matrices: FloatArray) -> FloatArray:
     )
 
 
+def bearing(vectors: ArrayLike) -> FloatArray:
+    """The heading that faces along vectors of shape (..., 2) or (..., 3)."""
+    vectors = np.asarray(vectors, dtype=float)
+    return np.arctan2(vectors[..., 0], -vectors[..., 1])
+
+
+def forward(headings: ArrayLike) -> FloatArray:
+    """The level unit vectors, shape (..., 3), along which these headings face."""
+    return -about("Z", headings)[..., 1]
+
+
 def wrap(angles: ArrayLike) -> FloatArray:
     """The same angles in [-pi, pi)."""
     return (np.asarray(angles, dtype=float) + np.pi) % (2 * np.pi) - np.pi

@@ -1,8 +1,11 @@
 """Measures of motion quality. The floor is at z = 0."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...rigs import smpl
+from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 
 _FOOT_JOINTS = smpl.ANKLES + smpl.TOES
@@ -34,5 +37,28 @@ def footsteps(motion: Motion) -> int:
 
 def mean_acceleration(motion: Motion) -> float:
     """The joints' mean acceleration in m/s^2. Divided by mocap's, it is the jitter."""
-    changes = np.diff(motion.positions, 2, axis=0)
-    return float(np.linalg.norm(changes, axis=-1).mean() * motion.fps**2)
+    return float(_accelerations(motion).mean())
+
+
+def pop(motion: Motion, frames: Sequence[int], mocap: Motion | None = None) -> float:
+    """The largest joint acceleration within 2 frames of any of these keys or seams, as a ratio.
+
+    It is divided by the same figure for ``mocap``, or else by the 95th percentile over the
+    motion's frames of that largest acceleration.
+
+    Args:
+        frames: Indices into the motion.
+    """
+    near = np.abs(np.arange(1, len(motion) - 1)[:, None] - frames).min(axis=1) <= 2
+    peaks = _accelerations(motion).max(axis=1)
+    usual = np.percentile(peaks, 95) if mocap is None else _accelerations(mocap)[near].max()
+    return float(peaks[near].max() / max(usual, 1e-6))
+
+
+def joint_error(motion: Motion, other: Motion) -> float:
+    """The mean distance between the two motions' joints in the world, in metres."""
+    return float(np.linalg.norm(motion.positions - other.positions, axis=-1).mean())
+
+
+def _accelerations(motion: Motion) -> FloatArray:
+    return np.linalg.norm(np.diff(motion.positions, 2, axis=0), axis=-1) * motion.fps**2

@@ -71,8 +71,8 @@ def _punches(motion: Motion, rng: np.random.Generator) -> Iterator[FloatArray]:
         if first + RISE_FRAME < 0 or first + _FRAMES > len(motion):
             continue
         part, end = motion.sample(first + np.arange(_FRAMES)), motion.positions[stop]
-        x, y, _ = end[smpl.WRISTS[0]] - end[smpl.NECK]
-        chest = rot.about("Z", -np.arctan2(x, -y)) @ part.world_rotations[:, smpl.SPINE3]
+        aim = rot.bearing(end[smpl.WRISTS[0]] - end[smpl.NECK])
+        chest = rot.about("Z", -aim) @ part.world_rotations[:, smpl.SPINE3]
         if np.abs(rot.heading(chest)).max() < np.radians(60):
             rotations = part.rotations.copy()
             rotations[:, _SPINE] = rot.from_rotvec(rot.to_rotvec(chest) / len(_SPINE))[:, None]
