@@ -1,5 +1,6 @@
 """Between an armature's bones and `Motion`, which is in the world with the floor at z = 0."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +34,32 @@ class Binding:
     rest: FloatArray
     axes: FloatArray
     floor: float
+    bones: tuple[str, ...] = smpl.NAMES
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class RigKey:
+    """All of the rig's pose on one frame."""
+
+    matrices: FloatArray
+
+
+def read_key(rig: Object, binding: Binding) -> RigKey:
+    return RigKey(world_matrices(rig, binding))
+
+
+def key_parts(
+    binding: Binding, channels: Iterable[Channel]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The parts and the pins of the `Key` that keyframes on these channels stand for."""
+    found = {bone for bone, name in channels if name.startswith("rotation")}
+    found |= {"root"} if ("pelvis", "location") in channels else set()
+    return tuple(part for part in ("root", *smpl.NAMES) if part in found), ()
+
+
+def body_mass(rig: Object) -> float | None:
+    return None
 
 
 def bind(rig: Object) -> Binding:
@@ -50,7 +77,7 @@ def bind(rig: Object) -> Binding:
     return Binding(skeleton, rest, to_front @ rest[:, :3, :3], float(placement[2, 3]))
 
 
-def check_bones(rig: Object) -> None:
+def check_bones(rig: Object, binding: Binding | None = None) -> None:
     bones = rig.data.bones
     if missing := [name for name in smpl.NAMES if name not in bones]:
         raise InputError(
@@ -80,7 +107,7 @@ def uniform_scale(rig: Object, placement: FloatArray) -> float:
     return float(stretch.mean())
 
 
-def world_matrices(rig: Object) -> FloatArray:
+def world_matrices(rig: Object, binding: Binding | None = None) -> FloatArray:
     """The bones as they are posed now, constraints included, shape (joints, 4, 4)."""
     bones = np.array([rig.pose.bones[name].matrix for name in smpl.NAMES])
     return np.array(rig.matrix_world) @ bones
@@ -95,6 +122,8 @@ def to_motion(binding: Binding, matrices: FloatArray, fps: float, checked: int =
     world = rot.from_axes(matrices[..., :3, 0], matrices[..., :3, 1]) @ rot.inverse(binding.axes)
     heads = matrices[..., :3, 3] - (0, 0, binding.floor)
     motion = Motion(binding.skeleton, fps, heads[:, 0], binding.skeleton.local_rotations(world))
+    if not checked:
+        return motion
     astray = np.linalg.norm(motion.positions - heads, axis=-1)[-checked:].max(axis=0)
     if strays := np.flatnonzero(astray > 0.01 * smpl.size(binding.skeleton)).tolist():
         name, parent = smpl.NAMES[strays[0]], smpl.NAMES[smpl.PARENTS[strays[0]]]
@@ -106,7 +135,11 @@ def to_motion(binding: Binding, matrices: FloatArray, fps: float, checked: int =
 
 
 def to_channels(
-    rig: Object, binding: Binding, motion: Motion, placements: FloatArray
+    rig: Object,
+    binding: Binding,
+    motion: Motion,
+    placements: FloatArray,
+    keys: Mapping[int, RigKey] | None = None,
 ) -> dict[Channel, FloatArray]:
     """The values that perform a motion, each of shape (frames, components).
 

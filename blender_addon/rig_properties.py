@@ -1,0 +1,51 @@
+"""What the .blend keeps about an armature: its bone map, its floor and its calibration."""
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import PropertyGroup
+
+_OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+
+
+class BodyDoubleJoint(PropertyGroup):
+    """One row of the bone map. Its name is the SMPL joint's."""
+
+    bone: StringProperty(
+        name="Bone", description="The bone that starts at this joint", override=_OVERRIDABLE
+    )
+
+
+class BodyDoubleRig(PropertyGroup):
+    joints: CollectionProperty(type=BodyDoubleJoint, override={*_OVERRIDABLE, "USE_INSERTION"})
+    use_floor: BoolProperty(
+        name="Set Floor",
+        description="Give the floor's height, in place of taking it from the armature",
+        options=set(),
+        override=_OVERRIDABLE,
+    )
+    floor: FloatProperty(
+        name="Floor",
+        description="The floor's height in the world",
+        unit="LENGTH",
+        options=set(),
+        override=_OVERRIDABLE,
+    )
+    # JSON, for an armature whose rest pose is no standing body.
+    calibration: StringProperty(override=_OVERRIDABLE)
+
+
+CLASSES = (BodyDoubleJoint, BodyDoubleRig)
+
+
+def attach() -> None:
+    bpy.types.Object.bodydouble_rig = PointerProperty(type=BodyDoubleRig, override=_OVERRIDABLE)
+
+
+def detach() -> None:
+    del bpy.types.Object.bodydouble_rig
