@@ -1,17 +1,19 @@
 """Planning and performing in turns, each plan continuing from what the body did."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ..bridge.shot import Shot
 from ..rigs.motion import Motion, concatenate
-from .dip.director import Director
+from .live import Live
 from .physics.performance import Performance
 from .physics.tracker import Tracker
 from .pin.goals import Goal
 from .pin.join import join
 from .pin.solver import pin
+from .planning import Planner
 from .tasks.scene import Scene
 from .tasks.script import Script
 from .timeline import Timeline
@@ -19,26 +21,45 @@ from .timeline import Timeline
 _CONTEXT = 3
 # A goal this soon after a replan would leave the new plan no room to meet it.
 _SETTLE_FRAMES = 6
+# Shares of a plan: what a live turn keeps, and the least that is left for the approach to a key.
+_LIVE_SHARE, _APPROACH_SHARE = 0.375, 0.75
 
 
 def play(
-    timeline: Timeline, script: Script, director: Director, tracker: Tracker | None
+    timeline: Timeline,
+    script: Script,
+    planner: Planner,
+    tracker: Tracker | None,
+    key: Motion | None = None,
+    live: Live | None = None,
 ) -> Iterator[tuple[Motion, Performance | None]]:
-    """Yield under a second of motion at a time, with its performance if there is a tracker."""
-    shot, past, now = timeline.shot, timeline.history, 0
+    """Yield about a second of motion at a time, with its performance if there is a tracker.
+
+    Args:
+        key: A pose for the timeline's last frame to reach.
+        live: Revises ``timeline.shot`` between plans, and may end the take after the first.
+    """
+    past, now = timeline.history, 0
     # The tracker needs the second half of each plan to look ahead.
-    share = 0.5 if tracker else 0.75
-    rng = np.random.default_rng(shot.seed)
-    scene = _scene(shot, past, tracker.opening if tracker else None)
-    while now < timeline.length:
+    share = _LIVE_SHARE if live else 0.5 if tracker else 0.75
+    rng = np.random.default_rng(timeline.shot.seed)
+    scene = _scene(timeline.shot, past, tracker.opening if tracker else None)
+    while now < timeline.length and not (now and live and live.finished):
+        if live and (revised := live.collect()):
+            timeline.revise(revised)
+            scene = replace(scene, props=revised.props)
         texts, goals = script.next_step(now, scene)
-        planned = _pinned(past, director.plan(past, texts, goals, rng), goals)
-        count = min(_frames_to_keep(len(planned), share, goals), texts[0][1])
+        aims = timeline.aims_from(now, key)
+        planned = _pinned(past, planner.plan(past, texts, goals, rng, aims), goals)
+        count = _frames_to_keep(len(planned), share, goals)
+        if key and not tracker:
+            count = _frames_before_key(len(planned), count, timeline.length - now)
+        count = min(count, texts[0][1], timeline.steady_frames(now))
         performance = tracker.perform(planned, count) if tracker else None
         piece = performance.motion if performance else planned[:count]
         yield piece, performance
         past = concatenate([past, piece])[count:]
-        now, scene = now + count, _scene(shot, piece, performance)
+        now, scene = now + count, _scene(timeline.shot, piece, performance)
         script.observe(now, scene)
 
 
@@ -59,3 +80,10 @@ def _frames_to_keep(planned: int, share: float, goals: list[Goal]) -> int:
     usual = int(planned * share)
     ends = [int(np.ceil(goal.frame)) + 1 for goal in goals]
     return max([usual, *(end for end in ends if end <= min(usual + _SETTLE_FRAMES, planned))])
+
+
+def _frames_before_key(planned: int, usual: int, left: int) -> int:
+    """One plan makes the whole approach to a key, so the turn before it leaves it room."""
+    if left <= planned:
+        return left
+    return min(usual, max(left - round(_APPROACH_SHARE * planned), _SETTLE_FRAMES))

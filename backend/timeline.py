@@ -9,16 +9,20 @@ from dataclasses import replace
 import numpy as np
 
 from ..bridge.shot import Beat, Shot, Target
+from ..rigs import rotations as rot
 from ..rigs import smpl
 from ..rigs.arrays import BoolArray
 from ..rigs.motion import Motion, concatenate
 from .diffusion.features import FPS
 from .pin.goals import Goal
+from .planning import Aims, Trail
 
 _HISTORY_FRAMES = 60
 _ON_THE_FLOOR = re.compile(r"\b(lie|lies|lying|lay|crawl|roll|fall|floor|ground)", re.IGNORECASE)
 _LOW_PELVIS = 0.3
 _GETTING_UP_FRAMES = 150
+_TRAIL_FRAMES = 300
+_REVISABLE = ("beats", "targets", "paths", "velocities", "pushes", "props")
 
 
 class Timeline:
@@ -36,15 +40,42 @@ class Timeline:
         history = shot.history or smpl.standing(shot.character, fps=shot.fps)
         back = np.arange(_HISTORY_FRAMES)[::-1] * shot.fps / FPS
         self.history = replace(history.sample(len(history) - 1 - back), fps=FPS)
+        self._ended: list[tuple[Beat | None, int, str]] = []
+        self._lay_out()
+
+    def revise(self, revised: Shot) -> None:
+        """Take up what may change while a take is being made. Tasks that are done stay done."""
+        self.shot = replace(self.shot, **{name: getattr(revised, name) for name in _REVISABLE})
+        self._lay_out()
+        ended, self._ended = self._ended, []
+        for beat, index, afterwards in ended:
+            if self.beat_at(index - 1)[0] == beat:
+                self.end_beat(index, afterwards)
+
+    def _lay_out(self) -> None:
+        shot = self.shot
+        self._paths = [
+            (smpl.NAMES.index(path.joint), *map(self._index, path.frames), points)
+            for path in sorted(shot.paths, key=lambda path: path.frames)
+            for points in [np.array(path.positions, dtype=float)]
+        ]
+        self._velocities = [
+            (*self._covering(each.frames), each.speed * rot.forward(np.radians(each.heading))[:2])
+            for each in shot.velocities
+        ]
         self.goals = [goal_for(target, self._index(target.frame)) for target in shot.targets]
         # Beats and the gaps between them, end to end: each with the frame on which it starts.
         self._starts: list[int] = [0]
         self._beats: list[Beat | None] = [None]
         for beat in sorted(shot.beats, key=lambda beat: beat.frames):
-            first, last = beat.frames
-            stop = self.length if last == shot.frames[1] else round(self._index(last)) + 1
-            self._starts += [round(self._index(first - 1)) + 1, stop]
+            self._starts += self._covering(beat.frames)
             self._beats += [beat, None]
+
+    def _covering(self, frames: tuple[int, int]) -> tuple[int, int]:
+        """The start and stop of a range of the shot's frames."""
+        first, last = frames
+        stop = self.length if last == self.shot.frames[1] else round(self._index(last)) + 1
+        return round(self._index(first - 1)) + 1, stop
 
     def _index(self, frame: float) -> float:
         return self.shot.seconds(frame) * FPS - 1
@@ -79,6 +110,7 @@ class Timeline:
         """
         ended = bisect_right(self._starts, index - 1) - 1
         stop = self._starts[ended + 1]
+        self._ended.append((self._beats[ended], index, afterwards))
         if self._starts[ended + 2 : ended + 3] == [stop] and self._beats[ended + 1] is None:
             self._starts[ended + 1 : ended + 3] = [index, index]
         else:
@@ -88,6 +120,39 @@ class Timeline:
     def goals_from(self, index: int) -> list[Goal]:
         """The goals still to come, on a clock that has that frame as 0."""
         return [goal.shifted(-index) for goal in self.goals if goal.frame > index - 1]
+
+    def aims_from(self, index: int, key: Motion | None = None) -> Aims:
+        """What the shot asks besides texts and goals, on a clock that has that frame as 0.
+
+        Args:
+            key: The pose that the last frame should reach.
+        """
+        held = (velocity for start, stop, velocity in self._velocities if start <= index < stop)
+        return Aims(
+            tuple(self._trails_from(index)),
+            next(held, None),
+            key,
+            self.length - 1 - index if key else 0,
+            self.shot.control,
+            self.shot.variation if key else 1.0,
+        )
+
+    def steady_frames(self, index: int) -> int:
+        """How many frames from this one on pass before a velocity starts or stops."""
+        edges = [edge for start, stop, _ in self._velocities for edge in (start, stop)]
+        return min([edge for edge in edges if edge > index], default=self.length) - index
+
+    def _trails_from(self, index: int) -> Iterator[Trail]:
+        """The next seconds of each path, up to the first that starts later than those."""
+        for joint, first, last, points in self._paths:
+            start, stop = max(math.floor(first + 1e-6), index), math.ceil(last - 1e-6) + 1
+            if start < stop:
+                frames = np.arange(start, min(stop, start + _TRAIL_FRAMES))
+                times = np.linspace(first, last, len(points))
+                positions = np.stack([np.interp(frames, times, axis) for axis in points.T], axis=-1)
+                yield Trail(joint, start - index, positions)
+                if start - index > _TRAIL_FRAMES:
+                    return
 
     def floor_allowed(self) -> BoolArray:
         """The frames on which the shot asks for the body to be on the floor, or to leave it."""
@@ -108,9 +173,15 @@ class Timeline:
         return allowed
 
     def on_shot_frames(self, motion: Motion) -> Motion:
-        """One pose for each of the shot's frames, from motion on the backend's clock."""
+        """One pose for each of the shot's frames, from motion on the backend's clock.
+
+        Motion that ends early gives only the frames that it covers, and at least one.
+        """
+        count = self.shot.frame_count
+        if len(motion) < self.length:
+            count = max(math.floor(len(motion) * self.shot.fps / FPS + 1e-6), 1)
         whole = concatenate([self.history[-1:], motion])
-        times = np.arange(1, self.shot.frame_count + 1) / self.shot.fps
+        times = np.arange(1, count + 1) / self.shot.fps
         return replace(whole.sample(times * FPS), fps=self.shot.fps)
 
 

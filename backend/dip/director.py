@@ -1,6 +1,6 @@
 """DiP as the engine of a shot: from texts and goals to the next plan."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -9,12 +9,12 @@ from torch import Tensor
 from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
+from ..planning import NO_AIMS, Aims, Texts
 from .model import Dip
 from .planner import natural_gait, plan
 from .steering import TRAVELLING, pacemaker, waypoint
 from .targets import FARTHEST
 
-_Texts = Sequence[tuple[str | None, int]]
 _REMEMBERED_TEXTS = 4096
 _BRAKING_FRAMES = 10
 _FASTEST_WALK = 1.8
@@ -34,7 +34,12 @@ class Director:
         self._gait = remembered(lambda text: natural_gait(model, self._features(text)))
 
     def plan(
-        self, past: Motion, texts: _Texts, goals: list[Goal], rng: np.random.Generator
+        self,
+        past: Motion,
+        texts: Texts,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        aims: Aims = NO_AIMS,
     ) -> Motion:
         """The plan that follows ``past``, before pinning.
 
@@ -49,7 +54,7 @@ class Director:
             goals = goals + self._waypoints(past, texts, goals)
         return plan(self._model, past, self._features(text), goals, rng, text_leads=runs)
 
-    def _waypoints(self, past: Motion, texts: _Texts, goals: list[Goal]) -> list[Goal]:
+    def _waypoints(self, past: Motion, texts: Texts, goals: list[Goal]) -> list[Goal]:
         horizon = self._model.config.future_frames
         placed = [goal for goal in goals if not np.isnan(goal.position[:2]).all()]
         # Of several goals on one frame the pelvis's, which is joint 0, says where to stand.
@@ -70,7 +75,7 @@ class Director:
         ground = goal.position * [1, 1, np.nan]
         return [Goal(goal.joint, horizon - 1, ground)] * (stops and goal.frame < horizon - 2)
 
-    def _stops_at(self, goal: Goal, texts: _Texts, placed: list[Goal]) -> bool:
+    def _stops_at(self, goal: Goal, texts: Texts, placed: list[Goal]) -> bool:
         """Whether a walk should come to rest on the goal, because nothing after it travels on."""
         later = any(0 < other.frame - goal.frame < FARTHEST for other in placed)
         if later or goal.joint != smpl.PELVIS or self._gait(texts[0][0]).pace > _FASTEST_WALK:

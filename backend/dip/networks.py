@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..diffusion.blocks import GatedBlock
 from . import targets
 from .config import DipConfig
 
@@ -22,23 +23,6 @@ class Conditions:
     targets: Tensor
 
 
-class _Block(nn.Module):
-    def __init__(self, width: int, hidden: int) -> None:
-        super().__init__()
-        self.modulate = nn.Linear(_CONDITION, 2 * width)
-        self.expand = nn.Linear(width, 2 * hidden)
-        self.project = nn.Linear(hidden, width)
-        nn.init.zeros_(self.modulate.weight)
-        nn.init.zeros_(self.project.weight)
-
-    def forward(self, state: Tensor, condition: Tensor) -> Tensor:
-        scale, shift = self.modulate(condition).chunk(2, dim=-1)
-        normal = functional.layer_norm(state, state.shape[-1:])
-        value, gate = self.expand(torch.addcmul(shift, normal, 1 + scale)).chunk(2, dim=-1)
-        update: Tensor = self.project(value * functional.silu(gate))
-        return state + update
-
-
 class GatedMlp(nn.Module):
     """Residual gated blocks over the whole window, modulated by the step, text and targets."""
 
@@ -48,7 +32,7 @@ class GatedMlp(nn.Module):
         self.condition = nn.Linear(text_size + targets.FEATURES, _CONDITION)
         self.enter = nn.Linear(size + prefix_size + targets.FEATURES + _CONDITION, config.width)
         self.blocks = nn.ModuleList(
-            _Block(config.width, config.hidden) for _ in range(config.depth)
+            GatedBlock(config.width, config.hidden, _CONDITION) for _ in range(config.depth)
         )
         self.leave = nn.Linear(config.width, size)
         nn.init.zeros_(self.leave.weight)

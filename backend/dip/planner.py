@@ -9,10 +9,10 @@ from torch import Tensor
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
 from ...rigs.ik import straighten_hinges
 from ...rigs.motion import Motion
 from ..diffusion import features
+from ..diffusion.view import View
 from ..pin.goals import Goal
 from . import targets as slots
 from .model import Dip
@@ -45,7 +45,7 @@ def plan(
     if np.allclose(past.rotations[:, 1:], np.eye(3), atol=0.02):
         # The rest pose is a rig that nobody has posed, not someone holding their arms out.
         past = replace(past, rotations=past.rotations @ smpl.standing(past.skeleton).rotations)
-    view = _View(past)
+    view = View(past)
     prefix = torch.from_numpy(features.encode(view.motion_in(past))).float()[None].to(device)
     targets = _targets([view.goal_in(goal) for goal in goals], prefix)
     count = _CANDIDATES if targets.valid.any() else 1
@@ -65,41 +65,10 @@ def natural_gait(model: Dip, text: Tensor | None) -> Gait:
     for _ in range(_SETTING_OFF_PLANS):
         going = plan(model, going, text, (), rng)
     steps = rot.rotate(rot.about("Z", -going.headings[1:]), np.diff(going.root, axis=0))
-    left, back, _ = steps.mean(axis=0) * going.fps
-    pace = float(np.hypot(left, back))
-    quarter_turns = round(np.arctan2(left, -back) / (np.pi / 2)) if pace > TRAVELLING else 0
+    velocity = steps.mean(axis=0)[:2] * going.fps
+    pace = float(np.linalg.norm(velocity))
+    quarter_turns = round(float(rot.bearing(velocity)) / (np.pi / 2)) if pace > TRAVELLING else 0
     return Gait(pace, quarter_turns * np.pi / 2, float(going.headings[-1] - going.headings[0]))
-
-
-class _View:
-    """The model's view: the default character, at the origin and facing -Y on the last frame."""
-
-    def __init__(self, past: Motion) -> None:
-        self.skeleton = past.skeleton
-        self.origin, self.heading = past.root[-1] * [1, 1, 0], float(past.headings[-1])
-        size, height = smpl.size(past.skeleton), past.skeleton.offsets[0, 2]
-        self.scale = np.array([size, size, height / smpl.SKELETON.offsets[0, 2]])
-        self.now = past.positions[-1]
-
-    def _points_in(self, points: FloatArray) -> FloatArray:
-        return rot.rotate(rot.about("Z", -self.heading), points - self.origin) / self.scale
-
-    def motion_in(self, motion: Motion) -> Motion:
-        rotations = motion.moved(turn=-self.heading).rotations
-        return Motion(smpl.SKELETON, motion.fps, self._points_in(motion.root), rotations)
-
-    def motion_out(self, motion: Motion) -> Motion:
-        own = replace(motion, skeleton=self.skeleton, root=motion.root * self.scale)
-        return own.moved(self.origin, self.heading)
-
-    def goal_in(self, goal: Goal) -> Goal:
-        # X and Y mix in the turned view, so where only one is set the other stays as it is now.
-        free = np.isnan(goal.position)
-        position = self._points_in(np.where(free, self.now[goal.joint], goal.position))
-        position[[free[:2].all(), free[:2].all(), free[2]]] = np.nan
-        return replace(
-            goal, position=position, heading=float(rot.wrap(goal.heading - self.heading))
-        )
 
 
 def _targets(goals: Sequence[Goal], like: Tensor) -> Targets:

@@ -63,7 +63,7 @@ def waypoint(
     if np.isnan(goal.position[:2]).all() or (len(beats) > 1 and not travels):
         return None
 
-    course = float(np.arctan2(way[0], -way[1])) - gait.bearing
+    course = float(rot.bearing(way)) - gait.bearing
     far = float(smoothstep(np.array((length / size - _NEAR) / 0.4)))
     turn = float(rot.wrap(course - facing)) * far
     last_turn = float(np.nan_to_num(rot.wrap(goal.heading - facing - turn)))
@@ -92,6 +92,6 @@ def pacemaker(past: Motion, gait: Gait, horizon: int) -> Goal:
     pace = min(max(gait.pace, _RUNNING_PACE), speed + _PICK_UP)
     curve = gait.curve * (abs(gait.curve) > _STRAIGHT)
     facing = float(past.headings[-10:].mean())
-    way = rot.rotate(rot.about("Z", facing + gait.bearing + curve / 2), (0, -1, 0))
+    way = rot.forward(facing + gait.bearing + curve / 2)
     position = past.root[-1] + way * pace * size * seconds
     return Goal(smpl.PELVIS, horizon - 1, position * [1, 1, np.nan], facing + curve)

@@ -28,6 +28,11 @@ class Script:
         """The texts to come, each with its number of frames, and the goals, counted from now."""
         timeline = self._timeline
         goals, (beat, _, stop) = timeline.goals_from(now), timeline.beat_at(now)
+        # A live shot's beat may be changed while its task is under way.
+        if (errand := self._errand) and not (
+            beat and (beat.task, beat.text) == (errand.task, errand.text)
+        ):
+            self._errand = None
         if beat is None or beat.task is None:
             return timeline.texts_from(now), goals
         if self._errand is None:

@@ -57,7 +57,7 @@ class Errand(ABC):
     def _go(self, spot: FloatArray, heading: float = np.nan, text: str = _WALK) -> Step:
         way, facing = spot - self.scene.here, self.scene.body.headings[-1]
         distance = np.linalg.norm(way) / self.scene.size
-        course = _heading_of(way) if distance > 0.6 else facing
+        course = rot.bearing(way) if distance > 0.6 else facing
         turning = np.nansum(np.abs(rot.wrap([course - facing, heading - course])))
         frames = round(FPS * (0.6 + distance / _PACE + turning / _TURN_RATE))
         goal = Goal(smpl.PELVIS, frames - 1, np.append(spot, np.nan), heading)
@@ -139,7 +139,7 @@ class _Strike(Errand):
             prop = self.scene.box(self.task.prop or "")
             way = unit(prop.centre[:2] - self.scene.here)
             surface = prop.centre[:2] - way * prop.half[:2].min()
-            yield from self._stand_at(surface - way * reach * size, _heading_of(way))
+            yield from self._stand_at(surface - way * reach * size, float(rot.bearing(way)))
             through = np.append(surface + way * 0.22 * size, min(height * size, 0.85 * prop.top))
             # The feet that do not strike stay where they are, or the model makes a leap of it.
             soles = self.scene.body.positions[-1, smpl.TOES]
@@ -171,10 +171,6 @@ def start_errand(task: Task, text: str, scene: Scene) -> Errand:
         "get_up": _GetUp,
     }
     return kinds[task.kind](task, text, scene)
-
-
-def _heading_of(way: FloatArray) -> float:
-    return float(np.arctan2(way[0], -way[1]))
 
 
 def _way_round(seat: Box, start: FloatArray, room: float) -> Iterator[FloatArray]:
