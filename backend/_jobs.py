@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..bridge.shot import Shot
 from ..rigs.errors import InputError
+from .live import Live
 
 _MAX_JOBS = 32
 # Windows delivers Ctrl+C only between waits.
@@ -13,10 +14,19 @@ _WAIT_SECONDS = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Job:
+    """One request to generate.
+
+    Attributes:
+        live: The mailbox of a live job.
+        released: Set once the job need keep to the wall clock no longer.
+    """
+
     peer: bytes
     number: int
     shot: Shot
+    live: Live | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
+    released: threading.Event = field(default_factory=threading.Event)
 
 
 class JobQueue:
@@ -43,12 +53,17 @@ class JobQueue:
                 self._changed.wait(_WAIT_SECONDS)
             return self._jobs[0]
 
+    def find(self, peer: bytes, number: int) -> Job | None:
+        with self._changed:
+            return next((j for j in self._jobs if (j.peer, j.number) == (peer, number)), None)
+
     def cancel(self, peer: bytes, number: int | None = None) -> None:
         """Cancel one of a client's jobs, or all of them."""
         with self._changed:
             for job in [job for job in self._jobs if job.peer == peer]:
                 if number in (None, job.number):
                     job.cancelled.set()
+                    job.released.set()
                     self.remove(job)
 
     def remove(self, job: Job) -> None:

@@ -8,7 +8,8 @@ import zmq
 from ..rigs.errors import InputError
 from . import wire
 from ._connection import Connection
-from .process import Address, BackendProcess
+from .address import Address
+from .process import BackendProcess
 from .shot import Shot
 from .take import Chunk, Take
 from .wire import Event, Failure, Status
@@ -25,12 +26,15 @@ _EVENTS_PER_POLL = 256
 @dataclass
 class _Job:
     number: int
-    request: bytes
-    poses: int
+    shot: Shot
+    live: bool
+    # The latest request of each type that waits for a connection, in the order of sending.
+    unsent: dict[str, bytes]
     deadline: float
     connection: Connection | None = None
     starting_told: bool = False
     lost: bool = False
+    finishing: bool = False
 
 
 class Client:
@@ -54,20 +58,40 @@ class Client:
         """Whether a job is open: submitted, and not yet ended by `poll` or `cancel`."""
         return self._job is not None
 
-    def submit(self, shot: Shot) -> int:
+    def submit(self, shot: Shot, live: bool = False) -> int:
         """Start a job in place of any open one, and return its number.
 
         Raises `InputError` if the shot is too large to send or the backend's Python cannot be run.
+
+        Args:
+            live: Have the backend keep to the wall clock, so that `update` can steer the take.
         """
         number = self._submitted + 1
-        request = wire.encode_generate(number, shot)
+        unsent = {"generate": wire.encode_generate(number, shot, live)}
         self.cancel()
         if isinstance(self._backend, BackendProcess):
             self._backend.start()
         self._submitted = number
-        self._job = _Job(number, request, shot.frame_count, time.monotonic() + _START_SECONDS)
+        self._job = _Job(number, shot, live, unsent, time.monotonic() + _START_SECONDS)
         self._connect(self._job)
         return number
+
+    def update(self, shot: Shot) -> None:
+        """Steer the open live job by a revised shot, from its next plan on.
+
+        Raises `InputError`, and the job goes on, if the shot has other frames or another rate.
+        """
+        if (job := self._steerable()) is not None:
+            wire.check_update(job.shot, shot)
+            job.unsent["update"] = wire.encode_update(job.number, shot)
+            self._connect(job)
+
+    def finish(self) -> None:
+        """End the open live job early. Its `Take` is as long as what has been performed."""
+        if (job := self._steerable()) is not None:
+            job.finishing = True
+            job.unsent["finish"] = wire.encode_finish(job.number)
+            self._connect(job)
 
     def poll(self) -> list[Event]:
         """The open job's new events, in order. Its last is a `Take` or a `Failure`."""
@@ -89,12 +113,21 @@ class Client:
         """Drop the open job and release the sockets. The backend process is its owner's to stop."""
         self.cancel()
 
+    def _steerable(self) -> _Job | None:
+        """The live job. It may have ended just before a caller knew, which is no error."""
+        if self._job is not None and not self._job.live:
+            raise InputError("The open job is not live. Submit its shot with live=True.")
+        return None if self._job is None or self._job.finishing else self._job
+
     def _connect(self, job: _Job) -> None:
         backend = self._backend
         address = backend if isinstance(backend, Address) else backend.address
         if job.connection is None and address is not None:
             job.connection = Connection(self._context, address)
-            job.connection.send(job.request)
+        if job.connection is not None:
+            for request in job.unsent.values():
+                job.connection.send(request)
+            job.unsent.clear()
 
     def _end(self, job: _Job) -> None:
         self._job = None
@@ -139,8 +172,10 @@ class Client:
 def _decoded(frames: list[bytes], job: _Job) -> Event:
     try:
         _, event = wire.decode_event(frames)
-        if isinstance(event, Take) and len(event.motion) != job.poses:
-            raise InputError(f"The take has {len(event.motion)} poses, not {job.poses}.")
+        if isinstance(event, Take):
+            poses, wanted = len(event.motion), job.shot.frame_count
+            if poses > wanted or (poses < wanted and not job.finishing):
+                raise InputError(f"The take has {poses} poses, not {wanted}.")
     except InputError as error:
         return Failure(f"The backend's reply cannot be used. {error}")
     return event

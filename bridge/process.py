@@ -9,30 +9,21 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..rigs.errors import InputError
-from . import _checks as check
 from . import wire
+from .address import Address
+
+__all__ = ["Address", "BackendProcess"]
 
 _LAUNCHER = Path(__file__).resolve().parents[1] / "backend" / "_launcher.py"
 # -E and -P keep Blender's Python settings and the launcher's folder off the backend's path.
 _PYTHON_FLAGS = ("-E", "-P", "-u", "-X", "utf8")
 _ANNOUNCED = re.compile(re.escape(wire.ANNOUNCEMENT.encode()) + rb"(\d+)\s")
+_READY = re.compile(rb"^" + re.escape(wire.READY.encode()) + rb"(\S+)\s", re.MULTILINE)
 _LOG_BYTES = 64 * 1024
 _TAIL_LINES, _TAIL_WIDTH = 6, 300
-
-
-@dataclass(frozen=True)
-class Address:
-    """Where a backend on this machine listens, and the token that it wants."""
-
-    port: int
-    token: str = field(repr=False)
-
-    def __post_init__(self) -> None:
-        check.integer(self.port, "The backend's port", 1, 65535)
 
 
 class BackendProcess:
@@ -56,6 +47,9 @@ class BackendProcess:
     ) -> None:
         self._python = python
         self._environment = dict(environment or {})
+        if device == "cpu":
+            # Hidden from every library in the process, whichever of them would go looking.
+            self._environment["CUDA_VISIBLE_DEVICES"] = "-1"
         self._options = {
             "model": None if model is None else str(model),
             "device": device,
@@ -96,6 +90,11 @@ class BackendProcess:
         return None if self._run is None else self._run.address
 
     @property
+    def device(self) -> str | None:
+        """Where the model runs. ``None`` until it is loaded."""
+        return None if self._run is None else self._run.device
+
+    @property
     def log(self) -> str:
         """The latest of what the backend has printed."""
         return "" if self._run is None else self._run.output.decode(errors="replace")
@@ -112,7 +111,7 @@ class BackendProcess:
         lines = [
             line.rstrip()[:_TAIL_WIDTH]
             for line in self.log.splitlines()
-            if line.strip() and not line.startswith(wire.ANNOUNCEMENT)
+            if line.strip() and not line.startswith((wire.ANNOUNCEMENT, wire.READY))
         ]
         return "\n".join([f"{message} Its log ends:", *lines[-_TAIL_LINES:]]) if lines else message
 
@@ -123,6 +122,7 @@ class _Run:
     def __init__(self, command: list[str], environment: Mapping[str, str]) -> None:
         self._token = secrets.token_urlsafe()
         self.address: Address | None = None
+        self.device: str | None = None
         self.output = b""
         flags = 0
         if sys.platform == "win32":
@@ -155,6 +155,8 @@ class _Run:
                 self.output = output[-_LOG_BYTES:]
                 if self.address is None and (found := _ANNOUNCED.search(output)):
                     self.address = Address(int(found[1]), self._token)
+                if self.device is None and (found := _READY.search(output)):
+                    self.device = found[1].decode(errors="replace")
         self.process.wait()
 
 

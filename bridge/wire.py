@@ -28,6 +28,8 @@ HOST = "127.0.0.1"
 TOKEN_VARIABLE = "BODYDOUBLE_TOKEN"
 # The backend prints this, then its port, once it is bound.
 ANNOUNCEMENT = f"Body Double is serving on tcp://{HOST}:"
+# And this, then its device, once its model is loaded.
+READY = "Ready on "
 
 # Limits on one frame. The second holds the rotations of the longest shot at the highest rate.
 MAX_REQUEST_BYTES = limits.MAX_SHOT_BYTES
@@ -36,6 +38,14 @@ MAX_REPLY_BYTES = 2**30
 # The job number of a reply to a request that was too broken to have one.
 NO_JOB = 0
 _MAX_JOB = 2**53
+# Each type of request, with the fields that it must and may have beyond the envelope's.
+_REQUESTS = {
+    "generate": (("shot",), ("live",)),
+    "cancel": ((), ()),
+    "update": (("shot",), ()),
+    "finish": ((), ()),
+    "ping": ((), ()),
+}
 _DOUBLE = np.dtype("<f8")
 
 
@@ -63,33 +73,52 @@ class Request:
     kind: str
     job: int
     shot_json: Any = None
+    live: bool = False
 
     def shot(self) -> Shot:
         return shot_from_dict(self.shot_json)
 
 
-def encode_generate(job: int, shot: Shot) -> bytes:
-    header = _header("generate", job, shot=shot_to_dict(shot))
-    if len(header) > MAX_REQUEST_BYTES:
-        raise InputError(
-            f"The shot is over {MAX_REQUEST_BYTES >> 20} MiB. "
-            "Simplify its props, or simulate fewer frames."
-        )
-    return header
+def encode_generate(job: int, shot: Shot, live: bool = False) -> bytes:
+    # Left out unless it is set, since an older backend refuses fields that it does not know.
+    return _with_shot("generate", job, shot, **({"live": True} if live else {}))
+
+
+def encode_update(job: int, shot: Shot) -> bytes:
+    return _with_shot("update", job, shot)
+
+
+def encode_finish(job: int) -> bytes:
+    return _header("finish", job)
 
 
 def encode_cancel(job: int) -> bytes:
     return _header("cancel", job)
 
 
+def encode_ping() -> bytes:
+    return _header("ping", 1)
+
+
+def check_update(running: Shot, revised: Shot) -> None:
+    """Refuse an update that would put a live job on another clock."""
+    if (revised.frames, revised.fps) != (running.frames, running.fps):
+        raise InputError(
+            f"The update has frames {list(revised.frames)} at {revised.fps:g} fps. "
+            f"A live take keeps its own: {list(running.frames)} at {running.fps:g} fps."
+        )
+
+
 def decode_request(frames: Sequence[bytes]) -> Request:
     """Read the frames that follow the token."""
-    header, kind, job = _open(frames, ("generate", "cancel"))
-    body = ["shot"] if kind == "generate" else []
-    check.fields(header, "The request", ["version", "type", "job", *body])
+    header, kind, job = _open(frames, tuple(_REQUESTS))
+    required, optional = _REQUESTS[kind]
+    check.fields(header, "The request", ["version", "type", "job", *required], optional)
     if len(frames) != 1:
         raise InputError("A request has two frames: the token and a header.")
-    return Request(kind, check.integer(job, "The job number", 1, _MAX_JOB), header.get("shot"))
+    job = check.integer(job, "The job number", 1, _MAX_JOB)
+    live = check.flag(header.get("live", False), 'The request\'s "live"')
+    return Request(kind, job, header.get("shot"), live)
 
 
 def encode_event(job: int, event: Event) -> list[bytes]:
@@ -136,6 +165,16 @@ def decode_event(frames: Sequence[bytes]) -> tuple[int, Event]:
         return job, Take(motion, Report.from_dict(header["report"]), props)
     except (KeyError, TypeError) as error:
         raise InputError(f"The take's report is malformed: {error}.") from None
+
+
+def _with_shot(kind: str, job: int, shot: Shot, **body: Any) -> bytes:
+    header = _header(kind, job, shot=shot_to_dict(shot), **body)
+    if len(header) > MAX_REQUEST_BYTES:
+        raise InputError(
+            f"The shot is over {MAX_REQUEST_BYTES >> 20} MiB. "
+            "Simplify its props, or simulate fewer frames."
+        )
+    return header
 
 
 def _header(kind: str, job: int, **body: Any) -> bytes:

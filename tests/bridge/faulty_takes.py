@@ -12,11 +12,13 @@ from pathlib import Path
 from bodydouble.bridge.take import Chunk, Report, Take
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
+from bodydouble.rigs.motion import concatenate
 
 
 class Backend:
     def __init__(self, model, device, text_encoder):
         print(f"options: {model} {device} {text_encoder}")
+        print(f"cards: {os.environ.get('CUDA_VISIBLE_DEVICES')}")
 
     def warm_up(self):
         while "WARM_WHEN" in os.environ and not Path(os.environ["WARM_WHEN"]).exists():
@@ -24,7 +26,10 @@ class Backend:
         if "FAIL_WARM_UP" in os.environ:
             raise InputError("No text encoder.")
 
-    def generate(self, shot):
+    def generate(self, shot, live=None):
+        if live is not None:
+            yield from self._perform(shot, live)
+            return
         prompt = shot.beats[0].text
         motion = smpl.standing(shot.character, shot.frame_count, shot.fps).moved((shot.seed, 0, 0))
         yield Chunk(motion[:1], 0.0, 0.25)
@@ -59,3 +64,12 @@ class Backend:
                 motion = motion[1:]
         yield Chunk(motion[1:], 0.5, 1.0)
         yield Take(motion, Report(False, False, 0, 0, (), (), "dip", shot.physics, shot.seed))
+
+    def _perform(self, shot, live):
+        """As fast as it is let, in chunks of as many frames as its prompt says."""
+        pieces, size = [], int(shot.beats[0].text)
+        while len(pieces) * size < shot.frame_count and not (pieces and live.finished):
+            shot = live.collect() or shot
+            pieces.append(smpl.standing(shot.character, size, shot.fps).moved((shot.seed, 0, 0)))
+            yield Chunk(pieces[-1], (len(pieces) - 1) * size / shot.fps, 0.5)
+        yield Take(concatenate(pieces), Report(False, False, 0, 0, (), (), "dip", "off", 0))

@@ -38,6 +38,17 @@ def test_options_reach_the_engine(make_process, make_client):
     wait_until(lambda: "options: 模型 1.safetensors cpu encoder" in server.log)
 
 
+@pytest.mark.parametrize(("device", "visible"), [("cpu", "-1"), ("auto", "0")])
+def test_choosing_the_cpu_hides_every_graphics_card(
+    make_process, make_client, monkeypatch, device, visible
+):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    server = make_process(device=device)
+    run(make_client(server))
+    wait_until(lambda: server.device)
+    assert f"cards: {visible}" in server.log
+
+
 def test_blenders_python_settings_do_not_reach_the_backend(client, monkeypatch, tmp_path):
     monkeypatch.setenv("PYTHONHOME", str(tmp_path))
     monkeypatch.setenv("LC_ALL", "C")

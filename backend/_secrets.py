@@ -1,0 +1,44 @@
+"""The token and CURVE keys of a server that other machines reach."""
+
+import json
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import zmq
+from zmq.utils import z85
+
+from ..bridge.address import Address
+from ..rigs.errors import InputError
+from ..rigs.files import replacing
+
+
+@dataclass(frozen=True)
+class Secrets:
+    token: str = field(repr=False)
+    secret_key: bytes = field(repr=False)
+
+    def address(self, host: str, port: int) -> Address:
+        return Address(port, self.token, host, z85.decode(zmq.curve_public(self.secret_key)))
+
+
+def load_secrets(file: Path | None, token: str) -> Secrets:
+    """The file's secrets, or new ones if there is none yet. A given token comes first."""
+    if file is None or not file.exists():
+        return Secrets(token or secrets.token_urlsafe(), zmq.curve_keypair()[1])
+    try:
+        stored = json.loads(file.read_bytes())
+        kept = Secrets(token or str(stored["token"]), str(stored["secret_key"]).encode())
+        zmq.curve_public(kept.secret_key)
+    except (OSError, ValueError, KeyError, TypeError, zmq.ZMQError):
+        raise InputError(
+            f"{file} cannot be read as a file that --secrets wrote. Name one, or a new file."
+        ) from None
+    return kept
+
+
+def save_secrets(file: Path, kept: Secrets, pairing: str) -> None:
+    stored = {"pairing": pairing, "token": kept.token, "secret_key": kept.secret_key.decode()}
+    with replacing(file) as partial:
+        partial.touch(mode=0o600)
+        partial.write_text(json.dumps(stored, indent=2), encoding="utf-8")
