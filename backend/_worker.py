@@ -45,7 +45,7 @@ class Worker:
             self._loaded().warm_up()
         except Exception as error:
             # A job that needs what failed meets the same error, and its client is told.
-            self.health = Failure(f"The model is not loaded. {failure(error).message}")
+            self.health = Failure(f"{wire.UNREADY}{failure(error).message}")
             _log.warning(self.health.message)
         else:
             device = str(getattr(self._backend, "device", "cpu"))

@@ -28,8 +28,8 @@ HOST = "127.0.0.1"
 TOKEN_VARIABLE = "BODYDOUBLE_TOKEN"
 # The backend prints this, then its port, once it is bound.
 ANNOUNCEMENT = f"Body Double is serving on tcp://{HOST}:"
-# And this, then its device, once its model is loaded.
-READY = "Ready on "
+# And this, then its device, once its model is loaded. Or else the other, then the cause.
+READY, UNREADY = "Ready on ", "The model is not loaded. "
 
 # Limits on one frame. The second holds the rotations of the longest shot at the highest rate.
 MAX_REQUEST_BYTES = limits.MAX_SHOT_BYTES

@@ -1,51 +1,26 @@
-"""The built zip, installed in a clean profile by a Blender that has neither us nor pyzmq."""
+"""The built zip, installed in a clean profile by a Blender that has neither us nor pyzmq.
+
+`make test-blenders` names other releases of Blender in BODYDOUBLE_TEST_BLENDERS.
+"""
 
 import os
 import runpy
+import shutil
 import subprocess
 import sys
-import sysconfig
 import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
+from tiny_wheels import only_from, write_others, write_torch
 
 import bodydouble
+from bodydouble.blender_addon.install.builds import BUILDS
 
 ROOT = Path(__file__).resolve().parents[2]
-
-INSTALL_AND_GENERATE = """
-import importlib, os, sys, time
-import bpy
-
-archive, python = sys.argv[1:]
-bpy.ops.extensions.package_install_files(
-    filepath=archive, repo="user_default", enable_on_install=True
-)
-package = "bl_ext.user_default.bodydouble"
-session = importlib.import_module(package + ".blender_addon.session")
-assert sys.modules["zmq"].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
-
-bpy.context.preferences.system.use_online_access = True
-bpy.ops.bodydouble.add_character()
-bpy.ops.bodydouble.add_target()
-try:
-    bpy.ops.bodydouble.generate()
-except RuntimeError as error:
-    print(error)
-bpy.context.preferences.addons[package].preferences.python = python
-bpy.ops.bodydouble.generate()
-while session.tick():
-    time.sleep(0.01)
-assert session.state.notice is None, session.state.notice
-rig = bpy.context.scene.bodydouble.character
-bpy.context.scene.frame_set(96)
-print("Travelled:", rig.pose.bones["pelvis"].head.xy.length > 2)
-bpy.ops.preferences.addon_disable(module=package)
-print("Disabled:", not hasattr(rig, "bodydouble"), flush=True)
-os._exit(0)
-"""
+BLENDERS = os.environ.get("BODYDOUBLE_TEST_BLENDERS", "").split() or [sys.executable]
 
 
 @pytest.fixture(scope="module")
@@ -69,30 +44,63 @@ def test_the_zip_holds_the_backend_its_weights_and_the_packages_version(archive)
     assert {wheel.removeprefix("./") for wheel in manifest["wheels"]} <= set(names)
 
 
-def test_the_zip_installs_and_generates_with_the_real_backend(archive, tmp_path):
-    packages = tmp_path / "packages"
-    packages.mkdir()
-    for entry in Path(sysconfig.get_path("platlib")).iterdir():
-        if not entry.name.startswith(("zmq", "pyzmq", "torch", "bodydouble")):
+def packages_of(python):
+    script = "import sysconfig; print(sysconfig.get_path('platlib'))"
+    return Path(subprocess.check_output([python, "-c", script], text=True).strip())
+
+
+def read_only_blender(python, folder):
+    """A Python that has this one's bpy and nothing of ours, in a folder that cannot be written."""
+    subprocess.run([python, "-m", "venv", "--without-pip", folder], check=True)
+    packages = packages_of(folder / "bin" / "python")
+    for entry in packages_of(python).iterdir():
+        if not entry.name.startswith(
+            ("zmq", "pyzmq", "torch", "bodydouble", "__editable__", "pip")
+        ):
             (packages / entry.name).symlink_to(entry)
-    profile = tmp_path / "用户 profile"
+    for path, _, _ in os.walk(folder):
+        os.chmod(path, 0o555)
+    return folder / "bin" / "python"
+
+
+def latin_locale(folder):
+    """Variables for a locale that cannot spell Chinese. Python treats plain C as UTF-8."""
+    if shutil.which("localedef"):
+        command = ["localedef", "-c", "-i", "POSIX", "-f", "ISO-8859-1", folder / "latin"]
+        subprocess.run(command, capture_output=True)
+    return {"LOCPATH": str(folder), "LC_ALL": "latin" if (folder / "latin").exists() else "C"}
+
+
+@pytest.mark.skipif(os.name != "posix" or not BUILDS, reason="links packages, and needs a build")
+@pytest.mark.parametrize("python", BLENDERS, ids=lambda python: Path(python).parents[1].name)
+def test_a_new_user_installs_the_zip_sets_up_and_generates(python, archive, tmp_path):
+    program, profile = tmp_path / "程序 Blender", tmp_path / "用户 profile"
+    blender = read_only_blender(python, program)
+    # Permissions do not stop root, so the folder's contents are compared as well.
+    before = list(os.walk(program))
     profile.mkdir()
-    environment = {
-        **os.environ,
-        "PYTHONPATH": str(packages),
+    write_others(tmp_path / "index")
+    write_torch(tmp_path / "index", BUILDS[0])
+    variables = {
+        **only_from((tmp_path / "index").as_uri()),
+        **latin_locale(tmp_path),
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": " ".join(folder.as_uri() for folder in (tmp_path / "index").iterdir()),
         "BLENDER_USER_RESOURCES": str(profile),
+        "HF_HUB_CACHE": HF_HUB_CACHE,
+        "BODYDOUBLE_PYTHON": "",
     }
-    environment.pop("BODYDOUBLE_PYTHON", None)
+    # The tiny wheels lend this environment's packages, which suit only its own version of Python.
+    same_python = packages_of(python).parent.name == packages_of(sys.executable).parent.name
+    arguments = [archive] if same_python else [archive, sys.executable]
+    # Blender runs its own Python in UTF-8 mode, whatever the locale.
+    command = [blender, "-X", "utf8", "-P", Path(__file__).with_name("zip_user.py"), *arguments]
     result = subprocess.run(
-        [sys.executable, "-S", "-c", INSTALL_AND_GENERATE, archive, sys.executable],
-        env=environment,
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        timeout=600,
+        command, env=variables, cwd=tmp_path, capture_output=True, errors="replace", timeout=600
     )
 
     assert result.returncode == 0, result.stdout + result.stderr
     assert "No backend is set up" in result.stdout
     assert "Travelled: True" in result.stdout
     assert "Disabled: True" in result.stdout
+    assert list(os.walk(program)) == before

@@ -30,7 +30,7 @@ class Backend:
         if live is not None:
             yield from self._perform(shot, live)
             return
-        prompt = shot.beats[0].text
+        prompt = os.environ.get("EVERY_PROMPT", shot.beats[0].text)
         motion = smpl.standing(shot.character, shot.frame_count, shot.fps).moved((shot.seed, 0, 0))
         yield Chunk(motion[:1], 0.0, 0.25)
         match prompt:

@@ -1,0 +1,1 @@
+"""Getting a backend without a terminal: setting one up here, or pairing with another machine's."""

@@ -1,0 +1,57 @@
+"""The builds of the backend that a platform can have, and what each is made of."""
+
+import platform
+import re
+import sys
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+_PROJECT = Path(__file__).resolve().parents[2] / "pyproject.toml"
+_TORCH = "torch==2.13.0"
+_PYTORCH_INDEX = "https://download.pytorch.org/whl/"
+
+
+@dataclass(frozen=True)
+class Build:
+    """One choice of PyTorch. Sizes are in bytes, and count the text encoder.
+
+    Attributes:
+        index: Where to find this PyTorch if pip's own sources lack it.
+    """
+
+    name: str
+    label: str
+    download: float
+    disk: float
+    torch: str = _TORCH
+    index: str | None = None
+
+    @property
+    def sizes(self) -> str:
+        return f"{size_text(self.download)} to download, {size_text(self.disk)} on disk"
+
+
+# PyPI's torch is a CUDA build on Linux and a CPU build on Windows. PyTorch's index has the others.
+_BUILDS = {
+    ("linux", "x86_64"): (
+        Build("cpu", "CPU", 400e6, 1.3e9, f"{_TORCH}+cpu", f"{_PYTORCH_INDEX}cpu"),
+        Build("gpu", "NVIDIA GPU", 3.0e9, 5.5e9),
+    ),
+    ("win32", "AMD64"): (
+        Build("cpu", "CPU", 330e6, 1.1e9),
+        Build("gpu", "NVIDIA GPU", 2.2e9, 3.6e9, f"{_TORCH}+cu130", f"{_PYTORCH_INDEX}cu130"),
+    ),
+    ("darwin", "arm64"): (Build("gpu", "Apple silicon", 300e6, 1.0e9),),
+}
+BUILDS: tuple[Build, ...] = _BUILDS.get((sys.platform, platform.machine()), ())
+
+
+def requirements() -> list[str]:
+    """What the backend needs besides PyTorch."""
+    project = tomllib.loads(_PROJECT.read_text(encoding="utf-8"))["project"]
+    return [each for each in project["dependencies"] if not re.match(r"torch\b", each)]
+
+
+def size_text(size: float) -> str:
+    return f"{size / 1e6:.0f} MB" if size < 1e9 else f"{size / 1e9:.1f} GB"

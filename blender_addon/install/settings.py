@@ -1,0 +1,23 @@
+"""Reading the add-on's preferences, and its own folder in the user's profile."""
+
+from pathlib import Path
+
+import bpy
+
+PACKAGE = __name__.rsplit(".", 3)[0]
+PYTHON_VARIABLE = "BODYDOUBLE_PYTHON"
+
+_DEFAULTS = {"location": "local", "python": "", "device": "auto", "text_encoder": ""}
+
+
+def setting(name: str) -> str:
+    # A script that calls `register` itself gets no entry in the preferences.
+    addon = bpy.context.preferences.addons.get(PACKAGE)
+    return getattr(addon.preferences, name) if addon else _DEFAULTS[name]
+
+
+def folder() -> Path:
+    """Writable wherever Blender is installed. It outlasts an upgrade, but not an uninstall."""
+    if PACKAGE.startswith("bl_ext."):
+        return Path(bpy.utils.extension_path_user(PACKAGE))
+    return Path(bpy.utils.user_resource("DATAFILES", path=PACKAGE))
