@@ -1,4 +1,4 @@
-"""Between an armature's bones and `Motion`, which is in the world with the floor at z = 0."""
+"""Between any humanoid armature and `Motion`, which is in the world with the floor at z = 0."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,12 +11,26 @@ from ..rigs import rotations as rot
 from ..rigs import smpl
 from ..rigs.arrays import FloatArray, unit
 from ..rigs.errors import InputError
+from ..rigs.fit import Fit, fit_rig
 from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
+from ..rigs.transfer import BodyPoses, from_rig, joined, stretch, to_rig
 from .pose import Channel, write_pose
+from .rig_keys import parts_and_pins
+from .rig_layout import Layout, read_layout
+from .rig_mechanism import rotation_of
+from .rig_solve import RigKey, solve
+from .rig_stance import floor_height, read_stance
+from .rig_tree import chosen_bones, is_rigify, read_tree
 
-_LIMB_ENDS = smpl.KNEES + smpl.ANKLES + smpl.ELBOWS + smpl.WRISTS
-_MAX_DEGREES_FROM_T_POSE = 25
+__all__ = [
+    *("Binding", "RigKey", "bind", "body_mass", "check_bones", "in_own_mode", "key_parts"),
+    *("read_key", "show", "to_channels", "to_motion", "uniform_scale", "world_matrices"),
+]
+
+_LONGEST_LEG = 20.0
+# For a character of the default size. Less than this is eased back in around keys.
+_MOST_STRETCH = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,76 +38,76 @@ class Binding:
     """How one armature relates to its skeleton. It holds no Blender data, so it outlives an undo.
 
     Attributes:
-        skeleton: The rest pose at the armature's size in the world, turned to face -Y.
-        rest: Each bone's rest matrix in the armature's space, shape (joints, 4, 4).
-        axes: Each bone's own axes in the skeleton's rest pose, shape (joints, 3, 3).
+        rest: The rest matrix of each bone of the fit's body in the armature's space.
+        size: Metres in one of the armature's units.
         floor: The floor's height in the world.
+        stretches: Whether constraints may change the length of its bones.
     """
 
-    skeleton: Skeleton
+    fit: Fit
+    layout: Layout
     rest: FloatArray
-    axes: FloatArray
+    size: float
     floor: float
-    bones: tuple[str, ...] = smpl.NAMES
-    warnings: tuple[str, ...] = ()
+    stretches: bool
 
+    @property
+    def skeleton(self) -> Skeleton:
+        """SMPL's joints with the armature's proportions and size, in a T-pose that faces -Y."""
+        return self.fit.character
 
-@dataclass(frozen=True, eq=False)
-class RigKey:
-    """All of the rig's pose on one frame."""
+    @property
+    def axes(self) -> FloatArray:
+        """The own axes of each bone of the body in that pose."""
+        return self.fit.axes @ self.rest[:, :3, :3]
 
-    matrices: FloatArray
+    @property
+    def bones(self) -> tuple[str, ...]:
+        """The bones that a take is written to."""
+        return tuple(self.layout.written)
 
+    @property
+    def overrides(self) -> tuple[tuple[str, str], ...]:
+        """The constraints that act on top of a take, as their bone's name and their own."""
+        return self.layout.overrides
 
-def read_key(rig: Object, binding: Binding) -> RigKey:
-    return RigKey(world_matrices(rig, binding))
-
-
-def key_parts(
-    binding: Binding, channels: Iterable[Channel]
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The parts and the pins of the `Key` that keyframes on these channels stand for."""
-    found = {bone for bone, name in channels if name.startswith("rotation")}
-    found |= {"root"} if ("pelvis", "location") in channels else set()
-    return tuple(part for part in ("root", *smpl.NAMES) if part in found), ()
-
-
-def body_mass(rig: Object) -> float | None:
-    return None
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        names = ", ".join(dict.fromkeys(bone for bone, _ in self.overrides))
+        return (f"Constraints act on top of the take, which ignores them: {names}.",) * bool(names)
 
 
 def bind(rig: Object) -> Binding:
     """Measure the armature as it is placed on the current frame."""
-    check_bones(rig)
-    placement = np.array(rig.matrix_world)
-    rest = np.array([rig.data.bones[name].matrix_local for name in smpl.NAMES])
-    heads = rest[:, :3, 3]
-    left = heads[smpl.HIPS[0]] - heads[smpl.HIPS[1]]
-    to_front = rot.about("Z", -np.arctan2(left[1], left[0]))
-    offsets = (heads - heads[list(smpl.PARENTS)]) @ to_front.T
-    offsets[smpl.PELVIS] = (0, 0, heads[smpl.PELVIS, 2])
-    _check_t_pose(rig, offsets)
-    skeleton = Skeleton(smpl.NAMES, smpl.PARENTS, offsets * uniform_scale(rig, placement))
-    return Binding(skeleton, rest, to_front @ rest[:, :3, :3], float(placement[2, 3]))
+    tree = read_tree(rig, chosen_bones(rig))
+    placement, bones = np.array(rig.matrix_world), rig.pose.bones
+    size = uniform_scale(rig, placement)
+    # A character is often sized by its root or its hips.
+    pelvis = tree.skeleton.names[tree.joints[smpl.PELVIS] or 0]
+    posed = bones["torso" if is_rigify(rig) else pelvis].matrix
+    size *= round(abs(posed.determinant()) ** (1 / 3), 4)
+    fit = fit_rig(tree.skeleton.scaled(size), tree.joints, read_stance(rig, tree))
+    if (legs := smpl.leg_length(fit.character)) > _LONGEST_LEG:
+        raise InputError(
+            f'The legs of "{rig.name}" are {legs:.3g} m long. If it was made in centimetres, '
+            "set the object's scale to 0.01."
+        )
+    names = fit.body.names
+    rest = np.array([rig.data.bones[name].matrix_local for name in names])
+    heads = (_matrices(rig, names)[:, :3, 3], (placement @ rest)[:, :3, 3])
+    stretches = any(bones[name].constraints for name in names)
+    floor = floor_height(rig, fit, *heads)
+    return Binding(fit, read_layout(rig, fit), rest, size, floor, stretches)
 
 
 def check_bones(rig: Object, binding: Binding | None = None) -> None:
-    bones = rig.data.bones
-    if missing := [name for name in smpl.NAMES if name not in bones]:
-        raise InputError(
-            f'"{rig.name}" needs SMPL\'s 24 bones, and lacks: {", ".join(missing)}. '
-            "Add Character makes an armature that has them."
-        )
-    for name, parent in zip(smpl.NAMES, smpl.PARENTS, strict=True):
-        bone, wanted = bones[name], bones[smpl.NAMES[parent]] if parent >= 0 else None
-        if bone.parent != wanted:
-            advice = f'Make it "{wanted.name}"' if wanted else "Clear it"
-            raise InputError(f'The bone "{name}" of "{rig.name}" has the wrong parent. {advice}.')
-        if not (bone.use_inherit_rotation and bone.use_local_location):
-            raise InputError(
-                f'Turn on Inherit Rotation and Local Location for the bone "{name}" of '
-                f'"{rig.name}", under Bone > Relations.'
-            )
+    """Refuse an armature that is no humanoid, or that has lost bones since it was bound."""
+    if binding is None:
+        read_tree(rig, chosen_bones(rig))
+        return
+    needed = dict.fromkeys([*binding.fit.body.names, *binding.bones])
+    if missing := [name for name in needed if name not in rig.pose.bones]:
+        raise InputError(f'"{rig.name}" has changed, and now lacks: {", ".join(missing)}.')
 
 
 def uniform_scale(rig: Object, placement: FloatArray) -> float:
@@ -107,31 +121,55 @@ def uniform_scale(rig: Object, placement: FloatArray) -> float:
     return float(stretch.mean())
 
 
+def body_mass(rig: Object) -> float | None:
+    """In kg, for a character that was built from a body model: that of its mesh's volume."""
+    return None
+
+
 def world_matrices(rig: Object, binding: Binding | None = None) -> FloatArray:
-    """The bones as they are posed now, constraints included, shape (joints, 4, 4)."""
-    bones = np.array([rig.pose.bones[name].matrix for name in smpl.NAMES])
-    return np.array(rig.matrix_world) @ bones
+    """The body's bones as they are posed now, constraints included, shape (bones, 4, 4).
+
+    On the default character they are SMPL's joints, in their order.
+    """
+    return _matrices(rig, (binding or bind(rig)).fit.body.names)
+
+
+def read_key(rig: Object, binding: Binding) -> RigKey:
+    """The pose on the current frame, for `to_channels` to meet."""
+    bones, found = rig.pose.bones, binding.layout.controls
+    idle = frozenset(
+        control.bone
+        for control in (*found.controls, *found.poles)
+        if control.switch and bones[control.switch[0]].get("IK_FK", 0.0) == control.switch[1]
+    )
+    worlds = dict(zip(binding.bones, _matrices(rig, binding.bones), strict=True))
+    bases = {name: np.array(bones[name].matrix_basis) for name in binding.bones}
+    return RigKey(world_matrices(rig, binding), np.array(rig.matrix_world), worlds, bases, idle)
+
+
+def key_parts(
+    binding: Binding, channels: Iterable[Channel]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The parts and the pins of the `Key` that keyframes on these channels stand for."""
+    return parts_and_pins(binding.fit, binding.layout, channels)
 
 
 def to_motion(binding: Binding, matrices: FloatArray, fps: float, checked: int = 1) -> Motion:
     """The motion that `world_matrices` of consecutive frames describe.
 
     Args:
-        checked: How many of the last frames it must reproduce.
+        checked: On how many of the last frames a bone that is far out of its place is refused.
     """
-    world = rot.from_axes(matrices[..., :3, 0], matrices[..., :3, 1]) @ rot.inverse(binding.axes)
-    heads = matrices[..., :3, 3] - (0, 0, binding.floor)
-    motion = Motion(binding.skeleton, fps, heads[:, 0], binding.skeleton.local_rotations(world))
-    if not checked:
-        return motion
-    astray = np.linalg.norm(motion.positions - heads, axis=-1)[-checked:].max(axis=0)
-    if strays := np.flatnonzero(astray > 0.01 * smpl.size(binding.skeleton)).tolist():
-        name, parent = smpl.NAMES[strays[0]], smpl.NAMES[smpl.PARENTS[strays[0]]]
-        raise InputError(
-            f'In the pose, the bone "{name}" is moved or "{parent}" is scaled. A take only turns '
-            "bones: clear that with Alt+G or Alt+S, and change proportions in Edit Mode."
-        )
-    return motion
+    poses, body = _poses(binding, matrices), binding.fit.body
+    if checked and not binding.stretches:
+        astray = np.linalg.norm(stretch(binding.fit, poses)[-checked:], axis=-1).max(axis=0)
+        if strays := np.flatnonzero(astray > _MOST_STRETCH * smpl.size(binding.skeleton)).tolist():
+            name, parent = body.names[strays[0]], body.names[body.parents[strays[0]]]
+            raise InputError(
+                f'In the pose, the bone "{name}" is moved or "{parent}" is scaled. A take only '
+                "turns bones: clear that with Alt+G or Alt+S, and change proportions in Edit Mode."
+            )
+    return from_rig(binding.fit, poses, fps)
 
 
 def to_channels(
@@ -147,18 +185,29 @@ def to_channels(
 
     Args:
         placements: The armature's world matrix: one, or one for each frame.
+        keys: By their index in the motion, which may be outside it. What each loses in
+            `to_motion` is eased back in, so a motion that meets a key gives the rig's own pose.
     """
-    to_pelvis = np.linalg.inv(placements @ binding.rest[smpl.PELVIS])
-    unturn = rot.from_axes(to_pelvis[..., :3, 0], to_pelvis[..., :3, 1])
-    turns = rot.inverse(binding.axes) @ motion.rotations @ binding.axes
-    turns[:, 0] = unturn @ motion.rotations[:, 0] @ binding.axes[0]
-    root = motion.root + np.array([0, 0, binding.floor])
-    location = rot.rotate(to_pelvis[..., :3, :3], root) + to_pelvis[..., :3, 3]
+    check_bones(rig, binding)
+    keys, count = dict(sorted((keys or {}).items())), len(motion)
+    keyed = {index: _poses(binding, key.matrices[None]) for index, key in keys.items()}
+    poses = joined([to_rig(binding.fit, motion, keyed), *keyed.values()])
+    poses.positions[..., 2] += binding.floor
+    theirs = [key.placement[None] for key in keys.values()]
+    placements = np.concatenate([np.broadcast_to(placements, (count, 4, 4)), *theirs])
+    values = solve(binding.fit, binding.layout, binding.size, poses, placements, keys, motion.fps)
 
-    channels = {("pelvis", "location"): location}
-    for name, quaternions in zip(smpl.NAMES, rot.to_quaternion(turns).swapaxes(0, 1), strict=True):
-        channel, values = in_own_mode(rig.pose.bones[name], quaternions)
-        channels[name, channel] = values
+    channels = {}
+    written = binding.layout.written
+    turns = rot.to_quaternion(np.array([values[name].rotation[:count] for name in written]))
+    for (name, kinds), quaternions in zip(written.items(), turns, strict=True):
+        if "location" in kinds:
+            channels[name, "location"] = values[name].location[:count]
+        if "rotation" in kinds:
+            channel, own = in_own_mode(rig.pose.bones[name], quaternions)
+            channels[name, channel] = own
+        if "scale" in kinds:
+            channels[name, "scale"] = values[name].scale[:count]
     return channels
 
 
@@ -188,13 +237,11 @@ def in_own_mode(bone: PoseBone | Object, quaternions: FloatArray) -> tuple[str, 
     return "rotation_euler", np.array(eulers[1:])
 
 
-def _check_t_pose(rig: Object, offsets: FloatArray) -> None:
-    cosines = np.sum(unit(offsets) * unit(smpl.SKELETON.offsets), axis=-1)
-    for joint in _LIMB_ENDS:
-        degrees = np.degrees(np.arccos(np.clip(cosines[joint], -1, 1)))
-        if degrees > _MAX_DEGREES_FROM_T_POSE:
-            raise InputError(
-                f'At rest, the bone "{smpl.NAMES[smpl.PARENTS[joint]]}" of "{rig.name}" is '
-                f"{degrees:.0f} degrees from an upright T-pose. Bring it within "
-                f"{_MAX_DEGREES_FROM_T_POSE} degrees in Edit Mode."
-            )
+def _matrices(rig: Object, names: Iterable[str]) -> FloatArray:
+    bones = rig.pose.bones
+    return np.array(rig.matrix_world) @ np.array([bones[name].matrix for name in names])
+
+
+def _poses(binding: Binding, matrices: FloatArray) -> BodyPoses:
+    turns = rotation_of(matrices) @ rot.inverse(rotation_of(binding.rest))
+    return BodyPoses(turns, matrices[..., :3, 3] - (0, 0, binding.floor))

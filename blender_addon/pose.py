@@ -1,5 +1,6 @@
 """The raw transform values of bones and objects: read them, write them, put them back."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -46,6 +47,12 @@ def write_pose(rig: Object, pose: Pose) -> None:
             setattr(bones[bone], name, values)
 
 
+def animated_paths(item: Object) -> set[str]:
+    """The data paths of the object that a curve or a driver sets."""
+    animation = item.animation_data
+    return {curve.data_path for curve in all_curves(animation)} if animation else set()
+
+
 def is_animated(item: Object) -> bool:
     bones = item.pose.bones if item.pose else ()
     return bool(item.animation_data) or any(bone.constraints for bone in bones) or may_move(item)
@@ -58,6 +65,10 @@ def may_move(item: Object) -> bool:
     return item.animation_data is not None and any(
         not curve.data_path.startswith("pose.") for curve in all_curves(item.animation_data)
     )
+
+
+def go_to(scene: Scene, time: float) -> None:
+    scene.frame_set(math.floor(time), subframe=time % 1)
 
 
 @contextmanager

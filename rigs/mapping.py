@@ -4,11 +4,22 @@ Names locate the head, hands and feet only. Everything between follows from the 
 producers disagree there: "LeftShoulder" is a collar in one file and an upper arm in the next.
 """
 
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from .bone_names import HELPERS, is_segment, words
 from .errors import InputError
+from .shape_mapping import ends_by_shape
 from .skeleton import Skeleton
+
+# SMPL's joint, then what it is to the user, the words that name it and its least depth.
+_ENDS = {
+    "left_ankle": ("left foot", {"foot", "ankle"}, 3),
+    "right_ankle": ("right foot", {"foot", "ankle"}, 3),
+    "left_wrist": ("left hand", {"hand", "wrist"}, 3),
+    "right_wrist": ("right hand", {"hand", "wrist"}, 3),
+    "head": ("head", {"head"}, 1),
+}
 
 
 @dataclass(frozen=True)
@@ -28,45 +39,63 @@ class BodyMap:
     arms: tuple[tuple[int, ...], ...]
 
 
-def map_body(skeleton: Skeleton) -> BodyMap:
-    words = [_words(name) for name in skeleton.names]
+def map_body(skeleton: Skeleton, ends: Mapping[str, int] | None = None) -> BodyMap:
+    """Raises `InputError` for a skeleton that is no humanoid.
 
-    def path_to(description: str, parts: set[str], side: str = "", depth: int = 4) -> list[int]:
-        for joint, name in enumerate(words):
-            if name & parts and (not side or name & {side, side[0]}):
-                path = [joint]
-                while path[0] != 0:
-                    path.insert(0, skeleton.parents[path[0]])
-                if len(path) >= depth:
-                    return path
+    Args:
+        ends: The ankles, wrists and head by SMPL's names. By default their own names tell, or
+            their shape does in a skeleton that names no hand or foot.
+    """
+    if ends is None:
+        ends = ends_by_name(skeleton)
+        if ends.keys() <= {"head"}:
+            ends = ends_by_shape(skeleton) | ends
+    if missing := [_ENDS[end] for end in _ENDS if end not in ends]:
+        _, parts, depth = missing[0]
         raise InputError(
-            f"The skeleton is not a humanoid: it has no {description}. Expected a joint named "
-            f"{' or '.join(sorted(parts))}, at least {depth - 1} joints below the root."
+            f"The skeleton is not a humanoid: it has no {', no '.join(end[0] for end in missing)}. "
+            f"Expected a joint named {' or '.join(sorted(parts))}, at least {depth} joints below "
+            "the root."
         )
 
     sides = ("left", "right")
-    legs = [path_to(f"{side} foot", {"foot", "ankle"}, side) for side in sides]
-    arms = [path_to(f"{side} hand", {"hand", "wrist"}, side) for side in sides]
-    head = path_to("head", {"head"}, depth=2)
+    legs = [skeleton.path(ends[f"{side}_ankle"]) for side in sides]
+    arms = [skeleton.path(ends[f"{side}_wrist"]) for side in sides]
+    head = skeleton.path(ends["head"])
     to_pelvis, to_chest = (
         [a for a, b in zip(*pair, strict=False) if a == b] for pair in (legs, arms)
     )
     spine = [to_pelvis[-1], *(joint for joint in to_chest if joint not in to_pelvis)]
     neck = next((joint for joint in head if joint not in to_chest), head[-1])
 
+    def bending(path: list[int]) -> list[int]:
+        joints = [joint for joint in path[1:-1] if not is_segment(skeleton, joint)]
+        return [*[path[0]] * 3, *joints, path[-1]]
+
     def wrist(hand: int) -> int:
         # CMU's "Hand" only twists the forearm; the wrist bends at "FingerBase".
-        return next((j for j in skeleton.children(hand) if {"finger", "base"} <= words[j]), hand)
+        bases = (j for j in skeleton.children(hand) if {"finger", "base"} <= words(names[j]))
+        return next(bases, hand)
 
+    names = skeleton.names
     return BodyMap(
         tuple(spine),
         neck,
         head[-1],
-        tuple(tuple(leg[-3:]) for leg in legs),
-        tuple((*arm[-4:-1], wrist(arm[-1])) for arm in arms),
+        tuple(tuple(bending(leg)[-3:]) for leg in legs),
+        tuple((*bending(arm)[-4:-1], wrist(arm[-1])) for arm in arms),
     )
 
 
-def _words(name: str) -> set[str]:
-    bare = name.rpartition(":")[2]
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", bare)}
+def ends_by_name(skeleton: Skeleton) -> dict[str, int]:
+    """Those of the ankles, wrists and head that their names give away, by SMPL's names."""
+    named = [words(name) for name in skeleton.names]
+    ends: dict[str, int] = {}
+    for end, (_, parts, depth) in _ENDS.items():
+        side = end.rpartition("_")[0]
+        for joint, name in enumerate(named):
+            fits = name & parts and not name & HELPERS and (not side or name & {side, side[0]})
+            if fits and len(skeleton.path(joint)) > depth:
+                ends[end] = joint
+                break
+    return ends

@@ -54,26 +54,28 @@ class RigMotion:
         return rot.rotate(self.rotations[:, joint], unit(end if end.any() else offsets[joint]))
 
 
-def leg_length(rig: RigMotion) -> float:
+def leg_length(rig: RigMotion, body: BodyMap | None = None) -> float:
     """Thigh plus shin, averaged over both legs, in the rig's units."""
-    legs = rig.positions[:, np.array(map_body(rig.skeleton).legs)]
+    legs = rig.positions[:, np.array((body or map_body(rig.skeleton)).legs)]
     bones = np.linalg.norm(np.diff(legs, axis=2), axis=-1).mean(axis=0)
     if not bones.all():
         raise InputError("The skeleton has a thigh or shin of zero length.")
     return float(bones.sum() / 2)
 
 
-def to_smpl(rig: RigMotion, character: Skeleton = smpl.SKELETON) -> Motion:
+def to_smpl(
+    rig: RigMotion, character: Skeleton = smpl.SKELETON, body: BodyMap | None = None
+) -> Motion:
     """The same movement on a character, scaled by the length of the legs.
 
     Heights keep the source's origin, so the floor is wherever the source had it.
     """
-    body = map_body(rig.skeleton)
+    body = body or map_body(rig.skeleton)
     legs = np.array(body.legs)
-    scale = smpl.leg_length(character) / leg_length(rig)
+    scale = smpl.leg_length(character) / leg_length(rig, body)
 
     world = np.tile(np.eye(3), (len(rig.positions), len(smpl.NAMES), 1, 1))
-    rest = _rest_axes(rig.skeleton, body)
+    rest = standing_axes(rig.skeleton.rest_positions, body)
     _place_trunk(world, rig, body, rest)
     for side in (0, 1):
         _place_leg(world, rig, body, side)
@@ -86,9 +88,8 @@ def to_smpl(rig: RigMotion, character: Skeleton = smpl.SKELETON) -> Motion:
     return motion
 
 
-def _rest_axes(skeleton: Skeleton, body: BodyMap) -> FloatArray | None:
-    """The body's axes in the zero pose, or None if that pose is not a standing body."""
-    at = skeleton.rest_positions
+def standing_axes(at: FloatArray, body: BodyMap) -> FloatArray | None:
+    """The body's axes with its joints at these positions, or None if it is not standing there."""
     (left_hip, _, left_ankle), (right_hip, _, right_ankle) = at[np.array(body.legs)]
     across = unit(left_hip - right_hip)
     legs = unit(left_hip + right_hip - left_ankle - right_ankle)

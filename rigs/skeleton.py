@@ -34,6 +34,13 @@ class Skeleton:
     def children(self, joint: int) -> list[int]:
         return [child for child, parent in enumerate(self.parents) if parent == joint]
 
+    def path(self, joint: int) -> list[int]:
+        """The joints from the root down to this one."""
+        path = [joint]
+        while path[-1] > 0:
+            path.append(self.parents[path[-1]])
+        return path[::-1]
+
     def scaled(self, factor: float) -> "Skeleton":
         return replace(self, offsets=self.offsets * factor)
 
