@@ -11,19 +11,23 @@ from . import (
     physics_panels,
     preferences,
     properties,
+    rig_setup,
     session,
     take_operators,
     take_panel,
     takes,
 )
+from .inbetween import operators as inbetween_operators
+from .inbetween import panel as inbetween_panel
 
 _CLASSES = (
     *properties.CLASSES,
-    preferences.BodyDoublePreferences,
     *operators.CLASSES,
     *physics_operators.CLASSES,
     *take_operators.CLASSES,
+    *inbetween_operators.CLASSES,
     *panels.CLASSES,
+    *inbetween_panel.CLASSES,
     *physics_panels.CLASSES,
     *take_panel.CLASSES,
 )
@@ -68,9 +72,11 @@ _overlays: list[object] = []
 
 
 def register() -> None:
+    preferences.register()
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     properties.attach()
+    rig_setup.register()
     for event, handler in _HANDLERS:
         event.append(handlers.persistent(handler))
     for space, draw, stage in _DRAWINGS:
@@ -83,6 +89,8 @@ def unregister() -> None:
         space.draw_handler_remove(_overlays.pop(), "WINDOW")
     for event, handler in _HANDLERS:
         event.remove(handler)
+    rig_setup.unregister()
     properties.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
+    preferences.unregister()

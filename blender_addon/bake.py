@@ -1,5 +1,7 @@
 """Write a finished take to new Actions: the character's, and one for each prop that it moves."""
 
+import json
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -7,19 +9,36 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ..bridge.take import Take
+from ..bridge.take import Report, Take
 from ..rigs.arrays import FloatArray
+from ..rigs.motion import Motion
 from .binding import to_channels
-from .curves import assign_copy, ensure_curve, slot_of, splice_curve
+from .curves import assign_copy, ensure_curve, own_curves, slot_of, splice_curve
+from .inbetween import ledger as ledgers
+from .inbetween.ownership import claim_edits
+from .inbetween.writing import write_inbetweens
 from .pose import find_object, may_move, read_values, write_pose, write_values
 from .properties import action_of, is_take, store_report
 from .props import Mover, displacements, is_still, local_matrices, prop_channels
 from .staging import Staging
-from .takes import follow, keep_own, plays_a_take, put_back, read_rest
+from .takes import follow, keep_own, play, plays_a_take, put_back, read_rest, silenced, unfollowed
 
 # Blender 4 cuts names at 63 bytes, which would lose the words that mark a fall.
-_MAX_NAME_BYTES = 42
-_SIMULATED, _FELL = " (physics)", " (fell)"
+_MAX_NAME_BYTES = 38
+_FILLED, _SIMULATED, _FELL = " (in-betweens)", " (physics)", " (fell)"
+_ENDINGS = re.compile(r"( \((in-betweens|physics|fell)\))+(\.\d+)?$")
+
+
+def bake_all(rig: Object, variations: list[tuple[Staging, Take]]) -> None:
+    """Bake each on the animation that the rig has now, and play the first that did not fall."""
+    source, slot = action_of(rig), slot_of(rig)
+    chosen = None
+    for staging, take in variations:
+        play(rig, source, slot)
+        action = bake(rig, staging, take)
+        if chosen is None and not take.report.fell:
+            chosen = action
+    play(rig, chosen or source)
 
 
 def bake(rig: Object, staging: Staging, take: Take) -> Action:
@@ -62,13 +81,36 @@ def _restorer(items: list[Object]) -> Callable[[], None]:
 
 
 def _bake_rig(rig: Object, staging: Staging, take: Take) -> Action:
-    earlier, first = action_of(rig), staging.shot.frames[0]
+    earlier = action_of(rig)
     if not is_take(earlier):
         keep_own(rig)
+    ledger, switches = ledgers.load(earlier), silenced(rig, earlier)
     # Rotations go on from the bones' current values, which must be those before the shot.
     write_pose(rig, staging.lead_in[-1])
-    channels = to_channels(rig, staging.binding, take.motion, staging.placements)
-    action = assign_copy(rig, _name(earlier or rig, staging) + _ending(staging, take))
+    with unfollowed():
+        action = assign_copy(rig, _name(earlier or rig, staging) + _ending(staging, take))
+        claim_edits(rig, ledger)
+        if staging.filling:
+            write_inbetweens(rig, staging, take.motion, ledger)
+            switches += staging.filling.switches
+        else:
+            _splice(rig, staging, take.motion, switches)
+            ledger.gaps, ledger.has_take = [], True
+
+    action.property_unset("bodydouble")
+    ledgers.store(action, own_curves(rig), ledger)
+    store_report(action, _report(staging, take))
+    stored = action.bodydouble
+    stored.previous, stored.floor = earlier, staging.binding.floor
+    stored.silenced = json.dumps(sorted(set(switches)))
+    if not may_move(rig):
+        stored.placement = staging.placements[0].ravel().tolist()
+    return action
+
+
+def _splice(rig: Object, staging: Staging, motion: Motion, switches: list[str]) -> None:
+    first = staging.shot.frames[0]
+    channels = to_channels(rig, staging.binding, motion, staging.placements, staging.joins)
     for (bone, name), values in channels.items():
         path = rig.pose.bones[bone].path_from_id(name)
         lead_in = np.array([pose[bone, name] for pose in staging.lead_in])
@@ -77,14 +119,19 @@ def _bake_rig(rig: Object, staging: Staging, take: Take) -> Action:
             curve = ensure_curve(rig, path, index, bone)
             after = lead_out[:, index] if staging.lead_out else None
             splice_curve(curve, first, values[:, index], lead_in[:, index], after)
+    # Earlier in-betweens left these on at their keys only, which would show as jolts.
+    for path in switches:
+        curve, on = ensure_curve(rig, path, 0, "Constraints"), np.ones(1)
+        splice_curve(curve, first, np.zeros(len(motion)), on, on if staging.lead_out else None)
 
-    action.property_unset("bodydouble")
-    store_report(action, replace(take.report, warnings=take.report.warnings + staging.warnings))
-    stored = action.bodydouble
-    stored.previous, stored.floor = earlier, staging.binding.floor
-    if not may_move(rig):
-        stored.placement = staging.placements[0].ravel().tolist()
-    return action
+
+def _report(staging: Staging, take: Take) -> Report:
+    report = replace(take.report, warnings=take.report.warnings + staging.warnings)
+    if staging.filling is None:
+        return report
+    # Frames that were only kept went to the backend as keys too.
+    own = {key.frame for key in staging.filling.keys}
+    return replace(report, keys=tuple(key for key in report.keys if key.frame in own))
 
 
 def _bake_props(action: Action, props: dict[Mover, Object], staging: Staging, take: Take) -> None:
@@ -140,12 +187,13 @@ def _bake_prop(
 
 def _name(source: Action | Object, staging: Staging) -> str:
     beats = sorted(staging.shot.beats, key=lambda beat: beat.frames)
-    plain = source.name.removesuffix(_FELL).removesuffix(_SIMULATED)
+    plain = _ENDINGS.sub("", source.name)
     return _cut(", ".join(beat.text.strip() for beat in beats) or plain, _MAX_NAME_BYTES)
 
 
 def _ending(staging: Staging, take: Take) -> str:
-    return _SIMULATED * (staging.shot.motion is not None) + _FELL * take.report.fell
+    kind = _FILLED if staging.filling else _SIMULATED * (staging.shot.motion is not None)
+    return kind + _FELL * take.report.fell
 
 
 def _cut(text: str, size: int) -> str:

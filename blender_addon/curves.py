@@ -1,20 +1,19 @@
 """F-curves in bulk, across Blender's Action layouts: plain before 4.4, slotted from then on."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, cast
 
 import bpy
 import numpy as np
-from bpy.types import Action, AnimData, FCurve, Keyframe, Object
-from numpy.typing import NDArray
+from bpy.types import Action, AnimData, FCurve, Object
 
-from ..rigs.arrays import FloatArray, IntArray
+from ..rigs.arrays import BoolArray, FloatArray, IntArray
+from . import keyframes
 
 _SLOTTED = bpy.app.version >= (4, 4)
-_KEY_FIELDS = (
-    *("co", "type", "interpolation", "easing", "back", "amplitude", "period"),
-    *("handle_left", "handle_right", "handle_left_type", "handle_right_type"),
-)
+_BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.(.+)')
+_PLACE_PATH = re.compile(r"(delta_)?(location|rotation_(euler|quaternion|axis_angle))")
 
 
 def all_curves(animation: AnimData) -> Iterator[FCurve]:
@@ -29,6 +28,34 @@ def all_curves(animation: AnimData) -> Iterator[FCurve]:
             for strip in layer.strips:
                 for bag in strip.channelbags:
                     yield from bag.fcurves
+
+
+def own_curves(item: Object) -> list[FCurve]:
+    """The curves with which the object's active Action animates it."""
+    collection = _collection(item)
+    return [] if collection is None else list(collection)
+
+
+def remove_curve(item: Object, curve: FCurve) -> None:
+    _collection(item).remove(curve)
+
+
+def _collection(item: Object) -> Any:
+    animation = item.animation_data
+    if animation is None or animation.action is None:
+        return None
+    if not _SLOTTED:
+        return animation.action.fcurves
+    strips = [strip for layer in animation.action.layers for strip in layer.strips]
+    bag = strips[0].channelbag(animation.action_slot) if strips and animation.action_slot else None
+    return bag.fcurves if bag else None
+
+
+def channel_of(curve: FCurve) -> tuple[str, str] | None:
+    """The bone that a curve animates and the rest of its path. The object itself is ``""``."""
+    if found := _BONE_PATH.fullmatch(curve.data_path):
+        return bpy.utils.unescape_identifier(found[1]), found[2]
+    return ("", curve.data_path) if _PLACE_PATH.fullmatch(curve.data_path) else None
 
 
 def slot_of(item: Object) -> str:
@@ -79,16 +106,22 @@ def ensure_curve(rig: Object, path: str, index: int, group: str) -> FCurve:
 
 
 def splice_curve(
-    curve: FCurve, first: int, values: FloatArray, lead_in: FloatArray, lead_out: FloatArray | None
+    curve: FCurve,
+    first: int,
+    values: FloatArray,
+    lead_in: FloatArray,
+    lead_out: FloatArray | None,
+    keyed: BoolArray | None = None,
 ) -> None:
-    """Put one key a frame on the curve from frame ``first`` on. Earlier frames play as ever.
+    """Put generated keys on the curve from frame ``first`` on. Earlier frames play as ever.
 
     Args:
         lead_in: The property's values on the frames before ``first``, for a curve with no keys.
         lead_out: The same for the frames after the new keys, which then play as ever too.
-            With ``None``, the last new key holds.
+            With ``None``, the last new key holds. That one is an ordinary key.
+        keyed: Which of the values get a key. By default all do.
     """
-    scene, key_frames = bpy.context.scene, _read(curve, "co")[:, 0]
+    scene, key_frames = bpy.context.scene, keyframes.points(curve)[:, 0]
     after, later = first + len(values), 0 if lead_out is None else len(lead_out)
     start, stop = first - len(lead_in), after + later
     if curve.modifiers or curve.extrapolation != "CONSTANT" or curve.mute:
@@ -102,8 +135,8 @@ def splice_curve(
         start = int(np.floor(key_frames[head - 1])) + 1 if head else start
         stop = int(np.ceil(key_frames[tail])) if tail < len(key_frames) else stop
     parts = [
-        _as_it_plays(curve, np.arange(start, first), first - len(lead_in), lead_in),
-        np.stack([np.arange(first, after), values], axis=1),
+        as_it_plays(curve, np.arange(start, first), first - len(lead_in), lead_in),
+        np.stack([np.arange(first, after), values], axis=1)[... if keyed is None else keyed],
     ]
     if not head and len(parts[0]) > 1 and parts[0][0, 1] == parts[0][1, 1]:
         # At the very start of the curve, a hold needs only its last key.
@@ -111,15 +144,17 @@ def splice_curve(
     if lead_out is None:
         tail = len(key_frames)
     else:
-        parts.append(_as_it_plays(curve, np.arange(after, stop), after, lead_out))
+        parts.append(as_it_plays(curve, np.arange(after, stop), after, lead_out))
 
     while curve.modifiers:
         curve.modifiers.remove(curve.modifiers[0])
     curve.mute, curve.extrapolation = False, "CONSTANT"
-    _rewrite(curve, head, np.vstack(parts), tail)
+    points = np.vstack(parts)
+    generated = (points[:, 0] >= first) & (points[:, 0] < after - (lead_out is None))
+    _rewrite(curve, head, keyframes.linear(points, generated), tail)
 
 
-def _as_it_plays(curve: FCurve, frames: IntArray, start: int, unkeyed: FloatArray) -> FloatArray:
+def as_it_plays(curve: FCurve, frames: IntArray, start: int, unkeyed: FloatArray) -> FloatArray:
     """Linear keys for these frames. A curve with no keys plays ``unkeyed`` from ``start`` on."""
     if len(curve.keyframe_points) and not curve.mute:
         values = np.array([curve.evaluate(frame) for frame in frames.tolist()])
@@ -130,34 +165,13 @@ def _as_it_plays(curve: FCurve, frames: IntArray, start: int, unkeyed: FloatArra
     return np.stack([frames, values], axis=1)[changes[:-1] | changes[1:]]
 
 
-def _rewrite(curve: FCurve, head: int, points: FloatArray, tail: int) -> None:
-    """Put linear keys in place of those from ``head`` up to ``tail``, and keep the others."""
-    keys = curve.keyframe_points
-    old = {name: np.delete(_read(curve, name), slice(head, tail), axis=0) for name in _KEY_FIELDS}
-    # Automatic handles follow their neighbours, so they would reshape what is outside the take.
-    for side in ("handle_left_type", "handle_right_type"):
-        old[side][:] = _code(side, "FREE")
-    kept = np.ones(len(old["co"]) + len(points), bool)
-    kept[head : head + len(points)] = False
-    keys.clear()
-    keys.add(len(kept))
-    new = {"co": points, "interpolation": _code("interpolation", "LINEAR")}
-    for name in _KEY_FIELDS if kept.any() else new:
-        values = _read(curve, name)
-        values[kept], values[~kept] = old[name], new.get(name, values[~kept])
-        keys.foreach_set(name, values.ravel())
-    curve.update()
-
-
-def _read(curve: FCurve, name: str) -> NDArray[Any]:
-    """One field of every key, shape (keys, components)."""
-    field = Keyframe.bl_rna.properties[name]
-    kind, width = (np.int32, 1) if field.type == "ENUM" else (np.float32, field.array_length or 1)
-    values = np.empty(len(curve.keyframe_points) * width, kind)
-    curve.keyframe_points.foreach_get(name, values)
-    return values.reshape(-1, width)
-
-
-def _code(name: str, item: str) -> int:
-    """The number that stands for an enum's item in `foreach_set`."""
-    return int(Keyframe.bl_rna.properties[name].enum_items[item].value)
+def _rewrite(curve: FCurve, head: int, new: keyframes.Keys, tail: int) -> None:
+    """Put new keys in place of those from ``head`` up to ``tail``, and keep the others."""
+    count = len(curve.keyframe_points)
+    if head or tail < count:
+        old = keyframes.picked(keyframes.read(curve), np.r_[:head, tail:count])
+        # Automatic handles follow their neighbours, so they would reshape what is outside the take.
+        for side in keyframes.HANDLE_TYPES:
+            old[side][:] = keyframes.FREE
+        new = keyframes.merged(old, new)
+    keyframes.write(curve, new)

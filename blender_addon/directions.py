@@ -1,15 +1,90 @@
-"""Read the scene's targets, tasks, pushes and assist ranges. Reading may change the frame."""
+"""Read what the scene asks of the character, besides keys. Reading may change the frame."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from bpy.types import Object, Scene
 
 from ..bridge.directions import Push, Task
-from ..bridge.shot import Target
+from ..bridge.shot import Beat, Shot, Target
 from ..rigs.errors import InputError
+from .binding import Binding
+from .blocking.paths import part_of, read_paths, read_velocities
 from .physics_properties import joint_label
 from .properties import in_scene
+from .props import read_prop
+
+
+def directed(scene: Scene, rig: Object, shot: Shot, binding: Binding, clip: bool) -> Shot:
+    """The shot with the rig's props, targets, pushes and paths.
+
+    Args:
+        clip: Leave out what is meant for other frames, in place of refusing it.
+    """
+    settings, floor = rig.bodydouble, binding.floor
+    frames = range(shot.frames[0], shot.frames[1] + 1)
+    scene.frame_set(frames[0] - (shot.motion is None))
+    props = tuple(read_prop(scene, rig, entry, floor) for entry in settings.props)
+    targets = [
+        read_target(scene, entry, floor)
+        for entry in settings.targets
+        if entry.frame in frames or not clip
+    ]
+    pushes = [
+        read_push(scene, each) for each in settings.pushes if each.frame in frames or not clip
+    ]
+    shot = replace(shot, props=props, targets=tuple(targets), pushes=tuple(pushes))
+    if shot.motion is not None:
+        return shot
+    tasks = [read_task(scene, _entry_of(rig, beat)) for beat in shot.beats]
+    return replace(
+        shot,
+        beats=tuple(replace(beat, task=task) for beat, task in zip(shot.beats, tasks, strict=True)),
+        paths=tuple(read_paths(scene, rig, frames, floor)),
+        velocities=tuple(read_velocities(scene, rig, frames)),
+    )
+
+
+def listed_beats(rig: Object, frames: range | None = None) -> tuple[Beat, ...]:
+    """All of them, or what there is of them on these frames. `directed` adds their tasks."""
+    beats = [Beat(beat.text, (beat.frame_start, beat.frame_end)) for beat in rig.bodydouble.beats]
+    return tuple(beats) if frames is None else _cut(beats, frames)
+
+
+def directions_within(shot: Shot, frames: range) -> dict[str, Any]:
+    """The fields of a shot that has only these of the frames."""
+    return {
+        "frames": (frames[0], frames[-1]),
+        "beats": _cut(shot.beats, frames),
+        "targets": tuple(target for target in shot.targets if target.frame in frames),
+        "pushes": tuple(push for push in shot.pushes if push.frame in frames),
+        "paths": tuple(
+            part_of(path, frames) for path in shot.paths if _shared(path.frames, frames)
+        ),
+        "velocities": _cut(shot.velocities, frames),
+        "assist": tuple(filter(None, (_shared(each, frames) for each in shot.assist))),
+    }
+
+
+def _shared(span: tuple[int, int], frames: range) -> tuple[int, int] | None:
+    first, last = max(span[0], frames[0]), min(span[1], frames[-1])
+    return (first, last) if first <= last else None
+
+
+def _cut(entries: Any, frames: range) -> tuple[Any, ...]:
+    return tuple(
+        replace(entry, frames=part) for entry in entries if (part := _shared(entry.frames, frames))
+    )
+
+
+def _entry_of(rig: Object, beat: Beat) -> Any:
+    """The panel's beat, of which this may be a part, or a start that came early."""
+    return next(
+        entry
+        for entry in rig.bodydouble.beats
+        if entry.text == beat.text and entry.frame_start <= beat.frames[1] <= entry.frame_end
+    )
 
 
 def facing(marker: Object) -> float:
@@ -21,7 +96,7 @@ def facing(marker: Object) -> float:
 def markers(rig: Object) -> list[Object]:
     """Every object that the rig's shot refers to."""
     shot = rig.bodydouble
-    found = [entry.empty for entry in (*shot.targets, *shot.pushes, *shot.beats)]
+    found = [entry.empty for entry in (*shot.targets, *shot.pushes, *shot.beats, *shot.paths)]
     return [item for item in found + [entry.object for entry in shot.props] if item]
 
 

@@ -9,10 +9,12 @@ from bpy.types import Context, Object, Scene, UILayout
 
 from . import session
 from .physics_properties import joint_label
-from .preferences import PACKAGE
+from .preferences import PACKAGE, draw_status
 from .properties import character_of, in_scene
 from .text import paragraph
-from .widgets import Rows, ShotPanel, Sidebar, draw_list, draw_range
+from .widgets import Rows, ShotPanel, Sidebar, draw_list, draw_range, form
+
+_MAX_WARNINGS = 4
 
 
 class BODYDOUBLE_UL_beats(Rows):
@@ -26,6 +28,9 @@ class BODYDOUBLE_UL_targets(Rows):
     @staticmethod
     def describe(target: Any, scene: Scene) -> tuple[str, str, bool]:
         if in_scene(target.empty, scene):
+            if target.is_moving:
+                first, last = target.frame_start, target.frame
+                return target.empty.name, f"{first} to {last}", last < first
             return target.empty.name, str(target.frame), False
         return f"{joint_label(target.joint)} (deleted)", str(target.frame), True
 
@@ -41,11 +46,19 @@ class BODYDOUBLE_PT_character(Sidebar):
         row.prop(context.scene.bodydouble, "character", text="", icon="ARMATURE_DATA")
         if rig is not None:
             row.operator("bodydouble.add_character", text="", icon="ADD")
-            settings = layout.column()
-            settings.use_property_split, settings.use_property_decorate = True, False
+            settings = form(layout)
             settings.prop(rig.bodydouble, "seed")
+            settings.prop(rig.bodydouble, "variations")
             settings.prop(rig.bodydouble, "physics")
         _draw_job(layout, context, rig)
+        if rig is not None:
+            _draw_timing(layout, context, rig)
+        draw_status(layout, context)
+
+
+def _draw_timing(layout: UILayout, context: Context, rig: Object) -> None:
+    for span in session.state.timing.get(rig.session_uid, ())[:_MAX_WARNINGS]:
+        paragraph(layout.box(), context, span.text, "TIME")
 
 
 def _draw_job(layout: UILayout, context: Context, rig: Object | None) -> None:
@@ -58,6 +71,7 @@ def _draw_job(layout: UILayout, context: Context, rig: Object | None) -> None:
         row.operator("bodydouble.cancel", text="", icon="X")
     elif rig is not None:
         row.operator("bodydouble.generate", icon="PLAY")
+        row.operator("bodydouble.inbetween", icon="KEYFRAME_HLT")
         layout.operator("bodydouble.bake_physics", icon="PHYSICS")
     if notice is not None:
         box = layout.box()
@@ -101,6 +115,10 @@ class BODYDOUBLE_PT_targets(ShotPanel):
             row = self.layout.row()
             row.prop(target, "use_height")
             row.prop(target, "use_facing")
+            row = self.layout.row()
+            row.prop(target, "is_moving")
+            if target.is_moving:
+                row.prop(target, "frame_start")
 
 
 CLASSES = (

@@ -12,7 +12,7 @@ from .properties import character_of, in_scene
 from .staging import simulated_range
 from .takes import moved_props
 from .text import paragraph
-from .widgets import Rows, ShotPanel, draw_list, draw_range
+from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_range, form
 
 
 class BODYDOUBLE_UL_props(Rows):
@@ -38,11 +38,7 @@ class BODYDOUBLE_UL_assists(Rows):
         return "Allowed", f"{first} to {last}", last < first
 
 
-class _Closed(ShotPanel):
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
-
-
-class BODYDOUBLE_PT_props(_Closed):
+class BODYDOUBLE_PT_props(ClosedPanel):
     bl_label = "Props"
 
     def draw(self, context: Context) -> None:
@@ -61,13 +57,12 @@ class BODYDOUBLE_PT_props(_Closed):
             layout.operator("bodydouble.reset_props", icon="LOOP_BACK")
 
 
-class BODYDOUBLE_PT_physics(_Closed):
+class BODYDOUBLE_PT_physics(ClosedPanel):
     bl_label = "Physics"
 
     def draw(self, context: Context) -> None:
         rig = character_of(context.scene)
-        shot, column = rig.bodydouble, self.layout.column()
-        column.use_property_split, column.use_property_decorate = True, False
+        shot, column = rig.bodydouble, form(self.layout)
         column.prop(shot, "gravity")
         column.prop(shot, "strength")
         column.row(heading="Mass").prop(shot, "use_auto_mass")

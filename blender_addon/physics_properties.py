@@ -43,6 +43,9 @@ class BodyDoubleProp(PropertyGroup):
         description="It has a mass, so it can fall and be knocked over. Otherwise it is fixed",
         options=set(),
     )
+    avoid: BoolProperty(
+        name="Obstacle", description="The character is steered round it", options=set()
+    )
     mass: FloatProperty(
         name="kg", description="The prop's mass", default=5, min=0.01, max=100_000, options=set()
     )

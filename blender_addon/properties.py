@@ -20,6 +20,8 @@ from ..bridge.directions import STRIKING_JOINTS
 from ..bridge.shot import TARGET_JOINTS
 from ..bridge.take import Report
 from ..rigs.errors import InputError
+from .blocking.properties import BodyDoublePath
+from .inbetween.properties import BodyDoubleInbetween
 from .physics_properties import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush, joint_items
 
 # Blender does not save a property that is still at its default, so this is always set by hand.
@@ -67,6 +69,11 @@ def _joint_changed(target: Any, _context: Context) -> None:
     target.use_height = target.joint != "pelvis"
 
 
+def _follow_changed(target: Any, context: Context) -> None:
+    if not target.is_property_set("frame_start"):
+        target.frame_start = target.frame - context.scene.render.fps
+
+
 class BodyDoubleTarget(PropertyGroup):
     empty: PointerProperty(type=Object, name="Empty", description="The object that marks the place")
     joint: EnumProperty(
@@ -77,6 +84,15 @@ class BodyDoubleTarget(PropertyGroup):
         options=set(),
     )
     frame: IntProperty(name="Frame", description="The frame on which it is there", options=set())
+    is_moving: BoolProperty(
+        name="Follow",
+        description="Stay on the empty as it moves, from an earlier frame up to the target's own",
+        update=_follow_changed,
+        options=set(),
+    )
+    frame_start: IntProperty(
+        name="From", description="The first frame on which it is followed", options=set()
+    )
     use_height: BoolProperty(
         name="Height",
         description="Match the empty's height too, not only its place on the ground",
@@ -95,10 +111,42 @@ class BodyDoubleShot(PropertyGroup):
     active_beat: IntProperty(name="Beat", options=set())
     targets: CollectionProperty(type=BodyDoubleTarget)
     active_target: IntProperty(name="Target", options=set())
+    paths: CollectionProperty(type=BodyDoublePath)
+    active_path: IntProperty(name="Path", options=set())
+    inbetween: PointerProperty(type=BodyDoubleInbetween)
+    engine: EnumProperty(
+        name="Engine",
+        description="The model that makes the motion",
+        items=[
+            ("auto", "Automatic", "Use whichever suits the shot, or each gap, best", 0),
+            ("dip", "DiP", "Plans a second at a time, and understands the beats' text", 1),
+            ("amdm", "A-MDM", "Goes frame by frame, and does not read text", 2),
+        ],
+        options=set(),
+    )
+    control: EnumProperty(
+        name="Control",
+        description="How A-MDM is led to targets, paths and velocities",
+        items=[
+            ("auto", "Automatic", "Use whichever suits the shot best", 0),
+            ("controller", "Controller", "A trained policy nudges each step", 1),
+            ("search", "Search", "Sample several steps and keep the best", 2),
+            ("inpaint", "Inpaint", "Impose the way, and generate the rest of the body", 3),
+        ],
+        options=set(),
+    )
     seed: IntProperty(
         name="Seed",
         description="The same seed gives the same take; another gives a variation",
         min=0,
+        options=set(),
+    )
+    variations: IntProperty(
+        name="Takes",
+        description="How many variations one press makes, on this seed and those after it",
+        default=1,
+        min=1,
+        max=16,
         options=set(),
     )
     physics: EnumProperty(
@@ -169,6 +217,10 @@ class BodyDoubleTake(PropertyGroup):
     stamp: StringProperty(options={"HIDDEN"})
     previous: PointerProperty(type=Action, options={"HIDDEN"})
     props: CollectionProperty(type=BodyDoublePart, options={"HIDDEN"})
+    # JSON: what was generated, and the switches of the constraints that are keyed off.
+    ledger: StringProperty(options={"HIDDEN"})
+    silenced: StringProperty(options={"HIDDEN"})
+    has_gaps: BoolProperty(options={"HIDDEN"})
     is_prop: BoolProperty(options={"HIDDEN"})
     floor: FloatProperty(options={"HIDDEN"})
     # The armature's world matrix at the bake, or zeros if that was animated.
@@ -200,6 +252,8 @@ CLASSES = (
     BodyDoubleProp,
     BodyDoublePush,
     BodyDoubleAssist,
+    BodyDoublePath,
+    BodyDoubleInbetween,
     BodyDoubleShot,
     BodyDoublePart,
     BodyDoubleTake,

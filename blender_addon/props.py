@@ -91,6 +91,7 @@ def read_prop(scene: Scene, rig: Object, entry: Any, floor: float) -> Prop:
         tuple(np.degrees(Matrix(axes.tolist()).to_euler("XYZ")[:])),
         entry.mass if entry.use_mass else None,
         tuple(map(tuple, vertices)),
+        entry.avoid,
     )
 
 

@@ -4,25 +4,30 @@ Undo and loading replace every Blender object, so a job finds its rig again on e
 """
 
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import bpy
 from bpy.types import Object, Scene
 
 from ..bridge.client import Client, Failure, Status
-from ..bridge.process import BackendProcess
+from ..bridge.report import Span
 from ..bridge.take import Chunk, Take
+from ..bridge.timing import timing_warnings
 from ..rigs.errors import InputError
-from .bake import bake
+from . import preferences
+from .bake import bake_all
 from .binding import check_bones, show
 from .character import select_only
 from .directions import markers
+from .inbetween.staging import NothingToDo
 from .playback import Playback
 from .pose import Pose, find_object, read_pose, write_pose
-from .preferences import BackendChoice, backend_choice, with_advice
 from .staging import Staging, check_animatable, stage
 
 _TICK_SECONDS = 1 / 30
+# A whole number in Blender has 32 bits.
+_SEEDS = 2**31
 
 
 @dataclass(frozen=True)
@@ -35,37 +40,42 @@ class Notice:
 
 @dataclass
 class Job:
-    """One press of Generate or Bake Physics.
+    """One press of a button that makes takes.
 
     Attributes:
+        stagings: One for each variation. They are generated in turn, and baked together.
         pose: The rig's pose before the preview took it over, on the scene's frame ``frame``.
         previews: A fingerprint of each pose that the preview has shown.
     """
 
     rig_uid: int
-    staging: Staging
+    stagings: tuple[Staging, ...]
+    client: Client
     pose: Pose
     frame: int
+    takes: list[Take] = field(default_factory=list)
     status: str = "Starting"
     progress: float = 0.0
     playback: Playback = field(default_factory=Playback)
     previews: set[int] = field(default_factory=set)
     ticked: float = field(default_factory=time.monotonic)
 
-
-@dataclass(frozen=True)
-class _Backend:
-    choice: BackendChoice
-    process: BackendProcess
-    client: Client
+    @property
+    def staging(self) -> Staging:
+        return self.stagings[min(len(self.takes), len(self.stagings) - 1)]
 
 
 @dataclass
 class _State:
+    """
+    Attributes:
+        timing: What cannot be done in time in the last shot that was read, by its rig's uid.
+    """
+
     job: Job | None = None
     ended: Job | None = None
     notice: Notice | None = None
-    backend: _Backend | None = None
+    timing: dict[int, tuple[Span, ...]] = field(default_factory=dict)
 
 
 state = _State()
@@ -77,14 +87,33 @@ def start(scene: Scene, rig: Object, existing: bool = False) -> None:
     Args:
         existing: Simulate the rig's animation, in place of planning its beats.
     """
+    run(scene, rig, prepare(rig, lambda: stage(scene, rig, existing)))
+
+
+def prepare(rig: Object, read: Callable[[], Staging]) -> Staging:
+    """Read a shot, and leave its timing warnings or its `InputError` for the panel to show."""
+    state.timing.pop(rig.session_uid, None)
     try:
-        staging = stage(scene, rig, existing)
-        _client().submit(staging.shot)
+        staging = read()
+    except InputError as error:
+        state.notice = Notice(str(error), is_error=not isinstance(error, NothingToDo))
+        raise
+    state.notice, state.timing[rig.session_uid] = None, timing_warnings(staging.shot)
+    return staging
+
+
+def run(scene: Scene, rig: Object, staging: Staging, count: int = 1) -> None:
+    """Start generating ``count`` variations, on the shot's seed and those after it."""
+    shot = staging.shot
+    others = [replace(shot, seed=(shot.seed + step) % _SEEDS) for step in range(1, count)]
+    try:
+        client = preferences.connect()
+        client.submit(shot)
     except InputError as error:
         state.notice = Notice(str(error), is_error=True)
         raise
-    state.job = Job(rig.session_uid, staging, read_pose(rig), scene.frame_current)
-    state.notice = None
+    stagings = (staging, *(replace(staging, shot=other) for other in others))
+    state.job = Job(rig.session_uid, stagings, client, read_pose(rig), scene.frame_current)
     if not bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.register(_on_timer)
 
@@ -128,58 +157,50 @@ def forget() -> None:
     """Drop all that refers to the open file."""
     cancel()
     state.ended = state.notice = None
+    state.timing.clear()
 
 
 def shut_down() -> None:
     forget()
     if bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.unregister(_on_timer)
-    _stop_backend()
-
-
-def _client() -> Client:
-    choice = backend_choice()
-    if state.backend is None or state.backend.choice != choice:
-        _stop_backend()
-        environment = {} if choice.online else {"HF_HUB_OFFLINE": "1"}
-        process = BackendProcess(choice.python, device=choice.device, environment=environment)
-        state.backend = _Backend(choice, process, Client(process))
-    return state.backend.client
-
-
-def _stop_backend() -> None:
-    if state.backend is not None:
-        state.backend.client.close()
-        state.backend.process.stop()
-        state.backend = None
 
 
 def _advance(job: Job) -> None:
-    assert state.backend is not None
     rig = _rig(job)
     if rig is None or not rig.users_scene:
         raise InputError("The character was deleted.")
     check_animatable(rig)
-    check_bones(rig)
-    for event in state.backend.client.poll():
+    check_bones(rig, job.staging.binding)
+    for event in job.client.poll():
         match event:
             case Status():
                 job.status = event.text
             case Chunk():
-                job.progress = event.progress
+                job.progress = (len(job.takes) + event.progress) / len(job.stagings)
                 job.playback.add(event)
             case Failure():
-                _end(Notice(with_advice(event.message), is_error=True))
+                _end(Notice(preferences.with_advice(event.message), is_error=True))
                 return
             case Take():
-                _end(None)
-                bake(rig, job.staging, event)
-                if not event.report.fell:
-                    _reveal_keys(rig)
-                planned = job.staging.shot.motion is None
-                bpy.ops.ed.undo_push(message="Generate Take" if planned else "Bake Physics")
-                return
+                job.takes.append(event)
+                if len(job.takes) == len(job.stagings):
+                    _bake(job, rig)
+                    return
+                job.playback = Playback()
+                job.client.submit(job.staging.shot)
     _preview(job, rig)
+
+
+def _bake(job: Job, rig: Object) -> None:
+    _end(None)
+    # The take's own report says what came of them.
+    state.timing.pop(job.rig_uid, None)
+    bake_all(rig, list(zip(job.stagings, job.takes, strict=True)))
+    if not all(take.report.fell for take in job.takes):
+        _reveal_keys(rig)
+    planned = "In-between" if job.staging.filling else "Generate Take"
+    bpy.ops.ed.undo_push(message=planned if job.staging.shot.motion is None else "Bake Physics")
 
 
 def _reveal_keys(rig: Object) -> None:
@@ -203,9 +224,9 @@ def _preview(job: Job, rig: Object) -> None:
 
 def _end(notice: Notice | None) -> None:
     state.notice = notice
-    if state.job is not None and state.backend is not None:
+    if state.job is not None:
         state.ended, state.job = state.job, None
-        state.backend.client.cancel()
+        state.ended.client.close()
         _restore(state.ended)
 
 

@@ -1,23 +1,36 @@
 """Read the scene into a shot, with what is needed to bring the take back into the scene."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..bridge.shot import Beat, Shot
-from ..rigs import smpl
+from ..bridge.shot import Shot
 from ..rigs.arrays import FloatArray
 from ..rigs.errors import InputError
-from .binding import Binding, bind, to_motion, uniform_scale, world_matrices
-from .directions import assist_ranges, markers, read_push, read_target, read_task
-from .pose import Pose, evaluating, is_animated, may_move, read_pose, visiting_frames
+from .binding import (
+    Binding,
+    RigKey,
+    bind,
+    body_mass,
+    read_key,
+    to_motion,
+    uniform_scale,
+    world_matrices,
+)
+from .directions import assist_ranges, directed, listed_beats, markers
+from .inbetween.constraints import overriding
+from .inbetween.filling import Filling
+from .pose import Pose, evaluating, go_to, is_animated, may_move, read_pose, visiting_frames
 from .properties import action_of, check_version, in_scene, stored_report
-from .props import Mover, prop_warnings, read_movers, read_prop
+from .props import Mover, prop_warnings, read_movers
 from .takes import follow, moved_props
 
-_HISTORY_SECONDS = 1.0
+_HISTORY_SECONDS, _FUTURE_SECONDS = 1.0, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +42,9 @@ class Staging:
         lead_in: The bones' own values on the frames up to the one before the shot.
         lead_out: The same from the frame after it, if those frames are to be kept.
         warnings: What in the scene will keep the baked take from playing as it was generated.
+        joins: The rig's poses that the take has to meet, by their index in it.
+        filling: Where in-betweens go. Any other take replaces all of its frames.
+        settings: The panel's, for the take to remember.
     """
 
     shot: Shot
@@ -38,6 +54,9 @@ class Staging:
     lead_out: tuple[Pose, ...]
     movers: tuple[Mover, ...]
     warnings: tuple[str, ...]
+    joins: Mapping[int, RigKey] = field(default_factory=dict)
+    filling: Filling | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
 
 def scene_fps(scene: Scene) -> float:
@@ -65,69 +84,111 @@ def stage(scene: Scene, rig: Object, existing: bool = False) -> Staging:
     Args:
         existing: Simulate the rig's animation, in place of planning its beats.
     """
+    with reading(scene, rig):
+        # This refuses a range that is too long before any time is spent on visiting its frames.
+        if existing:
+            first, last = simulated_range(scene, rig)
+            if last <= first:
+                raise InputError(f"Bake Physics needs 2 or more frames, and has {first} to {last}.")
+            return _stage_animation(scene, rig, outline(scene, rig, (first, last), physics="final"))
+        beats = listed_beats(rig)
+        spans = [beat.frames for beat in beats]
+        spans += [sorted((path.frame_start, path.frame_end)) for path in rig.bodydouble.paths]
+        if not spans:
+            raise InputError(
+                'There is no beat. Add one and say what happens, such as "walk forward".'
+            )
+        frames = min(span[0] for span in spans), max(span[1] for span in spans)
+        return stage_plan(scene, rig, outline(scene, rig, frames, beats=beats))
+
+
+@contextmanager
+def reading(scene: Scene, rig: Object) -> Iterator[None]:
+    """Make the rig and its markers readable on any frame, and then put everything back."""
     check_version(rig)
     check_animatable(rig)
     follow(rig)
-    settings = rig.bodydouble
-    # This refuses a range that is too long before any time is spent on visiting its frames.
-    shot = _outline(scene, rig, existing)
-    frames = range(shot.frames[0], shot.frames[1] + 1)
-    start = frames[0] if existing else frames[0] - 1
-    # The lists may be meant for more frames than are simulated now.
-    targets = [entry for entry in settings.targets if entry.frame in frames or not existing]
-    pushes = [entry for entry in settings.pushes if entry.frame in frames or not existing]
-
     items = [item for item in (*markers(rig), *moved_props(rig)) if in_scene(item, scene)]
     with evaluating(scene, [rig, *items]), visiting_frames(scene):
-        scene.frame_set(start)
-        binding = bind(rig)
-        props = tuple(read_prop(scene, rig, entry, binding.floor) for entry in settings.props)
-        history, lead_in = _lead_in(scene, rig, frames[0])
-        placements = _placements(scene, rig, start, frames)
-        shot = replace(
-            shot,
-            targets=tuple(read_target(scene, entry, binding.floor) for entry in targets),
-            pushes=tuple(read_push(scene, entry) for entry in pushes),
-            props=props,
-            character=binding.skeleton,
-        )
-        if existing:
-            matrices, lead_out = _animation(scene, rig, frames)
-            shot = replace(shot, motion=to_motion(binding, matrices, shot.fps, len(frames)))
-        else:
-            tasks = [read_task(scene, beat) for beat in settings.beats]
-            beats = [replace(beat, task=task) for beat, task in zip(shot.beats, tasks, strict=True)]
-            shot = replace(shot, beats=tuple(beats), history=to_motion(binding, history, shot.fps))
-            lead_out = ()
-        movers = read_movers(scene, rig, start, frames)
-        warnings = (*_warnings(rig), *prop_warnings(scene, rig, frames))
-    return Staging(shot, binding, placements, lead_in, lead_out, movers, warnings)
+        yield
 
 
-def _outline(scene: Scene, rig: Object, existing: bool) -> Shot:
-    """As much of the shot as is known without going to another frame."""
+def outline(scene: Scene, rig: Object, frames: tuple[int, int], **fields: Any) -> Shot:
+    """As much of a shot as is known without going to another frame."""
     settings = rig.bodydouble
-    listed = () if existing else settings.beats
-    beats = tuple(Beat(beat.text, (beat.frame_start, beat.frame_end)) for beat in listed)
-    if existing:
-        first, last = simulated_range(scene, rig)
-        if last <= first:
-            raise InputError(f"Bake Physics needs 2 or more frames, and has {first} to {last}.")
-    elif beats:
-        first, last = min(beat.frames[0] for beat in beats), max(beat.frames[1] for beat in beats)
-    else:
-        raise InputError('There is no beat. Add one and say what happens, such as "walk forward".')
     return Shot(
-        (first, last),
+        frames,
         scene_fps(scene),
         seed=settings.seed,
-        physics="final" if existing else settings.physics,
-        beats=beats,
+        engine=settings.engine,
+        control=settings.control if settings.engine == "amdm" else "auto",
         gravity=_typed(settings.gravity),
         strength=_typed(settings.strength),
-        mass=None if settings.use_auto_mass else _typed(settings.mass),
-        assist=assist_ranges(rig, range(first, last + 1)),
+        mass=body_mass(rig) if settings.use_auto_mass else _typed(settings.mass),
+        assist=assist_ranges(rig, range(frames[0], frames[1] + 1)),
+        **{"physics": settings.physics, **fields},
     )
+
+
+def stage_plan(
+    scene: Scene, rig: Object, shot: Shot, clip: bool = False, goes_on: bool = False
+) -> Staging:
+    """Complete an `outline` that is to be planned. Call it while `reading`.
+
+    Args:
+        clip: As for `directed`.
+        goes_on: The frames after it are kept, and it has to lead into them.
+    """
+    first, last = shot.frames
+    scene.frame_set(first - 1)
+    binding = bind(rig)
+    history, before = lead_in(scene, rig, binding, first)
+    joins = {-1: read_key(rig, binding)}
+    shot = replace(shot, character=binding.skeleton, history=to_motion(binding, history, shot.fps))
+    after: tuple[Pose, ...] = ()
+    if goes_on:
+        future, after = lead_out(scene, rig, binding, last)
+        shot = replace(shot, future=to_motion(binding, future, shot.fps, 0))
+        scene.frame_set(last + 1)
+        joins[shot.frame_count] = read_key(rig, binding)
+    shot = directed(scene, rig, shot, binding, clip)
+    return _placed(scene, rig, shot, binding, (before, after), joins)
+
+
+def _stage_animation(scene: Scene, rig: Object, shot: Shot) -> Staging:
+    first, last = shot.frames
+    scene.frame_set(first)
+    binding = bind(rig)
+    _, before = lead_in(scene, rig, binding, first)
+    joins = {-1: read_key(rig, binding)}
+    matrices = []
+    for frame in range(first, last + 1):
+        scene.frame_set(frame)
+        matrices.append(world_matrices(rig, binding))
+    _, after = lead_out(scene, rig, binding, last, seconds=0)
+    scene.frame_set(last + 1)
+    joins[shot.frame_count] = read_key(rig, binding)
+    motion = to_motion(binding, np.array(matrices), shot.fps, len(matrices))
+    shot = replace(shot, character=binding.skeleton, motion=motion)
+    # The lists may be meant for more frames than are simulated now.
+    shot = directed(scene, rig, shot, binding, clip=True)
+    return _placed(scene, rig, shot, binding, (before, after), joins)
+
+
+def _placed(
+    scene: Scene,
+    rig: Object,
+    shot: Shot,
+    binding: Binding,
+    around: tuple[tuple[Pose, ...], tuple[Pose, ...]],
+    joins: Mapping[int, RigKey],
+) -> Staging:
+    frames = range(shot.frames[0], shot.frames[1] + 1)
+    start = frames[0] - (shot.motion is None)
+    placements = placements_on(scene, rig, start, frames)
+    movers = read_movers(scene, rig, start, frames)
+    warnings = (*_warnings(rig, binding), *prop_warnings(scene, rig, frames))
+    return Staging(shot, binding, placements, *around, movers, warnings, joins)
 
 
 def _typed(value: float) -> float:
@@ -152,59 +213,70 @@ def check_animatable(rig: Object) -> None:
     raise InputError(f'"{rig.name}" {problem}.')
 
 
-def _lead_in(scene: Scene, rig: Object, first: int) -> tuple[FloatArray, tuple[Pose, ...]]:
-    """The history's world matrices, and the poses that the new Action must keep playing."""
+def lead_in(
+    scene: Scene, rig: Object, binding: Binding, first: int
+) -> tuple[FloatArray, tuple[Pose, ...]]:
+    """The history's world matrices, and the poses that the new Action must keep playing.
+
+    It leaves the scene on the frame before the first.
+    """
     count = math.ceil(_HISTORY_SECONDS * scene_fps(scene)) if is_animated(rig) else 1
     start = first - count
-    if rig.animation_data and rig.animation_data.nla_tracks:
+    if _has_strips(rig):
         # The new Action covers the strips, so it has to carry what they did before the shot.
         start = min(start, scene.frame_start)
-    matrices, poses = [], []
-    for frame in range(start, first):
-        scene.frame_set(frame)
-        matrices.append(world_matrices(rig))
-        poses.append(read_pose(rig))
+    matrices, poses = _played(scene, rig, binding, range(start, first))
     # A held pose is sent as one pose, whether or not keys hold it. The first take keys the pose
     # it started from, and the same seed must give the same take after that too.
     still = np.allclose(matrices[-count:], matrices[-1], rtol=0, atol=1e-6)
-    return np.array(matrices[-1:] if still else matrices[-count:]), tuple(poses)
+    return matrices[-1:] if still else matrices[-count:], poses
 
 
-def _animation(scene: Scene, rig: Object, frames: range) -> tuple[FloatArray, tuple[Pose, ...]]:
-    """The world matrices on the frames, and the later poses that the new Action must keep."""
+def lead_out(
+    scene: Scene, rig: Object, binding: Binding, last: int, seconds: float = _FUTURE_SECONDS
+) -> tuple[FloatArray, tuple[Pose, ...]]:
+    """The future's world matrices, and the later poses that the new Action must keep playing."""
+    count = max(1, math.ceil(seconds * scene_fps(scene)))
+    end = max(last + count, scene.frame_end) if _has_strips(rig) else last + count
+    matrices, poses = _played(scene, rig, binding, range(last + 1, end + 1))
+    return matrices[:count], poses
+
+
+def _has_strips(rig: Object) -> bool:
+    return bool(rig.animation_data and rig.animation_data.nla_tracks)
+
+
+def _played(
+    scene: Scene, rig: Object, binding: Binding, frames: range
+) -> tuple[FloatArray, tuple[Pose, ...]]:
     matrices, poses = [], []
     for frame in frames:
         scene.frame_set(frame)
-        matrices.append(world_matrices(rig))
-    has_strips = rig.animation_data and rig.animation_data.nla_tracks
-    end = max(frames.stop, scene.frame_end) if has_strips else frames.stop
-    for frame in range(frames.stop, end + 1):
-        scene.frame_set(frame)
+        matrices.append(world_matrices(rig, binding))
         poses.append(read_pose(rig))
     return np.array(matrices), tuple(poses)
 
 
-def _placements(scene: Scene, rig: Object, start: int, frames: range) -> FloatArray:
-    scene.frame_set(start)
-    placements = np.tile(np.array(rig.matrix_world), (len(frames), 1, 1))
+def placements_on(scene: Scene, rig: Object, start: float, times: Sequence[float]) -> FloatArray:
+    """The armature's world matrix at each time. Its scale must stay what it is at ``start``."""
+    go_to(scene, start)
+    placements = np.tile(np.array(rig.matrix_world), (len(times), 1, 1))
     if may_move(rig):
         scale = uniform_scale(rig, placements[0])
-        for index, frame in enumerate(frames):
-            scene.frame_set(frame)
+        for index, time in enumerate(times):
+            go_to(scene, time)
             placements[index] = rig.matrix_world
             if not math.isclose(uniform_scale(rig, placements[index]), scale, rel_tol=1e-3):
                 raise InputError(
-                    f'"{rig.name}" changes scale on frame {frame}. Keep one scale for the shot.'
+                    f'"{rig.name}" changes scale on frame {time:g}. Keep one scale for the shot.'
                 )
     return placements
 
 
-def _warnings(rig: Object) -> tuple[str, ...]:
-    constrained = [
-        name
-        for name in smpl.NAMES
-        if any(item.enabled and item.influence > 0 for item in rig.pose.bones[name].constraints)
-    ]
-    if not constrained:
+def _warnings(rig: Object, binding: Binding) -> tuple[str, ...]:
+    if binding.warnings:
+        return binding.warnings
+    acting = dict.fromkeys(name for name, each in overriding(rig, binding) if each.influence > 0)
+    if not acting:
         return ()
-    return (f"Constraints act on top of the take, which ignores them: {', '.join(constrained)}.",)
+    return (f"Constraints act on top of the take, which ignores them: {', '.join(acting)}.",)

@@ -3,19 +3,23 @@
 # Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
 # mypy: no-strict-optional
 
+import textwrap
+
 import bpy
 from bpy.props import IntProperty
-from bpy.types import Action, Context, Operator
+from bpy.types import Action, Context, Event, Object, Operator, Scene
 
 from ..rigs.errors import InputError
 from . import session
-from .curves import assign, slot_of
 from .operators import Outcome
 from .properties import action_of, character_of, is_take
-from .takes import follow
+from .staging import Staging, stage
+from .takes import play
+
+_DIALOG_PIXELS, _DIALOG_CHARACTERS = 420, 68
 
 
-class _WhenIdle(Operator):
+class WhenIdle(Operator):
     @classmethod
     def poll(cls, context: Context) -> bool:
         busy = session.state.job is not None
@@ -23,37 +27,69 @@ class _WhenIdle(Operator):
         return not busy and character_of(context.scene) is not None
 
 
-def _start(operator: Operator, context: Context, existing: bool) -> Outcome:
-    """There is no undo step here: the scene changes only when the take is baked."""
-    try:
-        session.start(context.scene, character_of(context.scene), existing)
-    except InputError as error:
-        operator.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
-    if context.screen and context.screen.is_animation_playing:
-        # The old Action would overwrite the preview on every frame.
-        bpy.ops.screen.animation_cancel(restore_frame=False)
-    return {"FINISHED"}
+class Starter(WhenIdle):
+    """A button that starts a job. It has no undo step: the scene changes only with the bake."""
+
+    def stage(self, scene: Scene, rig: Object) -> Staging:
+        raise NotImplementedError
+
+    def start(self, scene: Scene, rig: Object, staging: Staging) -> None:
+        session.run(scene, rig, staging, rig.bodydouble.variations)
+
+    def invoke(self, context: Context, _event: Event) -> Outcome:
+        return self._press(context, ask=True)
+
+    def execute(self, context: Context) -> Outcome:
+        return self._press(context, ask=False)
+
+    def draw(self, context: Context) -> None:
+        for span in session.state.timing.get(character_of(context.scene).session_uid, ()):
+            column = self.layout.column(align=True)
+            for line in textwrap.wrap(span.text, _DIALOG_CHARACTERS):
+                column.label(text=line, translate=False)
+
+    def _press(self, context: Context, ask: bool) -> Outcome:
+        scene, rig = context.scene, character_of(context.scene)
+        try:
+            staging = session.prepare(rig, lambda: self.stage(scene, rig))
+            late = session.state.timing[rig.session_uid]
+            if late and ask:
+                return context.window_manager.invoke_props_dialog(
+                    self, width=_DIALOG_PIXELS, title="Not Enough Time", confirm_text="Try Anyway"
+                )
+            for span in late:
+                self.report({"WARNING"}, span.text)
+            self.start(scene, rig, staging)
+        except InputError as error:
+            self.report({"ERROR" if session.state.notice.is_error else "INFO"}, str(error))
+            return {"CANCELLED"}
+        if context.screen and context.screen.is_animation_playing:
+            # The old Action would overwrite the preview on every frame.
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        return {"FINISHED"}
 
 
-class BODYDOUBLE_OT_generate(_WhenIdle):
+class BODYDOUBLE_OT_generate(Starter):
     """Generate motion for the beats, and bake it to a new Action"""
 
     bl_idname = "bodydouble.generate"
     bl_label = "Generate"
 
-    def execute(self, context: Context) -> Outcome:
-        return _start(self, context, existing=False)
+    def stage(self, scene: Scene, rig: Object) -> Staging:
+        return stage(scene, rig)
 
 
-class BODYDOUBLE_OT_bake_physics(_WhenIdle):
+class BODYDOUBLE_OT_bake_physics(Starter):
     """Have a simulated body perform the character's animation, and bake that to a new Action"""
 
     bl_idname = "bodydouble.bake_physics"
     bl_label = "Bake Physics"
 
-    def execute(self, context: Context) -> Outcome:
-        return _start(self, context, existing=True)
+    def stage(self, scene: Scene, rig: Object) -> Staging:
+        return stage(scene, rig, existing=True)
+
+    def start(self, scene: Scene, rig: Object, staging: Staging) -> None:
+        session.run(scene, rig, staging)
 
 
 class BODYDOUBLE_OT_cancel(Operator):
@@ -72,18 +108,16 @@ class BODYDOUBLE_OT_cancel(Operator):
         return {"FINISHED"}
 
 
-class _TakeSwitch(_WhenIdle):
+class TakeEditor(WhenIdle):
     bl_options = {"UNDO"}  # noqa: RUF012
 
 
 def _play(context: Context, action: Action | None) -> Outcome:
-    rig = character_of(context.scene)
-    assign(rig, action, slot_of(rig))
-    follow(rig)
+    play(character_of(context.scene), action)
     return {"FINISHED"}
 
 
-class BODYDOUBLE_OT_show_fall(_TakeSwitch):
+class BODYDOUBLE_OT_show_fall(TakeEditor):
     """Play the take that fell, with its props"""
 
     bl_idname = "bodydouble.show_fall"
@@ -94,7 +128,7 @@ class BODYDOUBLE_OT_show_fall(_TakeSwitch):
         return _play(context, fallen) if fallen else {"CANCELLED"}
 
 
-class BODYDOUBLE_OT_dismiss_fall(_TakeSwitch):
+class BODYDOUBLE_OT_dismiss_fall(TakeEditor):
     """Close this report. The take stays in the list of Actions"""
 
     bl_idname = "bodydouble.dismiss_fall"
@@ -105,7 +139,7 @@ class BODYDOUBLE_OT_dismiss_fall(_TakeSwitch):
         return {"FINISHED"}
 
 
-class BODYDOUBLE_OT_show_original(_TakeSwitch):
+class BODYDOUBLE_OT_show_original(TakeEditor):
     """Play the animation that the character and its props had before this take"""
 
     bl_idname = "bodydouble.show_original"

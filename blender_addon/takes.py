@@ -5,6 +5,8 @@ covers it, and comes back when the take is left.
 """
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 from bpy.types import Action, Object
@@ -12,6 +14,8 @@ from bpy.types import Action, Object
 from .curves import assign, slot_of
 from .pose import Values, read_values, write_values
 from .properties import action_of, is_take
+
+_paused: list[None] = []
 
 
 @dataclass(frozen=True)
@@ -56,15 +60,35 @@ def moved_props(rig: Object) -> list[Object]:
     return _cast(action_of(rig))
 
 
+@contextmanager
+def unfollowed() -> Iterator[None]:
+    """Give a rig other Actions for a while, with no effect on its props or its own pose."""
+    _paused.append(None)
+    try:
+        yield
+    finally:
+        _paused.pop()
+
+
+def silenced(rig: Object, take: Action | None) -> list[str]:
+    """The switches of the rig's constraints that the take keys off."""
+    paths = set(json.loads(take.bodydouble.silenced or "[]")) if take else ()
+    bones = rig.pose.bones if paths else ()
+    found = (each.path_from_id("enabled") for bone in bones for each in bone.constraints)
+    return [path for path in found if path in paths]
+
+
 def follow(rig: Object) -> None:
     """Catch up if the rig has been given another Action. Call it before that is evaluated."""
     settings, action = rig.bodydouble, action_of(rig)
     left, take = settings.followed, action if is_take(action) else None
-    if take == left or rig.library:
+    if take == left or rig.library or _paused:
         return
     settings.followed = take
     for prop in _cast(left):
         release(prop)
+    for path in silenced(rig, left):
+        rig.path_resolve(path.removesuffix(".enabled")).enabled = True
     if take is None:
         if settings.own_rest:
             _write(rig, Rest(**json.loads(settings.own_rest)))
@@ -79,6 +103,19 @@ def follow(rig: Object) -> None:
             if not plays_a_take(part.object):
                 keep_own(part.object)
             assign(part.object, part.action, part.slot)
+
+
+def play(rig: Object, action: Action | None, slot: str = "") -> None:
+    assign(rig, action, slot or slot_of(rig))
+    follow(rig)
+
+
+def demote(rig: Object) -> None:
+    """Make the rig's take an ordinary Action, and leave the rig's pose as it is."""
+    for prop in moved_props(rig):
+        release(prop)
+    rig.bodydouble.followed = None
+    action_of(rig).property_unset("bodydouble")
 
 
 def _cast(take: Action | None) -> list[Object]:

@@ -22,13 +22,15 @@ def report_lines(report: Report) -> list[Line]:
 
 
 def summary_lines(report: Report) -> list[Line]:
-    """The verdict, the count of targets met, and how each task went."""
+    """The verdict, the counts of keys, targets and paths met, and how each task went."""
     lines = [_verdict(report)]
-    met, total = sum(target.met for target in report.targets), len(report.targets)
-    if met < total:
-        lines.append(Line(f"Targets missed: {total - met} of {total}.", "ERROR", alert=True))
-    elif total and not report.fell:
-        lines.append(Line(f"Targets met: {met} of {total}.", "CHECKMARK"))
+    asked = {"Keys": report.keys, "Targets": report.targets, "Paths": report.paths}
+    for name, results in asked.items():
+        met, total = sum(result.met for result in results), len(results)
+        if met < total:
+            lines.append(Line(f"{name} missed: {total - met} of {total}.", "ERROR", alert=True))
+        elif total and not report.fell:
+            lines.append(Line(f"{name} met: {met} of {total}.", "CHECKMARK"))
     return lines + [_task(task) for task in report.tasks]
 
 

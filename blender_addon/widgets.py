@@ -46,6 +46,17 @@ class ShotPanel(Sidebar):
         return character_of(context.scene) is not None
 
 
+class ClosedPanel(ShotPanel):
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+
+def form(layout: UILayout) -> UILayout:
+    """A column of settings, with their names on the left."""
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    return column
+
+
 def draw_list(layout: UILayout, context: Context, kind: str, plural: str) -> Any:
     """One of the shot's lists with its two buttons. Gives the highlighted entry, if any."""
     shot = character_of(context.scene).bodydouble

@@ -103,7 +103,7 @@ def test_a_python_that_is_missing_or_lacks_the_packages_is_explained(rig, monkey
     bpy.ops.bodydouble.generate()
     tick_until()
     assert "No module named" in session.state.notice.text
-    assert "pip install" in session.state.notice.text
+    assert "Set Up Backend" in session.state.notice.text
 
 
 def test_cancel_restores_the_scene_and_nothing_leaks_into_the_next_take(posed, sent_shot):
@@ -172,7 +172,7 @@ def test_a_file_saved_in_mid_stream_has_no_preview_and_opening_it_ends_the_job(
 def test_disabling_the_add_on_in_mid_stream_restores_the_pose_and_ends_the_backend(rig, sent_shot):
     before = scene_state(rig)
     start_streaming(rig)
-    process = session.state.backend.process
+    process = preferences.backend_process()
     bodydouble.unregister()
     bodydouble.register()
 

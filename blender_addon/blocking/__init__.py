@@ -1,0 +1,1 @@
+"""Blocking a shot: paths, velocities, and beats on the Timeline."""

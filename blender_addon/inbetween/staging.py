@@ -1,0 +1,283 @@
+"""Read the animator's keys into a shot that covers only the gaps that need generating."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import pairwise
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...bridge.keys import Key
+from ...bridge.shot import Shot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from ...rigs.errors import InputError
+from .. import keyframes
+from ..binding import Binding, bind, read_key, to_motion, world_matrices
+from ..curves import assign, channel_of, own_curves, slot_of
+from ..directions import directed, directions_within, listed_beats
+from ..pose import go_to, read_pose
+from ..properties import action_of
+from ..props import prop_warnings, read_movers
+from ..staging import Staging, lead_in, lead_out, outline, placements_on, reading
+from ..takes import unfollowed
+from .constraints import overriding
+from .filling import Filling
+from .gaps import Stop, digest, joined, plan_stretches, signature
+from .ledger import End, Gap, Ledger, load, name_of
+from .ownership import claim_edits, strip
+from .poses import Keyed, as_meant, keyed_frames
+from .writing import carry, trim
+
+# For the default character, in metres: the least that counts as going somewhere else.
+_TRAVEL = 0.3
+
+
+class NothingToDo(InputError):
+    """Every gap already has in-betweens for the keys as they are."""
+
+
+def stage_inbetweens(scene: Scene, rig: Object, everything: bool = False) -> Staging:
+    """Raises `InputError` for keys that cannot be in-betweened, and changes nothing in the scene.
+
+    Args:
+        everything: Redo the gaps whose keys have not changed as well.
+    """
+    settings = rig.bodydouble.inbetween
+    if action_of(rig) is None:
+        raise InputError(f'"{rig.name}" has no keys. Pose it and press I, on two frames or more.')
+    with reading(scene, rig), _scratch(rig):
+        ledger = load(action_of(rig))
+        damaged = claim_edits(rig, ledger)
+        with _scratch(rig):
+            strip(rig, load(action_of(rig)))
+            go_to(scene, settings.frame_start if settings.use_range else _first_key(scene, rig))
+            binding = bind(rig)
+            shot, keys = _range_and_keys(scene, rig, binding)
+            stops = _read_stops(scene, rig, binding, shot, keys)
+            carried = _object_curves(rig, keys)
+        limits = (-math.inf, math.inf) if settings.use_range else (keys[0].time, keys[-1].time)
+        trim(rig, ledger, limits)
+        stops = _with_open_ends(scene, rig, binding, shot, stops)
+        shot = directed(scene, rig, shot, binding, clip=True)
+        gaps = [Gap(a.end, b.end, digest(shot, a.key, b.key)) for a, b in pairwise(stops)]
+        earlier = [] if everything or shot.physics != "off" else ledger.gaps
+        stops, stretches, needed = plan_stretches(stops, gaps, earlier, damaged, shot)
+        if not stretches:
+            raise NothingToDo(
+                "Nothing has changed since these gaps were filled. "
+                "Change a key or the seed, or press Redo All."
+                if needed
+                else "Every frame has a key, so there is no gap. Delete the keys to be replaced."
+            )
+        apart = [
+            gap
+            for gap in ledger.gaps
+            if settings.use_range
+            and (gap.end.time <= shot.frames[0] or gap.start.time >= shot.frames[1])
+        ]
+        own = [stop for stop in stops if not stop.is_open]
+        first, last = stops[0].key.frame + stops[0].is_open, stops[-1].key.frame - stops[-1].is_open
+        times = np.union1d(np.arange(first, last + 1), [stop.key.time for stop in own])
+        filling = Filling(
+            tuple(stop.key for stop in own),
+            times,
+            stretches,
+            {stop.key.time: stop.values for stop in own if stop.values},
+            {name: np.interp(times, *points.T) for name, points in carried.items()},
+            {
+                path: frozenset(stop.key.time for stop in own if path in stop.switched_on)
+                for path in _switches(rig, binding)
+            },
+            (*apart, *needed),
+            limits,
+        )
+        whole = (first, last) == shot.frames
+        shot = replace(
+            shot, loop=shot.loop and whole, **directions_within(shot, range(first, last + 1))
+        )
+        return _staged(scene, rig, binding, shot, own, filling, ledger)
+
+
+def _staged(
+    scene: Scene,
+    rig: Object,
+    binding: Binding,
+    shot: Shot,
+    stops: list[Stop],
+    filling: Filling,
+    ledger: Ledger,
+) -> Staging:
+    """Add what the Action plays now: the frames that are kept, and those on either side."""
+    (first, last), times = shot.frames, filling.times
+    written = np.concatenate([stretch.times for stretch in filling.stretches])
+    by_frame = {stop.key.frame: stop for stop in stops}
+    keys, joins = [], {}
+    for frame in range(first, last + 1):
+        stop = by_frame.get(frame)
+        time = stop.key.time if stop else frame
+        if stop and stop.rig_key and time in written:
+            key, pose, seen = stop.key, stop.pose, stop.rig_key
+        elif stop or time not in written:
+            go_to(scene, time)
+            key, seen = Keyed(time), read_key(rig, binding)
+            pose = to_motion(binding, seen.matrices[None], shot.fps, 0)
+        else:
+            continue
+        keys.append(Key(frame, pose, key.parts, key.pins))
+        joins[int(np.searchsorted(times, time))] = seen
+
+    ends = {key.frame: key.pose for key in keys if key.is_whole}
+    before, poses_in = lead_in(scene, rig, binding, first)
+    if first not in ends:
+        joins[-1] = read_key(rig, binding)
+    after, poses_out = lead_out(scene, rig, binding, last)
+    if last not in ends and not shot.loop:
+        go_to(scene, last + 1)
+        joins[len(times)] = read_key(rig, binding)
+    history = joined(
+        to_motion(binding, before[::-1], shot.fps, 0), ends.get(first), first > scene.frame_start
+    )
+    future = joined(to_motion(binding, after, shot.fps, 0), ends.get(last), last < scene.frame_end)
+    shot = replace(
+        shot,
+        keys=tuple(keys),
+        history=None if history is None or shot.loop else history[::-1],
+        future=None if shot.loop else future,
+    )
+    carry(rig, filling, ledger)
+    frames = range(first, last + 1)
+    return Staging(
+        shot,
+        binding,
+        placements_on(scene, rig, times[0], times.tolist()),
+        poses_in,
+        poses_out,
+        read_movers(scene, rig, first - 1, frames) if shot.physics != "off" else (),
+        tuple(prop_warnings(scene, rig, frames)) if shot.physics != "off" else (),
+        joins,
+        filling,
+    )
+
+
+@contextmanager
+def _scratch(rig: Object) -> Iterator[None]:
+    """Let the rig play a copy of its Action, to be changed at will and then thrown away."""
+    action, slot = action_of(rig), slot_of(rig)
+    copy = action.copy()
+    states = [(each, each.enabled) for bone in rig.pose.bones for each in bone.constraints]
+    with unfollowed():
+        assign(rig, copy, slot)
+        try:
+            yield
+        finally:
+            assign(rig, action, slot)
+            bpy.data.actions.remove(copy)
+            for constraint, enabled in states:
+                if constraint.enabled != enabled:
+                    constraint.enabled = enabled
+
+
+def _first_key(scene: Scene, rig: Object) -> float:
+    return action_of(rig).curve_frame_range[0] if own_curves(rig) else scene.frame_start
+
+
+def _range_and_keys(scene: Scene, rig: Object, binding: Binding) -> tuple[Shot, list[Keyed]]:
+    def place(key: Keyed) -> FloatArray:
+        go_to(scene, key.time)
+        return to_motion(binding, world_matrices(rig, binding)[None], 30, 0).root[0, :2]
+
+    def travels(a: Keyed, b: Keyed) -> bool:
+        return bool(np.linalg.norm(place(a) - place(b)) > _TRAVEL * smpl.size(binding.skeleton))
+
+    settings, keys = rig.bodydouble.inbetween, keyed_frames(rig, binding)
+    keys = [key.whole() for key in keys] if settings.holds == "pose" else as_meant(keys, travels)
+    if settings.use_range:
+        first, last = settings.frame_start, settings.frame_end
+        if last < first:
+            raise InputError(f"The range to fill, frames {first} to {last}, runs backwards.")
+    elif len(keys) < 2:
+        found = f"only on frame {keys[0].frame}" if keys else "on no frame"
+        raise InputError(
+            f'In-between needs body keys on two frames or more, and "{rig.name}" has them {found}. '
+            "Keys on fingers and the face do not count."
+        )
+    else:
+        first, last = keys[0].frame, keys[-1].frame
+    keys = [key for key in keys if first <= key.frame <= last]
+    if settings.loop:
+        if not keys or keys[0].frame != first:
+            raise InputError(f"A loop starts on a key, and frame {first} has none.")
+        keys[0] = keys[0].whole()
+    frames = range(first, last + 1)
+    shot = outline(
+        scene,
+        rig,
+        (first, last),
+        physics=settings.physics,
+        beats=listed_beats(rig, frames) if settings.use_beats else (),
+        loop=settings.loop,
+        variation=round(settings.variation, 6),
+        snap=settings.snap and settings.physics != "off",
+    )
+    return replace(shot, character=binding.skeleton), keys
+
+
+def _read_stops(
+    scene: Scene, rig: Object, binding: Binding, shot: Shot, keys: list[Keyed]
+) -> list[Stop]:
+    """Keys inside a run of keyed frames border no gap, so they are not looked at."""
+    whole, stops = {key.frame for key in keys if key.is_whole}, []
+    switches = _switches(rig, binding)
+    for key in keys:
+        beside = {max(key.frame - 1, shot.frames[0]), key.frame, min(key.frame + 1, shot.frames[1])}
+        if beside <= whole and not shot.loop:
+            stops.append(Stop(key, End(key.time, True, np.empty(0))))
+            continue
+        go_to(scene, key.time)
+        seen = read_key(rig, binding)
+        pose = to_motion(binding, seen.matrices[None], shot.fps, 0)
+        on = frozenset(path for path in switches if key.is_whole and rig.path_resolve(path))
+        end = End(key.time, key.is_whole, signature(key, pose, seen))
+        stops.append(Stop(key, end, pose, seen, read_pose(rig) if key.is_whole else None, on))
+    return stops
+
+
+def _with_open_ends(
+    scene: Scene, rig: Object, binding: Binding, shot: Shot, stops: list[Stop]
+) -> list[Stop]:
+    """Where the range does not end on a key, the frame just outside it ends the gap."""
+
+    def outside(frame: int) -> list[Stop]:
+        go_to(scene, frame)
+        pose = world_matrices(rig, binding).ravel()
+        return [Stop(Keyed(frame), End(frame, False, pose), is_open=True)]
+
+    (first, last), keyed = shot.frames, {stop.key.frame for stop in stops}
+    before = [] if first in keyed else outside(first - 1)
+    if last in keyed:
+        return before + stops
+    if shot.loop:
+        return [
+            *stops,
+            Stop(Keyed(last + 1), End(last + 1, False, stops[0].end.pose), is_open=True),
+        ]
+    return before + stops + outside(last + 1)
+
+
+def _object_curves(rig: Object, keys: list[Keyed]) -> dict[str, FloatArray]:
+    """Each of the object's own curves, on its keys and on the body's."""
+    found = {}
+    for curve in own_curves(rig):
+        if (channel := channel_of(curve)) and not channel[0] and not curve.mute:
+            times = np.union1d(keyframes.points(curve)[:, 0], [key.time for key in keys])
+            if len(curve.keyframe_points):
+                found[name_of(curve)] = np.array([(t, curve.evaluate(t)) for t in times.tolist()])
+    return found
+
+
+def _switches(rig: Object, binding: Binding) -> list[str]:
+    return [constraint.path_from_id("enabled") for _, constraint in overriding(rig, binding)]

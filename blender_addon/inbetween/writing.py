@@ -1,0 +1,243 @@
+"""Put a take's in-betweens round the animator's keys, in the rig's active Action."""
+
+import math
+
+import bpy
+import numpy as np
+from bpy.types import FCurve, Object, PoseBone
+
+from ...rigs import rotations as rot
+from ...rigs.arrays import BoolArray, FloatArray, unit
+from ...rigs.motion import Motion
+from .. import keyframes
+from ..binding import in_own_mode, to_channels
+from ..curves import as_it_plays, channel_of, ensure_curve, own_curves
+from ..keyframes import CONSTANT, LINEAR, SAME_FRAME, coincide
+from ..staging import Staging
+from .filling import Filling, Stretch
+from .ledger import Ledger, name_of
+from .ownership import borrow, strip
+
+# Keys that differ by more than this from the take's values spell their pose another way.
+_ALIKE = 0.01
+
+
+def write_inbetweens(rig: Object, staging: Staging, motion: Motion, ledger: Ledger) -> None:
+    filling, shot = staging.filling, staging.shot
+    assert filling is not None
+    # A simulation that is not eased back onto the keys has to take their place for now.
+    exact = shot.physics == "off" or shot.snap
+    trim(rig, ledger, filling.limits)
+    take = _on_times(motion, shot.frames[0], filling)
+    channels = to_channels(rig, staging.binding, take, staging.placements, staging.joins)
+
+    written = set()
+    for (bone, name), values in channels.items():
+        owner = rig.pose.bones[bone]
+        path = owner.path_from_id(name)
+        curves = [ensure_curve(rig, path, index, bone) for index in range(values.shape[1])]
+        before = np.array([pose[bone, name] for pose in staging.lead_in])
+        after = np.array([pose[bone, name] for pose in staging.lead_out])
+        for index, curve in enumerate(curves):
+            if not len(curve.keyframe_points):
+                ledger.unkeyed[name_of(curve)] = before[-1, index]
+            written.add(name_of(curve))
+        for stretch in filling.stretches:
+            part = values[coincide(filling.times, stretch.times)]
+            given = np.full_like(part, np.nan)
+            if exact:
+                for time, pose in filling.poses.items():
+                    given[stretch.times == time] = pose[bone, name]
+                _add_own_keys(given, stretch.times, curves)
+            lead = [
+                curve.evaluate(stretch.times[0] - 1) if len(curve.keyframe_points) else value
+                for curve, value in zip(curves, before[-1], strict=True)
+            ]
+            part, steps = _through(owner, name, part, given, np.array(lead))
+            for index, curve in enumerate(curves):
+                around = before[:, index], after[:, index]
+                _fill(curve, stretch, part[:, index], steps, around, ledger, exact)
+
+    on = np.ones(1)
+    for path, times in filling.switches.items():
+        curve = ensure_curve(rig, path, 0, "Constraints")
+        if not len(curve.keyframe_points):
+            ledger.unkeyed[name_of(curve)] = 1
+        written.add(name_of(curve))
+        for stretch in filling.stretches:
+            states = coincide(stretch.times, list(times) if exact else [])
+            _fill(curve, stretch, states * on, np.ones_like(states), (on, on), ledger, exact)
+    written |= carry(rig, filling, ledger)
+    for curve in own_curves(rig):
+        if name_of(curve) not in written and channel_of(curve):
+            _clear(curve, filling)
+    ledger.gaps = list(filling.gaps)
+
+
+def trim(rig: Object, ledger: Ledger, limits: tuple[float, float]) -> None:
+    """Remove the generated keys that lie beyond these times."""
+    first, last = rig.animation_data.action.curve_frame_range
+    if first < limits[0] - SAME_FRAME:
+        strip(rig, ledger, last=limits[0] - 2 * SAME_FRAME)
+    if last > limits[1] + SAME_FRAME:
+        strip(rig, ledger, first=limits[1] + 2 * SAME_FRAME)
+
+
+def carry(rig: Object, filling: Filling, ledger: Ledger) -> set[str]:
+    """Move the object evenly between its keys, so that the bones need not undo its steps."""
+    for curve in own_curves(rig):
+        if (values := filling.carried.get(name_of(curve))) is not None:
+            for stretch in filling.stretches:
+                part = values[coincide(filling.times, stretch.times)]
+                steps = np.zeros(len(part), bool)
+                _fill(curve, stretch, part, steps, (part[:1], part[-1:]), ledger, True)
+    return set(filling.carried)
+
+
+def _on_times(motion: Motion, first: int, filling: Filling) -> Motion:
+    """The take meets a key on the nearest frame, so it is stretched to meet it on its subframe."""
+    if all(key.time == key.frame for key in filling.keys):
+        return motion
+    ends = first - 1, first + len(motion)
+    times = [ends[0], *(key.time for key in filling.keys), ends[1]]
+    frames = [ends[0], *(key.frame for key in filling.keys), ends[1]]
+    return motion.sample(np.interp(filling.times, times, frames) - first)
+
+
+def _add_own_keys(given: FloatArray, times: FloatArray, curves: list[FCurve]) -> None:
+    for index, curve in enumerate(curves):
+        own = keyframes.points(curve)[~keyframes.is_generated(curve)]
+        here = coincide(times, own[:, 0])
+        if here.any():
+            given[here, index] = own[np.searchsorted(own[:, 0], times[here] - SAME_FRAME), 1]
+
+
+def _through(
+    bone: PoseBone, name: str, values: FloatArray, given: FloatArray, lead: FloatArray
+) -> tuple[FloatArray, BoolArray]:
+    """The values, going on from each key in its own terms, and those that must not interpolate.
+
+    A rotation has many spellings, and two neighbouring keys need not use the same one. Under a
+    constraint, a key's value need not be the pose at all.
+
+    Args:
+        given: The keys' values, and NaN where there is none.
+        lead: The value before the first.
+    """
+    keyed = np.flatnonzero(~np.isnan(given).all(axis=1)).tolist()
+    turns = _quaternions(bone, name, values) if name.startswith("rotation") else None
+    result, steps = values.copy(), np.zeros(len(values), bool)
+    starts = sorted({0, *keyed})
+    for start, stop in zip(starts, [*starts[1:], len(values) - 1], strict=True):
+        known = ~np.isnan(given[start])
+        key = np.where(known, given[start], result[start] if start else lead)
+        run = values[start : stop + 1]
+        if turns is not None:
+            setattr(bone, name, key)
+            run = in_own_mode(bone, turns[start : stop + 1])[1]
+        result[start : stop + 1] = run
+        result[start] = np.where(known, given[start], run[0])
+        if stop > start:
+            last = np.where(np.isnan(given[stop]), run[-1], given[stop])
+            steps[start] |= _differ(name, result[start], run[0], run[1])
+            steps[stop - 1] |= _differ(name, last, run[-1], run[-2])
+    return result, steps
+
+
+def _differ(name: str, key: FloatArray, made: FloatArray, neighbour: FloatArray) -> bool:
+    key = unit(key) if name == "rotation_quaternion" else key
+    return bool(np.abs(key - made).max() > _ALIKE + np.abs(made - neighbour).max())
+
+
+def _quaternions(bone: PoseBone, name: str, values: FloatArray) -> FloatArray:
+    if name == "rotation_quaternion":
+        return values
+    if name == "rotation_axis_angle":
+        return rot.to_quaternion(rot.from_rotvec(values[:, :1] * unit(values[:, 1:])))
+    order = bone.rotation_mode[::-1]
+    return rot.to_quaternion(rot.from_euler(values[:, ["XYZ".index(a) for a in order]], order))
+
+
+def _fill(
+    curve: FCurve,
+    stretch: Stretch,
+    values: FloatArray,
+    steps: BoolArray,
+    around: tuple[FloatArray, FloatArray],
+    ledger: Ledger,
+    exact: bool,
+) -> None:
+    """Key the values wherever the animator has no key. Frames outside play as ever.
+
+    Args:
+        around: What the property is on the frames before and after, if the curve has no keys.
+    """
+    times, keys = stretch.times, keyframes.read(curve)
+    at, own = keys["co"][:, 0], keys["type"] != keyframes.GENERATED
+    interpolation = np.where(steps, CONSTANT, LINEAR)
+    if (leaving := coincide(at, times[-1:])).any():
+        interpolation[-1] = keys["interpolation"][leaving][0]
+    guards, frozen = _guards(curve, at, own, times, values, around)
+
+    before = keyframes.picked(keys, own)
+    slots = np.minimum(np.searchsorted(times, at - SAME_FRAME), len(times) - 1)
+    met = own & coincide(at, times)
+    # A curved key is left as it is: over the one frame to its neighbour, it makes no difference.
+    changed = met & (steps[slots] | (keys["interpolation"] == CONSTANT))
+    keys["interpolation"][changed] = interpolation[slots[changed]]
+    if not exact:
+        keys["co"][met, 1] = values[slots[met]]
+    for side in keyframes.HANDLE_TYPES:
+        keys[side][frozen] = keyframes.FREE
+    borrow(ledger, name_of(curve), before, keyframes.picked(keys, own))
+
+    new = keyframes.linear(np.stack([times, values], axis=1))
+    new["interpolation"][:] = interpolation
+    kept = keyframes.picked(keys, own | ~_within(at, stretch.span))
+    new = keyframes.picked(new, ~coincide(times, at[own]))
+    keyframes.write(curve, keyframes.merged(kept, new, keyframes.linear(guards)))
+
+
+def _guards(
+    curve: FCurve,
+    at: FloatArray,
+    own: BoolArray,
+    times: FloatArray,
+    values: FloatArray,
+    around: tuple[FloatArray, FloatArray],
+) -> tuple[FloatArray, BoolArray]:
+    """Keys that make the frames on both sides play as they do, and keys whose handles must stay."""
+    scene, guards, frozen = bpy.context.scene, [np.empty((0, 2))], np.zeros(len(at), bool)
+    slopes = curve.extrapolation != "CONSTANT" and not curve.modifiers
+    for way, edge, unkeyed in ((-1, 0, around[0]), (1, -1, around[1])):
+        distances = way * (at - times[edge])
+        beyond, here = distances > SAME_FRAME, own & (np.abs(distances) < SAME_FRAME)
+        nearest = math.floor(way * times[edge] + SAME_FRAME) + 1
+        if beyond.any():
+            reach = distances[beyond].min()
+            count = math.ceil(way * times[edge] + reach - SAME_FRAME) - nearest
+            if count > 0:
+                frozen |= here if here.any() else own & (distances == reach)
+            if count < 1 or here.any():
+                continue
+        else:
+            border = scene.frame_start if way < 0 else scene.frame_end
+            count = max(1, way * border - nearest + 1) if slopes else len(unkeyed)
+        frames = np.sort(way * (nearest + np.arange(count)))
+        start = nearest if way > 0 else 1 - nearest - len(unkeyed)
+        points = as_it_plays(curve, frames, start, unkeyed)
+        if beyond.any() or slopes or (points[:, 1] != np.float32(values[edge])).any():
+            guards.append(points)
+    return np.vstack(guards), frozen
+
+
+def _clear(curve: FCurve, filling: Filling) -> None:
+    """Remove an earlier take's keys from a channel that this one has no use for."""
+    at, made = keyframes.points(curve)[:, 0], keyframes.is_generated(curve)
+    stale = made & np.any([_within(at, each.span) for each in filling.stretches], axis=0)
+    if stale.any():
+        keyframes.write(curve, keyframes.picked(keyframes.read(curve), ~stale))
+
+
+def _within(at: FloatArray, span: tuple[float, float]) -> BoolArray:
+    return (at > span[0] - SAME_FRAME) & (at < span[1] + SAME_FRAME)
