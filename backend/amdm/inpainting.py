@@ -1,0 +1,58 @@
+"""Inpainting: what is asked for replaces the model's own estimate on every denoising step."""
+
+import torch
+from torch import Tensor
+
+from ..diffusion import features
+from ..diffusion.features import HEADING
+from .course import Course
+from .model import Edit
+from .rollout import Pilot
+from .space import COURSE, HORIZONS, OUTLOOK, ROOT, StepSpace
+
+# In standard deviations of the guess's error. More would only tear the pose apart.
+_FARTHEST = 4.0
+
+
+def along(space: StepSpace, course: Course) -> Pilot:
+    """Inpaint the root's course."""
+
+    def pilot(index: int, recent: Tensor) -> Edit:
+        wanted = course.wanted(torch.full((len(recent),), index - 1, device=recent.device), recent)
+
+        def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
+            painted = space.outlook_code(wanted, guess, slice(0, COURSE), _FARTHEST)
+            return torch.cat([painted, code[:, COURSE:]], dim=1)
+
+        return edit
+
+    return pilot
+
+
+def with_ends(space: StepSpace, ends: Tensor, root: Pilot | None) -> Pilot:
+    """Inpaint the pelvis's height, the head, wrists and toes, after whatever leads the root.
+
+    Args:
+        ends: Their positions on each frame, NaN where free, shape (frames, 6, 3).
+    """
+
+    def pilot(index: int, recent: Tensor) -> Edit | None:
+        first, places = root(index, recent) if root else None, ends[index - 1 + HORIZONS[0]]
+        if places.isnan().all():
+            return first
+        now = recent[:, 1]
+        ground = features.turned(places[:, :2] - now[:, None, :2], -now[:, None, HEADING])
+        heights = places[:, 2:].expand(len(now), -1, -1)
+
+        def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
+            code = first(code, step, guess) if first else code
+            then = (guess[:, :ROOT] + code[:, :ROOT] * space.scale[:ROOT])[:, None]
+            own = features.turned(ground - then[..., :2], -then[..., HEADING])
+            wanted = torch.cat([own, heights], dim=-1).flatten(1)[:, 2:]
+            painted = space.outlook_code(wanted, guess, slice(COURSE, OUTLOOK), _FARTHEST)
+            painted = torch.where(wanted.isnan(), code[:, COURSE:OUTLOOK], painted)
+            return torch.cat([code[:, :COURSE], painted, code[:, OUTLOOK:]], dim=1)
+
+        return edit
+
+    return pilot

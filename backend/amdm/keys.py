@@ -1,0 +1,94 @@
+"""In-betweening: the frames that lead to a key."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...rigs.arrays import smoothstep
+from ..diffusion.features import HEADING
+from .course import Course
+from .inpainting import along
+from .model import Amdm, Edit, returning
+from .rollout import FREE, STEERED, draw_noise, roll, scaled
+from .space import FARTHEST_KEY, HORIZONS, OUTLOOK, State
+
+# A key beyond the model's range is headed for until it is this near.
+_HANDOVER = 48
+_LANDING_FRAMES = 8
+_LOOSEST = 0.04
+
+
+def towards(recent: Tensor, key: Tensor, left: int) -> State:
+    """A state whose key is turned the short way from the present."""
+    key = key.clone()
+    key[:, HEADING] -= ((key - recent[:, 1])[:, HEADING] / (2 * torch.pi)).round() * 2 * torch.pi
+    return State(recent, key, torch.full((len(recent),), left, device=recent.device))
+
+
+def conditioned(
+    model: Amdm, recent: Tensor, key: Tensor, count: int, rng: np.random.Generator, variation: float
+) -> Tensor:
+    """Frames from the model as it is told the key and the time left."""
+    made, far = recent, count - _HANDOVER if count > FARTHEST_KEY else 0
+    if far:
+        course = Course.through(np.array([[count - 1, *key[0, :3].tolist()]]), far, rests=False)
+        noise = draw_noise(model, rng, far, 1, scaled(STEERED, variation))
+        pilot = along(model.space, course.to(recent.device))
+        made = torch.cat([made, roll(model, State.free(recent), noise, pilot)[0]], dim=1)
+    noise = draw_noise(model, rng, count - far, 1, scaled(FREE, variation))
+    near = roll(model, towards(made[:, -2:], key, count - far), noise)[0]
+    return torch.cat([made, near], dim=1)[0, 2:]
+
+
+def departure(
+    model: Amdm, recent: Tensor, guide: Tensor, rng: np.random.Generator, variation: float
+) -> Tensor:
+    """How a take that is drawn to the frames ``guide`` differs from them."""
+    space, count = model.space, len(guide)
+    whole = torch.cat([recent[0], guide])[None]
+    freedom = smoothstep(np.arange(count)[::-1] / _LANDING_FRAMES)
+    pulls = 1 - freedom * (1 - _LOOSEST**variation)
+
+    def pilot(index: int, own: Tensor) -> Edit:
+        wanted = space.step_to(own, returning(own, whole[:, index : index + 3]))
+        left = torch.tensor([(count - index) * (count - index <= FARTHEST_KEY)], device=own.device)
+
+        def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
+            if step:
+                return code
+            outlook = guess[:, :OUTLOOK] + code[:, :OUTLOOK] * space.scale
+            drawn = space.encode(torch.cat([outlook, wanted], dim=1) - guess, left)
+            return code.lerp(drawn, pulls[index])
+
+        return edit
+
+    state = State(recent, guide[-1:], torch.tensor([count], device=guide.device))
+    made = roll(model, state, draw_noise(model, rng, count, 1, scaled(FREE, variation)), pilot)[0]
+    return (made[0] - guide) * guide.new_tensor(freedom)[:, None]
+
+
+def eased(model: Amdm, recent: Tensor, key: Tensor, count: int, rng: np.random.Generator) -> Tensor:
+    """The paper's way, in which the model is not told the key.
+
+    Denoising starts from a step that heads for the key, and the later the nearer that is.
+    """
+    space, state = model.space, State.free(recent)
+    key = towards(recent, key, count).key
+
+    def pilot(index: int, own: Tensor) -> Edit:
+        left, (before, now) = count - index, own.unbind(1)
+        start = model.config.diffusion_steps * (left - 1) // count
+        # The cubic that comes to rest on the key, or for the last frame the key itself.
+        share = 1 / left
+        following = now.lerp(key, share**2 * (3 - 2 * share)) + (now - before) * (1 - share) ** 2
+        ahead = now[:, None].lerp(
+            key[:, None], (now.new_tensor(HORIZONS) / left).clamp(max=1)[:, None]
+        )
+        heading_there = torch.cat([space.outlook(now, ahead), space.step_to(own, following)], dim=1)
+
+        def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
+            return space.encode(heading_there - guess, state.left) if step >= start else code
+
+        return edit
+
+    return roll(model, state, draw_noise(model, rng, count, 1, STEERED), pilot)[0][0]

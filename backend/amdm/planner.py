@@ -1,0 +1,122 @@
+"""A-MDM as the engine of a shot."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from ...rigs.motion import Motion
+from ..diffusion.weights import SHIPPED
+from ..pin.goals import Goal
+from ..planning import NO_AIMS, Aims, Texts
+from . import asks, keys
+from .controller import Controller, load_controller
+from .course import Course
+from .inpainting import along, with_ends
+from .model import Amdm, load_amdm
+from .rollout import FREE, STEERED, draw_noise, roll, scaled
+from .search import course_score, search
+from .space import FARTHEST_KEY, State
+from .stage import Stage
+
+MODEL_FILE = SHIPPED / "amdm.safetensors"
+CONTROLLER_FILE = SHIPPED / "amdm_controller.safetensors"
+PLAN_FRAMES = 32
+
+
+class AmdmPlanner:
+    """Plans shots a second at a time, and fills the gaps between keys. It reads no text."""
+
+    def __init__(self, model: Amdm, controller: Controller) -> None:
+        self.model, self.controller = model, controller
+
+    def plan(
+        self,
+        past: Motion,
+        texts: Texts,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        aims: Aims = NO_AIMS,
+    ) -> Motion:
+        """The plan that follows ``past``, before pinning. With nothing asked, a random sample."""
+        if not aims.key and np.allclose(past.rotations[-1, 1:], np.eye(3), atol=0.02):
+            # The rest pose is a rig that nobody has posed, not someone holding their arms out.
+            past = replace(past, rotations=past.rotations @ smpl.standing(past.skeleton).rotations)
+        model, stage = self.model, Stage(self.model.space, past)
+        state, left = State.free(stage.recent), aims.key_frame + 1
+        if aims.key:
+            state = keys.towards(stage.recent, stage.frames(aims.key), left)
+        marks = asks.marks(stage.view, goals, aims.trails)
+        course = _course(stage, asks.waypoints(marks), state, aims)
+        searches = course and aims.control == "search"
+        pilot = None
+        if course and not searches:
+            inpaints = aims.control == "inpaint"
+            pilot = along(model.space, course) if inpaints else self.controller.pilot(model, course)
+        pilot = with_ends(
+            model.space, stage.recent.new_tensor(asks.ends(marks, PLAN_FRAMES)), pilot
+        )
+        if course and searches:
+            frames = search(model, state, PLAN_FRAMES, course_score(course), rng, pilot)
+        else:
+            temper = scaled(STEERED if course else FREE, aims.variation)
+            noise = draw_noise(model, rng, PLAN_FRAMES, 1, temper)
+            frames = roll(model, state, noise, pilot)[0][0]
+        return stage.motion(frames, aims.key, left)
+
+    def fill(
+        self,
+        past: Motion,
+        key: Motion,
+        frames: int,
+        rng: np.random.Generator,
+        variation: float,
+        guide: Motion | None = None,
+    ) -> Motion:
+        """``frames`` poses at 30 fps that follow ``past``, of which the last is near the key.
+
+        Args:
+            variation: How much of the sampling noise to use, from 0 to 1.
+            guide: An estimate of the same frames, which the take is drawn to: the more so the
+                lower the variation, and wholly at 0.
+        """
+        stage = Stage(self.model.space, past)
+        if guide is None:
+            made = keys.conditioned(
+                self.model, stage.recent, stage.frames(key), frames, rng, variation
+            )
+            return stage.motion(made, key, frames)
+        if not variation:
+            return guide
+        change = keys.departure(self.model, stage.recent, stage.frames(guide), rng, variation)
+        return stage.varied(guide, change)
+
+    def ease(self, past: Motion, key: Motion, frames: int, rng: np.random.Generator) -> Motion:
+        """As `fill`, by the paper's inpainting."""
+        stage = Stage(self.model.space, past)
+        made = keys.eased(self.model, stage.recent, stage.frames(key), frames, rng)
+        return stage.motion(made, key, frames)
+
+
+def load_planner(
+    device: torch.device, model: Path = MODEL_FILE, controller: Path = CONTROLLER_FILE
+) -> AmdmPlanner:
+    return AmdmPlanner(load_amdm(model).to(device), load_controller(controller).to(device))
+
+
+def _course(stage: Stage, waypoints: FloatArray, state: State, aims: Aims) -> Course | None:
+    """Where the root is led. A key that is in the model's range needs no leading."""
+    view, device = stage.view, stage.recent.device
+    if aims.velocity is not None and not (waypoints[:, 0] < PLAN_FRAMES).any():
+        velocity = view.points_in(view.origin + np.append(aims.velocity, 0))[:2]
+        return Course.holding(velocity, PLAN_FRAMES).to(device)
+    if aims.key:
+        waypoints = waypoints[waypoints[:, 0] < aims.key_frame]
+        if len(waypoints) or aims.key_frame >= FARTHEST_KEY:
+            waypoints = np.vstack([waypoints, [aims.key_frame, *state.key[0, :3].tolist()]])
+    if not len(waypoints):
+        return None
+    return Course.through(waypoints, PLAN_FRAMES, rests=not aims.key).to(device)

@@ -1,0 +1,58 @@
+"""Running the model frame after frame."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .model import Amdm, Edit
+from .space import COURSE, FARTHEST_KEY, OUTLOOK, State
+
+# Gives the edit for a frame, from its index and the two frames before it.
+Pilot = Callable[[int, Tensor], Edit | None]
+# How much noise goes into the course, the ends of the body and the frame.
+Temper = tuple[float, float, float]
+
+FREE: Temper = (1.0, 1.0, 1.0)
+STEERED: Temper = (0.3, 0.6, 0.6)
+# Noise that changed wholly on every frame would shake the body and never move it.
+_PERSISTENCE = 0.7
+
+
+def scaled(temper: Temper, variation: float) -> Temper:
+    return temper[0] * variation, temper[1] * variation, temper[2] * variation
+
+
+def draw_noise(
+    model: Amdm, rng: np.random.Generator, frames: int, batch: int, temper: Temper
+) -> Tensor:
+    """Shape (frames, diffusion steps, batch, code size)."""
+    size = model.space.code_size
+    # Noise comes from numpy so that a seed means the same thing on every device.
+    noise = rng.standard_normal((frames, model.config.diffusion_steps, batch, size), np.float32)
+    for frame in range(1, frames):
+        noise[frame] *= (1 - _PERSISTENCE**2) ** 0.5
+        noise[frame] += _PERSISTENCE * noise[frame - 1]
+    noise *= np.repeat(np.float32(temper), (COURSE, OUTLOOK - COURSE, size - OUTLOOK))
+    return torch.from_numpy(noise).to(model.space.spread.device)
+
+
+@torch.inference_mode()
+def roll(
+    model: Amdm, state: State, noise: Tensor, pilot: Pilot | None = None, first: int = 0
+) -> tuple[Tensor, Tensor]:
+    """A frame for each of the noise's, shape (batch, frames, frame size), and the last step.
+
+    Args:
+        state: Its key counts from when it comes within the model's range.
+        first: The index that the pilot is given for the first frame.
+    """
+    made, recent = [], state.recent
+    for index, drawn in enumerate(noise):
+        left = (state.left - index).clamp(min=0)
+        edit = pilot(first + index, recent) if pilot else None
+        step = model.sample(State(recent, state.key, left * (left <= FARTHEST_KEY)), drawn, edit)
+        recent = model.space.advanced(recent, step)
+        made.append(recent[:, 1])
+    return torch.stack(made, dim=1), step

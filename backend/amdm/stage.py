@@ -1,0 +1,69 @@
+"""Between a character's motion in the world and the model's frames."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...rigs import rotations as rot
+from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs.ik import straighten_hinges
+from ...rigs.motion import Motion, concatenate
+from ..diffusion import features
+from ..diffusion.view import View
+from .space import StepSpace
+
+_FADE_FRAMES = 16
+
+
+class Stage:
+    """The model's side of a past.
+
+    Attributes:
+        recent: The past's last two frames, shape (1, 2, frame size).
+    """
+
+    def __init__(self, space: StepSpace, past: Motion) -> None:
+        self._space, self._past = space, past.sample([len(past) - 2, len(past) - 1])
+        self.view = View(self._past)
+        self._rows = self._encode(self._past)
+        self.recent = space.frames(self._rows)[None]
+
+    def frames(self, following: Motion) -> Tensor:
+        """Poses that follow the past, each turned the short way from the one before."""
+        return self._space.frames(self._encode(concatenate([self._past, following]))[2:])
+
+    def motion(self, frames: Tensor, key: Motion | None = None, left: int = 0) -> Motion:
+        """The frames on the character, with a key on the frame ``left - 1``.
+
+        What the principal components leave out of the past's pose is faded out, and what the
+        frames miss of the key is faded in, since a pose far from any mocap is only approached.
+        """
+        space, count = self._space, np.arange(1, len(frames) + 1)
+        detail = self._rows[1] - space.rows(self.recent[0, 1])
+        rows = space.rows(frames) + _faded(detail, count / _FADE_FRAMES)
+        if key and left <= len(frames):
+            miss = self._encode(key)[0] - rows[left - 1]
+            miss[features.HEADING] = float(rot.wrap(miss[features.HEADING].item()))
+            rows += _faded(miss, np.abs(count - left) / min(left, _FADE_FRAMES))
+        return self.view.motion_out(_decoded(rows))
+
+    def varied(self, guide: Motion, change: Tensor) -> Motion:
+        """The guide with a change to its frames, keeping all that frames do not hold."""
+        rows = self._encode(concatenate([self._past, guide]))[2:]
+        shift = self._space.rows(change) - self._space.rows(torch.zeros_like(change))
+        plain, changed = (self.view.motion_out(_decoded(each)) for each in (rows, rows + shift))
+        rotations = changed.rotations @ rot.inverse(plain.rotations) @ guide.rotations
+        return replace(changed, rotations=rotations)
+
+    def _encode(self, motion: Motion) -> Tensor:
+        return torch.from_numpy(features.encode(self.view.motion_in(motion))).to(self._space.mean)
+
+
+def _faded(row: Tensor, shares: FloatArray) -> Tensor:
+    return row.new_tensor(1 - smoothstep(shares))[:, None] * row
+
+
+def _decoded(rows: Tensor) -> Motion:
+    return straighten_hinges(features.decode(rows.cpu().double().numpy()))
