@@ -1,7 +1,7 @@
 """Inpainting: what is asked for replaces the model's own estimate on every denoising step."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..diffusion import features
 from ..diffusion.features import HEADING
@@ -12,6 +12,8 @@ from .space import COURSE, HORIZONS, OUTLOOK, ROOT, StepSpace
 
 # In standard deviations of the guess's error. More would only tear the pose apart.
 _FARTHEST = 4.0
+# A limb only partly follows its outlook, so that is led on by what the limb lags.
+_INSISTENCE = 1.5
 
 
 def along(space: StepSpace, course: Course) -> Pilot:
@@ -41,14 +43,14 @@ def with_ends(space: StepSpace, ends: Tensor, root: Pilot | None) -> Pilot:
         if places.isnan().all():
             return first
         now = recent[:, 1]
-        ground = features.turned(places[:, :2] - now[:, None, :2], -now[:, None, HEADING])
-        heights = places[:, 2:].expand(len(now), -1, -1)
+        have = nn.functional.pad(space.body(now), (2, 0)).unflatten(1, (-1, 3))
+        behind = (_seen(ends[index], now[:, None]) - have).nan_to_num()
+        ahead = _seen(places, now[:, None]) + _INSISTENCE * behind
 
         def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
             code = first(code, step, guess) if first else code
             then = (guess[:, :ROOT] + code[:, :ROOT] * space.scale[:ROOT])[:, None]
-            own = features.turned(ground - then[..., :2], -then[..., HEADING])
-            wanted = torch.cat([own, heights], dim=-1).flatten(1)[:, 2:]
+            wanted = _seen(ahead, then).flatten(1)[:, 2:]
             painted = space.outlook_code(wanted, guess, slice(COURSE, OUTLOOK), _FARTHEST)
             painted = torch.where(wanted.isnan(), code[:, COURSE:OUTLOOK], painted)
             return torch.cat([code[:, :COURSE], painted, code[:, OUTLOOK:]], dim=1)
@@ -56,3 +58,9 @@ def with_ends(space: StepSpace, ends: Tensor, root: Pilot | None) -> Pilot:
         return edit
 
     return pilot
+
+
+def _seen(points: Tensor, root: Tensor) -> Tensor:
+    """Points as seen from a root's ground position and heading."""
+    ground = features.turned(points[..., :2] - root[..., :2], -root[..., HEADING])
+    return torch.cat([ground, points[..., 2:].expand(*ground.shape[:-1], 1)], dim=-1)

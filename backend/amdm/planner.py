@@ -48,7 +48,7 @@ class AmdmPlanner:
         model, stage = self.model, Stage(self.model.space, past)
         state, left = State.free(stage.recent), aims.key_frame + 1
         if aims.key:
-            state = keys.towards(stage.recent, stage.frames(aims.key), left)
+            state = keys.towards(stage.recent, stage.key(aims.key), left)
         marks = asks.marks(stage.view, goals, aims.trails)
         course = _course(stage, asks.waypoints(marks), state, aims)
         searches = course and aims.control == "search"
@@ -86,7 +86,7 @@ class AmdmPlanner:
         stage = Stage(self.model.space, past)
         if guide is None:
             made = keys.conditioned(
-                self.model, stage.recent, stage.frames(key), frames, rng, variation
+                self.model, stage.recent, stage.key(key), frames, rng, variation
             )
             return stage.motion(made, key, frames)
         if not variation:
@@ -97,7 +97,7 @@ class AmdmPlanner:
     def ease(self, past: Motion, key: Motion, frames: int, rng: np.random.Generator) -> Motion:
         """As `fill`, by the paper's inpainting."""
         stage = Stage(self.model.space, past)
-        made = keys.eased(self.model, stage.recent, stage.frames(key), frames, rng)
+        made = keys.eased(self.model, stage.recent, stage.key(key), frames, rng)
         return stage.motion(made, key, frames)
 
 

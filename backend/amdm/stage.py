@@ -7,14 +7,16 @@ import torch
 from torch import Tensor
 
 from ...rigs import rotations as rot
-from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs import smpl
+from ...rigs.arrays import smoothstep
 from ...rigs.ik import straighten_hinges
 from ...rigs.motion import Motion, concatenate
 from ..diffusion import features
 from ..diffusion.view import View
 from .space import StepSpace
 
-_FADE_FRAMES = 16
+_FADE_FRAMES = 20
+_WIDEST_TURN = np.radians(90)
 
 
 class Stage:
@@ -34,6 +36,17 @@ class Stage:
         """Poses that follow the past, each turned the short way from the one before."""
         return self._space.frames(self._encode(concatenate([self._past, following]))[2:])
 
+    def key(self, key: Motion) -> Tensor:
+        """The key as a frame, with no joint but the knees turned very far from the past's.
+
+        Between opposite rotations the features pass through zero, and the limb would flip.
+        """
+        now = self._past.rotations[-1:]
+        angles = np.linalg.norm(rot.to_rotvec(rot.inverse(now) @ key.rotations), axis=-1)
+        shares = _WIDEST_TURN / np.maximum(angles, _WIDEST_TURN)
+        shares[:, [smpl.PELVIS, *smpl.KNEES]] = 1
+        return self.frames(replace(key, rotations=rot.slerp(now, key.rotations, shares)))
+
     def motion(self, frames: Tensor, key: Motion | None = None, left: int = 0) -> Motion:
         """The frames on the character, with a key on the frame ``left - 1``.
 
@@ -42,12 +55,17 @@ class Stage:
         """
         space, count = self._space, np.arange(1, len(frames) + 1)
         detail = self._rows[1] - space.rows(self.recent[0, 1])
-        rows = space.rows(frames) + _faded(detail, count / _FADE_FRAMES)
-        if key and left <= len(frames):
-            miss = self._encode(key)[0] - rows[left - 1]
-            miss[features.HEADING] = float(rot.wrap(miss[features.HEADING].item()))
-            rows += _faded(miss, np.abs(count - left) / min(left, _FADE_FRAMES))
-        return self.view.motion_out(_decoded(rows))
+        fading = detail.new_tensor(1 - smoothstep(count / _FADE_FRAMES))[:, None]
+        made = self.view.motion_out(_decoded(space.rows(frames) + fading * detail))
+        if not key or left > len(frames):
+            return made
+        weights = 1 - smoothstep(np.abs(count - left) / min(left, _FADE_FRAMES))[:, None]
+        turns = rot.to_rotvec(rot.inverse(made.rotations[left - 1]) @ key.rotations[0])
+        return replace(
+            made,
+            root=made.root + weights * (key.root[0] - made.root[left - 1]),
+            rotations=made.rotations @ rot.from_rotvec(weights[..., None] * turns),
+        )
 
     def varied(self, guide: Motion, change: Tensor) -> Motion:
         """The guide with a change to its frames, keeping all that frames do not hold."""
@@ -59,10 +77,6 @@ class Stage:
 
     def _encode(self, motion: Motion) -> Tensor:
         return torch.from_numpy(features.encode(self.view.motion_in(motion))).to(self._space.mean)
-
-
-def _faded(row: Tensor, shares: FloatArray) -> Tensor:
-    return row.new_tensor(1 - smoothstep(shares))[:, None] * row
 
 
 def _decoded(rows: Tensor) -> Motion:
