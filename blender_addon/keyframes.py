@@ -20,7 +20,8 @@ _FIELDS = (
     *(*_POINTS, *HANDLE_TYPES, *_SELECTION),
     *("type", "interpolation", "easing", "back", "amplitude", "period"),
 )
-_TYPES = {"ENUM": np.int32, "FLOAT": np.float32, "BOOLEAN": np.bool_}
+_KINDS = {"ENUM": np.int32, "FLOAT": np.float32, "BOOLEAN": np.bool_}
+_TYPES = {name: _KINDS[Keyframe.bl_rna.properties[name].type] for name in _FIELDS}
 
 
 def _code(name: str, item: str) -> int:
@@ -31,7 +32,7 @@ def _code(name: str, item: str) -> int:
 GENERATED, ORDINARY = _code("type", "GENERATED"), _code("type", "KEYFRAME")
 LINEAR, CONSTANT = _code("interpolation", "LINEAR"), _code("interpolation", "CONSTANT")
 FREE = _code("handle_left_type", "FREE")
-_DEFAULTS = dict.fromkeys(HANDLE_TYPES, _code("handle_left_type", "AUTO_CLAMPED"))
+_AUTOMATIC = _code("handle_left_type", "AUTO_CLAMPED")
 
 
 def field(curve: FCurve, name: str) -> NDArray[Any]:
@@ -54,7 +55,6 @@ def read(curve: FCurve) -> Keys:
 
 
 def write(curve: FCurve, keys: Keys) -> None:
-    """Replace all of the curve's keys. Fields that are not given get Blender's defaults."""
     curve.keyframe_points.clear()
     curve.keyframe_points.add(len(keys["co"]))
     for name, values in keys.items():
@@ -65,10 +65,12 @@ def write(curve: FCurve, keys: Keys) -> None:
 def linear(at: ArrayLike, generated: ArrayLike = True) -> Keys:
     """New keys, not selected, from rows of a frame and a value."""
     co = np.array(at, np.float32).reshape(-1, 2)
-    keys = {name: _blank(name, len(co)) for name in ("type", "interpolation", *_SELECTION)}
+    keys = {name: _blank(name, len(co)) for name in _FIELDS} | {"co": co}
     keys["type"][:] = np.where(generated, GENERATED, ORDINARY)
     keys["interpolation"][:] = LINEAR
-    return {"co": co, **keys}
+    for side in HANDLE_TYPES:
+        keys[side][:] = _AUTOMATIC
+    return keys
 
 
 def picked(keys: Keys, which: NDArray[Any]) -> Keys:
@@ -77,11 +79,8 @@ def picked(keys: Keys, which: NDArray[Any]) -> Keys:
 
 def merged(*parts: Keys) -> Keys:
     """Keys from several sets, in the order of their frames."""
-    joined = {
-        name: np.concatenate([part.get(name, _blank(name, len(part["co"]))) for part in parts])
-        for name in _FIELDS
-    }
-    return picked(joined, np.argsort(joined["co"][:, 0], kind="stable"))
+    order = np.argsort(np.concatenate([part["co"][:, 0] for part in parts]), kind="stable")
+    return {name: np.concatenate([part[name] for part in parts])[order] for name in _FIELDS}
 
 
 def coincide(frames: ArrayLike, others: ArrayLike) -> BoolArray:
@@ -91,5 +90,4 @@ def coincide(frames: ArrayLike, others: ArrayLike) -> BoolArray:
 
 
 def _blank(name: str, count: int) -> NDArray[Any]:
-    kind = _TYPES[Keyframe.bl_rna.properties[name].type]
-    return np.full((count, 2) if name in _POINTS else count, _DEFAULTS.get(name, 0), kind)
+    return np.zeros((count, 2) if name in _POINTS else count, _TYPES[name])

@@ -11,7 +11,9 @@ from bpy.types import Collection, Context, Object, Operator, Scene
 from mathutils import Vector
 
 from ..rigs import smpl
-from .binding import bind, show
+from ..rigs.errors import InputError
+from ..rigs.motion import Motion
+from .binding import bind, show, to_motion, world_matrices
 from .character import add_character, select_only
 from .directions import facing
 from .physics_properties import joint_label
@@ -97,6 +99,21 @@ class ShotEditor(_Undoable):
         return character_of(context.scene) is not None
 
 
+class Placer(ShotEditor):
+    """A button that puts something by the character, which therefore has to be a humanoid."""
+
+    def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> Outcome:
+        try:
+            found = standing_place(character_of(context.scene))
+        except InputError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return self.place(context, *found)
+
+
 class BODYDOUBLE_OT_add_beat(ShotEditor):
     """Add a beat after the last one: a range of frames, and what the character does in it"""
 
@@ -118,22 +135,22 @@ class BODYDOUBLE_OT_remove_beat(ShotEditor):
         return remove_entry(context, "beats", "active_beat")
 
 
-class BODYDOUBLE_OT_add_goal(ShotEditor):
+class BODYDOUBLE_OT_add_goal(Placer):
     """Add an empty for the highlighted beat to reach"""
 
     bl_idname = "bodydouble.add_goal"
     bl_label = "Add Goal"
 
-    def execute(self, context: Context) -> Outcome:
+    def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
         shot = edited_shot(context)
         if not 0 <= shot.active_beat < len(shot.beats):
             return {"CANCELLED"}
         empty = shot.beats[shot.active_beat].empty = add_empty(context, "Goal")
-        _place(empty, character_of(context.scene), "pelvis")
+        _place(empty, character_of(context.scene), "pelvis", standing, floor)
         return {"FINISHED"}
 
 
-class BODYDOUBLE_OT_add_target(ShotEditor):
+class BODYDOUBLE_OT_add_target(Placer):
     """Add an empty that marks where a part of the body should be at the end of the last beat"""
 
     bl_idname = "bodydouble.add_target"
@@ -141,10 +158,10 @@ class BODYDOUBLE_OT_add_target(ShotEditor):
 
     joint: EnumProperty(name="Joint", items=JOINT_ITEMS, options={"SKIP_SAVE"})
 
-    def execute(self, context: Context) -> Outcome:
+    def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
         scene, shot = context.scene, edited_shot(context)
         empty = add_empty(context, f"{joint_label(self.joint)} Target")
-        _place(empty, character_of(scene), self.joint)
+        _place(empty, character_of(scene), self.joint, standing, floor)
 
         target = shot.targets.add()
         target.empty, target.joint = empty, self.joint
@@ -153,16 +170,28 @@ class BODYDOUBLE_OT_add_target(ShotEditor):
         return {"FINISHED"}
 
 
-def _place(empty: Object, rig: Object, joint: str) -> None:
+def standing_place(rig: Object) -> tuple[Motion, float]:
+    """The character standing where it is now and as it faces, and the floor's height."""
+    bpy.context.view_layer.update()
+    binding = bind(rig)
+    now = to_motion(binding, world_matrices(rig, binding)[None], 30, 0)
+    standing = smpl.standing(binding.skeleton)
+    return standing.moved((*now.root[0, :2], binding.floor), now.headings[0]), binding.floor
+
+
+def _place(empty: Object, rig: Object, joint: str, standing: Motion, floor: float) -> None:
     """Put a new target ahead of the character, or of the place that it is last sent to."""
     stops = [
         target
         for target in rig.bodydouble.targets
         if target.joint == "pelvis" and in_scene(target.empty, bpy.context.scene)
     ]
-    origin = max(stops, key=lambda target: target.frame).empty if stops else rig
-    size = rig.matrix_world.median_scale
-    empty.rotation_euler.z = facing(origin)
+    ground, heading = Vector((*standing.root[0, :2], floor)), standing.headings[0]
+    if stops:
+        origin = max(stops, key=lambda target: target.frame).empty
+        ground.xy, heading = origin.matrix_world.translation.xy, facing(origin)
+    size = smpl.size(standing.skeleton)
+    empty.rotation_euler.z = heading
     if joint == "pelvis":
         offset = Vector((0, -_WALK_METRES, 0))
     else:
@@ -171,8 +200,6 @@ def _place(empty: Object, rig: Object, joint: str) -> None:
     empty.empty_display_type = "SPHERE"
     empty.empty_display_size = (0.2 if joint == "pelvis" else 0.06) * size
     offset.rotate(empty.rotation_euler)
-    ground = origin.matrix_world.to_translation()
-    ground.z = rig.matrix_world.translation.z
     empty.location = ground + offset * size
 
 

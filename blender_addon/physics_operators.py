@@ -9,9 +9,10 @@ from bpy.props import IntProperty
 from bpy.types import Context
 from mathutils import Vector
 
+from ..rigs import smpl
 from ..rigs.errors import InputError
-from .directions import facing
-from .operators import Outcome, ShotEditor, add_empty, edited_shot, remove_entry
+from ..rigs.motion import Motion
+from .operators import Outcome, Placer, ShotEditor, add_empty, edited_shot, remove_entry
 from .physics_properties import is_solid
 from .properties import character_of
 from .props import ancestors, own_points
@@ -75,20 +76,18 @@ class BODYDOUBLE_OT_reset_props(ShotEditor):
         return {"FINISHED"}
 
 
-class BODYDOUBLE_OT_add_push(ShotEditor):
+class BODYDOUBLE_OT_add_push(Placer):
     """Add a push on the current frame, with an arrow to turn the way that it should go"""
 
     bl_idname = "bodydouble.add_push"
     bl_label = "Add Push"
 
-    def execute(self, context: Context) -> Outcome:
-        rig, shot = character_of(context.scene), edited_shot(context)
-        bones = rig.pose.bones
-        aim = rig.matrix_world @ (bones["spine3"].head if "spine3" in bones else Vector())
-        length = _ARROW_METRES * rig.matrix_world.median_scale
+    def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
+        shot, aim = edited_shot(context), Vector(standing.positions[0, smpl.SPINE3])
+        length = _ARROW_METRES * smpl.size(standing.skeleton)
         empty = add_empty(context, "Push")
         empty.empty_display_type, empty.empty_display_size = "SINGLE_ARROW", length
-        empty.rotation_euler = (math.pi / 2, 0, facing(rig))
+        empty.rotation_euler = (math.pi / 2, 0, standing.headings[0])
         empty.location = aim - empty.rotation_euler.to_matrix() @ Vector((0, 0, 1.3 * length))
         push = shot.pushes.add()
         push.empty, push.frame = empty, context.scene.frame_current

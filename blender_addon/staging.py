@@ -23,7 +23,6 @@ from .binding import (
     world_matrices,
 )
 from .directions import assist_ranges, directed, listed_beats, markers
-from .inbetween.constraints import overriding
 from .inbetween.filling import Filling
 from .pose import Pose, evaluating, go_to, is_animated, may_move, read_pose, visiting_frames
 from .properties import action_of, check_version, in_scene, stored_report
@@ -187,7 +186,7 @@ def _placed(
     start = frames[0] - (shot.motion is None)
     placements = placements_on(scene, rig, start, frames)
     movers = read_movers(scene, rig, start, frames)
-    warnings = (*_warnings(rig, binding), *prop_warnings(scene, rig, frames))
+    warnings = (*binding.warnings, *prop_warnings(scene, rig, frames))
     return Staging(shot, binding, placements, *around, movers, warnings, joins)
 
 
@@ -271,12 +270,3 @@ def placements_on(scene: Scene, rig: Object, start: float, times: Sequence[float
                     f'"{rig.name}" changes scale on frame {time:g}. Keep one scale for the shot.'
                 )
     return placements
-
-
-def _warnings(rig: Object, binding: Binding) -> tuple[str, ...]:
-    if binding.warnings:
-        return binding.warnings
-    acting = dict.fromkeys(name for name, each in overriding(rig, binding) if each.influence > 0)
-    if not acting:
-        return ()
-    return (f"Constraints act on top of the take, which ignores them: {', '.join(acting)}.",)

@@ -1,13 +1,13 @@
 """The animator's constraints. They shape the keys, and are keyed off on the frames between."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from bpy.types import Object
 
 from ...rigs import smpl
-from ..binding import Binding, key_parts
-from ..curves import own_curves
+from ..binding import Binding, RigKey, key_parts
 
 _LIMBS = {
     smpl.NAMES[joints[2]]: tuple(smpl.NAMES[joint] for joint in joints)
@@ -24,13 +24,20 @@ def limb_of(pin: str) -> tuple[str, ...]:
 
 def overriding(rig: Object, binding: Binding) -> list[tuple[str, Any]]:
     """Each constraint that would act on top of a take, with its bone's name."""
-    keyed = {curve.data_path for curve in own_curves(rig)}
-    return [
-        (name, constraint)
-        for name in binding.bones
-        for constraint in rig.pose.bones[name].constraints
-        if constraint.enabled or constraint.path_from_id("enabled") in keyed
-    ]
+    return [(bone, rig.pose.bones[bone].constraints[name]) for bone, name in binding.overrides]
+
+
+def as_seen(rig: Object, binding: Binding, key: RigKey) -> RigKey:
+    """The key for a take that plays with those constraints off. The values under them are moot."""
+    moot = set()
+    for name, constraint in overriding(rig, binding):
+        chain = [name, *(bone.name for bone in rig.pose.bones[name].parent_recursive)]
+        if constraint.type != "IK":
+            chain = chain[:1]
+        elif constraint.chain_count:
+            chain = chain[: constraint.chain_count + (not constraint.use_tail)]
+        moot.update(chain)
+    return replace(key, idle=key.idle | moot)
 
 
 def controls(rig: Object, binding: Binding) -> Iterator[tuple[Object, str, set[str], set[str]]]:

@@ -72,6 +72,20 @@ def strip(rig: Object, ledger: Ledger, first: float = -np.inf, last: float = np.
         keyframes.write(curve, keys)
 
 
+def restore_values(rig: Object, ledger: Ledger, span: tuple[float, float]) -> None:
+    """Put back the values of the animator's keys that a simulation has taken the place of."""
+    for curve in own_curves(rig):
+        rows = ledger.borrowed.get(name_of(curve), [])
+        displaced = [row for row in rows if row[1] != row[2] and span[0] <= row[0] <= span[1]]
+        if displaced:
+            points = keyframes.points(curve)
+            for row in displaced:
+                points[coincide(points[:, 0], row[:1]) & (points[:, 1] == row[1]), 1] = row[2]
+                row[1] = row[2]
+            curve.keyframe_points.foreach_set("co", points.ravel())
+            curve.update()
+
+
 def borrow(ledger: Ledger, name: str, before: Keys, after: Keys) -> None:
     """Note which of the animator's keys differ between these two states of the same keys."""
     differs = before["co"][:, 1] != after["co"][:, 1]

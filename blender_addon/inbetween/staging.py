@@ -23,8 +23,8 @@ from ..pose import go_to, read_pose
 from ..properties import action_of
 from ..props import prop_warnings, read_movers
 from ..staging import Staging, lead_in, lead_out, outline, placements_on, reading
-from ..takes import unfollowed
-from .constraints import overriding
+from ..takes import silenced, unfollowed
+from .constraints import as_seen, overriding
 from .filling import Filling
 from .gaps import Stop, digest, joined, plan_stretches, signature
 from .ledger import End, Gap, Ledger, load, name_of
@@ -67,11 +67,11 @@ def stage_inbetweens(scene: Scene, rig: Object, everything: bool = False) -> Sta
         earlier = [] if everything or shot.physics != "off" else ledger.gaps
         stops, stretches, needed = plan_stretches(stops, gaps, earlier, damaged, shot)
         if not stretches:
+            if not needed:
+                raise InputError("Every frame has a key, so there is no gap. Delete some keys.")
             raise NothingToDo(
                 "Nothing has changed since these gaps were filled. "
                 "Change a key or the seed, or press Redo All."
-                if needed
-                else "Every frame has a key, so there is no gap. Delete the keys to be replaced."
             )
         apart = [
             gap
@@ -158,7 +158,7 @@ def _staged(
         poses_out,
         read_movers(scene, rig, first - 1, frames) if shot.physics != "off" else (),
         tuple(prop_warnings(scene, rig, frames)) if shot.physics != "off" else (),
-        joins,
+        {index: as_seen(rig, binding, key) for index, key in joins.items()},
         filling,
     )
 
@@ -280,4 +280,5 @@ def _object_curves(rig: Object, keys: list[Keyed]) -> dict[str, FloatArray]:
 
 
 def _switches(rig: Object, binding: Binding) -> list[str]:
-    return [constraint.path_from_id("enabled") for _, constraint in overriding(rig, binding)]
+    acting = [constraint.path_from_id("enabled") for _, constraint in overriding(rig, binding)]
+    return list(dict.fromkeys(acting + silenced(rig, action_of(rig))))

@@ -16,10 +16,11 @@ from ..keyframes import CONSTANT, LINEAR, SAME_FRAME, coincide
 from ..staging import Staging
 from .filling import Filling, Stretch
 from .ledger import Ledger, name_of
-from .ownership import borrow, strip
+from .ownership import borrow, restore_values, strip
 
 # Keys that differ by more than this from the take's values spell their pose another way.
 _ALIKE = 0.01
+_STILL = 1e-5
 
 
 def write_inbetweens(rig: Object, staging: Staging, motion: Motion, ledger: Ledger) -> None:
@@ -28,6 +29,8 @@ def write_inbetweens(rig: Object, staging: Staging, motion: Motion, ledger: Ledg
     # A simulation that is not eased back onto the keys has to take their place for now.
     exact = shot.physics == "off" or shot.snap
     trim(rig, ledger, filling.limits)
+    for stretch in filling.stretches:
+        restore_values(rig, ledger, stretch.span)
     take = _on_times(motion, shot.frames[0], filling)
     channels = to_channels(rig, staging.binding, take, staging.placements, staging.joins)
 
@@ -36,6 +39,8 @@ def write_inbetweens(rig: Object, staging: Staging, motion: Motion, ledger: Ledg
         owner = rig.pose.bones[bone]
         path = owner.path_from_id(name)
         curves = [ensure_curve(rig, path, index, bone) for index in range(values.shape[1])]
+        if not name.startswith("rotation") and all(map(_stays, curves, values.T)):
+            continue
         before = np.array([pose[bone, name] for pose in staging.lead_in])
         after = np.array([pose[bone, name] for pose in staging.lead_out])
         for index, curve in enumerate(curves):
@@ -102,6 +107,14 @@ def _on_times(motion: Motion, first: int, filling: Filling) -> Motion:
     times = [ends[0], *(key.time for key in filling.keys), ends[1]]
     frames = [ends[0], *(key.frame for key in filling.keys), ends[1]]
     return motion.sample(np.interp(filling.times, times, frames) - first)
+
+
+def _stays(curve: FCurve, values: FloatArray) -> bool:
+    """Whether the curve holds these values already, as the scale does where all is keyed."""
+    keyed = keyframes.points(curve)[:, 1]
+    if not len(keyed) or keyframes.is_generated(curve).any():
+        return False
+    return bool(np.ptp(np.concatenate([keyed, values])) < _STILL)
 
 
 def _add_own_keys(given: FloatArray, times: FloatArray, curves: list[FCurve]) -> None:

@@ -60,6 +60,12 @@ def generate():
     assert session.state.notice is None
 
 
+def inbetween(**options):
+    assert bpy.ops.bodydouble.inbetween(**options) == {"FINISHED"}
+    tick_until()
+    assert session.state.notice is None
+
+
 def bake_physics():
     assert bpy.ops.bodydouble.bake_physics() == {"FINISHED"}
     tick_until()

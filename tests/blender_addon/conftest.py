@@ -47,3 +47,10 @@ def sent_shot(puppet_python, monkeypatch):
     """Make the puppet the backend. Calling this gives the last shot that reached it."""
     monkeypatch.setenv(PYTHON_VARIABLE, str(puppet_python))
     return lambda: load_shot(puppet_python.with_name("shot.json"))
+
+
+@pytest.fixture
+def real_backend(scene, monkeypatch):
+    """The shipped models, in one process that lasts as long as the add-on is registered."""
+    monkeypatch.delenv(PYTHON_VARIABLE, raising=False)
+    monkeypatch.setattr(bpy.context.preferences.system, "use_online_access", True)

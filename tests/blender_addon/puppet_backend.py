@@ -14,23 +14,52 @@ import numpy as np
 
 from bodydouble.backend.server import serve
 from bodydouble.bridge import wire
-from bodydouble.bridge.report import Contact, FrameReport, Span, TaskResult
+from bodydouble.bridge.report import Contact, FrameReport, KeyResult, PathResult, Span, TaskResult
 from bodydouble.bridge.shot_json import save_shot
 from bodydouble.bridge.take import Chunk, PropMotion, Report, Take, TargetResult
 from bodydouble.rigs import rotations as rot
+from bodydouble.rigs import smpl
+from bodydouble.rigs.arrays import smoothstep
 from bodydouble.rigs.errors import InputError
+from bodydouble.rigs.motion import concatenate
 
 FALL_SEED, ENDLESS_SEED = 13, 14
 
 
 def puppet_motion(shot):
     """From the history's last pose: travel, spin a turn a second, and bend every joint."""
+    if shot.keys or shot.future:
+        return puppet_inbetweens(shot)
     seconds = shot.seconds(np.arange(shot.frames[0], shot.frames[1] + 1))
     start = (shot.history[-1:] if shot.history else shot.motion[:1]).sample(np.zeros(len(seconds)))
     bends = np.random.default_rng(shot.seed).normal(size=(24, 3))
     rotations = start.rotations @ rot.from_rotvec(np.sin(seconds)[:, None, None] * bends)
     rotations[:, 0] = rot.about("Z", 2 * np.pi * seconds) @ rotations[:, 0]
     return replace(start, root=start.root + seconds[:, None] * (0.6, -0.8, 0), rotations=rotations)
+
+
+def puppet_inbetweens(shot):
+    """Ease from pose to pose with a sway that the seed picks. Physics leaves it 3 cm to one side."""
+    first, last = shot.frames
+    poses = {key.frame: key.pose for key in shot.keys if key.is_whole}
+    if shot.history:
+        poses[first - 1] = shot.history[-1:]
+    if shot.future:
+        poses[last + 1] = shot.future[:1]
+    if shot.loop:
+        poses.setdefault(last, poses[first])
+    known = sorted(poses)
+    at = np.interp(np.arange(first, last + 1), known, np.arange(len(known)))
+    motion = concatenate([poses[frame] for frame in known]).sample(at // 1 + smoothstep(at % 1))
+    bends = np.random.default_rng(shot.seed).normal(size=(24, 3)) / 20
+    rotations = motion.rotations @ rot.from_rotvec(np.sin(np.pi * at)[:, None, None] ** 2 * bends)
+    root = motion.root + np.array([0.03, 0, 0]) * (shot.physics != "off" and not shot.snap)
+    for key in (key for key in shot.keys if not key.is_whole):
+        joints = [smpl.NAMES.index(part) for part in key.parts if part != "root"]
+        rotations[key.frame - first, joints] = key.pose.rotations[0, joints]
+        if "root" in key.parts:
+            root[key.frame - first] = key.pose.root[0]
+    return replace(motion, root=root, rotations=rotations)
 
 
 def puppet_prop(shot, prop):
@@ -63,6 +92,7 @@ def puppet_report(shot, motion, fell):
     spans = (Span((last - 5, last), "fall", "The body is on the floor."),) * fell
     warnings = tuple(f"Frames {last - 5} to {last}: {span.text}" for span in spans)
     engine = "dip" if shot.motion is None else "none"
+    missed = shot.physics != "off" and not shot.snap
     return Report(
         fell,
         not fell,
@@ -76,6 +106,8 @@ def puppet_report(shot, motion, fell):
         tasks,
         spans,
         frames,
+        keys=tuple(KeyResult(key.frame, 0.03 * missed, 0, not missed) for key in shot.keys),
+        paths=tuple(PathResult(p.label, p.joint, p.frames, 0.2, 0.31, False) for p in shot.paths),
     )
 
 

@@ -17,16 +17,11 @@ from blender_steps import (
 from mathutils import Matrix, Quaternion
 
 from bodydouble.blender_addon import session
-from bodydouble.blender_addon.preferences import PYTHON_VARIABLE
 from bodydouble.blender_addon.properties import stored_report
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import runs
 
-
-@pytest.fixture(autouse=True)
-def real_backend(monkeypatch):
-    monkeypatch.delenv(PYTHON_VARIABLE, raising=False)
-    monkeypatch.setattr(bpy.context.preferences.system, "use_online_access", True)
+pytestmark = pytest.mark.usefixtures("real_backend")
 
 
 def test_a_moved_and_turned_character_walks_to_its_target_at_25_fps(scene, rig):

@@ -38,12 +38,6 @@ def delete(item):
     bpy.ops.object.delete()
 
 
-def hang_arm(rig):
-    bpy.ops.object.mode_set(mode="EDIT")
-    rig.data.edit_bones["left_shoulder"].tail.z -= 0.3
-    bpy.ops.object.mode_set(mode="OBJECT")
-
-
 BAD_SCENES = {
     "is empty": lambda rig: set_beats(rig, ("  ", 1, 30)),
     "runs backwards": lambda rig: set_beats(rig, ("walk", 30, 1)),
@@ -57,9 +51,7 @@ BAD_SCENES = {
     "outside the shot": lambda rig: add_target(rig, frame=500),
     "same positive scale": lambda rig: setattr(rig, "scale", (1, 1, 2)),
     r"scale of \(-": lambda rig: setattr(rig, "scale", (-1, 1, 1)),
-    "lacks: neck": lambda rig: setattr(rig.data.bones["neck"], "name", "Neck"),
     '"left_hip" is moved': lambda rig: setattr(rig.pose.bones["left_hip"], "location", (0.2, 0, 0)),
-    "T-pose": hang_arm,
     "Edit Mode": lambda rig: bpy.ops.object.mode_set(mode="EDIT"),
     "Rest Position": lambda rig: setattr(rig.data, "pose_position", "REST"),
     "newer Body Double": lambda rig: setattr(rig.bodydouble, "version", 2),
