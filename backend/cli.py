@@ -7,7 +7,7 @@ import typer
 
 from .. import __version__
 from ..rigs.errors import InputError
-from .commands import making, tools
+from .commands import making, reworking, tools
 from .commands.console import say
 from .commands.serve import serve_command
 
@@ -16,7 +16,8 @@ _BAD_INPUT = 2
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command("generate")(making.generate_command)
 app.command("run")(making.run_command)
-app.command("simulate")(making.simulate_command)
+app.command("inbetween")(reworking.inbetween_command)
+app.command("simulate")(reworking.simulate_command)
 app.command("serve")(serve_command)
 app.command("doctor")(tools.doctor_command)
 app.command("corpus")(tools.corpus_command)
@@ -36,7 +37,7 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Text and targets become simulated character motion."""
+    """Text, keys and targets become simulated character motion."""
 
 
 def main() -> None:

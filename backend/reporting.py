@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from ..bridge.report import Span, TaskResult
-from ..bridge.shot import Shot, Target
-from ..bridge.take import Report, TargetResult
+from ..bridge.report import GapResult, Span, TaskResult
+from ..bridge.shot import Shot
+from ..bridge.take import Report
+from ..bridge.timing import timing_warnings
 from ..rigs.motion import Motion
+from . import misses
 from .physics.support import explain
 from .physics.verdict import Problem, Verdict, judge
 from .staging import Staged
-from .timeline import goal_for
-
-# A target is met within this many metres and degrees.
-_MET_DISTANCE, _MET_HEADING = 0.10, 20.0
 
 
 def make_report(
-    shot: Shot, motion: Motion, staged: Staged | None, tasks: Sequence[TaskResult] = ()
+    shot: Shot,
+    motion: Motion,
+    staged: Staged | None,
+    tasks: Sequence[TaskResult] = (),
+    gaps: Sequence[GapResult] = (),
 ) -> Report:
     """Report on ``motion``, which is at the shot's rate. Without physics nothing was staged."""
     verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
@@ -27,23 +27,36 @@ def make_report(
         verdict = judge([take], staged.floor_allowed)
         causes = explain(take.plan, shot.props, take.props, shot.gravity, shot.fps)
         spans = [_span(staged, problem) for problem in (*causes, *verdict.warnings)]
-    results = tuple(_measure(shot, target, motion) for target in shot.targets)
-    spans += [Span((r.frame, r.frame), "missed", _describe_miss(r)) for r in results if not r.met]
+    targets, keys = misses.of_targets(shot, motion), misses.of_keys(shot, motion)
+    paths = misses.of_paths(shot, motion)
+    spans += [*timing_warnings(shot), *misses.spans(shot, motion, targets, keys, paths)]
     spans += [Span(t.frames, "missed", _describe_undone(t)) for t in tasks if not t.done]
     return Report(
         verdict.fell,
         verdict.physical,
         verdict.assist_mean,
         verdict.assist_peak,
-        (*map(_sentence, spans), *(() if staged else _ignored(shot))),
-        results,
-        engine="dip" if shot.motion is None else "none",
+        (*map(_sentence, spans), *_ignored(shot, staged)),
+        targets,
+        engine=_engine(shot, gaps),
         physics=shot.physics,
         seed=shot.seed,
         tasks=tuple(tasks),
         spans=tuple(spans),
         frames=staged.frame_reports() if staged else (),
+        keys=keys,
+        gaps=tuple(gaps),
+        paths=paths,
     )
+
+
+def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
+    if shot.motion is not None:
+        return "none"
+    used = {gap.engine for gap in gaps} - {"hold"}
+    if len(used) == 1:
+        return used.pop()
+    return shot.engine if shot.keys or used or shot.engine != "auto" else "dip"
 
 
 def _span(staged: Staged, problem: Problem) -> Span:
@@ -62,41 +75,26 @@ def _sentence(span: Span) -> str:
     return (f"Frame {first}: " if first == last else f"Frames {first} to {last}: ") + span.text
 
 
-def _ignored(shot: Shot) -> list[str]:
+def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
+    unread = ["A-MDM reads no text, so the prompts are ignored. Use the engine auto or dip."]
+    unread *= shot.engine == "amdm" and bool(shot.beats)
+    if staged:
+        return unread
     asked = {
-        "Props are": shot.props,
+        "Props are": not all(prop.avoid for prop in shot.props),
         "Pushes are": shot.pushes,
         "Gravity is": shot.gravity != Shot.gravity,
         "Strength is": shot.strength != Shot.strength,
         "The character's mass is": shot.mass,
         "Assist ranges are": shot.assist,
     }
-    return [f"{what} ignored while physics is off." for what, given in asked.items() if given]
+    return unread + [
+        f"{what} ignored while physics is off." for what, given in asked.items() if given
+    ]
 
 
 def _describe_undone(task: TaskResult) -> str:
     return (
         f'The {task.kind} task of "{task.text}" was not completed. '
         "Give its beat more frames, or try another seed."
-    )
-
-
-def _measure(shot: Shot, target: Target, motion: Motion) -> TargetResult:
-    goal = goal_for(target, target.frame - shot.frames[0])
-    error, turn = (
-        float(np.linalg.norm(goal.miss(motion))),
-        abs(float(np.degrees(goal.turn(motion)))),
-    )
-    met = error <= _MET_DISTANCE and turn <= _MET_HEADING
-    heading_error = None if target.heading is None else turn
-    return TargetResult(target.label, target.joint, target.frame, error, heading_error, met)
-
-
-def _describe_miss(result: TargetResult) -> str:
-    amounts = [f"{result.error * 100:.0f} cm"] if result.error > _MET_DISTANCE else []
-    if (result.heading_error or 0) > _MET_HEADING:
-        amounts.append(f"{result.heading_error:.0f} degrees")
-    return (
-        f'The target "{result.name}" was missed by {" and ".join(amounts)}. '
-        "Give it more time, bring it nearer, or try another seed."
     )

@@ -2,23 +2,24 @@
 
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from torch import Tensor
-
+from ..bridge.keys import Key
 from ..bridge.shot import Beat, Shot
 from ..bridge.take import Chunk, Take
+from ..rigs import smpl
 from ..rigs.errors import InputError
 from ..rigs.ik import bend_toes
 from ..rigs.motion import Motion, concatenate
 from .closed_loop import play
 from .devices import choose_device
 from .diffusion.features import FPS
-from .diffusion.text import TextEncoder
-from .diffusion.weights import SHIPPED
-from .dip.director import Director
-from .dip.model import Dip, load_dip
+from .engines import Engines
+from .inbetween.filler import Filler
+from .inbetween.keyed import Filled, fill_shot
+from .inbetween.snap import snapped
+from .live import Live
 from .physics.performance import Performance, join
 from .physics.record import Record
 from .physics.simulate import Simulation, follow, simulate
@@ -30,6 +31,8 @@ from .timeline import Timeline
 
 # The preview's part of the work of a final take.
 _PREVIEW_SHARE = 0.4
+# The in-betweens' part of the work of a keyed take with physics.
+_FILLING_SHARE = 0.2
 
 _Events = Generator[Chunk | Take, None, None]
 
@@ -45,7 +48,7 @@ class Backend:
     """Makes takes. Models are loaded when they are first needed, and then kept.
 
     Args:
-        model: DiP weights to use in place of the shipped ones.
+        model: A weights file, or a folder of them, to use in place of the shipped ones.
         device: ``auto``, ``cpu``, ``cuda`` or ``mps``.
         text_encoder: A folder that holds the model's text encoder, in place of the hub's copy.
     """
@@ -53,70 +56,65 @@ class Backend:
     def __init__(
         self, model: Path | None = None, device: str = "auto", text_encoder: str | None = None
     ) -> None:
-        self.weights = model or SHIPPED / "dip.safetensors"
         self.device = choose_device(device)
-        self._encoder_folder = text_encoder
+        self.engines = Engines(model, self.device, text_encoder)
 
-    @cached_property
-    def _model(self) -> Dip:
-        return load_dip(self.weights).to(self.device)
-
-    @cached_property
-    def _encoder(self) -> TextEncoder:
-        source = self._encoder_folder or self._model.text_encoder
-        encoder = TextEncoder(source)
-        if encoder.encode([""]).shape[1] != self._model.text_size:
-            raise InputError(
-                f'The text encoder "{source}" is not the one that these weights were trained '
-                f'with, which is "{self._model.text_encoder}".'
-            )
-        return encoder
-
-    @cached_property
-    def _director(self) -> Director:
-        return Director(self._model, self._encode)
-
-    def _encode(self, text: str) -> Tensor:
-        return self._encoder.encode([text]).to(self.device)
+    @property
+    def weights(self) -> Path:
+        """DiP's weights."""
+        return self.engines.files["dip"]
 
     def warm_up(self) -> None:
         """Load everything now, so that the first take does not wait for it."""
+        step = Key(4, smpl.standing().moved((0, -0.02, 0)))
+        self.make_take(Shot((1, 4), physics="off", engine="amdm", keys=(step,)))
         self.make_take(Shot((1, 2), physics="off", beats=(Beat("stand", (1, 2)),)))
 
     def make_take(self, shot: Shot, record: bool = False) -> Take:
         """The finished take, for callers that have no use for chunks."""
         return next(event for event in self.generate(shot, record) if isinstance(event, Take))
 
-    def generate(self, shot: Shot, record: bool = False) -> _Events:
+    def generate(self, shot: Shot, record: bool = False, live: Live | None = None) -> _Events:
         """Yield a chunk for about every half second of motion, and last the take.
 
         Under physics the loop is closed: each plan continues from what the simulated body did.
         A final take is the preview's performed again, so its chunks go through the shot twice.
+        So do those of a shot with keys, which is filled first and then performed.
         Close the generator to cancel.
 
         Args:
             record: Whether the take is to be a `RecordedTake`.
+            live: Steers the take while it is made, and may end it early.
         """
-        if shot.engine not in ("auto", "dip"):
-            raise InputError(f'The engine "{shot.engine}" is not available. Use auto or dip.')
-        if record and shot.physics == "off":
-            raise InputError("With physics off there is nothing to record. Use preview or final.")
-        if shot.motion is None:
-            yield from self._planned(shot, record)
+        _check(shot, record, live)
+        if shot.motion is not None:
+            yield from _performed(shot, Filled(shot.motion), record)
+        elif _is_keyed(shot):
+            yield from self._keyed(shot, record)
         else:
-            yield from _performed(shot, shot.motion, record)
+            yield from self._planned(shot, record, live)
 
-    def _planned(self, shot: Shot, record: bool) -> _Events:
+    def _keyed(self, shot: Shot, record: bool) -> _Events:
+        share = 1.0 if shot.physics == "off" else _FILLING_SHARE
+        filled = yield from fill_shot(shot, Filler(self.engines), share)
+        if shot.physics == "off" or shot.frame_count < 2:
+            yield Take(
+                filled.motion, make_report(shot, filled.motion, None, filled.tasks, filled.gaps)
+            )
+        else:
+            yield from _performed(shot, filled, record)
+
+    def _planned(self, shot: Shot, record: bool, live: Live | None) -> _Events:
         timeline = Timeline(shot)
         script, tracker = Script(timeline), None
         # A task depends on what the final body does. A push would be no surprise the second time.
-        live = shot.pushes or any(beat.task for beat in shot.beats)
-        twice = shot.physics == "final" and not live
+        reacts = live or shot.pushes or any(beat.task for beat in shot.beats)
+        twice = shot.physics == "final" and not reacts
         if twice:
             tracker = _tracker(timeline, "preview", record=False)
         elif shot.physics != "off":
             tracker = _tracker(timeline, shot.physics, record)
-        steps = play(timeline, script, self._director, tracker)
+        steps = play(timeline, script, self.engines.planner(shot.engine), tracker, live=live)
         share = _PREVIEW_SHARE if twice else 1.0
         motion, performances = yield from _stream(steps, timeline.length, 0.0, share)
         if twice:
@@ -127,11 +125,51 @@ class Backend:
             final = join(performances)
             performances = [replace(final, unstable=final.unstable | preview.unstable)]
         motion, staged = timeline.on_shot_frames(motion), None
+        shot = _cut_short(timeline.shot, len(motion))
         if tracker:
-            staged = Staged(shot, tracker.opening, join(performances), timeline.floor_allowed())
+            whole = join(performances)
+            staged = Staged(
+                shot, tracker.opening, whole, timeline.floor_allowed()[: len(whole.motion)]
+            )
         report = make_report(shot, motion, staged, script.results)
         take = Take(motion, report, staged.props() if staged else {})
         yield _with_record(take, tracker.record if tracker else None)
+
+
+def _is_keyed(shot: Shot) -> bool:
+    return bool(shot.keys or shot.future or shot.loop)
+
+
+def _check(shot: Shot, record: bool, live: Live | None) -> None:
+    if shot.engine == "cloc":
+        raise InputError(f'The engine "{shot.engine}" is not available. Use auto, dip or amdm.')
+    if record and shot.physics == "off":
+        raise InputError("With physics off there is nothing to record. Use preview or final.")
+    if shot.engine == "amdm" and any(beat.task for beat in shot.beats):
+        raise InputError("A task is done by prompts, which A-MDM does not read. Use auto or dip.")
+    if live and (shot.motion or _is_keyed(shot)):
+        raise InputError("A live shot cannot have keys, a future, a loop or motion of its own.")
+
+
+def _cut_short(shot: Shot, count: int) -> Shot:
+    """What a report needs of a shot that was ended after this many frames."""
+    first, last = shot.frames[0], shot.frames[0] + count - 1
+    if count == shot.frame_count:
+        return shot
+    return replace(
+        shot,
+        frames=(first, last),
+        beats=tuple(
+            replace(beat, frames=(beat.frames[0], min(beat.frames[1], last)))
+            for beat in shot.beats
+            if beat.frames[0] <= last
+        ),
+        targets=tuple(target for target in shot.targets if target.frame <= last),
+        paths=tuple(path for path in shot.paths if path.frames[1] <= last),
+        pushes=tuple(push for push in shot.pushes if push.frame <= last),
+        assist=tuple((start, min(end, last)) for start, end in shot.assist if start <= last),
+        velocities=(),
+    )
 
 
 def _tracker(timeline: Timeline, quality: str, record: bool) -> Tracker:
@@ -152,16 +190,24 @@ def _stream(
     return concatenate(pieces), performances
 
 
-def _performed(shot: Shot, motion: Motion, record: bool) -> _Events:
-    now, duration = 0, (len(motion) - 1) / shot.fps
-    for event in simulate(motion, shot.props, shot.physics, record, conditions_of(shot)):
+def _performed(shot: Shot, filled: Filled, record: bool) -> _Events:
+    """Simulate a shot's own motion, or its in-betweens."""
+    planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
+    existing = replace(shot, motion=filled.motion, history=None, future=None, **planned)
+    now, duration = 0, (shot.frame_count - 1) / shot.fps
+    begun = _FILLING_SHARE * (shot.motion is None)
+    for event in simulate(filled.motion, shot.props, shot.physics, record, conditions_of(existing)):
         if isinstance(event, Simulation):
-            staged = Staged(shot, event.opening, event.performance, floor_allowed=True)
-            take = Take(event.motion, make_report(shot, event.motion, staged), staged.props())
-            yield _with_record(take, event.record)
+            staged = Staged(existing, event.opening, event.performance, floor_allowed=True)
+            motion = snapped(shot, event.motion, filled.motion) if shot.snap else event.motion
+            report = make_report(shot, motion, staged, filled.tasks, filled.gaps)
+            if motion is not event.motion:
+                report = replace(report, physical=False)
+            yield _with_record(Take(motion, report, staged.props()), event.record)
         else:
             start, now = shot.seconds(shot.frames[0]) + (now + 1) / FPS, now + len(event.motion)
-            yield Chunk(bend_toes(event.motion), start, min(now / FPS / duration, 1.0))
+            progress = begun + (1 - begun) * min(now / FPS / duration, 1.0)
+            yield Chunk(bend_toes(event.motion), start, progress)
 
 
 def _with_record(take: Take, record: Record | None) -> Take:

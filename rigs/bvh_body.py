@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import rotations as rot
-from .arrays import FloatArray
+from .arrays import FloatArray, IntArray
 from .bvh import POSITIONS, UP_AXES, Bvh
 from .contacts import lowest_point
 from .errors import InputError
@@ -36,9 +36,13 @@ class Placement:
 
 
 def infer_placement(
-    bvh: Bvh, up: str | None = None, scale: float | None = None, floor: float | None = None
+    bvh: Bvh,
+    up: str | None = None,
+    scale: float | None = None,
+    floor: float | None = None,
+    frames: IntArray | None = None,
 ) -> Placement:
-    """Work out from the body whatever is not given."""
+    """Work out from the body whatever is not given. The floor is judged on ``frames``, or all."""
     if scale is not None and not 0 < scale < np.inf:
         raise InputError(f"The scale is {scale:g}. Give the metres in one unit, such as 0.01.")
     if floor is not None and not np.isfinite(floor):
@@ -53,6 +57,7 @@ def infer_placement(
         scale = min(fitting, key=lambda unit: abs(legs * unit - usual), default=usual / legs)
     if floor is None:
         lowest = lowest_point(read_body(bvh, Placement(up, scale, 0.0)))
+        lowest = lowest if frames is None else lowest[frames]
         # Not the very lowest point, which is a foot that dips through the floor.
         resting = lowest[lowest < np.percentile(lowest, 10) + 0.02]
         floor = float(np.median(resting)) / scale

@@ -115,6 +115,11 @@ def between(start: ArrayLike, end: ArrayLike) -> FloatArray:
     return from_quaternion(np.concatenate([w, axis], axis=-1))
 
 
+def angle_between(a: FloatArray, b: FloatArray) -> FloatArray:
+    """The angle of the shortest rotation from each of ``a`` to its ``b``."""
+    return np.linalg.norm(to_rotvec(inverse(a) @ b), axis=-1)
+
+
 def slerp(start: FloatArray, end: FloatArray, fraction: ArrayLike) -> FloatArray:
     step = to_rotvec(inverse(start) @ end)
     return start @ from_rotvec(step * np.asarray(fraction, dtype=float)[..., None])

@@ -1,18 +1,15 @@
-"""The commands that make a take."""
+"""The commands that make a take from text or from a shot."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 from ...bridge.shot import Beat, Shot
 from ...bridge.shot_json import load_shot
 from ...bridge.take import Take
-from ...rigs.bvh import read_bvh, write_bvh
-from ...rigs.bvh_body import infer_placement, read_body, write_body
 from ...rigs.errors import InputError
 from ..outputs import check_output, save_json, save_motion
 from . import options
@@ -41,7 +38,7 @@ def generate_command(
     frames = (1, max(round(seconds * 30), 1))
     shot = Shot(frames, seed=seed, engine=engine, physics=physics, beats=(Beat(text, frames),))
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    _make(shot, simulator, backend, output, report, record)
+    make(shot, simulator, backend, output, report, record)
 
 
 def run_command(
@@ -61,67 +58,10 @@ def run_command(
     given: dict[str, Any] = {"engine": engine, "physics": physics, "seed": seed}
     shot = replace(load_shot(shot_file), **{k: v for k, v in given.items() if v is not None})
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    _make(shot, simulator, backend, output, report, record)
+    make(shot, simulator, backend, output, report, record)
 
 
-def simulate_command(
-    motion_file: Annotated[Path, typer.Argument(metavar="IN.bvh")],
-    output: options.Output,
-    physics: options.Physics = "final",
-    up: Annotated[Literal["Y", "Z"] | None, typer.Option(help="The file's up axis.")] = None,
-    scale: Annotated[float | None, typer.Option(help="Metres in one of the file's units.")] = None,
-    floor: Annotated[float | None, typer.Option(help="The floor's height, in those units.")] = None,
-    gravity: Annotated[float, typer.Option(help="In m/s^2.")] = 9.81,
-    strength: Annotated[float, typer.Option(help="A factor on the joints' torque limits.")] = 1.0,
-    mass: Annotated[float | None, typer.Option(help="In kg. By default, from the size.")] = None,
-    assist: Annotated[
-        str, typer.Option(help="Frames, from 0, on which assist is allowed, such as 10-40,75.")
-    ] = "",
-    seed: int = 0,
-    device: options.Device = "auto",
-    simulator: options.Simulator = "mujoco",
-    report: options.Report = None,
-    record: options.Record = None,
-) -> None:
-    """Make existing motion physical. What is not given of --up, --scale and --floor is inferred."""
-    bvh = read_bvh(motion_file)
-    placement = infer_placement(bvh, up, scale, floor)
-    motion = read_body(bvh, placement)
-    say(
-        f"Read {motion_file} as {placement.up} up, {placement.scale:.4g} m to the unit, with the "
-        f"floor at {placement.floor:.4g}. Override these with --up, --scale and --floor."
-    )
-    shot = Shot(
-        (0, len(motion) - 1),
-        # A frame time is written with a few digits, which can put the top rate over its limit.
-        fps=(fps := round(motion.fps, 2)),
-        seed=seed,
-        physics=physics,
-        character=motion.skeleton,
-        motion=replace(motion, fps=fps),
-        gravity=gravity,
-        strength=strength,
-        mass=mass,
-        assist=_ranges(assist),
-    )
-
-    def on_own_skeleton(take: Take) -> None:
-        write_bvh(write_body(bvh, placement, take.motion), output)
-
-    own = on_own_skeleton if output.suffix.lower() == ".bvh" else None
-    _make(shot, simulator, {"device": device}, output, report, record, own)
-
-
-def _ranges(text: str) -> tuple[tuple[int, int], ...]:
-    ranges = []
-    for part in filter(None, text.replace(" ", "").split(",")):
-        if not (match := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part)):
-            raise InputError(f'"{part}" is not a frame or a range. Write them like 10-40,75.')
-        ranges.append((int(match[1]), int(match[2] or match[1])))
-    return tuple(ranges)
-
-
-def _make(
+def make(
     shot: Shot,
     simulator: str,
     backend: dict[str, Any],
@@ -130,6 +70,7 @@ def _make(
     record: Path | None,
     save: Callable[[Take], None] | None = None,
 ) -> None:
+    """Generate the shot with a `Backend` of the given arguments, save it, and say how it went."""
     check_output(output)
     if simulator != "mujoco":
         raise InputError(f'The simulator "{simulator}" is not available. Use mujoco.')

@@ -15,7 +15,8 @@ Device = Annotated[
 ]
 Simulator = Annotated[Literal["mujoco", "isaacgym"], typer.Option(help="Only mujoco is available.")]
 Model = Annotated[
-    Path | None, typer.Option(exists=True, help="Weights to use in place of the shipped ones.")
+    Path | None,
+    typer.Option(exists=True, help="Weights, or a folder of them, to use in place of the shipped."),
 ]
 Encoder = Annotated[str | None, typer.Option(help="A folder that holds the text encoder.")]
 Report = Annotated[Path | None, typer.Option(dir_okay=False, help="Save the report here as JSON.")]

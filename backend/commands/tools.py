@@ -42,41 +42,52 @@ def corpus_command(
     from ..diffusion.text import DEFAULT_ENCODER
     from ..evaluation.contact_sheet import save_contact_sheet
     from ..training.corpus import build_pack
-    from ..training.pack import save_pack
+    from ..training.pack import SPLITS, save_pack
 
     with progress_bar("Cleaning") as show:
         encoder = text_encoder or DEFAULT_ENCODER
         pack = build_pack(folder, up, encoder, lambda done, total: show(done / total, ""))
     save_pack(pack, output)
+    clips = [clip for clip in pack.clips if clip.split in SPLITS]
     if sheet:
-        sample = pack.clips[:: -(-len(pack.clips) // 12)]
+        sample = clips[:: -(-len(clips) // 12)]
         save_contact_sheet([(f"{c.name}: {c.caption}", c.motion[:150]) for c in sample], sheet)
-    minutes = sum(len(clip.motion) / clip.motion.fps for clip in pack.clips) / 60
-    say(f"Wrote {output}: {len(pack.clips)} clips, {minutes:.1f} minutes, {len(pack.texts)} texts.")
+    minutes = sum(len(clip.motion) / clip.motion.fps for clip in clips) / 60
+    say(f"Wrote {output}: {len(clips)} clips, {minutes:.1f} minutes, {len(pack.texts)} texts.")
 
 
 def train_command(
-    pack: Annotated[Path, typer.Argument(help="A pack made by `bodydouble corpus`.")],
+    pack: Annotated[
+        Path,
+        typer.Argument(
+            help="A pack made by `bodydouble corpus`; for the controller, A-MDM weights."
+        ),
+    ],
     output: Annotated[
         Path, typer.Option("--output", "-o", dir_okay=False, help="The weights, .safetensors.")
     ],
     config: Annotated[
-        str, typer.Option(help="default, transformer, paper, or a TOML file.")
+        str, typer.Option(help="A preset, such as default or paper, or a TOML file.")
     ] = "default",
     minutes: Annotated[float, typer.Option(help="Time limit, counted across resumptions.")] = 60.0,
     steps: Annotated[int | None, typer.Option(help="Step limit, if that comes first.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 0,
     device: options.Device = "auto",
+    engine: Annotated[
+        Literal["dip", "amdm", "controller", "gaps"], typer.Option(help="The model to train.")
+    ] = "dip",
+    keys_for: Annotated[
+        Path | None, typer.Option(exists=True, help="DiP weights to teach keys, and nothing else.")
+    ] = None,
 ) -> None:
-    """Train DiP. The same command resumes a run that was stopped."""
+    """Train a model. The same command resumes a run that was stopped."""
     from ..devices import choose_device
-    from ..dip.config import load_config
     from ..training.loop import Budget
-    from ..training.train_dip import train_dip
+    from ..training.runs import train
 
-    settings, budget = load_config(config), Budget(minutes, steps)
+    budget, on = Budget(minutes, steps), choose_device(device)
     with progress_bar("Training") as show:
-        for progress in train_dip(pack, output, settings, budget, choose_device(device), seed):
+        for progress in train(engine, pack, output, config, budget, on, seed, keys_for):
             show(progress.training.spent, str(progress))
             if progress.training.saved:
                 say(f"Saved at {progress.training.spent:.0%}: {progress}")

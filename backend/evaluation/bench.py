@@ -20,6 +20,7 @@ from ..training.pack import load_pack
 from . import measures
 from .actions import ACTION_TESTS
 from .bench_clips import final_on_clips
+from .bench_keys import inbetweens
 from .bench_tasks import task_success
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
@@ -37,6 +38,7 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "targets": _targets,
         "clips": partial(final_on_clips, pack=pack),
         "final": _final,
+        "inbetweens": partial(inbetweens, pack=pack),
         **{kind: partial(task_success, kind=kind) for kind in TASKS},
     }
     if unknown := [name for name in only or () if name not in parts]:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ...rigs.bvh import read_bvh
-from ...rigs.contacts import speeds
+from ...rigs.contacts import lowest_point, speeds
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from ...rigs.retarget import to_smpl
@@ -19,7 +19,7 @@ from .cleaning import clean
 from .cycles import repeat_stride
 from .grafts import RISE_FRAME, graft_gestures
 from .labels import Labels
-from .pack import Clip, Pack
+from .pack import RECORDED, Clip, Pack
 from .trials import Caption, Trial, read_trials
 
 _UNUSABLE = {"swimming", "root-suspect"}
@@ -35,18 +35,31 @@ def build_pack(
 ) -> Pack:
     """Retarget, clean and label every trial that is fit for a flat floor.
 
+    Trials are also kept as they were recorded: in-betweens must suit such motion, stairs and noise
+    included, and are measured on it.
+
     Args:
         up: The files' up axis, Y or Z.
     """
     clips: list[Clip] = []
+    recorded: list[Clip] = []
     labels = Labels()
     with TemporaryDirectory() as scratch:
-        trials = [trial for trial in read_trials(folder, Path(scratch)) if _usable(trial)]
+        trials = read_trials(folder, Path(scratch))
         encoder = TextEncoder(text_encoder)
         for done, trial in enumerate(trials, start=1):
-            for motion, captions in _stretches(trial, up):
+            # Every other training trial is enough, and keeps the pack small.
+            as_recorded = trial.split != "train" or done % 2
+            if not (as_recorded or _usable(trial)):
+                continue
+            whole, rate = _retargeted(trial, up)
+            weight = min(trial.sample_hz / FPS, 1) ** 1.5
+            if as_recorded:
+                grounded = whole.moved((0, 0, -np.percentile(lowest_point(whole), 15)))
+                split, caption = RECORDED[trial.split], trial.captions[0].text
+                recorded.append(Clip(trial.name, split, caption, weight, grounded))
+            for motion, captions in _stretches(trial, whole, rate) if _usable(trial) else ():
                 labels.add(len(clips), motion, captions)
-                weight = min(trial.sample_hz / FPS, 1) ** 1.5
                 # A slice, so that the clip does not keep its kinematics cached.
                 clips.append(Clip(trial.name, trial.split, captions[0].text, weight, motion[:]))
             progress(done, len(trials))
@@ -57,7 +70,7 @@ def build_pack(
     if not len(rows):
         raise InputError(f"{folder} has no captioned motion of a second or more on a flat floor.")
     text_features = encoder.encode(texts).double().numpy()
-    return Pack(tuple(clips), rows, meanings, texts, text_features, text_encoder)
+    return Pack((*clips, *recorded), rows, meanings, texts, text_features, text_encoder)
 
 
 def _usable(trial: Trial) -> bool:
@@ -66,14 +79,18 @@ def _usable(trial: Trial) -> bool:
     return not trial.flags & _UNUSABLE and (sits or "not-flat-ground" not in trial.flags)
 
 
-def _stretches(trial: Trial, up: str) -> Iterator[tuple[Motion, list[Caption]]]:
-    """The trial's clean stretches, each with the captions on its own clock."""
+def _retargeted(trial: Trial, up: str) -> tuple[Motion, float]:
+    """The trial on the default character at 30 fps, and its file's own rate."""
     bvh = read_bvh(trial.path)
     try:
-        motion = to_smpl(bvh.rig_motion(up)).resampled(FPS)
+        return to_smpl(bvh.rig_motion(up)).resampled(FPS), bvh.fps
     except InputError as error:
         raise InputError(f'The clip "{trial.name}": {error}') from error
-    for start, stretch in clean(motion, [round(f * FPS / bvh.fps) for f in trial.glitches]):
+
+
+def _stretches(trial: Trial, motion: Motion, rate: float) -> Iterator[tuple[Motion, list[Caption]]]:
+    """The trial's clean stretches, each with the captions on its own clock."""
+    for start, stretch in clean(motion, [round(f * FPS / rate) for f in trial.glitches]):
         longer = repeat_stride(stretch)
         fastest = speeds(longer.positions, FPS).max(axis=1)
         before, after = (

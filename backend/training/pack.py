@@ -17,6 +17,8 @@ from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 
 SPLITS = ("train", "val", "test")
+# Trials as they were recorded, not cleaned and with no labels, are kept under these names.
+RECORDED = {split: f"recorded {split}" for split in SPLITS}
 _VERSION = 1
 # Motion is stored in whole steps of these sizes: half a millimetre, and about 0.2 degrees.
 _POSITION_STEP, _QUATERNION_STEP = 0.0005, 0.0015
@@ -24,7 +26,7 @@ _POSITION_STEP, _QUATERNION_STEP = 0.0005, 0.0015
 
 @dataclass(frozen=True)
 class Clip:
-    """An unbroken stretch of clean motion.
+    """An unbroken stretch of motion.
 
     Attributes:
         caption: The trial's first caption.

@@ -1,0 +1,163 @@
+"""The commands that rework a BVH file on its own skeleton."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+import typer
+
+from ...bridge.keys import Key
+from ...bridge.shot import Shot
+from ...bridge.take import Take
+from ...rigs.arrays import IntArray
+from ...rigs.bvh import Bvh, read_bvh, write_bvh
+from ...rigs.bvh_body import Placement, infer_placement, read_body, write_body
+from ...rigs.bvh_keys import interpolated
+from ...rigs.errors import InputError
+from ...rigs.motion import Motion
+from . import options
+from .console import say
+from .making import make
+
+_Up = Annotated[Literal["Y", "Z"] | None, typer.Option(help="The file's up axis.")]
+_Scale = Annotated[float | None, typer.Option(help="Metres in one of the file's units.")]
+_Floor = Annotated[float | None, typer.Option(help="The floor's height, in those units.")]
+
+
+def inbetween_command(
+    motion_file: Annotated[Path, typer.Argument(metavar="IN.bvh")],
+    keep: Annotated[str, typer.Option(help="The frames to keep, from 0, such as 0-9,40.")],
+    output: options.Output,
+    engine: options.Engine = "auto",
+    physics: options.Physics = "off",
+    variation: Annotated[
+        float, typer.Option(help="How far to stray from the likeliest motion, from 0 to 1.")
+    ] = Shot.variation,
+    loop: Annotated[bool, typer.Option("--loop", help="Lead the end into the start.")] = False,
+    snap: Annotated[
+        bool, typer.Option("--snap", help="After physics, make the kept frames exact again.")
+    ] = False,
+    up: _Up = None,
+    scale: _Scale = None,
+    floor: _Floor = None,
+    seed: int = 0,
+    device: options.Device = "auto",
+    simulator: options.Simulator = "mujoco",
+    model: options.Model = None,
+    report: options.Report = None,
+    record: options.Record = None,
+) -> None:
+    """Keep some frames and generate the others, of which nothing is read."""
+    bvh = read_bvh(motion_file)
+    kept = _kept_frames(keep, len(bvh.values))
+    bvh = interpolated(bvh, kept)
+    placement = infer_placement(bvh, up, scale, floor, kept)
+    motion = _read(motion_file, bvh, placement)
+    shot = Shot(
+        (0, len(motion) - 1),
+        fps=motion.fps,
+        seed=seed,
+        engine=engine,
+        physics=physics,
+        character=motion.skeleton,
+        history=_lead_in(motion, kept),
+        keys=tuple(Key(frame, motion[frame : frame + 1]) for frame in kept.tolist()),
+        loop=loop,
+        variation=variation,
+        snap=snap,
+    )
+
+    def on_own_skeleton(take: Take) -> None:
+        written = write_body(bvh, placement, take.motion)
+        if physics == "off" or snap:
+            written.values[kept] = bvh.values[kept]
+        write_bvh(written, output)
+
+    own = on_own_skeleton if output.suffix.lower() == ".bvh" else None
+    make(shot, simulator, {"model": model, "device": device}, output, report, record, own)
+
+
+def simulate_command(
+    motion_file: Annotated[Path, typer.Argument(metavar="IN.bvh")],
+    output: options.Output,
+    physics: options.Physics = "final",
+    up: _Up = None,
+    scale: _Scale = None,
+    floor: _Floor = None,
+    gravity: Annotated[float, typer.Option(help="In m/s^2.")] = 9.81,
+    strength: Annotated[float, typer.Option(help="A factor on the joints' torque limits.")] = 1.0,
+    mass: Annotated[float | None, typer.Option(help="In kg. By default, from the size.")] = None,
+    assist: Annotated[
+        str, typer.Option(help="Frames, from 0, on which assist is allowed, such as 10-40,75.")
+    ] = "",
+    seed: int = 0,
+    device: options.Device = "auto",
+    simulator: options.Simulator = "mujoco",
+    report: options.Report = None,
+    record: options.Record = None,
+) -> None:
+    """Make existing motion physical. What is not given of --up, --scale and --floor is inferred."""
+    bvh = read_bvh(motion_file)
+    placement = infer_placement(bvh, up, scale, floor)
+    motion = _read(motion_file, bvh, placement)
+    shot = Shot(
+        (0, len(motion) - 1),
+        fps=motion.fps,
+        seed=seed,
+        physics=physics,
+        character=motion.skeleton,
+        motion=motion,
+        gravity=gravity,
+        strength=strength,
+        mass=mass,
+        assist=_ranges(assist),
+    )
+
+    def on_own_skeleton(take: Take) -> None:
+        write_bvh(write_body(bvh, placement, take.motion), output)
+
+    own = on_own_skeleton if output.suffix.lower() == ".bvh" else None
+    make(shot, simulator, {"device": device}, output, report, record, own)
+
+
+def _read(path: Path, bvh: Bvh, placement: Placement) -> Motion:
+    motion = read_body(bvh, placement)
+    say(
+        f"Read {path} as {placement.up} up, {placement.scale:.4g} m to the unit, with the "
+        f"floor at {placement.floor:.4g}. Override these with --up, --scale and --floor."
+    )
+    # A frame time is written with a few digits, which can put the top rate over its limit.
+    return replace(motion, fps=round(motion.fps, 2))
+
+
+def _kept_frames(text: str, count: int) -> IntArray:
+    kept = np.zeros(count, dtype=bool)
+    for first, last in _ranges(text):
+        if last < first:
+            raise InputError(f"--keep has {first}-{last}. Put the earlier frame first.")
+        if last >= count:
+            raise InputError(f"--keep names frame {last}. The file has frames 0 to {count - 1}.")
+        kept[first : last + 1] = True
+    if not kept.any():
+        raise InputError("--keep names no frame. Write them like 0-9,40.")
+    return np.flatnonzero(kept)
+
+
+def _lead_in(motion: Motion, kept: IntArray) -> Motion | None:
+    """Where frame 0 is not kept: the first kept pose, as far back as its own speed puts it."""
+    if (first := int(kept[0])) == 0:
+        return None
+    known = int(np.count_nonzero(kept[:8] - np.arange(len(kept[:8])) == first))
+    step = (motion.root[first + known - 1] - motion.root[first]) / max(known - 1, 1)
+    return motion.sample([first, first]).moved(np.outer([-2 - first, -1 - first], step * [1, 1, 0]))
+
+
+def _ranges(text: str) -> tuple[tuple[int, int], ...]:
+    ranges = []
+    for part in filter(None, text.replace(" ", "").split(",")):
+        if not (match := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part)):
+            raise InputError(f'"{part}" is not a frame or a range. Write them like 10-40,75.')
+        ranges.append((int(match[1]), int(match[2] or match[1])))
+    return tuple(ranges)

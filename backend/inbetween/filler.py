@@ -1,0 +1,121 @@
+"""Filling one gap: choosing an engine, and landing what it gives on the key."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...bridge.report import TaskResult
+from ...bridge.shot import Shot
+from ...rigs.ik import bend_toes
+from ...rigs.motion import Motion, concatenate
+from ..closed_loop import play
+from ..engines import Engines
+from ..tasks.script import Script
+from ..timeline import Timeline
+from .directions import breaks_hold, part_of
+from .estimate import estimate
+from .estimator import SPANS
+from .gap import Gap
+from .holds import is_hold, keep_planted
+from .landing import land, planted
+
+# In frames at 30 fps: a shorter gap has no room to show a text or to steer.
+_DIRECTED_FROM = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The frames after a gap's start, at the shot's rate, and the engine that made them."""
+
+    motion: Motion
+    engine: str
+    tasks: tuple[TaskResult, ...] = ()
+
+
+# Yields previews at 30 fps.
+Filling = Generator[Motion, None, Part]
+
+
+class Filler:
+    """In each call, ``start`` is the shot's frame on which the gap's first known pose lies."""
+
+    def __init__(self, engines: Engines) -> None:
+        self._engines = engines
+
+    def fill(self, shot: Shot, gap: Gap, start: int) -> Filling:
+        """The gap's frames and then its key."""
+        if is_hold(gap) and not breaks_hold(shot, start, start + gap.steps):
+            yield gap.on_clock().interpolated()
+            return Part(gap.interpolated(), "hold")
+        ground = gap.ground()
+        clock = gap.raised(-ground).on_clock()
+        own = part_of(shot, start, start + gap.steps, clock.steps, clock.before, ground)
+        goals, engine = Timeline(own).goals, _choose(shot.engine, own)
+        tasks: tuple[TaskResult, ...] = ()
+        if streamed := engine == "dip" or (_is_directed(own) and engine == "amdm"):
+            played = yield from self._play(own, engine, clock.key, ground)
+            draft, tasks = (
+                played.motion,
+                _on_shot_frames(played.tasks, start, gap.steps / clock.steps),
+            )
+        else:
+            draft = planted(clock, self._draft(own, clock, engine), goals)
+        landed = land(clock, draft, goals).moved((0, 0, ground))
+        filled = keep_planted(gap, gap.from_clock(landed))
+        if not streamed:
+            yield landed
+        return Part(filled, engine, tasks)
+
+    def go_on(self, shot: Shot, before: Motion, start: int) -> Filling:
+        """The rest of the shot, where no key follows."""
+        gap = Gap(before, before[-1:], shot.frames[1] - start)
+        ground, engine = gap.ground(), "amdm" if shot.engine == "amdm" else "dip"
+        clock = gap.raised(-ground).on_clock()
+        own = part_of(shot, start, shot.frames[1], clock.steps, clock.before, ground)
+        played = yield from self._play(own, engine, None, ground)
+        tasks = _on_shot_frames(played.tasks, start, gap.steps / clock.steps)
+        return Part(gap.from_clock(played.motion.moved((0, 0, ground))), engine, tasks)
+
+    def _draft(self, own: Shot, gap: Gap, engine: str) -> Motion:
+        guide = estimate(self._engines.estimator, gap) if gap.steps <= SPANS[-1] else None
+        if guide and engine == "estimate":
+            return guide
+        amdm, rng = self._engines.amdm, np.random.default_rng(own.seed)
+        if own.control == "inpaint":
+            return amdm.ease(gap.before, gap.key, gap.steps, rng)
+        return amdm.fill(gap.before, gap.key, gap.steps, rng, own.variation, guide)
+
+    def _play(self, own: Shot, engine: str, key: Motion | None, ground: float) -> Filling:
+        timeline, pieces = Timeline(own), []
+        script = Script(timeline)
+        for piece, _ in play(timeline, script, self._engines.planner(engine), None, key):
+            pieces.append(bend_toes(piece))
+            yield pieces[-1].moved((0, 0, ground))
+        return Part(concatenate(pieces), engine, tuple(script.results))
+
+
+def _is_directed(own: Shot) -> bool:
+    steered = own.targets or own.paths or own.velocities or any(prop.avoid for prop in own.props)
+    return own.frame_count >= _DIRECTED_FROM and bool(own.beats or steered)
+
+
+def _choose(asked: str, own: Shot) -> str:
+    if asked != "auto":
+        return asked
+    return "dip" if _is_directed(own) or own.frame_count > SPANS[-1] else "estimate"
+
+
+def _on_shot_frames(
+    tasks: tuple[TaskResult, ...], start: int, stride: float
+) -> tuple[TaskResult, ...]:
+    return tuple(
+        replace(
+            task,
+            frames=(
+                start + round((task.frames[0] - 1) * stride) + 1,
+                start + round(task.frames[1] * stride),
+            ),
+        )
+        for task in tasks
+    )

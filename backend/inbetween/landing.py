@@ -1,0 +1,108 @@
+"""From an engine's draft of a gap to motion that meets its key exactly and joins on unseen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.interpolate import PchipInterpolator
+from scipy.sparse.linalg import splu
+
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, IntArray
+from ...rigs.contacts import lowest_point
+from ...rigs.motion import Motion, concatenate
+from ..diffusion.features import FPS
+from ..pin.goals import Goal, key_goals
+from ..pin.solver import pin
+from .gap import OFF_THE_FLOOR, Gap
+from .limbs import move_end
+
+# In frames at 30 fps, and in metres.
+_CONTEXT, _PLANTED_FROM, _LANDING, _STEP = 3, 8, (6, 24), 0.03
+_SEAM_WEIGHT, _SEAM_SECONDS = 20.0, 0.1
+_FULL_WEIGHT_SECONDS = 0.7
+
+
+def planted(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
+    """Pin a draft that was made in one piece, unless its feet have no time or cause to slide."""
+    before, last = gap.before[-_CONTEXT:], gap.steps - 1
+    ends, size = concatenate([before[-1:], gap.key]), smpl.size(draft.skeleton)
+    moves = np.ptp(draft.positions[:, smpl.ANKLES], axis=0).max() > _STEP * size
+    if not goals and not (moves and gap.steps >= _PLANTED_FROM):
+        return draft
+    # Keys are often a little over or under the floor, and feet must not dip between them.
+    lowest = lowest_point(ends)
+    level = np.where(np.abs(lowest) < OFF_THE_FLOOR * size, lowest, 0)
+    lift = np.outer(np.interp(np.arange(-len(before), gap.steps), [-1, last], level), [0, 0, 1])
+    goals = [goal for goal in goals if goal.frame < last] + key_goals(gap.key, last)[:3]
+    goals = [goal.shifted(len(before)) for goal in goals]
+    goals = [replace(goal, position=goal.position - lift[int(goal.frame)]) for goal in goals]
+    pinned = pin(concatenate([before, draft]).moved(-lift), goals, len(before), keep_path=True)
+    return pinned.moved(lift)[len(before) :]
+
+
+def land(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
+    """Ease a draft onto its key, after the last of its goals where there is time."""
+    last = gap.steps - 1
+    free = last - max((int(goal.frame) for goal in goals if goal.frame < last), default=-1)
+    width = min(int(np.clip(free, *_LANDING)), gap.steps)
+    return smooth_seams(gap, eased_onto(draft, np.array([last]), gap.key, width))
+
+
+def eased_onto(motion: Motion, frames: IntArray, poses: Motion, width: int) -> Motion:
+    """The motion bent to pass through poses, and unchanged from ``width`` frames away.
+
+    The feet's corrections are made in the world, so that one joint's does not drag a planted foot.
+
+    Args:
+        frames: An index into the motion for each pose, in order.
+    """
+    near = motion.sample(frames)
+    idle = np.concatenate([frames - width, frames + width])
+    idle = np.unique(idle[np.abs(idle[:, None] - frames).min(axis=1) >= width])
+    # Knots on either side of all the others make the curve start and end level.
+    knots = np.concatenate([frames, idle, [idle[0] - 1, idle[-1] + 1]])
+    order, at = knots.argsort(), np.arange(len(motion)).clip(idle[0], idle[-1])
+
+    def spread(misses: FloatArray) -> FloatArray:
+        zeros = np.zeros((len(knots) - len(frames), *misses.shape[1:]))
+        return PchipInterpolator(knots[order], np.concatenate([misses, zeros])[order])(at)
+
+    def turned(own: FloatArray, had: FloatArray, wanted: FloatArray) -> FloatArray:
+        return own @ rot.from_rotvec(spread(rot.to_rotvec(rot.inverse(had) @ wanted)))
+
+    rotations = turned(motion.rotations, near.rotations, poses.rotations)
+    body = replace(motion, root=motion.root + spread(poses.root - near.root), rotations=rotations)
+    for ankle in smpl.ANKLES:
+        shift = spread(poses.positions[:, ankle] - near.positions[:, ankle])
+        foot = turned(*(each.world_rotations[:, ankle] for each in (motion, near, poses)))
+        body = move_end(body, ankle, motion.positions[:, ankle] + shift, foot)
+    return body
+
+
+def smooth_seams(gap: Gap, filled: Motion) -> Motion:
+    """Take out the jolts where the gap meets the motion on either side of it.
+
+    It is the nearest motion with little jerk beside the two keys, which stay as they are.
+    """
+    before = gap.before[-3:]
+    whole = concatenate([before, filled, gap.following[:2]])
+    if len(whole) < 4:
+        return filled
+    start, count = len(before) - 1, len(whole) - 3
+    away = np.abs(np.arange(count)[:, None] + 1.5 - [start, start + gap.steps]).min(axis=1)
+    # A short gap is all seam, and would lose its own shape.
+    weight = _SEAM_WEIGHT * min(gap.seconds / _FULL_WEIGHT_SECONDS, 1) ** 2
+    weights = weight * np.exp(-((away / (_SEAM_SECONDS * whole.fps)) ** 2))
+    jerk = sparse.diags_array([-1.0, 3, -3, 1], offsets=range(4), shape=(count, len(whole)))
+    free = slice(start + 1, start + gap.steps)
+    cost = sparse.csc_array(jerk.T @ sparse.diags_array(weights * (whole.fps / FPS) ** 6) @ jerk)
+    quaternions = rot.continuous(rot.to_quaternion(whole.rotations))
+    values = np.hstack([whole.root, quaternions.reshape(len(whole), -1)])
+    system = sparse.csc_array(cost[free, free] + sparse.eye_array(gap.steps - 1))
+    values[free] -= splu(system).solve(cost[free] @ values)
+    values = values[start + 1 :][: gap.steps]
+    rotations = rot.from_quaternion(values[:, 3:].reshape(gap.steps, -1, 4))
+    return replace(filled, root=values[:, :3], rotations=rotations)
