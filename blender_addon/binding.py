@@ -19,14 +19,11 @@ from .pose import Channel, write_pose
 from .rig_keys import parts_and_pins
 from .rig_layout import Layout, read_layout
 from .rig_mechanism import rotation_of
-from .rig_solve import RigKey, solve
+from .rig_model import body_mass as body_mass
+from .rig_solve import RigKey as RigKey
+from .rig_solve import solve
 from .rig_stance import floor_height, read_stance
 from .rig_tree import chosen_bones, is_rigify, read_tree
-
-__all__ = [
-    *("Binding", "RigKey", "bind", "body_mass", "check_bones", "in_own_mode", "key_parts"),
-    *("read_key", "show", "to_channels", "to_motion", "uniform_scale", "world_matrices"),
-]
 
 _LONGEST_LEG = 20.0
 # For a character of the default size. Less than this is eased back in around keys.
@@ -119,11 +116,6 @@ def uniform_scale(rig: Object, placement: FloatArray) -> float:
             "Use the same positive scale on all three axes, for its parents too."
         )
     return float(stretch.mean())
-
-
-def body_mass(rig: Object) -> float | None:
-    """In kg, for a character that was built from a body model: that of its mesh's volume."""
-    return None
 
 
 def world_matrices(rig: Object, binding: Binding | None = None) -> FloatArray:

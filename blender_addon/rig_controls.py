@@ -12,6 +12,7 @@ from ..rigs.joint_map import carrier
 from ..rigs.transfer import LIMBS
 from .pose import animated_paths
 from .rig_mechanism import upstream
+from .rig_squash import Squash
 from .rig_tree import is_on
 
 
@@ -77,6 +78,7 @@ class Controls:
     travel: str
     helpers: dict[str, Control] = field(default_factory=dict)
     used: frozenset[tuple[str, str]] = frozenset()
+    squashes: tuple[Squash, ...] = ()
 
 
 def parts_of(fit: Fit, joint: int) -> tuple[str, ...]:

@@ -57,7 +57,8 @@ def read_layout(rig: Object, fit: Fit) -> Layout:
 
     written = {c.bone: changed(c.bone, c.slides, True) for c in found.controls}
     written |= {pole.bone: ("location",) for pole in found.poles}
-    written |= {name: changed(name, False, False) for name in found.helpers}
+    tweaks = {squash.tweak for squash in found.squashes}
+    written |= {name: changed(name, name in tweaks, False) for name in found.helpers}
     mechanism = read_bones(rig, [*placed, *found.helpers])
     above = upstream(rig, [found.travel]) | {bone.name for bone in _parents(rig, placed)}
     carriers = tuple(

@@ -1,14 +1,18 @@
-"""What the .blend keeps about an armature: its bone map, its floor and its calibration."""
+"""What the .blend keeps about an armature: its bone map, floor, calibration and shape."""
 
 import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
     FloatProperty,
+    FloatVectorProperty,
     PointerProperty,
     StringProperty,
 )
 from bpy.types import PropertyGroup
+
+from ..rigs.body_model import SHAPES
+from .rig_model import MOST_SHAPE, fit_bones, read_shape, set_shape
 
 _OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 
@@ -35,6 +39,17 @@ class BodyDoubleRig(PropertyGroup):
         unit="LENGTH",
         options=set(),
         override=_OVERRIDABLE,
+    )
+    shape: FloatVectorProperty(
+        name="Shape",
+        description="One of the body model's shapes, in standard deviations. The bones follow",
+        size=SHAPES,
+        min=-MOST_SHAPE,
+        max=MOST_SHAPE,
+        options=set(),
+        get=lambda self: read_shape(self.id_data),
+        set=lambda self, values: set_shape(self.id_data, values),
+        update=lambda self, context: fit_bones(context, self.id_data),
     )
     # JSON, for an armature whose rest pose is no standing body.
     calibration: StringProperty(override=_OVERRIDABLE)

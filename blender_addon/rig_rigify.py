@@ -14,6 +14,7 @@ from ..rigs.transfer import LIMBS
 from .pose import animated_paths
 from .rig_controls import Control, Controls, Pole, parts_of, pole_axis
 from .rig_mechanism import upstream
+from .rig_squash import Squash, fold_table
 
 _MECHANISM = ("ORG-", "DEF-", "MCH-", "VIS_")
 _SPREAD = {"hips": ("pelvis", "spine1"), "chest": ("spine2", "spine3")}
@@ -35,6 +36,7 @@ def rigify_controls(rig: Object, fit: Fit) -> Controls:
     animated, poles = animated_paths(rig), []
     helpers: dict[str, Control] = {}
     idle: set[str] = set()
+    squashes: list[Squash] = []
     for limb, joints in enumerate(LIMBS):
         switch = bones[_needed(rig, _named(fit, carrier(fit.joints, joints[0]), "_parent"))]
         setting = switch.get("IK_FK", 0.0)
@@ -44,6 +46,8 @@ def rigify_controls(rig: Object, fit: Fit) -> Controls:
         idle |= {*(control.bone for control in (*forward, *inverse)), pole.bone, *roll}
         if setting > 0 or changes:
             controls += [replace(control, switch=(switch.name, 0.0)) for control in forward]
+        else:
+            squashes += _squash(rig, fit, limb, inverse[0].bone)
         if setting < 1 or changes:
             controls += [replace(control, switch=(switch.name, 1.0)) for control in inverse]
             helpers |= dict.fromkeys(roll, inverse[0])
@@ -61,7 +65,7 @@ def rigify_controls(rig: Object, fit: Fit) -> Controls:
     for control in controls:
         named[control.bone] = replace(control, switch=None) if control.bone in named else control
     helpers = {name: control for name, control in helpers.items() if name not in named}
-    return Controls(tuple(named.values()), tuple(poles), "torso", helpers)
+    return Controls(tuple(named.values()), tuple(poles), "torso", helpers, squashes=tuple(squashes))
 
 
 def _fk(rig: Object, fit: Fit, limb: int) -> list[Control]:
@@ -85,6 +89,15 @@ def _ik(rig: Object, fit: Fit, limb: int) -> tuple[list[Control], Pole]:
         )
     pole = Pole(aimed.pole_subtarget, limb, None, pole_axis(rig, swivel, aimed))
     return controls + _toe(rig, fit, limb, "_ik"), pole
+
+
+def _squash(rig: Object, fit: Fit, limb: int, target: str) -> list[Squash]:
+    bones, middle = rig.pose.bones, carrier(fit.joints, LIMBS[limb][1])
+    tweak, lower = _named(fit, middle, "_tweak"), bones[f"MCH-{_named(fit, middle, '_ik')}"]
+    if tweak not in bones or not lower.parent.ik_stretch:
+        return []
+    table = fold_table(rig, bones[target], lower, bones["torso"].matrix.median_scale)
+    return [] if table is None else [Squash(tweak, limb, table)]
 
 
 def _toe(rig: Object, fit: Fit, limb: int, suffix: str) -> list[Control]:

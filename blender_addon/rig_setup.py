@@ -2,9 +2,9 @@
 
 import bpy
 
-from . import rig_properties
+from . import rig_operators, rig_panels, rig_properties
 
-_CLASSES = (*rig_properties.CLASSES,)
+_CLASSES = (*rig_properties.CLASSES, *rig_operators.CLASSES, *rig_panels.CLASSES)
 
 
 def register() -> None:

@@ -14,6 +14,7 @@ from ..rigs.transfer import LIMBS, BodyPoses, bend_axis, limb_hinge
 from .rig_controls import Control, Pole
 from .rig_layout import Layout
 from .rig_mechanism import Mechanism, compose, rotation_of, scale_of
+from .rig_squash import Squash
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +92,11 @@ def solve(
             own = Local.of(np.tile(basis, (len(frames), 1, 1)))
             moves, turns = own.location, own.rotation
         values[name] = Local(moves, turns, scales(name))
+    for squash in layout.controls.squashes:
+        moves = _unsquashed(fit, layout, size, poses, squash)
+        # On a key, the joint is where the animator has it.
+        moves -= easing.values(moves[count:]) if easing else 0
+        values[squash.tweak].location[:] += moves
 
     for control in (*layout.controls.controls, *layout.controls.poles):
         name = control.bone
@@ -146,6 +152,22 @@ def _swivel(fit: Fit, poses: BodyPoses, limb: int) -> FloatArray:
     axis = bend_axis(at, rot.rotate(poses.rotations[:, joints[0]], rest_axis))
     resting = rot.from_axes(rest[:, 2] - rest[:, 0], rest_axis)
     return rot.from_axes(at[:, 2] - at[:, 0], axis) @ rot.inverse(resting)
+
+
+def _unsquashed(
+    fit: Fit, layout: Layout, size: float, poses: BodyPoses, squash: Squash
+) -> FloatArray:
+    """The tweak's location that takes a knee or elbow from where IK puts it to where it belongs."""
+    joints = [carrier(fit.joints, joint) for joint in LIMBS[squash.limb]]
+    rest = fit.body.rest_positions[joints]
+    # In the limb's own plane, which lies where it does at rest.
+    plane = rot.from_axes(rest[2] - rest[0], rest[1] - rest[0])
+    spans = poses.positions[:, joints[1:]] - poses.positions[:, joints[:1]]
+    middle, end = (spans @ (_swivel(fit, poses, squash.limb) @ plane) / size).swapaxes(0, 1)
+    solved = np.pad(squash.middle(end[:, 0]), ((0, 0), (0, 1)))
+    lower = rot.between((rest[2] - rest[1]) @ plane, end - solved)
+    axes = lower @ plane.T @ layout.bones[squash.tweak].rest[:3, :3]
+    return rot.rotate(rot.inverse(axes), middle - solved)
 
 
 def _pole_frame(fit: Fit, poses: BodyPoses, pole: Pole) -> FloatArray:

@@ -10,9 +10,10 @@ from ..rigs import rotations as rot
 from ..rigs import smpl
 from ..rigs.arrays import FloatArray
 from ..rigs.errors import InputError
-from ..rigs.fit import Fit, body_joints, measured_stance, rest_stance
+from ..rigs.fit import Fit, body_joints
 from ..rigs.joint_map import carrier
 from ..rigs.retarget import RigMotion
+from ..rigs.stance import measured_stance, rest_stance
 from .pose import visiting_frames
 from .rig_mechanism import rotation_of
 from .rig_tree import Tree

@@ -9,8 +9,7 @@ from . import smpl
 from .arrays import FloatArray, unit
 from .errors import InputError
 from .ik import HINGES
-from .joint_map import SPINE, JointMap, body_map, carrier
-from .retarget import RigMotion, standing_axes, to_smpl
+from .joint_map import SPINE, JointMap, carrier
 from .skeleton import Skeleton
 
 _DEFAULT = smpl.SKELETON
@@ -44,30 +43,6 @@ def body_joints(skeleton: Skeleton, joints: JointMap) -> list[int]:
     pelvis = carrier(joints, smpl.PELVIS)
     paths = (skeleton.path(joint) for joint in joints if joint is not None)
     return list(dict.fromkeys(joint for path in paths for joint in path if joint >= pelvis))
-
-
-def rest_stance(skeleton: Skeleton, joints: JointMap) -> FloatArray | None:
-    """The stance, as `fit_rig` takes it, of a rig whose rest pose is a standing body."""
-    axes = standing_axes(skeleton.rest_positions, body_map(skeleton, joints))
-    return None if axes is None else np.tile(axes.T, (len(skeleton), 1, 1))
-
-
-def measured_stance(rig: RigMotion, joints: JointMap) -> FloatArray | None:
-    """The stance that one standing pose or some upright motion shows, or None if it shows none."""
-    body = body_map(rig.skeleton, joints)
-    upright = [standing_axes(positions, body) for positions in rig.positions]
-    if all(axes is None for axes in upright):
-        return None
-    if np.allclose(rig.rotations, rig.rotations[0], atol=1e-4) and upright[0] is not None:
-        return upright[0].T @ rig.rotations[0]
-    world = to_smpl(rig, body=body).world_rotations
-    stance = np.tile(np.eye(3), (len(rig.skeleton), 1, 1))
-    for joint in body_joints(rig.skeleton, joints):
-        above = (j for j in reversed(rig.skeleton.path(joint)) if j in joints)
-        leader = joints.index(next(above))
-        mean = (rot.inverse(world[:, leader]) @ rig.rotations[:, joint]).mean(axis=0)
-        stance[joint] = rot.from_axes(mean[:, 0], mean[:, 1])
-    return stance
 
 
 def fit_rig(skeleton: Skeleton, joints: JointMap, stance: FloatArray) -> Fit:

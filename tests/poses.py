@@ -19,10 +19,10 @@ def tumbling(frames=20, seed=0, skeleton=smpl.SKELETON):
     return Motion(skeleton, 30.0, rng.normal(size=3) + time[:, 0], rot.from_rotvec(turns))
 
 
-def stepping(frames=120, speed=0.8):
+def stepping(frames=120, speed=0.8, skeleton=smpl.SKELETON):
     """Steps along -Y whose planted feet are exactly still, one stride a second."""
     time = np.arange(frames) / 30
-    motion = smpl.standing(frames=frames)
+    motion = smpl.standing(skeleton, frames)
     ankles = motion.positions[0, smpl.ANKLES]
     rotations = motion.rotations.copy()
     rotations[:, smpl.ELBOWS[0]] = rot.about("Z", -0.6 - 0.4 * np.sin(2 * np.pi * time))

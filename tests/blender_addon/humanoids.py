@@ -4,14 +4,19 @@ Each remembers the bones that carry its skin, so measuring does not rely on the 
 """
 
 import json
+from dataclasses import replace
 
 import addon_utils
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
+from poses import stepping
 
+from bodydouble.blender_addon.bake import bake
 from bodydouble.blender_addon.binding import bind, show, to_channels
 from bodydouble.blender_addon.character import add_character, select_only
+from bodydouble.blender_addon.staging import stage
+from bodydouble.bridge.take import Report, Take
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 
@@ -169,6 +174,36 @@ def key_pose(rig, motion, frame):
     for (bone, name), values in channels.items():
         setattr(rig.pose.bones[bone], name, values[0])
         rig.pose.bones[bone].keyframe_insert(name, frame=frame)
+
+
+def lively_walk(skeleton, frames=24):
+    """`poses.stepping` along a diagonal, with all that is above the pelvis swaying."""
+    motion = stepping(frames, 0.8 * smpl.size(skeleton), skeleton)
+    upper = [j for j in range(22) if smpl.SPINE1 in skeleton.path(j) and j not in smpl.ELBOWS]
+    sway = np.random.default_rng(0).normal(0, 0.1, (len(upper), 3))
+    rotations = motion.rotations.copy()
+    rotations[:, upper] = rotations[:, upper] @ rot.from_rotvec(
+        np.sin(np.arange(frames) / 5)[:, None, None] * sway
+    )
+    rotations[:, smpl.ELBOWS[1]] = rot.about("Z", 1.0)
+    return replace(motion, rotations=rotations).moved((1, 2, 0), turn=0.7)
+
+
+def perform(rig, make=lively_walk, frames=24, first=1):
+    """Bake ``make(skeleton, frames)`` as a take, with no backend. Gives it in Blender's world."""
+    rig.bodydouble.beats.clear()
+    beat = rig.bodydouble.beats.add()
+    beat.text, beat.frame_start, beat.frame_end = "walk", first, first + frames - 1
+    staging = stage(bpy.context.scene, rig)
+    motion = replace(make(staging.shot.character, frames), fps=staging.shot.fps)
+    bake(rig, staging, Take(motion, Report(False, False, 0, 0, (), (), "dip", "off", 0)))
+    return motion.moved((0, 0, staging.binding.floor))
+
+
+def misses(rig, motion, first=1, bones=None):
+    """The farthest that each of `JOINTS` plays from the motion, in metres. 0 without a bone."""
+    played = joints(rig, range(first, first + len(motion)), bones)
+    return np.nan_to_num(np.linalg.norm(played - motion.positions[:, :22], axis=-1).max(axis=0))
 
 
 def set_rigify(rig, limb, **settings):
