@@ -2,14 +2,33 @@
 PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
 BIN := .venv/bin
 SOURCE := __init__.py backend blender_addon bridge rigs
+WORKERS ?= 2
+# Other releases of bpy that the zip must work in, each with the Python that it needs.
+BLENDERS := 4.2.23 4.5.18 5.2.6
+PYTHON_5.2.6 = $(PYTHON313)
+PYTHON313 ?= python3.13
 
-.PHONY: demo test extension lint lint-style lint-types lint-imports setup libraries
+# The tests start many processes, each of which would compile the same modules again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-blenders extension lint lint-style lint-types lint-imports setup libraries
 
 demo: setup
 	$(BIN)/python tools/demo.py
 
+# A file's tests share fixtures, so they share a worker. In folder order the slow ones come first.
 test: setup
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder --durations 10
+
+test-blenders: setup $(BLENDERS:%=build/bpy-%/installed)
+	BODYDOUBLE_TEST_BLENDERS="$(BIN)/python $(BLENDERS:%=build/bpy-%/bin/python)" \
+		$(BIN)/pytest -v tests/blender_addon/test_extension_zip.py
+
+build/bpy-%/installed:
+	"$(or $(PYTHON_$*),$(PYTHON))" -m venv $(@D)
+	$(@D)/bin/python -m pip install --disable-pip-version-check --no-compile bpy==$*
+	touch $@
 
 extension: .venv/installed
 	$(BIN)/python tools/build_extension.py
@@ -37,7 +56,7 @@ libraries:
 	@sh tools/system_libraries.sh
 
 .venv/installed: requirements-dev.txt | $(BIN)/pip
-	$(BIN)/python -m pip install --disable-pip-version-check -r requirements-dev.txt
+	sh tools/install_packages.sh $(BIN)/python
 	test -x $(BIN)/bodydouble || \
 		$(BIN)/python -m pip install --disable-pip-version-check --no-build-isolation -e .
 	touch $@
