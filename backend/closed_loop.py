@@ -6,14 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from ..bridge.shot import Shot
+from ..rigs import smpl
 from ..rigs.motion import Motion, concatenate
 from .live import Live
 from .physics.performance import Performance
 from .physics.tracker import Tracker
-from .pin.goals import Goal
+from .pin.goals import Goal, key_goals
 from .pin.join import join
 from .pin.solver import pin
-from .planning import Planner
+from .pin.trails import follow, guides, trimmed
+from .planning import Aims, Planner
+from .staging import conditions_of
+from .tasks.detours import Detours
 from .tasks.scene import Scene
 from .tasks.script import Script
 from .timeline import Timeline
@@ -42,15 +46,21 @@ def play(
     past, now = timeline.history, 0
     # The tracker needs the second half of each plan to look ahead.
     share = _LIVE_SHARE if live else 0.5 if tracker else 0.75
-    rng = np.random.default_rng(timeline.shot.seed)
+    rng, detours = np.random.default_rng(timeline.shot.seed), Detours()
     scene = _scene(timeline.shot, past, tracker.opening if tracker else None)
     while now < timeline.length and not (now and live and live.finished):
         if live and (revised := live.collect()):
             timeline.revise(revised)
             scene = replace(scene, props=revised.props)
+            if tracker:
+                tracker.revise_pushes(conditions_of(timeline.shot).pushes)
         texts, goals = script.next_step(now, scene)
         aims = timeline.aims_from(now, key)
-        planned = _pinned(past, planner.plan(past, texts, goals, rng, aims), goals)
+        planned = planner.plan(past, texts, goals, rng, aims)
+        if detour := detours.instead(scene, planned, texts, goals, aims):
+            goals, aims = detour
+            planned = planner.plan(past, texts, goals, rng, aims)
+        planned = _pinned(past, planned, goals, aims)
         count = _frames_to_keep(len(planned), share, goals)
         if key and not tracker:
             count = _frames_before_key(len(planned), count, timeline.length - now)
@@ -70,9 +80,28 @@ def _scene(shot: Shot, body: Motion, performance: Performance | None) -> Scene:
     return Scene(body, shot.props, performance.props, touches)
 
 
-def _pinned(past: Motion, planned: Motion, goals: list[Goal]) -> Motion:
-    whole = concatenate([past[-_CONTEXT:], join(past, planned)])
-    return pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT)[_CONTEXT:]
+def _pinned(past: Motion, planned: Motion, goals: list[Goal], aims: Aims) -> Motion:
+    joined = join(past, planned)
+    if aims.key:
+        goals = goals + _landing(joined, aims.key, aims.key_frame, goals)
+    held = [] if aims.velocity is None else trimmed(joined, aims.velocity)
+    goals = goals + guides(joined, [*aims.trails, *held], goals)
+    whole = concatenate([past[-_CONTEXT:], joined])
+    pinned = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT)[_CONTEXT:]
+    return follow(pinned, aims.trails)
+
+
+def _landing(planned: Motion, key: Motion, frame: int, others: list[Goal]) -> list[Goal]:
+    """Goals that put the pelvis and the feet on a key, at the speed that was planned."""
+    if frame >= len(planned):
+        # Planting the feet shortens a plan that glides, which would leave a rush for the end.
+        last = Goal(smpl.PELVIS, len(planned) - 1, planned.root[-1] * [1, 1, np.nan])
+        return [] if any(goal.frame < len(planned) for goal in others) else [last]
+    goals = key_goals(key, frame)[:3]
+    if (before := frame - _CONTEXT) > _SETTLE_FRAMES:
+        place = planned.root[before] + goals[0].miss(planned)
+        goals.append(Goal(smpl.PELVIS, before, place * [1, 1, np.nan]))
+    return goals
 
 
 def _frames_to_keep(planned: int, share: float, goals: list[Goal]) -> int:

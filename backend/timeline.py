@@ -15,6 +15,7 @@ from ..rigs.arrays import BoolArray
 from ..rigs.motion import Motion, concatenate
 from .diffusion.features import FPS
 from .pin.goals import Goal
+from .pin.trails import follow
 from .planning import Aims, Trail
 
 _HISTORY_FRAMES = 60
@@ -41,11 +42,13 @@ class Timeline:
         back = np.arange(_HISTORY_FRAMES)[::-1] * shot.fps / FPS
         self.history = replace(history.sample(len(history) - 1 - back), fps=FPS)
         self._ended: list[tuple[Beat | None, int, str]] = []
+        self._revised = False
         self._lay_out()
 
     def revise(self, revised: Shot) -> None:
         """Take up what may change while a take is being made. Tasks that are done stay done."""
         self.shot = replace(self.shot, **{name: getattr(revised, name) for name in _REVISABLE})
+        self._revised = True
         self._lay_out()
         ended, self._ended = self._ended, []
         for beat, index, afterwards in ended:
@@ -182,7 +185,20 @@ class Timeline:
             count = max(math.floor(len(motion) * self.shot.fps / FPS + 1e-6), 1)
         whole = concatenate([self.history[-1:], motion])
         times = np.arange(1, count + 1) / self.shot.fps
-        return replace(whole.sample(times * FPS), fps=self.shot.fps)
+        sampled = replace(whole.sample(times * FPS), fps=self.shot.fps)
+        if self.shot.physics != "off" or self.shot.fps == FPS or self._revised:
+            return sampled
+        return on_paths(self.shot, sampled)
+
+
+def on_paths(shot: Shot, motion: Motion) -> Motion:
+    """Motion on the shot's own frames, with its moving targets met on each of them."""
+    trails = [
+        Trail(smpl.NAMES.index(path.joint), first - shot.frames[0], path.at(range(first, last + 1)))
+        for path in shot.paths
+        for first, last in [path.frames]
+    ]
+    return follow(motion, trails)
 
 
 def goal_for(target: Target, index: float) -> Goal:

@@ -40,3 +40,10 @@ class View:
         return replace(
             goal, position=position, heading=float(rot.wrap(goal.heading - self.heading))
         )
+
+
+def posed(past: Motion) -> Motion:
+    """The rest pose is a rig that nobody has posed, so it counts as standing with the arms down."""
+    if np.allclose(past.rotations[:, 1:], np.eye(3), atol=0.02):
+        return replace(past, rotations=past.rotations @ smpl.standing(past.skeleton).rotations)
+    return past

@@ -26,16 +26,27 @@ def save_weights(path: Path, kind: str, tensors: dict[str, Tensor], about: dict[
 
 def load_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
     """The tensors and what was saved about them, from a file that holds the given ``kind``."""
+    about = read_about(path)
+    if about["kind"] != kind:
+        raise InputError(f'{path} holds "{about["kind"]}", not "{kind}".')
+    with safe_open(path, framework="pt") as file:
+        return {name: file.get_tensor(name) for name in file.keys()}, about  # noqa: SIM118
+
+
+def weights_kind(path: Path) -> str:
+    """Which model a file is for."""
+    return str(read_about(path)["kind"])
+
+
+def read_about(path: Path) -> dict[str, Any]:
+    """What was saved about a file's tensors, without reading them."""
     try:
         with safe_open(path, framework="pt") as file:
-            about = json.loads((file.metadata() or {})[_KEY])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            about: dict[str, Any] = json.loads((file.metadata() or {})[_KEY])
     except (OSError, SafetensorError, ValueError) as error:
         raise InputError(f"Cannot read the weights {path}: {error}") from error
     except KeyError as error:
         raise InputError(f"{path} is a safetensors file, but not one of Body Double's.") from error
     if about["version"] > FORMAT_VERSION:
         raise InputError(f"{path} was saved by a newer Body Double. Upgrade to load it.")
-    if about["kind"] != kind:
-        raise InputError(f'{path} holds "{about["kind"]}", not "{kind}".')
-    return tensors, about
+    return about

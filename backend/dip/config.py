@@ -1,10 +1,9 @@
 """DiP's settings, and the presets that `bodydouble train --config` names."""
 
-import tomllib
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
 
 from ...rigs.errors import InputError
+from ..diffusion.settings import check_numbers, load_settings
 
 _NETWORKS = ("mlp", "transformer")
 _SPACES = ("compact", "frames")
@@ -44,11 +43,7 @@ class DipConfig:
         for name, valid in (("network", _NETWORKS), ("space", _SPACES)):
             if getattr(self, name) not in valid:
                 raise InputError(f'{name} is "{getattr(self, name)}". Use {" or ".join(valid)}.')
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if field.type is not str and not (type(value) in (int, field.type) and value > 0):
-                kind = "whole number" if field.type is int else "number"
-                raise InputError(f"{field.name} is {value!r}. Use a {kind} above 0.")
+        check_numbers(self)
         if self.prefix_frames < 2 or self.future_frames < 8:
             raise InputError("prefix_frames must be 2 or more, and future_frames 8 or more.")
         if self.network == "transformer" and self.width % self.heads:
@@ -74,15 +69,4 @@ PRESETS = {
 
 def load_config(name: str) -> DipConfig:
     """A preset, or a TOML file that sets any of `DipConfig`'s fields."""
-    if name in PRESETS:
-        return PRESETS[name]
-    try:
-        settings = tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f'The config "{name}" is not a preset ({", ".join(PRESETS)}) or a TOML file: {error}'
-        ) from error
-    known = [field.name for field in fields(DipConfig)]
-    if unknown := sorted(set(settings) - set(known)):
-        raise InputError(f'{name} sets "{unknown[0]}". Use any of: {", ".join(known)}.')
-    return DipConfig(**settings)
+    return load_settings(name, PRESETS)

@@ -9,7 +9,8 @@ from torch import Tensor
 from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
-from ..planning import NO_AIMS, Aims, Texts
+from ..planning import NO_AIMS, Aims, Texts, Trail
+from .leading import along, approach, holding, leashed, toward
 from .model import Dip
 from .planner import natural_gait, plan
 from .steering import TRAVELLING, pacemaker, waypoint
@@ -18,6 +19,8 @@ from .targets import FARTHEST
 _REMEMBERED_TEXTS = 4096
 _BRAKING_FRAMES = 10
 _FASTEST_WALK = 1.8
+# With no text and all of the noise, a walk along a path takes on any style in the corpus.
+_PLAIN_VARIATION = 0.4
 
 
 class Director:
@@ -47,18 +50,41 @@ class Director:
             texts: The present text and those to come, each with the frames that it has left.
         """
         text, horizon = texts[0][0], self._model.config.future_frames
-        runs = not goals and self._gait(text).pace > _FASTEST_WALK
+        gait, lead = self._gait(text), _lead(past, goals, aims, horizon)
+        goals = goals + [g for t in aims.trails if t is not lead for g in toward(t, horizon, gait)]
+        runs = not (goals or lead or aims.key) and gait.pace > _FASTEST_WALK
         if runs:
-            goals = [pacemaker(past, self._gait(text), horizon)]
+            goals = [pacemaker(past, gait, horizon)]
+        elif lead:
+            goals, aims = self._led(past, texts, goals, aims, lead)
         else:
-            goals = goals + self._waypoints(past, texts, goals)
-        return plan(self._model, past, self._features(text), goals, rng, text_leads=runs)
+            goals = goals + self._waypoints(past, texts, goals, aims)
+        features = self._features(text)
+        return plan(self._model, past, features, goals, rng, text_leads=runs, aims=aims)
 
-    def _waypoints(self, past: Motion, texts: Texts, goals: list[Goal]) -> list[Goal]:
+    def _led(
+        self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims, lead: Trail
+    ) -> tuple[list[Goal], Aims]:
+        """While a trail leads the body, nothing beyond the plan has a say in where it goes."""
         horizon = self._model.config.future_frames
-        placed = [goal for goal in goals if not np.isnan(goal.position[:2]).all()]
+        own = along(past, lead, horizon, self._gait(texts[0][0]))
+        near = [goal for goal in goals if goal.frame < horizon or not goal.is_placed]
+        if aims.key and aims.key_frame < horizon:
+            return near + [goal for goal in own if goal.frame < aims.key_frame - 4], aims
+        if own[-1].frame < horizon - 1:
+            later = [goal for goal in goals if goal.frame > own[-1].frame]
+            own = own[-1:] + self._waypoints(past, texts, own[-1:] + later, NO_AIMS)
+        plain = texts[0][0] is None and aims.key is None
+        return own + near, Aims(variation=_PLAIN_VARIATION if plain else aims.variation)
+
+    def _waypoints(self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims) -> list[Goal]:
+        horizon = self._model.config.future_frames
+        placed = [goal for goal in goals if goal.is_placed]
+        ahead = []
+        if aims.key:
+            ahead = approach(past, aims.key, aims.key_frame, horizon, self._gait(texts[-1][0]))
         # Of several goals on one frame the pelvis's, which is joint 0, says where to stand.
-        goal = min(placed, key=lambda goal: (goal.frame, goal.joint), default=None)
+        goal = min(placed + ahead, key=lambda goal: (goal.frame, goal.joint), default=None)
         if goal is None:
             return []
         beats, left = [], goal.frame + 1
@@ -66,12 +92,15 @@ class Director:
             if left > 0:
                 beats.append((self._gait(text), min(frames, left)))
             left -= frames
-        stops = self._stops_at(goal, texts, placed)
+        key_follows = aims.key is not None and aims.key_frame - goal.frame < FARTHEST
+        stops = not key_follows and self._stops_at(goal, texts, placed)
         if goal.frame > horizon - 1:
             gait, last = beats.pop()
             beats.append((gait, max(last - _BRAKING_FRAMES * stops, 1)))
             found = waypoint(past, goal, horizon, beats)
             return [found] if found else []
+        if goal in ahead:
+            return ahead
         ground = goal.position * [1, 1, np.nan]
         return [Goal(goal.joint, horizon - 1, ground)] * (stops and goal.frame < horizon - 2)
 
@@ -83,3 +112,20 @@ class Director:
         ends = np.cumsum([frames for _, frames in texts])
         following = int(np.searchsorted(ends, goal.frame + 1 + _BRAKING_FRAMES))
         return following == len(texts) or self._gait(texts[following][0]).pace < TRAVELLING
+
+
+def _lead(past: Motion, goals: list[Goal], aims: Aims, horizon: int) -> Trail | None:
+    """The way that the pelvis is to go in this plan, if a path or a velocity decides it."""
+    present = [
+        t for t in aims.trails if t.start < horizon and not np.isnan(t.positions[0, :2]).all()
+    ]
+    curves = [trail for trail in present if trail.joint == smpl.PELVIS]
+    if aims.velocity is not None:
+        return holding(past, aims.velocity, horizon)
+    if curves:
+        return curves[0]
+    ends = max((trail.start + len(trail.positions) for trail in present), default=0)
+    arrivals = [goal.frame for goal in goals if goal.joint == smpl.PELVIS and goal.is_placed]
+    if not present or min(arrivals, default=np.inf) < min(ends, FARTHEST):
+        return None
+    return leashed(past, present, horizon)

@@ -13,19 +13,22 @@ from ..diffusion.spaces import CompactSpace, FrameSpace
 from ..diffusion.weights import load_weights, save_weights
 from . import targets as slots
 from .config import DipConfig
+from .keys import Gains, KeyAdapter, Keys, Sight
 from .networks import Conditions, GatedMlp, TransformerDecoder
 from .targets import Targets
 
 _KIND = "dip"
 _TEXT_NOISE, _TEXT_DROPOUT, _PREFIX_NOISE = 0.25, 0.15, 0.1
-_TARGET_LOSS = 1.0
+_KEYED_TEXT_DROPOUT = 0.5
+_TARGET_LOSS, _GAP_LOSS = 1.0, 8.0
 
 
 class Dip(nn.Module):
-    """Predicts the clean future from a noisy one, a clean prefix, text and targets.
+    """Predicts the clean future from a noisy one, a clean prefix, text, targets and a key.
 
     Attributes:
         text_encoder: The name of the frozen encoder whose features the model was trained on.
+        key_adapter: What the model has learned about keys, if anything.
     """
 
     def __init__(self, config: DipConfig, text_encoder: str, text_size: int) -> None:
@@ -40,35 +43,93 @@ class Dip(nn.Module):
         network = GatedMlp if config.network == "mlp" else TransformerDecoder
         self.network = network(config, self.space.prefix_size, self.space.size, text_size)
         self.schedule = Schedule(config.diffusion_steps)
+        self.key_adapter: KeyAdapter | None = None
+        self._gains: Gains = {}
 
-    def denoise(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
+    def add_key_adapter(self) -> KeyAdapter:
+        """Give the model an untrained adapter, in place of any that it has."""
+        self.key_adapter = KeyAdapter(self.config).to(self.space.spread.device)
+        return self.key_adapter
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        """Load a saved state, which may or may not have a key adapter."""
+        self.key_adapter = None
+        if any(name.startswith("key_adapter.") for name in tensors):
+            self.add_key_adapter()
+        self.load_state_dict(tensors)
+
+    @property
+    def takes_keys(self) -> bool:
+        """Whether a key can be given whole. Otherwise only targets can stand for it."""
+        return isinstance(self.space, CompactSpace)
+
+    def denoise(
+        self, noisy: Tensor, step: Tensor, given: Conditions, sight: Sight | None = None
+    ) -> Tensor:
         """The best estimate if the data were Gaussian, corrected within what that leaves open."""
         kept, spread = self.schedule.kept[step, None], self.space.spread
         scale = torch.rsqrt(kept * spread**2 + 1 - kept)
-        correction: Tensor = self.network(noisy * scale, step, given)
+        seen, told, adapter = noisy * scale, given, self.key_adapter
+        if sight and adapter:
+            seen, told, state = adapter.before(seen, step, given, sight)
+        correction: Tensor = self.network(seen, step, told)
         gaussian = kept.sqrt() * spread * scale * noisy
-        return spread * scale * (gaussian + (1 - kept).sqrt() * correction)
+        estimate = spread * scale * (gaussian + (1 - kept).sqrt() * correction)
+        if sight and adapter:
+            pulled = sight.pull(estimate, step)
+            correction = adapter.after(state, noisy * scale, pulled / spread, given.prefix)
+            estimate = estimate + spread * scale * (1 - kept).sqrt() * correction
+        return sight.pull(estimate, step) if sight else estimate
 
-    def loss(self, prefix: Tensor, clean: Tensor, text: Tensor, targets: Targets) -> Tensor:
-        """The denoising loss plus the target loss, for a batch of codes in the model's space."""
-        batch, device = len(clean), clean.device
-        step = torch.randint(self.config.diffusion_steps, (batch,), device=device)
+    def loss(
+        self,
+        prefix: Tensor,
+        clean: Tensor,
+        text: Tensor,
+        targets: Targets,
+        keys: Keys | None = None,
+    ) -> Tensor:
+        """The denoising loss plus the target loss, for a batch of codes in the model's space.
+
+        With keys, the joints' error on the way to them is added.
+        """
+        batch, device, steps = len(clean), clean.device, self.config.diffusion_steps
+        if keys:
+            # A key has most to say while the noise still hides the motion.
+            step = (steps * torch.rand(batch // keys.group, device=device) ** 0.6).long()
+            step = step.clamp(max=steps - 1).repeat_interleave(keys.group)
+        else:
+            step = torch.randint(steps, (batch,), device=device)
         text = text * self.text_size**0.5 + _TEXT_NOISE * torch.randn_like(text)
-        text = text * (torch.rand(batch, 1, device=device) > _TEXT_DROPOUT)
+        dropout = _KEYED_TEXT_DROPOUT if keys else _TEXT_DROPOUT
+        text = text * (torch.rand(batch, 1, device=device) > dropout)
         # Noise on the prefix prepares the network for its own output and the simulator's.
         rough = prefix + _PREFIX_NOISE * torch.randn_like(prefix)
         given = Conditions(rough, text, self._describe(targets, prefix))
         noisy = self.schedule.noised(clean, step, torch.randn_like(clean))
-        estimate = self.denoise(noisy, step, given)
-        error = (estimate - clean).square().mean(dim=1) / (1.05 - self.schedule.kept[step])
-        missed = slots.misses(self.space.decode(estimate, prefix, slots.COLUMNS), targets)
+        estimate = self.denoise(noisy, step, given, self._sight(keys, prefix))
+        weight = 1 / (1.05 - self.schedule.kept[step])
+        error = (estimate - clean).square().mean(dim=1) * weight
+        future = self.space.decode(estimate, prefix, slots.COLUMNS)
         # The square roots keep rare, wild windows from drowning out the quiet ones.
-        target_error = (missed.square().sum(dim=(1, 2)) + 0.03**2).sqrt() - 0.03
-        return ((error + 1e-4).sqrt() + _TARGET_LOSS * target_error).mean()
+        target_error = (slots.misses(future, targets).square().sum(dim=(1, 2)) + 0.03**2).sqrt()
+        loss = (error + 1e-4).sqrt() + _TARGET_LOSS * (target_error - 0.03)
+        if keys:
+            strayed = future - self.space.decode(clean, prefix, slots.COLUMNS)
+            gap = torch.arange(future.shape[1], device=device) < keys.frames[:, None]
+            gap_error = (strayed.square().mean(dim=2) * gap).sum(dim=1) / gap.sum(dim=1)
+            loss = loss + _GAP_LOSS * (gap_error * weight + 1e-6).sqrt()
+        return loss.mean()
 
     @torch.inference_mode()
     def sample(
-        self, prefix: Tensor, text: Tensor | None, targets: Targets, noise: Tensor, guidance: float
+        self,
+        prefix: Tensor,
+        text: Tensor | None,
+        targets: Targets,
+        noise: Tensor,
+        guidance: float,
+        key: Keys | None = None,
     ) -> Tensor:
         """Futures of one prefix, shape (candidates, frames, columns).
 
@@ -76,21 +137,31 @@ class Dip(nn.Module):
             prefix: Feature rows relative to the last of them, shape (1, frames, columns).
             text: A unit vector from the text encoder, shape (1, size).
             noise: Shape (diffusion steps, candidates, space size).
+            key: One key. With it, guidance is on the text alone.
         """
         count = noise.shape[1]
         code = self.space.encode_prefix(prefix)
         text = code.new_zeros(1, self.text_size) if text is None else text * self.text_size**0.5
         # The first half of the batch is told nothing, and guidance pushes away from it.
         told = (torch.arange(2 * count, device=code.device) >= count)[:, None]
-        described = self._describe(targets, code)
-        given = Conditions(code.expand(2 * count, -1), text * told, described * told)
+        described = self._describe(targets, code) * (told | (key is not None))
+        given = Conditions(code.expand(2 * count, -1), text * told, described)
+        if key:
+            rows, frames = key.rows.expand(2 * count, -1), key.frames.expand(2 * count)
+            key = Keys(rows, frames, 2 * count, key.resting)
+        sight = self._sight(key, given.prefix)
 
         def guided(noisy: Tensor, step: int) -> Tensor:
             steps = torch.full((2 * count,), step, device=noisy.device)
-            free, conditioned = self.denoise(noisy.repeat(2, 1), steps, given).chunk(2)
+            free, conditioned = self.denoise(noisy.repeat(2, 1), steps, given, sight).chunk(2)
             return free.lerp(conditioned, guidance)
 
         return self.space.decode(self.schedule.sample(guided, noise), code)
+
+    def _sight(self, keys: Keys | None, prefix: Tensor) -> Sight | None:
+        if keys is None or not isinstance(self.space, CompactSpace):
+            return None
+        return Sight(self.space, self.schedule.kept, self._gains, keys, prefix)
 
     def _describe(self, targets: Targets, prefix: Tensor) -> Tensor:
         nothing = prefix.new_zeros(len(prefix), self.space.size)
@@ -111,7 +182,7 @@ def load_dip(path: Path) -> Dip:
     tensors, about = load_weights(path, _KIND)
     try:
         model = Dip(DipConfig(**about["config"]), about["text_encoder"], about["text_size"])
-        model.load_state_dict(tensors)
+        model.restore(tensors)
     except (KeyError, TypeError, RuntimeError) as error:
         raise InputError(f"The weights in {path} do not match their settings: {error}") from error
     for layer in model.modules():

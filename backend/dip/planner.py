@@ -1,7 +1,6 @@
 """Planning the next second of a character's motion with DiP."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -12,14 +11,18 @@ from ...rigs import smpl
 from ...rigs.ik import straighten_hinges
 from ...rigs.motion import Motion
 from ..diffusion import features
-from ..diffusion.view import View
-from ..pin.goals import Goal
+from ..diffusion.view import View, posed
+from ..pin.goals import Goal, key_goals
+from ..planning import NO_AIMS, Aims
 from . import targets as slots
+from .keys import Keys
+from .leading import is_mid_stride
 from .model import Dip
 from .steering import TRAVELLING, Gait
 from .targets import Targets
 
 _CANDIDATES = 4
+_KEYED_GUIDANCE = 2.5
 _SETTING_OFF_PLANS = 3
 
 
@@ -30,6 +33,7 @@ def plan(
     goals: Sequence[Goal],
     rng: np.random.Generator,
     text_leads: bool = False,
+    aims: Aims = NO_AIMS,
 ) -> Motion:
     """The frames that follow ``past``, on its skeleton and before pinning.
 
@@ -39,20 +43,26 @@ def plan(
         past: At 30 fps. Its first pose holds if it is shorter than the model's prefix.
         goals: On the plan's clock, where frame 0 follows the last of ``past``.
         text_leads: Guide as strongly as for text alone, because the goals need not be met exactly.
+        aims: Only its key, if that is near enough to be seen, and its variation count here.
     """
     config, device = model.config, model.space.spread.device
     past = past.sample(np.arange(len(past) - config.prefix_frames, len(past)))
-    if np.allclose(past.rotations[:, 1:], np.eye(3), atol=0.02):
-        # The rest pose is a rig that nobody has posed, not someone holding their arms out.
-        past = replace(past, rotations=past.rotations @ smpl.standing(past.skeleton).rotations)
+    past = past if aims.key else posed(past)
     view = View(past)
     prefix = torch.from_numpy(features.encode(view.motion_in(past))).float()[None].to(device)
-    targets = _targets([view.goal_in(goal) for goal in goals], prefix)
-    count = _CANDIDATES if targets.valid.any() else 1
+    goals, key = [view.goal_in(goal) for goal in goals], None
+    count = _CANDIDATES if _targets(goals, prefix).valid.any() else 1
+    if aims.key and aims.key_frame < slots.FARTHEST:
+        pose = view.motion_in(aims.key)
+        goals += key_goals(pose, aims.key_frame)[: 1 if model.takes_keys else None]
+        row, frame = prefix.new_tensor(features.encode(pose)), aims.key_frame + 1
+        key = Keys(row, torch.tensor([frame], device=device), 1, not is_mid_stride(pose))
+    targets = _targets(goals, prefix)
     # Noise comes from numpy so that a seed means the same thing on every device.
     noise = rng.standard_normal((config.diffusion_steps, count, model.space.size), np.float32)
     guidance = config.guidance if text_leads or count == 1 else config.target_guidance
-    futures = model.sample(prefix, text, targets, torch.from_numpy(noise).to(device), guidance)
+    scaled = torch.from_numpy(noise).to(device) * aims.variation
+    futures = model.sample(prefix, text, targets, scaled, _KEYED_GUIDANCE if key else guidance, key)
     best = futures[_costs(futures, targets).argmin()]
     return view.motion_out(straighten_hinges(features.decode(best.cpu().double().numpy())))
 

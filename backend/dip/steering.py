@@ -11,7 +11,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import smoothstep
+from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
 
@@ -88,10 +88,16 @@ def pacemaker(past: Motion, gait: Gait, horizon: int) -> Goal:
     Recorded runs soon stop at the room's wall, and left alone the model's runs fade too.
     """
     size, seconds = smpl.size(past.skeleton), horizon / past.fps
-    speed = float(np.linalg.norm((past.root[-1] - past.root[-5])[:2])) * past.fps / 4 / size
+    speed = float(np.linalg.norm(ground_velocity(past))) / size
     pace = min(max(gait.pace, _RUNNING_PACE), speed + _PICK_UP)
     curve = gait.curve * (abs(gait.curve) > _STRAIGHT)
     facing = float(past.headings[-10:].mean())
     way = rot.forward(facing + gait.bearing + curve / 2)
     position = past.root[-1] + way * pace * size * seconds
     return Goal(smpl.PELVIS, horizon - 1, position * [1, 1, np.nan], facing + curve)
+
+
+def ground_velocity(past: Motion) -> FloatArray:
+    """The pelvis's present velocity over the ground, in m/s."""
+    velocity: FloatArray = (past.root[-1] - past.root[-5])[:2] * past.fps / 4
+    return velocity

@@ -169,6 +169,11 @@ def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
     _add(body, "geom", name=name, contype=1, group=SCENERY_GROUP, mass=prop.mass, **shape)
 
 
+def pushed_part(joint: str) -> str:
+    """The body that a push on a joint acts on. Toes and hands have none of their own."""
+    return joint if joint in SEGMENTS else smpl.NAMES[smpl.PARENTS[smpl.NAMES.index(joint)]]
+
+
 def _add_pushes(world: Element, actuators: Element, conditions: Conditions) -> None:
     """A motor for each push, whose control is 1 while it lasts."""
     if conditions.pushes:
@@ -176,8 +181,7 @@ def _add_pushes(world: Element, actuators: Element, conditions: Conditions) -> N
         _add(world, "site", name="origin")
     bodies = {body.get("name"): body for body in world.iter("body")}
     for index, push in enumerate(conditions.pushes):
-        joint = smpl.NAMES.index(push.joint)
-        part = bodies[push.joint if push.joint in SEGMENTS else smpl.NAMES[smpl.PARENTS[joint]]]
+        part = bodies[pushed_part(push.joint)]
         geom, name = part.findall("geom")[0], f"push{index}"
         ends = np.array(geom.get("fromto", geom.get("pos", "0 0 0")).split(), float)
         _add(part, "site", name=name, pos=ends.reshape(-1, 3).mean(axis=0))

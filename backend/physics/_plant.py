@@ -5,7 +5,7 @@ come first in that state, and those of the props with a mass after them.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
@@ -14,6 +14,7 @@ from ...bridge.report import Contact
 from ...bridge.shot import Prop
 from ...rigs.arrays import BoolArray, FloatArray
 from ._body import ROOT_DOFS
+from ._mjcf import pushed_part
 from ._rollout import is_sound
 from .conditions import Force
 
@@ -56,7 +57,9 @@ class Plant:
         self.model = model = mujoco.MjModel.from_xml_string(mjcf)
         self.data = data = mujoco.MjData(model)
         self.steered = model.nu - len(pushes)
-        self._pushes, self._steps = pushes, 0
+        self._pushes, self._steps = list(pushes), 0
+        # Pushes that were asked for on the way, each with the time at which it starts.
+        self._added: dict[Force, float] = {}
         self._nq, self._nv = len(now), int((model.body_rootid[model.dof_bodyid] == 1).sum())
         servos = slice(self.steered - self._nv + ROOT_DOFS, self.steered)
         self._limits = _OVERLOAD * model.actuator_forcerange[servos, 1]
@@ -96,12 +99,31 @@ class Plant:
         shares = np.minimum(steps + 1, ends) - np.maximum(steps, starts)
         return np.hstack([controls[:, -self.steered :], np.maximum(shares, 0)])
 
+    def revise_pushes(self, pushes: Sequence[Force]) -> None:
+        """Go on with these pushes. A new one whose time has passed starts now."""
+        self._pushes = [p if p in pushes else replace(p, end=p.start) for p in self._pushes]
+        new = [push for push in pushes if push not in self._pushes]
+        self._added = {push: self._added.get(push, max(push.start, self.data.time)) for push in new}
+
+    def _apply_added(self) -> None:
+        """The model has no motor for a push that came later, so it is an applied force."""
+        data = self.data
+        data.qfrc_applied[:] = 0
+        for push, start in self._added.items():
+            if 0 <= data.time + self.model.opt.timestep / 2 - start < push.end - push.start:
+                part = self.model.body(pushed_part(push.joint)).id
+                newtons, at = np.array(push.newtons, dtype=float), data.xipos[part]
+                mujoco.mj_applyFT(
+                    self.model, data, newtons, np.zeros(3), at, part, data.qfrc_applied
+                )
+
     def run(self, controls: FloatArray) -> bool:
         """Take a step for each row of controls. Returns False if the simulation blows up."""
         model, data = self.model, self.data
         forces = np.empty((len(controls), model.nv))
         for control, force in zip(controls, forces, strict=True):
             data.ctrl[:] = control
+            self._apply_added()
             mujoco.mj_step(model, data)
             # A small prop may rightly spin faster than any joint.
             if not (is_sound(data.qvel[: self._nv]) and is_sound(data.qvel[self._nv :] / 100)):
@@ -109,7 +131,7 @@ class Plant:
             # The clamp acts on a servo's force at the start of the step, and the integrator adds
             # to that. What the joints really got is the rest of the equation of motion.
             mujoco.mj_mulM(model, data, force, data.qacc)
-            force += data.qfrc_bias - data.qfrc_constraint
+            force += data.qfrc_bias - data.qfrc_constraint - data.qfrc_applied
             for index, share in enumerate(control[self.steered :]):
                 if share:
                     site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)

@@ -23,7 +23,7 @@ from ._poses import extrapolate, to_motion, to_qpos
 from ._reference import make_reference
 from ._rollout import Policy, assist_amount
 from ._scenery import Scenery
-from .conditions import ORDINARY, Conditions
+from .conditions import ORDINARY, Conditions, Force
 from .performance import Performance
 from .record import Record
 
@@ -118,6 +118,12 @@ class Tracker:
         if self._controls is None:
             return None
         return replace(self._start, ctrl=np.concatenate([self._start.ctrl, *self._controls]))
+
+    def revise_pushes(self, pushes: Sequence[Force]) -> None:
+        """Go on with these pushes. A new one whose time has passed starts now."""
+        if self._controls is not None and not set(pushes) <= set(self._conditions.pushes):
+            raise InputError("A recorded take cannot be given a new push. Put it in the shot.")
+        self._plant.revise_pushes(pushes)
 
     def perform(self, plan: Motion, frames: int) -> Performance:
         """Perform the first ``frames`` of a plan whose first pose follows the body's present one.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...rigs import rotations as rot
+from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 
@@ -24,6 +25,11 @@ class Goal:
     position: FloatArray
     heading: float = np.nan
 
+    @property
+    def is_placed(self) -> bool:
+        """Whether it says where over the ground to be."""
+        return not np.isnan(self.position[:2]).all()
+
     def shifted(self, frames: float) -> "Goal":
         return replace(self, frame=self.frame + frames)
 
@@ -36,3 +42,10 @@ class Goal:
         return float(
             np.nan_to_num(rot.wrap(self.heading - motion.sample([self.frame]).headings[0]))
         )
+
+
+def key_goals(key: Motion, frame: float) -> list[Goal]:
+    """A pose as goals: the pelvis's with the heading, then the feet's, head's and wrists'."""
+    others = (*smpl.TOES, smpl.HEAD, *smpl.WRISTS)
+    pelvis = Goal(smpl.PELVIS, frame, key.root[0], float(key.headings[0]))
+    return [pelvis, *(Goal(joint, frame, key.positions[0, joint]) for joint in others)]

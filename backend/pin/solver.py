@@ -44,6 +44,17 @@ def pin(
     return replace(result)
 
 
+def leaned(motion: Motion, joint: int, shift: FloatArray) -> Motion:
+    """Bend at the waist, within reason, so that a joint of the upper body moves toward a shift."""
+    trunk = motion.positions[:, joint] - motion.positions[:, smpl.SPINE1]
+    lean = rot.to_rotvec(rot.between(trunk, trunk + shift))
+    lean = unit(lean) * np.minimum(np.linalg.norm(lean, axis=-1), _MOST_LEAN)[:, None]
+    pelvis, rotations = motion.rotations[:, 0], motion.rotations.copy()
+    local = rot.from_rotvec(rot.rotate(rot.inverse(pelvis), lean))
+    rotations[:, smpl.SPINE1] = local @ rotations[:, smpl.SPINE1]
+    return replace(motion, rotations=rotations)
+
+
 class _Pinning:
     """The body and the two feet, corrected separately and put together by IK at the end."""
 
@@ -143,13 +154,7 @@ class _Pinning:
         """Bend at the waist toward head goals, so that the legs have less to do."""
         if goals := self._goals(smpl.HEAD):
             shift = self._bumps(goals, [self._shift(goal) for goal in goals])
-            trunk = self.body.positions[:, smpl.HEAD] - self.body.positions[:, smpl.SPINE1]
-            lean = rot.to_rotvec(rot.between(trunk, trunk + shift / 2))
-            lean = unit(lean) * np.minimum(np.linalg.norm(lean, axis=-1), _MOST_LEAN)[:, None]
-            pelvis, rotations = self.body.rotations[:, 0], self.body.rotations.copy()
-            local = rot.from_rotvec(rot.rotate(rot.inverse(pelvis), lean))
-            rotations[:, smpl.SPINE1] = local @ rotations[:, smpl.SPINE1]
-            self.body = replace(self.body, rotations=rotations)
+            self.body = leaned(self.body, smpl.HEAD, shift / 2)
 
     def _travel(self, anchor: float) -> None:
         soles = self._soles()

@@ -1,19 +1,23 @@
 """Training DiP on a pack. Needs only torch, numpy and safetensors."""
 
 import hashlib
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from ...rigs.errors import InputError
 from ..diffusion.features import FPS
+from ..diffusion.weights import read_about
 from ..dip import targets as slots
 from ..dip.config import DipConfig
-from ..dip.model import Dip, save_dip
+from ..dip.keys import Keys
+from ..dip.model import Dip, load_dip, save_dip
 from .loop import Budget, Progress, model_state, optimise, read_checkpoint
-from .pack import load_pack
+from .pack import Pack, load_pack
 from .windows import Windows, draw_windows
 
 _FIT_WINDOWS = 40_000
@@ -22,6 +26,10 @@ _VALIDATION_BATCHES = 16
 # The chance that a window has targets at all, and then that each slot is among them.
 _TARGETED = 0.5
 _SLOT_CHANCES = (0.2, 0.07, 0.12, 0.12, 0.07, 0.07, 0.5, 0.45)
+# The share of a batch that has keys; of those, the share whose key is beyond the plan, and the
+# share that may have targets before it.
+_KEYED, _FAR_KEYS, _KEYED_TARGETS = 0.25, 0.3, 0.6
+_KEY_GROUP = 16
 
 
 @dataclass(frozen=True)
@@ -43,38 +51,55 @@ def train_dip(
     budget: Budget,
     device: torch.device,
     seed: int = 0,
+    keys_for: Path | None = None,
 ) -> Iterator[DipProgress]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
+
+    Args:
+        keys_for: Weights for which to train only a new key adapter, so that they plan as before
+            wherever there is no key. Of ``config``, only the batch and learning rate then count.
     """
     pack = load_pack(pack_path, ("train", "val"))
     torch.manual_seed(seed)
-    model = Dip(config, pack.text_encoder, pack.text_features.shape[1]).to(device)
     run = {"pack_sha256": hashlib.sha256(pack_path.read_bytes()).hexdigest(), "seed": seed}
+    if keys_for:
+        model, earlier = _frozen(keys_for, pack).to(device), read_about(keys_for)["provenance"]
+        learner: nn.Module = model.add_key_adapter()
+    else:
+        learner = model = Dip(config, pack.text_encoder, pack.text_features.shape[1]).to(device)
     checkpoint, identity = output.with_name(output.name + ".checkpoint"), run | model.settings()
+    if keys_for:
+        identity["keys_for"] = earlier | {"keys": None}
     if checkpoint.exists():
-        model.load_state_dict(model_state(read_checkpoint(checkpoint, identity)[0]))
-    frames = config.prefix_frames, config.future_frames
+        saved = model_state(read_checkpoint(checkpoint, identity)[0])
+        if not keys_for:
+            model.restore(saved)
+    frames = model.config.prefix_frames, model.config.future_frames
     windows = draw_windows(pack, "train", *frames, device)
-    if not checkpoint.exists():
+    if not checkpoint.exists() and not keys_for:
         sample = windows.draw(min(_FIT_WINDOWS, len(windows.now)))[:, 0]
         model.space.fit(*windows.prefix_and_future(sample))
         # The network learns against the space as the weights file will store it.
         model.space.half().float()
-    training, validation = _Batches(model, windows), None
+        if model.takes_keys:
+            model.add_key_adapter()
+    keyed = config.batch if keys_for else int(_KEYED * config.batch) if model.key_adapter else 0
+    sizes = config.batch - keyed, keyed
+    training, validation = _Batches(model, windows, *sizes), None
     if any(clip.split == "val" and len(clip.motion) >= sum(frames) for clip in pack.clips):
-        validation = _Batches(model, draw_windows(pack, "val", *frames, device))
+        validation = _Batches(model, draw_windows(pack, "val", *frames, device), *sizes)
     hours = sum(len(clip.motion) for clip in pack.clips if clip.split == "train") / FPS / 3600
     del pack
 
     held_out = None
     for progress in optimise(
-        model, training.loss, config.learning_rate, budget, checkpoint, identity
+        learner, training.loss, config.learning_rate, budget, checkpoint, identity
     ):
         if progress.saved:
             held_out = validation.steady_loss() if validation else None
-            provenance = {
+            provenance = run | {
                 "hours_of_motion": round(hours, 2),
                 "samples": progress.step * config.batch,
                 "minutes": round(progress.seconds / 60, 1),
@@ -82,13 +107,25 @@ def train_dip(
                 "loss": progress.loss,
                 "validation_loss": held_out,
             }
-            save_dip(model, output, run | provenance)
+            save_dip(model, output, earlier | {"keys": provenance} if keys_for else provenance)
         yield DipProgress(progress, held_out)
 
 
+def _frozen(weights: Path, pack: Pack) -> Dip:
+    model = load_dip(weights)
+    if not model.takes_keys:
+        raise InputError(f'{weights} diffuses raw frames. Only the "compact" space learns keys.')
+    if model.text_size != pack.text_features.shape[1]:
+        raise InputError(
+            f'The pack\'s texts were encoded by "{pack.text_encoder}". Make it with '
+            f'"{model.text_encoder}", as {weights} was.'
+        )
+    return model.requires_grad_(False)
+
+
 class _Batches:
-    def __init__(self, model: Dip, windows: Windows) -> None:
-        self.model, self.windows = model, windows
+    def __init__(self, model: Dip, windows: Windows, plain: int, keyed: int) -> None:
+        self.model, self.windows, self.sizes = model, windows, (plain, keyed)
         self.codes: Tensor | None = None
         # Compact codes are small enough to keep, and cost as much to compute as a training step.
         if model.config.space == "compact":
@@ -101,11 +138,18 @@ class _Batches:
         return torch.cat([code, self.model.space.encode(future, code)], dim=1)
 
     def loss(self) -> Tensor:
-        windows, texts, steered = self.windows.draw(self.model.config.batch).T
+        parts = [n * self._loss(n, bool(keyed)) for keyed, n in enumerate(self.sizes) if n]
+        return torch.stack(parts).sum() / sum(self.sizes)
+
+    def _loss(self, count: int, keyed: bool) -> Tensor:
+        windows, texts, steered = self.windows.draw(count).T
         codes = self._encode(windows) if self.codes is None else self.codes[windows]
         prefix, clean = codes.split([self.model.space.prefix_size, self.model.space.size], dim=1)
-        targets = draw_targets(self.windows, windows, steered.bool())
-        return self.model.loss(prefix, clean, self.windows.text_features[texts], targets)
+        if keyed:
+            keys, targets = _draw_keys(self.windows, windows)
+        else:
+            keys, targets = None, draw_targets(self.windows, windows, steered.bool())
+        return self.model.loss(prefix, clean, self.windows.text_features[texts], targets, keys)
 
     @torch.no_grad()
     def steady_loss(self) -> float:
@@ -149,3 +193,29 @@ def draw_targets(source: Windows, windows: Tensor, steered: Tensor) -> slots.Tar
     # A heading is asked for the short way round, so longer turns do not teach the angle.
     valid[:, slots.HEADING, 2] &= values[:, slots.HEADING, 2].abs() < torch.pi
     return slots.Targets(values, valid.float(), frames)
+
+
+def _draw_keys(source: Windows, windows: Tensor) -> tuple[Keys, slots.Targets]:
+    """A pose of each window's own future, with the targets it implies and at times earlier ones."""
+    count, horizon, device = len(windows), source.future_frames, windows.device
+    group = math.gcd(count, _KEY_GROUP)
+    near, far, beyond = torch.rand(3, count // group, device=device).repeat_interleave(group, dim=1)
+    frames = 1 + (horizon * near**0.6).long().clamp(max=horizon - 1)
+    later = horizon + 1 + ((slots.FARTHEST - horizon) * far).long()
+    frames = torch.where(beyond < _FAR_KEYS, later, frames)
+    # A clip may end before a far key. One that ends with the plan has it a frame late.
+    ahead = frames.minimum(source.remaining[windows])
+    rows = source.frames(windows, ahead[:, None])[:, 0]
+    frames = torch.where(frames > horizon, ahead.clamp(min=horizon + 1), frames)
+
+    own = draw_targets(source, windows, torch.zeros_like(windows, dtype=torch.bool))
+    earlier = (own.frames < frames[:, None]) & own.valid.any(dim=-1)
+    earlier &= torch.rand(count, 1, device=device) < _KEYED_TARGETS
+    values, valid = slots.slot_values(rows), torch.zeros_like(own.valid)
+    valid[:, [0, slots.HEADING]] = valid[:, slots.GROUND, :2] = 1
+    targets = slots.Targets(
+        torch.where(earlier[..., None], own.values, values),
+        torch.where(earlier[..., None], own.valid, valid),
+        torch.where(earlier, own.frames, frames[:, None]),
+    )
+    return Keys(rows, frames, group), targets
