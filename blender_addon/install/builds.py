@@ -35,14 +35,14 @@ class Build:
 # PyPI's torch is a CUDA build on Linux and a CPU build on Windows. PyTorch's index has the others.
 _BUILDS = {
     ("linux", "x86_64"): (
-        Build("cpu", "CPU", 400e6, 1.3e9, f"{_TORCH}+cpu", f"{_PYTORCH_INDEX}cpu"),
+        Build("cpu", "CPU", 420e6, 1.3e9, f"{_TORCH}+cpu", f"{_PYTORCH_INDEX}cpu"),
         Build("gpu", "NVIDIA GPU", 3.0e9, 5.5e9),
     ),
     ("win32", "AMD64"): (
         Build("cpu", "CPU", 330e6, 1.1e9),
         Build("gpu", "NVIDIA GPU", 2.2e9, 3.6e9, f"{_TORCH}+cu130", f"{_PYTORCH_INDEX}cu130"),
     ),
-    ("darwin", "arm64"): (Build("gpu", "Apple silicon", 300e6, 1.0e9),),
+    ("darwin", "arm64"): (Build("gpu", "Apple silicon", 310e6, 1.0e9),),
 }
 BUILDS: tuple[Build, ...] = _BUILDS.get((sys.platform, platform.machine()), ())
 
