@@ -129,14 +129,16 @@ class Mechanism:
         goals: dict[str, FloatArray],
         bases: dict[str, FloatArray],
     ) -> None:
-        self._bones, self._bases = bones, bases
+        self._bones, self._goals, self._bases = bones, goals, bases
         self._worlds = {"": placements, **goals}
 
-    def solve(self, name: str) -> tuple[FloatArray, FloatArray]:
-        """The location and the rotation that put a control on its goal."""
-        goal, (origin, slides, axes) = self._worlds[name], self._frame(name)
-        location = np.linalg.solve(slides, (goal[:, :3, 3] - origin)[..., None])[..., 0]
-        return location, rotation_of(rot.inverse(axes) @ goal[:, :3, :3])
+    def solve(self) -> tuple[FloatArray, FloatArray]:
+        """The location and the rotation that put each control on its goal, in the goals' order."""
+        goals = np.array(list(self._goals.values()))
+        frames = zip(*(self._frame(name) for name in self._goals), strict=True)
+        origins, slides, axes = map(np.array, frames)
+        locations = np.linalg.solve(slides, (goals[..., :3, 3] - origins)[..., None])[..., 0]
+        return locations, rotation_of(rot.inverse(axes) @ goals[..., :3, :3])
 
     def _frame(self, name: str) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Where the bone is with no values of its own, and the axes that it slides and turns in."""
@@ -198,7 +200,7 @@ def scale_of(matrices: FloatArray) -> FloatArray:
 
 
 def _blend(start: FloatArray, end: FloatArray, share: float) -> FloatArray:
-    if share >= 1:
+    if share >= 1 or np.array_equal(start, end):
         return end
     mixed = start + share * (end - start)
     scale = scale_of(start) + share * (scale_of(end) - scale_of(start))

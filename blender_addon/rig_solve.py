@@ -118,14 +118,19 @@ def solve(
     bases = {n: compose(v.rotation * v.scale[:, None], v.location) for n, v in values.items()}
     mechanism = Mechanism(layout.bones, placements, goals, bases)
     solved_over = {control.bone for control in layout.controls.controls if control.solved_over}
-    for name in goals:
-        moves, turns = mechanism.solve(name)
+    for name, moves, turns in zip(goals, *mechanism.solve(), strict=True):
         # Whatever the mechanism does that is not worked out here shows on the keys.
         if easing and name not in solved_over:
             own = keyed(name)
             moves = moves + easing.values(counted(name, own.location - moves[count:], np.zeros(3)))
             loss = counted(name, rot.inverse(turns[count:]) @ own.rotation, np.eye(3))
             turns = turns @ easing.rotations(loss)
+        elif easing:
+            # IK ends a little elsewhere from another start, so a key that is met keeps its own.
+            for row, (index, key) in enumerate(keys.items(), start=count):
+                is_met = 0 <= index < count and np.allclose(turns[index], turns[row], atol=1e-3)
+                if is_met and name not in key.idle:
+                    turns[index] = rotation_of(key.bases[name])
         values[name] = Local(moves, turns, scales(name))
     return values
 
@@ -159,15 +164,21 @@ def _unsquashed(
 ) -> FloatArray:
     """The tweak's location that takes a knee or elbow from where IK puts it to where it belongs."""
     joints = [carrier(fit.joints, joint) for joint in LIMBS[squash.limb]]
-    rest = fit.body.rest_positions[joints]
-    # In the limb's own plane, which lies where it does at rest.
-    plane = rot.from_axes(rest[2] - rest[0], rest[1] - rest[0])
-    spans = poses.positions[:, joints[1:]] - poses.positions[:, joints[:1]]
-    middle, end = (spans @ (_swivel(fit, poses, squash.limb) @ plane) / size).swapaxes(0, 1)
-    solved = np.pad(squash.middle(end[:, 0]), ((0, 0), (0, 1)))
-    lower = rot.between((rest[2] - rest[1]) @ plane, end - solved)
-    axes = lower @ plane.T @ layout.bones[squash.tweak].rest[:3, :3]
-    return rot.rotate(rot.inverse(axes), middle - solved)
+    top, middle, end = fit.body.rest_positions[joints] / size
+    upper, lower = np.linalg.norm([middle - top, end - middle], axis=1)
+    reach = (
+        np.linalg.norm(np.subtract(*poses.positions[:, joints[::2]].swapaxes(0, 1)), axis=1) / size
+    )
+    # In the limb's plane: along its reach, and beside that.
+    along = np.maximum((reach**2 + upper**2 - lower**2) / (2 * reach), 0)
+    along = np.where(reach < upper + lower, along, reach * upper / (upper + lower))
+    wanted = along + 1j * np.sqrt(np.maximum(upper**2 - along**2, 0))
+    solved = squash.middle(reach) @ (1, 1j)
+    # The tweak's axes are the lower bone's, which points from the joint to the limb's end.
+    shift = (wanted - solved) * np.exp(-1j * np.angle(reach - solved))
+    axes = rot.from_axes(end - middle, middle - top - (end - top) * upper / (upper + lower))
+    own = layout.bones[squash.tweak].rest[:3, :3]
+    return np.stack([shift.real, shift.imag], axis=1) @ axes[:, :2].T @ own
 
 
 def _pole_frame(fit: Fit, poses: BodyPoses, pole: Pole) -> FloatArray:

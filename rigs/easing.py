@@ -34,12 +34,15 @@ class Easing:
         return eased * self._fading.reshape(shape) if fades else eased
 
     def rotations(self, rows: FloatArray, fades: bool = True) -> FloatArray:
-        shape = (-1, *[1] * (rows.ndim - 2))
-        steps = rot.to_rotvec(rot.inverse(rows) @ np.concatenate([rows[1:], rows[-1:]]))
-        eased = rows[self._before] @ rot.from_rotvec(
-            steps[self._before] * self._fraction.reshape(shape)
-        )
-        if fades and (out := self._fading < 1).any():
-            weights = self._fading[out].reshape(shape)
-            eased[out] = rot.from_rotvec(rot.to_rotvec(eased[out]) * weights)
+        shape, fading = (-1, *[1] * (rows.ndim - 2)), self._fading
+        eased = rows[self._before]
+        if (between := self._fraction > 0).any():
+            steps = rot.to_rotvec(rot.inverse(rows[:-1]) @ rows[1:])[self._before[between]]
+            eased[between] = eased[between] @ rot.from_rotvec(
+                steps * self._fraction[between].reshape(shape)
+            )
+        if fades and (fading < 1).any():
+            eased[fading == 0] = np.eye(3)
+            out = (fading > 0) & (fading < 1)
+            eased[out] = rot.from_rotvec(rot.to_rotvec(eased[out]) * fading[out].reshape(shape))
         return eased

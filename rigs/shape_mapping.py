@@ -37,10 +37,17 @@ def ends_by_shape(skeleton: Skeleton) -> dict[str, int]:
     chest = _fork(skeleton, arms)
     necks = [chains[child] for child in skeleton.children(chest) if child not in taken]
     if necks := [neck for neck in necks if (at[neck[-1]] - at[chest]) @ up > 0]:
-        neck = max(necks, key=lambda neck: at[neck[-1]] @ up)
-        forks = (joint for joint in neck[1:] if len(skeleton.children(joint)) > 1)
-        ends["head"] = next(forks, neck[-2] if len(neck) > 2 else neck[-1])
+        ends["head"] = _head(skeleton, max(necks, key=lambda neck: at[neck[-1]] @ up))
     return ends
+
+
+def _head(skeleton: Skeleton, neck: list[int]) -> int:
+    """Where a face branches off, or else the last joint before the long bone of the skull."""
+    lengths = np.linalg.norm(skeleton.offsets[neck], axis=-1)
+    for step in range(1, len(neck)):
+        if len(skeleton.children(neck[step])) > 1:
+            return neck[step] if lengths[step] > 0.01 * lengths.sum() else neck[step - 1]
+    return neck[-2] if len(neck) > 2 and lengths[-1] > 1.3 * lengths[-2] else neck[-1]
 
 
 def _longest_chains(skeleton: Skeleton) -> list[list[int]]:

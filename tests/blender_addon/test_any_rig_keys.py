@@ -29,8 +29,8 @@ EXTRAS = {
         "J_Bip_L_Shoulder.location": (0.01, 0.02, 0),
         "J_Bip_C_Chest.rotation_quaternion": TURN,
     },
-    "bare": {"Spine.rotation_quaternion": TURN, "LeftThigh.location": (0.01, 0.01, 0)},
-    "ik": {"pole_foot.L.location": (0.5, 0, 0), "ik_hand.R.location": (-1, 2, 0)},
+    "bare": {"Spine.rotation_quaternion": TURN, "RightThigh.location": (0.01, 0.01, 0)},
+    "ik": {"pole_foot.L.location": (0.5, 0, 0), "ik_hand.R.location": (0, 0.25, 0)},
     "rigify": {
         "hips.rotation_quaternion": TURN,
         "chest.rotation_quaternion": TURN,
@@ -74,10 +74,6 @@ def test_keys_come_back_exactly_and_a_planted_foot_stays(scene, case):
     extras = {tuple(path.rsplit(".", 1)): value for path, value in EXTRAS[kind].items()}
     if variant == "fk":
         del extras["hips", "rotation_quaternion"]
-    if kind == "bare":
-        extras["RightThigh", "location"] = extras.pop(("LeftThigh", "location"))
-    if kind == "ik":
-        extras["pole_foot.L", "location"] += np.array(rig.pose.bones["pole_foot.L"].location)
     for bone, name in extras:
         rig.pose.bones[bone].keyframe_insert(name, frame=0)
     # The root bone travels and turns, as it does for root motion.
@@ -88,6 +84,8 @@ def test_keys_come_back_exactly_and_a_planted_foot_stays(scene, case):
             root.keyframe_insert("rotation_quaternion", frame=frame)
     scene.frame_set(LAST)
     key_pose(rig, walk[14:], LAST)
+    if kind == "ik":
+        extras = {at: np.add(rig.pose.bones[at[0]].location, by) for at, by in extras.items()}
     if variant == "stretched":
         extras["foot_ik.R", "location"] = np.array(rig.pose.bones["foot_ik.R"].location) + 0.3
     write_pose(rig, extras)

@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+import addon_utils
 import bpy
 import numpy as np
 import pytest
@@ -89,6 +90,15 @@ def test_twist_segments_within_a_limb_are_not_taken_for_its_joints(scene):
     rig = build("bare")
     edit(rig, split)
     assert misses(rig, perform(rig))[smpl.KNEES + smpl.ANKLES].max() < 0.001
+
+
+def test_the_shape_finds_a_head_that_no_name_gives_away(scene):
+    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.object.armature_human_metarig_add()
+    scene.bodydouble.character = rig = bpy.context.object
+    bpy.ops.bodydouble.find_bones()
+    assert (rows(rig)["neck"].bone, rows(rig)["head"].bone) == ("spine.004", "spine.006")
+    addon_utils.disable("rigify", default_set=True)
 
 
 def test_an_edited_map_is_used_and_saved(scene, tmp_path):
