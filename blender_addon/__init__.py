@@ -1,5 +1,7 @@
 """The Blender side: the sidebar, the scene as a shot, the live preview and the bake."""
 
+from typing import Any
+
 import bpy
 from bpy.app import handlers
 
@@ -17,20 +19,21 @@ from . import (
     take_panel,
     takes,
 )
+from .blocking import operators as path_operators
+from .blocking import panel as path_panel
+from .blocking import timeline
 from .inbetween import operators as inbetween_operators
 from .inbetween import panel as inbetween_panel
+from .live import controls as live_controls
+from .review import operators as review_operators
 
-_CLASSES = (
-    *properties.CLASSES,
-    *operators.CLASSES,
-    *physics_operators.CLASSES,
-    *take_operators.CLASSES,
-    *inbetween_operators.CLASSES,
-    *panels.CLASSES,
-    *inbetween_panel.CLASSES,
-    *physics_panels.CLASSES,
-    *take_panel.CLASSES,
+# Panels appear in the order in which they are registered.
+_PARTS = (
+    *(properties, operators, physics_operators, take_operators),
+    *(path_operators, timeline, inbetween_operators, review_operators),
+    *(panels, path_panel, inbetween_panel, physics_panels, live_controls, take_panel),
 )
+_CLASSES: tuple[Any, ...] = tuple(cls for part in _PARTS for cls in part.CLASSES)
 
 
 def _before_undo(*_: object) -> None:
@@ -38,6 +41,7 @@ def _before_undo(*_: object) -> None:
 
 
 def _after_undo(*_: object) -> None:
+    session.state.timing.clear()
     session.clear_stale_preview()
 
 
@@ -67,6 +71,7 @@ _HANDLERS = (
 _DRAWINGS = (
     (bpy.types.SpaceView3D, overlay.draw_viewport, "POST_VIEW"),
     (bpy.types.SpaceDopeSheetEditor, overlay.draw_timeline, "POST_PIXEL"),
+    (bpy.types.SpaceDopeSheetEditor, timeline.draw_lane, "POST_PIXEL"),
 )
 _overlays: list[object] = []
 
@@ -77,6 +82,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     properties.attach()
     rig_setup.register()
+    timeline.add_keymap()
     for event, handler in _HANDLERS:
         event.append(handlers.persistent(handler))
     for space, draw, stage in _DRAWINGS:
@@ -89,6 +95,7 @@ def unregister() -> None:
         space.draw_handler_remove(_overlays.pop(), "WINDOW")
     for event, handler in _HANDLERS:
         event.remove(handler)
+    timeline.remove_keymap()
     rig_setup.unregister()
     properties.detach()
     for cls in reversed(_CLASSES):

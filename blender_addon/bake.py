@@ -1,6 +1,7 @@
 """Write a finished take to new Actions: the character's, and one for each prop that it moves."""
 
 import json
+import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,13 +21,15 @@ from .inbetween.writing import write_inbetweens
 from .pose import find_object, may_move, read_values, write_pose, write_values
 from .properties import action_of, is_take, store_report
 from .props import Mover, displacements, is_still, local_matrices, prop_channels
+from .review.memory import with_seed
+from .review.reports import amended
 from .staging import Staging
 from .takes import follow, keep_own, play, plays_a_take, put_back, read_rest, silenced, unfollowed
 
 # Blender 4 cuts names at 63 bytes, which would lose the words that mark a fall.
 _MAX_NAME_BYTES = 38
 _FILLED, _SIMULATED, _FELL = " (in-betweens)", " (physics)", " (fell)"
-_ENDINGS = re.compile(r"( \((in-betweens|physics|fell)\))+(\.\d+)?$")
+_ENDINGS = re.compile(r"( \((in-betweens|physics|fell|baked|in place)\))+(\.\d+)?$")
 
 
 def bake_all(rig: Object, variations: list[tuple[Staging, Take]]) -> None:
@@ -55,6 +58,7 @@ def bake(rig: Object, staging: Staging, take: Take) -> Action:
         bpy.data.batch_remove(set(bpy.data.actions) - earlier_actions)
         restore()
         raise
+    list_take(rig, action)
     if take.report.fell:
         restore()
         rig.bodydouble.fallen = action
@@ -63,6 +67,19 @@ def bake(rig: Object, staging: Staging, take: Take) -> Action:
         for item in items:
             item.update_tag(refresh={"TIME"})
     return action
+
+
+def list_take(rig: Object, action: Action) -> None:
+    takes = rig.bodydouble.takes
+    for index in reversed(range(len(takes))):
+        if takes[index].action is None:
+            takes.remove(index)
+    takes.add().action = action
+
+
+def short_name(source: Action | Object) -> str:
+    """With room for the words that say what kind of take is made of it."""
+    return _cut(_ENDINGS.sub("", source.name), _MAX_NAME_BYTES)
 
 
 def _restorer(items: list[Object]) -> Callable[[], None]:
@@ -102,6 +119,8 @@ def _bake_rig(rig: Object, staging: Staging, take: Take) -> Action:
     store_report(action, _report(staging, take))
     stored = action.bodydouble
     stored.previous, stored.floor = earlier, staging.binding.floor
+    if staging.settings:
+        stored.shot = json.dumps(with_seed(staging.settings, staging.shot.seed))
     stored.silenced = json.dumps(sorted(set(switches)))
     if not may_move(rig):
         stored.placement = staging.placements[0].ravel().tolist()
@@ -127,6 +146,9 @@ def _splice(rig: Object, staging: Staging, motion: Motion, switches: list[str]) 
 
 def _report(staging: Staging, take: Take) -> Report:
     report = replace(take.report, warnings=take.report.warnings + staging.warnings)
+    if staging.amends:
+        first, last = staging.shot.frames
+        return amended(staging.amends, report, first, last if staging.lead_out else math.inf)
     if staging.filling is None:
         return report
     # Frames that were only kept went to the backend as keys too.
@@ -187,8 +209,9 @@ def _bake_prop(
 
 def _name(source: Action | Object, staging: Staging) -> str:
     beats = sorted(staging.shot.beats, key=lambda beat: beat.frames)
-    plain = _ENDINGS.sub("", source.name)
-    return _cut(", ".join(beat.text.strip() for beat in beats) or plain, _MAX_NAME_BYTES)
+    if staging.amends or not beats:
+        return short_name(source)
+    return _cut(", ".join(beat.text.strip() for beat in beats), _MAX_NAME_BYTES)
 
 
 def _ending(staging: Staging, take: Take) -> str:

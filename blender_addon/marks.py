@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 from ..bridge.take import Report
 from ..rigs import rotations as rot
 from ..rigs.arrays import FloatArray
+from . import session
 from .directions import facing
 from .properties import action_of, in_scene, reported_action, stored_report
 
@@ -17,7 +18,7 @@ ORANGE, YELLOW, GREEN = (1.0, 0.55, 0.15), (1.0, 0.85, 0.1), (0.2, 0.95, 0.4)
 RED, BLUE = (1.0, 0.2, 0.15), (0.25, 0.6, 1.0)
 # Later ones are drawn over earlier ones. Other kinds are orange, and come first.
 _BAND_COLOURS = {"assist": BLUE, "unstable": RED, "fall": RED}
-_PATH_SECONDS = 10
+_PATH_SECONDS, _HEIGHT = 10, 1.73
 
 _ARROW = np.array([[(x, y, 0), (0, -0.6, 0)] for x, y in ((0, 0), (0.1, -0.45), (-0.1, -0.45))])
 _ANGLES = np.linspace(0, 2 * np.pi, 17)
@@ -45,7 +46,8 @@ class Band:
 def timeline_bands(rig: Object) -> list[Band]:
     report = stored_report(reported_action(rig))
     order = {kind: index for index, kind in enumerate(_BAND_COLOURS)}
-    spans = sorted(report.spans if report else (), key=lambda span: order.get(span.kind, -1))
+    spans = [*session.state.timing.get(rig.session_uid, ()), *(report.spans if report else ())]
+    spans.sort(key=lambda span: order.get(span.kind, -1))
     return [
         Band((span.frames[0] - 0.5, span.frames[1] + 0.5), _BAND_COLOURS.get(span.kind, ORANGE))
         for span in spans
@@ -67,7 +69,7 @@ def _arrows(scene: Scene, rig: Object) -> FloatArray:
         return item is not None and in_scene(item, scene) and item.visible_get()
 
     def arrow(item: Object, start: FloatArray) -> FloatArray:
-        return _ARROW @ rot.about("Z", facing(item)).T * rig.matrix_world.median_scale + start
+        return _ARROW @ rot.about("Z", facing(item)).T * _size(rig) + start
 
     shot, parts = rig.bodydouble, [np.empty((0, 2, 3))]
     for empty in (t.empty for t in shot.targets if t.use_facing and shown(t.empty)):
@@ -82,7 +84,7 @@ def _arrows(scene: Scene, rig: Object) -> FloatArray:
 
 
 def _balance(scene: Scene, rig: Object, report: Report) -> list[Lines]:
-    index, size = scene.frame_current - report.frames[0].frame, rig.matrix_world.median_scale
+    index, size = scene.frame_current - report.frames[0].frame, _size(rig)
     # A redraw costs the same however long the take is.
     middle, reach = min(max(index, 0), len(report.frames)), _PATH_SECONDS * scene.render.fps
     near = report.frames[max(0, middle - reach) : middle + reach]
@@ -101,6 +103,14 @@ def _balance(scene: Scene, rig: Object, report: Report) -> list[Lines]:
             Lines("contacts", rings, GREEN),
         ]
     return found
+
+
+def _size(rig: Object) -> float:
+    """Roughly, against the default character. An object's scale may only make up for its units."""
+    tails = np.empty(3 * len(rig.data.bones), np.float32)
+    rig.data.bones.foreach_get("tail_local", tails)
+    heights = _moved(tails.reshape(-1, 3), rig.matrix_world)[:, 2]
+    return float(np.ptp(heights)) / _HEIGHT if len(heights) else 1.0
 
 
 def _to_world(rig: Object) -> FloatArray:

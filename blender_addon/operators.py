@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import bpy
 from bpy.props import EnumProperty
-from bpy.types import Collection, Context, Object, Operator, Scene
+from bpy.types import Collection, Context, Curve, Object, Operator, Scene
 from mathutils import Vector
 
 from ..rigs import smpl
@@ -25,7 +25,7 @@ Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", 
 _FIRST_BEAT_SECONDS, _NEXT_BEAT_SECONDS = 4, 3
 _WALK_METRES, _REACH_METRES = 3.0, 0.4
 # A custom property on the empties that the add-on made: only those are its to delete.
-_OWN_EMPTY = "bodydouble_target"
+OWN_EMPTY = "bodydouble_target"
 
 
 def edited_shot(context: Context) -> Any:
@@ -35,10 +35,10 @@ def edited_shot(context: Context) -> Any:
     return shot
 
 
-def add_empty(context: Context, name: str) -> Object:
-    """A named empty, as the only selection."""
-    empty = bpy.data.objects.new(name, None)
-    empty[_OWN_EMPTY] = True
+def add_empty(context: Context, name: str, curve: Curve | None = None) -> Object:
+    """A named empty, or a curve's object, as the only selection."""
+    empty = bpy.data.objects.new(name, curve)
+    empty[OWN_EMPTY] = True
     empty.show_name = True
     context.collection.objects.link(empty)
     select_only(context, empty)
@@ -54,7 +54,7 @@ def remove_entry(context: Context, plural: str, active: str) -> Outcome:
     empty = getattr(entries[index], "empty", None)
     entries.remove(index)
     setattr(shot, active, max(0, index - 1))
-    if empty and empty.get(_OWN_EMPTY) and not _is_used(empty):
+    if empty and empty.get(OWN_EMPTY) and not _is_used(empty):
         bpy.data.objects.remove(empty)
     return {"FINISHED"}
 
@@ -146,7 +146,7 @@ class BODYDOUBLE_OT_add_goal(Placer):
         if not 0 <= shot.active_beat < len(shot.beats):
             return {"CANCELLED"}
         empty = shot.beats[shot.active_beat].empty = add_empty(context, "Goal")
-        _place(empty, character_of(context.scene), "pelvis", standing, floor)
+        place_target(empty, "pelvis", standing, floor, shot.targets)
         return {"FINISHED"}
 
 
@@ -161,7 +161,7 @@ class BODYDOUBLE_OT_add_target(Placer):
     def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
         scene, shot = context.scene, edited_shot(context)
         empty = add_empty(context, f"{joint_label(self.joint)} Target")
-        _place(empty, character_of(scene), self.joint, standing, floor)
+        place_target(empty, self.joint, standing, floor, shot.targets)
 
         target = shot.targets.add()
         target.empty, target.joint = empty, self.joint
@@ -179,11 +179,13 @@ def standing_place(rig: Object) -> tuple[Motion, float]:
     return standing.moved((*now.root[0, :2], binding.floor), now.headings[0]), binding.floor
 
 
-def _place(empty: Object, rig: Object, joint: str, standing: Motion, floor: float) -> None:
+def place_target(
+    empty: Object, joint: str, standing: Motion, floor: float, targets: Any = ()
+) -> None:
     """Put a new target ahead of the character, or of the place that it is last sent to."""
     stops = [
         target
-        for target in rig.bodydouble.targets
+        for target in targets
         if target.joint == "pelvis" and in_scene(target.empty, bpy.context.scene)
     ]
     ground, heading = Vector((*standing.root[0, :2], floor)), standing.headings[0]

@@ -39,14 +39,18 @@ def draw_timeline() -> None:
         return
     region, strip = context.region, _STRIP_PIXELS * context.preferences.system.ui_scale
     view: Any = region.view2d
-    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
-    gpu.state.blend_set("ALPHA")
     for band in timeline_bands(rig):
         (left, _), (right, _) = (view.view_to_region(x, 0, clip=False) for x in band.frames)
-        right = max(right, left + 2)
         for top, alpha in ((region.height, _TINT), (strip, 1.0)):
-            shader.bind()
-            shader.uniform_float("color", (*band.colour, alpha))
-            box = [(left, 0), (right, 0), (left, top), (right, top)]
-            batch_for_shader(shader, "TRI_STRIP", {"pos": box}).draw(shader)
+            fill(left, max(right, left + 2), 0, top, (*band.colour, alpha))
+
+
+def fill(left: float, right: float, bottom: float, top: float, colour: tuple[float, ...]) -> None:
+    """Draw a rectangle, in the region's pixels."""
+    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
+    gpu.state.blend_set("ALPHA")
+    shader.bind()
+    shader.uniform_float("color", colour)
+    box = [(left, bottom), (right, bottom), (left, top), (right, top)]
+    batch_for_shader(shader, "TRI_STRIP", {"pos": box}).draw(shader)
     gpu.state.blend_set("NONE")

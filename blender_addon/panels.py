@@ -9,10 +9,10 @@ from bpy.types import Context, Object, Scene, UILayout
 
 from . import session
 from .physics_properties import joint_label
-from .preferences import PACKAGE, draw_status
-from .properties import character_of, in_scene
+from .preferences import draw_status
+from .properties import action_of, character_of, in_scene, is_take
 from .text import paragraph
-from .widgets import Rows, ShotPanel, Sidebar, draw_list, draw_range, form
+from .widgets import ClosedPanel, Rows, ShotPanel, Sidebar, draw_list, draw_range, form
 
 _MAX_WARNINGS = 4
 
@@ -65,7 +65,10 @@ def _draw_job(layout: UILayout, context: Context, rig: Object | None) -> None:
     job, notice = session.state.job, session.state.notice
     row = layout.row(align=True)
     row.scale_y = 1.5
-    if job is not None:
+    if job is not None and job.steering and job.previews:
+        row.operator("bodydouble.keep_live", icon="REC")
+        row.operator("bodydouble.cancel", text="", icon="X")
+    elif job is not None:
         text = f"{job.status} {job.progress:.0%}" if job.progress else job.status
         row.progress(text=text, factor=job.progress)
         row.operator("bodydouble.cancel", text="", icon="X")
@@ -76,8 +79,6 @@ def _draw_job(layout: UILayout, context: Context, rig: Object | None) -> None:
     if notice is not None:
         box = layout.box()
         paragraph(box, context, notice.text, "ERROR" if notice.is_error else "INFO")
-        if "backend" in notice.text:
-            box.operator("preferences.addon_show", text="Preferences").module = PACKAGE
 
 
 class BODYDOUBLE_PT_beats(ShotPanel):
@@ -88,6 +89,8 @@ class BODYDOUBLE_PT_beats(ShotPanel):
             self.layout.prop(beat, "text", text="", placeholder="What does the character do?")
             draw_range(self.layout, beat)
             _draw_task(self.layout, beat)
+            if is_take(action_of(character_of(context.scene))):
+                self.layout.operator("bodydouble.redo_beat", icon="FILE_REFRESH")
 
 
 def _draw_task(layout: UILayout, beat: Any) -> None:
@@ -107,7 +110,7 @@ class BODYDOUBLE_PT_targets(ShotPanel):
     bl_label = "Targets"
 
     def draw(self, context: Context) -> None:
-        if target := draw_list(self.layout, context, "target", "targets"):
+        if target := draw_list(self.layout, context, "target", "targets", choice="joint"):
             self.layout.prop(target, "empty", text="")
             row = self.layout.row(align=True)
             row.prop(target, "joint", text="")
@@ -119,6 +122,19 @@ class BODYDOUBLE_PT_targets(ShotPanel):
             row.prop(target, "is_moving")
             if target.is_moving:
                 row.prop(target, "frame_start")
+            self.layout.operator("bodydouble.check_timing", icon="TIME")
+
+
+class BODYDOUBLE_PT_options(ClosedPanel):
+    bl_label = "Options"
+    bl_order = 1
+
+    def draw(self, context: Context) -> None:
+        shot, column = character_of(context.scene).bodydouble, form(self.layout)
+        column.prop(shot, "engine")
+        if shot.engine == "amdm":
+            column.prop(shot, "control")
+        column.prop(context.scene.bodydouble, "show_beats")
 
 
 CLASSES = (
@@ -127,4 +143,5 @@ CLASSES = (
     BODYDOUBLE_PT_character,
     BODYDOUBLE_PT_beats,
     BODYDOUBLE_PT_targets,
+    BODYDOUBLE_PT_options,
 )

@@ -4,8 +4,9 @@
 # mypy: no-strict-optional
 
 import math
+from typing import Any
 
-from bpy.props import IntProperty
+from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context
 from mathutils import Vector
 
@@ -31,25 +32,37 @@ class BODYDOUBLE_OT_add_prop(ShotEditor):
     bl_idname = "bodydouble.add_prop"
     bl_label = "Add Selected as Props"
 
+    avoid: BoolProperty(name="Obstacle", options={"HIDDEN", "SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, _context: Context, properties: Any) -> str:
+        what = (
+            "obstacles, which it walks round" if properties.avoid else "props, which it can touch"
+        )
+        return f"Add the selected objects to the character's shot as {what}"
+
     def execute(self, context: Context) -> Outcome:
         rig = character_of(context.scene)
         listed = [entry.object for entry in rig.bodydouble.props]
+        marked = [each for each in rig.bodydouble.props if each.object in context.selected_objects]
         chosen = [
             item
             for item in context.selected_objects
             if is_solid(None, item) and item not in listed and rig not in ancestors(item)
         ]
         try:
-            if not chosen:
+            if not chosen and all(entry.avoid == self.avoid for entry in marked):
                 raise InputError("Select meshes that are neither props yet nor the character's.")
             shapes = [guess_shape(own_points(item)) for item in chosen]
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         shot = edited_shot(context)
+        for entry in marked:
+            entry.avoid = self.avoid
         for item, shape in zip(chosen, shapes, strict=True):
             entry = shot.props.add()
-            entry.object, entry.shape = item, shape
+            entry.object, entry.shape, entry.avoid = item, shape, self.avoid
         shot.active_prop = len(shot.props) - 1
         return {"FINISHED"}
 

@@ -20,7 +20,8 @@ class BODYDOUBLE_UL_props(Rows):
     def describe(prop: Any, scene: Scene) -> tuple[str, str, bool]:
         if not in_scene(prop.object, scene):
             return "(deleted)", "", True
-        return prop.object.name, f"{prop.mass:g} kg" if prop.use_mass else "fixed", False
+        kind = f"{prop.mass:g} kg" if prop.use_mass else "fixed"
+        return prop.object.name, "obstacle" if prop.avoid else kind, False
 
 
 class BODYDOUBLE_UL_pushes(Rows):
@@ -39,10 +40,13 @@ class BODYDOUBLE_UL_assists(Rows):
 
 
 class BODYDOUBLE_PT_props(ClosedPanel):
-    bl_label = "Props"
+    bl_label = "Props and Obstacles"
 
     def draw(self, context: Context) -> None:
         layout = self.layout
+        row = layout.row(align=True)
+        row.operator("bodydouble.add_prop", text="Mark Prop", icon="MESH_CUBE")
+        row.operator("bodydouble.add_prop", text="Mark Obstacle", icon="MESH_CONE").avoid = True
         if prop := draw_list(layout, context, "prop", "props"):
             row = layout.row(align=True)
             row.prop(prop, "object", text="")
@@ -52,6 +56,7 @@ class BODYDOUBLE_PT_props(ClosedPanel):
             mass = row.row()
             mass.active = prop.use_mass
             mass.prop(prop, "mass")
+            layout.prop(prop, "avoid")
         if moved_props(character_of(context.scene)):
             paragraph(layout, context, "The take has keyed props. Reset them to move them.", "INFO")
             layout.operator("bodydouble.reset_props", icon="LOOP_BACK")

@@ -21,11 +21,17 @@ from ..bridge.shot import TARGET_JOINTS
 from ..bridge.take import Report
 from ..rigs.errors import InputError
 from .blocking.properties import BodyDoublePath
+from .curves import assign, slot_of
 from .inbetween.properties import BodyDoubleInbetween
+from .live.properties import BodyDoubleLive
 from .physics_properties import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush, joint_items
+from .review.properties import BodyDoubleDelivery, BodyDoubleListedTake
 
 # Blender does not save a property that is still at its default, so this is always set by hand.
 DATA_VERSION = 1
+
+# A custom property on the objects that make up a ghost.
+GHOST = "bodydouble_ghost"
 
 JOINT_ITEMS = joint_items(TARGET_JOINTS)
 _REPORTS_KEPT = 4
@@ -103,6 +109,16 @@ class BodyDoubleTarget(PropertyGroup):
         description="Turn the body to face along the empty's -Y axis, which an arrow shows",
         options=set(),
     )
+
+
+def _playing_take(shot: Any) -> int:
+    action = action_of(shot.id_data)
+    return next((i for i, each in enumerate(shot.takes) if action and each.action == action), -1)
+
+
+def _play_take(shot: Any, index: int) -> None:
+    if 0 <= index < len(shot.takes) and shot.takes[index].action:
+        assign(shot.id_data, shot.takes[index].action, slot_of(shot.id_data))
 
 
 class BodyDoubleShot(PropertyGroup):
@@ -194,6 +210,11 @@ class BodyDoubleShot(PropertyGroup):
     active_push: IntProperty(name="Push", options=set())
     assists: CollectionProperty(type=BodyDoubleAssist)
     active_assist: IntProperty(name="Range", options=set())
+    live: PointerProperty(type=BodyDoubleLive)
+    delivery: PointerProperty(type=BodyDoubleDelivery)
+    takes: CollectionProperty(type=BodyDoubleListedTake)
+    active_take: IntProperty(name="Take", get=_playing_take, set=_play_take, options=set())
+    ghost: PointerProperty(type=Object, options={"HIDDEN"})
     # The take that the props were last brought in step with, and the last take if it fell.
     followed: PointerProperty(type=Action, options={"HIDDEN"})
     fallen: PointerProperty(type=Action, options={"HIDDEN"})
@@ -217,7 +238,9 @@ class BodyDoubleTake(PropertyGroup):
     stamp: StringProperty(options={"HIDDEN"})
     previous: PointerProperty(type=Action, options={"HIDDEN"})
     props: CollectionProperty(type=BodyDoublePart, options={"HIDDEN"})
-    # JSON: what was generated, and the switches of the constraints that are keyed off.
+    seed: StringProperty(options={"HIDDEN"})
+    # JSON: the panel's settings, what was generated, and the constraints that are keyed off.
+    shot: StringProperty(options={"HIDDEN"})
     ledger: StringProperty(options={"HIDDEN"})
     silenced: StringProperty(options={"HIDDEN"})
     has_gaps: BoolProperty(options={"HIDDEN"})
@@ -228,7 +251,8 @@ class BodyDoubleTake(PropertyGroup):
 
 
 def _is_armature(settings: Any, candidate: Object) -> bool:
-    return candidate.type == "ARMATURE" and in_scene(candidate, settings.id_data)
+    is_real = candidate.type == "ARMATURE" and not candidate.get(GHOST)
+    return is_real and in_scene(candidate, settings.id_data)
 
 
 class BodyDoubleScene(PropertyGroup):
@@ -237,6 +261,12 @@ class BodyDoubleScene(PropertyGroup):
         name="Character",
         description="The armature to animate. Each keeps its own beats and targets",
         poll=_is_armature,
+    )
+    show_beats: BoolProperty(
+        name="Beats on the Timeline",
+        description="Show the beats at the foot of the Timeline, to draw, move and trim there",
+        default=True,
+        options=set(),
     )
     show_balance: BoolProperty(
         name="Balance and Contacts",
@@ -254,6 +284,9 @@ CLASSES = (
     BodyDoubleAssist,
     BodyDoublePath,
     BodyDoubleInbetween,
+    BodyDoubleLive,
+    BodyDoubleDelivery,
+    BodyDoubleListedTake,
     BodyDoubleShot,
     BodyDoublePart,
     BodyDoubleTake,
@@ -292,6 +325,7 @@ def check_version(rig: Object) -> None:
 
 def store_report(action: Action, report: Report) -> None:
     action.bodydouble.version = DATA_VERSION
+    action.bodydouble.seed = str(report.seed)
     action.bodydouble.stamp = uuid.uuid4().hex
     action.bodydouble.report = json.dumps(report.to_dict())
 

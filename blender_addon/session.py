@@ -21,13 +21,15 @@ from .binding import check_bones, show
 from .character import select_only
 from .directions import markers
 from .inbetween.staging import NothingToDo
+from .live.steering import Steering, begin, cut_short
 from .playback import Playback
 from .pose import Pose, find_object, read_pose, write_pose
+from .review.memory import remember
 from .staging import Staging, check_animatable, stage
 
 _TICK_SECONDS = 1 / 30
 # A whole number in Blender has 32 bits.
-_SEEDS = 2**31
+SEEDS = 2**31
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Job:
     client: Client
     pose: Pose
     frame: int
+    steering: Steering | None = None
     takes: list[Take] = field(default_factory=list)
     status: str = "Starting"
     progress: float = 0.0
@@ -94,7 +97,7 @@ def prepare(rig: Object, read: Callable[[], Staging]) -> Staging:
     """Read a shot, and leave its timing warnings or its `InputError` for the panel to show."""
     state.timing.pop(rig.session_uid, None)
     try:
-        staging = read()
+        staging = replace(read(), settings=remember(rig))
     except InputError as error:
         state.notice = Notice(str(error), is_error=not isinstance(error, NothingToDo))
         raise
@@ -102,18 +105,25 @@ def prepare(rig: Object, read: Callable[[], Staging]) -> Staging:
     return staging
 
 
-def run(scene: Scene, rig: Object, staging: Staging, count: int = 1) -> None:
-    """Start generating ``count`` variations, on the shot's seed and those after it."""
+def run(scene: Scene, rig: Object, staging: Staging, count: int = 1, live: bool = False) -> None:
+    """Start generating ``count`` variations, on the shot's seed and those after it.
+
+    Args:
+        live: Keep to the clock, and steer by the rig's live text and target until `finish`.
+    """
     shot = staging.shot
-    others = [replace(shot, seed=(shot.seed + step) % _SEEDS) for step in range(1, count)]
+    others = [replace(shot, seed=(shot.seed + step) % SEEDS) for step in range(1, count)]
     try:
+        steering = begin(rig, shot) if live else None
         client = preferences.connect()
-        client.submit(shot)
+        client.submit(steering.shot if steering else shot, live=live)
     except InputError as error:
         state.notice = Notice(str(error), is_error=True)
         raise
     stagings = (staging, *(replace(staging, shot=other) for other in others))
-    state.job = Job(rig.session_uid, stagings, client, read_pose(rig), scene.frame_current)
+    state.job = Job(
+        rig.session_uid, stagings, client, read_pose(rig), scene.frame_current, steering
+    )
     if not bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.register(_on_timer)
 
@@ -133,6 +143,12 @@ def tick() -> bool:
         _end(Notice(f"Stopped by an unexpected error: {error!r}", is_error=True))
         raise
     return state.job is not None
+
+
+def finish() -> None:
+    """End a live job, and bake what has been performed once that has come."""
+    if state.job is not None and state.job.steering is not None:
+        state.job.client.finish()
 
 
 def cancel(reason: str = "Cancelled.") -> None:
@@ -179,6 +195,8 @@ def _advance(job: Job) -> None:
             case Chunk():
                 job.progress = (len(job.takes) + event.progress) / len(job.stagings)
                 job.playback.add(event)
+                if job.steering:
+                    job.steering.observe(event)
             case Failure():
                 _end(Notice(preferences.with_advice(event.message), is_error=True))
                 return
@@ -189,13 +207,27 @@ def _advance(job: Job) -> None:
                     return
                 job.playback = Playback()
                 job.client.submit(job.staging.shot)
+    if job.steering:
+        _steer(job.steering, job.client, rig)
     _preview(job, rig)
+
+
+def _steer(steering: Steering, client: Client, rig: Object) -> None:
+    """A slip of the hand is shown, and does not cost the performance."""
+    try:
+        if steering.revise(rig):
+            client.update(steering.shot)
+            state.notice = None
+    except InputError as error:
+        state.notice = Notice(str(error), is_error=True)
 
 
 def _bake(job: Job, rig: Object) -> None:
     _end(None)
     # The take's own report says what came of them.
     state.timing.pop(job.rig_uid, None)
+    if job.steering:
+        job.stagings = (cut_short(job.staging, job.steering.shot, len(job.takes[0].motion)),)
     bake_all(rig, list(zip(job.stagings, job.takes, strict=True)))
     if not all(take.report.fell for take in job.takes):
         _reveal_keys(rig)

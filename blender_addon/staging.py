@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ..bridge.report import Report
 from ..bridge.shot import Shot
 from ..rigs.arrays import FloatArray
 from ..rigs.errors import InputError
@@ -44,6 +45,7 @@ class Staging:
         joins: The rig's poses that the take has to meet, by their index in it.
         filling: Where in-betweens go. Any other take replaces all of its frames.
         settings: The panel's, for the take to remember.
+        amends: The report of the take of which this redoes a part.
     """
 
     shot: Shot
@@ -56,6 +58,7 @@ class Staging:
     joins: Mapping[int, RigKey] = field(default_factory=dict)
     filling: Filling | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    amends: Report | None = None
 
 
 def scene_fps(scene: Scene) -> float:

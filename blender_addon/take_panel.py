@@ -3,20 +3,36 @@
 # Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
 # mypy: no-strict-optional
 
-from bpy.types import Context, Object, UILayout
+from typing import Any
+
+from bpy.types import Context, Menu, Object, Scene, UILayout
 
 from ..bridge.take import Report
 from . import session
-from .properties import action_of, character_of, reported_action, stored_report
+from .properties import action_of, character_of, is_take, reported_action, stored_report
 from .text import paragraph
 from .verdict import frames_label, general_warnings, may_need_assist, summary_lines
-from .widgets import Sidebar
+from .widgets import ClosedPanel, Rows, Sidebar, form
 
 _MAX_SPANS = 12
 
 
+class BODYDOUBLE_UL_takes(Rows):
+    @staticmethod
+    def describe(entry: Any, scene: Scene) -> tuple[str, str, bool]:
+        if entry.action is None:
+            return "(deleted)", "", True
+        seed = entry.action.bodydouble.seed
+        return entry.action.name, seed and f"seed {seed}", "(fell)" in entry.action.name
+
+    @staticmethod
+    def add_buttons(row: UILayout, entry: Any) -> None:
+        icon: Any = "SOLO_ON" if entry.is_kept else "SOLO_OFF"
+        row.prop(entry, "is_kept", text="", icon=icon, emboss=False)
+
+
 class BODYDOUBLE_PT_take(Sidebar):
-    bl_label = "Take"
+    bl_label = "Takes"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -25,11 +41,7 @@ class BODYDOUBLE_PT_take(Sidebar):
 
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, character_of(context.scene)
-        row = layout.row(align=True)
-        row.enabled = session.state.job is None
-        row.prop(rig.animation_data, "action", text="")
-        playing = context.screen.is_animation_playing
-        row.operator("screen.animation_play", text="", icon="PAUSE" if playing else "PLAY")
+        _draw_choice(layout, context, rig)
         action = reported_action(rig)
         if (report := stored_report(action)) is None:
             return
@@ -48,6 +60,50 @@ class BODYDOUBLE_PT_take(Sidebar):
         for line in summary_lines(report) + general_warnings(report):
             paragraph(layout, context, line.text, line.icon, line.alert)
         _draw_spans(layout, context, rig, report)
+
+
+def _draw_choice(layout: UILayout, context: Context, rig: Object) -> None:
+    shot, column = rig.bodydouble, layout.column()
+    column.enabled = session.state.job is None
+    if shot.takes:
+        row = column.row()
+        row.template_list("BODYDOUBLE_UL_takes", "", shot, "takes", shot, "active_take", rows=3)
+        buttons = row.column(align=True)
+        buttons.operator("bodydouble.flip_take", text="", icon="TRIA_UP").step = -1
+        buttons.operator("bodydouble.flip_take", text="", icon="TRIA_DOWN")
+        buttons.operator("bodydouble.discard_take", text="", icon="TRASH")
+        buttons.menu("BODYDOUBLE_MT_takes", text="", icon="DOWNARROW_HLT")
+    row = column.row(align=True)
+    row.prop(rig.animation_data, "action", text="")
+    playing = context.screen.is_animation_playing
+    row.operator("screen.animation_play", text="", icon="PAUSE" if playing else "PLAY")
+    if shot.ghost or is_take(action_of(rig)):
+        row = column.row(align=True)
+        row.operator("bodydouble.toggle_ghost", icon="GHOST_ENABLED", depress=bool(shot.ghost))
+        if shot.ghost and shot.ghost.animation_data:
+            row.prop(shot.ghost.animation_data, "action", text="")
+
+
+class BODYDOUBLE_MT_takes(Menu):
+    bl_label = "Takes"
+
+    def draw(self, context: Context) -> None:
+        self.layout.operator("bodydouble.recall_shot", icon="RECOVER_LAST")
+        self.layout.operator("bodydouble.discard_others", icon="TRASH")
+
+
+class BODYDOUBLE_PT_delivery(ClosedPanel):
+    bl_label = "Bake"
+    bl_parent_id = "BODYDOUBLE_PT_take"
+
+    def draw(self, context: Context) -> None:
+        settings, column = character_of(context.scene).bodydouble.delivery, form(self.layout)
+        column.prop(settings, "output")
+        column.prop(settings, "travel")
+        column.prop(settings, "use_reduction")
+        if settings.use_reduction:
+            column.prop(settings, "tolerance")
+        self.layout.operator("bodydouble.bake_take", icon="ACTION")
 
 
 def _draw_spans(layout: UILayout, context: Context, rig: Object, report: Report) -> None:
@@ -71,4 +127,4 @@ def _draw_spans(layout: UILayout, context: Context, rig: Object, report: Report)
         paragraph(layout, context, text, "INFO")
 
 
-CLASSES = (BODYDOUBLE_PT_take,)
+CLASSES = (BODYDOUBLE_UL_takes, BODYDOUBLE_MT_takes, BODYDOUBLE_PT_take, BODYDOUBLE_PT_delivery)

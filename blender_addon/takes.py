@@ -78,6 +78,19 @@ def silenced(rig: Object, take: Action | None) -> list[str]:
     return [path for path in found if path in paths]
 
 
+def switch_on(rig: Object, left: Action | None) -> None:
+    """Constraints stay as the take that was left had them last, which may be off."""
+    for path in silenced(rig, left):
+        rig.path_resolve(path.removesuffix(".enabled")).enabled = True
+
+
+def own_pose(rig: Object, kept: str) -> None:
+    """Put back what `keep_own` stored."""
+    if kept:
+        _write(rig, Rest(**json.loads(kept)))
+        rig.update_tag(refresh={"TIME"})
+
+
 def follow(rig: Object) -> None:
     """Catch up if the rig has been given another Action. Call it before that is evaluated."""
     settings, action = rig.bodydouble, action_of(rig)
@@ -87,12 +100,9 @@ def follow(rig: Object) -> None:
     settings.followed = take
     for prop in _cast(left):
         release(prop)
-    for path in silenced(rig, left):
-        rig.path_resolve(path.removesuffix(".enabled")).enabled = True
+    switch_on(rig, left)
     if take is None:
-        if settings.own_rest:
-            _write(rig, Rest(**json.loads(settings.own_rest)))
-            rig.update_tag(refresh={"TIME"})
+        own_pose(rig, settings.own_rest)
         return
     if left is None:
         keep_own(rig)

@@ -32,6 +32,11 @@ class Rows(UIList):
         end = row.row()
         end.alignment = "RIGHT"
         end.label(text=frames, translate=False)
+        self.add_buttons(end, item)
+
+    @staticmethod
+    def add_buttons(row: UILayout, item: Any) -> None:
+        pass
 
 
 class Sidebar(Panel):
@@ -57,14 +62,18 @@ def form(layout: UILayout) -> UILayout:
     return column
 
 
-def draw_list(layout: UILayout, context: Context, kind: str, plural: str) -> Any:
-    """One of the shot's lists with its two buttons. Gives the highlighted entry, if any."""
+def draw_list(layout: UILayout, context: Context, kind: str, plural: str, choice: str = "") -> Any:
+    """One of the shot's lists with its two buttons. Gives the highlighted entry, if any.
+
+    Args:
+        choice: The property of the adding button for which it opens a menu.
+    """
     shot = character_of(context.scene).bodydouble
     row = layout.row()
     row.template_list(f"BODYDOUBLE_UL_{plural}", "", shot, plural, shot, f"active_{kind}", rows=2)
     buttons = row.column(align=True)
-    if kind == "target":
-        buttons.operator_menu_enum("bodydouble.add_target", "joint", text="", icon="ADD")
+    if choice:
+        buttons.operator_menu_enum(f"bodydouble.add_{kind}", choice, text="", icon="ADD")
     else:
         buttons.operator(f"bodydouble.add_{kind}", text="", icon="ADD")
     buttons.operator(f"bodydouble.remove_{kind}", text="", icon="REMOVE")

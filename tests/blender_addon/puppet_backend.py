@@ -39,7 +39,7 @@ def puppet_motion(shot):
 
 
 def puppet_inbetweens(shot):
-    """Ease from pose to pose with a sway that the seed picks. Physics leaves it 3 cm to one side."""
+    """Ease from pose to pose with a sway that the seed picks. Physics leaves it 3 cm aside."""
     first, last = shot.frames
     poses = {key.frame: key.pose for key in shot.keys if key.is_whole}
     if shot.history:
@@ -118,7 +118,24 @@ class Puppet:
     def warm_up(self):
         pass
 
-    def generate(self, shot):
+    def perform(self, shot, live):
+        """Five frames at a time, on top of the target if there is one."""
+        pieces = []
+        while not (pieces and live.finished):
+            shot = live.collect() or shot
+            save_shot(shot, self.shot_file)
+            pose = shot.history[-1:].sample(np.zeros(5))
+            if shot.targets:
+                pose = pose.moved((*(shot.targets[0].position[:2] - pose.root[0, :2]), 0))
+            yield Chunk(pose, (5 * len(pieces) + 1) / shot.fps, 0.01)
+            pieces.append(pose)
+        motion = concatenate(pieces)
+        yield Take(motion, puppet_report(replace(shot, targets=()), motion, False))
+
+    def generate(self, shot, live=None):
+        if live:
+            yield from self.perform(shot, live)
+            return
         save_shot(shot, self.shot_file)
         faults = {FALL_SEED: "fall", ENDLESS_SEED: "never finish"}
         text = shot.beats[0].text if shot.beats else faults.get(shot.seed, "")

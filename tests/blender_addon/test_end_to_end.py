@@ -122,3 +122,36 @@ def test_nothing_is_downloaded_unless_blender_may_go_online(rig, monkeypatch, tm
 
     assert "Allow Online Access" in session.state.notice.text
     assert not list(tmp_path.rglob("*.safetensors"))
+
+
+def test_one_beat_is_redone_between_two_that_stay(rig):
+    set_beats(rig, ("walk forward", 1, 24), ("walk forward", 25, 54), ("stand still", 55, 72))
+    rig.bodydouble.physics = "off"
+    generate()
+    before, rig.bodydouble.active_beat = joints(rig, range(1, 73)), 1
+    bpy.ops.bodydouble.redo_beat()
+    tick_until()
+
+    after, kept = joints(rig, range(1, 73)), np.r_[:24, 54:72]
+    np.testing.assert_array_equal(after[kept], before[kept])
+    assert np.abs(after - before).max() > 0.02
+    jolts = np.linalg.norm(np.diff(after, 2, axis=0), axis=-1).max(axis=1)
+    assert jolts[np.r_[21:26, 51:56]].max() < 1.5 * np.percentile(jolts, 95)
+
+
+def test_live_the_character_heads_for_a_target_that_is_dragged(rig):
+    rig.bodydouble.physics = "off"
+    bpy.ops.bodydouble.add_live_target()
+    bpy.ops.bodydouble.go_live()
+    steering = session.state.job.steering
+    tick_until(lambda: steering.frame > 24)
+    dragged, rig.bodydouble.live.empty.location = steering.frame, (1.5, -1.5, 0)
+    bpy.context.view_layer.update()
+    tick_until(lambda: steering.frame > dragged + 100)
+    bpy.ops.bodydouble.keep_live()
+    tick_until()
+
+    last = int(rig.animation_data.action.frame_range[1])
+    before, after = joints(rig, [dragged, last])[:, smpl.PELVIS, :2]
+    assert abs(before[0]) < 0.2 and before[1] < -0.2
+    assert np.linalg.norm(after - (1.5, -1.5)) < 0.3 and last < 300

@@ -1,17 +1,27 @@
 """The bpy wheel has no window, so panels draw into a layout that checks each call against RNA."""
 
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import bpy
 import pytest
-from blender_steps import add_prop, add_target, generate, set_beats, start_streaming
+from blender_steps import (
+    add_prop,
+    add_target,
+    generate,
+    inbetween,
+    set_beats,
+    start_streaming,
+    tick_until,
+)
+from posing import block, stance
 
-from bodydouble.blender_addon import panels, physics_panels, take_panel
+from bodydouble import blender_addon
+from bodydouble.blender_addon import session
+from bodydouble.blender_addon.properties import action_of, store_report, stored_report
 
-CLASSES = {
-    cls.__name__: cls for part in (panels, take_panel, physics_panels) for cls in part.CLASSES
-}
+CLASSES = {cls.__name__: cls for cls in blender_addon._CLASSES}
 
 IO_EVENTS = ("open", "os.", "socket.", "subprocess.", "import")
 watching = []
@@ -36,6 +46,8 @@ class Layout:
             if function == "operator":
                 group, name = arguments[0].split(".")
                 self.shown.append(getattr(getattr(bpy.ops, group), name).get_rna_type().name)
+            if function == "menu":
+                CLASSES[arguments[0]].draw(SimpleNamespace(layout=self), bpy.context)
             if function == "template_list":
                 for item in getattr(arguments[2], arguments[3]):
                     rows = CLASSES[arguments[0]]
@@ -65,7 +77,7 @@ def sidebar():
 
 
 def test_an_empty_scene_offers_only_a_character(scene):
-    assert sidebar() == "Add Character"
+    assert sidebar().startswith("Add Character Backend") and "Generate" not in sidebar()
 
 
 def test_progress_and_cancel_take_the_place_of_generate(rig, sent_shot):
@@ -100,7 +112,7 @@ def test_a_fall_is_never_shown_as_a_success(rig, sent_shot):
     assert "The character fell" in sidebar() and "Back to the Original" in sidebar()
     bpy.ops.bodydouble.show_original()
     bpy.ops.bodydouble.dismiss_fall()
-    assert "Physical" in sidebar() and "fell" not in sidebar()
+    assert "Physical" in sidebar() and "The character fell" not in sidebar()
 
 
 def test_a_failed_range_is_listed_once_and_offers_assist_until_it_has_it(scene, rig, sent_shot):
@@ -134,3 +146,42 @@ def test_tasks_props_and_pushes_are_shown(rig, sent_shot):
 
     for text in ("Done on frame 10: go", "Not done: kick", "Spine3, 150 N", "Reset Props"):
         assert text in sidebar()
+
+
+def test_timing_is_flagged_before_generating_and_missed_keys_and_paths_after(rig, sent_shot):
+    target = add_target(rig, frame=10)
+    bpy.ops.bodydouble.check_timing()
+    assert "needs 7.2 m/s" in sidebar() and session.state.job is None
+    target.frame = 96
+    bpy.ops.bodydouble.check_timing()
+    assert "m/s" not in sidebar() and "time for everything" in sidebar()
+
+    block(rig, {1: stance(), 9: stance(0.2)})
+    bpy.ops.bodydouble.add_path()
+    settings = rig.bodydouble.inbetween
+    settings.physics, settings.snap, rig.bodydouble.engine = "preview", False, "amdm"
+    inbetween()
+    for text in ("Keys missed: 2 of 2", "Paths missed: 1 of 1", "Path 1 to 96", "Redo All"):
+        assert text in sidebar()
+
+
+def test_no_seed_overflows(rig, sent_shot):
+    shot = rig.bodydouble
+    with pytest.raises(ValueError, match="range"):
+        shot.seed = 2**40
+    shot.seed, shot.variations = 2**31 - 1, 2
+    set_beats(rig, ("spin", 1, 5))
+    generate()
+    assert "seed 2147483647" in sidebar() and "seed 0" in sidebar()
+
+    store_report(action_of(rig), replace(stored_report(action_of(rig)), seed=2**40))
+    bpy.ops.bodydouble.toggle_ghost()
+    assert f"seed {2**40}" in sidebar() and "Ghost" in sidebar()
+
+
+def test_live_mode_offers_to_keep_or_discard(rig, sent_shot):
+    assert "Add Live Target Go Live" in sidebar()
+    bpy.ops.bodydouble.add_live_target()
+    bpy.ops.bodydouble.go_live()
+    tick_until(lambda: session.state.job.previews)
+    assert "Stop and Keep" in sidebar() and "Go Live" not in sidebar()

@@ -1,0 +1,1 @@
+"""Live mode: steer the character while it performs, and keep the performance."""

@@ -1,0 +1,51 @@
+"""A wireframe double of the character that plays another Action, to compare a take with."""
+
+import bpy
+from bpy.types import Action, Object
+
+from ..curves import assign, slot_of
+from ..properties import GHOST, action_of, is_take
+from ..takes import own_pose, switch_on
+from .shelf import original_of
+
+
+def show_ghost(rig: Object) -> None:
+    """It plays the original animation, or the take before this one if there was none."""
+    hide_ghost(rig)
+    take = action_of(rig)
+    other: Action | None = original_of(take) or (take.bodydouble.previous if take else None)
+    ghost = _copy(rig, rig)
+    ghost.property_unset("bodydouble")
+    ghost.show_in_front = False
+    switch_on(ghost, take)
+    if is_take(take):
+        own_pose(ghost, rig.bodydouble.own_rest)
+    assign(ghost, other, slot_of(rig))
+    for body in rig.users_scene[0].objects[:]:
+        skins = [each for each in body.modifiers if each.type == "ARMATURE" and each.object == rig]
+        if (skins or (body.parent == rig and body.parent_bone)) and body.type == "MESH":
+            if not body.visible_get():
+                continue
+            copy = _copy(body, rig)
+            world = body.matrix_world.copy()
+            copy.parent = ghost
+            if body.parent == rig:
+                copy.matrix_parent_inverse = body.matrix_parent_inverse
+            else:
+                copy.matrix_world = world
+            for skin in skins:
+                copy.modifiers[skin.name].object = ghost
+    rig.bodydouble.ghost = ghost
+
+
+def hide_ghost(rig: Object) -> None:
+    if (ghost := rig.bodydouble.ghost) is not None:
+        bpy.data.batch_remove([*(child for child in ghost.children if child.get(GHOST)), ghost])
+
+
+def _copy(item: Object, rig: Object) -> Object:
+    copy = item.copy()
+    copy.name, copy[GHOST] = f"{item.name} (ghost)", True
+    copy.display_type, copy.hide_render, copy.hide_select = "WIRE", True, True
+    rig.users_collection[0].objects.link(copy)
+    return copy

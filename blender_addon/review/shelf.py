@@ -1,0 +1,65 @@
+"""Going through a character's takes, and discarding them."""
+
+import bpy
+from bpy.types import Action, Object
+
+from ..properties import action_of, is_take
+from ..takes import play
+
+
+def listed(rig: Object) -> list[Action]:
+    return [entry.action for entry in rig.bodydouble.takes if entry.action]
+
+
+def flip(rig: Object, step: int) -> None:
+    """Play the take that is this many places on in the list, going round at its ends."""
+    if takes := listed(rig):
+        now = action_of(rig)
+        index = takes.index(now) + step if now in takes else min(step, 0)
+        play(rig, takes[index % len(takes)])
+
+
+def original_of(take: Action | None) -> Action | None:
+    """What the character played before all of the takes that led to this one."""
+    seen = set()
+    while is_take(take) and take not in seen:
+        seen.add(take)
+        take = take.bodydouble.previous
+    return take
+
+
+def discard(rig: Object, takes: list[Action]) -> None:
+    """Take them off the list, and out of the file unless something else plays them."""
+    if (now := action_of(rig)) in takes:
+        order = listed(rig)
+        later = order[order.index(now) :] if now in order else []
+        rest = [take for take in later + order[::-1] if take not in takes]
+        play(rig, rest[0] if rest else original_of(now))
+    entries = rig.bodydouble.takes
+    for index in reversed(range(len(entries))):
+        if entries[index].action is None or entries[index].action in takes:
+            entries.remove(index)
+    if rig.bodydouble.fallen in takes:
+        rig.bodydouble.fallen = None
+    for take in takes:
+        if take in _in_use(rig) or take.library:
+            continue
+        parts = {part.action for part in take.bodydouble.props}
+        for later in bpy.data.actions:
+            if later != take and not later.library:
+                parts -= {part.action for part in later.bodydouble.props}
+                if later.bodydouble.previous == take:
+                    later.bodydouble.previous = take.bodydouble.previous
+        bpy.data.batch_remove([take, *(parts - _in_use(rig) - {None})])
+
+
+def _in_use(rig: Object) -> set[Action]:
+    """What any object plays, and what other characters have in their lists."""
+    found = set()
+    for item in bpy.data.objects:
+        if animation := item.animation_data:
+            found.add(animation.action)
+            found |= {strip.action for track in animation.nla_tracks for strip in track.strips}
+        if item != rig and item.type == "ARMATURE":
+            found |= set(listed(item))
+    return found
