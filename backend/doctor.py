@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import __version__
+from ..bridge.keys import Key
 from ..bridge.shot import Beat, Shot
 from ..rigs import smpl
 
@@ -37,6 +38,8 @@ def examine(model: Path | None, device: str, text_encoder: str | None) -> Iterat
 
     def planner() -> str:
         backend().make_take(Shot((1, 16), physics="off"))
+        key = Key(16, smpl.standing().moved((0, -0.1, 0)))
+        backend().make_take(Shot((1, 16), physics="off", engine="amdm", keys=(key,)))
         return f"plans on {backend().device} with {backend().weights}"
 
     def text() -> str:

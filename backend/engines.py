@@ -8,9 +8,8 @@ from torch import Tensor
 
 from ..rigs.errors import InputError
 from .amdm.planner import AmdmPlanner, load_planner
-from .diffusion import weights
 from .diffusion.text import TextEncoder
-from .diffusion.weights import SHIPPED
+from .diffusion.weights import SHIPPED, weights_kind
 from .dip.director import Director
 from .dip.model import Dip, load_dip
 from .inbetween.estimator import Estimator, load_estimator
@@ -38,7 +37,7 @@ class Engines:
             if not paths:
                 raise InputError(f"The folder {self._given} holds no .safetensors file.")
         for path in paths:
-            if (kind := weights.weights_kind(path)) not in _KINDS:
+            if (kind := weights_kind(path)) not in _KINDS:
                 raise InputError(f'{path} holds "{kind}". Use any of: {", ".join(_KINDS)}.')
             if own.setdefault(kind, path) != path:
                 raise InputError(f'{own[kind]} and {path} both hold "{kind}". Name one of them.')

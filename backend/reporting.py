@@ -11,6 +11,7 @@ from . import misses
 from .physics.support import explain
 from .physics.verdict import Problem, Verdict, judge
 from .staging import Staged
+from .tasks.obstacles import obstacle_spans
 
 
 def make_report(
@@ -30,6 +31,7 @@ def make_report(
     targets, keys = misses.of_targets(shot, motion), misses.of_keys(shot, motion)
     paths = misses.of_paths(shot, motion)
     spans += [*timing_warnings(shot), *misses.spans(shot, motion, targets, keys, paths)]
+    spans += obstacle_spans(shot, motion)
     spans += [Span(t.frames, "missed", _describe_undone(t)) for t in tasks if not t.done]
     return Report(
         verdict.fell,

@@ -63,7 +63,7 @@ def part_of(shot: Shot, start: int, end: int, steps: int, history: Motion, groun
     )
 
 
-def breaks_hold(shot: Shot, start: int, end: int) -> bool:
+def breaks_hold(shot: Shot, start: int, end: float) -> bool:
     """Whether something is asked to happen between two equal keys.
 
     A beat that goes on past either of them gives the manner of the motion around, and is not.

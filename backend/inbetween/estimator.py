@@ -131,7 +131,7 @@ class Estimator(nn.Module):
         self.mean.copy_(features.mean(dim=0))
         self.scale.copy_((features - self.mean).abs().mean(dim=0).clamp(min=1e-3))
         squashed = self._squashed(features)
-        variances, axes = torch.linalg.eigh((squashed.T @ squashed / len(squashed)).cpu())
+        variances, axes = torch.linalg.eigh((squashed.T @ squashed / len(squashed)).cpu().double())
         count = self.config.inputs
         self.basis.copy_(axes[:, -count:] / variances[-count:].clamp(min=1e-3) ** 0.25)
 

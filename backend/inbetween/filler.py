@@ -17,11 +17,13 @@ from .directions import breaks_hold, part_of
 from .estimate import estimate
 from .estimator import SPANS
 from .gap import Gap
-from .holds import is_hold, keep_planted
+from .holds import is_hold, is_on_the_spot, settled
 from .landing import land, planted
 
 # In frames at 30 fps: a shorter gap has no room to show a text or to steer.
 _DIRECTED_FROM = 12
+# Frames times the variation: below this, the likeliest motion is the only one worth having.
+_VARIED_FROM = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,27 +47,30 @@ class Filler:
 
     def fill(self, shot: Shot, gap: Gap, start: int) -> Filling:
         """The gap's frames and then its key."""
-        if is_hold(gap) and not breaks_hold(shot, start, start + gap.steps):
+        end = start + gap.steps
+        if is_hold(gap.before[-1:], gap.key) and not breaks_hold(shot, start, end):
             yield gap.on_clock().interpolated()
             return Part(gap.interpolated(), "hold")
+        if gap.after and gap.wait > 1 and is_hold(gap.key, gap.after):
+            held = not breaks_hold(shot, end, end + gap.wait)
+            gap = replace(gap, after=gap.key.sample([0, 0, 0]), wait=1) if held else gap
         ground = gap.ground()
-        clock = gap.raised(-ground).on_clock()
-        own = part_of(shot, start, start + gap.steps, clock.steps, clock.before, ground)
-        goals, engine = Timeline(own).goals, _choose(shot.engine, own)
-        tasks: tuple[TaskResult, ...] = ()
-        if streamed := engine == "dip" or (_is_directed(own) and engine == "amdm"):
+        lowered = gap.raised(-ground)
+        clock = lowered.on_clock()
+        own = part_of(shot, start, end, clock.steps, clock.before, ground)
+        engine, goals = _choose(shot.engine, own, gap), Timeline(own).goals
+        if engine == "dip" or (engine == "amdm" and _is_directed(own)):
             played = yield from self._play(own, engine, clock.key, ground)
-            draft, tasks = (
-                played.motion,
-                _on_shot_frames(played.tasks, start, gap.steps / clock.steps),
-            )
-        else:
-            draft = planted(clock, self._draft(own, clock, engine), goals)
+            landed = land(clock, played.motion, goals).moved((0, 0, ground))
+            tasks = _on_shot_frames(played.tasks, start, gap.steps / clock.steps)
+            return Part(settled(gap, gap.from_clock(landed)), engine, tasks)
+        if clock.steps > SPANS[-1] and is_on_the_spot(gap):
+            # A slow change of pose is a quicker one slowed down. A slow walk is not.
+            clock = lowered.on_clock(most=SPANS[-1])
+        draft = planted(clock, self._draft(own, clock, engine), goals)
         landed = land(clock, draft, goals).moved((0, 0, ground))
-        filled = keep_planted(gap, gap.from_clock(landed))
-        if not streamed:
-            yield landed
-        return Part(filled, engine, tasks)
+        yield landed.sample(np.arange(1, own.frame_count + 1) * clock.steps / own.frame_count - 1)
+        return Part(settled(gap, gap.from_clock(landed)), engine)
 
     def go_on(self, shot: Shot, before: Motion, start: int) -> Filling:
         """The rest of the shot, where no key follows."""
@@ -100,10 +105,13 @@ def _is_directed(own: Shot) -> bool:
     return own.frame_count >= _DIRECTED_FROM and bool(own.beats or steered)
 
 
-def _choose(asked: str, own: Shot) -> str:
+def _choose(asked: str, own: Shot, gap: Gap) -> str:
+    """The engine for a gap. docs/benchmarks.md compares them."""
     if asked != "auto":
         return asked
-    return "dip" if _is_directed(own) or own.frame_count > SPANS[-1] else "estimate"
+    if _is_directed(own) or (own.frame_count > SPANS[-1] and not is_on_the_spot(gap)):
+        return "dip"
+    return "amdm" if own.variation * own.frame_count >= _VARIED_FROM else "estimate"
 
 
 def _on_shot_frames(

@@ -61,9 +61,13 @@ class Gap:
         after = self.after.moved((0, 0, height)) if self.after else None
         return replace(self, before=before, key=key, after=after)
 
-    def on_clock(self) -> "Gap":
-        """The same gap at about 30 fps, stretched a little to have both its ends on frames."""
-        steps = max(round(self.seconds * FPS), 2)
+    def on_clock(self, most: float = np.inf) -> "Gap":
+        """The same gap at about 30 fps, stretched a little to have both its ends on frames.
+
+        Args:
+            most: A gap of more steps than this is sped up to have this many.
+        """
+        steps = int(np.clip(round(self.seconds * FPS), 2, most))
         stride = self.steps / steps
         back = stride * np.arange(_HISTORY_FRAMES if len(self.before) > 1 else 1)[::-1]
         before, after, wait = _continued(self.before, len(self.before) - 1 - back), None, 1.0

@@ -8,45 +8,68 @@ from ...rigs.arrays import smoothstep
 from ...rigs.motion import Motion, concatenate
 from .gap import Gap
 from .limbs import move_end, within_reach
+from .smoothing import calm_knees
 
 # In metres and radians: poses this close are the same pose.
 SAME_PLACE, SAME_TURN = 0.001, np.radians(0.1)
 # A hand or foot that was placed by eye is meant to stay, though it is a little off.
 _PLANTED, _PLANTED_TURN = 0.006, np.radians(20)
+_SPOT, _SPOT_TURN = 0.4, np.radians(60)
+_SETTLE_SECONDS = 0.4
 
 
-def is_hold(gap: Gap) -> bool:
-    start, key = gap.before[-1:], gap.key
-    turns = rot.angle_between(start.rotations, key.rotations)
-    near = np.linalg.norm(start.root - key.root) < SAME_PLACE * smpl.size(key.skeleton)
+def is_hold(start: Motion, end: Motion) -> bool:
+    turns = rot.angle_between(start.rotations, end.rotations)
+    near = np.linalg.norm(start.root - end.root) < SAME_PLACE * smpl.size(end.skeleton)
     return bool(near and turns.max() < SAME_TURN)
 
 
-def keep_planted(gap: Gap, filled: Motion) -> Motion:
-    """Keep each hand and foot that is in the same place on both keys there throughout.
-
-    A foot whose ball stays while its heel lifts or swings turns about the ball.
-    """
-    ends, size = concatenate([gap.before[-1:], gap.key]), smpl.size(gap.key.skeleton)
-    stays = np.linalg.norm(np.diff(ends.positions, axis=0)[0], axis=-1) < _PLANTED * size
+def settled(gap: Gap, filled: Motion) -> Motion:
+    """Keep what is planted on both keys there throughout, and bring to rest what stays after."""
+    ends = concatenate([gap.before[-1:], gap.key])
     share = smoothstep(np.arange(1, gap.steps + 1) / gap.steps)
-    held = {}
-    for end in smpl.ANKLES + smpl.WRISTS:
-        (tip,) = ends.skeleton.children(end)
-        first, last = ends.world_rotations[:, end]
-        if end in smpl.ANKLES and stays[tip]:
-            pivot, lever = tip, ends.skeleton.offsets[tip]
-        elif stays[end] and (end in smpl.ANKLES or rot.angle_between(first, last) < _PLANTED_TURN):
-            pivot, lever = end, np.zeros(3)
-        else:
-            continue
-        # A hand that only hangs from a still body is not holding on to anything.
-        if end in smpl.WRISTS and stays[smpl.SHOULDERS[smpl.WRISTS.index(end)]]:
-            continue
-        turned, (a, b) = rot.slerp(first, last, share), ends.positions[:, pivot]
+    held, staying = {}, _planted(ends)
+    for end, pivot in staying.items():
+        turned = rot.slerp(*ends.world_rotations[:, end], share)
+        (a, b), lever = ends.positions[:, pivot], ends.skeleton.offsets[pivot] * (pivot != end)
         held[end] = a + np.outer(share, b - a) - turned @ lever, turned
-    if held:
-        filled = within_reach(filled, {end: held[end][0] for end in smpl.ANKLES if end in held})
+    filled = within_reach(filled, {end: held[end][0] for end in smpl.ANKLES if end in held})
+    if gap.after and not gap.following:
+        left = np.arange(gap.steps)[::-1] / min(_SETTLE_SECONDS * gap.key.fps, gap.steps)
+        weight = np.maximum(1 - left, 0) ** 2
+        for end in _planted(concatenate([gap.key, gap.after])).keys() - staying:
+            own, turned = filled.positions[:, end], filled.world_rotations[:, end]
+            goals = own + weight[:, None] * (own[-1] - own)
+            held[end] = goals, rot.slerp(turned, turned[-1], weight)
     for end, (goals, turned) in held.items():
         filled = move_end(filled, end, goals, turned)
-    return filled
+    return calm_knees(gap, filled)
+
+
+def _planted(ends: Motion) -> dict[int, int]:
+    """The ankles and wrists that stay from one pose to the other, each with the joint it turns on.
+
+    A foot whose ball stays turns about that, so its heel may lift or swing.
+    """
+    moves = np.linalg.norm(ends.positions[1] - ends.positions[0], axis=-1)
+    stays, turns = (
+        moves < _PLANTED * smpl.size(ends.skeleton),
+        rot.angle_between(*ends.world_rotations),
+    )
+    found = {}
+    for ankle, toe in zip(smpl.ANKLES, smpl.TOES, strict=True):
+        if stays[toe] or stays[ankle]:
+            found[ankle] = toe if stays[toe] else ankle
+    for wrist, shoulder in zip(smpl.WRISTS, smpl.SHOULDERS, strict=True):
+        # A hand that only hangs from a still body is not holding on to anything.
+        if stays[wrist] and turns[wrist] < _PLANTED_TURN and not stays[shoulder]:
+            found[wrist] = wrist
+    return found
+
+
+def is_on_the_spot(gap: Gap) -> bool:
+    """Whether the body goes from one pose to the other without walking anywhere."""
+    ends = concatenate([gap.before[-1:], gap.key])
+    way = np.linalg.norm(np.diff(ends.root[:, :2], axis=0)) / smpl.size(ends.skeleton)
+    near = way < _SPOT and abs(np.diff(ends.headings)) < _SPOT_TURN
+    return bool(near or _planted(ends).keys() & smpl.ANKLES)

@@ -15,8 +15,9 @@ from ..diffusion.features import FPS
 from ..timeline import on_paths
 from . import loops
 from .filler import Filler
-from .landing import smooth_seams
+from .holds import settled
 from .overlay import overlay
+from .smoothing import smooth_seams
 from .strip import Strip
 
 _T = TypeVar("_T")
@@ -69,7 +70,7 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
         if shot.loop and len(unknown) == 1 and part.engine != "hold":
             # The only gap leads into its own start, which was not known the first time.
             gap = replace(strip.gap(first, stop), before=strip.before(first)[-1:])
-            strip.write(first, smooth_seams(gap, part.motion)[:-1])
+            strip.write(first, settled(gap, smooth_seams(gap, part.motion))[:-1])
         gaps.append(GapResult((start + 1, end), part.engine))
         tasks += part.tasks
         done = end + 1

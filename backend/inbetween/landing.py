@@ -4,25 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 from scipy.interpolate import PchipInterpolator
-from scipy.sparse.linalg import splu
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray
 from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion, concatenate
-from ..diffusion.features import FPS
 from ..pin.goals import Goal, key_goals
 from ..pin.solver import pin
 from .gap import OFF_THE_FLOOR, Gap
 from .limbs import move_end
+from .smoothing import smooth_seams
 
 # In frames at 30 fps, and in metres.
 _CONTEXT, _PLANTED_FROM, _LANDING, _STEP = 3, 8, (6, 24), 0.03
-_SEAM_WEIGHT, _SEAM_SECONDS = 20.0, 0.1
-_FULL_WEIGHT_SECONDS = 0.7
 
 
 def planted(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
@@ -80,29 +76,3 @@ def eased_onto(motion: Motion, frames: IntArray, poses: Motion, width: int) -> M
         foot = turned(*(each.world_rotations[:, ankle] for each in (motion, near, poses)))
         body = move_end(body, ankle, motion.positions[:, ankle] + shift, foot)
     return body
-
-
-def smooth_seams(gap: Gap, filled: Motion) -> Motion:
-    """Take out the jolts where the gap meets the motion on either side of it.
-
-    It is the nearest motion with little jerk beside the two keys, which stay as they are.
-    """
-    before = gap.before[-3:]
-    whole = concatenate([before, filled, gap.following[:2]])
-    if len(whole) < 4:
-        return filled
-    start, count = len(before) - 1, len(whole) - 3
-    away = np.abs(np.arange(count)[:, None] + 1.5 - [start, start + gap.steps]).min(axis=1)
-    # A short gap is all seam, and would lose its own shape.
-    weight = _SEAM_WEIGHT * min(gap.seconds / _FULL_WEIGHT_SECONDS, 1) ** 2
-    weights = weight * np.exp(-((away / (_SEAM_SECONDS * whole.fps)) ** 2))
-    jerk = sparse.diags_array([-1.0, 3, -3, 1], offsets=range(4), shape=(count, len(whole)))
-    free = slice(start + 1, start + gap.steps)
-    cost = sparse.csc_array(jerk.T @ sparse.diags_array(weights * (whole.fps / FPS) ** 6) @ jerk)
-    quaternions = rot.continuous(rot.to_quaternion(whole.rotations))
-    values = np.hstack([whole.root, quaternions.reshape(len(whole), -1)])
-    system = sparse.csc_array(cost[free, free] + sparse.eye_array(gap.steps - 1))
-    values[free] -= splu(system).solve(cost[free] @ values)
-    values = values[start + 1 :][: gap.steps]
-    rotations = rot.from_quaternion(values[:, 3:].reshape(gap.steps, -1, 4))
-    return replace(filled, root=values[:, :3], rotations=rotations)

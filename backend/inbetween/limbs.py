@@ -13,7 +13,8 @@ from ...rigs.motion import Motion
 # In metres: over this much movement, a limb that was bent backwards becomes an ordinary one.
 _UNBEND = 0.02
 # As a share of its length, how far a leg is from straight when its knee does half of what is asked.
-_NEARLY_STRAIGHT = 0.01
+_NEARLY_STRAIGHT = 0.02
+_TRUSTED_MISS = 0.15
 
 
 def move_end(
@@ -33,26 +34,42 @@ def move_end(
 
 def ease_legs(motion: Motion, ankles: FloatArray) -> Motion:
     """Aim the legs at ankle positions, shape (frames, 2, 3), without snapping a straight knee."""
-    hips, now = motion.positions[:, smpl.HIPS], motion.positions[:, smpl.ANKLES]
-    lengths = np.linalg.norm(motion.skeleton.offsets[[smpl.KNEES, smpl.ANKLES]], axis=-1).sum(
-        axis=0
-    )
-    has, wants = (np.linalg.norm(each - hips, axis=-1) for each in (now, ankles))
-    slack = np.maximum(1 - np.maximum(has, wants) / lengths, 0)
-    length = has + (wants - has) * slack / (slack + _NEARLY_STRAIGHT)
     for side, ankle in enumerate(smpl.ANKLES):
-        leg = unit(ankles[:, side] - hips[:, side]) * length[:, side, None]
-        motion = move_end(motion, ankle, hips[:, side] + leg)
+        now = motion.positions[:, ankle]
+        miss = np.linalg.norm(ankles[:, side] - now, axis=-1, keepdims=True)
+        # So large a miss means a pose that the model does not know, where the joints are safer.
+        trust = 1 / (1 + (miss / (_TRUSTED_MISS * smpl.size(motion.skeleton))) ** 4)
+        goals = now + trust * (ankles[:, side] - now)
+        motion = move_end(motion, ankle, goals - _beyond_knee(motion, ankle, goals))
     return motion
 
 
 def within_reach(motion: Motion, held: dict[int, FloatArray]) -> Motion:
-    """Bring the body toward those ankles' positions that its legs would not reach."""
-    root = motion.root.copy()
+    """Move the body so that its legs reach those ankles' positions, and no knee snaps to do it."""
+    if not held:
+        return motion
+    root = motion.root + np.mean([_beyond_knee(motion, *each) for each in held.items()], axis=0)
     for _ in range(4):
         for ankle, goals in held.items():
-            knee = smpl.PARENTS[ankle]
-            length = np.linalg.norm(motion.skeleton.offsets[[knee, ankle]], axis=-1).sum()
-            leg = goals - (motion.positions[:, smpl.PARENTS[knee]] - motion.root + root)
-            root += unit(leg) * np.maximum(np.linalg.norm(leg, axis=-1) - length, 0)[:, None]
+            leg = goals - (motion.positions[:, _hip(ankle)] - motion.root + root)
+            short = np.linalg.norm(leg, axis=-1) - _length(motion, ankle)
+            root += unit(leg) * np.maximum(short, 0)[:, None]
     return replace(motion, root=root)
+
+
+def _beyond_knee(motion: Motion, ankle: int, goals: FloatArray) -> FloatArray:
+    """The part of a leg's change in length that a nearly straight knee should not take up."""
+    hip = motion.positions[:, _hip(ankle)]
+    has, wants = (np.linalg.norm(end - hip, axis=-1) for end in (motion.positions[:, ankle], goals))
+    slack = np.maximum(1 - np.maximum(has, wants) / _length(motion, ankle), 0)
+    return unit(goals - hip) * ((wants - has) / (1 + slack / _NEARLY_STRAIGHT))[:, None]
+
+
+def _hip(ankle: int) -> int:
+    return smpl.HIPS[smpl.ANKLES.index(ankle)]
+
+
+def _length(motion: Motion, ankle: int) -> float:
+    return float(
+        np.linalg.norm(motion.skeleton.offsets[[smpl.PARENTS[ankle], ankle]], axis=-1).sum()
+    )

@@ -4,14 +4,12 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import signal
 
 from ...bridge.shot import Prop
-from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate
+from ..filters import low_passed
 from ..pin.solver import pin
 from ._poses import extrapolate
 from .conditions import ORDINARY, Conditions
@@ -63,7 +61,8 @@ def simulate(
     if len(motion) < 2:
         raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
     count = int(np.ceil((len(motion) - 1) * FPS / motion.fps - 1e-6)) + 1
-    plan = replace(_low_passed(motion).sample(np.arange(count) * motion.fps / FPS), fps=FPS)
+    smooth = low_passed(motion, _CUTOFF_HZ, min(len(motion) - 1, int(motion.fps)))
+    plan = replace(smooth.sample(np.arange(count) * motion.fps / FPS), fps=FPS)
     plan = aim = pin(plan, keep_path=True)
     if quality == "final":
         held = conditions.allow_assist((np.arange(count) - 1) / FPS, 1 / FPS)
@@ -92,15 +91,3 @@ def follow(tracker: Tracker, plan: Motion) -> Iterator[Performance]:
     for frame in range(0, len(plan), _CHUNK):
         part = plan[frame : frame + _CHUNK + _LOOK_AHEAD]
         yield tracker.perform(part, min(_CHUNK, len(part)))
-
-
-def _low_passed(motion: Motion) -> Motion:
-    if motion.fps <= 2 * _CUTOFF_HZ:
-        return motion
-    sections = signal.butter(2, _CUTOFF_HZ, fs=motion.fps, output="sos")
-
-    def smooth(values: FloatArray) -> FloatArray:
-        return signal.sosfiltfilt(sections, values, 0, padlen=min(len(motion) - 1, int(motion.fps)))
-
-    quaternions = smooth(rot.continuous(rot.to_quaternion(motion.rotations)))
-    return replace(motion, root=smooth(motion.root), rotations=rot.from_quaternion(quaternions))

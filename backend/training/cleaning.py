@@ -1,17 +1,17 @@
 """Making one retargeted clip fit to learn from: smoothed, grounded, planted, glitches cut."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, runs, smoothstep
+from ...rigs.arrays import BoolArray, runs, smoothstep
 from ...rigs.contacts import lowest_point
 from ...rigs.ik import reach, straighten_hinges
 from ...rigs.motion import Motion
+from ..filters import low_passed
 from ..pin.solver import pin
 
 _SHORTEST = 24
@@ -57,17 +57,11 @@ def _jumps(motion: Motion) -> BoolArray:
 
 
 def _smoothed(motion: Motion) -> Motion:
-    def low_pass(values: FloatArray, hertz: float) -> FloatArray:
-        return signal.sosfiltfilt(signal.butter(2, hertz, fs=motion.fps, output="sos"), values, 0)
-
-    quaternions = rot.continuous(rot.to_quaternion(motion.rotations))
-    smooth = low_pass(quaternions, _BODY_HZ)
-    smooth[:, smpl.WRISTS] = low_pass(quaternions[:, smpl.WRISTS], _WRIST_HZ)
-    rotations = rot.from_quaternion(smooth)
-    wrists = rot.to_rotvec(rotations[:, smpl.WRISTS])
+    smooth = low_passed(motion, _BODY_HZ)
+    wrists = rot.to_rotvec(low_passed(motion, _WRIST_HZ).rotations[:, smpl.WRISTS])
     limit = np.array([np.pi / 2, _MOST_WRIST_BEND, _MOST_WRIST_BEND / 2])
-    rotations[:, smpl.WRISTS] = rot.from_rotvec(limit * np.tanh(wrists / limit))
-    return replace(motion, root=low_pass(motion.root, _BODY_HZ), rotations=rotations)
+    smooth.rotations[:, smpl.WRISTS] = rot.from_rotvec(limit * np.tanh(wrists / limit))
+    return smooth
 
 
 def _head_levelled(motion: Motion) -> Motion:

@@ -9,7 +9,6 @@ import pytest
 from PIL import Image
 from poses import stepping
 
-from bodydouble.backend.cli import main
 from bodydouble.bridge.shot import Shot
 from bodydouble.bridge.shot_json import save_shot
 from bodydouble.rigs import rotations as rot
@@ -18,20 +17,6 @@ from bodydouble.rigs.amass import read_amass
 from bodydouble.rigs.bvh import bvh_from_motion, format_bvh, read_bvh
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capfd):
-    """Run the command in an empty folder; give its exit status and all that it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["bodydouble", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, "".join(capfd.readouterr())
-
-    return run
 
 
 def test_generate_writes_bvh_and_a_report(run):

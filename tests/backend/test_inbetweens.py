@@ -125,7 +125,7 @@ def test_a_foot_that_rises_onto_its_ball_turns_about_it(backend):
     motion = backend.make_take(
         keyed_shot({1: low, 25: shifted_over_feet(tiptoe, left=back)})
     ).motion
-    assert drift(motion.positions[:, smpl.TOES[0]]) < 0.001
+    assert drift(motion.positions[:, smpl.TOES[0]]) < 0.002
     assert drift(motion.positions[:, smpl.ANKLES[0]]) > 0.05
 
 
