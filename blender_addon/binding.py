@@ -16,14 +16,14 @@ from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from ..rigs.transfer import BodyPoses, from_rig, joined, stretch, to_rig
 from .pose import Channel, write_pose
-from .rig_keys import parts_and_pins
-from .rig_layout import Layout, read_layout
-from .rig_mechanism import rotation_of
-from .rig_model import body_mass as body_mass
-from .rig_solve import RigKey as RigKey
-from .rig_solve import solve
-from .rig_stance import floor_height, read_stance
-from .rig_tree import chosen_bones, is_rigify, read_tree
+from .rigging.keys import parts_and_pins
+from .rigging.layout import Layout, read_layout
+from .rigging.mechanism import rotation_of
+from .rigging.model import body_mass as body_mass
+from .rigging.solve import RigKey as RigKey
+from .rigging.solve import solve
+from .rigging.stance import floor_height, read_stance
+from .rigging.tree import chosen_bones, is_rigify, read_tree
 
 _LONGEST_LEG = 20.0
 # For a character of the default size. Less than this is eased back in around keys.
@@ -131,7 +131,7 @@ def read_key(rig: Object, binding: Binding) -> RigKey:
     bones, found = rig.pose.bones, binding.layout.controls
     idle = frozenset(
         control.bone
-        for control in (*found.controls, *found.poles)
+        for control in found.placed
         if control.switch and bones[control.switch[0]].get("IK_FK", 0.0) == control.switch[1]
     )
     worlds = dict(zip(binding.bones, _matrices(rig, binding.bones), strict=True))

@@ -2,18 +2,18 @@
 
 import bpy
 
-from . import rig_operators, rig_panels, rig_properties
+from .rigging import operators, panels, properties
 
-_CLASSES = (*rig_properties.CLASSES, *rig_operators.CLASSES, *rig_panels.CLASSES)
+_CLASSES = (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES)
 
 
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    rig_properties.attach()
+    properties.attach()
 
 
 def unregister() -> None:
-    rig_properties.detach()
+    properties.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -7,7 +7,7 @@ from humanoids import build, joints, key_pose, lively_walk, matrices, set_rigify
 
 from bodydouble.blender_addon.binding import bind, key_parts, read_key, to_channels, to_motion
 from bodydouble.blender_addon.pose import write_pose
-from bodydouble.blender_addon.rig_mechanism import rotation_of
+from bodydouble.blender_addon.rigging.mechanism import rotation_of
 from bodydouble.bridge.keys import KEY_PARTS
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl

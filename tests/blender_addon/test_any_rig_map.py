@@ -10,8 +10,8 @@ from blender_steps import scene_state, set_beats
 from humanoids import build, change_rest, joints, misses, perform, pose, skin_bones
 from test_sidebar import Layout
 
-from bodydouble.blender_addon import rig_panels
 from bodydouble.blender_addon.binding import bind
+from bodydouble.blender_addon.rigging import panels
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
 
@@ -27,7 +27,7 @@ def drawn():
         preferences=bpy.context.preferences,
         region=SimpleNamespace(width=300),
     )
-    rig_panels.BODYDOUBLE_PT_bone_map.draw(SimpleNamespace(layout=Layout(shown)), context)
+    panels.BODYDOUBLE_PT_bone_map.draw(SimpleNamespace(layout=Layout(shown)), context)
     return " ".join(filter(None, shown))
 
 

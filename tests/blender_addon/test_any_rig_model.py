@@ -8,8 +8,8 @@ import pytest
 from humanoids import joints, misses, perform
 from test_sidebar import Layout
 
-from bodydouble.blender_addon import rig_panels
 from bodydouble.blender_addon.binding import bind
+from bodydouble.blender_addon.rigging import panels
 from bodydouble.blender_addon.staging import stage
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
@@ -100,7 +100,7 @@ def test_a_slider_leaves_the_mode_and_selection_alone_and_is_saved(scene, tmp_pa
     rig.data.pose_position = "REST"
     assert skin_points(rig)[..., 2].min() == pytest.approx(0, abs=1e-5)
     shown = []
-    rig_panels.BODYDOUBLE_PT_model.draw(SimpleNamespace(layout=Layout(shown)), bpy.context)
+    panels.BODYDOUBLE_PT_model.draw(SimpleNamespace(layout=Layout(shown)), bpy.context)
     assert "Shape 10" in shown
 
 

@@ -1,22 +1,25 @@
 """How an armature stands: the turns from its rest pose to an upright body, and its floor."""
 
+# Blender's stubs make the context's scene optional, which here it never is.
+# mypy: no-strict-optional
+
 import json
 
 import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..rigs import rotations as rot
-from ..rigs import smpl
-from ..rigs.arrays import FloatArray
-from ..rigs.errors import InputError
-from ..rigs.fit import Fit, body_joints
-from ..rigs.joint_map import carrier
-from ..rigs.retarget import RigMotion
-from ..rigs.stance import measured_stance, rest_stance
-from .pose import visiting_frames
-from .rig_mechanism import rotation_of
-from .rig_tree import Tree
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from ...rigs.errors import InputError
+from ...rigs.fit import Fit, body_joints
+from ...rigs.joint_map import carrier
+from ...rigs.retarget import RigMotion
+from ...rigs.stance import measured_stance, rest_stance
+from ..pose import visiting_frames
+from .mechanism import rotation_of
+from .tree import Tree
 
 _MOST_SAMPLES, _MOST_SECONDS = 150, 10
 
@@ -93,7 +96,7 @@ def _sampled(rig: Object, tree: Tree, use_action: bool) -> RigMotion:
 
     samples = [matrices()]
     if action := use_action and rig.animation_data and rig.animation_data.action:
-        first, last = map(int, action.frame_range)
+        first, last = int(action.frame_range[0]), int(action.frame_range[1])
         last = min(last, first + int(_MOST_SECONDS * fps))
         step = (last - first) // _MOST_SAMPLES + 1
         samples, fps = [], fps / step

@@ -1,5 +1,7 @@
 """What the .blend keeps about an armature: its bone map, floor, calibration and shape."""
 
+from typing import Literal
+
 import bpy
 from bpy.props import (
     BoolProperty,
@@ -11,10 +13,10 @@ from bpy.props import (
 )
 from bpy.types import PropertyGroup
 
-from ..rigs.body_model import SHAPES
-from .rig_model import MOST_SHAPE, fit_bones, read_shape, set_shape
+from ...rigs.body_model import SHAPES
+from .model import MOST_SHAPE, fit_bones, read_shape, set_shape
 
-_OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+_OVERRIDABLE: set[Literal["LIBRARY_OVERRIDABLE"]] = {"LIBRARY_OVERRIDABLE"}
 
 
 class BodyDoubleJoint(PropertyGroup):

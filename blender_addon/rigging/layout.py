@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object, PoseBone
 
-from ..rigs.fit import Fit
-from .pose import animated_paths
-from .rig_controls import Controls, plain_controls
-from .rig_mechanism import Bone, read_bones, upstream
-from .rig_rigify import rigify_controls
-from .rig_tree import is_on, is_rigify
+from ...rigs.fit import Fit
+from ..pose import animated_paths
+from .controls import Controls, plain_controls
+from .mechanism import Bone, read_bones, upstream
+from .rigify import rigify_controls
+from .tree import is_on, is_rigify
 
 _ROTATIONS = ("rotation_quaternion", "rotation_euler", "rotation_axis_angle")
 
@@ -38,7 +38,7 @@ def read_layout(rig: Object, fit: Fit) -> Layout:
     bones, animated = rig.pose.bones, animated_paths(rig)
     if animated:
         animated -= {curve.data_path for curve in rig.animation_data.drivers}
-    placed = [*(control.bone for control in found.controls), *(pole.bone for pole in found.poles)]
+    placed = [control.bone for control in found.placed]
 
     def keyed(name: str, *properties: str) -> bool:
         return any(bones[name].path_from_id(each) in animated for each in properties)

@@ -3,18 +3,17 @@
 import re
 from dataclasses import replace
 
-import numpy as np
 from bpy.types import Object
 
-from ..rigs import smpl
-from ..rigs.errors import InputError
-from ..rigs.fit import Fit
-from ..rigs.joint_map import carrier
-from ..rigs.transfer import LIMBS
-from .pose import animated_paths
-from .rig_controls import Control, Controls, Pole, parts_of, pole_axis
-from .rig_mechanism import upstream
-from .rig_squash import Squash, fold_table
+from ...rigs import smpl
+from ...rigs.errors import InputError
+from ...rigs.fit import Fit
+from ...rigs.joint_map import carrier
+from ...rigs.transfer import LIMBS
+from ..pose import animated_paths
+from .controls import Control, Controls, Pole, parts_of, pole_axis
+from .mechanism import upstream
+from .squash import Squash, fold_table
 
 _MECHANISM = ("ORG-", "DEF-", "MCH-", "VIS_")
 _SPREAD = {"hips": ("pelvis", "spine1"), "chest": ("spine2", "spine3")}
@@ -128,7 +127,7 @@ def _needed(rig: Object, name: str) -> str:
 
 def _distance(rig: Object, fit: Fit, joint: int, bone: str) -> float:
     bones = rig.data.bones
-    return float(np.linalg.norm(bones[fit.body.names[joint]].head_local - bones[bone].head_local))
+    return float((bones[fit.body.names[joint]].head_local - bones[bone].head_local).length)
 
 
 def _is_control(name: str) -> bool:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Constraint, Object, PoseBone
 
-from ..rigs import smpl
-from ..rigs.errors import InputError
-from ..rigs.joint_map import JointMap, map_joints
-from ..rigs.skeleton import Skeleton
+from ...rigs import smpl
+from ...rigs.errors import InputError
+from ...rigs.joint_map import JointMap, map_joints
+from ...rigs.skeleton import Skeleton
 
 
 @dataclass(frozen=True, eq=False)

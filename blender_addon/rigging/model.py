@@ -8,10 +8,10 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object, ShapeKey
 
-from ..rigs.arrays import FloatArray
-from ..rigs.body_model import SHAPES, BodyModel, mass_of
-from ..rigs.skeleton import Skeleton
-from .character import add_armature, place_bones, shell_material, skin
+from ...rigs.arrays import FloatArray
+from ...rigs.body_model import SHAPES, BodyModel, mass_of
+from ...rigs.skeleton import Skeleton
+from ..character import add_armature, place_bones, shell_material, skin
 
 MOST_SHAPE = 5.0
 # A custom property of the mesh, so that the model's file is needed only once.
@@ -57,7 +57,7 @@ def fit_bones(context: Context, rig: Object) -> None:
     """Move the rest pose's joints to where the shape has them."""
     if (body := _body(rig)) is None or rig.data.library:
         return
-    names, parents, rows = json.loads(body.data[_JOINTS])
+    names, parents, rows = json.loads(body.data.get(_JOINTS))
     joints = np.tensordot([1, *read_shape(rig)][: len(rows)], np.array(rows), 1)
     layer, selected = context.view_layer, context.selected_objects
     active = layer.objects.active
@@ -88,7 +88,7 @@ def body_mass(rig: Object) -> float | None:
 
 
 def _body(rig: Object) -> Object | None:
-    return next((c for c in rig.children if c.type == "MESH" and _JOINTS in c.data), None)
+    return next((c for c in rig.children if c.type == "MESH" and c.data.get(_JOINTS)), None)
 
 
 def _key_name(index: int) -> str:

@@ -9,15 +9,15 @@ import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, Event, Operator
 
-from ..rigs import smpl
-from ..rigs.body_model import read_body_model
-from ..rigs.errors import InputError
-from .binding import bind, show
-from .operators import Outcome, ShotEditor
-from .properties import character_of
-from .rig_model import add_model
-from .rig_stance import calibrate
-from .rig_tree import chosen_bones, read_tree
+from ...rigs import smpl
+from ...rigs.body_model import read_body_model
+from ...rigs.errors import InputError
+from ..binding import bind, show
+from ..operators import Outcome, ShotEditor
+from ..properties import character_of
+from .model import add_model
+from .stance import calibrate
+from .tree import chosen_bones, read_tree
 
 
 class BODYDOUBLE_OT_find_bones(ShotEditor):
@@ -99,7 +99,7 @@ class BODYDOUBLE_OT_add_model(Operator):
             bpy.data.batch_remove(set(bpy.data.user_map()) - before)
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        show(rig, binding, smpl.standing(binding.skeleton).moved((*rig.location.xy, 0)))
+        show(rig, binding, smpl.standing(binding.skeleton).moved((*rig.location[:2], 0)))
         context.scene.bodydouble.character = rig
         bpy.ops.bodydouble.add_beat()
         rig.bodydouble.beats[0].text = "walk forward"

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rigs import rotations as rot
-from ..rigs.arrays import FloatArray, unit
-from ..rigs.easing import Easing
-from ..rigs.fit import Fit
-from ..rigs.joint_map import carrier
-from ..rigs.transfer import LIMBS, BodyPoses, bend_axis, limb_hinge
-from .rig_controls import Control, Pole
-from .rig_layout import Layout
-from .rig_mechanism import Mechanism, compose, rotation_of, scale_of
-from .rig_squash import Squash
+from ...rigs import rotations as rot
+from ...rigs.arrays import FloatArray, unit
+from ...rigs.easing import Easing
+from ...rigs.fit import Fit
+from ...rigs.joint_map import carrier
+from ...rigs.transfer import LIMBS, BodyPoses, bend_axis, limb_hinge
+from .controls import Control, Pole
+from .layout import Layout
+from .mechanism import Mechanism, compose, rotation_of, scale_of
+from .squash import Squash
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ def solve(
         moves -= easing.values(moves[count:]) if easing else 0
         values[squash.tweak].location[:] += moves
 
-    for control in (*layout.controls.controls, *layout.controls.poles):
+    for control in layout.controls.placed:
         name = control.bone
         if isinstance(control, Pole):
             frame, offset = _pole_frame(fit, poses, control), np.diag([size, size, size, 1])

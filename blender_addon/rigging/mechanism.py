@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Constraint, Object
 
-from ..rigs import rotations as rot
-from ..rigs.arrays import FloatArray
-from .rig_tree import is_on
+from ...rigs import rotations as rot
+from ...rigs.arrays import FloatArray
+from .tree import is_on
 
 _WHOLE_SPACES = {"WORLD", "POSE"}
 

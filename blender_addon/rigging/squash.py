@@ -4,6 +4,9 @@ Its solver shortens a limb by up to 4% as it bends, which leaves the knee 2 cm f
 shears the deform bones in exported files. A take undoes that with the joint's tweak control.
 """
 
+# Blender's stubs make a bone's parent optional, which in an IK chain it never is.
+# mypy: no-strict-optional
+
 from dataclasses import dataclass
 
 import bpy
@@ -11,8 +14,8 @@ import numpy as np
 from bpy.types import Object, PoseBone
 from mathutils import Matrix
 
-from ..rigs.arrays import FloatArray, unit
-from .pose import read_values, write_values
+from ...rigs.arrays import FloatArray, unit
+from ..pose import read_values, write_values
 
 # From the top of a limb to its end, in its lengths. Most changes where it is nearly straight.
 _REACHES = 1.02 * np.cos(0.1 + 1.3 * np.linspace(1, 0, 22) ** 1.7)
@@ -47,8 +50,8 @@ def fold_table(rig: Object, target: PoseBone, lower: PoseBone, scale: float) -> 
     """
     upper = lower.parent
     lengths = upper.bone.length, lower.bone.length
-    bend = upper.bone.matrix_local.col[1].dot(lower.bone.matrix_local.col[1])
-    build = (*lengths, bend, upper.ik_stretch, lower.ik_stretch, *upper.scale)
+    span = (lower.bone.tail_local - upper.bone.head_local).length
+    build = (*lengths, span, upper.ik_stretch, lower.ik_stretch, *upper.scale[:])
     key = tuple(np.round(build, 5))
     if key not in _measured:
         table = _tried(target, lower, sum(lengths) * scale) / scale
@@ -63,7 +66,7 @@ def _tried(target: PoseBone, lower: PoseBone, length: float) -> FloatArray:
     saved = [(bone, read_values(bone)) for bone in (target, upper)]
     start, span = target.matrix.copy(), lower.tail - upper.head
     try:
-        upper.matrix_basis = Matrix.Diagonal(upper.scale).to_4x4()
+        upper.matrix_basis = Matrix.Diagonal(upper.scale[:]).to_4x4()
         for reach in _REACHES:
             target.matrix = Matrix.Translation(span.normalized() * reach * length - span) @ start
             layer.update()

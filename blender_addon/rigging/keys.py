@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from ..bridge.keys import KEY_PARTS, PINS
-from ..rigs import smpl
-from ..rigs.fit import Fit
-from ..rigs.joint_map import carrier
-from ..rigs.transfer import LIMBS
-from .pose import Channel
-from .rig_controls import parts_of
-from .rig_layout import Layout
+from ...bridge.keys import KEY_PARTS, PINS
+from ...rigs import smpl
+from ...rigs.fit import Fit
+from ...rigs.joint_map import carrier
+from ...rigs.transfer import LIMBS
+from ..pose import Channel
+from .controls import parts_of
+from .layout import Layout
 
 
 def parts_and_pins(

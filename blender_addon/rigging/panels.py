@@ -5,12 +5,12 @@
 
 from bpy.types import Context
 
-from ..rigs import smpl
-from ..rigs.joint_map import OPTIONAL
-from .properties import character_of
-from .rig_model import shape_keys
-from .text import paragraph
-from .widgets import ShotPanel, Sidebar
+from ...rigs import smpl
+from ...rigs.joint_map import OPTIONAL
+from ..properties import character_of
+from ..text import paragraph
+from ..widgets import ShotPanel, Sidebar
+from .model import shape_keys
 
 _TRUNK = {"pelvis": "Hips", "spine1": "Waist", "spine2": "Spine", "spine3": "Chest"}
 _LEG = {"hip": "Thigh", "knee": "Shin", "ankle": "Foot", "foot": "Toes"}

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from bpy.types import Constraint, Object, PoseBone
 
-from ..rigs import smpl
-from ..rigs.arrays import FloatArray
-from ..rigs.fit import Fit
-from ..rigs.joint_map import carrier
-from ..rigs.transfer import LIMBS
-from .pose import animated_paths
-from .rig_mechanism import upstream
-from .rig_squash import Squash
-from .rig_tree import is_on
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from ...rigs.fit import Fit
+from ...rigs.joint_map import carrier
+from ...rigs.transfer import LIMBS
+from ..pose import animated_paths
+from .mechanism import upstream
+from .squash import Squash
+from .tree import is_on
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +80,10 @@ class Controls:
     used: frozenset[tuple[str, str]] = frozenset()
     squashes: tuple[Squash, ...] = ()
 
+    @property
+    def placed(self) -> tuple[Control | Pole, ...]:
+        return (*self.controls, *self.poles)
+
 
 def parts_of(fit: Fit, joint: int) -> tuple[str, ...]:
     """SMPL's joints that one of the body's stands for, with those that have no bone."""
@@ -118,7 +122,8 @@ def plain_controls(rig: Object, fit: Fit) -> Controls:
     controls[travel.name] = replace(mover, slides=True)
 
     chains = {limb: found for limb in range(len(LIMBS)) if (found := _ik_of(rig, fit, limb))}
-    poles, helpers = [], {}
+    poles: list[Pole] = []
+    helpers: dict[str, Control] = {}
     for limb, (owner, item) in chains.items():
         used.add((owner.name, item.name))
         others = [other.subtarget for key, (_, other) in chains.items() if key != limb]
@@ -126,8 +131,8 @@ def plain_controls(rig: Object, fit: Fit) -> Controls:
         control, between = _ik_control(rig, fit, limb, owner, item, shared, controls)
         controls[control.bone] = control
         helpers |= {name: control for name in between if name not in controls}
-        chain = [owner, *owner.parent_recursive][0 if item.use_tail else 1 :]
-        chain = [bone.name for bone in chain[: item.chain_count or None] if bone.name in names]
+        above = [owner, *owner.parent_recursive][0 if item.use_tail else 1 :]
+        chain = [bone.name for bone in above[: item.chain_count or None] if bone.name in names]
         controls |= {name: replace(controls[name], solved_over=True) for name in chain}
         if item.pole_target == rig and item.pole_subtarget in bones:
             axis = pole_axis(rig, chain[-1], item)

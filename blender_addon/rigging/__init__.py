@@ -1,0 +1,1 @@
+"""What is behind `binding`: the bone map, the controls of any rig, and body models."""
