@@ -51,13 +51,14 @@ def play(
     while now < timeline.length and not (now and live and live.finished):
         if live and (revised := live.collect()):
             timeline.revise(revised)
-            scene = replace(scene, props=revised.props)
+            scene = replace(scene, props=timeline.shot.props)
             if tracker:
                 tracker.revise_pushes(conditions_of(timeline.shot).pushes)
         texts, goals = script.next_step(now, scene)
         aims = timeline.aims_from(now, key)
         planned = planner.plan(past, texts, goals, rng, aims)
-        if detour := detours.instead(scene, planned, texts, goals, aims):
+        among = replace(scene, props=timeline.obstacles)
+        if detour := detours.instead(among, planned, texts, goals, aims):
             goals, aims = detour
             planned = planner.plan(past, texts, goals, rng, aims)
         planned = _pinned(past, planned, goals, aims)

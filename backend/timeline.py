@@ -33,6 +33,7 @@ class Timeline:
         length: How many of the backend's frames cover the shot.
         history: What leads in, at the backend's rate.
         goals: One for each of the shot's targets, in their order.
+        obstacles: The props among which to steer: those of the latest revision.
     """
 
     def __init__(self, shot: Shot) -> None:
@@ -42,13 +43,26 @@ class Timeline:
         back = np.arange(_HISTORY_FRAMES)[::-1] * shot.fps / FPS
         self.history = replace(history.sample(len(history) - 1 - back), fps=FPS)
         self._ended: list[tuple[Beat | None, int, str]] = []
-        self._revised = False
+        self.obstacles, self._revised = shot.props, False
         self._lay_out()
 
     def revise(self, revised: Shot) -> None:
         """Take up what may change while a take is being made. Tasks that are done stay done."""
-        self.shot = replace(self.shot, **{name: getattr(revised, name) for name in _REVISABLE})
-        self._revised = True
+        changes = {name: getattr(revised, name) for name in _REVISABLE}
+        if self.shot.physics != "off":
+            # A simulation keeps its props, so a task cannot use one that it lacks.
+            masses = {(prop.name, prop.mass) for prop in revised.props}
+            kept = {None, *(p.name for p in self.shot.props if (p.name, p.mass) in masses)}
+            changes["props"] = self.shot.props
+            changes["beats"] = tuple(
+                replace(beat, task=None) if beat.task and beat.task.prop not in kept else beat
+                for beat in revised.beats
+            )
+        self.shot, self.obstacles, self._revised = (
+            replace(self.shot, **changes),
+            revised.props,
+            True,
+        )
         self._lay_out()
         ended, self._ended = self._ended, []
         for beat, index, afterwards in ended:

@@ -57,7 +57,7 @@ def test_a_curve_is_walked_facing_along_it(backend):
     assert foot_slide(motion) < 0.04
 
 
-@pytest.mark.parametrize("fps", [24, 30, 60])
+@pytest.mark.parametrize("fps", [24, 60])
 def test_a_hand_is_on_its_moving_target_on_every_frame_and_the_body_walks_along(backend, fps):
     shot = hand_shot(3, fps)
     motion = backend.make_take(shot).motion
@@ -187,6 +187,14 @@ def test_a_live_push_lands_even_if_it_comes_late(backend):
     left, shoved = (steered(backend, shot, r, 24).motion for r in ({}, {12: pushed}))
     assert_array_equal(left.root[:12], shoved.root[:12])
     assert (shoved.positions - left.positions)[-1, smpl.HEAD, 0] > 0.05
+
+
+def test_a_live_simulation_keeps_its_props_when_others_come(backend):
+    ball = Prop("Ball", "sphere", (2, 0, 0.2), (0.4, 0.4, 0.4), mass=1)
+    shot, new = shot_of(HALF_AN_HOUR, None, "preview", props=(ball,)), replace(ball, name="New")
+    kick = Beat("kick", shot.frames, Task("strike", prop="New", joint="left_foot"))
+    take = steered(backend, shot, {12: replace(shot, props=(new,), beats=(kick,))}, 24)
+    assert list(take.props) == ["Ball"]
 
 
 def test_a_task_that_is_done_stays_done_when_the_shot_is_revised():

@@ -1,0 +1,117 @@
+"""DiP's way to a key, through the shipped weights and before the in-betweener lands it."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from bodydouble.backend.closed_loop import play
+from bodydouble.backend.diffusion.weights import SHIPPED, load_weights, save_weights
+from bodydouble.backend.dip.director import Director
+from bodydouble.backend.dip.leading import is_mid_stride
+from bodydouble.backend.dip.model import load_dip
+from bodydouble.backend.evaluation.bench_tasks import _seated
+from bodydouble.backend.evaluation.measures import foot_slide, footsteps, travel
+from bodydouble.backend.tasks.script import Script
+from bodydouble.backend.timeline import Timeline
+from bodydouble.bridge.paths import Velocity
+from bodydouble.bridge.shot import Prop, Shot, Target
+from bodydouble.rigs import smpl
+from bodydouble.rigs.motion import concatenate
+
+WEIGHTS = SHIPPED / "dip.safetensors"
+
+
+@pytest.fixture(scope="module")
+def director():
+    return Director(load_dip(WEIGHTS), encode=None)
+
+
+@pytest.fixture(scope="module")
+def without_adapter(tmp_path_factory):
+    tensors, about = load_weights(WEIGHTS, "dip")
+    older = {name: tensor for name, tensor in tensors.items() if "key_adapter" not in name}
+    assert len(older) < len(tensors)
+    path = tmp_path_factory.mktemp("weights") / "older.safetensors"
+    save_weights(path, "dip", older, about)
+    return Director(load_dip(path), encode=None)
+
+
+def played(planner, frames, key=None, **settings):
+    timeline = Timeline(Shot((1, frames), physics="off", **settings))
+    steps = play(timeline, Script(timeline), planner, None, key=key)
+    return concatenate([piece for piece, _ in steps])
+
+
+def miss(motion, key):
+    return np.linalg.norm(motion.positions[-1] - key.positions[0], axis=-1).max()
+
+
+def last_speed(motion):
+    return travel(motion[-3:]) * 15
+
+
+@pytest.mark.parametrize(
+    ("frames", "key"),
+    [
+        (150, smpl.standing().moved((1, 3, 0), 1.5)),
+        (75, smpl.standing().moved((-1.5, -1, 0), -2)),
+        (150, _seated(0.42, 0.38).moved((2, -2, 0), 3)),
+    ],
+    ids=["behind", "aside", "seated"],
+)
+def test_it_walks_to_a_far_key_and_comes_to_rest_on_it(director, frames, key):
+    motion = played(director, frames, key)
+    assert len(motion) == frames
+    assert miss(motion, key) < 0.07
+    assert last_speed(motion) < 0.4
+    assert footsteps(motion) >= 2
+    assert foot_slide(motion) < 0.05
+
+
+def test_it_does_not_brake_for_a_key_in_mid_stride(director):
+    run = played(director, 100, velocities=(Velocity((1, 100), 3.0),))
+    key = run[-1:].moved((0.5, 0.3, 0))
+    assert is_mid_stride(key)
+    motion = played(director, 40, key, history=run[:60])
+    assert miss(motion, key) < 0.08
+    assert last_speed(motion) == pytest.approx(3, abs=0.8)
+
+
+def test_a_key_is_reached_at_any_place_and_size(director):
+    character = smpl.SKELETON.scaled(0.6)
+    start = smpl.standing(character).moved((300, -200, 0), 2)
+    key = smpl.standing(character).moved((300.8, -199.5, 0), 1)
+    assert miss(played(director, 70, key, character=character, history=start), key) < 0.04
+
+
+def test_a_target_and_an_obstacle_on_the_way_to_a_key(director):
+    key, target = smpl.standing().moved((1, -4.5, 0)), Target("pelvis", 50, (1, -0.8, None))
+    crate = Prop("Crate", "box", (1, -2.7, 0.5), (0.6, 0.6, 1), avoid=True)
+    motion = played(director, 190, key, targets=(target,), props=(crate,))
+    assert_allclose(motion.root[49, :2], (1, -0.8), atol=0.02)
+    assert np.abs(motion.root[:, :2] - (1, -2.7)).max(axis=1).min() > 0.55
+    assert miss(motion, key) < 0.07
+
+
+def test_variation_is_how_far_seeds_differ(director):
+    key = smpl.standing().moved((0, -0.8, 0))
+
+    def spread(variation):
+        one, other = (played(director, 45, key, seed=s, variation=variation) for s in (1, 2))
+        return np.linalg.norm(one.positions - other.positions, axis=-1).mean()
+
+    assert spread(0) == 0
+    assert spread(1) > max(spread(0.3), 0.02)
+
+
+def test_the_adapter_changes_nothing_without_a_key(director, without_adapter):
+    targets = (Target("pelvis", 50, (1, -1, None)),)
+    ours, older = (played(each, 50, targets=targets) for each in (director, without_adapter))
+    assert_array_equal(ours.positions, older.positions)
+
+
+def test_weights_without_an_adapter_still_reach_a_key(director, without_adapter):
+    key = smpl.standing().moved((0.3, -1, 0), 0.5)
+    ours, older = (played(each, 50, key) for each in (director, without_adapter))
+    assert miss(older, key) < 0.07
+    assert np.abs(ours.positions - older.positions).max() > 0.01
