@@ -11,7 +11,8 @@ from .rollout import Pilot
 from .space import COURSE, HORIZONS, OUTLOOK, ROOT, StepSpace
 
 # In standard deviations of the guess's error. More would only tear the pose apart.
-_FARTHEST = 4.0
+_FARTHEST, _RISING = 4.0, 2.0
+_LOWEST_PELVIS, _LOWEST_HEAD, _HIGHEST_WRIST = 0.9, 1.49, 1.15
 # A limb only partly follows its outlook, so that is led on by what the limb lags.
 _INSISTENCE = 1.5
 
@@ -25,6 +26,30 @@ def along(space: StepSpace, course: Course) -> Pilot:
         def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
             painted = space.outlook_code(wanted, guess, slice(0, COURSE), _FARTHEST)
             return torch.cat([painted, code[:, COURSE:]], dim=1)
+
+        return edit
+
+    return pilot
+
+
+def upright(space: StepSpace, root: Pilot | None) -> Pilot:
+    """Keep the pelvis and head up and the wrists down, after whatever leads the root.
+
+    Nothing else would stop a character that waits on its target from squatting or gesturing.
+    """
+    low, high = (space.scale.new_full((space.code_size,), sign * torch.inf) for sign in (-1, 1))
+    low[COURSE], low[COURSE + 3] = _LOWEST_PELVIS, _LOWEST_HEAD
+    high[[COURSE + 6, COURSE + 9]] = _HIGHEST_WRIST
+    scale = nn.functional.pad(space.scale, (0, space.frame_size), value=1)
+    farthest = _RISING * space.spread
+
+    def pilot(index: int, recent: Tensor) -> Edit:
+        first = root(index, recent) if root else None
+
+        def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
+            least, most = (low - guess) / scale, (high - guess) / scale
+            code = first(code, step, guess) if first else code
+            return code.clamp(least.minimum(farthest), most.maximum(-farthest))
 
         return edit
 

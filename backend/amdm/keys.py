@@ -7,7 +7,7 @@ from torch import Tensor
 from ...rigs.arrays import smoothstep
 from ..diffusion.features import HEADING
 from .course import Course
-from .inpainting import along
+from .inpainting import along, upright
 from .model import Amdm, Edit, returning
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
 from .space import FARTHEST_KEY, HORIZONS, OUTLOOK, State
@@ -33,7 +33,7 @@ def conditioned(
     if far:
         course = Course.through(np.array([[count - 1, *key[0, :3].tolist()]]), far, rests=False)
         noise = draw_noise(model, rng, far, 1, scaled(STEERED, variation))
-        pilot = along(model.space, course.to(recent.device))
+        pilot = upright(model.space, along(model.space, course.to(recent.device)))
         made = torch.cat([made, roll(model, State.free(recent), noise, pilot)[0]], dim=1)
     noise = draw_noise(model, rng, count - far, 1, scaled(FREE, variation))
     near = roll(model, towards(made[:, -2:], key, count - far), noise)[0]

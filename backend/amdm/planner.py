@@ -1,21 +1,20 @@
 """A-MDM as the engine of a shot."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
+from ..diffusion.view import posed
 from ..diffusion.weights import SHIPPED
 from ..pin.goals import Goal
 from ..planning import NO_AIMS, Aims, Texts
 from . import asks, keys
 from .controller import Controller, load_controller
 from .course import Course
-from .inpainting import along, with_ends
+from .inpainting import along, upright, with_ends
 from .model import Amdm, load_amdm
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
 from .search import course_score, search
@@ -42,10 +41,7 @@ class AmdmPlanner:
         aims: Aims = NO_AIMS,
     ) -> Motion:
         """The plan that follows ``past``, before pinning. With nothing asked, a random sample."""
-        if not aims.key and np.allclose(past.rotations[-1, 1:], np.eye(3), atol=0.02):
-            # The rest pose is a rig that nobody has posed, not someone holding their arms out.
-            past = replace(past, rotations=past.rotations @ smpl.standing(past.skeleton).rotations)
-        model, stage = self.model, Stage(self.model.space, past)
+        model, stage = self.model, Stage(self.model.space, past if aims.key else posed(past))
         state, left = State.free(stage.recent), aims.key_frame + 1
         if aims.key:
             state = keys.towards(stage.recent, stage.key(aims.key), left)
@@ -56,9 +52,11 @@ class AmdmPlanner:
         if course and not searches:
             inpaints = aims.control == "inpaint"
             pilot = along(model.space, course) if inpaints else self.controller.pilot(model, course)
-        pilot = with_ends(
-            model.space, stage.recent.new_tensor(asks.ends(marks, PLAN_FRAMES)), pilot
-        )
+        ends = stage.recent.new_tensor(asks.ends(marks, PLAN_FRAMES))
+        if not ends.isnan().all():
+            pilot = with_ends(model.space, ends, pilot)
+        elif course and not (aims.key and left <= FARTHEST_KEY):
+            pilot = upright(model.space, pilot)
         if course and searches:
             frames = search(model, state, PLAN_FRAMES, course_score(course), rng, pilot)
         else:

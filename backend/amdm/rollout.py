@@ -14,8 +14,8 @@ Pilot = Callable[[int, Tensor], Edit | None]
 # How much noise goes into the course, the ends of the body and the frame.
 Temper = tuple[float, float, float]
 
-FREE: Temper = (1.0, 1.0, 1.0)
-STEERED: Temper = (0.3, 0.6, 0.6)
+FREE: Temper = (1.2, 0.7, 0.6)
+STEERED: Temper = (0.3, 0.4, 0.5)
 # Noise that changed wholly on every frame would shake the body and never move it.
 _PERSISTENCE = 0.7
 
@@ -34,7 +34,7 @@ def draw_noise(
     for frame in range(1, frames):
         noise[frame] *= (1 - _PERSISTENCE**2) ** 0.5
         noise[frame] += _PERSISTENCE * noise[frame - 1]
-    noise *= np.repeat(np.float32(temper), (COURSE, OUTLOOK - COURSE, size - OUTLOOK))
+    noise *= np.repeat(np.array(temper, np.float32), (COURSE, OUTLOOK - COURSE, size - OUTLOOK))
     return torch.from_numpy(noise).to(model.space.spread.device)
 
 

@@ -13,7 +13,8 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ..amdm.controller import ACTION_LIMIT, DECISION_FRAMES, OBSERVED, Controller, observe
 from ..amdm.course import Course
-from ..amdm.model import Amdm
+from ..amdm.inpainting import upright
+from ..amdm.model import Amdm, Edit
 from ..amdm.rollout import STEERED, draw_noise, roll
 from ..amdm.space import COURSE, ROOT, State
 from ..amdm.stage import Stage
@@ -79,14 +80,12 @@ class ControlTasks(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         model, course, now = self._model, self._course, self._now
         aimed = course.places(now, self.recent[:, 1, :2], now.new_tensor([DECISION_FRAMES]))[0]
-        made, _ = roll(
-            model,
-            State.free(self.recent),
-            draw_noise(model, self._rng, DECISION_FRAMES, self.num_envs, STEERED),
-            lambda i, recent: self._controller.edit(
-                model, course.wanted(now + i, recent), self._action
-            ),
-        )
+
+        def pilot(index: int, recent: Tensor) -> Edit:
+            return self._controller.edit(model, course.wanted(now + index, recent), self._action)
+
+        noise = draw_noise(model, self._rng, DECISION_FRAMES, self.num_envs, STEERED)
+        made, _ = roll(model, State.free(self.recent), noise, upright(model.space, pilot))
         made = torch.cat([self.recent, made], dim=1)
         self.recent, self._now = made[:, -2:].clone(), now + DECISION_FRAMES
         rewards = self._rewards(made, aimed[:, 0])

@@ -69,7 +69,7 @@ def train_amdm(
     ):
         batches.students = int(config.batch * _STUDENTS * min(progress.spent / _STUDENTS_BY, 1))
         if progress.saved:
-            validation_loss = held_out and _steady_loss(model, held_out)
+            validation_loss = _steady_loss(model, held_out) if held_out else None
             provenance = {
                 "hours_of_motion": round(len(footage.frames) / 2 / FPS / 3600, 2),
                 "samples": progress.step * config.batch,

@@ -49,7 +49,8 @@ def train_controller(
     model, controller = load_amdm(model_path).to(device), Controller(config.width).to(device)
     run = {"model_sha256": hashlib.sha256(model_path.read_bytes()).hexdigest(), "seed": seed}
     checkpoint, identity = output.with_name(output.name + ".checkpoint"), run | asdict(config)
-    saved, about = {}, {"step": 0, "seconds": 0.0, "loss": 0.0}
+    saved: dict[str, torch.Tensor] = {}
+    about = {"step": 0, "seconds": 0.0, "loss": 0.0}
     if checkpoint.exists():
         saved, about = read_checkpoint(checkpoint, identity)
     step, seconds, loss = int(about["step"]), about["seconds"], about["loss"]
