@@ -109,7 +109,7 @@ def _size(rig: Object) -> float:
     """Roughly, against the default character. An object's scale may only make up for its units."""
     tails = np.empty(3 * len(rig.data.bones), np.float32)
     rig.data.bones.foreach_get("tail_local", tails)
-    heights = _moved(tails.reshape(-1, 3), rig.matrix_world)[:, 2]
+    heights = _moved(tails.reshape(-1, 3).astype(float), rig.matrix_world)[:, 2]
     return float(np.ptp(heights)) / _HEIGHT if len(heights) else 1.0
 
 

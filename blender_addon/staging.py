@@ -95,12 +95,12 @@ def stage(scene: Scene, rig: Object, existing: bool = False) -> Staging:
             return _stage_animation(scene, rig, outline(scene, rig, (first, last), physics="final"))
         beats = listed_beats(rig)
         spans = [beat.frames for beat in beats]
-        spans += [sorted((path.frame_start, path.frame_end)) for path in rig.bodydouble.paths]
+        spans += [(path.frame_start, path.frame_end) for path in rig.bodydouble.paths]
         if not spans:
             raise InputError(
                 'There is no beat. Add one and say what happens, such as "walk forward".'
             )
-        frames = min(span[0] for span in spans), max(span[1] for span in spans)
+        frames = min(map(min, spans)), max(map(max, spans))
         return stage_plan(scene, rig, outline(scene, rig, frames, beats=beats))
 
 

@@ -125,6 +125,8 @@ def demote(rig: Object) -> None:
     for prop in moved_props(rig):
         release(prop)
     rig.bodydouble.followed = None
+    if rig.bodydouble.active_take >= 0:
+        rig.bodydouble.takes.remove(rig.bodydouble.active_take)
     action_of(rig).property_unset("bodydouble")
 
 

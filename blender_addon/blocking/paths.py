@@ -71,7 +71,7 @@ def curve_points(item: Object) -> FloatArray:
     if item.type != "CURVE" or len(item.data.splines) != 1:
         raise InputError(f'The path "{item.name}" must be a curve with exactly one spline.')
     with ExitStack() as undo:
-        line = item.data.copy()
+        line: Any = item.data.copy()
         undo.callback(bpy.data.curves.remove, line)
         line.bevel_mode, line.bevel_depth, line.extrude, line.offset = "ROUND", 0, 0, 0
         line.dimensions, line.splines[0].resolution_u = "3D", _SMOOTHNESS

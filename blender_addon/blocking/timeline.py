@@ -72,8 +72,9 @@ def draw_lane() -> None:
         fill(left, right, top - 4 * scale, top + scale, _TARGET)
 
 
-def _pointed_frame(context: Context, event: Event) -> float:
-    return context.region.view2d.region_to_view(event.mouse_region_x, 0)[0]
+def _pointed_frame(context: Context, event: Event, further: float = 0) -> float:
+    view: Any = context.region.view2d
+    return view.region_to_view(event.mouse_region_x + further, 0)[0]
 
 
 class _InLane(Operator):
@@ -97,10 +98,10 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
     def invoke(self, context: Context, event: Event) -> Outcome:
         if not self.is_hit(context, event):
             return {"PASS_THROUGH"}
-        shot, view = edited_shot(context), context.region.view2d
+        shot = edited_shot(context)
         self.origin, self.before = _pointed_frame(context, event), _ranges(shot)
-        edge = event.mouse_region_x + _EDGE * context.preferences.system.ui_scale
-        self.grip = grip_at(self.before, self.origin, view.region_to_view(edge, 0)[0] - self.origin)
+        edge = _pointed_frame(context, event, _EDGE * context.preferences.system.ui_scale)
+        self.grip = grip_at(self.before, self.origin, edge - self.origin)
         self.active = shot.active_beat
         if self.grip:
             shot.active_beat = self.grip.index
@@ -172,7 +173,7 @@ class BODYDOUBLE_OT_name_beat(_InLane):
 def add_keymap() -> None:
     """Clicks outside the lane are passed on, so the Timeline works as ever."""
     if config := bpy.context.window_manager.keyconfigs.addon:
-        keymap = config.keymaps.new(name="Dopesheet", space_type="DOPESHEET_EDITOR")
+        keymap: Any = config.keymaps.new(name="Dopesheet", space_type="DOPESHEET_EDITOR")
         for name, value in (("drag_beat", "PRESS"), ("name_beat", "DOUBLE_CLICK")):
             item = keymap.keymap_items.new(f"bodydouble.{name}", "LEFTMOUSE", value)
             _keymaps.append((keymap, item))

@@ -88,10 +88,7 @@ def load(action: Action | None) -> Ledger:
         data["unkeyed"],
         data["borrowed"],
         _unpacked(data["seen"]),
-        [
-            Gap(End(*start[:2], _unpacked(start[2])), End(*end[:2], _unpacked(end[2])), digest)
-            for start, end, digest in data["gaps"]
-        ],
+        [Gap(_end(*start), _end(*end), digest) for start, end, digest in data["gaps"]],
         data["has_take"],
     )
 
@@ -123,6 +120,10 @@ def store(action: Action, curves: list[FCurve], ledger: Ledger) -> None:
 
 def _listed(end: End) -> list[Any]:
     return [end.time, end.is_whole, _packed(end.pose)]
+
+
+def _end(time: float, is_whole: bool, pose: str) -> End:
+    return End(time, is_whole, _unpacked(pose))
 
 
 def _packed(values: NDArray[Any]) -> str:

@@ -127,7 +127,8 @@ def _row_of(rows: list[list[float]], frame: float, value: float | None) -> list[
 
 def _rekeyed(curves: list[FCurve], ledger: Ledger) -> FloatArray:
     """Frames keyed with no change to the pose, which only a key on the bone's scale betrays."""
-    filled, others = defaultdict(list), defaultdict(list)
+    filled: dict[str, list[FCurve]] = defaultdict(list)
+    others: dict[str, list[FCurve]] = defaultdict(list)
     for curve in curves if ledger.generated else ():
         if (channel := channel_of(curve)) and channel[0] and not _is_switch(curve):
             (filled if name_of(curve) in ledger.generated else others)[channel[0]].append(curve)

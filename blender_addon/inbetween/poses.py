@@ -2,18 +2,21 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
-from bpy.types import Object
+import numpy as np
+from bpy.types import FCurve, Object
 
 from ...bridge.keys import KEY_PARTS, PINS
 from .. import keyframes
 from ..binding import Binding, key_parts
 from ..curves import channel_of, own_curves
+from ..keyframes import SAME_FRAME
 from ..pose import Channel
 from .constraints import controls, limb_of
 
+_SAME_VALUE = 1e-5
 _LEGS = {part for pin in PINS if pin.endswith("ankle") for part in limb_of(pin)}
 
 
@@ -23,11 +26,13 @@ class Keyed:
 
     Attributes:
         time: Where the keys are, which may be between two frames.
+        is_settled: Nothing that lacks a key here is on its way from one value to another.
     """
 
     time: float
     parts: tuple[str, ...] = KEY_PARTS
     pins: tuple[str, ...] = ()
+    is_settled: bool = True
 
     @property
     def frame(self) -> int:
@@ -36,11 +41,6 @@ class Keyed:
     @property
     def is_whole(self) -> bool:
         return len(self.parts) == len(KEY_PARTS)
-
-    @property
-    def covered(self) -> set[str]:
-        """Its parts, and those that its pins pose."""
-        return set(self.parts).union(*map(limb_of, self.pins))
 
     def whole(self) -> "Keyed":
         return replace(self, parts=KEY_PARTS, pins=())
@@ -57,39 +57,38 @@ class _Found:
 def keyed_frames(rig: Object, binding: Binding) -> list[Keyed]:
     """In order. The rig's Action must have no generated keys."""
     found: dict[int, _Found] = defaultdict(_Found)
-    is_body: dict[Channel, bool] = {}
-    for curve in own_curves(rig):
-        channel = channel_of(curve)
-        if channel is None or not channel[0] or curve.mute:
-            continue
-        if channel not in is_body:
-            is_body[channel] = any(key_parts(binding, {channel}))
-        for time in keyframes.points(curve)[:, 0].tolist() if is_body[channel] else ():
+    curves = []
+    for curve, holds in _body_curves(rig, binding):
+        if len(points := keyframes.points(curve)):
+            curves.append(points)
+        for time in points[:, 0].tolist():
             entry = found[_nearest(time)]
             entry.times.add(time)
-            entry.channels.add(channel)
-    for item, bone, parts, pins in ((rig, "", {"root"}, set()), *controls(rig, binding)):
-        for curve in own_curves(item):
-            if (channel := channel_of(curve)) and channel[0] == bone and not curve.mute:
-                turns = item == rig and not bone and "rotation" in channel[1]
-                for time in keyframes.points(curve)[:, 0].tolist():
-                    entry = found[_nearest(time)]
-                    entry.times.add(time)
-                    entry.parts |= {"pelvis"} if turns else parts
-                    entry.pins |= pins
+            entry.channels |= holds.channels
+            entry.parts |= holds.parts
+            entry.pins |= holds.pins
+    frames = np.array(sorted(found))
+    is_settled = np.ones(len(frames), bool)
+    for times, values in (points.T for points in curves):
+        keyed, changes = np.floor(times + 0.5), np.abs(np.diff(values)) > _SAME_VALUE
+        is_settled &= (
+            np.isin(frames, keyed) | ~np.r_[False, changes, False][keyed.searchsorted(frames)]
+        )
 
     meanings: dict[frozenset[Channel], tuple[tuple[str, ...], tuple[str, ...]]] = {}
     keys = []
-    for frame, entry in sorted(found.items()):
+    for frame, settled in zip(frames.tolist(), is_settled.tolist(), strict=True):
+        entry = found[frame]
         channels = frozenset(entry.channels)
         if channels not in meanings:
             meanings[channels] = key_parts(binding, channels)
         named, pinned = meanings[channels]
         time = min(entry.times, key=lambda time: abs(time - frame))
         key = Keyed(
-            frame if abs(time - frame) < keyframes.SAME_FRAME else time,
+            frame if abs(time - frame) < SAME_FRAME else time,
             tuple(part for part in KEY_PARTS if part in named or part in entry.parts),
             tuple(pin for pin in PINS if pin in pinned or pin in entry.pins),
+            settled,
         )
         if key.parts or key.pins:
             keys.append(key.whole() if key.is_whole else key)
@@ -99,23 +98,36 @@ def keyed_frames(rig: Object, binding: Binding) -> list[Keyed]:
 def as_meant(keys: list[Keyed], travels: Callable[[Keyed, Keyed], bool]) -> list[Keyed]:
     """Make whole the keys in which the animator means the pose that they see.
 
-    Those are the first, the last, and each that keys all that has any keys. But where the body is
-    on its way and the legs were never posed, they mean it to walk through.
+    Those are the first, the last, and each on which the bones with no key are at rest. But where
+    the body is on its way and the legs are not posed, they mean it to walk through.
 
     Args:
         travels: Whether the body goes somewhere else from one key to another.
     """
-    animated = set().union(*(key.covered for key in keys))
 
     def is_pose(index: int) -> bool:
         if index in (0, len(keys) - 1):
             return True
         before, key, after = keys[index - 1 : index + 2]
-        return key.covered == animated and (
-            bool(animated & _LEGS) or not (travels(before, key) and travels(key, after))
-        )
+        has_legs = bool(_LEGS & {*key.parts, *key.pins})
+        return key.is_settled and (has_legs or not (travels(before, key) and travels(key, after)))
 
     return [key.whole() if is_pose(index) else key for index, key in enumerate(keys)]
+
+
+def _body_curves(rig: Object, binding: Binding) -> Iterator[tuple[FCurve, _Found]]:
+    """Each curve that poses the body, with what its keys stand for."""
+    for curve in own_curves(rig):
+        if (channel := channel_of(curve)) is None or curve.mute:
+            continue
+        if not channel[0]:
+            yield curve, _Found(parts={"pelvis" if "rotation" in channel[1] else "root"})
+        elif any(key_parts(binding, {channel})):
+            yield curve, _Found(channels={channel})
+    for item, bone, parts, pins in controls(rig, binding):
+        for curve in own_curves(item):
+            if (channel := channel_of(curve)) and channel[0] == bone and not curve.mute:
+                yield curve, _Found(parts=parts, pins=pins)
 
 
 def _nearest(time: float) -> int:

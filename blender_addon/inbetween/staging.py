@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
+from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Action, Object, Scene
 
 from ...bridge.keys import Key
 from ...bridge.shot import Shot
@@ -119,7 +120,7 @@ def _staged(
     for frame in range(first, last + 1):
         stop = by_frame.get(frame)
         time = stop.key.time if stop else frame
-        if stop and stop.rig_key and time in written:
+        if stop and stop.pose and stop.rig_key and time in written:
             key, pose, seen = stop.key, stop.pose, stop.rig_key
         elif stop or time not in written:
             go_to(scene, time)
@@ -167,7 +168,7 @@ def _staged(
 def _scratch(rig: Object) -> Iterator[None]:
     """Let the rig play a copy of its Action, to be changed at will and then thrown away."""
     action, slot = action_of(rig), slot_of(rig)
-    copy = action.copy()
+    copy = cast(Action, action.copy())
     states = [(each, each.enabled) for bone in rig.pose.bones for each in bone.constraints]
     with unfollowed():
         assign(rig, copy, slot)

@@ -81,7 +81,7 @@ def write_inbetweens(rig: Object, staging: Staging, motion: Motion, ledger: Ledg
 
 def trim(rig: Object, ledger: Ledger, limits: tuple[float, float]) -> None:
     """Remove the generated keys that lie beyond these times."""
-    first, last = rig.animation_data.action.curve_frame_range
+    first, last = rig.animation_data.action.curve_frame_range[:]
     if first < limits[0] - SAME_FRAME:
         strip(rig, ledger, last=limits[0] - 2 * SAME_FRAME)
     if last > limits[1] + SAME_FRAME:

@@ -1,5 +1,8 @@
 """Bake what the character plays into its final form: in place, with fewer keys, or as a strip."""
 
+# Blender's stubs make the context's scene and a copy of an object optional, which they never are.
+# mypy: no-strict-optional
+
 import json
 import math
 from dataclasses import replace

@@ -1,5 +1,8 @@
 """A wireframe double of the character that plays another Action, to compare a take with."""
 
+# Blender's stubs make the context's scene and a copy of an object optional, which they never are.
+# mypy: no-strict-optional
+
 import bpy
 from bpy.types import Action, Object
 

@@ -1,5 +1,8 @@
 """What a take remembers of its shot: the panel's settings, and where its objects stood."""
 
+# Blender's stubs make the context's scene and a copy of an object optional, which they never are.
+# mypy: no-strict-optional
+
 import json
 from typing import Any
 

@@ -1,5 +1,8 @@
 """Going through a character's takes, and discarding them."""
 
+# Blender's stubs make the context's scene and a copy of an object optional, which they never are.
+# mypy: no-strict-optional
+
 import bpy
 from bpy.types import Action, Object
 
@@ -45,11 +48,11 @@ def discard(rig: Object, takes: list[Action]) -> None:
         if take in _in_use(rig) or take.library:
             continue
         parts = {part.action for part in take.bodydouble.props}
-        for later in bpy.data.actions:
-            if later != take and not later.library:
-                parts -= {part.action for part in later.bodydouble.props}
-                if later.bodydouble.previous == take:
-                    later.bodydouble.previous = take.bodydouble.previous
+        for other in bpy.data.actions:
+            if other != take and not other.library:
+                parts -= {part.action for part in other.bodydouble.props}
+                if other.bodydouble.previous == take:
+                    other.bodydouble.previous = take.bodydouble.previous
         bpy.data.batch_remove([take, *(parts - _in_use(rig) - {None})])
 
 

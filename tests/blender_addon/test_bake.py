@@ -1,5 +1,6 @@
 """The baked armature, measured in the world, against the puppet's exact motion."""
 
+import addon_utils
 import bpy
 import numpy as np
 import pytest
@@ -200,4 +201,16 @@ def test_a_saved_file_keeps_the_shot_the_take_and_their_version(rig, sent_shot, 
     assert rig.bodydouble.version == rig.animation_data.action.bodydouble.version == 1
     assert rig.bodydouble.targets[0].empty.name == "Pelvis Target"
     assert stored_report(rig.animation_data.action).targets[0].name == "Pelvis Target"
+    assert_plays_the_take(rig, sent_shot())
+
+
+def test_nothing_relies_on_another_add_on(scene, sent_shot):
+    for name in list(bpy.context.preferences.addons.keys()):
+        addon_utils.disable(name, default_set=True)
+    bpy.ops.bodydouble.add_character()
+    rig = scene.bodydouble.character
+    set_beats(rig, ("spin", 1, 5))
+    generate()
+
+    assert not bpy.context.preferences.addons
     assert_plays_the_take(rig, sent_shot())

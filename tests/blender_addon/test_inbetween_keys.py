@@ -205,6 +205,27 @@ def test_bones_that_have_no_keys_keep_their_pose_on_every_key(rig, sent_shot):
     assert_same_poses(bone_matrices(rig, [1, 8, 16]), keyed)
 
 
+def test_keying_only_what_changed_holds_the_pose_that_is_seen(rig, sent_shot):
+    block(rig, {1: POSES[1]})
+    block(rig, {frame: POSES[frame] for frame in (8, 16)}, ["left_elbow", "spine1"])
+    block(rig, {24: POSES[24]}, ["left_elbow"])
+    keyed = bone_matrices(rig, [1, 8, 16, 24])
+    inbetween()
+
+    assert held(sent_shot()) == dict.fromkeys([1, 8, 16, 24], "whole")
+    assert_same_poses(bone_matrices(rig, [1, 8, 16, 24]), keyed)
+
+
+@pytest.mark.parametrize(("fps", "base", "first"), [(24, 1.001, 1001), (60, 1, -5)])
+def test_any_rate_and_start_frame(scene, rig, sent_shot, fps, base, first):
+    scene.render.fps, scene.render.fps_base = fps, base
+    block(rig, {first: POSES[1], first + 8: POSES[8]})
+    inbetween()
+
+    assert (sent_shot().fps, sent_shot().frames) == (pytest.approx(fps / base), (first, first + 8))
+    assert_plays_the_shot(rig, sent_shot())
+
+
 def test_keys_on_the_object_alone_are_walked_through(rig, sent_shot):
     key(rig, "location", {1: (0, 0, 0), 10: (0, -1, 0), 20: (1, -2, 0), 30: (1, -2, 0)})
     for curve in own_curves(rig):
