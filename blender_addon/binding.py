@@ -18,7 +18,7 @@ from ..rigs.transfer import BodyPoses, from_rig, joined, stretch, to_rig
 from .pose import Channel, write_pose
 from .rigging.keys import parts_and_pins
 from .rigging.layout import Layout, read_layout
-from .rigging.mechanism import rotation_of
+from .rigging.mechanism import rotation_of, scale_of
 from .rigging.model import body_mass as body_mass
 from .rigging.solve import RigKey as RigKey
 from .rigging.solve import solve
@@ -26,8 +26,8 @@ from .rigging.stance import floor_height, read_stance
 from .rigging.tree import chosen_bones, is_rigify, read_tree
 
 _LONGEST_LEG = 20.0
-# For a character of the default size. Less than this is eased back in around keys.
-_MOST_STRETCH = 0.05
+# Metres out of place, at the default size. A take undoes a bone's move, but keeps its scale.
+_MOST_MOVED, _MOST_SCALED = 0.05, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +155,9 @@ def to_motion(binding: Binding, matrices: FloatArray, fps: float, checked: int =
     poses, body = _poses(binding, matrices), binding.fit.body
     if checked and not binding.stretches:
         astray = np.linalg.norm(stretch(binding.fit, poses)[-checked:], axis=-1).max(axis=0)
-        if strays := np.flatnonzero(astray > _MOST_STRETCH * smpl.size(binding.skeleton)).tolist():
+        scaled = np.abs(scale_of(matrices[-checked:]) / binding.size - 1).max(axis=(0, 2)) > 0.01
+        most = np.where(scaled[list(body.parents)], _MOST_SCALED, _MOST_MOVED)
+        if strays := np.flatnonzero(astray > most * smpl.size(binding.skeleton)).tolist():
             name, parent = body.names[strays[0]], body.names[body.parents[strays[0]]]
             raise InputError(
                 f'In the pose, the bone "{name}" is moved or "{parent}" is scaled. A take only '

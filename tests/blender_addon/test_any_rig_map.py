@@ -79,6 +79,18 @@ def test_a_rig_that_is_no_humanoid_is_refused_by_what_it_lacks(scene, kind, chan
     assert scene_state(rig) == before
 
 
+def test_a_scaled_leg_is_refused_but_a_scaled_body_or_head_is_not(scene):
+    rig = build("bare")
+    rig.pose.bones["Hips"].scale = rig.pose.bones["Head"].scale = (1.3, 1.3, 1.3)
+    rig.pose.bones["LeftThigh"].scale.y = 1.05
+    with pytest.raises(InputError, match='"LeftThigh" is scaled'):
+        perform(rig)
+
+    rig.pose.bones["LeftThigh"].scale.y = 1
+    assert misses(rig, perform(rig))[smpl.ANKLES].max() < 0.001
+    assert rig.pose.bones["Head"].scale.x == pytest.approx(1.3)
+
+
 def test_twist_segments_within_a_limb_are_not_taken_for_its_joints(scene):
     def split(bones):
         for name in ("LeftThigh", "RightThigh", "LeftForeArm", "RightForeArm"):
