@@ -10,8 +10,9 @@ from bpy.types import Context, Object, Scene, UILayout
 from . import session
 from .physics_properties import joint_label
 from .preferences import draw_status
-from .properties import action_of, character_of, in_scene, is_take
+from .properties import action_of, character_of, in_scene, is_take, reported_action, stored_report
 from .text import paragraph
+from .verdict import summary_lines
 from .widgets import ClosedPanel, Rows, ShotPanel, Sidebar, draw_list, draw_range, form
 
 _MAX_WARNINGS = 4
@@ -52,11 +53,15 @@ class BODYDOUBLE_PT_character(Sidebar):
             settings.prop(rig.bodydouble, "physics")
         _draw_job(layout, context, rig)
         if rig is not None:
-            _draw_timing(layout, context, rig)
+            _draw_warnings(layout, context, rig)
         draw_status(layout, context)
 
 
-def _draw_timing(layout: UILayout, context: Context, rig: Object) -> None:
+def _draw_warnings(layout: UILayout, context: Context, rig: Object) -> None:
+    """The Takes panel may be out of sight, and a failure must not be."""
+    report = None if session.state.job else stored_report(reported_action(rig))
+    if alerts := [line.text for line in summary_lines(report) if line.alert] if report else []:
+        paragraph(layout, context, f"{alerts[0]} See Takes below.", "ERROR", alert=True)
     for span in session.state.timing.get(rig.session_uid, ())[:_MAX_WARNINGS]:
         paragraph(layout.box(), context, span.text, "TIME")
 
@@ -118,10 +123,9 @@ class BODYDOUBLE_PT_targets(ShotPanel):
             row = self.layout.row()
             row.prop(target, "use_height")
             row.prop(target, "use_facing")
-            row = self.layout.row()
             row.prop(target, "is_moving")
             if target.is_moving:
-                row.prop(target, "frame_start")
+                self.layout.prop(target, "frame_start")
             self.layout.operator("bodydouble.check_timing", icon="TIME")
 
 

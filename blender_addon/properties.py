@@ -14,17 +14,16 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Action, Context, Object, PropertyGroup, Scene
+from bpy.types import Action, Object, PropertyGroup, Scene
 
-from ..bridge.directions import STRIKING_JOINTS
-from ..bridge.shot import TARGET_JOINTS
 from ..bridge.take import Report
 from ..rigs.errors import InputError
-from .blocking.properties import BodyDoublePath
+from .blocking.properties import JOINT_ITEMS as JOINT_ITEMS
+from .blocking.properties import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .curves import assign, slot_of
 from .inbetween.properties import BodyDoubleInbetween
 from .live.properties import BodyDoubleLive
-from .physics_properties import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush, joint_items
+from .physics_properties import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
 from .review.properties import BodyDoubleDelivery, BodyDoubleListedTake
 
 # Blender does not save a property that is still at its default, so this is always set by hand.
@@ -33,82 +32,8 @@ DATA_VERSION = 1
 # A custom property on the objects that make up a ghost.
 GHOST = "bodydouble_ghost"
 
-JOINT_ITEMS = joint_items(TARGET_JOINTS)
 _REPORTS_KEPT = 4
 _reports: dict[tuple[int, str], Report] = {}
-
-
-def _is_listed_prop(beat: Any, candidate: Object) -> bool:
-    return any(entry.object == candidate for entry in beat.id_data.bodydouble.props)
-
-
-class BodyDoubleBeat(PropertyGroup):
-    text: StringProperty(name="Text", description='What the character does, such as "walk forward"')
-    frame_start: IntProperty(name="Start", description="The beat's first frame", options=set())
-    frame_end: IntProperty(name="End", description="The beat's last frame", options=set())
-    task: EnumProperty(
-        name="Task",
-        description="Something to get done. The beat ends as soon as it is",
-        items=[
-            ("none", "No Task", "The beat lasts until its last frame", 0),
-            ("reach", "Reach", "Go to an empty's place on the ground", 1),
-            ("strike", "Strike", "Topple a movable prop with a hand or a foot", 2),
-            ("sit", "Sit", "Sit on a prop, from its -Y side, which an arrow shows", 3),
-            ("get_up", "Get Up", "Stand up", 4),
-        ],
-        options=set(),
-    )
-    empty: PointerProperty(type=Object, name="Goal", description="The object that marks the place")
-    prop: PointerProperty(
-        type=Object, name="Prop", description="One of the list of props", poll=_is_listed_prop
-    )
-    joint: EnumProperty(
-        name="With",
-        description="The hand or foot that strikes",
-        items=joint_items(STRIKING_JOINTS),
-        default="right_foot",
-        options=set(),
-    )
-
-
-def _joint_changed(target: Any, _context: Context) -> None:
-    target.use_height = target.joint != "pelvis"
-
-
-def _follow_changed(target: Any, context: Context) -> None:
-    if not target.is_property_set("frame_start"):
-        target.frame_start = target.frame - context.scene.render.fps
-
-
-class BodyDoubleTarget(PropertyGroup):
-    empty: PointerProperty(type=Object, name="Empty", description="The object that marks the place")
-    joint: EnumProperty(
-        name="Joint",
-        description="The part of the body that goes there",
-        items=JOINT_ITEMS,
-        update=_joint_changed,
-        options=set(),
-    )
-    frame: IntProperty(name="Frame", description="The frame on which it is there", options=set())
-    is_moving: BoolProperty(
-        name="Follow",
-        description="Stay on the empty as it moves, from an earlier frame up to the target's own",
-        update=_follow_changed,
-        options=set(),
-    )
-    frame_start: IntProperty(
-        name="From", description="The first frame on which it is followed", options=set()
-    )
-    use_height: BoolProperty(
-        name="Height",
-        description="Match the empty's height too, not only its place on the ground",
-        options=set(),
-    )
-    use_facing: BoolProperty(
-        name="Facing",
-        description="Turn the body to face along the empty's -Y axis, which an arrow shows",
-        options=set(),
-    )
 
 
 def _playing_take(shot: Any) -> int:
@@ -167,6 +92,7 @@ class BodyDoubleShot(PropertyGroup):
     )
     physics: EnumProperty(
         name="Physics",
+        description="For Generate and Live. In-between has its own setting",
         items=[
             ("off", "Off", "Bake the planned motion as it is. Fastest", 0),
             ("preview", "Preview", "A simulated body performs the plan, with limited help", 1),
@@ -327,7 +253,8 @@ def store_report(action: Action, report: Report) -> None:
     action.bodydouble.version = DATA_VERSION
     action.bodydouble.seed = str(report.seed)
     action.bodydouble.stamp = uuid.uuid4().hex
-    action.bodydouble.report = json.dumps(report.to_dict())
+    # `to_dict` copies every value, which would take longer than writing the keys does.
+    action.bodydouble.report = json.dumps(report, default=vars)
 
 
 def action_of(rig: Object) -> Action | None:

@@ -12,6 +12,7 @@ import bpy
 
 import bodydouble
 from bodydouble.blender_addon import marks, session
+from bodydouble.blender_addon.curves import own_curves
 
 FRAMES = 1000
 
@@ -42,6 +43,10 @@ def measure(label: str, press: Callable[[], Any]) -> None:
     )
 
 
+def count_keys(rig: bpy.types.Object) -> int:
+    return sum(len(curve.keyframe_points) for curve in own_curves(rig))
+
+
 def main() -> None:
     bpy.context.scene.render.fps = 30
     bpy.ops.bodydouble.add_character()
@@ -52,6 +57,11 @@ def main() -> None:
     measure("Over it, with physics", bpy.ops.bodydouble.generate)
     shot.inbetween.use_range, shot.inbetween.frame_start, shot.inbetween.frame_end = True, 500, 530
     measure("31 in-betweens in that", bpy.ops.bodydouble.inbetween)
+
+    rig = shot.id_data
+    before, shot.delivery.use_reduction = count_keys(rig), True
+    taken = milliseconds(bpy.ops.bodydouble.bake_take)
+    print(f"Bake Take with Reduce Keys: {taken:.0f} ms, from {before} keys to {count_keys(rig)}")
 
 
 if __name__ == "__main__":

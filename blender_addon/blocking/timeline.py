@@ -4,7 +4,7 @@
 # mypy: no-strict-optional
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import blf
 import bpy
@@ -18,7 +18,9 @@ from .lane import Frames, dragged, drawn, grip_at
 from .operators import recheck_timing
 
 # In pixels at an interface scale of 1. The lane lies over the scroll bar and any markers.
-_BOTTOM, _MARKERS, _HEIGHT, _EDGE, _FONT = 14, 42, 20, 7, 11
+_BOTTOM, _MARKERS, _HEIGHT, _EDGE, _FONT = 12, 42, 20, 7, 11
+# A Timeline with less than this above the lane, for its keys and its numbers, gets a thin one.
+_ABOVE, _THIN = 42, 7
 _LANE, _BEAT, _ACTIVE = (0, 0, 0, 0.25), (0.2, 0.33, 0.5, 0.95), (0.3, 0.5, 0.8, 1)
 _FAULTY, _GRIP, _TARGET = (0.65, 0.2, 0.17, 0.95), (1, 1, 1, 0.35), (1, 0.55, 0.15, 1)
 _keymaps: list[Any] = []
@@ -30,7 +32,13 @@ def _lane(context: Context) -> tuple[float, float] | None:
     if getattr(space, "mode", "") != "TIMELINE" or not scene.bodydouble.show_beats:
         return None
     bottom = _MARKERS if scene.timeline_markers and space.show_markers else _BOTTOM
-    return (bottom * scale, (bottom + _HEIGHT) * scale) if character_of(scene) else None
+    height = _HEIGHT if context.region.height >= (bottom + _HEIGHT + _ABOVE) * scale else _THIN
+    return (bottom * scale, (bottom + height) * scale) if character_of(scene) else None
+
+
+def _is_thin(context: Context) -> bool:
+    bottom, top = _lane(context)
+    return top - bottom < (_THIN + 1) * context.preferences.system.ui_scale
 
 
 def _ranges(shot: Any) -> list[Frames]:
@@ -48,7 +56,9 @@ def draw_lane() -> None:
     def across(frame: float) -> float:
         return view.view_to_region(frame, 0, clip=False)[0]
 
-    fill(0, width, bottom, top, _LANE)
+    is_thin = _is_thin(context)
+    if not is_thin:
+        fill(0, width, bottom, top, _LANE)
     blf.size(0, _FONT * scale)
     for index, beat in enumerate(shot.beats):
         left, right = across(beat.frame_start - 0.5), across(beat.frame_end + 0.5) - 1
@@ -59,6 +69,8 @@ def draw_lane() -> None:
         fill(left, right, bottom, top, colour)
         for edge in (left, right - 2 * scale):
             fill(edge, edge + 2 * scale, bottom, top, _GRIP)
+        if is_thin:
+            continue
         start = max(left, 0) + _EDGE * scale
         blf.enable(0, blf.CLIPPING)
         blf.clipping(0, start - 1, 0, right - _EDGE * scale, 2 * top)
@@ -102,6 +114,8 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
         self.origin, self.before = _pointed_frame(context, event), _ranges(shot)
         edge = _pointed_frame(context, event, _EDGE * context.preferences.system.ui_scale)
         self.grip = grip_at(self.before, self.origin, edge - self.origin)
+        if self.grip is None and _is_thin(context):
+            return {"PASS_THROUGH"}
         self.active = shot.active_beat
         if self.grip:
             shot.active_beat = self.grip.index
@@ -173,10 +187,12 @@ class BODYDOUBLE_OT_name_beat(_InLane):
 def add_keymap() -> None:
     """Clicks outside the lane are passed on, so the Timeline works as ever."""
     if config := bpy.context.window_manager.keyconfigs.addon:
-        keymap: Any = config.keymaps.new(name="Dopesheet", space_type="DOPESHEET_EDITOR")
-        for name, value in (("drag_beat", "PRESS"), ("name_beat", "DOUBLE_CLICK")):
-            item = keymap.keymap_items.new(f"bodydouble.{name}", "LEFTMOUSE", value)
-            _keymaps.append((keymap, item))
+        # The markers see a click at the foot of the Timeline first, even if there are none.
+        for home, space in (("Markers", "EMPTY"), ("Dopesheet", "DOPESHEET_EDITOR")):
+            keymap: Any = config.keymaps.new(name=home, space_type=cast(Any, space))
+            for name, value in (("drag_beat", "PRESS"), ("name_beat", "DOUBLE_CLICK")):
+                item = keymap.keymap_items.new(f"bodydouble.{name}", "LEFTMOUSE", value)
+                _keymaps.append((keymap, item))
 
 
 def remove_keymap() -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import FCurve, Object
 
 from ...bridge.keys import KEY_PARTS, PINS
+from ...rigs.errors import InputError
 from .. import keyframes
 from ..binding import Binding, key_parts
 from ..curves import channel_of, own_curves
@@ -118,7 +119,14 @@ def as_meant(keys: list[Keyed], travels: Callable[[Keyed, Keyed], bool]) -> list
 def _body_curves(rig: Object, binding: Binding) -> Iterator[tuple[FCurve, _Found]]:
     """Each curve that poses the body, with what its keys stand for."""
     for curve in own_curves(rig):
-        if (channel := channel_of(curve)) is None or curve.mute:
+        if (channel := channel_of(curve)) is None:
+            continue
+        if curve.mute:
+            if any(key_parts(binding, {channel})):
+                raise InputError(
+                    f'A {channel[1]} curve of the bone "{channel[0]}" is muted, so it could not '
+                    "play in-betweens. Unmute it or delete it, in the Graph Editor."
+                )
             continue
         if not channel[0]:
             yield curve, _Found(parts={"pelvis" if "rotation" in channel[1] else "root"})

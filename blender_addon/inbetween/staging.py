@@ -13,28 +13,23 @@ from bpy.types import Action, Object, Scene
 
 from ...bridge.keys import Key
 from ...bridge.shot import Shot
-from ...rigs import smpl
-from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from .. import keyframes
-from ..binding import Binding, bind, read_key, to_motion, world_matrices
-from ..curves import assign, channel_of, own_curves, slot_of
-from ..directions import directed, directions_within, listed_beats
-from ..pose import go_to, read_pose
+from ..binding import Binding, bind, read_key, to_motion
+from ..curves import assign, own_curves, slot_of
+from ..directions import directed, directions_within
+from ..pose import go_to
 from ..properties import action_of
 from ..props import prop_warnings, read_movers
-from ..staging import Staging, lead_in, lead_out, outline, placements_on, reading
-from ..takes import silenced, unfollowed
-from .constraints import as_seen, overriding
+from ..staging import Staging, lead_in, lead_out, placements_on, reading
+from ..takes import unfollowed
+from .constraints import as_seen
 from .filling import Filling
-from .gaps import Stop, digest, joined, plan_stretches, signature
-from .ledger import End, Gap, Ledger, load, name_of
+from .gaps import Stop, digest, joined, plan_stretches
+from .ledger import Gap, Ledger, load
 from .ownership import claim_edits, strip
-from .poses import Keyed, as_meant, keyed_frames
+from .poses import Keyed
+from .stops import object_curves, range_and_keys, read_stops, switches_of, with_open_ends
 from .writing import carry, trim
-
-# For the default character, in metres: the least that counts as going somewhere else.
-_TRAVEL = 0.3
 
 
 class NothingToDo(InputError):
@@ -57,12 +52,12 @@ def stage_inbetweens(scene: Scene, rig: Object, everything: bool = False) -> Sta
             strip(rig, load(action_of(rig)))
             go_to(scene, settings.frame_start if settings.use_range else _first_key(scene, rig))
             binding = bind(rig)
-            shot, keys = _range_and_keys(scene, rig, binding)
-            stops = _read_stops(scene, rig, binding, shot, keys)
-            carried = _object_curves(rig, keys)
+            shot, keys = range_and_keys(scene, rig, binding)
+            stops = read_stops(scene, rig, binding, shot, keys)
+            carried = object_curves(rig, keys)
         limits = (-math.inf, math.inf) if settings.use_range else (keys[0].time, keys[-1].time)
         trim(rig, ledger, limits)
-        stops = _with_open_ends(scene, rig, binding, shot, stops)
+        stops = with_open_ends(scene, rig, binding, shot, stops)
         shot = directed(scene, rig, shot, binding, clip=True)
         gaps = [Gap(a.end, b.end, digest(shot, a.key, b.key)) for a, b in pairwise(stops)]
         earlier = [] if everything or shot.physics != "off" else ledger.gaps
@@ -91,7 +86,7 @@ def stage_inbetweens(scene: Scene, rig: Object, everything: bool = False) -> Sta
             {name: np.interp(times, *points.T) for name, points in carried.items()},
             {
                 path: frozenset(stop.key.time for stop in own if path in stop.switched_on)
-                for path in _switches(rig, binding)
+                for path in switches_of(rig, binding)
             },
             (*apart, *needed),
             limits,
@@ -184,102 +179,3 @@ def _scratch(rig: Object) -> Iterator[None]:
 
 def _first_key(scene: Scene, rig: Object) -> float:
     return action_of(rig).curve_frame_range[0] if own_curves(rig) else scene.frame_start
-
-
-def _range_and_keys(scene: Scene, rig: Object, binding: Binding) -> tuple[Shot, list[Keyed]]:
-    def place(key: Keyed) -> FloatArray:
-        go_to(scene, key.time)
-        return to_motion(binding, world_matrices(rig, binding)[None], 30, 0).root[0, :2]
-
-    def travels(a: Keyed, b: Keyed) -> bool:
-        return bool(np.linalg.norm(place(a) - place(b)) > _TRAVEL * smpl.size(binding.skeleton))
-
-    settings, keys = rig.bodydouble.inbetween, keyed_frames(rig, binding)
-    keys = [key.whole() for key in keys] if settings.holds == "pose" else as_meant(keys, travels)
-    if settings.use_range:
-        first, last = settings.frame_start, settings.frame_end
-        if last < first:
-            raise InputError(f"The range to fill, frames {first} to {last}, runs backwards.")
-    elif len(keys) < 2:
-        found = f"only on frame {keys[0].frame}" if keys else "on no frame"
-        raise InputError(
-            f'In-between needs body keys on two frames or more, and "{rig.name}" has them {found}. '
-            "Keys on fingers and the face do not count."
-        )
-    else:
-        first, last = keys[0].frame, keys[-1].frame
-    keys = [key for key in keys if first <= key.frame <= last]
-    if settings.loop:
-        if not keys or keys[0].frame != first:
-            raise InputError(f"A loop starts on a key, and frame {first} has none.")
-        keys[0] = keys[0].whole()
-    frames = range(first, last + 1)
-    shot = outline(
-        scene,
-        rig,
-        (first, last),
-        physics=settings.physics,
-        beats=listed_beats(rig, frames) if settings.use_beats else (),
-        loop=settings.loop,
-        variation=round(settings.variation, 6),
-        snap=settings.snap and settings.physics != "off",
-    )
-    return replace(shot, character=binding.skeleton), keys
-
-
-def _read_stops(
-    scene: Scene, rig: Object, binding: Binding, shot: Shot, keys: list[Keyed]
-) -> list[Stop]:
-    """Keys inside a run of keyed frames border no gap, so they are not looked at."""
-    whole, stops = {key.frame for key in keys if key.is_whole}, []
-    switches = _switches(rig, binding)
-    for key in keys:
-        beside = {max(key.frame - 1, shot.frames[0]), key.frame, min(key.frame + 1, shot.frames[1])}
-        if beside <= whole and not shot.loop:
-            stops.append(Stop(key, End(key.time, True, np.empty(0))))
-            continue
-        go_to(scene, key.time)
-        seen = read_key(rig, binding)
-        pose = to_motion(binding, seen.matrices[None], shot.fps, 0)
-        on = frozenset(path for path in switches if key.is_whole and rig.path_resolve(path))
-        end = End(key.time, key.is_whole, signature(key, pose, seen))
-        stops.append(Stop(key, end, pose, seen, read_pose(rig) if key.is_whole else None, on))
-    return stops
-
-
-def _with_open_ends(
-    scene: Scene, rig: Object, binding: Binding, shot: Shot, stops: list[Stop]
-) -> list[Stop]:
-    """Where the range does not end on a key, the frame just outside it ends the gap."""
-
-    def outside(frame: int) -> list[Stop]:
-        go_to(scene, frame)
-        pose = world_matrices(rig, binding).ravel()
-        return [Stop(Keyed(frame), End(frame, False, pose), is_open=True)]
-
-    (first, last), keyed = shot.frames, {stop.key.frame for stop in stops}
-    before = [] if first in keyed else outside(first - 1)
-    if last in keyed:
-        return before + stops
-    if shot.loop:
-        return [
-            *stops,
-            Stop(Keyed(last + 1), End(last + 1, False, stops[0].end.pose), is_open=True),
-        ]
-    return before + stops + outside(last + 1)
-
-
-def _object_curves(rig: Object, keys: list[Keyed]) -> dict[str, FloatArray]:
-    """Each of the object's own curves, on its keys and on the body's."""
-    found = {}
-    for curve in own_curves(rig):
-        if (channel := channel_of(curve)) and not channel[0] and not curve.mute:
-            times = np.union1d(keyframes.points(curve)[:, 0], [key.time for key in keys])
-            if len(curve.keyframe_points):
-                found[name_of(curve)] = np.array([(t, curve.evaluate(t)) for t in times.tolist()])
-    return found
-
-
-def _switches(rig: Object, binding: Binding) -> list[str]:
-    acting = [constraint.path_from_id("enabled") for _, constraint in overriding(rig, binding)]
-    return list(dict.fromkeys(acting + silenced(rig, action_of(rig))))

@@ -1,4 +1,4 @@
-"""A wireframe double of the character that plays another Action, to compare a take with."""
+"""A see-through double of the character that plays another Action, to compare a take with."""
 
 # Blender's stubs make the context's scene and a copy of an object optional, which they never are.
 # mypy: no-strict-optional
@@ -10,6 +10,8 @@ from ..curves import assign, slot_of
 from ..properties import GHOST, action_of, is_take
 from ..takes import own_pose, switch_on
 from .shelf import original_of
+
+_TINT, _COLOUR = "Body Double Ghost", (0.35, 0.65, 1.0, 0.3)
 
 
 def show_ghost(rig: Object) -> None:
@@ -36,6 +38,7 @@ def show_ghost(rig: Object) -> None:
                 copy.matrix_parent_inverse = body.matrix_parent_inverse
             else:
                 copy.matrix_world = world
+            _tint(copy)
             for skin in skins:
                 copy.modifiers[skin.name].object = ghost
     rig.bodydouble.ghost = ghost
@@ -44,6 +47,18 @@ def show_ghost(rig: Object) -> None:
 def hide_ghost(rig: Object) -> None:
     if (ghost := rig.bodydouble.ghost) is not None:
         bpy.data.batch_remove([*(child for child in ghost.children if child.get(GHOST)), ghost])
+    if (tint := bpy.data.materials.get(_TINT)) and not tint.users:
+        bpy.data.materials.remove(tint)
+
+
+def _tint(body: Object) -> None:
+    """The mesh is shared with the character, so only the object's own slots may change."""
+    tint = bpy.data.materials.get(_TINT) or bpy.data.materials.new(_TINT)
+    tint.diffuse_color = body.color = _COLOUR
+    for slot in body.material_slots:
+        slot.link, slot.material = "OBJECT", tint
+    if body.material_slots:
+        body.display_type = "SOLID"
 
 
 def _copy(item: Object, rig: Object) -> Object:

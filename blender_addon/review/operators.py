@@ -101,7 +101,7 @@ class BODYDOUBLE_OT_recall_shot(_OnTake):
 
 
 class BODYDOUBLE_OT_toggle_ghost(TakeEditor):
-    """Show a wireframe double that plays the original animation, or any other take"""
+    """Show a see-through double that plays the original animation, or any other take"""
 
     bl_idname = "bodydouble.toggle_ghost"
     bl_label = "Ghost"

@@ -1,6 +1,7 @@
 """In-between against the puppet: which keys are sent, whose they are, and what is left alone."""
 
 import bpy
+import humanoids
 import numpy as np
 import pytest
 from blender_steps import (
@@ -28,6 +29,7 @@ from posing import (
 from puppet_backend import puppet_motion
 
 from bodydouble.blender_addon import session
+from bodydouble.blender_addon.binding import bind
 from bodydouble.blender_addon.curves import own_curves
 from bodydouble.blender_addon.properties import action_of
 from bodydouble.rigs import smpl
@@ -125,6 +127,24 @@ def test_an_edit_redoes_only_the_gaps_that_it_touches(blocked, sent_shot, edit):
     )
     assert bpy.ops.bodydouble.inbetween() == {"CANCELLED"}
     assert "Nothing has changed" in session.state.notice.text
+
+
+@pytest.mark.parametrize("kind", ["mixamo", "rigify"])
+def test_moving_a_key_of_another_rig_keeps_its_other_gaps(scene, sent_shot, kind):
+    rig = humanoids.build(kind)
+    skeleton, frames = bind(rig).skeleton, [1, 5, 9, 14]
+    for frame in frames:
+        pose = stance(0, -0.02 * frame, 3 * frame, skeleton, spine2=(frame, 0, 0))
+        humanoids.key_pose(rig, pose, frame)
+    keyed = humanoids.matrices(rig, frames)
+    inbetween()
+    before = humanoids.matrices(rig, range(1, 6))
+    move_keys(rig, 9, 11)
+    inbetween()
+
+    assert held(sent_shot()) == dict.fromkeys([5, 11, 14], "whole")
+    np.testing.assert_array_equal(humanoids.matrices(rig, range(1, 6)), before)
+    assert_same_poses(humanoids.matrices(rig, [1, 5, 11, 14]), keyed)
 
 
 def test_two_edits_keep_the_gap_between_them_and_redo_all_keeps_none(blocked, sent_shot):
@@ -399,7 +419,13 @@ def loop_from_nothing(rig):
     settings.loop, settings.use_range, settings.frame_start = True, True, 3
 
 
+def mute(rig):
+    block(rig, {1: stance(), 9: stance()}, ["head"])
+    own_curves(rig)[1].mute = True
+
+
 BAD_KEYS = {
+    "is muted": mute,
     "has no keys": lambda rig: None,
     "only on frame 1": lambda rig: block(rig, {1: stance()}),
     "on no frame": lambda rig: key(add_finger(rig), "scale", {1: (1, 1, 1), 9: (2, 2, 2)}),
