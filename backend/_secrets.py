@@ -15,8 +15,11 @@ from ..rigs.files import replacing
 
 @dataclass(frozen=True)
 class Secrets:
+    """``port`` is the one that clients were last given, or 0."""
+
     token: str = field(repr=False)
     secret_key: bytes = field(repr=False)
+    port: int = 0
 
     def address(self, host: str, port: int) -> Address:
         return Address(port, self.token, host, z85.decode(zmq.curve_public(self.secret_key)))
@@ -28,9 +31,10 @@ def load_secrets(file: Path | None, token: str) -> Secrets:
         return Secrets(token or secrets.token_urlsafe(), zmq.curve_keypair()[1])
     try:
         stored = json.loads(file.read_bytes())
-        kept = Secrets(token or str(stored["token"]), str(stored["secret_key"]).encode())
+        paired = Address.from_pairing(str(stored["pairing"]))
+        kept = Secrets(token or paired.token, str(stored["secret_key"]).encode(), paired.port)
         zmq.curve_public(kept.secret_key)
-    except (OSError, ValueError, KeyError, TypeError, zmq.ZMQError):
+    except (OSError, ValueError, KeyError, TypeError, InputError, zmq.ZMQError):
         raise InputError(
             f"{file} cannot be read as a file that --secrets wrote. Name one, or a new file."
         ) from None
@@ -38,7 +42,7 @@ def load_secrets(file: Path | None, token: str) -> Secrets:
 
 
 def save_secrets(file: Path, kept: Secrets, pairing: str) -> None:
-    stored = {"pairing": pairing, "token": kept.token, "secret_key": kept.secret_key.decode()}
+    stored = {"pairing": pairing, "secret_key": kept.secret_key.decode()}
     with replacing(file) as partial:
         partial.touch(mode=0o600)
         partial.write_text(json.dumps(stored, indent=2), encoding="utf-8")

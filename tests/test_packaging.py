@@ -10,6 +10,7 @@ import tomllib
 import venv
 import zipfile
 from importlib import metadata
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -79,7 +80,9 @@ def test_the_wheel_holds_the_code_and_the_weights_and_nothing_else(wheel):
 def test_the_pins_meet_the_declared_bounds():
     lines = (CHECKOUT / "requirements-dev.txt").read_text(encoding="utf-8")
     pins = {canonicalize_name(n): v for n, v in re.findall(r"^([\w.-]+)==(\S+)", lines, re.M)}
-    for requirement in map(Requirement, PROJECT["project"]["dependencies"]):
+    project = PROJECT["project"]
+    declared = chain(project["dependencies"], *project["optional-dependencies"].values())
+    for requirement in map(Requirement, declared):
         assert pins[canonicalize_name(requirement.name)] in requirement.specifier
 
 

@@ -31,7 +31,7 @@ _SecretsFile = Annotated[
     typer.Option(
         "--secrets",
         dir_okay=False,
-        help="With --host: keep the keys and the pairing string in this file, across restarts.",
+        help="With --host: keep the pairing string in this file, and the same after a restart.",
     ),
 ]
 
@@ -102,7 +102,7 @@ def _serve_others(
     serve(
         make_backend,
         kept.token,
-        port,
+        port or kept.port,
         announce,
         host=host,
         secret_key=kept.secret_key,

@@ -72,6 +72,7 @@ def named_python() -> str:
 
 def backend_choice() -> BackendChoice:
     """How to run the backend on this machine. Raises `InputError` if there is no Python."""
+    refresh()
     if state.task is not None:
         raise InputError("The backend is being set up or removed. Wait for that to end.")
     if python := named_python():
@@ -171,8 +172,8 @@ def shut_down() -> None:
 
 def _backend() -> BackendProcess | Address:
     tick()
-    refresh()
     if setting("location") == "remote":
+        refresh()
         disconnect()
         if state.remote is None:
             raise InputError("No backend is paired. Paste its string in the add-on's preferences.")

@@ -19,7 +19,7 @@ from .link import state
 from .settings import folder, setting
 from .tasks import LOG_NAME
 
-_LOG_LINES, _LOG_WIDTH = 30, 150
+_LOG_LINES, _LOG_WIDTH = 24, 140
 
 
 class _Button(Operator):
@@ -57,7 +57,7 @@ class BODYDOUBLE_OT_set_up_backend(_Button):
         self.layout.prop(self, "build", expand=True)
         column = self.layout.column(align=True)
         column.label(text=f"About {self._build().sizes}.", icon="IMPORT")
-        column.label(text="From pypi.org, download.pytorch.org and huggingface.co.", icon="URL")
+        column.label(text="From PyPI, PyTorch's index and Hugging Face.", icon="URL")
         column.label(text="You can keep working meanwhile.", icon="BLANK1")
         if bpy.app.online_access_override and not bpy.app.online_access:
             self.layout.label(text="Blender was started in offline mode.", icon="ERROR")
@@ -68,7 +68,7 @@ class BODYDOUBLE_OT_set_up_backend(_Button):
 
     def press(self, context: Context) -> None:
         if not bpy.app.online_access:
-            raise InputError(f"Setting up has to go online. {link.ONLINE_ADVICE}")
+            raise InputError("Setting up has to go online. Tick Allow Online Access first.")
         device = "cpu" if "cpu" in (self.build, setting("device")) else "auto"
         link.begin(steps.set_up, self._build(), device, link.text_encoder())
 

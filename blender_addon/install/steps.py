@@ -106,7 +106,7 @@ class _Installer:
         wheels = [wheel.name for wheel in self._wheels.glob("*.whl")]
 
         def watch() -> None:
-            done = len(list(self._environment.path.glob("[lL]ib/*/site-packages/*.dist-info")))
+            done = len(list(self._environment.packages.glob("*.dist-info")))
             self._task.report("Installing", _between(_DOWNLOADED, _UNPACKED, done / len(wheels)))
 
         # Python compiles the few modules that the backend uses when it first runs.
@@ -116,7 +116,7 @@ class _Installer:
     def _pip(self, watch: Callable[[], None], *arguments: str) -> str | None:
         # A cache would keep gigabytes that removing the backend does not free.
         pip = ("-m", "pip", "--no-input", "--no-cache-dir", "--disable-pip-version-check")
-        command = [self._environment.python, *pip, *arguments]
+        command: list[str | Path] = [self._environment.python, *pip, *arguments]
         return self._task.call(command, self._wheels, self._variables, watch)
 
 
@@ -136,7 +136,9 @@ def _try_out(task: Task, environment: Environment, device: str, text_encoder: st
             task.pause()
             for event in client.poll():
                 if isinstance(event, Failure):
-                    raise InputError(f"The test take failed. {event.message}")
+                    # A traceback's indented lines are for the log.
+                    lines = (line for line in event.message.splitlines() if line[:1] != " ")
+                    raise InputError(f"The test take failed. {' '.join(lines)}")
         return backend.device or device
     finally:
         client.close()

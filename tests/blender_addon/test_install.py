@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import threading
 import time
 import venv
@@ -51,10 +50,8 @@ sys.addaudithook(
 
 def quick_environment(installer):
     """Installing pip takes most of a set-up's time. The test of the zip does that for real."""
-    home = installer._environment.path
-    venv.create(home, symlinks=True)
-    site = sysconfig.get_path("purelib", "venv", vars={"base": home})
-    Path(site, "pip").symlink_to(Path(pip.__file__).parent)
+    venv.create(installer._environment.path, symlinks=True)
+    (installer._environment.packages / "pip").symlink_to(Path(pip.__file__).parent)
 
 
 @pytest.fixture
@@ -81,7 +78,8 @@ def home(index, build, faulty_launcher, tmp_path, monkeypatch):
     monkeypatch.setattr(steps._Installer, "_create", quick_environment)
     monkeypatch.setattr(process, "_LAUNCHER", faulty_launcher)
     monkeypatch.setattr(os, "environ", only_from(index.as_uri()))
-    os.environ.pop(preferences.PYTHON_VARIABLE, None)
+    for name in (preferences.PYTHON_VARIABLE, "HF_HOME", "HF_HUB_CACHE"):
+        os.environ.pop(name, None)
     preferences.register()
     yield home
     preferences.unregister()
@@ -166,6 +164,7 @@ def test_one_button_sets_up_a_backend_and_another_removes_it(home, build, earlie
     assert isinstance(take(), Take)
     backend = preferences.backend_process()
     assert home in Path(state.choice.python).parents
+    assert home in Path(backend._environment["HF_HUB_CACHE"]).parents
     wait()
     assert "Backend on the CPU" in shown() and "is serving" in operators.read_log()
 
@@ -200,6 +199,14 @@ def test_packages_that_cannot_make_a_take_are_no_backend(home, index, build):
     os.environ["EVERY_PROMPT"] = "exit"
     assert "The test take failed" in set_up().outcome and "exit status 7" in shown()
     assert state.installed is None and environments(home) == []
+
+
+def test_choosing_the_cpu_keeps_the_test_take_off_the_graphics_card(build, monkeypatch):
+    monkeypatch.setattr(steps._Installer, "install", lambda *_: None)
+    monkeypatch.setattr(store.Environment, "python", Path(sys.executable))
+    monkeypatch.setitem(settings._DEFAULTS, "device", "cpu")
+    assert not set_up().failed
+    assert "options: None cpu" in operators.read_log() and "cards: -1" in operators.read_log()
 
 
 def test_a_full_disk_is_refused_before_any_download(home, build, monkeypatch):

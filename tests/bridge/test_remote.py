@@ -98,15 +98,16 @@ def test_a_secrets_file_outlasts_a_restart_and_keeps_them_out_of_the_log(faulty_
         with serving(faulty_launcher, "--host", "127.0.0.1", "--secrets", file) as server:
             log = server.stdout.readline() + server.stdout.readline()
             addresses.append(Address.from_pairing(json.loads(file.read_text())["pairing"]))
-            first = replace(addresses[0], port=addresses[-1].port)
-            assert isinstance(ping(first), Status)
-        assert file.name in log and "bodydouble://" not in log and first.token not in log
+            assert isinstance(ping(addresses[0]), Status)
+        assert file.name in log and "bodydouble://" not in log and addresses[0].token not in log
     assert os.name != "posix" or file.stat().st_mode & 0o777 == 0o600
 
 
 def test_another_kind_of_file_is_refused_and_left_alone(faulty_launcher, tmp_path):
     file = tmp_path / "notes.json"
-    file.write_text('{"token": "a", "secret_key": "short"}')
+    file.write_text(
+        json.dumps({"pairing": Address(1, "a", key=KEY).pairing(), "secret_key": "short"})
+    )
     with serving(faulty_launcher, "--host", "127.0.0.1", "--secrets", file) as server:
         assert "cannot be read" in server.stdout.read() and server.wait() == 2
     assert "short" in file.read_text()
