@@ -17,10 +17,11 @@ from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.pack import load_pack
-from . import measures
+from . import bench_amdm, measures
 from .actions import ACTION_TESTS
 from .bench_clips import final_on_clips
 from .bench_keys import inbetweens
+from .bench_steering import steering
 from .bench_tasks import task_success
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
@@ -39,6 +40,8 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "clips": partial(final_on_clips, pack=pack),
         "final": _final,
         "inbetweens": partial(inbetweens, pack=pack),
+        "amdm": partial(_amdm, pack=pack),
+        "steering": steering,
         **{kind: partial(task_success, kind=kind) for kind in TASKS},
     }
     if unknown := [name for name in only or () if name not in parts]:
@@ -153,6 +156,13 @@ def _targets(backend: Backend) -> _Cases:
             f"targets, physics {physics}",
             _gait([t.motion for t in takes]) | figures | _outcomes(takes),
         )
+
+
+def _amdm(backend: Backend, pack: Path | None) -> _Cases:
+    planner = backend.engines.amdm
+    yield from bench_amdm.endurance(planner, pack)
+    for part in (bench_amdm.targets, bench_amdm.paths, bench_amdm.velocities):
+        yield from part(planner)
 
 
 def _final(backend: Backend) -> _Cases:

@@ -68,7 +68,7 @@ def breaks_hold(shot: Shot, start: int, end: float) -> bool:
 
     A beat that goes on past either of them gives the manner of the motion around, and is not.
     """
-    ranges = [each.frames for each in (*shot.paths, *shot.velocities)]
+    ranges = [path.frames for path in shot.paths] + [each.frames for each in shot.velocities]
     frames = [t.frame for t in shot.targets] + [k.frame for k in shot.keys if "root" in k.parts]
     return (
         any(start <= beat.frames[0] and beat.frames[1] <= end for beat in shot.beats)

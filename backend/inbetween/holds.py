@@ -30,7 +30,7 @@ def settled(gap: Gap, filled: Motion) -> Motion:
     share = smoothstep(np.arange(1, gap.steps + 1) / gap.steps)
     held, staying = {}, _planted(ends)
     for end, pivot in staying.items():
-        turned = rot.slerp(*ends.world_rotations[:, end], share)
+        turned = rot.slerp(ends.world_rotations[0, end], ends.world_rotations[1, end], share)
         (a, b), lever = ends.positions[:, pivot], ends.skeleton.offsets[pivot] * (pivot != end)
         held[end] = a + np.outer(share, b - a) - turned @ lever, turned
     filled = within_reach(filled, {end: held[end][0] for end in smpl.ANKLES if end in held})

@@ -58,7 +58,8 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
 
     strip, done = Strip(shot), shot.frames[0] - 1
     asked = replace(shot, keys=tuple(key for key in shot.keys if not key.is_whole))
-    unknown, gaps, tasks = runs(~strip.known), [], []
+    unknown, gaps = runs(~strip.known), []
+    tasks: list[TaskResult] = []
     for first, stop in unknown:
         start, end = first - 1 + strip.first_frame, stop - 1 + strip.first_frame
         yield from shown(_kept(strip, done, start), done)

@@ -17,8 +17,10 @@ from .gap import OFF_THE_FLOOR, Gap
 from .limbs import move_end
 from .smoothing import smooth_seams
 
-# In frames at 30 fps, and in metres.
-_CONTEXT, _PLANTED_FROM, _LANDING, _STEP = 3, 8, (6, 24), 0.03
+# In frames at 30 fps.
+_CONTEXT, _PLANTED_FROM, _LANDING = 3, 8, (6, 24)
+# In metres.
+_STEP, _DIP = 0.03, 0.003
 
 
 def planted(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
@@ -44,7 +46,18 @@ def land(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
     last = gap.steps - 1
     free = last - max((int(goal.frame) for goal in goals if goal.frame < last), default=-1)
     width = min(int(np.clip(free, *_LANDING)), gap.steps)
-    return smooth_seams(gap, eased_onto(draft, np.array([last]), gap.key, width))
+    return _above_floor(gap, smooth_seams(gap, eased_onto(draft, np.array([last]), gap.key, width)))
+
+
+def _above_floor(gap: Gap, motion: Motion) -> Motion:
+    """Lift a foot that goes further through the floor than it is on either key."""
+    whole = concatenate([gap.before[-1:], motion])
+    heights = smpl.sole_positions(whole)[..., 2].min(axis=-1)
+    floor = np.minimum(heights[[0, -1]].min(axis=0), 0) - _DIP * smpl.size(motion.skeleton)
+    for ankle, lift in zip(smpl.ANKLES, np.maximum(floor - heights[1:], 0).T, strict=True):
+        if lift.any():
+            motion = move_end(motion, ankle, motion.positions[:, ankle] + np.outer(lift, [0, 0, 1]))
+    return motion
 
 
 def eased_onto(motion: Motion, frames: IntArray, poses: Motion, width: int) -> Motion:

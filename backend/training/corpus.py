@@ -55,7 +55,7 @@ def build_pack(
             whole, rate = _retargeted(trial, up)
             weight = min(trial.sample_hz / FPS, 1) ** 1.5
             if as_recorded:
-                grounded = whole.moved((0, 0, -np.percentile(lowest_point(whole), 15)))
+                grounded = whole.moved((0, 0, -float(np.percentile(lowest_point(whole), 15))))
                 split, caption = RECORDED[trial.split], trial.captions[0].text
                 recorded.append(Clip(trial.name, split, caption, weight, grounded))
             for motion, captions in _stretches(trial, whole, rate) if _usable(trial) else ():

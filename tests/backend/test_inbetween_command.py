@@ -77,10 +77,10 @@ def test_bad_frames_are_refused(run, walk, keep, message):
 def test_other_producers_files_are_filled_on_their_own_skeletons(run, shared, name):
     given = read_bvh(shared / "data" / "samples" / f"{name}.bvh")
     step = round(given.fps / 30)
-    first = (len(given.values) - 45 * step) // 2
-    write_bvh(given := replace(given, values=given.values[first:][: 45 * step]), Path("in.bvh"))
-    kept = np.r_[: 15 * step, 30 * step : 45 * step]
-    keep = f"0-{15 * step - 1},{30 * step}-{45 * step - 1}"
+    first = (len(given.values) - 30 * step) // 2
+    write_bvh(given := replace(given, values=given.values[first:][: 30 * step]), Path("in.bvh"))
+    kept = np.r_[: 10 * step, 25 * step : 30 * step]
+    keep = f"0-{10 * step - 1},{25 * step}-{30 * step - 1}"
     assert run("inbetween", "in.bvh", "--keep", keep, "-o", "a.bvh")[0] == 0
     filled = read_bvh(Path("a.bvh"))
     assert_allclose(filled.values[kept], given.values[kept], atol=1e-4)

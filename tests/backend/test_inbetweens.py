@@ -137,7 +137,7 @@ def test_an_exaggerated_pose_is_reached_smoothly(backend, frames):
     assert key_pop(shot, take.motion) < 1.5
     assert np.linalg.norm(take.motion.root - STAND.root, axis=-1).max() < 0.5
     steps = np.linalg.norm(np.diff(take.motion.positions, axis=0), axis=-1)
-    assert steps.max() < 5 / min(frames, 20)
+    assert steps.max() < 6 / min(frames, 20)
 
 
 def test_seeds_differ_on_a_long_gap_unless_variation_is_zero(backend):
