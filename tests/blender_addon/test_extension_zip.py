@@ -63,6 +63,12 @@ def read_only_blender(python, folder):
     return folder / "bin" / "python"
 
 
+def contents_of(folder):
+    """Without Python's own cache, which it writes only where it can."""
+    paths = (Path(at, name) for at, folders, files in os.walk(folder) for name in folders + files)
+    return {path for path in paths if "__pycache__" not in path.parts}
+
+
 def latin_locale(folder):
     """Variables for a locale that cannot spell Chinese. Python treats plain C as UTF-8."""
     if shutil.which("localedef"):
@@ -77,7 +83,7 @@ def test_a_new_user_installs_the_zip_sets_up_and_generates(python, archive, tmp_
     program, profile = tmp_path / "程序 Blender", tmp_path / "用户 profile"
     blender = read_only_blender(python, program)
     # Permissions do not stop root, so the folder's contents are compared as well.
-    before = list(os.walk(program))
+    before = contents_of(program)
     profile.mkdir()
     write_others(tmp_path / "index")
     write_torch(tmp_path / "index", BUILDS[0])
@@ -103,4 +109,4 @@ def test_a_new_user_installs_the_zip_sets_up_and_generates(python, archive, tmp_
     assert "No backend is set up" in result.stdout
     assert "Travelled: True" in result.stdout
     assert "Disabled: True" in result.stdout
-    assert list(os.walk(program)) == before
+    assert contents_of(program) == before
