@@ -72,9 +72,9 @@ class Timeline:
     def _lay_out(self) -> None:
         shot = self.shot
         self._paths = [
-            (smpl.NAMES.index(path.joint), *map(self._index, path.frames), points)
+            (smpl.NAMES.index(path.joint), self._index(first), self._index(last), points)
             for path in sorted(shot.paths, key=lambda path: path.frames)
-            for points in [np.array(path.positions, dtype=float)]
+            for (first, last), points in [(path.frames, np.array(path.positions, dtype=float))]
         ]
         self._velocities = [
             (*self._covering(each.frames), each.speed * rot.forward(np.radians(each.heading))[:2])

@@ -10,7 +10,7 @@ from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from ..planning import NO_AIMS, Aims, Texts, Trail
-from .leading import along, approach, holding, leashed, toward
+from .leading import along, approach, holding, leashed, level, toward
 from .model import Dip
 from .planner import natural_gait, plan
 from .steering import TRAVELLING, pacemaker, waypoint
@@ -98,6 +98,8 @@ class Director:
             gait, last = beats.pop()
             beats.append((gait, max(last - _BRAKING_FRAMES * stops, 1)))
             found = waypoint(past, goal, horizon, beats)
+            if found and aims.key and aims.key_frame >= FARTHEST and texts[0][0] is None:
+                found = level(found, past, aims.key)
             return [found] if found else []
         if goal in ahead:
             return ahead

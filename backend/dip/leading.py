@@ -1,6 +1,7 @@
 """Paths, velocities and far keys as the few goals that DiP can be given for one plan."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -25,6 +26,7 @@ _HEAD_SLACK, _FOOT_SLACK, _LEAST_ARM_SLACK = 0.12, 0.35, 0.18
 _RUN_UP_FRAMES, _STOPPING_FRAMES, _FRAMES_A_METRE_DOWN = 15, 14, 60
 # In m/s: the change of velocity that the model makes for a key unaided, and the slowest stride.
 _ON_COURSE, _SLOWEST_STRIDE = 0.4, 0.6
+_WALKING_HEIGHT = 0.98
 
 
 def along(past: Motion, trail: Trail, horizon: int, gait: Gait) -> list[Goal]:
@@ -139,6 +141,15 @@ def approach(past: Motion, key: Motion, frame: int, horizon: int, gait: Gait) ->
         early = _STOPPING_FRAMES + round(_FRAMES_A_METRE_DOWN * min(drop, 0.4))
     early = min(early, frame // 2)
     return [Goal(smpl.PELVIS, frame - early, place * [1, 1, np.nan], heading)]
+
+
+def level(waypoint: Goal, past: Motion, key: Motion) -> Goal:
+    """The waypoint with a height, or with no text the model would crouch or jump on a whim."""
+    standing = _WALKING_HEIGHT * past.skeleton.offsets[0, 2]
+    height = min(max(past.root[-1, 2], key.root[0, 2]), standing)
+    travels = np.linalg.norm((key.root[0] - past.root[-1])[:2]) > smpl.size(past.skeleton)
+    position = np.append(waypoint.position[:2], standing if travels else height)
+    return replace(waypoint, position=position)
 
 
 def is_mid_stride(key: Motion) -> bool:

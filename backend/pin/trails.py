@@ -113,7 +113,7 @@ def _eased(motion: Motion, joint: int, trails: Sequence[Trail]) -> FloatArray:
     miss, led = np.nan_to_num(wanted - own), ~np.isnan(wanted).all(axis=1)
     for start, stop in runs(~led):
         steps = np.arange(1, min(stop - start, ease) + 1)
-        weight = smoothstep(1 - steps / (len(steps) + 1))[:, None]
+        weight = smoothstep(np.linspace(1, 0, len(steps) + 2)[1:-1])[:, None]
         for edge, way in ((start - 1, 1), (stop, -1)):
             if 0 <= edge < len(own):
                 inner = int(np.clip(edge - way, 0, len(own) - 1))

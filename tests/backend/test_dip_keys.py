@@ -77,6 +77,10 @@ def test_it_does_not_brake_for_a_key_in_mid_stride(director):
     assert last_speed(motion) == pytest.approx(3, abs=0.8)
 
 
+def test_with_no_text_it_waits_upright_for_a_distant_key(director):
+    assert played(director, 150, smpl.standing().moved(turn=0.3)).root[:, 2].min() > 0.88
+
+
 def test_a_key_is_reached_at_any_place_and_size(director):
     character = smpl.SKELETON.scaled(0.6)
     start = smpl.standing(character).moved((300, -200, 0), 2)

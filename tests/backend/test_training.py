@@ -19,17 +19,21 @@ from bodydouble.backend.training.corpus import build_pack
 from bodydouble.backend.training.cycles import repeat_stride
 from bodydouble.backend.training.labels import swap_sides
 from bodydouble.backend.training.loop import Budget
-from bodydouble.backend.training.pack import load_pack, save_pack
+from bodydouble.backend.training.pack import RECORDED, SPLITS, load_pack, save_pack
 from bodydouble.backend.training.train_dip import draw_targets, train_dip
 from bodydouble.backend.training.trials import read_trials
 from bodydouble.backend.training.windows import draw_windows
+from bodydouble.bridge.keys import Key
 from bodydouble.bridge.shot import Beat, Shot, Target
+from bodydouble.rigs import smpl
 from bodydouble.rigs.bvh import bvh_from_motion, format_bvh
 from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.motion import concatenate
 
 CPU = torch.device("cpu")
-TINY = DipConfig(width=32, depth=1, hidden=32, prefix_size=16, coefficients=18, batch=32)
+TINY = DipConfig(
+    width=32, depth=1, hidden=32, prefix_size=16, coefficients=18, batch=32, learning_rate=0.01
+)
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +96,7 @@ def test_labels_cover_the_action_and_not_the_wait_before_it(pack):
 
 
 def test_a_pack_survives_its_file(pack, pack_file):
-    loaded = load_pack(pack_file)
+    loaded = load_pack(pack_file, (*SPLITS, *RECORDED.values()))
     assert (loaded.texts, loaded.meanings) == (pack.texts, pack.meanings)
     for ours, theirs in zip(loaded.clips, pack.clips, strict=True):
         assert_allclose(ours.motion.positions, theirs.motion.positions, atol=0.005)
@@ -100,7 +104,7 @@ def test_a_pack_survives_its_file(pack, pack_file):
 
 def test_the_test_split_is_never_drawn(pack):
     windows = draw_windows(pack, "train", 12, 32, CPU)
-    assert len(windows.rows) == 2 * sum(len(c.motion) for c in pack.clips if c.name != "c")
+    assert len(windows.rows) == 2 * sum(len(c.motion) for c in pack.clips if c.split == "train")
     assert pack.texts.index("held out") not in windows.draws[:, 1]
 
 
@@ -131,6 +135,20 @@ def test_each_network_learns_and_its_weights_make_a_take(pack_file, tmp_path, co
     beat, target = Beat("walk", (1, 20)), Target("pelvis", 20, (0, -0.2, None))
     take = Backend(output).make_take(Shot((1, 20), physics="off", beats=(beat,), targets=(target,)))
     assert take.report.targets[0].met
+    key = Key(20, smpl.standing().moved((0, -0.2, 0)))
+    take = Backend(output).make_take(Shot((1, 20), physics="off", beats=(beat,), keys=(key,)))
+    assert [gap.engine for gap in take.report.gaps] == ["dip"]
+
+
+def test_keys_are_learned_from_scratch_or_alone_for_existing_weights(pack_file, tmp_path):
+    first, second, budget = tmp_path / "first", tmp_path / "second", Budget(60, 20)
+    list(train_dip(pack_file, first, TINY, budget, CPU))
+    list(train_dip(pack_file, second, DipConfig(batch=32), budget, CPU, keys_for=first))
+    before, after = (load_dip(path).state_dict() for path in (first, second))
+    for state in (before, after):
+        assert state["key_adapter.leave.weight"].any()
+    for name in before:
+        assert torch.equal(before[name], after[name]) != name.startswith("key_adapter."), name
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(pack_file, tmp_path, monkeypatch):
