@@ -22,6 +22,7 @@ def timing_warnings(shot: Shot) -> tuple[Span, ...]:
     if shot.motion is not None:
         return ()
     size, spans = smpl.size(shot.character), []
+    keyed = {key.frame for key in shot.keys if key.is_whole}
     places = sorted(_places(shot), key=lambda place: place[0])
     for (first, start, slack, a), (last, end, reach, b) in pairwise(places):
         distance = float(np.linalg.norm((end - start)[:2])) - (slack + reach) * size
@@ -29,7 +30,8 @@ def timing_warnings(shot: Shot) -> tuple[Span, ...]:
         fastest = _FASTEST * size**0.5
         if first < shot.frames[0] and (shot.history is None or len(shot.history) == 1):
             fastest = min(fastest, 0.5 + _HARDEST * seconds / 2)
-        if seconds and distance > fastest * seconds:
+        # Nothing is generated between a pose and a key on the next frame.
+        if seconds and not (last == first + 1 and last in keyed) and distance > fastest * seconds:
             text = (
                 f"From {a} to {b} is {distance:.1f} m in {last - first} frames, which needs "
                 f"{distance / seconds:.1f} m/s. The character manages about {fastest:.1f} m/s. "

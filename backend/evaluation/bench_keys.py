@@ -25,7 +25,7 @@ _CONTEXT, _AFTER = 10, 4
 _MOVING = 0.6
 # For each gap, how many windows are taken from all, and how many more from the moving ones.
 _WINDOWS = {5: (240, 120), 15: (240, 120), 30: (240, 120), 45: (60, 30), 90: (40, 20)}
-_JOINED_WINDOWS, _VARIED_WINDOWS, _SEEDS = 60, 10, 3
+_JOINED_WINDOWS, _VARIED_WINDOWS, _PHYSICAL_WINDOWS, _SEEDS = 60, 10, 12, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +79,8 @@ def inbetweens(backend: Backend, pack: Path | None, split: str = "test") -> _Cas
         if every and moving:
             yield from _compared(backend, gap, every, moving)
             yield f"{gap}-frame gaps, joins and seeds", _joins(backend, clips, gap)
+    if chosen := windows(clips, 30, _PHYSICAL_WINDOWS):
+        yield "30-frame gaps, keys", _key_errors(backend, chosen)
 
 
 def _compared(backend: Backend, gap: int, every: list[Window], moving: list[Window]) -> _Cases:
@@ -114,6 +116,17 @@ def _compared(backend: Backend, gap: int, every: list[Window], moving: list[Wind
             "time for a gap, s": seconds,
         }
         yield f"{gap}-frame gaps, {name}", {key: float(value) for key, value in figures.items()}
+
+
+def _key_errors(backend: Backend, chosen: list[Window]) -> dict[str, float]:
+    figures = {}
+    for physics in ("off", "preview"):
+        keys = [backend.make_take(replace(w.shot, physics=physics)).report.keys[0] for w in chosen]
+        errors = [1000 * key.error for key in keys]
+        figures[f"{physics}: error, median, mm"] = float(np.median(errors))
+        figures[f"{physics}: error, worst, mm"] = max(errors)
+        figures[f"{physics}: angle, median, degrees"] = float(np.median([k.angle for k in keys]))
+    return figures
 
 
 def _joins(backend: Backend, clips: Sequence[Motion], gap: int) -> dict[str, float]:

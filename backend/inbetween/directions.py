@@ -1,61 +1,56 @@
-"""What a shot asks for within one gap, as a shot of its own on the models' clock."""
+"""What a shot asks for within one gap, as a shot of its own."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from ...bridge._limits import MAX_FPS
 from ...bridge.keys import Key
 from ...bridge.paths import JointPath
 from ...bridge.shot import Shot, Target
 from ...rigs import smpl
-from ...rigs.motion import Motion
 from ..diffusion.features import FPS
+from .gap import Gap
 
 
-def part_of(shot: Shot, start: int, end: int, steps: int, history: Motion, ground: float) -> Shot:
-    """The frames after ``start`` and up to ``end``, renumbered from 1 to ``steps``.
+def part_of(shot: Shot, start: int, gap: Gap, ground: float) -> Shot:
+    """The gap that follows the frame ``start``, at a rate that puts its key on the models' clock.
 
     Args:
-        ground: The height that becomes its floor.
+        gap: Lowered by ``ground``, as the result is.
     """
-    scale = steps / (end - start)
-
-    def frame(old: int) -> int:
-        return int(np.clip(round((old - start) * scale), 1, steps))
+    end = start + gap.steps
+    fps = min(gap.steps / gap.clock_steps * FPS, MAX_FPS)
 
     def clipped(frames: tuple[int, int]) -> tuple[int, int] | None:
-        first = max(round((frames[0] - 1 - start) * scale), 0) + 1
-        last = min(round((frames[1] - start) * scale), steps)
+        first, last = max(frames[0], start + 1), min(frames[1], end)
         return (first, last) if first <= last else None
 
-    def resampled(path: JointPath, frames: tuple[int, int]) -> JointPath:
-        points = path.at(start + np.arange(frames[0], frames[1] + 1) / scale) - [0, 0, ground]
+    def lowered(target: Target) -> Target:
+        x, y, z = target.position
+        return replace(target, position=(x, y, z if z is None else z - ground))
+
+    def cut(path: JointPath, frames: tuple[int, int]) -> JointPath:
+        points = path.at(range(frames[0], frames[1] + 1)) - [0, 0, ground]
         listed = np.where(np.isnan(points), np.array(None), points).tolist()
         return replace(path, frames=frames, positions=listed)
 
-    def moved(target: Target) -> Target:
-        x, y, z = target.position
-        return replace(
-            target, frame=frame(target.frame), position=(x, y, z if z is None else z - ground)
-        )
-
-    inside = [target for target in shot.targets if start < target.frame <= end]
-    inside += [t for key in shot.keys if start < key.frame <= end for t in _as_targets(key)]
-    # At a higher rate several may fall on one frame, where they would contradict each other.
-    targets = {(t.joint, frame(t.frame)): moved(t) for t in inside}
-    facing = {t.frame: t.heading for t in targets.values() if t.heading is not None}
+    # On its own frame a key has the last word.
+    keys = {key.frame: key for key in shot.keys if start < key.frame <= end and _as_targets(key)}
+    targets = [t for t in shot.targets if start < t.frame <= end and t.frame not in keys]
+    targets += [target for key in keys.values() for target in _as_targets(key)]
     return Shot(
-        (1, steps),
-        FPS,
+        (start + 1, end),
+        fps,
         seed=int(np.random.default_rng([shot.seed, start % 2**32]).integers(2**63)),
         physics="off",
         beats=tuple(replace(b, frames=own) for b in shot.beats if (own := clipped(b.frames))),
-        targets=tuple(replace(t, heading=facing.get(t.frame)) for t in targets.values()),
+        targets=tuple(map(lowered, targets)),
         props=shot.props,
         character=shot.character,
-        history=history,
+        history=replace(gap.before, fps=fps),
         variation=shot.variation,
-        paths=tuple(resampled(p, own) for p in shot.paths if (own := clipped(p.frames))),
+        paths=tuple(cut(path, own) for path in shot.paths if (own := clipped(path.frames))),
         velocities=tuple(
             replace(v, frames=own) for v in shot.velocities if (own := clipped(v.frames))
         ),

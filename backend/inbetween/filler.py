@@ -11,6 +11,7 @@ from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion, concatenate
 from ..closed_loop import play
 from ..engines import Engines
+from ..tasks.obstacles import obstacle_spans
 from ..tasks.script import Script
 from ..timeline import Timeline
 from .directions import breaks_hold, part_of
@@ -48,7 +49,8 @@ class Filler:
     def fill(self, shot: Shot, gap: Gap, start: int) -> Filling:
         """The gap's frames and then its key."""
         end = start + gap.steps
-        if is_hold(gap.before[-1:], gap.key) and not breaks_hold(shot, start, end):
+        acts = breaks_hold(shot, start, end)
+        if is_hold(gap.before[-1:], gap.key) and not acts:
             yield gap.on_clock().interpolated()
             return Part(gap.interpolated(), "hold")
         if gap.after and gap.wait > 1 and is_hold(gap.key, gap.after):
@@ -56,31 +58,29 @@ class Filler:
             gap = replace(gap, after=gap.key.sample([0, 0, 0]), wait=1) if held else gap
         ground = gap.ground()
         lowered = gap.raised(-ground)
-        clock = lowered.on_clock()
-        own = part_of(shot, start, end, clock.steps, clock.before, ground)
-        engine, goals = _choose(shot.engine, own, gap), Timeline(own).goals
-        if engine == "dip" or (engine == "amdm" and _is_directed(own)):
+        own, clock = part_of(shot, start, lowered, ground), lowered.on_clock()
+        engine, goals = _choose(shot.engine, own, clock), Timeline(own).goals
+        if engine == "dip" or (engine == "amdm" and _is_directed(own, clock)):
             played = yield from self._play(own, engine, clock.key, ground)
-            landed = land(clock, played.motion, goals).moved((0, 0, ground))
-            tasks = _on_shot_frames(played.tasks, start, gap.steps / clock.steps)
-            return Part(settled(gap, gap.from_clock(landed)), engine, tasks)
+            landed = land(clock, _stretched(played.motion, clock.steps), goals).moved(
+                (0, 0, ground)
+            )
+            return replace(played, motion=settled(gap, gap.from_clock(landed), acts))
         if clock.steps > SPANS[-1] and is_on_the_spot(gap):
             # A slow change of pose is a quicker one slowed down. A slow walk is not.
             clock = lowered.on_clock(most=SPANS[-1])
         draft = planted(clock, self._draft(own, clock, engine), goals)
         landed = land(clock, draft, goals).moved((0, 0, ground))
-        yield landed.sample(np.arange(1, own.frame_count + 1) * clock.steps / own.frame_count - 1)
-        return Part(settled(gap, gap.from_clock(landed)), engine)
+        yield _stretched(landed, gap.clock_steps)
+        return Part(settled(gap, gap.from_clock(landed), acts), engine)
 
     def go_on(self, shot: Shot, before: Motion, start: int) -> Filling:
         """The rest of the shot, where no key follows."""
         gap = Gap(before, before[-1:], shot.frames[1] - start)
         ground, engine = gap.ground(), "amdm" if shot.engine == "amdm" else "dip"
-        clock = gap.raised(-ground).on_clock()
-        own = part_of(shot, start, shot.frames[1], clock.steps, clock.before, ground)
+        own = part_of(shot, start, gap.raised(-ground), ground)
         played = yield from self._play(own, engine, None, ground)
-        tasks = _on_shot_frames(played.tasks, start, gap.steps / clock.steps)
-        return Part(gap.from_clock(played.motion.moved((0, 0, ground))), engine, tasks)
+        return replace(played, motion=gap.from_clock(played.motion.moved((0, 0, ground))))
 
     def _draft(self, own: Shot, gap: Gap, engine: str) -> Motion:
         guide = estimate(self._engines.estimator, gap) if gap.steps <= SPANS[-1] else None
@@ -100,30 +100,26 @@ class Filler:
         return Part(concatenate(pieces), engine, tuple(script.results))
 
 
-def _is_directed(own: Shot) -> bool:
-    steered = own.targets or own.paths or own.velocities or any(prop.avoid for prop in own.props)
-    return own.frame_count >= _DIRECTED_FROM and bool(own.beats or steered)
+def _is_directed(own: Shot, gap: Gap) -> bool:
+    if gap.steps < _DIRECTED_FROM:
+        return False
+    if own.beats or own.targets or own.paths or own.velocities:
+        return True
+    in_the_way = any(prop.avoid for prop in own.props) and obstacle_spans(
+        own, _stretched(gap.interpolated(), own.frame_count)
+    )
+    return bool(in_the_way) and not is_on_the_spot(gap)
 
 
 def _choose(asked: str, own: Shot, gap: Gap) -> str:
     """The engine for a gap. docs/benchmarks.md compares them."""
     if asked != "auto":
         return asked
-    if _is_directed(own) or (own.frame_count > SPANS[-1] and not is_on_the_spot(gap)):
+    if _is_directed(own, gap) or (gap.steps > SPANS[-1] and not is_on_the_spot(gap)):
         return "dip"
-    return "amdm" if own.variation * own.frame_count >= _VARIED_FROM else "estimate"
+    return "amdm" if own.variation * gap.steps >= _VARIED_FROM else "estimate"
 
 
-def _on_shot_frames(
-    tasks: tuple[TaskResult, ...], start: int, stride: float
-) -> tuple[TaskResult, ...]:
-    return tuple(
-        replace(
-            task,
-            frames=(
-                start + round((task.frames[0] - 1) * stride) + 1,
-                start + round(task.frames[1] * stride),
-            ),
-        )
-        for task in tasks
-    )
+def _stretched(motion: Motion, steps: int) -> Motion:
+    """The same movement, to the same last pose, in another number of frames."""
+    return motion.sample(np.arange(1, steps + 1) * len(motion) / steps - 1)

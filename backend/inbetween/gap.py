@@ -40,6 +40,10 @@ class Gap:
         return self.steps / self.key.fps
 
     @property
+    def clock_steps(self) -> int:
+        return max(round(self.seconds * FPS), 2)
+
+    @property
     def following(self) -> Motion:
         """The frames that directly follow the key, of which there may be none."""
         return self.after if self.after and self.wait == 1 else self.key[:0]
@@ -67,7 +71,7 @@ class Gap:
         Args:
             most: A gap of more steps than this is sped up to have this many.
         """
-        steps = int(np.clip(round(self.seconds * FPS), 2, most))
+        steps = int(min(self.clock_steps, most))
         stride = self.steps / steps
         back = stride * np.arange(_HISTORY_FRAMES if len(self.before) > 1 else 1.0)[::-1]
         before, after, wait = (

@@ -15,6 +15,7 @@ SAME_PLACE, SAME_TURN = 0.001, np.radians(0.1)
 # A hand or foot that was placed by eye is meant to stay, though it is a little off.
 _PLANTED, _PLANTED_TURN = 0.006, np.radians(20)
 _SPOT, _SPOT_TURN = 0.4, np.radians(60)
+_STRAY = 0.15
 _SETTLE_SECONDS = 0.4
 
 
@@ -24,12 +25,19 @@ def is_hold(start: Motion, end: Motion) -> bool:
     return bool(near and turns.max() < SAME_TURN)
 
 
-def settled(gap: Gap, filled: Motion) -> Motion:
-    """Keep what is planted on both keys there throughout, and bring to rest what stays after."""
+def settled(gap: Gap, filled: Motion, acts: bool = False) -> Motion:
+    """Keep what is planted on both keys there throughout, and bring to rest what stays after.
+
+    Args:
+        acts: The shot asks for something in the gap, which may take a foot away and back.
+    """
     ends = concatenate([gap.before[-1:], gap.key])
     share = smoothstep(np.arange(1, gap.steps + 1) / gap.steps)
     held, staying = {}, _planted(ends)
     for end, pivot in staying.items():
+        strays = np.linalg.norm(filled.positions[:, pivot] - ends.positions[0, pivot], axis=-1)
+        if acts and strays.max() > _STRAY * smpl.size(ends.skeleton):
+            continue
         turned = rot.slerp(ends.world_rotations[0, end], ends.world_rotations[1, end], share)
         (a, b), lever = ends.positions[:, pivot], ends.skeleton.offsets[pivot] * (pivot != end)
         held[end] = a + np.outer(share, b - a) - turned @ lever, turned

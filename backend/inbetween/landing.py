@@ -69,8 +69,8 @@ def eased_onto(motion: Motion, frames: IntArray, poses: Motion, width: int) -> M
         frames: An index into the motion for each pose, in order.
     """
     near = motion.sample(frames)
-    idle = np.concatenate([frames - width, frames + width])
-    idle = np.unique(idle[np.abs(idle[:, None] - frames).min(axis=1) >= width])
+    room = np.diff(frames) >= 2 * width
+    idle = np.union1d(frames[np.append(True, room)] - width, frames[np.append(room, True)] + width)
     # Knots on either side of all the others make the curve start and end level.
     knots = np.concatenate([frames, idle, [idle[0] - 1, idle[-1] + 1]])
     order, at = knots.argsort(), np.arange(len(motion)).clip(idle[0], idle[-1])

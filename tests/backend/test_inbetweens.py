@@ -11,7 +11,7 @@ from bodydouble.backend.inbetween.loops import next_lap
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.paths import JointPath
-from bodydouble.bridge.shot import Beat, Shot, Target
+from bodydouble.bridge.shot import Beat, Prop, Shot, Target
 from bodydouble.bridge.take import Chunk
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
@@ -171,6 +171,24 @@ def test_text_a_target_and_a_moving_target_mix_with_keys(backend):
     assert take.report.gaps[0].engine == "dip"
     assert take.report.targets[0].error < 0.05
     assert take.report.paths[0].worst_error < 0.005
+
+
+def test_only_an_obstacle_in_the_way_changes_the_engine(backend):
+    pillar = Prop("Pillar", "cylinder", (0, -1.5, 1), (0.4, 0.4, 2), avoid=True)
+    take = backend.make_take(
+        keyed_shot({1: STAND, 20: CROUCH, 140: posed((0, -3, 0))}, props=(pillar,))
+    )
+    assert [gap.engine for gap in take.report.gaps] == ["estimate", "dip"]
+    assert np.linalg.norm(take.motion.root[:, :2] - [0, -1.5], axis=-1).min() > 0.4
+
+
+@pytest.mark.parametrize("fps", [23.976, 240])
+def test_a_target_takes_the_feet_away_from_equal_keys_and_back(backend, fps):
+    away = Target("pelvis", round(2.1 * fps), (0.3, -1, None))
+    shot = keyed_shot({0: STAND, round(4.31 * fps): STAND}, fps, targets=(away,))
+    take = backend.make_take(shot)
+    assert_keys_met(shot, take)
+    assert take.report.targets[0].error < 0.015
 
 
 def test_keys_on_an_arm_leave_the_rest_of_a_walk_alone_and_hold(backend):

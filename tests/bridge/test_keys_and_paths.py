@@ -97,6 +97,7 @@ def test_timing_names_the_speed_that_is_needed():
     )
     (span,) = timing_warnings(Shot((1, 60), keys=keys))
     assert (span.frames, span.kind) == ((1, 9), "timing") and "needs 7.5 m/s" in span.text
+    assert not timing_warnings(Shot((1, 60), keys=keys[:1], history=STAND))
 
     door = Target("pelvis", 15, (0, -2, None), name="Door")
     assert '"Door" is 2.0 m in 15 frames' in timing_warnings(Shot((1, 60), targets=(door,)))[0].text
