@@ -14,7 +14,7 @@ from ..planning import NO_AIMS, Aims, Texts
 from . import asks, keys
 from .controller import Controller, load_controller
 from .course import Course
-from .inpainting import along, upright, with_ends
+from .inpainting import along, roaming, upright, with_ends
 from .model import Amdm, load_amdm
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
 from .search import course_score, search
@@ -55,8 +55,8 @@ class AmdmPlanner:
         ends = stage.recent.new_tensor(asks.ends(marks, PLAN_FRAMES))
         if not ends.isnan().all():
             pilot = with_ends(model.space, ends, pilot)
-        elif course and not (aims.key and left <= FARTHEST_KEY):
-            pilot = upright(model.space, pilot)
+        elif not (aims.key and left <= FARTHEST_KEY):
+            pilot = upright(model.space, pilot) if course else roaming(model.space)
         if course and searches:
             frames = search(model, state, PLAN_FRAMES, course_score(course), rng, pilot)
         else:

@@ -14,7 +14,7 @@ Pilot = Callable[[int, Tensor], Edit | None]
 # How much noise goes into the course, the ends of the body and the frame.
 Temper = tuple[float, float, float]
 
-FREE: Temper = (1.2, 0.7, 0.6)
+FREE: Temper = (1.5, 0.7, 0.6)
 STEERED: Temper = (0.3, 0.4, 0.5)
 # Noise that changed wholly on every frame would shake the body and never move it.
 _PERSISTENCE = 0.7

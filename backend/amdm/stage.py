@@ -9,6 +9,7 @@ from torch import Tensor
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import smoothstep
+from ...rigs.contacts import lowest_point
 from ...rigs.ik import straighten_hinges
 from ...rigs.motion import Motion, concatenate
 from ..diffusion import features
@@ -16,6 +17,7 @@ from ..diffusion.view import View
 from .space import StepSpace
 
 _FADE_FRAMES = 20
+_DEEPEST, _LIFT_FRAMES = 0.02, 6
 _WIDEST_TURN = np.radians(90)
 
 
@@ -56,7 +58,7 @@ class Stage:
         space, count = self._space, np.arange(1, len(frames) + 1)
         detail = self._rows[1] - space.rows(self.recent[0, 1])
         fading = detail.new_tensor(1 - smoothstep(count / _FADE_FRAMES))[:, None]
-        made = self.view.motion_out(_decoded(space.rows(frames) + fading * detail))
+        made = self.view.motion_out(_lifted(_decoded(space.rows(frames) + fading * detail)))
         if not key or left > len(frames):
             return made
         weights = 1 - smoothstep(np.abs(count - left) / min(left, _FADE_FRAMES))[:, None]
@@ -81,3 +83,10 @@ class Stage:
 
 def _decoded(rows: Tensor) -> Motion:
     return straighten_hinges(features.decode(rows.cpu().double().numpy()))
+
+
+def _lifted(motion: Motion) -> Motion:
+    """Raise what sinks into the floor. The model only knows where a few joints roughly are."""
+    depth = np.maximum(-lowest_point(motion), 0)
+    lift = depth**2 / (depth + _DEEPEST) * smoothstep(np.arange(1, len(depth) + 1) / _LIFT_FRAMES)
+    return replace(motion, root=motion.root + np.outer(lift, [0, 0, 1]))

@@ -16,6 +16,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.contacts import lowest_point, speeds
 from ...rigs.motion import Motion, concatenate
+from ..amdm.inpainting import roaming
 from ..amdm.planner import PLAN_FRAMES, AmdmPlanner
 from ..amdm.rollout import FREE, draw_noise, roll
 from ..amdm.space import State
@@ -31,6 +32,7 @@ _Cases = Iterator[tuple[str, dict[str, float]]]
 _SECOND = int(FPS)
 _STARTS, _ENDURANCE_FRAMES = 20, 60 * _SECOND
 _TARGETS, _REACHED, _FRAMES = 30, 0.15, 4 * _SECOND
+_KEPT = PLAN_FRAMES * 3 // 4
 _SPEEDS = (0.6, 1.0, 1.4, 2.0, 3.0, 4.0)
 
 
@@ -56,11 +58,24 @@ def left_the_floor(motion: Motion) -> bool:
 def unpinned(planner: AmdmPlanner, shot: Shot) -> Motion:
     """The shot as it is planned, with nothing joined, planted or landed."""
     timeline, rng = Timeline(shot), np.random.default_rng(shot.seed)
-    made, kept = timeline.history, PLAN_FRAMES * 3 // 4
-    for now in range(0, timeline.length, kept):
+    made = timeline.history
+    for now in range(0, timeline.length, _KEPT):
         plan = planner.plan(made[-2:], (), timeline.goals_from(now), rng, timeline.aims_from(now))
-        made = concatenate([made, plan[:kept]])
+        made = concatenate([made, plan[:_KEPT]])
     return made[len(timeline.history) :][: timeline.length]
+
+
+def roam(planner: AmdmPlanner, starts: Sequence[Motion], frames: int) -> list[Motion]:
+    """`unpinned` random samples, with all their plans made in one batch."""
+    model, rng, takes = planner.model, np.random.default_rng(0), [[start] for start in starts]
+    for _ in range(0, frames, _KEPT):
+        stages = [Stage(model.space, pieces[-1]) for pieces in takes]
+        state = State.free(torch.cat([stage.recent for stage in stages]))
+        noise = draw_noise(model, rng, _KEPT, len(stages), FREE)
+        made = roll(model, state, noise, roaming(model.space))[0]
+        for pieces, stage, own in zip(takes, stages, made, strict=True):
+            pieces.append(stage.motion(own))
+    return [concatenate(pieces[1:])[:frames] for pieces in takes]
 
 
 def pinned(planner: AmdmPlanner, shot: Shot) -> Motion:
@@ -71,14 +86,11 @@ def pinned(planner: AmdmPlanner, shot: Shot) -> Motion:
 
 def endurance(planner: AmdmPlanner, pack: Path | None = None) -> _Cases:
     """Random samples of 60 s, from random moments of the test split, or else from standing."""
-    rng, model, starts = np.random.default_rng(0), planner.model, [smpl.standing()] * _STARTS
+    rng, starts = np.random.default_rng(0), [smpl.standing()] * _STARTS
     if pack and (clips := load_pack(pack, ("test",)).clips):
         drawn = (clips[index].motion for index in rng.integers(len(clips), size=_STARTS))
         starts = [motion[: rng.integers(len(motion)) + 2][-2:] for motion in drawn]
-    stages = [Stage(model.space, start) for start in starts]
-    state = State.free(torch.cat([stage.recent for stage in stages]))
-    frames = roll(model, state, draw_noise(model, rng, _ENDURANCE_FRAMES, _STARTS, FREE))[0]
-    yield "A-MDM for 60 s, raw", _lasting([*map(Stage.motion, stages, frames)])
+    yield "A-MDM for 60 s, before pinning", _lasting(roam(planner, starts, _ENDURANCE_FRAMES))
     shots = [Shot((1, _ENDURANCE_FRAMES), seed=i, history=start) for i, start in enumerate(starts)]
     yield "A-MDM for 60 s, pinned", _lasting([pinned(planner, shot) for shot in shots])
 

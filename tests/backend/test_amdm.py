@@ -9,7 +9,6 @@ from poses import stepping
 from bodydouble.backend.amdm import asks
 from bodydouble.backend.amdm.course import Course
 from bodydouble.backend.amdm.planner import CONTROLLER_FILE, MODEL_FILE, load_planner
-from bodydouble.backend.amdm.rollout import FREE, draw_noise, roll
 from bodydouble.backend.amdm.search import search
 from bodydouble.backend.amdm.space import State
 from bodydouble.backend.amdm.stage import Stage
@@ -60,10 +59,7 @@ def test_a_step_and_its_code_lead_to_the_frame_they_came_from(planner, walk):
 
 
 def test_random_samples_last_and_differ(planner):
-    stage = Stage(planner.model.space, STANDING)
-    state = State.free(stage.recent.expand(3, -1, -1))
-    frames = roll(planner.model, state, draw_noise(planner.model, rng(), 360, 3, FREE))[0]
-    takes = [stage.motion(each) for each in frames]
+    takes = bench.roam(planner, [STANDING] * 3, 360)
     for take in takes:
         assert not (bench.froze(take) or bench.exploded(take) or bench.left_the_floor(take))
     assert joint_error(takes[0], takes[1]) > 0.2
