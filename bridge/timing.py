@@ -32,8 +32,9 @@ def timing_warnings(shot: Shot) -> tuple[Span, ...]:
             fastest = min(fastest, 0.5 + _HARDEST * seconds / 2)
         # Nothing is generated between a pose and a key on the next frame.
         if seconds and not (last == first + 1 and last in keyed) and distance > fastest * seconds:
+            time = f"{last - first} frames" if last > first + 1 else "one frame"
             text = (
-                f"From {a} to {b} is {distance:.1f} m in {last - first} frames, which needs "
+                f"From {a} to {b} is {distance:.1f} m in {time}, which needs "
                 f"{distance / seconds:.1f} m/s. The character manages about {fastest:.1f} m/s. "
                 "Allow more frames, or bring them closer."
             )
