@@ -146,14 +146,16 @@ def _splice(rig: Object, staging: Staging, motion: Motion, switches: list[str]) 
 
 def _report(staging: Staging, take: Take) -> Report:
     report = replace(take.report, warnings=take.report.warnings + staging.warnings)
-    if staging.amends:
-        first, last = staging.shot.frames
-        return amended(staging.amends, report, first, last if staging.lead_out else math.inf)
-    if staging.filling is None:
-        return report
-    # Frames that were only kept went to the backend as keys too.
-    own = {key.frame for key in staging.filling.keys}
-    return replace(report, keys=tuple(key for key in report.keys if key.frame in own))
+    start: float = staging.shot.frames[0]
+    last = staging.shot.frames[1] if staging.lead_out else math.inf
+    if filling := staging.filling:
+        # Frames that were only kept went to the backend as keys too.
+        own = {key.frame for key in filling.keys}
+        report = replace(report, keys=tuple(key for key in report.keys if key.frame in own))
+        # What lay beyond the outermost keys is gone.
+        start = -math.inf if filling.times[0] <= filling.limits[0] else start
+        last = math.inf if filling.times[-1] >= filling.limits[1] else last
+    return amended(staging.amends, report, start, last) if staging.amends else report
 
 
 def _bake_props(action: Action, props: dict[Mover, Object], staging: Staging, take: Take) -> None:

@@ -18,7 +18,7 @@ from ..binding import Binding, bind, read_key, to_motion
 from ..curves import assign, own_curves, slot_of
 from ..directions import directed, directions_within
 from ..pose import go_to
-from ..properties import action_of
+from ..properties import action_of, stored_report
 from ..props import prop_warnings, read_movers
 from ..staging import Staging, lead_in, lead_out, placements_on, reading
 from ..takes import unfollowed
@@ -95,7 +95,9 @@ def stage_inbetweens(scene: Scene, rig: Object, everything: bool = False) -> Sta
         shot = replace(
             shot, loop=shot.loop and whole, **directions_within(shot, range(first, last + 1))
         )
-        return _staged(scene, rig, binding, shot, own, filling, ledger)
+        staging = _staged(scene, rig, binding, shot, own, filling, ledger)
+    is_all = whole and not settings.use_range
+    return staging if is_all else replace(staging, amends=stored_report(action_of(rig)))
 
 
 def _staged(

@@ -3,6 +3,8 @@
 # Blender's stubs make the context's scene and a copy of an object optional, which they never are.
 # mypy: no-strict-optional
 
+from typing import Any
+
 import bpy
 from bpy.types import Action, Object
 
@@ -47,13 +49,14 @@ def show_ghost(rig: Object) -> None:
 def hide_ghost(rig: Object) -> None:
     if (ghost := rig.bodydouble.ghost) is not None:
         bpy.data.batch_remove([*(child for child in ghost.children if child.get(GHOST)), ghost])
-    if (tint := bpy.data.materials.get(_TINT)) and not tint.users:
+    tint: Any = bpy.data.materials.get(_TINT)
+    if tint and not tint.users:
         bpy.data.materials.remove(tint)
 
 
-def _tint(body: Object) -> None:
+def _tint(body: Any) -> None:
     """The mesh is shared with the character, so only the object's own slots may change."""
-    tint = bpy.data.materials.get(_TINT) or bpy.data.materials.new(_TINT)
+    tint: Any = bpy.data.materials.get(_TINT) or bpy.data.materials.new(_TINT)
     tint.diffuse_color = body.color = _COLOUR
     for slot in body.material_slots:
         slot.link, slot.material = "OBJECT", tint

@@ -47,7 +47,7 @@ def recall(context: Context, rig: Object, shot: dict[str, Any]) -> list[str]:
     """Set the panel and move the objects back. Gives the names of those that are gone."""
     found = {}
     for name, saved in shot["objects"].items():
-        item = bpy.data.objects.get(name)
+        item: Any = bpy.data.objects.get(name)
         if not in_scene(item, context.scene):
             if not saved["is_own"]:
                 continue

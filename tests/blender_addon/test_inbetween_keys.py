@@ -31,7 +31,7 @@ from puppet_backend import puppet_motion
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.binding import bind
 from bodydouble.blender_addon.curves import own_curves
-from bodydouble.blender_addon.properties import action_of
+from bodydouble.blender_addon.properties import action_of, stored_report
 from bodydouble.rigs import smpl
 
 POSES = {
@@ -125,6 +125,8 @@ def test_an_edit_redoes_only_the_gaps_that_it_touches(blocked, sent_shot, edit):
     np.testing.assert_allclose(
         sent_shot().history.positions[-1], before[first - 2, :, :3, 3], atol=1e-4
     )
+    reported = {each.frame for each in stored_report(action_of(blocked)).keys}
+    assert reported == {*held(sent_shot()), *(f for f in POSES if not first < f < last)}
     assert bpy.ops.bodydouble.inbetween() == {"CANCELLED"}
     assert "Nothing has changed" in session.state.notice.text
 
