@@ -17,7 +17,7 @@ from ...rigs.motion import Motion
 from .. import keyframes
 from ..bake import list_take, short_name
 from ..binding import Binding, bind, key_parts, read_key, to_channels, to_motion
-from ..curves import assign_copy, ensure_curve, slot_of
+from ..curves import assign_copy, ensure_curve, own_curves, slot_of
 from ..inbetween.constraints import as_seen, overriding
 from ..pose import Channel, read_pose, write_pose
 from ..properties import action_of, store_report, stored_report
@@ -33,41 +33,18 @@ def deliver(scene: Scene, rig: Object) -> Action:
     settings, take = rig.bodydouble.delivery, action_of(rig)
     if (report := stored_report(take)) is None:
         raise InputError("The character plays no take. Generate one, or choose one from the list.")
-    first, last = math.floor(take.curve_frame_range[0]), math.ceil(take.curve_frame_range[1])
-    in_place = settings.travel == "place"
-    with reading(scene, rig):
-        fps = outline(scene, rig, (first, last)).fps
-        scene.frame_set(first)
-        binding, start, keys = bind(rig), read_pose(rig), []
-        for frame in range(first, last + 1):
-            scene.frame_set(frame)
-            keys.append(as_seen(rig, binding, read_key(rig, binding)))
-        motion = placed = to_motion(binding, np.array([key.matrices for key in keys]), fps, 0)
-        if in_place:
-            placed = replace(motion, root=motion.root - (motion.root - motion.root[0]) * (1, 1, 0))
-        write_pose(rig, start)
-        placements = np.array([key.placement for key in keys])
-        channels = to_channels(rig, binding, placed, placements, dict(enumerate(keys)))
-    switches = {each.path_from_id("enabled") for _, each in overriding(rig, binding)}
-    switches |= set(silenced(rig, take))
-    keyed = {channel: np.ones(len(motion), bool) for channel in channels}
-    if settings.use_reduction:
-        keyed = _reduced(binding, motion, channels, settings.tolerance)
-
-    with unfollowed():
-        action = assign_copy(rig, short_name(take) + (" (in place)" if in_place else " (baked)"))
-    for (bone, name), values in channels.items():
-        frames = np.flatnonzero(keyed[bone, name])
-        for index, column in enumerate(values.T):
-            at = frames[:1] if settings.use_reduction and np.ptp(column) < _STILL else frames
-            path = rig.pose.bones[bone].path_from_id(name)
-            _replace_keys(rig, path, index, bone, np.stack([first + at, column[at]], axis=1))
-    for path in switches:
-        _replace_keys(rig, path, 0, "Constraints", np.array([[first, 0.0]]))
+    in_place, name = settings.travel == "place", short_name(take)
+    if in_place or settings.use_reduction:
+        action = _resampled(scene, rig, name + (" (in place)" if in_place else " (baked)"))
+    else:
+        action = _copied(rig, f"{name} (baked)")
+        for curve in own_curves(rig):
+            types = keyframes.field(curve, "type")
+            types[types == keyframes.GENERATED] = keyframes.ORDINARY
+            curve.keyframe_points.foreach_set("type", types)
 
     stored = action.bodydouble
-    stored.previous, stored.silenced = take, json.dumps(sorted(switches))
-    stored.ledger, stored.has_gaps = "", False
+    stored.previous, stored.ledger, stored.has_gaps = take, "", False
     if in_place:
         # What it met and touched on its way is no longer where it is.
         stored.props.clear()
@@ -82,6 +59,47 @@ def deliver(scene: Scene, rig: Object) -> Action:
         _add_strip(rig, action)
         play(rig, None)
     rig.update_tag(refresh={"TIME"})
+    return action
+
+
+def _copied(rig: Object, name: str) -> Action:
+    with unfollowed():
+        return assign_copy(rig, name)
+
+
+def _resampled(scene: Scene, rig: Object, title: str) -> Action:
+    """Give the rig a copy of its take in which the body's keys are made anew."""
+    settings, take = rig.bodydouble.delivery, action_of(rig)
+    first, last = math.floor(take.curve_frame_range[0]), math.ceil(take.curve_frame_range[1])
+    with reading(scene, rig):
+        fps = outline(scene, rig, (first, last)).fps
+        scene.frame_set(first)
+        binding, start, keys = bind(rig), read_pose(rig), []
+        for frame in range(first, last + 1):
+            scene.frame_set(frame)
+            keys.append(as_seen(rig, binding, read_key(rig, binding)))
+        motion = placed = to_motion(binding, np.array([key.matrices for key in keys]), fps, 0)
+        if settings.travel == "place":
+            placed = replace(motion, root=motion.root - (motion.root - motion.root[0]) * (1, 1, 0))
+        write_pose(rig, start)
+        placements = np.array([key.placement for key in keys])
+        channels = to_channels(rig, binding, placed, placements, dict(enumerate(keys)))
+    switches = {each.path_from_id("enabled") for _, each in overriding(rig, binding)}
+    switches |= set(silenced(rig, take))
+    keyed = {channel: np.ones(len(motion), bool) for channel in channels}
+    if settings.use_reduction:
+        keyed = _reduced(binding, motion, channels, settings.tolerance)
+
+    action = _copied(rig, title)
+    for (bone, name), values in channels.items():
+        frames = np.flatnonzero(keyed[bone, name])
+        for index, column in enumerate(values.T):
+            at = frames[:1] if settings.use_reduction and np.ptp(column) < _STILL else frames
+            path = rig.pose.bones[bone].path_from_id(name)
+            _replace_keys(rig, path, index, bone, np.stack([first + at, column[at]], axis=1))
+    for path in switches:
+        _replace_keys(rig, path, 0, "Constraints", np.array([[first, 0.0]]))
+    action.bodydouble.silenced = json.dumps(sorted(switches))
     return action
 
 
