@@ -25,6 +25,8 @@ _CONTEXT, _AFTER = 10, 4
 _MOVING = 0.6
 # For each gap, how many windows are taken from all, and how many more from the moving ones.
 _WINDOWS = {5: (240, 120), 15: (240, 120), 30: (240, 120), 45: (60, 30), 90: (40, 20)}
+# The default engine is cheap enough to be measured more closely.
+_HEADLINE_GAPS, _HEADLINE_WINDOWS = (5, 15, 30), 500
 _JOINED_WINDOWS, _VARIED_WINDOWS, _PHYSICAL_WINDOWS, _SEEDS = 60, 10, 12, 3
 
 
@@ -74,6 +76,13 @@ def inbetweens(backend: Backend, pack: Path | None, split: str = "test") -> _Cas
     if not clips:
         raise InputError(f"{pack} has no {split} trials as recorded. Make it again with `corpus`.")
     backend.warm_up()
+    for gap in _HEADLINE_GAPS:
+        figures = {}
+        for name, moving in (("ratio", False), ("ratio, moving", True)):
+            if chosen := windows(clips, gap, _HEADLINE_WINDOWS, moving):
+                errors = [w.error(backend.make_take(w.shot).motion) for w in chosen]
+                figures[name] = sum(errors) / sum(w.error(w.gap.interpolated()) for w in chosen)
+        yield f"{gap}-frame gaps, auto, on {_HEADLINE_WINDOWS} windows of each kind", figures
     for gap, (count, more) in _WINDOWS.items():
         every, moving = windows(clips, gap, count), windows(clips, gap, more, moving=True)
         if every and moving:

@@ -25,6 +25,8 @@ from .landing import land, planted
 _DIRECTED_FROM = 12
 # Frames times the variation: below this, the likeliest motion is the only one worth having.
 _VARIED_FROM = 16
+# A longer gap is planned a second at a time, so that it streams and can be cancelled.
+_STREAMED_FROM = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,8 @@ class Filler:
         lowered = gap.raised(-ground)
         own, clock = part_of(shot, start, lowered, ground), lowered.on_clock()
         engine, goals = _choose(shot.engine, own, clock), Timeline(own).goals
-        if engine == "dip" or (engine == "amdm" and _is_directed(own, clock)):
+        far = clock.steps > _STREAMED_FROM and not is_on_the_spot(gap)
+        if engine == "dip" or far or _is_directed(own, clock):
             played = yield from self._play(own, engine, clock.key, ground)
             landed = land(clock, _stretched(played.motion, clock.steps), goals).moved(
                 (0, 0, ground)
@@ -115,8 +118,10 @@ def _choose(asked: str, own: Shot, gap: Gap) -> str:
     """The engine for a gap. docs/benchmarks.md compares them."""
     if asked != "auto":
         return asked
-    if _is_directed(own, gap) or (gap.steps > SPANS[-1] and not is_on_the_spot(gap)):
+    if _is_directed(own, gap):
         return "dip"
+    if gap.steps > SPANS[-1] and not is_on_the_spot(gap):
+        return "amdm"
     return "amdm" if own.variation * gap.steps >= _VARIED_FROM else "estimate"
 
 
