@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from operator import attrgetter
 
 import bpy
 import numpy as np
@@ -82,6 +83,12 @@ def short_name(source: Action | Object) -> str:
     return _cut(_ENDINGS.sub("", source.name), _MAX_NAME_BYTES)
 
 
+def kind_of(name: str) -> str:
+    """The last of the words that say what kind of take has this name, if there are any."""
+    found = _ENDINGS.search(name)
+    return found[2] if found else ""
+
+
 def _restorer(items: list[Object]) -> Callable[[], None]:
     """A function that gives the objects back the Actions and the values that they have now."""
     saved = [(item, action_of(item), read_rest(item), read_values(item)) for item in items]
@@ -105,7 +112,7 @@ def _bake_rig(rig: Object, staging: Staging, take: Take) -> Action:
     # Rotations go on from the bones' current values, which must be those before the shot.
     write_pose(rig, staging.lead_in[-1])
     with unfollowed():
-        action = assign_copy(rig, _name(earlier or rig, staging) + _ending(staging, take))
+        action = assign_copy(rig, _name(rig, staging) + _ending(staging, take))
         claim_edits(rig, ledger)
         if staging.filling:
             write_inbetweens(rig, staging, take.motion, ledger)
@@ -209,10 +216,12 @@ def _bake_prop(
     return action
 
 
-def _name(source: Action | Object, staging: Staging) -> str:
+def _name(rig: Object, staging: Staging) -> str:
     beats = sorted(staging.shot.beats, key=lambda beat: beat.frames)
-    if staging.amends or not beats:
-        return short_name(source)
+    if not beats or (staging.amends and staging.filling):
+        return short_name(action_of(rig) or rig)
+    if staging.amends:
+        beats = sorted(rig.bodydouble.beats, key=attrgetter("frame_start"))
     return _cut(", ".join(beat.text.strip() for beat in beats), _MAX_NAME_BYTES)
 
 

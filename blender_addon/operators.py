@@ -151,7 +151,7 @@ class BODYDOUBLE_OT_add_goal(Placer):
 
 
 class BODYDOUBLE_OT_add_target(Placer):
-    """Add an empty that marks where a part of the body should be at the end of the last beat"""
+    """Add an empty that marks where a part of the body should be when the highlighted beat ends"""
 
     bl_idname = "bodydouble.add_target"
     bl_label = "Add Target"
@@ -165,7 +165,8 @@ class BODYDOUBLE_OT_add_target(Placer):
 
         target = shot.targets.add()
         target.empty, target.joint = empty, self.joint
-        target.frame = max((beat.frame_end for beat in shot.beats), default=scene.frame_current)
+        has_beat = 0 <= shot.active_beat < len(shot.beats)
+        target.frame = shot.beats[shot.active_beat].frame_end if has_beat else scene.frame_current
         shot.active_target = len(shot.targets) - 1
         return {"FINISHED"}
 

@@ -8,6 +8,7 @@ from typing import Any
 from bpy.types import Context, Object, Scene, UILayout
 
 from . import session
+from .install.link import SET_UP_ADVICE
 from .physics_properties import joint_label
 from .preferences import draw_status
 from .properties import action_of, character_of, in_scene, is_take, reported_action, stored_report
@@ -44,17 +45,34 @@ class BODYDOUBLE_PT_character(Sidebar):
         if rig is None:
             layout.operator("bodydouble.add_character", icon="OUTLINER_OB_ARMATURE")
         row = layout.row(align=True)
-        row.prop(context.scene.bodydouble, "character", text="", icon="ARMATURE_DATA")
+        hint = "Or pick your own armature"
+        row.prop(context.scene.bodydouble, "character", text="", placeholder=hint)
         if rig is not None:
             row.operator("bodydouble.add_character", text="", icon="ADD")
-            settings = form(layout)
-            settings.prop(rig.bodydouble, "seed")
-            settings.prop(rig.bodydouble, "variations")
-            settings.prop(rig.bodydouble, "physics")
+            row = layout.row(align=True)
+            row.prop(rig.bodydouble, "seed")
+            row.prop(rig.bodydouble, "variations")
         _draw_job(layout, context, rig)
         if rig is not None:
+            _draw_flipper(layout, rig)
             _draw_warnings(layout, context, rig)
         draw_status(layout, context)
+
+
+def _draw_flipper(layout: UILayout, rig: Object) -> None:
+    """The Takes panel is at the foot of the sidebar, where a new take would go unnoticed."""
+    shot = rig.bodydouble
+    if session.state.job is None and shot.active_take >= 0:
+        row = layout.row(align=True)
+        row.label(text=f"Take {shot.active_take + 1} of {len(shot.takes)}", icon="ACTION")
+        row.operator("bodydouble.flip_take", text="", icon="TRIA_LEFT").step = -1
+        row.operator("bodydouble.flip_take", text="", icon="TRIA_RIGHT")
+
+
+def _draw_starter(row: UILayout, operator: str, icon: Any, settings: Any) -> None:
+    """A button, beside the Physics setting that it goes by."""
+    row.operator(operator, icon=icon)
+    row.prop_menu_enum(settings, "physics", text=f"Physics: {settings.physics.title()}")
 
 
 def _draw_warnings(layout: UILayout, context: Context, rig: Object) -> None:
@@ -74,16 +92,24 @@ def _draw_job(layout: UILayout, context: Context, rig: Object | None) -> None:
         row.operator("bodydouble.keep_live", icon="REC")
         row.operator("bodydouble.cancel", text="", icon="X")
     elif job is not None:
-        text = f"{job.status} {job.progress:.0%}" if job.progress else job.status
-        row.progress(text=text, factor=job.progress)
+        # Blender goes on drawing a bar that ends under the pointer, so labels take the
+        # places of Generate and In-between.
+        count = len(job.stagings)
+        row.label(text=f"Making take {len(job.takes) + 1} of {count}", icon="SORTTIME")
+        layout.label(text=job.status, icon="BLANK1")
+        row = layout.row(align=True)
+        row.progress(text=f"{job.progress:.0%}", factor=job.progress)
         row.operator("bodydouble.cancel", text="", icon="X")
     elif rig is not None:
-        row.operator("bodydouble.generate", icon="PLAY")
-        row.operator("bodydouble.inbetween", icon="KEYFRAME_HLT")
+        _draw_starter(row, "bodydouble.generate", "PLAY", rig.bodydouble)
+        row = layout.row(align=True)
+        _draw_starter(row, "bodydouble.inbetween", "KEYFRAME_HLT", rig.bodydouble.inbetween)
         layout.operator("bodydouble.bake_physics", icon="PHYSICS")
-    if notice is not None:
+    # The status row says whether a backend is still missing, and has the button for it.
+    if notice is not None and not notice.text.endswith(SET_UP_ADVICE):
         box = layout.box()
         paragraph(box, context, notice.text, "ERROR" if notice.is_error else "INFO")
+        box.operator("bodydouble.dismiss_notice", text="Close", icon="X", emboss=False)
 
 
 class BODYDOUBLE_PT_beats(ShotPanel):

@@ -6,6 +6,7 @@ Undo and loading replace every Blender object, so a job finds its rig again on e
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import bpy
 from bpy.types import Object, Scene
@@ -231,14 +232,14 @@ def _bake(job: Job, rig: Object) -> None:
     bake_all(rig, list(zip(job.stagings, job.takes, strict=True)))
     if not all(take.report.fell for take in job.takes):
         _reveal_keys(rig)
-    planned = "In-between" if job.staging.filling else "Generate Take"
-    bpy.ops.ed.undo_push(message=planned if job.staging.shot.motion is None else "Bake Physics")
+    operators: Any = bpy.ops
+    operators.bodydouble.take_baked("EXEC_DEFAULT", True)
 
 
 def _reveal_keys(rig: Object) -> None:
     """The timeline shows only selected bones. Select the rig's, unless the user has moved on."""
     context = bpy.context
-    ours = {rig, *rig.children, *markers(rig)}
+    ours = {rig, *rig.children, *markers(rig), rig.bodydouble.live.empty}
     if context.mode == "OBJECT" and rig.visible_get() and ours >= set(context.selected_objects):
         select_only(context, rig)
         for bone in rig.pose.bones if bpy.app.version >= (5, 0) else rig.data.bones:

@@ -108,6 +108,31 @@ class BODYDOUBLE_OT_cancel(Operator):
         return {"FINISHED"}
 
 
+class BODYDOUBLE_OT_take_baked(Operator):
+    """The undo step of a take that has just been baked"""
+
+    bl_idname = "bodydouble.take_baked"
+    bl_label = "New Take"
+    # A bare undo step would leave Adjust Last Operation on offer for the move before it, and
+    # adjusting that would drop the take for good. A registered operator takes its place.
+    bl_options = {"REGISTER", "UNDO", "INTERNAL"}  # noqa: RUF012
+
+    def execute(self, context: Context) -> Outcome:
+        return {"FINISHED"}
+
+
+class BODYDOUBLE_OT_dismiss_notice(Operator):
+    """Close this message"""
+
+    bl_idname = "bodydouble.dismiss_notice"
+    bl_label = "Close the Message"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+
+    def execute(self, context: Context) -> Outcome:
+        session.state.notice = None
+        return {"FINISHED"}
+
+
 class TakeEditor(WhenIdle):
     bl_options = {"UNDO"}  # noqa: RUF012
 
@@ -167,6 +192,8 @@ CLASSES = (
     BODYDOUBLE_OT_generate,
     BODYDOUBLE_OT_bake_physics,
     BODYDOUBLE_OT_cancel,
+    BODYDOUBLE_OT_take_baked,
+    BODYDOUBLE_OT_dismiss_notice,
     BODYDOUBLE_OT_show_fall,
     BODYDOUBLE_OT_dismiss_fall,
     BODYDOUBLE_OT_show_original,

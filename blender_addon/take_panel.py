@@ -9,6 +9,7 @@ from bpy.types import Context, Menu, Object, Scene, UILayout
 
 from ..bridge.take import Report
 from . import session
+from .bake import kind_of
 from .properties import action_of, character_of, is_take, reported_action, stored_report
 from .text import paragraph
 from .verdict import frames_label, general_warnings, may_need_assist, summary_lines
@@ -23,7 +24,10 @@ class BODYDOUBLE_UL_takes(Rows):
         if entry.action is None:
             return "(deleted)", "", True
         seed = entry.action.bodydouble.seed
-        return entry.action.name, seed and f"seed {seed}", "(fell)" in entry.action.name
+        name = entry.action.name
+        # Takes differ at the ends of their names, which a narrow sidebar cuts off.
+        number = entry.id_data.bodydouble.takes[:].index(entry) + 1
+        return f"{number}. {name}", kind_of(name) or (seed and f"seed {seed}"), "(fell)" in name
 
     @staticmethod
     def add_buttons(row: UILayout, entry: Any) -> None:

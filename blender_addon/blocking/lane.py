@@ -59,6 +59,14 @@ def dragged(beats: Sequence[Frames], grip: Grip, shift: int) -> list[Frames]:
     return result
 
 
+def carried(frame: int, before: Sequence[Frames], after: Sequence[Frames]) -> int:
+    """Where a frame goes when the beats are dragged: it keeps its place within its beat."""
+    for (first, last), (start, end) in zip(before, after, strict=False):
+        if first <= frame <= last:
+            return end - round((last - frame) * (end - start) / max(last - first, 1))
+    return frame
+
+
 def drawn(beats: Sequence[Frames], start: int, shift: int) -> Frames:
     """A new beat that is pulled out from a free frame, as far as there is room."""
     low, high = _room(beats, start, start)

@@ -5,6 +5,7 @@
 
 import math
 from contextlib import suppress
+from typing import Any
 
 import bpy
 from bpy.props import EnumProperty
@@ -15,8 +16,17 @@ from ...rigs import smpl
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from .. import session
-from ..operators import Outcome, Placer, ShotEditor, add_empty, edited_shot, remove_entry
-from ..properties import character_of
+from ..operators import (
+    Outcome,
+    Placer,
+    ShotEditor,
+    add_empty,
+    edited_shot,
+    remove_entry,
+    standing_place,
+)
+from ..pose import visiting_frames
+from ..properties import character_of, in_scene
 from ..staging import scene_fps, stage
 from ..take_operators import WhenIdle
 from .properties import PATH_KINDS
@@ -36,31 +46,48 @@ class BODYDOUBLE_OT_add_path(Placer):
 
     def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
         scene, shot = context.scene, edited_shot(context)
+        first, last = _next_frames(scene, shot)
         listed = [path.empty for path in shot.paths]
         curves = [o for o in context.selected_objects if o.type == "CURVE" and o not in listed]
+        with visiting_frames(scene):
+            scene.frame_set(first - 1)
+            standing, floor = standing_place(character_of(scene))
+            start = _last_stop(scene, shot, first) or standing.root[0, :2]
         size, heading = smpl.size(standing.skeleton), standing.headings[0]
         if self.kind == "curve" and curves:
             item = curves[0]
         else:
             if self.kind == "curve":
-                item = add_empty(context, "Path", _bend(size))
+                seconds = max(last - first + 1, 1) / scene_fps(scene)
+                item = add_empty(context, "Path", _bend(size * seconds / _SECONDS))
                 item.rotation_euler.z = heading
             else:
                 item = add_empty(context, "Velocity")
                 item.empty_display_type, item.empty_display_size = "SINGLE_ARROW", size
                 item.rotation_euler = (math.pi / 2, 0, heading)
-            item.location = (*standing.root[0, :2], floor)
+            item.location = (*start, floor)
 
-        first = max((path.frame_end + 1 for path in shot.paths), default=scene.frame_start)
-        last = first + round(_SECONDS * scene_fps(scene)) - 1
-        if 0 <= shot.active_beat < len(shot.beats):
-            beat = shot.beats[shot.active_beat]
-            if not shot.paths or beat.frame_start >= first:
-                first, last = beat.frame_start, beat.frame_end
         path = shot.paths.add()
         path.kind, path.empty, path.frame_start, path.frame_end = self.kind, item, first, last
         shot.active_path = len(shot.paths) - 1
         return {"FINISHED"}
+
+
+def _next_frames(scene: Scene, shot: Any) -> tuple[int, int]:
+    first = max((path.frame_end + 1 for path in shot.paths), default=scene.frame_start)
+    if 0 <= shot.active_beat < len(shot.beats):
+        beat = shot.beats[shot.active_beat]
+        if not shot.paths or beat.frame_start >= first:
+            return beat.frame_start, beat.frame_end
+    return first, first + round(_SECONDS * scene_fps(scene)) - 1
+
+
+def _last_stop(scene: Scene, shot: Any, first: int) -> tuple[float, ...] | None:
+    """Where a target has the pelvis on the frame before this one."""
+    for target in shot.targets:
+        if (target.joint, target.frame) == ("pelvis", first - 1) and in_scene(target.empty, scene):
+            return tuple(target.empty.matrix_world.translation.xy)
+    return None
 
 
 def _bend(size: float) -> bpy.types.Curve:

@@ -14,7 +14,7 @@ from bpy.types import Context, Event, Operator
 from ..operators import Outcome, edited_shot
 from ..overlay import fill
 from ..properties import character_of
-from .lane import Frames, dragged, drawn, grip_at
+from .lane import Frames, carried, dragged, drawn, grip_at
 from .operators import recheck_timing
 
 # In pixels at an interface scale of 1. The lane lies over the scroll bar and any markers.
@@ -117,6 +117,15 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
         if self.grip is None and _is_thin(context):
             return {"PASS_THROUGH"}
         self.active = shot.active_beat
+        self.timed = [
+            (entry, name, getattr(entry, name))
+            for entries, names in (
+                (shot.targets, ("frame_start", "frame")),
+                (shot.paths, ("frame_start", "frame_end")),
+            )
+            for entry in entries
+            for name in names
+        ]
         if self.grip:
             shot.active_beat = self.grip.index
         context.window_manager.modal_handler_add(self)
@@ -155,6 +164,8 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
             shot.active_beat = self.active
         for beat, frames in zip(shot.beats, ranges, strict=True):
             beat.frame_start, beat.frame_end = frames
+        for entry, name, frame in self.timed:
+            setattr(entry, name, carried(frame, self.before, ranges))
         for area in context.screen.areas:
             area.tag_redraw()
 

@@ -21,7 +21,7 @@ from . import store
 from .settings import PYTHON_VARIABLE, folder, setting
 from .tasks import Task
 
-SET_UP_ADVICE = "Press Set Up Backend in the add-on's preferences."
+SET_UP_ADVICE = "Press Set Up Backend in the sidebar or the add-on's preferences."
 ONLINE_ADVICE = "Turn on Allow Online Access under System > Network in the preferences."
 # A file of its own, since Blender keeps preferences in a .blend that people copy and share.
 _PAIRING = "pairing.txt"

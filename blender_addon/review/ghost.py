@@ -11,7 +11,7 @@ from bpy.types import Action, Object
 from ..curves import assign, slot_of
 from ..properties import GHOST, action_of, is_take
 from ..takes import own_pose, switch_on
-from .shelf import original_of
+from .shelf import listed, original_of
 
 _TINT, _COLOUR = "Body Double Ghost", (0.35, 0.65, 1.0, 0.3)
 
@@ -21,6 +21,9 @@ def show_ghost(rig: Object) -> None:
     hide_ghost(rig)
     take = action_of(rig)
     other: Action | None = original_of(take) or (take.bodydouble.previous if take else None)
+    takes = listed(rig)
+    if other is None and take in takes and len(takes) > 1:
+        other = takes[takes.index(take) - 1]
     ghost = _copy(rig, rig)
     ghost.property_unset("bodydouble")
     ghost.show_in_front = False

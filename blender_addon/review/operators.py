@@ -119,11 +119,14 @@ class BODYDOUBLE_OT_bake_take(_OnTake):
     bl_label = "Bake Take"
 
     def execute(self, context: Context) -> Outcome:
+        rig = character_of(context.scene)
         try:
-            deliver(context.scene, character_of(context.scene))
+            action = deliver(context.scene, rig)
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
+        where = "an Action" if action_of(rig) else "a strip in the NLA editor"
+        self.report({"INFO"}, f'Baked to "{action.name}", {where}.')
         return {"FINISHED"}
 
 

@@ -40,15 +40,15 @@ class BODYDOUBLE_PT_bone_map(ShotPanel):
         for title, labels in _GROUPS.items() if settings.joints else ():
             layout.label(text=title)
             column = layout.column(align=True)
-            column.use_property_split, column.use_property_decorate = True, False
             for joint, label in labels.items():
                 if entry := settings.joints.get(joint):
                     is_needed = smpl.NAMES.index(joint) not in OPTIONAL
-                    line = column.row()
+                    line = column.split(factor=0.28, align=True)
                     line.alert = entry.bone not in rig.data.bones and (
                         is_needed or bool(entry.bone)
                     )
-                    line.prop_search(entry, "bone", rig.data, "bones", text=label)
+                    line.label(text=label)
+                    line.prop_search(entry, "bone", rig.data, "bones", text="")
         layout.operator("bodydouble.calibrate", icon="ARMATURE_DATA")
         row = layout.row()
         row.prop(settings, "use_floor")

@@ -8,8 +8,8 @@ from blender_steps import add_empty, key
 
 from bodydouble.blender_addon.binding import bind, show
 from bodydouble.blender_addon.curves import own_curves
+from bodydouble.rigs import ik, smpl
 from bodydouble.rigs import rotations as rot
-from bodydouble.rigs import smpl
 
 ROTATIONS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 
@@ -47,9 +47,10 @@ def add_leg_ik(rig, places):
     goal, pole = add_empty("Foot"), add_empty("Knee")
     key(goal, "location", places)
     pole.location = (0.3, -9, 0.5)
-    ik = rig.pose.bones["left_knee"].constraints.new("IK")
-    ik.target, ik.pole_target, ik.pole_angle, ik.chain_count = goal, pole, np.pi / 2, 2
-    return ik
+    solver = rig.pose.bones["left_knee"].constraints.new("IK")
+    solver.target, solver.chain_count = goal, 2
+    solver.pole_target, solver.pole_angle = pole, np.pi / 2
+    return solver
 
 
 def keys_of(rig, generated=False, fields=("co",)):
@@ -99,3 +100,20 @@ def degrees_between(a, b):
 def assert_same_poses(baked, keyed):
     assert np.linalg.norm(baked[..., :3, 3] - keyed[..., :3, 3], axis=-1).max() < 0.001
     assert degrees_between(baked, keyed).max() < 0.1
+
+
+def stepped(pose, onto):
+    """The pose with its left foot where another pose has it."""
+    ankle = smpl.ANKLES[0]
+    crouched = pose.moved((0, 0, -0.07))
+    for end, place in ((ankle, onto), (smpl.ANKLES[1], pose)):
+        crouched = ik.reach(crouched, end, place.positions[:, end], place.world_rotations[:, end])
+    return crouched
+
+
+def five_poses(skeleton=smpl.SKELETON):
+    """A step round a planted left foot, a hold, and a walk away."""
+    start = stance(skeleton=skeleton)
+    reach = stepped(stance(0, -0.3, 15, skeleton, right_shoulder=(0, 60, 40)), start)
+    away = stance(0.4, -1.3, 30, skeleton, spine1=(10, 0, 0))
+    return {1: start, 19: reach, 31: reach, 67: away, 85: stance(0.4, -1.3, 30, skeleton)}

@@ -9,7 +9,8 @@ from blender_steps import add_empty, add_prop, add_target, generate, key, scene_
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bodydouble.blender_addon.blocking.lane import Grip, dragged, drawn, grip_at
+from bodydouble.blender_addon.blocking.lane import Grip, carried, dragged, drawn, grip_at
+from bodydouble.bridge.timing import timing_warnings
 
 BEATS = [(11, 20), (1, 10), (31, 40)]
 
@@ -96,6 +97,26 @@ def test_a_beat_is_gripped_moved_trimmed_and_drawn():
     assert dragged(BEATS, Grip(0, "start"), -4) == [(7, 20), (1, 6), (31, 40)]
     assert dragged(BEATS, Grip(2, "end"), -99) == [(11, 20), (1, 10), (31, 31)]
     assert (drawn(BEATS, 25, 99), drawn(BEATS, 0, -7)) == ((25, 30), (-7, 0))
+
+
+def test_a_target_keeps_its_place_in_a_dragged_beat():
+    moved, trimmed = (dragged(BEATS, Grip(0, part), 4) for part in ("body", "end"))
+    assert [carried(frame, BEATS, moved) for frame in (5, 11, 14, 20, 27)] == [5, 15, 18, 24, 27]
+    assert [carried(frame, BEATS, trimmed) for frame in (11, 20, 35)] == [11, 24, 35]
+
+
+def test_a_new_target_and_a_new_path_fit_the_highlighted_beat(rig, sent_shot):
+    set_beats(rig, ("walk", 1, 60), ("run", 61, 72))
+    rig.bodydouble.active_beat = 0
+    target, rig.bodydouble.active_beat = add_target(rig), 1
+    target.empty.location = (1, -2, 0)
+    bpy.ops.bodydouble.add_path()
+    generate()
+
+    (path,) = sent_shot().paths
+    assert (target.frame, path.frames) == (60, (61, 72))
+    assert path.positions[0] == pytest.approx((1, -2, None), abs=1e-4)
+    assert not timing_warnings(sent_shot())
 
 
 @given(

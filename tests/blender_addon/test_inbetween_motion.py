@@ -19,6 +19,7 @@ from posing import (
     assert_same_poses,
     block,
     degrees_between,
+    five_poses,
     keys_of,
     move_keys,
     pose_over,
@@ -30,8 +31,8 @@ from bodydouble.blender_addon import session
 from bodydouble.blender_addon.binding import bind, to_motion
 from bodydouble.blender_addon.properties import action_of, stored_report
 from bodydouble.blender_addon.verdict import report_lines
-from bodydouble.rigs import ik, smpl
 from bodydouble.rigs import rotations as rot
+from bodydouble.rigs import smpl
 
 pytestmark = pytest.mark.usefixtures("real_backend")
 
@@ -39,23 +40,6 @@ pytestmark = pytest.mark.usefixtures("real_backend")
 def baked_pop(rig, frames, keys):
     motion = to_motion(bind(rig), bone_matrices(rig, frames), bpy.context.scene.render.fps)
     return pop(motion, [frame - frames[0] for frame in keys])
-
-
-def stepped(pose, onto):
-    """The pose with its left foot where another pose has it."""
-    ankle = smpl.ANKLES[0]
-    crouched = pose.moved((0, 0, -0.07))
-    for end, place in ((ankle, onto), (smpl.ANKLES[1], pose)):
-        crouched = ik.reach(crouched, end, place.positions[:, end], place.world_rotations[:, end])
-    return crouched
-
-
-def five_poses(skeleton=smpl.SKELETON):
-    """A step round a planted left foot, a hold, and a walk away."""
-    start = stance(skeleton=skeleton)
-    reach = stepped(stance(0, -0.3, 15, skeleton, right_shoulder=(0, 60, 40)), start)
-    away = stance(0.4, -1.3, 30, skeleton, spine1=(10, 0, 0))
-    return {1: start, 19: reach, 31: reach, 67: away, 85: stance(0.4, -1.3, 30, skeleton)}
 
 
 @pytest.mark.parametrize("fps", [24, 30])

@@ -106,6 +106,7 @@ def test_one_beat_is_redone_from_its_neighbours_and_they_stay(short, sent_shot):
     bpy.ops.bodydouble.redo_beat()
     tick_until()
     assert (sent_shot().frames, sent_shot().future, sent_shot().seed) == ((17, 24), None, 1)
+    assert action_of(short).name == "a, b, d"
     np.testing.assert_allclose(joints(short, frames)[:16], expected[:16], atol=2e-4)
 
 
@@ -124,6 +125,13 @@ def test_the_ghost_plays_the_original_and_leaves_nothing_behind(short):
     assert body.modifiers[0].object == ghost and body.hide_render
     bpy.ops.bodydouble.toggle_ghost()
     assert set(bpy.data.objects) == objects
+
+
+def test_with_no_original_the_ghost_plays_another_variation(short):
+    short.bodydouble.variations = 2
+    generate()
+    bpy.ops.bodydouble.toggle_ghost()
+    assert action_of(short.bodydouble.ghost) == short.bodydouble.takes[1].action
 
 
 def test_a_take_is_baked_in_place_or_to_a_strip_with_its_props(short):

@@ -91,6 +91,8 @@ def test_an_error_and_a_deleted_target_are_shown(rig, sent_shot):
     with pytest.raises(RuntimeError):
         bpy.ops.bodydouble.generate()
     assert "Pelvis (deleted)" in sidebar() and "was deleted. Pick another" in sidebar()
+    bpy.ops.bodydouble.dismiss_notice()
+    assert "Pick another" not in sidebar()
 
 
 def test_a_fall_is_never_shown_as_a_success(rig, sent_shot):
@@ -173,6 +175,7 @@ def test_no_seed_overflows(rig, sent_shot):
     set_beats(rig, ("spin", 1, 5))
     generate()
     assert "seed 2147483647" in sidebar() and "seed 0" in sidebar()
+    assert "Take 1 of 2" in sidebar()
 
     store_report(action_of(rig), replace(stored_report(action_of(rig)), seed=2**40))
     bpy.ops.bodydouble.toggle_ghost()
