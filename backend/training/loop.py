@@ -16,6 +16,7 @@ _KIND = "checkpoint"
 _WARM_UP_STEPS = 100
 _DECAY_SHARE = 0.6
 _CHECKPOINT_SECONDS = 120.0
+_VALIDATION_BATCHES = 16
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,26 @@ class Progress:
     spent: float
     loss: float
     saved: bool
+
+
+@dataclass(frozen=True)
+class Validated:
+    """The loop's progress, with the latest loss on the validation split if there is one."""
+
+    training: Progress
+    validation_loss: float | None
+
+    def __str__(self) -> str:
+        text = f"step {self.training.step}, loss {self.training.loss:.3f}"
+        return text + (f", validation {self.validation_loss:.3f}" if self.validation_loss else "")
+
+
+@torch.no_grad()
+def steady_loss(batch_loss: Callable[[], Tensor]) -> float:
+    """The mean loss of some batches, on the same draws and noise every time."""
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return sum(batch_loss().item() for _ in range(_VALIDATION_BATCHES)) / _VALIDATION_BATCHES
 
 
 def read_checkpoint(path: Path, run: dict[str, Any]) -> tuple[dict[str, Tensor], dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
@@ -12,27 +12,14 @@ from ..amdm.config import AmdmConfig
 from ..amdm.model import Amdm, save_amdm
 from ..amdm.space import HORIZONS, StepSpace
 from ..diffusion.features import FPS
-from .loop import Budget, Progress, model_state, optimise, read_checkpoint
+from .loop import Budget, Validated, model_state, optimise, read_checkpoint, steady_loss
 from .pack import load_pack
 from .steps import Footage, draw_left, has_footage, lesson, read_footage, roughened
 
 _FIT_STEPS = 250_000
-_VALIDATION_BATCHES = 16
 # The share of a batch that may go on from the model's own frames, reached this far into the run.
 _STUDENTS, _STUDENTS_BY = 0.35, 0.4
 _STUDENT_FRAMES = 8
-
-
-@dataclass(frozen=True)
-class AmdmProgress:
-    """The loop's progress, with the latest loss on the validation split if there is one."""
-
-    training: Progress
-    validation_loss: float | None
-
-    def __str__(self) -> str:
-        text = f"step {self.training.step}, loss {self.training.loss:.3f}"
-        return text + (f", validation {self.validation_loss:.3f}" if self.validation_loss else "")
 
 
 def train_amdm(
@@ -42,7 +29,7 @@ def train_amdm(
     budget: Budget,
     device: torch.device,
     seed: int = 0,
-) -> Iterator[AmdmProgress]:
+) -> Iterator[Validated]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
@@ -69,7 +56,7 @@ def train_amdm(
     ):
         batches.students = int(config.batch * _STUDENTS * min(progress.spent / _STUDENTS_BY, 1))
         if progress.saved:
-            validation_loss = _steady_loss(model, held_out) if held_out else None
+            validation_loss = steady_loss(_Batches(model, held_out).loss) if held_out else None
             provenance = {
                 "hours_of_motion": round(len(footage.frames) / 2 / FPS / 3600, 2),
                 "samples": progress.step * config.batch,
@@ -79,7 +66,7 @@ def train_amdm(
                 "validation_loss": validation_loss,
             }
             save_amdm(model, output, run | provenance)
-        yield AmdmProgress(progress, validation_loss)
+        yield Validated(progress, validation_loss)
 
 
 def _in_space(space: StepSpace, footage: Footage) -> Footage:
@@ -126,12 +113,3 @@ class _Batches:
         loss, made = self.model.loss(*lesson(space, footage, now, left, recent))
         self.last = now, left, made
         return loss
-
-
-@torch.no_grad()
-def _steady_loss(model: Amdm, footage: Footage) -> float:
-    """The loss on the same draws and noise every time."""
-    with torch.random.fork_rng():
-        torch.manual_seed(0)
-        batches = _Batches(model, footage)
-        return sum(batches.loss().item() for _ in range(_VALIDATION_BATCHES)) / _VALIDATION_BATCHES

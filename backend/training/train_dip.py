@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -16,13 +15,12 @@ from ..dip import targets as slots
 from ..dip.config import DipConfig
 from ..dip.keys import Keys
 from ..dip.model import Dip, load_dip, save_dip
-from .loop import Budget, Progress, model_state, optimise, read_checkpoint
+from .loop import Budget, Validated, model_state, optimise, read_checkpoint, steady_loss
 from .pack import Pack, load_pack
 from .windows import Windows, draw_windows
 
 _FIT_WINDOWS = 40_000
 _ENCODE_BATCH = 2048
-_VALIDATION_BATCHES = 16
 # The chance that a window has targets at all, and then that each slot is among them.
 _TARGETED = 0.5
 _SLOT_CHANCES = (0.2, 0.07, 0.12, 0.12, 0.07, 0.07, 0.5, 0.45)
@@ -31,17 +29,7 @@ _SLOT_CHANCES = (0.2, 0.07, 0.12, 0.12, 0.07, 0.07, 0.5, 0.45)
 _KEYED, _FAR_KEYS, _KEYED_TARGETS = 0.25, 0.3, 0.6
 _KEY_GROUP = 16
 
-
-@dataclass(frozen=True)
-class DipProgress:
-    """The loop's progress, with the latest loss on the validation split if there is one."""
-
-    training: Progress
-    validation_loss: float | None
-
-    def __str__(self) -> str:
-        text = f"step {self.training.step}, loss {self.training.loss:.3f}"
-        return text + (f", validation {self.validation_loss:.3f}" if self.validation_loss else "")
+DipProgress = Validated
 
 
 def train_dip(
@@ -52,7 +40,7 @@ def train_dip(
     device: torch.device,
     seed: int = 0,
     keys_for: Path | None = None,
-) -> Iterator[DipProgress]:
+) -> Iterator[Validated]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
@@ -98,7 +86,7 @@ def train_dip(
         learner, training.loss, config.learning_rate, budget, checkpoint, identity
     ):
         if progress.saved:
-            held_out = validation.steady_loss() if validation else None
+            held_out = steady_loss(validation.loss) if validation else None
             provenance = run | {
                 "hours_of_motion": round(hours, 2),
                 "samples": progress.step * config.batch,
@@ -108,7 +96,7 @@ def train_dip(
                 "validation_loss": held_out,
             }
             save_dip(model, output, earlier | {"keys": provenance} if keys_for else provenance)
-        yield DipProgress(progress, held_out)
+        yield Validated(progress, held_out)
 
 
 def _frozen(weights: Path, pack: Pack) -> Dip:
@@ -150,13 +138,6 @@ class _Batches:
         else:
             keys, targets = None, draw_targets(self.windows, windows, steered.bool())
         return self.model.loss(prefix, clean, self.windows.text_features[texts], targets, keys)
-
-    @torch.no_grad()
-    def steady_loss(self) -> float:
-        """The loss on the same draws and noise every time."""
-        with torch.random.fork_rng():
-            torch.manual_seed(0)
-            return sum(self.loss().item() for _ in range(_VALIDATION_BATCHES)) / _VALIDATION_BATCHES
 
 
 def draw_targets(source: Windows, windows: Tensor, steered: Tensor) -> slots.Targets:

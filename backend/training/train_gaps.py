@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -12,13 +13,11 @@ from ...rigs import smpl
 from ..inbetween.estimator import SPANS, Estimator, EstimatorConfig, curves, save_estimator
 from ..inbetween.gap_features import PLACED, View
 from .gap_draws import GapDraws
-from .loop import Budget, optimise
+from .loop import Budget, Validated, optimise, steady_loss
 from .pack import RECORDED, load_pack
-from .train_dip import DipProgress
 
 _FIT_GAPS, _FIT_BATCH, _FIT_TIMES = 20_000, 250, 14
 _TIMES = 3
-_VALIDATION_BATCHES = 16
 
 
 def train_gaps(
@@ -28,7 +27,7 @@ def train_gaps(
     budget: Budget,
     device: torch.device,
     seed: int = 0,
-) -> Iterator[DipProgress]:
+) -> Iterator[Validated]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
@@ -47,14 +46,14 @@ def train_gaps(
     held_out = None
     for progress in optimise(
         model,
-        lambda: _loss(model, draws),
+        partial(_loss, model, draws),
         config.learning_rate,
         budget,
         checkpoint,
         run | asdict(config),
     ):
         if progress.saved:
-            held_out = _steady_loss(model, validation) if validation else None
+            held_out = steady_loss(partial(_loss, model, validation)) if validation else None
             provenance = {
                 "samples": progress.step * config.batch,
                 "minutes": round(progress.seconds / 60, 1),
@@ -63,7 +62,7 @@ def train_gaps(
                 "validation_loss": held_out,
             }
             save_estimator(model, output, run | provenance)
-        yield DipProgress(progress, held_out)
+        yield Validated(progress, held_out)
 
 
 def _spans(count: int, device: torch.device) -> Tensor:
@@ -115,14 +114,3 @@ def _loss(model: Estimator, draws: GapDraws) -> Tensor:
         weight * (part.square().sum(dim=2) + 1e-7).sqrt().mean(dim=(0, 1)) for part, weight in parts
     )
     return (error / (0.002 * (span + 1))).mean()
-
-
-@torch.no_grad()
-def _steady_loss(model: Estimator, draws: GapDraws) -> float:
-    """The loss on the same draws every time."""
-    with torch.random.fork_rng():
-        torch.manual_seed(0)
-        return (
-            sum(_loss(model, draws).item() for _ in range(_VALIDATION_BATCHES))
-            / _VALIDATION_BATCHES
-        )
