@@ -17,7 +17,7 @@ from ..staging import Staging, outline, reading, scene_fps, stage_plan
 LONGEST_SECONDS = 120
 # Time to set off or to turn round, and the least time between two revisions.
 _START_SECONDS, _REVISION_SECONDS = 1.0, 0.1
-_MOVED = 0.02
+_MOVED, _NEAR = 0.02, 0.5
 
 
 @dataclass
@@ -27,12 +27,14 @@ class Steering:
     Attributes:
         frame: The last one that the backend has performed, which left the pelvis over ``place``.
         goal: Where the target was.
+        arrival: The frame on which it gets there, if the text is how to get there.
     """
 
     shot: Shot
     frame: int
     place: FloatArray
     goal: FloatArray | None = None
+    arrival: int | None = None
     speed: float = 0.0
     sent: float = -math.inf
 
@@ -46,19 +48,32 @@ class Steering:
         if time.monotonic() < self.sent + _REVISION_SECONDS:
             return False
         live, shot = rig.bodydouble.live, self.shot
-        beats = (Beat(live.text, shot.frames),) if live.text.strip() else ()
-        targets = shot.targets
+        targets, is_new_text = shot.targets, not shot.beats or shot.beats[0].text != live.text
+        if is_new_text and self.arrival is not None and self.frame >= self.arrival:
+            self.arrival = None
         if not any(in_scene(live.empty, scene) for scene in rig.users_scene):
-            self.goal, targets = None, ()
+            self.goal, self.arrival, targets = None, None, ()
         else:
             goal = np.array(live.empty.matrix_world.translation.xy)
             if self.goal is None or math.dist(goal, self.goal) > _MOVED or live.speed != self.speed:
                 self.goal, self.speed = goal, live.speed
                 targets = self._targets(goal, live.empty.name)
+                if self.arrival is not None or math.dist(goal, self.place) > _NEAR:
+                    self.arrival = targets[0].frame
+        beats = self._beats(live.text)
         if (beats, targets) == (shot.beats, shot.targets):
             return False
         self.shot, self.sent = replace(shot, beats=beats, targets=targets), time.monotonic()
         return True
+
+    def _beats(self, text: str) -> tuple[Beat, ...]:
+        """A body that is told to walk while it is held on the spot leans ever further forward."""
+        first, last = self.shot.frames
+        if not text.strip():
+            return ()
+        if self.arrival is None or self.arrival >= last:
+            return (Beat(text, (first, last)),)
+        return Beat(text, (first, self.arrival)), Beat("stand still", (self.arrival + 1, last))
 
     def _targets(self, goal: FloatArray, name: str) -> tuple[Target, ...]:
         """Get there at the chosen speed, and stay until the end."""

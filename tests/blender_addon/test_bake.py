@@ -191,6 +191,14 @@ def test_a_bake_is_one_undo_step(rig, sent_shot):
     assert_plays_the_take(bpy.data.objects["Body Double"], sent_shot())
 
 
+def test_adjust_last_operation_cannot_reach_back_past_a_bake(rig, sent_shot):
+    bpy.ops.ed.undo_push(message="Before")
+    bpy.ops.object.empty_add("EXEC_DEFAULT", True)
+    assert bpy.context.active_operator.bl_idname == "OBJECT_OT_empty_add"
+    generate()
+    assert bpy.context.active_operator.bl_idname == "BODYDOUBLE_OT_take_baked"
+
+
 def test_a_saved_file_keeps_the_shot_the_take_and_their_version(rig, sent_shot, tmp_path):
     add_target(rig)
     generate()

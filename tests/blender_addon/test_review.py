@@ -24,6 +24,7 @@ from puppet_backend import puppet_motion
 
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.binding import bind, to_channels
+from bodydouble.blender_addon.live.steering import begin, stage_live
 from bodydouble.blender_addon.properties import action_of, stored_report
 from bodydouble.bridge.shot_json import shot_to_dict
 from bodydouble.rigs import ik, smpl
@@ -188,6 +189,18 @@ def test_a_file_with_a_take_plays_without_the_add_on(short, tmp_path):
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     head = [float(part) for part in printed.split()[-3:]]
     np.testing.assert_allclose(head, joints(short, [9])[0, smpl.HEAD], atol=1e-6)
+
+
+def test_live_the_character_stands_at_its_target_until_the_text_changes(scene, rig):
+    bpy.ops.bodydouble.add_live_target()
+    bpy.context.view_layer.update()
+    steering = begin(rig, stage_live(scene, rig).shot)
+    walk, wait = steering.shot.beats
+    assert (walk.frames[1], wait.text) == (steering.shot.targets[0].frame, "stand still")
+
+    steering.frame, steering.sent, rig.bodydouble.live.text = wait.frames[0], -np.inf, "wave"
+    assert steering.revise(rig)
+    assert [beat.text for beat in steering.shot.beats] == ["wave"]
 
 
 def test_live_text_and_target_reach_the_backend_and_the_performance_is_kept(
