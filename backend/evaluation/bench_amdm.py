@@ -86,7 +86,7 @@ def pinned(planner: AmdmPlanner, shot: Shot) -> Motion:
 
 def endurance(planner: AmdmPlanner, pack: Path | None = None) -> _Cases:
     """Random samples of 60 s, from random moments of the test split, or else from standing."""
-    rng, starts = np.random.default_rng(0), [smpl.standing()] * _STARTS
+    rng, starts = np.random.default_rng(1), [smpl.standing()] * _STARTS
     if pack and (clips := load_pack(pack, ("test",)).clips):
         drawn = (clips[index].motion for index in rng.integers(len(clips), size=_STARTS))
         starts = [motion[: rng.integers(len(motion)) + 2][-2:] for motion in drawn]

@@ -78,8 +78,8 @@ def inbetweens(backend: Backend, pack: Path | None, split: str = "test") -> _Cas
     backend.warm_up()
     for gap in _HEADLINE_GAPS:
         figures = {}
-        for name, moving in (("ratio", False), ("ratio, moving", True)):
-            if chosen := windows(clips, gap, _HEADLINE_WINDOWS, moving):
+        for name, travels in (("ratio", False), ("ratio, moving", True)):
+            if chosen := windows(clips, gap, _HEADLINE_WINDOWS, travels):
                 errors = [w.error(backend.make_take(w.shot).motion) for w in chosen]
                 figures[name] = sum(errors) / sum(w.error(w.gap.interpolated()) for w in chosen)
         yield f"{gap}-frame gaps, auto, on {_HEADLINE_WINDOWS} windows of each kind", figures

@@ -35,7 +35,12 @@ def puppet_motion(shot):
     bends = np.random.default_rng(shot.seed).normal(size=(24, 3))
     rotations = start.rotations @ rot.from_rotvec(np.sin(seconds)[:, None, None] * bends)
     rotations[:, 0] = rot.about("Z", 2 * np.pi * seconds) @ rotations[:, 0]
-    return replace(start, root=start.root + seconds[:, None] * (0.6, -0.8, 0), rotations=rotations)
+    root = start.root + seconds[:, None] * (0.6, -0.8, 0)
+    if shot.beats and shot.beats[0].text == "spinning jump":
+        flight = np.clip(seconds - 0.5, 0, 1)
+        root[:, 2] += 9.81 / 2 * flight * (1 - flight)
+        rotations[:, 0] = rot.about("Z", 2 * np.pi * smoothstep(flight)) @ rotations[:, 0]
+    return replace(start, root=root, rotations=rotations)
 
 
 def puppet_inbetweens(shot):

@@ -80,6 +80,19 @@ def test_rotation_modes_are_kept_and_two_turns_never_flip(rig, sent_shot, pelvis
     assert np.degrees(steps).max() < 10
 
 
+@pytest.mark.parametrize("pelvis_mode", ["QUATERNION", "XYZ"])
+def test_a_spinning_jump_never_flips_between_frames(rig, sent_shot, pelvis_mode):
+    rig.pose.bones["pelvis"].rotation_mode = pelvis_mode
+    set_beats(rig, ("spinning jump", 1, 48))
+    generate()
+
+    assert_plays_the_take(rig, sent_shot())
+    matrices = bone_matrices(rig, np.arange(0, 48, 0.25))
+    assert np.ptp(matrices[:, 0, 2, 3]) > 1.2
+    turns = matrices[..., :3, :3]
+    assert np.degrees(rot.angle_between(turns[:-1], turns[1:])).max() < 15
+
+
 def test_generating_again_starts_from_the_same_place_and_keeps_each_take(scene, rig, sent_shot):
     set_beats(rig, ("spin", 1, 30))
     generate()
