@@ -30,7 +30,7 @@ def make_report(
         spans = [_span(staged, problem) for problem in (*causes, *verdict.warnings)]
     targets, keys = misses.of_targets(shot, motion), misses.of_keys(shot, motion)
     paths = misses.of_paths(shot, motion)
-    spans += [*timing_warnings(shot), *misses.spans(shot, motion, targets, keys, paths)]
+    spans += [*misses.spans(shot, motion, targets, keys, paths), *timing_warnings(shot)]
     spans += obstacle_spans(shot, motion)
     spans += [Span(t.frames, "missed", _describe_undone(t)) for t in tasks if not t.done]
     return Report(

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...bridge.report import TaskResult
 from ...bridge.shot import Shot
+from ...rigs import smpl
 from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion, concatenate
 from ..closed_loop import play
@@ -25,6 +26,8 @@ from .landing import land, planted
 _DIRECTED_FROM = 12
 # Frames times the variation: below this, the likeliest motion is the only one worth having.
 _VARIED_FROM = 16
+# A pelvis height in metres. A-MDM has seen little of bodies on the floor, and thrashes there.
+_ON_THE_FLOOR = 0.35
 # A longer gap is planned a second at a time, so that it streams and can be cancelled.
 _STREAMED_FROM = 150
 
@@ -65,9 +68,8 @@ class Filler:
         far = clock.steps > _STREAMED_FROM and not is_on_the_spot(gap)
         if engine == "dip" or far or _is_directed(own, clock):
             played = yield from self._play(own, engine, clock.key, ground)
-            landed = land(clock, _stretched(played.motion, clock.steps), goals).moved(
-                (0, 0, ground)
-            )
+            draft = _stretched(played.motion, clock.steps)
+            landed = land(clock, draft, goals).moved((0, 0, ground))
             return replace(played, motion=settled(gap, gap.from_clock(landed), acts))
         if clock.steps > SPANS[-1] and is_on_the_spot(gap):
             # A slow change of pose is a quicker one slowed down. A slow walk is not.
@@ -108,10 +110,9 @@ def _is_directed(own: Shot, gap: Gap) -> bool:
         return False
     if own.beats or own.targets or own.paths or own.velocities:
         return True
-    in_the_way = any(prop.avoid for prop in own.props) and obstacle_spans(
-        own, _stretched(gap.interpolated(), own.frame_count)
-    )
-    return bool(in_the_way) and not is_on_the_spot(gap)
+    if not any(prop.avoid for prop in own.props) or is_on_the_spot(gap):
+        return False
+    return bool(obstacle_spans(own, _stretched(gap.interpolated(), own.frame_count)))
 
 
 def _choose(asked: str, own: Shot, gap: Gap) -> str:
@@ -122,7 +123,9 @@ def _choose(asked: str, own: Shot, gap: Gap) -> str:
         return "dip"
     if gap.steps > SPANS[-1] and not is_on_the_spot(gap):
         return "amdm"
-    return "amdm" if own.variation * gap.steps >= _VARIED_FROM else "estimate"
+    lowest = min(gap.before.root[-1, 2], gap.key.root[0, 2]) / smpl.size(own.character)
+    varies = own.variation * gap.steps >= _VARIED_FROM and lowest > _ON_THE_FLOOR
+    return "amdm" if varies else "estimate"
 
 
 def _stretched(motion: Motion, steps: int) -> Motion:

@@ -14,7 +14,9 @@ from .smoothing import calm_knees
 SAME_PLACE, SAME_TURN = 0.001, np.radians(0.1)
 # A hand or foot that was placed by eye is meant to stay, though it is a little off.
 _PLANTED, _PLANTED_TURN = 0.006, np.radians(20)
+# A body that moves and turns less than this has not walked anywhere.
 _SPOT, _SPOT_TURN = 0.4, np.radians(60)
+# An action that takes a planted foot this far meant to move it.
 _STRAY = 0.15
 _SETTLE_SECONDS = 0.4
 
@@ -60,10 +62,8 @@ def _planted(ends: Motion) -> dict[int, int]:
     A foot whose ball stays turns about that, so its heel may lift or swing.
     """
     moves = np.linalg.norm(ends.positions[1] - ends.positions[0], axis=-1)
-    stays, turns = (
-        moves < _PLANTED * smpl.size(ends.skeleton),
-        rot.angle_between(*ends.world_rotations),
-    )
+    stays = moves < _PLANTED * smpl.size(ends.skeleton)
+    turns = rot.angle_between(*ends.world_rotations)
     found = {}
     for ankle, toe in zip(smpl.ANKLES, smpl.TOES, strict=True):
         if stays[toe] or stays[ankle]:

@@ -151,6 +151,18 @@ def test_seeds_differ_on_a_long_gap_unless_variation_is_zero(backend):
     assert spread(variation=0) < 1e-9
 
 
+def test_a_body_on_the_floor_keeps_to_the_likeliest_motion(backend):
+    one, other = (
+        replace(
+            posed(pelvis=(-90, 0, 0), left_shoulder=(0, -raised, 0)), root=np.array([[0, 0, 0.12]])
+        )
+        for raised in (0, 60)
+    )
+    take = backend.make_take(keyed_shot({1: one, 45: other}))
+    assert take.report.engine == "estimate"
+    assert take.motion.positions[..., 2].max() < 0.6
+
+
 def test_a_change_to_one_key_leaves_the_gaps_before_its_neighbours_alone(backend):
     poses = {1: STAND, 20: CROUCH, 40: STAND, 60: LUNGE, 80: STAND}
     one, other = (backend.make_take(keyed_shot(p)).motion for p in (poses, poses | {80: WILD}))

@@ -1,5 +1,7 @@
 """The baked armature, measured in the world, against the puppet's exact motion."""
 
+from functools import partial
+
 import addon_utils
 import bpy
 import numpy as np
@@ -225,9 +227,10 @@ def test_a_saved_file_keeps_the_shot_the_take_and_their_version(rig, sent_shot, 
     assert_plays_the_take(rig, sent_shot())
 
 
-def test_nothing_relies_on_another_add_on(scene, sent_shot):
+def test_nothing_relies_on_another_add_on(scene, sent_shot, request):
     for name in list(bpy.context.preferences.addons.keys()):
         addon_utils.disable(name, default_set=True)
+        request.addfinalizer(partial(addon_utils.enable, name, default_set=True))
     bpy.ops.bodydouble.add_character()
     rig = scene.bodydouble.character
     set_beats(rig, ("spin", 1, 5))
