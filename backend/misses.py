@@ -92,7 +92,7 @@ def spans(
 def _describe_keys(shot: Shot, keys: Sequence[KeyResult]) -> str:
     what = "The key was missed by" if len(keys) == 1 else f"{len(keys)} keys were missed by up to"
     error, angle = max(key.error for key in keys), max(key.angle for key in keys)
-    advice = "A pinned hand or foot is out of reach."
+    advice = "A pinned hand or foot is out of reach, or pulls against another key."
     if shot.physics != "off" and not shot.snap:
         advice = "Physics only aims at keys; snap the take to them to make them exact."
     return f"{what} {error * 100:.1f} cm and {angle:.0f} degrees. {advice}"

@@ -38,7 +38,8 @@ def overlay(motion: Motion, keys: Sequence[Key], first: int) -> Motion:
         frames = np.array([key.frame - first for key in own])
         return _Channel(motion, frames, concatenate([key.pose for key in own]), stops)
 
-    result = _trunk_moved(motion, channel("root"), channel("pelvis"))
+    root = channel("root")
+    result = _trunk_moved(motion, root, channel("pelvis"))
     rotations = result.rotations.copy()
     for joint, name in enumerate(smpl.NAMES[1:], start=1):
         if keyed := channel(name):
@@ -48,7 +49,12 @@ def overlay(motion: Motion, keys: Sequence[Key], first: int) -> Motion:
     result = replace(result, rotations=rotations)
     for name in PINS:
         if keyed := channel(name, pinned=True):
-            result = _pinned(result, smpl.NAMES.index(name), keyed)
+            end = smpl.NAMES.index(name)
+            limb = {smpl.NAMES[joint] for joint in motion.skeleton.path(end)[-3:]}
+            # Where the limb's own joints are keyed, the pin has to have let go.
+            posed = [k.frame - first for k in partial if name not in k.pins and limb & {*k.parts}]
+            keyed = replace(keyed, stops=np.union1d(stops, np.array(posed, dtype=int)))
+            result = _pinned(result, end, keyed, root)
     return result
 
 
@@ -110,7 +116,7 @@ def _trunk_moved(motion: Motion, root: _Channel | None, pelvis: _Channel | None)
     return body
 
 
-def _pinned(motion: Motion, end: int, keyed: _Channel) -> Motion:
+def _pinned(motion: Motion, end: int, keyed: _Channel, root: _Channel | None) -> Motion:
     # A whole key with the hand or foot in the same place is one more pin, so it stays there.
     near = SAME_PLACE * smpl.size(motion.skeleton)
     inner = keyed.stops[1:-1]
@@ -130,5 +136,7 @@ def _pinned(motion: Motion, end: int, keyed: _Channel) -> Motion:
     if end in smpl.ANKLES:
         (other,) = set(smpl.ANKLES) - {end}
         stands = motion.positions[:, other], motion.world_rotations[:, other]
-        motion = move_end(within_reach(motion, {end: goals}), other, *stands)
+        shift = within_reach(motion, {end: goals}).root - motion.root
+        shift *= 1 - root.weight()[:, None] if root else 1
+        motion = move_end(motion.moved(shift), other, *stands)
     return move_end(motion, end, goals, turned)

@@ -223,6 +223,17 @@ def test_a_key_on_the_root_alone_dips_the_body(backend):
     assert drift(take.motion.positions[:, smpl.ANKLES]) < 0.005
 
 
+def test_a_pin_gives_way_to_keys_on_its_limb_and_on_the_root(backend):
+    lifted = shifted_over_feet(STAND, left=(0, -0.3, 0.3))
+    keys = (
+        Key(15, lifted, (), ("left_ankle", "left_wrist")),
+        Key(22, posed(left_shoulder=(0, -90, 0)), ARM),
+        Key(28, STAND.moved((0, 0.25, 0)), ("root",)),
+    )
+    take = backend.make_take(keyed_shot({1: STAND, 60: STAND}, more=keys))
+    assert all(key.met for key in take.report.keys)
+
+
 def test_pins_are_met_in_the_world_or_reported(backend):
     lifted = shifted_over_feet(STAND, left=(0, -0.3, 0.3))
     pins = (
