@@ -107,7 +107,7 @@ def _straighten(body: Skeleton, joints: JointMap, axes: FloatArray, middle: int)
             at = body.world_positions(axes, np.zeros(3))
             x, y, z = at[toe] - at[end]
             if np.hypot(x, y) > 0.3 * abs(z):
-                turn(end, rot.about("Z", -np.arctan2(x, -y)))
+                turn(end, rot.about("Z", -rot.bearing((x, y))))
 
 
 def _sole_depth(stood: FloatArray, joints: JointMap, points: FloatArray, size: float) -> float:

@@ -72,6 +72,11 @@ def leg_length(skeleton: Skeleton) -> float:
     return float(np.linalg.norm(skeleton.offsets[KNEES + ANKLES], axis=-1).sum() / 2)
 
 
+def limb_length(skeleton: Skeleton, end: int) -> float:
+    """The two bones that lead to an ankle or a wrist, together."""
+    return float(np.linalg.norm(skeleton.offsets[[PARENTS[end], end]], axis=-1).sum())
+
+
 def size(skeleton: Skeleton) -> float:
     """How much larger than the default character this one is, by its legs."""
     return leg_length(skeleton) / leg_length(SKELETON)

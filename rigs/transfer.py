@@ -41,9 +41,9 @@ def from_rig(fit: Fit, poses: BodyPoses, fps: float) -> Motion:
     root = poses.positions[:, 0] + rot.rotate(world[:, 0], character.offsets[0] - fit.heads[0])
     at = character.world_positions(world, root)
     # Where the rig stretches its legs, the body comes down to its feet.
-    for hip, knee, ankle in LIMBS[:2] * 3:
+    for hip, _, ankle in LIMBS[:2] * 3:
         gap = poses.positions[:, own[ankle]] - at[:, hip]
-        length = np.linalg.norm(character.offsets[[knee, ankle]], axis=-1).sum()
+        length = smpl.limb_length(character, ankle)
         excess = np.linalg.norm(gap, axis=-1, keepdims=True) - length
         at += (unit(gap) * np.maximum(excess - _SLACK, 0))[:, None]
     for top, middle, end in LIMBS:

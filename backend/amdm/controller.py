@@ -6,9 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...rigs.errors import InputError
 from ..diffusion import features
-from ..diffusion.weights import load_weights, save_weights
+from ..diffusion.weights import rebuilding, save_model
 from .course import Course
 from .model import Amdm, Edit
 from .rollout import Pilot
@@ -97,15 +96,11 @@ def observe(model: Amdm, course: Course, now: Tensor, recent: Tensor) -> Tensor:
 
 
 def save_controller(controller: Controller, path: Path, provenance: dict[str, Any]) -> None:
-    tensors = {name: tensor.half() for name, tensor in controller.state_dict().items()}
-    save_weights(path, _KIND, tensors, {"width": controller.width, "provenance": provenance})
+    save_model(path, _KIND, controller, {"width": controller.width, "provenance": provenance})
 
 
 def load_controller(path: Path) -> Controller:
-    tensors, about = load_weights(path, _KIND)
-    try:
+    with rebuilding(path, _KIND) as (tensors, about):
         controller = Controller(about["width"])
         controller.load_state_dict(tensors)
-    except (KeyError, TypeError, RuntimeError) as error:
-        raise InputError(f"The weights in {path} do not match their settings: {error}") from error
     return controller.eval().requires_grad_(False)

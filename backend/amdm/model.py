@@ -8,9 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...rigs.errors import InputError
 from ..diffusion.schedule import Schedule
-from ..diffusion.weights import load_weights, save_weights
+from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
 from .config import AmdmConfig
 from .network import Network
 from .space import COURSE, OUTLOOK, State, StepSpace
@@ -100,19 +99,12 @@ def returning(recent: Tensor, course: Tensor) -> Tensor:
 
 
 def save_amdm(model: Amdm, path: Path, provenance: dict[str, Any]) -> None:
-    tensors = {name: tensor.half() for name, tensor in model.state_dict().items()}
-    save_weights(path, _KIND, tensors, {"config": asdict(model.config), "provenance": provenance})
+    save_model(path, _KIND, model, {"config": asdict(model.config), "provenance": provenance})
 
 
 def load_amdm(path: Path) -> Amdm:
-    tensors, about = load_weights(path, _KIND)
-    try:
+    with rebuilding(path, _KIND) as (tensors, about):
         model = Amdm(AmdmConfig(**about["config"]))
         model.load_state_dict(tensors)
-    except (KeyError, TypeError, RuntimeError) as error:
-        raise InputError(f"The weights in {path} do not match their settings: {error}") from error
-    for layer in model.modules():
-        if isinstance(layer, nn.Linear):
-            # The small batches of sampling multiply faster by weights stored input first.
-            layer.weight.data = layer.weight.data.T.contiguous().T
+    lay_out_for_sampling(model)
     return model.eval().requires_grad_(False)

@@ -1,12 +1,14 @@
 """Weights files: safetensors, with the settings and provenance as JSON in the metadata."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 
 from ...rigs.errors import InputError
 from ...rigs.files import replacing
@@ -31,6 +33,28 @@ def load_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
         raise InputError(f'{path} holds "{about["kind"]}", not "{kind}".')
     with safe_open(path, framework="pt") as file:
         return {name: file.get_tensor(name) for name in file.keys()}, about  # noqa: SIM118
+
+
+def save_model(path: Path, kind: str, model: nn.Module, about: dict[str, Any]) -> None:
+    """Write a model in half precision."""
+    save_weights(path, kind, {k: v.half() for k, v in model.state_dict().items()}, about)
+
+
+@contextmanager
+def rebuilding(path: Path, kind: str) -> Iterator[tuple[dict[str, Tensor], dict[str, Any]]]:
+    """`load_weights` for a block that builds the model, and whose failure is the file's fault."""
+    saved = load_weights(path, kind)
+    try:
+        yield saved
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise InputError(f"The weights in {path} do not match their settings: {error}") from error
+
+
+def lay_out_for_sampling(model: nn.Module) -> None:
+    """The small batches of sampling multiply faster by weights stored input first."""
+    for layer in model.modules():
+        if isinstance(layer, nn.Linear):
+            layer.weight.data = layer.weight.data.T.contiguous().T
 
 
 def weights_kind(path: Path) -> str:

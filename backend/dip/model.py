@@ -7,10 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...rigs.errors import InputError
 from ..diffusion.schedule import Schedule
 from ..diffusion.spaces import CompactSpace, FrameSpace
-from ..diffusion.weights import load_weights, save_weights
+from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
 from . import targets as slots
 from .config import DipConfig
 from .keys import Gains, KeyAdapter, Keys, Sight
@@ -174,19 +173,12 @@ class Dip(nn.Module):
 
 
 def save_dip(model: Dip, path: Path, provenance: dict[str, Any]) -> None:
-    tensors = {name: tensor.half() for name, tensor in model.state_dict().items()}
-    save_weights(path, _KIND, tensors, {**model.settings(), "provenance": provenance})
+    save_model(path, _KIND, model, {**model.settings(), "provenance": provenance})
 
 
 def load_dip(path: Path) -> Dip:
-    tensors, about = load_weights(path, _KIND)
-    try:
+    with rebuilding(path, _KIND) as (tensors, about):
         model = Dip(DipConfig(**about["config"]), about["text_encoder"], about["text_size"])
         model.restore(tensors)
-    except (KeyError, TypeError, RuntimeError) as error:
-        raise InputError(f"The weights in {path} do not match their settings: {error}") from error
-    for layer in model.modules():
-        if isinstance(layer, nn.Linear):
-            # The small batches of sampling multiply faster by weights stored input first.
-            layer.weight.data = layer.weight.data.T.contiguous().T
+    lay_out_for_sampling(model)
     return model.eval()

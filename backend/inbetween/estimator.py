@@ -15,7 +15,7 @@ from torch.nn import functional
 from ...rigs.errors import InputError
 from ..diffusion.blocks import GatedBlock
 from ..diffusion.settings import check_numbers
-from ..diffusion.weights import load_weights, save_weights
+from ..diffusion.weights import rebuilding, save_model
 from . import gap_features as gap
 from .gap_features import View
 
@@ -166,15 +166,11 @@ def _blend(span: Tensor) -> Tensor:
 
 
 def save_estimator(model: Estimator, path: Path, provenance: dict[str, Any]) -> None:
-    tensors = {name: tensor.half() for name, tensor in model.state_dict().items()}
-    save_weights(path, _KIND, tensors, {"config": asdict(model.config), "provenance": provenance})
+    save_model(path, _KIND, model, {"config": asdict(model.config), "provenance": provenance})
 
 
 def load_estimator(path: Path) -> Estimator:
-    tensors, about = load_weights(path, _KIND)
-    try:
+    with rebuilding(path, _KIND) as (tensors, about):
         model = Estimator(EstimatorConfig(**about["config"]))
         model.load_state_dict(tensors)
-    except (KeyError, TypeError, RuntimeError) as error:
-        raise InputError(f"The weights in {path} do not match their settings: {error}") from error
     return model.eval()

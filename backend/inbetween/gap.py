@@ -74,11 +74,8 @@ class Gap:
         steps = int(min(self.clock_steps, most))
         stride = self.steps / steps
         back = stride * np.arange(_HISTORY_FRAMES if len(self.before) > 1 else 1.0)[::-1]
-        before, after, wait = (
-            _continued(self.before, np.subtract(len(self.before) - 1, back)),
-            None,
-            1.0,
-        )
+        before = _continued(self.before, np.subtract(len(self.before) - 1, back))
+        after, wait = None, 1.0
         if self.following:
             ahead = stride * np.arange(1, _AFTER_FRAMES + 1)
             after = _continued(concatenate([self.key, self.following]), ahead)

@@ -52,7 +52,7 @@ def within_reach(motion: Motion, held: dict[int, FloatArray]) -> Motion:
     for _ in range(4):
         for ankle, goals in held.items():
             leg = goals - (motion.positions[:, _hip(ankle)] - motion.root + root)
-            short = np.linalg.norm(leg, axis=-1) - _length(motion, ankle)
+            short = np.linalg.norm(leg, axis=-1) - smpl.limb_length(motion.skeleton, ankle)
             root += unit(leg) * np.maximum(short, 0)[:, None]
     return replace(motion, root=root)
 
@@ -61,15 +61,9 @@ def _beyond_knee(motion: Motion, ankle: int, goals: FloatArray) -> FloatArray:
     """The part of a leg's change in length that a nearly straight knee should not take up."""
     hip = motion.positions[:, _hip(ankle)]
     has, wants = (np.linalg.norm(end - hip, axis=-1) for end in (motion.positions[:, ankle], goals))
-    slack = np.maximum(1 - np.maximum(has, wants) / _length(motion, ankle), 0)
+    slack = np.maximum(1 - np.maximum(has, wants) / smpl.limb_length(motion.skeleton, ankle), 0)
     return unit(goals - hip) * ((wants - has) / (1 + slack / _NEARLY_STRAIGHT))[:, None]
 
 
 def _hip(ankle: int) -> int:
     return smpl.HIPS[smpl.ANKLES.index(ankle)]
-
-
-def _length(motion: Motion, ankle: int) -> float:
-    return float(
-        np.linalg.norm(motion.skeleton.offsets[[smpl.PARENTS[ankle], ankle]], axis=-1).sum()
-    )

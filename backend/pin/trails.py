@@ -135,7 +135,7 @@ def _beyond(motion: Motion, joint: int, miss: FloatArray, share: float) -> Float
     end = _end(joint)
     middle = smpl.PARENTS[end]
     limb = motion.positions[:, end] - motion.positions[:, smpl.PARENTS[middle]]
-    length = np.linalg.norm(motion.skeleton.offsets[[middle, end]], axis=-1).sum()
+    length = smpl.limb_length(motion.skeleton, end)
     longest = np.maximum(share * length, np.linalg.norm(limb, axis=-1, keepdims=True))
     distance = np.linalg.norm(limb + miss, axis=-1, keepdims=True)
     return unit(limb + miss) * np.maximum(distance - longest, 0)

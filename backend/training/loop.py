@@ -1,5 +1,6 @@
 """The training loop: a budget of time or steps, checkpoints, and resuming."""
 
+import hashlib
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -69,6 +70,15 @@ def steady_loss(batch_loss: Callable[[], Tensor]) -> float:
     with torch.random.fork_rng():
         torch.manual_seed(0)
         return sum(batch_loss().item() for _ in range(_VALIDATION_BATCHES)) / _VALIDATION_BATCHES
+
+
+def run_on(pack_path: Path, seed: int) -> dict[str, Any]:
+    """What identifies a run on a pack, besides its model's settings."""
+    return {"pack_sha256": hashlib.sha256(pack_path.read_bytes()).hexdigest(), "seed": seed}
+
+
+def checkpoint_of(output: Path) -> Path:
+    return output.with_name(output.name + ".checkpoint")
 
 
 def read_checkpoint(path: Path, run: dict[str, Any]) -> tuple[dict[str, Tensor], dict[str, Any]]:

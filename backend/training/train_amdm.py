@@ -1,6 +1,5 @@
 """Training A-MDM on a pack. Needs only torch, numpy and safetensors."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -12,7 +11,16 @@ from ..amdm.config import AmdmConfig
 from ..amdm.model import Amdm, save_amdm
 from ..amdm.space import HORIZONS, StepSpace
 from ..diffusion.features import FPS
-from .loop import Budget, Validated, model_state, optimise, read_checkpoint, steady_loss
+from .loop import (
+    Budget,
+    Validated,
+    checkpoint_of,
+    model_state,
+    optimise,
+    read_checkpoint,
+    run_on,
+    steady_loss,
+)
 from .pack import load_pack
 from .steps import Footage, draw_left, has_footage, lesson, read_footage, roughened
 
@@ -37,8 +45,8 @@ def train_amdm(
     pack = load_pack(pack_path, ("train", "val"))
     torch.manual_seed(seed)
     model = Amdm(config).to(device)
-    run = {"pack_sha256": hashlib.sha256(pack_path.read_bytes()).hexdigest(), "seed": seed}
-    checkpoint = output.with_name(output.name + ".checkpoint")
+    run = run_on(pack_path, seed)
+    checkpoint = checkpoint_of(output)
     identity = run | {"config": asdict(config)}
     if checkpoint.exists():
         model.load_state_dict(model_state(read_checkpoint(checkpoint, identity)[0]))

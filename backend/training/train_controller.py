@@ -18,7 +18,7 @@ from ..amdm.rollout import FREE, draw_noise, roll
 from ..amdm.space import COURSE, State
 from ..diffusion.weights import save_weights
 from .control_tasks import ControlTasks
-from .loop import Budget, Progress, read_checkpoint
+from .loop import Budget, Progress, checkpoint_of, read_checkpoint
 
 _CHECKPOINT_SECONDS = 60.0
 _WANDER_FRAMES = 30
@@ -48,7 +48,7 @@ def train_controller(
     """
     model, controller = load_amdm(model_path).to(device), Controller(config.width).to(device)
     run = {"model_sha256": hashlib.sha256(model_path.read_bytes()).hexdigest(), "seed": seed}
-    checkpoint, identity = output.with_name(output.name + ".checkpoint"), run | asdict(config)
+    checkpoint, identity = checkpoint_of(output), run | asdict(config)
     saved: dict[str, torch.Tensor] = {}
     about = {"step": 0, "seconds": 0.0, "loss": 0.0}
     if checkpoint.exists():

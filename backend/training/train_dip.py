@@ -1,6 +1,5 @@
 """Training DiP on a pack. Needs only torch, numpy and safetensors."""
 
-import hashlib
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +14,16 @@ from ..dip import targets as slots
 from ..dip.config import DipConfig
 from ..dip.keys import Keys
 from ..dip.model import Dip, load_dip, save_dip
-from .loop import Budget, Validated, model_state, optimise, read_checkpoint, steady_loss
+from .loop import (
+    Budget,
+    Validated,
+    checkpoint_of,
+    model_state,
+    optimise,
+    read_checkpoint,
+    run_on,
+    steady_loss,
+)
 from .pack import Pack, load_pack
 from .windows import Windows, draw_windows
 
@@ -51,13 +59,13 @@ def train_dip(
     """
     pack = load_pack(pack_path, ("train", "val"))
     torch.manual_seed(seed)
-    run = {"pack_sha256": hashlib.sha256(pack_path.read_bytes()).hexdigest(), "seed": seed}
+    run = run_on(pack_path, seed)
     if keys_for:
         model, earlier = _frozen(keys_for, pack).to(device), read_about(keys_for)["provenance"]
         learner: nn.Module = model.add_key_adapter()
     else:
         learner = model = Dip(config, pack.text_encoder, pack.text_features.shape[1]).to(device)
-    checkpoint, identity = output.with_name(output.name + ".checkpoint"), run | model.settings()
+    checkpoint, identity = checkpoint_of(output), run | model.settings()
     if keys_for:
         identity["keys_for"] = earlier | {"keys": None}
     if checkpoint.exists():

@@ -1,6 +1,5 @@
 """Training the in-between estimator on a pack. Needs only torch, numpy and safetensors."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
@@ -13,7 +12,7 @@ from ...rigs import smpl
 from ..inbetween.estimator import SPANS, Estimator, EstimatorConfig, curves, save_estimator
 from ..inbetween.gap_features import PLACED, View
 from .gap_draws import GapDraws
-from .loop import Budget, Validated, optimise, steady_loss
+from .loop import Budget, Validated, checkpoint_of, optimise, run_on, steady_loss
 from .pack import RECORDED, load_pack
 
 _FIT_GAPS, _FIT_BATCH, _FIT_TIMES = 20_000, 250, 14
@@ -39,8 +38,8 @@ def train_gaps(
     del pack
     torch.manual_seed(seed)
     model = Estimator(config).to(device)
-    run = {"pack_sha256": hashlib.sha256(pack_path.read_bytes()).hexdigest(), "seed": seed}
-    checkpoint = output.with_name(output.name + ".checkpoint")
+    run = run_on(pack_path, seed)
+    checkpoint = checkpoint_of(output)
     if not checkpoint.exists():
         _fit(model, draws, min(_FIT_GAPS, len(draws)))
     held_out = None
