@@ -1,7 +1,7 @@
 """The JSON of a shot's character and of its poses."""
 
 from dataclasses import replace
-from math import hypot
+from math import hypot, radians
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,17 @@ def poses_from_dict(data: Any, what: str, character: Skeleton, fps: float, most:
         pose = check.fields(entry, where, ["root"], ["rotations"])
         roots[index], quaternions[index] = _pose(pose, where)
     return Motion(character, fps, roots, rot.from_quaternion(quaternions))
+
+
+def start_from_dict(data: Any, character: Skeleton, fps: float) -> Motion:
+    """The history of a character that stands at a place and faces a heading."""
+    given = check.fields(data, "The start", [], ["position", "heading"])
+    place, reach, most = given.get("position", [0, 0]), limits.MAX_DISTANCE, limits.MAX_ANGLE
+    if isinstance(place, list | tuple) and len(place) == 2:
+        place = [*place, 0]
+    position = check.vector(place, "The position of the start", -reach, reach)
+    heading = check.number(given.get("heading", 0), "The heading of the start", -most, most)
+    return smpl.standing(character, fps=fps).moved(position, radians(heading))
 
 
 def poses_to_dict(motion: Motion) -> dict[str, Any]:

@@ -16,6 +16,19 @@ MAX_KEYS = 100_000
 MAX_PATHS = 500
 MAX_PATH_POINTS = 100_000
 
+# With the shot's own. Together they may have as many poses as the longest shot of one.
+MAX_CHARACTERS = 16
+MAX_CAST_POSES = MAX_SECONDS * MAX_FPS
+# The lists that each character has. Their limits hold for all the characters together.
+PER_CAST = {
+    "beats": MAX_BEATS,
+    "targets": MAX_TARGETS,
+    "paths": MAX_PATHS,
+    "velocities": MAX_BEATS,
+    "keys": MAX_KEYS,
+    "pushes": MAX_PUSHES,
+}
+
 # Metres, degrees and kilograms.
 MAX_DISTANCE = 100_000
 MIN_SIZE, MAX_SIZE = 0.001, 10_000
@@ -29,5 +42,6 @@ MAX_FORCE = 100_000
 MAX_SPEED = 100
 GRAVITY = (0.1, 50)
 STRENGTH = (0.1, 10)
+GUIDANCE = (0, 2)
 
 MAX_SHOT_BYTES = 32 * 2**20

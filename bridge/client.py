@@ -7,6 +7,7 @@ import zmq
 
 from ..rigs.errors import InputError
 from . import wire
+from ._actor import described
 from ._connection import Connection
 from .address import Address
 from .process import BackendProcess
@@ -79,7 +80,8 @@ class Client:
     def update(self, shot: Shot) -> None:
         """Steer the open live job by a revised shot, from its next plan on.
 
-        Raises `InputError`, and the job goes on, if the shot has other frames or another rate.
+        Raises `InputError`, and the job goes on, if the shot has other frames, another rate or
+        other characters.
         """
         if (job := self._steerable()) is not None:
             wire.check_update(job.shot, shot)
@@ -173,9 +175,25 @@ def _decoded(frames: list[bytes], job: _Job) -> Event:
     try:
         _, event = wire.decode_event(frames)
         if isinstance(event, Take):
-            poses, wanted = len(event.motion), job.shot.frame_count
-            if poses > wanted or (poses < wanted and not job.finishing):
-                raise InputError(f"The take has {poses} poses, not {wanted}.")
+            _check_take(event, job)
+        elif isinstance(event, Chunk) and event.actor not in job.shot.names:
+            raise InputError(f"A chunk shows {described(event.actor)}, who is not in the shot.")
     except InputError as error:
         return Failure(f"The backend's reply cannot be used. {error}")
     return event
+
+
+def _check_take(take: Take, job: _Job) -> None:
+    poses, wanted = len(take.motion), job.shot.frame_count
+    if poses > wanted or (poses < wanted and not job.finishing):
+        raise InputError(f"The take has {poses} poses, not {wanted}.")
+    for name in job.shot.names[1:]:
+        if name not in take.others:
+            raise InputError(f"The take lacks {described(name)}.")
+    for name, other in take.others.items():
+        if name not in job.shot.names[1:]:
+            raise InputError(f"The take has {described(name)} among its others. The shot has not.")
+        if len(other.motion) != poses:
+            raise InputError(
+                f"The take of {described(name)} has {len(other.motion)} poses, not {poses}."
+            )

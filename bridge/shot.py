@@ -4,7 +4,8 @@ Space is Blender's: metres, Z up, the floor at z = 0. Everything here is checked
 and raises `InputError`, so a shot that exists is valid.
 """
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
+from ._actor import Actor as Actor
+from ._actor import described
+from ._cast_checks import check_cast
 from ._shot_checks import check_shot
 from .directions import Push, Task
 from .keys import Key
@@ -173,6 +177,9 @@ class Shot:
         variation: How far in-betweens may stray from the likeliest motion, from 0 to 1.
         snap: After physics, ease the take onto its keys. It is then no longer physical.
         control: How A-MDM is led to targets, paths and velocities.
+        guidance: How strongly Diffuse-CLoC is guided, from 0, which is not at all, to 2.
+        others: Further characters. They share every field that an `Actor` does not have, except
+            ``future`` and ``mass``, which are the shot's own character's.
     """
 
     frames: tuple[int, int]
@@ -199,6 +206,8 @@ class Shot:
     paths: tuple[JointPath, ...] = ()
     velocities: tuple[Velocity, ...] = ()
     control: str = "auto"
+    guidance: float = 1.0
+    others: tuple[Actor, ...] = ()
 
     def __post_init__(self) -> None:
         check.store(
@@ -221,6 +230,10 @@ class Shot:
             paths=check.items(self.paths, "The list of paths", limits.MAX_PATHS),
             velocities=check.items(self.velocities, "The list of velocities", limits.MAX_BEATS),
             control=check.choice(self.control, "The control", CONTROLS),
+            guidance=check.number(self.guidance, "The guidance", *limits.GUIDANCE),
+            others=check.items(
+                self.others, "The list of other characters", limits.MAX_CHARACTERS - 1
+            ),
             assist=tuple(
                 check.frame_range(frames, "an assist range")
                 for frames in check.items(
@@ -233,6 +246,8 @@ class Shot:
                 self, mass=check.number(self.mass, "The character's mass", *limits.BODY_MASS)
             )
         check_shot(self)
+        if self.others:
+            check_cast(self)
 
     @property
     def frame_count(self) -> int:
@@ -241,3 +256,24 @@ class Shot:
     def seconds(self, frame: float) -> float:
         """The time of a frame. Zero is the history's last pose, one frame before the first."""
         return (frame - self.frames[0] + 1) / self.fps
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What each character goes by, in the order of `solos`. The shot's own goes by ``""``."""
+        return ("", *(actor.name for actor in self.others))
+
+    def solos(self) -> list["Shot"]:
+        """A one-character shot for the shot's own character, and then for each of the others."""
+        if not self.others:
+            return [self]
+        return [replace(self, others=()), *map(self._solo, self.others)]
+
+    def _solo(self, actor: Actor) -> "Shot":
+        # By name, so that adding or removing a character leaves the others' seeds as they were.
+        # The result fits Blender's integers.
+        seed = (self.seed + 1 + zlib.crc32(actor.name.encode()) % (2**31 - 1)) % 2**31
+        own = {field: value for field, value in vars(actor).items() if field != "name"}
+        try:
+            return replace(self, others=(), future=None, mass=None, seed=seed, **own)
+        except InputError as error:
+            raise InputError(f"For {described(actor.name)}: {error}") from None

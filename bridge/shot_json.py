@@ -15,6 +15,8 @@ from ..rigs.files import replacing
 from . import _checks as check
 from . import _json
 from . import _limits as limits
+from ._actor import described
+from ._body_checks import check_character
 from ._body_json import (
     character_from_dict,
     character_to_dict,
@@ -22,10 +24,11 @@ from ._body_json import (
     key_to_dict,
     poses_from_dict,
     poses_to_dict,
+    start_from_dict,
 )
 from .directions import Push, Task
 from .paths import JointPath, Velocity
-from .shot import Beat, Prop, Shot, Target
+from .shot import Actor, Beat, Prop, Shot, Target
 
 VERSION = 1
 
@@ -64,31 +67,15 @@ def shot_from_dict(data: Any) -> Shot:
     # The version comes first, since it explains a newer file's unknown fields.
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
-    given = check.fields(
-        data, "The shot", ["version", "frames"], (*_SETTINGS, *_LISTS, "keys", "character", *_POSES)
-    )
-    character = given.get("character")
+    optional = (*_SETTINGS, "guidance", *_LISTS, "keys", "character", "start", *_POSES, "others")
+    given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
-        beats=_each(given, "beats", limits.MAX_BEATS, _beat),
-        targets=_each(given, "targets", limits.MAX_TARGETS, _target),
-        paths=_each(given, "paths", limits.MAX_PATHS, _path),
-        velocities=_each(given, "velocities", limits.MAX_BEATS, _velocity),
         props=_each(given, "props", limits.MAX_PROPS, _prop),
-        pushes=_each(given, "pushes", limits.MAX_PUSHES, _push),
-        character=smpl.SKELETON if character is None else character_from_dict(character),
-        **{name: given[name] for name in _SETTINGS if name in given},
+        **{name: given[name] for name in (*_SETTINGS, "guidance") if name in given},
     )
-    most = {"motion": shot.frame_count}
-    poses: dict[str, Any] = {
-        name: poses_from_dict(
-            given[name], name, shot.character, shot.fps, most.get(name, limits.MAX_HISTORY)
-        )
-        for name in _POSES
-        if given.get(name) is not None
-    }
-    read_key = partial(key_from_dict, character=shot.character, fps=shot.fps)
-    return replace(shot, keys=_each(given, "keys", limits.MAX_KEYS, read_key), **poses)
+    others = _each(given, "others", limits.MAX_CHARACTERS - 1, partial(_actor, shot=shot))
+    return replace(shot, others=others, **_part(given, shot))
 
 
 def shot_to_dict(shot: Shot) -> dict[str, Any]:
@@ -97,15 +84,62 @@ def shot_to_dict(shot: Shot) -> dict[str, Any]:
         "version": VERSION,
         "frames": list(shot.frames),
         **{name: _listed(getattr(shot, name)) for name in _SETTINGS},
-        **{name: [_entry(entry) for entry in getattr(shot, name)] for name in _LISTS},
-        "keys": [key_to_dict(key) for key in shot.keys],
+        **_part_to_dict(shot),
     }
-    if not np.array_equal(shot.character.offsets, smpl.SKELETON.offsets):
-        data["character"] = character_to_dict(shot.character)
-    for name in _POSES:
-        if (motion := getattr(shot, name)) is not None:
-            data[name] = poses_to_dict(motion)
+    # Left out unless they are set, since an older reader refuses fields that it does not know.
+    if shot.guidance != Shot.guidance:
+        data["guidance"] = shot.guidance
+    if shot.others:
+        data["others"] = [{"name": actor.name, **_part_to_dict(actor)} for actor in shot.others]
     return data
+
+
+def _actor(data: Any, shot: Shot) -> Actor:
+    optional = ("character", "start", "history", *limits.PER_CAST)
+    given = check.fields(data, "The character", ["name"], optional)
+    actor = Actor(given["name"])
+    try:
+        return replace(actor, **_part(given, shot))
+    except InputError as error:
+        raise InputError(f"For {described(actor.name)}: {error}") from None
+
+
+def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
+    """The fields that belong to one character, be it the shot's own or another."""
+    character = smpl.SKELETON
+    if given.get("character") is not None:
+        character = character_from_dict(given["character"])
+        check_character(character)
+    readers: dict[str, Callable[[Any], object]] = {
+        "beats": _beat,
+        "targets": _target,
+        "paths": _path,
+        "velocities": _velocity,
+        "pushes": _push,
+        "keys": partial(key_from_dict, character=character, fps=shot.fps),
+    }
+    part: dict[str, Any] = {
+        name: _each(given, name, limits.PER_CAST[name], read) for name, read in readers.items()
+    }
+    for name in _POSES:
+        if given.get(name) is not None:
+            most = shot.frame_count if name == "motion" else limits.MAX_HISTORY
+            part[name] = poses_from_dict(given[name], name, character, shot.fps, most)
+    if given.get("start") is not None:
+        for name in ("history", "motion"):
+            if name in part:
+                raise InputError(f'Both "start" and "{name}" place the character. Keep one.')
+        part["history"] = start_from_dict(given["start"], character, shot.fps)
+    return {"character": character, **part}
+
+
+def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
+    held = vars(owner)
+    data: dict[str, Any] = {name: [*map(_entry, held[name])] for name in _LISTS if name in held}
+    data["keys"] = [key_to_dict(key) for key in owner.keys]
+    if not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
+        data["character"] = character_to_dict(owner.character)
+    return data | {name: poses_to_dict(held[name]) for name in _POSES if held.get(name) is not None}
 
 
 def _check_version(value: Any) -> None:

@@ -26,11 +26,13 @@ class Chunk:
         motion: At its own rate, whatever the shot's is.
         start: The time of its first pose, on the clock of `Shot.seconds`.
         progress: How much of the job is done, from 0 to 1.
+        actor: The name of the character that it shows, or ``""`` for the shot's own.
     """
 
     motion: Motion
     start: float
     progress: float
+    actor: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,10 @@ class Take:
 
     Attributes:
         props: What each prop with a mass did on those frames, by its name.
+        others: The take of each of the shot's other characters, by its name.
     """
 
     motion: Motion
     report: Report
     props: Mapping[str, PropMotion] = field(default_factory=dict)
+    others: Mapping[str, "Take"] = field(default_factory=dict)

@@ -18,7 +18,10 @@ _SLACK = {"pelvis": 0.0, "head": 0.5, "wrist": 0.9, "foot": 0.8}
 
 
 def timing_warnings(shot: Shot) -> tuple[Span, ...]:
-    """Name each stretch that asks the character to travel too fast, with the speed it needs."""
+    """Name each stretch that asks the character to travel too fast, with the speed it needs.
+
+    This is about the shot's own character. For the others, ask of each of `Shot.solos`.
+    """
     if shot.motion is not None:
         return ()
     size, spans = smpl.size(shot.character), []

@@ -5,23 +5,18 @@ Decoding raises `InputError` for anything else.
 """
 
 import json
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from ..rigs import smpl
-from ..rigs.arrays import FloatArray
 from ..rigs.errors import InputError
-from ..rigs.motion import Motion
 from . import _checks as check
 from . import _json
 from . import _limits as limits
+from ._take_frames import decode_motion, decode_take, encode_motion, encode_take
 from .shot import Shot
 from .shot_json import shot_from_dict, shot_to_dict
-from .take import Chunk, PropMotion, Report, Take
+from .take import Chunk, Take
 
 VERSION = 1
 HOST = "127.0.0.1"
@@ -46,7 +41,6 @@ _REQUESTS = {
     "finish": ((), ()),
     "ping": ((), ()),
 }
-_DOUBLE = np.dtype("<f8")
 
 
 @dataclass(frozen=True)
@@ -101,11 +95,16 @@ def encode_ping() -> bytes:
 
 
 def check_update(running: Shot, revised: Shot) -> None:
-    """Refuse an update that would put a live job on another clock."""
+    """Refuse an update that would put a live job on another clock, or change who is in it."""
     if (revised.frames, revised.fps) != (running.frames, running.fps):
         raise InputError(
             f"The update has frames {list(revised.frames)} at {revised.fps:g} fps. "
             f"A live take keeps its own: {list(running.frames)} at {running.fps:g} fps."
+        )
+    if revised.names != running.names:
+        new, old = (", ".join(map(check.shown, s.names[1:])) or "none" for s in (revised, running))
+        raise InputError(
+            f"The update's other characters are: {new}. A live take keeps its own, in order: {old}."
         )
 
 
@@ -126,18 +125,13 @@ def encode_event(job: int, event: Event) -> list[bytes]:
         return [_header("status", job, text=event.text)]
     if isinstance(event, Failure):
         return [_header("failure", job, message=event.message)]
-    motion = event.motion
-    shape = {"fps": float(motion.fps), "poses": len(motion)}
-    arrays = [motion.skeleton.offsets, motion.root, motion.rotations]
     if isinstance(event, Chunk):
         timing = {"start": float(event.start), "progress": float(event.progress)}
-        header = _header("chunk", job, **shape, **timing)
-    else:
-        header = _header("take", job, **shape, report=event.report.to_dict(), props=[*event.props])
-        arrays += [
-            part for prop in event.props.values() for part in (prop.positions, prop.rotations)
-        ]
-    return [header, *(np.asarray(array, dtype=_DOUBLE).tobytes() for array in arrays)]
+        whose = {"actor": event.actor} if event.actor else {}
+        fields, arrays = encode_motion(event.motion)
+        return [_header("chunk", job, **fields, **timing, **whose), *arrays]
+    fields, arrays = encode_take(event)
+    return [_header("take", job, **fields), *arrays]
 
 
 def decode_event(frames: Sequence[bytes]) -> tuple[int, Event]:
@@ -147,24 +141,13 @@ def decode_event(frames: Sequence[bytes]) -> tuple[int, Event]:
         return job, Status(_sentence(header, "text"))
     if kind == "failure":
         return job, Failure(_sentence(header, "message"))
-    names = check.items(header.get("props", []), "The take's props", limits.MAX_PROPS)
-    motion = _motion(header, frames[1 : len(frames) - 2 * len(names)])
-    if kind == "chunk":
-        span = 2 * limits.MAX_SECONDS
-        start = check.number(header.get("start"), "The chunk's start", -span, span)
-        progress = check.number(header.get("progress"), "The chunk's progress", 0, 1)
-        return job, Chunk(motion, start, progress)
-    props = {
-        check.text(name, "A prop's name", limits.MAX_NAME): PropMotion(
-            _array(positions, "prop positions", (len(motion), 3)),
-            _array(rotations, "prop rotations", (len(motion), 3, 3)),
-        )
-        for name, positions, rotations in zip(names, frames[4::2], frames[5::2], strict=True)
-    }
-    try:
-        return job, Take(motion, Report.from_dict(header["report"]), props)
-    except (KeyError, TypeError) as error:
-        raise InputError(f"The take's report is malformed: {error}.") from None
+    if kind == "take":
+        return job, decode_take(header, frames[1:])
+    motion, span = decode_motion(header, frames[1:]), 2 * limits.MAX_SECONDS
+    start = check.number(header.get("start"), "The chunk's start", -span, span)
+    progress = check.number(header.get("progress"), "The chunk's progress", 0, 1)
+    actor = check.text(header.get("actor", ""), "The chunk's actor", limits.MAX_NAME)
+    return job, Chunk(motion, start, progress, actor)
 
 
 def _with_shot(kind: str, job: int, shot: Shot, **body: Any) -> bytes:
@@ -201,28 +184,3 @@ def _sentence(header: dict[str, Any], field: str) -> str:
     if not isinstance(value, str):
         raise InputError(f'The message lacks the text field "{field}".')
     return value
-
-
-def _motion(header: dict[str, Any], arrays: Sequence[bytes]) -> Motion:
-    fps = check.number(header.get("fps"), "The motion's fps", limits.MIN_FPS, limits.MAX_FPS)
-    most = limits.MAX_SECONDS * limits.MAX_FPS
-    poses = check.integer(header.get("poses"), "The number of poses", 1, most)
-    if len(arrays) != 3:
-        raise InputError(f"A motion has 3 array frames, not {len(arrays)}.")
-    joints = len(smpl.NAMES)
-    return Motion(
-        replace(smpl.SKELETON, offsets=_array(arrays[0], "offsets", (joints, 3))),
-        fps,
-        _array(arrays[1], "root positions", (poses, 3)),
-        _array(arrays[2], "rotations", (poses, joints, 3, 3)),
-    )
-
-
-def _array(data: bytes, name: str, shape: tuple[int, ...]) -> FloatArray:
-    expected = math.prod(shape) * _DOUBLE.itemsize
-    if len(data) != expected:
-        raise InputError(f"The motion's {name} have {len(data)} bytes, not {expected}.")
-    array = np.frombuffer(data, dtype=_DOUBLE).astype(np.float64).reshape(shape)
-    if not np.isfinite(array).all():
-        raise InputError(f"The motion's {name} hold NaN or infinity.")
-    return array

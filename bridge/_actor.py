@@ -1,0 +1,51 @@
+"""A further character of a shot."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..rigs import smpl
+from ..rigs.errors import InputError
+from ..rigs.motion import Motion
+from ..rigs.skeleton import Skeleton
+from . import _checks as check
+from . import _limits as limits
+from .directions import Push
+from .keys import Key
+from .paths import JointPath, Velocity
+
+if TYPE_CHECKING:
+    from .shot import Beat, Target
+
+
+@dataclass(frozen=True, eq=False)
+class Actor:
+    """A character besides the shot's own. Its fields mean what the `Shot`'s of those names do.
+
+    How they fit the shot's frames, rate and props is checked when the shot is built.
+
+    Attributes:
+        name: Its take and its chunks go by this.
+        history: This also places it, as ``smpl.standing(character, fps=fps).moved(...)`` does.
+    """
+
+    name: str
+    character: Skeleton = smpl.SKELETON
+    history: Motion | None = None
+    beats: tuple["Beat", ...] = ()
+    targets: tuple["Target", ...] = ()
+    paths: tuple[JointPath, ...] = ()
+    velocities: tuple[Velocity, ...] = ()
+    keys: tuple[Key, ...] = ()
+    pushes: tuple[Push, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not check.text(self.name, "A character's name", limits.MAX_NAME).strip():
+            raise InputError("A character's name is empty. Give it one, so that its take has it.")
+        for field, limit in limits.PER_CAST.items():
+            what = f"The list of {field} of {described(self.name)}"
+            check.store(self, **{field: check.items(getattr(self, field), what, limit)})
+
+
+def described(name: str) -> str:
+    """What messages call the character that goes by this name. The shot's own has none."""
+    return f"the character {check.shown(name)}" if name else "the shot's own character"

@@ -1,0 +1,80 @@
+"""Checks on how the characters of a shot fit together."""
+
+from itertools import combinations, pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..rigs import smpl
+from ..rigs.arrays import FloatArray
+from ..rigs.errors import InputError
+from . import _checks as check
+from . import _limits as limits
+from ._actor import Actor, described
+
+if TYPE_CHECKING:
+    from .shot import Shot
+
+# Two default characters whose pelvises are nearer than both of these, in metres, are in each other.
+_BESIDE, _ABOVE = 0.2, 0.8
+
+
+def check_cast(shot: "Shot") -> None:
+    for actor in shot.others:
+        if not isinstance(actor, Actor):
+            raise InputError(f"One of the shot's others is {check.shown(actor)}. Use an Actor.")
+    for name, following in pairwise(sorted(actor.name for actor in shot.others)):
+        if name == following:
+            raise InputError(
+                f"Two characters are named {check.shown(name)}. Give each its own name."
+            )
+    if shot.motion is not None:
+        raise InputError(
+            f"A shot with its own motion has one character. Remove the motion, or give "
+            f"{described(shot.others[0].name)} another shot."
+        )
+    _check_sums(shot)
+    _check_starts(shot.names, shot.solos())
+
+
+def _check_sums(shot: "Shot") -> None:
+    cast: list[Shot | Actor] = [shot, *shot.others]
+    counts = [
+        (field, limit, [len(getattr(each, field)) for each in cast])
+        for field, limit in limits.PER_CAST.items()
+    ]
+    points = [sum(len(path.positions) for path in each.paths) for each in cast]
+    counts.append(("path positions", limits.MAX_PATH_POINTS, points))
+    for what, limit, each in counts:
+        if sum(each) > limit:
+            raise InputError(
+                f"The characters have {sum(each)} {what} in all, {max(each)} of them on "
+                f"{described(shot.names[each.index(max(each))])}. The limit is {limit}."
+            )
+    if (poses := len(cast) * shot.frame_count) > limits.MAX_CAST_POSES:
+        raise InputError(
+            f"{len(cast)} characters on {shot.frame_count} frames make {poses} poses. "
+            f"The limit is {limits.MAX_CAST_POSES}. Split it into shorter shots."
+        )
+
+
+def _check_starts(names: tuple[str, ...], solos: list["Shot"]) -> None:
+    starts = [
+        (name, _start(solo), smpl.size(solo.character))
+        for name, solo in zip(names, solos, strict=True)
+    ]
+    for (name, here, size), (other, there, other_size) in combinations(starts, 2):
+        scale, apart = (size + other_size) / 2, there - here
+        if np.hypot(*apart[:2]) < _BESIDE * scale and abs(apart[2]) < _ABOVE * scale:
+            raise InputError(
+                f"Both {described(name)} and {described(other)} start at x = {there[0]:.2f}, "
+                f"y = {there[1]:.2f}. Place them {_BESIDE * scale:.2f} m apart or more."
+            )
+
+
+def _start(solo: "Shot") -> FloatArray:
+    """Where the pelvis is as the shot begins."""
+    if solo.history is not None:
+        return solo.history.root[-1]
+    first = (key for key in solo.keys if key.frame == solo.frames[0] and "root" in key.parts)
+    return next((key.pose.root[0] for key in first), solo.character.offsets[0])

@@ -1,0 +1,105 @@
+"""Motion and takes on the wire: some fields of a header, and frames of little-endian doubles."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..rigs import smpl
+from ..rigs.arrays import FloatArray
+from ..rigs.errors import InputError
+from ..rigs.motion import Motion
+from . import _checks as check
+from . import _limits as limits
+from .take import PropMotion, Report, Take
+
+_DOUBLE = np.dtype("<f8")
+
+_Encoded = tuple[dict[str, Any], list[bytes]]
+
+
+def encode_take(take: Take) -> _Encoded:
+    fields, arrays = _encode_one(take)
+    for name, other in take.others.items():
+        entry, more = _encode_one(other)
+        fields.setdefault("others", []).append({"name": name, **entry})
+        arrays += more
+    return fields, arrays
+
+
+def decode_take(header: dict[str, Any], arrays: Sequence[bytes]) -> Take:
+    entries = check.items(header.get("others", []), "The take's others", limits.MAX_CHARACTERS - 1)
+    others: dict[str, Take] = {}
+    # From the end, so that frames too many or too few are counted against the first motion.
+    for entry in reversed(entries):
+        if not isinstance(entry, dict):
+            raise InputError("Each of a take's others must be a JSON object.")
+        name = check.text(entry.get("name"), "A character's name", limits.MAX_NAME)
+        if name in others:
+            raise InputError(f"The take has two characters named {check.shown(name)}.")
+        count = 3 + 2 * len(_prop_names(entry))
+        arrays, others[name] = arrays[:-count], _decode_one(entry, arrays[-count:])
+    return replace(_decode_one(header, arrays), others=dict(reversed(others.items())))
+
+
+def encode_motion(motion: Motion) -> _Encoded:
+    fields = {"fps": float(motion.fps), "poses": len(motion)}
+    return fields, _raw(motion.skeleton.offsets, motion.root, motion.rotations)
+
+
+def decode_motion(header: dict[str, Any], arrays: Sequence[bytes]) -> Motion:
+    fps = check.number(header.get("fps"), "The motion's fps", limits.MIN_FPS, limits.MAX_FPS)
+    most = limits.MAX_SECONDS * limits.MAX_FPS
+    poses = check.integer(header.get("poses"), "The number of poses", 1, most)
+    if len(arrays) != 3:
+        raise InputError(f"A motion has 3 array frames, not {len(arrays)}.")
+    joints = len(smpl.NAMES)
+    return Motion(
+        replace(smpl.SKELETON, offsets=_array(arrays[0], "offsets", (joints, 3))),
+        fps,
+        _array(arrays[1], "root positions", (poses, 3)),
+        _array(arrays[2], "rotations", (poses, joints, 3, 3)),
+    )
+
+
+def _encode_one(take: Take) -> _Encoded:
+    fields, arrays = encode_motion(take.motion)
+    for prop in take.props.values():
+        arrays += _raw(prop.positions, prop.rotations)
+    return {**fields, "report": take.report.to_dict(), "props": [*take.props]}, arrays
+
+
+def _decode_one(header: dict[str, Any], arrays: Sequence[bytes]) -> Take:
+    names = _prop_names(header)
+    motion = decode_motion(header, arrays[: max(0, len(arrays) - 2 * len(names))])
+    props = {
+        check.text(name, "A prop's name", limits.MAX_NAME): PropMotion(
+            _array(positions, "prop positions", (len(motion), 3)),
+            _array(rotations, "prop rotations", (len(motion), 3, 3)),
+        )
+        for name, positions, rotations in zip(names, arrays[3::2], arrays[4::2], strict=True)
+    }
+    try:
+        return Take(motion, Report.from_dict(header["report"]), props)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"The take's report is malformed: {error}.") from None
+
+
+def _prop_names(header: dict[str, Any]) -> tuple[Any, ...]:
+    return check.items(header.get("props", []), "The take's props", limits.MAX_PROPS)
+
+
+def _raw(*arrays: FloatArray) -> list[bytes]:
+    return [np.asarray(array, dtype=_DOUBLE).tobytes() for array in arrays]
+
+
+def _array(data: bytes, name: str, shape: tuple[int, ...]) -> FloatArray:
+    expected = math.prod(shape) * _DOUBLE.itemsize
+    if len(data) != expected:
+        raise InputError(f"The motion's {name} have {len(data)} bytes, not {expected}.")
+    array = np.frombuffer(data, dtype=_DOUBLE).astype(np.float64).reshape(shape)
+    if not np.isfinite(array).all():
+        raise InputError(f"The motion's {name} hold NaN or infinity.")
+    return array
