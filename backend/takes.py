@@ -1,7 +1,7 @@
 """The backend's one entry: a shot goes in; chunks come out, and then the take."""
 
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,11 @@ from .inbetween.keyed import Filled, fill_shot
 from .inbetween.snap import snapped
 from .live import Live
 from .physics.performance import Performance, join
-from .physics.record import Record
 from .physics.simulate import Simulation, follow, simulate
 from .physics.tracker import Tracker
 from .reporting import make_report
+from .solo import RecordedTake as RecordedTake
+from .solo import cut_short, with_record
 from .staging import Staged, conditions_of
 from .tasks.script import Script
 from .timeline import Timeline
@@ -35,13 +36,6 @@ _PREVIEW_SHARE = 0.4
 _FILLING_SHARE = 0.2
 
 _Events = Generator[Chunk | Take, None, None]
-
-
-@dataclass(frozen=True)
-class RecordedTake(Take):
-    """A take with what it needs to be replayed in plain MuJoCo."""
-
-    record: Record = field(kw_only=True)
 
 
 class Backend:
@@ -125,7 +119,7 @@ class Backend:
             final = join(performances)
             performances = [replace(final, unstable=final.unstable | preview.unstable)]
         motion, staged = timeline.on_shot_frames(motion), None
-        shot = _cut_short(timeline.shot, len(motion))
+        shot = cut_short(timeline.shot, len(motion))
         if tracker:
             whole = join(performances)
             staged = Staged(
@@ -133,7 +127,7 @@ class Backend:
             )
         report = make_report(shot, motion, staged, script.results)
         take = Take(motion, report, staged.props() if staged else {})
-        yield _with_record(take, tracker.record if tracker else None)
+        yield with_record(take, tracker.record if tracker else None)
 
 
 def _is_keyed(shot: Shot) -> bool:
@@ -149,27 +143,6 @@ def _check(shot: Shot, record: bool, live: Live | None) -> None:
         raise InputError("A task is done by prompts, which A-MDM does not read. Use auto or dip.")
     if live and (shot.motion or _is_keyed(shot)):
         raise InputError("A live shot cannot have keys, a future, a loop or motion of its own.")
-
-
-def _cut_short(shot: Shot, count: int) -> Shot:
-    """What a report needs of a shot that was ended after this many frames."""
-    first, last = shot.frames[0], shot.frames[0] + count - 1
-    if count == shot.frame_count:
-        return shot
-    return replace(
-        shot,
-        frames=(first, last),
-        beats=tuple(
-            replace(beat, frames=(beat.frames[0], min(beat.frames[1], last)))
-            for beat in shot.beats
-            if beat.frames[0] <= last
-        ),
-        targets=tuple(target for target in shot.targets if target.frame <= last),
-        paths=tuple(path for path in shot.paths if path.frames[1] <= last),
-        pushes=tuple(push for push in shot.pushes if push.frame <= last),
-        assist=tuple((start, min(end, last)) for start, end in shot.assist if start <= last),
-        velocities=(),
-    )
 
 
 def _tracker(timeline: Timeline, quality: str, record: bool) -> Tracker:
@@ -203,12 +176,8 @@ def _performed(shot: Shot, filled: Filled, record: bool) -> _Events:
             report = make_report(shot, motion, staged, filled.tasks, filled.gaps)
             if motion is not event.motion:
                 report = replace(report, physical=False)
-            yield _with_record(Take(motion, report, staged.props()), event.record)
+            yield with_record(Take(motion, report, staged.props()), event.record)
         else:
             start, now = shot.seconds(shot.frames[0]) + (now + 1) / FPS, now + len(event.motion)
             progress = begun + (1 - begun) * min(now / FPS / duration, 1.0)
             yield Chunk(bend_toes(event.motion), start, progress)
-
-
-def _with_record(take: Take, record: Record | None) -> Take:
-    return RecordedTake(take.motion, take.report, take.props, record=record) if record else take
