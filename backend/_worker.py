@@ -71,10 +71,12 @@ class Worker:
             engine.generate(job.shot) if live is None else engine.generate(job.shot, live=live)
         )
         pacer, begun = Pacer(), time.monotonic()
+        # Characters take turns over the same frames, so the clock waits for a whole round.
+        last = job.shot.names[-1]
         try:
             for result in results:
                 self._send(job, result)
-                if live is not None and isinstance(result, Chunk):
+                if live is not None and isinstance(result, Chunk) and result.actor == last:
                     job.released.wait(pacer.delay(result, begun, time.monotonic()))
                     begun = time.monotonic()
                 if isinstance(result, Take) or job.cancelled.is_set():

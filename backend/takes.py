@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ..bridge.keys import Key
-from ..bridge.shot import Beat, Shot
+from ..bridge.shot import Beat, Shot, blaming
 from ..bridge.take import Chunk, Take
 from ..rigs import smpl
 from ..rigs.errors import InputError
 from ..rigs.ik import bend_toes
 from ..rigs.motion import Motion, concatenate
+from .cast import apart, together
 from .closed_loop import play
 from .devices import choose_device
 from .diffusion.features import FPS
@@ -34,6 +35,7 @@ from .timeline import Timeline
 _PREVIEW_SHARE = 0.4
 # The in-betweens' part of the work of a keyed take with physics.
 _FILLING_SHARE = 0.2
+_WORDLESS = {"amdm": "A-MDM", "cloc": "Diffuse-CLoC"}
 
 _Events = Generator[Chunk | Take, None, None]
 
@@ -74,13 +76,20 @@ class Backend:
         Under physics the loop is closed: each plan continues from what the simulated body did.
         A final take is the preview's performed again, so its chunks go through the shot twice.
         So do those of a shot with keys, which is filled first and then performed.
-        Close the generator to cancel.
+        The chunks of several characters take turns. Close the generator to cancel.
 
         Args:
-            record: Whether the take is to be a `RecordedTake`.
+            record: Whether the take is to be a `RecordedTake`, of the shot's own character.
             live: Steers the take while it is made, and may end it early.
         """
         _check(shot, record, live)
+        if shot.others:
+            takes = yield from apart(shot, lambda name, solo: self._solo(solo, record and not name))
+            yield together(shot, takes)
+        else:
+            yield from self._solo(shot, record, live)
+
+    def _solo(self, shot: Shot, record: bool, live: Live | None = None) -> _Events:
         if shot.motion is not None:
             yield from _performed(shot, Filled(shot.motion), record)
         elif _is_keyed(shot):
@@ -135,12 +144,33 @@ def _is_keyed(shot: Shot) -> bool:
 
 
 def _check(shot: Shot, record: bool, live: Live | None) -> None:
-    if shot.engine == "cloc":
-        raise InputError(f'The engine "{shot.engine}" is not available. Use auto, dip or amdm.')
+    if shot.engine == "cloc" and shot.physics == "off":
+        raise InputError(
+            "The engine cloc drives the simulated body, so it needs physics. "
+            "Use preview or final, or another engine."
+        )
+    if shot.engine == "cloc" and shot.loop:
+        raise InputError("The engine cloc cannot close a loop. Use auto, dip or amdm.")
     if record and shot.physics == "off":
         raise InputError("With physics off there is nothing to record. Use preview or final.")
-    if shot.engine == "amdm" and any(beat.task for beat in shot.beats):
-        raise InputError("A task is done by prompts, which A-MDM does not read. Use auto or dip.")
+    if live and shot.others and shot.engine != "cloc":
+        raise InputError(
+            "Only the engine cloc makes several characters live. "
+            "Use it, or steer one character at a time."
+        )
+    for name, solo in zip(shot.names, shot.solos(), strict=True):
+        with blaming(name):
+            _check_solo(solo, live)
+    if shot.engine == "cloc" and shot.motion is None:
+        raise InputError('The engine "cloc" is not available. Use auto, dip or amdm.')
+
+
+def _check_solo(shot: Shot, live: Live | None) -> None:
+    if shot.engine in _WORDLESS and any(beat.task for beat in shot.beats):
+        raise InputError(
+            f"A task is done by prompts, which {_WORDLESS[shot.engine]} does not read. "
+            "Use auto or dip."
+        )
     if live and (shot.motion or _is_keyed(shot)):
         raise InputError("A live shot cannot have keys, a future, a loop or motion of its own.")
 

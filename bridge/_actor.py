@@ -1,5 +1,7 @@
 """A further character of a shot."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -49,3 +51,14 @@ class Actor:
 def described(name: str) -> str:
     """What messages call the character that goes by this name. The shot's own has none."""
     return f"the character {check.shown(name)}" if name else "the shot's own character"
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Name the character in an `InputError`, unless it is the shot's own."""
+    try:
+        yield
+    except InputError as error:
+        if not name:
+            raise
+        raise InputError(f"For {described(name)}: {error}") from None

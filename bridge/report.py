@@ -87,6 +87,12 @@ class Span:
     kind: str
     text: str
 
+    @property
+    def sentence(self) -> str:
+        """The text with its frames, as a report's ``warnings`` have it."""
+        first, last = self.frames
+        return (f"Frame {first}: " if first == last else f"Frames {first} to {last}: ") + self.text
+
 
 @dataclass(frozen=True)
 class Contact:

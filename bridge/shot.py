@@ -16,7 +16,8 @@ from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
 from ._actor import Actor as Actor
-from ._actor import described
+from ._actor import blaming as blaming
+from ._actor import described as described
 from ._cast_checks import check_cast
 from ._shot_checks import check_shot
 from .directions import Push, Task
@@ -273,7 +274,5 @@ class Shot:
         # The result fits Blender's integers.
         seed = (self.seed + 1 + zlib.crc32(actor.name.encode()) % (2**31 - 1)) % 2**31
         own = {field: value for field, value in vars(actor).items() if field != "name"}
-        try:
+        with blaming(actor.name):
             return replace(self, others=(), future=None, mass=None, seed=seed, **own)
-        except InputError as error:
-            raise InputError(f"For {described(actor.name)}: {error}") from None

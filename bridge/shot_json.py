@@ -15,7 +15,7 @@ from ..rigs.files import replacing
 from . import _checks as check
 from . import _json
 from . import _limits as limits
-from ._actor import described
+from ._actor import blaming
 from ._body_checks import check_character
 from ._body_json import (
     character_from_dict,
@@ -98,10 +98,8 @@ def _actor(data: Any, shot: Shot) -> Actor:
     optional = ("character", "start", "history", *limits.PER_CAST)
     given = check.fields(data, "The character", ["name"], optional)
     actor = Actor(given["name"])
-    try:
+    with blaming(actor.name):
         return replace(actor, **_part(given, shot))
-    except InputError as error:
-        raise InputError(f"For {described(actor.name)}: {error}") from None
 
 
 def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:

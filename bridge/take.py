@@ -48,3 +48,8 @@ class Take:
     report: Report
     props: Mapping[str, PropMotion] = field(default_factory=dict)
     others: Mapping[str, "Take"] = field(default_factory=dict)
+
+    @property
+    def by_name(self) -> dict[str, "Take"]:
+        """Every character's take, by `Shot.names`: this one under ``""``, and then the others."""
+        return {"": self, **self.others}

@@ -13,7 +13,6 @@ from bodydouble.backend.evaluation.measures import floating, foot_slide, footste
 from bodydouble.backend.timeline import Timeline
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.rigs import smpl
-from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.motion import Motion, concatenate
 
 
@@ -149,11 +148,6 @@ def test_the_floor_is_allowed_only_where_the_shot_asks_for_it():
     beats = (Beat("walk", (1, 30)), Beat("lie down", (31, 60)))
     allowed = Timeline(Shot((1, 300), beats=beats)).floor_allowed()
     assert (allowed[29], allowed[30], allowed[299]) == (False, True, False)
-
-
-def test_an_engine_that_is_not_there_is_refused(backend):
-    with pytest.raises(InputError, match='"cloc" is not available'):
-        backend.make_take(Shot((1, 2), engine="cloc"))
 
 
 def test_a_walk_waits_for_its_beat_and_comes_to_rest_on_its_target(backend):

@@ -60,6 +60,8 @@ class Backend:
                 return
             case "nan":
                 motion = replace(motion, root=motion.root * float("nan"))
+            case "stranger":
+                yield Chunk(motion, 0.0, 0.5, "Eve")
             case "short":
                 motion = motion[1:]
         yield Chunk(motion[1:], 0.5, 1.0)
@@ -71,5 +73,7 @@ class Backend:
         while len(pieces) * size < shot.frame_count and not (pieces and live.finished):
             shot = live.collect() or shot
             pieces.append(smpl.standing(shot.character, size, shot.fps).moved((shot.seed, 0, 0)))
-            yield Chunk(pieces[-1], (len(pieces) - 1) * size / shot.fps, 0.5)
-        yield Take(concatenate(pieces), Report(False, False, 0, 0, (), (), "dip", "off", 0))
+            for name in shot.names:
+                yield Chunk(pieces[-1], (len(pieces) - 1) * size / shot.fps, 0.5, name)
+        take = Take(concatenate(pieces), Report(False, False, 0, 0, (), (), "dip", "off", 0))
+        yield replace(take, others=dict.fromkeys(shot.names[1:], take))
