@@ -1,12 +1,17 @@
 """Saving motion in the format that a file name asks for, and figures as JSON."""
 
 import json
-from collections.abc import Mapping
+import os
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from ..bridge.take import PropMotion
+from ..bridge.shot import Shot, described
+from ..bridge.take import PropMotion, Take
 from ..rigs.amass import write_amass
 from ..rigs.bvh import bvh_from_motion, write_bvh
 from ..rigs.errors import InputError
@@ -14,12 +19,64 @@ from ..rigs.files import replacing
 from ..rigs.motion import Motion
 
 _SUFFIXES = (".bvh", ".npz", ".png")
+# Characters of a name that go into a file's. Each may take 4 of its 255 bytes.
+_NAME_LENGTH = 32
 
 
 def check_output(path: Path) -> None:
     """Refuse a name that `save_motion` would refuse, before any work is done for it."""
     if path.suffix.lower() not in _SUFFIXES or path.is_dir():
         raise InputError(f"Cannot write motion to {path}. Name a file: {', '.join(_SUFFIXES)}.")
+
+
+def motion_paths(path: Path, names: Sequence[str]) -> dict[str, Path]:
+    """Where `save_take` puts each of `Shot.names`: ``Ann`` goes to ``take.Ann.bvh``.
+
+    A contact sheet holds them all.
+    """
+    check_output(path)
+    paths, used = dict.fromkeys(names, path), set()
+    for name in filter(None, names if path.suffix.lower() != ".png" else ()):
+        plain = re.sub(r"[^\w-]", "_", unicodedata.normalize("NFKC", name))[:_NAME_LENGTH]
+        numbered = chain([plain], (f"{plain}.{number}" for number in count(2)))
+        # Windows and macOS take names that differ only in case for one file.
+        label = next(each for each in numbered if each.casefold() not in used)
+        used.add(label.casefold())
+        paths[name] = path.with_name(f"{path.stem}.{label}{path.suffix}")
+    return paths
+
+
+def check_outputs(motions: Mapping[str, Path], report: Path | None, record: Path | None) -> None:
+    """Refuse, before any work is done, to write one file of a take over another."""
+    taken = {}
+    for name, path in motions.items():
+        check_output(path)
+        taken[os.path.realpath(path)] = f"the motion of {described(name)}" if name else "the motion"
+    for what, extra in (("the report", report), ("the record", record)):
+        if extra and (other := taken.setdefault(os.path.realpath(extra), what)) != what:
+            raise InputError(f"Both {other} and {what} would go to {extra}. Name another file.")
+
+
+def save_take(shot: Shot, take: Take, path: Path) -> None:
+    """Write every character of the shot's take, to the files that `motion_paths` names."""
+    paths, takes = motion_paths(path, shot.names), take.by_name
+    if path.suffix.lower() != ".png":
+        for name, each in takes.items():
+            save_motion(each.motion, paths[name], props=each.props)
+        return
+    from .evaluation.contact_sheet import save_contact_sheet
+
+    rows = []
+    for name, solo in zip(shot.names, shot.solos(), strict=True):
+        prompts = ", then ".join(beat.text for beat in solo.beats)
+        rows.append((": ".join(filter(None, (name, prompts))), takes[name].motion))
+    save_contact_sheet(rows, path, stage=shot.props)
+
+
+def save_report(take: Take, path: Path) -> None:
+    """Write the report as JSON, with those of any other characters under ``others``."""
+    others = {name: other.report.to_dict() for name, other in take.others.items()}
+    save_json(take.report.to_dict() | ({"others": others} if others else {}), path)
 
 
 def save_motion(

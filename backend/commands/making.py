@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ...bridge.shot import Beat, Shot
+from ...bridge.shot import Beat, Shot, described
 from ...bridge.shot_json import load_shot
 from ...bridge.take import Take
 from ...rigs.errors import InputError
-from ..outputs import check_output, save_json, save_motion
+from ..outputs import check_outputs, motion_paths, save_report, save_take
 from . import options
 from .console import progress_bar, say
 
@@ -31,14 +31,21 @@ def generate_command(
     text_encoder: options.Encoder = None,
     report: options.Report = None,
     record: options.Record = None,
+    guidance: options.Guidance = None,
 ) -> None:
     """Text to motion, from a standing start at the origin."""
     if not 0 < seconds <= 1800:
         raise InputError(f"--seconds is {seconds:g}. Use more than 0, up to 1800 (30 minutes).")
     frames = (1, max(round(seconds * 30), 1))
     shot = Shot(frames, seed=seed, engine=engine, physics=physics, beats=(Beat(text, frames),))
+    if engine == "cloc":
+        say(
+            "Warning: The engine cloc reads no text, so the character will only stand. For text, "
+            "leave --engine out. For cloc, put targets or paths in a shot file, and use "
+            "`bodydouble run`."
+        )
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    make(shot, simulator, backend, output, report, record)
+    make(guided(shot, guidance), simulator, backend, output, report, record)
 
 
 def run_command(
@@ -53,12 +60,23 @@ def run_command(
     text_encoder: options.Encoder = None,
     report: options.Report = None,
     record: options.Record = None,
+    guidance: options.Guidance = None,
 ) -> None:
-    """Generate a whole shot. --engine, --physics and --seed override the file's."""
+    """Generate a whole shot. --engine, --physics, --seed and --guidance override the file's."""
     given: dict[str, Any] = {"engine": engine, "physics": physics, "seed": seed}
     shot = replace(load_shot(shot_file), **{k: v for k, v in given.items() if v is not None})
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    make(shot, simulator, backend, output, report, record)
+    make(guided(shot, guidance), simulator, backend, output, report, record)
+
+
+def guided(shot: Shot, guidance: float | None) -> Shot:
+    """The shot with the value of ``--guidance``, if that was given."""
+    if guidance is None:
+        return shot
+    shot = replace(shot, guidance=guidance)
+    if shot.engine != "cloc":
+        say(f"Warning: --guidance steers only the engine cloc, and this shot's is {shot.engine}.")
+    return shot
 
 
 def make(
@@ -71,7 +89,8 @@ def make(
     save: Callable[[Take], None] | None = None,
 ) -> None:
     """Generate the shot with a `Backend` of the given arguments, save it, and say how it went."""
-    check_output(output)
+    paths = motion_paths(output, shot.names)
+    check_outputs(paths, report, record)
     if simulator != "mujoco":
         raise InputError(f'The simulator "{simulator}" is not available. Use mujoco.')
     from ..takes import Backend, RecordedTake
@@ -85,14 +104,21 @@ def make(
     if save:
         save(take)
     else:
-        save_motion(take.motion, output, ", then ".join(b.text for b in shot.beats), take.props)
+        save_take(shot, take, output)
     if report:
-        save_json(take.report.to_dict(), report)
+        save_report(take, report)
     if record and isinstance(take, RecordedTake):
         take.record.save(record)
-    for warning in take.report.warnings:
-        say(f"Warning: {warning}")
-    verdict = "The body fell." if take.report.fell else "It is physical." * take.report.physical
-    say(f"Wrote {output}: {shot.frame_count} frames at {shot.fps:g} fps. {verdict}".strip())
-    if take.report.fell:
+    _tell(shot, take, paths)
+    if any(each.report.fell for each in take.by_name.values()):
         raise typer.Exit(_FELL)
+
+
+def _tell(shot: Shot, take: Take, paths: dict[str, Path]) -> None:
+    for name, each in take.by_name.items():
+        whose = f" for {described(name)}" if name else ""
+        for warning in each.report.warnings:
+            say(f"Warning{whose}: {warning}")
+        verdict = "The body fell." if each.report.fell else "It is physical." * each.report.physical
+        length = f"{shot.frame_count} frames at {shot.fps:g} fps"
+        say(f"Wrote {paths[name]}{whose}: {length}. {verdict}".strip())

@@ -7,6 +7,10 @@ import typer
 
 Engine = Literal["auto", "dip", "amdm", "cloc"]
 Physics = Literal["off", "preview", "final"]
+Guidance = Annotated[
+    float | None,
+    typer.Option(help="How strongly the engine cloc is steered: 0 is not at all, 1 usual, 2 most."),
+]
 Output = Annotated[
     Path, typer.Option("--output", "-o", help="A .bvh, an AMASS .npz, or a .png contact sheet.")
 ]

@@ -19,7 +19,7 @@ from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from . import options
 from .console import say
-from .making import make
+from .making import guided, make
 
 _Up = Annotated[Literal["Y", "Z"] | None, typer.Option(help="The file's up axis.")]
 _Scale = Annotated[float | None, typer.Option(help="Metres in one of the file's units.")]
@@ -31,7 +31,9 @@ def inbetween_command(
     keep: Annotated[str, typer.Option(help="The frames to keep, from 0, such as 0-9,40.")],
     output: options.Output,
     engine: options.Engine = "auto",
-    physics: options.Physics = "off",
+    physics: Annotated[
+        options.Physics | None, typer.Option(help="By default off, or preview for the engine cloc.")
+    ] = None,
     variation: Annotated[
         float, typer.Option(help="How far to stray from the likeliest motion, from 0 to 1.")
     ] = Shot.variation,
@@ -48,8 +50,10 @@ def inbetween_command(
     model: options.Model = None,
     report: options.Report = None,
     record: options.Record = None,
+    guidance: options.Guidance = None,
 ) -> None:
     """Keep some frames and generate the others, of which nothing is read."""
+    physics = physics or ("preview" if engine == "cloc" else "off")
     bvh = read_bvh(motion_file)
     kept = _kept_frames(keep, len(bvh.values))
     bvh = interpolated(bvh, kept)
@@ -68,6 +72,7 @@ def inbetween_command(
         variation=variation,
         snap=snap,
     )
+    shot = guided(shot, guidance)
 
     def on_own_skeleton(take: Take) -> None:
         written = write_body(bvh, placement, take.motion)

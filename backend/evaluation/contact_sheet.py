@@ -8,26 +8,41 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.files import replacing
 from ...rigs.motion import Motion
+from ..tasks.obstacles import outline
+from ..tasks.scene import Scene
 
 _LEFT, _RIGHT, _MIDDLE = "#2f6fb5", "#e0782f", "#444444"
+_FAINT = "#bbbbbb"
 _SPACING = 1.15
 _VIEW = np.radians(60)
 
 
-def save_contact_sheet(takes: Sequence[tuple[str, Motion]], path: Path, poses: int = 14) -> None:
+def save_contact_sheet(
+    takes: Sequence[tuple[str, Motion]],
+    path: Path,
+    poses: int = 14,
+    stage: Sequence[Prop] | None = None,
+) -> None:
     """Draw each captioned motion as evenly spaced poses, with its path from above beside them.
 
     The left side of the body is blue and the right orange.
+
+    Args:
+        stage: The props of the one shot that the motions all belong to. Each view from above then
+            has those props, where they start, and the other motions' paths.
     """
     figure = Figure(figsize=(poses + 2, 1.95 * len(takes)), dpi=100)
     grid = figure.subplots(len(takes), 2, width_ratios=[poses, 1.6], squeeze=False)
     for (strip, plan), (caption, motion) in zip(grid, takes, strict=True):
         _draw_poses(strip, motion, poses)
-        _draw_path(plan, motion)
+        company = [] if stage is None else [other for _, other in takes if other is not motion]
+        _draw_stage(plan, Scene(motion, stage or ()))
+        _draw_path(plan, motion, company)
         strip.text(0, 0.97, caption[:150], transform=strip.transAxes, parse_math=False)
     figure.subplots_adjust(0.005, 0.12 / len(takes), 0.995, 1 - 0.08 / len(takes), 0.06, 0.2)
     with replacing(path) as partial:
@@ -61,11 +76,19 @@ def _draw_poses(axes: Axes, motion: Motion, poses: int) -> None:
     axes.set_axis_off()
 
 
-def _draw_path(axes: Axes, motion: Motion) -> None:
+def _draw_stage(axes: Axes, scene: Scene) -> None:
+    for prop in scene.props:
+        axes.fill(*outline(prop, scene.placed_box(prop.name)).corners().T, color=_FAINT, lw=0)
+
+
+def _draw_path(axes: Axes, motion: Motion, company: Sequence[Motion]) -> None:
+    for other in company:
+        axes.plot(*other.root[:, :2].T, color=_FAINT, lw=1, marker="o", ms=3, markevery=[0])
     for toe, colour in zip(smpl.TOES, (_LEFT, _RIGHT), strict=True):
         axes.plot(*motion.positions[:, toe, :2].T, ".", ms=1.5, color=colour)
     path = motion.root[:, :2]
     axes.plot(*path.T, color=_MIDDLE, lw=1, marker="o", ms=3, markevery=[0])
+    path = np.concatenate([path, *(other.root[:, :2] for other in company)])
     centre = (path.max(axis=0) + path.min(axis=0)) / 2
     half = np.ptp(path, axis=0).max() / 2 + 0.6
     low, high = centre - half, centre + half

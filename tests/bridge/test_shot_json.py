@@ -81,7 +81,10 @@ def test_only_version_and_frames_are_required():
 def test_the_examples_in_the_manual_load():
     first, *others = re.findall(r"```json\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.DOTALL)
     assert shot_from_dict(json.loads(first)).props[0].name == "Seat"
-    assert [len(shot_from_dict(json.loads(text)).history) for text in others] == [1]
+    assert [len(shot_from_dict(json.loads(text)).history) for text in others] == [1, 1]
+    examples = {path.stem: load_shot(path) for path in DOCS.parents[1].glob("examples/*.json")}
+    assert examples["crossing"].names == ("", "Ann")
+    assert all(prop.avoid for prop in examples["pillars"].props)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -1,0 +1,170 @@
+"""Several characters in one shot, from Python and from the command line."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+from poses import stepping
+
+from bodydouble.backend.cast import together
+from bodydouble.backend.live import Live
+from bodydouble.backend.outputs import motion_paths, save_take
+from bodydouble.backend.takes import Backend, RecordedTake
+from bodydouble.bridge.directions import Task
+from bodydouble.bridge.keys import Key
+from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
+from bodydouble.bridge.shot_json import save_shot
+from bodydouble.bridge.take import Report, Take
+from bodydouble.rigs import rotations as rot
+from bodydouble.rigs import smpl
+from bodydouble.rigs.amass import read_amass
+from bodydouble.rigs.errors import InputError
+
+REPORT = Report(False, True, 0.0, 0.0, (), (), "dip", "preview", 0)
+ASIDE = smpl.standing().moved((2, 0, 0))
+TINY = smpl.SKELETON.scaled(0.1)
+TASK = Beat("get up", (1, 9), Task("get_up"))
+
+
+@pytest.fixture(scope="module")
+def backend():
+    """Cold, since these shots need no text encoder."""
+    return Backend()
+
+
+def test_each_character_is_made_as_it_would_be_alone_and_they_are_shown_together(backend):
+    ann = Actor("Ann", history=ASIDE, targets=[Target("pelvis", 50, (2, -1, None))])
+    bo = Actor("Bo", keys=[Key(f, smpl.standing().moved((-2, -f / 200, 0))) for f in (1, 50)])
+    shot = Shot((1, 50), physics="off", others=[ann, bo])
+    *chunks, take = backend.generate(shot)
+    for each, solo in zip(take.by_name.values(), shot.solos(), strict=True):
+        alone = backend.make_take(solo)
+        assert_array_equal(each.motion.positions, alone.motion.positions)
+        assert each.report == alone.report
+    progress = [chunk.progress for chunk in chunks]
+    assert progress == sorted(progress) and progress[-1] == pytest.approx(1)
+    assert [chunk.actor for chunk in chunks[:3]] == ["", "Ann", "Bo"]
+    assert sum(len(chunk.motion) for chunk in chunks if chunk.actor == "Ann") == 50
+
+
+def crossing(beside, engine="auto"):
+    """Two who walk 3.2 m towards each other, and are level on frame 160."""
+    one = stepping(120)
+    other = one.moved((beside, -3.2, 0), np.pi)
+    shot = Shot((100, 219), engine=engine, others=[Actor("Ann", history=other[:1])])
+    return shot, together(shot, [Take(one, REPORT), Take(other, REPORT)])
+
+
+def test_both_reports_name_the_frames_on_which_bodies_pass_through_each_other():
+    _, take = crossing(0.0)
+    (own,), (ann,) = (each.report.spans for each in take.by_name.values())
+    assert (own.kind, own.frames) == (ann.kind, ann.frames)
+    assert own.kind == "collision" and 145 < own.frames[0] < 158 and 162 < own.frames[1] < 175
+    assert 'through the character "Ann"' in own.text and "Use the engine cloc" in own.text
+    assert "through the shot's own character" in ann.text
+    assert take.report.warnings == (f"Frames {own.frames[0]} to {own.frames[1]}: {own.text}",)
+    assert "raise the guidance" in crossing(0.0, "cloc")[1].report.warnings[0]
+    assert crossing(0.75)[1].report == REPORT
+
+
+def test_a_loose_prop_moves_as_whoever_hit_it_moved_it_and_the_report_says_so(backend):
+    # The ball rolls off Ann's head, and the plank lands on both heads.
+    props = [
+        Prop("Ball", "sphere", (2.0, 0.1, 1.9), (0.2, 0.2, 0.2), mass=0.3),
+        Prop("Plank", "box", (1.0, -0.09, 1.8), (2.6, 0.04, 0.02), mass=0.2),
+    ]
+    shot = Shot((1, 12), props=props, others=[Actor("Ann", history=ASIDE)])
+    take = backend.make_take(shot, record=True)
+    alone = backend.make_take(shot.solos()[1])
+    assert isinstance(take, RecordedTake) and not take.others["Ann"].props
+    assert_array_equal(take.props["Ball"].positions, alone.props["Ball"].positions)
+    assert take.props["Ball"].positions[-1, 1] > 0.12
+    reports = [each.report for each in take.by_name.values()]
+    (idle,) = [span for report in reports for span in report.spans if span.kind == "prop"]
+    assert 'The prop "Plank" does not answer' in idle.text
+    assert all("a simulation of its own" in report.warnings[-1] for report in reports)
+
+
+@pytest.mark.parametrize(
+    ("fields", "live", "words"),
+    [
+        ({"engine": "cloc", "physics": "off"}, None, "cloc .* needs physics"),
+        ({"engine": "cloc", "loop": True}, None, "cloc cannot close a loop"),
+        ({"engine": "cloc", "beats": [TASK]}, None, "Diffuse-CLoC does not read"),
+        (
+            {"engine": "amdm", "others": [Actor("Ann", history=ASIDE, beats=[TASK])]},
+            None,
+            'For the character "Ann": A task .* A-MDM does not read',
+        ),
+        (
+            {"others": [Actor("Ann", TINY, smpl.standing(TINY).moved((2, 0, 0)))]},
+            None,
+            'For the character "Ann": The character is 0.1 times',
+        ),
+        ({"others": [Actor("Ann", history=ASIDE)]}, Live(), "Only the engine cloc"),
+        (
+            {"engine": "cloc", "others": [Actor("Ann", keys=[Key(1, ASIDE)])]},
+            Live(),
+            'For the character "Ann": A live shot cannot have keys',
+        ),
+    ],
+)
+def test_what_an_engine_cannot_do_is_refused(backend, fields, live, words):
+    with pytest.raises(InputError, match=words):
+        list(backend.generate(Shot((1, 9), **fields), live=live))
+
+
+def test_any_names_give_separate_files_beside_the_output(tmp_path):
+    names = ["", "Ann", "ann", "Ann.2", "../../x", "..\\..\\x", "/", "a\0\n:*", "Zoë", "Zoe\u0308"]
+    names += ["镜" * 256, "镜" * 255]
+    paths = motion_paths(tmp_path / "take.BVH", names)
+    assert [paths[name].name for name in names[:5]] == [
+        *("take.BVH", "take.Ann.BVH", "take.ann.2.BVH", "take.Ann_2.BVH", "take.______x.BVH")
+    ]
+    for path in paths.values():
+        path.touch()
+    assert len({path.name.casefold() for path in tmp_path.iterdir()}) == len(names)
+
+
+def test_one_contact_sheet_holds_every_character(tmp_path):
+    shot, take = crossing(1.0)
+    name = r"$\bad$"
+    shot = replace(shot, others=[replace(shot.others[0], name=name)])
+    shot = replace(shot, props=[Prop("Post", "cylinder", (0.5, -1, 1), (0.3, 0.3, 2))])
+    save_take(shot, replace(take, others={name: take.others["Ann"]}), tmp_path / "a.png")
+    (sheet,) = tmp_path.iterdir()
+    rows = np.split(np.asarray(Image.open(sheet)), 2)
+    assert len(rows[0]) == 195 and min(row.std() for row in rows) > 10
+
+
+def test_the_command_writes_every_character_and_exits_with_3_if_any_fell(run):
+    diving = smpl.standing(frames=2).moved((3, 0, 0.5))
+    diving.rotations[:, 0] = rot.about("X", 2.6)
+    save_shot(Shot((1, 24), others=[Actor("[/red]", history=diving)]), "s.json")
+    status, said = run("run", "s.json", "-o", "out/a.npz", "--report", "r.json", "--guidance", 2)
+    report = json.loads(Path("r.json").read_text())
+    assert (status, report["fell"], report["others"]["[/red]"]["fell"]) == (3, False, True)
+    assert 'a.__red_.npz for the character "[/red]": 24 frames at 30 fps. The body fell.' in said
+    assert "--guidance steers only the engine cloc" in said
+    starts = [read_amass(Path("out", name)).root[0, 0] for name in ("a.npz", "a.__red_.npz")]
+    assert_allclose(starts, [0, 3], atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--record", "sub/../a.Ann.npz"], 'Both the motion of the character "Ann" and the record'),
+        (["--report", "a.npz"], "Both the motion and the report"),
+        (["--guidance", "nan"], "The guidance is nan"),
+        (["--engine", "cloc", "--physics", "off"], "needs physics"),
+    ],
+)
+def test_the_command_refuses_before_it_writes_anything(run, options, words):
+    save_shot(Shot((1, 9), others=[Actor("Ann", history=ASIDE)]), "s.json")
+    status, said = run("run", "s.json", "-o", "a.npz", *options)
+    assert (status, [path.name for path in Path().iterdir()]) == (2, ["s.json"])
+    assert words in said
