@@ -15,6 +15,7 @@ from . import (
     properties,
     rig_setup,
     session,
+    shot_panels,
     take_operators,
     take_panel,
     takes,
@@ -22,6 +23,9 @@ from . import (
 from .blocking import operators as path_operators
 from .blocking import panel as path_panel
 from .blocking import timeline
+from .group import controls as group_controls
+from .group.members import group_of
+from .guided import panel as guided_panel
 from .inbetween import operators as inbetween_operators
 from .inbetween import panel as inbetween_panel
 from .live import controls as live_controls
@@ -31,7 +35,8 @@ from .review import operators as review_operators
 _PARTS = (
     *(properties, operators, physics_operators, take_operators),
     *(path_operators, timeline, inbetween_operators, review_operators),
-    *(panels, path_panel, inbetween_panel, physics_panels, live_controls, take_panel),
+    *(panels, guided_panel, group_controls, shot_panels),
+    *(path_panel, inbetween_panel, physics_panels, live_controls, take_panel),
 )
 _CLASSES: tuple[Any, ...] = tuple(cls for part in _PARTS for cls in part.CLASSES)
 
@@ -55,7 +60,8 @@ def _before_save(*_: object) -> None:
 
 def _before_evaluation(scene: bpy.types.Scene, *_: object) -> None:
     if session.state.job is None and (rig := properties.character_of(scene)):
-        takes.follow(rig)
+        for each in group_of(scene, rig):
+            takes.follow(each)
 
 
 _HANDLERS = (

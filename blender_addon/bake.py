@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from operator import attrgetter
 
@@ -30,37 +31,39 @@ from .takes import follow, keep_own, play, plays_a_take, put_back, read_rest, si
 # Blender 4 cuts names at 63 bytes, which would lose the words that mark a fall.
 _MAX_NAME_BYTES = 38
 _FILLED, _SIMULATED, _FELL = " (in-betweens)", " (physics)", " (fell)"
+_GUIDED = ", guided"
 _ENDINGS = re.compile(r"( \((in-betweens|physics|fell|baked|in place)\))+(\.\d+)?$")
 
 
-def bake_all(rig: Object, variations: list[tuple[Staging, Take]]) -> None:
-    """Bake each on the animation that the rig has now, and play the first that did not fall."""
+def bake_all(
+    rig: Object, variations: list[tuple[Staging, Take]], falls: Sequence[bool] = ()
+) -> list[Action]:
+    """Bake each on the animation that the rig has now, and play the first that did not fall.
+
+    Args:
+        falls: For each, whether any character in it fell.
+    """
     source, slot = action_of(rig), slot_of(rig)
-    chosen = None
-    for staging, take in variations:
+    falls, actions = falls or [take.report.fell for _, take in variations], []
+    for (staging, take), fell in zip(variations, falls, strict=True):
         play(rig, source, slot)
-        action = bake(rig, staging, take)
-        if chosen is None and not take.report.fell:
-            chosen = action
-    play(rig, chosen or source)
+        actions.append(bake(rig, staging, take, fell))
+    standing = (action for action, fell in zip(actions, falls, strict=True) if not fell)
+    play(rig, next(standing, source))
+    return actions
 
 
-def bake(rig: Object, staging: Staging, take: Take) -> Action:
+def bake(rig: Object, staging: Staging, take: Take, anyone_fell: bool = False) -> Action:
     """Make the take's Actions and assign them. After a fall they are kept, but not assigned."""
     follow(rig)
     found = {mover: find_object(mover.uid) for mover in staging.movers}
     props = {mover: item for mover, item in found.items() if item and item.users_scene}
-    items, earlier_actions = [rig, *props.values()], set(bpy.data.actions)
-    restore = _restorer(items)
-    try:
+    items = [rig, *props.values()]
+    with all_or_nothing(items) as restore:
         action = _bake_rig(rig, staging, take)
         _bake_props(action, props, staging, take)
-    except Exception:
-        bpy.data.batch_remove(set(bpy.data.actions) - earlier_actions)
-        restore()
-        raise
     list_take(rig, action)
-    if take.report.fell:
+    if take.report.fell or anyone_fell:
         restore()
         rig.bodydouble.fallen = action
     else:
@@ -70,12 +73,37 @@ def bake(rig: Object, staging: Staging, take: Take) -> Action:
     return action
 
 
+@contextmanager
+def all_or_nothing(items: list[Object]) -> Iterator[Callable[[], None]]:
+    """After an error the objects are as they were, and no new Action is left.
+
+    It gives a function that only puts the objects back.
+    """
+    earlier = set(bpy.data.actions)
+    unkept = [action for action in earlier if not action.use_fake_user and not action.library]
+    restore = _restorer(items)
+    try:
+        yield restore
+    except Exception:
+        bpy.data.batch_remove(set(bpy.data.actions) - earlier)
+        for action in unkept:
+            action.use_fake_user = False
+        for item in items:
+            _unlist_deleted(item)
+        restore()
+        raise
+
+
 def list_take(rig: Object, action: Action) -> None:
+    _unlist_deleted(rig)
+    rig.bodydouble.takes.add().action = action
+
+
+def _unlist_deleted(rig: Object) -> None:
     takes = rig.bodydouble.takes
     for index in reversed(range(len(takes))):
         if takes[index].action is None:
             takes.remove(index)
-    takes.add().action = action
 
 
 def short_name(source: Action | Object) -> str:
@@ -92,8 +120,11 @@ def kind_of(name: str) -> str:
 def _restorer(items: list[Object]) -> Callable[[], None]:
     """A function that gives the objects back the Actions and the values that they have now."""
     saved = [(item, action_of(item), read_rest(item), read_values(item)) for item in items]
+    shown = [(item, item.bodydouble.followed, item.bodydouble.fallen) for item in items]
 
     def restore() -> None:
+        for item, followed, fallen in shown:
+            item.bodydouble.followed, item.bodydouble.fallen = followed, fallen
         # Blender evaluates a newly assigned Action over changes that are not keyed yet.
         for _ in range(2):
             for item, action, rest, values in saved:
@@ -218,6 +249,8 @@ def _bake_prop(
 
 def _name(rig: Object, staging: Staging) -> str:
     beats = sorted(staging.shot.beats, key=lambda beat: beat.frames)
+    if staging.shot.engine == "cloc" and not staging.filling and staging.shot.motion is None:
+        return f"{_cut(rig.name, _MAX_NAME_BYTES - len(_GUIDED))}{_GUIDED}"
     if not beats or (staging.amends and staging.filling):
         return short_name(action_of(rig) or rig)
     if staging.amends:

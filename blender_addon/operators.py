@@ -3,6 +3,7 @@
 # Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
 # mypy: no-strict-optional
 
+import math
 from typing import Any, Literal
 
 import bpy
@@ -16,6 +17,7 @@ from ..rigs.motion import Motion
 from .binding import bind, show, to_motion, world_matrices
 from .character import add_character, select_only
 from .directions import facing
+from .guided.properties import highlighted_beat, is_guided
 from .physics_properties import joint_label
 from .properties import DATA_VERSION, JOINT_ITEMS, character_of, in_scene
 from .staging import scene_fps
@@ -43,6 +45,14 @@ def add_empty(context: Context, name: str, curve: Curve | None = None) -> Object
     context.collection.objects.link(empty)
     select_only(context, empty)
     return empty
+
+
+def add_arrow(context: Context, name: str, length: float, heading: float) -> Object:
+    """An empty whose Z axis lies level, along a heading in radians."""
+    arrow = add_empty(context, name)
+    arrow.empty_display_type, arrow.empty_display_size = "SINGLE_ARROW", length
+    arrow.rotation_euler = (math.pi / 2, 0, heading)
+    return arrow
 
 
 def remove_entry(context: Context, plural: str, active: str) -> Outcome:
@@ -151,7 +161,7 @@ class BODYDOUBLE_OT_add_goal(Placer):
 
 
 class BODYDOUBLE_OT_add_target(Placer):
-    """Add an empty that marks where a part of the body should be when the highlighted beat ends"""
+    """Add an empty that marks where a part of the body should be on a frame"""
 
     bl_idname = "bodydouble.add_target"
     bl_label = "Add Target"
@@ -163,12 +173,26 @@ class BODYDOUBLE_OT_add_target(Placer):
         empty = add_empty(context, f"{joint_label(self.joint)} Target")
         place_target(empty, self.joint, standing, floor, shot.targets)
 
+        frame = _target_frame(scene, shot, self.joint)
         target = shot.targets.add()
-        target.empty, target.joint = empty, self.joint
-        has_beat = 0 <= shot.active_beat < len(shot.beats)
-        target.frame = shot.beats[shot.active_beat].frame_end if has_beat else scene.frame_current
+        target.empty, target.joint, target.frame = empty, self.joint, frame
         shot.active_target = len(shot.targets) - 1
         return {"FINISHED"}
+
+
+def _target_frame(scene: Scene, shot: Any, joint: str) -> int:
+    """With no beats to go by, a goal gets the time for a walk from the one before it."""
+    if beat := highlighted_beat(shot):
+        return beat.frame_end
+    if not is_guided(shot.id_data):
+        return scene.frame_current
+    first = shot.guided.frame_start if shot.guided.use_range else scene.frame_start
+    last = max([first - 1, *(each.frame for each in shot.targets if each.joint == "pelvis")])
+    if joint != "pelvis" and last >= first:
+        return last
+    frame = last + round(_FIRST_BEAT_SECONDS * scene_fps(scene))
+    is_cut_off = shot.guided.use_range and last < shot.guided.frame_end < frame
+    return shot.guided.frame_end if is_cut_off else frame
 
 
 def standing_place(rig: Object) -> tuple[Motion, float]:

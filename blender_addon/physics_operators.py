@@ -3,7 +3,6 @@
 # Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
 # mypy: no-strict-optional
 
-import math
 from typing import Any
 
 from bpy.props import BoolProperty, IntProperty
@@ -13,7 +12,8 @@ from mathutils import Vector
 from ..rigs import smpl
 from ..rigs.errors import InputError
 from ..rigs.motion import Motion
-from .operators import Outcome, Placer, ShotEditor, add_empty, edited_shot, remove_entry
+from .group.members import acting
+from .operators import Outcome, Placer, ShotEditor, add_arrow, edited_shot, remove_entry
 from .physics_properties import is_solid
 from .properties import character_of
 from .props import ancestors, own_points
@@ -45,10 +45,11 @@ class BODYDOUBLE_OT_add_prop(ShotEditor):
         rig = character_of(context.scene)
         listed = [entry.object for entry in rig.bodydouble.props]
         marked = [each for each in rig.bodydouble.props if each.object in context.selected_objects]
+        actors = set(acting(context.scene, rig))
         chosen = [
             item
             for item in context.selected_objects
-            if is_solid(None, item) and item not in listed and rig not in ancestors(item)
+            if is_solid(None, item) and item not in listed and actors.isdisjoint(ancestors(item))
         ]
         try:
             if not chosen and all(entry.avoid == self.avoid for entry in marked):
@@ -98,9 +99,7 @@ class BODYDOUBLE_OT_add_push(Placer):
     def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
         shot, aim = edited_shot(context), Vector(standing.positions[0, smpl.SPINE3])
         length = _ARROW_METRES * smpl.size(standing.skeleton)
-        empty = add_empty(context, "Push")
-        empty.empty_display_type, empty.empty_display_size = "SINGLE_ARROW", length
-        empty.rotation_euler = (math.pi / 2, 0, standing.headings[0])
+        empty = add_arrow(context, "Push", length, standing.headings[0])
         empty.location = aim - empty.rotation_euler.to_matrix() @ Vector((0, 0, 1.3 * length))
         push = shot.pushes.add()
         push.empty, push.frame = empty, context.scene.frame_current

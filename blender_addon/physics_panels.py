@@ -7,6 +7,7 @@ from typing import Any
 
 from bpy.types import Context, Scene
 
+from .group.members import acting
 from .physics_properties import joint_label
 from .properties import character_of, in_scene
 from .staging import simulated_range
@@ -57,6 +58,8 @@ class BODYDOUBLE_PT_props(ClosedPanel):
             mass.active = prop.use_mass
             mass.prop(prop, "mass")
             layout.prop(prop, "avoid")
+        if len(acting(context.scene, character_of(context.scene))) > 1:
+            paragraph(layout, context, "Each character's props count for the whole group.", "INFO")
         if moved_props(character_of(context.scene)):
             paragraph(layout, context, "The take has keyed props. Reset them to move them.", "INFO")
             layout.operator("bodydouble.reset_props", icon="LOOP_BACK")

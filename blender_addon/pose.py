@@ -22,6 +22,11 @@ def find_object(uid: int) -> Object | None:
     return next((item for item in bpy.data.objects if item.session_uid == uid), None)
 
 
+def in_scene(candidate: Object | None, scene: Scene) -> bool:
+    """Deleting an object that a property points to leaves it in the file, but in no scene."""
+    return candidate is not None and scene.objects.get(candidate.name) == candidate
+
+
 def read_values(owner: Object | PoseBone) -> Values:
     return {name: tuple(getattr(owner, name)) for name in _PROPERTIES}
 

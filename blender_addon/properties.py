@@ -1,9 +1,13 @@
 """What the add-on stores in the .blend: each character's shot, and each take's report."""
 
+# Blender's stubs make the context's scene optional, which here it never is.
+# mypy: no-strict-optional
+
 import json
 import uuid
 from typing import Any
 
+import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -16,14 +20,18 @@ from bpy.props import (
 )
 from bpy.types import Action, Object, PropertyGroup, Scene
 
+from ..bridge._limits import GUIDANCE, MAX_CHARACTERS
 from ..bridge.take import Report
 from ..rigs.errors import InputError
 from .blocking.properties import JOINT_ITEMS as JOINT_ITEMS
 from .blocking.properties import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .curves import assign, slot_of
+from .group.members import BodyDoubleMember, other_parts, shared
+from .guided.properties import BodyDoubleGuided
 from .inbetween.properties import BodyDoubleInbetween
 from .live.properties import BodyDoubleLive
 from .physics_properties import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
+from .pose import in_scene as in_scene
 from .review.properties import BodyDoubleDelivery, BodyDoubleListedTake
 
 # Blender does not save a property that is still at its default, so this is always set by hand.
@@ -32,7 +40,8 @@ DATA_VERSION = 1
 # A custom property on the objects that make up a ghost.
 GHOST = "bodydouble_ghost"
 
-_REPORTS_KEPT = 4
+# One redraw shows the report of everyone in a group.
+_REPORTS_KEPT = MAX_CHARACTERS + 1
 _reports: dict[tuple[int, str], Report] = {}
 
 
@@ -43,7 +52,9 @@ def _playing_take(shot: Any) -> int:
 
 def _play_take(shot: Any, index: int) -> None:
     if 0 <= index < len(shot.takes) and shot.takes[index].action:
-        assign(shot.id_data, shot.takes[index].action, slot_of(shot.id_data))
+        rig, take = shot.id_data, shot.takes[index].action
+        for each, part in {rig: take, **other_parts(bpy.context.scene, rig, take)}.items():
+            assign(each, part, slot_of(each))
 
 
 class BodyDoubleShot(PropertyGroup):
@@ -62,7 +73,19 @@ class BodyDoubleShot(PropertyGroup):
             ("auto", "Automatic", "Use whichever suits the shot, or each gap, best", 0),
             ("dip", "DiP", "Plans a second at a time, and understands the beats' text", 1),
             ("amdm", "A-MDM", "Goes frame by frame, and does not read text", 2),
+            ("cloc", "Diffuse-CLoC", "Drives a simulated body to goals, round obstacles", 3),
         ],
+        update=shared("engine"),
+        options=set(),
+    )
+    guided: PointerProperty(type=BodyDoubleGuided)
+    guidance: FloatProperty(
+        name="Guidance",
+        description="How hard it is steered to goals, and round obstacles and other characters",
+        default=1,
+        min=GUIDANCE[0],
+        max=GUIDANCE[1],
+        update=shared("guidance"),
         options=set(),
     )
     control: EnumProperty(
@@ -80,6 +103,7 @@ class BodyDoubleShot(PropertyGroup):
         name="Seed",
         description="The same seed gives the same take; another gives a variation",
         min=0,
+        update=shared("seed"),
         options=set(),
     )
     variations: IntProperty(
@@ -88,6 +112,7 @@ class BodyDoubleShot(PropertyGroup):
         default=1,
         min=1,
         max=16,
+        update=shared("variations"),
         options=set(),
     )
     physics: EnumProperty(
@@ -107,6 +132,7 @@ class BodyDoubleShot(PropertyGroup):
         default=9.81,
         min=0.1,
         max=50,
+        update=shared("gravity"),
         options=set(),
     )
     strength: FloatProperty(
@@ -115,6 +141,7 @@ class BodyDoubleShot(PropertyGroup):
         default=1,
         min=0.1,
         max=10,
+        update=shared("strength"),
         options=set(),
     )
     use_auto_mass: BoolProperty(
@@ -165,6 +192,8 @@ class BodyDoubleTake(PropertyGroup):
     previous: PointerProperty(type=Action, options={"HIDDEN"})
     props: CollectionProperty(type=BodyDoublePart, options={"HIDDEN"})
     seed: StringProperty(options={"HIDDEN"})
+    # The same on each character's part in a group's take, and otherwise empty.
+    together: StringProperty(options={"HIDDEN"})
     # JSON: the panel's settings, what was generated, and the constraints that are keyed off.
     shot: StringProperty(options={"HIDDEN"})
     ledger: StringProperty(options={"HIDDEN"})
@@ -176,9 +205,19 @@ class BodyDoubleTake(PropertyGroup):
     placement: FloatVectorProperty(size=16, options={"HIDDEN"})
 
 
-def _is_armature(settings: Any, candidate: Object) -> bool:
+def is_character(settings: Any, candidate: Object) -> bool:
     is_real = candidate.type == "ARMATURE" and not candidate.get(GHOST)
     return is_real and in_scene(candidate, settings.id_data)
+
+
+def _picked_member(settings: Any) -> int:
+    rigs = [entry.rig for entry in settings.group]
+    return rigs.index(settings.character) if settings.character in rigs else -1
+
+
+def _pick_member(settings: Any, index: int) -> None:
+    if 0 <= index < len(settings.group) and in_scene(settings.group[index].rig, settings.id_data):
+        settings.character = settings.group[index].rig
 
 
 class BodyDoubleScene(PropertyGroup):
@@ -186,7 +225,11 @@ class BodyDoubleScene(PropertyGroup):
         type=Object,
         name="Character",
         description="The armature to animate. Each keeps its own beats and targets",
-        poll=_is_armature,
+        poll=is_character,
+    )
+    group: CollectionProperty(type=BodyDoubleMember)
+    active_member: IntProperty(
+        name="Character to Edit", get=_picked_member, set=_pick_member, options=set()
     )
     show_beats: BoolProperty(
         name="Beats on the Timeline",
@@ -210,6 +253,8 @@ CLASSES = (
     BodyDoubleAssist,
     BodyDoublePath,
     BodyDoubleInbetween,
+    BodyDoubleGuided,
+    BodyDoubleMember,
     BodyDoubleLive,
     BodyDoubleDelivery,
     BodyDoubleListedTake,
@@ -229,11 +274,6 @@ def attach() -> None:
 def detach() -> None:
     for owner in _OWNERS:
         del owner.bodydouble
-
-
-def in_scene(candidate: Object | None, scene: Scene) -> bool:
-    """Deleting an object that a property points to leaves it in the file, but in no scene."""
-    return candidate is not None and scene.objects.get(candidate.name) == candidate
 
 
 def character_of(scene: Scene) -> Object | None:

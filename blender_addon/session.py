@@ -1,7 +1,7 @@
-"""The running job and the backend behind it. None of this is saved in the .blend.
+"""The running job and the backend behind it. None of this is saved in the .blend."""
 
-Undo and loading replace every Blender object, so a job finds its rig again on each `tick`.
-"""
+# Blender's stubs make the context's scene optional, which here it never is.
+# mypy: no-strict-optional
 
 import time
 from collections.abc import Callable
@@ -17,16 +17,20 @@ from ..bridge.take import Chunk, Take
 from ..bridge.timing import timing_warnings
 from ..rigs.errors import InputError
 from . import preferences
-from .bake import bake_all
-from .binding import check_bones, show
 from .character import select_only
 from .directions import markers
+from .group.baking import anyone_fell, bake_group
+from .group.members import acting, group_of
+from .guided.staging import stage_generate
 from .inbetween.staging import NothingToDo
-from .live.steering import Steering, begin, cut_short
+from .job import Job, Performer
+from .live.director import Director
+from .live.steering import begin, cut_short
 from .playback import Playback
-from .pose import Pose, find_object, read_pose, write_pose
+from .pose import find_object, read_pose
+from .properties import character_of
 from .review.memory import remember
-from .staging import Staging, check_animatable, stage
+from .staging import Staging, roles_in, stage
 
 _TICK_SECONDS = 1 / 30
 # A whole number in Blender has 32 bits.
@@ -39,34 +43,6 @@ class Notice:
 
     text: str
     is_error: bool
-
-
-@dataclass
-class Job:
-    """One press of a button that makes takes.
-
-    Attributes:
-        stagings: One for each variation. They are generated in turn, and baked together.
-        pose: The rig's pose before the preview took it over, on the scene's frame ``frame``.
-        previews: A fingerprint of each pose that the preview has shown.
-    """
-
-    rig_uid: int
-    stagings: tuple[Staging, ...]
-    client: Client
-    pose: Pose
-    frame: int
-    steering: Steering | None = None
-    takes: list[Take] = field(default_factory=list)
-    status: str = "Starting"
-    progress: float = 0.0
-    playback: Playback = field(default_factory=Playback)
-    previews: set[int] = field(default_factory=set)
-    ticked: float = field(default_factory=time.monotonic)
-
-    @property
-    def staging(self) -> Staging:
-        return self.stagings[min(len(self.takes), len(self.stagings) - 1)]
 
 
 @dataclass
@@ -91,40 +67,62 @@ def start(scene: Scene, rig: Object, existing: bool = False) -> None:
     Args:
         existing: Simulate the rig's animation, in place of planning its beats.
     """
-    run(scene, rig, prepare(rig, lambda: stage(scene, rig, existing)))
+
+    def read() -> Staging:
+        return stage(scene, rig, existing=True) if existing else stage_generate(scene, rig)
+
+    run(scene, rig, prepare(rig, read))
 
 
 def prepare(rig: Object, read: Callable[[], Staging]) -> Staging:
     """Read a shot, and leave its timing warnings or its `InputError` for the panel to show."""
-    state.timing.pop(rig.session_uid, None)
+    for each in group_of(bpy.context.scene, rig):
+        state.timing.pop(each.session_uid, None)
     try:
-        staging = replace(read(), settings=remember(rig))
+        staging = read()
     except InputError as error:
         state.notice = Notice(str(error), is_error=not isinstance(error, NothingToDo))
         raise
-    state.notice, state.timing[rig.session_uid] = None, timing_warnings(staging.shot)
+    state.notice = None
+    for role in roles_in(staging, rig):
+        state.timing[role.rig_uid] = timing_warnings(role.staging.shot)
     return staging
+
+
+def late(scene: Scene, rig: Object) -> list[str]:
+    """The timing warnings of all who act with the rig."""
+    return [
+        span.text if each == rig else f"{each.name}: {span.text}"
+        for each in acting(scene, rig)
+        for span in state.timing.get(each.session_uid, ())
+    ]
 
 
 def run(scene: Scene, rig: Object, staging: Staging, count: int = 1, live: bool = False) -> None:
     """Start generating ``count`` variations, on the shot's seed and those after it.
 
     Args:
-        live: Keep to the clock, and steer by the rig's live text and target until `finish`.
+        live: Keep to the clock, and steer by each rig's live settings until `finish`.
     """
-    shot = staging.shot
-    others = [replace(shot, seed=(shot.seed + step) % SEEDS) for step in range(1, count)]
+    shot, roles = staging.shot, roles_in(staging, rig)
+    shots = (shot, *(replace(shot, seed=(shot.seed + step) % SEEDS) for step in range(1, count)))
+    rigs, performers, director = {}, {}, None
+    for role in roles:
+        each = rigs[role.actor] = find_object(role.rig_uid)
+        role = replace(role, staging=replace(role.staging, settings=remember(each)))
+        performers[role.actor] = Performer(role, each.name, read_pose(each), scene.frame_current)
     try:
-        steering = begin(rig, shot) if live else None
+        if live:
+            steerings = {role.actor: begin(rigs[role.actor], role.staging.shot) for role in roles}
+            props = {prop.name: prop for prop in shot.props}
+            director = Director(steerings, props, staging.binding.floor)
+            shot = director.revision(rigs) or shot
         client = preferences.connect()
-        client.submit(steering.shot if steering else shot, live=live)
+        client.submit(shot, live=live)
     except InputError as error:
         state.notice = Notice(str(error), is_error=True)
         raise
-    stagings = (staging, *(replace(staging, shot=other) for other in others))
-    state.job = Job(
-        rig.session_uid, stagings, client, read_pose(rig), scene.frame_current, steering
-    )
+    state.job = Job(performers, shots, client, director)
     if not bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.register(_on_timer)
 
@@ -158,16 +156,16 @@ def cancel(reason: str = "Cancelled.") -> None:
 
 
 def restore_pose() -> None:
-    """Take the preview off the rig, until the next tick."""
+    """Take the preview off the rigs, until the next tick."""
     if state.job is not None:
         _restore(state.job)
 
 
 def clear_stale_preview() -> None:
     """An edit made in mid-job puts a preview pose into its undo step. Take it out again."""
-    job = state.ended
-    if job is not None and (rig := _rig(job)) and _fingerprint(rig) in job.previews:
-        _restore(job)
+    for performer in state.ended.performers.values() if state.ended else ():
+        if performer.shows_a_preview():
+            performer.restore()
 
 
 def forget() -> None:
@@ -184,75 +182,74 @@ def shut_down() -> None:
 
 
 def _advance(job: Job) -> None:
-    rig = _rig(job)
-    if rig is None or not rig.users_scene:
-        raise InputError("The character was deleted.")
-    check_animatable(rig)
-    check_bones(rig, job.staging.binding)
+    rigs = {actor: performer.checked_rig() for actor, performer in job.performers.items()}
     for event in job.client.poll():
         match event:
             case Status():
                 job.status = event.text
             case Chunk():
-                job.progress = (len(job.takes) + event.progress) / len(job.stagings)
-                job.playback.add(event)
-                if job.steering:
-                    job.steering.observe(event)
+                job.progress = (len(job.takes) + event.progress) / len(job.shots)
+                job.performers[event.actor].playback.add(event)
+                if job.director:
+                    job.director.steerings[event.actor].observe(event)
             case Failure():
                 _end(Notice(preferences.with_advice(event.message), is_error=True))
                 return
             case Take():
                 job.takes.append(event)
-                if len(job.takes) == len(job.stagings):
-                    _bake(job, rig)
+                if len(job.takes) == len(job.shots):
+                    _bake(job, rigs)
                     return
-                job.playback = Playback()
-                job.client.submit(job.staging.shot)
-    if job.steering:
-        _steer(job.steering, job.client, rig)
-    _preview(job, rig)
+                for performer in job.performers.values():
+                    performer.playback = Playback()
+                job.client.submit(job.shots[len(job.takes)])
+    if job.director:
+        _steer(job.director, job.client, rigs)
+    now = time.monotonic()
+    for actor, performer in job.performers.items():
+        performer.preview(rigs[actor], now - job.ticked)
+    job.ticked = now
 
 
-def _steer(steering: Steering, client: Client, rig: Object) -> None:
+def _steer(director: Director, client: Client, rigs: dict[str, Object]) -> None:
     """A slip of the hand is shown, and does not cost the performance."""
     try:
-        if steering.revise(rig):
-            client.update(steering.shot)
+        if (shot := director.revision(rigs)) is not None:
+            client.update(shot)
             state.notice = None
     except InputError as error:
         state.notice = Notice(str(error), is_error=True)
 
 
-def _bake(job: Job, rig: Object) -> None:
+def _bake(job: Job, rigs: dict[str, Object]) -> None:
     _end(None)
-    # The take's own report says what came of them.
-    state.timing.pop(job.rig_uid, None)
-    if job.steering:
-        job.stagings = (cut_short(job.staging, job.steering.shot, len(job.takes[0].motion)),)
-    bake_all(rig, list(zip(job.stagings, job.takes, strict=True)))
-    if not all(take.report.fell for take in job.takes):
-        _reveal_keys(rig)
+    cast = []
+    for actor, performer in job.performers.items():
+        role = performer.role
+        # The take's own report says what came of them.
+        state.timing.pop(role.rig_uid, None)
+        if job.director:
+            shot = job.director.steerings[actor].shot
+            role = replace(role, staging=cut_short(role.staging, shot, len(job.takes[0].motion)))
+        cast.append((rigs[actor], role))
+    bake_group(cast, [(shot.seed, take) for shot, take in zip(job.shots, job.takes, strict=True)])
+    if not all(map(anyone_fell, job.takes)):
+        _reveal_keys(list(rigs.values()))
     operators: Any = bpy.ops
     operators.bodydouble.take_baked("EXEC_DEFAULT", True)
 
 
-def _reveal_keys(rig: Object) -> None:
+def _reveal_keys(rigs: list[Object]) -> None:
     """The timeline shows only selected bones. Select the rig's, unless the user has moved on."""
-    context = bpy.context
-    ours = {rig, *rig.children, *markers(rig), rig.bodydouble.live.empty}
+    context, ours = bpy.context, set()
+    for each in rigs:
+        live = each.bodydouble.live
+        ours |= {each, *each.children, *markers(each), live.empty, live.arrow}
+    rig = picked if (picked := character_of(context.scene)) in rigs else rigs[0]
     if context.mode == "OBJECT" and rig.visible_get() and ours >= set(context.selected_objects):
         select_only(context, rig)
         for bone in rig.pose.bones if bpy.app.version >= (5, 0) else rig.data.bones:
             bone.select = True
-
-
-def _preview(job: Job, rig: Object) -> None:
-    now = time.monotonic()
-    pose = job.playback.advance(now - job.ticked)
-    job.ticked = now
-    if pose is not None:
-        show(rig, job.staging.binding, pose)
-        job.previews.add(_fingerprint(rig))
 
 
 def _end(notice: Notice | None) -> None:
@@ -264,18 +261,8 @@ def _end(notice: Notice | None) -> None:
 
 
 def _restore(job: Job) -> None:
-    if job.previews and (rig := _rig(job)):
-        write_pose(rig, job.pose)
-        if any(scene.frame_current != job.frame for scene in rig.users_scene):
-            rig.update_tag(refresh={"TIME"})
-
-
-def _rig(job: Job) -> Object | None:
-    return find_object(job.rig_uid)
-
-
-def _fingerprint(rig: Object) -> int:
-    return hash(tuple(read_pose(rig).values()))
+    for performer in job.performers.values():
+        performer.restore()
 
 
 def _on_timer() -> float | None:

@@ -24,6 +24,7 @@ from .binding import (
     world_matrices,
 )
 from .directions import assist_ranges, directed, listed_beats, markers
+from .guided.properties import is_guided
 from .inbetween.filling import Filling
 from .pose import Pose, evaluating, go_to, is_animated, may_move, read_pose, visiting_frames
 from .properties import action_of, check_version, in_scene, stored_report
@@ -46,6 +47,7 @@ class Staging:
         filling: Where in-betweens go. Any other take replaces all of its frames.
         settings: The panel's, for the take to remember.
         amends: The report of the take of which this redoes a part.
+        roles: Everyone in the shot, if it has several characters. The rest is then the first's.
     """
 
     shot: Shot
@@ -59,6 +61,25 @@ class Staging:
     filling: Filling | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     amends: Report | None = None
+    roles: tuple["Role", ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Role:
+    """One character's part in a shot.
+
+    Attributes:
+        actor: What it goes by in the shot, which stays when the armature is renamed.
+        staging: Its own, as if it were alone.
+    """
+
+    rig_uid: int
+    actor: str
+    staging: Staging
+
+
+def roles_in(staging: Staging, rig: Object) -> tuple[Role, ...]:
+    return staging.roles or (Role(rig.session_uid, "", staging),)
 
 
 def scene_fps(scene: Scene) -> float:
@@ -118,18 +139,25 @@ def reading(scene: Scene, rig: Object) -> Iterator[None]:
 def outline(scene: Scene, rig: Object, frames: tuple[int, int], **fields: Any) -> Shot:
     """As much of a shot as is known without going to another frame."""
     settings = rig.bodydouble
+    fields["physics"] = physics_for(rig, fields.get("physics", settings.physics))
     return Shot(
         frames,
         scene_fps(scene),
         seed=settings.seed,
         engine=settings.engine,
         control=settings.control if settings.engine == "amdm" else "auto",
+        guidance=_typed(settings.guidance) if is_guided(rig) else 1.0,
         gravity=_typed(settings.gravity),
         strength=_typed(settings.strength),
         mass=body_mass(rig) if settings.use_auto_mass else _typed(settings.mass),
         assist=assist_ranges(rig, range(frames[0], frames[1] + 1)),
-        **{"physics": settings.physics, **fields},
+        **fields,
     )
+
+
+def physics_for(rig: Object, chosen: str) -> str:
+    """Diffuse-CLoC always simulates. The setting, which the panel then hides, is left as it is."""
+    return "preview" if chosen == "off" and is_guided(rig) else chosen
 
 
 def stage_plan(

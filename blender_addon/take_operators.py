@@ -7,14 +7,16 @@ import textwrap
 
 import bpy
 from bpy.props import IntProperty
-from bpy.types import Action, Context, Event, Object, Operator, Scene
+from bpy.types import Context, Event, Object, Operator, Scene
 
 from ..rigs.errors import InputError
 from . import session
+from .group.members import other_parts
+from .guided.staging import stage_generate
 from .operators import Outcome
 from .properties import action_of, character_of, is_take
 from .staging import Staging, stage
-from .takes import play
+from .takes import play, play_together
 
 _DIALOG_PIXELS, _DIALOG_CHARACTERS = 420, 68
 
@@ -43,22 +45,22 @@ class Starter(WhenIdle):
         return self._press(context, ask=False)
 
     def draw(self, context: Context) -> None:
-        for span in session.state.timing.get(character_of(context.scene).session_uid, ()):
+        for text in session.late(context.scene, character_of(context.scene)):
             column = self.layout.column(align=True)
-            for line in textwrap.wrap(span.text, _DIALOG_CHARACTERS):
+            for line in textwrap.wrap(text, _DIALOG_CHARACTERS):
                 column.label(text=line, translate=False)
 
     def _press(self, context: Context, ask: bool) -> Outcome:
         scene, rig = context.scene, character_of(context.scene)
         try:
             staging = session.prepare(rig, lambda: self.stage(scene, rig))
-            late = session.state.timing[rig.session_uid]
+            late = session.late(scene, rig)
             if late and ask:
                 return context.window_manager.invoke_props_dialog(
                     self, width=_DIALOG_PIXELS, title="Not Enough Time", confirm_text="Try Anyway"
                 )
-            for span in late:
-                self.report({"WARNING"}, span.text)
+            for text in late:
+                self.report({"WARNING"}, text)
             self.start(scene, rig, staging)
         except InputError as error:
             self.report({"ERROR" if session.state.notice.is_error else "INFO"}, str(error))
@@ -70,13 +72,13 @@ class Starter(WhenIdle):
 
 
 class BODYDOUBLE_OT_generate(Starter):
-    """Generate motion for the beats, and bake it to a new Action"""
+    """Generate motion for the shot, and bake it to a new Action"""
 
     bl_idname = "bodydouble.generate"
     bl_label = "Generate"
 
     def stage(self, scene: Scene, rig: Object) -> Staging:
-        return stage(scene, rig)
+        return stage_generate(scene, rig)
 
 
 class BODYDOUBLE_OT_bake_physics(Starter):
@@ -137,11 +139,6 @@ class TakeEditor(WhenIdle):
     bl_options = {"UNDO"}  # noqa: RUF012
 
 
-def _play(context: Context, action: Action | None) -> Outcome:
-    play(character_of(context.scene), action)
-    return {"FINISHED"}
-
-
 class BODYDOUBLE_OT_show_fall(TakeEditor):
     """Play the take that fell, with its props"""
 
@@ -149,8 +146,11 @@ class BODYDOUBLE_OT_show_fall(TakeEditor):
     bl_label = "Look at the Fall"
 
     def execute(self, context: Context) -> Outcome:
-        fallen = character_of(context.scene).bodydouble.fallen
-        return _play(context, fallen) if fallen else {"CANCELLED"}
+        rig = character_of(context.scene)
+        if rig.bodydouble.fallen is None:
+            return {"CANCELLED"}
+        play_together(context.scene, rig, rig.bodydouble.fallen)
+        return {"FINISHED"}
 
 
 class BODYDOUBLE_OT_dismiss_fall(TakeEditor):
@@ -160,7 +160,11 @@ class BODYDOUBLE_OT_dismiss_fall(TakeEditor):
     bl_label = "Close the Report"
 
     def execute(self, context: Context) -> Outcome:
-        character_of(context.scene).bodydouble.fallen = None
+        rig = character_of(context.scene)
+        for other, part in other_parts(context.scene, rig, rig.bodydouble.fallen).items():
+            if other.bodydouble.fallen == part:
+                other.bodydouble.fallen = None
+        rig.bodydouble.fallen = None
         return {"FINISHED"}
 
 
@@ -171,8 +175,13 @@ class BODYDOUBLE_OT_show_original(TakeEditor):
     bl_label = "Back to the Original"
 
     def execute(self, context: Context) -> Outcome:
-        take = action_of(character_of(context.scene))
-        return _play(context, take.bodydouble.previous) if is_take(take) else {"CANCELLED"}
+        rig = character_of(context.scene)
+        if not is_take(take := action_of(rig)):
+            return {"CANCELLED"}
+        for each, part in {rig: take, **other_parts(context.scene, rig, take)}.items():
+            if action_of(each) == part:
+                play(each, part.bodydouble.previous)
+        return {"FINISHED"}
 
 
 class BODYDOUBLE_OT_jump(Operator):

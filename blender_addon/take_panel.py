@@ -57,7 +57,7 @@ class BODYDOUBLE_PT_take(Sidebar):
             row.operator("bodydouble.show_fall", icon="HIDE_OFF")
             row.operator("bodydouble.dismiss_fall", text="", icon="X")
         else:
-            if report.fell or report.engine == "none":
+            if report.fell or report.engine == "none" or action == rig.bodydouble.fallen:
                 layout.operator("bodydouble.show_original", icon="LOOP_BACK")
             if report.frames:
                 layout.prop(context.scene.bodydouble, "show_balance")

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
-from bpy.types import Action, Object
+from bpy.types import Action, Object, Scene
 
 from .curves import assign, slot_of
+from .group.members import other_parts
 from .pose import Values, read_values, write_values
 from .properties import action_of, is_take
 
@@ -118,6 +119,12 @@ def follow(rig: Object) -> None:
 def play(rig: Object, action: Action | None, slot: str = "") -> None:
     assign(rig, action, slot or slot_of(rig))
     follow(rig)
+
+
+def play_together(scene: Scene, rig: Object, action: Action | None) -> None:
+    """Play it, and if it is a group's take, have the others play their parts in it."""
+    for each, part in {rig: action, **other_parts(scene, rig, action)}.items():
+        play(each, part)
 
 
 def demote(rig: Object) -> None:

@@ -24,6 +24,8 @@ def report_lines(report: Report) -> list[Line]:
 def summary_lines(report: Report) -> list[Line]:
     """The verdict, the counts of keys, targets and paths met, and how each task went."""
     lines = [_verdict(report)]
+    if any(span.kind == "collision" for span in report.spans):
+        lines.append(Line("Passes through another character.", "ERROR", alert=True))
     asked = {"Keys": report.keys, "Targets": report.targets, "Paths": report.paths}
     for name, results in asked.items():
         met, total = sum(result.met for result in results), len(results)
@@ -48,7 +50,8 @@ def frames_label(frames: tuple[int, int]) -> str:
 def may_need_assist(report: Report, span: Span, allowed: Sequence[tuple[int, int]]) -> bool:
     first, last = span.frames
     covered = any(start < first and last <= end for start, end in allowed)
-    return report.physics == "final" and span.kind in _ASSIST_HELPS and not covered
+    takes_help = report.physics == "final" and report.engine != "cloc"
+    return takes_help and span.kind in _ASSIST_HELPS and not covered
 
 
 def _task(task: TaskResult) -> Line:

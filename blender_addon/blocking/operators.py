@@ -3,7 +3,6 @@
 # Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
 # mypy: no-strict-optional
 
-import math
 from contextlib import suppress
 from typing import Any
 
@@ -16,10 +15,13 @@ from ...rigs import smpl
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from .. import session
+from ..guided.properties import highlighted_beat
+from ..guided.staging import stage_generate
 from ..operators import (
     Outcome,
     Placer,
     ShotEditor,
+    add_arrow,
     add_empty,
     edited_shot,
     remove_entry,
@@ -27,7 +29,7 @@ from ..operators import (
 )
 from ..pose import visiting_frames
 from ..properties import character_of, in_scene
-from ..staging import scene_fps, stage
+from ..staging import scene_fps
 from ..take_operators import WhenIdle
 from .properties import PATH_KINDS
 
@@ -62,9 +64,7 @@ class BODYDOUBLE_OT_add_path(Placer):
                 item = add_empty(context, "Path", _bend(size * seconds / _SECONDS))
                 item.rotation_euler.z = heading
             else:
-                item = add_empty(context, "Velocity")
-                item.empty_display_type, item.empty_display_size = "SINGLE_ARROW", size
-                item.rotation_euler = (math.pi / 2, 0, heading)
+                item = add_arrow(context, "Velocity", size, heading)
             item.location = (*start, floor)
 
         path = shot.paths.add()
@@ -75,10 +75,9 @@ class BODYDOUBLE_OT_add_path(Placer):
 
 def _next_frames(scene: Scene, shot: Any) -> tuple[int, int]:
     first = max((path.frame_end + 1 for path in shot.paths), default=scene.frame_start)
-    if 0 <= shot.active_beat < len(shot.beats):
-        beat = shot.beats[shot.active_beat]
-        if not shot.paths or beat.frame_start >= first:
-            return beat.frame_start, beat.frame_end
+    beat = highlighted_beat(shot)
+    if beat and (not shot.paths or beat.frame_start >= first):
+        return beat.frame_start, beat.frame_end
     return first, first + round(_SECONDS * scene_fps(scene)) - 1
 
 
@@ -121,8 +120,8 @@ class BODYDOUBLE_OT_check_timing(WhenIdle):
         scene, rig = context.scene, character_of(context.scene)
         # The panel shows what is wrong with the shot.
         with suppress(InputError):
-            session.prepare(rig, lambda: stage(scene, rig))
-            if not session.state.timing[rig.session_uid]:
+            session.prepare(rig, lambda: stage_generate(scene, rig))
+            if not session.late(scene, rig):
                 session.state.notice = session.Notice("There is time for everything.", False)
         return {"FINISHED"}
 
@@ -132,7 +131,7 @@ def recheck_timing(scene: Scene, rig: Object) -> None:
     notice, shot = session.state.notice, rig.bodydouble
     if session.state.job is None and (shot.targets or shot.paths):
         with suppress(InputError):
-            session.prepare(rig, lambda: stage(scene, rig))
+            session.prepare(rig, lambda: stage_generate(scene, rig))
         session.state.notice = notice
 
 

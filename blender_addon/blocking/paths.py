@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...bridge.paths import JointPath, Velocity
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, unit
 from ...rigs.errors import InputError
 from ..properties import in_scene
 
@@ -48,14 +48,18 @@ def read_paths(scene: Scene, rig: Object, frames: range, floor: float) -> Iterat
 def read_velocities(scene: Scene, rig: Object, frames: range) -> Iterator[Velocity]:
     for entry in _listed(scene, rig, "velocity", frames):
         scene.frame_set(entry.frame_start)
-        x, y, _ = entry.empty.matrix_world.col[2].xyz.normalized()
-        if math.hypot(x, y) < 0.01:
-            raise InputError(
-                f'The arrow "{entry.empty.name}" points straight up or down. '
-                "Turn its Z axis the way to go."
-            )
         inside = max(entry.frame_start, frames[0]), min(entry.frame_end, frames[-1])
-        yield Velocity(inside, entry.speed, math.degrees(math.atan2(x, -y)))
+        yield Velocity(inside, entry.speed, arrow_heading(entry.empty))
+
+
+def arrow_heading(arrow: Object) -> float:
+    """The way that its Z axis points over the ground, in degrees."""
+    x, y, _ = unit(np.array(arrow.matrix_world)[:3, 2])
+    if math.hypot(x, y) < 0.01:
+        raise InputError(
+            f'The arrow "{arrow.name}" points straight up or down. Turn its Z axis the way to go.'
+        )
+    return math.degrees(math.atan2(x, -y))
 
 
 def part_of(path: JointPath, frames: range) -> JointPath:

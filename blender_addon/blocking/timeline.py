@@ -11,6 +11,7 @@ import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, Event, Operator
 
+from ..guided.properties import is_guided
 from ..operators import Outcome, edited_shot
 from ..overlay import fill
 from ..properties import character_of
@@ -31,9 +32,11 @@ def _lane(context: Context) -> tuple[float, float] | None:
     scene, space, scale = context.scene, context.space_data, context.preferences.system.ui_scale
     if getattr(space, "mode", "") != "TIMELINE" or not scene.bodydouble.show_beats:
         return None
+    if (rig := character_of(scene)) is None or is_guided(rig):
+        return None
     bottom = _MARKERS if scene.timeline_markers and space.show_markers else _BOTTOM
     height = _HEIGHT if context.region.height >= (bottom + _HEIGHT + _ABOVE) * scale else _THIN
-    return (bottom * scale, (bottom + height) * scale) if character_of(scene) else None
+    return bottom * scale, (bottom + height) * scale
 
 
 def _is_thin(context: Context) -> bool:

@@ -5,6 +5,7 @@
 
 from bpy.types import Context
 
+from ..guided.properties import is_guided
 from ..properties import character_of
 from ..widgets import ClosedPanel, draw_range, form
 
@@ -15,13 +16,17 @@ class BODYDOUBLE_PT_inbetween(ClosedPanel):
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, character_of(context.scene).bodydouble.inbetween
         column = form(layout)
-        column.prop(settings, "variation")
-        column.prop(settings, "holds")
-        column.prop(settings, "physics")
-        if settings.physics != "off":
+        if is_guided(character_of(context.scene)):
+            column.prop(settings, "holds")
             column.prop(settings, "snap")
-        column.prop(settings, "use_beats")
-        column.prop(settings, "loop")
+        else:
+            column.prop(settings, "variation")
+            column.prop(settings, "holds")
+            column.prop(settings, "physics")
+            if settings.physics != "off":
+                column.prop(settings, "snap")
+            column.prop(settings, "use_beats")
+            column.prop(settings, "loop")
         column.prop(settings, "use_range")
         if settings.use_range:
             draw_range(layout, settings)

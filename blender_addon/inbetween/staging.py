@@ -45,10 +45,10 @@ def stage_inbetweens(scene: Scene, rig: Object, everything: bool = False) -> Sta
     settings = rig.bodydouble.inbetween
     if action_of(rig) is None:
         raise InputError(f'"{rig.name}" has no keys. Pose it and press I, on two frames or more.')
-    with reading(scene, rig), _scratch(rig):
+    with reading(scene, rig), scratch(rig):
         ledger = load(action_of(rig))
         damaged = claim_edits(rig, ledger)
-        with _scratch(rig):
+        with scratch(rig):
             strip(rig, load(action_of(rig)))
             go_to(scene, settings.frame_start if settings.use_range else _first_key(scene, rig))
             binding = bind(rig)
@@ -162,10 +162,10 @@ def _staged(
 
 
 @contextmanager
-def _scratch(rig: Object) -> Iterator[None]:
-    """Let the rig play a copy of its Action, to be changed at will and then thrown away."""
+def scratch(rig: Object, source: Action | None = None) -> Iterator[None]:
+    """Let the rig play a copy of its Action or another, to be changed and then thrown away."""
     action, slot = action_of(rig), slot_of(rig)
-    copy = cast(Action, action.copy())
+    copy = cast(Action, (source or action).copy())
     states = [(each, each.enabled) for bone in rig.pose.bones for each in bone.constraints]
     with unfollowed():
         assign(rig, copy, slot)

@@ -13,9 +13,10 @@ from .. import keyframes
 from ..binding import Binding, read_key, to_motion, world_matrices
 from ..curves import channel_of, own_curves
 from ..directions import listed_beats
+from ..guided.properties import is_guided
 from ..pose import go_to, read_pose
 from ..properties import action_of
-from ..staging import outline
+from ..staging import outline, physics_for
 from ..takes import silenced
 from .constraints import overriding
 from .gaps import Stop, signature
@@ -26,7 +27,9 @@ from .poses import Keyed, as_meant, keyed_frames
 _TRAVEL = 0.3
 
 
-def range_and_keys(scene: Scene, rig: Object, binding: Binding) -> tuple[Shot, list[Keyed]]:
+def meant_keys(scene: Scene, rig: Object, binding: Binding) -> list[Keyed]:
+    """Each key, with as much of the body as it holds. The Action must have no generated keys."""
+
     def place(key: Keyed) -> FloatArray:
         go_to(scene, key.time)
         return to_motion(binding, world_matrices(rig, binding)[None], 30, 0).root[0, :2]
@@ -34,8 +37,13 @@ def range_and_keys(scene: Scene, rig: Object, binding: Binding) -> tuple[Shot, l
     def travels(a: Keyed, b: Keyed) -> bool:
         return bool(np.linalg.norm(place(a) - place(b)) > _TRAVEL * smpl.size(binding.skeleton))
 
-    settings, keys = rig.bodydouble.inbetween, keyed_frames(rig, binding)
-    keys = [key.whole() for key in keys] if settings.holds == "pose" else as_meant(keys, travels)
+    holds, keys = rig.bodydouble.inbetween.holds, keyed_frames(rig, binding)
+    return [key.whole() for key in keys] if holds == "pose" else as_meant(keys, travels)
+
+
+def range_and_keys(scene: Scene, rig: Object, binding: Binding) -> tuple[Shot, list[Keyed]]:
+    settings, keys = rig.bodydouble.inbetween, meant_keys(scene, rig, binding)
+    loop, use_beats = (each and not is_guided(rig) for each in (settings.loop, settings.use_beats))
     if settings.use_range:
         first, last = settings.frame_start, settings.frame_end
         if last < first:
@@ -49,7 +57,7 @@ def range_and_keys(scene: Scene, rig: Object, binding: Binding) -> tuple[Shot, l
     else:
         first, last = keys[0].frame, keys[-1].frame
     keys = [key for key in keys if first <= key.frame <= last]
-    if settings.loop:
+    if loop:
         if not keys or keys[0].frame != first:
             raise InputError(f"A loop starts on a key, and frame {first} has none.")
         keys[0] = keys[0].whole()
@@ -59,10 +67,10 @@ def range_and_keys(scene: Scene, rig: Object, binding: Binding) -> tuple[Shot, l
         rig,
         (first, last),
         physics=settings.physics,
-        beats=listed_beats(rig, frames) if settings.use_beats else (),
-        loop=settings.loop,
+        beats=listed_beats(rig, frames) if use_beats else (),
+        loop=loop,
         variation=round(settings.variation, 6),
-        snap=settings.snap and settings.physics != "off",
+        snap=settings.snap and physics_for(rig, settings.physics) != "off",
     )
     return replace(shot, character=binding.skeleton), keys
 

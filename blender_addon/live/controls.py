@@ -3,21 +3,37 @@
 # Blender's stubs make the context's scene and a panel's layout optional, which here they never are.
 # mypy: no-strict-optional
 
+from bpy.props import EnumProperty
 from bpy.types import Context, Object, Operator, Scene
 
+from ...rigs import smpl
+from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from .. import session
-from ..operators import Outcome, Placer, add_empty, edited_shot, place_target
+from ..guided.properties import is_guided
+from ..operators import Outcome, Placer, add_arrow, add_empty, edited_shot, place_target
 from ..properties import character_of, in_scene
 from ..staging import Staging
 from ..take_operators import Starter
 from ..text import paragraph
 from ..widgets import ClosedPanel
-from .steering import stage_live
+from .steering import Steering, stage_live
+
+# In degrees from the way that the body faces.
+_WAYS = {"left": 90, "forward": 0, "back": 180, "right": -90}
 
 
 def _is_live() -> bool:
     return session.state.job is not None and session.state.job.steering is not None
+
+
+def _steering(context: Context) -> Steering | None:
+    """That of the character in the panel, if it is live."""
+    job, rig = session.state.job, character_of(context.scene)
+    for actor, performer in job.performers.items() if _is_live() and rig else ():
+        if performer.role.rig_uid == rig.session_uid:
+            return job.director.steerings[actor]
+    return None
 
 
 class BODYDOUBLE_OT_go_live(Starter):
@@ -58,6 +74,44 @@ class BODYDOUBLE_OT_add_live_target(Placer):
     def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
         empty = edited_shot(context).live.empty = add_empty(context, "Live Target")
         place_target(empty, "pelvis", standing, floor)
+        edited_shot(context).live.steer = "target"
+        return {"FINISHED"}
+
+
+class BODYDOUBLE_OT_add_live_arrow(Placer):
+    """Add an arrow for the character to go along while it is live"""
+
+    bl_idname = "bodydouble.add_live_arrow"
+    bl_label = "Add Live Arrow"
+
+    def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
+        live, size = edited_shot(context).live, smpl.size(standing.skeleton)
+        live.arrow = add_arrow(context, "Live Arrow", size, standing.headings[0])
+        live.arrow.location, live.steer = (*standing.root[0, :2], floor), "velocity"
+        return {"FINISHED"}
+
+
+class BODYDOUBLE_OT_push_live(Operator):
+    """Push the live character's chest this way, as it sees it"""
+
+    bl_idname = "bodydouble.push_live"
+    bl_label = "Push"
+
+    way: EnumProperty(name="Way", items=[(way, way.title(), "") for way in _WAYS])
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("The character is not live, with physics")
+        steering = _steering(context)
+        return steering is not None and steering.shot.physics != "off"
+
+    def execute(self, context: Context) -> Outcome:
+        newtons = character_of(context.scene).bodydouble.live.newtons
+        try:
+            _steering(context).push(newtons, _WAYS[self.way])
+        except InputError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
         return {"FINISHED"}
 
 
@@ -65,16 +119,26 @@ class BODYDOUBLE_PT_live(ClosedPanel):
     bl_label = "Live"
 
     def draw(self, context: Context) -> None:
-        layout, live = self.layout, character_of(context.scene).bodydouble.live
-        layout.prop(live, "text", text="", placeholder="What does the character do?")
-        if in_scene(live.empty, context.scene):
+        layout, rig = self.layout, character_of(context.scene)
+        live = rig.bodydouble.live
+        if not is_guided(rig):
+            layout.prop(live, "text", text="", placeholder="What does the character do?")
+        layout.row().prop(live, "steer", expand=True)
+        marker, kind = ("arrow", "arrow") if live.steer == "velocity" else ("empty", "target")
+        if in_scene(getattr(live, marker), context.scene):
             row = layout.row(align=True)
-            row.prop(live, "empty", text="")
+            row.prop(live, marker, text="")
             row.prop(live, "speed")
         else:
-            layout.operator("bodydouble.add_live_target", icon="ADD")
+            layout.operator(f"bodydouble.add_live_{kind}", icon="ADD")
+        if (steering := _steering(context)) and steering.shot.physics != "off":
+            layout.prop(live, "newtons", text="Push, Newtons")
+            row = layout.row(align=True)
+            for way in _WAYS:
+                row.operator("bodydouble.push_live", text=way.title()).way = way
         if _is_live():
-            paragraph(layout, context, "Drag the target, or change the text.", "INFO")
+            words = "" if is_guided(rig) else ", or change the text"
+            paragraph(layout, context, f"Move the {kind} or an obstacle{words}.", "INFO")
             row = layout.row(align=True)
             row.operator("bodydouble.keep_live", icon="CHECKMARK")
             row.operator("bodydouble.cancel", text="Discard", icon="X")
@@ -86,5 +150,7 @@ CLASSES = (
     BODYDOUBLE_OT_go_live,
     BODYDOUBLE_OT_keep_live,
     BODYDOUBLE_OT_add_live_target,
+    BODYDOUBLE_OT_add_live_arrow,
+    BODYDOUBLE_OT_push_live,
     BODYDOUBLE_PT_live,
 )

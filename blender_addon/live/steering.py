@@ -1,4 +1,4 @@
-"""Turn the live panel's text and target into revisions of a running shot."""
+"""Turn the live panel's settings into revisions of one character's running shot."""
 
 import math
 import time
@@ -7,16 +7,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...bridge.directions import Push
+from ...bridge.paths import Velocity
 from ...bridge.shot import Beat, Shot, Target
 from ...bridge.take import Chunk
 from ...rigs.arrays import FloatArray
+from ..blocking.paths import arrow_heading
 from ..directions import directions_within
+from ..group.staging import stage_group
 from ..properties import in_scene
 from ..staging import Staging, outline, reading, scene_fps, stage_plan
 
 LONGEST_SECONDS = 120
 # Time to set off or to turn round, and the least time between two revisions.
-_START_SECONDS, _REVISION_SECONDS = 1.0, 0.1
+_START_SECONDS, REVISION_SECONDS = 1.0, 0.1
+# The backend may have made a chunk that has not come yet, and a push on those frames would be lost.
+_PUSH_DELAY_SECONDS = 0.6
 _MOVED, _NEAR = 0.02, 0.5
 
 
@@ -28,6 +34,7 @@ class Steering:
         frame: The last one that the backend has performed, which left the pelvis over ``place``.
         goal: Where the target was.
         arrival: The frame on which it gets there, if the text is how to get there.
+        heading: The way that the body faced on ``frame``, in radians.
     """
 
     shot: Shot
@@ -37,21 +44,35 @@ class Steering:
     arrival: int | None = None
     speed: float = 0.0
     sent: float = -math.inf
+    heading: float = 0.0
 
     def observe(self, chunk: Chunk) -> None:
         seconds = chunk.start + (len(chunk.motion) - 1) / chunk.motion.fps
         self.frame = self.shot.frames[0] - 1 + round(seconds * self.shot.fps)
-        self.place = chunk.motion.root[-1, :2]
+        self.place, self.heading = chunk.motion.root[-1, :2], chunk.motion[-1:].headings[0]
+
+    def push(self, newtons: float, degrees: float) -> None:
+        """Push the chest as soon as can be, this far round to the left from the way it faces."""
+        frame = self.frame + math.ceil(_PUSH_DELAY_SECONDS * self.shot.fps)
+        way = self.heading + math.radians(degrees)
+        force = newtons * math.sin(way), -newtons * math.cos(way), 0.0
+        push = Push("spine3", min(frame, self.shot.frames[1]), force)
+        self.shot = replace(self.shot, pushes=(*self.shot.pushes, push))
 
     def revise(self, rig: Object) -> bool:
-        """Take up the panel's text and target. True if that changed the shot."""
-        if time.monotonic() < self.sent + _REVISION_SECONDS:
+        """Take up the panel's text, and its target or arrow. True if that changed the shot."""
+        if time.monotonic() < self.sent + REVISION_SECONDS:
             return False
         live, shot = rig.bodydouble.live, self.shot
         targets, is_new_text = shot.targets, not shot.beats or shot.beats[0].text != live.text
         if is_new_text and self.arrival is not None and self.frame >= self.arrival:
             self.arrival = None
-        if not any(in_scene(live.empty, scene) for scene in rig.users_scene):
+        marker = live.arrow if live.steer == "velocity" else live.empty
+        is_steered = any(in_scene(marker, scene) for scene in rig.users_scene)
+        velocities: tuple[Velocity, ...] = ()
+        if is_steered and live.steer == "velocity":
+            velocities = self._velocities(live.speed, arrow_heading(marker))
+        if velocities or not is_steered:
             self.goal, self.arrival, targets = None, None, ()
         else:
             goal = np.array(live.empty.matrix_world.translation.xy)
@@ -61,15 +82,23 @@ class Steering:
                 if self.arrival is not None or math.dist(goal, self.place) > _NEAR:
                     self.arrival = targets[0].frame
         beats = self._beats(live.text)
-        if (beats, targets) == (shot.beats, shot.targets):
+        if (beats, targets, velocities) == (shot.beats, shot.targets, shot.velocities):
             return False
-        self.shot, self.sent = replace(shot, beats=beats, targets=targets), time.monotonic()
+        self.shot = replace(shot, beats=beats, targets=targets, velocities=velocities)
+        self.sent = time.monotonic()
         return True
+
+    def _velocities(self, speed: float, heading: float) -> tuple[Velocity, ...]:
+        """From now until the end."""
+        held, last = self.shot.velocities, self.shot.frames[1]
+        if held and (held[0].speed, held[0].heading) == (speed, heading):
+            return held
+        return (Velocity((min(self.frame + 1, last), last), speed, heading),)
 
     def _beats(self, text: str) -> tuple[Beat, ...]:
         """A body that is told to walk while it is held on the spot leans ever further forward."""
         first, last = self.shot.frames
-        if not text.strip():
+        if not text.strip() or self.shot.engine == "cloc":
             return ()
         if self.arrival is None or self.arrival >= last:
             return (Beat(text, (first, last)),)
@@ -89,6 +118,10 @@ class Steering:
 
 def stage_live(scene: Scene, rig: Object) -> Staging:
     """A shot from the current frame on, with the props and pushes but nothing that steers."""
+    return stage_group(scene, rig, lambda member: _stage(scene, member))
+
+
+def _stage(scene: Scene, rig: Object) -> Staging:
     first = scene.frame_current
     frames = first, first + round(LONGEST_SECONDS * scene_fps(scene)) - 1
     # Final physics cannot keep up with the clock.
@@ -100,7 +133,8 @@ def stage_live(scene: Scene, rig: Object) -> Staging:
 
 def begin(rig: Object, shot: Shot) -> Steering:
     assert shot.history is not None
-    steering = Steering(shot, shot.frames[0] - 1, shot.history.root[-1, :2])
+    start = shot.history[-1:]
+    steering = Steering(shot, shot.frames[0] - 1, start.root[0, :2], heading=start.headings[0])
     steering.revise(rig)
     return steering
 

@@ -44,7 +44,7 @@ def deliver(scene: Scene, rig: Object) -> Action:
             curve.keyframe_points.foreach_set("type", types)
 
     stored = action.bodydouble
-    stored.previous, stored.ledger, stored.has_gaps = take, "", False
+    stored.previous, stored.ledger, stored.has_gaps, stored.together = take, "", False, ""
     if in_place:
         # What it met and touched on its way is no longer where it is.
         stored.props.clear()

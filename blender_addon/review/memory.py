@@ -15,9 +15,9 @@ from ..pose import read_values, write_values
 from ..properties import action_of, in_scene
 
 _SHOT = (
-    *("beats", "targets", "paths", "props", "pushes", "assists", "inbetween"),
+    *("beats", "targets", "paths", "props", "pushes", "assists", "inbetween", "guided"),
     *("seed", "engine", "control", "physics", "gravity", "strength", "use_auto_mass", "mass"),
-    *("use_range", "frame_start", "frame_end"),
+    *("use_range", "frame_start", "frame_end", "guidance"),
 )
 
 
@@ -41,6 +41,12 @@ def remembered(take: Action | None) -> dict[str, Any] | None:
 
 def with_seed(shot: Any, seed: int) -> dict[str, Any]:
     return {**shot, "settings": {**shot["settings"], "seed": seed}}
+
+
+def is_unchanged(rig: Object, shot: dict[str, Any]) -> bool:
+    """But for the seed, and for settings that did not exist when the take was made."""
+    now = with_seed(remember(rig), shot["settings"]["seed"])
+    return now == {**shot, "settings": {**now["settings"], **shot["settings"]}}
 
 
 def recall(context: Context, rig: Object, shot: dict[str, Any]) -> list[str]:

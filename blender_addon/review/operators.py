@@ -8,13 +8,15 @@ from bpy.types import Context, Object, Scene
 
 from ...rigs.errors import InputError
 from .. import session
+from ..group.members import other_parts
+from ..guided.properties import is_guided
 from ..operators import Outcome
 from ..properties import action_of, character_of, is_take
 from ..staging import Staging
 from ..take_operators import Starter, TakeEditor
 from .delivery import deliver
 from .ghost import hide_ghost, show_ghost
-from .memory import recall, remember, remembered, with_seed
+from .memory import is_unchanged, recall, remembered
 from .redo import stage_beat
 from .shelf import discard, flip, listed
 
@@ -27,11 +29,13 @@ class BODYDOUBLE_OT_redo_beat(Starter):
     bl_label = "Redo This Beat"
 
     def stage(self, scene: Scene, rig: Object) -> Staging:
+        if is_guided(rig):
+            raise InputError("Diffuse-CLoC has no beats. Turn on Own Range, and press Generate.")
         settings, made_from = rig.bodydouble, remembered(action_of(rig))
         if made_from is not None:
             used = made_from["settings"]["seed"]
             is_used = 0 <= used - settings.seed < settings.variations
-            if is_used and with_seed(remember(rig), used) == made_from:
+            if is_used and is_unchanged(rig, made_from):
                 settings.seed = (settings.seed + settings.variations) % session.SEEDS
         return stage_beat(scene, rig)
 
@@ -95,7 +99,10 @@ class BODYDOUBLE_OT_recall_shot(_OnTake):
         if (shot := remembered(action_of(rig))) is None:
             self.report({"WARNING"}, "This take was saved without its shot.")
             return {"CANCELLED"}
-        if gone := recall(context, rig, shot):
+        gone = recall(context, rig, shot)
+        for other, part in other_parts(context.scene, rig, action_of(rig)).items():
+            gone += recall(context, other, remembered(part))
+        if gone:
             self.report({"WARNING"}, f"These objects are gone, or renamed: {', '.join(gone)}.")
         return {"FINISHED"}
 

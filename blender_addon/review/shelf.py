@@ -6,8 +6,9 @@
 import bpy
 from bpy.types import Action, Object
 
+from ..group.members import other_parts
 from ..properties import action_of, is_take
-from ..takes import play
+from ..takes import play, play_together
 
 
 def listed(rig: Object) -> list[Action]:
@@ -19,7 +20,7 @@ def flip(rig: Object, step: int) -> None:
     if takes := listed(rig):
         now = action_of(rig)
         index = takes.index(now) + step if now in takes else min(step, 0)
-        play(rig, takes[index % len(takes)])
+        play_together(bpy.context.scene, rig, takes[index % len(takes)])
 
 
 def original_of(take: Action | None) -> Action | None:
@@ -32,6 +33,20 @@ def original_of(take: Action | None) -> Action | None:
 
 
 def discard(rig: Object, takes: list[Action]) -> None:
+    """Discard them, and the rest of the group's parts in them, except for those with a star."""
+    scene, doomed = bpy.context.scene, {rig: takes}
+    for take in takes:
+        for other, part in other_parts(scene, rig, take).items():
+            if not any(entry.is_kept for entry in other.bodydouble.takes if entry.action == part):
+                doomed.setdefault(other, []).append(part)
+    is_playing = action_of(rig) in takes
+    for each, parts in doomed.items():
+        _discard(each, parts)
+    if is_playing:
+        play_together(scene, rig, action_of(rig))
+
+
+def _discard(rig: Object, takes: list[Action]) -> None:
     """Take them off the list, and out of the file unless something else plays them."""
     if (now := action_of(rig)) in takes:
         order = listed(rig)

@@ -25,6 +25,11 @@ def add_target(rig, joint="pelvis", **settings):
     return target
 
 
+def select(*items):
+    for item in bpy.context.scene.objects:
+        item.select_set(item in items)
+
+
 def add_empty(name="Empty"):
     empty = bpy.data.objects.new(name, None)
     bpy.context.collection.objects.link(empty)

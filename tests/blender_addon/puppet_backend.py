@@ -1,7 +1,7 @@
 """The real server with a puppet in place of the model, for exact answers and for faults.
 
 The add-on runs this file as its backend. The first beat's text picks a fault. A shot with its own
-motion has no beats, so its seed does.
+motion has no beats, so its seed does. In a group, the name of the last character does.
 """
 
 import itertools
@@ -96,7 +96,7 @@ def puppet_report(shot, motion, fell):
     )
     spans = (Span((last - 5, last), "fall", "The body is on the floor."),) * fell
     warnings = tuple(f"Frames {last - 5} to {last}: {span.text}" for span in spans)
-    engine = "dip" if shot.motion is None else "none"
+    engine = shot.engine.replace("auto", "dip") if shot.motion is None else "none"
     missed = shot.physics != "off" and not shot.snap
     return Report(
         fell,
@@ -124,18 +124,23 @@ class Puppet:
         pass
 
     def perform(self, shot, live):
-        """Five frames at a time, on top of the target if there is one."""
-        pieces = []
-        while not (pieces and live.finished):
+        """Five frames at a time, each character on top of its target if it has one."""
+        pieces = {name: [] for name in shot.names}
+        while not (pieces[""] and live.finished):
             shot = live.collect() or shot
             save_shot(shot, self.shot_file)
-            pose = shot.history[-1:].sample(np.zeros(5))
-            if shot.targets:
-                pose = pose.moved((*(shot.targets[0].position[:2] - pose.root[0, :2]), 0))
-            yield Chunk(pose, (5 * len(pieces) + 1) / shot.fps, 0.01)
-            pieces.append(pose)
-        motion = concatenate(pieces)
-        yield Take(motion, puppet_report(replace(shot, targets=()), motion, False))
+            for name, solo in zip(shot.names, shot.solos(), strict=True):
+                pose = solo.history[-1:].sample(np.zeros(5))
+                if solo.targets:
+                    pose = pose.moved((*(solo.targets[0].position[:2] - pose.root[0, :2]), 0))
+                yield Chunk(pose, (5 * len(pieces[name]) + 1) / shot.fps, 0.01, name)
+                pieces[name].append(pose)
+        motions = {name: concatenate(poses) for name, poses in pieces.items()}
+        takes = {
+            name: Take(motion, puppet_report(replace(shot, targets=()), motion, False))
+            for name, motion in motions.items()
+        }
+        yield replace(takes.pop(""), others=takes)
 
     def generate(self, shot, live=None):
         if live:
@@ -143,9 +148,13 @@ class Puppet:
             return
         save_shot(shot, self.shot_file)
         faults = {FALL_SEED: "fall", ENDLESS_SEED: "never finish"}
-        text = shot.beats[0].text if shot.beats else faults.get(shot.seed, "")
-        motion = puppet_motion(shot)
-        yield Chunk(motion.resampled(30), shot.seconds(shot.frames[0]), 0.5)
+        text = shot.beats[0].text if shot.beats else faults.get(shot.seed, shot.names[-1])
+        takes = {}
+        for name, solo in zip(shot.names, shot.solos(), strict=True):
+            motion = puppet_motion(solo)
+            yield Chunk(motion.resampled(30), shot.seconds(shot.frames[0]), 0.5, name)
+            fell = text.startswith("fall") and name == shot.names[-1]
+            takes[name] = Take(motion, puppet_report(solo, motion, fell))
         if text == "refuse":
             raise InputError("The puppet refuses.")
         if text == "die":
@@ -154,9 +163,11 @@ class Puppet:
         if text == "never finish":
             for count in itertools.count(1):
                 time.sleep(0.02)
-                yield Chunk(motion.resampled(30), shot.seconds(shot.frames[1]) * count, 0.5)
+                start = shot.seconds(shot.frames[1]) * count
+                for name, take in takes.items():
+                    yield Chunk(take.motion.resampled(30), start, 0.5, name)
         props = {prop.name: puppet_prop(shot, prop) for prop in shot.props if prop.mass}
-        yield Take(motion, puppet_report(shot, motion, text.startswith("fall")), props)
+        yield replace(takes.pop(""), props=props, others=takes)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from blender_steps import scene_state, set_beats
 from humanoids import build, change_rest, joints, misses, perform, pose, skin_bones
-from test_sidebar import Layout
+from sidebar import Layout
 
 from bodydouble.blender_addon.binding import bind
 from bodydouble.blender_addon.rigging import panels

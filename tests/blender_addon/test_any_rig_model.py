@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from humanoids import joints, misses, perform
-from test_sidebar import Layout
+from sidebar import Layout
 
 from bodydouble.blender_addon.binding import bind
 from bodydouble.blender_addon.rigging import panels

@@ -1,8 +1,6 @@
-"""The bpy wheel has no window, so panels draw into a layout that checks each call against RNA."""
+"""What the sidebar shows, and when."""
 
-import sys
 from dataclasses import replace
-from types import SimpleNamespace
 
 import bpy
 import pytest
@@ -16,64 +14,10 @@ from blender_steps import (
     tick_until,
 )
 from posing import block, stance
+from sidebar import sidebar
 
-from bodydouble import blender_addon
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.properties import action_of, store_report, stored_report
-
-CLASSES = {cls.__name__: cls for cls in blender_addon._CLASSES}
-
-IO_EVENTS = ("open", "os.", "socket.", "subprocess.", "import")
-watching = []
-sys.addaudithook(
-    lambda event, _: watching and event.startswith(IO_EVENTS) and watching.append(event)
-)
-
-
-class Layout:
-    def __init__(self, shown):
-        self.shown = shown
-
-    def __getattr__(self, function):
-        parameters = bpy.types.UILayout.bl_rna.functions[function].parameters
-
-        def call(*arguments, **options):
-            assert set(options) <= set(parameters.keys())
-            if "icon" in options:
-                assert options["icon"] in parameters["icon"].enum_items
-            if function == "prop":
-                assert arguments[1] in arguments[0].bl_rna.properties
-            if function == "operator":
-                group, name = arguments[0].split(".")
-                self.shown.append(getattr(getattr(bpy.ops, group), name).get_rna_type().name)
-            if function == "menu":
-                CLASSES[arguments[0]].draw(SimpleNamespace(layout=self), bpy.context)
-            if function == "template_list":
-                for item in getattr(arguments[2], arguments[3]):
-                    rows = CLASSES[arguments[0]]
-                    rows.draw_item(rows, bpy.context, self, None, item, 0, None, "")
-            self.shown.append(options.get("text", ""))
-            return Layout(self.shown)
-
-        return call
-
-
-def sidebar():
-    """The sidebar's text, once it is known that drawing it touched no file, socket or process."""
-    shown = []
-    context = SimpleNamespace(
-        scene=bpy.context.scene,
-        preferences=bpy.context.preferences,
-        region=SimpleNamespace(width=300),
-        screen=SimpleNamespace(is_animation_playing=False),
-    )
-    watching[:] = ["drawing"]
-    for panel in CLASSES.values():
-        if issubclass(panel, bpy.types.Panel) and getattr(panel, "poll", bool)(context):
-            panel.draw(SimpleNamespace(layout=Layout(shown)), context)
-    events, watching[:] = watching[1:], []
-    assert events == []
-    return " ".join(filter(None, shown))
 
 
 def test_an_empty_scene_offers_only_a_character(scene):

@@ -1,0 +1,1 @@
+"""Several characters that Diffuse-CLoC acts together, and steers round each other."""
