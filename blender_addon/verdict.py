@@ -7,6 +7,7 @@ from ..bridge.report import Span, TaskResult
 from ..bridge.take import Report
 
 _ASSIST_HELPS = ("fall", "strayed", "impossible")
+_CLASHES = {"collision": "Passes through another character.", "obstacle": "Runs into an obstacle."}
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,10 @@ def report_lines(report: Report) -> list[Line]:
 
 
 def summary_lines(report: Report) -> list[Line]:
-    """The verdict, the counts of keys, targets and paths met, and how each task went."""
+    """The verdict, any clash, the counts of keys, targets and paths met, and how each task went."""
     lines = [_verdict(report)]
-    if any(span.kind == "collision" for span in report.spans):
-        lines.append(Line("Passes through another character.", "ERROR", alert=True))
+    kinds = {span.kind for span in report.spans}
+    lines += [Line(text, "ERROR", alert=True) for kind, text in _CLASHES.items() if kind in kinds]
     asked = {"Keys": report.keys, "Targets": report.targets, "Paths": report.paths}
     for name, results in asked.items():
         met, total = sum(result.met for result in results), len(results)

@@ -1,5 +1,7 @@
 """Several characters in one shot: each gets its own part, or none of them changes."""
 
+from dataclasses import replace
+
 import bpy
 import humanoids
 import numpy as np
@@ -20,7 +22,8 @@ from puppet_backend import puppet_motion
 from sidebar import sidebar
 
 from bodydouble.blender_addon import bake, session
-from bodydouble.blender_addon.properties import action_of, stored_report
+from bodydouble.blender_addon.properties import action_of, store_report, stored_report
+from bodydouble.bridge.report import Span
 
 FRAMES = range(1, 13)
 
@@ -274,6 +277,16 @@ def test_a_group_and_its_takes_are_saved_with_the_file(pair, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "group.blend"))
     bpy.ops.bodydouble.flip_take()
     assert seeds(entry.rig for entry in bpy.context.scene.bodydouble.group) == [1, 1]
+
+
+def test_a_clash_is_not_hidden_behind_a_physical_verdict(pair):
+    generate()
+    take, spans = (
+        action_of(pair[1]),
+        (Span((2, 3), "collision", "?"), Span((5, 6), "obstacle", "?")),
+    )
+    store_report(take, replace(stored_report(take), spans=spans))
+    assert "Bo: Passes through another" in sidebar() and "Runs into an obstacle" in sidebar()
 
 
 def test_anothers_timing_is_flagged_by_name(pair):
