@@ -21,6 +21,7 @@ app.command("simulate")(reworking.simulate_command)
 app.command("serve")(serve_command)
 app.command("doctor")(tools.doctor_command)
 app.command("corpus")(tools.corpus_command)
+app.command("collect")(tools.collect_command)
 app.command("train")(tools.train_command)
 app.command("bench")(tools.bench_command)
 

@@ -42,6 +42,11 @@ def examine(model: Path | None, device: str, text_encoder: str | None) -> Iterat
         backend().make_take(Shot((1, 16), physics="off", engine="amdm", keys=(key,)))
         return f"plans on {backend().device} with {backend().weights}"
 
+    def policy() -> str:
+        if backend().make_take(Shot((1, 16), engine="cloc")).report.fell:
+            raise RuntimeError("the body falls when it should stand")
+        return "keeps the body standing"
+
     def text() -> str:
         backend().make_take(Shot((1, 2), physics="off", beats=(Beat("stand", (1, 2)),)))
         return "loads and encodes a prompt"
@@ -51,6 +56,7 @@ def examine(model: Path | None, device: str, text_encoder: str | None) -> Iterat
         "planner": planner,
         "text encoder": text,
         "physics": _physics,
+        "Diffuse-CLoC": policy,
         "sockets": _sockets,
     }
     system = f"{__version__}, Python {platform.python_version()} at {sys.executable}"

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..rigs.errors import InputError
 from .amdm.planner import AmdmPlanner, load_planner
+from .cloc.model import Cloc, load_cloc
 from .diffusion.text import TextEncoder
 from .diffusion.weights import SHIPPED, weights_kind
 from .dip.director import Director
@@ -15,7 +16,7 @@ from .dip.model import Dip, load_dip
 from .inbetween.estimator import Estimator, load_estimator
 from .planning import Planner
 
-_KINDS = ("dip", "amdm", "amdm controller", "gaps")
+_KINDS = ("dip", "amdm", "amdm controller", "gaps", "cloc")
 
 
 class Engines:
@@ -53,6 +54,10 @@ class Engines:
     @cached_property
     def estimator(self) -> Estimator:
         return load_estimator(self.files["gaps"]).to(self._device)
+
+    @cached_property
+    def cloc(self) -> Cloc:
+        return load_cloc(self.files["cloc"]).to(self._device)
 
     @cached_property
     def _dip(self) -> Dip:

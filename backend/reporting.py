@@ -26,8 +26,12 @@ def make_report(
     if staged:
         take = staged.performance
         verdict = judge([take], staged.floor_allowed)
-        causes = explain(take.plan, shot.props, take.props, shot.gravity, shot.fps)
-        spans = [_span(staged, problem) for problem in (*causes, *verdict.warnings)]
+        if _is_acted(shot):
+            problems = [problem for problem in verdict.warnings if problem.kind != "strayed"]
+        else:
+            causes = explain(take.plan, shot.props, take.props, shot.gravity, shot.fps)
+            problems = [*causes, *verdict.warnings]
+        spans = [_span(staged, problem) for problem in problems]
     targets, keys = misses.of_targets(shot, motion), misses.of_keys(shot, motion)
     paths = misses.of_paths(shot, motion)
     spans += [*misses.spans(shot, motion, targets, keys, paths), *timing_warnings(shot)]
@@ -38,7 +42,7 @@ def make_report(
         verdict.physical,
         verdict.assist_mean,
         verdict.assist_peak,
-        (*map(_sentence, spans), *_ignored(shot, staged)),
+        (*(span.sentence for span in spans), *_ignored(shot, staged)),
         targets,
         engine=_engine(shot, gaps),
         physics=shot.physics,
@@ -50,6 +54,11 @@ def make_report(
         gaps=tuple(gaps),
         paths=paths,
     )
+
+
+def _is_acted(shot: Shot) -> bool:
+    """Whether Diffuse-CLoC made the take, so that it had no plan to track and no assist."""
+    return shot.engine == "cloc" and shot.motion is None
 
 
 def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
@@ -64,7 +73,9 @@ def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
 def _span(staged: Staged, problem: Problem) -> Span:
     shot, text = staged.shot, problem.text
     first, last = staged.frames_of(problem.start, problem.end)
-    if shot.physics == "final" and problem.kind == "assist":
+    if _is_acted(shot):
+        text += " Try another seed, or ask for less speed." * (problem.kind == "fall")
+    elif shot.physics == "final" and problem.kind == "assist":
         text += " The shot allows assist here."
     elif shot.physics == "final" and problem.kind in ("fall", "strayed"):
         allowed = any(start < first and last <= end for start, end in shot.assist)
@@ -72,14 +83,12 @@ def _span(staged: Staged, problem: Problem) -> Span:
     return Span((first, last), problem.kind, text)
 
 
-def _sentence(span: Span) -> str:
-    first, last = span.frames
-    return (f"Frame {first}: " if first == last else f"Frames {first} to {last}: ") + span.text
-
-
 def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
-    unread = ["A-MDM reads no text, so the prompts are ignored. Use the engine auto or dip."]
-    unread *= shot.engine == "amdm" and bool(shot.beats)
+    unread = []
+    if shot.beats and (name := {"amdm": "A-MDM", "cloc": "Diffuse-CLoC"}.get(shot.engine)):
+        unread = [f"{name} reads no text, so the prompts are ignored. Use the engine auto or dip."]
+    if shot.assist and _is_acted(shot):
+        unread.append("Diffuse-CLoC is never assisted, so the assist ranges are ignored.")
     if staged:
         return unread
     asked = {

@@ -38,7 +38,7 @@ class Timeline:
 
     def __init__(self, shot: Shot) -> None:
         self.shot = shot
-        self.length = max(math.ceil(self._index(shot.frames[1]) - 1e-6) + 1, 1)
+        self.length = max(math.ceil(self.index(shot.frames[1]) - 1e-6) + 1, 1)
         history = shot.history or smpl.standing(shot.character, fps=shot.fps)
         back = np.arange(_HISTORY_FRAMES)[::-1] * shot.fps / FPS
         self.history = replace(history.sample(len(history) - 1 - back), fps=FPS)
@@ -72,7 +72,7 @@ class Timeline:
     def _lay_out(self) -> None:
         shot = self.shot
         self._paths = [
-            (smpl.NAMES.index(path.joint), self._index(first), self._index(last), points)
+            (smpl.NAMES.index(path.joint), self.index(first), self.index(last), points)
             for path in sorted(shot.paths, key=lambda path: path.frames)
             for (first, last), points in [(path.frames, np.array(path.positions, dtype=float))]
         ]
@@ -80,7 +80,7 @@ class Timeline:
             (*self._covering(each.frames), each.speed * rot.forward(np.radians(each.heading))[:2])
             for each in shot.velocities
         ]
-        self.goals = [goal_for(target, self._index(target.frame)) for target in shot.targets]
+        self.goals = [goal_for(target, self.index(target.frame)) for target in shot.targets]
         # Beats and the gaps between them, end to end: each with the frame on which it starts.
         self._starts: list[int] = [0]
         self._beats: list[Beat | None] = [None]
@@ -91,10 +91,11 @@ class Timeline:
     def _covering(self, frames: tuple[int, int]) -> tuple[int, int]:
         """The start and stop of a range of the shot's frames."""
         first, last = frames
-        stop = self.length if last == self.shot.frames[1] else round(self._index(last)) + 1
-        return round(self._index(first - 1)) + 1, stop
+        stop = self.length if last == self.shot.frames[1] else round(self.index(last)) + 1
+        return round(self.index(first - 1)) + 1, stop
 
-    def _index(self, frame: float) -> float:
+    def index(self, frame: float) -> float:
+        """Where one of the shot's frames lies among the backend's."""
         return self.shot.seconds(frame) * FPS - 1
 
     def shot_frame(self, seconds: float) -> int:

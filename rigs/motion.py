@@ -84,3 +84,9 @@ def concatenate(motions: Sequence[Motion]) -> Motion:
         root=np.concatenate([motion.root for motion in motions]),
         rotations=np.concatenate([motion.rotations for motion in motions]),
     )
+
+
+def extrapolate(first: Motion, second: Motion) -> Motion:
+    """The poses as far beyond ``second`` as that is from ``first``."""
+    rotations = second.rotations @ rot.inverse(first.rotations) @ second.rotations
+    return replace(second, root=2 * second.root - first.root, rotations=rotations)

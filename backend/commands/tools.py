@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from ...rigs.errors import InputError
 from ..outputs import save_json
 from . import options
 from .console import progress_bar, say
@@ -56,11 +57,40 @@ def corpus_command(
     say(f"Wrote {output}: {len(clips)} clips, {minutes:.1f} minutes, {len(pack.texts)} texts.")
 
 
+def collect_command(
+    pack: Annotated[Path, typer.Argument(help="A pack made by `bodydouble corpus`.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", file_okay=False, help="The folder to fill.")
+    ],
+    seconds: Annotated[float, typer.Option(min=2, help="How much motion to track.")] = 840.0,
+    minutes: Annotated[
+        float, typer.Option(help="The coach's time limit, counted across resumptions.")
+    ] = 60.0,
+    steps: Annotated[int | None, typer.Option(help="Its step limit, if that comes first.")] = None,
+    frames: Annotated[
+        int, typer.Option(min=10_000, max=10**7, help="How many frames to roll out.")
+    ] = 600_000,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
+) -> None:
+    """Collect Diffuse-CLoC's states and actions. The same command resumes."""
+    from ..training.loop import Budget
+
+    try:
+        from ..training.collect import collect
+    except ModuleNotFoundError as error:
+        raise InputError(f'Collecting needs {error.name}. Install "bodydouble[train]".') from error
+    with progress_bar("Collecting") as show:
+        for done, line in collect(pack, output, seconds, Budget(minutes, steps), frames, seed):
+            show(done, line)
+    say(f"The folder is complete. Use it with `bodydouble train {output} --engine cloc`.")
+
+
 def train_command(
     pack: Annotated[
         Path,
         typer.Argument(
-            help="A pack made by `bodydouble corpus`; for the controller, A-MDM weights."
+            help="A pack made by `bodydouble corpus`; for the controller, A-MDM weights; "
+            "for cloc, a folder made by `bodydouble collect`."
         ),
     ],
     output: Annotated[
@@ -74,7 +104,8 @@ def train_command(
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 0,
     device: options.Device = "auto",
     engine: Annotated[
-        Literal["dip", "amdm", "controller", "gaps"], typer.Option(help="The model to train.")
+        Literal["dip", "amdm", "controller", "gaps", "cloc"],
+        typer.Option(help="The model to train."),
     ] = "dip",
     keys_for: Annotated[
         Path | None, typer.Option(exists=True, help="DiP weights to teach keys, and nothing else.")

@@ -105,6 +105,10 @@ class Plant:
         new = [push for push in pushes if push not in self._pushes]
         self._added = {push: self._added.get(push, max(push.start, self.data.time)) for push in new}
 
+    def dissolve(self, names: set[str]) -> None:
+        """Let the body pass through these props from now on."""
+        self.model.geom_contype[[geom for geom, name in self._props.items() if name in names]] = 0
+
     def _apply_added(self) -> None:
         """The model has no motor for a push that came later, so it is an applied force."""
         data = self.data

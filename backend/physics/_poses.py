@@ -1,7 +1,5 @@
 """Motion to MuJoCo's joint coordinates, and back."""
 
-from dataclasses import replace
-
 import mujoco
 import numpy as np
 
@@ -51,12 +49,6 @@ def to_motion(model: mujoco.MjModel, qpos: FloatArray, skeleton: Skeleton, fps: 
         else:
             rotations[:, joint] = rot.from_euler(qpos[:, columns], _order(segment))
     return Motion(skeleton, fps, qpos[:, :3].copy(), rotations)
-
-
-def extrapolate(first: Motion, second: Motion) -> Motion:
-    """The poses as far beyond ``second`` as that is from ``first``."""
-    rotations = second.rotations @ rot.inverse(first.rotations) @ second.rotations
-    return replace(second, root=2 * second.root - first.root, rotations=rotations)
 
 
 def _order(segment: Segment) -> str:

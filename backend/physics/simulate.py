@@ -8,10 +8,9 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.errors import InputError
-from ...rigs.motion import Motion, concatenate
+from ...rigs.motion import Motion, concatenate, extrapolate
 from ..filters import low_passed
 from ..pin.solver import pin
-from ._poses import extrapolate
 from .conditions import ORDINARY, Conditions
 from .performance import Performance, join
 from .record import Record

@@ -8,21 +8,20 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ...bridge.shot import Prop
-from ...bridge.take import PropMotion
-from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray
+from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from ...rigs.motion import Motion, concatenate
+from ...rigs.motion import Motion, concatenate, extrapolate
 from ._body import ROOT_DOFS, planning_body
 from ._controller import Controller
 from ._ilqr import Budget
 from ._mjcf import body_size, write_mjcf
-from ._plant import Moment, Plant
-from ._poses import extrapolate, to_motion, to_qpos
+from ._plant import Plant
+from ._poses import to_motion, to_qpos
 from ._reference import make_reference
 from ._rollout import Policy, assist_amount
 from ._scenery import Scenery
+from ._summary import Summary
 from .conditions import ORDINARY, Conditions, Force
 from .performance import Performance
 from .record import Record
@@ -102,6 +101,7 @@ class Tracker:
         self._body = planning_body(foreseen, _KNOT, body_size(start.skeleton), conditions.strength)
         self._scenery = Scenery(self._body.model, props)
         self._scratch = mujoco.MjData(self._body.model)
+        self._summary = Summary(self._body.model, self._movable)
         self._controller = Controller(self._body, settings.budget)
         before, now = to_qpos(self._body.model, start.sample([len(start) - 2, len(start) - 1]))
         self._plant = plant = Plant(mjcf, props, conditions.pushes, before, now, 1 / FPS)
@@ -110,7 +110,7 @@ class Tracker:
             mjcf, self._moment.qpos, plant.data.qvel.copy(), np.empty((0, plant.model.nu))
         )
         self._controls: list[FloatArray] | None = [] if record else None
-        self.opening = self._performance([self._moment], start[-1:], np.zeros(1), np.zeros(1, bool))
+        self.opening = self._summary.of([self._moment], start[-1:], np.zeros(1), np.zeros(1, bool))
 
     @property
     def record(self) -> Record | None:
@@ -175,7 +175,7 @@ class Tracker:
             moments.append(self._moment)
             unstable[frame] = self._unstable
         self._frame += frames
-        return self._performance(moments, plan[:frames], assist, unstable)
+        return self._summary.of(moments, plan[:frames], assist, unstable)
 
     def _step(self, policy: Policy, knot: int, assistable: bool) -> float:
         """Run the plant for one knot. Returns the assist used."""
@@ -193,41 +193,9 @@ class Tracker:
         self._unstable = not self._plant.run(controls)
         return 0.0 if self._unstable else assist_amount(control)
 
-    def _prop_poses(self, qpos: FloatArray) -> tuple[FloatArray, FloatArray]:
-        free = qpos[..., self._body.model.nq :].reshape(*qpos.shape[:-1], len(self._movable), 7)
-        return free[..., :3], rot.from_quaternion(free[..., 3:])
-
     def _place_props(self) -> None:
         if self._movable:
-            self._scenery.place(*self._prop_poses(self._moment.qpos))
-
-    def _performance(
-        self, moments: Sequence[Moment], plan: Motion, assist: FloatArray, unstable: BoolArray
-    ) -> Performance:
-        model, scratch = self._body.model, self._scratch
-        qpos, centres = np.array([moment.qpos for moment in moments]), np.empty((len(moments), 3))
-        for centre, pose in zip(centres, qpos, strict=True):
-            scratch.qpos[:] = pose[: model.nq]
-            mujoco.mj_kinematics(model, scratch)
-            mujoco.mj_comPos(model, scratch)
-            centre[:] = scratch.subtree_com[1]
-        positions, rotations = self._prop_poses(qpos)
-        return Performance(
-            motion=to_motion(model, qpos, self._skeleton, FPS),
-            plan=plan,
-            assist=assist,
-            unstable=unstable,
-            centres=centres,
-            contacts=tuple(moment.contacts for moment in moments),
-            props={
-                name: PropMotion(positions[:, index], rotations[:, index])
-                for index, name in enumerate(self._movable)
-            },
-            **{
-                name: np.array([getattr(moment, name) for moment in moments])
-                for name in ("penetration", "overloaded", "grounded", "slide")
-            },
-        )
+            self._scenery.place(*self._summary.prop_poses(self._moment.qpos))
 
 
 def _check(motion: Motion, what: str) -> None:

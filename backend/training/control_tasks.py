@@ -1,12 +1,10 @@
 """The controller's training ground: a batch of characters, each with a random course."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor
 
 from ...rigs import rotations as rot
@@ -20,6 +18,7 @@ from ..amdm.space import COURSE, ROOT, State
 from ..amdm.stage import Stage
 from ..diffusion import features
 from ..diffusion.features import FPS
+from .ppo import BatchEnv
 
 _FRAMES = 144
 _FROM_STANDING = 0.3
@@ -45,7 +44,7 @@ def random_course(rng: np.random.Generator) -> Course:
     return Course.holding(4.5 * rng.random() ** 1.5 * rot.forward(bearing)[:2], _FRAMES)
 
 
-class ControlTasks(VecEnv):
+class ControlTasks(BatchEnv):
     """A step is one decision. Nothing ends: a character that is done is given another course.
 
     Attributes:
@@ -117,20 +116,3 @@ class ControlTasks(VecEnv):
         course = random_course(self._rng)
         self._course.legs[index], self._course.velocity[index] = course.legs[0], course.velocity[0]
         self._now[index], self._stops[index] = -1, _FRAMES - 1
-
-    def close(self) -> None:
-        pass
-
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name, None) for _ in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self, attr_name, value)
-
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
-        return [getattr(self, method_name)(*args, **kwargs) for _ in self._get_indices(indices)]
-
-    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]

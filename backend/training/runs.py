@@ -8,15 +8,17 @@ import torch
 
 from ...rigs.errors import InputError
 from ..amdm import config as amdm
+from ..cloc import config as cloc
 from ..diffusion.settings import load_settings
 from ..dip.config import load_config
 from ..inbetween.estimator import PRESETS
 from .loop import Budget, Progress
 from .train_amdm import train_amdm
+from .train_cloc import train_cloc
 from .train_dip import train_dip
 from .train_gaps import train_gaps
 
-Trained = Literal["dip", "amdm", "controller", "gaps"]
+Trained = Literal["dip", "amdm", "controller", "gaps", "cloc"]
 
 
 class Update(Protocol):
@@ -36,7 +38,12 @@ def train(
     seed: int = 0,
     keys_for: Path | None = None,
 ) -> Iterator[Update]:
-    """Train on ``source``, which is a pack, or for the controller the weights that it steers."""
+    """Train a model by its name.
+
+    Args:
+        source: A pack. For the controller it is the weights that it steers, and for Diffuse-CLoC
+            a folder that `collect` has filled.
+    """
     if keys_for and engine != "dip":
         raise InputError(f'--keys-for teaches DiP keys. It does not apply to "{engine}".')
     match engine:
@@ -46,6 +53,9 @@ def train(
             return train_amdm(source, output, amdm.load_config(config), budget, device, seed)
         case "gaps":
             return train_gaps(source, output, load_settings(config, PRESETS), budget, device, seed)
+        case "cloc":
+            sizes = load_settings(config, cloc.PRESETS)
+            return train_cloc(source, output, sizes, budget, device, seed)
         case "controller":
             settings = amdm.load_controller_config(config)
             try:

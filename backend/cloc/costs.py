@@ -1,0 +1,96 @@
+"""Guidance: small costs on a plan, which add up. Each gives its value and its gradients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...rigs import rotations as rot
+from ...rigs.arrays import FloatArray
+from ..tasks.obstacles import Outlines
+from .plan import Plan, Slope
+
+# How far the body reaches round each of its points, in metres.
+_GIRTHS = np.array([0.22, 0.12, 0.06, 0.06, 0.08, 0.08])
+# The distances over which an obstacle's and another character's repulsion fade.
+_SKIN, _PERSONAL = 0.08, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class TaskSpace:
+    """Half the squared distance from wanted points and headings, in which NaN is free.
+
+    Attributes:
+        weights: For the points, with shape (states, joints).
+    """
+
+    points: FloatArray
+    headings: FloatArray
+    weights: FloatArray
+    heading_weight: float
+
+    def __call__(self, plan: Plan) -> Slope:
+        misses = np.nan_to_num(plan.points - self.points)
+        turns = np.nan_to_num(rot.wrap(plan.headings - self.headings))
+        pulls, twists = self.weights[..., None] * misses, self.heading_weight * turns
+        return Slope(float(np.sum(pulls * misses) + np.sum(twists * turns)) / 2, pulls, twists)
+
+
+def joint_at(plan: Plan, joint: int, places: FloatArray, weights: FloatArray) -> TaskSpace:
+    """One of the plan's `POINTS` at a place, or at one for each state, with each state's weight."""
+    points, each = np.full_like(plan.points, np.nan), np.zeros(plan.points.shape[:-1])
+    points[:, joint], each[:, joint] = places, weights
+    return TaskSpace(points, np.full_like(plan.headings, np.nan), each, 0)
+
+
+def waypoint(course: FloatArray, joints: int, weight: float) -> TaskSpace:
+    """The pelvis on a course, which has x, y and heading for each state.
+
+    The paper pulls every state to the waypoint itself, which asks for a lunge when that is far.
+    """
+    points = np.full((len(course), joints, 3), np.nan)
+    points[:, 0, :2] = course[:, :2]
+    return TaskSpace(points, course[:, 2], np.full(points.shape[:-1], weight), weight)
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacles:
+    """The sum of exp(-signed distance) from each point to each outline's prism.
+
+    Inside, it goes on as a straight line, so no gradient is larger than the weight.
+    """
+
+    outlines: Outlines
+    weight: float
+
+    def __call__(self, plan: Plan) -> Slope:
+        shapes, heights = self.outlines, plan.points[..., None, 2:]
+        # What stands on the floor has no underside to leave by.
+        bottoms = np.where(shapes.heights[:, 0] > _GIRTHS[0], shapes.heights[:, 0], -np.inf)
+        ends = np.stack([bottoms, -shapes.heights[:, 1]], axis=1) + heights * [-1, 1]
+        outside = np.concatenate([-shapes.room(plan.points[..., :2]), ends], axis=-1)
+        normals = np.pad(shapes.normals, ((0, 0), (0, 2), (0, 1)))
+        normals[:, -2:, 2] = -1, 1
+        gaps = (outside.max(axis=-1) - _GIRTHS[:, None]) / _SKIN
+        pushes = self.weight * np.exp(-np.maximum(gaps, 0))
+        away = normals[np.arange(len(normals)), outside.argmax(axis=-1)]
+        value = _SKIN * np.sum(pushes * (1 - np.minimum(gaps, 0)))
+        return Slope(float(value), -(pushes[..., None] * away).sum(axis=-2), 0 * plan.headings)
+
+
+@dataclass(frozen=True, eq=False)
+class Others:
+    """The sum of exp(-squared distance) from the pelvis to each other character's at that time.
+
+    Attributes:
+        places: On the floor, shape (others, states, 2).
+    """
+
+    places: FloatArray
+    weight: float
+
+    def __call__(self, plan: Plan) -> Slope:
+        apart = (plan.points[:, 0, :2] - self.places) / _PERSONAL
+        nearness = self.weight * np.exp(-np.square(apart).sum(axis=-1, keepdims=True) / 2)
+        points = np.zeros_like(plan.points)
+        points[:, 0, :2] = -(nearness * apart).sum(axis=0)
+        return Slope(float(_PERSONAL * nearness.sum()), points, 0 * plan.headings)

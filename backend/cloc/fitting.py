@@ -1,0 +1,94 @@
+"""Between a shot's character and the default body, which is the only one that the policy knows.
+
+The body acts in a world that is scaled to it, and what it does is scaled back.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...bridge import _limits as limits
+from ...bridge.shot import Prop, Shot
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.ik import reach
+from ...rigs.motion import Motion
+from ...rigs.skeleton import Skeleton
+from ..physics._anatomy import MASS
+from ..physics.performance import Performance
+
+
+def refitted(motion: Motion, skeleton: Skeleton) -> Motion:
+    """The motion on other bone lengths, scaled by the legs. Planted feet stay planted."""
+    if np.array_equal(motion.skeleton.offsets, skeleton.offsets):
+        return motion
+    scale = smpl.size(skeleton) / smpl.size(motion.skeleton)
+    shifts = skeleton.rest_positions - scale * motion.skeleton.rest_positions
+    moved = replace(motion, skeleton=skeleton, root=scale * motion.root + shifts[0] * [0, 0, 1])
+    for ankle in smpl.ANKLES:
+        shift = rot.rotate(motion.world_rotations[:, ankle], shifts[ankle] - shifts[0] * [1, 1, 0])
+        moved = reach(moved, ankle, scale * motion.positions[:, ankle] + shift)
+    return moved
+
+
+def _scaled(point: Any, scale: float) -> Any:
+    return tuple(None if each is None else each * scale for each in point)
+
+
+def for_default_body(shot: Shot) -> Shot:
+    """A one-character shot as the default body must act it."""
+    if np.array_equal(shot.character.offsets, smpl.SKELETON.offsets):
+        return shot
+    scale = 1 / smpl.size(shot.character)
+    scaled = partial(_scaled, scale=scale)
+
+    def prop(own: Prop) -> Prop:
+        size = tuple(np.clip(scaled(own.size), limits.MIN_SIZE, limits.MAX_SIZE).tolist())
+        mass = own.mass and float(np.clip(own.mass * heft, limits.MIN_MASS, limits.MAX_MASS))
+        vertices = tuple(map(scaled, own.vertices))
+        return replace(own, position=scaled(own.position), size=size, mass=mass, vertices=vertices)
+
+    heft = MASS / shot.mass if shot.mass else scale**3
+    forces = [
+        np.clip(scaled(p.force) * np.array(heft), -limits.MAX_FORCE, limits.MAX_FORCE)
+        for p in shot.pushes
+    ]
+    return replace(
+        shot,
+        character=smpl.SKELETON,
+        mass=None,
+        history=shot.history and refitted(shot.history, smpl.SKELETON),
+        future=shot.future and refitted(shot.future, smpl.SKELETON),
+        keys=tuple(replace(key, pose=refitted(key.pose, smpl.SKELETON)) for key in shot.keys),
+        targets=tuple(replace(each, position=scaled(each.position)) for each in shot.targets),
+        paths=tuple(replace(p, positions=tuple(map(scaled, p.positions))) for p in shot.paths),
+        velocities=tuple(
+            replace(v, speed=min(v.speed * scale, limits.MAX_SPEED)) for v in shot.velocities
+        ),
+        props=tuple(map(prop, shot.props)),
+        pushes=tuple(
+            replace(p, force=tuple(f.tolist())) for p, f in zip(shot.pushes, forces, strict=True)
+        ),
+    )
+
+
+def on_character(done: Performance, character: Skeleton) -> Performance:
+    """What the default body did, in the character's world."""
+    scale = smpl.size(character)
+    return replace(
+        done,
+        motion=refitted(done.motion, character),
+        plan=refitted(done.plan, character),
+        centres=scale * done.centres,
+        penetration=scale * done.penetration,
+        slide=scale * done.slide,
+        contacts=tuple(
+            tuple(replace(each, position=_scaled(each.position, scale)) for each in frame)
+            for frame in done.contacts
+        ),
+        props={
+            k: replace(path, positions=scale * path.positions) for k, path in done.props.items()
+        },
+    )

@@ -1,0 +1,192 @@
+"""What a shot asks of one character, as guidance costs on each frame."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, IntArray, unit
+from ..diffusion.features import FPS
+from ..pin.goals import Goal
+from ..planning import Aims
+from ..tasks.obstacles import Outlines
+from ..tasks.routes import ROOMY, Survey, beside, best_route, clear_point
+from ..tasks.scene import Scene
+from ..timeline import Timeline
+from . import costs, steering
+from .courses import leap
+from .plan import Cost, Plan
+from .states import POINTS
+from .steering import STROLL, Walker, Way, Wish
+
+# The weights of the costs at a guidance of 1.
+_COURSE, _HEIGHT, _JOINT, _OBSTACLE, _OTHERS = 1.0, 0.7, 1.5, 0.12, 0.25
+# The pelvis's height in a walk, and the lowest that it is asked to go, in metres.
+_UPRIGHT, _LOWEST = 0.93, 0.55
+# How far from the pelvis a joint reaches over the floor, and how far below it, in metres.
+_REACHES = {"head": (0.1, -0.55), "wrist": (0.45, 0.2), "foot": (0.15, 1.0), "pelvis": (0, 0)}
+# A target holds its joint for this many frames on either side, and a crouch takes this many.
+_HOLD, _CROUCHING = 10, 20
+# An obstacle that is no higher and no deeper than this, in metres, is jumped.
+_HURDLE_HEIGHT, _HURDLE_DEPTH = 0.3, 0.6
+_GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
+
+
+class Guide:
+    """`look` takes in the shot and the scene, and `costs` follows that for the next few frames."""
+
+    def __init__(self, timeline: Timeline, key_goals: list[Goal]) -> None:
+        self._timeline, self._key_goals, self._survey = timeline, key_goals, Survey()
+        self._source: list[Goal] | None = None
+
+    def look(self, now: int, scene: Scene) -> None:
+        """``now`` is how many frames have been simulated, so the present is frame ``now - 1``."""
+        timeline, here = self._timeline, scene.here
+        if self._source is not timeline.goals:
+            self._source = timeline.goals
+            self._all = sorted(timeline.goals + self._key_goals, key=lambda goal: goal.frame)
+        first = bisect_left(self._all, now - 1.0, key=lambda goal: goal.frame)
+        recent = self._all[max(first - _GOALS_AHEAD // 4, 0) : first + _GOALS_AHEAD]
+        self._goals, self._looked = [goal.shifted(1 - now) for goal in recent], now
+        self._aims = aims = timeline.aims_from(now)
+        walls = self._near = self._hurdles = None
+        if outlines := self._survey.outlines(scene):
+            depths = (outlines.reaches + np.roll(outlines.reaches, 6, axis=1)).min(axis=1)
+            low = (outlines.heights[:, 1] <= _HURDLE_HEIGHT) & (depths <= _HURDLE_DEPTH)
+            near = outlines.depths(here) > -_NEARBY
+            walls, self._near, self._hurdles = (
+                outlines.only(chosen) if chosen.any() else None
+                for chosen in (~low, near, near & low)
+            )
+        self._wish = self._travel(here, aims, walls)
+        for trail in aims.trails:
+            if trail.joint == smpl.PELVIS and not np.isnan(trail.positions[0, :2]).all():
+                self._wish = steering.along(trail.positions[:, :2], trail.start + 1, self._wish)
+
+    def costs(
+        self, now: int, plan: Plan, walker: Walker, others: Sequence[tuple[Walker, FloatArray]]
+    ) -> Iterator[Cost]:
+        """Args:
+        others: Each other character, with its planned places on the plan's frames.
+        """
+        strength, since = self._timeline.shot.guidance, now - self._looked
+        # A pull of more than 1 overshoots, so the pulls level off while the repulsions grow.
+        pull, frames = 1.5 * strength / (0.5 + strength), plan.frames + since
+        wish: Wish = lambda place, frame: self._wish(place, frame + since)  # noqa: E731
+        if others:
+            wish = steering.giving_way(wish, [other for other, _ in others])
+            yield costs.Others(np.array([places for _, places in others]), _OTHERS * strength)
+        course = steering.course(walker, wish, plan.frames)
+        yield costs.waypoint(course, len(POINTS), _COURSE * pull)
+        heights = self._heights(frames) + self._jump(walker, plan, course)
+        places = np.column_stack([np.full((len(frames), 2), np.nan), heights])
+        yield costs.joint_at(plan, 0, places, np.full(len(frames), _HEIGHT * pull))
+        if self._near:
+            yield costs.Obstacles(self._near, _OBSTACLE * strength)
+        for joint, places, weights in self._limbs(frames, plan):
+            yield costs.joint_at(plan, joint, places, _JOINT * pull * weights)
+
+    def _travel(self, here: FloatArray, aims: Aims, walls: Outlines | None) -> Wish:
+        goals = [goal for goal in self._goals if goal.frame > 0]
+        for trail in aims.trails:
+            # A path of the pelvis is walked to. Any other is followed a second ahead.
+            at = min(max(round(FPS) - trail.start, 0), len(trail.positions) - 1)
+            at *= trail.joint != smpl.PELVIS
+            goals.append(Goal(trail.joint, trail.start + 1 + at, trail.positions[at]))
+        stops = _stops(goals, here)
+        if aims.velocity is not None and not (stops and stops[0].frame < FPS):
+            speed = float(np.linalg.norm(aims.velocity))
+            end = here + unit(aims.velocity) * max(_LOOK_AHEAD, 2 * speed)
+            if walls and speed:
+                end = clear_point(walls.grown(ROOMY), end, unit(aims.velocity), 1.0)
+            return Way(_route(walls, here, end), np.inf, speed=speed)
+        if not stops:
+            return steering.stand
+        stop, onward = stops[0], None
+        end = beside(walls, stop, here, 1.0) if walls else stop.position[:2]
+        if later := [each for each in stops if each.frame >= stop.frame + _HOLD / 2]:
+            pace = (later[0].position - stop.position)[:2] * FPS / (later[0].frame - stop.frame)
+            onward = pace if np.linalg.norm(pace) > STROLL / 2 else None
+        return Way(_route(walls, here, end), stop.frame, stop.heading, onward)
+
+    def _heights(self, frames: IntArray) -> FloatArray:
+        """The pelvis's heights that the targets and paths call for, and upright elsewhere."""
+        marks = [(goal.frame, _pelvis_height(goal.joint, goal.position[2])) for goal in self._goals]
+        for trail in self._aims.trails:
+            heights = _pelvis_height(trail.joint, trail.positions[: 2 * round(FPS) : 4, 2])
+            marks += zip(trail.start + 1 + 4 * np.arange(len(heights)), heights, strict=True)
+        marks = sorted((frame, height) for frame, height in marks if not np.isnan(height))
+        if not marks:
+            return np.full(len(frames), _UPRIGHT)
+        at, heights = np.array(marks, dtype=float).T
+        # Between two marks the body keeps the higher one's height, until the lower one is near.
+        after = np.searchsorted(at, frames)
+        around = np.concatenate([[_UPRIGHT], heights, [_UPRIGHT]])
+        usual = np.minimum(np.maximum(around[after], around[after + 1]), _UPRIGHT)
+        nearness = 1 - np.abs(frames[:, None] - at).min(axis=1) / _CROUCHING
+        return usual + nearness.clip(0, 1) * (np.interp(frames, at, heights) - usual)
+
+    def _jump(self, walker: Walker, plan: Plan, course: FloatArray) -> FloatArray | float:
+        """The rise of a jump whose top is over the middle of a hurdle that is in the way."""
+        way = (course[-1, :2] - walker.place) / plan.frames[-1]
+        if not self._hurdles or np.linalg.norm(way) * FPS < STROLL / 2:
+            return 0.0
+        frames = np.arange(-FPS, 2 * FPS)
+        line = walker.place + np.outer(frames, unit(way) * max(np.hypot(*way), 1 / FPS))
+        over = self._hurdles.grown(0.1).depths(line) > 0
+        tops = [frames[each].mean() for each in over.T if each.any()]
+        return leap(plan.frames - min(tops, key=abs)) if tops else 0.0
+
+    def _limbs(self, frames: IntArray, plan: Plan) -> Iterator[tuple[int, FloatArray, FloatArray]]:
+        """Each limb that is asked to be somewhere, with its places and weights on these frames."""
+        for index, name in list(enumerate(POINTS))[1:]:
+            joint, places, weights = (
+                smpl.NAMES.index(name),
+                plan.points[:, index].copy(),
+                0.0 * frames,
+            )
+            for goal in (goal for goal in self._goals if goal.joint == joint):
+                own = (2 - 2 * np.abs(frames - goal.frame) / _HOLD).clip(0, 1)
+                places[own > weights], weights = goal.position, np.maximum(own, weights)
+            for trail in (trail for trail in self._aims.trails if trail.joint == joint):
+                at = frames - 1 - trail.start
+                on = (at >= 0) & (at < len(trail.positions))
+                places[on], weights[on] = trail.positions[at[on]], 1
+            if weights.any():
+                yield index, places, weights
+
+
+def _reach(joint: int) -> tuple[float, float]:
+    return _REACHES[smpl.NAMES[joint].split("_")[-1]]
+
+
+def _pelvis_height(joint: int, heights: FloatArray) -> FloatArray:
+    """How high to carry the pelvis for a joint to be at these heights. NaN is any height."""
+    wanted = np.maximum(heights + _reach(joint)[1], _LOWEST)
+    return np.where((joint == smpl.PELVIS) | (wanted < _UPRIGHT), wanted, np.nan)
+
+
+def _stops(goals: list[Goal], here: FloatArray) -> list[Goal]:
+    """Where the pelvis must be for each goal that calls for a place or a heading, in order."""
+    stops: list[Goal] = []
+    for goal in sorted(goals, key=lambda goal: (goal.frame, goal.joint)):
+        if stops and goal.joint != smpl.PELVIS and goal.frame - stops[-1].frame < _HOLD:
+            continue
+        start = stops[-1].position[:2] if stops else here
+        away, heading = np.nan_to_num(goal.position[:2] - start), goal.heading
+        left = max(np.hypot(*away) - _reach(goal.joint)[0], 0)
+        if goal.joint in smpl.WRISTS and np.isnan(heading) and left:
+            heading = float(rot.bearing(away))
+        if goal.is_placed or not np.isnan(heading):
+            place = np.append(start + unit(away) * left, np.nan)
+            stops.append(replace(goal, joint=smpl.PELVIS, position=place, heading=heading))
+    return stops
+
+
+def _route(walls: Outlines | None, start: FloatArray, end: FloatArray) -> FloatArray:
+    """With no way through, the obstacle cost is left to stop the body."""
+    corners = best_route(walls, start, end, 1.0) if walls else None
+    return np.stack([start, end]) if corners is None else corners

@@ -1,0 +1,111 @@
+"""The policy: a joint denoiser of states and actions, and its weights file."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
+from ..physics.senses import ARMS, NAMES, SERVOS
+from .config import ClocConfig
+from .network import Network
+from .noising import Noising, emphasis_projection
+from .space import Guess, Senses
+from .states import ROOT, SIZE
+
+_KIND = "cloc"
+
+
+@dataclass(frozen=True, eq=False)
+class Denoised:
+    """Clean estimates, as residuals from the first guess.
+
+    Attributes:
+        cues: What the reflex finished the first action from.
+        outlook: The root on every stride's frame, as the present state foresees it. Training this
+            makes the present state carry the plan to the actions.
+    """
+
+    states: Tensor
+    actions: Tensor
+    cues: Tensor
+    outlook: Tensor
+
+
+class Reflex(nn.Module):
+    """Finishes the action that is about to be taken, from the present state alone.
+
+    Balance needs finer feedback than the transformer can afford to learn on a CPU. This part is
+    small enough to be trained on millions of the policy's own frames. It leaves the arms alone.
+    """
+
+    balances: Tensor
+
+    def __init__(self, config: ClocConfig) -> None:
+        super().__init__()
+        self.cue_count, width = len(NAMES) + 1 + config.width + len(SERVOS), config.reflex
+        self.layers = nn.Sequential(
+            *(nn.Linear(self.cue_count, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()),
+            *(nn.Linear(width, width // 2), nn.SiLU(), nn.Linear(width // 2, len(SERVOS))),
+        )
+        self.register_buffer("balances", torch.ones(len(SERVOS)), persistent=False)
+        self.balances[ARMS] = 0
+
+    def forward(self, cues: Tensor) -> Tensor:
+        change: Tensor = self.layers(cues)
+        return cues[:, -len(SERVOS) :] + self.balances * change
+
+
+class Cloc(nn.Module):
+    """Attributes:
+    coarse: Whether the networks multiply in bfloat16, which is for training.
+    """
+
+    def __init__(self, config: ClocConfig) -> None:
+        super().__init__()
+        self.config, self.coarse, self.senses = config, False, Senses()
+        # The present is frame 0 of both guesses.
+        self.states = Guess(config.horizon + 1, SIZE)
+        self.actions = Guess(config.actions, len(SERVOS))
+        self.state_noise = Noising(emphasis_projection(SIZE, ROOT, config.emphasis), config.levels)
+        self.action_noise = Noising(torch.eye(len(SERVOS)), config.levels)
+        self.network, self.reflex = Network(config), Reflex(config)
+        self.outlook = nn.Linear(config.width, config.states * ROOT.stop)
+
+    @property
+    def device(self) -> torch.device:
+        return self.senses.mean.device
+
+    def precision(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.coarse)
+
+    def forward(
+        self, sensed: Tensor, frames: Tensor, states: Tensor, actions: Tensor, levels: Tensor
+    ) -> Denoised:
+        """Denoise noisy states and actions. The other arguments are as for `Network`."""
+        state_levels, action_levels = levels.tensor_split([len(frames)], dim=1)
+        states = self.state_noise.estimate(states, state_levels)
+        actions = self.action_noise.estimate(actions, action_levels)
+        with self.precision():
+            outputs = self.network(sensed, frames, states, actions, levels)
+        present, state_change, action_change = (each.float() for each in outputs)
+        states = self.state_noise.corrected(states, state_levels, state_change)
+        actions = self.action_noise.corrected(actions, action_levels, action_change)
+        cues = torch.cat([sensed, present, actions[:, 0]], dim=1)
+        with self.precision():
+            actions = torch.cat([self.reflex(cues)[:, None], actions[:, 1:]], dim=1)
+        return Denoised(states, actions, cues, self.outlook(present).unflatten(1, (-1, ROOT.stop)))
+
+
+def save_cloc(model: Cloc, path: Path, provenance: dict[str, Any]) -> None:
+    save_model(path, _KIND, model, {"config": asdict(model.config), "provenance": provenance})
+
+
+def load_cloc(path: Path) -> Cloc:
+    with rebuilding(path, _KIND) as (tensors, about), torch.random.fork_rng([]):
+        model = Cloc(ClocConfig(**about["config"]))
+        model.load_state_dict(tensors)
+    lay_out_for_sampling(model)
+    return model.eval().requires_grad_(False)

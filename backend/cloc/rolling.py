@@ -1,0 +1,156 @@
+"""Rolling inference: one denoising pass a frame, over a plan that moves on with the body.
+
+A state enters at the far end as pure noise. On each frame it is guided, noised to the level of
+its distance and denoised again, so it is cleanest when it is nearest. No level is low enough to
+fix it, which keeps guidance working, and lets a push change the plan.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...rigs.arrays import BoolArray, FloatArray, IntArray
+from ..physics.senses import SERVOS
+from .model import Cloc
+from .plan import Plan, Slope, plan_of, state_gradient
+from .states import SIZE, Mirror, in_world, left_lead, seen_from
+
+# Shares of the highest level, for the nearest and the farthest token.
+STATE_LEVELS, ACTION_LEVELS = (0.5, 0.7), (0.8, 0.95)
+# The mirror changes sides when the other foot is this far in front, in metres.
+MIRROR_MARGIN = 0.04
+# The share of the trained noise that is used. All of it would make the plan wander.
+_TEMPERATURE = 0.3
+# No state is led further from the first guess than this many of its spreads.
+_FARTHEST = 3.5
+# The share of a gradient step that the nearest state takes. The farthest takes all of it.
+_NEAR_STEP = 0.3
+
+
+def rolling_levels(frames: IntArray, last: int, shares: tuple[float, float], top: int) -> IntArray:
+    """The noise levels of tokens on these frames, where the frame ``last`` is the newest."""
+    levels = np.rint(top * np.interp(frames, (0, last), shares)).astype(np.int64)
+    return np.where(frames < last, levels, top)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One frame's result for each body.
+
+    Attributes:
+        targets: The servo targets to hold now.
+        guided: The states that were denoised, seen from the body's spot.
+        sensed: What the model took as the present, which is mirrored.
+        cues: What its reflex saw.
+    """
+
+    targets: FloatArray
+    guided: FloatArray
+    mirror: Mirror
+    sensed: Tensor
+    cues: Tensor
+
+
+class Rolling:
+    """The plans of a batch of bodies, each with its own source of noise or all with one.
+
+    Attributes:
+        frames: How far ahead of the present each planned state is.
+    """
+
+    def __init__(self, model: Cloc, count: int, rng: np.random.Generator) -> None:
+        self._model, self._rng, config = model, rng, model.config
+        self.frames: IntArray = config.stride * np.arange(1, config.states + 1)
+        self._states = np.zeros((count, config.states, SIZE))
+        self._actions = np.zeros((count, config.actions, len(SERVOS)))
+        # A token keeps its noise for life, or the plan would shake.
+        self._state_noise = rng.standard_normal((count, config.states, 2 * SIZE))
+        self._action_noise = rng.standard_normal(self._actions.shape)
+        self._flipped, self.fresh = np.zeros(count, dtype=bool), np.ones(count, dtype=bool)
+
+    @property
+    def plan(self) -> Plan:
+        """It means nothing for a body that is `fresh`."""
+        return plan_of(self.frames, self._states)
+
+    def restart(self, which: IntArray) -> None:
+        self.fresh[which] = True
+
+    def levels(self, keyed: BoolArray) -> IntArray:
+        """The states' and then the actions' noise levels, given which states are whole keys."""
+        config, top = self._model.config, self._model.config.levels
+        states = rolling_levels(self.frames, config.horizon, STATE_LEVELS, top)
+        actions = rolling_levels(np.arange(config.actions), config.actions - 1, ACTION_LEVELS, top)
+        levels = np.where(self.fresh[:, None], top, np.append(states, actions))
+        levels[:, : config.states][keyed] = 0
+        return levels
+
+    @torch.no_grad()
+    def step(
+        self, now: FloatArray, spots: FloatArray, slope: Slope, keys: FloatArray | None = None
+    ) -> Step:
+        """Act on these senses, and roll the plans on by a frame.
+
+        Args:
+            slope: The guidance at `plan`. A gradient of 1 moves the farthest state by 1.
+            keys: World states to put in place of the planned ones, with NaN for what is free.
+        """
+        model, states, lead = self._model, self._states, left_lead(now)
+        self._flipped = np.where(np.abs(lead) > MIRROR_MARGIN, lead > 0, self._flipped)
+        mirror = Mirror(self._flipped)
+        shares = np.interp(self.frames, (0, model.config.horizon), (_NEAR_STEP, 1))
+        states = states - shares[:, None] * state_gradient(states, slope)
+        held = np.zeros(states.shape, dtype=bool) if keys is None else ~np.isnan(keys)
+        states = states if keys is None else np.where(held, keys, states)
+
+        frames = torch.from_numpy(self.frames).to(model.device)
+        soon = torch.arange(model.config.actions, device=model.device)
+        levels = torch.from_numpy(self.levels(held.all(axis=-1))).to(model.device)
+        state_levels, action_levels = levels.tensor_split([len(frames)], dim=1)
+        sensed = model.senses(self._tensor(mirror.senses(now)))
+        planned = self._tensor(mirror.states(seen_from(spots, states)))
+        planned = model.states.residuals(sensed, frames, planned).clamp(-_FARTHEST, _FARTHEST)
+        actions = model.actions.residuals(sensed, soon, self._tensor(mirror.actions(self._actions)))
+        state_noise, action_noise = (
+            self._tensor(_TEMPERATURE * each) for each in (self._state_noise, self._action_noise)
+        )
+        clean = model(
+            sensed,
+            frames,
+            model.state_noise.noised(planned, state_levels, state_noise),
+            model.action_noise.noised(
+                actions.clamp(-_FARTHEST, _FARTHEST), action_levels, action_noise
+            ),
+            levels,
+        )
+        guided, denoised = (
+            mirror.states(model.states.values(sensed, frames, each).cpu().numpy())
+            for each in (
+                planned.where(state_levels[..., None] < model.config.levels, clean.states),
+                clean.states,
+            )
+        )
+        self._states = in_world(spots, denoised)
+        self._actions = mirror.actions(
+            model.actions.values(sensed, soon, clean.actions).cpu().numpy()
+        )
+        step = Step(self._actions[:, 0], guided, mirror, sensed, clean.cues)
+        self._roll()
+        return step
+
+    def _roll(self) -> None:
+        self.frames, self.fresh[:] = self.frames - 1, False
+        self._actions, self._action_noise = self._shifted(self._actions, self._action_noise)
+        if not self.frames[0]:
+            self.frames = self.frames + self._model.config.stride
+            self._states, self._state_noise = self._shifted(self._states, self._state_noise)
+
+    def _shifted(self, tokens: FloatArray, noise: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The first token leaves. The new one repeats the last, which its noise then drowns."""
+        new = self._rng.standard_normal(noise[:, :1].shape)
+        return np.hstack([tokens[:, 1:], tokens[:, -1:]]), np.hstack([noise[:, 1:], new])
+
+    def _tensor(self, array: FloatArray) -> Tensor:
+        return torch.as_tensor(array, dtype=torch.float32, device=self._model.device)

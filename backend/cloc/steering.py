@@ -1,0 +1,149 @@
+"""The course that a walker would take from where it is to what it wants, a second ahead."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...rigs import rotations as rot
+from ...rigs.arrays import FloatArray, IntArray, unit
+from ..diffusion.features import FPS
+from .courses import EASE, TURN_RATE
+
+# The velocity and the heading that are wanted at a place, so many frames from now. NaN keeps the
+# heading as it is.
+Wish = Callable[[FloatArray, float], tuple[FloatArray, float]]
+
+# In m/s: the pace of one who has plenty of time, and of one who has too little.
+STROLL, _SPRINT = 0.7, 3.0
+# In seconds: how early to be at a stop, and how long its last metres are left to take.
+_EARLY, _BRAKING = 1.0, 0.7
+# In metres: how far along a route to aim, and how near is near enough to step there sideways.
+_AIM, _SIDLING, _ARRIVED = 0.7, 0.5, 0.03
+# Walkers keep this far apart, in metres, and look this far ahead for each other, in seconds.
+_BERTH, _FORESIGHT = 1.1, 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Walker:
+    """A body's place and velocity on the floor, and its heading."""
+
+    place: FloatArray
+    velocity: FloatArray
+    heading: float
+
+
+def stand(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
+    return np.zeros(2), np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Way:
+    """The wish to follow a route, and to be at its end on a frame.
+
+    Attributes:
+        heading: The one to arrive with.
+        onward: The velocity with which to pass the end. ``None`` stops there.
+        speed: The pace to keep, whatever the frame.
+    """
+
+    corners: FloatArray
+    frame: float
+    heading: float = np.nan
+    onward: FloatArray | None = None
+    speed: float | None = None
+
+    def __call__(self, place: FloatArray, frame: float) -> tuple[FloatArray, float]:
+        aim, beyond = self._aim(place)
+        left, seconds = np.linalg.norm(aim - place) + beyond, (self.frame - frame) / FPS
+        if self.speed is not None:
+            speed = self.speed * min(left / _AIM, 1)
+        elif self.onward is not None:
+            if seconds < EASE:
+                late = self.corners[-1] - seconds * self.onward - place
+                return self.onward + _limited(late / _BRAKING, 1), self._facing(self.onward)
+            speed = min(left / seconds, _SPRINT)
+        else:
+            speed = np.clip(left / max(seconds - _EARLY, _BRAKING), STROLL, _SPRINT)
+            speed = min(speed, left / _BRAKING) * (left > _ARRIVED)
+        near = left < _SIDLING * (1 if np.isnan(self.heading) else 2)
+        return speed * unit(aim - place), self.heading if near else float(rot.bearing(aim - place))
+
+    def _facing(self, velocity: FloatArray) -> float:
+        return float(rot.bearing(velocity)) if np.isnan(self.heading) else self.heading
+
+    @cached_property
+    def _lengths(self) -> FloatArray:
+        return np.append(0, np.linalg.norm(np.diff(self.corners, axis=0), axis=1).cumsum())
+
+    def _aim(self, place: FloatArray) -> tuple[FloatArray, float]:
+        """A point a little further along the route, and how much of the route lies beyond it."""
+        starts, legs, lengths = self.corners[:-1], np.diff(self.corners, axis=0), self._lengths
+        shares = (np.sum((place - starts) * legs, axis=1) / (np.diff(lengths) ** 2 + 1e-9)).clip(
+            0, 1
+        )
+        leg = np.linalg.norm(starts + shares[:, None] * legs - place, axis=1).argmin()
+        along = min(np.interp(shares[leg], (0, 1), lengths[leg : leg + 2]) + _AIM, lengths[-1])
+        aim = np.array([np.interp(along, lengths, axis) for axis in self.corners.T])
+        return aim, float(lengths[-1] - along)
+
+
+def along(trail: FloatArray, start: float, otherwise: Wish) -> Wish:
+    """The wish to be on a trail of places, one for each frame from ``start``, where it has any."""
+
+    def wish(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
+        if not start - 1 <= frame < start + len(trail) - 1:
+            return otherwise(place, frame)
+        at = np.clip(frame - start + np.array([0, 1, 2]) * EASE * FPS / 2, 0, len(trail) - 1)
+        now, _, soon = np.where(np.isnan(trail[0]), place, trail[at.astype(int)])
+        pace = (soon - now) / EASE
+        velocity = _limited(pace + (now - place) / _BRAKING, _SPRINT)
+        lead = pace + velocity
+        return velocity, float(rot.bearing(lead)) if np.linalg.norm(lead) > STROLL else np.nan
+
+    return wish
+
+
+def giving_way(wish: Wish, others: Sequence[Walker]) -> Wish:
+    """The same wish, but veering from those who are in the way. Head on, each keeps right."""
+
+    def veering(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
+        velocity, heading = wish(place, frame)
+        speed, veer = np.hypot(*velocity), np.zeros(2)
+        for other in others:
+            apart = place - other.place - other.velocity * frame / FPS
+            closing = velocity - other.velocity
+            seconds = -(apart @ closing) / (closing @ closing + 1e-9)
+            if 0 < seconds < _FORESIGHT:
+                right = unit(closing)[::-1] * [1, -1]
+                miss = apart @ right
+                side = 1 if miss > -_BERTH / 6 else -1
+                veer += side * right * max(_BERTH - side * miss, 0) / (seconds + EASE)
+        if speed < STROLL / 2:
+            return velocity, heading
+        veered = velocity + _limited(veer, speed)
+        turn = rot.wrap(rot.bearing(veered) - rot.bearing(velocity))
+        return _limited(veered, 1.1 * speed), heading + float(turn)
+
+    return veering
+
+
+def course(walker: Walker, wish: Wish, frames: IntArray) -> FloatArray:
+    """The x, y and heading on each of these frames."""
+    place, velocity, heading, spots = walker.place, walker.velocity, walker.heading, []
+    for frame, seconds in zip(frames, np.diff(frames, prepend=0) / FPS, strict=True):
+        # Looking a little ahead makes up for the time that a change of pace takes.
+        wanted, facing = wish(place + velocity * EASE / 2, frame + (EASE / 2 - seconds) * FPS)
+        turn, done = float(np.nan_to_num(rot.wrap(facing - heading))), 1 - np.exp(-seconds / EASE)
+        # One who faces the wrong way turns before setting off.
+        wanted = wanted * np.clip(np.cos(turn) + 0.5, 0.2, 1)
+        place = place + wanted * seconds + (velocity - wanted) * EASE * done
+        velocity = velocity + (wanted - velocity) * done
+        heading += np.clip(turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
+        spots.append((*place, heading))
+    return np.array(spots)
+
+
+def _limited(vector: FloatArray, most: float) -> FloatArray:
+    return np.asarray(vector * np.minimum(most / (np.hypot(*vector) + 1e-9), 1))
