@@ -13,6 +13,7 @@ from ..rigs.errors import InputError
 from ..rigs.ik import bend_toes
 from ..rigs.motion import Motion, concatenate
 from .cast import apart, together
+from .cloc.takes import act
 from .closed_loop import play
 from .devices import choose_device
 from .diffusion.features import FPS
@@ -76,6 +77,7 @@ class Backend:
         Under physics the loop is closed: each plan continues from what the simulated body did.
         A final take is the preview's performed again, so its chunks go through the shot twice.
         So do those of a shot with keys, which is filled first and then performed.
+        The engine cloc plans and acts in one pass, whatever the shot has.
         The chunks of several characters take turns. Close the generator to cancel.
 
         Args:
@@ -83,7 +85,10 @@ class Backend:
             live: Steers the take while it is made, and may end it early.
         """
         _check(shot, record, live)
-        if shot.others:
+        if shot.engine == "cloc" and shot.motion is None:
+            takes = yield from act(self.engines.cloc, shot, record, live)
+            yield together(shot, takes)
+        elif shot.others:
             takes = yield from apart(shot, lambda name, solo: self._solo(solo, record and not name))
             yield together(shot, takes)
         else:
@@ -161,8 +166,6 @@ def _check(shot: Shot, record: bool, live: Live | None) -> None:
     for name, solo in zip(shot.names, shot.solos(), strict=True):
         with blaming(name):
             _check_solo(solo, live)
-    if shot.engine == "cloc" and shot.motion is None:
-        raise InputError('The engine "cloc" is not available. Use auto, dip or amdm.')
 
 
 def _check_solo(shot: Shot, live: Live | None) -> None:

@@ -51,6 +51,23 @@ def test_each_character_is_made_as_it_would_be_alone_and_they_are_shown_together
     assert sum(len(chunk.motion) for chunk in chunks if chunk.actor == "Ann") == 50
 
 
+def test_cloc_acts_every_character_on_its_own_bones_and_records_the_first(backend):
+    child = smpl.SKELETON.scaled(0.7)
+    ann = Actor("Ann", child, smpl.standing(child, fps=24).moved((0.25, 0, 0)))
+    *chunks, take = backend.generate(Shot((5, 16), 24, engine="cloc", others=[ann]), record=True)
+    assert [chunk.actor for chunk in chunks] == ["", "Ann"] * (len(chunks) // 2)
+    assert isinstance(take, RecordedTake) and chunks[-1].progress == 1
+    assert_allclose(take.others["Ann"].motion.root[0], ann.history.root[0], atol=0.05)
+    for each in take.by_name.values():
+        assert (len(each.motion), each.motion.fps, each.report.engine) == (12, 24, "cloc")
+        assert [span.frames[0] for span in each.report.spans if span.kind == "collision"] == [5]
+
+
+def test_a_shots_own_motion_goes_to_the_tracker_whatever_the_engine(backend):
+    take = backend.make_take(Shot((1, 3), engine="cloc", motion=smpl.standing(frames=3)))
+    assert (take.report.engine, len(take.motion)) == ("none", 3)
+
+
 def crossing(beside, engine="auto"):
     """Two who walk 3.2 m towards each other, and are level on frame 160."""
     one = stepping(120)
@@ -168,3 +185,8 @@ def test_the_command_refuses_before_it_writes_anything(run, options, words):
     status, said = run("run", "s.json", "-o", "a.npz", *options)
     assert (status, [path.name for path in Path().iterdir()]) == (2, ["s.json"])
     assert words in said
+
+
+def test_generate_says_that_cloc_reads_no_text_and_what_to_do(run):
+    status, said = run("generate", "dance", "--engine", "cloc", "--seconds", 0.3, "-o", "a.bvh")
+    assert status == 0 and "reads no text" in said and "`bodydouble run`" in said

@@ -59,6 +59,20 @@ def test_physics_reports_how_far_it_left_the_kept_frames(run, walk):
     assert errors.max() > 0.001 and Path("r.npz").exists()
 
 
+def test_cloc_has_physics_unless_told_otherwise_and_is_steered_by_guidance(run, walk):
+    write_bvh(walk := replace(walk, values=walk.values[:12]), Path("in.bvh"))
+    command = ("inbetween", "in.bvh", "--keep", "0-3,11", "--engine", "cloc", "--snap")
+    assert run(*command, "-o", "a.bvh", "--report", "r.json")[0] == 0
+    report, filled = json.loads(Path("r.json").read_text()), read_bvh(Path("a.bvh"))
+    assert (report["engine"], report["physics"]) == ("cloc", "preview")
+    assert np.array_equal(filled.values[[0, 3, 11]], walk.values[[0, 3, 11]])
+    assert distance(filled, walk)[:, 0].max() < 20
+    assert run(*command, "-o", "b.bvh", "--guidance", 0)[0] == 0
+    assert distance(read_bvh(Path("b.bvh")), filled).max() > 0.1
+    status, said = run(*command, "-o", "c.bvh", "--physics", "off")
+    assert status == 2 and "needs physics" in said
+
+
 @pytest.mark.parametrize(
     ("keep", "message"),
     [

@@ -6,14 +6,16 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from bodydouble.bridge.client import Address, Client
 from bodydouble.bridge.process import BackendProcess
-from bodydouble.bridge.shot import Beat, Shot, Target
+from bodydouble.bridge.shot import Actor, Beat, Shot, Target
 from bodydouble.bridge.take import Chunk, Take
+from bodydouble.rigs import smpl
 
 SERVE = [sys.executable, "-m", "bodydouble.backend", "serve"]
 WALK = Shot(
@@ -36,18 +38,41 @@ def run(client, shot):
     return events
 
 
-def test_a_take_through_the_socket_is_the_take_made_in_process(backend):
+@pytest.fixture(scope="module")
+def process():
     process = BackendProcess(sys.executable)
-    try:
-        *earlier, take = run(Client(process), WALK)
-    finally:
-        process.stop()
+    yield process
+    process.stop()
+
+
+def test_a_take_through_the_socket_is_the_take_made_in_process(backend, process):
+    *earlier, take = run(Client(process), WALK)
     assert isinstance(take, Take), take
     *chunks, direct = backend.generate(WALK)
     progress = [event.progress for event in earlier if isinstance(event, Chunk)]
     assert progress == [chunk.progress for chunk in chunks]
     assert [target.name for target in take.report.targets] == ["Door"]
     np.testing.assert_allclose(take.motion.positions, direct.motion.positions, atol=1e-3)
+
+
+def test_two_live_characters_take_up_a_revision_and_end_together(process):
+    ann = Actor("Ann", history=smpl.standing(fps=24).moved((3, 0, 0)))
+    shot = Shot((1, 40000), fps=24, engine="cloc", others=(ann,))
+    door = Target("pelvis", 2, (3, -0.1, None), name="Door")
+    client, events, deadline = Client(process), [], time.monotonic() + 300
+    client.submit(shot, live=True)
+    client.update(replace(shot, others=(replace(ann, targets=(door,)),)))
+    while client.busy:
+        assert time.monotonic() < deadline
+        events += client.poll()
+        if sum(isinstance(event, Chunk) for event in events) >= 6:
+            client.finish()
+        time.sleep(0.02)
+    take, shown = events[-1], [event.actor for event in events if isinstance(event, Chunk)]
+    assert isinstance(take, Take), take
+    assert shown == ["", "Ann"] * (len(shown) // 2)
+    assert 12 < len(take.motion) == len(take.others["Ann"].motion) < 40000
+    assert [len(each.report.targets) for each in take.by_name.values()] == [0, 1]
 
 
 def test_a_port_in_use_is_refused():
