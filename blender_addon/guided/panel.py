@@ -27,7 +27,9 @@ class BODYDOUBLE_PT_guided(ShotPanel):
         paragraph(layout, context, _LIMITS, "INFO")
         layout.prop(shot, "guidance", slider=True)
         if shot.guidance == 0:
-            paragraph(layout, context, "At 0 it ignores goals, obstacles and others.", "ERROR")
+            paragraph(
+                layout, context, "At 0 it ignores goals, keys, obstacles and others.", "ERROR"
+            )
         row = layout.row(align=True)
         row.operator("bodydouble.add_target", text="Add Goal", icon="EMPTY_DATA").joint = "pelvis"
         row.operator("bodydouble.add_prop", text="Mark Obstacle", icon="MESH_CONE").avoid = True
