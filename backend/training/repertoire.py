@@ -36,12 +36,19 @@ _CUTOFF_HZ = 7.0
 _GESTURES = 1500
 
 
+def kind_of(caption: str) -> str | None:
+    forms = (
+        (kind, re.fullmatch(form, caption.lower().strip())) for kind, (_, form) in KINDS.items()
+    )
+    return next((kind for kind, match in forms if match), None)
+
+
 def choose(clips: tuple[Clip, ...], seconds: float) -> list[tuple[str, Motion]]:
     """Pieces of about this much motion in all, each with its kind, from the cleanest trials."""
     found = defaultdict(list)
     for clip in sorted(clips, key=lambda clip: -clip.weight):
         caption = clip.caption.lower().strip()
-        if kind := next((k for k, (_, form) in KINDS.items() if re.fullmatch(form, caption)), None):
+        if kind := kind_of(caption):
             starts = range(0, len(clip.motion), _LONGEST)
             pieces = [clip.motion[start : start + _LONGEST] for start in starts]
             found[kind, caption].append([piece for piece in pieces if len(piece) >= _SHORTEST])
