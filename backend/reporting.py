@@ -1,7 +1,8 @@
 """A take's report: targets measured on the finished motion, and the simulation's verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from ..bridge._checks import shown
 from ..bridge.report import GapResult, Span, TaskResult
 from ..bridge.shot import Shot
 from ..bridge.take import Report
@@ -12,6 +13,7 @@ from .physics.support import explain
 from .physics.verdict import Problem, Verdict, judge
 from .staging import Staged
 from .tasks.obstacles import obstacle_spans
+from .vocabulary import Vocabulary
 
 
 def make_report(
@@ -20,8 +22,13 @@ def make_report(
     staged: Staged | None,
     tasks: Sequence[TaskResult] = (),
     gaps: Sequence[GapResult] = (),
+    vocabulary: Vocabulary | None = None,
 ) -> Report:
-    """Report on ``motion``, which is at the shot's rate. Without physics nothing was staged."""
+    """Report on ``motion``, which is at the shot's rate. Without physics nothing was staged.
+
+    Args:
+        vocabulary: That of the model which read the shot's prompts.
+    """
     verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
     if staged:
         take = staged.performance
@@ -37,6 +44,7 @@ def make_report(
     spans += [*misses.spans(shot, motion, targets, keys, paths), *timing_warnings(shot)]
     spans += obstacle_spans(shot, motion)
     spans += [Span(t.frames, "missed", _describe_undone(t)) for t in tasks if not t.done]
+    spans += _unknown_prompts(shot, gaps, vocabulary) if vocabulary else ()
     return Report(
         verdict.fell,
         verdict.physical,
@@ -68,6 +76,23 @@ def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
     if len(used) == 1:
         return used.pop()
     return shot.engine if shot.keys or used or shot.engine != "auto" else "dip"
+
+
+def _unknown_prompts(
+    shot: Shot, gaps: Sequence[GapResult], vocabulary: Vocabulary
+) -> Iterator[Span]:
+    """Only prompts that DiP read are looked up, so that other takes need no text encoder."""
+    read = [gap.frames for gap in gaps if gap.engine == "dip"]
+    if not (shot.keys or shot.future or shot.loop) and _engine(shot, gaps) == "dip":
+        read = [shot.frames]
+    for beat in shot.beats:
+        was_read = any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read)
+        if was_read and (offers := vocabulary.offers(beat.text)):
+            text = (
+                f"The prompt {shown(beat.text)} is far from anything the model knows, so the take "
+                f"may show something else. The nearest it knows: {', '.join(map(shown, offers))}."
+            )
+            yield Span(beat.frames, "prompt", text)
 
 
 def _span(staged: Staged, problem: Problem) -> Span:

@@ -1,0 +1,71 @@
+"""What a model has been taught, and which prompts are far from all of it."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+
+# The least cosine between a prompt and a phrase that it is taken to mean.
+_NEAR = 0.5
+# Phrases more alike than this are one offer.
+_ALIKE = 0.7
+_OFFERS, _LIKELIEST, _REMEMBERED = 3, 8, 4096
+# Who acts is the same in most captions, and would make any two of them look alike.
+_WHO = re.compile(
+    r"\b(an?|the|s?he|they|his|her|their|is|are|some(one|body)|person|character|figure|(wo)?man)\b"
+)
+
+
+class Vocabulary:
+    """Compares prompts with a model's phrases, of which it encodes only as many as it must.
+
+    Args:
+        phrases: As in the weights' provenance. With none, every prompt counts as known.
+        encode: Gives texts' unit vectors, shape (texts, features).
+    """
+
+    def __init__(self, phrases: Sequence[str], encode: Callable[[Sequence[str]], Tensor]) -> None:
+        self._phrases = {_gist(phrase): phrase for phrase in reversed(phrases)}
+        self._encode = encode
+        self._features: dict[str, Tensor] = {}
+        self.offers = lru_cache(_REMEMBERED)(self._offers)
+
+    def _offers(self, prompt: str) -> tuple[str, ...]:
+        """The nearest phrases to a prompt that is far from them all. A known prompt has none."""
+        gist = _gist(prompt)
+        if not self._phrases or gist in self._phrases:
+            return ()
+        wanted, spelling = self._encode([gist])[0], _trigrams(gist)
+
+        def overlap(phrase: str) -> float:
+            own = _trigrams(phrase)
+            return len(own & spelling) / len(own | spelling)
+
+        # Most prompts are near a phrase that is spelled like them, which spares encoding the rest.
+        gists = sorted(self._phrases, key=overlap, reverse=True)
+        for count in (_LIKELIEST, 5 * _LIKELIEST, len(gists)):
+            features = self._features_of(gists[:count])
+            if (features @ wanted).max() >= _NEAR:
+                return ()
+        chosen: list[int] = []
+        for index in (features @ wanted).argsort(descending=True).tolist():
+            if len(chosen) < _OFFERS and (features[chosen] @ features[index] < _ALIKE).all():
+                chosen.append(index)
+        return tuple(self._phrases[gists[index]] for index in chosen)
+
+    def _features_of(self, gists: list[str]) -> Tensor:
+        # Texts of like length share a batch, so that little of it is padding.
+        if new := sorted((gist for gist in gists if gist not in self._features), key=len):
+            self._features.update(zip(new, self._encode(new), strict=True))
+        return torch.stack([self._features[gist] for gist in gists])
+
+
+def _gist(text: str) -> str:
+    return " ".join(re.findall(r"[\w'-]+", _WHO.sub(" ", text.casefold())))
+
+
+def _trigrams(text: str) -> set[str]:
+    padded = f"  {text} "
+    return {padded[start : start + 3] for start in range(len(padded) - 2)}
