@@ -25,12 +25,8 @@ def known_phrases(pack: Pack, earlier: Sequence[str] = ()) -> list[str]:
     used = np.unique(pack.labels[np.isin(pack.labels[:, 0], training), 4])
     meanings = sorted((pack.meanings[index] for index in used), key=lambda each: -each.share)
     least = min(_LEAST_SHARE * sum(each.share for each in meanings), meanings[0].share / 2)
-    wordings = [
-        sorted(each.texts, key=lambda text: len(pack.texts[text]))
-        for each in meanings
-        if each.share >= least
-    ]
-    # Each meaning has its shortest wording before any has a second.
+    wordings = [each.texts for each in meanings if each.share >= least]
+    # Each meaning has its first and plainest wording before any has a second.
     queue = [text for row in zip_longest(*wordings) for text in row if text is not None]
     nearest, phrases, size = np.full(len(pack.texts), -1.0), [], 0
     for text in queue:
