@@ -1,6 +1,7 @@
 """The commands that check the install, prepare data, train and measure."""
 
 import sys
+from collections import deque
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -29,9 +30,9 @@ def doctor_command(
 
 
 def corpus_command(
-    folder: Annotated[Path, typer.Argument(help="BVH files with a captions.csv.")],
+    folder: Annotated[Path, typer.Argument(help="BVH or AMASS files, with a captions.csv.")],
     output: Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="The pack, .npz.")],
-    up: Annotated[Literal["Y", "Z"], typer.Option(help="The files' up axis.")] = "Y",
+    up: Annotated[Literal["Y", "Z"], typer.Option(help="The BVH files' up axis.")] = "Y",
     sheet: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Draw a sample of the clips to this .png.")
     ] = None,
@@ -74,7 +75,9 @@ def collect_command(
 ) -> None:
     """Collect Diffuse-CLoC's states and actions. The same command resumes."""
     from ..training.loop import Budget
+    from ..training.ranks import refuse_several
 
+    refuse_several("Collecting")
     try:
         from ..training.collect import collect
     except ModuleNotFoundError as error:
@@ -110,15 +113,24 @@ def train_command(
     keys_for: Annotated[
         Path | None, typer.Option(exists=True, help="DiP weights to teach keys, and nothing else.")
     ] = None,
+    base: Annotated[
+        str | None,
+        typer.Option("--from", metavar="WEIGHTS", help='Fine-tune this file, or "shipped".'),
+    ] = None,
 ) -> None:
-    """Train a model. The same command resumes a run that was stopped."""
+    """Train or fine-tune a model. The same command resumes a run that was stopped."""
     from ..devices import choose_device
     from ..training.loop import Budget
+    from ..training.ranks import rank
     from ..training.runs import train
 
     budget, on = Budget(minutes, steps), choose_device(device)
+    updates = train(engine, pack, output, config, budget, on, seed, keys_for, base)
+    if rank() > 0:
+        deque(updates, maxlen=0)
+        return
     with progress_bar("Training") as show:
-        for progress in train(engine, pack, output, config, budget, on, seed, keys_for):
+        for progress in updates:
             show(progress.training.spent, str(progress))
             if progress.training.saved:
                 say(f"Saved at {progress.training.spent:.0%}: {progress}")

@@ -1,17 +1,21 @@
-"""The training loop: a budget of time or steps, checkpoints, and resuming."""
+"""The training loop: a budget of time or steps, checkpoints, resuming, and several ranks."""
 
 import hashlib
+import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...rigs.errors import InputError
 from ..diffusion.weights import load_weights, save_weights
+from . import ranks
+from .bases import Base
 
 _KIND = "checkpoint"
 _WARM_UP_STEPS = 100
@@ -42,7 +46,8 @@ class Progress:
     Attributes:
         spent: The share of the budget that is used.
         loss: A running mean over recent steps.
-        saved: Whether a checkpoint was written on this step.
+        saved: Whether a checkpoint was written on this step. Only rank 0 writes any.
+        batches: How many `optimise` has learned from, over all ranks.
     """
 
     step: int
@@ -50,6 +55,7 @@ class Progress:
     spent: float
     loss: float
     saved: bool
+    batches: int = 0
 
 
 @dataclass(frozen=True)
@@ -67,14 +73,24 @@ class Validated:
 @torch.no_grad()
 def steady_loss(batch_loss: Callable[[], Tensor]) -> float:
     """The mean loss of some batches, on the same draws and noise every time."""
-    with torch.random.fork_rng():
+    # Left to itself, this would start CUDA on the other ranks' GPUs too.
+    with torch.random.fork_rng(
+        [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+    ):
         torch.manual_seed(0)
         return sum(batch_loss().item() for _ in range(_VALIDATION_BATCHES)) / _VALIDATION_BATCHES
 
 
-def run_on(pack_path: Path, seed: int) -> dict[str, Any]:
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("amx_bf16"))
+
+
+def run_on(pack_path: Path, seed: int, base: Base | None = None) -> dict[str, Any]:
     """What identifies a run on a pack, besides its model's settings."""
-    return {"pack_sha256": hashlib.sha256(pack_path.read_bytes()).hexdigest(), "seed": seed}
+    run = {"pack_sha256": hashlib.sha256(pack_path.read_bytes()).hexdigest(), "seed": seed}
+    return run | {"base": base.record()} if base else run
 
 
 def checkpoint_of(output: Path) -> Path:
@@ -85,10 +101,32 @@ def read_checkpoint(path: Path, run: dict[str, Any]) -> tuple[dict[str, Tensor],
     tensors, about = load_weights(path, _KIND)
     if about["run"] != run:
         raise InputError(
-            f"{path} belongs to a run with another pack, config or seed. Use the same ones to "
-            "resume it, or another output path to start afresh."
+            f"{path} belongs to a run with another pack, config or seed, or another base. Use "
+            "the same ones to resume it, or another output path to start afresh."
         )
     return tensors, about
+
+
+def take_up(
+    load: Callable[[dict[str, Tensor]], object],
+    checkpoint: Path,
+    run: dict[str, Any],
+    base: Base | None = None,
+) -> bool:
+    """Load the model of rank 0's checkpoint, or else the base. False if there is neither.
+
+    The model's linear parts are then still to be fitted.
+    """
+    ranks.agree(run)
+
+    def read() -> ranks.Saved:
+        if checkpoint.exists():
+            return model_state(read_checkpoint(checkpoint, run)[0]), {}
+        return base.tensors if base else {}, {}
+
+    if tensors := ranks.from_first(read)[0]:
+        load(tensors)
+    return bool(tensors)
 
 
 def optimise(
@@ -101,36 +139,50 @@ def optimise(
 ) -> Iterator[Progress]:
     """Train with AdamW, from the checkpoint if there is one.
 
+    Under torchrun every rank starts as rank 0 does, draws batches of its own, and takes the mean
+    of all their gradients and clocks. So all hold the same weights, and end on the same step.
+
     Args:
         run: Identifies the run, so that a checkpoint of another is not resumed by mistake.
     """
     optimiser = torch.optim.AdamW(
         model.parameters(), learning_rate, betas=(0.9, 0.98), weight_decay=0.03, fused=True
     )
-    step, seconds, mean_loss = 0, 0.0, 0.0
-    if checkpoint.exists():
-        tensors, about = read_checkpoint(checkpoint, run)
-        _restore(model, optimiser, tensors)
-        step, seconds, mean_loss = about["step"], about["seconds"], about["loss"]
+    ranks.agree({"run": run, "budget": asdict(budget)})
+    fresh = _state(model, optimiser), {"step": 0, "seconds": 0.0, "loss": 0.0}
+    tensors, about = ranks.from_first(
+        lambda: read_checkpoint(checkpoint, run) if checkpoint.exists() else fresh
+    )
+    _restore(model, optimiser, tensors)
+    step, seconds, mean_loss = about["step"], about["seconds"], about["loss"]
+    batches: int = about.get("batches", step)
+    # A checkpoint holds one CPU generator, which serves neither several ranks nor a GPU.
+    reseeds = ranks.count() > 1 or not next(model.parameters()).is_cpu
     started, saved_at = time.monotonic() - seconds, seconds
     while (spent := budget.spent(step, seconds)) < 1:
         rate = min((step + 1) / _WARM_UP_STEPS, 1, (1 - spent) / _DECAY_SHARE)
         optimiser.param_groups[0]["lr"] = learning_rate * rate
-        loss = batch_loss()
-        if not loss.isfinite():
-            raise InputError(f"Training diverged on step {step}. Lower the learning_rate.")
+        if reseeds:
+            entropy = np.random.SeedSequence(run.get("seed", 0), spawn_key=(ranks.rank(), step))
+            torch.manual_seed(entropy.generate_state(1).item())
+        own_loss = batch_loss()
         optimiser.zero_grad()
-        torch.autograd.backward(loss)
+        torch.autograd.backward(own_loss)
+        loss, seconds = ranks.average(
+            model.parameters(), own_loss.item(), time.monotonic() - started
+        )
+        if not math.isfinite(loss):
+            raise InputError(f"Training diverged on step {step}. Lower the learning_rate.")
         optimiser.step()
-        step, seconds = step + 1, time.monotonic() - started
-        mean_loss += (loss.item() - mean_loss) / min(step, 200)
+        step, batches = step + 1, batches + ranks.count()
+        mean_loss += (loss - mean_loss) / min(step, 200)
         spent = budget.spent(step, seconds)
-        saving = spent >= 1 or seconds - saved_at >= _CHECKPOINT_SECONDS
+        saving = ranks.rank() == 0 and (spent >= 1 or seconds - saved_at >= _CHECKPOINT_SECONDS)
         if saving:
             about = {"run": run, "step": step, "seconds": seconds, "loss": mean_loss}
-            save_weights(checkpoint, _KIND, _state(model, optimiser), about)
+            save_weights(checkpoint, _KIND, _state(model, optimiser), about | {"batches": batches})
             saved_at = seconds
-        yield Progress(step, seconds, min(spent, 1), mean_loss, saving)
+        yield Progress(step, seconds, min(spent, 1), mean_loss, saving, batches)
 
 
 def model_state(checkpoint: dict[str, Tensor]) -> dict[str, Tensor]:

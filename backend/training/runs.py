@@ -1,6 +1,6 @@
 """Starting the training run of any model by its name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -10,8 +10,10 @@ from ...rigs.errors import InputError
 from ..amdm import config as amdm
 from ..cloc import config as cloc
 from ..diffusion.settings import load_settings
-from ..dip.config import load_config
-from ..inbetween.estimator import PRESETS
+from ..dip import config as dip
+from ..inbetween import estimator
+from . import ranks
+from .bases import Config, load_base
 from .loop import Budget, Progress
 from .train_amdm import train_amdm
 from .train_cloc import train_cloc
@@ -37,31 +39,49 @@ def train(
     device: torch.device,
     seed: int = 0,
     keys_for: Path | None = None,
+    base: str | Path | None = None,
 ) -> Iterator[Update]:
-    """Train a model by its name.
+    """Train a model by its name, together with the other ranks if torchrun started this one.
 
     Args:
         source: A pack. For the controller it is the weights that it steers, and for Diffuse-CLoC
             a folder that `collect` has filled.
+        base: Weights to fine-tune, or ``shipped``.
     """
     if keys_for and engine != "dip":
         raise InputError(f'--keys-for teaches DiP keys. It does not apply to "{engine}".')
+    if keys_for and base:
+        raise InputError(
+            "--keys-for trains only the keys, and --from everything. Give one of them."
+        )
+    if not source.exists():
+        raise InputError(f"There is no {source} to train on.")
+    if engine == "controller":
+        ranks.refuse_several("The controller")
+    kind = "amdm controller" if engine == "controller" else engine
+    start = load_base(base, kind, output) if base else None
+
+    def settings(presets: Mapping[str, Config]) -> Config:
+        return start.config(config, presets["default"]) if start else load_settings(config, presets)
+
+    common = budget, ranks.join(device), seed
     match engine:
         case "dip":
-            return train_dip(source, output, load_config(config), budget, device, seed, keys_for)
+            return train_dip(
+                source, output, settings(dip.PRESETS), *common, keys_for, *[start][: bool(start)]
+            )
         case "amdm":
-            return train_amdm(source, output, amdm.load_config(config), budget, device, seed)
+            return train_amdm(source, output, settings(amdm.PRESETS), *common, start)
         case "gaps":
-            return train_gaps(source, output, load_settings(config, PRESETS), budget, device, seed)
+            return train_gaps(source, output, settings(estimator.PRESETS), *common, start)
         case "cloc":
-            sizes = load_settings(config, cloc.PRESETS)
-            return train_cloc(source, output, sizes, budget, device, seed)
+            return train_cloc(source, output, settings(cloc.PRESETS), *common, start)
         case "controller":
-            settings = amdm.load_controller_config(config)
+            sizes = settings(amdm.CONTROLLER_PRESETS)
             try:
                 from .train_controller import train_controller
             except ModuleNotFoundError as error:
                 raise InputError(
                     f'Training the controller needs {error.name}. Install "bodydouble[train]".'
                 ) from error
-            return train_controller(source, output, settings, budget, device, seed)
+            return train_controller(source, output, sizes, *common, start)

@@ -11,16 +11,9 @@ from ..amdm.config import AmdmConfig
 from ..amdm.model import Amdm, save_amdm
 from ..amdm.space import HORIZONS, StepSpace
 from ..diffusion.features import FPS
-from .loop import (
-    Budget,
-    Validated,
-    checkpoint_of,
-    model_state,
-    optimise,
-    read_checkpoint,
-    run_on,
-    steady_loss,
-)
+from . import ranks
+from .bases import Base
+from .loop import Budget, Validated, checkpoint_of, optimise, run_on, steady_loss, take_up
 from .pack import load_pack
 from .steps import Footage, draw_left, has_footage, lesson, read_footage, roughened
 
@@ -37,6 +30,7 @@ def train_amdm(
     budget: Budget,
     device: torch.device,
     seed: int = 0,
+    base: Base | None = None,
 ) -> Iterator[Validated]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
@@ -45,16 +39,16 @@ def train_amdm(
     pack = load_pack(pack_path, ("train", "val"))
     torch.manual_seed(seed)
     model = Amdm(config).to(device)
-    run = run_on(pack_path, seed)
+    run = run_on(pack_path, seed, base)
     checkpoint = checkpoint_of(output)
     identity = run | {"config": asdict(config)}
-    if checkpoint.exists():
-        model.load_state_dict(model_state(read_checkpoint(checkpoint, identity)[0]))
+    fitted = take_up(model.load_state_dict, checkpoint, identity, base)
     footage = read_footage(pack, "train", device)
     held_out = read_footage(pack, "val", device) if has_footage(pack, "val") else None
     del pack
-    if not checkpoint.exists():
+    if not fitted:
         _fit(model.space, footage)
+        ranks.share(model)
     footage = _in_space(model.space, footage)
     held_out = held_out and _in_space(model.space, held_out)
 
@@ -67,7 +61,7 @@ def train_amdm(
             validation_loss = steady_loss(_Batches(model, held_out).loss) if held_out else None
             provenance = {
                 "hours_of_motion": round(len(footage.frames) / 2 / FPS / 3600, 2),
-                "samples": progress.step * config.batch,
+                "samples": progress.batches * config.batch,
                 "minutes": round(progress.seconds / 60, 1),
                 "device": device.type,
                 "loss": progress.loss,

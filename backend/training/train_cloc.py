@@ -21,7 +21,9 @@ from ..cloc.model import Cloc, save_cloc
 from ..cloc.rolling import ACTION_LEVELS, STATE_LEVELS, rolling_levels
 from ..cloc.states import ROOT
 from ..diffusion.features import FPS
-from .loop import Budget, Progress, checkpoint_of, optimise, run_on
+from . import ranks
+from .bases import Base
+from .loop import Budget, Progress, checkpoint_of, has_fast_bfloat16, optimise, run_on, take_up
 from .rollouts import ROLLOUTS, Rollouts, load_rollouts
 
 _FITTED = 20_000
@@ -54,14 +56,17 @@ def train_cloc(
     budget: Budget,
     device: torch.device,
     seed: int = 0,
+    base: Base | None = None,
 ) -> Iterator[ClocProgress]:
     """Train, writing usable weights to ``output`` at every checkpoint. The same call resumes."""
     if not (folder / ROLLOUTS).is_file():
         raise InputError(f"{folder} has no {ROLLOUTS}. Make it with `bodydouble collect`.")
     torch.manual_seed(seed)
     model = Cloc(config).to(device)
-    model.coarse = _has_fast_bfloat16(device)
-    run, first = run_on(folder / ROLLOUTS, seed), 1 - config.relabel
+    if base:
+        model.load_state_dict(base.tensors)
+    model.coarse = has_fast_bfloat16(device)
+    run, first = run_on(folder / ROLLOUTS, seed, base), 1 - config.relabel
     provenance: dict[str, Any] = run | {"device": device.type}
     stages = ("rollouts", imitate, 0, first), ("relabelled", relabel, first, config.relabel)
     for name, stage, begun, share in stages:
@@ -79,7 +84,7 @@ def imitate(
 ) -> Iterator[ClocProgress]:
     """Teach the whole model to denoise windows of the coach's rollouts."""
     windows, checkpoint = _Windows(model, load_rollouts(folder / ROLLOUTS)), checkpoint_of(output)
-    if not checkpoint.exists():
+    if not take_up(model.load_state_dict, checkpoint, run) and "base" not in run:
         windows.fit()
     rate = model.config.learning_rate
     yield from map(ClocProgress, optimise(model, windows.loss, rate, budget, checkpoint, run))
@@ -89,9 +94,15 @@ def relabel(
     model: Cloc, folder: Path, budget: Budget, output: Path, run: dict[str, Any]
 ) -> Iterator[ClocProgress]:
     """DAgger (Ross et al. 2011) on the reflex. The rest is fixed, so its cues can be kept."""
-    from .relabel import Relabelling
+    try:
+        from .relabel import Relabelling
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'Relabelling needs {error.name}. Install "bodydouble[train]", and run the same '
+            "command to resume."
+        ) from error
 
-    rollouts, coached = Relabelling(model, folder, run["seed"]), 1.0
+    rollouts, coached = Relabelling(model, folder, run["seed"] + ranks.rank()), 1.0
     cue_count, seen, calls = model.reflex.cue_count, 0, 0
     size = cue_count + model.actions.spread.shape[1]
     kept = torch.empty(_KEPT, size, dtype=torch.half, device=model.device)
@@ -190,9 +201,3 @@ class _Windows:
 def _rng() -> np.random.Generator:
     """Drawn from torch's generator, whose state a checkpoint keeps."""
     return np.random.default_rng(int(torch.randint(2**62, ())))
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("amx_bf16"))

@@ -17,6 +17,7 @@ from ..amdm.model import Amdm, load_amdm
 from ..amdm.rollout import FREE, draw_noise, roll
 from ..amdm.space import COURSE, State
 from ..diffusion.weights import save_weights
+from .bases import Base
 from .control_tasks import ControlTasks
 from .loop import Budget, Progress, checkpoint_of, read_checkpoint
 
@@ -41,14 +42,21 @@ def train_controller(
     budget: Budget,
     device: torch.device,
     seed: int = 0,
+    base: Base | None = None,
 ) -> Iterator[ControllerProgress]:
     """Train a controller for an A-MDM model, writing it to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
+
+    Args:
+        base: A controller whose policy to start from. Its gain is measured anew, on this model.
     """
     model, controller = load_amdm(model_path).to(device), Controller(config.width).to(device)
     run = {"model_sha256": hashlib.sha256(model_path.read_bytes()).hexdigest(), "seed": seed}
     checkpoint, identity = checkpoint_of(output), run | asdict(config)
+    if base:
+        controller.load_state_dict(base.tensors)
+        identity["base"] = base.record()
     saved: dict[str, torch.Tensor] = {}
     about = {"step": 0, "seconds": 0.0, "loss": 0.0}
     if checkpoint.exists():
@@ -73,6 +81,9 @@ def train_controller(
     ppo.set_logger(Logger(None, []))
     if saved:
         ppo.policy.load_state_dict(saved)
+    elif base:
+        ppo.policy.mlp_extractor.policy_net.load_state_dict(controller.hidden.state_dict())
+        ppo.policy.action_net.load_state_dict(controller.action.state_dict())
 
     started, saved_at = time.monotonic() - seconds, seconds
     while budget.spent(step, seconds) < 1:

@@ -11,8 +11,9 @@ from torch import Tensor
 from ...rigs import smpl
 from ..inbetween.estimator import SPANS, Estimator, EstimatorConfig, curves, save_estimator
 from ..inbetween.gap_features import PLACED, View
+from .bases import Base
 from .gap_draws import GapDraws
-from .loop import Budget, Validated, checkpoint_of, optimise, run_on, steady_loss
+from .loop import Budget, Validated, checkpoint_of, optimise, run_on, steady_loss, take_up
 from .pack import RECORDED, load_pack
 
 _FIT_GAPS, _FIT_BATCH, _FIT_TIMES = 20_000, 250, 14
@@ -26,6 +27,7 @@ def train_gaps(
     budget: Budget,
     device: torch.device,
     seed: int = 0,
+    base: Base | None = None,
 ) -> Iterator[Validated]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
@@ -38,23 +40,18 @@ def train_gaps(
     del pack
     torch.manual_seed(seed)
     model = Estimator(config).to(device)
-    run = run_on(pack_path, seed)
-    checkpoint = checkpoint_of(output)
-    if not checkpoint.exists():
+    run = run_on(pack_path, seed, base)
+    checkpoint, identity = checkpoint_of(output), run | asdict(config)
+    if not take_up(model.load_state_dict, checkpoint, identity, base):
         _fit(model, draws, min(_FIT_GAPS, len(draws)))
     held_out = None
     for progress in optimise(
-        model,
-        partial(_loss, model, draws),
-        config.learning_rate,
-        budget,
-        checkpoint,
-        run | asdict(config),
+        model, partial(_loss, model, draws), config.learning_rate, budget, checkpoint, identity
     ):
         if progress.saved:
             held_out = steady_loss(partial(_loss, model, validation)) if validation else None
             provenance = {
-                "samples": progress.step * config.batch,
+                "samples": progress.batches * config.batch,
                 "minutes": round(progress.seconds / 60, 1),
                 "device": device.type,
                 "loss": progress.loss,
