@@ -23,7 +23,7 @@ class Caption:
 
 @dataclass(frozen=True)
 class Trial:
-    """One BVH file.
+    """One BVH or AMASS file.
 
     Attributes:
         sample_hz: How many real samples a second it holds, if it was resampled upward.
@@ -38,9 +38,13 @@ class Trial:
     sample_hz: float = 30.0
     glitches: tuple[int, ...] = ()
 
+    @property
+    def is_amass(self) -> bool:
+        return self.path.suffix.lower() == ".npz"
+
 
 def read_trials(folder: Path, scratch: Path) -> list[Trial]:
-    """The captioned trials. Any ``.tar.xz`` archives are unpacked into ``scratch``."""
+    """The captioned trials. Archives at the folder's top are unpacked into ``scratch``."""
     captions = defaultdict(list)
     for place, row in _rows(folder / "captions.csv", ("clip", "text")):
         start = _number(place, row.get("start_s") or "0")
@@ -54,26 +58,25 @@ def read_trials(folder: Path, scratch: Path) -> list[Trial]:
         listed = {
             row["clip"]: (at, row) for at, row in _rows(folder / "clips.csv", ("clip", "file"))
         }
-    for archive in sorted(folder.glob("*.tar.xz")):
+    for archive in sorted([*folder.glob("*.tar.xz"), *folder.glob("*.tar.bz2")]):
         try:
             with tarfile.open(archive) as opened:
                 opened.extractall(scratch, filter="data")
-        except (tarfile.TarError, EOFError) as error:
+        except (tarfile.TarError, EOFError, OSError) as error:
             raise InputError(f"Cannot unpack {archive}: {error}") from error
-    files = defaultdict(list)
-    for top in (folder, scratch):
-        for path in sorted(top.rglob("*.[bB][vV][hH]")):
-            for key in {path.stem, path.name, path.relative_to(top).as_posix()}:
-                files[key].append(path)
+    bvh, amass = (_by_name((folder, scratch), suffix) for suffix in (".bvh", ".npz"))
 
     trials = []
     for name, texts in captions.items():
         place, row = listed.get(name, ("", {}))
-        found = files[row.get("file", name)]
+        file = row.get("file", name).replace("\\", "/")
+        # A take that was written in both formats is one clip.
+        found = bvh[file] or amass[file]
         if len(found) != 1:
             raise InputError(
-                f'The clip "{name}" matches {len(found)} BVH files in {folder}; it must match one. '
-                "Name a file by its stem, or by its path in the folder."
+                f'The clip "{name}" matches {len(bvh[file])} BVH files and {len(amass[file])} '
+                f"AMASS files in {folder}; it must match one. Name a file by its stem, or by its "
+                "path in the folder."
             )
         split = row.get("split") or "train"
         if split not in SPLITS:
@@ -83,6 +86,23 @@ def read_trials(folder: Path, scratch: Path) -> list[Trial]:
         glitches = tuple(int(_number(place, f)) for f in row.get("glitch_frames", "").split())
         trials.append(Trial(name, found[0], tuple(texts), split, flags, rate, glitches))
     return trials
+
+
+def _by_name(tops: tuple[Path, ...], suffix: str) -> defaultdict[str, list[Path]]:
+    """The files of one type, under every name that a table may give them."""
+    files = defaultdict(list)
+    for top in tops:
+        for path in sorted(top.rglob("*")):
+            if path.suffix.lower() == suffix:
+                inner = path.relative_to(top)
+                for key in {
+                    path.stem,
+                    path.name,
+                    inner.as_posix(),
+                    inner.with_suffix("").as_posix(),
+                }:
+                    files[key].append(path)
+    return files
 
 
 def _rows(path: Path, required: tuple[str, ...]) -> Iterator[tuple[str, dict[str, str]]]:
