@@ -57,13 +57,13 @@ def reach(motion: Motion, end: int, goals: FloatArray, turned: FloatArray | None
 
 def straighten_hinges(motion: Motion) -> Motion:
     """Make knees and elbows pure hinges that never bend backwards. Hands and feet keep aim."""
+    middles, hinges = list(HINGES), np.array(list(HINGES.values()))
+    ends = [motion.skeleton.parents.index(middle) for middle in middles]
     rotations = motion.rotations.copy()
-    for middle, hinge in HINGES.items():
-        (end,) = motion.skeleton.children(middle)
-        bend = np.clip(rot.to_rotvec(rotations[:, middle]) @ hinge, 0, _MOST_BEND)
-        pure = rot.from_rotvec(np.outer(bend, hinge))
-        rotations[:, end] = rot.inverse(pure) @ rotations[:, middle] @ rotations[:, end]
-        rotations[:, middle] = pure
+    bends = np.sum(rot.to_rotvec(rotations[:, middles]) * hinges, axis=-1, keepdims=True)
+    pure = rot.from_rotvec(np.clip(bends, 0, _MOST_BEND) * hinges)
+    rotations[:, ends] = rot.inverse(pure) @ rotations[:, middles] @ rotations[:, ends]
+    rotations[:, middles] = pure
     return Motion(motion.skeleton, motion.fps, motion.root, rotations)
 
 

@@ -64,6 +64,8 @@ class Motion:
         before = np.floor(at).astype(int)
         after = np.minimum(before + 1, len(self) - 1)
         fraction = (at - before)[:, None]
+        if not fraction.any():
+            return replace(self, root=self.root[before], rotations=self.rotations[before])
         return replace(
             self,
             root=self.root[before] + fraction * (self.root[after] - self.root[before]),

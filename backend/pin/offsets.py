@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.linalg import solveh_banded
 
-from ...rigs.arrays import BoolArray, FloatArray, IntArray, smoothstep
+from ...rigs.arrays import BoolArray, FloatArray, smoothstep
 
 ROOT, LEFT_FOOT, RIGHT_FOOT = range(3)
 # Weights of the least-squares terms, for steps of 1/30 s. A foot's distance from its place under
 # the body has weight 1.
 _GOAL = 300.0
-_ROOT_SPEED, _ROOT_ACCELERATION = 3.0, 30.0
-_FOOT_SPEED, _FOOT_ACCELERATION = 1.5, 4.0
+_SPEEDS, _ACCELERATIONS = (3.0, 1.5, 1.5), (30.0, 4.0, 4.0)
+# With a frame's three unknowns side by side, no term joins two that are further apart than this.
+_BANDS = 6
 
 
 def stride_offsets(
@@ -38,40 +38,36 @@ def stride_offsets(
         anchor: The weight that holds the root to its path. At 0 it follows the feet freely.
     """
     frames = len(slip) + 1
-    index = np.arange(3 * frames).reshape(frames, 3)
-    feet, root = index[:, 1:], index[:, :1].repeat(2, axis=1)
-    speed = np.array([_ROOT_SPEED, _FOOT_SPEED, _FOOT_SPEED])
-    bend = np.array([_ROOT_ACCELERATION, _FOOT_ACCELERATION, _FOOT_ACCELERATION])
-    hold = grip * planted
-    # Each term is a list of (unknowns, coefficients), and the value that their sum should have.
-    terms: list[tuple[list[tuple[IntArray, FloatArray | float]], FloatArray | float]] = [
-        ([(feet, 1.0), (root, -1.0)], 0.0),
-        ([(index[1:], speed), (index[:-1], -speed)], 0.0),
-        ([(index[2:], bend), (index[1:-1], -2 * bend), (index[:-2], bend)], 0.0),
-        ([(feet[1:], hold), (feet[:-1], -hold)], -hold * slip),
-        ([(index[:1, ROOT], 1.0)], 0.0),
-        ([(index[:, ROOT], anchor)], 0.0),
-    ]
+    # The normal equations. `bands[d]` couples each unknown with the one `d` places after it.
+    bands, pulls = np.zeros((_BANDS + 1, frames, 3)), np.zeros((frames, 3))
+
+    def add(first: int, parts: slice, stencil: Sequence[float], weights: FloatArray) -> None:
+        """Weighted squares of a sum over neighbouring frames, one for each row of weights."""
+        for at, own in enumerate(stencil):
+            rows = slice(first + at, first + at + len(weights))
+            for later, other in enumerate(stencil[at:]):
+                bands[3 * later, rows, parts] += own * other * weights**2
+
+    # Each foot keeps to its place under the root, and the root to its start and its path.
+    bands[0] += (2 + anchor**2, 1, 1)
+    bands[1:3, :, ROOT] -= 1
+    bands[0, 0, ROOT] += 1
+    every, feet, hold = slice(None), slice(LEFT_FOOT, None), grip * planted
+    add(0, every, (-1, 1), np.broadcast_to(_SPEEDS, (frames - 1, 3)))
+    add(0, every, (1, -2, 1), np.broadcast_to(_ACCELERATIONS, (frames - 2, 3)))
+    add(0, feet, (-1, 1), hold)
+    pulls[:-1, feet] += hold**2 * slip
+    pulls[1:, feet] -= hold**2 * slip
     for part, frame, offset in goals:
         before = min(int(frame), frames - 2)
-        late = frame - before
-        pair = index[before : before + 2, part : part + 1]
-        terms.append(([(pair[0], _GOAL * (1 - late)), (pair[1], _GOAL * late)], _GOAL * offset))
+        shares = (1 - (frame - before), frame - before)
+        add(before, slice(part, part + 1), shares, np.array([[_GOAL]]))
+        pulls[before : before + 2, part] += _GOAL**2 * offset * np.array(shares)
 
-    rows, columns, entries, values = [], [], [], []
-    count = 0
-    for parts, value in terms:
-        shape, size = parts[0][0].shape, parts[0][0].size
-        for unknowns, coefficients in parts:
-            rows.append(np.arange(count, count + size))
-            columns.append(unknowns.ravel())
-            entries.append(np.broadcast_to(coefficients, shape).ravel())
-        values.append(np.broadcast_to(value, shape).ravel())
-        count += size
-    places = (np.concatenate(rows), np.concatenate(columns))
-    system = sparse.csc_array((np.concatenate(entries), places))[:, 3 * fixed :]
-    offsets = np.zeros((frames, 3))
-    offsets[fixed:] = spsolve(system.T @ system, system.T @ np.concatenate(values)).reshape(-1, 3)
+    offsets, free = np.zeros((frames, 3)), bands[:, fixed:].reshape(len(bands), -1)
+    offsets[fixed:].flat = solveh_banded(
+        free, pulls[fixed:].ravel(), lower=True, check_finite=False
+    )
     return offsets
 
 

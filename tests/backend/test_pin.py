@@ -8,6 +8,7 @@ from poses import stepping
 from bodydouble.backend.evaluation.measures import floating, foot_slide, footsteps, travel
 from bodydouble.backend.pin.goals import Goal
 from bodydouble.backend.pin.join import join
+from bodydouble.backend.pin.offsets import stride_offsets
 from bodydouble.backend.pin.solver import pin
 from bodydouble.rigs import smpl
 from bodydouble.rigs.motion import concatenate
@@ -75,3 +76,29 @@ def test_the_body_makes_room_for_a_wrist_goal_at_its_own_shoulder():
     shoulder = walk.positions[60, smpl.SHOULDERS[0]]
     goal = Goal(smpl.WRISTS[0], 60, shoulder + np.array([0.03, -0.03, 0]))
     assert np.linalg.norm(goal.miss(pin(walk, [goal], fixed=3))) < 0.005
+
+
+@pytest.mark.parametrize(("frames", "fixed", "anchor"), [(3, 2, 0.0), (4, 0, 3.0), (20, 3, 0.0)])
+def test_stride_offsets_are_the_least_squares_of_their_terms(frames, fixed, anchor):
+    rng, grip = np.random.default_rng(frames), 60.0
+    slip, planted = rng.normal(0, 0.01, (frames - 1, 2)), rng.random((frames - 1, 2)) > 0.4
+    goals = [(0, frames - 1, 0.3), (2, frames - 1.4, 0.1)]
+
+    def residuals(free):
+        offsets = np.vstack([np.zeros((fixed, 3)), free.reshape(-1, 3)])
+        root, feet = offsets[:, :1], offsets[:, 1:]
+        terms = [
+            *(feet - root, root[:1], anchor * root),
+            np.diff(offsets, axis=0) * [3, 1.5, 1.5],
+            np.diff(offsets, 2, axis=0) * [30, 4, 4],
+            grip * planted * (np.diff(feet, axis=0) + slip),
+            [300 * (np.interp(at, range(frames), offsets[:, part]) - by) for part, at, by in goals],
+        ]
+        return np.concatenate([np.ravel(term) for term in terms])
+
+    basis = np.eye(3 * (frames - fixed))
+    constant = residuals(0 * basis[0])
+    system = np.array([residuals(each) - constant for each in basis]).T
+    offsets = stride_offsets(slip, planted, goals, fixed, grip, anchor)
+    assert not offsets[:fixed].any()
+    assert_allclose(offsets[fixed:].ravel(), np.linalg.lstsq(system, -constant, None)[0], atol=1e-9)
