@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from ...rigs.arrays import FloatArray
 from ._body import ROOT_DOFS, Body
@@ -109,17 +109,21 @@ def _riccati(step: Singles, cost: Quadratic, damping: FloatArray) -> FloatArray 
     m, damped = len(damping), np.diag(damping.astype(np.float32))
     law = np.empty((len(step), m, step.shape[1]), np.float32)
     value = np.zeros_like(cost.state[0])
+    # BLAS is called directly, on transposed views, so that products add into their sum. It is
+    # scipy's, too: that of numpy 1.26 is five times slower on processors newer than itself.
     with np.errstate(over="ignore", invalid="ignore"):
         for knot in reversed(range(len(step))):
             value += cost.state[knot]
-            rows = cost.rows[knot]
-            hessian = step[knot].T @ (value @ step[knot]) + rows.T @ rows
+            slopes, rows = step[knot].T, cost.rows[knot].T
+            hessian = blas.sgemm(1, rows, rows, trans_b=True)
+            weighted = blas.sgemm(1, slopes, value.T)
+            hessian = blas.sgemm(1, weighted, slopes, 1, hessian, trans_b=True, overwrite_c=True)
             factor, failed = lapack.spotrf(hessian[:m, :m] + damped, lower=True)
             if failed:
                 return None
             inverse, _ = lapack.strtri(factor, lower=True)
-            coupling = inverse @ hessian[:m, m:]
-            np.matmul(inverse.T, coupling, out=law[knot])
-            value = hessian[m:, m:] - coupling.T @ coupling
-            value = (value + value.T) * 0.5
+            coupling = blas.sgemm(1, hessian[m:, :m], inverse, trans_b=True)
+            law[knot] = blas.sgemm(1, coupling, inverse).T
+            value = blas.sgemm(-0.5, coupling, coupling, 0.5, hessian[m:, m:], trans_b=True)
+            value = np.add(value, value.T, order="C")
     return -law.astype(float) if np.isfinite(law).all() else None

@@ -16,6 +16,7 @@ from ...rigs.arrays import BoolArray, FloatArray
 from ._body import ROOT_DOFS
 from ._mjcf import pushed_part
 from ._rollout import is_sound
+from ._spatial import apply, skew
 from .conditions import Force
 
 _TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
@@ -93,6 +94,8 @@ class Plant:
 
     def with_pushes(self, controls: FloatArray) -> FloatArray:
         """The next steps' controls, and then the share of each step that each push lasts."""
+        if not self._pushes:
+            return controls[:, -self.steered :]
         steps = self._steps + np.arange(len(controls))[:, None]
         spans = np.reshape([(push.start, push.end) for push in self._pushes], (-1, 2))
         starts, ends = np.round(spans.T / self.model.opt.timestep, 4)
@@ -125,18 +128,19 @@ class Plant:
         """Take a step for each row of controls. Returns False if the simulation blows up."""
         model, data = self.model, self.data
         forces = np.empty((len(controls), model.nv))
+        own, props = data.qvel[: self._nv], data.qvel[self._nv :]
         for control, force in zip(controls, forces, strict=True):
             data.ctrl[:] = control
             self._apply_added()
             mujoco.mj_step(model, data)
             # A small prop may rightly spin faster than any joint.
-            if not (is_sound(data.qvel[: self._nv]) and is_sound(data.qvel[self._nv :] / 100)):
+            if not is_sound(own) or (len(props) and not is_sound(props / 100)):
                 return False
             # The clamp acts on a servo's force at the start of the step, and the integrator adds
             # to that. What the joints really got is the rest of the equation of motion.
             mujoco.mj_mulM(model, data, force, data.qacc)
             force += data.qfrc_bias - data.qfrc_constraint - data.qfrc_applied
-            for index, share in enumerate(control[self.steered :]):
+            for index, share in enumerate(control[self.steered :].tolist()):
                 if share:
                     site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)
                     at, part = data.site_xpos[site.id], int(site.bodyid[0])
@@ -161,7 +165,7 @@ class Plant:
             contacts=tuple(
                 Contact(self._parts[part], self._props.get(other), (x, y, z))
                 for (part, other), points in sorted(self._touches.items())
-                for x, y, z in [np.mean(points, axis=0).tolist()]
+                for x, y, z in [[sum(axis) / len(axis) for axis in zip(*points, strict=True)]]
             ),
         )
         self._touches, self._overloaded = {}, []
@@ -181,7 +185,7 @@ class Plant:
             return 0.0
         bodies = self.model.geom_bodyid[data.contact.geom[among]]
         arms = data.contact.pos[among, None] - data.subtree_com[self.model.body_rootid[bodies]]
-        sides = data.cvel[bodies, 3:] + np.cross(data.cvel[bodies, :3], arms)
+        sides = data.cvel[bodies, 3:] + apply(skew(data.cvel[bodies, :3]), arms)
         tangents = data.contact.frame[among, 3:].reshape(-1, 2, 3)
         return float(
             np.linalg.norm(tangents @ (sides[:, 1] - sides[:, 0])[..., None], axis=1).min()

@@ -8,6 +8,7 @@ _SKEW = np.cross(np.eye(3)[:, None], np.eye(3)).swapaxes(1, 2)
 _CROSS = np.zeros((6, 6, 6))
 _CROSS[:3, :3, :3] = _CROSS[:3, 3:, 3:] = _CROSS[3:, 3:, :3] = _SKEW
 _FORCE_CROSS = -_CROSS.transpose(1, 2, 0)
+_AT_POINT = np.pad(-_SKEW, ((0, 0), (0, 0), (0, 3)))
 _INERTIA = np.zeros((10, 6, 6))
 for _entry, (_row, _column) in enumerate([(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)]):
     _INERTIA[_entry, _row, _column] = _INERTIA[_entry, _column, _row] = 1
@@ -42,8 +43,8 @@ def inertia(packed: FloatArray) -> FloatArray:
 
 def at_point(points: FloatArray) -> FloatArray:
     """The 3 by 6 matrices that take a spatial velocity to the velocity of each point."""
-    matrices = _combine(points, np.pad(-_SKEW, ((0, 0), (0, 0), (0, 3))))
-    matrices[..., 3:] = np.eye(3)
+    matrices = _combine(points, _AT_POINT)
+    matrices[..., 0, 3] = matrices[..., 1, 4] = matrices[..., 2, 5] = 1
     return matrices
 
 

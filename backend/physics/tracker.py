@@ -30,6 +30,7 @@ FPS = 30
 _KNOTS_PER_FRAME = 2
 _KNOT = 1 / (FPS * _KNOTS_PER_FRAME)
 _SUBSTEPS = 8
+_STILL_TO_GO = np.linspace(1, 0, _SUBSTEPS + 1)[1:, None]
 _LIBRARIES = ThreadpoolController()
 
 
@@ -186,7 +187,7 @@ class Tracker:
         # the plant's targets lead up to that along the planned motion.
         travel = _KNOT * policy.qvel[knot + 1]
         travel[:ROOT_DOFS] = 0
-        controls = control - np.linspace(1, 0, _SUBSTEPS + 1)[1:, None] * travel
+        controls = control - _STILL_TO_GO * travel
         controls = self._plant.with_pushes(controls)
         if self._controls is not None:
             self._controls.append(controls)
