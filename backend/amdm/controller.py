@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..devices import constant
 from ..diffusion import features
 from ..diffusion.weights import rebuilding, save_model
 from .course import Course
@@ -18,6 +19,7 @@ OBSERVED = 2 * COURSE + ROOT + 24 + 4
 ACTION_LIMIT = 3.0
 _KIND = "amdm controller"
 _FARTHEST = 4.0
+_PACES = tuple(25 / horizon for horizon in HORIZONS for _ in range(ROOT))
 
 
 class Controller(nn.Module):
@@ -57,11 +59,14 @@ class Controller(nn.Module):
         return pilot
 
     def edit(self, model: Amdm, wanted: Tensor, action: Tensor) -> Edit:
-        space = model.space
+        space, residual = model.space, None
 
         def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
-            error = space.outlook_code(wanted, guess, slice(0, COURSE), _FARTHEST)
-            residual = self.gain * (error + action * space.spread[:COURSE])
+            nonlocal residual
+            # All the steps of a frame have the same guess.
+            if residual is None:
+                error = space.outlook_code(wanted, guess, slice(0, COURSE), _FARTHEST)
+                residual = self.gain * (error + action * space.spread[:COURSE])
             return nudged(model, code, step, residual)
 
         return edit
@@ -79,12 +84,12 @@ def observe(model: Amdm, course: Course, now: Tensor, recent: Tensor) -> Tensor:
     guess = space.guess(State.free(recent))
     seen = features.relative(recent, recent[:, 1])
     feet = space.feet(seen)
-    leg = course.legs.expand(len(now), -1, -1)[torch.arange(len(now)), now + 1]
+    leg = course.legs.expand(len(now), -1, -1)[torch.arange(len(now), device=now.device), now + 1]
     way = features.turned(leg[:, 4:6] - recent[:, 1, :2], -recent[:, 1, features.HEADING])
     seconds = (leg[:, 3] - now).clamp(min=0)[:, None] / features.FPS
     holds = ~course.velocity.expand(len(now), -1)[:, :1].isnan()
     observed = [
-        wanted * wanted.new_tensor(HORIZONS).reciprocal().repeat_interleave(ROOT) * 25,
+        wanted * constant(_PACES, now.device),
         space.outlook_code(wanted, guess, slice(0, COURSE), _FARTHEST) / space.spread[:COURSE] / 2,
         seen[:, 0, :ROOT] * 25,
         feet[:, 1].flatten(1) * 4,

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ...rigs.arrays import FloatArray
+from ..devices import constant
 from ..diffusion import features
 from ..diffusion.features import FPS, HEADING
 from .space import HORIZONS
@@ -84,7 +85,7 @@ class Course:
             now: The frame that ``recent`` ends on, shape (batch,).
         """
         here, facing = recent[:, 1, :2], recent[:, 1, HEADING, None]
-        ahead = now.new_tensor(HORIZONS)
+        ahead = constant(HORIZONS, now.device)
         places, asked = self.places(now, here, ahead)
         way = features.turned(places - here[:, None], -facing)
         moving = recent[:, 1, :3] - recent[:, 0, :3]

@@ -52,11 +52,14 @@ def upright(space: StepSpace, root: Pilot | None, slack: float = 0.0) -> Pilot:
 
     def pilot(index: int, recent: Tensor) -> Edit:
         first = root(index, recent) if root else None
+        limits: list[Tensor] = []
 
         def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
-            least, most = (low - guess) / scale, (high - guess) / scale
-            code = first(code, step, guess) if first else code
-            return code.clamp(least.minimum(farthest), most.maximum(-farthest))
+            # All the steps of a frame have the same guess.
+            if not limits:
+                limits.append(((low - guess) / scale).minimum(farthest))
+                limits.append(((high - guess) / scale).maximum(-farthest))
+            return (first(code, step, guess) if first else code).clamp(*limits)
 
         return edit
 
@@ -74,10 +77,11 @@ def with_ends(space: StepSpace, ends: Tensor, root: Pilot | None) -> Pilot:
     Args:
         ends: Their positions on each frame, NaN where free, shape (frames, 6, 3).
     """
+    free = ends.isnan().flatten(1).all(dim=1).tolist()
 
     def pilot(index: int, recent: Tensor) -> Edit | None:
         first, places = root(index, recent) if root else None, ends[index - 1 + HORIZONS[0]]
-        if places.isnan().all():
+        if free[index - 1 + HORIZONS[0]]:
             return first
         now = recent[:, 1]
         have = nn.functional.pad(space.body(now), (2, 0)).unflatten(1, (-1, 3))

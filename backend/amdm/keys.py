@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from ...rigs.arrays import smoothstep
+from ..devices import constant
 from ..diffusion.features import HEADING
 from .course import Course
 from .inpainting import along, upright
@@ -48,10 +49,11 @@ def departure(
     whole = torch.cat([recent[0], guide])[None]
     freedom = smoothstep(np.arange(count)[::-1] / _LANDING_FRAMES)
     pulls = 1 - freedom * (1 - _LOOSEST**variation)
+    state = State(recent, guide[-1:], torch.tensor([count], device=guide.device))
 
     def pilot(index: int, own: Tensor) -> Edit:
         wanted = space.step_to(own, returning(own, whole[:, index : index + 3]))
-        left = torch.tensor([(count - index) * (count - index <= FARTHEST_KEY)], device=own.device)
+        left = torch.full_like(state.left, (count - index) * (count - index <= FARTHEST_KEY))
 
         def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
             if step:
@@ -62,7 +64,6 @@ def departure(
 
         return edit
 
-    state = State(recent, guide[-1:], torch.tensor([count], device=guide.device))
     made = roll(model, state, draw_noise(model, rng, count, 1, scaled(FREE, variation)), pilot)[0]
     return (made[0] - guide) * guide.new_tensor(freedom)[:, None]
 
@@ -82,7 +83,7 @@ def eased(model: Amdm, recent: Tensor, key: Tensor, count: int, rng: np.random.G
         share = 1 / left
         following = now.lerp(key, share**2 * (3 - 2 * share)) + (now - before) * (1 - share) ** 2
         ahead = now[:, None].lerp(
-            key[:, None], (now.new_tensor(HORIZONS) / left).clamp(max=1)[:, None]
+            key[:, None], (constant(HORIZONS, now.device) / left).clamp(max=1)[:, None]
         )
         heading_there = torch.cat([space.outlook(now, ahead), space.step_to(own, following)], dim=1)
 

@@ -41,8 +41,8 @@ def search(
         left = (state.left - first).clamp(min=0).expand(_CANDIDATES)
         start = State(recent, state.key.expand(_CANDIDATES, -1), left)
         tried, step = roll(model, start, noise, pilot, first)
-        best = score(first, torch.cat([recent, tried], dim=1), step).argmax()
-        made = torch.cat([made, tried[best]])
+        best = score(first, torch.cat([recent, tried], dim=1), step).argmax(0, keepdim=True)
+        made = torch.cat([made, tried[best][0]])
     return made[2 : 2 + frames]
 
 

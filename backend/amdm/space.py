@@ -217,6 +217,9 @@ class StepSpace(nn.Module):
 
     def _by_band(self, inputs: Tensor, matrices: Tensor, left: Tensor) -> Tensor:
         band = torch.bucketize(left, self.bands)
+        if not inputs.is_cpu:
+            # Asking a GPU which bands are in use would stall it on every frame.
+            return (inputs @ matrices)[band, torch.arange(len(band), device=band.device)]
         used = set(band.tolist())
         if len(used) == 1:
             return inputs @ matrices[used.pop()]

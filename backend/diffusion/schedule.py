@@ -39,9 +39,9 @@ class Schedule(nn.Module):
         for step in range(len(self._kept) - 1, 0, -1):
             kept, kept_before = self._kept[step], self._kept[step - 1]
             beta = 1 - kept / kept_before
-            mean = (
-                math.sqrt(kept_before) * beta * denoise(noisy, step)
-                + math.sqrt(1 - beta) * (1 - kept_before) * noisy
-            ) / (1 - kept)
-            noisy = mean + math.sqrt(beta * (1 - kept_before) / (1 - kept)) * noise[step - 1]
+            share = math.sqrt(kept_before) * beta / (1 - kept)
+            left = math.sqrt(1 - beta) * (1 - kept_before) / (1 - kept)
+            spread = math.sqrt(beta * (1 - kept_before) / (1 - kept))
+            mean = torch.add(left * noisy, denoise(noisy, step), alpha=share)
+            noisy = torch.add(mean, noise[step - 1], alpha=spread)
         return denoise(noisy, 0)

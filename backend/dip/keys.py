@@ -74,9 +74,8 @@ class Sight:
         forecast = self._times(prefix, _seen(space.forecast, index).transpose(0, 1))
         forecast = forecast + _seen(space.future_mean, index).repeat_interleave(keys.group, dim=0)
         self._miss = functional.pad(keys.rows * importance, (0, 2)) - forecast
-        self.guess = self.pull(
-            prefix.new_zeros(len(prefix), space.size), torch.full_like(keys.frames, -1)
-        )
+        noisiest = torch.full_like(keys.frames, len(kept) - 1)
+        self.guess = self.pull(prefix.new_zeros(len(prefix), space.size), noisiest)
 
         seconds = keys.frames[:, None] / features.FPS
         waves = [seconds, seconds.log(), torch.exp(-4 * seconds), (3 * seconds).cos()]
@@ -87,8 +86,8 @@ class Sight:
 
     def pull(self, estimate: Tensor, step: Tensor) -> Tensor:
         """The estimate given the key, with the doubt that a Gaussian would have at this step."""
-        steps = step[:: self._group].tolist()
-        gains = torch.stack([each[at] for each, at in zip(self._gains, steps, strict=True)])
+        pairs = zip(self._gains, step[:: self._group, None], strict=True)
+        gains = torch.cat([each.index_select(0, at) for each, at in pairs])
         return estimate + self._times(self._miss - self._times(estimate, self._drawn), gains)
 
     def _times(self, vectors: Tensor, matrices: Tensor) -> Tensor:
@@ -106,7 +105,7 @@ def _gains(space: CompactSpace, kept: Tensor, frame: int, resting: bool) -> tupl
     """What each coefficient draws on a frame, and for each step the Kalman gain back from that."""
     if frame > len(space.future_mean):
         nothing = kept.new_zeros(space.size, features.SIZE + 2)
-        return nothing, nothing.T.expand(len(kept), -1, -1)
+        return nothing, nothing.T.repeat(len(kept), 1, 1)
     index = torch.tensor([frame - 1], device=kept.device)
     drawn = space.scale[:, None] * _seen(space.basis / space.weights, index)[:, 0]
     drawn[:, -2:] *= resting

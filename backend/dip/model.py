@@ -7,13 +7,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..diffusion.graphs import Graphs
 from ..diffusion.schedule import Schedule
 from ..diffusion.spaces import CompactSpace, FrameSpace
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
 from . import targets as slots
 from .config import DipConfig
+from .guided import guided
 from .keys import Gains, KeyAdapter, Keys, Sight
 from .networks import Conditions, GatedMlp, TransformerDecoder
+from .reader import Reader
 from .targets import Targets
 
 _KIND = "dip"
@@ -28,6 +31,7 @@ class Dip(nn.Module):
     Attributes:
         text_encoder: The name of the frozen encoder whose features the model was trained on.
         key_adapter: What the model has learned about keys, if anything.
+        reader: Recognises the actions that the model was taught by name, if any.
     """
 
     def __init__(self, config: DipConfig, text_encoder: str, text_size: int) -> None:
@@ -43,7 +47,9 @@ class Dip(nn.Module):
         self.network = network(config, self.space.prefix_size, self.space.size, text_size)
         self.schedule = Schedule(config.diffusion_steps)
         self.key_adapter: KeyAdapter | None = None
+        self.reader: Reader | None = None
         self._gains: Gains = {}
+        self._graphs = Graphs()
 
     def add_key_adapter(self) -> KeyAdapter:
         """Give the model an untrained adapter, in place of any that it has."""
@@ -51,10 +57,12 @@ class Dip(nn.Module):
         return self.key_adapter
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
-        """Load a saved state, which may or may not have a key adapter."""
+        """Load a saved state, which may or may not have a key adapter and a reader."""
         self.key_adapter = None
         if any(name.startswith("key_adapter.") for name in tensors):
             self.add_key_adapter()
+        anchors, device = tensors.get("reader.anchors"), self.space.spread.device
+        self.reader = None if anchors is None else Reader(*anchors.shape).to(device)
         self.load_state_dict(tensors)
 
     @property
@@ -87,10 +95,14 @@ class Dip(nn.Module):
         text: Tensor,
         targets: Targets,
         keys: Keys | None = None,
+        dropout: Tensor | float = _TEXT_DROPOUT,
     ) -> Tensor:
         """The denoising loss plus the target loss, for a batch of codes in the model's space.
 
         With keys, the joints' error on the way to them is added.
+
+        Args:
+            dropout: The chance that a text is withheld: one number, or shape (batch, 1).
         """
         batch, device, steps = len(clean), clean.device, self.config.diffusion_steps
         if keys:
@@ -100,7 +112,7 @@ class Dip(nn.Module):
         else:
             step = torch.randint(steps, (batch,), device=device)
         text = text * self.text_size**0.5 + _TEXT_NOISE * torch.randn_like(text)
-        dropout = _KEYED_TEXT_DROPOUT if keys else _TEXT_DROPOUT
+        dropout = _KEYED_TEXT_DROPOUT if keys else dropout
         text = text * (torch.rand(batch, 1, device=device) > dropout)
         # Noise on the prefix prepares the network for its own output and the simulator's.
         rough = prefix + _PREFIX_NOISE * torch.randn_like(prefix)
@@ -138,24 +150,46 @@ class Dip(nn.Module):
             noise: Shape (diffusion steps, candidates, space size).
             key: One key. With it, guidance is on the text alone.
         """
-        count = noise.shape[1]
         code = self.space.encode_prefix(prefix)
+        if text is not None and self.reader:
+            text = self.reader(text)
         text = code.new_zeros(1, self.text_size) if text is None else text * self.text_size**0.5
-        # The first half of the batch is told nothing, and guidance pushes away from it.
-        told = (torch.arange(2 * count, device=code.device) >= count)[:, None]
-        described = self._describe(targets, code) * (told | (key is not None))
-        given = Conditions(code.expand(2 * count, -1), text * told, described)
-        if key:
-            rows, frames = key.rows.expand(2 * count, -1), key.frames.expand(2 * count)
-            key = Keys(rows, frames, 2 * count, key.resting)
-        sight = self._sight(key, given.prefix)
+        described = self._describe(targets, code)
+        # The first of the pair is told nothing, and guidance pushes away from it.
+        texts = torch.cat([torch.zeros_like(text), text])
+        described = torch.cat([described if key else torch.zeros_like(described), described])
+        pair, strength = (code.expand(2, -1), texts, described), code.new_full((), guidance)
+        if key and self.takes_keys:
+            clean = self._walk_to_key(noise, strength, Conditions(*pair), key)
+        else:
+            clean = self._graphs.run(self._walk, noise, strength, *pair)
+        return self.space.decode(clean, code)
 
-        def guided(noisy: Tensor, step: int) -> Tensor:
+    def _walk(self, noise: Tensor, guidance: Tensor, *pair: Tensor) -> Tensor:
+        """Sample by `denoise`, guided, with its factors for all the steps worked out first."""
+        kept, spread = self.schedule.kept[:, None], self.space.spread
+        scale = torch.rsqrt(kept * spread**2 + 1 - kept)
+        gaussian, left_open = kept.sqrt() * spread**2 * scale, spread * scale * (1 - kept).sqrt()
+        correct = guided(self.network, Conditions(*pair), guidance)
+
+        def estimate(noisy: Tensor, step: int) -> Tensor:
+            seen = noisy * scale[step]
+            return torch.addcmul(gaussian[step] * seen, left_open[step], correct(seen, step))
+
+        return self.schedule.sample(estimate, noise)
+
+    def _walk_to_key(self, noise: Tensor, guidance: Tensor, pair: Conditions, key: Keys) -> Tensor:
+        count = noise.shape[1]
+        given = Conditions(*(each.repeat_interleave(count, dim=0) for each in vars(pair).values()))
+        rows, frames = key.rows.expand(2 * count, -1), key.frames.expand(2 * count)
+        sight = self._sight(Keys(rows, frames, 2 * count, key.resting), given.prefix)
+
+        def estimate(noisy: Tensor, step: int) -> Tensor:
             steps = torch.full((2 * count,), step, device=noisy.device)
-            free, conditioned = self.denoise(noisy.repeat(2, 1), steps, given, sight).chunk(2)
-            return free.lerp(conditioned, guidance)
+            free, told = self.denoise(noisy.repeat(2, 1), steps, given, sight).chunk(2)
+            return free.lerp(told, guidance)
 
-        return self.space.decode(self.schedule.sample(guided, noise), code)
+        return self.schedule.sample(estimate, noise)
 
     def _sight(self, keys: Keys | None, prefix: Tensor) -> Sight | None:
         if keys is None or not isinstance(self.space, CompactSpace):

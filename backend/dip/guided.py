@@ -1,0 +1,66 @@
+"""The networks' guided corrections for all the steps and candidates of one plan.
+
+A correction enters the clean estimate linearly, so guidance can be applied to it directly.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..devices import half_precision
+from .networks import Conditions, GatedMlp, TransformerDecoder
+
+# From scaled noisy codes, shape (candidates, size), and their step.
+Correct = Callable[[Tensor, int], Tensor]
+
+
+def guided(network: GatedMlp | TransformerDecoder, pair: Conditions, guidance: Tensor) -> Correct:
+    """Args:
+    pair: A batch of two: what guidance pushes away from, and what it pushes toward.
+    """
+    if isinstance(network, GatedMlp):
+        return _prepared(network, pair, guidance)
+
+    def correct(noisy: Tensor, step: int) -> Tensor:
+        count = len(noisy)
+        given = Conditions(*(each.repeat_interleave(count, dim=0) for each in vars(pair).values()))
+        steps = torch.full((2 * count,), step, device=noisy.device)
+        with half_precision(noisy.device):
+            corrections = network(noisy.repeat(2, 1), steps, given)
+        free, told = corrections.float().chunk(2)
+        return free.lerp(told, guidance)
+
+    return correct
+
+
+def _prepared(network: GatedMlp, pair: Conditions, guidance: Tensor) -> Correct:
+    """`GatedMlp.forward`, with all that the noise does not touch worked out once.
+
+    So small a batch spends its time reading weights, and this reads a fifth fewer on each step.
+    """
+    told = network.condition(torch.cat([pair.text, pair.targets], dim=-1))
+    condition = functional.silu(told + network.step.weight[:, None])
+    known = torch.cat([pair.prefix, pair.targets], dim=-1)
+    sizes = [network.leave.out_features, known.shape[-1], condition.shape[-1]]
+    by_noisy, by_known, by_condition = network.enter.weight.split(sizes, dim=1)
+    entered = functional.linear(condition, by_condition, network.enter.bias)
+    entered = (entered + functional.linear(known, by_known))[:, :, None].unbind()
+    blocks = []
+    for block in network.blocks:
+        scale, shift = block.modulate(condition)[:, :, None].chunk(2, dim=-1)
+        blocks.append(((1 + scale).unbind(), shift.unbind(), block.expand, block.project))
+    width = (network.leave.in_features,)
+
+    def correct(noisy: Tensor, step: int) -> Tensor:
+        state = entered[step] + functional.linear(noisy, by_noisy)
+        for scales, shifts, expand, project in blocks:
+            normal = torch.addcmul(shifts[step], torch.layer_norm(state, width), scales[step])
+            value, gate = functional.linear(normal, expand.weight, expand.bias).chunk(2, dim=-1)
+            state += functional.linear(value * functional.silu(gate), project.weight, project.bias)
+        free, told = torch.layer_norm(state, width).unbind()
+        correction: Tensor = network.leave(free.lerp(told, guidance))
+        return correction
+
+    return correct
