@@ -47,3 +47,6 @@ def main() -> None:
     except InputError as error:
         say(f"Error: {error}")
         sys.exit(_BAD_INPUT)
+    except MemoryError:
+        say("Error: The computer ran out of memory. Close other programs, or try a shorter shot.")
+        sys.exit(1)

@@ -1,9 +1,14 @@
 """The backend's one entry: a shot goes in; chunks come out, and then the take."""
 
+import gc
+import logging
 from collections.abc import Generator, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import torch
 
 from ..bridge.keys import Key
 from ..bridge.shot import Beat, Shot, blaming
@@ -26,6 +31,7 @@ from .physics.performance import Performance, join
 from .physics.simulate import Simulation, follow, simulate
 from .physics.tracker import Tracker
 from .reporting import make_report
+from .retry import Events, plain_memory_errors, with_cpu_retry
 from .solo import RecordedTake as RecordedTake
 from .solo import cut_short, with_record
 from .staging import Staged, conditions_of
@@ -38,7 +44,7 @@ _PREVIEW_SHARE = 0.4
 _FILLING_SHARE = 0.2
 _WORDLESS = {"amdm": "A-MDM", "cloc": "Diffuse-CLoC"}
 
-_Events = Generator[Chunk | Take, None, None]
+_log = logging.getLogger(__name__)
 
 
 class Backend:
@@ -54,7 +60,8 @@ class Backend:
         self, model: Path | None = None, device: str = "auto", text_encoder: str | None = None
     ) -> None:
         self.device = choose_device(device)
-        self.engines = Engines(model, self.device, text_encoder)
+        self._engines_on = lambda device: Engines(model, device, text_encoder)
+        self.engines: Engines = self._engines_on(self.device)
 
     @property
     def weights(self) -> Path:
@@ -71,7 +78,7 @@ class Backend:
         """The finished take, for callers that have no use for chunks."""
         return next(event for event in self.generate(shot, record) if isinstance(event, Take))
 
-    def generate(self, shot: Shot, record: bool = False, live: Live | None = None) -> _Events:
+    def generate(self, shot: Shot, record: bool = False, live: Live | None = None) -> Events:
         """Yield a chunk for about every half second of motion, and last the take.
 
         Under physics the loop is closed: each plan continues from what the simulated body did.
@@ -79,12 +86,34 @@ class Backend:
         So do those of a shot with keys, which is filled first and then performed.
         The engine cloc plans and acts in one pass, whatever the shot has.
         The chunks of several characters take turns. Close the generator to cancel.
+        If a GPU runs out of memory, the take starts over on the CPU, where later ones are made too.
 
         Args:
             record: Whether the take is to be a `RecordedTake`, of the shot's own character.
             live: Steers the take while it is made, and may end it early.
         """
         _check(shot, record, live)
+        generate = partial(self._generate, shot, record)
+        with plain_memory_errors():
+            if self.device.type == "cpu":
+                yield from generate(live)
+            else:
+                yield from with_cpu_retry(generate, live, self._leave_gpu)
+
+    def _leave_gpu(self) -> str:
+        """Give back all that the models hold on the GPU, which Blender may be short of too."""
+        full, self.device = self.device, torch.device("cpu")
+        self.engines = self._engines_on(self.device)
+        gc.collect()
+        torch.get_device_module(full).empty_cache()
+        warning = (
+            f"The GPU ({full}) ran out of memory, so the backend has moved to the CPU. "
+            "To use the GPU again, free some of its memory and restart the backend."
+        )
+        _log.warning(warning)
+        return warning
+
+    def _generate(self, shot: Shot, record: bool, live: Live | None) -> Events:
         if shot.engine == "cloc" and shot.motion is None:
             takes = yield from act(self.engines.cloc, shot, record, live)
             yield together(shot, takes)
@@ -94,7 +123,7 @@ class Backend:
         else:
             yield from self._solo(shot, record, live)
 
-    def _solo(self, shot: Shot, record: bool, live: Live | None = None) -> _Events:
+    def _solo(self, shot: Shot, record: bool, live: Live | None = None) -> Events:
         if shot.motion is not None:
             yield from _performed(shot, Filled(shot.motion), record)
         elif _is_keyed(shot):
@@ -102,7 +131,7 @@ class Backend:
         else:
             yield from self._planned(shot, record, live)
 
-    def _keyed(self, shot: Shot, record: bool) -> _Events:
+    def _keyed(self, shot: Shot, record: bool) -> Events:
         share = 1.0 if shot.physics == "off" else _FILLING_SHARE
         filled = yield from fill_shot(shot, Filler(self.engines), share)
         if shot.physics == "off" or shot.frame_count < 2:
@@ -112,7 +141,7 @@ class Backend:
         else:
             yield from _performed(shot, filled, record)
 
-    def _planned(self, shot: Shot, record: bool, live: Live | None) -> _Events:
+    def _planned(self, shot: Shot, record: bool, live: Live | None) -> Events:
         timeline = Timeline(shot)
         script, tracker = Script(timeline), None
         # A task depends on what the final body does. A push would be no surprise the second time.
@@ -196,7 +225,7 @@ def _stream(
     return concatenate(pieces), performances
 
 
-def _performed(shot: Shot, filled: Filled, record: bool) -> _Events:
+def _performed(shot: Shot, filled: Filled, record: bool) -> Events:
     """Simulate a shot's own motion, or its in-betweens."""
     planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
     existing = replace(shot, motion=filled.motion, history=None, future=None, **planned)
