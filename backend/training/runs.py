@@ -67,9 +67,7 @@ def train(
     common = budget, ranks.join(device), seed
     match engine:
         case "dip":
-            return train_dip(
-                source, output, settings(dip.PRESETS), *common, keys_for, *[start][: bool(start)]
-            )
+            return train_dip(source, output, settings(dip.PRESETS), *common, keys_for, start)
         case "amdm":
             return train_amdm(source, output, settings(amdm.PRESETS), *common, start)
         case "gaps":
