@@ -1,5 +1,6 @@
 """The prompt suite: wordings that no model may be trained or tuned on, each with its check."""
 
+import re
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -37,7 +38,7 @@ _SINGLE = (
     Line("pivot to face left without going anywhere", "turn left", 3),
     Line("swivel round to the right on the spot", "turn right", 3),
     Line("do an about-face to see what is behind him", "turn around"),
-    Line("break into a sprint", "run"),
+    Line("sprint flat out to catch the train", "run"),
     Line("go for a steady jog down the street", "run"),
     Line("run and bank hard to the left", "run turning left"),
     Line("jog, curving off toward the right", "run turning right"),
@@ -52,7 +53,7 @@ _SINGLE = (
     Line("one big vertical leap", "jump up", 3),
     Line("two-footed leap ahead over a puddle", "jump forward"),
     Line("jump and spin round in mid-air", "jump turn"),
-    Line("bounce up and down on a single leg", "hop"),
+    Line("keep hopping, one leg tucked up", "hop"),
     Line("warm up with a set of star jumps", "jumping jacks"),
     Line("boot the door open", "kick"),
     Line("snap a high kick with the left leg", "kick left"),
@@ -83,11 +84,11 @@ _SINGLE = (
 )
 _CHANGES = (
     (Line("set off walking down the hall", "walk", 3), Line("come to a dead halt", "stop", 2)),
-    (Line("start out at a walk", "walk", 3), Line("take off running", "run", 3)),
+    (Line("start out at a walk", "walk", 3), Line("pick up speed into a run", "run", 3)),
     (Line("dash ahead", "run", 3), Line("ease down to a walking pace", "walk", 3)),
     (Line("wait without moving", "stand", 2), Line("jump for the ceiling", "jump up", 3)),
     (Line("lower herself onto a stool", "sit", 3), Line("get back on her feet", "rise", 3)),
-    (Line("walk over to the chair", "walk", 3), Line("have a seat", "sit", 3)),
+    (Line("walk over to the chair", "walk", 3), Line("and sit himself down on it", "sit", 3)),
     (Line("drop into a low crouch", "crouch", 3), Line("straighten up again", "rise", 2)),
     (Line("stroll up to the gate", "walk", 3), Line("give a cheerful wave", "wave", 3)),
     (Line("advance on foot", "walk", 3), Line("back off a few paces", "walk backward", 3)),
@@ -118,3 +119,8 @@ def shows(prompt: Prompt, motion: Motion) -> bool:
         CHECKS[line.check](motion[first - 1 : last])
         for line, (first, last) in zip(prompt, ranges, strict=True)
     )
+
+
+def wording(text: str) -> str:
+    """A text's words without case or punctuation, which make no new wording."""
+    return " ".join(re.findall(r"\w+", text.casefold()))

@@ -76,14 +76,18 @@ def walks_a_circle(body: Body) -> bool:
     return _steps(body, 0.4) and abs(body.turn[-1]) > 240 and body.upright
 
 
+def _steps_round(body: Body, within: float) -> bool:
+    return body.strays < within and body.upright and not body.flights(0.04)
+
+
 def turns(body: Body, side: int) -> bool:
-    """It ends turned at least 60 degrees to that side, within 0.7 m of its start."""
-    return _toward(side) * body.turn[-1] > 60 and body.strays < 0.7 and body.upright
+    """On foot, it ends turned at least 60 degrees to that side, within 0.7 m of its start."""
+    return _toward(side) * body.turn[-1] > 60 and _steps_round(body, 0.7)
 
 
 def turns_around(body: Body) -> bool:
-    """It gets at least 140 degrees round, within 1.2 m of its start."""
-    return np.abs(body.turn).max() > 140 and body.strays < 1.2 and body.upright
+    """On foot, it gets at least 140 degrees round, within 1.2 m of its start."""
+    return np.abs(body.turn).max() > 140 and _steps_round(body, 1.2)
 
 
 def runs(body: Body) -> bool:

@@ -19,7 +19,7 @@ def punches(body: Body, side: int | None = None) -> bool:
     """
     reach = length(body.arms)
     level = (np.abs(body.arms[..., UP]) < 0.2) & (body.arms[..., AHEAD] > 0.2)
-    alone = reach > reach[:, ::-1] + 0.05
+    alone = body.arms[..., AHEAD] > body.arms[:, ::-1, AHEAD] + 0.1
     thrown = level & alone & (reach > 0.4) & (body.rate(reach) > 1)
     blows = [len(runs(fist)) for fist in thrown.T]
     landed = sum(blows) > 0 if side is None else blows[side] > blows[1 - side]
@@ -85,7 +85,7 @@ def dribbles(body: Body) -> bool:
     """A hand on a bent arm, below the shoulder, pumps by 8 cm 6 times, twice the other's."""
     pumps = [swings(arm[:, UP], 0.08) for arm in body.arms.swapaxes(0, 1)]
     arm = body.arms[:, int(np.argmax(pumps))]
-    placed = np.percentile(arm[:, UP], 90) < 0 and np.median(arm[:, UP]) > -0.44
+    placed = np.percentile(arm[:, UP], 90) < -0.08 and np.median(arm[:, UP]) > -0.44
     return max(pumps) >= max(6, 2 * min(pumps)) and placed
 
 

@@ -60,11 +60,18 @@ def kicks(body: Body, side: int | None = None) -> bool:
     return kicked.any() if side is None else kicked[side] and not kicked[1 - side]
 
 
+def _seated(body: Body) -> BoolArray:
+    """At seat height with the knees and feet in front, and too upright to balance unaided."""
+    knees = body.span(smpl.HIPS, smpl.KNEES)[..., AHEAD].mean(axis=1)
+    in_front = (knees > 0.25) & (body.legs[..., AHEAD].mean(axis=1) > 0.17)
+    return (body.pelvis > 0.35) & (body.pelvis < 0.75) & in_front & (np.abs(body.lean) < 35)
+
+
 def _squatting(body: Body) -> BoolArray:
     """The pelvis is under 0.65 m and over the feet, which are down and side by side."""
     over = (np.abs(body.legs[..., AHEAD].mean(axis=1)) < 0.28) & (length(body.stance) < 0.8)
     level = (np.abs(body.stance[:, AHEAD]) < 0.5) & (body.soles.max(axis=1) < 0.06)
-    return (body.pelvis < 0.65) & over & level & (body.head > body.pelvis + 0.15)
+    return (body.pelvis < 0.65) & over & level & (body.head > body.pelvis + 0.15) & ~_seated(body)
 
 
 def _recovers(body: Body, down: BoolArray) -> bool:
@@ -90,12 +97,8 @@ def lunges(body: Body) -> bool:
 
 
 def sits(body: Body) -> bool:
-    """It ends at seat height, trunk up, with the knees and feet out in front."""
-    end = body.ending
-    knees = end.span(smpl.HIPS, smpl.KNEES)[..., AHEAD].mean()
-    in_front = knees > 0.25 and end.legs[..., AHEAD].mean() > 0.2
-    seated = end.pelvis.min() > 0.35 and end.pelvis.max() < 0.75
-    return seated and in_front and (end.head - end.pelvis).min() > 0.35
+    """It ends seated."""
+    return bool(_seated(body.ending).all())
 
 
 def rises(body: Body) -> bool:
