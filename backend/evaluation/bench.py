@@ -17,12 +17,13 @@ from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.pack import load_pack
-from . import bench_amdm, measures
+from . import bench_amdm, bench_cloc, bench_prompts, measures
 from .actions import ACTION_TESTS
 from .bench_clips import final_on_clips
 from .bench_keys import inbetweens
 from .bench_steering import steering
 from .bench_tasks import task_success
+from .bench_text import text_match
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
 _MODES = ("off", "preview")
@@ -36,12 +37,19 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "speed": _speed,
         "walk": partial(_walk, pack=pack),
         "actions": _actions,
+        "prompts": partial(bench_prompts.suite, pack=pack, physics="off"),
+        "prompts-preview": partial(bench_prompts.suite, pack=None, physics="preview"),
+        "text": partial(text_match, pack=pack),
+        "long": partial(bench_prompts.endurance, physics="off"),
+        "long-preview": partial(bench_prompts.endurance, physics="preview"),
         "targets": _targets,
         "clips": partial(final_on_clips, pack=pack),
         "final": _final,
         "inbetweens": partial(inbetweens, pack=pack),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,
+        "cloc": partial(bench_cloc.policy, pack=pack),
+        "cloc-baseline": partial(bench_cloc.baseline, pack=pack),
         **{kind: partial(task_success, kind=kind) for kind in TASKS},
     }
     if unknown := [name for name in only or () if name not in parts]:
