@@ -6,15 +6,23 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from ..bridge.shot import Shot
+from ..bridge.take import Take
 from ..rigs.errors import InputError
 from .amdm.planner import AmdmPlanner, load_planner
 from .cloc.model import Cloc, load_cloc
+from .closd.model import TEXT_ENCODER, Closd
+from .closd.network import TEXT_SIZE
+from .closd.notes import noted
+from .closd.planner import ClosdPlanner
+from .closd.sources import Source, find_source
 from .diffusion.text import TextEncoder
-from .diffusion.weights import SHIPPED, weights_kind
+from .diffusion.weights import SHIPPED, read_about, weights_kind
 from .dip.director import Director
 from .dip.model import Dip, load_dip
 from .inbetween.estimator import Estimator, load_estimator
 from .planning import Planner
+from .vocabulary import Vocabulary
 
 _KINDS = ("dip", "amdm", "amdm controller", "gaps", "cloc")
 
@@ -31,11 +39,11 @@ class Engines:
 
     @cached_property
     def files(self) -> dict[str, Path]:
-        own: dict[str, Path] = {}
-        paths = [self._given] if self._given else []
+        own = {"dip": self._published.weights} if self._published else {}
+        paths = [self._given] if self._given and not own else []
         if self._given and self._given.is_dir():
-            paths = sorted(self._given.glob("*.safetensors"))
-            if not paths:
+            paths = sorted(self._given.glob("[!.]*.safetensors"))
+            if not (paths or own):
                 raise InputError(f"The folder {self._given} holds no .safetensors file.")
         for path in paths:
             if (kind := weights_kind(path)) not in _KINDS:
@@ -45,7 +53,22 @@ class Engines:
         return {k: own.get(k, SHIPPED / f"{k.replace(' ', '_')}.safetensors") for k in _KINDS}
 
     def planner(self, engine: str) -> Planner:
-        return self.amdm if engine == "amdm" else self._director
+        if engine == "amdm":
+            return self.amdm
+        return self._closd or self._director
+
+    def annotated(self, shot: Shot, take: Take) -> Take:
+        """One character's take, with what its report must say of the weights that made it."""
+        engines = {take.report.engine, *(gap.engine for gap in take.report.gaps)}
+        if "dip" in engines and self._closd:
+            return noted(self._closd.model, shot, take)
+        return take
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        about = {} if self._published else read_about(self.files["dip"])
+        phrases = about.get("provenance", {}).get("phrases", ())
+        return Vocabulary(phrases, lambda texts: self._encoder.encode(texts))
 
     @cached_property
     def amdm(self) -> AmdmPlanner:
@@ -68,13 +91,29 @@ class Engines:
         return Director(self._dip, self._encode)
 
     @cached_property
+    def _published(self) -> Source | None:
+        """CLoSD's checkpoint, if one takes DiP's place."""
+        return find_source(self._given) if self._given else None
+
+    @cached_property
+    def _closd(self) -> ClosdPlanner | None:
+        # Listing the files refuses a folder that holds a DiP of ours as well.
+        if not (self.files and self._published):
+            return None
+        model = Closd(self._published, self._device)
+        return ClosdPlanner(model, lambda text: self._encoder.token_states(text))
+
+    @cached_property
     def _encoder(self) -> TextEncoder:
-        source = self._encoder_folder or self._dip.text_encoder
+        name, size = TEXT_ENCODER, TEXT_SIZE
+        if not self._published:
+            name, size = self._dip.text_encoder, self._dip.text_size
+        source = self._encoder_folder or name
         encoder = TextEncoder(source)
-        if encoder.encode([""]).shape[1] != self._dip.text_size:
+        if encoder.encode([""]).shape[1] != size:
             raise InputError(
                 f'The text encoder "{source}" is not the one that these weights were trained '
-                f'with, which is "{self._dip.text_encoder}".'
+                f'with, which is "{name}".'
             )
         return encoder
 

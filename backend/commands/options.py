@@ -5,6 +5,15 @@ from typing import Annotated, Literal
 
 import typer
 
+from ..closd.sources import HUB_PREFIX
+
+
+def _existing(model: Path | None) -> Path | None:
+    if model and not (str(model).startswith(HUB_PREFIX) or model.exists()):
+        raise typer.BadParameter(f"Path '{model}' does not exist.")
+    return model
+
+
 Engine = Literal["auto", "dip", "amdm", "cloc"]
 Physics = Literal["off", "preview", "final"]
 Guidance = Annotated[
@@ -20,7 +29,11 @@ Device = Annotated[
 Simulator = Annotated[Literal["mujoco", "isaacgym"], typer.Option(help="Only mujoco is available.")]
 Model = Annotated[
     Path | None,
-    typer.Option(exists=True, help="Weights, or a folder of them, to use in place of the shipped."),
+    typer.Option(
+        callback=_existing,
+        help="Weights, or a folder of them, to use in place of the shipped. hub:closd-multi-target "
+        "and hub:closd-no-target download CLoSD's, which are not for commercial use.",
+    ),
 ]
 Encoder = Annotated[str | None, typer.Option(help="A folder that holds the text encoder.")]
 Report = Annotated[Path | None, typer.Option(dir_okay=False, help="Save the report here as JSON.")]

@@ -13,7 +13,7 @@ _BATCH = 64
 
 
 class TextEncoder:
-    """Mean-pooled sentence features from a Hugging Face model name or a folder."""
+    """Sentence and token features from a Hugging Face model name or a folder."""
 
     def __init__(self, source: str = DEFAULT_ENCODER) -> None:
         # Importing transformers takes seconds, and shots without text never need it.
@@ -21,6 +21,8 @@ class TextEncoder:
         from transformers.utils import logging
 
         logging.disable_progress_bar()
+        # DistilBERT's file has a head that is not used, which would be reported at length.
+        logging.set_verbosity_error()
         try:
             folder = _folder(source)
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -42,6 +44,13 @@ class TextEncoder:
             states = self._model(**tokens).last_hidden_state
             pooled.append((states * tokens["attention_mask"][..., None]).sum(dim=1))
         return torch.nn.functional.normalize(torch.cat(pooled))
+
+    @torch.no_grad()
+    def token_states(self, text: str) -> Tensor:
+        """The last layer's states, with the start and end tokens', shape (tokens, features)."""
+        tokens = self._tokenizer([text], truncation=True, return_tensors="pt")
+        states: Tensor = self._model(**tokens).last_hidden_state[0]
+        return states
 
 
 def _folder(source: str) -> str:

@@ -1,5 +1,6 @@
 """DiP as the engine of a shot: from texts and goals to the next plan."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -13,7 +14,7 @@ from ..planning import NO_AIMS, Aims, Texts, Trail
 from .leading import along, approach, holding, leashed, level, toward
 from .model import Dip
 from .planner import natural_gait, plan
-from .steering import TRAVELLING, pacemaker, waypoint
+from .steering import TRAVELLING, Gait, pacemaker, waypoint
 from .targets import FARTHEST
 
 _REMEMBERED_TEXTS = 4096
@@ -23,18 +24,23 @@ _FASTEST_WALK = 1.8
 _PLAIN_VARIATION = 0.4
 
 
-class Director:
-    """Plans shots a second at a time, and remembers what it has worked out about their texts.
+class Steersman(ABC):
+    """Turns all that a shot asks into the few goals that a model can be given for one plan."""
 
-    Args:
-        encode: Gives a text's features on the model's device.
-    """
+    _horizon: int
+    _gait: Callable[[str | None], Gait]
 
-    def __init__(self, model: Dip, encode: Callable[[str], Tensor]) -> None:
-        self._model = model
-        remembered = lru_cache(_REMEMBERED_TEXTS)
-        self._features = remembered(lambda text: encode(text) if text else None)
-        self._gait = remembered(lambda text: natural_gait(model, self._features(text)))
+    @abstractmethod
+    def _propose(
+        self,
+        past: Motion,
+        text: str | None,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        text_leads: bool,
+        aims: Aims,
+    ) -> Motion:
+        """The model's next ``_horizon`` frames. Arguments are as for `planner.plan`."""
 
     def plan(
         self,
@@ -49,7 +55,7 @@ class Director:
         Args:
             texts: The present text and those to come, each with the frames that it has left.
         """
-        text, horizon = texts[0][0], self._model.config.future_frames
+        text, horizon = texts[0][0], self._horizon
         gait, lead = self._gait(text), _lead(past, goals, aims, horizon)
         goals = goals + [g for t in aims.trails if t is not lead for g in toward(t, horizon, gait)]
         runs = not (goals or lead or aims.key) and gait.pace > _FASTEST_WALK
@@ -59,14 +65,13 @@ class Director:
             goals, aims = self._led(past, texts, goals, aims, lead)
         else:
             goals = goals + self._waypoints(past, texts, goals, aims)
-        features = self._features(text)
-        return plan(self._model, past, features, goals, rng, text_leads=runs, aims=aims)
+        return self._propose(past, text, goals, rng, runs, aims)
 
     def _led(
         self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims, lead: Trail
     ) -> tuple[list[Goal], Aims]:
         """While a trail leads the body, nothing beyond the plan has a say in where it goes."""
-        horizon = self._model.config.future_frames
+        horizon = self._horizon
         own = along(past, lead, horizon, self._gait(texts[0][0]))
         near = [goal for goal in goals if goal.frame < horizon or not goal.is_placed]
         if aims.key and aims.key_frame < horizon:
@@ -78,7 +83,7 @@ class Director:
         return own + near, Aims(variation=_PLAIN_VARIATION if plain else aims.variation)
 
     def _waypoints(self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims) -> list[Goal]:
-        horizon = self._model.config.future_frames
+        horizon = self._horizon
         placed = [goal for goal in goals if goal.is_placed]
         ahead = []
         if aims.key:
@@ -114,6 +119,31 @@ class Director:
         ends = np.cumsum([frames for _, frames in texts])
         following = int(np.searchsorted(ends, goal.frame + 1 + _BRAKING_FRAMES))
         return following == len(texts) or self._gait(texts[following][0]).pace < TRAVELLING
+
+
+class Director(Steersman):
+    """Plans shots a second at a time, and remembers what it has worked out about their texts.
+
+    Args:
+        encode: Gives a text's features on the model's device.
+    """
+
+    def __init__(self, model: Dip, encode: Callable[[str], Tensor]) -> None:
+        self._model, self._horizon = model, model.config.future_frames
+        remembered = lru_cache(_REMEMBERED_TEXTS)
+        self._features = remembered(lambda text: encode(text) if text else None)
+        self._gait = remembered(lambda text: natural_gait(model, self._features(text)))
+
+    def _propose(
+        self,
+        past: Motion,
+        text: str | None,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        text_leads: bool,
+        aims: Aims,
+    ) -> Motion:
+        return plan(self._model, past, self._features(text), goals, rng, text_leads, aims)
 
 
 def _lead(past: Motion, goals: list[Goal], aims: Aims, horizon: int) -> Trail | None:

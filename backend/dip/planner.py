@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.ik import straighten_hinges
 from ...rigs.motion import Motion
@@ -18,7 +17,7 @@ from . import targets as slots
 from .keys import Keys
 from .leading import is_mid_stride
 from .model import Dip
-from .steering import TRAVELLING, Gait
+from .steering import Gait, gait_of
 from .targets import Targets
 
 _CANDIDATES = 4
@@ -51,19 +50,20 @@ def plan(
     view = View(past)
     prefix = torch.from_numpy(features.encode(view.motion_in(past))).float()[None].to(device)
     goals, key = [view.goal_in(goal) for goal in goals], None
-    count = _CANDIDATES if _targets(goals, prefix).valid.any() else 1
+    targets = _targets(goals, prefix)
+    count = _CANDIDATES if targets.valid.any() else 1
     if aims.key and aims.key_frame < slots.FARTHEST:
         pose = view.motion_in(aims.key)
         goals += key_goals(pose, aims.key_frame)[: 1 if model.takes_keys else None]
         row, frame = prefix.new_tensor(features.encode(pose)), aims.key_frame + 1
         key = Keys(row, torch.tensor([frame], device=device), 1, not is_mid_stride(pose))
-    targets = _targets(goals, prefix)
+        targets = _targets(goals, prefix)
     # Noise comes from numpy so that a seed means the same thing on every device.
     noise = rng.standard_normal((config.diffusion_steps, count, model.space.size), np.float32)
     guidance = config.guidance if text_leads or count == 1 else config.target_guidance
     scaled = torch.from_numpy(noise).to(device) * aims.variation
     futures = model.sample(prefix, text, targets, scaled, _KEYED_GUIDANCE if key else guidance, key)
-    best = futures[_costs(futures, targets).argmin()]
+    best = futures[_costs(futures, targets).argmin() if count > 1 else 0]
     return view.motion_out(straighten_hinges(features.decode(best.cpu().double().numpy())))
 
 
@@ -74,11 +74,7 @@ def natural_gait(model: Dip, text: Tensor | None) -> Gait:
     going, rng = smpl.standing(), np.random.default_rng(0)
     for _ in range(_SETTING_OFF_PLANS):
         going = plan(model, going, text, (), rng)
-    steps = rot.rotate(rot.about("Z", -going.headings[1:]), np.diff(going.root, axis=0))
-    velocity = steps.mean(axis=0)[:2] * going.fps
-    pace = float(np.linalg.norm(velocity))
-    quarter_turns = round(float(rot.bearing(velocity)) / (np.pi / 2)) if pace > TRAVELLING else 0
-    return Gait(pace, quarter_turns * np.pi / 2, float(going.headings[-1] - going.headings[0]))
+    return gait_of(going)
 
 
 def _targets(goals: Sequence[Goal], like: Tensor) -> Targets:

@@ -44,6 +44,15 @@ class Gait:
     curve: float = 0.0
 
 
+def gait_of(going: Motion) -> Gait:
+    """How the default character travels in about a second of its motion."""
+    steps = rot.rotate(rot.about("Z", -going.headings[1:]), np.diff(going.root, axis=0))
+    velocity = steps.mean(axis=0)[:2] * going.fps
+    pace = float(np.linalg.norm(velocity))
+    quarter_turns = round(float(rot.bearing(velocity)) / (np.pi / 2)) if pace > TRAVELLING else 0
+    return Gait(pace, quarter_turns * np.pi / 2, float(going.headings[-1] - going.headings[0]))
+
+
 def waypoint(
     past: Motion, goal: Goal, horizon: int, beats: Sequence[tuple[Gait, float]]
 ) -> Goal | None:

@@ -1,0 +1,1 @@
+"""The DiP checkpoints that CLoSD's authors publish, as a planner."""

@@ -1,0 +1,26 @@
+"""What the report of a take says when a published checkpoint planned it."""
+
+from dataclasses import replace
+
+from ...bridge.shot import Shot
+from ...bridge.take import Take
+from .model import Closd
+
+_LICENCE = (
+    "This take was planned by {name}, a CLoSD checkpoint. Those are trained on HumanML3D, so the "
+    "licences of AMASS and SMPL apply, which do not allow commercial use."
+)
+_UNSTEERED = (
+    "This checkpoint takes no targets, so only pinning moves the body toward the shot's targets, "
+    "paths, velocities, keys and tasks, and it is not steered round obstacles. The multi-target "
+    "checkpoint is steered."
+)
+
+
+def noted(model: Closd, shot: Shot, take: Take) -> Take:
+    notes = [_LICENCE.format(name=model.source.weights.name)]
+    directed = shot.targets or shot.paths or shot.velocities or shot.keys or shot.future
+    routed = any(beat.task for beat in shot.beats) or any(prop.avoid for prop in shot.props)
+    if (directed or routed or shot.loop) and not model.takes_targets:
+        notes.append(_UNSTEERED)
+    return replace(take, report=replace(take.report, warnings=(*take.report.warnings, *notes)))

@@ -1,0 +1,106 @@
+"""A published checkpoint as the engine of a shot."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from torch import Tensor
+
+from ...rigs import smpl
+from ...rigs.motion import Motion
+from ..diffusion.features import FPS
+from ..diffusion.view import View, posed
+from ..dip.director import Steersman
+from ..dip.leading import is_mid_stride
+from ..dip.steering import Gait, gait_of
+from ..pin.goals import Goal, key_goals
+from ..planning import NO_AIMS, Aims, Texts
+from . import body, humanml
+from .model import Closd
+from .targets import target_rows
+
+_REMEMBERED_TEXTS = 256
+_STRIDE = FPS / humanml.FPS
+# At 20 fps: all that the loop keeps. What lies before the prefix steadies its heading.
+_PAST_FRAMES = 40
+# At 30 fps: the length of the shipped model's plans.
+_SHORTEST_PLAN = 32
+
+
+class ClosdPlanner(Steersman):
+    """Plans about two seconds at a time, and is steered as the shipped DiP is.
+
+    Args:
+        encode: Gives a text's token states.
+    """
+
+    def __init__(self, model: Closd, encode: Callable[[str], Tensor]) -> None:
+        self.model = model
+        # The first frame that the network gives is the present one.
+        self._horizon = int((model.config.future_frames - 1) * _STRIDE)
+        remembered = lru_cache(_REMEMBERED_TEXTS)
+        self._states = remembered(lambda text: encode(text) if text else None)
+        self._gait = remembered(self._natural_gait)
+
+    def plan(
+        self,
+        past: Motion,
+        texts: Texts,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        aims: Aims = NO_AIMS,
+    ) -> Motion:
+        """The plan that follows ``past``, before pinning."""
+        steered = goals or aims.trails or aims.key or aims.velocity is not None
+        if not (steered and self.model.takes_targets):
+            return self._propose(past, texts[0][0], [], rng, False, aims)
+        planned = super().plan(past, texts, goals, rng, aims)
+        # The network holds its target to the end, so a plan is given up soon after its last goal.
+        soon = [goal.frame for goal in goals if goal.frame < self._horizon]
+        frames = math.ceil((max(soon, default=self._horizon) + 2) / 0.75)
+        return planned[: max(frames, _SHORTEST_PLAN)]
+
+    def _propose(
+        self,
+        past: Motion,
+        text: str | None,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        text_leads: bool,
+        aims: Aims,
+    ) -> Motion:
+        config = self.model.config
+        past = past.sample(len(past) - 1 - _STRIDE * np.arange(_PAST_FRAMES)[::-1])
+        past = past if aims.key else posed(past)
+        view = View(past)
+        joints = body.joints_of(view.motion_in(past))
+        headings = humanml.smoothed_headings(joints)
+        prefix = humanml.encode(joints, headings)[-config.prefix_frames :]
+        # The target and the frames that follow are in the smoothed heading, not the pelvis's.
+        view.heading += float(headings[-1])
+
+        # Where the text leads, the only goal is a pacemaker, which the shipped model alone needs.
+        goals = [] if text_leads else goals
+        if aims.key and self.model.takes_targets and aims.key_frame < self._horizon:
+            arrival = key_goals(aims.key, aims.key_frame)[0]
+            stop = [] if is_mid_stride(aims.key) else [replace(arrival, frame=self._horizon - 1)]
+            goals = [*(goal for goal in goals if goal.frame < arrival.frame), arrival, *stop]
+        step = self._gait(text).pace / FPS if goals else 0.0
+        seen = [view.goal_in(goal) for goal in goals]
+        target = target_rows(seen, self._horizon, view.points_in(view.now), step)
+
+        # Noise comes from numpy so that a seed means the same thing on every device.
+        noise = rng.standard_normal((config.steps, config.future_frames, humanml.SIZE))
+        noise *= aims.variation if aims.key else 1.0
+        rows = self.model.sample(prefix, self._states(text), target, noise)
+        future = body.fit(humanml.decode(rows)).sample(np.arange(1, self._horizon + 1) / _STRIDE)
+        return view.motion_out(replace(future, fps=FPS))
+
+    def _natural_gait(self, text: str | None) -> Gait:
+        """How the network travels under a text, in the last second of setting off from standing."""
+        if text is None:
+            return Gait(1.0, 0.0)
+        rng = np.random.default_rng(0)
+        return gait_of(self._propose(smpl.standing(), text, [], rng, False, NO_AIMS)[-int(FPS) :])
