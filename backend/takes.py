@@ -37,6 +37,7 @@ from .solo import cut_short, with_record
 from .staging import Staged, conditions_of
 from .tasks.script import Script
 from .timeline import Timeline
+from .vocabulary import Vocabulary
 
 # The preview's part of the work of a final take.
 _PREVIEW_SHARE = 0.4
@@ -54,14 +55,21 @@ class Backend:
         model: A weights file, or a folder of them, to use in place of the shipped ones.
         device: ``auto``, ``cpu``, ``cuda`` or ``mps``.
         text_encoder: A folder that holds the model's text encoder, in place of the hub's copy.
+
+    Attributes:
+        options: Those arguments, for starting another like it.
     """
 
     def __init__(
         self, model: Path | None = None, device: str = "auto", text_encoder: str | None = None
     ) -> None:
         self.device = choose_device(device)
-        self._engines_on = lambda device: Engines(model, device, text_encoder)
-        self.engines: Engines = self._engines_on(self.device)
+        self.options: dict[str, Any] = {
+            "model": model,
+            "device": device,
+            "text_encoder": text_encoder,
+        }
+        self.engines = Engines(model, self.device, text_encoder)
 
     @property
     def weights(self) -> Path:
@@ -103,7 +111,7 @@ class Backend:
     def _leave_gpu(self) -> str:
         """Give back all that the models hold on the GPU, which Blender may be short of too."""
         full, self.device = self.device, torch.device("cpu")
-        self.engines = self._engines_on(self.device)
+        self.engines = Engines(self.options["model"], self.device, self.options["text_encoder"])
         gc.collect()
         torch.get_device_module(full).empty_cache()
         warning = (
@@ -125,21 +133,23 @@ class Backend:
 
     def _solo(self, shot: Shot, record: bool, live: Live | None = None) -> Events:
         if shot.motion is not None:
-            yield from _performed(shot, Filled(shot.motion), record)
+            events = _performed(shot, Filled(shot.motion), record)
         elif _is_keyed(shot):
-            yield from self._keyed(shot, record)
+            events = self._keyed(shot, record)
         else:
-            yield from self._planned(shot, record, live)
+            events = self._planned(shot, record, live)
+        for event in events:
+            yield self.engines.annotated(shot, event) if isinstance(event, Take) else event
 
     def _keyed(self, shot: Shot, record: bool) -> Events:
         share = 1.0 if shot.physics == "off" else _FILLING_SHARE
         filled = yield from fill_shot(shot, Filler(self.engines), share)
+        known = self.engines.vocabulary
         if shot.physics == "off" or shot.frame_count < 2:
-            yield Take(
-                filled.motion, make_report(shot, filled.motion, None, filled.tasks, filled.gaps)
-            )
+            report = make_report(shot, filled.motion, None, filled.tasks, filled.gaps, known)
+            yield Take(filled.motion, report)
         else:
-            yield from _performed(shot, filled, record)
+            yield from _performed(shot, filled, record, known)
 
     def _planned(self, shot: Shot, record: bool, live: Live | None) -> Events:
         timeline = Timeline(shot)
@@ -168,7 +178,7 @@ class Backend:
             staged = Staged(
                 shot, tracker.opening, whole, timeline.floor_allowed()[: len(whole.motion)]
             )
-        report = make_report(shot, motion, staged, script.results)
+        report = make_report(shot, motion, staged, script.results, (), self.engines.vocabulary)
         take = Take(motion, report, staged.props() if staged else {})
         yield with_record(take, tracker.record if tracker else None)
 
@@ -225,7 +235,7 @@ def _stream(
     return concatenate(pieces), performances
 
 
-def _performed(shot: Shot, filled: Filled, record: bool) -> Events:
+def _performed(shot: Shot, filled: Filled, record: bool, known: Vocabulary | None = None) -> Events:
     """Simulate a shot's own motion, or its in-betweens."""
     planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
     existing = replace(shot, motion=filled.motion, history=None, future=None, **planned)
@@ -235,7 +245,7 @@ def _performed(shot: Shot, filled: Filled, record: bool) -> Events:
         if isinstance(event, Simulation):
             staged = Staged(existing, event.opening, event.performance, floor_allowed=True)
             motion = snapped(shot, event.motion, filled.motion) if shot.snap else event.motion
-            report = make_report(shot, motion, staged, filled.tasks, filled.gaps)
+            report = make_report(shot, motion, staged, filled.tasks, filled.gaps, known)
             if motion is not event.motion:
                 report = replace(report, physical=False)
             yield with_record(Take(motion, report, staged.props()), event.record)
