@@ -61,6 +61,8 @@ class Staged:
         return int(first), int(last)
 
     def props(self) -> dict[str, PropMotion]:
+        if not self.opening.props:
+            return {}
         before, after, share = self._between()
         return {
             name: PropMotion(
@@ -74,6 +76,7 @@ class Staged:
         """Each of the shot's frames has the worst of the tracker's frames that it overlaps."""
         whole, part = join([self.opening, self.performance]), self.performance
         fallen = np.append(False, part.fallen(self.floor_allowed) | part.unstable)
+        errors = np.append(self.opening.errors, part.errors)
         at, centres = self._indices(), self._sampled(whole.centres).tolist()
         lasts = np.minimum(np.ceil(at - 1e-6).astype(int), len(fallen) - 1)
         firsts = np.clip(np.floor(at - FPS / self.shot.fps + 1e-6).astype(int) + 1, 0, lasts)
@@ -84,7 +87,7 @@ class Staged:
                 FrameReport(
                     frame=self.shot.frames[0] + index,
                     assist=float(whole.assist[span].max()),
-                    error=float(whole.errors[span].max()),
+                    error=float(errors[span].max()),
                     slide=float(whole.slide[span].max()),
                     penetration=float(whole.penetration[span].max()),
                     fallen=bool(fallen[span].any()),

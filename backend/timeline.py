@@ -23,6 +23,8 @@ _ON_THE_FLOOR = re.compile(r"\b(lie|lies|lying|lay|crawl|roll|fall|floor|ground)
 _LOW_PELVIS = 0.3
 _GETTING_UP_FRAMES = 150
 _TRAIL_FRAMES = 300
+# Planners look past that many frames only for the next place to be, and for what follows it.
+_LATER_PLACES = 16
 _REVISABLE = ("beats", "targets", "paths", "velocities", "pushes", "props")
 
 
@@ -81,6 +83,8 @@ class Timeline:
             for each in shot.velocities
         ]
         self.goals = [goal_for(target, self.index(target.frame)) for target in shot.targets]
+        self._goal_frames = np.array([goal.frame for goal in self.goals])
+        self._placed_frames = sorted(goal.frame for goal in self.goals if goal.is_placed)
         # Beats and the gaps between them, end to end: each with the frame on which it starts.
         self._starts: list[int] = [0]
         self._beats: list[Beat | None] = [None]
@@ -136,8 +140,14 @@ class Timeline:
             self._beats.insert(ended + 1, Beat(afterwards, self.shot.frames))
 
     def goals_from(self, index: int) -> list[Goal]:
-        """The goals still to come, on a clock that has that frame as 0."""
-        return [goal.shifted(-index) for goal in self.goals if goal.frame > index - 1]
+        """The goals in sight, on a clock that has that frame as 0.
+
+        Giving every one that is still to come would make a take's time grow with its square.
+        """
+        last = bisect_right(self._placed_frames, index + _TRAIL_FRAMES) + _LATER_PLACES
+        farthest = self._placed_frames[last] if last < len(self._placed_frames) else np.inf
+        seen = (index - 1 < self._goal_frames) & (self._goal_frames <= farthest)
+        return [self.goals[at].shifted(-index) for at in np.flatnonzero(seen)]
 
     def aims_from(self, index: int, key: Motion | None = None) -> Aims:
         """What the shot asks besides texts and goals, on a clock that has that frame as 0.
@@ -199,8 +209,8 @@ class Timeline:
         if len(motion) < self.length:
             count = max(math.floor(len(motion) * self.shot.fps / FPS + 1e-6), 1)
         whole = concatenate([self.history[-1:], motion])
-        times = np.arange(1, count + 1) / self.shot.fps
-        sampled = replace(whole.sample(times * FPS), fps=self.shot.fps)
+        at = np.arange(1, count + 1) * FPS / self.shot.fps
+        sampled = replace(whole.sample(at), fps=self.shot.fps)
         if self.shot.physics != "off" or self.shot.fps == FPS or self._revised:
             return sampled
         return on_paths(self.shot, sampled)

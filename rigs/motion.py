@@ -11,6 +11,9 @@ from . import rotations as rot
 from .arrays import FloatArray
 from .skeleton import Skeleton
 
+# Interpolation needs many times its result's memory, so it takes this many frames at a time.
+_BLOCK = 1024
+
 
 @dataclass(frozen=True, eq=False)
 class Motion:
@@ -61,6 +64,8 @@ class Motion:
     def sample(self, frames: ArrayLike) -> "Motion":
         """The poses at fractional frame indices. The first and last poses hold outside."""
         at = np.clip(np.asarray(frames, dtype=float), 0, len(self) - 1)
+        if len(at) > _BLOCK:
+            return concatenate([*map(self.sample, np.split(at, range(_BLOCK, len(at), _BLOCK)))])
         before = np.floor(at).astype(int)
         after = np.minimum(before + 1, len(self) - 1)
         fraction = (at - before)[:, None]

@@ -1,11 +1,9 @@
 """`bodydouble bench`: speed and quality, on the takes that a user would get."""
 
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +15,7 @@ from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.pack import load_pack
-from . import bench_amdm, bench_cloc, bench_prompts, measures
+from . import bench_amdm, bench_cloc, bench_prompts, bench_speed, measures
 from .actions import ACTION_TESTS
 from .bench_clips import final_on_clips
 from .bench_keys import inbetweens
@@ -28,13 +26,13 @@ from .bench_text import text_match
 _Cases = Iterator[tuple[str, dict[str, float]]]
 _MODES = ("off", "preview")
 _FRAMES = (1, 120)
-_WALKS, _ACTION_SEEDS, _TARGETS, _TIMINGS = 10, 5, 24, 5
+_WALKS, _ACTION_SEEDS, _TARGETS = 10, 5, 24
 
 
 def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -> _Cases:
     """Yield each case's name and figures as it finishes."""
     parts: dict[str, Callable[[Backend], _Cases]] = {
-        "speed": _speed,
+        **bench_speed.PARTS,
         "walk": partial(_walk, pack=pack),
         "actions": _actions,
         "prompts": partial(bench_prompts.suite, pack=pack, physics="off"),
@@ -69,33 +67,6 @@ def target_shot(degrees: float, distance: float, physics: str, seed: int) -> Sho
     x, y = distance * np.sin(np.radians(degrees)), -distance * np.cos(np.radians(degrees))
     target = Target("pelvis", _FRAMES[1], (float(x), float(y), None))
     return replace(text_shot("walk forward", physics, seed), targets=(target,))
-
-
-def _speed(backend: Backend) -> _Cases:
-    started = time.perf_counter()
-    backend.warm_up()
-    loading, new = time.perf_counter() - started, count(1)
-    for physics in (*_MODES, "final"):
-        firsts, rates = [], []
-        for seed in range(_TIMINGS):
-            # Each prompt is new, so that nothing remembered about it can help.
-            beat = Beat("walk forward" + " " * next(new), _FRAMES)
-            shot = replace(target_shot(30, 3, physics, seed), beats=(beat,))
-            started = time.perf_counter()
-            times = [time.perf_counter() - started for _ in backend.generate(shot)]
-            firsts.append(times[0])
-            rates.append(shot.frame_count / shot.fps / times[-1])
-        figures = {"first pose, s": np.median(firsts), "times real time": np.median(rates)}
-        yield f"speed, physics {physics}", {name: float(value) for name, value in figures.items()}
-    footprint = {"loading the models, s": loading}
-    if sys.platform != "win32":
-        import resource
-
-        unit = 1 if sys.platform == "darwin" else 1024
-        footprint["peak memory, MB"] = (
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
-        )
-    yield "footprint", footprint
 
 
 def _gait(motions: Sequence[Motion]) -> dict[str, float]:

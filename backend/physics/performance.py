@@ -74,6 +74,8 @@ class Performance:
 
 def join(parts: Sequence[Performance]) -> Performance:
     """Consecutive performances as one."""
+    if len(parts) == 1:
+        return parts[0]
     return Performance(
         motion=concatenate([part.motion for part in parts]),
         plan=concatenate([part.plan for part in parts]),

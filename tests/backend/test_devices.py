@@ -15,7 +15,7 @@ from bodydouble.backend.amdm import inpainting
 from bodydouble.backend.amdm.course import Course
 from bodydouble.backend.amdm.rollout import STEERED, draw_noise, roll
 from bodydouble.backend.amdm.space import State
-from bodydouble.backend.devices import choose_device
+from bodydouble.backend.devices import choose_device, half_precision
 from bodydouble.backend.diffusion import features, graphs
 from bodydouble.backend.diffusion.schedule import Schedule
 from bodydouble.backend.diffusion.weights import SHIPPED
@@ -109,6 +109,15 @@ def test_sampling_in_one_batch_is_what_the_trained_denoiser_gives_a_pass_at_a_ti
         for index, future in enumerate(got):
             clean = model.schedule.sample(denoise, noise[:, index, None])
             assert_allclose(future, model.space.decode(clean, code)[0], atol=2e-4)
+
+
+def test_half_precision_is_for_gpus_only():
+    with half_precision(torch.device("cpu")):
+        assert not torch.is_autocast_enabled("cpu")
+    with half_precision(torch.device("mps")):
+        assert torch.is_autocast_enabled("mps")
+        assert torch.get_autocast_dtype("mps") == torch.float16
+        assert not torch.is_autocast_cache_enabled()
 
 
 def test_half_precision_barely_changes_a_transformers_plan(transformer, monkeypatch):
