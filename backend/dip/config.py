@@ -27,7 +27,7 @@ class DipConfig:
     space: str = "compact"
     width: int = 512
     depth: int = 4
-    hidden: int = 640
+    hidden: int = 608
     heads: int = 4
     prefix_frames: int = 12
     future_frames: int = 32

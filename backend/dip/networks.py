@@ -1,5 +1,6 @@
 """DiP's two denoising networks. They take and return the same things."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import torch
@@ -23,7 +24,26 @@ class Conditions:
     targets: Tensor
 
 
-class GatedMlp(nn.Module):
+class Network(nn.Module, ABC):
+    """Gives the correction to a noisy code.
+
+    Attributes:
+        coarse: Multiply in bfloat16, which trains over twice as fast where the device has it.
+    """
+
+    coarse = False
+
+    def forward(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
+        if not self.coarse:
+            return self._correction(noisy, step, given)
+        with torch.autocast(noisy.device.type, torch.bfloat16):
+            return self._correction(noisy, step, given).float()
+
+    @abstractmethod
+    def _correction(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor: ...
+
+
+class GatedMlp(Network):
     """Residual gated blocks over the whole window, modulated by the step, text and targets."""
 
     def __init__(self, config: DipConfig, prefix_size: int, size: int, text_size: int) -> None:
@@ -37,7 +57,7 @@ class GatedMlp(nn.Module):
         self.leave = nn.Linear(config.width, size)
         nn.init.zeros_(self.leave.weight)
 
-    def forward(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
+    def _correction(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
         condition = self.condition(torch.cat([given.text, given.targets], dim=-1))
         condition = functional.silu(condition + self.step(step))
         state = self.enter(torch.cat([noisy, given.prefix, given.targets, condition], dim=-1))
@@ -47,7 +67,7 @@ class GatedMlp(nn.Module):
         return correction
 
 
-class TransformerDecoder(nn.Module):
+class TransformerDecoder(Network):
     """The paper's network: prefix and noisy tokens attend to a step-and-target token and the text.
 
     On raw frames each frame is a token. Compact codes are cut into a few equal tokens.
@@ -74,7 +94,7 @@ class TransformerDecoder(nn.Module):
         self.leave = nn.Linear(width, self.token_size)
         nn.init.zeros_(self.leave.weight)
 
-    def forward(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
+    def _correction(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
         size = noisy.shape[1]
         padded = functional.pad(noisy, (0, self.tokens * self.token_size - size))
         prefix = self.enter_prefix(given.prefix.unflatten(1, (self.prefix_tokens, -1)))

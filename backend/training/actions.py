@@ -3,34 +3,35 @@
 A trial's caption covers all of it: the wait before the jump, the walk back after the kick. A model
 trained on that alone learns that "jump" mostly means standing. So each action here has words that
 the caption must contain, a geometric test for the frames on which it is about to happen, and the
-phrases that those frames are given. The tests and phrases are model-labelled.
+name under which the lexicon words it. The tests and wordings are model-labelled.
 """
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from ...rigs.arrays import BoolArray, FloatArray
+from ...rigs import smpl
+from ...rigs.arrays import BoolArray
+from . import signs as s
 from .cues import Cues
+from .wordings import swap_sides, wordings
 
 
 @dataclass(frozen=True)
 class Action:
-    """Something that animators ask for by name.
+    """Something that animators ask for by name. Several entries may find the same one.
 
     Attributes:
         share: Its part of the training draws, relative to the other actions.
         caption: A pattern that the trial's caption must match.
         ahead: Marks the frames from which the action comes next. It sees the left side only;
             the right side's frames are found on the mirrored clip.
-        phrases: Separated by ``|``. Those that name no side are used for both sides.
+        phrases: Separated by ``|``. The first is its name, which brings the lexicon's wordings.
         steered: Marks further frames that fit the phrases only when a target is given with them.
         right_handed: Phrases that name no side mean the right one.
+        plain: It is what a character should do when it is given no text.
     """
 
     share: float
@@ -39,42 +40,19 @@ class Action:
     phrases: str
     steered: Callable[[Cues], BoolArray] | None = None
     right_handed: bool = False
+    plain: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.phrases.split("|")[0]
 
     def fits(self, caption: str) -> bool:
         return re.search(self.caption, caption.lower()) is not None
 
-
-def _window(values: NDArray[Any], first: int, last: int) -> NDArray[Any]:
-    """For each frame, the values from ``first`` to ``last`` frames ahead; the end holds."""
-    padded = np.pad(values, (0, last), mode="edge")
-    return sliding_window_view(padded[first:], last - first + 1)
-
-
-def _soon(mask: BoolArray, first: int = 4, last: int = 30) -> BoolArray:
-    return np.asarray(_window(mask, first, last).any(axis=1))
-
-
-def _stays(mask: BoolArray, first: int = 22, last: int = 32) -> BoolArray:
-    return np.asarray(_window(mask, first, last).all(axis=1))
-
-
-def _turn(cues: Cues, frames: int = 32) -> FloatArray:
-    return np.asarray(np.degrees(_window(cues.turn, frames, frames)[:, 0] - cues.turn))
-
-
-def _going(cues: Cues, slowest: float, fastest: float) -> BoolArray:
-    along = (cues.forward > slowest) & (cues.forward < fastest)
-    return _stays(along & (np.abs(cues.leftward) < 0.4 * cues.forward))
-
-
-def _straight(cues: Cues, slowest: float, fastest: float) -> BoolArray:
-    return _going(cues, slowest, fastest) & (np.abs(_turn(cues)) < 15)
-
-
-def _leaps(cues: Cues) -> BoolArray:
-    """From the wind-up to the landing."""
-    lifts_off = cues.airborne & ~np.roll(cues.airborne, 1) & _stays(cues.airborne, 0, 5)
-    return _soon(lifts_off, 1, 30) | _soon(lifts_off[::-1], 0, 14)[::-1]
+    def texts(self, side: int) -> tuple[str, ...]:
+        """Its wordings that say left (1), right (-1) or neither (0)."""
+        own = (text for each in self.phrases.split("|") for text in wordings(each, abs(side)))
+        return tuple(swap_sides(text) if side < 0 else text for text in dict.fromkeys(own))
 
 
 def _plain(verbs: str) -> str:
@@ -88,138 +66,276 @@ def _plain(verbs: str) -> str:
     return rf"^(?=.*\b({verbs}))([^a-z]*\b({verbs}|{neutral})(ing|ning|ging)?\b)+[^a-z]*$"
 
 
+def _style(share: float, caption: str, name: str, slowest: float = 0.35) -> Action:
+    return Action(share, caption, lambda c: s.onward(c, slowest), name)
+
+
+def _chore(caption: str, name: str, slowest: float = 0.4, share: float = 0.5) -> Action:
+    """Something done with the hands, wherever they move and the body does not travel."""
+    return Action(share, caption, lambda c: s.busy_hands(c, slowest) & s.on_the_spot(c), name)
+
+
 _WALK, _RUN = _plain("walk|turn"), _plain("run|jog")
 _JUMP = r"^(?!.*(kick|flip|jack|twist|turn|side|\d\d)).*\bjump"
-_PUNCH = r"punch|boxing"
-_SIT = r"\bsit"
+_LIE = r"\b(lie|lay)s?\b"
+_EXERCISE = "jumping jacks|range of motion|stretch"
 
-ACTIONS = (
+_GETTING_ABOUT = (
+    Action(5, "", lambda c: s.stays(c.still, 0, 32), "stand still", plain=True),
+    Action(3, "", s.stopping, "stand still", plain=True),
     Action(
-        5,
-        "",
-        lambda c: _stays(c.still, 0, 32),
-        "stand still|stand|idle|wait|standing still|do nothing|stay in place|stop|"
-        "a person stands still|someone is standing and waiting|stand and relax",
-    ),
-    Action(
-        3,
-        "",
-        lambda c: _stays(c.upright & (c.speed < 0.12), 26, 36) & _soon(c.still, 24, 45) & ~c.still,
-        "stand still|stand|idle|wait|stop|come to a stop|stop walking|a person stands still",
-    ),
-    Action(
-        12,
+        13,
         _WALK,
-        lambda c: _straight(c, 0.8, 1.6),
-        "walk forward|walk|walking|walk straight ahead|walk forwards|go forward|keep walking|"
-        "a person walks forward|someone is walking|walk to the target|walk over there",
-        steered=lambda c: _soon(c.speed > 0.3) & _stays(c.upright & (c.forward > -0.25), 0, 32),
+        lambda c: s.straight(c, 0.8, 1.6),
+        "walk forward",
+        steered=lambda c: s.soon(c.speed > 0.3) & s.stays(c.upright & (c.forward > -0.25), 0, 32),
+        plain=True,
     ),
-    Action(
-        1.5,
-        _WALK,
-        lambda c: _straight(c, 0.4, 0.85) & (c.forward < 0.85),
-        "walk slowly|slow walk|stroll|amble along|a person walks forward slowly",
-    ),
-    Action(
-        1.5,
-        _WALK,
-        lambda c: _straight(c, 1.5, 2.2),
-        "walk quickly|walk fast|brisk walk|hurry along|a person walks forward quickly",
-    ),
-    Action(
-        2,
-        _WALK,
-        lambda c: _stays(c.forward < -0.4) & (np.abs(_turn(c)) < 20),
-        "walk backward|walk backwards|step back|back away|a person walks backwards",
-    ),
-    Action(
-        1,
-        "side",
-        lambda c: _stays((c.leftward > 0.25) & (np.abs(c.forward) < 0.3)) & (np.abs(_turn(c)) < 20),
-        "step to the left|sidestep left|walk sideways to the left|a person sidesteps to their left",
-    ),
-    Action(
-        1.5,
-        _WALK,
-        lambda c: _going(c, 0.5, 1.8) & (_turn(c) > 35),
-        "walk and turn left|walk in a circle to the left|veer left|a person walks, turning left",
-    ),
-    Action(
-        1,
-        _WALK,
-        lambda c: _stays(c.speed < 0.45, 0, 32) & (_turn(c) > 45),
-        "turn left|turn to the left|turn around|turn in place|a person turns around to their left",
-    ),
-    Action(
-        9,
-        _RUN,
-        lambda c: _straight(c, 1.9, 8),
-        "run|run forward|running|jog|jog forward|sprint|run straight ahead|start running|"
-        "a person runs forward|someone is jogging|run to the target",
-        steered=lambda c: _soon(c.speed > 1.9, 0, 32),
-    ),
-    Action(
-        0.7,
-        _RUN,
-        lambda c: _going(c, 1.7, 8) & (_turn(c) > 30),
-        "run and turn left|run in a circle to the left|a person jogs, turning left",
-    ),
-    Action(
-        6,
-        _JUMP,
-        lambda c: (
-            _leaps(c) & _stays(c.speed < 0.85, 0, 32) & _stays(c.speed[::-1] < 0.85, 0, 14)[::-1]
-        ),
-        "jump|jump up|jump in place|jump up and down|jumping|a person jumps|jump straight up",
-    ),
+    Action(1.8, _WALK, lambda c: s.straight(c, 0.35, 0.75), "walk slowly", plain=True),
+    Action(1.8, _WALK, lambda c: s.straight(c, 1.55, 2.2), "walk quickly", plain=True),
     Action(
         2.5,
-        _JUMP,
-        lambda c: _leaps(c) & _soon(c.forward > 1.0) & (np.abs(_turn(c)) < 30),
-        "jump forward|leap forward|long jump|forward jump|a person jumps forward",
-    ),
-    Action(
-        5,
-        _SIT,
-        lambda c: _stays(c.seated, 42, 48) & ((c.speed < 0.5) & (np.abs(_turn(c)) < 45) | c.seated),
-        "sit down|sit|sit down on a chair|take a seat|sit on the bench|sitting|stay seated|"
-        "a person sits down|someone sits on a chair",
-        steered=lambda c: _stays(c.seated, 55, 60),
-    ),
-    Action(
-        2,
-        _SIT + "|squat|crouch|get up",
-        lambda c: (c.height < 0.8) & _stays(c.upright, 38, 44),
-        "stand up|get up|get up from the chair|rise|a person stands up|stand|stand still",
-    ),
-    Action(
-        1.5,
-        "squat|crouch|bending knees|duck",
-        lambda c: _stays(c.crouched, 26, 32),
-        "crouch|crouch down|squat|squat down|duck down|a person crouches",
+        _WALK,
+        lambda c: s.stays(c.forward < -0.45) & (np.abs(s.turn(c)) < 15),
+        "walk backward",
+        plain=True,
     ),
     Action(
         3,
-        _PUNCH,
-        lambda c: _soon(c.punching, 2, 28),
-        "punch|throw a punch|punching|boxing|throw punches|a person punches|strike with a fist|"
-        "punch with the left hand|left jab|a person punches with their left fist",
-    ),
-    Action(
-        2,
-        r"kick|geri",
-        lambda c: _soon(c.kicking, 4, 32) & _stays(~c.airborne & (c.height > 0.7), 0, 32),
-        "kick|kicking|front kick|throw a kick|a person kicks|kick with the left foot|"
-        "a person kicks with their left leg",
+        "^(?!.*(sneak|dribble|jump|run|dance)).*side",
+        s.sidesteps,
+        "sidestep",
         right_handed=True,
     ),
     Action(
         3,
-        "^wav",
-        lambda c: _window(c.waving, 22, 40).mean(axis=1) > 0.6,
-        "wave|wave hello|waving|wave goodbye|greet someone with a wave|a person waves|"
-        "wave with the left hand|a person waves their left hand",
+        _WALK,
+        lambda c: s.going(c, 0.5, 1.8) & (s.turn(c) > 35) & (s.turn(c) < 85),
+        "walk in a circle",
+        right_handed=True,
+        plain=True,
+    ),
+    Action(
+        2.4,
+        _WALK + "|pivot",
+        lambda c: s.stays(c.speed < 0.4, 4, 32) & (s.turn(c) > 30) & (s.turn(c) < 70),
+        "turn",
+        right_handed=True,
+        plain=True,
+    ),
+    Action(
+        1.5,
+        _WALK + "|pivot",
+        lambda c: (s.mean(c.speed) < 0.4) & (s.turn(c) > 65),
+        "turn around",
+        right_handed=True,
+        plain=True,
+    ),
+    Action(
+        1.5,
+        "^(?!.*(jump|hop|kick|flip|cartwheel))",
+        lambda c: (s.turn(c) > 170) & (s.mean(c.speed) < 0.6) & s.stays(c.trunk > 0.85, 0, 32),
+        "spin",
+        right_handed=True,
+    ),
+    Action(
+        7,
+        _RUN,
+        lambda c: s.straight(c, 2.6, 8) & s.flies(c),
+        "run",
+        steered=lambda c: s.soon(c.speed > 1.9, 0, 32),
+        plain=True,
+    ),
+    Action(2, _RUN, lambda c: s.straight(c, 1.7, 3.2) & s.flies(c, 0.1), "jog"),
+    Action(
+        2,
+        _RUN,
+        lambda c: s.going(c, 1.9, 8) & (s.turn(c) > 25),
+        "run in a circle",
+        right_handed=True,
+    ),
+    Action(0.6, "run|jog", lambda c: s.stays(c.forward < -1.1), "run backward"),
+    Action(0.8, "jog", s.runs_in_place, "run in place"),
+    Action(0.8, "skip", lambda c: s.onward(c, 0.8) & s.flies(c, 0.1), "skip"),
+    Action(
+        1,
+        "crawl|(cat|dog|tiger|panther|bear|cow)( \\(|$)",
+        lambda c: s.stays(s.on_all_fours(c)) & s.onward(c, 0.1),
+        "crawl",
+    ),
+    Action(
+        0.5, "^(?!yoga|sun)", lambda c: s.sinks(c) & s.stays(s.on_all_fours(c), 40, 50), "crawl"
+    ),
+)
+
+_STYLES = (
+    Action(
+        2.2,
+        "^(?!.*(limp|sideways)).*(sneak|creep)",
+        lambda c: s.onward(c, 0.25) & (s.mean(c.body[:, smpl.HEAD, 2]) < 1.36),
+        "sneak",
+    ),
+    Action(
+        1.3,
+        "crouch|knees bent|duck under",
+        lambda c: s.onward(c) & (s.mean(c.height, 20) < 0.8) & (s.mean(c.speed) < 1.5),
+        "walk crouched",
+    ),
+    _style(1, "^walk on toes$|^(fwd )?ball walk|^silent walk", "tiptoe"),
+    Action(
+        1.6,
+        "^(soldiers )?march",
+        lambda c: s.onward(c) & s.soon(c.body[:, smpl.KNEES, 2].max(axis=1) > 0.68),
+        "march",
+    ),
+    Action(1.6, "^limp|wounded leg|hurt leg|bad leg|painful", s.limps, "limp"),
+    _style(1.4, "old man|elderly", "walk like an old man", 0.2),
+    Action(1.4, "drunk", lambda c: s.onward(c, 0.3, 45), "walk like a drunk"),
+    _style(1.4, "^(zombie|mummy|frankenstein)", "walk like a zombie", 0.2),
+    Action(
+        1.1, "^(sad|depressed|mope)", lambda c: s.onward(c, 0.25) & s.hangs_head(c), "walk sadly"
+    ),
+    _style(1.1, "^(very )?happy|^joy|elated|jaunt|^bouncy|^excited", "walk happily", 0.6),
+    _style(0.9, "walk.*(angry|anger)|^stern", "walk angrily", 0.6),
+    _style(0.9, "^(macho|confident|attitude|cool|too cool|strong man walk|muscular)", "swagger"),
+    _style(0.7, "^(scared|shy)", "walk fearfully", 0.25),
+    _style(0.8, "^robot|^stiff walk", "walk stiffly", 0.2),
+    _style(0.7, "^sexy|^lavish", "walk like a model"),
+    Action(0.8, "balanc", lambda c: s.onward(c, 0.25) & s.soon(s.arms_out(c)), "walk a tightrope"),
+    _style(0.7, "^carry|walk and carry|walk with box", "carry something"),
+)
+
+_JUMPS = (
+    Action(5, _JUMP, s.jumps_up, "jump"),
+    Action(
+        2.5,
+        _JUMP + "|hop forward",
+        lambda c: s.leaps(c) & s.soon(c.forward > 1.0, 4, 32) & (np.abs(s.turn(c)) < 30),
+        "jump forward",
+    ),
+    Action(
+        1,
+        r"(jump|hop).*(turn|twist)|^\d+( jumps?)?$",
+        lambda c: s.leaps(c) & (s.turn(c, 40) > 60),
+        "jump and turn",
+        right_handed=True,
+    ),
+    Action(1.8, "hop|one foot", s.hops, "hop on one foot", right_handed=True),
+    Action(1.2, "jumping jacks", s.jumping_jacks, "do jumping jacks"),
+)
+
+_LEVELS = (
+    Action(6, r"\bsit", s.sits, "sit down", steered=lambda c: s.stays(c.seated, 55, 60)),
+    Action(2.5, r"\bsit|squat|crouch|get(ting)? up|\blie\b", s.rises, "stand up"),
+    Action(1, "", lambda c: s.stays(c.upright & (c.speed < 0.1), 0) & s.soon(c.still), "stand up"),
+    Action(2.2, "squat|crouch|bending knees|duck|ground|plant", s.crouches, "crouch"),
+    Action(
+        0.8,
+        "squats",
+        lambda c: (s.swing(c.height) > 0.25) & s.stays((c.trunk > 0.5) & (c.lowest < 0.03), 0),
+        "do squats",
+    ),
+    Action(1, "", s.kneels, "kneel"),
+    Action(0.5, _LIE, lambda c: s.stays(s.flat(c)), "lie down"),
+    Action(1.1, _LIE, lambda c: s.sinks(c) & s.soon(s.flat(c), 20, 180), "lie down"),
+    Action(1.5, "", s.bends, "bend over"),
+    Action(
+        0.8,
+        r"^bow$|\bbows\b|^curtsey",
+        lambda c: s.soon(c.trunk < 0.75, 0, 24) | s.lately(c.trunk < 0.75, 10),
+        "bow",
+    ),
+    Action(
+        2.2, r"pick(ing|s)? (box )?up|bend, lift|scoop|lift box", s.picks_up, "pick something up"
+    ),
+    Action(0.8, "lunge", s.lunges, "lunge"),
+    Action(
+        1.2,
+        "",
+        lambda c: s.stays((c.feet[:, 1] > 0.15) & (c.feet[:, 0] < 0.02), 16, 44) & s.standing(c),
+        "stand on one leg",
         right_handed=True,
     ),
 )
+
+_LIMBS = (
+    Action(4.5, "punch|boxing", s.punches, "punch"),
+    Action(4.5, "kick|geri", s.kicks, "kick", right_handed=True),
+    Action(4, "^wav", lambda c: s.mean(c.waving, 22, 40) > 0.6, "wave", right_handed=True),
+    Action(2, "throw|pitch|toss", s.throws, "throw", right_handed=True),
+    Action(1.8, "", lambda c: s.arm_held(c, c.arms[:, 0, 2] > 0.36), "raise a hand", None, True),
+    Action(
+        1.5,
+        "",
+        lambda c: s.arm_held(c, (c.arms[:, 0, 1] > 0.42) & (c.arms[:, 0, 2] > -0.15)),
+        "reach forward",
+        right_handed=True,
+    ),
+    Action(
+        1.2,
+        "",
+        lambda c: (
+            s.stays(c.arms[..., 2].min(axis=1) > 0.33, 26, 32)
+            & s.standing(c)
+            & ~s.soon(c.airborne, 0, 40)
+        ),
+        "raise both arms",
+    ),
+    Action(0.8, "", lambda c: s.stays(s.arms_out(c)) & s.standing(c), "spread your arms"),
+    Action(0.6, "bird|dragon|pterosaur|flap", s.flaps, "flap your arms"),
+    Action(
+        0.7,
+        "drink|chugging|normal coffee",
+        lambda c: s.stays(s.hand_at_face(c), 26, 32) & s.standing(c),
+        "drink",
+        right_handed=True,
+    ),
+    Action(
+        1.2,
+        "^stretch(ing| and yawn|es and)|yawn",
+        lambda c: s.soon(c.arms[..., 2].min(axis=1) > 0.15, 16, 30) & s.on_the_spot(c),
+        "stretch",
+    ),
+    Action(
+        0.7,
+        _EXERCISE,
+        lambda c: (s.swing(c.twist) > 0.7) & s.stays(c.trunk > 0.85, 0) & (s.mean(c.speed) < 0.3),
+        "twist at the waist",
+    ),
+    Action(
+        0.9, "look|search|wait", lambda c: (s.swing(c.gaze) > 0.8) & s.standing(c), "look around"
+    ),
+    Action(
+        2.5,
+        "^(salsa|charleston|xtra|lindy|macarena|chicken dance|mickey dance|dance, twist|dance$)",
+        lambda c: s.busy_hands(c, 0.6) & (s.mean(c.speed) < 0.7) & (np.abs(s.turn(c)) < 70),
+        "dance",
+    ),
+    Action(0.6, "sword", lambda c: s.busy_hands(c, 1), "swing a sword"),
+    Action(
+        0.9,
+        "golf - swing|^golf$",
+        lambda c: s.soon(c.hand_speeds[:, 0] > 1, 0, 36),
+        "swing a golf club",
+    ),
+    Action(0.8, "^(?!.*signals).*dribble", s.dribbles, "dribble a basketball", right_handed=True),
+    _chore(r"^(sweep|mop\b)", "sweep the floor", 0.3),
+    _chore("^wash.* window", "wipe a window"),
+    Action(
+        0.5,
+        "^push.* (heavy|object)",
+        lambda c: s.stays((c.arms[..., 1] > 0.2).all(axis=1)) & (s.mean(c.forward) > -0.05),
+        "push something",
+    ),
+    _chore("^laugh", "laugh", 0.25),
+    Action(0.4, "^cry", lambda c: s.stays(s.hand_at_face(c)) & s.on_the_spot(c), "cry"),
+    Action(
+        0.4,
+        "shak(e|ing) hands|hand shake",
+        lambda c: s.arm_held(c, c.arms[:, 0, 1] > 0.25),
+        "shake hands",
+        right_handed=True,
+    ),
+)
+
+ACTIONS = (*_GETTING_ABOUT, *_STYLES, *_JUMPS, *_LEVELS, *_LIMBS)

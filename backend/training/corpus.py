@@ -1,4 +1,4 @@
-"""Turning a folder of captioned BVH into a training pack."""
+"""Turning a folder of captioned BVH or AMASS files into a training pack."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,11 +8,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ...rigs.bvh import read_bvh
 from ...rigs.contacts import lowest_point, speeds
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
-from ...rigs.retarget import to_smpl
 from ..diffusion.features import FPS
 from ..diffusion.text import DEFAULT_ENCODER, TextEncoder
 from .cleaning import clean
@@ -20,6 +18,7 @@ from .cycles import repeat_stride
 from .grafts import RISE_FRAME, graft_gestures
 from .labels import Labels
 from .pack import RECORDED, Clip, Pack
+from .recordings import retargeted
 from .trials import Caption, Trial, read_trials
 
 _UNUSABLE = {"swimming", "root-suspect"}
@@ -39,7 +38,7 @@ def build_pack(
     included, and are measured on it.
 
     Args:
-        up: The files' up axis, Y or Z.
+        up: The BVH files' up axis, Y or Z.
     """
     clips: list[Clip] = []
     recorded: list[Clip] = []
@@ -52,7 +51,7 @@ def build_pack(
             as_recorded = trial.split != "train" or done % 2
             if not (as_recorded or _usable(trial)):
                 continue
-            whole, rate = _retargeted(trial, up)
+            whole, rate = retargeted(trial, up)
             weight = min(trial.sample_hz / FPS, 1) ** 1.5
             if as_recorded:
                 grounded = whole.moved((0, 0, -float(np.percentile(lowest_point(whole), 15))))
@@ -77,15 +76,6 @@ def _usable(trial: Trial) -> bool:
     # Stools are flagged as uneven ground too, and the corpus has little other sitting.
     sits = any(re.match(r"sit\b", caption.text) for caption in trial.captions)
     return not trial.flags & _UNUSABLE and (sits or "not-flat-ground" not in trial.flags)
-
-
-def _retargeted(trial: Trial, up: str) -> tuple[Motion, float]:
-    """The trial on the default character at 30 fps, and its file's own rate."""
-    bvh = read_bvh(trial.path)
-    try:
-        return to_smpl(bvh.rig_motion(up)).resampled(FPS), bvh.fps
-    except InputError as error:
-        raise InputError(f'The clip "{trial.name}": {error}') from error
 
 
 def _stretches(trial: Trial, motion: Motion, rate: float) -> Iterator[tuple[Motion, list[Caption]]]:

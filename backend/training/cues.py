@@ -20,6 +20,13 @@ class Cues:
         forward: The pelvis's smoothed speed along its heading; ``leftward`` is across it.
         turn: The smoothed, unwrapped heading.
         height: Of the pelvis.
+        trunk: 1 when the back is upright, and 0 when it is level.
+        lowest: The height of the body's lowest part.
+        feet: The heights of the lowest part of each sole, shape (frames, 2).
+        body: Joint positions (leftward, ahead, up) from the floor under the pelvis.
+        arms: From each shoulder to its wrist on the same axes, shape (frames, 2, 3).
+        hand_speeds: Of those, smoothed.
+        twist: How far the chest is turned to the left of the pelvis; ``gaze`` is the head's.
     """
 
     forward: FloatArray
@@ -35,6 +42,14 @@ class Cues:
     punching: BoolArray
     kicking: BoolArray
     waving: BoolArray
+    trunk: FloatArray
+    lowest: FloatArray
+    feet: FloatArray
+    body: FloatArray
+    arms: FloatArray
+    hand_speeds: FloatArray
+    twist: FloatArray
+    gaze: FloatArray
 
 
 def read_cues(motion: Motion) -> Cues:
@@ -57,7 +72,11 @@ def read_cues(motion: Motion) -> Cues:
     extending = np.gradient(length, 1 / motion.fps)
     hand_speed = gaussian_filter1d(speeds(arm, motion.fps), 4)
     arms_down = at[:, smpl.WRISTS, 2].max(axis=1) < height + 0.1
-    toe = smpl.TOES[0]
+    toe, lowest, body = smpl.TOES[0], lowest_point(motion), local * [1, -1, 1]
+    arms = body[:, smpl.WRISTS] - body[:, smpl.SHOULDERS]
+    twist, gaze = (
+        rot.heading(facing @ motion.world_rotations[:, joint]) for joint in (smpl.SPINE3, smpl.HEAD)
+    )
     return Cues(
         forward=-backward,
         leftward=leftward,
@@ -66,7 +85,7 @@ def read_cues(motion: Motion) -> Cues:
         height=height,
         upright=upright,
         still=upright & arms_down & (joint_speeds.max(axis=1) < 0.2),
-        airborne=lowest_point(motion) > 0.05,
+        airborne=lowest > 0.05,
         seated=(height > 0.42)
         & (height < 0.74)
         & (feet_ahead > 0.2)
@@ -81,4 +100,12 @@ def read_cues(motion: Motion) -> Cues:
         & (at[:, smpl.WRISTS[1], 2] < height + 0.3)
         & (speed < 0.3)
         & upright,
+        trunk=trunk,
+        lowest=lowest,
+        feet=smpl.sole_positions(motion)[..., 2].min(axis=-1),
+        body=body,
+        arms=arms,
+        hand_speeds=gaussian_filter1d(speeds(arms, motion.fps), 3, axis=0),
+        twist=twist,
+        gaze=gaze,
     )

@@ -1,6 +1,5 @@
 """Labels for a corpus: its own captions, and the actions found in its motion."""
 
-import re
 from collections import Counter
 from collections.abc import Container, Sequence
 
@@ -10,32 +9,25 @@ from ...rigs import smpl
 from ...rigs.arrays import BoolArray, IntArray, runs
 from ...rigs.motion import Motion
 from .actions import ACTIONS, Action
-from .cues import read_cues
+from .cues import Cues, read_cues
 from .pack import Meaning
 from .trials import Caption
+from .wordings import swap_sides as swap_sides
 
-_SIDES = {"left": "right", "right": "left", "counterclockwise": "clockwise"}
-_SIDES |= {"clockwise": "counterclockwise", "anticlockwise": "clockwise"}
-_SIDE = re.compile(r"\b(left|right(?! angle)|(counter[- ]?|anti[- ]?)?clockwise)\b", re.IGNORECASE)
 # The corpus's own captions, all together, as a share of the training draws beside the actions'.
-_CAPTION_SHARE = 45.0
+_CAPTION_SHARE = 75.0
 # A caption describes the second that follows a frame, so it starts a little early and ends early.
 _LEAD_FRAMES, _TRAIL_FRAMES = 8, 16
 
-_Phrases = tuple[str, ...]
-
-
-def swap_sides(text: str) -> str:
-    """The caption of the mirrored motion."""
-    return _SIDE.sub(lambda word: _SIDES[re.sub("[- ]", "", word[0].lower())], text)
+# What a row means: an action and the side that its wordings name, or a caption.
+_Subject = tuple[Action, int] | str
 
 
 class Labels:
     """Gathers label rows clip by clip."""
 
     def __init__(self) -> None:
-        self._rows: list[tuple[int, int, int, int, _Phrases, int]] = []
-        self._action_shares: dict[_Phrases, float] = {}
+        self._rows: list[tuple[int, int, int, int, _Subject, int]] = []
 
     def add(self, clip: int, motion: Motion, captions: Sequence[Caption]) -> None:
         """Label a clip and its mirror image. Caption times count from the clip's first frame."""
@@ -45,61 +37,58 @@ class Labels:
             & (frames <= caption.end * motion.fps - _TRAIL_FRAMES)
             for caption in captions
         ]
-        for mirrored, cues in enumerate((read_cues(motion), read_cues(smpl.mirrored(motion)))):
-            for action in ACTIONS:
-                fitting = [s for s, c in zip(spans, captions, strict=True) if action.fits(c.text)]
-                if not fitting:
-                    continue
-                within = np.any(fitting, axis=0)
-                ahead = action.ahead(cues) & within
-                self._add_action(clip, mirrored, ahead, action, steered=False)
-                if action.steered:
-                    steered = action.steered(cues) & within & ~ahead
-                    self._add_action(clip, mirrored, steered, action, steered=True)
+        sides = read_cues(motion), read_cues(smpl.mirrored(motion))
+        for action in ACTIONS:
+            if fitting := [s for s, c in zip(spans, captions, strict=True) if action.fits(c.text)]:
+                self._add_action(clip, sides, np.any(fitting, axis=0), action)
         for span, caption in zip(spans, captions, strict=True):
             for mirrored, text in enumerate((caption.text, swap_sides(caption.text))):
-                self._add(clip, mirrored, span, (text,), steered=False)
+                self._add(clip, mirrored, span, text, steered=False)
 
     def _add_action(
-        self, clip: int, mirrored: int, mask: BoolArray, action: Action, steered: bool
+        self, clip: int, sides: tuple[Cues, Cues], within: BoolArray, action: Action
     ) -> None:
-        if not mask.any():
-            return
-        left = tuple(action.phrases.split("|"))
-        right = tuple(map(swap_sides, left))
-        sides = {right: (1 - mirrored if right != left else mirrored, action.share)}
-        if action.right_handed:
-            sides[tuple(text for text in left if text not in right)] = mirrored, action.share / 3
-        else:
-            sides[left] = mirrored, action.share
-        for phrases, (side, share) in sides.items():
-            self._action_shares[phrases] = share
-            self._add(clip, side, mask, phrases, steered)
+        for left, cues in enumerate(sides):
+            ahead, right = action.ahead(cues) & within, 1 - left
+            if action.steered:
+                self._add(clip, left, action.steered(cues) & within & ~ahead, (action, 0), True)
+            if not ahead.any():
+                continue
+            found = [(right if action.right_handed else left, 0)]
+            if action.texts(1):
+                found += [(left, 1), (right, -1)] + [(right, 0)] * (not action.right_handed)
+            for mirrored, side in found:
+                self._add(clip, mirrored, ahead, (action, side), steered=False)
 
     def _add(
-        self, clip: int, mirrored: int, mask: BoolArray, phrases: _Phrases, steered: bool
+        self, clip: int, mirrored: int, mask: BoolArray, subject: _Subject, steered: bool
     ) -> None:
-        self._rows += [(clip, mirrored, *run, phrases, int(steered)) for run in runs(mask)]
+        self._rows += [(clip, mirrored, *run, subject, int(steered)) for run in runs(mask)]
 
     def finish(
         self, training: Container[int]
     ) -> tuple[IntArray, tuple[Meaning, ...], tuple[str, ...]]:
         """The pack's labels, meanings and texts. Only the ``training`` clips decide the shares."""
+        subjects = dict.fromkeys(row[4] for row in self._rows)
+        worded = {s: s[0].texts(s[1]) for s in subjects if not isinstance(s, str)}
         # Where a caption is just an action's name, the action's own frames say it better.
-        names = {text for phrases in self._action_shares for text in phrases}
-        kept = [
-            r for r in self._rows if r[4] in self._action_shares or r[4][0].lower() not in names
-        ]
-        frames: Counter[_Phrases] = Counter()
-        for clip, _, start, stop, phrases, _ in kept:
-            counted = clip in training and phrases not in self._action_shares
-            frames[phrases] += (stop - start) * counted
+        names = {text for texts in worded.values() for text in texts}
+        captions = {s: (s,) for s in subjects if isinstance(s, str) and s.lower() not in names}
+        frames: Counter[_Subject] = Counter()
+        for clip, _, start, stop, subject, _ in self._rows:
+            frames[subject] += (stop - start) * (clip in training and subject in captions)
         # By the square root, a rare caption is drawn more often than its length would have it.
         total = sum(count**0.5 for count in frames.values()) or 1.0
-        shares = {p: _CAPTION_SHARE * count**0.5 / total for p, count in frames.items()}
-        shares |= self._action_shares
-        used = {phrases: index for index, phrases in enumerate(frames)}
-        texts = {text: i for i, text in enumerate(dict.fromkeys(t for p in used for t in p))}
-        meanings = tuple(Meaning(shares[p], tuple(texts[text] for text in p)) for p in used)
-        rows = [(*row[:4], used[row[4]], row[5]) for row in kept]
-        return np.array(rows, dtype=np.int64).reshape(-1, 6), meanings, tuple(texts)
+
+        every = (text for own in (*worded.values(), *captions.values()) for text in own)
+        texts = {text: index for index, text in enumerate(dict.fromkeys(every))}
+        meanings: dict[_Subject, Meaning] = {}
+        for (action, side), own in worded.items():
+            share = action.share / (3 if action.texts(1) else 1)
+            indices = tuple(texts[text] for text in own)
+            meanings[action, side] = Meaning(share, indices, action.name, side, action.plain)
+        for text in captions:
+            meanings[text] = Meaning(_CAPTION_SHARE * frames[text] ** 0.5 / total, (texts[text],))
+        used = {subject: index for index, subject in enumerate(meanings)}
+        rows = [(*row[:4], used[row[4]], row[5]) for row in self._rows if row[4] in used]
+        return np.array(rows, dtype=np.int64).reshape(-1, 6), tuple(meanings.values()), tuple(texts)

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,8 @@ RECORDED = {split: f"recorded {split}" for split in SPLITS}
 _VERSION = 1
 # Motion is stored in whole steps of these sizes: half a millimetre, and about 0.2 degrees.
 _POSITION_STEP, _QUATERNION_STEP = 0.0005, 0.0015
+# Text features are rounded too, to a hundredth of their spread, so that they compress.
+_FEATURE_STEP = 2**-9
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,17 @@ class Meaning:
 
     Attributes:
         share: Its part of the training draws, relative to the others.
-        texts: Indices into the pack's texts.
+        texts: Indices into the pack's texts, the plainest first.
+        action: The name of the action that they ask for. One of the corpus's captions has none.
+        side: 1 if they say left, and -1 if they say right.
+        plain: Whether it is what a character should do when it is given no text.
     """
 
     share: float
     texts: tuple[int, ...]
+    action: str = ""
+    side: int = 0
+    plain: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +84,7 @@ def save_pack(pack: Pack, path: Path) -> None:
     header = {
         "version": _VERSION,
         "clips": [[c.name, c.split, c.caption, c.weight, len(c.motion)] for c in pack.clips],
-        "meanings": [[meaning.share, meaning.texts] for meaning in pack.meanings],
+        "meanings": [astuple(meaning) for meaning in pack.meanings],
         "texts": pack.texts,
         "text_encoder": pack.text_encoder,
     }
@@ -88,7 +96,7 @@ def save_pack(pack: Pack, path: Path) -> None:
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
         "motion": np.ascontiguousarray(zigzag[..., None].view(np.uint8).T),
         "labels": pack.labels,
-        "text_features": pack.text_features.astype(np.float16),
+        "text_features": (np.rint(pack.text_features / _FEATURE_STEP) * _FEATURE_STEP).astype("f2"),
     }
     with replacing(path) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_BZIP2) as archive:
         for name, array in arrays.items():
@@ -119,7 +127,9 @@ def load_pack(path: Path, splits: tuple[str, ...] = SPLITS) -> Pack:
         clips.append(Clip(name, split, caption, weight, _restored(pieces[index])))
     labels = labels[np.isin(labels[:, 0], kept)]
     labels[:, 0] = np.searchsorted(kept, labels[:, 0])
-    meanings = tuple(Meaning(share, tuple(texts)) for share, texts in header["meanings"])
+    meanings = tuple(
+        Meaning(share, tuple(texts), *rest) for share, texts, *rest in header["meanings"]
+    )
     texts = tuple(header["texts"])
     return Pack(tuple(clips), labels, meanings, texts, text_features, header["text_encoder"])
 

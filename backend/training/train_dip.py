@@ -14,21 +14,26 @@ from ..dip import targets as slots
 from ..dip.config import DipConfig
 from ..dip.keys import Keys
 from ..dip.model import Dip, load_dip, save_dip
+from . import ranks
+from .bases import Base
+from .known import known_phrases
 from .loop import (
     Budget,
     Validated,
     checkpoint_of,
-    model_state,
+    has_fast_bfloat16,
     optimise,
-    read_checkpoint,
     run_on,
     steady_loss,
+    take_up,
 )
 from .pack import Pack, load_pack
+from .reading import fit_reader
 from .windows import Windows, draw_windows
 
 _FIT_WINDOWS = 40_000
-_ENCODE_BATCH = 2048
+_ENCODE_BATCH = 256
+_TRANSITIONS = 0.55
 # The chance that a window has targets at all, and then that each slot is among them.
 _TARGETED = 0.5
 _SLOT_CHANCES = (0.2, 0.07, 0.12, 0.12, 0.07, 0.07, 0.5, 0.45)
@@ -48,6 +53,7 @@ def train_dip(
     device: torch.device,
     seed: int = 0,
     keys_for: Path | None = None,
+    base: Base | None = None,
 ) -> Iterator[Validated]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
@@ -56,37 +62,42 @@ def train_dip(
     Args:
         keys_for: Weights for which to train only a new key adapter, so that they plan as before
             wherever there is no key. Of ``config``, only the batch and learning rate then count.
+        base: Weights to fine-tune, whose settings ``config`` must have. Their reader is kept.
     """
     pack = load_pack(pack_path, ("train", "val"))
     torch.manual_seed(seed)
-    run = run_on(pack_path, seed)
+    run = run_on(pack_path, seed, base)
     if keys_for:
         model, earlier = _frozen(keys_for, pack).to(device), read_about(keys_for)["provenance"]
         learner: nn.Module = model.add_key_adapter()
     else:
-        learner = model = Dip(config, pack.text_encoder, pack.text_features.shape[1]).to(device)
+        encoder = base.text_encoder(pack) if base else pack.text_encoder
+        learner = model = Dip(config, encoder, pack.text_features.shape[1]).to(device)
     checkpoint, identity = checkpoint_of(output), run | model.settings()
     if keys_for:
         identity["keys_for"] = earlier | {"keys": None}
-    if checkpoint.exists():
-        saved = model_state(read_checkpoint(checkpoint, identity)[0])
-        if not keys_for:
-            model.restore(saved)
+    fitted = bool(keys_for) or take_up(model.restore, checkpoint, identity, base)
     frames = model.config.prefix_frames, model.config.future_frames
-    windows = draw_windows(pack, "train", *frames, device)
-    if not checkpoint.exists() and not keys_for:
+    windows = draw_windows(pack, "train", *frames, device, 0 if keys_for else _TRANSITIONS)
+    if not fitted:
         sample = windows.draw(min(_FIT_WINDOWS, len(windows.now)))[:, 0]
         model.space.fit(*windows.prefix_and_future(sample))
         # The network learns against the space as the weights file will store it.
         model.space.half().float()
         if model.takes_keys:
             model.add_key_adapter()
+        if reader := fit_reader(pack):
+            model.reader = reader.to(device)
+        ranks.share(model)
+    model.network.coarse = has_fast_bfloat16(device)
     keyed = config.batch if keys_for else int(_KEYED * config.batch) if model.key_adapter else 0
     sizes = config.batch - keyed, keyed
     training, validation = _Batches(model, windows, *sizes), None
     if any(clip.split == "val" and len(clip.motion) >= sum(frames) for clip in pack.clips):
         validation = _Batches(model, draw_windows(pack, "val", *frames, device), *sizes)
     hours = sum(len(clip.motion) for clip in pack.clips if clip.split == "train") / FPS / 3600
+    learned = base.about.get("provenance", {}).get("phrases", ()) if base else ()
+    phrases = {} if keys_for else {"phrases": known_phrases(pack, learned)}
     del pack
 
     held_out = None
@@ -97,11 +108,12 @@ def train_dip(
             held_out = steady_loss(validation.loss) if validation else None
             provenance = run | {
                 "hours_of_motion": round(hours, 2),
-                "samples": progress.step * config.batch,
+                "samples": progress.batches * config.batch,
                 "minutes": round(progress.seconds / 60, 1),
                 "device": device.type,
                 "loss": progress.loss,
                 "validation_loss": held_out,
+                **phrases,
             }
             save_dip(model, output, earlier | {"keys": provenance} if keys_for else provenance)
         yield Validated(progress, held_out)
@@ -122,6 +134,9 @@ def _frozen(weights: Path, pack: Pack) -> Dip:
 class _Batches:
     def __init__(self, model: Dip, windows: Windows, plain: int, keyed: int) -> None:
         self.model, self.windows, self.sizes = model, windows, (plain, keyed)
+        with torch.no_grad():
+            texts = windows.text_features
+            self.texts = model.reader(texts) if model.reader else texts
         self.codes: Tensor | None = None
         # Compact codes are small enough to keep, and cost as much to compute as a training step.
         if model.config.space == "compact":
@@ -138,14 +153,15 @@ class _Batches:
         return torch.stack(parts).sum() / sum(self.sizes)
 
     def _loss(self, count: int, keyed: bool) -> Tensor:
-        windows, texts, steered = self.windows.draw(count).T
+        windows, texts, steered = self.windows.draw(count, recorded=keyed).T
         codes = self._encode(windows) if self.codes is None else self.codes[windows]
         prefix, clean = codes.split([self.model.space.prefix_size, self.model.space.size], dim=1)
         if keyed:
             keys, targets = _draw_keys(self.windows, windows)
         else:
             keys, targets = None, draw_targets(self.windows, windows, steered.bool())
-        return self.model.loss(prefix, clean, self.windows.text_features[texts], targets, keys)
+        withheld = self.windows.withheld(windows, texts)
+        return self.model.loss(prefix, clean, self.texts[texts], targets, keys, withheld)
 
 
 def draw_targets(source: Windows, windows: Tensor, steered: Tensor) -> slots.Targets:
