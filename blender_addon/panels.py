@@ -10,6 +10,7 @@ from bpy.types import Context, Object, UILayout
 from . import session
 from .group.members import acting
 from .guided.properties import is_guided
+from .install.drawing import draw_model
 from .install.link import SET_UP_ADVICE
 from .preferences import draw_status
 from .properties import character_of, reported_action, stored_report
@@ -33,6 +34,7 @@ class BODYDOUBLE_PT_character(Sidebar):
         if rig is not None:
             row.operator("bodydouble.add_character", text="", icon="ADD")
             layout.prop(rig.bodydouble, "engine")
+            draw_model(layout)
             row = layout.row(align=True)
             row.prop(rig.bodydouble, "seed")
             row.prop(rig.bodydouble, "variations")

@@ -58,6 +58,14 @@ class BodyDoublePreferences(AddonPreferences):
         description="A folder that holds all-MiniLM-L6-v2, to use in place of downloading it",
         subtype="DIR_PATH",
     )
+    model: StringProperty(
+        name="Model",
+        description=(
+            "Weights to use in place of the shipped ones: a file that bodydouble train wrote, a "
+            "folder of them, a CLoSD checkpoint, or hub:closd-multi-target to download that"
+        ),
+        subtype="FILE_PATH",
+    )
 
     def draw(self, context: Context) -> None:
         drawing.draw_preferences(self, self.layout, context)
@@ -92,4 +100,6 @@ def with_advice(failure: str) -> str:
             "The backend has to download its text encoder once (90 MB, from huggingface.co). "
             f"{link.ONLINE_ADVICE}"
         )
+    if "Cannot download" in failure and not bpy.app.online_access:
+        return f"The backend has to download the Model from huggingface.co. {link.ONLINE_ADVICE}"
     return failure

@@ -13,7 +13,7 @@ from ..text import paragraph
 from . import link
 from .builds import BUILDS
 from .link import state
-from .settings import PACKAGE, setting
+from .settings import PACKAGE, setting, stored
 
 _DEVICES = {"cpu": "the CPU", "cuda": "CUDA", "mps": "Metal"}
 
@@ -26,6 +26,12 @@ def draw_status(layout: UILayout, context: Context) -> None:
             paragraph(layout, context, state.ended.outcome, "ERROR")
     row = _status_row(layout)
     row.operator("preferences.addon_show", text="", icon="PREFERENCES").module = PACKAGE
+
+
+def draw_model(layout: UILayout) -> None:
+    """Another machine's backend has the model that it was started with."""
+    if (preferences := stored()) and setting("location") == "local":
+        layout.prop(preferences, "model", placeholder="Shipped")
 
 
 def draw_preferences(preferences: Any, layout: UILayout, context: Context) -> None:
@@ -119,6 +125,7 @@ def _draw_local(preferences: Any, layout: UILayout, context: Context) -> None:
     column.prop(preferences, "device")
     column.prop(preferences, "python", placeholder="Optional")
     column.prop(preferences, "text_encoder", placeholder="Optional")
+    draw_model(column)
 
 
 def _draw_remote(layout: UILayout, context: Context) -> None:

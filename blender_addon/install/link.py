@@ -34,6 +34,7 @@ class BackendChoice:
     device: str
     online: bool
     text_encoder: str | None = None
+    model: str | None = None
 
 
 @dataclass
@@ -85,12 +86,17 @@ def backend_choice() -> BackendChoice:
         raise InputError(f"The backend is out of date. {SET_UP_ADVICE}")
     else:
         raise InputError(f"No backend is set up. {SET_UP_ADVICE}")
-    return BackendChoice(python, setting("device"), bpy.app.online_access, text_encoder())
+    return BackendChoice(python, setting("device"), bpy.app.online_access, text_encoder(), _model())
 
 
 def text_encoder() -> str | None:
     named = setting("text_encoder").strip()
     return _absolute(named) if named else None
+
+
+def _model() -> str | None:
+    named = setting("model").strip()
+    return _absolute(named) if named and not named.startswith("hub:") else named or None
 
 
 def connect() -> Client:
@@ -189,6 +195,7 @@ def _backend() -> BackendProcess | Address:
         state.choice = choice
         state.process = BackendProcess(
             choice.python,
+            model=choice.model,
             device=choice.device,
             text_encoder=choice.text_encoder,
             environment=variables,

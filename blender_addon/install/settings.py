@@ -3,17 +3,22 @@
 from pathlib import Path
 
 import bpy
+from bpy.types import AddonPreferences
 
 PACKAGE = __name__.rsplit(".", 3)[0]
 PYTHON_VARIABLE = "BODYDOUBLE_PYTHON"
 
-_DEFAULTS = {"location": "local", "python": "", "device": "auto", "text_encoder": ""}
+_DEFAULTS = {"location": "local", "python": "", "device": "auto", "text_encoder": "", "model": ""}
+
+
+def stored() -> AddonPreferences | None:
+    """A script that calls `register` itself gets no entry in the preferences."""
+    addon = bpy.context.preferences.addons.get(PACKAGE)
+    return addon.preferences if addon else None
 
 
 def setting(name: str) -> str:
-    # A script that calls `register` itself gets no entry in the preferences.
-    addon = bpy.context.preferences.addons.get(PACKAGE)
-    return getattr(addon.preferences, name) if addon else _DEFAULTS[name]
+    return getattr(stored(), name, _DEFAULTS[name])
 
 
 def folder() -> Path:

@@ -1,0 +1,25 @@
+"""A few seconds of training data for every model, made without a text encoder or a simulator."""
+
+import numpy as np
+from poses import stepping
+
+from bodydouble.backend.physics.senses import NAMES, SERVOS
+from bodydouble.backend.training.pack import Clip, Meaning, Pack, save_pack
+from bodydouble.backend.training.rollouts import ROLLOUTS, Rollouts, save_rollouts
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def write_pack(path, encoder=ENCODER, size=384):
+    clips = tuple(Clip(str(s), "train", "shuffle", 1.0, stepping(120, s)) for s in (0.5, 0.9))
+    labels = np.array([[clip, side, 0, 120, 0, 0] for clip in (0, 1) for side in (0, 1)])
+    features = np.full((1, size), size**-0.5)
+    save_pack(Pack(clips, labels, (Meaning(1.0, (0,)),), ("shuffle",), features, encoder), path)
+    return path
+
+
+def write_rollouts(folder):
+    rng = np.random.default_rng(0)
+    arrays = (rng.normal(0, 0.1, (200, size)) for size in (len(NAMES), 3, len(SERVOS)))
+    save_rollouts(Rollouts(*arrays, np.arange(200)[::-1].copy()), folder / ROLLOUTS)
+    return folder

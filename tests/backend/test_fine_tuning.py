@@ -1,0 +1,117 @@
+import hashlib
+from dataclasses import asdict
+
+import pytest
+import torch
+from small_sources import ENCODER, write_pack, write_rollouts
+
+from bodydouble.backend.amdm.controller import load_controller
+from bodydouble.backend.amdm.model import load_amdm
+from bodydouble.backend.cloc.model import load_cloc
+from bodydouble.backend.diffusion.weights import SHIPPED, read_about
+from bodydouble.backend.dip.model import load_dip
+from bodydouble.backend.inbetween.estimator import (
+    Estimator,
+    EstimatorConfig,
+    load_estimator,
+    save_estimator,
+)
+from bodydouble.backend.training.bases import load_base
+from bodydouble.backend.training.loop import Budget
+from bodydouble.backend.training.runs import train
+from bodydouble.rigs.errors import InputError
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def pack(tmp_path_factory):
+    return write_pack(tmp_path_factory.mktemp("pack") / "pack.npz")
+
+
+def tune(engine, source, output, settings="batch = 16", base="shipped"):
+    """Train up to the first checkpoint."""
+    config = output.with_suffix(".toml")
+    config.write_text(settings)
+    updates = train(engine, source, output, str(config), Budget(60, 5), CPU, base=base)
+    next(update for update in updates if update.training.saved)
+    return read_about(output)
+
+
+@pytest.mark.parametrize(
+    ("engine", "load"),
+    [("dip", load_dip), ("amdm", load_amdm), ("gaps", load_estimator), ("cloc", load_cloc)],
+)
+def test_the_network_moves_a_little_and_the_fitted_parts_stay(pack, tmp_path, engine, load):
+    shipped, output = SHIPPED / f"{engine}.safetensors", tmp_path / "mine.safetensors"
+    about = tune(engine, write_rollouts(tmp_path) if engine == "cloc" else pack, output)
+    base, tuned = load(shipped), load(output)
+    for (name, before), after in zip(base.named_buffers(), tuned.buffers(), strict=True):
+        assert torch.equal(before, after), name
+    pairs = zip(base.parameters(), tuned.parameters(), strict=True)
+    assert 0 < max((before - after).abs().max() for before, after in pairs) < 1e-3
+    rate = pytest.approx(base.config.learning_rate / 10)
+    assert about["config"] == asdict(base.config) | {"batch": 16, "learning_rate": rate}
+    record = about["provenance"]["base"]
+    assert record["sha256"] == hashlib.sha256(shipped.read_bytes()).hexdigest()
+    assert record["provenance"].get("credits") == read_about(shipped)["provenance"].get("credits")
+
+
+def test_the_controller_goes_on_from_its_bases_policy(tmp_path):
+    output = tmp_path / "mine.safetensors"
+    about = tune("controller", SHIPPED / "amdm.safetensors", output, "characters=4\ndecisions=4")
+    base, tuned = load_controller(SHIPPED / "amdm_controller.safetensors"), load_controller(output)
+    for before, after in zip(base.parameters(), tuned.parameters(), strict=True):
+        assert 0 < (before - after).abs().max() < 0.01
+    assert about["provenance"]["base"]["provenance"]["decisions"] > 100_000
+
+
+def test_a_base_keeps_its_own_shape_and_its_rate_is_lowered_only_once(pack, tmp_path):
+    first, second, third = (tmp_path / f"{name}.safetensors" for name in "abc")
+    save_estimator(Estimator(EstimatorConfig(width=16, hidden=16, learning_rate=0.01)), first, {})
+    tune("gaps", pack, second, base=first)
+    config = load_base(second, "gaps", third).config("default", EstimatorConfig())
+    assert (config.width, config.learning_rate) == (16, pytest.approx(0.001))
+    assert (
+        tune("gaps", pack, third, "learning_rate = 0.005", first)["config"]["learning_rate"]
+        == 0.005
+    )
+
+
+def test_a_run_is_not_resumed_from_another_base(pack, tmp_path):
+    for name in "ab":
+        save_estimator(Estimator(EstimatorConfig(width=16, hidden=16)), tmp_path / name, {})
+    tune("gaps", pack, tmp_path / "out", base=tmp_path / "a")
+    with pytest.raises(InputError, match="another base"):
+        tune("gaps", pack, tmp_path / "out", base=tmp_path / "b")
+
+
+@pytest.mark.parametrize(("encoder", "size"), [("other/bge-small-en", 384), (ENCODER, 8)])
+def test_a_pack_of_another_text_encoder_is_refused(tmp_path, encoder, size):
+    with pytest.raises(InputError, match=f'"{encoder}", but .* reads "{ENCODER}"'):
+        tune("dip", write_pack(tmp_path / "pack.npz", encoder, size), tmp_path / "out")
+
+
+def test_an_offline_copy_of_the_encoder_leaves_no_path_in_the_weights(tmp_path):
+    pack = write_pack(tmp_path / "pack.npz", "D:\\models\\all-MiniLM-L6-v2\\")
+    assert tune("dip", pack, tmp_path / "out")["text_encoder"] == ENCODER
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--from", SHIPPED / "gaps.safetensors"], 'holds "gaps", not "dip"'),
+        (["--from", "nowhere"], 'or "shipped"'),
+        (["--from", "out"], "would replace its own base"),
+        (["--from", "shipped", "--config", "wide.toml"], "wide.toml sets width to 8"),
+        (["--from", "shipped", "--config", "paper"], "not a preset (default)"),
+        (["--from", "shipped", "--keys-for", "out"], "Give one of them"),
+    ],
+)
+def test_the_command_refuses_a_base_that_does_not_fit(run, pack, tmp_path, arguments, cause):
+    (tmp_path / "out").write_text("kept")
+    (tmp_path / "wide.toml").write_text("width = 8")
+    status, printed = run("train", pack, "-o", "out", *arguments)
+    assert status == 2
+    assert cause in printed
+    assert (tmp_path / "out").read_text() == "kept"
