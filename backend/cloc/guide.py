@@ -23,7 +23,7 @@ from .states import POINTS
 from .steering import STROLL, Walker, Way, Wish
 
 # The weights of the costs at a guidance of 1.
-_COURSE, _HEIGHT, _JOINT, _OBSTACLE, _OTHERS = 1.0, 0.7, 1.5, 0.12, 0.25
+_COURSE, _HEIGHT, _JOINT, _OBSTACLE, _OTHERS = 1.0, 0.9, 0.3, 0.08, 0.25
 # The pelvis's height in a walk, and the lowest that it is asked to go, in metres.
 _UPRIGHT, _LOWEST = 0.93, 0.55
 # How far from the pelvis a joint reaches over the floor, and how far below it, in metres.

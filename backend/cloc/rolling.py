@@ -15,7 +15,7 @@ from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ..physics.senses import SERVOS
 from .model import Cloc
 from .plan import Plan, Slope, plan_of, state_gradient
-from .states import SIZE, Mirror, in_world, left_lead, seen_from
+from .states import PLACES, SIZE, Mirror, in_world, left_lead, seen_from
 
 # Shares of the highest level, for the nearest and the farthest token.
 STATE_LEVELS, ACTION_LEVELS = (0.5, 0.7), (0.8, 0.95)
@@ -27,11 +27,13 @@ _TEMPERATURE = 0.3
 _FARTHEST = 3.5
 # The share of a gradient step that the nearest state takes. The farthest takes all of it.
 _NEAR_STEP = 0.3
+# A limb gives way more readily than the root, which a pull on the limb drags along.
+_STEPS = np.where(np.isin(range(SIZE), PLACES), 4.0, 1.0)
 
 
 def rolling_levels(frames: IntArray, last: int, shares: tuple[float, float], top: int) -> IntArray:
     """The noise levels of tokens on these frames, where the frame ``last`` is the newest."""
-    levels = np.rint(top * np.interp(frames, (0, last), shares)).astype(np.int64)
+    levels = (top * np.interp(frames, (0, last), shares) + 0.501).astype(np.int64)
     return np.where(frames < last, levels, top)
 
 
@@ -94,14 +96,14 @@ class Rolling:
         """Act on these senses, and roll the plans on by a frame.
 
         Args:
-            slope: The guidance at `plan`. A gradient of 1 moves the farthest state by 1.
+            slope: The guidance at `plan`. A gradient of 1 moves the farthest root by 1.
             keys: World states to put in place of the planned ones, with NaN for what is free.
         """
         model, states, lead = self._model, self._states, left_lead(now)
         self._flipped = np.where(np.abs(lead) > MIRROR_MARGIN, lead > 0, self._flipped)
         mirror = Mirror(self._flipped)
         shares = np.interp(self.frames, (0, model.config.horizon), (_NEAR_STEP, 1))
-        states = states - shares[:, None] * state_gradient(states, slope)
+        states = states - np.outer(shares, _STEPS) * state_gradient(states, slope)
         held = np.zeros(states.shape, dtype=bool) if keys is None else ~np.isnan(keys)
         states = states if keys is None else np.where(held, keys, states)
 

@@ -16,16 +16,20 @@ from .library import AHEAD, Library
 _SEARCH_EVERY = 8
 # Each errand's odds, its range of speeds in m/s, and the pelvis's height in metres.
 _ERRANDS = {
-    "stand": (0.16, 0, 0, 0.95),
-    "pivot": (0.06, 0, 0, 0.95),
-    "walk": (0.48, 0.4, 1.6, 0.93),
-    "sidle": (0.12, 0.15, 0.8, 0.93),
+    "stand": (0.11, 0, 0, 0.95),
+    "pivot": (0.05, 0, 0, 0.95),
+    "walk": (0.35, 0.4, 1.6, 0.93),
+    "sidle": (0.09, 0.15, 0.8, 0.93),
     "run": (0.10, 1.8, 3.2, 0.92),
     "crouch": (0.04, 0, 0.8, 0.75),
-    "jump": (0.04, 1.0, 1.8, 0.93),
+    "jump": (0.09, 1.0, 1.8, 0.93),
+    "squat": (0.04, 0, 0, 0.67),
+    "step": (0.13, 0, 0, 0.94),
 }
 _ODDS, _SLOWEST, _FASTEST, _HEIGHTS = np.array(list(_ERRANDS.values())).T
-_STAND, _, _, _SIDLE, _, _, _JUMP = range(len(_ERRANDS))
+_STAND, _, _, _SIDLE, _, _, _JUMP, _SQUAT, _STEP = range(len(_ERRANDS))
+# A step ends on a mark, which is up to this far from where the body would come to rest, in metres.
+_STEP_LENGTH = 0.8
 # How long an errand lasts, in seconds. A jump's top comes this many frames before its end.
 _ERRAND, _JUMP_ERRAND, _LANDING = (0.6, 3.5), (1.8, 3.0), 18
 _PUSH_ODDS, _PUSH_FRAMES = 1 / 70, 3
@@ -33,7 +37,10 @@ _PACE = columns("speed_centre")[:2]
 # Takes start at rest in a pose that no clip has, so this share of the bodies does too.
 _FROM_STANDING = 0.1
 # The odds that an errand has an arm gesture, and the share of the way to it that a frame covers.
-_GESTURE_ODDS, _GESTURE_EASE = 0.12, 0.12
+_GESTURE_ODDS, _GESTURE_EASE = 0.15, 0.12
+# The odds of a change of gesture on a frame. Were it rare, an arm's speed would tell the policy
+# where it is going, and the plan would go unread.
+_RESTLESS = 1 / 14
 _LEFT_ARM = np.array([SERVOS[servo].startswith("left") for servo in ARMS])
 
 
@@ -53,7 +60,7 @@ class Drills:
         self.ages, self._in_clip, self._errand_left, self._push_left = np.zeros((4, count), int)
         # Each errand's velocity, heading and height.
         self._aims, self._pushes = np.zeros((count, 4)), np.zeros((count, 3))
-        self._jumps = np.zeros(count, dtype=bool)
+        self._kinds, self._marks = np.zeros(count, int), np.zeros((count, 2))
         # Its arms' angles, and which of those count.
         self._gestures = np.zeros((2, count, len(ARMS)))
         self._standing = sense_poses(smpl.standing())[0]
@@ -99,6 +106,7 @@ class Drills:
         self.crowd.step(targets, self._pushes * self.pushed[:, None])
         following = self.following
         following.advance(self.crowd.spots[:, 2])
+        self._gesture(np.flatnonzero(rng.random(count) < _RESTLESS))
         following.gestures += _GESTURE_EASE * (self._gestures[0] - following.gestures)
         following.gesturing += _GESTURE_EASE * (self._gestures[1] - following.gesturing)
         self.ages += 1
@@ -123,27 +131,46 @@ class Drills:
         aims, seconds = self._aims[which], AHEAD[:, None] / FPS
         wanted, done = turned(aims[:, :2], -headings)[:, None], 1 - np.exp(-seconds / EASE)
         places = wanted * seconds + (now[:, None, _PACE] - wanted) * EASE * done
+        kinds = self._kinds[which, None, None]
+        mark = turned(self._marks[which] - self.crowd.spots[which, :2], -headings)[:, None]
+        # Critically damped.
+        stepping = mark * done + (now[:, None, _PACE] - mark / EASE) * seconds * (1 - done)
+        places = np.where(kinds == _STEP, stepping, places)
         turn = rot.wrap(aims[:, 2] - headings)[:, None, None] * done
         turn = turn.clip(-TURN_RATE * seconds, TURN_RATE * seconds)
-        level = np.where(self._jumps[which], aims[:, 3], now[:, 0])[:, None, None]
+        level = np.where(kinds == _JUMP, aims[:, None, 3:], now[:, None, :1])
         heights = level + (aims[:, None, 3:] - level) * done
         to_top = self._errand_left[which, None, None] - _LANDING
-        heights += self._jumps[which, None, None] * leap(to_top - AHEAD[:, None])
+        heights += (kinds == _JUMP) * leap(to_top - AHEAD[:, None])
         return np.concatenate([places, turn, heights], axis=-1)
 
     def _hand_out(self, which: IntArray) -> None:
         rng, count = self.rng, len(which)
         kinds = rng.choice(len(_ODDS), count, p=_ODDS)
-        spread = np.where(kinds == _STAND, 0, rng.choice([0.1, 0.5, 1.0, 2.0], count))
-        turn = rng.normal(0, spread) * np.where((kinds == _SIDLE) | (kinds == _JUMP), 0.3, 1)
+        spread = np.where(
+            np.isin(kinds, (_STAND, _SQUAT)), 0, rng.choice([0.1, 0.5, 1.0, 2.0], count)
+        )
+        turn = rng.normal(0, spread) * np.where(np.isin(kinds, (_SIDLE, _JUMP, _STEP)), 0.3, 1)
         heading = self.crowd.spots[which, 2] + turn
         way = heading + np.where(kinds == _SIDLE, rng.uniform(-np.pi, np.pi, count), 0)
         velocity = rot.forward(way)[:, :2] * rng.uniform(_SLOWEST[kinds], _FASTEST[kinds])[:, None]
         self._aims[which] = np.column_stack([velocity, heading, _HEIGHTS[kinds]])
-        self._jumps[which] = jumps = kinds == _JUMP
+        now, spots, jumps = self.crowd.senses[which], self.crowd.spots[which], kinds == _JUMP
+        aside = rot.forward(rng.uniform(-np.pi, np.pi, count)) * rng.uniform(
+            0, _STEP_LENGTH, (count, 1)
+        )
+        self._marks[which] = (
+            spots[:, :2] + 2 * EASE * turned(now[:, _PACE], spots[:, 2]) + aside[:, :2]
+        )
+        self._kinds[which] = kinds
         lasts = np.where(jumps, rng.uniform(*_JUMP_ERRAND, count), rng.uniform(*_ERRAND, count))
         self._errand_left[which] = lasts * FPS
         left, right = rng.random((2, count, 1)) < _GESTURE_ODDS
-        used, gestures = np.where(_LEFT_ARM, left, right), self.following.library.gestures
-        drawn = gestures[rng.integers(len(gestures), size=count)]
-        self._gestures[:, which] = np.where(used, drawn, self._gestures[0, which]), used
+        self._gestures[1, which] = np.where(_LEFT_ARM, left, right)
+        self._gesture(which)
+
+    def _gesture(self, which: IntArray) -> None:
+        """Give those of their arms that gesture a new pose to go to."""
+        gestures, (angles, used) = self.following.library.gestures, self._gestures[:, which]
+        drawn = gestures[self.rng.integers(len(gestures), size=len(which))]
+        self._gestures[0, which] = np.where(used, drawn, angles)

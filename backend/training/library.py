@@ -37,6 +37,8 @@ _POSE_UNITS = {
 _MATCHED = np.concatenate([columns(*names) for names in _POSE_UNITS])
 _UNITS = np.concatenate([[unit] * len(columns(*names)) for names, unit in _POSE_UNITS.items()])
 _COURSE_UNITS = np.array([0.16, 0.16, 0.35, 0.09]) * (1 + np.outer(AHEAD, [1, 1, 0.3, 0]) / 30)
+# Only a jump lifts the pelvis through these heights. Missing one counts as this many differences.
+_AIRBORNE, _MISSED_JUMP = (1.0, 1.09), 5.0
 _SOLE_SPEEDS = columns("speed_left_sole", "speed_right_sole")
 # A foot that moves this much faster than the other is swinging, in m/s.
 _SWING = 0.2
@@ -163,4 +165,5 @@ def load_library(path: Path) -> Library:
 
 def _keys(now: FloatArray, courses: FloatArray) -> FloatArray:
     parts = [now[:, _MATCHED] / _UNITS, (courses / _COURSE_UNITS).reshape(-1, _COURSE_UNITS.size)]
+    parts.append(np.interp(courses[..., 3], _AIRBORNE, (0, _MISSED_JUMP)))
     return np.concatenate(parts, axis=1, dtype=np.float32)

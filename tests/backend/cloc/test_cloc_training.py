@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from bodydouble.backend.cloc.model import load_cloc
+from bodydouble.backend.diffusion.weights import read_about
+from bodydouble.backend.physics import senses
+from bodydouble.backend.physics.crowd import Crowd
+from bodydouble.backend.physics.driven import Driven
+from bodydouble.backend.physics.sensor import sense_poses
+from bodydouble.backend.takes import Backend
+from bodydouble.backend.training.pack import Clip, Pack, save_pack
+from bodydouble.backend.training.repertoire import kind_of
+from bodydouble.backend.training.rollouts import load_rollouts
+from bodydouble.bridge.paths import Velocity
+from bodydouble.bridge.shot import Shot
+from bodydouble.rigs import smpl
+
+
+@pytest.fixture(scope="module")
+def walk():
+    shot = Shot((1, 100), engine="cloc", velocities=(Velocity((20, 100), 1.0, 30),))
+    return Backend(device="cpu").make_take(shot).motion
+
+
+def write_pack(path, *clips):
+    nothing = np.empty((0, 6), dtype=np.int64)
+    save_pack(Pack(clips, nothing, (), (), np.empty((0, 4)), "none"), path)
+
+
+def test_mirrored_senses_are_those_of_the_mirrored_pose(walk):
+    own, mirrored = (sense_poses(each[60::10])[0] for each in (walk, smpl.mirrored(walk)))
+    assert senses.mirrored(own) == pytest.approx(mirrored, abs=1e-6)
+    assert np.abs(own - mirrored).max() > 0.2
+
+
+def test_the_cheap_crowd_moves_as_a_takes_body_does():
+    body, crowd = Driven(smpl.standing()), Crowd(1)
+    crowd.place(np.array([0]), body.senses[None])
+    start, targets = body.senses, body.senses[senses.ANGLES]
+    targets += 0.2 * np.array(["knee" in servo or "elbow" in servo for servo in senses.SERVOS])
+    for _ in range(8):
+        body.step(targets)
+        crowd.step(targets[None], np.zeros((1, 3)))
+    assert np.abs(body.senses - start)[senses.POSE].max() > 0.15
+    assert crowd.senses[0, senses.POSE] == pytest.approx(body.senses[senses.POSE], abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "caption, kind",
+    [
+        ("Walk", "walk"),
+        ("walk, veer left", "turn"),
+        ("forward jump", "jump"),
+        ("walk on hands", None),
+    ],
+)
+def test_captions_choose_plain_locomotion(caption, kind):
+    assert kind_of(caption) == kind
+
+
+def test_collecting_and_training_give_weights_that_make_a_take(run, tmp_path, walk):
+    stand = Clip("b", "train", "stand", 1.0, smpl.standing(frames=90))
+    held_out = Clip("c", "test", "walk", 1.0, walk.moved((0, 0, 5)))
+    write_pack(tmp_path / "pack.npz", Clip("a", "train", "walk", 1.0, walk), stand, held_out)
+    status, said = run("collect", "pack.npz", "-o", "data", "--steps", 2, "--frames", 12_000)
+    assert status == 0, said
+    rollouts = load_rollouts(tmp_path / "data" / "rollouts.safetensors")
+    going = np.flatnonzero(rollouts.left > 0)
+    assert len(going) > 2000
+    assert np.abs(rollouts.spots[going + 1, :2] - rollouts.spots[going, :2]).max() < 0.15
+    assert rollouts.senses[:, 0].min() > 0.6
+
+    status, said = run("collect", "pack.npz", "-o", "data", "--seed", 1)
+    assert (status, "another pack, length or seed" in said) == (2, True)
+
+    (tmp_path / "small.toml").write_text("width = 16\nlayers = 2\nreflex = 32\nbatch = 32\n")
+    command = "train", "data", "--engine", "cloc", "--config", "small.toml", "-o", "my.safetensors"
+    status, said = run(*command, "--steps", 20)
+    assert status == 0, said
+    provenance = read_about(tmp_path / "my.safetensors")["provenance"]
+    assert (provenance["rollouts"]["steps"], provenance["relabelled"]["steps"]) == (8, 12)
+    assert load_cloc(tmp_path / "my.safetensors").config.width == 16
+    take = Backend(tmp_path / "my.safetensors", "cpu").make_take(Shot((1, 4), engine="cloc"))
+    assert not take.report.fell
+
+
+def test_a_pack_with_no_locomotion_and_a_folder_with_no_data_are_refused(run, tmp_path, walk):
+    write_pack(tmp_path / "pack.npz", Clip("a", "train", "juggle", 1.0, walk))
+    status, said = run("collect", "pack.npz", "-o", "data")
+    assert (status, "plain locomotion" in said) == (2, True)
+    status, said = run("train", "pack.npz", "--engine", "cloc", "-o", "my.safetensors")
+    assert (status, "bodydouble collect" in said) == (2, True)
