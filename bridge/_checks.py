@@ -3,7 +3,6 @@
 ``what`` names the value at the start of the message, as in ``'The size of prop "Seat"'``.
 """
 
-import reprlib
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..rigs.errors import InputError
+from ..rigs.errors import shown as shown
 
 # Blender's own limit on frame numbers.
 _MAX_FRAME = 1_048_574
@@ -20,14 +20,6 @@ def store(instance: object, **checked: object) -> None:
     """Replace a frozen instance's fields with their checked forms: tuples, ints and floats."""
     for name, value in checked.items():
         object.__setattr__(instance, name, value)
-
-
-def shown(value: object) -> str:
-    """A value as a message shows it: short, and safe to print."""
-    if isinstance(value, str):
-        short = value if len(value) <= 60 else value[:57] + "..."
-        return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in short) + '"'
-    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
 
 
 def number(value: Any, what: str, low: float, high: float) -> float:

@@ -1,6 +1,5 @@
 """BVH files: the text format as it is, and SMPL motion written in it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,8 @@ import numpy as np
 from . import rotations as rot
 from . import smpl
 from .arrays import FloatArray
+from .bvh_text import MAX_BYTES, ROTATIONS, parse
+from .bvh_text import POSITIONS as POSITIONS
 from .errors import InputError
 from .files import replacing
 from .motion import Motion
@@ -18,9 +19,6 @@ from .skeleton import Skeleton
 
 # From a file's axes to Z up, by the file's up axis.
 UP_AXES = {"Y": rot.Y_UP_TO_Z_UP, "Z": np.eye(3)}
-POSITIONS = ("Xposition", "Yposition", "Zposition")
-_ROTATIONS = ("Zrotation", "Xrotation", "Yrotation")
-_MOTION = re.compile(r"^\s*MOTION\s+Frames:\s*(\d+)\s+Frame Time:\s*(\S+)", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,64 +57,15 @@ class Bvh:
 
 def read_bvh(path: Path) -> Bvh:
     try:
-        return _parse(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is over {MAX_BYTES >> 20} MiB. Split it into shorter clips.")
+        return Bvh(*parse(path.read_text(encoding="utf-8-sig")))
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. If it is BVH, save it as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
         raise InputError(f"Cannot read {path} as BVH: {error}") from error
-
-
-def _parse(text: str) -> Bvh:
-    motion = _MOTION.search(text)
-    if motion is None:
-        raise ValueError('it has no MOTION section with "Frames:" and "Frame Time:".')
-    skeleton, channels, tips = _parse_hierarchy(text[: motion.start()])
-    frames, frame_time, width = int(motion[1]), float(motion[2]), sum(map(len, channels))
-    if not 0 < frame_time < np.inf:
-        raise ValueError(f"its frame time is {motion[2]}; it must be above 0.")
-    values = np.array(text[motion.end() :].split(), dtype=float)
-    if frames == 0 or values.size != frames * width:
-        raise ValueError(
-            f"it declares {frames} frames of {width} channels but holds {values.size} numbers."
-        )
-    if not (np.isfinite(values).all() and np.isfinite(skeleton.offsets).all()):
-        raise ValueError("it holds NaN or infinity.")
-    return Bvh(skeleton, channels, tips, 1 / frame_time, values.reshape(frames, width))
-
-
-def _parse_hierarchy(
-    text: str,
-) -> tuple[Skeleton, tuple[tuple[str, ...], ...], dict[int, FloatArray]]:
-    names: list[str] = []
-    parents: list[int] = []
-    offsets: list[FloatArray] = []
-    channels: list[tuple[str, ...]] = []
-    tips: dict[int, FloatArray] = {}
-    open_joints = [-1]
-    in_tip = False
-    for number, line in enumerate(text.splitlines(), start=1):
-        match line.replace("{", " ").split():
-            case [] | ["HIERARCHY"]:
-                pass
-            case ["ROOT" | "JOINT", *name] if name and (not names or len(open_joints) > 1):
-                parents.append(open_joints[-1])
-                open_joints.append(len(names))
-                names.append(" ".join(name))
-                offsets.append(np.zeros(3))
-                channels.append(())
-            case ["End", _] if names:
-                in_tip = True
-            case ["OFFSET", x, y, z] if names:
-                (tips if in_tip else offsets)[open_joints[-1]] = np.array([x, y, z], dtype=float)
-            case ["CHANNELS", _, *listed] if names and {*listed} <= {*POSITIONS, *_ROTATIONS}:
-                channels[open_joints[-1]] = tuple(listed)
-            case ["}"] if in_tip:
-                in_tip = False
-            case ["}"] if len(open_joints) > 1:
-                open_joints.pop()
-            case _:
-                raise ValueError(f"line {number} is not part of a hierarchy: {line.strip()[:60]!r}")
-    if not names:
-        raise ValueError("it has no ROOT joint.")
-    return Skeleton(tuple(names), tuple(parents), np.array(offsets)), tuple(channels), tips
 
 
 def write_bvh(bvh: Bvh, path: Path) -> None:
@@ -170,5 +119,5 @@ def bvh_from_motion(motion: Motion) -> Bvh:
     angles = np.concatenate([root, rot.to_euler(local[:, 1:], "ZXY")], axis=1)
     degrees = np.degrees(np.unwrap(angles, axis=0)).reshape(len(motion), -1)
     root_channels = (*POSITIONS, "Yrotation", "Xrotation", "Zrotation")
-    channels = (root_channels, *[_ROTATIONS] * (len(order) - 1))
+    channels = (root_channels, *[ROTATIONS] * (len(order) - 1))
     return Bvh(skeleton, channels, tips, motion.fps, np.hstack([motion.root @ axes * 100, degrees]))

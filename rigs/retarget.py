@@ -13,13 +13,15 @@ import numpy as np
 from . import rotations as rot
 from . import smpl
 from .arrays import FloatArray, smoothstep, unit
-from .errors import InputError
+from .errors import InputError, shown
 from .ik import HINGES, reach, straighten_hinges
 from .mapping import BodyMap, map_body
 from .motion import Motion
 from .skeleton import Skeleton
 
 _X, _Z = np.array([1.0, 0, 0]), np.array([0, 0, 1.0])
+# As a share of the limbs' longest bone.
+_NO_LENGTH = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +58,13 @@ class RigMotion:
 
 def leg_length(rig: RigMotion, body: BodyMap | None = None) -> float:
     """Thigh plus shin, averaged over both legs, in the rig's units."""
-    legs = rig.positions[:, np.array((body or map_body(rig.skeleton)).legs)]
-    bones = np.linalg.norm(np.diff(legs, axis=2), axis=-1).mean(axis=0)
-    if not bones.all():
-        raise InputError("The skeleton has a thigh or shin of zero length.")
-    return float(bones.sum() / 2)
+    body = body or map_body(rig.skeleton)
+    limbs = np.array([*body.legs, *(arm[1:] for arm in body.arms)])
+    bones = np.linalg.norm(np.diff(rig.positions[:, limbs], axis=2), axis=-1).mean(axis=0)
+    for limb, bone in np.argwhere(bones <= _NO_LENGTH * bones.max()):
+        start, end = (rig.skeleton.names[joint] for joint in limbs[limb, bone : bone + 2])
+        raise InputError(f"The bone from {shown(start)} to {shown(end)} has zero length.")
+    return float(bones[:2].sum() / 2)
 
 
 def to_smpl(

@@ -47,7 +47,14 @@ def test_position_channels_replace_the_offset(tmp_path, saved):
         ("MOTION", "", "no MOTION section"),
         ("Frames: 1", "Frames: 2", "declares 2 frames of 7 channels but holds 7"),
         (".04", "0", "frame time is 0"),
-        ("1 50", "1 nan", "NaN"),
+        (".04", "30", "frame time is 30"),
+        ("1 50", "1 nan", 'frame 0 the Yposition of "Hüfte" is "nan"'),
+        ("1 50", "1 1e300", "numbers over"),
+        ("1 50", "1 50,5", '"50,5". Use a number such as 1.5'),
+        ("9 9 9", "9 inf 9", 'line 4 an offset of "Hüfte" is "inf"'),
+        ("1 Xrotation", "2 Xrotation Xrotation", "line 9"),
+        ("}\nMOTION", "MOTION", '"Hüfte" are never closed'),
+        ("MOTION", "ROOT Other\nMOTION", "second skeleton"),
         ("1 50", "1 fifty", "fifty"),
         ("1 Xrotation", "1 Wrotation", "line 9"),
     ],
@@ -55,6 +62,13 @@ def test_position_channels_replace_the_offset(tmp_path, saved):
 def test_a_broken_bvh_names_its_fault(tmp_path, old, new, cause):
     (tmp_path / "a.bvh").write_text(TINY.replace(old, new), "utf-8")
     with pytest.raises(InputError, match=cause):
+        read_bvh(tmp_path / "a.bvh")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_named(tmp_path, encoding):
+    (tmp_path / "a.bvh").write_text(TINY, encoding)
+    with pytest.raises(InputError, match="not UTF-8"):
         read_bvh(tmp_path / "a.bvh")
 
 
@@ -91,6 +105,12 @@ def test_an_npz_is_never_unpickled(tmp_path):
     np.savez(tmp_path / "a.npz", poses=np.array([{}]), trans=np.zeros((1, 3)), mocap_framerate=30)
     with pytest.raises(InputError, match="Cannot read"):
         read_amass(tmp_path / "a.npz")
+
+
+def test_the_longest_name_can_be_written(tmp_path):
+    path = tmp_path / ("é" * 125 + ".npz")
+    write_amass(smpl.standing(), path)
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

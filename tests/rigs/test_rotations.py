@@ -2,6 +2,8 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
@@ -10,6 +12,26 @@ from bodydouble.rigs import rotations as rot
 HALF_TURNS = Rotation.from_rotvec(np.pi * np.vstack([np.eye(3), [[0.6, 0.8, 0]]]))
 SAMPLES = Rotation.concatenate([Rotation.random(200, rng=0), HALF_TURNS, Rotation.identity(1)])
 MATRICES = SAMPLES.as_matrix()
+# Tiny turns, quarter turns and half turns are where conversions lose their digits.
+ANGLE = st.floats(-7, 7) | st.builds(
+    lambda quarters, off: quarters * np.pi / 2 + off, st.integers(-2, 2), st.floats(-1e-6, 1e-6)
+)
+TURN = st.tuples(ANGLE, ANGLE, ANGLE).map(lambda xyz: Rotation.from_euler("XYZ", xyz).as_matrix())
+
+
+@given(TURN, st.permutations("XYZ").map("".join))
+def test_any_rotation_survives_every_representation(matrix, order):
+    assert_allclose(rot.from_quaternion(rot.to_quaternion(matrix)), matrix, atol=1e-9)
+    assert_allclose(rot.from_rotvec(rot.to_rotvec(matrix)), matrix, atol=1e-9)
+    assert_allclose(rot.from_euler(rot.to_euler(matrix, order), order), matrix, atol=1e-6)
+
+
+@given(TURN, TURN, st.floats(0, 1))
+def test_slerp_goes_its_share_of_the_shortest_way(start, end, share):
+    between = rot.slerp(start, end, share)
+    pairs = (start.T @ end, start.T @ between, between.T @ end)
+    whole, gone, left = (Rotation.from_matrix(each).magnitude() for each in pairs)
+    assert (gone, left) == pytest.approx((share * whole, (1 - share) * whole), abs=1e-6)
 
 
 def test_quaternions_and_rotvecs_agree_with_scipy():
