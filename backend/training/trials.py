@@ -1,15 +1,14 @@
 """A folder of mocap as its tables describe it: files, captions, splits and flags."""
 
-import csv
-import re
 import tarfile
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...rigs.errors import InputError
+from ...rigs.errors import InputError, shown
 from .pack import SPLITS
+from .tables import Row, read_table
 
 
 @dataclass(frozen=True)
@@ -46,18 +45,17 @@ class Trial:
 def read_trials(folder: Path, scratch: Path) -> list[Trial]:
     """The captioned trials. Archives at the folder's top are unpacked into ``scratch``."""
     captions = defaultdict(list)
-    for place, row in _rows(folder / "captions.csv", ("clip", "text")):
-        start = _number(place, row.get("start_s") or "0")
-        end = _number(place, row.get("end_s") or "inf")
+    for row in read_table(folder / "captions.csv", ("clip", "text")):
+        start, end = row.number("start_s", 0), row.number("end_s", float("inf"))
         if not row["text"] or not start < end:
-            raise InputError(f"{place} needs text, and a start_s before its end_s.")
+            raise InputError(f"{row.place} needs text, and a start_s before its end_s.")
         captions[row["clip"]].append(Caption(row["text"], start, end))
 
-    listed = {}
+    listed: dict[str, Row] = {}
     if (folder / "clips.csv").exists():
-        listed = {
-            row["clip"]: (at, row) for at, row in _rows(folder / "clips.csv", ("clip", "file"))
-        }
+        for row in read_table(folder / "clips.csv", ("clip", "file")):
+            if listed.setdefault(row["clip"], row).cells != row.cells:
+                raise InputError(f"{row.place} lists {shown(row['clip'])} again. Keep one row.")
     for archive in sorted([*folder.glob("*.tar.xz"), *folder.glob("*.tar.bz2")]):
         try:
             with tarfile.open(archive) as opened:
@@ -68,22 +66,23 @@ def read_trials(folder: Path, scratch: Path) -> list[Trial]:
 
     trials = []
     for name, texts in captions.items():
-        place, row = listed.get(name, ("", {}))
-        file = row.get("file", name).replace("\\", "/")
+        row = listed.get(name, Row("", {"file": name}))
+        file = row["file"].replace("\\", "/")
         # A take that was written in both formats is one clip.
         found = bvh[file] or amass[file]
         if len(found) != 1:
             raise InputError(
-                f'The clip "{name}" matches {len(bvh[file])} BVH files and {len(amass[file])} '
+                f"The clip {shown(name)} matches {len(bvh[file])} BVH files and {len(amass[file])} "
                 f"AMASS files in {folder}; it must match one. Name a file by its stem, or by its "
                 "path in the folder."
             )
-        split = row.get("split") or "train"
+        split = row["split"].lower() or "train"
         if split not in SPLITS:
-            raise InputError(f'{place} has the split "{split}". Use one of: {", ".join(SPLITS)}.')
-        flags = frozenset(row.get("flags", "").split())
-        rate = _number(place, row.get("sample_hz") or "30")
-        glitches = tuple(int(_number(place, f)) for f in row.get("glitch_frames", "").split())
+            raise InputError(
+                f"{row.place} has the split {shown(split)}. Use one of: {', '.join(SPLITS)}."
+            )
+        flags, rate = frozenset(row["flags"].lower().split()), row.number("sample_hz", 30)
+        glitches = tuple(map(int, row.numbers("glitch_frames")))
         trials.append(Trial(name, found[0], tuple(texts), split, flags, rate, glitches))
     return trials
 
@@ -101,38 +100,5 @@ def _by_name(tops: tuple[Path, ...], suffix: str) -> defaultdict[str, list[Path]
                     inner.as_posix(),
                     inner.with_suffix("").as_posix(),
                 }:
-                    files[key].append(path)
+                    files[unicodedata.normalize("NFC", key)].append(path)
     return files
-
-
-def _rows(path: Path, required: tuple[str, ...]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row that is not blank, with its place in the file for messages."""
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file, skipinitialspace=True, strict=True)
-            lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise InputError(f"Cannot read {path} as comma-separated UTF-8: {error}") from error
-    lines = [(number, cells) for number, cells in lines if any(cells)]
-    header = [re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in lines[0][1]] if lines else []
-    if not set(required) <= set(header):
-        raise InputError(
-            f"The first row of {path} must name the columns {' and '.join(required)}, separated "
-            f"by commas. It has: {', '.join(lines[0][1]) if lines else 'nothing'}."
-        )
-    for column in header:
-        # Ignoring a column of times would stretch its captions over whole clips.
-        if column.startswith(("start", "end")) and column not in ("start_s", "end_s"):
-            raise InputError(f'{path} has a column "{column}". Give seconds as start_s and end_s.')
-    for number, cells in lines[1:]:
-        place = f"Line {number} of {path}"
-        if any(cells[len(header) :]):
-            raise InputError(f"{place} has more cells than columns. Quote text that has commas.")
-        yield place, dict(zip(header, cells + [""] * len(header), strict=False))
-
-
-def _number(place: str, text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise InputError(f'{place} has "{text}" where a number such as 1.5 belongs.') from None

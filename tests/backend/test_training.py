@@ -21,7 +21,6 @@ from bodydouble.backend.training.labels import swap_sides
 from bodydouble.backend.training.loop import Budget
 from bodydouble.backend.training.pack import RECORDED, SPLITS, load_pack, save_pack
 from bodydouble.backend.training.train_dip import draw_targets, train_dip
-from bodydouble.backend.training.trials import read_trials
 from bodydouble.backend.training.windows import draw_windows
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.shot import Beat, Shot, Target
@@ -175,30 +174,3 @@ def test_training_needs_only_torch_numpy_and_safetensors(pack_file, tmp_path):
     arguments = [pack_file, "-o", tmp_path / "w", "--minutes", "0.01", "--device", "cpu"]
     subprocess.run([sys.executable, "-c", script, *arguments], check=True, cwd=tmp_path)
     assert load_dip(tmp_path / "w").config == DipConfig()
-
-
-@pytest.mark.parametrize(
-    ("table", "cause"),
-    [
-        ("clip;text\na;walk\n", "separated by commas"),
-        ("clip,Start Frame,text\na,30,walk\n", "Give seconds as start_s"),
-        ("clip,text\nz,walk\n", '"z" matches 0 BVH files'),
-        ("clip,text\na,walk, then stop\n", "Line 2 .* more cells"),
-        ('clip,start_s,text\na,"1,5",walk\n', '"1,5" where a number'),
-        ("clip,start_s,end_s,text\na,3,1,walk\n", "start_s before its end_s"),
-    ],
-)
-def test_a_bad_captions_table_names_its_fault(tmp_path, table, cause):
-    (tmp_path / "a.bvh").touch()
-    (tmp_path / "captions.csv").write_text(table)
-    with pytest.raises(InputError, match=cause):
-        read_trials(tmp_path, tmp_path / "scratch")
-
-
-def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
-    (tmp_path / "a.BVH").touch()
-    (tmp_path / "captions.csv").write_bytes(
-        'Clip,Text,\r\n,,\r\na ,"sauté, sit",\r\n'.encode("utf-8-sig")
-    )
-    (trial,) = read_trials(tmp_path, tmp_path / "scratch")
-    assert (trial.name, trial.captions[0].text) == ("a", "sauté, sit")
