@@ -13,6 +13,7 @@ from ._worker import Worker, failure
 from .live import Live
 
 _LOADING = Status("Loading the model")
+_TICK_MS = 100
 
 
 class Listener:
@@ -33,7 +34,8 @@ class Listener:
         poller.register(self._clients, zmq.POLLIN)
         poller.register(self._inbox, zmq.POLLIN)
         while not self.stopping.is_set():
-            ready = dict(poller.poll(250))
+            ready = dict(poller.poll(_TICK_MS))
+            self._worker.watchdog.check()
             if self._clients in ready:
                 peer, token, *frames = self._clients.recv_multipart()
                 self._handle(peer, token, frames)

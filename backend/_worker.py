@@ -14,6 +14,7 @@ from ..bridge.wire import Event, Failure, Status
 from ..rigs.errors import InputError
 from ._jobs import Job, JobQueue
 from ._pacing import Pacer
+from ._watchdog import Cancelled, Hung, Watchdog
 from .live import Live
 
 _log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class Worker:
         self._outbox = outbox
         self._backend: Engine | None = None
         self.health: Status | Failure | None = None
+        self.watchdog = Watchdog()
 
     def run(self, jobs: JobQueue, on_ready: Callable[[str], None]) -> None:
         try:
@@ -51,13 +53,19 @@ class Worker:
             device = str(getattr(self._backend, "device", "cpu"))
             self.health = Status(f"{wire.READY}{device}")
             on_ready(device)
-        while True:
-            job = jobs.first()
-            try:
-                self._generate(job)
-            except Exception as error:
-                self._send(job, failure(error))
-            jobs.remove(job)
+        with self.watchdog.installed():
+            while True:
+                job = jobs.first()
+                try:
+                    self._generate(job)
+                except Cancelled:
+                    pass
+                except Hung as error:
+                    _log.error("A job hung", exc_info=error)
+                    self._send(job, Failure(str(error)))
+                except Exception as error:
+                    self._send(job, failure(error))
+                jobs.remove(job)
 
     def _loaded(self) -> Engine:
         if self._backend is None:
@@ -74,7 +82,7 @@ class Worker:
         # Characters take turns over the same frames, so the clock waits for a whole round.
         last = job.shot.names[-1]
         try:
-            for result in results:
+            for result in self.watchdog.watched(job, results):
                 self._send(job, result)
                 if live is not None and isinstance(result, Chunk) and result.actor == last:
                     job.released.wait(pacer.delay(result, begun, time.monotonic()))

@@ -1,7 +1,8 @@
 """The server: shots in over ZeroMQ, chunks and takes out. docs/protocol.md describes it.
 
 The calling thread loads the model and generates, so Ctrl+C interrupts it cleanly. A second thread
-owns the socket, so requests and cancels are heard all the while.
+owns the socket, so requests and cancels are heard all the while. Called on the main thread, it
+stops a job in mid-step, and ends the process if a hung job cannot be stopped.
 """
 
 import os

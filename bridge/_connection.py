@@ -28,6 +28,8 @@ class Connection:
         socket.setsockopt(zmq.RCVHWM, 0)
         socket.setsockopt(zmq.HEARTBEAT_IVL, _HEARTBEAT_MS)
         socket.setsockopt(zmq.HEARTBEAT_TIMEOUT, _SILENCE_MS)
+        # The backend then drops a client that freezes or is cut off, and with it that client's job.
+        socket.setsockopt(zmq.HEARTBEAT_TTL, _SILENCE_MS)
         socket.setsockopt(zmq.HANDSHAKE_IVL, _SILENCE_MS)
         socket.setsockopt(zmq.CONNECT_TIMEOUT, _SILENCE_MS)
         # A job does not survive its connection. Turning reconnection off would also turn off the

@@ -22,6 +22,8 @@ _LAUNCHER = Path(__file__).resolve().parents[1] / "backend" / "_launcher.py"
 _PYTHON_FLAGS = ("-E", "-P", "-u", "-X", "utf8")
 _ANNOUNCED = re.compile(re.escape(wire.ANNOUNCEMENT.encode()) + rb"(\d+)\s")
 _READY = re.compile(rb"^" + re.escape(wire.READY.encode()) + rb"(\S+)\s", re.MULTILINE)
+# What Python's faulthandler prints as it ends a process.
+_TIMED_OUT = re.compile(r"^Timeout \([\d:.]+\)!\s*^Thread", re.MULTILINE)
 _LOG_BYTES = 64 * 1024
 _TAIL_LINES, _TAIL_WIDTH = 6, 300
 
@@ -106,6 +108,8 @@ class BackendProcess:
             return "The backend was stopped."
         if self._run.reader.is_alive():
             return None
+        if _TIMED_OUT.search(self.log):
+            return "The backend hung, so it was ended. The next job starts a new one."
         when = "" if self.address else " while starting"
         message = f"The backend stopped{when}: {_cause(self._run.process.returncode)}."
         lines = [

@@ -4,11 +4,14 @@ Its poses stand at x = the shot's seed, which tells one job's from another's.
 """
 
 import ctypes
+import importlib
 import os
+import sys
 import time
 from dataclasses import replace
 from pathlib import Path
 
+from bodydouble.backend import _watchdog
 from bodydouble.bridge.take import Chunk, Report, Take
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
@@ -19,6 +22,8 @@ class Backend:
     def __init__(self, model, device, text_encoder):
         print(f"options: {model} {device} {text_encoder}")
         print(f"cards: {os.environ.get('CUDA_VISIBLE_DEVICES')}")
+        if "SILENCE" in os.environ:
+            _watchdog._SILENCE, _watchdog._LAST_CHANCE = float(os.environ["SILENCE"]), 2
 
     def warm_up(self):
         while "WARM_WHEN" in os.environ and not Path(os.environ["WARM_WHEN"]).exists():
@@ -47,6 +52,21 @@ class Backend:
             case "busy":
                 # Called this way, C code keeps the interpreter's lock, as loading torch does.
                 ctypes.PyDLL(None).sleep(2)
+            case "spin":
+                try:
+                    while True:
+                        time.sleep(0.001)
+                finally:
+                    print(f"closed {shot.seed}")
+            case "stuck":
+                ctypes.PyDLL(None).sleep(1000)
+            case "slow":
+                for _ in range(80):
+                    time.sleep(0.05)
+                    yield Chunk(motion[:1], 0.0, 0.5)
+            case _ if prompt.startswith("import "):
+                sys.path.append(prompt.removeprefix("import "))
+                importlib.import_module("slow")
             case "refuse":
                 raise InputError("No engine can do [this].")
             case "bug":
