@@ -302,7 +302,7 @@ def action_of(rig: Object) -> Action | None:
 
 
 def is_take(action: Action | None) -> bool:
-    return action is not None and action.bodydouble.version == DATA_VERSION
+    return action is not None and 0 < action.bodydouble.version <= DATA_VERSION
 
 
 def stored_report(action: Action | None) -> Report | None:

@@ -9,10 +9,11 @@ import numpy as np
 
 from ..rigs import smpl
 from ..rigs.arrays import FloatArray
-from ..rigs.errors import InputError
+from ..rigs.errors import InputError, shown
 from ..rigs.motion import Motion
 from . import _checks as check
 from . import _limits as limits
+from ._typed import misfit
 from .take import PropMotion, Report, Take
 
 _DOUBLE = np.dtype("<f8")
@@ -82,9 +83,12 @@ def _decode_one(header: dict[str, Any], arrays: Sequence[bytes]) -> Take:
         for name, positions, rotations in zip(names, arrays[3::2], arrays[4::2], strict=True)
     }
     try:
-        return Take(motion, Report.from_dict(header["report"]), props)
+        report = Report.from_dict(header["report"])
     except (KeyError, TypeError) as error:
-        raise InputError(f"The take's report is malformed: {error}.") from None
+        raise InputError(f"The take's report is malformed: {shown(str(error))}.") from None
+    if field := misfit(report):
+        raise InputError(f'The take\'s report is malformed: "{field}" has a wrong type, or NaN.')
+    return Take(motion, report, props)
 
 
 def _prop_names(header: dict[str, Any]) -> tuple[Any, ...]:

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from ...rigs.errors import InputError
+from ...rigs.errors import InputError, shown
 from ...rigs.files import replacing
 
 FORMAT_VERSION = 1
@@ -44,6 +44,9 @@ def save_model(path: Path, kind: str, model: nn.Module, about: dict[str, Any]) -
 def rebuilding(path: Path, kind: str) -> Iterator[tuple[dict[str, Tensor], dict[str, Any]]]:
     """`load_weights` for a block that builds the model, and whose failure is the file's fault."""
     saved = load_weights(path, kind)
+    for name, tensor in saved[0].items():
+        if not tensor.isfinite().all():
+            raise InputError(f"The tensor {shown(name)} in {path} holds NaN or infinity.")
     try:
         yield saved
     except (KeyError, TypeError, RuntimeError) as error:
@@ -67,10 +70,11 @@ def read_about(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, framework="pt") as file:
             about: dict[str, Any] = json.loads((file.metadata() or {})[_KEY])
+        is_newer, _ = about["version"] > FORMAT_VERSION, about["kind"]
     except (OSError, SafetensorError, ValueError) as error:
         raise InputError(f"Cannot read the weights {path}: {error}") from error
-    except KeyError as error:
+    except (KeyError, TypeError) as error:
         raise InputError(f"{path} is a safetensors file, but not one of Body Double's.") from error
-    if about["version"] > FORMAT_VERSION:
+    if is_newer:
         raise InputError(f"{path} was saved by a newer Body Double. Upgrade to load it.")
     return about

@@ -60,6 +60,20 @@ def test_a_version_1_file_opens():
     assert_is_the_v1_shot(load_shot(V1))
 
 
+def test_a_version_1_file_with_every_direction_opens_whole():
+    path = V1.with_name("shot_v1_directed.json")
+    shot, saved = load_shot(path), json.loads(path.read_text(encoding="utf-8"))
+    placed = {"start", "keys", "future", "others", "props"}
+    again = shot_to_dict(shot)
+    assert {name: again[name] for name in saved.keys() - placed} == {
+        name: saved[name] for name in saved.keys() - placed
+    }
+    assert shot.history.root[-1, :2].tolist() == [0, 0.5] and shot.future.root[0, 1] == -0.45
+    assert (shot.keys[0].is_whole, shot.keys[1].parts) == (True, ("head",))
+    assert (shot.keys[1].pins, shot.props[0].avoid) == (("left_ankle",), True)
+    assert shot.others[0].beats[0].task.position == (3, -1)
+
+
 def test_a_saved_shot_loads_as_it_was(tmp_path):
     save_shot(load_shot(V1), tmp_path / "镜头 1.json")
     assert_is_the_v1_shot(load_shot(tmp_path / "镜头 1.json"))

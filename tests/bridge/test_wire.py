@@ -1,6 +1,7 @@
 import json
 import struct
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,6 +90,21 @@ def test_version_1_messages_are_read():
     assert wire.decode_event([header, *arrays])[1].report == REPORT
 
 
+def test_a_whole_version_1_take_is_read():
+    with np.load(Path(__file__).with_name("fixtures") / "take_v1.npz") as saved:
+        frames = [frame.tobytes() for frame in saved.values()]
+    job, take = wire.decode_event(frames)
+    sent = json.loads(frames[0])["report"]
+    assert job == 7 and {name: take.report.to_dict()[name] for name in sent} == sent
+    assert take.report.frames[1].contacts[1].prop == "Seat"
+    assert take.props["Seat"].positions.tolist() == [[4, 4, 4]] * 2
+    assert take.others["Ann"].motion.root[0, :2].tolist() == [3, 2]
+
+
+def with_report(**changes):
+    return with_header(TAKE, report=REPORT.to_dict() | changes)
+
+
 @pytest.mark.parametrize(
     ("frames", "words"),
     [
@@ -99,6 +115,10 @@ def test_version_1_messages_are_read():
         (with_header(CHUNK, poses=3), "48 bytes, not 72"),
         (with_header(CHUNK, poses=10**12), "number of poses"),
         (with_header(TAKE, report={}), "report is malformed"),
+        (with_report(fell="no"), '"fell" has a wrong type'),
+        (with_report(assist_peak=float("nan")), '"assist_peak" has a wrong type, or NaN'),
+        (with_report(warnings="Missed"), '"warnings"'),
+        (with_report(spans=[{"frames": [1], "kind": "fall", "text": ""}]), '"spans"'),
         (CHUNK[:3], "3 array frames, not 2"),
         ([*CHUNK[:2], np.full(6, np.nan).tobytes(), CHUNK[3]], "NaN or infinity"),
     ],
