@@ -149,7 +149,9 @@ class _Batches:
         return torch.cat([code, self.model.space.encode(future, code)], dim=1)
 
     def loss(self) -> Tensor:
-        parts = [n * self._loss(n, bool(keyed)) for keyed, n in enumerate(self.sizes) if n]
+        # Within one outer context, both parts share the network's casts of its weights.
+        with torch.autocast(self.texts.device.type, enabled=False):
+            parts = [n * self._loss(n, bool(keyed)) for keyed, n in enumerate(self.sizes) if n]
         return torch.stack(parts).sum() / sum(self.sizes)
 
     def _loss(self, count: int, keyed: bool) -> Tensor:
