@@ -7,8 +7,10 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 
-# The least cosine between a prompt and a phrase that it is taken to mean.
-_NEAR = 0.5
+# The least cosine between a prompt and a phrase that it is taken to mean. Who and where lower it,
+# so less will do where the prompt also has a word that is a phrase by itself, such as "crawl".
+_NEAR, _NEAR_WITH_WORD = 0.62, 0.3
+_GOING = ("go", "move", "come", "head")
 # Phrases more alike than this are one offer.
 _ALIKE = 0.7
 _OFFERS, _LIKELIEST, _REMEMBERED = 3, 8, 4096
@@ -28,7 +30,7 @@ class Vocabulary:
 
     def __init__(self, phrases: Sequence[str], encode: Callable[[Sequence[str]], Tensor]) -> None:
         self._phrases = {_gist(phrase): phrase for phrase in reversed(phrases)}
-        self._encode = encode
+        self._encode, self._words = encode, {*map(_stem, [*self._phrases, *_GOING])}
         self._features: dict[str, Tensor] = {}
         self.offers = lru_cache(_REMEMBERED)(self._offers)
 
@@ -45,9 +47,10 @@ class Vocabulary:
 
         # Most prompts are near a phrase that is spelled like them, which spares encoding the rest.
         gists = sorted(self._phrases, key=overlap, reverse=True)
+        near = _NEAR_WITH_WORD if self._words & {*map(_stem, gist.split())} else _NEAR
         for count in (_LIKELIEST, 5 * _LIKELIEST, len(gists)):
             features = self._features_of(gists[:count])
-            if (features @ wanted).max() >= _NEAR:
+            if (features @ wanted).max() >= near:
                 return ()
         chosen: list[int] = []
         for index in (features @ wanted).argsort(descending=True).tolist():
@@ -64,6 +67,10 @@ class Vocabulary:
 
 def _gist(text: str) -> str:
     return " ".join(re.findall(r"[\w'-]+", _WHO.sub(" ", text.casefold())))
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(ing|es|ed|s|e)$", "", word)
 
 
 def _trigrams(text: str) -> set[str]:

@@ -17,6 +17,7 @@ from ..tasks.routes import ROOMY, Survey, beside, best_route, clear_point
 from ..tasks.scene import Scene
 from ..timeline import Timeline
 from . import costs, steering
+from .arms import reaching
 from .courses import leap
 from .plan import Cost, Plan
 from .states import POINTS
@@ -32,6 +33,8 @@ _REACHES = {"head": (0.1, -0.55), "wrist": (0.45, 0.2), "foot": (0.15, 1.0), "pe
 _HOLD, _CROUCHING = 10, 20
 # An obstacle that is no higher and no deeper than this, in metres, is jumped.
 _HURDLE_HEIGHT, _HURDLE_DEPTH = 0.3, 0.6
+# The denoiser flattens a jump, so one is asked for this much higher.
+_SPRING = 1.8
 _GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
 
 
@@ -44,7 +47,7 @@ class Guide:
 
     def look(self, now: int, scene: Scene) -> None:
         """``now`` is how many frames have been simulated, so the present is frame ``now - 1``."""
-        timeline, here = self._timeline, scene.here
+        timeline, here, self._body = self._timeline, scene.here, scene.body[-1:]
         if self._source is not timeline.goals:
             self._source = timeline.goals
             self._all = sorted(timeline.goals + self._key_goals, key=lambda goal: goal.frame)
@@ -73,8 +76,7 @@ class Guide:
         others: Each other character, with its planned places on the plan's frames.
         """
         strength, since = self._timeline.shot.guidance, now - self._looked
-        # A pull of more than 1 overshoots, so the pulls level off while the repulsions grow.
-        pull, frames = 1.5 * strength / (0.5 + strength), plan.frames + since
+        pull, frames = self._pull, plan.frames + since
         wish: Wish = lambda place, frame: self._wish(place, frame + since)  # noqa: E731
         if others:
             wish = steering.giving_way(wish, [other for other, _ in others])
@@ -88,6 +90,20 @@ class Guide:
             yield costs.Obstacles(self._near, _OBSTACLE * strength)
         for joint, places, weights in self._limbs(frames, plan):
             yield costs.joint_at(plan, joint, places, _JOINT * pull * weights)
+
+    def with_arms(self, now: int, plan: Plan, keys: FloatArray) -> FloatArray:
+        """States to inpaint: these, and where they are free, arms that reach for their goals."""
+        for point, places, weights in self._limbs(plan.frames + now - self._looked, plan):
+            if POINTS[point].endswith("wrist"):
+                arm = reaching(self._body, plan, point, places, self._pull * weights)
+                keys = np.where(np.isnan(keys), arm, keys)
+        return keys
+
+    @property
+    def _pull(self) -> float:
+        """A pull of more than 1 overshoots, so the pulls level off while the repulsions grow."""
+        strength = self._timeline.shot.guidance
+        return 1.5 * strength / (0.5 + strength)
 
     def _travel(self, here: FloatArray, aims: Aims, walls: Outlines | None) -> Wish:
         goals = [goal for goal in self._goals if goal.frame > 0]
@@ -138,7 +154,7 @@ class Guide:
         line = walker.place + np.outer(frames, unit(way) * max(np.hypot(*way), 1 / FPS))
         over = self._hurdles.grown(0.1).depths(line) > 0
         tops = [frames[each].mean() for each in over.T if each.any()]
-        return leap(plan.frames - min(tops, key=abs)) if tops else 0.0
+        return _SPRING * leap(plan.frames - min(tops, key=abs)) if tops else 0.0
 
     def _limbs(self, frames: IntArray, plan: Plan) -> Iterator[tuple[int, FloatArray, FloatArray]]:
         """Each limb that is asked to be somewhere, with its places and weights on these frames."""

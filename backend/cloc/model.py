@@ -13,7 +13,7 @@ from .config import ClocConfig
 from .network import Network
 from .noising import Noising, emphasis_projection
 from .space import Guess, Senses
-from .states import ROOT, SIZE
+from .states import FORESEEN, ROOT, SIZE
 
 _KIND = "cloc"
 
@@ -24,8 +24,8 @@ class Denoised:
 
     Attributes:
         cues: What the reflex finished the first action from.
-        outlook: The root on every stride's frame, as the present state foresees it. Training this
-            makes the present state carry the plan to the actions.
+        outlook: What the present state has gathered of `FORESEEN` on every stride's frame.
+            Training this makes it carry the plan to the actions.
     """
 
     states: Tensor
@@ -72,7 +72,7 @@ class Cloc(nn.Module):
         self.state_noise = Noising(emphasis_projection(SIZE, ROOT, config.emphasis), config.levels)
         self.action_noise = Noising(torch.eye(len(SERVOS)), config.levels)
         self.network, self.reflex = Network(config), Reflex(config)
-        self.outlook = nn.Linear(config.width, config.states * ROOT.stop)
+        self.outlook = nn.Linear(config.width, config.states * len(FORESEEN))
 
     @property
     def device(self) -> torch.device:
@@ -96,7 +96,8 @@ class Cloc(nn.Module):
         cues = torch.cat([sensed, present, actions[:, 0]], dim=1)
         with self.precision():
             actions = torch.cat([self.reflex(cues)[:, None], actions[:, 1:]], dim=1)
-        return Denoised(states, actions, cues, self.outlook(present).unflatten(1, (-1, ROOT.stop)))
+        outlook = self.outlook(present).unflatten(1, (-1, len(FORESEEN)))
+        return Denoised(states, actions, cues, outlook)
 
 
 def save_cloc(model: Cloc, path: Path, provenance: dict[str, Any]) -> None:

@@ -13,6 +13,8 @@ SIZE = SPOT.stop + POSE.stop
 # The joints whose places a state holds, and the columns of all but the pelvis.
 POINTS = ("pelvis", *JOINTS)
 PLACES = SPOT.stop + np.array([columns(f"place_{joint}") for joint in JOINTS])
+# What the actions must know of the plan: the root, and the arms.
+FORESEEN = np.append(range(ROOT.stop), SPOT.stop + senses.ANGLES[senses.ARMS])
 
 _LEFT_Y, _RIGHT_Y = columns("place_left_foot_y", "place_right_foot_y")
 

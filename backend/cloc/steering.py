@@ -21,6 +21,9 @@ STROLL, _SPRINT = 0.7, 3.0
 _EARLY, _BRAKING = 1.0, 0.7
 # In metres: how far along a route to aim, and how near is near enough to step there sideways.
 _AIM, _SIDLING, _ARRIVED = 0.7, 0.5, 0.03
+# The policy falls short of a course, so this share of what it lacks in pace and heading is asked
+# for again, up to so many m/s or radians.
+_URGE, _MOST_URGE = 1.0, 0.6
 # Walkers keep this far apart, in metres, and look this far ahead for each other, in seconds.
 _BERTH, _FORESIGHT = 1.1, 3.0
 
@@ -138,6 +141,9 @@ def course(walker: Walker, wish: Wish, frames: IntArray) -> FloatArray:
         turn, done = float(np.nan_to_num(rot.wrap(facing - heading))), 1 - np.exp(-seconds / EASE)
         # One who faces the wrong way turns before setting off.
         wanted = wanted * np.clip(np.cos(turn) + 0.5, 0.2, 1)
+        wanted = wanted + _limited(_URGE * (wanted - walker.velocity), _MOST_URGE)
+        lacking = float(np.nan_to_num(rot.wrap(facing - walker.heading)))
+        turn += float(np.clip(_URGE * lacking, -_MOST_URGE / 2, _MOST_URGE / 2))
         place = place + wanted * seconds + (velocity - wanted) * EASE * done
         velocity = velocity + (wanted - velocity) * done
         heading += np.clip(turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)

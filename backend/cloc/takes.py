@@ -99,7 +99,8 @@ class _Character:
         if self._own.shot.guidance:
             others = [_scaled(other, 1 / self._size) for other in others]
             costs = list(self._guide.costs(now, plan, self._walker(), others))
-            keys = self._keys.at(now - 1 + plan.frames, self._stride / 2)[None]
+            keys = self._keys.at(now - 1 + plan.frames, self._stride / 2)
+            keys = (keys if rolling.fresh[0] else self._guide.with_arms(now, plan, keys))[None]
         slope = total(costs, plan)
         slope = replace(slope, points=slope.points[None], headings=slope.headings[None])
         body.step(rolling.step(body.senses[None], body.spot[None], slope, keys).targets[0])

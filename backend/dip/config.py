@@ -34,7 +34,7 @@ class DipConfig:
     prefix_size: int = 192
     coefficients: int = 224
     diffusion_steps: int = 10
-    guidance: float = 3.0
+    guidance: float = 3.8
     target_guidance: float = 1.7
     batch: int = 256
     learning_rate: float = 1.5e-3

@@ -14,12 +14,11 @@ from ..planning import NO_AIMS, Aims, Texts, Trail
 from .leading import along, approach, holding, leashed, level, toward
 from .model import Dip
 from .planner import natural_gait, plan
-from .steering import TRAVELLING, Gait, pacemaker, waypoint
+from .steering import FASTEST_WALK, TRAVELLING, Gait, pacemaker, waypoint
 from .targets import FARTHEST
 
 _REMEMBERED_TEXTS = 4096
 _BRAKING_FRAMES = 10
-_FASTEST_WALK = 1.8
 # With no text and all of the noise, a walk along a path takes on any style in the corpus.
 _PLAIN_VARIATION = 0.4
 
@@ -58,7 +57,7 @@ class Steersman(ABC):
         text, horizon = texts[0][0], self._horizon
         gait, lead = self._gait(text), _lead(past, goals, aims, horizon)
         goals = goals + [g for t in aims.trails if t is not lead for g in toward(t, horizon, gait)]
-        runs = not (goals or lead or aims.key) and gait.pace > _FASTEST_WALK
+        runs = not (goals or lead or aims.key) and gait.pace > FASTEST_WALK
         if runs:
             goals = [pacemaker(past, gait, horizon)]
         elif lead:
@@ -114,7 +113,7 @@ class Steersman(ABC):
     def _stops_at(self, goal: Goal, texts: Texts, placed: list[Goal]) -> bool:
         """Whether a walk should come to rest on the goal, because nothing after it travels on."""
         later = any(0 < other.frame - goal.frame < FARTHEST for other in placed)
-        if later or goal.joint != smpl.PELVIS or self._gait(texts[0][0]).pace > _FASTEST_WALK:
+        if later or goal.joint != smpl.PELVIS or self._gait(texts[0][0]).pace > FASTEST_WALK:
             return False
         ends = np.cumsum([frames for _, frames in texts])
         following = int(np.searchsorted(ends, goal.frame + 1 + _BRAKING_FRAMES))

@@ -57,8 +57,8 @@ def _prepared(network: GatedMlp, pair: Conditions, guidance: Tensor) -> Correct:
         state = entered[step] + functional.linear(noisy, by_noisy)
         for scales, shifts, expand, project in blocks:
             normal = torch.addcmul(shifts[step], torch.layer_norm(state, width), scales[step])
-            value, gate = functional.linear(normal, expand.weight, expand.bias).chunk(2, dim=-1)
-            state += functional.linear(value * functional.silu(gate), project.weight, project.bias)
+            value, gate = expand(normal).chunk(2, dim=-1)
+            state += project(value * functional.silu(gate))
         free, told = torch.layer_norm(state, width).unbind()
         correction: Tensor = network.leave(free.lerp(told, guidance))
         return correction

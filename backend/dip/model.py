@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..diffusion.graphs import Graphs
+from ..diffusion.packed import pack_for_sampling
 from ..diffusion.schedule import Schedule
 from ..diffusion.spaces import CompactSpace, FrameSpace
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
@@ -215,4 +216,5 @@ def load_dip(path: Path) -> Dip:
         model = Dip(DipConfig(**about["config"]), about["text_encoder"], about["text_size"])
         model.restore(tensors)
     lay_out_for_sampling(model)
+    pack_for_sampling(model.network)
     return model.eval()

@@ -24,6 +24,8 @@ _SLOWEST = 0.45
 _NEAR = 0.5
 # In m/s: the least pace of a run, and the most that one plan adds to the present speed.
 _RUNNING_PACE, _PICK_UP = 3.0, 1.5
+# A text that sets off slower than the first of these is a brisk walk, and is held to the second.
+_SLOWEST_RUN, FASTEST_WALK = 2.4, 1.8
 # A text that turns less than this in a plan means to go straight.
 _STRAIGHT = np.radians(25)
 _ARM_REACH, _LEG_REACH = 0.45, 0.3
@@ -98,7 +100,8 @@ def pacemaker(past: Motion, gait: Gait, horizon: int) -> Goal:
     """
     size, seconds = smpl.size(past.skeleton), horizon / past.fps
     speed = float(np.linalg.norm(ground_velocity(past))) / size
-    pace = min(max(gait.pace, _RUNNING_PACE), speed + _PICK_UP)
+    pace = max(gait.pace, _RUNNING_PACE) if gait.pace > _SLOWEST_RUN else FASTEST_WALK
+    pace = min(pace, speed + _PICK_UP)
     curve = gait.curve * (abs(gait.curve) > _STRAIGHT)
     facing = float(past.headings[-10:].mean())
     way = rot.forward(facing + gait.bearing + curve / 2)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .pack import Pack
 
-_BYTES = 14_000
+_BYTES = 24_000
 # A meaning that is drawn less often than this is seen too seldom to be learned.
 _LEAST_SHARE = 0.0006
 # A text this much like a listed one, by their cosine, adds nothing.
@@ -28,6 +28,8 @@ def known_phrases(pack: Pack, earlier: Sequence[str] = ()) -> list[str]:
     wordings = [each.texts for each in meanings if each.share >= least]
     # Each meaning has its first and plainest wording before any has a second.
     queue = [text for row in zip_longest(*wordings) for text in row if text is not None]
+    # Single words cost little, and `Vocabulary` looks for them in prompts.
+    queue.sort(key=lambda text: " " in pack.texts[text])
     nearest, phrases, size = np.full(len(pack.texts), -1.0), [], 0
     for text in queue:
         cost = len(json.dumps(json.dumps(pack.texts[text])))

@@ -19,7 +19,7 @@ from ...rigs.errors import InputError
 from ..cloc.config import ClocConfig
 from ..cloc.model import Cloc, save_cloc
 from ..cloc.rolling import ACTION_LEVELS, STATE_LEVELS, rolling_levels
-from ..cloc.states import ROOT
+from ..cloc.states import FORESEEN, ROOT
 from ..diffusion.features import FPS
 from . import ranks
 from .bases import Base
@@ -152,7 +152,7 @@ class _Windows:
             torch.from_numpy(each).to(model.device)
             for each in (ahead, self._marks, self._levels(ahead, rng))
         )
-        outlook = model.states.residuals(sensed, marks, states[:, config.states :])[..., ROOT]
+        outlook = model.states.residuals(sensed, marks, states[:, config.states :])
         states = model.states.residuals(sensed, frames, states[:, : config.states])
         actions = model.actions.residuals(sensed, soon, actions)
         noisy = (
@@ -170,7 +170,8 @@ class _Windows:
             4 * smooth_l1_loss(emphasised, torch.zeros_like(emphasised))
             + smooth_l1_loss(clean.actions, actions, beta=0.5)
             + smooth_l1_loss(clean.actions[:, 0], actions[:, 0], beta=0.5)
-            + smooth_l1_loss(clean.outlook, outlook, beta=0.5)
+            + smooth_l1_loss(clean.outlook[..., ROOT], outlook[..., ROOT], beta=0.5)
+            + smooth_l1_loss(clean.outlook, outlook[..., FORESEEN], beta=0.5)
         )
 
     def _draw(self, count: int, frames: IntArray, rng: np.random.Generator) -> list[Tensor]:

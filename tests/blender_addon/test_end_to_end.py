@@ -1,5 +1,8 @@
 """Panel operators, socket, shipped model, simulator and bake, measured on the baked armature."""
 
+import shutil
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from blender_steps import (
     generate,
     joints,
     key,
+    select,
     set_beats,
     tick_until,
     vertices,
@@ -17,6 +21,7 @@ from blender_steps import (
 from mathutils import Matrix, Quaternion
 
 from bodydouble.blender_addon import session
+from bodydouble.blender_addon.install import settings
 from bodydouble.blender_addon.properties import stored_report
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import runs
@@ -155,3 +160,34 @@ def test_live_the_character_heads_for_a_target_that_is_dragged(rig):
     before, after = joints(rig, [dragged, last])[:, smpl.PELVIS, :2]
     assert abs(before[0]) < 0.2 and before[1] < -0.2
     assert np.linalg.norm(after - (1.5, -1.5)) < 0.3 and last < 300
+
+
+def test_two_guided_characters_swap_places_round_a_pillar(scene):
+    rigs, places = [], ((0, 2), (0, -2))
+    for (x, y), turn in zip(places, (0, np.pi), strict=True):
+        bpy.ops.bodydouble.add_character()
+        rigs.append(scene.bodydouble.character)
+        rigs[-1].location, rigs[-1].rotation_euler.z = (x, y, 0), turn
+        add_target(rigs[-1], frame=170).empty.location = (x, -y, 0)
+    select(*rigs)
+    bpy.ops.bodydouble.group_selected()
+    bpy.ops.mesh.primitive_cylinder_add(radius=0.2, location=(0, 0, 1))
+    bpy.ops.bodydouble.add_prop(avoid=True)
+    generate()
+
+    one, other = (joints(rig, range(1, 171, 13))[:, smpl.PELVIS, :2] for rig in rigs)
+    np.testing.assert_allclose([other[-1], one[-1]], places, atol=0.3)
+    assert np.linalg.norm([one, other, one - other], axis=-1).min() > 0.45
+    reports = [stored_report(rig.animation_data.action) for rig in rigs]
+    assert [(report.engine, report.physical) for report in reports] == [("cloc", True)] * 2
+
+
+def test_the_model_that_is_picked_makes_the_take(rig, monkeypatch, tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "backend/fixtures/weights_v1.zip", tmp_path)
+    rig.bodydouble.engine = "cloc"
+    add_target(rig, frame=6)
+    generate()
+    shipped = joints(rig, [6])
+    monkeypatch.setitem(settings._DEFAULTS, "model", str(tmp_path / "cloc.safetensors"))
+    generate()
+    assert np.abs(joints(rig, [6]) - shipped).max() > 0.05
