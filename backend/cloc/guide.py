@@ -31,8 +31,8 @@ _UPRIGHT, _LOWEST = 0.93, 0.55
 _REACHES = {"head": (0.1, -0.55), "wrist": (0.45, 0.2), "foot": (0.15, 1.0), "pelvis": (0, 0)}
 # A target holds its joint for this many frames on either side, and a crouch takes this many.
 _HOLD, _CROUCHING = 10, 20
-# An obstacle that is no higher and no deeper than this, in metres, is jumped.
-_HURDLE_HEIGHT, _HURDLE_DEPTH = 0.3, 0.6
+# An obstacle is jumped if it is no higher, no deeper and no narrower than this, in metres.
+_HURDLE_HEIGHT, _HURDLE_DEPTH, _HURDLE_WIDTH = 0.3, 0.6, 3.0
 # The denoiser flattens a jump, so one is asked for this much higher.
 _SPRING = 1.8
 _GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
@@ -44,6 +44,7 @@ class Guide:
     def __init__(self, timeline: Timeline, key_goals: list[Goal]) -> None:
         self._timeline, self._key_goals, self._survey = timeline, key_goals, Survey()
         self._source: list[Goal] | None = None
+        self._visited: FloatArray = np.full(2, np.inf)
 
     def look(self, now: int, scene: Scene) -> None:
         """``now`` is how many frames have been simulated, so the present is frame ``now - 1``."""
@@ -57,8 +58,9 @@ class Guide:
         self._aims = aims = timeline.aims_from(now)
         walls = self._near = self._hurdles = None
         if outlines := self._survey.outlines(scene):
-            depths = (outlines.reaches + np.roll(outlines.reaches, 6, axis=1)).min(axis=1)
-            low = (outlines.heights[:, 1] <= _HURDLE_HEIGHT) & (depths <= _HURDLE_DEPTH)
+            across = outlines.reaches + np.roll(outlines.reaches, 6, axis=1)
+            low = (outlines.heights[:, 1] <= _HURDLE_HEIGHT) & (across.min(axis=1) <= _HURDLE_DEPTH)
+            low &= across.max(axis=1) >= _HURDLE_WIDTH
             near = outlines.depths(here) > -_NEARBY
             walls, self._near, self._hurdles = (
                 outlines.only(chosen) if chosen.any() else None
@@ -126,7 +128,10 @@ class Guide:
         if later := [each for each in stops if each.frame >= stop.frame + _HOLD / 2]:
             pace = (later[0].position - stop.position)[:2] * FPS / (later[0].frame - stop.frame)
             onward = pace if np.linalg.norm(pace) > STROLL / 2 else None
-        return Way(_route(walls, here, end), stop.frame, stop.heading, onward)
+        if np.linalg.norm(end - here) < steering.TURNING:
+            self._visited = end
+        arrived = bool(np.linalg.norm(end - self._visited) < steering.TURNING)
+        return Way(_route(walls, here, end), stop.frame, stop.heading, onward, arrived=arrived)
 
     def _heights(self, frames: IntArray) -> FloatArray:
         """The pelvis's heights that the targets and paths call for, and upright elsewhere."""

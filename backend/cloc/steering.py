@@ -15,15 +15,18 @@ from .courses import EASE, TURN_RATE
 # heading as it is.
 Wish = Callable[[FloatArray, float], tuple[FloatArray, float]]
 
-# In m/s: the pace of one who has plenty of time, and of one who has too little.
-STROLL, _SPRINT = 0.7, 3.0
+# In m/s: the least that counts as walking, and the paces with plenty of time and too little.
+STROLL, _SLOWEST, _SPRINT = 0.7, 0.9, 3.0
 # In seconds: how early to be at a stop, and how long its last metres are left to take.
 _EARLY, _BRAKING = 1.0, 0.7
 # In metres: how far along a route to aim, and how near is near enough to step there sideways.
 _AIM, _SIDLING, _ARRIVED = 0.7, 0.5, 0.03
-# The policy falls short of a course, so this share of what it lacks in pace and heading is asked
-# for again, up to so many m/s or radians.
-_URGE, _MOST_URGE = 1.0, 0.6
+# It turns to its last heading only this near, and then keeps that though the turn carries it off.
+TURNING = 0.3
+# The pace of an arc that is walked to turn, and the angles in radians over which it takes over.
+_ARC, _ASKEW = 0.6, (0.6, 1.5)
+# The policy falls short of a turn, so it is asked for this much more.
+_OVERTURN = 1.5
 # Walkers keep this far apart, in metres, and look this far ahead for each other, in seconds.
 _BERTH, _FORESIGHT = 1.1, 3.0
 
@@ -49,6 +52,7 @@ class Way:
         heading: The one to arrive with.
         onward: The velocity with which to pass the end. ``None`` stops there.
         speed: The pace to keep, whatever the frame.
+        arrived: Whether the body has been within `TURNING` of the end.
     """
 
     corners: FloatArray
@@ -56,6 +60,7 @@ class Way:
     heading: float = np.nan
     onward: FloatArray | None = None
     speed: float | None = None
+    arrived: bool = False
 
     def __call__(self, place: FloatArray, frame: float) -> tuple[FloatArray, float]:
         aim, beyond = self._aim(place)
@@ -68,9 +73,11 @@ class Way:
                 return self.onward + _limited(late / _BRAKING, 1), self._facing(self.onward)
             speed = min(left / seconds, _SPRINT)
         else:
-            speed = np.clip(left / max(seconds - _EARLY, _BRAKING), STROLL, _SPRINT)
+            speed = np.clip(left / max(seconds - _EARLY, _BRAKING), _SLOWEST, _SPRINT)
             speed = min(speed, left / _BRAKING) * (left > _ARRIVED)
-        near = left < _SIDLING * (1 if np.isnan(self.heading) else 2)
+        near = left < (
+            _SIDLING if np.isnan(self.heading) else 2 * _SIDLING if self.arrived else TURNING
+        )
         return speed * unit(aim - place), self.heading if near else float(rot.bearing(aim - place))
 
     def _facing(self, velocity: FloatArray) -> float:
@@ -139,14 +146,12 @@ def course(walker: Walker, wish: Wish, frames: IntArray) -> FloatArray:
         # Looking a little ahead makes up for the time that a change of pace takes.
         wanted, facing = wish(place + velocity * EASE / 2, frame + (EASE / 2 - seconds) * FPS)
         turn, done = float(np.nan_to_num(rot.wrap(facing - heading))), 1 - np.exp(-seconds / EASE)
-        # One who faces the wrong way turns before setting off.
-        wanted = wanted * np.clip(np.cos(turn) + 0.5, 0.2, 1)
-        wanted = wanted + _limited(_URGE * (wanted - walker.velocity), _MOST_URGE)
-        lacking = float(np.nan_to_num(rot.wrap(facing - walker.heading)))
-        turn += float(np.clip(_URGE * lacking, -_MOST_URGE / 2, _MOST_URGE / 2))
+        # The policy can stall in a turn on the spot, so one who faces the wrong way walks an arc.
+        askew, arc = np.interp(abs(turn), _ASKEW, (0, 1)), min(np.hypot(*wanted), _ARC)
+        wanted = wanted + askew * (arc * np.array([np.sin(heading), -np.cos(heading)]) - wanted)
         place = place + wanted * seconds + (velocity - wanted) * EASE * done
         velocity = velocity + (wanted - velocity) * done
-        heading += np.clip(turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
+        heading += np.clip(_OVERTURN * turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
         spots.append((*place, heading))
     return np.array(spots)
 
