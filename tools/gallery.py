@@ -13,7 +13,29 @@ OUT = Path(__file__).resolve().parents[1] / "docs" / "gallery"
 SEED, FPS, POSES, COLOURS = 0, 30, 11, 32
 
 # Each take is its seconds and its prompts, which share them equally.
-SHEETS: dict[str, list[tuple[int, *tuple[str, ...]]]] = {}
+SHEETS: dict[str, list[tuple[int, *tuple[str, ...]]]] = {
+    "gaits": [
+        (4, "walk across the room"),
+        (3, "she runs"),
+        (4, "sneak past the guard"),
+        (4, "march like a soldier"),
+        (4, "a zombie lurches forward"),
+    ],
+    "actions": [
+        (3, "jump as high as you can"),
+        (3, "kick with the left leg"),
+        (3, "he waves with his right hand"),
+        (4, "pick up a box"),
+        (6, "jog", "stop", "do jumping jacks"),
+    ],
+    "faults": [
+        (4, "crouch and stay down"),
+        (5, "crawl forward"),
+        (3, "throw a ball"),
+        (4, "walk while waving"),
+        (3, "do a backflip"),
+    ],
+}
 
 
 def row(backend: Backend, seconds: int, *prompts: str) -> tuple[str, Motion]:
