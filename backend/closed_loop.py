@@ -55,7 +55,7 @@ def play(
             if tracker:
                 tracker.revise_pushes(conditions_of(timeline.shot).pushes)
         texts, goals = script.next_step(now, scene)
-        aims = timeline.aims_from(now, key)
+        aims = replace(timeline.aims_from(now, key), simulated=tracker is not None)
         planned = planner.plan(past, texts, goals, rng, aims)
         among = replace(scene, props=timeline.obstacles)
         if detour := detours.instead(among, planned, texts, goals, aims):

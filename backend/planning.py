@@ -34,6 +34,7 @@ class Aims:
         key_frame: Its frame, which may lie far beyond the plan.
         control: As in `Shot`.
         variation: How much of the sampling noise to use on the way to a key, from 0 to 1.
+        simulated: Whether a simulated body is to perform the plan.
     """
 
     trails: tuple[Trail, ...] = ()
@@ -42,6 +43,7 @@ class Aims:
     key_frame: int = 0
     control: str = "auto"
     variation: float = 1.0
+    simulated: bool = False
 
 
 NO_AIMS = Aims()

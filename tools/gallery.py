@@ -23,7 +23,7 @@ SHEETS: dict[str, list[tuple[int, *tuple[str, ...]]]] = {
     ],
     "actions": [
         (3, "jump as high as you can"),
-        (3, "kick with the left leg"),
+        (3, "punch with the left hand"),
         (3, "he waves with his right hand"),
         (4, "pick up a box"),
         (6, "jog", "stop", "do jumping jacks"),
@@ -31,7 +31,7 @@ SHEETS: dict[str, list[tuple[int, *tuple[str, ...]]]] = {
     "faults": [
         (4, "crouch and stay down"),
         (5, "crawl forward"),
-        (3, "throw a ball"),
+        (3, "kick with the left leg"),
         (4, "walk while waving"),
         (3, "do a backflip"),
     ],

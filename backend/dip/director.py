@@ -59,7 +59,7 @@ class Steersman(ABC):
         goals = goals + [g for t in aims.trails if t is not lead for g in toward(t, horizon, gait)]
         runs = not (goals or lead or aims.key) and gait.pace > FASTEST_WALK
         if runs:
-            goals = [pacemaker(past, gait, horizon)]
+            goals = [pacemaker(past, gait, horizon, aims.simulated)]
         elif lead:
             goals, aims = self._led(past, texts, goals, aims, lead)
         else:

@@ -22,6 +22,8 @@ from .targets import Targets
 
 _CANDIDATES = 4
 _KEYED_GUIDANCE = 2.5
+# Stronger guidance exaggerates a motion beyond what a simulated body can balance through.
+_SIMULATED_GUIDANCE = 2.0
 _SETTING_OFF_PLANS = 3
 
 
@@ -42,7 +44,7 @@ def plan(
         past: At 30 fps. Its first pose holds if it is shorter than the model's prefix.
         goals: On the plan's clock, where frame 0 follows the last of ``past``.
         text_leads: Guide as strongly as for text alone, because the goals need not be met exactly.
-        aims: Only its key, if that is near enough to be seen, and its variation count here.
+        aims: Its trails and velocity do not count here, nor a key too far off to be seen.
     """
     config, device = model.config, model.space.spread.device
     past = past.sample(np.arange(len(past) - config.prefix_frames, len(past)))
@@ -61,6 +63,7 @@ def plan(
     # Noise comes from numpy so that a seed means the same thing on every device.
     noise = rng.standard_normal((config.diffusion_steps, count, model.space.size), np.float32)
     guidance = config.guidance if text_leads or count == 1 else config.target_guidance
+    guidance = min(guidance, _SIMULATED_GUIDANCE) if aims.simulated else guidance
     scaled = torch.from_numpy(noise).to(device) * aims.variation
     futures = model.sample(prefix, text, targets, scaled, _KEYED_GUIDANCE if key else guidance, key)
     best = futures[_costs(futures, targets).argmin() if count > 1 else 0]

@@ -93,15 +93,16 @@ def waypoint(
     return Goal(smpl.PELVIS, horizon - 1, position, heading)
 
 
-def pacemaker(past: Motion, gait: Gait, horizon: int) -> Goal:
+def pacemaker(past: Motion, gait: Gait, horizon: int, simulated: bool = False) -> Goal:
     """A waypoint that keeps a run with no target going.
 
-    Recorded runs soon stop at the room's wall, and left alone the model's runs fade too.
+    Recorded runs soon stop at the room's wall, and left alone the model's runs fade too. A
+    simulated body is held to the least pace of a run, since it pitches forward in a sprint.
     """
     size, seconds = smpl.size(past.skeleton), horizon / past.fps
     speed = float(np.linalg.norm(ground_velocity(past))) / size
     pace = max(gait.pace, _RUNNING_PACE) if gait.pace > _SLOWEST_RUN else FASTEST_WALK
-    pace = min(pace, speed + _PICK_UP)
+    pace = min(pace, speed + _PICK_UP, _RUNNING_PACE if simulated else np.inf)
     curve = gait.curve * (abs(gait.curve) > _STRAIGHT)
     facing = float(past.headings[-10:].mean())
     way = rot.forward(facing + gait.bearing + curve / 2)
