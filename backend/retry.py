@@ -27,7 +27,7 @@ def with_cpu_retry(
     Args:
         leave_gpu: Makes ``generate`` use the CPU, and gives the warning for the take's report.
     """
-    retraced, reached = live and _Retraced(live), 0.0
+    retraced, reached = _Retraced(live) if live else None, 0.0
     try:
         with closing(generate(retraced)) as events:
             for event in events:

@@ -64,7 +64,7 @@ class Way:
 
     def __call__(self, place: FloatArray, frame: float) -> tuple[FloatArray, float]:
         aim, beyond = self._aim(place)
-        left, seconds = np.linalg.norm(aim - place) + beyond, (self.frame - frame) / FPS
+        left, seconds = float(np.linalg.norm(aim - place)) + beyond, (self.frame - frame) / FPS
         if self.speed is not None:
             speed = self.speed * min(left / _AIM, 1)
         elif self.onward is not None:
@@ -73,7 +73,7 @@ class Way:
                 return self.onward + _limited(late / _BRAKING, 1), self._facing(self.onward)
             speed = min(left / seconds, _SPRINT)
         else:
-            speed = np.clip(left / max(seconds - _EARLY, _BRAKING), _SLOWEST, _SPRINT)
+            speed = float(np.clip(left / max(seconds - _EARLY, _BRAKING), _SLOWEST, _SPRINT))
             speed = min(speed, left / _BRAKING) * (left > _ARRIVED)
         near = left < (
             _SIDLING if np.isnan(self.heading) else 2 * _SIDLING if self.arrived else TURNING

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..devices import half_precision
+from ..diffusion.blocks import GatedBlock
 from .networks import Conditions, GatedMlp, TransformerDecoder
 
 # From scaled noisy codes, shape (candidates, size), and their step.
@@ -45,10 +46,11 @@ def _prepared(network: GatedMlp, pair: Conditions, guidance: Tensor) -> Correct:
     known = torch.cat([pair.prefix, pair.targets], dim=-1)
     sizes = [network.leave.out_features, known.shape[-1], condition.shape[-1]]
     by_noisy, by_known, by_condition = network.enter.weight.split(sizes, dim=1)
-    entered = functional.linear(condition, by_condition, network.enter.bias)
-    entered = (entered + functional.linear(known, by_known))[:, :, None].unbind()
+    by_step = functional.linear(condition, by_condition, network.enter.bias)
+    entered = (by_step + functional.linear(known, by_known))[:, :, None].unbind()
     blocks = []
     for block in network.blocks:
+        assert isinstance(block, GatedBlock)
         scale, shift = block.modulate(condition)[:, :, None].chunk(2, dim=-1)
         blocks.append(((1 + scale).unbind(), shift.unbind(), block.expand, block.project))
     width = (network.leave.in_features,)

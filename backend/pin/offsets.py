@@ -65,9 +65,8 @@ def stride_offsets(
         pulls[before : before + 2, part] += _GOAL**2 * offset * np.array(shares)
 
     offsets, free = np.zeros((frames, 3)), bands[:, fixed:].reshape(len(bands), -1)
-    offsets[fixed:].flat = solveh_banded(
-        free, pulls[fixed:].ravel(), lower=True, check_finite=False
-    )
+    solved = solveh_banded(free, pulls[fixed:].ravel(), lower=True, check_finite=False)
+    offsets[fixed:] = solved.reshape(-1, 3)
     return offsets
 
 

@@ -155,7 +155,7 @@ def optimise(
     )
     _restore(model, optimiser, tensors)
     step, seconds, mean_loss = about["step"], about["seconds"], about["loss"]
-    batches: int = about.get("batches", step)
+    batches = int(about.get("batches") or step)
     # A checkpoint holds one CPU generator, which serves neither several ranks nor a GPU.
     reseeds = ranks.count() > 1 or not next(model.parameters()).is_cpu
     started, saved_at = time.monotonic() - seconds, seconds

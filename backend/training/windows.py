@@ -181,7 +181,8 @@ def _transitions(
     resting = source < _FROM_REST
     leaving = np.where(resting, at_rest, draws[first, 0])
     spans = np.stack([starts, sizes], axis=1)[group[second]]
-    found = match(rows, *map(torch.from_numpy, (leaving, draws[:, 0], spans)), frames)
+    now, pool, parts = map(torch.from_numpy, (leaving, draws[:, 0], spans))
+    found = match(rows, now, pool, parts, frames)
     texts = draws[spans[:, :1] + rng.integers(spans[:, 1:], size=(count, _DRAWS_PER_TRANSITION)), 1]
 
     # A fade into the wait before an action would teach the model to put it off for ever.

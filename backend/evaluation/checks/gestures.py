@@ -23,7 +23,7 @@ def punches(body: Body, side: int | None = None) -> bool:
     thrown = level & alone & (reach > 0.4) & (body.rate(reach) > 1)
     blows = [len(runs(fist)) for fist in thrown.T]
     landed = sum(blows) > 0 if side is None else blows[side] > blows[1 - side]
-    return landed and body.settled.upright and length(body.velocity) < 0.7
+    return landed and body.settled.upright and bool(length(body.velocity) < 0.7)
 
 
 def waves(body: Body, side: int | None = None) -> bool:

@@ -136,5 +136,5 @@ def dances(body: Body) -> bool:
     feet = speeds(going.motion.positions[:, smpl.ANKLES], body.fps).max(axis=1) > 0.4
     arms = length(going.rate(going.arms)).max(axis=1).mean() > 0.5
     raised = np.percentile(going.arms[..., UP].max(axis=1), 75) > -0.3
-    stays = length(going.velocity) < 0.5 and np.median(going.head) > 1.2
+    stays = bool(length(going.velocity) < 0.5 and np.median(going.head) > 1.2)
     return feet.mean() > 0.5 and arms and raised and stays and swings(going.turn, 20) >= 2
