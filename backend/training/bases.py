@@ -21,7 +21,7 @@ _SHIPPED_NAME = "shipped"
 _RATE_SHARE = 0.1
 # The settings that say how a model is trained or sampled, and not what its weights mean.
 _FREE = {"batch", "learning_rate", "guidance", "target_guidance", "relabel"}
-_FREE |= {"characters", "decisions"}
+_FREE |= {"characters", "decisions", "seconds", "tracked_seconds"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +54,9 @@ class Base:
         if unknown := sorted(saved.keys() - asdict(default).keys()):
             raise InputError(f'{self.path} has the setting "{unknown[0]}". Upgrade to load it.')
         own = asdict(default) | saved
-        # A base that was itself fine-tuned holds the lower rate already.
-        if "learning_rate" not in saved or "base" not in self.record()["provenance"]:
+        # A base that was itself fine-tuned holds the lower rate already. A shipped one never does.
+        lowered = "base" in self.record()["provenance"] and self.path.parent != SHIPPED
+        if "learning_rate" not in saved or not lowered:
             own["learning_rate"] *= _RATE_SHARE
         config = load_settings(name, {"default": replace(default, **own)})
         for field, value in asdict(config).items():

@@ -128,7 +128,7 @@ def test_doctor_names_the_part_that_fails(run):
 
 
 def test_bench_measures_and_saves(run, monkeypatch):
-    monkeypatch.setattr("bodydouble.backend.evaluation.bench._TIMINGS", 1)
+    monkeypatch.setattr("bodydouble.backend.evaluation.bench_speed._TIMINGS", 1)
     assert run("bench", "--only", "speed", "--report", "b.json")[0] == 0
     speed = json.loads(Path("b.json").read_text())["speed, physics off"]
     assert 0 < speed["first pose, s"] < 4 / speed["times real time"]

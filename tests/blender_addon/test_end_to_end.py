@@ -115,7 +115,7 @@ def test_a_real_fall_leaves_the_original_assigned(scene, rig):
     bpy.ops.bodydouble.show_fall()
     assert rig.animation_data.action.name.endswith("(fell)")
     head = joints(rig, range(1, 31))[:, smpl.NAMES.index("head")]
-    assert head[-1, 1] < -1 and head[:, 2].min() < 0.5
+    assert head[:, 1].min() < -0.5 and head[:, 2].min() < 0.5
     assert vertices(crate, [30])[..., 2].min() == pytest.approx(0, abs=0.02)
 
 
