@@ -14,7 +14,7 @@ from ..planning import NO_AIMS, Aims, Texts, Trail
 from .leading import along, approach, holding, leashed, level, toward
 from .model import Dip
 from .planner import natural_gait, plan
-from .steering import FASTEST_WALK, TRAVELLING, Gait, pacemaker, waypoint
+from .steering import FASTEST_WALK, TRAVELLING, Gait, eased_off, pacemaker, waypoint
 from .targets import FARTHEST
 
 _REMEMBERED_TEXTS = 4096
@@ -57,14 +57,17 @@ class Steersman(ABC):
         text, horizon = texts[0][0], self._horizon
         gait, lead = self._gait(text), _lead(past, goals, aims, horizon)
         goals = goals + [g for t in aims.trails if t is not lead for g in toward(t, horizon, gait)]
-        runs = not (goals or lead or aims.key) and gait.pace > FASTEST_WALK
+        free = not (goals or lead or aims.key)
+        runs = free and gait.pace > FASTEST_WALK
         if runs:
             goals = [pacemaker(past, gait, horizon, aims.simulated)]
         elif lead:
             goals, aims = self._led(past, texts, goals, aims, lead)
         else:
             goals = goals + self._waypoints(past, texts, goals, aims)
-        return self._propose(past, text, goals, rng, runs, aims)
+        planned = self._propose(past, text, goals, rng, runs, aims)
+        eases = text and free and aims.simulated and gait.pace > TRAVELLING
+        return eased_off(past, planned) if eases else planned
 
     def _led(
         self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims, lead: Trail

@@ -12,7 +12,7 @@ import numpy as np
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
-from ...rigs.motion import Motion
+from ...rigs.motion import Motion, concatenate
 from ..pin.goals import Goal
 
 # A text with a slower pace than this, in m/s, is something done on the spot.
@@ -28,6 +28,8 @@ _RUNNING_PACE, _PICK_UP = 3.0, 1.5
 _SLOWEST_RUN, FASTEST_WALK = 2.4, 1.8
 # A text that turns less than this in a plan means to go straight.
 _STRAIGHT = np.radians(25)
+# A body slower than this, in m/s, takes so many frames to come up to its plan's pace.
+_AT_REST, _EASING_FRAMES = 0.1, 14
 _ARM_REACH, _LEG_REACH = 0.45, 0.3
 
 
@@ -108,6 +110,14 @@ def pacemaker(past: Motion, gait: Gait, horizon: int, simulated: bool = False) -
     way = rot.forward(facing + gait.bearing + curve / 2)
     position = past.root[-1] + way * pace * size * seconds
     return Goal(smpl.PELVIS, horizon - 1, position * [1, 1, np.nan], facing + curve)
+
+
+def eased_off(past: Motion, planned: Motion) -> Motion:
+    """A plan that sets off from rest, slowed at first so that a body has time to lean into it."""
+    if np.linalg.norm(ground_velocity(past)) > _AT_REST:
+        return planned
+    rates = np.minimum(np.arange(1, len(planned) + 1) / _EASING_FRAMES, 1)
+    return concatenate([past[-1:], planned]).sample(np.cumsum(rates))
 
 
 def ground_velocity(past: Motion) -> FloatArray:

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from poses import stepping
 
+from bodydouble.backend.dip.steering import eased_off
 from bodydouble.backend.evaluation.bench_steering import curve_shot, hand_shot, obstacle_shot
 from bodydouble.backend.evaluation.measures import foot_slide, footsteps, travel
 from bodydouble.backend.live import Live
@@ -210,3 +212,11 @@ def test_a_long_path_is_handed_over_a_few_seconds_at_a_time():
     (trail,) = Timeline(shot_of(HALF_AN_HOUR, paths=(path,))).aims_from(1000).trails
     assert (trail.start, len(trail.positions)) == (0, 300)
     assert trail.positions[0, 1] == pytest.approx(-1000)
+
+
+def test_a_plan_is_eased_off_from_rest_and_left_alone_in_motion():
+    going = stepping(44)
+    rest, planned = going.sample(np.full(12, 11)), going[12:]
+    steps = np.linalg.norm(np.diff(eased_off(rest, planned).root[:, :2], axis=0), axis=1) * 30
+    assert steps[0] < 0.15 and steps[14:] == pytest.approx(0.8, abs=0.02)
+    assert eased_off(going[:12], planned) is planned
