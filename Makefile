@@ -7,17 +7,20 @@ WORKERS ?= 2
 BLENDERS := 4.2.23 4.5.18 5.2.6
 PYTHON_5.2.6 = $(PYTHON313)
 PYTHON313 ?= python3.13
+# Isaac Gym's worker is tested under Python 3.8: this one, or else one that micromamba fetches.
+PYTHON38 ?= python3.8
 
 # The tests start many processes, each of which would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-blenders extension lint lint-style lint-types lint-imports setup libraries
+.PHONY: python38
 
 demo: setup
 	$(BIN)/python tools/demo.py
 
 # A file's tests share fixtures, so they share a worker. In folder order the slow ones come first.
-test: setup
+test: setup python38
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 		$(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder --durations 10
 
@@ -29,6 +32,9 @@ build/bpy-%/installed:
 	"$(or $(PYTHON_$*),$(PYTHON))" -m venv $(@D)
 	$(@D)/bin/python -m pip install --disable-pip-version-check --no-compile bpy==$*
 	touch $@
+
+python38:
+	@sh tools/python38.sh "$(PYTHON38)" build/python38
 
 extension: .venv/installed
 	$(BIN)/python tools/build_extension.py

@@ -10,7 +10,7 @@ from ..rigs import smpl
 from ..rigs.motion import Motion, concatenate
 from .live import Live
 from .physics.performance import Performance
-from .physics.tracker import Tracker
+from .physics.tracker import Performer
 from .pin.goals import Goal, key_goals
 from .pin.join import join
 from .pin.solver import pin
@@ -33,7 +33,7 @@ def play(
     timeline: Timeline,
     script: Script,
     planner: Planner,
-    tracker: Tracker | None,
+    tracker: Performer | None,
     key: Motion | None = None,
     live: Live | None = None,
 ) -> Iterator[tuple[Motion, Performance | None]]:
@@ -61,7 +61,7 @@ def play(
         if detour := detours.instead(among, planned, texts, goals, aims):
             goals, aims = detour
             planned = planner.plan(past, texts, goals, rng, aims)
-        planned = _pinned(past, planned, goals, aims)
+        planned = pinned(past, planned, goals, aims)
         count = _frames_to_keep(len(planned), share, goals)
         if key and not tracker:
             count = _frames_before_key(len(planned), count, timeline.length - now)
@@ -81,15 +81,16 @@ def _scene(shot: Shot, body: Motion, performance: Performance | None) -> Scene:
     return Scene(body, shot.props, performance.props, touches)
 
 
-def _pinned(past: Motion, planned: Motion, goals: list[Goal], aims: Aims) -> Motion:
+def pinned(past: Motion, planned: Motion, goals: list[Goal], aims: Aims) -> Motion:
+    """A plan joined to its past, with its feet planted and its goals landed."""
     joined = join(past, planned)
     if aims.key:
         goals = goals + _landing(joined, aims.key, aims.key_frame, goals)
     held = [] if aims.velocity is None else trimmed(joined, aims.velocity)
     goals = goals + guides(joined, [*aims.trails, *held], goals)
     whole = concatenate([past[-_CONTEXT:], joined])
-    pinned = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT)[_CONTEXT:]
-    return follow(pinned, aims.trails)
+    landed = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT)[_CONTEXT:]
+    return follow(landed, aims.trails)
 
 
 def _landing(planned: Motion, key: Motion, frame: int, others: list[Goal]) -> list[Goal]:

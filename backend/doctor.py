@@ -3,6 +3,7 @@
 import platform
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -13,6 +14,7 @@ from .. import __version__
 from ..bridge.keys import Key
 from ..bridge.shot import Beat, Shot
 from ..rigs import smpl
+from ..rigs.errors import InputError
 
 if TYPE_CHECKING:
     from .takes import Backend
@@ -67,6 +69,19 @@ def examine(model: Path | None, device: str, text_encoder: str | None) -> Iterat
         # A broken install fails in many ways, and reporting them is this command's purpose.
         except Exception as error:
             yield Finding(part, False, str(error) or type(error).__name__)
+
+
+def examine_simulator(name: str) -> Iterator[Finding]:
+    """The conformance suite's checks, or why the simulator cannot run them."""
+    from .physics.conformance import conformance
+    from .trackers import simulator_for
+
+    shot = Shot((1, 1), simulator=name)
+    try:
+        with closing(simulator_for(shot)) as simulator:
+            yield from (Finding(*result) for result in conformance(simulator))
+    except InputError as error:
+        yield Finding(name, False, str(error))
 
 
 def _libraries() -> str:

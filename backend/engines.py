@@ -21,10 +21,11 @@ from .diffusion.weights import SHIPPED, read_about, weights_kind
 from .dip.director import Director
 from .dip.model import Dip, load_dip
 from .inbetween.estimator import Estimator, load_estimator
+from .physics.policy import TrackingPolicy, load_policy
 from .planning import Planner
 from .vocabulary import Vocabulary
 
-_KINDS = ("dip", "amdm", "amdm controller", "gaps", "cloc")
+_KINDS = ("dip", "amdm", "amdm controller", "gaps", "cloc", "tracker")
 
 
 class Engines:
@@ -81,6 +82,10 @@ class Engines:
     @cached_property
     def cloc(self) -> Cloc:
         return load_cloc(self.files["cloc"]).to(self._device)
+
+    @cached_property
+    def tracking_policy(self) -> TrackingPolicy:
+        return load_policy(self.files["tracker"])
 
     @cached_property
     def _dip(self) -> Dip:

@@ -114,6 +114,8 @@ def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
         unread = [f"{name} reads no text, so the prompts are ignored. Use the engine auto or dip."]
     if shot.assist and _is_acted(shot):
         unread.append("Diffuse-CLoC is never assisted, so the assist ranges are ignored.")
+    if shot.tracker != "auto" and _is_acted(shot):
+        unread.append("Diffuse-CLoC drives the body itself, so the choice of tracker is ignored.")
     if staged:
         return unread
     asked = {
@@ -122,6 +124,7 @@ def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
         "Gravity is": shot.gravity != Shot.gravity,
         "Strength is": shot.strength != Shot.strength,
         "The character's mass is": shot.mass,
+        "The simulator is": shot.simulator != Shot.simulator,
         "Assist ranges are": shot.assist,
     }
     return unread + [

@@ -2,7 +2,8 @@
 
 import gc
 import logging
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,7 +30,7 @@ from .inbetween.snap import snapped
 from .live import Live
 from .physics.performance import Performance, join
 from .physics.simulate import Simulation, follow, simulate
-from .physics.tracker import Tracker
+from .physics.tracker import Performer
 from .reporting import make_report
 from .retry import Events, plain_memory_errors, with_cpu_retry
 from .solo import RecordedTake as RecordedTake
@@ -37,6 +38,7 @@ from .solo import cut_short, with_record
 from .staging import Staged, conditions_of
 from .tasks.script import Script
 from .timeline import Timeline
+from .trackers import simulator_for, tracker_for
 from .vocabulary import Vocabulary
 
 # The preview's part of the work of a final take.
@@ -45,6 +47,7 @@ _PREVIEW_SHARE = 0.4
 _FILLING_SHARE = 0.2
 _WORDLESS = {"amdm": "A-MDM", "cloc": "Diffuse-CLoC"}
 
+_Trackers = Callable[..., Performer]
 _log = logging.getLogger(__name__)
 
 
@@ -122,26 +125,29 @@ class Backend:
         return warning
 
     def _generate(self, shot: Shot, record: bool, live: Live | None) -> Events:
-        if shot.engine == "cloc" and shot.motion is None:
-            takes = yield from act(self.engines.cloc, shot, record, live)
-            yield together(shot, takes)
-        elif shot.others:
-            takes = yield from apart(shot, lambda name, solo: self._solo(solo, record and not name))
-            yield together(shot, takes)
-        else:
-            yield from self._solo(shot, record, live)
+        with closing(simulator_for(shot)) as simulator:
+            if shot.engine == "cloc" and shot.motion is None:
+                takes = yield from act(self.engines.cloc, shot, record, live, simulator)
+                yield together(shot, takes)
+                return
+            solo = partial(self._solo, tracker_for(shot, self.engines, simulator))
+            if shot.others:
+                takes = yield from apart(shot, lambda name, own: solo(own, record and not name))
+                yield together(shot, takes)
+            else:
+                yield from solo(shot, record, live)
 
-    def _solo(self, shot: Shot, record: bool, live: Live | None = None) -> Events:
+    def _solo(self, make: _Trackers, shot: Shot, record: bool, live: Live | None = None) -> Events:
         if shot.motion is not None:
-            events = _performed(shot, Filled(shot.motion), record)
+            events = _performed(make, shot, Filled(shot.motion), record)
         elif _is_keyed(shot):
-            events = self._keyed(shot, record)
+            events = self._keyed(make, shot, record)
         else:
-            events = self._planned(shot, record, live)
+            events = self._planned(make, shot, record, live)
         for event in events:
             yield self.engines.annotated(shot, event) if isinstance(event, Take) else event
 
-    def _keyed(self, shot: Shot, record: bool) -> Events:
+    def _keyed(self, make: _Trackers, shot: Shot, record: bool) -> Events:
         share = 1.0 if shot.physics == "off" else _FILLING_SHARE
         filled = yield from fill_shot(shot, Filler(self.engines), share)
         known = self.engines.vocabulary
@@ -149,23 +155,23 @@ class Backend:
             report = make_report(shot, filled.motion, None, filled.tasks, filled.gaps, known)
             yield Take(filled.motion, report)
         else:
-            yield from _performed(shot, filled, record, known)
+            yield from _performed(make, shot, filled, record, known)
 
-    def _planned(self, shot: Shot, record: bool, live: Live | None) -> Events:
+    def _planned(self, make: _Trackers, shot: Shot, record: bool, live: Live | None) -> Events:
         timeline = Timeline(shot)
         script, tracker = Script(timeline), None
         # A task depends on what the final body does. A push would be no surprise the second time.
         reacts = live or shot.pushes or any(beat.task for beat in shot.beats)
         twice = shot.physics == "final" and not reacts
         if twice:
-            tracker = _tracker(timeline, "preview", record=False)
+            tracker = _tracker(make, timeline, "preview", record=False)
         elif shot.physics != "off":
-            tracker = _tracker(timeline, shot.physics, record)
+            tracker = _tracker(make, timeline, shot.physics, record)
         steps = play(timeline, script, self.engines.planner(shot.engine), tracker, live=live)
         share = _PREVIEW_SHARE if twice else 1.0
         motion, performances = yield from _stream(steps, timeline.length, 0.0, share)
         if twice:
-            preview, tracker = join(performances), _tracker(timeline, "final", record)
+            preview, tracker = join(performances), _tracker(make, timeline, "final", record)
             again = ((each.motion, each) for each in follow(tracker, preview.motion))
             motion, performances = yield from _stream(again, timeline.length, share, 1.0)
             # A pose that is held after a blow-up is easy to perform, but it is not the take.
@@ -217,9 +223,9 @@ def _check_solo(shot: Shot, live: Live | None) -> None:
         raise InputError("A live shot cannot have keys, a future, a loop or motion of its own.")
 
 
-def _tracker(timeline: Timeline, quality: str, record: bool) -> Tracker:
+def _tracker(make: _Trackers, timeline: Timeline, quality: str, record: bool) -> Performer:
     shot = timeline.shot
-    return Tracker(timeline.history, shot.props, quality, record, conditions_of(shot))
+    return make(timeline.history, shot.props, quality, record, conditions_of(shot))
 
 
 def _stream(
@@ -235,13 +241,16 @@ def _stream(
     return concatenate(pieces), performances
 
 
-def _performed(shot: Shot, filled: Filled, record: bool, known: Vocabulary | None = None) -> Events:
+def _performed(
+    make: _Trackers, shot: Shot, filled: Filled, record: bool, known: Vocabulary | None = None
+) -> Events:
     """Simulate a shot's own motion, or its in-betweens."""
     planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
     existing = replace(shot, motion=filled.motion, history=None, future=None, **planned)
     now, duration = 0, (shot.frame_count - 1) / shot.fps
     begun = _FILLING_SHARE * (shot.motion is None)
-    for event in simulate(filled.motion, shot.props, shot.physics, record, conditions_of(existing)):
+    conditions = conditions_of(existing)
+    for event in simulate(filled.motion, shot.props, shot.physics, record, conditions, make):
         if isinstance(event, Simulation):
             staged = Staged(existing, event.opening, event.performance, floor_allowed=True)
             motion = snapped(shot, event.motion, filled.motion) if shot.snap else event.motion

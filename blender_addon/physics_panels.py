@@ -10,10 +10,15 @@ from bpy.types import Context, Scene
 from .group.members import acting
 from .physics_properties import joint_label
 from .properties import character_of, in_scene
-from .staging import simulated_range
+from .staging import has_tracker_choice, simulated_range
 from .takes import moved_props
 from .text import paragraph
 from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_range, form
+
+_UNTRIED = (
+    "Body Double has never been run on a real Isaac Gym, only on a test double of it. "
+    "Name your install as Isaac Gym Python in the preferences."
+)
 
 
 class BODYDOUBLE_UL_props(Rows):
@@ -71,6 +76,12 @@ class BODYDOUBLE_PT_physics(ClosedPanel):
     def draw(self, context: Context) -> None:
         rig = character_of(context.scene)
         shot, column = rig.bodydouble, form(self.layout)
+        column.prop(shot, "simulator")
+        if has_tracker_choice(rig):
+            column.prop(shot, "tracker")
+        if shot.simulator == "isaacgym":
+            paragraph(self.layout, context, _UNTRIED, "ERROR")
+            column = form(self.layout)
         column.prop(shot, "gravity")
         column.prop(shot, "strength")
         column.row(heading="Mass").prop(shot, "use_auto_mass")

@@ -126,6 +126,27 @@ class BodyDoubleShot(PropertyGroup):
         default="preview",
         options=set(),
     )
+    simulator: EnumProperty(
+        name="Simulator",
+        description="What simulates the body and the props",
+        items=[
+            ("mujoco", "MuJoCo", "Comes with the backend", 0),
+            ("isaacgym", "Isaac Gym", "Your own install, named in the preferences", 1),
+        ],
+        update=shared("simulator"),
+        options=set(),
+    )
+    tracker: EnumProperty(
+        name="Tracker",
+        description="What keeps the simulated body to the plan",
+        items=[
+            ("auto", "Automatic", "The optimiser in MuJoCo, and the policy in Isaac Gym", 0),
+            ("ilqr", "Optimiser", "Keeps nearest to the plan, and uses props well", 1),
+            ("policy", "Policy", "A trained network. Faster, but it leans on assist more", 2),
+        ],
+        update=shared("tracker"),
+        options=set(),
+    )
     gravity: FloatProperty(
         name="Gravity",
         description="In metres a second squared",

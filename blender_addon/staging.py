@@ -147,12 +147,19 @@ def outline(scene: Scene, rig: Object, frames: tuple[int, int], **fields: Any) -
         engine=settings.engine,
         control=settings.control if settings.engine == "amdm" else "auto",
         guidance=_typed(settings.guidance) if is_guided(rig) else 1.0,
+        simulator=settings.simulator,
+        tracker=settings.tracker if has_tracker_choice(rig) else "auto",
         gravity=_typed(settings.gravity),
         strength=_typed(settings.strength),
         mass=body_mass(rig) if settings.use_auto_mass else _typed(settings.mass),
         assist=assist_ranges(rig, range(frames[0], frames[1] + 1)),
         **fields,
     )
+
+
+def has_tracker_choice(rig: Object) -> bool:
+    """Isaac Gym has only the policy, and Diffuse-CLoC needs no tracker."""
+    return rig.bodydouble.simulator == "mujoco" and not is_guided(rig)
 
 
 def physics_for(rig: Object, chosen: str) -> str:

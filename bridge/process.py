@@ -111,7 +111,7 @@ class BackendProcess:
         if _TIMED_OUT.search(self.log):
             return "The backend hung, so it was ended. The next job starts a new one."
         when = "" if self.address else " while starting"
-        message = f"The backend stopped{when}: {_cause(self._run.process.returncode)}."
+        message = f"The backend stopped{when}: {cause_of_exit(self._run.process.returncode)}."
         lines = [
             line.rstrip()[:_TAIL_WIDTH]
             for line in self.log.splitlines()
@@ -164,7 +164,7 @@ class _Run:
         self.process.wait()
 
 
-def _cause(status: int) -> str:
+def cause_of_exit(status: int) -> str:
     if status >= 0:
         return f"exit status {status}"
     if -status == 9:

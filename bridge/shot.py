@@ -27,6 +27,8 @@ from .paths import JointPath, Velocity
 
 SHAPES = ("box", "cylinder", "sphere", "mesh")
 ENGINES = ("auto", "dip", "amdm", "cloc")
+SIMULATORS = ("mujoco", "isaacgym")
+TRACKERS = ("auto", "ilqr", "policy")
 CONTROLS = ("auto", "controller", "search", "inpaint")
 PHYSICS = ("off", "preview", "final")
 
@@ -181,6 +183,7 @@ class Shot:
         guidance: How strongly Diffuse-CLoC is guided, from 0, which is not at all, to 2.
         others: Further characters. They share every field that an `Actor` does not have, except
             ``future`` and ``mass``, which are the shot's own character's.
+        tracker: What keeps the simulated body to the plan. Only the policy runs in Isaac Gym.
     """
 
     frames: tuple[int, int]
@@ -209,6 +212,8 @@ class Shot:
     control: str = "auto"
     guidance: float = 1.0
     others: tuple[Actor, ...] = ()
+    simulator: str = "mujoco"
+    tracker: str = "auto"
 
     def __post_init__(self) -> None:
         check.store(
@@ -231,6 +236,8 @@ class Shot:
             paths=check.items(self.paths, "The list of paths", limits.MAX_PATHS),
             velocities=check.items(self.velocities, "The list of velocities", limits.MAX_BEATS),
             control=check.choice(self.control, "The control", CONTROLS),
+            simulator=check.choice(self.simulator, "The simulator", SIMULATORS),
+            tracker=check.choice(self.tracker, "The tracker", TRACKERS),
             guidance=check.number(self.guidance, "The guidance", *limits.GUIDANCE),
             others=check.items(
                 self.others, "The list of other characters", limits.MAX_CHARACTERS - 1

@@ -36,6 +36,8 @@ _SETTINGS = (
     *("fps", "seed", "engine", "control", "variation", "loop"),
     *("physics", "gravity", "strength", "mass", "assist", "snap"),
 )
+# Left out unless they are set, since an older reader refuses fields that it does not know.
+_RARE = ("guidance", "simulator", "tracker")
 _LISTS = ("beats", "targets", "paths", "velocities", "props", "pushes")
 _POSES = ("history", "future", "motion")
 _T = TypeVar("_T")
@@ -67,12 +69,12 @@ def shot_from_dict(data: Any) -> Shot:
     # The version comes first, since it explains a newer file's unknown fields.
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
-    optional = (*_SETTINGS, "guidance", *_LISTS, "keys", "character", "start", *_POSES, "others")
+    optional = (*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others")
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
         props=_each(given, "props", limits.MAX_PROPS, _prop),
-        **{name: given[name] for name in (*_SETTINGS, "guidance") if name in given},
+        **{name: given[name] for name in (*_SETTINGS, *_RARE) if name in given},
     )
     others = _each(given, "others", limits.MAX_CHARACTERS - 1, partial(_actor, shot=shot))
     return replace(shot, others=others, **_part(given, shot))
@@ -86,9 +88,7 @@ def shot_to_dict(shot: Shot) -> dict[str, Any]:
         **{name: _listed(getattr(shot, name)) for name in _SETTINGS},
         **_part_to_dict(shot),
     }
-    # Left out unless they are set, since an older reader refuses fields that it does not know.
-    if shot.guidance != Shot.guidance:
-        data["guidance"] = shot.guidance
+    data |= {k: getattr(shot, k) for k in _RARE if getattr(shot, k) != getattr(Shot, k)}
     if shot.others:
         data["others"] = [{"name": actor.name, **_part_to_dict(actor)} for actor in shot.others]
     return data

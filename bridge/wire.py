@@ -21,6 +21,8 @@ from .take import Chunk, Take
 VERSION = 1
 HOST = "127.0.0.1"
 TOKEN_VARIABLE = "BODYDOUBLE_TOKEN"
+# Names the Python that has Isaac Gym.
+ISAAC_VARIABLE = "BODYDOUBLE_ISAAC_PYTHON"
 # The backend prints this, then its port, once it is bound.
 ANNOUNCEMENT = f"Body Double is serving on tcp://{HOST}:"
 # And this, then its device, once its model is loaded. Or else the other, then the cause.

@@ -1,4 +1,6 @@
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -42,3 +44,27 @@ def faulty_launcher(tmp_path_factory):
     shutil.copy(CHECKOUT / "__init__.py", root)
     shutil.copy(CHECKOUT / "tests" / "bridge" / "faulty_takes.py", root / "backend" / "takes.py")
     return root / "backend" / "_launcher.py"
+
+
+@pytest.fixture(scope="session")
+def python38(tmp_path_factory):
+    """Makes a real Python 3.8 that has numpy, pyzmq and MuJoCo, and these folders on its path."""
+    base = CHECKOUT / "build" / "python38"
+    if not (base / "installed").exists():
+        stop = pytest.fail if os.environ.get("BODYDOUBLE_NEEDS_PYTHON38") else pytest.skip
+        stop("`make python38` found no Python 3.8")
+
+    def make(*folders):
+        root, packages = tmp_path_factory.mktemp("python é 38"), "lib/python3.8/site-packages"
+        subprocess.run([base / "bin/python", "-m", "venv", "--without-pip", root], check=True)
+        lines = [f"{folder}\n" for folder in (*folders, base / packages)]
+        (root / packages / "folders.pth").write_text("".join(lines))
+        return root / "bin" / "python"
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def gym_python(python38):
+    """One whose Isaac Gym is the test double."""
+    return python38(CHECKOUT / "tests" / "backend" / "isaac" / "double")

@@ -42,6 +42,7 @@ def shots(rng: random.Random) -> dict[str, Shot]:
         "text": replace(worded, physics="off"),
         "preview": worded,
         "final": replace(worded, physics="final", props=(crate,)),
+        "policy": replace(worded, tracker="policy"),
         "amdm": replace(plain, engine="amdm", physics="off"),
         "cloc": replace(plain, engine="cloc", others=(other,)),
         "keys": replace(plain, physics="off", targets=(), keys=(key,)),

@@ -16,6 +16,7 @@ from ..live import Live
 from ..physics.driven import Driven
 from ..physics.performance import Performance, join
 from ..physics.senses import columns, turned
+from ..physics.simulator import MUJOCO, Simulator
 from ..reporting import make_report
 from ..solo import cut_short, with_record
 from ..staging import Staged, conditions_of
@@ -35,10 +36,17 @@ _PACE = columns("speed_centre")[:2]
 
 
 def act(
-    policy: Cloc, shot: Shot, record: bool = False, live: Live | None = None
+    policy: Cloc,
+    shot: Shot,
+    record: bool = False,
+    live: Live | None = None,
+    simulator: Simulator = MUJOCO,
 ) -> Generator[Chunk, None, list[Take]]:
     """Yield chunks for each character in turn, and return a take for each of `Shot.solos`."""
-    cast = [_Character(policy, solo, record and not at) for at, solo in enumerate(shot.solos())]
+    cast = [
+        _Character(policy, solo, record and not at, simulator)
+        for at, solo in enumerate(shot.solos())
+    ]
     now, length = 0, cast[0].timeline.length
     while now < length and not (now and live and live.finished):
         if live and (revised := live.collect()):
@@ -62,11 +70,11 @@ class _Character:
     timeline: The shot's own. The body follows a second one, in its own world.
     """
 
-    def __init__(self, policy: Cloc, shot: Shot, record: bool) -> None:
+    def __init__(self, policy: Cloc, shot: Shot, record: bool, simulator: Simulator) -> None:
         self.timeline, self._size = Timeline(led_in(shot)), smpl.size(shot.character)
         self._shot, self._own = shot, Timeline(for_default_body(self.timeline.shot))
         own, self._stride = self._own.shot, policy.config.stride
-        self._body = Driven(self._own.history, own.props, record, conditions_of(own))
+        self._body = Driven(self._own.history, own.props, record, conditions_of(own), simulator)
         self._rolling = Rolling(policy, 1, np.random.default_rng(shot.seed))
         self._keys = Keys(self._own)
         self._guide = Guide(self._own, self._keys.goals)

@@ -32,6 +32,7 @@ def generate_command(
     report: options.Report = None,
     record: options.Record = None,
     guidance: options.Guidance = None,
+    tracker: options.Tracker = None,
 ) -> None:
     """Text to motion, from a standing start at the origin."""
     if not 0 < seconds <= 1800:
@@ -45,7 +46,7 @@ def generate_command(
             "`bodydouble run`."
         )
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    make(guided(shot, guidance), simulator, backend, output, report, record)
+    make(guided(tracked(shot, tracker), guidance), simulator, backend, output, report, record)
 
 
 def run_command(
@@ -55,18 +56,24 @@ def run_command(
     physics: options.Physics | None = None,
     seed: int | None = None,
     device: options.Device = "auto",
-    simulator: options.Simulator = "mujoco",
+    simulator: options.Simulator = None,
     model: options.Model = None,
     text_encoder: options.Encoder = None,
     report: options.Report = None,
     record: options.Record = None,
     guidance: options.Guidance = None,
+    tracker: options.Tracker = None,
 ) -> None:
-    """Generate a whole shot. --engine, --physics, --seed and --guidance override the file's."""
+    """Generate a whole shot. Options that are given override the file's settings."""
     given: dict[str, Any] = {"engine": engine, "physics": physics, "seed": seed}
     shot = replace(load_shot(shot_file), **{k: v for k, v in given.items() if v is not None})
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    make(guided(shot, guidance), simulator, backend, output, report, record)
+    make(guided(tracked(shot, tracker), guidance), simulator, backend, output, report, record)
+
+
+def tracked(shot: Shot, tracker: str | None) -> Shot:
+    """The shot with the value of ``--tracker``, if that was given."""
+    return replace(shot, tracker=tracker) if tracker else shot
 
 
 def guided(shot: Shot, guidance: float | None) -> Shot:
@@ -81,7 +88,7 @@ def guided(shot: Shot, guidance: float | None) -> Shot:
 
 def make(
     shot: Shot,
-    simulator: str,
+    simulator: str | None,
     backend: dict[str, Any],
     output: Path,
     report: Path | None,
@@ -91,8 +98,7 @@ def make(
     """Generate the shot with a `Backend` of the given arguments, save it, and say how it went."""
     paths = motion_paths(output, shot.names)
     check_outputs(paths, report, record)
-    if simulator != "mujoco":
-        raise InputError(f'The simulator "{simulator}" is not available. Use mujoco.')
+    shot = replace(shot, simulator=simulator) if simulator else shot
     from ..takes import Backend, RecordedTake
 
     with progress_bar("Working") as show:

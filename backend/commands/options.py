@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from ...bridge.wire import ISAAC_VARIABLE
 from ..closd.sources import HUB_PREFIX
 
 
@@ -26,7 +27,17 @@ Output = Annotated[
 Device = Annotated[
     Literal["auto", "cpu", "cuda", "mps"], typer.Option(help="Where the model runs.")
 ]
-Simulator = Annotated[Literal["mujoco", "isaacgym"], typer.Option(help="Only mujoco is available.")]
+Simulator = Annotated[
+    Literal["mujoco", "isaacgym"] | None,
+    typer.Option(
+        help=f"isaacgym runs under the Python in {ISAAC_VARIABLE}, "
+        "and has been tried on a test double only."
+    ),
+]
+Tracker = Annotated[
+    Literal["auto", "ilqr", "policy"] | None,
+    typer.Option(help="What keeps the body to the plan. The policy is faster, and less exact."),
+]
 Model = Annotated[
     Path | None,
     typer.Option(

@@ -19,7 +19,7 @@ from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from . import options
 from .console import say
-from .making import guided, make
+from .making import guided, make, tracked
 
 _Up = Annotated[Literal["Y", "Z"] | None, typer.Option(help="The file's up axis.")]
 _Scale = Annotated[float | None, typer.Option(help="Metres in one of the file's units.")]
@@ -51,6 +51,7 @@ def inbetween_command(
     report: options.Report = None,
     record: options.Record = None,
     guidance: options.Guidance = None,
+    tracker: options.Tracker = None,
 ) -> None:
     """Keep some frames and generate the others, of which nothing is read."""
     physics = physics or ("preview" if engine == "cloc" else "off")
@@ -81,7 +82,8 @@ def inbetween_command(
         write_bvh(written, output)
 
     own = on_own_skeleton if output.suffix.lower() == ".bvh" else None
-    make(shot, simulator, {"model": model, "device": device}, output, report, record, own)
+    backend = {"model": model, "device": device}
+    make(tracked(shot, tracker), simulator, backend, output, report, record, own)
 
 
 def simulate_command(
@@ -102,6 +104,7 @@ def simulate_command(
     simulator: options.Simulator = "mujoco",
     report: options.Report = None,
     record: options.Record = None,
+    tracker: options.Tracker = None,
 ) -> None:
     """Make existing motion physical. What is not given of --up, --scale and --floor is inferred."""
     bvh = read_bvh(motion_file)
@@ -124,7 +127,7 @@ def simulate_command(
         write_bvh(write_body(bvh, placement, take.motion), output)
 
     own = on_own_skeleton if output.suffix.lower() == ".bvh" else None
-    make(shot, simulator, {"device": device}, output, report, record, own)
+    make(tracked(shot, tracker), simulator, {"device": device}, output, report, record, own)
 
 
 def _read(path: Path, bvh: Bvh, placement: Placement) -> Motion:

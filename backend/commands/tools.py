@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from ...rigs.errors import InputError
 from ..outputs import save_json
 from . import options
 from .console import progress_bar, say
@@ -17,12 +16,17 @@ def doctor_command(
     device: options.Device = "auto",
     model: options.Model = None,
     text_encoder: options.Encoder = None,
+    simulator: options.Simulator = None,
 ) -> None:
-    """Check that this machine can make takes, and say what is wrong if it cannot."""
-    from ..doctor import examine
+    """Check that this machine can make takes, and say what is wrong if it cannot.
+
+    With --simulator, run the conformance suite on that simulator instead.
+    """
+    from ..doctor import examine, examine_simulator
 
     healthy = True
-    for finding in examine(model, device, text_encoder):
+    findings = examine_simulator(simulator) if simulator else examine(model, device, text_encoder)
+    for finding in findings:
         print(f"{'ok  ' if finding.ok else 'FAIL'}  {finding.part}: {finding.detail}", flush=True)
         healthy &= finding.ok
     if not healthy:
@@ -76,12 +80,11 @@ def collect_command(
     """Collect Diffuse-CLoC's states and actions. The same command resumes."""
     from ..training.loop import Budget
     from ..training.ranks import refuse_several
+    from ..training.runs import needing_extra
 
     refuse_several("Collecting")
-    try:
+    with needing_extra("Collecting"):
         from ..training.collect import collect
-    except ModuleNotFoundError as error:
-        raise InputError(f'Collecting needs {error.name}. Install "bodydouble[train]".') from error
     with progress_bar("Collecting") as show:
         for done, line in collect(pack, output, seconds, Budget(minutes, steps), frames, seed):
             show(done, line)
@@ -107,7 +110,7 @@ def train_command(
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 0,
     device: options.Device = "auto",
     engine: Annotated[
-        Literal["dip", "amdm", "controller", "gaps", "cloc"],
+        Literal["dip", "amdm", "controller", "gaps", "cloc", "tracker"],
         typer.Option(help="The model to train."),
     ] = "dip",
     keys_for: Annotated[

@@ -22,6 +22,7 @@ from .bench_keys import inbetweens
 from .bench_steering import steering
 from .bench_tasks import task_success
 from .bench_text import text_match
+from .bench_trackers import trackers_on_clips
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
 _MODES = ("off", "preview")
@@ -43,6 +44,8 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "targets": _targets,
         "clips": partial(final_on_clips, pack=pack),
         "final": _final,
+        "trackers": partial(trackers_on_clips, pack=pack, names=("policy", "plain PD")),
+        "trackers-ilqr": partial(trackers_on_clips, pack=pack, names=("iLQR",)),
         "inbetweens": partial(inbetweens, pack=pack),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,

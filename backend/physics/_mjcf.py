@@ -101,7 +101,7 @@ def write_mjcf(
         )
     mass = conditions.mass or MASS * size**3
     root = Element("mujoco", model="bodydouble")
-    option = _add(
+    option = add_element(
         root,
         "option",
         timestep=timestep,
@@ -110,30 +110,36 @@ def write_mjcf(
         jacobian="sparse" if movable else "dense",
     )
     # An automatic reset would turn a blow-up into motion that looks valid.
-    _add(option, "flag", autoreset="disable", island="disable")
-    default = _add(root, "default")
+    add_element(option, "flag", autoreset="disable", island="disable")
+    default = add_element(root, "default")
     solimp = (0.97, 0.97, 0.001)
-    _add(default, "geom", contype=0, conaffinity=1, solimp=solimp)
-    _add(default, "pair", condim=1, solimp=(0.9, 0.9, 0.001))
-    _add(default, "joint", armature=0.01 * mass / MASS * size**2, solimplimit=solimp)
-    assets, world, actuators = (_add(root, tag) for tag in ("asset", "worldbody", "actuator"))
-    _add(world, "geom", name="floor", type="plane", size=(0, 0, 1), contype=1, group=SCENERY_GROUP)
+    add_element(default, "geom", contype=0, conaffinity=1, solimp=solimp)
+    add_element(default, "pair", condim=1, solimp=(0.9, 0.9, 0.001))
+    add_element(default, "joint", armature=0.01 * mass / MASS * size**2, solimplimit=solimp)
+    assets, world, actuators = (
+        add_element(root, tag) for tag in ("asset", "worldbody", "actuator")
+    )
+    add_element(
+        world, "geom", name="floor", type="plane", size=(0, 0, 1), contype=1, group=SCENERY_GROUP
+    )
     if assist:
         for index, gear in enumerate(np.diag([1.0] * 3 + [ASSIST_LEVER] * 3)):
             weight = mass * conditions.gravity
-            _add(actuators, "motor", name=f"assist{index}", joint="pelvis", gear=gear * weight)
+            add_element(
+                actuators, "motor", name=f"assist{index}", joint="pelvis", gear=gear * weight
+            )
     _add_segment(world, actuators, skeleton, smpl.PELVIS, mass, conditions.strength)
     for index, prop in enumerate(props):
         _add_prop(world, assets, prop, f"prop{index}")
     _add_pushes(world, actuators, conditions)
     if self_collision:
-        pairs = _add(root, "contact")
+        pairs = add_element(root, "contact")
         for one, other in _SELF_COLLISIONS:
-            _add(pairs, "pair", geom1=one, geom2=other)
+            add_element(pairs, "pair", geom1=one, geom2=other)
     return tostring(root, encoding="unicode")
 
 
-def _add(parent: Element, tag: str, **attributes: str | ArrayLike) -> Element:
+def add_element(parent: Element, tag: str, **attributes: str | ArrayLike) -> Element:
     text = {
         key: value if isinstance(value, str) else " ".join(f"{x:.12g}" for x in np.ravel(value))
         for key, value in attributes.items()
@@ -154,19 +160,21 @@ def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
         # MuJoCo's cylinders are round, so an oval one is a mesh too.
         turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
         oval = np.array([(np.cos(a), np.sin(a), z) for a in turns for z in (-1, 1)]) * half
-        _add(assets, "mesh", name=name, vertex=prop.vertices if prop.shape == "mesh" else oval)
+        add_element(
+            assets, "mesh", name=name, vertex=prop.vertices if prop.shape == "mesh" else oval
+        )
         shape = {"type": "mesh", "mesh": name}
     pose: dict[str, ArrayLike] = {"pos": prop.position, "quat": rot.to_quaternion(prop_axes(prop))}
     if prop.mass is None:
-        _add(
+        add_element(
             world, "geom", name=name, contype=1, conaffinity=0, group=SCENERY_GROUP, **pose, **shape
         )
         return
     if prop.shape != "box":
         shape |= {"condim": 6, "friction": _ROUND_FRICTION}
-    body = _add(world, "body", name=name, **pose)
-    _add(body, "joint", name=name, type="free", armature=0)
-    _add(body, "geom", name=name, contype=1, group=SCENERY_GROUP, mass=prop.mass, **shape)
+    body = add_element(world, "body", name=name, **pose)
+    add_element(body, "joint", name=name, type="free", armature=0)
+    add_element(body, "geom", name=name, contype=1, group=SCENERY_GROUP, mass=prop.mass, **shape)
 
 
 def pushed_part(joint: str) -> str:
@@ -178,15 +186,15 @@ def _add_pushes(world: Element, actuators: Element, conditions: Conditions) -> N
     """A motor for each push, whose control is 1 while it lasts."""
     if conditions.pushes:
         # A motor's gear is in the axes of its reference site.
-        _add(world, "site", name="origin")
+        add_element(world, "site", name="origin")
     bodies = {body.get("name"): body for body in world.iter("body")}
     for index, push in enumerate(conditions.pushes):
         part = bodies[pushed_part(push.joint)]
         geom, name = part.findall("geom")[0], f"push{index}"
         ends = np.array(geom.get("fromto", geom.get("pos", "0 0 0")).split(), float)
-        _add(part, "site", name=name, pos=ends.reshape(-1, 3).mean(axis=0))
+        add_element(part, "site", name=name, pos=ends.reshape(-1, 3).mean(axis=0))
         gear = (*push.newtons, 0, 0, 0)
-        _add(actuators, "motor", name=name, site=name, refsite="origin", gear=gear)
+        add_element(actuators, "motor", name=name, site=name, refsite="origin", gear=gear)
 
 
 def _add_segment(
@@ -200,17 +208,17 @@ def _add_segment(
     name, size = smpl.NAMES[joint], body_size(skeleton)
     segment = SEGMENTS[name]
     zero = rot.to_quaternion(joint_zero(name))
-    body = _add(parent, "body", name=name, pos=skeleton.offsets[joint], quat=zero)
+    body = add_element(parent, "body", name=name, pos=skeleton.offsets[joint], quat=zero)
     if joint == smpl.PELVIS:
-        _add(body, "freejoint", name=name)
+        add_element(body, "freejoint", name=name)
     elif segment.ball:
-        _add(body, "joint", name=name, type="ball", range=(0, segment.axes[0].high))
+        add_element(body, "joint", name=name, type="ball", range=(0, segment.axes[0].high))
     for axis in segment.axes:
         direction, label = np.eye(3)["XYZ".index(axis.name)], f"{name}_{axis.name.lower()}"
         if not segment.ball:
-            _add(body, "joint", name=label, axis=direction, range=(axis.low, axis.high))
+            add_element(body, "joint", name=label, axis=direction, range=(axis.low, axis.high))
         gain, torque = np.array([segment.gain, axis.torque * strength]) * mass / MASS * size
-        _add(
+        add_element(
             actuators,
             "position",
             name=label,
@@ -223,14 +231,14 @@ def _add_segment(
     shape = _shape(skeleton, joint)
     if joint in smpl.ANKLES:
         shape |= {"solref": _GRIP, "priority": 1}
-    _add(body, "geom", name=name, mass=segment.share * mass, **shape)
+    add_element(body, "geom", name=name, mass=segment.share * mass, **shape)
     if joint in smpl.ANKLES:
         heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
         across = np.array([_FOOT_HALF_WIDTH * size, 0, 0])
         for corner in (heel - across, heel + across, ball - across, ball + across):
-            _add(body, "site", pos=corner, group=SOLE_GROUP)
+            add_element(body, "site", pos=corner, group=SOLE_GROUP)
     elif segment.planned or joint in (smpl.HEAD, *smpl.WRISTS):
-        _add(body, "site")
+        add_element(body, "site")
     for child in skeleton.children(joint):
         if smpl.NAMES[child] in SEGMENTS:
             _add_segment(body, actuators, skeleton, child, mass, strength)

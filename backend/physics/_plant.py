@@ -5,112 +5,94 @@ come first in that state, and those of the props with a mass after them.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import mujoco
 import numpy as np
 
-from ...bridge.report import Contact
 from ...bridge.shot import Prop
-from ...rigs.arrays import BoolArray, FloatArray
+from ...rigs.arrays import FloatArray
+from ...rigs.errors import InputError
 from ._body import ROOT_DOFS
+from ._contacts import Moment, Touches
 from ._mjcf import pushed_part
 from ._rollout import is_sound
-from ._spatial import apply, skew
 from .conditions import Force
+from .record import Record
 
-_TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
-_SOLES = ("left_ankle", "right_ankle")
+FPS, STEPS_PER_FRAME = 30, 16
 _OVERLOAD = 1.05
-_FLOOR = 0
-# At the start, what is this near to the body counts as touching it, in metres.
-_RESTING = 0.003
-
-
-@dataclass(frozen=True, eq=False)
-class Moment:
-    """The state at the end of a frame, and what happened during it. See `Performance`."""
-
-    qpos: FloatArray
-    overloaded: float
-    penetration: float
-    grounded: bool
-    slide: float
-    contacts: tuple[Contact, ...]
 
 
 class Plant:
-    """Starts in the pose ``now``, lifted out of the floor, moving as it did since ``before``.
+    """MuJoCo's `World`. The iLQR tracker also changes its controls within a frame, by `run`.
 
-    Attributes:
-        steered: How many of the controls are the controller's. The rest are the pushes.
+    Args:
+        record: Whether to keep the controls for `record`, which takes 0.2 MB for each second.
     """
 
     def __init__(
-        self,
-        mjcf: str,
-        props: Sequence[Prop],
-        pushes: Sequence[Force],
-        before: FloatArray,
-        now: FloatArray,
-        seconds: float,
+        self, mjcf: str, props: Sequence[Prop], pushes: Sequence[Force], record: bool = False
     ) -> None:
         self.model = model = mujoco.MjModel.from_xml_string(mjcf)
-        self.data = data = mujoco.MjData(model)
-        self.steered = model.nu - len(pushes)
-        self._pushes, self._steps = list(pushes), 0
-        # Pushes that were asked for on the way, each with the time at which it starts.
-        self._added: dict[Force, float] = {}
-        self._nq, self._nv = len(now), int((model.body_rootid[model.dof_bodyid] == 1).sum())
-        servos = slice(self.steered - self._nv + ROOT_DOFS, self.steered)
+        self.data, self._touches = mujoco.MjData(model), Touches(model, props)
+        self._mjcf, self._recording, self._pushes = mjcf, record, list(pushes)
+        # The controller's controls come first, and the pushes after them.
+        self._steered = model.nu - len(pushes)
+        self._nv = int((model.body_rootid[model.dof_bodyid] == 1).sum())
+        servos = slice(self._steered - self._nv + ROOT_DOFS, self._steered)
         self._limits = _OVERLOAD * model.actuator_forcerange[servos, 1]
-        self._own = model.body_rootid[model.geom_bodyid] == 1
-        self._parts = {int(geom): model.geom(geom).name for geom in np.flatnonzero(self._own)}
-        self._props = {model.geom(f"prop{index}").id: p.name for index, p in enumerate(props)}
-        self._trunk, self._soles = (
-            np.isin(range(model.ngeom), [model.geom(name).id for name in names])
-            for names in (_TRUNK, _SOLES)
-        )
-        self._touches: dict[tuple[int, int], list[list[float]]] = {}
-        self._overloaded: list[bool] = []
-
-        earlier = data.qpos.copy()
-        earlier[: self._nq], data.qpos[: self._nq] = before, now
-        mujoco.mj_differentiatePos(model, data.qvel, seconds, earlier, data.qpos)
-        contact = (probe := self._probe(0.0)).contact
-        geoms = probe.contact.geom
-        on_floor = (geoms == _FLOOR).any(axis=1) & self._own[geoms].any(axis=1)
-        data.qpos[2] -= contact.dist[on_floor].min(initial=0)
+        self._begin()
 
     @property
     def state(self) -> tuple[FloatArray, FloatArray]:
-        """The body's own position and velocity."""
-        return self.data.qpos[: self._nq], self.data.qvel[: self._nv]
+        return self.data.qpos, self.data.qvel
 
-    def opening(self) -> Moment:
-        """The moment before the first step."""
-        self._note_touches(self._probe(_RESTING))
-        return self.close_frame(self._probe(0.0))
+    @property
+    def record(self) -> Record | None:
+        if not self._recording:
+            return None
+        return Record(self._mjcf, *self._start, np.concatenate(self._controls))
 
-    def with_pushes(self, controls: FloatArray) -> FloatArray:
+    def reset(self, qpos: FloatArray, qvel: FloatArray) -> Moment:
+        mujoco.mj_resetData(self.model, self.data)
+        self.data.qpos[:], self.data.qvel[:] = qpos, qvel
+        self._begin()
+        return self._touches.opening(qpos, qvel)
+
+    def step(self, targets: FloatArray, assist: FloatArray | None = None) -> Moment | None:
+        control = np.append(np.zeros(ROOT_DOFS) if assist is None else assist, targets)
+        return self.close_frame() if self.run(np.tile(control, (STEPS_PER_FRAME, 1))) else None
+
+    def _begin(self) -> None:
+        self._start, self._steps = (self.data.qpos.copy(), self.data.qvel.copy()), 0
+        self._controls: list[FloatArray] = [np.empty((0, self.model.nu))]
+        self._overloaded: list[bool] = []
+        # Pushes that were asked for on the way, each with the time at which it starts.
+        self._added: dict[Force, float] = {}
+
+    def _with_pushes(self, controls: FloatArray) -> FloatArray:
         """The next steps' controls, and then the share of each step that each push lasts."""
         if not self._pushes:
-            return controls[:, -self.steered :]
+            return controls[:, -self._steered :]
         steps = self._steps + np.arange(len(controls))[:, None]
         spans = np.reshape([(push.start, push.end) for push in self._pushes], (-1, 2))
         starts, ends = np.round(spans.T / self.model.opt.timestep, 4)
         shares = np.minimum(steps + 1, ends) - np.maximum(steps, starts)
-        return np.hstack([controls[:, -self.steered :], np.maximum(shares, 0)])
+        return np.hstack([controls[:, -self._steered :], np.maximum(shares, 0)])
 
     def revise_pushes(self, pushes: Sequence[Force]) -> None:
-        """Go on with these pushes. A new one whose time has passed starts now."""
+        if self._recording and not set(pushes) <= set(self._pushes):
+            raise InputError("A recorded take cannot be given a new push. Put it in the shot.")
         self._pushes = [p if p in pushes else replace(p, end=p.start) for p in self._pushes]
         new = [push for push in pushes if push not in self._pushes]
         self._added = {push: self._added.get(push, max(push.start, self.data.time)) for push in new}
 
     def dissolve(self, names: set[str]) -> None:
-        """Let the body pass through these props from now on."""
-        self.model.geom_contype[[geom for geom, name in self._props.items() if name in names]] = 0
+        # A record holds one model.
+        if not self._recording:
+            gone = [geom for geom, name in self._touches.props.items() if name in names]
+            self.model.geom_contype[gone] = 0
 
     def _apply_added(self) -> None:
         """The model has no motor for a push that came later, so it is an applied force."""
@@ -125,8 +107,10 @@ class Plant:
                 )
 
     def run(self, controls: FloatArray) -> bool:
-        """Take a step for each row of controls. Returns False if the simulation blows up."""
-        model, data = self.model, self.data
+        """Take a step for each row of assist and targets. False if the simulation blows up."""
+        model, data, controls = self.model, self.data, self._with_pushes(controls)
+        if self._recording:
+            self._controls.append(controls)
         forces = np.empty((len(controls), model.nv))
         own, props = data.qvel[: self._nv], data.qvel[self._nv :]
         for control, force in zip(controls, forces, strict=True):
@@ -140,63 +124,18 @@ class Plant:
             # to that. What the joints really got is the rest of the equation of motion.
             mujoco.mj_mulM(model, data, force, data.qacc)
             force += data.qfrc_bias - data.qfrc_constraint - data.qfrc_applied
-            for index, share in enumerate(control[self.steered :].tolist()):
+            for index, share in enumerate(control[self._steered :].tolist()):
                 if share:
                     site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)
                     at, part = data.site_xpos[site.id], int(site.bodyid[0])
                     mujoco.mj_applyFT(model, data, share * pull, np.zeros(3), at, part, force)
-            self._note_touches(data)
+            self._touches.note(data)
         self._steps += len(controls)
         beyond = np.abs(forces[:, ROOT_DOFS : self._nv]) > self._limits
         self._overloaded += beyond.any(axis=1).tolist()
         return True
 
-    def close_frame(self, data: mujoco.MjData | None = None) -> Moment:
+    def close_frame(self) -> Moment:
         """Sum up the steps since the last frame."""
-        data = data or self.data
-        geoms = data.contact.geom
-        outside = self._own[geoms].sum(axis=1) == 1
-        moment = Moment(
-            qpos=self.data.qpos.copy(),
-            overloaded=float(np.mean(self._overloaded or [False])),
-            penetration=0.0 - float(data.contact.dist[outside].min(initial=0)),
-            grounded=bool(self._trunk[geoms[(geoms == _FLOOR).any(axis=1)]].any()),
-            slide=self._slip(data, outside & self._soles[geoms].any(axis=1)),
-            contacts=tuple(
-                Contact(self._parts[part], self._props.get(other), (x, y, z))
-                for (part, other), points in sorted(self._touches.items())
-                for x, y, z in [[sum(axis) / len(axis) for axis in zip(*points, strict=True)]]
-            ),
-        )
-        self._touches, self._overloaded = {}, []
-        return moment
-
-    def _note_touches(self, data: mujoco.MjData) -> None:
-        found: dict[tuple[int, int], list[list[float]]] = {}
-        contact, parts = data.contact, self._parts
-        for (one, other), point in zip(contact.geom.tolist(), contact.pos.tolist(), strict=True):
-            if (one in parts) != (other in parts):
-                found.setdefault((one, other) if one in parts else (other, one), []).append(point)
-        self._touches.update(found)
-
-    def _slip(self, data: mujoco.MjData, among: BoolArray) -> float:
-        """The least speed at which the two sides of any of these contacts pass each other."""
-        if not among.any():
-            return 0.0
-        bodies = self.model.geom_bodyid[data.contact.geom[among]]
-        arms = data.contact.pos[among, None] - data.subtree_com[self.model.body_rootid[bodies]]
-        sides = data.cvel[bodies, 3:] + apply(skew(data.cvel[bodies, :3]), arms)
-        tangents = data.contact.frame[among, 3:].reshape(-1, 2, 3)
-        return float(
-            np.linalg.norm(tangents @ (sides[:, 1] - sides[:, 0])[..., None], axis=1).min()
-        )
-
-    def _probe(self, drop: float) -> mujoco.MjData:
-        """The present state's contacts, with the body lowered by ``drop``."""
-        probe = mujoco.MjData(self.model)
-        probe.qpos[:], probe.qvel[:] = self.data.qpos, self.data.qvel
-        probe.qpos[2] -= drop
-        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel):
-            stage(self.model, probe)
-        mujoco.mj_collision(self.model, probe)
-        return probe
+        overloaded, self._overloaded = float(np.mean(self._overloaded)), []
+        return self._touches.close_frame(self.data, overloaded)

@@ -8,7 +8,7 @@ import numpy as np
 from ...rigs.arrays import FloatArray, IntArray
 from ._body import ROOT_DOFS, Body
 
-_ASSIST_CAP = 1.0
+ASSIST_CAP = 1.0
 # No joint of a sound simulation turns this fast, in radians a second.
 _RUNAWAY = 500.0
 
@@ -37,8 +37,8 @@ class Policy:
         control = self.controls[knot].copy()
         gains = self.gains[knot]
         control[body.planned[-len(gains) :]] += gains @ away.take(body.planned, axis=1).ravel()
-        if len(gains) == len(body.planned) and (amount := assist_amount(control)) > _ASSIST_CAP:
-            control[:ROOT_DOFS] *= _ASSIST_CAP / amount
+        if len(gains) == len(body.planned) and (amount := assist_amount(control)) > ASSIST_CAP:
+            control[:ROOT_DOFS] *= ASSIST_CAP / amount
         return control
 
 

@@ -9,7 +9,7 @@ from ...bridge.take import PropMotion
 from ...rigs import rotations as rot
 from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
-from ._plant import Moment
+from ._contacts import Moment
 from ._poses import to_motion
 from .performance import Performance
 

@@ -1,18 +1,17 @@
 """The default body in a take's simulation, driven by a policy a frame at a time."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
-from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from ._body import ROOT_DOFS
+from ._contacts import Moment, starting_state
 from ._mjcf import write_mjcf
-from ._plant import Moment, Plant
+from ._plant import FPS, STEPS_PER_FRAME
 from ._poses import to_motion, to_qpos
 from ._summary import Summary
 from .conditions import ORDINARY, Conditions, Force
@@ -20,9 +19,8 @@ from .performance import Performance
 from .record import Record
 from .senses import ANGLES, columns
 from .sensor import Sensor, default_body
-from .tracker import FPS
+from .simulator import MUJOCO, Simulator
 
-_STEPS = 16
 # The joints that no policy drives take this many frames to straighten.
 _STRAIGHTENING = 20
 # A body has collapsed when its pelvis or its head is this low, in metres.
@@ -44,17 +42,15 @@ class Driven:
         props: Sequence[Prop] = (),
         record: bool = False,
         conditions: Conditions = ORDINARY,
+        simulator: Simulator = MUJOCO,
     ) -> None:
-        mjcf = write_mjcf(smpl.SKELETON, props, 1 / FPS / _STEPS, False, False, conditions)
+        mjcf = write_mjcf(smpl.SKELETON, props, 1 / FPS / STEPS_PER_FRAME, False, False, conditions)
         before, now = to_qpos(default_body(), start.sample([len(start) - 2, len(start) - 1]))
-        self._plant = plant = Plant(mjcf, props, conditions.pushes, before, now, 1 / FPS)
-        self._props, self._pushes, self._sensor = props, conditions.pushes, Sensor(plant.model)
+        self._world = world = simulator.load(mjcf, props, conditions.pushes, record)
+        self._props, self._sensor = props, Sensor(world.model)
         self._summary = Summary(default_body(), [prop.name for prop in props if prop.mass])
-        self._moment, self._frame, self._unstable = plant.opening(), 0, False
-        self._start = Record(
-            mjcf, self._moment.qpos, plant.data.qvel.copy(), np.empty((0, plant.model.nu))
-        )
-        self._controls: list[FloatArray] | None = [] if record else None
+        self._moment = world.reset(*starting_state(world.model, before, now, 1 / FPS))
+        self._frame, self._unstable = 0, False
         # Right for hinges, which are all that the policy leaves out.
         self._first_angles = now[default_body().jnt_qposadr[default_body().dof_jntid[ROOT_DOFS:]]]
         self.collapsed = False
@@ -65,18 +61,13 @@ class Driven:
     @property
     def record(self) -> Record | None:
         """The simulation so far, if it was asked for."""
-        if self._controls is None:
-            return None
-        return replace(self._start, ctrl=np.concatenate([self._start.ctrl, *self._controls]))
+        return self._world.record
 
     def revise(self, props: Sequence[Prop], pushes: Sequence[Force]) -> None:
         """Go on with these pushes. A fixed prop that has moved or gone is solid no more."""
-        if self._controls is None:
-            kept = set(props)
-            self._plant.dissolve({p.name for p in self._props if not p.mass and p not in kept})
-        elif not set(pushes) <= set(self._pushes):
-            raise InputError("A recorded take cannot be given a new push. Put it in the shot.")
-        self._plant.revise_pushes(pushes)
+        kept = set(props)
+        self._world.dissolve({p.name for p in self._props if not p.mass and p not in kept})
+        self._world.revise_pushes(pushes)
 
     def step(self, targets: FloatArray | None) -> None:
         """Hold targets for the `SERVOS` for a frame. With none, the servos only damp."""
@@ -84,12 +75,8 @@ class Driven:
         if not self._unstable:
             control = self._first_angles * (1 - smoothstep(np.array(self._frame / _STRAIGHTENING)))
             control[self._sensor.actuators] = self.senses[ANGLES] if targets is None else targets
-            controls = self._plant.with_pushes(np.tile(control, (_STEPS, 1)))
-            if self._controls is not None:
-                self._controls.append(controls)
-            self._unstable = not self._plant.run(controls)
-        if not self._unstable:
-            self._moment = self._plant.close_frame()
+            moment = self._world.step(control)
+            self._moment, self._unstable = moment or self._moment, moment is None
         self._close_frame()
 
     def performance(self) -> Performance:
@@ -104,8 +91,8 @@ class Driven:
 
     def _close_frame(self) -> None:
         if not self._unstable:
-            self._sensor.refresh(self._plant.data)
-            (self.senses,), (self.spot,) = self._sensor.read([self._plant.data])
+            qpos, qvel = self._world.state
+            (self.senses,), (self.spot,) = self._sensor.of(qpos[None], qvel[None])
         if not self.collapsed:
             low = self.senses[_HEIGHTS].min() < _LOW
             self.collapsed = bool(low or self._moment.grounded or self._unstable)

@@ -9,14 +9,16 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray
 from ...rigs.motion import Motion
+from ...rigs.skeleton import Skeleton
 from ._mjcf import write_mjcf
-from ._poses import to_qpos
+from ._poses import to_motion, to_qpos
 from .senses import ANGLES, JOINTS, RATES, SERVOS, SIDES, columns, straightened, turned
 
 _HALF_SOLE = np.array([0.04, 0, 0])
 # A corner of a sole this far over the floor reads as half touching it, in metres.
 _TOUCH = 0.008
 _TILT, _SPEED, _SPIN = columns("tilt"), columns("speed_pelvis"), columns("spin")
+_READ = ("qpos", "qvel", "xpos", "xmat", "subtree_com", "subtree_linvel", "subtree_angmom")
 
 
 class Sensor:
@@ -27,8 +29,8 @@ class Sensor:
         dofs: Its degree of freedom.
     """
 
-    def __init__(self, model: mujoco.MjModel) -> None:
-        self._model = model
+    def __init__(self, model: mujoco.MjModel, skeleton: Skeleton = smpl.SKELETON) -> None:
+        self._model, self._scratch = model, mujoco.MjData(model)
         self.actuators = np.array([model.actuator(name).id for name in SERVOS])
         joints = model.actuator_trnid[self.actuators, 0]
         self._is_ball = model.jnt_type[joints] == mujoco.mjtJoint.mjJNT_BALL
@@ -38,9 +40,9 @@ class Sensor:
         self._balls = model.jnt_qposadr[joints[self._is_ball][::3], None] + np.arange(4)
         self._ends = [model.body(name).id for name in JOINTS[:3]]
         self._ankles = [model.body(f"{side}_ankle").id for side in SIDES]
-        soles = smpl.sole_offsets(smpl.SKELETON)
+        soles = smpl.sole_offsets(skeleton)
         corners = (soles[:, :, None] + [_HALF_SOLE, -_HALF_SOLE]).reshape(2, 4, 3)
-        toes = smpl.SKELETON.offsets[smpl.TOES, None]
+        toes = skeleton.offsets[smpl.TOES, None]
         self._foot_points = np.concatenate([toes, soles[:, :1], corners], axis=1)
 
     def refresh(self, data: mujoco.MjData) -> None:
@@ -52,14 +54,22 @@ class Sensor:
 
     def read(self, datas: list[mujoco.MjData]) -> tuple[FloatArray, FloatArray]:
         """Each refreshed body's senses, and its spot: x, y and heading in the world."""
-        qpos, qvel, places, axes, centres, speeds, momenta = (
-            np.array([getattr(data, name) for data in datas])
-            for name in (
-                *("qpos", "qvel", "xpos", "xmat"),
-                *("subtree_com", "subtree_linvel", "subtree_angmom"),
-            )
-        )
-        count, (w, x, y, z) = len(datas), qpos[:, 3:7].T
+        return self._sensed([np.array([getattr(data, name) for data in datas]) for name in _READ])
+
+    def of(self, qpos: FloatArray, qvel: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The senses and spots of a body in each of these states."""
+        data = self._scratch
+        fields = [getattr(data, name) for name in _READ]
+        arrays = [np.empty((len(qpos), *field.shape)) for field in fields]
+        for row, (data.qpos[:], data.qvel[:]) in enumerate(zip(qpos, qvel, strict=True)):
+            self.refresh(data)
+            for array, field in zip(arrays, fields, strict=True):
+                array[row] = field
+        return self._sensed(arrays)
+
+    def _sensed(self, arrays: list[FloatArray]) -> tuple[FloatArray, FloatArray]:
+        qpos, qvel, places, axes, centres, speeds, momenta = arrays
+        count, (w, x, y, z) = len(qpos), qpos[:, 3:7].T
         heading, level = rot.wrap(2 * np.arctan2(z, w)), np.hypot(w, z) / 2 + 1e-9
         angles = np.empty((count, len(SERVOS)))
         angles[:, ~self._is_ball] = qpos[:, self._hinges]
@@ -80,8 +90,10 @@ class Sensor:
         ]
         return np.hstack(senses), np.column_stack([qpos[:, :2], heading])
 
-    def place(self, data: mujoco.MjData, senses: FloatArray) -> None:
-        """Put a body in the state that has these senses, over the origin and facing -Y."""
+    def place(
+        self, data: mujoco.MjData, senses: FloatArray, spot: FloatArray | None = None
+    ) -> None:
+        """Put a body in the state that has these senses, by default over the origin, facing -Y."""
         qpos, qvel, angles, half = data.qpos, data.qvel, senses[ANGLES], senses[_TILT] / 2
         qpos[:7] = 0, 0, senses[0], np.sqrt(np.maximum(1 - half @ half, 0)), *half, 0
         qpos[self._hinges] = angles[~self._is_ball]
@@ -89,17 +101,26 @@ class Sensor:
         angle = np.linalg.norm(turns, axis=1, keepdims=True)
         qpos[self._balls] = np.hstack([np.cos(angle / 2), turns * np.sinc(angle / 2 / np.pi) / 2])
         qvel[:3], qvel[3:6], qvel[self.dofs] = senses[_SPEED], senses[_SPIN], senses[RATES]
+        if spot is not None:
+            turn = np.array([np.cos(spot[2] / 2), 0, 0, np.sin(spot[2] / 2)])
+            mujoco.mju_mulQuat(qpos[3:7], turn, qpos[3:7].copy())
+            qpos[:2], qvel[:3] = spot[:2], turned(qvel[:3], spot[2])
 
 
 def sense_poses(poses: Motion) -> tuple[FloatArray, FloatArray]:
     """The senses and spots of the default body at rest in each of these poses."""
     model = default_body()
-    sensor, data, readings = Sensor(model), mujoco.MjData(model), []
-    for data.qpos[:] in to_qpos(model, straightened(poses)):
-        sensor.refresh(data)
-        readings.append(np.hstack(sensor.read([data]))[0])
-    senses, spots = np.split(np.array(readings), [-3], axis=1)
-    return senses, spots
+    return Sensor(model).of(to_qpos(model, straightened(poses)), np.zeros((len(poses), model.nv)))
+
+
+def sensed_motion(senses: FloatArray, spots: FloatArray) -> Motion:
+    """The default body's poses at 30 fps, from its senses and spots."""
+    model = default_body()
+    sensor, data, qpos = Sensor(model), mujoco.MjData(model), np.empty((len(spots), model.nq))
+    for pose, each, spot in zip(qpos, senses, spots, strict=True):
+        sensor.place(data, each, spot)
+        pose[:] = data.qpos
+    return to_motion(model, qpos, smpl.SKELETON, 30)
 
 
 @cache

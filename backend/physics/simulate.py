@@ -1,6 +1,6 @@
 """Performing a whole existing motion: generated, captured or keyed by hand."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from .conditions import ORDINARY, Conditions
 from .performance import Performance, join
 from .record import Record
 from .support import brought_down
-from .tracker import FPS, Tracker
+from .tracker import FPS, Performer, Tracker
 from .verdict import Verdict, judge
 
 # Little of a body's movement is faster than this, and much of a capture's noise is.
@@ -48,6 +48,7 @@ def simulate(
     quality: str = "final",
     record: bool = False,
     conditions: Conditions = ORDINARY,
+    tracker: Callable[..., Performer] = Tracker,
 ) -> Generator[Performance | Simulation, None, None]:
     """Yield a performance at 30 fps for about every half second of motion, and last the whole.
 
@@ -56,36 +57,42 @@ def simulate(
 
     Args:
         motion: On SMPL's joints at any rate, with the floor at z = 0.
+        tracker: Makes the body, from the arguments of a `Tracker`.
     """
     if len(motion) < 2:
         raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
-    count = int(np.ceil((len(motion) - 1) * FPS / motion.fps - 1e-6)) + 1
-    smooth = low_passed(motion, _CUTOFF_HZ, min(len(motion) - 1, int(motion.fps)))
-    plan = replace(smooth.sample(np.arange(count) * motion.fps / FPS), fps=FPS)
-    plan = aim = pin(plan, keep_path=True)
+    plan = aim = prepared(motion)
     if quality == "final":
-        held = conditions.allow_assist((np.arange(count) - 1) / FPS, 1 / FPS)
+        held = conditions.allow_assist((np.arange(len(plan)) - 1) / FPS, 1 / FPS)
         aim = brought_down(plan, props, conditions.gravity, held)
     start = concatenate([extrapolate(aim[1:2], aim[:1]), aim[:1]])
-    tracker = Tracker(start, props, quality, record, conditions)
+    body = tracker(start, props, quality, record, conditions)
     performances, done = [], 1
-    for part in follow(tracker, aim[1:]):
+    for part in follow(body, aim[1:]):
         # What was asked for is what the take is judged by.
         performances.append(replace(part, plan=plan[done : done + len(part.motion)]))
         done += len(part.motion)
         yield performances[-1]
 
     performance = join(performances)
-    whole = concatenate([tracker.opening.motion, performance.motion])
+    whole = concatenate([body.opening.motion, performance.motion])
     result = whole.sample(np.arange(len(motion)) * FPS / motion.fps)
     result.rotations[:, smpl.TOES + smpl.HANDS] = motion.rotations[:, smpl.TOES + smpl.HANDS]
     # The motion is all that was asked for, so it may lie on the floor wherever it does.
     verdict = judge([performance], floor_allowed=True)
-    opening = replace(tracker.opening, plan=plan[:1])
-    yield Simulation(replace(result, fps=motion.fps), verdict, tracker.record, opening, performance)
+    opening = replace(body.opening, plan=plan[:1])
+    yield Simulation(replace(result, fps=motion.fps), verdict, body.record, opening, performance)
 
 
-def follow(tracker: Tracker, plan: Motion) -> Iterator[Performance]:
+def prepared(motion: Motion) -> Motion:
+    """A motion as a plan: smoothed, at 30 fps, and with its feet planted."""
+    count = int(np.ceil((len(motion) - 1) * FPS / motion.fps - 1e-6)) + 1
+    smooth = low_passed(motion, _CUTOFF_HZ, min(len(motion) - 1, int(motion.fps)))
+    plan = replace(smooth.sample(np.arange(count) * motion.fps / FPS), fps=FPS)
+    return pin(plan, keep_path=True)
+
+
+def follow(tracker: Performer, plan: Motion) -> Iterator[Performance]:
     """Perform a whole plan, about half a second at a time."""
     for frame in range(0, len(plan), _CHUNK):
         part = plan[frame : frame + _CHUNK + _LOOK_AHEAD]

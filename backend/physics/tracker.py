@@ -1,7 +1,8 @@
-"""The tracker: a simulated body that performs plans."""
+"""The iLQR tracker: a simulated body that performs plans."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import mujoco
 import numpy as np
@@ -13,10 +14,12 @@ from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate, extrapolate
 from ._body import ROOT_DOFS, planning_body
+from ._contacts import starting_state
 from ._controller import Controller
 from ._ilqr import Budget
 from ._mjcf import body_size, write_mjcf
-from ._plant import Plant
+from ._plant import FPS as FPS
+from ._plant import STEPS_PER_FRAME, Plant
 from ._poses import to_motion, to_qpos
 from ._reference import make_reference
 from ._rollout import Policy, assist_amount
@@ -26,10 +29,9 @@ from .conditions import ORDINARY, Conditions, Force
 from .performance import Performance
 from .record import Record
 
-FPS = 30
 _KNOTS_PER_FRAME = 2
 _KNOT = 1 / (FPS * _KNOTS_PER_FRAME)
-_SUBSTEPS = 8
+_SUBSTEPS = STEPS_PER_FRAME // _KNOTS_PER_FRAME
 _STILL_TO_GO = np.linspace(1, 0, _SUBSTEPS + 1)[1:, None]
 _LIBRARIES = ThreadpoolController()
 
@@ -53,6 +55,19 @@ _QUALITIES = {
         assist=False, self_collision=True, horizon=18, interval=2, budget=Budget(3, 10.0)
     ),
 }
+
+
+class Performer(Protocol):
+    """What a take needs of a tracker. `Tracker` describes each part."""
+
+    opening: Performance
+
+    @property
+    def record(self) -> Record | None: ...
+
+    def revise_pushes(self, pushes: Sequence[Force]) -> None: ...
+
+    def perform(self, plan: Motion, frames: int) -> Performance: ...
 
 
 class Tracker:
@@ -81,12 +96,7 @@ class Tracker:
         record: bool = False,
         conditions: Conditions = ORDINARY,
     ) -> None:
-        if quality not in _QUALITIES:
-            raise InputError(
-                f'Physics quality "{quality}" is not available. '
-                f"Use one of: {', '.join(_QUALITIES)}."
-            )
-        _check(start, "The starting motion")
+        check_start(start, quality)
         self._quality = settings = _QUALITIES[quality]
         self._skeleton, self._conditions = start.skeleton, conditions
         self._movable = [prop.name for prop in props if prop.mass]
@@ -105,25 +115,18 @@ class Tracker:
         self._summary = Summary(self._body.model, self._movable)
         self._controller = Controller(self._body, settings.budget)
         before, now = to_qpos(self._body.model, start.sample([len(start) - 2, len(start) - 1]))
-        self._plant = plant = Plant(mjcf, props, conditions.pushes, before, now, 1 / FPS)
-        self._moment, self._frame, self._unstable = plant.opening(), 0, False
-        self._start = Record(
-            mjcf, self._moment.qpos, plant.data.qvel.copy(), np.empty((0, plant.model.nu))
-        )
-        self._controls: list[FloatArray] | None = [] if record else None
+        self._plant = plant = Plant(mjcf, props, conditions.pushes, record)
+        self._moment = plant.reset(*starting_state(plant.model, before, now, 1 / FPS))
+        self._frame, self._unstable = 0, False
         self.opening = self._summary.of([self._moment], start[-1:], np.zeros(1), np.zeros(1, bool))
 
     @property
     def record(self) -> Record | None:
         """The simulation so far, if it was asked for."""
-        if self._controls is None:
-            return None
-        return replace(self._start, ctrl=np.concatenate([self._start.ctrl, *self._controls]))
+        return self._plant.record
 
     def revise_pushes(self, pushes: Sequence[Force]) -> None:
         """Go on with these pushes. A new one whose time has passed starts now."""
-        if self._controls is not None and not set(pushes) <= set(self._conditions.pushes):
-            raise InputError("A recorded take cannot be given a new push. Put it in the shot.")
         self._plant.revise_pushes(pushes)
 
     def perform(self, plan: Motion, frames: int) -> Performance:
@@ -133,16 +136,8 @@ class Tracker:
         shorter than ``frames`` holds. Once the simulation has blown up, every frame is marked
         unstable and holds the last sound pose.
         """
-        _check(plan, "The plan")
-        if not np.allclose(plan.skeleton.offsets, self._skeleton.offsets):
-            raise InputError("The plan's bone lengths are not the body's. Retarget it first.")
-        if frames < 1:
-            raise InputError(f"Cannot perform {frames} frames. Ask for 1 or more.")
-        if len(plan) == frames == 1:
-            # One pose has no velocity of its own, and holding it would mean stopping dead.
-            pose = to_motion(self._body.model, self._moment.qpos[None], self._skeleton, FPS)
-            plan = concatenate([plan, extrapolate(pose, plan)])
-        plan = plan.sample(np.arange(np.clip(len(plan), frames, frames + self._quality.horizon)))
+        pose = to_motion(self._body.model, self._moment.qpos[None], self._skeleton, FPS)
+        plan = part_to_perform(plan, frames, self._quality.horizon, pose)
         # The matrices are small, so further threads would only spin.
         with _LIBRARIES.limit(limits=1, user_api="blas"):
             return self._perform(plan, frames)
@@ -165,7 +160,7 @@ class Tracker:
                 knots = min(settings.interval, frames - frame) * _KNOTS_PER_FRAME
                 self._place_props()
                 window = reference[first : last + 1]
-                policy = self._controller.replan(*self._plant.state, window, knots)
+                policy = self._controller.replan(*self._state, window, knots)
             for knot in since_replan * _KNOTS_PER_FRAME + np.arange(_KNOTS_PER_FRAME):
                 if policy is None or self._unstable:
                     self._unstable = True
@@ -180,23 +175,46 @@ class Tracker:
 
     def _step(self, policy: Policy, knot: int, assistable: bool) -> float:
         """Run the plant for one knot. Returns the assist used."""
-        control = policy.act(self._body, knot, *self._plant.state)
+        control = policy.act(self._body, knot, *self._state)
         if not assistable:
             control[:ROOT_DOFS] = 0
         # The planner's servos pull from where the joint will be at the end of its long step, so
         # the plant's targets lead up to that along the planned motion.
         travel = _KNOT * policy.qvel[knot + 1]
         travel[:ROOT_DOFS] = 0
-        controls = control - _STILL_TO_GO * travel
-        controls = self._plant.with_pushes(controls)
-        if self._controls is not None:
-            self._controls.append(controls)
-        self._unstable = not self._plant.run(controls)
+        self._unstable = not self._plant.run(control - _STILL_TO_GO * travel)
         return 0.0 if self._unstable else assist_amount(control)
+
+    @property
+    def _state(self) -> tuple[FloatArray, FloatArray]:
+        """The body's own position and velocity."""
+        (qpos, qvel), model = self._plant.state, self._body.model
+        return qpos[: model.nq], qvel[: model.nv]
 
     def _place_props(self) -> None:
         if self._movable:
             self._scenery.place(*self._summary.prop_poses(self._moment.qpos))
+
+
+def check_start(start: Motion, quality: str) -> None:
+    if quality not in _QUALITIES:
+        raise InputError(
+            f'Physics quality "{quality}" is not available. Use one of: {", ".join(_QUALITIES)}.'
+        )
+    _check(start, "The starting motion")
+
+
+def part_to_perform(plan: Motion, frames: int, look_ahead: int, pose: Motion) -> Motion:
+    """A plan for a body in ``pose``, checked, and cut or held to the length that is needed."""
+    _check(plan, "The plan")
+    if not np.allclose(plan.skeleton.offsets, pose.skeleton.offsets):
+        raise InputError("The plan's bone lengths are not the body's. Retarget it first.")
+    if frames < 1:
+        raise InputError(f"Cannot perform {frames} frames. Ask for 1 or more.")
+    if len(plan) == frames == 1:
+        # One pose has no velocity of its own, and holding it would mean stopping dead.
+        plan = concatenate([plan, extrapolate(pose, plan)])
+    return plan.sample(np.arange(np.clip(len(plan), frames, frames + look_ahead)))
 
 
 def _check(motion: Motion, what: str) -> None:

@@ -1,20 +1,18 @@
 """Collecting Diffuse-CLoC's data: clips are tracked, a coach learns them, and it is rolled out."""
 
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 
 from ...rigs.errors import InputError
 from ..diffusion.weights import read_about
 from ..physics.regulator import BALANCING, regulate
 from . import repertoire
 from .coach import Coach, load_coach
+from .cores import on_every_core
 from .drills import Drills
 from .library import Library, load_library, make_library, save_library
 from .loop import Budget, run_on
@@ -57,13 +55,11 @@ def collect(
 def _track(pack_path: Path, output: Path, run: dict[str, Any]) -> Iterator[tuple[float, str]]:
     clips, kinds, tracked = load_pack(pack_path, ("train",)).clips, list(repertoire.KINDS), []
     chosen = repertoire.choose(clips, run["seconds"])
-    workers = torch.get_num_threads()
-    with ProcessPoolExecutor(workers, get_context("spawn"), threadpool_limits, (1,)) as pool:
-        results = pool.map(regulate, [motion for _, motion in chosen])
-        for done, ((kind, _), result) in enumerate(zip(chosen, results, strict=True), start=1):
-            if result and len(result.senses) > _SHORTEST:
-                tracked.append((kinds.index(kind), result))
-            yield done / len(chosen), f"tracked {len(tracked)} of {done} clips"
+    results = on_every_core(regulate, [motion for _, motion in chosen])
+    for done, ((kind, _), result) in enumerate(zip(chosen, results, strict=True), start=1):
+        if result and len(result.senses) > _SHORTEST:
+            tracked.append((kinds.index(kind), result))
+        yield done / len(chosen), f"tracked {len(tracked)} of {done} clips"
     if not tracked:
         raise InputError(
             f"{pack_path} has no training clip that the body could follow among those whose "

@@ -1,6 +1,7 @@
 """Starting the training run of any model by its name."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -20,7 +21,7 @@ from .train_cloc import train_cloc
 from .train_dip import train_dip
 from .train_gaps import train_gaps
 
-Trained = Literal["dip", "amdm", "controller", "gaps", "cloc"]
+Trained = Literal["dip", "amdm", "controller", "gaps", "cloc", "tracker"]
 
 
 class Update(Protocol):
@@ -56,8 +57,8 @@ def train(
         )
     if not source.exists():
         raise InputError(f"There is no {source} to train on.")
-    if engine == "controller":
-        ranks.refuse_several("The controller")
+    if engine in ("controller", "tracker"):
+        ranks.refuse_several(f"The {engine}")
     kind = "amdm controller" if engine == "controller" else engine
     start = load_base(base, kind, output) if base else None
 
@@ -76,10 +77,19 @@ def train(
             return train_cloc(source, output, settings(cloc.PRESETS), *common, start)
         case "controller":
             sizes = settings(amdm.CONTROLLER_PRESETS)
-            try:
+            with needing_extra("Training the controller"):
                 from .train_controller import train_controller
-            except ModuleNotFoundError as error:
-                raise InputError(
-                    f'Training the controller needs {error.name}. Install "bodydouble[train]".'
-                ) from error
             return train_controller(source, output, sizes, *common, start)
+        case "tracker":
+            with needing_extra("Training the tracker"):
+                from .train_tracker import PRESETS, train_tracker
+            return train_tracker(source, output, settings(PRESETS), budget, seed, start)
+
+
+@contextmanager
+def needing_extra(work: str) -> Iterator[None]:
+    """For importing what only the ``train`` extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(f'{work} needs {error.name}. Install "bodydouble[train]".') from error

@@ -10,7 +10,16 @@ from bpy.types import Action, Context, Object, PropertyGroup, Scene
 from ..pose import in_scene
 
 # The settings of which one shot has one value, whoever acts in it.
-_SHARED = ("engine", "guidance", "seed", "variations", "gravity", "strength")
+_SHARED = (
+    "engine",
+    "guidance",
+    "seed",
+    "variations",
+    "gravity",
+    "strength",
+    "simulator",
+    "tracker",
+)
 _SHARED_RANGE = ("use_range", "frame_start", "frame_end")
 
 

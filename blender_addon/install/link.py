@@ -15,6 +15,7 @@ from ...bridge.address import Address
 from ...bridge.client import Client, Failure, Status
 from ...bridge.ping import Ping
 from ...bridge.process import BackendProcess
+from ...bridge.wire import ISAAC_VARIABLE
 from ...rigs.errors import InputError
 from ...rigs.files import replacing
 from . import store
@@ -35,6 +36,7 @@ class BackendChoice:
     online: bool
     text_encoder: str | None = None
     model: str | None = None
+    isaac_python: str | None = None
 
 
 @dataclass
@@ -86,11 +88,16 @@ def backend_choice() -> BackendChoice:
         raise InputError(f"The backend is out of date. {SET_UP_ADVICE}")
     else:
         raise InputError(f"No backend is set up. {SET_UP_ADVICE}")
-    return BackendChoice(python, setting("device"), bpy.app.online_access, text_encoder(), _model())
+    paths = text_encoder(), _model(), _named_path("isaac_python")
+    return BackendChoice(python, setting("device"), bpy.app.online_access, *paths)
 
 
 def text_encoder() -> str | None:
-    named = setting("text_encoder").strip()
+    return _named_path("text_encoder")
+
+
+def _named_path(name: str) -> str | None:
+    named = setting(name).strip()
     return _absolute(named) if named else None
 
 
@@ -190,6 +197,8 @@ def _backend() -> BackendProcess | Address:
     if state.process is None or state.choice != choice:
         disconnect()
         variables = {} if choice.online else {"HF_HUB_OFFLINE": "1"}
+        if choice.isaac_python:
+            variables[ISAAC_VARIABLE] = choice.isaac_python
         if state.installed and choice.python == str(state.installed.environment.python):
             variables |= state.installed.environment.variables
         state.choice = choice

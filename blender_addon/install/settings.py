@@ -9,6 +9,7 @@ PACKAGE = __name__.rsplit(".", 3)[0]
 PYTHON_VARIABLE = "BODYDOUBLE_PYTHON"
 
 _DEFAULTS = {"location": "local", "python": "", "device": "auto", "text_encoder": "", "model": ""}
+_DEFAULTS |= {"isaac_python": ""}
 
 
 def stored() -> AddonPreferences | None:

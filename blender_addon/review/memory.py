@@ -17,7 +17,7 @@ from ..properties import action_of, in_scene
 _SHOT = (
     *("beats", "targets", "paths", "props", "pushes", "assists", "inbetween", "guided"),
     *("seed", "engine", "control", "physics", "gravity", "strength", "use_auto_mass", "mass"),
-    *("use_range", "frame_start", "frame_end", "guidance"),
+    *("use_range", "frame_start", "frame_end", "guidance", "simulator", "tracker"),
 )
 
 

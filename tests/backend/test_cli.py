@@ -82,7 +82,7 @@ def test_a_fall_is_written_and_exits_with_3(run):
         (["generate", "walk", "--seconds", "nan"], "--seconds is nan"),
         (["generate", "walk", "--seconds", 1801], "30 minutes"),
         (["generate", "walk", "--model", "joint.json"], "Cannot read the weights"),
-        (["generate", "walk", "--simulator", "isaacgym"], "not available"),
+        (["generate", "walk", "--simulator", "isaacgym", "--tracker", "ilqr"], "derivatives"),
         (["generate", "walk", "-o", "a.fbx"], ".bvh, .npz, .png"),
         (["run", "[/missing].json"], "[/missing].json"),
         (["run", "joint.json"], '"hand"'),

@@ -19,6 +19,7 @@ from blender_steps import (
     vertices,
 )
 from mathutils import Matrix, Quaternion
+from sidebar import sidebar
 
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.install import settings
@@ -191,3 +192,18 @@ def test_the_model_that_is_picked_makes_the_take(rig, monkeypatch, tmp_path):
     monkeypatch.setitem(settings._DEFAULTS, "model", str(tmp_path / "cloc.safetensors"))
     generate()
     assert np.abs(joints(rig, [6]) - shipped).max() > 0.05
+
+
+def test_isaac_gym_is_chosen_in_the_panel_and_named_in_the_preferences(
+    rig, monkeypatch, gym_python
+):
+    rig.bodydouble.simulator = "isaacgym"
+    assert "never been run on a real Isaac Gym" in sidebar()
+    add_target(rig, frame=60).empty.location = (0, -1, 0)
+    bpy.ops.bodydouble.generate()
+    tick_until()
+    assert "Isaac Gym Python" in session.state.notice.text and not bpy.data.actions
+
+    monkeypatch.setitem(settings._DEFAULTS, "isaac_python", str(gym_python))
+    generate()
+    assert joints(rig, [60])[0, smpl.PELVIS, :2] == pytest.approx((0, -1), abs=0.15)

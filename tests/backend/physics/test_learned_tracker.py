@@ -1,0 +1,141 @@
+from dataclasses import replace
+from functools import partial
+
+import mujoco
+import numpy as np
+import pytest
+
+from bodydouble.backend.diffusion.weights import SHIPPED, read_about
+from bodydouble.backend.physics import senses
+from bodydouble.backend.physics.lead import Leader
+from bodydouble.backend.physics.learned import LearnedTracker
+from bodydouble.backend.physics.policy import (
+    Straying,
+    TrackingPolicy,
+    amounts,
+    load_policy,
+    save_policy,
+)
+from bodydouble.backend.physics.simulate import simulate
+from bodydouble.backend.takes import Backend
+from bodydouble.backend.training.pack import Clip, Meaning, Pack, save_pack
+from bodydouble.bridge.directions import Push
+from bodydouble.bridge.shot import Beat, Shot, Target
+from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
+from bodydouble.rigs import smpl
+from bodydouble.rigs.errors import InputError
+
+FRAMES = (1, 100)
+WALK = Shot(
+    FRAMES, beats=(Beat("walk forward", FRAMES),), targets=(Target("pelvis", 100, (1, -2, None)),)
+)
+
+
+@pytest.fixture(scope="module")
+def policy():
+    return load_policy(SHIPPED / "tracker.safetensors")
+
+
+@pytest.fixture(scope="module")
+def walk(backend):
+    return backend.make_take(replace(WALK, physics="off")).motion
+
+
+def performed(motion, policy, quality):
+    return list(simulate(motion, quality=quality, tracker=partial(LearnedTracker, policy=policy)))[
+        -1
+    ]
+
+
+def test_the_policy_walks_unaided_where_plain_pd_falls(walk, policy):
+    learned, plain = (performed(walk, each, "final") for each in (policy, None))
+    assert learned.verdict.physical and plain.verdict.fell
+    assert learned.performance.errors.mean() < 0.1
+
+
+def test_with_assist_it_needs_less_than_plain_pd(walk, policy):
+    learned, plain = (performed(walk, each, "preview") for each in (policy, None))
+    assert learned.verdict.assist_mean < min(0.05, plain.verdict.assist_mean / 2)
+    assert learned.performance.errors.mean() < 0.06
+
+
+@pytest.mark.parametrize("size", [0.7, 1.3])
+def test_a_character_of_another_size_reaches_its_target(backend, size):
+    character = replace(smpl.SKELETON, offsets=smpl.SKELETON.offsets * size)
+    goal = Target("pelvis", 100, (size, -2 * size, None))
+    report = backend.make_take(
+        replace(WALK, character=character, targets=(goal,), tracker="policy")
+    ).report
+    assert not report.fell and report.targets[0].error < 0.15 and report.assist_mean < 0.1
+
+
+def test_assist_is_capped_reported_and_replayed_and_final_has_it_only_where_allowed(backend):
+    shove = Push("spine3", 10, (500, 0, 0))
+    shot = Shot((1, 45), motion=smpl.standing(frames=45), pushes=(shove,), tracker="policy")
+    take = backend.make_take(shot, record=True)
+    assist = np.array([frame.assist for frame in take.report.frames])
+    assert not assist[:9].any() and 0.2 < assist.max() <= 1 + 1e-9 and not take.report.physical
+    assert amounts(take.record.ctrl[::16, :6]) == pytest.approx(assist[1:])
+
+    model = mujoco.MjModel.from_xml_string(take.record.mjcf)
+    data = mujoco.MjData(model)
+    data.qpos[:], data.qvel[:] = take.record.qpos0, take.record.qvel0
+    for data.ctrl[:] in take.record.ctrl:
+        mujoco.mj_step(model, data)
+    assert data.qpos[:3] == pytest.approx(take.motion.root[-1], abs=1e-6)
+
+    frames = backend.make_take(replace(shot, physics="final", assist=((20, 30),))).report.frames
+    helped = np.flatnonzero([frame.assist for frame in frames]) + 1
+    assert len(helped) and helped.min() >= 20 and helped.max() <= 30
+
+
+def test_a_mirrored_body_on_a_mirrored_plan_sees_the_same(walk):
+    leader, seen = Leader(smpl.SKELETON), []
+    for plan, sign in ((walk, 1), (smpl.mirrored(walk), -1)):
+        lead = leader.lead(plan)[40:70]
+        nudge = np.random.default_rng(0).normal(0, 0.05, lead.senses.shape)
+        off = lead.senses + (nudge if sign > 0 else senses.mirrored(nudge))
+        now = Straying(off, lead.spots + np.array([0.1 * sign, 0.05, 0.2 * sign]), lead)
+        seen.append(now.observed(np.ones(30)))
+        assert 0 < lead.flipped.mean() < 1
+    assert seen[0] == pytest.approx(seen[1], abs=0.01)
+
+
+def test_the_choices_are_stored_only_when_they_are_made():
+    chosen = replace(WALK, simulator="isaacgym", tracker="policy")
+    again = shot_from_dict(shot_to_dict(chosen))
+    assert (again.simulator, again.tracker) == ("isaacgym", "policy")
+    assert not {"simulator", "tracker"} & set(shot_to_dict(WALK))
+    with pytest.raises(InputError, match="mujoco, isaacgym"):
+        replace(WALK, simulator="/bin/sh")
+
+
+def test_weights_of_the_wrong_shape_are_refused(policy, tmp_path):
+    cut = TrackingPolicy(policy.tensors | {"mean": policy.tensors["mean"][:-1]})
+    save_policy(cut, tmp_path / "cut.safetensors", {})
+    with pytest.raises(InputError, match="do not match"):
+        load_policy(tmp_path / "cut.safetensors")
+
+
+def test_training_distils_then_fine_tunes_with_dip_and_gives_weights_that_make_a_take(
+    run, tmp_path, walk, monkeypatch
+):
+    from bodydouble.backend.training import rehearsals
+
+    pasts, plan = [], rehearsals.plan
+    monkeypatch.setattr(rehearsals, "plan", lambda *a, **k: pasts.append(a[1]) or plan(*a, **k))
+    clips, labels = (Clip("a", "train", "walk", 1.0, walk[:60]),), np.empty((0, 6), int)
+    meanings, features = (Meaning(1.0, (0,)),), np.full((1, 384), 384**-0.5)
+    save_pack(Pack(clips, labels, meanings, ("walk",), features, "any"), tmp_path / "pack.npz")
+    (tmp_path / "small.toml").write_text("width=32\ntracked_seconds=1\nseconds=1\ncharacters=8")
+    options = ("--engine", "tracker", "--config", "small.toml", "--steps", 3)
+    status, said = run("train", "pack.npz", "-o", "mine.safetensors", *options)
+    assert status == 0, said
+    assert read_about(tmp_path / "mine.safetensors")["provenance"]["frames"] == 3 * 8 * 48
+    # The simulated body's neck is straight, and a plan's never is.
+    assert len(pasts) > 4 and np.ptp(pasts[1].root, axis=0).max() > 1e-3
+    assert np.allclose(pasts[1].rotations[:, smpl.NECK], np.eye(3))
+
+    shot = Shot((1, 10), motion=walk[:10], tracker="policy")
+    own, shipped = (Backend(m).make_take(shot) for m in (tmp_path / "mine.safetensors", None))
+    assert not own.report.fell and np.abs(own.motion.root - shipped.motion.root).max() > 1e-4
