@@ -46,6 +46,7 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "final": _final,
         "trackers": partial(trackers_on_clips, pack=pack, names=("policy", "plain PD")),
         "trackers-ilqr": partial(trackers_on_clips, pack=pack, names=("iLQR",)),
+        "previews": _previews,
         "inbetweens": partial(inbetweens, pack=pack),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,
@@ -148,13 +149,21 @@ def _amdm(backend: Backend, pack: Path | None) -> _Cases:
 
 
 def _final(backend: Backend) -> _Cases:
-    """Generated takes with no assist. A seat is there for "sit down", which needs one."""
-    shots = [text_shot(text, "final", seed) for text in ACTION_TESTS for seed in range(3)]
+    yield "generated takes, physics final", _generated(backend, "final", "auto")
+
+
+def _previews(backend: Backend) -> _Cases:
+    for tracker in ("ilqr", "policy"):
+        yield f"generated takes, preview by {tracker}", _generated(backend, "preview", tracker)
+
+
+def _generated(backend: Backend, physics: str, tracker: str) -> dict[str, float]:
+    """A seat is there for "sit down", which needs one."""
+    shots = [text_shot(text, physics, seed) for text in ACTION_TESTS for seed in range(3)]
     seat = Prop("Seat", "box", (0, 0.45, 0.21), (0.6, 0.5, 0.42))
     shots = [replace(s, props=(seat,) * (s.beats[0].text == "sit down")) for s in shots]
-    shots += [target_shot(40 * seed, 2, "final", seed) for seed in range(9)]
+    shots += [target_shot(40 * seed, 2, physics, seed) for seed in range(9)]
     started = time.perf_counter()
-    takes = [backend.make_take(shot) for shot in shots]
+    takes = [backend.make_take(replace(shot, tracker=tracker)) for shot in shots]
     seconds = (time.perf_counter() - started) / sum(s.frame_count / s.fps for s in shots)
-    figures = {"takes": len(takes), **_outcomes(takes), "wall time per second, s": seconds}
-    yield "generated takes, physics final", figures
+    return {"takes": len(takes), **_outcomes(takes), "wall time per second, s": seconds}

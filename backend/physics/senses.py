@@ -78,8 +78,10 @@ def turned(vectors: FloatArray, angles: FloatArray) -> FloatArray:
     """Vectors of shape (..., 2) or (..., 3) turned about +Z by angles of shape (...)."""
     cos, sin = np.cos(angles), np.sin(angles)
     x, y = vectors[..., 0], vectors[..., 1]
-    level = np.stack([cos * x - sin * y, sin * x + cos * y], axis=-1)
-    return np.concatenate([level, vectors[..., 2:]], axis=-1)
+    across = cos * x - sin * y
+    result = np.empty((*across.shape, vectors.shape[-1]), across.dtype)
+    result[..., 0], result[..., 1], result[..., 2:] = across, sin * x + cos * y, vectors[..., 2:]
+    return result
 
 
 def straightened(motion: Motion) -> Motion:
