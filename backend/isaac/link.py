@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -37,7 +38,7 @@ def named_python() -> Path:
         raise SimulatorError(f"Isaac Gym runs on Linux only, and the backend does not. {_HOW}")
     if not (named := os.environ.get(ISAAC_VARIABLE)):
         raise SimulatorError(f"Isaac Gym needs a Python of its own, and none is named. {_HOW}")
-    return Path(named).expanduser().absolute()
+    return Path(shutil.which(named) or named).expanduser().absolute()
 
 
 class Link:
@@ -52,7 +53,7 @@ class Link:
         self.folder = Path(self._kept.name)
         endpoint, self._log = f"ipc://{self.folder}/socket", self.folder / "log"
         # Isaac Gym looks for libpython and for ninja, as if its environment had been activated.
-        first = {"LD_LIBRARY_PATH": python.parents[1] / "lib", "PATH": python.parent}
+        first = {"LD_LIBRARY_PATH": python.parent.parent / "lib", "PATH": python.parent}
         variables = {k: v for k, v in os.environ.items() if k != TOKEN_VARIABLE}
         for name, folder in first.items():
             variables[name] = os.pathsep.join(filter(None, [str(folder), variables.get(name)]))
