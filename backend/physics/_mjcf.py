@@ -140,11 +140,13 @@ def write_mjcf(
 
 
 def add_element(parent: Element, tag: str, **attributes: str | ArrayLike) -> Element:
-    text = {
-        key: value if isinstance(value, str) else " ".join(f"{x:.12g}" for x in np.ravel(value))
-        for key, value in attributes.items()
-    }
-    return SubElement(parent, tag, text)
+    return SubElement(parent, tag, {key: _text(value) for key, value in attributes.items()})
+
+
+def _text(value: str | ArrayLike) -> str:
+    if isinstance(value, str):
+        return value
+    return " ".join([f"{x:.12g}" for x in np.ravel(value).tolist()])
 
 
 def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:

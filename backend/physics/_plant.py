@@ -97,7 +97,6 @@ class Plant:
     def _apply_added(self) -> None:
         """The model has no motor for a push that came later, so it is an applied force."""
         data = self.data
-        data.qfrc_applied[:] = 0
         for push, start in self._added.items():
             if 0 <= data.time + self.model.opt.timestep / 2 - start < push.end - push.start:
                 part = self.model.body(pushed_part(push.joint)).id
@@ -113,8 +112,11 @@ class Plant:
             self._controls.append(controls)
         forces = np.empty((len(controls), model.nv))
         own, props = data.qvel[: self._nv], data.qvel[self._nv :]
+        # These arrays stay in place, so they are looked up once.
+        ctrl, qacc, bias = data.ctrl, data.qacc, data.qfrc_bias
+        constraint, applied = data.qfrc_constraint, data.qfrc_applied
         for control, force in zip(controls, forces, strict=True):
-            data.ctrl[:] = control
+            ctrl[:], applied[:] = control, 0
             self._apply_added()
             mujoco.mj_step(model, data)
             # A small prop may rightly spin faster than any joint.
@@ -122,8 +124,8 @@ class Plant:
                 return False
             # The clamp acts on a servo's force at the start of the step, and the integrator adds
             # to that. What the joints really got is the rest of the equation of motion.
-            mujoco.mj_mulM(model, data, force, data.qacc)
-            force += data.qfrc_bias - data.qfrc_constraint - data.qfrc_applied
+            mujoco.mj_mulM(model, data, force, qacc)
+            force += bias - constraint - applied
             for index, share in enumerate(control[self._steered :].tolist()):
                 if share:
                     site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)

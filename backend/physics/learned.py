@@ -7,10 +7,11 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
+from ._body import ROOT_DOFS
 from ._contacts import starting_state
 from ._mjcf import body_size, write_mjcf
 from ._plant import FPS, STEPS_PER_FRAME
-from ._poses import to_motion, to_qpos
+from ._poses import to_qpos
 from ._rollout import ASSIST_CAP, assist_amount
 from ._summary import Summary
 from .conditions import ORDINARY, Conditions, Force
@@ -30,6 +31,9 @@ class LearnedTracker:
         quality: ``preview`` may use assist anywhere, and ``final`` where the conditions allow.
     """
 
+    # Each call prepares its look-ahead again, which is much of so cheap a tracker's work.
+    chunk_frames = 64
+
     def __init__(
         self,
         start: Motion,
@@ -43,7 +47,7 @@ class LearnedTracker:
     ) -> None:
         check_start(start, quality)
         self._policy, self._conditions, self._anywhere = policy, conditions, quality == "preview"
-        self._skeleton, self._size = start.skeleton, body_size(start.skeleton)
+        self._size = body_size(start.skeleton)
         step, assist = 1 / FPS / STEPS_PER_FRAME, self._anywhere or bool(conditions.assist)
         mjcf = write_mjcf(start.skeleton, props, step, assist, False, conditions)
         self._leader = leader = Leader(start.skeleton, conditions)
@@ -53,6 +57,7 @@ class LearnedTracker:
         self._moment = world.reset(*starting_state(world.model, before, now, 1 / FPS))
         self._frame, self._unstable = 0, False
         self.opening = self._summary.of([self._moment], start[-1:], np.zeros(1), np.zeros(1, bool))
+        self._pose = self.opening.motion
 
     @property
     def record(self) -> Record | None:
@@ -62,8 +67,7 @@ class LearnedTracker:
         self._world.revise_pushes(pushes)
 
     def perform(self, plan: Motion, frames: int) -> Performance:
-        pose = to_motion(self._leader.model, self._moment.qpos[None], self._skeleton, FPS)
-        plan = part_to_perform(plan, frames, GLANCES[-1], pose)
+        plan = part_to_perform(plan, frames, GLANCES[-1], self._pose)
         lead, times = self._leader.lead(plan), (self._frame + np.arange(frames)) / FPS
         caps = ASSIST_CAP * (self._conditions.allow_assist(times, 1 / FPS) | self._anywhere)
         moments, assist, unstable = [], np.zeros(frames), np.zeros(frames, dtype=bool)
@@ -73,7 +77,9 @@ class LearnedTracker:
             moments.append(self._moment)
             unstable[frame] = self._unstable
         self._frame += frames
-        return self._summary.of(moments, plan[:frames], assist, unstable)
+        performance = self._summary.of(moments, plan[:frames], assist, unstable)
+        self._pose = performance.motion[-1:]
+        return performance
 
     def _step(self, lead: Lead, caps: FloatArray) -> float:
         """Simulate a frame. Returns the assist used."""
@@ -83,7 +89,7 @@ class LearnedTracker:
         if self._policy:
             actions = self._policy.act(now.observed(caps))
             targets[leader.sensor.actuators] += now.corrections(actions)[0]
-        (assist,) = now.assist(caps, self._size)
+        assist = now.assist(caps, self._size)[0] if caps[0] else np.zeros(ROOT_DOFS)
         moment = self._world.step(targets, assist)
         self._moment, self._unstable = moment or self._moment, moment is None
         return 0.0 if self._unstable else assist_amount(assist)

@@ -108,7 +108,7 @@ def amounts(assist: FloatArray) -> FloatArray:
 
 
 def _beyond(vectors: FloatArray, slack: float) -> FloatArray:
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    lengths = np.sqrt((vectors * vectors).sum(axis=1, keepdims=True))
     return np.asarray(vectors * (1 - slack / np.maximum(lengths, slack)))
 
 

@@ -20,7 +20,7 @@ from .verdict import Verdict, judge
 
 # Little of a body's movement is faster than this, and much of a capture's noise is.
 _CUTOFF_HZ = 7.0
-_CHUNK, _LOOK_AHEAD = 16, 32
+_LOOK_AHEAD = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ def simulate(
     conditions: Conditions = ORDINARY,
     tracker: Callable[..., Performer] = Tracker,
 ) -> Generator[Performance | Simulation, None, None]:
-    """Yield a performance at 30 fps for about every half second of motion, and last the whole.
+    """Yield a performance at 30 fps for each chunk of the motion, and last the whole.
 
     The motion is smoothed and its feet are planted. The body starts in the first pose, at the first
     step's velocity. Close the generator to cancel.
@@ -93,7 +93,8 @@ def prepared(motion: Motion) -> Motion:
 
 
 def follow(tracker: Performer, plan: Motion) -> Iterator[Performance]:
-    """Perform a whole plan, about half a second at a time."""
-    for frame in range(0, len(plan), _CHUNK):
-        part = plan[frame : frame + _CHUNK + _LOOK_AHEAD]
-        yield tracker.perform(part, min(_CHUNK, len(part)))
+    """Perform a whole plan, a chunk at a time."""
+    chunk = tracker.chunk_frames
+    for frame in range(0, len(plan), chunk):
+        part = plan[frame : frame + chunk + _LOOK_AHEAD]
+        yield tracker.perform(part, min(chunk, len(part)))

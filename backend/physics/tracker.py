@@ -20,7 +20,7 @@ from ._ilqr import Budget
 from ._mjcf import body_size, write_mjcf
 from ._plant import FPS as FPS
 from ._plant import STEPS_PER_FRAME, Plant
-from ._poses import to_motion, to_qpos
+from ._poses import to_qpos
 from ._reference import make_reference
 from ._rollout import Policy, assist_amount
 from ._scenery import Scenery
@@ -58,9 +58,14 @@ _QUALITIES = {
 
 
 class Performer(Protocol):
-    """What a take needs of a tracker. `Tracker` describes each part."""
+    """What a take needs of a tracker. `Tracker` describes each part.
+
+    Attributes:
+        chunk_frames: How much of a whole plan to ask for at a time, so that chunks keep coming.
+    """
 
     opening: Performance
+    chunk_frames: int
 
     @property
     def record(self) -> Record | None: ...
@@ -88,6 +93,8 @@ class Tracker:
             size, or motion that is not at 30 fps on SMPL's joints.
     """
 
+    chunk_frames = 16
+
     def __init__(
         self,
         start: Motion,
@@ -98,7 +105,7 @@ class Tracker:
     ) -> None:
         check_start(start, quality)
         self._quality = settings = _QUALITIES[quality]
-        self._skeleton, self._conditions = start.skeleton, conditions
+        self._conditions = conditions
         self._movable = [prop.name for prop in props if prop.mass]
 
         def scene(props: Sequence[Prop], conditions: Conditions) -> str:
@@ -119,6 +126,7 @@ class Tracker:
         self._moment = plant.reset(*starting_state(plant.model, before, now, 1 / FPS))
         self._frame, self._unstable = 0, False
         self.opening = self._summary.of([self._moment], start[-1:], np.zeros(1), np.zeros(1, bool))
+        self._pose = self.opening.motion
 
     @property
     def record(self) -> Record | None:
@@ -136,8 +144,7 @@ class Tracker:
         shorter than ``frames`` holds. Once the simulation has blown up, every frame is marked
         unstable and holds the last sound pose.
         """
-        pose = to_motion(self._body.model, self._moment.qpos[None], self._skeleton, FPS)
-        plan = part_to_perform(plan, frames, self._quality.horizon, pose)
+        plan = part_to_perform(plan, frames, self._quality.horizon, self._pose)
         # The matrices are small, so further threads would only spin.
         with _LIBRARIES.limit(limits=1, user_api="blas"):
             return self._perform(plan, frames)
@@ -171,7 +178,9 @@ class Tracker:
             moments.append(self._moment)
             unstable[frame] = self._unstable
         self._frame += frames
-        return self._summary.of(moments, plan[:frames], assist, unstable)
+        performance = self._summary.of(moments, plan[:frames], assist, unstable)
+        self._pose = performance.motion[-1:]
+        return performance
 
     def _step(self, policy: Policy, knot: int, assistable: bool) -> float:
         """Run the plant for one knot. Returns the assist used."""
