@@ -18,6 +18,7 @@ from typing import TypeVar
 
 from ..bridge.shot import Shot
 from ._jobs import Job
+from .isaac.link import START_SECONDS
 
 if sys.platform == "win32":
     _SIGNAL = signal.SIGBREAK
@@ -28,8 +29,6 @@ else:
 # machine is also allowed this many times the job's longest silence so far.
 _SILENCE, _PER_POSE, _PER_PROP, _SLOWDOWN = 15.0, 0.01, 0.5, 10
 _LAST_CHANCE = 3.0
-# Isaac Gym's link has time limits of its own, and says more about what went wrong.
-_ISAAC_START = 180.0
 # A cancelled job has this long to come to its next chunk, where stopping is tidiest.
 _GRACE = 0.3
 _T = TypeVar("_T")
@@ -45,7 +44,8 @@ class Hung(BaseException):
 
 def allowance(shot: Shot) -> float:
     poses = shot.frame_count * len(shot.names)
-    start = _ISAAC_START * (shot.simulator == "isaacgym")
+    # Isaac Gym's link has time limits of its own, and says more about what went wrong.
+    start = START_SECONDS * (shot.simulator == "isaacgym")
     return _SILENCE + start + _PER_POSE * poses + _PER_PROP * len(shot.props)
 
 

@@ -10,7 +10,7 @@ from ..rigs import smpl
 from ..rigs.motion import Motion, concatenate
 from .live import Live
 from .physics.performance import Performance
-from .physics.tracker import Performer
+from .physics.performer import Performer
 from .pin.goals import Goal, key_goals
 from .pin.join import join
 from .pin.solver import pin

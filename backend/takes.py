@@ -29,8 +29,8 @@ from .inbetween.keyed import Filled, fill_shot
 from .inbetween.snap import snapped
 from .live import Live
 from .physics.performance import Performance, join
+from .physics.performer import Performer
 from .physics.simulate import Simulation, follow, simulate
-from .physics.tracker import Performer
 from .reporting import make_report
 from .retry import Events, plain_memory_errors, with_cpu_retry
 from .solo import RecordedTake as RecordedTake

@@ -8,8 +8,9 @@ from ..rigs.errors import InputError
 from .engines import Engines
 from .isaac.world import IsaacGym
 from .physics.learned import LearnedTracker
+from .physics.performer import Performer
 from .physics.simulator import MUJOCO, Simulator
-from .physics.tracker import Performer, Tracker
+from .physics.tracker import Tracker
 
 
 def simulator_for(shot: Shot) -> Simulator:

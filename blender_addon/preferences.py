@@ -98,7 +98,7 @@ def backend_process() -> BackendProcess | None:
 
 def with_advice(failure: str) -> str:
     """A message from the backend, and what in Blender's preferences would cure it."""
-    if "No module named" in failure and "Isaac Gym" not in failure:
+    if "No module named" in failure:
         return f"{failure}\n{link.SET_UP_ADVICE} Leave Backend Python empty to use what it makes."
     if "Cannot load the text encoder" in failure and not bpy.app.online_access:
         return (

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,16 @@ import numpy as np
 from ...bridge.shot import Shot
 from ...rigs.contacts import lowest_point
 from ..takes import Backend
-from ..training.pack import load_pack
+from ..training.pack import Clip, load_pack
 from . import measures
 
 _FRAMES = 150
+
+
+def openings(pack: Path, split: str) -> list[Clip]:
+    """The first 5 s of every trial in a split."""
+    firsts = {clip.name: clip for clip in reversed(load_pack(pack, (split,)).clips)}
+    return [replace(clip, motion=clip.motion[:_FRAMES]) for clip in firsts.values()]
 
 
 def final_on_clips(
@@ -21,10 +28,9 @@ def final_on_clips(
     """The first 5 s of every trial in the split. Without a pack there is nothing to measure."""
     if pack is None:
         return
-    firsts = {clip.name: clip for clip in reversed(load_pack(pack, (split,)).clips)}
     rows = []
-    for clip in firsts.values():
-        given, started = clip.motion[:_FRAMES], time.perf_counter()
+    for clip in openings(pack, split):
+        given, started = clip.motion, time.perf_counter()
         take = backend.make_take(Shot((1, len(given)), physics="final", motion=given))
         seconds, got = time.perf_counter() - started, take.motion
         flies = lowest_point(given).max() > 0.04

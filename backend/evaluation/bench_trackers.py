@@ -10,14 +10,14 @@ from threadpoolctl import threadpool_limits
 
 from ...rigs.motion import Motion
 from ..physics.learned import LearnedTracker
+from ..physics.performer import Performer
 from ..physics.simulate import Simulation, simulate
-from ..physics.tracker import Performer, Tracker
+from ..physics.tracker import Tracker
 from ..takes import Backend
 from ..training.lessons import on_flat_ground
-from ..training.pack import load_pack
 from . import measures
+from .bench_clips import openings
 
-_FRAMES = 150
 _CAPS = {"preview": "assist capped at one body weight", "final": "no assist"}
 
 
@@ -27,8 +27,7 @@ def trackers_on_clips(
     """The first 5 s of every flat-ground trial in the split. It needs a pack."""
     if pack is None:
         return
-    firsts = {clip.name: clip for clip in reversed(load_pack(pack, (split,)).clips)}
-    clips = [clip.motion[:_FRAMES] for clip in firsts.values() if on_flat_ground(clip)]
+    clips = [clip.motion for clip in openings(pack, split) if on_flat_ground(clip)]
     trackers: dict[str, Callable[..., Performer]] = {
         "policy": partial(LearnedTracker, policy=backend.engines.tracking_policy),
         "plain PD": partial(LearnedTracker, policy=None),

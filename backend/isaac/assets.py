@@ -16,6 +16,7 @@ from scipy.spatial import ConvexHull
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray
 from ..physics._mjcf import add_element as add
+from ..physics._mjcf import cylinder_points
 from ..physics._plant import FPS, STEPS_PER_FRAME
 
 # Isaac Gym is told to simulate so many times a frame. Outside forces last for one of those.
@@ -123,9 +124,7 @@ def _points(model: mujoco.MjModel, geom: int) -> FloatArray:
         mesh = model.geom_dataid[geom]
         return np.asarray(model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]])
     if kind == _GEOM.mjGEOM_CYLINDER:
-        turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-        ring = [(np.cos(turn), np.sin(turn), end) for turn in turns for end in (-1, 1)]
-        return np.asarray(ring * size[[0, 0, 1]])
+        return cylinder_points(size[[0, 0, 1]])
     turns, rises = np.meshgrid(np.arange(12) * np.pi / 6, np.linspace(-np.pi / 2, np.pi / 2, 7))
     ball = [np.cos(turns) * np.cos(rises), np.sin(turns) * np.cos(rises), np.sin(rises)]
     return np.asarray(np.reshape(ball, (3, -1)).T * size)

@@ -1,6 +1,7 @@
 """Isaac Gym behind the `Simulator` protocol, with a worker for each world."""
 
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 
 import mujoco
@@ -54,7 +55,7 @@ class _World:
     def __init__(self, link: Link, mjcf: str, props: Sequence[Prop], pushes: Sequence[Force]):
         self._link, self._props = link, props
         self.model = model = mujoco.MjModel.from_xml_string(mjcf)
-        self._near = mujoco.MjModel.from_xml_string(mjcf)
+        self._near = copy(model)
         # The midphase's bounding boxes know nothing of a margin that is set afterwards.
         self._near.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
         self._touches, self._parts = Touches(model, props), part_names(model)

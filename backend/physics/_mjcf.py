@@ -160,8 +160,7 @@ def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
         shape = {"type": "cylinder", "size": half[1:]}
     else:
         # MuJoCo's cylinders are round, so an oval one is a mesh too.
-        turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-        oval = np.array([(np.cos(a), np.sin(a), z) for a in turns for z in (-1, 1)]) * half
+        oval = cylinder_points(half)
         add_element(
             assets, "mesh", name=name, vertex=prop.vertices if prop.shape == "mesh" else oval
         )
@@ -177,6 +176,12 @@ def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
     body = add_element(world, "body", name=name, **pose)
     add_element(body, "joint", name=name, type="free", armature=0)
     add_element(body, "geom", name=name, contype=1, group=SCENERY_GROUP, mass=prop.mass, **shape)
+
+
+def cylinder_points(half: FloatArray) -> FloatArray:
+    """Points whose hull is nearly the cylinder along Z that has these half extents."""
+    turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    return np.array([(np.cos(a), np.sin(a), z) for a in turns for z in (-1, 1)]) * half
 
 
 def pushed_part(joint: str) -> str:

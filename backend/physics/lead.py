@@ -22,11 +22,11 @@ from .sensor import Sensor
 _UNSEEN = ("shoulder", "elbow", "wrist", "rate_spine3")
 SEEN = np.flatnonzero([not any(part in name for part in _UNSEEN) for name in NAMES])
 GLANCES = np.array([2, 5, 9, 14])
-_FORESEEN = columns(
+FORESEEN = columns(
     *(f"place_{side}_{part}" for side in ("left", "right") for part in ("foot", "heel_z")),
     "speed_centre",
 )
-FORESIGHT = len(SEEN) + len(BALANCING) + len(GLANCES) * (len(_FORESEEN) + 1)
+FORESIGHT = len(SEEN) + len(BALANCING) + len(GLANCES) * (len(FORESEEN) + 1)
 _SOLES = columns("speed_left_sole", "speed_right_sole").reshape(2, 3)
 # A foot swings when it outruns the other by this much, in m/s.
 _SWING = 0.3
@@ -105,7 +105,7 @@ class Leader:
 
 def _foresight(senses: FloatArray, pulls: FloatArray, headings: FloatArray) -> FloatArray:
     later = np.minimum(np.arange(len(senses))[:, None] + GLANCES, len(senses) - 1)
-    glimpses = senses[later[..., None], _FORESEEN].reshape(len(senses), -1)
+    glimpses = senses[later[..., None], FORESEEN].reshape(len(senses), -1)
     turns = headings[later] - headings[:, None]
     return np.hstack([senses[:, SEEN], pulls[:, BALANCING], glimpses, turns])
 

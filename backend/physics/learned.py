@@ -1,6 +1,6 @@
 """The learned tracker: a simulated body that performs plans under the tracking policy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,22 +8,17 @@ from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ._body import ROOT_DOFS
-from ._contacts import starting_state
 from ._mjcf import body_size, write_mjcf
 from ._plant import FPS, STEPS_PER_FRAME
-from ._poses import to_qpos
 from ._rollout import ASSIST_CAP, assist_amount
-from ._summary import Summary
-from .conditions import ORDINARY, Conditions, Force
+from .conditions import ORDINARY, Conditions
 from .lead import GLANCES, Lead, Leader
-from .performance import Performance
+from .performer import Performer, check_start
 from .policy import Straying, TrackingPolicy
-from .record import Record
 from .simulator import MUJOCO, Simulator
-from .tracker import check_start, part_to_perform
 
 
-class LearnedTracker:
+class LearnedTracker(Performer):
     """Starts and performs as a `Tracker` does, in any simulator. Limbs pass through each other.
 
     Args:
@@ -51,35 +46,15 @@ class LearnedTracker:
         step, assist = 1 / FPS / STEPS_PER_FRAME, self._anywhere or bool(conditions.assist)
         mjcf = write_mjcf(start.skeleton, props, step, assist, False, conditions)
         self._leader = leader = Leader(start.skeleton, conditions)
-        self._summary = Summary(leader.model, [prop.name for prop in props if prop.mass])
-        before, now = to_qpos(leader.model, start.sample([len(start) - 2, len(start) - 1]))
-        self._world = world = simulator.load(mjcf, props, conditions.pushes, record)
-        self._moment = world.reset(*starting_state(world.model, before, now, 1 / FPS))
-        self._frame, self._unstable = 0, False
-        self.opening = self._summary.of([self._moment], start[-1:], np.zeros(1), np.zeros(1, bool))
-        self._pose = self.opening.motion
+        world = simulator.load(mjcf, props, conditions.pushes, record)
+        super().__init__(world, leader.model, start, props, GLANCES[-1])
 
-    @property
-    def record(self) -> Record | None:
-        return self._world.record
-
-    def revise_pushes(self, pushes: Sequence[Force]) -> None:
-        self._world.revise_pushes(pushes)
-
-    def perform(self, plan: Motion, frames: int) -> Performance:
-        plan = part_to_perform(plan, frames, GLANCES[-1], self._pose)
+    def _simulate(self, plan: Motion, frames: int) -> Iterator[float]:
         lead, times = self._leader.lead(plan), (self._frame + np.arange(frames)) / FPS
         caps = ASSIST_CAP * (self._conditions.allow_assist(times, 1 / FPS) | self._anywhere)
-        moments, assist, unstable = [], np.zeros(frames), np.zeros(frames, dtype=bool)
         for frame in range(frames):
-            if not self._unstable:
-                assist[frame] = self._step(lead[frame : frame + 1], caps[frame : frame + 1])
-            moments.append(self._moment)
-            unstable[frame] = self._unstable
-        self._frame += frames
-        performance = self._summary.of(moments, plan[:frames], assist, unstable)
-        self._pose = performance.motion[-1:]
-        return performance
+            row = slice(frame, frame + 1)
+            yield 0.0 if self._unstable else self._step(lead[row], caps[row])
 
     def _step(self, lead: Lead, caps: FloatArray) -> float:
         """Simulate a frame. Returns the assist used."""

@@ -16,13 +16,11 @@ from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray, IntArray
 from ..diffusion.weights import rebuilding, save_weights
 from .lead import FORESIGHT, SEEN, Lead
-from .regulator import BALANCING
-from .senses import SERVOS, columns, mirrored, mirrored_servos, turned
+from .regulator import BALANCING, as_changes
+from .senses import columns, mirrored, turned
 
 KIND = "tracker"
 OBSERVED = FORESIGHT + len(SEEN) + 4
-# An action of 1 changes a servo's target by this many radians.
-ACTION_UNIT = 0.1
 # Observations are in standard deviations, up to this many.
 _WIDEST = 8.0
 # The policy does not tell apart caps above this, in body weights.
@@ -81,9 +79,7 @@ class Straying:
 
     def corrections(self, actions: FloatArray) -> FloatArray:
         """What actions add to the lead's targets for the `SERVOS`."""
-        change = np.zeros((len(actions), len(SERVOS)))
-        change[:, BALANCING] = ACTION_UNIT * actions
-        return np.where(self.lead.flipped[:, None], mirrored_servos(change), change)
+        return as_changes(actions, self.lead.flipped)
 
     def assist(self, caps: FloatArray, size: float = 1.0) -> FloatArray:
         """A force in the world's axes and a torque in the pelvis's, in body weights.

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, IntArray
+from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ...rigs.motion import Motion
 from ._body import ROOT_DOFS, Body, planning_body
 from ._controller import Controller
@@ -15,7 +15,7 @@ from ._ilqr import Budget
 from ._mjcf import write_mjcf
 from ._reference import make_reference
 from ._rollout import Rollout, roll_out
-from .senses import SERVOS, columns, straightened, turned
+from .senses import SERVOS, columns, mirrored_servos, straightened, turned
 from .sensor import Sensor
 from .tracker import FPS
 
@@ -31,6 +31,8 @@ FED_BACK = np.concatenate(
         columns("rate")[BALANCING],
     ]
 )
+# A learned tracker's action of 1 changes a servo's target by this many radians.
+_ACTION_UNIT = 0.1
 
 _KNOT, _HORIZON, _INTERVAL = 1 / (2 * FPS), 28, 8
 # A body whose pelvis is this far from the clip's has lost it, and went wrong this much earlier.
@@ -93,6 +95,25 @@ def regulate(clip: Motion) -> Regulated | None:
     targets = (controls - _KNOT / 2 * qvel)[:, sensor.dofs].reshape(len(senses), 2, -1).mean(axis=1)
     kept = slice(0, len(senses) - _RECKLESS_FRAMES)
     return Regulated(senses[kept], spots[kept], targets[kept], np.concatenate(gains, axis=-1)[kept])
+
+
+def feedback(gains: FloatArray, askew: FloatArray, errors: FloatArray) -> FloatArray:
+    """The change to the `BALANCING` targets for each body's errors of heading and of its senses."""
+    fed = np.column_stack([askew, errors[:, FED_BACK]])
+    return np.asarray(np.einsum("bij,bj->bi", gains, fed).clip(-0.6, 0.6))
+
+
+def as_changes(actions: FloatArray, flipped: BoolArray) -> FloatArray:
+    """What a learned tracker's actions add to the targets. It sees flipped bodies in a mirror."""
+    changes = np.zeros((len(actions), len(SERVOS)))
+    changes[:, BALANCING] = _ACTION_UNIT * actions
+    return np.where(flipped[:, None], mirrored_servos(changes), changes)
+
+
+def as_actions(changes: FloatArray, flipped: BoolArray) -> FloatArray:
+    """The inverse of `as_changes`."""
+    seen = np.where(flipped[:, None], mirrored_servos(changes), changes)
+    return seen[:, BALANCING] / _ACTION_UNIT
 
 
 def _tracked(body: Body, data: mujoco.MjData, clip: Motion) -> list[Rollout]:

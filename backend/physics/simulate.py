@@ -13,9 +13,10 @@ from ..filters import low_passed
 from ..pin.solver import pin
 from .conditions import ORDINARY, Conditions
 from .performance import Performance, join
+from .performer import Performer
 from .record import Record
 from .support import brought_down
-from .tracker import FPS, Performer, Tracker
+from .tracker import FPS, Tracker
 from .verdict import Verdict, judge
 
 # Little of a body's movement is faster than this, and much of a capture's noise is.

@@ -6,21 +6,15 @@ from ...rigs import rotations as rot
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ..diffusion.features import FPS
 from ..physics import senses
-from ..physics.regulator import BALANCING, FED_BACK
+from ..physics.lead import FORESEEN
+from ..physics.regulator import BALANCING, as_actions, as_changes, feedback
 from ..physics.senses import ARMS, NAMES, SERVOS, coasting, columns, turned
 from .library import AHEAD, Library
 
-# An action of 1 changes a servo's target by this many radians.
-ACTION_UNIT = 0.1
-
 _UNSEEN = ("shoulder", "elbow", "wrist", "head", "spine3")
 _SEEN = np.flatnonzero([not any(part in name for part in _UNSEEN) for name in NAMES])
-_FORESEEN = columns(
-    *(f"place_{side}_{part}" for side in ("left", "right") for part in ("foot", "heel_z")),
-    "speed_centre",
-)
 _GLANCES = np.array([2, 5, 9, 15])
-OBSERVED = 2 * len(_SEEN) + len(_GLANCES) * (len(_FORESEEN) + 1) + 1
+OBSERVED = 2 * len(_SEEN) + len(_GLANCES) * (len(FORESEEN) + 1) + 1
 
 _UPPER = np.setdiff1d(np.arange(len(SERVOS)), BALANCING)
 _PACE, _TRAVEL = columns("speed_centre"), columns("speed_pelvis", "speed_centre").reshape(2, 3)
@@ -86,14 +80,14 @@ class Following:
         errors = np.where(flip[:, None], senses.mirrored(now - wanted), now - wanted)
         frames = (self.frames + flip * (len(library) // 2)) % len(library)
         later = library.later[frames, : _GLANCES[-1] + 1]
-        glimpses = library.senses[later[:, _GLANCES, None], _FORESEEN]
+        glimpses = library.senses[later[:, _GLANCES, None], FORESEEN]
         glimpses[..., -3:-1] += nudges[:, None]
         sign = np.where(flip, -1, 1)
         turns = (library.steps[later, 2] + (sign * self._bends)[:, None]).cumsum(axis=1)
         parts = [
             ((library.senses[frames] - self._mean) / self._spread)[:, _SEEN],
             (2 * errors / self._spread)[:, _SEEN],
-            ((glimpses - self._mean[_FORESEEN]) / self._spread[_FORESEEN]).reshape(len(now), -1),
+            ((glimpses - self._mean[FORESEEN]) / self._spread[FORESEEN]).reshape(len(now), -1),
             turns[:, _GLANCES - 1] * FPS / _GLANCES,
             (8 * sign * rot.wrap(headings - self._aims))[:, None],
         ]
@@ -101,10 +95,8 @@ class Following:
 
     def targets(self, now: FloatArray, actions: FloatArray) -> FloatArray:
         """Servo targets for the tracker's actions, which correct the clip's own poses."""
-        change = np.zeros((len(now), len(SERVOS)))
-        change[:, BALANCING] = ACTION_UNIT * actions
         targets = self._clip_targets(self.frames)
-        targets += np.where(self._flipped[:, None], senses.mirrored_servos(change), change)
+        targets += as_changes(actions, self._flipped)
         targets[:, ARMS] += self.gesturing * (self.gestures - targets[:, ARMS])
         wanted = self.library.senses[self.frames][:, senses.ANGLES]
         wanted[:, ARMS] += self.gesturing * (self.gestures - wanted[:, ARMS])
@@ -118,13 +110,11 @@ class Following:
         library = self.library
         copied, frames = np.divmod(self.frames, len(library) // 2)
         errors = now - self._wanted()
-        errors = np.where(copied[:, None], senses.mirrored(errors), errors)[:, FED_BACK]
+        errors = np.where(copied[:, None], senses.mirrored(errors), errors)
         askew = (1 - 2 * copied) * rot.wrap(headings - self._aims)
-        feedback = np.einsum("bij,bj->bi", library.gains[frames], np.column_stack([askew, errors]))
         change = library.targets[frames] - self._clip_targets(frames)
-        change[:, BALANCING] += feedback.clip(-0.6, 0.6)
-        flip = library.left_swings[frames, None]
-        return np.where(flip, senses.mirrored_servos(change), change)[:, BALANCING] / ACTION_UNIT
+        change[:, BALANCING] += feedback(library.gains[frames], askew, errors)
+        return as_actions(change, library.left_swings[frames])
 
     def judge(self, now: FloatArray, headings: FloatArray) -> tuple[FloatArray, BoolArray]:
         """How like its frame each body is, from 0 to 1, and whether it is past saving."""

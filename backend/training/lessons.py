@@ -98,11 +98,16 @@ def load_lessons(path: Path) -> Lessons:
 
 
 def _led(piece: Motion) -> Lead:
-    return Lead(**_joined([default_leader().lead(straightened(prepared(piece)))[1:]]))
+    return _lead_of(prepared(piece))
 
 
 def _tracked(piece: Motion) -> tuple[Lead, Regulated | None]:
-    return _led(piece), regulate(prepared(piece))
+    plan = prepared(piece)
+    return _lead_of(plan), regulate(plan)
+
+
+def _lead_of(plan: Motion) -> Lead:
+    return Lead(**_joined([default_leader().lead(straightened(plan))[1:]]))
 
 
 def _joined(parts: list[Lead] | list[Regulated]) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from ...rigs import rotations as rot
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ..physics.crowd import Crowd
 from ..physics.lead import Lead
-from ..physics.policy import ACTION_UNIT, Straying, amounts
-from ..physics.regulator import BALANCING, FED_BACK
-from ..physics.senses import ANGLES, RATES, columns, mirrored_servos
+from ..physics.policy import Straying, amounts
+from ..physics.regulator import BALANCING, as_actions, feedback
+from ..physics.senses import ANGLES, RATES, columns
 from .lessons import Lessons, default_leader
 from .rehearsals import TURN_FRAMES, Rehearsal
 
@@ -104,12 +104,10 @@ class Mimicry:
         answers, rows, now = self._answers, self._rows, self.now
         errors = now.senses - answers.senses[rows]
         askew = rot.wrap(now.spots[:, 2] - answers.spots[rows, 2])
-        fed = np.column_stack([askew, errors[:, FED_BACK]])
         change = answers.targets[rows] - now.lead.targets[:, self._driven]
-        change[:, BALANCING] += np.einsum("bij,bj->bi", answers.gains[rows], fed).clip(-0.6, 0.6)
-        change = np.where(now.lead.flipped[:, None], mirrored_servos(change), change)
+        change[:, BALANCING] += feedback(answers.gains[rows], askew, errors)
         pace, tilt = (np.linalg.norm(errors[:, each], axis=1) for each in (_PACE, _TILT))
-        return change[:, BALANCING] / ACTION_UNIT, (pace < _NEAR_PACE) & (tilt < _NEAR_TILT)
+        return as_actions(change, now.lead.flipped), (pace < _NEAR_PACE) & (tilt < _NEAR_TILT)
 
     def _look(self) -> None:
         self.now = Straying(self.crowd.senses, self.crowd.spots, self._lead[self._rows])

@@ -8,8 +8,14 @@ from bpy.types import AddonPreferences
 PACKAGE = __name__.rsplit(".", 3)[0]
 PYTHON_VARIABLE = "BODYDOUBLE_PYTHON"
 
-_DEFAULTS = {"location": "local", "python": "", "device": "auto", "text_encoder": "", "model": ""}
-_DEFAULTS |= {"isaac_python": ""}
+_DEFAULTS = {
+    "location": "local",
+    "python": "",
+    "device": "auto",
+    "text_encoder": "",
+    "model": "",
+    "isaac_python": "",
+}
 
 
 def stored() -> AddonPreferences | None:
