@@ -30,13 +30,14 @@ from .inbetween import operators as inbetween_operators
 from .inbetween import panel as inbetween_panel
 from .live import controls as live_controls
 from .review import operators as review_operators
+from .teaching import controls as teaching_controls
 
 # Panels appear in the order in which they are registered.
 _PARTS = (
     *(properties, operators, physics_operators, take_operators),
     *(path_operators, timeline, inbetween_operators, review_operators),
     *(panels, guided_panel, group_controls, shot_panels),
-    *(path_panel, inbetween_panel, physics_panels, live_controls, take_panel),
+    *(path_panel, inbetween_panel, physics_panels, live_controls, take_panel, teaching_controls),
 )
 _CLASSES: tuple[Any, ...] = tuple(cls for part in _PARTS for cls in part.CLASSES)
 

@@ -33,6 +33,7 @@ from .live.properties import BodyDoubleLive
 from .physics_properties import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
 from .pose import in_scene as in_scene
 from .review.properties import BodyDoubleDelivery, BodyDoubleListedTake
+from .teaching.properties import BodyDoubleTeaching
 
 # Blender does not save a property that is still at its default, so this is always set by hand.
 DATA_VERSION = 1
@@ -252,6 +253,7 @@ class BodyDoubleScene(PropertyGroup):
     active_member: IntProperty(
         name="Character to Edit", get=_picked_member, set=_pick_member, options=set()
     )
+    teaching: PointerProperty(type=BodyDoubleTeaching)
     show_beats: BoolProperty(
         name="Beats on the Timeline",
         description="Show the beats at the foot of the Timeline, to draw, move and trim there",
@@ -282,6 +284,7 @@ CLASSES = (
     BodyDoubleShot,
     BodyDoublePart,
     BodyDoubleTake,
+    BodyDoubleTeaching,
     BodyDoubleScene,
 )
 _OWNERS = {Object: BodyDoubleShot, Action: BodyDoubleTake, Scene: BodyDoubleScene}

@@ -12,7 +12,7 @@ from . import session
 from .bake import kind_of
 from .properties import action_of, character_of, is_take, reported_action, stored_report
 from .text import paragraph
-from .verdict import frames_label, general_warnings, may_need_assist, summary_lines
+from .verdict import frames_label, general_warnings, may_need_assist, prompt_lines, summary_lines
 from .widgets import ClosedPanel, Rows, Sidebar, form
 
 _MAX_SPANS = 12
@@ -61,7 +61,7 @@ class BODYDOUBLE_PT_take(Sidebar):
                 layout.operator("bodydouble.show_original", icon="LOOP_BACK")
             if report.frames:
                 layout.prop(context.scene.bodydouble, "show_balance")
-        for line in summary_lines(report) + general_warnings(report):
+        for line in summary_lines(report) + prompt_lines(report) + general_warnings(report):
             paragraph(layout, context, line.text, line.icon, line.alert)
         _draw_spans(layout, context, rig, report)
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from ..bridge.report import Span, TaskResult
 from ..bridge.take import Report
+from ..rigs.errors import shown
 
 _ASSIST_HELPS = ("fall", "strayed", "impossible")
+_MAX_PROMPTS = 6
 _CLASHES = {"collision": "Passes through another character.", "obstacle": "Runs into an obstacle."}
 
 
@@ -35,6 +37,21 @@ def summary_lines(report: Report) -> list[Line]:
         elif total and not report.fell:
             lines.append(Line(f"{name} met: {met} of {total}.", "CHECKMARK"))
     return lines + [_task(task) for task in report.tasks]
+
+
+def prompt_lines(report: Report) -> list[Line]:
+    """What each different prompt was read as. Of many, the unknown ones are shown first."""
+    read = list(dict.fromkeys((each.text, each.action) for each in report.understood))
+    if len(read) > _MAX_PROMPTS:
+        read.sort(key=lambda pair: pair[1] is not None)
+    lines = [
+        Line(f"{shown(text)} was read as {shown(action)}.", "SYNTAX_OFF")
+        if action
+        else Line(f"{shown(text)} is not a known action.", "QUESTION")
+        for text, action in read[:_MAX_PROMPTS]
+    ]
+    more = len(read) - len(lines)
+    return lines + [Line(f"And {more} more.", "BLANK1")] * bool(more)
 
 
 def general_warnings(report: Report) -> list[Line]:

@@ -20,12 +20,13 @@ from ...rigs.errors import InputError
 from ...rigs.files import replacing
 from . import store
 from .settings import PYTHON_VARIABLE, folder, setting
-from .tasks import Task
+from .tasks import LOG_NAME, Task
 
 SET_UP_ADVICE = "Press Set Up Backend in the sidebar or the add-on's preferences."
 ONLINE_ADVICE = "Turn on Allow Online Access under System > Network in the preferences."
 # A file of its own, since Blender keeps preferences in a .blend that people copy and share.
 _PAIRING = "pairing.txt"
+_TEACHING_LOG = "teaching.log"
 _TICK_SECONDS = 0.25
 
 
@@ -51,6 +52,8 @@ class _State:
     process: BackendProcess | None = None
     task: Task | None = None
     ended: Task | None = None
+    teaching: Task | None = None
+    taught: Task | None = None
     ping: Ping | None = None
     answer: Status | Failure | None = None
 
@@ -79,7 +82,7 @@ def backend_choice() -> BackendChoice:
     if state.task is not None:
         raise InputError("The backend is being set up or removed. Wait for that to end.")
     if python := named_python():
-        python = _absolute(python)
+        python = absolute(python)
     elif state.installed and state.installed.usable:
         python = str(state.installed.environment.python)
     elif state.has_own_torch:
@@ -92,18 +95,32 @@ def backend_choice() -> BackendChoice:
     return BackendChoice(python, setting("device"), bpy.app.online_access, *paths)
 
 
+def variables_for(choice: BackendChoice) -> dict[str, str]:
+    """What the backend's Python is given on top of Blender's own environment."""
+    variables = {} if choice.online else {"HF_HUB_OFFLINE": "1"}
+    if choice.isaac_python:
+        variables[ISAAC_VARIABLE] = choice.isaac_python
+    if state.installed and choice.python == str(state.installed.environment.python):
+        variables |= state.installed.environment.variables
+    return variables
+
+
+def absolute(path: str) -> str:
+    return os.path.expanduser(bpy.path.abspath(path))
+
+
 def text_encoder() -> str | None:
     return _named_path("text_encoder")
 
 
 def _named_path(name: str) -> str | None:
     named = setting(name).strip()
-    return _absolute(named) if named else None
+    return absolute(named) if named else None
 
 
 def _model() -> str | None:
     named = setting("model").strip()
-    return _absolute(named) if named and not named.startswith("hub:") else named or None
+    return absolute(named) if named and not named.startswith("hub:") else named or None
 
 
 def connect() -> Client:
@@ -146,9 +163,18 @@ def pair(address: Address | None) -> None:
 
 def begin(work: Callable[..., str], *arguments: Any) -> None:
     """Set up or remove in the background. ``work`` is also given its task and the folder."""
+    if state.teaching is not None:
+        raise InputError("An action is being taught. Wait for that to end, or cancel it.")
     disconnect()
     home = folder()
-    state.task, state.ended = Task(home, lambda task: work(task, home, *arguments)), None
+    state.task = Task(home / LOG_NAME, lambda task: work(task, home, *arguments))
+    state.ended = None
+    _watch()
+
+
+def begin_teaching(work: Callable[..., str], *arguments: Any) -> None:
+    """Teach in the background, beside the backend. ``work`` is also given its task."""
+    state.teaching = Task(folder() / _TEACHING_LOG, lambda task: work(task, *arguments))
     _watch()
 
 
@@ -160,10 +186,12 @@ def tick() -> bool:
     if state.task is not None and state.task.done:
         state.task, state.ended = None, state.task
         refresh()
+    if state.teaching is not None and state.teaching.done:
+        state.teaching, state.taught = None, state.teaching
     if state.ping is not None and (answer := state.ping.poll()) is not None:
         _drop_ping()
         state.answer = answer
-    return state.task is not None or state.ping is not None or is_loading()
+    return bool(state.task or state.teaching or state.ping) or is_loading()
 
 
 def is_loading() -> bool:
@@ -176,9 +204,9 @@ def is_loading() -> bool:
 def shut_down() -> None:
     if bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.unregister(_on_timer)
-    if state.task is not None:
-        state.task.cancel()
-    state.task = state.ended = None
+    for task in filter(None, (state.task, state.teaching)):
+        task.cancel()
+    state.task = state.ended = state.teaching = state.taught = None
     _drop_ping()
     disconnect()
 
@@ -196,24 +224,15 @@ def _backend() -> BackendProcess | Address:
     choice = backend_choice()
     if state.process is None or state.choice != choice:
         disconnect()
-        variables = {} if choice.online else {"HF_HUB_OFFLINE": "1"}
-        if choice.isaac_python:
-            variables[ISAAC_VARIABLE] = choice.isaac_python
-        if state.installed and choice.python == str(state.installed.environment.python):
-            variables |= state.installed.environment.variables
         state.choice = choice
         state.process = BackendProcess(
             choice.python,
             model=choice.model,
             device=choice.device,
             text_encoder=choice.text_encoder,
-            environment=variables,
+            environment=variables_for(choice),
         )
     return state.process
-
-
-def _absolute(path: str) -> str:
-    return os.path.expanduser(bpy.path.abspath(path))
 
 
 def _drop_ping() -> None:

@@ -16,8 +16,8 @@ LOG_NAME = "setup.log"
 _POLL_SECONDS = 0.2
 
 
-class _Cancelled(Exception):
-    pass
+class Cancelled(Exception):
+    """Leaves the work of a task that has been cancelled."""
 
 
 class Task:
@@ -27,14 +27,14 @@ class Task:
         outcome: What ``work`` returned or why it stopped, once the task is `done`.
     """
 
-    def __init__(self, folder: Path, work: Callable[["Task"], str]) -> None:
+    def __init__(self, log: Path, work: Callable[["Task"], str]) -> None:
         self.step, self.progress = "Starting", 0.0
         self.outcome, self.failed = "", False
-        self._log = folder / LOG_NAME
+        self.log, self._begun = log, 0
         self._cancelled = threading.Event()
         self._child: subprocess.Popen[bytes] | None = None
         self._thread = threading.Thread(
-            target=self._run, args=(work,), name="bodydouble set-up", daemon=True
+            target=self._run, args=(work,), name="bodydouble task", daemon=True
         )
         self._thread.start()
 
@@ -54,10 +54,10 @@ class Task:
     def pause(self, seconds: float = _POLL_SECONDS) -> None:
         """Wait a moment. It leaves ``work`` by an exception if the task has been cancelled."""
         if self._cancelled.wait(seconds):
-            raise _Cancelled
+            raise Cancelled
 
     def note(self, text: str) -> None:
-        with self._log.open("a", encoding="utf-8", errors="replace") as log:
+        with self.log.open("a", encoding="utf-8", errors="replace") as log:
             print(text, file=log)
 
     def call(
@@ -70,10 +70,10 @@ class Task:
         """Run a program in a folder, calling ``watch`` meanwhile. Gives its output if it fails."""
         self.pause(0)
         self.note("$ " + " ".join(map(str, command)))
-        begun, flags = self._log.stat().st_size, 0
+        self._begun, flags = self.log.stat().st_size, 0
         if sys.platform == "win32":
             flags = subprocess.CREATE_NO_WINDOW
-        with self._log.open("ab") as log:
+        with self.log.open("ab") as log:
             self._child = child = subprocess.Popen(
                 command,
                 cwd=folder,
@@ -94,8 +94,11 @@ class Task:
         self.pause(0)
         if child.returncode == 0:
             return None
-        output = self._log.read_bytes()[begun:].decode(errors="replace").strip()
-        return output or f"It ended with status {child.returncode}."
+        return self.output().strip() or f"It ended with status {child.returncode}."
+
+    def output(self) -> str:
+        """What the program that was last called has printed so far."""
+        return self.log.read_bytes()[self._begun :].decode(errors="replace")
 
     def _kill(self) -> None:
         child = self._child
@@ -109,10 +112,10 @@ class Task:
 
     def _run(self, work: Callable[["Task"], str]) -> None:
         try:
-            self._log.parent.mkdir(parents=True, exist_ok=True)
-            self._log.write_bytes(b"")
+            self.log.parent.mkdir(parents=True, exist_ok=True)
+            self.log.write_bytes(b"")
             self.outcome = work(self)
-        except _Cancelled:
+        except Cancelled:
             self.outcome = "Cancelled. Nothing was changed."
         # The thread has no caller to raise to.
         except Exception as error:

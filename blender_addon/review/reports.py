@@ -16,7 +16,7 @@ def amended(earlier: Report, part: Report, first: float, last: float) -> Report:
         before = [entry for entry in old if _frames(entry)[1] < first]
         return (*before, *getattr(part, name), *(e for e in old if _frames(e)[0] > last))
 
-    names = ("targets", "tasks", "spans", "frames", "keys", "gaps", "paths")
+    names = ("targets", "tasks", "spans", "frames", "keys", "gaps", "paths", "understood")
     fields: dict[str, Any] = {name: merged(name) for name in names}
     kept = [span for span in earlier.spans if span in fields["spans"] and span not in part.spans]
     texts = tuple(span.text for span in kept)

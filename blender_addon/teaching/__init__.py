@@ -1,0 +1,1 @@
+"""Teaching the model an action from an Action or a BVH file."""
