@@ -1,7 +1,7 @@
 """The script that `bridge.process` runs: a server whose life is tied to its parent's.
 
 It loads the package that it lies in by path. The interpreter then needs only third-party packages,
-and the backend is always the add-on's own version.
+and the backend is always the add-on's own version. After ``--`` it runs the command line instead.
 """
 
 import importlib
@@ -35,8 +35,12 @@ def _load_package() -> None:
 
 
 def _main() -> None:
-    _exit_with_parent()
     _load_package()
+    if sys.argv[1] == "--":
+        del sys.argv[1]
+        importlib.import_module("bodydouble.backend.cli").main()
+        return
+    _exit_with_parent()
     options = json.loads(sys.argv[1])
     model = options.pop("model")
     command = importlib.import_module("bodydouble.backend.commands.serve")

@@ -7,7 +7,7 @@ import typer
 
 from .. import __version__
 from ..rigs.errors import InputError
-from .commands import making, reworking, tools
+from .commands import actions, making, reworking, tools
 from .commands.console import say
 from .commands.serve import serve_command
 
@@ -18,6 +18,8 @@ app.command("generate")(making.generate_command)
 app.command("run")(making.run_command)
 app.command("inbetween")(reworking.inbetween_command)
 app.command("simulate")(reworking.simulate_command)
+app.command("actions")(actions.actions_command)
+app.command("teach")(actions.teach_command)
 app.command("serve")(serve_command)
 app.command("doctor")(tools.doctor_command)
 app.command("corpus")(tools.corpus_command)

@@ -22,7 +22,7 @@ from .tasks.scene import Scene
 from .tasks.script import Script
 from .timeline import Timeline
 
-_CONTEXT = 3
+_CONTEXT, _RESTING_PELVIS = 3, 0.66
 # A goal this soon after a replan would leave the new plan no room to meet it.
 _SETTLE_FRAMES = 6
 # Shares of a plan: what a live turn keeps, and the least that is left for the approach to a key.
@@ -54,8 +54,10 @@ def play(
             scene = replace(scene, props=timeline.shot.props)
             if tracker:
                 tracker.revise_pushes(conditions_of(timeline.shot).pushes)
-        texts, goals = script.next_step(now, scene)
-        aims = replace(timeline.aims_from(now, key), simulated=tracker is not None)
+        texts, goals = script.next_step(now, scene, planner.knows_postures)
+        aims = replace(
+            timeline.aims_from(now, key), simulated=tracker is not None, task=script.task
+        )
         planned = planner.plan(past, texts, goals, rng, aims)
         among = replace(scene, props=timeline.obstacles)
         if detour := detours.instead(among, planned, texts, goals, aims):
@@ -89,7 +91,9 @@ def pinned(past: Motion, planned: Motion, goals: list[Goal], aims: Aims) -> Moti
     held = [] if aims.velocity is None else trimmed(joined, aims.velocity)
     goals = goals + guides(joined, [*aims.trails, *held], goals)
     whole = concatenate([past[-_CONTEXT:], joined])
-    landed = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT)[_CONTEXT:]
+    # What holds a body that sits or lies in place is not its feet.
+    rests = not goals and whole.root[:, 2].max() < _RESTING_PELVIS * smpl.size(whole.skeleton)
+    landed = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT, rests)[_CONTEXT:]
     return follow(landed, aims.trails)
 
 

@@ -19,11 +19,16 @@ from .closd.sources import Source, find_source
 from .diffusion.text import TextEncoder
 from .diffusion.weights import SHIPPED, read_about, weights_kind
 from .dip.director import Director
+from .dip.library import Library, taught_files
 from .dip.model import Dip, load_dip
+from .dip.version1 import TextPlanner
+from .dip.vocabulary import Vocabulary
 from .inbetween.estimator import Estimator, load_estimator
 from .physics.policy import TrackingPolicy, load_policy
 from .planning import Planner
-from .vocabulary import Vocabulary
+from .script.cues import Casting
+from .script.prompts import Prompts, RepertoirePrompts
+from .script.words import Words
 
 _KINDS = ("dip", "amdm", "amdm controller", "gaps", "cloc", "tracker")
 
@@ -37,6 +42,7 @@ class Engines:
 
     def __init__(self, model: Path | None, device: torch.device, text_encoder: str | None) -> None:
         self._given, self._device, self._encoder_folder = model, device, text_encoder
+        self._taught: dict[Path, int] = {}
 
     @cached_property
     def files(self) -> dict[str, Path]:
@@ -54,9 +60,15 @@ class Engines:
         return {k: own.get(k, SHIPPED / f"{k.replace(' ', '_')}.safetensors") for k in _KINDS}
 
     def planner(self, engine: str) -> Planner:
+        """The planner for one take."""
         if engine == "amdm":
             return self.amdm
-        return self._closd or self._director
+        if self._closd or not self.dip.repertoire:
+            return self._closd or self._text_planner
+        if self._taught != _stamps():
+            for stale in ("library", "casting", "words"):
+                vars(self).pop(stale, None)
+        return Director(self.library, self.casting, lambda text: self.words.read(text))
 
     def annotated(self, shot: Shot, take: Take) -> Take:
         """One character's take, with what its report must say of the weights that made it."""
@@ -65,11 +77,35 @@ class Engines:
             return noted(self._closd.model, shot, take)
         return take
 
+    def prompts(self) -> Prompts:
+        if self._published or not self.dip.repertoire:
+            return self._vocabulary
+        return RepertoirePrompts(self.words, self.casting)
+
     @cached_property
-    def vocabulary(self) -> Vocabulary:
+    def library(self) -> Library:
+        if self._published or not self.dip.repertoire:
+            raise InputError(
+                f"{self.files['dip']} has no list of actions: it is a published checkpoint, or was "
+                "trained by an earlier Body Double."
+            )
+        self._taught = _stamps()
+        return Library(self.dip, [load_dip(path).to(self._device) for path in self._taught])
+
+    @cached_property
+    def casting(self) -> Casting:
+        return Casting(self.library.repertoire)
+
+    @cached_property
+    def words(self) -> Words:
+        features = self.library.phrase_features(lambda texts: self.encoder.encode(texts))
+        return Words(self.library.repertoire, features, lambda texts: self.encoder.encode(texts))
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
         about = {} if self._published else read_about(self.files["dip"])
         phrases = about.get("provenance", {}).get("phrases", ())
-        return Vocabulary(phrases, lambda texts: self._encoder.encode(texts))
+        return Vocabulary(phrases, lambda texts: self.encoder.encode(texts))
 
     @cached_property
     def amdm(self) -> AmdmPlanner:
@@ -88,12 +124,12 @@ class Engines:
         return load_policy(self.files["tracker"])
 
     @cached_property
-    def _dip(self) -> Dip:
+    def dip(self) -> Dip:
         return load_dip(self.files["dip"]).to(self._device)
 
     @cached_property
-    def _director(self) -> Director:
-        return Director(self._dip, self._encode)
+    def _text_planner(self) -> TextPlanner:
+        return TextPlanner(self.dip, self._encode)
 
     @cached_property
     def _published(self) -> Source | None:
@@ -106,13 +142,13 @@ class Engines:
         if not (self.files and self._published):
             return None
         model = Closd(self._published, self._device)
-        return ClosdPlanner(model, lambda text: self._encoder.token_states(text))
+        return ClosdPlanner(model, lambda text: self.encoder.token_states(text))
 
     @cached_property
-    def _encoder(self) -> TextEncoder:
+    def encoder(self) -> TextEncoder:
         name, size = TEXT_ENCODER, TEXT_SIZE
         if not self._published:
-            name, size = self._dip.text_encoder, self._dip.text_size
+            name, size = self.dip.text_encoder, self.dip.text_size
         source = self._encoder_folder or name
         encoder = TextEncoder(source)
         if encoder.encode([""]).shape[1] != size:
@@ -123,4 +159,9 @@ class Engines:
         return encoder
 
     def _encode(self, text: str) -> Tensor:
-        return self._encoder.encode([text]).to(self._device)
+        return self.encoder.encode([text]).to(self._device)
+
+
+def _stamps() -> dict[Path, int]:
+    """The taught actions' files, each with the time at which it was written."""
+    return {path: path.stat().st_mtime_ns for path in taught_files()}

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from ..bridge.directions import Task
 from ..rigs.arrays import FloatArray
 from ..rigs.motion import Motion
 from .pin.goals import Goal
@@ -35,6 +36,8 @@ class Aims:
         control: As in `Shot`.
         variation: How much of the sampling noise to use on the way to a key, from 0 to 1.
         simulated: Whether a simulated body is to perform the plan.
+        now: The take's frame on which the plan starts.
+        task: The task of the present beat, if the present text is that beat's own.
     """
 
     trails: tuple[Trail, ...] = ()
@@ -44,12 +47,20 @@ class Aims:
     control: str = "auto"
     variation: float = 1.0
     simulated: bool = False
+    now: int = 0
+    task: Task | None = None
 
 
 NO_AIMS = Aims()
 
 
 class Planner(Protocol):
+    """Attributes:
+    knows_postures: Whether it gets up by itself, with no goal to pull it.
+    """
+
+    knows_postures: bool
+
     def plan(
         self,
         past: Motion,
@@ -59,3 +70,6 @@ class Planner(Protocol):
         aims: Aims = NO_AIMS,
     ) -> Motion:
         """About a second that follows ``past``, on its skeleton and before pinning."""
+
+    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
+        """The starts and stops between which a finished take's texts asked to be on the floor."""

@@ -1,19 +1,18 @@
 """A take's report: targets measured on the finished motion, and the simulation's verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from ..bridge._checks import shown
 from ..bridge.report import GapResult, Span, TaskResult
-from ..bridge.shot import Shot
+from ..bridge.shot import Beat, Shot
 from ..bridge.take import Report
 from ..bridge.timing import timing_warnings
 from ..rigs.motion import Motion
 from . import misses
 from .physics.support import explain
 from .physics.verdict import Problem, Verdict, judge
+from .script.prompts import Prompts
 from .staging import Staged
 from .tasks.obstacles import obstacle_spans
-from .vocabulary import Vocabulary
 
 
 def make_report(
@@ -22,12 +21,12 @@ def make_report(
     staged: Staged | None,
     tasks: Sequence[TaskResult] = (),
     gaps: Sequence[GapResult] = (),
-    vocabulary: Vocabulary | None = None,
+    prompts: Callable[[], Prompts] | None = None,
 ) -> Report:
     """Report on ``motion``, which is at the shot's rate. Without physics nothing was staged.
 
     Args:
-        vocabulary: That of the model which read the shot's prompts.
+        prompts: Loads what read the shot's prompts.
     """
     verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
     if staged:
@@ -44,7 +43,9 @@ def make_report(
     spans += [*misses.spans(shot, motion, targets, keys, paths), *timing_warnings(shot)]
     spans += obstacle_spans(shot, motion)
     spans += [Span(t.frames, "missed", _describe_undone(t)) for t in tasks if not t.done]
-    spans += _unknown_prompts(shot, gaps, vocabulary) if vocabulary else ()
+    beats = list(_read_beats(shot, gaps))
+    understood, unknown = prompts().account(beats) if prompts and beats else ([], [])
+    spans += unknown
     return Report(
         verdict.fell,
         verdict.physical,
@@ -61,6 +62,7 @@ def make_report(
         keys=keys,
         gaps=tuple(gaps),
         paths=paths,
+        understood=tuple(understood),
     )
 
 
@@ -78,21 +80,14 @@ def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
     return shot.engine if shot.keys or used or shot.engine != "auto" else "dip"
 
 
-def _unknown_prompts(
-    shot: Shot, gaps: Sequence[GapResult], vocabulary: Vocabulary
-) -> Iterator[Span]:
+def _read_beats(shot: Shot, gaps: Sequence[GapResult]) -> Iterator[Beat]:
     """Only prompts that DiP read are looked up, so that other takes need no text encoder."""
     read = [gap.frames for gap in gaps if gap.engine == "dip"]
     if not (shot.keys or shot.future or shot.loop) and _engine(shot, gaps) == "dip":
         read = [shot.frames]
-    for beat in shot.beats:
-        was_read = any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read)
-        if was_read and (offers := vocabulary.offers(beat.text)):
-            text = (
-                f"The prompt {shown(beat.text)} is far from anything the model knows, so the take "
-                f"may show something else. The nearest it knows: {', '.join(map(shown, offers))}."
-            )
-            yield Span(beat.frames, "prompt", text)
+    for beat in sorted(shot.beats, key=lambda beat: beat.frames):
+        if any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read):
+            yield beat
 
 
 def _span(staged: Staged, problem: Problem) -> Span:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from ..bridge.keys import Key
@@ -23,6 +24,8 @@ from .cloc.takes import act
 from .closed_loop import play
 from .devices import choose_device
 from .diffusion.features import FPS
+from .diffusion.view import is_unposed
+from .dip.director import Director
 from .engines import Engines
 from .inbetween.filler import Filler
 from .inbetween.keyed import Filled, fill_shot
@@ -33,13 +36,13 @@ from .physics.performer import Performer
 from .physics.simulate import Simulation, follow, simulate
 from .reporting import make_report
 from .retry import Events, plain_memory_errors, with_cpu_retry
+from .script.prompts import Prompts
 from .solo import RecordedTake as RecordedTake
 from .solo import cut_short, with_record
 from .staging import Staged, conditions_of
 from .tasks.script import Script
 from .timeline import Timeline
 from .trackers import simulator_for, tracker_for
-from .vocabulary import Vocabulary
 
 # The preview's part of the work of a final take.
 _PREVIEW_SHARE = 0.4
@@ -150,7 +153,7 @@ class Backend:
     def _keyed(self, make: _Trackers, shot: Shot, record: bool) -> Events:
         share = 1.0 if shot.physics == "off" else _FILLING_SHARE
         filled = yield from fill_shot(shot, Filler(self.engines), share)
-        known = self.engines.vocabulary
+        known = self.engines.prompts
         if shot.physics == "off" or shot.frame_count < 2:
             report = make_report(shot, filled.motion, None, filled.tasks, filled.gaps, known)
             yield Take(filled.motion, report)
@@ -158,7 +161,10 @@ class Backend:
             yield from _performed(make, shot, filled, record, known)
 
     def _planned(self, make: _Trackers, shot: Shot, record: bool, live: Live | None) -> Events:
-        timeline = Timeline(shot)
+        timeline, planner = Timeline(shot), self.engines.planner(shot.engine)
+        if isinstance(planner, Director) and (shot.history is None or is_unposed(shot.history)):
+            text, rng = timeline.texts_from(0)[0][0], np.random.default_rng([shot.seed, 1])
+            timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
         script, tracker = Script(timeline), None
         # A task depends on what the final body does. A push would be no surprise the second time.
         reacts = live or shot.pushes or any(beat.task for beat in shot.beats)
@@ -167,7 +173,7 @@ class Backend:
             tracker = _tracker(make, timeline, "preview", record=False)
         elif shot.physics != "off":
             tracker = _tracker(make, timeline, shot.physics, record)
-        steps = play(timeline, script, self.engines.planner(shot.engine), tracker, live=live)
+        steps = play(timeline, script, planner, tracker, live=live)
         share = _PREVIEW_SHARE if twice else 1.0
         motion, performances = yield from _stream(steps, timeline.length, 0.0, share)
         if twice:
@@ -181,10 +187,9 @@ class Backend:
         shot = cut_short(timeline.shot, len(motion))
         if tracker:
             whole = join(performances)
-            staged = Staged(
-                shot, tracker.opening, whole, timeline.floor_allowed()[: len(whole.motion)]
-            )
-        report = make_report(shot, motion, staged, script.results, (), self.engines.vocabulary)
+            allowed = timeline.floor_allowed(planner.on_floor(timeline.texts_from(0)))
+            staged = Staged(shot, tracker.opening, whole, allowed[: len(whole.motion)])
+        report = make_report(shot, motion, staged, script.results, (), self.engines.prompts)
         take = Take(motion, report, staged.props() if staged else {})
         yield with_record(take, tracker.record if tracker else None)
 
@@ -242,7 +247,11 @@ def _stream(
 
 
 def _performed(
-    make: _Trackers, shot: Shot, filled: Filled, record: bool, known: Vocabulary | None = None
+    make: _Trackers,
+    shot: Shot,
+    filled: Filled,
+    record: bool,
+    known: Callable[[], Prompts] | None = None,
 ) -> Events:
     """Simulate a shot's own motion, or its in-betweens."""
     planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}

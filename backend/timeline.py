@@ -1,9 +1,8 @@
 """A shot on the backend's own clock: 30 frames a second, counted from 0 after the history."""
 
 import math
-import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +18,6 @@ from .pin.trails import follow
 from .planning import Aims, Trail
 
 _HISTORY_FRAMES = 60
-_ON_THE_FLOOR = re.compile(r"\b(lie|lies|lying|lay|crawl|roll|fall|floor|ground)", re.IGNORECASE)
 _LOW_PELVIS = 0.3
 _GETTING_UP_FRAMES = 150
 _TRAIL_FRAMES = 300
@@ -47,6 +45,10 @@ class Timeline:
         self._ended: list[tuple[Beat | None, int, str]] = []
         self.obstacles, self._revised = shot.props, False
         self._lay_out()
+
+    def lead_in(self, history: Motion) -> None:
+        """Start from other motion, which is at the backend's rate."""
+        self.history = history.sample(np.arange(len(history) - _HISTORY_FRAMES, len(history)))
 
     def revise(self, revised: Shot) -> None:
         """Take up what may change while a take is being made. Tasks that are done stay done."""
@@ -163,6 +165,7 @@ class Timeline:
             self.length - 1 - index if key else 0,
             self.shot.control,
             self.shot.variation if key else 1.0,
+            now=index,
         )
 
     def steady_frames(self, index: int) -> int:
@@ -182,12 +185,14 @@ class Timeline:
                 if start - index > _TRAIL_FRAMES:
                     return
 
-    def floor_allowed(self) -> BoolArray:
-        """The frames on which the shot asks for the body to be on the floor, or to leave it."""
+    def floor_allowed(self, acted: Sequence[tuple[int, int]]) -> BoolArray:
+        """The frames on which the shot asks for the body to be on the floor, or to leave it.
+
+        Args:
+            acted: The starts and stops of the actions that are done on the floor.
+        """
         low = _LOW_PELVIS * smpl.size(self.shot.character)
-        spans = [
-            span[1:] for span in self._spans(0) if span[0] and _ON_THE_FLOOR.search(span[0].text)
-        ]
+        spans = list(acted)
         spans += [
             (max(round(goal.frame) - _HISTORY_FRAMES, 0), round(goal.frame))
             for goal in self.goals

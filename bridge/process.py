@@ -17,9 +17,11 @@ from .address import Address
 
 __all__ = ["Address", "BackendProcess"]
 
-_LAUNCHER = Path(__file__).resolve().parents[1] / "backend" / "_launcher.py"
+# When it is set, a command prints its progress as lines, for the program that started it.
+PROGRESS_VARIABLE = "BODYDOUBLE_PROGRESS"
+LAUNCHER = Path(__file__).resolve().parents[1] / "backend" / "_launcher.py"
 # -E and -P keep Blender's Python settings and the launcher's folder off the backend's path.
-_PYTHON_FLAGS = ("-E", "-P", "-u", "-X", "utf8")
+PYTHON_FLAGS = ("-E", "-P", "-u", "-X", "utf8")
 _ANNOUNCED = re.compile(re.escape(wire.ANNOUNCEMENT.encode()) + rb"(\d+)\s")
 _READY = re.compile(rb"^" + re.escape(wire.READY.encode()) + rb"(\S+)\s", re.MULTILINE)
 # What Python's faulthandler prints as it ends a process.
@@ -64,7 +66,7 @@ class BackendProcess:
         if self.running:
             return
         self.stop()
-        command = [str(self._python), *_PYTHON_FLAGS, str(_LAUNCHER), json.dumps(self._options)]
+        command = [str(self._python), *PYTHON_FLAGS, str(LAUNCHER), json.dumps(self._options)]
         try:
             self._run = _Run(command, self._environment)
         except OSError as error:

@@ -76,6 +76,15 @@ class TaskResult:
 
 
 @dataclass(frozen=True)
+class Understood:
+    """The action that one beat's text was read as, or ``None`` if it is unknown."""
+
+    text: str
+    frames: tuple[int, int]
+    action: str | None
+
+
+@dataclass(frozen=True)
 class Span:
     """A warning about an inclusive range of the shot's frames.
 
@@ -150,6 +159,7 @@ class Report:
     keys: tuple[KeyResult, ...] = ()
     gaps: tuple[GapResult, ...] = ()
     paths: tuple[PathResult, ...] = ()
+    understood: tuple[Understood, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The report in JSON's own types, even where it was built from numpy's."""
@@ -166,6 +176,7 @@ _ENTRIES = {
     (Report, "keys"): KeyResult,
     (Report, "gaps"): GapResult,
     (Report, "paths"): PathResult,
+    (Report, "understood"): Understood,
     (Report, "tasks"): TaskResult,
     (Report, "spans"): Span,
     (Report, "frames"): FrameReport,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import rotations as rot
-from .arrays import FloatArray
+from .arrays import FloatArray, smoothstep
 from .skeleton import Skeleton
 
 # Interpolation needs many times its result's memory, so it takes this many frames at a time.
@@ -47,8 +47,17 @@ class Motion:
 
     @cached_property
     def headings(self) -> FloatArray:
-        """The root's heading on each frame in radians, unwrapped."""
-        return np.unwrap(rot.heading(self.rotations[:, 0]))
+        """The root's heading on each frame in radians, unwrapped.
+
+        A body that is upside down has none, and keeps the heading with which it turned over.
+        """
+        headings = np.unwrap(rot.heading(self.rotations[:, 0]))
+        trust = smoothstep((self.rotations[:, 0, 2, 2] + 0.7) / 0.4)
+        if (trust < 1).any():
+            for frame in range(1, len(self)):
+                turn = rot.wrap(headings[frame] - headings[frame - 1])
+                headings[frame] = headings[frame - 1] + trust[frame] * turn
+        return headings
 
     def with_world_rotations(self, world: FloatArray) -> "Motion":
         return replace(self, rotations=self.skeleton.local_rotations(world))

@@ -13,6 +13,12 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _nothing_taught(tmp_path_factory):
+    """The actions that whoever runs the tests has taught are neither used nor changed."""
+    os.environ["BODYDOUBLE_ACTIONS"] = str(tmp_path_factory.mktemp("actions"))
+
+
 @pytest.fixture(scope="session")
 def backend():
     """The real backend with the shipped weights, warm."""

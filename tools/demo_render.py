@@ -60,7 +60,7 @@ def render_animation(path: Path) -> None:
     scene = bpy.context.scene
     scene.frame_step = 2
     with tempfile.TemporaryDirectory() as folder:
-        _render(Path(folder, "####"), animation=True)
+        render(Path(folder, "####"), animation=True)
         frames = [Image.open(file).convert("RGB") for file in sorted(Path(folder).iterdir())]
     palette = frames[len(frames) // 2].quantize(method=Image.Quantize.MAXCOVERAGE)
     first, *others = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
@@ -88,7 +88,7 @@ def render_still(rig: Object, path: Path) -> None:
     scene.render.resolution_x, scene.render.resolution_y = 1560, 650
     scene.cycles.samples, scene.cycles.max_bounces = 8, 2
     scene.cycles.denoising_prefilter, scene.cycles.denoising_quality = "FAST", "BALANCED"
-    _render(path, write_still=True)
+    render(path, write_still=True)
 
 
 def _joints(rig: Object) -> FloatArray:
@@ -123,7 +123,7 @@ def _paint(name: str, *colours: tuple[float, float, float]) -> None:
         bpy.context.object.data.materials.append(material)
 
 
-def _render(path: Path, **options: bool) -> None:
+def render(path: Path, **options: bool) -> None:
     bpy.context.scene.render.filepath = str(path)
     with _quiet():
         bpy.ops.render.render(**options)

@@ -1,60 +1,62 @@
-"""Draw the pictures of docs/gallery.md from the shipped weights."""
+"""Render docs/gallery.md and its animations: every action of the shipped weights."""
 
+from collections import defaultdict
 from pathlib import Path
 
-from PIL import Image
+from mannequins import CELL, Mannequins
+from PIL import ImageDraw, ImageFont
 
-from bodydouble.backend.evaluation.contact_sheet import save_contact_sheet
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.shot import Beat, Shot
 from bodydouble.rigs.motion import Motion
 
-OUT = Path(__file__).resolve().parents[1] / "docs" / "gallery"
-SEED, FPS, POSES, COLOURS = 0, 30, 11, 32
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+SEED, FRAMES, FRAME_STEP, COLUMNS, PIXELS_A_METRE = 0, 144, 3, 8, 60
+_INTRODUCTION = """# Gallery
 
-# Each take is its seconds and its prompts, which share them equally.
-SHEETS: dict[str, list[tuple[int, *tuple[str, ...]]]] = {
-    "gaits": [
-        (4, "walk across the room"),
-        (3, "she runs"),
-        (4, "sneak past the guard"),
-        (4, "march like a soldier"),
-        (4, "a zombie lurches forward"),
-    ],
-    "actions": [
-        (3, "jump as high as you can"),
-        (3, "punch with the left hand"),
-        (3, "he waves with his right hand"),
-        (4, "pick up a box"),
-        (6, "jog", "stop", "do jumping jacks"),
-    ],
-    "faults": [
-        (4, "crouch and stay down"),
-        (5, "crawl forward"),
-        (3, "kick with the left leg"),
-        (4, "walk while waving"),
-        (3, "do a backflip"),
-    ],
-}
+This page shows every action of the shipped weights, asked for by its name with seed 0 and physics
+off. Each lasts 4.8 seconds, at a third of its frame rate. The camera follows the character, and the
+dots mark the floor. Chairs and props are not drawn. `.venv/bin/python tools/gallery.py` renders the
+page again.
+
+The [model card](model-card.md#limits) lists what it does badly.
+"""
 
 
-def row(backend: Backend, seconds: int, *prompts: str) -> tuple[str, Motion]:
-    frames = seconds * FPS // len(prompts)
-    beats = tuple(Beat(text, (i * frames + 1, (i + 1) * frames)) for i, text in enumerate(prompts))
-    take = backend.make_take(Shot((1, seconds * FPS), FPS, SEED, beats=beats))
-    title = ", then ".join(f'"{text}"' for text in prompts)
-    verdict = "falls" if take.report.fell else "physical" if take.report.physical else "assisted"
-    print(f"{title}: {verdict}", *take.report.warnings, sep="\n    ", flush=True)
-    return f"{title}, seed {SEED} ({verdict})", take.motion
+def take(backend: Backend, action: str) -> Motion:
+    frames = (1, FRAMES)
+    shot = Shot(frames, seed=SEED, physics="off", beats=(Beat(action, frames),))
+    return backend.make_take(shot).motion
+
+
+def animate(takes: dict[str, Motion], path: Path) -> None:
+    stage = Mannequins(COLUMNS, -(-len(takes) // COLUMNS), PIXELS_A_METRE)
+    (width, height), font, pictures = CELL * PIXELS_A_METRE, ImageFont.load_default(10), []
+    for frame in range(0, FRAMES, FRAME_STEP):
+        pictures.append(stage.picture([motion[frame : frame + 1] for motion in takes.values()]))
+        for index, name in enumerate(takes):
+            row, column = divmod(index, COLUMNS)
+            place = (column + 0.5) * width, (row + 1) * height - 3
+            ImageDraw.Draw(pictures[-1]).text(place, name, "black", font, "ms")
+    first, *others = pictures
+    first.save(
+        path, save_all=True, append_images=others, duration=FRAME_STEP * 1000 // 30, quality=45
+    )
 
 
 def main() -> None:
-    OUT.mkdir(exist_ok=True)
-    backend = Backend()
-    for name, takes in SHEETS.items():
-        path = OUT / f"{name}.png"
-        save_contact_sheet([row(backend, *take) for take in takes], path, POSES)
-        Image.open(path).convert("RGB").quantize(COLOURS).save(path, optimize=True)
+    backend, categories, page = Backend(), defaultdict(list), _INTRODUCTION
+    for action in backend.engines.dip.repertoire.actions:
+        categories[action.category].append(action.name)
+    for old in (DOCS / "gallery").glob("*"):
+        old.unlink()
+    for category, names in sorted(categories.items()):
+        animate(
+            {name: take(backend, name) for name in sorted(names)}, DOCS / f"gallery/{category}.webp"
+        )
+        page += f"\n## {category.title()}\n\n![{len(names)} actions](gallery/{category}.webp)\n"
+        print(category, flush=True)
+    (DOCS / "gallery.md").write_text(page, encoding="utf-8")
 
 
 if __name__ == "__main__":

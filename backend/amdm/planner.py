@@ -29,8 +29,13 @@ PLAN_FRAMES = 32
 class AmdmPlanner:
     """Plans shots a second at a time, and fills the gaps between keys. It reads no text."""
 
+    knows_postures = False
+
     def __init__(self, model: Amdm, controller: Controller) -> None:
         self.model, self.controller = model, controller
+
+    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
+        return []
 
     def plan(
         self,

@@ -12,8 +12,8 @@ from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..diffusion.view import View, posed
-from ..dip.director import Steersman
 from ..dip.leading import is_mid_stride
+from ..dip.steered import SteeredPlanner
 from ..dip.steering import Gait, gait_of
 from ..pin.goals import Goal, key_goals
 from ..planning import NO_AIMS, Aims, Texts
@@ -29,7 +29,7 @@ _PAST_FRAMES = 40
 _SHORTEST_PLAN = 32
 
 
-class ClosdPlanner(Steersman):
+class ClosdPlanner(SteeredPlanner):
     """Plans about two seconds at a time, and is steered as the shipped DiP is.
 
     Args:
@@ -55,7 +55,7 @@ class ClosdPlanner(Steersman):
         """The plan that follows ``past``, before pinning."""
         steered = goals or aims.trails or aims.key or aims.velocity is not None
         if not (steered and self.model.takes_targets):
-            return self._propose(past, texts[0][0], [], rng, False, aims)
+            return self._propose(past, texts[0][0], [], rng, aims)
         planned = super().plan(past, texts, goals, rng, aims)
         # The network holds its target to the end, so a plan is given up soon after its last goal.
         soon = [goal.frame for goal in goals if goal.frame < self._horizon]
@@ -68,7 +68,6 @@ class ClosdPlanner(Steersman):
         text: str | None,
         goals: list[Goal],
         rng: np.random.Generator,
-        text_leads: bool,
         aims: Aims,
     ) -> Motion:
         config = self.model.config
@@ -81,8 +80,6 @@ class ClosdPlanner(Steersman):
         # The target and the frames that follow are in the smoothed heading, not the pelvis's.
         view.heading += float(headings[-1])
 
-        # Where the text leads, the only goal is a pacemaker, which the shipped model alone needs.
-        goals = [] if text_leads else goals
         if aims.key and self.model.takes_targets and aims.key_frame < self._horizon:
             arrival = key_goals(aims.key, aims.key_frame)[0]
             stop = [] if is_mid_stride(aims.key) else [replace(arrival, frame=self._horizon - 1)]
@@ -103,4 +100,4 @@ class ClosdPlanner(Steersman):
         if text is None:
             return Gait(1.0, 0.0)
         rng = np.random.default_rng(0)
-        return gait_of(self._propose(smpl.standing(), text, [], rng, False, NO_AIMS)[-int(FPS) :])
+        return gait_of(self._propose(smpl.standing(), text, [], rng, NO_AIMS)[-int(FPS) :])

@@ -34,7 +34,9 @@ def doctor_command(
 
 
 def corpus_command(
-    folder: Annotated[Path, typer.Argument(help="BVH or AMASS files, with a captions.csv.")],
+    folders: Annotated[
+        list[Path], typer.Argument(help="Each has BVH or AMASS files, and a captions.csv.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="The pack, .npz.")],
     up: Annotated[Literal["Y", "Z"], typer.Option(help="The BVH files' up axis.")] = "Y",
     sheet: Annotated[
@@ -43,23 +45,34 @@ def corpus_command(
     text_encoder: Annotated[
         str | None, typer.Option(help="Another Hugging Face text encoder, by name or folder.")
     ] = None,
+    repertoire: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FOLDER",
+            help='A folder with a performances.csv, or "shipped". By default, each caption is a '
+            "performance.",
+        ),
+    ] = None,
 ) -> None:
-    """Turn a folder of captioned mocap into a training pack."""
+    """Turn folders of captioned mocap into a training pack."""
     from ..diffusion.text import DEFAULT_ENCODER
     from ..evaluation.contact_sheet import save_contact_sheet
     from ..training.corpus import build_pack
+    from ..training.labels import SHIPPED_LABELS
     from ..training.pack import SPLITS, save_pack
 
+    tables = SHIPPED_LABELS if repertoire == "shipped" else Path(repertoire) if repertoire else None
     with progress_bar("Cleaning") as show:
         encoder = text_encoder or DEFAULT_ENCODER
-        pack = build_pack(folder, up, encoder, lambda done, total: show(done / total, ""))
+        pack = build_pack(folders, up, encoder, tables, lambda done, total: show(done / total, ""))
     save_pack(pack, output)
     clips = [clip for clip in pack.clips if clip.split in SPLITS]
     if sheet:
         sample = clips[:: -(-len(clips) // 12)]
         save_contact_sheet([(f"{c.name}: {c.caption}", c.motion[:150]) for c in sample], sheet)
     minutes = sum(len(clip.motion) / clip.motion.fps for clip in clips) / 60
-    say(f"Wrote {output}: {len(clips)} clips, {minutes:.1f} minutes, {len(pack.texts)} texts.")
+    learned = f"{len(pack.motions)} performances of {len(pack.repertoire.actions)} actions"
+    say(f"Wrote {output}: {len(clips)} clips, {minutes:.1f} minutes, {learned}.")
 
 
 def collect_command(

@@ -5,6 +5,8 @@ frame's own heading, 11 joint positions and the first two columns of 20 joints' 
 Rotations make the pose. Positions are there because targets and foot errors are linear in them.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -20,6 +22,19 @@ _TURNED = [joint for joint in range(len(smpl.NAMES)) if joint not in smpl.TOES +
 HEADING, HEIGHT, POSITIONS = 2, 3, 4
 _ROTATIONS = POSITIONS + 3 * len(PLACED)
 SIZE = _ROTATIONS + 6 * len(_TURNED)
+
+
+def columns(*joints: int) -> list[int]:
+    """The columns of some of the `PLACED` joints' positions."""
+    return [POSITIONS + 3 * PLACED.index(joint) + axis for joint in joints for axis in range(3)]
+
+
+def columns_of(joints: Sequence[int]) -> list[int]:
+    """Every column that says where one of the joints is, or how it is turned."""
+    turns = [
+        _ROTATIONS + 6 * _TURNED.index(j) + k for j in joints if j in _TURNED for k in range(6)
+    ]
+    return columns(*(joint for joint in joints if joint in PLACED)) + turns
 
 
 def importance() -> Tensor:
@@ -64,3 +79,31 @@ def relative(rows: Tensor, origin: Tensor) -> Tensor:
     moved = rows[..., :HEIGHT] - origin[:, None, :HEIGHT]
     ground = turned(moved[..., :2], -origin[:, None, HEADING])
     return torch.cat([ground, moved[..., HEADING:], rows[..., HEIGHT:]], dim=-1)
+
+
+def stepwise(rows: Tensor) -> Tensor:
+    """One motion's rows with the root as each frame's step, along the heading of the frame before.
+
+    Such rows can be repeated, mirrored and blended freely. The first takes the second's step.
+    """
+    change = rows[:, :HEIGHT].diff(dim=0)
+    steps = torch.cat([turned(change[:, :2], -rows[:-1, HEADING]), change[:, HEADING:]], dim=1)
+    first = steps[:1] if len(steps) else rows.new_zeros(1, HEIGHT)
+    return torch.cat([torch.cat([first, steps]), rows[:, HEIGHT:]], dim=1)
+
+
+def integrate_(steps: Tensor, now: int) -> Tensor:
+    """Turn stepwise windows, in place, into rows whose root is seen from their frame ``now``."""
+    heading = steps[..., HEADING].cumsum(dim=1)
+    heading = heading - heading[:, now, None]
+    ground = turned(steps[..., :2], heading - steps[..., HEADING]).cumsum(dim=1)
+    steps[..., :2], steps[..., HEADING] = ground - ground[:, now, None], heading
+    return steps
+
+
+def mirrored(rows: Tensor) -> Tensor:
+    """Rows of either form, with left and right swapped."""
+    opposite = [[smpl.OPPOSITE[joint] for joint in joints] for joints in (PLACED, _TURNED)]
+    turns = [_ROTATIONS + 6 * _TURNED.index(joint) + k for joint in opposite[1] for k in range(6)]
+    signs = [-1, 1, -1, 1] + [-1, 1, 1] * len(PLACED) + [1, -1, -1, 1, -1, 1] * len(_TURNED)
+    return rows[..., [*range(POSITIONS), *columns(*opposite[0]), *turns]] * rows.new_tensor(signs)

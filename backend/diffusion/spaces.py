@@ -79,7 +79,7 @@ class CompactSpace(nn.Module):
         recency = torch.linspace(0, 1, prefix.shape[1], device=prefix.device)[:, None] ** 3 + 0.25
         weights = recency * features.importance().to(prefix.device)
         self.prefix_mean.copy_(prefix.mean(dim=0))
-        axes, spread = _principal((prefix - self.prefix_mean) * weights, self.prefix_size)
+        axes, spread = principal((prefix - self.prefix_mean) * weights, self.prefix_size)
         self.prefix_basis.copy_(axes * weights / spread[:, None, None])
         code = self.encode_prefix(prefix)
 
@@ -89,7 +89,7 @@ class CompactSpace(nn.Module):
         self.forecast.copy_(torch.linalg.solve(ridge, moments).view_as(self.forecast))
 
         missed = future - self.future_mean - torch.tensordot(code, self.forecast, dims=1)
-        axes, spread = _principal(missed.mul_(self.weights), self.size)
+        axes, spread = principal(missed.mul_(self.weights), self.size)
         self.basis.copy_(axes)
         # Halfway to whitening: large components lead, but fine ones are not drowned by the noise.
         self.spread.copy_((spread / spread.mean()).sqrt())
@@ -99,10 +99,13 @@ class CompactSpace(nn.Module):
         return (prefix - self.prefix_mean).flatten(1) @ self.prefix_basis.flatten(1).T
 
     def encode(self, future: Tensor, prefix_code: Tensor) -> Tensor:
-        onto = (self.basis * self.weights).flatten(1).T / self.scale
-        return (future - self.future_mean).flatten(1) @ onto - prefix_code @ (
-            self.forecast.flatten(1) @ onto
-        )
+        return self.project(future, prefix_code, self.basis) / self.scale
+
+    def project(self, future: Tensor, prefix_code: Tensor, axes: Tensor) -> Tensor:
+        """What the forecast misses, along axes that are shaped like a future."""
+        onto = (axes * self.weights).flatten(1).T
+        forecast = prefix_code @ (self.forecast.flatten(1) @ onto)
+        return (future - self.future_mean).flatten(1) @ onto - forecast
 
     def decode(self, code: Tensor, prefix_code: Tensor, columns: int = features.SIZE) -> Tensor:
         """The future's first ``columns`` columns, shape (batch, frames, columns)."""
@@ -111,7 +114,7 @@ class CompactSpace(nn.Module):
         return self.future_mean[:, :columns] + forecast + missed / self.weights[:, :columns]
 
 
-def _principal(centred: Tensor, count: int) -> tuple[Tensor, Tensor]:
+def principal(centred: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The leading principal axes, shaped like the samples, and the spread along each."""
     _, values, axes = torch.svd_lowrank(centred.flatten(1), q=count + count // 4, niter=2)
     spread = values[:count] / len(centred) ** 0.5

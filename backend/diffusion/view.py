@@ -42,8 +42,12 @@ class View:
         )
 
 
+def is_unposed(past: Motion) -> bool:
+    return bool(np.allclose(past.rotations[:, 1:], np.eye(3), atol=0.02))
+
+
 def posed(past: Motion) -> Motion:
     """The rest pose is a rig that nobody has posed, so it counts as standing with the arms down."""
-    if np.allclose(past.rotations[:, 1:], np.eye(3), atol=0.02):
+    if is_unposed(past):
         return replace(past, rotations=past.rotations @ smpl.standing(past.skeleton).rotations)
     return past

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from ...rigs.errors import InputError, shown
 from ...rigs.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parents[1] / "weights"
 _KEY = "bodydouble"
 

@@ -1,45 +1,86 @@
-"""DiP as the engine of a shot: from texts and goals to the next plan."""
+"""DiP as the engine of one take: from texts and goals to cues, and from those to the next plan."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import lru_cache
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from torch import Tensor
 
+from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.motion import Motion
+from ...rigs.motion import Motion, concatenate
+from ..diffusion.view import View, posed
 from ..pin.goals import Goal
-from ..planning import NO_AIMS, Aims, Texts, Trail
-from .leading import along, approach, holding, leashed, level, toward
-from .model import Dip
-from .planner import natural_gait, plan
-from .steering import FASTEST_WALK, TRAVELLING, Gait, eased_off, pacemaker, waypoint
+from ..pin.solver import pin
+from ..planning import NO_AIMS, Aims, Texts
+from ..script import stances
+from ..script.cues import Body, Casting, Cue, is_on_floor
+from ..script.repertoire import IDLE, Performance
+from ..script.requests import Schedule, for_task, is_gesture, schedule
+from ..script.words import Reading
+from .codes import ANY
+from .gaits import Paces, gait_for, is_plain, on_course
+from .gestures import Gesture
+from .library import Library
+from .performing import at, perform, through
+from .steered import Steering
+from .steering import Gait, eased_off
 from .targets import FARTHEST
 
-_REMEMBERED_TEXTS = 4096
-_BRAKING_FRAMES = 10
-# With no text and all of the noise, a walk along a path takes on any style in the corpus.
-_PLAIN_VARIATION = 0.4
+# A goal that asks less of one plan, in metres and radians, is left to the pin solver.
+_IDLE_SLACK, _ACTING_SLACK, _TURN_SLACK = 0.1, 0.3, np.radians(12)
+# In metres: a pelvis this far under the lowest that its performance goes has fallen.
+_FALLEN = 0.35
+_SETTLING_FRAMES, _KEY_MARGIN = 32, 8
 
 
-class Steersman(ABC):
-    """Turns all that a shot asks into the few goals that a model can be given for one plan."""
+class Director:
+    """Plans one take, a second at a time.
 
-    _horizon: int
-    _gait: Callable[[str | None], Gait]
+    Args:
+        read: Tells what a text asks for.
+    """
 
-    @abstractmethod
-    def _propose(
-        self,
-        past: Motion,
-        text: str | None,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        text_leads: bool,
-        aims: Aims,
+    knows_postures = True
+
+    def __init__(self, library: Library, casting: Casting, read: Callable[[str], Reading]) -> None:
+        self._library, self._casting, self._read = library, casting, read
+        self._horizon = library.main.config.future_frames
+        self._steering, self._paces = Steering(self._horizon, self._gait), Paces(casting)
+        self._text: str | None = None
+        self._stop, self._schedule = 0, Schedule()
+        self._gesture: Gesture | None = None
+        self._course: float | None = None
+        self._posture: str | None = None
+        self._was_led = self._has_fallen = False
+        self._floor: list[tuple[int, int]] = []
+
+    def opening(
+        self, place: Motion, text: str | None, can_sit: bool, rng: np.random.Generator
     ) -> Motion:
-        """The model's next ``_horizon`` frames. Arguments are as for `planner.plan`."""
+        """A past for a character that has none: idling, or ready for an action on the floor.
+
+        Args:
+            place: Its last pose gives the character, where it is and which way it faces.
+            can_sit: Whether it may be seated with nothing under it.
+        """
+        casting, past = self._casting, smpl.standing(place.skeleton, 2)
+        body, action = self._body(past), self._reading(text, NO_AIMS).action
+        options = casting.options(action or IDLE)
+        starts = {casting.performances[option // 2].start for option in options}
+        cues, length = casting.idle(body, 0, rng), _SETTLING_FRAMES
+        if options and "standing" not in starts and (can_sit or "seated" not in starts):
+            cues = casting.act(options, body, 0, 2**20, rng)
+            first = casting.performances[cues[-1].index]
+            length, self._posture = cues[-1].when(_SETTLING_FRAMES * first.loops - 4), first.start
+        if not cues:
+            return place
+        made = through(cues, past, 0, length, partial(perform, self._library, rng=rng))
+        made = pin(concatenate([past, made])[-2 * _SETTLING_FRAMES :])
+        if self._posture is None:
+            self._schedule = Schedule((replace(cues[-1], start=-length),))
+        made = made.moved(-made.root[-1] * [1, 1, 0])
+        return made.moved(place.root[-1] * [1, 1, 0], place.headings[-1] - made.headings[-1])
 
     def plan(
         self,
@@ -49,117 +90,180 @@ class Steersman(ABC):
         rng: np.random.Generator,
         aims: Aims = NO_AIMS,
     ) -> Motion:
-        """The plan that follows ``past``, before pinning.
+        """The plan that follows ``past``, before pinning."""
+        (text, left), now = texts[0], aims.now
+        past = past if aims.key else posed(past)
+        fell = self._fell(past, now)
+        if text != self._text or now >= self._stop or fell or not self._schedule.cues:
+            self._begin(past, text, now + left, goals, rng, aims)
+        self._text, self._stop = text, now + left
+        self._has_fallen = fell or (self._has_fallen and self._acting(now).start != "standing")
 
-        Args:
-            texts: The present text and those to come, each with the frames that it has left.
-        """
-        text, horizon = texts[0][0], self._horizon
-        gait, lead = self._gait(text), _lead(past, goals, aims, horizon)
-        goals = goals + [g for t in aims.trails if t is not lead for g in toward(t, horizon, gait)]
-        free = not (goals or lead or aims.key)
-        runs = free and gait.pace > FASTEST_WALK
-        if runs:
-            goals = [pacemaker(past, gait, horizon, aims.simulated)]
-        elif lead:
-            goals, aims = self._led(past, texts, goals, aims, lead)
-        else:
-            goals = goals + self._waypoints(past, texts, goals, aims)
-        planned = self._propose(past, text, goals, rng, runs, aims)
-        eases = text and free and aims.simulated and gait.pace > TRAVELLING
-        return eased_off(past, planned) if eases else planned
+        seen = self._gesture.without(past, now) if self._gesture else past
+        planned = self._steered(seen, texts, goals, rng, aims)
+        if planned is None:
+            planned = self._unsteered(seen, rng, aims)
+        return self._gesture.over(planned, rng) if self._gesture else planned
 
-    def _led(
-        self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims, lead: Trail
-    ) -> tuple[list[Goal], Aims]:
-        """While a trail leads the body, nothing beyond the plan has a say in where it goes."""
-        horizon = self._horizon
-        own = along(past, lead, horizon, self._gait(texts[0][0]))
-        near = [goal for goal in goals if goal.frame < horizon or not goal.is_placed]
-        if aims.key and aims.key_frame < horizon:
-            return near + [goal for goal in own if goal.frame < aims.key_frame - 4], aims
-        if own[-1].frame < horizon - 1:
-            later = [goal for goal in goals if goal.frame > own[-1].frame]
-            own = own[-1:] + self._waypoints(past, texts, own[-1:] + later, NO_AIMS)
-        plain = texts[0][0] is None and aims.key is None
-        return own + near, Aims(variation=_PLAIN_VARIATION if plain else aims.variation)
+    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
+        """The frames on which it acted on the floor, other than to get up from a fall."""
+        return self._floor
 
-    def _waypoints(self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims) -> list[Goal]:
-        horizon = self._horizon
-        placed = [goal for goal in goals if goal.is_placed]
-        ahead = []
-        if aims.key:
-            ahead = approach(past, aims.key, aims.key_frame, horizon, self._gait(texts[-1][0]))
-        # Of several goals on one frame the pelvis's, which is joint 0, says where to stand.
-        goal = min(placed + ahead, key=lambda goal: (goal.frame, goal.joint), default=None)
-        if goal is None:
-            return []
-        beats, left = [], goal.frame + 1
-        for text, frames in texts:
-            if left > 0:
-                beats.append((self._gait(text), min(frames, left)))
-            left -= frames
-        key_follows = aims.key is not None and aims.key_frame - goal.frame < FARTHEST
-        stops = not key_follows and self._stops_at(goal, texts, placed)
-        if goal.frame > horizon - 1:
-            gait, last = beats.pop()
-            beats.append((gait, max(last - _BRAKING_FRAMES * stops, 1)))
-            found = waypoint(past, goal, horizon, beats)
-            if found and aims.key and aims.key_frame >= FARTHEST and texts[0][0] is None:
-                found = level(found, past, aims.key)
-            return [found] if found else []
-        if goal in ahead:
-            return ahead
-        ground = goal.position * [1, 1, np.nan]
-        return [Goal(goal.joint, horizon - 1, ground)] * (stops and goal.frame < horizon - 2)
+    def _reading(self, text: str | None, aims: Aims) -> Reading:
+        reading = self._read(text) if text else Reading(None)
+        return for_task(self._casting, reading, aims.task) if aims.task else reading
 
-    def _stops_at(self, goal: Goal, texts: Texts, placed: list[Goal]) -> bool:
-        """Whether a walk should come to rest on the goal, because nothing after it travels on."""
-        later = any(0 < other.frame - goal.frame < FARTHEST for other in placed)
-        if later or goal.joint != smpl.PELVIS or self._gait(texts[0][0]).pace > FASTEST_WALK:
-            return False
-        ends = np.cumsum([frames for _, frames in texts])
-        following = int(np.searchsorted(ends, goal.frame + 1 + _BRAKING_FRAMES))
-        return following == len(texts) or self._gait(texts[following][0]).pace < TRAVELLING
+    def _acting(self, now: int) -> Performance:
+        cues = self._schedule.cues
+        index = at(cues, now).index if cues else ANY
+        return self._casting.performances[index] if index >= 0 else Performance("", IDLE, "hold")
 
+    def _gait(self, text: str | None) -> Gait:
+        if text is None:
+            return Gait(1.0, 0.0)
+        reading, casting = self._read(text), self._casting
+        options = casting.options(reading.action or IDLE, reading.side)
+        if text == self._text:
+            own = [2 * cue.index + cue.mirrored for cue in self._schedule.cues if cue.index >= 0]
+            options = [o for o in own if casting.performances[o // 2].kind == "travel"] or options
+        gaits = [gait_for(casting.performances[o // 2], bool(o % 2)) for o in options]
+        return max(gaits, key=lambda gait: gait.pace > 0, default=Gait(0.0, 0.0))
 
-class Director(Steersman):
-    """Plans shots a second at a time, and remembers what it has worked out about their texts.
+    def _body(self, past: Motion, posture: str | None = None) -> Body:
+        recent = past.sample(np.arange(len(past) - 3, len(past)))
+        stance = stances.stances(View(recent).motion_in(recent))[-1]
+        return Body(stance, posture or stances.posture(stance))
 
-    Args:
-        encode: Gives a text's features on the model's device.
-    """
+    def _fell(self, past: Motion, now: int) -> bool:
+        height = past.root[-1, 2] / smpl.size(past.skeleton)
+        acting = self._acting(now - 1)
+        return bool(acting.source and not self._was_led and height < acting.lowest - _FALLEN)
 
-    def __init__(self, model: Dip, encode: Callable[[str], Tensor]) -> None:
-        self._model, self._horizon = model, model.config.future_frames
-        remembered = lru_cache(_REMEMBERED_TEXTS)
-        self._features = remembered(lambda text: encode(text) if text else None)
-        self._gait = remembered(lambda text: natural_gait(model, self._features(text)))
-
-    def _propose(
+    def _begin(
         self,
         past: Motion,
         text: str | None,
+        stop: int,
         goals: list[Goal],
         rng: np.random.Generator,
-        text_leads: bool,
         aims: Aims,
-    ) -> Motion:
-        return plan(self._model, past, self._features(text), goals, rng, text_leads, aims)
+    ) -> None:
+        """Schedule a beat or a gap."""
+        casting, now, reading = self._casting, aims.now, self._reading(text, aims)
+        acting, going = self._acting(now - 1), self._schedule.cues
+        known = bool(acting.source) and not (self._was_led or self._fell(past, now))
+        kept = [at(going, now - 1)] if known else []
+        start, body = now, self._body(past, acting.end if known else self._posture)
+        self._gesture = self._course = self._posture = None
+        rests = reading.action in (None, IDLE)
+        if known and not acting.loops and (end := kept[0].when(acting.frames)) > now:
+            # A change of posture is always finished, and anything else if nothing follows it.
+            if acting.start != acting.end or rests:
+                start, body = end, casting.after(kept[0])
+        elif known and acting.action == IDLE and rests and reading.posture in (None, acting.end):
+            self._schedule = Schedule((*kept, *casting.go_on(kept[0], stop, 0, rng)))
+            return
+        frames = start, max(stop - _KEY_MARGIN * (aims.key is not None), start + 1)
+        own = [goal.shifted(now) for goal in goals]
+        made = schedule(casting, reading, body, past, frames, own, rng)
+        self._schedule = replace(made, cues=(*kept, *made.cues) or (Cue(now, ANY),))
+        self._was_led = False
+        if made.gesture:
+            unseen = smpl.standing(past.skeleton, 2)
+            self._gesture = Gesture(self._library, made.gesture, unseen, past, now)
+
+    def _steered(
+        self, past: Motion, texts: Texts, goals: list[Goal], rng: np.random.Generator, aims: Aims
+    ) -> Motion | None:
+        """The plan toward the goals, unless the cues are to be acted where the body is."""
+        now, cues, approach = aims.now, self._schedule.cues, self._schedule.approach
+        cue, acting = at(cues, now), self._acting(now)
+        idles, travels = acting.action == IDLE, acting.kind == "travel"
+        if approach and now <= approach.frame:
+            texts, goals = [(None, int(approach.frame) + 1 - now)], [approach.shifted(-now)]
+        led = aims.velocity is not None or any(t.start < self._horizon for t in aims.trails)
+        goals, aims = self._steering.goals(past, texts, goals, aims)
+        goals = [goal for goal in goals if goal.frame < FARTHEST]
+        near = [goal for goal in goals if goal.frame < self._horizon]
+        keyed = aims.key is not None and aims.key_frame < FARTHEST
+        way, turn = _asked(past, near)
+        size, upright = smpl.size(past.skeleton), acting.end == "standing"
+
+        lands = keyed and aims.key_frame < self._horizon
+        if (keyed and (idles or is_plain(acting))) or (lands and travels):
+            cue = Cue(now, ANY)
+        elif lands:
+            cue, goals = replace(cue, start=now, lead=-cue.frame(now - 1), tempo=1.0), []
+        elif travels and goals:
+            cue = self._paces.toward(past, goals, cue, rng)
+        elif idles and not upright and way > 2 * _ACTING_SLACK * size:
+            rising = self._casting.idle(self._body(past, acting.end), now, rng, "standing")
+            self._schedule, self._gesture = Schedule(tuple(rising) or cues), None
+            return None
+        elif idles and upright and _shapes_body(past, near) and way < 2 * _ACTING_SLACK * size:
+            cue = Cue(now, ANY)
+        elif idles and upright and (way > _IDLE_SLACK * size or turn > _TURN_SLACK):
+            cue = self._paces.toward(past, goals, None, rng)
+        elif (
+            upright
+            and (acting.loops or (led and is_gesture(acting)))
+            and not travels
+            and way > (_IDLE_SLACK if self._gesture else _ACTING_SLACK) * size
+        ):
+            later = [each for each in cues if each.start >= cue.start]
+            self._gesture = self._gesture or Gesture(self._library, later, past, past, now)
+            self._gesture.without(past, now)
+            cue = self._paces.toward(past, goals, None, rng)
+        else:
+            return None
+        self._was_led, self._course = not travels, None
+
+        def step(past: Motion, own: Cue, frame: int) -> Motion:
+            if frame > now:
+                return perform(self._library, past, own, frame, rng)
+            return perform(self._library, past, cue, now, rng, goals, aims)
+
+        coming = [] if keyed else [each for each in cues if each.start > now and approach]
+        return through([cue, *coming], past, now, self._horizon, step)
+
+    def _unsteered(self, past: Motion, rng: np.random.Generator, aims: Aims) -> Motion:
+        now, cues = aims.now, self._schedule.cues
+        if self._was_led and self._acting(now).action == IDLE:
+            body = self._body(past)
+            later = [c for c in cues if c.start > now and self._acting(c.start).action != IDLE]
+            rest = [c for c in cues if later and c.start >= later[0].start]
+            cues = (*self._casting.idle(body, now, rng), *rest) or (Cue(now, ANY),)
+            self._schedule = replace(self._schedule, cues=cues)
+        if self._was_led and not self._schedule.gesture:
+            self._gesture = None
+        self._was_led = False
+
+        def step(past: Motion, cue: Cue, frame: int) -> Motion:
+            if is_on_floor(self._acting(frame)) and not self._has_fallen:
+                self._floor.append((frame, frame + self._horizon))
+            return perform(self._library, past, cue, frame, rng)
+
+        planned, acting = through(cues, past, now, self._horizon, step), self._acting(now)
+        if acting.kind != "travel":
+            return planned
+        if self._course is None:
+            facing = past.headings[-10:].mean()
+            self._course = float(facing) + gait_for(acting, at(cues, now).mirrored).bearing
+        planned = on_course(past, planned, self._course)
+        return eased_off(past, planned) if aims.simulated else planned
 
 
-def _lead(past: Motion, goals: list[Goal], aims: Aims, horizon: int) -> Trail | None:
-    """The way that the pelvis is to go in this plan, if a path or a velocity decides it."""
-    present = [
-        t for t in aims.trails if t.start < horizon and not np.isnan(t.positions[0, :2]).all()
-    ]
-    curves = [trail for trail in present if trail.joint == smpl.PELVIS]
-    if aims.velocity is not None:
-        return holding(past, aims.velocity, horizon)
-    if curves:
-        return curves[0]
-    ends = max((trail.start + len(trail.positions) for trail in present), default=0)
-    arrivals = [goal.frame for goal in goals if goal.joint == smpl.PELVIS and goal.is_placed]
-    if not present or min(arrivals, default=np.inf) < min(ends, FARTHEST):
-        return None
-    return leashed(past, present, horizon)
+def _asked(past: Motion, goals: list[Goal]) -> tuple[float, float]:
+    """The farthest that goals ask the pelvis to go over the ground, and to turn."""
+    own = [goal for goal in goals if goal.joint == smpl.PELVIS]
+    ways = [np.linalg.norm(np.nan_to_num(goal.position - past.root[-1])[:2]) for goal in own]
+    turns = [abs(np.nan_to_num(rot.wrap(goal.heading - past.headings[-1]))) for goal in goals]
+    return float(max(ways, default=0)), float(max(turns, default=0))
+
+
+def _shapes_body(past: Motion, goals: list[Goal]) -> bool:
+    """Whether goals ask for more than a place to stand: a limb's place, or another height."""
+    drop = _IDLE_SLACK * smpl.size(past.skeleton)
+    return any(
+        g.joint != smpl.PELVIS or abs(g.position[2] - past.root[-1, 2]) > drop for g in goals
+    )

@@ -19,19 +19,19 @@ Correct = Callable[[Tensor, int], Tensor]
 
 def guided(network: GatedMlp | TransformerDecoder, pair: Conditions, guidance: Tensor) -> Correct:
     """Args:
-    pair: A batch of two: what guidance pushes away from, and what it pushes toward.
+    pair: What guidance pushes away from and then what it pushes toward, or only the second.
     """
     if isinstance(network, GatedMlp):
         return _prepared(network, pair, guidance)
 
     def correct(noisy: Tensor, step: int) -> Tensor:
-        count = len(noisy)
+        count, sides = len(noisy), len(pair.prefix)
         given = Conditions(*(each.repeat_interleave(count, dim=0) for each in vars(pair).values()))
-        steps = torch.full((2 * count,), step, device=noisy.device)
+        steps = torch.full((sides * count,), step, device=noisy.device)
         with half_precision(noisy.device):
-            corrections = network(noisy.repeat(2, 1), steps, given)
-        free, told = corrections.float().chunk(2)
-        return free.lerp(told, guidance)
+            corrections = network(noisy.repeat(sides, 1), steps, given)
+        each = corrections.float().chunk(sides)
+        return each[0].lerp(each[-1], guidance)
 
     return correct
 
@@ -41,7 +41,7 @@ def _prepared(network: GatedMlp, pair: Conditions, guidance: Tensor) -> Correct:
 
     So small a batch spends its time reading weights, and this reads a fifth fewer on each step.
     """
-    told = network.condition(torch.cat([pair.text, pair.targets], dim=-1))
+    told = network.condition(torch.cat([pair.code, pair.targets], dim=-1))
     condition = functional.silu(told + network.step.weight[:, None])
     known = torch.cat([pair.prefix, pair.targets], dim=-1)
     sizes = [network.leave.out_features, known.shape[-1], condition.shape[-1]]
@@ -61,8 +61,8 @@ def _prepared(network: GatedMlp, pair: Conditions, guidance: Tensor) -> Correct:
             normal = torch.addcmul(shifts[step], torch.layer_norm(state, width), scales[step])
             value, gate = expand(normal).chunk(2, dim=-1)
             state += project(value * functional.silu(gate))
-        free, told = torch.layer_norm(state, width).unbind()
-        correction: Tensor = network.leave(free.lerp(told, guidance))
+        each = torch.layer_norm(state, width)
+        correction: Tensor = network.leave(each[0].lerp(each[-1], guidance))
         return correction
 
     return correct

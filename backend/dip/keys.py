@@ -138,7 +138,7 @@ class KeyAdapter(nn.Module):
         """The network's shifted inputs, and the state that `after` goes on from."""
         state = functional.silu(self.enter(sight.described) + self.step(step))
         code, prefix, targets = self.shift(state).split(self._sizes, dim=1)
-        shifted = Conditions(given.prefix + prefix, given.text, given.targets + targets)
+        shifted = Conditions(given.prefix + prefix, given.code, given.targets + targets)
         return noisy + code + self.trust(step) * sight.guess, shifted, state
 
     def after(self, state: Tensor, noisy: Tensor, estimate: Tensor, prefix: Tensor) -> Tensor:

@@ -12,8 +12,11 @@ from ..diffusion.packed import pack_for_sampling
 from ..diffusion.schedule import Schedule
 from ..diffusion.spaces import CompactSpace, FrameSpace
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
+from ..script.repertoire import Repertoire
 from . import targets as slots
+from .codes import Codes
 from .config import DipConfig
+from .detail import Detail
 from .guided import guided
 from .keys import Gains, KeyAdapter, Keys, Sight
 from .networks import Conditions, GatedMlp, TransformerDecoder
@@ -21,22 +24,37 @@ from .reader import Reader
 from .targets import Targets
 
 _KIND = "dip"
-_TEXT_NOISE, _TEXT_DROPOUT, _PREFIX_NOISE = 0.25, 0.15, 0.1
-_KEYED_TEXT_DROPOUT = 0.5
+_PREFIX_NOISE = 0.1
 _TARGET_LOSS, _GAP_LOSS = 1.0, 8.0
 
 
 class Dip(nn.Module):
-    """Predicts the clean future from a noisy one, a clean prefix, text, targets and a key.
+    """Predicts the clean future from a noisy one, a clean prefix, a code, targets and a key.
 
     Attributes:
-        text_encoder: The name of the frozen encoder whose features the model was trained on.
+        text_encoder: The name of the frozen encoder that reads its prompts.
+        repertoire: What it has learned. Version 1 weights have none, and take text for a code.
+        codes: One for each of the repertoire's performances.
+        phrase_features: The text encoder's, for each of the repertoire's phrases.
         key_adapter: What the model has learned about keys, if anything.
-        reader: Recognises the actions that the model was taught by name, if any.
+        detail: What it adds to a performance, if anything.
+        reader: What version 1 weights pass their text through, if anything.
     """
 
-    def __init__(self, config: DipConfig, text_encoder: str, text_size: int) -> None:
+    phrase_features: Tensor
+
+    def __init__(
+        self,
+        config: DipConfig,
+        text_encoder: str,
+        text_size: int,
+        repertoire: Repertoire | None = None,
+    ) -> None:
         super().__init__()
+        self.repertoire = repertoire
+        if repertoire:
+            self.codes = Codes(len(repertoire.performances), text_size)
+            self.register_buffer("phrase_features", torch.zeros(len(repertoire.phrases), text_size))
         self.config, self.text_encoder, self.text_size = config, text_encoder, text_size
         frames = config.prefix_frames, config.future_frames
         self.space = (
@@ -48,6 +66,7 @@ class Dip(nn.Module):
         self.network = network(config, self.space.prefix_size, self.space.size, text_size)
         self.schedule = Schedule(config.diffusion_steps)
         self.key_adapter: KeyAdapter | None = None
+        self.detail: Detail | None = None
         self.reader: Reader | None = None
         self._gains: Gains = {}
         self._graphs = Graphs()
@@ -57,9 +76,16 @@ class Dip(nn.Module):
         self.key_adapter = KeyAdapter(self.config).to(self.space.spread.device)
         return self.key_adapter
 
+    def add_detail(self) -> Detail:
+        assert isinstance(self.space, CompactSpace)
+        self.detail = Detail(self.space, self.text_size).to(self.space.spread.device)
+        return self.detail
+
     def restore(self, tensors: dict[str, Tensor]) -> None:
-        """Load a saved state, which may or may not have a key adapter and a reader."""
-        self.key_adapter = None
+        """Load a saved state, which may or may not have a key adapter, detail and a reader."""
+        self.key_adapter = self.detail = None
+        if "detail.basis" in tensors:
+            self.add_detail()
         if any(name.startswith("key_adapter.") for name in tensors):
             self.add_key_adapter()
         anchors, device = tensors.get("reader.anchors"), self.space.spread.device
@@ -91,20 +117,22 @@ class Dip(nn.Module):
 
     def loss(
         self,
-        prefix: Tensor,
-        clean: Tensor,
-        text: Tensor,
+        rows: Tensor,
+        code: Tensor,
         targets: Targets,
         keys: Keys | None = None,
-        dropout: Tensor | float = _TEXT_DROPOUT,
+        settled: Tensor | None = None,
     ) -> Tensor:
-        """The denoising loss plus the target loss, for a batch of codes in the model's space.
+        """The denoising loss plus the target loss, for windows of feature rows.
 
         With keys, the joints' error on the way to them is added.
 
         Args:
-            dropout: The chance that a text is withheld: one number, or shape (batch, 1).
+            settled: Which windows are learned only as `recall` gives them.
         """
+        before, after = rows.split([self.config.prefix_frames, self.config.future_frames], dim=1)
+        prefix = self.space.encode_prefix(before)
+        clean = self.space.encode(after, prefix)
         batch, device, steps = len(clean), clean.device, self.config.diffusion_steps
         if keys:
             # A key has most to say while the noise still hides the motion.
@@ -112,16 +140,21 @@ class Dip(nn.Module):
             step = step.clamp(max=steps - 1).repeat_interleave(keys.group)
         else:
             step = torch.randint(steps, (batch,), device=device)
-        text = text * self.text_size**0.5 + _TEXT_NOISE * torch.randn_like(text)
-        dropout = _KEYED_TEXT_DROPOUT if keys else dropout
-        text = text * (torch.rand(batch, 1, device=device) > dropout)
         # Noise on the prefix prepares the network for its own output and the simulator's.
         rough = prefix + _PREFIX_NOISE * torch.randn_like(prefix)
-        given = Conditions(rough, text, self._describe(targets, prefix))
+        given = Conditions(rough, code, self._describe(targets, prefix))
         noisy = self.schedule.noised(clean, step, torch.randn_like(clean))
+        if settled is not None:
+            noisy, step = noisy * ~settled[:, None], step.masked_fill(settled, steps - 1)
         estimate = self.denoise(noisy, step, given, self._sight(keys, prefix))
         weight = 1 / (1.05 - self.schedule.kept[step])
         error = (estimate - clean).square().mean(dim=1) * weight
+        if self.detail and settled is not None and not keys:
+            assert isinstance(self.space, CompactSpace)
+            fine = self.detail(estimate, rough, code) - self.detail.encode(
+                self.space, after, prefix
+            )
+            error = error + settled * fine.square().sum(dim=1) / self.space.size
         future = self.space.decode(estimate, prefix, slots.COLUMNS)
         # The square roots keep rare, wild windows from drowning out the quiet ones.
         target_error = (slots.misses(future, targets).square().sum(dim=(1, 2)) + 0.03**2).sqrt()
@@ -134,37 +167,58 @@ class Dip(nn.Module):
         return loss.mean()
 
     @torch.inference_mode()
+    def recall(
+        self, prefix: Tensor, code: Tensor, targets: Targets, key: Keys | None = None
+    ) -> Tensor:
+        """The future of a performance. Arguments and result are as for `sample`.
+
+        Its code, clock and prefix leave it only one future, which is the estimate of the noisiest
+        step. The later steps would have nothing to decide, so they are neither trained nor taken.
+        """
+        past = self.space.encode_prefix(prefix)
+        given = Conditions(past, code, self._describe(targets, past))
+        step = torch.full((1,), self.config.diffusion_steps - 1, device=past.device)
+        clean = self.denoise(past.new_zeros(1, self.space.size), step, given)
+        if sight := self._sight(key, past):
+            clean = sight.pull(clean, step)
+        elif self.detail:
+            assert isinstance(self.space, CompactSpace)
+            fine = self.detail.decode(self.space, self.detail(clean, past, code))
+            return self.space.decode(clean, past) + fine
+        return self.space.decode(clean, past)
+
+    @torch.inference_mode()
     def sample(
         self,
         prefix: Tensor,
-        text: Tensor | None,
+        code: Tensor,
         targets: Targets,
         noise: Tensor,
-        guidance: float,
+        guidance: float = 1.0,
         key: Keys | None = None,
     ) -> Tensor:
         """Futures of one prefix, shape (candidates, frames, columns).
 
         Args:
             prefix: Feature rows relative to the last of them, shape (1, frames, columns).
-            text: A unit vector from the text encoder, shape (1, size).
+            code: Shape (1, text size).
             noise: Shape (diffusion steps, candidates, space size).
-            key: One key. With it, guidance is on the text alone.
+            guidance: How hard to push away from the same without targets. Version 1 weights push
+                away from having no text as well, and with a key from that alone.
         """
-        code = self.space.encode_prefix(prefix)
-        if text is not None and self.reader:
-            text = self.reader(text)
-        text = code.new_zeros(1, self.text_size) if text is None else text * self.text_size**0.5
-        described = self._describe(targets, code)
-        # The first of the pair is told nothing, and guidance pushes away from it.
-        texts = torch.cat([torch.zeros_like(text), text])
-        described = torch.cat([described if key else torch.zeros_like(described), described])
-        pair, strength = (code.expand(2, -1), texts, described), code.new_full((), guidance)
+        past = self.space.encode_prefix(prefix)
+        given = Conditions(past, code, self._describe(targets, past))
+        if guidance != 1:
+            free_code = code if self.repertoire else torch.zeros_like(code)
+            free_targets = given.targets if key else torch.zeros_like(given.targets)
+            codes, described = torch.cat([free_code, code]), [free_targets, given.targets]
+            given = Conditions(past.expand(2, -1), codes, torch.cat(described))
+        strength = past.new_full((), guidance)
         if key and self.takes_keys:
-            clean = self._walk_to_key(noise, strength, Conditions(*pair), key)
+            clean = self._walk_to_key(noise, strength, given, key)
         else:
-            clean = self._graphs.run(self._walk, noise, strength, *pair)
-        return self.space.decode(clean, code)
+            clean = self._graphs.run(self._walk, noise, strength, *vars(given).values())
+        return self.space.decode(clean, past)
 
     def _walk(self, noise: Tensor, guidance: Tensor, *pair: Tensor) -> Tensor:
         """Sample by `denoise`, guided, with its factors for all the steps worked out first."""
@@ -180,15 +234,15 @@ class Dip(nn.Module):
         return self.schedule.sample(estimate, noise)
 
     def _walk_to_key(self, noise: Tensor, guidance: Tensor, pair: Conditions, key: Keys) -> Tensor:
-        count = noise.shape[1]
+        count, sides = noise.shape[1], len(pair.prefix)
         given = Conditions(*(each.repeat_interleave(count, dim=0) for each in vars(pair).values()))
-        rows, frames = key.rows.expand(2 * count, -1), key.frames.expand(2 * count)
-        sight = self._sight(Keys(rows, frames, 2 * count, key.resting), given.prefix)
+        rows, frames = key.rows.expand(sides * count, -1), key.frames.expand(sides * count)
+        sight = self._sight(Keys(rows, frames, sides * count, key.resting), given.prefix)
 
         def estimate(noisy: Tensor, step: int) -> Tensor:
-            steps = torch.full((2 * count,), step, device=noisy.device)
-            free, told = self.denoise(noisy.repeat(2, 1), steps, given, sight).chunk(2)
-            return free.lerp(told, guidance)
+            steps = torch.full((sides * count,), step, device=noisy.device)
+            each = self.denoise(noisy.repeat(sides, 1), steps, given, sight).chunk(sides)
+            return each[0].lerp(each[-1], guidance)
 
         return self.schedule.sample(estimate, noise)
 
@@ -208,12 +262,20 @@ class Dip(nn.Module):
 
 
 def save_dip(model: Dip, path: Path, provenance: dict[str, Any]) -> None:
-    save_model(path, _KIND, model, {**model.settings(), "provenance": provenance})
+    repertoire = model.repertoire.to_json() if model.repertoire else None
+    about = {**model.settings(), "provenance": provenance, "repertoire": repertoire}
+    save_model(path, _KIND, model, about)
+
+
+def repertoire_of(about: dict[str, Any]) -> Repertoire | None:
+    """The repertoire in a weights file's metadata."""
+    return Repertoire.from_json(about["repertoire"]) if about.get("repertoire") else None
 
 
 def load_dip(path: Path) -> Dip:
     with rebuilding(path, _KIND) as (tensors, about):
-        model = Dip(DipConfig(**about["config"]), about["text_encoder"], about["text_size"])
+        text = about["text_encoder"], about["text_size"]
+        model = Dip(DipConfig(**about["config"]), *text, repertoire_of(about))
         model.restore(tensors)
     lay_out_for_sampling(model)
     pack_for_sampling(model.network)

@@ -17,10 +17,10 @@ _COMPACT_TOKENS = 4
 
 @dataclass(frozen=True)
 class Conditions:
-    """What a plan depends on; each has shape (batch, size). No text is all zeros."""
+    """What a plan depends on; each has shape (batch, size)."""
 
     prefix: Tensor
-    text: Tensor
+    code: Tensor
     targets: Tensor
 
 
@@ -44,7 +44,7 @@ class Network(nn.Module, ABC):
 
 
 class GatedMlp(Network):
-    """Residual gated blocks over the whole window, modulated by the step, text and targets."""
+    """Residual gated blocks over the whole window, modulated by the step, code and targets."""
 
     def __init__(self, config: DipConfig, prefix_size: int, size: int, text_size: int) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ class GatedMlp(Network):
         nn.init.zeros_(self.leave.weight)
 
     def _correction(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
-        condition = self.condition(torch.cat([given.text, given.targets], dim=-1))
+        condition = self.condition(torch.cat([given.code, given.targets], dim=-1))
         condition = functional.silu(condition + self.step(step))
         state = self.enter(torch.cat([noisy, given.prefix, given.targets, condition], dim=-1))
         for block in self.blocks:
@@ -68,7 +68,7 @@ class GatedMlp(Network):
 
 
 class TransformerDecoder(Network):
-    """The paper's network: prefix and noisy tokens attend to a step-and-target token and the text.
+    """The paper's network: prefix and noisy tokens attend to a step-and-target token and the code.
 
     On raw frames each frame is a token. Compact codes are cut into a few equal tokens.
     """
@@ -99,7 +99,7 @@ class TransformerDecoder(Network):
         padded = functional.pad(noisy, (0, self.tokens * self.token_size - size))
         prefix = self.enter_prefix(given.prefix.unflatten(1, (self.prefix_tokens, -1)))
         tokens = torch.cat([prefix, self.enter(padded.unflatten(1, (self.tokens, -1)))], dim=1)
-        memory = [self.step(step) + self.targets(given.targets), self.text(given.text)]
+        memory = [self.step(step) + self.targets(given.targets), self.text(given.code)]
         states = self.decoder(tokens + self.places, torch.stack(memory, dim=1))
         correction: Tensor = self.leave(states[:, self.prefix_tokens :])
         return correction.flatten(1)[:, :size]

@@ -17,24 +17,20 @@ from . import targets as slots
 from .keys import Keys
 from .leading import is_mid_stride
 from .model import Dip
-from .steering import Gait, gait_of
 from .targets import Targets
 
 _CANDIDATES = 4
-_KEYED_GUIDANCE = 2.5
-# Stronger guidance exaggerates a motion beyond what a simulated body can balance through.
-_SIMULATED_GUIDANCE = 2.0
-_SETTING_OFF_PLANS = 3
 
 
 def plan(
     model: Dip,
     past: Motion,
-    text: Tensor | None,
+    code: Tensor,
     goals: Sequence[Goal],
     rng: np.random.Generator,
-    text_leads: bool = False,
     aims: Aims = NO_AIMS,
+    guidance: float | None = None,
+    settled: bool = False,
 ) -> Motion:
     """The frames that follow ``past``, on its skeleton and before pinning.
 
@@ -42,15 +38,22 @@ def plan(
 
     Args:
         past: At 30 fps. Its first pose holds if it is shorter than the model's prefix.
+        code: As `Dip.sample` takes it.
         goals: On the plan's clock, where frame 0 follows the last of ``past``.
-        text_leads: Guide as strongly as for text alone, because the goals need not be met exactly.
         aims: Its trails and velocity do not count here, nor a key too far off to be seen.
+        guidance: By default there is none but that on targets.
+        settled: The code is a performance's, so the plan is recalled and not sampled.
     """
     config, device = model.config, model.space.spread.device
-    past = past.sample(np.arange(len(past) - config.prefix_frames, len(past)))
+    # A body that is upside down has its heading from before it turned over.
+    upright = (past.rotations[-config.prefix_frames :, 0, 2, 2] > 0).all()
+    seen = config.prefix_frames if upright else max(len(past), config.prefix_frames)
+    past = past.sample(np.arange(len(past) - seen, len(past)))
     past = past if aims.key else posed(past)
     view = View(past)
-    prefix = torch.from_numpy(features.encode(view.motion_in(past))).float()[None].to(device)
+    rows = features.encode(view.motion_in(past))[-config.prefix_frames :]
+    rows[:, features.HEADING] -= rows[-1, features.HEADING]
+    prefix = torch.from_numpy(rows).float()[None].to(device)
     goals, key = [view.goal_in(goal) for goal in goals], None
     targets = _targets(goals, prefix)
     count = _CANDIDATES if targets.valid.any() else 1
@@ -59,25 +62,20 @@ def plan(
         goals += key_goals(pose, aims.key_frame)[: 1 if model.takes_keys else None]
         row, frame = prefix.new_tensor(features.encode(pose)), aims.key_frame + 1
         key = Keys(row, torch.tensor([frame], device=device), 1, not is_mid_stride(pose))
-        targets = _targets(goals, prefix)
+        targets = targets if settled else _targets(goals, prefix)
+    if settled:
+        return _motion(view, model.recall(prefix, code, targets, key)[0])
     # Noise comes from numpy so that a seed means the same thing on every device.
     noise = rng.standard_normal((config.diffusion_steps, count, model.space.size), np.float32)
-    guidance = config.guidance if text_leads or count == 1 else config.target_guidance
-    guidance = min(guidance, _SIMULATED_GUIDANCE) if aims.simulated else guidance
+    if guidance is None:
+        guidance = config.target_guidance if count > 1 and not key else 1.0
     scaled = torch.from_numpy(noise).to(device) * aims.variation
-    futures = model.sample(prefix, text, targets, scaled, _KEYED_GUIDANCE if key else guidance, key)
-    best = futures[_costs(futures, targets).argmin() if count > 1 else 0]
-    return view.motion_out(straighten_hinges(features.decode(best.cpu().double().numpy())))
+    futures = model.sample(prefix, code, targets, scaled, guidance, key)
+    return _motion(view, futures[_costs(futures, targets).argmin() if count > 1 else 0])
 
 
-def natural_gait(model: Dip, text: Tensor | None) -> Gait:
-    """How the model travels under a text, found by letting it set off from standing."""
-    if text is None:
-        return Gait(1.0, 0.0)
-    going, rng = smpl.standing(), np.random.default_rng(0)
-    for _ in range(_SETTING_OFF_PLANS):
-        going = plan(model, going, text, (), rng)
-    return gait_of(going)
+def _motion(view: View, rows: Tensor) -> Motion:
+    return view.motion_out(straighten_hinges(features.decode(rows.cpu().double().numpy())))
 
 
 def _targets(goals: Sequence[Goal], like: Tensor) -> Targets:

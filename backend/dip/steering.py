@@ -22,12 +22,10 @@ _TURN_RATE = np.radians(120)
 _SLOWEST = 0.45
 # Goals nearer than this are stepped to, without turning toward them.
 _NEAR = 0.5
-# In m/s: the least pace of a run, and the most that one plan adds to the present speed.
-_RUNNING_PACE, _PICK_UP = 3.0, 1.5
-# A text that sets off slower than the first of these is a brisk walk, and is held to the second.
-_SLOWEST_RUN, FASTEST_WALK = 2.4, 1.8
-# A text that turns less than this in a plan means to go straight.
-_STRAIGHT = np.radians(25)
+# In m/s.
+FASTEST_WALK = 1.8
+# In metres: a pelvis that goes lower than this is on its way to the floor.
+_LOW_PELVIS = 0.45
 # A body slower than this, in m/s, takes so many frames to come up to its plan's pace.
 _AT_REST, _EASING_FRAMES = 0.1, 14
 _ARM_REACH, _LEG_REACH = 0.45, 0.3
@@ -40,12 +38,12 @@ class Gait:
     Attributes:
         pace: In m/s for the default character.
         bearing: From the body's heading to the way it goes: 0 is forward, and pi backward.
-        curve: How far it turns in one plan, in radians.
+        on_floor: Whether it goes down to the floor.
     """
 
     pace: float
     bearing: float
-    curve: float = 0.0
+    on_floor: bool = False
 
 
 def gait_of(going: Motion) -> Gait:
@@ -54,7 +52,7 @@ def gait_of(going: Motion) -> Gait:
     velocity = steps.mean(axis=0)[:2] * going.fps
     pace = float(np.linalg.norm(velocity))
     quarter_turns = round(float(rot.bearing(velocity)) / (np.pi / 2)) if pace > TRAVELLING else 0
-    return Gait(pace, quarter_turns * np.pi / 2, float(going.headings[-1] - going.headings[0]))
+    return Gait(pace, quarter_turns * np.pi / 2, bool(going.root[:, 2].min() < _LOW_PELVIS))
 
 
 def waypoint(
@@ -93,23 +91,6 @@ def waypoint(
     heading = facing + float(np.clip(turn + arriving * last_turn, -most, most))
     position = np.append(here + way * step / max(length, 1e-9), np.nan)
     return Goal(smpl.PELVIS, horizon - 1, position, heading)
-
-
-def pacemaker(past: Motion, gait: Gait, horizon: int, simulated: bool = False) -> Goal:
-    """A waypoint that keeps a run with no target going.
-
-    Recorded runs soon stop at the room's wall, and left alone the model's runs fade too. A
-    simulated body is held to the least pace of a run, since it pitches forward in a sprint.
-    """
-    size, seconds = smpl.size(past.skeleton), horizon / past.fps
-    speed = float(np.linalg.norm(ground_velocity(past))) / size
-    pace = max(gait.pace, _RUNNING_PACE) if gait.pace > _SLOWEST_RUN else FASTEST_WALK
-    pace = min(pace, speed + _PICK_UP, _RUNNING_PACE if simulated else np.inf)
-    curve = gait.curve * (abs(gait.curve) > _STRAIGHT)
-    facing = float(past.headings[-10:].mean())
-    way = rot.forward(facing + gait.bearing + curve / 2)
-    position = past.root[-1] + way * pace * size * seconds
-    return Goal(smpl.PELVIS, horizon - 1, position * [1, 1, np.nan], facing + curve)
 
 
 def eased_off(past: Motion, planned: Motion) -> Motion:

@@ -34,6 +34,12 @@ class Targets:
     frames: Tensor
 
 
+def no_targets(like: Tensor) -> Targets:
+    """For a batch of the size, and on the device, of a tensor."""
+    nothing = like.new_zeros(len(like), SLOTS, 3)
+    return Targets(nothing, nothing, like.new_ones(len(like), SLOTS))
+
+
 def slot_values(rows: Tensor) -> Tensor:
     """Every slot's value, shape (..., SLOTS, 3), in feature rows of shape (..., columns)."""
     heading = rows[..., features.HEADING]

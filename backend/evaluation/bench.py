@@ -15,7 +15,7 @@ from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.pack import load_pack
-from . import bench_amdm, bench_cloc, bench_prompts, bench_speed, measures
+from . import bench_amdm, bench_cloc, bench_prompts, bench_repertoire, bench_speed, measures
 from .actions import ACTION_TESTS
 from .bench_clips import final_on_clips
 from .bench_keys import inbetweens
@@ -36,8 +36,11 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         **bench_speed.PARTS,
         "walk": partial(_walk, pack=pack),
         "actions": _actions,
-        "prompts": partial(bench_prompts.suite, pack=pack, physics="off"),
-        "prompts-preview": partial(bench_prompts.suite, pack=None, physics="preview"),
+        "gaits": bench_repertoire.gaits,
+        "fidelity": partial(bench_repertoire.fidelity, pack=pack),
+        "words": bench_prompts.words,
+        "prompts": partial(bench_prompts.prompts, physics="off"),
+        "prompts-preview": partial(bench_prompts.prompts, physics="preview"),
         "text": partial(text_match, pack=pack),
         "long": partial(bench_prompts.endurance, physics="off"),
         "long-preview": partial(bench_prompts.endurance, physics="preview"),

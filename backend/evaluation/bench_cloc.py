@@ -17,8 +17,8 @@ from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..clearance import clearance
 from ..takes import Backend
+from ..training.locomotion import kind_of
 from ..training.pack import load_pack
-from ..training.repertoire import kind_of
 from . import measures
 
 _Figures = dict[str, float]

@@ -84,7 +84,7 @@ def open_loop(backend: Backend, shot: Shot) -> bool:
     )
     (beat,) = shot.beats
     assert beat.task is not None
-    errand = start_errand(beat.task, beat.text, Scene(take.motion[:1], shot.props))
+    errand = start_errand(beat.task, beat.text, Scene(take.motion[:1], shot.props), True)
     for stop in range(8, last + 1, 8):
         frames = slice(stop - 8, stop)
         moved = {

@@ -85,10 +85,9 @@ def excerpts(clips: Sequence[Clip], split: str) -> list[tuple[str, Motion]]:
 
 
 def training_wordings(pack: Pack) -> set[str]:
-    training = [index for index, clip in enumerate(pack.clips) if clip.split == "train"]
-    meanings = np.unique(pack.labels[np.isin(pack.labels[:, 0], training), 4])
-    labels = (pack.texts[text] for index in meanings for text in pack.meanings[index].texts)
-    return {*map(wording, labels), *(wording(pack.clips[index].caption) for index in training)}
+    captions = (clip.caption for clip in pack.clips if clip.split == "train")
+    phrases = (text for text, action in pack.repertoire.phrases if action)
+    return {*map(wording, captions), *map(wording, phrases)}
 
 
 def draw_pools(features: FloatArray) -> IntArray | None:

@@ -4,6 +4,7 @@ It reads only each clip's own caption, so the labels that a generator is trained
 that generator's habits. It plays no part in choosing takes.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -14,11 +15,16 @@ from torch import Tensor, nn
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
-from ..training.labels import swap_sides
 from ..training.pack import Clip
 from .checks.body import Body
 
 SECONDS = 6
+_SIDES = {"left": "right", "right": "left", "counterclockwise": "clockwise"}
+_SIDES |= {"clockwise": "counterclockwise", "anticlockwise": "clockwise"}
+_SIDES |= {"leftward": "rightward", "rightward": "leftward"}
+_SIDE = re.compile(
+    r"\b((left|right(?! angle))(ward)?|(counter[- ]?|anti[- ]?)?clockwise)\b", re.IGNORECASE
+)
 # At this rate mocap's noise, which generated takes lack, cannot tell the two apart.
 _RATE = 10
 _STRIDE = 2 * _RATE
@@ -91,6 +97,11 @@ class Evaluator:
     @torch.no_grad()
     def texts(self, texts: Sequence[str]) -> FloatArray:
         return self._of_features(self._encode(texts)).double().numpy()
+
+
+def swap_sides(text: str) -> str:
+    """The caption of the mirrored motion."""
+    return _SIDE.sub(lambda word: _SIDES[re.sub("[- ]", "", word[0].lower())], text)
 
 
 def _examples(clips: Iterable[Clip]) -> tuple[Tensor, list[str], Tensor]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...bridge.directions import Task
 from ...bridge.report import TaskResult
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
@@ -24,8 +25,19 @@ class Script:
         self._steps: Iterator[Step] = iter(())
         self._step, self._step_start = Step("", 0), 0
 
-    def next_step(self, now: int, scene: Scene) -> tuple[list[tuple[str | None, int]], list[Goal]]:
-        """The texts to come, each with its number of frames, and the goals, counted from now."""
+    @property
+    def task(self) -> Task | None:
+        """The task under way, while its beat's own text is being acted."""
+        return self._errand.task if self._errand and self._step.text == self._errand.text else None
+
+    def next_step(
+        self, now: int, scene: Scene, knows_postures: bool = False
+    ) -> tuple[list[tuple[str | None, int]], list[Goal]]:
+        """The texts to come, each with its number of frames, and the goals, counted from now.
+
+        Args:
+            knows_postures: As the planner has it.
+        """
         timeline = self._timeline
         goals, (beat, _, stop) = timeline.goals_from(now), timeline.beat_at(now)
         # A live shot's beat may be changed while its task is under way.
@@ -36,7 +48,7 @@ class Script:
         if beat is None or beat.task is None:
             return timeline.texts_from(now), goals
         if self._errand is None:
-            self._errand = start_errand(beat.task, beat.text, scene)
+            self._errand = start_errand(beat.task, beat.text, scene, knows_postures)
             self._steps, self._step, self._step_start = self._errand.steps(), Step("", 0), now
         if now >= self._step_start + self._step.frames:
             self._step, self._step_start = next(self._steps), now

@@ -21,7 +21,7 @@ _PACE, _TURN_RATE = 0.75, np.radians(140)
 _REACHED = 0.3
 _PELVIS_OVER_SEAT, _SEAT_DEPTH_USED, _FEET_TO_PELVIS = 0.11, 0.16, 0.4
 _ELBOW_ROOM = 0.45
-_STRIKE_FRAME = 28
+_STRIKE_FRAME, _SITTING_FRAMES, _GETTING_UP_FRAMES = 28, 60, 240
 _TOPPLED, _STILL_STANDING = np.radians(60), np.radians(15)
 
 
@@ -43,8 +43,8 @@ class Errand(ABC):
 
     afterwards = _STAND
 
-    def __init__(self, task: Task, text: str, scene: Scene) -> None:
-        self.task, self.text, self.scene = task, text, scene
+    def __init__(self, task: Task, text: str, scene: Scene, knows_postures: bool) -> None:
+        self.task, self.text, self.scene, self._knows_postures = task, text, scene, knows_postures
 
     @abstractmethod
     def steps(self) -> Iterator[Step]:
@@ -92,7 +92,8 @@ class _Sit(Errand):
             yield self._go(corner)
         yield from self._stand_at(seat.world(0, depth - _FEET_TO_PELVIS * size), heading)
         seated = np.append(seat.world(0, depth), seat.top + _PELVIS_OVER_SEAT * size)
-        yield Step(self.text, 48, (Goal(smpl.PELVIS, 40, seated, heading),))
+        frame = _SITTING_FRAMES if self._knows_postures else 40
+        yield Step(self.text, frame + 8, (Goal(smpl.PELVIS, frame, seated, heading),))
         while True:
             yield Step(self.text, 24, (Goal(smpl.PELVIS, 23, seated, heading),))
 
@@ -113,6 +114,8 @@ class _Sit(Errand):
 
 class _GetUp(Errand):
     def steps(self) -> Iterator[Step]:
+        while self._knows_postures:
+            yield Step(self.text, _GETTING_UP_FRAMES)
         while True:
             body = self.scene.body
             feet = smpl.sole_positions(body[-1:]).mean(axis=(0, 1, 2))
@@ -163,14 +166,14 @@ class _Strike(Errand):
         return bool(self._struck and tilts[-1] > _TOPPLED)
 
 
-def start_errand(task: Task, text: str, scene: Scene) -> Errand:
+def start_errand(task: Task, text: str, scene: Scene, knows_postures: bool) -> Errand:
     kinds: dict[str, type[Errand]] = {
         "reach": _Reach,
         "strike": _Strike,
         "sit": _Sit,
         "get_up": _GetUp,
     }
-    return kinds[task.kind](task, text, scene)
+    return kinds[task.kind](task, text, scene, knows_postures)
 
 
 def _way_round(seat: Box, start: FloatArray, room: float) -> Iterator[FloatArray]:

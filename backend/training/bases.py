@@ -38,7 +38,7 @@ class Base:
     def record(self) -> dict[str, Any]:
         """What a run keeps about it. Its path is left out, since that differs between machines."""
         provenance = self.about.get("provenance", {})
-        # The new weights list the phrases that they know themselves.
+        # Version 1 weights list their phrases here, where the new ones have a repertoire.
         kept = {key: value for key, value in provenance.items() if key != "phrases"}
         return {"sha256": self.sha256, "provenance": kept}
 

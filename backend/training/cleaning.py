@@ -7,53 +7,80 @@ from scipy import ndimage
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, runs, smoothstep
+from ...rigs.arrays import BoolArray, FloatArray, runs, smoothstep
 from ...rigs.contacts import lowest_point
 from ...rigs.ik import reach, straighten_hinges
 from ...rigs.motion import Motion
 from ..filters import low_passed
 from ..pin.solver import pin
 
-_SHORTEST = 24
+SHORTEST = 24
 _BODY_HZ, _WRIST_HZ = 8.0, 3.0
 _MOST_WRIST_BEND = np.radians(50)
-# Beyond these a joint has jumped rather than moved: m/s^2 and rad/s.
-_GLITCH_ACCELERATION, _GLITCH_SPIN = 250.0, 35.0
+# Beyond these, in m/s^2 and rad/s, a joint has jumped if its step is also so many times its usual.
+_GLITCH_ACCELERATION, _GLITCH_SPIN, _SUDDEN = 250.0, 35.0, 3.5
 _GLITCH_MARGIN = 2
-# A body whose lowest part stays this far above the floor is on stairs, a ladder or a swing.
+# A body that is this far above the floor for more frames than a leap is on stairs or a ladder.
 _OFF_THE_FLOOR = 0.09
+_LONGEST_FLIGHT = 36
 _MOST_KNEE_SLACK = 0.02
 
 
-def clean(motion: Motion, glitches: Sequence[int] = ()) -> Iterator[tuple[int, Motion]]:
+def clean(
+    motion: Motion, glitches: Sequence[int] = (), vetted: Sequence[tuple[int, int]] = ()
+) -> Iterator[tuple[int, Motion]]:
     """The usable stretches of a clip, each with the frame on which it starts.
 
     Args:
         motion: At 30 fps on the default character, with the floor at any height.
         glitches: Frames known to be bad, besides those found here.
+        vetted: The start and stop of ranges that were looked at, and so are never cut.
     """
-    if len(motion) < _SHORTEST:
+    if len(motion) < SHORTEST:
         return
-    lowest = lowest_point(motion)
-    # Capture floors are uneven by a few centimetres. No jump stays up for most of a second.
-    floor = ndimage.percentile_filter(lowest, 15, size=31, mode="reflect")
-    floor = ndimage.gaussian_filter1d(floor, 5)
-    bad = _jumps(motion) | np.isin(np.arange(len(motion)), glitches)
-    bad |= floor > np.percentile(floor, 10) + _OFF_THE_FLOOR
+    floor, aloft = _floor(lowest_point(motion))
+    bad = jumps(motion) | np.isin(np.arange(len(motion)), glitches) | aloft
+    bad = ndimage.binary_dilation(bad, iterations=_GLITCH_MARGIN)
+    for start, stop in vetted:
+        bad[max(start - SHORTEST // 2, 0) : stop + SHORTEST // 2] = False
     grounded = motion.moved(np.outer(-floor, [0, 0, 1]))
-    for start, stop in runs(~ndimage.binary_dilation(bad, iterations=_GLITCH_MARGIN)):
-        if stop - start >= _SHORTEST:
+    for start, stop in runs(~bad):
+        if stop - start >= SHORTEST:
             smooth = straighten_hinges(_smoothed(grounded[start:stop]))
             yield start, pin(_standing_tall(_head_levelled(smooth)))
 
 
-def _jumps(motion: Motion) -> BoolArray:
-    acceleration = np.linalg.norm(np.diff(motion.positions, 2, axis=0), axis=-1) * motion.fps**2
+def _floor(lowest: FloatArray) -> tuple[FloatArray, BoolArray]:
+    """The floor's height under each frame, and the frames that are on something higher."""
+    frames, level = np.arange(len(lowest)), np.percentile(lowest, 10)
+    flying = np.zeros(len(lowest), dtype=bool)
+    for start, stop in runs(lowest > level + _OFF_THE_FLOOR):
+        flying[start:stop] = stop - start <= _LONGEST_FLIGHT and stop < len(lowest)
+    landed = np.interp(frames, frames[~flying], lowest[~flying])
+    # Capture floors are uneven by a few centimetres.
+    floor = ndimage.percentile_filter(landed, 15, size=31, mode="reflect")
+    floor = ndimage.gaussian_filter1d(floor, 5)
+    return floor, floor > np.percentile(floor, 10) + _OFF_THE_FLOOR
+
+
+def jumps(motion: Motion) -> BoolArray:
+    """The frames on which a joint jumps. A pitch is as fast, but it gathers its speed first."""
+    positions = motion.positions
+    steps = np.linalg.norm(np.diff(positions, axis=0), axis=-1)
+    acceleration = np.linalg.norm(np.diff(positions, 2, axis=0), axis=-1) * motion.fps**2
+    sudden = _sudden(steps)
+    jumped = (acceleration > _GLITCH_ACCELERATION) & (sudden[1:] | sudden[:-1])
     # Wrists are noisy throughout, and are filtered instead.
     turns = np.delete(motion.world_rotations, smpl.WRISTS + smpl.HANDS, axis=1)
-    cosine = (np.sum(turns[1:] * turns[:-1], axis=(-1, -2)) - 1) / 2
-    jumped = np.pad(acceleration.max(axis=1) > _GLITCH_ACCELERATION, 1)
-    return jumped | np.pad(cosine.min(axis=1) < np.cos(_GLITCH_SPIN / motion.fps), (1, 0))
+    angles = np.arccos(np.clip((np.sum(turns[1:] * turns[:-1], axis=(-1, -2)) - 1) / 2, -1, 1))
+    spun = (angles > _GLITCH_SPIN / motion.fps) & _sudden(angles)
+    return np.pad(jumped.any(axis=1), 1) | np.pad(spun.any(axis=1), (1, 0))
+
+
+def _sudden(steps: FloatArray) -> BoolArray:
+    """Whether each step is far larger than the usual one around it."""
+    usual: FloatArray = ndimage.median_filter(steps, size=(7, 1), mode="mirror")
+    return steps > _SUDDEN * usual
 
 
 def _smoothed(motion: Motion) -> Motion:

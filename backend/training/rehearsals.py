@@ -1,42 +1,44 @@
 """DiP in the tracking policy's loop: it plans from what a practising body has really done."""
 
+from collections import Counter
+
 import numpy as np
-import torch
 
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
-from ...rigs.errors import InputError
 from ..closed_loop import pinned
-from ..dip.model import Dip
-from ..dip.planner import plan
+from ..dip.director import Director
+from ..dip.library import Library
 from ..physics.lead import Lead
 from ..physics.senses import straightened
 from ..physics.sensor import sense_poses, sensed_motion
 from ..planning import Aims
+from ..script.cues import Casting, is_on_floor
+from ..script.words import Reading
 from .lessons import default_leader
-from .pack import Pack
 
-_AIMS = Aims(simulated=True)
 # As in a take, half of each plan is performed.
 TURN_FRAMES = 16
-_TURNS_PER_BEAT = 6
+_BEAT_FRAMES = 6 * TURN_FRAMES
 
 
-class Prompts:
-    """The pack's texts, drawn as often as they are in DiP's training."""
+class Beats:
+    """The actions that are done on the feet, drawn as often as they have performances."""
 
-    def __init__(self, pack: Pack, model: Dip) -> None:
-        if pack.text_features.shape[1] != model.text_size:
-            raise InputError(
-                f'The pack\'s texts were encoded by "{pack.text_encoder}", but DiP reads '
-                f'"{model.text_encoder}". Make the pack with that.'
-            )
-        meanings = [each for each in pack.meanings if each.action] or pack.meanings
-        self._features = torch.tensor(pack.text_features[[m.texts[0] for m in meanings]]).float()
-        self._odds = np.array([meaning.share for meaning in meanings])
+    def __init__(self, library: Library) -> None:
+        self._library, self._casting = library, Casting(library.repertoire)
+        counts = Counter(
+            each.action
+            for each in library.repertoire.performances
+            if each.start == each.end == "standing" and not is_on_floor(each)
+        )
+        self._names, self._odds = list(counts), np.array([*counts.values()]) / counts.total()
 
-    def draw(self, rng: np.random.Generator) -> torch.Tensor:
-        return self._features[rng.choice(len(self._odds), p=self._odds / self._odds.sum())][None]
+    def director(self) -> Director:
+        return Director(self._library, self._casting, Reading)
+
+    def draw(self, rng: np.random.Generator) -> str:
+        return str(rng.choice(self._names, p=self._odds))
 
 
 class Rehearsal:
@@ -47,8 +49,8 @@ class Rehearsal:
         spots: Likewise.
     """
 
-    def __init__(self, model: Dip, prompts: Prompts, rng: np.random.Generator) -> None:
-        self._model, self._prompts, self._rng = model, prompts, rng
+    def __init__(self, beats: Beats, rng: np.random.Generator) -> None:
+        self._beats, self._director, self._rng = beats, beats.director(), rng
         senses, spots = sense_poses(smpl.standing())
         self.senses: list[FloatArray] = list(senses)
         self.spots: list[FloatArray] = list(spots)
@@ -59,10 +61,14 @@ class Rehearsal:
 
     def replan(self) -> Lead:
         """The next plan's lead, whose first row is now."""
-        if (len(self.senses) - 1) % (TURN_FRAMES * _TURNS_PER_BEAT) == 0:
-            self._text = self._prompts.draw(self._rng)
-        count = self._model.config.prefix_frames
-        past = sensed_motion(np.array(self.senses[-count:]), np.array(self.spots[-count:]))
-        past = past.sample(np.arange(len(past) - count, len(past)))
-        planned = plan(self._model, past, self._text, (), self._rng, aims=_AIMS)
-        return default_leader().lead(straightened(pinned(past, planned, [], _AIMS)))
+        now = len(self.senses) - 1
+        if now % _BEAT_FRAMES == 0:
+            self._action = self._beats.draw(self._rng)
+        past = sensed_motion(*(np.array(each[-TURN_FRAMES:]) for each in (self.senses, self.spots)))
+        past = past.sample(np.arange(len(past) - TURN_FRAMES, len(past)))
+        texts, aims = (
+            [(self._action, _BEAT_FRAMES - now % _BEAT_FRAMES)],
+            Aims(simulated=True, now=now),
+        )
+        planned = self._director.plan(past, texts, [], self._rng, aims)
+        return default_leader().lead(straightened(pinned(past, planned, [], aims)))

@@ -55,7 +55,7 @@ def read_table(path: Path, required: tuple[str, ...]) -> Iterator[Row]:
         lines = _lines(text, separator, strict=False)
         for number, cells in islice(lines, _TITLE_ROWS):
             if set(required) <= set(header := _header(cells)):
-                _check_header(path, header)
+                _check_header(path, header, required)
                 return _rows(path, text, separator, number, header)
     first = text.strip().partition("\n")[0].strip()
     raise InputError(
@@ -93,10 +93,10 @@ def _header(cells: list[str]) -> list[str]:
     return [re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in cells]
 
 
-def _check_header(path: Path, header: list[str]) -> None:
+def _check_header(path: Path, header: list[str], required: tuple[str, ...]) -> None:
     for column in filter(None, header):
         # Ignoring a column of times would stretch its captions over whole clips.
-        if column.startswith(("start", "end")) and column not in ("start_s", "end_s"):
+        if column.startswith(("start", "end")) and column not in ("start_s", "end_s", *required):
             raise InputError(
                 f"{path} has a column {shown(column)}. Give seconds as start_s and end_s."
             )

@@ -15,6 +15,7 @@ from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ..diffusion.features import FPS
 from ..diffusion.settings import check_numbers
 from ..diffusion.weights import SHIPPED, save_weights
+from ..dip.library import Library
 from ..dip.model import load_dip
 from ..physics.policy import OBSERVED, TrackingPolicy, save_policy
 from ..physics.regulator import BALANCING
@@ -24,7 +25,7 @@ from .lessons import load_lessons, prepare
 from .loop import Budget, Progress, checkpoint_of, read_checkpoint, run_on
 from .mimicry import Mimicry
 from .pack import load_pack
-from .rehearsals import Prompts, Rehearsal
+from .rehearsals import Beats, Rehearsal
 
 _CHECKPOINT_SECONDS = 60.0
 # Shares of the budget: imitation ends at the first, and the critic alone learns until the second.
@@ -108,7 +109,7 @@ def train_tracker(
     pack, dip = load_pack(pack_path, ("train",)), load_dip(SHIPPED / "dip.safetensors")
     cut = (config.tracked_seconds, config.seconds, seed)
     name = "-".join([run["pack_sha256"][:8], *(f"{each:.0f}" for each in cut)])
-    prompts, kept = Prompts(pack, dip), output.with_name(f"{name}.lessons")
+    beats, kept = Beats(Library(dip)), output.with_name(f"{name}.lessons")
     checkpoint, about = checkpoint_of(output), {"step": 0, "seconds": 0.0}
     saved: dict[str, torch.Tensor] = {}
     if checkpoint.exists():
@@ -147,7 +148,7 @@ def train_tracker(
         if spent < _IMITATING and not base:
             next(imitation)
         else:
-            mimicry.rehearse = partial(Rehearsal, dip, prompts, mimicry.rng)
+            mimicry.rehearse = partial(Rehearsal, beats, mimicry.rng)
             actor.requires_grad_(spent >= _CRITIC_ALONE)
             ppo.learn(config.characters * FRAMES, reset_num_timesteps=False)
         step, seconds = step + 1, time.monotonic() - started

@@ -3,6 +3,7 @@
 import tarfile
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,8 @@ class Trial:
     Attributes:
         sample_hz: How many real samples a second it holds, if it was resampled upward.
         glitches: Frames of the file that are known to be bad.
+        loops: Its last frame repeats its first pose.
+        replaces: It takes the place of the trial of its name in an earlier folder.
     """
 
     name: str
@@ -36,15 +39,30 @@ class Trial:
     flags: frozenset[str] = frozenset()
     sample_hz: float = 30.0
     glitches: tuple[int, ...] = ()
+    loops: bool = False
+    replaces: bool = False
 
     @property
     def is_amass(self) -> bool:
         return self.path.suffix.lower() == ".npz"
 
 
-def read_trials(folder: Path, scratch: Path) -> list[Trial]:
-    """The captioned trials. Archives at the folder's top are unpacked into ``scratch``."""
-    captions = defaultdict(list)
+def read_trials(folders: Sequence[Path], scratch: Path) -> list[Trial]:
+    """The captioned trials. Archives at each folder's top are unpacked into ``scratch``."""
+    trials: dict[str, Trial] = {}
+    for index, folder in enumerate(folders):
+        for trial in _read_folder(folder, scratch / str(index), trials):
+            if trial.name in trials and not trial.replaces:
+                raise InputError(
+                    f"The clip {shown(trial.name)} of {folder} is in an earlier folder too. Rename "
+                    "it, or fill in its replaces column in clips.csv."
+                )
+            trials[trial.name] = trial
+    return list(trials.values())
+
+
+def _read_folder(folder: Path, scratch: Path, earlier: dict[str, Trial]) -> list[Trial]:
+    captions: defaultdict[str, list[Caption]] = defaultdict(list)
     for row in read_table(folder / "captions.csv", ("clip", "text")):
         start, end = row.number("start_s", 0), row.number("end_s", float("inf"))
         if not row["text"] or not start < end:
@@ -56,6 +74,9 @@ def read_trials(folder: Path, scratch: Path) -> list[Trial]:
         for row in read_table(folder / "clips.csv", ("clip", "file")):
             if listed.setdefault(row["clip"], row).cells != row.cells:
                 raise InputError(f"{row.place} lists {shown(row['clip'])} again. Keep one row.")
+    for name, row in listed.items():
+        if row["replaces"] and name in earlier and name not in captions:
+            captions[name] = list(earlier[name].captions)
     for archive in sorted([*folder.glob("*.tar.xz"), *folder.glob("*.tar.bz2")]):
         try:
             with tarfile.open(archive) as opened:
@@ -83,7 +104,8 @@ def read_trials(folder: Path, scratch: Path) -> list[Trial]:
             )
         flags, rate = frozenset(row["flags"].lower().split()), row.number("sample_hz", 30)
         glitches = tuple(map(int, row.numbers("glitch_frames")))
-        trials.append(Trial(name, found[0], tuple(texts), split, flags, rate, glitches))
+        marks = row.number("loop", 0) > 0, bool(row["replaces"])
+        trials.append(Trial(name, found[0], tuple(texts), split, flags, rate, glitches, *marks))
     return trials
 
 

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...bridge.process import _LAUNCHER, _PYTHON_FLAGS
+from ...bridge.process import LAUNCHER, PROGRESS_VARIABLE, PYTHON_FLAGS
 from ...rigs.bvh import bvh_from_motion, write_bvh
 from ...rigs.errors import InputError, shown
 from ...rigs.motion import Motion
 from ..install.link import BackendChoice
 from ..install.tasks import Cancelled, Task
 
-_SCRIPT = Path(__file__).with_name("_command.py")
 _PROGRESS = re.compile(r"^(\w+): (\d+)%\s", re.MULTILINE)
 _LEARNED = re.compile(r"^Learned [^\r\n]*", re.MULTILINE)
 _ERROR = re.compile(r"^Error: (.*)", re.MULTILINE | re.DOTALL)
@@ -58,10 +57,11 @@ def teach(task: Task, request: Request, choice: BackendChoice, variables: Mappin
         if isinstance(file := request.clip, Motion):
             bvh, file = bvh_from_motion(file), Path(scratch, "action.bvh")
             write_bvh(bvh, file)
-        command = [choice.python, *_PYTHON_FLAGS, str(_SCRIPT), str(_LAUNCHER)]
+        command = [choice.python, *PYTHON_FLAGS, str(LAUNCHER), "--"]
         command += _arguments(request, file, choice.model)
         # A cancelled command cannot clear up, so its files go in ours. Its errors get no box.
         variables = {**os.environ, **variables, "TMPDIR": scratch, "TYPER_USE_RICH": "0"}
+        variables[PROGRESS_VARIABLE] = "lines"
         try:
             failure = task.call(command, Path.cwd(), variables, watch)
         except OSError as error:

@@ -4,7 +4,9 @@ import numpy as np
 from poses import stepping
 
 from bodydouble.backend.physics.senses import NAMES, SERVOS
-from bodydouble.backend.training.pack import Clip, Meaning, Pack, save_pack
+from bodydouble.backend.script.repertoire import Action, Repertoire
+from bodydouble.backend.training.pack import Clip, Pack, save_pack
+from bodydouble.backend.training.performances import captioned
 from bodydouble.backend.training.rollouts import ROLLOUTS, Rollouts, save_rollouts
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -12,9 +14,10 @@ ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 def write_pack(path, encoder=ENCODER, size=384):
     clips = tuple(Clip(str(s), "train", "shuffle", 1.0, stepping(120, s)) for s in (0.5, 0.9))
-    labels = np.array([[clip, side, 0, 120, 0, 0] for clip in (0, 1) for side in (0, 1)])
-    features = np.full((1, size), size**-0.5)
-    save_pack(Pack(clips, labels, (Meaning(1.0, (0,)),), ("shuffle",), features, encoder), path)
+    cuts = [captioned(f"{c.name}:0-119", "shuffle", c.motion) for c in clips]
+    repertoire = Repertoire((Action("shuffle"),), tuple(each.performance for each in cuts))
+    motions, features = tuple(each.motion for each in cuts), np.full((1, size), size**-0.5)
+    save_pack(Pack(clips, repertoire, motions, features, encoder), path)
     return path
 
 

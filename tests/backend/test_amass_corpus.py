@@ -28,7 +28,7 @@ def read(folder, **arrays):
     if arrays:
         np.savez(folder / "a.npz", **arrays)
     (folder / "captions.csv").write_text("clip,text\na,walk\n")
-    return retargeted(*read_trials(folder, folder / "scratch"), "Y")
+    return retargeted(*read_trials([folder], folder / "scratch"), "Y")[:2]
 
 
 def padded(body, columns):
@@ -105,7 +105,7 @@ def test_a_stem_that_two_actors_share_needs_its_path(tmp_path):
     with pytest.raises(InputError, match="2 AMASS files"):
         read(tmp_path)
     (tmp_path / "captions.csv").write_text("clip,text\ns2/a,walk\ns1\\a.npz,walk\n")
-    trials = read_trials(tmp_path, tmp_path / "scratch")
+    trials = read_trials([tmp_path], tmp_path / "scratch")
     assert [trial.path.parent.name for trial in trials] == ["s2", "s1"]
 
 

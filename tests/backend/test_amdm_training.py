@@ -32,7 +32,7 @@ TINY = AmdmConfig(width=32, hidden=32, depth=1, coefficients=12, diffusion_steps
 
 def pack_of(path, *clips):
     made = tuple(Clip(split, split, "walk", 1.0, motion) for split, motion in clips)
-    save_pack(Pack(made, np.zeros((0, 6), int), (), (), np.zeros((0, 4)), "none"), path)
+    save_pack(Pack(made), path)
     return path
 
 

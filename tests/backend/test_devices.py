@@ -98,9 +98,9 @@ def test_sampling_in_one_batch_is_what_the_trained_denoiser_gives_a_pass_at_a_ti
     prefix, text, targets, noise, guidance = question(model, 3)
     got = model.sample(prefix, text, targets, noise, guidance)
     with torch.no_grad():
-        code, read = model.space.encode_prefix(prefix), model.reader(text) if model.reader else text
-        told = Conditions(code, read * model.text_size**0.5, model._describe(targets, code))
-        free = Conditions(code, 0 * told.text, 0 * told.targets)
+        code = model.space.encode_prefix(prefix)
+        told = Conditions(code, text, model._describe(targets, code))
+        free = Conditions(code, text * bool(model.repertoire), 0 * told.targets)
 
         def denoise(noisy, step):
             one, other = (model.denoise(noisy, torch.tensor([step]), each) for each in (free, told))

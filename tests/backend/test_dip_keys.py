@@ -6,11 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from bodydouble.backend.closed_loop import play
 from bodydouble.backend.diffusion.weights import SHIPPED, load_weights, save_weights
-from bodydouble.backend.dip.director import Director
 from bodydouble.backend.dip.leading import is_mid_stride
-from bodydouble.backend.dip.model import load_dip
 from bodydouble.backend.evaluation.bench_tasks import _seated
 from bodydouble.backend.evaluation.measures import foot_slide, footsteps, travel
+from bodydouble.backend.takes import Backend
 from bodydouble.backend.tasks.script import Script
 from bodydouble.backend.timeline import Timeline
 from bodydouble.bridge.paths import Velocity
@@ -22,8 +21,8 @@ WEIGHTS = SHIPPED / "dip.safetensors"
 
 
 @pytest.fixture(scope="module")
-def director():
-    return Director(load_dip(WEIGHTS), encode=None)
+def shipped(backend):
+    return backend.engines
 
 
 @pytest.fixture(scope="module")
@@ -33,12 +32,12 @@ def without_adapter(tmp_path_factory):
     assert len(older) < len(tensors)
     path = tmp_path_factory.mktemp("weights") / "older.safetensors"
     save_weights(path, "dip", older, about)
-    return Director(load_dip(path), encode=None)
+    return Backend(path).engines
 
 
-def played(planner, frames, key=None, **settings):
+def played(engines, frames, key=None, **settings):
     timeline = Timeline(Shot((1, frames), physics="off", **settings))
-    steps = play(timeline, Script(timeline), planner, None, key=key)
+    steps = play(timeline, Script(timeline), engines.planner("dip"), None, key=key)
     return concatenate([piece for piece, _ in steps])
 
 
@@ -59,8 +58,8 @@ def last_speed(motion):
     ],
     ids=["behind", "aside", "seated"],
 )
-def test_it_walks_to_a_far_key_and_comes_to_rest_on_it(director, frames, key):
-    motion = played(director, frames, key)
+def test_it_walks_to_a_far_key_and_comes_to_rest_on_it(shipped, frames, key):
+    motion = played(shipped, frames, key)
     assert len(motion) == frames
     assert miss(motion, key) < 0.07
     assert last_speed(motion) < 0.4
@@ -68,54 +67,54 @@ def test_it_walks_to_a_far_key_and_comes_to_rest_on_it(director, frames, key):
     assert foot_slide(motion) < 0.05
 
 
-def test_it_does_not_brake_for_a_key_in_mid_stride(director):
-    run = played(director, 100, velocities=(Velocity((1, 100), 3.0),))
+def test_it_does_not_brake_for_a_key_in_mid_stride(shipped):
+    run = played(shipped, 100, velocities=(Velocity((1, 100), 3.0),))
     key = run[-1:].moved((0.5, 0.3, 0))
     assert is_mid_stride(key)
-    motion = played(director, 40, key, history=run[:60])
+    motion = played(shipped, 40, key, history=run[:60])
     assert miss(motion, key) < 0.08
     assert last_speed(motion) == pytest.approx(3, abs=0.8)
 
 
-def test_with_no_text_it_waits_upright_for_a_distant_key(director):
-    assert played(director, 150, smpl.standing().moved(turn=0.3)).root[:, 2].min() > 0.88
+def test_with_no_text_it_waits_upright_for_a_distant_key(shipped):
+    assert played(shipped, 150, smpl.standing().moved(turn=0.3)).root[:, 2].min() > 0.88
 
 
-def test_a_key_is_reached_at_any_place_and_size(director):
+def test_a_key_is_reached_at_any_place_and_size(shipped):
     character = smpl.SKELETON.scaled(0.6)
     start = smpl.standing(character).moved((300, -200, 0), 2)
     key = smpl.standing(character).moved((300.8, -199.5, 0), 1)
-    assert miss(played(director, 70, key, character=character, history=start), key) < 0.04
+    assert miss(played(shipped, 70, key, character=character, history=start), key) < 0.04
 
 
-def test_a_target_and_an_obstacle_on_the_way_to_a_key(director):
+def test_a_target_and_an_obstacle_on_the_way_to_a_key(shipped):
     key, target = smpl.standing().moved((1, -4.5, 0)), Target("pelvis", 50, (1, -0.8, None))
     crate = Prop("Crate", "box", (1, -2.7, 0.5), (0.6, 0.6, 1), avoid=True)
-    motion = played(director, 190, key, targets=(target,), props=(crate,))
+    motion = played(shipped, 190, key, targets=(target,), props=(crate,))
     assert_allclose(motion.root[49, :2], (1, -0.8), atol=0.02)
     assert np.abs(motion.root[:, :2] - (1, -2.7)).max(axis=1).min() > 0.55
     assert miss(motion, key) < 0.07
 
 
-def test_variation_is_how_far_seeds_differ(director):
+def test_variation_is_how_far_seeds_differ(shipped):
     key = smpl.standing().moved((0, -0.8, 0))
 
     def spread(variation):
-        one, other = (played(director, 45, key, seed=s, variation=variation) for s in (1, 2))
+        one, other = (played(shipped, 45, key, seed=s, variation=variation) for s in (1, 2))
         return np.linalg.norm(one.positions - other.positions, axis=-1).mean()
 
     assert spread(0) == 0
     assert spread(1) > max(spread(0.3), 0.02)
 
 
-def test_the_adapter_changes_nothing_without_a_key(director, without_adapter):
+def test_the_adapter_changes_nothing_without_a_key(shipped, without_adapter):
     targets = (Target("pelvis", 50, (1, -1, None)),)
-    ours, older = (played(each, 50, targets=targets) for each in (director, without_adapter))
+    ours, older = (played(each, 50, targets=targets) for each in (shipped, without_adapter))
     assert_array_equal(ours.positions, older.positions)
 
 
-def test_weights_without_an_adapter_still_reach_a_key(director, without_adapter):
+def test_weights_without_an_adapter_still_reach_a_key(shipped, without_adapter):
     key = smpl.standing().moved((0.3, -1, 0), 0.5)
-    ours, older = (played(each, 50, key) for each in (director, without_adapter))
+    ours, older = (played(each, 50, key) for each in (shipped, without_adapter))
     assert miss(older, key) < 0.07
     assert np.abs(ours.positions - older.positions).max() > 0.01

@@ -22,7 +22,7 @@ from bodydouble.rigs.errors import InputError
 
 def pack_of(*clips):
     clips = tuple(Clip("clip", split, "", 1.0, motion) for split, motion in clips)
-    return Pack(clips, np.zeros((0, 6), int), (), (), np.zeros((0, 4)), "")
+    return Pack(clips)
 
 
 def test_torch_kinematics_agree_with_numpy():

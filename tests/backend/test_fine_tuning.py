@@ -47,14 +47,23 @@ def test_the_network_moves_a_little_and_the_fitted_parts_stay(pack, tmp_path, en
     about = tune(engine, write_rollouts(tmp_path) if engine == "cloc" else pack, output)
     base, tuned = load(shipped), load(output)
     for (name, before), after in zip(base.named_buffers(), tuned.buffers(), strict=True):
-        assert torch.equal(before, after), name
-    pairs = zip(base.parameters(), tuned.parameters(), strict=True)
-    assert 0 < max((before - after).abs().max() for before, after in pairs) < 1e-3
+        assert torch.equal(before, after) or name == "phrase_features", name
+    pairs = zip(base.named_parameters(), tuned.parameters(), strict=True)
+    changes = [(a - b).abs().max() for (name, a), b in pairs if name != "codes.table"]
+    assert 0 < max(changes) < 1e-3
     rate = pytest.approx(base.config.learning_rate / 10)
     assert about["config"] == asdict(base.config) | {"batch": 16, "learning_rate": rate}
     record = about["provenance"]["base"]
     assert record["sha256"] == hashlib.sha256(shipped.read_bytes()).hexdigest()
     assert record["provenance"].get("credits") == read_about(shipped)["provenance"].get("credits")
+
+
+def test_dip_keeps_its_repertoire_and_adds_the_packs(pack, tmp_path):
+    tune("dip", pack, tmp_path / "mine.safetensors")
+    base, tuned = load_dip(SHIPPED / "dip.safetensors"), load_dip(tmp_path / "mine.safetensors")
+    assert [each.action for each in tuned.repertoire.performances[:2]] == ["shuffle"] * 2
+    assert tuned.repertoire.performances[2:] == base.repertoire.performances
+    assert torch.allclose(tuned.codes.table[3:], base.codes.table[1:], atol=1e-3)
 
 
 def test_the_controller_goes_on_from_its_bases_policy(tmp_path):

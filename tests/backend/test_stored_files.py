@@ -20,9 +20,14 @@ from bodydouble.backend.cloc.model import load_cloc
 from bodydouble.backend.diffusion.weights import FORMAT_VERSION, read_about, save_weights
 from bodydouble.backend.dip.model import load_dip
 from bodydouble.backend.inbetween.estimator import load_estimator
+from bodydouble.backend.takes import Backend
+from bodydouble.backend.training.loop import Budget
 from bodydouble.backend.training.pack import load_pack
+from bodydouble.backend.training.runs import train
+from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.rigs.errors import InputError
 
+CPU = torch.device("cpu")
 FIXTURES = Path(__file__).with_name("fixtures")
 LOADERS = {
     "dip": load_dip,
@@ -51,9 +56,36 @@ def test_version_1_weights_open_whole(weights, kind):
     assert all(torch.equal(loaded[name], saved.float()) for name, saved in load_file(path).items())
 
 
+def test_version_1_weights_plan_and_have_no_list_of_actions(weights, run):
+    beat, target = Beat("walk", (1, 20)), Target("pelvis", 20, (0, -0.2, None))
+    shot = Shot((1, 20), physics="off", beats=(beat,), targets=(target,))
+    report = Backend(weights / "dip.safetensors").make_take(shot).report
+    assert report.targets[0].met and report.understood == ()
+    status, said = run("actions", "--model", weights / "dip.safetensors")
+    assert status == 2 and "earlier Body Double" in said
+
+
+def test_a_version_1_pack_and_weights_train_on(weights, tmp_path):
+    files = FIXTURES / "pack_v1.npz", tmp_path / "new"
+    list(train("dip", *files, "default", Budget(60, 2), CPU, base=weights / "dip.safetensors"))
+    assert list(load_dip(tmp_path / "new").repertoire.by_action) == ["shuffle"]
+
+
+def test_version_2_weights_and_packs_open_whole(tmp_path):
+    shutil.unpack_archive(FIXTURES / "weights_v2.zip", tmp_path)
+    model, pack = load_dip(tmp_path / "dip.safetensors"), load_pack(FIXTURES / "pack_v2.npz")
+    saved = load_file(tmp_path / "dip.safetensors")
+    assert all(torch.equal(model.state_dict()[name], each.float()) for name, each in saved.items())
+    assert model.repertoire == pack.repertoire
+    assert [each.kind for each in pack.repertoire.performances] == ["travel", "travel"]
+    assert [len(m) for m in pack.motions] == [p.frames + 1 for p in pack.repertoire.performances]
+
+
 def test_a_version_1_pack_opens_whole():
     pack = load_pack(FIXTURES / "pack_v1.npz")
-    assert (pack.texts, pack.labels.shape, pack.meanings[0].texts) == (("shuffle",), (4, 6), (0,))
+    assert pack.repertoire.phrases == [("shuffle", "shuffle")]
+    paces = [-each.velocity[1] for each in pack.repertoire.performances]
+    assert paces == pytest.approx([0.5, 0.9], abs=0.01)
     assert_allclose(pack.clips[1].motion.positions, stepping(120, 0.9).positions, atol=0.01)
     assert np.linalg.norm(pack.text_features) == pytest.approx(1, abs=0.01)
 

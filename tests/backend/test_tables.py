@@ -20,7 +20,7 @@ def read(tmp_path):
         (tmp_path / "captions.csv").write_bytes(data)
         if clips:
             (tmp_path / "clips.csv").write_text(clips, "utf-8")
-        return read_trials(tmp_path, tmp_path / "scratch")
+        return read_trials([tmp_path], tmp_path / "scratch")
 
     return read
 

@@ -145,8 +145,7 @@ def test_a_target_out_of_reach_is_reported_not_forced(backend):
 
 
 def test_the_floor_is_allowed_only_where_the_shot_asks_for_it():
-    beats = (Beat("walk", (1, 30)), Beat("lie down", (31, 60)))
-    allowed = Timeline(Shot((1, 300), beats=beats)).floor_allowed()
+    allowed = Timeline(Shot((1, 300))).floor_allowed([(30, 60)])
     assert (allowed[29], allowed[30], allowed[299]) == (False, True, False)
 
 

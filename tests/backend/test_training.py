@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tarfile
 from dataclasses import replace
 from itertools import islice
 
@@ -9,21 +10,24 @@ import torch
 from numpy.testing import assert_allclose
 from poses import stepping
 
+from bodydouble.backend.diffusion import features
 from bodydouble.backend.dip.config import DipConfig
 from bodydouble.backend.dip.model import load_dip
 from bodydouble.backend.evaluation.measures import floating, foot_slide
 from bodydouble.backend.takes import Backend
 from bodydouble.backend.training import loop
+from bodydouble.backend.training.blends import blended, eased
 from bodydouble.backend.training.cleaning import clean
 from bodydouble.backend.training.corpus import build_pack
 from bodydouble.backend.training.cycles import repeat_stride
-from bodydouble.backend.training.labels import swap_sides
 from bodydouble.backend.training.loop import Budget
 from bodydouble.backend.training.pack import RECORDED, SPLITS, load_pack, save_pack
-from bodydouble.backend.training.train_dip import draw_targets, train_dip
-from bodydouble.backend.training.windows import draw_windows
+from bodydouble.backend.training.tracks import steps_of
+from bodydouble.backend.training.train_dip import train_dip
+from bodydouble.backend.training.windows import PerformanceWindows
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.shot import Beat, Shot, Target
+from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.bvh import bvh_from_motion, format_bvh
 from bodydouble.rigs.errors import InputError
@@ -41,14 +45,14 @@ def folder(tmp_path_factory):
     waits = concatenate([stepping(1).sample(np.zeros(90)), stepping(150, 0.9)])
     for name, motion in {"a": waits, "b": stepping(90, 0.6), "c": stepping(90, 0.7)}.items():
         (folder / f"{name}.bvh").write_text(format_bvh(bvh_from_motion(motion.moved((0, 0, 0.3)))))
-    (folder / "captions.csv").write_text("clip,text\na,walk\nb,bend the left arm\nc,held out\n")
+    (folder / "captions.csv").write_text("clip,text\na,walk\nb,amble\nc,held out\n")
     (folder / "clips.csv").write_text("clip,file,split\nc,c.bvh,test\n")
     return folder
 
 
 @pytest.fixture(scope="module")
 def pack(folder):
-    return build_pack(folder)
+    return build_pack([folder])
 
 
 @pytest.fixture(scope="module")
@@ -76,45 +80,112 @@ def test_a_short_run_is_lengthened_and_a_short_walk_is_not():
     assert len(repeat_stride(stepping(50))) == 50
 
 
-def test_mirrored_captions_swap_sides():
-    text = "Left hand, right foot, counter-clockwise, upright, right angle"
-    assert swap_sides(text) == "right hand, left foot, clockwise, upright, right angle"
+def test_cleaning_keeps_a_leap_and_a_throw_and_what_was_vetted():
+    leap, times = smpl.standing(frames=120), np.linspace(0, 1, 31)
+    leap.root[45:76, 2] += 4.9 * times * (1 - times)
+    swing = 20 * np.cumsum(np.exp(-(((np.arange(120) - 95) / 2.5) ** 2))) / 30 * 2
+    leap.rotations[:, smpl.SHOULDERS[1]] = rot.about("X", swing) @ leap.rotations[:, 17]
+    ((start, whole),) = clean(leap[:])
+    assert (start, len(whole)) == (0, 120)
+    assert np.ptp(whole.root[:, 2]) == pytest.approx(1.22, abs=0.05)
+    assert [len(each) for _, each in clean(stepping(200), [100], [(90, 110)])] == [200]
 
 
-def spans(pack, text):
-    meanings = [i for i, m in enumerate(pack.meanings) if pack.texts.index(text) in m.texts]
-    return [row[:4] for row in pack.labels.tolist() if row[4] in meanings and not row[5]]
+def test_a_flip_keeps_its_heading():
+    angles, flip = np.linspace(0, 2 * np.pi, 40), smpl.standing(frames=40)
+    flip.rotations[:, 0] = rot.about("Z", 1.0) @ rot.about("X", angles) @ rot.about("Y", 0.05)
+    assert_allclose(flip[:].headings, 1.0, atol=0.2)
 
 
-def test_labels_cover_the_action_and_not_the_wait_before_it(pack):
-    ((_, _, start, stop), _) = spans(pack, "walk forward")
-    assert 70 < start < 102
-    assert stop > 200
-    assert [row[:2] for row in spans(pack, "bend the left arm")] == [[1, 0]]
-    assert [row[:2] for row in spans(pack, "bend the right arm")] == [[1, 1]]
+def test_each_training_caption_is_a_performance_and_a_steady_walk_is_a_gait(pack):
+    found = {each.action: each for each in pack.repertoire.performances}
+    assert {name: each.kind for name, each in found.items()} == {"walk": "once", "amble": "travel"}
+    assert found["amble"].velocity == pytest.approx((0, -0.6), abs=0.02)
+    loop = pack.motions[1].rotations
+    assert_allclose(loop[0], loop[-1], atol=1e-6)
+
+
+def write_tables(folder, row):
+    folder.mkdir()
+    (folder / "performances.csv").write_text(f"action,clip,first,last,kind,start,end\n{row}\n")
+    (folder / "actions.csv").write_text("action,category,wordings\ngo,walk,set off | stride\n")
+    return folder
+
+
+def test_tables_cut_performances_out_of_several_folders(folder, tmp_path):
+    (tmp_path / "b.bvh").write_text(format_bvh(bvh_from_motion(stepping(90, 0.8))))
+    (tmp_path / "captions.csv").write_text("clip,text\nb,faster\n")
+    with pytest.raises(InputError, match=r'"b" .* earlier folder'):
+        build_pack([folder, tmp_path])
+    (tmp_path / "captions.csv").write_text("clip,text\n")
+    (tmp_path / "clips.csv").write_text("clip,file,replaces\nb,b.bvh,b.bvh\n")
+    tables = write_tables(tmp_path / "tables", "go,b,5,85,travel,standing,standing")
+    made = build_pack([folder, tmp_path], tables=tables)
+    (performance,) = made.repertoire.performances
+    assert performance.velocity[1] == pytest.approx(-0.8, abs=0.02)
+    assert [text for text, _ in made.repertoire.phrases] == ["go", "set off", "stride"]
+    assert [c.caption for c in made.clips if c.name == "b" and c.split == "train"] == ["amble"]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("go,c,5,80,once,standing,standing", "held out"),
+        ("go,z,5,80,once,standing,standing", "no captions.csv has"),
+        ("go,b,5,90,once,standing,standing", "last frame, which is 89"),
+        ("go,b,50,40,once,standing,standing", "frames after its first"),
+        ("go,b,5,80,twice,standing,standing", "once, hold, repeat, travel"),
+    ],
+)
+def test_a_bad_label_is_refused_with_its_line(folder, tmp_path, row, cause):
+    with pytest.raises(InputError, match=f"Line 2 .*{cause}"):
+        build_pack([folder], tables=write_tables(tmp_path / "tables", row))
+
+
+def test_fingers_and_uneven_ground_are_kept_as_recorded(shared, tmp_path):
+    name = "rocketbox/f_cheer_01.bvh"
+    with tarfile.open(shared / "data/mocap-2/rocketbox.tar.xz", "r|xz") as archive:
+        archive.extract(next(m for m in archive if m.name.endswith(name)), tmp_path, filter="data")
+    (tmp_path / "up.bvh").write_text(format_bvh(bvh_from_motion(stepping(60))))
+    (tmp_path / "captions.csv").write_text("clip,text\nf_cheer_01,cheer\nup,stairs\n")
+    (tmp_path / "clips.csv").write_text("clip,file,flags\nup,up.bvh,not-flat-ground\n")
+    save_pack(build_pack([tmp_path]), tmp_path / "pack.npz")
+    cheer, stairs = load_pack(tmp_path / "pack.npz", (RECORDED["train"],)).clips
+    assert cheer.fingers.shape == (460, 2, 15, 3) and np.ptp(cheer.fingers, axis=0).max() > 0.5
+    assert (stairs.flags, stairs.fingers) == (("not-flat-ground",), None)
 
 
 def test_a_pack_survives_its_file(pack, pack_file):
     loaded = load_pack(pack_file, (*SPLITS, *RECORDED.values()))
-    assert (loaded.texts, loaded.meanings) == (pack.texts, pack.meanings)
-    for ours, theirs in zip(loaded.clips, pack.clips, strict=True):
-        assert_allclose(ours.motion.positions, theirs.motion.positions, atol=0.005)
+    assert loaded.repertoire == pack.repertoire
+    ours, theirs = ([*(c.motion for c in each.clips), *each.motions] for each in (loaded, pack))
+    for one, other in zip(ours, theirs, strict=True):
+        assert_allclose(one.positions, other.positions, atol=0.005)
 
 
-def test_the_test_split_is_never_drawn(pack):
-    windows = draw_windows(pack, "train", 12, 32, CPU)
-    assert len(windows.rows) == 2 * sum(len(c.motion) for c in pack.clips if c.split == "train")
-    assert pack.texts.index("held out") not in windows.draws[:, 1]
+def test_stepwise_rows_mirror_and_integrate_as_the_motion_does():
+    motion = stepping(40, 0.9).moved((2, 1, 0), 0.7)
+    motion.rotations[:, 0] @= rot.about("Z", np.linspace(0, 1, 40)) @ rot.about("Y", 0.2)
+    rows = torch.from_numpy(features.encode(smpl.mirrored(motion[:])))[None].float()
+    made = features.integrate_(features.mirrored(steps_of(motion))[None], 11)
+    assert_allclose(made, features.relative(rows, rows[:, 11]), atol=1e-4)
 
 
-def test_drawn_targets_stay_inside_their_clip(pack):
-    windows = draw_windows(pack, "train", 12, 32, CPU)
+def test_a_blend_keeps_its_past_and_sets_off_into_the_other_motion():
+    still, walk = steps_of(smpl.standing(frames=44))[None], steps_of(stepping(44, 0.9))[None]
+    mixed = blended(still, walk, eased((torch.arange(44) - 11) / 20)[None])[0]
+    assert_allclose(mixed[:12], still[0, :12], atol=1e-6)
+    assert_allclose(mixed[32:], walk[0, 32:], atol=1e-6)
+    made = features.decode(features.integrate_(mixed[None], 0)[0].double().numpy())
+    assert foot_slide(made[11:32]) < 0.1
+
+
+def test_steered_gaits_turn_and_stop_and_free_ones_do_not(pack):
     torch.manual_seed(0)
-    drawn, _, steered = windows.draw(500).T
-    frames = draw_targets(windows, drawn, steered.bool()).frames
-    assert (frames <= windows.remaining[drawn, None]).all()
-    assert frames.min() >= 1
-    assert frames.max() > 60
+    windows = PerformanceWindows(pack.repertoire.performances, pack.motions, 12, 32, CPU)
+    free, steered = (windows.gaits(200, each).rows[:, 43] for each in (False, True))
+    assert free[:, features.HEADING].abs().max() < 0.05 < steered[:, features.HEADING].std()
+    assert steered[:, :2].norm(dim=1).min() < 0.02 and free[:, 1].max() < -0.3
 
 
 @pytest.mark.parametrize(

@@ -1,95 +1,105 @@
-"""Wordings, the reader, transitions, and the warning about unknown prompts."""
+"""Reading prompts with the shipped repertoire, and what the report and `actions` say of them."""
 
-import numpy as np
 import pytest
-import torch
-from numpy.testing import assert_allclose
-from poses import stepping
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from bodydouble.backend.diffusion import features
 from bodydouble.backend.diffusion.text import TextEncoder
-from bodydouble.backend.training.actions import ACTIONS
-from bodydouble.backend.training.labels import Labels
-from bodydouble.backend.training.lexicon import LEXICON
-from bodydouble.backend.training.transitions import match
-from bodydouble.backend.training.trials import Caption
-from bodydouble.backend.training.wordings import wordings
-from bodydouble.backend.vocabulary import Vocabulary
+from bodydouble.backend.dip.vocabulary import Vocabulary
+from bodydouble.backend.script import grammar
+from bodydouble.backend.training.labels import SHIPPED_LABELS, read_labels
+from bodydouble.bridge.report import Report, Understood
 from bodydouble.bridge.shot import Beat, Shot
-from bodydouble.rigs import rotations as rot
-from bodydouble.rigs import smpl
 
 
-def prompt_spans(backend, *texts, engine="dip"):
+def report_of(backend, *texts, engine="dip"):
     beats = tuple(Beat(text, (2 * at + 1, 2 * at + 2)) for at, text in enumerate(texts))
     shot = Shot((1, 2 * len(texts)), physics="off", engine=engine, beats=beats)
-    return [span for span in backend.make_take(shot).report.spans if span.kind == "prompt"]
+    return backend.make_take(shot).report
 
 
-def test_every_action_is_worded_and_no_wording_has_two_meanings():
-    assert {action.name for action in ACTIONS} == set(LEXICON)
-    meanings = {}
-    for name in LEXICON:
-        for side in (0, 1, -1):
-            for text in wordings(name, side):
-                assert meanings.setdefault(text, (name, side)) == (name, side), text
-                assert not set(text) & set("()/|~=")
+def test_the_shipped_weights_have_the_shipped_tables(backend):
+    labels, repertoire = read_labels(SHIPPED_LABELS), backend.engines.dip.repertoire
+    labelled = {each.performance.source for own in labels.by_trial.values() for each in own}
+    assert {each.source for each in repertoire.performances} == labelled
+    assert {action.name: action for action in repertoire.actions} == labels.actions
+    assert repertoire.unknown == labels.unknown
+    assert len(repertoire.actions) >= 400 and len(labelled) >= 900
+    assert min(len(action.wordings) for action in repertoire.actions) >= 5
 
 
-def test_the_side_is_taken_from_the_motion_and_swapped_in_its_mirror_image():
-    motion, labels = smpl.standing(frames=90), Labels()
-    motion.rotations[40:, smpl.SHOULDERS[1]] = rot.about("Y", 1.4)
-    assert motion[:].positions[-1, smpl.WRISTS[1], 2] > 1.8
-    labels.add(0, motion[:], [Caption("signals", 0, np.inf)])
-    rows, meanings, texts = labels.finish({0})
-    sided = [(row, meanings[row[4]]) for row in rows if meanings[row[4]].side]
-    assert {(row[1], meaning.side, meaning.action) for row, meaning in sided} == {
-        (0, -1, "raise a hand"),
-        (1, 1, "raise a hand"),
-    }
-    for row, meaning in sided:
-        assert 10 < row[2] < 40
-        assert all(("right", "left")[row[1]] in texts[text] for text in meaning.texts)
+def test_every_action_is_read_by_its_name(backend):
+    names = [action.name for action in backend.engines.dip.repertoire.actions]
+    assert [name for name in names if backend.engines.words.read(name).action != name] == []
 
 
-def test_a_transition_keeps_its_past_and_ends_in_the_other_motion():
-    still, walk = smpl.standing(frames=120).moved((5, 5, 0), 2.0), stepping(120, 0.9)
-    rows = torch.from_numpy(np.vstack([features.encode(still), features.encode(walk)])).float()
-    now, ahead = torch.tensor([20]), torch.arange(-11, 33)[None]
-    found = match(rows, now, torch.arange(130, 180), torch.tensor([[0, 50]]), 32)
-    assert found.smooth.item() and found.visible.item()
-    own = features.relative(rows[now[:, None] + ahead], rows[now])
-    mixed = found.transitions.over(own, rows, torch.tensor([0]), ahead)[0]
-    assert_allclose(mixed[:12], own[0, :12], atol=1e-6)
-    assert_allclose(mixed[-1, 3:], rows[found.transitions.into.item() + 32, 3:], atol=1e-5)
-    speeds = -30 * mixed[11:, 1].diff()
-    assert speeds[0] < 0.2 and speeds[-1] == pytest.approx(0.9, abs=0.01)
+@pytest.mark.parametrize(
+    ("prompt", "action", "side"),
+    [
+        ("claps her hands", "clap", 0),
+        ("Nods.", "nod", 0),
+        ("The butler raps twice on the door", "knock on door", 0),
+        ("wave with the left hand", "wave", 1),
+        ("a right-footed kick", "kick", -1),
+        ("sit down right now", "sit down", 0),
+        ("don't jump", "idle", 0),
+        ("DON\N{RIGHT SINGLE QUOTATION MARK}T run", "idle", 0),
+        ("stop dancing", "idle", 0),
+        ("he doesn't run, he walks", "walk", 0),
+        ("walk without waving", "walk", 0),
+        ("she can't stop laughing", "laugh", 0),
+        ("climb the stairs", None, 0),
+        ("milks a cow", None, 0),
+        ("走路", None, 0),
+        ("...", None, 0),
+    ],
+)
+def test_a_prompt_is_read_as_its_action(backend, prompt, action, side):
+    reading = backend.engines.words.read(prompt)
+    assert (reading.action, reading.side) == (action, side)
 
 
-def test_the_reader_tells_sides_apart_better_than_wordings(backend):
-    texts = [
-        "kick with the left foot",
-        "a left-footed kick at the ball",
-        "kick with the right foot",
-    ]
-    plain = TextEncoder().encode(texts)
-    read = torch.nn.functional.normalize(backend.engines._dip.reader(plain))
-    assert plain[0] @ plain[1] < plain[0] @ plain[2]
-    assert read[0] @ read[1] > read[0] @ read[2] + 0.2
+@settings(max_examples=25)
+@given(st.text(max_size=60))
+def test_any_text_is_an_action_or_is_offered_three(backend, text):
+    reading = backend.engines.words.read(text)
+    assert (
+        reading.action in backend.engines.casting.repertoire.by_action or len(reading.nearest) == 3
+    )
 
 
-def test_an_unknown_prompt_is_named_with_its_frames_and_the_nearest_known(backend):
-    (span,) = prompt_spans(backend, "a tired man walks home", "play the violin", "Jump!")
-    assert span.frames == (3, 4) and '"play the violin" is far from' in span.text
+def test_the_forms_of_a_word_share_a_stem():
+    for forms in ("run runs running ran", "dance dances dancing danced", "cry cries crying cried"):
+        assert len(set(grammar.stems(forms.split()))) == 1
+
+
+def test_the_report_says_what_was_understood_and_offers_the_nearest_to_the_rest(backend):
+    report = report_of(backend, "applauds", "climb the stairs")
+    understood = (
+        Understood("applauds", (1, 2), "clap"),
+        Understood("climb the stairs", (3, 4), None),
+    )
+    assert report.understood == understood == Report.from_dict(report.to_dict()).understood
+    (span,) = report.spans
+    assert (span.kind, span.frames) == ("prompt", (3, 4)) and "idles" in span.text
     offers = span.text.partition("The nearest it knows: ")[2].split('"')[1::2]
-    assert len(set(offers)) == 3 and not prompt_spans(backend, *offers)
-
-
-def test_the_nearest_phrase_comes_first():
-    vocabulary = Vocabulary(["sit down", "kick a ball", "wave"], TextEncoder().encode)
-    assert vocabulary.offers("score a goal in the cup final")[0] == "kick a ball"
-    assert vocabulary.offers("She is kicking the ball.") == ()
+    assert [each.action for each in report_of(backend, *offers).understood] == offers
 
 
 def test_prompts_that_no_model_reads_are_not_looked_up(backend):
-    assert not prompt_spans(backend, "play the violin", engine="amdm")
+    report = report_of(backend, "climb the stairs", engine="amdm")
+    assert (report.understood, report.spans) == ((), ())
+
+
+def test_the_command_lists_every_action_or_the_nearest(run, backend):
+    status, listed = run("actions")
+    assert status == 0
+    assert all(action.name in listed for action in backend.engines.dip.repertoire.actions)
+    assert run("actions", "round", "of", "applause")[1].startswith("clap ")
+    assert "not a known action" in run("actions", "milk a cow")[1]
+
+
+def test_version_1_weights_offer_their_nearest_phrase_first():
+    vocabulary = Vocabulary(["sit down", "kick a ball", "wave"], TextEncoder().encode)
+    assert vocabulary.offers("score a goal in the cup final")[0] == "kick a ball"
+    assert vocabulary.offers("She is kicking the ball.") == ()

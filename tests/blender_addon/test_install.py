@@ -76,7 +76,7 @@ def home(index, build, faulty_launcher, tmp_path, monkeypatch):
     monkeypatch.setattr(bpy.context.preferences.system, "use_online_access", True)
     monkeypatch.setattr(link, "find_spec", lambda name: None)
     monkeypatch.setattr(steps._Installer, "_create", quick_environment)
-    monkeypatch.setattr(process, "_LAUNCHER", faulty_launcher)
+    monkeypatch.setattr(process, "LAUNCHER", faulty_launcher)
     monkeypatch.setattr(os, "environ", only_from(index.as_uri()))
     for name in (preferences.PYTHON_VARIABLE, "HF_HOME", "HF_HUB_CACHE"):
         os.environ.pop(name, None)

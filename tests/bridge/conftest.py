@@ -8,7 +8,7 @@ from bodydouble.bridge.client import Client
 
 @pytest.fixture
 def make_process(faulty_launcher, monkeypatch):
-    monkeypatch.setattr(process, "_LAUNCHER", faulty_launcher)
+    monkeypatch.setattr(process, "LAUNCHER", faulty_launcher)
     made = []
 
     def make(python=sys.executable, **options):

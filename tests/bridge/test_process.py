@@ -140,7 +140,7 @@ from bodydouble.bridge import process
 from bodydouble.bridge.client import Client
 from link_helpers import start_streaming
 
-process._LAUNCHER = sys.argv[1]
+process.LAUNCHER = sys.argv[1]
 backend = process.BackendProcess(sys.executable)
 client = Client(backend)
 start_streaming(client)

@@ -81,6 +81,37 @@ class Body:
         """The way that the face points, in the world."""
         return rot.rotate(self.motion.world_rotations[:, smpl.HEAD], (0, -1, 0))
 
+    @cached_property
+    def pitch(self) -> FloatArray:
+        """How far the face points above level."""
+        return np.degrees(np.arcsin(self.gaze[:, UP].clip(-1, 1)))
+
+    @cached_property
+    def yaw(self) -> FloatArray:
+        """How far the face points to the left of the hips."""
+        own = self.own(self.gaze[:, None])[:, 0]
+        return np.degrees(np.arctan2(own[:, LEFT], own[:, AHEAD]))
+
+    @cached_property
+    def hands(self) -> FloatArray:
+        """From each shoulder to its hand."""
+        return self.span(smpl.SHOULDERS, smpl.HANDS)
+
+    @cached_property
+    def hand_speeds(self) -> FloatArray:
+        """Each hand's speed about its shoulder."""
+        return length(self.rate(self.hands))
+
+    @cached_property
+    def hand_gap(self) -> FloatArray:
+        return length(self.span(smpl.HANDS[:1], smpl.HANDS[1:])[:, 0])
+
+    @cached_property
+    def to_mouth(self) -> FloatArray:
+        """Each hand's distance from the mouth."""
+        mouth = self.motion.positions[:, smpl.HEAD] + 0.1 * self.gaze
+        return length(self.motion.positions[:, smpl.HANDS] - mouth[:, None])
+
     @property
     def seconds(self) -> float:
         return len(self.motion) / self.fps
@@ -94,12 +125,28 @@ class Body:
     def upright(self) -> bool:
         return bool(self.head.min() > 1.2)
 
+    @property
+    def stays(self) -> bool:
+        """Once settled it is upright and keeps within 0.6 m."""
+        return self.settled.strays < 0.6 and self.settled.upright
+
     def flights(self, clearance: float) -> list[tuple[int, int]]:
         return runs(self.lowest > clearance)
 
     def longest(self, mask: BoolArray) -> float:
-        """The seconds for which the mask holds without a break."""
-        return max((stop - start for start, stop in runs(mask)), default=0) / self.fps
+        """The seconds for which the mask, or one of its sides, holds without a break."""
+        spells = [spell for side in mask.reshape(len(mask), -1).T for spell in runs(side)]
+        return max((stop - start for start, stop in spells), default=0) / self.fps
+
+
+def toward(side: int) -> int:
+    """The sign of the left, which is side 0, or of the right, which is side 1."""
+    return 1 - 2 * side
+
+
+def either(side: int | None) -> list[int]:
+    """The side that was named, or else both."""
+    return [0, 1] if side is None else [side]
 
 
 def length(vectors: FloatArray) -> FloatArray:

@@ -4,52 +4,34 @@ import numpy as np
 
 from ....rigs import smpl
 from ....rigs.arrays import runs as stretches
-from ....rigs.contacts import speeds
 from ..measures import footsteps
-from .body import AHEAD, LEFT, UP, Body, length, swings
-
-
-def _toward(side: int) -> int:
-    return 1 - 2 * side
+from .body import AHEAD, LEFT, UP, Body, length, swings, toward
 
 
 def _steps(body: Body, slowest: float, fastest: float = 2.3) -> bool:
     """It goes ahead within these speeds, on alternate feet, with one of them always down."""
     going = body.settled
     paced = slowest < going.velocity[AHEAD] < fastest
-    return paced and swings(going.stance[:, AHEAD], 0.25) >= 2 and not going.flights(0.04)
+    return paced and swings(going.stance[:, AHEAD], 0.25) >= 2 and not going.flights(0.08)
 
 
 def _straight(body: Body) -> bool:
     return bool(abs(body.ending.motion.headings.mean() - body.motion.headings[0]) < np.radians(45))
 
 
-def stands(body: Body) -> bool:
-    """Once settled it is upright, within 10 cm, stepless, and no joint is usually over 0.2 m/s."""
-    still = body.settled
-    fastest = np.median(speeds(still.motion.positions, body.fps).max(axis=1))
-    return still.strays < 0.1 and fastest < 0.2 and still.pelvis.min() > 0.85 and still.upright
-
-
-def stops(body: Body) -> bool:
-    """It ends upright and at rest, with both feet down."""
-    end = body.ending
-    return end.strays < 0.06 and end.soles.max() < 0.04 and end.pelvis.min() > 0.85 and end.upright
-
-
 def walks(body: Body) -> bool:
-    """Upright and straight ahead at over 0.5 m/s."""
-    return _steps(body, 0.5) and body.settled.upright and np.ptp(body.settled.turn) < 60
+    """Upright and straight ahead at over 0.4 m/s."""
+    return _steps(body, 0.4) and body.settled.upright and np.ptp(body.settled.turn) < 60
 
 
 def walks_slowly(body: Body) -> bool:
-    """Upright, at 0.15 to 0.8 m/s."""
-    return _steps(body, 0.15, 0.8) and body.settled.upright
+    """Upright, at 0.15 to 1 m/s."""
+    return _steps(body, 0.15, 1.0) and body.settled.upright
 
 
 def walks_fast(body: Body) -> bool:
-    """Upright, at over 1.55 m/s."""
-    return _steps(body, 1.55) and body.settled.upright
+    """Upright, at over 1.45 m/s."""
+    return _steps(body, 1.45) and body.settled.upright
 
 
 def walks_backward(body: Body) -> bool:
@@ -62,18 +44,8 @@ def walks_backward(body: Body) -> bool:
 def sidesteps(body: Body, side: int) -> bool:
     """It steps 0.5 m to that side, twice as far as ahead or back, and faces the same way."""
     moved = body.velocity * body.seconds
-    aside = _toward(side) * moved[LEFT] > max(0.5, 2 * abs(moved[AHEAD]))
+    aside = toward(side) * moved[LEFT] > max(0.5, 2 * abs(moved[AHEAD]))
     return aside and swings(body.stance[:, LEFT], 0.15) >= 2 and _straight(body) and body.upright
-
-
-def walks_turning(body: Body, side: int) -> bool:
-    """It walks, and ends turned at least 50 degrees to that side."""
-    return _steps(body, 0.4) and _toward(side) * body.turn[-1] > 50 and body.upright
-
-
-def walks_a_circle(body: Body) -> bool:
-    """It walks, and turns through 240 degrees."""
-    return _steps(body, 0.4) and abs(body.turn[-1]) > 240 and body.upright
 
 
 def _steps_round(body: Body, within: float) -> bool:
@@ -82,7 +54,7 @@ def _steps_round(body: Body, within: float) -> bool:
 
 def turns(body: Body, side: int) -> bool:
     """On foot, it ends turned at least 60 degrees to that side, within 0.7 m of its start."""
-    return _toward(side) * body.turn[-1] > 60 and _steps_round(body, 0.7)
+    return toward(side) * body.turn[-1] > 60 and _steps_round(body, 0.7)
 
 
 def turns_around(body: Body) -> bool:
@@ -91,31 +63,27 @@ def turns_around(body: Body) -> bool:
 
 
 def runs(body: Body) -> bool:
-    """Over 1.8 m/s ahead, leaving the ground about once a second or more, on alternate feet."""
+    """Over 1.7 m/s ahead on alternate feet, flying once a second or with the elbows bent."""
     going = body.settled
     flies = len(going.flights(0.02)) >= going.seconds
     strides = footsteps(going.motion) >= 1.8 * going.seconds
-    return going.velocity[AHEAD] > 1.8 and flies and strides and going.upright
-
-
-def runs_turning(body: Body, side: int) -> bool:
-    """It runs, and ends turned at least 45 degrees to that side."""
-    return runs(body) and _toward(side) * body.turn[-1] > 45
+    pumps = np.median(length(going.arms)) < 0.43
+    return bool(going.velocity[AHEAD] > 1.7 and (flies or pumps) and strides and going.upright)
 
 
 def marches(body: Body) -> bool:
-    """Each thigh in turn comes up by 55 degrees or more, 3 times in all, with no flight."""
+    """Each thigh in turn comes up by 50 degrees or more, 3 times in all, with no flight."""
     thighs = body.span(smpl.HIPS, smpl.KNEES)
-    raised = np.degrees(np.arctan2(thighs[..., AHEAD], -thighs[..., UP])) > 55
+    raised = np.degrees(np.arctan2(thighs[..., AHEAD], -thighs[..., UP])) > 50
     lifts = [len(stretches(own & ~other)) for own, other in (raised.T, raised.T[::-1])]
     tall = body.pelvis.min() > 0.8 and body.upright
     return min(lifts) >= 1 and sum(lifts) >= 3 and tall and not body.flights(0.06)
 
 
 def limps(body: Body) -> bool:
-    """It walks, and one foot's steps are usually 15 cm longer than the other's."""
+    """It walks, and one foot's steps are usually 10 cm longer than the other's."""
     lead = body.settled.stance[:, AHEAD]
-    uneven = abs(np.percentile(lead, [10, 90]).sum()) > 0.15
+    uneven = abs(np.percentile(lead, [10, 90]).sum()) > 0.1
     return uneven and _steps(body, 0.15) and swings(lead, 0.25) >= 3 and _straight(body)
 
 
@@ -127,28 +95,89 @@ def sneaks(body: Body) -> bool:
 
 
 def lurches(body: Body) -> bool:
-    """It walks with both arms usually held out in front."""
-    arms = body.settled.arms
-    held = ((arms[..., AHEAD] > 0.25) & (arms[..., UP] > -0.25)).all(axis=1)
-    return held.mean() > 0.6 and _steps(body, 0.1)
-
-
-def walks_arms_out(body: Body) -> bool:
-    """It walks with both arms usually held out to the sides."""
-    arms = body.settled.arms
-    held = (arms[..., LEFT] * (1, -1) > 0.35).all(axis=1)
-    return held.mean() > 0.6 and _steps(body, 0.1)
+    """It walks with both wrists usually 0.1 m in front, and one of them 0.18 m."""
+    ahead = np.median(body.settled.arms[..., AHEAD], axis=0)
+    return ahead.min() > 0.1 and ahead.max() > 0.18 and _steps(body, 0.1) and body.settled.upright
 
 
 def trudges(body: Body) -> bool:
-    """It walks at under 1 m/s with the face usually 22 degrees or more below level."""
-    hangs = np.median(body.settled.gaze[:, UP]) < -np.sin(np.radians(22))
-    return hangs and _steps(body, 0.15, 1.0) and body.pelvis.min() > 0.8
+    """It walks at under 1.1 m/s, with the face's dip and the trunk's lean adding to 17 degrees."""
+    going = body.settled
+    droops = np.median(going.lean - going.pitch) > 17 and np.median(going.pitch) < -8
+    hanging = np.median(going.arms[..., UP]) < -0.38
+    return bool(droops and hanging and _steps(body, 0.15, 1.1) and body.pelvis.min() > 0.8)
 
 
 def crawls(body: Body) -> bool:
     """For 1.5 s the head is low and a hand is on the floor, and the body covers 0.4 m so."""
-    down = (body.head < 0.85) & (body.heights[:, smpl.WRISTS].min(axis=1) < 0.15)
+    down = (body.head < 0.85) & (body.heights[:, smpl.WRISTS].min(axis=1) < 0.22)
     ground = body.motion.root[:, :UP]
     spells = [(a, b) for a, b in stretches(down) if b - a > 1.5 * body.fps]
     return any(length(ground[stop - 1] - ground[start]) > 0.4 for start, stop in spells)
+
+
+def runs_backward(body: Body) -> bool:
+    """It steps back at over 1.3 m/s."""
+    return walks_backward(body) and body.settled.velocity[AHEAD] < -1.3
+
+
+def retreats(body: Body) -> bool:
+    """Upright, it steps 0.5 m back in all, more than it drifts aside."""
+    moved = body.velocity * body.seconds
+    back = -moved[AHEAD] > max(0.5, abs(moved[LEFT]))
+    return back and swings(body.stance[:, AHEAD], 0.15) >= 2 and body.upright
+
+
+def skips(body: Body) -> bool:
+    """Over 0.8 m/s ahead, it twice leaves the ground and lands on the foot that it left."""
+    going = body.settled
+    down = going.soles.argmin(axis=1)
+    same = [down[a - 1] == down[b] for a, b in going.flights(0.02) if a > 0 and b < len(down)]
+    return (
+        sum(same) >= 2 and going.velocity[AHEAD] > 0.8 and swings(going.stance[:, AHEAD], 0.25) >= 2
+    )
+
+
+def jogs_in_place(body: Body) -> bool:
+    """On the spot, the feet take turns to be 5 cm higher, twice a second, with flights."""
+    going = body.settled
+    quick = swings(going.soles[:, 0] - going.soles[:, 1], 0.1) >= 2 * going.seconds
+    return quick and body.stays and len(going.flights(0.005)) >= 2
+
+
+def staggers(body: Body) -> bool:
+    """It walks, and the trunk reels 12 degrees from side to side or the stance varies by 0.25 m."""
+    going = body.settled
+    trunk = going.span([smpl.PELVIS], [smpl.NECK])[:, 0]
+    reels = np.ptp(np.degrees(np.arctan2(trunk[:, LEFT], trunk[:, UP]))) > 12
+    return (reels or np.ptp(going.stance[:, LEFT]) > 0.25) and _steps(body, 0.15) and going.upright
+
+
+def carries(body: Body) -> bool:
+    """It walks with both wrists usually 0.1 m in front and the hands a steady width apart."""
+    going = body.settled
+    held = (going.arms[..., AHEAD] > 0.1).all(axis=1).mean() > 0.8
+    return held and going.hand_gap.std() < 0.04 and _steps(body, 0.3) and going.upright
+
+
+def pushes(body: Body) -> bool:
+    """It walks leaning 25 degrees, with both hands usually 0.35 m ahead of the hips."""
+    going = body.settled
+    ahead = np.median(going.span(smpl.HIPS, smpl.HANDS)[..., AHEAD].min(axis=1)) > 0.35
+    return bool(
+        ahead and np.median(going.lean) > 25 and going.pelvis.min() > 0.55 and _steps(body, 0.15)
+    )
+
+
+def paces(body: Body) -> bool:
+    """It walks 1 m away, turns 140 degrees, and comes 0.5 m back."""
+    away = length(body.motion.root[:, :UP] - body.motion.root[0, :UP])
+    back = (np.maximum.accumulate(away) - away).max() > 0.5
+    return body.strays > 1 and back and np.ptp(body.turn) > 140 and _steps_round(body, 6)
+
+
+def stumbles(body: Body) -> bool:
+    """Over 0.7 m of steps it pitches 30 degrees forward at 1 m/s, and stays on its feet."""
+    pitched = (body.lean > 30) & (length(body.rate(body.motion.root)) > 1)
+    sudden = body.rate(body.lean).max() > 80 and np.ptp(body.lean) > 30
+    return bool(pitched.any() and sudden and body.strays > 0.7 and body.head.min() > 0.8)

@@ -1,111 +1,149 @@
-"""Checks of what the arms, trunk and head do. A side is 0 for the left and 1 for the right."""
+"""Checks of what the arms signal. A side is 0 for the left and 1 for the right."""
 
 import numpy as np
 
-from ....rigs import rotations as rot
 from ....rigs import smpl
-from ....rigs.arrays import FloatArray, runs
-from .body import AHEAD, LEFT, UP, Body, length, swings
-
-
-def _stays(body: Body) -> bool:
-    return body.settled.strays < 0.6 and body.settled.upright
-
-
-def punches(body: Body, side: int | None = None) -> bool:
-    """One fist goes from near the shoulder to 0.4 m out at its height, at over 1 m/s.
-
-    With a side, that fist does so more often than the other.
-    """
-    reach = length(body.arms)
-    level = (np.abs(body.arms[..., UP]) < 0.2) & (body.arms[..., AHEAD] > 0.2)
-    alone = body.arms[..., AHEAD] > body.arms[:, ::-1, AHEAD] + 0.1
-    thrown = level & alone & (reach > 0.4) & (body.rate(reach) > 1)
-    blows = [len(runs(fist)) for fist in thrown.T]
-    landed = sum(blows) > 0 if side is None else blows[side] > blows[1 - side]
-    return landed and body.settled.upright and bool(length(body.velocity) < 0.7)
+from ....rigs.arrays import FloatArray
+from .body import AHEAD, LEFT, UP, Body, either, length, swings
 
 
 def waves(body: Body, side: int | None = None) -> bool:
-    """One hand is above its shoulder for a second and swings 4 times; the other stays low."""
-    hands = body.span(smpl.SHOULDERS, smpl.HANDS)
-    for own in (0, 1) if side is None else (side,):
-        raised = hands[hands[:, own, UP] > 0, own, :UP]
-        if len(raised) >= body.fps and np.median(hands[:, 1 - own, UP]) < -0.2:
-            along = np.linalg.svd(np.diff(raised, axis=0), full_matrices=False)[2][0]
-            if swings(raised @ along, 0.05) >= 4:
-                return _stays(body)
+    """One hand is up by its shoulder for 0.6 s and swings 3 cm 3 times; the other stays low."""
+    low = np.median(body.hands[..., UP], axis=0) < -0.2
+    return any(_waving(body, own) and low[1 - own] for own in either(side)) and body.stays
+
+
+def _strokes(path: FloatArray, least: float) -> int:
+    """The swings of a path along the line on which it moves most."""
+    along = np.linalg.svd(np.diff(path, axis=0), full_matrices=False)[2][0]
+    return swings(path @ along, least)
+
+
+def _waving(body: Body, side: int) -> bool:
+    raised = body.hands[body.hands[:, side, UP] > -0.05, side]
+    return len(raised) >= 0.6 * body.fps and _strokes(raised[:, :UP], 0.03) >= 3
+
+
+def waves_both_arms(body: Body) -> bool:
+    """While both hands are above the shoulders, the gap between them swings 0.15 m 3 times."""
+    raised = (body.hands[..., UP] > 0).all(axis=1)
+    sways = raised.any() and swings(body.hand_gap[raised], 0.15) >= 3
+    return sways and _waving(body, 0) and _waving(body, 1) and body.stays
+
+
+def claps(body: Body) -> bool:
+    """Held up in front, the hands meet within 0.15 m and their gap swings 5 cm 5 times."""
+    gap = body.hand_gap[((body.hands[..., AHEAD] > 0.1) & (body.hands[..., UP] > -0.4)).all(axis=1)]
+    meet = len(gap) > 0 and np.percentile(gap, 10) < 0.15
+    return meet and swings(gap, 0.05) >= 5 and body.stays
+
+
+def points(body: Body, side: int | None = None) -> bool:
+    """For 0.2 s one wrist is calm and 0.42 m out, near level, while the other is 0.15 m lower."""
+    height = body.arms[..., UP]
+    out = (length(body.arms[..., :UP]) > 0.42) & (height > height[:, ::-1] + 0.15)
+    held = out & (body.hand_speeds < 1)
+    return body.longest(held[:, either(side)]) >= 0.2 and body.stays
+
+
+def offers_a_hand(body: Body) -> bool:
+    """For 0.3 s one wrist is 0.3 m ahead, 0.1 m past the other and at chest or waist height."""
+    ahead, height = body.arms[..., AHEAD], body.arms[..., UP]
+    out = (ahead > 0.28) & (ahead > ahead[:, ::-1] + 0.1) & (height < 0.05) & (height > -0.42)
+    calm = body.hand_speeds.max() < 3.5 and height.max() < 0.1
+    return body.longest(out) >= 0.3 and calm and body.strays < 1.2 and body.upright
+
+
+def beckons(body: Body) -> bool:
+    """A hand that is held up in front goes to and fro by 8 cm, 4 times."""
+    for hand in body.hands.swapaxes(0, 1):
+        ahead = hand[(hand[:, UP] > -0.25) & (hand[:, AHEAD] > 0), AHEAD]
+        if len(ahead) and swings(ahead, 0.08) >= 4:
+            return body.stays and body.hand_speeds.max() < 3 and body.soles.max() < 0.1
     return False
 
 
-def reaches_up(body: Body) -> bool:
-    """Both wrists are above the head for half a second, with the feet down."""
-    above = (body.heights[:, smpl.WRISTS] > body.head[:, None]).all(axis=1)
-    return body.longest(above & (body.lowest < 0.03)) >= 0.5 and _stays(body)
+def raises_a_hand(body: Body, side: int | None = None) -> bool:
+    """For 0.7 s one wrist is 0.2 m above its shoulder and the other is below."""
+    height = body.arms[..., UP]
+    alone = (height > 0.2) & (height[:, ::-1] < -0.1)
+    return body.longest(alone[:, either(side)]) >= 0.7 and body.stays
 
 
-def drinks(body: Body) -> bool:
-    """One hand rests within 0.25 m of the mouth for half a second, while the other is low."""
-    mouth = body.motion.positions[:, smpl.HEAD] + 0.1 * body.gaze
-    near = length(body.motion.positions[:, smpl.HANDS] - mouth[:, None]) < 0.25
-    held = near & (length(body.rate(body.arms)) < 0.5) & (body.arms[:, ::-1, UP] < -0.2)
-    return max(map(body.longest, held.T)) >= 0.5 and _stays(body)
-
-
-def throws(body: Body) -> bool:
-    """A hand is drawn up and back, then passes 3.5 m/s above the shoulder and ends in front."""
-    soon = round(0.5 * body.fps)
-    speed = length(body.rate(body.motion.positions[:, smpl.HANDS]))
-    high = body.arms[..., UP] > 0
-    for frame, side in np.argwhere(high & (speed > 3.5) & (speed > speed[:, ::-1] + 1.5)).tolist():
-        before, after = body.arms[max(frame - soon, 0) : frame + 1], body.arms[frame : frame + soon]
-        drawn = (before[:, side, AHEAD] < 0.05) & (before[:, side, UP] > 0)
-        if drawn.any() and after[:, side, AHEAD].max() > 0.3:
-            return not body.flights(0.1)
-    return False
-
-
-def swings_a_club(body: Body) -> bool:
-    """The hands, together, go from over one shoulder past the hips and up on the other side."""
-    together = length(body.span(smpl.WRISTS[:1], smpl.WRISTS[1:])[:, 0]) < 0.25
-    grip = body.motion.positions[:, smpl.WRISTS].mean(axis=1)
-    aside = (grip - body.motion.root) @ rot.rotate(
-        rot.about("Z", body.motion.headings[0]), (1, 0, 0)
-    )
-    high = together & (body.arms[..., UP].mean(axis=1) > -0.05)
-    through = together & (grip[:, UP] < 1.05) & (length(body.rate(grip)) > 2)
-    return any(
-        (high & (way * aside > 0.1))[:frame].any() and (high & (way * aside < -0.1))[frame:].any()
-        for frame in np.flatnonzero(through)
-        for way in (1, -1)
+def raises_arms(body: Body) -> bool:
+    """For 0.2 s both wrists are 0.1 m above the shoulders."""
+    return (
+        body.longest((body.arms[..., UP] > 0.1).all(axis=1)) >= 0.2
+        and body.strays < 1
+        and body.ending.upright
     )
 
 
-def dribbles(body: Body) -> bool:
-    """A hand on a bent arm, below the shoulder, pumps by 8 cm 6 times, twice the other's."""
-    pumps = [swings(arm[:, UP], 0.08) for arm in body.arms.swapaxes(0, 1)]
-    arm = body.arms[:, int(np.argmax(pumps))]
-    placed = np.percentile(arm[:, UP], 90) < -0.08 and np.median(arm[:, UP]) > -0.44
-    return max(pumps) >= max(6, 2 * min(pumps)) and placed
+def reaches_high(body: Body) -> bool:
+    """For 0.2 s a hand is 0.25 m above its shoulder, in front, and moves at under 1.2 m/s."""
+    high = (body.hands[..., UP] > 0.25) & (body.hands[..., AHEAD] > 0.1)
+    return body.longest(high & (body.hand_speeds < 1.2)) >= 0.2 and body.stays
 
 
-def _both_ways(vectors: FloatArray, degrees: float) -> bool:
-    """World vectors swing this far over the ground, and as far back."""
-    return swings(np.degrees(np.unwrap(rot.bearing(vectors))), degrees) >= 2
-
-
-def twists(body: Body) -> bool:
-    """The shoulders swing through 70 degrees and back, over feet that stay put."""
-    at = body.settled.motion.positions
-    planted = length(at[:, smpl.TOES] - at[0, smpl.TOES]).max() < 0.25
-    across = (
-        body.motion.positions[:, smpl.SHOULDERS[0]] - body.motion.positions[:, smpl.SHOULDERS[1]]
+def cheers(body: Body) -> bool:
+    """A hand is flung at 1.5 m/s to 0.2 m above its shoulder."""
+    flung = (body.hands[..., UP].max(axis=0) > 0.2) & (
+        body.rate(body.hands)[..., UP].max(axis=0) > 1.5
     )
-    return _both_ways(across, 70) and planted and _stays(body)
+    return flung.any() and body.stays
 
 
-def looks_around(body: Body) -> bool:
-    """The face swings through 50 degrees and back, and by 30 of them against the hips."""
-    own = body.own(body.gaze[:, None])[:, 0]
-    neck = np.degrees(np.arctan2(own[:, LEFT], own[:, AHEAD]))
-    return _both_ways(body.gaze, 50) and swings(neck, 30) >= 2 and body.upright
+def flaps(body: Body) -> bool:
+    """Both elbows beat up and down together by 0.1 m, 3 times."""
+    elbows = body.span(smpl.SHOULDERS, smpl.ELBOWS)
+    wings = (np.median(elbows[..., AHEAD], axis=0) < 0.12).all()
+    return (
+        wings
+        and min(swings(edge(elbows[..., UP], axis=1), 0.1) for edge in (np.min, np.max)) >= 3
+        and body.settled.upright
+    )
+
+
+def shrugs(body: Body) -> bool:
+    """On the spot, with the wrists below them, both shoulders lift 1.5 cm and drop."""
+    chest = body.motion.world_rotations[:, smpl.SPINE3, :, UP]
+    at = body.motion.positions
+    lift = np.einsum("fsi,fi->fs", at[:, smpl.SHOULDERS] - at[:, [smpl.SPINE3]], chest).min(axis=1)
+    low = body.arms[..., UP].max() < 0.05
+    return bool(swings(lift, 0.015) >= 2 and low and body.strays < 0.2 and np.ptp(body.lean) < 20)
+
+
+def crosses_arms(body: Body) -> bool:
+    """For 1 s the hands rest below the shoulders, each past the other."""
+    crossed = body.span(smpl.HANDS[1:], smpl.HANDS[:1])[:, 0, LEFT] < -0.05
+    resting = (
+        (body.hands[..., UP] > -0.38) & (body.hands[..., UP] < 0) & (body.hand_speeds < 0.4)
+    ).all(axis=1)
+    return body.longest(crossed & resting) >= 1 and body.stays
+
+
+def has_hands_on_hips(body: Body) -> bool:
+    """For 1 s both wrists are by the waist, with the elbows 8 cm farther out."""
+    wrists = body.span(smpl.HIPS, smpl.WRISTS)
+    winged = body.span(smpl.WRISTS, smpl.ELBOWS)[..., LEFT] * (1, -1) > 0.08
+    placed = (
+        (wrists[..., UP] > 0.05) & (length(wrists) < 0.33) & (np.abs(wrists[..., AHEAD]) < 0.16)
+    )
+    return body.longest((placed & winged).all(axis=1)) >= 1 and body.stays
+
+
+def gesticulates(body: Body) -> bool:
+    """Within 0.6 m, a hand is off the lap and moving, at over 0.15 m/s, for 40% of the time."""
+    going = body.settled
+    busy = ((going.hands[..., UP] > -0.42) & (going.hand_speeds > 0.15)).any(axis=1)
+    below = np.median(going.hands[..., UP]) < 0.1 and np.median(going.to_mouth.max(axis=1)) > 0.3
+    steady = np.ptp(going.head) < 0.12 and np.ptp(going.turn) < 60
+    return busy.mean() > 0.4 and below and steady and going.strays < 0.6
+
+
+def argues(body: Body) -> bool:
+    """Over quiet feet, a hand is at chest height and over 0.6 m/s for 30% of the time."""
+    going = body.settled
+    heated = ((np.abs(going.hands[..., UP]) < 0.3) & (going.hand_speeds > 0.6)).any(axis=1)
+    steady = np.ptp(going.head) < 0.12 and going.soles.max() < 0.15
+    return heated.mean() > 0.3 and steady and body.stays

@@ -28,20 +28,19 @@ def jumps_up(body: Body) -> bool:
 
 
 def jumps_forward(body: Body) -> bool:
-    """A leap that goes 0.5 m ahead."""
-    return any(leap.velocity[AHEAD] * leap.seconds > 0.5 for leap in _leaps(body))
-
-
-def jumps_turning(body: Body) -> bool:
-    """A leap that turns 70 degrees."""
-    return any(abs(leap.turn[-1]) > 70 for leap in _leaps(body))
+    """A flight that clears 8 cm goes 0.35 m ahead, and the body does not run on."""
+    flights = [Body(body.motion[max(a - 3, 0) : b + 3]) for a, b in body.flights(0.02)]
+    far = [
+        leap.lowest.max() > 0.08 and leap.velocity[AHEAD] * leap.seconds > 0.35 for leap in flights
+    ]
+    return bool(any(far) and length(body.ending.velocity) < 1.5 and body.head.min() > 0.8)
 
 
 def hops(body: Body) -> bool:
-    """It leaves the ground twice from one foot, while the other stays up."""
+    """It leaves the ground from one foot, while the other stays up for 0.8 s."""
     held = [spell for foot in body.soles.T for spell in runs(foot > 0.06)]
     below = (body.lowest[start:stop] for start, stop in held if stop - start > 0.8 * body.fps)
-    return any(len(runs(foot > 0.025)) >= 2 and (foot < 0.02).mean() > 0.2 for foot in below)
+    return any(foot.max() > 0.04 and (foot < 0.02).mean() > 0.2 for foot in below) and body.upright
 
 
 def does_jumping_jacks(body: Body) -> bool:
@@ -60,81 +59,72 @@ def kicks(body: Body, side: int | None = None) -> bool:
     return kicked.any() if side is None else kicked[side] and not kicked[1 - side]
 
 
-def _seated(body: Body) -> BoolArray:
-    """At seat height with the knees and feet in front, and too upright to balance unaided."""
-    knees = body.span(smpl.HIPS, smpl.KNEES)[..., AHEAD].mean(axis=1)
-    in_front = (knees > 0.25) & (body.legs[..., AHEAD].mean(axis=1) > 0.17)
-    return (body.pelvis > 0.35) & (body.pelvis < 0.75) & in_front & (np.abs(body.lean) < 35)
-
-
-def _squatting(body: Body) -> BoolArray:
-    """The pelvis is under 0.65 m and over the feet, which are down and side by side."""
-    over = (np.abs(body.legs[..., AHEAD].mean(axis=1)) < 0.28) & (length(body.stance) < 0.8)
-    level = (np.abs(body.stance[:, AHEAD]) < 0.5) & (body.soles.max(axis=1) < 0.06)
-    return (body.pelvis < 0.65) & over & level & (body.head > body.pelvis + 0.15) & ~_seated(body)
-
-
-def _recovers(body: Body, down: BoolArray) -> bool:
-    """After the first of these frames, it is at some time standing tall."""
-    tall = (body.pelvis > 0.85) & (body.head > 1.4)
-    return bool(down.any() and tall[down.argmax() :].any())
-
-
-def squats(body: Body) -> bool:
-    """It squats and rises, without leaving the ground or the spot."""
-    return _recovers(body, _squatting(body)) and not body.flights(0.05) and body.strays < 0.6
-
-
-def crouches(body: Body) -> bool:
-    """It squats for a second or more."""
-    return body.longest(_squatting(body)) >= 1
-
-
-def lunges(body: Body) -> bool:
-    """For 0.3 s the feet are down and 0.65 m apart, and the pelvis is under 0.75 m."""
-    wide = (length(body.stance) > 0.65) & (body.soles.max(axis=1) < 0.08)
-    return body.longest(wide & (body.pelvis < 0.75) & (body.head > body.pelvis + 0.3)) >= 0.3
-
-
-def sits(body: Body) -> bool:
-    """It ends seated."""
-    return bool(_seated(body.ending).all())
-
-
-def rises(body: Body) -> bool:
-    """It starts with the pelvis under 0.75 m, and ends standing tall."""
-    end = body.ending
-    return body.pelvis[0] < 0.75 and end.pelvis.min() > 0.85 and end.head.min() > 1.4
-
-
-def picks_up(body: Body) -> bool:
-    """A hand comes within 0.45 m of the floor, and the body straightens again."""
-    return _recovers(body, body.heights[:, smpl.HANDS].min(axis=1) < 0.45)
-
-
-def bows(body: Body) -> bool:
-    """On the spot and with the hands off the floor, the trunk dips 35 degrees and comes back."""
-    dipped = (body.lean > 35) & (body.pelvis > 0.78)
-    clear = body.heights[:, smpl.HANDS].min() > 0.45 and not body.flights(0.04)
-    return _recovers(body, dipped) and clear and body.strays < 0.6
-
-
 def balances(body: Body) -> bool:
     """One foot is 10 cm up for 1.5 s, and the other is down."""
     sides = (body.soles.T, body.soles.T[::-1])
     return any(body.longest((up > 0.1) & (down < 0.03)) >= 1.5 for up, down in sides)
 
 
-def lies(body: Body) -> bool:
-    """It ends with the pelvis under 0.3 m and the head under 0.45 m."""
-    return body.ending.pelvis.max() < 0.3 and body.ending.head.max() < 0.45
-
-
 def dances(body: Body) -> bool:
-    """Going nowhere, it keeps its feet busy, swings its hips, and moves its arms up and about."""
+    """Going nowhere, it keeps hips and arms moving, bobs 2 cm 3 times, and twists or steps."""
     going = body.settled
     feet = speeds(going.motion.positions[:, smpl.ANKLES], body.fps).max(axis=1) > 0.4
-    arms = length(going.rate(going.arms)).max(axis=1).mean() > 0.5
-    raised = np.percentile(going.arms[..., UP].max(axis=1), 75) > -0.3
-    stays = bool(length(going.velocity) < 0.5 and np.median(going.head) > 1.2)
-    return feet.mean() > 0.5 and arms and raised and stays and swings(going.turn, 20) >= 2
+    hips = np.median(speeds(going.motion.root, body.fps)) > 0.1 and swings(going.pelvis, 0.02) >= 3
+    arms = np.median(going.hand_speeds.max(axis=1)) > 0.25
+    stays = length(going.velocity) < 0.4 and going.upright and np.median(going.lean) < 25
+    return bool(hips and arms and stays and (swings(going.turn, 10) >= 3 or feet.mean() > 0.5))
+
+
+def bounces(body: Body) -> bool:
+    """On the spot, both feet leave the ground together 3 times, by 3 cm."""
+    level = np.abs(body.soles[:, 0] - body.soles[:, 1]) < 0.08
+    jumps = sum(level[start:stop].all() for start, stop in body.flights(0.03))
+    return bool(jumps >= 3 and body.stays)
+
+
+def kicks_a_ball(body: Body) -> bool:
+    """One foot swings through at 5 m/s to 0.5 m ahead and 0.2 m high, and it does not run on."""
+    fast = speeds(body.motion.positions[:, smpl.ANKLES], body.fps) > 5
+    swung = np.any([np.roll(fast, frames, axis=0) for frames in range(8)], axis=0)
+    through = (body.legs[..., AHEAD] > 0.5) & (body.heights[:, smpl.ANKLES] > 0.2)
+    kicks = sum(len(runs(foot)) for foot in (swung & through).T)
+    return 1 <= kicks <= 3 and body.upright
+
+
+def spins(body: Body) -> bool:
+    """Upright and within 1.5 m, it turns 270 degrees in 1.5 s."""
+    apart = round(1.5 * body.fps)
+    turned = np.abs(body.turn[apart:] - body.turn[:-apart]) > 270
+    return turned.any() and body.strays < 1.5 and body.upright
+
+
+def _inverted(body: Body) -> BoolArray:
+    return body.head < body.pelvis - 0.25
+
+
+def cartwheels(body: Body) -> bool:
+    """Upside down with a hand on the floor, the feet are over 1 m high and 0.6 m apart."""
+    propped = body.heights[:, smpl.HANDS].min(axis=1) < 0.2
+    wheeling = (body.heights[:, smpl.ANKLES].min(axis=1) > 1) & (length(body.stance) > 0.6)
+    return (_inverted(body) & propped & wheeling).any() and body.ending.upright
+
+
+def flips(body: Body) -> bool:
+    """It is upside down in the air with the pelvis over 0.9 m, and ends on its feet."""
+    flying = _inverted(body) & (body.lowest > 0.05) & (body.pelvis > 0.9)
+    return bool(flying.any() and body.ending.pelvis.min() > 0.6)
+
+
+def rolls(body: Body) -> bool:
+    """It goes head over heels with the neck under 0.3 m, covers 0.8 m, and gets up."""
+    over = (body.head < body.pelvis - 0.15) & (body.heights[:, smpl.NECK] < 0.3)
+    return bool(over.any() and body.strays > 0.8 and body.ending.head.min() > 0.8)
+
+
+def does_push_ups(body: Body) -> bool:
+    """Face down on its hands with the legs out, the shoulders travel 0.15 m 3 times."""
+    hands_down = body.heights[:, smpl.WRISTS].max(axis=1) < 0.2
+    plank = (
+        hands_down & (length(body.legs).min(axis=1) > 0.7) & (body.pelvis < 0.6) & (body.pitch < 0)
+    )
+    return plank.any() and swings(body.heights[plank, smpl.NECK], 0.15) >= 3

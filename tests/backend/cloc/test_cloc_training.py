@@ -8,8 +8,8 @@ from bodydouble.backend.physics.crowd import Crowd
 from bodydouble.backend.physics.driven import Driven
 from bodydouble.backend.physics.sensor import sense_poses
 from bodydouble.backend.takes import Backend
+from bodydouble.backend.training.locomotion import kind_of
 from bodydouble.backend.training.pack import Clip, Pack, save_pack
-from bodydouble.backend.training.repertoire import kind_of
 from bodydouble.backend.training.rollouts import load_rollouts
 from bodydouble.bridge.paths import Velocity
 from bodydouble.bridge.shot import Shot
@@ -23,8 +23,7 @@ def walk():
 
 
 def write_pack(path, *clips):
-    nothing = np.empty((0, 6), dtype=np.int64)
-    save_pack(Pack(clips, nothing, (), (), np.empty((0, 4)), "none"), path)
+    save_pack(Pack(clips), path)
 
 
 def test_mirrored_senses_are_those_of_the_mirrored_pose(walk):

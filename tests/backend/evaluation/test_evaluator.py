@@ -10,8 +10,8 @@ from scipy.linalg import sqrtm
 from bodydouble.backend.diffusion.text import DEFAULT_ENCODER, TextEncoder
 from bodydouble.backend.evaluation import bench_text
 from bodydouble.backend.evaluation.bench_text import draw_pools, excerpts, frechet, retrieved
-from bodydouble.backend.evaluation.evaluator import Evaluator
-from bodydouble.backend.training.pack import Clip, Meaning, Pack, save_pack
+from bodydouble.backend.evaluation.evaluator import Evaluator, swap_sides
+from bodydouble.backend.training.pack import Clip, Pack, save_pack
 from bodydouble.rigs import smpl
 from bodydouble.rigs.motion import concatenate
 
@@ -93,9 +93,7 @@ def test_the_bench_scores_takes_beside_mocap(backend, tmp_path, monkeypatch):
     monkeypatch.setattr(bench_text, "_TOP", 1)
     monkeypatch.setattr(bench_text, "Evaluator", lambda *given: Evaluator(*given, steps=30))
     unseen = Clip("new", "test", "stroll", 1.0, stepping(60, 0.9))
-    labels, meanings = np.array([[0, 0, 0, 30, 0, 0]]), (Meaning(1.0, (0,)),)
-    every = (*TRAINING, *TEST, unseen)
-    pack = Pack(every, labels, meanings, ("walk",), np.zeros((1, 384)), DEFAULT_ENCODER)
+    pack = Pack((*TRAINING, *TEST, unseen), text_encoder=DEFAULT_ENCODER)
     save_pack(pack, tmp_path / "pack.npz")
     mocap, made = dict(bench_text.text_match(backend, tmp_path / "pack.npz")).values()
     assert (mocap["trials"], mocap["the 4 in training, %"]) == (5, 100)
@@ -103,3 +101,8 @@ def test_the_bench_scores_takes_beside_mocap(backend, tmp_path, monkeypatch):
     assert made["takes"] == 10
     assert made["FID"] > 0
     assert made["top 3 over mocap's"] == made["top 3 of 3, %"] / mocap["top 3 of 3, %"] > 0
+
+
+def test_mirrored_captions_swap_sides():
+    text = "Left hand, right foot, counter-clockwise, upright, right angle"
+    assert swap_sides(text) == "right hand, left foot, clockwise, upright, right angle"

@@ -18,7 +18,7 @@ from bodydouble.backend.physics.policy import (
 )
 from bodydouble.backend.physics.simulate import simulate
 from bodydouble.backend.takes import Backend
-from bodydouble.backend.training.pack import Clip, Meaning, Pack, save_pack
+from bodydouble.backend.training.pack import Clip, Pack, save_pack
 from bodydouble.bridge.directions import Push
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
@@ -122,11 +122,9 @@ def test_training_distils_then_fine_tunes_with_dip_and_gives_weights_that_make_a
 ):
     from bodydouble.backend.training import rehearsals
 
-    pasts, plan = [], rehearsals.plan
-    monkeypatch.setattr(rehearsals, "plan", lambda *a, **k: pasts.append(a[1]) or plan(*a, **k))
-    clips, labels = (Clip("a", "train", "walk", 1.0, walk[:60]),), np.empty((0, 6), int)
-    meanings, features = (Meaning(1.0, (0,)),), np.full((1, 384), 384**-0.5)
-    save_pack(Pack(clips, labels, meanings, ("walk",), features, "any"), tmp_path / "pack.npz")
+    pasts, pin = [], rehearsals.pinned
+    monkeypatch.setattr(rehearsals, "pinned", lambda *given: pasts.append(given[0]) or pin(*given))
+    save_pack(Pack((Clip("a", "train", "walk", 1.0, walk[:60]),)), tmp_path / "pack.npz")
     (tmp_path / "small.toml").write_text("width=32\ntracked_seconds=1\nseconds=1\ncharacters=8")
     options = ("--engine", "tracker", "--config", "small.toml", "--steps", 3)
     status, said = run("train", "pack.npz", "-o", "mine.safetensors", *options)

@@ -1,11 +1,15 @@
-"""What a model has been taught, and which prompts are far from all of it."""
+"""Which prompts are far from all that version 1 weights were taught."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 import torch
 from torch import Tensor
+
+from ...bridge._checks import shown
+from ...bridge.report import Span, Understood
+from ...bridge.shot import Beat
 
 # The least cosine between a prompt and a phrase that it is taken to mean. Who and where lower it,
 # so less will do where the prompt also has a word that is a phrase by itself, such as "crawl".
@@ -33,6 +37,18 @@ class Vocabulary:
         self._encode, self._words = encode, {*map(_stem, [*self._phrases, *_GOING])}
         self._features: dict[str, Tensor] = {}
         self.offers = lru_cache(_REMEMBERED)(self._offers)
+
+    def account(self, beats: Iterable[Beat]) -> tuple[list[Understood], list[Span]]:
+        """Such weights have no list of actions, so there are only warnings."""
+        warnings = []
+        for beat in beats:
+            if offers := ", ".join(map(shown, self.offers(beat.text))):
+                text = (
+                    f"The prompt {shown(beat.text)} is far from anything the model knows, so the "
+                    f"take may show something else. The nearest it knows: {offers}."
+                )
+                warnings.append(Span(beat.frames, "prompt", text))
+        return [], warnings
 
     def _offers(self, prompt: str) -> tuple[str, ...]:
         """The nearest phrases to a prompt that is far from them all. A known prompt has none."""

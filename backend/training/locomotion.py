@@ -1,4 +1,4 @@
-"""Which of a pack's clips Diffuse-CLoC learns from: plain locomotion, told by its captions."""
+"""Which of a pack's clips are plain locomotion, told by their captions."""
 
 import re
 from collections import defaultdict

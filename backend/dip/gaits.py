@@ -1,0 +1,97 @@
+"""Getting about: which gait suits the way to a goal, and holding a course where there is none."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.motion import Motion
+from ..pin.goals import Goal
+from ..script.cues import Casting, Cue
+from ..script.repertoire import Performance
+from .codes import LOCOMOTION
+from .steering import TRAVELLING, Gait, ground_velocity
+
+# One of these is changed for another of its family when the pace asks for it.
+_WALKS, _RUNS = ["walk slowly", "walk", "walk quickly"], ["jog", "run", "sprint"]
+# Slower than this, in m/s, or farther aside than this, a body shuffles and does not stride.
+_SLOWEST_STRIDE, _MOST_ASIDE = 0.5, np.radians(75)
+# A gait is kept until another is nearer to the pace by this factor.
+_LOYALTY = 1.2
+_MOST_CORRECTION = np.radians(8)
+
+
+def gait_for(performance: Performance, mirrored: bool = False) -> Gait:
+    if performance.kind != "travel":
+        return Gait(0.0, 0.0)
+    x, y = performance.velocity
+    quarter_turns = round(float(rot.bearing([-x if mirrored else x, y])) / (np.pi / 2))
+    return Gait(max(float(np.hypot(x, y)), TRAVELLING + 0.01), quarter_turns * np.pi / 2)
+
+
+def is_plain(performance: Performance) -> bool:
+    return performance.action in _WALKS + _RUNS
+
+
+class Paces:
+    """The plain gaits of one take: one performance of each, chosen when it is first needed."""
+
+    def __init__(self, casting: Casting) -> None:
+        self._casting = casting
+        self._chosen: dict[str, Cue] = {}
+        self._last: Cue | None = None
+
+    def toward(
+        self, past: Motion, goals: list[Goal], asked: Cue | None, rng: np.random.Generator
+    ) -> Cue:
+        """The cue with which to meet the pelvis's goals.
+
+        Args:
+            asked: The beat's own gait, if it has one. One with character is always kept.
+        """
+        performances, names = self._casting.performances, _WALKS + _RUNS
+        if asked:
+            name = performances[asked.index].action
+            if name not in names:
+                return asked
+            self._chosen[name], names = asked, _WALKS if name in _WALKS else _RUNS
+        placed = [goal for goal in goals if goal.joint == smpl.PELVIS and goal.is_placed]
+        if not placed:
+            return asked or Cue(0, LOCOMOTION)
+        goal, size = min(placed, key=lambda goal: goal.frame), smpl.size(past.skeleton)
+        way = np.nan_to_num(goal.position - past.root[-1])[:2]
+        pace = float(np.linalg.norm(way)) * past.fps / (goal.frame + 1) / size
+        aside = abs(rot.wrap(rot.bearing(way) - past.headings[-1]))
+        striding = np.linalg.norm(ground_velocity(past)) / size > 2.5 * _SLOWEST_STRIDE
+        cues = [cue for name in names if (cue := self._cue(name, rng))]
+        if not cues or (not striding and (pace < _SLOWEST_STRIDE or aside > _MOST_ASIDE)):
+            return Cue(0, LOCOMOTION)
+
+        def unsuited(cue: Cue) -> float:
+            ratio = abs(np.log(max(pace, 0.1) / gait_for(performances[cue.index]).pace))
+            return float(ratio - np.log(_LOYALTY) * (cue == (self._last or asked)))
+
+        self._last = min(cues, key=unsuited)
+        return self._last
+
+    def _cue(self, name: str, rng: np.random.Generator) -> Cue | None:
+        options = self._casting.options(name)
+        options = [o for o in options if self._casting.performances[o // 2].kind == "travel"]
+        if options and name not in self._chosen:
+            option = int(rng.choice(options))
+            self._chosen[name] = Cue(0, option // 2, bool(option % 2))
+        return self._chosen.get(name)
+
+
+def on_course(past: Motion, planned: Motion, course: float) -> Motion:
+    """A plan turned gently toward a bearing, so that small errors do not add up to a curve."""
+    way = (planned.root[-1] - planned.root[len(planned) // 8])[:2]
+    if np.linalg.norm(way) < TRAVELLING * smpl.size(past.skeleton):
+        return planned
+    turn = np.clip(1.5 * rot.wrap(course - rot.bearing(way)), -_MOST_CORRECTION, _MOST_CORRECTION)
+    turns = rot.about("Z", turn * np.arange(1, len(planned) + 1) / len(planned))
+    steps = rot.rotate(turns, np.diff(planned.root, axis=0, prepend=past.root[-1:]))
+    rotations = planned.rotations.copy()
+    rotations[:, 0] = turns @ rotations[:, 0]
+    return replace(planned, root=past.root[-1] + steps.cumsum(axis=0), rotations=rotations)

@@ -1,0 +1,87 @@
+"""Planning one cue: the network is shown the body mirrored and retimed as its performance was."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from ...rigs import smpl
+from ...rigs.motion import Motion, concatenate
+from ..pin.goals import Goal
+from ..pin.join import join
+from ..planning import NO_AIMS, Aims
+from ..script.cues import Cue
+from .library import Library
+from .planner import plan
+
+_PAST_FRAMES = 60
+# A cue that starts in the last frames of a plan waits for the next plan.
+_LATEST_CHANGE = 0.8
+
+
+def perform(
+    library: Library,
+    past: Motion,
+    cue: Cue,
+    now: int,
+    rng: np.random.Generator,
+    goals: Sequence[Goal] = (),
+    aims: Aims = NO_AIMS,
+) -> Motion:
+    """The frames from the take's frame ``now`` on. A hurried cue gives fewer.
+
+    Args:
+        cue: Its index may also be `ANY` or `LOCOMOTION`. With goals or a key its tempo must be 1.
+    """
+    (model, index), clock = library.locate(cue.index), np.nan
+    if index >= 0 and (own := library.repertoire.performances[cue.index]).kind != "travel":
+        clock = own.clock(cue.frame(now - 1))
+    device = model.space.spread.device
+    with torch.no_grad():
+        told = torch.tensor([index], device=device), torch.tensor([clock], device=device)
+        code = model.codes(told[0], told[1].float())
+    seen = past
+    if cue.tempo != 1:
+        seen = past.sample(len(past) - 1 - np.arange(_PAST_FRAMES // 2)[::-1] / cue.tempo)
+    if cue.mirrored:
+        seen, goals = smpl.mirrored(seen), [_mirrored(goal) for goal in goals]
+        aims = replace(aims, key=aims.key and smpl.mirrored(aims.key))
+    planned = plan(model, seen, code, goals, rng, aims, settled=cue.index >= 0)
+    if cue.tempo != 1:
+        frames = np.arange(1, int(len(planned) / cue.tempo) + 1) * cue.tempo
+        planned = concatenate([seen[-1:], planned]).sample(frames)
+    return smpl.mirrored(planned) if cue.mirrored else planned
+
+
+def at(cues: Sequence[Cue], now: int) -> Cue:
+    """The cue that is being acted on a frame."""
+    return next((cue for cue in reversed(cues) if cue.start <= now), cues[0])
+
+
+def through(
+    cues: Sequence[Cue],
+    past: Motion,
+    now: int,
+    frames: int,
+    step: Callable[[Motion, Cue, int], Motion],
+) -> Motion:
+    """So many frames, across the cues that start within them.
+
+    Args:
+        step: Plans on from a past under one cue, from a frame of the take.
+    """
+    pieces: list[Motion] = []
+    begun, latest = now, now + _LATEST_CHANGE * frames
+    while now < begun + frames:
+        piece = step(past, at(cues, now), now)
+        stop = min((c.start for c in cues if now < c.start < latest), default=begun + frames)
+        pieces.append((join(past, piece) if pieces else piece)[: stop - now])
+        now += len(pieces[-1])
+        if now < begun + frames:
+            past = concatenate([past, pieces[-1]])[-_PAST_FRAMES:]
+    return concatenate(pieces)
+
+
+def _mirrored(goal: Goal) -> Goal:
+    return Goal(smpl.OPPOSITE[goal.joint], goal.frame, goal.position * [-1, 1, 1], -goal.heading)

@@ -1,0 +1,68 @@
+"""Planning with version 1 weights, which take a prompt's text features in place of a code."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...rigs import smpl
+from ...rigs.motion import Motion
+from ..pin.goals import Goal
+from ..planning import NO_AIMS, Aims
+from .model import Dip
+from .planner import plan
+from .steered import SteeredPlanner
+from .steering import Gait, gait_of
+from .targets import FARTHEST
+
+_REMEMBERED_TEXTS = 4096
+_KEYED_GUIDANCE = 2.5
+# Stronger guidance exaggerates a motion beyond what a simulated body can balance through.
+_SIMULATED_GUIDANCE = 2.0
+_SETTING_OFF_PLANS = 3
+
+
+class TextPlanner(SteeredPlanner):
+    """Args:
+    encode: Gives a text's features on the model's device.
+    """
+
+    def __init__(self, model: Dip, encode: Callable[[str], Tensor]) -> None:
+        self._model, self._encode, self._horizon = model, encode, model.config.future_frames
+        remembered = lru_cache(_REMEMBERED_TEXTS)
+        self._code, self._gait = remembered(self._text_code), remembered(self._natural_gait)
+
+    def _propose(
+        self,
+        past: Motion,
+        text: str | None,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        aims: Aims,
+    ) -> Motion:
+        config = self._model.config
+        steered = any(goal.frame < FARTHEST for goal in goals)
+        guidance = config.target_guidance if steered else config.guidance
+        guidance = min(guidance, _SIMULATED_GUIDANCE) if aims.simulated else guidance
+        guidance = _KEYED_GUIDANCE if aims.key and aims.key_frame < FARTHEST else guidance
+        return plan(self._model, past, self._code(text), goals, rng, aims, guidance)
+
+    @torch.no_grad()
+    def _text_code(self, text: str | None) -> Tensor:
+        model = self._model
+        if not text:
+            return model.space.spread.new_zeros(1, model.text_size)
+        features = self._encode(text)
+        code: Tensor = model.reader(features) if model.reader else features
+        return code * model.text_size**0.5
+
+    def _natural_gait(self, text: str | None) -> Gait:
+        """How the model travels under a text, found by letting it set off from standing."""
+        if text is None:
+            return Gait(1.0, 0.0)
+        going, rng = smpl.standing(), np.random.default_rng(0)
+        for _ in range(_SETTING_OFF_PLANS):
+            going = self._propose(going, text, [], rng, NO_AIMS)
+        return gait_of(going)

@@ -1,0 +1,1 @@
+"""From the words of a shot to the performances that act them."""

@@ -1,0 +1,117 @@
+"""How the shipped DiP fills a beat with an action, and gets from one posture to another."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from bodydouble.backend.evaluation.bench_repertoire import likeness, stride
+from bodydouble.backend.evaluation.measures import footsteps, travel
+from bodydouble.bridge.shot import Beat, Shot, Target
+from bodydouble.rigs import smpl
+from bodydouble.rigs.arrays import runs
+from bodydouble.rigs.contacts import lowest_point, speeds
+
+
+@pytest.fixture
+def act(backend):
+    def act(*beats, seed=0, physics="off", **settings):
+        """Texts and their lengths in frames, by turns."""
+        ends = np.cumsum((0, *beats[1::2])).tolist()
+        own = tuple(
+            Beat(t, (a + 1, b)) for t, a, b in zip(beats[::2], ends, ends[1:], strict=False)
+        )
+        shot = Shot((1, ends[-1]), seed=seed, physics=physics, beats=own, **settings)
+        return backend.make_take(shot)
+
+    return act
+
+
+def hands_over_shoulders(motion):
+    return (motion.positions[:, smpl.HANDS] - motion.positions[:, smpl.SHOULDERS])[..., 2]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_happens_once_does_so_once_and_then_the_body_idles(act, seed):
+    motion = act("jump", 240, seed=seed).motion
+    assert len(runs(lowest_point(motion) > 0.06)) == 1
+    assert 0.001 < speeds(motion[-60:].positions, 30).mean() < 0.15
+    assert motion.root[-1, 2] > 0.9
+
+
+def test_a_hold_stays_and_a_repeat_fills_its_beat(act):
+    assert hands_over_shoulders(act("raise arms", 300).motion)[90:].min() > 0.15
+    raised = hands_over_shoulders(act("jumping jacks", 450).motion).min(axis=1) > 0.1
+    assert len(runs(raised)) >= 8 and raised[-45:].any()
+
+
+def test_an_action_is_hurried_to_fit_its_beat(act):
+    def highest_at(frames):
+        return lowest_point(act("backflip", frames, "idle", 60, seed=1).motion).argmax()
+
+    assert highest_at(55) < min(highest_at(200) - 5, 50)
+
+
+def test_a_negated_or_unknown_action_is_not_acted(act):
+    for text in ("don't jump", "climb the stairs"):
+        motion = act(text, 120).motion
+        assert footsteps(motion) == 0 and travel(motion) < 0.15 and motion.root[:, 2].min() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("text", "side"), [("wave with the left hand", 0), ("wave, right hand", 1)]
+)
+def test_the_side_that_is_named_leads(act, text, side):
+    for seed in range(3):
+        assert hands_over_shoulders(act(text, 120, seed=seed).motion).max(axis=0).argmax() == side
+
+
+def test_a_lying_body_gets_up_to_walk_and_a_dead_one_stays_down(act):
+    motion = act("lie down", 210, "walk", 360).motion
+    assert motion.root[209, 2] < 0.25 and motion.root[-1, 2] > 0.85 and travel(motion[-60:]) > 2
+    assert speeds(motion.root, 30).max() < 2.5
+    assert act("die", 240).motion.root[-60:, 2].max() < 0.25
+
+
+def test_a_seated_body_waves_from_its_seat(act):
+    motion = act("sit down", 120, "wave", 150).motion[120:]
+    assert motion.root[:, 2].max() < 0.7 and travel(motion) < 0.15
+    assert hands_over_shoulders(motion).max() > 0.05
+
+
+def test_a_first_action_that_starts_on_the_floor_starts_there(act):
+    heights = act("get up", 240).motion.root[:, 2]
+    assert heights[0] < 0.3 and heights[-1] > 0.9
+
+
+def test_lying_down_is_no_fall_in_any_words(act):
+    report = act("take a nap", 150, physics="preview").report
+    assert report.understood[0].action in ("sleep", "lie down") and not report.fell
+
+
+def test_seeds_give_other_performances_and_other_first_stances(act):
+    takes = [act("talk", 90, seed=seed).motion for seed in range(4)]
+    assert np.median([likeness(*pair)[0] for pair in combinations(takes, 2)]) > 0.04
+    starts = np.array([each.positions[0] for each in takes])
+    assert starts.std(axis=0).max() > 0.015 and np.abs(starts[:, 0, :2]).max() < 0.02
+
+
+def test_an_action_is_done_where_its_target_is(act):
+    target = Target("right_wrist", 150, (1.5, -2.5, 1.35))
+    take = act("punch", 180, targets=(target,))
+    assert take.report.targets[0].met and footsteps(take.motion) >= 4
+    assert speeds(take.motion.positions[138:151, smpl.WRISTS[1]], 30).max() > 1.5
+
+
+def test_a_gesture_goes_on_while_the_body_walks_to_a_target(act):
+    take = act("raise hand", 150, targets=(Target("pelvis", 150, (0, -4, None)),))
+    assert take.report.targets[0].met and footsteps(take.motion) >= 5
+    assert hands_over_shoulders(take.motion[60:]).max(axis=1).min() > 0.1
+
+
+def test_each_plain_gait_has_its_own_pace_and_goes_straight(act):
+    found = [stride(act(text, 180).motion) for text in ("walk forward", "jog", "run", "sprint")]
+    paces = [each["pace, m/s"] for each in found]
+    assert 1.15 < paces[0] < 1.45 and paces == sorted(paces) and paces[3] > 3.8
+    assert max(each["drift, %"] for each in found) < 4
+    assert found[0]["arm swing, cm"] > 33
