@@ -3,10 +3,15 @@
 Both are linear, so losses on positions pass straight through them.
 """
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
 from . import features
+
+# From a future and its prefix's code, to the future's code.
+Encoder = Callable[[Tensor, Tensor], Tensor]
 
 
 class FrameSpace(nn.Module):
@@ -99,13 +104,13 @@ class CompactSpace(nn.Module):
         return (prefix - self.prefix_mean).flatten(1) @ self.prefix_basis.flatten(1).T
 
     def encode(self, future: Tensor, prefix_code: Tensor) -> Tensor:
-        return self.project(future, prefix_code, self.basis) / self.scale
+        return self.encoder(self.basis / self.scale[:, None, None])(future, prefix_code)
 
-    def project(self, future: Tensor, prefix_code: Tensor, axes: Tensor) -> Tensor:
-        """What the forecast misses, along axes that are shaped like a future."""
-        onto = (axes * self.weights).flatten(1).T
-        forecast = prefix_code @ (self.forecast.flatten(1) @ onto)
-        return (future - self.future_mean).flatten(1) @ onto - forecast
+    def encoder(self, axes: Tensor) -> Encoder:
+        """Gives what the forecast misses, along axes that are shaped like a future."""
+        onto = (axes * self.weights).flatten(1).T.contiguous()
+        mean, forecast = self.future_mean.flatten() @ onto, self.forecast.flatten(1) @ onto
+        return lambda future, prefix_code: future.flatten(1) @ onto - prefix_code @ forecast - mean
 
     def decode(self, code: Tensor, prefix_code: Tensor, columns: int = features.SIZE) -> Tensor:
         """The future's first ``columns`` columns, shape (batch, frames, columns)."""

@@ -34,8 +34,9 @@ class Detail(nn.Module):
         components: Tensor = self.leave(nn.functional.silu(hidden))
         return components
 
-    def encode(self, space: CompactSpace, future: Tensor, prefix: Tensor) -> Tensor:
-        return space.project(future, prefix, self.basis) / space.scale[-1]
+    def axes(self, space: CompactSpace) -> Tensor:
+        """For `CompactSpace.encoder`."""
+        return self.basis / space.scale[-1]
 
     def decode(self, space: CompactSpace, components: Tensor) -> Tensor:
         """What they add to the space's own future."""

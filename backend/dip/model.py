@@ -1,6 +1,7 @@
 """The DiP model: a space, a network and a noise schedule."""
 
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 from ..diffusion.graphs import Graphs
 from ..diffusion.packed import pack_for_sampling
 from ..diffusion.schedule import Schedule
-from ..diffusion.spaces import CompactSpace, FrameSpace
+from ..diffusion.spaces import CompactSpace, Encoder, FrameSpace
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
 from ..script.repertoire import Repertoire
 from . import targets as slots
@@ -115,6 +116,15 @@ class Dip(nn.Module):
             estimate = estimate + spread * scale * (1 - kept).sqrt() * correction
         return sight.pull(estimate, step) if sight else estimate
 
+    @cached_property
+    def _encoder(self) -> Encoder:
+        """Gives a future's code and then its detail. Neither space changes once training starts."""
+        space = self.space
+        if not isinstance(space, CompactSpace):
+            return space.encode
+        fine = [self.detail.axes(space)] if self.detail else []
+        return space.encoder(torch.cat([space.basis / space.scale[:, None, None], *fine]))
+
     def loss(
         self,
         rows: Tensor,
@@ -132,7 +142,7 @@ class Dip(nn.Module):
         """
         before, after = rows.split([self.config.prefix_frames, self.config.future_frames], dim=1)
         prefix = self.space.encode_prefix(before)
-        clean = self.space.encode(after, prefix)
+        clean, missed = self._encoder(after, prefix).tensor_split([self.space.size], dim=1)
         batch, device, steps = len(clean), clean.device, self.config.diffusion_steps
         if keys:
             # A key has most to say while the noise still hides the motion.
@@ -150,10 +160,8 @@ class Dip(nn.Module):
         weight = 1 / (1.05 - self.schedule.kept[step])
         error = (estimate - clean).square().mean(dim=1) * weight
         if self.detail and settled is not None and not keys:
-            assert isinstance(self.space, CompactSpace)
-            fine = self.detail(estimate, rough, code) - self.detail.encode(
-                self.space, after, prefix
-            )
+            with torch.autocast(device.type, torch.bfloat16, self.network.coarse):
+                fine = self.detail(estimate, rough, code) - missed
             error = error + settled * fine.square().sum(dim=1) / self.space.size
         future = self.space.decode(estimate, prefix, slots.COLUMNS)
         # The square roots keep rare, wild windows from drowning out the quiet ones.

@@ -70,6 +70,21 @@ def stride_offsets(
     return offsets
 
 
+def smoothed(values: FloatArray, weights: FloatArray, fixed: int) -> FloatArray:
+    """The curve that is nearest to ``values`` by their weights, where its acceleration weighs 1.
+
+    It is 0 on the first ``fixed`` frames.
+    """
+    bands, stencil = np.zeros((3, len(values))), (1, -2, 1)
+    bands[0] = weights**2
+    for at, own in enumerate(stencil):
+        for later, other in enumerate(stencil[at:]):
+            bands[later, at : at + len(values) - 2] += own * other
+    pulls = (weights**2 * values)[fixed:]
+    solved = solveh_banded(bands[: len(pulls), fixed:], pulls, lower=True, check_finite=False)
+    return np.pad(solved, (fixed, 0))
+
+
 def bumps(
     at: Sequence[float], values: FloatArray, frames: int, fixed: int, width: float
 ) -> FloatArray:

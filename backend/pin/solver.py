@@ -12,6 +12,7 @@ from ...rigs.arrays import BoolArray, FloatArray, smoothstep, unit
 from ...rigs.contacts import stance_mask
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
+from . import knees
 from .goals import Goal
 from .offsets import LEFT_FOOT, ROOT, bumps, stride_offsets
 
@@ -75,8 +76,10 @@ class _Pinning:
         self._lean()
         self._travel(anchor)
         self._ground_feet()
+        self._raise_pelvis(extension)
         self._drop_pelvis(extension)
         self._lift()
+        self._ease_knees(extension)
         for side, ankle in enumerate(smpl.ANKLES):
             self.body = reach(self.body, ankle, self.ankles[:, side], self.feet[:, side])
         for wrist in smpl.WRISTS:
@@ -191,9 +194,28 @@ class _Pinning:
                 to_goals = self._bumps(goals, [self._shift(goal) for goal in goals])[:, 2]
                 self.ankles[:, side, 2] += np.maximum(to_goals, -np.maximum(height + lift, 0))
 
+    def _legs(self, extension: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """From each ankle to its hip, and the lengths that the legs had, as `knees` takes them."""
+        length = smpl.leg_length(self.body.skeleton)
+        return (self.body.positions[:, smpl.HIPS] - self.ankles) / length, extension / length
+
+    def _raise_pelvis(self, extension: FloatArray) -> None:
+        down = 1 - smoothstep(self._soles()[..., 2].min(axis=-1) / (_ALOFT * self.size))
+        rise = knees.pelvis_rise(*self._legs(extension), down, self.fixed)
+        rise *= smpl.leg_length(self.body.skeleton)
+        self.body = self.body.moved(np.outer(rise, [0, 0, 1]))
+        self.ankles[..., 2] += rise[:, None] * (1 - down)
+
+    def _ease_knees(self, extension: FloatArray) -> None:
+        rise = knees.foot_rise(*self._legs(extension), self.fixed)
+        for side, toe in enumerate(smpl.TOES):
+            for goal in self._goals(toe):
+                rise[:, side] *= smoothstep((np.abs(self.frames - goal.frame) - 1) / 4)
+        self.ankles[..., 2] += rise * smpl.leg_length(self.body.skeleton)
+
     def _drop_pelvis(self, extension: FloatArray) -> None:
         """Lower the body where a planted foot has gone out of its leg's reach."""
-        longest = np.maximum(extension, 0.992 * smpl.leg_length(self.body.skeleton))
+        longest = np.maximum(extension, 0.997 * smpl.leg_length(self.body.skeleton))
         legs = self.body.positions[:, smpl.HIPS] - self.ankles
         highest = np.sqrt(np.maximum(longest**2 - np.sum(legs[..., :2] ** 2, axis=-1), 0))
         needed = np.clip((legs[..., 2] - highest) * self.planted, 0, _MOST_DROP * self.size)

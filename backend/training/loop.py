@@ -84,7 +84,8 @@ def steady_loss(batch_loss: Callable[[], Tensor]) -> float:
 def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("amx_bf16"))
+    has = torch.cpu.get_capabilities()
+    return device.type == "cpu" and bool(has.get("amx_bf16") or has.get("avx512_bf16"))
 
 
 def run_on(pack_path: Path, seed: int, base: Base | None = None) -> dict[str, Any]:
