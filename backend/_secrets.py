@@ -43,6 +43,10 @@ def load_secrets(file: Path | None, token: str) -> Secrets:
 
 def save_secrets(file: Path, kept: Secrets, pairing: str) -> None:
     stored = {"pairing": pairing, "secret_key": kept.secret_key.decode()}
+    text = json.dumps(stored, indent=2)
+    # Secrets are often kept read-only, and a restart seldom changes them.
+    if file.is_file() and file.read_bytes().split() == text.encode().split():
+        return
     with replacing(file) as partial:
         partial.touch(mode=0o600)
-        partial.write_text(json.dumps(stored, indent=2), encoding="utf-8")
+        partial.write_text(text, encoding="utf-8")

@@ -1,7 +1,6 @@
 """Saving motion in the format that a file name asks for, and figures as JSON."""
 
 import json
-import os
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -25,7 +24,7 @@ _NAME_LENGTH = 32
 
 def check_output(path: Path) -> None:
     """Refuse a name that `save_motion` would refuse, before any work is done for it."""
-    if path.suffix.lower() not in _SUFFIXES or path.is_dir():
+    if path.suffix.lower() not in _SUFFIXES:
         raise InputError(f"Cannot write motion to {path}. Name a file: {', '.join(_SUFFIXES)}.")
 
 
@@ -46,22 +45,19 @@ def motion_paths(path: Path, names: Sequence[str]) -> dict[str, Path]:
     return paths
 
 
-def check_outputs(motions: Mapping[str, Path], report: Path | None, record: Path | None) -> None:
-    """Refuse, before any work is done, to write one file of a take over another."""
-    taken = {}
-    for name, path in motions.items():
-        check_output(path)
-        taken[os.path.realpath(path)] = f"the motion of {described(name)}" if name else "the motion"
-    for what, extra in (("the report", report), ("the record", record)):
-        if extra and (other := taken.setdefault(os.path.realpath(extra), what)) != what:
-            raise InputError(f"Both {other} and {what} would go to {extra}. Name another file.")
+def take_files(shot: Shot, path: Path) -> dict[str, Path]:
+    """Every file that `save_take` may write, by what it holds."""
+    paths = motion_paths(path, shot.names)
+    others = {f"the motion of {described(n)}": each for n, each in paths.items() if each != path}
+    return {"the motion": path, **others}
 
 
 def save_take(shot: Shot, take: Take, path: Path) -> None:
     """Write every character of the shot's take, to the files that `motion_paths` names."""
     paths, takes = motion_paths(path, shot.names), take.by_name
     if path.suffix.lower() != ".png":
-        for name, each in takes.items():
+        # The named file is last, so that a failure leaves it as it was.
+        for name, each in reversed(takes.items()):
             save_motion(each.motion, paths[name], props=each.props)
         return
     from .evaluation.contact_sheet import save_contact_sheet

@@ -2,7 +2,7 @@
 
 import zlib
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,6 +39,15 @@ def write_amass(motion: Motion, path: Path, **extra: ArrayLike) -> None:
             mocap_framerate=motion.fps,
             **extra,
         )
+
+
+def is_amass(path: Path) -> bool:
+    """Whether an npz file holds a motion, by the names of its arrays."""
+    try:
+        with ZipFile(path) as file:
+            return "trans.npy" in file.namelist()
+    except _UNREADABLE:
+        return False
 
 
 def read_amass(path: Path) -> Motion:

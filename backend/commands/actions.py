@@ -9,6 +9,7 @@ import typer
 
 from ...bridge._limits import MAX_PROMPT
 from ...rigs.errors import InputError, shown
+from ...rigs.files import check_outputs
 from . import options
 from .console import progress_bar, say
 
@@ -75,6 +76,7 @@ def teach_command(
 
     if file_of(name).exists() and not replace:
         raise InputError(f"You have taught {shown(name)} already. Use another name, or --replace.")
+    check_outputs({"the action": file_of(name)}, [file])
     motion, rate, _ = retargeted(Trial(file.name, file, ()), up)
     if frames:
         first, last = (round((frame - 1) * motion.fps / rate) for frame in frames)

@@ -11,9 +11,11 @@ from ...bridge.shot import Beat, Shot, described
 from ...bridge.shot_json import load_shot
 from ...bridge.take import Take
 from ...rigs.errors import InputError
-from ..outputs import check_outputs, motion_paths, save_report, save_take
+from ...rigs.files import check_outputs
+from ..outputs import motion_paths, save_report, save_take, take_files
 from . import options
 from .console import progress_bar, say
+from .inputs import model_files
 
 _FELL = 3
 
@@ -68,7 +70,8 @@ def run_command(
     given: dict[str, Any] = {"engine": engine, "physics": physics, "seed": seed}
     shot = replace(load_shot(shot_file), **{k: v for k, v in given.items() if v is not None})
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    make(guided(tracked(shot, tracker), guidance), simulator, backend, output, report, record)
+    shot = guided(tracked(shot, tracker), guidance)
+    make(shot, simulator, backend, output, report, record, shot_file)
 
 
 def tracked(shot: Shot, tracker: str | None) -> Shot:
@@ -93,11 +96,19 @@ def make(
     output: Path,
     report: Path | None,
     record: Path | None,
+    source: Path | None = None,
     save: Callable[[Take], None] | None = None,
 ) -> None:
-    """Generate the shot with a `Backend` of the given arguments, save it, and say how it went."""
-    paths = motion_paths(output, shot.names)
-    check_outputs(paths, report, record)
+    """Generate the shot with a `Backend` of the given arguments, save it, and say how it went.
+
+    Args:
+        source: The file that the shot came from.
+        save: Writes the take, in place of `save_take`.
+    """
+    check_outputs(
+        take_files(shot, output) | {"the report": report, "the record": record},
+        [source, *model_files(backend.get("model"), backend.get("text_encoder"))],
+    )
     shot = replace(shot, simulator=simulator) if simulator else shot
     from ..takes import Backend, RecordedTake
 
@@ -107,15 +118,16 @@ def make(
                 take = event
             else:
                 show(event.progress, "")
-    if save:
-        save(take)
-    else:
-        save_take(shot, take, output)
     if report:
         save_report(take, report)
     if record and isinstance(take, RecordedTake):
         take.record.save(record)
-    _tell(shot, take, paths)
+    # The motion is last, so that a disk that fills up leaves an earlier one as it was.
+    if save:
+        save(take)
+    else:
+        save_take(shot, take, output)
+    _tell(shot, take, motion_paths(output, shot.names))
     if any(each.report.fell for each in take.by_name.values()):
         raise typer.Exit(_FELL)
 

@@ -83,7 +83,7 @@ def inbetween_command(
 
     own = on_own_skeleton if output.suffix.lower() == ".bvh" else None
     backend = {"model": model, "device": device}
-    make(tracked(shot, tracker), simulator, backend, output, report, record, own)
+    make(tracked(shot, tracker), simulator, backend, output, report, record, motion_file, own)
 
 
 def simulate_command(
@@ -127,7 +127,8 @@ def simulate_command(
         write_bvh(write_body(bvh, placement, take.motion), output)
 
     own = on_own_skeleton if output.suffix.lower() == ".bvh" else None
-    make(tracked(shot, tracker), simulator, {"device": device}, output, report, record, own)
+    backend = {"device": device}
+    make(tracked(shot, tracker), simulator, backend, output, report, record, motion_file, own)
 
 
 def _read(path: Path, bvh: Bvh, placement: Placement) -> Motion:

@@ -7,9 +7,11 @@ from typing import Annotated, Literal
 
 import typer
 
+from ...rigs.files import check_outputs
 from ..outputs import save_json
 from . import options
 from .console import progress_bar, say
+from .inputs import mocap_files, model_files
 
 
 def doctor_command(
@@ -62,6 +64,10 @@ def corpus_command(
     from ..training.pack import SPLITS, save_pack
 
     tables = SHIPPED_LABELS if repertoire == "shipped" else Path(repertoire) if repertoire else None
+    inputs = [*mocap_files(folders), *(tables.glob("*.csv") if tables else ())]
+    check_outputs(
+        {"the pack": output, "the sheet": sheet}, [*inputs, *model_files(None, text_encoder)]
+    )
     with progress_bar("Cleaning") as show:
         encoder = text_encoder or DEFAULT_ENCODER
         pack = build_pack(folders, up, encoder, tables, lambda done, total: show(done / total, ""))
@@ -91,11 +97,14 @@ def collect_command(
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
 ) -> None:
     """Collect Diffuse-CLoC's states and actions. The same command resumes."""
-    from ..training.loop import Budget
+    from ..training.loop import Budget, checkpoint_of
     from ..training.ranks import refuse_several
+    from ..training.rollouts import COACH, LIBRARY, ROLLOUTS
     from ..training.runs import needing_extra
 
     refuse_several("Collecting")
+    files = {f"the {Path(name).stem}": output / name for name in (LIBRARY, COACH, ROLLOUTS)}
+    check_outputs(files | {"the checkpoint": checkpoint_of(output / COACH)}, [pack])
     with needing_extra("Collecting"):
         from ..training.collect import collect
     with progress_bar("Collecting") as show:
@@ -171,6 +180,7 @@ def bench_command(
     from ..evaluation.bench import run_bench
     from ..takes import Backend
 
+    check_outputs({"the report": report}, [pack, *model_files(model, text_encoder)])
     figures: dict[str, dict[str, float]] = {}
     for case, measured in run_bench(Backend(model, device, text_encoder), only, pack):
         print(case, *(f"  {name:<34}{value:>9.4g}" for name, value in measured.items()), sep="\n")

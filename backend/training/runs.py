@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 import torch
 
 from ...rigs.errors import InputError
+from ...rigs.files import check_outputs
 from ..amdm import config as amdm
 from ..cloc import config as cloc
 from ..diffusion.settings import load_settings
@@ -15,7 +16,8 @@ from ..dip import config as dip
 from ..inbetween import estimator
 from . import ranks
 from .bases import Config, load_base
-from .loop import Budget, Progress
+from .loop import Budget, Progress, checkpoint_of
+from .rollouts import COACH, LIBRARY, ROLLOUTS
 from .train_amdm import train_amdm
 from .train_cloc import train_cloc
 from .train_dip import train_dip
@@ -61,6 +63,11 @@ def train(
         ranks.refuse_several(f"The {engine}")
     kind = "amdm controller" if engine == "controller" else engine
     start = load_base(base, kind, output) if base else None
+    collected = (source / name for name in (LIBRARY, COACH, ROLLOUTS))
+    check_outputs(
+        {"the weights": output, "the checkpoint": checkpoint_of(output)},
+        [source, *collected, keys_for, Path(config) if Path(config).suffix else None],
+    )
 
     def settings(presets: Mapping[str, Config]) -> Config:
         return start.config(config, presets["default"]) if start else load_settings(config, presets)

@@ -1,0 +1,30 @@
+"""The files that a command reads without naming each, so that no output replaces one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+from ...rigs.amass import is_amass
+from ..closd.sources import HUB_PREFIX, find_source
+
+_ENCODER_FILES = ("config.json", "model.safetensors", "*token*.json", "vocab.txt")
+_MOCAP_ENDINGS = (".bvh", ".csv", ".tar.xz", ".tar.bz2")
+
+
+def model_files(model: Path | None, text_encoder: str | None = None) -> Iterator[Path]:
+    """The files behind ``--model`` and ``--text-encoder``."""
+    if model and not str(model).startswith(HUB_PREFIX):
+        yield from (model, *model.glob("*.safetensors"))
+        if published := find_source(model):
+            yield from astuple(published)
+    for pattern in _ENCODER_FILES:
+        yield from Path(text_encoder).glob(pattern) if text_encoder else ()
+
+
+def mocap_files(folders: Sequence[Path]) -> Iterator[Path]:
+    """The clips, archives and tables in some folders. A pack that lies among them is none."""
+    for folder in folders:
+        for path in folder.rglob("*"):
+            name = path.name.lower()
+            if name.endswith(_MOCAP_ENDINGS) or (name.endswith(".npz") and is_amass(path)):
+                yield path
