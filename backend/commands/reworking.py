@@ -15,7 +15,7 @@ from ...rigs.arrays import IntArray
 from ...rigs.bvh import Bvh, read_bvh, write_bvh
 from ...rigs.bvh_body import Placement, infer_placement, read_body, write_body
 from ...rigs.bvh_keys import interpolated
-from ...rigs.errors import InputError
+from ...rigs.errors import InputError, shown
 from ...rigs.motion import Motion
 from . import options
 from .console import say
@@ -120,7 +120,7 @@ def simulate_command(
         gravity=gravity,
         strength=strength,
         mass=mass,
-        assist=_ranges(assist),
+        assist=_ranges(assist, "--assist"),
     )
 
     def on_own_skeleton(take: Take) -> None:
@@ -143,9 +143,7 @@ def _read(path: Path, bvh: Bvh, placement: Placement) -> Motion:
 
 def _kept_frames(text: str, count: int) -> IntArray:
     kept = np.zeros(count, dtype=bool)
-    for first, last in _ranges(text):
-        if last < first:
-            raise InputError(f"--keep has {first}-{last}. Put the earlier frame first.")
+    for first, last in _ranges(text, "--keep"):
         if last >= count:
             raise InputError(f"--keep names frame {last}. The file has frames 0 to {count - 1}.")
         kept[first : last + 1] = True
@@ -163,10 +161,14 @@ def _lead_in(motion: Motion, kept: IntArray) -> Motion | None:
     return motion.sample([first, first]).moved(np.outer([-2 - first, -1 - first], step * [1, 1, 0]))
 
 
-def _ranges(text: str) -> tuple[tuple[int, int], ...]:
+def _ranges(text: str, option: str) -> tuple[tuple[int, int], ...]:
+    """Frames and ranges, with commas or spaces between them."""
     ranges = []
-    for part in filter(None, text.replace(" ", "").split(",")):
+    for part in re.sub(r"\s*-\s*", "-", text).replace(",", " ").split():
         if not (match := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part)):
-            raise InputError(f'"{part}" is not a frame or a range. Write them like 10-40,75.')
-        ranges.append((int(match[1]), int(match[2] or match[1])))
+            raise InputError(f"{shown(part)} is not a frame or a range. Write them like 10-40,75.")
+        first, last = int(match[1]), int(match[2] or match[1])
+        if last < first:
+            raise InputError(f"{option} has {first}-{last}. Put the earlier frame first.")
+        ranges.append((first, last))
     return tuple(ranges)

@@ -50,6 +50,15 @@ def test_frames_before_the_first_kept_and_after_the_last_are_generated(run, walk
     assert np.abs(np.diff(filled.rig_motion().positions, axis=0)).max() < 20
 
 
+@pytest.mark.parametrize(
+    ("keep", "frames"), [("0 30", [0, 30]), ("1 2", [1, 2]), (" 0 - 1\t5 ,9", [0, 1, 5, 9])]
+)
+def test_spaces_part_frames_as_commas_do(run, walk, keep, frames):
+    write_bvh(replace(walk, values=walk.values[: frames[-1] + 1]), Path("in.bvh"))
+    assert run("inbetween", "in.bvh", "--keep", keep, "-o", "a.bvh", "--report", "r.json")[0] == 0
+    assert [key["frame"] for key in json.loads(Path("r.json").read_text())["keys"]] == frames
+
+
 def test_physics_reports_how_far_it_left_the_kept_frames(run, walk):
     options = ("--physics", "preview", "--report", "r.json", "--record", "r.npz")
     assert run("inbetween", "in.bvh", "--keep", "0-9,25,45-59", "-o", "a.bvh", *options)[0] == 0
@@ -80,6 +89,7 @@ def test_cloc_has_physics_unless_told_otherwise_and_is_steered_by_guidance(run, 
         ("9-0", "earlier frame first"),
         ("0-9;40", '"0-9;40" is not a frame'),
         (",", "names no frame"),
+        ("0 -", '"0-" is not a frame'),
     ],
 )
 def test_bad_frames_are_refused(run, walk, keep, message):
