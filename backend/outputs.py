@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
 
 from ..bridge.shot import Shot, described
 from ..bridge.take import PropMotion, Take
@@ -45,11 +46,17 @@ def motion_paths(path: Path, names: Sequence[str]) -> dict[str, Path]:
     return paths
 
 
+def props_path(path: Path) -> Path:
+    """Where the props of ``take.bvh`` go, since BVH holds one skeleton and nothing else."""
+    return path.with_suffix(".props.npz")
+
+
 def take_files(shot: Shot, path: Path) -> dict[str, Path]:
     """Every file that `save_take` may write, by what it holds."""
     paths = motion_paths(path, shot.names)
     others = {f"the motion of {described(n)}": each for n, each in paths.items() if each != path}
-    return {"the motion": path, **others}
+    beside = shot.props and path.suffix.lower() == ".bvh"
+    return {"the motion": path, **others, **({"the props": props_path(path)} if beside else {})}
 
 
 def save_take(shot: Shot, take: Take, path: Path) -> None:
@@ -78,18 +85,16 @@ def save_report(take: Take, path: Path) -> None:
 def save_motion(
     motion: Motion, path: Path, caption: str = "", props: Mapping[str, PropMotion] | None = None
 ) -> None:
-    """Write BVH, an AMASS npz that holds the ``props`` too, or a sheet headed by ``caption``."""
+    """Write BVH or an AMASS npz, each with the ``props``, or a sheet headed by ``caption``."""
     check_output(path)
     match path.suffix.lower():
         case ".bvh":
+            if props:
+                with replacing(props_path(path)) as partial, partial.open("wb") as file:
+                    np.savez(file, mocap_frame_rate=motion.fps, **_prop_arrays(props))
             write_bvh(bvh_from_motion(motion), path)
         case ".npz":
-            extra: dict[str, ArrayLike] = {}
-            if props:
-                extra["prop_names"] = list(props)
-                extra["prop_positions"] = [prop.positions for prop in props.values()]
-                extra["prop_rotations"] = [prop.rotations for prop in props.values()]
-            write_amass(motion, path, **extra)
+            write_amass(motion, path, **(_prop_arrays(props) if props else {}))
         case ".png":
             from .evaluation.contact_sheet import save_contact_sheet
 
@@ -99,3 +104,11 @@ def save_motion(
 def save_json(data: object, path: Path) -> None:
     with replacing(path) as partial:
         partial.write_text(json.dumps(data, indent=2) + "\n", "utf-8")
+
+
+def _prop_arrays(props: Mapping[str, PropMotion]) -> dict[str, Any]:
+    return {
+        "prop_names": list(props),
+        "prop_positions": [prop.positions for prop in props.values()],
+        "prop_rotations": [prop.rotations for prop in props.values()],
+    }

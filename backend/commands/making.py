@@ -12,7 +12,7 @@ from ...bridge.shot_json import load_shot
 from ...bridge.take import Take
 from ...rigs.errors import InputError
 from ...rigs.files import check_outputs
-from ..outputs import motion_paths, save_report, save_take, take_files
+from ..outputs import motion_paths, props_path, save_report, save_take, take_files
 from . import options
 from .console import progress_bar, say
 from .inputs import model_files
@@ -128,6 +128,8 @@ def make(
     else:
         save_take(shot, take, output)
     _tell(shot, take, motion_paths(output, shot.names))
+    if take.props and output.suffix.lower() == ".bvh":
+        say(f"Wrote {props_path(output)}: the props that move.")
     if any(each.report.fell for each in take.by_name.values()):
         raise typer.Exit(_FELL)
 

@@ -53,7 +53,11 @@ def padded(body, columns):
 )
 def test_every_layout_gives_the_same_motion(tmp_path, layout):
     body, trans = arrays_of(WALK.resampled(120), tmp_path)
-    motion, rate = read(tmp_path, trans=trans, **layout(body))
+    arrays = layout(body)
+    if arrays.get("poses", body)[0].size == 165:
+        # SMPL-X's rest pelvis lies this far from SMPL's.
+        trans = trans - (0.0049, -0.1281, -0.0162)
+    motion, rate = read(tmp_path, trans=trans, **arrays)
     assert (motion.fps, rate) == (30, 120)
     assert_allclose(motion.positions, WALK.positions, atol=1e-3)
 
@@ -111,7 +115,6 @@ def test_a_stem_that_two_actors_share_needs_its_path(tmp_path):
 
 def test_a_mixed_folder_packs_both_formats_alike(run, tmp_path):
     folder = tmp_path / "mocap"
-    # In AMASS itself, `trans` is a fixed offset away from the pelvis.
     write_amass(WALK.resampled(60).moved((0, 0.24, -0.03)), tmp_path / "b_poses.npz")
     folder.mkdir()
     with tarfile.open(folder / "set.tar.bz2", "w:bz2") as archive:

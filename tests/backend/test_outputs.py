@@ -5,10 +5,14 @@ import os
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from poses import stepping
 
 from bodydouble.backend._secrets import load_secrets, save_secrets
+from bodydouble.bridge.shot import Prop, Shot
+from bodydouble.bridge.shot_json import save_shot
+from bodydouble.rigs import smpl
 from bodydouble.rigs.amass import write_amass
 from bodydouble.rigs.bvh import bvh_from_motion, read_bvh, write_bvh
 from bodydouble.rigs.errors import InputError
@@ -104,6 +108,20 @@ def test_links_are_written_through(run, work):
     assert Path("take.bvh").is_symlink() and Path("r.json").is_symlink()
     assert len(read_bvh(Path("old.bvh")).values) == 2
     assert json.loads(Path("reports/first.json").read_text())["physics"] == "off"
+
+
+def test_props_that_move_go_beside_a_bvh(run):
+    ball = Prop("Ball", "sphere", (2, 0, 1), (0.2, 0.2, 0.2), mass=1)
+    shot = Shot((1, 6), motion=smpl.standing(frames=6), props=(ball,), tracker="policy")
+    save_shot(shot, "shot.json")
+    assert "the props and the record" in run(*RUN.split(), "-oa.bvh", "--record", "a.props.npz")[1]
+    status, said = run("run", "shot.json", "-o", "a.bvh")
+    assert status == 0 and "Wrote a.props.npz" in said
+    with np.load("a.props.npz") as props:
+        assert (props["prop_names"].tolist(), props["mocap_frame_rate"]) == (["Ball"], 30)
+        assert props["prop_rotations"].shape == (1, 6, 3, 3)
+        heights = 1 - 9.81 / 2 * (np.arange(6) / 30) ** 2
+        assert props["prop_positions"][0, :, 2] == pytest.approx(heights, abs=0.01)
 
 
 def test_a_disk_that_fills_on_the_report_leaves_the_old_motion(run, work, monkeypatch):

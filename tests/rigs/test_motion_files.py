@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from poses import tumbling
+from poses import stepping, tumbling
 
 from bodydouble.rigs import smpl
 from bodydouble.rigs.amass import read_amass, write_amass
@@ -94,11 +96,32 @@ def test_amass_round_trip_and_axes(tmp_path):
 
     write_amass(smpl.standing(), tmp_path / "a.npz")
     saved = np.load(tmp_path / "a.npz")
-    assert set(saved) == {"poses", "trans", "betas", "gender", "mocap_framerate"}
     pose = saved["poses"].reshape(52, 3)
     # SMPL is Y up at rest, so standing in a Z-up world is a quarter turn; arms drop about Z.
     assert_allclose(pose[0], [np.pi / 2, 0, 0], atol=1e-9)
     assert pose[smpl.SHOULDERS[0], 2] == pytest.approx(-1.4, abs=0.05)
+
+
+def test_an_smpl_model_puts_its_pelvis_where_ours_is(tmp_path):
+    motion = tumbling()
+    write_amass(motion, tmp_path / "a.npz")
+    with np.load(tmp_path / "a.npz") as saved:
+        # SMPL turns about the rest pelvis of its neutral body, and then adds trans.
+        assert_allclose(saved["trans"] + [-0.002, -0.223, 0.028], motion.root, atol=0.001)
+        parts = [saved[name] for name in ("root_orient", "pose_body", "pose_hand")]
+        assert [part.shape[1] for part in parts] == [3, 63, 90]
+        assert np.array_equal(np.hstack(parts), saved["poses"])
+        assert saved["mocap_frame_rate"] == saved["mocap_framerate"] == 30
+
+
+def test_an_npz_of_version_1_opens_where_it_was_made_and_its_look_alike_does_not(tmp_path):
+    old, made = Path(__file__).with_name("fixtures") / "motion_v1.npz", stepping(3).moved((1, 2, 0))
+    assert_allclose(read_amass(old).positions, made.positions, atol=1e-9)
+    with np.load(old) as saved:
+        np.savez(tmp_path / "a.npz", **saved, dmpls=np.zeros((3, 8)))
+    assert_allclose(
+        read_amass(tmp_path / "a.npz").root - made.root, [[0, -0.22, 0.03]] * 3, 0, 0.01
+    )
 
 
 def test_an_npz_is_never_unpickled(tmp_path):
