@@ -168,6 +168,32 @@ def test_what_is_no_shot_file_is_refused(tmp_path):
             load_shot(path)
 
 
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('"fps": 24 // film', "a comment"),
+        ('/* film */ "fps": 24', "a comment"),
+        ('"fps": 24, # film', "a comment"),
+        ('"fps": 24,}', "trailing comma"),
+        ('"frames": [1, 9, ]', "trailing comma"),
+        ("\u201cfps\u201d: 24", "curly quote"),
+        ('"engine": "dip\u201d,', "curly quote"),
+        ('"engine": "dip\u201d, "fps": 24', "curly quote"),
+        ('"engine\u201d: "dip"', "curly quote"),
+        ("'fps': 24", "single quote"),
+        ('"loop": True', "lower case"),
+        ('"fps":\u00a024', "unusual space"),
+        ('"fps": 23,976', "decimal comma"),
+        ("fps: 24", "needs double quotes"),
+        ('"text": "say \u201chi\u201d" "seed": 1', "comma or a colon is missing"),
+        ('"text": "a // b", "fps" = 24', "Expecting"),
+    ],
+)
+def test_what_people_write_that_is_not_json_is_named(tmp_path, line, cause):
+    said = refusal(tmp_path, '{"version": 1,\n' + line + "\n}")
+    assert "Line 2, column" in said and cause in said
+
+
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=5), inner),
