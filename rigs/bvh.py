@@ -1,15 +1,17 @@
 """BVH files: the text format as it is, and SMPL motion written in it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from . import rotations as rot
 from . import smpl
 from .arrays import FloatArray
-from .bvh_text import MAX_BYTES, ROTATIONS, parse
+from .bvh_text import MAX_BYTES, ROTATIONS, parse, parse_length
 from .bvh_text import POSITIONS as POSITIONS
 from .errors import InputError
 from .files import replacing
@@ -40,26 +42,58 @@ class Bvh:
     def rig_motion(self, up: str = "Y") -> RigMotion:
         """The joints' world transforms, turned to Z up from the file's ``up`` axis, Y or Z."""
         frames, joints = len(self.values), len(self.skeleton)
-        offsets = np.tile(self.skeleton.offsets, (frames, 1, 1))
+        moves = np.full((frames, joints, 3), np.nan)
         local = np.tile(np.eye(3), (frames, joints, 1, 1))
         columns = iter(self.values.T)
         for joint, channels in enumerate(self.channels):
             for channel in channels:
                 if channel in POSITIONS:
-                    offsets[:, joint, POSITIONS.index(channel)] = next(columns)
+                    moves[:, joint, POSITIONS.index(channel)] = next(columns)
                 else:
                     local[:, joint] @= rot.about(channel[0], np.radians(next(columns)))
-        world = self.skeleton.world_rotations(local)
-        positions = self.skeleton.world_positions(world, offsets[:, 0], offsets)
+        skeleton, offsets = _bones(self.skeleton, moves)
+        world = skeleton.world_rotations(local)
+        positions = skeleton.world_positions(world, offsets[:, 0], offsets)
         axes = UP_AXES[up]
-        return RigMotion(self.skeleton, self.tips, self.fps, positions @ axes.T, axes @ world)
+        return RigMotion(skeleton, self.tips, self.fps, positions @ axes.T, axes @ world)
+
+
+def _bones(declared: Skeleton, moves: FloatArray) -> tuple[Skeleton, FloatArray]:
+    """The skeleton at rest, and each joint's offset on each frame.
+
+    A position channel usually replaces its OFFSET, so some writers leave the OFFSETs at zero.
+    Others add the two, and leave the channels at zero.
+
+    Args:
+        moves: The position channels, or NaN where there is none: shape (frames, joints, 3).
+    """
+    offsets = np.where(np.isnan(moves), declared.offsets, moves)
+    usual = np.median(offsets, axis=0)
+    lengths, moved = (np.linalg.norm(each[1:], axis=1) for each in (declared.offsets, usual))
+    if np.count_nonzero(moved < 0.1 * lengths) > np.count_nonzero(lengths) / 2:
+        return declared, declared.offsets + np.nan_to_num(moves)
+    unset = np.append(False, lengths == 0)[:, None]
+    return replace(declared, offsets=np.where(unset, usual, declared.offsets)), offsets
 
 
 def read_bvh(path: Path) -> Bvh:
+    with _opened(path) as file:
+        return Bvh(*parse(file.read()))
+
+
+def read_bvh_length(path: Path) -> tuple[int, float]:
+    """The frame count and the rate, from the header alone."""
+    with _opened(path) as file:
+        return parse_length(file)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is over {MAX_BYTES >> 20} MiB. Split it into shorter clips.")
-        return Bvh(*parse(path.read_text(encoding="utf-8-sig")))
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. If it is BVH, save it as UTF-8.") from None
     except OSError as error:

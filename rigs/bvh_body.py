@@ -43,12 +43,10 @@ def infer_placement(
     frames: IntArray | None = None,
 ) -> Placement:
     """Work out from the body whatever is not given. The floor is judged on ``frames``, or all."""
-    if scale is not None and not 0 < scale < np.inf:
-        raise InputError(f"The scale is {scale:g}. Give the metres in one unit, such as 0.01.")
-    if floor is not None and not np.isfinite(floor):
-        raise InputError(f"The floor's height is {floor:g}. Give a number in the file's units.")
+    check_placement(scale, floor)
     if up is None:
-        body, at = map_body(bvh.skeleton), bvh.rig_motion("Z").positions
+        unturned = bvh.rig_motion("Z")
+        body, at = map_body(unturned.skeleton), unturned.positions
         standing = at[:, body.head] - at[:, [leg[2] for leg in body.legs]].mean(axis=1)
         up = "Y" if standing[:, 1].mean() > standing[:, 2].mean() else "Z"
     if scale is None:
@@ -56,12 +54,22 @@ def infer_placement(
         fitting = [unit for unit in _UNITS if _HUMAN_LEGS[0] < legs * unit < _HUMAN_LEGS[1]]
         scale = min(fitting, key=lambda unit: abs(legs * unit - usual), default=usual / legs)
     if floor is None:
-        lowest = lowest_point(read_body(bvh, Placement(up, scale, 0.0)))
-        lowest = lowest if frames is None else lowest[frames]
-        # Not the very lowest point, which is a foot that dips through the floor.
-        resting = lowest[lowest < np.percentile(lowest, 10) + 0.02]
-        floor = float(np.median(resting)) / scale
+        floor = resting_height(read_body(bvh, Placement(up, scale, 0.0)), frames) / scale
     return Placement(up, scale, floor)
+
+
+def check_placement(scale: float | None, floor: float | None) -> None:
+    if scale is not None and not 0 < scale < np.inf:
+        raise InputError(f"The scale is {scale:g}. Give the metres in one unit, such as 0.01.")
+    if floor is not None and not np.isfinite(floor):
+        raise InputError(f"The floor's height is {floor:g}. Give a number in the file's units.")
+
+
+def resting_height(motion: Motion, frames: IntArray | None = None) -> float:
+    """The height of the floor on which the body rests, judged on ``frames``, or all."""
+    lowest = lowest_point(motion) if frames is None else lowest_point(motion)[frames]
+    # Not the very lowest point, which is a foot that dips through the floor.
+    return float(np.median(lowest[lowest < np.percentile(lowest, 10) + 0.02]))
 
 
 def read_body(bvh: Bvh, placement: Placement) -> Motion:
@@ -87,7 +95,7 @@ def write_body(bvh: Bvh, placement: Placement, motion: Motion) -> Bvh:
             values[:, columns], own = np.degrees(angles), rot.from_euler(angles, order)
         world[:, joint] = above @ own
 
-    body = map_body(skeleton)
+    body = map_body(rig.skeleton)
     carrier = body.spine[0]
     while not set(POSITIONS) <= set(bvh.channels[carrier]):
         if (carrier := skeleton.parents[carrier]) < 0:

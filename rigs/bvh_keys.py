@@ -5,8 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from . import rotations as rot
-from .arrays import IntArray
+from .arrays import FloatArray, IntArray
 from .bvh import POSITIONS, Bvh
+
+
+def brackets(count: int, kept: IntArray) -> tuple[IntArray, IntArray, FloatArray]:
+    """For each frame: which of the kept ones lie before and after it, and how far between it is."""
+    at = np.interp(np.arange(count), kept, np.arange(len(kept)))
+    before = at.astype(int)
+    return before, np.minimum(before + 1, len(kept) - 1), at - before
 
 
 def interpolated(bvh: Bvh, kept: IntArray) -> Bvh:
@@ -14,9 +21,7 @@ def interpolated(bvh: Bvh, kept: IntArray) -> Bvh:
 
     Positions run straight from one to the next, and joints turn the shortest way.
     """
-    at = np.interp(np.arange(len(bvh.values)), kept, np.arange(len(kept)))
-    before = at.astype(int)
-    after, share = np.minimum(before + 1, len(kept) - 1), at - before
+    before, after, share = brackets(len(bvh.values), kept)
     keys = bvh.values[kept]
     values = keys[before] + share[:, None] * (keys[after] - keys[before])
     start = 0

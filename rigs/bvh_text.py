@@ -1,6 +1,7 @@
 """Parsing BVH text. Every fault is a `ValueError` that says where it is."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,20 +21,38 @@ _Channels = tuple[tuple[str, ...], ...]
 
 def parse(text: str) -> tuple[Skeleton, _Channels, dict[int, FloatArray], float, FloatArray]:
     """The fields of a `Bvh`."""
-    motion = _MOTION.search(text)
-    if motion is None:
-        raise ValueError('it has no MOTION section with "Frames:" and "Frame Time:".')
+    motion, frames, fps = _motion_header(text)
     skeleton, channels, tips = _hierarchy(text[: motion.start()])
-    frames, frame_time = int(motion[1]), _number(motion[2], "its frame time")
-    if not 1 / _RATES[1] <= frame_time <= 1 / _RATES[0]:
-        raise ValueError(f"its frame time is {frame_time:g}. Use seconds, such as 0.033333.")
     if frames * len(skeleton) > _MAX_JOINT_FRAMES:
         raise ValueError(
             f"it declares {frames} frames of {len(skeleton)} joints. The limit is "
             f"{_MAX_JOINT_FRAMES:,} frames times joints."
         )
     columns = [(name, c) for name, own in zip(skeleton.names, channels, strict=True) for c in own]
-    return skeleton, channels, tips, 1 / frame_time, _values(text[motion.end() :], frames, columns)
+    return skeleton, channels, tips, fps, _values(text[motion.end() :], frames, columns)
+
+
+def parse_length(lines: Iterator[str]) -> tuple[int, float]:
+    """The frame count and the rate. The lines of the motion itself are left unread."""
+    header = []
+    for line in lines:
+        header.append(line)
+        if "Frame Time:" in line:
+            break
+    # The number may be on a line of its own.
+    return _motion_header("".join([*header, next(filter(str.strip, lines), "")]))[1:]
+
+
+def _motion_header(text: str) -> tuple[re.Match[str], int, float]:
+    motion = _MOTION.search(text)
+    if motion is None:
+        raise ValueError('it has no MOTION section with "Frames:" and "Frame Time:".')
+    frames, frame_time = int(motion[1]), _number(motion[2], "its frame time")
+    if not frames:
+        raise ValueError("it declares 0 frames.")
+    if not 1 / _RATES[1] <= frame_time <= 1 / _RATES[0]:
+        raise ValueError(f"its frame time is {frame_time:g}. Use seconds, such as 0.033333.")
+    return motion, frames, 1 / frame_time
 
 
 def _values(text: str, frames: int, columns: list[tuple[str, str]]) -> FloatArray:

@@ -10,6 +10,7 @@ import typer
 from ...bridge._limits import MAX_PROMPT
 from ...rigs.errors import InputError, shown
 from ...rigs.files import check_outputs
+from ...rigs.motion_file import read_length
 from . import options
 from .console import progress_bar, say
 
@@ -69,21 +70,22 @@ def teach_command(
     model: options.Model = None,
 ) -> None:
     """Teach the model an action from one clip. It takes up to two minutes."""
+    from ..diffusion.features import FPS
     from ..takes import Backend
     from ..training.recordings import retargeted
-    from ..training.teaching import file_of, teach
+    from ..training.teaching import check_length, file_of, teach
     from ..training.trials import Trial
 
     if file_of(name).exists() and not replace:
         raise InputError(f"You have taught {shown(name)} already. Use another name, or --replace.")
     check_outputs({"the action": file_of(name)}, [file])
-    motion, rate, _ = retargeted(Trial(file.name, file, ()), up)
-    if frames:
-        first, last = (round((frame - 1) * motion.fps / rate) for frame in frames)
-        if not 0 <= first < last <= len(motion):
-            count = round((len(motion) - 1) * rate / motion.fps) + 1
-            raise InputError(f"--frames needs a first and a later last frame, from 1 to {count}.")
-        motion = motion[first : last + 1]
+    count, rate = read_length(file)
+    first, last = frames or (1, count)
+    if frames and not 1 <= first < last <= count:
+        raise InputError(f"--frames needs a first and a later last frame, from 1 to {count}.")
+    start, end = (round((frame - 1) * FPS / rate) for frame in (first, last))
+    check_length(end + 1 - start)
+    motion = retargeted(Trial(file.name, file, ()), up)[0][start : end + 1]
     library = Backend(model, "cpu").engines.library
     with progress_bar("Learning") as show:
         for progress in teach(library, motion, name, wording or (), kind):

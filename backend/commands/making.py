@@ -89,6 +89,21 @@ def guided(shot: Shot, guidance: float | None) -> Shot:
     return shot
 
 
+def check_files(
+    shot: Shot,
+    backend: dict[str, Any],
+    output: Path,
+    report: Path | None,
+    record: Path | None,
+    source: Path | None,
+) -> None:
+    """Refuse the files that `make` could not write, or should not."""
+    check_outputs(
+        take_files(shot, output) | {"the report": report, "the record": record},
+        [source, *model_files(backend.get("model"), backend.get("text_encoder"))],
+    )
+
+
 def make(
     shot: Shot,
     simulator: str | None,
@@ -105,10 +120,7 @@ def make(
         source: The file that the shot came from.
         save: Writes the take, in place of `save_take`.
     """
-    check_outputs(
-        take_files(shot, output) | {"the report": report, "the record": record},
-        [source, *model_files(backend.get("model"), backend.get("text_encoder"))],
-    )
+    check_files(shot, backend, output, report, record, source)
     shot = replace(shot, simulator=simulator) if simulator else shot
     from ..takes import Backend, RecordedTake
 

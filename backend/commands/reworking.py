@@ -1,6 +1,7 @@
-"""The commands that rework a BVH file on its own skeleton."""
+"""The commands that rework a BVH or AMASS file in its own form."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,22 +13,23 @@ from ...bridge.keys import Key
 from ...bridge.shot import Shot
 from ...bridge.take import Take
 from ...rigs.arrays import IntArray
-from ...rigs.bvh import Bvh, read_bvh, write_bvh
-from ...rigs.bvh_body import Placement, infer_placement, read_body, write_body
-from ...rigs.bvh_keys import interpolated
 from ...rigs.errors import InputError, shown
 from ...rigs.motion import Motion
+from ...rigs.motion_file import MotionFile, read_length, read_motion_file
 from . import options
 from .console import say
-from .making import guided, make, tracked
+from .making import check_files, guided, make, tracked
 
+_NO_FRAMES = np.zeros(0, np.int64)
+
+_In = Annotated[Path, typer.Argument(metavar="IN", help="A .bvh, or an AMASS .npz.")]
 _Up = Annotated[Literal["Y", "Z"] | None, typer.Option(help="The file's up axis.")]
 _Scale = Annotated[float | None, typer.Option(help="Metres in one of the file's units.")]
 _Floor = Annotated[float | None, typer.Option(help="The floor's height, in those units.")]
 
 
 def inbetween_command(
-    motion_file: Annotated[Path, typer.Argument(metavar="IN.bvh")],
+    motion_file: _In,
     keep: Annotated[str, typer.Option(help="The frames to keep, from 0, such as 0-9,40.")],
     output: options.Output,
     engine: options.Engine = "auto",
@@ -55,14 +57,14 @@ def inbetween_command(
 ) -> None:
     """Keep some frames and generate the others, of which nothing is read."""
     physics = physics or ("preview" if engine == "cloc" else "off")
-    bvh = read_bvh(motion_file)
-    kept = _kept_frames(keep, len(bvh.values))
-    bvh = interpolated(bvh, kept)
-    placement = infer_placement(bvh, up, scale, floor, kept)
-    motion = _read(motion_file, bvh, placement)
-    shot = Shot(
-        (0, len(motion) - 1),
-        fps=motion.fps,
+    backend = {"model": model, "device": device}
+    blank = _blank_shot(motion_file)
+    check_files(blank, backend, output, report, record, motion_file)
+    kept = _kept_frames(keep, blank.frame_count)
+    file = _read(motion_file, up, scale, floor, kept)
+    motion = replace(file.motion, fps=blank.fps)
+    shot = replace(
+        blank,
         seed=seed,
         engine=engine,
         physics=physics,
@@ -74,20 +76,12 @@ def inbetween_command(
         snap=snap,
     )
     shot = guided(shot, guidance)
-
-    def on_own_skeleton(take: Take) -> None:
-        written = write_body(bvh, placement, take.motion)
-        if physics == "off" or snap:
-            written.values[kept] = bvh.values[kept]
-        write_bvh(written, output)
-
-    own = on_own_skeleton if output.suffix.lower() == ".bvh" else None
-    backend = {"model": model, "device": device}
+    own = _in_own_form(file, output, kept if physics == "off" or snap else _NO_FRAMES)
     make(tracked(shot, tracker), simulator, backend, output, report, record, motion_file, own)
 
 
 def simulate_command(
-    motion_file: Annotated[Path, typer.Argument(metavar="IN.bvh")],
+    motion_file: _In,
     output: options.Output,
     physics: options.Physics = "final",
     up: _Up = None,
@@ -107,12 +101,13 @@ def simulate_command(
     tracker: options.Tracker = None,
 ) -> None:
     """Make existing motion physical. What is not given of --up, --scale and --floor is inferred."""
-    bvh = read_bvh(motion_file)
-    placement = infer_placement(bvh, up, scale, floor)
-    motion = _read(motion_file, bvh, placement)
-    shot = Shot(
-        (0, len(motion) - 1),
-        fps=motion.fps,
+    backend = {"device": device}
+    blank = replace(_blank_shot(motion_file), assist=_ranges(assist, "--assist"))
+    check_files(blank, backend, output, report, record, motion_file)
+    file = _read(motion_file, up, scale, floor)
+    motion = replace(file.motion, fps=blank.fps)
+    shot = replace(
+        blank,
         seed=seed,
         physics=physics,
         character=motion.skeleton,
@@ -120,25 +115,42 @@ def simulate_command(
         gravity=gravity,
         strength=strength,
         mass=mass,
-        assist=_ranges(assist, "--assist"),
     )
-
-    def on_own_skeleton(take: Take) -> None:
-        write_bvh(write_body(bvh, placement, take.motion), output)
-
-    own = on_own_skeleton if output.suffix.lower() == ".bvh" else None
-    backend = {"device": device}
+    own = _in_own_form(file, output, _NO_FRAMES)
     make(tracked(shot, tracker), simulator, backend, output, report, record, motion_file, own)
 
 
-def _read(path: Path, bvh: Bvh, placement: Placement) -> Motion:
-    motion = read_body(bvh, placement)
+def _blank_shot(path: Path) -> Shot:
+    """A shot of the file's length and rate, so that one beyond the limits is refused unread."""
+    frames, fps = read_length(path)
+    try:
+        # A frame time is written with a few digits, which can put the top rate over its limit.
+        return Shot((0, frames - 1), fps=round(fps, 2))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _read(
+    path: Path,
+    up: str | None,
+    scale: float | None,
+    floor: float | None,
+    kept: IntArray | None = None,
+) -> MotionFile:
+    file = read_motion_file(path, up, scale, floor, kept)
+    placement = file.placement
     say(
         f"Read {path} as {placement.up} up, {placement.scale:.4g} m to the unit, with the "
         f"floor at {placement.floor:.4g}. Override these with --up, --scale and --floor."
     )
-    # A frame time is written with a few digits, which can put the top rate over its limit.
-    return replace(motion, fps=round(motion.fps, 2))
+    return file
+
+
+def _in_own_form(file: MotionFile, output: Path, copied: IntArray) -> Callable[[Take], None] | None:
+    """How to save the take, if the output has the input's format."""
+    if output.suffix.lower() != file.suffix:
+        return None
+    return lambda take: file.write(take.motion, copied, output)
 
 
 def _kept_frames(text: str, count: int) -> IntArray:

@@ -42,6 +42,14 @@ def file_of(name: str) -> Path:
     return taught_folder() / f"{stem}-{hashlib.sha256(key.encode()).hexdigest()[:6]}.safetensors"
 
 
+def check_length(frames: int) -> None:
+    if not _FEWEST_FRAMES <= frames <= LONGEST:
+        raise InputError(
+            f"The motion lasts {frames / FPS:.1f} s. An action takes from "
+            f"{_FEWEST_FRAMES / FPS:.1f} to {LONGEST / FPS:.0f} s, so give a range of its frames."
+        )
+
+
 def teach(
     library: Library,
     motion: Motion,
@@ -62,11 +70,7 @@ def teach(
                 f"{shown(text)} cannot name an action. Use up to {_LONGEST_NAME} characters, with "
                 "a word that says what is done."
             )
-    if not _FEWEST_FRAMES <= len(motion) <= LONGEST:
-        raise InputError(
-            f"The motion lasts {len(motion) / FPS:.1f} s. An action takes from "
-            f"{_FEWEST_FRAMES / FPS:.1f} to {LONGEST / FPS:.0f} s, so give a range of its frames."
-        )
+    check_length(len(motion))
     padded = motion.sample(np.arange(max(len(motion), SHORTEST)))
     ((_, cleaned),) = clean(padded, vetted=[(0, len(padded))])
     own = captioned(f"taught:{name}", name, cleaned[: len(motion)], kind)
