@@ -11,6 +11,7 @@ from . import rotations as rot
 from . import smpl
 from .arrays import FloatArray, IntArray
 from .errors import InputError
+from .pickled_arrays import load_arrays
 
 SHAPES = 10
 _ARRAYS = ("v_template", "f", "shapedirs", "J_regressor", "weights", "kintree_table")
@@ -50,21 +51,20 @@ class BodyModel:
 
 
 def read_body_model(path: Path) -> BodyModel:
-    """Read an npz file. Its pose correctives and expressions are not used."""
-    if path.suffix.lower() == ".pkl":
-        raise InputError(
-            f"{path.name} is a pickle, which can run code when it is opened. Use the model's .npz "
-            f"file, or save its arrays {', '.join(_ARRAYS)} with numpy.savez: see docs/rigs.md."
-        )
+    """Read a pkl or an npz file. Its pose correctives and expressions are not used."""
     try:
-        with np.load(path, allow_pickle=False) as file:
-            if missing := [name for name in _ARRAYS if name not in file]:
-                raise ValueError(f"it lacks {', '.join(missing)}")
-            arrays = {name: file[name].astype(float) for name in _ARRAYS}
+        if path.suffix.lower() == ".pkl":
+            found = load_arrays(path, _ARRAYS)
+        else:
+            with np.load(path, allow_pickle=False) as file:
+                found = {name: file[name] for name in _ARRAYS if name in file}
+        if missing := [name for name in _ARRAYS if name not in found]:
+            raise ValueError(f"it lacks {', '.join(missing)}")
+        arrays = {name: found[name].astype(float, order="C") for name in _ARRAYS}
     except (OSError, ValueError, TypeError, EOFError, BadZipFile, ZlibError) as error:
         raise InputError(
             f"Cannot read {path} as a body model: {str(error).rstrip('.')}. "
-            f"Use an .npz file with the plain arrays {', '.join(_ARRAYS)}."
+            f"Use the model's own .pkl, or an .npz with the plain arrays {', '.join(_ARRAYS)}."
         ) from error
     _check(path, arrays)
     template, faces, shapes, regressor, weights, tree = arrays.values()

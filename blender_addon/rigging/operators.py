@@ -76,7 +76,7 @@ class BODYDOUBLE_OT_calibrate(ShotEditor):
 
 
 class BODYDOUBLE_OT_add_model(Operator):
-    """Add a character at the 3D cursor from your own SMPL, SMPL-H or SMPL-X .npz file"""
+    """Add a character at the 3D cursor from your own SMPL, SMPL-H or SMPL-X .pkl or .npz"""
 
     bl_idname = "bodydouble.add_model"
     bl_label = "Add SMPL Character"

@@ -124,10 +124,8 @@ def test_a_bad_file_is_refused_and_adds_nothing(scene, tmp_path, change, message
     assert not bpy.data.objects and not bpy.data.armatures
 
 
-@pytest.mark.parametrize(
-    ("name", "message"), [("SMPL.pkl", "numpy.savez"), ("a.npz", "Cannot read")]
-)
-def test_a_pickle_is_never_opened(scene, tmp_path, name, message):
+@pytest.mark.parametrize(("name", "message"), [("SMPL.pkl", "it lacks"), ("a.npz", "Cannot read")])
+def test_a_pickle_with_no_model_in_it_is_refused(scene, tmp_path, name, message):
     (tmp_path / name).write_bytes(b"\x80\x02}q\x00.")
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.bodydouble.add_model(filepath=str(tmp_path / name))
