@@ -86,6 +86,24 @@ def test_the_pins_meet_the_declared_bounds():
         assert pins[canonicalize_name(requirement.name)] in requirement.specifier
 
 
+def test_set_up_pins_all_that_the_backend_needs_to_the_versions_that_are_tested():
+    lines = (CHECKOUT / "blender_addon/install/pins.txt").read_text(encoding="utf-8").splitlines()
+    pins = [Requirement(line) for line in lines if not line.startswith("#")]
+    pinned = {canonicalize_name(p.name): p for p in pins if not p.marker or p.marker.evaluate()}
+    waiting, needed = [*map(Requirement, PROJECT["project"]["dependencies"])], set()
+    while waiting:
+        name = canonicalize_name((wanted := waiting.pop()).name)
+        if name in needed or (wanted.marker and not wanted.marker.evaluate({"extra": ""})):
+            continue
+        if not name.startswith(("cuda-", "nvidia-", "triton")):
+            needed.add(name)
+            waiting += map(Requirement, metadata.requires(name) or ())
+    assert needed - {"torch"} == pinned.keys()
+    assert [
+        name for name, pin in pinned.items() if metadata.version(name) not in pin.specifier
+    ] == []
+
+
 def test_the_bridge_loads_only_what_blender_has():
     script = """
 import sys

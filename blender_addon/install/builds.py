@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _PROJECT = Path(__file__).resolve().parents[2] / "pyproject.toml"
+PINS = Path(__file__).with_name("pins.txt")
 _TORCH = "torch==2.13.0"
 _PYTORCH_INDEX = "https://download.pytorch.org/whl/"
 
@@ -48,7 +49,7 @@ BUILDS: tuple[Build, ...] = _BUILDS.get((sys.platform, platform.machine()), ())
 
 
 def requirements() -> list[str]:
-    """What the backend needs besides PyTorch."""
+    """What the backend needs besides PyTorch. `PINS` says which versions a set-up takes."""
     project = tomllib.loads(_PROJECT.read_text(encoding="utf-8"))["project"]
     return [each for each in project["dependencies"] if not re.match(r"torch\b", each)]
 

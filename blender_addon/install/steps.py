@@ -15,7 +15,7 @@ from ...bridge.process import BackendProcess
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from . import store
-from .builds import Build, requirements, size_text
+from .builds import PINS, Build, requirements, size_text
 from .store import Environment
 from .tasks import Task
 
@@ -100,7 +100,8 @@ class _Installer:
             )
         _require(error, "Downloading PyTorch")
         (torch,) = self._wheels.glob("*.whl")
-        _require(self._pip(watch, *download, torch.name, *requirements()), "Downloading packages")
+        wanted = ("--constraint", str(PINS), torch.name, *requirements())
+        _require(self._pip(watch, *download, *wanted), "Downloading packages")
 
     def _unpack(self) -> None:
         wheels = [wheel.name for wheel in self._wheels.glob("*.whl")]

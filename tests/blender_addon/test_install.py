@@ -9,13 +9,14 @@ import time
 import venv
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 
 import bpy
 import pip
 import pytest
-from tiny_wheels import only_from, write_others, write_torch
+from tiny_wheels import only_from, write_others, write_torch, write_wheel
 
 from bodydouble.blender_addon import preferences
 from bodydouble.blender_addon.install import (
@@ -156,7 +157,13 @@ def shown():
 
 def test_one_button_sets_up_a_backend_and_another_removes_it(home, build, earlier, tmp_path):
     write_torch(tmp_path / "pytorch", build)
+    page = tmp_path / "index/numpy/index.html"
+    tested = page.read_text()
+    write_wheel(tmp_path / "index", "numpy==2.99")
+    page.write_text(tested + page.read_text())
     assert "made a test take on cpu" in set_up().outcome
+    (numpy,) = state.installed.environment.packages.glob("numpy-*")
+    assert numpy.name == f"numpy-{metadata.version('numpy')}.dist-info"
     assert environments(home) == [state.installed.environment.path] != [earlier.path]
     assert not list(home.rglob("*.whl"))
     assert "Backend is idle" in shown() and "Successfully installed" in operators.read_log()
