@@ -28,6 +28,17 @@ _READY = re.compile(rb"^" + re.escape(wire.READY.encode()) + rb"(\S+)\s", re.MUL
 _TIMED_OUT = re.compile(r"^Timeout \([\d:.]+\)!\s*^Thread", re.MULTILINE)
 _LOG_BYTES = 64 * 1024
 _TAIL_LINES, _TAIL_WIDTH = 6, 300
+_CRASHES = {
+    0xC0000005: "an access violation",
+    0xC0000017: "too little memory",
+    0xC000001D: "an instruction that this processor lacks",
+    0xC00000FD: "a stack overflow",
+    0xC0000135: "a missing DLL, perhaps of the Visual C++ Redistributable",
+    0xC0000139: "a DLL of the wrong version",
+    0xC0000142: "a DLL that failed to start",
+    0xC0000374: "a corrupted heap",
+    0xC0000409: "a fatal error in a library",
+}
 
 
 class BackendProcess:
@@ -167,6 +178,9 @@ class _Run:
 
 
 def cause_of_exit(status: int) -> str:
+    # Windows ends a process that crashes with an NTSTATUS, of which the errors start at this.
+    if status >= 0xC0000000:
+        return f"it crashed with {_CRASHES.get(status, 'an error of Windows')} (0x{status:X})"
     if status >= 0:
         return f"exit status {status}"
     if -status == 9:

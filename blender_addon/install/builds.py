@@ -45,7 +45,19 @@ _BUILDS = {
     ),
     ("darwin", "arm64"): (Build("gpu", "Apple silicon", 310e6, 1.0e9),),
 }
-BUILDS: tuple[Build, ...] = _BUILDS.get((sys.platform, platform.machine()), ())
+_OLDEST_MACOS = 14
+
+
+def builds_for(system: str, machine: str, macos: str) -> tuple[tuple[Build, ...], str]:
+    """A platform's builds, and if it has none, why. ``macos`` is a version, such as ``13.6``."""
+    builds, elsewhere = _BUILDS.get((system, machine), ()), "use a backend on another machine."
+    if builds and macos and int(macos.partition(".")[0]) < _OLDEST_MACOS:
+        needs = f"PyTorch needs macOS {_OLDEST_MACOS} or later, and this is {macos}."
+        return (), f"{needs} Update it, or {elsewhere}"
+    return builds, "" if builds else f"PyTorch has no build for this machine, so {elsewhere}"
+
+
+BUILDS, NO_BUILD = builds_for(sys.platform, platform.machine(), platform.mac_ver()[0])
 
 
 def requirements() -> list[str]:

@@ -11,7 +11,7 @@ from bpy.types import Context, UILayout
 from ...bridge.client import Failure
 from ..text import paragraph
 from . import link
-from .builds import BUILDS
+from .builds import BUILDS, NO_BUILD
 from .link import state
 from .settings import PACKAGE, setting, stored
 
@@ -96,8 +96,7 @@ def _remote_status() -> tuple[str, Any]:
 
 def _draw_set_up(layout: UILayout, context: Context) -> None:
     if not BUILDS:
-        advice = "PyTorch has no build for this machine. Use a backend on another one."
-        paragraph(layout, context, advice, "INFO")
+        paragraph(layout, context, NO_BUILD, "INFO")
         return
     row = layout.row()
     row.scale_y = 1.5

@@ -14,7 +14,7 @@ from ...bridge.client import Client, Failure
 from ...bridge.process import BackendProcess
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
-from . import store
+from . import store, windows
 from .builds import PINS, Build, requirements, size_text
 from .store import Environment
 from .tasks import Task
@@ -27,13 +27,15 @@ _ENCODER_BYTES = 91e6
 def set_up(task: Task, folder: Path, build: Build, device: str, text_encoder: str | None) -> str:
     """Fill a new environment, make a take with it, and only then put it in place of any other."""
     store.sweep(folder)
-    _check_room(folder, build)
     environment = store.new_environment(folder)
+    if obstacle := windows.obstacle_here(environment.path):
+        raise InputError(obstacle)
     try:
+        _check_room(environment.path.parent, build)
         _Installer(task, environment).install(build)
         used = _try_out(task, environment, device, text_encoder)
         task.pause(0)
-        store.write_record(environment, build.label)
+        store.write_record(folder, environment, build.label)
     finally:
         task.report("Clearing up", 0)
         store.sweep(folder)
@@ -52,6 +54,7 @@ def remove(task: Task, folder: Path) -> str:
 
 
 def _check_room(folder: Path, build: Build) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     free, needed = shutil.disk_usage(folder).free, build.download + build.disk
     if free < needed:
         raise InputError(

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ...bridge.process import cause_of_exit
 from ...rigs.errors import InputError
 
 LOG_NAME = "setup.log"
@@ -94,7 +95,7 @@ class Task:
         self.pause(0)
         if child.returncode == 0:
             return None
-        return self.output().strip() or f"It ended with status {child.returncode}."
+        return self.output().strip() or f"It stopped: {cause_of_exit(child.returncode)}."
 
     def output(self) -> str:
         """What the program that was last called has printed so far."""

@@ -79,7 +79,7 @@ def home(index, build, faulty_launcher, tmp_path, monkeypatch):
     monkeypatch.setattr(steps._Installer, "_create", quick_environment)
     monkeypatch.setattr(process, "LAUNCHER", faulty_launcher)
     monkeypatch.setattr(os, "environ", only_from(index.as_uri()))
-    for name in (preferences.PYTHON_VARIABLE, "HF_HOME", "HF_HUB_CACHE"):
+    for name in (preferences.PYTHON_VARIABLE, "HF_HOME", "HF_HUB_CACHE", "LOCALAPPDATA"):
         os.environ.pop(name, None)
     preferences.register()
     yield home
@@ -91,7 +91,7 @@ def earlier(home):
     """A set-up from before."""
     environment = store.new_environment(home)
     venv.create(environment.path, symlinks=True)
-    store.write_record(environment, "CPU")
+    store.write_record(home, environment, "CPU")
     link.refresh()
     return environment
 
@@ -222,6 +222,12 @@ def test_a_full_disk_is_refused_before_any_download(home, build, monkeypatch):
     assert "pip" not in operators.read_log().replace(str(home), "")
 
 
+def test_what_windows_lacks_is_refused_before_any_download(home, monkeypatch):
+    monkeypatch.setattr(steps.windows, "obstacle_here", lambda _: "Something is missing.")
+    assert set_up().failed and "Something is missing." in shown()
+    assert operators.read_log().strip() == "Something is missing."
+
+
 def test_cancel_ends_a_stalled_download_and_leaves_nothing(home, index, build):
     wheel, dropped = write_torch(index, build), threading.Event()
 
@@ -264,12 +270,14 @@ def test_what_a_crash_left_is_no_backend_and_can_be_removed(home):
     assert environments(home) == []
 
 
-@pytest.mark.parametrize("change", ["new add-on", "moved Blender"])
+@pytest.mark.parametrize("change", ["new add-on", "moved Blender", "moved on Windows"])
 def test_a_backend_that_no_longer_fits_asks_to_be_set_up_again(earlier, monkeypatch, change):
     if change == "new add-on":
         monkeypatch.setattr(store, "requirements", lambda: ["another-package"])
-    else:
+    elif change == "moved Blender":
         earlier.python.unlink()
+    else:
+        (earlier.path / "pyvenv.cfg").write_text(f"home = {earlier.path / 'gone'}\n")
     with pytest.raises(InputError, match="out of date"):
         preferences.connect()
     assert "out of date" in shown() and "Set Up Backend" in shown()
