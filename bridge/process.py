@@ -19,6 +19,8 @@ __all__ = ["Address", "BackendProcess"]
 
 # When it is set, a command prints its progress as lines, for the program that started it.
 PROGRESS_VARIABLE = "BODYDOUBLE_PROGRESS"
+# Starts the line of the log that says why a GPU is not used.
+WHY_THE_CPU = "Running on the CPU. "
 LAUNCHER = Path(__file__).resolve().parents[1] / "backend" / "_launcher.py"
 # -E and -P keep Blender's Python settings and the launcher's folder off the backend's path.
 PYTHON_FLAGS = ("-E", "-P", "-u", "-X", "utf8")

@@ -149,7 +149,7 @@ def train_command(
     from ..training.ranks import rank
     from ..training.runs import train
 
-    budget, on = Budget(minutes, steps), choose_device(device)
+    budget, on = Budget(minutes, steps), choose_device(device, training=True)
     updates = train(engine, pack, output, config, budget, on, seed, keys_for, base)
     if rank() > 0:
         deque(updates, maxlen=0)

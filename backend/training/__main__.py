@@ -22,7 +22,7 @@ parser.add_argument("--device", default="auto")
 parser.add_argument("--seed", type=int, default=0)
 given = parser.parse_args()
 try:
-    budget, device = Budget(given.minutes, given.steps), choose_device(given.device)
+    budget, device = Budget(given.minutes, given.steps), choose_device(given.device, training=True)
     files, starts = (given.pack, given.output, given.config), (given.keys_for, given.base)
     for progress in train(given.engine, *files, budget, device, given.seed, *starts):
         if progress.training.saved:

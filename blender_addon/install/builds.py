@@ -11,6 +11,7 @@ _PROJECT = Path(__file__).resolve().parents[2] / "pyproject.toml"
 PINS = Path(__file__).with_name("pins.txt")
 _TORCH = "torch==2.13.0"
 _PYTORCH_INDEX = "https://download.pytorch.org/whl/"
+_CUDA_13 = "a GeForce GTX 16 or later, and driver 580 or later"
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Build:
 
     Attributes:
         index: Where to find this PyTorch if pip's own sources lack it.
+        needs: What the machine must have for it to use the graphics card.
     """
 
     name: str
@@ -27,6 +29,7 @@ class Build:
     disk: float
     torch: str = _TORCH
     index: str | None = None
+    needs: str = ""
 
     @property
     def sizes(self) -> str:
@@ -37,11 +40,13 @@ class Build:
 _BUILDS = {
     ("linux", "x86_64"): (
         Build("cpu", "CPU", 420e6, 1.3e9, f"{_TORCH}+cpu", f"{_PYTORCH_INDEX}cpu"),
-        Build("gpu", "NVIDIA GPU", 3.0e9, 5.5e9),
+        Build("gpu", "NVIDIA GPU", 3.0e9, 5.5e9, needs=_CUDA_13),
     ),
     ("win32", "AMD64"): (
         Build("cpu", "CPU", 330e6, 1.1e9),
-        Build("gpu", "NVIDIA GPU", 2.2e9, 3.6e9, f"{_TORCH}+cu130", f"{_PYTORCH_INDEX}cu130"),
+        Build(
+            "gpu", "NVIDIA GPU", 2.2e9, 3.6e9, f"{_TORCH}+cu130", f"{_PYTORCH_INDEX}cu130", _CUDA_13
+        ),
     ),
     ("darwin", "arm64"): (Build("gpu", "Apple silicon", 310e6, 1.0e9),),
 }

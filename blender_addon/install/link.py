@@ -81,10 +81,13 @@ def backend_choice() -> BackendChoice:
     refresh()
     if state.task is not None:
         raise InputError("The backend is being set up or removed. Wait for that to end.")
+    device = setting("device")
     if python := named_python():
         python = absolute(python)
     elif state.installed and state.installed.usable:
         python = str(state.installed.environment.python)
+        if device == "auto" and state.installed.cpu_only:
+            device = "cpu"
     elif state.has_own_torch:
         python = sys.executable
     elif state.installed:
@@ -92,7 +95,7 @@ def backend_choice() -> BackendChoice:
     else:
         raise InputError(f"No backend is set up. {SET_UP_ADVICE}")
     paths = text_encoder(), _model(), _named_path("isaac_python")
-    return BackendChoice(python, setting("device"), bpy.app.online_access, *paths)
+    return BackendChoice(python, device, bpy.app.online_access, *paths)
 
 
 def variables_for(choice: BackendChoice) -> dict[str, str]:

@@ -57,6 +57,8 @@ class BODYDOUBLE_OT_set_up_backend(_Button):
         self.layout.prop(self, "build", expand=True)
         column = self.layout.column(align=True)
         column.label(text=f"About {self._build().sizes}.", icon="IMPORT")
+        if needs := self._build().needs:
+            column.label(text=f"It needs {needs}.", icon="INFO")
         column.label(text="From PyPI, PyTorch's index and Hugging Face.", icon="URL")
         column.label(text="You can keep working meanwhile.", icon="BLANK1")
         if bpy.app.online_access_override and not bpy.app.online_access:

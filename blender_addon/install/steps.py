@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...bridge.client import Client, Failure
-from ...bridge.process import BackendProcess
+from ...bridge.process import WHY_THE_CPU, BackendProcess
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from . import store, windows
@@ -22,6 +22,7 @@ from .tasks import Task
 # The share of the progress bar at which each step ends.
 _CREATED, _DOWNLOADED, _UNPACKED = 0.03, 0.65, 0.85
 _ENCODER_BYTES = 91e6
+_NO_ENCODER = "Cannot load the text encoder"
 
 
 def set_up(task: Task, folder: Path, build: Build, device: str, text_encoder: str | None) -> str:
@@ -33,14 +34,23 @@ def set_up(task: Task, folder: Path, build: Build, device: str, text_encoder: st
     try:
         _check_room(environment.path.parent, build)
         _Installer(task, environment).install(build)
-        used = _try_out(task, environment, device, text_encoder)
+        cpu_only = False
+        try:
+            used, why = _try_out(task, environment, device, text_encoder)
+        except InputError as error:
+            if device == "cpu" or _NO_ENCODER in str(error):
+                raise
+            # The same packages run on the CPU, so a card that fails does not cost the download.
+            used, _ = _try_out(task, environment, "cpu", text_encoder)
+            why, cpu_only = str(error), True
         task.pause(0)
-        store.write_record(folder, environment, build.label)
+        store.write_record(folder, environment, build.label, cpu_only)
     finally:
         task.report("Clearing up", 0)
         store.sweep(folder)
-    if build.name == "gpu" and device != "cpu" and used == "cpu":
-        return "The backend is set up, but PyTorch finds no graphics card, so it runs on the CPU."
+    if device != "cpu" and used == "cpu":
+        why = why or "PyTorch finds no graphics card."
+        return f"The backend is set up, and runs on the CPU, not the graphics card. {why}"
     return f"The backend is set up, and made a test take on {used}."
 
 
@@ -124,8 +134,14 @@ class _Installer:
         return self._task.call(command, self._wheels, self._variables, watch)
 
 
-def _try_out(task: Task, environment: Environment, device: str, text_encoder: str | None) -> str:
-    """Make a short simulated take from text, which fetches the encoder. Gives the device used."""
+def _try_out(
+    task: Task, environment: Environment, device: str, text_encoder: str | None
+) -> tuple[str, str]:
+    """Make a short simulated take from text, which fetches the encoder.
+
+    Returns:
+        The device used, and the backend's reason if it passed over a graphics card.
+    """
     task.report("Fetching the text encoder and making a test take", _UNPACKED)
     backend = BackendProcess(
         environment.python,
@@ -143,7 +159,8 @@ def _try_out(task: Task, environment: Environment, device: str, text_encoder: st
                     # A traceback's indented lines are for the log.
                     lines = (line for line in event.message.splitlines() if line[:1] != " ")
                     raise InputError(f"The test take failed. {' '.join(lines)}")
-        return backend.device or device
+        why = backend.log.partition(WHY_THE_CPU)[2].partition("\n")[0].strip()
+        return backend.device or device, why
     finally:
         client.close()
         log = backend.log

@@ -59,11 +59,13 @@ class Installed:
 
     Attributes:
         usable: False once the add-on needs other packages, or Blender has moved or changed Python.
+        cpu_only: Its test take failed on the graphics card, and was then made on the CPU.
     """
 
     environment: Environment
     label: str
     usable: bool
+    cpu_only: bool = False
 
 
 def home_of(settings: str) -> str:
@@ -94,15 +96,17 @@ def read_record(folder: Path) -> Installed | None:
         record = json.loads((folder / _RECORD).read_bytes())
         environment = Environment(folder / record["environment"])
         usable = record["needs"] == _needs() and environment.has_python
-        return Installed(environment, str(record["label"]), usable)
+        return Installed(environment, str(record["label"]), usable, bool(record.get("cpu_only")))
     except (OSError, ValueError, KeyError, TypeError):
         return None
 
 
-def write_record(folder: Path, environment: Environment, label: str) -> None:
+def write_record(
+    folder: Path, environment: Environment, label: str, cpu_only: bool = False
+) -> None:
     # One that is inside the folder moves with it, as when Blender's profile is copied.
     path = environment.path.name if environment.path.parent == folder else str(environment.path)
-    record = {"environment": path, "label": label, "needs": _needs()}
+    record = {"environment": path, "label": label, "needs": _needs(), "cpu_only": cpu_only}
     with replacing(folder / _RECORD) as partial:
         partial.write_text(json.dumps(record, indent=2), encoding="utf-8")
 

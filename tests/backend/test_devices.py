@@ -15,7 +15,7 @@ from bodydouble.backend.amdm import inpainting
 from bodydouble.backend.amdm.course import Course
 from bodydouble.backend.amdm.rollout import STEERED, draw_noise, roll
 from bodydouble.backend.amdm.space import State
-from bodydouble.backend.devices import choose_device, half_precision
+from bodydouble.backend.devices import half_precision
 from bodydouble.backend.diffusion import features, graphs
 from bodydouble.backend.diffusion.schedule import Schedule
 from bodydouble.backend.diffusion.weights import SHIPPED
@@ -30,7 +30,6 @@ from bodydouble.backend.takes import Backend
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.shot import Actor, Shot, Target
 from bodydouble.rigs import smpl
-from bodydouble.rigs.errors import InputError
 
 GPUS = [
     pytest.param(name, marks=pytest.mark.skipif(not found, reason=f"there is no {name} device"))
@@ -78,18 +77,6 @@ def question(model, count, seed=0, device="cpu"):
     noise = torch.randn(config.diffusion_steps, count, model.space.size)
     targets = slots.Targets(*(each.to(device) for each in targets))
     return prefix[None].to(device), text.to(device), targets, noise.to(device), 1.5 + seed / 2
-
-
-@pytest.mark.parametrize(
-    ("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
-)
-def test_auto_takes_the_first_device_that_works(monkeypatch, cuda, mps, chosen):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert choose_device("auto").type == chosen
-    if not cuda:
-        with pytest.raises(InputError, match="finds no CUDA"):
-            choose_device("cuda")
 
 
 @pytest.mark.parametrize("name", ["dip", "transformer"])

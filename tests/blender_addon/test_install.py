@@ -216,6 +216,28 @@ def test_choosing_the_cpu_keeps_the_test_take_off_the_graphics_card(build, monke
     assert "options: None cpu" in operators.read_log() and "cards: -1" in operators.read_log()
 
 
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_card_that_does_not_work_keeps_the_download_and_is_explained(
+    home, build, faulty_launcher, monkeypatch, tmp_path, crashes
+):
+    (launcher := tmp_path / "launcher.py").write_text(
+        "import json, runpy, sys\n"
+        "if json.loads(sys.argv[1])['device'] == 'auto':\n"
+        f"    print({process.WHY_THE_CPU!r} + 'It has no kernel image.')\n"
+        f"    if {crashes}: sys.exit(1)\n"
+        f"runpy.run_path({str(faulty_launcher)!r}, run_name='__main__')\n",
+        encoding="utf-8",
+    )
+    monkeypatch.setattr(process, "LAUNCHER", launcher)
+    monkeypatch.setattr(steps._Installer, "install", lambda self, _: quick_environment(self))
+    monkeypatch.setattr(store.Environment, "python", Path(sys.executable))
+    link.begin(steps.set_up, build, "auto", None)
+    wait()
+    assert not state.ended.failed and environments(home) == [state.installed.environment.path]
+    assert "runs on the CPU" in state.ended.outcome and "no kernel image" in state.ended.outcome
+    assert preferences.backend_choice().device == ("cpu" if crashes else "auto")
+
+
 def test_a_full_disk_is_refused_before_any_download(home, build, monkeypatch):
     monkeypatch.setattr(operators, "BUILDS", (replace(build, disk=1e15),))
     assert "is free" in set_up().outcome
