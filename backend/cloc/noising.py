@@ -34,9 +34,10 @@ class Noising(nn.Module):
         self.register_load_state_dict_post_hook(lambda *_: self._decompose())
 
     def _decompose(self) -> None:
-        powers, axes = torch.linalg.eigh(self.projection.T @ self.projection)
-        self.register_buffer("powers", powers, persistent=False)
-        self.register_buffer("axes", axes, persistent=False)
+        # Metal has no kernel for it.
+        powers, axes = torch.linalg.eigh((self.projection.T @ self.projection).cpu())
+        self.register_buffer("powers", powers.to(self.projection.device), persistent=False)
+        self.register_buffer("axes", axes.to(self.projection.device), persistent=False)
 
     def noised(self, clean: Tensor, levels: Tensor, noise: Tensor) -> Tensor:
         kept = self.kept[levels, None]

@@ -116,7 +116,9 @@ class CompactSpace(nn.Module):
 
 def principal(centred: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The leading principal axes, shaped like the samples, and the spread along each."""
-    _, values, axes = torch.svd_lowrank(centred.flatten(1), q=count + count // 4, niter=2)
+    # Metal has no kernel for it.
+    found = torch.svd_lowrank(centred.flatten(1).cpu(), q=count + count // 4, niter=2)
+    values, axes = (each.to(centred.device) for each in found[1:])
     spread = values[:count] / len(centred) ** 0.5
     # A small corpus has fewer directions than were asked for; whitening must not inflate those.
     return axes.T[:count].reshape(count, *centred.shape[1:]), spread.clamp(min=0.02)

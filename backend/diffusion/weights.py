@@ -32,7 +32,8 @@ def load_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
     if about["kind"] != kind:
         raise InputError(f'{path} holds "{about["kind"]}", not "{kind}".')
     with safe_open(path, framework="pt") as file:
-        return {name: file.get_tensor(name) for name in file.keys()}, about  # noqa: SIM118
+        # Copies, since Windows cannot replace a file while any tensor is mapped from it.
+        return {name: file.get_tensor(name).clone() for name in file.keys()}, about  # noqa: SIM118
 
 
 def save_model(path: Path, kind: str, model: nn.Module, about: dict[str, Any]) -> None:
