@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...rigs.errors import InputError
+from .targets import NAMED_SETS, ROW_NAMES, UNNAMED_SETS, Sets, any_sets, sets_of
 
 HEADS = 4
 _GUIDANCE = 7.5
@@ -15,7 +16,6 @@ _REQUIRED: dict[str, tuple[Any, ...]] = {
     "arch": ("trans_dec",),
     "text_encoder_type": ("bert",),
     "noise_schedule": ("cosine",),
-    "emb_policy": ("concat", "add"),
 }
 # Files that were saved before an option existed lack it, and mean the value given here.
 _OPTIONAL: dict[str, Any] = {
@@ -38,6 +38,7 @@ class ClosdConfig:
     Attributes:
         step_is_token: Whether the step is a token before the text's, or is added to each of them.
         target_layers: How many layers follow the target encoder's first; None if there is none.
+        target_sets: The sets of target rows that it was trained on.
         averaged: Whether to use the moving average of the weights, where the file has one.
     """
 
@@ -48,6 +49,7 @@ class ClosdConfig:
     future_frames: int
     step_is_token: bool
     target_layers: int | None
+    target_sets: Sets
     averaged: bool
     guidance: float
 
@@ -59,10 +61,11 @@ def read_config(path: Path) -> ClosdConfig:
         args.choice(name, values)
     for name, value in _OPTIONAL.items():
         args.choice(name, (value,), value)
-    flag, target_layers = (False, True), None
+    flag, target_layers, target_sets = (False, True), None, sets_of("")
     if args.choice("multi_target_cond", flag, False) or args.weight("lambda_target_loc", 0.0):
         args.choice("multi_encoder_type", ("single",))
         target_layers = args.count("target_enc_layers", range(9), 1)
+        target_sets = args.target_sets("target_joint_names")
     return ClosdConfig(
         width=args.count("latent_dim", range(HEADS, 2049, HEADS)),
         layers=args.count("layers", range(1, 33)),
@@ -70,8 +73,9 @@ def read_config(path: Path) -> ClosdConfig:
         # The loop keeps two seconds of the past, and the tracker looks half a second ahead.
         prefix_frames=args.count("context_len", range(1, 40)),
         future_frames=args.count("pred_len", range(20, 197)),
-        step_is_token=args.choice("emb_policy", _REQUIRED["emb_policy"]) == "concat",
+        step_is_token=args.choice("emb_policy", ("concat", "add"), "add") == "concat",
         target_layers=target_layers,
+        target_sets=target_sets,
         averaged=args.choice("use_ema", flag, False),
         # A model that always saw its text has no textless estimate to be guided away from.
         guidance=_GUIDANCE if args.weight("cond_mask_prob", 0.1) else 1.0,
@@ -106,6 +110,17 @@ class _Args:
         if not isinstance(value, int | float) or not value >= 0:
             raise self._refusal(name, "a number from 0 up")
         return value
+
+    def target_sets(self, name: str) -> Sets:
+        if name not in self._values:
+            return UNNAMED_SETS
+        if (value := self._values[name]) is None:
+            return any_sets()
+        if isinstance(value, str) and value in NAMED_SETS:
+            return NAMED_SETS[value]
+        if isinstance(value, str) and set(value.split(",")) <= set(ROW_NAMES):
+            return sets_of(value)
+        raise self._refusal(name, f"{', '.join(NAMED_SETS)} or a list of {','.join(ROW_NAMES)}")
 
     def _refusal(self, name: str, supported: str) -> InputError:
         if name not in self._values:

@@ -1,5 +1,6 @@
 """A published checkpoint, loaded: HumanML3D features in, and the features that follow out."""
 
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..diffusion.schedule import Schedule
 from . import humanml
 from .config import read_config
 from .network import TEXT_SIZE, Network
-from .sources import Source
+from .sources import Source, untargeted_source
 
 TEXT_ENCODER = "distilbert/distilbert-base-uncased"
 # Training blanked the states of whole captions, so no text is as many zeros as a caption has.
@@ -39,7 +40,21 @@ class Closd:
 
     @property
     def takes_targets(self) -> bool:
-        return self.config.target_layers is not None
+        return any(self.config.target_sets)
+
+    @property
+    def knows_no_target(self) -> bool:
+        """Whether some of its training had no target."""
+        return not all(self.config.target_sets)
+
+    @cached_property
+    def untargeted(self) -> "Closd | None":
+        """The authors' checkpoint for plans with no goal, if this has targets and that is found."""
+        if not (self.takes_targets and (source := untargeted_source(self.source))):
+            return None
+        other = Closd(source, self._device)
+        frames = {(c.prefix_frames, c.future_frames) for c in (self.config, other.config)}
+        return other if len(frames) == 1 and other.knows_no_target else None
 
     @torch.no_grad()
     def sample(

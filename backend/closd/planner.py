@@ -84,14 +84,15 @@ class ClosdPlanner(SteeredPlanner):
             arrival = key_goals(aims.key, aims.key_frame)[0]
             stop = [] if is_mid_stride(aims.key) else [replace(arrival, frame=self._horizon - 1)]
             goals = [*(goal for goal in goals if goal.frame < arrival.frame), arrival, *stop]
-        step = self._gait(text).pace / FPS if goals else 0.0
-        seen = [view.goal_in(goal) for goal in goals]
-        target = target_rows(seen, self._horizon, view.points_in(view.now), step)
+        gait = self._gait(text) if goals else Gait(0.0, 0.0)
+        seen, pose = [view.goal_in(goal) for goal in goals], view.points_in(view.now)
+        target = target_rows(seen, self._horizon, pose, gait, gait.pace / FPS, config.target_sets)
+        model = self.model if target.any() else self.model.untargeted or self.model
 
         # Noise comes from numpy so that a seed means the same thing on every device.
-        noise = rng.standard_normal((config.steps, config.future_frames, humanml.SIZE))
+        noise = rng.standard_normal((model.config.steps, config.future_frames, humanml.SIZE))
         noise *= aims.variation if aims.key else 1.0
-        rows = self.model.sample(prefix, self._states(text), target, noise)
+        rows = model.sample(prefix, self._states(text), target, noise)
         future = body.fit(humanml.decode(rows)).sample(np.arange(1, self._horizon + 1) / _STRIDE)
         return view.motion_out(replace(future, fps=FPS))
 

@@ -1,5 +1,6 @@
 """Finding a published checkpoint's files, on disk or on the hub. It does not import torch."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from ...rigs.errors import InputError
 
 HUB_PREFIX = "hub:"
 REPOSITORY = "guytevet/CLoSD"
+REVISION = "de7106b947b6f70700b5320d1cd61fef4a9ebc9b"
 _ON_THE_HUB = {
     "hub:closd-multi-target": "DiP_multi-target_10steps_context20_predict40/model000300000.pt",
     "hub:closd-no-target": "DiP_no-target_10steps_context20_predict40/model000200000.pt",
@@ -24,6 +26,7 @@ class Source:
     settings: Path
     mean: Path
     std: Path
+    on_the_hub: bool = False
 
 
 def find_source(model: Path) -> Source | None:
@@ -37,6 +40,19 @@ def find_source(model: Path) -> Source | None:
         return _around(found[-1])
     if (model / _SETTINGS).exists() and not any(model.glob("*.safetensors")):
         raise InputError(f"The folder {model} has {_SETTINGS} but no model*.pt. Name the .pt file.")
+    return None
+
+
+def untargeted_source(source: Source) -> Source | None:
+    """The no-target checkpoint that goes with a multi-target one: on the hub, or beside it."""
+    folder = source.settings.parent
+    beside = folder.parent / folder.name.replace("multi-target", "no-target")
+    # The checkpoint that was named is usable alone, as when there is no connection.
+    with suppress(InputError):
+        if source.on_the_hub:
+            return _from_hub("hub:closd-no-target")
+        if beside != folder and beside.is_dir():
+            return find_source(beside)
     return None
 
 
@@ -62,17 +78,18 @@ def _from_hub(name: str) -> Source:
     weights = f"checkpoints/dip/{_ON_THE_HUB[name]}"
     settings = f"{weights.rpartition('/')[0]}/{_SETTINGS}"
     statistics = (f"{_HUB_STATISTICS}/{file}" for file in _STATISTICS)
-    return Source(*map(_fetched, (weights, settings, *statistics)))
+    fetched, settings_file, mean, std = map(_fetched, (weights, settings, *statistics))
+    return Source(fetched, settings_file, mean, std, on_the_hub=True)
 
 
 def _fetched(file: str) -> Path:
     """The network is used only when there is no local copy."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, file), str):
+    if isinstance(cached := try_to_load_from_cache(REPOSITORY, file, revision=REVISION), str):
         return Path(cached)
     try:
-        return Path(hf_hub_download(REPOSITORY, file))
+        return Path(hf_hub_download(REPOSITORY, file, revision=REVISION))
     # A broken transfer raises the HTTP library's own errors, which share no base with the hub's.
     except Exception as error:
         cause = str(error).partition("\n")[0]

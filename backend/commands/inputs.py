@@ -1,11 +1,10 @@
 """The files that a command reads without naming each, so that no output replaces one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
 from pathlib import Path
 
 from ...rigs.amass import is_amass
-from ..closd.sources import HUB_PREFIX, find_source
+from ..closd.sources import HUB_PREFIX, find_source, untargeted_source
 
 _ENCODER_FILES = ("config.json", "model.safetensors", "*token*.json", "vocab.txt")
 _MOCAP_ENDINGS = (".bvh", ".csv", ".tar.xz", ".tar.bz2")
@@ -16,7 +15,8 @@ def model_files(model: Path | None, text_encoder: str | None = None) -> Iterator
     if model and not str(model).startswith(HUB_PREFIX):
         yield from (model, *model.glob("*.safetensors"))
         if published := find_source(model):
-            yield from astuple(published)
+            for source in filter(None, (published, untargeted_source(published))):
+                yield from (source.weights, source.settings, source.mean, source.std)
     for pattern in _ENCODER_FILES:
         yield from Path(text_encoder).glob(pattern) if text_encoder else ()
 

@@ -13,7 +13,7 @@ import torch
 from huggingface_hub import constants, hf_hub_url
 
 from bodydouble.backend.closd.model import Closd
-from bodydouble.backend.closd.sources import find_source
+from bodydouble.backend.closd.sources import REVISION, find_source
 from bodydouble.backend.diffusion.weights import SHIPPED
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.shot import Shot
@@ -67,6 +67,14 @@ def test_sizes_come_from_the_settings(tmp_path):
     assert load(tmp_path).config.guidance == 1
 
 
+def test_options_that_a_file_lacks_mean_what_they_do_to_its_authors(folder):
+    args = tiny_checkpoint.ARGS.copy()
+    del args["emb_policy"], args["target_joint_names"]
+    (folder / "args.json").write_text(json.dumps(args))
+    model = load(folder)
+    assert not model.config.step_is_token and not model.knows_no_target
+
+
 def test_training_with_a_target_loss_implies_targets(folder):
     args = tiny_checkpoint.ARGS | {"multi_target_cond": False, "lambda_target_loc": 1.0}
     (folder / "args.json").write_text(json.dumps(args))
@@ -88,6 +96,7 @@ def test_training_with_a_target_loss_implies_targets(folder):
         ("keyframe_cond_type", "prefix"),
         ("hml_type", "global_root"),
         ("multi_encoder_type", "split"),
+        ("target_joint_names", "elbow,heading"),
         ("latent_dim", 30),
         ("latent_dim", 2**40),
         ("layers", 1.0),
@@ -179,12 +188,12 @@ def hub(repository, tmp_path, monkeypatch):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            name = self.path.removeprefix("/guytevet/CLoSD/resolve/main/")
+            name = self.path.removeprefix(f"/guytevet/CLoSD/resolve/{REVISION}/")
             asked.append(name)
             found = (repository / name).is_file()
             content = (repository / name).read_bytes() if found else b""
             self.send_response(200 if found else 404)
-            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("X-Repo-Commit", REVISION)
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
@@ -216,7 +225,10 @@ def test_a_copy_of_the_repository_is_used_as_it_lies_and_nothing_is_downloaded(r
     assert hub == []
 
 
-def test_the_hub_is_asked_for_four_files_once(hub, run):
+def test_the_hub_is_asked_for_each_file_once(hub, run, repository):
+    other = ON_THE_HUB.replace("multi", "no")
+    folder = tiny_checkpoint.write(repository / other, multi_target_cond=False)
+    (folder / WEIGHTS).rename(folder / "model000200000.pt")
     command = ["run", "shot.json", "--model", "hub:closd-multi-target", "-o", "take.bvh"]
     Path("shot.json").write_text('{"version": 1, "frames": [1, 4], "physics": "off"}')
     status, printed = run(*command)
@@ -224,6 +236,8 @@ def test_the_hub_is_asked_for_four_files_once(hub, run):
     assert sorted(set(hub)) == [
         f"{ON_THE_HUB}/args.json",
         f"{ON_THE_HUB}/model000300000.pt",
+        f"{other}/args.json",
+        f"{other}/model000200000.pt",
         "data/dataset/HumanML3D/Mean.npy",
         "data/dataset/HumanML3D/Std.npy",
     ]
@@ -231,6 +245,10 @@ def test_the_hub_is_asked_for_four_files_once(hub, run):
     assert run(*command)[0] == 0
     assert len(make(Backend(Path("hub:closd-multi-target")).weights).motion) == 4
     assert hub == []
+
+
+def test_the_multi_target_file_alone_still_makes_takes(hub):
+    assert len(make(Path("hub:closd-multi-target")).motion) == 4
 
 
 def test_what_the_hub_or_the_disk_lacks_is_named(hub, run):

@@ -14,6 +14,7 @@ from tiny_checkpoint import features_of
 from bodydouble.backend.closd import body, humanml, targets
 from bodydouble.backend.closd.model import Closd
 from bodydouble.backend.diffusion.text import DEFAULT_ENCODER
+from bodydouble.backend.dip.steering import Gait
 from bodydouble.backend.pin.goals import Goal
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.client import Client
@@ -114,12 +115,52 @@ def test_a_plan_ends_on_its_target_wherever_and_whoever_the_character_is(obedien
     ],
 )
 def test_goals_become_one_joint_and_a_heading_on_the_last_frame(goals, rows):
+    assert_rows(goals, rows, targets.any_sets())
+
+
+def assert_rows(goals, rows, sets, bearing=0.0):
     goals = [Goal(joint, frame, np.array(at, float), *rest) for joint, frame, at, *rest in goals]
     expected = np.zeros((8, 4))
     for row, value in rows.items():
         expected[row] = *value, 1
-    given = targets.target_rows(goals, 58, smpl.SKELETON.rest_positions, 0.05)
-    assert_allclose(given, expected, atol=1e-9)
+    pose = smpl.SKELETON.rest_positions
+    assert_allclose(
+        targets.target_rows(goals, 58, pose, Gait(1.5, bearing), 0.05, sets), expected, atol=1e-9
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "goals", "bearing", "rows"),
+    [
+        ("DIMP_FINAL", [(0, 57, (2, 0, NAN))], 0, {6: (2, 0, 0), 7: (np.pi / 2, 0, 0)}),
+        ("DIMP_FINAL", [(0, 57, (0, 2, NAN))], np.pi, {6: (0, 0, -2), 7: (0, 0, 0)}),
+        ("DIMP_FINAL", [(0, 20, (NAN, NAN, NAN), 0.4)], 0, {6: (0, 0, 0), 7: (0.4, 0, 0)}),
+        ("DIMP_FINAL", [(21, 30, (0.3, -0.5, 1.2))], 0, {4: (0.3, 1.2, 0.5), 7: (0, 0, 0)}),
+        ("DIMP_FINAL", [(15, 30, (0, -0.4, 1))], 0, {}),
+        ("DIMP_FULL", [(15, 30, (0, -0.4, 1))], 0, {5: (0, 1, 0.4), 0: (0, 0.96, 0)}),
+        ("DIMP_SLIM", [(21, 30, (0.3, -0.5, 1.2))], 0, {}),
+        ("DIMP_BENCH", [(0, 57, (0, -2, NAN))], 0, {0: (0, 0.96, 2), 7: (0, 0, 0)}),
+    ],
+)
+def test_the_network_is_told_only_sets_of_rows_that_it_was_trained_on(name, goals, bearing, rows):
+    assert_rows(goals, rows, targets.NAMED_SETS[name], bearing)
+
+
+def test_plans_with_no_goal_go_to_the_no_target_checkpoint(tmp_path, monkeypatch):
+    folder = tiny_checkpoint.write(tmp_path / "DiP_multi-target", target_joint_names="DIMP_FULL")
+    shot, sample, calls = Shot((1, 4), physics="off"), Closd.sample, set()
+    assert "no no-target checkpoint" in Backend(folder).make_take(shot).report.warnings[0]
+
+    def watched(self, prefix, text, target, noise):
+        calls.add((self.source.weights.parent.name, int(target[:, 3].sum())))
+        return sample(self, prefix, text, target, noise)
+
+    monkeypatch.setattr(Closd, "sample", watched)
+    tiny_checkpoint.write(tmp_path / "DiP_no-target", multi_target_cond=False, diffusion_steps=2)
+    backend = Backend(folder)
+    assert len(backend.make_take(shot).report.warnings) == 1
+    plan(backend, smpl.standing(frames=60), [Goal(0, 57, np.array([0, -1, NAN]))])
+    assert calls == {("DiP_no-target", 0), ("DiP_multi-target", 2)}
 
 
 def test_the_network_hears_the_text_the_target_and_the_seed(published):

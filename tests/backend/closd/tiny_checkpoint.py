@@ -22,6 +22,7 @@ ARGS = {
     "multi_target_cond": True,
     "noise_schedule": "cosine",
     "pred_len": 40,
+    "target_joint_names": "DIMP_FINAL",
     "text_encoder_type": "bert",
     "use_ema": True,
 }
