@@ -5,6 +5,8 @@ merges three hinges on one body into a spherical joint whose coordinates are a r
 is what our ball joints are, so they are written that way, and true hinges get a link each.
 """
 
+from collections.abc import Iterable, Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring, tostring
@@ -19,8 +21,8 @@ from ..physics._mjcf import add_element as add
 from ..physics._mjcf import cylinder_points
 from ..physics._plant import FPS, STEPS_PER_FRAME
 
-# Isaac Gym is told to simulate so many times a frame. Outside forces last for one of those.
-CALLS_PER_FRAME = 4
+# Shapes pass through each other if their filters share a bit. The body's have the higher bits.
+_FIXED, _FIRST_BODY_BIT = 1, 2
 # A link between two hinges has this share of its part's mass and inertia.
 _LINK = 1e-3
 _FASTEST = 500.0
@@ -35,13 +37,16 @@ def write_assets(mjcf: str, model: mujoco.MjModel, props: int, folder: Path) -> 
     (pelvis,) = fromstring(mjcf).findall("worldbody/body[@name='pelvis']")
     _add_part(add(root, "worldbody"), pelvis, model)
     (folder / "body.xml").write_bytes(tostring(root))
-    actors = [{"file": "body.xml", "fixed": False, "pose": [0, 0, 1, 0, 0, 0, 1]}]
+    pairs = zip(model.pair_geom1, model.pair_geom2, strict=True)
+    named = [(model.geom(one).name, model.geom(other).name) for one, other in pairs]
+    filters = collision_filters(part_names(model), named)
+    pose = [0, 0, 1, 0, 0, 0, 1]
+    actors = [{"file": "body.xml", "fixed": False, "pose": pose, "filters": filters}]
     actors += [_write_prop(model, f"prop{index}", folder) for index in range(props)]
     servos = np.flatnonzero(model.actuator_gainprm[:, 0] * model.actuator_forcelimited)
     dofs = model.jnt_dofadr[model.actuator_trnid[servos, 0]]
     return {
-        "seconds": 1 / FPS / CALLS_PER_FRAME,
-        "substeps": STEPS_PER_FRAME // CALLS_PER_FRAME,
+        "seconds": 1 / FPS / STEPS_PER_FRAME,
         "gravity": model.opt.gravity.tolist(),
         "friction": float(model.geom("floor").friction[0]),
         "actors": actors,
@@ -59,6 +64,25 @@ def write_assets(mjcf: str, model: mujoco.MjModel, props: int, folder: Path) -> 
 
 def part_names(model: mujoco.MjModel) -> list[str]:
     return [model.body(body).name for body in np.flatnonzero(model.body_rootid == 1)]
+
+
+def collision_filters(parts: Sequence[str], pairs: Iterable[tuple[str, str]]) -> dict[str, int]:
+    """A filter for each part, such that only these pairs of them collide.
+
+    Each bit is given to a group of parts of which no two are a pair, until all others share one.
+    """
+    colliding, filters = {*map(frozenset, pairs)}, dict.fromkeys(parts, 0)
+    bit = _FIRST_BODY_BIT
+    for one, other in combinations(parts, 2):
+        if filters[one] & filters[other] or {one, other} in colliding:
+            continue
+        group = {one, other}
+        for part in parts:
+            if not any({part, member} in colliding for member in group):
+                group.add(part)
+        filters |= {part: filters[part] | bit for part in group}
+        bit *= 2
+    return filters
 
 
 def _add_part(parent: Element, part: Element, model: mujoco.MjModel) -> None:
@@ -114,7 +138,8 @@ def _write_prop(model: mujoco.MjModel, name: str, folder: Path) -> dict[str, Any
     add(inertial, "inertia", **{f"i{'xyz'[a]}{'xyz'[b]}": tensor[a, b] for a, b in pairs})
     (folder / f"{name}.urdf").write_bytes(tostring(root))
     place = geom if fixed else own
-    return {"file": f"{name}.urdf", "fixed": fixed, "pose": [*place.pos, *np.roll(place.quat, -1)]}
+    pose, filters = [*place.pos, *np.roll(place.quat, -1)], {name: _FIXED if fixed else 0}
+    return {"file": f"{name}.urdf", "fixed": fixed, "pose": pose, "filters": filters}
 
 
 def _points(model: mujoco.MjModel, geom: int) -> FloatArray:

@@ -22,10 +22,16 @@ START_SECONDS, ANSWER_SECONDS = 180.0, 10.0
 _POLL_MS, _TAIL_LINES, _TAIL_WIDTH = 50, 6, 300
 _HOW = (
     "Download Isaac Gym Preview 4 from https://developer.nvidia.com/isaac-gym, and in a Python 3.8 "
-    'on Linux run "pip install -e isaacgym/python pyzmq". Name that Python as Isaac Gym Python in '
-    f"the add-on's preferences, or in {ISAAC_VARIABLE}. Or use the simulator mujoco."
+    'on Linux that has g++ run "pip install -e isaacgym/python pyzmq ninja". Name that Python as '
+    f"Isaac Gym Python in the add-on's preferences, or in {ISAAC_VARIABLE}. Or use the simulator "
+    "mujoco."
 )
 _MISSING = re.compile(r"^ModuleNotFoundError: No module named '(\w+)", re.MULTILINE)
+# What torch prints when it cannot build an extension.
+_CANNOT_COMPILE = re.compile(
+    r"Ninja is required|Error building extension 'gymtorch'|'which', '[^']*\+\+'|\+\+: not found"
+)
+_COMPILER = "Its first start compiles gymtorch, which needs g++, ninja and that Python's headers."
 
 
 class SimulatorError(InputError):
@@ -96,9 +102,14 @@ class Link:
                 raise SimulatorError(self._why(f"did not answer for {seconds:g} seconds"))
 
     def _why(self, what: str) -> str:
-        log = self._log.read_text(encoding="utf-8", errors="replace")
-        if missing := _MISSING.search(log):
-            return f'{self._python} has no module "{missing[1]}". {_HOW}'
-        lines = [line[:_TAIL_WIDTH] for line in log.splitlines() if line.strip()][-_TAIL_LINES:]
-        message = f"Isaac Gym's worker {what}. Try again, or use the simulator mujoco."
-        return "\n".join([f"{message} Its log ends:", *lines]) if lines else message
+        return explained(self._python, what, self._log.read_text("utf-8", errors="replace"))
+
+
+def explained(python: Path, what: str, log: str) -> str:
+    """What the worker did, and what its log shows that it lacks."""
+    if missing := _MISSING.search(log):
+        return f'{python} has no module "{missing[1]}". {_HOW}'
+    lines = [line[:_TAIL_WIDTH] for line in log.splitlines() if line.strip()][-_TAIL_LINES:]
+    advice = f"{_COMPILER} Install them" if _CANNOT_COMPILE.search(log) else "Try again"
+    message = f"Isaac Gym's worker {what}. {advice}, or use the simulator mujoco."
+    return "\n".join([f"{message} Its log ends:", *lines]) if lines else message

@@ -22,8 +22,6 @@ from isaacgym import gymapi, gymtorch
 # isort: split
 import torch
 
-# Shapes pass through each other if their filters share a bit.
-_BODY, _FIXED, _MOVABLE = 1, 2, 0
 _FAR_AWAY = 1e4
 
 
@@ -42,10 +40,7 @@ class Scene:
         floor.restitution = 0
         gym.add_ground(sim, floor)
         self._env = env = gym.create_env(sim, gymapi.Vec3(0, 0, 0), gymapi.Vec3(0, 0, 0), 1)
-        actors = [
-            self._add(each, folder, scene["friction"], is_body=not index)
-            for index, each in enumerate(scene["actors"])
-        ]
+        actors = [self._add(each, folder, scene["friction"]) for each in scene["actors"]]
         body, drives = actors[0], scene["drives"]
         names = list(gym.get_actor_dof_names(env, body))
         if sorted(names) != sorted(drives["name"]):
@@ -97,8 +92,9 @@ class Scene:
             gym.apply_rigid_body_force_tensors(sim, forces, torques, gymapi.ENV_SPACE)
             gym.simulate(sim)
             gym.fetch_results(sim, True)
-            self._refresh()
+            gym.refresh_net_contact_force_tensor(sim)
             pressed |= self._contacts[self._parts].any(axis=1)
+        self._refresh()
         self._lent.clear()
         return {
             "roots": self._roots[self._moving].tolist(),
@@ -106,7 +102,7 @@ class Scene:
             "pressed": pressed.tolist(),
         }
 
-    def _add(self, actor: dict[str, Any], folder: str, friction: float, is_body: bool) -> int:
+    def _add(self, actor: dict[str, Any], folder: str, friction: float) -> int:
         gym, options = self._gym, gymapi.AssetOptions()
         options.fix_base_link = actor["fixed"]
         # By default Isaac Gym damps every body's spin, and caps it.
@@ -117,11 +113,18 @@ class Scene:
             raise RuntimeError(f"Isaac Gym could not import {actor['file']}.")
         pose = gymapi.Transform()
         pose.p, pose.r = gymapi.Vec3(*actor["pose"][:3]), gymapi.Quat(*actor["pose"][3:])
-        mask = _BODY if is_body else _FIXED if actor["fixed"] else _MOVABLE
-        handle: int = gym.create_actor(self._env, asset, pose, actor["file"], 0, mask)
+        # An actor's own filter of 0 lets its shapes collide, and then each shape's decides.
+        handle: int = gym.create_actor(self._env, asset, pose, actor["file"], 0, 0)
         shapes = gym.get_actor_rigid_shape_properties(self._env, handle)
-        for shape in shapes:
-            shape.friction, shape.restitution = friction, 0
+        spans = gym.get_actor_rigid_body_shape_indices(self._env, handle)
+        for link, span in zip(gym.get_actor_rigid_body_names(self._env, handle), spans):
+            for index in range(span.start, span.start + span.count):
+                shape = shapes[index]
+                shape.friction, shape.restitution, shape.filter = (
+                    friction,
+                    0,
+                    actor["filters"][link],
+                )
         gym.set_actor_rigid_shape_properties(self._env, handle, shapes)
         return handle
 
@@ -132,7 +135,6 @@ class Scene:
     def _refresh(self) -> None:
         self._gym.refresh_actor_root_state_tensor(self._sim)
         self._gym.refresh_dof_state_tensor(self._sim)
-        self._gym.refresh_net_contact_force_tensor(self._sim)
 
     def _tensor(self, values: Any, kind: type = np.float32) -> Any:
         """Isaac Gym only borrows a tensor's memory, so it is kept until the step is over."""
@@ -142,7 +144,8 @@ class Scene:
 
 def _parameters(scene: dict[str, Any]) -> Any:
     parameters = gymapi.SimParams()
-    parameters.dt, parameters.substeps = scene["seconds"], scene["substeps"]
+    # An outside force may last only for the first substep of a call, so a call has just one.
+    parameters.dt, parameters.substeps = scene["seconds"], 1
     parameters.up_axis, parameters.gravity = gymapi.UP_AXIS_Z, gymapi.Vec3(*scene["gravity"])
     parameters.use_gpu_pipeline = False
     physx = parameters.physx

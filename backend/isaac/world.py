@@ -14,11 +14,11 @@ from ...rigs.errors import InputError
 from ..physics._anatomy import ASSIST_LEVER
 from ..physics._contacts import Touches, probe
 from ..physics._mjcf import pushed_part
-from ..physics._plant import FPS
+from ..physics._plant import FPS, STEPS_PER_FRAME
 from ..physics._rollout import is_sound
 from ..physics.conditions import Force
 from ..physics.simulator import Moment, World
-from .assets import CALLS_PER_FRAME, part_names, write_assets
+from .assets import part_names, write_assets
 from .link import Link, named_python
 
 _JOINT = mujoco.mjtJoint
@@ -108,16 +108,16 @@ class _World:
             self._gone |= names
 
     def _wrenches(self, assist: FloatArray | None) -> FloatArray:
-        """On each part's centre of mass, in the world's axes, for each call of a frame."""
-        wrenches = np.zeros((CALLS_PER_FRAME, len(self._parts), 6))
+        """On each part's centre of mass, in the world's axes, for each step of a frame."""
+        wrenches = np.zeros((STEPS_PER_FRAME, len(self._parts), 6))
         if assist is not None:
             axes, force = rot.from_quaternion(self.state[0][3:7]), self._weight * assist[:3]
             torque = axes @ (self._weight * ASSIST_LEVER * assist[3:])
             wrenches[:, 0] = np.append(force, torque - np.cross(axes @ self._centres[0], force))
-        calls = self._frame * CALLS_PER_FRAME + np.arange(CALLS_PER_FRAME)
+        steps = self._frame * STEPS_PER_FRAME + np.arange(STEPS_PER_FRAME)
         for push, start in self._starts.items():
-            first, last = (start + np.array([0, push.end - push.start])) * FPS * CALLS_PER_FRAME
-            shares = np.maximum(np.minimum(calls + 1, last) - np.maximum(calls, first), 0)
+            first, last = (start + np.array([0, push.end - push.start])) * FPS * STEPS_PER_FRAME
+            shares = np.maximum(np.minimum(steps + 1, last) - np.maximum(steps, first), 0)
             part = self._parts.index(pushed_part(push.joint))
             wrenches[:, part, :3] += shares[:, None] * push.newtons
         return wrenches

@@ -3,13 +3,17 @@
 import shutil
 import subprocess
 from contextlib import closing
+from itertools import combinations
 from pathlib import Path
 
+import mujoco
 import numpy as np
 import pytest
 
+from bodydouble.backend.isaac.assets import write_assets
+from bodydouble.backend.isaac.link import explained
 from bodydouble.backend.isaac.world import IsaacGym
-from bodydouble.backend.physics._contacts import starting_state
+from bodydouble.backend.physics._contacts import probe, starting_state
 from bodydouble.backend.physics._mjcf import write_mjcf
 from bodydouble.backend.physics._poses import to_qpos
 from bodydouble.backend.physics.conformance import CHECKS, conformance
@@ -82,3 +86,44 @@ def test_props_of_every_shape_end_where_they_do_in_mujoco(gym_python):
         rot.from_quaternion(ends[0][:, 3:]), abs=0.1
     )
     assert ends[1][:4, 2] == pytest.approx([0.15, 0.1, 0.2, 0], abs=0.01)
+
+
+@pytest.mark.parametrize("self_collision", [False, True])
+def test_the_parts_that_collide_are_the_scenes_pairs(tmp_path, self_collision):
+    wall = Prop("Wall", "box", (2, 0, 1), (1, 1, 2))
+    mjcf = write_mjcf(smpl.SKELETON, [wall], 1 / 480, False, self_collision)
+    model = mujoco.MjModel.from_xml_string(mjcf)
+    body, prop = (each["filters"] for each in write_assets(mjcf, model, 1, tmp_path)["actors"])
+    colliding = {frozenset(two) for two in combinations(body, 2) if not body[two[0]] & body[two[1]]}
+    pairs = zip(model.pair_geom1, model.pair_geom2, strict=True)
+    assert colliding == {frozenset(model.geom(geom).name for geom in pair) for pair in pairs}
+    assert bool(colliding) == self_collision
+    assert all(bits < 2**31 and not bits & prop["prop0"] for bits in body.values())
+
+
+def test_legs_that_are_driven_together_meet_and_do_not_cross(gym_python):
+    (pose,), gaps = to_qpos(default_body(), smpl.standing().moved((0, 0, 20))), []
+    for self_collision in (False, True):
+        with closing(IsaacGym(gym_python)) as simulator:
+            mjcf = write_mjcf(smpl.SKELETON, (), 1 / 480, False, self_collision)
+            world, targets = simulator.load(mjcf, (), ()), np.zeros(49)
+            world.reset(*starting_state(world.model, pose, pose, 1))
+            targets[[world.model.actuator(f"{s}_hip_y").id for s in ("left", "right")]] = 0.2, -0.2
+            for _ in range(10):
+                world.step(targets)
+            data = probe(world.model, *world.state)
+            gaps.append(data.body("left_ankle").xpos[0] - data.body("right_ankle").xpos[0])
+    assert gaps[0] < -0.1 and gaps[1] > 0.05
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "RuntimeError: Ninja is required to load C++ extensions",
+        "CalledProcessError: Command '['which', 'c++']' returned non-zero exit status 1.",
+        "fatal error: Python.h: No such file\nRuntimeError: Error building extension 'gymtorch'",
+    ],
+)
+def test_a_first_start_that_cannot_compile_says_what_it_needs(log):
+    assert "needs g++, ninja" in explained(Path("python"), "stopped", log)
+    assert "g++" not in explained(Path("python"), "stopped", "Building extension module gymtorch")

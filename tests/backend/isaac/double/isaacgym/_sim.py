@@ -1,5 +1,6 @@
 """The double's simulation: actors compiled into one MuJoCo model."""
 
+from itertools import combinations
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import mujoco
@@ -10,11 +11,6 @@ POSITION_DRIVE = 1
 
 def _text(*values):
     return " ".join(str(float(value)) for value in values)
-
-
-def _contact_bits(mask):
-    """Actors whose filters share a bit do not collide. MuJoCo's bits mean the opposite."""
-    return {"contype": str(mask or 128), "conaffinity": str(255 & ~mask)}
 
 
 class Sim:
@@ -30,9 +26,10 @@ class Sim:
         SubElement(option, "flag", autoreset="disable")
         SubElement(SubElement(root, "default"), "geom", solimp="0.97 0.97 0.001", solref="0.005 1")
         assets, world, drives = (SubElement(root, t) for t in ("asset", "worldbody", "actuator"))
-        floor = SubElement(world, "geom", type="plane", size="0 0 1", **_contact_bits(0))
+        floor = SubElement(world, "geom", type="plane", size="0 0 1")
         floor.set("zaxis", _text(*self.floor.normal.values()))
         floor.set("friction", _text(self.floor.dynamic_friction))
+        filters = []
         for actor in self.actors:
             body, (x, y, z, w) = actor.body, actor.pose.r.values()
             body.set("pos", _text(*actor.pose.p.values()))
@@ -42,7 +39,9 @@ class Sim:
             else:
                 SubElement(body, "freejoint")
             for geom, shape in zip(body.iter("geom"), actor.shapes):
-                geom.attrib.update(_contact_bits(actor.mask), friction=_text(shape.friction))
+                geom.set("friction", _text(shape.friction))
+            links = [link.get("name") for link in body.iter("body") for _ in link.findall("geom")]
+            filters += [(link, shape.filter) for link, shape in zip(links, actor.shapes)]
             joints = {joint.get("name"): joint for joint in body.iter("joint")}
             for (name, joint, axis), each in zip(actor.dofs, actor.properties):
                 joints[joint].set("armature", _text(each["armature"]))
@@ -54,6 +53,10 @@ class Sim:
                 drive.set("forcerange", _text(-each["effort"], each["effort"]))
             world.append(body)
             assets.extend(actor.meshes)
+        contact = SubElement(root, "contact")
+        for (one, its), (other, others) in combinations(filters, 2):
+            if its & others:
+                SubElement(contact, "exclude", body1=one, body2=other)
         self.model = model = mujoco.MjModel.from_xml_string(tostring(root, encoding="unicode"))
         self.data = mujoco.MjData(model)
         self._roots = [model.body(actor.body.get("name")) for actor in self.actors]
@@ -69,11 +72,13 @@ class Sim:
     def simulate(self):
         if self.targets is not None:
             self.data.ctrl[:] = self.targets.array.ravel()
-        self.data.xfrc_applied[:] = 0
         if self.wrenches:
             self.data.xfrc_applied[1:] = np.hstack([each.array for each in self.wrenches])
         self.targets = self.wrenches = None
-        mujoco.mj_step(self.model, self.data, self.params.substeps)
+        # The worst reading of the documentation: a force lasts for the first substep only.
+        for _ in range(self.params.substeps):
+            mujoco.mj_step(self.model, self.data)
+            self.data.xfrc_applied[:] = 0
 
     def read_roots(self):
         """Position, xyzw, the velocity of the centre of mass, and spin, all in the world."""

@@ -34,7 +34,7 @@ Transform = _struct("Transform", p=Vec3(), r=Quat())
 PlaneParams = _struct(
     "PlaneParams", normal=Vec3(0, 1, 0), static_friction=1, dynamic_friction=1, restitution=0
 )
-RigidShapeProperties = _struct("RigidShapeProperties", friction=1.0, restitution=0.0)
+RigidShapeProperties = _struct("RigidShapeProperties", friction=1.0, restitution=0.0, filter=0)
 AssetOptions = _struct(
     "AssetOptions",
     fix_base_link=False,
@@ -106,9 +106,9 @@ class Gym:
 
     def create_actor(self, env, asset, pose, name, group=-1, filter=-1):
         actor = deepcopy(asset)
-        actor.pose, actor.mask = deepcopy(pose), filter
+        actor.pose = deepcopy(pose)
         actor.properties = np.zeros(len(actor.dofs), _DOF)
-        actor.shapes = [RigidShapeProperties() for _ in actor.body.iter("geom")]
+        actor.shapes = [RigidShapeProperties(1.0, 0.0, filter) for _ in actor.body.iter("geom")]
         env.actors.append(actor)
         return len(env.actors) - 1
 
@@ -129,6 +129,13 @@ class Gym:
 
     def set_actor_rigid_shape_properties(self, env, actor, shapes):
         env.actors[actor].shapes = deepcopy(shapes)
+
+    def get_actor_rigid_body_names(self, env, actor):
+        return [link.get("name") for link in env.actors[actor].body.iter("body")]
+
+    def get_actor_rigid_body_shape_indices(self, env, actor):
+        counts = [len(link.findall("geom")) for link in env.actors[actor].body.iter("body")]
+        return [SimpleNamespace(start=sum(counts[:i]), count=n) for i, n in enumerate(counts)]
 
     def find_actor_rigid_body_index(self, env, actor, name, domain):
         bodies = [(i, b.get("name")) for i, a in enumerate(env.actors) for b in a.body.iter("body")]
