@@ -87,7 +87,7 @@ def _probe(kind: str) -> Probe | None:
 def _time_products(kind: str) -> float:
     # Under torchrun, a rank that touched another's card would hold memory on it.
     card = int(os.environ.get("LOCAL_RANK", 0)) % max(torch.cuda.device_count(), 1)
-    device = torch.device(kind, card if kind == "cuda" else None)
+    device = torch.device(f"cuda:{card}" if kind == "cuda" else kind)
     layers = torch.full((_LAYERS, _WIDTH, _WIDTH), 1 / _WIDTH, device=device)
 
     def plan() -> None:
