@@ -84,10 +84,11 @@ class Dip(nn.Module):
     def restore(self, tensors: dict[str, Tensor]) -> None:
         """Load a saved state, which may or may not have a key adapter, detail and a reader."""
         self.key_adapter = self.detail = None
-        if "detail.basis" in tensors:
-            self.add_detail()
+        # In the order in which training adds them, since a checkpoint numbers the parameters.
         if any(name.startswith("key_adapter.") for name in tensors):
             self.add_key_adapter()
+        if "detail.basis" in tensors:
+            self.add_detail()
         anchors, device = tensors.get("reader.anchors"), self.space.spread.device
         self.reader = None if anchors is None else Reader(*anchors.shape).to(device)
         self.load_state_dict(tensors)
