@@ -24,7 +24,8 @@ def model_files(model: Path | None, text_encoder: str | None = None) -> Iterator
 def mocap_files(folders: Sequence[Path]) -> Iterator[Path]:
     """The clips, archives and tables in some folders. A pack that lies among them is none."""
     for folder in folders:
-        for path in folder.rglob("*"):
+        # Nothing is read of a folder that has no captions, and it may be a whole disk.
+        for path in folder.rglob("*") if (folder / "captions.csv").exists() else ():
             name = path.name.lower()
             if name.endswith(_MOCAP_ENDINGS) or (name.endswith(".npz") and is_amass(path)):
                 yield path
