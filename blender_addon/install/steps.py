@@ -4,6 +4,7 @@ pip does the downloading, so its configuration holds: indexes, proxies and certi
 """
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -173,6 +174,9 @@ def _require(error: str | None, doing: str) -> None:
         return
     lines = error.splitlines()
     cause = next((line for line in reversed(lines) if "error" in line.lower()), lines[-1])
+    # pip calls a pinned version that it cannot find a conflict, and its last line names nothing.
+    if pinned := re.search(r"requested \(constraint\) ([^\s;]+)", error):
+        cause = f"pip cannot get {pinned[1]}, which is the tested version."
     if "Retrying" in error:
         cause = "The package index cannot be reached. Check the connection and any proxy."
     raise InputError(f"{doing} failed. {cause.strip()[:300]}")

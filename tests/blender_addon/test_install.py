@@ -194,7 +194,7 @@ def test_a_failed_download_says_why_and_keeps_the_earlier_backend(home, index, b
     write_torch(index, build)
     shutil.rmtree(index / "scipy")
     assert set_up().failed
-    assert "Downloading packages failed" in shown() and "scipy" in shown()
+    assert "Downloading packages failed" in shown() and "cannot get scipy==" in shown()
     assert environments(home) == [earlier.path]
     assert preferences.backend_choice().python == str(earlier.python)
     # pip's own index had the build, so PyTorch's was not asked.
