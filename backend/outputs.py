@@ -1,14 +1,14 @@
 """Saving motion in the format that a file name asks for, and figures as JSON."""
 
 import json
-import os
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
 
 from ..bridge.shot import Shot, described
 from ..bridge.take import PropMotion, Take
@@ -25,7 +25,7 @@ _NAME_LENGTH = 32
 
 def check_output(path: Path) -> None:
     """Refuse a name that `save_motion` would refuse, before any work is done for it."""
-    if path.suffix.lower() not in _SUFFIXES or path.is_dir():
+    if path.suffix.lower() not in _SUFFIXES:
         raise InputError(f"Cannot write motion to {path}. Name a file: {', '.join(_SUFFIXES)}.")
 
 
@@ -46,22 +46,25 @@ def motion_paths(path: Path, names: Sequence[str]) -> dict[str, Path]:
     return paths
 
 
-def check_outputs(motions: Mapping[str, Path], report: Path | None, record: Path | None) -> None:
-    """Refuse, before any work is done, to write one file of a take over another."""
-    taken = {}
-    for name, path in motions.items():
-        check_output(path)
-        taken[os.path.realpath(path)] = f"the motion of {described(name)}" if name else "the motion"
-    for what, extra in (("the report", report), ("the record", record)):
-        if extra and (other := taken.setdefault(os.path.realpath(extra), what)) != what:
-            raise InputError(f"Both {other} and {what} would go to {extra}. Name another file.")
+def props_path(path: Path) -> Path:
+    """Where the props of ``take.bvh`` go, since BVH holds one skeleton and nothing else."""
+    return path.with_suffix(".props.npz")
+
+
+def take_files(shot: Shot, path: Path) -> dict[str, Path]:
+    """Every file that `save_take` may write, by what it holds."""
+    paths = motion_paths(path, shot.names)
+    others = {f"the motion of {described(n)}": each for n, each in paths.items() if each != path}
+    beside = shot.props and path.suffix.lower() == ".bvh"
+    return {"the motion": path, **others, **({"the props": props_path(path)} if beside else {})}
 
 
 def save_take(shot: Shot, take: Take, path: Path) -> None:
     """Write every character of the shot's take, to the files that `motion_paths` names."""
     paths, takes = motion_paths(path, shot.names), take.by_name
     if path.suffix.lower() != ".png":
-        for name, each in takes.items():
+        # The named file is last, so that a failure leaves it as it was.
+        for name, each in reversed(takes.items()):
             save_motion(each.motion, paths[name], props=each.props)
         return
     from .evaluation.contact_sheet import save_contact_sheet
@@ -82,18 +85,16 @@ def save_report(take: Take, path: Path) -> None:
 def save_motion(
     motion: Motion, path: Path, caption: str = "", props: Mapping[str, PropMotion] | None = None
 ) -> None:
-    """Write BVH, an AMASS npz that holds the ``props`` too, or a sheet headed by ``caption``."""
+    """Write BVH or an AMASS npz, each with the ``props``, or a sheet headed by ``caption``."""
     check_output(path)
     match path.suffix.lower():
         case ".bvh":
+            if props:
+                with replacing(props_path(path)) as partial, partial.open("wb") as file:
+                    np.savez(file, mocap_frame_rate=motion.fps, **_prop_arrays(props))
             write_bvh(bvh_from_motion(motion), path)
         case ".npz":
-            extra: dict[str, ArrayLike] = {}
-            if props:
-                extra["prop_names"] = list(props)
-                extra["prop_positions"] = [prop.positions for prop in props.values()]
-                extra["prop_rotations"] = [prop.rotations for prop in props.values()]
-            write_amass(motion, path, **extra)
+            write_amass(motion, path, **(_prop_arrays(props) if props else {}))
         case ".png":
             from .evaluation.contact_sheet import save_contact_sheet
 
@@ -103,3 +104,11 @@ def save_motion(
 def save_json(data: object, path: Path) -> None:
     with replacing(path) as partial:
         partial.write_text(json.dumps(data, indent=2) + "\n", "utf-8")
+
+
+def _prop_arrays(props: Mapping[str, PropMotion]) -> dict[str, Any]:
+    return {
+        "prop_names": list(props),
+        "prop_positions": [prop.positions for prop in props.values()],
+        "prop_rotations": [prop.rotations for prop in props.values()],
+    }

@@ -4,6 +4,7 @@ pip does the downloading, so its configuration holds: indexes, proxies and certi
 """
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -11,34 +12,46 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...bridge.client import Client, Failure
-from ...bridge.process import BackendProcess
+from ...bridge.process import WHY_THE_CPU, BackendProcess
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
-from . import store
-from .builds import Build, requirements, size_text
+from . import store, windows
+from .builds import PINS, Build, requirements, size_text
 from .store import Environment
 from .tasks import Task
 
 # The share of the progress bar at which each step ends.
 _CREATED, _DOWNLOADED, _UNPACKED = 0.03, 0.65, 0.85
 _ENCODER_BYTES = 91e6
+_NO_ENCODER = "Cannot load the text encoder"
 
 
 def set_up(task: Task, folder: Path, build: Build, device: str, text_encoder: str | None) -> str:
     """Fill a new environment, make a take with it, and only then put it in place of any other."""
     store.sweep(folder)
-    _check_room(folder, build)
     environment = store.new_environment(folder)
+    if obstacle := windows.obstacle_here(environment.path):
+        raise InputError(obstacle)
     try:
+        _check_room(environment.path.parent, build)
         _Installer(task, environment).install(build)
-        used = _try_out(task, environment, device, text_encoder)
+        cpu_only = False
+        try:
+            used, why = _try_out(task, environment, device, text_encoder)
+        except InputError as error:
+            if device == "cpu" or _NO_ENCODER in str(error):
+                raise
+            # The same packages run on the CPU, so a card that fails does not cost the download.
+            used, _ = _try_out(task, environment, "cpu", text_encoder)
+            why, cpu_only = str(error), True
         task.pause(0)
-        store.write_record(environment, build.label)
+        store.write_record(folder, environment, build.label, cpu_only)
     finally:
         task.report("Clearing up", 0)
         store.sweep(folder)
-    if build.name == "gpu" and device != "cpu" and used == "cpu":
-        return "The backend is set up, but PyTorch finds no graphics card, so it runs on the CPU."
+    if device != "cpu" and used == "cpu":
+        why = why or "PyTorch finds no graphics card."
+        return f"The backend is set up, and runs on the CPU, not the graphics card. {why}"
     return f"The backend is set up, and made a test take on {used}."
 
 
@@ -52,6 +65,7 @@ def remove(task: Task, folder: Path) -> str:
 
 
 def _check_room(folder: Path, build: Build) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     free, needed = shutil.disk_usage(folder).free, build.download + build.disk
     if free < needed:
         raise InputError(
@@ -100,7 +114,8 @@ class _Installer:
             )
         _require(error, "Downloading PyTorch")
         (torch,) = self._wheels.glob("*.whl")
-        _require(self._pip(watch, *download, torch.name, *requirements()), "Downloading packages")
+        wanted = ("--constraint", str(PINS), torch.name, *requirements())
+        _require(self._pip(watch, *download, *wanted), "Downloading packages")
 
     def _unpack(self) -> None:
         wheels = [wheel.name for wheel in self._wheels.glob("*.whl")]
@@ -120,8 +135,14 @@ class _Installer:
         return self._task.call(command, self._wheels, self._variables, watch)
 
 
-def _try_out(task: Task, environment: Environment, device: str, text_encoder: str | None) -> str:
-    """Make a short simulated take from text, which fetches the encoder. Gives the device used."""
+def _try_out(
+    task: Task, environment: Environment, device: str, text_encoder: str | None
+) -> tuple[str, str]:
+    """Make a short simulated take from text, which fetches the encoder.
+
+    Returns:
+        The device used, and the backend's reason if it passed over a graphics card.
+    """
     task.report("Fetching the text encoder and making a test take", _UNPACKED)
     backend = BackendProcess(
         environment.python,
@@ -139,7 +160,8 @@ def _try_out(task: Task, environment: Environment, device: str, text_encoder: st
                     # A traceback's indented lines are for the log.
                     lines = (line for line in event.message.splitlines() if line[:1] != " ")
                     raise InputError(f"The test take failed. {' '.join(lines)}")
-        return backend.device or device
+        why = backend.log.partition(WHY_THE_CPU)[2].partition("\n")[0].strip()
+        return backend.device or device, why
     finally:
         client.close()
         log = backend.log
@@ -152,6 +174,9 @@ def _require(error: str | None, doing: str) -> None:
         return
     lines = error.splitlines()
     cause = next((line for line in reversed(lines) if "error" in line.lower()), lines[-1])
+    # pip calls a pinned version that it cannot find a conflict, and its last line names nothing.
+    if pinned := re.search(r"requested \(constraint\) ([^\s;]+)", error):
+        cause = f"pip cannot get {pinned[1]}, which is the tested version."
     if "Retrying" in error:
         cause = "The package index cannot be reached. Check the connection and any proxy."
     raise InputError(f"{doing} failed. {cause.strip()[:300]}")

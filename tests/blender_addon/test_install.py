@@ -9,13 +9,14 @@ import time
 import venv
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 
 import bpy
 import pip
 import pytest
-from tiny_wheels import only_from, write_others, write_torch
+from tiny_wheels import only_from, write_others, write_torch, write_wheel
 
 from bodydouble.blender_addon import preferences
 from bodydouble.blender_addon.install import (
@@ -78,7 +79,7 @@ def home(index, build, faulty_launcher, tmp_path, monkeypatch):
     monkeypatch.setattr(steps._Installer, "_create", quick_environment)
     monkeypatch.setattr(process, "LAUNCHER", faulty_launcher)
     monkeypatch.setattr(os, "environ", only_from(index.as_uri()))
-    for name in (preferences.PYTHON_VARIABLE, "HF_HOME", "HF_HUB_CACHE"):
+    for name in (preferences.PYTHON_VARIABLE, "HF_HOME", "HF_HUB_CACHE", "LOCALAPPDATA"):
         os.environ.pop(name, None)
     preferences.register()
     yield home
@@ -90,7 +91,7 @@ def earlier(home):
     """A set-up from before."""
     environment = store.new_environment(home)
     venv.create(environment.path, symlinks=True)
-    store.write_record(environment, "CPU")
+    store.write_record(home, environment, "CPU")
     link.refresh()
     return environment
 
@@ -156,7 +157,13 @@ def shown():
 
 def test_one_button_sets_up_a_backend_and_another_removes_it(home, build, earlier, tmp_path):
     write_torch(tmp_path / "pytorch", build)
+    page = tmp_path / "index/numpy/index.html"
+    tested = page.read_text()
+    write_wheel(tmp_path / "index", "numpy==2.99")
+    page.write_text(tested + page.read_text())
     assert "made a test take on cpu" in set_up().outcome
+    (numpy,) = state.installed.environment.packages.glob("numpy-*")
+    assert numpy.name == f"numpy-{metadata.version('numpy')}.dist-info"
     assert environments(home) == [state.installed.environment.path] != [earlier.path]
     assert not list(home.rglob("*.whl"))
     assert "Backend is idle" in shown() and "Successfully installed" in operators.read_log()
@@ -187,7 +194,7 @@ def test_a_failed_download_says_why_and_keeps_the_earlier_backend(home, index, b
     write_torch(index, build)
     shutil.rmtree(index / "scipy")
     assert set_up().failed
-    assert "Downloading packages failed" in shown() and "scipy" in shown()
+    assert "Downloading packages failed" in shown() and "cannot get scipy==" in shown()
     assert environments(home) == [earlier.path]
     assert preferences.backend_choice().python == str(earlier.python)
     # pip's own index had the build, so PyTorch's was not asked.
@@ -209,10 +216,38 @@ def test_choosing_the_cpu_keeps_the_test_take_off_the_graphics_card(build, monke
     assert "options: None cpu" in operators.read_log() and "cards: -1" in operators.read_log()
 
 
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_card_that_does_not_work_keeps_the_download_and_is_explained(
+    home, build, faulty_launcher, monkeypatch, tmp_path, crashes
+):
+    (launcher := tmp_path / "launcher.py").write_text(
+        "import json, runpy, sys\n"
+        "if json.loads(sys.argv[1])['device'] == 'auto':\n"
+        f"    print({process.WHY_THE_CPU!r} + 'It has no kernel image.')\n"
+        f"    if {crashes}: sys.exit(1)\n"
+        f"runpy.run_path({str(faulty_launcher)!r}, run_name='__main__')\n",
+        encoding="utf-8",
+    )
+    monkeypatch.setattr(process, "LAUNCHER", launcher)
+    monkeypatch.setattr(steps._Installer, "install", lambda self, _: quick_environment(self))
+    monkeypatch.setattr(store.Environment, "python", Path(sys.executable))
+    link.begin(steps.set_up, build, "auto", None)
+    wait()
+    assert not state.ended.failed and environments(home) == [state.installed.environment.path]
+    assert "runs on the CPU" in state.ended.outcome and "no kernel image" in state.ended.outcome
+    assert preferences.backend_choice().device == ("cpu" if crashes else "auto")
+
+
 def test_a_full_disk_is_refused_before_any_download(home, build, monkeypatch):
     monkeypatch.setattr(operators, "BUILDS", (replace(build, disk=1e15),))
     assert "is free" in set_up().outcome
     assert "pip" not in operators.read_log().replace(str(home), "")
+
+
+def test_what_windows_lacks_is_refused_before_any_download(home, monkeypatch):
+    monkeypatch.setattr(steps.windows, "obstacle_here", lambda _: "Something is missing.")
+    assert set_up().failed and "Something is missing." in shown()
+    assert operators.read_log().strip() == "Something is missing."
 
 
 def test_cancel_ends_a_stalled_download_and_leaves_nothing(home, index, build):
@@ -257,12 +292,14 @@ def test_what_a_crash_left_is_no_backend_and_can_be_removed(home):
     assert environments(home) == []
 
 
-@pytest.mark.parametrize("change", ["new add-on", "moved Blender"])
+@pytest.mark.parametrize("change", ["new add-on", "moved Blender", "moved on Windows"])
 def test_a_backend_that_no_longer_fits_asks_to_be_set_up_again(earlier, monkeypatch, change):
     if change == "new add-on":
         monkeypatch.setattr(store, "requirements", lambda: ["another-package"])
-    else:
+    elif change == "moved Blender":
         earlier.python.unlink()
+    else:
+        (earlier.path / "pyvenv.cfg").write_text(f"home = {earlier.path / 'gone'}\n")
     with pytest.raises(InputError, match="out of date"):
         preferences.connect()
     assert "out of date" in shown() and "Set Up Backend" in shown()
