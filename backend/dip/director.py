@@ -19,7 +19,7 @@ from ..script.repertoire import IDLE, Performance
 from ..script.requests import Schedule, for_task, is_gesture, schedule
 from ..script.words import Reading
 from .codes import ANY
-from .gaits import Paces, gait_for, is_plain, on_course
+from .gaits import Course, Paces, gait_for, is_plain, on_course
 from .gestures import Gesture
 from .library import Library
 from .performing import at, perform, through
@@ -50,7 +50,7 @@ class Director:
         self._text: str | None = None
         self._stop, self._schedule = 0, Schedule()
         self._gesture: Gesture | None = None
-        self._course: float | None = None
+        self._course: Course | None = None
         self._posture: str | None = None
         self._was_led = self._has_fallen = False
         self._floor: list[tuple[int, int]] = []
@@ -247,8 +247,8 @@ class Director:
         if acting.kind != "travel":
             return planned
         if self._course is None:
-            facing = past.headings[-10:].mean()
-            self._course = float(facing) + gait_for(acting, at(cues, now).mirrored).bearing
+            aside = gait_for(acting, at(cues, now).mirrored).bearing
+            self._course = Course(past.root[-1], float(past.headings[-10:].mean()) + aside)
         planned = on_course(past, planned, self._course)
         return eased_off(past, planned) if aims.simulated else planned
 

@@ -1,11 +1,12 @@
 """Getting about: which gait suits the way to a goal, and holding a course where there is none."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
+from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from ..script.cues import Casting, Cue
@@ -19,7 +20,8 @@ _WALKS, _RUNS = ["walk slowly", "walk", "walk quickly"], ["jog", "run", "sprint"
 _SLOWEST_STRIDE, _MOST_ASIDE = 0.5, np.radians(75)
 # A gait is kept until another is nearer to the pace by this factor.
 _LOYALTY = 1.2
-_MOST_CORRECTION = np.radians(8)
+# A body that is off its line heads back to it over so many plans, and at no more than this angle.
+_RETURN_PLANS, _MOST_RETURN, _MOST_CORRECTION = 3, np.radians(5), np.radians(30)
 
 
 def gait_for(performance: Performance, mirrored: bool = False) -> Gait:
@@ -84,12 +86,23 @@ class Paces:
         return self._chosen.get(name)
 
 
-def on_course(past: Motion, planned: Motion, course: float) -> Motion:
-    """A plan turned gently toward a bearing, so that small errors do not add up to a curve."""
+@dataclass(frozen=True, eq=False)
+class Course:
+    """A straight line over the ground, from where a gait set off."""
+
+    origin: FloatArray
+    bearing: float
+
+
+def on_course(past: Motion, planned: Motion, course: Course) -> Motion:
+    """A plan turned gently toward a line, so that small errors do not add up to a curve."""
     way = (planned.root[-1] - planned.root[len(planned) // 8])[:2]
     if np.linalg.norm(way) < TRAVELLING * smpl.size(past.skeleton):
         return planned
-    turn = np.clip(1.5 * rot.wrap(course - rot.bearing(way)), -_MOST_CORRECTION, _MOST_CORRECTION)
+    aside = rot.rotate(rot.about("Z", -course.bearing), past.root[-1] - course.origin)[0]
+    back = np.clip(-aside / (_RETURN_PLANS * np.linalg.norm(way)), -_MOST_RETURN, _MOST_RETURN)
+    turn = 1.5 * rot.wrap(course.bearing + back - rot.bearing(way))
+    turn = np.clip(turn, -_MOST_CORRECTION, _MOST_CORRECTION)
     turns = rot.about("Z", turn * np.arange(1, len(planned) + 1) / len(planned))
     steps = rot.rotate(turns, np.diff(planned.root, axis=0, prepend=past.root[-1:]))
     rotations = planned.rotations.copy()

@@ -10,7 +10,7 @@ import torch
 from ...rigs.errors import InputError
 from ..diffusion.weights import read_about
 from ..physics.regulator import BALANCING, regulate
-from . import locomotion
+from . import locomotion, selection
 from .coach import Coach, load_coach
 from .cores import on_every_core
 from .drills import Drills
@@ -54,7 +54,7 @@ def collect(
 
 def _track(pack_path: Path, output: Path, run: dict[str, Any]) -> Iterator[tuple[float, str]]:
     clips, kinds, tracked = load_pack(pack_path, ("train",)).clips, list(locomotion.KINDS), []
-    chosen = locomotion.choose(clips, run["seconds"])
+    chosen = selection.choose(clips, run["seconds"])
     results = on_every_core(regulate, [motion for _, motion in chosen])
     for done, ((kind, _), result) in enumerate(zip(chosen, results, strict=True), start=1):
         if result and len(result.senses) > _SHORTEST:
@@ -65,7 +65,7 @@ def _track(pack_path: Path, output: Path, run: dict[str, Any]) -> Iterator[tuple
             f"{pack_path} has no training clip that the body could follow among those whose "
             'captions are plain locomotion, such as "walk", "run" or "jump".'
         )
-    save_library(make_library(tracked, locomotion.gestures(clips)), output, {"run": run})
+    save_library(make_library(tracked, selection.gestures(clips)), output, {"run": run})
 
 
 def roll_out(
