@@ -16,7 +16,7 @@ from ..planning import NO_AIMS, Aims, Texts
 from ..script import stances
 from ..script.cues import Body, Casting, Cue, is_on_floor
 from ..script.repertoire import IDLE, Performance
-from ..script.requests import Schedule, for_task, is_gesture, schedule
+from ..script.requests import Schedule, for_task, schedule
 from ..script.words import Reading
 from .codes import ANY
 from .gaits import Course, Paces, gait_for, is_plain, on_course
@@ -206,7 +206,7 @@ class Director:
             cue = self._paces.toward(past, goals, None, rng)
         elif (
             upright
-            and (acting.loops or (led and is_gesture(acting)))
+            and (acting.loops or (led and acting.is_gesture))
             and not travels
             and way > (_IDLE_SLACK if self._gesture else _ACTING_SLACK) * size
         ):

@@ -9,6 +9,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
+from ..pin.solver import pin
 from ..script.cues import Casting, Cue
 from ..script.repertoire import Performance
 from .codes import LOCOMOTION
@@ -96,7 +97,9 @@ class Course:
 
 def on_course(past: Motion, planned: Motion, course: Course) -> Motion:
     """A plan turned gently toward a line, so that small errors do not add up to a curve."""
-    way = (planned.root[-1] - planned.root[len(planned) // 8])[:2]
+    # Feet that slide sideways in a plan will move the body aside instead, once they are planted.
+    walked = pin(planned).root
+    way = (walked[-1] - walked[len(planned) // 8])[:2]
     if np.linalg.norm(way) < TRAVELLING * smpl.size(past.skeleton):
         return planned
     aside = rot.rotate(rot.about("Z", -course.bearing), past.root[-1] - course.origin)[0]

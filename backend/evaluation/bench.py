@@ -16,18 +16,28 @@ from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.pack import load_pack
 from . import bench_amdm, bench_cloc, bench_prompts, bench_repertoire, bench_speed, measures
-from .actions import ACTION_TESTS
 from .bench_clips import final_on_clips
 from .bench_keys import inbetweens
 from .bench_steering import steering
 from .bench_tasks import task_success
 from .bench_text import text_match
 from .bench_trackers import trackers_on_clips
+from .checks import CHECKS
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
 _MODES = ("off", "preview")
 _FRAMES = (1, 120)
 _WALKS, _ACTION_SEEDS, _TARGETS = 10, 5, 24
+# The commonest prompts, each with its check.
+ACTION_TESTS = {
+    "walk forward": CHECKS["walk"],
+    "run": CHECKS["run"],
+    "jump": CHECKS["jump up"],
+    "sit down": CHECKS["sit"],
+    "punch": CHECKS["punch"],
+    "wave": CHECKS["wave"],
+    "stand still": CHECKS["stand"],
+}
 
 
 def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -> _Cases:

@@ -71,9 +71,13 @@ def words(text: str) -> list[str]:
     return _WORD.findall(_SIDED_LIMB.sub(" ", text))
 
 
+def meant(words: list[str]) -> tuple[str, ...]:
+    """The words that carry meaning."""
+    return tuple(word for word in words if word not in _FILLER)
+
+
 def stems(words: list[str]) -> tuple[str, ...]:
-    """Of the words that carry meaning."""
-    return tuple(_stem(word) for word in words if word not in _FILLER)
+    return tuple(map(_stem, meant(words)))
 
 
 def parts(words: list[str]) -> list[str]:

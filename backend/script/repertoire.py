@@ -10,6 +10,8 @@ POSTURES = ("standing", "seated", "crouched", "lying")
 PARTS = ("head", "left_arm", "right_arm", "upper_body", "legs", "whole_body")
 SIDES = {"left": 1, "right": -1, "": 0}
 IDLE = "idle"
+# The category of the actions that an animator has taught.
+TAUGHT = "taught"
 # A looping performance's clock wraps this many frames into its second pass. By then the network's
 # prefix is all loop, as it is on the frame that the clock goes back to.
 WRAP_DELAY = 12
@@ -76,6 +78,11 @@ class Performance:
     @property
     def loops(self) -> bool:
         return self.kind != "once"
+
+    @property
+    def is_gesture(self) -> bool:
+        """Whether it could be done by the upper body alone."""
+        return self.start == self.end and not {"legs", "whole_body"} & set(self.parts)
 
     def clock(self, frame: float) -> float:
         """What the network is told on one of its frames, counted through any number of passes."""

@@ -11,11 +11,10 @@ from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from .cues import FASTEST_TEMPO, Body, Casting, Cue
-from .repertoire import IDLE, Performance
+from .repertoire import IDLE
 from .words import Reading
 
 _TASK_ACTIONS = {"sit": "sit down", "get_up": "stand up", "reach": "walk"}
-_UPPER_PARTS = {"head", "left_arm", "right_arm", "upper_body"}
 # In metres and radians: nearer than this to where an action must start, the body does not go there.
 _NEAR, _FACING, _TRAVELS = 0.3, np.radians(35), 0.5
 # Frames of cost for a metre by which an option misses a goal.
@@ -48,10 +47,6 @@ def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
     if task.kind == "reach" and any(p.kind == "travel" for p in each):
         return reading
     return Reading(_TASK_ACTIONS[task.kind])
-
-
-def is_gesture(performance: Performance) -> bool:
-    return performance.start == performance.end and set(performance.parts) <= _UPPER_PARTS
 
 
 def schedule(
@@ -87,7 +82,7 @@ def schedule(
         posture = reading.posture if reading.posture == "seated" else body.posture
         if own := [o for o, p in zip(options, each, strict=True) if p.start == posture]:
             options = own
-        elif posture == "seated" and all(map(is_gesture, each)):
+        elif posture == "seated" and all(p.is_gesture for p in each):
             wanted = None if body.posture == posture else posture
             seated = _idling(casting, body, start, stop, rng, wanted)
             start = next(c.start for c in seated if casting.performances[c.index].action == IDLE)

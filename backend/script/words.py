@@ -15,9 +15,9 @@ from torch import Tensor
 
 from ...rigs.arrays import FloatArray
 from . import grammar
-from .repertoire import IDLE, Repertoire
+from .repertoire import IDLE, TAUGHT, Repertoire
 
-_OFFERS, _REMEMBERED, _MOST_WORDS = 3, 4096, 64
+_OFFERS, _REMEMBERED, _MOST_WORDS, _TAUGHT_WORDINGS = 3, 4096, 64, 40
 # Fitted by logistic regression to model-labelled prompts that are no part of the prompt suite, in
 # the order of `Words.evidence`.
 _PHRASE_WEIGHTS = np.array([-1.7, 5.9, 3.9, -0.5, 0.6])
@@ -65,6 +65,15 @@ class Words:
         self._exact |= {
             stems[first]: name for first, name in zip(self._firsts, self._names, strict=False)
         }
+        # "hand on hip" and "hands on hips" have the same stems.
+        self._spelled = {
+            grammar.meant(grammar.words(grammar.plain(text))): action
+            for text, action in [*phrases[::-1], *zip(self._names, self._names, strict=True)]
+        }
+        # A well-worded action is likelier to be meant, and so is one that the animator taught.
+        taught = [action.category == TAUGHT for action in repertoire.actions]
+        self._standing = np.log(self._sizes)
+        self._standing[np.flatnonzero(taught)] = np.log(_TAUGHT_WORDINGS)
         self._groups = np.arange(len(self._sizes)).repeat(self._sizes)
         centres = np.add.reduceat(self._features, self._firsts)
         self._centres = centres / np.linalg.norm(centres, axis=1, keepdims=True)
@@ -97,7 +106,7 @@ class Words:
         contained, own = shared / self._masses, sum(self._rarity.get(s, 1.0) for s in stems) + 1e-6
         phrases = [alike[:, 0], alike.max(axis=1), contained, contained > 0.99, shared]
         known = np.arange(len(grouped)) < len(self._names)
-        groups = [self._centres @ parts[0], grouped / own, np.log(self._sizes), known]
+        groups = [self._centres @ parts[0], grouped / own, self._standing, known]
         return np.stack(phrases, axis=1), np.stack(groups, axis=1)
 
     def _scores(self, words: list[str]) -> FloatArray:
@@ -119,7 +128,7 @@ class Words:
         else:
             negates = False
         side, posture, stems = grammar.side(text), grammar.posture(text), grammar.stems(words)
-        if stems and (action := self._exact.get(stems)):
+        if stems and (action := self._spelled.get(grammar.meant(words)) or self._exact.get(stems)):
             return Reading(action, side, posture)
         scores = self._scores(words[:_MOST_WORDS])
         odds = np.exp(np.append(scores, _BAR) - max(scores.max(), _BAR))

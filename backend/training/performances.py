@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
+from ...rigs.ik import reach
 from ...rigs.motion import Motion, concatenate
 from ..diffusion import features
 from ..script import stances
@@ -22,6 +23,8 @@ _ON_THE_SPOT, _GAIT_SPEED = 0.25, 0.4
 # A loop that turns less than this, or travels within that of an axis, is meant to be straight.
 _STRAIGHT_TURN, _STRAIGHT_TRAVEL = np.radians(70), np.radians(20)
 _RAISED = 0.3
+# In metres. Some actors mime with their legs wide apart, and a short-legged rig's feet come out so.
+_WIDEST_STANCE, _WIDEST_GUARD, _STEP = 0.32, 0.6, 0.15
 # A head that is never nearer to straight than this was captured with a marker out of place.
 _TWISTED = np.radians(15)
 
@@ -44,6 +47,8 @@ def cut(label: Performance, motion: Motion, is_cycle: bool = False) -> Cut:
     steady = 0
     if "head" not in label.parts:
         motion = _untwisted(motion, label.askew[0])
+    if label.start == "standing" and label.is_gesture:
+        motion = _narrowed(motion, _WIDEST_GUARD if label.askew[0] else _WIDEST_STANCE)
     if label.loops:
         earliest = 0 if label.kind == "travel" else min(label.steady, max(len(motion) - 8, 0))
         part = motion[earliest:]
@@ -119,6 +124,23 @@ def _untwisted(motion: Motion, facing: float) -> Motion:
     world[:, smpl.HEAD] @= rot.about("Z", -np.median(yaw))
     world[:, smpl.NECK] = rot.slerp(world[:, smpl.SPINE3], world[:, smpl.HEAD], 0.5)
     return motion.with_world_rotations(world)
+
+
+def _narrowed(motion: Motion, widest: float) -> Motion:
+    """Bring feet that stay where they are nearer together, on knees that are as bent as before."""
+    ankles, hips = motion.positions[:, smpl.ANKLES], motion.positions[:, smpl.HIPS]
+    apart = (ankles[:, 0] - ankles[:, 1]).mean(axis=0) * [1, 1, 0]
+    width = float(np.linalg.norm(apart))
+    if width <= widest or np.ptp(ankles, axis=0).max() > _STEP:
+        return motion
+    moved = ankles + np.outer([-0.5, 0.5], apart * (1 - widest / width))
+    before, after = hips - ankles, hips - moved
+    heights = np.sum(before**2, axis=-1) - np.sum(after[..., :2] ** 2, axis=-1)
+    rises = np.sqrt(np.maximum(heights, 0)) - after[..., 2]
+    motion = motion.moved(np.outer(rises.min(axis=1), [0, 0, 1]))
+    for side, ankle in enumerate(smpl.ANKLES):
+        motion = reach(motion, ankle, moved[:, side])
+    return motion
 
 
 def _straightened(loop: Motion, travels: bool) -> Motion:

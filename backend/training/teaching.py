@@ -19,7 +19,7 @@ from ..dip.model import Dip, save_dip
 from ..dip.solo import performed
 from ..script import grammar
 from ..script.cues import Casting
-from ..script.repertoire import IDLE, Action, Performance, Repertoire
+from ..script.repertoire import IDLE, TAUGHT, Action, Performance, Repertoire
 from .batches import Batches
 from .cleaning import SHORTEST, clean
 from .loop import Budget, Progress, optimise
@@ -76,7 +76,7 @@ def teach(
     own = captioned(f"taught:{name}", name, cleaned[: len(motion)], kind)
 
     torch.manual_seed(0)
-    repertoire = Repertoire((Action(name, "taught", tuple(wordings)),), (own.performance,))
+    repertoire = Repertoire((Action(name, TAUGHT, tuple(wordings)),), (own.performance,))
     model, frames = Dip(_CONFIG, "", _CODE_SIZE, repertoire), _CONFIG.prefix_frames
     others, motions = zip(*_leading_in(library, own.performance.start), strict=True)
     windows = PerformanceWindows(

@@ -265,9 +265,9 @@ class PerformanceWindows:
 
 
 def _odds(performance: Performance, motion: Motion) -> float:
-    """Long and busy performances have more to learn."""
-    limbs = motion[:].positions - motion.root[:, None]
-    busy = float(np.clip(speeds(limbs, motion.fps).mean(), 0.07, 1.5))
+    """Long, busy and sudden performances have more to learn."""
+    limbs = speeds(motion[:].positions - motion.root[:, None], motion.fps)
+    busy = float(np.clip(limbs.mean() + 0.01 * limbs.max() ** 2, 0.07, 2))
     return _EVERYDAY.get(performance.action, 1.0) * (len(motion) + 30) ** 0.7 * busy**0.55
 
 

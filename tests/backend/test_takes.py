@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from bodydouble.backend.dip import director
-from bodydouble.backend.evaluation.actions import ACTION_TESTS
-from bodydouble.backend.evaluation.bench import target_shot, text_shot
+from bodydouble.backend.dip import performing
+from bodydouble.backend.evaluation.bench import ACTION_TESTS, target_shot, text_shot
 from bodydouble.backend.evaluation.measures import floating, foot_slide, footsteps, travel
 from bodydouble.backend.timeline import Timeline
 from bodydouble.bridge.shot import Beat, Shot, Target
@@ -18,10 +17,8 @@ from bodydouble.rigs.motion import Motion, concatenate
 
 @pytest.fixture(scope="module")
 def actions(backend):
-    # A planned run often barely leaves the ground; the simulated one does.
-    physics = dict.fromkeys(ACTION_TESTS, "off") | {"run": "preview"}
     return {
-        text: [backend.make_take(text_shot(text, physics[text], s)).motion for s in range(3)]
+        text: [backend.make_take(text_shot(text, "off", s)).motion for s in range(3)]
         for text in ACTION_TESTS
     }
 
@@ -122,13 +119,13 @@ def test_chunks_tile_the_take(backend):
 
 
 def test_the_simulated_state_is_the_next_prefix(backend, monkeypatch):
-    prefixes, plan = [], director.plan
+    prefixes, plan = [], performing.plan
 
     def watched(model, past, *rest, **options):
         prefixes.append(past)
         return plan(model, past, *rest, **options)
 
-    monkeypatch.setattr(director, "plan", watched)
+    monkeypatch.setattr(performing, "plan", watched)
     shot = Shot((1, 20), beats=(Beat("walk", (1, 20)),))
     simulated = backend.make_take(shot).motion
     assert_allclose(prefixes[1].root[-16:], simulated.root[:16], atol=1e-9)
@@ -168,9 +165,8 @@ def test_walking_backward_backs_up_to_its_target(backend):
     assert np.abs(take.motion.headings).max() < np.radians(45)
 
 
-def test_a_character_left_in_its_t_pose_lowers_its_arms_and_walks(backend):
+def test_a_character_left_in_its_t_pose_starts_with_its_arms_down_and_walks(backend):
     rest = Motion(smpl.SKELETON, 30, smpl.SKELETON.offsets[:1], np.tile(np.eye(3), (1, 24, 1, 1)))
     motion = backend.make_take(replace(text_shot("walk forward", "off", 0), history=rest)).motion
-    assert motion.positions[0, smpl.WRISTS, 2].min() > 1.3
-    assert motion.positions[30:, smpl.WRISTS, 2].max() < 1.2
+    assert motion.positions[:, smpl.WRISTS, 2].max() < 1.2
     assert travel(motion) > 2

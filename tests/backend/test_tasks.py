@@ -66,7 +66,7 @@ def test_a_seat_is_approached_round_its_side_from_behind(backend):
 def test_a_strike_counts_only_with_the_chosen_limb_on_a_standing_bag(part, tilt_when_touched, done):
     moved = PropMotion(np.zeros((2, 3)), rot.about("X", [tilt_when_touched, 1.5]))
     scene = Scene(smpl.standing(frames=2), (BAG,), {"Bag": moved}, [{(part, "Bag")}, set()])
-    errand = start_errand(Task("strike", prop="Bag", joint="right_foot"), "kick", scene)
+    errand = start_errand(Task("strike", prop="Bag", joint="right_foot"), "kick", scene, True)
     assert errand.is_done() == done
 
 
