@@ -6,6 +6,7 @@ and raises `InputError`, so a shot that exists is valid.
 
 import zlib
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,12 +22,13 @@ from ._actor import described as described
 from ._cast_checks import check_cast
 from ._shot_checks import check_shot
 from .directions import Push, Task
+from .engines import TRAITS
 from .keys import Key
 from .paths import TARGET_JOINTS as TARGET_JOINTS
 from .paths import JointPath, Velocity
 
 SHAPES = ("box", "cylinder", "sphere", "mesh")
-ENGINES = ("auto", "dip", "amdm", "cloc")
+ENGINES = tuple(TRAITS)
 SIMULATORS = ("mujoco", "isaacgym")
 TRACKERS = ("auto", "ilqr", "policy")
 CONTROLS = ("auto", "controller", "search", "inpaint")
@@ -276,6 +278,46 @@ class Shot:
             return [self]
         return [replace(self, others=()), *map(self._solo, self.others)]
 
+    def within(self, frames: range) -> "Shot":
+        """The shot on those of its frames alone, for every character.
+
+        What is asked for on other frames is left out, and what reaches past an end is cut there.
+        The history, the future and the loop stay only where the ends that they join do.
+        """
+        first, last = max(frames[0], self.frames[0]), min(frames[-1], self.frames[1])
+        if (first, last) == self.frames:
+            return self
+
+        def shared(span: tuple[int, int]) -> tuple[int, int] | None:
+            start, end = max(span[0], first), min(span[1], last)
+            return (start, end) if start <= end else None
+
+        def cut(owner: "Shot | Actor") -> dict[str, Any]:
+            fields: dict[str, Any] = {"history": owner.history if first == self.frames[0] else None}
+            for name in ("targets", "pushes", "keys"):
+                fields[name] = [
+                    each for each in getattr(owner, name) if first <= each.frame <= last
+                ]
+            for name in ("beats", "velocities"):
+                parts = ((each, shared(each.frames)) for each in getattr(owner, name))
+                fields[name] = [replace(each, frames=part) for each, part in parts if part]
+            fields["paths"] = [
+                path_part(each, on) for each in owner.paths if (on := shared(each.frames))
+            ]
+            return fields
+
+        start = first - self.frames[0]
+        return replace(
+            self,
+            frames=(first, last),
+            motion=self.motion and self.motion[start : start + last - first + 1],
+            future=self.future if last == self.frames[1] else None,
+            loop=False,
+            assist=tuple(filter(None, map(shared, self.assist))),
+            others=tuple(replace(actor, **cut(actor)) for actor in self.others),
+            **cut(self),
+        )
+
     def _solo(self, actor: Actor) -> "Shot":
         # By name, so that adding or removing a character leaves the others' seeds as they were.
         # The result fits Blender's integers.
@@ -283,3 +325,12 @@ class Shot:
         own = {field: value for field, value in vars(actor).items() if field != "name"}
         with blaming(actor.name):
             return replace(self, others=(), future=None, mass=None, seed=seed, **own)
+
+
+def path_part(path: JointPath, frames: tuple[int, int]) -> JointPath:
+    """The stretch of a path that is on these of its frames, inclusive."""
+    if frames == path.frames:
+        return path
+    points = path.at(range(frames[0], frames[1] + 1))
+    listed = np.where(np.isnan(points), np.array(None), points).tolist()
+    return replace(path, frames=frames, positions=listed)

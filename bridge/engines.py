@@ -1,0 +1,52 @@
+"""What each engine can do. Panels, checks and reports read this, and never an engine's name."""
+
+from dataclasses import dataclass
+
+# A report's engine, when existing motion was simulated and nothing was planned.
+NO_ENGINE = "none"
+
+
+@dataclass(frozen=True)
+class Traits:
+    """One engine.
+
+    Attributes:
+        has_beats: Its shots are made of beats. Otherwise goals alone set their length.
+        reads_text: A beat's text chooses what it does.
+        needs_physics: It drives the simulated body itself, with no plan, tracker or assist.
+        loops: It can make a take that goes on into its own start.
+        has_variation: It reads the shot's ``variation``, and likewise for the next two.
+        acts_groups: The Generate button sends it all the characters of a group in one shot.
+    """
+
+    label: str
+    description: str
+    has_beats: bool = True
+    reads_text: bool = True
+    needs_physics: bool = False
+    loops: bool = True
+    has_variation: bool = True
+    has_control: bool = False
+    has_guidance: bool = False
+    acts_groups: bool = False
+
+
+# A .blend stores an engine by its place here, so new ones go at the end.
+TRAITS = {
+    "auto": Traits("Automatic", "Use whichever suits the shot, or each gap, best"),
+    "dip": Traits("DiP", "Plans a second at a time, and understands the beats' text"),
+    "amdm": Traits(
+        "A-MDM", "Goes frame by frame, and does not read text", reads_text=False, has_control=True
+    ),
+    "cloc": Traits(
+        "Diffuse-CLoC",
+        "Drives a simulated body to goals, round obstacles",
+        has_beats=False,
+        reads_text=False,
+        needs_physics=True,
+        loops=False,
+        has_variation=False,
+        has_guidance=True,
+        acts_groups=True,
+    ),
+}
