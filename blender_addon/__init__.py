@@ -1,45 +1,17 @@
 """The Blender side: the sidebar, the scene as a shot, the live preview and the bake."""
 
-from typing import Any
-
 import bpy
 from bpy.app import handlers
 
-from . import (
-    operators,
-    overlay,
-    panels,
-    physics_operators,
-    physics_panels,
-    preferences,
-    properties,
-    rig_setup,
-    session,
-    shot_panels,
-    take_operators,
-    take_panel,
-    takes,
-)
-from .blocking import operators as path_operators
-from .blocking import panel as path_panel
-from .blocking import timeline
-from .group import controls as group_controls
-from .group.members import group_of
-from .guided import panel as guided_panel
-from .inbetween import operators as inbetween_operators
-from .inbetween import panel as inbetween_panel
-from .live import controls as live_controls
-from .review import operators as review_operators
-from .teaching import controls as teaching_controls
+from . import preferences, session
+from .properties import registry
+from .properties.group import group_of
+from .properties.scene import character_of
+from .rigging import properties as rig_properties
+from .takes.playing import follow
+from .ui import registry as ui_registry
 
-# Panels appear in the order in which they are registered.
-_PARTS = (
-    *(properties, operators, physics_operators, take_operators),
-    *(path_operators, timeline, inbetween_operators, review_operators),
-    *(panels, guided_panel, group_controls, shot_panels),
-    *(path_panel, inbetween_panel, physics_panels, live_controls, take_panel, teaching_controls),
-)
-_CLASSES: tuple[Any, ...] = tuple(cls for part in _PARTS for cls in part.CLASSES)
+_PARTS = (preferences, registry, rig_properties, ui_registry)
 
 
 def _before_undo(*_: object) -> None:
@@ -60,9 +32,9 @@ def _before_save(*_: object) -> None:
 
 
 def _before_evaluation(scene: bpy.types.Scene, *_: object) -> None:
-    if session.state.job is None and (rig := properties.character_of(scene)):
+    if session.state.job is None and (rig := character_of(scene)):
         for each in group_of(scene, rig):
-            takes.follow(each)
+            follow(each)
 
 
 _HANDLERS = (
@@ -75,36 +47,18 @@ _HANDLERS = (
     (handlers.load_pre, _before_load),
     (handlers.save_pre, _before_save),
 )
-_DRAWINGS = (
-    (bpy.types.SpaceView3D, overlay.draw_viewport, "POST_VIEW"),
-    (bpy.types.SpaceDopeSheetEditor, overlay.draw_timeline, "POST_PIXEL"),
-    (bpy.types.SpaceDopeSheetEditor, timeline.draw_lane, "POST_PIXEL"),
-)
-_overlays: list[object] = []
 
 
 def register() -> None:
-    preferences.register()
-    for cls in _CLASSES:
-        bpy.utils.register_class(cls)
-    properties.attach()
-    rig_setup.register()
-    timeline.add_keymap()
+    for part in _PARTS:
+        part.register()
     for event, handler in _HANDLERS:
         event.append(handlers.persistent(handler))
-    for space, draw, stage in _DRAWINGS:
-        _overlays.append(space.draw_handler_add(draw, (), "WINDOW", stage))
 
 
 def unregister() -> None:
     session.shut_down()
-    for space, _, _ in reversed(_DRAWINGS):
-        space.draw_handler_remove(_overlays.pop(), "WINDOW")
     for event, handler in _HANDLERS:
         event.remove(handler)
-    timeline.remove_keymap()
-    rig_setup.unregister()
-    properties.detach()
-    for cls in reversed(_CLASSES):
-        bpy.utils.unregister_class(cls)
-    preferences.unregister()
+    for part in reversed(_PARTS):
+        part.unregister()

@@ -4,29 +4,63 @@ Undo and loading replace every Blender object, so a job finds its rigs again eac
 """
 
 import time
+from collections import deque
 from dataclasses import dataclass, field
 
 from bpy.types import Object
 
 from ..bridge.client import Client
 from ..bridge.shot import Shot
-from ..bridge.take import Take
+from ..bridge.take import Chunk, Take
 from ..rigs.errors import InputError
-from .binding import check_bones, show
-from .live.director import Director
-from .live.steering import Steering
-from .playback import Playback
-from .pose import Pose, find_object, read_pose, write_pose
-from .staging import Role, check_animatable
+from ..rigs.motion import Motion
+from .bake.request import Request
+from .blender.pose import Pose, read_pose, write_pose
+from .blender.scene import find_object
+from .read.role import Role
+from .read.shot import check_animatable
+from .requests.live import LiveShot
+from .requests.steering import Steering
+from .rigging.binding import check_bones, show
+
+# A backend that is faster than real time is followed at its own pace, this far behind.
+_MAX_LAG_SECONDS = 1.0
+
+
+class Playback:
+    """A playhead that runs in real time, and waits where the chunks end."""
+
+    def __init__(self) -> None:
+        self._chunks: deque[Chunk] = deque()
+        self._seconds = 0.0
+
+    def add(self, chunk: Chunk) -> None:
+        if self._chunks and chunk.start < self._chunks[-1].start:
+            # A final take goes through the shot a second time.
+            self._chunks.clear()
+            self._seconds = chunk.start
+        self._chunks.append(chunk)
+
+    def advance(self, elapsed: float) -> Motion | None:
+        """The pose that is due ``elapsed`` seconds after the last, if any chunk has come."""
+        if not self._chunks:
+            return None
+        newest = self._chunks[-1]
+        end = newest.start + (len(newest.motion) - 1) / newest.motion.fps
+        self._seconds = min(max(self._seconds + elapsed, end - _MAX_LAG_SECONDS), end)
+        while len(self._chunks) > 1 and self._chunks[1].start <= self._seconds:
+            self._chunks.popleft()
+        chunk = self._chunks[0]
+        return chunk.motion.sample([(self._seconds - chunk.start) * chunk.motion.fps])
 
 
 @dataclass
-class Performer:
-    """One character of a job.
+class Preview:
+    """Shows one character of a job as its poses arrive.
 
     Attributes:
         pose: The rig's pose before the preview took it over, on the scene's frame ``frame``.
-        previews: A fingerprint of each pose that the preview has shown.
+        shown: A fingerprint of each pose that the preview has shown.
     """
 
     role: Role
@@ -34,7 +68,7 @@ class Performer:
     pose: Pose
     frame: int
     playback: Playback = field(default_factory=Playback)
-    previews: set[int] = field(default_factory=set)
+    shown: set[int] = field(default_factory=set)
 
     def checked_rig(self) -> Object:
         """Raises `InputError` if it can no longer be given its take."""
@@ -42,23 +76,23 @@ class Performer:
         if rig is None or not rig.users_scene:
             raise InputError(f'The character "{self.name}" was deleted.')
         check_animatable(rig)
-        check_bones(rig, self.role.staging.binding)
+        check_bones(rig, self.role.binding)
         return rig
 
-    def preview(self, rig: Object, elapsed: float) -> None:
+    def advance(self, rig: Object, elapsed: float) -> None:
         if (pose := self.playback.advance(elapsed)) is not None:
-            show(rig, self.role.staging.binding, pose)
-            self.previews.add(_fingerprint(rig))
+            show(rig, self.role.binding, pose)
+            self.shown.add(_fingerprint(rig))
 
     def restore(self) -> None:
-        if self.previews and (rig := find_object(self.role.rig_uid)):
+        if self.shown and (rig := find_object(self.role.rig_uid)):
             write_pose(rig, self.pose)
             if any(scene.frame_current != self.frame for scene in rig.users_scene):
                 rig.update_tag(refresh={"TIME"})
 
     def shows_a_preview(self) -> bool:
         rig = find_object(self.role.rig_uid)
-        return rig is not None and _fingerprint(rig) in self.previews
+        return rig is not None and _fingerprint(rig) in self.shown
 
 
 @dataclass
@@ -66,15 +100,16 @@ class Job:
     """One press of a button that makes takes.
 
     Attributes:
-        performers: By what each goes by in the shot.
+        previewed: By what each goes by in the shot.
         shots: One for each variation. They are generated in turn, and baked together.
-        director: Steers it, if it is live.
+        live: Steers it, if it is live.
     """
 
-    performers: dict[str, Performer]
+    request: Request
+    previewed: dict[str, Preview]
     shots: tuple[Shot, ...]
     client: Client
-    director: Director | None = None
+    live: LiveShot | None = None
     takes: list[Take] = field(default_factory=list)
     status: str = "Starting"
     progress: float = 0.0
@@ -83,12 +118,12 @@ class Job:
     @property
     def previews(self) -> set[int]:
         """Those of the shot's own character."""
-        return self.performers[""].previews
+        return self.previewed[""].shown
 
     @property
     def steering(self) -> Steering | None:
         """That of the shot's own character, if the job is live."""
-        return self.director.steerings[""] if self.director else None
+        return self.live.steerings[""] if self.live else None
 
 
 def _fingerprint(rig: Object) -> int:

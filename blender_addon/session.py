@@ -1,8 +1,5 @@
 """The running job and the backend behind it. None of this is saved in the .blend."""
 
-# Blender's stubs make the context's scene optional, which here it never is.
-# mypy: no-strict-optional
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -17,20 +14,17 @@ from ..bridge.take import Chunk, Take
 from ..bridge.timing import timing_warnings
 from ..rigs.errors import InputError
 from . import preferences
-from .character import select_only
-from .directions import markers
-from .group.baking import anyone_fell, bake_group
-from .group.members import acting, group_of
-from .guided.staging import stage_generate
-from .inbetween.staging import NothingToDo
-from .job import Job, Performer
-from .live.director import Director
-from .live.steering import begin, cut_short
-from .playback import Playback
-from .pose import find_object, read_pose
-from .properties import character_of
-from .review.memory import remember
-from .staging import Staging, roles_in, stage
+from .bake.request import Request
+from .bake.transaction import anyone_fell, bake
+from .blender.pose import read_pose
+from .blender.scene import find_object, select_only
+from .install import link
+from .job import Job, Playback, Preview
+from .properties.group import acting, group_of
+from .properties.markers import markers
+from .properties.scene import character_of
+from .requests.inbetween import NothingToDo
+from .requests.live import LiveShot
 
 _TICK_SECONDS = 1 / 30
 # A whole number in Blender has 32 bits.
@@ -61,32 +55,19 @@ class _State:
 state = _State()
 
 
-def start(scene: Scene, rig: Object, existing: bool = False) -> None:
-    """Send the rig's shot to the backend. Raises `InputError`, which the panel then shows too.
-
-    Args:
-        existing: Simulate the rig's animation, in place of planning its beats.
-    """
-
-    def read() -> Staging:
-        return stage(scene, rig, existing=True) if existing else stage_generate(scene, rig)
-
-    run(scene, rig, prepare(rig, read))
-
-
-def prepare(rig: Object, read: Callable[[], Staging]) -> Staging:
+def prepare(rig: Object, read: Callable[[], Request]) -> Request:
     """Read a shot, and leave its timing warnings or its `InputError` for the panel to show."""
     for each in group_of(bpy.context.scene, rig):
         state.timing.pop(each.session_uid, None)
     try:
-        staging = read()
+        request = read()
     except InputError as error:
         state.notice = Notice(str(error), is_error=not isinstance(error, NothingToDo))
         raise
     state.notice = None
-    for role in roles_in(staging, rig):
-        state.timing[role.rig_uid] = timing_warnings(role.staging.shot)
-    return staging
+    for role in request.roles:
+        state.timing[role.rig_uid] = timing_warnings(role.shot)
+    return request
 
 
 def late(scene: Scene, rig: Object) -> list[str]:
@@ -98,31 +79,25 @@ def late(scene: Scene, rig: Object) -> list[str]:
     ]
 
 
-def run(scene: Scene, rig: Object, staging: Staging, count: int = 1, live: bool = False) -> None:
+def run(scene: Scene, request: Request, count: int = 1, is_live: bool = False) -> None:
     """Start generating ``count`` variations, on the shot's seed and those after it.
 
     Args:
-        live: Keep to the clock, and steer by each rig's live settings until `finish`.
+        is_live: Keep to the clock, and steer by each rig's live settings until `finish`.
     """
-    shot, roles = staging.shot, roles_in(staging, rig)
+    shot, previewed = request.shot, {}
     shots = (shot, *(replace(shot, seed=(shot.seed + step) % SEEDS) for step in range(1, count)))
-    rigs, performers, director = {}, {}, None
-    for role in roles:
-        each = rigs[role.actor] = find_object(role.rig_uid)
-        role = replace(role, staging=replace(role.staging, settings=remember(each)))
-        performers[role.actor] = Performer(role, each.name, read_pose(each), scene.frame_current)
+    rigs = {role.actor: find_object(role.rig_uid) for role in request.roles}
+    for role, rig in zip(request.roles, rigs.values(), strict=True):
+        previewed[role.actor] = Preview(role, rig.name, read_pose(rig), scene.frame_current)
     try:
-        if live:
-            steerings = {role.actor: begin(rigs[role.actor], role.staging.shot) for role in roles}
-            props = {prop.name: prop for prop in shot.props}
-            director = Director(steerings, props, staging.binding.floor)
-            shot = director.revision(rigs) or shot
-        client = preferences.connect()
-        client.submit(shot, live=live)
+        live = LiveShot.begin(request, rigs) if is_live else None
+        client = link.connect()
+        client.submit((live and live.revision(rigs)) or shot, live=is_live)
     except InputError as error:
         state.notice = Notice(str(error), is_error=True)
         raise
-    state.job = Job(performers, shots, client, director)
+    state.job = Job(request, previewed, shots, client, live)
     if not bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.register(_on_timer)
 
@@ -163,9 +138,9 @@ def restore_pose() -> None:
 
 def clear_stale_preview() -> None:
     """An edit made in mid-job puts a preview pose into its undo step. Take it out again."""
-    for performer in state.ended.performers.values() if state.ended else ():
-        if performer.shows_a_preview():
-            performer.restore()
+    for preview in state.ended.previewed.values() if state.ended else ():
+        if preview.shows_a_preview():
+            preview.restore()
 
 
 def forget() -> None:
@@ -182,16 +157,16 @@ def shut_down() -> None:
 
 
 def _advance(job: Job) -> None:
-    rigs = {actor: performer.checked_rig() for actor, performer in job.performers.items()}
+    rigs = {actor: preview.checked_rig() for actor, preview in job.previewed.items()}
     for event in job.client.poll():
         match event:
             case Status():
                 job.status = event.text
             case Chunk():
                 job.progress = (len(job.takes) + event.progress) / len(job.shots)
-                job.performers[event.actor].playback.add(event)
-                if job.director:
-                    job.director.steerings[event.actor].observe(event)
+                job.previewed[event.actor].playback.add(event)
+                if job.live:
+                    job.live.steerings[event.actor].observe(event)
             case Failure():
                 _end(Notice(preferences.with_advice(event.message), is_error=True))
                 return
@@ -200,21 +175,21 @@ def _advance(job: Job) -> None:
                 if len(job.takes) == len(job.shots):
                     _bake(job, rigs)
                     return
-                for performer in job.performers.values():
-                    performer.playback = Playback()
+                for preview in job.previewed.values():
+                    preview.playback = Playback()
                 job.client.submit(job.shots[len(job.takes)])
-    if job.director:
-        _steer(job.director, job.client, rigs)
+    if job.live:
+        _steer(job.live, job.client, rigs)
     now = time.monotonic()
-    for actor, performer in job.performers.items():
-        performer.preview(rigs[actor], now - job.ticked)
+    for actor, preview in job.previewed.items():
+        preview.advance(rigs[actor], now - job.ticked)
     job.ticked = now
 
 
-def _steer(director: Director, client: Client, rigs: dict[str, Object]) -> None:
+def _steer(live: LiveShot, client: Client, rigs: dict[str, Object]) -> None:
     """A slip of the hand is shown, and does not cost the performance."""
     try:
-        if (shot := director.revision(rigs)) is not None:
+        if (shot := live.revision(rigs)) is not None:
             client.update(shot)
             state.notice = None
     except InputError as error:
@@ -223,16 +198,13 @@ def _steer(director: Director, client: Client, rigs: dict[str, Object]) -> None:
 
 def _bake(job: Job, rigs: dict[str, Object]) -> None:
     _end(None)
-    cast = []
-    for actor, performer in job.performers.items():
-        role = performer.role
+    request = job.request
+    for role in request.roles:
         # The take's own report says what came of them.
         state.timing.pop(role.rig_uid, None)
-        if job.director:
-            shot = job.director.steerings[actor].shot
-            role = replace(role, staging=cut_short(role.staging, shot, len(job.takes[0].motion)))
-        cast.append((rigs[actor], role))
-    bake_group(cast, [(shot.seed, take) for shot, take in zip(job.shots, job.takes, strict=True)])
+    if job.live:
+        request = job.live.performed(request, rigs, len(job.takes[0].motion))
+    bake(request, {shot.seed: take for shot, take in zip(job.shots, job.takes, strict=True)})
     if not all(map(anyone_fell, job.takes)):
         _reveal_keys(list(rigs.values()))
     operators: Any = bpy.ops
@@ -261,8 +233,8 @@ def _end(notice: Notice | None) -> None:
 
 
 def _restore(job: Job) -> None:
-    for performer in job.performers.values():
-        performer.restore()
+    for preview in job.previewed.values():
+        preview.restore()
 
 
 def _on_timer() -> float | None:

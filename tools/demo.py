@@ -13,8 +13,8 @@ from demo_render import dress_scene, render_animation, render_still
 
 import bodydouble
 from bodydouble.blender_addon import session
-from bodydouble.blender_addon.properties import reported_action, stored_report
-from bodydouble.blender_addon.verdict import report_lines
+from bodydouble.blender_addon.properties.take import reported_action, stored_report
+from bodydouble.blender_addon.ui.report import summary_lines
 
 OUT = Path(__file__).resolve().parents[1] / "out"
 
@@ -58,7 +58,7 @@ def main() -> int:
     generate()
     report = stored_report(reported_action(rig))
     assert report is not None
-    print(*(line.text for line in report_lines(report)), sep="\n")
+    print(*(line.text for line in summary_lines(report)), *report.warnings, sep="\n")
     if report.fell:
         bpy.ops.bodydouble.show_fall()
 

@@ -13,7 +13,7 @@ from bpy.types import Object
 from mathutils import Vector
 from PIL import Image
 
-from bodydouble.blender_addon.binding import world_matrices
+from bodydouble.blender_addon.rigging.binding import world_matrices
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import FloatArray
 

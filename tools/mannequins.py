@@ -10,8 +10,8 @@ from demo_render import render
 from PIL import Image
 from scipy.spatial import KDTree
 
-from bodydouble.blender_addon import mannequin
-from bodydouble.blender_addon.shapes import Surface
+from bodydouble.blender_addon.rigging import mannequin
+from bodydouble.blender_addon.rigging.surfaces import Surface
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import FloatArray

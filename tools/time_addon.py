@@ -11,8 +11,9 @@ from typing import Any
 import bpy
 
 import bodydouble
-from bodydouble.blender_addon import marks, session
-from bodydouble.blender_addon.curves import own_curves
+from bodydouble.blender_addon import session
+from bodydouble.blender_addon.blender.curves import own_curves
+from bodydouble.blender_addon.ui import overlay_shapes
 
 FRAMES = 1000
 
@@ -29,7 +30,7 @@ def measure(label: str, press: Callable[[], Any]) -> None:
     while session.state.job:
         ticks.append(milliseconds(session.tick))
         overlays.append(
-            milliseconds(lambda: marks.viewport_lines(scene, scene.bodydouble.character))
+            milliseconds(lambda: overlay_shapes.viewport_lines(scene, scene.bodydouble.character))
         )
         time.sleep(1 / 30)
     if session.state.notice:

@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Context, UILayout
 
 from ...bridge.client import Failure
-from ..text import paragraph
+from ..blender.text import paragraph
 from . import link
 from .builds import BUILDS, NO_BUILD
 from .link import state

@@ -1,1 +1,1 @@
-"""What is behind `binding`: the bone map, the controls of any rig, and body models."""
+"""Any humanoid armature as a body: its bone map, its controls, and the default character."""

@@ -10,7 +10,7 @@ from ...rigs.arrays import FloatArray
 from ...rigs.fit import Fit
 from ...rigs.joint_map import carrier
 from ...rigs.transfer import LIMBS
-from ..pose import animated_paths
+from ..blender.pose import animated_paths
 from .mechanism import upstream
 from .squash import Squash
 from .tree import is_on

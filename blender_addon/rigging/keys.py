@@ -7,7 +7,7 @@ from ...rigs import smpl
 from ...rigs.fit import Fit
 from ...rigs.joint_map import carrier
 from ...rigs.transfer import LIMBS
-from ..pose import Channel
+from ..blender.pose import Channel
 from .controls import parts_of
 from .layout import Layout
 

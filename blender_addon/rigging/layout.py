@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object, PoseBone
 
 from ...rigs.fit import Fit
-from ..pose import animated_paths
+from ..blender.pose import animated_paths
 from .controls import Controls, plain_controls
 from .mechanism import Bone, read_bones, upstream
 from .rigify import rigify_controls

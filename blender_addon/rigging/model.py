@@ -11,7 +11,7 @@ from bpy.types import Context, Object, ShapeKey
 from ...rigs.arrays import FloatArray
 from ...rigs.body_model import SHAPES, BodyModel, mass_of
 from ...rigs.skeleton import Skeleton
-from ..character import add_armature, place_bones, shell_material, skin
+from .character import add_armature, place_bones, shell_material, skin
 
 MOST_SHAPE = 5.0
 # A custom property of the mesh, so that the model's file is needed only once.

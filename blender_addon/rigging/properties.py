@@ -60,9 +60,13 @@ class BodyDoubleRig(PropertyGroup):
 CLASSES = (BodyDoubleJoint, BodyDoubleRig)
 
 
-def attach() -> None:
+def register() -> None:
+    for cls in (BodyDoubleJoint, BodyDoubleRig):
+        bpy.utils.register_class(cls)
     bpy.types.Object.bodydouble_rig = PointerProperty(type=BodyDoubleRig, override=_OVERRIDABLE)
 
 
-def detach() -> None:
+def unregister() -> None:
     del bpy.types.Object.bodydouble_rig
+    for cls in (BodyDoubleRig, BodyDoubleJoint):
+        bpy.utils.unregister_class(cls)

@@ -10,7 +10,7 @@ from ...rigs.errors import InputError
 from ...rigs.fit import Fit
 from ...rigs.joint_map import carrier
 from ...rigs.transfer import LIMBS
-from ..pose import animated_paths
+from ..blender.pose import animated_paths
 from .controls import Control, Controls, Pole, parts_of, pole_axis
 from .mechanism import upstream
 from .squash import Squash, fold_table

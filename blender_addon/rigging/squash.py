@@ -15,7 +15,7 @@ from bpy.types import Object, PoseBone
 from mathutils import Matrix
 
 from ...rigs.arrays import FloatArray, unit
-from ..pose import read_values, write_values
+from ..blender.pose import read_values, write_values
 
 # From the top of a limb to its end, in its lengths. Most changes where it is nearly straight.
 _REACHES = 1.02 * np.cos(0.1 + 1.3 * np.linspace(1, 0, 22) ** 1.7)

@@ -17,7 +17,7 @@ from ...rigs.fit import Fit, body_joints
 from ...rigs.joint_map import carrier
 from ...rigs.retarget import RigMotion
 from ...rigs.stance import measured_stance, rest_stance
-from ..pose import visiting_frames
+from ..blender.scene import visiting_frames
 from .mechanism import rotation_of
 from .tree import Tree
 

@@ -12,10 +12,11 @@ import numpy as np
 from mathutils import Matrix, Vector
 from poses import stepping
 
-from bodydouble.blender_addon.bake import bake
-from bodydouble.blender_addon.binding import bind, show, to_channels
-from bodydouble.blender_addon.character import add_character, select_only
-from bodydouble.blender_addon.staging import stage
+from bodydouble.blender_addon.bake.transaction import bake
+from bodydouble.blender_addon.blender.scene import select_only
+from bodydouble.blender_addon.requests.generate import request_generate
+from bodydouble.blender_addon.rigging.binding import bind, show, to_channels
+from bodydouble.blender_addon.rigging.character import add_character
 from bodydouble.bridge.take import Report, Take
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
@@ -194,10 +195,10 @@ def perform(rig, make=lively_walk, frames=24, first=1):
     rig.bodydouble.beats.clear()
     beat = rig.bodydouble.beats.add()
     beat.text, beat.frame_start, beat.frame_end = "walk", first, first + frames - 1
-    staging = stage(bpy.context.scene, rig)
-    motion = replace(make(staging.shot.character, frames), fps=staging.shot.fps)
-    bake(rig, staging, Take(motion, Report(False, False, 0, 0, (), (), "dip", "off", 0)))
-    return motion.moved((0, 0, staging.binding.floor))
+    request = request_generate(bpy.context.scene, rig)
+    motion = replace(make(request.shot.character, frames), fps=request.shot.fps)
+    bake(request, {0: Take(motion, Report(False, False, 0, 0, (), (), "dip", "off", 0))})
+    return motion.moved((0, 0, request.roles[0].binding.floor))
 
 
 def misses(rig, motion, first=1, bones=None):

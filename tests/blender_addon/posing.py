@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 from blender_steps import add_empty, key
 
-from bodydouble.blender_addon.binding import bind, show
-from bodydouble.blender_addon.curves import own_curves
+from bodydouble.blender_addon.blender.curves import own_curves
+from bodydouble.blender_addon.rigging.binding import bind, show
 from bodydouble.rigs import ik, smpl
 from bodydouble.rigs import rotations as rot
 

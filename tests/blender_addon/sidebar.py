@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import bpy
 
-from bodydouble import blender_addon
+from bodydouble.blender_addon.ui import registry
 
-CLASSES = {cls.__name__: cls for cls in blender_addon._CLASSES}
+CLASSES = {cls.__name__: cls for cls in registry.CLASSES}
 
 IO_EVENTS = ("open", "os.", "socket.", "subprocess.", "import")
 watching = []

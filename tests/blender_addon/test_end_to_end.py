@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import bpy
+import humanoids
 import numpy as np
 import pytest
 from blender_steps import (
@@ -22,8 +23,9 @@ from mathutils import Matrix, Quaternion
 from sidebar import sidebar
 
 from bodydouble.blender_addon import session
+from bodydouble.blender_addon.blender.curves import action_of, all_curves, own_curves
 from bodydouble.blender_addon.install import settings
-from bodydouble.blender_addon.properties import stored_report
+from bodydouble.blender_addon.properties.take import stored_report
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import runs
 
@@ -145,7 +147,8 @@ def test_one_beat_is_redone_between_two_that_stay(rig):
     assert jolts[np.r_[21:26, 51:56]].max() < 1.5 * np.percentile(jolts, 95)
 
 
-def test_live_the_character_heads_for_a_target_that_is_dragged(rig):
+def test_live_the_character_heads_for_a_target_that_is_dragged(scene):
+    rig = humanoids.build("unreal")
     rig.bodydouble.physics = "off"
     bpy.ops.bodydouble.add_live_target()
     bpy.ops.bodydouble.go_live()
@@ -158,12 +161,12 @@ def test_live_the_character_heads_for_a_target_that_is_dragged(rig):
     tick_until()
 
     last = int(rig.animation_data.action.frame_range[1])
-    before, after = joints(rig, [dragged, last])[:, smpl.PELVIS, :2]
+    before, after = humanoids.joints(rig, [dragged, last])[:, smpl.PELVIS, :2]
     assert abs(before[0]) < 0.2 and before[1] < -0.2
     assert np.linalg.norm(after - (1.5, -1.5)) < 0.3 and last < 300
 
 
-def test_two_guided_characters_swap_places_round_a_pillar(scene):
+def test_two_characters_swap_places_round_a_pillar(scene):
     rigs, places = [], ((0, 2), (0, -2))
     for (x, y), turn in zip(places, (0, np.pi), strict=True):
         bpy.ops.bodydouble.add_character()
@@ -207,3 +210,33 @@ def test_isaac_gym_is_chosen_in_the_panel_and_named_in_the_preferences(
     monkeypatch.setitem(settings._DEFAULTS, "isaac_python", str(gym_python))
     generate()
     assert joints(rig, [60])[0, smpl.PELVIS, :2] == pytest.approx((0, -1), abs=0.15)
+
+
+def test_a_real_walk_is_baked_with_fewer_keys_to_a_strip(scene):
+    rig, frames = humanoids.build("mixamo"), range(1, 37)
+    set_beats(rig, ("walk forward", 1, 36))
+    rig.bodydouble.physics = "off"
+    generate()
+    walked, take = humanoids.joints(rig, frames), action_of(rig)
+    count = sum(len(curve.keyframe_points) for curve in own_curves(rig))
+    rig.bodydouble.delivery.use_reduction, rig.bodydouble.delivery.output = True, "strip"
+    bpy.ops.bodydouble.bake_take()
+
+    assert action_of(rig) is None and take.use_fake_user
+    assert sum(len(c.keyframe_points) for c in all_curves(rig.animation_data)) < 0.8 * count
+    assert walked[-1, smpl.PELVIS, 1] < -0.5
+    assert np.linalg.norm(humanoids.joints(rig, frames) - walked, axis=-1).max() < 0.02
+
+
+def test_a_group_of_other_makers_rigs_goes_to_its_goals(scene):
+    rigs, goals = [], [(0, -1), (3, -1)]
+    for kind, goal in zip(("mixamo", "ik"), goals, strict=True):
+        rigs.append(humanoids.build(kind))
+        rigs[-1].location.x = goal[0]
+        add_target(rigs[-1], frame=72).empty.location = (*goal, 0)
+    select(*rigs)
+    bpy.ops.bodydouble.group_selected()
+    generate()
+
+    ends = [humanoids.joints(rig, [72])[0, smpl.PELVIS, :2] for rig in rigs]
+    np.testing.assert_allclose(ends, goals, atol=0.3)

@@ -21,10 +21,10 @@ from blender_steps import (
 from posing import assert_same_poses, five_poses, stance
 
 from bodydouble.blender_addon import session
-from bodydouble.blender_addon.binding import bind
-from bodydouble.blender_addon.character import select_only
-from bodydouble.blender_addon.curves import own_curves
-from bodydouble.blender_addon.properties import action_of, stored_report
+from bodydouble.blender_addon.blender.curves import action_of, own_curves
+from bodydouble.blender_addon.blender.scene import select_only
+from bodydouble.blender_addon.properties.take import stored_report
+from bodydouble.blender_addon.rigging.binding import bind
 from bodydouble.rigs import ik, smpl
 from bodydouble.rigs.arrays import runs
 

@@ -1,0 +1,123 @@
+"""Give each prop that a take moves an Action of its own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import Action, Object
+from mathutils import Euler
+
+from ...bridge.shot import Prop
+from ...bridge.take import PropMotion, Take
+from ...rigs import rotations as rot
+from ...rigs.arrays import FloatArray
+from ..blender.curves import assign_copy, ensure_curve, slot_of
+from ..blender.pose import may_move, write_values
+from ..blender.scene import find_object
+from ..read.props import SETTLED, MovingProp
+from ..read.role import Role
+from ..rigging.binding import in_own_mode
+from ..takes.names import cut_name
+from ..takes.playing import plays_a_take
+from .splice import splice_curve
+
+
+def present_props(role: Role) -> dict[MovingProp, Object]:
+    """Those that have not been deleted since the role was read."""
+    found = {moving: find_object(moving.uid) for moving in role.props}
+    return {moving: item for moving, item in found.items() if item and item.users_scene}
+
+
+def bake_props(action: Action, role: Role, take: Take, moved: list[Object]) -> None:
+    """Key the props, and list their parts in the take's Action.
+
+    Args:
+        moved: Those that play their parts in the take that it was copied from. They keep them,
+            unless this one has its own.
+    """
+    props, parts = present_props(role), action.bodydouble.props
+    for index, part in reversed(list(enumerate(parts))):
+        if part.object not in moved or part.object in props.values():
+            parts.remove(index)
+    given = {prop.name: prop for prop in role.shot.props}
+    shifts: dict[int, FloatArray] = {}
+    for moving, item in sorted(props.items(), key=lambda pair: len(pair[0].ancestors)):
+        carriers = [shifts[uid] for uid in moving.ancestors if uid in shifts]
+        if moving.name in take.props:
+            prop, motion = given[moving.name], take.props[moving.name]
+            if is_still(motion, prop) and not may_move(item):
+                continue
+            shifts[moving.uid] = displacements(prop, motion, role.binding.floor)
+        elif plays_a_take(item):
+            # An earlier take moved it, and this one does not.
+            shifts[moving.uid] = np.tile(np.eye(4), (role.shot.frame_count, 1, 1))
+        else:
+            continue
+        matrices = local_matrices(moving, shifts[moving.uid], carriers)
+        name = (
+            f"{cut_name(item.name, 20)}: {cut_name(role.name, 28)}" + " (fell)" * take.report.fell
+        )
+        part = parts.add()
+        part.action = _bake_prop(item, moving, matrices, role, name)
+        part.object, part.slot = item, slot_of(item)
+
+
+def _bake_prop(
+    item: Object, moving: MovingProp, matrices: FloatArray, role: Role, name: str
+) -> Action:
+    write_values(item, moving.lead_in[-1])
+    channels = prop_channels(item, matrices)
+    action = assign_copy(item, name)
+    action.property_unset("bodydouble")
+    action.bodydouble.is_prop = True
+    first, last = role.shot.frames
+    curves = {
+        (path, index): ensure_curve(item, path, index, "Object Transforms")
+        for path, values in channels.items()
+        for index in range(values.shape[1])
+    }
+    # What was knocked over stays down, unless it has keys of its own to go on with.
+    goes_on = role.after is not None and any(
+        len(curve.keyframe_points) and curve.keyframe_points[-1].co.x > last
+        for curve in curves.values()
+    )
+    for (path, index), curve in curves.items():
+        lead_in = np.array([values[path][index] for values in moving.lead_in])
+        after = lead_in[-1:] if goes_on else None
+        splice_curve(curve, first, channels[path][:, index], lead_in, after)
+    return action
+
+
+def displacements(prop: Prop, motion: PropMotion, floor: float) -> FloatArray:
+    """On each frame, the world matrix that carries the prop from its start to where it is."""
+    axes = np.array(Euler(np.radians(prop.rotation).tolist()).to_matrix())
+    turns = motion.rotations @ axes.T
+    lift = np.array([0, 0, floor])
+    matrices = np.tile(np.eye(4), (len(turns), 1, 1))
+    matrices[:, :3, :3] = turns
+    matrices[:, :3, 3] = motion.positions + lift - turns @ (lift + prop.position)
+    return matrices
+
+
+def is_still(motion: PropMotion, prop: Prop) -> bool:
+    shifts, turns = motion.positions - prop.position, motion.rotations - motion.rotations[0]
+    return bool(max(np.abs(shifts).max(), np.abs(turns).max()) < SETTLED)
+
+
+def prop_channels(item: Object, matrices: FloatArray) -> dict[str, FloatArray]:
+    """The location and rotation that give the object these local matrices at its present scale."""
+    scale = np.array(item.scale) * item.delta_scale
+    turns = rot.from_axes(matrices[:, :3, 0] / scale[0], matrices[:, :3, 1] / scale[1])
+    if item.rotation_mode == "QUATERNION":
+        turns = np.array(item.delta_rotation_quaternion.normalized().to_matrix()).T @ turns
+    elif item.rotation_mode != "AXIS_ANGLE":
+        turns = np.array(item.delta_rotation_euler.to_matrix()).T @ turns
+    name, values = in_own_mode(item, rot.to_quaternion(turns))
+    return {"location": matrices[:, :3, 3] - np.array(item.delta_location), name: values}
+
+
+def local_matrices(
+    moving: MovingProp, shift: FloatArray, carriers: Sequence[FloatArray]
+) -> FloatArray:
+    """Its own transform on each frame, given its `displacements` and its ancestors', if any."""
+    spaces = carriers[0] @ moving.spaces[0] if carriers else moving.spaces[1:]
+    return np.linalg.inv(spaces) @ shift @ moving.start

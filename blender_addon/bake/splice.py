@@ -1,0 +1,122 @@
+"""Key a take on a range of frames, in place of all that was there."""
+
+import math
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+from bpy.types import FCurve, Object
+
+from ...bridge.take import Report, Take
+from ...rigs.arrays import FloatArray, IntArray
+from ..blender import keyframes
+from ..blender.curves import action_of, ensure_curve
+from ..read.role import Role
+from ..rigging.binding import to_channels
+from ..takes.ledger import load_ledger
+from ..takes.ownership import claim_edits
+from ..takes.playing import silenced
+from ..takes.reports import amended
+from .request import Writer, record
+
+
+@dataclass(frozen=True, eq=False)
+class SpliceWriter(Writer):
+    """
+    Attributes:
+        amends: The report of the take of which this redoes a part.
+    """
+
+    amends: Report | None = None
+
+    def write(self, rig: Object, role: Role, take: Take) -> None:
+        (first, last), ledger = role.shot.frames, load_ledger(action_of(rig))
+        claim_edits(rig, ledger)
+        channels = to_channels(rig, role.binding, take.motion, role.placements, role.joins)
+        for (bone, name), values in channels.items():
+            path = rig.pose.bones[bone].path_from_id(name)
+            before = np.array([pose[bone, name] for pose in role.before.poses])
+            after = np.array([pose[bone, name] for pose in role.after.poses] if role.after else [])
+            for index, column in enumerate(values.T):
+                curve = ensure_curve(rig, path, index, bone)
+                later = after[:, index] if role.after else None
+                splice_curve(curve, first, column, before[:, index], later)
+        # Earlier in-betweens left these on at their keys only, which would show as jolts.
+        for path in (switches := silenced(rig, action_of(rig))):
+            curve, on = ensure_curve(rig, path, 0, "Constraints"), np.ones(1)
+            splice_curve(curve, first, np.zeros(len(take.motion)), on, on if role.after else None)
+        ledger.gaps, ledger.has_take = [], True
+        report = amended(self.amends, take.report, first, last if role.after else math.inf)
+        record(rig, role, report, ledger, switches)
+
+
+def splice_curve(
+    curve: FCurve,
+    first: int,
+    values: FloatArray,
+    lead_in: FloatArray,
+    lead_out: FloatArray | None,
+) -> None:
+    """Put generated keys on the curve from frame ``first`` on. Earlier frames play as ever.
+
+    Args:
+        lead_in: The property's values on the frames before ``first``, for a curve with no keys.
+        lead_out: The same for the frames after the new keys, which then play as ever too.
+            With ``None``, the last new key holds. That one is an ordinary key.
+    """
+    scene, key_frames = bpy.context.scene, keyframes.points(curve)[:, 0]
+    after, later = first + len(values), 0 if lead_out is None else len(lead_out)
+    start, stop = first - len(lead_in), after + later
+    if curve.modifiers or curve.extrapolation != "CONSTANT" or curve.mute:
+        # These would act on the take as well, so what they did around it becomes plain keys.
+        head, tail = 0, len(key_frames)
+        start = int(min(start, scene.frame_start, *key_frames[:1]))
+        stop = int(max(stop, scene.frame_end + 1, *key_frames[-1:] + 1))
+    else:
+        head = int(np.searchsorted(key_frames, first - 1))
+        tail = int(np.searchsorted(key_frames, after, side="right"))
+        start = int(np.floor(key_frames[head - 1])) + 1 if head else start
+        stop = int(np.ceil(key_frames[tail])) if tail < len(key_frames) else stop
+    parts = [
+        as_it_plays(curve, np.arange(start, first), first - len(lead_in), lead_in),
+        np.stack([np.arange(first, after), values], axis=1),
+    ]
+    if not head and len(parts[0]) > 1 and parts[0][0, 1] == parts[0][1, 1]:
+        # At either end of the curve, a hold needs only its inner key.
+        parts[0] = parts[0][1:]
+    if lead_out is None:
+        tail = len(key_frames)
+    else:
+        parts.append(as_it_plays(curve, np.arange(after, stop), after, lead_out))
+        if tail == len(key_frames) and len(parts[2]) > 1 and parts[2][-1, 1] == parts[2][-2, 1]:
+            parts[2] = parts[2][:-1]
+
+    while curve.modifiers:
+        curve.modifiers.remove(curve.modifiers[0])
+    curve.mute, curve.extrapolation = False, "CONSTANT"
+    points = np.vstack(parts)
+    generated = (points[:, 0] >= first) & (points[:, 0] < after - (lead_out is None))
+    _rewrite(curve, head, keyframes.linear(points, generated), tail)
+
+
+def as_it_plays(curve: FCurve, frames: IntArray, start: int, unkeyed: FloatArray) -> FloatArray:
+    """Linear keys for these frames. A curve with no keys plays ``unkeyed`` from ``start`` on."""
+    if len(curve.keyframe_points) and not curve.mute:
+        values = np.array([curve.evaluate(frame) for frame in frames.tolist()])
+    else:
+        values = np.interp(frames, start + np.arange(len(unkeyed)), unkeyed)
+    # A hold needs no keys but its ends.
+    changes = np.diff(values, prepend=np.nan, append=np.nan) != 0
+    return np.stack([frames, values], axis=1)[changes[:-1] | changes[1:]]
+
+
+def _rewrite(curve: FCurve, head: int, new: keyframes.Keys, tail: int) -> None:
+    """Put new keys in place of those from ``head`` up to ``tail``, and keep the others."""
+    count = len(curve.keyframe_points)
+    if head or tail < count:
+        old = keyframes.picked(keyframes.read(curve), np.r_[:head, tail:count])
+        # Automatic handles follow their neighbours, so they would reshape what is outside the take.
+        for side in keyframes.HANDLE_TYPES:
+            old[side][:] = keyframes.FREE
+        new = keyframes.merged(old, new)
+    keyframes.write(curve, new)

@@ -1,0 +1,107 @@
+"""F-curves in bulk, across Blender's Action layouts: plain before 4.4, slotted from then on."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, cast
+
+import bpy
+from bpy.types import Action, AnimData, FCurve, Object
+
+_SLOTTED = bpy.app.version >= (4, 4)
+_BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.(.+)')
+_PLACE_PATH = re.compile(r"(delta_)?(location|rotation_(euler|quaternion|axis_angle))")
+
+
+def all_curves(animation: AnimData) -> Iterator[FCurve]:
+    """The drivers, and the curves of the active Action and of those in NLA strips."""
+    yield from animation.drivers
+    strips = [strip for track in animation.nla_tracks for strip in track.strips]
+    for action in filter(None, [animation.action, *(strip.action for strip in strips)]):
+        if not _SLOTTED:
+            yield from action.fcurves
+            continue
+        for layer in action.layers:
+            for strip in layer.strips:
+                for bag in strip.channelbags:
+                    yield from bag.fcurves
+
+
+def own_curves(item: Object) -> list[FCurve]:
+    """The curves with which the object's active Action animates it."""
+    collection = _collection(item)
+    return [] if collection is None else list(collection)
+
+
+def remove_curve(item: Object, curve: FCurve) -> None:
+    _collection(item).remove(curve)
+
+
+def _collection(item: Object) -> Any:
+    animation = item.animation_data
+    if animation is None or animation.action is None:
+        return None
+    if not _SLOTTED:
+        return animation.action.fcurves
+    strips = [strip for layer in animation.action.layers for strip in layer.strips]
+    bag = strips[0].channelbag(animation.action_slot) if strips and animation.action_slot else None
+    return bag.fcurves if bag else None
+
+
+def channel_of(curve: FCurve) -> tuple[str, str] | None:
+    """The bone that a curve animates and the rest of its path. The object itself is ``""``."""
+    if found := _BONE_PATH.fullmatch(curve.data_path):
+        return bpy.utils.unescape_identifier(found[1]), found[2]
+    return ("", curve.data_path) if _PLACE_PATH.fullmatch(curve.data_path) else None
+
+
+def slot_of(item: Object) -> str:
+    slot = item.animation_data.action_slot if _SLOTTED and item.animation_data else None
+    return slot.identifier if slot else ""
+
+
+def assign(item: Object, action: Action | None, slot: str = "") -> None:
+    animation = item.animation_data or (action and item.animation_data_create())
+    if not animation or animation.action == action:
+        return
+    animation.action = action
+    if _SLOTTED and action and slot in action.slots:
+        animation.action_slot = action.slots[slot]
+
+
+def assign_copy(rig: Object, name: str) -> Action:
+    """Give the rig a new Action that starts as a copy of its current one."""
+    animation = rig.animation_data or rig.animation_data_create()
+    earlier = animation.action
+    if earlier is None:
+        animation.action = bpy.data.actions.new(name)
+    else:
+        slot = animation.action_slot if _SLOTTED else None
+        animation.action = earlier.copy()
+        if slot:
+            animation.action_slot = animation.action.slots[slot.identifier]
+    action = cast(Action, animation.action)
+    action.name, action.use_fake_user, action.use_frame_range = name, True, False
+    return action
+
+
+def ensure_curve(rig: Object, path: str, index: int, group: str) -> FCurve:
+    """The curve of one property in the rig's Action, made if there is none."""
+    action = rig.animation_data.action
+    if bpy.app.version >= (5, 0):
+        return action.fcurve_ensure_for_datablock(rig, path, index=index, group_name=group)
+    if not _SLOTTED:
+        found = action.fcurves.find(path, index=index)
+        return found or action.fcurves.new(path, index=index, action_group=group)
+    curve = action.fcurve_ensure_for_datablock(rig, path, index=index)
+    if curve.group is None:
+        groups = action.layers[0].strips[0].channelbag(rig.animation_data.action_slot).groups
+        curve.group = groups.get(group) or groups.new(group)
+    return curve
+
+
+def action_of(rig: Object) -> Action | None:
+    return rig.animation_data.action if rig.animation_data else None
+
+
+def has_strips(item: Object) -> bool:
+    return bool(item.animation_data and item.animation_data.nla_tracks)

@@ -1,0 +1,72 @@
+"""The scene's objects and its clock: find and select them, and visit frames."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+import bpy
+from bpy.types import Context, Object, PoseBone, Scene
+
+from .pose import TRANSFORMS
+
+
+def find_object(uid: int) -> Object | None:
+    """Undo and loading replace every object, but keep its ``session_uid``."""
+    return next((item for item in bpy.data.objects if item.session_uid == uid), None)
+
+
+def in_scene(candidate: Object | None, scene: Scene) -> bool:
+    """Deleting an object that a property points to leaves it in the file, but in no scene."""
+    return candidate is not None and scene.objects.get(candidate.name) == candidate
+
+
+def ancestors(item: Object) -> list[Object]:
+    return [item.parent, *ancestors(item.parent)] if item.parent else []
+
+
+def select_only(context: Context, chosen: Object) -> None:
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for other in context.selected_objects:
+        other.select_set(False)
+    chosen.select_set(True)
+    context.view_layer.objects.active = chosen
+
+
+def scene_fps(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def go_to(scene: Scene, time: float) -> None:
+    scene.frame_set(math.floor(time), subframe=time % 1)
+
+
+@contextmanager
+def visiting_frames(scene: Scene) -> Iterator[None]:
+    """Come back to the current frame afterwards, with the changes that were not keyed yet."""
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    animated = [item for item in scene.objects if item.animation_data]
+    owners: list[Object | PoseBone] = [*animated]
+    owners += [bone for item in animated if item.pose for bone in item.pose.bones]
+    saved = [(owner, name, tuple(getattr(owner, name))) for owner in owners for name in TRANSFORMS]
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
+        for owner, name, values in saved:
+            if tuple(getattr(owner, name)) != values:
+                setattr(owner, name, values)
+
+
+@contextmanager
+def evaluating(scene: Scene, items: Iterable[Object]) -> Iterator[None]:
+    """Blender does not update objects that are disabled or excluded, so bring these in for now."""
+    with ExitStack() as undo:
+        for item in items:
+            if item.hide_viewport:
+                item.hide_viewport = False
+                undo.callback(setattr, item, "hide_viewport", True)
+            if not item.visible_get() and scene.collection not in item.users_collection:
+                scene.collection.objects.link(item)
+                undo.callback(scene.collection.objects.unlink, item)
+        yield

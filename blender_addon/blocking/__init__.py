@@ -1,1 +1,0 @@
-"""Blocking a shot: paths, velocities, and beats on the Timeline."""

@@ -1,1 +1,0 @@
-"""Several characters that Diffuse-CLoC acts together, and steers round each other."""

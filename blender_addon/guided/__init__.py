@@ -1,1 +1,0 @@
-"""Shots for Diffuse-CLoC, which has no beats: goals, obstacles and keys guide it."""

@@ -1,1 +1,0 @@
-"""In-betweens: read the keys that an animator blocked, and fill the gaps between them."""

@@ -1,1 +1,0 @@
-"""Live mode: steer the character while it performs, and keep the performance."""

@@ -1,0 +1,131 @@
+"""The entries of a shot's lists of beats, targets and paths."""
+
+from typing import Any
+
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Context, Object, PropertyGroup
+
+from ...bridge.directions import STRIKING_JOINTS
+from .joints import JOINT_ITEMS, joint_items
+
+PATH_KINDS = [
+    ("curve", "Curve", "Follow a curve from its start to its end", "CURVE_BEZCURVE", 0),
+    ("velocity", "Velocity", "Hold a speed, the way that an arrow points", "FORWARD", 1),
+]
+
+
+def _is_listed_prop(beat: Any, candidate: Object) -> bool:
+    return any(entry.object == candidate for entry in beat.id_data.bodydouble.props)
+
+
+class BodyDoubleBeat(PropertyGroup):
+    text: StringProperty(name="Text", description='What the character does, such as "walk forward"')
+    frame_start: IntProperty(name="Start", description="The beat's first frame", options=set())
+    frame_end: IntProperty(name="End", description="The beat's last frame", options=set())
+    task: EnumProperty(
+        name="Task",
+        description="Something to get done. The beat ends as soon as it is",
+        items=[
+            ("none", "No Task", "The beat lasts until its last frame", 0),
+            ("reach", "Reach", "Go to an empty's place on the ground", 1),
+            ("strike", "Strike", "Topple a movable prop with a hand or a foot", 2),
+            ("sit", "Sit", "Sit on a prop, from its -Y side, which an arrow shows", 3),
+            ("get_up", "Get Up", "Stand up", 4),
+        ],
+        options=set(),
+    )
+    empty: PointerProperty(type=Object, name="Goal", description="The object that marks the place")
+    prop: PointerProperty(
+        type=Object, name="Prop", description="One of the list of props", poll=_is_listed_prop
+    )
+    joint: EnumProperty(
+        name="With",
+        description="The hand or foot that strikes",
+        items=joint_items(STRIKING_JOINTS),
+        default="right_foot",
+        options=set(),
+    )
+
+
+def _joint_changed(target: Any, _context: Context) -> None:
+    target.use_height = target.joint != "pelvis"
+
+
+def _follow_changed(target: Any, context: Context) -> None:
+    if not target.is_property_set("frame_start"):
+        target.frame_start = target.frame - context.scene.render.fps
+
+
+class BodyDoubleTarget(PropertyGroup):
+    empty: PointerProperty(type=Object, name="Empty", description="The object that marks the place")
+    joint: EnumProperty(
+        name="Joint",
+        description="The part of the body that goes there",
+        items=JOINT_ITEMS,
+        update=_joint_changed,
+        options=set(),
+    )
+    frame: IntProperty(name="Frame", description="The frame on which it is there", options=set())
+    is_moving: BoolProperty(
+        name="Follow",
+        description="Stay on the empty as it moves, from an earlier frame up to the target's own",
+        update=_follow_changed,
+        options=set(),
+    )
+    frame_start: IntProperty(
+        name="From", description="The first frame on which it is followed", options=set()
+    )
+    use_height: BoolProperty(
+        name="Height",
+        description="Match the empty's height too, not only its place on the ground",
+        options=set(),
+    )
+    use_facing: BoolProperty(
+        name="Facing",
+        description="Turn the body to face along the empty's -Y axis, which an arrow shows",
+        options=set(),
+    )
+
+
+def _fits(path: Any, candidate: Object) -> bool:
+    return path.kind != "curve" or candidate.type == "CURVE"
+
+
+class BodyDoublePath(PropertyGroup):
+    kind: EnumProperty(name="Kind", items=PATH_KINDS, options=set())
+    empty: PointerProperty(
+        type=Object,
+        name="Object",
+        description="The curve to follow, or the object along whose Z axis to go",
+        poll=_fits,
+    )
+    joint: EnumProperty(
+        name="Joint",
+        description="The part of the body that follows the curve",
+        items=JOINT_ITEMS,
+        update=_joint_changed,
+        options=set(),
+    )
+    use_height: BoolProperty(
+        name="Height",
+        description="Match the curve's height too, not only its way over the ground",
+        options=set(),
+    )
+    speed: FloatProperty(
+        name="Speed",
+        description="In metres a second. A walk is about 1.3",
+        default=1.3,
+        min=0,
+        max=100,
+        soft_max=6,
+        options=set(),
+    )
+    frame_start: IntProperty(name="Start", description="The path's first frame", options=set())
+    frame_end: IntProperty(name="End", description="The path's last frame", options=set())

@@ -1,0 +1,36 @@
+"""The empties, arrows and curves that mark a shot's places in the scene."""
+
+import math
+
+import bpy
+from bpy.types import Context, Curve, Object
+
+from ..blender.scene import select_only
+
+# A custom property on the empties that the add-on made: only those are its to delete.
+OWN_EMPTY = "bodydouble_target"
+
+
+def markers(rig: Object) -> list[Object]:
+    """Every object that the rig's shot refers to."""
+    shot = rig.bodydouble
+    found = [entry.empty for entry in (*shot.targets, *shot.pushes, *shot.beats, *shot.paths)]
+    return [item for item in found + [entry.object for entry in shot.props] if item]
+
+
+def add_empty(context: Context, name: str, curve: Curve | None = None) -> Object:
+    """A named empty, or a curve's object, as the only selection."""
+    empty = bpy.data.objects.new(name, curve)
+    empty[OWN_EMPTY] = True
+    empty.show_name = True
+    context.collection.objects.link(empty)
+    select_only(context, empty)
+    return empty
+
+
+def add_arrow(context: Context, name: str, length: float, heading: float) -> Object:
+    """An empty whose Z axis lies level, along a heading in radians."""
+    arrow = add_empty(context, name)
+    arrow.empty_display_type, arrow.empty_display_size = "SINGLE_ARROW", length
+    arrow.rotation_euler = (math.pi / 2, 0, heading)
+    return arrow

@@ -1,0 +1,91 @@
+"""What an Action stores when it is a take: its report, and its props' parts."""
+
+import json
+import uuid
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, Object, PropertyGroup
+
+from ...bridge._limits import MAX_CHARACTERS
+from ...bridge.take import Report
+from ..blender.curves import action_of
+
+# Blender does not save a property that is still at its default, so this is always set by hand.
+DATA_VERSION = 1
+
+# One redraw shows the report of everyone in a group.
+_REPORTS_KEPT = MAX_CHARACTERS + 1
+_reports: dict[tuple[int, str], Report] = {}
+
+
+class BodyDoublePart(PropertyGroup):
+    """A prop's part in a take."""
+
+    object: PointerProperty(type=Object)
+    action: PointerProperty(type=Action)
+    slot: StringProperty()
+
+
+class BodyDoubleTake(PropertyGroup):
+    version: IntProperty(options={"HIDDEN"})
+    report: StringProperty(options={"HIDDEN"})
+    # It changes with the report, which is too long to read on every redraw.
+    stamp: StringProperty(options={"HIDDEN"})
+    previous: PointerProperty(type=Action, options={"HIDDEN"})
+    props: CollectionProperty(type=BodyDoublePart, options={"HIDDEN"})
+    seed: StringProperty(options={"HIDDEN"})
+    # The same on each character's part in a group's take, and otherwise empty.
+    together: StringProperty(options={"HIDDEN"})
+    # JSON: the panel's settings, what was generated, and the constraints that are keyed off.
+    shot: StringProperty(options={"HIDDEN"})
+    ledger: StringProperty(options={"HIDDEN"})
+    silenced: StringProperty(options={"HIDDEN"})
+    has_gaps: BoolProperty(options={"HIDDEN"})
+    is_prop: BoolProperty(options={"HIDDEN"})
+    floor: FloatProperty(options={"HIDDEN"})
+    # The armature's world matrix at the bake, or zeros if that was animated.
+    placement: FloatVectorProperty(size=16, options={"HIDDEN"})
+
+
+class BodyDoubleListedTake(PropertyGroup):
+    action: PointerProperty(type=Action)
+    is_kept: BoolProperty(
+        name="Keep", description="Spare this take when the others are discarded", options=set()
+    )
+
+
+def store_report(action: Action, report: Report) -> None:
+    action.bodydouble.version = DATA_VERSION
+    action.bodydouble.seed = str(report.seed)
+    action.bodydouble.stamp = uuid.uuid4().hex
+    # `to_dict` copies every value, which would take longer than writing the keys does.
+    action.bodydouble.report = json.dumps(report, default=vars)
+
+
+def is_take(action: Action | None) -> bool:
+    return action is not None and 0 < action.bodydouble.version <= DATA_VERSION
+
+
+def stored_report(action: Action | None) -> Report | None:
+    """The take's report, which is parsed once however often it is drawn."""
+    if not is_take(action):
+        return None
+    key = (action.session_uid, action.bodydouble.stamp)
+    report = _reports.pop(key, None) or Report.from_dict(json.loads(action.bodydouble.report))
+    _reports[key] = report
+    if len(_reports) > _REPORTS_KEPT:
+        del _reports[next(iter(_reports))]
+    return report
+
+
+def reported_action(rig: Object) -> Action | None:
+    """The take whose report is on show: the last one if it fell, or else the assigned one."""
+    return rig.bodydouble.fallen or action_of(rig)

@@ -1,0 +1,1 @@
+"""From the scene to a shot. Reading leaves the scene as it was."""

@@ -1,0 +1,122 @@
+"""Read what the scene asks of the character, besides keys. Reading may change the frame."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ...bridge.directions import Push, Task
+from ...bridge.shot import Beat, Shot, Target
+from ...rigs.errors import InputError
+from ..blender.scene import in_scene
+from ..properties.joints import joint_label
+from ..rigging.binding import Binding
+from .paths import read_paths, read_velocities
+from .props import read_prop
+
+
+def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, clip: bool) -> Shot:
+    """The shot with the rig's props, targets, pushes and paths.
+
+    Args:
+        clip: Leave out what is meant for other frames, in place of refusing it.
+    """
+    settings, floor = rig.bodydouble, binding.floor
+    frames = range(shot.frames[0], shot.frames[1] + 1)
+    scene.frame_set(frames[0] - (shot.motion is None))
+    props = tuple(read_prop(scene, rig, entry, floor) for entry in settings.props)
+    targets = [
+        read_target(scene, entry, floor)
+        for entry in settings.targets
+        if entry.frame in frames or not clip
+    ]
+    pushes = [
+        read_push(scene, each) for each in settings.pushes if each.frame in frames or not clip
+    ]
+    shot = replace(shot, props=props, targets=tuple(targets), pushes=tuple(pushes))
+    if shot.motion is not None:
+        return shot
+    tasks = [read_task(scene, _entry_of(rig, beat)) for beat in shot.beats]
+    return replace(
+        shot,
+        beats=tuple(replace(beat, task=task) for beat, task in zip(shot.beats, tasks, strict=True)),
+        paths=tuple(read_paths(scene, rig, frames, floor)),
+        velocities=tuple(read_velocities(scene, rig, frames)),
+    )
+
+
+def listed_beats(rig: Object, frames: tuple[float, float] = (-math.inf, math.inf)) -> list[Beat]:
+    """What there is of them on these frames. `with_directions` adds their tasks."""
+    beats = [Beat(beat.text, (beat.frame_start, beat.frame_end)) for beat in rig.bodydouble.beats]
+    parts = ((max(b.frames[0], frames[0]), min(b.frames[1], frames[1]), b.text) for b in beats)
+    return [Beat(text, (int(first), int(last))) for first, last, text in parts if first <= last]
+
+
+def _entry_of(rig: Object, beat: Beat) -> Any:
+    """The panel's beat, of which this may be a part, or a start that came early."""
+    return next(
+        entry
+        for entry in rig.bodydouble.beats
+        if entry.text == beat.text and entry.frame_start <= beat.frames[1] <= entry.frame_end
+    )
+
+
+def facing(marker: Object) -> float:
+    """The heading of an object's -Y axis, in radians."""
+    matrix = marker.matrix_world
+    return math.atan2(-matrix[0][1], matrix[1][1])
+
+
+def read_target(scene: Scene, target: Any, floor: float) -> Target:
+    if not in_scene(target.empty, scene):
+        raise InputError(
+            f"The empty of the {joint_label(target.joint).lower()} target on frame {target.frame} "
+            "was deleted. Pick another for it, or remove the target from the list."
+        )
+    scene.frame_set(target.frame)
+    marker = target.empty
+    x, y, z = marker.matrix_world.translation
+    return Target(
+        target.joint,
+        target.frame,
+        (x, y, z - floor if target.use_height else None),
+        math.degrees(facing(marker)) if target.use_facing else None,
+        target.empty.name,
+    )
+
+
+def read_task(scene: Scene, beat: Any) -> Task | None:
+    if beat.task == "none":
+        return None
+    if beat.task == "get_up":
+        return Task("get_up")
+    needed, item = ("an empty", beat.empty) if beat.task == "reach" else ("a prop", beat.prop)
+    if not in_scene(item, scene):
+        raise InputError(
+            f'The {beat.task} task of the beat "{beat.text}" needs {needed}. Pick one.'
+        )
+    if beat.task == "reach":
+        scene.frame_set(beat.frame_end)
+        return Task("reach", position=tuple(item.matrix_world.translation.xy))
+    return Task(beat.task, prop=item.name, joint=beat.joint if beat.task == "strike" else None)
+
+
+def read_push(scene: Scene, push: Any) -> Push:
+    if not in_scene(push.empty, scene):
+        raise InputError(
+            f"The empty of the push on frame {push.frame} was deleted. "
+            "Pick another for it, or remove the push from the list."
+        )
+    scene.frame_set(push.frame)
+    direction = push.empty.matrix_world.col[2].xyz.normalized()
+    return Push(push.joint, push.frame, tuple(direction * push.newtons), push.seconds)
+
+
+def assist_ranges(rig: Object, frames: range) -> tuple[tuple[int, int], ...]:
+    """The part of each range that is in the shot. One that runs backwards is left to be refused."""
+    return tuple(
+        (start, end) if end < start else (max(start, frames[0]), min(end, frames[-1]))
+        for start, end in ((entry.frame_start, entry.frame_end) for entry in rig.bodydouble.assists)
+        if end < start or (start <= frames[-1] and end >= frames[0])
+    )

@@ -1,0 +1,166 @@
+"""Read the scene's objects as the shot's props."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...bridge.shot import Prop
+from ...rigs import rotations as rot
+from ...rigs.arrays import FloatArray
+from ...rigs.errors import InputError
+from ..blender.curves import has_strips
+from ..blender.pose import Values, may_move, read_values
+from ..blender.scene import ancestors, in_scene
+from ..takes.playing import moved_props
+from .solids import bounds, corners
+
+# Under this, in metres or radians, a prop has only settled.
+SETTLED = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class MovingProp:
+    """An object that the take may move. It holds no Blender data, so it outlives an undo.
+
+    Attributes:
+        ancestors: The ``session_uid`` of its parent, of that one's parent, and so on.
+        start: Its world matrix where the simulation starts.
+        spaces: What turns its own transform into its world matrix: there, then on each frame.
+        lead_in: Its own values on the frames up to the one before the shot.
+    """
+
+    uid: int
+    name: str
+    ancestors: tuple[int, ...]
+    start: FloatArray
+    spaces: FloatArray
+    lead_in: tuple[Values, ...]
+
+
+def own_axes(item: Object) -> FloatArray:
+    """The object's rotation in the world. A mirrored one keeps its front and its top."""
+    _, y, z = np.array(item.matrix_world)[:3, :3].T
+    return rot.from_axes(np.cross(y, z), y)
+
+
+def own_points(item: Object) -> FloatArray:
+    """The vertices after modifiers, in metres from the object's origin along `own_axes`."""
+    evaluated = item.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    stretch = np.array(item.matrix_world)[:3, :3]
+    if abs(np.linalg.det(stretch)) < 1e-18:
+        raise InputError(f'The prop "{item.name}" has a scale of zero. Give it a size.')
+    mesh = evaluated.to_mesh()
+    try:
+        if mesh is None or not mesh.vertices:
+            raise InputError(f'The prop "{item.name}" has no vertices of its own to collide with.')
+        points = np.empty(3 * len(mesh.vertices), np.float32)
+        mesh.vertices.foreach_get("co", points)
+    finally:
+        evaluated.to_mesh_clear()
+    return points.reshape(-1, 3) @ stretch.T @ own_axes(item)
+
+
+def read_prop(scene: Scene, rig: Object, entry: Any, floor: float) -> Prop:
+    """One entry of the list of props, as it stands on the current frame."""
+    item = entry.object
+    if not in_scene(item, scene):
+        raise InputError("A prop was deleted. Pick another object for it, or remove it from Props.")
+    if rig in ancestors(item):
+        raise InputError(f'The prop "{item.name}" is a child of the character. Clear its parent.')
+    if entry.use_mass:
+        check_movable(item)
+    points, axes = own_points(item), own_axes(item)
+    centre, size = bounds(points)
+    position = np.array(item.matrix_world.translation) + axes @ centre - (0, 0, floor)
+    vertices = corners(points) - centre if entry.shape == "mesh" else ()
+    return Prop(
+        item.name,
+        entry.shape,
+        tuple(position),
+        tuple(size),
+        tuple(np.degrees(Matrix(axes.tolist()).to_euler("XYZ")[:])),
+        entry.mass if entry.use_mass else None,
+        tuple(map(tuple, vertices)),
+        entry.avoid,
+    )
+
+
+def check_movable(item: Object) -> None:
+    stretch = np.linalg.svd(_space(item)[:3, :3], compute_uv=False)
+    if item.library:
+        problem = "is linked from another file. Make it local"
+    elif item.animation_data and item.animation_data.use_tweak_mode:
+        problem = "has an NLA strip in Tweak Mode. Leave that mode"
+    elif stretch[0] > 1.001 * stretch[2]:
+        problem = "has a parent with an uneven scale, so turning would skew it. Apply that scale"
+    else:
+        return
+    raise InputError(f'The prop "{item.name}" {problem}, or turn Movable off.')
+
+
+def read_moving_props(
+    scene: Scene, rig: Object, start: int, frames: range
+) -> tuple[MovingProp, ...]:
+    """The movable props, and those that the current take moves, since a new one replaces that."""
+    movable = [entry.object for entry in rig.bodydouble.props if entry.use_mass]
+    items = [item for item in dict.fromkeys(movable + moved_props(rig)) if in_scene(item, scene)]
+    if not items:
+        return ()
+    earliest = scene.frame_start if any(map(has_strips, items)) else start
+    lead_in = []
+    for frame in range(min(frames[0] - 1, earliest), frames[0]):
+        scene.frame_set(frame)
+        lead_in.append([read_values(item) for item in items])
+    scene.frame_set(start)
+    starts = [np.array(item.matrix_world) for item in items]
+    spaces = np.tile([_space(item) for item in items], (len(frames) + 1, 1, 1, 1))
+    if any(item.parent and may_move(item) for item in items):
+        for index, frame in enumerate(frames, 1):
+            scene.frame_set(frame)
+            spaces[index] = [_space(item) for item in items]
+    return tuple(
+        MovingProp(
+            item.session_uid,
+            item.name,
+            tuple(parent.session_uid for parent in ancestors(item)),
+            starts[index],
+            spaces[:, index],
+            tuple(values[index] for values in lead_in),
+        )
+        for index, item in enumerate(items)
+    )
+
+
+def prop_warnings(scene: Scene, rig: Object, frames: range) -> list[str]:
+    """Where the props will not play as they were simulated."""
+    entries = rig.bodydouble.props
+    movable = [entry.object for entry in entries if entry.use_mass]
+    fixed = [entry.object for entry in entries if not entry.use_mass]
+    moving = {item for item in fixed if any(parent in movable for parent in ancestors(item))}
+    if suspects := [item for item in fixed if may_move(item) and item not in moved_props(rig)]:
+        places = []
+        for frame in (*frames[:: max(1, len(frames) // 16)], frames[-1]):
+            scene.frame_set(frame)
+            places.append(np.array([item.matrix_world for item in suspects]))
+        shifts = np.ptp(places, axis=0).max(axis=(1, 2))
+        moving |= {item for item, shift in zip(suspects, shifts, strict=True) if shift > SETTLED}
+    return [
+        f'The fixed prop "{item.name}" can move in the scene, but was simulated standing still.'
+        for item in fixed
+        if item in moving
+    ] + [
+        f'Constraints or a rigid body act on the prop "{item.name}", on top of the take.'
+        for item in movable
+        if item.rigid_body or any(each.enabled and each.influence for each in item.constraints)
+    ]
+
+
+def _space(item: Object) -> FloatArray:
+    """This holds for any kind of parent: an object, a bone or vertices."""
+    if item.parent is None:
+        return np.eye(4)
+    return np.array(item.matrix_world @ item.matrix_basis.inverted_safe())

@@ -1,0 +1,166 @@
+"""One character's part in a shot, with what is needed to bring its take back into the scene."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...bridge.shot import Shot
+from ...rigs.arrays import FloatArray
+from ...rigs.errors import InputError
+from ..blender.curves import has_strips
+from ..blender.pose import Pose, is_animated, may_move, read_pose
+from ..blender.scene import go_to, scene_fps
+from ..rigging.binding import Binding, bind, read_key, to_motion, uniform_scale, world_matrices
+from ..rigging.solve import RigKey
+from ..takes.names import name_from
+from ..takes.settings import remember
+from .directions import with_directions
+from .props import MovingProp, prop_warnings, read_moving_props
+
+_HISTORY_SECONDS, _FUTURE_SECONDS = 1.0, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Lead:
+    """What the rig plays on the frames that lead into a shot, or out of it.
+
+    Attributes:
+        matrices: The body's world matrices on the nearest of them, in order.
+        poses: The bones' own values on all that a new Action must keep playing.
+        key: All of the pose on the frame next to the shot.
+    """
+
+    matrices: FloatArray
+    poses: tuple[Pose, ...]
+    key: RigKey
+
+
+@dataclass(frozen=True, eq=False)
+class Role:
+    """It holds no Blender data, so it outlives an undo.
+
+    Attributes:
+        shot: Its own, as if it were alone.
+        name: For its take's Action.
+        placements: The armature's world matrix on each frame that gets keys.
+        after: None if the take's last pose holds.
+        joins: The rig's poses that the take has to meet, by their index in it.
+        props: Those that get their Actions with its take.
+        warnings: What in the scene is not as the shot has it.
+        settings: The panel's, for the take to remember.
+        actor: What it goes by in the shot, which stays when the armature is renamed.
+    """
+
+    rig_uid: int
+    shot: Shot
+    name: str
+    binding: Binding
+    placements: FloatArray
+    before: Lead
+    after: Lead | None
+    joins: Mapping[int, RigKey]
+    props: tuple[MovingProp, ...]
+    warnings: tuple[str, ...]
+    settings: Mapping[str, Any]
+    actor: str = ""
+
+
+def read_role(
+    scene: Scene,
+    rig: Object,
+    binding: Binding,
+    shot: Shot,
+    goes_on: bool = False,
+    times: Sequence[float] = (),
+) -> Role:
+    """Read the frames round the shot, and what moves during it. Call it while `reading`.
+
+    Args:
+        goes_on: The frames after the shot are kept.
+        times: Those that get keys, if not just the shot's frames.
+    """
+    frames = range(shot.frames[0], shot.frames[1] + 1)
+    start = frames[0] - (shot.motion is None)
+    before = _lead_in(scene, rig, binding, frames[0])
+    after = _lead_out(scene, rig, binding, frames[-1]) if goes_on else None
+    return Role(
+        rig.session_uid,
+        shot,
+        name_from(rig, shot.beats),
+        binding,
+        _placements(scene, rig, times[0] if times else start, times or frames),
+        before,
+        after,
+        {-1: before.key} | ({len(times or frames): after.key} if after else {}),
+        read_moving_props(scene, rig, start, frames),
+        (*binding.warnings, *prop_warnings(scene, rig, frames)),
+        remember(rig),
+    )
+
+
+def read_planned(
+    scene: Scene, rig: Object, shot: Shot, clip: bool = False, goes_on: bool = False
+) -> Role:
+    """The role in a shot that is to be planned, from `read_settings` and the beats.
+
+    Args:
+        clip: As for `with_directions`.
+        goes_on: The take has to lead into the frames after it.
+    """
+    scene.frame_set(shot.frames[0] - 1)
+    binding = bind(rig)
+    shot = with_directions(scene, rig, replace(shot, character=binding.skeleton), binding, clip)
+    role = read_role(scene, rig, binding, shot, goes_on)
+    history = to_motion(binding, role.before.matrices, shot.fps)
+    future = to_motion(binding, role.after.matrices, shot.fps, 0) if role.after else None
+    return replace(role, shot=replace(shot, history=history, future=future))
+
+
+def _lead_in(scene: Scene, rig: Object, binding: Binding, first: int) -> Lead:
+    count = math.ceil(_HISTORY_SECONDS * scene_fps(scene)) if is_animated(rig) else 1
+    # The new Action covers the strips, so it has to carry what they did round the shot.
+    start = min(first - count, scene.frame_start) if has_strips(rig) else first - count
+    matrices, poses = _played(scene, rig, binding, range(start, first))
+    # A held pose is sent as one pose, whether or not keys hold it. The first take keys the pose
+    # it started from, and the same seed must give the same take after that too.
+    still = np.allclose(matrices[-count:], matrices[-1], rtol=0, atol=1e-6)
+    return Lead(matrices[-1 if still else -count :], poses, read_key(rig, binding))
+
+
+def _lead_out(scene: Scene, rig: Object, binding: Binding, last: int) -> Lead:
+    count = math.ceil(_FUTURE_SECONDS * scene_fps(scene))
+    end = max(last + count, scene.frame_end) if has_strips(rig) else last + count
+    matrices, poses = _played(scene, rig, binding, range(last + 1, end + 1))
+    scene.frame_set(last + 1)
+    return Lead(matrices[:count], poses, read_key(rig, binding))
+
+
+def _played(
+    scene: Scene, rig: Object, binding: Binding, frames: range
+) -> tuple[FloatArray, tuple[Pose, ...]]:
+    matrices, poses = [], []
+    for frame in frames:
+        scene.frame_set(frame)
+        matrices.append(world_matrices(rig, binding))
+        poses.append(read_pose(rig))
+    return np.array(matrices), tuple(poses)
+
+
+def _placements(scene: Scene, rig: Object, start: float, times: Sequence[float]) -> FloatArray:
+    """The armature's world matrix at each time. Its scale must stay what it is at ``start``."""
+    go_to(scene, start)
+    placements = np.tile(np.array(rig.matrix_world), (len(times), 1, 1))
+    if may_move(rig):
+        scale = uniform_scale(rig, placements[0])
+        for index, time in enumerate(times):
+            go_to(scene, time)
+            placements[index] = rig.matrix_world
+            if not math.isclose(uniform_scale(rig, placements[index]), scale, rel_tol=1e-3):
+                raise InputError(
+                    f'"{rig.name}" changes scale on frame {time:g}. Keep one scale for the shot.'
+                )
+    return placements

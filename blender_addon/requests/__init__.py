@@ -1,0 +1,1 @@
+"""What each button asks the backend for."""

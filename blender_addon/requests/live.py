@@ -1,0 +1,101 @@
+"""What Go Live sends, and the revisions that steer it while it runs."""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from bpy.types import Object, Scene
+
+from ...bridge.shot import Prop, Shot
+from ..bake.request import Request
+from ..blender.scene import in_scene, scene_fps
+from ..read.props import read_prop
+from ..read.role import Role, read_planned, read_role
+from ..read.shot import read_settings, reading
+from .group import group_shot, request_group
+from .steering import REVISION_SECONDS, Steering, begin_steering
+
+_LONGEST_SECONDS = 120
+
+
+def request_live(scene: Scene, rig: Object) -> Request:
+    """A shot from the current frame on, with the props and pushes but nothing that steers."""
+    return request_group(scene, rig, lambda member: _read(scene, member))
+
+
+def _read(scene: Scene, rig: Object) -> Role:
+    first = scene.frame_current
+    frames = first, first + round(_LONGEST_SECONDS * scene_fps(scene)) - 1
+    # Final physics cannot keep up with the clock.
+    physics = "off" if rig.bodydouble.physics == "off" else "preview"
+    with reading(scene, rig):
+        role = read_planned(
+            scene, rig, read_settings(scene, rig, frames, physics=physics), clip=True
+        )
+    return replace(role, shot=replace(role.shot, targets=(), paths=(), velocities=()))
+
+
+@dataclass
+class LiveShot:
+    """It holds no Blender data.
+
+    Attributes:
+        steerings: By what each character goes by in the shot.
+        props: By their names, each where it was last seen.
+        seen: The world matrix that each obstacle had then.
+        sent: The characters' shots and the props that the last revision was made of.
+    """
+
+    steerings: dict[str, Steering]
+    props: dict[str, Prop]
+    floor: float
+    seen: dict[str, object] = field(default_factory=dict)
+    looked: float = -math.inf
+    sent: tuple[object, ...] = ()
+
+    @staticmethod
+    def begin(request: Request, rigs: Mapping[str, Object]) -> "LiveShot":
+        steerings = {r.actor: begin_steering(rigs[r.actor], r.shot) for r in request.roles}
+        props = {prop.name: prop for prop in request.shot.props}
+        return LiveShot(steerings, props, request.roles[0].binding.floor)
+
+    def performed(self, request: Request, rigs: Mapping[str, Object], count: int) -> Request:
+        """The request for a performance that ended after this many frames."""
+        first, roles = request.shot.frames[0], []
+        for role in request.roles:
+            rig, shot = rigs[role.actor], self.steerings[role.actor].shot
+            shot, scene = shot.within(range(first, first + count)), rig.users_scene[0]
+            with reading(scene, rig):
+                ended = read_role(scene, rig, role.binding, shot)
+            props = tuple(replace(each, spaces=each.spaces[: count + 1]) for each in role.props)
+            roles.append(replace(ended, actor=role.actor, props=props, warnings=role.warnings))
+        return replace(request, roles=tuple(roles))
+
+    def revision(self, rigs: Mapping[str, Object]) -> Shot | None:
+        """The shot as the scene has it now, unless that was the last one too."""
+        for actor, steering in self.steerings.items():
+            steering.revise(rigs[actor])
+        if time.monotonic() >= self.looked + REVISION_SECONDS:
+            self.looked = time.monotonic()
+            for rig in rigs.values():
+                self._follow_obstacles(rig)
+        solos = {actor: steering.shot for actor, steering in self.steerings.items()}
+        parts = (*solos.values(), *self.props.values())
+        if parts == self.sent:
+            return None
+        self.sent = parts
+        return replace(group_shot(solos), props=tuple(self.props.values()))
+
+    def _follow_obstacles(self, rig: Object) -> None:
+        """A movable one is the simulation's to move."""
+        scene = rig.users_scene[0]
+        for entry in rig.bodydouble.props:
+            prop = self.props.get(entry.object.name) if in_scene(entry.object, scene) else None
+            if prop is None or not prop.avoid or prop.mass is not None:
+                continue
+            matrix = entry.object.matrix_world.copy()
+            if self.seen.setdefault(prop.name, matrix) != matrix:
+                moved = read_prop(scene, rig, entry, self.floor)
+                self.seen[prop.name] = matrix
+                self.props[prop.name] = replace(moved, mass=None, avoid=True)

@@ -1,0 +1,52 @@
+"""What Bake Physics sends: the character's animation, as it plays."""
+
+import math
+from dataclasses import replace
+
+from bpy.types import Object, Scene
+
+from ...bridge.engines import NO_ENGINE
+from ...rigs.errors import InputError
+from ..bake.request import Request
+from ..bake.splice import SpliceWriter
+from ..blender.curves import action_of
+from ..properties.take import stored_report
+from ..read.directions import with_directions
+from ..read.role import read_role
+from ..read.shot import read_settings, reading
+from ..rigging.binding import bind, read_motion
+from ..takes.names import short_name
+
+
+def request_simulation(scene: Scene, rig: Object) -> Request:
+    """Raises `InputError` for a scene that cannot be simulated, and changes nothing in it."""
+    first, last = simulated_range(scene, rig)
+    if last <= first:
+        raise InputError(f"Bake Physics needs 2 or more frames, and has {first} to {last}.")
+    with reading(scene, rig):
+        # This refuses a range that is too long before any time is spent on visiting its frames.
+        shot = read_settings(scene, rig, (first, last), physics="final")
+        scene.frame_set(first)
+        binding = bind(rig)
+        motion = read_motion(scene, rig, binding, shot.frames)
+        shot = replace(shot, character=binding.skeleton, motion=motion)
+        # The lists may be meant for more frames than are simulated now.
+        shot = with_directions(scene, rig, shot, binding, clip=True)
+        role = read_role(scene, rig, binding, shot, goes_on=True)
+    name = f"{short_name(action_of(rig) or rig)} (physics)"
+    return Request.solo(replace(role, name=name), SpliceWriter())
+
+
+def simulated_range(scene: Scene, rig: Object) -> tuple[int, int]:
+    """The frames that Bake Physics works on."""
+    settings, action = rig.bodydouble, action_of(rig)
+    if settings.use_range:
+        return settings.frame_start, settings.frame_end
+    if action is None or action.frame_range[0] == action.frame_range[1]:
+        return scene.frame_start, scene.frame_end
+    first, last = math.floor(action.frame_range[0]), math.ceil(action.frame_range[1])
+    if (report := stored_report(action)) and report.engine == NO_ENGINE and report.frames:
+        # The keys just outside a simulation are the original's, which may be far from it.
+        first += first + 1 == report.frames[0].frame
+        last -= last - 1 == report.frames[-1].frame
+    return first, last

@@ -1,0 +1,121 @@
+"""Turn the live panel's settings into revisions of one character's running shot."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object
+
+from ...bridge.directions import Push
+from ...bridge.engines import TRAITS
+from ...bridge.paths import Velocity
+from ...bridge.shot import Beat, Shot, Target
+from ...bridge.take import Chunk
+from ...rigs.arrays import FloatArray
+from ..blender.scene import in_scene
+from ..read.paths import arrow_heading
+
+# Time to set off or to turn round, and the least time between two revisions.
+_START_SECONDS, REVISION_SECONDS = 1.0, 0.1
+# The backend may have made a chunk that has not come yet, and a push on those frames would be lost.
+_PUSH_DELAY_SECONDS = 0.6
+_MOVED, _NEAR = 0.02, 0.5
+
+
+@dataclass
+class Steering:
+    """A live shot as it was last sent. It holds no Blender data.
+
+    Attributes:
+        frame: The last one that the backend has performed, which left the pelvis over ``place``.
+        goal: Where the target was.
+        arrival: The frame on which it gets there, if the text is how to get there.
+        heading: The way that the body faced on ``frame``, in radians.
+    """
+
+    shot: Shot
+    frame: int
+    place: FloatArray
+    goal: FloatArray | None = None
+    arrival: int | None = None
+    speed: float = 0.0
+    sent: float = -math.inf
+    heading: float = 0.0
+
+    def observe(self, chunk: Chunk) -> None:
+        seconds = chunk.start + (len(chunk.motion) - 1) / chunk.motion.fps
+        self.frame = self.shot.frames[0] - 1 + round(seconds * self.shot.fps)
+        self.place, self.heading = chunk.motion.root[-1, :2], chunk.motion[-1:].headings[0]
+
+    def push(self, newtons: float, degrees: float) -> None:
+        """Push the chest as soon as can be, this far round to the left from the way it faces."""
+        frame = self.frame + math.ceil(_PUSH_DELAY_SECONDS * self.shot.fps)
+        way = self.heading + math.radians(degrees)
+        force = newtons * math.sin(way), -newtons * math.cos(way), 0.0
+        push = Push("spine3", min(frame, self.shot.frames[1]), force)
+        self.shot = replace(self.shot, pushes=(*self.shot.pushes, push))
+
+    def revise(self, rig: Object) -> bool:
+        """Take up the panel's text, and its target or arrow. True if that changed the shot."""
+        if time.monotonic() < self.sent + REVISION_SECONDS:
+            return False
+        live, shot = rig.bodydouble.live, self.shot
+        targets, is_new_text = shot.targets, not shot.beats or shot.beats[0].text != live.text
+        if is_new_text and self.arrival is not None and self.frame >= self.arrival:
+            self.arrival = None
+        marker = live.arrow if live.steer == "velocity" else live.empty
+        is_steered = any(in_scene(marker, scene) for scene in rig.users_scene)
+        velocities: tuple[Velocity, ...] = ()
+        if is_steered and live.steer == "velocity":
+            velocities = self._velocities(live.speed, arrow_heading(marker))
+        if velocities or not is_steered:
+            self.goal, self.arrival, targets = None, None, ()
+        else:
+            goal = np.array(live.empty.matrix_world.translation.xy)
+            if self.goal is None or math.dist(goal, self.goal) > _MOVED or live.speed != self.speed:
+                self.goal, self.speed = goal, live.speed
+                targets = self._targets(goal, live.empty.name)
+                if self.arrival is not None or math.dist(goal, self.place) > _NEAR:
+                    self.arrival = targets[0].frame
+        beats = self._beats(live.text)
+        if (beats, targets, velocities) == (shot.beats, shot.targets, shot.velocities):
+            return False
+        self.shot = replace(shot, beats=beats, targets=targets, velocities=velocities)
+        self.sent = time.monotonic()
+        return True
+
+    def _velocities(self, speed: float, heading: float) -> tuple[Velocity, ...]:
+        """From now until the end."""
+        held, last = self.shot.velocities, self.shot.frames[1]
+        if held and (held[0].speed, held[0].heading) == (speed, heading):
+            return held
+        return (Velocity((min(self.frame + 1, last), last), speed, heading),)
+
+    def _beats(self, text: str) -> tuple[Beat, ...]:
+        """A body that is told to walk while it is held on the spot leans ever further forward."""
+        first, last = self.shot.frames
+        if not text.strip() or not TRAITS[self.shot.engine].has_beats:
+            return ()
+        if self.arrival is None or self.arrival >= last:
+            return (Beat(text, (first, last)),)
+        return Beat(text, (first, self.arrival)), Beat("stand still", (self.arrival + 1, last))
+
+    def _targets(self, goal: FloatArray, name: str) -> tuple[Target, ...]:
+        """Get there at the chosen speed, and stay until the end."""
+        seconds, last = (
+            _START_SECONDS + math.dist(goal, self.place) / self.speed,
+            self.shot.frames[1],
+        )
+        frames = sorted({min(self.frame + round(seconds * self.shot.fps), last), last})
+        return tuple(
+            Target("pelvis", frame, (goal[0], goal[1], None), name=name) for frame in frames
+        )
+
+
+def begin_steering(rig: Object, shot: Shot) -> Steering:
+    assert shot.history is not None
+    start = shot.history[-1:]
+    steering = Steering(shot, shot.frames[0] - 1, start.root[0, :2], heading=start.headings[0])
+    steering.revise(rig)
+    return steering

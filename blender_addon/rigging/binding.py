@@ -1,0 +1,249 @@
+"""Between any humanoid armature and `Motion`, which is in the world with the floor at z = 0."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Object, PoseBone, Scene
+from mathutils import Quaternion
+
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, unit
+from ...rigs.errors import InputError
+from ...rigs.fit import Fit, fit_rig
+from ...rigs.motion import Motion
+from ...rigs.skeleton import Skeleton
+from ...rigs.transfer import BodyPoses, from_rig, joined, stretch, to_rig
+from ..blender.pose import Channel, write_pose
+from ..blender.scene import scene_fps
+from .keys import parts_and_pins
+from .layout import Layout, read_layout
+from .mechanism import rotation_of, scale_of
+from .solve import RigKey, solve
+from .stance import floor_height, read_stance
+from .tree import chosen_bones, is_rigify, read_tree
+
+_LONGEST_LEG = 20.0
+# Metres out of place, at the default size. A take undoes a bone's move, but keeps its scale.
+_MOST_MOVED, _MOST_SCALED = 0.05, 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """How one armature relates to its skeleton. It holds no Blender data, so it outlives an undo.
+
+    Attributes:
+        rest: The rest matrix of each bone of the fit's body in the armature's space.
+        size: Metres in one of the armature's units.
+        floor: The floor's height in the world.
+        stretches: Whether constraints may change the length of its bones.
+    """
+
+    fit: Fit
+    layout: Layout
+    rest: FloatArray
+    size: float
+    floor: float
+    stretches: bool
+
+    @property
+    def skeleton(self) -> Skeleton:
+        """SMPL's joints with the armature's proportions and size, in a T-pose that faces -Y."""
+        return self.fit.character
+
+    @property
+    def axes(self) -> FloatArray:
+        """The own axes of each bone of the body in that pose."""
+        return self.fit.axes @ self.rest[:, :3, :3]
+
+    @property
+    def bones(self) -> tuple[str, ...]:
+        """The bones that a take is written to."""
+        return tuple(self.layout.written)
+
+    @property
+    def overrides(self) -> tuple[tuple[str, str], ...]:
+        """The constraints that act on top of a take, as their bone's name and their own."""
+        return self.layout.overrides
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        names = ", ".join(dict.fromkeys(bone for bone, _ in self.overrides))
+        return (f"Constraints act on top of the take, which ignores them: {names}.",) * bool(names)
+
+
+def bind(rig: Object) -> Binding:
+    """Measure the armature as it is placed on the current frame."""
+    tree = read_tree(rig, chosen_bones(rig))
+    placement, bones = np.array(rig.matrix_world), rig.pose.bones
+    size = uniform_scale(rig, placement)
+    # A character is often sized by its root or its hips.
+    pelvis = tree.skeleton.names[tree.joints[smpl.PELVIS] or 0]
+    posed = bones["torso" if is_rigify(rig) else pelvis].matrix
+    size *= round(abs(posed.determinant()) ** (1 / 3), 4)
+    fit = fit_rig(tree.skeleton.scaled(size), tree.joints, read_stance(rig, tree))
+    if (legs := smpl.leg_length(fit.character)) > _LONGEST_LEG:
+        raise InputError(
+            f'The legs of "{rig.name}" are {legs:.3g} m long. If it was made in centimetres, '
+            "set the object's scale to 0.01."
+        )
+    names = fit.body.names
+    rest = np.array([rig.data.bones[name].matrix_local for name in names])
+    heads = (_matrices(rig, names)[:, :3, 3], (placement @ rest)[:, :3, 3])
+    stretches = any(bones[name].constraints for name in names)
+    floor = floor_height(rig, fit, *heads)
+    return Binding(fit, read_layout(rig, fit), rest, size, floor, stretches)
+
+
+def check_bones(rig: Object, binding: Binding | None = None) -> None:
+    """Refuse an armature that is no humanoid, or that has lost bones since it was bound."""
+    if binding is None:
+        read_tree(rig, chosen_bones(rig))
+        return
+    needed = dict.fromkeys([*binding.fit.body.names, *binding.bones])
+    if missing := [name for name in needed if name not in rig.pose.bones]:
+        raise InputError(f'"{rig.name}" has changed, and now lacks: {", ".join(missing)}.')
+
+
+def uniform_scale(rig: Object, placement: FloatArray) -> float:
+    stretch = np.linalg.svd(placement[:3, :3], compute_uv=False)
+    if np.linalg.det(placement[:3, :3]) <= 0 or stretch[0] > 1.001 * stretch[2]:
+        scale = ", ".join(f"{part:.3g}" for part in rig.matrix_world.to_scale())
+        raise InputError(
+            f'"{rig.name}" has a scale of ({scale}) in the world. '
+            "Use the same positive scale on all three axes, for its parents too."
+        )
+    return float(stretch.mean())
+
+
+def world_matrices(rig: Object, binding: Binding | None = None) -> FloatArray:
+    """The body's bones as they are posed now, constraints included, shape (bones, 4, 4).
+
+    On the default character they are SMPL's joints, in their order.
+    """
+    return _matrices(rig, (binding or bind(rig)).fit.body.names)
+
+
+def read_key(rig: Object, binding: Binding) -> RigKey:
+    """The pose on the current frame, for `to_channels` to meet."""
+    bones, found = rig.pose.bones, binding.layout.controls
+    idle = frozenset(
+        control.bone
+        for control in found.placed
+        if control.switch and bones[control.switch[0]].get("IK_FK", 0.0) == control.switch[1]
+    )
+    worlds = dict(zip(binding.bones, _matrices(rig, binding.bones), strict=True))
+    bases = {name: np.array(bones[name].matrix_basis) for name in binding.bones}
+    return RigKey(world_matrices(rig, binding), np.array(rig.matrix_world), worlds, bases, idle)
+
+
+def key_parts(
+    binding: Binding, channels: Iterable[Channel]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The parts and the pins of the `Key` that keyframes on these channels stand for."""
+    return parts_and_pins(binding.fit, binding.layout, channels)
+
+
+def to_motion(binding: Binding, matrices: FloatArray, fps: float, checked: int = 1) -> Motion:
+    """The motion that `world_matrices` of consecutive frames describe.
+
+    Args:
+        checked: On how many of the last frames a bone that is far out of its place is refused.
+    """
+    poses, body = _poses(binding, matrices), binding.fit.body
+    if checked and not binding.stretches:
+        astray = np.linalg.norm(stretch(binding.fit, poses)[-checked:], axis=-1).max(axis=0)
+        scaled = np.abs(scale_of(matrices[-checked:]) / binding.size - 1).max(axis=(0, 2)) > 0.01
+        most = np.where(scaled[list(body.parents)], _MOST_SCALED, _MOST_MOVED)
+        if strays := np.flatnonzero(astray > most * smpl.size(binding.skeleton)).tolist():
+            name, parent = body.names[strays[0]], body.names[body.parents[strays[0]]]
+            raise InputError(
+                f'In the pose, the bone "{name}" is moved or "{parent}" is scaled. A take only '
+                "turns bones: clear that with Alt+G or Alt+S, and change proportions in Edit Mode."
+            )
+    return from_rig(binding.fit, poses, fps)
+
+
+def to_channels(
+    rig: Object,
+    binding: Binding,
+    motion: Motion,
+    placements: FloatArray,
+    keys: Mapping[int, RigKey] | None = None,
+) -> dict[Channel, FloatArray]:
+    """The values that perform a motion, each of shape (frames, components).
+
+    Each bone gets its own rotation mode, and goes on from its current values without a flip.
+
+    Args:
+        placements: The armature's world matrix: one, or one for each frame.
+        keys: By their index in the motion, which may be outside it. What each loses in
+            `to_motion` is eased back in, so a motion that meets a key gives the rig's own pose.
+    """
+    check_bones(rig, binding)
+    keys, count = dict(sorted((keys or {}).items())), len(motion)
+    keyed = {index: _poses(binding, key.matrices[None]) for index, key in keys.items()}
+    poses = joined([to_rig(binding.fit, motion, keyed), *keyed.values()])
+    poses.positions[..., 2] += binding.floor
+    theirs = [key.placement[None] for key in keys.values()]
+    placements = np.concatenate([np.broadcast_to(placements, (count, 4, 4)), *theirs])
+    values = solve(binding.fit, binding.layout, binding.size, poses, placements, keys, motion.fps)
+
+    channels = {}
+    written = binding.layout.written
+    turns = rot.to_quaternion(np.array([values[name].rotation[:count] for name in written]))
+    for (name, kinds), quaternions in zip(written.items(), turns, strict=True):
+        if "location" in kinds:
+            channels[name, "location"] = values[name].location[:count]
+        if "rotation" in kinds:
+            channel, own = in_own_mode(rig.pose.bones[name], quaternions)
+            channels[name, channel] = own
+        if "scale" in kinds:
+            channels[name, "scale"] = values[name].scale[:count]
+    return channels
+
+
+def show(rig: Object, binding: Binding, motion: Motion) -> None:
+    """Pose the armature in the motion's first pose."""
+    channels = to_channels(rig, binding, motion[:1], np.array(rig.matrix_world))
+    write_pose(rig, {channel: tuple(values[0]) for channel, values in channels.items()})
+
+
+def in_own_mode(bone: PoseBone | Object, quaternions: FloatArray) -> tuple[str, FloatArray]:
+    """The property of its rotation mode, and values that go on from its own without a flip."""
+
+    def following(start: FloatArray) -> FloatArray:
+        return rot.continuous(np.vstack([start, quaternions]))[1:]
+
+    if bone.rotation_mode == "QUATERNION":
+        return "rotation_quaternion", following(np.array(bone.rotation_quaternion))
+    if bone.rotation_mode == "AXIS_ANGLE":
+        half, axis = np.split(np.array(bone.rotation_axis_angle) / 2, [1])
+        turns = following(np.hstack([np.cos(half), np.sin(half) * unit(axis)]))
+        sine = np.linalg.norm(turns[:, 1:], axis=-1, keepdims=True)
+        axes = np.where(sine > 1e-9, unit(turns[:, 1:]), (0, 1, 0))
+        return "rotation_axis_angle", np.hstack([2 * np.arctan2(sine, turns[:, :1]), axes])
+    eulers = [bone.rotation_euler]
+    for quaternion in quaternions.tolist():
+        eulers.append(Quaternion(quaternion).to_euler(bone.rotation_mode, eulers[-1]))
+    return "rotation_euler", np.array(eulers[1:])
+
+
+def _matrices(rig: Object, names: Iterable[str]) -> FloatArray:
+    bones = rig.pose.bones
+    return np.array(rig.matrix_world) @ np.array([bones[name].matrix for name in names])
+
+
+def _poses(binding: Binding, matrices: FloatArray) -> BodyPoses:
+    turns = rotation_of(matrices) @ rot.inverse(rotation_of(binding.rest))
+    return BodyPoses(turns, matrices[..., :3, 3] - (0, 0, binding.floor))
+
+
+def read_motion(scene: Scene, rig: Object, binding: Binding, frames: tuple[int, int]) -> Motion:
+    """What the rig plays on these frames, inclusive. It changes the frame."""
+    matrices = []
+    for frame in range(frames[0], frames[1] + 1):
+        scene.frame_set(frame)
+        matrices.append(world_matrices(rig, binding))
+    return to_motion(binding, np.array(matrices), scene_fps(scene), len(matrices))

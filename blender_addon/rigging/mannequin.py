@@ -1,0 +1,215 @@
+"""The default character's body: an artist's mannequin, in the SMPL skeleton's rest pose.
+
+The tables are `shapes.loft` sections in metres. Only the left side is written down.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from .surfaces import Surface, ball, loft
+
+# z, then the extent in x and in y.
+_PELVIS = (
+    (0.835, -0.035, 0.035, -0.040, 0.050),
+    (0.865, -0.095, 0.095, -0.075, 0.100),
+    (0.925, -0.166, 0.166, -0.096, 0.122),
+    (0.985, -0.156, 0.156, -0.094, 0.104),
+    (1.035, -0.136, 0.136, -0.086, 0.088),
+    (1.045, -0.120, 0.120, -0.075, 0.078),
+)
+_WAIST = (
+    (0.990, -0.090, 0.090, -0.060, 0.065),
+    (1.030, -0.120, 0.120, -0.080, 0.080),
+    (1.080, -0.110, 0.110, -0.078, 0.072),
+    (1.130, -0.114, 0.114, -0.082, 0.076),
+    (1.180, -0.116, 0.116, -0.082, 0.080),
+    (1.230, -0.080, 0.080, -0.060, 0.060),
+)
+_CHEST = (
+    (1.125, -0.112, 0.112, -0.078, 0.080),
+    (1.135, -0.128, 0.128, -0.092, 0.088),
+    (1.210, -0.141, 0.141, -0.108, 0.102),
+    (1.310, -0.168, 0.168, -0.128, 0.116),
+    (1.400, -0.174, 0.174, -0.096, 0.112),
+    (1.455, -0.160, 0.160, -0.052, 0.084),
+    (1.490, -0.062, 0.062, -0.030, 0.062),
+)
+_NECK = (
+    (1.450, -0.050, 0.050, -0.040, 0.060),
+    (1.500, -0.043, 0.043, -0.036, 0.054),
+    (1.550, -0.040, 0.040, -0.042, 0.044),
+    (1.610, -0.044, 0.044, -0.045, 0.045),
+)
+_HEAD = (
+    (1.522, -0.022, 0.022, -0.094, -0.050),
+    (1.550, -0.054, 0.054, -0.102, 0.005),
+    (1.600, -0.071, 0.071, -0.104, 0.066),
+    (1.660, -0.080, 0.080, -0.104, 0.096),
+    (1.720, -0.072, 0.072, -0.092, 0.086),
+    (1.752, -0.038, 0.038, -0.046, 0.048),
+)
+_NOSE = (
+    (1.592, -0.012, 0.012, -0.113, -0.085),
+    (1.602, -0.014, 0.014, -0.124, -0.085),
+    (1.635, -0.008, 0.008, -0.110, -0.085),
+    (1.668, -0.007, 0.007, -0.100, -0.085),
+)
+_THIGH = (
+    (0.500, 0.052, 0.128, -0.042, 0.036),
+    (0.520, 0.040, 0.140, -0.056, 0.048),
+    (0.620, 0.028, 0.154, -0.072, 0.060),
+    (0.750, 0.012, 0.174, -0.090, 0.082),
+    (0.850, 0.014, 0.174, -0.082, 0.086),
+    (0.880, 0.040, 0.156, -0.056, 0.060),
+)
+_SHIN = (
+    (0.098, 0.063, 0.117, -0.028, 0.030),
+    (0.120, 0.059, 0.121, -0.033, 0.034),
+    (0.210, 0.054, 0.126, -0.036, 0.040),
+    (0.340, 0.032, 0.150, -0.050, 0.078),
+    (0.440, 0.042, 0.138, -0.050, 0.050),
+    (0.460, 0.054, 0.126, -0.038, 0.036),
+)
+# y, then the extent in x and in z. What is below the floor is pressed flat into the sole.
+_FOOT = (
+    (-0.143, 0.046, 0.138, -0.012, 0.044),
+    (-0.132, 0.042, 0.141, -0.014, 0.049),
+    (-0.085, 0.046, 0.137, -0.016, 0.064),
+    (-0.030, 0.052, 0.130, -0.018, 0.088),
+    (0.030, 0.053, 0.127, -0.018, 0.074),
+    (0.060, 0.057, 0.123, -0.016, 0.062),
+    (0.072, 0.070, 0.110, -0.008, 0.044),
+)
+_TOE = (
+    (-0.206, 0.064, 0.108, -0.004, 0.024),
+    (-0.190, 0.048, 0.129, -0.010, 0.035),
+    (-0.156, 0.042, 0.141, -0.012, 0.044),
+    (-0.147, 0.046, 0.138, -0.011, 0.042),
+)
+# x, then the extent in y and in z.
+_UPPER_ARM = (
+    (0.205, -0.028, 0.048, 1.384, 1.460),
+    (0.228, -0.044, 0.064, 1.370, 1.476),
+    (0.290, -0.041, 0.060, 1.373, 1.468),
+    (0.360, -0.040, 0.056, 1.377, 1.463),
+    (0.435, -0.027, 0.047, 1.384, 1.456),
+    (0.450, -0.018, 0.038, 1.392, 1.448),
+)
+_FOREARM = (
+    (0.480, -0.018, 0.038, 1.393, 1.447),
+    (0.495, -0.028, 0.048, 1.385, 1.455),
+    (0.545, -0.036, 0.056, 1.378, 1.462),
+    (0.630, -0.022, 0.042, 1.393, 1.447),
+    (0.690, -0.016, 0.036, 1.399, 1.441),
+    (0.702, -0.012, 0.032, 1.402, 1.438),
+)
+_PALM = (
+    (0.726, -0.012, 0.032, 1.405, 1.435),
+    (0.745, -0.028, 0.047, 1.398, 1.439),
+    (0.790, -0.034, 0.054, 1.404, 1.437),
+    (0.803, -0.031, 0.051, 1.407, 1.434),
+)
+_FINGERS = (
+    (0.799, -0.030, 0.050, 1.408, 1.433),
+    (0.810, -0.033, 0.053, 1.405, 1.435),
+    (0.850, -0.031, 0.049, 1.402, 1.428),
+    (0.878, -0.026, 0.038, 1.395, 1.416),
+    (0.892, -0.014, 0.018, 1.393, 1.406),
+)
+# Along its own length, from its base.
+_THUMB = (
+    (-0.008, -0.012, 0.012, -0.011, 0.011),
+    (0.015, -0.019, 0.019, -0.016, 0.016),
+    (0.048, -0.011, 0.013, -0.011, 0.011),
+    (0.074, -0.009, 0.013, -0.009, 0.009),
+    (0.083, -0.004, 0.008, -0.005, 0.005),
+)
+_BALL_RADII = {
+    "left_hip": 0.066,
+    "left_knee": 0.047,
+    "left_ankle": 0.033,
+    "left_shoulder": 0.052,
+    "left_elbow": 0.034,
+    "left_wrist": 0.022,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One piece of the body.
+
+    Attributes:
+        weights: How much each vertex follows each joint, shape (vertices, joints).
+        accent: Whether it takes the joints' material instead of the shell's.
+    """
+
+    surface: Surface
+    weights: FloatArray
+    accent: bool
+
+
+def parts() -> list[Part]:
+    left = _left_side()
+    flip = np.diag([-1.0, 1.0, 1.0])
+    right = [
+        Part(part.surface.transformed(flip), part.weights[:, smpl.OPPOSITE], part.accent)
+        for part in left
+    ]
+    return [*_trunk(), *left, *right]
+
+
+def _trunk() -> list[Part]:
+    waist = {"pelvis": 1.02, "spine1": 1.08, "spine2": 1.16}
+    return [
+        _rigid(loft("Z", _PELVIS, 2.3), "pelvis"),
+        _bending(loft("Z", _WAIST, 2.2), waist, accent=True),
+        _bending(loft("Z", _CHEST, 2.4), {"spine2": 1.17, "spine3": 1.36}),
+        _bending(loft("Z", _NECK), {"spine3": 1.46, "neck": 1.52, "head": 1.60}, accent=True),
+        _rigid(loft("Z", _HEAD, 2.15), "head"),
+        _rigid(loft("Z", _NOSE), "head"),
+    ]
+
+
+def _left_side() -> list[Part]:
+    rest = dict(zip(smpl.NAMES, smpl.SKELETON.rest_positions, strict=True))
+    thumb = loft("X", _THUMB).transformed(
+        rot.about("Z", np.radians(-38)) @ rot.about("Y", np.radians(20)), (0.742, -0.008, 1.416)
+    )
+    return [
+        *(_rigid(ball(rest[name], size), name, accent=True) for name, size in _BALL_RADII.items()),
+        _rigid(ball((0.030, -0.0885, 1.650), (0.0115, 0.008, 0.008)), "head", accent=True),
+        _rigid(ball((0.076, 0.004, 1.635), (0.008, 0.014, 0.024)), "head"),
+        _rigid(loft("Z", _THIGH), "left_hip"),
+        _rigid(loft("Z", _SHIN), "left_knee"),
+        _rigid(_soled(loft("Y", _FOOT, 2.7)), "left_ankle"),
+        _rigid(_soled(loft("Y", _TOE, 2.7)), "left_foot"),
+        _rigid(ball(rest["left_foot"], (0.045, 0.019, 0.019)), "left_foot", accent=True),
+        _rigid(loft("X", _UPPER_ARM), "left_shoulder"),
+        _rigid(loft("X", _FOREARM), "left_elbow"),
+        _rigid(loft("X", _PALM, 2.6), "left_wrist"),
+        _rigid(thumb, "left_wrist"),
+        _rigid(ball(rest["left_hand"], (0.012, 0.039, 0.012)), "left_hand", accent=True),
+        _rigid(loft("X", _FINGERS, 2.6), "left_hand"),
+    ]
+
+
+def _soled(surface: Surface) -> Surface:
+    return replace(surface, vertices=np.maximum(surface.vertices, (-np.inf, -np.inf, 0.0)))
+
+
+def _rigid(surface: Surface, joint: str, accent: bool = False) -> Part:
+    return _bending(surface, {joint: 0.0}, accent)
+
+
+def _bending(surface: Surface, heights: dict[str, float], accent: bool = False) -> Part:
+    """A part that follows each joint fully at the given height, and blends in between."""
+    weights = np.zeros((len(surface.vertices), len(smpl.NAMES)))
+    for joint, share in zip(heights, np.eye(len(heights)), strict=True):
+        weights[:, smpl.NAMES.index(joint)] = np.interp(
+            surface.vertices[:, 2], list(heights.values()), share
+        )
+    return Part(surface, weights, accent)

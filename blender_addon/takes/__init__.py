@@ -1,0 +1,1 @@
+"""Finished takes: play, list, compare and discard them, and know whose each key is."""

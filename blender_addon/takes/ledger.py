@@ -1,0 +1,134 @@
+"""What an Action remembers of its generated keys.
+
+Blender leaves a key's type alone when the animator keys over it or drags it. So the type cannot
+tell whose a key is now, and a comparison with what was written has to.
+"""
+
+import base64
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, FCurve
+from numpy.typing import NDArray
+
+from ..blender import keyframes
+from ..blender.curves import channel_of
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    """One end of a gap.
+
+    Attributes:
+        pose: Numbers that change when the pose that the gap had to meet does.
+    """
+
+    time: float
+    is_whole: bool
+    pose: NDArray[Any]
+
+    def matches(self, other: "End") -> bool:
+        return (
+            abs(self.time - other.time) < keyframes.SAME_FRAME
+            and (self.is_whole, self.pose.shape) == (other.is_whole, other.pose.shape)
+            and np.allclose(self.pose, other.pose, rtol=1e-6, atol=1e-4)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Gap:
+    """What the frames between two neighbouring keys were generated from.
+
+    Attributes:
+        digest: Of the settings, and of the beats, targets and paths that bear on it.
+    """
+
+    start: End
+    end: End
+    digest: str
+
+    def matches(self, other: "Gap") -> bool:
+        same = self.digest == other.digest
+        return same and self.start.matches(other.start) and self.end.matches(other.end)
+
+
+@dataclass
+class Ledger:
+    """The dictionaries go by `name_of` a curve.
+
+    Attributes:
+        generated: The frames and values of the generated keys, as they were written.
+        unkeyed: For a curve that was made for generated keys, the value from before it was.
+        borrowed: The animator's keys that had to be changed. A row has a key's frame and its
+            value now, and then its own value, interpolation and two handle types.
+        seen: The frames of the keys on those bones' other curves, such as scale.
+        has_take: Whether some of the generated keys are not in-betweens, but a whole take's.
+    """
+
+    generated: dict[str, NDArray[Any]] = field(default_factory=dict)
+    unkeyed: dict[str, float] = field(default_factory=dict)
+    borrowed: dict[str, list[list[float]]] = field(default_factory=dict)
+    seen: NDArray[Any] = field(default_factory=lambda: np.empty(0))
+    gaps: list[Gap] = field(default_factory=list)
+    has_take: bool = False
+
+
+def name_of(curve: FCurve) -> str:
+    return f"{curve.data_path}[{curve.array_index}]"
+
+
+def load_ledger(action: Action | None) -> Ledger:
+    if action is None or not action.bodydouble.ledger:
+        return Ledger()
+    data = json.loads(action.bodydouble.ledger)
+    return Ledger(
+        {name: _unpacked(text).reshape(-1, 2) for name, text in data["generated"].items()},
+        data["unkeyed"],
+        data["borrowed"],
+        _unpacked(data["seen"]),
+        [Gap(_end(*start), _end(*end), digest) for start, end, digest in data["gaps"]],
+        data["has_take"],
+    )
+
+
+def store_ledger(action: Action, curves: list[FCurve], ledger: Ledger) -> None:
+    """Keep the ledger with the Action, taking its generated keys as they are now."""
+    generated, filled, others = {}, set(), []
+    for curve in curves:
+        points, made = keyframes.points(curve), keyframes.is_generated(curve)
+        bone, _ = channel_of(curve) or ("", "")
+        if made.any():
+            generated[name_of(curve)] = _packed(points[made])
+            filled.add(bone)
+        else:
+            others.append((bone, points[:, 0]))
+    seen = [np.empty(0), *(frames for bone, frames in others if bone in filled)]
+    action.bodydouble.has_gaps = bool(ledger.gaps)
+    action.bodydouble.ledger = json.dumps(
+        {
+            "generated": generated,
+            "unkeyed": ledger.unkeyed,
+            "borrowed": ledger.borrowed,
+            "seen": _packed(np.unique(np.concatenate(seen))),
+            "gaps": [[_listed(gap.start), _listed(gap.end), gap.digest] for gap in ledger.gaps],
+            "has_take": ledger.has_take,
+        }
+    )
+
+
+def _listed(end: End) -> list[Any]:
+    return [end.time, end.is_whole, _packed(end.pose)]
+
+
+def _end(time: float, is_whole: bool, pose: str) -> End:
+    return End(time, is_whole, _unpacked(pose))
+
+
+def _packed(values: NDArray[Any]) -> str:
+    return base64.b64encode(values.astype("<f4").tobytes()).decode()
+
+
+def _unpacked(text: str) -> NDArray[Any]:
+    return np.frombuffer(base64.b64decode(text), "<f4")

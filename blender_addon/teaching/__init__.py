@@ -1,1 +1,0 @@
-"""Teaching the model an action from an Action or a BVH file."""

@@ -1,0 +1,1 @@
+"""The sidebar's panels and their buttons, the Timeline's lane, and the overlays."""

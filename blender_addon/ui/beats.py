@@ -1,0 +1,133 @@
+"""The Beats and Options panels, and their buttons."""
+
+from typing import Any
+
+from bpy.types import Context, Object, Scene, UILayout
+
+from ...rigs.motion import Motion
+from .. import session
+from ..bake.request import Request
+from ..blender.curves import action_of
+from ..blender.scene import scene_fps
+from ..properties.markers import add_empty
+from ..properties.scene import character_of
+from ..properties.shot import engine_of
+from ..properties.take import is_take
+from ..requests.redo import request_redo
+from ..takes.settings import is_unchanged, remembered
+from .buttons import Outcome, Placer, ShotEditor, Starter, edited_shot, place_target, remove_entry
+from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_range, form
+
+FIRST_BEAT_SECONDS, _NEXT_BEAT_SECONDS = 4, 3
+
+
+def add_beat(context: Context, text: str) -> None:
+    shot = edited_shot(context)
+    first = max((beat.frame_end + 1 for beat in shot.beats), default=context.scene.frame_start)
+    seconds = _NEXT_BEAT_SECONDS if shot.beats else FIRST_BEAT_SECONDS
+    beat = shot.beats.add()
+    beat.text, beat.frame_start = text, first
+    beat.frame_end = first + round(seconds * scene_fps(context.scene)) - 1
+    shot.active_beat = len(shot.beats) - 1
+
+
+class BODYDOUBLE_OT_add_beat(ShotEditor):
+    """Add a beat after the last one: a range of frames, and what the character does in it"""
+
+    bl_idname = "bodydouble.add_beat"
+    bl_label = "Add Beat"
+
+    def execute(self, context: Context) -> Outcome:
+        add_beat(context, "")
+        return {"FINISHED"}
+
+
+class BODYDOUBLE_OT_remove_beat(ShotEditor):
+    """Remove the highlighted beat"""
+
+    bl_idname = "bodydouble.remove_beat"
+    bl_label = "Remove Beat"
+
+    def execute(self, context: Context) -> Outcome:
+        return remove_entry(context, "beats", "active_beat")
+
+
+class BODYDOUBLE_OT_add_goal(Placer):
+    """Add an empty for the highlighted beat to reach"""
+
+    bl_idname = "bodydouble.add_goal"
+    bl_label = "Add Goal"
+
+    def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
+        shot = edited_shot(context)
+        if not 0 <= shot.active_beat < len(shot.beats):
+            return {"CANCELLED"}
+        empty = shot.beats[shot.active_beat].empty = add_empty(context, "Goal")
+        place_target(empty, "pelvis", standing, floor, shot.targets)
+        return {"FINISHED"}
+
+
+class _WithBeats(ShotPanel):
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return super().poll(context) and engine_of(character_of(context.scene)).has_beats
+
+
+class BODYDOUBLE_UL_beats(Rows):
+    @staticmethod
+    def describe(beat: Any, scene: Scene) -> tuple[str, str, bool]:
+        text, first, last = beat.text.strip(), beat.frame_start, beat.frame_end
+        return text or "(no text)", f"{first} to {last}", not text or last < first
+
+
+class BODYDOUBLE_PT_beats(_WithBeats):
+    bl_label = "Beats"
+
+    def draw(self, context: Context) -> None:
+        if beat := draw_list(self.layout, context, "beat", "beats"):
+            self.layout.prop(beat, "text", text="", placeholder="What does the character do?")
+            draw_range(self.layout, beat)
+            _draw_task(self.layout, beat)
+            if is_take(action_of(character_of(context.scene))):
+                self.layout.operator("bodydouble.redo_beat", icon="FILE_REFRESH")
+
+
+def _draw_task(layout: UILayout, beat: Any) -> None:
+    row = layout.row(align=True)
+    row.prop(beat, "task", text="")
+    if beat.task == "reach":
+        row.prop(beat, "empty", text="")
+        if beat.empty is None:
+            row.operator("bodydouble.add_goal", text="", icon="ADD")
+    elif beat.task in ("strike", "sit"):
+        row.prop(beat, "prop", text="")
+    if beat.task == "strike":
+        layout.prop(beat, "joint")
+
+
+class BODYDOUBLE_PT_options(_WithBeats, ClosedPanel):
+    bl_label = "Options"
+    bl_order = 1
+
+    def draw(self, context: Context) -> None:
+        shot, column = character_of(context.scene).bodydouble, form(self.layout)
+        if engine_of(shot.id_data).has_control:
+            column.prop(shot, "control")
+        column.prop(context.scene.bodydouble, "show_beats")
+
+
+class BODYDOUBLE_OT_redo_beat(Starter):
+    """Generate the highlighted beat again, in a new take. The other beats stay as they are.
+    If nothing in the shot has changed, the seed goes up"""
+
+    bl_idname = "bodydouble.redo_beat"
+    bl_label = "Redo This Beat"
+
+    def request(self, scene: Scene, rig: Object) -> Request:
+        settings, made_from = rig.bodydouble, remembered(action_of(rig))
+        if made_from is not None and engine_of(rig).has_beats:
+            used = made_from["settings"]["seed"]
+            is_used = 0 <= used - settings.seed < settings.variations
+            if is_used and is_unchanged(rig, made_from):
+                settings.seed = (settings.seed + settings.variations) % session.SEEDS
+        return request_redo(scene, rig)

@@ -1,0 +1,169 @@
+"""The Physics panel, with its pushes and assist ranges."""
+
+from typing import Any
+
+from bpy.props import IntProperty
+from bpy.types import Context, Scene
+from mathutils import Vector
+
+from ...rigs import smpl
+from ...rigs.motion import Motion
+from ..blender.scene import in_scene, scene_fps
+from ..blender.text import paragraph
+from ..properties.joints import joint_label
+from ..properties.markers import add_arrow
+from ..properties.scene import character_of
+from ..read.shot import has_tracker_choice
+from ..requests.simulate import simulated_range
+from .buttons import Outcome, Placer, ShotEditor, edited_shot, remove_entry
+from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_range, form
+
+# By the time a failure shows, it is too late to prevent.
+_ASSIST_LEAD_SECONDS = 1.0
+_ARROW_METRES = 0.5
+
+_UNTRIED = (
+    "Body Double has never been run on a real Isaac Gym, only on a test double of it. "
+    "Name your install as Isaac Gym Python in the preferences."
+)
+
+
+class BODYDOUBLE_OT_add_push(Placer):
+    """Add a push on the current frame, with an arrow to turn the way that it should go"""
+
+    bl_idname = "bodydouble.add_push"
+    bl_label = "Add Push"
+
+    def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
+        shot, aim = edited_shot(context), Vector(standing.positions[0, smpl.SPINE3])
+        length = _ARROW_METRES * smpl.size(standing.skeleton)
+        empty = add_arrow(context, "Push", length, standing.headings[0])
+        empty.location = aim - empty.rotation_euler.to_matrix() @ Vector((0, 0, 1.3 * length))
+        push = shot.pushes.add()
+        push.empty, push.frame = empty, context.scene.frame_current
+        shot.active_push = len(shot.pushes) - 1
+        return {"FINISHED"}
+
+
+class BODYDOUBLE_OT_remove_push(ShotEditor):
+    """Remove the highlighted push, and the arrow that was added for it"""
+
+    bl_idname = "bodydouble.remove_push"
+    bl_label = "Remove Push"
+
+    def execute(self, context: Context) -> Outcome:
+        return remove_entry(context, "pushes", "active_push")
+
+
+class BODYDOUBLE_OT_add_assist(ShotEditor):
+    """Add a range of frames on which Final physics may hold the body up with an outside force"""
+
+    bl_idname = "bodydouble.add_assist"
+    bl_label = "Add Assist Range"
+
+    def execute(self, context: Context) -> Outcome:
+        frame = context.scene.frame_current
+        _add_range(context, frame, frame + round(scene_fps(context.scene)))
+        return {"FINISHED"}
+
+
+class BODYDOUBLE_OT_allow_assist(ShotEditor):
+    """Let an outside force help the next take on these frames, and in the second before them"""
+
+    bl_idname = "bodydouble.allow_assist"
+    bl_label = "Allow Assist Here"
+
+    first: IntProperty(name="First Frame", options={"HIDDEN"})
+    last: IntProperty(name="Last Frame", options={"HIDDEN"})
+
+    def execute(self, context: Context) -> Outcome:
+        first, last = self.first - round(_ASSIST_LEAD_SECONDS * scene_fps(context.scene)), self.last
+        ranges = edited_shot(context).assists
+        for index in reversed(range(len(ranges))):
+            start, end = ranges[index].frame_start, ranges[index].frame_end
+            if start <= last + 1 and end >= first - 1:
+                first, last = min(first, start), max(last, end)
+                ranges.remove(index)
+        _add_range(context, first, last)
+        self.report({"INFO"}, f"Assist is allowed on frames {first} to {last} of the next take.")
+        return {"FINISHED"}
+
+
+def _add_range(context: Context, first: int, last: int) -> None:
+    shot = edited_shot(context)
+    entry = shot.assists.add()
+    entry.frame_start, entry.frame_end = first, last
+    shot.active_assist = len(shot.assists) - 1
+
+
+class BODYDOUBLE_OT_remove_assist(ShotEditor):
+    """Remove the highlighted range"""
+
+    bl_idname = "bodydouble.remove_assist"
+    bl_label = "Remove Assist Range"
+
+    def execute(self, context: Context) -> Outcome:
+        return remove_entry(context, "assists", "active_assist")
+
+
+class BODYDOUBLE_UL_pushes(Rows):
+    @staticmethod
+    def describe(push: Any, scene: Scene) -> tuple[str, str, bool]:
+        lost = not in_scene(push.empty, scene)
+        detail = " (deleted)" if lost else f", {push.newtons:.0f} N"
+        return joint_label(push.joint) + detail, str(push.frame), lost
+
+
+class BODYDOUBLE_UL_assists(Rows):
+    @staticmethod
+    def describe(assist: Any, scene: Scene) -> tuple[str, str, bool]:
+        first, last = assist.frame_start, assist.frame_end
+        return "Allowed", f"{first} to {last}", last < first
+
+
+class BODYDOUBLE_PT_physics(ClosedPanel):
+    bl_label = "Physics"
+
+    def draw(self, context: Context) -> None:
+        rig = character_of(context.scene)
+        shot, column = rig.bodydouble, form(self.layout)
+        column.prop(shot, "simulator")
+        if has_tracker_choice(rig):
+            column.prop(shot, "tracker")
+        if shot.simulator == "isaacgym":
+            paragraph(self.layout, context, _UNTRIED, "ERROR")
+            column = form(self.layout)
+        column.prop(shot, "gravity")
+        column.prop(shot, "strength")
+        column.row(heading="Mass").prop(shot, "use_auto_mass")
+        if not shot.use_auto_mass:
+            column.prop(shot, "mass", text="Kilograms")
+        first, last = simulated_range(context.scene, rig)
+        self.layout.label(text=f"Bake Physics: frames {first} to {last}", translate=False)
+        self.layout.prop(shot, "use_range")
+        if shot.use_range:
+            draw_range(self.layout, shot)
+
+
+class BODYDOUBLE_PT_assists(ShotPanel):
+    bl_label = "Assist Ranges"
+    bl_parent_id = "BODYDOUBLE_PT_physics"
+
+    def draw(self, context: Context) -> None:
+        if assist := draw_list(self.layout, context, "assist", "assists"):
+            draw_range(self.layout, assist)
+
+
+class BODYDOUBLE_PT_pushes(ShotPanel):
+    bl_label = "Pushes"
+    bl_parent_id = "BODYDOUBLE_PT_physics"
+
+    def draw(self, context: Context) -> None:
+        if push := draw_list(self.layout, context, "push", "pushes"):
+            self.layout.prop(push, "empty", text="")
+            row = self.layout.row(align=True)
+            row.prop(push, "joint", text="")
+            row.prop(push, "frame")
+            column = self.layout.column(align=True)
+            column.prop(push, "newtons")
+            column.prop(push, "seconds")

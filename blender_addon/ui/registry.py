@@ -1,0 +1,54 @@
+"""Register the panels, buttons, keys and overlays with Blender."""
+
+import bpy
+
+from . import (
+    beats,
+    body_model,
+    bone_map,
+    goals,
+    group,
+    inbetweens,
+    live,
+    main,
+    overlay,
+    paths,
+    physics,
+    props,
+    take_buttons,
+    takes,
+    targets,
+    teaching,
+    timeline,
+)
+
+# Panels appear in the order in which they are registered.
+_MODULES = (
+    *(main, bone_map, body_model, goals, group, beats, targets, paths, inbetweens),
+    *(props, physics, live, take_buttons, takes, teaching, timeline),
+)
+CLASSES = tuple(
+    cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"
+)
+_DRAWINGS = (
+    (bpy.types.SpaceView3D, overlay.draw_viewport, "POST_VIEW"),
+    (bpy.types.SpaceDopeSheetEditor, overlay.draw_timeline, "POST_PIXEL"),
+    (bpy.types.SpaceDopeSheetEditor, timeline.draw_lane, "POST_PIXEL"),
+)
+_overlays: list[object] = []
+
+
+def register() -> None:
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
+    timeline.add_keymap()
+    for space, draw, stage in _DRAWINGS:
+        _overlays.append(space.draw_handler_add(draw, (), "WINDOW", stage))
+
+
+def unregister() -> None:
+    for space, _, _ in reversed(_DRAWINGS):
+        space.draw_handler_remove(_overlays.pop(), "WINDOW")
+    timeline.remove_keymap()
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)
