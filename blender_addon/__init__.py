@@ -1,5 +1,7 @@
 """The Blender side: the sidebar, the scene as a shot, the live preview and the bake."""
 
+from typing import Any
+
 import bpy
 from bpy.app import handlers
 
@@ -8,6 +10,7 @@ from .properties import registry
 from .properties.group import group_of
 from .properties.scene import character_of
 from .rigging import properties as rig_properties
+from .takes.ownership import claim_rekeyed
 from .takes.playing import follow
 from .ui import registry as ui_registry
 
@@ -37,7 +40,15 @@ def _before_evaluation(scene: bpy.types.Scene, *_: object) -> None:
             follow(each)
 
 
-_HANDLERS = (
+def _after_edit(scene: bpy.types.Scene, graph: bpy.types.Depsgraph) -> None:
+    rig, window = character_of(scene), bpy.context.window
+    # Keys that are being dragged are not where they will stay.
+    if rig and graph.id_type_updated("ACTION") and not (window and window.modal_operators):
+        claim_rekeyed(rig)
+
+
+_HANDLERS: Any = (
+    (handlers.depsgraph_update_post, _after_edit),
     (handlers.depsgraph_update_pre, _before_evaluation),
     (handlers.frame_change_pre, _before_evaluation),
     (handlers.undo_pre, _before_undo),

@@ -13,7 +13,7 @@ from ..blender.curves import action_of, assign_copy, slot_of
 from ..blender.pose import write_pose
 from ..blender.scene import find_object
 from ..read.role import Role
-from ..takes.listing import list_take
+from ..takes.listing import draft_digest, list_take
 from ..takes.names import with_name
 from ..takes.playing import follow, moved_props, play, restorer, unfollowed
 from .props import bake_props, present_props
@@ -75,6 +75,7 @@ def _bake_take(
         action.bodydouble.previous, action.bodydouble.together = earlier, stamp
         bake_props(action, role, own, moved)
         writer.write(rig, role, own)
+        action.bodydouble.draft = draft_digest(action) if writer.is_draft else ""
         parts[rig] = action, slot_of(rig)
     return parts
 

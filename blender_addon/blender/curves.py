@@ -1,11 +1,14 @@
 """F-curves in bulk, across Blender's Action layouts: plain before 4.4, slotted from then on."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from typing import Any, cast
 
 import bpy
 from bpy.types import Action, AnimData, FCurve, Object
+
+from . import keyframes
 
 _SLOTTED = bpy.app.version >= (4, 4)
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.(.+)')
@@ -17,13 +20,28 @@ def all_curves(animation: AnimData) -> Iterator[FCurve]:
     yield from animation.drivers
     strips = [strip for track in animation.nla_tracks for strip in track.strips]
     for action in filter(None, [animation.action, *(strip.action for strip in strips)]):
-        if not _SLOTTED:
-            yield from action.fcurves
-            continue
-        for layer in action.layers:
-            for strip in layer.strips:
-                for bag in strip.channelbags:
-                    yield from bag.fcurves
+        yield from _curves_in(action)
+
+
+def fingerprint(action: Action | None) -> str:
+    """It changes with any edit to the curves, but not with what is selected."""
+    digest = hashlib.sha256()
+    for curve in _curves_in(action) if action else ():
+        modifiers = [modifier.type for modifier in curve.modifiers]
+        settings = curve.data_path, curve.array_index, curve.mute, curve.extrapolation, modifiers
+        digest.update(repr(settings).encode())
+        for name in (*keyframes.POINTS, "type", "interpolation", "easing"):
+            digest.update(keyframes.field(curve, name).tobytes())
+    return digest.hexdigest()
+
+
+def _curves_in(action: Action) -> Iterator[FCurve]:
+    if not _SLOTTED:
+        yield from action.fcurves
+        return
+    for strip in (strip for layer in action.layers for strip in layer.strips):
+        for bag in strip.channelbags:
+            yield from bag.fcurves
 
 
 def own_curves(item: Object) -> list[FCurve]:

@@ -15,9 +15,9 @@ Keys = dict[str, NDArray[Any]]
 SAME_FRAME = 0.01
 HANDLE_TYPES = ("handle_left_type", "handle_right_type")
 _SELECTION = ("select_control_point", "select_left_handle", "select_right_handle")
-_POINTS = ("co", "handle_left", "handle_right")
+POINTS = ("co", "handle_left", "handle_right")
 _FIELDS = (
-    *(*_POINTS, *HANDLE_TYPES, *_SELECTION),
+    *(*POINTS, *HANDLE_TYPES, *_SELECTION),
     *("type", "interpolation", "easing", "back", "amplitude", "period"),
 )
 _KINDS = {"ENUM": np.int32, "FLOAT": np.float32, "BOOLEAN": np.bool_}
@@ -90,4 +90,4 @@ def coincide(frames: ArrayLike, others: ArrayLike) -> BoolArray:
 
 
 def _blank(name: str, count: int) -> NDArray[Any]:
-    return np.zeros((count, 2) if name in _POINTS else count, _TYPES[name])
+    return np.zeros((count, 2) if name in POINTS else count, _TYPES[name])

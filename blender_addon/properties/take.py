@@ -48,6 +48,8 @@ class BodyDoubleTake(PropertyGroup):
     shot: StringProperty(options={"HIDDEN"})
     ledger: StringProperty(options={"HIDDEN"})
     silenced: StringProperty(options={"HIDDEN"})
+    # A digest of the Action as it was generated, which tells a draft from the animator's work.
+    draft: StringProperty(options={"HIDDEN"})
     has_gaps: BoolProperty(options={"HIDDEN"})
     is_prop: BoolProperty(options={"HIDDEN"})
     floor: FloatProperty(options={"HIDDEN"})

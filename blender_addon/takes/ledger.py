@@ -14,7 +14,6 @@ from bpy.types import Action, FCurve
 from numpy.typing import NDArray
 
 from ..blender import keyframes
-from ..blender.curves import channel_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +62,12 @@ class Ledger:
         unkeyed: For a curve that was made for generated keys, the value from before it was.
         borrowed: The animator's keys that had to be changed. A row has a key's frame and its
             value now, and then its own value, interpolation and two handle types.
-        seen: The frames of the keys on those bones' other curves, such as scale.
         has_take: Whether some of the generated keys are not in-betweens, but a whole take's.
     """
 
     generated: dict[str, NDArray[Any]] = field(default_factory=dict)
     unkeyed: dict[str, float] = field(default_factory=dict)
     borrowed: dict[str, list[list[float]]] = field(default_factory=dict)
-    seen: NDArray[Any] = field(default_factory=lambda: np.empty(0))
     gaps: list[Gap] = field(default_factory=list)
     has_take: bool = False
 
@@ -87,7 +84,6 @@ def load_ledger(action: Action | None) -> Ledger:
         {name: _unpacked(text).reshape(-1, 2) for name, text in data["generated"].items()},
         data["unkeyed"],
         data["borrowed"],
-        _unpacked(data["seen"]),
         [Gap(_end(*start), _end(*end), digest) for start, end, digest in data["gaps"]],
         data["has_take"],
     )
@@ -95,23 +91,17 @@ def load_ledger(action: Action | None) -> Ledger:
 
 def store_ledger(action: Action, curves: list[FCurve], ledger: Ledger) -> None:
     """Keep the ledger with the Action, taking its generated keys as they are now."""
-    generated, filled, others = {}, set(), []
-    for curve in curves:
-        points, made = keyframes.points(curve), keyframes.is_generated(curve)
-        bone, _ = channel_of(curve) or ("", "")
-        if made.any():
-            generated[name_of(curve)] = _packed(points[made])
-            filled.add(bone)
-        else:
-            others.append((bone, points[:, 0]))
-    seen = [np.empty(0), *(frames for bone, frames in others if bone in filled)]
+    generated = {
+        name_of(curve): _packed(keyframes.points(curve)[made])
+        for curve in curves
+        if (made := keyframes.is_generated(curve)).any()
+    }
     action.bodydouble.has_gaps = bool(ledger.gaps)
     action.bodydouble.ledger = json.dumps(
         {
             "generated": generated,
             "unkeyed": ledger.unkeyed,
             "borrowed": ledger.borrowed,
-            "seen": _packed(np.unique(np.concatenate(seen))),
             "gaps": [[_listed(gap.start), _listed(gap.end), gap.digest] for gap in ledger.gaps],
             "has_take": ledger.has_take,
         }

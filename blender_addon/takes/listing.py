@@ -1,9 +1,11 @@
 """A character's list of takes: add to it, go through it, and discard."""
 
+import hashlib
+
 import bpy
 from bpy.types import Action, Object
 
-from ..blender.curves import action_of
+from ..blender.curves import action_of, fingerprint
 from ..properties.group import other_parts
 from ..properties.take import is_take
 from .playing import play, play_together
@@ -42,12 +44,26 @@ def original_of(take: Action | None) -> Action | None:
     return take
 
 
+def draft_digest(take: Action) -> str:
+    """It changes when the take or a prop's part in it is edited, renamed or made an asset."""
+    actions = filter(None, [take, *(part.action for part in take.bodydouble.props)])
+    states = [(a.name, fingerprint(a), bool(a.asset_data), len(a.pose_markers)) for a in actions]
+    return hashlib.sha256(repr(states).encode()).hexdigest()
+
+
+def is_spare(rig: Object, take: Action) -> bool:
+    """Whether it is a draft that has no star, has not been edited, and that nothing uses."""
+    if _is_starred(rig, take) or _is_used(rig, take):
+        return False
+    return take.bodydouble.draft == draft_digest(take)
+
+
 def discard(rig: Object, takes: list[Action]) -> None:
-    """Discard them, and the rest of the group's parts in them, except for those with a star."""
+    """Discard them, and the rest of the group's parts in them, unless those were worked on."""
     scene, doomed = bpy.context.scene, {rig: takes}
     for take in takes:
         for other, part in other_parts(scene, rig, take).items():
-            if not any(entry.is_kept for entry in other.bodydouble.takes if entry.action == part):
+            if not _is_starred(other, part) and part.bodydouble.draft == draft_digest(part):
                 doomed.setdefault(other, []).append(part)
     is_playing = action_of(rig) in takes
     for each, parts in doomed.items():
@@ -70,24 +86,22 @@ def _discard(rig: Object, takes: list[Action]) -> None:
     if rig.bodydouble.fallen in takes:
         rig.bodydouble.fallen = None
     for take in takes:
-        if take in _in_use(rig) or take.library:
+        if take.library or _is_used(rig, take):
             continue
-        parts = {part.action for part in take.bodydouble.props}
+        parts = {part.action for part in take.bodydouble.props if part.action}
         for other in bpy.data.actions:
-            if other != take and not other.library:
-                parts -= {part.action for part in other.bodydouble.props}
-                if other.bodydouble.previous == take:
-                    other.bodydouble.previous = take.bodydouble.previous
-        bpy.data.batch_remove([take, *(parts - _in_use(rig) - {None})])
+            if other.bodydouble.previous == take:
+                other.bodydouble.previous = take.bodydouble.previous
+        bpy.data.actions.remove(take)
+        bpy.data.batch_remove([part for part in parts if part.users == part.use_fake_user])
 
 
-def _in_use(rig: Object) -> set[Action]:
-    """What any object plays, and what other characters have in their lists."""
-    found = set()
-    for item in bpy.data.objects:
-        if animation := item.animation_data:
-            found.add(animation.action)
-            found |= {strip.action for track in animation.nla_tracks for strip in track.strips}
-        if item != rig and item.type == "ARMATURE":
-            found |= set(listed(item))
-    return found
+def _is_starred(rig: Object, take: Action) -> bool:
+    return any(entry.is_kept for entry in rig.bodydouble.takes if entry.action == take)
+
+
+def _is_used(rig: Object, take: Action) -> bool:
+    """By anything but the rig's own records: an object, a strip, a constraint, another list."""
+    records = [*listed(rig), rig.bodydouble.fallen, rig.bodydouble.followed]
+    records += [other.bodydouble.previous for other in bpy.data.actions]
+    return take.users > take.use_fake_user + records.count(take)

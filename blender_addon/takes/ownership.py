@@ -1,6 +1,5 @@
 """Whose each key is: hand edited generated keys to the animator, and take the others away."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,12 @@ from numpy.typing import NDArray
 
 from ...rigs.arrays import FloatArray, runs
 from ..blender import keyframes
-from ..blender.curves import channel_of, own_curves, remove_curve
+from ..blender.curves import action_of, own_curves, remove_curve
 from ..blender.keyframes import SAME_FRAME, Keys, coincide
-from .ledger import Ledger, name_of
+from .ledger import Ledger, load_ledger, name_of
 
 _BORROWED = ("interpolation", *keyframes.HANDLE_TYPES)
-# This many generated keys in a row that were only moved are a change of timing, and not poses.
+# This many generated keys in a row that were moved or selected are a passage, and not poses.
 _RETIMED = 3
 
 
@@ -40,7 +39,7 @@ def claim_edits(rig: Object, ledger: Ledger) -> FloatArray:
         retimed += [now[a:b, 0] for a, b in runs(edited & known) if b - a >= _RETIMED]
         lost.append(written[~_among(written, now), 0])
     dragged = np.setdiff1d(np.concatenate(moved), np.concatenate(retimed))
-    claimed = np.concatenate([*changed, dragged, _rekeyed(curves, ledger)])
+    claimed = np.concatenate([*changed, dragged, _rekeyed(curves)])
     if len(claimed):
         _claim(curves, ledger, claimed)
     return np.unique(np.concatenate([*lost, *retimed]))
@@ -125,22 +124,21 @@ def _row_of(rows: list[list[float]], frame: float, value: float | None) -> list[
     return next(here, None) or next((row for row in rows if row[1] == value), None)
 
 
-def _rekeyed(curves: list[FCurve], ledger: Ledger) -> FloatArray:
-    """Frames keyed with no change to the pose, which only a key on the bone's scale betrays."""
-    filled: dict[str, list[FCurve]] = defaultdict(list)
-    others: dict[str, list[FCurve]] = defaultdict(list)
-    for curve in curves if ledger.generated else ():
-        if (channel := channel_of(curve)) and channel[0] and not _is_switch(curve):
-            (filled if name_of(curve) in ledger.generated else others)[channel[0]].append(curve)
+def claim_rekeyed(rig: Object) -> None:
+    """Claim the poses that were keyed unchanged, before keying another one deselects them."""
+    curves = own_curves(rig)
+    if len(frames := _rekeyed(curves)):
+        _claim(curves, load_ledger(action_of(rig)), frames)
+
+
+def _rekeyed(curves: list[FCurve]) -> FloatArray:
+    """The only trace of keying a pose without changing it is that Blender selects its keys."""
     found = [np.empty(0)]
-    for bone in filled.keys() & others.keys():
-        frames = np.concatenate([keyframes.points(curve)[:, 0] for curve in others[bone]])
-        frames = frames[~coincide(frames, ledger.seen)]
-        for curve in filled[bone] if len(frames) else ():
-            made = keyframes.points(curve)[keyframes.is_generated(curve), 0]
-            frames = frames[coincide(frames, made)]
-        found.append(frames)
-    return np.concatenate(found)
+    for curve in curves:
+        if (selected := keyframes.field(curve, "select_control_point")).any():
+            at, made = keyframes.points(curve)[:, 0], keyframes.is_generated(curve)
+            found += [at[a:b][made[a:b]] for a, b in runs(selected) if b - a < _RETIMED]
+    return np.unique(np.concatenate(found))
 
 
 def _claim(curves: list[FCurve], ledger: Ledger, claimed: FloatArray) -> None:

@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from typing import cast
+from typing import Any, cast
 
 import bpy
 from bpy.types import Action, Object, Scene
@@ -102,6 +102,8 @@ def follow(rig: Object) -> None:
     settings.followed = take
     for prop in _cast(left):
         release(prop)
+        if part := _part_for_another(prop, rig):
+            assign(prop, part.action, part.slot)
     switch_on(rig, left)
     if take is None:
         own_pose(rig, settings.own_rest)
@@ -136,6 +138,16 @@ def demote(rig: Object) -> None:
     if rig.bodydouble.active_take >= 0:
         rig.bodydouble.takes.remove(rig.bodydouble.active_take)
     action_of(rig).property_unset("bodydouble")
+
+
+def _part_for_another(prop: Object, rig: Object) -> Any:
+    """The prop's part in the take that another character plays, if it has one."""
+    for other in bpy.data.objects:
+        if other.type == "ARMATURE" and other != rig and is_take(take := action_of(other)):
+            parts = take.bodydouble.props if take == other.bodydouble.followed else ()
+            if found := [part for part in parts if part.object == prop and part.action]:
+                return found[0]
+    return None
 
 
 def _cast(take: Action | None) -> list[Object]:

@@ -33,7 +33,7 @@ def edited_shot(context: Context) -> Any:
 
 
 def remove_entry(context: Context, plural: str, active: str) -> Outcome:
-    """Remove a list's highlighted entry, and the empty that was added for it."""
+    """Remove a list's highlighted entry, and its empty unless that has been put to use."""
     shot = edited_shot(context)
     entries, index = getattr(shot, plural), getattr(shot, active)
     if not 0 <= index < len(entries):
@@ -47,7 +47,10 @@ def remove_entry(context: Context, plural: str, active: str) -> Outcome:
 
 
 def _is_used(empty: Object) -> bool:
-    """Whether another target, a child, a constraint or the like still refers to it."""
+    """Whether it is animated, or another target, a child or the like still refers to it."""
+    owners = [empty, empty.data, getattr(empty.data, "shape_keys", None)]
+    if empty.constraints or any(getattr(owner, "animation_data", None) for owner in owners):
+        return True
     users = bpy.data.user_map(subset=[empty])[empty]
     return any(not isinstance(user, Collection | Scene) for user in users)
 

@@ -12,8 +12,8 @@ from ..properties.scene import character_of
 from ..properties.take import is_take
 from ..requests.delivery import request_delivery
 from ..takes.ghost import hide_ghost, show_ghost
-from ..takes.listing import discard, flip, listed
-from ..takes.playing import play, play_together
+from ..takes.listing import discard, flip, is_spare, listed
+from ..takes.playing import follow, play, play_together
 from ..takes.settings import recall, remembered
 from .buttons import Outcome, TakeEditor
 
@@ -53,15 +53,17 @@ class BODYDOUBLE_OT_discard_take(_OnTake):
 
 
 class BODYDOUBLE_OT_discard_others(_OnTake):
-    """Delete every take but this one and those with a star"""
+    """Delete the other drafts. A take that is baked, edited, renamed, in use or starred stays"""
 
     bl_idname = "bodydouble.discard_others"
     bl_label = "Discard Others"
 
     def execute(self, context: Context) -> Outcome:
         rig = character_of(context.scene)
-        spared = [action_of(rig), *(each.action for each in rig.bodydouble.takes if each.is_kept)]
-        discard(rig, [take for take in listed(rig) if take not in spared])
+        follow(rig)
+        spare = [take for take in listed(rig) if is_spare(rig, take)]
+        discard(rig, spare)
+        self.report({"INFO"}, f"Takes discarded: {len(spare)}. Takes kept: {len(listed(rig))}.")
         return {"FINISHED"}
 
 
