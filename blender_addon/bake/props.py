@@ -10,7 +10,8 @@ from ...bridge.shot import Prop
 from ...bridge.take import PropMotion, Take
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray
-from ..blender.curves import assign_copy, ensure_curve, slot_of
+from ..blender import keyframes
+from ..blender.curves import action_of, assign_copy, ensure_curve, slot_of
 from ..blender.pose import may_move, write_values
 from ..blender.scene import find_object
 from ..read.props import SETTLED, MovingProp
@@ -66,20 +67,21 @@ def _bake_prop(
 ) -> Action:
     write_values(item, moving.lead_in[-1])
     channels = prop_channels(item, matrices)
+    first, last = role.shot.frames
+    own = item.bodydouble.own_action if plays_a_take(item) else action_of(item)
+    is_followed = role.after is not None or (own is not None and own.curve_frame_range[1] > last)
     action = assign_copy(item, name)
+    if role.retiming and action.bodydouble.is_prop:
+        role.retiming.move_keys(item)
     action.property_unset("bodydouble")
     action.bodydouble.is_prop = True
-    first, last = role.shot.frames
     curves = {
         (path, index): ensure_curve(item, path, index, "Object Transforms")
         for path, values in channels.items()
         for index in range(values.shape[1])
     }
     # What was knocked over stays down, unless it has keys of its own to go on with.
-    goes_on = role.after is not None and any(
-        len(curve.keyframe_points) and curve.keyframe_points[-1].co.x > last
-        for curve in curves.values()
-    )
+    goes_on = is_followed and any((keyframes.points(c)[:, 0] > last).any() for c in curves.values())
     for (path, index), curve in curves.items():
         lead_in = np.array([values[path][index] for values in moving.lead_in])
         after = lead_in[-1:] if goes_on else None
@@ -119,5 +121,5 @@ def local_matrices(
     moving: MovingProp, shift: FloatArray, carriers: Sequence[FloatArray]
 ) -> FloatArray:
     """Its own transform on each frame, given its `displacements` and its ancestors', if any."""
-    spaces = carriers[0] @ moving.spaces[0] if carriers else moving.spaces[1:]
+    spaces = carriers[0] @ moving.spaces[0] if carriers else moving.spaces[1 : len(shift) + 1]
     return np.linalg.inv(spaces) @ shift @ moving.start

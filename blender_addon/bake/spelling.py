@@ -38,12 +38,12 @@ def through_keys(
         result[start] = np.where(known, given[start], run[0])
         if stop > start:
             last = np.where(np.isnan(given[stop]), run[-1], given[stop])
-            steps[start] |= _differ(name, result[start], run[0], run[1])
-            steps[stop - 1] |= _differ(name, last, run[-1], run[-2])
+            steps[start] |= spelled_apart(name, result[start], run[0], run[1])
+            steps[stop - 1] |= spelled_apart(name, last, run[-1], run[-2])
     return result, steps
 
 
-def _differ(name: str, key: FloatArray, made: FloatArray, neighbour: FloatArray) -> bool:
+def spelled_apart(name: str, key: FloatArray, made: FloatArray, neighbour: FloatArray) -> bool:
     key = unit(key) if name == "rotation_quaternion" else key
     return bool(np.abs(key - made).max() > _ALIKE + np.abs(made - neighbour).max())
 

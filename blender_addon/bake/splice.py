@@ -1,23 +1,30 @@
 """Key a take on a range of frames, in place of all that was there."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
 from bpy.types import FCurve, Object
 
+from ...bridge.report import Span
 from ...bridge.take import Report, Take
-from ...rigs.arrays import FloatArray, IntArray
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, IntArray, smoothstep
+from ...rigs.motion import Motion, concatenate
 from ..blender import keyframes
-from ..blender.curves import action_of, ensure_curve
+from ..blender.curves import action_of, ensure_curve, own_curves
 from ..read.role import Role
-from ..rigging.binding import to_channels
-from ..takes.ledger import load_ledger
+from ..rigging.binding import to_channels, to_motion
+from ..takes.ledger import Passage, load_ledger, pose_digest
 from ..takes.ownership import claim_edits
 from ..takes.playing import silenced
 from ..takes.reports import amended
 from .request import Writer, record
+from .spelling import spelled_apart
+
+# For the default character, in metres: more than this is no blend, but a glide.
+_MOST_BLENDED = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,29 +32,74 @@ class SpliceWriter(Writer):
     """
     Attributes:
         amends: The report of the take of which this redoes a part.
+        keeps_rest: What follows is still part of the same take.
     """
 
     amends: Report | None = None
+    keeps_rest: bool = False
 
     def write(self, rig: Object, role: Role, take: Take) -> None:
-        (first, last), ledger = role.shot.frames, load_ledger(action_of(rig))
+        ledger = load_ledger(action_of(rig))
         claim_edits(rig, ledger)
-        channels = to_channels(rig, role.binding, take.motion, role.placements, role.joins)
+        if role.retiming:
+            role.retiming.move_keys(rig)
+            role.retiming.move_passages(ledger)
+        motion, report = _blended_on(role, take)
+        first, last = role.shot.frames[0], role.shot.frames[0] + len(motion) - 1
+        channels = to_channels(rig, role.binding, motion, role.placements, role.joins)
         for (bone, name), values in channels.items():
             path = rig.pose.bones[bone].path_from_id(name)
             before = np.array([pose[bone, name] for pose in role.before.poses])
             after = np.array([pose[bone, name] for pose in role.after.poses] if role.after else [])
+            # Later keys may spell the same rotation another way, and must not be turned towards.
+            is_turn = len(after) > 0 and name.startswith("rotation")
+            steps = is_turn and spelled_apart(name, after[0], values[-1], values[-2:][0])
             for index, column in enumerate(values.T):
                 curve = ensure_curve(rig, path, index, bone)
                 later = after[:, index] if role.after else None
-                splice_curve(curve, first, column, before[:, index], later)
+                splice_curve(curve, first, column, before[:, index], later, steps)
         # Earlier in-betweens left these on at their keys only, which would show as jolts.
         for path in (switches := silenced(rig, action_of(rig))):
             curve, on = ensure_curve(rig, path, 0, "Constraints"), np.ones(1)
-            splice_curve(curve, first, np.zeros(len(take.motion)), on, on if role.after else None)
-        ledger.gaps, ledger.has_take = [], True
-        report = amended(self.amends, take.report, first, last if role.after else math.inf)
+            splice_curve(curve, first, np.zeros(len(motion)), on, on if role.after else None)
+
+        redone = ledger.overlapping(first, last if role.after else math.inf)
+        end = max([last, *(each.last for each in redone if self.keeps_rest)])
+        start = min([first, *(each.first for each in redone)])
+        ledger.gaps, ledger.passages = [], [each for each in ledger.passages if each not in redone]
+        if role.shot.motion is None or redone:
+            ledger.passages.append(Passage(start, end, pose_digest(own_curves(rig), end)))
+        if role.shot.motion is not None:
+            # Its keys only joined the simulation to the frames round it.
+            report = replace(report, keys=())
+        report = amended(self.amends, report, first, last if self.keeps_rest else math.inf)
         record(rig, role, report, ledger, switches)
+
+
+def _blended_on(role: Role, take: Take) -> tuple[Motion, Report]:
+    """The take with the frames from its end to the later animation, if it did not make those."""
+    motion, report = take.motion, take.report
+    if role.after is None or role.shot.future is not None or role.shot.motion is not None:
+        return motion, report
+    count, last = len(role.placements) - len(motion), role.shot.frames[1]
+    ends = concatenate(
+        [motion[-1:], to_motion(role.binding, role.after.matrices[:1], motion.fps, 0)]
+    )
+    way = float(np.linalg.norm(np.diff(ends.root, axis=0)))
+    if way > _MOST_BLENDED * smpl.size(motion.skeleton):
+        text = (
+            f"The take ends {way:.1f} m from where your later animation begins, so the character "
+            f"{'glides' if count else 'jumps'} there. Move that later, or end the take nearer."
+        )
+        span = Span((last, last + count + 1), "join", text)
+        report = replace(
+            report, spans=(*report.spans, span), warnings=(*report.warnings, span.sentence)
+        )
+    if count:
+        motion = concatenate(
+            [motion, ends.sample(smoothstep(np.arange(1, count + 1) / (count + 1)))]
+        )
+    return motion, report
 
 
 def splice_curve(
@@ -56,6 +108,7 @@ def splice_curve(
     values: FloatArray,
     lead_in: FloatArray,
     lead_out: FloatArray | None,
+    steps: bool = False,
 ) -> None:
     """Put generated keys on the curve from frame ``first`` on. Earlier frames play as ever.
 
@@ -63,6 +116,7 @@ def splice_curve(
         lead_in: The property's values on the frames before ``first``, for a curve with no keys.
         lead_out: The same for the frames after the new keys, which then play as ever too.
             With ``None``, the last new key holds. That one is an ordinary key.
+        steps: The last new key holds until the next frame.
     """
     scene, key_frames = bpy.context.scene, keyframes.points(curve)[:, 0]
     after, later = first + len(values), 0 if lead_out is None else len(lead_out)
@@ -96,7 +150,9 @@ def splice_curve(
     curve.mute, curve.extrapolation = False, "CONSTANT"
     points = np.vstack(parts)
     generated = (points[:, 0] >= first) & (points[:, 0] < after - (lead_out is None))
-    _rewrite(curve, head, keyframes.linear(points, generated), tail)
+    new = keyframes.linear(points, generated)
+    new["interpolation"][(points[:, 0] == after - 1) & steps] = keyframes.CONSTANT
+    _rewrite(curve, head, new, tail)
 
 
 def as_it_plays(curve: FCurve, frames: IntArray, start: int, unkeyed: FloatArray) -> FloatArray:

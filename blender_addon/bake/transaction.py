@@ -53,6 +53,8 @@ def bake(request: Request, takes: Mapping[int, Take]) -> None:
             list_take(rig, parts[rig][0])
         rig.bodydouble.fallen = None if standing else baked[-1][1][rig][0]
     for rig, (action, slot) in (standing or {}).items():
+        if retiming := roles[rig].retiming:
+            retiming.move_panel(rig)
         play(rig, action, slot)
         rig.update_tag(refresh={"TIME"})
 

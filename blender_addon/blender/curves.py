@@ -121,5 +121,9 @@ def action_of(rig: Object) -> Action | None:
     return rig.animation_data.action if rig.animation_data else None
 
 
-def has_strips(item: Object) -> bool:
-    return bool(item.animation_data and item.animation_data.nla_tracks)
+def strip_ranges(item: Object) -> list[tuple[float, float]]:
+    """The frames of each NLA strip that plays."""
+    animation = item.animation_data
+    tracks = animation.nla_tracks if animation and animation.use_nla else ()
+    strips = [strip for track in tracks if not track.mute for strip in track.strips]
+    return [(strip.frame_start, strip.frame_end) for strip in strips if not strip.mute]

@@ -12,7 +12,7 @@ from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from ..blender.curves import has_strips
+from ..blender.curves import strip_ranges
 from ..blender.pose import Values, may_move, read_values
 from ..blender.scene import ancestors, in_scene
 from ..takes.playing import moved_props
@@ -110,7 +110,7 @@ def read_moving_props(
     items = [item for item in dict.fromkeys(movable + moved_props(rig)) if in_scene(item, scene)]
     if not items:
         return ()
-    earliest = scene.frame_start if any(map(has_strips, items)) else start
+    earliest = scene.frame_start if any(map(strip_ranges, items)) else start
     lead_in = []
     for frame in range(min(frames[0] - 1, earliest), frames[0]):
         scene.frame_set(frame)

@@ -9,16 +9,19 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...bridge.shot import Shot
+from ...bridge.timing import timing_warnings
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from ..blender.curves import has_strips
+from ..blender.curves import strip_ranges
 from ..blender.pose import Pose, is_animated, may_move, read_pose
 from ..blender.scene import go_to, scene_fps
 from ..rigging.binding import Binding, bind, read_key, to_motion, uniform_scale, world_matrices
 from ..rigging.solve import RigKey
 from ..takes.names import name_from
+from ..takes.retiming import Retiming
 from ..takes.settings import remember
 from .directions import with_directions
+from .later import resume_frame
 from .props import MovingProp, prop_warnings, read_moving_props
 
 _HISTORY_SECONDS, _FUTURE_SECONDS = 1.0, 0.5
@@ -46,13 +49,15 @@ class Role:
     Attributes:
         shot: Its own, as if it were alone.
         name: For its take's Action.
-        placements: The armature's world matrix on each frame that gets keys.
+        placements: The armature's world matrix on each frame that gets keys. They go on past
+            the shot where its last pose has to be blended into later animation.
         after: None if the take's last pose holds.
         joins: The rig's poses that the take has to meet, by their index in it.
         props: Those that get their Actions with its take.
         warnings: What in the scene is not as the shot has it.
         settings: The panel's, for the take to remember.
         actor: What it goes by in the shot, which stays when the armature is renamed.
+        retiming: What has to be done to the animation first. The rest was read after that.
     """
 
     rig_uid: int
@@ -67,6 +72,7 @@ class Role:
     warnings: tuple[str, ...]
     settings: Mapping[str, Any]
     actor: str = ""
+    retiming: Retiming | None = None
 
 
 def read_role(
@@ -74,19 +80,19 @@ def read_role(
     rig: Object,
     binding: Binding,
     shot: Shot,
-    goes_on: bool = False,
+    resume: int | None,
     times: Sequence[float] = (),
 ) -> Role:
     """Read the frames round the shot, and what moves during it. Call it while `reading`.
 
     Args:
-        goes_on: The frames after the shot are kept.
+        resume: The frame from which the rig plays as it does now, if the take is not to hold.
         times: Those that get keys, if not just the shot's frames.
     """
-    frames = range(shot.frames[0], shot.frames[1] + 1)
+    frames = range(shot.frames[0], shot.frames[1] + 1 if resume is None else resume)
     start = frames[0] - (shot.motion is None)
     before = _lead_in(scene, rig, binding, frames[0])
-    after = _lead_out(scene, rig, binding, frames[-1]) if goes_on else None
+    after = _lead_out(scene, rig, binding, frames[-1]) if resume is not None else None
     return Role(
         rig.session_uid,
         shot,
@@ -103,27 +109,46 @@ def read_role(
 
 
 def read_planned(
-    scene: Scene, rig: Object, shot: Shot, clip: bool = False, goes_on: bool = False
+    scene: Scene, rig: Object, shot: Shot, clip: bool = False, is_followed: bool = False
 ) -> Role:
     """The role in a shot that is to be planned, from `read_settings` and the beats.
 
     Args:
         clip: As for `with_directions`.
-        goes_on: The take has to lead into the frames after it.
+        is_followed: The very next frame is kept, whatever is on it.
     """
     scene.frame_set(shot.frames[0] - 1)
     binding = bind(rig)
     shot = with_directions(scene, rig, replace(shot, character=binding.skeleton), binding, clip)
-    role = read_role(scene, rig, binding, shot, goes_on)
+    first, last = shot.frames
+    resume = last + 1 if is_followed else resume_frame(scene, rig, binding, last, first)
+    role = read_role(scene, rig, binding, shot, resume)
     history = to_motion(binding, role.before.matrices, shot.fps)
-    future = to_motion(binding, role.after.matrices, shot.fps, 0) if role.after else None
-    return replace(role, shot=replace(shot, history=history, future=future))
+    return replace(role, shot=replace(shot, history=history))
+
+
+def leading_on(role: Role, must: bool = False) -> Role:
+    """With a shot that goes on into the later animation, if a body can get there in time.
+
+    If none can, what was asked for comes first, and the writer blends the frames between.
+    """
+    shot = role.shot
+    if role.after is None:
+        return role
+    led = replace(
+        shot,
+        frames=(shot.frames[0], shot.frames[0] + len(role.placements) - 1),
+        future=to_motion(role.binding, role.after.matrices, shot.fps, 0),
+        snap=shot.physics != "off",
+    )
+    in_time = len(timing_warnings(led)) <= len(timing_warnings(shot))
+    return replace(role, shot=led) if must or in_time else role
 
 
 def _lead_in(scene: Scene, rig: Object, binding: Binding, first: int) -> Lead:
     count = math.ceil(_HISTORY_SECONDS * scene_fps(scene)) if is_animated(rig) else 1
     # The new Action covers the strips, so it has to carry what they did round the shot.
-    start = min(first - count, scene.frame_start) if has_strips(rig) else first - count
+    start = min(first - count, scene.frame_start) if strip_ranges(rig) else first - count
     matrices, poses = _played(scene, rig, binding, range(start, first))
     # A held pose is sent as one pose, whether or not keys hold it. The first take keys the pose
     # it started from, and the same seed must give the same take after that too.
@@ -133,7 +158,8 @@ def _lead_in(scene: Scene, rig: Object, binding: Binding, first: int) -> Lead:
 
 def _lead_out(scene: Scene, rig: Object, binding: Binding, last: int) -> Lead:
     count = math.ceil(_FUTURE_SECONDS * scene_fps(scene))
-    end = max(last + count, scene.frame_end) if has_strips(rig) else last + count
+    ends = [math.ceil(max(end, scene.frame_end)) for _, end in strip_ranges(rig)]
+    end = max([last + count, *ends])
     matrices, poses = _played(scene, rig, binding, range(last + 1, end + 1))
     scene.frame_set(last + 1)
     return Lead(matrices[:count], poses, read_key(rig, binding))

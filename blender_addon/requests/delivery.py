@@ -31,7 +31,7 @@ def request_delivery(scene: Scene, rig: Object) -> tuple[Request, Take]:
         for frame in range(first, last + 1):
             scene.frame_set(frame)
             keys.append(as_seen(rig, binding, read_key(rig, binding)))
-        role = read_role(scene, rig, binding, shot)
+        role = read_role(scene, rig, binding, shot, None)
     in_place = settings.travel == "place"
     name = short_name(action) + (" (in place)" if in_place else " (baked)")
     role = replace(role, name=name, joins=dict(enumerate(keys)), props=(), warnings=())

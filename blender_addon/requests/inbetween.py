@@ -125,7 +125,7 @@ def _read(
         joins[int(np.searchsorted(times, time))] = seen
 
     carry(rig, writer, ledger)
-    role = read_role(scene, rig, binding, shot, goes_on=True, times=times.tolist())
+    role = read_role(scene, rig, binding, shot, last + 1, times.tolist())
     assert role.after is not None
     whole = {key.frame: key.pose for key in keys if key.is_whole}
     if first not in whole:

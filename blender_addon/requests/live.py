@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 from ...bridge.shot import Prop, Shot
 from ..bake.request import Request
 from ..blender.scene import in_scene, scene_fps
+from ..read.later import resume_frame
 from ..read.props import read_prop
 from ..read.role import Role, read_planned, read_role
 from ..read.shot import read_settings, reading
@@ -67,9 +68,9 @@ class LiveShot:
             rig, shot = rigs[role.actor], self.steerings[role.actor].shot
             shot, scene = shot.within(range(first, first + count)), rig.users_scene[0]
             with reading(scene, rig):
-                ended = read_role(scene, rig, role.binding, shot)
-            props = tuple(replace(each, spaces=each.spaces[: count + 1]) for each in role.props)
-            roles.append(replace(ended, actor=role.actor, props=props, warnings=role.warnings))
+                resume = resume_frame(scene, rig, role.binding, shot.frames[1], first)
+                ended = read_role(scene, rig, role.binding, shot, resume)
+            roles.append(replace(ended, actor=role.actor, props=role.props, warnings=role.warnings))
         return replace(request, roles=tuple(roles))
 
     def revision(self, rigs: Mapping[str, Object]) -> Shot | None:

@@ -1,5 +1,7 @@
 """Redo one beat of a take. What comes before is its history, and what follows is its future."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -14,9 +16,12 @@ from ..blender.curves import action_of
 from ..properties.shot import engine_of
 from ..properties.take import stored_report
 from ..read.directions import read_task
-from ..read.role import read_planned
+from ..read.role import leading_on, read_planned
 from ..read.shot import read_settings, reading
 from ..takes.names import name_from
+from ..takes.playing import scratch
+from ..takes.retiming import Retiming, as_taken
+from ..takes.settings import remember, remembered
 
 
 def request_redo(scene: Scene, rig: Object) -> Request:
@@ -30,22 +35,55 @@ def request_redo(scene: Scene, rig: Object) -> Request:
         raise InputError("There is no take to redo a beat of. Press Generate first.")
     beat, report = settings.beats[settings.active_beat], stored_report(action)
     first, last = Beat(beat.text, (beat.frame_start, beat.frame_end)).frames
-    earlier = [other for other in settings.beats if other.frame_end < first]
-    is_followed = any(other.frame_start > last for other in settings.beats)
+    made_from, listed = remembered(action) or remember(rig), remember(rig)["settings"]["beats"]
+    taken = [a or b for a, b in zip(as_taken(rig, made_from, "beats"), listed, strict=True)]
+    start, end = (taken[settings.active_beat][name] for name in ("frame_start", "frame_end"))
+    has_next = any(other["frame_start"] > end for other in taken)
+    is_followed = has_next and action.frame_range[1] > end
+    by = last - end if is_followed and last >= start else 0
+    retiming = Retiming(start, end, by).with_moves(rig, made_from) if by else None
+
     # A task that was done early gave the rest of its frames to the next beat.
+    earlier = [other for other in settings.beats if other.frame_end < first]
     before = max(earlier, key=lambda other: other.frame_end, default=None)
     if before and before.frame_end + 1 == first and (done := _result(rig, report, before)):
         first = done.frames[1] + 1
     if done := _result(rig, report, beat):
-        first, last = min(first, done.frames[0]), done.frames[1] if is_followed else last
-    goes_on = is_followed and action.frame_range[1] > last
-    with reading(scene, rig):
-        shot = read_settings(scene, rig, (first, last), snap=goes_on and settings.physics != "off")
-        role = read_planned(scene, rig, shot, clip=True, goes_on=goes_on)
+        first = min(first, done.frames[0])
+        if has_next and done.frames[1] + by >= first:
+            last = done.frames[1] + by
+            retiming = retiming and replace(retiming, first=first, last=done.frames[1])
+
+    with reading(scene, rig), _retimed(rig, retiming):
+        shot = read_settings(scene, rig, (first, last))
+        role = leading_on(read_planned(scene, rig, shot, True, is_followed), must=is_followed)
         beats = (Beat(beat.text, (first, last), read_task(scene, beat)),)
-    listed = [Beat(b.text, (b.frame_start,) * 2) for b in settings.beats if b.text.strip()]
-    role = replace(role, shot=replace(role.shot, beats=beats), name=name_from(rig, listed))
-    return Request.solo(role, SpliceWriter(report))
+    for other in taken:
+        if other["frame_start"] > end:
+            other.update(frame_start=other["frame_start"] + by, frame_end=other["frame_end"] + by)
+    taken[settings.active_beat] = listed[settings.active_beat]
+    named = [Beat(b.text, (b.frame_start,) * 2) for b in settings.beats if b.text.strip()]
+    role = replace(
+        role,
+        shot=replace(role.shot, beats=beats),
+        name=name_from(rig, named),
+        settings={**role.settings, "taken": {"beats": taken}},
+        retiming=retiming,
+    )
+    amends = retiming.report(report) if retiming and report else report
+    return Request.solo(role, SpliceWriter(amends, keeps_rest=is_followed))
+
+
+@contextmanager
+def _retimed(rig: Object, retiming: Retiming | None) -> Iterator[None]:
+    """The panel and the keys as they will be."""
+    with ExitStack() as undo:
+        if retiming:
+            undo.enter_context(scratch(rig))
+            retiming.move_keys(rig)
+            retiming.move_panel(rig)
+            undo.callback(retiming.move_panel, rig, back=True)
+        yield
 
 
 def _result(rig: Object, report: Report | None, beat: Any) -> TaskResult | None:

@@ -6,16 +6,20 @@ from dataclasses import replace
 from bpy.types import Object, Scene
 
 from ...bridge.engines import NO_ENGINE
+from ...bridge.keys import Key
 from ...rigs.errors import InputError
 from ..bake.request import Request
 from ..bake.splice import SpliceWriter
 from ..blender.curves import action_of
 from ..properties.take import stored_report
 from ..read.directions import with_directions
+from ..read.later import resume_frame
 from ..read.role import read_role
 from ..read.shot import read_settings, reading
 from ..rigging.binding import bind, read_motion
 from ..takes.names import short_name
+
+_EASED = "It is eased onto the animation beside its range, and is not physical at those joins."
 
 
 def request_simulation(scene: Scene, rig: Object) -> Request:
@@ -32,9 +36,20 @@ def request_simulation(scene: Scene, rig: Object) -> Request:
         shot = replace(shot, character=binding.skeleton, motion=motion)
         # The lists may be meant for more frames than are simulated now.
         shot = with_directions(scene, rig, shot, binding, clip=True)
-        role = read_role(scene, rig, binding, shot, goes_on=True)
+        goes_on = resume_frame(scene, rig, binding, last) is not None
+        joins = (
+            {first, first + 1} if rig.bodydouble.use_range and first > scene.frame_start else set()
+        )
+        # Two keys at an end give it the animation's speed there, as well as its pose.
+        joins |= {last - 1, last} if goes_on else set()
+        keys = tuple(Key(at, motion[at - first : at - first + 1]) for at in sorted(joins))
+        shot = replace(shot, keys=keys, snap=bool(keys))
+        role = read_role(scene, rig, binding, shot, last + 1 if goes_on else None)
+    warnings = role.warnings + (_EASED,) * shot.snap
     name = f"{short_name(action_of(rig) or rig)} (physics)"
-    return Request.solo(replace(role, name=name), SpliceWriter())
+    return Request.solo(
+        replace(role, name=name, warnings=warnings), SpliceWriter(keeps_rest=goes_on)
+    )
 
 
 def simulated_range(scene: Scene, rig: Object) -> tuple[int, int]:

@@ -5,8 +5,9 @@ tell whose a key is now, and a comparison with what was written has to.
 """
 
 import base64
+import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,20 @@ class Gap:
         return same and self.start.matches(other.start) and self.end.matches(other.end)
 
 
+@dataclass(frozen=True)
+class Passage:
+    """The frames of one whole take, inclusive. An Action can hold several, one after another.
+
+    Attributes:
+        ending: The `pose_digest` of its last frame, whose keys are ordinary ones if that pose
+            holds. It is empty where that was not recorded.
+    """
+
+    first: int
+    last: int
+    ending: str
+
+
 @dataclass
 class Ledger:
     """The dictionaries go by `name_of` a curve.
@@ -62,30 +77,46 @@ class Ledger:
         unkeyed: For a curve that was made for generated keys, the value from before it was.
         borrowed: The animator's keys that had to be changed. A row has a key's frame and its
             value now, and then its own value, interpolation and two handle types.
-        has_take: Whether some of the generated keys are not in-betweens, but a whole take's.
+        passages: Where the generated keys are not in-betweens, but a whole take's.
     """
 
     generated: dict[str, NDArray[Any]] = field(default_factory=dict)
     unkeyed: dict[str, float] = field(default_factory=dict)
     borrowed: dict[str, list[list[float]]] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
-    has_take: bool = False
+    passages: list[Passage] = field(default_factory=list)
+
+    def overlapping(self, first: float, last: float) -> list[Passage]:
+        return [each for each in self.passages if each.first <= last and each.last >= first]
 
 
 def name_of(curve: FCurve) -> str:
     return f"{curve.data_path}[{curve.array_index}]"
 
 
+def pose_digest(curves: list[FCurve], frame: int) -> str:
+    """It changes when a key on this frame does."""
+    points = np.vstack([np.empty((0, 2)), *map(keyframes.points, curves)])
+    return hashlib.sha256(
+        points[keyframes.coincide(points[:, 0], [frame]), 1].tobytes()
+    ).hexdigest()
+
+
 def load_ledger(action: Action | None) -> Ledger:
     if action is None or not action.bodydouble.ledger:
         return Ledger()
     data = json.loads(action.bodydouble.ledger)
+    generated = {name: _unpacked(text).reshape(-1, 2) for name, text in data["generated"].items()}
+    if data.get("has_take") and generated:
+        # Release 0.1 recorded only that there is a take.
+        frames = np.vstack(list(generated.values()))[:, 0]
+        data["passages"] = [(int(frames.min()), int(frames.max()) + 1, "")]
     return Ledger(
-        {name: _unpacked(text).reshape(-1, 2) for name, text in data["generated"].items()},
+        generated,
         data["unkeyed"],
         data["borrowed"],
         [Gap(_end(*start), _end(*end), digest) for start, end, digest in data["gaps"]],
-        data["has_take"],
+        [Passage(*each) for each in data.get("passages", ())],
     )
 
 
@@ -103,7 +134,7 @@ def store_ledger(action: Action, curves: list[FCurve], ledger: Ledger) -> None:
             "unkeyed": ledger.unkeyed,
             "borrowed": ledger.borrowed,
             "gaps": [[_listed(gap.start), _listed(gap.end), gap.digest] for gap in ledger.gaps],
-            "has_take": ledger.has_take,
+            "passages": [astuple(each) for each in ledger.passages],
         }
     )
 

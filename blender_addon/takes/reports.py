@@ -7,19 +7,32 @@ import numpy as np
 
 from ...bridge.report import Report
 
+TIMED_RESULTS = ("targets", "tasks", "spans", "frames", "keys", "gaps", "paths", "understood")
+
+
+def without(report: Report, first: float, last: float) -> Report:
+    """Less the results that bear on these frames."""
+    fields: Any = {
+        name: tuple(
+            e for e in getattr(report, name) if _frames(e)[1] < first or _frames(e)[0] > last
+        )
+        for name in TIMED_RESULTS
+    }
+    return replace(report, **fields)
+
 
 def amended(earlier: Report | None, part: Report, first: float, last: float) -> Report:
     """The earlier report, with the part's in place of what it says of these frames."""
     if earlier is None:
         return part
+    rest = without(earlier, first, last)
 
     def merged(name: str) -> tuple[Any, ...]:
-        old = getattr(earlier, name)
-        before = [entry for entry in old if _frames(entry)[1] < first]
-        return (*before, *getattr(part, name), *(e for e in old if _frames(e)[0] > last))
+        before = [entry for entry in getattr(rest, name) if _frames(entry)[1] < first]
+        after = [entry for entry in getattr(rest, name) if _frames(entry)[0] > last]
+        return (*before, *getattr(part, name), *after)
 
-    names = ("targets", "tasks", "spans", "frames", "keys", "gaps", "paths", "understood")
-    fields: dict[str, Any] = {name: merged(name) for name in names}
+    fields: dict[str, Any] = {name: merged(name) for name in TIMED_RESULTS}
     kept = [span for span in earlier.spans if span in fields["spans"] and span not in part.spans]
     texts = tuple(span.text for span in kept)
     warnings = (*(text for text in earlier.warnings if text.endswith(texts)), *part.warnings)

@@ -42,7 +42,8 @@ def with_seed(shot: Any, seed: int) -> dict[str, Any]:
 
 def is_unchanged(rig: Object, shot: dict[str, Any]) -> bool:
     """But for the seed."""
-    return with_seed(remember(rig), shot["settings"]["seed"]) == shot
+    now = with_seed(remember(rig), shot["settings"]["seed"])
+    return all(now[part] == shot[part] for part in now)
 
 
 def recall(context: Context, rig: Object, shot: dict[str, Any]) -> list[str]:

@@ -59,7 +59,7 @@ class BODYDOUBLE_OT_clear_inbetweens(TakeEditor):
         ledger.gaps = [
             gap for gap in ledger.gaps if gap.end.time <= first or gap.start.time >= last
         ]
-        if ledger.gaps or (ledger.has_take and settings.use_range):
+        if ledger.gaps or (ledger.passages and settings.use_range):
             strip(rig, ledger, first, last)
             store_ledger(action, own_curves(rig), ledger)
         else:

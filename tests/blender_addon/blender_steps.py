@@ -119,3 +119,15 @@ def scene_state(rig):
         "actions": [(action.name, action.users) for action in bpy.data.actions],
         "frame": bpy.context.scene.frame_current_final,
     }
+
+
+def redo_beat(rig, index):
+    rig.bodydouble.active_beat = index
+    assert bpy.ops.bodydouble.redo_beat() == {"FINISHED"}
+    tick_until()
+    assert session.state.notice is None
+
+
+def largest_step(played):
+    """The farthest that any joint goes from one frame to the next."""
+    return np.linalg.norm(np.diff(played, axis=0), axis=-1).max()

@@ -14,18 +14,21 @@ from blender_steps import (
     generate,
     joints,
     key,
+    largest_step,
     select,
     set_beats,
     tick_until,
     vertices,
 )
 from mathutils import Matrix, Quaternion
+from posing import stance
 from sidebar import sidebar
 
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.blender.curves import action_of, all_curves, own_curves
 from bodydouble.blender_addon.install import settings
 from bodydouble.blender_addon.properties.take import stored_report
+from bodydouble.blender_addon.rigging.binding import bind
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import runs
 
@@ -89,10 +92,11 @@ def test_hand_keyed_motion_is_made_physical_and_a_falling_prop_is_baked(scene, r
 
     baked, report = joints(rig, range(1, 51)), stored_report(rig.animation_data.action)
     assert rig.animation_data.action != original and original.use_fake_user
-    assert report.physical and report.assist_peak == 0
+    assert not report.fell and report.assist_peak == 0
     errors = np.linalg.norm(baked - keyed, axis=-1)
     assert errors[:4].max() < 1e-5 and errors[30:].max() < 1e-5
     assert 1e-4 < errors[4:30].mean() < 0.035
+    assert errors[[4, 5, 28, 29]].max() < 1e-3 and not report.physical
     assert np.linalg.norm(baked[25, smpl.WRISTS[0]] - baked[4, smpl.WRISTS[0]]) > 0.2
 
     corners = vertices(crate, [1, 5, 11, 30, 50])
@@ -240,3 +244,19 @@ def test_a_group_of_other_makers_rigs_goes_to_its_goals(scene):
 
     ends = [humanoids.joints(rig, [72])[0, smpl.PELVIS, :2] for rig in rigs]
     np.testing.assert_allclose(ends, goals, atol=0.3)
+
+
+def test_a_walk_leads_into_keys_that_come_later(scene):
+    rig = humanoids.build("mixamo")
+    skeleton, rig.bodydouble.physics = bind(rig).skeleton, "off"
+    for frame, y in ((0, 0), (72, -1.8), (90, -1.9)):
+        humanoids.key_pose(rig, stance(0.3 * y, y, skeleton=skeleton), frame)
+    before = humanoids.joints(rig, range(72, 91))
+    set_beats(rig, ("walk forward", 1, 24))
+    generate()
+
+    played = humanoids.joints(rig, range(1, 91))
+    np.testing.assert_allclose(played[71:], before, atol=1e-5)
+    assert played[23, smpl.PELVIS, 1] < -0.3 and largest_step(played[68:75]) < 0.05
+    feet = np.linalg.norm(np.diff(played[:72, smpl.ANKLES], axis=0), axis=-1).min(axis=1)
+    assert np.median(feet) * 24 < 0.25

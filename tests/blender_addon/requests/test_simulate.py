@@ -11,6 +11,7 @@ from blender_steps import (
     generate,
     joints,
     key,
+    largest_step,
     scene_state,
     set_beats,
     tick_until,
@@ -146,3 +147,8 @@ def test_a_seats_front_edge_has_an_arrow(scene, rig):
     edge, shaft = lines.ends[:2]
     np.testing.assert_allclose(edge, [(2.25, -0.25, 0.5), (2.25, 0.25, 0.5)], atol=1e-6)
     np.testing.assert_allclose(shaft, [(2.25, 0, 0.5), (2.85, 0, 0.5)], atol=1e-6)
+
+
+def test_the_last_simulated_pose_holds_where_nothing_follows(keyed, sent_shot):
+    bake_physics()
+    assert not sent_shot().snap and largest_step(joints(keyed, range(50, 54))) == 0
