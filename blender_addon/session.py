@@ -17,7 +17,7 @@ from . import preferences
 from .bake.request import Request
 from .bake.transaction import anyone_fell, bake
 from .blender.pose import read_pose
-from .blender.scene import find_object, select_only
+from .blender.scene import find_object, scene_of, select_only
 from .install import link
 from .job import Job, Playback, Preview
 from .properties.group import acting, group_of
@@ -204,7 +204,11 @@ def _bake(job: Job, rigs: dict[str, Object]) -> None:
         state.timing.pop(role.rig_uid, None)
     if job.live:
         request = job.live.performed(request, rigs, len(job.takes[0].motion))
-    bake(request, {shot.seed: take for shot, take in zip(job.shots, job.takes, strict=True)})
+    bake(
+        scene_of(rigs[""]),
+        request,
+        {shot.seed: take for shot, take in zip(job.shots, job.takes, strict=True)},
+    )
     if not all(map(anyone_fell, job.takes)):
         _reveal_keys(list(rigs.values()))
     operators: Any = bpy.ops

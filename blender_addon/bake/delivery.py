@@ -21,7 +21,7 @@ from ..read.role import Role
 from ..rigging.binding import Binding, key_parts, to_channels
 from ..takes.playing import moved_props, play
 from .reduction import GROUPS, needed_frames
-from .request import Writer
+from .request import Writer, Written
 
 _STILL = 1e-6
 
@@ -37,10 +37,10 @@ class DeliveryWriter(Writer):
     tolerance: float | None
     is_draft = False
 
-    def write(self, rig: Object, role: Role, take: Take) -> None:
-        action = cast(Action, action_of(rig))
+    def write(self, rig: Object, role: Role, take: Take) -> Written:
+        action, written = cast(Action, action_of(rig)), Written(take.motion, {})
         if self.in_place or self.tolerance:
-            self._resample(rig, role, take.motion)
+            written = self._resample(rig, role, take.motion)
         for curve in own_curves(rig):
             types = keyframes.field(curve, "type")
             types[types == keyframes.GENERATED] = keyframes.ORDINARY
@@ -51,8 +51,9 @@ class DeliveryWriter(Writer):
             action.bodydouble.props.clear()
             bare = replace(take.report, frames=(), targets=(), paths=(), keys=(), tasks=())
             store_report(action, bare)
+        return written
 
-    def _resample(self, rig: Object, role: Role, motion: Motion) -> None:
+    def _resample(self, rig: Object, role: Role, motion: Motion) -> Written:
         first, binding, placed = role.shot.frames[0], role.binding, motion
         if self.in_place:
             placed = replace(motion, root=motion.root - (motion.root - motion.root[0]) * (1, 1, 0))
@@ -67,6 +68,8 @@ class DeliveryWriter(Writer):
         for path in (switches := switches_of(rig, binding)):
             _replace_keys(rig, path, 0, "Constraints", np.array([[first, 0.0]]))
         action_of(rig).bodydouble.silenced = json.dumps(sorted(switches))
+        exact = np.all([np.ones(len(motion), bool), *keyed.values()], axis=0)
+        return Written(placed, {index: first + index for index in np.flatnonzero(exact).tolist()})
 
 
 def move_to_strips(rig: Object) -> None:

@@ -21,7 +21,7 @@ from ..rigging.binding import to_channels
 from ..takes.ledger import Gap, Ledger, load_ledger, name_of
 from ..takes.ownership import borrow, claim_edits, restore_values, strip
 from ..takes.reports import amended
-from .request import Writer, record
+from .request import Writer, Written, record
 from .spelling import through_keys
 from .splice import as_it_plays
 
@@ -53,10 +53,11 @@ class InbetweenWriter(Writer):
     limits: tuple[float, float]
     amends: Report | None
 
-    def write(self, rig: Object, role: Role, take: Take) -> None:
+    def write(self, rig: Object, role: Role, take: Take) -> Written:
         ledger, (first, last) = load_ledger(action_of(rig)), role.shot.frames
         claim_edits(rig, ledger)
-        _write(rig, role, take.motion, self, ledger)
+        motion = _on_times(take.motion, first, self)
+        _write(rig, role, motion, self, ledger)
         # Frames that were only kept went to the backend as keys too.
         own = {key.frame for key in self.keys}
         report = replace(take.report, keys=tuple(k for k in take.report.keys if k.frame in own))
@@ -64,6 +65,12 @@ class InbetweenWriter(Writer):
         start = -math.inf if self.times[0] <= self.limits[0] else first
         end = math.inf if self.times[-1] >= self.limits[1] else last
         record(rig, role, amended(self.amends, report, start, end), ledger, self.switches)
+        # On the animator's keys it is they that play, and the report says if the take missed them.
+        filled = coincide(self.times, np.concatenate([run.times for run in self.gap_runs]))
+        filled &= ~coincide(self.times, [key.time for key in self.keys])
+        return Written(
+            motion, {index: self.times[index] for index in np.flatnonzero(filled).tolist()}
+        )
 
 
 def _write(
@@ -76,8 +83,7 @@ def _write(
     trim(rig, ledger, writer.limits)
     for run in writer.gap_runs:
         restore_values(rig, ledger, run.span)
-    take = _on_times(motion, shot.frames[0], writer)
-    channels = to_channels(rig, role.binding, take, role.placements, role.joins)
+    channels = to_channels(rig, role.binding, motion, role.placements, role.joins)
 
     written = set()
     for (bone, name), values in channels.items():

@@ -1,5 +1,6 @@
 """Give each prop that a take moves an Action of its own."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,9 +18,10 @@ from ..blender.scene import find_object
 from ..read.props import SETTLED, MovingProp
 from ..read.role import Role
 from ..rigging.binding import in_own_mode
+from ..rigging.tree import is_on
 from ..takes.names import cut_name
-from ..takes.playing import plays_a_take
-from .splice import splice_curve
+from ..takes.playing import plays_a_take, silenced
+from .splice import key_off, splice_curve
 
 
 def present_props(role: Role) -> dict[MovingProp, Object]:
@@ -28,8 +30,10 @@ def present_props(role: Role) -> dict[MovingProp, Object]:
     return {moving: item for moving, item in found.items() if item and item.users_scene}
 
 
-def bake_props(action: Action, role: Role, take: Take, moved: list[Object]) -> None:
-    """Key the props, and list their parts in the take's Action.
+def bake_props(
+    action: Action, role: Role, take: Take, moved: list[Object]
+) -> dict[Object, FloatArray]:
+    """Key the props, and list their parts in the take's Action. Gives their world matrices.
 
     Args:
         moved: Those that play their parts in the take that it was copied from. They keep them,
@@ -60,6 +64,7 @@ def bake_props(action: Action, role: Role, take: Take, moved: list[Object]) -> N
         part = parts.add()
         part.action = _bake_prop(item, moving, matrices, role, name)
         part.object, part.slot = item, slot_of(item)
+    return {item: shifts[m.uid] @ m.start for m, item in props.items() if m.uid in shifts}
 
 
 def _bake_prop(
@@ -73,8 +78,12 @@ def _bake_prop(
     action = assign_copy(item, name)
     if role.retiming and action.bodydouble.is_prop:
         role.retiming.move_keys(item)
+    switches = {
+        *silenced(item, action),
+        *(c.path_from_id("enabled") for c in item.constraints if is_on(c)),
+    }
     action.property_unset("bodydouble")
-    action.bodydouble.is_prop = True
+    action.bodydouble.is_prop, action.bodydouble.silenced = True, json.dumps(sorted(switches))
     curves = {
         (path, index): ensure_curve(item, path, index, "Object Transforms")
         for path, values in channels.items()
@@ -86,6 +95,7 @@ def _bake_prop(
         lead_in = np.array([values[path][index] for values in moving.lead_in])
         after = lead_in[-1:] if goes_on else None
         splice_curve(curve, first, channels[path][:, index], lead_in, after)
+    key_off(item, switches, range(first, last + 1), goes_on)
     return action
 
 

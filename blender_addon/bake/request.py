@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import cast
 
@@ -10,6 +10,7 @@ from bpy.types import Action, Object
 
 from ...bridge.shot import Shot
 from ...bridge.take import Report, Take
+from ...rigs.motion import Motion
 from ..blender.curves import action_of, own_curves
 from ..blender.pose import may_move
 from ..properties.take import store_report
@@ -18,13 +19,25 @@ from ..takes.ledger import Ledger, store_ledger
 from ..takes.settings import with_seed
 
 
+@dataclass(frozen=True, eq=False)
+class Written:
+    """What Blender must now play.
+
+    Attributes:
+        times: When it must show each of the motion's poses, by their index.
+    """
+
+    motion: Motion
+    times: Mapping[int, float]
+
+
 class Writer(ABC):
     """One way of keying a take."""
 
     is_draft = True
 
     @abstractmethod
-    def write(self, rig: Object, role: Role, take: Take) -> None:
+    def write(self, rig: Object, role: Role, take: Take) -> Written:
         """Key it in the rig's active Action, which starts as a copy of what the rig played."""
 
 

@@ -1,6 +1,7 @@
 """Key a take on a range of frames, in place of all that was there."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import bpy
@@ -14,13 +15,13 @@ from ...rigs.arrays import FloatArray, IntArray, smoothstep
 from ...rigs.motion import Motion, concatenate
 from ..blender import keyframes
 from ..blender.curves import action_of, ensure_curve, own_curves
+from ..read.key_poses import switches_of
 from ..read.role import Role
 from ..rigging.binding import to_channels, to_motion
 from ..takes.ledger import Passage, load_ledger, pose_digest
 from ..takes.ownership import claim_edits
-from ..takes.playing import silenced
 from ..takes.reports import amended
-from .request import Writer, record
+from .request import Writer, Written, record
 from .spelling import spelled_apart
 
 # For the default character, in metres: more than this is no blend, but a glide.
@@ -38,7 +39,7 @@ class SpliceWriter(Writer):
     amends: Report | None = None
     keeps_rest: bool = False
 
-    def write(self, rig: Object, role: Role, take: Take) -> None:
+    def write(self, rig: Object, role: Role, take: Take) -> Written:
         ledger = load_ledger(action_of(rig))
         claim_edits(rig, ledger)
         if role.retiming:
@@ -58,10 +59,8 @@ class SpliceWriter(Writer):
                 curve = ensure_curve(rig, path, index, bone)
                 later = after[:, index] if role.after else None
                 splice_curve(curve, first, column, before[:, index], later, steps)
-        # Earlier in-betweens left these on at their keys only, which would show as jolts.
-        for path in (switches := silenced(rig, action_of(rig))):
-            curve, on = ensure_curve(rig, path, 0, "Constraints"), np.ones(1)
-            splice_curve(curve, first, np.zeros(len(motion)), on, on if role.after else None)
+        switches = switches_of(rig, role.binding)
+        key_off(rig, switches, range(first, last + 1), role.after is not None)
 
         redone = ledger.overlapping(first, last if role.after else math.inf)
         end = max([last, *(each.last for each in redone if self.keeps_rest)])
@@ -74,6 +73,7 @@ class SpliceWriter(Writer):
             report = replace(report, keys=())
         report = amended(self.amends, report, first, last if self.keeps_rest else math.inf)
         record(rig, role, report, ledger, switches)
+        return Written(motion, dict(enumerate(range(first, last + 1))))
 
 
 def _blended_on(role: Role, take: Take) -> tuple[Motion, Report]:
@@ -100,6 +100,13 @@ def _blended_on(role: Role, take: Take) -> tuple[Motion, Report]:
             [motion, ends.sample(smoothstep(np.arange(1, count + 1) / (count + 1)))]
         )
     return motion, report
+
+
+def key_off(item: Object, switches: Iterable[str], frames: range, goes_on: bool) -> None:
+    """A take is made from what constraints do, so they must not act on it a second time."""
+    for path in switches:
+        curve, on = ensure_curve(item, path, 0, "Constraints"), np.ones(1)
+        splice_curve(curve, frames[0], np.zeros(len(frames)), on, on if goes_on else None)
 
 
 def splice_curve(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 import bpy
-from bpy.types import Action, Object
+from bpy.types import Action, Object, Scene
 
 from ...bridge.take import Take
 from ..blender.curves import action_of, assign_copy, slot_of
@@ -16,15 +16,16 @@ from ..read.role import Role
 from ..takes.listing import draft_digest, list_take
 from ..takes.names import with_name
 from ..takes.playing import follow, moved_props, play, restorer, unfollowed
+from .check import check_played
 from .props import bake_props, present_props
 from .request import Request, Writer
 
 
-def bake(request: Request, takes: Mapping[int, Take]) -> None:
+def bake(scene: Scene, request: Request, takes: Mapping[int, Take]) -> None:
     """Bake each take on the animation that the rigs have now, and play the first that stood.
 
-    A take in which anyone fell is kept, but played by no one. After an error the scene is as it
-    was.
+    A take in which anyone fell is kept, but played by no one. Raises `InputError` if Blender
+    would play something else than a take. After any error the scene is as it was.
 
     Args:
         takes: By their seeds.
@@ -37,7 +38,7 @@ def bake(request: Request, takes: Mapping[int, Take]) -> None:
     with unfollowed():
         try:
             for seed, take in takes.items():
-                parts = _bake_take(roles, request.writer, take, seed)
+                parts = _bake_take(scene, roles, request.writer, take, seed)
                 baked.append((request.writer.is_draft and anyone_fell(take), parts))
                 restore()
         except Exception:
@@ -64,7 +65,7 @@ def anyone_fell(take: Take) -> bool:
 
 
 def _bake_take(
-    roles: Mapping[Object, Role], writer: Writer, take: Take, seed: int
+    scene: Scene, roles: Mapping[Object, Role], writer: Writer, take: Take, seed: int
 ) -> dict[Object, tuple[Action, str]]:
     """Leave every rig and prop playing its part. Gives each rig's Action and its slot in that."""
     parts, stamp = {}, uuid.uuid4().hex * (len(roles) > 1)
@@ -75,8 +76,8 @@ def _bake_take(
         write_pose(rig, role.before.poses[-1])
         action = assign_copy(rig, role.name + " (fell)" * own.report.fell)
         action.bodydouble.previous, action.bodydouble.together = earlier, stamp
-        bake_props(action, role, own, moved)
-        writer.write(rig, role, own)
+        props = bake_props(action, role, own, moved)
+        check_played(scene, rig, role, writer.write(rig, role, own), props)
         action.bodydouble.draft = draft_digest(action) if writer.is_draft else ""
         parts[rig] = action, slot_of(rig)
     return parts

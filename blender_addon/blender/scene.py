@@ -70,3 +70,9 @@ def evaluating(scene: Scene, items: Iterable[Object]) -> Iterator[None]:
                 scene.collection.objects.link(item)
                 undo.callback(scene.collection.objects.unlink, item)
         yield
+
+
+def scene_of(item: Object) -> Scene:
+    """The current one, unless the object is only in another."""
+    scene = bpy.context.scene
+    return scene if scene and in_scene(item, scene) else item.users_scene[0]

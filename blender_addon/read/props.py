@@ -95,6 +95,8 @@ def check_movable(item: Object) -> None:
         problem = "is linked from another file. Make it local"
     elif item.animation_data and item.animation_data.use_tweak_mode:
         problem = "has an NLA strip in Tweak Mode. Leave that mode"
+    elif item.rigid_body and item.rigid_body.type == "ACTIVE" and not item.rigid_body.kinematic:
+        problem = "is a rigid body that Blender moves itself. Turn on Animated in its settings"
     elif stretch[0] > 1.001 * stretch[2]:
         problem = "has a parent with an uneven scale, so turning would skew it. Apply that scale"
     else:
@@ -152,10 +154,6 @@ def prop_warnings(scene: Scene, rig: Object, frames: range) -> list[str]:
         f'The fixed prop "{item.name}" can move in the scene, but was simulated standing still.'
         for item in fixed
         if item in moving
-    ] + [
-        f'Constraints or a rigid body act on the prop "{item.name}", on top of the take.'
-        for item in movable
-        if item.rigid_body or any(each.enabled and each.influence for each in item.constraints)
     ]
 
 
@@ -163,4 +161,7 @@ def _space(item: Object) -> FloatArray:
     """This holds for any kind of parent: an object, a bone or vertices."""
     if item.parent is None:
         return np.eye(4)
+    if item.constraints and item.parent_type == "OBJECT":
+        # A take keys them off, so what they do is no part of the space.
+        return np.array(item.parent.matrix_world @ item.matrix_parent_inverse)
     return np.array(item.matrix_world @ item.matrix_basis.inverted_safe())

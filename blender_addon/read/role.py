@@ -16,6 +16,7 @@ from ..blender.curves import strip_ranges
 from ..blender.pose import Pose, is_animated, may_move, read_pose
 from ..blender.scene import go_to, scene_fps
 from ..rigging.binding import Binding, bind, read_key, to_motion, uniform_scale, world_matrices
+from ..rigging.constraints import as_seen
 from ..rigging.solve import RigKey
 from ..takes.names import name_from
 from ..takes.retiming import Retiming
@@ -103,7 +104,7 @@ def read_role(
         after,
         {-1: before.key} | ({len(times or frames): after.key} if after else {}),
         read_moving_props(scene, rig, start, frames),
-        (*binding.warnings, *prop_warnings(scene, rig, frames)),
+        tuple(prop_warnings(scene, rig, frames)),
         remember(rig),
     )
 
@@ -153,7 +154,9 @@ def _lead_in(scene: Scene, rig: Object, binding: Binding, first: int) -> Lead:
     # A held pose is sent as one pose, whether or not keys hold it. The first take keys the pose
     # it started from, and the same seed must give the same take after that too.
     still = np.allclose(matrices[-count:], matrices[-1], rtol=0, atol=1e-6)
-    return Lead(matrices[-1 if still else -count :], poses, read_key(rig, binding))
+    return Lead(
+        matrices[-1 if still else -count :], poses, as_seen(rig, binding, read_key(rig, binding))
+    )
 
 
 def _lead_out(scene: Scene, rig: Object, binding: Binding, last: int) -> Lead:
@@ -162,7 +165,7 @@ def _lead_out(scene: Scene, rig: Object, binding: Binding, last: int) -> Lead:
     end = max([last + count, *ends])
     matrices, poses = _played(scene, rig, binding, range(last + 1, end + 1))
     scene.frame_set(last + 1)
-    return Lead(matrices[:count], poses, read_key(rig, binding))
+    return Lead(matrices[:count], poses, as_seen(rig, binding, read_key(rig, binding)))
 
 
 def _played(

@@ -37,6 +37,12 @@ def check_animatable(rig: Object) -> None:
         problem = "shows its Rest Position. Choose Pose Position in its armature properties"
     elif animation and animation.use_tweak_mode:
         problem = "has an NLA strip in Tweak Mode. Leave that mode with Tab in the NLA editor"
+    elif (
+        animation and animation.use_nla and (solo := [t for t in animation.nla_tracks if t.is_solo])
+    ):
+        problem = (
+            f'plays only the solo NLA track "{solo[0].name}". Turn off its star in the NLA editor'
+        )
     elif animation and (animation.action_blend_type != "REPLACE" or animation.action_influence < 1):
         problem = "blends its Action. In the NLA editor, set Blending to Replace and Influence to 1"
     else:

@@ -143,7 +143,7 @@ def _read(
         future=None if shot.loop else future,
     )
     joins = {index: as_seen(rig, binding, key) for index, key in joins.items()}
-    role = replace(role, shot=shot, joins=joins, warnings=role.warnings[len(binding.warnings) :])
+    role = replace(role, shot=shot, joins=joins)
     return replace(role, props=(), warnings=()) if shot.physics == "off" else role
 
 

@@ -64,13 +64,8 @@ class Binding:
 
     @property
     def overrides(self) -> tuple[tuple[str, str], ...]:
-        """The constraints that act on top of a take, as their bone's name and their own."""
+        """The constraints that a take has to key off, as their bone's name and their own."""
         return self.layout.overrides
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        names = ", ".join(dict.fromkeys(bone for bone, _ in self.overrides))
-        return (f"Constraints act on top of the take, which ignores them: {names}.",) * bool(names)
 
 
 def bind(rig: Object) -> Binding:
@@ -151,7 +146,7 @@ def to_motion(binding: Binding, matrices: FloatArray, fps: float, checked: int =
     Args:
         checked: On how many of the last frames a bone that is far out of its place is refused.
     """
-    poses, body = _poses(binding, matrices), binding.fit.body
+    poses, body = body_poses(binding, matrices), binding.fit.body
     if checked and not binding.stretches:
         astray = np.linalg.norm(stretch(binding.fit, poses)[-checked:], axis=-1).max(axis=0)
         scaled = np.abs(scale_of(matrices[-checked:]) / binding.size - 1).max(axis=(0, 2)) > 0.01
@@ -163,6 +158,12 @@ def to_motion(binding: Binding, matrices: FloatArray, fps: float, checked: int =
                 "turns bones: clear that with Alt+G or Alt+S, and change proportions in Edit Mode."
             )
     return from_rig(binding.fit, poses, fps)
+
+
+def to_poses(binding: Binding, motion: Motion, keys: Mapping[int, RigKey]) -> BodyPoses:
+    """What the body's bones do when the rig plays `to_channels`."""
+    keyed = {index: body_poses(binding, key.matrices[None]) for index, key in keys.items()}
+    return to_rig(binding.fit, motion, keyed)
 
 
 def to_channels(
@@ -183,8 +184,8 @@ def to_channels(
     """
     check_bones(rig, binding)
     keys, count = dict(sorted((keys or {}).items())), len(motion)
-    keyed = {index: _poses(binding, key.matrices[None]) for index, key in keys.items()}
-    poses = joined([to_rig(binding.fit, motion, keyed), *keyed.values()])
+    keyed = [body_poses(binding, key.matrices[None]) for key in keys.values()]
+    poses = joined([to_poses(binding, motion, keys), *keyed])
     poses.positions[..., 2] += binding.floor
     theirs = [key.placement[None] for key in keys.values()]
     placements = np.concatenate([np.broadcast_to(placements, (count, 4, 4)), *theirs])
@@ -235,7 +236,7 @@ def _matrices(rig: Object, names: Iterable[str]) -> FloatArray:
     return np.array(rig.matrix_world) @ np.array([bones[name].matrix for name in names])
 
 
-def _poses(binding: Binding, matrices: FloatArray) -> BodyPoses:
+def body_poses(binding: Binding, matrices: FloatArray) -> BodyPoses:
     turns = rotation_of(matrices) @ rot.inverse(rotation_of(binding.rest))
     return BodyPoses(turns, matrices[..., :3, 3] - (0, 0, binding.floor))
 

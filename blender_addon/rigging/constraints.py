@@ -1,4 +1,4 @@
-"""The animator's constraints. They shape the keys, and are keyed off on the frames between."""
+"""The animator's constraints. They shape keys, and are keyed off where a take plays."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -33,7 +33,10 @@ def as_seen(rig: Object, binding: Binding, key: RigKey) -> RigKey:
     moot = set()
     for name, constraint in overriding(rig, binding):
         chain = [name, *(bone.name for bone in rig.pose.bones[name].parent_recursive)]
-        if constraint.type != "IK":
+        if name not in binding.fit.body.names:
+            # It carries other bones, whose values count on where it puts them.
+            chain = [name, *(bone.name for bone in rig.pose.bones[name].children_recursive)]
+        elif constraint.type != "IK":
             chain = chain[:1]
         elif constraint.chain_count:
             chain = chain[: constraint.chain_count + (not constraint.use_tail)]

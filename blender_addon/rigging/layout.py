@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Object, PoseBone
+from bpy.types import Constraint, Object, PoseBone
 
 from ...rigs.fit import Fit
 from ..blender.pose import animated_paths
 from .controls import Controls, plain_controls
-from .mechanism import Bone, read_bones, upstream
+from .mechanism import Bone, link_of, read_bones, upstream
 from .rigify import rigify_controls
 from .tree import is_on, is_rigify
 
@@ -23,7 +23,7 @@ class Layout:
         carriers: Bones above the body, such as a root. They stay where they are, or go from key
             to key, and the body is placed within them.
         written: For each bone, which of "location", "rotation" and "scale" a take sets.
-        overrides: Constraints that act on top of those, as their bone's name and their own.
+        overrides: Constraints that would act on top of those, as their bone's name and their own.
     """
 
     controls: Controls
@@ -70,11 +70,21 @@ def read_layout(rig: Object, fit: Fit) -> Layout:
     written = {name: kinds for name, kinds in written.items() if kinds}
 
     watched = dict.fromkeys([*placed, *(() if is_rigify(rig) else fit.body.names)])
+
+    def is_in_the_way(name: str, item: Constraint) -> bool:
+        """Above the controls, only what `Mechanism` leaves out is. Rigify's own does no harm."""
+        if not is_on(item) and not (item.enabled and item.path_from_id("influence") in animated):
+            return False
+        if name in watched:
+            return (name, item.name) not in found.used
+        is_rigifys = is_rigify(rig) and getattr(item, "target", rig) == rig
+        return link_of(rig, item) is None and not is_rigifys
+
     overrides = tuple(
         (name, item.name)
-        for name in watched
+        for name in watched | dict.fromkeys(bone.name for bone in _parents(rig, placed))
         for item in bones[name].constraints
-        if is_on(item) and (name, item.name) not in found.used
+        if is_in_the_way(name, item)
     )
     return Layout(found, mechanism, carriers, written, overrides)
 

@@ -59,7 +59,7 @@ def read_bones(rig: Object, controls: Collection[str]) -> dict[str, Bone]:
         posed = rig.pose.bones[name]
         bone, parent = posed.bone, posed.parent.name if posed.parent else ""
         if not parent or visit(parent):
-            found = () if name in controls else (_link(rig, item) for item in posed.constraints)
+            found = () if name in controls else (link_of(rig, item) for item in posed.constraints)
             links = tuple(link for link in found if link and visit(link.target))
             rest = np.array(bone.matrix_local)
             offset = np.linalg.inv(bones[parent].rest) @ rest if parent else rest
@@ -89,7 +89,8 @@ def upstream(rig: Object, names: Iterable[str]) -> set[str]:
     return found
 
 
-def _link(rig: Object, item: Constraint) -> Link | None:
+def link_of(rig: Object, item: Constraint) -> Link | None:
+    """None for a constraint that `Mechanism` cannot work out."""
     if not is_on(item):
         return None
     source = max(item.targets, key=lambda t: t.weight, default=None) if _is_blend(item) else item

@@ -54,6 +54,7 @@ def plays_a_take(prop: Object) -> bool:
 def release(prop: Object) -> None:
     """Give a prop back the Action and the place that it had before any take."""
     if plays_a_take(prop) and prop.bodydouble.own_rest:
+        switch_on(prop, action_of(prop))
         put_back(prop, prop.bodydouble.own_action, Rest(**json.loads(prop.bodydouble.own_rest)))
         prop.update_tag(refresh={"TIME"})
 

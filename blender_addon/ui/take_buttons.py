@@ -109,7 +109,7 @@ class BODYDOUBLE_OT_bake_take(_OnTake):
         rig = character_of(context.scene)
         try:
             request, take = request_delivery(context.scene, rig)
-            bake(request, {request.shot.seed: take})
+            bake(context.scene, request, {request.shot.seed: take})
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

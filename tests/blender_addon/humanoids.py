@@ -197,7 +197,11 @@ def perform(rig, make=lively_walk, frames=24, first=1):
     beat.text, beat.frame_start, beat.frame_end = "walk", first, first + frames - 1
     request = request_generate(bpy.context.scene, rig)
     motion = replace(make(request.shot.character, frames), fps=request.shot.fps)
-    bake(request, {0: Take(motion, Report(False, False, 0, 0, (), (), "dip", "off", 0))})
+    bake(
+        bpy.context.scene,
+        request,
+        {0: Take(motion, Report(False, False, 0, 0, (), (), "dip", "off", 0))},
+    )
     return motion.moved((0, 0, request.roles[0].binding.floor))
 
 

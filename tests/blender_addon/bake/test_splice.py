@@ -172,14 +172,6 @@ def test_targets_are_read_in_the_world_on_their_own_frames(scene, rig, sent_shot
     assert (pelvis.position, pelvis.heading) == ((1, -2, None), None)
 
 
-def test_a_constraint_on_a_bone_is_reported(rig, sent_shot):
-    rig.pose.bones["head"].constraints.new("DAMPED_TRACK").target = add_empty()
-    generate()
-
-    (warning,) = stored_report(rig.animation_data.action).warnings
-    assert "Constraints" in warning and "head" in warning
-
-
 def test_the_baked_rig_is_selected_unless_the_user_works_on_something_else(rig, sent_shot):
     add_target(rig)
     generate()
