@@ -17,7 +17,7 @@ from . import preferences
 from .bake.request import Request
 from .bake.transaction import anyone_fell, bake
 from .blender.pose import read_pose
-from .blender.scene import find_object, scene_of, select_only
+from .blender.scene import find_object, in_scene_of, select_only
 from .install import link
 from .job import Job, Playback, Preview
 from .properties.group import acting, group_of
@@ -110,7 +110,9 @@ def tick() -> bool:
     if state.job is None:
         return False
     try:
-        _advance(state.job)
+        rigs = {actor: preview.checked_rig() for actor, preview in state.job.previewed.items()}
+        with in_scene_of(rigs[""]):
+            _advance(state.job, rigs)
     except InputError as error:
         _end(Notice(f"Stopped. {error}", is_error=True))
     except Exception as error:
@@ -156,8 +158,7 @@ def shut_down() -> None:
         bpy.app.timers.unregister(_on_timer)
 
 
-def _advance(job: Job) -> None:
-    rigs = {actor: preview.checked_rig() for actor, preview in job.previewed.items()}
+def _advance(job: Job, rigs: dict[str, Object]) -> None:
     for event in job.client.poll():
         match event:
             case Status():
@@ -198,17 +199,13 @@ def _steer(live: LiveShot, client: Client, rigs: dict[str, Object]) -> None:
 
 def _bake(job: Job, rigs: dict[str, Object]) -> None:
     _end(None)
-    request = job.request
+    request, scene = job.request, bpy.context.scene
     for role in request.roles:
         # The take's own report says what came of them.
         state.timing.pop(role.rig_uid, None)
     if job.live:
-        request = job.live.performed(request, rigs, len(job.takes[0].motion))
-    bake(
-        scene_of(rigs[""]),
-        request,
-        {shot.seed: take for shot, take in zip(job.shots, job.takes, strict=True)},
-    )
+        request = job.live.performed(scene, request, rigs, len(job.takes[0].motion))
+    bake(scene, request, {shot.seed: take for shot, take in zip(job.shots, job.takes, strict=True)})
     if not all(map(anyone_fell, job.takes)):
         _reveal_keys(list(rigs.values()))
     operators: Any = bpy.ops

@@ -12,6 +12,7 @@ from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from ..blender.curves import channel_of
 from ..blender.scene import evaluating, go_to, visiting_frames
+from ..blender.units import in_metres
 from ..read.role import Role
 from ..rigging.binding import body_poses, to_poses, world_matrices
 from ..rigging.mechanism import upstream
@@ -42,7 +43,7 @@ def check_played(
         for time in times.values():
             go_to(scene, time)
             played.append(world_matrices(rig, binding))
-            places.append([np.array(item.matrix_world) for item in props])
+            places.append([in_metres(item.matrix_world) for item in props])
 
     frames, most = list(times.values()), _FARTHEST * smpl.size(binding.skeleton)
     seen, wanted = (

@@ -114,5 +114,6 @@ def _add_strip(item: Object, action: Action) -> None:
     slot, track = slot_of(item), item.animation_data.nla_tracks.new()
     track.name = action.name
     strip = track.strips.new(action.name, math.floor(action.frame_range[0]), action)
+    strip.frame_start_ui = action.frame_range[0]
     if slot:
         strip.action_slot = action.slots[slot]

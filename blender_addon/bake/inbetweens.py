@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, Object
+from bpy.types import Action, FCurve, Object
 
 from ...bridge.take import Report, Take
 from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
 from ..blender import keyframes
-from ..blender.curves import action_of, channel_of, ensure_curve, own_curves
+from ..blender.curves import action_of, channel_of, ensure_curve, frames_of, own_curves
 from ..blender.keyframes import CONSTANT, LINEAR, SAME_FRAME, coincide
 from ..blender.pose import Pose
 from ..read.gaps import GapRun
@@ -106,7 +107,7 @@ def _write(
                     given[run.times == time] = pose[bone, name]
                 _add_own_keys(given, run.times, curves)
             lead = [
-                curve.evaluate(run.times[0] - 1) if len(curve.keyframe_points) else value
+                keyframes.evaluate(curve, run.times[0] - 1) if len(curve.keyframe_points) else value
                 for curve, value in zip(curves, before[-1], strict=True)
             ]
             part, steps = through_keys(owner, name, part, given, np.array(lead))
@@ -132,7 +133,7 @@ def _write(
 
 def trim(rig: Object, ledger: Ledger, limits: tuple[float, float]) -> None:
     """Remove the generated keys that lie beyond these times."""
-    first, last = rig.animation_data.action.curve_frame_range[:]
+    first, last = frames_of(cast(Action, action_of(rig)), keyed=True)
     if first < limits[0] - SAME_FRAME:
         strip(rig, ledger, last=limits[0] - 2 * SAME_FRAME)
     if last > limits[1] + SAME_FRAME:

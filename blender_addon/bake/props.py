@@ -12,7 +12,7 @@ from ...bridge.take import PropMotion, Take
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray
 from ..blender import keyframes
-from ..blender.curves import action_of, assign_copy, ensure_curve, slot_of
+from ..blender.curves import action_of, assign_copy, ensure_curve, frames_of, slot_of
 from ..blender.pose import may_move, write_values
 from ..blender.scene import find_object
 from ..read.props import SETTLED, MovingProp
@@ -74,7 +74,9 @@ def _bake_prop(
     channels = prop_channels(item, matrices)
     first, last = role.shot.frames
     own = item.bodydouble.own_action if plays_a_take(item) else action_of(item)
-    is_followed = role.after is not None or (own is not None and own.curve_frame_range[1] > last)
+    is_followed = role.after is not None or (
+        own is not None and frames_of(own, keyed=True)[1] > last
+    )
     action = assign_copy(item, name)
     if role.retiming and action.bodydouble.is_prop:
         role.retiming.move_keys(item)

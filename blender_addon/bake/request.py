@@ -13,6 +13,7 @@ from ...bridge.take import Report, Take
 from ...rigs.motion import Motion
 from ..blender.curves import action_of, own_curves
 from ..blender.pose import may_move
+from ..blender.units import metres_per_unit
 from ..properties.take import store_report
 from ..read.role import Role
 from ..takes.ledger import Ledger, store_ledger
@@ -69,5 +70,8 @@ def record(rig: Object, role: Role, report: Report, ledger: Ledger, off: Iterabl
     store_report(action, report)
     stored = action.bodydouble
     stored.shot = json.dumps(with_seed(role.settings, role.shot.seed))
-    stored.silenced, stored.floor = json.dumps(sorted(set(off))), role.binding.floor
+    stored.silenced, stored.floor = (
+        json.dumps(sorted(set(off))),
+        role.binding.floor / metres_per_unit(),
+    )
     stored.placement = (role.placements[0].ravel() * (not may_move(rig))).tolist()

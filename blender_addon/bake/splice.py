@@ -165,7 +165,7 @@ def splice_curve(
 def as_it_plays(curve: FCurve, frames: IntArray, start: int, unkeyed: FloatArray) -> FloatArray:
     """Linear keys for these frames. A curve with no keys plays ``unkeyed`` from ``start`` on."""
     if len(curve.keyframe_points) and not curve.mute:
-        values = np.array([curve.evaluate(frame) for frame in frames.tolist()])
+        values = np.array([keyframes.evaluate(curve, frame) for frame in frames.tolist()])
     else:
         values = np.interp(frames, start + np.arange(len(unkeyed)), unkeyed)
     # A hold needs no keys but its ends.

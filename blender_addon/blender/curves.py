@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Action, AnimData, FCurve, Object
 
 from . import keyframes
+from .units import scene_time
 
 _SLOTTED = bpy.app.version >= (4, 4)
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.(.+)')
@@ -126,4 +127,10 @@ def strip_ranges(item: Object) -> list[tuple[float, float]]:
     animation = item.animation_data
     tracks = animation.nla_tracks if animation and animation.use_nla else ()
     strips = [strip for track in tracks if not track.mute for strip in track.strips]
-    return [(strip.frame_start, strip.frame_end) for strip in strips if not strip.mute]
+    return [(scene_time(s.frame_start), scene_time(s.frame_end)) for s in strips if not s.mute]
+
+
+def frames_of(action: Action, keyed: bool = False) -> tuple[float, float]:
+    """Its range on the scene's clock. With ``keyed``, that of its keys, even if it sets another."""
+    ends = action.curve_frame_range if keyed else action.frame_range
+    return float(scene_time(ends[0])), float(scene_time(ends[1]))

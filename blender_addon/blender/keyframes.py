@@ -1,4 +1,4 @@
-"""All of a curve's keys at once, as arrays."""
+"""All of a curve's keys at once, as arrays. Their times are the scene's frames."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from bpy.types import FCurve, Keyframe
 from numpy.typing import ArrayLike, NDArray
 
 from ...rigs.arrays import BoolArray
+from .units import key_time, scene_time
 
 # Each field of every key: shape (keys, 2) for the points, and (keys,) for the others.
 Keys = dict[str, NDArray[Any]]
@@ -38,6 +39,8 @@ _AUTOMATIC = _code("handle_left_type", "AUTO_CLAMPED")
 def field(curve: FCurve, name: str) -> NDArray[Any]:
     values = _blank(name, len(curve.keyframe_points))
     curve.keyframe_points.foreach_get(name, values.reshape(-1))
+    if name in POINTS:
+        values[:, 0] = scene_time(values[:, 0])
     return values
 
 
@@ -50,6 +53,10 @@ def is_generated(curve: FCurve) -> BoolArray:
     return field(curve, "type") == GENERATED
 
 
+def evaluate(curve: FCurve, frame: float) -> float:
+    return curve.evaluate(key_time(frame))
+
+
 def read(curve: FCurve) -> Keys:
     return {name: field(curve, name) for name in _FIELDS}
 
@@ -58,6 +65,8 @@ def write(curve: FCurve, keys: Keys) -> None:
     curve.keyframe_points.clear()
     curve.keyframe_points.add(len(keys["co"]))
     for name, values in keys.items():
+        if name in POINTS:
+            values = np.stack([key_time(values[:, 0]), values[:, 1]], axis=1).astype(np.float32)
         curve.keyframe_points.foreach_set(name, values.ravel())
     curve.update()
 

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import cast
 
 import bpy
 from bpy.types import Context, Object, PoseBone, Scene
@@ -72,7 +73,9 @@ def evaluating(scene: Scene, items: Iterable[Object]) -> Iterator[None]:
         yield
 
 
-def scene_of(item: Object) -> Scene:
-    """The current one, unless the object is only in another."""
-    scene = bpy.context.scene
-    return scene if scene and in_scene(item, scene) else item.users_scene[0]
+def in_scene_of(item: Object) -> AbstractContextManager[object]:
+    """Make the object's scene the current one for now, if the user has gone on to another."""
+    if in_scene(item, cast(Scene, bpy.context.scene)):
+        return nullcontext()
+    scene = item.users_scene[0]
+    return bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0])

@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Context, Curve, Object
 
 from ..blender.scene import select_only
+from ..blender.units import metres_per_unit
 
 # A custom property on the empties that the add-on made: only those are its to delete.
 OWN_EMPTY = "bodydouble_target"
@@ -29,8 +30,8 @@ def add_empty(context: Context, name: str, curve: Curve | None = None) -> Object
 
 
 def add_arrow(context: Context, name: str, length: float, heading: float) -> Object:
-    """An empty whose Z axis lies level, along a heading in radians."""
+    """An empty whose Z axis lies level, along a heading in radians. Its length is in metres."""
     arrow = add_empty(context, name)
-    arrow.empty_display_type, arrow.empty_display_size = "SINGLE_ARROW", length
+    arrow.empty_display_type, arrow.empty_display_size = "SINGLE_ARROW", length / metres_per_unit()
     arrow.rotation_euler = (math.pi / 2, 0, heading)
     return arrow

@@ -146,11 +146,10 @@ class BodyDoubleDelivery(PropertyGroup):
     )
     tolerance: FloatProperty(
         name="Tolerance",
-        description="How far a joint may end up from where the take has it",
+        description="How far a joint may end up from where the take has it, in metres",
         default=0.02,
         min=0.001,
         max=0.2,
-        subtype="DISTANCE",
         precision=3,
         options=set(),
     )

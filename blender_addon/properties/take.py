@@ -53,7 +53,7 @@ class BodyDoubleTake(PropertyGroup):
     has_gaps: BoolProperty(options={"HIDDEN"})
     is_prop: BoolProperty(options={"HIDDEN"})
     floor: FloatProperty(options={"HIDDEN"})
-    # The armature's world matrix at the bake, or zeros if that was animated.
+    # The armature's world matrix at the bake, in metres, or zeros if that was animated.
     placement: FloatVectorProperty(size=16, options={"HIDDEN"})
 
 

@@ -10,7 +10,7 @@ from bpy.types import Action, Object, Scene
 
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
-from ..blender.curves import action_of, assign, channel_of, own_curves, slot_of
+from ..blender.curves import action_of, assign, channel_of, frames_of, own_curves, slot_of
 from ..blender.pose import animated_paths, read_pose, write_pose
 from ..blender.scene import scene_fps
 from ..properties.take import is_take
@@ -27,7 +27,7 @@ def read_action(
     scene: Scene, rig: Object, action: Action, frames: tuple[int, int] | None = None
 ) -> Motion:
     """The Action alone, with no NLA, by default over its own frames. Raises `InputError`."""
-    first, last = frames or (math.floor(action.frame_range[0]), math.ceil(action.frame_range[1]))
+    first, last = frames or (math.floor(frames_of(action)[0]), math.ceil(frames_of(action)[1]))
     if last <= first:
         raise InputError(
             f'"{action.name}" is only on frame {first}. To teach a held pose, tick Own Range and '

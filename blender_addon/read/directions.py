@@ -10,6 +10,7 @@ from ...bridge.directions import Push, Task
 from ...bridge.shot import Beat, Shot, Target
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
+from ..blender.units import place_of
 from ..properties.joints import joint_label
 from ..rigging.binding import Binding
 from .paths import read_paths, read_velocities
@@ -76,7 +77,7 @@ def read_target(scene: Scene, target: Any, floor: float) -> Target:
         )
     scene.frame_set(target.frame)
     marker = target.empty
-    x, y, z = marker.matrix_world.translation
+    x, y, z = place_of(marker)
     return Target(
         target.joint,
         target.frame,
@@ -98,7 +99,7 @@ def read_task(scene: Scene, beat: Any) -> Task | None:
         )
     if beat.task == "reach":
         scene.frame_set(beat.frame_end)
-        return Task("reach", position=tuple(item.matrix_world.translation.xy))
+        return Task("reach", position=tuple(place_of(item)[:2]))
     return Task(beat.task, prop=item.name, joint=beat.joint if beat.task == "strike" else None)
 
 

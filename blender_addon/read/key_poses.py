@@ -66,7 +66,9 @@ def object_curves(rig: Object, keys: list[KeyedFrame]) -> dict[str, FloatArray]:
         if (channel := channel_of(curve)) and not channel[0] and not curve.mute:
             times = np.union1d(keyframes.points(curve)[:, 0], [key.time for key in keys])
             if len(curve.keyframe_points):
-                found[name_of(curve)] = np.array([(t, curve.evaluate(t)) for t in times.tolist()])
+                found[name_of(curve)] = np.array(
+                    [(t, keyframes.evaluate(curve, t)) for t in times.tolist()]
+                )
     return found
 
 

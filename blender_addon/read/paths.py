@@ -14,6 +14,7 @@ from ...bridge.shot import path_part
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
+from ..blender.units import in_metres, place_of
 
 _SMOOTHNESS, _CURVE_POINTS = 32, 256
 
@@ -42,7 +43,7 @@ def read_paths(scene: Scene, rig: Object, frames: range, floor: float) -> Iterat
             places = np.empty((last - first + 1, 3))
             for index in range(len(places)):
                 scene.frame_set(first + index)
-                places[index] = target.empty.matrix_world.translation
+                places[index] = place_of(target.empty)
             points = _positions(places, target.use_height, floor)
             yield JointPath(target.joint, (first, last), points, target.empty.name)
 
@@ -79,7 +80,7 @@ def curve_points(item: Object) -> FloatArray:
         own = np.array([vertex.co for vertex in mesh.vertices] if mesh else []).reshape(-1, 3)
     if item.data.splines[0].use_cyclic_u:
         own = np.vstack([own, own[:1]])
-    matrix = np.array(item.matrix_world)
+    matrix = in_metres(item.matrix_world)
     points = own @ matrix[:3, :3].T + matrix[:3, 3]
     along = np.cumsum([0, *np.linalg.norm(np.diff(points, axis=0), axis=-1)])
     if along[-1] < 1e-4:

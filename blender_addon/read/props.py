@@ -15,6 +15,7 @@ from ...rigs.errors import InputError
 from ..blender.curves import strip_ranges
 from ..blender.pose import Values, may_move, read_values
 from ..blender.scene import ancestors, in_scene
+from ..blender.units import in_metres, place_of
 from ..takes.playing import moved_props
 from .solids import bounds, corners
 
@@ -43,14 +44,14 @@ class MovingProp:
 
 def own_axes(item: Object) -> FloatArray:
     """The object's rotation in the world. A mirrored one keeps its front and its top."""
-    _, y, z = np.array(item.matrix_world)[:3, :3].T
+    _, y, z = in_metres(item.matrix_world)[:3, :3].T
     return rot.from_axes(np.cross(y, z), y)
 
 
 def own_points(item: Object) -> FloatArray:
     """The vertices after modifiers, in metres from the object's origin along `own_axes`."""
     evaluated = item.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    stretch = np.array(item.matrix_world)[:3, :3]
+    stretch = in_metres(item.matrix_world)[:3, :3]
     if abs(np.linalg.det(stretch)) < 1e-18:
         raise InputError(f'The prop "{item.name}" has a scale of zero. Give it a size.')
     mesh = evaluated.to_mesh()
@@ -75,7 +76,7 @@ def read_prop(scene: Scene, rig: Object, entry: Any, floor: float) -> Prop:
         check_movable(item)
     points, axes = own_points(item), own_axes(item)
     centre, size = bounds(points)
-    position = np.array(item.matrix_world.translation) + axes @ centre - (0, 0, floor)
+    position = place_of(item) + axes @ centre - (0, 0, floor)
     vertices = corners(points) - centre if entry.shape == "mesh" else ()
     return Prop(
         item.name,
@@ -118,7 +119,7 @@ def read_moving_props(
         scene.frame_set(frame)
         lead_in.append([read_values(item) for item in items])
     scene.frame_set(start)
-    starts = [np.array(item.matrix_world) for item in items]
+    starts = [in_metres(item.matrix_world) for item in items]
     spaces = np.tile([_space(item) for item in items], (len(frames) + 1, 1, 1, 1))
     if any(item.parent and may_move(item) for item in items):
         for index, frame in enumerate(frames, 1):
@@ -147,7 +148,7 @@ def prop_warnings(scene: Scene, rig: Object, frames: range) -> list[str]:
         places = []
         for frame in (*frames[:: max(1, len(frames) // 16)], frames[-1]):
             scene.frame_set(frame)
-            places.append(np.array([item.matrix_world for item in suspects]))
+            places.append(np.array([in_metres(item.matrix_world) for item in suspects]))
         shifts = np.ptp(places, axis=0).max(axis=(1, 2))
         moving |= {item for item, shift in zip(suspects, shifts, strict=True) if shift > SETTLED}
     return [
@@ -160,8 +161,8 @@ def prop_warnings(scene: Scene, rig: Object, frames: range) -> list[str]:
 def _space(item: Object) -> FloatArray:
     """This holds for any kind of parent: an object, a bone or vertices."""
     if item.parent is None:
-        return np.eye(4)
+        return in_metres(np.eye(4))
     if item.constraints and item.parent_type == "OBJECT":
         # A take keys them off, so what they do is no part of the space.
-        return np.array(item.parent.matrix_world @ item.matrix_parent_inverse)
-    return np.array(item.matrix_world @ item.matrix_basis.inverted_safe())
+        return in_metres(item.parent.matrix_world @ item.matrix_parent_inverse)
+    return in_metres(item.matrix_world @ item.matrix_basis.inverted_safe())

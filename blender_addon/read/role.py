@@ -15,6 +15,7 @@ from ...rigs.errors import InputError
 from ..blender.curves import strip_ranges
 from ..blender.pose import Pose, is_animated, may_move, read_pose
 from ..blender.scene import go_to, scene_fps
+from ..blender.units import in_metres
 from ..rigging.binding import Binding, bind, read_key, to_motion, uniform_scale, world_matrices
 from ..rigging.constraints import as_seen
 from ..rigging.solve import RigKey
@@ -182,12 +183,12 @@ def _played(
 def _placements(scene: Scene, rig: Object, start: float, times: Sequence[float]) -> FloatArray:
     """The armature's world matrix at each time. Its scale must stay what it is at ``start``."""
     go_to(scene, start)
-    placements = np.tile(np.array(rig.matrix_world), (len(times), 1, 1))
+    placements = np.tile(in_metres(rig.matrix_world), (len(times), 1, 1))
     if may_move(rig):
         scale = uniform_scale(rig, placements[0])
         for index, time in enumerate(times):
             go_to(scene, time)
-            placements[index] = rig.matrix_world
+            placements[index] = in_metres(rig.matrix_world)
             if not math.isclose(uniform_scale(rig, placements[index]), scale, rel_tol=1e-3):
                 raise InputError(
                     f'"{rig.name}" changes scale on frame {time:g}. Keep one scale for the shot.'

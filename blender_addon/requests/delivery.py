@@ -10,7 +10,7 @@ from ...bridge.take import Take
 from ...rigs.errors import InputError
 from ..bake.delivery import DeliveryWriter
 from ..bake.request import Request
-from ..blender.curves import action_of
+from ..blender.curves import action_of, frames_of
 from ..properties.take import stored_report
 from ..read.role import read_role
 from ..read.shot import read_settings, reading
@@ -23,7 +23,10 @@ def request_delivery(scene: Scene, rig: Object) -> tuple[Request, Take]:
     settings, action = rig.bodydouble.delivery, action_of(rig)
     if action is None or (report := stored_report(action)) is None:
         raise InputError("The character plays no take. Generate one, or choose one from the list.")
-    first, last = math.floor(action.curve_frame_range[0]), math.ceil(action.curve_frame_range[1])
+    first, last = (
+        math.floor(frames_of(action, keyed=True)[0]),
+        math.ceil(frames_of(action, keyed=True)[1]),
+    )
     with reading(scene, rig):
         shot = read_settings(scene, rig, (first, last))
         scene.frame_set(first)

@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 from ...bridge.shot import Beat
 from ...rigs.errors import InputError
 from ..bake.request import Request
+from ..blender.curves import frames_of
 from ..blender.scene import scene_fps
 from ..properties.group import acting
 from ..properties.shot import engine_of
@@ -39,7 +40,7 @@ def goal_range(scene: Scene, rig: Object) -> tuple[int, int]:
         asked += [target.frame for target in shot.targets]
         asked += [frame for path in shot.paths for frame in (path.frame_start, path.frame_end)]
         if shot.guided.use_keys and (action := keyed_action(member)):
-            asked.append(math.floor(action.curve_frame_range[1] + 0.5))
+            asked.append(math.floor(frames_of(action, keyed=True)[1] + 0.5))
         pushed += [push.frame for push in shot.pushes]
     recovered = [frame + round(_RECOVERY_SECONDS * scene_fps(scene)) for frame in pushed]
     last = max([*asked, *recovered], default=scene.frame_end)

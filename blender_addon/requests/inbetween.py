@@ -3,16 +3,17 @@
 import math
 from dataclasses import replace
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Action, Object, Scene
 
 from ...bridge.keys import Key
 from ...bridge.shot import Shot
 from ...rigs.errors import InputError
 from ..bake.inbetweens import InbetweenWriter, carry, trim
 from ..bake.request import Request
-from ..blender.curves import action_of, own_curves
+from ..blender.curves import action_of, frames_of, own_curves
 from ..blender.scene import go_to
 from ..properties.shot import engine_of
 from ..properties.take import stored_report
@@ -148,7 +149,11 @@ def _read(
 
 
 def _first_key(scene: Scene, rig: Object) -> float:
-    return action_of(rig).curve_frame_range[0] if own_curves(rig) else scene.frame_start
+    return (
+        frames_of(cast(Action, action_of(rig)), keyed=True)[0]
+        if own_curves(rig)
+        else scene.frame_start
+    )
 
 
 def _range_and_keys(scene: Scene, rig: Object, binding: Binding) -> tuple[Shot, list[KeyedFrame]]:

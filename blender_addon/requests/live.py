@@ -61,12 +61,14 @@ class LiveShot:
         props = {prop.name: prop for prop in request.shot.props}
         return LiveShot(steerings, props, request.roles[0].binding.floor)
 
-    def performed(self, request: Request, rigs: Mapping[str, Object], count: int) -> Request:
+    def performed(
+        self, scene: Scene, request: Request, rigs: Mapping[str, Object], count: int
+    ) -> Request:
         """The request for a performance that ended after this many frames."""
         first, roles = request.shot.frames[0], []
         for role in request.roles:
             rig, shot = rigs[role.actor], self.steerings[role.actor].shot
-            shot, scene = shot.within(range(first, first + count)), rig.users_scene[0]
+            shot = shot.within(range(first, first + count))
             with reading(scene, rig):
                 resume = resume_frame(scene, rig, role.binding, shot.frames[1], first)
                 ended = read_role(scene, rig, role.binding, shot, resume)

@@ -12,7 +12,7 @@ from ...bridge.shot import Beat
 from ...rigs.errors import InputError
 from ..bake.request import Request
 from ..bake.splice import SpliceWriter
-from ..blender.curves import action_of
+from ..blender.curves import action_of, frames_of
 from ..properties.shot import engine_of
 from ..properties.take import stored_report
 from ..read.directions import read_task
@@ -39,7 +39,7 @@ def request_redo(scene: Scene, rig: Object) -> Request:
     taken = [a or b for a, b in zip(as_taken(rig, made_from, "beats"), listed, strict=True)]
     start, end = (taken[settings.active_beat][name] for name in ("frame_start", "frame_end"))
     has_next = any(other["frame_start"] > end for other in taken)
-    is_followed = has_next and action.frame_range[1] > end
+    is_followed = has_next and frames_of(action)[1] > end
     by = last - end if is_followed and last >= start else 0
     retiming = Retiming(start, end, by).with_moves(rig, made_from) if by else None
 

@@ -10,7 +10,7 @@ from ...bridge.keys import Key
 from ...rigs.errors import InputError
 from ..bake.request import Request
 from ..bake.splice import SpliceWriter
-from ..blender.curves import action_of
+from ..blender.curves import action_of, frames_of
 from ..properties.take import stored_report
 from ..read.directions import with_directions
 from ..read.later import resume_frame
@@ -57,9 +57,9 @@ def simulated_range(scene: Scene, rig: Object) -> tuple[int, int]:
     settings, action = rig.bodydouble, action_of(rig)
     if settings.use_range:
         return settings.frame_start, settings.frame_end
-    if action is None or action.frame_range[0] == action.frame_range[1]:
+    if action is None or frames_of(action)[0] == frames_of(action)[1]:
         return scene.frame_start, scene.frame_end
-    first, last = math.floor(action.frame_range[0]), math.ceil(action.frame_range[1])
+    first, last = math.floor(frames_of(action)[0]), math.ceil(frames_of(action)[1])
     if (report := stored_report(action)) and report.engine == NO_ENGINE and report.frames:
         # The keys just outside a simulation are the original's, which may be far from it.
         first += first + 1 == report.frames[0].frame

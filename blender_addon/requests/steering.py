@@ -4,7 +4,6 @@ import math
 import time
 from dataclasses import dataclass, replace
 
-import numpy as np
 from bpy.types import Object
 
 from ...bridge.directions import Push
@@ -14,6 +13,7 @@ from ...bridge.shot import Beat, Shot, Target
 from ...bridge.take import Chunk
 from ...rigs.arrays import FloatArray
 from ..blender.scene import in_scene
+from ..blender.units import place_of
 from ..read.paths import arrow_heading
 
 # Time to set off or to turn round, and the least time between two revisions.
@@ -72,7 +72,7 @@ class Steering:
         if velocities or not is_steered:
             self.goal, self.arrival, targets = None, None, ()
         else:
-            goal = np.array(live.empty.matrix_world.translation.xy)
+            goal = place_of(live.empty)[:2]
             if self.goal is None or math.dist(goal, self.goal) > _MOVED or live.speed != self.speed:
                 self.goal, self.speed = goal, live.speed
                 targets = self._targets(goal, live.empty.name)

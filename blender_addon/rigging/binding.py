@@ -17,6 +17,7 @@ from ...rigs.skeleton import Skeleton
 from ...rigs.transfer import BodyPoses, from_rig, joined, stretch, to_rig
 from ..blender.pose import Channel, write_pose
 from ..blender.scene import scene_fps
+from ..blender.units import in_metres
 from .keys import parts_and_pins
 from .layout import Layout, read_layout
 from .mechanism import rotation_of, scale_of
@@ -71,7 +72,7 @@ class Binding:
 def bind(rig: Object) -> Binding:
     """Measure the armature as it is placed on the current frame."""
     tree = read_tree(rig, chosen_bones(rig))
-    placement, bones = np.array(rig.matrix_world), rig.pose.bones
+    placement, bones = in_metres(rig.matrix_world), rig.pose.bones
     size = uniform_scale(rig, placement)
     # A character is often sized by its root or its hips.
     pelvis = tree.skeleton.names[tree.joints[smpl.PELVIS] or 0]
@@ -81,14 +82,15 @@ def bind(rig: Object) -> Binding:
     if (legs := smpl.leg_length(fit.character)) > _LONGEST_LEG:
         raise InputError(
             f'The legs of "{rig.name}" are {legs:.3g} m long. If it was made in centimetres, '
-            "set the object's scale to 0.01."
+            "set the object's scale or the scene's Unit Scale to 0.01."
         )
     names = fit.body.names
     rest = np.array([rig.data.bones[name].matrix_local for name in names])
     heads = (_matrices(rig, names)[:, :3, 3], (placement @ rest)[:, :3, 3])
     stretches = any(bones[name].constraints for name in names)
-    floor = floor_height(rig, fit, *heads)
-    return Binding(fit, read_layout(rig, fit), rest, size, floor, stretches)
+    layout = read_layout(rig, fit)
+    floor = floor_height(rig, fit, *heads, layout.controls.travel)
+    return Binding(fit, layout, rest, size, floor, stretches)
 
 
 def check_bones(rig: Object, binding: Binding | None = None) -> None:
@@ -130,7 +132,7 @@ def read_key(rig: Object, binding: Binding) -> RigKey:
     )
     worlds = dict(zip(binding.bones, _matrices(rig, binding.bones), strict=True))
     bases = {name: np.array(bones[name].matrix_basis) for name in binding.bones}
-    return RigKey(world_matrices(rig, binding), np.array(rig.matrix_world), worlds, bases, idle)
+    return RigKey(world_matrices(rig, binding), in_metres(rig.matrix_world), worlds, bases, idle)
 
 
 def key_parts(
@@ -207,7 +209,7 @@ def to_channels(
 
 def show(rig: Object, binding: Binding, motion: Motion) -> None:
     """Pose the armature in the motion's first pose."""
-    channels = to_channels(rig, binding, motion[:1], np.array(rig.matrix_world))
+    channels = to_channels(rig, binding, motion[:1], in_metres(rig.matrix_world))
     write_pose(rig, {channel: tuple(values[0]) for channel, values in channels.items()})
 
 
@@ -233,7 +235,7 @@ def in_own_mode(bone: PoseBone | Object, quaternions: FloatArray) -> tuple[str, 
 
 def _matrices(rig: Object, names: Iterable[str]) -> FloatArray:
     bones = rig.pose.bones
-    return np.array(rig.matrix_world) @ np.array([bones[name].matrix for name in names])
+    return in_metres(rig.matrix_world) @ np.array([bones[name].matrix for name in names])
 
 
 def body_poses(binding: Binding, matrices: FloatArray) -> BodyPoses:

@@ -12,6 +12,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.skeleton import Skeleton
 from ..blender.scene import select_only
+from ..blender.units import metres_per_unit
 from . import mannequin
 
 _SHELL = ("Body Double Shell", (0.86, 0.58, 0.33, 1.0), 0.45)
@@ -30,7 +31,7 @@ def add_armature(context: Context, name: str, skeleton: Skeleton) -> Object:
     armature.display_type = "WIRE"
     rig = bpy.data.objects.new(name, armature)
     rig.show_in_front = True
-    rig.location = context.scene.cursor.location
+    rig.location, rig.scale = context.scene.cursor.location, [1 / metres_per_unit()] * 3
     context.collection.objects.link(rig)
     place_bones(context, rig, skeleton)
     return rig

@@ -11,6 +11,7 @@ from bpy.types import Context, Object, ShapeKey
 from ...rigs.arrays import FloatArray
 from ...rigs.body_model import SHAPES, BodyModel, mass_of
 from ...rigs.skeleton import Skeleton
+from ..blender.units import in_metres
 from .character import add_armature, place_bones, shell_material, skin
 
 MOST_SHAPE = 5.0
@@ -83,7 +84,7 @@ def body_mass(rig: Object) -> float | None:
     vertices = mean + sum(k.value * (_points(k.data) - mean) for k in shape_keys(rig).values())
     corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
     mesh.loop_triangles.foreach_get("vertices", corners)
-    scaled = vertices @ np.array(body.matrix_world)[:3, :3].T
+    scaled = vertices @ in_metres(body.matrix_world)[:3, :3].T
     return mass_of(scaled, corners.reshape(-1, 3).astype(np.int64))
 
 

@@ -17,8 +17,10 @@ from ...rigs.fit import Fit, body_joints
 from ...rigs.joint_map import carrier
 from ...rigs.retarget import RigMotion
 from ...rigs.stance import measured_stance, rest_stance
+from ..blender.curves import frames_of
 from ..blender.scene import visiting_frames
-from .mechanism import rotation_of
+from ..blender.units import in_metres, metres_per_unit
+from .mechanism import rotation_of, upstream
 from .tree import Tree
 
 _MOST_SAMPLES, _MOST_SECONDS = 150, 10
@@ -51,18 +53,33 @@ def calibrate(rig: Object, tree: Tree, use_action: bool = False) -> FloatArray:
     return stance if found is None else found
 
 
-def floor_height(rig: Object, fit: Fit, heads: FloatArray, rest_heads: FloatArray) -> float:
-    """The height of the armature's origin, unless the body stands well below that.
+def floor_height(
+    rig: Object, fit: Fit, heads: FloatArray, rest_heads: FloatArray, travel: str
+) -> float:
+    """The height of the armature's origin, or of a root bone that has carried the body off that.
+
+    Where the body stands well below both, it is that of the soles.
 
     Args:
         heads: The body's joints in the world, as posed and as at rest.
+        travel: The control that takes the whole body along.
     """
     if rig.bodydouble_rig.use_floor:
-        return float(rig.bodydouble_rig.floor)
-    origin = float(rig.matrix_world[2][3])
+        return float(rig.bodydouble_rig.floor * metres_per_unit())
+    world = in_metres(rig.matrix_world)
+    origin = float(world[2, 3])
     ankles = [carrier(fit.joints, ankle) for ankle in smpl.ANKLES]
     now, resting = (float(at[ankles, 2].min()) - fit.sole for at in (heads, rest_heads))
     margin = 0.25 * smpl.leg_length(fit.character)
+    base = origin if resting > origin - margin else resting
+    floors = [base]
+    for bone in (rig.pose.bones[name] for name in upstream(rig, [travel]) - {travel}):
+        rest, posed = np.array([bone.bone.head_local, bone.head]) @ world[2, :3] + origin
+        # Only a bone that rests on the floor marks it. One at the hips goes up and down with them.
+        floors += [float(base + posed - rest)] * bool(abs(rest - base) < margin)
+    nearest = min(floors, key=lambda floor: abs(now - floor))
+    if abs(nearest - base) > 1e-4 and abs(now - nearest) < 2 * margin:
+        return nearest
     if max(now, resting) > origin - margin:
         return origin
     soles = resting if now > resting - margin else now
@@ -92,11 +109,11 @@ def _sampled(rig: Object, tree: Tree, use_action: bool) -> RigMotion:
 
     def matrices() -> FloatArray:
         own = [np.eye(4), *(rig.pose.bones[name].matrix for name in names)]
-        return np.array(rig.matrix_world) @ np.array(own)
+        return in_metres(rig.matrix_world) @ np.array(own)
 
     samples = [matrices()]
     if action := use_action and rig.animation_data and rig.animation_data.action:
-        first, last = int(action.frame_range[0]), int(action.frame_range[1])
+        first, last = int(frames_of(action)[0]), int(frames_of(action)[1])
         last = min(last, first + int(_MOST_SECONDS * fps))
         step = (last - first) // _MOST_SAMPLES + 1
         samples, fps = [], fps / step

@@ -77,12 +77,11 @@ def restore_values(rig: Object, ledger: Ledger, span: tuple[float, float]) -> No
         rows = ledger.borrowed.get(name_of(curve), [])
         displaced = [row for row in rows if row[1] != row[2] and span[0] <= row[0] <= span[1]]
         if displaced:
-            points = keyframes.points(curve)
+            points = (keys := keyframes.read(curve))["co"]
             for row in displaced:
                 points[coincide(points[:, 0], row[:1]) & (points[:, 1] == row[1]), 1] = row[2]
                 row[1] = row[2]
-            curve.keyframe_points.foreach_set("co", points.ravel())
-            curve.update()
+            keyframes.write(curve, keys)
 
 
 def borrow(ledger: Ledger, name: str, before: Keys, after: Keys) -> None:

@@ -9,6 +9,7 @@ from bpy.types import Context, Event, Operator
 from ...rigs import smpl
 from ...rigs.body_model import read_body_model
 from ...rigs.errors import InputError
+from ..blender.units import place_of
 from ..properties.scene import character_of
 from ..rigging.binding import bind, show
 from ..rigging.model import add_model, shape_keys
@@ -53,7 +54,7 @@ class BODYDOUBLE_OT_add_model(Operator):
             bpy.data.batch_remove(set(bpy.data.user_map()) - before)
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        show(rig, binding, smpl.standing(binding.skeleton).moved((*rig.location[:2], 0)))
+        show(rig, binding, smpl.standing(binding.skeleton).moved((*place_of(rig)[:2], 0)))
         context.scene.bodydouble.character = rig
         bpy.ops.bodydouble.add_beat()
         rig.bodydouble.beats[0].text = "walk forward"

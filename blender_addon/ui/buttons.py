@@ -13,6 +13,7 @@ from ...rigs.motion import Motion
 from .. import session
 from ..bake.request import Request
 from ..blender.scene import in_scene
+from ..blender.units import metres_per_unit, place_of, put_at
 from ..properties.markers import OWN_EMPTY
 from ..properties.scene import character_of
 from ..properties.take import DATA_VERSION
@@ -157,7 +158,7 @@ def place_target(
     ground, heading = Vector((*standing.root[0, :2], floor)), standing.headings[0]
     if stops:
         origin = max(stops, key=lambda target: target.frame).empty
-        ground.xy, heading = origin.matrix_world.translation.xy, facing(origin)
+        ground.xy, heading = place_of(origin)[:2].tolist(), facing(origin)
     size = smpl.size(standing.skeleton)
     empty.rotation_euler.z = heading
     if joint == "pelvis":
@@ -166,6 +167,6 @@ def place_target(
         x, _, z = smpl.standing().positions[0, smpl.NAMES.index(joint)]
         offset = Vector((x, -_REACH_METRES, z + (0.3 if joint.endswith("wrist") else 0)))
     empty.empty_display_type = "SPHERE"
-    empty.empty_display_size = (0.2 if joint == "pelvis" else 0.06) * size
+    empty.empty_display_size = (0.2 if joint == "pelvis" else 0.06) * size / metres_per_unit()
     offset.rotate(empty.rotation_euler)
-    empty.location = ground + offset * size
+    put_at(empty, ground + offset * size)

@@ -10,6 +10,7 @@ from .. import session
 from ..bake.request import Request
 from ..blender.scene import in_scene
 from ..blender.text import paragraph
+from ..blender.units import put_at
 from ..properties.markers import add_arrow, add_empty
 from ..properties.scene import character_of
 from ..properties.shot import engine_of
@@ -86,7 +87,8 @@ class BODYDOUBLE_OT_add_live_arrow(Placer):
     def place(self, context: Context, standing: Motion, floor: float) -> Outcome:
         live, size = edited_shot(context).live, smpl.size(standing.skeleton)
         live.arrow = add_arrow(context, "Live Arrow", size, standing.headings[0])
-        live.arrow.location, live.steer = (*standing.root[0, :2], floor), "velocity"
+        put_at(live.arrow, (*standing.root[0, :2], floor))
+        live.steer = "velocity"
         return {"FINISHED"}
 
 

@@ -8,6 +8,7 @@ from ...rigs import smpl
 from .. import session
 from ..bake.request import Request
 from ..blender.text import paragraph
+from ..blender.units import place_of
 from ..install.drawing import draw_model
 from ..install.link import SET_UP_ADVICE
 from ..preferences import draw_status
@@ -120,9 +121,7 @@ class BODYDOUBLE_OT_add_character(Undoable):
         rig = add_character(context)
         context.view_layer.update()
         binding = bind(rig)
-        show(
-            rig, binding, smpl.standing(binding.skeleton).moved((rig.location.x, rig.location.y, 0))
-        )
+        show(rig, binding, smpl.standing(binding.skeleton).moved((*place_of(rig)[:2], 0)))
         context.scene.bodydouble.character = rig
         add_beat(context, "walk forward")
         return {"FINISHED"}

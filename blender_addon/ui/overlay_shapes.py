@@ -11,6 +11,7 @@ from ...rigs.arrays import FloatArray
 from .. import session
 from ..blender.curves import action_of
 from ..blender.scene import in_scene
+from ..blender.units import in_metres, metres_per_unit
 from ..properties.take import reported_action, stored_report
 from ..read.directions import facing
 
@@ -118,9 +119,11 @@ def _size(rig: Object) -> float:
 def _to_world(rig: Object) -> FloatArray:
     """From the shot's space. A rig that was moved since the bake took its take along."""
     take, lift = action_of(rig).bodydouble, np.eye(4)
-    lift[2, 3] = take.floor
+    lift[2, 3] = take.floor * metres_per_unit()
     baked = np.reshape(take.placement, (4, 4))
-    return np.array(rig.matrix_world) @ np.linalg.inv(baked) @ lift if baked.any() else lift
+    if not baked.any():
+        return np.linalg.inv(in_metres(np.eye(4))) @ lift
+    return np.array(rig.matrix_world) @ np.linalg.inv(baked) @ lift
 
 
 def _moved(points: FloatArray, matrix: object) -> FloatArray:

@@ -10,6 +10,7 @@ from mathutils import Vector
 from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..blender.scene import in_scene, scene_fps, visiting_frames
+from ..blender.units import metres_per_unit, place_of, put_at
 from ..properties.directions import PATH_KINDS
 from ..properties.markers import add_arrow, add_empty
 from ..properties.scene import character_of
@@ -45,11 +46,13 @@ class BODYDOUBLE_OT_add_path(Placer):
         else:
             if self.kind == "curve":
                 seconds = max(last - first + 1, 1) / scene_fps(scene)
-                item = add_empty(context, "Path", _bend(size * seconds / _SECONDS))
+                item = add_empty(
+                    context, "Path", _bend(size * seconds / _SECONDS / metres_per_unit())
+                )
                 item.rotation_euler.z = heading
             else:
                 item = add_arrow(context, "Velocity", size, heading)
-            item.location = (*start, floor)
+            put_at(item, (*start, floor))
 
         path = shot.paths.add()
         path.kind, path.empty, path.frame_start, path.frame_end = self.kind, item, first, last
@@ -69,7 +72,7 @@ def _last_stop(scene: Scene, shot: Any, first: int) -> tuple[float, ...] | None:
     """Where a target has the pelvis on the frame before this one."""
     for target in shot.targets:
         if (target.joint, target.frame) == ("pelvis", first - 1) and in_scene(target.empty, scene):
-            return tuple(target.empty.matrix_world.translation.xy)
+            return tuple(place_of(target.empty)[:2])
     return None
 
 

@@ -10,6 +10,7 @@ from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..blender.scene import in_scene, scene_fps
 from ..blender.text import paragraph
+from ..blender.units import put_at
 from ..properties.joints import joint_label
 from ..properties.markers import add_arrow
 from ..properties.scene import character_of
@@ -38,7 +39,7 @@ class BODYDOUBLE_OT_add_push(Placer):
         shot, aim = edited_shot(context), Vector(standing.positions[0, smpl.SPINE3])
         length = _ARROW_METRES * smpl.size(standing.skeleton)
         empty = add_arrow(context, "Push", length, standing.headings[0])
-        empty.location = aim - empty.rotation_euler.to_matrix() @ Vector((0, 0, 1.3 * length))
+        put_at(empty, aim - empty.rotation_euler.to_matrix() @ Vector((0, 0, 1.3 * length)))
         push = shot.pushes.add()
         push.empty, push.frame = empty, context.scene.frame_current
         shot.active_push = len(shot.pushes) - 1
