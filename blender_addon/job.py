@@ -5,6 +5,7 @@ Undo and loading replace every Blender object, so a job finds its rigs again eac
 
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bpy.types import Object
@@ -17,6 +18,7 @@ from ..rigs.motion import Motion
 from .bake.request import Request
 from .blender.pose import Pose, read_pose, write_pose
 from .blender.scene import find_object
+from .read.changes import Snapshot
 from .read.role import Role
 from .read.shot import check_animatable
 from .requests.live import LiveShot
@@ -100,18 +102,24 @@ class Job:
     """One press of a button that makes takes.
 
     Attributes:
+        again: Starts a new job, for the scene as it is then.
+        snapshot: Of the scene that the request was read from.
         previewed: By what each goes by in the shot.
         shots: One for each variation. They are generated in turn, and baked together.
         live: Steers it, if it is live.
+        restarted: The change for which it was started again, if it was.
     """
 
     request: Request
+    again: Callable[[], None]
+    snapshot: Snapshot
     previewed: dict[str, Preview]
     shots: tuple[Shot, ...]
     client: Client
     live: LiveShot | None = None
     takes: list[Take] = field(default_factory=list)
     status: str = "Starting"
+    restarted: str = ""
     progress: float = 0.0
     ticked: float = field(default_factory=time.monotonic)
 

@@ -1,7 +1,6 @@
 """The running job and the backend behind it. None of this is saved in the .blend."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +13,7 @@ from ..bridge.take import Chunk, Take
 from ..bridge.timing import timing_warnings
 from ..rigs.errors import InputError
 from . import preferences
-from .bake.request import Request
+from .bake.request import Reader, Request
 from .bake.transaction import anyone_fell, bake
 from .blender.pose import read_pose
 from .blender.scene import find_object, in_scene_of, select_only
@@ -23,6 +22,7 @@ from .job import Job, Playback, Preview
 from .properties.group import acting, group_of
 from .properties.markers import markers
 from .properties.scene import character_of
+from .read.changes import Snapshot
 from .requests.inbetween import NothingToDo
 from .requests.live import LiveShot
 
@@ -55,12 +55,12 @@ class _State:
 state = _State()
 
 
-def prepare(rig: Object, read: Callable[[], Request]) -> Request:
+def prepare(scene: Scene, rig: Object, read: Reader) -> Request:
     """Read a shot, and leave its timing warnings or its `InputError` for the panel to show."""
-    for each in group_of(bpy.context.scene, rig):
+    for each in group_of(scene, rig):
         state.timing.pop(each.session_uid, None)
     try:
-        request = read()
+        request = read(scene, rig)
     except InputError as error:
         state.notice = Notice(str(error), is_error=not isinstance(error, NothingToDo))
         raise
@@ -79,10 +79,11 @@ def late(scene: Scene, rig: Object) -> list[str]:
     ]
 
 
-def run(scene: Scene, request: Request, count: int = 1, is_live: bool = False) -> None:
+def run(scene: Scene, request: Request, read: Reader, count: int, is_live: bool = False) -> None:
     """Start generating ``count`` variations, on the shot's seed and those after it.
 
     Args:
+        read: What built the request. It is called again if the scene changes in the meantime.
         is_live: Keep to the clock, and steer by each rig's live settings until `finish`.
     """
     shot, previewed = request.shot, {}
@@ -97,7 +98,13 @@ def run(scene: Scene, request: Request, count: int = 1, is_live: bool = False) -
     except InputError as error:
         state.notice = Notice(str(error), is_error=True)
         raise
-    state.job = Job(request, previewed, shots, client, live)
+
+    def again() -> None:
+        now, rig = bpy.context.scene, find_object(request.roles[0].rig_uid)
+        run(now, prepare(now, rig, read), read, count)
+
+    snapshot = Snapshot.of(scene, rigs.values(), is_whole=not is_live)
+    state.job = Job(request, again, snapshot, previewed, shots, client, live)
     if not bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.register(_on_timer)
 
@@ -159,6 +166,8 @@ def shut_down() -> None:
 
 
 def _advance(job: Job, rigs: dict[str, Object]) -> None:
+    if job.live and (change := job.snapshot.change(bpy.context.scene)):
+        raise InputError(f"{change} The performance no longer fits the scene, and was not kept.")
     for event in job.client.poll():
         match event:
             case Status():
@@ -172,6 +181,11 @@ def _advance(job: Job, rigs: dict[str, Object]) -> None:
                 _end(Notice(preferences.with_advice(event.message), is_error=True))
                 return
             case Take():
+                if not job.live and (change := job.snapshot.change(bpy.context.scene)):
+                    _end(None)
+                    job.again()
+                    state.job.restarted = change
+                    return
                 job.takes.append(event)
                 if len(job.takes) == len(job.shots):
                     _bake(job, rigs)

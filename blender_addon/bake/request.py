@@ -2,11 +2,11 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import cast
 
-from bpy.types import Action, Object
+from bpy.types import Action, Object, Scene
 
 from ...bridge.shot import Shot
 from ...bridge.take import Report, Take
@@ -75,3 +75,7 @@ def record(rig: Object, role: Role, report: Report, ledger: Ledger, off: Iterabl
         role.binding.floor / metres_per_unit(),
     )
     stored.placement = (role.placements[0].ravel() * (not may_move(rig))).tolist()
+
+
+# What a button does to build its request from the scene and the character.
+Reader = Callable[[Scene, Object], Request]

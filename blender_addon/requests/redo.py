@@ -24,20 +24,20 @@ from ..takes.retiming import Retiming, as_taken
 from ..takes.settings import remember, remembered
 
 
-def request_redo(scene: Scene, rig: Object) -> Request:
-    """Read the highlighted beat. Raises `InputError`, and changes nothing in the scene."""
+def request_redo(scene: Scene, rig: Object, index: int) -> Request:
+    """Read one of the listed beats. Raises `InputError`, and changes nothing in the scene."""
     settings, action, engine = rig.bodydouble, action_of(rig), engine_of(rig)
     if not engine.has_beats:
         raise InputError(f"{engine.label} has no beats. Turn on Own Range, and press Generate.")
-    if not 0 <= settings.active_beat < len(settings.beats):
+    if not 0 <= index < len(settings.beats):
         raise InputError("Highlight the beat to redo.")
     if action is None:
         raise InputError("There is no take to redo a beat of. Press Generate first.")
-    beat, report = settings.beats[settings.active_beat], stored_report(action)
+    beat, report = settings.beats[index], stored_report(action)
     first, last = Beat(beat.text, (beat.frame_start, beat.frame_end)).frames
     made_from, listed = remembered(action) or remember(rig), remember(rig)["settings"]["beats"]
     taken = [a or b for a, b in zip(as_taken(rig, made_from, "beats"), listed, strict=True)]
-    start, end = (taken[settings.active_beat][name] for name in ("frame_start", "frame_end"))
+    start, end = (taken[index][name] for name in ("frame_start", "frame_end"))
     has_next = any(other["frame_start"] > end for other in taken)
     is_followed = has_next and frames_of(action)[1] > end
     by = last - end if is_followed and last >= start else 0
@@ -61,7 +61,7 @@ def request_redo(scene: Scene, rig: Object) -> Request:
     for other in taken:
         if other["frame_start"] > end:
             other.update(frame_start=other["frame_start"] + by, frame_end=other["frame_end"] + by)
-    taken[settings.active_beat] = listed[settings.active_beat]
+    taken[index] = listed[index]
     named = [Beat(b.text, (b.frame_start,) * 2) for b in settings.beats if b.text.strip()]
     role = replace(
         role,

@@ -1,12 +1,13 @@
 """The Beats and Options panels, and their buttons."""
 
+from functools import partial
 from typing import Any
 
 from bpy.types import Context, Object, Scene, UILayout
 
 from ...rigs.motion import Motion
 from .. import session
-from ..bake.request import Request
+from ..bake.request import Reader
 from ..blender.curves import action_of
 from ..blender.scene import scene_fps
 from ..properties.markers import add_empty
@@ -123,11 +124,11 @@ class BODYDOUBLE_OT_redo_beat(Starter):
     bl_idname = "bodydouble.redo_beat"
     bl_label = "Redo This Beat"
 
-    def request(self, scene: Scene, rig: Object) -> Request:
+    def reader(self, rig: Object) -> Reader:
         settings, made_from = rig.bodydouble, remembered(action_of(rig))
         if made_from is not None and engine_of(rig).has_beats:
             used = made_from["settings"]["seed"]
             is_used = 0 <= used - settings.seed < settings.variations
             if is_used and is_unchanged(rig, made_from):
                 settings.seed = (settings.seed + settings.variations) % session.SEEDS
-        return request_redo(scene, rig)
+        return partial(request_redo, index=settings.active_beat)

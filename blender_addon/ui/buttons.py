@@ -11,7 +11,7 @@ from ...rigs import smpl
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from .. import session
-from ..bake.request import Request
+from ..bake.request import Reader
 from ..blender.scene import in_scene
 from ..blender.units import metres_per_unit, place_of, put_at
 from ..properties.markers import OWN_EMPTY
@@ -103,11 +103,11 @@ class WhenIdle(Operator):
 class Starter(WhenIdle):
     """A button that starts a job. It has no undo step: the scene changes only with the bake."""
 
-    def request(self, scene: Scene, rig: Object) -> Request:
-        raise NotImplementedError
+    varies, is_live = True, False
 
-    def start(self, scene: Scene, rig: Object, request: Request) -> None:
-        session.run(scene, request, rig.bodydouble.variations)
+    def reader(self, rig: Object) -> Reader:
+        """It outlives the press, so it must not refer to the button."""
+        raise NotImplementedError
 
     def invoke(self, context: Context, _event: Event) -> Outcome:
         return self._press(context, ask=True)
@@ -124,7 +124,7 @@ class Starter(WhenIdle):
     def _press(self, context: Context, ask: bool) -> Outcome:
         scene, rig = context.scene, character_of(context.scene)
         try:
-            request = session.prepare(rig, lambda: self.request(scene, rig))
+            request = session.prepare(scene, rig, read := self.reader(rig))
             late = session.late(scene, rig)
             if late and ask:
                 return context.window_manager.invoke_props_dialog(
@@ -132,7 +132,8 @@ class Starter(WhenIdle):
                 )
             for text in late:
                 self.report({"WARNING"}, text)
-            self.start(scene, rig, request)
+            count = rig.bodydouble.variations if self.varies else 1
+            session.run(scene, request, read, count, self.is_live)
         except InputError as error:
             self.report({"ERROR" if session.state.notice.is_error else "INFO"}, str(error))
             return {"CANCELLED"}

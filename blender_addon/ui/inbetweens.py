@@ -1,12 +1,13 @@
 """The In-betweens panel and its buttons."""
 
 import math
+from functools import partial
 
 from bpy.props import BoolProperty
-from bpy.types import Context, Object, Scene
+from bpy.types import Context, Object
 
 from .. import session
-from ..bake.request import Request
+from ..bake.request import Reader
 from ..blender.curves import action_of, own_curves
 from ..properties.scene import character_of
 from ..properties.shot import engine_of
@@ -31,8 +32,8 @@ class BODYDOUBLE_OT_inbetween(Starter):
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
-    def request(self, scene: Scene, rig: Object) -> Request:
-        return request_inbetweens(scene, rig, self.everything)
+    def reader(self, rig: Object) -> Reader:
+        return partial(request_inbetweens, everything=self.everything)
 
 
 class BODYDOUBLE_OT_clear_inbetweens(TakeEditor):

@@ -1,13 +1,13 @@
 """Live mode's buttons and panel."""
 
 from bpy.props import EnumProperty
-from bpy.types import Context, Object, Operator, Scene
+from bpy.types import Context, Object, Operator
 
 from ...rigs import smpl
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from .. import session
-from ..bake.request import Request
+from ..bake.request import Reader
 from ..blender.scene import in_scene
 from ..blender.text import paragraph
 from ..blender.units import put_at
@@ -42,11 +42,10 @@ class BODYDOUBLE_OT_go_live(Starter):
     bl_idname = "bodydouble.go_live"
     bl_label = "Go Live"
 
-    def request(self, scene: Scene, rig: Object) -> Request:
-        return request_live(scene, rig)
+    varies, is_live = False, True
 
-    def start(self, scene: Scene, rig: Object, request: Request) -> None:
-        session.run(scene, request, is_live=True)
+    def reader(self, rig: Object) -> Reader:
+        return request_live
 
 
 class BODYDOUBLE_OT_keep_live(Operator):

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from bpy.types import Context, Object, Operator, Scene, UILayout
+from bpy.types import Context, Object, Operator, UILayout
 
 from ...rigs import smpl
 from .. import session
-from ..bake.request import Request
+from ..bake.request import Reader
 from ..blender.text import paragraph
 from ..blender.units import place_of
 from ..install.drawing import draw_model
@@ -92,6 +92,8 @@ def _draw_job(layout: UILayout, context: Context, rig: Object | None) -> None:
         count = len(job.shots)
         row.label(text=f"Making take {len(job.takes) + 1} of {count}", icon="SORTTIME")
         layout.label(text=job.status, icon="BLANK1")
+        if job.restarted:
+            paragraph(layout, context, f"Started again. {job.restarted}", "INFO")
         row = layout.row(align=True)
         row.progress(text=f"{job.progress:.0%}", factor=job.progress)
         row.operator("bodydouble.cancel", text="", icon="X")
@@ -133,8 +135,8 @@ class BODYDOUBLE_OT_generate(Starter):
     bl_idname = "bodydouble.generate"
     bl_label = "Generate"
 
-    def request(self, scene: Scene, rig: Object) -> Request:
-        return request_generate(scene, rig)
+    def reader(self, rig: Object) -> Reader:
+        return request_generate
 
 
 class BODYDOUBLE_OT_bake_physics(Starter):
@@ -143,11 +145,10 @@ class BODYDOUBLE_OT_bake_physics(Starter):
     bl_idname = "bodydouble.bake_physics"
     bl_label = "Bake Physics"
 
-    def request(self, scene: Scene, rig: Object) -> Request:
-        return request_simulation(scene, rig)
+    varies = False
 
-    def start(self, scene: Scene, rig: Object, request: Request) -> None:
-        session.run(scene, request)
+    def reader(self, rig: Object) -> Reader:
+        return request_simulation
 
 
 class BODYDOUBLE_OT_cancel(Operator):

@@ -75,7 +75,7 @@ class BODYDOUBLE_OT_check_timing(WhenIdle):
         scene, rig = context.scene, character_of(context.scene)
         # The panel shows what is wrong with the shot.
         with suppress(InputError):
-            session.prepare(rig, lambda: request_generate(scene, rig))
+            session.prepare(scene, rig, request_generate)
             if not session.late(scene, rig):
                 session.state.notice = session.Notice("There is time for everything.", False)
         return {"FINISHED"}
@@ -86,7 +86,7 @@ def recheck_timing(scene: Scene, rig: Object) -> None:
     notice, shot = session.state.notice, rig.bodydouble
     if session.state.job is None and (shot.targets or shot.paths):
         with suppress(InputError):
-            session.prepare(rig, lambda: request_generate(scene, rig))
+            session.prepare(scene, rig, request_generate)
         session.state.notice = notice
 
 

@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from blender_steps import (
+    add_empty,
     add_target,
     generate,
     joints,
@@ -16,9 +17,13 @@ from blender_steps import (
     tick_until,
 )
 from puppet_backend import puppet_motion
+from sidebar import sidebar
 
 import bodydouble
 from bodydouble.blender_addon import preferences, session
+from bodydouble.blender_addon.blender.curves import action_of, own_curves
+from bodydouble.blender_addon.properties.markers import markers
+from bodydouble.blender_addon.properties.take import is_take
 
 
 @pytest.fixture
@@ -170,3 +175,50 @@ def test_disabling_the_add_on_in_mid_stream_restores_the_pose_and_ends_the_backe
 
     assert not process.running
     assert scene_state(rig) == before
+
+
+CHANGES = {
+    "was moved": lambda rig: setattr(rig, "location", (2, 1, 0)),
+    '"Cart" was moved': lambda rig: setattr(rig.parent, "rotation_euler", (0, 0, 1)),
+    '"Pelvis Target" was moved': lambda rig: setattr(markers(rig)[0], "location", (0, -0.2, 0)),
+    "frame rate": lambda rig: setattr(bpy.context.scene.render, "fps", 30),
+    "other keys": lambda rig: key(rig.pose.bones["pelvis"], "location", {0: (0.5, 0, 0)}),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_job_starts_again_for_a_scene_that_has_changed(scene, rig, sent_shot, change):
+    set_beats(rig, ("spin", 1, 12))
+    rig.parent, target = add_empty("Cart"), add_target(rig)
+    bpy.ops.bodydouble.generate()
+    first = session.state.job
+    CHANGES[change](rig)
+    tick_until(lambda: session.state.job is not first)
+    assert change in sidebar()
+    tick_until()
+
+    sent, played = sent_shot(), joints(rig, range(13))
+    assert sent.fps == scene.render.fps and len(rig.bodydouble.takes) == 1
+    assert sent.targets[0].position[:2] == pytest.approx(target.empty.location.xy)
+    expected = [sent.history.positions[-1], *puppet_motion(sent).positions]
+    np.testing.assert_allclose(played, expected, atol=2e-4)
+
+
+def test_scrubbing_selecting_and_other_objects_do_not_start_it_again(scene, posed):
+    set_beats(posed, ("spin", 1, 24))
+    bpy.ops.bodydouble.generate()
+    first = session.state.job
+    scene.frame_set(15)
+    own_curves(posed)[0].keyframe_points[0].select_control_point = False
+    key(add_empty(), "location", {1: (1, 2, 3)})
+    tick_until()
+    assert session.state.ended is first and is_take(action_of(posed))
+
+
+def test_a_live_job_stops_and_says_why_when_its_rig_is_moved(rig, sent_shot):
+    bpy.ops.bodydouble.go_live()
+    tick_until(lambda: session.state.job.previews)
+    rig.location.x = 2
+
+    assert not session.tick() and '"Body Double" was moved' in session.state.notice.text
+    assert not bpy.data.actions
