@@ -8,6 +8,7 @@ from bpy.app import handlers
 from . import preferences, session
 from .properties import registry
 from .properties.group import group_of
+from .properties.overrides import make_editable
 from .properties.scene import character_of
 from .rigging import properties as rig_properties
 from .takes.ownership import claim_rekeyed
@@ -32,11 +33,15 @@ def _before_load(*_: object) -> None:
 
 def _before_save(*_: object) -> None:
     session.restore_pose()
+    for item in bpy.data.objects:
+        if item.override_library and item.is_property_set("bodydouble"):
+            make_editable(item)
 
 
 def _before_evaluation(scene: bpy.types.Scene, *_: object) -> None:
     if session.state.job is None and (rig := character_of(scene)):
         for each in group_of(scene, rig):
+            make_editable(each)
             follow(each)
 
 

@@ -18,7 +18,10 @@ def find_object(uid: int) -> Object | None:
 
 def in_scene(candidate: Object | None, scene: Scene) -> bool:
     """Deleting an object that a property points to leaves it in the file, but in no scene."""
-    return candidate is not None and scene.objects.get(candidate.name) == candidate
+    if candidate is None:
+        return False
+    # Objects from different files can have one name.
+    return scene.objects.get(candidate.name) == candidate or candidate in scene.objects.values()
 
 
 def ancestors(item: Object) -> list[Object]:

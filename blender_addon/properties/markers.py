@@ -5,6 +5,7 @@ import math
 import bpy
 from bpy.types import Context, Curve, Object
 
+from ..blender.overrides import add_to
 from ..blender.scene import select_only
 from ..blender.units import metres_per_unit
 
@@ -24,7 +25,7 @@ def add_empty(context: Context, name: str, curve: Curve | None = None) -> Object
     empty = bpy.data.objects.new(name, curve)
     empty[OWN_EMPTY] = True
     empty.show_name = True
-    context.collection.objects.link(empty)
+    add_to(context.collection, empty)
     select_only(context, empty)
     return empty
 

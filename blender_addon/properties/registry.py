@@ -6,6 +6,7 @@ from bpy.types import Action, Object, Scene
 
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
+from .overrides import make_overridable
 from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
 from .scene import BodyDoubleScene
 from .settings import BodyDoubleDelivery, BodyDoubleGuided, BodyDoubleInbetween, BodyDoubleLive
@@ -37,9 +38,10 @@ _OWNERS = {Object: BodyDoubleShot, Action: BodyDoubleTake, Scene: BodyDoubleScen
 
 def register() -> None:
     for cls in _CLASSES:
+        make_overridable(cls)
         bpy.utils.register_class(cls)
     for owner, group in _OWNERS.items():
-        owner.bodydouble = PointerProperty(type=group)
+        owner.bodydouble = PointerProperty(type=group, override={"LIBRARY_OVERRIDABLE"})
 
 
 def unregister() -> None:

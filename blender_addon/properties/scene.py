@@ -7,6 +7,7 @@ from bpy.types import Object, PropertyGroup, Scene
 
 from ..blender.scene import in_scene
 from .group import BodyDoubleMember
+from .overrides import make_editable
 from .teaching import BodyDoubleTeaching
 
 # A custom property on the objects that make up a ghost.
@@ -34,6 +35,7 @@ class BodyDoubleScene(PropertyGroup):
         name="Character",
         description="The armature to animate. Each keeps its own beats and targets",
         poll=is_character,
+        update=lambda settings, _context: make_editable(settings.character),
     )
     group: CollectionProperty(type=BodyDoubleMember)
     active_member: IntProperty(

@@ -11,6 +11,7 @@ from mathutils import Vector
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.skeleton import Skeleton
+from ..blender.overrides import add_to
 from ..blender.scene import select_only
 from ..blender.units import metres_per_unit
 from . import mannequin
@@ -22,7 +23,7 @@ _JOINTS = ("Body Double Joints", (0.055, 0.065, 0.085, 1.0), 0.35)
 def add_character(context: Context) -> Object:
     """Add the character in its rest pose at the 3D cursor, and make it the only selection."""
     rig = add_armature(context, "Body Double", smpl.SKELETON)
-    context.collection.objects.link(_mannequin(rig))
+    add_to(context.collection, _mannequin(rig))
     return rig
 
 
@@ -32,7 +33,7 @@ def add_armature(context: Context, name: str, skeleton: Skeleton) -> Object:
     rig = bpy.data.objects.new(name, armature)
     rig.show_in_front = True
     rig.location, rig.scale = context.scene.cursor.location, [1 / metres_per_unit()] * 3
-    context.collection.objects.link(rig)
+    add_to(context.collection, rig)
     place_bones(context, rig, skeleton)
     return rig
 

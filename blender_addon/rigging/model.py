@@ -11,6 +11,7 @@ from bpy.types import Context, Object, ShapeKey
 from ...rigs.arrays import FloatArray
 from ...rigs.body_model import SHAPES, BodyModel, mass_of
 from ...rigs.skeleton import Skeleton
+from ..blender.overrides import add_to
 from ..blender.units import in_metres
 from .character import add_armature, place_bones, shell_material, skin
 
@@ -33,7 +34,7 @@ def add_model(context: Context, model: BodyModel) -> Object:
         key = body.shape_key_add(name=_key_name(index), from_mix=False)
         key.data.foreach_set("co", (model.vertices[0] + shape).ravel())
         key.slider_min, key.slider_max, key.value = -MOST_SHAPE, MOST_SHAPE, 0
-    context.collection.objects.link(body)
+    add_to(context.collection, body)
     return rig
 
 

@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Action, Object
 
 from ..blender.curves import action_of, assign, slot_of
+from ..blender.overrides import add_to
 from ..properties.scene import GHOST
 from ..properties.take import is_take
 from .listing import listed, original_of
@@ -67,7 +68,9 @@ def _tint(body: Any) -> None:
 
 def _copy(item: Object, rig: Object) -> Object:
     copy = item.copy()
+    if copy.override_library:
+        copy = copy.make_local(clear_liboverride=True)
     copy.name, copy[GHOST] = f"{item.name} (ghost)", True
     copy.display_type, copy.hide_render, copy.hide_select = "WIRE", True, True
-    rig.users_collection[0].objects.link(copy)
+    add_to(rig.users_collection[0], copy)
     return copy

@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Action, Object
 
 from ..blender.curves import action_of, fingerprint
+from ..blender.overrides import try_remove
 from ..properties.group import other_parts
 from ..properties.take import is_take
 from .playing import play, play_together
@@ -20,7 +21,7 @@ def unlist_deleted(rig: Object) -> None:
     takes = rig.bodydouble.takes
     for index in reversed(range(len(takes))):
         if takes[index].action is None:
-            takes.remove(index)
+            try_remove(takes, index)
 
 
 def listed(rig: Object) -> list[Action]:
@@ -82,7 +83,7 @@ def _discard(rig: Object, takes: list[Action]) -> None:
     entries = rig.bodydouble.takes
     for index in reversed(range(len(entries))):
         if entries[index].action is None or entries[index].action in takes:
-            entries.remove(index)
+            try_remove(entries, index)
     if rig.bodydouble.fallen in takes:
         rig.bodydouble.fallen = None
     for take in takes:

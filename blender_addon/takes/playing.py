@@ -14,6 +14,7 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ..blender.curves import action_of, assign, slot_of
+from ..blender.overrides import try_remove
 from ..blender.pose import Values, constraints_of, read_values, write_values
 from ..properties.group import other_parts
 from ..properties.take import is_take
@@ -137,7 +138,7 @@ def demote(rig: Object) -> None:
         release(prop)
     rig.bodydouble.followed = None
     if rig.bodydouble.active_take >= 0:
-        rig.bodydouble.takes.remove(rig.bodydouble.active_take)
+        try_remove(rig.bodydouble.takes, rig.bodydouble.active_take)
     action_of(rig).property_unset("bodydouble")
 
 

@@ -50,8 +50,10 @@ def recall(context: Context, rig: Object, shot: dict[str, Any]) -> list[str]:
     """Set the panel and move the objects back. Gives the names of those that are gone."""
     found = {}
     for name, saved in shot["objects"].items():
-        item: Any = bpy.data.objects.get(name)
-        if not in_scene(item, context.scene):
+        # Objects from different files can have one name.
+        named = [each for each in (*markers(rig), *context.scene.objects) if each.name == name]
+        item: Any = next((each for each in named if in_scene(each, context.scene)), None)
+        if item is None:
             if not saved["is_own"]:
                 continue
             item = add_empty(context, name)
@@ -78,9 +80,10 @@ def _plain(value: Any) -> Any:
 def _fill(group: Any, saved: dict[str, Any], objects: dict[str, Object]) -> None:
     for name, value in saved.items():
         if isinstance(value, list):
-            getattr(group, name).clear()
-            for entry in value:
-                _fill(getattr(group, name).add(), entry, objects)
+            # An override keeps the entries that it has from its library.
+            (entries := getattr(group, name)).clear()
+            for index, entry in enumerate(value):
+                _fill(entries[index] if index < len(entries) else entries.add(), entry, objects)
         elif isinstance(value, dict):
             _fill(getattr(group, name), value, objects)
         elif group.bl_rna.properties[name].type == "POINTER":

@@ -50,7 +50,7 @@ class BODYDOUBLE_OT_remove_beat(ShotEditor):
     bl_label = "Remove Beat"
 
     def execute(self, context: Context) -> Outcome:
-        return remove_entry(context, "beats", "active_beat")
+        return remove_entry(self, context, "beats", "active_beat")
 
 
 class BODYDOUBLE_OT_add_goal(Placer):

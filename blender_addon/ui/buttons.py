@@ -12,6 +12,7 @@ from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from .. import session
 from ..bake.request import Reader
+from ..blender.overrides import try_remove
 from ..blender.scene import in_scene
 from ..blender.units import metres_per_unit, place_of, put_at
 from ..properties.markers import OWN_EMPTY
@@ -24,6 +25,7 @@ Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", 
 
 _WALK_METRES, _REACH_METRES = 3.0, 0.4
 _DIALOG_PIXELS, _DIALOG_CHARACTERS = 420, 68
+_FROM_THE_LIBRARY = "This is saved in the linked file. Change it here, or remove it in that file."
 
 
 def edited_shot(context: Context) -> Any:
@@ -33,16 +35,18 @@ def edited_shot(context: Context) -> Any:
     return shot
 
 
-def remove_entry(context: Context, plural: str, active: str) -> Outcome:
+def remove_entry(button: Operator, context: Context, plural: str, active: str) -> Outcome:
     """Remove a list's highlighted entry, and its empty unless that has been put to use."""
     shot = edited_shot(context)
     entries, index = getattr(shot, plural), getattr(shot, active)
     if not 0 <= index < len(entries):
         return {"CANCELLED"}
     empty = getattr(entries[index], "empty", None)
-    entries.remove(index)
+    if not try_remove(entries, index):
+        button.report({"ERROR"}, _FROM_THE_LIBRARY)
+        return {"CANCELLED"}
     setattr(shot, active, max(0, index - 1))
-    if empty and empty.get(OWN_EMPTY) and not _is_used(empty):
+    if empty and empty.get(OWN_EMPTY) and not empty.override_library and not _is_used(empty):
         bpy.data.objects.remove(empty)
     return {"FINISHED"}
 

@@ -94,7 +94,7 @@ class BODYDOUBLE_OT_remove_path(ShotEditor):
     bl_label = "Remove Path"
 
     def execute(self, context: Context) -> Outcome:
-        return remove_entry(context, "paths", "active_path")
+        return remove_entry(self, context, "paths", "active_path")
 
 
 class BODYDOUBLE_UL_paths(Rows):

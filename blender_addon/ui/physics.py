@@ -8,6 +8,7 @@ from mathutils import Vector
 
 from ...rigs import smpl
 from ...rigs.motion import Motion
+from ..blender.overrides import try_remove
 from ..blender.scene import in_scene, scene_fps
 from ..blender.text import paragraph
 from ..blender.units import put_at
@@ -53,7 +54,7 @@ class BODYDOUBLE_OT_remove_push(ShotEditor):
     bl_label = "Remove Push"
 
     def execute(self, context: Context) -> Outcome:
-        return remove_entry(context, "pushes", "active_push")
+        return remove_entry(self, context, "pushes", "active_push")
 
 
 class BODYDOUBLE_OT_add_assist(ShotEditor):
@@ -84,7 +85,7 @@ class BODYDOUBLE_OT_allow_assist(ShotEditor):
             start, end = ranges[index].frame_start, ranges[index].frame_end
             if start <= last + 1 and end >= first - 1:
                 first, last = min(first, start), max(last, end)
-                ranges.remove(index)
+                try_remove(ranges, index)
         _add_range(context, first, last)
         self.report({"INFO"}, f"Assist is allowed on frames {first} to {last} of the next take.")
         return {"FINISHED"}
@@ -104,7 +105,7 @@ class BODYDOUBLE_OT_remove_assist(ShotEditor):
     bl_label = "Remove Assist Range"
 
     def execute(self, context: Context) -> Outcome:
-        return remove_entry(context, "assists", "active_assist")
+        return remove_entry(self, context, "assists", "active_assist")
 
 
 class BODYDOUBLE_UL_pushes(Rows):

@@ -67,7 +67,7 @@ class BODYDOUBLE_OT_remove_prop(ShotEditor):
     bl_label = "Remove Prop"
 
     def execute(self, context: Context) -> Outcome:
-        return remove_entry(context, "props", "active_prop")
+        return remove_entry(self, context, "props", "active_prop")
 
 
 class BODYDOUBLE_OT_reset_props(ShotEditor):

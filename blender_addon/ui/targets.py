@@ -62,7 +62,7 @@ class BODYDOUBLE_OT_remove_target(ShotEditor):
     bl_label = "Remove Target"
 
     def execute(self, context: Context) -> Outcome:
-        return remove_entry(context, "targets", "active_target")
+        return remove_entry(self, context, "targets", "active_target")
 
 
 class BODYDOUBLE_OT_check_timing(WhenIdle):
