@@ -9,7 +9,7 @@ from ...rigs.fit import Fit
 from ..blender.pose import animated_paths
 from .controls import Controls, plain_controls
 from .mechanism import Bone, link_of, read_bones, upstream
-from .rigify import rigify_controls
+from .rigify import is_rigifys, rigify_controls
 from .tree import is_on, is_rigify
 
 _ROTATIONS = ("rotation_quaternion", "rotation_euler", "rotation_axis_angle")
@@ -77,8 +77,7 @@ def read_layout(rig: Object, fit: Fit) -> Layout:
             return False
         if name in watched:
             return (name, item.name) not in found.used
-        is_rigifys = is_rigify(rig) and getattr(item, "target", rig) == rig
-        return link_of(rig, item) is None and not is_rigifys
+        return link_of(rig, item) is None and not is_rigifys(rig, name, item)
 
     overrides = tuple(
         (name, item.name)

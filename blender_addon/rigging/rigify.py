@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from bpy.types import Object
+from bpy.types import Constraint, Object
 
 from ...rigs import smpl
 from ...rigs.errors import InputError
@@ -14,6 +14,7 @@ from ..blender.pose import animated_paths
 from .controls import Control, Controls, Pole, parts_of, pole_axis
 from .mechanism import upstream
 from .squash import Squash, fold_table
+from .tree import is_rigify
 
 _MECHANISM = ("ORG-", "DEF-", "MCH-", "VIS_")
 _SPREAD = {"hips": ("pelvis", "spine1"), "chest": ("spine2", "spine3")}
@@ -132,3 +133,8 @@ def _distance(rig: Object, fit: Fit, joint: int, bone: str) -> float:
 
 def _is_control(name: str) -> bool:
     return not name.startswith(_MECHANISM)
+
+
+def is_rigifys(rig: Object, bone: str, constraint: Constraint) -> bool:
+    """Whether the constraint is a part of Rigify's own mechanism."""
+    return is_rigify(rig) and (not _is_control(bone) or getattr(constraint, "target", None) == rig)

@@ -86,7 +86,7 @@ def test_hand_keyed_motion_is_made_physical_and_a_falling_prop_is_baked(scene, r
     crate = add_prop(rig, mass=3, size=0.3, location=(4.5, 4, floor + 1.15))
     crate.data.transform(Matrix.Translation((0.5, 0, 0)))
     shot = rig.bodydouble
-    shot.use_range, shot.frame_start, shot.frame_end = True, 5, 30
+    shot.use_range, shot.frame_start, shot.frame_end = True, 5, 45
     original, keyed = rig.animation_data.action, joints(rig, range(1, 51))
     bake_physics()
 
@@ -94,9 +94,9 @@ def test_hand_keyed_motion_is_made_physical_and_a_falling_prop_is_baked(scene, r
     assert rig.animation_data.action != original and original.use_fake_user
     assert not report.fell and report.assist_peak == 0
     errors = np.linalg.norm(baked - keyed, axis=-1)
-    assert errors[:4].max() < 1e-5 and errors[30:].max() < 1e-5
-    assert 1e-4 < errors[4:30].mean() < 0.035
-    assert errors[[4, 5, 28, 29]].max() < 1e-3 and not report.physical
+    assert errors[:4].max() < 1e-5 and errors[45:].max() < 1e-5
+    assert 1e-4 < errors[4:45].mean() < 0.035
+    assert errors[[4, 5, 43, 44]].max() < 1e-3 and not report.physical
     assert np.linalg.norm(baked[25, smpl.WRISTS[0]] - baked[4, smpl.WRISTS[0]]) > 0.2
 
     corners = vertices(crate, [1, 5, 11, 30, 50])

@@ -24,6 +24,7 @@ from bodydouble.blender_addon import session
 from bodydouble.blender_addon.blender.curves import action_of
 from bodydouble.blender_addon.properties.take import stored_report
 from bodydouble.rigs import smpl
+from bodydouble.rigs.errors import InputError
 
 FRAMES = range(1, 13)
 
@@ -145,3 +146,12 @@ def test_a_take_is_baked_while_another_scene_is_shown(scene, foreign, sent_shot)
 
     assert session.state.notice is None
     assert humanoids.misses(foreign, puppet_motion(sent_shot())).max() < 0.002
+
+
+def test_an_ik_limb_that_is_locked_is_refused_by_its_constraint(scene):
+    rig = humanoids.build("ik")
+    shin = rig.pose.bones["shin.L"]
+    shin.use_ik_limit_x, shin.ik_min_x, shin.ik_max_x = True, 0, 0
+    with pytest.raises(InputError, match=r'"IK" on "shin.L"'):
+        humanoids.perform(rig)
+    assert not bpy.data.actions

@@ -219,5 +219,6 @@ def test_tasks_pushes_and_settings_reach_the_backend(scene, rig, sent_shot):
     assert (sent.physics, sent.gravity, sent.strength, sent.mass) == ("final", 1.62, 2, 70)
     assert (sent.pushes[0].joint, sent.pushes[0].frame) == ("spine3", 9)
     assert sent.pushes[0].force == pytest.approx((150, 0, 0), abs=1e-3)
+    shot.pushes[0].empty.animation_data_clear()
     bpy.ops.bodydouble.remove_push()
     assert "Push" not in bpy.data.objects

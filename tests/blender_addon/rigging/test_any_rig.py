@@ -195,7 +195,7 @@ def test_rotation_modes_and_the_earlier_action_are_unchanged(scene, kind):
         bone.rotation_mode = mode
     key(controls[0], "rotation_euler", {-5: (0, 0.2, 0), 40: (0, -0.3, 0.1)})
     earlier, before = rig.animation_data.action, joints(rig, range(-5, 40, 5))
-    motion = perform(rig)
+    motion = perform(rig, frames=40)
 
     assert [bone.rotation_mode for bone in controls] == modes
     assert misses(rig, motion)[ENDS].max() < 0.001
