@@ -16,11 +16,13 @@ from ..bridge.take import Chunk, Take
 from ..rigs.errors import InputError
 from ..rigs.motion import Motion
 from .bake.request import Request
+from .bake.transaction import anyone_fell
 from .blender.pose import Pose, read_pose, write_pose
 from .blender.scene import find_object
 from .read.changes import Snapshot
 from .read.role import Role
 from .read.shot import check_animatable
+from .requests.lead import lead_shot, with_lead
 from .requests.live import LiveShot
 from .requests.steering import Steering
 from .rigging.binding import check_bones, show
@@ -107,6 +109,7 @@ class Job:
         previewed: By what each goes by in the shot.
         shots: One for each variation. They are generated in turn, and baked together.
         live: Steers it, if it is live.
+        leads: Those that the last of the takes still needs. The first is being made.
         restarted: The change for which it was started again, if it was.
     """
 
@@ -118,10 +121,25 @@ class Job:
     client: Client
     live: LiveShot | None = None
     takes: list[Take] = field(default_factory=list)
+    leads: list[tuple[Role, Shot]] = field(default_factory=list)
     status: str = "Starting"
     restarted: str = ""
     progress: float = 0.0
     ticked: float = field(default_factory=time.monotonic)
+
+    def receive(self, take: Take) -> Shot | None:
+        """Gives the next shot to send, or None when the takes are complete."""
+        if self.leads:
+            self.takes[-1] = with_lead(self.takes[-1], *self.leads.pop(0), take)
+        else:
+            seed = self.shots[len(self.takes)].seed
+            self.takes.append(take)
+            for role in () if anyone_fell(take) else self.request.roles:
+                if lead := lead_shot(role, take.by_name[role.actor], seed):
+                    self.leads.append((role, lead))
+        if self.leads:
+            return self.leads[0][1]
+        return self.shots[len(self.takes)] if len(self.takes) < len(self.shots) else None
 
     @property
     def previews(self) -> set[int]:

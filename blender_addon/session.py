@@ -166,13 +166,13 @@ def shut_down() -> None:
 
 
 def _advance(job: Job, rigs: dict[str, Object]) -> None:
-    if job.live and (change := job.snapshot.change(bpy.context.scene)):
+    if not job.snapshot.is_whole and (change := job.snapshot.change(bpy.context.scene)):
         raise InputError(f"{change} The performance no longer fits the scene, and was not kept.")
     for event in job.client.poll():
         match event:
             case Status():
                 job.status = event.text
-            case Chunk():
+            case Chunk() if not job.leads:
                 job.progress = (len(job.takes) + event.progress) / len(job.shots)
                 job.previewed[event.actor].playback.add(event)
                 if job.live:
@@ -181,18 +181,23 @@ def _advance(job: Job, rigs: dict[str, Object]) -> None:
                 _end(Notice(preferences.with_advice(event.message), is_error=True))
                 return
             case Take():
-                if not job.live and (change := job.snapshot.change(bpy.context.scene)):
+                if job.snapshot.is_whole and (change := job.snapshot.change(bpy.context.scene)):
                     _end(None)
                     job.again()
                     state.job.restarted = change
                     return
-                job.takes.append(event)
-                if len(job.takes) == len(job.shots):
+                if job.live:
+                    scene, count = bpy.context.scene, len(event.motion)
+                    job.request, job.live = (
+                        job.live.performed(scene, job.request, rigs, count),
+                        None,
+                    )
+                if (shot := job.receive(event)) is None:
                     _bake(job, rigs)
                     return
                 for preview in job.previewed.values():
                     preview.playback = Playback()
-                job.client.submit(job.shots[len(job.takes)])
+                job.client.submit(shot)
     if job.live:
         _steer(job.live, job.client, rigs)
     now = time.monotonic()
@@ -217,8 +222,6 @@ def _bake(job: Job, rigs: dict[str, Object]) -> None:
     for role in request.roles:
         # The take's own report says what came of them.
         state.timing.pop(role.rig_uid, None)
-    if job.live:
-        request = job.live.performed(scene, request, rigs, len(job.takes[0].motion))
     bake(scene, request, {shot.seed: take for shot, take in zip(job.shots, job.takes, strict=True)})
     if not all(map(anyone_fell, job.takes)):
         _reveal_keys(list(rigs.values()))

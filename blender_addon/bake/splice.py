@@ -77,15 +77,17 @@ class SpliceWriter(Writer):
 
 
 def _blended_on(role: Role, take: Take) -> tuple[Motion, Report]:
-    """The take with the frames from its end to the later animation, if it did not make those."""
+    """The take with the frames from its end to the later animation, if no lead has made those."""
     motion, report = take.motion, take.report
-    if role.after is None or role.shot.future is not None or role.shot.motion is not None:
-        return motion, report
     count, last = len(role.placements) - len(motion), role.shot.frames[1]
+    is_led = role.shot.future is not None or role.shot.snap or len(motion) > role.shot.frame_count
+    if role.after is None or is_led:
+        return motion, report
     ends = concatenate(
         [motion[-1:], to_motion(role.binding, role.after.matrices[:1], motion.fps, 0)]
     )
-    way = float(np.linalg.norm(np.diff(ends.root, axis=0)))
+    # With no frames to blend over, another pose in the same place is a jump too.
+    way = np.linalg.norm(np.diff(ends.root if count else ends.positions, axis=0), axis=-1).max()
     if way > _MOST_BLENDED * smpl.size(motion.skeleton):
         text = (
             f"The take ends {way:.1f} m from where your later animation begins, so the character "

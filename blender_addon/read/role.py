@@ -9,7 +9,6 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...bridge.shot import Shot
-from ...bridge.timing import timing_warnings
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from ..blender.curves import strip_ranges
@@ -52,7 +51,7 @@ class Role:
         shot: Its own, as if it were alone.
         name: For its take's Action.
         placements: The armature's world matrix on each frame that gets keys. They go on past
-            the shot where its last pose has to be blended into later animation.
+            the shot as far as any later animation.
         after: None if the take's last pose holds.
         joins: The rig's poses that the take has to meet, by their index in it.
         props: Those that get their Actions with its take.
@@ -117,7 +116,7 @@ def read_planned(
 
     Args:
         clip: As for `with_directions`.
-        is_followed: The very next frame is kept, whatever is on it.
+        is_followed: The very next frame is kept, and the shot has to end there.
     """
     scene.frame_set(shot.frames[0] - 1)
     binding = bind(rig)
@@ -126,25 +125,10 @@ def read_planned(
     resume = last + 1 if is_followed else resume_frame(scene, rig, binding, last, first)
     role = read_role(scene, rig, binding, shot, resume)
     history = to_motion(binding, role.before.matrices, shot.fps)
+    if is_followed and role.after:
+        future = to_motion(binding, role.after.matrices, shot.fps, 0)
+        shot = replace(shot, future=future, snap=shot.physics != "off")
     return replace(role, shot=replace(shot, history=history))
-
-
-def leading_on(role: Role, must: bool = False) -> Role:
-    """With a shot that goes on into the later animation, if a body can get there in time.
-
-    If none can, what was asked for comes first, and the writer blends the frames between.
-    """
-    shot = role.shot
-    if role.after is None:
-        return role
-    led = replace(
-        shot,
-        frames=(shot.frames[0], shot.frames[0] + len(role.placements) - 1),
-        future=to_motion(role.binding, role.after.matrices, shot.fps, 0),
-        snap=shot.physics != "off",
-    )
-    in_time = len(timing_warnings(led)) <= len(timing_warnings(shot))
-    return replace(role, shot=led) if must or in_time else role
 
 
 def _lead_in(scene: Scene, rig: Object, binding: Binding, first: int) -> Lead:

@@ -14,7 +14,7 @@ from ..properties.group import acting
 from ..properties.shot import engine_of
 from ..read.aimed_keys import keyed_action, read_aimed_keys
 from ..read.directions import listed_beats
-from ..read.role import Role, leading_on, read_planned
+from ..read.role import Role, read_planned
 from ..read.shot import read_settings, reading
 from .group import request_group
 
@@ -23,11 +23,7 @@ _RECOVERY_SECONDS = 2
 
 def request_generate(scene: Scene, rig: Object) -> Request:
     """Raises `InputError` for a scene that cannot be generated, and changes nothing in it."""
-    request = request_group(scene, rig, lambda member: _read(scene, member))
-    # Only a shot's own character can be given a future.
-    if len(request.roles) > 1:
-        return request
-    return Request.solo(leading_on(request.roles[0]), request.writer)
+    return request_group(scene, rig, lambda member: _read(scene, member))
 
 
 def goal_range(scene: Scene, rig: Object) -> tuple[int, int]:

@@ -16,7 +16,7 @@ from ..blender.curves import action_of, frames_of
 from ..properties.shot import engine_of
 from ..properties.take import stored_report
 from ..read.directions import read_task
-from ..read.role import leading_on, read_planned
+from ..read.role import read_planned
 from ..read.shot import read_settings, reading
 from ..takes.names import name_from
 from ..takes.playing import scratch
@@ -56,7 +56,7 @@ def request_redo(scene: Scene, rig: Object, index: int) -> Request:
 
     with reading(scene, rig), _retimed(rig, retiming):
         shot = read_settings(scene, rig, (first, last))
-        role = leading_on(read_planned(scene, rig, shot, True, is_followed), must=is_followed)
+        role = read_planned(scene, rig, shot, clip=True, is_followed=is_followed)
         beats = (Beat(beat.text, (first, last), read_task(scene, beat)),)
     for other in taken:
         if other["frame_start"] > end:

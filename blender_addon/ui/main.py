@@ -90,7 +90,9 @@ def _draw_job(layout: UILayout, context: Context, rig: Object | None) -> None:
         # Blender goes on drawing a bar that ends under the pointer, so labels take the
         # places of Generate and In-between.
         count = len(job.shots)
-        row.label(text=f"Making take {len(job.takes) + 1} of {count}", icon="SORTTIME")
+        row.label(
+            text=f"Making take {len(job.takes) + (not job.leads)} of {count}", icon="SORTTIME"
+        )
         layout.label(text=job.status, icon="BLANK1")
         if job.restarted:
             paragraph(layout, context, f"Started again. {job.restarted}", "INFO")

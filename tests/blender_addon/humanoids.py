@@ -196,7 +196,7 @@ def perform(rig, make=lively_walk, frames=24, first=1):
     beat = rig.bodydouble.beats.add()
     beat.text, beat.frame_start, beat.frame_end = "walk", first, first + frames - 1
     request = request_generate(bpy.context.scene, rig)
-    motion = replace(make(request.shot.character, request.shot.frame_count), fps=request.shot.fps)
+    motion = replace(make(request.shot.character, frames), fps=request.shot.fps)
     bake(
         bpy.context.scene,
         request,

@@ -246,17 +246,17 @@ def test_a_group_of_other_makers_rigs_goes_to_its_goals(scene):
     np.testing.assert_allclose(ends, goals, atol=0.3)
 
 
-def test_a_walk_leads_into_keys_that_come_later(scene):
+def test_a_walk_is_walked_and_then_leads_back_to_keys_that_come_later(scene):
     rig = humanoids.build("mixamo")
     skeleton, rig.bodydouble.physics = bind(rig).skeleton, "off"
-    for frame, y in ((0, 0), (72, -1.8), (90, -1.9)):
-        humanoids.key_pose(rig, stance(0.3 * y, y, skeleton=skeleton), frame)
+    for frame, turn in ((72, 0), (90, 20)):
+        humanoids.key_pose(rig, stance(0, 0, turn, skeleton), frame)
     before = humanoids.joints(rig, range(72, 91))
     set_beats(rig, ("walk forward", 1, 24))
     generate()
 
     played = humanoids.joints(rig, range(1, 91))
     np.testing.assert_allclose(played[71:], before, atol=1e-5)
-    assert played[23, smpl.PELVIS, 1] < -0.3 and largest_step(played[68:75]) < 0.05
+    assert played[23, smpl.PELVIS, 1] < -0.3 and largest_step(played[70:74]) < 0.05
     feet = np.linalg.norm(np.diff(played[:72, smpl.ANKLES], axis=0), axis=-1).min(axis=1)
     assert np.median(feet) * 24 < 0.25

@@ -59,36 +59,60 @@ def test_the_take_leads_into_later_animation_which_plays_as_before(scene, keyed,
     for keyed.bodydouble.seed in (0, 1):
         generate()
         sent = sent_shot()
-        assert (sent.frames, sent.beats[0].frames) == ((1, 39), (1, 12))
+        assert (sent.frames, sent.beats, sent.seed) == ((13, 39), (), keyed.bodydouble.seed)
         np.testing.assert_allclose(joints(keyed, LATER), before, atol=1e-5)
         played = joints(keyed, range(1, 41))
-        np.testing.assert_allclose(played[:-1], puppet_motion(sent).positions, atol=2e-4)
-        assert largest_step(played) < 0.08
+        expected = [*sent.history.positions, *puppet_motion(sent).positions]
+        np.testing.assert_allclose(played[:-1], expected, atol=2e-4)
+        assert np.linalg.norm(played[11, 0] - played[0, 0]) > 0.4
+        assert largest_step(played[[11, 12]]) < 0.03 and largest_step(played[[38, 39]]) < 0.03
 
 
-@pytest.mark.parametrize("why", ["no time", "a group"])
-def test_a_take_that_cannot_lead_on_is_as_asked_and_is_blended(scene, keyed, sent_shot, why):
-    before, last = joints(keyed, LATER), 34
-    if why == "no time":
-        set_beats(keyed, ("spin", 1, last))
-        add_target(keyed)
-    else:
-        scene.cursor.location.x = 3
-        bpy.ops.bodydouble.add_character()
-        select(keyed, scene.bodydouble.character)
-        scene.bodydouble.character = keyed
-        bpy.ops.bodydouble.group_selected()
-        keyed.bodydouble.guided.use_range, keyed.bodydouble.guided.frame_end = True, last
+def test_with_no_frames_between_the_lead_takes_the_place_of_the_last_ones(keyed, sent_shot):
+    set_beats(keyed, ("spin", 1, 39))
+    add_target(keyed, frame=30).empty.location = (0.5, -0.7, 0)
+    before = joints(keyed, LATER)
     generate()
 
-    sent, played = sent_shot().solos()[0], joints(keyed, range(1, 41))
-    np.testing.assert_allclose(played[:last], puppet_motion(sent).positions, atol=2e-4)
+    sent, report = sent_shot(), stored_report(action_of(keyed))
+    assert (sent.beats[0].frames, sent.targets[0].frame) == ((22, 39), 30)
+    expected = [*puppet_motion(sent).positions, *before]
+    np.testing.assert_allclose(joints(keyed, range(22, 51)), expected, atol=2e-4)
+    assert (len(report.targets), report.frames[-1].frame, report.physical) == (1, 21, False)
+
+
+def test_each_of_a_group_leads_into_its_own_keys_in_each_variation(scene, keyed):
+    scene.cursor.location.x = 3
+    bpy.ops.bodydouble.add_character()
+    other = scene.bodydouble.character
+    block(other, {45: stance(3, -0.4)})
+    select(keyed, other)
+    bpy.ops.bodydouble.group_selected()
+    shot = keyed.bodydouble
+    shot.guided.use_range, shot.guided.frame_end, shot.variations = True, 12, 2
+    before = joints(keyed, [40]), joints(other, [45])
+    generate()
+
+    for _ in range(2):
+        for rig, frame, pose in zip((keyed, other), (40, 45), before, strict=True):
+            played = joints(rig, [frame - 1, frame])
+            assert largest_step(played) < 0.03 and not stored_report(action_of(rig)).spans
+            np.testing.assert_allclose(played[1:], pose, atol=1e-5)
+        bpy.ops.bodydouble.flip_take()
+
+
+def test_a_take_that_cannot_lead_on_in_time_is_as_asked_and_is_blended(keyed, sent_shot):
+    before = joints(keyed, LATER)
+    set_beats(keyed, ("spin", 1, 34))
+    add_target(keyed)
+    generate()
+
+    played, spans = joints(keyed, range(1, 41)), stored_report(action_of(keyed)).spans
+    np.testing.assert_allclose(played[:34], puppet_motion(sent_shot()).positions, atol=2e-4)
     np.testing.assert_allclose(joints(keyed, LATER), before, atol=1e-5)
-    hips = played[last - 1 :, :1]
+    hips = played[33:, :1]
     assert largest_step(hips) < 0.3 * np.linalg.norm(hips[-1] - hips[0])
-    assert [(s.frames, s.kind) for s in stored_report(action_of(keyed)).spans] == [
-        ((34, 40), "join")
-    ]
+    assert [(span.frames, span.kind) for span in spans] == [((34, 40), "join")]
     turns = bone_matrices(keyed, np.arange(39, 40.1, 0.25))
     assert degrees_between(turns[1:], turns[:-1]).max() < 20
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import bpy
 import pytest
-from blender_steps import generate, joints, vertices
+from blender_steps import generate, joints, largest_step, redo_beat, set_beats, vertices
 from sidebar import sidebar
 
 from bodydouble.blender_addon.blender.curves import action_of
@@ -47,3 +47,18 @@ def test_version_1_settings_make_the_same_shot(saved, sent_shot, recalled):
     assert (sent.engine, sent.physics, sent.gravity) == ("dip", "final", 3.5)
     assert (sent.targets[0].position, sent.paths[0].frames) == ((1, -2, None), (1, 6))
     assert (sent.props[0].position, sent.props[0].mass, sent.pushes[0].frame) == ((2, 0, 1), 3, 3)
+
+
+def test_a_version_1_take_can_be_lengthened_and_shortened_and_is_not_discarded(saved, sent_shot):
+    shot, ending = saved.bodydouble, joints(saved, [12])
+    shot.variations, shot.beats[0].frame_end = 1, shot.beats[0].frame_end + 3
+    redo_beat(saved, 0)
+    assert joints(saved, [15]) == pytest.approx(ending, abs=1e-5)
+    bpy.ops.bodydouble.discard_others()
+    assert len(shot.takes) == 3
+
+    shot.active_take = 0
+    set_beats(saved, ("spin", 1, 8))
+    shot.targets.clear()
+    generate()
+    assert sent_shot().frames == (1, 8) and largest_step(joints(saved, range(8, 14))) == 0
