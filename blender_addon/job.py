@@ -134,7 +134,8 @@ class Job:
         else:
             seed = self.shots[len(self.takes)].seed
             self.takes.append(take)
-            for role in () if anyone_fell(take) else self.request.roles:
+            leads_on = self.request.writer.leads_on and not anyone_fell(take)
+            for role in self.request.roles if leads_on else ():
                 if lead := lead_shot(role, take.by_name[role.actor], seed):
                     self.leads.append((role, lead))
         if self.leads:

@@ -33,9 +33,14 @@ class Written:
 
 
 class Writer(ABC):
-    """One way of keying a take."""
+    """One way of keying a take.
 
-    is_draft = True
+    Attributes:
+        is_draft: Whether Discard Others may delete what it writes.
+        leads_on: Whether it keys the frames from the take's end to any later animation too.
+    """
+
+    is_draft, leads_on = True, False
 
     @abstractmethod
     def write(self, rig: Object, role: Role, take: Take) -> Written:

@@ -38,6 +38,7 @@ class SpliceWriter(Writer):
 
     amends: Report | None = None
     keeps_rest: bool = False
+    leads_on = True
 
     def write(self, rig: Object, role: Role, take: Take) -> Written:
         ledger = load_ledger(action_of(rig))

@@ -44,9 +44,9 @@ def puppet_python(tmp_path_factory):
 
 @pytest.fixture
 def sent_shot(puppet_python, monkeypatch):
-    """Make the puppet the backend. Calling this gives the last shot that reached it."""
+    """Make the puppet the backend. Calling this gives the last shot sent, or the one before."""
     monkeypatch.setenv(PYTHON_VARIABLE, str(puppet_python))
-    return lambda: load_shot(puppet_python.with_name("shot.json"))
+    return lambda before=False: load_shot(puppet_python.with_name("shot.json" + ".before" * before))
 
 
 @pytest.fixture

@@ -146,6 +146,8 @@ class Puppet:
         if live:
             yield from self.perform(shot, live)
             return
+        if os.path.exists(self.shot_file):
+            os.replace(self.shot_file, f"{self.shot_file}.before")
         save_shot(shot, self.shot_file)
         faults = {FALL_SEED: "fall", ENDLESS_SEED: "never finish"}
         text = shot.beats[0].text if shot.beats else faults.get(shot.seed, shot.names[-1])

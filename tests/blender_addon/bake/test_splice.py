@@ -132,9 +132,12 @@ def test_earlier_animation_is_the_history_and_still_plays(scene, rig, sent_shot,
 
     for _ in range(2):
         generate()
-        np.testing.assert_allclose(sent_shot().history.positions, before[26:50], atol=1e-4)
+        shot, lead = sent_shot(before=True), sent_shot()
+        np.testing.assert_allclose(shot.history.positions, before[26:50], atol=1e-4)
         np.testing.assert_allclose(joints(rig, range(1, 51)), before[:50], atol=1e-5)
-        assert_plays_the_take(rig, sent_shot())
+        assert_plays_the_take(rig, shot.within(range(51, lead.frames[0])))
+        assert_plays_the_take(rig, lead)
+        np.testing.assert_allclose(joints(rig, [90]), before[-1:], atol=1e-5)
     assert earlier.users > 0
     animation.action = earlier
     np.testing.assert_allclose(joints(rig, range(1, 91))[:, 0], before[:, 0], atol=1e-5)
