@@ -11,7 +11,9 @@ from bpy.types import Context, Object, ShapeKey
 from ...rigs.arrays import FloatArray
 from ...rigs.body_model import SHAPES, BodyModel, mass_of
 from ...rigs.skeleton import Skeleton
-from ..character import add_armature, place_bones, shell_material, skin
+from ..blender.overrides import add_to
+from ..blender.units import in_metres
+from .character import add_armature, place_bones, shell_material, skin
 
 MOST_SHAPE = 5.0
 # A custom property of the mesh, so that the model's file is needed only once.
@@ -32,7 +34,7 @@ def add_model(context: Context, model: BodyModel) -> Object:
         key = body.shape_key_add(name=_key_name(index), from_mix=False)
         key.data.foreach_set("co", (model.vertices[0] + shape).ravel())
         key.slider_min, key.slider_max, key.value = -MOST_SHAPE, MOST_SHAPE, 0
-    context.collection.objects.link(body)
+    add_to(context.collection, body)
     return rig
 
 
@@ -83,7 +85,7 @@ def body_mass(rig: Object) -> float | None:
     vertices = mean + sum(k.value * (_points(k.data) - mean) for k in shape_keys(rig).values())
     corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
     mesh.loop_triangles.foreach_get("vertices", corners)
-    scaled = vertices @ np.array(body.matrix_world)[:3, :3].T
+    scaled = vertices @ in_metres(body.matrix_world)[:3, :3].T
     return mass_of(scaled, corners.reshape(-1, 3).astype(np.int64))
 
 

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import bpy
+import humanoids
 import numpy as np
 import pytest
 from blender_steps import (
@@ -13,17 +14,21 @@ from blender_steps import (
     generate,
     joints,
     key,
+    largest_step,
     select,
     set_beats,
     tick_until,
     vertices,
 )
 from mathutils import Matrix, Quaternion
+from posing import stance
 from sidebar import sidebar
 
 from bodydouble.blender_addon import session
+from bodydouble.blender_addon.blender.curves import action_of, all_curves, own_curves
 from bodydouble.blender_addon.install import settings
-from bodydouble.blender_addon.properties import stored_report
+from bodydouble.blender_addon.properties.take import stored_report
+from bodydouble.blender_addon.rigging.binding import bind
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import runs
 
@@ -81,16 +86,17 @@ def test_hand_keyed_motion_is_made_physical_and_a_falling_prop_is_baked(scene, r
     crate = add_prop(rig, mass=3, size=0.3, location=(4.5, 4, floor + 1.15))
     crate.data.transform(Matrix.Translation((0.5, 0, 0)))
     shot = rig.bodydouble
-    shot.use_range, shot.frame_start, shot.frame_end = True, 5, 30
+    shot.use_range, shot.frame_start, shot.frame_end = True, 5, 45
     original, keyed = rig.animation_data.action, joints(rig, range(1, 51))
     bake_physics()
 
     baked, report = joints(rig, range(1, 51)), stored_report(rig.animation_data.action)
     assert rig.animation_data.action != original and original.use_fake_user
-    assert report.physical and report.assist_peak == 0
+    assert not report.fell and report.assist_peak == 0
     errors = np.linalg.norm(baked - keyed, axis=-1)
-    assert errors[:4].max() < 1e-5 and errors[30:].max() < 1e-5
-    assert 1e-4 < errors[4:30].mean() < 0.035
+    assert errors[:4].max() < 1e-5 and errors[45:].max() < 1e-5
+    assert 1e-4 < errors[4:45].mean() < 0.035
+    assert errors[[4, 5, 43, 44]].max() < 1e-3 and not report.physical
     assert np.linalg.norm(baked[25, smpl.WRISTS[0]] - baked[4, smpl.WRISTS[0]]) > 0.2
 
     corners = vertices(crate, [1, 5, 11, 30, 50])
@@ -145,7 +151,8 @@ def test_one_beat_is_redone_between_two_that_stay(rig):
     assert jolts[np.r_[21:26, 51:56]].max() < 1.5 * np.percentile(jolts, 95)
 
 
-def test_live_the_character_heads_for_a_target_that_is_dragged(rig):
+def test_live_the_character_heads_for_a_target_that_is_dragged(scene):
+    rig = humanoids.build("unreal")
     rig.bodydouble.physics = "off"
     bpy.ops.bodydouble.add_live_target()
     bpy.ops.bodydouble.go_live()
@@ -158,12 +165,12 @@ def test_live_the_character_heads_for_a_target_that_is_dragged(rig):
     tick_until()
 
     last = int(rig.animation_data.action.frame_range[1])
-    before, after = joints(rig, [dragged, last])[:, smpl.PELVIS, :2]
+    before, after = humanoids.joints(rig, [dragged, last])[:, smpl.PELVIS, :2]
     assert abs(before[0]) < 0.2 and before[1] < -0.2
     assert np.linalg.norm(after - (1.5, -1.5)) < 0.3 and last < 300
 
 
-def test_two_guided_characters_swap_places_round_a_pillar(scene):
+def test_two_characters_swap_places_round_a_pillar(scene):
     rigs, places = [], ((0, 2), (0, -2))
     for (x, y), turn in zip(places, (0, np.pi), strict=True):
         bpy.ops.bodydouble.add_character()
@@ -207,3 +214,49 @@ def test_isaac_gym_is_chosen_in_the_panel_and_named_in_the_preferences(
     monkeypatch.setitem(settings._DEFAULTS, "isaac_python", str(gym_python))
     generate()
     assert joints(rig, [60])[0, smpl.PELVIS, :2] == pytest.approx((0, -1), abs=0.15)
+
+
+def test_a_real_walk_is_baked_with_fewer_keys_to_a_strip(scene):
+    rig, frames = humanoids.build("mixamo"), range(1, 37)
+    set_beats(rig, ("walk forward", 1, 36))
+    rig.bodydouble.physics = "off"
+    generate()
+    walked, take = humanoids.joints(rig, frames), action_of(rig)
+    count = sum(len(curve.keyframe_points) for curve in own_curves(rig))
+    rig.bodydouble.delivery.use_reduction, rig.bodydouble.delivery.output = True, "strip"
+    bpy.ops.bodydouble.bake_take()
+
+    assert action_of(rig) is None and take.use_fake_user
+    assert sum(len(c.keyframe_points) for c in all_curves(rig.animation_data)) < 0.8 * count
+    assert walked[-1, smpl.PELVIS, 1] < -0.5
+    assert np.linalg.norm(humanoids.joints(rig, frames) - walked, axis=-1).max() < 0.02
+
+
+def test_a_group_of_other_makers_rigs_goes_to_its_goals(scene):
+    rigs, goals = [], [(0, -1), (3, -1)]
+    for kind, goal in zip(("mixamo", "ik"), goals, strict=True):
+        rigs.append(humanoids.build(kind))
+        rigs[-1].location.x = goal[0]
+        add_target(rigs[-1], frame=72).empty.location = (*goal, 0)
+    select(*rigs)
+    bpy.ops.bodydouble.group_selected()
+    generate()
+
+    ends = [humanoids.joints(rig, [72])[0, smpl.PELVIS, :2] for rig in rigs]
+    np.testing.assert_allclose(ends, goals, atol=0.3)
+
+
+def test_a_walk_is_walked_and_then_leads_back_to_keys_that_come_later(scene):
+    rig = humanoids.build("mixamo")
+    skeleton, rig.bodydouble.physics = bind(rig).skeleton, "off"
+    for frame, turn in ((72, 0), (90, 20)):
+        humanoids.key_pose(rig, stance(0, 0, turn, skeleton), frame)
+    before = humanoids.joints(rig, range(72, 91))
+    set_beats(rig, ("walk forward", 1, 24))
+    generate()
+
+    played = humanoids.joints(rig, range(1, 91))
+    np.testing.assert_allclose(played[71:], before, atol=1e-5)
+    assert played[23, smpl.PELVIS, 1] < -0.3 and largest_step(played[70:74]) < 0.05
+    feet = np.linalg.norm(np.diff(played[:72, smpl.ANKLES], axis=0), axis=-1).min(axis=1)
+    assert np.median(feet) * 24 < 0.25
