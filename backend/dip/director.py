@@ -155,7 +155,7 @@ class Director:
         kept = [at(going, now - 1)] if known else []
         start, body = now, self._body(past, acting.end if known else self._posture)
         self._gesture = self._course = self._posture = None
-        rests = reading.action in (None, IDLE)
+        rests = reading.action in (None, IDLE) or casting.has_done(reading.action, body)
         if known and not acting.loops and (end := kept[0].when(acting.frames)) > now:
             # A change of posture is always finished, and anything else if nothing follows it.
             if acting.start != acting.end or rests:

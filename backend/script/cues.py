@@ -81,9 +81,23 @@ class Casting:
         option = 2 * cue.index + cue.mirrored
         return Body(self._closings[option], self._ends[option])
 
-    def is_change(self, action: str) -> bool:
-        """Whether an action is only a way from one posture to another."""
-        return any(option in self._changes for option in self.options(action))
+    def leads_to(self, action: str | None) -> str | None:
+        """The posture that an action ends in, if it is only a way from one posture to another."""
+        ends = [self._ends[o] for o in self.options(action or IDLE) if o in self._changes]
+        return "standing" if "standing" in ends else next(map(str, ends), None)
+
+    def has_done(self, action: str | None, body: Body) -> bool:
+        """Whether a change of posture has nothing left to do. There are several ways to be down."""
+        if self.leads_to(action) != body.posture:
+            return False
+        fades = stances.fade_frames(body.stance, self._closings[self.options(action or IDLE)])
+        return body.posture in ("standing", "seated") or bool(fades.min() <= _SETTLING_FADE)
+
+    def idles_after(self, options: list[int]) -> list[int]:
+        """The idles that are like the end of one of the options."""
+        idles = self.options(IDLE)
+        costs = np.min([self._costs(self._end(option), idles) for option in options], axis=0)
+        return [idle for idle, cost in zip(idles, costs, strict=True) if cost <= _SETTLING_FADE]
 
     def act(
         self,

@@ -68,16 +68,16 @@ def schedule(
     if not options or each[0].action == IDLE:
         wanted = reading.posture if reading.posture != body.posture else None
         return Schedule(_idling(casting, body, start, stop, rng, wanted))
-    if casting.is_change(each[0].action):
-        ends = {p.end for p in each}
-        wanted = "standing" if "standing" in ends else each[0].end
-        if body.posture == wanted:
+    if wanted := casting.leads_to(reading.action):
+        if casting.has_done(reading.action, body):
             return Schedule(_idling(casting, body, start, stop, rng, None))
-        if wanted == "standing" and all((p.start, p.end) != (body.posture, wanted) for p in each):
-            options = casting.options(IDLE)
-            options = [o for o in options if casting.performances[o // 2].start == wanted]
-        elif wanted == "standing" and body.posture == "lying":
-            options = [o for o in casting.options(IDLE) if casting.after(_cue(o)).posture == wanted]
+        direct = any((p.start, p.end) == (body.posture, wanted) for p in each)
+        if body.posture == wanted:
+            options = casting.idles_after(options) or options
+        elif wanted == "standing" and (body.posture == "lying" or not direct):
+            options = [
+                o for o in casting.options(IDLE) if casting.performances[o // 2].end == wanted
+            ]
     else:
         posture = reading.posture if reading.posture == "seated" else body.posture
         if own := [o for o, p in zip(options, each, strict=True) if p.start == posture]:
@@ -98,10 +98,6 @@ def schedule(
     waiting = casting.idle(body, start, rng) if cue.start > start else []
     acted = _with_sequel(casting, [*waiting, cue], stop, reading.side, rng)
     return Schedule(acted, approach=approach)
-
-
-def _cue(option: int) -> Cue:
-    return Cue(0, option // 2, bool(option % 2))
 
 
 def _idling(
