@@ -12,10 +12,10 @@ import numpy as np
 
 from ..bridge.shot import Shot, described
 from ..bridge.take import PropMotion, Take
-from ..rigs.amass import write_amass
-from ..rigs.bvh import bvh_from_motion, write_bvh
 from ..rigs.errors import InputError
-from ..rigs.files import replacing
+from ..rigs.formats.amass import write_amass
+from ..rigs.formats.bvh import bvh_from_motion, write_bvh
+from ..rigs.formats.files import replacing
 from ..rigs.motion import Motion
 
 _SUFFIXES = (".bvh", ".npz", ".png")
@@ -67,7 +67,7 @@ def save_take(shot: Shot, take: Take, path: Path) -> None:
         for name, each in reversed(takes.items()):
             save_motion(each.motion, paths[name], props=each.props)
         return
-    from .evaluation.contact_sheet import save_contact_sheet
+    from .report.contact_sheet import save_contact_sheet
 
     rows = []
     for name, solo in zip(shot.names, shot.solos(), strict=True):
@@ -96,7 +96,7 @@ def save_motion(
         case ".npz":
             write_amass(motion, path, **(_prop_arrays(props) if props else {}))
         case ".png":
-            from .evaluation.contact_sheet import save_contact_sheet
+            from .report.contact_sheet import save_contact_sheet
 
             save_contact_sheet([(caption, motion)], path)
 

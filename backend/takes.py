@@ -19,30 +19,30 @@ from ..rigs import smpl
 from ..rigs.errors import InputError
 from ..rigs.ik import bend_toes
 from ..rigs.motion import Motion, concatenate
-from .cast import apart, together
-from .cloc.takes import act
-from .closed_loop import play
 from .devices import choose_device
 from .diffusion.features import FPS
 from .diffusion.view import is_unposed
 from .dip.director import Director
-from .engines import Engines
-from .inbetween.filler import Filler
-from .inbetween.keyed import Filled, fill_shot
 from .inbetween.snap import snapped
 from .live import Live
 from .physics.performance import Performance, join
 from .physics.performer import Performer
 from .physics.simulate import Simulation, follow, simulate
-from .reporting import make_report
-from .retry import Events, plain_memory_errors, with_cpu_retry
+from .pipeline.cast import apart, together
+from .pipeline.cloc import act
+from .pipeline.finish import RecordedTake as RecordedTake
+from .pipeline.finish import cut_short, with_record
+from .pipeline.gaps import Filler
+from .pipeline.keyed import Filled, fill_shot
+from .pipeline.loop import play
+from .pipeline.models import Engines
+from .pipeline.retry import Events, plain_memory_errors, with_cpu_retry
+from .pipeline.trackers import simulator_for, tracker_for
+from .report.frames import Staged, conditions_of
+from .report.making import make_report
+from .script.beats import Script
 from .script.prompts import Prompts
-from .solo import RecordedTake as RecordedTake
-from .solo import cut_short, with_record
-from .staging import Staged, conditions_of
-from .tasks.script import Script
-from .timeline import Timeline
-from .trackers import simulator_for, tracker_for
+from .script.timeline import Timeline
 
 # The preview's part of the work of a final take.
 _PREVIEW_SHARE = 0.4

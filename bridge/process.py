@@ -21,7 +21,7 @@ __all__ = ["Address", "BackendProcess"]
 PROGRESS_VARIABLE = "BODYDOUBLE_PROGRESS"
 # Starts the line of the log that says why a GPU is not used.
 WHY_THE_CPU = "Running on the CPU. "
-LAUNCHER = Path(__file__).resolve().parents[1] / "backend" / "_launcher.py"
+LAUNCHER = Path(__file__).resolve().parents[1] / "backend" / "server" / "launcher.py"
 # -E and -P keep Blender's Python settings and the launcher's folder off the backend's path.
 PYTHON_FLAGS = ("-E", "-P", "-u", "-X", "utf8")
 _ANNOUNCED = re.compile(re.escape(wire.ANNOUNCEMENT.encode()) + rb"(\d+)\s")

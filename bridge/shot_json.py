@@ -11,7 +11,7 @@ import numpy as np
 
 from ..rigs import smpl
 from ..rigs.errors import InputError
-from ..rigs.files import replacing
+from ..rigs.formats.files import replacing
 from . import _checks as check
 from . import _json
 from . import _limits as limits

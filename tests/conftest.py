@@ -49,7 +49,7 @@ def faulty_launcher(tmp_path_factory):
         shutil.copytree(CHECKOUT / folder, root / folder, ignore=shutil.ignore_patterns("weights"))
     shutil.copy(CHECKOUT / "__init__.py", root)
     shutil.copy(CHECKOUT / "tests" / "bridge" / "faulty_takes.py", root / "backend" / "takes.py")
-    return root / "backend" / "_launcher.py"
+    return root / "backend" / "server" / "launcher.py"
 
 
 @pytest.fixture(scope="session")

@@ -29,10 +29,10 @@ from bodydouble.bridge.shot_json import load_shot, save_shot
 from bodydouble.bridge.take import Chunk
 from bodydouble.bridge.timing import timing_warnings
 from bodydouble.rigs import smpl
-from bodydouble.rigs.bvh import bvh_from_motion, format_bvh, read_bvh, write_bvh
-from bodydouble.rigs.bvh_body import infer_placement, read_body, write_body
-from bodydouble.rigs.bvh_keys import interpolated
 from bodydouble.rigs.errors import InputError
+from bodydouble.rigs.formats.bvh import bvh_from_motion, format_bvh, read_bvh, write_bvh
+from bodydouble.rigs.formats.bvh_body import infer_placement, read_body, write_body
+from bodydouble.rigs.formats.bvh_keys import interpolated
 
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "bridge" / "fixtures"

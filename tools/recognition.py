@@ -16,8 +16,8 @@ from mannequins import CELL, Mannequins
 from PIL import ImageDraw, ImageFont
 
 from bodydouble.backend.takes import Backend
-from bodydouble.backend.training.pack import load_pack
-from bodydouble.backend.training.performances import played
+from bodydouble.backend.training.corpus.pack import load_pack
+from bodydouble.backend.training.corpus.performances import played
 from bodydouble.bridge.shot import Beat, Shot
 from bodydouble.rigs.motion import Motion
 

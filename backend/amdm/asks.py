@@ -5,8 +5,7 @@ import numpy as np
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ..diffusion.view import View
-from ..pin.goals import Goal
-from ..planning import Trail
+from ..pin.goals import Goal, Trail
 from .space import HORIZONS
 
 _ENDS = [smpl.PELVIS, smpl.HEAD, *smpl.WRISTS, *smpl.TOES]

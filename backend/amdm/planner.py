@@ -10,7 +10,7 @@ from ...rigs.motion import Motion
 from ..diffusion.view import posed
 from ..diffusion.weights import SHIPPED
 from ..pin.goals import Goal
-from ..planning import NO_AIMS, Aims, Texts
+from ..steering.aims import NO_AIMS, Aims, Texts
 from . import asks, keys
 from .controller import Controller, load_controller
 from .course import Course

@@ -9,8 +9,8 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.ik import reach
 from ...rigs.motion import Motion, concatenate
-from ..physics.senses import columns
-from ..physics.sensor import sense_poses
+from ..physics.policy.senses import columns
+from ..physics.policy.sensor import sense_poses
 from .plan import Plan
 from .states import POINTS, SIZE, SPOT
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray
-from ..tasks.obstacles import Outlines
+from ..scene.obstacles import Outlines
 from .plan import Plan, Slope
 
 # How far the body reaches round each of its points, in metres.

@@ -16,7 +16,7 @@ from ...rigs import smpl
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
-from ..physics._anatomy import MASS
+from ..physics.anatomy import MASS
 from ..physics.performance import Performance
 
 

@@ -11,11 +11,11 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray, unit
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
-from ..planning import Aims
-from ..tasks.obstacles import Outlines
-from ..tasks.routes import ROOMY, Survey, beside, best_route, clear_point
-from ..tasks.scene import Scene
-from ..timeline import Timeline
+from ..scene.obstacles import Outlines
+from ..scene.props import Scene
+from ..script.timeline import Timeline
+from ..steering.aims import Aims
+from ..steering.routes import ROOMY, Survey, beside, best_route, clear_point
 from . import costs, steering
 from .arms import reaching
 from .courses import leap

@@ -11,10 +11,10 @@ from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ...rigs.motion import Motion, concatenate, extrapolate
 from ..inbetween.overlay import overlay
 from ..inbetween.snap import snapped
-from ..physics.senses import POSE, columns
-from ..physics.sensor import sense_poses
+from ..physics.policy.senses import POSE, columns
+from ..physics.policy.sensor import sense_poses
 from ..pin.goals import Goal
-from ..timeline import Timeline
+from ..script.timeline import Timeline
 from .states import HEADING, HEIGHT, SIZE, SPOT
 
 

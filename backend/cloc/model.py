@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
-from ..physics.senses import ARMS, NAMES, SERVOS
+from ..physics.policy.senses import ARMS, NAMES, SERVOS
 from .config import ClocConfig
 from .network import Network
 from .noising import Noising, emphasis_projection

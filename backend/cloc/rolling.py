@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
-from ..physics.senses import SERVOS
+from ..physics.policy.senses import SERVOS
 from .model import Cloc
 from .plan import Plan, Slope, plan_of, state_gradient
 from .states import PLACES, SIZE, Mirror, in_world, left_lead, seen_from

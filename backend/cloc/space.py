@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ..physics.senses import NAMES
+from ..physics.policy.senses import NAMES
 
 _RIDGE = 1e-3
 # The next frames are guessed so well that a plan one frame old would be far out. No spread is

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs.arrays import BoolArray, FloatArray
-from ..physics import senses
-from ..physics.senses import JOINTS, POSE, columns, turned
+from ..physics.policy import senses
+from ..physics.policy.senses import JOINTS, POSE, columns, turned
 
 SPOT, HEADING, HEIGHT = slice(0, 3), 2, 3
 ROOT = slice(0, HEIGHT + 1)

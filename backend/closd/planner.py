@@ -12,11 +12,11 @@ from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..diffusion.view import View, posed
-from ..dip.leading import is_mid_stride
-from ..dip.steered import SteeredPlanner
-from ..dip.steering import Gait, gait_of
 from ..pin.goals import Goal, key_goals
-from ..planning import NO_AIMS, Aims, Texts
+from ..steering.aims import NO_AIMS, Aims, Texts
+from ..steering.goals import SteeredPlanner
+from ..steering.leading import is_mid_stride
+from ..steering.waypoints import Gait, gait_of
 from . import body, humanml
 from .model import Closd
 from .targets import target_rows

@@ -11,8 +11,8 @@ import numpy as np
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
-from ..dip.steering import Gait
 from ..pin.goals import Goal
+from ..steering.waypoints import Gait
 
 Sets = tuple[frozenset[int], ...]
 

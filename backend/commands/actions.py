@@ -9,8 +9,8 @@ import typer
 
 from ...bridge._limits import MAX_PROMPT
 from ...rigs.errors import InputError, shown
-from ...rigs.files import check_outputs
-from ...rigs.motion_file import read_length
+from ...rigs.formats.files import check_outputs
+from ...rigs.formats.motion_file import read_length
 from . import options
 from .console import progress_bar, say
 
@@ -72,9 +72,9 @@ def teach_command(
     """Teach the model an action from one clip. It takes up to two minutes."""
     from ..diffusion.features import FPS
     from ..takes import Backend
-    from ..training.recordings import retargeted
-    from ..training.teaching import check_length, file_of, teach
-    from ..training.trials import Trial
+    from ..training.corpus.recordings import retargeted
+    from ..training.corpus.trials import Trial
+    from ..training.dip.teaching import check_length, file_of, teach
 
     if file_of(name).exists() and not replace:
         raise InputError(f"You have taught {shown(name)} already. Use another name, or --replace.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...rigs.amass import is_amass
+from ...rigs.formats.amass import is_amass
 from ..closd.sources import HUB_PREFIX, find_source, untargeted_source
 
 _ENCODER_FILES = ("config.json", "model.safetensors", "*token*.json", "vocab.txt")

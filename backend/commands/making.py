@@ -11,7 +11,7 @@ from ...bridge.shot import Beat, Shot, described
 from ...bridge.shot_json import load_shot
 from ...bridge.take import Take
 from ...rigs.errors import InputError
-from ...rigs.files import check_outputs
+from ...rigs.formats.files import check_outputs
 from ..outputs import motion_paths, props_path, save_report, save_take, take_files
 from . import options
 from .console import progress_bar, say

@@ -14,8 +14,8 @@ from ...bridge.shot import Shot
 from ...bridge.take import Take
 from ...rigs.arrays import IntArray
 from ...rigs.errors import InputError, shown
+from ...rigs.formats.motion_file import MotionFile, read_length, read_motion_file
 from ...rigs.motion import Motion
-from ...rigs.motion_file import MotionFile, read_length, read_motion_file
 from . import options
 from .console import say
 from .making import check_files, guided, make, tracked

@@ -13,8 +13,8 @@ import typer
 
 from ...bridge import wire
 from ...rigs.errors import InputError
-from .._secrets import load_secrets, save_secrets
-from ..server import Engine, serve
+from ..server.credentials import load_secrets, save_secrets
+from ..server.serving import Engine, serve
 from . import options
 
 _EVERY_INTERFACE = "0.0.0.0"

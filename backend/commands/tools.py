@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ...rigs.files import check_outputs
+from ...rigs.formats.files import check_outputs
 from ..outputs import save_json
 from . import options
 from .console import progress_bar, say
@@ -24,7 +24,7 @@ def doctor_command(
 
     With --simulator, run the conformance suite on that simulator instead.
     """
-    from ..doctor import examine, examine_simulator
+    from .doctor import examine, examine_simulator
 
     healthy = True
     findings = examine_simulator(simulator) if simulator else examine(model, device, text_encoder)
@@ -58,10 +58,10 @@ def corpus_command(
 ) -> None:
     """Turn folders of captioned mocap into a training pack."""
     from ..diffusion.text import DEFAULT_ENCODER
-    from ..evaluation.contact_sheet import save_contact_sheet
-    from ..training.corpus import build_pack
-    from ..training.labels import SHIPPED_LABELS
-    from ..training.pack import SPLITS, save_pack
+    from ..report.contact_sheet import save_contact_sheet
+    from ..training.corpus.building import build_pack
+    from ..training.corpus.labels import SHIPPED_LABELS
+    from ..training.corpus.pack import SPLITS, save_pack
 
     tables = SHIPPED_LABELS if repertoire == "shipped" else Path(repertoire) if repertoire else None
     inputs = [*mocap_files(folders), *(tables.glob("*.csv") if tables else ())]
@@ -97,16 +97,16 @@ def collect_command(
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
 ) -> None:
     """Collect Diffuse-CLoC's states and actions. The same command resumes."""
+    from ..training.control.rollouts import COACH, LIBRARY, ROLLOUTS
     from ..training.loop import Budget, checkpoint_of
     from ..training.ranks import refuse_several
-    from ..training.rollouts import COACH, LIBRARY, ROLLOUTS
     from ..training.runs import needing_extra
 
     refuse_several("Collecting")
     files = {f"the {Path(name).stem}": output / name for name in (LIBRARY, COACH, ROLLOUTS)}
     check_outputs(files | {"the checkpoint": checkpoint_of(output / COACH)}, [pack])
     with needing_extra("Collecting"):
-        from ..training.collect import collect
+        from ..training.control.collect import collect
     with progress_bar("Collecting") as show:
         for done, line in collect(pack, output, seconds, Budget(minutes, steps), frames, seed):
             show(done, line)

@@ -11,7 +11,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from ...rigs.errors import InputError, shown
-from ...rigs.files import replacing
+from ...rigs.formats.files import replacing
 
 FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parents[1] / "weights"

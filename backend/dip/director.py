@@ -12,20 +12,19 @@ from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import View, posed
 from ..pin.goals import Goal
 from ..pin.solver import pin
-from ..planning import NO_AIMS, Aims, Texts
 from ..script import stances
 from ..script.cues import Body, Casting, Cue, is_on_floor
 from ..script.repertoire import IDLE, Performance
 from ..script.requests import Schedule, for_task, schedule
 from ..script.words import Reading
+from ..steering.aims import FARTHEST, NO_AIMS, Aims, Texts
+from ..steering.goals import Steering
+from ..steering.waypoints import Gait, eased_off
 from .codes import ANY
 from .gaits import Course, Paces, gait_for, is_plain, on_course
 from .gestures import Gesture
 from .library import Library
 from .performing import at, perform, through
-from .steered import Steering
-from .steering import Gait, eased_off
-from .targets import FARTHEST
 
 # A goal that asks less of one plan, in metres and radians, is left to the pin solver.
 _IDLE_SLACK, _ACTING_SLACK, _TURN_SLACK = 0.1, 0.3, np.radians(12)

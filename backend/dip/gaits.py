@@ -12,8 +12,8 @@ from ..pin.goals import Goal
 from ..pin.solver import pin
 from ..script.cues import Casting, Cue
 from ..script.repertoire import Performance
+from ..steering.waypoints import TRAVELLING, Gait, ground_velocity
 from .codes import LOCOMOTION
-from .steering import TRAVELLING, Gait, ground_velocity
 
 # One of these is changed for another of its family when the pace asks for it.
 _WALKS, _RUNS = ["walk slowly", "walk", "walk quickly"], ["jog", "run", "sprint"]

@@ -10,8 +10,8 @@ from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
 from ..pin.goals import Goal
 from ..pin.join import join
-from ..planning import NO_AIMS, Aims
 from ..script.cues import Cue
+from ..steering.aims import NO_AIMS, Aims
 from .library import Library
 from .planner import plan
 

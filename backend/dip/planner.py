@@ -12,10 +12,10 @@ from ...rigs.motion import Motion
 from ..diffusion import features
 from ..diffusion.view import View, posed
 from ..pin.goals import Goal, key_goals
-from ..planning import NO_AIMS, Aims
+from ..steering.aims import FARTHEST, NO_AIMS, Aims
+from ..steering.leading import is_mid_stride
 from . import targets as slots
 from .keys import Keys
-from .leading import is_mid_stride
 from .model import Dip
 from .targets import Targets
 
@@ -57,7 +57,7 @@ def plan(
     goals, key = [view.goal_in(goal) for goal in goals], None
     targets = _targets(goals, prefix)
     count = _CANDIDATES if targets.valid.any() else 1
-    if aims.key and aims.key_frame < slots.FARTHEST:
+    if aims.key and aims.key_frame < FARTHEST:
         pose = view.motion_in(aims.key)
         goals += key_goals(pose, aims.key_frame)[: 1 if model.takes_keys else None]
         row, frame = prefix.new_tensor(features.encode(pose)), aims.key_frame + 1
@@ -81,7 +81,7 @@ def _motion(view: View, rows: Tensor) -> Motion:
 def _targets(goals: Sequence[Goal], like: Tensor) -> Targets:
     """Fill each slot from the earliest goal that concerns it and is near enough to be seen."""
     values, frames = np.full((slots.SLOTS, 3), np.nan), np.ones(slots.SLOTS)
-    seen = [goal for goal in goals if goal.frame < slots.FARTHEST]
+    seen = [goal for goal in goals if goal.frame < FARTHEST]
     for goal in sorted(seen, key=lambda goal: -goal.frame):
         wanted = {slots.HEADING: [np.cos(goal.heading), np.sin(goal.heading), goal.heading]}
         if goal.joint == smpl.PELVIS:

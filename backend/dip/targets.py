@@ -15,8 +15,6 @@ SLOTS = HEADING + 1
 # The leading feature columns, from which every slot's value follows.
 COLUMNS = features.POSITIONS + 3 * (len(JOINTS) - 1)
 FEATURES = SLOTS * 14
-# How many frames ahead a target can be.
-FARTHEST = 64
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,11 @@ from torch import Tensor
 from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
-from ..planning import NO_AIMS, Aims
+from ..steering.aims import FARTHEST, NO_AIMS, Aims
+from ..steering.goals import SteeredPlanner
+from ..steering.waypoints import Gait, gait_of
 from .model import Dip
 from .planner import plan
-from .steered import SteeredPlanner
-from .steering import Gait, gait_of
-from .targets import FARTHEST
 
 _REMEMBERED_TEXTS = 4096
 _KEYED_GUIDANCE = 2.5

@@ -14,14 +14,19 @@ from ...bridge.take import Take
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from ..takes import Backend
-from ..training.pack import load_pack
-from . import bench_amdm, bench_cloc, bench_prompts, bench_repertoire, bench_speed, measures
-from .bench_clips import final_on_clips
-from .bench_keys import inbetweens
-from .bench_steering import steering
-from .bench_tasks import task_success
-from .bench_text import text_match
-from .bench_trackers import trackers_on_clips
+from ..training.corpus.pack import load_pack
+from . import measures
+from .benches import amdm as bench_amdm
+from .benches import cloc as bench_cloc
+from .benches import prompts as bench_prompts
+from .benches import repertoire as bench_repertoire
+from .benches import speed as bench_speed
+from .benches.clips import final_on_clips
+from .benches.keys import inbetweens
+from .benches.steering import steering
+from .benches.tasks import task_success
+from .benches.text import text_match
+from .benches.trackers import trackers_on_clips
 from .checks import CHECKS
 
 _Cases = Iterator[tuple[str, dict[str, float]]]

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
-from ..training.pack import Clip
+from ..training.corpus.pack import Clip
 from .checks.body import Body
 
 SECONDS = 6

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...rigs.arrays import BoolArray, FloatArray
-from ._anatomy import GRAVITY
+from .anatomy import GRAVITY
 
 
 @dataclass(frozen=True)

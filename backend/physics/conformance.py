@@ -10,14 +10,14 @@ from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
-from ._anatomy import ASSIST_LEVER, GRAVITY, MASS
-from ._body import ROOT_DOFS
-from ._contacts import probe, starting_state
-from ._mjcf import write_mjcf
-from ._plant import FPS, STEPS_PER_FRAME
-from ._poses import to_qpos
+from .anatomy import ASSIST_LEVER, GRAVITY, MASS
+from .body import ROOT_DOFS
 from .conditions import Force
-from .sensor import default_body
+from .contacts import probe, starting_state
+from .mjcf import write_mjcf
+from .plant import FPS, STEPS_PER_FRAME
+from .policy.sensor import default_body
+from .poses import to_qpos
 from .simulator import Moment, Simulator, World
 
 _PROPS = (

@@ -10,14 +10,14 @@ from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate, extrapolate
-from ._contacts import starting_state
-from ._plant import FPS
-from ._poses import to_qpos
-from ._summary import Summary
 from .conditions import Force
+from .contacts import starting_state
 from .performance import Performance
+from .plant import FPS
+from .poses import to_qpos
 from .record import Record
 from .simulator import World
+from .summary import Summary
 
 _QUALITIES = ("preview", "final")
 

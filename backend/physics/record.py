@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ...rigs.arrays import FloatArray
-from ...rigs.files import replacing
+from ...rigs.formats.files import replacing
 
 
 @dataclass(frozen=True, eq=False)

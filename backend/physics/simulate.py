@@ -9,7 +9,7 @@ from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate, extrapolate
-from ..filters import low_passed
+from ..pin.filters import low_passed
 from ..pin.solver import pin
 from .conditions import ORDINARY, Conditions
 from .performance import Performance, join

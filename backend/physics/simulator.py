@@ -11,9 +11,9 @@ import mujoco
 
 from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray
-from ._contacts import Moment as Moment
-from ._plant import Plant
 from .conditions import Force
+from .contacts import Moment as Moment
+from .plant import Plant
 from .record import Record
 
 

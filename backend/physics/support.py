@@ -13,11 +13,11 @@ from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, runs
 from ...rigs.contacts import speeds
 from ...rigs.motion import Motion
-from ._anatomy import GRAVITY
-from ._mjcf import SOLE_GROUP, body_size, write_mjcf
-from ._poses import to_qpos
-from ._reference import ground_heights
-from ._scenery import Scenery
+from .anatomy import GRAVITY
+from .mjcf import SOLE_GROUP, body_size, write_mjcf
+from .poses import to_qpos
+from .reference import ground_heights
+from .scenery import Scenery
 from .verdict import Problem, spells
 
 # Lengths are metres at the default size. A part this near to something may be resting on it, since

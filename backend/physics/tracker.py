@@ -10,18 +10,18 @@ from threadpoolctl import ThreadpoolController
 from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
-from ._body import ROOT_DOFS, planning_body
-from ._controller import Controller
-from ._ilqr import Budget
-from ._mjcf import body_size, write_mjcf
-from ._plant import FPS as FPS
-from ._plant import STEPS_PER_FRAME, Plant
-from ._reference import make_reference
-from ._rollout import Policy, assist_amount
-from ._scenery import Scenery
+from .body import ROOT_DOFS, planning_body
 from .conditions import ORDINARY, Conditions
+from .ilqr.controller import Controller
+from .ilqr.solver import Budget
+from .mjcf import body_size, write_mjcf
 from .performance import Performance
 from .performer import Performer, check_start
+from .plant import FPS as FPS
+from .plant import STEPS_PER_FRAME, Plant
+from .reference import make_reference
+from .rollout import Policy, assist_amount
+from .scenery import Scenery
 
 _KNOTS_PER_FRAME = 2
 _KNOT = 1 / (FPS * _KNOTS_PER_FRAME)

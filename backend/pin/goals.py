@@ -44,6 +44,15 @@ class Goal:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Trail:
+    """A path: a joint's world positions on the frames from ``start`` on. NaN leaves one free."""
+
+    joint: int
+    start: int
+    positions: FloatArray
+
+
 def key_goals(key: Motion, frame: float) -> list[Goal]:
     """A pose as goals: the pelvis's with the heading, then the feet's, head's and wrists'."""
     others = (*smpl.TOES, smpl.HEAD, *smpl.WRISTS)

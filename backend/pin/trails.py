@@ -10,8 +10,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, runs, smoothstep, unit
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
-from ..planning import Trail
-from .goals import Goal
+from .goals import Goal, Trail
 from .solver import leaned
 
 _GUIDE_FRAMES = 8

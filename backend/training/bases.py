@@ -10,7 +10,7 @@ from torch import Tensor
 from ...rigs.errors import InputError
 from ..diffusion.settings import load_settings
 from ..diffusion.weights import SHIPPED, load_weights
-from .pack import Pack
+from .corpus.pack import Pack
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

@@ -8,20 +8,20 @@ from typing import Literal, Protocol
 import torch
 
 from ...rigs.errors import InputError
-from ...rigs.files import check_outputs
+from ...rigs.formats.files import check_outputs
 from ..amdm import config as amdm
 from ..cloc import config as cloc
 from ..diffusion.settings import load_settings
 from ..dip import config as dip
 from ..inbetween import estimator
 from . import ranks
+from .amdm.train import train_amdm
 from .bases import Config, load_base
+from .control.rollouts import COACH, LIBRARY, ROLLOUTS
+from .control.train_cloc import train_cloc
+from .dip.train import train_dip
+from .gaps.train import train_gaps
 from .loop import Budget, Progress, checkpoint_of
-from .rollouts import COACH, LIBRARY, ROLLOUTS
-from .train_amdm import train_amdm
-from .train_cloc import train_cloc
-from .train_dip import train_dip
-from .train_gaps import train_gaps
 
 Trained = Literal["dip", "amdm", "controller", "gaps", "cloc", "tracker"]
 
@@ -85,11 +85,11 @@ def train(
         case "controller":
             sizes = settings(amdm.CONTROLLER_PRESETS)
             with needing_extra("Training the controller"):
-                from .train_controller import train_controller
+                from .amdm.train_controller import train_controller
             return train_controller(source, output, sizes, *common, start)
         case "tracker":
             with needing_extra("Training the tracker"):
-                from .train_tracker import PRESETS, train_tracker
+                from .control.train_tracker import PRESETS, train_tracker
             return train_tracker(source, output, settings(PRESETS), budget, seed, start)
 
 

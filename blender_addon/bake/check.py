@@ -10,7 +10,7 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from ...rigs.transfer import LIMBS
+from ...rigs.retarget.transfer import LIMBS
 from ..blender.curves import channel_of
 from ..blender.pose import TRANSFORMS
 from ..blender.scene import evaluating, go_to, visiting_frames

@@ -17,7 +17,7 @@ from ...bridge.ping import Ping
 from ...bridge.process import BackendProcess
 from ...bridge.wire import ISAAC_VARIABLE
 from ...rigs.errors import InputError
-from ...rigs.files import replacing
+from ...rigs.formats.files import replacing
 from . import store
 from .settings import PYTHON_VARIABLE, folder, setting
 from .tasks import LOG_NAME, Task

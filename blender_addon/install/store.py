@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...rigs.files import replacing
+from ...rigs.formats.files import replacing
 from .builds import requirements
 
 _RECORD = "installed.json"

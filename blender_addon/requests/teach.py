@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...bridge.process import LAUNCHER, PROGRESS_VARIABLE, PYTHON_FLAGS
-from ...rigs.bvh import bvh_from_motion, write_bvh
 from ...rigs.errors import InputError, shown
+from ...rigs.formats.bvh import bvh_from_motion, write_bvh
 from ...rigs.motion import Motion
 from ..install.link import BackendChoice
 from ..install.tasks import Cancelled, Task

@@ -11,10 +11,10 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.errors import InputError
-from ...rigs.fit import Fit, fit_rig
 from ...rigs.motion import Motion
+from ...rigs.retarget.fit import Fit, fit_rig
+from ...rigs.retarget.transfer import BodyPoses, from_rig, joined, stretch, to_rig
 from ...rigs.skeleton import Skeleton
-from ...rigs.transfer import BodyPoses, from_rig, joined, stretch, to_rig
 from ..blender.pose import Channel, write_pose
 from ..blender.scene import scene_fps
 from ..blender.units import in_metres

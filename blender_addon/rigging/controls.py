@@ -7,9 +7,9 @@ from bpy.types import Constraint, Object, PoseBone
 
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
-from ...rigs.fit import Fit
-from ...rigs.joint_map import carrier
-from ...rigs.transfer import LIMBS
+from ...rigs.retarget.fit import Fit
+from ...rigs.retarget.joint_map import carrier
+from ...rigs.retarget.transfer import LIMBS
 from ..blender.pose import animated_paths
 from .mechanism import upstream
 from .squash import Squash

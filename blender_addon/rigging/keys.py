@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from ...bridge.keys import KEY_PARTS, PINS
 from ...rigs import smpl
-from ...rigs.fit import Fit
-from ...rigs.joint_map import carrier
-from ...rigs.transfer import LIMBS
+from ...rigs.retarget.fit import Fit
+from ...rigs.retarget.joint_map import carrier
+from ...rigs.retarget.transfer import LIMBS
 from ..blender.pose import Channel
 from .controls import parts_of
 from .layout import Layout

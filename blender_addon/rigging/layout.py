@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Constraint, Object, PoseBone
 
-from ...rigs.fit import Fit
+from ...rigs.retarget.fit import Fit
 from ..blender.pose import animated_paths
 from .controls import Controls, plain_controls
 from .mechanism import Bone, link_of, read_bones, upstream

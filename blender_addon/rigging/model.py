@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Context, Object, ShapeKey
 
 from ...rigs.arrays import FloatArray
-from ...rigs.body_model import SHAPES, BodyModel, mass_of
+from ...rigs.formats.body_model import SHAPES, BodyModel, mass_of
 from ...rigs.skeleton import Skeleton
 from ..blender.overrides import add_to
 from ..blender.units import in_metres

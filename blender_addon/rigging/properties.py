@@ -13,7 +13,7 @@ from bpy.props import (
 )
 from bpy.types import PropertyGroup
 
-from ...rigs.body_model import SHAPES
+from ...rigs.formats.body_model import SHAPES
 from .model import MOST_SHAPE, fit_bones, read_shape, set_shape
 
 _OVERRIDABLE: set[Literal["LIBRARY_OVERRIDABLE"]] = {"LIBRARY_OVERRIDABLE"}

@@ -7,9 +7,9 @@ from bpy.types import Constraint, Object
 
 from ...rigs import smpl
 from ...rigs.errors import InputError
-from ...rigs.fit import Fit
-from ...rigs.joint_map import carrier
-from ...rigs.transfer import LIMBS
+from ...rigs.retarget.fit import Fit
+from ...rigs.retarget.joint_map import carrier
+from ...rigs.retarget.transfer import LIMBS
 from ..blender.pose import animated_paths
 from .controls import Control, Controls, Pole, parts_of, pole_axis
 from .mechanism import upstream

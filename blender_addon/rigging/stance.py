@@ -13,10 +13,10 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from ...rigs.fit import Fit, body_joints
-from ...rigs.joint_map import carrier
-from ...rigs.retarget import RigMotion
-from ...rigs.stance import measured_stance, rest_stance
+from ...rigs.retarget.fit import Fit, body_joints
+from ...rigs.retarget.joint_map import carrier
+from ...rigs.retarget.stance import measured_stance, rest_stance
+from ...rigs.retarget.to_smpl import RigMotion
 from ..blender.curves import frames_of
 from ..blender.scene import visiting_frames
 from ..blender.units import in_metres, metres_per_unit

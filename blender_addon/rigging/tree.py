@@ -7,7 +7,7 @@ from bpy.types import Constraint, Object, PoseBone
 
 from ...rigs import smpl
 from ...rigs.errors import InputError
-from ...rigs.joint_map import JointMap, map_joints
+from ...rigs.retarget.joint_map import JointMap, map_joints
 from ...rigs.skeleton import Skeleton
 
 

@@ -7,8 +7,8 @@ from bpy.props import StringProperty
 from bpy.types import Context, Event, Operator
 
 from ...rigs import smpl
-from ...rigs.body_model import read_body_model
 from ...rigs.errors import InputError
+from ...rigs.formats.body_model import read_body_model
 from ..blender.units import place_of
 from ..properties.scene import character_of
 from ..rigging.binding import bind, show

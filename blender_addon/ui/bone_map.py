@@ -4,7 +4,7 @@ from bpy.types import Context
 
 from ...rigs import smpl
 from ...rigs.errors import InputError
-from ...rigs.joint_map import OPTIONAL
+from ...rigs.retarget.joint_map import OPTIONAL
 from ..blender.text import paragraph
 from ..properties.scene import character_of
 from ..rigging.stance import calibrate

@@ -17,7 +17,8 @@ sys.modules.update(dict.fromkeys(ABSENT.split()))
 import torch  # noqa: E402
 from safetensors.torch import save_file  # noqa: E402
 
-from bodydouble.backend.training import loop, train_cloc  # noqa: E402
+from bodydouble.backend.training import loop  # noqa: E402
+from bodydouble.backend.training.control import train_cloc  # noqa: E402
 from bodydouble.backend.training.runs import train  # noqa: E402
 
 RANK, CPU = int(os.environ["RANK"]), torch.device("cpu")

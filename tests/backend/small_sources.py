@@ -3,11 +3,11 @@
 import numpy as np
 from poses import stepping
 
-from bodydouble.backend.physics.senses import NAMES, SERVOS
+from bodydouble.backend.physics.policy.senses import NAMES, SERVOS
 from bodydouble.backend.script.repertoire import Action, Repertoire
-from bodydouble.backend.training.pack import Clip, Pack, save_pack
-from bodydouble.backend.training.performances import captioned
-from bodydouble.backend.training.rollouts import ROLLOUTS, Rollouts, save_rollouts
+from bodydouble.backend.training.control.rollouts import ROLLOUTS, Rollouts, save_rollouts
+from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
+from bodydouble.backend.training.corpus.performances import captioned
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 

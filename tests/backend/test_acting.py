@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from bodydouble.backend.evaluation.bench_repertoire import likeness, stride
+from bodydouble.backend.evaluation.benches.repertoire import likeness, stride
 from bodydouble.backend.evaluation.measures import footsteps, travel
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.rigs import smpl

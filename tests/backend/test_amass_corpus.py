@@ -6,14 +6,14 @@ import pytest
 from numpy.testing import assert_allclose
 from poses import stepping
 
-from bodydouble.backend.training.pack import load_pack
-from bodydouble.backend.training.recordings import retargeted
-from bodydouble.backend.training.trials import read_trials
+from bodydouble.backend.training.corpus.pack import load_pack
+from bodydouble.backend.training.corpus.recordings import retargeted
+from bodydouble.backend.training.corpus.trials import read_trials
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
-from bodydouble.rigs.amass import write_amass
-from bodydouble.rigs.bvh import bvh_from_motion, format_bvh
 from bodydouble.rigs.errors import InputError
+from bodydouble.rigs.formats.amass import write_amass
+from bodydouble.rigs.formats.bvh import bvh_from_motion, format_bvh
 
 WALK = stepping(120)
 

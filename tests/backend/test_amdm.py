@@ -13,10 +13,10 @@ from bodydouble.backend.amdm.search import search
 from bodydouble.backend.amdm.space import State
 from bodydouble.backend.amdm.stage import Stage
 from bodydouble.backend.diffusion.view import View
-from bodydouble.backend.evaluation import bench_amdm as bench
+from bodydouble.backend.evaluation.benches import amdm as bench
 from bodydouble.backend.evaluation.measures import footsteps, joint_error, mean_acceleration
 from bodydouble.backend.pin.goals import Goal
-from bodydouble.backend.planning import Aims
+from bodydouble.backend.steering.aims import Aims
 from bodydouble.bridge.paths import JointPath, Velocity
 from bodydouble.bridge.shot import Shot, Target
 from bodydouble.rigs import rotations as rot

@@ -21,9 +21,9 @@ from bodydouble.backend.amdm.model import load_amdm, returning
 from bodydouble.backend.amdm.planner import MODEL_FILE, load_planner
 from bodydouble.backend.diffusion.weights import load_weights
 from bodydouble.backend.training import loop
+from bodydouble.backend.training.amdm.train import train_amdm
+from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
 from bodydouble.backend.training.loop import Budget
-from bodydouble.backend.training.pack import Clip, Pack, save_pack
-from bodydouble.backend.training.train_amdm import train_amdm
 from bodydouble.rigs.errors import InputError
 
 CPU = torch.device("cpu")
@@ -92,7 +92,7 @@ def test_configs_come_from_presets_or_toml(tmp_path):
 
 
 def test_ppo_resumes_and_its_policy_runs_in_plain_torch(tmp_path):
-    from bodydouble.backend.training.train_controller import train_controller
+    from bodydouble.backend.training.amdm.train_controller import train_controller
 
     output, config = tmp_path / "controller.safetensors", ControllerConfig(8, 4, 4, 0.01)
     list(train_controller(MODEL_FILE, output, config, Budget(5, 2), CPU))

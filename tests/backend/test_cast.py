@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from poses import stepping
 
-from bodydouble.backend.cast import together
 from bodydouble.backend.live import Live
 from bodydouble.backend.outputs import motion_paths, save_take
+from bodydouble.backend.pipeline.cast import together
 from bodydouble.backend.takes import Backend, RecordedTake
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.keys import Key
@@ -21,8 +21,8 @@ from bodydouble.bridge.shot_json import save_shot
 from bodydouble.bridge.take import Report, Take
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
-from bodydouble.rigs.amass import read_amass
 from bodydouble.rigs.errors import InputError
+from bodydouble.rigs.formats.amass import read_amass
 
 REPORT = Report(False, True, 0.0, 0.0, (), (), "dip", "preview", 0)
 ASIDE = smpl.standing().moved((2, 0, 0))

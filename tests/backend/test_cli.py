@@ -13,8 +13,8 @@ from bodydouble.bridge.shot import Shot
 from bodydouble.bridge.shot_json import save_shot
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
-from bodydouble.rigs.amass import read_amass
-from bodydouble.rigs.bvh import bvh_from_motion, format_bvh, read_bvh
+from bodydouble.rigs.formats.amass import read_amass
+from bodydouble.rigs.formats.bvh import bvh_from_motion, format_bvh, read_bvh
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -128,7 +128,7 @@ def test_doctor_names_the_part_that_fails(run):
 
 
 def test_bench_measures_and_saves(run, monkeypatch):
-    monkeypatch.setattr("bodydouble.backend.evaluation.bench_speed._TIMINGS", 1)
+    monkeypatch.setattr("bodydouble.backend.evaluation.benches.speed._TIMINGS", 1)
     assert run("bench", "--only", "speed", "--report", "b.json")[0] == 0
     speed = json.loads(Path("b.json").read_text())["speed, physics off"]
     assert 0 < speed["first pose, s"] < 4 / speed["times real time"]

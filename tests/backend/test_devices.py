@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from bodydouble.backend import retry
 from bodydouble.backend.amdm import inpainting
 from bodydouble.backend.amdm.course import Course
 from bodydouble.backend.amdm.rollout import STEERED, draw_noise, roll
@@ -26,6 +25,7 @@ from bodydouble.backend.dip.keys import Keys
 from bodydouble.backend.dip.model import Dip, load_dip
 from bodydouble.backend.dip.networks import Conditions
 from bodydouble.backend.live import Live
+from bodydouble.backend.pipeline import retry
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.shot import Actor, Shot, Target

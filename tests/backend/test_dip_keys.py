@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from bodydouble.backend.closed_loop import play
 from bodydouble.backend.diffusion.weights import SHIPPED, load_weights, save_weights
-from bodydouble.backend.dip.leading import is_mid_stride
-from bodydouble.backend.evaluation.bench_tasks import _seated
+from bodydouble.backend.evaluation.benches.tasks import _seated
 from bodydouble.backend.evaluation.measures import foot_slide, footsteps, travel
+from bodydouble.backend.pipeline.loop import play
+from bodydouble.backend.script.beats import Script
+from bodydouble.backend.script.timeline import Timeline
+from bodydouble.backend.steering.leading import is_mid_stride
 from bodydouble.backend.takes import Backend
-from bodydouble.backend.tasks.script import Script
-from bodydouble.backend.timeline import Timeline
 from bodydouble.bridge.paths import Velocity
 from bodydouble.bridge.shot import Prop, Shot, Target
 from bodydouble.rigs import smpl

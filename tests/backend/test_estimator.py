@@ -7,14 +7,14 @@ from numpy.testing import assert_allclose
 from poses import stepping, tumbling
 
 from bodydouble.backend.evaluation import measures
-from bodydouble.backend.evaluation.bench_keys import windows
+from bodydouble.backend.evaluation.benches.keys import windows
 from bodydouble.backend.inbetween import kinematics as fk
 from bodydouble.backend.inbetween.estimate import estimate
 from bodydouble.backend.inbetween.estimator import CURVES, curves
 from bodydouble.backend.inbetween.gap import Gap
 from bodydouble.backend.takes import Backend
-from bodydouble.backend.training.gap_draws import GapDraws
-from bodydouble.backend.training.pack import RECORDED, Clip, Pack, save_pack
+from bodydouble.backend.training.corpus.pack import RECORDED, Clip, Pack, save_pack
+from bodydouble.backend.training.gaps.draws import GapDraws
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 from poses import stepping
 
-from bodydouble.rigs.bvh import bvh_from_motion, read_bvh, write_bvh
-from bodydouble.rigs.bvh_keys import interpolated
+from bodydouble.rigs.formats.bvh import bvh_from_motion, read_bvh, write_bvh
+from bodydouble.rigs.formats.bvh_keys import interpolated
 
 KEPT = [*range(10), 25, *range(45, 60)]
 

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from poses import stepping
 
 from bodydouble.rigs import rotations as rot
-from bodydouble.rigs.amass import read_amass, write_amass
-from bodydouble.rigs.bvh import POSITIONS, bvh_from_motion, format_bvh, read_bvh, write_bvh
-from bodydouble.rigs.motion_file import read_motion_file
+from bodydouble.rigs.formats.amass import read_amass, write_amass
+from bodydouble.rigs.formats.bvh import POSITIONS, bvh_from_motion, format_bvh, read_bvh, write_bvh
+from bodydouble.rigs.formats.motion_file import read_motion_file
 
 WALK = stepping(24).moved((3, 1, 0), 2.0)
 KEPT = [0, 1, 2, 3, 20, 21, 22, 23]

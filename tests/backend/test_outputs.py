@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 from poses import stepping
 
-from bodydouble.backend._secrets import load_secrets, save_secrets
+from bodydouble.backend.server.credentials import load_secrets, save_secrets
 from bodydouble.bridge.shot import Prop, Shot
 from bodydouble.bridge.shot_json import save_shot
 from bodydouble.rigs import smpl
-from bodydouble.rigs.amass import write_amass
-from bodydouble.rigs.bvh import bvh_from_motion, read_bvh, write_bvh
 from bodydouble.rigs.errors import InputError
-from bodydouble.rigs.files import check_outputs, replacing
+from bodydouble.rigs.formats.amass import write_amass
+from bodydouble.rigs.formats.bvh import bvh_from_motion, read_bvh, write_bvh
+from bodydouble.rigs.formats.files import check_outputs, replacing
 
 RUN = "run shot.json --engine amdm"
 

@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from poses import tumbling
 
-from bodydouble.backend import timeline
-from bodydouble.backend.evaluation import bench_speed
-from bodydouble.backend.timeline import Timeline
+from bodydouble.backend.evaluation.benches import speed as bench_speed
+from bodydouble.backend.script import timeline
+from bodydouble.backend.script.timeline import Timeline
 from bodydouble.bridge.shot import Shot, Target
 from bodydouble.rigs import smpl
 

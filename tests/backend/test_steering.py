@@ -7,13 +7,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from poses import stepping
 
-from bodydouble.backend.dip.steering import eased_off
-from bodydouble.backend.evaluation.bench_steering import curve_shot, hand_shot, obstacle_shot
+from bodydouble.backend.evaluation.benches.steering import curve_shot, hand_shot, obstacle_shot
 from bodydouble.backend.evaluation.measures import foot_slide, footsteps, travel
 from bodydouble.backend.live import Live
-from bodydouble.backend.tasks.obstacles import obstacle_spans, outline, route
-from bodydouble.backend.tasks.scene import Scene
-from bodydouble.backend.timeline import Timeline
+from bodydouble.backend.scene.obstacles import obstacle_spans, outline, route
+from bodydouble.backend.scene.props import Scene
+from bodydouble.backend.script.timeline import Timeline
+from bodydouble.backend.steering.waypoints import eased_off
 from bodydouble.bridge.directions import Push, Task
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.paths import JointPath, Velocity

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from bodydouble.backend.training.trials import Caption, read_trials
+from bodydouble.backend.training.corpus.trials import Caption, read_trials
 from bodydouble.rigs.errors import InputError
 
 CLEAN = 'clip,start_s,end_s,text\nsauté,0.5,2,"hop, sit"\nsauté,,,rest\n'

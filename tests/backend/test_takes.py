@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from bodydouble.backend.dip import performing
 from bodydouble.backend.evaluation.bench import ACTION_TESTS, target_shot, text_shot
 from bodydouble.backend.evaluation.measures import floating, foot_slide, footsteps, travel
-from bodydouble.backend.timeline import Timeline
+from bodydouble.backend.script.timeline import Timeline
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.rigs import smpl
 from bodydouble.rigs.motion import Motion, concatenate

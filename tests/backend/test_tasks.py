@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bodydouble.backend.evaluation.bench_tasks import task_shot
+from bodydouble.backend.evaluation.benches.tasks import task_shot
 from bodydouble.backend.evaluation.measures import travel
-from bodydouble.backend.tasks.scene import Scene
-from bodydouble.backend.tasks.tasks import start_errand
-from bodydouble.backend.timeline import Timeline
+from bodydouble.backend.scene.props import Scene
+from bodydouble.backend.script.tasks import start_errand
+from bodydouble.backend.script.timeline import Timeline
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.shot import Beat, Prop, Shot
 from bodydouble.bridge.shot_json import load_shot

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from bodydouble.backend.evaluation.bench_repertoire import likeness
-from bodydouble.backend.training import teaching
+from bodydouble.backend.evaluation.benches.repertoire import likeness
+from bodydouble.backend.training.dip import teaching
 from bodydouble.backend.training.loop import Budget
 from bodydouble.bridge.shot import Beat, Shot
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
-from bodydouble.rigs.bvh import bvh_from_motion, write_bvh
+from bodydouble.rigs.formats.bvh import bvh_from_motion, write_bvh
 
 
 @pytest.fixture

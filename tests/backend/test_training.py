@@ -16,21 +16,21 @@ from bodydouble.backend.dip.model import load_dip
 from bodydouble.backend.evaluation.measures import floating, foot_slide
 from bodydouble.backend.takes import Backend
 from bodydouble.backend.training import loop
-from bodydouble.backend.training.blends import blended, eased
-from bodydouble.backend.training.cleaning import clean
-from bodydouble.backend.training.corpus import build_pack
-from bodydouble.backend.training.cycles import repeat_stride
+from bodydouble.backend.training.corpus.building import build_pack
+from bodydouble.backend.training.corpus.cleaning import clean
+from bodydouble.backend.training.corpus.cycles import repeat_stride
+from bodydouble.backend.training.corpus.pack import RECORDED, SPLITS, load_pack, save_pack
+from bodydouble.backend.training.dip.blends import blended, eased
+from bodydouble.backend.training.dip.tracks import steps_of
+from bodydouble.backend.training.dip.train import train_dip
+from bodydouble.backend.training.dip.windows import PerformanceWindows
 from bodydouble.backend.training.loop import Budget
-from bodydouble.backend.training.pack import RECORDED, SPLITS, load_pack, save_pack
-from bodydouble.backend.training.tracks import steps_of
-from bodydouble.backend.training.train_dip import train_dip
-from bodydouble.backend.training.windows import PerformanceWindows
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
-from bodydouble.rigs.bvh import bvh_from_motion, format_bvh
 from bodydouble.rigs.errors import InputError
+from bodydouble.rigs.formats.bvh import bvh_from_motion, format_bvh
 from bodydouble.rigs.motion import concatenate
 
 CPU = torch.device("cpu")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bodydouble.backend.diffusion.text import TextEncoder
 from bodydouble.backend.dip.vocabulary import Vocabulary
 from bodydouble.backend.script import grammar
-from bodydouble.backend.training.labels import SHIPPED_LABELS, read_labels
+from bodydouble.backend.training.corpus.labels import SHIPPED_LABELS, read_labels
 from bodydouble.bridge.report import Report, Understood
 from bodydouble.bridge.shot import Beat, Shot
 

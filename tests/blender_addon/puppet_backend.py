@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bodydouble.backend.server import serve
+from bodydouble.backend.server.serving import serve
 from bodydouble.bridge import wire
 from bodydouble.bridge.report import Contact, FrameReport, KeyResult, PathResult, Span, TaskResult
 from bodydouble.bridge.shot_json import save_shot

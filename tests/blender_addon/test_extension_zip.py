@@ -39,7 +39,7 @@ def test_the_zip_holds_the_backend_its_weights_and_the_packages_version(archive)
         manifest = tomllib.loads(contents.read("blender_manifest.toml").decode())
 
     assert manifest["version"] == bodydouble.__version__
-    assert "backend/_launcher.py" in names
+    assert "backend/server/launcher.py" in names
     assert any(name.endswith(".safetensors") for name in names)
     assert {wheel.removeprefix("./") for wheel in manifest["wheels"]} <= set(names)
 

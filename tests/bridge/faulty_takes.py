@@ -11,7 +11,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from bodydouble.backend import _watchdog
+from bodydouble.backend.server import watchdog
 from bodydouble.bridge.take import Chunk, Report, Take
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
@@ -23,7 +23,7 @@ class Backend:
         print(f"options: {model} {device} {text_encoder}")
         print(f"cards: {os.environ.get('CUDA_VISIBLE_DEVICES')}")
         if "SILENCE" in os.environ:
-            _watchdog._SILENCE, _watchdog._LAST_CHANCE = float(os.environ["SILENCE"]), 2
+            watchdog._SILENCE, watchdog._LAST_CHANCE = float(os.environ["SILENCE"]), 2
 
     def warm_up(self):
         while "WARM_WHEN" in os.environ and not Path(os.environ["WARM_WHEN"]).exists():

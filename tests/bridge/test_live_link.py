@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from link_helpers import events_until, finish, run, shot, start_streaming
 
-from bodydouble.backend._pacing import Pacer
+from bodydouble.backend.server.pacing import Pacer
 from bodydouble.bridge import wire
 from bodydouble.bridge.client import Status
 from bodydouble.bridge.shot import Beat, Shot

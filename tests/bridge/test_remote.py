@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from link_helpers import run, wait_until
 
-from bodydouble.backend.server import serve
+from bodydouble.backend.server.serving import serve
 from bodydouble.bridge.address import Address
 from bodydouble.bridge.client import Failure, Status
 from bodydouble.bridge.ping import Ping

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from poses import stepping, tumbling
 
 from bodydouble.rigs import smpl
-from bodydouble.rigs.amass import read_amass, write_amass
-from bodydouble.rigs.bvh import bvh_from_motion, format_bvh, read_bvh
 from bodydouble.rigs.errors import InputError
-from bodydouble.rigs.files import replacing
+from bodydouble.rigs.formats.amass import read_amass, write_amass
+from bodydouble.rigs.formats.bvh import bvh_from_motion, format_bvh, read_bvh
+from bodydouble.rigs.formats.files import replacing
 
 TINY = """HIERARCHY
 ROOT Hüfte

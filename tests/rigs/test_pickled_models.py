@@ -13,8 +13,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from bodydouble.rigs import smpl
-from bodydouble.rigs.body_model import read_body_model
 from bodydouble.rigs.errors import InputError
+from bodydouble.rigs.formats.body_model import read_body_model
 
 RNG = np.random.default_rng(0)
 ARRAYS = {

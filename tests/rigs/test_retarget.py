@@ -7,10 +7,10 @@ from scipy.spatial.transform import Rotation
 
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
-from bodydouble.rigs.bvh import bvh_from_motion, read_bvh
 from bodydouble.rigs.errors import InputError
-from bodydouble.rigs.mapping import map_body
-from bodydouble.rigs.retarget import to_smpl
+from bodydouble.rigs.formats.bvh import bvh_from_motion, read_bvh
+from bodydouble.rigs.retarget.mapping import map_body
+from bodydouble.rigs.retarget.to_smpl import to_smpl
 
 
 def with_scrambled_axes(rig):

@@ -5,10 +5,10 @@ from bodydouble.backend.cloc import costs, steering
 from bodydouble.backend.cloc.plan import Plan, plan_of, state_gradient, total
 from bodydouble.backend.cloc.states import POINTS, SIZE
 from bodydouble.backend.cloc.steering import Walker, Way
-from bodydouble.backend.physics.senses import POSE
-from bodydouble.backend.physics.sensor import sense_poses
-from bodydouble.backend.tasks.routes import Survey
-from bodydouble.backend.tasks.scene import Scene
+from bodydouble.backend.physics.policy.senses import POSE
+from bodydouble.backend.physics.policy.sensor import sense_poses
+from bodydouble.backend.scene.props import Scene
+from bodydouble.backend.steering.routes import Survey
 from bodydouble.bridge.shot import Prop
 from bodydouble.rigs import smpl
 

@@ -6,7 +6,8 @@ import pytest
 
 from bodydouble.backend.clearance import clearance
 from bodydouble.backend.cloc.fitting import refitted
-from bodydouble.backend.evaluation import bench_cloc, measures
+from bodydouble.backend.evaluation import measures
+from bodydouble.backend.evaluation.benches import cloc as bench_cloc
 from bodydouble.backend.live import Live
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.directions import Push

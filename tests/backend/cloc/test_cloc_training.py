@@ -3,14 +3,14 @@ import pytest
 
 from bodydouble.backend.cloc.model import load_cloc
 from bodydouble.backend.diffusion.weights import read_about
-from bodydouble.backend.physics import senses
-from bodydouble.backend.physics.crowd import Crowd
-from bodydouble.backend.physics.driven import Driven
-from bodydouble.backend.physics.sensor import sense_poses
+from bodydouble.backend.physics.policy import senses
+from bodydouble.backend.physics.policy.crowd import Crowd
+from bodydouble.backend.physics.policy.driven import Driven
+from bodydouble.backend.physics.policy.sensor import sense_poses
 from bodydouble.backend.takes import Backend
-from bodydouble.backend.training.locomotion import kind_of
-from bodydouble.backend.training.pack import Clip, Pack, save_pack
-from bodydouble.backend.training.rollouts import load_rollouts
+from bodydouble.backend.training.control.rollouts import load_rollouts
+from bodydouble.backend.training.corpus.locomotion import kind_of
+from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
 from bodydouble.bridge.paths import Velocity
 from bodydouble.bridge.shot import Shot
 from bodydouble.rigs import smpl

@@ -14,8 +14,8 @@ from tiny_checkpoint import features_of
 from bodydouble.backend.closd import body, humanml, targets
 from bodydouble.backend.closd.model import Closd
 from bodydouble.backend.diffusion.text import DEFAULT_ENCODER
-from bodydouble.backend.dip.steering import Gait
 from bodydouble.backend.pin.goals import Goal
+from bodydouble.backend.steering.waypoints import Gait
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.client import Client
 from bodydouble.bridge.directions import Task

@@ -13,10 +13,10 @@ from bodydouble.backend.evaluation.checks import CHECKS
 from bodydouble.backend.evaluation.checks.body import swings
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
-from bodydouble.rigs.bvh import read_bvh
 from bodydouble.rigs.contacts import lowest_point
+from bodydouble.rigs.formats.bvh import read_bvh
 from bodydouble.rigs.ik import reach
-from bodydouble.rigs.retarget import to_smpl
+from bodydouble.rigs.retarget.to_smpl import to_smpl
 
 STILL = smpl.standing(frames=120)
 TIME = np.arange(120) / 30

@@ -8,10 +8,10 @@ from poses import stepping
 from scipy.linalg import sqrtm
 
 from bodydouble.backend.diffusion.text import DEFAULT_ENCODER, TextEncoder
-from bodydouble.backend.evaluation import bench_text
-from bodydouble.backend.evaluation.bench_text import draw_pools, excerpts, frechet, retrieved
+from bodydouble.backend.evaluation.benches import text as bench_text
+from bodydouble.backend.evaluation.benches.text import draw_pools, excerpts, frechet, retrieved
 from bodydouble.backend.evaluation.evaluator import Evaluator, swap_sides
-from bodydouble.backend.training.pack import Clip, Pack, save_pack
+from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
 from bodydouble.rigs import smpl
 from bodydouble.rigs.motion import concatenate
 

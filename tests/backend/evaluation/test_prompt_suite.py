@@ -2,9 +2,9 @@
 
 from poses import stepping
 
-from bodydouble.backend.evaluation import bench_prompts
+from bodydouble.backend.evaluation.benches import prompts as bench_prompts
 from bodydouble.backend.evaluation.checks import CHECKS
-from bodydouble.backend.evaluation.prompts import Line, shot_of, shows, suite, word_runs, wording
+from bodydouble.backend.evaluation.suite import Line, shot_of, shows, suite, word_runs, wording
 from bodydouble.bridge.shot import Beat, Shot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.motion import concatenate

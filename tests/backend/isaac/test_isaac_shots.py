@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from link_helpers import events_until, finish, wait_until
 
-from bodydouble.backend.isaac import link
+from bodydouble.backend.physics.isaac import link
 from bodydouble.bridge.client import Client, Failure
 from bodydouble.bridge.process import BackendProcess
 from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
@@ -19,8 +19,8 @@ from bodydouble.bridge.shot_json import save_shot
 from bodydouble.bridge.take import Chunk, Take
 from bodydouble.bridge.wire import ISAAC_VARIABLE
 from bodydouble.rigs import smpl
-from bodydouble.rigs.amass import read_amass
 from bodydouble.rigs.errors import InputError
+from bodydouble.rigs.formats.amass import read_amass
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Isaac Gym needs Linux")
 STANDING = Shot((1, 12), motion=smpl.standing(frames=12), simulator="isaacgym")

@@ -10,14 +10,14 @@ import mujoco
 import numpy as np
 import pytest
 
-from bodydouble.backend.isaac.assets import write_assets
-from bodydouble.backend.isaac.link import explained
-from bodydouble.backend.isaac.world import IsaacGym
-from bodydouble.backend.physics._contacts import probe, starting_state
-from bodydouble.backend.physics._mjcf import write_mjcf
-from bodydouble.backend.physics._poses import to_qpos
 from bodydouble.backend.physics.conformance import CHECKS, conformance
-from bodydouble.backend.physics.sensor import default_body
+from bodydouble.backend.physics.contacts import probe, starting_state
+from bodydouble.backend.physics.isaac.assets import write_assets
+from bodydouble.backend.physics.isaac.link import explained
+from bodydouble.backend.physics.isaac.world import IsaacGym
+from bodydouble.backend.physics.mjcf import write_mjcf
+from bodydouble.backend.physics.policy.sensor import default_body
+from bodydouble.backend.physics.poses import to_qpos
 from bodydouble.backend.physics.simulator import MUJOCO
 from bodydouble.bridge.shot import Prop
 from bodydouble.bridge.wire import ISAAC_VARIABLE

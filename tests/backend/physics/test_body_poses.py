@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from keyed_plans import long_legged, turned
 
-from bodydouble.backend.physics._anatomy import SEGMENTS
-from bodydouble.backend.physics._mjcf import write_mjcf
-from bodydouble.backend.physics._poses import to_motion, to_qpos
+from bodydouble.backend.physics.anatomy import SEGMENTS
+from bodydouble.backend.physics.mjcf import write_mjcf
+from bodydouble.backend.physics.poses import to_motion, to_qpos
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.motion import Motion

@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 
 from bodydouble.backend.diffusion.weights import SHIPPED, read_about
-from bodydouble.backend.physics import senses
-from bodydouble.backend.physics.lead import Leader
-from bodydouble.backend.physics.learned import LearnedTracker
-from bodydouble.backend.physics.policy import (
+from bodydouble.backend.physics.policy import senses
+from bodydouble.backend.physics.policy.lead import Leader
+from bodydouble.backend.physics.policy.network import (
     Straying,
     TrackingPolicy,
     amounts,
     load_policy,
     save_policy,
 )
+from bodydouble.backend.physics.policy.tracker import LearnedTracker
 from bodydouble.backend.physics.simulate import simulate
 from bodydouble.backend.takes import Backend
-from bodydouble.backend.training.pack import Clip, Pack, save_pack
+from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
 from bodydouble.bridge.directions import Push
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
@@ -120,7 +120,7 @@ def test_weights_of_the_wrong_shape_are_refused(policy, tmp_path):
 def test_training_distils_then_fine_tunes_with_dip_and_gives_weights_that_make_a_take(
     run, tmp_path, walk, monkeypatch
 ):
-    from bodydouble.backend.training import rehearsals
+    from bodydouble.backend.training.control import planned as rehearsals
 
     pasts, pin = [], rehearsals.pinned
     monkeypatch.setattr(rehearsals, "pinned", lambda *given: pasts.append(given[0]) or pin(*given))

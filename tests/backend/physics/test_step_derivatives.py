@@ -4,14 +4,14 @@ import mujoco
 import numpy as np
 import pytest
 
-from bodydouble.backend.physics import _cost
-from bodydouble.backend.physics._anatomy import SEGMENTS
-from bodydouble.backend.physics._body import planning_body
-from bodydouble.backend.physics._derivatives import linearise
-from bodydouble.backend.physics._mjcf import write_mjcf
-from bodydouble.backend.physics._poses import to_qpos
-from bodydouble.backend.physics._reference import make_reference
-from bodydouble.backend.physics._rollout import Policy, roll_out
+from bodydouble.backend.physics.anatomy import SEGMENTS
+from bodydouble.backend.physics.body import planning_body
+from bodydouble.backend.physics.ilqr import cost as _cost
+from bodydouble.backend.physics.ilqr.derivatives import linearise
+from bodydouble.backend.physics.mjcf import write_mjcf
+from bodydouble.backend.physics.poses import to_qpos
+from bodydouble.backend.physics.reference import make_reference
+from bodydouble.backend.physics.rollout import Policy, roll_out
 from bodydouble.rigs import smpl
 
 

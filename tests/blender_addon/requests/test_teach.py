@@ -26,7 +26,7 @@ from bodydouble.blender_addon.rigging.binding import bind
 from bodydouble.blender_addon.takes.reports import amended
 from bodydouble.bridge.report import Report, Understood
 from bodydouble.rigs import smpl
-from bodydouble.rigs.bvh import bvh_from_motion, read_bvh, write_bvh
+from bodydouble.rigs.formats.bvh import bvh_from_motion, read_bvh, write_bvh
 
 BUTTONS = bpy.ops.bodydouble
 FEET = smpl.ANKLES + smpl.TOES

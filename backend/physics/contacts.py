@@ -1,0 +1,120 @@
+"""What the body touches, read from MuJoCo's contacts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from ...bridge.report import Contact
+from ...bridge.shot import Prop
+from ...rigs.arrays import BoolArray, FloatArray
+from .spatial import apply, skew
+
+_TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
+_SOLES = ("left_ankle", "right_ankle")
+_FLOOR = 0
+# At the start, what is this near to the body counts as touching it, in metres.
+_RESTING = 0.003
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """The state at the end of a frame, and what happened during it. See `Performance`."""
+
+    qpos: FloatArray
+    overloaded: float
+    penetration: float
+    grounded: bool
+    slide: float
+    contacts: tuple[Contact, ...]
+
+
+class Touches:
+    """Gathers the contacts of a frame's steps.
+
+    Attributes:
+        props: Each prop's name, by its geom.
+    """
+
+    def __init__(self, model: mujoco.MjModel, props: Sequence[Prop]) -> None:
+        self._model, self._own = model, _own_geoms(model)
+        self._parts = {int(geom): model.geom(geom).name for geom in np.flatnonzero(self._own)}
+        self.props = {model.geom(f"prop{index}").id: p.name for index, p in enumerate(props)}
+        self._trunk, self._soles = (
+            np.isin(range(model.ngeom), [model.geom(name).id for name in names])
+            for names in (_TRUNK, _SOLES)
+        )
+        self._found: dict[tuple[int, int], list[list[float]]] = {}
+
+    def opening(self, qpos: FloatArray, qvel: FloatArray) -> Moment:
+        """The moment before the first step."""
+        self.note(probe(self._model, qpos, qvel, _RESTING))
+        return self.close_frame(probe(self._model, qpos, qvel), 0.0)
+
+    def note(self, data: mujoco.MjData) -> None:
+        found: dict[tuple[int, int], list[list[float]]] = {}
+        contact, parts = data.contact, self._parts
+        for (one, other), point in zip(contact.geom.tolist(), contact.pos.tolist(), strict=True):
+            if (one in parts) != (other in parts):
+                found.setdefault((one, other) if one in parts else (other, one), []).append(point)
+        self._found.update(found)
+
+    def close_frame(self, data: mujoco.MjData, overloaded: float) -> Moment:
+        """Sum up what was noted since the last frame."""
+        geoms, found, self._found = data.contact.geom, self._found, {}
+        outside = self._own[geoms].sum(axis=1) == 1
+        return Moment(
+            qpos=data.qpos.copy(),
+            overloaded=overloaded,
+            penetration=0.0 - float(data.contact.dist[outside].min(initial=0)),
+            grounded=bool(self._trunk[geoms[(geoms == _FLOOR).any(axis=1)]].any()),
+            slide=self._slip(data, outside & self._soles[geoms].any(axis=1)),
+            contacts=tuple(
+                Contact(self._parts[part], self.props.get(other), (x, y, z))
+                for (part, other), points in sorted(found.items())
+                for x, y, z in [[sum(axis) / len(axis) for axis in zip(*points, strict=True)]]
+            ),
+        )
+
+    def _slip(self, data: mujoco.MjData, among: BoolArray) -> float:
+        """The least speed at which the two sides of any of these contacts pass each other."""
+        if not among.any():
+            return 0.0
+        bodies = self._model.geom_bodyid[data.contact.geom[among]]
+        arms = data.contact.pos[among, None] - data.subtree_com[self._model.body_rootid[bodies]]
+        sides = data.cvel[bodies, 3:] + apply(skew(data.cvel[bodies, :3]), arms)
+        tangents = data.contact.frame[among, 3:].reshape(-1, 2, 3)
+        return float(
+            np.linalg.norm(tangents @ (sides[:, 1] - sides[:, 0])[..., None], axis=1).min()
+        )
+
+
+def probe(
+    model: mujoco.MjModel, qpos: FloatArray, qvel: FloatArray, drop: float = 0.0
+) -> mujoco.MjData:
+    """A state's contacts, with the body lowered by ``drop``."""
+    data = mujoco.MjData(model)
+    data.qpos[:], data.qvel[:] = qpos, qvel
+    data.qpos[2] -= drop
+    for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel, mujoco.mj_collision):
+        stage(model, data)
+    return data
+
+
+def starting_state(
+    model: mujoco.MjModel, before: FloatArray, now: FloatArray, seconds: float
+) -> tuple[FloatArray, FloatArray]:
+    """The body in the pose ``now``, lifted out of the floor, moving as it did since ``before``."""
+    (earlier, qpos), qvel = np.tile(model.qpos0, (2, 1)), np.zeros(model.nv)
+    earlier[: len(now)], qpos[: len(now)] = before, now
+    mujoco.mj_differentiatePos(model, qvel, seconds, earlier, qpos)
+    found = probe(model, qpos, qvel)
+    geoms = found.contact.geom
+    on_floor = (geoms == _FLOOR).any(axis=1) & _own_geoms(model)[geoms].any(axis=1)
+    qpos[2] -= found.contact.dist[on_floor].min(initial=0)
+    return qpos, qvel
+
+
+def _own_geoms(model: mujoco.MjModel) -> BoolArray:
+    return np.asarray(model.body_rootid[model.geom_bodyid] == 1)

@@ -1,0 +1,279 @@
+"""The body, the floor and the props as self-contained MJCF text."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...bridge.shot import Prop
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, unit
+from ...rigs.errors import InputError
+from ...rigs.skeleton import Skeleton
+from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
+from .conditions import ORDINARY, Conditions
+
+SOLE_GROUP = SCENERY_GROUP = 1
+
+_SMALLEST, _LARGEST = 0.2, 5.0
+_MOST_MOVABLE = 50
+# A sole's stiffness and damping. MuJoCo holds a contact's acceleration without the centripetal
+# part, so under a swinging leg a planted foot creeps, at that part divided by the damping.
+_GRIP = (-20000, -1000)
+# Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
+_ROUND_FRICTION = (1, 0.005, 0.005)
+_FOOT_HALF_WIDTH = 0.04
+_RADII = {
+    "neck": 0.04,
+    "hip": 0.06,
+    "knee": 0.043,
+    "collar": 0.04,
+    "shoulder": 0.038,
+    "elbow": 0.03,
+}
+# The thigh stops short so that the knees can pass each other, and the shin so that it clears the
+# floor however the foot is turned.
+_LENGTHS = {"hip": 0.7, "knee": 0.9}
+_TRUNK = ("pelvis", "spine1", "spine2", "spine3", "head")
+_SELF_COLLISIONS = [
+    *(
+        (f"left_{one}", f"right_{other}")
+        for one in ("hip", "knee", "ankle")
+        for other in ("hip", "knee", "ankle")
+        if {one, other} != {"hip", "ankle"}
+    ),
+    *(
+        (f"{side}_{part}", trunk)
+        for side in ("left", "right")
+        for part in ("elbow", "wrist")
+        for trunk in _TRUNK
+    ),
+]
+
+
+def body_size(skeleton: Skeleton) -> float:
+    """How much larger than the default character this one is, by its bones from ankle to head."""
+    chain = [smpl.ANKLES[0], smpl.KNEES[0], smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK]
+    own, default = (
+        np.linalg.norm(each.offsets[[*chain, smpl.HEAD]], axis=1).sum()
+        for each in (skeleton, smpl.SKELETON)
+    )
+    return float(own / default)
+
+
+def joint_zero(name: str) -> FloatArray:
+    """A joint's rotation from the T-pose when MuJoCo's coordinates for it are zero."""
+    if not SEGMENTS[name].ball:
+        return np.eye(3)
+    mirror = (1, 1, 1) if name.startswith("left") else (1, -1, -1)
+    return rot.from_rotvec(np.radians(SHOULDER_MIDDLE) * mirror)
+
+
+def prop_axes(prop: Prop) -> FloatArray:
+    # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
+    return rot.from_euler(np.radians(prop.rotation[::-1]), "ZYX")
+
+
+def write_mjcf(
+    skeleton: Skeleton,
+    props: Sequence[Prop],
+    timestep: float,
+    assist: bool,
+    self_collision: bool,
+    conditions: Conditions = ORDINARY,
+) -> str:
+    """The scene. Actuators are in the order of the degrees of freedom they drive, then pushes.
+
+    Mass grows with the cube of the character's size, and strength with mass times size, so that any
+    character carries itself equally well.
+    """
+    size = body_size(skeleton)
+    if not _SMALLEST <= size <= _LARGEST:
+        raise InputError(
+            f"The character is {size:.3g} times the size of an adult. Physics works from "
+            f"{_SMALLEST:g} to {_LARGEST:g} times, so scale it or turn physics off."
+        )
+    if (movable := sum(prop.mass is not None for prop in props)) > _MOST_MOVABLE:
+        raise InputError(
+            f"{movable} props have a mass. The limit is {_MOST_MOVABLE}, so make some fixed."
+        )
+    mass = conditions.mass or MASS * size**3
+    root = Element("mujoco", model="bodydouble")
+    option = add_element(
+        root,
+        "option",
+        timestep=timestep,
+        gravity=(0, 0, -conditions.gravity),
+        integrator="discrete",
+        jacobian="sparse" if movable else "dense",
+    )
+    # An automatic reset would turn a blow-up into motion that looks valid.
+    add_element(option, "flag", autoreset="disable", island="disable")
+    default = add_element(root, "default")
+    solimp = (0.97, 0.97, 0.001)
+    add_element(default, "geom", contype=0, conaffinity=1, solimp=solimp)
+    add_element(default, "pair", condim=1, solimp=(0.9, 0.9, 0.001))
+    add_element(default, "joint", armature=0.01 * mass / MASS * size**2, solimplimit=solimp)
+    assets, world, actuators = (
+        add_element(root, tag) for tag in ("asset", "worldbody", "actuator")
+    )
+    add_element(
+        world, "geom", name="floor", type="plane", size=(0, 0, 1), contype=1, group=SCENERY_GROUP
+    )
+    if assist:
+        for index, gear in enumerate(np.diag([1.0] * 3 + [ASSIST_LEVER] * 3)):
+            weight = mass * conditions.gravity
+            add_element(
+                actuators, "motor", name=f"assist{index}", joint="pelvis", gear=gear * weight
+            )
+    _add_segment(world, actuators, skeleton, smpl.PELVIS, mass, conditions.strength)
+    for index, prop in enumerate(props):
+        _add_prop(world, assets, prop, f"prop{index}")
+    _add_pushes(world, actuators, conditions)
+    if self_collision:
+        pairs = add_element(root, "contact")
+        for one, other in _SELF_COLLISIONS:
+            add_element(pairs, "pair", geom1=one, geom2=other)
+    return tostring(root, encoding="unicode")
+
+
+def add_element(parent: Element, tag: str, **attributes: str | ArrayLike) -> Element:
+    return SubElement(parent, tag, {key: _text(value) for key, value in attributes.items()})
+
+
+def _text(value: str | ArrayLike) -> str:
+    if isinstance(value, str):
+        return value
+    return " ".join([f"{x:.12g}" for x in np.ravel(value).tolist()])
+
+
+def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
+    half = np.array(prop.size) / 2
+    shape: dict[str, str | ArrayLike]
+    if prop.shape == "box":
+        shape = {"type": "box", "size": half}
+    elif prop.shape == "sphere":
+        shape = {"type": "sphere" if np.ptp(half) == 0 else "ellipsoid", "size": half}
+    elif prop.shape == "cylinder" and half[0] == half[1]:
+        shape = {"type": "cylinder", "size": half[1:]}
+    else:
+        # MuJoCo's cylinders are round, so an oval one is a mesh too.
+        oval = cylinder_points(half)
+        add_element(
+            assets, "mesh", name=name, vertex=prop.vertices if prop.shape == "mesh" else oval
+        )
+        shape = {"type": "mesh", "mesh": name}
+    pose: dict[str, ArrayLike] = {"pos": prop.position, "quat": rot.to_quaternion(prop_axes(prop))}
+    if prop.mass is None:
+        add_element(
+            world, "geom", name=name, contype=1, conaffinity=0, group=SCENERY_GROUP, **pose, **shape
+        )
+        return
+    if prop.shape != "box":
+        shape |= {"condim": 6, "friction": _ROUND_FRICTION}
+    body = add_element(world, "body", name=name, **pose)
+    add_element(body, "joint", name=name, type="free", armature=0)
+    add_element(body, "geom", name=name, contype=1, group=SCENERY_GROUP, mass=prop.mass, **shape)
+
+
+def cylinder_points(half: FloatArray) -> FloatArray:
+    """Points whose hull is nearly the cylinder along Z that has these half extents."""
+    turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    return np.array([(np.cos(a), np.sin(a), z) for a in turns for z in (-1, 1)]) * half
+
+
+def pushed_part(joint: str) -> str:
+    """The body that a push on a joint acts on. Toes and hands have none of their own."""
+    return joint if joint in SEGMENTS else smpl.NAMES[smpl.PARENTS[smpl.NAMES.index(joint)]]
+
+
+def _add_pushes(world: Element, actuators: Element, conditions: Conditions) -> None:
+    """A motor for each push, whose control is 1 while it lasts."""
+    if conditions.pushes:
+        # A motor's gear is in the axes of its reference site.
+        add_element(world, "site", name="origin")
+    bodies = {body.get("name"): body for body in world.iter("body")}
+    for index, push in enumerate(conditions.pushes):
+        part = bodies[pushed_part(push.joint)]
+        geom, name = part.findall("geom")[0], f"push{index}"
+        ends = np.array(geom.get("fromto", geom.get("pos", "0 0 0")).split(), float)
+        add_element(part, "site", name=name, pos=ends.reshape(-1, 3).mean(axis=0))
+        gear = (*push.newtons, 0, 0, 0)
+        add_element(actuators, "motor", name=name, site=name, refsite="origin", gear=gear)
+
+
+def _add_segment(
+    parent: Element,
+    actuators: Element,
+    skeleton: Skeleton,
+    joint: int,
+    mass: float,
+    strength: float,
+) -> None:
+    name, size = smpl.NAMES[joint], body_size(skeleton)
+    segment = SEGMENTS[name]
+    zero = rot.to_quaternion(joint_zero(name))
+    body = add_element(parent, "body", name=name, pos=skeleton.offsets[joint], quat=zero)
+    if joint == smpl.PELVIS:
+        add_element(body, "freejoint", name=name)
+    elif segment.ball:
+        add_element(body, "joint", name=name, type="ball", range=(0, segment.axes[0].high))
+    for axis in segment.axes:
+        direction, label = np.eye(3)["XYZ".index(axis.name)], f"{name}_{axis.name.lower()}"
+        if not segment.ball:
+            add_element(body, "joint", name=label, axis=direction, range=(axis.low, axis.high))
+        gain, torque = np.array([segment.gain, axis.torque * strength]) * mass / MASS * size
+        add_element(
+            actuators,
+            "position",
+            name=label,
+            joint=name if segment.ball else label,
+            gear=direction if segment.ball else 1,
+            kp=gain,
+            kv=gain * SERVO_LAG,
+            forcerange=(-torque, torque),
+        )
+    shape = _shape(skeleton, joint)
+    if joint in smpl.ANKLES:
+        shape |= {"solref": _GRIP, "priority": 1}
+    add_element(body, "geom", name=name, mass=segment.share * mass, **shape)
+    if joint in smpl.ANKLES:
+        heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
+        across = np.array([_FOOT_HALF_WIDTH * size, 0, 0])
+        for corner in (heel - across, heel + across, ball - across, ball + across):
+            add_element(body, "site", pos=corner, group=SOLE_GROUP)
+    elif segment.planned or joint in (smpl.HEAD, *smpl.WRISTS):
+        add_element(body, "site")
+    for child in skeleton.children(joint):
+        if smpl.NAMES[child] in SEGMENTS:
+            _add_segment(body, actuators, skeleton, child, mass, strength)
+
+
+def _shape(skeleton: Skeleton, joint: int) -> dict[str, str | ArrayLike]:
+    size, offsets = body_size(skeleton), skeleton.offsets
+    part = smpl.NAMES[joint].split("_")[-1]
+    x, y, z = np.eye(3) * size
+    if part == "ankle":
+        # The foot ends at the ball: plans pivot there with straight toes.
+        heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
+        length = max(float(np.linalg.norm(heel - ball)), 0.01 * size)
+        half = np.array([_FOOT_HALF_WIDTH * size, length / 2, 0.025 * size])
+        turn = rot.to_quaternion(rot.about("Z", np.arctan2(ball[0] - heel[0], heel[1] - ball[1])))
+        return {"type": "box", "size": half, "pos": (heel + ball) / 2 + 0.025 * z, "quat": turn}
+    if part == "head":
+        return {"type": "sphere", "size": 0.09 * size, "pos": 0.08 * z - 0.01 * y}
+    bone = offsets[skeleton.children(joint)[0]]
+    if part == "pelvis":
+        middle = offsets[smpl.HIPS].mean(axis=0) + 0.025 * z + 0.01 * y
+        ends, radius = (middle - 0.06 * x, middle + 0.06 * x), 0.09
+    elif part.startswith("spine"):
+        ends, radius = (bone * 0.4 - 0.045 * x, bone * 0.4 + 0.045 * x), 0.085
+    elif part == "wrist":
+        ends, radius = (unit(bone) * 0.03 * size, unit(bone) * 0.12 * size), 0.025
+    else:
+        ends, radius = (np.zeros(3), bone * _LENGTHS.get(part, 1.0)), _RADII[part]
+    if np.allclose(*ends, atol=1e-4):
+        return {"type": "sphere", "size": radius * size}
+    return {"type": "capsule", "size": radius * size, "fromto": np.concatenate(ends)}

@@ -1,0 +1,143 @@
+"""The simulation whose motion the user gets: short steps and clamped torques.
+
+Its state is set once, and from then on only `mujoco.mj_step` changes it. The body's coordinates
+come first in that state, and those of the props with a mass after them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+
+from ...bridge.shot import Prop
+from ...rigs.arrays import FloatArray
+from ...rigs.errors import InputError
+from .body import ROOT_DOFS
+from .conditions import Force
+from .contacts import Moment, Touches
+from .mjcf import pushed_part
+from .record import Record
+from .rollout import is_sound
+
+FPS, STEPS_PER_FRAME = 30, 16
+_OVERLOAD = 1.05
+
+
+class Plant:
+    """MuJoCo's `World`. The iLQR tracker also changes its controls within a frame, by `run`.
+
+    Args:
+        record: Whether to keep the controls for `record`, which takes 0.2 MB for each second.
+    """
+
+    def __init__(
+        self, mjcf: str, props: Sequence[Prop], pushes: Sequence[Force], record: bool = False
+    ) -> None:
+        self.model = model = mujoco.MjModel.from_xml_string(mjcf)
+        self.data, self._touches = mujoco.MjData(model), Touches(model, props)
+        self._mjcf, self._recording, self._pushes = mjcf, record, list(pushes)
+        # The controller's controls come first, and the pushes after them.
+        self._steered = model.nu - len(pushes)
+        self._nv = int((model.body_rootid[model.dof_bodyid] == 1).sum())
+        servos = slice(self._steered - self._nv + ROOT_DOFS, self._steered)
+        self._limits = _OVERLOAD * model.actuator_forcerange[servos, 1]
+        self._begin()
+
+    @property
+    def state(self) -> tuple[FloatArray, FloatArray]:
+        return self.data.qpos, self.data.qvel
+
+    @property
+    def record(self) -> Record | None:
+        if not self._recording:
+            return None
+        return Record(self._mjcf, *self._start, np.concatenate(self._controls))
+
+    def reset(self, qpos: FloatArray, qvel: FloatArray) -> Moment:
+        mujoco.mj_resetData(self.model, self.data)
+        self.data.qpos[:], self.data.qvel[:] = qpos, qvel
+        self._begin()
+        return self._touches.opening(qpos, qvel)
+
+    def step(self, targets: FloatArray, assist: FloatArray | None = None) -> Moment | None:
+        control = np.append(np.zeros(ROOT_DOFS) if assist is None else assist, targets)
+        return self.close_frame() if self.run(np.tile(control, (STEPS_PER_FRAME, 1))) else None
+
+    def _begin(self) -> None:
+        self._start, self._steps = (self.data.qpos.copy(), self.data.qvel.copy()), 0
+        self._controls: list[FloatArray] = [np.empty((0, self.model.nu))]
+        self._overloaded: list[bool] = []
+        # Pushes that were asked for on the way, each with the time at which it starts.
+        self._added: dict[Force, float] = {}
+
+    def _with_pushes(self, controls: FloatArray) -> FloatArray:
+        """The next steps' controls, and then the share of each step that each push lasts."""
+        if not self._pushes:
+            return controls[:, -self._steered :]
+        steps = self._steps + np.arange(len(controls))[:, None]
+        spans = np.reshape([(push.start, push.end) for push in self._pushes], (-1, 2))
+        starts, ends = np.round(spans.T / self.model.opt.timestep, 4)
+        shares = np.minimum(steps + 1, ends) - np.maximum(steps, starts)
+        return np.hstack([controls[:, -self._steered :], np.maximum(shares, 0)])
+
+    def revise_pushes(self, pushes: Sequence[Force]) -> None:
+        if self._recording and not set(pushes) <= set(self._pushes):
+            raise InputError("A recorded take cannot be given a new push. Put it in the shot.")
+        self._pushes = [p if p in pushes else replace(p, end=p.start) for p in self._pushes]
+        new = [push for push in pushes if push not in self._pushes]
+        self._added = {push: self._added.get(push, max(push.start, self.data.time)) for push in new}
+
+    def dissolve(self, names: set[str]) -> None:
+        # A record holds one model.
+        if not self._recording:
+            gone = [geom for geom, name in self._touches.props.items() if name in names]
+            self.model.geom_contype[gone] = 0
+
+    def _apply_added(self) -> None:
+        """The model has no motor for a push that came later, so it is an applied force."""
+        data = self.data
+        for push, start in self._added.items():
+            if 0 <= data.time + self.model.opt.timestep / 2 - start < push.end - push.start:
+                part = self.model.body(pushed_part(push.joint)).id
+                newtons, at = np.array(push.newtons, dtype=float), data.xipos[part]
+                mujoco.mj_applyFT(
+                    self.model, data, newtons, np.zeros(3), at, part, data.qfrc_applied
+                )
+
+    def run(self, controls: FloatArray) -> bool:
+        """Take a step for each row of assist and targets. False if the simulation blows up."""
+        model, data, controls = self.model, self.data, self._with_pushes(controls)
+        if self._recording:
+            self._controls.append(controls)
+        forces = np.empty((len(controls), model.nv))
+        own, props = data.qvel[: self._nv], data.qvel[self._nv :]
+        # These arrays stay in place, so they are looked up once.
+        ctrl, qacc, bias = data.ctrl, data.qacc, data.qfrc_bias
+        constraint, applied = data.qfrc_constraint, data.qfrc_applied
+        for control, force in zip(controls, forces, strict=True):
+            ctrl[:], applied[:] = control, 0
+            self._apply_added()
+            mujoco.mj_step(model, data)
+            # A small prop may rightly spin faster than any joint.
+            if not is_sound(own) or (len(props) and not is_sound(props / 100)):
+                return False
+            # The clamp acts on a servo's force at the start of the step, and the integrator adds
+            # to that. What the joints really got is the rest of the equation of motion.
+            mujoco.mj_mulM(model, data, force, qacc)
+            force += bias - constraint - applied
+            for index, share in enumerate(control[self._steered :].tolist()):
+                if share:
+                    site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)
+                    at, part = data.site_xpos[site.id], int(site.bodyid[0])
+                    mujoco.mj_applyFT(model, data, share * pull, np.zeros(3), at, part, force)
+            self._touches.note(data)
+        self._steps += len(controls)
+        beyond = np.abs(forces[:, ROOT_DOFS : self._nv]) > self._limits
+        self._overloaded += beyond.any(axis=1).tolist()
+        return True
+
+    def close_frame(self) -> Moment:
+        """Sum up the steps since the last frame."""
+        overloaded, self._overloaded = float(np.mean(self._overloaded)), []
+        return self._touches.close_frame(self.data, overloaded)

@@ -1,0 +1,1 @@
+"""Learned control: what a policy senses, and the tracking policy."""

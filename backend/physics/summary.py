@@ -1,0 +1,56 @@
+"""A simulation's moments as a performance."""
+
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+
+from ...bridge.take import PropMotion
+from ...rigs import rotations as rot
+from ...rigs.arrays import BoolArray, FloatArray
+from ...rigs.motion import Motion
+from .contacts import Moment
+from .performance import Performance
+from .poses import to_motion
+
+
+class Summary:
+    """Args:
+    model: The body among fixed props only.
+    movable: The names of the simulation's props that have a mass, in order.
+    """
+
+    def __init__(self, model: mujoco.MjModel, movable: Sequence[str]) -> None:
+        self._model, self._scratch, self._movable = model, mujoco.MjData(model), movable
+
+    def prop_poses(self, qpos: FloatArray) -> tuple[FloatArray, FloatArray]:
+        free = qpos[..., self._model.nq :].reshape(*qpos.shape[:-1], len(self._movable), 7)
+        return free[..., :3], rot.from_quaternion(free[..., 3:])
+
+    def of(
+        self, moments: Sequence[Moment], plan: Motion, assist: FloatArray, unstable: BoolArray
+    ) -> Performance:
+        model, scratch = self._model, self._scratch
+        qpos, centres = np.array([moment.qpos for moment in moments]), np.empty((len(moments), 3))
+        for centre, pose in zip(centres, qpos, strict=True):
+            scratch.qpos[:] = pose[: model.nq]
+            mujoco.mj_kinematics(model, scratch)
+            mujoco.mj_comPos(model, scratch)
+            centre[:] = scratch.subtree_com[1]
+        positions, rotations = self.prop_poses(qpos)
+        return Performance(
+            motion=to_motion(model, qpos, plan.skeleton, plan.fps),
+            plan=plan,
+            assist=assist,
+            unstable=unstable,
+            centres=centres,
+            contacts=tuple(moment.contacts for moment in moments),
+            props={
+                name: PropMotion(positions[:, index], rotations[:, index])
+                for index, name in enumerate(self._movable)
+            },
+            **{
+                name: np.array([getattr(moment, name) for moment in moments])
+                for name in ("penetration", "overloaded", "grounded", "slide")
+            },
+        )

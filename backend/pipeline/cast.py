@@ -1,0 +1,127 @@
+"""The characters of one shot: made side by side, and then gathered into one take."""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from ...bridge.report import Span
+from ...bridge.shot import Shot, blaming, described
+from ...bridge.take import Chunk, Take
+from ...rigs import smpl
+from ..clearance import overlap
+from ..physics.verdict import spells
+
+# Two default characters must be this deep in each other, in metres, to count as passing through.
+_GRAZE = 0.03
+
+
+def apart(
+    shot: Shot, generate: Callable[[str, Shot], Generator[Chunk | Take, None, None]]
+) -> Generator[Chunk, None, list[Take]]:
+    """Make each of `Shot.solos` as if it were alone, and return their takes in that order.
+
+    The one that is least far on goes next, so that a preview shows them all moving.
+
+    Args:
+        generate: Takes a character's name and its shot.
+    """
+    progress = dict.fromkeys(shot.names, 0.0)
+    takes: dict[str, Take] = {}
+    with ExitStack() as stack:
+        events = {
+            name: stack.enter_context(closing(generate(name, solo)))
+            for name, solo in zip(shot.names, shot.solos(), strict=True)
+        }
+        while waiting := [name for name in shot.names if name not in takes]:
+            name = min(waiting, key=progress.__getitem__)
+            with blaming(name):
+                event = next(events[name])
+            if isinstance(event, Take):
+                takes[name] = event
+            else:
+                progress[name] = event.progress
+                yield replace(event, progress=sum(progress.values()) / len(progress), actor=name)
+    return [takes[name] for name in shot.names]
+
+
+def together(shot: Shot, takes: Sequence[Take]) -> Take:
+    """One take from those of `Shot.solos`, with warnings of what their simulations missed."""
+    if not shot.others:
+        return takes[0]
+    cast = dict(zip(shot.names, takes, strict=True))
+    movers = {prop: _mover(cast, prop) for prop in takes[0].props}
+    spans: dict[str, list[Span]] = defaultdict(list)
+    for name, span in (*_collisions(shot, cast), *_idle_touches(shot, cast, movers)):
+        spans[name].append(span)
+    unshared = [
+        "Each character has a simulation of its own, so a prop with a mass answers to one of "
+        "them only, and may pass through the others."
+    ] * bool(movers)
+    own, *others = (_warned(take, spans[name], unshared) for name, take in cast.items())
+    return replace(
+        own,
+        props={prop: cast[name].props[prop] for prop, name in movers.items()},
+        others={
+            actor.name: replace(take, props={})
+            for actor, take in zip(shot.others, others, strict=True)
+        },
+    )
+
+
+def _warned(take: Take, spans: list[Span], general: list[str]) -> Take:
+    spans, report = sorted(spans, key=lambda span: span.frames), take.report
+    warnings = (*report.warnings, *(span.sentence for span in spans), *general)
+    return replace(take, report=replace(report, warnings=warnings, spans=(*report.spans, *spans)))
+
+
+def _collisions(shot: Shot, cast: dict[str, Take]) -> Iterator[tuple[str, Span]]:
+    advice = "Use the engine cloc, which steers them round each other, or keep their ways apart."
+    if shot.engine == "cloc":
+        advice = "Leave them more room or time, raise the guidance, or try another seed."
+    first = shot.frames[0]
+    for pair in combinations(cast, 2):
+        one, other = (cast[name].motion for name in pair)
+        depths = overlap(one, other)
+        graze = _GRAZE * min(smpl.size(one.skeleton), smpl.size(other.skeleton))
+        for start, stop in spells(depths > graze, shot.fps):
+            for name, met in (pair, pair[::-1]):
+                text = (
+                    f"The body passes through {described(met)}, by up to "
+                    f"{depths[start:stop].max() * 100:.0f} cm. {advice}"
+                )
+                yield name, Span((first + start, first + stop - 1), "collision", text)
+
+
+def _mover(cast: dict[str, Take], prop: str) -> str:
+    """Whose simulation of a prop is kept: of those who touch it, the one that takes it farthest.
+
+    A prop that nobody touches may still be knocked by another prop.
+    """
+
+    def claim(name: str) -> tuple[bool, float]:
+        steps = np.diff(cast[name].props[prop].positions, axis=0)
+        return any(_touches(cast[name], prop)), float(np.linalg.norm(steps, axis=-1).sum())
+
+    return max(cast, key=claim)
+
+
+def _touches(take: Take, prop: str) -> list[bool]:
+    return [any(each.prop == prop for each in frame.contacts) for frame in take.report.frames]
+
+
+def _idle_touches(
+    shot: Shot, cast: dict[str, Take], movers: dict[str, str]
+) -> Iterator[tuple[str, Span]]:
+    first = shot.frames[0]
+    for prop, mover in movers.items():
+        text = (
+            f'The prop "{prop}" does not answer this touch: it moves as {described(mover)} '
+            "moved it. Let one character touch it, or make it fixed."
+        )
+        for name in (name for name in cast if name != mover):
+            for start, stop in spells(np.array(_touches(cast[name], prop), dtype=bool), shot.fps):
+                yield name, Span((first + start, first + stop - 1), "prop", text)

@@ -1,0 +1,133 @@
+"""Filling one gap: choosing an engine, and landing what it gives on the key."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...bridge.report import TaskResult
+from ...bridge.shot import Shot
+from ...rigs import smpl
+from ...rigs.ik import bend_toes
+from ...rigs.motion import Motion, concatenate
+from ..inbetween.directions import breaks_hold, part_of
+from ..inbetween.estimate import estimate
+from ..inbetween.estimator import SPANS
+from ..inbetween.gap import Gap
+from ..inbetween.holds import is_hold, is_on_the_spot, settled
+from ..inbetween.landing import land, planted
+from ..scene.obstacles import obstacle_spans
+from ..script.beats import Script
+from ..script.timeline import Timeline
+from .loop import play
+from .models import Engines
+
+# In frames at 30 fps: a shorter gap has no room to show a text or to steer.
+_DIRECTED_FROM = 12
+# Frames times the variation: below this, the likeliest motion is the only one worth having.
+_VARIED_FROM = 16
+# A pelvis height in metres. A-MDM has seen little of bodies on the floor, and thrashes there.
+_ON_THE_FLOOR = 0.35
+# A longer gap is planned a second at a time, so that it streams and can be cancelled.
+_STREAMED_FROM = 150
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The frames after a gap's start, at the shot's rate, and the engine that made them."""
+
+    motion: Motion
+    engine: str
+    tasks: tuple[TaskResult, ...] = ()
+
+
+# Yields previews at 30 fps.
+Filling = Generator[Motion, None, Part]
+
+
+class Filler:
+    """In each call, ``start`` is the shot's frame on which the gap's first known pose lies."""
+
+    def __init__(self, engines: Engines) -> None:
+        self._engines = engines
+
+    def fill(self, shot: Shot, gap: Gap, start: int) -> Filling:
+        """The gap's frames and then its key."""
+        end = start + gap.steps
+        acts = breaks_hold(shot, start, end)
+        if is_hold(gap.before[-1:], gap.key) and not acts:
+            yield gap.on_clock().interpolated()
+            return Part(gap.interpolated(), "hold")
+        if gap.after and gap.wait > 1 and is_hold(gap.key, gap.after):
+            held = not breaks_hold(shot, end, end + gap.wait)
+            gap = replace(gap, after=gap.key.sample([0, 0, 0]), wait=1) if held else gap
+        ground = gap.ground()
+        lowered = gap.raised(-ground)
+        own, clock = part_of(shot, start, lowered, ground), lowered.on_clock()
+        engine, goals = _choose(shot.engine, own, clock), Timeline(own).goals
+        far = clock.steps > _STREAMED_FROM and not is_on_the_spot(gap)
+        if engine == "dip" or far or _is_directed(own, clock):
+            played = yield from self._play(own, engine, clock.key, ground)
+            draft = _stretched(played.motion, clock.steps)
+            landed = land(clock, draft, goals).moved((0, 0, ground))
+            return replace(played, motion=settled(gap, gap.from_clock(landed), acts))
+        if clock.steps > SPANS[-1] and is_on_the_spot(gap):
+            # A slow change of pose is a quicker one slowed down. A slow walk is not.
+            clock = lowered.on_clock(most=SPANS[-1])
+        draft = planted(clock, self._draft(own, clock, engine), goals)
+        landed = land(clock, draft, goals).moved((0, 0, ground))
+        yield _stretched(landed, gap.clock_steps)
+        return Part(settled(gap, gap.from_clock(landed), acts), engine)
+
+    def go_on(self, shot: Shot, before: Motion, start: int) -> Filling:
+        """The rest of the shot, where no key follows."""
+        gap = Gap(before, before[-1:], shot.frames[1] - start)
+        ground, engine = gap.ground(), "amdm" if shot.engine == "amdm" else "dip"
+        own = part_of(shot, start, gap.raised(-ground), ground)
+        played = yield from self._play(own, engine, None, ground)
+        return replace(played, motion=gap.from_clock(played.motion.moved((0, 0, ground))))
+
+    def _draft(self, own: Shot, gap: Gap, engine: str) -> Motion:
+        guide = estimate(self._engines.estimator, gap) if gap.steps <= SPANS[-1] else None
+        if guide and engine == "estimate":
+            return guide
+        amdm, rng = self._engines.amdm, np.random.default_rng(own.seed)
+        if own.control == "inpaint":
+            return amdm.ease(gap.before, gap.key, gap.steps, rng)
+        return amdm.fill(gap.before, gap.key, gap.steps, rng, own.variation, guide)
+
+    def _play(self, own: Shot, engine: str, key: Motion | None, ground: float) -> Filling:
+        timeline, pieces = Timeline(own), []
+        script = Script(timeline)
+        for piece, _ in play(timeline, script, self._engines.planner(engine), None, key):
+            pieces.append(bend_toes(piece))
+            yield pieces[-1].moved((0, 0, ground))
+        return Part(concatenate(pieces), engine, tuple(script.results))
+
+
+def _is_directed(own: Shot, gap: Gap) -> bool:
+    if gap.steps < _DIRECTED_FROM:
+        return False
+    if own.beats or own.targets or own.paths or own.velocities:
+        return True
+    if not any(prop.avoid for prop in own.props) or is_on_the_spot(gap):
+        return False
+    return bool(obstacle_spans(own, _stretched(gap.interpolated(), own.frame_count)))
+
+
+def _choose(asked: str, own: Shot, gap: Gap) -> str:
+    """The engine for a gap. docs/benchmarks.md compares them."""
+    if asked != "auto":
+        return asked
+    if _is_directed(own, gap):
+        return "dip"
+    if gap.steps > SPANS[-1] and not is_on_the_spot(gap):
+        return "amdm"
+    lowest = min(gap.before.root[-1, 2], gap.key.root[0, 2]) / smpl.size(own.character)
+    varies = own.variation * gap.steps >= _VARIED_FROM and lowest > _ON_THE_FLOOR
+    return "amdm" if varies else "estimate"
+
+
+def _stretched(motion: Motion, steps: int) -> Motion:
+    """The same movement, to the same last pose, in another number of frames."""
+    return motion.sample(np.arange(1, steps + 1) * len(motion) / steps - 1)

@@ -1,0 +1,95 @@
+"""A shot with keys, filled gap by gap from its first frame to its last."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from ...bridge.report import GapResult, TaskResult
+from ...bridge.shot import Shot
+from ...bridge.take import Chunk
+from ...rigs.arrays import runs
+from ...rigs.motion import Motion
+from ..diffusion.features import FPS
+from ..inbetween import loops
+from ..inbetween.holds import settled
+from ..inbetween.overlay import overlay
+from ..inbetween.smoothing import smooth_seams
+from ..inbetween.strip import Strip
+from ..script.timeline import on_paths
+from .gaps import Filler
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True, eq=False)
+class Filled:
+    """A shot's motion, with what filled each gap and how the tasks in them went."""
+
+    motion: Motion
+    gaps: tuple[GapResult, ...] = ()
+    tasks: tuple[TaskResult, ...] = ()
+
+
+def fill_shot(shot: Shot, filler: Filler, share: float = 1.0) -> Generator[Chunk, None, Filled]:
+    """Yield chunks whose progress runs up to ``share``, and return the whole."""
+    begun = 0.0
+    if shot.loop:
+        draft = None
+        if loops.needs_draft(shot):
+            begun = share / 2
+            draft = (yield from _pass(replace(shot, loop=False), filler, 0, begun)).motion
+        shot = loops.closed(shot, draft)
+    return (yield from _pass(shot, filler, begun, share))
+
+
+def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[Chunk, None, Filled]:
+    def shown(pieces: Generator[Motion, None, _T], frame: float) -> Generator[Chunk, None, _T]:
+        """Pieces at 30 fps that follow a frame, as chunks."""
+        while True:
+            try:
+                piece = next(pieces)
+            except StopIteration as end:
+                return end.value
+            start, frame = shot.seconds(frame) + 1 / FPS, frame + len(piece) * shot.fps / FPS
+            done = min((frame - shot.frames[0] + 1) / shot.frame_count, 1)
+            yield Chunk(piece, start, begun + (ended - begun) * done)
+
+    strip, done = Strip(shot), shot.frames[0] - 1
+    asked = replace(shot, keys=tuple(key for key in shot.keys if not key.is_whole))
+    unknown, gaps = runs(~strip.known), []
+    tasks: list[TaskResult] = []
+    for first, stop in unknown:
+        start, end = first - 1 + strip.first_frame, stop - 1 + strip.first_frame
+        yield from shown(_kept(strip, done, start), done)
+        if stop == len(strip.known):
+            part = yield from shown(filler.go_on(asked, strip.before(first), start), start)
+        else:
+            part = yield from shown(filler.fill(asked, strip.gap(first, stop), start), start)
+        strip.write(first, part.motion[: stop - first])
+        if shot.loop and len(unknown) == 1 and part.engine != "hold":
+            # The only gap leads into its own start, which was not known the first time.
+            gap = replace(strip.gap(first, stop), before=strip.before(first)[-1:])
+            strip.write(first, settled(gap, smooth_seams(gap, part.motion))[:-1])
+        gaps.append(GapResult((start + 1, end), part.engine))
+        tasks += part.tasks
+        done = end + 1
+    yield from shown(_kept(strip, done, shot.frames[1]), done)
+
+    motion = strip.frames(*shot.frames)
+    if shot.paths:
+        motion = on_paths(shot, motion)
+        for key in shot.keys:
+            if key.is_whole:
+                index = key.frame - shot.frames[0]
+                motion.root[index], motion.rotations[index] = key.pose.root, key.pose.rotations
+    return Filled(overlay(motion[:], shot.keys, shot.frames[0]), tuple(gaps), tuple(tasks))
+
+
+def _kept(strip: Strip, after: int, last: int) -> Generator[Motion, None, None]:
+    """A preview of known frames."""
+    stride = strip.motion.fps / FPS
+    at = np.arange(after + stride, last + stride / 2, stride)
+    if len(at):
+        yield replace(strip.motion.sample(at - strip.first_frame), fps=FPS)

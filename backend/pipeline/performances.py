@@ -1,0 +1,33 @@
+"""One performance acted by itself, with no shot around it."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ...rigs import smpl
+from ...rigs.motion import Motion, concatenate
+from ..dip.library import Library
+from ..dip.performing import perform, through
+from ..script import stances
+from ..script.cues import Body, Casting
+from ..steering.aims import NO_AIMS
+from .loop import pinned
+
+_KEPT_FRAMES, _PAST_FRAMES, _SHORTEST_LOOP, _SETTING_OFF = 24, 60, 60, 30
+
+
+def performed(library: Library, casting: Casting, index: int) -> Motion:
+    """The performance's own frames, after getting to it from standing, with the feet pinned."""
+    rng, past = np.random.default_rng(index), smpl.standing(frames=2)
+    own, body = casting.performances[index], Body(stances.stances(past)[-1], "standing")
+    cues = casting.act([2 * index], body, 0, 2**20, rng)
+    cues[-1] = replace(cues[-1], tempo=1.0)
+    first = cues[-1].when(0) - 1 + _SETTING_OFF * (own.kind == "travel")
+    stop, made = first + max(own.frames, _SHORTEST_LOOP * own.loops), past[:0]
+    step, frames = partial(perform, library, rng=rng), library.main.config.future_frames
+    while len(made) < stop:
+        planned = through(cues, past, len(made), frames, step)
+        kept = pinned(past, planned, [], NO_AIMS)[:_KEPT_FRAMES]
+        past, made = concatenate([past, kept])[-_PAST_FRAMES:], concatenate([made, kept])
+    return made[first:stop]

@@ -1,0 +1,1 @@
+"""A take's report, measured on its finished motion."""

@@ -1,0 +1,134 @@
+"""A take's report: targets measured on the finished motion, and the simulation's verdict."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from ...bridge.report import GapResult, Span, TaskResult
+from ...bridge.shot import Beat, Shot
+from ...bridge.take import Report
+from ...bridge.timing import timing_warnings
+from ...rigs.motion import Motion
+from ..physics.support import explain
+from ..physics.verdict import Problem, Verdict, judge
+from ..scene.obstacles import obstacle_spans
+from ..script.prompts import Prompts
+from . import misses
+from .frames import Staged
+
+
+def make_report(
+    shot: Shot,
+    motion: Motion,
+    staged: Staged | None,
+    tasks: Sequence[TaskResult] = (),
+    gaps: Sequence[GapResult] = (),
+    prompts: Callable[[], Prompts] | None = None,
+) -> Report:
+    """Report on ``motion``, which is at the shot's rate. Without physics nothing was staged.
+
+    Args:
+        prompts: Loads what read the shot's prompts.
+    """
+    verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
+    if staged:
+        take = staged.performance
+        verdict = judge([take], staged.floor_allowed)
+        if _is_acted(shot):
+            problems = [problem for problem in verdict.warnings if problem.kind != "strayed"]
+        else:
+            causes = explain(take.plan, shot.props, take.props, shot.gravity, shot.fps)
+            problems = [*causes, *verdict.warnings]
+        spans = [_span(staged, problem) for problem in problems]
+    targets, keys = misses.of_targets(shot, motion), misses.of_keys(shot, motion)
+    paths = misses.of_paths(shot, motion)
+    spans += [*misses.spans(shot, motion, targets, keys, paths), *timing_warnings(shot)]
+    spans += obstacle_spans(shot, motion)
+    spans += [Span(t.frames, "missed", _describe_undone(t)) for t in tasks if not t.done]
+    beats = list(_read_beats(shot, gaps))
+    understood, unknown = prompts().account(beats) if prompts and beats else ([], [])
+    spans += unknown
+    return Report(
+        verdict.fell,
+        verdict.physical,
+        verdict.assist_mean,
+        verdict.assist_peak,
+        (*(span.sentence for span in spans), *_ignored(shot, staged)),
+        targets,
+        engine=_engine(shot, gaps),
+        physics=shot.physics,
+        seed=shot.seed,
+        tasks=tuple(tasks),
+        spans=tuple(spans),
+        frames=staged.frame_reports() if staged else (),
+        keys=keys,
+        gaps=tuple(gaps),
+        paths=paths,
+        understood=tuple(understood),
+    )
+
+
+def _is_acted(shot: Shot) -> bool:
+    """Whether Diffuse-CLoC made the take, so that it had no plan to track and no assist."""
+    return shot.engine == "cloc" and shot.motion is None
+
+
+def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
+    if shot.motion is not None:
+        return "none"
+    used = {gap.engine for gap in gaps} - {"hold"}
+    if len(used) == 1:
+        return used.pop()
+    return shot.engine if shot.keys or used or shot.engine != "auto" else "dip"
+
+
+def _read_beats(shot: Shot, gaps: Sequence[GapResult]) -> Iterator[Beat]:
+    """Only prompts that DiP read are looked up, so that other takes need no text encoder."""
+    read = [gap.frames for gap in gaps if gap.engine == "dip"]
+    if not (shot.keys or shot.future or shot.loop) and _engine(shot, gaps) == "dip":
+        read = [shot.frames]
+    for beat in sorted(shot.beats, key=lambda beat: beat.frames):
+        if any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read):
+            yield beat
+
+
+def _span(staged: Staged, problem: Problem) -> Span:
+    shot, text = staged.shot, problem.text
+    first, last = staged.frames_of(problem.start, problem.end)
+    if _is_acted(shot):
+        text += " Try another seed, or ask for less speed." * (problem.kind == "fall")
+    elif shot.physics == "final" and problem.kind == "assist":
+        text += " The shot allows assist here."
+    elif shot.physics == "final" and problem.kind in ("fall", "strayed"):
+        allowed = any(start < first and last <= end for start, end in shot.assist)
+        text += "" if allowed else " You may allow assist here, from a little before."
+    return Span((first, last), problem.kind, text)
+
+
+def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
+    unread = []
+    if shot.beats and (name := {"amdm": "A-MDM", "cloc": "Diffuse-CLoC"}.get(shot.engine)):
+        unread = [f"{name} reads no text, so the prompts are ignored. Use the engine auto or dip."]
+    if shot.assist and _is_acted(shot):
+        unread.append("Diffuse-CLoC is never assisted, so the assist ranges are ignored.")
+    if shot.tracker != "auto" and _is_acted(shot):
+        unread.append("Diffuse-CLoC drives the body itself, so the choice of tracker is ignored.")
+    if staged:
+        return unread
+    asked = {
+        "Props are": not all(prop.avoid for prop in shot.props),
+        "Pushes are": shot.pushes,
+        "Gravity is": shot.gravity != Shot.gravity,
+        "Strength is": shot.strength != Shot.strength,
+        "The character's mass is": shot.mass,
+        "The simulator is": shot.simulator != Shot.simulator,
+        "Assist ranges are": shot.assist,
+    }
+    return unread + [
+        f"{what} ignored while physics is off." for what, given in asked.items() if given
+    ]
+
+
+def _describe_undone(task: TaskResult) -> str:
+    return (
+        f'The {task.kind} task of "{task.text}" was not completed. '
+        "Give its beat more frames, or try another seed."
+    )

@@ -1,0 +1,1 @@
+"""Props and obstacles, as planning sees them."""

@@ -1,0 +1,70 @@
+"""Following a shot's beats as they unfold, since a task may end its beat early."""
+
+from collections.abc import Iterator
+
+from ...bridge.directions import Task
+from ...bridge.report import TaskResult
+from ..diffusion.features import FPS
+from ..pin.goals import Goal
+from ..scene.props import Scene
+from .tasks import Errand, Step, start_errand
+from .timeline import Timeline
+
+
+class Script:
+    """Says what the character is asked to do next.
+
+    Attributes:
+        results: One for each task whose beat is over.
+    """
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self.results: list[TaskResult] = []
+        self._errand: Errand | None = None
+        self._steps: Iterator[Step] = iter(())
+        self._step, self._step_start = Step("", 0), 0
+
+    @property
+    def task(self) -> Task | None:
+        """The task under way, while its beat's own text is being acted."""
+        return self._errand.task if self._errand and self._step.text == self._errand.text else None
+
+    def next_step(
+        self, now: int, scene: Scene, knows_postures: bool = False
+    ) -> tuple[list[tuple[str | None, int]], list[Goal]]:
+        """The texts to come, each with its number of frames, and the goals, counted from now.
+
+        Args:
+            knows_postures: As the planner has it.
+        """
+        timeline = self._timeline
+        goals, (beat, _, stop) = timeline.goals_from(now), timeline.beat_at(now)
+        # A live shot's beat may be changed while its task is under way.
+        if (errand := self._errand) and not (
+            beat and (beat.task, beat.text) == (errand.task, errand.text)
+        ):
+            self._errand = None
+        if beat is None or beat.task is None:
+            return timeline.texts_from(now), goals
+        if self._errand is None:
+            self._errand = start_errand(beat.task, beat.text, scene, knows_postures)
+            self._steps, self._step, self._step_start = self._errand.steps(), Step("", 0), now
+        if now >= self._step_start + self._step.frames:
+            self._step, self._step_start = next(self._steps), now
+        begun = now - self._step_start
+        own = [goal.shifted(-begun) for goal in self._step.goals if goal.frame > begun - 1]
+        return [(self._step.text, min(self._step.frames - begun, stop - now))], goals + own
+
+    def observe(self, now: int, scene: Scene) -> None:
+        """Take in the frames that were just performed, of which ``now - 1`` is the last."""
+        if (errand := self._errand) is None:
+            return
+        errand.scene = scene
+        _, start, stop = self._timeline.beat_at(now - 1)
+        done = errand.is_done()
+        if done or now >= stop:
+            first, last = (self._timeline.shot_frame(index / FPS) for index in (start + 1, now))
+            self.results.append(TaskResult(errand.text, errand.task.kind, (first, last), done))
+            self._timeline.end_beat(now, errand.afterwards)
+            self._errand = None

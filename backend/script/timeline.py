@@ -1,0 +1,240 @@
+"""A shot on the backend's own clock: 30 frames a second, counted from 0 after the history."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...bridge.shot import Beat, Shot, Target
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import BoolArray
+from ...rigs.motion import Motion, concatenate
+from ..diffusion.features import FPS
+from ..pin.goals import Goal, Trail
+from ..pin.trails import follow
+from ..steering.aims import Aims
+
+_HISTORY_FRAMES = 60
+_LOW_PELVIS = 0.3
+_GETTING_UP_FRAMES = 150
+_TRAIL_FRAMES = 300
+# Planners look past that many frames only for the next place to be, and for what follows it.
+_LATER_PLACES = 16
+_REVISABLE = ("beats", "targets", "paths", "velocities", "pushes", "props")
+
+
+class Timeline:
+    """Converts between the shot's frames and the backend's.
+
+    Attributes:
+        length: How many of the backend's frames cover the shot.
+        history: What leads in, at the backend's rate.
+        goals: One for each of the shot's targets, in their order.
+        obstacles: The props among which to steer: those of the latest revision.
+    """
+
+    def __init__(self, shot: Shot) -> None:
+        self.shot = shot
+        self.length = max(math.ceil(self.index(shot.frames[1]) - 1e-6) + 1, 1)
+        history = shot.history or smpl.standing(shot.character, fps=shot.fps)
+        back = np.arange(_HISTORY_FRAMES)[::-1] * shot.fps / FPS
+        self.history = replace(history.sample(len(history) - 1 - back), fps=FPS)
+        self._ended: list[tuple[Beat | None, int, str]] = []
+        self.obstacles, self._revised = shot.props, False
+        self._lay_out()
+
+    def lead_in(self, history: Motion) -> None:
+        """Start from other motion, which is at the backend's rate."""
+        self.history = history.sample(np.arange(len(history) - _HISTORY_FRAMES, len(history)))
+
+    def revise(self, revised: Shot) -> None:
+        """Take up what may change while a take is being made. Tasks that are done stay done."""
+        changes = {name: getattr(revised, name) for name in _REVISABLE}
+        if self.shot.physics != "off":
+            # A simulation keeps its props, so a task cannot use one that it lacks.
+            masses = {(prop.name, prop.mass) for prop in revised.props}
+            kept = {None, *(p.name for p in self.shot.props if (p.name, p.mass) in masses)}
+            changes["props"] = self.shot.props
+            changes["beats"] = tuple(
+                replace(beat, task=None) if beat.task and beat.task.prop not in kept else beat
+                for beat in revised.beats
+            )
+        self.shot, self.obstacles, self._revised = (
+            replace(self.shot, **changes),
+            revised.props,
+            True,
+        )
+        self._lay_out()
+        ended, self._ended = self._ended, []
+        for beat, index, afterwards in ended:
+            if self.beat_at(index - 1)[0] == beat:
+                self.end_beat(index, afterwards)
+
+    def _lay_out(self) -> None:
+        shot = self.shot
+        self._paths = [
+            (smpl.NAMES.index(path.joint), self.index(first), self.index(last), points)
+            for path in sorted(shot.paths, key=lambda path: path.frames)
+            for (first, last), points in [(path.frames, np.array(path.positions, dtype=float))]
+        ]
+        self._velocities = [
+            (*self._covering(each.frames), each.speed * rot.forward(np.radians(each.heading))[:2])
+            for each in shot.velocities
+        ]
+        self.goals = [goal_for(target, self.index(target.frame)) for target in shot.targets]
+        self._goal_frames = np.array([goal.frame for goal in self.goals])
+        self._placed_frames = sorted(goal.frame for goal in self.goals if goal.is_placed)
+        # Beats and the gaps between them, end to end: each with the frame on which it starts.
+        self._starts: list[int] = [0]
+        self._beats: list[Beat | None] = [None]
+        for beat in sorted(shot.beats, key=lambda beat: beat.frames):
+            self._starts += self._covering(beat.frames)
+            self._beats += [beat, None]
+
+    def _covering(self, frames: tuple[int, int]) -> tuple[int, int]:
+        """The start and stop of a range of the shot's frames."""
+        first, last = frames
+        stop = self.length if last == self.shot.frames[1] else round(self.index(last)) + 1
+        return round(self.index(first - 1)) + 1, stop
+
+    def index(self, frame: float) -> float:
+        """Where one of the shot's frames lies among the backend's."""
+        return self.shot.seconds(frame) * FPS - 1
+
+    def shot_frame(self, seconds: float) -> int:
+        first, last = self.shot.frames
+        return int(np.clip(round(seconds * self.shot.fps) + first - 1, first, last))
+
+    def _spans(self, index: int) -> Iterator[tuple[Beat | None, int, int]]:
+        """The beat or gap that holds a frame, and those after it."""
+        first = bisect_right(self._starts, index) - 1
+        stops = [*self._starts[first + 1 :], self.length]
+        for beat, start, stop in zip(self._beats[first:], self._starts[first:], stops, strict=True):
+            if start < stop:
+                yield beat, start, stop
+
+    def beat_at(self, index: int) -> tuple[Beat | None, int, int]:
+        """The beat that holds a frame, or None in a gap, with its start and stop."""
+        return next(self._spans(index))
+
+    def texts_from(self, index: int) -> list[tuple[str | None, int]]:
+        """The text of each beat and gap from a frame on, with the frames that it has left."""
+        return [
+            (beat.text if beat else None, stop - max(start, index))
+            for beat, start, stop in self._spans(index)
+        ]
+
+    def end_beat(self, index: int, afterwards: str) -> None:
+        """End the beat that holds ``index - 1``.
+
+        A beat that follows it directly starts now. Otherwise ``afterwards`` fills its frames.
+        """
+        ended = bisect_right(self._starts, index - 1) - 1
+        stop = self._starts[ended + 1]
+        self._ended.append((self._beats[ended], index, afterwards))
+        if self._starts[ended + 2 : ended + 3] == [stop] and self._beats[ended + 1] is None:
+            self._starts[ended + 1 : ended + 3] = [index, index]
+        else:
+            self._starts.insert(ended + 1, index)
+            self._beats.insert(ended + 1, Beat(afterwards, self.shot.frames))
+
+    def goals_from(self, index: int) -> list[Goal]:
+        """The goals in sight, on a clock that has that frame as 0.
+
+        Giving every one that is still to come would make a take's time grow with its square.
+        """
+        last = bisect_right(self._placed_frames, index + _TRAIL_FRAMES) + _LATER_PLACES
+        farthest = self._placed_frames[last] if last < len(self._placed_frames) else np.inf
+        seen = (index - 1 < self._goal_frames) & (self._goal_frames <= farthest)
+        return [self.goals[at].shifted(-index) for at in np.flatnonzero(seen)]
+
+    def aims_from(self, index: int, key: Motion | None = None) -> Aims:
+        """What the shot asks besides texts and goals, on a clock that has that frame as 0.
+
+        Args:
+            key: The pose that the last frame should reach.
+        """
+        held = (velocity for start, stop, velocity in self._velocities if start <= index < stop)
+        return Aims(
+            tuple(self._trails_from(index)),
+            next(held, None),
+            key,
+            self.length - 1 - index if key else 0,
+            self.shot.control,
+            self.shot.variation if key else 1.0,
+            now=index,
+        )
+
+    def steady_frames(self, index: int) -> int:
+        """How many frames from this one on pass before a velocity starts or stops."""
+        edges = [edge for start, stop, _ in self._velocities for edge in (start, stop)]
+        return min([edge for edge in edges if edge > index], default=self.length) - index
+
+    def _trails_from(self, index: int) -> Iterator[Trail]:
+        """The next seconds of each path, up to the first that starts later than those."""
+        for joint, first, last, points in self._paths:
+            start, stop = max(math.floor(first + 1e-6), index), math.ceil(last - 1e-6) + 1
+            if start < stop:
+                frames = np.arange(start, min(stop, start + _TRAIL_FRAMES))
+                times = np.linspace(first, last, len(points))
+                positions = np.stack([np.interp(frames, times, axis) for axis in points.T], axis=-1)
+                yield Trail(joint, start - index, positions)
+                if start - index > _TRAIL_FRAMES:
+                    return
+
+    def floor_allowed(self, acted: Sequence[tuple[int, int]]) -> BoolArray:
+        """The frames on which the shot asks for the body to be on the floor, or to leave it.
+
+        Args:
+            acted: The starts and stops of the actions that are done on the floor.
+        """
+        low = _LOW_PELVIS * smpl.size(self.shot.character)
+        spans = list(acted)
+        spans += [
+            (max(round(goal.frame) - _HISTORY_FRAMES, 0), round(goal.frame))
+            for goal in self.goals
+            if goal.joint in (smpl.PELVIS, smpl.HEAD) and goal.position[2] < low
+        ]
+        if self.history.root[-1, 2] < low:
+            spans.append((0, 0))
+        allowed = np.zeros(self.length, dtype=bool)
+        for start, stop in spans:
+            allowed[start : stop + _GETTING_UP_FRAMES] = True
+        return allowed
+
+    def on_shot_frames(self, motion: Motion) -> Motion:
+        """One pose for each of the shot's frames, from motion on the backend's clock.
+
+        Motion that ends early gives only the frames that it covers, and at least one.
+        """
+        count = self.shot.frame_count
+        if len(motion) < self.length:
+            count = max(math.floor(len(motion) * self.shot.fps / FPS + 1e-6), 1)
+        whole = concatenate([self.history[-1:], motion])
+        at = np.arange(1, count + 1) * FPS / self.shot.fps
+        sampled = replace(whole.sample(at), fps=self.shot.fps)
+        if self.shot.physics != "off" or self.shot.fps == FPS or self._revised:
+            return sampled
+        return on_paths(self.shot, sampled)
+
+
+def on_paths(shot: Shot, motion: Motion) -> Motion:
+    """Motion on the shot's own frames, with its moving targets met on each of them."""
+    trails = [
+        Trail(smpl.NAMES.index(path.joint), first - shot.frames[0], path.at(range(first, last + 1)))
+        for path in shot.paths
+        for first, last in [path.frames]
+    ]
+    return follow(motion, trails)
+
+
+def goal_for(target: Target, index: float) -> Goal:
+    """The target as a goal on the frame ``index`` of some motion."""
+    heading = np.nan if target.heading is None else np.radians(target.heading)
+    # Rounding keeps a goal on a motion's last frame from lying a hair beyond it.
+    return Goal(
+        smpl.NAMES.index(target.joint), round(index, 6), np.array(target.position, float), heading
+    )

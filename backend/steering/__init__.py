@@ -1,0 +1,1 @@
+"""Where the body should go next: waypoints, paths, and routes round obstacles."""

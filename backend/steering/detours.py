@@ -1,0 +1,110 @@
+"""Steering any planner round obstacles, by asking it again with a trail to follow."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, unit
+from ...rigs.motion import Motion
+from ..pin.goals import Goal, Trail, key_goals
+from ..pin.trails import ground_trail
+from ..scene.obstacles import Outlines
+from ..scene.props import Scene
+from .aims import Aims, Texts
+from .routes import ROOMY, TIGHT, Survey, beside, best_route, clear_point, route_length
+
+# A plan that covers less than this stays on the spot.
+_STILL = 0.15
+_LOOK_AHEAD, _CORNER_FRAMES = 2.0, 3.0
+_REACHING_FRAMES = 20
+
+
+class Detours:
+    """Watches the plans of one take."""
+
+    def __init__(self) -> None:
+        self._survey = Survey()
+        # The text and direction of a walk with nowhere to go, to be resumed after its detour.
+        self._course: tuple[str | None, FloatArray] | None = None
+
+    def instead(
+        self, scene: Scene, planned: Motion, texts: Texts, goals: list[Goal], aims: Aims
+    ) -> tuple[list[Goal], Aims] | None:
+        """The goals and aims with which to plan again, or None if the plan's way is clear.
+
+        The shot's own paths are followed wherever they lead.
+        """
+        course, self._course = self._course, None
+        outlines, here, size = self._survey.outlines(scene), scene.here, scene.size
+        if outlines is None or any(trail.start < len(planned) for trail in aims.trails):
+            return None
+        goal = _destination(goals, aims, len(planned))
+        frames = int(min(goal.frame + 1 if goal else np.inf, len(planned)))
+        ground = planned.root[: max(frames, 1), :2]
+        covered = np.maximum.accumulate(np.linalg.norm(ground - here, axis=1))
+        if covered[-1] < _STILL * size:
+            return None
+
+        roomy, stretch = outlines.grown(ROOMY * size), 1.0
+        if goal:
+            end = seen = beside(outlines, goal, here, size)
+            course = None
+        else:
+            course = course if course and course[0] == texts[0][0] else None
+            way = course[1] if course else unit(ground[-1] - here)
+            if aims.velocity is not None and aims.velocity.any():
+                way, course = unit(aims.velocity), None
+            ahead = max(_LOOK_AHEAD * size, 2 * covered[-1])
+            seen = here + way * min(ahead, covered[-1] * max(texts[0][1] / len(planned), 1))
+            end = clear_point(roomy, here + way * ahead, way, size)
+        allowed = np.maximum(roomy.depths(np.stack([here, end])).max(axis=0), 0)
+        blocked = roomy.blocks(here, seen) or (not goal and roomy.depths(seen).max() > 0)
+        strays = (roomy.depths(ground) > allowed + (ROOMY - TIGHT) * size).any()
+        if not (blocked or strays or course):
+            return None
+
+        corners = best_route(outlines, here, end, size)
+        if goal:
+            if corners is None:
+                return None
+            stretch = route_length(corners) / max(float(np.linalg.norm(end - here)), _STILL * size)
+            if goal.joint != smpl.PELVIS:
+                # The plan stops a limb's length short, so its pace says little.
+                share = min(frames / max(goal.frame - _REACHING_FRAMES, 1), 1)
+                stretch = share * route_length(corners) / covered[-1]
+        elif corners is None:
+            corners = np.stack([here, _last_free_point(roomy, here, end)])
+        if blocked and not goal:
+            self._course = texts[0][0], way
+        if goal is None or goal.frame >= len(planned):
+            # What follows the plan shows a planner which way to face at its end.
+            covered = np.append(covered, covered[-1] * (1 + np.arange(1, frames) / frames))
+        trail = _along(corners, covered * stretch)
+        near = [each for each in goals if each.frame < len(planned) or not each.is_placed]
+        key = aims.key if aims.key_frame < len(planned) else None
+        return near, replace(aims, trails=(trail,), velocity=None, key=key)
+
+
+def _destination(goals: list[Goal], aims: Aims, horizon: int) -> Goal | None:
+    """The next place to be. While a velocity is held, only one within the plan counts."""
+    places = goals + [Goal(t.joint, t.start, t.positions[0]) for t in aims.trails]
+    places += key_goals(aims.key, aims.key_frame)[:1] if aims.key else []
+    places = [g for g in places if g.is_placed and (aims.velocity is None or g.frame < horizon)]
+    return min(places, key=lambda goal: (goal.frame, goal.joint), default=None)
+
+
+def _last_free_point(outlines: Outlines, start: FloatArray, end: FloatArray) -> FloatArray:
+    points = np.linspace(start, end, 200)
+    deeper = (outlines.depths(points) > np.maximum(outlines.depths(start), 0)).any(axis=1)
+    return np.asarray(points[max(deeper.argmax() - 1, 0)])
+
+
+def _along(corners: FloatArray, distances: FloatArray) -> Trail:
+    """The pelvis's trail along a route, with its corners rounded."""
+    at = np.append(0, np.cumsum(np.linalg.norm(np.diff(corners, axis=0), axis=1)))
+    ground = np.stack([np.interp(distances, at, axis) for axis in corners.T], axis=1)
+    padded = np.pad(ground, ((12, 12), (0, 0)), mode="reflect", reflect_type="odd")
+    ground = gaussian_filter1d(padded, _CORNER_FRAMES, axis=0)[12:-12]
+    return ground_trail(ground)

@@ -1,0 +1,160 @@
+"""Paths, velocities and far keys as the few goals that DiP can be given for one plan."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, unit
+from ...rigs.motion import Motion
+from ..pin.goals import Goal, Trail
+from ..pin.trails import ground_trail
+from .aims import FARTHEST
+from .waypoints import TRAVELLING, Gait, ground_velocity
+
+# In m/s^2, m/s and radians a plan, for the default character.
+_ACCELERATION, _CATCHING_UP, _MOST_TURN = 1.2, 1.0, np.radians(160)
+# The acceleration grows by this many m/s^2 for each m/s of change: a run sets off harder.
+_URGENCY = 0.6
+_TANGENT_FRAMES = 5
+# How far over the ground a joint may be from its place on a standing body before the body follows.
+_HEAD_SLACK, _FOOT_SLACK, _LEAST_ARM_SLACK = 0.12, 0.35, 0.18
+_RUN_UP_FRAMES, _STOPPING_FRAMES, _FRAMES_A_METRE_DOWN = 15, 14, 60
+# In m/s: the change of velocity that the model makes for a key unaided, and the slowest stride.
+_ON_COURSE, _SLOWEST_STRIDE = 0.4, 0.6
+_WALKING_HEIGHT = 0.98
+
+
+def along(past: Motion, trail: Trail, horizon: int, gait: Gait) -> list[Goal]:
+    """Goals in the middle and at the end of a plan that keep the pelvis on a trail, facing on."""
+    here, size = past.root[-1], smpl.size(past.skeleton)
+    last = min(trail.start + len(trail.positions), horizon) - 1
+    index = last - trail.start
+    near = trail.positions[max(index - _TANGENT_FRAMES, 0) : index + _TANGENT_FRAMES + 1]
+    velocity = np.nan_to_num(near[-1] - near[0])[:2] * past.fps / max(len(near) - 1, 1)
+    speed = float(np.linalg.norm(velocity))
+    covered = np.linalg.norm(
+        np.nan_to_num(np.diff(trail.positions[: index + 1, :2], axis=0)), axis=1
+    )
+
+    goals = []
+    for frame in sorted({min(max(horizon // 2 - 1, trail.start), last), last}):
+        position = trail.positions[frame - trail.start].copy()
+        way = np.nan_to_num(position - here)[:2]
+        most = covered[: frame - trail.start].sum() + (
+            (_CATCHING_UP * size * (frame + 1) + speed * (trail.start + 1)) / past.fps
+        )
+        if (short := np.linalg.norm(way) - most) > 0:
+            # The trail is too far off to be joined in this plan.
+            position[:2] -= unit(way) * short
+            velocity = way
+        heading = np.nan
+        if frame == last and np.linalg.norm(velocity) > TRAVELLING / 2 * size:
+            turn = rot.wrap(rot.bearing(velocity) - gait.bearing - past.headings[-1])
+            most = _MOST_TURN * min(2 * (frame + 1) / horizon, 1)
+            heading = float(past.headings[-1] + np.clip(turn, -most, most))
+        goals.append(Goal(smpl.PELVIS, frame, position, heading))
+    return goals
+
+
+def toward(trail: Trail, horizon: int, gait: Gait) -> list[Goal]:
+    """Goals for a trail that does not lead the whole body in this plan."""
+    last = len(trail.positions) - 1
+    if trail.start < horizon:
+        index = int(np.clip(horizon * 2 // 3 - trail.start, 0, last))
+        return [Goal(trail.joint, trail.start + index, trail.positions[index])]
+    index = min(2 * _TANGENT_FRAMES, last)
+    first, later = trail.positions[[0, index]]
+    way, heading = np.nan_to_num(later - first)[:2], np.nan
+    if trail.joint == smpl.PELVIS and np.linalg.norm(way) > 0.05:
+        heading = float(rot.bearing(way)) - gait.bearing
+    # The second goal says that the walk is not to stop on the first.
+    return [
+        Goal(trail.joint, trail.start, first, heading),
+        Goal(trail.joint, trail.start + index, later),
+    ]
+
+
+def holding(past: Motion, velocity: FloatArray, horizon: int) -> Trail:
+    """The pelvis's way as it changes to a velocity and then holds it."""
+    now, frames = ground_velocity(past), np.arange(1, 2 * horizon + 1)
+    change = velocity - now
+    hardest = _ACCELERATION * smpl.size(past.skeleton) + _URGENCY * np.linalg.norm(change)
+    most = hardest * frames[:, None] / past.fps
+    speeds = now + unit(change) * np.minimum(np.linalg.norm(change), most)
+    return ground_trail(past.root[-1, :2] + np.cumsum(speeds, axis=0) / past.fps)
+
+
+def leashed(past: Motion, trails: Sequence[Trail], horizon: int) -> Trail:
+    """The pelvis's way if it moves only when the other joints' trails would get out of reach."""
+    size, rest = smpl.size(past.skeleton), past.skeleton.rest_positions
+    frames = min(max(t.start + len(t.positions) for t in trails), 2 * horizon)
+    leashes = []
+    for trail in trails:
+        slack = np.full(len(trail.positions), size * _FOOT_SLACK)
+        top = smpl.PARENTS[smpl.PARENTS[trail.joint]]
+        if trail.joint == smpl.HEAD:
+            slack[:] = size * _HEAD_SLACK
+        elif trail.joint in smpl.WRISTS:
+            arm = 0.85 * np.linalg.norm(rest[trail.joint] - rest[top])
+            rise = np.nan_to_num(trail.positions[:, 2] - rest[top, 2])
+            slack = np.sqrt(np.maximum(arm**2 - rise**2, (size * _LEAST_ARM_SLACK) ** 2))
+        aside = rot.rotate(rot.about("Z", past.headings[-1]), rest[top] * [1, 0, 0])
+        leashes.append((trail.start, (trail.positions - aside)[:, :2], slack))
+
+    way = np.empty((frames, 2))
+    at = past.root[-1, :2]
+    for frame in range(frames):
+        for start, places, slack in leashes:
+            # A trail that has yet to start is approached in the time that is left.
+            if (index := max(frame - start, 0)) < len(places):
+                away = np.nan_to_num(places[index] - at)
+                excess = max(float(np.linalg.norm(away)) - slack[index], 0)
+                at = at + unit(away) * excess / max(start - frame + 1, 1)
+        way[frame] = at
+    return ground_trail(gaussian_filter1d(way, 3.0, axis=0, mode="nearest"))
+
+
+def approach(past: Motion, key: Motion, frame: int, horizon: int, gait: Gait) -> list[Goal]:
+    """Where to be shortly before a key: running up to a stride, or standing on its feet.
+
+    It is empty for a key that the model can see and has only to carry on to.
+    """
+    size, heading = smpl.size(key.skeleton), float(key.headings[0])
+    way, seconds = (key.root[0] - past.root[-1])[:2], (frame + 1) / past.fps
+    stride = is_mid_stride(key)
+    coasted = ground_velocity(past) * seconds * (1 if stride else 0.5)
+    on_course = np.linalg.norm(way - coasted) < _ON_COURSE * size * seconds
+    if frame < horizon or (frame < FARTHEST and on_course):
+        return []
+    if stride:
+        speed = max(float(np.linalg.norm(way)) / seconds, _SLOWEST_STRIDE * size)
+        run_up = speed * _RUN_UP_FRAMES / past.fps * rot.forward(heading + gait.bearing)
+        place, early = key.root[0] - run_up, _RUN_UP_FRAMES
+    else:
+        drop = max(0.9 * key.skeleton.offsets[0, 2] - key.root[0, 2], 0) / size
+        place = key.positions[0, smpl.ANKLES].mean(axis=0) if drop else key.root[0]
+        early = _STOPPING_FRAMES + round(_FRAMES_A_METRE_DOWN * min(drop, 0.4))
+    early = min(early, frame // 2)
+    return [Goal(smpl.PELVIS, frame - early, place * [1, 1, np.nan], heading)]
+
+
+def level(waypoint: Goal, past: Motion, key: Motion) -> Goal:
+    """The waypoint with a height, or with no text the model would crouch or jump on a whim."""
+    standing = _WALKING_HEIGHT * past.skeleton.offsets[0, 2]
+    height = min(max(past.root[-1, 2], key.root[0, 2]), standing)
+    travels = np.linalg.norm((key.root[0] - past.root[-1])[:2]) > smpl.size(past.skeleton)
+    position = np.append(waypoint.position[:2], standing if travels else height)
+    return replace(waypoint, position=position)
+
+
+def is_mid_stride(key: Motion) -> bool:
+    """Whether an upright pose has its feet far apart along its heading, or one off the floor."""
+    size = smpl.size(key.skeleton)
+    ahead = key.positions[0, smpl.ANKLES] @ rot.forward(key.headings[0]) / size
+    heights = smpl.sole_positions(key)[0, ..., 2].min(axis=-1) / size
+    upright = key.root[0, 2] > 0.75 * key.skeleton.offsets[0, 2]
+    return bool(upright and (np.ptp(ahead) > 0.3 or heights.max() > 0.015))

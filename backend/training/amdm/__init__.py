@@ -1,0 +1,1 @@
+"""Training A-MDM and its controller."""

@@ -1,0 +1,117 @@
+"""Training A-MDM on a pack. Needs only torch, numpy and safetensors."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ...amdm.config import AmdmConfig
+from ...amdm.model import Amdm, save_amdm
+from ...amdm.space import HORIZONS, StepSpace
+from ...diffusion.features import FPS
+from .. import ranks
+from ..bases import Base
+from ..corpus.pack import load_pack
+from ..loop import Budget, Validated, checkpoint_of, optimise, run_on, steady_loss, take_up
+from .steps import Footage, draw_left, has_footage, lesson, read_footage, roughened
+
+_FIT_STEPS = 250_000
+# The share of a batch that may go on from the model's own frames, reached this far into the run.
+_STUDENTS, _STUDENTS_BY = 0.35, 0.4
+_STUDENT_FRAMES = 8
+
+
+def train_amdm(
+    pack_path: Path,
+    output: Path,
+    config: AmdmConfig,
+    budget: Budget,
+    device: torch.device,
+    seed: int = 0,
+    base: Base | None = None,
+) -> Iterator[Validated]:
+    """Train, writing usable weights to ``output`` at every checkpoint.
+
+    The checkpoint lies beside the output, and the same call resumes from it.
+    """
+    pack = load_pack(pack_path, ("train", "val"))
+    torch.manual_seed(seed)
+    model = Amdm(config).to(device)
+    run = run_on(pack_path, seed, base)
+    checkpoint = checkpoint_of(output)
+    identity = run | {"config": asdict(config)}
+    fitted = take_up(model.load_state_dict, checkpoint, identity, base)
+    footage = read_footage(pack, "train", device)
+    held_out = read_footage(pack, "val", device) if has_footage(pack, "val") else None
+    del pack
+    if not fitted:
+        _fit(model.space, footage)
+        ranks.share(model)
+    footage = _in_space(model.space, footage)
+    held_out = held_out and _in_space(model.space, held_out)
+
+    batches, validation_loss = _Batches(model, footage), None
+    for progress in optimise(
+        model, batches.loss, config.learning_rate, budget, checkpoint, identity
+    ):
+        batches.students = int(config.batch * _STUDENTS * min(progress.spent / _STUDENTS_BY, 1))
+        if progress.saved:
+            validation_loss = steady_loss(_Batches(model, held_out).loss) if held_out else None
+            provenance = {
+                "hours_of_motion": round(len(footage.frames) / 2 / FPS / 3600, 2),
+                "samples": progress.batches * config.batch,
+                "minutes": round(progress.seconds / 60, 1),
+                "device": device.type,
+                "loss": progress.loss,
+                "validation_loss": validation_loss,
+            }
+            save_amdm(model, output, run | provenance)
+        yield Validated(progress, validation_loss)
+
+
+def _in_space(space: StepSpace, footage: Footage) -> Footage:
+    parts = [space.frames(rows) for rows in footage.frames.split(_FIT_STEPS)]
+    return replace(footage, frames=torch.cat(parts))
+
+
+def _fit(space: StepSpace, rows: Footage) -> None:
+    count = min(_FIT_STEPS, 5 * len(rows.draws))
+    space.fit_frames(rows.around(rows.draw(count // 4), -1, 0, 1))
+    # What follows is fitted to the space as the weights file will store it.
+    space.half().float()
+    footage = _in_space(space, rows)
+    now = footage.draw(count)
+    left = torch.maximum(draw_left(footage, now), draw_left(footage, now))
+    recent = roughened(space, footage.around(now, -1, 0))
+    space.fit_steps(*lesson(space, footage, now, left, recent)[:2])
+    space.half().float()
+
+
+class _Batches:
+    """Scheduled sampling: the first rows of a batch go on from what the model made of the last.
+
+    Attributes:
+        students: How many rows may do so.
+    """
+
+    def __init__(self, model: Amdm, footage: Footage) -> None:
+        self.model, self.footage, self.students = model, footage, 0
+        self.last: tuple[Tensor, Tensor, Tensor] | None = None
+
+    def loss(self) -> Tensor:
+        space, footage = self.model.space, self.footage
+        now = footage.draw(self.model.config.batch)
+        left, recent = draw_left(footage, now), roughened(space, footage.around(now, -1, 0))
+        if self.last is not None:
+            was, was_left, own = self.last
+            goes_on = torch.rand(len(now), device=now.device) > 1 / _STUDENT_FRAMES
+            goes_on &= (footage.remaining[was] > HORIZONS[-1]) & (was_left != 1)
+            goes_on[self.students :] = False
+            now = torch.where(goes_on, was + 1, now)
+            left = torch.where(goes_on, (was_left - 1).clamp(min=0), left)
+            recent = torch.where(goes_on[:, None, None], own, recent)
+        loss, made = self.model.loss(*lesson(space, footage, now, left, recent))
+        self.last = now, left, made
+        return loss

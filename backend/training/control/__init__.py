@@ -1,0 +1,1 @@
+"""Training in simulation: the tracking policy, and Diffuse-CLoC with its coach."""

@@ -1,0 +1,108 @@
+"""Collecting Diffuse-CLoC's data: clips are tracked, a coach learns them, and it is rolled out."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ....rigs.errors import InputError
+from ...diffusion.weights import read_about
+from ...physics.policy.regulator import BALANCING, regulate
+from ..corpus import locomotion
+from ..corpus.pack import load_pack
+from ..loop import Budget, run_on
+from . import selection
+from .coach import Coach, load_coach
+from .coach_environment import Drills
+from .cores import on_every_core
+from .library import Library, load_library, make_library, save_library
+from .rollouts import COACH, LIBRARY, ROLLOUTS, Rollouts, save_rollouts
+from .train_coach import train_coach
+
+_BODIES, _LIFE = 128, 300
+# The largest spread of a rollout's action noise, in the coach's units, and push, in newtons.
+_NOISE, _PUSH = 0.5, 250.0
+# What led to a fall is no example, so these last frames before one are dropped.
+_DOOMED = 30
+_SHORTEST = 30
+
+
+def collect(
+    pack_path: Path, folder: Path, seconds: float, budget: Budget, frames: int, seed: int = 0
+) -> Iterator[tuple[float, str]]:
+    """Fill a folder, yielding the present stage's progress and a line. The same call resumes.
+
+    Args:
+        seconds: How much of the pack's motion to track.
+        budget: The coach's.
+        frames: How many frames to roll out.
+    """
+    run = run_on(pack_path, seed) | {"seconds": seconds}
+    if not (folder / LIBRARY).exists():
+        yield from _track(pack_path, folder / LIBRARY, run)
+    if read_about(folder / LIBRARY)["run"] != run:
+        raise InputError(
+            f"{folder} was collected from another pack, length or seed. Use the same ones to "
+            "resume it, or another folder to start afresh."
+        )
+    library = load_library(folder / LIBRARY)
+    for progress in train_coach(library, folder / COACH, budget, run):
+        yield progress.training.spent, str(progress)
+    yield from roll_out(library, load_coach(folder / COACH), folder / ROLLOUTS, frames, seed)
+
+
+def _track(pack_path: Path, output: Path, run: dict[str, Any]) -> Iterator[tuple[float, str]]:
+    clips, kinds, tracked = load_pack(pack_path, ("train",)).clips, list(locomotion.KINDS), []
+    chosen = selection.choose(clips, run["seconds"])
+    results = on_every_core(regulate, [motion for _, motion in chosen])
+    for done, ((kind, _), result) in enumerate(zip(chosen, results, strict=True), start=1):
+        if result and len(result.senses) > _SHORTEST:
+            tracked.append((kinds.index(kind), result))
+        yield done / len(chosen), f"tracked {len(tracked)} of {done} clips"
+    if not tracked:
+        raise InputError(
+            f"{pack_path} has no training clip that the body could follow among those whose "
+            'captions are plain locomotion, such as "walk", "run" or "jump".'
+        )
+    save_library(make_library(tracked, selection.gestures(clips)), output, {"run": run})
+
+
+def roll_out(
+    library: Library, coach: Coach, output: Path, frames: int, seed: int
+) -> Iterator[tuple[float, str]]:
+    """Run the coach with noise on its actions, and keep the actions that it meant to take."""
+    drills = Drills(library, _BODIES, seed, torch.get_num_threads())
+    crowd, following, rng, length = (
+        drills.crowd,
+        drills.following,
+        drills.rng,
+        -(-frames // _BODIES),
+    )
+    drills.push, spreads = _PUSH, np.linspace(0, _NOISE, _BODIES)[:, None]
+    senses, targets = (
+        np.empty((_BODIES, length, like.shape[1]), np.float16)
+        for like in (crowd.senses, crowd.efforts)
+    )
+    spots, (fell, ended) = (
+        np.empty((_BODIES, length, 3), np.float32),
+        np.zeros((2, _BODIES, length), bool),
+    )
+    for frame in range(length):
+        actions = coach.act(following.observe(*drills.state))
+        senses[:, frame], spots[:, frame] = crowd.senses, crowd.spots
+        targets[:, frame] = following.targets(crowd.senses, actions)
+        noise = spreads * rng.standard_normal((_BODIES, len(BALANCING)))
+        drills.move(following.targets(crowd.senses, actions + noise))
+        fell[:, frame] = following.judge(*drills.state)[1]
+        ended[:, frame] = fell[:, frame] | (drills.ages >= _LIFE)
+        drills.restart(np.flatnonzero(ended[:, frame]))
+        drills.lead()
+        yield (frame + 1) / length, f"rolled out {(frame + 1) * _BODIES} frames"
+    ended[:, -1] = True
+    index, ends = np.arange(ended.size), np.flatnonzero(ended)
+    end = ends[np.searchsorted(ends, index)]
+    left = end - index - _DOOMED * fell.ravel()[end]
+    kept = [each.reshape(ended.size, -1)[left >= 0] for each in (senses, spots, targets)]
+    save_rollouts(Rollouts(kept[0], kept[1], kept[2], left[left >= 0].astype(np.int16)), output)

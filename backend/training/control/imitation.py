@@ -1,0 +1,119 @@
+"""Teaching a policy for simulated bodies: it imitates the iLQR tracker, then improves by PPO."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium.spaces import Box
+from stable_baselines3 import PPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+from torch import nn
+
+from ....rigs.arrays import BoolArray, FloatArray, IntArray
+from ...physics.policy.regulator import BALANCING
+from .ppo import BatchEnv
+
+FRAMES = 48
+
+
+class Practice(BatchEnv):
+    """Bodies whose `BALANCING` servos a policy corrects. `reset` only observes them.
+
+    Attributes:
+        tally: The frames, falls and rewards so far.
+    """
+
+    def __init__(self, bodies: int, observed: int) -> None:
+        self.render_mode, self.tally = None, np.zeros(3)
+        super().__init__(bodies, Box(-np.inf, np.inf, (observed,)), Box(-8, 8, (len(BALANCING),)))
+
+    def move(self, actions: FloatArray) -> tuple[FloatArray, BoolArray, BoolArray]:
+        """Simulate a frame. Returns the rewards, who is lost, and who else is to start again."""
+        raise NotImplementedError
+
+    def restart(self, which: IntArray, lost: BoolArray) -> None:
+        raise NotImplementedError
+
+    def answers(self) -> tuple[FloatArray, BoolArray]:
+        """The iLQR tracker's action for each body, and whether it holds there."""
+        raise NotImplementedError
+
+    def step_async(self, actions: FloatArray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        rewards, lost, ended = self.move(self._actions)
+        self.tally += len(lost), lost.sum(), rewards.sum()
+        infos: list[dict[str, Any]] = [{} for _ in lost]
+        if ended.any():
+            last = np.asarray(self.reset())
+            for index in np.flatnonzero(ended):
+                infos[index] = {"terminal_observation": last[index], "TimeLimit.truncated": True}
+        self.restart(np.flatnonzero(lost | ended), lost)
+        return self.reset(), rewards / 4, lost | ended, infos
+
+
+class _Hidden(nn.Sequential):
+    """Layers in bfloat16, where the processor multiplies that faster."""
+
+    _FAST = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        with torch.autocast("cpu", enabled=self._FAST):
+            hidden: torch.Tensor = super().forward(values)
+        return hidden.float()
+
+
+def make_ppo(
+    practice: Practice, layers: Sequence[int], noise: float, rate: Callable[[], float], seed: int
+) -> PPO:
+    """The spread of the actions' noise is not learnt."""
+    ppo = PPO(
+        "MlpPolicy",
+        practice,
+        lambda _: rate(),
+        n_steps=FRAMES,
+        batch_size=practice.num_envs * FRAMES // 8,
+        n_epochs=4,
+        gamma=0.965,
+        gae_lambda=0.9,
+        max_grad_norm=5.0,
+        policy_kwargs={
+            "net_arch": {"pi": list(layers), "vf": [256, 128]},
+            "activation_fn": nn.SiLU,
+            "log_std_init": np.log(noise),
+        },
+        seed=seed,
+        device="cpu",
+    )
+    ppo.set_logger(Logger(None, []))
+    hidden = ppo.policy.mlp_extractor
+    hidden.policy_net, hidden.value_net = _Hidden(*hidden.policy_net), _Hidden(*hidden.value_net)
+    ppo.policy.log_std.requires_grad_(False)
+    return ppo
+
+
+def imitate(
+    actor: nn.Module, practice: Practice, noise: float, rng: np.random.Generator
+) -> Iterator[None]:
+    """DAgger: the iLQR tracker's gains label what the actor runs into. Yields after each round."""
+    optimiser, rounds, lead = torch.optim.AdamW(actor.parameters(), fused=True), [], 1.0
+    while True:
+        observed = np.asarray(practice.reset())
+        for _ in range(FRAMES):
+            wanted, near = practice.answers()
+            rounds.append(np.hstack([observed, wanted], dtype=np.float32)[near])
+            own = actor(torch.from_numpy(observed)).detach().numpy()
+            actions = lead * wanted + (1 - lead) * own + rng.normal(0, noise, own.shape)
+            observed = np.asarray(practice.step(actions)[0])
+        rounds = [np.concatenate(rounds)]
+        seen, labels = torch.from_numpy(rounds[0]).split(observed.shape[1], dim=1)
+        optimiser.param_groups[0]["lr"] = 2e-4 + 2e-3 * lead
+        for batch in torch.randint(len(seen), (300, 384)):
+            optimiser.zero_grad()
+            nn.functional.smooth_l1_loss(actor(seen[batch]), labels[batch], beta=0.5).backward()
+            optimiser.step()
+        lead *= 0.92
+        yield

@@ -1,0 +1,169 @@
+"""Tracked clips as one graph of frames, and a search for the frame that suits a body's course.
+
+A course is where the pelvis will be on each of the frames `AHEAD`: x, y and heading relative to
+its present spot, and height.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ....rigs import rotations as rot
+from ....rigs.arrays import BoolArray, FloatArray, IntArray
+from ...diffusion.weights import rebuilding, save_weights
+from ...physics.policy import senses
+from ...physics.policy.regulator import Regulated
+from ...physics.policy.senses import columns, turned
+
+AHEAD = np.array([5, 10, 15, 20, 25, 30])
+
+_KIND = "library"
+# Differences that each count as 1 in a search.
+_POSE_UNITS = {
+    ("place_pelvis",): 0.05,
+    ("tilt",): 0.25,
+    ("place_left_foot_x", "place_left_foot_y", "place_right_foot_x", "place_right_foot_y"): 0.1,
+    ("place_left_foot_z", "place_right_foot_z", "place_left_heel_z", "place_right_heel_z"): 0.05,
+    ("speed_left_sole", "speed_right_sole"): 0.7,
+    ("speed_centre",): 0.25,
+    ("spin_z",): 1.5,
+    ("angle_left_hip_z", "angle_right_hip_z"): 0.4,
+}
+_MATCHED = np.concatenate([columns(*names) for names in _POSE_UNITS])
+_UNITS = np.concatenate([[unit] * len(columns(*names)) for names, unit in _POSE_UNITS.items()])
+_COURSE_UNITS = np.array([0.16, 0.16, 0.35, 0.09]) * (1 + np.outer(AHEAD, [1, 1, 0.3, 0]) / 30)
+# Only a jump lifts the pelvis through these heights. Missing one counts as this many differences.
+_AIRBORNE, _MISSED_JUMP = (1.0, 1.09), 5.0
+_SOLE_SPEEDS = columns("speed_left_sole", "speed_right_sole")
+# A foot that moves this much faster than the other is swinging, in m/s.
+_SWING = 0.2
+# A search ends nowhere nearer than this to the end of a clip, in frames.
+_RUN_OUT = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """The second half of the frames is the first half mirrored.
+
+    Attributes:
+        steps: The move to the next frame: x, y and heading, in the frame's own heading.
+        left: How many frames of its clip come after it.
+        kinds: What each frame's clip is, as an index into the kinds of the repertoire.
+        targets: The regulator's servo targets, for the first half.
+        gains: Its feedback, likewise.
+        gestures: Angles of the `ARMS` from clips of any kind, for bodies to take up as they go.
+    """
+
+    senses: FloatArray
+    steps: FloatArray
+    left: IntArray
+    kinds: IntArray
+    targets: FloatArray
+    gains: FloatArray
+    gestures: FloatArray
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    @cached_property
+    def next(self) -> IntArray:
+        """Each frame's successor. A clip's last frame goes on in the clip that is most like it."""
+        following, ends = np.arange(len(self)) + 1, np.flatnonzero(self.left == 0)
+        poses = self.senses[:, _MATCHED] / _UNITS
+        for end in ends:
+            distances = np.square(poses - poses[end]).sum(axis=1)
+            following[end] = np.where(self.left > _RUN_OUT, distances, np.inf).argmin() + 1
+        return following
+
+    @cached_property
+    def later(self) -> IntArray:
+        """The frame that comes so many frames later, shape (frames, the last of `AHEAD` + 1)."""
+        frames = [np.arange(len(self))]
+        for _ in range(AHEAD[-1]):
+            frames.append(self.next[frames[-1]])
+        return np.stack(frames, axis=1)
+
+    @cached_property
+    def courses(self) -> FloatArray:
+        """Shape (frames, len(AHEAD), 4)."""
+        steps = self.steps[self.later[:, :-1]]
+        headings = steps[..., 2].cumsum(axis=1)
+        places = turned(steps[..., :2], headings - steps[..., 2]).cumsum(axis=1)
+        heights = self.senses[self.later[:, 1:], :1]
+        return np.concatenate([places, headings[..., None], heights], axis=-1)[:, AHEAD - 1]
+
+    @cached_property
+    def stepping(self) -> BoolArray:
+        """Whether a foot swings within the next third of a second."""
+        return np.asarray(np.abs(self._lead[self.later[:, :10]]).max(axis=1) > 2 * _SWING)
+
+    @cached_property
+    def left_swings(self) -> BoolArray:
+        """Whether the left foot is the one that swings, or that is next to."""
+        lead, swings = self._lead[: len(self) // 2], np.zeros(len(self) // 2, dtype=bool)
+        for frame in reversed(range(len(lead))):
+            clear = abs(lead[frame]) > _SWING or not self.left[frame]
+            swings[frame] = lead[frame] > 0 if clear else swings[frame + 1]
+        return np.concatenate([swings, ~swings])
+
+    def nearest(self, now: FloatArray, courses: FloatArray) -> IntArray:
+        """The frames that best suit bodies with these senses and courses."""
+        frames, keys, halves = self._index
+        return np.asarray(frames[(_keys(now, courses) @ keys - halves).argmax(axis=1)])
+
+    def misfit(self, frames: IntArray, now: FloatArray, courses: FloatArray) -> FloatArray:
+        """The squared distance that `nearest` minimises."""
+        own = _keys(self.senses[frames], self.courses[frames])
+        return np.asarray(np.square(own - _keys(now, courses)).sum(axis=1))
+
+    @cached_property
+    def _lead(self) -> FloatArray:
+        speeds = np.linalg.norm(self.senses[:, _SOLE_SPEEDS].reshape(-1, 2, 3), axis=-1)
+        return np.asarray(speeds[:, 0] - speeds[:, 1])
+
+    @cached_property
+    def _index(self) -> tuple[IntArray, FloatArray, FloatArray]:
+        frames = np.flatnonzero((self.left > _RUN_OUT) & (self.left % 2 == 0))
+        keys = _keys(self.senses[frames], self.courses[frames])
+        return frames, keys.T.copy(), np.square(keys).sum(axis=1) / 2
+
+
+def make_library(clips: Sequence[tuple[int, Regulated]], gestures: FloatArray) -> Library:
+    """A library of clips, each with its kind."""
+
+    def joined(name: str) -> FloatArray:
+        return np.concatenate([getattr(clip, name)[:-1] for _, clip in clips], dtype=np.float32)
+
+    moves = np.concatenate([np.diff(clip.spots, axis=0) for _, clip in clips])
+    steps = np.column_stack([turned(moves[:, :2], -joined("spots")[:, 2]), rot.wrap(moves[:, 2])])
+    lengths, own = [len(clip.spots) - 1 for _, clip in clips], joined("senses")
+    return Library(
+        senses=np.concatenate([own, senses.mirrored(own)]),
+        steps=np.concatenate([steps, steps * [-1, 1, -1]]),
+        left=np.concatenate([np.arange(length)[::-1] for length in lengths * 2]),
+        kinds=np.tile(np.repeat([kind for kind, _ in clips], lengths), 2),
+        targets=joined("targets"),
+        gains=joined("gains"),
+        gestures=gestures,
+    )
+
+
+def save_library(library: Library, path: Path, about: dict[str, Any]) -> None:
+    tensors = {each.name: torch.from_numpy(getattr(library, each.name)) for each in fields(library)}
+    save_weights(path, _KIND, tensors, about)
+
+
+def load_library(path: Path) -> Library:
+    with rebuilding(path, _KIND) as (tensors, _):
+        return Library(**{name: tensor.numpy() for name, tensor in tensors.items()})
+
+
+def _keys(now: FloatArray, courses: FloatArray) -> FloatArray:
+    parts = [now[:, _MATCHED] / _UNITS, (courses / _COURSE_UNITS).reshape(-1, _COURSE_UNITS.size)]
+    parts.append(np.interp(courses[..., 3], _AIRBORNE, (0, _MISSED_JUMP)))
+    return np.concatenate(parts, axis=1, dtype=np.float32)

@@ -1,0 +1,141 @@
+"""Bodies that each follow a frame of the library: what their tracker sees, does and earns."""
+
+import numpy as np
+
+from ....rigs import rotations as rot
+from ....rigs.arrays import BoolArray, FloatArray, IntArray
+from ...diffusion.features import FPS
+from ...physics.policy import senses
+from ...physics.policy.lead import FORESEEN
+from ...physics.policy.regulator import BALANCING, as_actions, as_changes, feedback
+from ...physics.policy.senses import ARMS, NAMES, SERVOS, coasting, columns, turned
+from .library import AHEAD, Library
+
+_UNSEEN = ("shoulder", "elbow", "wrist", "head", "spine3")
+_SEEN = np.flatnonzero([not any(part in name for part in _UNSEEN) for name in NAMES])
+_GLANCES = np.array([2, 5, 9, 15])
+OBSERVED = 2 * len(_SEEN) + len(_GLANCES) * (len(FORESEEN) + 1) + 1
+
+_UPPER = np.setdiff1d(np.arange(len(SERVOS)), BALANCING)
+_PACE, _TRAVEL = columns("speed_centre"), columns("speed_pelvis", "speed_centre").reshape(2, 3)
+_FEET = columns("place_left_foot", "place_left_heel", "place_right_foot", "place_right_heel")
+_FEET_WEIGHTS = np.array([60.0 if NAMES[each].endswith("z") else 8.0 for each in _FEET])
+_TILT, _HEIGHT = columns("tilt"), 0
+# A body changes clips only for one that fits it clearly better.
+_BETTER, _MARGIN = 0.75, 0.7
+# How far a clip is bent towards a course, in radians a second and m/s, judged at this mark on it.
+_MOST_BEND, _MOST_NUDGE, _MARK = 0.8, 0.2, 3
+# The clip's heading gets no further from the body's than this, and its arms likewise, in radians.
+_LEASH, _ARM_LEASH = 0.6, 0.15
+
+
+class Following:
+    """Each method takes the bodies' present senses, and their headings in the world.
+
+    The tracker sees every frame as if the right foot were the one that swings, which halves what
+    it has to learn.
+
+    Attributes:
+        frames: The library's frame that each body should be in now.
+        gestures: Angles for each body's `ARMS`, in place of its clip's.
+        gesturing: How far each of those takes over from the clip, from 0 to 1.
+    """
+
+    def __init__(self, library: Library, count: int) -> None:
+        self.library, self.frames = library, np.zeros(count, dtype=np.int64)
+        self._aims, self._bends, self._nudges = *np.zeros((2, count)), np.zeros((count, 2))
+        self.gestures, self.gesturing = np.zeros((2, count, len(ARMS)))
+        both = np.concatenate([library.senses, senses.mirrored(library.senses)])
+        self._mean, self._spread = both.mean(axis=0), both.std(axis=0) + 0.01
+
+    def start(self, which: IntArray, frames: IntArray, headings: FloatArray) -> None:
+        self.frames[which], self._aims[which] = frames, headings
+        self._bends[which] = self._nudges[which] = 0
+
+    def steer(
+        self, which: IntArray, now: FloatArray, headings: FloatArray, courses: FloatArray
+    ) -> None:
+        """Give some bodies the frames that suit their courses. The arrays are of those only."""
+        library, best = self.library, self.library.nearest(now, courses)
+        old = library.misfit(self.frames[which], now, courses)
+        changes = library.misfit(best, now, courses) < _BETTER * old - _MARGIN
+        self.start(which[changes], best[changes], headings[changes])
+        frames, askew = self.frames[which], rot.wrap(self._aims[which] - headings)
+        stepping, own, wanted = library.stepping[frames], library.courses[frames], courses[:, _MARK]
+        bend = (wanted[:, 2] - askew - own[:, _MARK, 2]) / AHEAD[_MARK]
+        self._bends[which] = stepping * bend.clip(-_MOST_BEND / FPS, _MOST_BEND / FPS)
+        bent = turned(own[:, _MARK, :2], askew + self._bends[which] * AHEAD[_MARK] / 2)
+        nudge = (wanted[:, :2] - bent) * FPS / AHEAD[_MARK]
+        size = np.maximum(np.linalg.norm(nudge, axis=1), _MOST_NUDGE)
+        self._nudges[which] = nudge * (stepping * _MOST_NUDGE / size)[:, None]
+
+    def advance(self, headings: FloatArray) -> None:
+        self._aims += self.library.steps[self.frames, 2] + self._bends
+        self._aims = headings + rot.wrap(self._aims - headings).clip(-_LEASH, _LEASH)
+        self.frames = self.library.next[self.frames]
+
+    def observe(self, now: FloatArray, headings: FloatArray) -> FloatArray:
+        library, flip = self.library, self._flipped
+        wanted, nudges = self._wanted(), self._nudges * np.where(flip[:, None], [-1, 1], 1)
+        errors = np.where(flip[:, None], senses.mirrored(now - wanted), now - wanted)
+        frames = (self.frames + flip * (len(library) // 2)) % len(library)
+        later = library.later[frames, : _GLANCES[-1] + 1]
+        glimpses = library.senses[later[:, _GLANCES, None], FORESEEN]
+        glimpses[..., -3:-1] += nudges[:, None]
+        sign = np.where(flip, -1, 1)
+        turns = (library.steps[later, 2] + (sign * self._bends)[:, None]).cumsum(axis=1)
+        parts = [
+            ((library.senses[frames] - self._mean) / self._spread)[:, _SEEN],
+            (2 * errors / self._spread)[:, _SEEN],
+            ((glimpses - self._mean[FORESEEN]) / self._spread[FORESEEN]).reshape(len(now), -1),
+            turns[:, _GLANCES - 1] * FPS / _GLANCES,
+            (8 * sign * rot.wrap(headings - self._aims))[:, None],
+        ]
+        return np.concatenate(parts, axis=1, dtype=np.float32).clip(-8, 8)
+
+    def targets(self, now: FloatArray, actions: FloatArray) -> FloatArray:
+        """Servo targets for the tracker's actions, which correct the clip's own poses."""
+        targets = self._clip_targets(self.frames)
+        targets += as_changes(actions, self._flipped)
+        targets[:, ARMS] += self.gesturing * (self.gestures - targets[:, ARMS])
+        wanted = self.library.senses[self.frames][:, senses.ANGLES]
+        wanted[:, ARMS] += self.gesturing * (self.gestures - wanted[:, ARMS])
+        # A change of clip may move the arms a long way, which should take a moment.
+        away = (wanted - now[:, senses.ANGLES])[:, _UPPER]
+        targets[:, _UPPER] += away.clip(-_ARM_LEASH, _ARM_LEASH) - away
+        return targets
+
+    def regulated(self, now: FloatArray, headings: FloatArray) -> FloatArray:
+        """The actions of the library's own regulator, which is sound only close to its clip."""
+        library = self.library
+        copied, frames = np.divmod(self.frames, len(library) // 2)
+        errors = now - self._wanted()
+        errors = np.where(copied[:, None], senses.mirrored(errors), errors)
+        askew = (1 - 2 * copied) * rot.wrap(headings - self._aims)
+        change = library.targets[frames] - self._clip_targets(frames)
+        change[:, BALANCING] += feedback(library.gains[frames], askew, errors)
+        return as_actions(change, library.left_swings[frames])
+
+    def judge(self, now: FloatArray, headings: FloatArray) -> tuple[FloatArray, BoolArray]:
+        """How like its frame each body is, from 0 to 1, and whether it is past saving."""
+        wanted = self._wanted()
+        squares = np.square(now - wanted)
+        pace, tilt = squares[:, _PACE].sum(axis=1), squares[:, _TILT].sum(axis=1)
+        angles = squares[:, senses.ANGLES[BALANCING]].sum(axis=1)
+        costs = [5 * pace, 10 * rot.wrap(headings - self._aims) ** 2]
+        costs += [squares[:, _FEET] @ _FEET_WEIGHTS, 15 * tilt + 80 * squares[:, _HEIGHT] + angles]
+        lost = (now[:, _HEIGHT] < wanted[:, _HEIGHT] - 0.22) | (tilt > 0.5) | (pace > 4)
+        return np.exp(-np.array(costs)).T @ [0.3, 0.15, 0.3, 0.25], lost | ~np.isfinite(pace)
+
+    @property
+    def _flipped(self) -> BoolArray:
+        return self.library.left_swings[self.frames]
+
+    def _wanted(self) -> FloatArray:
+        wanted = self.library.senses[self.frames]
+        wanted[:, _TRAVEL[:, :2]] += self._nudges[:, None]
+        return wanted
+
+    def _clip_targets(self, frames: IntArray) -> FloatArray:
+        library = self.library
+        return coasting(library.senses[frames] + library.senses[library.next[frames]]) / 2

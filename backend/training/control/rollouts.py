@@ -1,0 +1,52 @@
+"""Diffuse-CLoC's data: frames of simulated bodies, each with the action that was right on it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ....rigs.arrays import FloatArray, IntArray
+from ...cloc.rolling import MIRROR_MARGIN
+from ...cloc.states import Mirror, left_lead, seen_from
+from ...diffusion.weights import rebuilding, save_weights
+from ...physics.policy.senses import POSE
+
+# The files of a folder that `bodydouble collect` makes.
+LIBRARY, COACH, ROLLOUTS = (f"{name}.safetensors" for name in ("library", "coach", "rollouts"))
+_KIND = "rollouts"
+
+
+@dataclass(frozen=True, eq=False)
+class Rollouts:
+    """Attributes:
+    targets: The servo targets before noise was added to them.
+    left: How many frames of its rollout come after each frame.
+    """
+
+    senses: FloatArray
+    spots: FloatArray
+    targets: FloatArray
+    left: IntArray
+
+    def windows(
+        self, starts: IntArray, frames: IntArray, actions: int, rng: np.random.Generator
+    ) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The senses on some frames, the states so many frames later, and the next actions."""
+        now, later = self.senses[starts].astype(float), starts[:, None] + frames
+        mirror = Mirror(left_lead(now) > rng.uniform(-2, 2, len(starts)) * MIRROR_MARGIN)
+        states = np.concatenate([self.spots[later], self.senses[:, POSE][later]], axis=-1)
+        return (
+            mirror.senses(now),
+            mirror.states(seen_from(self.spots[starts], states)),
+            mirror.actions(self.targets[starts[:, None] + np.arange(actions)]),
+        )
+
+
+def save_rollouts(rollouts: Rollouts, path: Path) -> None:
+    save_weights(path, _KIND, {k: torch.from_numpy(v) for k, v in vars(rollouts).items()}, {})
+
+
+def load_rollouts(path: Path) -> Rollouts:
+    with rebuilding(path, _KIND) as (tensors, _):
+        return Rollouts(**{name: tensor.numpy() for name, tensor in tensors.items()})

@@ -1,0 +1,1 @@
+"""From folders of mocap to a training pack."""

@@ -1,0 +1,1 @@
+"""Training DiP, and teaching it one action."""

@@ -1,0 +1,172 @@
+"""Training DiP on a pack. Needs only torch, numpy and safetensors."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from ....rigs.errors import InputError
+from ...diffusion.features import FPS
+from ...diffusion.spaces import CompactSpace
+from ...diffusion.weights import read_about
+from ...dip.codes import ANY
+from ...dip.config import DipConfig
+from ...dip.model import Dip, load_dip, repertoire_of, save_dip
+from ...script.repertoire import Repertoire, combined
+from .. import ranks
+from ..bases import Base
+from ..corpus.locomotion import kind_of
+from ..corpus.pack import Pack, load_pack
+from ..loop import (
+    Budget,
+    Validated,
+    checkpoint_of,
+    has_fast_bfloat16,
+    optimise,
+    run_on,
+    steady_loss,
+    take_up,
+)
+from .batches import Batches
+from .windows import ClipWindows, PerformanceWindows
+
+_FIT_WINDOWS, _FIT_BATCH = 40_000, 2_000
+_PLAIN = ("stand", "walk", "start", "side", "pivot", "turn", "run")
+
+DipProgress = Validated
+
+
+def train_dip(
+    pack_path: Path,
+    output: Path,
+    config: DipConfig,
+    budget: Budget,
+    device: torch.device,
+    seed: int = 0,
+    keys_for: Path | None = None,
+    base: Base | None = None,
+) -> Iterator[Validated]:
+    """Train, writing usable weights to ``output`` at every checkpoint.
+
+    The checkpoint lies beside the output, and the same call resumes from it.
+
+    Args:
+        keys_for: Weights for which to train only a new key adapter, so that they plan as before
+            wherever there is no key. Of ``config``, only the batch and learning rate then count.
+        base: Weights to fine-tune, whose settings ``config`` must have.
+    """
+    pack = load_pack(pack_path, ("train", "val"))
+    torch.manual_seed(seed)
+    run = run_on(pack_path, seed, base)
+    if keys_for:
+        model, earlier = _frozen(keys_for).to(device), read_about(keys_for)["provenance"]
+        learner: nn.Module = model.add_key_adapter()
+    else:
+        learner = model = _started(config, pack, base).to(device)
+    checkpoint, identity = checkpoint_of(output), run | model.settings()
+    if keys_for:
+        identity["keys_for"] = earlier | {"keys": None}
+    fitted = bool(keys_for) or take_up(model.restore, checkpoint, identity) or base
+
+    frames = model.config.prefix_frames, model.config.future_frames
+    clips, locomotion = _clip_windows(pack, "train", *frames, device)
+    if not clips:
+        raise InputError(f'The pack has no "train" clip of {sum(frames)} frames.')
+    performances = None
+    if pack.motions and not keys_for:
+        learned = pack.repertoire.performances
+        performances = PerformanceWindows(learned, pack.motions, *frames, device)
+    if not fitted:
+        _fit_space(model, clips, sum(len(clip.motion) for clip in pack.clips))
+    if performances and model.takes_keys and not model.detail:
+        _fit_detail(model, performances, sum(map(len, pack.motions)))
+    model.network.coarse = has_fast_bfloat16(device)
+    training = Batches(model, config.batch, performances, clips, locomotion, bool(keys_for))
+    unseen, locomotion = _clip_windows(pack, "val", *frames, device)
+    validation = unseen and Batches(model, config.batch, None, unseen, locomotion, bool(keys_for))
+    hours = sum(len(clip.motion) for clip in pack.clips if clip.split == "train") / FPS / 3600
+    del pack
+
+    held_out = None
+    for progress in optimise(
+        learner, training.loss, config.learning_rate, budget, checkpoint, identity
+    ):
+        if progress.saved:
+            held_out = steady_loss(validation.loss) if validation else None
+            provenance = run | {
+                "hours_of_motion": round(hours, 2),
+                "samples": progress.batches * config.batch,
+                "minutes": round(progress.seconds / 60, 1),
+                "device": device.type,
+                "loss": progress.loss,
+                "validation_loss": held_out,
+            }
+            save_dip(model, output, earlier | {"keys": provenance} if keys_for else provenance)
+        yield Validated(progress, held_out)
+
+
+def _frozen(weights: Path) -> Dip:
+    model = load_dip(weights)
+    if not model.takes_keys:
+        raise InputError(f'{weights} diffuses raw frames. Only the "compact" space learns keys.')
+    return model.requires_grad_(False)
+
+
+def _started(config: DipConfig, pack: Pack, base: Base | None) -> Dip:
+    """A model of the pack's repertoire, with all that the base has learned, if there is one."""
+    if not pack.motions:
+        raise InputError("The pack has no performance. Make it again with `bodydouble corpus`.")
+    known = (base and repertoire_of(base.about)) or Repertoire()
+    repertoire = pack.repertoire if pack.complete else combined(known, pack.repertoire)
+    encoder = base.text_encoder(pack) if base else pack.text_encoder
+    model = Dip(config, encoder, pack.text_features.shape[1], repertoire)
+    tensors, own = dict(base.tensors) if base else {}, model.state_dict()
+
+    features: dict[str, Tensor] = {}
+    for source, rows in (
+        (known, tensors.pop("phrase_features", ())),
+        (pack.repertoire, torch.from_numpy(pack.text_features)),
+    ):
+        features.update(zip((text for text, _ in source.phrases), rows, strict=True))
+    own["phrase_features"] = torch.stack([features[text].float() for text, _ in repertoire.phrases])
+
+    if known.performances:
+        table = tensors.pop("codes.table").float()
+        sources = {each.source: row for row, each in enumerate(known.performances, start=1)}
+        own["codes.table"][0] = table[0]
+        for row, each in enumerate(repertoire.performances, start=1):
+            if each.source in sources:
+                own["codes.table"][row] = table[sources[each.source]]
+    model.restore(own | {k: v for k, v in tensors.items() if not k.startswith("reader.")})
+    return model
+
+
+def _clip_windows(
+    pack: Pack, split: str, prefix: int, future: int, device: torch.device
+) -> tuple[ClipWindows | None, tuple[bool, ...] | None]:
+    """A split's windows, and which of its clips are plain locomotion, if any are."""
+    clips = [c for c in pack.clips if c.split == split and len(c.motion) >= prefix + future]
+    plain = tuple(kind_of(clip.caption) in _PLAIN for clip in clips)
+    windows = ClipWindows(clips, prefix, future, device) if clips else None
+    return windows, plain if any(plain) else None
+
+
+def _fit_space(model: Dip, clips: ClipWindows, frames: int) -> None:
+    prefix, future = model.config.prefix_frames, model.config.future_frames
+    batches = range(-(-min(_FIT_WINDOWS, 2 * frames) // _FIT_BATCH))
+    rows = torch.cat([clips.draw(_FIT_BATCH, ANY).rows[:, : prefix + future] for _ in batches])
+    model.space.fit(rows[:, :prefix], rows[:, prefix:])
+    # The network learns against the space as the weights file will store it.
+    model.space.half().float()
+    if model.takes_keys:
+        model.add_key_adapter()
+    ranks.share(model)
+
+
+def _fit_detail(model: Dip, performances: PerformanceWindows, frames: int) -> None:
+    assert isinstance(model.space, CompactSpace)
+    prefix, batches = model.config.prefix_frames, -(-min(_FIT_WINDOWS // 2, frames) // _FIT_BATCH)
+    rows = torch.cat([performances.free(_FIT_BATCH) for _ in range(batches)])
+    model.add_detail().fit(model.space, rows[:, :prefix], rows[:, prefix:])
+    ranks.share(model)

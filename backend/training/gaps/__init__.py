@@ -1,0 +1,1 @@
+"""Training the in-between estimator."""

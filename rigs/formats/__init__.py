@@ -1,0 +1,1 @@
+"""Motion and body files: BVH, AMASS and SMPL models."""

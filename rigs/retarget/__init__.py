@@ -1,0 +1,1 @@
+"""Finding the body in any rig, and carrying motion between it and SMPL's joints."""

@@ -1,0 +1,53 @@
+"""A rig's stance: each joint's turn from its rest pose to an upright body that faces -Y."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import rotations as rot
+from ..arrays import FloatArray, unit
+from ..skeleton import Skeleton
+from .fit import body_joints
+from .joint_map import JointMap, body_map
+from .mapping import BodyMap
+from .to_smpl import RigMotion, standing_axes, to_smpl
+
+
+def rest_stance(skeleton: Skeleton, joints: JointMap) -> FloatArray | None:
+    """The stance, as `fit_rig` takes it, of a rig whose rest pose is a standing body."""
+    axes = standing_axes(skeleton.rest_positions, body_map(skeleton, joints))
+    return None if axes is None else np.tile(axes.T, (len(skeleton), 1, 1))
+
+
+def measured_stance(rig: RigMotion, joints: JointMap) -> FloatArray | None:
+    """The stance that one standing pose or some upright motion shows, or None if it shows none."""
+    body = body_map(rig.skeleton, joints)
+    upright = [standing_axes(positions, body) for positions in rig.positions]
+    if all(axes is None for axes in upright):
+        return None
+    if np.allclose(rig.rotations, rig.rotations[0], atol=1e-4) and upright[0] is not None:
+        return upright[0].T @ rig.rotations[0]
+    world = to_smpl(_with_sound_tips(rig, body), body=body).world_rotations
+    stance = np.tile(np.eye(3), (len(rig.skeleton), 1, 1))
+    for joint in body_joints(rig.skeleton, joints):
+        above = (j for j in reversed(rig.skeleton.path(joint)) if j in joints)
+        leader = joints.index(next(above))
+        mean = (rot.inverse(world[:, leader]) @ rig.rotations[:, joint]).mean(axis=0)
+        stance[joint] = rot.from_axes(mean[:, 0], mean[:, 1])
+    return stance
+
+
+def _with_sound_tips(rig: RigMotion, body: BodyMap) -> RigMotion:
+    """Where a file gives a head or hand no end, importers make one up, in any direction."""
+    tips = dict(rig.tips)
+    for joint in (body.head, *(arm[3] for arm in body.arms)):
+        above = next(j for j in reversed(rig.skeleton.path(joint)) if _apart(rig, j, joint))
+        span = unit(rig.positions[:, joint] - rig.positions[:, above])
+        onward = unit(rot.rotate(rot.inverse(rig.rotations[:, joint]), span).mean(axis=0))
+        if unit(tips.get(joint, np.zeros(3))) @ onward < 0.7:
+            tips[joint] = onward
+    return replace(rig, tips=tips)
+
+
+def _apart(rig: RigMotion, joint: int, other: int) -> bool:
+    return joint == 0 or not np.allclose(*rig.skeleton.rest_positions[[joint, other]])

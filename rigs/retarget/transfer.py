@@ -1,0 +1,170 @@
+"""From any fitted rig to SMPL's joints, and back so that keys are exact and feet stay planted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import rotations as rot
+from .. import smpl
+from ..arrays import FloatArray, IntArray, smoothstep, unit
+from ..easing import Easing
+from ..ik import HINGES
+from ..motion import Motion
+from .fit import Fit
+from .joint_map import SPINE, carrier
+
+# The top, middle and end joints of each leg and each arm.
+LIMBS = tuple((smpl.PARENTS[mid], mid, smpl.SKELETON.children(mid)[0]) for mid in HINGES)
+_ENDS = [end for _, _, end in LIMBS]
+# A straight limb bends by degrees to come a hair shorter, so rounding must not make it try.
+_SLACK = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class BodyPoses:
+    """The joints of a `Fit`'s body in the world, in metres, with the floor at z = 0.
+
+    Attributes:
+        rotations: From the rig's rest pose, shape (frames, joints, 3, 3).
+        positions: Shape (frames, joints, 3).
+    """
+
+    rotations: FloatArray
+    positions: FloatArray
+
+
+def from_rig(fit: Fit, poses: BodyPoses, fps: float) -> Motion:
+    """The poses on the fit's character, with the ankles and wrists where the rig has them."""
+    character, own = fit.character, _own_joints(fit)
+    world = poses.rotations[:, own] @ rot.inverse(fit.axes[own])
+    root = poses.positions[:, 0] + rot.rotate(world[:, 0], character.offsets[0] - fit.heads[0])
+    at = character.world_positions(world, root)
+    # Where the rig stretches its legs, the body comes down to its feet.
+    for hip, _, ankle in LIMBS[:2] * 3:
+        gap = poses.positions[:, own[ankle]] - at[:, hip]
+        length = smpl.limb_length(character, ankle)
+        excess = np.linalg.norm(gap, axis=-1, keepdims=True) - length
+        at += (unit(gap) * np.maximum(excess - _SLACK, 0))[:, None]
+    for top, middle, end in LIMBS:
+        hinge = world[:, top] @ HINGES[middle]
+        upper, lower = _land(at[:, [top, middle, end]], hinge, poses.positions[:, own[end]])
+        world[:, top], world[:, middle] = upper @ world[:, top], lower @ world[:, middle]
+    return Motion(character, fps, at[:, 0], character.local_rotations(world))
+
+
+def to_rig(fit: Fit, motion: Motion, keys: Mapping[int, BodyPoses] | None = None) -> BodyPoses:
+    """The rig's poses that perform a motion of the fit's character.
+
+    Args:
+        keys: One pose of the rig for some of the motion's frames, or for frames beside it. What
+            each loses in `from_rig` is eased back in, so a motion that meets it gives it exactly.
+    """
+    body, own = fit.body, _own_joints(fit)
+    rotations, root = _follow(fit, motion)
+    offsets, goals = body.offsets, motion.positions[:, _ENDS]
+    if keys:
+        frames = sorted(keys)
+        easing = Easing(frames, np.arange(len(motion), dtype=float), motion.fps)
+        keyed = joined([keys[frame] for frame in frames])
+        read = from_rig(fit, keyed, motion.fps)
+        back, back_root = _follow(fit, read)
+        rotations = rotations @ easing.rotations(rot.inverse(back) @ keyed.rotations)
+        root = root + easing.values(keyed.positions[:, 0] - back_root)
+        offsets = offsets + easing.values(stretch(fit, keyed))
+        goals = goals + easing.values(keyed.positions[:, own[_ENDS]] - read.positions[:, _ENDS])
+
+    at = body.world_positions(rotations, root, offsets)
+    for index, limb in enumerate(LIMBS):
+        top, middle, end = own[list(limb)]
+        hinge = limb_hinge(fit, rotations, limb[1])
+        turns = _land(at[:, [top, middle, end]], hinge, goals[:, index])
+        for joint in body.path(end)[len(body.path(top)) - 1 : -1]:
+            rotations[:, joint] = turns[int(joint >= middle)] @ rotations[:, joint]
+    at = body.world_positions(rotations, root, offsets)
+    # A leg that can stretch goes the rest of the way.
+    at[:, own[smpl.ANKLES]] = goals[:, :2]
+    return BodyPoses(rotations, at)
+
+
+def joined(poses: list[BodyPoses]) -> BodyPoses:
+    return BodyPoses(
+        np.concatenate([part.rotations for part in poses]),
+        np.concatenate([part.positions for part in poses]),
+    )
+
+
+def stretch(fit: Fit, poses: BodyPoses) -> FloatArray:
+    """How far each joint is from its rest place on its parent, shape (frames, joints, 3)."""
+    parents = list(fit.body.parents)
+    spans = poses.positions - poses.positions[:, parents]
+    moved = rot.rotate(rot.inverse(poses.rotations[:, parents]), spans) - fit.body.offsets
+    moved[:, 0] = 0
+    return moved
+
+
+def limb_hinge(fit: Fit, rotations: FloatArray, middle: int) -> FloatArray:
+    """The world axis about which one of SMPL's knees or elbows bends, by the bone above it."""
+    top = carrier(fit.joints, smpl.PARENTS[middle])
+    return rotations[:, top] @ (HINGES[middle] @ fit.axes[top])
+
+
+def bend_axis(points: FloatArray, hinge: FloatArray) -> FloatArray:
+    """The normal of the plane of a limb's three joints, or ``hinge`` where it is near straight."""
+    upper, lower = unit(np.diff(points, axis=1)).swapaxes(0, 1)
+    normal = np.cross(upper, lower)
+    sine = np.linalg.norm(normal, axis=-1, keepdims=True)
+    # A joint that is locked back or bowed a little has not been turned round.
+    agrees = smoothstep(np.sum(unit(normal) * hinge, axis=-1, keepdims=True) / 0.7)
+    trust = smoothstep(sine / 0.05) * np.maximum(agrees, smoothstep((sine - 0.15) / 0.15))
+    return unit(trust * unit(normal) + (1 - trust) * hinge)
+
+
+def _own_joints(fit: Fit) -> IntArray:
+    return np.array([carrier(fit.joints, joint) for joint in range(len(smpl.NAMES))])
+
+
+def _follow(fit: Fit, motion: Motion) -> tuple[FloatArray, FloatArray]:
+    """Each of the body's joints turned as its counterpart is, and where the first one starts."""
+    world = motion.world_rotations
+    leaders: list[int] = []
+    for joint, parent in enumerate(fit.body.parents):
+        leaders.append(fit.joints.index(joint) if joint in fit.joints else leaders[parent])
+    # A short spine's bone goes the middle way between the joints that it stands for.
+    turns, own = world.copy(), _own_joints(fit)
+    for joint in SPINE:
+        shared = [other for other in SPINE if own[other] == fit.joints[joint]]
+        if len(shared) > 1:
+            mean = world[:, shared].mean(axis=1)
+            turns[:, joint] = rot.from_axes(mean[..., 0], mean[..., 1])
+    root = motion.root + world[:, 0] @ (fit.heads[0] - fit.character.offsets[0])
+    return turns[:, leaders] @ fit.axes, root
+
+
+def _land(
+    points: FloatArray, hinge: FloatArray, goals: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The least turns of a limb's two bones that bring its end to the goals, or nearest them.
+
+    Unlike `ik.reach` it takes bones that change in length, and leaves a limb that is already
+    there as it is, however it is bent.
+    """
+    miss = goals - points[:, 2]
+    distance = np.linalg.norm(miss, axis=-1, keepdims=True)
+    if (distance <= _SLACK).all():
+        return np.eye(3), np.eye(3)
+    wanted = points[:, 2] - points[:, 0] + unit(miss) * np.maximum(distance - _SLACK, 0)
+    upper, lower = np.diff(points, axis=1).swapaxes(0, 1)
+    axis = bend_axis(points, hinge)
+    # The limb's squared length is ``fixed + a * cos(angle) + b * sin(angle)``.
+    along = np.sum(upper * axis, axis=-1) * np.sum(lower * axis, axis=-1)
+    fixed = np.sum(upper**2 + lower**2, axis=-1) + 2 * along
+    a = 2 * (np.sum(upper * lower, axis=-1) - along)
+    b = 2 * np.sum(upper * np.cross(axis, lower), axis=-1)
+    bent = -np.arctan2(b, a)
+    bend = np.arccos(np.clip((np.sum(wanted**2, axis=-1) - fixed) / np.hypot(a, b), -1, 1))
+    # One that is locked back stays so for small changes, and comes forward for larger ones.
+    stays = (bent < 0) & (bend < np.maximum(-2 * bent, 0.02))
+    flex = rot.from_rotvec(axis * (np.where(stays, -bend, bend) - bent)[:, None])
+    swing = rot.between(upper + rot.rotate(flex, lower), wanted)
+    return swing, swing @ flex
