@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..bridge.engines import TRAITS
 from ..bridge.keys import Key
 from ..bridge.shot import Beat, Shot, blaming
 from ..bridge.take import Chunk, Take
@@ -39,16 +40,15 @@ from .pipeline.models import Engines
 from .pipeline.retry import Events, plain_memory_errors, with_cpu_retry
 from .pipeline.trackers import simulator_for, tracker_for
 from .report.frames import Staged, conditions_of
-from .report.making import make_report
+from .report.making import is_acted, make_report
 from .script.beats import Script
-from .script.prompts import Prompts
+from .script.prompts import Prompts, too_short
 from .script.timeline import Timeline
 
 # The preview's part of the work of a final take.
 _PREVIEW_SHARE = 0.4
 # The in-betweens' part of the work of a keyed take with physics.
 _FILLING_SHARE = 0.2
-_WORDLESS = {"amdm": "A-MDM", "cloc": "Diffuse-CLoC"}
 
 _Trackers = Callable[..., Performer]
 _log = logging.getLogger(__name__)
@@ -129,7 +129,7 @@ class Backend:
 
     def _generate(self, shot: Shot, record: bool, live: Live | None) -> Events:
         with closing(simulator_for(shot)) as simulator:
-            if shot.engine == "cloc" and shot.motion is None:
+            if is_acted(shot):
                 takes = yield from act(self.engines.cloc, shot, record, live, simulator)
                 yield together(shot, takes)
                 return
@@ -189,7 +189,16 @@ class Backend:
             whole = join(performances)
             allowed = timeline.floor_allowed(planner.on_floor(timeline.texts_from(0)))
             staged = Staged(shot, tracker.opening, whole, allowed[: len(whole.motion)])
-        report = make_report(shot, motion, staged, script.results, (), self.engines.prompts)
+        short = planner.shortfalls if isinstance(planner, Director) and not live else []
+        report = make_report(
+            shot,
+            motion,
+            staged,
+            script.results,
+            (),
+            self.engines.prompts,
+            too_short(timeline, short),
+        )
         take = Take(motion, report, staged.props() if staged else {})
         yield with_record(take, tracker.record if tracker else None)
 
@@ -199,16 +208,17 @@ def _is_keyed(shot: Shot) -> bool:
 
 
 def _check(shot: Shot, record: bool, live: Live | None) -> None:
-    if shot.engine == "cloc" and shot.physics == "off":
+    traits = TRAITS[shot.engine]
+    if traits.needs_physics and shot.physics == "off":
         raise InputError(
-            "The engine cloc drives the simulated body, so it needs physics. "
+            f"The engine {shot.engine} drives the simulated body, so it needs physics. "
             "Use preview or final, or another engine."
         )
-    if shot.engine == "cloc" and shot.loop:
-        raise InputError("The engine cloc cannot close a loop. Use auto, dip or amdm.")
+    if shot.loop and not traits.loops:
+        raise InputError(f"The engine {shot.engine} cannot close a loop. Use auto, dip or amdm.")
     if record and shot.physics == "off":
         raise InputError("With physics off there is nothing to record. Use preview or final.")
-    if live and shot.others and shot.engine != "cloc":
+    if live and shot.others and not traits.acts_groups:
         raise InputError(
             "Only the engine cloc makes several characters live. "
             "Use it, or steer one character at a time."
@@ -219,9 +229,9 @@ def _check(shot: Shot, record: bool, live: Live | None) -> None:
 
 
 def _check_solo(shot: Shot, live: Live | None) -> None:
-    if shot.engine in _WORDLESS and any(beat.task for beat in shot.beats):
+    if not TRAITS[shot.engine].reads_text and any(beat.task for beat in shot.beats):
         raise InputError(
-            f"A task is done by prompts, which {_WORDLESS[shot.engine]} does not read. "
+            f"A task is done by prompts, which {TRAITS[shot.engine].label} does not read. "
             "Use auto or dip."
         )
     if live and (shot.motion or _is_keyed(shot)):

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ...bridge.engines import TRAITS
 from ...bridge.shot import Beat, Shot, described
 from ...bridge.shot_json import load_shot
 from ...bridge.take import Take
@@ -41,7 +42,7 @@ def generate_command(
         raise InputError(f"--seconds is {seconds:g}. Use more than 0, up to 1800 (30 minutes).")
     frames = (1, max(round(seconds * 30), 1))
     shot = Shot(frames, seed=seed, engine=engine, physics=physics, beats=(Beat(text, frames),))
-    if engine == "cloc":
+    if not TRAITS[engine].has_beats:
         say(
             "Warning: The engine cloc reads no text, so the character will only stand. For text, "
             "leave --engine out. For cloc, put targets or paths in a shot file, and use "
@@ -84,7 +85,7 @@ def guided(shot: Shot, guidance: float | None) -> Shot:
     if guidance is None:
         return shot
     shot = replace(shot, guidance=guidance)
-    if shot.engine != "cloc":
+    if not TRAITS[shot.engine].has_guidance:
         say(f"Warning: --guidance steers only the engine cloc, and this shot's is {shot.engine}.")
     return shot
 

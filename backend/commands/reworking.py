@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import numpy as np
 import typer
 
+from ...bridge.engines import TRAITS
 from ...bridge.keys import Key
 from ...bridge.shot import Shot
 from ...bridge.take import Take
@@ -56,7 +57,7 @@ def inbetween_command(
     tracker: options.Tracker = None,
 ) -> None:
     """Keep some frames and generate the others, of which nothing is read."""
-    physics = physics or ("preview" if engine == "cloc" else "off")
+    physics = physics or ("preview" if TRAITS[engine].needs_physics else "off")
     backend = {"model": model, "device": device}
     blank = _blank_shot(motion_file)
     check_files(blank, backend, output, report, record, motion_file)

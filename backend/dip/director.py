@@ -15,13 +15,13 @@ from ..pin.solver import pin
 from ..script import stances
 from ..script.cues import Body, Casting, Cue, is_on_floor
 from ..script.repertoire import IDLE, Performance
-from ..script.requests import Schedule, for_task, schedule
+from ..script.requests import Schedule, Shortfall, for_task, schedule, shortfall
 from ..script.words import Reading
 from ..steering.aims import FARTHEST, NO_AIMS, Aims, Texts
 from ..steering.goals import Steering
 from ..steering.waypoints import Gait, eased_off
 from .codes import ANY
-from .gaits import Course, Paces, gait_for, is_plain, on_course
+from .gaits import Course, Paces, gait_for, in_place, is_plain, on_course
 from .gestures import Gesture
 from .library import Library
 from .performing import at, perform, through
@@ -38,6 +38,9 @@ class Director:
 
     Args:
         read: Tells what a text asks for.
+
+    Attributes:
+        shortfalls: The actions so far that had no time to be acted.
     """
 
     knows_postures = True
@@ -50,8 +53,10 @@ class Director:
         self._stop, self._schedule = 0, Schedule()
         self._gesture: Gesture | None = None
         self._course: Course | None = None
+        self._seat: Course | None = None
         self._posture: str | None = None
         self._was_led = self._has_fallen = False
+        self.shortfalls: list[Shortfall] = []
         self._floor: list[tuple[int, int]] = []
 
     def opening(
@@ -167,6 +172,8 @@ class Director:
         made = schedule(casting, reading, body, past, frames, own, rng)
         self._schedule = replace(made, cues=(*kept, *made.cues) or (Cue(now, ANY),))
         self._was_led = False
+        if reading.action and not aims.task and (text != self._text or now >= self._stop):
+            self.shortfalls += filter(None, [shortfall(casting, made, reading.action, now, stop)])
         if made.gesture:
             unseen = smpl.standing(past.skeleton, 2)
             self._gesture = Gesture(self._library, made.gesture, unseen, past, now)
@@ -215,7 +222,7 @@ class Director:
             cue = self._paces.toward(past, goals, None, rng)
         else:
             return None
-        self._was_led, self._course = not travels, None
+        self._was_led, self._course, self._seat = not travels, None, None
 
         def step(past: Motion, own: Cue, frame: int) -> Motion:
             if frame > now:
@@ -244,12 +251,22 @@ class Director:
 
         planned, acting = through(cues, past, now, self._horizon, step), self._acting(now)
         if acting.kind != "travel":
-            return planned
+            return self._kept_in_place(past, planned, now)
+        self._seat = None
         if self._course is None:
             aside = gait_for(acting, at(cues, now).mirrored).bearing
             self._course = Course(past.root[-1], float(past.headings[-10:].mean()) + aside)
         planned = on_course(past, planned, self._course)
         return eased_off(past, planned) if aims.simulated else planned
+
+    def _kept_in_place(self, past: Motion, planned: Motion, now: int) -> Motion:
+        """Small errors would slide a body off its seat, or turn it round on the floor."""
+        both = self._acting(now), self._acting(now + len(planned) // 2)
+        if not all(each.rests for each in both):
+            self._seat = None
+            return planned
+        self._seat = self._seat or Course(past.root[-1], float(past.headings[-1]))
+        return in_place(past, planned, self._seat)
 
 
 def _asked(past: Motion, goals: list[Goal]) -> tuple[float, float]:

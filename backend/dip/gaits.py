@@ -23,6 +23,8 @@ _SLOWEST_STRIDE, _MOST_ASIDE = 0.5, np.radians(75)
 _LOYALTY = 1.2
 # A body that is off its line heads back to it over so many plans, and at no more than this angle.
 _RETURN_PLANS, _MOST_RETURN, _MOST_CORRECTION = 3, np.radians(5), np.radians(30)
+# The most that one plan is moved to keep its place, in radians and metres.
+_MOST_SWIVEL, _MOST_SHIFT = np.radians(20), 0.08
 
 
 def gait_for(performance: Performance, mirrored: bool = False) -> Gait:
@@ -106,6 +108,19 @@ def on_course(past: Motion, planned: Motion, course: Course) -> Motion:
     back = np.clip(-aside / (_RETURN_PLANS * np.linalg.norm(way)), -_MOST_RETURN, _MOST_RETURN)
     turn = 1.5 * rot.wrap(course.bearing + back - rot.bearing(way))
     turn = np.clip(turn, -_MOST_CORRECTION, _MOST_CORRECTION)
+    return _turned(past, planned, float(turn))
+
+
+def in_place(past: Motion, planned: Motion, course: Course) -> Motion:
+    """A plan drawn gently back to where a line starts, for a body that its feet do not hold."""
+    late = planned[len(planned) // 2 :]
+    turn = np.clip(rot.wrap(course.bearing - late.headings.mean()), -_MOST_SWIVEL, _MOST_SWIVEL)
+    shift = np.clip(course.origin - late.root.mean(axis=0), -_MOST_SHIFT, _MOST_SHIFT) * [1, 1, 0]
+    shares = np.arange(1, len(planned) + 1) / len(planned)
+    return _turned(past, planned, float(turn)).moved(np.outer(shares, shift))
+
+
+def _turned(past: Motion, planned: Motion, turn: float) -> Motion:
     turns = rot.about("Z", turn * np.arange(1, len(planned) + 1) / len(planned))
     steps = rot.rotate(turns, np.diff(planned.root, axis=0, prepend=past.root[-1:]))
     rotations = planned.rotations.copy()

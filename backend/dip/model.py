@@ -19,6 +19,7 @@ from .codes import Codes
 from .config import DipConfig
 from .detail import Detail
 from .guided import guided
+from .high_band import HighBand
 from .keys import Gains, KeyAdapter, Keys, Sight
 from .networks import Conditions, GatedMlp, TransformerDecoder
 from .reader import Reader
@@ -39,6 +40,7 @@ class Dip(nn.Module):
         phrase_features: The text encoder's, for each of the repertoire's phrases.
         key_adapter: What the model has learned about keys, if anything.
         detail: What it adds to a performance, if anything.
+        high_band: The quick part of its performances, if it has that.
         reader: What version 1 weights pass their text through, if anything.
     """
 
@@ -68,6 +70,7 @@ class Dip(nn.Module):
         self.schedule = Schedule(config.diffusion_steps)
         self.key_adapter: KeyAdapter | None = None
         self.detail: Detail | None = None
+        self.high_band: HighBand | None = None
         self.reader: Reader | None = None
         self._gains: Gains = {}
         self._graphs = Graphs()
@@ -83,7 +86,7 @@ class Dip(nn.Module):
         return self.detail
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
-        """Load a saved state, which may or may not have a key adapter, detail and a reader."""
+        """Load a saved state, which may or may not have each of the optional parts."""
         self.key_adapter = self.detail = None
         # In the order in which training adds them, since a checkpoint numbers the parameters.
         if any(name.startswith("key_adapter.") for name in tensors):
@@ -91,6 +94,8 @@ class Dip(nn.Module):
         if "detail.basis" in tensors:
             self.add_detail()
         anchors, device = tensors.get("reader.anchors"), self.space.spread.device
+        codes = tensors.get("high_band.table")
+        self.high_band = None if codes is None else HighBand(len(codes)).to(device)
         self.reader = None if anchors is None else Reader(*anchors.shape).to(device)
         self.load_state_dict(tensors)
 

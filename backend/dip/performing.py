@@ -34,13 +34,15 @@ def perform(
     Args:
         cue: Its index may also be `ANY` or `LOCOMOTION`. With goals or a key its tempo must be 1.
     """
-    (model, index), clock = library.locate(cue.index), np.nan
+    model, index = library.locate(cue.index)
+    # The past's last frame, and then the plan's.
+    clocks = np.full(1 + model.config.future_frames, np.nan)
     if index >= 0 and (own := library.repertoire.performances[cue.index]).kind != "travel":
-        clock = own.clock(cue.frame(now - 1))
+        clocks[:] = [own.clock(cue.frame(now - 1) + ahead) for ahead in range(len(clocks))]
     device = model.space.spread.device
     with torch.no_grad():
-        told = torch.tensor([index], device=device), torch.tensor([clock], device=device)
-        code = model.codes(told[0], told[1].float())
+        told = torch.tensor([index], device=device), torch.tensor(clocks[:1]).float().to(device)
+        code = model.codes(told[0], told[1])
     seen = past
     if cue.tempo != 1:
         seen = past.sample(len(past) - 1 - np.arange(_PAST_FRAMES // 2)[::-1] / cue.tempo)
@@ -48,6 +50,8 @@ def perform(
         seen, goals = smpl.mirrored(seen), [_mirrored(goal) for goal in goals]
         aims = replace(aims, key=aims.key and smpl.mirrored(aims.key))
     planned = plan(model, seen, code, goals, rng, aims, settled=cue.index >= 0)
+    if model.high_band and not np.isnan(clocks[0]) and aims.key is None:
+        planned = model.high_band.laid_over(seen, planned, index, clocks[1:])
     if cue.tempo != 1:
         frames = np.arange(1, int(len(planned) / cue.tempo) + 1) * cue.tempo
         planned = concatenate([seen[-1:], planned]).sample(frames)

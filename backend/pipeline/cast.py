@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ...bridge.engines import TRAITS
 from ...bridge.report import Span
 from ...bridge.shot import Shot, blaming, described
 from ...bridge.take import Chunk, Take
@@ -80,7 +81,7 @@ def _warned(take: Take, spans: list[Span], general: list[str]) -> Take:
 
 def _collisions(shot: Shot, cast: dict[str, Take]) -> Iterator[tuple[str, Span]]:
     advice = "Use the engine cloc, which steers them round each other, or keep their ways apart."
-    if shot.engine == "cloc":
+    if TRAITS[shot.engine].acts_groups:
         advice = "Leave them more room or time, raise the guidance, or try another seed."
     first = shot.frames[0]
     for pair in combinations(cast, 2):

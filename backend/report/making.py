@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from ...bridge.engines import NO_ENGINE, TRAITS
 from ...bridge.report import GapResult, Span, TaskResult
 from ...bridge.shot import Beat, Shot
 from ...bridge.take import Report
@@ -22,17 +23,19 @@ def make_report(
     tasks: Sequence[TaskResult] = (),
     gaps: Sequence[GapResult] = (),
     prompts: Callable[[], Prompts] | None = None,
+    planning: Sequence[Span] = (),
 ) -> Report:
     """Report on ``motion``, which is at the shot's rate. Without physics nothing was staged.
 
     Args:
         prompts: Loads what read the shot's prompts.
+        planning: The planner's own warnings.
     """
     verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
     if staged:
         take = staged.performance
         verdict = judge([take], staged.floor_allowed)
-        if _is_acted(shot):
+        if is_acted(shot):
             problems = [problem for problem in verdict.warnings if problem.kind != "strayed"]
         else:
             causes = explain(take.plan, shot.props, take.props, shot.gravity, shot.fps)
@@ -45,7 +48,7 @@ def make_report(
     spans += [Span(t.frames, "missed", _describe_undone(t)) for t in tasks if not t.done]
     beats = list(_read_beats(shot, gaps))
     understood, unknown = prompts().account(beats) if prompts and beats else ([], [])
-    spans += unknown
+    spans += [*unknown, *planning]
     return Report(
         verdict.fell,
         verdict.physical,
@@ -66,14 +69,14 @@ def make_report(
     )
 
 
-def _is_acted(shot: Shot) -> bool:
+def is_acted(shot: Shot) -> bool:
     """Whether Diffuse-CLoC made the take, so that it had no plan to track and no assist."""
-    return shot.engine == "cloc" and shot.motion is None
+    return TRAITS[shot.engine].needs_physics and shot.motion is None
 
 
 def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
     if shot.motion is not None:
-        return "none"
+        return NO_ENGINE
     used = {gap.engine for gap in gaps} - {"hold"}
     if len(used) == 1:
         return used.pop()
@@ -93,7 +96,7 @@ def _read_beats(shot: Shot, gaps: Sequence[GapResult]) -> Iterator[Beat]:
 def _span(staged: Staged, problem: Problem) -> Span:
     shot, text = staged.shot, problem.text
     first, last = staged.frames_of(problem.start, problem.end)
-    if _is_acted(shot):
+    if is_acted(shot):
         text += " Try another seed, or ask for less speed." * (problem.kind == "fall")
     elif shot.physics == "final" and problem.kind == "assist":
         text += " The shot allows assist here."
@@ -105,11 +108,12 @@ def _span(staged: Staged, problem: Problem) -> Span:
 
 def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
     unread = []
-    if shot.beats and (name := {"amdm": "A-MDM", "cloc": "Diffuse-CLoC"}.get(shot.engine)):
+    if shot.beats and not TRAITS[shot.engine].reads_text:
+        name = TRAITS[shot.engine].label
         unread = [f"{name} reads no text, so the prompts are ignored. Use the engine auto or dip."]
-    if shot.assist and _is_acted(shot):
+    if shot.assist and is_acted(shot):
         unread.append("Diffuse-CLoC is never assisted, so the assist ranges are ignored.")
-    if shot.tracker != "auto" and _is_acted(shot):
+    if shot.tracker != "auto" and is_acted(shot):
         unread.append("Diffuse-CLoC drives the body itself, so the choice of tracker is ignored.")
     if staged:
         return unread

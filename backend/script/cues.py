@@ -19,6 +19,8 @@ _CHANCE, _STRAIN, _LENGTH_COST, _IMPOSSIBLE = 8.0, 8.0, 0.25, 1e4
 _EASY_FADE, _SETTLING_FADE, _MOST_CHANGES = 24, 19, 3
 # A loop shorter than this is played until it has lasted as long, before another takes over.
 _TURN_FRAMES = 150
+# An action is told from so many frames of its loop, or this share of what happens once.
+_GLIMPSE, _TELLING_SHARE = 4, 0.6
 
 
 @dataclass(frozen=True)
@@ -128,6 +130,11 @@ class Casting:
         elif tempo < 1:
             tempo = rng.uniform(max(tempo, _SLOWEST_TEMPO), 1)
         return self._chained([*ways[best], options[best]], body, start, min(tempo, FASTEST_TEMPO))
+
+    def shown_by(self, cue: Cue) -> int:
+        """The take's frame by which enough of a cue has been acted to tell what it is."""
+        own = self.performances[cue.index]
+        return cue.when(own.steady + _GLIMPSE if own.loops else _TELLING_SHARE * own.frames)
 
     def go_on(self, cue: Cue, stop: int, side: int, rng: np.random.Generator) -> list[Cue]:
         """What follows a cue: idling after what happens once, and other takes of what repeats."""

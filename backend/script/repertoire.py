@@ -1,5 +1,6 @@
 """What a model knows: actions, their wordings, and the performances that it learned of each."""
 
+import math
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -83,6 +84,13 @@ class Performance:
     def is_gesture(self) -> bool:
         """Whether it could be done by the upper body alone."""
         return self.start == self.end and not {"legs", "whole_body"} & set(self.parts)
+
+    @property
+    def rests(self) -> bool:
+        """Whether it sits or lies in one place throughout."""
+        x, y, turn = self.travel
+        down = self.start == self.end and self.start in ("seated", "lying")
+        return down and self.kind != "travel" and math.hypot(x, y) < 0.1 and abs(turn) < 0.3
 
     def clock(self, frame: float) -> float:
         """What the network is told on one of its frames, counted through any number of passes."""

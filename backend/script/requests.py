@@ -36,6 +36,26 @@ class Schedule:
     approach: Goal | None = None
 
 
+@dataclass(frozen=True)
+class Shortfall:
+    """An action whose beat ends too soon. Its frames are on the take's clock."""
+
+    action: str
+    start: int
+    needed: int
+
+
+def shortfall(
+    casting: Casting, made: Schedule, action: str, start: int, stop: int
+) -> Shortfall | None:
+    """None if the action is shown in time. A change of posture is finished after its beat."""
+    cues = (*made.gesture, *made.cues)
+    own = next((cue for cue in cues if casting.performances[cue.index].action == action), None)
+    if own is None or action == IDLE or casting.leads_to(action) or casting.shown_by(own) <= stop:
+        return None
+    return Shortfall(action, start, casting.shown_by(own) - start)
+
+
 def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
     """A task is done whatever its text says. The text chooses how, where it can."""
     each = [casting.performances[o // 2] for o in casting.options(reading.action or "")]

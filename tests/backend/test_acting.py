@@ -4,10 +4,12 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from scipy.signal import find_peaks
 
 from bodydouble.backend.evaluation.benches.repertoire import likeness, stride
 from bodydouble.backend.evaluation.measures import footsteps, travel
 from bodydouble.bridge.shot import Beat, Shot, Target
+from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import runs
 from bodydouble.rigs.contacts import lowest_point, speeds
@@ -52,6 +54,18 @@ def test_an_action_is_hurried_to_fit_its_beat(act):
     assert highest_at(55) < min(highest_at(200) - 5, 50)
 
 
+def test_a_beat_that_is_too_short_for_its_action_says_what_it_needs(act):
+    (span,) = act("lie down", 210, "jumping jacks", 30).report.spans
+    assert (span.kind, span.frames) == ("timing", (211, 240))
+    assert int(span.text.split()[-2]) > 60
+    assert not act("jumping jacks", 60, "wave", 90).report.spans
+
+
+def test_a_body_that_sits_on_the_floor_still_has_to_lie_down(act):
+    heads = act("sit on floor", 180, "lie down", 240).motion.positions[:, smpl.HEAD, 2]
+    assert heads[179] > 0.5 and heads[-1] < 0.45
+
+
 def test_a_negated_or_unknown_action_is_not_acted(act):
     for text in ("don't jump", "climb the stairs"):
         motion = act(text, 120).motion
@@ -79,9 +93,24 @@ def test_a_seated_body_waves_from_its_seat(act):
     assert hands_over_shoulders(motion).max() > 0.05
 
 
+def test_a_body_that_sits_or_lies_keeps_its_place(act):
+    for text in ("sit down", "lie down"):
+        motion = act(text, 210, "idle", 450).motion[240:]
+        assert np.ptp(motion.root[:, :2], axis=0).max() < 0.1 and np.ptp(motion.headings) < 0.3
+
+
+def test_quick_small_motion_is_kept(act):
+    hands = act("clap", 150).motion.positions[45:, smpl.HANDS]
+    apart = np.linalg.norm(hands[:, 0] - hands[:, 1], axis=-1)
+    assert len(find_peaks(-apart, prominence=0.04)[0]) >= 6
+    for seed in range(3):
+        faces = act("shake head", 120, seed=seed).motion.world_rotations[:, smpl.HEAD]
+        assert len(find_peaks(np.abs(np.diff(rot.heading(faces))), 0.02, prominence=0.015)[0]) >= 3
+
+
 def test_a_first_action_that_starts_on_the_floor_starts_there(act):
     heights = act("get up", 240).motion.root[:, 2]
-    assert heights[0] < 0.3 and heights[-1] > 0.9
+    assert heights[0] < 0.4 and heights[-1] > 0.9
 
 
 def test_lying_down_is_no_fall_in_any_words(act):

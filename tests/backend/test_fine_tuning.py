@@ -1,6 +1,7 @@
 import hashlib
 from dataclasses import asdict
 
+import numpy as np
 import pytest
 import torch
 from small_sources import ENCODER, write_pack, write_rollouts
@@ -9,6 +10,7 @@ from bodydouble.backend.amdm.controller import load_controller
 from bodydouble.backend.amdm.model import load_amdm
 from bodydouble.backend.cloc.model import load_cloc
 from bodydouble.backend.diffusion.weights import SHIPPED, read_about
+from bodydouble.backend.dip.high_band import JOINTS
 from bodydouble.backend.dip.model import load_dip
 from bodydouble.backend.inbetween.estimator import (
     Estimator,
@@ -17,8 +19,12 @@ from bodydouble.backend.inbetween.estimator import (
     save_estimator,
 )
 from bodydouble.backend.training.bases import load_base
+from bodydouble.backend.training.corpus.performances import captioned
+from bodydouble.backend.training.dip.high_band import fit_high_band
 from bodydouble.backend.training.loop import Budget
 from bodydouble.backend.training.runs import train
+from bodydouble.rigs import rotations as rot
+from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
 
 CPU = torch.device("cpu")
@@ -64,6 +70,19 @@ def test_dip_keeps_its_repertoire_and_adds_the_packs(pack, tmp_path):
     assert [each.action for each in tuned.repertoire.performances[:2]] == ["shuffle"] * 2
     assert tuned.repertoire.performances[2:] == base.repertoire.performances
     assert torch.allclose(tuned.codes.table[3:], base.codes.table[1:], atol=1e-3)
+    assert torch.equal(tuned.high_band.table[2:], base.high_band.table)
+
+
+def test_a_new_performance_is_added_to_the_high_band_and_the_others_stay():
+    band, motion = load_dip(SHIPPED / "dip.safetensors").high_band, smpl.standing(frames=60)
+    nod = 0.2 * np.sin(np.arange(60) * 2 * np.pi / 14)
+    motion.rotations[:, smpl.HEAD] = rot.about("X", nod)
+    own, clocks = captioned("nod", "nod", motion[:]), np.arange(16.0, 44)
+    other = int(band.learned[1:].argmax()) + 1
+    before = band.at(other, clocks)
+    fit_high_band(band, [own.performance], [own.motion])
+    assert np.corrcoef(band.at(0, clocks)[:, JOINTS.index(smpl.HEAD), 0], nod[16:44])[0, 1] > 0.9
+    assert band.learned[0] > 0.7 and np.array_equal(band.at(other, clocks), before)
 
 
 def test_the_controller_goes_on_from_its_bases_policy(tmp_path):

@@ -80,7 +80,7 @@ def test_the_report_says_what_was_understood_and_offers_the_nearest_to_the_rest(
         Understood("climb the stairs", (3, 4), None),
     )
     assert report.understood == understood == Report.from_dict(report.to_dict()).understood
-    (span,) = report.spans
+    (span,) = [each for each in report.spans if each.kind == "prompt"]
     assert (span.kind, span.frames) == ("prompt", (3, 4)) and "idles" in span.text
     offers = span.text.partition("The nearest it knows: ")[2].split('"')[1::2]
     assert [each.action for each in report_of(backend, *offers).understood] == offers

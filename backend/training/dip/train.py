@@ -12,6 +12,7 @@ from ...diffusion.spaces import CompactSpace
 from ...diffusion.weights import read_about
 from ...dip.codes import ANY
 from ...dip.config import DipConfig
+from ...dip.high_band import HighBand
 from ...dip.model import Dip, load_dip, repertoire_of, save_dip
 from ...script.repertoire import Repertoire, combined
 from .. import ranks
@@ -29,6 +30,7 @@ from ..loop import (
     take_up,
 )
 from .batches import Batches
+from .high_band import fit_high_band
 from .windows import ClipWindows, PerformanceWindows
 
 _FIT_WINDOWS, _FIT_BATCH = 40_000, 2_000
@@ -67,7 +69,8 @@ def train_dip(
     checkpoint, identity = checkpoint_of(output), run | model.settings()
     if keys_for:
         identity["keys_for"] = earlier | {"keys": None}
-    fitted = bool(keys_for) or take_up(model.restore, checkpoint, identity) or base
+    resumed = not keys_for and take_up(model.restore, checkpoint, identity)
+    fitted = keys_for or resumed or base
 
     frames = model.config.prefix_frames, model.config.future_frames
     clips, locomotion = _clip_windows(pack, "train", *frames, device)
@@ -81,6 +84,8 @@ def train_dip(
         _fit_space(model, clips, sum(len(clip.motion) for clip in pack.clips))
     if performances and model.takes_keys and not model.detail:
         _fit_detail(model, performances, sum(map(len, pack.motions)))
+    if performances and not resumed:
+        _fit_high_band(model, pack)
     model.network.coarse = has_fast_bfloat16(device)
     training = Batches(model, config.batch, performances, clips, locomotion, bool(keys_for))
     unseen, locomotion = _clip_windows(pack, "val", *frames, device)
@@ -132,12 +137,14 @@ def _started(config: DipConfig, pack: Pack, base: Base | None) -> Dip:
     own["phrase_features"] = torch.stack([features[text].float() for text, _ in repertoire.phrases])
 
     if known.performances:
-        table = tensors.pop("codes.table").float()
-        sources = {each.source: row for row, each in enumerate(known.performances, start=1)}
-        own["codes.table"][0] = table[0]
-        for row, each in enumerate(repertoire.performances, start=1):
-            if each.source in sources:
-                own["codes.table"][row] = table[sources[each.source]]
+        own |= HighBand(len(repertoire.performances)).state_dict(prefix="high_band.")
+        sources = {each.source: row for row, each in enumerate(known.performances)}
+        kept = [row for row, each in enumerate(repertoire.performances) if each.source in sources]
+        were = [sources[repertoire.performances[row].source] for row in kept]
+        own["codes.table"][0] = tensors["codes.table"][0]
+        for name, first in (("codes.table", 1), ("high_band.table", 0), ("high_band.learned", 0)):
+            if name in tensors:
+                own[name][first:][kept] = tensors.pop(name)[first:][were].float()
     model.restore(own | {k: v for k, v in tensors.items() if not k.startswith("reader.")})
     return model
 
@@ -161,6 +168,14 @@ def _fit_space(model: Dip, clips: ClipWindows, frames: int) -> None:
     model.space.half().float()
     if model.takes_keys:
         model.add_key_adapter()
+    ranks.share(model)
+
+
+def _fit_high_band(model: Dip, pack: Pack) -> None:
+    assert model.repertoire
+    if model.high_band is None:
+        model.high_band = HighBand(len(model.repertoire.performances)).to(model.space.spread.device)
+    fit_high_band(model.high_band, pack.repertoire.performances, pack.motions)
     ranks.share(model)
 
 
