@@ -25,6 +25,7 @@ _LOYALTY = 1.2
 _RETURN_PLANS, _MOST_RETURN, _MOST_CORRECTION = 3, np.radians(5), np.radians(30)
 # The most that one plan is moved to keep its place, in radians and metres.
 _MOST_SWIVEL, _MOST_SHIFT = np.radians(20), 0.08
+_SWAY_KEPT = 0.5
 
 
 def gait_for(performance: Performance, mirrored: bool = False) -> Gait:
@@ -64,9 +65,13 @@ class Paces:
         placed = [goal for goal in goals if goal.joint == smpl.PELVIS and goal.is_placed]
         if not placed:
             return asked or Cue(0, LOCOMOTION)
-        goal, size = min(placed, key=lambda goal: goal.frame), smpl.size(past.skeleton)
-        way = np.nan_to_num(goal.position - past.root[-1])[:2]
-        pace = float(np.linalg.norm(way)) * past.fps / (goal.frame + 1) / size
+        placed, size = sorted(placed, key=lambda goal: goal.frame), smpl.size(past.skeleton)
+        ways = [np.nan_to_num(goal.position - past.root[-1])[:2] for goal in placed]
+        # A place that is asked for twice is one to stop on.
+        stops = len(placed) > 1 and np.allclose(ways[0], ways[1])
+        way, frames = ways[0], placed[int(stops)].frame + 1
+        pace = float(np.linalg.norm(way)) * past.fps / frames / size
+        pace *= not stops or pace > 1.5 * _SLOWEST_STRIDE
         aside = abs(rot.wrap(rot.bearing(way) - past.headings[-1]))
         striding = np.linalg.norm(ground_velocity(past)) / size > 2.5 * _SLOWEST_STRIDE
         cues = [cue for name in names if (cue := self._cue(name, rng))]
@@ -113,11 +118,13 @@ def on_course(past: Motion, planned: Motion, course: Course) -> Motion:
 
 def in_place(past: Motion, planned: Motion, course: Course) -> Motion:
     """A plan drawn gently back to where a line starts, for a body that its feet do not hold."""
-    late = planned[len(planned) // 2 :]
-    turn = np.clip(rot.wrap(course.bearing - late.headings.mean()), -_MOST_SWIVEL, _MOST_SWIVEL)
-    shift = np.clip(course.origin - late.root.mean(axis=0), -_MOST_SHIFT, _MOST_SHIFT) * [1, 1, 0]
-    shares = np.arange(1, len(planned) + 1) / len(planned)
-    return _turned(past, planned, float(turn)).moved(np.outer(shares, shift))
+    turn = np.clip(rot.wrap(course.bearing - planned.headings[-1]), -_MOST_SWIVEL, _MOST_SWIVEL)
+    turned, shares = _turned(past, planned, float(turn)), np.linspace(0, 1, len(planned) + 1)[1:]
+    back = np.clip(course.origin - past.root[-1], -_MOST_SHIFT, _MOST_SHIFT)
+    own, straight = turned.root - past.root[-1], np.outer(shares, back)
+    # What is left of the plan's own way is its sway, and that does not add up from plan to plan.
+    sway = (own - np.outer(shares, own[-1])) * _SWAY_KEPT
+    return turned.moved((straight + sway - own) * [1, 1, 0])
 
 
 def _turned(past: Motion, planned: Motion, turn: float) -> Motion:

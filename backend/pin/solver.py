@@ -16,7 +16,7 @@ from . import knees
 from .goals import Goal
 from .offsets import LEFT_FOOT, ROOT, bumps, stride_offsets
 
-_GRIP, _ANCHOR = 60.0, 3.0
+_GRIP, _ANCHOR, _SEAT = 60.0, 3.0, 30.0
 # Low enough that a foot can still pivot under a turning body.
 _TURN_GRIP = 8.0
 _EASE_SECONDS = 0.6
@@ -28,7 +28,11 @@ _FASTEST_TURN = np.radians(120)
 
 
 def pin(
-    motion: Motion, goals: Sequence[Goal] = (), fixed: int = 0, keep_path: bool = False
+    motion: Motion,
+    goals: Sequence[Goal] = (),
+    fixed: int = 0,
+    keep_path: bool = False,
+    seated: bool = False,
 ) -> Motion:
     """Plant the feet and land those goals that fall within the motion.
 
@@ -36,11 +40,12 @@ def pin(
         motion: At or near 30 fps, with the floor at z = 0.
         fixed: How many frames at the start must not change.
         keep_path: Hold the root to its path, so that only the legs take up their own sliding.
+        seated: Hold it there even if the feet must then slide.
     """
     if len(motion) < max(3, fixed + 1):
         return motion
     goals = [goal for goal in goals if fixed - 1 < goal.frame <= len(motion) - 1]
-    result = _Pinning(motion, goals, fixed).solve(_ANCHOR if keep_path else 0.0)
+    result = _Pinning(motion, goals, fixed).solve(_SEAT if seated else _ANCHOR * keep_path)
     result.root[:fixed], result.rotations[:fixed] = motion.root[:fixed], motion.rotations[:fixed]
     return replace(result)
 

@@ -22,7 +22,7 @@ from ..script.timeline import Timeline
 from ..steering.aims import Aims, Planner
 from ..steering.detours import Detours
 
-_CONTEXT, _RESTING_PELVIS = 3, 0.66
+_CONTEXT, _RESTING_PELVIS, _IN_PLACE = 3, 0.7, 0.12
 # A goal this soon after a replan would leave the new plan no room to meet it.
 _SETTLE_FRAMES = 6
 # Shares of a plan: what a live turn keeps, and the least that is left for the approach to a key.
@@ -93,8 +93,9 @@ def pinned(past: Motion, planned: Motion, goals: list[Goal], aims: Aims) -> Moti
     whole = concatenate([past[-_CONTEXT:], joined])
     # What holds a body that sits or lies in place is not its feet.
     rests = not goals and whole.root[:, 2].max() < _RESTING_PELVIS * smpl.size(whole.skeleton)
-    landed = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT, rests)[_CONTEXT:]
-    return follow(landed, aims.trails)
+    seated = rests and np.ptp(whole.root, axis=0).max() < _IN_PLACE * smpl.size(whole.skeleton)
+    landed = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT, rests, seated)
+    return follow(landed[_CONTEXT:], aims.trails)
 
 
 def _landing(planned: Motion, key: Motion, frame: int, others: list[Goal]) -> list[Goal]:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ...rigs.arrays import FloatArray
 from . import stances
-from .repertoire import IDLE, Performance, Repertoire
+from .repertoire import IDLE, TAUGHT, Performance, Repertoire
 
 FASTEST_TEMPO = 1.5
 # Takes of one performance differ by up to this share in tempo, and this share of them is mirrored.
@@ -65,6 +65,7 @@ class Casting:
         def both(stance: Tensor) -> Tensor:
             return torch.stack([stance, stances.mirrored(stance)], dim=1).flatten(0, 1)
 
+        self._taught = {each.name for each in repertoire.actions if each.category == TAUGHT}
         self._openings = both(torch.tensor([each.opening for each in self.performances]))
         self._closings = both(torch.tensor([each.closing for each in self.performances]))
         self._starts = np.array([each.start for each in self.performances]).repeat(2)
@@ -74,7 +75,9 @@ class Casting:
     def options(self, action: str, side: int = 0) -> list[int]:
         """An action's options, or those of them that lead with one side if it has sides."""
         every = [2 * i + k for i in self.repertoire.by_action.get(action, ()) for k in (0, 1)]
-        return [option for option in every if side and self.side(option) == side] or every
+        sided = [option for option in every if side and self.side(option) == side]
+        # What an animator has taught is mirrored only when the other side is asked for.
+        return sided or (every[::2] if action in self._taught else every)
 
     def side(self, option: int) -> int:
         return self.performances[option // 2].side * (-1 if option % 2 else 1)
@@ -142,7 +145,9 @@ class Casting:
         if not performance.loops:
             return self.idle(self.after(cue), cue.when(performance.frames), rng)
         cues = [cue]
-        if performance.kind == "repeat" or performance.action == IDLE:
+        if performance.start == "standing" and (
+            performance.kind == "repeat" or performance.action == IDLE
+        ):
             own = self.options(performance.action, side or self.side(2 * cue.index + cue.mirrored))
             own = [o for o in own if self.performances[o // 2].loops]
             while (start := cues[-1].when(self._turn(cues[-1]))) < stop - _TURN_FRAMES // 2:

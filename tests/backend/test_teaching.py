@@ -41,7 +41,7 @@ def test_a_running_backend_acts_what_is_taught_and_forgets_nothing(
 
     made = take(backend, "The sailor signals with his flags")
     assert made.report.understood[0].action == "semaphore"
-    assert min(likeness(made.motion, m)[0] for m in (semaphore, smpl.mirrored(semaphore))) < 0.05
+    assert likeness(made.motion, semaphore)[0] < 0.05
     assert (made.motion.positions[:, smpl.WRISTS, 2].max(axis=0) > 1.6).all()
     assert_array_equal(take(backend, "bow").motion.root, before.root)
     assert "taught (1)\n  semaphore" in run("actions")[1]

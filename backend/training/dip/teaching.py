@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
+from ....rigs import smpl
 from ....rigs.errors import InputError, shown
 from ....rigs.motion import Motion
 from ...diffusion.features import FPS
@@ -74,6 +75,8 @@ def teach(
     padded = motion.sample(np.arange(max(len(motion), SHORTEST)))
     ((_, cleaned),) = clean(padded, vetted=[(0, len(padded))])
     own = captioned(f"taught:{name}", name, cleaned[: len(motion)], kind)
+    side = 1 if own.performance.limb in (smpl.WRISTS[0], smpl.TOES[0]) else -1
+    own = replace(own, performance=replace(own.performance, side=side))
 
     torch.manual_seed(0)
     repertoire = Repertoire((Action(name, TAUGHT, tuple(wordings)),), (own.performance,))
