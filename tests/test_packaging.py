@@ -74,6 +74,7 @@ def test_the_wheel_holds_the_code_and_the_weights_and_nothing_else(wheel):
     with zipfile.ZipFile(wheel) as archive:
         held = {name for name in archive.namelist() if ".dist-info/" not in name}
     wanted = [Path("__init__.py"), *source_files("*.py"), *source_files("*.safetensors")]
+    wanted += source_files("*.csv")
     assert held == {f"bodydouble/{path.as_posix()}" for path in wanted}
 
 

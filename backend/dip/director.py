@@ -30,6 +30,8 @@ from .performing import at, perform, through
 _IDLE_SLACK, _ACTING_SLACK, _TURN_SLACK = 0.1, 0.3, np.radians(12)
 # In metres: a pelvis this far under the lowest that its performance goes has fallen.
 _FALLEN = 0.35
+# In metres, how far into its seat a simulated body is planned; and in m/s, a body that has sat.
+_SEAT_PRESS, _SAT = 0.015, 0.2
 _SETTLING_FRAMES, _KEY_MARGIN = 32, 8
 
 
@@ -98,6 +100,9 @@ class Director:
         (text, left), now = texts[0], aims.now
         past = past if aims.key else posed(past)
         fell = self._fell(past, now)
+        if now == 0 and self._posture is None:
+            # A body that starts by toppling was not asked to lie down, though it will be lying.
+            self._has_fallen = not self._asks_for_floor(text, aims)
         if text != self._text or now >= self._stop or fell or not self._schedule.cues:
             self._begin(past, text, now + left, goals, rng, aims)
         self._text, self._stop = text, now + left
@@ -116,6 +121,11 @@ class Director:
     def _reading(self, text: str | None, aims: Aims) -> Reading:
         reading = self._read(text) if text else Reading(None)
         return for_task(self._casting, reading, aims.task) if aims.task else reading
+
+    def _asks_for_floor(self, text: str | None, aims: Aims) -> bool:
+        action, performances = self._reading(text, aims).action or IDLE, self._casting.performances
+        own = (performances[option // 2] for option in self._casting.options(action))
+        return action != IDLE and any(map(is_on_floor, own))
 
     def _acting(self, now: int) -> Performance:
         cues = self._schedule.cues
@@ -162,7 +172,7 @@ class Director:
         rests = reading.action in (None, IDLE) or casting.has_done(reading.action, body)
         if known and not acting.loops and (end := kept[0].when(acting.frames)) > now:
             # A change of posture is always finished, and anything else if nothing follows it.
-            if acting.start != acting.end or rests:
+            if (acting.start != acting.end or rests) and not _has_sat(past, body):
                 start, body = end, casting.after(kept[0])
         elif known and acting.action == IDLE and rests and reading.posture in (None, acting.end):
             self._schedule = Schedule((*kept, *casting.go_on(kept[0], stop, 0, rng)))
@@ -251,7 +261,7 @@ class Director:
 
         planned, acting = through(cues, past, now, self._horizon, step), self._acting(now)
         if acting.kind != "travel":
-            return self._kept_in_place(past, planned, now)
+            return self._kept_in_place(past, planned, now, aims.simulated)
         self._seat = None
         if self._course is None:
             aside = gait_for(acting, at(cues, now).mirrored).bearing
@@ -259,14 +269,23 @@ class Director:
         planned = on_course(past, planned, self._course)
         return eased_off(past, planned) if aims.simulated else planned
 
-    def _kept_in_place(self, past: Motion, planned: Motion, now: int) -> Motion:
+    def _kept_in_place(self, past: Motion, planned: Motion, now: int, simulated: bool) -> Motion:
         """Small errors would slide a body off its seat, or turn it round on the floor."""
         both = self._acting(now), self._acting(now + len(planned) // 2)
         if not all(each.rests for each in both):
             self._seat = None
             return planned
-        self._seat = self._seat or Course(past.root[-1], float(past.headings[-1]))
+        if self._seat is None:
+            # Each actor sat on a seat of another height, and this body is on its own.
+            sinks = _SEAT_PRESS * simulated if both[0].end == "seated" else np.nan
+            self._seat = Course(past.root[-1] - [0, 0, sinks], float(past.headings[-1]))
         return in_place(past, planned, self._seat)
+
+
+def _has_sat(past: Motion, body: Body) -> bool:
+    """Whether the body is at rest on a seat, which may be sooner than its performance's actor."""
+    still = np.linalg.norm(past.root[-1] - past.root[-2]) * past.fps < _SAT
+    return bool(still and body.posture == stances.posture(body.stance) == "seated")
 
 
 def _asked(past: Motion, goals: list[Goal]) -> tuple[float, float]:

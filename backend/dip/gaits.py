@@ -117,14 +117,17 @@ def on_course(past: Motion, planned: Motion, course: Course) -> Motion:
 
 
 def in_place(past: Motion, planned: Motion, course: Course) -> Motion:
-    """A plan drawn gently back to where a line starts, for a body that its feet do not hold."""
+    """A plan drawn gently back to where a line starts, for a body that its feet do not hold.
+
+    A line that starts at no height leaves the plan's own.
+    """
     turn = np.clip(rot.wrap(course.bearing - planned.headings[-1]), -_MOST_SWIVEL, _MOST_SWIVEL)
     turned, shares = _turned(past, planned, float(turn)), np.linspace(0, 1, len(planned) + 1)[1:]
     back = np.clip(course.origin - past.root[-1], -_MOST_SHIFT, _MOST_SHIFT)
     own, straight = turned.root - past.root[-1], np.outer(shares, back)
     # What is left of the plan's own way is its sway, and that does not add up from plan to plan.
     sway = (own - np.outer(shares, own[-1])) * _SWAY_KEPT
-    return turned.moved((straight + sway - own) * [1, 1, 0])
+    return turned.moved(np.nan_to_num(straight + sway - own))
 
 
 def _turned(past: Motion, planned: Motion, turn: float) -> Motion:

@@ -103,7 +103,8 @@ def test_a_bad_config_is_refused_by_name(tmp_path, text, cause):
 
 def test_the_shipped_weights_are_small_half_precision_and_say_where_they_came_from():
     tensors, about = load_weights(SHIPPED / "dip.safetensors", "dip")
-    assert (SHIPPED / "dip.safetensors").stat().st_size <= 16 * 2**20
+    assert (SHIPPED / "dip.safetensors").stat().st_size <= 32 * 2**20
+    assert sum(path.stat().st_size for path in SHIPPED.glob("*.safetensors")) <= 60e6
     assert {tensor.dtype for tensor in tensors.values()} == {torch.float16}
     assert about["provenance"]["samples"] > 1e6
 

@@ -100,8 +100,8 @@ def test_variation_is_how_far_seeds_differ(shipped):
     key = smpl.standing().moved((0, -0.8, 0))
 
     def spread(variation):
-        one, other = (played(shipped, 45, key, seed=s, variation=variation) for s in (1, 2))
-        return np.linalg.norm(one.positions - other.positions, axis=-1).mean()
+        takes = [played(shipped, 45, key, seed=s, variation=variation).positions for s in range(5)]
+        return np.linalg.norm(np.diff(takes, axis=0), axis=-1).mean()
 
     assert spread(0) == 0
     assert spread(1) > max(spread(0.3), 0.02)

@@ -53,9 +53,9 @@ def test_the_network_moves_a_little_and_the_fitted_parts_stay(pack, tmp_path, en
     about = tune(engine, write_rollouts(tmp_path) if engine == "cloc" else pack, output)
     base, tuned = load(shipped), load(output)
     for (name, before), after in zip(base.named_buffers(), tuned.buffers(), strict=True):
-        assert torch.equal(before, after) or name == "phrase_features", name
+        assert torch.equal(before, after) or name in ("phrase_features", "high_band.learned"), name
     pairs = zip(base.named_parameters(), tuned.parameters(), strict=True)
-    changes = [(a - b).abs().max() for (name, a), b in pairs if name != "codes.table"]
+    changes = [(a - b).abs().max() for (name, a), b in pairs if not name.endswith(".table")]
     assert 0 < max(changes) < 1e-3
     rate = pytest.approx(base.config.learning_rate / 10)
     assert about["config"] == asdict(base.config) | {"batch": 16, "learning_rate": rate}

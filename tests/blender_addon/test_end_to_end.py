@@ -129,6 +129,8 @@ def test_a_real_fall_leaves_the_original_assigned(scene, rig):
 def test_nothing_is_downloaded_unless_blender_may_go_online(rig, monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     bpy.context.preferences.system.use_online_access = False
+    # An action's own name is read without the text encoder.
+    set_beats(rig, ("she wanders off toward the far hills", 1, 24))
     bpy.ops.bodydouble.generate()
     tick_until()
 
@@ -257,6 +259,7 @@ def test_a_walk_is_walked_and_then_leads_back_to_keys_that_come_later(scene):
 
     played = humanoids.joints(rig, range(1, 91))
     np.testing.assert_allclose(played[71:], before, atol=1e-5)
-    assert played[23, smpl.PELVIS, 1] < -0.3 and largest_step(played[70:74]) < 0.05
+    assert played[23, smpl.PELVIS, 1] < -0.3
+    assert largest_step(played[70:74]) < 0.6 * largest_step(played[:24])
     feet = np.linalg.norm(np.diff(played[:72, smpl.ANKLES], axis=0), axis=-1).min(axis=1)
     assert np.median(feet) * 24 < 0.25

@@ -1,5 +1,6 @@
 """Setting the backend up from its buttons, with real pip on an index of tiny wheels."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -263,7 +264,8 @@ def test_cancel_ends_a_stalled_download_and_leaves_nothing(home, index, build):
             self.end_headers()
             self.wfile.write(body)
             if is_wheel:
-                self.rfile.read(1)
+                with contextlib.suppress(ConnectionResetError):
+                    self.rfile.read(1)
                 dropped.set()
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Stalling) as server:

@@ -16,7 +16,7 @@ from ..corpus.performances import played
 _SHOWN = torch.tensor([0.4 if joint in smpl.WRISTS else 1.0 for joint in JOINTS])[:, None]
 # In radians: a performance whose quick motion is smaller than this has none to speak of.
 _QUIET = 0.008
-_EPOCHS, _FEWEST_STEPS, _BATCH, _RATE = 90, 150, 512, 5e-3
+_EPOCHS, _FEWEST_STEPS, _BATCH, _RATE = 90, 400, 512, 5e-3
 
 
 def fit_high_band(
@@ -45,10 +45,12 @@ def fit_high_band(
     # A nod counts nearly as much as a punch, though it is far smaller.
     sizes = (energy[indices] + _QUIET**2) ** 0.75
     learners = [band.table] if band.learned[count:].any() else list(band.parameters())
+    # Codes that learn alone have farther to go.
+    rate = _RATE * (10 if len(learners) == 1 else 1)
     optimiser = torch.optim.Adam([each.requires_grad_() for each in learners], betas=(0.9, 0.98))
     rounds = max(_EPOCHS * len(places) // _BATCH, _FEWEST_STEPS)
     for done in range(rounds):
-        optimiser.param_groups[0]["lr"] = _RATE * min((done + 1) / 30, 1, 1.5 * (1 - done / rounds))
+        optimiser.param_groups[0]["lr"] = rate * min((done + 1) / 30, 1, 1.5 * (1 - done / rounds))
         picks = torch.randperm(len(places), device=device)[:_BATCH]
         missed = band(indices[picks], steps[picks]) - wanted[picks]
         optimiser.zero_grad()
