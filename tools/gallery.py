@@ -11,13 +11,13 @@ from bodydouble.bridge.shot import Beat, Shot
 from bodydouble.rigs.motion import Motion
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
-SEED, FRAMES, FRAME_STEP, COLUMNS, PIXELS_A_METRE = 0, 144, 3, 8, 60
+SEED, FRAMES, FRAME_STEP, COLUMNS, PIXELS_A_METRE = 0, 132, 4, 8, 56
 _INTRODUCTION = """# Gallery
 
 This page shows every action of the shipped weights, asked for by its name with seed 0 and physics
-off. Each lasts 4.8 seconds, at a third of its frame rate. The camera follows the character, and the
-dots mark the floor. Chairs and props are not drawn. `.venv/bin/python tools/gallery.py` renders the
-page again.
+off. Each lasts 4.4 seconds, at a quarter of its frame rate. The camera follows the character, and
+the dots mark the floor. Chairs and props are not drawn. `.venv/bin/python tools/gallery.py`
+renders the page again.
 
 The [model card](model-card.md#limits) lists what it does badly.
 """
@@ -40,7 +40,7 @@ def animate(takes: dict[str, Motion], path: Path) -> None:
             ImageDraw.Draw(pictures[-1]).text(place, name, "black", font, "ms")
     first, *others = pictures
     first.save(
-        path, save_all=True, append_images=others, duration=FRAME_STEP * 1000 // 30, quality=45
+        path, save_all=True, append_images=others, duration=FRAME_STEP * 1000 // 30, quality=35
     )
 
 

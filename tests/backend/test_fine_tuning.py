@@ -82,7 +82,8 @@ def test_a_new_performance_is_added_to_the_high_band_and_the_others_stay():
     before = band.at(other, clocks)
     fit_high_band(band, [own.performance], [own.motion])
     assert np.corrcoef(band.at(0, clocks)[:, JOINTS.index(smpl.HEAD), 0], nod[16:44])[0, 1] > 0.9
-    assert band.learned[0] > 0.7 and np.array_equal(band.at(other, clocks), before)
+    assert band.learned[0] > 0.8
+    assert np.std(band.at(other, clocks) - before) < 0.2 * np.std(before)
 
 
 def test_the_controller_goes_on_from_its_bases_policy(tmp_path):

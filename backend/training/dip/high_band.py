@@ -1,5 +1,6 @@
 """Fitting DiP's high band to performances, which takes about a minute for a thousand of them."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,13 +17,15 @@ from ..corpus.performances import played
 _SHOWN = torch.tensor([0.4 if joint in smpl.WRISTS else 1.0 for joint in JOINTS])[:, None]
 # In radians: a performance whose quick motion is smaller than this has none to speak of.
 _QUIET = 0.008
-_EPOCHS, _FEWEST_STEPS, _BATCH, _RATE = 90, 400, 512, 5e-3
+_EPOCHS, _FEWEST_STEPS, _BATCH, _RATE = 90, 250, 512, 5e-3
+# The share of that rate at which a fitted band learns more, and the steps in a usual performance.
+_REHEARSING_RATE, _USUAL_STEPS = 0.2, 12
 
 
 def fit_high_band(
     band: HighBand, performances: Sequence[Performance], motions: Sequence[Motion]
 ) -> None:
-    """Learn the band's first performances. If it has more, only the codes of these change."""
+    """Learn the band's first performances. Any others are kept by rehearsing them."""
     places, parts = [], []
     for index, (own, motion) in enumerate(zip(performances, motions, strict=True)):
         if own.kind != "travel":
@@ -44,17 +47,21 @@ def fit_high_band(
     energy = means(squares(wanted))
     # A nod counts nearly as much as a punch, though it is far smaller.
     sizes = (energy[indices] + _QUIET**2) ** 0.75
-    learners = [band.table] if band.learned[count:].any() else list(band.parameters())
-    # Codes that learn alone have farther to go.
-    rate = _RATE * (10 if len(learners) == 1 else 1)
-    optimiser = torch.optim.Adam([each.requires_grad_() for each in learners], betas=(0.9, 0.98))
+    kept, before = count + band.learned[count:].nonzero()[:, 0], copy.deepcopy(band)
+    rate = _RATE * (_REHEARSING_RATE if len(kept) else 1)
+    optimiser = torch.optim.Adam(band.requires_grad_().parameters(), betas=(0.9, 0.98))
     rounds = max(_EPOCHS * len(places) // _BATCH, _FEWEST_STEPS)
     for done in range(rounds):
         optimiser.param_groups[0]["lr"] = rate * min((done + 1) / 30, 1, 1.5 * (1 - done / rounds))
         picks = torch.randperm(len(places), device=device)[:_BATCH]
         missed = band(indices[picks], steps[picks]) - wanted[picks]
+        losses = squares(missed) / sizes[picks]
+        if len(kept):
+            old = kept[torch.randint(len(kept), (_BATCH,), device=device)]
+            at = torch.empty(_BATCH, device=device).exponential_(1 / _USUAL_STEPS).long()
+            losses = torch.cat([losses, squares(band(old, at) - before(old, at)) / _QUIET**1.5])
         optimiser.zero_grad()
-        torch.autograd.backward((squares(missed) / sizes[picks]).mean())
+        torch.autograd.backward(losses.mean())
         optimiser.step()
     band.requires_grad_(False).zero_grad()
     left = means(squares(band(indices, steps) - wanted)) / energy.clamp(min=1e-9)
