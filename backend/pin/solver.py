@@ -209,7 +209,8 @@ class _Pinning:
         rise = knees.pelvis_rise(*self._legs(extension), down, self.fixed)
         rise *= smpl.leg_length(self.body.skeleton)
         self.body = self.body.moved(np.outer(rise, [0, 0, 1]))
-        self.ankles[..., 2] += rise[:, None] * (1 - down)
+        free = [not self._goals(toe) for toe in smpl.TOES]
+        self.ankles[..., 2] += rise[:, None] * (1 - down) * free
 
     def _ease_knees(self, extension: FloatArray) -> None:
         rise = knees.foot_rise(*self._legs(extension), self.fixed)
