@@ -138,7 +138,7 @@ class Director:
         reading, casting = self._read(text), self._casting
         options = casting.options(reading.action or IDLE, reading.side)
         if text == self._text:
-            own = [2 * cue.index + cue.mirrored for cue in self._schedule.cues if cue.index >= 0]
+            own = [cue.option for cue in self._schedule.cues if cue.index >= 0]
             options = [o for o in own if casting.performances[o // 2].kind == "travel"] or options
         gaits = [gait_for(casting.performances[o // 2], bool(o % 2)) for o in options]
         return max(gaits, key=lambda gait: gait.pace > 0, default=Gait(0.0, 0.0))

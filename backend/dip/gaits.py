@@ -86,9 +86,11 @@ class Paces:
         return self._last
 
     def _cue(self, name: str, rng: np.random.Generator) -> Cue | None:
+        if name in self._chosen:
+            return self._chosen[name]
         options = self._casting.options(name)
         options = [o for o in options if self._casting.performances[o // 2].kind == "travel"]
-        if options and name not in self._chosen:
+        if options:
             option = int(rng.choice(options))
             self._chosen[name] = Cue(0, option // 2, bool(option % 2))
         return self._chosen.get(name)

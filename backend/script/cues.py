@@ -39,6 +39,11 @@ class Cue:
     lead: float = 0.0
     tempo: float = 1.0
 
+    @property
+    def option(self) -> int:
+        """Its number among `Casting`'s options."""
+        return 2 * self.index + self.mirrored
+
     def frame(self, now: float) -> float:
         """The performance's own frame on one of the take's."""
         return (now + 1 - self.start) * self.tempo - self.lead
@@ -83,8 +88,7 @@ class Casting:
         return self.performances[option // 2].side * (-1 if option % 2 else 1)
 
     def after(self, cue: Cue) -> Body:
-        option = 2 * cue.index + cue.mirrored
-        return Body(self._closings[option], self._ends[option])
+        return self._end(cue.option)
 
     def leads_to(self, action: str | None) -> str | None:
         """The posture that an action ends in, if it is only a way from one posture to another."""
@@ -148,7 +152,7 @@ class Casting:
         if performance.start == "standing" and (
             performance.kind == "repeat" or performance.action == IDLE
         ):
-            own = self.options(performance.action, side or self.side(2 * cue.index + cue.mirrored))
+            own = self.options(performance.action, side or self.side(cue.option))
             own = [o for o in own if self.performances[o // 2].loops]
             while (start := cues[-1].when(self._turn(cues[-1]))) < stop - _TURN_FRAMES // 2:
                 body = self.after(cues[-1])

@@ -179,7 +179,7 @@ def _anchored(
     costs = _MISS_COST * misses / size + _WRONG_LIMB * wrong
     cue = casting.act(options, body, start, stop, rng, costs)[-1]
 
-    performance, own = casting.performances[cue.index], offset(2 * cue.index + cue.mirrored)
+    performance, own = casting.performances[cue.index], offset(cue.option)
     moment = performance.climax if by_limb else performance.frames
     travels = np.linalg.norm(own[:2]) > _TRAVELS * size
     turn = 0.0 if by_limb else performance.travel[2] * (-1 if cue.mirrored else 1)

@@ -36,8 +36,6 @@ from .windows import ClipWindows, PerformanceWindows
 _FIT_WINDOWS, _FIT_BATCH = 40_000, 2_000
 _PLAIN = ("stand", "walk", "start", "side", "pivot", "turn", "run")
 
-DipProgress = Validated
-
 
 def train_dip(
     pack_path: Path,
