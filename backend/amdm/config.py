@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ...rigs.errors import InputError
 from ..diffusion import features
 from ..diffusion.settings import check_numbers, load_settings
+from .space import KEY_BANDS
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class AmdmConfig:
         state_depth: Blocks that run once a frame.
         depth: Blocks that run on every denoising step.
         coefficients: Principal components of a pose.
+        farthest_key: How many frames ahead it can be told of a key.
     """
 
     width: int = 256
@@ -23,6 +25,7 @@ class AmdmConfig:
     state_depth: int = 1
     depth: int = 2
     coefficients: int = 72
+    farthest_key: int = 64
     diffusion_steps: int = 5
     batch: int = 256
     learning_rate: float = 2e-3
@@ -31,6 +34,8 @@ class AmdmConfig:
         check_numbers(self)
         if self.coefficients > (most := features.SIZE - features.HEIGHT):
             raise InputError(f"coefficients is {self.coefficients}. Use {most} or fewer.")
+        if self.farthest_key <= KEY_BANDS[-1]:
+            raise InputError(f"farthest_key is {self.farthest_key}. Use over {KEY_BANDS[-1]}.")
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from .course import Course
 from .inpainting import along, upright
 from .model import Amdm, Edit, returning
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
-from .space import FARTHEST_KEY, HORIZONS, OUTLOOK, State
+from .space import HORIZONS, OUTLOOK, State
 
-# A key beyond the model's range is headed for until it is this near.
-_HANDOVER = 48
+# A key beyond the model's range is headed for until it is within this share of that range.
+_HANDOVER = 0.75
 _LANDING_FRAMES = 8
 _LOOSEST = 0.04
 
@@ -30,7 +30,8 @@ def conditioned(
     model: Amdm, recent: Tensor, key: Tensor, count: int, rng: np.random.Generator, variation: float
 ) -> Tensor:
     """Frames from the model as it is told the key and the time left."""
-    made, far = recent, count - _HANDOVER if count > FARTHEST_KEY else 0
+    farthest = model.config.farthest_key
+    made, far = recent, count - round(_HANDOVER * farthest) if count > farthest else 0
     if far:
         course = Course.through(np.array([[count - 1, *key[0, :3].tolist()]]), far, rests=False)
         noise = draw_noise(model, rng, far, 1, scaled(STEERED, variation))
@@ -53,7 +54,8 @@ def departure(
 
     def pilot(index: int, own: Tensor) -> Edit:
         wanted = space.step_to(own, returning(own, whole[:, index : index + 3]))
-        left = torch.full_like(state.left, (count - index) * (count - index <= FARTHEST_KEY))
+        is_told = count - index <= model.config.farthest_key
+        left = torch.full_like(state.left, (count - index) * is_told)
 
         def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
             if step:

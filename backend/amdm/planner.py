@@ -18,7 +18,7 @@ from .inpainting import along, roaming, upright, with_ends
 from .model import Amdm, load_amdm
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
 from .search import course_score, search
-from .space import FARTHEST_KEY, State
+from .space import State
 from .stage import Stage
 
 MODEL_FILE = SHIPPED / "amdm.safetensors"
@@ -51,7 +51,7 @@ class AmdmPlanner:
         if aims.key:
             state = keys.towards(stage.recent, stage.key(aims.key), left)
         marks = asks.marks(stage.view, goals, aims.trails)
-        course = _course(stage, asks.waypoints(marks), state, aims)
+        course = _course(stage, asks.waypoints(marks), state, aims, model.config.farthest_key)
         searches = course and aims.control == "search"
         pilot = None
         if course and not searches:
@@ -60,7 +60,7 @@ class AmdmPlanner:
         ends = stage.recent.new_tensor(asks.ends(marks, PLAN_FRAMES))
         if not ends.isnan().all():
             pilot = with_ends(model.space, ends, pilot)
-        elif not (aims.key and left <= FARTHEST_KEY):
+        elif not (aims.key and left <= model.config.farthest_key):
             pilot = upright(model.space, pilot) if course else roaming(model.space)
         if course and searches:
             frames = search(model, state, PLAN_FRAMES, course_score(course), rng, pilot)
@@ -110,7 +110,9 @@ def load_planner(
     return AmdmPlanner(load_amdm(model).to(device), load_controller(controller).to(device))
 
 
-def _course(stage: Stage, waypoints: FloatArray, state: State, aims: Aims) -> Course | None:
+def _course(
+    stage: Stage, waypoints: FloatArray, state: State, aims: Aims, farthest_key: int
+) -> Course | None:
     """Where the root is led. A key that is in the model's range needs no leading."""
     view, device = stage.view, stage.recent.device
     if aims.velocity is not None and not (waypoints[:, 0] < PLAN_FRAMES).any():
@@ -118,7 +120,7 @@ def _course(stage: Stage, waypoints: FloatArray, state: State, aims: Aims) -> Co
         return Course.holding(velocity, PLAN_FRAMES).to(device)
     if aims.key:
         waypoints = waypoints[waypoints[:, 0] < aims.key_frame]
-        if len(waypoints) or aims.key_frame >= FARTHEST_KEY:
+        if len(waypoints) or aims.key_frame >= farthest_key:
             waypoints = np.vstack([waypoints, [aims.key_frame, *state.key[0, :3].tolist()]])
     if not len(waypoints):
         return None

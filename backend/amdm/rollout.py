@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from .model import Amdm, Edit
-from .space import COURSE, FARTHEST_KEY, OUTLOOK, State
+from .space import COURSE, OUTLOOK, State
 
 # Gives the edit for a frame, from its index and the two frames before it.
 Pilot = Callable[[int, Tensor], Edit | None]
@@ -52,7 +52,8 @@ def roll(
     for index, drawn in enumerate(noise):
         left = (state.left - index).clamp(min=0)
         edit = pilot(first + index, recent) if pilot else None
-        step = model.sample(State(recent, state.key, left * (left <= FARTHEST_KEY)), drawn, edit)
+        told = left * (left <= model.config.farthest_key)
+        step = model.sample(State(recent, state.key, told), drawn, edit)
         recent = model.space.advanced(recent, step)
         made.append(recent[:, 1])
     return torch.stack(made, dim=1), step

@@ -20,11 +20,11 @@ HORIZONS = (7, 15, 30)
 COURSE = ROOT * len(HORIZONS)
 ENDS = 16
 OUTLOOK = COURSE + ENDS
-FARTHEST_KEY = 64
-# One linear guess for no key, and one for the frames left up to each of these.
-_BANDS = (0, 1, 2, 3, 5, 8, 13, 21, 36, FARTHEST_KEY)
+# One linear guess for no key, one for the frames left up to each of these, and one for more.
+KEY_BANDS = (0, 1, 2, 3, 5, 8, 13, 21, 36)
+_GUESSES = len(KEY_BANDS) + 1
 # The numbers that end a state's description: the feet, and the time left.
-SITUATION = 28 + len(_BANDS) + 1
+SITUATION = 28 + _GUESSES + 1
 # Wide coefficients emerge from the noise first: the course, then the ends, then the frame.
 _SPREADS = (1.5,) * ROOT + (2.5,) * ROOT + (4.0,) * ROOT + (1.2,) * ENDS
 _FRAME_SPREAD = 0.6
@@ -79,14 +79,14 @@ class StepSpace(nn.Module):
         self.frame_size, self.code_size = frame, OUTLOOK + frame
         self.described_size = 4 * frame + OUTLOOK + SITUATION
         self.register_buffer("weights", features.importance()[ROOT:], persistent=False)
-        self.register_buffer("bands", torch.tensor(_BANDS), persistent=False)
+        self.register_buffer("bands", torch.tensor(KEY_BANDS), persistent=False)
         shapes = {
             "mean": (columns,),
             "basis": (coefficients, columns),
             **dict.fromkeys(("size", "pace", "jolt"), (frame,)),
-            "forecast": (len(_BANDS), 3 * frame + 1, self.code_size),
+            "forecast": (_GUESSES, 3 * frame + 1, self.code_size),
             "scale": (OUTLOOK,),
-            "lead": (len(_BANDS), OUTLOOK, frame),
+            "lead": (_GUESSES, OUTLOOK, frame),
             **dict.fromkeys(("mix", "unmix"), (frame, frame)),
             "spread": (self.code_size,),
         }
@@ -121,7 +121,7 @@ class StepSpace(nn.Module):
         before, now = self.feet(seen[:, :2]).unbind(1)
         left = state.left[:, None]
         to_key = (seen[:, 2] - seen[:, 1]) * (left > 0)
-        band = torch.bucketize(left, self.bands) == torch.arange(len(_BANDS), device=left.device)
+        band = torch.bucketize(left, self.bands) == torch.arange(_GUESSES, device=left.device)
         described = [
             terms[:, : 2 * self.frame_size],
             to_key / self.size,

@@ -8,8 +8,9 @@ from torch.nn import functional
 class GatedBlock(nn.Module):
     """A gated feed-forward block whose input is scaled and shifted by a condition."""
 
-    def __init__(self, width: int, hidden: int, condition: int) -> None:
+    def __init__(self, width: int, hidden: int, condition: int, dropout: float = 0.0) -> None:
         super().__init__()
+        self.dropout = dropout
         self.modulate = nn.Linear(condition, 2 * width)
         self.expand = nn.Linear(width, 2 * hidden)
         self.project = nn.Linear(hidden, width)
@@ -20,5 +21,8 @@ class GatedBlock(nn.Module):
         scale, shift = self.modulate(condition).chunk(2, dim=-1)
         normal = functional.layer_norm(state, state.shape[-1:])
         value, gate = self.expand(torch.addcmul(shift, normal, 1 + scale)).chunk(2, dim=-1)
-        update: Tensor = self.project(value * functional.silu(gate))
+        hidden = value * functional.silu(gate)
+        if self.dropout:
+            hidden = functional.dropout(hidden, self.dropout, self.training)
+        update: Tensor = self.project(hidden)
         return state + update

@@ -1,4 +1,4 @@
-"""CUDA graphs: a sampling loop's hundreds of small kernels, launched as one."""
+"""CUDA graphs: a loop's hundreds of small kernels, launched as one."""
 
 from collections.abc import Callable, Sequence
 
@@ -21,23 +21,24 @@ class Graphs:
         self._recorded: dict[tuple[torch.Size, ...], tuple[list[Tensor], Replay]] = {}
 
     def run(self, function: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
-        if not _can_record(inputs[0]):
+        if not can_record(inputs[0]):
             return function(*inputs)
         shapes = tuple(each.shape for each in inputs)
         if shapes not in self._recorded:
             buffers = [each.clone() for each in inputs]
-            self._recorded[shapes] = buffers, _record(function, buffers)
+            self._recorded[shapes] = buffers, record(function, buffers)
         buffers, replay = self._recorded[shapes]
         for buffer, each in zip(buffers, inputs, strict=True):
             buffer.copy_(each)
         return replay().clone()
 
 
-def _can_record(tensor: Tensor) -> bool:
+def can_record(tensor: Tensor) -> bool:
     return tensor.is_cuda
 
 
-def _record(function: Callable[..., Tensor], buffers: Sequence[Tensor]) -> Replay:
+def record(function: Callable[..., Tensor], buffers: Sequence[Tensor]) -> Replay:
+    """The function is run a few times first, and then its work is recorded without being done."""
     # Libraries set themselves up on their first calls, which must not be recorded.
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):

@@ -17,7 +17,8 @@ _Config = TypeVar("_Config", bound="DataclassInstance")
 def check_numbers(config: "DataclassInstance") -> None:
     for field in fields(config):
         value = getattr(config, field.name)
-        if field.type is not str and not (type(value) in (int, field.type) and value > 0):
+        is_number = type(value) in (int, field.type)
+        if field.type is not str and not (is_number and (value > 0 or value == field.default)):
             kind = "whole number" if field.type is int else "number"
             raise InputError(f"{field.name} is {value!r}. Use a {kind} above 0.")
 

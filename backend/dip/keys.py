@@ -20,6 +20,7 @@ from .networks import Conditions
 _SLACK = 0.05
 _BRAKING_FRAMES, _BRAKING_WEIGHT = 2, 18.0
 _TIMING = 5
+_IMPORTANCE = features.importance().tolist()
 _POSE = features.SIZE - features.HEIGHT
 
 Gains = dict[tuple[int, bool], tuple[Tensor, Tensor]]
@@ -64,13 +65,19 @@ class Sight:
     ) -> None:
         horizon, self._group = len(space.future_mean), keys.group
         frames = keys.frames[:: keys.group].clamp(max=horizon + 1)
-        kinds = [(frame, keys.resting) for frame in frames.tolist()]
+        if frames.is_cpu:
+            used, self._kind = frames.unique(return_inverse=True)
+            kinds = [(frame, keys.resting) for frame in used.tolist()]
+        else:
+            # Asking a GPU which frames are in use would stall it.
+            kinds = [(frame + 1, keys.resting) for frame in range(horizon + 1)]
+            self._kind = frames - 1
         for kind in set(kinds) - set(gains):
             gains[kind] = _gains(space, kept, *kind)
-        drawn, self._gains = zip(*(gains[kind] for kind in kinds), strict=True)
-        self._drawn = torch.stack(drawn)
+        drawn, self._gains = map(torch.stack, zip(*(gains[kind] for kind in kinds), strict=True))
+        self._drawn = drawn[self._kind]
 
-        index, importance = frames.clamp(max=horizon) - 1, features.importance().to(prefix.device)
+        index, importance = frames.clamp(max=horizon) - 1, prefix.new_tensor(_IMPORTANCE)
         forecast = self._times(prefix, _seen(space.forecast, index).transpose(0, 1))
         forecast = forecast + _seen(space.future_mean, index).repeat_interleave(keys.group, dim=0)
         self._miss = functional.pad(keys.rows * importance, (0, 2)) - forecast
@@ -86,8 +93,7 @@ class Sight:
 
     def pull(self, estimate: Tensor, step: Tensor) -> Tensor:
         """The estimate given the key, with the doubt that a Gaussian would have at this step."""
-        pairs = zip(self._gains, step[:: self._group, None], strict=True)
-        gains = torch.cat([each.index_select(0, at) for each, at in pairs])
+        gains = self._gains[self._kind, step[:: self._group]]
         return estimate + self._times(self._miss - self._times(estimate, self._drawn), gains)
 
     def _times(self, vectors: Tensor, matrices: Tensor) -> Tensor:
@@ -97,7 +103,7 @@ class Sight:
 def _seen(rows: Tensor, index: Tensor) -> Tensor:
     """What a key is compared with on some frames: their rows, and then the pelvis's last step."""
     at, before = rows[..., index, :], rows[..., (index - _BRAKING_FRAMES).clamp(min=0), :]
-    importance = features.importance().to(rows.device)
+    importance = rows.new_tensor(_IMPORTANCE)
     return torch.cat([at * importance, _BRAKING_WEIGHT * (at - before)[..., :2]], dim=-1)
 
 

@@ -34,17 +34,21 @@ class EstimatorConfig:
 
     Attributes:
         inputs: How many principal components of the features it reads.
+        dropout: The share of each block's hidden units that is left out in training.
     """
 
     width: int = 384
     depth: int = 4
     hidden: int = 384
     inputs: int = 448
+    dropout: float = 0.0
     batch: int = 256
     learning_rate: float = 2e-3
 
     def __post_init__(self) -> None:
         check_numbers(self)
+        if self.dropout >= 1:
+            raise InputError(f"dropout is {self.dropout}. Use a share under 1.")
         if self.inputs > gap.SIZE:
             raise InputError(f"inputs is {self.inputs}. Use {gap.SIZE} or fewer.")
 
@@ -93,7 +97,8 @@ class Estimator(nn.Module):
         self.condition = nn.Sequential(nn.Linear(gap.TIMING_SIZE, _CONDITION), nn.SiLU())
         self.enter = nn.Linear(config.inputs + _CONDITION, config.width)
         self.blocks = nn.ModuleList(
-            GatedBlock(config.width, config.hidden, _CONDITION) for _ in range(config.depth)
+            GatedBlock(config.width, config.hidden, _CONDITION, config.dropout)
+            for _ in range(config.depth)
         )
         self.leave = nn.Linear(config.width, _OUTPUTS)
         nn.init.zeros_(self.leave.weight)
@@ -106,11 +111,7 @@ class Estimator(nn.Module):
             correct: False gives the linear estimate alone.
         """
         blend, linear = _blend(span), self._standardised(view.linear)
-        coefficients = linear.new_zeros(len(span), _LINEAR_OUTPUTS)
-        for index in blend.any(dim=0).nonzero()[:, 0].tolist():
-            rows = blend[:, index].nonzero()[:, 0]
-            part = (linear[rows] * blend[rows, index, None]) @ self.ridge[index]
-            coefficients.index_add_(0, rows, part)
+        coefficients = (blend[..., None] * linear[:, None]).flatten(1) @ self.ridge.flatten(0, 1)
         coefficients = functional.pad(coefficients, (0, _OUTPUTS - _LINEAR_OUTPUTS))
         if correct:
             condition = self.condition(view.timing)

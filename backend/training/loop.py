@@ -16,6 +16,7 @@ from ...rigs.errors import InputError
 from ..diffusion.weights import load_weights, save_weights
 from . import ranks
 from .bases import Base
+from .gradients import differentiated
 
 _KIND = "checkpoint"
 _WARM_UP_STEPS = 100
@@ -137,6 +138,7 @@ def optimise(
     budget: Budget,
     checkpoint: Path,
     run: dict[str, Any],
+    replayable: bool = False,
 ) -> Iterator[Progress]:
     """Train with AdamW, from the checkpoint if there is one.
 
@@ -145,6 +147,7 @@ def optimise(
 
     Args:
         run: Identifies the run, so that a checkpoint of another is not resumed by mistake.
+        replayable: As for `differentiated`.
     """
     optimiser = torch.optim.AdamW(
         model.parameters(), learning_rate, betas=(0.9, 0.98), weight_decay=0.03, fused=True
@@ -159,6 +162,7 @@ def optimise(
     batches = int(about.get("batches") or step)
     # A checkpoint holds one CPU generator, which serves neither several ranks nor a GPU.
     reseeds = ranks.count() > 1 or not next(model.parameters()).is_cpu
+    learn = differentiated(model, batch_loss, replayable)
     started, saved_at = time.monotonic() - seconds, seconds
     while (spent := budget.spent(step, seconds)) < 1:
         rate = min((step + 1) / _WARM_UP_STEPS, 1, (1 - spent) / _DECAY_SHARE)
@@ -166,12 +170,8 @@ def optimise(
         if reseeds:
             entropy = np.random.SeedSequence(run.get("seed", 0), spawn_key=(ranks.rank(), step))
             torch.manual_seed(entropy.generate_state(1).item())
-        own_loss = batch_loss()
-        optimiser.zero_grad()
-        torch.autograd.backward(own_loss)
-        loss, seconds = ranks.average(
-            model.parameters(), own_loss.item(), time.monotonic() - started
-        )
+        own_loss = learn().item()
+        loss, seconds = ranks.average(model.parameters(), own_loss, time.monotonic() - started)
         if not math.isfinite(loss):
             raise InputError(f"Training diverged on step {step}. Lower the learning_rate.")
         optimiser.step()

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from gpus import GPUS, Tape
 from numpy.testing import assert_allclose, assert_array_equal
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from bodydouble.backend.amdm import inpainting
 from bodydouble.backend.amdm.course import Course
@@ -28,19 +28,17 @@ from bodydouble.backend.live import Live
 from bodydouble.backend.pipeline import retry
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.keys import Key
-from bodydouble.bridge.shot import Actor, Shot, Target
+from bodydouble.bridge.shot import Actor, Beat, Shot, Target
 from bodydouble.rigs import smpl
 
-GPUS = [
-    pytest.param(name, marks=pytest.mark.skipif(not found, reason=f"there is no {name} device"))
-    for name, found in [
-        ("cuda", torch.cuda.is_available()),
-        ("mps", torch.backends.mps.is_available()),
-    ]
-]
 WALK = Shot((1, 50), physics="off", targets=(Target("pelvis", 50, (0.2, -0.8, None)),))
 SHOTS = {
     "dip": WALK,
+    "acted": Shot((1, 60), physics="off", beats=(Beat("wave", (1, 60)),)),
+    "simulated": Shot((1, 20), physics="preview", beats=(Beat("walk forward", (1, 20)),)),
+    "dip keys": Shot(
+        (1, 16), physics="off", engine="dip", keys=(Key(16, smpl.standing().moved((0, -0.2, 0))),)
+    ),
     "amdm": replace(WALK, engine="amdm"),
     "keys": Shot(
         (1, 16),
@@ -115,25 +113,6 @@ def test_half_precision_barely_changes_a_transformers_plan(transformer, monkeypa
     assert 0 < (half - exact).abs().max() < 0.01 * exact.abs().max()
 
 
-class Tape(TorchDispatchMode):
-    """Stands in for a CUDA graph: it replays operations on the tensors that they first had."""
-
-    def __init__(self):
-        super().__init__()
-        self.operations = []
-
-    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
-        result = operation(*args, **(kwargs or {}))
-        self.operations.append((operation, args, kwargs or {}, result))
-        return result
-
-    def replay(self):
-        for operation, args, kwargs, result in self.operations:
-            again = operation(*args, **kwargs)
-            if isinstance(result, torch.Tensor) and again.data_ptr() != result.data_ptr():
-                result.copy_(again)
-
-
 def test_a_recorded_loop_answers_each_new_question_and_keeps_its_old_answers(dip, monkeypatch):
     questions = [question(dip, count, seed) for seed, count in enumerate([4, 1, 4, 1])]
     expected, tapes = [dip.sample(*each) for each in questions], []
@@ -145,8 +124,8 @@ def test_a_recorded_loop_answers_each_new_question_and_keeps_its_old_answers(dip
         return lambda: tape.replay() or output
 
     monkeypatch.setattr(dip, "_graphs", graphs.Graphs())
-    monkeypatch.setattr(graphs, "_can_record", lambda tensor: True)
-    monkeypatch.setattr(graphs, "_record", record)
+    monkeypatch.setattr(graphs, "can_record", lambda tensor: True)
+    monkeypatch.setattr(graphs, "record", record)
     for got, wanted in zip([dip.sample(*each) for each in questions], expected, strict=True):
         assert_allclose(got, wanted, atol=1e-5)
     assert len(tapes) == 2

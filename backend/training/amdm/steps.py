@@ -8,12 +8,12 @@ from torch import Tensor
 from ....rigs import smpl
 from ....rigs.errors import InputError
 from ...amdm.model import returning
-from ...amdm.space import COURSE, FARTHEST_KEY, HORIZONS, ROOT, State, StepSpace
+from ...amdm.space import COURSE, HORIZONS, ROOT, State, StepSpace
 from ...diffusion import features
 from ..corpus.pack import Pack
 
 _DRAWS_PER_FRAME = 3
-_KEYED = 0.3
+_KEYED = 0.4
 _ROUGHENED = 0.6
 # A path has none of the pelvis's sway, so the model must not count on seeing it in the course.
 _COURSE_BLUR = (0.015, 0.015, 0.05, 0.03, 0.03, 0.07, 0.05, 0.05, 0.1)
@@ -82,10 +82,10 @@ def _interest(rows: Tensor) -> Tensor:
     return interest
 
 
-def draw_left(footage: Footage, now: Tensor) -> Tensor:
+def draw_left(footage: Footage, now: Tensor, farthest: int) -> Tensor:
     """The frames left to a key for a share of the draws, and 0 for the others."""
     chance, spot = torch.rand(2, len(now), device=now.device)
-    left = (FARTHEST_KEY * spot**1.7).long() + 1
+    left = (farthest * spot**1.7).long() + 1
     return torch.minimum(left, footage.remaining[now]) * (chance < _KEYED)
 
 

@@ -47,16 +47,16 @@ def train_amdm(
     held_out = read_footage(pack, "val", device) if has_footage(pack, "val") else None
     del pack
     if not fitted:
-        _fit(model.space, footage)
+        _fit(model.space, footage, config.farthest_key)
         ranks.share(model)
     footage = _in_space(model.space, footage)
     held_out = held_out and _in_space(model.space, held_out)
 
     batches, validation_loss = _Batches(model, footage), None
     for progress in optimise(
-        model, batches.loss, config.learning_rate, budget, checkpoint, identity
+        model, batches.loss, config.learning_rate, budget, checkpoint, identity, replayable=True
     ):
-        batches.students = int(config.batch * _STUDENTS * min(progress.spent / _STUDENTS_BY, 1))
+        batches.students.fill_(_STUDENTS * min(progress.spent / _STUDENTS_BY, 1))
         if progress.saved:
             validation_loss = steady_loss(_Batches(model, held_out).loss) if held_out else None
             provenance = {
@@ -76,42 +76,45 @@ def _in_space(space: StepSpace, footage: Footage) -> Footage:
     return replace(footage, frames=torch.cat(parts))
 
 
-def _fit(space: StepSpace, rows: Footage) -> None:
+def _fit(space: StepSpace, rows: Footage, farthest_key: int) -> None:
     count = min(_FIT_STEPS, 5 * len(rows.draws))
     space.fit_frames(rows.around(rows.draw(count // 4), -1, 0, 1))
     # What follows is fitted to the space as the weights file will store it.
     space.half().float()
     footage = _in_space(space, rows)
     now = footage.draw(count)
-    left = torch.maximum(draw_left(footage, now), draw_left(footage, now))
+    left = torch.maximum(*(draw_left(footage, now, farthest_key) for _ in range(2)))
     recent = roughened(space, footage.around(now, -1, 0))
     space.fit_steps(*lesson(space, footage, now, left, recent)[:2])
     space.half().float()
 
 
 class _Batches:
-    """Scheduled sampling: the first rows of a batch go on from what the model made of the last.
+    """Scheduled sampling: some rows of a batch go on from what the model made of the last.
 
     Attributes:
-        students: How many rows may do so.
+        students: The share of the rows that may do so.
     """
 
     def __init__(self, model: Amdm, footage: Footage) -> None:
-        self.model, self.footage, self.students = model, footage, 0
-        self.last: tuple[Tensor, Tensor, Tensor] | None = None
+        self.model, self.footage = model, footage
+        now = footage.draws[:1].repeat(model.config.batch)
+        self.last = now, torch.ones_like(now), footage.around(now, -1, 0)
+        self.students = footage.frames.new_zeros(())
 
     def loss(self) -> Tensor:
         space, footage = self.model.space, self.footage
         now = footage.draw(self.model.config.batch)
-        left, recent = draw_left(footage, now), roughened(space, footage.around(now, -1, 0))
-        if self.last is not None:
-            was, was_left, own = self.last
-            goes_on = torch.rand(len(now), device=now.device) > 1 / _STUDENT_FRAMES
-            goes_on &= (footage.remaining[was] > HORIZONS[-1]) & (was_left != 1)
-            goes_on[self.students :] = False
-            now = torch.where(goes_on, was + 1, now)
-            left = torch.where(goes_on, (was_left - 1).clamp(min=0), left)
-            recent = torch.where(goes_on[:, None, None], own, recent)
+        left = draw_left(footage, now, self.model.config.farthest_key)
+        recent = roughened(space, footage.around(now, -1, 0))
+        was, was_left, own = self.last
+        goes_on = torch.rand(len(now), device=now.device) > 1 / _STUDENT_FRAMES
+        goes_on &= (footage.remaining[was] > HORIZONS[-1]) & (was_left != 1)
+        goes_on &= torch.arange(len(now), device=now.device) < self.students * len(now)
+        now = torch.where(goes_on, was + 1, now)
+        left = torch.where(goes_on, (was_left - 1).clamp(min=0), left)
+        recent = torch.where(goes_on[:, None, None], own, recent)
         loss, made = self.model.loss(*lesson(space, footage, now, left, recent))
-        self.last = now, left, made
+        for kept, latest in zip(self.last, (now, left, made), strict=True):
+            kept.copy_(latest)
         return loss

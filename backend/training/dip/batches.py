@@ -14,7 +14,7 @@ from .windows import ClipWindows, PerformanceWindows, Windows
 
 # Shares of a batch: free motion with keys, plain locomotion with targets, and free motion with any
 # targets or none. Performances have the rest.
-_KEYED, _STEERED, _FREE = 0.109, 0.09, 0.02
+_KEYED, _STEERED, _FREE = 7 / 64, 0.09, 0.02
 # The share of a gait's windows that are steered.
 _STEERED_GAITS = 0.6
 # The chance that a free window has targets at all, and then that each slot is among them.

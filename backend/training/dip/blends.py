@@ -44,7 +44,7 @@ def blended(first: Tensor, second: Tensor, weight: Tensor, steps: Tensor | None 
         lift *= eased((0.11 - highest) / 0.04) * _on_its_feet(mixed)
         moves = gaps.norm(dim=-1).mean(dim=1).argmax(dim=-1)
         lift = lift * (torch.pi * steps.clamp(0, 1)).sin()
-        lifts = _lifts().to(first.device)[moves]
+        lifts = _lifts(first.device)[moves]
         mixed.addcmul_(lift[..., None], lifts[:, None])
         heights = _feet(mixed)[..., 2]
     # The blend moves the feet under the body. Move the body instead, over the carrying foot.
@@ -64,11 +64,11 @@ def _feet(rows: Tensor) -> Tensor:
 
 
 @cache
-def _lifts() -> Tensor:
+def _lifts(device: torch.device) -> Tensor:
     """What lifting each foot adds to a standing body's row."""
     still = smpl.standing(frames=2)
     raised = [
         reach(still, ankle, still.positions[:, ankle] + np.array([0, 0, _STEP_HEIGHT]))
         for ankle in smpl.ANKLES
     ]
-    return torch.stack([steps_of(each)[0] - steps_of(still)[0] for each in raised])
+    return torch.stack([steps_of(each)[0] - steps_of(still)[0] for each in raised]).to(device)

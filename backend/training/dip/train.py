@@ -93,7 +93,7 @@ def train_dip(
 
     held_out = None
     for progress in optimise(
-        learner, training.loss, config.learning_rate, budget, checkpoint, identity
+        learner, training.loss, config.learning_rate, budget, checkpoint, identity, replayable=True
     ):
         if progress.saved:
             held_out = steady_loss(validation.loss) if validation else None

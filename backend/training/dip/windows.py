@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -117,7 +118,7 @@ class PerformanceWindows:
         self._rests = self._rests.to(device)
         self._partners = _partners(performances).to(device)
 
-    @property
+    @cached_property
     def gait_share(self) -> float:
         return float(self._gait_odds.sum() / (self._gait_odds + self._timed_odds).sum())
 

@@ -45,11 +45,14 @@ def train_gaps(
     if not take_up(model.load_state_dict, checkpoint, identity, base):
         _fit(model, draws, min(_FIT_GAPS, len(draws)))
     held_out = None
+    loss = partial(_loss, model, draws)
     for progress in optimise(
-        model, partial(_loss, model, draws), config.learning_rate, budget, checkpoint, identity
+        model, loss, config.learning_rate, budget, checkpoint, identity, replayable=True
     ):
         if progress.saved:
+            model.eval()
             held_out = steady_loss(partial(_loss, model, validation)) if validation else None
+            model.train()
             provenance = {
                 "samples": progress.batches * config.batch,
                 "minutes": round(progress.seconds / 60, 1),
