@@ -37,7 +37,7 @@ SHOTS = {
     "acted": Shot((1, 60), physics="off", beats=(Beat("wave", (1, 60)),)),
     "simulated": Shot((1, 20), physics="preview", beats=(Beat("walk forward", (1, 20)),)),
     "dip keys": Shot(
-        (1, 16), physics="off", engine="dip", keys=(Key(16, smpl.standing().moved((0, -0.2, 0))),)
+        (1, 50), physics="off", engine="dip", keys=(Key(50, smpl.standing().moved((0, -0.2, 0))),)
     ),
     "amdm": replace(WALK, engine="amdm"),
     "keys": Shot(
