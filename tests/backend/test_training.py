@@ -14,12 +14,14 @@ from bodydouble.backend.diffusion import features
 from bodydouble.backend.dip.config import DipConfig
 from bodydouble.backend.dip.model import load_dip
 from bodydouble.backend.evaluation.measures import floating, foot_slide
+from bodydouble.backend.script.repertoire import Performance
 from bodydouble.backend.takes import Backend
 from bodydouble.backend.training import loop
 from bodydouble.backend.training.corpus.building import build_pack
 from bodydouble.backend.training.corpus.cleaning import clean
 from bodydouble.backend.training.corpus.cycles import repeat_stride
 from bodydouble.backend.training.corpus.pack import RECORDED, SPLITS, load_pack, save_pack
+from bodydouble.backend.training.corpus.performances import cut
 from bodydouble.backend.training.dip.blends import blended, eased
 from bodydouble.backend.training.dip.tracks import steps_of
 from bodydouble.backend.training.dip.train import train_dip
@@ -31,6 +33,7 @@ from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.formats.bvh import bvh_from_motion, format_bvh
+from bodydouble.rigs.ik import reach
 from bodydouble.rigs.motion import concatenate
 
 CPU = torch.device("cpu")
@@ -103,6 +106,24 @@ def test_each_training_caption_is_a_performance_and_a_steady_walk_is_a_gait(pack
     assert found["amble"].velocity == pytest.approx((0, -0.6), abs=0.02)
     loop = pack.motions[1].rotations
     assert_allclose(loop[0], loop[-1], atol=1e-6)
+
+
+@pytest.mark.parametrize(("part", "width"), [("upper_body", 0.44), ("whole_body", 0.8)])
+def test_a_gesture_on_wide_feet_is_narrowed_though_one_steps(part, width):
+    motion = smpl.standing(frames=60)
+    ankles = motion.positions[:, smpl.ANKLES].copy()
+    ankles[..., 0] = 0.4 * np.sign(ankles[..., 0])
+    share = np.clip((np.arange(60) - 40) / 10, 0, 1)
+    ankles[:, 0, 1] -= 0.25 * share
+    ankles[:, 0, 2] += 0.08 * np.sin(np.pi * share)
+    motion = motion.moved((0, 0, -0.15))
+    for side, ankle in enumerate(smpl.ANKLES):
+        motion = reach(motion, ankle, ankles[:, side])
+    label = Performance("clip", "slash", "once", 0, (part,), "standing", "standing")
+    after = cut(label, motion).motion.positions[:, smpl.ANKLES]
+    assert np.linalg.norm(after[0, 0] - after[0, 1]) == pytest.approx(width, abs=0.01)
+    assert_allclose(after[..., 2], ankles[..., 2], atol=0.002)
+    assert np.ptp(after[:, 1], axis=0).max() < 0.002
 
 
 def write_tables(folder, row):

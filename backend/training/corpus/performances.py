@@ -25,6 +25,8 @@ _STRAIGHT_TURN, _STRAIGHT_TRAVEL = np.radians(70), np.radians(20)
 _RAISED = 0.3
 # In metres. Some actors mime with their legs wide apart, and a short-legged rig's feet come out so.
 _WIDEST_STANCE, _WIDEST_GUARD, _STEP = 0.32, 0.6, 0.15
+# Feet that step are narrowed only beyond this, and to no less than that share, so the steps show.
+_WIDEST_STEPPING, _LEAST_SCALE = 0.55, 0.55
 # A head that is never nearer to straight than this was captured with a marker out of place.
 _TWISTED = np.radians(15)
 
@@ -127,14 +129,30 @@ def _untwisted(motion: Motion, facing: float) -> Motion:
 
 
 def _narrowed(motion: Motion, widest: float) -> Motion:
-    """Bring feet that stay where they are nearer together, on knees that are as bent as before."""
-    ankles, hips = motion.positions[:, smpl.ANKLES], motion.positions[:, smpl.HIPS]
-    apart = (ankles[:, 0] - ankles[:, 1]).mean(axis=0) * [1, 1, 0]
-    width = float(np.linalg.norm(apart))
-    if width <= widest or np.ptp(ankles, axis=0).max() > _STEP:
+    """Bring feet that stay wide apart nearer together, on knees that are as bent as before."""
+    ankles = motion.positions[:, smpl.ANKLES]
+    spans = (ankles[:, 0] - ankles[:, 1]) * [1, 1, 0]
+    if np.ptp(ankles, axis=0).max() <= _STEP:
+        apart = spans.mean(axis=0)
+        width = float(np.linalg.norm(apart))
+        if width <= widest:
+            return motion
+        return _stood_on(motion, ankles + np.outer([-0.5, 0.5], apart * (1 - widest / width)))
+    widths = np.linalg.norm(spans, axis=1)
+    width = float(np.median(widths))
+    if widths[0] <= widest or width <= max(widest, _WIDEST_STEPPING):
         return motion
-    moved = ankles + np.outer([-0.5, 0.5], apart * (1 - widest / width))
-    before, after = hips - ankles, hips - moved
+    # Shrinking the whole floor plan leaves a planted foot planted, however the body turns.
+    shrink = (1 - max(widest / width, _LEAST_SCALE)) * np.array([1, 1, 0])
+    middle = ankles[0].mean(axis=0)
+    return _stood_on(motion, ankles + shrink * (middle - ankles), shrink * (middle - motion.root))
+
+
+def _stood_on(motion: Motion, moved: FloatArray, shift: FloatArray | float = 0.0) -> Motion:
+    """With its ankles at ``moved``, and its pelvis shifted and as high as its legs then hold it."""
+    ankles, hips = motion.positions[:, smpl.ANKLES], motion.positions[:, smpl.HIPS]
+    motion = replace(motion, root=motion.root + shift)
+    before, after = hips - ankles, motion.positions[:, smpl.HIPS] - moved
     heights = np.sum(before**2, axis=-1) - np.sum(after[..., :2] ** 2, axis=-1)
     rises = np.sqrt(np.maximum(heights, 0)) - after[..., 2]
     motion = motion.moved(np.outer(rises.min(axis=1), [0, 0, 1]))
