@@ -17,11 +17,12 @@ from ....rigs.arrays import FloatArray
 from ....rigs.contacts import lowest_point, speeds
 from ....rigs.motion import Motion, concatenate
 from ...amdm.inpainting import roaming
+from ...amdm.model import Amdm
 from ...amdm.planner import PLAN_FRAMES, AmdmPlanner
 from ...amdm.rollout import FREE, draw_noise, roll
 from ...amdm.space import State
 from ...amdm.stage import Stage
-from ...diffusion.features import FPS
+from ...diffusion.features import FPS, decode
 from ...pipeline.loop import play
 from ...script.beats import Script
 from ...script.timeline import Timeline
@@ -78,6 +79,14 @@ def roam(planner: AmdmPlanner, starts: Sequence[Motion], frames: int) -> list[Mo
     return [concatenate(pieces[1:])[:frames] for pieces in takes]
 
 
+def bare(model: Amdm, starts: Sequence[Motion], frames: int) -> list[Motion]:
+    """Random samples of the network alone: in one run, with nothing bounded or lifted."""
+    recent = torch.cat([Stage(model.space, start).recent for start in starts])
+    noise = draw_noise(model, np.random.default_rng(0), frames, len(starts), FREE)
+    made = model.space.rows(roll(model, State.free(recent), noise)[0])
+    return [decode(rows) for rows in made.cpu().double().numpy()]
+
+
 def pinned(planner: AmdmPlanner, shot: Shot) -> Motion:
     timeline = Timeline(shot)
     pieces = [piece for piece, _ in play(timeline, Script(timeline), planner, None)]
@@ -90,6 +99,7 @@ def endurance(planner: AmdmPlanner, pack: Path | None = None) -> _Cases:
     if pack and (clips := load_pack(pack, ("test",)).clips):
         drawn = (clips[index].motion for index in rng.integers(len(clips), size=_STARTS))
         starts = [motion[: rng.integers(len(motion)) + 2][-2:] for motion in drawn]
+    yield "A-MDM for 60 s, bare", _lasting(bare(planner.model, starts, _ENDURANCE_FRAMES))
     yield "A-MDM for 60 s, before pinning", _lasting(roam(planner, starts, _ENDURANCE_FRAMES))
     shots = [Shot((1, _ENDURANCE_FRAMES), seed=i, history=start) for i, start in enumerate(starts)]
     yield "A-MDM for 60 s, pinned", _lasting([pinned(planner, shot) for shot in shots])
