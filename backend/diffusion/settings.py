@@ -17,9 +17,14 @@ _Config = TypeVar("_Config", bound="DataclassInstance")
 def check_numbers(config: "DataclassInstance") -> None:
     for field in fields(config):
         value = getattr(config, field.name)
-        if field.type is not str and not (type(value) in (int, field.type) and value > 0):
+        zero = field.metadata.get("may_be_zero")
+        fits = field.type is str or (
+            type(value) in (int, field.type) and (value >= 0 if zero else value > 0)
+        )
+        if not fits:
             kind = "whole number" if field.type is int else "number"
-            raise InputError(f"{field.name} is {value!r}. Use a {kind} above 0.")
+            least = "of 0 or more" if zero else "above 0"
+            raise InputError(f"{field.name} is {value!r}. Use a {kind} {least}.")
 
 
 def load_settings(name: str, presets: Mapping[str, _Config]) -> _Config:

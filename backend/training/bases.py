@@ -21,7 +21,7 @@ _SHIPPED_NAME = "shipped"
 _RATE_SHARE = 0.1
 # The settings that say how a model is trained or sampled, and not what its weights mean.
 _FREE = {"batch", "learning_rate", "guidance", "target_guidance", "relabel"}
-_FREE |= {"characters", "decisions", "seconds", "tracked_seconds"}
+_FREE |= {"characters", "decisions", "seconds", "tracked_seconds", "dip_share", "cores"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +59,13 @@ class Base:
         if "learning_rate" not in saved or not lowered:
             own["learning_rate"] *= _RATE_SHARE
         config = load_settings(name, {"default": replace(default, **own)})
+        # The tracking policy alone can be widened without changing what it does.
+        free = _FREE | {"width"} if self.about.get("kind") == "tracker" else _FREE
         for field, value in asdict(config).items():
-            if value != own[field] and field not in _FREE:
+            if value != own[field] and field not in free:
                 raise InputError(
                     f"{name} sets {field} to {value!r}, but {self.path} has {own[field]!r}. With "
-                    f"--from, set only: {', '.join(key for key in own if key in _FREE)}."
+                    f"--from, set only: {', '.join(key for key in own if key in free)}."
                 )
         return config
 

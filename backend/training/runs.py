@@ -90,7 +90,7 @@ def train(
         case "tracker":
             with needing_extra("Training the tracker"):
                 from .control.train_tracker import PRESETS, train_tracker
-            return train_tracker(source, output, settings(PRESETS), budget, seed, start)
+            return train_tracker(source, output, settings(PRESETS), *common, start)
 
 
 @contextmanager

@@ -101,6 +101,7 @@ def test_ppo_resumes_and_its_policy_runs_in_plain_torch(tmp_path):
     (more,) = train_controller(MODEL_FILE, output, config, Budget(5, 3), CPU)
     assert more.training.step == 3
     policy = load_weights(tmp_path / "controller.safetensors.checkpoint", "checkpoint")[0]
+    assert policy["optimiser/0/step"] == 3 * 24
     expected = observed
     for layer in ("mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2", "action_net"):
         expected = expected @ policy[f"{layer}.weight"].T + policy[f"{layer}.bias"]

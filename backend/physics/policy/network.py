@@ -128,7 +128,10 @@ class TrackingPolicy:
         return ((observed - self.tensors["mean"]) / self.tensors["spread"]).clip(-_WIDEST, _WIDEST)
 
     def act(self, observed: FloatArray) -> FloatArray:
-        values, (*hidden, (last_weight, last_bias)) = self.scaled(observed), self.layers
+        return self.act_on_scaled(self.scaled(observed))
+
+    def act_on_scaled(self, values: FloatArray) -> FloatArray:
+        *hidden, (last_weight, last_bias) = self.layers
         for weight, bias in hidden:
             values = values @ weight.T + bias
             values *= expit(values)

@@ -100,18 +100,19 @@ def imitate(
 ) -> Iterator[None]:
     """DAgger: the iLQR tracker's gains label what the actor runs into. Yields after each round."""
     optimiser, rounds, lead = torch.optim.AdamW(actor.parameters(), fused=True), [], 1.0
+    device = next(actor.parameters()).device
     while True:
         observed = np.asarray(practice.reset())
         for _ in range(FRAMES):
             wanted, near = practice.answers()
             rounds.append(np.hstack([observed, wanted], dtype=np.float32)[near])
-            own = actor(torch.from_numpy(observed)).detach().numpy()
+            own = actor(torch.from_numpy(observed).to(device)).detach().cpu().numpy()
             actions = lead * wanted + (1 - lead) * own + rng.normal(0, noise, own.shape)
             observed = np.asarray(practice.step(actions)[0])
         rounds = [np.concatenate(rounds)]
-        seen, labels = torch.from_numpy(rounds[0]).split(observed.shape[1], dim=1)
+        seen, labels = torch.from_numpy(rounds[0]).to(device).split(observed.shape[1], dim=1)
         optimiser.param_groups[0]["lr"] = 2e-4 + 2e-3 * lead
-        for batch in torch.randint(len(seen), (300, 384)):
+        for batch in torch.randint(len(seen), (300, 384)).to(device):
             optimiser.zero_grad()
             nn.functional.smooth_l1_loss(actor(seen[batch]), labels[batch], beta=0.5).backward()
             optimiser.step()

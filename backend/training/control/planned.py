@@ -9,13 +9,12 @@ from ....rigs.arrays import FloatArray
 from ...dip.director import Director
 from ...dip.library import Library
 from ...physics.policy.lead import Lead
-from ...physics.policy.senses import straightened
 from ...physics.policy.sensor import sense_poses, sensed_motion
 from ...pipeline.loop import pinned
-from ...script.cues import Casting, is_on_floor
+from ...script.cues import Casting
 from ...script.words import Reading
 from ...steering.aims import Aims
-from .references import default_leader
+from .references import lead_of, on_the_feet
 
 # As in a take, half of each plan is performed.
 TURN_FRAMES = 16
@@ -28,9 +27,7 @@ class Beats:
     def __init__(self, library: Library) -> None:
         self._library, self._casting = library, Casting(library.repertoire)
         counts = Counter(
-            each.action
-            for each in library.repertoire.performances
-            if each.start == each.end == "standing" and not is_on_floor(each)
+            each.action for each in library.repertoire.performances if on_the_feet(each)
         )
         self._names, self._odds = list(counts), np.array([*counts.values()]) / counts.total()
 
@@ -71,4 +68,4 @@ class Rehearsal:
             Aims(simulated=True, now=now),
         )
         planned = self._director.plan(past, texts, [], self._rng, aims)
-        return default_leader().lead(straightened(pinned(past, planned, [], aims)))
+        return lead_of(pinned(past, planned, [], aims))

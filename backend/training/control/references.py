@@ -2,47 +2,75 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from ....rigs import smpl
-from ....rigs.arrays import FloatArray, IntArray
+from ....rigs.arrays import IntArray
 from ....rigs.errors import InputError
+from ....rigs.formats.files import replacing
 from ....rigs.motion import Motion
 from ...diffusion.features import FPS
 from ...diffusion.weights import rebuilding, save_weights
-from ...physics.policy.lead import Lead, Leader
+from ...physics.policy.lead import FORESIGHT, Lead, Leader
 from ...physics.policy.regulator import Regulated, regulate
-from ...physics.policy.senses import straightened
+from ...physics.policy.senses import NAMES, SERVOS, straightened
 from ...physics.simulate import prepared
-from ..corpus.pack import Clip
+from ...script.cues import is_on_floor
+from ...script.repertoire import Performance
+from ..corpus.pack import Clip, Pack
+from ..corpus.performances import played
 from .cores import on_every_core
 
-_KIND = "lessons"
-_SHORTEST, _TRACKED_FRAMES, _PIECE_FRAMES = 30, 105, 240
+_KIND = "answers"
+_SHORTEST, _TRACKED_FRAMES, _PIECE_FRAMES, _LOOPED_FRAMES = 30, 105, 180, 120
 _SEATED = re.compile(r"\b(sit|sits|sitting|stool|stepstool|chair)\b", re.IGNORECASE)
+# Performances take up at most this share of the lessons.
+_PERFORMED = 0.3
+# The file ends in slots for DiP's takes, each with room for its last plan's look-ahead.
+SLOTS, SLOT_FRAMES = 64, 192 + 64
+# A row of the file is a row of a `Lead`, and how many rows of its piece come after it.
+_ROW = np.dtype(
+    [
+        ("senses", "<f4", len(NAMES)),
+        ("spots", "<f4", 3),
+        ("targets", "<f4", len(SERVOS)),
+        ("foresight", "<f4", FORESIGHT),
+        ("left", "<i2"),
+        ("flipped", "?"),
+    ],
+    align=True,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Lessons:
-    """Attributes:
-    left: How many rows of its piece come after each row of the lead.
-    answers: What the iLQR tracker did on the lead's first rows, and its gains there.
+    """Mapped from a file, so processes share them. What one of them writes is its own.
+
+    Attributes:
+        lead: Its targets are for the `SERVOS` only.
+        left: How many rows of its piece come after each row of the lead.
+        size: How many rows come before the slots.
     """
 
     lead: Lead
     left: IntArray
-    answers: Regulated
+    size: int
 
 
 def on_flat_ground(clip: Clip) -> bool:
     """A pack leaves out trials on uneven ground, except those that sit on something."""
     return not _SEATED.search(clip.caption)
+
+
+def on_the_feet(performance: Performance) -> bool:
+    return performance.start == performance.end == "standing" and not is_on_floor(performance)
 
 
 @cache
@@ -51,67 +79,93 @@ def default_leader() -> Leader:
 
 
 def prepare(
-    clips: tuple[Clip, ...], tracked_seconds: float, seconds: float, seed: int, output: Path
+    pack: Pack, tracked_seconds: float, seconds: float, seed: int, output: Path, cores: int = 0
 ) -> Iterator[str]:
     """Cut pieces at random, track the first of them, and save. Yields a line after each piece."""
-    flat = [clip for clip in clips if on_flat_ground(clip) and len(clip.motion) > _SHORTEST]
+    flat = [c.motion for c in pack.clips if on_flat_ground(c) and len(c.motion) > _SHORTEST]
     if not flat:
         raise InputError("The pack has no training clip of over a second on flat ground.")
-    rng = np.random.default_rng(seed)
-    # A long trial repeats itself, so it is drawn less often than its length would have it.
-    odds = np.sqrt([len(clip.motion) for clip in flat])
+    performed = [
+        played(each, motion, max(each.frames, _LOOPED_FRAMES * each.loops))
+        for each, motion in zip(pack.repertoire.performances, pack.motions, strict=True)
+        if on_the_feet(each) and (each.loops or each.frames > _SHORTEST // 2)
+    ]
+    rng, answers = np.random.default_rng(seed), []
+    with replacing(output) as partial, partial.open("wb") as file:
+        chosen = pieces(flat, tracked_seconds * FPS, _TRACKED_FRAMES, rng)
+        for done, (rows, answer) in enumerate(on_every_core(_tracked, chosen, cores), start=1):
+            if answer and len(answer.senses) > _SHORTEST // 2:
+                file.write(rows.tobytes())
+                answers.append(answer)
+            yield f"tracked {len(answers)} of {done} pieces, with {len(chosen) - done} to go"
+        if answers:
+            joined = {k: np.concatenate([vars(a)[k] for a in answers]) for k in vars(answers[0])}
+            tensors = {name: torch.from_numpy(each).float() for name, each in joined.items()}
+            save_weights(output.with_suffix(".answers"), _KIND, tensors, {})
+        elif chosen:
+            raise InputError(
+                "The iLQR tracker could follow none of the pack's clips without assist."
+            )
+        chosen = pieces(performed, _PERFORMED * seconds * FPS, _PIECE_FRAMES, rng)
+        chosen += pieces(flat, seconds * FPS - sum(map(len, chosen)), _PIECE_FRAMES, rng)
+        for done, rows in enumerate(on_every_core(_led, chosen, cores), start=1):
+            file.write(rows.tobytes())
+            yield f"prepared {done} of {len(chosen)} pieces"
+        file.write(bytes(SLOTS * SLOT_FRAMES * _ROW.itemsize))
 
-    def pieces(seconds: float, longest: int) -> list[Motion]:
-        found: list[Motion] = []
-        while sum(map(len, found)) < seconds * FPS:
-            motion = flat[rng.choice(len(flat), p=odds / odds.sum())].motion
-            start = rng.integers(max(len(motion) - longest, 0) + 1)
-            found.append(motion[start : start + longest])
-        return found
 
-    leads, answers = [], []
-    chosen = pieces(tracked_seconds, _TRACKED_FRAMES)
-    for done, (lead, answer) in enumerate(on_every_core(_tracked, chosen), start=1):
-        if answer and len(answer.senses) > _SHORTEST // 2:
-            leads.append(lead[: len(answer.senses)])
-            answers.append(answer)
-        yield f"tracked {len(answers)} of {done} pieces, with {len(chosen) - done} to go"
-    if not answers:
-        raise InputError("The iLQR tracker could follow none of the pack's clips without assist.")
-    chosen = pieces(seconds, _PIECE_FRAMES)
-    for done, lead in enumerate(on_every_core(_led, chosen), start=1):
-        leads.append(lead)
-        yield f"prepared {done} of {len(chosen)} pieces"
-    left = np.concatenate([np.arange(len(lead))[::-1] for lead in leads])
-    arrays = {f"answers.{name}": values for name, values in _joined(answers).items()}
-    arrays |= {"left": left, **_joined(leads)}
-    save_weights(output, _KIND, {k: torch.from_numpy(v) for k, v in arrays.items()}, {})
+def pieces(
+    motions: list[Motion], frames: float, longest: int, rng: np.random.Generator
+) -> list[Motion]:
+    """Pieces that do not overlap, of about so many frames in all, or else all that there are."""
+    spans = []
+    for motion in motions:
+        count = -(-len(motion) // longest)
+        ends = np.linspace(0, len(motion), count + 1).astype(int)
+        # A long trial repeats itself, so every trial gives a piece before any gives another.
+        for turn, index in enumerate(rng.permutation(count)):
+            spans.append((turn + rng.random(), motion, ends[index], ends[index + 1]))
+    found = []
+    for _, motion, start, stop in sorted(spans, key=lambda span: span[0]):
+        if frames > 0:
+            found.append(motion[start:stop])
+            frames -= stop - start
+    return found
 
 
 def load_lessons(path: Path) -> Lessons:
-    with rebuilding(path, _KIND) as (tensors, _):
-        arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
-        names = [name for name in arrays if name.startswith("answers.")]
-        answers = Regulated(**{name.partition(".")[2]: arrays.pop(name) for name in names})
-        left = arrays.pop("left")
-        return Lessons(Lead(**arrays), left, answers)
+    count, over = divmod(path.stat().st_size, _ROW.itemsize)
+    if over or count <= SLOTS * SLOT_FRAMES:
+        raise InputError(f"{path} is damaged. Delete it, and it will be prepared again.")
+    rows = np.asarray(np.memmap(path, _ROW, "c"))
+    lead = Lead(**{each.name: rows[each.name] for each in fields(Lead)})
+    return Lessons(lead, rows["left"].astype(int), count - SLOTS * SLOT_FRAMES)
 
 
-def _led(piece: Motion) -> Lead:
-    return _lead_of(prepared(piece))
+def load_answers(lessons: Path) -> Regulated:
+    """What the iLQR tracker did on the first rows of these lessons, and its gains there."""
+    with rebuilding(lessons.with_suffix(".answers"), _KIND) as (tensors, _):
+        return Regulated(**{name: tensor.numpy() for name, tensor in tensors.items()})
 
 
-def _tracked(piece: Motion) -> tuple[Lead, Regulated | None]:
+def lead_of(plan: Motion) -> Lead:
+    """The plan as the `Crowd`'s bodies follow it."""
+    lead = default_leader().lead(straightened(plan))
+    return Lead(**vars(lead) | {"targets": lead.targets[:, default_leader().sensor.actuators]})
+
+
+def _led(piece: Motion) -> NDArray[Any]:
+    return _rows(lead_of(prepared(piece))[1:])
+
+
+def _tracked(piece: Motion) -> tuple[NDArray[Any], Regulated | None]:
     plan = prepared(piece)
-    return _lead_of(plan), regulate(plan)
+    answer = regulate(plan)
+    return _rows(lead_of(plan)[1:][: len(answer.senses) if answer else 0]), answer
 
 
-def _lead_of(plan: Motion) -> Lead:
-    return Lead(**_joined([default_leader().lead(straightened(plan))[1:]]))
-
-
-def _joined(parts: list[Lead] | list[Regulated]) -> dict[str, Any]:
-    def single(values: FloatArray) -> FloatArray:
-        return values.astype(np.float32) if values.dtype == float else values
-
-    return {k: single(np.concatenate([getattr(p, k) for p in parts])) for k in vars(parts[0])}
+def _rows(lead: Lead) -> NDArray[Any]:
+    rows = np.zeros(len(lead), _ROW)
+    for name, values in (vars(lead) | {"left": np.arange(len(lead))[::-1]}).items():
+        rows[name] = values
+    return rows

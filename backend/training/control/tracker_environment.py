@@ -7,19 +7,24 @@ import numpy as np
 from ....rigs import rotations as rot
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...physics.policy.crowd import Crowd
-from ...physics.policy.lead import Lead
 from ...physics.policy.network import Straying, amounts
-from ...physics.policy.regulator import BALANCING, as_actions, feedback
+from ...physics.policy.regulator import BALANCING, Regulated, as_actions, feedback
 from ...physics.policy.senses import ANGLES, RATES, columns
+from .difficulty import Difficulty, draw_rows
 from .planned import TURN_FRAMES, Rehearsal
-from .references import Lessons, default_leader
+from .references import SLOT_FRAMES, SLOTS, Lessons
 
-# The lead ends in slots for DiP's takes, each with room for its last plan's look-ahead.
-_SLOTS, _TAKE_FRAMES, _SLOT_FRAMES = 200, 192, 192 + 64
+_TAKE_FRAMES = 192
 # DiP plans for one body in so many. This share of the others' starts repeat its takes.
 _ONE_IN, _REPEATED = 96, 0.25
 # After a fall, a body may try again from so many frames before it.
-_RETRIED, _RUN_UP = 0.4, 40
+_RETRIED, _RUN_UP = 0.25, 40
+# A fall is blamed on so many frames before it.
+_BLAMED = 45
+# A body starts again after this many frames on average, or easy pieces would take most of the time.
+_LIFE = 150
+# What a body earns for staying up, however unlike its row it is.
+_UPRIGHT = 0.3
 _SHORTEST = 12
 _PUSH_ODDS, _PUSH_ENDS, _PUSH = 1 / 150, 1 / 4, 150.0
 _POINTS = np.array(
@@ -39,18 +44,25 @@ class Mimicry:
     caps: Each body's cap on assist, in body weights.
     cap: The highest that a body is given when it starts.
     unassisted: The share of starts that get none.
-    rehearse: Begins a take of DiP's. While it is None, bodies keep to the answered rows.
+    rows: Each body's row.
+    odds: Where bodies start, as `Difficulty` gives it. Given answers, they keep to those rows.
+    rehearse: Begins a take of DiP's. While it is None, DiP plans for no body.
     """
 
-    def __init__(self, lessons: Lessons, count: int, seed: int, threads: int) -> None:
-        self.rng, self.crowd = np.random.default_rng(seed), Crowd(count, threads)
+    def __init__(
+        self,
+        lessons: Lessons,
+        count: int,
+        seed: int | tuple[int, int],
+        answers: Regulated | None = None,
+    ) -> None:
+        self.rng, self.crowd = np.random.default_rng(seed), Crowd(count)
         self.cap, self.unassisted = 1.0, 0.0
         self.rehearse: Callable[[], Rehearsal] | None = None
-        self._answers, self._clips = lessons.answers, len(lessons.left)
-        spare = np.zeros(_SLOTS * _SLOT_FRAMES, dtype=int)
-        self._lead: Lead = lessons.lead[np.append(np.arange(self._clips), spare)]
-        self._left, self._driven = np.append(lessons.left, spare), default_leader().sensor.actuators
-        self._rows, self._slot = np.zeros(count, dtype=int), 0
+        self._answers, self._clips = answers, lessons.size
+        self._lead, self._left = lessons.lead, lessons.left
+        self.odds, self._ages = Difficulty(lessons.size).odds(), np.zeros(count, dtype=int)
+        self.rows, self._slot = np.zeros(count, dtype=int), 0
         self._takes: dict[int, Rehearsal] = {}
         self._repeatable = np.zeros(0, dtype=int)
         self.caps, self._pushes = np.zeros(count), np.zeros((count, 3))
@@ -63,9 +75,10 @@ class Mimicry:
         pushed = self.rng.random(count) < _PUSH_ODDS
         self._pushes[pushed, :2] = self.rng.normal(0, _PUSH / 2, (pushed.sum(), 2))
         assist = self.now.assist(self.caps)
-        targets = self.now.lead.targets[:, self._driven] + self.now.corrections(actions)
+        targets = self.now.lead.targets + self.now.corrections(actions)
         crowd.step(targets, self._pushes, assist)
-        self._rows += 1
+        self.rows += 1
+        self._ages += 1
         for body, take in self._takes.items():
             take.senses.append(crowd.senses[body].copy())
             take.spots.append(crowd.spots[body].copy())
@@ -74,21 +87,28 @@ class Mimicry:
         watts = np.abs(crowd.efforts * crowd.limits * crowd.senses[:, RATES]).sum(axis=1)
         # The crowd's servos have no limit, so going near one must cost.
         cost = 0.5 * np.square(np.maximum(np.abs(crowd.efforts) - 0.8, 0)).sum(axis=1)
-        cost += 0.05 * np.square(crowd.efforts - before).sum(axis=1) + watts / 6000
+        jolts = np.where(self._ages > 1, np.square(crowd.efforts - before).sum(axis=1), 0)
+        cost += 0.05 * jolts + watts / 6000
         helped = amounts(assist)
-        rewards = (0.2 + 0.8 * likeness) * np.exp(-cost) / (1 + 5 * helped)
-        ended = self._left[self._rows] <= 0
+        rewards = (_UPRIGHT + (1 - _UPRIGHT) * likeness) * np.exp(-cost) / (1 + 5 * helped)
+        ended = (self._left[self.rows] <= 0) | (self.rng.random(count) < 1 / _LIFE)
         for body, take in self._takes.items():
             ended[body] = len(take.senses) > _TAKE_FRAMES
         return np.where(lost, 0, rewards), lost, ended & ~lost, helped
+
+    def doomed(self, lost: BoolArray) -> IntArray:
+        """The rows that led these bodies to fall, if they had no assist."""
+        fallen, back = np.flatnonzero(lost & (self.caps == 0))[:, None], np.arange(_BLAMED) + 1
+        return np.asarray((self.rows[fallen] - back)[back <= self._ages[fallen]])
 
     def restart(self, which: IntArray, lost: BoolArray) -> None:
         """Start these bodies afresh, and give DiP's bodies the plans that are due."""
         led = which[which % _ONE_IN == 0] if self.rehearse else which[:0]
         others = np.setdiff1d(which, led)
-        rows = self._rows[others] = self._starts(others, lost[others])
-        start = self._lead if self.rehearse else self._answers
+        rows = self.rows[others] = self._starts(others, lost[others])
+        start = self._answers or self._lead
         self.crowd.place(others, start.senses[rows], start.spots[rows])
+        self._ages[which], self._pushes[which] = 0, 0
         helped = self.rng.random(len(which)) >= self.unassisted
         self.caps[which] = helped * self.cap * self.rng.random(len(which))
         for body in led:
@@ -96,32 +116,35 @@ class Mimicry:
         for body, take in self._takes.items():
             if take.is_due:
                 plan = take.replan()[: 2 * TURN_FRAMES]
-                self._lead[self._rows[body] : self._rows[body] + len(plan)] = plan
+                self._lead[self.rows[body] : self.rows[body] + len(plan)] = plan
         self._look()
 
     def answers(self) -> tuple[FloatArray, BoolArray]:
         """The iLQR tracker's action in each body's state, and whether it is near enough to hold."""
-        answers, rows, now = self._answers, self._rows, self.now
+        assert self._answers
+        answers, rows, now = self._answers, self.rows, self.now
         errors = now.senses - answers.senses[rows]
         askew = rot.wrap(now.spots[:, 2] - answers.spots[rows, 2])
-        change = answers.targets[rows] - now.lead.targets[:, self._driven]
+        change = answers.targets[rows] - now.lead.targets
         change[:, BALANCING] += feedback(answers.gains[rows], askew, errors)
         pace, tilt = (np.linalg.norm(errors[:, each], axis=1) for each in (_PACE, _TILT))
         return as_actions(change, now.lead.flipped), (pace < _NEAR_PACE) & (tilt < _NEAR_TILT)
 
     def _look(self) -> None:
-        self.now = Straying(self.crowd.senses, self.crowd.spots, self._lead[self._rows])
+        self.now = Straying(self.crowd.senses, self.crowd.spots, self._lead[self.rows])
 
     def _starts(self, bodies: IntArray, lost: BoolArray) -> IntArray:
         rng, count = self.rng, len(bodies)
-        end = self._clips if self.rehearse else len(self._answers.senses)
-        rows = rng.integers(end, size=count)
+        if self._answers:
+            rows = rng.integers(len(self._answers.senses), size=count)
+        else:
+            rows = draw_rows(self.odds, self._clips, count, rng)
         if len(self._repeatable):
             repeats = rng.random(count) < _REPEATED * min(1, len(self._repeatable) / 5000)
             rows[repeats] = rng.choice(self._repeatable, repeats.sum())
         rows -= np.maximum(_SHORTEST - self._left[rows], 0)
-        earlier = self._rows[bodies] - _RUN_UP
-        same = self._left[earlier] == self._left[self._rows[bodies]] + _RUN_UP
+        earlier = self.rows[bodies] - _RUN_UP
+        same = self._left[earlier] == self._left[self.rows[bodies]] + _RUN_UP
         return np.where(lost & same & (rng.random(count) < _RETRIED), earlier, rows)
 
     def _begin_take(self, body: int, lost: bool) -> None:
@@ -130,11 +153,11 @@ class Mimicry:
         if last := self._takes.get(body):
             length = len(last.senses) - lost * _RUN_UP // 2
             if length > _SHORTEST:
-                first = self._rows[body] - len(last.senses) + 1
+                first = self.rows[body] - len(last.senses) + 1
                 self._left[first : first + length] = np.arange(length)[::-1]
-        first = self._rows[body] = self._clips + self._slot % _SLOTS * _SLOT_FRAMES
+        first = self.rows[body] = self._clips + self._slot % SLOTS * SLOT_FRAMES
         # A body that is repeating the slot's old take finds that it has ended.
-        self._left[first : first + _SLOT_FRAMES], self._slot = 0, self._slot + 1
+        self._left[first : first + SLOT_FRAMES], self._slot = 0, self._slot + 1
         self._repeatable = self._clips + np.flatnonzero(self._left[self._clips :] >= _SHORTEST)
         self._takes[body] = take = self.rehearse()
         self.crowd.place(np.array([body]), np.array(take.senses))

@@ -1,8 +1,7 @@
 """Training the coach: it imitates the library's regulator, and then improves by PPO."""
 
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ import torch
 
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.features import FPS
-from ...diffusion.weights import save_weights
-from ..loop import Budget, Progress, checkpoint_of, read_checkpoint
+from ..loop import Budget, Progress, checkpoint_of
+from ..trainer import Report, learning_state, restore_learning, run
 from .coach import LAYERS, Coach, save_coach
 from .coach_environment import Drills
 from .imitation import FRAMES, Practice, imitate, make_ppo
@@ -20,7 +19,7 @@ from .library import Library
 from .observations import OBSERVED
 
 _BODIES, _LIFE = 192, 240
-_CHECKPOINT_SECONDS = 60.0
+_RATE = 1.5e-4
 # Shares of the budget: imitation ends at the first, and the critic alone learns until the second.
 _IMITATING, _CRITIC_ALONE = 0.08, 0.095
 # The regulator's actions are learnt only where the body is at least this like its clip.
@@ -28,20 +27,6 @@ _NEAR = 0.45
 _NOISE = 0.4
 # The strongest push in newtons, at the start and from half way.
 _PUSHES = (120.0, 380.0)
-
-
-@dataclass(frozen=True)
-class CoachProgress:
-    """The run's progress. The loss is the mean reward, negated."""
-
-    training: Progress
-    seconds_per_fall: float
-
-    def __str__(self) -> str:
-        return (
-            f"coach update {self.training.step}, reward {-self.training.loss:.3f}, "
-            f"a fall every {self.seconds_per_fall:.0f} s"
-        )
 
 
 class _Practice(Practice):
@@ -73,48 +58,50 @@ class _Practice(Practice):
 
 
 def train_coach(
-    library: Library, output: Path, budget: Budget, run: dict[str, Any]
-) -> Iterator[CoachProgress]:
+    library: Library, output: Path, budget: Budget, identity: dict[str, Any]
+) -> Iterator[Report]:
     """Train a coach, writing it to ``output`` at every checkpoint. The same call resumes.
 
     Args:
-        run: Identifies the library, and holds the seed.
+        identity: Identifies the library, and holds the seed.
     """
-    checkpoint, about = checkpoint_of(output), {"step": 0, "seconds": 0.0}
-    saved: dict[str, torch.Tensor] = {}
-    if checkpoint.exists():
-        saved, about = read_checkpoint(checkpoint, run)
-    step, seconds = int(about["step"]), about["seconds"]
-    practice = _Practice(Drills(library, _BODIES, run["seed"] + step, torch.get_num_threads()))
+    begin = partial(_Trainer, library, output, identity)
+    for report in run(begin, budget, checkpoint_of(output), identity):
+        yield Report(report.training, f"coach {report}")
 
-    def rate() -> float:
-        return 1.5e-4 * min(1, 1.6 - 1.5 * budget.spent(step, seconds))
 
-    ppo = make_ppo(practice, LAYERS, _NOISE, rate, run["seed"] + step)
-    policy = ppo.policy
-    if saved:
-        policy.load_state_dict(saved)
-    coach = Coach(policy.mlp_extractor.policy_net, policy.action_net)
-    imitation = imitate(coach, practice, _NOISE, practice.drills.rng)
+class _Trainer:
+    def __init__(self, library: Library, output: Path, identity: dict[str, Any], step: int) -> None:
+        self._output, self._identity, seed = output, identity, identity["seed"] + step
+        self._practice = practice = _Practice(
+            Drills(library, _BODIES, seed, torch.get_num_threads())
+        )
+        self._rate, self._tally = _RATE, np.zeros(3)
+        self._ppo = make_ppo(practice, LAYERS, _NOISE, lambda: self._rate, seed)
+        self._policy = policy = self._ppo.policy
+        self._coach = Coach(policy.mlp_extractor.policy_net, policy.action_net)
+        self._imitation = imitate(self._coach, practice, _NOISE, practice.drills.rng)
 
-    started, saved_at, tally = time.monotonic() - seconds, seconds, np.zeros(3)
-    while (spent := budget.spent(step, seconds)) < 1:
+    def step(self, spent: float) -> tuple[float, str]:
+        practice, self._rate = self._practice, _RATE * min(1, 1.6 - 1.5 * spent)
         practice.drills.errands = spent >= _IMITATING
         practice.drills.push = float(np.interp(spent, (_IMITATING, 0.5), _PUSHES))
-        coach.requires_grad_(not _IMITATING <= spent < _CRITIC_ALONE)
+        self._coach.requires_grad_(not _IMITATING <= spent < _CRITIC_ALONE)
         if spent < _IMITATING:
-            next(imitation)
+            next(self._imitation)
         else:
-            ppo.learn(_BODIES * FRAMES, reset_num_timesteps=False)
-        step, seconds = step + 1, time.monotonic() - started
-        tally, practice.tally = 0.85 * tally + practice.tally, np.zeros(3)
-        spent = budget.spent(step, seconds)
-        saving = spent >= 1 or seconds - saved_at >= _CHECKPOINT_SECONDS
-        if saving:
-            progress = {"run": run, "step": step, "seconds": seconds}
-            save_weights(checkpoint, "checkpoint", policy.state_dict(), progress)
-            save_coach(coach, output, progress)
-            saved_at = seconds
-        frames, falls, rewards = tally
-        training = Progress(step, seconds, min(spent, 1), -rewards / frames, saving)
-        yield CoachProgress(training, frames / FPS / max(falls, 1))
+            self._ppo.learn(_BODIES * FRAMES, reset_num_timesteps=False)
+        self._tally, practice.tally = 0.85 * self._tally + practice.tally, np.zeros(3)
+        frames, falls, rewards = self._tally
+        reward, between = rewards / frames, frames / FPS / max(falls, 1)
+        return reward, f"reward {reward:.3f}, a fall every {between:.0f} s"
+
+    def state(self) -> dict[str, torch.Tensor]:
+        return learning_state(self._policy, self._policy.optimizer)
+
+    def restore(self, state: dict[str, torch.Tensor]) -> None:
+        restore_learning(self._policy, self._policy.optimizer, state)
+
+    def export(self, progress: Progress) -> None:
+        about = {"run": self._identity, "step": progress.step, "seconds": progress.seconds}
+        save_coach(self._coach, self._output, about)

@@ -1,45 +1,53 @@
-"""Training the tracking policy: distilled from the iLQR tracker, then PPO with DiP in the loop."""
+"""Training the tracking policy: distilled from the iLQR tracker, then improved by PPO."""
 
-import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from functools import partial
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor
 
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
+from ....rigs.errors import InputError
 from ...diffusion.features import FPS
 from ...diffusion.settings import check_numbers
-from ...diffusion.weights import SHIPPED, save_weights
-from ...dip.library import Library
-from ...dip.model import load_dip
 from ...physics.policy.network import OBSERVED, TrackingPolicy, save_policy
 from ...physics.policy.regulator import BALANCING
 from ..bases import Base
 from ..corpus.pack import load_pack
 from ..loop import Budget, Progress, checkpoint_of, read_checkpoint, run_on
-from .imitation import FRAMES, Practice, imitate, make_ppo
-from .planned import Beats, Rehearsal
-from .references import load_lessons, prepare
+from ..trainer import Report, learning_state, restore_learning, run
+from .difficulty import Difficulty
+from .imitation import FRAMES, Practice, imitate
+from .learner import Learner
+from .references import load_answers, load_lessons, prepare
 from .tracker_environment import Mimicry
+from .workers import Orders, Workers
 
-_CHECKPOINT_SECONDS = 60.0
-# Shares of the budget: imitation ends at the first, and the critic alone learns until the second.
-_IMITATING, _CRITIC_ALONE = 0.03, 0.04
+# Imitation takes this share of the budget.
+_IMITATING = 0.03
+# The critic then learns alone for so many updates, or for that share if it is sooner over.
+_CRITIC_UPDATES, _CRITIC_ALONE = 20, 0.05
 # Each is at the start of the run and at its end.
-_CAPS, _UNASSISTED, _NOISE = (1.0, 0.2), (0.1, 0.6), (0.4, 0.25)
+_CAPS, _UNASSISTED, _NOISE = (1.0, 0.2), (0.1, 0.8), (0.4, 0.22)
+# From scratch, the assist has dwindled by this share of the budget.
+_WEANED = 0.6
+# The share of the cores that simulate when the others have to learn.
+_SIMULATING = 0.65
 
 
 @dataclass(frozen=True)
 class TrackerConfig:
     """Attributes:
     tracked_seconds: How much of the pack's motion the iLQR tracker performs.
-    seconds: How much more of it PPO practises on.
-    characters: How many bodies practise at once.
+    seconds: How much of it PPO practises on, at most.
+    characters: How many bodies each worker has.
+    learning_rate: The highest. It is lowered while updates move the policy too far.
+    dip_share: The share of the run, at its end, in which DiP is in the loop.
+    cores: How many to use. With 0, as many as torch has threads.
     """
 
     width: int = 320
@@ -47,47 +55,16 @@ class TrackerConfig:
     seconds: float = 9000.0
     characters: int = 192
     learning_rate: float = 2e-4
+    dip_share: float = field(default=0.1, metadata={"may_be_zero": True})
+    cores: int = field(default=0, metadata={"may_be_zero": True})
 
     def __post_init__(self) -> None:
         check_numbers(self)
+        if self.dip_share > 1:
+            raise InputError(f"dip_share is {self.dip_share}. Use a number from 0 to 1.")
 
 
 PRESETS = {"default": TrackerConfig()}
-
-
-@dataclass(frozen=True)
-class TrackerProgress:
-    """The run's progress. The loss is the mean reward, negated."""
-
-    training: Progress
-    line: str
-
-    def __str__(self) -> str:
-        return self.line
-
-
-class _Practice(Practice):
-    """Attributes:
-    assist: The sum over the frames in the tally.
-    """
-
-    def __init__(self, mimicry: Mimicry, scales: TrackingPolicy) -> None:
-        self.mimicry, self._scales, self.assist = mimicry, scales, 0.0
-        super().__init__(len(mimicry.caps), OBSERVED)
-
-    def reset(self) -> FloatArray:
-        return self._scales.scaled(self.mimicry.now.observed(self.mimicry.caps))
-
-    def move(self, actions: FloatArray) -> tuple[FloatArray, BoolArray, BoolArray]:
-        rewards, lost, ended, assist = self.mimicry.step(actions)
-        self.assist += assist.sum()
-        return rewards, lost, ended
-
-    def restart(self, which: IntArray, lost: BoolArray) -> None:
-        self.mimicry.restart(which, lost)
-
-    def answers(self) -> tuple[FloatArray, BoolArray]:
-        return self.mimicry.answers()
 
 
 def train_tracker(
@@ -95,85 +72,169 @@ def train_tracker(
     output: Path,
     config: TrackerConfig,
     budget: Budget,
+    device: torch.device,
     seed: int = 0,
     base: Base | None = None,
-) -> Iterator[TrackerProgress]:
-    """Train on the CPU, writing to ``output`` at every checkpoint. The same call resumes.
+) -> Iterator[Report]:
+    """Train, writing to ``output`` at every checkpoint. The same call resumes.
 
     The budget starts once the lessons, which are kept beside the output, have been prepared.
 
     Args:
-        base: A policy to go on from, with PPO alone.
+        device: The learner's. Bodies and their policy are always on the CPU.
+        base: A policy to go on from, with PPO alone. It is widened to the config's width.
     """
-    run: dict[str, Any] = run_on(pack_path, seed, base) | {"config": asdict(config)}
-    pack, dip = load_pack(pack_path, ("train",)), load_dip(SHIPPED / "dip.safetensors")
-    cut = (config.tracked_seconds, config.seconds, seed)
-    name = "-".join([run["pack_sha256"][:8], *(f"{each:.0f}" for each in cut)])
-    beats, kept = Beats(Library(dip)), output.with_name(f"{name}.lessons")
-    checkpoint, about = checkpoint_of(output), {"step": 0, "seconds": 0.0}
-    saved: dict[str, torch.Tensor] = {}
-    if checkpoint.exists():
-        saved, about = read_checkpoint(checkpoint, run)
-    if not kept.exists():
-        for line in prepare(pack.clips, *cut, kept):
-            yield TrackerProgress(Progress(0, 0.0, 0.0, 0.0, False), line)
-    del pack
-    step, seconds = int(about["step"]), about["seconds"]
-    mimicry = Mimicry(load_lessons(kept), config.characters, seed + step, torch.get_num_threads())
-    known = saved or (base.tensors if base else _scales(mimicry))
-    scales = {name: known[name].half().float() for name in ("mean", "spread")}
-    practice = _Practice(mimicry, TrackingPolicy({k: v.numpy() for k, v in scales.items()}))
+    if base and config.width < (least := len(base.tensors["bias0"])):
+        raise InputError(f"width is {config.width}, but {base.path} has {least}. Use no less.")
+    settings = {name: value for name, value in asdict(config).items() if name != "cores"}
+    identity: dict[str, Any] = run_on(pack_path, seed, base) | {"config": settings}
+    if (checkpoint := checkpoint_of(output)).exists():
+        # Another run's is refused before minutes go on the lessons.
+        read_checkpoint(checkpoint, identity)
+    cut = (0 if base else config.tracked_seconds, config.seconds, seed)
+    name = "-".join([identity["pack_sha256"][:8], *(f"{each:.0f}" for each in cut)])
+    if not (lessons := output.with_name(f"{name}.leads")).exists():
+        for line in prepare(load_pack(pack_path, ("train",)), *cut, lessons, config.cores):
+            yield Report(Progress(0, 0.0, 0.0, 0.0, False), line)
+    with ExitStack() as stack:
 
-    def rate() -> float:
-        return config.learning_rate * min(1, 1.6 - 1.5 * budget.spent(step, seconds))
+        def begin(step: int) -> _Trainer:
+            return _Trainer(lessons, output, config, identity, device, seed + step, base, stack)
 
-    ppo = make_ppo(practice, (config.width, config.width * 7 // 10), _NOISE[0], rate, seed + step)
-    actor = nn.Sequential(ppo.policy.mlp_extractor.policy_net, ppo.policy.action_net)
-    linear = [layer for layer in actor.modules() if isinstance(layer, nn.Linear)]
-    weights = {f"{k}{i}": v for i, each in enumerate(linear) for k, v in each.state_dict().items()}
-    if saved:
-        ppo.policy.load_state_dict({k: v for k, v in saved.items() if k not in scales})
-    elif base:
-        for name, tensor in weights.items():
-            tensor.copy_(base.tensors[name])
-    imitation = imitate(actor, practice, _NOISE[0], mimicry.rng)
+        yield from run(begin, budget, checkpoint, identity)
 
-    started, saved_at, tally = time.monotonic() - seconds, seconds, np.zeros(4)
-    while (spent := budget.spent(step, seconds)) < 1:
-        stage = 1.0 if base else spent
-        mimicry.cap, mimicry.unassisted, noise = (
-            first + stage * (last - first) for first, last in (_CAPS, _UNASSISTED, _NOISE)
-        )
-        ppo.policy.log_std.fill_(np.log(noise))
-        if spent < _IMITATING and not base:
-            next(imitation)
+
+def share_cores(cores: int, device: torch.device) -> tuple[int, int]:
+    """How many workers there are, and how many threads the learner has."""
+    workers = max(int(cores * _SIMULATING) if device.type == "cpu" else cores - 1, 1)
+    return workers, max(cores - workers, 1)
+
+
+class _Trainer:
+    """Args:
+    stack: Ends the workers.
+    """
+
+    def __init__(
+        self,
+        lessons: Path,
+        output: Path,
+        config: TrackerConfig,
+        identity: dict[str, Any],
+        device: torch.device,
+        seed: int,
+        base: Base | None,
+        stack: ExitStack,
+    ) -> None:
+        self._lessons, self._output, self._config, self._seed = lessons, output, config, seed
+        self._identity, self._device, self._stack = identity, device, stack
+        self._cores = config.cores or torch.get_num_threads()
+        torch.manual_seed(seed)
+        self._learner = learner = Learner(config.width, device)
+        self._difficulty = Difficulty(load_lessons(lessons).size)
+        self._workers: Workers | None = None
+        self._frames, self._updates, self._tally = 0, 0, np.zeros(4)
+        self._practice = None if base else _Practice(lessons, config.characters, seed, learner)
+        if base:
+            learner.adopt(base.tensors)
+
+    def step(self, spent: float) -> tuple[float, str]:
+        stage = min(spent / _WEANED, 1) if self._practice else 1
+        cap, unassisted = (float(np.interp(stage, (0, 1), ends)) for ends in (_CAPS, _UNASSISTED))
+        if self._practice and spent < _IMITATING:
+            tally, more = self._practice.imitate(cap, unassisted), ""
         else:
-            mimicry.rehearse = partial(Rehearsal, beats, mimicry.rng)
-            actor.requires_grad_(spent >= _CRITIC_ALONE)
-            ppo.learn(config.characters * FRAMES, reset_num_timesteps=False)
-        step, seconds = step + 1, time.monotonic() - started
-        tally = 0.85 * tally + np.append(practice.tally, practice.assist)
-        practice.tally, practice.assist = np.zeros(3), 0.0
-        spent = budget.spent(step, seconds)
-        saving = spent >= 1 or seconds - saved_at >= _CHECKPOINT_SECONDS
-        if saving:
-            progress = {"run": run, "step": step, "seconds": seconds}
-            save_weights(checkpoint, "checkpoint", ppo.policy.state_dict() | scales, progress)
-            provenance = {k: v for k, v in run.items() if k != "config"}
-            provenance |= {"frames": step * config.characters * FRAMES}
-            provenance |= {"minutes": round(seconds / 60, 1), "threads": torch.get_num_threads()}
-            policy = TrackingPolicy({k: v.numpy() for k, v in (scales | weights).items()})
-            save_policy(policy, output, {"config": asdict(config), "provenance": provenance})
-            saved_at = seconds
-        frames, falls, rewards, assist = tally
-        yield TrackerProgress(
-            Progress(step, seconds, min(spent, 1), -rewards / frames, saving),
-            f"update {step}, reward {rewards / frames:.3f}, assist {assist / frames:.1%}, "
-            f"a fall every {frames / FPS / max(falls, 1):.0f} s",
+            tally, more = self._improve(spent, cap, unassisted)
+        self._frames, self._tally = self._frames + int(tally[0]), 0.85 * self._tally + tally
+        frames, falls, rewards, assist = self._tally
+        return rewards / frames, (
+            f"{self._frames / 1e6:.2f}M frames, reward {rewards / frames:.3f}, "
+            f"assist {assist / frames:.1%}, a fall every {frames / FPS / max(falls, 1):.1f} s{more}"
         )
 
+    def _improve(self, spent: float, cap: float, unassisted: float) -> tuple[FloatArray, str]:
+        config, learner, difficulty = self._config, self._learner, self._difficulty
+        noise, with_dip = float(np.interp(spent, (0, 1), _NOISE)), spent > 1 - config.dip_share
+        orders = Orders(learner.policy(), noise, with_dip, cap, unassisted, difficulty.odds())
+        if not self._workers:
+            count, threads = share_cores(self._cores, self._device)
+            self._stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(threads)
+            self._workers = Workers(count, self._lessons, config.characters, self._seed, orders)
+            self._stack.callback(self._workers.close)
+        self._workers.orders = orders
+        stretches = self._workers.gather()
+        difficulty.note(
+            np.concatenate([each.visited for each in stretches]),
+            np.concatenate([each.doomed for each in stretches]),
+        )
+        alone = self._updates < _CRITIC_UPDATES and spent < _IMITATING + _CRITIC_ALONE
+        eagerness = min(1, 1.6 - 1.5 * spent)
+        moved = learner.learn(stretches, 0 if alone else config.learning_rate, eagerness)
+        self._updates += 1
+        sums = [
+            (each.lost.size, each.lost.sum(), each.rewards.sum(), each.assist * each.lost.size)
+            for each in stretches
+        ]
+        rate = config.learning_rate * learner.throttle * eagerness
+        more = f", failing {difficulty.failures.mean():.1%}, KL {moved:.3f} at rate {rate:.1e}"
+        return np.sum(sums, axis=0), more
 
-def _scales(mimicry: Mimicry) -> dict[str, torch.Tensor]:
+    def state(self) -> dict[str, Tensor]:
+        counts = [self._frames, self._updates, self._learner.throttle]
+        return learning_state(self._learner, self._learner.optimiser) | {
+            "failures": torch.from_numpy(self._difficulty.failures),
+            "counts": torch.tensor(counts, dtype=torch.float64),
+        }
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        restore_learning(self._learner, self._learner.optimiser, state)
+        self._difficulty.failures = state["failures"].numpy()
+        frames, updates, self._learner.throttle = state["counts"].tolist()
+        self._frames, self._updates = int(frames), int(updates)
+
+    def export(self, progress: Progress) -> None:
+        provenance = {k: v for k, v in self._identity.items() if k != "config"}
+        provenance |= {"frames": self._frames, "minutes": round(progress.seconds / 60, 1)}
+        provenance |= {"threads": self._cores, "device": self._device.type}
+        about = {"config": self._identity["config"], "provenance": provenance}
+        save_policy(self._learner.policy(), self._output, about)
+
+
+class _Practice(Practice):
+    """Bodies in the learner's own process, which keep to the rows that have answers."""
+
+    def __init__(self, lessons: Path, bodies: int, seed: int, learner: Learner) -> None:
+        self._mimicry = Mimicry(load_lessons(lessons), bodies, seed, load_answers(lessons))
+        self._learner, self._assist = learner, 0.0
+        super().__init__(bodies, OBSERVED)
+        learner.adopt(_scales(self._mimicry))
+        self._rounds = imitate(learner.actor, self, _NOISE[0], self._mimicry.rng)
+
+    def imitate(self, cap: float, unassisted: float) -> FloatArray:
+        """One round. Returns its frames, falls, rewards and assist."""
+        self._mimicry.cap, self._mimicry.unassisted = cap, unassisted
+        self._scales: TrackingPolicy = self._learner.policy()
+        self.tally, self._assist = np.zeros(3), 0.0
+        next(self._rounds)
+        return np.append(self.tally, self._assist)
+
+    def reset(self) -> FloatArray:
+        return self._scales.scaled(self._mimicry.now.observed(self._mimicry.caps))
+
+    def move(self, actions: FloatArray) -> tuple[FloatArray, BoolArray, BoolArray]:
+        rewards, lost, ended, assist = self._mimicry.step(actions)
+        self._assist += assist.sum()
+        return rewards, lost, ended
+
+    def restart(self, which: IntArray, lost: BoolArray) -> None:
+        self._mimicry.restart(which, lost)
+
+    def answers(self) -> tuple[FloatArray, BoolArray]:
+        return self._mimicry.answers()
+
+
+def _scales(mimicry: Mimicry) -> dict[str, Tensor]:
     """The mean and spread of what bodies observe when nothing but noise corrects them."""
     seen, shape = [], (len(mimicry.caps), len(BALANCING))
     for frame in range(2 * FRAMES):
@@ -182,4 +243,5 @@ def _scales(mimicry: Mimicry) -> dict[str, torch.Tensor]:
         mimicry.restart(np.flatnonzero(lost | ended | (frame % 16 == 15)), lost)
     spread, mean = torch.std_mean(torch.from_numpy(np.concatenate(seen)), dim=0)
     spread[-1] = 0.5
-    return {"mean": mean, "spread": spread + 0.005}
+    # They are saved in half precision, so they are learnt with in it too.
+    return {"mean": mean.half(), "spread": (spread + 0.005).half()}

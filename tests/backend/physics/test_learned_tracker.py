@@ -5,7 +5,7 @@ import mujoco
 import numpy as np
 import pytest
 
-from bodydouble.backend.diffusion.weights import SHIPPED, read_about
+from bodydouble.backend.diffusion.weights import SHIPPED
 from bodydouble.backend.physics.policy import senses
 from bodydouble.backend.physics.policy.lead import Leader
 from bodydouble.backend.physics.policy.network import (
@@ -17,8 +17,6 @@ from bodydouble.backend.physics.policy.network import (
 )
 from bodydouble.backend.physics.policy.tracker import LearnedTracker
 from bodydouble.backend.physics.simulate import simulate
-from bodydouble.backend.takes import Backend
-from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
 from bodydouble.bridge.directions import Push
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
@@ -115,25 +113,3 @@ def test_weights_of_the_wrong_shape_are_refused(policy, tmp_path):
     save_policy(cut, tmp_path / "cut.safetensors", {})
     with pytest.raises(InputError, match="do not match"):
         load_policy(tmp_path / "cut.safetensors")
-
-
-def test_training_distils_then_fine_tunes_with_dip_and_gives_weights_that_make_a_take(
-    run, tmp_path, walk, monkeypatch
-):
-    from bodydouble.backend.training.control import planned as rehearsals
-
-    pasts, pin = [], rehearsals.pinned
-    monkeypatch.setattr(rehearsals, "pinned", lambda *given: pasts.append(given[0]) or pin(*given))
-    save_pack(Pack((Clip("a", "train", "walk", 1.0, walk[:60]),)), tmp_path / "pack.npz")
-    (tmp_path / "small.toml").write_text("width=32\ntracked_seconds=1\nseconds=1\ncharacters=8")
-    options = ("--engine", "tracker", "--config", "small.toml", "--steps", 3)
-    status, said = run("train", "pack.npz", "-o", "mine.safetensors", *options)
-    assert status == 0, said
-    assert read_about(tmp_path / "mine.safetensors")["provenance"]["frames"] == 3 * 8 * 48
-    # The simulated body's neck is straight, and a plan's never is.
-    assert len(pasts) > 4 and np.ptp(pasts[1].root, axis=0).max() > 1e-3
-    assert np.allclose(pasts[1].rotations[:, smpl.NECK], np.eye(3))
-
-    shot = Shot((1, 10), motion=walk[:10], tracker="policy")
-    own, shipped = (Backend(m).make_take(shot) for m in (tmp_path / "mine.safetensors", None))
-    assert not own.report.fell and np.abs(own.motion.root - shipped.motion.root).max() > 1e-4
