@@ -13,6 +13,7 @@ from torch import nn
 
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...physics.policy.regulator import BALANCING
+from ..loop import has_fast_bfloat16
 from .ppo import BatchEnv
 
 FRAMES = 48
@@ -58,10 +59,8 @@ class Practice(BatchEnv):
 class _Hidden(nn.Sequential):
     """Layers in bfloat16, where the processor multiplies that faster."""
 
-    _FAST = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        with torch.autocast("cpu", enabled=self._FAST):
+        with torch.autocast("cpu", enabled=has_fast_bfloat16(values.device)):
             hidden: torch.Tensor = super().forward(values)
         return hidden.float()
 

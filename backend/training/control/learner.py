@@ -32,11 +32,10 @@ class _Network(nn.Module):
     def __init__(self, sizes: Sequence[int]) -> None:
         super().__init__()
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
-        self._halved = has_fast_bfloat16(torch.device("cpu"))
 
     def forward(self, values: Tensor) -> Tensor:
         *hidden, last = self.layers
-        with torch.autocast("cpu", enabled=self._halved):
+        with torch.autocast("cpu", enabled=values.is_cpu and has_fast_bfloat16(values.device)):
             for layer in hidden:
                 values = nn.functional.silu(layer(values))
         result: Tensor = last(values.float())

@@ -6,25 +6,26 @@ import numpy as np
 
 from ....rigs import smpl
 from ....rigs.arrays import FloatArray
+from ...diffusion.weights import SHIPPED
 from ...dip.director import Director
 from ...dip.library import Library
+from ...dip.model import load_dip
 from ...physics.policy.lead import Lead
 from ...physics.policy.sensor import sense_poses, sensed_motion
 from ...pipeline.loop import pinned
 from ...script.cues import Casting
 from ...script.words import Reading
 from ...steering.aims import Aims
-from .references import lead_of, on_the_feet
+from .references import TURN_FRAMES, lead_of, on_the_feet
 
-# As in a take, half of each plan is performed.
-TURN_FRAMES = 16
 _BEAT_FRAMES = 6 * TURN_FRAMES
 
 
 class Beats:
     """The actions that are done on the feet, drawn as often as they have performances."""
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self) -> None:
+        library = Library(load_dip(SHIPPED / "dip.safetensors"))
         self._library, self._casting = library, Casting(library.repertoire)
         counts = Counter(
             each.action for each in library.repertoire.performances if on_the_feet(each)

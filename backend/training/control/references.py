@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,8 @@ _SHORTEST, _TRACKED_FRAMES, _PIECE_FRAMES, _LOOPED_FRAMES = 30, 105, 180, 120
 _SEATED = re.compile(r"\b(sit|sits|sitting|stool|stepstool|chair)\b", re.IGNORECASE)
 # Performances take up at most this share of the lessons.
 _PERFORMED = 0.3
+# As in a take, half of each of DiP's plans is performed.
+TURN_FRAMES = 16
 # The file ends in slots for DiP's takes, each with room for its last plan's look-ahead.
 SLOTS, SLOT_FRAMES = 64, 192 + 64
 # A row of the file is a row of a `Lead`, and how many rows of its piece come after it.
@@ -151,7 +153,7 @@ def load_answers(lessons: Path) -> Regulated:
 def lead_of(plan: Motion) -> Lead:
     """The plan as the `Crowd`'s bodies follow it."""
     lead = default_leader().lead(straightened(plan))
-    return Lead(**vars(lead) | {"targets": lead.targets[:, default_leader().sensor.actuators]})
+    return replace(lead, targets=lead.targets[:, default_leader().sensor.actuators])
 
 
 def _led(piece: Motion) -> NDArray[Any]:

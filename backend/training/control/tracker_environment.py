@@ -1,6 +1,7 @@
 """Bodies that practise tracking: what they follow, what they earn, and when they start again."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from ...physics.policy.network import Straying, amounts
 from ...physics.policy.regulator import BALANCING, Regulated, as_actions, feedback
 from ...physics.policy.senses import ANGLES, RATES, columns
 from .difficulty import Difficulty, draw_rows
-from .planned import TURN_FRAMES, Rehearsal
-from .references import SLOT_FRAMES, SLOTS, Lessons
+from .references import SLOT_FRAMES, SLOTS, TURN_FRAMES, Lessons
+
+if TYPE_CHECKING:
+    from .planned import Rehearsal
 
 _TAKE_FRAMES = 192
 # DiP plans for one body in so many. This share of the others' starts repeat its takes.

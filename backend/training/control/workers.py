@@ -10,13 +10,9 @@ from threading import Thread
 import numpy as np
 
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
-from ...diffusion.weights import SHIPPED
-from ...dip.library import Library
-from ...dip.model import load_dip
 from ...physics.policy.network import OBSERVED, TrackingPolicy
 from ...physics.policy.regulator import BALANCING
 from .cores import processes
-from .planned import Beats, Rehearsal
 from .references import load_lessons
 from .tracker_environment import Mimicry
 
@@ -69,10 +65,12 @@ def practise(mimicry: Mimicry, orders: Orders) -> Stretch:
     """Go on for a stretch from where the bodies are."""
     mimicry.cap, mimicry.unassisted, mimicry.odds = orders.cap, orders.unassisted, orders.odds
     if orders.with_dip and not mimicry.rehearse:
-        beats = Beats(Library(load_dip(SHIPPED / "dip.safetensors")))
-        mimicry.rehearse = partial(Rehearsal, beats, mimicry.rng)
+        # DiP brings most of the backend with it, and its packages.
+        from .planned import Beats, Rehearsal
+
+        mimicry.rehearse = partial(Rehearsal, Beats(), mimicry.rng)
     shape, policy = (STRETCH_FRAMES, len(mimicry.caps)), orders.policy
-    observed = np.empty((STRETCH_FRAMES + 1, shape[1], OBSERVED), np.float16)
+    observed: FloatArray = np.empty((STRETCH_FRAMES + 1, shape[1], OBSERVED), np.float16)
     draws = mimicry.rng.standard_normal((*shape, len(BALANCING)), np.float32)
     actions, (lost, ended) = np.float32(orders.noise) * draws, np.empty((2, *shape), bool)
     (rewards, assist), visited, doomed = np.empty((2, *shape), np.float32), [], []
