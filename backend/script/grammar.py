@@ -1,6 +1,9 @@
-"""The little English that reading a prompt needs: negations, sides, postures and word stems."""
+"""The little English that reading a prompt needs: negations, sides, postures, verbs and stems."""
 
 import re
+from collections.abc import Container, Iterable
+from functools import lru_cache
+from itertools import pairwise
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _EMPHATIC = re.compile(
@@ -29,22 +32,37 @@ _STANDING = re.compile(r"\b(stands?|standing)\b")
 _FILLER = frozenset(
     "a an the he she they it him her them his hers their its your you i my we is are was were be "  # noqa: SIM905
     "been being has have had does do did doing someone somebody person man woman character figure "
-    "guy himself herself themselves yourself please some then just very really of to that this "
-    "and so".split()
+    "guy please some then just very really of to that this and so someone's".split()
 )
-# Words before which a sentence's main part may end, and after which it may begin.
-_JOINTS = frozenset(
-    "as while when because before after until at in on into onto with across along through toward "  # noqa: SIM905
-    "towards from for by over under behind beside near past like and to".split()
+_CLAUSE_END = re.compile(r'[,;:.!?()"—]')
+_SUBORDINATORS = frozenset("as while when because before after until once if".split())  # noqa: SIM905
+_PRONOUNS = frozenset("he she they i we you someone somebody everyone everybody".split())  # noqa: SIM905
+_DETERMINERS = frozenset("a an the his her their its my your our two three both some".split())  # noqa: SIM905
+_AUXILIARIES = frozenset("is are was were has can".split())  # noqa: SIM905
+_FINITE = re.compile(r"([^s']s|sses|ed)$")
+_PASSIVE = re.compile(
+    r"\b(is|are|was|were|be|being|been|gets?|got|getting) (\w+ly )?"
+    r"(?=(\w+[^e]ed|hit|shot|struck|thrown|cut|beaten|blown|caught)\b)"
 )
+# A subject may hold a link, as in "a man in black", and ends before a joint.
+_LINKS = frozenset({"and", "in", "of", "with"})
+_JOINTS = _SUBORDINATORS | frozenset(
+    "at on into onto across along through toward towards from for by over under behind beside "  # noqa: SIM905
+    "near past like to".split()
+)
+# Words that start to say where, when or why. "On" and "over" more often belong to the action.
+_CIRCUMSTANCES = _JOINTS - {"on", "onto", "over", "under", "like"} | {"in"}
 _IRREGULAR = dict(
     pair.split(":")
     for pair in "ran:run sat:sit fell:fall fallen:fall stood:stand threw:throw thrown:throw "  # noqa: SIM905
     "took:take gave:give got:get knelt:kneel lying:lie lay:lie dying:die shook:shake caught:catch "
     "swung:swing drank:drink ate:eat crept:creep leapt:leap shot:shoot held:hold feet:foot "
-    "bent:bend spun:spin swept:sweep wept:weep dug:dig drew:draw rose:rise goes:go".split()
+    "bent:bend spun:spin swept:sweep wept:weep dug:dig drew:draw rose:rise goes:go "
+    "struck:strike flung:fling sank:sink slid:slide strode:stride slept:sleep spoke:speak "
+    "wrote:write drove:drive swam:swim fled:flee went:go came:come himself:self herself:self "
+    "themselves:self yourself:self oneself:self itself:self".split()
 )
-_MOST_PARTS = 8
+_LONGEST_SUBJECT, _REMEMBERED = 8, 8192
 
 
 def plain(text: str) -> str:
@@ -77,21 +95,58 @@ def meant(words: list[str]) -> tuple[str, ...]:
 
 
 def stems(words: list[str]) -> tuple[str, ...]:
-    return tuple(map(_stem, meant(words)))
+    """The stems of the words that carry meaning. "Is punched" has that of "gets" before its own."""
+    return tuple(map(_stem, meant(_PASSIVE.sub("gets ", " ".join(words)).split())))
 
 
-def parts(words: list[str]) -> list[str]:
-    """The whole, and the stretches of it that may be the action without who and where."""
-    starts = [0]
-    while starts[0] < len(words) - 1 and words[starts[0]] in _FILLER:
-        starts[0] += 1
-    verbs = [i for i, w in enumerate(words[:6]) if i > starts[0] and re.search(r"[^s']s$", w)]
-    starts += verbs[:2]
-    stops = [len(words), *(i for i, word in enumerate(words) if word in _JOINTS)]
-    found = (" ".join(words[start:stop]) for stop in stops for start in starts if stop > start)
-    return list(dict.fromkeys(found))[:_MOST_PARTS]
+def openers(texts: Iterable[str]) -> set[str]:
+    """The stems of the first words of plain texts, which for wordings are mostly verbs."""
+    return {_stem(text.partition(" ")[0]) for text in texts}
 
 
+def predicate(text: str, verbs: Container[str]) -> list[str]:
+    """A plain text's words from its main verb on, or all of them if it has no subject.
+
+    Args:
+        verbs: The stems that may be verbs.
+    """
+    clauses = [own for own in map(words, _CLAUSE_END.split(text)) if own]
+    for at, clause in enumerate(clauses):
+        verb = None if clause[0] in _SUBORDINATORS else _after_subject(clause, verbs)
+        if verb is not None:
+            return [word for own in (clause[verb:], *clauses[at + 1 :]) for word in own]
+    return words(text)
+
+
+def gist(predicate: list[str]) -> str:
+    """A predicate as a wording would have it: without where, when or why, or "his" and "her"."""
+    stops = (at for at, word in enumerate(predicate) if at and word in _CIRCUMSTANCES)
+    kept = predicate[: next(stops, None)]
+    return " ".join(word for word in kept if word not in ("his", "her", "their"))
+
+
+def _after_subject(clause: list[str], verbs: Container[str]) -> int | None:
+    """The place of the verb that follows a clause's subject, if it has both."""
+    first = clause[0]
+    if _stem(first) in verbs and first not in _DETERMINERS | _PRONOUNS:
+        # It is an order, as in "throw stones", unless that word is a name: "Jack slugs the thief".
+        has_object = len(clause) > 2 and clause[2] in _DETERMINERS
+        return 1 if has_object and _FINITE.search(clause[1]) and not _FINITE.search(first) else None
+    kept = [(at, w) for at, w in enumerate(clause[:_LONGEST_SUBJECT]) if not at or w[-2:] != "ly"]
+    for (_, before), (at, word) in pairwise(kept):
+        if before in _PRONOUNS or word in _AUXILIARIES:
+            return at
+        if word in _JOINTS:
+            break
+        is_noun = before in _DETERMINERS | _LINKS or before.endswith("'s")
+        # A plural subject's verb has no ending.
+        finite = _FINITE.search(word) or word in _IRREGULAR or _FINITE.search(before)
+        if finite and not is_noun and word not in _DETERMINERS | _LINKS and _stem(word) in verbs:
+            return at
+    return None
+
+
+@lru_cache(_REMEMBERED)
 def _stem(word: str) -> str:
     word = _IRREGULAR.get(word, word.removesuffix("'s"))
     word = re.sub(r"(?<=..)(ies|ied|ily)$", "y", word)

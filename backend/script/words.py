@@ -1,14 +1,17 @@
 """Reading which action a prompt asks for, or that it asks for none that is known.
 
 An encoder alone finds "milks a cow" as near to "acts like a cow" as "applauds" is to "claps".
-So its similarity is weighed together with the words that the prompt and a phrase share, and each
-action competes with a list of things that are not known, and with a fixed bar.
+So its similarity is weighed together with the words that the prompt and a phrase share, the main
+verb above all, and each action competes with a list of things that are not known, and with a fixed
+bar.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from torch import Tensor
@@ -17,14 +20,19 @@ from ...rigs.arrays import FloatArray
 from . import grammar
 from .repertoire import IDLE, TAUGHT, Repertoire
 
-_OFFERS, _REMEMBERED, _MOST_WORDS, _TAUGHT_WORDINGS = 3, 4096, 64, 40
+_Key = TypeVar("_Key", bound=Hashable)
+
+_OFFERS, _REMEMBERED, _MOST_WORDS = 3, 4096, 64
 # Fitted by logistic regression to model-labelled prompts that are no part of the prompt suite, in
 # the order of `Words.evidence`.
-_PHRASE_WEIGHTS = np.array([-1.7, 5.9, 3.9, -0.5, 0.6])
-_ACTION_WEIGHTS = np.array([16.1, 12.4, 1.2, -3.3])
-_BAR = 14.3
+_PHRASE_WEIGHTS = np.array([2.5, 2.9, 1.3, 1.6])
+_ACTION_WEIGHTS = np.array([13.1, 6.3, 2.0, 1.1, -3.7])
+# The bar matters where a repertoire has no list of unknown things, so it was set on small ones.
+_BAR = 9.5
+# A taught action has few wordings to be found by, so it stands above the best-worded.
+_TAUGHT_STANDING = 6.0
 # An action is acted only if it is at least this likely to be what was meant.
-_SURE = 0.65
+_SURE = 0.45
 
 
 @dataclass(frozen=True)
@@ -54,34 +62,31 @@ class Words:
         self._names = [action.name for action in repertoire.actions]
         self._features, self._encode = features.float().numpy(), encode
         phrases = repertoire.phrases
-        stems = [grammar.stems(grammar.words(grammar.plain(text))) for text, _ in phrases]
-        self._exact = {
-            own: action for own, (_, action) in zip(stems[::-1], phrases[::-1], strict=True)
-        }
+        texts = [grammar.plain(text) for text, _ in phrases]
+        words = [grammar.words(text) for text in texts]
+        stems = [grammar.stems(own) for own in words]
+        self._verbs = grammar.openers(texts)
         # Each action's phrases are a group, whose first is its name. So is each unknown thing.
         sizes = [1 + len(action.wordings) for action in repertoire.actions]
         self._sizes = np.array(sizes + [1] * len(repertoire.unknown))
         self._firsts = np.cumsum(self._sizes) - self._sizes
-        self._exact |= {
-            stems[first]: name for first, name in zip(self._firsts, self._names, strict=False)
-        }
+        # Of phrases that read the same, a name wins, and then the earliest.
+        order = [*reversed(range(len(phrases))), *self._firsts[: len(sizes)]]
+        self._exact = {stems[index]: phrases[index][1] for index in order}
         # "hand on hip" and "hands on hips" have the same stems.
-        self._spelled = {
-            grammar.meant(grammar.words(grammar.plain(text))): action
-            for text, action in [*phrases[::-1], *zip(self._names, self._names, strict=True)]
-        }
+        self._spelled = {grammar.meant(words[index]): phrases[index][1] for index in order}
         # A well-worded action is likelier to be meant, and so is one that the animator taught.
         taught = [action.category == TAUGHT for action in repertoire.actions]
         self._standing = np.log(self._sizes)
-        self._standing[np.flatnonzero(taught)] = np.log(_TAUGHT_WORDINGS)
+        self._standing[np.flatnonzero(taught)] = _TAUGHT_STANDING
         self._groups = np.arange(len(self._sizes)).repeat(self._sizes)
         centres = np.add.reduceat(self._features, self._firsts)
         self._centres = centres / np.linalg.norm(centres, axis=1, keepdims=True)
 
-        self._having = defaultdict(list)
-        for index, own in enumerate(stems):
-            for stem in set(own):
-                self._having[stem].append(index)
+        # The phrases that have a stem, that have two stems in a row, and that start with a stem.
+        self._having = _index(set(own) for own in stems)
+        self._pairing = _index(set(pairwise(own)) for own in stems)
+        self._opening = _index(own[:1] for own in stems)
         groups = self._groups.tolist()
         self._rarity = {
             stem: float(np.log(1 + 1500 / len({groups[i] for i in having})) / 7)
@@ -92,25 +97,40 @@ class Words:
 
     def nearest(self, prompt: str, count: int) -> list[str]:
         """The actions that are most like a prompt, the likeliest first."""
-        words = grammar.words(grammar.plain(prompt))[:_MOST_WORDS] or [""]
-        return self._ranked(self._scores(words), count)
+        return self._ranked(self._scores(grammar.plain(prompt)), count)
 
-    def evidence(self, words: list[str]) -> tuple[FloatArray, FloatArray]:
-        """What speaks for each phrase, shape (phrases, 5), and each group, shape (groups, 4)."""
-        parts = self._encode(grammar.parts(words) or [""]).numpy()
-        alike, stems = self._features @ parts.T, set(grammar.stems(words))
-        shared, grouped = np.zeros(len(alike)), np.zeros(len(self._sizes))
-        for stem in stems & self._rarity.keys():
+    def evidence(self, text: str) -> tuple[FloatArray, FloatArray]:
+        """What speaks for each phrase, shape (phrases, 4), and each group, shape (groups, 5).
+
+        A phrase has its similarity to a plain text's gist, the share of its stems that are in the
+        text's predicate, whether it has the same verb, and how many pairs of stems it shares. A
+        group has its centre's similarity to the whole text, the share of the text's stems that it
+        has, its share of the phrases with that verb, its standing, and whether it is an action.
+        """
+        words = grammar.words(text)[:_MOST_WORDS]
+        predicate = grammar.predicate(text, self._verbs)[:_MOST_WORDS]
+        whole, gist = self._encode([" ".join(words), grammar.gist(predicate)]).numpy()
+        stems, done = grammar.stems(words), grammar.stems(predicate)
+
+        shared, same_verb, pairs = np.zeros((3, len(self._features)))
+        for stem in self._rarity.keys() & done:
             shared[self._having[stem]] += self._rarity[stem]
-            grouped[self._groups[self._having[stem]]] += self._rarity[stem]
-        contained, own = shared / self._masses, sum(self._rarity.get(s, 1.0) for s in stems) + 1e-6
-        phrases = [alike[:, 0], alike.max(axis=1), contained, contained > 0.99, shared]
-        known = np.arange(len(grouped)) < len(self._names)
-        groups = [self._centres @ parts[0], grouped / own, self._standing, known]
+        same_verb[self._opening.get(done[0], []) if done else []] = 1
+        for pair in self._pairing.keys() & pairwise(stems):
+            pairs[self._pairing[pair]] += 1
+        phrases = [self._features @ gist, shared / self._masses, same_verb, pairs]
+
+        covered = np.zeros(len(self._sizes))
+        for stem in self._rarity.keys() & stems:
+            covered[self._groups[self._having[stem]]] += self._rarity[stem]
+        covered /= sum(self._rarity.get(stem, 1.0) for stem in set(stems)) + 1e-6
+        verb_share = np.add.reduceat(same_verb, self._firsts) / (same_verb.sum() + 1)
+        known = np.arange(len(covered)) < len(self._names)
+        groups = [self._centres @ whole, covered, verb_share, self._standing, known]
         return np.stack(phrases, axis=1), np.stack(groups, axis=1)
 
-    def _scores(self, words: list[str]) -> FloatArray:
-        phrases, groups = self.evidence(words)
+    def _scores(self, text: str) -> FloatArray:
+        phrases, groups = self.evidence(text)
         best: FloatArray = np.maximum.reduceat(phrases @ _PHRASE_WEIGHTS, self._firsts)
         return best + groups @ _ACTION_WEIGHTS
 
@@ -130,12 +150,21 @@ class Words:
         side, posture, stems = grammar.side(text), grammar.posture(text), grammar.stems(words)
         if stems and (action := self._spelled.get(grammar.meant(words)) or self._exact.get(stems)):
             return Reading(action, side, posture)
-        scores = self._scores(words[:_MOST_WORDS])
+        scores = self._scores(text)
         odds = np.exp(np.append(scores, _BAR) - max(scores.max(), _BAR))
         known = odds[: len(self._names)]
         nearest = self._ranked(scores, _OFFERS)
-        if stems and stems not in self._exact and np.sort(known)[-2:].sum() > _SURE * odds.sum():
+        if stems and stems not in self._exact and known.max() > _SURE * odds.sum():
             return Reading(nearest[0], side, posture)
         return (
             Reading(IDLE) if negates and len(stems) < 3 else Reading(None, nearest=tuple(nearest))
         )
+
+
+def _index(keys: Iterable[Iterable[_Key]]) -> dict[_Key, list[int]]:
+    """The indices of the phrases that have each key, from each phrase's keys."""
+    found = defaultdict(list)
+    for index, own in enumerate(keys):
+        for key in own:
+            found[key].append(index)
+    return dict(found)

@@ -1,12 +1,15 @@
 """Reading prompts with the shipped repertoire, and what the report and `actions` say of them."""
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bodydouble.backend.diffusion.text import TextEncoder
 from bodydouble.backend.dip.vocabulary import Vocabulary
 from bodydouble.backend.script import grammar
+from bodydouble.backend.script.repertoire import TAUGHT, Action, Repertoire, combined
+from bodydouble.backend.script.words import Words
 from bodydouble.backend.training.corpus.labels import SHIPPED_LABELS, read_labels
 from bodydouble.bridge.report import Report, Understood
 from bodydouble.bridge.shot import Beat, Shot
@@ -39,6 +42,7 @@ def test_every_action_is_read_by_its_name(backend):
         ("claps her hands", "clap", 0),
         ("Nods.", "nod", 0),
         ("The butler raps twice on the door", "knock on door", 0),
+        ("When the curtain falls, Margaret applauds the cast", "clap", 0),
         ("wave with the left hand", "wave", 1),
         ("a right-footed kick", "kick", -1),
         ("sit down right now", "sit down", 0),
@@ -71,6 +75,56 @@ def test_any_text_is_an_action_or_is_offered_three(backend, text):
 def test_the_forms_of_a_word_share_a_stem():
     for forms in ("run runs running ran", "dance dances dancing danced", "cry cries crying cried"):
         assert len(set(grammar.stems(forms.split()))) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "predicate", "gist"),
+    [
+        ("she slowly waves at the train", "waves at the train", "waves"),
+        ("the old man's guards wave", "wave", "wave"),
+        ("when the curtain falls, ann claps", "claps", "claps"),
+        ("jack throws the ball to the dog", "throws the ball to the dog", "throws the ball"),
+        ("throw stones", "throw stones", "throw stones"),
+        ("a fall on ice", "a fall on ice", "a fall on ice"),
+        ("...", "", ""),
+    ],
+)
+def test_the_predicate_starts_at_the_main_verb(text, predicate, gist):
+    verbs = grammar.openers(["waves", "falls", "claps", "throws", "jacks up", "guards", "stones"])
+    found = grammar.predicate(text, verbs)
+    assert (found, grammar.gist(found)) == (predicate.split(), gist)
+
+
+def test_being_punched_is_not_punching():
+    done, suffered, got = (
+        grammar.stems(text.split()) for text in ("he punched", "he is punched", "gets punched")
+    )
+    assert done != suffered == got
+
+
+def test_a_small_repertoire_without_wordings_reads_sentences_and_refuses_the_rest():
+    repertoire = Repertoire(tuple(map(Action, ("wave", "jump", "sit down"))))
+    encode = TextEncoder().encode
+    words = Words(repertoire, encode([text for text, _ in repertoire.phrases]), encode)
+    prompts = ("the girl waves happily", "Tom sits down slowly", "milks a cow", "don't jump")
+    assert [words.read(prompt).action for prompt in prompts] == ["wave", "sit down", None, "idle"]
+
+
+def test_a_taught_action_is_found_by_its_name_alone(backend):
+    library, encode = backend.engines.library, backend.engines.encoder.encode
+    repertoire = combined(library.repertoire, Repertoire((Action("salute", TAUGHT),)))
+    texts = (text for text, _ in library.repertoire.phrases)
+    features = dict(zip(texts, library.phrase_features(encode), strict=True))
+    words = Words(repertoire, torch.stack([features[t] for t, _ in repertoire.phrases]), encode)
+    assert words.read("the guard salutes as the king rides by").action == "salute"
+    assert words.read("the guard waves to the king").action == "wave"
+
+
+def test_no_unknown_thing_is_worded_as_an_action():
+    labels = read_labels(SHIPPED_LABELS)
+    known = [text for each in labels.actions.values() for text in (each.name, *each.wordings)]
+    stems = {grammar.stems(grammar.words(text)) for text in known}
+    assert [text for text in labels.unknown if grammar.stems(grammar.words(text)) in stems] == []
 
 
 def test_the_report_says_what_was_understood_and_offers_the_nearest_to_the_rest(backend):
