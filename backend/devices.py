@@ -101,6 +101,13 @@ def _time_products(kind: str) -> float:
     return min(repeat(plan, number=1, repeat=4))
 
 
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    has = torch.cpu.get_capabilities()
+    return device.type == "cpu" and bool(has.get("amx_bf16") or has.get("avx512_bf16"))
+
+
 def half_precision(device: torch.device) -> AbstractContextManager[object]:
     """Half-precision products on a GPU, for a network large enough to be held up by them."""
     if device.type not in _GPUS:

@@ -101,7 +101,8 @@ def average(parameters: Iterable[nn.Parameter], *numbers: float) -> list[float]:
             if parameter.grad is None:
                 parameter.grad = torch.zeros_like(parameter)
             gradients.append(parameter.grad)
-    parts = [gradients[0].new_tensor(numbers), *(each.flatten() for each in gradients)]
+    device = gradients[0].device if gradients else None
+    parts = [torch.tensor(numbers, device=device), *(each.flatten() for each in gradients)]
     flat = torch.cat(parts)
     distributed.all_reduce(flat)
     means, *pieces = (flat / count()).split([len(part) for part in parts])

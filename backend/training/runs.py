@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
 import torch
 
@@ -21,16 +21,9 @@ from .control.rollouts import COACH, LIBRARY, ROLLOUTS
 from .control.train_cloc import train_cloc
 from .dip.train import train_dip
 from .gaps.train import train_gaps
-from .loop import Budget, Progress, checkpoint_of
+from .loop import Budget, Report, checkpoint_of
 
 Trained = Literal["dip", "amdm", "controller", "gaps", "cloc", "tracker"]
-
-
-class Update(Protocol):
-    """Where a run stands. As text, it is a line for the user."""
-
-    @property
-    def training(self) -> Progress: ...
 
 
 def train(
@@ -43,7 +36,7 @@ def train(
     seed: int = 0,
     keys_for: Path | None = None,
     base: str | Path | None = None,
-) -> Iterator[Update]:
+) -> Iterator[Report]:
     """Train a model by its name, together with the other ranks if torchrun started this one.
 
     Args:

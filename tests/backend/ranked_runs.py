@@ -17,7 +17,7 @@ sys.modules.update(dict.fromkeys(ABSENT.split()))
 import torch  # noqa: E402
 from safetensors.torch import save_file  # noqa: E402
 
-from bodydouble.backend.training import loop  # noqa: E402
+from bodydouble.backend.training import descent, loop  # noqa: E402
 from bodydouble.backend.training.control import train_cloc  # noqa: E402
 from bodydouble.backend.training.runs import train  # noqa: E402
 
@@ -52,19 +52,20 @@ def toy():
 
     clock = SimpleNamespace(monotonic=itertools.count(1000 * RANK, (5, 15)[RANK]).__next__)
     with patch.object(loop, "time", clock):
-        for _ in loop.optimise(model, loss, 0.1, loop.Budget(1), Path("output/toy"), {"seed": 0}):
+        lesson = descent.Lesson(model, loss, 1, 0.1)
+        for _ in descent.optimise(lesson, loop.Budget(1), Path("output/toy"), {"seed": 0}):
             slopes.append(model.weight.grad.item())
     notes["toy"] = {"draws": draws, "slopes": slopes, "weight": model.weight.item()}
 
 
-def watched_restore(model, *saved):
-    models.append(model)
-    starts.append({name: tensor.clone() for name, tensor in model.state_dict().items()})
-    restore(model, *saved)
+def watched(lesson, *more):
+    models.append(lesson.model)
+    starts.append({name: tensor.clone() for name, tensor in lesson.model.state_dict().items()})
+    return begin(lesson, *more)
 
 
 os.chdir(str(RANK))
-restore, seed, loop._restore = loop._restore, torch.manual_seed, watched_restore
+begin, seed, descent._Descent = descent._Descent, torch.manual_seed, watched
 train_cloc._FITTED = 400
 
 # Other hardware would give another start and another fit, as this does.

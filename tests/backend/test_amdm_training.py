@@ -1,7 +1,6 @@
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -46,10 +45,11 @@ def test_training_learns_resumes_and_writes_a_model_that_walks_on(pack, tmp_path
     output, budget = tmp_path / "mine.safetensors", Budget(5, 120)
     with monkeypatch.context() as patch:
         patch.setattr(loop, "_CHECKPOINT_SECONDS", 0.0)
-        (first,) = islice(train_amdm(pack, output, TINY, budget, CPU), 1)
+        next(train_amdm(pack, output, TINY, budget, CPU))
+    first = load_weights(output, "amdm")[1]["provenance"]["validation_loss"]
     rest = list(train_amdm(pack, output, TINY, budget, CPU))
     assert [each.training.step for each in rest] == list(range(2, 121))
-    assert rest[-1].validation_loss < first.validation_loss
+    assert load_weights(output, "amdm")[1]["provenance"]["validation_loss"] < first
     assert load_amdm(output).config == TINY
     assert load_weights(output, "amdm")[1]["provenance"]["samples"] == 120 * 32
     plan = load_planner(CPU, output).plan(stepping(40, 0.9), (), [], np.random.default_rng(0))
@@ -104,7 +104,7 @@ def test_ppo_resumes_and_its_policy_runs_in_plain_torch(tmp_path):
     assert policy["optimiser/0/step"] == 3 * 24
     expected = observed
     for layer in ("mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2", "action_net"):
-        expected = expected @ policy[f"{layer}.weight"].T + policy[f"{layer}.bias"]
+        expected = expected @ policy[f"model/{layer}.weight"].T + policy[f"model/{layer}.bias"]
         expected = expected if layer == "action_net" else expected.tanh()
     assert_allclose(load_controller(output)(observed), expected, atol=2e-3)
     assert (expected - before).abs().max() > 0.005

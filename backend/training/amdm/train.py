@@ -14,7 +14,8 @@ from ...diffusion.features import FPS
 from .. import ranks
 from ..bases import Base
 from ..corpus.pack import load_pack
-from ..loop import Budget, Validated, checkpoint_of, optimise, run_on, steady_loss, take_up
+from ..descent import Lesson, optimise, take_up
+from ..loop import Budget, Report, checkpoint_of, run_on
 from .steps import Footage, draw_left, has_footage, lesson, read_footage, roughened
 
 _FIT_STEPS = 250_000
@@ -31,7 +32,7 @@ def train_amdm(
     device: torch.device,
     seed: int = 0,
     base: Base | None = None,
-) -> Iterator[Validated]:
+) -> Iterator[Report]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
@@ -52,23 +53,19 @@ def train_amdm(
     footage = _in_space(model.space, footage)
     held_out = held_out and _in_space(model.space, held_out)
 
-    batches, validation_loss = _Batches(model, footage), None
-    for progress in optimise(
-        model, batches.loss, config.learning_rate, budget, checkpoint, identity, replayable=True
-    ):
-        batches.students.fill_(_STUDENTS * min(progress.spent / _STUDENTS_BY, 1))
-        if progress.saved:
-            validation_loss = steady_loss(_Batches(model, held_out).loss) if held_out else None
-            provenance = {
-                "hours_of_motion": round(len(footage.frames) / 2 / FPS / 3600, 2),
-                "samples": progress.batches * config.batch,
-                "minutes": round(progress.seconds / 60, 1),
-                "device": device.type,
-                "loss": progress.loss,
-                "validation_loss": validation_loss,
-            }
-            save_amdm(model, output, run | provenance)
-        yield Validated(progress, validation_loss)
+    batches, hours = _Batches(model, footage), round(len(footage.frames) / 2 / FPS / 3600, 2)
+    taught = Lesson(
+        model,
+        batches.loss,
+        config.batch,
+        config.learning_rate,
+        validation=_Batches(model, held_out).loss if held_out else None,
+        save=lambda trained: save_amdm(model, output, run | {"hours_of_motion": hours} | trained),
+        replayable=True,
+    )
+    for report in optimise(taught, budget, checkpoint, identity):
+        batches.students.fill_(_STUDENTS * min(report.training.spent / _STUDENTS_BY, 1))
+        yield report
 
 
 def _in_space(space: StepSpace, footage: Footage) -> Footage:

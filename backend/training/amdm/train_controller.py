@@ -19,8 +19,8 @@ from ...amdm.model import Amdm, load_amdm
 from ...amdm.rollout import FREE, draw_noise, roll
 from ...amdm.space import COURSE, State
 from ..bases import Base
-from ..loop import Budget, Progress, checkpoint_of
-from ..trainer import Report, learning_state, restore_learning, run
+from ..loop import Budget, Progress, Report, checkpoint_of, run
+from ..states import learning_state, restore_learning
 from .environment import ControlTasks
 
 _WANDER_FRAMES = 30
@@ -91,7 +91,7 @@ class _Trainer:
         self._ppo.learn(self._batch, reset_num_timesteps=False)
         self._rewards.append(float(self._ppo.rollout_buffer.rewards.mean()))
         reward = float(np.mean(self._rewards))
-        return reward, f"reward {reward:.3f}"
+        return -reward, f"reward {reward:.3f}"
 
     def state(self) -> dict[str, torch.Tensor]:
         return learning_state(self._policy, self._policy.optimizer)

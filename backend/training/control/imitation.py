@@ -12,8 +12,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import nn
 
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
+from ...devices import has_fast_bfloat16
 from ...physics.policy.regulator import BALANCING
-from ..loop import has_fast_bfloat16
 from .ppo import BatchEnv
 
 FRAMES = 48

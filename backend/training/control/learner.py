@@ -14,9 +14,9 @@ from torch import Tensor, nn
 
 from ....rigs.arrays import FloatArray
 from ....rigs.errors import InputError
+from ...devices import has_fast_bfloat16
 from ...physics.policy.network import OBSERVED, TrackingPolicy
 from ...physics.policy.regulator import BALANCING
-from ..loop import has_fast_bfloat16
 from .workers import Stretch
 
 _DISCOUNT, _TRACE, _CLIP, _HEAVIEST = 0.98, 0.92, 0.2, 2.0

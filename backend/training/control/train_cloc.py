@@ -5,7 +5,7 @@ Its reflex then learns from the policy's own rollouts, relabelled, which needs M
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +20,12 @@ from ...cloc.config import ClocConfig
 from ...cloc.model import Cloc, save_cloc
 from ...cloc.rolling import ACTION_LEVELS, STATE_LEVELS, rolling_levels
 from ...cloc.states import FORESEEN, ROOT
+from ...devices import has_fast_bfloat16
 from ...diffusion.features import FPS
 from .. import ranks
 from ..bases import Base
-from ..loop import Budget, Progress, checkpoint_of, has_fast_bfloat16, optimise, run_on, take_up
+from ..descent import Lesson, optimise, take_up
+from ..loop import Budget, Report, checkpoint_of, run_on
 from .rollouts import ROLLOUTS, Rollouts, load_rollouts
 
 _FITTED = 20_000
@@ -36,19 +38,6 @@ _FIRST_FRAMES = 60
 _WEANING = 0.1
 
 
-@dataclass(frozen=True)
-class ClocProgress:
-    """Where a run stands. Falls are counted while it relabels, under pushes and noise."""
-
-    training: Progress
-    seconds_per_fall: float | None = None
-
-    def __str__(self) -> str:
-        text = f"step {self.training.step}, loss {self.training.loss:.3f}"
-        falls = self.seconds_per_fall
-        return text if falls is None else f"relabelling {text}, a fall every {falls:.0f} s"
-
-
 def train_cloc(
     folder: Path,
     output: Path,
@@ -57,7 +46,7 @@ def train_cloc(
     device: torch.device,
     seed: int = 0,
     base: Base | None = None,
-) -> Iterator[ClocProgress]:
+) -> Iterator[Report]:
     """Train, writing usable weights to ``output`` at every checkpoint. The same call resumes."""
     if not (folder / ROLLOUTS).is_file():
         raise InputError(f"{folder} has no {ROLLOUTS}. Make it with `bodydouble collect`.")
@@ -81,18 +70,18 @@ def train_cloc(
 
 def imitate(
     model: Cloc, folder: Path, budget: Budget, output: Path, run: dict[str, Any]
-) -> Iterator[ClocProgress]:
+) -> Iterator[Report]:
     """Teach the whole model to denoise windows of the coach's rollouts."""
     windows, checkpoint = _Windows(model, load_rollouts(folder / ROLLOUTS)), checkpoint_of(output)
     if not take_up(model.load_state_dict, checkpoint, run) and "base" not in run:
         windows.fit()
-    rate = model.config.learning_rate
-    yield from map(ClocProgress, optimise(model, windows.loss, rate, budget, checkpoint, run))
+    lesson = Lesson(model, windows.loss, model.config.batch, model.config.learning_rate)
+    yield from optimise(lesson, budget, checkpoint, run)
 
 
 def relabel(
     model: Cloc, folder: Path, budget: Budget, output: Path, run: dict[str, Any]
-) -> Iterator[ClocProgress]:
+) -> Iterator[Report]:
     """DAgger (Ross et al. 2011) on the reflex. The rest is fixed, so its cues can be kept."""
     try:
         from .relabel import Relabelling
@@ -119,12 +108,14 @@ def relabel(
         return smooth_l1_loss(actions, batch[:, cue_count:], beta=0.5)
 
     checkpoint = checkpoint_of(output.with_name(f"{output.name}.reflex"))
-    rate, tally = model.config.learning_rate / 2, np.zeros(2)
-    for progress in optimise(model.reflex, loss, rate, budget, checkpoint, run):
-        coached = max(0.7 * (1 - progress.spent / _WEANING), 0)
+    lesson = Lesson(model.reflex, loss, _REFLEX_BATCH, model.config.learning_rate / 2)
+    tally = np.zeros(2)
+    for report in optimise(lesson, budget, checkpoint, run):
+        coached = max(0.7 * (1 - report.training.spent / _WEANING), 0)
         tally = 0.999 * tally + (rollouts.frames, rollouts.falls)
         rollouts.frames = rollouts.falls = 0
-        yield ClocProgress(progress, tally[0] / FPS / max(tally[1], 1))
+        upright = tally[0] / FPS / max(tally[1], 1)
+        yield replace(report, line=f"relabelling {report}, a fall every {upright:.0f} s")
 
 
 class _Windows:

@@ -10,8 +10,8 @@ import torch
 
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.features import FPS
-from ..loop import Budget, Progress, checkpoint_of
-from ..trainer import Report, learning_state, restore_learning, run
+from ..loop import Budget, Progress, Report, checkpoint_of, run
+from ..states import learning_state, restore_learning
 from .coach import LAYERS, Coach, save_coach
 from .coach_environment import Drills
 from .imitation import FRAMES, Practice, imitate, make_ppo
@@ -94,7 +94,7 @@ class _Trainer:
         self._tally, practice.tally = 0.85 * self._tally + practice.tally, np.zeros(3)
         frames, falls, rewards = self._tally
         reward, between = rewards / frames, frames / FPS / max(falls, 1)
-        return reward, f"reward {reward:.3f}, a fall every {between:.0f} s"
+        return -reward, f"reward {reward:.3f}, a fall every {between:.0f} s"
 
     def state(self) -> dict[str, torch.Tensor]:
         return learning_state(self._policy, self._policy.optimizer)

@@ -18,8 +18,8 @@ from ...physics.policy.network import OBSERVED, TrackingPolicy, save_policy
 from ...physics.policy.regulator import BALANCING
 from ..bases import Base
 from ..corpus.pack import load_pack
-from ..loop import Budget, Progress, checkpoint_of, read_checkpoint, run_on
-from ..trainer import Report, learning_state, restore_learning, run
+from ..loop import Budget, Progress, Report, checkpoint_of, read_checkpoint, run, run_on
+from ..states import learning_state, restore_learning
 from .difficulty import Difficulty
 from .imitation import FRAMES, Practice, imitate
 from .learner import Learner
@@ -147,7 +147,7 @@ class _Trainer:
             tally, more = self._improve(spent, cap, unassisted)
         self._frames, self._tally = self._frames + int(tally[0]), 0.85 * self._tally + tally
         frames, falls, rewards, assist = self._tally
-        return rewards / frames, (
+        return -rewards / frames, (
             f"{self._frames / 1e6:.2f}M frames, reward {rewards / frames:.3f}, "
             f"assist {assist / frames:.1%}, a fall every {frames / FPS / max(falls, 1):.1f} s{more}"
         )

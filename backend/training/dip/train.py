@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from ....rigs.errors import InputError
+from ...devices import has_fast_bfloat16
 from ...diffusion.features import FPS
 from ...diffusion.spaces import CompactSpace
 from ...diffusion.weights import read_about
@@ -19,16 +21,8 @@ from .. import ranks
 from ..bases import Base
 from ..corpus.locomotion import kind_of
 from ..corpus.pack import Pack, load_pack
-from ..loop import (
-    Budget,
-    Validated,
-    checkpoint_of,
-    has_fast_bfloat16,
-    optimise,
-    run_on,
-    steady_loss,
-    take_up,
-)
+from ..descent import Lesson, optimise, take_up
+from ..loop import Budget, Report, checkpoint_of, run_on
 from .batches import Batches
 from .high_band import fit_high_band
 from .windows import ClipWindows, PerformanceWindows
@@ -46,7 +40,7 @@ def train_dip(
     seed: int = 0,
     keys_for: Path | None = None,
     base: Base | None = None,
-) -> Iterator[Validated]:
+) -> Iterator[Report]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
@@ -91,22 +85,20 @@ def train_dip(
     hours = sum(len(clip.motion) for clip in pack.clips if clip.split == "train") / FPS / 3600
     del pack
 
-    held_out = None
-    for progress in optimise(
-        learner, training.loss, config.learning_rate, budget, checkpoint, identity, replayable=True
-    ):
-        if progress.saved:
-            held_out = steady_loss(validation.loss) if validation else None
-            provenance = run | {
-                "hours_of_motion": round(hours, 2),
-                "samples": progress.batches * config.batch,
-                "minutes": round(progress.seconds / 60, 1),
-                "device": device.type,
-                "loss": progress.loss,
-                "validation_loss": held_out,
-            }
-            save_dip(model, output, earlier | {"keys": provenance} if keys_for else provenance)
-        yield Validated(progress, held_out)
+    def save(trained: dict[str, Any]) -> None:
+        provenance = run | {"hours_of_motion": round(hours, 2)} | trained
+        save_dip(model, output, earlier | {"keys": provenance} if keys_for else provenance)
+
+    lesson = Lesson(
+        learner,
+        training.loss,
+        config.batch,
+        config.learning_rate,
+        validation=validation.loss if validation else None,
+        save=save,
+        replayable=True,
+    )
+    yield from optimise(lesson, budget, checkpoint, identity)
 
 
 def _frozen(weights: Path) -> Dip:

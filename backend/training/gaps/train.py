@@ -13,7 +13,8 @@ from ...inbetween.estimator import SPANS, Estimator, EstimatorConfig, curves, sa
 from ...inbetween.gap_features import PLACED, View
 from ..bases import Base
 from ..corpus.pack import RECORDED, load_pack
-from ..loop import Budget, Validated, checkpoint_of, optimise, run_on, steady_loss, take_up
+from ..descent import Lesson, optimise, take_up
+from ..loop import Budget, Report, checkpoint_of, run_on
 from .draws import GapDraws
 
 _FIT_GAPS, _FIT_BATCH, _FIT_TIMES = 20_000, 250, 14
@@ -28,7 +29,7 @@ def train_gaps(
     device: torch.device,
     seed: int = 0,
     base: Base | None = None,
-) -> Iterator[Validated]:
+) -> Iterator[Report]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
@@ -44,24 +45,16 @@ def train_gaps(
     checkpoint, identity = checkpoint_of(output), run | asdict(config)
     if not take_up(model.load_state_dict, checkpoint, identity, base):
         _fit(model, draws, min(_FIT_GAPS, len(draws)))
-    held_out = None
-    loss = partial(_loss, model, draws)
-    for progress in optimise(
-        model, loss, config.learning_rate, budget, checkpoint, identity, replayable=True
-    ):
-        if progress.saved:
-            model.eval()
-            held_out = steady_loss(partial(_loss, model, validation)) if validation else None
-            model.train()
-            provenance = {
-                "samples": progress.batches * config.batch,
-                "minutes": round(progress.seconds / 60, 1),
-                "device": device.type,
-                "loss": progress.loss,
-                "validation_loss": held_out,
-            }
-            save_estimator(model, output, run | provenance)
-        yield Validated(progress, held_out)
+    lesson = Lesson(
+        model,
+        partial(_loss, model, draws),
+        config.batch,
+        config.learning_rate,
+        validation=partial(_loss, model, validation) if validation else None,
+        save=lambda trained: save_estimator(model, output, run | trained),
+        replayable=True,
+    )
+    yield from optimise(lesson, budget, checkpoint, identity)
 
 
 def _spans(count: int, device: torch.device) -> Tensor:

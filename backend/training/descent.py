@@ -1,0 +1,142 @@
+"""Training by gradient descent on a loss, in one process or in several ranks."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...rigs.errors import InputError
+from . import loop, ranks
+from .bases import Base
+from .gradients import Loss, differentiated
+from .loop import Budget, Progress, Report, read_checkpoint
+from .states import learning_state, model_state, restore_learning
+
+_WARM_UP_STEPS = 100
+_DECAY_SHARE = 0.6
+_RECENT_STEPS = 200
+_VALIDATION_BATCHES = 16
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a model learns from, and how its weights are written.
+
+    Attributes:
+        loss: Of a new batch of ``batch`` samples on each call.
+        validation: The same on the validation split, if there is one.
+        save: Writes the weights, and is given what is known of their training.
+        replayable: As for `differentiated`.
+    """
+
+    model: nn.Module
+    loss: Loss
+    batch: int
+    learning_rate: float
+    validation: Loss | None = None
+    save: Callable[[dict[str, Any]], None] | None = None
+    replayable: bool = False
+
+
+def optimise(
+    lesson: Lesson, budget: Budget, checkpoint: Path, run: dict[str, Any]
+) -> Iterator[Report]:
+    """Train with AdamW. Each rank draws batches of its own, and all take their mean gradient."""
+    seed = run.get("seed", 0)
+    return loop.run(lambda done: _Descent(lesson, seed, done), budget, checkpoint, run)
+
+
+class _Descent:
+    def __init__(self, lesson: Lesson, seed: int, done: int) -> None:
+        self._lesson, self._seed, self._done = lesson, seed, done
+        model, self._device = lesson.model, next(lesson.model.parameters()).device
+        ranks.share(model)
+        self._optimiser = torch.optim.AdamW(
+            model.parameters(), betas=(0.9, 0.98), weight_decay=0.03, fused=True
+        )
+        self._learn = differentiated(model, lesson.loss, lesson.replayable)
+        self._loss, self._validated = 0.0, ""
+
+    def step(self, spent: float) -> tuple[float, str]:
+        rate = min((self._done + 1) / _WARM_UP_STEPS, 1, (1 - spent) / _DECAY_SHARE)
+        self._optimiser.param_groups[0]["lr"] = self._lesson.learning_rate * rate
+        # A checkpoint holds one CPU generator, which serves neither several ranks nor a GPU.
+        if ranks.count() > 1 or self._device.type != "cpu":
+            entropy = np.random.SeedSequence(self._seed, spawn_key=(ranks.rank(), self._done))
+            torch.manual_seed(entropy.generate_state(1).item())
+        own = self._learn().item()
+        (loss,) = ranks.average(self._lesson.model.parameters(), own)
+        if not math.isfinite(loss):
+            raise InputError(f"Training diverged on step {self._done}. Lower the learning_rate.")
+        self._optimiser.step()
+        self._done += 1
+        self._loss += (loss - self._loss) / min(self._done, _RECENT_STEPS)
+        return self._loss, f"loss {self._loss:.3f}{self._validated}"
+
+    def state(self) -> dict[str, Tensor]:
+        own = {
+            "random": torch.get_rng_state(),
+            "loss": torch.tensor(self._loss, dtype=torch.double),
+        }
+        return learning_state(self._lesson.model, self._optimiser) | own
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        restore_learning(self._lesson.model, self._optimiser, state)
+        torch.set_rng_state(state["random"])
+        self._loss = float(state.get("loss", 0))
+
+    def export(self, progress: Progress) -> None:
+        lesson, held_out = self._lesson, None
+        if lesson.validation:
+            lesson.model.eval()
+            held_out = steady_loss(lesson.validation)
+            lesson.model.train()
+            self._validated = f", last validation {held_out:.3f}"
+        if lesson.save:
+            lesson.save(
+                {
+                    "samples": progress.batches * lesson.batch,
+                    "minutes": round(progress.seconds / 60, 1),
+                    "device": self._device.type,
+                    "loss": progress.loss,
+                    "validation_loss": held_out,
+                }
+            )
+
+
+@torch.no_grad()
+def steady_loss(batch_loss: Loss) -> float:
+    """The mean loss of some batches, on the same draws and noise every time."""
+    # Left to itself, this would start CUDA on the other ranks' GPUs too.
+    with torch.random.fork_rng(
+        [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+    ):
+        torch.manual_seed(0)
+        return sum(batch_loss().item() for _ in range(_VALIDATION_BATCHES)) / _VALIDATION_BATCHES
+
+
+def take_up(
+    load: Callable[[dict[str, Tensor]], object],
+    checkpoint: Path,
+    run: dict[str, Any],
+    base: Base | None = None,
+) -> bool:
+    """Load the model of rank 0's checkpoint, or else the base. False if there is neither.
+
+    The model's linear parts are then still to be fitted.
+    """
+    ranks.agree(run)
+
+    def read() -> ranks.Saved:
+        if checkpoint.exists():
+            return model_state(read_checkpoint(checkpoint, run)[0]), {}
+        return base.tensors if base else {}, {}
+
+    if tensors := ranks.from_first(read)[0]:
+        load(tensors)
+    return bool(tensors)
