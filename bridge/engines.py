@@ -15,6 +15,7 @@ class Traits:
         reads_text: A beat's text chooses what it does.
         needs_physics: It drives the simulated body itself, with no plan, tracker or assist.
         loops: It can make a take that goes on into its own start.
+        fills_gaps: It can make a whole gap between two keys at once.
         has_variation: It reads the shot's ``variation``, and likewise for the next two.
         acts_groups: The Generate button sends it all the characters of a group in one shot.
     """
@@ -25,6 +26,7 @@ class Traits:
     reads_text: bool = True
     needs_physics: bool = False
     loops: bool = True
+    fills_gaps: bool = False
     has_variation: bool = True
     has_control: bool = False
     has_guidance: bool = False
@@ -36,7 +38,11 @@ TRAITS = {
     "auto": Traits("Automatic", "Use whichever suits the shot, or each gap, best"),
     "dip": Traits("DiP", "Plans a second at a time, and understands the beats' text"),
     "amdm": Traits(
-        "A-MDM", "Goes frame by frame, and does not read text", reads_text=False, has_control=True
+        "A-MDM",
+        "Goes frame by frame, and does not read text",
+        reads_text=False,
+        fills_gaps=True,
+        has_control=True,
     ),
     "cloc": Traits(
         "Diffuse-CLoC",
@@ -50,3 +56,13 @@ TRAITS = {
         acts_groups=True,
     ),
 }
+
+
+def chosen(engine: str) -> str:
+    """The engine that plans when a shot names this one."""
+    return "dip" if engine == "auto" else engine
+
+
+def has_read_text(engine: str) -> bool:
+    """Whether what a report gives as a take's or a gap's engine is one that reads the beats."""
+    return engine in TRAITS and chosen(engine) == engine and TRAITS[engine].reads_text

@@ -263,6 +263,11 @@ class Shot:
     def frame_count(self) -> int:
         return self.frames[1] - self.frames[0] + 1
 
+    @property
+    def is_keyed(self) -> bool:
+        """Whether it has poses to pass through or to end on."""
+        return bool(self.keys or self.future or self.loop)
+
     def seconds(self, frame: float) -> float:
         """The time of a frame. Zero is the history's last pose, one frame before the first."""
         return (frame - self.frames[0] + 1) / self.fps

@@ -9,6 +9,7 @@ from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..diffusion.view import posed
 from ..diffusion.weights import SHIPPED
+from ..engine.planner import Planner
 from ..pin.goals import Goal
 from ..steering.aims import NO_AIMS, Aims, Texts
 from . import asks, keys
@@ -26,16 +27,11 @@ CONTROLLER_FILE = SHIPPED / "amdm_controller.safetensors"
 PLAN_FRAMES = 32
 
 
-class AmdmPlanner:
+class AmdmPlanner(Planner):
     """Plans shots a second at a time, and fills the gaps between keys. It reads no text."""
-
-    knows_postures = False
 
     def __init__(self, model: Amdm, controller: Controller) -> None:
         self.model, self.controller = model, controller
-
-    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
-        return []
 
     def plan(
         self,

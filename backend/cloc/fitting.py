@@ -18,6 +18,7 @@ from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
 from ..physics.anatomy import MASS
 from ..physics.performance import Performance
+from ..steering.directions import Directions
 
 
 def refitted(motion: Motion, skeleton: Skeleton) -> Motion:
@@ -38,7 +39,7 @@ def _scaled(point: Any, scale: float) -> Any:
 
 
 def for_default_body(shot: Shot) -> Shot:
-    """A one-character shot as the default body must act it."""
+    """A one-character shot's set-up for the default body. `scaled_directions` gives the rest."""
     if np.array_equal(shot.character.offsets, smpl.SKELETON.offsets):
         return shot
     scale = 1 / smpl.size(shot.character)
@@ -62,16 +63,24 @@ def for_default_body(shot: Shot) -> Shot:
         history=shot.history and refitted(shot.history, smpl.SKELETON),
         future=shot.future and refitted(shot.future, smpl.SKELETON),
         keys=tuple(replace(key, pose=refitted(key.pose, smpl.SKELETON)) for key in shot.keys),
-        targets=tuple(replace(each, position=scaled(each.position)) for each in shot.targets),
-        paths=tuple(replace(p, positions=tuple(map(scaled, p.positions))) for p in shot.paths),
-        velocities=tuple(
-            replace(v, speed=min(v.speed * scale, limits.MAX_SPEED)) for v in shot.velocities
-        ),
+        targets=(),
+        paths=(),
+        velocities=(),
         props=tuple(map(prop, shot.props)),
         pushes=tuple(
             replace(p, force=tuple(f.tolist())) for p, f in zip(shot.pushes, forces, strict=True)
         ),
     )
+
+
+def scaled_directions(directions: Directions, scale: float) -> Directions:
+    """The same goals, paths and velocity in a world that is so much larger."""
+    aims, velocity = directions.aims, directions.aims.velocity
+    if velocity is not None:
+        velocity = velocity * min(scale, limits.MAX_SPEED / (np.hypot(*velocity) + 1e-9))
+    trails = tuple(replace(trail, positions=scale * trail.positions) for trail in aims.trails)
+    goals = [replace(goal, position=scale * goal.position) for goal in directions.goals]
+    return replace(directions, goals=goals, aims=replace(aims, trails=trails, velocity=velocity))
 
 
 def on_character(done: Performance, character: Skeleton) -> Performance:

@@ -12,9 +12,8 @@ from ...rigs.arrays import FloatArray, IntArray, unit
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..scene.obstacles import Outlines
-from ..scene.props import Scene
-from ..script.timeline import Timeline
 from ..steering.aims import Aims
+from ..steering.directions import Directions
 from ..steering.routes import ROOMY, Survey, beside, best_route, clear_point
 from . import costs, steering
 from .arms import reaching
@@ -41,21 +40,19 @@ _GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
 class Guide:
     """`look` takes in the shot and the scene, and `costs` follows that for the next few frames."""
 
-    def __init__(self, timeline: Timeline, key_goals: list[Goal]) -> None:
-        self._timeline, self._key_goals, self._survey = timeline, key_goals, Survey()
-        self._source: list[Goal] | None = None
+    def __init__(self, key_goals: list[Goal], strength: float) -> None:
+        self._key_goals, self._strength, self._survey = key_goals, strength, Survey()
+        self._targets: list[Goal] = []
         self._visited: FloatArray = np.full(2, np.inf)
 
-    def look(self, now: int, scene: Scene) -> None:
-        """``now`` is how many frames have been simulated, so the present is frame ``now - 1``."""
-        timeline, here, self._body = self._timeline, scene.here, scene.body[-1:]
-        if self._source is not timeline.goals:
-            self._source = timeline.goals
-            self._all = sorted(timeline.goals + self._key_goals, key=lambda goal: goal.frame)
-        first = bisect_left(self._all, now - 1.0, key=lambda goal: goal.frame)
-        recent = self._all[max(first - _GOALS_AHEAD // 4, 0) : first + _GOALS_AHEAD]
-        self._goals, self._looked = [goal.shifted(1 - now) for goal in recent], now
-        self._aims = aims = timeline.aims_from(now)
+    def look(self, directions: Directions) -> None:
+        scene, aims, now = directions.scene, directions.aims, directions.aims.now
+        here, self._body, self._aims, self._looked = scene.here, scene.body[-1:], aims, now
+        # A goal that has just passed is still let go of gently.
+        passed = [goal for goal in self._targets if goal.frame <= now - 1]
+        self._targets = _around(passed, now) + [goal.shifted(now) for goal in directions.goals]
+        recent = _around(self._targets + self._key_goals, now)
+        self._goals = [goal.shifted(1 - now) for goal in recent]
         walls = self._near = self._hurdles = None
         if outlines := self._survey.outlines(scene):
             across = outlines.reaches + np.roll(outlines.reaches, 6, axis=1)
@@ -77,7 +74,7 @@ class Guide:
         """Args:
         others: Each other character, with its planned places on the plan's frames.
         """
-        strength, since = self._timeline.shot.guidance, now - self._looked
+        strength, since = self._strength, now - self._looked
         pull, frames = self._pull, plan.frames + since
         wish: Wish = lambda place, frame: self._wish(place, frame + since)  # noqa: E731
         if others:
@@ -104,8 +101,7 @@ class Guide:
     @property
     def _pull(self) -> float:
         """A pull of more than 1 overshoots, so the pulls level off while the repulsions grow."""
-        strength = self._timeline.shot.guidance
-        return 1.5 * strength / (0.5 + strength)
+        return 1.5 * self._strength / (0.5 + self._strength)
 
     def _travel(self, here: FloatArray, aims: Aims, walls: Outlines | None) -> Wish:
         goals = [goal for goal in self._goals if goal.frame > 0]
@@ -178,6 +174,13 @@ class Guide:
                 places[on], weights[on] = trail.positions[at[on]], 1
             if weights.any():
                 yield index, places, weights
+
+
+def _around(goals: list[Goal], now: int) -> list[Goal]:
+    """Those that are nearest in time to the present, which is frame ``now - 1``, in order."""
+    goals = sorted(goals, key=lambda goal: goal.frame)
+    first = bisect_left(goals, now - 1.0, key=lambda goal: goal.frame)
+    return goals[max(first - _GOALS_AHEAD // 4, 0) : first + _GOALS_AHEAD]
 
 
 def _reach(joint: int) -> tuple[float, float]:

@@ -8,9 +8,7 @@ from ...bridge.keys import Key
 from ...bridge.shot import Shot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
-from ...rigs.motion import Motion, concatenate, extrapolate
-from ..inbetween.overlay import overlay
-from ..inbetween.snap import snapped
+from ...rigs.motion import concatenate, extrapolate
 from ..physics.policy.senses import POSE, columns
 from ..physics.policy.sensor import sense_poses
 from ..pin.goals import Goal
@@ -69,21 +67,6 @@ def led_in(shot: Shot) -> Shot:
         return replace(shot, history=first)
     last = extrapolate(keys[1].pose, first)
     return replace(shot, history=concatenate([extrapolate(first, last), last]))
-
-
-def on_keys(shot: Shot, simulated: Motion) -> Motion:
-    """The take eased onto its keys, and onto the start of its future."""
-    wanted = replace(simulated, root=simulated.root.copy(), rotations=simulated.rotations.copy())
-    poses = {}
-    if shot.future:
-        first = shot.future[:1]
-        last = extrapolate(shot.future.sample([1]), first)
-        poses = {max(len(wanted) - 2, 0): extrapolate(first, last), len(wanted) - 1: last}
-    poses |= {key.frame - shot.frames[0]: key.pose for key in shot.keys if key.is_whole}
-    for at, pose in poses.items():
-        wanted.root[at], wanted.rotations[at] = pose.root[0], pose.rotations[0]
-    wanted = overlay(wanted, shot.keys, shot.frames[0])
-    return snapped(replace(shot, history=None), simulated, wanted)
 
 
 def _held(key: Key) -> BoolArray:

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from ...bridge.report import Report
 from ...bridge.shot import Shot
-from ...bridge.take import Take
 from .model import Closd
 
 _LICENCE = (
@@ -22,7 +22,7 @@ _ALWAYS_TARGETED = (
 )
 
 
-def noted(model: Closd, shot: Shot, take: Take) -> Take:
+def noted(model: Closd, shot: Shot, report: Report) -> Report:
     notes = [_LICENCE.format(name=model.source.weights.name)]
     if not (model.knows_no_target or model.untargeted):
         notes.insert(0, _ALWAYS_TARGETED)
@@ -30,4 +30,4 @@ def noted(model: Closd, shot: Shot, take: Take) -> Take:
     routed = any(beat.task for beat in shot.beats) or any(prop.avoid for prop in shot.props)
     if (directed or routed or shot.loop) and not model.takes_targets:
         notes.append(_UNSTEERED)
-    return replace(take, report=replace(take.report, warnings=(*take.report.warnings, *notes)))
+    return replace(report, warnings=(*report.warnings, *notes))

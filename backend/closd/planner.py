@@ -12,9 +12,9 @@ from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..diffusion.view import View, posed
+from ..engine.planner import SteeredPlanner
 from ..pin.goals import Goal, key_goals
 from ..steering.aims import NO_AIMS, Aims, Texts
-from ..steering.goals import SteeredPlanner
 from ..steering.leading import is_mid_stride
 from ..steering.waypoints import Gait, gait_of
 from . import body, humanml

@@ -10,6 +10,7 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import View, posed
+from ..engine.planner import Planner
 from ..pin.goals import Goal
 from ..pin.solver import pin
 from ..script import stances
@@ -35,14 +36,11 @@ _SEAT_PRESS, _SAT = 0.015, 0.2
 _SETTLING_FRAMES, _KEY_MARGIN = 32, 8
 
 
-class Director:
+class Director(Planner):
     """Plans one take, a second at a time.
 
     Args:
         read: Tells what a text asks for.
-
-    Attributes:
-        shortfalls: The actions so far that had no time to be acted.
     """
 
     knows_postures = True
@@ -64,12 +62,7 @@ class Director:
     def opening(
         self, place: Motion, text: str | None, can_sit: bool, rng: np.random.Generator
     ) -> Motion:
-        """A past for a character that has none: idling, or ready for an action on the floor.
-
-        Args:
-            place: Its last pose gives the character, where it is and which way it faces.
-            can_sit: Whether it may be seated with nothing under it.
-        """
+        """It idles, or is ready for an action on the floor."""
         casting, past = self._casting, smpl.standing(place.skeleton, 2)
         body, action = self._body(past), self._reading(text, NO_AIMS).action
         options = casting.options(action or IDLE)

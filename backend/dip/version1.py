@@ -9,9 +9,9 @@ from torch import Tensor
 
 from ...rigs import smpl
 from ...rigs.motion import Motion
+from ..engine.planner import SteeredPlanner
 from ..pin.goals import Goal
 from ..steering.aims import FARTHEST, NO_AIMS, Aims
-from ..steering.goals import SteeredPlanner
 from ..steering.waypoints import Gait, gait_of
 from .model import Dip
 from .planner import plan

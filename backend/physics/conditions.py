@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...bridge.shot import Shot
 from ...rigs.arrays import BoolArray, FloatArray
 from .anatomy import GRAVITY
 
@@ -47,3 +48,24 @@ class Conditions:
 
 
 ORDINARY = Conditions()
+
+
+def start_frame(shot: Shot) -> int:
+    """The frame of the body's starting pose, at which the tracker's clock reads zero."""
+    return shot.frames[0] - (shot.motion is None)
+
+
+def conditions_of(shot: Shot) -> Conditions:
+    def seconds(frame: int) -> float:
+        return (frame - start_frame(shot)) / shot.fps
+
+    return Conditions(
+        shot.gravity,
+        shot.strength,
+        shot.mass,
+        pushes=tuple(
+            Force(push.joint, seconds(push.frame), seconds(push.frame) + push.seconds, push.force)
+            for push in shot.pushes
+        ),
+        assist=tuple((seconds(first - 1), seconds(last)) for first, last in shot.assist),
+    )

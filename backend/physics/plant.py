@@ -24,8 +24,14 @@ FPS, STEPS_PER_FRAME = 30, 16
 _OVERLOAD = 1.05
 
 
-class Plant:
-    """MuJoCo's `World`. The iLQR tracker also changes its controls within a frame, by `run`.
+def held(targets: FloatArray, assist: FloatArray | None = None) -> FloatArray:
+    """The controls that hold these servo targets, and this assist or none, for a whole frame."""
+    control = np.append(np.zeros(ROOT_DOFS) if assist is None else assist, targets)
+    return np.tile(control, (STEPS_PER_FRAME, 1))
+
+
+class MujocoPlant:
+    """MuJoCo's `Plant`.
 
     Args:
         record: Whether to keep the controls for `record`, which takes 0.2 MB for each second.
@@ -59,10 +65,6 @@ class Plant:
         self.data.qpos[:], self.data.qvel[:] = qpos, qvel
         self._begin()
         return self._touches.opening(qpos, qvel)
-
-    def step(self, targets: FloatArray, assist: FloatArray | None = None) -> Moment | None:
-        control = np.append(np.zeros(ROOT_DOFS) if assist is None else assist, targets)
-        return self.close_frame() if self.run(np.tile(control, (STEPS_PER_FRAME, 1))) else None
 
     def _begin(self) -> None:
         self._start, self._steps = (self.data.qpos.copy(), self.data.qvel.copy()), 0
@@ -106,7 +108,6 @@ class Plant:
                 )
 
     def run(self, controls: FloatArray) -> bool:
-        """Take a step for each row of assist and targets. False if the simulation blows up."""
         model, data, controls = self.model, self.data, self._with_pushes(controls)
         if self._recording:
             self._controls.append(controls)
@@ -138,6 +139,5 @@ class Plant:
         return True
 
     def close_frame(self) -> Moment:
-        """Sum up the steps since the last frame."""
         overloaded, self._overloaded = float(np.mean(self._overloaded)), []
         return self._touches.close_frame(self.data, overloaded)

@@ -1,6 +1,6 @@
 """Performing a whole existing motion: generated, captured or keyed by hand."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,12 +12,14 @@ from ...rigs.motion import Motion, concatenate, extrapolate
 from ..pin.filters import low_passed
 from ..pin.solver import pin
 from .conditions import ORDINARY, Conditions
+from .ilqr.controller import IlqrController
 from .performance import Performance, join
-from .performer import Performer
+from .plant import FPS
 from .record import Record
 from .support import brought_down
-from .tracker import FPS, Tracker
+from .tracker import MakeController, Tracker
 from .verdict import Verdict, judge
+from .world import World
 
 # Little of a body's movement is faster than this, and much of a capture's noise is.
 _CUTOFF_HZ = 7.0
@@ -49,7 +51,8 @@ def simulate(
     quality: str = "final",
     record: bool = False,
     conditions: Conditions = ORDINARY,
-    tracker: Callable[..., Performer] = Tracker,
+    controller: MakeController = IlqrController,
+    world: World | None = None,
 ) -> Generator[Performance | Simulation, None, None]:
     """Yield a performance at 30 fps for each chunk of the motion, and last the whole.
 
@@ -58,7 +61,7 @@ def simulate(
 
     Args:
         motion: On SMPL's joints at any rate, with the floor at z = 0.
-        tracker: Makes the body, from the arguments of a `Tracker`.
+        world: As for a `Tracker`.
     """
     if len(motion) < 2:
         raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
@@ -67,9 +70,10 @@ def simulate(
         held = conditions.allow_assist((np.arange(len(plan)) - 1) / FPS, 1 / FPS)
         aim = brought_down(plan, props, conditions.gravity, held)
     start = concatenate([extrapolate(aim[1:2], aim[:1]), aim[:1]])
-    body = tracker(start, props, quality, record, conditions)
+    tracker = Tracker(start, props, quality, record, conditions, controller, world)
+    body = tracker.body
     performances, done = [], 1
-    for part in follow(body, aim[1:]):
+    for part in follow(tracker, aim[1:]):
         # What was asked for is what the take is judged by.
         performances.append(replace(part, plan=plan[done : done + len(part.motion)]))
         done += len(part.motion)
@@ -93,9 +97,9 @@ def prepared(motion: Motion) -> Motion:
     return pin(plan, keep_path=True)
 
 
-def follow(tracker: Performer, plan: Motion) -> Iterator[Performance]:
+def follow(tracker: Tracker, plan: Motion) -> Iterator[Performance]:
     """Perform a whole plan, a chunk at a time."""
-    chunk = tracker.chunk_frames
+    chunk = tracker.controller.chunk_frames
     for frame in range(0, len(plan), chunk):
         part = plan[frame : frame + chunk + _LOOK_AHEAD]
         yield tracker.perform(part, min(chunk, len(part)))

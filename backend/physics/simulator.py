@@ -1,4 +1,4 @@
-"""What a simulator must do for the policies, which need no derivatives. `conformance` checks it.
+"""What a simulator must do for a `World`. `conformance` checks it.
 
 States are in the coordinates of the scene's MJCF, whichever simulator steps it: the body first and
 then the props with a mass, quaternions as wxyz, and a free body's spin in its own axes.
@@ -12,12 +12,12 @@ import mujoco
 from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray
 from .conditions import Force
-from .contacts import Moment as Moment
-from .plant import Plant
+from .contacts import Moment
+from .plant import MujocoPlant
 from .record import Record
 
 
-class World(Protocol):
+class Plant(Protocol):
     """One body among its props."""
 
     @property
@@ -35,13 +35,17 @@ class World(Protocol):
     def reset(self, qpos: FloatArray, qvel: FloatArray) -> Moment:
         """Start from a state, at time zero."""
 
-    def step(self, targets: FloatArray, assist: FloatArray | None = None) -> Moment | None:
-        """Hold the servos' targets for a frame at 30 fps. None if the simulation blows up.
+    def run(self, controls: FloatArray) -> bool:
+        """Take a step for each row. False if the simulation blows up.
 
         Args:
-            assist: A force on the pelvis in the world's axes and a torque in its own, in body
-                weights. The scene must have been written with assist.
+            controls: Each row is the assist, and then the servos' targets. The assist is a force on
+                the pelvis in the world's axes and a torque in its own, in body weights, and counts
+                only in a scene that was written with it. Only MuJoCo takes any but `held` rows.
         """
+
+    def close_frame(self) -> Moment:
+        """Sum up the steps since the last frame."""
 
     def revise_pushes(self, pushes: Sequence[Force]) -> None:
         """Go on with these pushes. A new one whose time has passed starts now."""
@@ -53,18 +57,18 @@ class World(Protocol):
 class Simulator(Protocol):
     def load(
         self, mjcf: str, props: Sequence[Prop], pushes: Sequence[Force], record: bool = False
-    ) -> World:
+    ) -> Plant:
         """The scene that `write_mjcf` made for these props and pushes."""
 
     def close(self) -> None:
-        """End every world that was loaded."""
+        """End every plant that was loaded."""
 
 
 class Mujoco:
     def load(
         self, mjcf: str, props: Sequence[Prop], pushes: Sequence[Force], record: bool = False
-    ) -> World:
-        return Plant(mjcf, props, pushes, record)
+    ) -> Plant:
+        return MujocoPlant(mjcf, props, pushes, record)
 
     def close(self) -> None:
         pass

@@ -1,7 +1,7 @@
 """The characters of one shot: made side by side, and then gathered into one take."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import combinations
@@ -15,38 +15,38 @@ from ...bridge.take import Chunk, Take
 from ...rigs import smpl
 from ..clearance import overlap
 from ..physics.verdict import spells
+from .finish import Draft
 
 # Two default characters must be this deep in each other, in metres, to count as passing through.
 _GRAZE = 0.03
 
 
-def apart(
-    shot: Shot, generate: Callable[[str, Shot], Generator[Chunk | Take, None, None]]
-) -> Generator[Chunk, None, list[Take]]:
-    """Make each of `Shot.solos` as if it were alone, and return their takes in that order.
+def side_by_side(
+    groups: Mapping[str, Generator[Chunk, None, list[Draft]]],
+) -> Generator[Chunk, None, list[Draft]]:
+    """Run groups of characters in turns, and return all their drafts in order.
 
     The one that is least far on goes next, so that a preview shows them all moving.
 
     Args:
-        generate: Takes a character's name and its shot.
+        groups: By the name of each one's first character.
     """
-    progress = dict.fromkeys(shot.names, 0.0)
-    takes: dict[str, Take] = {}
+    progress = dict.fromkeys(groups, 0.0)
+    drafts: dict[str, list[Draft]] = {}
     with ExitStack() as stack:
-        events = {
-            name: stack.enter_context(closing(generate(name, solo)))
-            for name, solo in zip(shot.names, shot.solos(), strict=True)
-        }
-        while waiting := [name for name in shot.names if name not in takes]:
+        for chunks in groups.values():
+            stack.enter_context(closing(chunks))
+        while waiting := [name for name in groups if name not in drafts]:
             name = min(waiting, key=progress.__getitem__)
-            with blaming(name):
-                event = next(events[name])
-            if isinstance(event, Take):
-                takes[name] = event
+            try:
+                with blaming(name):
+                    chunk = next(groups[name])
+            except StopIteration as end:
+                drafts[name] = end.value
             else:
-                progress[name] = event.progress
-                yield replace(event, progress=sum(progress.values()) / len(progress), actor=name)
-    return [takes[name] for name in shot.names]
+                progress[name], actor = chunk.progress, chunk.actor or name
+                yield replace(chunk, progress=sum(progress.values()) / len(progress), actor=actor)
+    return [draft for name in groups for draft in drafts[name]]
 
 
 def together(shot: Shot, takes: Sequence[Take]) -> Take:

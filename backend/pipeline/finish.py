@@ -1,10 +1,17 @@
-"""What every engine needs in order to finish one character's take."""
+"""The end of every character's take: snapping it to its keys, judging it and reporting on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from ...bridge.report import GapResult, Span, TaskResult
 from ...bridge.shot import Shot
 from ...bridge.take import Take
+from ...rigs.motion import Motion
+from ..inbetween.snap import on_keys, snapped
 from ..physics.record import Record
+from ..report.frames import Staged
+from ..report.making import make_report
+from .models import Engines
 
 
 @dataclass(frozen=True)
@@ -14,11 +21,39 @@ class RecordedTake(Take):
     record: Record = field(kw_only=True)
 
 
-def with_record(take: Take, record: Record | None) -> Take:
-    """The take as a `RecordedTake`, if there is a record."""
-    if record is None:
-        return take
-    return RecordedTake(take.motion, take.report, take.props, take.others, record=record)
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """One character's motion on its shot's frames, and how it came about.
+
+    Attributes:
+        staged: Its simulation, unless physics is off.
+        reference: The whole motion that the simulation followed, if there was one beforehand.
+        warnings: The engine's own.
+    """
+
+    shot: Shot
+    motion: Motion
+    staged: Staged | None = None
+    record: Record | None = None
+    reference: Motion | None = None
+    tasks: Sequence[TaskResult] = ()
+    gaps: Sequence[GapResult] = ()
+    warnings: Sequence[Span] = ()
+
+
+def finish(draft: Draft, engines: Engines) -> Take:
+    shot, motion, staged, reference = draft.shot, draft.motion, draft.staged, draft.reference
+    if shot.snap and staged:
+        motion = snapped(shot, motion, reference) if reference else on_keys(shot, motion)
+    report = make_report(
+        shot, motion, staged, draft.tasks, draft.gaps, engines.prompts, draft.warnings
+    )
+    if motion is not draft.motion:
+        report = replace(report, physical=False)
+    report, props = engines.annotated(shot, report), staged.props() if staged else {}
+    if draft.record:
+        return RecordedTake(motion, report, props, record=draft.record)
+    return Take(motion, report, props)
 
 
 def cut_short(shot: Shot, count: int) -> Shot:

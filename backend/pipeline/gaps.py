@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...bridge.engines import TRAITS, chosen
 from ...bridge.report import TaskResult
 from ...bridge.shot import Shot
 from ...rigs import smpl
 from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion, concatenate
+from ..engine.planning import PlanningEngine
 from ..inbetween.directions import breaks_hold, part_of
 from ..inbetween.estimate import estimate
 from ..inbetween.estimator import SPANS
@@ -30,6 +32,8 @@ _VARIED_FROM = 16
 _ON_THE_FLOOR = 0.35
 # A longer gap is planned a second at a time, so that it streams and can be cancelled.
 _STREAMED_FROM = 150
+# What a report names in place of an engine, for a gap that the estimator filled.
+_ESTIMATE = "estimate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +70,8 @@ class Filler:
         own, clock = part_of(shot, start, lowered, ground), lowered.on_clock()
         engine, goals = _choose(shot.engine, own, clock), Timeline(own).goals
         far = clock.steps > _STREAMED_FROM and not is_on_the_spot(gap)
-        if engine == "dip" or far or _is_directed(own, clock):
+        at_once = engine == _ESTIMATE or TRAITS[engine].fills_gaps
+        if not at_once or far or _is_directed(own, clock):
             played = yield from self._play(own, engine, clock.key, ground)
             draft = _stretched(played.motion, clock.steps)
             landed = land(clock, draft, goals).moved((0, 0, ground))
@@ -82,14 +87,14 @@ class Filler:
     def go_on(self, shot: Shot, before: Motion, start: int) -> Filling:
         """The rest of the shot, where no key follows."""
         gap = Gap(before, before[-1:], shot.frames[1] - start)
-        ground, engine = gap.ground(), "amdm" if shot.engine == "amdm" else "dip"
+        ground, engine = gap.ground(), chosen(shot.engine)
         own = part_of(shot, start, gap.raised(-ground), ground)
         played = yield from self._play(own, engine, None, ground)
         return replace(played, motion=gap.from_clock(played.motion.moved((0, 0, ground))))
 
     def _draft(self, own: Shot, gap: Gap, engine: str) -> Motion:
         guide = estimate(self._engines.estimator, gap) if gap.steps <= SPANS[-1] else None
-        if guide and engine == "estimate":
+        if guide and engine == _ESTIMATE:
             return guide
         amdm, rng = self._engines.amdm, np.random.default_rng(own.seed)
         if own.control == "inpaint":
@@ -97,10 +102,9 @@ class Filler:
         return amdm.fill(gap.before, gap.key, gap.steps, rng, own.variation, guide)
 
     def _play(self, own: Shot, engine: str, key: Motion | None, ground: float) -> Filling:
-        timeline, pieces = Timeline(own), []
-        script = Script(timeline)
-        for piece, _ in play(timeline, script, self._engines.planner(engine), None, key):
-            pieces.append(bend_toes(piece))
+        script, pieces = Script(Timeline(own), key), []
+        for (piece,) in play(PlanningEngine([self._engines.planner(engine)]), [script]):
+            pieces.append(bend_toes(piece.motion))
             yield pieces[-1].moved((0, 0, ground))
         return Part(concatenate(pieces), engine, tuple(script.results))
 
@@ -125,7 +129,7 @@ def _choose(asked: str, own: Shot, gap: Gap) -> str:
         return "amdm"
     lowest = min(gap.before.root[-1, 2], gap.key.root[0, 2]) / smpl.size(own.character)
     varies = own.variation * gap.steps >= _VARIED_FROM and lowest > _ON_THE_FLOOR
-    return "amdm" if varies else "estimate"
+    return "amdm" if varies else _ESTIMATE
 
 
 def _stretched(motion: Motion, steps: int) -> Motion:

@@ -1,7 +1,7 @@
 """A shot with keys, filled gap by gap from its first frame to its last."""
 
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -18,33 +18,25 @@ from ..inbetween.overlay import overlay
 from ..inbetween.smoothing import smooth_seams
 from ..inbetween.strip import Strip
 from ..script.timeline import on_paths
+from .finish import Draft
 from .gaps import Filler
 
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True, eq=False)
-class Filled:
-    """A shot's motion, with what filled each gap and how the tasks in them went."""
-
-    motion: Motion
-    gaps: tuple[GapResult, ...] = ()
-    tasks: tuple[TaskResult, ...] = ()
-
-
-def fill_shot(shot: Shot, filler: Filler, share: float = 1.0) -> Generator[Chunk, None, Filled]:
+def fill_shot(shot: Shot, filler: Filler, share: float = 1.0) -> Generator[Chunk, None, Draft]:
     """Yield chunks whose progress runs up to ``share``, and return the whole."""
-    begun = 0.0
+    begun, closed = 0.0, shot
     if shot.loop:
         draft = None
         if loops.needs_draft(shot):
             begun = share / 2
             draft = (yield from _pass(replace(shot, loop=False), filler, 0, begun)).motion
-        shot = loops.closed(shot, draft)
-    return (yield from _pass(shot, filler, begun, share))
+        closed = loops.closed(shot, draft)
+    return replace((yield from _pass(closed, filler, begun, share)), shot=shot)
 
 
-def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[Chunk, None, Filled]:
+def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[Chunk, None, Draft]:
     def shown(pieces: Generator[Motion, None, _T], frame: float) -> Generator[Chunk, None, _T]:
         """Pieces at 30 fps that follow a frame, as chunks."""
         while True:
@@ -84,7 +76,7 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
             if key.is_whole:
                 index = key.frame - shot.frames[0]
                 motion.root[index], motion.rotations[index] = key.pose.root, key.pose.rotations
-    return Filled(overlay(motion[:], shot.keys, shot.frames[0]), tuple(gaps), tuple(tasks))
+    return Draft(shot, overlay(motion[:], shot.keys, shot.frames[0]), tasks=tasks, gaps=gaps)
 
 
 def _kept(strip: Strip, after: int, last: int) -> Generator[Motion, None, None]:

@@ -6,8 +6,9 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from ...bridge.engines import chosen, has_read_text
+from ...bridge.report import Report
 from ...bridge.shot import Shot
-from ...bridge.take import Take
 from ...rigs.errors import InputError
 from ..amdm.planner import AmdmPlanner, load_planner
 from ..cloc.model import Cloc, load_cloc
@@ -23,12 +24,12 @@ from ..dip.library import Library, taught_files
 from ..dip.model import Dip, load_dip
 from ..dip.version1 import TextPlanner
 from ..dip.vocabulary import Vocabulary
+from ..engine.planner import Planner
 from ..inbetween.estimator import Estimator, load_estimator
 from ..physics.policy.network import TrackingPolicy, load_policy
 from ..script.cues import Casting
 from ..script.prompts import Prompts, RepertoirePrompts
 from ..script.words import Words
-from ..steering.aims import Planner
 
 _KINDS = ("dip", "amdm", "amdm controller", "gaps", "cloc", "tracker")
 
@@ -61,8 +62,9 @@ class Engines:
 
     def planner(self, engine: str) -> Planner:
         """The planner for one take."""
-        if engine == "amdm":
-            return self.amdm
+        return {"dip": self._dip_planner, "amdm": lambda: self.amdm}[chosen(engine)]()
+
+    def _dip_planner(self) -> Planner:
         if self._closd or not self.dip.repertoire:
             return self._closd or self._text_planner
         if self._taught != _stamps():
@@ -70,12 +72,12 @@ class Engines:
                 vars(self).pop(stale, None)
         return Director(self.library, self.casting, lambda text: self.words.read(text))
 
-    def annotated(self, shot: Shot, take: Take) -> Take:
-        """One character's take, with what its report must say of the weights that made it."""
-        engines = {take.report.engine, *(gap.engine for gap in take.report.gaps)}
-        if "dip" in engines and self._closd:
-            return noted(self._closd.model, shot, take)
-        return take
+    def annotated(self, shot: Shot, report: Report) -> Report:
+        """One character's report, with what it must say of the weights that made the take."""
+        engines = {report.engine, *(gap.engine for gap in report.gaps)}
+        if any(map(has_read_text, engines)) and self._closd:
+            return noted(self._closd.model, shot, report)
+        return report
 
     def prompts(self) -> Prompts:
         if self._published or not self.dip.repertoire:

@@ -9,10 +9,10 @@ from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
 from ..dip.library import Library
 from ..dip.performing import perform, through
+from ..engine.planning import pinned
 from ..script import stances
 from ..script.cues import Body, Casting
 from ..steering.aims import NO_AIMS
-from .loop import pinned
 
 _KEPT_FRAMES, _PAST_FRAMES, _SHORTEST_LOOP, _SETTING_OFF = 24, 60, 60, 30
 

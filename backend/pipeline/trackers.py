@@ -1,15 +1,14 @@
 """Which simulator and which tracker perform a shot."""
 
-from collections.abc import Callable
 from functools import partial
 
 from ...bridge.shot import Shot
 from ...rigs.errors import InputError
-from ..physics.isaac.world import IsaacGym
-from ..physics.performer import Performer
-from ..physics.policy.tracker import LearnedTracker
+from ..physics.ilqr.controller import IlqrController
+from ..physics.isaac.plant import IsaacGym
+from ..physics.policy.controller import PolicyController
 from ..physics.simulator import MUJOCO, Simulator
-from ..physics.tracker import Tracker
+from ..physics.tracker import MakeController
 from .models import Engines
 
 
@@ -25,11 +24,8 @@ def simulator_for(shot: Shot) -> Simulator:
     return IsaacGym()
 
 
-def tracker_for(shot: Shot, engines: Engines, simulator: Simulator) -> Callable[..., Performer]:
-    """What makes the shot's bodies, from the arguments of a `Tracker`.
-
-    Where it can run, the iLQR is the choice: it keeps nearer to the plan, and needs less assist.
-    """
-    if shot.tracker == "policy" or simulator is not MUJOCO:
-        return partial(LearnedTracker, policy=engines.tracking_policy, simulator=simulator)
-    return Tracker
+def controller_for(shot: Shot, engines: Engines) -> MakeController:
+    """Where it can run, the iLQR is the choice: it keeps nearer to the plan, with less assist."""
+    if shot.physics != "off" and (shot.tracker == "policy" or shot.simulator != "mujoco"):
+        return partial(PolicyController, engines.tracking_policy)
+    return IlqrController

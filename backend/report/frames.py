@@ -1,4 +1,4 @@
-"""A shot's physics on the tracker's clock, and a simulation back on the shot's frames."""
+"""A simulation on its shot's frames."""
 
 from dataclasses import dataclass
 
@@ -9,30 +9,9 @@ from ...bridge.shot import Shot
 from ...bridge.take import PropMotion
 from ...rigs import rotations as rot
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
-from ..physics.conditions import Conditions, Force
+from ..physics.conditions import start_frame
 from ..physics.performance import Performance, join
-from ..physics.tracker import FPS
-
-
-def start_frame(shot: Shot) -> int:
-    """The frame of the body's starting pose, at which the tracker's clock reads zero."""
-    return shot.frames[0] - (shot.motion is None)
-
-
-def conditions_of(shot: Shot) -> Conditions:
-    def seconds(frame: int) -> float:
-        return (frame - start_frame(shot)) / shot.fps
-
-    return Conditions(
-        shot.gravity,
-        shot.strength,
-        shot.mass,
-        pushes=tuple(
-            Force(push.joint, seconds(push.frame), seconds(push.frame) + push.seconds, push.force)
-            for push in shot.pushes
-        ),
-        assist=tuple((seconds(first - 1), seconds(last)) for first, last in shot.assist),
-    )
+from ..physics.plant import FPS
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ...bridge.engines import NO_ENGINE, TRAITS
+from ...bridge.engines import NO_ENGINE, TRAITS, chosen, has_read_text
 from ...bridge.report import GapResult, Span, TaskResult
 from ...bridge.shot import Beat, Shot
 from ...bridge.take import Report
@@ -80,13 +80,13 @@ def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
     used = {gap.engine for gap in gaps} - {"hold"}
     if len(used) == 1:
         return used.pop()
-    return shot.engine if shot.keys or used or shot.engine != "auto" else "dip"
+    return shot.engine if shot.keys or used else chosen(shot.engine)
 
 
 def _read_beats(shot: Shot, gaps: Sequence[GapResult]) -> Iterator[Beat]:
-    """Only prompts that DiP read are looked up, so that other takes need no text encoder."""
-    read = [gap.frames for gap in gaps if gap.engine == "dip"]
-    if not (shot.keys or shot.future or shot.loop) and _engine(shot, gaps) == "dip":
+    """Only prompts that were read are looked up, so that other takes need no text encoder."""
+    read = [gap.frames for gap in gaps if has_read_text(gap.engine)]
+    if not shot.is_keyed and has_read_text(_engine(shot, gaps)):
         read = [shot.frames]
     for beat in sorted(shot.beats, key=lambda beat: beat.frames):
         if any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read):

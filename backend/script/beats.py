@@ -1,12 +1,15 @@
 """Following a shot's beats as they unfold, since a task may end its beat early."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...bridge.directions import Task
 from ...bridge.report import TaskResult
+from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..scene.props import Scene
+from ..steering.directions import Directions
 from .tasks import Errand, Step, start_errand
 from .timeline import Timeline
 
@@ -14,12 +17,15 @@ from .timeline import Timeline
 class Script:
     """Says what the character is asked to do next.
 
+    Args:
+        key: A pose for the timeline's last frame to reach.
+
     Attributes:
         results: One for each task whose beat is over.
     """
 
-    def __init__(self, timeline: Timeline) -> None:
-        self._timeline = timeline
+    def __init__(self, timeline: Timeline, key: Motion | None = None) -> None:
+        self.timeline, self._key = timeline, key
         self.results: list[TaskResult] = []
         self._errand: Errand | None = None
         self._steps: Iterator[Step] = iter(())
@@ -30,15 +36,24 @@ class Script:
         """The task under way, while its beat's own text is being acted."""
         return self._errand.task if self._errand and self._step.text == self._errand.text else None
 
-    def next_step(
-        self, now: int, scene: Scene, knows_postures: bool = False
+    def directions(self, now: int, scene: Scene, knows_postures: bool) -> Directions:
+        """What is asked for from the take's frame ``now`` on. ``scene`` has led up to that."""
+        timeline = self.timeline
+        texts, goals = self._next_step(now, scene, knows_postures)
+        aims = timeline.aims_from(now, self._key)
+        aims = replace(aims, simulated=timeline.shot.physics != "off", task=self.task)
+        among = replace(scene, props=timeline.obstacles)
+        return Directions(texts, goals, aims, among, timeline.steady_frames(now))
+
+    def _next_step(
+        self, now: int, scene: Scene, knows_postures: bool
     ) -> tuple[list[tuple[str | None, int]], list[Goal]]:
         """The texts to come, each with its number of frames, and the goals, counted from now.
 
         Args:
             knows_postures: As the planner has it.
         """
-        timeline = self._timeline
+        timeline = self.timeline
         goals, (beat, _, stop) = timeline.goals_from(now), timeline.beat_at(now)
         # A live shot's beat may be changed while its task is under way.
         if (errand := self._errand) and not (
@@ -61,10 +76,10 @@ class Script:
         if (errand := self._errand) is None:
             return
         errand.scene = scene
-        _, start, stop = self._timeline.beat_at(now - 1)
+        _, start, stop = self.timeline.beat_at(now - 1)
         done = errand.is_done()
         if done or now >= stop:
-            first, last = (self._timeline.shot_frame(index / FPS) for index in (start + 1, now))
+            first, last = (self.timeline.shot_frame(index / FPS) for index in (start + 1, now))
             self.results.append(TaskResult(errand.text, errand.task.kind, (first, last), done))
-            self._timeline.end_beat(now, errand.afterwards)
+            self.timeline.end_beat(now, errand.afterwards)
             self._errand = None

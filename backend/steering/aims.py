@@ -1,15 +1,12 @@
-"""What the loop asks of an engine. Frames are at 30 fps, and frame 0 follows the past's last."""
+"""What a planner is asked for. Frames are at 30 fps, and frame 0 follows the past's last."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
-
-import numpy as np
 
 from ...bridge.directions import Task
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
-from ..pin.goals import Goal, Trail
+from ..pin.goals import Trail
 
 # How many frames ahead a model can be given a goal.
 FARTHEST = 64
@@ -45,24 +42,3 @@ class Aims:
 
 
 NO_AIMS = Aims()
-
-
-class Planner(Protocol):
-    """Attributes:
-    knows_postures: Whether it gets up by itself, with no goal to pull it.
-    """
-
-    knows_postures: bool
-
-    def plan(
-        self,
-        past: Motion,
-        texts: Texts,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims = NO_AIMS,
-    ) -> Motion:
-        """About a second that follows ``past``, on its skeleton and before pinning."""
-
-    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
-        """The starts and stops between which a finished take's texts asked to be on the floor."""

@@ -1,6 +1,5 @@
 """Turning all that a shot asks into the few goals that a model can be given for one plan."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import numpy as np
@@ -10,7 +9,7 @@ from ...rigs.motion import Motion
 from ..pin.goals import Goal, Trail
 from .aims import FARTHEST, NO_AIMS, Aims, Texts
 from .leading import along, approach, holding, leashed, level, toward
-from .waypoints import FASTEST_WALK, TRAVELLING, Gait, eased_off, waypoint
+from .waypoints import FASTEST_WALK, TRAVELLING, Gait, waypoint
 
 _BRAKING_FRAMES = 10
 # With no text and all of the noise, a walk along a path takes on any style in the corpus.
@@ -89,54 +88,6 @@ class Steering:
         ends = np.cumsum([frames for _, frames in texts])
         following = int(np.searchsorted(ends, goal.frame + 1 + _BRAKING_FRAMES))
         return following == len(texts) or self._gait(texts[following][0]).pace < TRAVELLING
-
-
-class SteeredPlanner(ABC):
-    """A planner whose model takes a text and targets."""
-
-    knows_postures = False
-    _horizon: int
-    _gait: Callable[[str | None], Gait]
-
-    @abstractmethod
-    def _propose(
-        self,
-        past: Motion,
-        text: str | None,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims,
-    ) -> Motion:
-        """The model's next ``_horizon`` frames. Arguments are as for `planner.plan`."""
-
-    def plan(
-        self,
-        past: Motion,
-        texts: Texts,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims = NO_AIMS,
-    ) -> Motion:
-        """The plan that follows ``past``, before pinning.
-
-        Args:
-            texts: The present text and those to come, each with the frames that it has left.
-        """
-        goals, told = Steering(self._horizon, self._gait).goals(past, texts, goals, aims)
-        text = texts[0][0]
-        planned = self._propose(past, text, goals, rng, told)
-        free = text and not (goals or aims.key)
-        eases = free and aims.simulated and self._gait(text).pace > TRAVELLING
-        return eased_off(past, planned) if eases else planned
-
-    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
-        """The frames of the texts that take a standing body down to the floor."""
-        stops = np.cumsum([frames for _, frames in texts]).tolist()
-        return [
-            (stop - frames, stop)
-            for (text, frames), stop in zip(texts, stops, strict=True)
-            if self._gait(text).on_floor
-        ]
 
 
 def _lead(past: Motion, goals: list[Goal], aims: Aims, horizon: int) -> Trail | None:

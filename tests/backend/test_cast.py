@@ -10,9 +10,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from poses import stepping
 
+from bodydouble.backend.engine.planning import PlanningEngine
 from bodydouble.backend.live import Live
 from bodydouble.backend.outputs import motion_paths, save_take
+from bodydouble.backend.physics.world import World
 from bodydouble.backend.pipeline.cast import together
+from bodydouble.backend.pipeline.loop import play
+from bodydouble.backend.script.beats import Script
+from bodydouble.backend.script.timeline import Timeline
 from bodydouble.backend.takes import Backend, RecordedTake
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.keys import Key
@@ -49,6 +54,15 @@ def test_each_character_is_made_as_it_would_be_alone_and_they_are_shown_together
     assert progress == sorted(progress) and progress[-1] == pytest.approx(1)
     assert [chunk.actor for chunk in chunks[:3]] == ["", "Ann", "Bo"]
     assert sum(len(chunk.motion) for chunk in chunks if chunk.actor == "Ann") == 50
+
+
+def test_planned_characters_can_be_stepped_together_in_one_world(backend):
+    shot, world = Shot((1, 20), others=[Actor("Ann", history=ASIDE)]), World(record=True)
+    engine = PlanningEngine([backend.engines.planner("dip") for _ in shot.names])
+    turns = list(play(engine, [Script(Timeline(solo)) for solo in shot.solos()], world))
+    assert [[len(piece.motion) for piece in turn] for turn in turns] == [[16, 16], [4, 4]]
+    assert_allclose([piece.motion.root[-1, 0] for piece in turns[-1]], [0, 2], atol=0.15)
+    assert world.frame == 20 and [bool(body.record) for body in world.bodies] == [True, False]
 
 
 def test_cloc_acts_every_character_on_its_own_bones_and_records_the_first(backend):

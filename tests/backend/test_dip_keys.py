@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from bodydouble.backend.diffusion.weights import SHIPPED, load_weights, save_weights
+from bodydouble.backend.engine.planning import PlanningEngine
 from bodydouble.backend.evaluation.benches.tasks import _seated
 from bodydouble.backend.evaluation.measures import foot_slide, footsteps, travel
 from bodydouble.backend.pipeline.loop import play
@@ -37,8 +38,8 @@ def without_adapter(tmp_path_factory):
 
 def played(engines, frames, key=None, **settings):
     timeline = Timeline(Shot((1, frames), physics="off", **settings))
-    steps = play(timeline, Script(timeline), engines.planner("dip"), None, key=key)
-    return concatenate([piece for piece, _ in steps])
+    steps = play(PlanningEngine([engines.planner("dip")]), [Script(timeline, key)])
+    return concatenate([piece.motion for (piece,) in steps])
 
 
 def miss(motion, key):

@@ -22,6 +22,7 @@ from ...amdm.rollout import FREE, draw_noise, roll
 from ...amdm.space import State
 from ...amdm.stage import Stage
 from ...diffusion.features import FPS
+from ...engine.planning import PlanningEngine
 from ...pipeline.loop import play
 from ...script.beats import Script
 from ...script.timeline import Timeline
@@ -80,7 +81,7 @@ def roam(planner: AmdmPlanner, starts: Sequence[Motion], frames: int) -> list[Mo
 
 def pinned(planner: AmdmPlanner, shot: Shot) -> Motion:
     timeline = Timeline(shot)
-    pieces = [piece for piece, _ in play(timeline, Script(timeline), planner, None)]
+    pieces = [piece.motion for (piece,) in play(PlanningEngine([planner]), [Script(timeline)])]
     return concatenate(pieces)[: timeline.length]
 
 

@@ -1,7 +1,7 @@
 """The bench's part on trackers: the policy, the iLQR and plain PD on the same clips."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,10 +9,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ....rigs.motion import Motion
-from ...physics.performer import Performer
-from ...physics.policy.tracker import LearnedTracker
+from ...physics.ilqr.controller import IlqrController
+from ...physics.policy.controller import PolicyController
 from ...physics.simulate import Simulation, simulate
-from ...physics.tracker import Tracker
+from ...physics.tracker import MakeController
 from ...takes import Backend
 from ...training.control.references import on_flat_ground
 from .. import measures
@@ -28,25 +28,23 @@ def trackers_on_clips(
     if pack is None:
         return
     clips = [clip.motion for clip in openings(pack, split) if on_flat_ground(clip)]
-    trackers: dict[str, Callable[..., Performer]] = {
-        "policy": partial(LearnedTracker, policy=backend.engines.tracking_policy),
-        "plain PD": partial(LearnedTracker, policy=None),
-        "iLQR": Tracker,
+    trackers: dict[str, MakeController] = {
+        "policy": partial(PolicyController, backend.engines.tracking_policy),
+        "plain PD": partial(PolicyController, None),
+        "iLQR": IlqrController,
     }
     for name in names if clips else ():
         for quality, cap in _CAPS.items():
             yield f"{split} clips, {name}, {cap}", tracked(clips, trackers[name], quality)
 
 
-def tracked(
-    clips: Sequence[Motion], tracker: Callable[..., Performer], quality: str
-) -> dict[str, float]:
+def tracked(clips: Sequence[Motion], tracker: MakeController, quality: str) -> dict[str, float]:
     """A clip is finished if the body never falls. Assist and errors are of the finished ones."""
     rows, seconds = [], 0.0
     with threadpool_limits(1):
         for clip in clips:
             started = time.perf_counter()
-            *_, done = simulate(clip, quality=quality, tracker=tracker)
+            *_, done = simulate(clip, quality=quality, controller=tracker)
             seconds += time.perf_counter() - started
             assert isinstance(done, Simulation)
             if not done.verdict.fell:

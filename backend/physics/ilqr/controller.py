@@ -1,71 +1,117 @@
-"""Receding-horizon control: when to think harder, and when to lean on the assist."""
+"""The iLQR as a body's controller."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
 
-from ....rigs.arrays import FloatArray
-from ..body import Body
-from ..reference import Reference
-from ..rollout import Policy, assist_amount
-from .cost import capture_errors
-from .solver import Budget, Solution, solve
+from ....bridge.shot import Prop
+from ....rigs.arrays import BoolArray, FloatArray
+from ....rigs.motion import Motion
+from ....rigs.skeleton import Skeleton
+from ..body import ROOT_DOFS, planning_body
+from ..conditions import Conditions
+from ..mjcf import body_size, write_mjcf
+from ..plant import FPS, STEPS_PER_FRAME
+from ..reference import Reference, make_reference
+from ..rollout import Policy
+from ..scenery import Scenery
+from ..world import State
+from .replanning import Replanner
+from .solver import Budget
 
-# The first solve has no earlier one to start from.
-_FIRST_ITERATIONS = 6
-# The body is losing the plan when its pelvis or its capture point is foreseen this far from the
-# plan's, in metres at the default size. Knots past `_FORESIGHT` are too new to judge by.
-_PELVIS_LEEWAY, _CAPTURE_LEEWAY, _FORESIGHT = 0.1, 0.15, 20
-# The assist's price doubles while less than `_LITTLE` is foreseen, until it is withdrawn.
-_FIRST_PRICE, _LAST_PRICE, _LITTLE = 150.0, 1200.0, 0.25
+_KNOTS_PER_FRAME = 2
+_KNOT = 1 / (FPS * _KNOTS_PER_FRAME)
+_SUBSTEPS = STEPS_PER_FRAME // _KNOTS_PER_FRAME
+_STILL_TO_GO = np.linspace(1, 0, _SUBSTEPS + 1)[1:, None]
 
 
-class Controller:
-    """Replans as the body moves. Assist is offered only once it is losing the plan without."""
+@dataclass(frozen=True)
+class _Quality:
+    """The horizon and the interval between replans are in frames."""
 
-    def __init__(self, body: Body, budget: Budget) -> None:
-        self._body, self._budget = body, budget
-        self._data = mujoco.MjData(body.model)
-        self._solution: Solution | None = None
-        self._price: float | None = None
+    assist: bool
+    self_collision: bool
+    horizon: int
+    interval: int
+    budget: Budget
 
-    def replan(
-        self, qpos: FloatArray, qvel: FloatArray, window: Reference, knots: int
-    ) -> Policy | None:
-        """A policy whose first ``knots`` will be performed, or None if all attempts blow up."""
-        budget, may_assist = self._budget, window.assistable[1:].any()
-        if not may_assist:
-            self._price = None
-        if self._solution is None:
-            budget = replace(budget, iterations=max(budget.iterations, _FIRST_ITERATIONS))
 
-        def improve(previous: Solution | None) -> Solution | None:
-            state = (qpos, qvel)
-            return solve(self._body, self._data, state, window, previous, budget, self._price)
+_QUALITIES = {
+    "preview": _Quality(
+        assist=True, self_collision=False, horizon=14, interval=4, budget=Budget(3, 40.0)
+    ),
+    "final": _Quality(
+        assist=False, self_collision=True, horizon=18, interval=2, budget=Budget(3, 10.0)
+    ),
+}
 
-        solution = improve(self._solution)
-        if self._price is None:
-            if self._is_losing(solution, window):
-                solution = improve(solution)
-            if may_assist and self._is_losing(solution, window):
-                self._price = _FIRST_PRICE
-                solution = improve(solution)
-        elif solution:
-            needed = max(map(assist_amount, solution.policy.controls)) > _LITTLE
-            if needed or self._is_losing(solution, window):
-                self._price = max(self._price / 2, _FIRST_PRICE)
-            else:
-                self._price = self._price * 2 if self._price < _LAST_PRICE else None
-        self._solution = solution and replace(solution, policy=solution.policy.after(knots))
-        return solution.policy if solution else None
 
-    def _is_losing(self, solution: Solution | None, window: Reference) -> bool:
-        if solution is None:
-            return False
-        pelvis = (solution.rollout.qpos - window.qpos)[1 : _FORESIGHT + 1, :3]
-        capture = capture_errors(self._body, solution.rollout, window)[:_FORESIGHT][-1, :2]
-        return bool(
-            np.linalg.norm(pelvis, axis=1).max() > _PELVIS_LEEWAY * self._body.size
-            or np.linalg.norm(capture) > _CAPTURE_LEEWAY * self._body.size
+@dataclass(frozen=True, eq=False)
+class _Frame:
+    """Attributes:
+    window: The horizon of the latest replan, of which ``knots`` are to be performed.
+    knot: The frame's first knot in that window.
+    """
+
+    window: Reference
+    knots: int
+    knot: int
+    assistable: bool
+
+
+class IlqrController:
+    """A `TrackingController` for MuJoCo. At ``final`` quality the limbs touch each other."""
+
+    chunk_frames = 16
+
+    def __init__(
+        self, skeleton: Skeleton, props: Sequence[Prop], quality: str, conditions: Conditions
+    ) -> None:
+        settings, fixed = _QUALITIES[quality], [replace(prop, mass=None) for prop in props]
+        self.look_ahead, self._interval = settings.horizon, settings.interval
+        self.assists = settings.assist or bool(conditions.assist)
+        self.self_collision, unpushed = settings.self_collision, replace(conditions, pushes=())
+        mjcf = write_mjcf(skeleton, fixed, _KNOT, self.assists, self.self_collision, unpushed)
+        self._body = planning_body(mjcf, _KNOT, body_size(skeleton), conditions.strength)
+        self.model = self._body.model
+        self._scenery, self._scratch = Scenery(self.model, props), mujoco.MjData(self.model)
+        self._replanner = Replanner(self._body, settings.budget)
+        self._policy: Policy | None = None
+
+    def references(
+        self, state: State, plan: Motion, frames: int, assistable: BoolArray
+    ) -> Iterator[_Frame]:
+        self._place_props(state)
+        self._scenery.choose(plan)
+        reference = replace(
+            make_reference(self._body, self._scratch, plan),
+            assistable=np.append(False, np.repeat(assistable, _KNOTS_PER_FRAME)),
         )
+        for start in range(0, frames, self._interval):
+            first, last = np.array([start, start + self.look_ahead]) * _KNOTS_PER_FRAME
+            window, count = reference[first : last + 1], min(self._interval, frames - start)
+            for at, allowed in enumerate(assistable[start : start + count]):
+                yield _Frame(window, count * _KNOTS_PER_FRAME, at * _KNOTS_PER_FRAME, allowed)
+
+    def controls(self, state: State, reference: _Frame) -> FloatArray | None:
+        """Those of one knot."""
+        knot, now = reference.knot + state.step // _SUBSTEPS, (state.qpos, state.qvel)
+        if knot == 0:
+            self._place_props(state)
+            self._policy = self._replanner.replan(*now, reference.window, reference.knots)
+        if self._policy is None:
+            return None
+        control = self._policy.act(self._body, knot, *now)
+        if not reference.assistable:
+            control[:ROOT_DOFS] = 0
+        # The planner's servos pull from where the joint will be at the end of its long step, so
+        # the plant's targets lead up to that along the planned motion.
+        travel = _KNOT * self._policy.qvel[knot + 1]
+        travel[:ROOT_DOFS] = 0
+        return np.asarray(control - _STILL_TO_GO * travel)
+
+    def _place_props(self, state: State) -> None:
+        if len(state.props[0]):
+            self._scenery.place(*state.props)

@@ -9,7 +9,7 @@ from ....rigs import smpl
 from ....rigs.arrays import FloatArray, IntArray
 from ..anatomy import ASSIST_LEVER, GRAVITY, MASS, SERVO_LAG
 from ..mjcf import write_mjcf
-from ..tracker import FPS
+from ..plant import FPS
 from .senses import ANGLES, NAMES, RATES, SERVOS
 from .sensor import Sensor
 

@@ -9,13 +9,13 @@ from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ....rigs.motion import Motion
 from ..body import ROOT_DOFS, Body, planning_body
-from ..ilqr.controller import Controller
 from ..ilqr.derivatives import linearise
+from ..ilqr.replanning import Replanner
 from ..ilqr.solver import Budget
 from ..mjcf import write_mjcf
+from ..plant import FPS
 from ..reference import make_reference
 from ..rollout import Rollout, roll_out
-from ..tracker import FPS
 from .senses import SERVOS, columns, mirrored_servos, straightened, turned
 from .sensor import Sensor
 
@@ -119,10 +119,10 @@ def as_actions(changes: FloatArray, flipped: BoolArray) -> FloatArray:
 def _tracked(body: Body, data: mujoco.MjData, clip: Motion) -> list[Rollout]:
     reference = make_reference(body, data, clip)[2:]
     reference = replace(reference, assistable=np.zeros_like(reference.assistable))
-    controller, state = Controller(body, Budget(3, 40.0)), (reference.qpos[0], reference.qvel[0])
+    replanner, state = Replanner(body, Budget(3, 40.0)), (reference.qpos[0], reference.qvel[0])
     parts: list[Rollout] = []
     for knot in range(0, len(reference.qpos) - _INTERVAL, _INTERVAL):
-        policy = controller.replan(*state, reference[knot : knot + _HORIZON + 1], _INTERVAL)
+        policy = replanner.replan(*state, reference[knot : knot + _HORIZON + 1], _INTERVAL)
         part = policy and roll_out(
             body, data, *state, replace(policy, controls=policy.controls[:_INTERVAL])
         )

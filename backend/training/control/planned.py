@@ -8,10 +8,10 @@ from ....rigs import smpl
 from ....rigs.arrays import FloatArray
 from ...dip.director import Director
 from ...dip.library import Library
+from ...engine.planning import pinned
 from ...physics.policy.lead import Lead
 from ...physics.policy.senses import straightened
 from ...physics.policy.sensor import sense_poses, sensed_motion
-from ...pipeline.loop import pinned
 from ...script.cues import Casting, is_on_floor
 from ...script.words import Reading
 from ...steering.aims import Aims

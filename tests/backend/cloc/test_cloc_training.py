@@ -1,12 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from bodydouble.backend.cloc.controller import ClocController, Guidance
 from bodydouble.backend.cloc.model import load_cloc
 from bodydouble.backend.diffusion.weights import read_about
 from bodydouble.backend.physics.policy import senses
 from bodydouble.backend.physics.policy.crowd import Crowd
-from bodydouble.backend.physics.policy.driven import Driven
 from bodydouble.backend.physics.policy.sensor import sense_poses
+from bodydouble.backend.physics.world import World
 from bodydouble.backend.takes import Backend
 from bodydouble.backend.training.control.rollouts import load_rollouts
 from bodydouble.backend.training.corpus.locomotion import kind_of
@@ -33,15 +36,19 @@ def test_mirrored_senses_are_those_of_the_mirrored_pose(walk):
 
 
 def test_the_cheap_crowd_moves_as_a_takes_body_does():
-    body, crowd = Driven(smpl.standing()), Crowd(1)
-    crowd.place(np.array([0]), body.senses[None])
-    start, targets = body.senses, body.senses[senses.ANGLES]
+    policy = SimpleNamespace(step=lambda *_: SimpleNamespace(targets=targets[None]))
+    controller, world, crowd = ClocController(policy, smpl.standing()), World(), Crowd(1)
+    body = world.add(controller, smpl.standing())
+    start, _ = controller.sense(body.state)
+    crowd.place(np.array([0]), start[None])
+    targets = start[senses.ANGLES]
     targets += 0.2 * np.array(["knee" in servo or "elbow" in servo for servo in senses.SERVOS])
     for _ in range(8):
-        body.step(targets)
+        world.step([Guidance(None, None)])
         crowd.step(targets[None], np.zeros((1, 3)))
-    assert np.abs(body.senses - start)[senses.POSE].max() > 0.15
-    assert crowd.senses[0, senses.POSE] == pytest.approx(body.senses[senses.POSE], abs=0.03)
+    end, _ = controller.sense(body.state)
+    assert np.abs(end - start)[senses.POSE].max() > 0.15
+    assert crowd.senses[0, senses.POSE] == pytest.approx(end[senses.POSE], abs=0.03)
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,9 @@ from bodydouble.backend.physics.conformance import CHECKS, conformance
 from bodydouble.backend.physics.contacts import probe, starting_state
 from bodydouble.backend.physics.isaac.assets import write_assets
 from bodydouble.backend.physics.isaac.link import explained
-from bodydouble.backend.physics.isaac.world import IsaacGym
+from bodydouble.backend.physics.isaac.plant import IsaacGym
 from bodydouble.backend.physics.mjcf import write_mjcf
+from bodydouble.backend.physics.plant import held
 from bodydouble.backend.physics.policy.sensor import default_body
 from bodydouble.backend.physics.poses import to_qpos
 from bodydouble.backend.physics.simulator import MUJOCO
@@ -73,14 +74,15 @@ def test_props_of_every_shape_end_where_they_do_in_mujoco(gym_python):
     (pose,) = to_qpos(default_body(), smpl.standing())
     for simulator in (MUJOCO, IsaacGym(gym_python)):
         with closing(simulator):
-            world = simulator.load(mjcf, props, ())
-            world.reset(*starting_state(world.model, pose, pose, 1))
+            plant = simulator.load(mjcf, props, ())
+            plant.reset(*starting_state(plant.model, pose, pose, 1))
             heights = []
             for frame in range(30):
-                world.dissolve({"Shelf"} if frame >= 10 else set())
-                heights.append(world.step(np.zeros(49)).qpos[-5])
+                plant.dissolve({"Shelf"} if frame >= 10 else set())
+                assert plant.run(held(np.zeros(49)))
+                heights.append(plant.close_frame().qpos[-5])
             assert [heights[9], heights[-1]] == pytest.approx([0.55, 0.05], abs=0.01)
-            ends.append(world.state[0][len(pose) :].reshape(-1, 7).copy())
+            ends.append(plant.state[0][len(pose) :].reshape(-1, 7).copy())
     assert ends[1][:, :3] == pytest.approx(ends[0][:, :3], abs=0.02)
     assert rot.from_quaternion(ends[1][:, 3:]) == pytest.approx(
         rot.from_quaternion(ends[0][:, 3:]), abs=0.1
@@ -106,12 +108,12 @@ def test_legs_that_are_driven_together_meet_and_do_not_cross(gym_python):
     for self_collision in (False, True):
         with closing(IsaacGym(gym_python)) as simulator:
             mjcf = write_mjcf(smpl.SKELETON, (), 1 / 480, False, self_collision)
-            world, targets = simulator.load(mjcf, (), ()), np.zeros(49)
-            world.reset(*starting_state(world.model, pose, pose, 1))
-            targets[[world.model.actuator(f"{s}_hip_y").id for s in ("left", "right")]] = 0.2, -0.2
+            plant, targets = simulator.load(mjcf, (), ()), np.zeros(49)
+            plant.reset(*starting_state(plant.model, pose, pose, 1))
+            targets[[plant.model.actuator(f"{s}_hip_y").id for s in ("left", "right")]] = 0.2, -0.2
             for _ in range(10):
-                world.step(targets)
-            data = probe(world.model, *world.state)
+                assert plant.run(held(targets))
+            data = probe(plant.model, *plant.state)
             gaps.append(data.body("left_ankle").xpos[0] - data.body("right_ankle").xpos[0])
     assert gaps[0] < -0.1 and gaps[1] > 0.05
 

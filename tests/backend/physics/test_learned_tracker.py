@@ -7,6 +7,7 @@ import pytest
 
 from bodydouble.backend.diffusion.weights import SHIPPED, read_about
 from bodydouble.backend.physics.policy import senses
+from bodydouble.backend.physics.policy.controller import PolicyController
 from bodydouble.backend.physics.policy.lead import Leader
 from bodydouble.backend.physics.policy.network import (
     Straying,
@@ -15,7 +16,6 @@ from bodydouble.backend.physics.policy.network import (
     load_policy,
     save_policy,
 )
-from bodydouble.backend.physics.policy.tracker import LearnedTracker
 from bodydouble.backend.physics.simulate import simulate
 from bodydouble.backend.takes import Backend
 from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
@@ -42,9 +42,7 @@ def walk(backend):
 
 
 def performed(motion, policy, quality):
-    return list(simulate(motion, quality=quality, tracker=partial(LearnedTracker, policy=policy)))[
-        -1
-    ]
+    return list(simulate(motion, quality=quality, controller=partial(PolicyController, policy)))[-1]
 
 
 def test_the_policy_walks_unaided_where_plain_pd_falls(walk, policy):

@@ -1,4 +1,4 @@
-"""Isaac Gym behind the `Simulator` protocol, with a worker for each world."""
+"""Isaac Gym behind the `Simulator` protocol, with a worker for each plant."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -9,15 +9,16 @@ import numpy as np
 
 from ....bridge.shot import Prop
 from ....rigs import rotations as rot
-from ....rigs.arrays import BoolArray, FloatArray
+from ....rigs.arrays import FloatArray
 from ....rigs.errors import InputError
 from ..anatomy import ASSIST_LEVER
+from ..body import ROOT_DOFS
 from ..conditions import Force
-from ..contacts import Touches, probe
+from ..contacts import Moment, Touches, probe
 from ..mjcf import pushed_part
 from ..plant import FPS, STEPS_PER_FRAME
 from ..rollout import is_sound
-from ..simulator import Moment, World
+from ..simulator import Plant
 from .assets import part_names, write_assets
 from .link import Link, named_python
 
@@ -35,19 +36,19 @@ class IsaacGym:
 
     def load(
         self, mjcf: str, props: Sequence[Prop], pushes: Sequence[Force], record: bool = False
-    ) -> World:
+    ) -> Plant:
         if record:
             raise InputError("A record replays in MuJoCo, so it needs the simulator mujoco.")
         # PhysX cannot be started twice in a process.
         self._links.append(Link(self._python))
-        return _World(self._links[-1], mjcf, props, pushes)
+        return _IsaacPlant(self._links[-1], mjcf, props, pushes)
 
     def close(self) -> None:
         while self._links:
             self._links.pop().close()
 
 
-class _World:
+class _IsaacPlant:
     """MuJoCo never steps its copy of the scene. It only says where a pressed part touches what."""
 
     record = None
@@ -89,13 +90,15 @@ class _World:
         self.state, self._frame = (qpos.copy(), qvel.copy()), 0
         return self._touches.opening(qpos, qvel)
 
-    def step(self, targets: FloatArray, assist: FloatArray | None = None) -> Moment | None:
+    def run(self, controls: FloatArray) -> bool:
+        assist, targets = np.split(controls[0], [ROOT_DOFS])
         answer = self._link.ask(["step", [targets.tolist(), self._wrenches(assist).tolist()]])
         roots, joints = np.array(answer["roots"]), np.array(answer["joints"])
         if not (is_sound(np.append(joints, roots[0, 7:])) and np.isfinite(roots).all()):
-            return None
+            return False
         self.state, self._frame = self._in_mjcf(roots, joints), self._frame + 1
-        return self._moment(np.array(answer["pressed"]))
+        self._near.geom_conaffinity[self._geoms] = answer["pressed"]
+        return True
 
     def revise_pushes(self, pushes: Sequence[Force]) -> None:
         self._starts = {p: self._starts.get(p, max(p.start, self._frame / FPS)) for p in pushes}
@@ -107,13 +110,12 @@ class _World:
             self._near.geom_contype[[self._near.geom(f"prop{at}").id for at in new]] = 0
             self._gone |= names
 
-    def _wrenches(self, assist: FloatArray | None) -> FloatArray:
+    def _wrenches(self, assist: FloatArray) -> FloatArray:
         """On each part's centre of mass, in the world's axes, for each step of a frame."""
         wrenches = np.zeros((STEPS_PER_FRAME, len(self._parts), 6))
-        if assist is not None:
-            axes, force = rot.from_quaternion(self.state[0][3:7]), self._weight * assist[:3]
-            torque = axes @ (self._weight * ASSIST_LEVER * assist[3:])
-            wrenches[:, 0] = np.append(force, torque - np.cross(axes @ self._centres[0], force))
+        axes, force = rot.from_quaternion(self.state[0][3:7]), self._weight * assist[:3]
+        torque = axes @ (self._weight * ASSIST_LEVER * assist[3:])
+        wrenches[:, 0] = np.append(force, torque - np.cross(axes @ self._centres[0], force))
         steps = self._frame * STEPS_PER_FRAME + np.arange(STEPS_PER_FRAME)
         for push, start in self._starts.items():
             first, last = (start + np.array([0, push.end - push.start])) * FPS * STEPS_PER_FRAME
@@ -135,8 +137,7 @@ class _World:
         qvel[self._servos] = joints[:, 1]
         return qpos, qvel
 
-    def _moment(self, pressed: BoolArray) -> Moment:
-        self._near.geom_conaffinity[self._geoms] = pressed
+    def close_frame(self) -> Moment:
         data = probe(self._near, *self.state)
         self._touches.note(data)
         # Isaac Gym clamps its drives itself.

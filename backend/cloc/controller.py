@@ -1,0 +1,56 @@
+"""Diffuse-CLoC as the controller of the default body."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs.motion import Motion
+from ..physics.body import ROOT_DOFS
+from ..physics.plant import held
+from ..physics.policy.senses import ANGLES
+from ..physics.policy.sensor import Sensor, default_body
+from ..physics.poses import to_qpos
+from ..physics.world import State
+from .plan import Slope
+from .rolling import Rolling
+
+# The joints that the policy does not drive take this many frames to straighten.
+_STRAIGHTENING = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Guidance:
+    """A frame's reference, as `Rolling.step` takes it."""
+
+    slope: Slope
+    keys: FloatArray | None
+
+
+class ClocController:
+    """A `Controller`. Nothing assists the body, and with no guidance at all it goes limp."""
+
+    assists = self_collision = False
+
+    def __init__(self, rolling: Rolling, start: Motion) -> None:
+        self.model = model = default_body()
+        self._rolling, self._sensor, self._frame = rolling, Sensor(model), 0
+        # Right for hinges, which are all that the policy leaves out.
+        hinges = model.jnt_qposadr[model.dof_jntid[ROOT_DOFS:]]
+        self._first_angles = to_qpos(model, start[-2:])[-1, hinges]
+
+    def sense(self, state: State) -> tuple[FloatArray, FloatArray]:
+        """The body's senses, and its spot: x, y and heading."""
+        (senses,), (spot,) = self._sensor.of(state.qpos[None], state.qvel[None])
+        return senses, spot
+
+    def controls(self, state: State, reference: Guidance | None) -> FloatArray:
+        self._frame += 1
+        senses, spot = self.sense(state)
+        targets = senses[ANGLES]
+        if reference:
+            step = self._rolling.step(senses[None], spot[None], reference.slope, reference.keys)
+            targets = step.targets[0]
+        control = self._first_angles * (1 - smoothstep(np.array(self._frame / _STRAIGHTENING)))
+        control[self._sensor.actuators] = targets
+        return held(control)

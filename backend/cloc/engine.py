@@ -1,0 +1,156 @@
+"""Diffuse-CLoC as an engine: it plans and acts at once, and characters give way to each other."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from ...rigs.motion import Motion
+from ..diffusion.features import FPS
+from ..engine.interface import Outcome, Piece
+from ..physics.conditions import conditions_of
+from ..physics.policy.senses import columns, turned
+from ..physics.poses import to_motion, to_qpos
+from ..physics.world import World
+from ..scene.props import Scene
+from ..script.timeline import Timeline
+from ..steering.directions import Directions
+from .controller import ClocController, Guidance
+from .fitting import for_default_body, on_character, scaled_directions
+from .guide import Guide
+from .keys import Keys, led_in
+from .model import Cloc
+from .plan import total
+from .rolling import Rolling
+from .steering import Walker
+
+# The frames of a turn, which is how often routes and live revisions are looked at.
+_TURN = 8
+_PACE = columns("speed_centre")[:2]
+# A body has collapsed when its pelvis or its head is this low, in metres.
+_LOW, _HEIGHTS = 0.35, columns("place_pelvis_z", "place_head_z")
+
+# Where a character is, and where it plans to be.
+_Outlook = tuple[Walker, FloatArray]
+
+
+class ClocEngine:
+    """An `Engine` that needs a world."""
+
+    knows_postures = False
+
+    def __init__(self, policy: Cloc) -> None:
+        self._policy = policy
+
+    def start(self, cast: Sequence[Timeline], world: World | None) -> list[Piece]:
+        self._world = world or World()
+        self._cast = [_Character(self._policy, timeline, self._world) for timeline in cast]
+        return [Piece(each.opening.motion, each.opening) for each in self._cast]
+
+    def advance(self, directions: Sequence[Directions]) -> list[Piece]:
+        for character, own in zip(self._cast, directions, strict=True):
+            character.look(own)
+        start = self._world.frame
+        for now in range(start, min(start + _TURN, self._cast[0].timeline.length)):
+            seen = [character.outlook() for character in self._cast]
+            self._world.step(
+                [c.guidance(now, seen[:at] + seen[at + 1 :]) for at, c in enumerate(self._cast)]
+            )
+            for character in self._cast:
+                character.observe()
+        return [character.latest() for character in self._cast]
+
+    def revise(self) -> None:
+        for character in self._cast:
+            character.revise()
+
+    def outcomes(self) -> list[Outcome]:
+        return [Outcome(each.opening, np.zeros(each.timeline.length, bool)) for each in self._cast]
+
+
+class _Character:
+    """The default body acts for it, among props that are scaled to that body."""
+
+    def __init__(self, policy: Cloc, timeline: Timeline, world: World) -> None:
+        shot = led_in(timeline.shot)
+        timeline.lead_in(Timeline(shot).history)
+        own = Timeline(for_default_body(shot))
+        self.timeline, self._size, self._props = timeline, smpl.size(shot.character), own.shot.props
+        self._rolling = Rolling(policy, 1, np.random.default_rng(shot.seed))
+        self._controller = ClocController(self._rolling, own.history)
+        self._body = world.add(self._controller, own.history, self._props, conditions_of(own.shot))
+        self._keys, self._stride = Keys(own), policy.config.stride
+        self._guide = Guide(self._keys.goals, shot.guidance)
+        self._collapsed, self._last = False, self._body.opening
+        self._aimed: list[FloatArray] = []
+        self.observe()
+        opening = replace(self._last, plan=self._take_plan())
+        self.opening = on_character(opening, shot.character)
+
+    def revise(self) -> None:
+        own = for_default_body(replace(self.timeline.shot, props=self.timeline.obstacles))
+        self._props = own.props
+        self._body.revise_props(own.props)
+        self._body.revise_pushes(conditions_of(own).pushes)
+
+    def look(self, directions: Directions) -> None:
+        scene = Scene(self._last.motion, self._props, self._last.props)
+        self._guide.look(replace(scaled_directions(directions, 1 / self._size), scene=scene))
+
+    def outlook(self) -> _Outlook:
+        """In the shot's world, for the others to avoid."""
+        places = self._rolling.plan.points[0, :, 0, :2]
+        if self._rolling.fresh[0] or self._collapsed:
+            places = np.broadcast_to(self._walker.place, places.shape)
+        return _scaled((self._walker, places), self._size)
+
+    def guidance(self, now: int, others: Sequence[_Outlook]) -> Guidance | None:
+        if self._collapsed:
+            return None
+        rolling = self._rolling
+        plan, costs, keys = rolling.plan, [], None
+        plan = replace(plan, points=plan.points[0], headings=plan.headings[0])
+        if self.timeline.shot.guidance:
+            others = [_scaled(other, 1 / self._size) for other in others]
+            costs = list(self._guide.costs(now, plan, self._walker, others))
+            keys = self._keys.at(now - 1 + plan.frames, self._stride / 2)
+            keys = (keys if rolling.fresh[0] else self._guide.with_arms(now, plan, keys))[None]
+        slope = total(costs, plan)
+        slope = replace(slope, points=slope.points[None], headings=slope.headings[None])
+        return Guidance(slope, keys)
+
+    def observe(self) -> None:
+        """Take in a frame.
+
+        The policy has no plan to stray from, so the pose that it is said to aim at is its own, and
+        after a collapse that of standing where it went down.
+        """
+        body, model = self._body, self._controller.model
+        if not body.unstable:
+            senses, spot = self._controller.sense(body.state)
+            self._walker = Walker(spot[:2], turned(senses[_PACE], spot[2]), spot[2])
+            self._is_down = senses[_HEIGHTS].min() < _LOW or body.moment.grounded
+        if not self._collapsed:
+            self._collapsed = bool(self._is_down or body.unstable)
+            self._aim = body.moment.qpos[: model.nq]
+            if self._collapsed:
+                standing = smpl.standing().moved((*self._walker.place, 0), self._walker.heading)
+                self._aim = to_qpos(model, standing)[0]
+        self._aimed.append(self._aim)
+
+    def latest(self) -> Piece:
+        """The frames since the last call."""
+        self._last = self._body.performance(self._take_plan())
+        done = on_character(self._last, self.timeline.shot.character)
+        return Piece(done.motion, done)
+
+    def _take_plan(self) -> Motion:
+        aimed, self._aimed = np.array(self._aimed), []
+        return to_motion(self._controller.model, aimed, smpl.SKELETON, FPS)
+
+
+def _scaled(outlook: _Outlook, scale: float) -> _Outlook:
+    walker, places = outlook
+    return Walker(scale * walker.place, scale * walker.velocity, walker.heading), scale * places

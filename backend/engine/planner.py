@@ -1,0 +1,91 @@
+"""A planner proposes about a second of one character's motion. Frame 0 follows the past's last."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ...rigs.motion import Motion
+from ..pin.goals import Goal
+from ..script.requests import Shortfall
+from ..steering.aims import NO_AIMS, Aims, Texts
+from ..steering.goals import Steering
+from ..steering.waypoints import TRAVELLING, Gait, eased_off
+
+
+class Planner(ABC):
+    """Attributes:
+    knows_postures: Whether it gets up by itself, with no goal to pull it.
+    shortfalls: The actions so far that had no time to be acted.
+    """
+
+    knows_postures = False
+    shortfalls: Sequence[Shortfall] = ()
+
+    def opening(
+        self, place: Motion, text: str | None, can_sit: bool, rng: np.random.Generator
+    ) -> Motion:
+        """A past for a character that has none, ready for its first text.
+
+        Args:
+            place: Its last pose gives the character, where it is and which way it faces.
+            can_sit: Whether it may be seated with nothing under it.
+        """
+        return place
+
+    @abstractmethod
+    def plan(
+        self,
+        past: Motion,
+        texts: Texts,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        aims: Aims = NO_AIMS,
+    ) -> Motion:
+        """About a second that follows ``past``, on its skeleton and before pinning."""
+
+    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
+        """The starts and stops between which a finished take's texts asked to be on the floor."""
+        return []
+
+
+class SteeredPlanner(Planner):
+    """A planner whose model takes a text and targets."""
+
+    _horizon: int
+    _gait: Callable[[str | None], Gait]
+
+    @abstractmethod
+    def _propose(
+        self,
+        past: Motion,
+        text: str | None,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        aims: Aims,
+    ) -> Motion:
+        """The model's next ``_horizon`` frames. Arguments are as for `planner.plan`."""
+
+    def plan(
+        self,
+        past: Motion,
+        texts: Texts,
+        goals: list[Goal],
+        rng: np.random.Generator,
+        aims: Aims = NO_AIMS,
+    ) -> Motion:
+        goals, told = Steering(self._horizon, self._gait).goals(past, texts, goals, aims)
+        text = texts[0][0]
+        planned = self._propose(past, text, goals, rng, told)
+        free = text and not (goals or aims.key)
+        eases = free and aims.simulated and self._gait(text).pace > TRAVELLING
+        return eased_off(past, planned) if eases else planned
+
+    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
+        """The frames of the texts that take a standing body down to the floor."""
+        stops = np.cumsum([frames for _, frames in texts]).tolist()
+        return [
+            (stop - frames, stop)
+            for (text, frames), stop in zip(texts, stops, strict=True)
+            if self._gait(text).on_floor
+        ]

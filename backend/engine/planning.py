@@ -1,0 +1,164 @@
+"""The engine that plans, pins and tracks, each plan continuing from what the body did."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...rigs import smpl
+from ...rigs.motion import Motion, concatenate
+from ..diffusion.view import is_unposed
+from ..physics.conditions import conditions_of
+from ..physics.ilqr.controller import IlqrController
+from ..physics.performance import Performance
+from ..physics.tracker import MakeController, Tracker
+from ..physics.world import World
+from ..pin.goals import Goal, key_goals
+from ..pin.join import join
+from ..pin.solver import pin
+from ..pin.trails import follow, guides, trimmed
+from ..script.prompts import too_short
+from ..script.timeline import Timeline
+from ..steering.aims import Aims
+from ..steering.detours import Detours
+from ..steering.directions import Directions
+from .interface import Outcome, Piece
+from .planner import Planner
+
+_CONTEXT, _RESTING_PELVIS, _IN_PLACE = 3, 0.7, 0.12
+# A goal this soon after a replan would leave the new plan no room to meet it.
+_SETTLE_FRAMES = 6
+# Shares of a plan: what a live turn keeps, and the least that is left for the approach to a key.
+_LIVE_SHARE, _APPROACH_SHARE = 0.375, 0.75
+
+
+class PlanningEngine:
+    """An `Engine` whose turns are about half a second long.
+
+    Args:
+        planners: One for each character.
+        controller: Makes what keeps each body to its plans, at this ``quality``.
+        leads_in: Whether the planner makes up a past for a character that has none.
+    """
+
+    def __init__(
+        self,
+        planners: Sequence[Planner],
+        controller: MakeController = IlqrController,
+        quality: str = "preview",
+        live: bool = False,
+        leads_in: bool = False,
+    ) -> None:
+        self._planners, self._controller, self._quality = planners, controller, quality
+        self._live, self._leads_in = live, leads_in
+        self.knows_postures = all(planner.knows_postures for planner in planners)
+
+    def start(self, cast: Sequence[Timeline], world: World | None) -> list[Piece]:
+        pairs = zip(cast, self._planners, strict=True)
+        self._cast = [_Character(timeline, planner, self._leads_in) for timeline, planner in pairs]
+        # A tracker needs the second half of each plan to look ahead.
+        self._share = _LIVE_SHARE if self._live else 0.5 if world else 0.75
+        for each in self._cast if world else ():
+            each.tracker = tracker_of(each.timeline, self._quality, self._controller, world)
+        return [Piece(each.past, each.opening) for each in self._cast]
+
+    def advance(self, directions: Sequence[Directions]) -> list[Piece]:
+        turns = [c.plan(own, self._share) for c, own in zip(self._cast, directions, strict=True)]
+        plans, count = [plan for plan, _ in turns], min(count for _, count in turns)
+        pieces = [Piece(plan[:count]) for plan in plans]
+        if trackers := [each.tracker for each in self._cast if each.tracker]:
+            pieces = [Piece(p.motion, p) for p in Tracker.perform_together(trackers, plans, count)]
+        for each, piece in zip(self._cast, pieces, strict=True):
+            each.past = concatenate([each.past, piece.motion])[count:]
+        return pieces
+
+    def revise(self) -> None:
+        for each in self._cast:
+            if each.tracker:
+                each.tracker.body.revise_pushes(conditions_of(each.timeline.shot).pushes)
+
+    def outcomes(self) -> list[Outcome]:
+        return [each.outcome(self._live) for each in self._cast]
+
+
+def tracker_of(
+    timeline: Timeline, quality: str, controller: MakeController, world: World | None
+) -> Tracker:
+    """A body at the end of a timeline's history."""
+    props, conditions = timeline.shot.props, conditions_of(timeline.shot)
+    return Tracker(timeline.history, props, quality, False, conditions, controller, world)
+
+
+class _Character:
+    def __init__(self, timeline: Timeline, planner: Planner, leads_in: bool) -> None:
+        self.timeline, self._planner, shot = timeline, planner, timeline.shot
+        if leads_in and (shot.history is None or is_unposed(shot.history)):
+            text, rng = timeline.texts_from(0)[0][0], np.random.default_rng([shot.seed, 1])
+            timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
+        self.past, self._rng = timeline.history, np.random.default_rng(shot.seed)
+        self._detours = Detours()
+        self.tracker: Tracker | None = None
+
+    @property
+    def opening(self) -> Performance | None:
+        return self.tracker.body.opening if self.tracker else None
+
+    def plan(self, directions: Directions, share: float) -> tuple[Motion, int]:
+        """The next plan, pinned, and how many of its frames to keep."""
+        texts, goals, aims = directions.texts, directions.goals, directions.aims
+        planned = self._planner.plan(self.past, texts, goals, self._rng, aims)
+        if detour := self._detours.instead(directions.scene, planned, texts, goals, aims):
+            goals, aims = detour
+            planned = self._planner.plan(self.past, texts, goals, self._rng, aims)
+        planned = pinned(self.past, planned, goals, aims)
+        count = _frames_to_keep(len(planned), share, goals)
+        if directions.aims.key:
+            count = _frames_before_key(len(planned), count, directions.aims.key_frame + 1)
+        return planned, min(count, texts[0][1], directions.steady)
+
+    def outcome(self, live: bool) -> Outcome:
+        timeline, planner = self.timeline, self._planner
+        acted = planner.on_floor(timeline.texts_from(0)) if self.tracker else []
+        warnings = [] if live else too_short(timeline, planner.shortfalls)
+        return Outcome(self.opening, timeline.floor_allowed(acted), warnings)
+
+
+def pinned(past: Motion, planned: Motion, goals: list[Goal], aims: Aims) -> Motion:
+    """A plan joined to its past, with its feet planted and its goals landed."""
+    joined = join(past, planned)
+    if aims.key:
+        goals = goals + _landing(joined, aims.key, aims.key_frame, goals)
+    held = [] if aims.velocity is None else trimmed(joined, aims.velocity)
+    goals = goals + guides(joined, [*aims.trails, *held], goals)
+    whole = concatenate([past[-_CONTEXT:], joined])
+    # What holds a body that sits or lies in place is not its feet.
+    rests = not goals and whole.root[:, 2].max() < _RESTING_PELVIS * smpl.size(whole.skeleton)
+    seated = rests and np.ptp(whole.root, axis=0).max() < _IN_PLACE * smpl.size(whole.skeleton)
+    landed = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT, rests, seated)
+    return follow(landed[_CONTEXT:], aims.trails)
+
+
+def _landing(planned: Motion, key: Motion, frame: int, others: list[Goal]) -> list[Goal]:
+    """Goals that put the pelvis and the feet on a key, at the speed that was planned."""
+    if frame >= len(planned):
+        # Planting the feet shortens a plan that glides, which would leave a rush for the end.
+        last = Goal(smpl.PELVIS, len(planned) - 1, planned.root[-1] * [1, 1, np.nan])
+        return [] if any(goal.frame < len(planned) for goal in others) else [last]
+    goals = key_goals(key, frame)[:3]
+    if (before := frame - _CONTEXT) > _SETTLE_FRAMES:
+        place = planned.root[before] + goals[0].miss(planned)
+        goals.append(Goal(smpl.PELVIS, before, place * [1, 1, np.nan]))
+    return goals
+
+
+def _frames_to_keep(planned: int, share: float, goals: list[Goal]) -> int:
+    """A share of the plan, or a little more to pass a goal that comes just after that."""
+    usual = int(planned * share)
+    ends = [int(np.ceil(goal.frame)) + 1 for goal in goals]
+    return max([usual, *(end for end in ends if end <= min(usual + _SETTLE_FRAMES, planned))])
+
+
+def _frames_before_key(planned: int, usual: int, left: int) -> int:
+    """One plan makes the whole approach to a key, so the turn before it leaves it room."""
+    if left <= planned:
+        return left
+    return min(usual, max(left - round(_APPROACH_SHARE * planned), _SETTLE_FRAMES))

@@ -1,0 +1,37 @@
+"""Refusing a shot that its engine cannot make."""
+
+from ...bridge.engines import TRAITS
+from ...bridge.shot import Shot, blaming
+from ...rigs.errors import InputError
+from ..live import Live
+
+
+def check_engine(shot: Shot, record: bool, live: Live | None) -> None:
+    traits = TRAITS[shot.engine]
+    if traits.needs_physics and shot.physics == "off":
+        raise InputError(
+            f"The engine {shot.engine} drives the simulated body, so it needs physics. "
+            "Use preview or final, or another engine."
+        )
+    if shot.loop and not traits.loops:
+        raise InputError(f"The engine {shot.engine} cannot close a loop. Use auto, dip or amdm.")
+    if record and shot.physics == "off":
+        raise InputError("With physics off there is nothing to record. Use preview or final.")
+    if live and shot.others and not traits.acts_groups:
+        raise InputError(
+            "Only the engine cloc makes several characters live. "
+            "Use it, or steer one character at a time."
+        )
+    for name, solo in zip(shot.names, shot.solos(), strict=True):
+        with blaming(name):
+            _check_solo(solo, live)
+
+
+def _check_solo(shot: Shot, live: Live | None) -> None:
+    if not TRAITS[shot.engine].reads_text and any(beat.task for beat in shot.beats):
+        raise InputError(
+            f"A task is done by prompts, which {TRAITS[shot.engine].label} does not read. "
+            "Use auto or dip."
+        )
+    if live and (shot.motion or shot.is_keyed):
+        raise InputError("A live shot cannot have keys, a future, a loop or motion of its own.")

@@ -1,0 +1,180 @@
+"""The one way from a shot to its take: which passes it needs, and their chunks."""
+
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...bridge.engines import TRAITS
+from ...bridge.shot import Shot
+from ...bridge.take import Chunk
+from ...rigs.ik import bend_toes
+from ...rigs.motion import concatenate
+from ..cloc.engine import ClocEngine
+from ..diffusion.features import FPS
+from ..engine.interface import Engine, Outcome, Piece
+from ..engine.planning import PlanningEngine, tracker_of
+from ..live import Live
+from ..physics.conditions import conditions_of
+from ..physics.performance import join
+from ..physics.simulate import Simulation, follow, simulate
+from ..physics.simulator import Simulator
+from ..physics.world import World
+from ..report.frames import Staged
+from ..report.making import is_acted
+from ..script.beats import Script
+from ..script.timeline import Timeline
+from .cast import side_by_side, together
+from .finish import Draft, cut_short, finish
+from .gaps import Filler
+from .keyed import fill_shot
+from .loop import play
+from .models import Engines
+from .retry import Events
+from .trackers import controller_for, simulator_for
+
+# The first pass's part of the work: of a final take, and of a keyed take with physics.
+_PREVIEW_SHARE, _FILLING_SHARE = 0.4, 0.2
+
+
+def make(shot: Shot, engines: Engines, record: bool, live: Live | None) -> Events:
+    """Yield chunks, and last the take. Arguments are as for `Backend.generate`."""
+    cast = dict(zip(shot.names, shot.solos(), strict=True))
+    groups = [cast] if TRAITS[shot.engine].acts_groups else [{n: s} for n, s in cast.items()]
+    with closing(simulator_for(shot)) as simulator:
+        drafts = yield from side_by_side(
+            {
+                name: _Group(group, engines, simulator, record and not name, live).drafts()
+                for group in groups
+                for name in [next(iter(group))]
+            }
+        )
+    yield together(shot, [finish(draft, engines) for draft in drafts])
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Characters that are made in step, in one world.
+
+    Attributes:
+        cast: Each one's own shot, by its name.
+    """
+
+    cast: dict[str, Shot]
+    engines: Engines
+    simulator: Simulator
+    record: bool
+    live: Live | None
+
+    def drafts(self) -> Generator[Chunk, None, list[Draft]]:
+        shot = next(iter(self.cast.values()))
+        if shot.motion is not None:
+            return [(yield from self._simulated(Draft(shot, shot.motion), 0.0))]
+        if is_acted(shot) or not shot.is_keyed:
+            return (yield from self._played(shot))
+        share = 1.0 if shot.physics == "off" else _FILLING_SHARE
+        draft = yield from fill_shot(shot, Filler(self.engines), share)
+        if shot.physics == "off" or shot.frame_count < 2:
+            return [draft]
+        return [(yield from self._simulated(draft, share))]
+
+    def _played(self, shot: Shot) -> Generator[Chunk, None, list[Draft]]:
+        """Run the engine. A final take that was planned is its preview performed again."""
+        scripts = [Script(Timeline(solo)) for solo in self.cast.values()]
+        # A task depends on what the final body does. A push would be no surprise the second time.
+        reacts = self.live or scripts[1:] or shot.pushes or any(beat.task for beat in shot.beats)
+        twice = shot.physics == "final" and not (reacts or is_acted(shot))
+        engine = self._engine(shot, "preview" if twice else shot.physics)
+        world = None if shot.physics == "off" else World(self.simulator, self.record and not twice)
+        share, length = _PREVIEW_SHARE if twice else 1.0, scripts[0].timeline.length
+        made = yield from self._shown(play(engine, scripts, world, self.live), length, 0.0, share)
+        if twice:
+            world = World(self.simulator, self.record)
+            made = [(yield from self._again(scripts[0].timeline, made[0], world))]
+        records = [body.record for body in world.bodies] if world else [None] * len(made)
+        return [
+            replace(_drafted(script, whole, outcome), record=record)
+            for script, whole, outcome, record in zip(
+                scripts, made, engine.outcomes(), records, strict=True
+            )
+        ]
+
+    def _engine(self, shot: Shot, quality: str) -> Engine:
+        if is_acted(shot):
+            return ClocEngine(self.engines.cloc)
+        planners = [self.engines.planner(shot.engine) for _ in self.cast]
+        controller = controller_for(shot, self.engines)
+        return PlanningEngine(planners, controller, quality, bool(self.live), leads_in=True)
+
+    def _again(
+        self, timeline: Timeline, preview: Piece, world: World
+    ) -> Generator[Chunk, None, Piece]:
+        assert preview.performance
+        tracker = tracker_of(timeline, "final", controller_for(timeline.shot, self.engines), world)
+        turns = ([Piece(p.motion, p)] for p in follow(tracker, preview.performance.motion))
+        (final,) = yield from self._shown(turns, timeline.length, _PREVIEW_SHARE, 1.0)
+        assert final.performance
+        # A pose that is held after a blow-up is easy to perform, but it is not the take.
+        unstable = final.performance.unstable | preview.performance.unstable
+        return Piece(final.motion, replace(final.performance, unstable=unstable))
+
+    def _simulated(self, draft: Draft, begun: float) -> Generator[Chunk, None, Draft]:
+        """Simulate a shot's own motion, or its in-betweens."""
+        shot, motion = draft.shot, draft.motion
+        planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
+        existing = replace(shot, motion=motion, history=None, future=None, **planned)
+        controller, world = controller_for(shot, self.engines), World(self.simulator, self.record)
+        conditions, done = conditions_of(existing), list[Simulation]()
+
+        def turns() -> Iterable[list[Piece]]:
+            for event in simulate(
+                motion, shot.props, shot.physics, False, conditions, controller, world
+            ):
+                if isinstance(event, Simulation):
+                    done.append(event)
+                else:
+                    yield [Piece(event.motion, event)]
+
+        length = (shot.frame_count - 1) / shot.fps * FPS
+        yield from self._shown(turns(), length, begun, 1.0, shot.seconds(shot.frames[0]))
+        staged = Staged(existing, done[0].opening, done[0].performance, floor_allowed=True)
+        return replace(
+            draft, motion=done[0].motion, staged=staged, record=done[0].record, reference=motion
+        )
+
+    def _shown(
+        self,
+        turns: Iterable[Sequence[Piece]],
+        length: float,
+        begun: float,
+        ended: float,
+        after: float = 0.0,
+    ) -> Generator[Chunk, None, list[Piece]]:
+        """Yield chunks whose progress runs from ``begun`` to ``ended``, and return each whole.
+
+        Args:
+            after: The time that the first frame follows.
+        """
+        shown, now = [], 0
+        for turn in turns:
+            shown.append([replace(piece, motion=bend_toes(piece.motion)) for piece in turn])
+            start, now = after + (now + 1) / FPS, now + len(turn[0].motion)
+            progress = ended - (ended - begun) * max(1 - now / length, 0)
+            for name, piece in zip(self.cast, shown[-1], strict=True):
+                yield Chunk(piece.motion, start, progress, name)
+        return [_joined(pieces) for pieces in zip(*shown, strict=True)]
+
+
+def _joined(pieces: Sequence[Piece]) -> Piece:
+    parts = [piece.performance for piece in pieces if piece.performance]
+    return Piece(concatenate([piece.motion for piece in pieces]), join(parts) if parts else None)
+
+
+def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
+    """What an engine made, on the shot's own frames."""
+    motion, staged = script.timeline.on_shot_frames(whole.motion), None
+    shot = cut_short(script.timeline.shot, len(motion))
+    if whole.performance and outcome.opening:
+        allowed = outcome.floor_allowed[: len(whole.motion)]
+        staged = Staged(shot, outcome.opening, whole.performance, allowed)
+    return Draft(shot, motion, staged, tasks=script.results, warnings=outcome.warnings)
