@@ -13,7 +13,7 @@ from ....rigs import smpl
 from ....rigs.ik import reach
 from ....rigs.motion import Motion
 from ...scene.props import Scene
-from ...script.tasks import start_errand
+from ...script.tasks import start_task
 from ...takes import Backend
 
 LAYOUTS = 25
@@ -84,7 +84,7 @@ def open_loop(backend: Backend, shot: Shot) -> bool:
     )
     (beat,) = shot.beats
     assert beat.task is not None
-    errand = start_errand(beat.task, beat.text, Scene(take.motion[:1], shot.props), True)
+    running = start_task(beat.task, beat.text, Scene(take.motion[:1], shot.props), True)
     for stop in range(8, last + 1, 8):
         frames = slice(stop - 8, stop)
         moved = {
@@ -92,8 +92,8 @@ def open_loop(backend: Backend, shot: Shot) -> bool:
             for name, prop in take.props.items()
         }
         touches = [{(c.joint, c.prop) for c in f.contacts} for f in take.report.frames[frames]]
-        errand.scene = Scene(take.motion[frames], shot.props, moved, touches)
-        if errand.is_done():
+        running.scene = Scene(take.motion[frames], shot.props, moved, touches)
+        if running.is_done():
             return _unharmed(take, stop + _AFTER)
     return False
 
