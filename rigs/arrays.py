@@ -1,7 +1,7 @@
 """Array types, and the few array operations that several modules need."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 FloatArray = NDArray[np.float64]
 BoolArray = NDArray[np.bool_]
@@ -11,6 +11,16 @@ IntArray = NDArray[np.int64]
 def unit(vectors: FloatArray) -> FloatArray:
     """Scale vectors along the last axis to length 1. Zero vectors stay zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def capped(vectors: FloatArray, length: ArrayLike) -> FloatArray:
+    """Shorten those vectors along the last axis that are longer than this."""
+    return unit(vectors) * np.minimum(np.linalg.norm(vectors, axis=-1, keepdims=True), length)
+
+
+def excess(vectors: FloatArray, length: ArrayLike) -> FloatArray:
+    """What `capped` takes off them."""
+    return unit(vectors) * np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True) - length, 0)
 
 
 def smoothstep(x: FloatArray) -> FloatArray:

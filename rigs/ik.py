@@ -4,7 +4,7 @@ import numpy as np
 
 from . import rotations as rot
 from . import smpl
-from .arrays import FloatArray, unit
+from .arrays import FloatArray, excess, smoothstep, unit
 from .motion import Motion
 
 # The axis about which each middle joint bends, at rest: knees go back, elbows come forward.
@@ -15,6 +15,14 @@ HINGES = {
     smpl.ELBOWS[1]: np.array([0, 0, 1.0]),
 }
 _MOST_BEND = np.radians(155)
+# A straight limb bends by degrees to come a hair shorter, so rounding must not make it try.
+SLACK = 1e-4
+
+
+def limb_of(joint: int) -> tuple[int, int, int]:
+    """The top, middle and end joints of the limb that carries a wrist, an ankle or a toe."""
+    end = smpl.PARENTS[joint] if joint in smpl.TOES else joint
+    return smpl.PARENTS[smpl.PARENTS[end]], smpl.PARENTS[end], end
 
 
 def reach(motion: Motion, end: int, goals: FloatArray, turned: FloatArray | None = None) -> Motion:
@@ -26,22 +34,11 @@ def reach(motion: Motion, end: int, goals: FloatArray, turned: FloatArray | None
         goals: Shape (frames, 3).
         turned: The end joint's world rotations. By default it keeps those it has.
     """
-    skeleton = motion.skeleton
-    middle = skeleton.parents[end]
-    top = skeleton.parents[middle]
+    skeleton, (top, middle, _) = motion.skeleton, limb_of(end)
     upper, hinge = skeleton.offsets[middle], HINGES[middle]
     lower = rot.rotate(motion.rotations[:, middle], skeleton.offsets[end])
     wanted = goals - motion.positions[:, top]
-
-    # Only the bones' parts across the hinge swing; the parts along it add a constant.
-    upper_across, lower_across = (
-        upper - (upper @ hinge) * hinge,
-        lower - np.outer(lower @ hinge, hinge),
-    )
-    a, b = np.linalg.norm(upper_across), np.linalg.norm(lower_across, axis=-1)
-    across_squared = np.sum(wanted**2, axis=-1) - ((upper + lower) @ hinge) ** 2
-    bend = np.arccos(np.clip((across_squared - a * a - b * b) / (2 * a * b), np.cos(_MOST_BEND), 1))
-    bent = np.arctan2(np.cross(upper_across, lower_across) @ hinge, lower_across @ upper_across)
+    bent, bend = _bends(upper, lower, hinge, wanted, _MOST_BEND)
     flex = rot.from_rotvec(np.outer(bend - bent, hinge))
 
     world = motion.world_rotations
@@ -53,6 +50,51 @@ def reach(motion: Motion, end: int, goals: FloatArray, turned: FloatArray | None
     end_world = world[:, end] if turned is None else turned
     rotations[:, end] = rot.inverse(top_world @ rotations[:, middle]) @ end_world
     return Motion(skeleton, motion.fps, motion.root, rotations)
+
+
+def least_turns(
+    points: FloatArray, hinge: FloatArray, goals: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The least turns of a limb's two bones that bring its end to the goals, or nearest them.
+
+    Unlike `reach` it takes bones that change in length, and leaves a limb that is already there as
+    it is, however it is bent.
+    """
+    miss = excess(goals - points[:, 2], SLACK)
+    if not miss.any():
+        return np.eye(3), np.eye(3)
+    wanted, axis = points[:, 2] - points[:, 0] + miss, bend_axis(points, hinge)
+    upper, lower = np.diff(points, axis=1).swapaxes(0, 1)
+    bent, bend = _bends(upper, lower, axis, wanted)
+    # One that is locked back stays so for small changes, and comes forward for larger ones.
+    stays = (bent < 0) & (bend < np.maximum(-2 * bent, 0.02))
+    flex = rot.from_rotvec(axis * (np.where(stays, -bend, bend) - bent)[:, None])
+    swing = rot.between(upper + rot.rotate(flex, lower), wanted)
+    return swing, swing @ flex
+
+
+def bend_axis(points: FloatArray, hinge: FloatArray) -> FloatArray:
+    """The normal of the plane of a limb's three joints, or ``hinge`` where it is near straight."""
+    upper, lower = unit(np.diff(points, axis=1)).swapaxes(0, 1)
+    normal = np.cross(upper, lower)
+    sine = np.linalg.norm(normal, axis=-1, keepdims=True)
+    # A joint that is locked back or bowed a little has not been turned round.
+    agrees = smoothstep(np.sum(unit(normal) * hinge, axis=-1, keepdims=True) / 0.7)
+    trust = smoothstep(sine / 0.05) * np.maximum(agrees, smoothstep((sine - 0.15) / 0.15))
+    return unit(trust * unit(normal) + (1 - trust) * hinge)
+
+
+def _bends(
+    upper: FloatArray, lower: FloatArray, axis: FloatArray, wanted: FloatArray, most: float = np.pi
+) -> tuple[FloatArray, FloatArray]:
+    """How far two bones are bent about an axis, and how far they must be to span ``wanted``."""
+    # Only the bones' parts across the axis swing; the parts along it add a constant.
+    along = np.sum((upper + lower) * axis, axis=-1)
+    upper, lower = (x - np.sum(x * axis, axis=-1, keepdims=True) * axis for x in (upper, lower))
+    a, b = np.linalg.norm(upper, axis=-1), np.linalg.norm(lower, axis=-1)
+    cosine = (np.sum(wanted**2, axis=-1) - along**2 - a * a - b * b) / (2 * a * b)
+    sine = np.sum(np.cross(upper, lower) * axis, axis=-1)
+    return np.arctan2(sine, np.sum(upper * lower, axis=-1)), np.arccos(cosine.clip(np.cos(most), 1))
 
 
 def straighten_hinges(motion: Motion) -> Motion:

@@ -120,6 +120,14 @@ def angle_between(a: FloatArray, b: FloatArray) -> FloatArray:
     return np.linalg.norm(to_rotvec(inverse(a) @ b), axis=-1)
 
 
+def angle_about(axis: FloatArray, start: FloatArray, end: FloatArray) -> FloatArray:
+    """The turn about a unit axis that brings the vector ``start`` nearest to ``end``."""
+    along = np.sum(start * axis, axis=-1) * np.sum(end * axis, axis=-1)
+    # The small bias makes the answer zero when both lie along the axis.
+    cosine = np.sum(start * end, axis=-1) - along + 1e-12
+    return np.arctan2(np.sum(np.cross(start, end) * axis, axis=-1), cosine)
+
+
 def slerp(start: FloatArray, end: FloatArray, fraction: ArrayLike) -> FloatArray:
     step = to_rotvec(inverse(start) @ end)
     return start @ from_rotvec(step * np.asarray(fraction, dtype=float)[..., None])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, excess
 from ..diffusion.view import View
 from ..pin.goals import Goal, Trail
 from .space import HORIZONS
@@ -41,8 +41,7 @@ def waypoints(table: FloatArray) -> FloatArray:
     for (frame, end, x, y, _, heading), has_place in zip(table, placed, strict=True):
         leads = has_place and not (end and (np.abs(own - frame) < _SWAY_FRAMES).any())
         if leads:
-            way = np.array([x, y]) - place
-            place = place + way * max(1 - _LEASHES[int(end)] / (np.linalg.norm(way) + 1e-9), 0)
+            place = place + excess(np.array([x, y]) - place, _LEASHES[int(end)])
         if leads or not np.isnan(heading):
             earlier = found.get(frame, [np.nan])[-1]
             found[frame] = [frame, *place, earlier if np.isnan(heading) else heading]

@@ -13,6 +13,7 @@ from ...bridge import _limits as limits
 from ...bridge.shot import Prop, Shot
 from ...rigs import rotations as rot
 from ...rigs import smpl
+from ...rigs.arrays import capped
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
@@ -77,7 +78,7 @@ def scaled_directions(directions: Directions, scale: float) -> Directions:
     """The same goals, paths and velocity in a world that is so much larger."""
     aims, velocity = directions.aims, directions.aims.velocity
     if velocity is not None:
-        velocity = velocity * min(scale, limits.MAX_SPEED / (np.hypot(*velocity) + 1e-9))
+        velocity = capped(scale * velocity, limits.MAX_SPEED)
     trails = tuple(replace(trail, positions=scale * trail.positions) for trail in aims.trails)
     goals = [replace(goal, position=scale * goal.position) for goal in directions.goals]
     return replace(directions, goals=goals, aims=replace(aims, trails=trails, velocity=velocity))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ...rigs import rotations as rot
-from ...rigs.arrays import FloatArray, IntArray, unit
+from ...rigs.arrays import FloatArray, IntArray, capped, unit
 from ..diffusion.features import FPS
 from .courses import EASE, TURN_RATE
 
@@ -70,7 +70,7 @@ class Way:
         elif self.onward is not None:
             if seconds < EASE:
                 late = self.corners[-1] - seconds * self.onward - place
-                return self.onward + _limited(late / _BRAKING, 1), self._facing(self.onward)
+                return self.onward + capped(late / _BRAKING, 1), self._facing(self.onward)
             speed = min(left / seconds, _SPRINT)
         else:
             speed = float(np.clip(left / max(seconds - _EARLY, _BRAKING), _SLOWEST, _SPRINT))
@@ -100,7 +100,7 @@ class Way:
 
 
 def along(trail: FloatArray, start: float, otherwise: Command) -> Command:
-    """The command to be on a trail of places, one for each frame from ``start``, where it has any."""
+    """To be on a path of places, one for each frame from ``start``, where it has any."""
 
     def command(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
         if not start - 1 <= frame < start + len(trail) - 1:
@@ -108,7 +108,7 @@ def along(trail: FloatArray, start: float, otherwise: Command) -> Command:
         at = np.clip(frame - start + np.array([0, 1, 2]) * EASE * FPS / 2, 0, len(trail) - 1)
         now, _, soon = np.where(np.isnan(trail[0]), place, trail[at.astype(int)])
         pace = (soon - now) / EASE
-        velocity = _limited(pace + (now - place) / _BRAKING, _SPRINT)
+        velocity = capped(pace + (now - place) / _BRAKING, _SPRINT)
         lead = pace + velocity
         return velocity, float(rot.bearing(lead)) if np.linalg.norm(lead) > STROLL else np.nan
 
@@ -132,9 +132,9 @@ def giving_way(command: Command, others: Sequence[Walker]) -> Command:
                 veer += side * right * max(_BERTH - side * miss, 0) / (seconds + EASE)
         if speed < STROLL / 2:
             return velocity, heading
-        veered = velocity + _limited(veer, speed)
+        veered = velocity + capped(veer, speed)
         turn = rot.wrap(rot.bearing(veered) - rot.bearing(velocity))
-        return _limited(veered, 1.1 * speed), heading + float(turn)
+        return capped(veered, 1.1 * speed), heading + float(turn)
 
     return veering
 
@@ -154,7 +154,3 @@ def course(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
         heading += np.clip(_OVERTURN * turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
         spots.append((*place, heading))
     return np.array(spots)
-
-
-def _limited(vector: FloatArray, most: float) -> FloatArray:
-    return np.asarray(vector * np.minimum(most / (np.hypot(*vector) + 1e-9), 1))

@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep, unit
-from ...rigs.ik import HINGES, reach
+from ...rigs.ik import HINGES, limb_of, reach
 from ...rigs.motion import Motion
 from . import humanml
 
@@ -96,7 +96,7 @@ def fit(joints: FloatArray) -> Motion:
         world[:, joint] = world[:, smpl.PARENTS[joint]]
     motion = Motion(SKELETON, humanml.FPS, at[:, 0], SKELETON.local_rotations(world))
     for end, limb in limbs.items():
-        motion = reach(motion, end, motion.positions[:, smpl.PARENTS[smpl.PARENTS[end]]] + limb)
+        motion = reach(motion, end, motion.positions[:, limb_of(end)[0]] + limb)
 
     world = motion.world_rotations.copy()
     world[:, smpl.WRISTS + smpl.HANDS] = world[:, smpl.ELBOWS * 2]
@@ -113,14 +113,8 @@ def _aligned(
 ) -> FloatArray:
     """The rotations that point a bone as seen, and twist its side as near as can be to the seen."""
     swing, axis = rot.between(bone, seen), unit(seen)
-    return rot.from_rotvec(axis * _twist(axis, rot.rotate(swing, side), seen_side)) @ swing
-
-
-def _twist(axis: FloatArray, start: FloatArray, end: FloatArray) -> FloatArray:
-    """The angles about unit axes that best turn ``start`` toward ``end``, shape (frames, 1)."""
-    start, end = np.cross(axis, start), np.cross(axis, end)
-    sine = np.sum(np.cross(start, end) * axis, axis=-1)
-    return np.arctan2(sine, np.sum(start * end, axis=-1))[:, None]
+    twist = rot.angle_about(axis, rot.rotate(swing, side), seen_side)
+    return rot.from_rotvec(axis * twist[:, None]) @ swing
 
 
 def _hinge(upper: FloatArray, lower: FloatArray, untwisted: FloatArray) -> FloatArray:
@@ -134,7 +128,7 @@ def _hinge(upper: FloatArray, lower: FloatArray, untwisted: FloatArray) -> Float
     shown = smoothstep((sine - _STRAIGHT) / (_BENT - _STRAIGHT))[:, None]
     twists, weights = (
         gaussian_filter1d(shown**2 * each, _TWIST_FRAMES, axis=0, mode="nearest")
-        for each in (_twist(upper, untwisted, across), 1)
+        for each in (rot.angle_about(upper, untwisted, across)[:, None], 1)
     )
     guess = rot.rotate(rot.from_rotvec(upper * twists / (weights + 0.1)), untwisted)
     return shown * unit(across) + (1 - shown) * guess

@@ -12,6 +12,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.errors import InputError
 from ...rigs.skeleton import Skeleton
+from ..scene.props import prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
 
@@ -69,11 +70,6 @@ def joint_zero(name: str) -> FloatArray:
         return np.eye(3)
     mirror = (1, 1, 1) if name.startswith("left") else (1, -1, -1)
     return rot.from_rotvec(np.radians(SHOULDER_MIDDLE) * mirror)
-
-
-def prop_axes(prop: Prop) -> FloatArray:
-    # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
-    return rot.from_euler(np.radians(prop.rotation[::-1]), "ZYX")
 
 
 def write_mjcf(

@@ -77,21 +77,15 @@ def _make_hinge(rotations: FloatArray, skeleton: Skeleton, joint: int) -> None:
     upper, lower = unit(skeleton.offsets[[joint, child]])
     wanted = rot.rotate(rotations[:, joint], lower)
 
-    bend = _angle_about(axis, lower, wanted)
+    bend = rot.angle_about(axis, lower, wanted)
     sideways = np.linalg.norm(rot.rotate(rot.about(hinge.name, bend), lower) - wanted, axis=-1)
     direction = np.where(np.abs(bend) > sideways, np.sign(bend), np.sign(hinge.low + hinge.high))
     bent = rot.rotate(rot.about(hinge.name, direction * np.hypot(bend, sideways)), lower)
     clearly_bent = 1 - np.exp(-(bend**2 + sideways**2) / _STRAIGHT**2 / 4)
-    twist = rot.from_rotvec(upper * (clearly_bent * _angle_about(upper, bent, wanted))[:, None])
-    turn = rot.about(hinge.name, _angle_about(axis, lower, rot.rotate(rot.inverse(twist), wanted)))
+    twist = rot.from_rotvec(upper * (clearly_bent * rot.angle_about(upper, bent, wanted))[:, None])
+    untwisted = rot.rotate(rot.inverse(twist), wanted)
+    turn = rot.about(hinge.name, rot.angle_about(axis, lower, untwisted))
 
     rotations[:, child] = rot.inverse(twist @ turn) @ rotations[:, joint] @ rotations[:, child]
     rotations[:, parent] = rotations[:, parent] @ twist
     rotations[:, joint] = turn
-
-
-def _angle_about(axis: FloatArray, start: FloatArray, end: FloatArray) -> FloatArray:
-    """The turn about ``axis`` that brings ``start`` nearest to ``end``."""
-    cosine = np.sum(start * end, axis=-1) - (start @ axis) * (end @ axis)
-    # The small bias makes the answer zero when both lie along the axis.
-    return np.arctan2(np.cross(start, end) @ axis, cosine + 1e-12)

@@ -11,7 +11,8 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.contacts import speeds
 from ...rigs.motion import Motion
-from .mjcf import SCENERY_GROUP, prop_axes
+from ..scene.props import prop_axes
+from .mjcf import SCENERY_GROUP
 
 # A prop with this share of the body's mass will not simply give way.
 _HEAVY = 0.5

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, smoothstep, unit
+from ...rigs.arrays import BoolArray, FloatArray, capped, smoothstep, unit
 from ...rigs.contacts import stance_mask
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
@@ -53,8 +53,7 @@ def pin(
 def leaned(motion: Motion, joint: int, shift: FloatArray) -> Motion:
     """Bend at the waist, within reason, so that a joint of the upper body moves toward a shift."""
     trunk = motion.positions[:, joint] - motion.positions[:, smpl.SPINE1]
-    lean = rot.to_rotvec(rot.between(trunk, trunk + shift))
-    lean = unit(lean) * np.minimum(np.linalg.norm(lean, axis=-1), _MOST_LEAN)[:, None]
+    lean = capped(rot.to_rotvec(rot.between(trunk, trunk + shift)), _MOST_LEAN)
     pelvis, rotations = motion.rotations[:, 0], motion.rotations.copy()
     local = rot.from_rotvec(rot.rotate(rot.inverse(pelvis), lean))
     rotations[:, smpl.SPINE1] = local @ rotations[:, smpl.SPINE1]
@@ -121,13 +120,11 @@ class _Pinning:
         if goal.joint in smpl.WRISTS:
             side, pose = smpl.WRISTS.index(goal.joint), self.body.sample([goal.frame]).positions[0]
             arm = pose[goal.joint] + shift - pose[smpl.SHOULDERS[side]]
-            bones = self.body.skeleton.offsets[[smpl.ELBOWS[side], goal.joint]]
             # The body moves only for what is too far for the arm, or too close to its shoulder.
-            length, distance = np.linalg.norm(bones, axis=-1).sum(), np.linalg.norm(arm)
+            length, distance = smpl.limb_length(self.body.skeleton, goal.joint), np.linalg.norm(arm)
             beyond = distance - np.clip(distance, 0.4 * length, 0.97 * length)
             shift = unit(arm) * beyond * ~np.isnan(goal.position)
-        most = _FASTEST_SHIFT * self.size * self._seconds_to(goal)
-        return unit(shift) * min(float(np.linalg.norm(shift)), most)
+        return capped(shift, _FASTEST_SHIFT * self.size * self._seconds_to(goal))
 
     def _turn(self) -> None:
         turns = []

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, runs, smoothstep, unit
-from ...rigs.ik import reach
+from ...rigs.arrays import FloatArray, capped, excess, runs, smoothstep
+from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
 from .goals import Goal, Trail
 from .solver import leaned
@@ -68,7 +68,7 @@ def _guides(motion: Motion, trail: Trail) -> Iterator[Goal]:
         if (frame := frames[index]) >= _GUIDE_FRAMES // 2 or index == len(wanted) - 1:
             seconds = (frame + 1) / motion.fps
             most = size * (_HARDEST_DRAG * seconds**2 / 2 + _NUDGE)
-            shift = smooth[index] if _is_exact(trail) else _at_most(smooth[index], most)
+            shift = smooth[index] if _is_exact(trail) else capped(smooth[index], most)
             yield Goal(joint, frame, motion.positions[frame, joint] + shift + 0 * wanted[index])
 
 
@@ -91,7 +91,7 @@ def follow(motion: Motion, trails: Sequence[Trail]) -> Motion:
             motion = _where(miss, _carried(motion, joint, miss), motion)
     for joint in limbs:
         miss = np.nan_to_num(wanted[joint] - motion.positions[:, joint])
-        end = _end(joint)
+        end = limb_of(joint)[2]
         motion = _where(miss, reach(motion, end, motion.positions[:, end] + miss), motion)
     return motion
 
@@ -125,26 +125,19 @@ def _eased(motion: Motion, joint: int, trails: Sequence[Trail]) -> FloatArray:
     return wanted[: len(motion)]
 
 
-def _end(joint: int) -> int:
-    return smpl.PARENTS[joint] if joint in smpl.TOES else joint
-
-
 def _beyond(motion: Motion, joint: int, miss: FloatArray, share: float) -> FloatArray:
     """The part of a wrist's or foot's miss that is left when its limb is this far stretched."""
-    end = _end(joint)
-    middle = smpl.PARENTS[end]
-    limb = motion.positions[:, end] - motion.positions[:, smpl.PARENTS[middle]]
-    length = smpl.limb_length(motion.skeleton, end)
-    longest = np.maximum(share * length, np.linalg.norm(limb, axis=-1, keepdims=True))
-    distance = np.linalg.norm(limb + miss, axis=-1, keepdims=True)
-    return unit(limb + miss) * np.maximum(distance - longest, 0)
+    top, _, end = limb_of(joint)
+    limb = motion.positions[:, end] - motion.positions[:, top]
+    length = share * smpl.limb_length(motion.skeleton, end)
+    return excess(limb + miss, np.maximum(length, np.linalg.norm(limb, axis=-1, keepdims=True)))
 
 
 def _carried(motion: Motion, joint: int, shift: FloatArray) -> Motion:
     """Move a joint by leaning and by shifting the pelvis over feet that stay where they are."""
-    shift, body = _at_most(shift, _MOST_CARRIED * smpl.size(motion.skeleton)), motion
+    shift, body = capped(shift, _MOST_CARRIED * smpl.size(motion.skeleton)), motion
     if joint in (smpl.HEAD, *smpl.WRISTS):
-        top = joint if joint == smpl.HEAD else smpl.SHOULDERS[smpl.WRISTS.index(joint)]
+        top = joint if joint == smpl.HEAD else limb_of(joint)[0]
         body = leaned(motion, top, 0.7 * shift)
         shift = shift - (body.positions[:, top] - motion.positions[:, top])
     if joint not in (smpl.PELVIS, smpl.HEAD):
@@ -161,7 +154,3 @@ def _where(miss: FloatArray, changed: Motion, motion: Motion) -> Motion:
     root = np.where(used[:, None], changed.root, motion.root)
     rotations = np.where(used[:, None, None, None], changed.rotations, motion.rotations)
     return replace(motion, root=root, rotations=rotations)
-
-
-def _at_most(vectors: FloatArray, length: float) -> FloatArray:
-    return unit(vectors) * np.minimum(np.linalg.norm(vectors, axis=-1, keepdims=True), length)

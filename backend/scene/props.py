@@ -13,6 +13,11 @@ from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 
 
+def prop_axes(prop: Prop) -> FloatArray:
+    # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
+    return rot.from_euler(np.radians(prop.rotation[::-1]), "ZYX")
+
+
 @dataclass(frozen=True, eq=False)
 class Box:
     """A prop's bounding box.
@@ -64,8 +69,7 @@ class Scene:
     def placed_box(self, name: str) -> Box:
         """Where the shot put the prop."""
         prop = self._prop(name)
-        axes = rot.from_euler(np.radians(prop.rotation[::-1]), "ZYX")
-        return self._box(prop, np.array(prop.position), axes)
+        return self._box(prop, np.array(prop.position), prop_axes(prop))
 
     def box(self, name: str) -> Box:
         """Where the prop is now."""

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, unit
+from ...rigs.arrays import FloatArray, capped, excess, unit
 from ...rigs.motion import Motion
 from ..pin.goals import Goal, Trail
 from ..pin.trails import ground_trail
@@ -84,7 +84,7 @@ def holding(past: Motion, velocity: FloatArray, horizon: int) -> Trail:
     change = velocity - now
     hardest = _ACCELERATION * smpl.size(past.skeleton) + _URGENCY * np.linalg.norm(change)
     most = hardest * frames[:, None] / past.fps
-    speeds = now + unit(change) * np.minimum(np.linalg.norm(change), most)
+    speeds = now + capped(change, most)
     return ground_trail(past.root[-1, :2] + np.cumsum(speeds, axis=0) / past.fps)
 
 
@@ -112,8 +112,7 @@ def leashed(past: Motion, trails: Sequence[Trail], horizon: int) -> Trail:
             # A trail that has yet to start is approached in the time that is left.
             if (index := max(frame - start, 0)) < len(places):
                 away = np.nan_to_num(places[index] - at)
-                excess = max(float(np.linalg.norm(away)) - slack[index], 0)
-                at = at + unit(away) * excess / max(start - frame + 1, 1)
+                at = at + excess(away, slack[index]) / max(start - frame + 1, 1)
         way[frame] = at
     return ground_trail(gaussian_filter1d(way, 3.0, axis=0, mode="nearest"))
 

@@ -8,9 +8,10 @@ import numpy as np
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.easing import Easing
+from ...rigs.ik import bend_axis
 from ...rigs.retarget.fit import Fit
 from ...rigs.retarget.joint_map import carrier
-from ...rigs.retarget.transfer import LIMBS, BodyPoses, bend_axis, limb_hinge
+from ...rigs.retarget.transfer import LIMBS, BodyPoses, limb_hinge
 from .controls import Control, Pole
 from .layout import Layout
 from .mechanism import Mechanism, compose, rotation_of, scale_of

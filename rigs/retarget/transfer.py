@@ -7,18 +7,16 @@ import numpy as np
 
 from .. import rotations as rot
 from .. import smpl
-from ..arrays import FloatArray, IntArray, smoothstep, unit
+from ..arrays import FloatArray, IntArray, excess
 from ..easing import Easing
-from ..ik import HINGES
+from ..ik import HINGES, SLACK, least_turns, limb_of
 from ..motion import Motion
 from .fit import Fit
 from .joint_map import SPINE, carrier
 
 # The top, middle and end joints of each leg and each arm.
-LIMBS = tuple((smpl.PARENTS[mid], mid, smpl.SKELETON.children(mid)[0]) for mid in HINGES)
+LIMBS = tuple(map(limb_of, smpl.ANKLES + smpl.WRISTS))
 _ENDS = [end for _, _, end in LIMBS]
-# A straight limb bends by degrees to come a hair shorter, so rounding must not make it try.
-_SLACK = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +41,10 @@ def from_rig(fit: Fit, poses: BodyPoses, fps: float) -> Motion:
     # Where the rig stretches its legs, the body comes down to its feet.
     for hip, _, ankle in LIMBS[:2] * 3:
         gap = poses.positions[:, own[ankle]] - at[:, hip]
-        length = smpl.limb_length(character, ankle)
-        excess = np.linalg.norm(gap, axis=-1, keepdims=True) - length
-        at += (unit(gap) * np.maximum(excess - _SLACK, 0))[:, None]
+        at += excess(gap, smpl.limb_length(character, ankle) + SLACK)[:, None]
     for top, middle, end in LIMBS:
         hinge = world[:, top] @ HINGES[middle]
-        upper, lower = _land(at[:, [top, middle, end]], hinge, poses.positions[:, own[end]])
+        upper, lower = least_turns(at[:, [top, middle, end]], hinge, poses.positions[:, own[end]])
         world[:, top], world[:, middle] = upper @ world[:, top], lower @ world[:, middle]
     return Motion(character, fps, at[:, 0], character.local_rotations(world))
 
@@ -78,7 +74,7 @@ def to_rig(fit: Fit, motion: Motion, keys: Mapping[int, BodyPoses] | None = None
     for index, limb in enumerate(LIMBS):
         top, middle, end = own[list(limb)]
         hinge = limb_hinge(fit, rotations, limb[1])
-        turns = _land(at[:, [top, middle, end]], hinge, goals[:, index])
+        turns = least_turns(at[:, [top, middle, end]], hinge, goals[:, index])
         for joint in body.path(end)[len(body.path(top)) - 1 : -1]:
             rotations[:, joint] = turns[int(joint >= middle)] @ rotations[:, joint]
     at = body.world_positions(rotations, root, offsets)
@@ -109,17 +105,6 @@ def limb_hinge(fit: Fit, rotations: FloatArray, middle: int) -> FloatArray:
     return rotations[:, top] @ (HINGES[middle] @ fit.axes[top])
 
 
-def bend_axis(points: FloatArray, hinge: FloatArray) -> FloatArray:
-    """The normal of the plane of a limb's three joints, or ``hinge`` where it is near straight."""
-    upper, lower = unit(np.diff(points, axis=1)).swapaxes(0, 1)
-    normal = np.cross(upper, lower)
-    sine = np.linalg.norm(normal, axis=-1, keepdims=True)
-    # A joint that is locked back or bowed a little has not been turned round.
-    agrees = smoothstep(np.sum(unit(normal) * hinge, axis=-1, keepdims=True) / 0.7)
-    trust = smoothstep(sine / 0.05) * np.maximum(agrees, smoothstep((sine - 0.15) / 0.15))
-    return unit(trust * unit(normal) + (1 - trust) * hinge)
-
-
 def _own_joints(fit: Fit) -> IntArray:
     return np.array([carrier(fit.joints, joint) for joint in range(len(smpl.NAMES))])
 
@@ -139,32 +124,3 @@ def _follow(fit: Fit, motion: Motion) -> tuple[FloatArray, FloatArray]:
             turns[:, joint] = rot.from_axes(mean[..., 0], mean[..., 1])
     root = motion.root + world[:, 0] @ (fit.heads[0] - fit.character.offsets[0])
     return turns[:, leaders] @ fit.axes, root
-
-
-def _land(
-    points: FloatArray, hinge: FloatArray, goals: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """The least turns of a limb's two bones that bring its end to the goals, or nearest them.
-
-    Unlike `ik.reach` it takes bones that change in length, and leaves a limb that is already
-    there as it is, however it is bent.
-    """
-    miss = goals - points[:, 2]
-    distance = np.linalg.norm(miss, axis=-1, keepdims=True)
-    if (distance <= _SLACK).all():
-        return np.eye(3), np.eye(3)
-    wanted = points[:, 2] - points[:, 0] + unit(miss) * np.maximum(distance - _SLACK, 0)
-    upper, lower = np.diff(points, axis=1).swapaxes(0, 1)
-    axis = bend_axis(points, hinge)
-    # The limb's squared length is ``fixed + a * cos(angle) + b * sin(angle)``.
-    along = np.sum(upper * axis, axis=-1) * np.sum(lower * axis, axis=-1)
-    fixed = np.sum(upper**2 + lower**2, axis=-1) + 2 * along
-    a = 2 * (np.sum(upper * lower, axis=-1) - along)
-    b = 2 * np.sum(upper * np.cross(axis, lower), axis=-1)
-    bent = -np.arctan2(b, a)
-    bend = np.arccos(np.clip((np.sum(wanted**2, axis=-1) - fixed) / np.hypot(a, b), -1, 1))
-    # One that is locked back stays so for small changes, and comes forward for larger ones.
-    stays = (bent < 0) & (bend < np.maximum(-2 * bent, 0.02))
-    flex = rot.from_rotvec(axis * (np.where(stays, -bend, bend) - bent)[:, None])
-    swing = rot.between(upper + rot.rotate(flex, lower), wanted)
-    return swing, swing @ flex
