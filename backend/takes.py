@@ -39,10 +39,11 @@ from .pipeline.loop import play
 from .pipeline.models import Engines
 from .pipeline.retry import Events, plain_memory_errors, with_cpu_retry
 from .pipeline.trackers import simulator_for, tracker_for
+from .report.actions import acted_by
 from .report.frames import Staged, conditions_of
 from .report.making import is_acted, make_report
 from .script.beats import Script
-from .script.prompts import Prompts, too_short
+from .script.prompts import Prompts
 from .script.timeline import Timeline
 
 # The preview's part of the work of a final take.
@@ -155,7 +156,9 @@ class Backend:
         filled = yield from fill_shot(shot, Filler(self.engines), share)
         known = self.engines.prompts
         if shot.physics == "off" or shot.frame_count < 2:
-            report = make_report(shot, filled.motion, None, filled.tasks, filled.gaps, known)
+            report = make_report(
+                shot, filled.motion, None, filled.tasks, filled.gaps, known, filled.acted
+            )
             yield Take(filled.motion, report)
         else:
             yield from _performed(make, shot, filled, record, known)
@@ -189,16 +192,8 @@ class Backend:
             whole = join(performances)
             allowed = timeline.floor_allowed(planner.on_floor(timeline.texts_from(0)))
             staged = Staged(shot, tracker.opening, whole, allowed[: len(whole.motion)])
-        short = planner.shortfalls if isinstance(planner, Director) and not live else []
-        report = make_report(
-            shot,
-            motion,
-            staged,
-            script.results,
-            (),
-            self.engines.prompts,
-            too_short(timeline, short),
-        )
+        acted = () if live else acted_by(planner, timeline)
+        report = make_report(shot, motion, staged, script.results, (), self.engines.prompts, acted)
         take = Take(motion, report, staged.props() if staged else {})
         yield with_record(take, tracker.record if tracker else None)
 
@@ -273,7 +268,9 @@ def _performed(
         if isinstance(event, Simulation):
             staged = Staged(existing, event.opening, event.performance, floor_allowed=True)
             motion = snapped(shot, event.motion, filled.motion) if shot.snap else event.motion
-            report = make_report(shot, motion, staged, filled.tasks, filled.gaps, known)
+            report = make_report(
+                shot, motion, staged, filled.tasks, filled.gaps, known, filled.acted
+            )
             if motion is not event.motion:
                 report = replace(report, physical=False)
             yield with_record(Take(motion, report, staged.props()), event.record)

@@ -13,18 +13,21 @@ from ..diffusion.view import View, posed
 from ..pin.goals import Goal
 from ..pin.solver import pin
 from ..script import stances
-from ..script.cues import Body, Casting, Cue, is_on_floor
+from ..script.cues import FASTEST_TEMPO, Body, Casting, Cue, is_on_floor
 from ..script.repertoire import IDLE, Performance
-from ..script.requests import Schedule, Shortfall, for_task, schedule, shortfall
+from ..script.requests import Schedule, for_task, schedule
 from ..script.words import Reading
 from ..steering.aims import FARTHEST, NO_AIMS, Aims, Texts
 from ..steering.goals import Steering
+from ..steering.stops import HELD_FRAMES, held
 from ..steering.waypoints import Gait, eased_off
+from .attempts import Attempt, attempt, fitted
 from .codes import ANY
 from .gaits import Course, Paces, gait_for, in_place, is_plain, on_course
 from .gestures import Gesture
 from .library import Library
 from .performing import at, perform, through
+from .rehearsal import Signs, signs_of
 
 # A goal that asks less of one plan, in metres and radians, is left to the pin solver.
 _IDLE_SLACK, _ACTING_SLACK, _TURN_SLACK = 0.1, 0.3, np.radians(12)
@@ -33,6 +36,8 @@ _FALLEN = 0.35
 # In metres, how far into its seat a simulated body is planned; and in m/s, a body that has sat.
 _SEAT_PRESS, _SAT = 0.015, 0.2
 _SETTLING_FRAMES, _KEY_MARGIN = 32, 8
+# In frames: a beat shorter than this may wind up in the one before it, for so long at most.
+_BRIEF, _WIND_UP = 40, 24
 
 
 class Director:
@@ -42,7 +47,7 @@ class Director:
         read: Tells what a text asks for.
 
     Attributes:
-        shortfalls: The actions so far that had no time to be acted.
+        attempts: The actions that it has cast so far.
     """
 
     knows_postures = True
@@ -58,7 +63,9 @@ class Director:
         self._seat: Course | None = None
         self._posture: str | None = None
         self._was_led = self._has_fallen = False
-        self.shortfalls: list[Shortfall] = []
+        self.attempts: list[Attempt] = []
+        self._mark: Goal | None = None
+        self._begun = 0
         self._floor: list[tuple[int, int]] = []
 
     def opening(
@@ -103,15 +110,23 @@ class Director:
         if now == 0 and self._posture is None:
             # A body that starts by toppling was not asked to lie down, though it will be lying.
             self._has_fallen = not self._asks_for_floor(text, aims)
-        if text != self._text or now >= self._stop or fell or not self._schedule.cues:
-            self._begin(past, text, now + left, goals, rng, aims)
-        self._text, self._stop = text, now + left
+        if now < self._begun and len(texts) > 1 and texts[1][0] == self._text and not fell:
+            texts = [(self._text, left + texts[1][1]), *texts[2:]]
+        elif text != self._text or now >= self._stop or fell or not self._schedule.cues:
+            self._begin(past, text, (now, now + left), goals, rng, aims)
+        self._text, self._stop = texts[0][0], now + texts[0][1]
+        if now >= self._begun and self._winds_up(texts, goals, aims):
+            text, frames = texts[1]
+            self._begin(past, text, (self._stop, self._stop + frames), goals, rng, aims)
+            self._text, self._stop = text, self._stop + frames
+            texts = [(text, left + frames), *texts[2:]]
         self._has_fallen = fell or (self._has_fallen and self._acting(now).start != "standing")
 
         seen = self._gesture.without(past, now) if self._gesture else past
         planned = self._steered(seen, texts, goals, rng, aims)
         if planned is None:
             planned = self._unsteered(seen, rng, aims)
+        planned = self._on_mark(seen, planned, texts, goals, aims)
         return self._gesture.over(planned, rng) if self._gesture else planned
 
     def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
@@ -153,37 +168,70 @@ class Director:
         acting = self._acting(now - 1)
         return bool(acting.source and not self._was_led and height < acting.lowest - _FALLEN)
 
+    def _signs(self, cue: Cue) -> Signs:
+        return signs_of(self._library, self._casting, cue.option)
+
+    def _winds_up(self, texts: Texts, goals: list[Goal], aims: Aims) -> bool:
+        """Whether the next beat is so brief that it must be cast now, to start before its time."""
+        if len(texts) < 2 or texts[0][1] > self._horizon + _WIND_UP or texts[1][1] >= _BRIEF:
+            return False
+        frames = texts[0][1] + texts[1][1]
+        led = aims.trails or aims.velocity is not None or any(g.frame < frames for g in goals)
+        if led or aims.task or self._gesture or self._was_led:
+            return False
+        acting, action = self._acting(aims.now), self._reading(texts[1][0], NO_AIMS).action
+        own = [self._casting.performances[o // 2] for o in self._casting.options(action or IDLE)]
+        once = bool(own) and all(not p.loops and p.start == p.end == "standing" for p in own)
+        free = acting.action == IDLE or (acting.loops and texts[0][1] <= self._horizon)
+        return once and free and bool(acting.source) and acting.start == acting.end == "standing"
+
     def _begin(
         self,
         past: Motion,
         text: str | None,
-        stop: int,
+        beat: tuple[int, int],
         goals: list[Goal],
         rng: np.random.Generator,
         aims: Aims,
     ) -> None:
-        """Schedule a beat or a gap."""
+        """Schedule a beat or a gap, from its start and stop. It may lie a little ahead."""
         casting, now, reading = self._casting, aims.now, self._reading(text, aims)
-        acting, going = self._acting(now - 1), self._schedule.cues
+        (start, stop), going = beat, self._schedule.cues
+        last = now if start > now else now - 1
+        acting, self._begun = self._acting(last), start
         known = bool(acting.source) and not (self._was_led or self._fell(past, now))
-        kept = [at(going, now - 1)] if known else []
-        start, body = now, self._body(past, acting.end if known else self._posture)
+        kept = [at(going, last)] if known else []
+        body = self._body(past, acting.end if known else self._posture)
         self._gesture = self._course = self._posture = None
         rests = reading.action in (None, IDLE) or casting.has_done(reading.action, body)
         if known and not acting.loops and (end := kept[0].when(acting.frames)) > now:
             # A change of posture is always finished, and anything else if nothing follows it.
             if (acting.start != acting.end or rests) and not _has_sat(past, body):
                 start, body = end, casting.after(kept[0])
+            elif acting.start == "standing" and (signs := self._signs(kept[0])).flies:
+                start = max(start, kept[0].when(signs.release))
         elif known and acting.action == IDLE and rests and reading.posture in (None, acting.end):
             self._schedule = Schedule((*kept, *casting.go_on(kept[0], stop, 0, rng)))
             return
         frames = start, max(stop - _KEY_MARGIN * (aims.key is not None), start + 1)
         own = [goal.shifted(now) for goal in goals]
-        made = schedule(casting, reading, body, past, frames, own, rng)
+        borrowed = _WIND_UP if acting.action == IDLE else _WIND_UP // 2
+        earliest = max(start - borrowed, now) if beat[0] > now else start
+
+        def fit(cue: Cue) -> Cue:
+            cast = casting.performances[cue.index]
+            if cast.kind == "travel" or cast.start != cast.end:
+                return cue
+            hurried = cue.tempo >= FASTEST_TEMPO or casting.shown_by(cue) > frames[1]
+            return fitted(cue, self._signs(cue), earliest, frames[1]) if hurried else cue
+
+        made = schedule(casting, reading, body, past, frames, own, rng, fit)
         self._schedule = replace(made, cues=(*kept, *made.cues) or (Cue(now, ANY),))
         self._was_led = False
         if reading.action and not aims.task and (text != self._text or now >= self._stop):
-            self.shortfalls += filter(None, [shortfall(casting, made, reading.action, now, stop)])
+            shaped = _shapes_body(past, [g for g in goals if g.frame < stop - now])
+            cast = attempt(casting, self._signs, made, reading.action, beat, shaped)
+            self.attempts += filter(None, [cast])
         if made.gesture:
             unseen = smpl.standing(past.skeleton, 2)
             self._gesture = Gesture(self._library, made.gesture, unseen, past, now)
@@ -209,7 +257,8 @@ class Director:
         if (keyed and (idles or is_plain(acting))) or (lands and travels):
             cue = Cue(now, ANY)
         elif lands:
-            cue, goals = replace(cue, start=now, lead=-cue.frame(now - 1), tempo=1.0), []
+            self._was_led, self._course, self._seat = True, None, None
+            return self._onto_key(past, cue, rng, aims)
         elif travels and goals:
             cue = self._paces.toward(past, goals, cue, rng)
         elif idles and not upright and way > 2 * _ACTING_SLACK * size:
@@ -241,6 +290,42 @@ class Director:
 
         coming = [] if keyed else [each for each in cues if each.start > now and approach]
         return through([cue, *coming], past, now, self._horizon, step)
+
+    def _onto_key(self, past: Motion, cue: Cue, rng: np.random.Generator, aims: Aims) -> Motion:
+        """The last plan before a key. Told of the key too soon, the model would skip its action."""
+        assert aims.key
+        now, told = aims.now, aims.now
+        way = np.linalg.norm((aims.key.root[0] - past.root[-1])[:2]) / smpl.size(past.skeleton)
+        if cue.index >= 0 and (way < _ACTING_SLACK or not self._acting(now).loops):
+            signs = self._signs(cue)
+            shown = cue.when(signs.release if signs.flies else signs.moment + _KEY_MARGIN)
+            told = max(min(shown, now + aims.key_frame + 1 - _KEY_MARGIN), now)
+        landing = replace(cue, start=told, lead=-cue.frame(told - 1), tempo=1.0)
+
+        def step(past: Motion, own: Cue, frame: int) -> Motion:
+            left = replace(aims, key_frame=aims.key_frame + now - frame)
+            return perform(
+                self._library, past, own, frame, rng, (), left if own is landing else NO_AIMS
+            )
+
+        return through([cue, landing], past, now, self._horizon, step)
+
+    def _on_mark(
+        self, past: Motion, planned: Motion, texts: Texts, goals: list[Goal], aims: Aims
+    ) -> Motion:
+        """The plan, kept on the target that a gait stops on."""
+        now, acting = aims.now, self._acting(aims.now)
+        if acting.kind == "travel" and (mark := self._steering.mark(texts, goals, aims)):
+            self._mark = mark.shifted(now)
+        elif self._mark:
+            missed = np.linalg.norm(np.nan_to_num(self._mark.position - past.root[-1])[:2])
+            stays = acting.start == "standing" and (acting.action == IDLE or acting.is_gesture)
+            led = aims.velocity is not None or (self._was_led and now > self._mark.frame)
+            if led or not stays or missed > 2 * _ACTING_SLACK * smpl.size(past.skeleton):
+                self._mark = None
+        if self._mark is None or now > self._mark.frame + HELD_FRAMES:
+            return planned
+        return held(past, planned, self._mark.shifted(-now))
 
     def _unsteered(self, past: Motion, rng: np.random.Generator, aims: Aims) -> Motion:
         now, cues = aims.now, self._schedule.cues

@@ -38,6 +38,9 @@ class Vocabulary:
         self._features: dict[str, Tensor] = {}
         self.offers = lru_cache(_REMEMBERED)(self._offers)
 
+    def kind(self, text: str) -> str | None:
+        return None
+
     def account(self, beats: Iterable[Beat]) -> tuple[list[Understood], list[Span]]:
         """Such weights have no list of actions, so there are only warnings."""
         warnings = []

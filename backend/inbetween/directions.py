@@ -62,6 +62,7 @@ def breaks_hold(shot: Shot, start: int, end: float) -> bool:
     """Whether something is asked to happen between two equal keys.
 
     A beat that goes on past either of them gives the manner of the motion around, and is not.
+    `shared_out` has cut those that are more than a manner.
     """
     ranges = [path.frames for path in shot.paths] + [each.frames for each in shot.velocities]
     frames = [t.frame for t in shot.targets] + [k.frame for k in shot.keys if "root" in k.parts]

@@ -16,6 +16,7 @@ from ..pin.solver import pin
 from .gap import OFF_THE_FLOOR, Gap
 from .limbs import move_end
 from .smoothing import smooth_seams
+from .steps import stepped
 
 # In frames at 30 fps.
 _CONTEXT, _PLANTED_FROM, _LANDING = 3, 8, (6, 24)
@@ -46,7 +47,10 @@ def land(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
     last = gap.steps - 1
     free = last - max((int(goal.frame) for goal in goals if goal.frame < last), default=-1)
     width = min(int(np.clip(free, *_LANDING)), gap.steps)
-    return _above_floor(gap, smooth_seams(gap, eased_onto(draft, np.array([last]), gap.key, width)))
+    landed = eased_onto(draft, np.array([last]), gap.key, width)
+    if all(goal.joint == smpl.PELVIS and np.isnan(goal.position[2]) for goal in goals):
+        landed = stepped(gap, landed)
+    return _above_floor(gap, smooth_seams(gap, landed))
 
 
 def _above_floor(gap: Gap, motion: Motion) -> Motion:

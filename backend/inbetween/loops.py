@@ -33,13 +33,8 @@ def closed(shot: Shot, draft: Motion | None) -> Shot:
     first, last = _end_keys(shot)
     if draft is None:
         assert first
-        start, end = first.pose, first.pose
-    else:
-        start, end = draft[:1], draft[-1:]
-    turn = float(rot.wrap(end.headings[0] - start.headings[0]))
-    turn *= abs(turn) > _DRIFT_TURN
-    way = (end.root[0] - start.root[0]) * [1, 1, 0]
-    way *= np.linalg.norm(way) > _DRIFT * smpl.size(shot.character)
+        draft = first.pose
+    start, (way, turn) = draft[:1], _travel(draft)
     if last and not first:
         start = _shifted(last.pose, -way, -turn)
     end = last.pose if last else _shifted(start, way, turn)
@@ -47,10 +42,22 @@ def closed(shot: Shot, draft: Motion | None) -> Shot:
     return replace(shot, keys=(Key(shot.frames[0], start), *inner, Key(shot.frames[1], end)))
 
 
+def lap_end(pose: Motion, lap: Motion) -> Motion:
+    """The pose, moved on by as much as the lap travels and turns."""
+    return _shifted(pose, *_travel(lap))
+
+
 def mismatch(motion: Motion) -> float:
     """How far, in metres, a joint jumps when the motion starts again from its own end."""
     again = next_lap(motion[:1], motion[-1:])
     return float(np.linalg.norm(again.positions - motion[-1:].positions, axis=-1).max())
+
+
+def _travel(lap: Motion) -> tuple[FloatArray, float]:
+    turn = float(rot.wrap(lap[-1:].headings[0] - lap[:1].headings[0]))
+    way = (lap.root[-1] - lap.root[0]) * [1, 1, 0]
+    goes = np.linalg.norm(way) > _DRIFT * smpl.size(lap.skeleton)
+    return way * goes, turn * (abs(turn) > _DRIFT_TURN)
 
 
 def _end_keys(shot: Shot) -> tuple[Key | None, Key | None]:

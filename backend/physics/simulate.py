@@ -80,7 +80,7 @@ def simulate(
     result = whole.sample(np.arange(len(motion)) * FPS / motion.fps)
     result.rotations[:, smpl.TOES + smpl.HANDS] = motion.rotations[:, smpl.TOES + smpl.HANDS]
     # The motion is all that was asked for, so it may lie on the floor wherever it does.
-    verdict = judge([performance], floor_allowed=True)
+    verdict = judge([performance], floor_allowed=True, props=props)
     opening = replace(body.opening, plan=plan[:1])
     yield Simulation(replace(result, fps=motion.fps), verdict, body.record, opening, performance)
 

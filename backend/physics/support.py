@@ -1,12 +1,12 @@
 """What no body could do, found from a plan alone: false flight, and poses with no support."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import mujoco
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
+from ...bridge._checks import shown
 from ...bridge.shot import Prop
 from ...bridge.take import PropMotion
 from ...rigs import smpl
@@ -14,10 +14,11 @@ from ...rigs.arrays import BoolArray, FloatArray, runs
 from ...rigs.contacts import speeds
 from ...rigs.motion import Motion
 from .anatomy import GRAVITY
-from .mjcf import SOLE_GROUP, body_size, write_mjcf
-from .poses import to_qpos
+from .mjcf import SOLE_GROUP, body_size
+from .overlaps import overlaps
+from .performance import Performance
+from .posing import each_pose, still_model
 from .reference import ground_heights
-from .scenery import Scenery
 from .verdict import Problem, spells
 
 # Lengths are metres at the default size. A part this near to something may be resting on it, since
@@ -29,6 +30,8 @@ _ARC_LEEWAY, _ARC_SHARE, _SWERVE = 0.07, 0.25, 0.15
 _OVERHANGS = ((0.1, 0.4), (0.01, 1.5))
 _SMOOTHING_SECONDS = 0.15
 _PLANTED_SPEED = 0.2
+# A plan that goes this much deeper into the side of a prop than the body does has been stopped.
+_STOPPED = 0.03
 _TURNS = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 _DIRECTIONS = np.array([np.cos(_TURNS), np.sin(_TURNS)])
 
@@ -86,6 +89,30 @@ def explain(
     ]
 
 
+def blocked(take: Performance, props: Sequence[Prop], trouble: Sequence[Problem]) -> list[Problem]:
+    """The ``blocked`` spans: the trouble that comes of a plan which leads into a fixed prop."""
+    fixed, fps, found = [prop for prop in props if not prop.mass], take.plan.fps, []
+    if not (fixed and trouble):
+        return []
+    inside: dict[str, BoolArray] = {}
+    for each, depths in overlaps(take.plan, fixed).items():
+        if each.prop and each.is_sideways and not each.part.endswith(("hand", "arm")):
+            deep = depths > _STOPPED * body_size(take.plan.skeleton)
+            inside[each.prop] = inside.get(each.prop, False) | deep
+    for name, deep in inside.items():
+        for start, stop in spells(deep, fps):
+            begun, ended = (start + 1) / fps, stop / fps
+            goes_in = np.linalg.norm((take.plan.root - take.motion.root)[start:stop, :2], axis=1)
+            during = any(each.start <= ended and begun <= each.end for each in trouble)
+            if during and goes_in.max() > 2 * _STOPPED * body_size(take.plan.skeleton):
+                text = (
+                    f"The character walks into {shown(name)}, which stops it. Mark that as an "
+                    "obstacle to have it walked round, or move it out of the way."
+                )
+                found.append(Problem(begun, ended, "blocked", text))
+    return found
+
+
 def brought_down(plan: Motion, props: Sequence[Prop], gravity: float, held: BoolArray) -> Motion:
     """The plan, lowered onto what is under it wherever it stands on nothing.
 
@@ -100,13 +127,8 @@ def brought_down(plan: Motion, props: Sequence[Prop], gravity: float, held: Bool
 
 
 def _survey(plan: Motion, props: Sequence[Prop], moved: Mapping[str, PropMotion] | None) -> _Survey:
-    fixed = [replace(prop, mass=None) for prop in props]
-    model = mujoco.MjModel.from_xml_string(write_mjcf(plan.skeleton, fixed, 1, False, False))
+    model, count = still_model(plan.skeleton, props), len(plan)
     model.geom_margin[model.geom_bodyid == 0] = _NEAR * body_size(plan.skeleton)
-    # The midphase's bounding boxes know nothing of that margin.
-    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
-    scenery, data, count = Scenery(model, props), mujoco.MjData(model), len(plan)
-    paths = [moved[prop.name] for prop in props if prop.mass] if moved else []
     survey = _Survey(
         centres=np.empty((count, 3)),
         gaps=np.full(count, np.inf),
@@ -114,15 +136,7 @@ def _survey(plan: Motion, props: Sequence[Prop], moved: Mapping[str, PropMotion]
         levels=np.full(count, np.nan),
         drops=np.empty(count),
     )
-    for frame, pose in enumerate(to_qpos(model, plan)):
-        if paths:
-            scenery.place(
-                np.array([path.positions[frame] for path in paths]),
-                np.array([path.rotations[frame] for path in paths]),
-            )
-        data.qpos[:] = pose
-        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_collision):
-            stage(model, data)
+    for frame, data in enumerate(each_pose(model, plan, props, moved)):
         survey.centres[frame] = data.subtree_com[1]
         soles = data.site_xpos[model.site_group == SOLE_GROUP]
         survey.drops[frame] = max(ground_heights(model, data, soles).min(), 0)

@@ -1,17 +1,23 @@
 """Whether what a tracker did counts as physical."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, runs
+from .balance import toppling
+from .mjcf import body_size
+from .overlaps import overlaps
 from .performance import Performance, join
 
 _ASTRAY = 0.1
 _MAX_PENETRATION = 0.005
 _MAX_OVERLOADED = 0.01
+# In metres at the default size, on any one frame: inside the floor or a prop, and inside itself.
+_DEEPEST, _DEEPEST_OWN = 0.04, 0.06
 # Spells of one problem with less than this between them, in seconds, share a warning.
 _GAP = 0.5
 
@@ -42,13 +48,18 @@ class Verdict:
     warnings: tuple[Problem, ...]
 
 
-def judge(performances: Sequence[Performance], floor_allowed: bool | BoolArray = False) -> Verdict:
+def judge(
+    performances: Sequence[Performance],
+    floor_allowed: bool | BoolArray = False,
+    props: Sequence[Prop] = (),
+) -> Verdict:
     """The verdict on a take's consecutive performances.
 
     Args:
         floor_allowed: Whether the shot asks the character to lie or sit on the floor, for the whole
             take or for each frame. The plans cannot tell: in a closed loop they follow a body that
             collapses. Where it is allowed, a plan must still be down there too.
+        props: Those that it was performed among.
     """
     take = join(performances)
     fps = take.motion.fps
@@ -68,6 +79,13 @@ def judge(performances: Sequence[Performance], floor_allowed: bool | BoolArray =
     if (share := take.overloaded.mean()) >= _MAX_OVERLOADED:
         text = f"Joints exceed their strength {share:.0%} of the time."
         found.append((_extent(take.overloaded > 0), "overloaded", text))
+    found += _inside(take, props)
+    if not (fallen[-1] or take.unstable[-1]):
+        text = (
+            "The take ends with the body already toppling: its weight has left its feet, and "
+            "nothing is there to catch it. Add a prop under it, or end on a balanced pose."
+        )
+        found += [(span, "toppling", text) for span in runs(toppling(take, props))]
     physical = not found
     # A body can stay up, physically, by doing something other than the plan.
     astray = (take.errors > _ASTRAY * smpl.size(take.plan.skeleton)) & ~take.unstable
@@ -95,6 +113,24 @@ def spells(mask: BoolArray, fps: float) -> list[tuple[int, int]]:
             start = found.pop()[0]
         found.append((start, stop))
     return found
+
+
+def _inside(take: Performance, props: Sequence[Prop]) -> Iterator[tuple[tuple[int, int], str, str]]:
+    """For each spell, the two things that are deepest in each other."""
+    found, size = overlaps(take.motion, props, take.props), body_size(take.motion.skeleton)
+    for is_own, most in ((False, _DEEPEST), (True, _DEEPEST_OWN)):
+        pairs = [each for each in found if each.is_own == is_own]
+        depths = np.reshape([found[each] for each in pairs], (len(pairs), len(take.motion)))
+        deep = depths.max(axis=0, initial=0) > most * size
+        # What the simulation dissolved, or never had, is no fault of the body's.
+        deep &= is_own | (take.penetration > most * size / 2)
+        for start, stop in spells(deep & ~take.unstable, take.motion.fps):
+            peaks = depths[:, start:stop].max(axis=1)
+            pair = pairs[peaks.argmax()]
+            text = (
+                f"{pair.part.capitalize()} is up to {peaks.max() * 100:.0f} cm inside {pair.other}."
+            )
+            yield (start, stop), "penetration", text
 
 
 def _extent(mask: BoolArray) -> tuple[int, int]:

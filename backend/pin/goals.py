@@ -8,6 +8,10 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
+from ...rigs.skeleton import Skeleton
+
+# In metres for the default character: what straight knees and a stretch add to a joint's height.
+_STRETCH = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,10 @@ class Goal:
     def shifted(self, frames: float) -> "Goal":
         return replace(self, frame=self.frame + frames)
 
+    def under(self, height: float) -> "Goal":
+        """The same goal, no higher than this."""
+        return replace(self, position=np.minimum(self.position, [np.inf, np.inf, height]))
+
     def miss(self, motion: Motion) -> FloatArray:
         """From the joint to the goal, with 0 on free coordinates."""
         return np.nan_to_num(self.position - motion.sample([self.frame]).positions[0, self.joint])
@@ -51,6 +59,15 @@ class Trail:
     joint: int
     start: int
     positions: FloatArray
+
+
+def highest(skeleton: Skeleton, joint: int) -> float:
+    """How high a joint can be put by a body that stands on the floor."""
+    top, limb = joint, 0.0
+    if joint in (*smpl.WRISTS, *smpl.TOES):
+        end = joint if joint in smpl.WRISTS else smpl.PARENTS[joint]
+        top, limb = smpl.PARENTS[smpl.PARENTS[end]], smpl.limb_length(skeleton, end)
+    return float(skeleton.rest_positions[top, 2] + limb + _STRETCH * smpl.size(skeleton))
 
 
 def key_goals(key: Motion, frame: float) -> list[Goal]:

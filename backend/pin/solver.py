@@ -9,11 +9,11 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, smoothstep, unit
-from ...rigs.contacts import stance_mask
+from ...rigs.contacts import lowest_point, stance_mask
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
 from . import knees
-from .goals import Goal
+from .goals import Goal, highest
 from .offsets import LEFT_FOOT, ROOT, bumps, stride_offsets
 
 _GRIP, _ANCHOR, _SEAT = 60.0, 3.0, 30.0
@@ -22,6 +22,8 @@ _TURN_GRIP = 8.0
 _EASE_SECONDS = 0.6
 _ALOFT, _MOST_DROP = 0.05, 0.12
 _MOST_LEAN = 0.25
+# In metres: how much higher a body that is in the air may be sent.
+_HIGHER_JUMP = 0.25
 # A goal that needs a faster correction than this is approached and reported, not forced.
 _FASTEST_SHIFT = 1.2
 _FASTEST_TURN = np.radians(120)
@@ -65,8 +67,9 @@ class _Pinning:
     """The body and the two feet, corrected separately and put together by IK at the end."""
 
     def __init__(self, motion: Motion, goals: Sequence[Goal], fixed: int) -> None:
-        self.body, self.goals, self.fixed = motion, goals, fixed
-        self.size = smpl.size(motion.skeleton)
+        self.body, self.fixed, self.size = motion, fixed, smpl.size(motion.skeleton)
+        footed = {goal.frame for goal in goals if goal.joint in smpl.TOES}
+        self.goals = [goal if goal.frame in footed else self._in_reach(goal) for goal in goals]
         self.planted = stance_mask(motion)
         self.held: BoolArray = self.planted[1:] & self.planted[:-1]
         self.ankles = motion.positions[:, smpl.ANKLES]
@@ -92,6 +95,14 @@ class _Pinning:
                 shift = self._bumps(goals, [goal.miss(self.body) for goal in goals])
                 self.body = reach(self.body, wrist, self.body.positions[:, wrist] + shift)
         return self.body
+
+    def _in_reach(self, goal: Goal) -> Goal:
+        """A goal that is too high is stretched for. It does not lift the body off its feet."""
+        top = highest(self.body.skeleton, goal.joint)
+        if not goal.position[2] > top:
+            return goal
+        off = max(float(lowest_point(self.body.sample([goal.frame]))[0]), 0)
+        return goal.under(top + off + _HIGHER_JUMP * self.size * (off > _ALOFT * self.size))
 
     def _goals(self, *joints: int) -> list[Goal]:
         return [g for g in self.goals if g.joint in joints and not np.isnan(g.position).all()]

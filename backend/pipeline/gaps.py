@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...bridge.engines import TRAITS
 from ...bridge.report import TaskResult
 from ...bridge.shot import Shot
 from ...rigs import smpl
 from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion, concatenate
+from ..inbetween import cycles
 from ..inbetween.directions import breaks_hold, part_of
 from ..inbetween.estimate import estimate
 from ..inbetween.estimator import SPANS
 from ..inbetween.gap import Gap
 from ..inbetween.holds import is_hold, is_on_the_spot, settled
 from ..inbetween.landing import land, planted
+from ..report.actions import Acted, acted_by
 from ..scene.obstacles import obstacle_spans
 from ..script.beats import Script
 from ..script.timeline import Timeline
@@ -39,6 +42,7 @@ class Part:
     motion: Motion
     engine: str
     tasks: tuple[TaskResult, ...] = ()
+    acted: tuple[Acted, ...] = ()
 
 
 # Yields previews at 30 fps.
@@ -87,6 +91,22 @@ class Filler:
         played = yield from self._play(own, engine, None, ground)
         return replace(played, motion=gap.from_clock(played.motion.moved((0, 0, ground))))
 
+    def kind_of(self, shot: Shot, text: str) -> str | None:
+        """As `Prompts.kind` gives it, if the shot's engine reads text."""
+        return self._engines.prompts().kind(text) if TRAITS[shot.engine].reads_text else None
+
+    def cycle(self, shot: Shot) -> Part | None:
+        """A whole loop, if it can be cut from a performance of its one action."""
+        own = cycles.performance_for(shot)
+        if own is None or not TRAITS[shot.engine].reads_text:
+            return None
+        timeline, planner = Timeline(own), self._engines.planner("dip")
+        pieces = [piece for piece, _ in play(timeline, Script(timeline), planner, None)]
+        for each in acted_by(planner, timeline)[:1]:
+            if lap := cycles.cut(shot, bend_toes(concatenate(pieces)), *each.attempt.core()):
+                return Part(lap, "dip", acted=(replace(each, frames=shot.frames),))
+        return None
+
     def _draft(self, own: Shot, gap: Gap, engine: str) -> Motion:
         guide = estimate(self._engines.estimator, gap) if gap.steps <= SPANS[-1] else None
         if guide and engine == "estimate":
@@ -98,11 +118,11 @@ class Filler:
 
     def _play(self, own: Shot, engine: str, key: Motion | None, ground: float) -> Filling:
         timeline, pieces = Timeline(own), []
-        script = Script(timeline)
-        for piece, _ in play(timeline, script, self._engines.planner(engine), None, key):
+        script, planner = Script(timeline), self._engines.planner(engine)
+        for piece, _ in play(timeline, script, planner, None, key):
             pieces.append(bend_toes(piece))
             yield pieces[-1].moved((0, 0, ground))
-        return Part(concatenate(pieces), engine, tuple(script.results))
+        return Part(concatenate(pieces), engine, tuple(script.results), acted_by(planner, timeline))
 
 
 def _is_directed(own: Shot, gap: Gap) -> bool:

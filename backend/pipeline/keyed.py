@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -13,10 +14,12 @@ from ...rigs.arrays import runs
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..inbetween import loops
+from ..inbetween.beats import shared_out
 from ..inbetween.holds import settled
 from ..inbetween.overlay import overlay
 from ..inbetween.smoothing import smooth_seams
 from ..inbetween.strip import Strip
+from ..report.actions import Acted
 from ..script.timeline import on_paths
 from .gaps import Filler
 
@@ -30,11 +33,16 @@ class Filled:
     motion: Motion
     gaps: tuple[GapResult, ...] = ()
     tasks: tuple[TaskResult, ...] = ()
+    acted: tuple[Acted, ...] = ()
 
 
 def fill_shot(shot: Shot, filler: Filler, share: float = 1.0) -> Generator[Chunk, None, Filled]:
     """Yield chunks whose progress runs up to ``share``, and return the whole."""
     begun = 0.0
+    if shot.loop and (lap := filler.cycle(shot)):
+        (first, last), motion = shot.frames, overlay(lap.motion, shot.keys, shot.frames[0])
+        yield Chunk(motion.resampled(FPS), shot.seconds(first), share)
+        return Filled(motion, (GapResult((first + 1, last), lap.engine),), (), lap.acted)
     if shot.loop:
         draft = None
         if loops.needs_draft(shot):
@@ -57,9 +65,11 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
             yield Chunk(piece, start, begun + (ended - begun) * done)
 
     strip, done = Strip(shot), shot.frames[0] - 1
-    asked = replace(shot, keys=tuple(key for key in shot.keys if not key.is_whole))
+    beats = shared_out(shot, strip, partial(filler.kind_of, shot))
+    asked = replace(shot, beats=beats, keys=tuple(key for key in shot.keys if not key.is_whole))
     unknown, gaps = runs(~strip.known), []
     tasks: list[TaskResult] = []
+    acted: list[Acted] = []
     for first, stop in unknown:
         start, end = first - 1 + strip.first_frame, stop - 1 + strip.first_frame
         yield from shown(_kept(strip, done, start), done)
@@ -74,6 +84,7 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
             strip.write(first, settled(gap, smooth_seams(gap, part.motion))[:-1])
         gaps.append(GapResult((start + 1, end), part.engine))
         tasks += part.tasks
+        acted += part.acted
         done = end + 1
     yield from shown(_kept(strip, done, shot.frames[1]), done)
 
@@ -84,7 +95,9 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
             if key.is_whole:
                 index = key.frame - shot.frames[0]
                 motion.root[index], motion.rotations[index] = key.pose.root, key.pose.rotations
-    return Filled(overlay(motion[:], shot.keys, shot.frames[0]), tuple(gaps), tuple(tasks))
+    return Filled(
+        overlay(motion[:], shot.keys, shot.frames[0]), tuple(gaps), tuple(tasks), tuple(acted)
+    )
 
 
 def _kept(strip: Strip, after: int, last: int) -> Generator[Motion, None, None]:

@@ -1,6 +1,7 @@
 """A take's report: targets measured on the finished motion, and the simulation's verdict."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from ...bridge.engines import NO_ENGINE, TRAITS
 from ...bridge.report import GapResult, Span, TaskResult
@@ -8,11 +9,12 @@ from ...bridge.shot import Beat, Shot
 from ...bridge.take import Report
 from ...bridge.timing import timing_warnings
 from ...rigs.motion import Motion
-from ..physics.support import explain
+from ..physics.support import blocked, explain
 from ..physics.verdict import Problem, Verdict, judge
 from ..scene.obstacles import obstacle_spans
 from ..script.prompts import Prompts
-from . import misses
+from . import actions, misses
+from .causes import ANOTHER_SEED
 from .frames import Staged
 
 
@@ -23,32 +25,39 @@ def make_report(
     tasks: Sequence[TaskResult] = (),
     gaps: Sequence[GapResult] = (),
     prompts: Callable[[], Prompts] | None = None,
-    planning: Sequence[Span] = (),
+    acted: Sequence[actions.Acted] = (),
 ) -> Report:
     """Report on ``motion``, which is at the shot's rate. Without physics nothing was staged.
 
     Args:
         prompts: Loads what read the shot's prompts.
-        planning: The planner's own warnings.
+        acted: What the planner cast for the beats.
     """
     verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
     if staged:
         take = staged.performance
-        verdict = judge([take], staged.floor_allowed)
+        verdict = judge([take], staged.floor_allowed, shot.props)
         if is_acted(shot):
             problems = [problem for problem in verdict.warnings if problem.kind != "strayed"]
         else:
             causes = explain(take.plan, shot.props, take.props, shot.gravity, shot.fps)
-            problems = [*causes, *verdict.warnings]
+            walls = blocked(take, shot.props, verdict.warnings)
+            problems = [
+                *walls,
+                *(_put_down_to(walls, each) for each in (*causes, *verdict.warnings)),
+            ]
         spans = [_span(staged, problem) for problem in problems]
     targets, keys = misses.of_targets(shot, motion), misses.of_keys(shot, motion)
     paths = misses.of_paths(shot, motion)
-    spans += [*misses.spans(shot, motion, targets, keys, paths), *timing_warnings(shot)]
+    late = timing_warnings(shot)
+    spans += [*misses.spans(shot, motion, targets, keys, paths, [*spans, *late]), *late]
     spans += obstacle_spans(shot, motion)
     spans += [Span(t.frames, "missed", _describe_undone(t)) for t in tasks if not t.done]
     beats = list(_read_beats(shot, gaps))
     understood, unknown = prompts().account(beats) if prompts and beats else ([], [])
-    spans += [*unknown, *planning]
+    stopped = verdict.fell or any(span.kind == "blocked" for span in spans)
+    spans += unknown
+    spans += [s for s in actions.spans(shot, motion, acted) if s.kind == "timing" or not stopped]
     return Report(
         verdict.fell,
         verdict.physical,
@@ -93,6 +102,16 @@ def _read_beats(shot: Shot, gaps: Sequence[GapResult]) -> Iterator[Beat]:
             yield beat
 
 
+def _put_down_to(walls: Sequence[Problem], problem: Problem) -> Problem:
+    """Help that comes while a prop stops the body is not for want of support."""
+    texts = {
+        "assist": "An outside force held the body up against the prop.",
+        "strayed": "The prop keeps the body from the plan.",
+    }
+    during = any(wall.start <= problem.end and problem.start <= wall.end for wall in walls)
+    return replace(problem, text=texts.get(problem.kind, problem.text)) if during else problem
+
+
 def _span(staged: Staged, problem: Problem) -> Span:
     shot, text = staged.shot, problem.text
     first, last = staged.frames_of(problem.start, problem.end)
@@ -134,5 +153,5 @@ def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
 def _describe_undone(task: TaskResult) -> str:
     return (
         f'The {task.kind} task of "{task.text}" was not completed. '
-        "Give its beat more frames, or try another seed."
+        f"Give its beat more frames, {ANOTHER_SEED}"
     )

@@ -12,6 +12,7 @@ from ...rigs.arrays import runs
 from ...rigs.motion import Motion, concatenate
 from ..inbetween.loops import mismatch
 from ..script.timeline import goal_for
+from . import causes
 
 # A target is met within this many metres and degrees, and so is a key under physics.
 _MET_DISTANCE, _MET_HEADING = 0.10, 20.0
@@ -67,10 +68,15 @@ def spans(
     targets: Sequence[TargetResult],
     keys: Sequence[KeyResult],
     paths: Sequence[PathResult],
+    others: Sequence[Span],
 ) -> Iterator[Span]:
-    for target in targets:
-        if not target.met:
-            yield Span((target.frame, target.frame), "missed", _describe_miss(target))
+    """Args:
+    others: The report's other warnings, which may hold a miss's cause.
+    """
+    for target, result in zip(shot.targets, targets, strict=True):
+        if not result.met:
+            text = _describe_miss(result, causes.of_target(shot, motion, target, others))
+            yield Span((target.frame, target.frame), "missed", text)
     for start, stop in runs(np.array([not key.met for key in keys], dtype=bool)):
         yield Span(
             (keys[start].frame, keys[stop - 1].frame),
@@ -109,11 +115,9 @@ def _measure(shot: Shot, target: Target, motion: Motion) -> TargetResult:
     return TargetResult(target.label, target.joint, target.frame, error, heading_error, met)
 
 
-def _describe_miss(result: TargetResult) -> str:
+def _describe_miss(result: TargetResult, cause: str | None) -> str:
     amounts = [f"{result.error * 100:.0f} cm"] if result.error > _MET_DISTANCE else []
     if (result.heading_error or 0) > _MET_HEADING:
         amounts.append(f"{result.heading_error:.0f} degrees")
-    return (
-        f'The target "{result.name}" was missed by {" and ".join(amounts)}. '
-        "Give it more time, bring it nearer, or try another seed."
-    )
+    advice = cause or f"Give it more time, bring it nearer, {causes.ANOTHER_SEED}"
+    return f'The target "{result.name}" was missed by {" and ".join(amounts)}. {advice}'

@@ -111,17 +111,20 @@ def route(outlines: Outlines, start: FloatArray, end: FloatArray) -> FloatArray 
 def obstacle_spans(shot: Shot, motion: Motion) -> list[Span]:
     """The frames on which a take, at the shot's rate, passes through a prop that it should avoid.
 
+    With physics off, so does a trunk that passes through any fixed prop.
     A prop that a task uses is meant to be touched, and under physics a loose one gives way.
     """
     used = {beat.task.prop for beat in shot.beats if beat.task}
-    scene, spans = Scene(motion, shot.props), []
+    scene, spans, simulated = Scene(motion, shot.props), [], shot.physics != "off"
     for prop in shot.props:
-        if not prop.avoid or prop.name in used or (prop.mass and shot.physics != "off"):
+        heeded = prop.avoid or not (prop.mass or simulated)
+        if not heeded or prop.name in used or (prop.mass and simulated):
             continue
         shape = outline(prop, scene.placed_box(prop.name))
         through = shape.depths(motion.root[:, :2])[:, 0] > -1.2 * smpl.size(motion.skeleton)
         if through.any():
             joints, (bottom, top) = motion.positions[through], shape.heights[0]
+            joints = joints if prop.avoid else joints[:, [smpl.PELVIS, smpl.SPINE3]]
             level = np.minimum(joints[..., 2] - bottom, top - joints[..., 2])
             depths = np.minimum(shape.depths(joints[..., :2])[..., 0], level)
             through[through] = depths.max(axis=1) > min(_GRAZE, min(prop.size) / 4)
@@ -129,6 +132,11 @@ def obstacle_spans(shot: Shot, motion: Motion) -> list[Span]:
             f'The character passes through the obstacle "{prop.name}". '
             "Leave more room or time to go round it, or move what leads into it."
         )
+        if not prop.avoid:
+            text = (
+                f'The character passes through "{prop.name}". '
+                "Mark that as an obstacle to have it walked round, or move it out of the way."
+            )
         first = shot.frames[0]
         spans += [Span((first + a, first + b - 1), "obstacle", text) for a, b in runs(through)]
     return sorted(spans, key=lambda span: span.frames)

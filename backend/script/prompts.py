@@ -1,22 +1,26 @@
 """What a report says about a shot's prompts."""
 
-import math
 from collections.abc import Iterable
 from typing import Protocol
 
 from ...bridge._checks import shown
 from ...bridge.report import Span, Understood
 from ...bridge.shot import Beat
-from ..diffusion.features import FPS
 from .cues import Casting
-from .requests import Shortfall, for_task
-from .timeline import Timeline
+from .repertoire import IDLE
+from .requests import for_task
 from .words import Words
 
 
 class Prompts(Protocol):
     def account(self, beats: Iterable[Beat]) -> tuple[list[Understood], list[Span]]:
         """What each beat was read as, and warnings about those that are not known."""
+
+    def kind(self, text: str) -> str | None:
+        """How its action fills a beat, if that is known and is not by idling or travelling.
+
+        It is a ``change`` of posture, or happens ``once``, or can ``repeat`` in one place.
+        """
 
 
 class RepertoirePrompts:
@@ -38,17 +42,9 @@ class RepertoirePrompts:
                 warnings.append(Span(beat.frames, "prompt", text))
         return understood, warnings
 
-
-def too_short(timeline: Timeline, shortfalls: Iterable[Shortfall]) -> list[Span]:
-    """A warning for each beat that ended before its action could be acted."""
-    warnings = []
-    for each in shortfalls:
-        beat, _, _ = timeline.beat_at(each.start)
-        if beat and beat in timeline.shot.beats and not beat.task:
-            needed = math.ceil(each.needed * timeline.shot.fps / FPS)
-            text = (
-                f"The beat ends before {shown(each.action)} has been acted, even in a hurry. From "
-                f"the pose that it starts in, it needs at least {needed} frames."
-            )
-            warnings.append(Span(beat.frames, "timing", text))
-    return warnings
+    def kind(self, text: str) -> str | None:
+        casting, action = self._casting, self._words.read(text).action or IDLE
+        kinds = {casting.performances[option // 2].kind for option in casting.options(action)}
+        if action == IDLE or "travel" in kinds:
+            return None
+        return "change" if casting.leads_to(action) else "once" if kinds == {"once"} else "repeat"

@@ -1,5 +1,6 @@
 """From what a beat says and the goals within it, to the cues that act it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
-from ..pin.goals import Goal
+from ..pin.goals import Goal, highest
 from .cues import FASTEST_TEMPO, Body, Casting, Cue
 from .repertoire import IDLE
 from .words import Reading
@@ -36,26 +37,6 @@ class Schedule:
     approach: Goal | None = None
 
 
-@dataclass(frozen=True)
-class Shortfall:
-    """An action whose beat ends too soon. Its frames are on the take's clock."""
-
-    action: str
-    start: int
-    needed: int
-
-
-def shortfall(
-    casting: Casting, made: Schedule, action: str, start: int, stop: int
-) -> Shortfall | None:
-    """None if the action is shown in time. A change of posture is finished after its beat."""
-    cues = (*made.gesture, *made.cues)
-    own = next((cue for cue in cues if casting.performances[cue.index].action == action), None)
-    if own is None or action == IDLE or casting.leads_to(action) or casting.shown_by(own) <= stop:
-        return None
-    return Shortfall(action, start, casting.shown_by(own) - start)
-
-
 def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
     """A task is done whatever its text says. The text chooses how, where it can."""
     each = [casting.performances[o // 2] for o in casting.options(reading.action or "")]
@@ -77,10 +58,12 @@ def schedule(
     frames: tuple[int, int],
     goals: list[Goal],
     rng: np.random.Generator,
+    fit: Callable[[Cue], Cue] = lambda cue: cue,
 ) -> Schedule:
     """Args:
     frames: The start and stop of the time that the action has, on the take's clock.
     goals: On the same clock.
+    fit: Retimes an action that starts at once and that no goal times.
     """
     start, stop = frames
     options = casting.options(reading.action or IDLE, reading.side)
@@ -113,6 +96,7 @@ def schedule(
     anchor = _anchor(casting, options, [g for g in goals if start <= g.frame < stop + 1])
     if anchor is None or body.posture != "standing":
         cues = casting.act(options, body, start, stop, rng)
+        cues = [fit(cues[0])] if len(cues) == 1 else cues
         return Schedule(_with_sequel(casting, cues, stop, reading.side, rng))
     cue, approach = _anchored(casting, options, body, past, frames, anchor, rng)
     waiting = casting.idle(body, start, rng) if cue.start > start else []
@@ -180,7 +164,8 @@ def _anchored(
     cue = casting.act(options, body, start, stop, rng, costs)[-1]
 
     performance, own = casting.performances[cue.index], offset(cue.option)
-    moment = performance.climax if by_limb else performance.frames
+    aloft = goal.position[2] > highest(past.skeleton, goal.joint)
+    moment = performance.climax if by_limb or aloft else performance.frames
     travels = np.linalg.norm(own[:2]) > _TRAVELS * size
     turn = 0.0 if by_limb else performance.travel[2] * (-1 if cue.mirrored else 1)
     heading = goal.heading - turn

@@ -66,9 +66,13 @@ class Detours:
             return None
 
         corners = best_route(outlines, here, end, size)
-        if goal:
-            if corners is None:
+        if goal and corners is None:
+            if aims.key:
                 return None
+            # With no way to the goal, the body goes as far as it can.
+            corners = np.stack([here, _last_free_point(roomy, here, end)])
+            goals = [each for each in goals if not each.is_placed]
+        elif goal and corners is not None:
             stretch = route_length(corners) / max(float(np.linalg.norm(end - here)), _STILL * size)
             if goal.joint != smpl.PELVIS:
                 # The plan stops a limb's length short, so its pace says little.

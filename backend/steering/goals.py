@@ -7,9 +7,10 @@ import numpy as np
 
 from ...rigs import smpl
 from ...rigs.motion import Motion
-from ..pin.goals import Goal, Trail
+from ..pin.goals import Goal, Trail, highest
 from .aims import FARTHEST, NO_AIMS, Aims, Texts
 from .leading import along, approach, holding, leashed, level, toward
+from .stops import early
 from .waypoints import FASTEST_WALK, TRAVELLING, Gait, eased_off, waypoint
 
 _BRAKING_FRAMES = 10
@@ -31,11 +32,28 @@ class Steering:
     ) -> tuple[list[Goal], Aims]:
         """The goals and aims for the model. Arguments are as for `Planner.plan`."""
         horizon = self._horizon
+        # Shown a goal that is out of reach, a model floats up to it.
+        goals = [goal.under(highest(past.skeleton, goal.joint)) for goal in goals]
         gait, lead = self._gait(texts[0][0]), _lead(past, goals, aims, horizon)
         goals = goals + [g for t in aims.trails if t is not lead for g in toward(t, horizon, gait)]
         if lead:
             return self._led(past, texts, goals, aims, lead)
+        if (mark := self.mark(texts, goals, aims)) and gait.pace > TRAVELLING:
+            sooner = early(mark, gait.pace)
+            if sooner.frame < horizon - 2:
+                stay = Goal(mark.joint, horizon - 1, mark.position * [1, 1, np.nan])
+                return [sooner, *(goal for goal in goals if goal is not mark), stay], aims
         return goals + self._waypoints(past, texts, goals, aims), aims
+
+    def mark(self, texts: Texts, goals: list[Goal], aims: Aims) -> Goal | None:
+        """The next goal, if the body is to come to rest on it."""
+        placed = [goal for goal in goals if goal.is_placed]
+        goal = min(placed, key=lambda goal: (goal.frame, goal.joint), default=None)
+        if goal is None or aims.velocity is not None:
+            return None
+        follows = [aims.key_frame] * bool(aims.key) + [trail.start for trail in aims.trails]
+        goes_on = min(follows, default=np.inf) - goal.frame < FARTHEST
+        return goal if not goes_on and self._stops_at(goal, texts, placed) else None
 
     def _led(
         self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims, lead: Trail
@@ -84,11 +102,14 @@ class Steering:
     def _stops_at(self, goal: Goal, texts: Texts, placed: list[Goal]) -> bool:
         """Whether a walk should come to rest on the goal, because nothing after it travels on."""
         later = any(0 < other.frame - goal.frame < FARTHEST for other in placed)
-        if later or goal.joint != smpl.PELVIS or self._gait(texts[0][0]).pace > FASTEST_WALK:
+        if later or goal.joint != smpl.PELVIS:
             return False
         ends = np.cumsum([frames for _, frames in texts])
         following = int(np.searchsorted(ends, goal.frame + 1 + _BRAKING_FRAMES))
-        return following == len(texts) or self._gait(texts[following][0]).pace < TRAVELLING
+        if following == len(texts) or texts[following][0] is None:
+            # Where nothing is asked for next, a run goes on through its target.
+            return following == len(texts) and self._gait(texts[0][0]).pace <= FASTEST_WALK
+        return self._gait(texts[following][0]).pace < TRAVELLING
 
 
 class SteeredPlanner(ABC):

@@ -1,0 +1,114 @@
+"""Whether each beat's action happened, by what the planner knows of the performance it cast."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...bridge._checks import shown
+from ...bridge.report import Span
+from ...bridge.shot import Beat, Shot
+from ...rigs import smpl
+from ...rigs.motion import Motion
+from ..diffusion.features import FPS
+from ..dip.attempts import Attempt
+from ..dip.director import Director
+from ..dip.gaits import gait_for
+from ..script.timeline import Timeline
+from ..steering.aims import Planner
+from . import causes
+
+# In seconds: less of a beat than this, between two keys, shows the keys and not the action.
+_SHORTEST_PART = 0.8
+# A gait must keep up this share of its pace, once it has had so many seconds to set off.
+_LEAST_PACE, _SETTING_OFF = 0.2, 0.5
+# In metres: keys decide a gait's pace, and it need only get this far from where it began.
+_ANYWHERE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Acted:
+    """An attempt, with its inclusive frames in the shot."""
+
+    attempt: Attempt
+    frames: tuple[int, int]
+
+
+def acted_by(planner: Planner, timeline: Timeline) -> tuple[Acted, ...]:
+    """What a planner cast in a finished take or gap. Only DiP's director casts anything."""
+    return tuple(
+        Acted(
+            each,
+            (timeline.shot_frame((each.start + 1) / FPS), timeline.shot_frame(each.stop / FPS)),
+        )
+        for each in (planner.attempts if isinstance(planner, Director) else ())
+    )
+
+
+def spans(shot: Shot, motion: Motion, acted: Iterable[Acted]) -> Iterator[Span]:
+    """A warning for each beat whose action is not in ``motion``, which is at the shot's rate."""
+    beats, parts = sorted(shot.beats, key=lambda beat: beat.frames), defaultdict(list)
+    ends = [beat.frames[1] for beat in beats]
+    for each in acted:
+        # Rounding to the shot's frames may move a start by one.
+        at = min(each.frames[0] + 1, each.frames[1])
+        beat = next(iter(beats[np.searchsorted(ends, at) :][:1]), None)
+        if beat and beat.frames[0] <= at and not beat.task:
+            parts[beat].append(each)
+    for beat, own in parts.items():
+        if span := _judged(shot, motion, beat, own):
+            yield span
+
+
+def _judged(shot: Shot, motion: Motion, beat: Beat, parts: Sequence[Acted]) -> Span | None:
+    (first, last), action = beat.frames, shown(parts[0].attempt.performance.action)
+    if any(first < key.frame < last for key in shot.keys if key.is_whole):
+        parts = [each for each in parts if np.ptp(each.frames) >= _SHORTEST_PART * shot.fps]
+    if not parts:
+        return None
+    if needed := min(each.attempt.needed for each in parts):
+        text = (
+            f"The beat ends before {action} has been acted, even in a hurry. From the pose that "
+            f"it starts in, it needs at least {math.ceil(needed * shot.fps / FPS)} frames."
+        )
+        return Span(beat.frames, "timing", text)
+    if parts[0].attempt.performance.kind == "travel":
+        cause = _stalled(shot, motion, beat, parts[0].attempt)
+    elif any(_is_shown(shot, motion, each) for each in parts):
+        cause = None
+    else:
+        cause = f"Give the beat more frames, {causes.ANOTHER_SEED}"
+    if cause is None:
+        return None
+    return Span(beat.frames, "missed", f"The character does not act {action} here. {cause}")
+
+
+def _is_shown(shot: Shot, motion: Motion, acted: Acted) -> bool:
+    first, last = np.subtract(acted.frames, shot.frames[0])
+    signs = acted.attempt.signs
+    return signs is None or signs().are_in(motion[first : last + 1])
+
+
+def _stalled(shot: Shot, motion: Motion, beat: Beat, attempt: Attempt) -> str | None:
+    """Why a gait went nowhere, if it did and no target, path or velocity set its pace."""
+    (first, last), size = beat.frames, smpl.size(shot.character)
+    ranges = [each.frames for each in (*shot.paths, *shot.velocities)]
+    led = any(start <= last and first <= end for start, end in ranges)
+    seconds = (last - first) / shot.fps - _SETTING_OFF - (attempt.cue.start - attempt.start) / FPS
+    if led or seconds <= 0 or any(target.frame >= first for target in shot.targets):
+        return None
+    own = motion[first - shot.frames[0] : last - shot.frames[0] + 1]
+    ground = own.root[:, :2] / size
+    if shot.future or any(key.frame >= first for key in shot.keys):
+        still = np.linalg.norm(ground - ground[0], axis=1).max() < _ANYWHERE
+        advice = "Move one of them, or add a target between them."
+        return f"The poses on either side of it are in the same place. {advice}" if still else None
+    pace = gait_for(attempt.performance).pace
+    speeds = np.linalg.norm(np.diff(ground, axis=0), axis=1) * shot.fps / pace
+    halted = speeds[-math.ceil(_SETTING_OFF * shot.fps) :].mean() < 2 * _LEAST_PACE
+    if halted and (cause := causes.hemmed_in(shot, own)):
+        return cause
+    slow = speeds.sum() / shot.fps < _LEAST_PACE * seconds
+    return f"Give the beat more room, {causes.ANOTHER_SEED}" if slow else None
