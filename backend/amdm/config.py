@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...rigs.errors import InputError
 from ..diffusion import features
-from ..diffusion.settings import check_numbers, load_settings
+from ..diffusion.settings import check_numbers
 from .space import KEY_BANDS
 
 
@@ -65,12 +65,3 @@ PRESETS = {
     ),
 }
 CONTROLLER_PRESETS = {"default": ControllerConfig()}
-
-
-def load_config(name: str) -> AmdmConfig:
-    """A preset, or a TOML file that sets any of `AmdmConfig`'s fields."""
-    return load_settings(name, PRESETS)
-
-
-def load_controller_config(name: str) -> ControllerConfig:
-    return load_settings(name, CONTROLLER_PRESETS)

@@ -33,10 +33,10 @@ def search(
     made = state.recent[0]
     for first in range(0, frames, LOOK_FRAMES):
         noise = draw_noise(model, rng, LOOK_FRAMES, _CANDIDATES, STEERED)
-        # Each candidate holds one wish throughout, or they would all end up in the same place.
-        wish = rng.standard_normal((_CANDIDATES, ROOT))
-        wish *= np.linspace(0, _BOLDEST, _CANDIDATES)[:, None]
-        noise[..., :COURSE] = noise.new_tensor(np.tile(wish, len(HORIZONS)))
+        # Each candidate holds one course throughout, or they would all end up in the same place.
+        held = rng.standard_normal((_CANDIDATES, ROOT))
+        held *= np.linspace(0, _BOLDEST, _CANDIDATES)[:, None]
+        noise[..., :COURSE] = noise.new_tensor(np.tile(held, len(HORIZONS)))
         recent = made[-2:].expand(_CANDIDATES, -1, -1)
         left = (state.left - first).clamp(min=0).expand(_CANDIDATES)
         start = State(recent, state.key.expand(_CANDIDATES, -1), left)

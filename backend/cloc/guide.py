@@ -20,7 +20,7 @@ from .arms import reaching
 from .courses import leap
 from .plan import Cost, Plan
 from .states import POINTS
-from .steering import STROLL, Walker, Way, Wish
+from .steering import STROLL, Command, Walker, Way
 
 # The weights of the costs at a guidance of 1.
 _COURSE, _HEIGHT, _JOINT, _OBSTACLE, _OTHERS = 1.0, 0.9, 0.3, 0.08, 0.25
@@ -63,10 +63,12 @@ class Guide:
                 outlines.only(chosen) if chosen.any() else None
                 for chosen in (~low, near, near & low)
             )
-        self._wish = self._travel(here, aims, walls)
+        self._command = self._travel(here, aims, walls)
         for trail in aims.trails:
             if trail.joint == smpl.PELVIS and not np.isnan(trail.positions[0, :2]).all():
-                self._wish = steering.along(trail.positions[:, :2], trail.start + 1, self._wish)
+                self._command = steering.along(
+                    trail.positions[:, :2], trail.start + 1, self._command
+                )
 
     def costs(
         self, now: int, plan: Plan, walker: Walker, others: Sequence[tuple[Walker, FloatArray]]
@@ -76,11 +78,11 @@ class Guide:
         """
         strength, since = self._strength, now - self._looked
         pull, frames = self._pull, plan.frames + since
-        wish: Wish = lambda place, frame: self._wish(place, frame + since)  # noqa: E731
+        command: Command = lambda place, frame: self._command(place, frame + since)  # noqa: E731
         if others:
-            wish = steering.giving_way(wish, [other for other, _ in others])
+            command = steering.giving_way(command, [other for other, _ in others])
             yield costs.Others(np.array([places for _, places in others]), _OTHERS * strength)
-        course = steering.course(walker, wish, plan.frames)
+        course = steering.course(walker, command, plan.frames)
         yield costs.waypoint(course, len(POINTS), _COURSE * pull)
         heights = self._heights(frames) + self._jump(walker, plan, course)
         places = np.column_stack([np.full((len(frames), 2), np.nan), heights])
@@ -103,7 +105,7 @@ class Guide:
         """A pull of more than 1 overshoots, so the pulls level off while the repulsions grow."""
         return 1.5 * self._strength / (0.5 + self._strength)
 
-    def _travel(self, here: FloatArray, aims: Aims, walls: Outlines | None) -> Wish:
+    def _travel(self, here: FloatArray, aims: Aims, walls: Outlines | None) -> Command:
         goals = [goal for goal in self._goals if goal.frame > 0]
         for trail in aims.trails:
             # A path of the pelvis is walked to. Any other is followed a second ahead.

@@ -13,7 +13,7 @@ from .courses import EASE, TURN_RATE
 
 # The velocity and the heading that are wanted at a place, so many frames from now. NaN keeps the
 # heading as it is.
-Wish = Callable[[FloatArray, float], tuple[FloatArray, float]]
+Command = Callable[[FloatArray, float], tuple[FloatArray, float]]
 
 # In m/s: the least that counts as walking, and the paces with plenty of time and too little.
 STROLL, _SLOWEST, _SPRINT = 0.7, 0.9, 3.0
@@ -46,7 +46,7 @@ def stand(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
 
 @dataclass(frozen=True, eq=False)
 class Way:
-    """The wish to follow a route, and to be at its end on a frame.
+    """The command to follow a route, and to be at its end on a frame.
 
     Attributes:
         heading: The one to arrive with.
@@ -99,10 +99,10 @@ class Way:
         return aim, float(lengths[-1] - along)
 
 
-def along(trail: FloatArray, start: float, otherwise: Wish) -> Wish:
-    """The wish to be on a trail of places, one for each frame from ``start``, where it has any."""
+def along(trail: FloatArray, start: float, otherwise: Command) -> Command:
+    """The command to be on a trail of places, one for each frame from ``start``, where it has any."""
 
-    def wish(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
+    def command(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
         if not start - 1 <= frame < start + len(trail) - 1:
             return otherwise(place, frame)
         at = np.clip(frame - start + np.array([0, 1, 2]) * EASE * FPS / 2, 0, len(trail) - 1)
@@ -112,14 +112,14 @@ def along(trail: FloatArray, start: float, otherwise: Wish) -> Wish:
         lead = pace + velocity
         return velocity, float(rot.bearing(lead)) if np.linalg.norm(lead) > STROLL else np.nan
 
-    return wish
+    return command
 
 
-def giving_way(wish: Wish, others: Sequence[Walker]) -> Wish:
-    """The same wish, but veering from those who are in the way. Head on, each keeps right."""
+def giving_way(command: Command, others: Sequence[Walker]) -> Command:
+    """The same command, but veering from those who are in the way. Head on, each keeps right."""
 
     def veering(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
-        velocity, heading = wish(place, frame)
+        velocity, heading = command(place, frame)
         speed, veer = np.hypot(*velocity), np.zeros(2)
         for other in others:
             apart = place - other.place - other.velocity * frame / FPS
@@ -139,12 +139,12 @@ def giving_way(wish: Wish, others: Sequence[Walker]) -> Wish:
     return veering
 
 
-def course(walker: Walker, wish: Wish, frames: IntArray) -> FloatArray:
+def course(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
     """The x, y and heading on each of these frames."""
     place, velocity, heading, spots = walker.place, walker.velocity, walker.heading, []
     for frame, seconds in zip(frames, np.diff(frames, prepend=0) / FPS, strict=True):
         # Looking a little ahead makes up for the time that a change of pace takes.
-        wanted, facing = wish(place + velocity * EASE / 2, frame + (EASE / 2 - seconds) * FPS)
+        wanted, facing = command(place + velocity * EASE / 2, frame + (EASE / 2 - seconds) * FPS)
         turn, done = float(np.nan_to_num(rot.wrap(facing - heading))), 1 - np.exp(-seconds / EASE)
         # The policy can stall in a turn on the spot, so one who faces the wrong way walks an arc.
         askew, arc = np.interp(abs(turn), _ASKEW, (0, 1)), min(np.hypot(*wanted), _ARC)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...rigs.errors import InputError
-from ..diffusion.settings import check_numbers, load_settings
+from ..diffusion.settings import check_numbers
 
 _NETWORKS = ("mlp", "transformer")
 _SPACES = ("compact", "frames")
@@ -65,8 +65,3 @@ PRESETS = {
         learning_rate=1e-4,
     ),
 }
-
-
-def load_config(name: str) -> DipConfig:
-    """A preset, or a TOML file that sets any of `DipConfig`'s fields."""
-    return load_settings(name, PRESETS)

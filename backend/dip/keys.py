@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from ..diffusion import features
 from ..diffusion.spaces import CompactSpace
-from . import targets as slots
+from . import slots
 from .config import DipConfig
 from .networks import Conditions
 

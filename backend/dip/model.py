@@ -14,7 +14,7 @@ from ..diffusion.schedule import Schedule
 from ..diffusion.spaces import CompactSpace, Encoder, FrameSpace
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
 from ..script.repertoire import Repertoire
-from . import targets as slots
+from . import slots
 from .codes import Codes
 from .config import DipConfig
 from .detail import Detail
@@ -23,7 +23,7 @@ from .high_band import HighBand
 from .keys import Gains, KeyAdapter, Keys, Sight
 from .networks import Conditions, GatedMlp, TransformerDecoder
 from .reader import Reader
-from .targets import Targets
+from .slots import Targets
 
 _KIND = "dip"
 _PREFIX_NOISE = 0.1

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..diffusion.blocks import GatedBlock
-from . import targets
+from . import slots
 from .config import DipConfig
 
 _CONDITION = 192
@@ -49,8 +49,8 @@ class GatedMlp(Network):
     def __init__(self, config: DipConfig, prefix_size: int, size: int, text_size: int) -> None:
         super().__init__()
         self.step = nn.Embedding(config.diffusion_steps, _CONDITION)
-        self.condition = nn.Linear(text_size + targets.FEATURES, _CONDITION)
-        self.enter = nn.Linear(size + prefix_size + targets.FEATURES + _CONDITION, config.width)
+        self.condition = nn.Linear(text_size + slots.FEATURES, _CONDITION)
+        self.enter = nn.Linear(size + prefix_size + slots.FEATURES + _CONDITION, config.width)
         self.blocks = nn.ModuleList(
             GatedBlock(config.width, config.hidden, _CONDITION) for _ in range(config.depth)
         )
@@ -84,7 +84,7 @@ class TransformerDecoder(Network):
         self.places = nn.Parameter(torch.randn(self.prefix_tokens + self.tokens, width) * 0.5)
         self.step = nn.Embedding(config.diffusion_steps, width)
         self.targets = nn.Sequential(
-            nn.Linear(targets.FEATURES, width), nn.SiLU(), nn.Linear(width, width)
+            nn.Linear(slots.FEATURES, width), nn.SiLU(), nn.Linear(width, width)
         )
         self.text = nn.Linear(text_size, width)
         layer = nn.TransformerDecoderLayer(

@@ -14,10 +14,10 @@ from ..diffusion.view import View, posed
 from ..pin.goals import Goal, key_goals
 from ..steering.aims import FARTHEST, NO_AIMS, Aims
 from ..steering.leading import is_mid_stride
-from . import targets as slots
+from . import slots
 from .keys import Keys
 from .model import Dip
-from .targets import Targets
+from .slots import Targets
 
 _CANDIDATES = 4
 

@@ -16,11 +16,7 @@ from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm as bench_amdm
-from .benches import cloc as bench_cloc
-from .benches import prompts as bench_prompts
-from .benches import repertoire as bench_repertoire
-from .benches import speed as bench_speed
+from .benches import amdm, cloc, prompts, repertoire, speed
 from .benches.clips import final_on_clips
 from .benches.keys import inbetweens
 from .benches.steering import steering
@@ -48,17 +44,17 @@ ACTION_TESTS = {
 def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -> _Cases:
     """Yield each case's name and figures as it finishes."""
     parts: dict[str, Callable[[Backend], _Cases]] = {
-        **bench_speed.PARTS,
+        **speed.PARTS,
         "walk": partial(_walk, pack=pack),
         "actions": _actions,
-        "gaits": bench_repertoire.gaits,
-        "fidelity": partial(bench_repertoire.fidelity, pack=pack),
-        "words": bench_prompts.words,
-        "prompts": partial(bench_prompts.prompts, physics="off"),
-        "prompts-preview": partial(bench_prompts.prompts, physics="preview"),
+        "gaits": repertoire.gaits,
+        "fidelity": partial(repertoire.fidelity, pack=pack),
+        "words": prompts.words,
+        "prompts": partial(prompts.prompts, physics="off"),
+        "prompts-preview": partial(prompts.prompts, physics="preview"),
         "text": partial(text_match, pack=pack),
-        "long": partial(bench_prompts.endurance, physics="off"),
-        "long-preview": partial(bench_prompts.endurance, physics="preview"),
+        "long": partial(prompts.endurance, physics="off"),
+        "long-preview": partial(prompts.endurance, physics="preview"),
         "targets": _targets,
         "clips": partial(final_on_clips, pack=pack),
         "final": _final,
@@ -68,8 +64,8 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "inbetweens": partial(inbetweens, pack=pack),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,
-        "cloc": partial(bench_cloc.policy, pack=pack),
-        "cloc-baseline": partial(bench_cloc.baseline, pack=pack),
+        "cloc": partial(cloc.policy, pack=pack),
+        "cloc-baseline": partial(cloc.baseline, pack=pack),
         **{kind: partial(task_success, kind=kind) for kind in TASKS},
     }
     if unknown := [name for name in only or () if name not in parts]:
@@ -161,8 +157,8 @@ def _targets(backend: Backend) -> _Cases:
 
 def _amdm(backend: Backend, pack: Path | None) -> _Cases:
     planner = backend.engines.amdm
-    yield from bench_amdm.endurance(planner, pack)
-    for part in (bench_amdm.targets, bench_amdm.paths, bench_amdm.velocities):
+    yield from amdm.endurance(planner, pack)
+    for part in (amdm.targets, amdm.paths, amdm.velocities):
         yield from part(planner)
 
 

@@ -10,7 +10,7 @@ from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..scene.props import Scene
 from ..steering.directions import Directions
-from .tasks import Errand, Step, start_errand
+from .tasks import RunningTask, Step, start_task
 from .timeline import Timeline
 
 
@@ -27,14 +27,16 @@ class Script:
     def __init__(self, timeline: Timeline, key: Motion | None = None) -> None:
         self.timeline, self._key = timeline, key
         self.results: list[TaskResult] = []
-        self._errand: Errand | None = None
+        self._running: RunningTask | None = None
         self._steps: Iterator[Step] = iter(())
         self._step, self._step_start = Step("", 0), 0
 
     @property
     def task(self) -> Task | None:
         """The task under way, while its beat's own text is being acted."""
-        return self._errand.task if self._errand and self._step.text == self._errand.text else None
+        return (
+            self._running.task if self._running and self._step.text == self._running.text else None
+        )
 
     def directions(self, now: int, scene: Scene, knows_postures: bool) -> Directions:
         """What is asked for from the take's frame ``now`` on. ``scene`` has led up to that."""
@@ -56,15 +58,15 @@ class Script:
         timeline = self.timeline
         goals, (beat, _, stop) = timeline.goals_from(now), timeline.beat_at(now)
         # A live shot's beat may be changed while its task is under way.
-        if (errand := self._errand) and not (
-            beat and (beat.task, beat.text) == (errand.task, errand.text)
+        if (running := self._running) and not (
+            beat and (beat.task, beat.text) == (running.task, running.text)
         ):
-            self._errand = None
+            self._running = None
         if beat is None or beat.task is None:
             return timeline.texts_from(now), goals
-        if self._errand is None:
-            self._errand = start_errand(beat.task, beat.text, scene, knows_postures)
-            self._steps, self._step, self._step_start = self._errand.steps(), Step("", 0), now
+        if self._running is None:
+            self._running = start_task(beat.task, beat.text, scene, knows_postures)
+            self._steps, self._step, self._step_start = self._running.steps(), Step("", 0), now
         if now >= self._step_start + self._step.frames:
             self._step, self._step_start = next(self._steps), now
         begun = now - self._step_start
@@ -73,13 +75,13 @@ class Script:
 
     def observe(self, now: int, scene: Scene) -> None:
         """Take in the frames that were just performed, of which ``now - 1`` is the last."""
-        if (errand := self._errand) is None:
+        if (running := self._running) is None:
             return
-        errand.scene = scene
+        running.scene = scene
         _, start, stop = self.timeline.beat_at(now - 1)
-        done = errand.is_done()
+        done = running.is_done()
         if done or now >= stop:
             first, last = (self.timeline.shot_frame(index / FPS) for index in (start + 1, now))
-            self.results.append(TaskResult(errand.text, errand.task.kind, (first, last), done))
-            self.timeline.end_beat(now, errand.afterwards)
-            self._errand = None
+            self.results.append(TaskResult(running.text, running.task.kind, (first, last), done))
+            self.timeline.end_beat(now, running.afterwards)
+            self._running = None

@@ -34,7 +34,7 @@ class Step:
     goals: tuple[Goal, ...] = ()
 
 
-class Errand(ABC):
+class RunningTask(ABC):
     """A task under way. ``scene`` is kept up to date by whoever runs it.
 
     Attributes:
@@ -70,7 +70,7 @@ class Errand(ABC):
                 yield self._go(spot, heading)
 
 
-class _Reach(Errand):
+class _Reach(RunningTask):
     def steps(self) -> Iterator[Step]:
         while True:
             yield self._go(np.array(self.task.position), text=self.text)
@@ -80,7 +80,7 @@ class _Reach(Errand):
         return bool(distance < _REACHED * self.scene.size)
 
 
-class _Sit(Errand):
+class _Sit(RunningTask):
     afterwards = "stay seated"
 
     def steps(self) -> Iterator[Step]:
@@ -112,7 +112,7 @@ class _Sit(Errand):
         return self.scene.box(self.task.prop or "")
 
 
-class _GetUp(Errand):
+class _GetUp(RunningTask):
     def steps(self) -> Iterator[Step]:
         while self._knows_postures:
             yield Step(self.text, _GETTING_UP_FRAMES)
@@ -132,7 +132,7 @@ class _GetUp(Errand):
         return bool(tall and upright and over_feet < 0.15 * self.scene.size)
 
 
-class _Strike(Errand):
+class _Strike(RunningTask):
     _struck = False
 
     def steps(self) -> Iterator[Step]:
@@ -166,8 +166,8 @@ class _Strike(Errand):
         return bool(self._struck and tilts[-1] > _TOPPLED)
 
 
-def start_errand(task: Task, text: str, scene: Scene, knows_postures: bool) -> Errand:
-    kinds: dict[str, type[Errand]] = {
+def start_task(task: Task, text: str, scene: Scene, knows_postures: bool) -> RunningTask:
+    kinds: dict[str, type[RunningTask]] = {
         "reach": _Reach,
         "strike": _Strike,
         "sit": _Sit,

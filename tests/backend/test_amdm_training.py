@@ -10,15 +10,15 @@ from numpy.testing import assert_allclose
 from poses import stepping
 
 from bodydouble.backend.amdm.config import (
+    CONTROLLER_PRESETS,
     PRESETS,
     AmdmConfig,
     ControllerConfig,
-    load_config,
-    load_controller_config,
 )
 from bodydouble.backend.amdm.controller import OBSERVED, load_controller
 from bodydouble.backend.amdm.model import load_amdm, returning
 from bodydouble.backend.amdm.planner import MODEL_FILE, load_planner
+from bodydouble.backend.diffusion.settings import load_settings
 from bodydouble.backend.diffusion.weights import load_weights
 from bodydouble.backend.training import loop
 from bodydouble.backend.training.amdm.train import train_amdm
@@ -76,11 +76,11 @@ def test_a_stray_motion_is_taught_to_ease_back_without_overshoot():
 
 
 def test_configs_come_from_presets_or_toml(tmp_path):
-    assert load_config("paper") == PRESETS["paper"]
+    assert load_settings("paper", PRESETS) == PRESETS["paper"]
     file = tmp_path / "mine.toml"
     file.write_text("width = 48")
-    assert load_config(str(file)) == AmdmConfig(width=48)
-    assert load_controller_config(str(file)) == ControllerConfig(width=48)
+    assert load_settings(str(file), PRESETS) == AmdmConfig(width=48)
+    assert load_settings(str(file), CONTROLLER_PRESETS) == ControllerConfig(width=48)
     for text, named in {
         "wide = 1": "wide",
         "depth = 0": "depth",
@@ -88,7 +88,7 @@ def test_configs_come_from_presets_or_toml(tmp_path):
     }.items():
         file.write_text(text)
         with pytest.raises(InputError, match=named):
-            load_config(str(file))
+            load_settings(str(file), PRESETS)
 
 
 def test_ppo_resumes_and_its_policy_runs_in_plain_torch(tmp_path):

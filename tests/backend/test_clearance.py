@@ -4,8 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from poses import stepping, tumbling
 
-from bodydouble.backend import clearance as measure
-from bodydouble.backend.clearance import clearance, overlap
+from bodydouble.backend.clearance import _CAPSULES, _axes, clearance, overlap
 from bodydouble.rigs import smpl
 
 
@@ -18,12 +17,12 @@ def test_bodies_side_by_side_are_as_far_apart_as_their_hands():
 def test_it_agrees_with_mujocos_distance_between_the_same_capsules():
     one, other = tumbling(4, 1), tumbling(4, 2, smpl.SKELETON.scaled(0.7))
     other = other.moved(one.root - other.root + np.outer([0.3, 0.6, 1, 3], [1, 0, 0]))
-    count, wanted = len(measure._CAPSULES), []
+    count, wanted = len(_CAPSULES), []
     for frame in range(4):
         spec = mujoco.MjSpec()
         for motion, size in ((one, 1), (other, 0.7)):
-            starts, ends = measure._axes(motion, np.array([frame]))[:, 0]
-            for start, end, radius in zip(starts, ends, measure._CAPSULES * size, strict=True):
+            starts, ends = _axes(motion, np.array([frame]))[:, 0]
+            for start, end, radius in zip(starts, ends, _CAPSULES * size, strict=True):
                 kind = mujoco.mjtGeom.mjGEOM_CAPSULE
                 spec.worldbody.add_geom(
                     type=kind, size=[radius, 0, 0], fromto=[*start, *end + 1e-6]

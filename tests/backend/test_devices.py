@@ -18,8 +18,7 @@ from bodydouble.backend.devices import half_precision
 from bodydouble.backend.diffusion import features, graphs
 from bodydouble.backend.diffusion.schedule import Schedule
 from bodydouble.backend.diffusion.weights import SHIPPED
-from bodydouble.backend.dip import guided
-from bodydouble.backend.dip import targets as slots
+from bodydouble.backend.dip import guided, slots
 from bodydouble.backend.dip.config import PRESETS
 from bodydouble.backend.dip.keys import Keys
 from bodydouble.backend.dip.model import Dip, load_dip

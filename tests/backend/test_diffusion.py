@@ -7,11 +7,12 @@ from safetensors.torch import save_file
 
 from bodydouble.backend.diffusion import features
 from bodydouble.backend.diffusion.schedule import Schedule
+from bodydouble.backend.diffusion.settings import load_settings
 from bodydouble.backend.diffusion.spaces import CompactSpace, FrameSpace
 from bodydouble.backend.diffusion.text import TextEncoder
 from bodydouble.backend.diffusion.weights import SHIPPED, load_weights, save_weights
-from bodydouble.backend.dip import targets as slots
-from bodydouble.backend.dip.config import PRESETS, load_config
+from bodydouble.backend.dip import slots
+from bodydouble.backend.dip.config import PRESETS
 from bodydouble.backend.dip.model import Dip, load_dip
 from bodydouble.rigs.errors import InputError
 
@@ -98,7 +99,7 @@ def test_the_paper_preset_is_the_papers_size():
 def test_a_bad_config_is_refused_by_name(tmp_path, text, cause):
     (tmp_path / "c.toml").write_text(text)
     with pytest.raises(InputError, match=cause):
-        load_config(str(tmp_path / "c.toml"))
+        load_settings(str(tmp_path / "c.toml"), PRESETS)
 
 
 def test_the_shipped_weights_are_small_half_precision_and_say_where_they_came_from():

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from poses import tumbling
 
-from bodydouble.backend.evaluation.benches import speed as bench_speed
+from bodydouble.backend.evaluation.benches import speed
 from bodydouble.backend.script import timeline
 from bodydouble.backend.script.timeline import Timeline
 from bodydouble.bridge.shot import Shot, Target
@@ -58,26 +58,26 @@ def test_whole_frames_are_sampled_as_a_copy():
 
 
 def test_the_bench_times_every_engine(backend, monkeypatch):
-    monkeypatch.setattr(bench_speed, "_TIMINGS", 1)
-    monkeypatch.setattr(bench_speed, "_WALK_FRAMES", 6)
-    cases = dict(bench_speed.engines(backend))
+    monkeypatch.setattr(speed, "_TIMINGS", 1)
+    monkeypatch.setattr(speed, "_WALK_FRAMES", 6)
+    cases = dict(speed.engines(backend))
     assert {"speed, cloc, physics preview", "speed, a gap of 30 frames, dip"} < set(cases)
     assert all(0 < figures["first pose, s"] < np.inf for figures in cases.values())
 
 
 def test_a_cold_start_ends_on_a_pose_from_a_new_process_which_is_then_stopped(backend, monkeypatch):
-    processes, start = [], bench_speed.BackendProcess.start
+    processes, start = [], speed.BackendProcess.start
 
     def noted(process):
         processes.append(process)
         start(process)
 
-    monkeypatch.setattr(bench_speed, "_COLD_STARTS", 1)
-    monkeypatch.setattr(bench_speed.BackendProcess, "start", noted)
-    assert dict(bench_speed.cold_start(backend))["cold start"]["first pose, s"] > 0
+    monkeypatch.setattr(speed, "_COLD_STARTS", 1)
+    monkeypatch.setattr(speed.BackendProcess, "start", noted)
+    assert dict(speed.cold_start(backend))["cold start"]["first pose, s"] > 0
     assert [process.running for process in processes] == [False]
 
 
 def test_a_long_takes_shot_has_a_beat_and_a_target_for_every_four_seconds():
-    shot = bench_speed._tour("off", 300)
+    shot = speed._tour("off", 300)
     assert (shot.frame_count, len(shot.beats), len(shot.targets)) == (9000, 75, 75)

@@ -23,7 +23,7 @@ from ....bridge.wire import Failure
 from ....rigs import smpl
 from ....rigs.errors import InputError
 from ...diffusion.features import FPS
-from ...dip import targets as slots
+from ...dip import slots
 from ...dip.config import PRESETS
 from ...dip.model import Dip
 from ...dip.networks import Conditions

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from ...dip import targets as slots
+from ...dip import slots
 from ...dip.codes import ANY, LOCOMOTION
 from ...dip.keys import Keys
 from ...dip.model import Dip

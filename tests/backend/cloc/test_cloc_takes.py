@@ -7,7 +7,7 @@ import pytest
 from bodydouble.backend.clearance import clearance
 from bodydouble.backend.cloc.fitting import refitted
 from bodydouble.backend.evaluation import measures
-from bodydouble.backend.evaluation.benches import cloc as bench_cloc
+from bodydouble.backend.evaluation.benches import cloc
 from bodydouble.backend.live import Live
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.directions import Push
@@ -160,14 +160,14 @@ def test_live_it_turns_to_a_moved_goal_through_where_an_obstacle_was(backend):
 
 def test_the_bench_does_not_count_standing_as_a_walk(backend):
     brief = Shot((1, 30), engine="cloc", velocities=(Velocity((1, 1), 1.0),))
-    trial = replace(bench_cloc.trials(None)["walk"], layout=lambda seed: brief)
-    figures = bench_cloc.measure(backend, trial, bench_cloc.guided, [0])
+    trial = replace(cloc.trials(None)["walk"], layout=lambda seed: brief)
+    figures = cloc.measure(backend, trial, cloc.guided, [0])
     assert (figures["falls, %"], figures["walked with no fall, %"]) == (0, 0)
 
 
-@pytest.mark.parametrize("way", [bench_cloc.guided, bench_cloc.unguided, bench_cloc.tracked])
+@pytest.mark.parametrize("way", [cloc.guided, cloc.unguided, cloc.tracked])
 def test_the_benchs_shots_allow_no_assist(way):
-    for trial in bench_cloc.trials(None).values():
-        for seed in range(bench_cloc.RUNS):
+    for trial in cloc.trials(None).values():
+        for seed in range(cloc.RUNS):
             shot = way(trial.layout(seed))
             assert (shot.physics, shot.assist) == ("final", ())

@@ -8,7 +8,7 @@ from poses import stepping
 from scipy.linalg import sqrtm
 
 from bodydouble.backend.diffusion.text import DEFAULT_ENCODER, TextEncoder
-from bodydouble.backend.evaluation.benches import text as bench_text
+from bodydouble.backend.evaluation.benches import text
 from bodydouble.backend.evaluation.benches.text import draw_pools, excerpts, frechet, retrieved
 from bodydouble.backend.evaluation.evaluator import Evaluator, swap_sides
 from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
@@ -25,7 +25,7 @@ def clips(split, speed):
         "stand still": still,
         "jump": still.moved(bounce),
     }
-    return [Clip(f"{text} {speed}", split, text, 1.0, motion) for text, motion in motions.items()]
+    return [Clip(f"{name} {speed}", split, name, 1.0, motion) for name, motion in motions.items()]
 
 
 TRAINING, TEST = clips("train", 0.7) + clips("train", 1.0), clips("test", 0.85)
@@ -89,13 +89,13 @@ def test_a_trial_is_judged_once_on_its_busiest_seconds():
 
 
 def test_the_bench_scores_takes_beside_mocap(backend, tmp_path, monkeypatch):
-    monkeypatch.setattr(bench_text, "_CHOICES", 3)
-    monkeypatch.setattr(bench_text, "_TOP", 1)
-    monkeypatch.setattr(bench_text, "Evaluator", lambda *given: Evaluator(*given, steps=30))
+    monkeypatch.setattr(text, "_CHOICES", 3)
+    monkeypatch.setattr(text, "_TOP", 1)
+    monkeypatch.setattr(text, "Evaluator", lambda *given: Evaluator(*given, steps=30))
     unseen = Clip("new", "test", "stroll", 1.0, stepping(60, 0.9))
     pack = Pack((*TRAINING, *TEST, unseen), text_encoder=DEFAULT_ENCODER)
     save_pack(pack, tmp_path / "pack.npz")
-    mocap, made = dict(bench_text.text_match(backend, tmp_path / "pack.npz")).values()
+    mocap, made = dict(text.text_match(backend, tmp_path / "pack.npz")).values()
     assert (mocap["trials"], mocap["the 4 in training, %"]) == (5, 100)
     assert "the 1 absent from training, %" in made
     assert made["takes"] == 10
@@ -104,5 +104,5 @@ def test_the_bench_scores_takes_beside_mocap(backend, tmp_path, monkeypatch):
 
 
 def test_mirrored_captions_swap_sides():
-    text = "Left hand, right foot, counter-clockwise, upright, right angle"
-    assert swap_sides(text) == "right hand, left foot, clockwise, upright, right angle"
+    said = "Left hand, right foot, counter-clockwise, upright, right angle"
+    assert swap_sides(said) == "right hand, left foot, clockwise, upright, right angle"

@@ -2,7 +2,7 @@
 
 from poses import stepping
 
-from bodydouble.backend.evaluation.benches import prompts as bench_prompts
+from bodydouble.backend.evaluation.benches import prompts
 from bodydouble.backend.evaluation.checks import CHECKS
 from bodydouble.backend.evaluation.suite import Line, shot_of, shows, suite, word_runs, wording
 from bodydouble.bridge.shot import Beat, Shot
@@ -41,20 +41,20 @@ def test_the_bench_counts_passes_and_silent_wrongs(backend, monkeypatch):
         Line("climb the stairs"),
         Line("wave"),
     )
-    monkeypatch.setattr(bench_prompts, "suite", lambda: lines)
-    totals, failures, slide = dict(bench_prompts.prompts(backend, "off")).values()
+    monkeypatch.setattr(prompts, "suite", lambda: lines)
+    totals, failures, slide = dict(prompts.prompts(backend, "off")).values()
     assert (totals["takes"], totals["passed, %"], failures) == (6, 50, {"stand still": 0})
     assert (slide["flightless"], slide["travelling"]) == (6, 3)
     assert slide["travelling, slide, worst, cm/s"] < 3
-    (read,) = dict(bench_prompts.words(backend)).values()
+    (read,) = dict(prompts.words(backend)).values()
     assert (read["read rightly, %"], read["unknown and acted, %"]) == (50, 50)
     assert read["silent wrong, % of all"] == 50
 
 
 def test_a_long_take_goes_on_and_stays_on_the_floor(backend, monkeypatch):
-    assert {shot.frames for shot in bench_prompts.long_shots()} == {(1, 1800)}
+    assert {shot.frames for shot in prompts.long_shots()} == {(1, 1800)}
     walk = Shot((1, 1800), beats=(Beat("walk", (1, 1800)),))
-    monkeypatch.setattr(bench_prompts, "long_shots", lambda: [walk])
-    (figures,) = dict(bench_prompts.endurance(backend, "off")).values()
+    monkeypatch.setattr(prompts, "long_shots", lambda: [walk])
+    (figures,) = dict(prompts.endurance(backend, "off")).values()
     assert (figures["froze"], figures["exploded"], figures["left the floor"]) == (0, 0, 0)
     assert figures["right action, last 5 s"] == 1

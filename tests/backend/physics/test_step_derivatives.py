@@ -6,7 +6,6 @@ import pytest
 
 from bodydouble.backend.physics.anatomy import SEGMENTS
 from bodydouble.backend.physics.body import planning_body
-from bodydouble.backend.physics.ilqr import cost as _cost
 from bodydouble.backend.physics.ilqr.derivatives import linearise
 from bodydouble.backend.physics.mjcf import write_mjcf
 from bodydouble.backend.physics.poses import to_qpos
@@ -75,11 +74,11 @@ def test_the_cost_model_has_the_cost_s_slope(body):
 
     def cost(size):
         rollout = open_loop(body, reference.qpos[0], reference.qvel[0], controls + size * direction)
-        return rollout, _cost.measure(body, rollout, reference, 150.0)
+        return rollout, cost.measure(body, rollout, reference, 150.0)
 
     rollout, errors = cost(0)
     step = linearise(body, rollout)
-    model = _cost.approximate(body, rollout, errors, step)
+    model = cost.approximate(body, rollout, errors, step)
     slope, state = 0.0, np.zeros(step.shape[1])
     for knot, change in enumerate(direction):
         change = np.concatenate([change, state])
