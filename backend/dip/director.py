@@ -10,24 +10,26 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import View, posed
+from ..engine.planner import Planner
 from ..pin.goals import Goal
 from ..pin.solver import pin
 from ..script import stances
+from ..script.attempts import Attempt, attempt, fitted
 from ..script.cues import FASTEST_TEMPO, Body, Casting, Cue, is_on_floor
 from ..script.repertoire import IDLE, Performance
 from ..script.requests import Schedule, for_task, schedule
+from ..script.signs import Signs
 from ..script.words import Reading
 from ..steering.aims import FARTHEST, NO_AIMS, Aims, Texts
 from ..steering.goals import Steering
 from ..steering.stops import HELD_FRAMES, held
 from ..steering.waypoints import Gait, eased_off
-from .attempts import Attempt, attempt, fitted
 from .codes import ANY
 from .gaits import Course, Paces, gait_for, in_place, is_plain, on_course
 from .gestures import Gesture
 from .library import Library
 from .performing import at, perform, through
-from .rehearsal import Signs, signs_of
+from .rehearsal import signs_of
 
 # A goal that asks less of one plan, in metres and radians, is left to the pin solver.
 _IDLE_SLACK, _ACTING_SLACK, _TURN_SLACK = 0.1, 0.3, np.radians(12)
@@ -40,14 +42,11 @@ _SETTLING_FRAMES, _KEY_MARGIN = 32, 8
 _BRIEF, _WIND_UP = 40, 24
 
 
-class Director:
+class Director(Planner):
     """Plans one take, a second at a time.
 
     Args:
         read: Tells what a text asks for.
-
-    Attributes:
-        attempts: The actions that it has cast so far.
     """
 
     knows_postures = True
@@ -71,12 +70,7 @@ class Director:
     def opening(
         self, place: Motion, text: str | None, can_sit: bool, rng: np.random.Generator
     ) -> Motion:
-        """A past for a character that has none: idling, or ready for an action on the floor.
-
-        Args:
-            place: Its last pose gives the character, where it is and which way it faces.
-            can_sit: Whether it may be seated with nothing under it.
-        """
+        """It idles, or is ready for an action on the floor."""
         casting, past = self._casting, smpl.standing(place.skeleton, 2)
         body, action = self._body(past), self._reading(text, NO_AIMS).action
         options = casting.options(action or IDLE)

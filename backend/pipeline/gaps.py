@@ -1,16 +1,17 @@
 """Filling one gap: choosing an engine, and landing what it gives on the key."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...bridge.engines import TRAITS
+from ...bridge.engines import TRAITS, chosen
 from ...bridge.report import TaskResult
 from ...bridge.shot import Shot
 from ...rigs import smpl
 from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion, concatenate
+from ..engine.planning import PlanningEngine
 from ..inbetween import cycles
 from ..inbetween.directions import breaks_hold, part_of
 from ..inbetween.estimate import estimate
@@ -18,8 +19,8 @@ from ..inbetween.estimator import SPANS
 from ..inbetween.gap import Gap
 from ..inbetween.holds import is_hold, is_on_the_spot, settled
 from ..inbetween.landing import land, planted
-from ..report.actions import Acted, acted_by
 from ..scene.obstacles import obstacle_spans
+from ..script.attempts import Acted
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .loop import play
@@ -33,6 +34,8 @@ _VARIED_FROM = 16
 _ON_THE_FLOOR = 0.35
 # A longer gap is planned a second at a time, so that it streams and can be cancelled.
 _STREAMED_FROM = 150
+# What a report names in place of an engine, for a gap that the estimator filled.
+_ESTIMATE = "estimate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Part:
     motion: Motion
     engine: str
     tasks: tuple[TaskResult, ...] = ()
-    acted: tuple[Acted, ...] = ()
+    acted: Sequence[Acted] = ()
 
 
 # Yields previews at 30 fps.
@@ -70,7 +73,8 @@ class Filler:
         own, clock = part_of(shot, start, lowered, ground), lowered.on_clock()
         engine, goals = _choose(shot.engine, own, clock), Timeline(own).goals
         far = clock.steps > _STREAMED_FROM and not is_on_the_spot(gap)
-        if engine == "dip" or far or _is_directed(own, clock):
+        at_once = engine == _ESTIMATE or TRAITS[engine].fills_gaps
+        if not at_once or far or _is_directed(own, clock):
             played = yield from self._play(own, engine, clock.key, ground)
             draft = _stretched(played.motion, clock.steps)
             landed = land(clock, draft, goals).moved((0, 0, ground))
@@ -86,7 +90,7 @@ class Filler:
     def go_on(self, shot: Shot, before: Motion, start: int) -> Filling:
         """The rest of the shot, where no key follows."""
         gap = Gap(before, before[-1:], shot.frames[1] - start)
-        ground, engine = gap.ground(), "amdm" if shot.engine == "amdm" else "dip"
+        ground, engine = gap.ground(), chosen(shot.engine)
         own = part_of(shot, start, gap.raised(-ground), ground)
         played = yield from self._play(own, engine, None, ground)
         return replace(played, motion=gap.from_clock(played.motion.moved((0, 0, ground))))
@@ -97,19 +101,19 @@ class Filler:
 
     def cycle(self, shot: Shot) -> Part | None:
         """A whole loop, if it can be cut from a performance of its one action."""
-        own = cycles.performance_for(shot)
-        if own is None or not TRAITS[shot.engine].reads_text:
+        own, engine = cycles.performance_for(shot), chosen(shot.engine)
+        if own is None or not TRAITS[engine].reads_text:
             return None
-        timeline, planner = Timeline(own), self._engines.planner("dip")
-        pieces = [piece for piece, _ in play(timeline, Script(timeline), planner, None)]
-        for each in acted_by(planner, timeline)[:1]:
-            if lap := cycles.cut(shot, bend_toes(concatenate(pieces)), *each.attempt.core()):
-                return Part(lap, "dip", acted=(replace(each, frames=shot.frames),))
+        planning = PlanningEngine([self._engines.planner(engine)])
+        performed = concatenate([p.motion for (p,) in play(planning, [Script(Timeline(own))])])
+        for each in planning.outcomes()[0].acted[:1]:
+            if lap := cycles.cut(shot, bend_toes(performed), *each.attempt.core()):
+                return Part(lap, engine, acted=[replace(each, frames=shot.frames)])
         return None
 
     def _draft(self, own: Shot, gap: Gap, engine: str) -> Motion:
         guide = estimate(self._engines.estimator, gap) if gap.steps <= SPANS[-1] else None
-        if guide and engine == "estimate":
+        if guide and engine == _ESTIMATE:
             return guide
         amdm, rng = self._engines.amdm, np.random.default_rng(own.seed)
         if own.control == "inpaint":
@@ -117,12 +121,13 @@ class Filler:
         return amdm.fill(gap.before, gap.key, gap.steps, rng, own.variation, guide)
 
     def _play(self, own: Shot, engine: str, key: Motion | None, ground: float) -> Filling:
-        timeline, pieces = Timeline(own), []
-        script, planner = Script(timeline), self._engines.planner(engine)
-        for piece, _ in play(timeline, script, planner, None, key):
-            pieces.append(bend_toes(piece))
+        script, pieces = Script(Timeline(own), key), []
+        planning = PlanningEngine([self._engines.planner(engine)])
+        for (piece,) in play(planning, [script]):
+            pieces.append(bend_toes(piece.motion))
             yield pieces[-1].moved((0, 0, ground))
-        return Part(concatenate(pieces), engine, tuple(script.results), acted_by(planner, timeline))
+        acted = planning.outcomes()[0].acted
+        return Part(concatenate(pieces), engine, tuple(script.results), acted)
 
 
 def _is_directed(own: Shot, gap: Gap) -> bool:
@@ -145,7 +150,7 @@ def _choose(asked: str, own: Shot, gap: Gap) -> str:
         return "amdm"
     lowest = min(gap.before.root[-1, 2], gap.key.root[0, 2]) / smpl.size(own.character)
     varies = own.variation * gap.steps >= _VARIED_FROM and lowest > _ON_THE_FLOOR
-    return "amdm" if varies else "estimate"
+    return "amdm" if varies else _ESTIMATE
 
 
 def _stretched(motion: Motion, steps: int) -> Motion:

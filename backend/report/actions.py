@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,11 +12,7 @@ from ...bridge.shot import Beat, Shot
 from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
-from ..dip.attempts import Attempt
-from ..dip.director import Director
-from ..dip.gaits import gait_for
-from ..script.timeline import Timeline
-from ..steering.aims import Planner
+from ..script.attempts import Acted, Attempt
 from . import causes
 
 # In seconds: less of a beat than this, between two keys, shows the keys and not the action.
@@ -26,25 +21,6 @@ _SHORTEST_PART = 0.8
 _LEAST_PACE, _SETTING_OFF = 0.2, 0.5
 # In metres: keys decide a gait's pace, and it need only get this far from where it began.
 _ANYWHERE = 0.25
-
-
-@dataclass(frozen=True, eq=False)
-class Acted:
-    """An attempt, with its inclusive frames in the shot."""
-
-    attempt: Attempt
-    frames: tuple[int, int]
-
-
-def acted_by(planner: Planner, timeline: Timeline) -> tuple[Acted, ...]:
-    """What a planner cast in a finished take or gap. Only DiP's director casts anything."""
-    return tuple(
-        Acted(
-            each,
-            (timeline.shot_frame((each.start + 1) / FPS), timeline.shot_frame(each.stop / FPS)),
-        )
-        for each in (planner.attempts if isinstance(planner, Director) else ())
-    )
 
 
 def spans(shot: Shot, motion: Motion, acted: Iterable[Acted]) -> Iterator[Span]:
@@ -105,7 +81,7 @@ def _stalled(shot: Shot, motion: Motion, beat: Beat, attempt: Attempt) -> str | 
         still = np.linalg.norm(ground - ground[0], axis=1).max() < _ANYWHERE
         advice = "Move one of them, or add a target between them."
         return f"The poses on either side of it are in the same place. {advice}" if still else None
-    pace = gait_for(attempt.performance).pace
+    pace = max(math.hypot(*attempt.performance.velocity), 1e-3)
     speeds = np.linalg.norm(np.diff(ground, axis=0), axis=1) * shot.fps / pace
     halted = speeds[-math.ceil(_SETTING_OFF * shot.fps) :].mean() < 2 * _LEAST_PACE
     if halted and (cause := causes.hemmed_in(shot, own)):

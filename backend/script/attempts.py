@@ -6,10 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from ..script.cues import FASTEST_TEMPO, Casting, Cue
-from ..script.repertoire import IDLE, Performance
-from ..script.requests import Schedule
-from .rehearsal import Signs
+from ..diffusion.features import FPS
+from .cues import FASTEST_TEMPO, Casting, Cue
+from .repertoire import IDLE, Performance
+from .requests import Schedule
+from .signs import Signs
+from .timeline import Timeline
 
 # In a short beat, the action's moment falls this share of the way through.
 _DUE = 0.6
@@ -19,7 +21,7 @@ _STEADY = 30
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """One action as the director cast it. Frames are on the take's clock.
+    """One action as a planner cast it. Frames are on the take's clock.
 
     Attributes:
         start: Its beat's first frame.
@@ -45,6 +47,19 @@ class Attempt:
         while own.loops and moment < since + own.period / 2:
             moment += round(own.period / cue.tempo)
         return since, moment
+
+
+@dataclass(frozen=True, eq=False)
+class Acted:
+    """An attempt, with its inclusive frames in the shot."""
+
+    attempt: Attempt
+    frames: tuple[int, int]
+
+
+def in_shot(attempt: Attempt, timeline: Timeline) -> Acted:
+    first, last = (timeline.shot_frame(at / FPS) for at in (attempt.start + 1, attempt.stop))
+    return Acted(attempt, (first, last))
 
 
 def attempt(
