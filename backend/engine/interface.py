@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ...bridge.report import Span
 from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion
 from ..physics.performance import Performance
 from ..physics.world import World
+from ..script.attempts import Acted
 from ..script.timeline import Timeline
 from ..steering.directions import Directions
 
@@ -32,7 +32,7 @@ class Outcome:
 
     opening: Performance | None
     floor_allowed: BoolArray
-    warnings: Sequence[Span] = ()
+    acted: Sequence[Acted] = ()
 
 
 class Engine(Protocol):

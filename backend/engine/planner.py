@@ -7,7 +7,7 @@ import numpy as np
 
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
-from ..script.requests import Shortfall
+from ..script.attempts import Attempt
 from ..steering.aims import NO_AIMS, Aims, Texts
 from ..steering.goals import Steering
 from ..steering.waypoints import TRAVELLING, Gait, eased_off
@@ -16,11 +16,11 @@ from ..steering.waypoints import TRAVELLING, Gait, eased_off
 class Planner(ABC):
     """Attributes:
     knows_postures: Whether it gets up by itself, with no goal to pull it.
-    shortfalls: The actions so far that had no time to be acted.
+    attempts: The actions that it has cast so far.
     """
 
     knows_postures = False
-    shortfalls: Sequence[Shortfall] = ()
+    attempts: Sequence[Attempt] = ()
 
     def opening(
         self, place: Motion, text: str | None, can_sit: bool, rng: np.random.Generator

@@ -16,7 +16,7 @@ from ..pin.goals import Goal, key_goals
 from ..pin.join import join
 from ..pin.solver import pin
 from ..pin.trails import follow, guides, trimmed
-from ..script.prompts import too_short
+from ..script.attempts import in_shot
 from ..script.timeline import Timeline
 from ..steering.aims import Aims
 from ..steering.detours import Detours
@@ -118,8 +118,8 @@ class _Character:
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner
         acted = planner.on_floor(timeline.texts_from(0)) if self.tracker else []
-        warnings = [] if live else too_short(timeline, planner.shortfalls)
-        return Outcome(self.opening, timeline.floor_allowed(acted), warnings)
+        attempts = [] if live else [in_shot(each, timeline) for each in planner.attempts]
+        return Outcome(self.opening, timeline.floor_allowed(acted), attempts)
 
 
 def pinned(past: Motion, planned: Motion, goals: list[Goal], aims: Aims) -> Motion:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ...bridge.report import GapResult, Span, TaskResult
+from ...bridge.report import GapResult, TaskResult
 from ...bridge.shot import Shot
 from ...bridge.take import Take
 from ...rigs.motion import Motion
@@ -11,6 +11,7 @@ from ..inbetween.snap import on_keys, snapped
 from ..physics.record import Record
 from ..report.frames import Staged
 from ..report.making import make_report
+from ..script.attempts import Acted
 from .models import Engines
 
 
@@ -28,7 +29,7 @@ class Draft:
     Attributes:
         staged: Its simulation, unless physics is off.
         reference: The whole motion that the simulation followed, if there was one beforehand.
-        warnings: The engine's own.
+        acted: What the planner cast for the beats.
     """
 
     shot: Shot
@@ -38,7 +39,7 @@ class Draft:
     reference: Motion | None = None
     tasks: Sequence[TaskResult] = ()
     gaps: Sequence[GapResult] = ()
-    warnings: Sequence[Span] = ()
+    acted: Sequence[Acted] = ()
 
 
 def finish(draft: Draft, engines: Engines) -> Take:
@@ -46,7 +47,7 @@ def finish(draft: Draft, engines: Engines) -> Take:
     if shot.snap and staged:
         motion = snapped(shot, motion, reference) if reference else on_keys(shot, motion)
     report = make_report(
-        shot, motion, staged, draft.tasks, draft.gaps, engines.prompts, draft.warnings
+        shot, motion, staged, draft.tasks, draft.gaps, engines.prompts, draft.acted
     )
     if motion is not draft.motion:
         report = replace(report, physical=False)

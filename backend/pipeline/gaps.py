@@ -1,6 +1,6 @@
 """Filling one gap: choosing an engine, and landing what it gives on the key."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from ...rigs import smpl
 from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion, concatenate
 from ..engine.planning import PlanningEngine
+from ..inbetween import cycles
 from ..inbetween.directions import breaks_hold, part_of
 from ..inbetween.estimate import estimate
 from ..inbetween.estimator import SPANS
@@ -19,6 +20,7 @@ from ..inbetween.gap import Gap
 from ..inbetween.holds import is_hold, is_on_the_spot, settled
 from ..inbetween.landing import land, planted
 from ..scene.obstacles import obstacle_spans
+from ..script.attempts import Acted
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .loop import play
@@ -43,6 +45,7 @@ class Part:
     motion: Motion
     engine: str
     tasks: tuple[TaskResult, ...] = ()
+    acted: Sequence[Acted] = ()
 
 
 # Yields previews at 30 fps.
@@ -92,6 +95,22 @@ class Filler:
         played = yield from self._play(own, engine, None, ground)
         return replace(played, motion=gap.from_clock(played.motion.moved((0, 0, ground))))
 
+    def kind_of(self, shot: Shot, text: str) -> str | None:
+        """As `Prompts.kind` gives it, if the shot's engine reads text."""
+        return self._engines.prompts().kind(text) if TRAITS[shot.engine].reads_text else None
+
+    def cycle(self, shot: Shot) -> Part | None:
+        """A whole loop, if it can be cut from a performance of its one action."""
+        own, engine = cycles.performance_for(shot), chosen(shot.engine)
+        if own is None or not TRAITS[engine].reads_text:
+            return None
+        planning = PlanningEngine([self._engines.planner(engine)])
+        performed = concatenate([p.motion for (p,) in play(planning, [Script(Timeline(own))])])
+        for each in planning.outcomes()[0].acted[:1]:
+            if lap := cycles.cut(shot, bend_toes(performed), *each.attempt.core()):
+                return Part(lap, engine, acted=[replace(each, frames=shot.frames)])
+        return None
+
     def _draft(self, own: Shot, gap: Gap, engine: str) -> Motion:
         guide = estimate(self._engines.estimator, gap) if gap.steps <= SPANS[-1] else None
         if guide and engine == _ESTIMATE:
@@ -103,10 +122,12 @@ class Filler:
 
     def _play(self, own: Shot, engine: str, key: Motion | None, ground: float) -> Filling:
         script, pieces = Script(Timeline(own), key), []
-        for (piece,) in play(PlanningEngine([self._engines.planner(engine)]), [script]):
+        planning = PlanningEngine([self._engines.planner(engine)])
+        for (piece,) in play(planning, [script]):
             pieces.append(bend_toes(piece.motion))
             yield pieces[-1].moved((0, 0, ground))
-        return Part(concatenate(pieces), engine, tuple(script.results))
+        acted = planning.outcomes()[0].acted
+        return Part(concatenate(pieces), engine, tuple(script.results), acted)
 
 
 def _is_directed(own: Shot, gap: Gap) -> bool:

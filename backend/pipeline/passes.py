@@ -177,4 +177,4 @@ def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
     if whole.performance and outcome.opening:
         allowed = outcome.floor_allowed[: len(whole.motion)]
         staged = Staged(shot, outcome.opening, whole.performance, allowed)
-    return Draft(shot, motion, staged, tasks=script.results, warnings=outcome.warnings)
+    return Draft(shot, motion, staged, tasks=script.results, acted=outcome.acted)
