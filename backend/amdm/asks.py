@@ -1,11 +1,11 @@
-"""A plan's goals and aims as a course for the root and places for the ends of the body."""
+"""A plan's goals as a course for the root and places for the ends of the body."""
 
 import numpy as np
 
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, excess
 from ..diffusion.view import View
-from ..pin.goals import Goal, Trail
+from ..pin.goals import Goal
 from .space import HORIZONS
 
 _ENDS = [smpl.PELVIS, smpl.HEAD, *smpl.WRISTS, *smpl.TOES]
@@ -16,19 +16,14 @@ _APPROACH_FRAMES = 3
 _SWAY_FRAMES = 15
 
 
-def marks(view: View, goals: list[Goal], trails: tuple[Trail, ...]) -> FloatArray:
+def marks(view: View, goals: list[Goal]) -> FloatArray:
     """Rows of (frame, end, x, y, z, heading) in the model's view and in the order of time."""
-    seen = [view.goal_in(goal) for goal in goals]
-    rows = [np.array([[g.frame, _ENDS.index(g.joint), *g.position, g.heading]]) for g in seen]
-    for trail in trails:
-        free = np.isnan(trail.positions)
-        points = view.points_in(np.where(free, view.now[trail.joint], trail.positions))
-        points[free[:, :2].all(axis=1), :2] = points[free[:, 2], 2] = np.nan
-        frames, ones = trail.start + np.arange(len(points)), np.ones(len(points))
-        rows.append(
-            np.column_stack([frames, ones * _ENDS.index(trail.joint), points, ones * np.nan])
-        )
-    table = np.vstack([np.zeros((0, 6)), *rows])
+    rows = [
+        [goal.frame + index, _ENDS.index(goal.joint), *position, goal.heading]
+        for goal in map(view.goal_in, goals)
+        for index, position in enumerate(goal.positions.tolist())
+    ]
+    table = np.array(rows, dtype=float).reshape(-1, 6)
     return table[np.argsort(table[:, 0], kind="stable")]
 
 

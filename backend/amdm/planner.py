@@ -10,8 +10,7 @@ from ...rigs.motion import Motion
 from ..diffusion.view import posed
 from ..diffusion.weights import SHIPPED
 from ..engine.planner import Planner
-from ..pin.goals import Goal
-from ..steering.aims import NO_AIMS, Aims, Texts
+from ..steering.directions import Directions
 from . import asks, keys
 from .controller import Controller, load_controller
 from .course import Course
@@ -33,38 +32,31 @@ class AmdmPlanner(Planner):
     def __init__(self, model: Amdm, controller: Controller) -> None:
         self.model, self.controller = model, controller
 
-    def plan(
-        self,
-        past: Motion,
-        texts: Texts,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims = NO_AIMS,
-    ) -> Motion:
+    def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """The plan that follows ``past``, before pinning. With nothing asked, a random sample."""
-        model, stage = self.model, Stage(self.model.space, past if aims.key else posed(past))
-        state, left = State.free(stage.recent), aims.key_frame + 1
-        if aims.key:
-            state = keys.towards(stage.recent, stage.key(aims.key), left)
-        marks = asks.marks(stage.view, goals, aims.trails)
-        course = _course(stage, asks.waypoints(marks), state, aims, model.config.farthest_key)
-        searches = course and aims.control == "search"
+        model, stage = self.model, Stage(self.model.space, past if asked.key else posed(past))
+        state, left = State.free(stage.recent), asked.key_frame + 1
+        if asked.key:
+            state = keys.towards(stage.recent, stage.key(asked.key), left)
+        marks = asks.marks(stage.view, [*asked.goals, *asked.paths])
+        course = _course(stage, asks.waypoints(marks), state, asked, model.config.farthest_key)
+        searches = course and asked.control == "search"
         pilot = None
         if course and not searches:
-            inpaints = aims.control == "inpaint"
+            inpaints = asked.control == "inpaint"
             pilot = along(model.space, course) if inpaints else self.controller.pilot(model, course)
         ends = stage.recent.new_tensor(asks.ends(marks, PLAN_FRAMES))
         if not ends.isnan().all():
             pilot = with_ends(model.space, ends, pilot)
-        elif not (aims.key and left <= model.config.farthest_key):
+        elif not (asked.key and left <= model.config.farthest_key):
             pilot = upright(model.space, pilot) if course else roaming(model.space)
         if course and searches:
             frames = search(model, state, PLAN_FRAMES, course_score(course), rng, pilot)
         else:
-            temper = scaled(STEERED if course else FREE, aims.variation)
+            temper = scaled(STEERED if course else FREE, asked.variation)
             noise = draw_noise(model, rng, PLAN_FRAMES, 1, temper)
             frames = roll(model, state, noise, pilot)[0][0]
-        return stage.motion(frames, aims.key, left)
+        return stage.motion(frames, asked.key, left)
 
     def fill(
         self,
@@ -107,17 +99,17 @@ def load_planner(
 
 
 def _course(
-    stage: Stage, waypoints: FloatArray, state: State, aims: Aims, farthest_key: int
+    stage: Stage, waypoints: FloatArray, state: State, asked: Directions, farthest_key: int
 ) -> Course | None:
     """Where the root is led. A key that is in the model's range needs no leading."""
     view, device = stage.view, stage.recent.device
-    if aims.velocity is not None and not (waypoints[:, 0] < PLAN_FRAMES).any():
-        velocity = view.points_in(view.origin + np.append(aims.velocity, 0))[:2]
+    if asked.velocity is not None and not (waypoints[:, 0] < PLAN_FRAMES).any():
+        velocity = view.points_in(view.origin + np.append(asked.velocity, 0))[:2]
         return Course.holding(velocity, PLAN_FRAMES).to(device)
-    if aims.key:
-        waypoints = waypoints[waypoints[:, 0] < aims.key_frame]
-        if len(waypoints) or aims.key_frame >= farthest_key:
-            waypoints = np.vstack([waypoints, [aims.key_frame, *state.key[0, :3].tolist()]])
+    if asked.key:
+        waypoints = waypoints[waypoints[:, 0] < asked.key_frame]
+        if len(waypoints) or asked.key_frame >= farthest_key:
+            waypoints = np.vstack([waypoints, [asked.key_frame, *state.key[0, :3].tolist()]])
     if not len(waypoints):
         return None
-    return Course.through(waypoints, PLAN_FRAMES, rests=not aims.key).to(device)
+    return Course.through(waypoints, PLAN_FRAMES, rests=not asked.key).to(device)

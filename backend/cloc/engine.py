@@ -97,7 +97,7 @@ class _Character:
 
     def look(self, directions: Directions) -> None:
         scene = Scene(self._last.motion, self._props, self._last.props)
-        self._guide.look(replace(scaled_directions(directions, 1 / self._size), scene=scene))
+        self._guide.look(scaled_directions(directions, 1 / self._size), scene)
 
     def outlook(self) -> _Outlook:
         """In the shot's world, for the others to avoid."""

@@ -74,14 +74,14 @@ def for_default_body(shot: Shot) -> Shot:
     )
 
 
-def scaled_directions(directions: Directions, scale: float) -> Directions:
+def scaled_directions(asked: Directions, scale: float) -> Directions:
     """The same goals, paths and velocity in a world that is so much larger."""
-    aims, velocity = directions.aims, directions.aims.velocity
-    if velocity is not None:
-        velocity = capped(scale * velocity, limits.MAX_SPEED)
-    trails = tuple(replace(trail, positions=scale * trail.positions) for trail in aims.trails)
-    goals = [replace(goal, position=scale * goal.position) for goal in directions.goals]
-    return replace(directions, goals=goals, aims=replace(aims, trails=trails, velocity=velocity))
+    goals, paths = (
+        [replace(goal, positions=scale * goal.positions) for goal in each]
+        for each in (asked.goals, asked.paths)
+    )
+    velocity = None if asked.velocity is None else capped(scale * asked.velocity, limits.MAX_SPEED)
+    return replace(asked, goals=goals, paths=paths, velocity=velocity)
 
 
 def on_character(done: Performance, character: Skeleton) -> Performance:

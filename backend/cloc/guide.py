@@ -12,7 +12,7 @@ from ...rigs.arrays import FloatArray, IntArray, unit
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..scene.obstacles import Outlines
-from ..steering.aims import Aims
+from ..scene.props import Scene
 from ..steering.directions import Directions
 from ..steering.routes import ROOMY, Survey, beside, best_route, clear_point
 from . import costs, steering
@@ -45,12 +45,12 @@ class Guide:
         self._targets: list[Goal] = []
         self._visited: FloatArray = np.full(2, np.inf)
 
-    def look(self, directions: Directions) -> None:
-        scene, aims, now = directions.scene, directions.aims, directions.aims.now
-        here, self._body, self._aims, self._looked = scene.here, scene.body[-1:], aims, now
+    def look(self, asked: Directions, scene: Scene) -> None:
+        here, now = scene.here, asked.now
+        self._body, self._paths, self._looked = scene.body[-1:], asked.paths, now
         # A goal that has just passed is still let go of gently.
         passed = [goal for goal in self._targets if goal.frame <= now - 1]
-        self._targets = _around(passed, now) + [goal.shifted(now) for goal in directions.goals]
+        self._targets = _around(passed, now) + [goal.shifted(now) for goal in asked.goals]
         recent = _around(self._targets + self._key_goals, now)
         self._goals = [goal.shifted(1 - now) for goal in recent]
         walls = self._near = self._hurdles = None
@@ -63,12 +63,10 @@ class Guide:
                 outlines.only(chosen) if chosen.any() else None
                 for chosen in (~low, near, near & low)
             )
-        self._command = self._travel(here, aims, walls)
-        for trail in aims.trails:
-            if trail.joint == smpl.PELVIS and not np.isnan(trail.positions[0, :2]).all():
-                self._command = steering.along(
-                    trail.positions[:, :2], trail.start + 1, self._command
-                )
+        self._command = self._travel(here, asked, walls)
+        for path in asked.paths:
+            if path.joint == smpl.PELVIS and path.is_placed:
+                self._command = steering.along(path.positions[:, :2], path.start + 1, self._command)
 
     def costs(
         self, now: int, plan: Plan, walker: Walker, others: Sequence[tuple[Walker, FloatArray]]
@@ -105,19 +103,19 @@ class Guide:
         """A pull of more than 1 overshoots, so the pulls level off while the repulsions grow."""
         return 1.5 * self._strength / (0.5 + self._strength)
 
-    def _travel(self, here: FloatArray, aims: Aims, walls: Outlines | None) -> Command:
+    def _travel(self, here: FloatArray, asked: Directions, walls: Outlines | None) -> Command:
         goals = [goal for goal in self._goals if goal.frame > 0]
-        for trail in aims.trails:
+        for path in asked.paths:
             # A path of the pelvis is walked to. Any other is followed a second ahead.
-            at = min(max(round(FPS) - trail.start, 0), len(trail.positions) - 1)
-            at *= trail.joint != smpl.PELVIS
-            goals.append(Goal(trail.joint, trail.start + 1 + at, trail.positions[at]))
+            at = min(max(round(FPS) - path.start, 0), len(path.positions) - 1)
+            at *= path.joint != smpl.PELVIS
+            goals.append(path.at(at).shifted(1))
         stops = _stops(goals, here)
-        if aims.velocity is not None and not (stops and stops[0].frame < FPS):
-            speed = float(np.linalg.norm(aims.velocity))
-            end = here + unit(aims.velocity) * max(_LOOK_AHEAD, 2 * speed)
+        if asked.velocity is not None and not (stops and stops[0].frame < FPS):
+            speed = float(np.linalg.norm(asked.velocity))
+            end = here + unit(asked.velocity) * max(_LOOK_AHEAD, 2 * speed)
             if walls and speed:
-                end = clear_point(walls.grown(ROOMY), end, unit(aims.velocity), 1.0)
+                end = clear_point(walls.grown(ROOMY), end, unit(asked.velocity), 1.0)
             return Way(_route(walls, here, end), np.inf, speed=speed)
         if not stops:
             return steering.stand
@@ -134,9 +132,9 @@ class Guide:
     def _heights(self, frames: IntArray) -> FloatArray:
         """The pelvis's heights that the targets and paths call for, and upright elsewhere."""
         marks = [(goal.frame, _pelvis_height(goal.joint, goal.position[2])) for goal in self._goals]
-        for trail in self._aims.trails:
-            heights = _pelvis_height(trail.joint, trail.positions[: 2 * round(FPS) : 4, 2])
-            marks += zip(trail.start + 1 + 4 * np.arange(len(heights)), heights, strict=True)
+        for path in self._paths:
+            heights = _pelvis_height(path.joint, path.positions[: 2 * round(FPS) : 4, 2])
+            marks += zip(path.start + 1 + 4 * np.arange(len(heights)), heights, strict=True)
         marks = sorted((frame, height) for frame, height in marks if not np.isnan(height))
         if not marks:
             return np.full(len(frames), _UPRIGHT)
@@ -170,10 +168,10 @@ class Guide:
             for goal in (goal for goal in self._goals if goal.joint == joint):
                 own = (2 - 2 * np.abs(frames - goal.frame) / _HOLD).clip(0, 1)
                 places[own > weights], weights = goal.position, np.maximum(own, weights)
-            for trail in (trail for trail in self._aims.trails if trail.joint == joint):
-                at = frames - 1 - trail.start
-                on = (at >= 0) & (at < len(trail.positions))
-                places[on], weights[on] = trail.positions[at[on]], 1
+            for path in (path for path in self._paths if path.joint == joint):
+                at = frames - 1 - path.start
+                on = (at >= 0) & (at < len(path.positions))
+                places[on], weights[on] = path.positions[at[on]], 1
             if weights.any():
                 yield index, places, weights
 
@@ -208,7 +206,7 @@ def _stops(goals: list[Goal], here: FloatArray) -> list[Goal]:
             heading = float(rot.bearing(away))
         if goal.is_placed or not np.isnan(heading):
             place = np.append(start + unit(away) * left, np.nan)
-            stops.append(replace(goal, joint=smpl.PELVIS, position=place, heading=heading))
+            stops.append(replace(goal, joint=smpl.PELVIS, positions=place, heading=heading))
     return stops
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray, IntArray, capped, unit
 from ..diffusion.features import FPS
+from ..steering.routes import corner_distances, points_along
 from .courses import EASE, TURN_RATE
 
 # The velocity and the heading that are wanted at a place, so many frames from now. NaN keeps the
@@ -83,30 +83,25 @@ class Way:
     def _facing(self, velocity: FloatArray) -> float:
         return float(rot.bearing(velocity)) if np.isnan(self.heading) else self.heading
 
-    @cached_property
-    def _lengths(self) -> FloatArray:
-        return np.append(0, np.linalg.norm(np.diff(self.corners, axis=0), axis=1).cumsum())
-
     def _aim(self, place: FloatArray) -> tuple[FloatArray, float]:
         """A point a little further along the route, and how much of the route lies beyond it."""
-        starts, legs, lengths = self.corners[:-1], np.diff(self.corners, axis=0), self._lengths
-        shares = (np.sum((place - starts) * legs, axis=1) / (np.diff(lengths) ** 2 + 1e-9)).clip(
-            0, 1
-        )
+        starts, legs = self.corners[:-1], np.diff(self.corners, axis=0)
+        lengths = corner_distances(self.corners)
+        shares = np.sum((place - starts) * legs, axis=1) / (np.diff(lengths) ** 2 + 1e-9)
+        shares = shares.clip(0, 1)
         leg = np.linalg.norm(starts + shares[:, None] * legs - place, axis=1).argmin()
         along = min(np.interp(shares[leg], (0, 1), lengths[leg : leg + 2]) + _AIM, lengths[-1])
-        aim = np.array([np.interp(along, lengths, axis) for axis in self.corners.T])
-        return aim, float(lengths[-1] - along)
+        return points_along(self.corners, along), float(lengths[-1] - along)
 
 
-def along(trail: FloatArray, start: float, otherwise: Command) -> Command:
+def along(path: FloatArray, start: float, otherwise: Command) -> Command:
     """To be on a path of places, one for each frame from ``start``, where it has any."""
 
     def command(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
-        if not start - 1 <= frame < start + len(trail) - 1:
+        if not start - 1 <= frame < start + len(path) - 1:
             return otherwise(place, frame)
-        at = np.clip(frame - start + np.array([0, 1, 2]) * EASE * FPS / 2, 0, len(trail) - 1)
-        now, _, soon = np.where(np.isnan(trail[0]), place, trail[at.astype(int)])
+        at = np.clip(frame - start + np.array([0, 1, 2]) * EASE * FPS / 2, 0, len(path) - 1)
+        now, _, soon = np.where(np.isnan(path[0]), place, path[at.astype(int)])
         pace = (soon - now) / EASE
         velocity = capped(pace + (now - place) / _BRAKING, _SPRINT)
         lead = pace + velocity

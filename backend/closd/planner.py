@@ -13,10 +13,10 @@ from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..diffusion.view import View, posed
 from ..engine.planner import SteeredPlanner
-from ..pin.goals import Goal, key_goals
-from ..steering.aims import NO_AIMS, Aims, Texts
+from ..pin.goals import key_goals
+from ..steering.directions import Directions
 from ..steering.leading import is_mid_stride
-from ..steering.waypoints import Gait, gait_of
+from ..steering.waypoints import Gait, measured_gait
 from . import body, humanml
 from .model import Closd
 from .targets import target_rows
@@ -44,35 +44,21 @@ class ClosdPlanner(SteeredPlanner):
         self._states = remembered(lambda text: encode(text) if text else None)
         self._gait = remembered(self._natural_gait)
 
-    def plan(
-        self,
-        past: Motion,
-        texts: Texts,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims = NO_AIMS,
-    ) -> Motion:
+    def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """The plan that follows ``past``, before pinning."""
-        steered = goals or aims.trails or aims.key or aims.velocity is not None
+        steered = asked.goals or asked.paths or asked.key or asked.velocity is not None
         if not (steered and self.model.takes_targets):
-            return self._propose(past, texts[0][0], [], rng, aims)
-        planned = super().plan(past, texts, goals, rng, aims)
+            return self._propose(past, replace(asked, goals=[]), rng)
+        planned = super().plan(past, asked, rng)
         # The network holds its target to the end, so a plan is given up soon after its last goal.
-        soon = [goal.frame for goal in goals if goal.frame < self._horizon]
+        soon = [goal.frame for goal in asked.goals if goal.frame < self._horizon]
         frames = math.ceil((max(soon, default=self._horizon) + 2) / 0.75)
         return planned[: max(frames, _SHORTEST_PLAN)]
 
-    def _propose(
-        self,
-        past: Motion,
-        text: str | None,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims,
-    ) -> Motion:
-        config = self.model.config
+    def _propose(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
+        config, text, goals = self.model.config, asked.text, asked.goals
         past = past.sample(len(past) - 1 - _STRIDE * np.arange(_PAST_FRAMES)[::-1])
-        past = past if aims.key else posed(past)
+        past = past if asked.key else posed(past)
         view = View(past)
         joints = body.joints_of(view.motion_in(past))
         headings = humanml.smoothed_headings(joints)
@@ -80,9 +66,9 @@ class ClosdPlanner(SteeredPlanner):
         # The target and the frames that follow are in the smoothed heading, not the pelvis's.
         view.heading += float(headings[-1])
 
-        if aims.key and self.model.takes_targets and aims.key_frame < self._horizon:
-            arrival = key_goals(aims.key, aims.key_frame)[0]
-            stop = [] if is_mid_stride(aims.key) else [replace(arrival, frame=self._horizon - 1)]
+        if asked.key and self.model.takes_targets and asked.key_frame < self._horizon:
+            arrival = key_goals(asked.key, asked.key_frame)[0]
+            stop = [] if is_mid_stride(asked.key) else [replace(arrival, frame=self._horizon - 1)]
             goals = [*(goal for goal in goals if goal.frame < arrival.frame), arrival, *stop]
         gait = self._gait(text) if goals else Gait(0.0, 0.0)
         seen, pose = [view.goal_in(goal) for goal in goals], view.points_in(view.now)
@@ -91,7 +77,7 @@ class ClosdPlanner(SteeredPlanner):
 
         # Noise comes from numpy so that a seed means the same thing on every device.
         noise = rng.standard_normal((model.config.steps, config.future_frames, humanml.SIZE))
-        noise *= aims.variation if aims.key else 1.0
+        noise *= asked.variation if asked.key else 1.0
         rows = model.sample(prefix, self._states(text), target, noise)
         future = body.fit(humanml.decode(rows)).sample(np.arange(1, self._horizon + 1) / _STRIDE)
         return view.motion_out(replace(future, fps=FPS))
@@ -100,5 +86,5 @@ class ClosdPlanner(SteeredPlanner):
         """How the network travels under a text, in the last second of setting off from standing."""
         if text is None:
             return Gait(1.0, 0.0)
-        rng = np.random.default_rng(0)
-        return gait_of(self._propose(smpl.standing(), text, [], rng, NO_AIMS)[-int(FPS) :])
+        asked, rng = Directions.to_act(text, self._horizon), np.random.default_rng(0)
+        return measured_gait(self._propose(smpl.standing(), asked, rng)[-int(FPS) :])

@@ -34,12 +34,10 @@ class View:
 
     def goal_in(self, goal: Goal) -> Goal:
         # X and Y mix in the turned view, so where only one is set the other stays as it is now.
-        free = np.isnan(goal.position)
-        position = self.points_in(np.where(free, self.now[goal.joint], goal.position))
-        position[[free[:2].all(), free[:2].all(), free[2]]] = np.nan
-        return replace(
-            goal, position=position, heading=float(rot.wrap(goal.heading - self.heading))
-        )
+        free = np.isnan(goal.positions)
+        points = self.points_in(np.where(free, self.now[goal.joint], goal.positions))
+        points[free[:, :2].all(axis=1), :2] = points[free[:, 2], 2] = np.nan
+        return replace(goal, positions=points, heading=float(rot.wrap(goal.heading - self.heading)))
 
 
 def is_unposed(past: Motion) -> bool:

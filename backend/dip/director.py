@@ -1,6 +1,6 @@
 """DiP as the engine of one take: from texts and goals to cues, and from those to the next plan."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -20,12 +20,12 @@ from ..script.repertoire import IDLE, Performance
 from ..script.requests import Schedule, for_task, schedule
 from ..script.signs import Signs
 from ..script.words import Reading
-from ..steering.aims import FARTHEST, NO_AIMS, Aims, Texts
+from ..steering.directions import FARTHEST, UNDIRECTED, ActionSpan, Directions
 from ..steering.goals import Steering
 from ..steering.stops import HELD_FRAMES, held
 from ..steering.waypoints import Gait, eased_off
 from .codes import ANY
-from .gaits import Course, Paces, gait_for, in_place, is_plain, on_course
+from .gaits import Course, Paces, cast_gait, in_place, is_plain, on_course
 from .gestures import Gesture
 from .library import Library
 from .performing import at, perform, through
@@ -72,7 +72,7 @@ class Director(Planner):
     ) -> Motion:
         """It idles, or is ready for an action on the floor."""
         casting, past = self._casting, smpl.standing(place.skeleton, 2)
-        body, action = self._body(past), self._reading(text, NO_AIMS).action
+        body, action = self._body(past), self._reading(text, UNDIRECTED).action
         options = casting.options(action or IDLE)
         starts = {casting.performances[option // 2].start for option in options}
         cues, length = casting.idle(body, 0, rng), _SETTLING_FRAMES
@@ -89,50 +89,43 @@ class Director(Planner):
         made = made.moved(-made.root[-1] * [1, 1, 0])
         return made.moved(place.root[-1] * [1, 1, 0], place.headings[-1] - made.headings[-1])
 
-    def plan(
-        self,
-        past: Motion,
-        texts: Texts,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims = NO_AIMS,
-    ) -> Motion:
+    def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """The plan that follows ``past``, before pinning."""
-        (text, left), now = texts[0], aims.now
-        past = past if aims.key else posed(past)
+        spans, (text, left), now = asked.spans, asked.spans[0], asked.now
+        past = past if asked.key else posed(past)
         fell = self._fell(past, now)
         if now == 0 and self._posture is None:
             # A body that starts by toppling was not asked to lie down, though it will be lying.
-            self._has_fallen = not self._asks_for_floor(text, aims)
-        if now < self._begun and len(texts) > 1 and texts[1][0] == self._text and not fell:
-            texts = [(self._text, left + texts[1][1]), *texts[2:]]
+            self._has_fallen = not self._asks_for_floor(text, asked)
+        if now < self._begun and len(spans) > 1 and spans[1].text == self._text and not fell:
+            asked = _run_on(asked)
         elif text != self._text or now >= self._stop or fell or not self._schedule.cues:
-            self._begin(past, text, (now, now + left), goals, rng, aims)
-        self._text, self._stop = texts[0][0], now + texts[0][1]
-        if now >= self._begun and self._winds_up(texts, goals, aims):
-            text, frames = texts[1]
-            self._begin(past, text, (self._stop, self._stop + frames), goals, rng, aims)
+            self._begin(past, text, (now, now + left), asked, rng)
+        self._text, self._stop = asked.text, now + asked.frames
+        if now >= self._begun and self._winds_up(asked):
+            text, frames = asked.spans[1]
+            self._begin(past, text, (self._stop, self._stop + frames), asked, rng)
             self._text, self._stop = text, self._stop + frames
-            texts = [(text, left + frames), *texts[2:]]
+            asked = _run_on(asked)
         self._has_fallen = fell or (self._has_fallen and self._acting(now).start != "standing")
 
         seen = self._gesture.without(past, now) if self._gesture else past
-        planned = self._steered(seen, texts, goals, rng, aims)
+        planned = self._steered(seen, asked, rng)
         if planned is None:
-            planned = self._unsteered(seen, rng, aims)
-        planned = self._on_mark(seen, planned, texts, goals, aims)
+            planned = self._unsteered(seen, asked, rng)
+        planned = self._on_mark(seen, planned, asked)
         return self._gesture.over(planned, rng) if self._gesture else planned
 
-    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
+    def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
         """The frames on which it acted on the floor, other than to get up from a fall."""
         return self._floor
 
-    def _reading(self, text: str | None, aims: Aims) -> Reading:
+    def _reading(self, text: str | None, asked: Directions) -> Reading:
         reading = self._read(text) if text else Reading(None)
-        return for_task(self._casting, reading, aims.task) if aims.task else reading
+        return for_task(self._casting, reading, asked.task) if asked.task else reading
 
-    def _asks_for_floor(self, text: str | None, aims: Aims) -> bool:
-        action, performances = self._reading(text, aims).action or IDLE, self._casting.performances
+    def _asks_for_floor(self, text: str | None, asked: Directions) -> bool:
+        action, performances = self._reading(text, asked).action or IDLE, self._casting.performances
         own = (performances[option // 2] for option in self._casting.options(action))
         return action != IDLE and any(map(is_on_floor, own))
 
@@ -149,7 +142,7 @@ class Director(Planner):
         if text == self._text:
             own = [cue.option for cue in self._schedule.cues if cue.index >= 0]
             options = [o for o in own if casting.performances[o // 2].kind == "travel"] or options
-        gaits = [gait_for(casting.performances[o // 2], bool(o % 2)) for o in options]
+        gaits = [cast_gait(casting.performances[o // 2], bool(o % 2)) for o in options]
         return max(gaits, key=lambda gait: gait.pace > 0, default=Gait(0.0, 0.0))
 
     def _body(self, past: Motion, posture: str | None = None) -> Body:
@@ -165,18 +158,19 @@ class Director(Planner):
     def _signs(self, cue: Cue) -> Signs:
         return signs_of(self._library, self._casting, cue.option)
 
-    def _winds_up(self, texts: Texts, goals: list[Goal], aims: Aims) -> bool:
+    def _winds_up(self, asked: Directions) -> bool:
         """Whether the next beat is so brief that it must be cast now, to start before its time."""
-        if len(texts) < 2 or texts[0][1] > self._horizon + _WIND_UP or texts[1][1] >= _BRIEF:
+        spans, goals = asked.spans, asked.goals
+        if len(spans) < 2 or asked.frames > self._horizon + _WIND_UP or spans[1].frames >= _BRIEF:
             return False
-        frames = texts[0][1] + texts[1][1]
-        led = aims.trails or aims.velocity is not None or any(g.frame < frames for g in goals)
-        if led or aims.task or self._gesture or self._was_led:
+        frames = asked.frames + spans[1].frames
+        led = asked.paths or asked.velocity is not None or any(g.frame < frames for g in goals)
+        if led or asked.task or self._gesture or self._was_led:
             return False
-        acting, action = self._acting(aims.now), self._reading(texts[1][0], NO_AIMS).action
+        acting, action = self._acting(asked.now), self._reading(spans[1].text, UNDIRECTED).action
         own = [self._casting.performances[o // 2] for o in self._casting.options(action or IDLE)]
         once = bool(own) and all(not p.loops and p.start == p.end == "standing" for p in own)
-        free = acting.action == IDLE or (acting.loops and texts[0][1] <= self._horizon)
+        free = acting.action == IDLE or (acting.loops and asked.frames <= self._horizon)
         return once and free and bool(acting.source) and acting.start == acting.end == "standing"
 
     def _begin(
@@ -184,12 +178,11 @@ class Director(Planner):
         past: Motion,
         text: str | None,
         beat: tuple[int, int],
-        goals: list[Goal],
+        asked: Directions,
         rng: np.random.Generator,
-        aims: Aims,
     ) -> None:
         """Schedule a beat or a gap, from its start and stop. It may lie a little ahead."""
-        casting, now, reading = self._casting, aims.now, self._reading(text, aims)
+        casting, now, reading = self._casting, asked.now, self._reading(text, asked)
         (start, stop), going = beat, self._schedule.cues
         last = now if start > now else now - 1
         acting, self._begun = self._acting(last), start
@@ -207,8 +200,8 @@ class Director(Planner):
         elif known and acting.action == IDLE and rests and reading.posture in (None, acting.end):
             self._schedule = Schedule((*kept, *casting.go_on(kept[0], stop, 0, rng)))
             return
-        frames = start, max(stop - _KEY_MARGIN * (aims.key is not None), start + 1)
-        own = [goal.shifted(now) for goal in goals]
+        frames = start, max(stop - _KEY_MARGIN * (asked.key is not None), start + 1)
+        own = [goal.shifted(now) for goal in asked.goals]
         borrowed = _WIND_UP if acting.action == IDLE else _WIND_UP // 2
         earliest = max(start - borrowed, now) if beat[0] > now else start
 
@@ -222,37 +215,36 @@ class Director(Planner):
         made = schedule(casting, reading, body, past, frames, own, rng, fit)
         self._schedule = replace(made, cues=(*kept, *made.cues) or (Cue(now, ANY),))
         self._was_led = False
-        if reading.action and not aims.task and (text != self._text or now >= self._stop):
-            shaped = _shapes_body(past, [g for g in goals if g.frame < stop - now])
+        if reading.action and not asked.task and (text != self._text or now >= self._stop):
+            shaped = _shapes_body(past, [g for g in asked.goals if g.frame < stop - now])
             cast = attempt(casting, self._signs, made, reading.action, beat, shaped)
             self.attempts += filter(None, [cast])
         if made.gesture:
             unseen = smpl.standing(past.skeleton, 2)
             self._gesture = Gesture(self._library, made.gesture, unseen, past, now)
 
-    def _steered(
-        self, past: Motion, texts: Texts, goals: list[Goal], rng: np.random.Generator, aims: Aims
-    ) -> Motion | None:
+    def _steered(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion | None:
         """The plan toward the goals, unless the cues are to be acted where the body is."""
-        now, cues, approach = aims.now, self._schedule.cues, self._schedule.approach
+        now, cues, approach = asked.now, self._schedule.cues, self._schedule.approach
         cue, acting = at(cues, now), self._acting(now)
         idles, travels = acting.action == IDLE, acting.kind == "travel"
         if approach and now <= approach.frame:
-            texts, goals = [(None, int(approach.frame) + 1 - now)], [approach.shifted(-now)]
-        led = aims.velocity is not None or any(t.start < self._horizon for t in aims.trails)
-        goals, aims = self._steering.goals(past, texts, goals, aims)
-        goals = [goal for goal in goals if goal.frame < FARTHEST]
+            going = [ActionSpan(None, int(approach.frame) + 1 - now)]
+            asked = replace(asked, spans=going, goals=[approach.shifted(-now)])
+        led = asked.velocity is not None or any(t.start < self._horizon for t in asked.paths)
+        asked = self._steering.for_model(past, asked)
+        goals = [goal for goal in asked.goals if goal.frame < FARTHEST]
         near = [goal for goal in goals if goal.frame < self._horizon]
-        keyed = aims.key is not None and aims.key_frame < FARTHEST
-        way, turn = _asked(past, near)
+        keyed = asked.key is not None and asked.key_frame < FARTHEST
+        way, turn = _way_and_turn(past, near)
         size, upright = smpl.size(past.skeleton), acting.end == "standing"
 
-        lands = keyed and aims.key_frame < self._horizon
+        lands = keyed and asked.key_frame < self._horizon
         if (keyed and (idles or is_plain(acting))) or (lands and travels):
             cue = Cue(now, ANY)
         elif lands:
             self._was_led, self._course, self._seat = True, None, None
-            return self._onto_key(past, cue, rng, aims)
+            return self._onto_key(past, cue, rng, asked)
         elif travels and goals:
             cue = self._paces.toward(past, goals, cue, rng)
         elif idles and not upright and way > 2 * _ACTING_SLACK * size:
@@ -280,49 +272,49 @@ class Director(Planner):
         def step(past: Motion, own: Cue, frame: int) -> Motion:
             if frame > now:
                 return perform(self._library, past, own, frame, rng)
-            return perform(self._library, past, cue, now, rng, goals, aims)
+            return perform(self._library, past, cue, now, rng, replace(asked, goals=goals))
 
         coming = [] if keyed else [each for each in cues if each.start > now and approach]
         return through([cue, *coming], past, now, self._horizon, step)
 
-    def _onto_key(self, past: Motion, cue: Cue, rng: np.random.Generator, aims: Aims) -> Motion:
+    def _onto_key(
+        self, past: Motion, cue: Cue, rng: np.random.Generator, asked: Directions
+    ) -> Motion:
         """The last plan before a key. Told of the key too soon, the model would skip its action."""
-        assert aims.key
-        now, told = aims.now, aims.now
-        way = np.linalg.norm((aims.key.root[0] - past.root[-1])[:2]) / smpl.size(past.skeleton)
+        assert asked.key
+        now, told = asked.now, asked.now
+        way = np.linalg.norm((asked.key.root[0] - past.root[-1])[:2]) / smpl.size(past.skeleton)
         if cue.index >= 0 and (way < _ACTING_SLACK or not self._acting(now).loops):
             signs = self._signs(cue)
             shown = cue.when(signs.release if signs.flies else signs.moment + _KEY_MARGIN)
-            told = max(min(shown, now + aims.key_frame + 1 - _KEY_MARGIN), now)
+            told = max(min(shown, now + asked.key_frame + 1 - _KEY_MARGIN), now)
         landing = replace(cue, start=told, lead=-cue.frame(told - 1), tempo=1.0)
 
         def step(past: Motion, own: Cue, frame: int) -> Motion:
-            left = replace(aims, key_frame=aims.key_frame + now - frame)
+            left = replace(asked, goals=[], key_frame=asked.key_frame + now - frame)
             return perform(
-                self._library, past, own, frame, rng, (), left if own is landing else NO_AIMS
+                self._library, past, own, frame, rng, left if own is landing else UNDIRECTED
             )
 
         return through([cue, landing], past, now, self._horizon, step)
 
-    def _on_mark(
-        self, past: Motion, planned: Motion, texts: Texts, goals: list[Goal], aims: Aims
-    ) -> Motion:
+    def _on_mark(self, past: Motion, planned: Motion, asked: Directions) -> Motion:
         """The plan, kept on the target that a gait stops on."""
-        now, acting = aims.now, self._acting(aims.now)
-        if acting.kind == "travel" and (mark := self._steering.mark(texts, goals, aims)):
+        now, acting = asked.now, self._acting(asked.now)
+        if acting.kind == "travel" and (mark := self._steering.mark(asked)):
             self._mark = mark.shifted(now)
         elif self._mark:
             missed = np.linalg.norm(np.nan_to_num(self._mark.position - past.root[-1])[:2])
             stays = acting.start == "standing" and (acting.action == IDLE or acting.is_gesture)
-            led = aims.velocity is not None or (self._was_led and now > self._mark.frame)
+            led = asked.velocity is not None or (self._was_led and now > self._mark.frame)
             if led or not stays or missed > 2 * _ACTING_SLACK * smpl.size(past.skeleton):
                 self._mark = None
         if self._mark is None or now > self._mark.frame + HELD_FRAMES:
             return planned
         return held(past, planned, self._mark.shifted(-now))
 
-    def _unsteered(self, past: Motion, rng: np.random.Generator, aims: Aims) -> Motion:
-        now, cues = aims.now, self._schedule.cues
+    def _unsteered(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
+        now, cues = asked.now, self._schedule.cues
         if self._was_led and self._acting(now).action == IDLE:
             body = self._body(past)
             later = [c for c in cues if c.start > now and self._acting(c.start).action != IDLE]
@@ -340,13 +332,13 @@ class Director(Planner):
 
         planned, acting = through(cues, past, now, self._horizon, step), self._acting(now)
         if acting.kind != "travel":
-            return self._kept_in_place(past, planned, now, aims.simulated)
+            return self._kept_in_place(past, planned, now, asked.simulated)
         self._seat = None
         if self._course is None:
-            aside = gait_for(acting, at(cues, now).mirrored).bearing
+            aside = cast_gait(acting, at(cues, now).mirrored).bearing
             self._course = Course(past.root[-1], float(past.headings[-10:].mean()) + aside)
         planned = on_course(past, planned, self._course)
-        return eased_off(past, planned) if aims.simulated else planned
+        return eased_off(past, planned) if asked.simulated else planned
 
     def _kept_in_place(self, past: Motion, planned: Motion, now: int, simulated: bool) -> Motion:
         """Small errors would slide a body off its seat, or turn it round on the floor."""
@@ -361,13 +353,19 @@ class Director(Planner):
         return in_place(past, planned, self._seat)
 
 
+def _run_on(asked: Directions) -> Directions:
+    """With the next span begun already."""
+    (text, frames), *later = asked.spans[1:]
+    return replace(asked, spans=[ActionSpan(text, asked.frames + frames), *later])
+
+
 def _has_sat(past: Motion, body: Body) -> bool:
     """Whether the body is at rest on a seat, which may be sooner than its performance's actor."""
     still = np.linalg.norm(past.root[-1] - past.root[-2]) * past.fps < _SAT
     return bool(still and body.posture == stances.posture(body.stance) == "seated")
 
 
-def _asked(past: Motion, goals: list[Goal]) -> tuple[float, float]:
+def _way_and_turn(past: Motion, goals: list[Goal]) -> tuple[float, float]:
     """The farthest that goals ask the pelvis to go over the ground, and to turn."""
     own = [goal for goal in goals if goal.joint == smpl.PELVIS]
     ways = [np.linalg.norm(np.nan_to_num(goal.position - past.root[-1])[:2]) for goal in own]

@@ -28,7 +28,7 @@ _MOST_SWIVEL, _MOST_SHIFT = np.radians(20), 0.08
 _SWAY_KEPT = 0.5
 
 
-def gait_for(performance: Performance, mirrored: bool = False) -> Gait:
+def cast_gait(performance: Performance, mirrored: bool = False) -> Gait:
     if performance.kind != "travel":
         return Gait(0.0, 0.0)
     x, y = performance.velocity
@@ -79,7 +79,7 @@ class Paces:
             return Cue(0, LOCOMOTION)
 
         def unsuited(cue: Cue) -> float:
-            ratio = abs(np.log(max(pace, 0.1) / gait_for(performances[cue.index]).pace))
+            ratio = abs(np.log(max(pace, 0.1) / cast_gait(performances[cue.index]).pace))
             return float(ratio - np.log(_LOYALTY) * (cue == (self._last or asked)))
 
         self._last = min(cues, key=unsuited)

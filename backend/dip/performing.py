@@ -11,7 +11,7 @@ from ...rigs.motion import Motion, concatenate
 from ..pin.goals import Goal
 from ..pin.join import join
 from ..script.cues import Cue
-from ..steering.aims import NO_AIMS, Aims
+from ..steering.directions import UNDIRECTED, Directions
 from .library import Library
 from .planner import plan
 
@@ -26,8 +26,7 @@ def perform(
     cue: Cue,
     now: int,
     rng: np.random.Generator,
-    goals: Sequence[Goal] = (),
-    aims: Aims = NO_AIMS,
+    asked: Directions = UNDIRECTED,
 ) -> Motion:
     """The frames from the take's frame ``now`` on. A hurried cue gives fewer.
 
@@ -47,10 +46,10 @@ def perform(
     if cue.tempo != 1:
         seen = past.sample(len(past) - 1 - np.arange(_PAST_FRAMES // 2)[::-1] / cue.tempo)
     if cue.mirrored:
-        seen, goals = smpl.mirrored(seen), [_mirrored(goal) for goal in goals]
-        aims = replace(aims, key=aims.key and smpl.mirrored(aims.key))
-    planned = plan(model, seen, code, goals, rng, aims, settled=cue.index >= 0)
-    if model.high_band and not np.isnan(clocks[0]) and aims.key is None:
+        seen, goals = smpl.mirrored(seen), [_mirrored(goal) for goal in asked.goals]
+        asked = replace(asked, goals=goals, key=asked.key and smpl.mirrored(asked.key))
+    planned = plan(model, seen, code, asked, rng, settled=cue.index >= 0)
+    if model.high_band and not np.isnan(clocks[0]) and asked.key is None:
         planned = model.high_band.laid_over(seen, planned, index, clocks[1:])
     if cue.tempo != 1:
         frames = np.arange(1, int(len(planned) / cue.tempo) + 1) * cue.tempo

@@ -12,7 +12,7 @@ from ...rigs.motion import Motion
 from ..diffusion import features
 from ..diffusion.view import View, posed
 from ..pin.goals import Goal, key_goals
-from ..steering.aims import FARTHEST, NO_AIMS, Aims
+from ..steering.directions import FARTHEST, Directions
 from ..steering.leading import is_mid_stride
 from . import slots
 from .keys import Keys
@@ -26,9 +26,8 @@ def plan(
     model: Dip,
     past: Motion,
     code: Tensor,
-    goals: Sequence[Goal],
+    asked: Directions,
     rng: np.random.Generator,
-    aims: Aims = NO_AIMS,
     guidance: float | None = None,
     settled: bool = False,
 ) -> Motion:
@@ -39,8 +38,7 @@ def plan(
     Args:
         past: At 30 fps. Its first pose holds if it is shorter than the model's prefix.
         code: As `Dip.sample` takes it.
-        goals: On the plan's clock, where frame 0 follows the last of ``past``.
-        aims: Its trails and velocity do not count here, nor a key too far off to be seen.
+        asked: Only its goals count here, and a key that is near enough to be seen.
         guidance: By default there is none but that on targets.
         settled: The code is a performance's, so the plan is recalled and not sampled.
     """
@@ -49,18 +47,18 @@ def plan(
     upright = (past.rotations[-config.prefix_frames :, 0, 2, 2] > 0).all()
     seen = config.prefix_frames if upright else max(len(past), config.prefix_frames)
     past = past.sample(np.arange(len(past) - seen, len(past)))
-    past = past if aims.key else posed(past)
+    past = past if asked.key else posed(past)
     view = View(past)
     rows = features.encode(view.motion_in(past))[-config.prefix_frames :]
     rows[:, features.HEADING] -= rows[-1, features.HEADING]
     prefix = torch.from_numpy(rows).float()[None].to(device)
-    goals, key = [view.goal_in(goal) for goal in goals], None
+    goals, key = [view.goal_in(goal) for goal in asked.goals], None
     targets = _targets(goals, prefix)
     count = _CANDIDATES if targets.valid.any() else 1
-    if aims.key and aims.key_frame < FARTHEST:
-        pose = view.motion_in(aims.key)
-        goals += key_goals(pose, aims.key_frame)[: 1 if model.takes_keys else None]
-        row, frame = prefix.new_tensor(features.encode(pose)), aims.key_frame + 1
+    if asked.key and asked.key_frame < FARTHEST:
+        pose = view.motion_in(asked.key)
+        goals += key_goals(pose, asked.key_frame)[: 1 if model.takes_keys else None]
+        row, frame = prefix.new_tensor(features.encode(pose)), asked.key_frame + 1
         key = Keys(row, torch.tensor([frame], device=device), 1, not is_mid_stride(pose))
         targets = targets if settled else _targets(goals, prefix)
     if settled:
@@ -69,7 +67,7 @@ def plan(
     noise = rng.standard_normal((config.diffusion_steps, count, model.space.size), np.float32)
     if guidance is None:
         guidance = config.target_guidance if count > 1 and not key else 1.0
-    scaled = torch.from_numpy(noise).to(device) * aims.variation
+    scaled = torch.from_numpy(noise).to(device) * asked.variation
     futures = model.sample(prefix, code, targets, scaled, guidance, key)
     return _motion(view, futures[_costs(futures, targets).argmin() if count > 1 else 0])
 

@@ -10,9 +10,8 @@ from torch import Tensor
 from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..engine.planner import SteeredPlanner
-from ..pin.goals import Goal
-from ..steering.aims import FARTHEST, NO_AIMS, Aims
-from ..steering.waypoints import Gait, gait_of
+from ..steering.directions import FARTHEST, Directions
+from ..steering.waypoints import Gait, measured_gait
 from .model import Dip
 from .planner import plan
 
@@ -33,20 +32,13 @@ class TextPlanner(SteeredPlanner):
         remembered = lru_cache(_REMEMBERED_TEXTS)
         self._code, self._gait = remembered(self._text_code), remembered(self._natural_gait)
 
-    def _propose(
-        self,
-        past: Motion,
-        text: str | None,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims,
-    ) -> Motion:
+    def _propose(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         config = self._model.config
-        steered = any(goal.frame < FARTHEST for goal in goals)
+        steered = any(goal.frame < FARTHEST for goal in asked.goals)
         guidance = config.target_guidance if steered else config.guidance
-        guidance = min(guidance, _SIMULATED_GUIDANCE) if aims.simulated else guidance
-        guidance = _KEYED_GUIDANCE if aims.key and aims.key_frame < FARTHEST else guidance
-        return plan(self._model, past, self._code(text), goals, rng, aims, guidance)
+        guidance = min(guidance, _SIMULATED_GUIDANCE) if asked.simulated else guidance
+        guidance = _KEYED_GUIDANCE if asked.key and asked.key_frame < FARTHEST else guidance
+        return plan(self._model, past, self._code(asked.text), asked, rng, guidance)
 
     @torch.no_grad()
     def _text_code(self, text: str | None) -> Tensor:
@@ -63,5 +55,5 @@ class TextPlanner(SteeredPlanner):
             return Gait(1.0, 0.0)
         going, rng = smpl.standing(), np.random.default_rng(0)
         for _ in range(_SETTING_OFF_PLANS):
-            going = self._propose(going, text, [], rng, NO_AIMS)
-        return gait_of(going)
+            going = self._propose(going, Directions.to_act(text, self._horizon), rng)
+        return measured_gait(going)

@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...rigs.motion import Motion
-from ..pin.goals import Goal
 from ..script.attempts import Attempt
-from ..steering.aims import NO_AIMS, Aims, Texts
+from ..steering.directions import ActionSpan, Directions
 from ..steering.goals import Steering
 from ..steering.waypoints import TRAVELLING, Gait, eased_off
 
@@ -34,17 +33,10 @@ class Planner(ABC):
         return place
 
     @abstractmethod
-    def plan(
-        self,
-        past: Motion,
-        texts: Texts,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims = NO_AIMS,
-    ) -> Motion:
+    def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """About a second that follows ``past``, on its skeleton and before pinning."""
 
-    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
+    def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
         """The starts and stops between which a finished take's texts asked to be on the floor."""
         return []
 
@@ -56,36 +48,20 @@ class SteeredPlanner(Planner):
     _gait: Callable[[str | None], Gait]
 
     @abstractmethod
-    def _propose(
-        self,
-        past: Motion,
-        text: str | None,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims,
-    ) -> Motion:
-        """The model's next ``_horizon`` frames. Arguments are as for `planner.plan`."""
+    def _propose(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
+        """The model's next ``_horizon`` frames."""
 
-    def plan(
-        self,
-        past: Motion,
-        texts: Texts,
-        goals: list[Goal],
-        rng: np.random.Generator,
-        aims: Aims = NO_AIMS,
-    ) -> Motion:
-        goals, told = Steering(self._horizon, self._gait).goals(past, texts, goals, aims)
-        text = texts[0][0]
-        planned = self._propose(past, text, goals, rng, told)
-        free = text and not (goals or aims.key)
-        eases = free and aims.simulated and self._gait(text).pace > TRAVELLING
+    def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
+        told = Steering(self._horizon, self._gait).for_model(past, asked)
+        planned, free = self._propose(past, told, rng), told.text and not (told.goals or asked.key)
+        eases = free and asked.simulated and self._gait(told.text).pace > TRAVELLING
         return eased_off(past, planned) if eases else planned
 
-    def on_floor(self, texts: Texts) -> list[tuple[int, int]]:
+    def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
         """The frames of the texts that take a standing body down to the floor."""
-        stops = np.cumsum([frames for _, frames in texts]).tolist()
+        stops = np.cumsum([frames for _, frames in spans]).tolist()
         return [
             (stop - frames, stop)
-            for (text, frames), stop in zip(texts, stops, strict=True)
+            for (text, frames), stop in zip(spans, stops, strict=True)
             if self._gait(text).on_floor
         ]

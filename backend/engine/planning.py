@@ -14,11 +14,10 @@ from ..physics.tracker import MakeController, Tracker
 from ..physics.world import World
 from ..pin.goals import Goal, key_goals
 from ..pin.join import join
+from ..pin.paths import follow, guides, trimmed
 from ..pin.solver import pin
-from ..pin.trails import follow, guides, trimmed
 from ..script.attempts import in_shot
 from ..script.timeline import Timeline
-from ..steering.aims import Aims
 from ..steering.detours import Detours
 from ..steering.directions import Directions
 from .interface import Outcome, Piece
@@ -92,7 +91,7 @@ class _Character:
     def __init__(self, timeline: Timeline, planner: Planner, leads_in: bool) -> None:
         self.timeline, self._planner, shot = timeline, planner, timeline.shot
         if leads_in and (shot.history is None or is_unposed(shot.history)):
-            text, rng = timeline.texts_from(0)[0][0], np.random.default_rng([shot.seed, 1])
+            text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
             timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
         self.past, self._rng = timeline.history, np.random.default_rng(shot.seed)
         self._detours = Detours()
@@ -102,39 +101,37 @@ class _Character:
     def opening(self) -> Performance | None:
         return self.tracker.body.opening if self.tracker else None
 
-    def plan(self, directions: Directions, share: float) -> tuple[Motion, int]:
+    def plan(self, asked: Directions, share: float) -> tuple[Motion, int]:
         """The next plan, pinned, and how many of its frames to keep."""
-        texts, goals, aims = directions.texts, directions.goals, directions.aims
-        planned = self._planner.plan(self.past, texts, goals, self._rng, aims)
-        if detour := self._detours.instead(directions.scene, planned, texts, goals, aims):
-            goals, aims = detour
-            planned = self._planner.plan(self.past, texts, goals, self._rng, aims)
-        planned = pinned(self.past, planned, goals, aims)
-        count = _frames_to_keep(len(planned), share, goals)
-        if directions.aims.key:
-            count = _frames_before_key(len(planned), count, directions.aims.key_frame + 1)
-        return planned, min(count, texts[0][1], directions.steady)
+        planned = self._planner.plan(self.past, asked, self._rng)
+        if detour := self._detours.instead(planned, asked):
+            planned = self._planner.plan(self.past, detour, self._rng)
+        planned = pinned(self.past, planned, detour or asked)
+        count = _frames_to_keep(len(planned), share, (detour or asked).goals)
+        if asked.key:
+            count = _frames_before_key(len(planned), count, asked.key_frame + 1)
+        return planned, min(count, asked.frames, asked.steady)
 
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner
-        acted = planner.on_floor(timeline.texts_from(0)) if self.tracker else []
+        acted = planner.on_floor(timeline.spans_from(0)) if self.tracker else []
         attempts = [] if live else [in_shot(each, timeline) for each in planner.attempts]
         return Outcome(self.opening, timeline.floor_allowed(acted), attempts)
 
 
-def pinned(past: Motion, planned: Motion, goals: list[Goal], aims: Aims) -> Motion:
+def pinned(past: Motion, planned: Motion, asked: Directions) -> Motion:
     """A plan joined to its past, with its feet planted and its goals landed."""
-    joined = join(past, planned)
-    if aims.key:
-        goals = goals + _landing(joined, aims.key, aims.key_frame, goals)
-    held = [] if aims.velocity is None else trimmed(joined, aims.velocity)
-    goals = goals + guides(joined, [*aims.trails, *held], goals)
+    joined, goals = join(past, planned), asked.goals
+    if asked.key:
+        goals = goals + _landing(joined, asked.key, asked.key_frame, goals)
+    held = [] if asked.velocity is None else trimmed(joined, asked.velocity)
+    goals = goals + guides(joined, [*asked.paths, *held], goals)
     whole = concatenate([past[-_CONTEXT:], joined])
     # What holds a body that sits or lies in place is not its feet.
     rests = not goals and whole.root[:, 2].max() < _RESTING_PELVIS * smpl.size(whole.skeleton)
     seated = rests and np.ptp(whole.root, axis=0).max() < _IN_PLACE * smpl.size(whole.skeleton)
     landed = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT, rests, seated)
-    return follow(landed[_CONTEXT:], aims.trails)
+    return follow(landed[_CONTEXT:], asked.paths)
 
 
 def _landing(planned: Motion, key: Motion, frame: int, others: list[Goal]) -> list[Goal]:

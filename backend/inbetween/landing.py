@@ -37,7 +37,7 @@ def planted(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
     lift = np.outer(np.interp(np.arange(-len(before), gap.steps), [-1, last], level), [0, 0, 1])
     goals = [goal for goal in goals if goal.frame < last] + key_goals(gap.key, last)[:3]
     goals = [goal.shifted(len(before)) for goal in goals]
-    goals = [replace(goal, position=goal.position - lift[int(goal.frame)]) for goal in goals]
+    goals = [replace(goal, positions=goal.position - lift[int(goal.frame)]) for goal in goals]
     pinned = pin(concatenate([before, draft]).moved(-lift), goals, len(before), keep_path=True)
     return pinned.moved(lift)[len(before) :]
 

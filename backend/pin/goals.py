@@ -1,5 +1,6 @@
-"""Targets as the planner and the pin solver see them."""
+"""Targets and paths as the planner and the pin solver see them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
+from ...rigs.ik import limb_of
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
 
@@ -16,18 +18,38 @@ _STRETCH = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Goal:
-    """A target on a motion's own clock.
+    """Where a joint should be on one or more frames, on a motion's own clock.
 
     Attributes:
-        frame: An index into the motion, which may be fractional or past its end.
-        position: World metres; NaN leaves a coordinate free.
+        frame: The first, which may be past the motion's end. A target's may be fractional.
+        positions: World metres, with a row for each frame. NaN leaves a coordinate free.
         heading: The pelvis's heading in radians; NaN leaves it free.
     """
 
     joint: int
     frame: float
-    position: FloatArray
+    positions: FloatArray
     heading: float = np.nan
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "positions", self.positions.reshape(-1, 3))
+
+    @property
+    def position(self) -> FloatArray:
+        """On its first frame."""
+        return np.asarray(self.positions[0])
+
+    @property
+    def start(self) -> int:
+        return int(self.frame)
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.positions)
+
+    def at(self, index: int) -> "Goal":
+        """One of its frames, counted from its first."""
+        return Goal(self.joint, self.frame + index, self.positions[index])
 
     @property
     def is_placed(self) -> bool:
@@ -39,7 +61,7 @@ class Goal:
 
     def under(self, height: float) -> "Goal":
         """The same goal, no higher than this."""
-        return replace(self, position=np.minimum(self.position, [np.inf, np.inf, height]))
+        return replace(self, positions=np.minimum(self.positions, [np.inf, np.inf, height]))
 
     def miss(self, motion: Motion) -> FloatArray:
         """From the joint to the goal, with 0 on free coordinates."""
@@ -52,21 +74,18 @@ class Goal:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Trail:
-    """A path: a joint's world positions on the frames from ``start`` on. NaN leaves one free."""
-
-    joint: int
-    start: int
-    positions: FloatArray
+def next_place(goals: Iterable[Goal]) -> Goal | None:
+    """The first that says where to be. Of several on one frame, the pelvis's does."""
+    placed = (goal for goal in goals if goal.is_placed)
+    return min(placed, key=lambda goal: (goal.frame, goal.joint), default=None)
 
 
 def highest(skeleton: Skeleton, joint: int) -> float:
     """How high a joint can be put by a body that stands on the floor."""
     top, limb = joint, 0.0
     if joint in (*smpl.WRISTS, *smpl.TOES):
-        end = joint if joint in smpl.WRISTS else smpl.PARENTS[joint]
-        top, limb = smpl.PARENTS[smpl.PARENTS[end]], smpl.limb_length(skeleton, end)
+        top, _, end = limb_of(joint)
+        limb = smpl.limb_length(skeleton, end)
     return float(skeleton.rest_positions[top, 2] + limb + _STRETCH * smpl.size(skeleton))
 
 

@@ -11,7 +11,7 @@ from ..dip.performing import perform, through
 from ..dip.rehearsal import from_standing
 from ..engine.planning import pinned
 from ..script.cues import Casting
-from ..steering.aims import NO_AIMS
+from ..steering.directions import UNDIRECTED
 
 _KEPT_FRAMES, _PAST_FRAMES, _SHORTEST_LOOP, _SETTING_OFF = 24, 60, 60, 30
 
@@ -25,6 +25,6 @@ def performed(library: Library, casting: Casting, index: int) -> Motion:
     step, frames = partial(perform, library, rng=rng), library.main.config.future_frames
     while len(made) < stop:
         planned = through(cues, past, len(made), frames, step)
-        kept = pinned(past, planned, [], NO_AIMS)[:_KEPT_FRAMES]
+        kept = pinned(past, planned, UNDIRECTED)[:_KEPT_FRAMES]
         past, made = concatenate([past, kept])[-_PAST_FRAMES:], concatenate([made, kept])
     return made[first:stop]

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...bridge.directions import Task
 from ...bridge.report import TaskResult
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
-from ..pin.goals import Goal
 from ..scene.props import Scene
-from ..steering.directions import Directions
-from .tasks import RunningTask, Step, start_task
+from ..steering.directions import UNDIRECTED, ActionSpan, Directions
+from .tasks import RunningTask, start_task
 from .timeline import Timeline
 
 
@@ -28,50 +26,32 @@ class Script:
         self.timeline, self._key = timeline, key
         self.results: list[TaskResult] = []
         self._running: RunningTask | None = None
-        self._steps: Iterator[Step] = iter(())
-        self._step, self._step_start = Step("", 0), 0
-
-    @property
-    def task(self) -> Task | None:
-        """The task under way, while its beat's own text is being acted."""
-        return (
-            self._running.task if self._running and self._step.text == self._running.text else None
-        )
+        self._steps: Iterator[Directions] = iter(())
+        self._step, self._step_start = UNDIRECTED, 0
 
     def directions(self, now: int, scene: Scene, knows_postures: bool) -> Directions:
-        """What is asked for from the take's frame ``now`` on. ``scene`` has led up to that."""
-        timeline = self.timeline
-        texts, goals = self._next_step(now, scene, knows_postures)
-        aims = timeline.aims_from(now, self._key)
-        aims = replace(aims, simulated=timeline.shot.physics != "off", task=self.task)
-        among = replace(scene, props=timeline.obstacles)
-        return Directions(texts, goals, aims, among, timeline.steady_frames(now))
-
-    def _next_step(
-        self, now: int, scene: Scene, knows_postures: bool
-    ) -> tuple[list[tuple[str | None, int]], list[Goal]]:
-        """The texts to come, each with its number of frames, and the goals, counted from now.
+        """What is asked for from the take's frame ``now`` on, which ``scene`` has led up to.
 
         Args:
-            knows_postures: As the planner has it.
+            knows_postures: As the engine has it.
         """
-        timeline = self.timeline
-        goals, (beat, _, stop) = timeline.goals_from(now), timeline.beat_at(now)
-        # A live shot's beat may be changed while its task is under way.
-        if (running := self._running) and not (
-            beat and (beat.task, beat.text) == (running.task, running.text)
-        ):
-            self._running = None
+        timeline, (beat, _, stop) = self.timeline, self.timeline.beat_at(now)
+        among = replace(scene, props=timeline.obstacles)
+        asked, running = replace(timeline.directions(now, self._key), scene=among), self._running
         if beat is None or beat.task is None:
-            return timeline.texts_from(now), goals
-        if self._running is None:
+            self._running = None
+            return asked
+        # A live shot's beat may be changed while its task is under way.
+        if running is None or (beat.task, beat.text) != (running.task, running.text):
             self._running = start_task(beat.task, beat.text, scene, knows_postures)
-            self._steps, self._step, self._step_start = self._running.steps(), Step("", 0), now
-        if now >= self._step_start + self._step.frames:
+            self._steps = self._running.steps()
+        if running is not self._running or now >= self._step_start + self._step.frames:
             self._step, self._step_start = next(self._steps), now
-        begun = now - self._step_start
-        own = [goal.shifted(-begun) for goal in self._step.goals if goal.frame > begun - 1]
-        return [(self._step.text, min(self._step.frames - begun, stop - now))], goals + own
+        step, begun = self._step, now - self._step_start
+        own = [goal.shifted(-begun) for goal in step.goals if goal.frame > begun - 1]
+        spans = [ActionSpan(step.text, min(step.frames - begun, stop - now))]
+        task = beat.task if step.text == beat.text else None
+        return replace(asked, spans=spans, goals=asked.goals + own, task=task)
 
     def observe(self, now: int, scene: Scene) -> None:
         """Take in the frames that were just performed, of which ``now - 1`` is the last."""

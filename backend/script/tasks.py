@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from ...rigs.contacts import speeds
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..scene.props import Box, Scene
+from ..steering.directions import Directions
 
 _WALK, _STAND = "walk forward", "stand still"
 _PACE, _TURN_RATE = 0.75, np.radians(140)
@@ -23,15 +23,6 @@ _PELVIS_OVER_SEAT, _SEAT_DEPTH_USED, _FEET_TO_PELVIS = 0.11, 0.16, 0.4
 _ELBOW_ROOM = 0.45
 _STRIKE_FRAME, _SITTING_FRAMES, _GETTING_UP_FRAMES = 28, 76, 240
 _TOPPLED, _STILL_STANDING = np.radians(60), np.radians(15)
-
-
-@dataclass(frozen=True)
-class Step:
-    """A text and goals for some frames. The goals count from the step's first frame."""
-
-    text: str
-    frames: int
-    goals: tuple[Goal, ...] = ()
 
 
 class RunningTask(ABC):
@@ -47,23 +38,23 @@ class RunningTask(ABC):
         self.task, self.text, self.scene, self._knows_postures = task, text, scene, knows_postures
 
     @abstractmethod
-    def steps(self) -> Iterator[Step]:
-        """Steps without end: a task that has not worked is tried again."""
+    def steps(self) -> Iterator[Directions]:
+        """One span at a time, without end: a task that has not worked is tried again."""
 
     @abstractmethod
     def is_done(self) -> bool:
         """Called once for each new scene."""
 
-    def _go(self, spot: FloatArray, heading: float = np.nan, text: str = _WALK) -> Step:
+    def _go(self, spot: FloatArray, heading: float = np.nan, text: str = _WALK) -> Directions:
         way, facing = spot - self.scene.here, self.scene.body.headings[-1]
         distance = np.linalg.norm(way) / self.scene.size
         course = rot.bearing(way) if distance > 0.6 else facing
         turning = np.nansum(np.abs(rot.wrap([course - facing, heading - course])))
         frames = round(FPS * (0.6 + distance / _PACE + turning / _TURN_RATE))
         goal = Goal(smpl.PELVIS, frames - 1, np.append(spot, np.nan), heading)
-        return Step(text, frames, (goal,))
+        return Directions.to_act(text, frames, goal)
 
-    def _stand_at(self, spot: FloatArray, heading: float) -> Iterator[Step]:
+    def _stand_at(self, spot: FloatArray, heading: float) -> Iterator[Directions]:
         for _ in range(2):
             near = np.linalg.norm(spot - self.scene.here) < 0.15 * self.scene.size
             if not near or abs(rot.wrap(heading - self.scene.body.headings[-1])) > 0.35:
@@ -71,7 +62,7 @@ class RunningTask(ABC):
 
 
 class _Reach(RunningTask):
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[Directions]:
         while True:
             yield self._go(np.array(self.task.position), text=self.text)
 
@@ -83,7 +74,7 @@ class _Reach(RunningTask):
 class _Sit(RunningTask):
     afterwards = "stay seated"
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[Directions]:
         seat, size = self._seat(), self.scene.size
         front = -seat.half[1]
         depth = min(front + _SEAT_DEPTH_USED * size, 0)
@@ -93,9 +84,9 @@ class _Sit(RunningTask):
         yield from self._stand_at(seat.world(0, depth - _FEET_TO_PELVIS * size), heading)
         seated = np.append(seat.world(0, depth), seat.top + _PELVIS_OVER_SEAT * size)
         frame = _SITTING_FRAMES if self._knows_postures else 40
-        yield Step(self.text, frame + 8, (Goal(smpl.PELVIS, frame, seated, heading),))
+        yield Directions.to_act(self.text, frame + 8, Goal(smpl.PELVIS, frame, seated, heading))
         while True:
-            yield Step(self.text, 24, (Goal(smpl.PELVIS, 23, seated, heading),))
+            yield Directions.to_act(self.text, 24, Goal(smpl.PELVIS, 23, seated, heading))
 
     def is_done(self) -> bool:
         seat, body, size = self._seat(), self.scene.body, self.scene.size
@@ -113,15 +104,15 @@ class _Sit(RunningTask):
 
 
 class _GetUp(RunningTask):
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[Directions]:
         while self._knows_postures:
-            yield Step(self.text, _GETTING_UP_FRAMES)
+            yield Directions.to_act(self.text, _GETTING_UP_FRAMES)
         while True:
             body = self.scene.body
             feet = smpl.sole_positions(body[-1:]).mean(axis=(0, 1, 2))
             standing = feet + np.array([0, 0, 0.97 * body.skeleton.offsets[0, 2]])
             frames = round(26 + 80 * max(standing[2] - body.root[-1, 2], 0) / self.scene.size)
-            yield Step(self.text, frames + 8, (Goal(smpl.PELVIS, frames, standing),))
+            yield Directions.to_act(self.text, frames + 8, Goal(smpl.PELVIS, frames, standing))
 
     def is_done(self) -> bool:
         body = self.scene.body[-1:]
@@ -135,7 +126,7 @@ class _GetUp(RunningTask):
 class _Strike(RunningTask):
     _struck = False
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[Directions]:
         joint, size = smpl.NAMES.index(self.task.joint or ""), self.scene.size
         reach, height = (0.45, 0.55) if joint in smpl.TOES else (0.42, 1.3)
         while True:
@@ -148,8 +139,9 @@ class _Strike(RunningTask):
             soles = self.scene.body.positions[-1, smpl.TOES]
             feet = zip(smpl.TOES, soles, strict=True)
             stay = [Goal(toe, _STRIKE_FRAME, at) for toe, at in feet if toe != joint]
-            yield Step(self.text, _STRIKE_FRAME + 12, (Goal(joint, _STRIKE_FRAME, through), *stay))
-            yield Step(_STAND, 24)
+            strike = Goal(joint, _STRIKE_FRAME, through)
+            yield Directions.to_act(self.text, _STRIKE_FRAME + 12, strike, *stay)
+            yield Directions.to_act(_STAND, 24)
 
     def is_done(self) -> bool:
         """The chosen hand or foot touched the prop while it stood, and it has since toppled."""

@@ -13,14 +13,14 @@ from ...rigs import smpl
 from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
-from ..pin.goals import Goal, Trail
-from ..pin.trails import follow
-from ..steering.aims import Aims
+from ..pin.goals import Goal
+from ..pin.paths import follow
+from ..steering.directions import ActionSpan, Directions
 
 _HISTORY_FRAMES = 60
 _LOW_PELVIS = 0.3
 _GETTING_UP_FRAMES = 150
-_TRAIL_FRAMES = 300
+_PATH_FRAMES = 300
 # Planners look past that many frames only for the next place to be, and for what follows it.
 _LATER_PLACES = 16
 _REVISABLE = ("beats", "targets", "paths", "velocities", "pushes", "props")
@@ -120,10 +120,10 @@ class Timeline:
         """The beat that holds a frame, or None in a gap, with its start and stop."""
         return next(self._spans(index))
 
-    def texts_from(self, index: int) -> list[tuple[str | None, int]]:
-        """The text of each beat and gap from a frame on, with the frames that it has left."""
+    def spans_from(self, index: int) -> list[ActionSpan]:
+        """Each beat and gap from a frame on."""
         return [
-            (beat.text if beat else None, stop - max(start, index))
+            ActionSpan(beat.text if beat else None, stop - max(start, index))
             for beat, start, stop in self._spans(index)
         ]
 
@@ -146,43 +146,43 @@ class Timeline:
 
         Giving every one that is still to come would make a take's time grow with its square.
         """
-        last = bisect_right(self._placed_frames, index + _TRAIL_FRAMES) + _LATER_PLACES
+        last = bisect_right(self._placed_frames, index + _PATH_FRAMES) + _LATER_PLACES
         farthest = self._placed_frames[last] if last < len(self._placed_frames) else np.inf
         seen = (index - 1 < self._goal_frames) & (self._goal_frames <= farthest)
         return [self.goals[at].shifted(-index) for at in np.flatnonzero(seen)]
 
-    def aims_from(self, index: int, key: Motion | None = None) -> Aims:
-        """What the shot asks besides texts and goals, on a clock that has that frame as 0.
+    def directions(self, index: int, key: Motion | None = None) -> Directions:
+        """What the shot asks, on a clock that has that frame as 0.
 
         Args:
             key: The pose that the last frame should reach.
         """
         held = (velocity for start, stop, velocity in self._velocities if start <= index < stop)
-        return Aims(
-            tuple(self._trails_from(index)),
-            next(held, None),
-            key,
-            self.length - 1 - index if key else 0,
-            self.shot.control,
-            self.shot.variation if key else 1.0,
+        edges = [edge for start, stop, _ in self._velocities for edge in (start, stop)]
+        return Directions(
+            self.spans_from(index),
+            self.goals_from(index),
+            tuple(self._paths_from(index)),
+            velocity=next(held, None),
+            steady=min([edge for edge in edges if edge > index], default=self.length) - index,
+            key=key,
+            key_frame=self.length - 1 - index if key else 0,
+            control=self.shot.control,
+            variation=self.shot.variation if key else 1.0,
+            simulated=self.shot.physics != "off",
             now=index,
         )
 
-    def steady_frames(self, index: int) -> int:
-        """How many frames from this one on pass before a velocity starts or stops."""
-        edges = [edge for start, stop, _ in self._velocities for edge in (start, stop)]
-        return min([edge for edge in edges if edge > index], default=self.length) - index
-
-    def _trails_from(self, index: int) -> Iterator[Trail]:
+    def _paths_from(self, index: int) -> Iterator[Goal]:
         """The next seconds of each path, up to the first that starts later than those."""
         for joint, first, last, points in self._paths:
             start, stop = max(math.floor(first + 1e-6), index), math.ceil(last - 1e-6) + 1
             if start < stop:
-                frames = np.arange(start, min(stop, start + _TRAIL_FRAMES))
+                frames = np.arange(start, min(stop, start + _PATH_FRAMES))
                 times = np.linspace(first, last, len(points))
                 positions = np.stack([np.interp(frames, times, axis) for axis in points.T], axis=-1)
-                yield Trail(joint, start - index, positions)
-                if start - index > _TRAIL_FRAMES:
+                yield Goal(joint, start - index, positions)
+                if start - index > _PATH_FRAMES:
                     return
 
     def floor_allowed(self, acted: Sequence[tuple[int, int]]) -> BoolArray:
@@ -223,12 +223,12 @@ class Timeline:
 
 def on_paths(shot: Shot, motion: Motion) -> Motion:
     """Motion on the shot's own frames, with its moving targets met on each of them."""
-    trails = [
-        Trail(smpl.NAMES.index(path.joint), first - shot.frames[0], path.at(range(first, last + 1)))
+    paths = [
+        Goal(smpl.NAMES.index(path.joint), first - shot.frames[0], path.at(range(first, last + 1)))
         for path in shot.paths
         for first, last in [path.frames]
     ]
-    return follow(motion, trails)
+    return follow(motion, paths)
 
 
 def goal_for(target: Target, index: float) -> Goal:

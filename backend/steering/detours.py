@@ -1,4 +1,4 @@
-"""Steering any planner round obstacles, by asking it again with a trail to follow."""
+"""Steering any planner round obstacles, by asking it again with a path to follow."""
 
 from dataclasses import replace
 
@@ -8,12 +8,20 @@ from scipy.ndimage import gaussian_filter1d
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.motion import Motion
-from ..pin.goals import Goal, Trail, key_goals
-from ..pin.trails import ground_trail
+from ..pin.goals import Goal, key_goals, next_place
+from ..pin.paths import ground_path
 from ..scene.obstacles import Outlines
-from ..scene.props import Scene
-from .aims import Aims, Texts
-from .routes import ROOMY, TIGHT, Survey, beside, best_route, clear_point, route_length
+from .directions import Directions
+from .routes import (
+    ROOMY,
+    TIGHT,
+    Survey,
+    beside,
+    best_route,
+    clear_point,
+    points_along,
+    route_length,
+)
 
 # A plan that covers less than this stays on the spot.
 _STILL = 0.15
@@ -29,18 +37,16 @@ class Detours:
         # The text and direction of a walk with nowhere to go, to be resumed after its detour.
         self._course: tuple[str | None, FloatArray] | None = None
 
-    def instead(
-        self, scene: Scene, planned: Motion, texts: Texts, goals: list[Goal], aims: Aims
-    ) -> tuple[list[Goal], Aims] | None:
-        """The goals and aims with which to plan again, or None if the plan's way is clear.
+    def instead(self, planned: Motion, asked: Directions) -> Directions | None:
+        """The directions with which to plan again, or None if the plan's way is clear.
 
         The shot's own paths are followed wherever they lead.
         """
-        course, self._course = self._course, None
-        outlines, here, size = self._survey.outlines(scene), scene.here, scene.size
-        if outlines is None or any(trail.start < len(planned) for trail in aims.trails):
+        course, self._course, scene, goals = self._course, None, asked.scene, asked.goals
+        outlines = self._survey.outlines(scene) if scene else None
+        if not (scene and outlines) or any(path.start < len(planned) for path in asked.paths):
             return None
-        goal = _destination(goals, aims, len(planned))
+        goal, here, size = _destination(asked, len(planned)), scene.here, scene.size
         frames = int(min(goal.frame + 1 if goal else np.inf, len(planned)))
         ground = planned.root[: max(frames, 1), :2]
         covered = np.maximum.accumulate(np.linalg.norm(ground - here, axis=1))
@@ -52,12 +58,12 @@ class Detours:
             end = seen = beside(outlines, goal, here, size)
             course = None
         else:
-            course = course if course and course[0] == texts[0][0] else None
+            course = course if course and course[0] == asked.text else None
             way = course[1] if course else unit(ground[-1] - here)
-            if aims.velocity is not None and aims.velocity.any():
-                way, course = unit(aims.velocity), None
+            if asked.velocity is not None and asked.velocity.any():
+                way, course = unit(asked.velocity), None
             ahead = max(_LOOK_AHEAD * size, 2 * covered[-1])
-            seen = here + way * min(ahead, covered[-1] * max(texts[0][1] / len(planned), 1))
+            seen = here + way * min(ahead, covered[-1] * max(asked.frames / len(planned), 1))
             end = clear_point(roomy, here + way * ahead, way, size)
         allowed = np.maximum(roomy.depths(np.stack([here, end])).max(axis=0), 0)
         blocked = roomy.blocks(here, seen) or (not goal and roomy.depths(seen).max() > 0)
@@ -67,7 +73,7 @@ class Detours:
 
         corners = best_route(outlines, here, end, size)
         if goal and corners is None:
-            if aims.key:
+            if asked.key:
                 return None
             # With no way to the goal, the body goes as far as it can.
             corners = np.stack([here, _last_free_point(roomy, here, end)])
@@ -81,22 +87,21 @@ class Detours:
         elif corners is None:
             corners = np.stack([here, _last_free_point(roomy, here, end)])
         if blocked and not goal:
-            self._course = texts[0][0], way
+            self._course = asked.text, way
         if goal is None or goal.frame >= len(planned):
             # What follows the plan shows a planner which way to face at its end.
             covered = np.append(covered, covered[-1] * (1 + np.arange(1, frames) / frames))
-        trail = _along(corners, covered * stretch)
+        path = _along(corners, covered * stretch)
         near = [each for each in goals if each.frame < len(planned) or not each.is_placed]
-        key = aims.key if aims.key_frame < len(planned) else None
-        return near, replace(aims, trails=(trail,), velocity=None, key=key)
+        key = asked.key if asked.key_frame < len(planned) else None
+        return replace(asked, goals=near, paths=(path,), velocity=None, key=key)
 
 
-def _destination(goals: list[Goal], aims: Aims, horizon: int) -> Goal | None:
+def _destination(asked: Directions, horizon: int) -> Goal | None:
     """The next place to be. While a velocity is held, only one within the plan counts."""
-    places = goals + [Goal(t.joint, t.start, t.positions[0]) for t in aims.trails]
-    places += key_goals(aims.key, aims.key_frame)[:1] if aims.key else []
-    places = [g for g in places if g.is_placed and (aims.velocity is None or g.frame < horizon)]
-    return min(places, key=lambda goal: (goal.frame, goal.joint), default=None)
+    places = asked.goals + [path.at(0) for path in asked.paths]
+    places += key_goals(asked.key, asked.key_frame)[:1] if asked.key else []
+    return next_place(goal for goal in places if asked.velocity is None or goal.frame < horizon)
 
 
 def _last_free_point(outlines: Outlines, start: FloatArray, end: FloatArray) -> FloatArray:
@@ -105,10 +110,9 @@ def _last_free_point(outlines: Outlines, start: FloatArray, end: FloatArray) -> 
     return np.asarray(points[max(deeper.argmax() - 1, 0)])
 
 
-def _along(corners: FloatArray, distances: FloatArray) -> Trail:
-    """The pelvis's trail along a route, with its corners rounded."""
-    at = np.append(0, np.cumsum(np.linalg.norm(np.diff(corners, axis=0), axis=1)))
-    ground = np.stack([np.interp(distances, at, axis) for axis in corners.T], axis=1)
+def _along(corners: FloatArray, distances: FloatArray) -> Goal:
+    """The pelvis's path along a route, with its corners rounded."""
+    ground = points_along(corners, distances)
     padded = np.pad(ground, ((12, 12), (0, 0)), mode="reflect", reflect_type="odd")
     ground = gaussian_filter1d(padded, _CORNER_FRAMES, axis=0)[12:-12]
-    return ground_trail(ground)
+    return ground_path(ground)

@@ -1,13 +1,14 @@
 """Turning all that a shot asks into the few goals that a model can be given for one plan."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from ...rigs import smpl
 from ...rigs.motion import Motion
-from ..pin.goals import Goal, Trail, highest
-from .aims import FARTHEST, NO_AIMS, Aims, Texts
+from ..pin.goals import Goal, highest, next_place
+from .directions import FARTHEST, Directions
 from .leading import along, approach, holding, leashed, level, toward
 from .stops import early
 from .waypoints import FASTEST_WALK, TRAVELLING, Gait, waypoint
@@ -26,102 +27,96 @@ class Steering:
     def __init__(self, horizon: int, gait: Callable[[str | None], Gait]) -> None:
         self._horizon, self._gait = horizon, gait
 
-    def goals(
-        self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims
-    ) -> tuple[list[Goal], Aims]:
-        """The goals and aims for the model. Arguments are as for `Planner.plan`."""
+    def for_model(self, past: Motion, asked: Directions) -> Directions:
+        """The directions with all that they ask of the next plan among their goals."""
         horizon = self._horizon
         # Shown a goal that is out of reach, a model floats up to it.
-        goals = [goal.under(highest(past.skeleton, goal.joint)) for goal in goals]
-        gait, lead = self._gait(texts[0][0]), _lead(past, goals, aims, horizon)
-        goals = goals + [g for t in aims.trails if t is not lead for g in toward(t, horizon, gait)]
+        goals = [goal.under(highest(past.skeleton, goal.joint)) for goal in asked.goals]
+        gait, lead = self._gait(asked.text), _lead(past, goals, asked, horizon)
+        goals += [
+            g for path in asked.paths if path is not lead for g in toward(path, horizon, gait)
+        ]
+        asked = replace(asked, goals=goals)
         if lead:
-            return self._led(past, texts, goals, aims, lead)
-        if (mark := self.mark(texts, goals, aims)) and gait.pace > TRAVELLING:
+            return self._led(past, asked, lead)
+        if (mark := self.mark(asked)) and gait.pace > TRAVELLING:
             sooner = early(mark, gait.pace)
             if sooner.frame < horizon - 2:
                 stay = Goal(mark.joint, horizon - 1, mark.position * [1, 1, np.nan])
-                return [sooner, *(goal for goal in goals if goal is not mark), stay], aims
-        return goals + self._waypoints(past, texts, goals, aims), aims
+                return replace(asked, goals=[sooner, *(g for g in goals if g is not mark), stay])
+        return replace(asked, goals=goals + self._waypoints(past, asked))
 
-    def mark(self, texts: Texts, goals: list[Goal], aims: Aims) -> Goal | None:
+    def mark(self, asked: Directions) -> Goal | None:
         """The next goal, if the body is to come to rest on it."""
-        placed = [goal for goal in goals if goal.is_placed]
-        goal = min(placed, key=lambda goal: (goal.frame, goal.joint), default=None)
-        if goal is None or aims.velocity is not None:
+        goal = next_place(asked.goals)
+        if goal is None or asked.velocity is not None:
             return None
-        follows = [aims.key_frame] * bool(aims.key) + [trail.start for trail in aims.trails]
+        follows = [asked.key_frame] * bool(asked.key) + [path.start for path in asked.paths]
         goes_on = min(follows, default=np.inf) - goal.frame < FARTHEST
-        return goal if not goes_on and self._stops_at(goal, texts, placed) else None
+        return goal if not goes_on and self._stops_at(goal, asked) else None
 
-    def _led(
-        self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims, lead: Trail
-    ) -> tuple[list[Goal], Aims]:
-        """While a trail leads the body, nothing beyond the plan has a say in where it goes."""
-        horizon = self._horizon
-        own = along(past, lead, horizon, self._gait(texts[0][0]))
+    def _led(self, past: Motion, asked: Directions, lead: Goal) -> Directions:
+        """While a path leads the body, nothing beyond the plan has a say in where it goes."""
+        horizon, goals = self._horizon, asked.goals
+        own = along(past, lead, horizon, self._gait(asked.text))
         near = [goal for goal in goals if goal.frame < horizon or not goal.is_placed]
-        if aims.key and aims.key_frame < horizon:
-            return near + [goal for goal in own if goal.frame < aims.key_frame - 4], aims
+        if asked.key and asked.key_frame < horizon:
+            return replace(asked, goals=near + [g for g in own if g.frame < asked.key_frame - 4])
         if own[-1].frame < horizon - 1:
             later = [goal for goal in goals if goal.frame > own[-1].frame]
-            own = own[-1:] + self._waypoints(past, texts, own[-1:] + later, NO_AIMS)
-        plain = texts[0][0] is None and aims.key is None
-        return own + near, Aims(variation=_PLAIN_VARIATION if plain else aims.variation)
+            own = own[-1:] + self._waypoints(past, Directions(asked.spans, own[-1:] + later))
+        plain = asked.text is None and asked.key is None
+        variation = _PLAIN_VARIATION if plain else asked.variation
+        return Directions(asked.spans, own + near, variation=variation)
 
-    def _waypoints(self, past: Motion, texts: Texts, goals: list[Goal], aims: Aims) -> list[Goal]:
-        horizon = self._horizon
-        placed = [goal for goal in goals if goal.is_placed]
-        ahead = []
-        if aims.key:
-            ahead = approach(past, aims.key, aims.key_frame, horizon, self._gait(texts[-1][0]))
-        # Of several goals on one frame the pelvis's, which is joint 0, says where to stand.
-        goal = min(placed + ahead, key=lambda goal: (goal.frame, goal.joint), default=None)
+    def _waypoints(self, past: Motion, asked: Directions) -> list[Goal]:
+        horizon, spans, ahead = self._horizon, asked.spans, []
+        if asked.key:
+            ahead = approach(past, asked.key, asked.key_frame, horizon, self._gait(spans[-1].text))
+        goal = next_place(asked.goals + ahead)
         if goal is None:
             return []
         beats, left = [], goal.frame + 1
-        for text, frames in texts:
+        for text, frames in spans:
             if left > 0:
                 beats.append((self._gait(text), min(frames, left)))
             left -= frames
-        key_follows = aims.key is not None and aims.key_frame - goal.frame < FARTHEST
-        stops = not key_follows and self._stops_at(goal, texts, placed)
+        key_follows = asked.key is not None and asked.key_frame - goal.frame < FARTHEST
+        stops = not key_follows and self._stops_at(goal, asked)
         if goal.frame > horizon - 1:
             gait, last = beats.pop()
             beats.append((gait, max(last - _BRAKING_FRAMES * stops, 1)))
             found = waypoint(past, goal, horizon, beats)
-            if found and aims.key and aims.key_frame >= FARTHEST and texts[0][0] is None:
-                found = level(found, past, aims.key)
+            if found and asked.key and asked.key_frame >= FARTHEST and asked.text is None:
+                found = level(found, past, asked.key)
             return [found] if found else []
         if goal in ahead:
             return ahead
         ground = goal.position * [1, 1, np.nan]
         return [Goal(goal.joint, horizon - 1, ground)] * (stops and goal.frame < horizon - 2)
 
-    def _stops_at(self, goal: Goal, texts: Texts, placed: list[Goal]) -> bool:
+    def _stops_at(self, goal: Goal, asked: Directions) -> bool:
         """Whether a walk should come to rest on the goal, because nothing after it travels on."""
-        later = any(0 < other.frame - goal.frame < FARTHEST for other in placed)
+        later = any(g.is_placed and 0 < g.frame - goal.frame < FARTHEST for g in asked.goals)
         if later or goal.joint != smpl.PELVIS:
             return False
-        ends = np.cumsum([frames for _, frames in texts])
+        spans, ends = asked.spans, np.cumsum([span.frames for span in asked.spans])
         following = int(np.searchsorted(ends, goal.frame + 1 + _BRAKING_FRAMES))
-        if following == len(texts) or texts[following][0] is None:
+        if following == len(spans) or spans[following].text is None:
             # Where nothing is asked for next, a run goes on through its target.
-            return following == len(texts) and self._gait(texts[0][0]).pace <= FASTEST_WALK
-        return self._gait(texts[following][0]).pace < TRAVELLING
+            return following == len(spans) and self._gait(asked.text).pace <= FASTEST_WALK
+        return self._gait(spans[following].text).pace < TRAVELLING
 
 
-def _lead(past: Motion, goals: list[Goal], aims: Aims, horizon: int) -> Trail | None:
+def _lead(past: Motion, goals: list[Goal], asked: Directions, horizon: int) -> Goal | None:
     """The way that the pelvis is to go in this plan, if a path or a velocity decides it."""
-    present = [
-        t for t in aims.trails if t.start < horizon and not np.isnan(t.positions[0, :2]).all()
-    ]
-    curves = [trail for trail in present if trail.joint == smpl.PELVIS]
-    if aims.velocity is not None:
-        return holding(past, aims.velocity, horizon)
+    present = [path for path in asked.paths if path.start < horizon and path.is_placed]
+    curves = [path for path in present if path.joint == smpl.PELVIS]
+    if asked.velocity is not None:
+        return holding(past, asked.velocity, horizon)
     if curves:
         return curves[0]
-    ends = max((trail.start + len(trail.positions) for trail in present), default=0)
+    ends = max((path.stop for path in present), default=0)
     arrivals = [goal.frame for goal in goals if goal.joint == smpl.PELVIS and goal.is_placed]
     if not present or min(arrivals, default=np.inf) < min(ends, FARTHEST):
         return None

@@ -10,9 +10,9 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, capped, excess, unit
 from ...rigs.motion import Motion
-from ..pin.goals import Goal, Trail
-from ..pin.trails import ground_trail
-from .aims import FARTHEST
+from ..pin.goals import Goal
+from ..pin.paths import ground_path
+from .directions import FARTHEST
 from .waypoints import TRAVELLING, Gait, ground_velocity
 
 # In m/s^2, m/s and radians a plan, for the default character.
@@ -28,27 +28,27 @@ _ON_COURSE, _SLOWEST_STRIDE = 0.4, 0.6
 _WALKING_HEIGHT = 0.98
 
 
-def along(past: Motion, trail: Trail, horizon: int, gait: Gait) -> list[Goal]:
-    """Goals in the middle and at the end of a plan that keep the pelvis on a trail, facing on."""
+def along(past: Motion, path: Goal, horizon: int, gait: Gait) -> list[Goal]:
+    """Goals in the middle and at the end of a plan that keep the pelvis on a path, facing on."""
     here, size = past.root[-1], smpl.size(past.skeleton)
-    last = min(trail.start + len(trail.positions), horizon) - 1
-    index = last - trail.start
-    near = trail.positions[max(index - _TANGENT_FRAMES, 0) : index + _TANGENT_FRAMES + 1]
+    last = min(path.stop, horizon) - 1
+    index = last - path.start
+    near = path.positions[max(index - _TANGENT_FRAMES, 0) : index + _TANGENT_FRAMES + 1]
     velocity = np.nan_to_num(near[-1] - near[0])[:2] * past.fps / max(len(near) - 1, 1)
     speed = float(np.linalg.norm(velocity))
     covered = np.linalg.norm(
-        np.nan_to_num(np.diff(trail.positions[: index + 1, :2], axis=0)), axis=1
+        np.nan_to_num(np.diff(path.positions[: index + 1, :2], axis=0)), axis=1
     )
 
     goals = []
-    for frame in sorted({min(max(horizon // 2 - 1, trail.start), last), last}):
-        position = trail.positions[frame - trail.start].copy()
+    for frame in sorted({min(max(horizon // 2 - 1, path.start), last), last}):
+        position = path.positions[frame - path.start].copy()
         way = np.nan_to_num(position - here)[:2]
-        most = covered[: frame - trail.start].sum() + (
-            (_CATCHING_UP * size * (frame + 1) + speed * (trail.start + 1)) / past.fps
+        most = covered[: frame - path.start].sum() + (
+            (_CATCHING_UP * size * (frame + 1) + speed * (path.start + 1)) / past.fps
         )
         if (short := np.linalg.norm(way) - most) > 0:
-            # The trail is too far off to be joined in this plan.
+            # The path is too far off to be joined in this plan.
             position[:2] -= unit(way) * short
             velocity = way
         heading = np.nan
@@ -60,61 +60,58 @@ def along(past: Motion, trail: Trail, horizon: int, gait: Gait) -> list[Goal]:
     return goals
 
 
-def toward(trail: Trail, horizon: int, gait: Gait) -> list[Goal]:
-    """Goals for a trail that does not lead the whole body in this plan."""
-    last = len(trail.positions) - 1
-    if trail.start < horizon:
-        index = int(np.clip(horizon * 2 // 3 - trail.start, 0, last))
-        return [Goal(trail.joint, trail.start + index, trail.positions[index])]
+def toward(path: Goal, horizon: int, gait: Gait) -> list[Goal]:
+    """Goals for a path that does not lead the whole body in this plan."""
+    last = len(path.positions) - 1
+    if path.start < horizon:
+        index = int(np.clip(horizon * 2 // 3 - path.start, 0, last))
+        return [path.at(index)]
     index = min(2 * _TANGENT_FRAMES, last)
-    first, later = trail.positions[[0, index]]
+    first, later = path.positions[[0, index]]
     way, heading = np.nan_to_num(later - first)[:2], np.nan
-    if trail.joint == smpl.PELVIS and np.linalg.norm(way) > 0.05:
+    if path.joint == smpl.PELVIS and np.linalg.norm(way) > 0.05:
         heading = float(rot.bearing(way)) - gait.bearing
     # The second goal says that the walk is not to stop on the first.
-    return [
-        Goal(trail.joint, trail.start, first, heading),
-        Goal(trail.joint, trail.start + index, later),
-    ]
+    return [Goal(path.joint, path.start, first, heading), path.at(index)]
 
 
-def holding(past: Motion, velocity: FloatArray, horizon: int) -> Trail:
+def holding(past: Motion, velocity: FloatArray, horizon: int) -> Goal:
     """The pelvis's way as it changes to a velocity and then holds it."""
     now, frames = ground_velocity(past), np.arange(1, 2 * horizon + 1)
     change = velocity - now
     hardest = _ACCELERATION * smpl.size(past.skeleton) + _URGENCY * np.linalg.norm(change)
     most = hardest * frames[:, None] / past.fps
     speeds = now + capped(change, most)
-    return ground_trail(past.root[-1, :2] + np.cumsum(speeds, axis=0) / past.fps)
+    return ground_path(past.root[-1, :2] + np.cumsum(speeds, axis=0) / past.fps)
 
 
-def leashed(past: Motion, trails: Sequence[Trail], horizon: int) -> Trail:
-    """The pelvis's way if it moves only when the other joints' trails would get out of reach."""
+def leashed(past: Motion, paths: Sequence[Goal], horizon: int) -> Goal:
+    """The pelvis's way if it moves only when the other joints' paths would get out of reach."""
     size, rest = smpl.size(past.skeleton), past.skeleton.rest_positions
-    frames = min(max(t.start + len(t.positions) for t in trails), 2 * horizon)
+    frames = min(max(t.stop for t in paths), 2 * horizon)
     leashes = []
-    for trail in trails:
-        slack = np.full(len(trail.positions), size * _FOOT_SLACK)
-        top = smpl.PARENTS[smpl.PARENTS[trail.joint]]
-        if trail.joint == smpl.HEAD:
+    for path in paths:
+        slack = np.full(len(path.positions), size * _FOOT_SLACK)
+        top = smpl.PARENTS[smpl.PARENTS[path.joint]]
+        if path.joint == smpl.HEAD:
             slack[:] = size * _HEAD_SLACK
-        elif trail.joint in smpl.WRISTS:
-            arm = 0.85 * np.linalg.norm(rest[trail.joint] - rest[top])
-            rise = np.nan_to_num(trail.positions[:, 2] - rest[top, 2])
+        elif path.joint in smpl.WRISTS:
+            arm = 0.85 * np.linalg.norm(rest[path.joint] - rest[top])
+            rise = np.nan_to_num(path.positions[:, 2] - rest[top, 2])
             slack = np.sqrt(np.maximum(arm**2 - rise**2, (size * _LEAST_ARM_SLACK) ** 2))
         aside = rot.rotate(rot.about("Z", past.headings[-1]), rest[top] * [1, 0, 0])
-        leashes.append((trail.start, (trail.positions - aside)[:, :2], slack))
+        leashes.append((path.start, (path.positions - aside)[:, :2], slack))
 
     way = np.empty((frames, 2))
     at = past.root[-1, :2]
     for frame in range(frames):
         for start, places, slack in leashes:
-            # A trail that has yet to start is approached in the time that is left.
+            # A path that has yet to start is approached in the time that is left.
             if (index := max(frame - start, 0)) < len(places):
                 away = np.nan_to_num(places[index] - at)
                 at = at + excess(away, slack[index]) / max(start - frame + 1, 1)
         way[frame] = at
-    return ground_trail(gaussian_filter1d(way, 3.0, axis=0, mode="nearest"))
+    return ground_path(gaussian_filter1d(way, 3.0, axis=0, mode="nearest"))
 
 
 def approach(past: Motion, key: Motion, frame: int, horizon: int, gait: Gait) -> list[Goal]:
@@ -147,7 +144,7 @@ def level(waypoint: Goal, past: Motion, key: Motion) -> Goal:
     height = min(max(past.root[-1, 2], key.root[0, 2]), standing)
     travels = np.linalg.norm((key.root[0] - past.root[-1])[:2]) > smpl.size(past.skeleton)
     position = np.append(waypoint.position[:2], standing if travels else height)
-    return replace(waypoint, position=position)
+    return replace(waypoint, positions=position)
 
 
 def is_mid_stride(key: Motion) -> bool:

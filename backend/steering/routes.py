@@ -1,6 +1,7 @@
 """Where a walker heads among a scene's obstacles, and how much room it leaves them."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...bridge.shot import Prop
 from ...rigs import smpl
@@ -67,4 +68,14 @@ def best_route(
 
 
 def route_length(corners: FloatArray) -> float:
-    return float(np.linalg.norm(np.diff(corners, axis=0), axis=1).sum())
+    return float(corner_distances(corners)[-1])
+
+
+def corner_distances(corners: FloatArray) -> FloatArray:
+    """How far along a route each of its corners is."""
+    return np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum())
+
+
+def points_along(corners: FloatArray, distances: ArrayLike) -> FloatArray:
+    at = corner_distances(corners)
+    return np.stack([np.interp(np.asarray(distances), at, axis) for axis in corners.T], axis=-1)

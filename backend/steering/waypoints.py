@@ -46,7 +46,7 @@ class Gait:
     on_floor: bool = False
 
 
-def gait_of(going: Motion) -> Gait:
+def measured_gait(going: Motion) -> Gait:
     """How the default character travels in about a second of its motion."""
     steps = rot.rotate(rot.about("Z", -going.headings[1:]), np.diff(going.root, axis=0))
     velocity = steps.mean(axis=0)[:2] * going.fps

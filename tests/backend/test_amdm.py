@@ -16,7 +16,7 @@ from bodydouble.backend.diffusion.view import View
 from bodydouble.backend.evaluation.benches import amdm as bench
 from bodydouble.backend.evaluation.measures import footsteps, joint_error, mean_acceleration
 from bodydouble.backend.pin.goals import Goal
-from bodydouble.backend.steering.aims import Aims
+from bodydouble.backend.steering.directions import Directions
 from bodydouble.bridge.paths import JointPath, Velocity
 from bodydouble.bridge.shot import Shot, Target
 from bodydouble.rigs import rotations as rot
@@ -77,12 +77,12 @@ def test_each_fault_of_a_long_take_can_be_detected():
 
 def test_a_plan_depends_on_the_seed_and_not_on_place_or_size(planner):
     goal = Goal(smpl.PELVIS, 60, np.array([1.0, -1.0, np.nan]))
-    plan = planner.plan(STANDING, (), [goal], rng())
-    assert_array_equal(plan.root, planner.plan(STANDING, (), [goal], rng()).root)
-    assert joint_error(plan, planner.plan(STANDING, (), [goal], rng(1))) > 0.003
+    plan = planner.plan(STANDING, Directions(goals=[goal]), rng())
+    assert_array_equal(plan.root, planner.plan(STANDING, Directions(goals=[goal]), rng()).root)
+    assert joint_error(plan, planner.plan(STANDING, Directions(goals=[goal]), rng(1))) > 0.003
     child = smpl.standing(smpl.SKELETON.scaled(0.5), frames=2).moved((900, -40, 0), np.pi / 2)
-    there = replace(goal, position=np.array([900.5, -39.5, np.nan]))
-    small = planner.plan(child, (), [there], rng())
+    there = replace(goal, positions=np.array([900.5, -39.5, np.nan]))
+    small = planner.plan(child, Directions(goals=[there]), rng())
     assert small.skeleton is child.skeleton
     back = small.moved((-900, 40, 0)).moved(turn=-np.pi / 2)
     assert_allclose(back.positions * 2, plan.positions, atol=2e-3)
@@ -138,7 +138,7 @@ def test_a_far_joint_draws_the_root_along_and_a_near_one_does_not():
         Goal(smpl.PELVIS, 50, np.full(3, np.nan), heading=1.0),
         Goal(smpl.WRISTS[0], 90, np.array([0.0, -3.0, 1.2])),
     ]
-    found = asks.waypoints(asks.marks(View(STANDING), goals, ()))
+    found = asks.waypoints(asks.marks(View(STANDING), goals))
     assert_allclose(found, [[20, 0, 0, np.nan], [50, 0, 0, 1], [90, 0, -2.6, np.nan]], atol=1e-6)
 
 
@@ -190,6 +190,6 @@ def test_variation_leads_away_from_a_guide_and_back_to_its_key(planner, walk):
 
 
 def test_a_plan_meets_a_key_within_it(planner, walk):
-    plan = planner.plan(walk[:50], (), [], rng(), Aims(key=walk[70:71], key_frame=20))
+    plan = planner.plan(walk[:50], Directions(key=walk[70:71], key_frame=20), rng())
     assert joint_error(plan[20:21], walk[70:71]) < 0.005
     assert joint_error(plan[:21], walk[50:71]) < 0.08

@@ -20,6 +20,7 @@ from bodydouble.backend.amdm.model import load_amdm, returning
 from bodydouble.backend.amdm.planner import MODEL_FILE, load_planner
 from bodydouble.backend.diffusion.settings import load_settings
 from bodydouble.backend.diffusion.weights import load_weights
+from bodydouble.backend.steering.directions import UNDIRECTED
 from bodydouble.backend.training import loop
 from bodydouble.backend.training.amdm.train import train_amdm
 from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
@@ -52,7 +53,7 @@ def test_training_learns_resumes_and_writes_a_model_that_walks_on(pack, tmp_path
     assert rest[-1].validation_loss < first.validation_loss
     assert load_amdm(output).config == TINY
     assert load_weights(output, "amdm")[1]["provenance"]["samples"] == 120 * 32
-    plan = load_planner(CPU, output).plan(stepping(40, 0.9), (), [], np.random.default_rng(0))
+    plan = load_planner(CPU, output).plan(stepping(40, 0.9), UNDIRECTED, np.random.default_rng(0))
     assert plan.root[-1, 1] < plan.root[0, 1] - 0.4
     with pytest.raises(InputError, match="another pack, config or seed"):
         next(train_amdm(pack, output, replace(TINY, width=16), budget, CPU))

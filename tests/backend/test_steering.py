@@ -204,14 +204,14 @@ def test_a_task_that_is_done_stays_done_when_the_shot_is_revised():
     timeline = Timeline(shot)
     timeline.end_beat(20, "wait")
     timeline.revise(replace(shot, beats=(shot.beats[0], Beat("c", (51, 100)))))
-    assert timeline.texts_from(20) == [("c", 80)]
+    assert timeline.spans_from(20) == [("c", 80)]
 
 
 def test_a_long_path_is_handed_over_a_few_seconds_at_a_time():
     path = JointPath("pelvis", (1, HALF_AN_HOUR), ((0, 0, None), (0, 1 - HALF_AN_HOUR, None)))
-    (trail,) = Timeline(shot_of(HALF_AN_HOUR, paths=(path,))).aims_from(1000).trails
-    assert (trail.start, len(trail.positions)) == (0, 300)
-    assert trail.positions[0, 1] == pytest.approx(-1000)
+    (ahead,) = Timeline(shot_of(HALF_AN_HOUR, paths=(path,))).directions(1000).paths
+    assert (ahead.start, len(ahead.positions)) == (0, 300)
+    assert ahead.positions[0, 1] == pytest.approx(-1000)
 
 
 def test_a_plan_is_eased_off_from_rest_and_left_alone_in_motion():

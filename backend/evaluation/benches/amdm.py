@@ -62,7 +62,7 @@ def unpinned(planner: AmdmPlanner, shot: Shot) -> Motion:
     timeline, rng = Timeline(shot), np.random.default_rng(shot.seed)
     made = timeline.history
     for now in range(0, timeline.length, _KEPT):
-        plan = planner.plan(made[-2:], (), timeline.goals_from(now), rng, timeline.aims_from(now))
+        plan = planner.plan(made[-2:], timeline.directions(now), rng)
         made = concatenate([made, plan[:_KEPT]])
     return made[len(timeline.history) :][: timeline.length]
 

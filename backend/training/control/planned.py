@@ -14,7 +14,7 @@ from ...physics.policy.senses import straightened
 from ...physics.policy.sensor import sense_poses, sensed_motion
 from ...script.cues import Casting, is_on_floor
 from ...script.words import Reading
-from ...steering.aims import Aims
+from ...steering.directions import ActionSpan, Directions
 from .references import default_leader
 
 # As in a take, half of each plan is performed.
@@ -66,9 +66,7 @@ class Rehearsal:
             self._action = self._beats.draw(self._rng)
         past = sensed_motion(*(np.array(each[-TURN_FRAMES:]) for each in (self.senses, self.spots)))
         past = past.sample(np.arange(len(past) - TURN_FRAMES, len(past)))
-        texts, aims = (
-            [(self._action, _BEAT_FRAMES - now % _BEAT_FRAMES)],
-            Aims(simulated=True, now=now),
-        )
-        planned = self._director.plan(past, texts, [], self._rng, aims)
-        return default_leader().lead(straightened(pinned(past, planned, [], aims)))
+        spans = [ActionSpan(self._action, _BEAT_FRAMES - now % _BEAT_FRAMES)]
+        asked = Directions(spans, simulated=True, now=now)
+        planned = self._director.plan(past, asked, self._rng)
+        return default_leader().lead(straightened(pinned(past, planned, asked)))

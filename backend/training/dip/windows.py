@@ -15,7 +15,7 @@ from ....rigs.motion import Motion
 from ...diffusion import features
 from ...script import stances
 from ...script.repertoire import IDLE, POSTURES, WRAP_DELAY, Performance
-from ...steering.aims import FARTHEST
+from ...steering.directions import FARTHEST
 from ..corpus.pack import Clip
 from .blends import blended, eased
 from .tracks import clip_tracks, performance_tracks, steps_of

@@ -15,6 +15,7 @@ from huggingface_hub import constants, hf_hub_url
 from bodydouble.backend.closd.model import Closd
 from bodydouble.backend.closd.sources import REVISION, find_source
 from bodydouble.backend.diffusion.weights import SHIPPED
+from bodydouble.backend.steering.directions import UNDIRECTED
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.shot import Shot
 from bodydouble.rigs.errors import InputError
@@ -63,7 +64,7 @@ def test_sizes_come_from_the_settings(tmp_path):
     changes = {"context_len": 7, "pred_len": 25, "diffusion_steps": 1, "cond_mask_prob": 0}
     engines = Backend(tiny_checkpoint.write(tmp_path, **changes)).engines
     past = make(tmp_path).motion
-    assert len(engines.planner("dip").plan(past, [(None, 99)], [], np.random.default_rng(0))) == 36
+    assert len(engines.planner("dip").plan(past, UNDIRECTED, np.random.default_rng(0))) == 36
     assert load(tmp_path).config.guidance == 1
 
 

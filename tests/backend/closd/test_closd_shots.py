@@ -15,6 +15,7 @@ from bodydouble.backend.closd import body, humanml, targets
 from bodydouble.backend.closd.model import Closd
 from bodydouble.backend.diffusion.text import DEFAULT_ENCODER
 from bodydouble.backend.pin.goals import Goal
+from bodydouble.backend.steering.directions import Directions
 from bodydouble.backend.steering.waypoints import Gait
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.client import Client
@@ -61,7 +62,7 @@ def obedient(published, monkeypatch):
 
 def plan(backend, past, goals=(), text=None, seed=0):
     planner = backend.engines.planner("dip")
-    return planner.plan(past, [(text, 300)], list(goals), np.random.default_rng(seed))
+    return planner.plan(past, Directions.to_act(text, 300, *goals), np.random.default_rng(seed))
 
 
 @pytest.mark.parametrize("skeleton", [smpl.SKELETON, SMALL], ids=["default", "small"])

@@ -10,7 +10,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, capped, excess, runs, smoothstep
 from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
-from .goals import Goal, Trail
+from .goals import Goal
 from .solver import leaned
 
 _GUIDE_FRAMES = 8
@@ -26,60 +26,60 @@ _EASY_REACH, _FULL_REACH = 0.94, 0.99
 _MOST_CARRIED, _NUDGE = 0.25, 0.02
 
 
-def guides(motion: Motion, trails: Sequence[Trail], goals: Sequence[Goal]) -> list[Goal]:
-    """Goals for `pin` that bring the body along the trails, except near the given goals."""
+def guides(motion: Motion, paths: Sequence[Goal], goals: Sequence[Goal]) -> list[Goal]:
+    """Goals for `pin` that bring the body along the paths, except near the given goals."""
     taken = np.array([goal.frame for goal in goals if goal.joint == smpl.PELVIS] + [np.inf])
-    found = [goal for trail in trails for goal in _guides(motion, trail)]
+    found = [goal for path in paths for goal in _guides(motion, path)]
     return [goal for goal in found if np.abs(taken - goal.frame).min() >= _GUIDE_FRAMES]
 
 
-def trimmed(motion: Motion, velocity: FloatArray) -> list[Trail]:
-    """The straight trail of a velocity, if the motion is so near to it that only strides differ."""
+def trimmed(motion: Motion, velocity: FloatArray) -> list[Goal]:
+    """The straight path of a velocity, if the motion is so near to it that only strides differ."""
     times = np.arange(len(motion)) / motion.fps
     line = motion.root[0, :2] + np.outer(times, velocity)
     near = _NEAR_SHARE * np.linalg.norm(velocity) + _NEAR_SPEED * smpl.size(motion.skeleton)
     strayed = np.linalg.norm(line - motion.root[:, :2], axis=1)
-    return [ground_trail(line)] if (strayed <= near * (times + _SWAY_SECONDS)).all() else []
+    return [ground_path(line)] if (strayed <= near * (times + _SWAY_SECONDS)).all() else []
 
 
-def ground_trail(places: FloatArray) -> Trail:
+def ground_path(places: FloatArray) -> Goal:
     """The pelvis's way over the ground from frame 0 on, from places of shape (frames, 2)."""
-    return Trail(smpl.PELVIS, 0, np.column_stack([places, np.full(len(places), np.nan)]))
+    return Goal(smpl.PELVIS, 0, np.column_stack([places, np.full(len(places), np.nan)]))
 
 
-def _guides(motion: Motion, trail: Trail) -> Iterator[Goal]:
-    wanted = trail.positions[: max(len(motion) - trail.start, 0)]
+def _guides(motion: Motion, path: Goal) -> Iterator[Goal]:
+    wanted = path.positions[: max(len(motion) - path.start, 0)]
     if not len(wanted):
         return
-    frames, size = trail.start + np.arange(len(wanted)), smpl.size(motion.skeleton)
-    miss = np.nan_to_num(wanted - motion.positions[frames, trail.joint])
-    joint = trail.joint if trail.joint == smpl.HEAD else smpl.PELVIS
-    if is_limb := trail.joint != joint:
-        miss = _beyond(motion[frames[0] : frames[-1] + 1], trail.joint, miss, _EASY_REACH)
+    frames, size = path.start + np.arange(len(wanted)), smpl.size(motion.skeleton)
+    miss = np.nan_to_num(wanted - motion.positions[frames, path.joint])
+    joint = path.joint if path.joint == smpl.HEAD else smpl.PELVIS
+    if is_limb := path.joint != joint:
+        miss = _beyond(motion[frames[0] : frames[-1] + 1], path.joint, miss, _EASY_REACH)
         # The legs can lower a hand, but only a jump would raise it.
         miss[:, 2] = np.minimum(miss[:, 2], 0)
         if not miss.any():
             return
         miss = maximum_filter1d(miss.clip(0), 9, axis=0) - maximum_filter1d((-miss).clip(0), 9, 0)
     smooth = gaussian_filter1d(miss, _SWAY_FRAMES, axis=0, mode="reflect")
-    if len(wanted) == len(trail.positions) and not is_limb:
+    if len(wanted) == len(path.positions) and not is_limb:
         smooth[-1] = miss[-1]
     for index in range(len(wanted) - 1, -1, -_GUIDE_FRAMES):
         if (frame := frames[index]) >= _GUIDE_FRAMES // 2 or index == len(wanted) - 1:
             seconds = (frame + 1) / motion.fps
             most = size * (_HARDEST_DRAG * seconds**2 / 2 + _NUDGE)
-            shift = smooth[index] if _is_exact(trail) else capped(smooth[index], most)
+            shift = smooth[index] if _is_exact(path) else capped(smooth[index], most)
             yield Goal(joint, frame, motion.positions[frame, joint] + shift + 0 * wanted[index])
 
 
-def follow(motion: Motion, trails: Sequence[Trail]) -> Motion:
-    """Put joints on their trails on every frame that they can reach, and ease in and out.
+def follow(motion: Motion, paths: Sequence[Goal]) -> Motion:
+    """Put joints on their paths on every frame that they can reach, and ease in and out.
 
-    It works at any rate. A pelvis trail that leaves the height free is a curve to walk along, and
+    It works at any rate. A pelvis path that leaves the height free is a curve to walk along, and
     is left to `guides`.
     """
-    exact = [trail for trail in trails if _is_exact(trail)]
-    present = {trail.joint for trail in exact}
+    exact = [path for path in paths if _is_exact(path)]
+    present = {path.joint for path in exact}
     # Whatever moves the trunk comes before the limbs are placed.
     limbs = [joint for joint in smpl.TOES + smpl.WRISTS if joint in present]
     wanted = {j: _eased(motion, j, [t for t in exact if t.joint == j]) for j in present}
@@ -96,19 +96,19 @@ def follow(motion: Motion, trails: Sequence[Trail]) -> Motion:
     return motion
 
 
-def _is_exact(trail: Trail) -> bool:
-    return trail.joint != smpl.PELVIS or not np.isnan(trail.positions[0, 2])
+def _is_exact(path: Goal) -> bool:
+    return path.joint != smpl.PELVIS or not np.isnan(path.positions[0, 2])
 
 
-def _eased(motion: Motion, joint: int, trails: Sequence[Trail]) -> FloatArray:
+def _eased(motion: Motion, joint: int, paths: Sequence[Goal]) -> FloatArray:
     """Where a joint should be on each frame, or NaN where that is up to the motion."""
     ease, coast = round(_EASE_SECONDS * motion.fps) + 1, _COAST_SECONDS * motion.fps
-    # A trail that starts just after the motion is already eased toward.
+    # A path that starts just after the motion is already eased toward.
     own = np.pad(motion.positions[:, joint], ((0, ease), (0, 0)), mode="edge")
     wanted = np.full_like(own, np.nan)
-    for trail in trails:
-        part = trail.positions[: max(len(own) - trail.start, 0)]
-        wanted[trail.start : trail.start + len(part)] = part
+    for path in paths:
+        part = path.positions[: max(len(own) - path.start, 0)]
+        wanted[path.start : path.start + len(part)] = part
     miss, led = np.nan_to_num(wanted - own), ~np.isnan(wanted).all(axis=1)
     for start, stop in runs(~led):
         steps = np.arange(1, min(stop - start, ease) + 1)
