@@ -6,6 +6,7 @@ from ..rigs import rotations as rot
 from ..rigs import smpl
 from ..rigs.arrays import BoolArray, FloatArray, IntArray
 from ..rigs.motion import Motion
+from .physics.overlaps import part_name
 
 # Radii in metres at the default size, close to the simulated body's, by the joint that ends a bone.
 _RADII = {
@@ -46,6 +47,14 @@ def overlap(one: Motion, other: Motion) -> FloatArray:
     return np.maximum(-_clearance(one, other, near), 0)
 
 
+def nearest_parts(one: Motion, other: Motion, frame: int) -> tuple[str, str]:
+    """The part of each body that is nearest to the other, or deepest in it, as in "left hand"."""
+    room = _room(one, other, np.array([frame]))[0]
+    joints = [*smpl.PARENTS[1:], smpl.HEAD]
+    first, second = (smpl.NAMES[joints[at]] for at in divmod(int(room.argmin()), len(room)))
+    return part_name(first), part_name(second)
+
+
 def _bounds(motion: Motion) -> tuple[FloatArray, FloatArray]:
     bulge = _BULGE * smpl.size(motion.skeleton)
     return motion.positions.min(axis=1) - bulge, motion.positions.max(axis=1) + bulge
@@ -53,12 +62,16 @@ def _bounds(motion: Motion) -> tuple[FloatArray, FloatArray]:
 
 def _clearance(one: Motion, other: Motion, wanted: BoolArray) -> FloatArray:
     room, frames = np.full(len(wanted), np.inf), np.flatnonzero(wanted)
-    radii = np.add.outer(*(_CAPSULES * smpl.size(each.skeleton) for each in (one, other)))
     for first in range(0, len(frames), _FRAMES_AT_ONCE):
         some = frames[first : first + _FRAMES_AT_ONCE]
-        distances = _distances(_axes(one, some)[:, :, :, None], _axes(other, some)[:, :, None])
-        room[some] = (distances - radii).min(axis=(1, 2))
+        room[some] = _room(one, other, some).min(axis=(1, 2))
     return room
+
+
+def _room(one: Motion, other: Motion, frames: IntArray) -> FloatArray:
+    """Between each two capsules, shape (frames, capsules, capsules)."""
+    radii = np.add.outer(*(_CAPSULES * smpl.size(each.skeleton) for each in (one, other)))
+    return _distances(_axes(one, frames)[:, :, :, None], _axes(other, frames)[:, :, None]) - radii
 
 
 def _axes(motion: Motion, frames: IntArray) -> FloatArray:

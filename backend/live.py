@@ -1,5 +1,6 @@
 """Steering a take while it is being made."""
 
+from collections.abc import Callable
 from threading import Lock
 
 from ..bridge.shot import Shot
@@ -34,3 +35,19 @@ class Live:
         with self._lock:
             revised, self._revised = self._revised, None
         return revised
+
+
+class Translated(Live):
+    """Another mailbox, whose revisions are changed on their way to the loop."""
+
+    def __init__(self, live: Live, change: Callable[[Shot], Shot]) -> None:
+        super().__init__()
+        self._live, self._change = live, change
+
+    @property
+    def finished(self) -> bool:
+        return self._live.finished
+
+    def collect(self) -> Shot | None:
+        revised = self._live.collect()
+        return revised and self._change(revised)

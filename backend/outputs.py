@@ -77,9 +77,13 @@ def save_take(shot: Shot, take: Take, path: Path) -> None:
 
 
 def save_report(take: Take, path: Path) -> None:
-    """Write the report as JSON, with those of any other characters under ``others``."""
+    """Write the report as JSON, with those of any other characters under ``others``.
+
+    Its ``fell`` is true if any of them fell.
+    """
     others = {name: other.report.to_dict() for name, other in take.others.items()}
-    save_json(take.report.to_dict() | ({"others": others} if others else {}), path)
+    whole = {"fell": take.fell, "physical": take.report.physical and not take.fell}
+    save_json(take.report.to_dict() | whole | ({"others": others} if others else {}), path)
 
 
 def save_motion(

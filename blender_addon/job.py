@@ -16,7 +16,6 @@ from ..bridge.take import Chunk, Take
 from ..rigs.errors import InputError
 from ..rigs.motion import Motion
 from .bake.request import Request
-from .bake.transaction import anyone_fell
 from .blender.pose import Pose, read_pose, write_pose
 from .blender.scene import find_object
 from .read.changes import Snapshot
@@ -134,7 +133,7 @@ class Job:
         else:
             seed = self.shots[len(self.takes)].seed
             self.takes.append(take)
-            leads_on = self.request.writer.leads_on and not anyone_fell(take)
+            leads_on = self.request.writer.leads_on and not take.fell
             for role in self.request.roles if leads_on else ():
                 if lead := lead_shot(role, take.by_name[role.actor], seed):
                     self.leads.append((role, lead))

@@ -14,7 +14,7 @@ from ..bridge.timing import timing_warnings
 from ..rigs.errors import InputError
 from . import preferences
 from .bake.request import Reader, Request
-from .bake.transaction import anyone_fell, bake
+from .bake.transaction import bake
 from .blender.pose import read_pose
 from .blender.scene import find_object, in_scene_of, select_only
 from .install import link
@@ -223,7 +223,7 @@ def _bake(job: Job, rigs: dict[str, Object]) -> None:
         # The take's own report says what came of them.
         state.timing.pop(role.rig_uid, None)
     bake(scene, request, {shot.seed: take for shot, take in zip(job.shots, job.takes, strict=True)})
-    if not all(map(anyone_fell, job.takes)):
+    if not all(take.fell for take in job.takes):
         _reveal_keys(list(rigs.values()))
     operators: Any = bpy.ops
     operators.bodydouble.take_baked("EXEC_DEFAULT", True)

@@ -50,6 +50,11 @@ class Take:
     others: Mapping[str, "Take"] = field(default_factory=dict)
 
     @property
+    def fell(self) -> bool:
+        """Whether any of its characters did."""
+        return any(each.report.fell for each in self.by_name.values())
+
+    @property
     def by_name(self) -> dict[str, "Take"]:
         """Every character's take, by `Shot.names`: this one under ``""``, and then the others."""
         return {"": self, **self.others}

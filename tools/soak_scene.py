@@ -73,7 +73,7 @@ def read_work() -> Work:
     strips = frozenset(
         (item.name, track.name, track.mute, s.action.name, s.frame_start, s.frame_end, s.blend_type)
         for item in bpy.data.objects
-        if item.animation_data
+        if item.animation_data and not item.name.endswith("(ghost)")
         for track in item.animation_data.nla_tracks
         for s in track.strips
     )
@@ -242,7 +242,6 @@ class Animator:
         elif self.action and self.action.slots:
             strip = tracks.new().strips.new("Mine", self.rng.randint(1, 80), self.action)
             strip.extrapolation = "NOTHING"
-            self._claim(self.action)
 
     def edit_beat(self) -> None:
         if len(self.shot.beats) < 2 and self.rng.random() < 0.3:

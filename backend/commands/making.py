@@ -143,7 +143,7 @@ def make(
     _tell(shot, take, motion_paths(output, shot.names))
     if take.props and output.suffix.lower() == ".bvh":
         say(f"Wrote {props_path(output)}: the props that move.")
-    if any(each.report.fell for each in take.by_name.values()):
+    if take.fell:
         raise typer.Exit(_FELL)
 
 

@@ -12,7 +12,7 @@ from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
 from .gap import Gap
-from .landing import eased_onto
+from .landing import above_floor, eased_onto
 from .loops import lap_end, next_lap
 from .smoothing import smooth_seams
 
@@ -68,7 +68,7 @@ def cut(shot: Shot, performed: Motion, since: int, moment: int | None) -> Motion
         ends, width = concatenate([key, lap_end(key, lap)]), round(_KEY_WIDTH * frames)
         lap = eased_onto(lap, np.array([0, last]), ends, int(np.clip(width, 1, last // 2)))
     gap = Gap(lap[:1], lap[-1:], last, next_lap(lap, lap[-1:])[1:3])
-    return concatenate([lap[:1], smooth_seams(gap, lap[1:])])
+    return concatenate([lap[:1], above_floor(gap, smooth_seams(gap, lap[1:]))])
 
 
 def _best_window(

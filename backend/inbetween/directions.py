@@ -6,10 +6,10 @@ import numpy as np
 
 from ...bridge._limits import MAX_FPS
 from ...bridge.keys import Key
-from ...bridge.paths import JointPath
-from ...bridge.shot import Shot, Target
+from ...bridge.shot import Shot, Target, path_part
 from ...rigs import smpl
 from ..diffusion.features import FPS
+from ..scene.level import lowered
 from .gap import Gap
 
 
@@ -26,36 +26,27 @@ def part_of(shot: Shot, start: int, gap: Gap, ground: float) -> Shot:
         first, last = max(frames[0], start + 1), min(frames[1], end)
         return (first, last) if first <= last else None
 
-    def lowered(target: Target) -> Target:
-        x, y, z = target.position
-        return replace(target, position=(x, y, z if z is None else z - ground))
-
-    def cut(path: JointPath, frames: tuple[int, int]) -> JointPath:
-        points = path.at(range(frames[0], frames[1] + 1)) - [0, 0, ground]
-        listed = np.where(np.isnan(points), np.array(None), points).tolist()
-        return replace(path, frames=frames, positions=listed)
-
     # On its own frame a key has the last word.
     keys = {key.frame: key for key in shot.keys if start < key.frame <= end and _as_targets(key)}
     targets = [t for t in shot.targets if start < t.frame <= end and t.frame not in keys]
     targets += [target for key in keys.values() for target in _as_targets(key)]
-    return Shot(
+    part = Shot(
         (start + 1, end),
         fps,
         seed=int(np.random.default_rng([shot.seed, start % 2**32]).integers(2**63)),
         physics="off",
         beats=tuple(replace(b, frames=own) for b in shot.beats if (own := clipped(b.frames))),
-        targets=tuple(map(lowered, targets)),
+        targets=tuple(targets),
         props=shot.props,
         character=shot.character,
-        history=replace(gap.before, fps=fps),
         variation=shot.variation,
-        paths=tuple(cut(path, own) for path in shot.paths if (own := clipped(path.frames))),
+        paths=tuple(path_part(path, own) for path in shot.paths if (own := clipped(path.frames))),
         velocities=tuple(
             replace(v, frames=own) for v in shot.velocities if (own := clipped(v.frames))
         ),
         control=shot.control,
     )
+    return replace(lowered(part, ground), history=replace(gap.before, fps=fps))
 
 
 def breaks_hold(shot: Shot, start: int, end: float) -> bool:

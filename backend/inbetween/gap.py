@@ -11,10 +11,11 @@ from ...rigs.arrays import FloatArray
 from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
+from ..scene.level import OFF_THE_FLOOR
 
 _HISTORY_FRAMES, _AFTER_FRAMES = 16, 2
-# In metres: a body this far off the floor is on something, or else in flight, which is brief.
-OFF_THE_FLOOR, _HIGHEST_JUMP, _LONGEST_FLIGHT = 0.06, 0.6, 0.45
+# In metres and seconds.
+_HIGHEST_JUMP, _LONGEST_FLIGHT = 0.6, 0.45
 
 
 @dataclass(frozen=True, eq=False)

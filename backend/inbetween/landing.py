@@ -13,7 +13,8 @@ from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion, concatenate
 from ..pin.goals import Goal, key_goals
 from ..pin.solver import pin
-from .gap import OFF_THE_FLOOR, Gap
+from ..scene.level import OFF_THE_FLOOR
+from .gap import Gap
 from .limbs import move_end
 from .smoothing import smooth_seams
 from .steps import stepped
@@ -50,10 +51,10 @@ def land(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
     landed = eased_onto(draft, np.array([last]), gap.key, width)
     if all(goal.joint == smpl.PELVIS and np.isnan(goal.position[2]) for goal in goals):
         landed = stepped(gap, landed)
-    return _above_floor(gap, smooth_seams(gap, landed))
+    return above_floor(gap, smooth_seams(gap, landed))
 
 
-def _above_floor(gap: Gap, motion: Motion) -> Motion:
+def above_floor(gap: Gap, motion: Motion) -> Motion:
     """Lift a foot that goes further through the floor than it is on either key."""
     whole = concatenate([gap.before[-1:], motion])
     heights = smpl.sole_positions(whole)[..., 2].min(axis=-1)

@@ -9,7 +9,8 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion, concatenate
-from .gap import OFF_THE_FLOOR, Gap
+from ..scene.level import OFF_THE_FLOOR
+from .gap import Gap
 from .limbs import move_end
 
 # Lengths are metres for the default character, and frames are at 30 fps.

@@ -20,7 +20,7 @@ _OUTSIDE, _HEADING_OUT = 0.04, 0.15
 _CAUGHT, _SEAT = 0.25, 0.15
 # A pelvis lower than this has no height to fall from.
 _DOWN = 0.35
-_LAST_FRAMES = 60
+_FEWEST_FRAMES, _LAST_FRAMES = 3, 60
 
 
 def toppling(take: Performance, props: Sequence[Prop]) -> BoolArray:
@@ -48,8 +48,10 @@ def toppling(take: Performance, props: Sequence[Prop]) -> BoolArray:
         if not (outside and heading[way] > weight[way] - _OUTSIDE * size) or velocity[frame, 2] > 0:
             break
         lost[frame] = True
+    if lost.sum() < _FEWEST_FRAMES:
+        return np.zeros_like(lost)
     scene, end = Scene(motion, props, take.props), motion.root[-1]
-    for box in (scene.box(prop.name) for prop in props if lost[-1]):
+    for box in (scene.box(prop.name) for prop in props):
         nearest = box.centre + box.axes @ box.local(end).clip(-box.half, box.half)
         near = np.linalg.norm((nearest - end)[:2]) < _CAUGHT * size
         if near and floor[-1] + _SEAT * size < nearest[2] < motion.positions[-1, smpl.HEAD, 2]:

@@ -1,7 +1,7 @@
 """What the body touches, read from MuJoCo's contacts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from ...bridge.report import Contact
 from ...bridge.shot import Prop
 from ...rigs.arrays import BoolArray, FloatArray
+from ..scene.level import lifted
 from .spatial import apply, skew
 
 _TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
@@ -16,6 +17,7 @@ _SOLES = ("left_ankle", "right_ankle")
 _FLOOR = 0
 # At the start, what is this near to the body counts as touching it, in metres.
 _RESTING = 0.003
+_ON_LEVEL = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,17 @@ class Moment:
     grounded: bool
     slide: float
     contacts: tuple[Contact, ...]
+
+    def seen_from(self, height: float, own: int) -> "Moment":
+        """With heights counted from a level that stands for the floor.
+
+        Args:
+            own: How many of the coordinates are the body's. The rest are of free props.
+        """
+        qpos, contacts = self.qpos.copy(), tuple(lifted(each, -height) for each in self.contacts)
+        qpos[[2, *range(own + 2, len(qpos), 7)]] -= height
+        down = any(each.joint in _TRUNK and each.position[2] < _ON_LEVEL for each in contacts)
+        return replace(self, qpos=qpos, contacts=contacts, grounded=self.grounded or down)
 
 
 class Touches:

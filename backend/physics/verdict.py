@@ -17,7 +17,7 @@ _ASTRAY = 0.1
 _MAX_PENETRATION = 0.005
 _MAX_OVERLOADED = 0.01
 # In metres at the default size, on any one frame: inside the floor or a prop, and inside itself.
-_DEEPEST, _DEEPEST_OWN = 0.04, 0.06
+_DEEPEST, _DEEPEST_OWN = 0.03, 0.07
 # Spells of one problem with less than this between them, in seconds, share a warning.
 _GAP = 0.5
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
+from ..scene.level import lifted
 from .conditions import ORDINARY, Conditions, Force
 from .contacts import Moment, starting_state
 from .mjcf import write_mjcf
@@ -60,18 +61,27 @@ class Controller(Protocol[_Reference]):
 class SimulatedBody:
     """One body of a `World`. Once it has blown up, each frame holds the last sound pose.
 
+    Args:
+        stage: As for `World`.
+
     Attributes:
         moment: The end of the latest sound frame.
         opening: The start, as a performance of one frame.
     """
 
     def __init__(
-        self, plant: Plant, controller: Controller[Any], start: Motion, props: Sequence[Prop]
+        self,
+        plant: Plant,
+        controller: Controller[Any],
+        start: Motion,
+        props: Sequence[Prop],
+        stage: float,
     ) -> None:
+        self._stage, raised = stage, start.moved((0, 0, stage))
         self._plant, self._controller, self._props = plant, controller, props
         self._summary = Summary(controller.model, [prop.name for prop in props if prop.mass])
-        before, now = to_qpos(controller.model, start.sample([len(start) - 2, len(start) - 1]))
-        self.moment = plant.reset(*starting_state(plant.model, before, now, 1 / FPS))
+        before, now = to_qpos(controller.model, raised.sample([len(start) - 2, len(start) - 1]))
+        self.moment = self._seen(plant.reset(*starting_state(plant.model, before, now, 1 / FPS)))
         self.unstable = False
         self._frames: list[tuple[Moment, float, bool]] = [(self.moment, 0.0, False)]
         self.opening = self.performance(start[-1:])
@@ -79,7 +89,9 @@ class SimulatedBody:
     @property
     def state(self) -> State:
         (qpos, qvel), model = self._plant.state, self._controller.model
-        return State(qpos[: model.nq], qvel[: model.nv], self._summary.prop_poses(self.moment.qpos))
+        own = qpos[: model.nq].copy()
+        own[2] -= self._stage
+        return State(own, qvel[: model.nv], self._summary.prop_poses(self.moment.qpos))
 
     @property
     def record(self) -> Record | None:
@@ -105,7 +117,7 @@ class SimulatedBody:
                 steps += len(controls)
                 assist += assist_amount(controls[0]) * len(controls) / STEPS_PER_FRAME
         if not self.unstable:
-            self.moment = self._plant.close_frame()
+            self.moment = self._seen(self._plant.close_frame())
         self._frames.append((self.moment, assist, self.unstable))
 
     def performance(self, plan: Motion) -> Performance:
@@ -113,18 +125,26 @@ class SimulatedBody:
         (moments, assist, unstable), self._frames = zip(*self._frames, strict=True), []
         return self._summary.of(moments, plan, np.array(assist), np.array(unstable))
 
+    def _seen(self, moment: Moment) -> Moment:
+        return moment.seen_from(self._stage, self._controller.model.nq) if self._stage else moment
+
 
 class World:
     """Each body is simulated with a copy of the props of its own, and touches no other body.
 
     Args:
         record: Whether to keep the first body's controls, which takes 0.2 MB for each second.
+        stage: The height in the simulation of z = 0 in all that it is given and gives back. So
+            controllers take a stage's top for the floor, and the real floor still lies below.
 
     Attributes:
         frame: How many frames have been simulated.
     """
 
-    def __init__(self, simulator: Simulator = MUJOCO, record: bool = False) -> None:
+    def __init__(
+        self, simulator: Simulator = MUJOCO, record: bool = False, stage: float = 0.0
+    ) -> None:
+        self._stage = stage
         self._simulator, self._record, self.frame = simulator, record, 0
         self.bodies: list[SimulatedBody] = []
 
@@ -140,11 +160,12 @@ class World:
         A start that reaches below the floor is lifted onto it.
         """
         step, records = 1 / FPS / STEPS_PER_FRAME, self._record and not self.bodies
+        raised = [lifted(prop, self._stage) for prop in props] if self._stage else props
         mjcf = write_mjcf(
-            start.skeleton, props, step, controller.assists, controller.self_collision, conditions
+            start.skeleton, raised, step, controller.assists, controller.self_collision, conditions
         )
-        plant = self._simulator.load(mjcf, props, conditions.pushes, records)
-        self.bodies.append(SimulatedBody(plant, controller, start, props))
+        plant = self._simulator.load(mjcf, raised, conditions.pushes, records)
+        self.bodies.append(SimulatedBody(plant, controller, start, props, self._stage))
         return self.bodies[-1]
 
     def step(self, references: Sequence[Any]) -> None:

@@ -13,18 +13,17 @@ from ...bridge.report import Span
 from ...bridge.shot import Shot, blaming, described
 from ...bridge.take import Chunk, Take
 from ...rigs import smpl
-from ..clearance import overlap
+from ..clearance import nearest_parts, overlap
 from ..physics.verdict import spells
-from .finish import Draft
 
 # Two default characters must be this deep in each other, in metres, to count as passing through.
 _GRAZE = 0.03
 
 
 def side_by_side(
-    groups: Mapping[str, Generator[Chunk, None, list[Draft]]],
-) -> Generator[Chunk, None, list[Draft]]:
-    """Run groups of characters in turns, and return all their drafts in order.
+    groups: Mapping[str, Generator[Chunk, None, list[Take]]],
+) -> Generator[Chunk, None, list[Take]]:
+    """Run groups of characters in turns, and return all their takes in order.
 
     The one that is least far on goes next, so that a preview shows them all moving.
 
@@ -32,21 +31,21 @@ def side_by_side(
         groups: By the name of each one's first character.
     """
     progress = dict.fromkeys(groups, 0.0)
-    drafts: dict[str, list[Draft]] = {}
+    takes: dict[str, list[Take]] = {}
     with ExitStack() as stack:
         for chunks in groups.values():
             stack.enter_context(closing(chunks))
-        while waiting := [name for name in groups if name not in drafts]:
+        while waiting := [name for name in groups if name not in takes]:
             name = min(waiting, key=progress.__getitem__)
             try:
                 with blaming(name):
                     chunk = next(groups[name])
             except StopIteration as end:
-                drafts[name] = end.value
+                takes[name] = end.value
             else:
                 progress[name], actor = chunk.progress, chunk.actor or name
                 yield replace(chunk, progress=sum(progress.values()) / len(progress), actor=actor)
-    return [draft for name in groups for draft in drafts[name]]
+    return [take for name in groups for take in takes[name]]
 
 
 def together(shot: Shot, takes: Sequence[Take]) -> Take:
@@ -76,7 +75,9 @@ def together(shot: Shot, takes: Sequence[Take]) -> Take:
 def _warned(take: Take, spans: list[Span], general: list[str]) -> Take:
     spans, report = sorted(spans, key=lambda span: span.frames), take.report
     warnings = (*report.warnings, *(span.sentence for span in spans), *general)
-    return replace(take, report=replace(report, warnings=warnings, spans=(*report.spans, *spans)))
+    physical = report.physical and not any(span.kind == "collision" for span in spans)
+    report = replace(report, physical=physical, warnings=warnings, spans=(*report.spans, *spans))
+    return replace(take, report=report)
 
 
 def _collisions(shot: Shot, cast: dict[str, Take]) -> Iterator[tuple[str, Span]]:
@@ -89,10 +90,12 @@ def _collisions(shot: Shot, cast: dict[str, Take]) -> Iterator[tuple[str, Span]]
         depths = overlap(one, other)
         graze = _GRAZE * min(smpl.size(one.skeleton), smpl.size(other.skeleton))
         for start, stop in spells(depths > graze, shot.fps):
-            for name, met in (pair, pair[::-1]):
+            parts = nearest_parts(one, other, start + int(depths[start:stop].argmax()))
+            for (name, met), (own, theirs) in ((pair, parts), (pair[::-1], parts[::-1])):
                 text = (
                     f"The body passes through {described(met)}, by up to "
-                    f"{depths[start:stop].max() * 100:.0f} cm. {advice}"
+                    f"{depths[start:stop].max() * 100:.0f} cm, with its {own} in their {theirs}. "
+                    f"{advice}"
                 )
                 yield name, Span((first + start, first + stop - 1), "collision", text)
 

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from ...bridge.engines import TRAITS
@@ -14,7 +15,7 @@ from ..cloc.engine import ClocEngine
 from ..diffusion.features import FPS
 from ..engine.interface import Engine, Outcome, Piece
 from ..engine.planning import PlanningEngine, tracker_of
-from ..live import Live
+from ..live import Live, Translated
 from ..physics.conditions import conditions_of
 from ..physics.performance import join
 from ..physics.simulate import Simulation, follow, simulate
@@ -22,6 +23,7 @@ from ..physics.simulator import Simulator
 from ..physics.world import World
 from ..report.frames import Staged
 from ..report.making import is_acted
+from ..scene.level import level_of, lowered, restored
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .cast import side_by_side, together
@@ -30,6 +32,7 @@ from .gaps import Filler
 from .keyed import fill_shot
 from .loop import play
 from .models import Engines
+from .retakes import Making, changed, with_retakes
 from .retry import Events
 from .trackers import controller_for, simulator_for
 
@@ -42,14 +45,36 @@ def make(shot: Shot, engines: Engines, record: bool, live: Live | None) -> Event
     cast = dict(zip(shot.names, shot.solos(), strict=True))
     groups = [cast] if TRAITS[shot.engine].acts_groups else [{n: s} for n, s in cast.items()]
     with closing(simulator_for(shot)) as simulator:
-        drafts = yield from side_by_side(
+        takes = yield from side_by_side(
             {
-                name: _Group(group, engines, simulator, record and not name, live).drafts()
+                name: _made(group, engines, simulator, record and not name, live)
                 for group in groups
                 for name in [next(iter(group))]
             }
         )
-    yield together(shot, [finish(draft, engines) for draft in drafts])
+    yield together(shot, takes)
+
+
+def _made(
+    cast: dict[str, Shot], engines: Engines, simulator: Simulator, record: bool, live: Live | None
+) -> Making:
+    """A group's takes, made at the level that its first character starts on."""
+    name, shot = next(iter(cast.items()))
+    level = level_of(shot)
+    lower, stage = partial(lowered, height=level.height), level.height * bool(level.stage)
+
+    def once(first: Shot) -> Making:
+        own = {each: lower(solo) for each, solo in (cast | {name: first}).items()}
+        group = _Group(own, engines, simulator, record, live and Translated(live, lower), stage)
+        drafts = yield from changed(group.drafts(), partial(_raised, level.height))
+        pairs = zip(drafts, cast.values(), strict=True)
+        return [restored(finish(draft, engines), solo, level) for draft, solo in pairs]
+
+    return once(shot) if live or is_acted(shot) else with_retakes(shot, once)
+
+
+def _raised(height: float, chunk: Chunk) -> Chunk:
+    return replace(chunk, motion=chunk.motion.moved((0, 0, height)))
 
 
 @dataclass(frozen=True)
@@ -58,6 +83,7 @@ class _Group:
 
     Attributes:
         cast: Each one's own shot, by its name.
+        stage: As for a `World`.
     """
 
     cast: dict[str, Shot]
@@ -65,6 +91,7 @@ class _Group:
     simulator: Simulator
     record: bool
     live: Live | None
+    stage: float
 
     def drafts(self) -> Generator[Chunk, None, list[Draft]]:
         shot = next(iter(self.cast.values()))
@@ -85,11 +112,11 @@ class _Group:
         reacts = self.live or scripts[1:] or shot.pushes or any(beat.task for beat in shot.beats)
         twice = shot.physics == "final" and not (reacts or is_acted(shot))
         engine = self._engine(shot, "preview" if twice else shot.physics)
-        world = None if shot.physics == "off" else World(self.simulator, self.record and not twice)
+        world = None if shot.physics == "off" else self._world(self.record and not twice)
         share, length = _PREVIEW_SHARE if twice else 1.0, scripts[0].timeline.length
         made = yield from self._shown(play(engine, scripts, world, self.live), length, 0.0, share)
         if twice:
-            world = World(self.simulator, self.record)
+            world = self._world(self.record)
             made = [(yield from self._again(scripts[0].timeline, made[0], world))]
         records = [body.record for body in world.bodies] if world else [None] * len(made)
         return [
@@ -98,6 +125,9 @@ class _Group:
                 scripts, made, engine.outcomes(), records, strict=True
             )
         ]
+
+    def _world(self, record: bool) -> World:
+        return World(self.simulator, record, self.stage)
 
     def _engine(self, shot: Shot, quality: str) -> Engine:
         if is_acted(shot):
@@ -123,7 +153,7 @@ class _Group:
         shot, motion = draft.shot, draft.motion
         planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
         existing = replace(shot, motion=motion, history=None, future=None, **planned)
-        controller, world = controller_for(shot, self.engines), World(self.simulator, self.record)
+        controller, world = controller_for(shot, self.engines), self._world(self.record)
         conditions, done = conditions_of(existing), list[Simulation]()
 
         def turns() -> Iterable[list[Piece]]:

@@ -1,14 +1,14 @@
 """A shot that starts above or below z = 0 is made at the level that its character stands on."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ...bridge._checks import shown
 from ...bridge.paths import JointPath
 from ...bridge.report import Contact, FrameReport, Span
-from ...bridge.shot import Prop, Shot, Target
+from ...bridge.shot import Actor, Prop, Shot, Target
 from ...bridge.take import Take
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, runs
@@ -60,7 +60,7 @@ def level_of(shot: Shot) -> Level:
 
 
 def lowered(shot: Shot, height: float) -> Shot:
-    """A one-character shot with all that it places moved down."""
+    """The shot with all that it places moved down."""
     if not height:
         return shot
 
@@ -68,15 +68,21 @@ def lowered(shot: Shot, height: float) -> Shot:
         points = tuple((x, y, z if z is None else z - height) for x, y, z in own.positions)
         return replace(own, positions=points)
 
+    def own(owner: Shot | Actor) -> dict[str, Any]:
+        return {
+            "targets": tuple(lifted(each, -height) for each in owner.targets),
+            "paths": tuple(map(path, owner.paths)),
+            "keys": tuple(replace(key, pose=key.pose.moved(down)) for key in owner.keys),
+            "history": owner.history and owner.history.moved(down),
+        }
+
     down = (0, 0, -height)
     return replace(
         shot,
-        targets=tuple(lifted(each, -height) for each in shot.targets),
         props=tuple(lifted(each, -height) for each in shot.props),
-        paths=tuple(map(path, shot.paths)),
-        keys=tuple(replace(key, pose=key.pose.moved(down)) for key in shot.keys),
-        history=shot.history and shot.history.moved(down),
         future=shot.future and shot.future.moved(down),
+        others=tuple(replace(actor, **own(actor)) for actor in shot.others),
+        **own(shot),
     )
 
 

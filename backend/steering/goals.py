@@ -1,6 +1,7 @@
 """Turning all that a shot asks into the few goals that a model can be given for one plan."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,9 +39,9 @@ class Steering:
         if lead:
             return self._led(past, texts, goals, aims, lead)
         if (mark := self.mark(texts, goals, aims)) and gait.pace > TRAVELLING:
-            sooner = early(mark, gait.pace)
+            sooner = early(past, mark, gait)
             if sooner.frame < horizon - 2:
-                stay = Goal(mark.joint, horizon - 1, mark.position * [1, 1, np.nan])
+                stay = replace(sooner, frame=horizon - 1, position=sooner.position * [1, 1, np.nan])
                 return [sooner, *(goal for goal in goals if goal is not mark), stay], aims
         return goals + self._waypoints(past, texts, goals, aims), aims
 

@@ -1,25 +1,34 @@
 """Coming to rest on a mark."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from ...rigs import rotations as rot
 from ...rigs import smpl
+from ...rigs.arrays import capped
 from ...rigs.motion import Motion, concatenate
 from ..pin.goals import Goal
 from ..pin.solver import pin
+from .waypoints import Gait
 
 # In frames: the body is on its mark so long before the mark's frame, and held so long after it.
 _SETTLED, HELD_FRAMES = 3, 45
 _CONTEXT, _EVERY = 3, 3
 # A model takes so many frames to shed each m/s, and lags by as many at the least.
 _BRAKING, _LAG = 8, 10
+# In metres: its last step lands so far past its goal, and it does not turn toward one this near.
+_OVERSTEP, _NEAR = 0.06, 0.6
 
 
-def early(mark: Goal, pace: float) -> Goal:
+def early(past: Motion, mark: Goal, gait: Gait) -> Goal:
     """The mark as a model must be given it, to be still there on its frame."""
-    frames = max(_BRAKING * pace, _LAG)
-    return replace(mark, frame=max(mark.frame - frames, min(mark.frame, _LAG)))
+    frames, size = max(_BRAKING * gait.pace, _LAG), smpl.size(past.skeleton)
+    way = np.nan_to_num(mark.position - past.root[-1]) * [1, 1, 0]
+    heading = mark.heading
+    if np.isnan(heading):
+        far = np.linalg.norm(way) > _NEAR * size
+        heading = float(rot.bearing(way) - gait.bearing if far else past.headings[-1])
+    frame = max(mark.frame - frames, min(mark.frame, _LAG))
+    return Goal(mark.joint, frame, mark.position - capped(way, _OVERSTEP * size), heading)
 
 
 def held(past: Motion, planned: Motion, mark: Goal) -> Motion:

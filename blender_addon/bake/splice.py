@@ -141,6 +141,12 @@ def splice_curve(
         tail = int(np.searchsorted(key_frames, after, side="right"))
         start = int(np.floor(key_frames[head - 1])) + 1 if head else start
         stop = int(np.ceil(key_frames[tail])) if tail < len(key_frames) else stop
+        # A key of the animator's that is next to the take stays as it is, and so does its curve.
+        own = key_frames[~keyframes.is_generated(curve)]
+        if first - 1 in own:
+            head, start = head + 1, first
+        if after in own:
+            tail, stop = tail - 1, after
     parts = [
         as_it_plays(curve, np.arange(start, first), first - len(lead_in), lead_in),
         np.stack([np.arange(first, after), values], axis=1),

@@ -39,7 +39,7 @@ def bake(scene: Scene, request: Request, takes: Mapping[int, Take]) -> None:
         try:
             for seed, take in takes.items():
                 parts = _bake_take(scene, roles, request.writer, take, seed)
-                baked.append((request.writer.is_draft and anyone_fell(take), parts))
+                baked.append((request.writer.is_draft and take.fell, parts))
                 restore()
         except Exception:
             restore()
@@ -58,10 +58,6 @@ def bake(scene: Scene, request: Request, takes: Mapping[int, Take]) -> None:
             retiming.move_panel(rig)
         play(rig, action, slot)
         rig.update_tag(refresh={"TIME"})
-
-
-def anyone_fell(take: Take) -> bool:
-    return any(each.report.fell for each in take.by_name.values())
 
 
 def _bake_take(

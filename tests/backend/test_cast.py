@@ -178,7 +178,7 @@ def test_the_command_writes_every_character_and_exits_with_3_if_any_fell(run):
     save_shot(Shot((1, 24), others=[Actor("[/red]", history=diving)]), "s.json")
     status, said = run("run", "s.json", "-o", "out/a.npz", "--report", "r.json", "--guidance", 2)
     report = json.loads(Path("r.json").read_text())
-    assert (status, report["fell"], report["others"]["[/red]"]["fell"]) == (3, False, True)
+    assert (status, report["fell"], report["others"]["[/red]"]["fell"]) == (3, True, True)
     assert 'a.__red_.npz for the character "[/red]": 24 frames at 30 fps. The body fell.' in said
     assert "--guidance steers only the engine cloc" in said
     starts = [read_amass(Path("out", name)).root[0, 0] for name in ("a.npz", "a.__red_.npz")]
