@@ -10,7 +10,7 @@ from ...rigs.motion import Motion
 from ..diffusion.view import posed
 from ..diffusion.weights import SHIPPED
 from ..engine.planner import Planner
-from ..pin.goals import Goal
+from ..pin.goals import Goal, in_reach
 from ..steering.aims import NO_AIMS, Aims, Texts
 from . import asks, keys
 from .controller import Controller, load_controller
@@ -46,7 +46,7 @@ class AmdmPlanner(Planner):
         state, left = State.free(stage.recent), aims.key_frame + 1
         if aims.key:
             state = keys.towards(stage.recent, stage.key(aims.key), left)
-        marks = asks.marks(stage.view, goals, aims.trails)
+        marks = asks.marks(stage.view, in_reach(goals, past.skeleton), aims.trails)
         course = _course(stage, asks.waypoints(marks), state, aims, model.config.farthest_key)
         searches = course and aims.control == "search"
         pilot = None

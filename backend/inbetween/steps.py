@@ -20,6 +20,7 @@ _GLIDE, _GLIDE_SHARE = 0.04, 0.04
 _DRAGGED, _CLEAR = 0.8, 0.012
 _SHORTEST_WAY, _UPRIGHT, _FOOT_DOWN = 0.25, 0.6, 0.03
 _STEP, _SIDE_STEP, _LONGEST_STEP, _QUICKEST_SWING = 0.55, 0.45, 0.9, 6
+_BOTH_DOWN = 1.0
 _LIFT, _PITCH, _STRAIGHTEST = 0.07, np.radians(25), 0.985
 
 
@@ -49,7 +50,8 @@ def stepped(gap: Gap, filled: Motion) -> Motion:
     for side in (0, 1):
         own = np.arange(int(side != lead), len(places), 2)
         at = np.interp(np.append(0, places[own[:-1]]), progress, frames)
-        share = np.clip((frames[:, None] - times[own]) / (times[own + 1] - times[own]), 0, 1)
+        leaves, lands = times[own] + _BOTH_DOWN / 2, times[own + 1] - _BOTH_DOWN / 2
+        share = np.clip((frames[:, None] - leaves) / (lands - leaves), 0, 1)
         ankle, foot = _foot(whole, side, np.append(at, gap.steps), share)
         ankles.append(ankle)
         feet.append(foot)
@@ -117,7 +119,8 @@ def _foot(
     first, last = rot.rotate(unturn, ends.positions[:, joint] - ends.root * [1, 1, 0])
     stands = rot.rotate(turns, first + np.outer(blend, last - first))
     stands += whole.sample(at).root * [1, 1, 0]
-    soles = turns @ rot.slerp(*(unturn @ ends.world_rotations[:, joint]), blend)
+    feet = unturn @ ends.world_rotations[:, joint]
+    soles = turns @ rot.slerp(feet[0], feet[1], blend)
 
     progress, arc = smoothstep(shares).sum(axis=1), np.sin(np.pi * shares).sum(axis=1)
     before = np.minimum(progress.astype(int), len(at) - 2)

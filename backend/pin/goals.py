@@ -70,6 +70,11 @@ def highest(skeleton: Skeleton, joint: int) -> float:
     return float(skeleton.rest_positions[top, 2] + limb + _STRETCH * smpl.size(skeleton))
 
 
+def in_reach(goals: list[Goal], skeleton: Skeleton) -> list[Goal]:
+    """The goals to show a model, which would float up to one that is too high."""
+    return [goal.under(highest(skeleton, goal.joint)) for goal in goals]
+
+
 def key_goals(key: Motion, frame: float) -> list[Goal]:
     """A pose as goals: the pelvis's with the heading, then the feet's, head's and wrists'."""
     others = (*smpl.TOES, smpl.HEAD, *smpl.WRISTS)

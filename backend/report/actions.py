@@ -1,6 +1,7 @@
 """Whether each beat's action happened, by what the planner knows of the performance it cast."""
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -30,9 +31,9 @@ def spans(shot: Shot, motion: Motion, acted: Iterable[Acted]) -> Iterator[Span]:
     for each in acted:
         # Rounding to the shot's frames may move a start by one.
         at = min(each.frames[0] + 1, each.frames[1])
-        beat = next(iter(beats[np.searchsorted(ends, at) :][:1]), None)
-        if beat and beat.frames[0] <= at and not beat.task:
-            parts[beat].append(each)
+        for beat in beats[bisect_left(ends, at) :][:1]:
+            if beat.frames[0] <= at and not beat.task:
+                parts[beat].append(each)
     for beat, own in parts.items():
         if span := _judged(shot, motion, beat, own):
             yield span

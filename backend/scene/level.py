@@ -88,7 +88,7 @@ def lowered(shot: Shot, height: float) -> Shot:
 
 def lifted(placed: _Placed, height: float) -> _Placed:
     x, y, z = placed.position
-    return replace(placed, position=(x, y, z if z is None else z + height))  # type: ignore[arg-type]
+    return replace(placed, position=(x, y, z if z is None else z + height))
 
 
 def restored(take: Take, shot: Shot, level: Level) -> Take:

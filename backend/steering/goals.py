@@ -7,7 +7,7 @@ import numpy as np
 
 from ...rigs import smpl
 from ...rigs.motion import Motion
-from ..pin.goals import Goal, Trail, highest
+from ..pin.goals import Goal, Trail, in_reach
 from .aims import FARTHEST, NO_AIMS, Aims, Texts
 from .leading import along, approach, holding, leashed, level, toward
 from .stops import early
@@ -32,8 +32,7 @@ class Steering:
     ) -> tuple[list[Goal], Aims]:
         """The goals and aims for the model. Arguments are as for `Planner.plan`."""
         horizon = self._horizon
-        # Shown a goal that is out of reach, a model floats up to it.
-        goals = [goal.under(highest(past.skeleton, goal.joint)) for goal in goals]
+        goals = in_reach(goals, past.skeleton)
         gait, lead = self._gait(texts[0][0]), _lead(past, goals, aims, horizon)
         goals = goals + [g for t in aims.trails if t is not lead for g in toward(t, horizon, gait)]
         if lead:

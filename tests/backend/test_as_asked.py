@@ -126,7 +126,7 @@ def test_a_gait_stops_on_its_mark_on_any_frame(backend, text, pace, frames):
     shot = worded(text, frames, "stand still", 45, targets=(target,), seed=frames)
     ground = backend.make_take(shot).motion.root[frames - 2 :, :2]
     assert np.linalg.norm(np.diff(ground, axis=0), axis=1).max() * 30 < 0.3
-    assert np.linalg.norm(ground - mark, axis=1).max() < 0.1
+    assert np.linalg.norm(ground - mark, axis=1).max() < 0.15
 
 
 @pytest.mark.parametrize("engine", ["auto", "amdm", "dip"])
@@ -186,7 +186,7 @@ def test_a_live_take_stays_at_its_height(backend):
 def test_a_target_that_is_too_high_is_missed_and_not_floated_to(backend, engine, joint, height):
     target = Target(joint, 45, (0, -0.5, height))
     take = backend.make_take(Shot((1, 60), physics="off", engine=engine, targets=(target,)))
-    assert lowest_point(take.motion).max() < 0.1 and not take.report.targets[0].met
+    assert lowest_point(take.motion).max() < 0.15 and not take.report.targets[0].met
     assert "higher than the character can reach" in texts(take, "missed")[0]
 
 

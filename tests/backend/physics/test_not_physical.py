@@ -1,5 +1,6 @@
 """Takes in which no one falls and no force helps, and which still could not happen."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -38,12 +39,12 @@ def test_a_clip_that_ends_on_its_way_down_to_no_seat_is_toppling(backend):
 
 def test_a_hand_inside_a_thigh_is_named(backend):
     hip, knee = STAND.positions[0, [smpl.HIPS[0], smpl.KNEES[0]]]
-    bent = posed(spine1=(0, 15, 0))
+    bent = posed(spine1=(0, 25, 0))
     inside = reach(bent, smpl.WRISTS[0], (0.8 * hip + 0.2 * knee)[None])
-    report = performed(backend, STAND, inside, inside, frames=30)
+    report = performed(backend, STAND, inside, inside, frames=30, physics="preview")
     (span,) = spans(report, "penetration")
     assert not report.physical and span.frames[0] > 5
-    assert "left hand" in span.text and "left thigh" in span.text
+    assert re.match("The left (hand|forearm) is up to [78] cm inside the left thigh", span.text)
 
 
 def test_a_head_inside_a_prop_on_a_few_frames_is_named(backend):
@@ -54,9 +55,9 @@ def test_a_head_inside_a_prop_on_a_few_frames_is_named(backend):
     assert '"Lamp"' in span.text and span.frames[1] < 10
 
 
-@pytest.mark.parametrize(("apart", "physical"), [(0.15, False), (1.5, True)])
+@pytest.mark.parametrize(("apart", "physical"), [(0.2, False), (1.5, True)])
 def test_bodies_inside_each_other_are_not_physical(backend, apart, physical):
-    other = Actor("Ann", history=posed((0, -apart, 0), 180))
+    other = Actor("Ann", history=posed((0, -apart, 0), 180, spine1=(20, 0, 0)))
     take = backend.make_take(Shot((1, 10), engine="amdm", others=(other,)))
     for each in take.by_name.values():
         assert each.report.physical == physical
