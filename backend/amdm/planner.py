@@ -10,6 +10,7 @@ from ...rigs.motion import Motion
 from ..diffusion.view import posed
 from ..diffusion.weights import SHIPPED
 from ..engine.planner import Planner
+from ..pin.goals import in_reach
 from ..steering.directions import Directions
 from . import asks, keys
 from .controller import Controller, load_controller
@@ -38,7 +39,7 @@ class AmdmPlanner(Planner):
         state, left = State.free(stage.recent), asked.key_frame + 1
         if asked.key:
             state = keys.towards(stage.recent, stage.key(asked.key), left)
-        marks = asks.marks(stage.view, [*asked.goals, *asked.paths])
+        marks = asks.marks(stage.view, [*in_reach(asked.goals, past.skeleton), *asked.paths])
         course = _course(stage, asks.waypoints(marks), state, asked, model.config.farthest_key)
         searches = course and asked.control == "search"
         pilot = None

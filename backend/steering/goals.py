@@ -7,7 +7,7 @@ import numpy as np
 
 from ...rigs import smpl
 from ...rigs.motion import Motion
-from ..pin.goals import Goal, highest, next_place
+from ..pin.goals import Goal, in_reach, next_place
 from .directions import FARTHEST, Directions
 from .leading import along, approach, holding, leashed, level, toward
 from .stops import early
@@ -30,19 +30,18 @@ class Steering:
     def for_model(self, past: Motion, asked: Directions) -> Directions:
         """The directions with all that they ask of the next plan among their goals."""
         horizon = self._horizon
-        # Shown a goal that is out of reach, a model floats up to it.
-        goals = [goal.under(highest(past.skeleton, goal.joint)) for goal in asked.goals]
+        goals = in_reach(asked.goals, past.skeleton)
         gait, lead = self._gait(asked.text), _lead(past, goals, asked, horizon)
-        goals += [
-            g for path in asked.paths if path is not lead for g in toward(path, horizon, gait)
-        ]
+        goals += [g for p in asked.paths if p is not lead for g in toward(p, horizon, gait)]
         asked = replace(asked, goals=goals)
         if lead:
             return self._led(past, asked, lead)
         if (mark := self.mark(asked)) and gait.pace > TRAVELLING:
-            sooner = early(mark, gait.pace)
+            sooner = early(past, mark, gait)
             if sooner.frame < horizon - 2:
-                stay = Goal(mark.joint, horizon - 1, mark.position * [1, 1, np.nan])
+                stay = Goal(
+                    mark.joint, horizon - 1, sooner.position * [1, 1, np.nan], sooner.heading
+                )
                 return replace(asked, goals=[sooner, *(g for g in goals if g is not mark), stay])
         return replace(asked, goals=goals + self._waypoints(past, asked))
 
