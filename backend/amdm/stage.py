@@ -14,6 +14,7 @@ from ...rigs.ik import straighten_hinges
 from ...rigs.motion import Motion, concatenate
 from ..diffusion import features
 from ..diffusion.view import View
+from ..pin.easing import Correction
 from .space import StepSpace
 
 _FADE_FRAMES = 20
@@ -61,13 +62,7 @@ class Stage:
         made = self.view.motion_out(_lifted(_decoded(space.rows(frames) + fading * detail)))
         if not key or left > len(frames):
             return made
-        weights = 1 - smoothstep(np.abs(count - left) / min(left, _FADE_FRAMES))[:, None]
-        turns = rot.to_rotvec(rot.inverse(made.rotations[left - 1]) @ key.rotations[0])
-        return replace(
-            made,
-            root=made.root + weights * (key.root[0] - made.root[left - 1]),
-            rotations=made.rotations @ rot.from_rotvec(weights[..., None] * turns),
-        )
+        return Correction(np.array([left - 1]), min(left, _FADE_FRAMES)).posed(made, key)
 
     def varied(self, guide: Motion, change: Tensor) -> Motion:
         """The guide with a change to its frames, keeping all that frames do not hold."""

@@ -8,8 +8,8 @@ import torch
 
 from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
+from ..pin.easing import join
 from ..pin.goals import Goal
-from ..pin.join import join
 from ..script.cues import Cue
 from ..steering.directions import UNDIRECTED, Directions
 from .library import Library

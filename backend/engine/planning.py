@@ -12,8 +12,8 @@ from ..physics.ilqr.controller import IlqrController
 from ..physics.performance import Performance
 from ..physics.tracker import MakeController, Tracker
 from ..physics.world import World
+from ..pin.easing import join
 from ..pin.goals import Goal, key_goals
-from ..pin.join import join
 from ..pin.paths import follow, guides, trimmed
 from ..pin.solver import pin
 from ..script.attempts import in_shot

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...bridge._limits import MAX_FPS
 from ...bridge.keys import Key
-from ...bridge.shot import Shot, Target, path_part
+from ...bridge.shot import Shot, Target
 from ...rigs import smpl
 from ..diffusion.features import FPS
 from ..scene.level import lowered
@@ -21,29 +21,23 @@ def part_of(shot: Shot, start: int, gap: Gap, ground: float) -> Shot:
     """
     end = start + gap.steps
     fps = min(gap.steps / gap.clock_steps * FPS, MAX_FPS)
-
-    def clipped(frames: tuple[int, int]) -> tuple[int, int] | None:
-        first, last = max(frames[0], start + 1), min(frames[1], end)
-        return (first, last) if first <= last else None
-
+    own = shot.within(range(start + 1, end + 1))
     # On its own frame a key has the last word.
-    keys = {key.frame: key for key in shot.keys if start < key.frame <= end and _as_targets(key)}
-    targets = [t for t in shot.targets if start < t.frame <= end and t.frame not in keys]
+    keys = {key.frame: key for key in own.keys if _as_targets(key)}
+    targets = [target for target in own.targets if target.frame not in keys]
     targets += [target for key in keys.values() for target in _as_targets(key)]
     part = Shot(
         (start + 1, end),
         fps,
         seed=int(np.random.default_rng([shot.seed, start % 2**32]).integers(2**63)),
         physics="off",
-        beats=tuple(replace(b, frames=own) for b in shot.beats if (own := clipped(b.frames))),
+        beats=own.beats,
         targets=tuple(targets),
         props=shot.props,
         character=shot.character,
         variation=shot.variation,
-        paths=tuple(path_part(path, own) for path in shot.paths if (own := clipped(path.frames))),
-        velocities=tuple(
-            replace(v, frames=own) for v in shot.velocities if (own := clipped(v.frames))
-        ),
+        paths=own.paths,
+        velocities=own.velocities,
         control=shot.control,
     )
     return replace(lowered(part, ground), history=replace(gap.before, fps=fps))

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
-from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, IntArray
+from ...rigs.arrays import IntArray
 from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion, concatenate
+from ..pin.easing import Correction
 from ..pin.goals import Goal, key_goals
 from ..pin.solver import pin
 from ..scene.level import OFF_THE_FLOOR
@@ -73,24 +72,10 @@ def eased_onto(motion: Motion, frames: IntArray, poses: Motion, width: int) -> M
     Args:
         frames: An index into the motion for each pose, in order.
     """
-    near = motion.sample(frames)
-    room = np.diff(frames) >= 2 * width
-    idle = np.union1d(frames[np.append(True, room)] - width, frames[np.append(room, True)] + width)
-    # Knots on either side of all the others make the curve start and end level.
-    knots = np.concatenate([frames, idle, [idle[0] - 1, idle[-1] + 1]])
-    order, at = knots.argsort(), np.arange(len(motion)).clip(idle[0], idle[-1])
-
-    def spread(misses: FloatArray) -> FloatArray:
-        zeros = np.zeros((len(knots) - len(frames), *misses.shape[1:]))
-        return PchipInterpolator(knots[order], np.concatenate([misses, zeros])[order])(at)
-
-    def turned(own: FloatArray, had: FloatArray, wanted: FloatArray) -> FloatArray:
-        return own @ rot.from_rotvec(spread(rot.to_rotvec(rot.inverse(had) @ wanted)))
-
-    rotations = turned(motion.rotations, near.rotations, poses.rotations)
-    body = replace(motion, root=motion.root + spread(poses.root - near.root), rotations=rotations)
+    correction = Correction(frames, width)
+    body = correction.posed(motion, poses)
     for ankle in smpl.ANKLES:
-        shift = spread(poses.positions[:, ankle] - near.positions[:, ankle])
-        foot = turned(*(each.world_rotations[:, ankle] for each in (motion, near, poses)))
-        body = move_end(body, ankle, motion.positions[:, ankle] + shift, foot)
+        place = correction.shifted(motion.positions[:, ankle], poses.positions[:, ankle])
+        foot = correction.turned(motion.world_rotations[:, ankle], poses.world_rotations[:, ankle])
+        body = move_end(body, ankle, place, foot)
     return body

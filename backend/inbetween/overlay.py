@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from ...bridge.keys import PINS, Key
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, IntArray, smoothstep
+from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ...rigs.motion import Motion, concatenate
+from ..pin.easing import bump, level_curve
 from .holds import SAME_PLACE, SAME_TURN
 from .limbs import move_end, within_reach
 
@@ -71,10 +70,6 @@ class _Channel:
     poses: Motion
     stops: IntArray
 
-    @cached_property
-    def _times(self) -> IntArray:
-        return np.arange(len(self.motion))
-
     def weight(self, same: BoolArray | bool = False) -> FloatArray:
         """1 on the keys, and between those that are near each other or ``same``; 0 far off."""
         ease, weight = _EASE_SECONDS * self.motion.fps, np.zeros(len(self.motion))
@@ -84,17 +79,13 @@ class _Channel:
             rise, fall = np.minimum(np.abs(self.stops[[stop - 1, stop]] - frame), ease)
             near = np.arange(int(frame - rise) + 1, int(np.ceil(frame + fall)))
             near = near[near >= 0]
-            own = smoothstep(1 - np.abs(near - frame) / np.where(near < frame, rise, fall))
-            weight[near] += own * (1 - weight[near])
+            weight[near] += bump(near - frame, rise, fall) * (1 - weight[near])
             if goes_on:
                 weight[frame : self.frames[np.searchsorted(self.frames, frame) + 1]] = 1
         return weight
 
     def curve(self, values: FloatArray) -> FloatArray:
-        """A curve through a value for each key, which overshoots none and is level outside."""
-        knots = np.concatenate([self.frames[:1] - 1, self.frames, self.frames[-1:] + 1])
-        values = np.concatenate([values[:1], values, values[-1:]])
-        return PchipInterpolator(knots, values)(self._times.clip(knots[0], knots[-1]))
+        return level_curve(self.frames, values, len(self.motion))
 
     def turned(self, own: FloatArray, wanted: FloatArray, weight: FloatArray) -> FloatArray:
         keyed = rot.from_quaternion(self.curve(rot.continuous(rot.to_quaternion(wanted))))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from ...rigs.arrays import BoolArray, FloatArray, smoothstep
+from ...rigs.arrays import BoolArray, FloatArray
 
 ROOT, LEFT_FOOT, RIGHT_FOOT = range(3)
 # Weights of the least-squares terms, for steps of 1/30 s. A foot's distance from its place under
@@ -83,20 +83,3 @@ def smoothed(values: FloatArray, weights: FloatArray, fixed: int) -> FloatArray:
     pulls = (weights**2 * values)[fixed:]
     solved = solveh_banded(bands[: len(pulls), fixed:], pulls, lower=True, check_finite=False)
     return np.pad(solved, (fixed, 0))
-
-
-def bumps(
-    at: Sequence[float], values: FloatArray, frames: int, fixed: int, width: float
-) -> FloatArray:
-    """A curve, shape (frames, 3), through ``values`` that fades out ``width`` frames from them."""
-    if not len(at):
-        return np.zeros((frames, 3))
-    peaks = np.asarray(at, dtype=float)
-
-    def shapes(times: FloatArray) -> FloatArray:
-        distance = times[:, None] - peaks
-        rise = np.clip(peaks - fixed + 1, 1e-6, width) if fixed else width
-        return smoothstep(1 - np.abs(distance) / np.where(distance < 0, rise, width))
-
-    heights = np.linalg.lstsq(shapes(peaks), values, rcond=1e-3)[0]
-    return shapes(np.arange(frames, dtype=float)) @ heights

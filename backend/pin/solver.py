@@ -13,8 +13,9 @@ from ...rigs.contacts import lowest_point, stance_mask
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
 from . import knees
+from .easing import bumps
 from .goals import Goal, highest
-from .offsets import LEFT_FOOT, ROOT, bumps, stride_offsets
+from .offsets import LEFT_FOOT, ROOT, stride_offsets
 
 _GRIP, _ANCHOR, _SEAT = 60.0, 3.0, 30.0
 # Low enough that a foot can still pivot under a turning body.

@@ -55,26 +55,3 @@ def finish(draft: Draft, engines: Engines) -> Take:
     if draft.record:
         return RecordedTake(motion, report, props, record=draft.record)
     return Take(motion, report, props)
-
-
-def cut_short(shot: Shot, count: int) -> Shot:
-    """What a report needs of a one-character shot that was ended after this many frames."""
-    first, last = shot.frames[0], shot.frames[0] + count - 1
-    if count == shot.frame_count:
-        return shot
-    return replace(
-        shot,
-        frames=(first, last),
-        beats=tuple(
-            replace(beat, frames=(beat.frames[0], min(beat.frames[1], last)))
-            for beat in shot.beats
-            if beat.frames[0] <= last
-        ),
-        targets=tuple(target for target in shot.targets if target.frame <= last),
-        paths=tuple(path for path in shot.paths if path.frames[1] <= last),
-        pushes=tuple(push for push in shot.pushes if push.frame <= last),
-        assist=tuple((start, min(end, last)) for start, end in shot.assist if start <= last),
-        keys=tuple(key for key in shot.keys if key.frame <= last),
-        velocities=(),
-        future=None,
-    )

@@ -27,7 +27,7 @@ from ..scene.level import level_of, lowered, restored
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .cast import side_by_side, together
-from .finish import Draft, cut_short, finish
+from .finish import Draft, finish
 from .gaps import Filler
 from .keyed import fill_shot
 from .loop import play
@@ -203,7 +203,8 @@ def _joined(pieces: Sequence[Piece]) -> Piece:
 def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
     """What an engine made, on the shot's own frames."""
     motion, staged = script.timeline.on_shot_frames(whole.motion), None
-    shot = cut_short(script.timeline.shot, len(motion))
+    first = script.timeline.shot.frames[0]
+    shot = script.timeline.shot.within(range(first, first + len(motion)))
     if whole.performance and outcome.opening:
         allowed = outcome.floor_allowed[: len(whole.motion)]
         staged = Staged(shot, outcome.opening, whole.performance, allowed)

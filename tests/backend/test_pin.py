@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from poses import stepping
 
 from bodydouble.backend.evaluation.measures import floating, foot_slide, footsteps, travel
+from bodydouble.backend.pin.easing import join
 from bodydouble.backend.pin.goals import Goal
-from bodydouble.backend.pin.join import join
 from bodydouble.backend.pin.offsets import stride_offsets
 from bodydouble.backend.pin.solver import pin
 from bodydouble.rigs import smpl
