@@ -4,7 +4,7 @@ Both give the offsets from interpolation as curves that are zero on the two keys
 met on any skeleton and the gap can be read at any rate.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ class EstimatorConfig:
     depth: int = 4
     hidden: int = 384
     inputs: int = 448
-    dropout: float = 0.0
+    dropout: float = field(default=0.0, metadata={"may_be_zero": True})
     batch: int = 256
     learning_rate: float = 2e-3
 
