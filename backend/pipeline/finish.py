@@ -9,7 +9,7 @@ from ...bridge.take import Take
 from ...rigs.motion import Motion
 from ..inbetween.snap import on_keys, snapped
 from ..physics.record import Record
-from ..report.frames import Staged
+from ..report.frames import Simulated
 from ..report.making import make_report
 from ..script.attempts import Acted
 from .models import Engines
@@ -27,14 +27,14 @@ class Draft:
     """One character's motion on its shot's frames, and how it came about.
 
     Attributes:
-        staged: Its simulation, unless physics is off.
+        simulated: Its simulation, unless physics is off.
         reference: The whole motion that the simulation followed, if there was one beforehand.
         acted: What the planner cast for the beats.
     """
 
     shot: Shot
     motion: Motion
-    staged: Staged | None = None
+    simulated: Simulated | None = None
     record: Record | None = None
     reference: Motion | None = None
     tasks: Sequence[TaskResult] = ()
@@ -43,15 +43,15 @@ class Draft:
 
 
 def finish(draft: Draft, engines: Engines) -> Take:
-    shot, motion, staged, reference = draft.shot, draft.motion, draft.staged, draft.reference
-    if shot.snap and staged:
+    shot, motion, simulated, reference = draft.shot, draft.motion, draft.simulated, draft.reference
+    if shot.snap and simulated:
         motion = snapped(shot, motion, reference) if reference else on_keys(shot, motion)
     report = make_report(
-        shot, motion, staged, draft.tasks, draft.gaps, engines.prompts, draft.acted
+        shot, motion, simulated, draft.tasks, draft.gaps, engines.prompts, draft.acted
     )
     if motion is not draft.motion:
         report = replace(report, physical=False)
-    report, props = engines.annotated(shot, report), staged.props() if staged else {}
+    report, props = engines.annotated(shot, report), simulated.props() if simulated else {}
     if draft.record:
         return RecordedTake(motion, report, props, record=draft.record)
     return Take(motion, report, props)

@@ -21,7 +21,7 @@ from ..physics.performance import join
 from ..physics.simulate import Simulation, follow, simulate
 from ..physics.simulator import Simulator
 from ..physics.world import World
-from ..report.frames import Staged
+from ..report.frames import Simulated
 from ..report.making import is_acted
 from ..scene.level import level_of, lowered, restored
 from ..script.beats import Script
@@ -118,13 +118,8 @@ class _Group:
         if twice:
             world = self._world(self.record)
             made = [(yield from self._again(scripts[0].timeline, made[0], world))]
-        records = [body.record for body in world.bodies] if world else [None] * len(made)
-        return [
-            replace(_drafted(script, whole, outcome), record=record)
-            for script, whole, outcome, record in zip(
-                scripts, made, engine.outcomes(), records, strict=True
-            )
-        ]
+        own, *others = map(_drafted, scripts, made, engine.outcomes())
+        return [replace(own, record=world.bodies[0].record if world else None), *others]
 
     def _world(self, record: bool) -> World:
         return World(self.simulator, record, self.stage)
@@ -167,9 +162,13 @@ class _Group:
 
         length = (shot.frame_count - 1) / shot.fps * FPS
         yield from self._shown(turns(), length, begun, 1.0, shot.seconds(shot.frames[0]))
-        staged = Staged(existing, done[0].opening, done[0].performance, floor_allowed=True)
+        simulated = Simulated(existing, done[0].opening, done[0].performance, floor_allowed=True)
         return replace(
-            draft, motion=done[0].motion, staged=staged, record=done[0].record, reference=motion
+            draft,
+            motion=done[0].motion,
+            simulated=simulated,
+            record=done[0].record,
+            reference=motion,
         )
 
     def _shown(
@@ -202,10 +201,10 @@ def _joined(pieces: Sequence[Piece]) -> Piece:
 
 def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
     """What an engine made, on the shot's own frames."""
-    motion, staged = script.timeline.on_shot_frames(whole.motion), None
+    motion, simulated = script.timeline.on_shot_frames(whole.motion), None
     first = script.timeline.shot.frames[0]
     shot = script.timeline.shot.within(range(first, first + len(motion)))
     if whole.performance and outcome.opening:
         allowed = outcome.floor_allowed[: len(whole.motion)]
-        staged = Staged(shot, outcome.opening, whole.performance, allowed)
-    return Draft(shot, motion, staged, tasks=script.results, acted=outcome.acted)
+        simulated = Simulated(shot, outcome.opening, whole.performance, allowed)
+    return Draft(shot, motion, simulated, tasks=script.results, acted=outcome.acted)

@@ -15,7 +15,7 @@ from ..physics.plant import FPS
 
 
 @dataclass(frozen=True, eq=False)
-class Staged:
+class Simulated:
     """A shot's finished simulation, at the tracker's rate.
 
     A frame, at either rate, stands for the time since the frame before it.

@@ -16,28 +16,28 @@ from ..script.attempts import Acted
 from ..script.prompts import Prompts
 from . import actions, misses
 from .causes import ANOTHER_SEED
-from .frames import Staged
+from .frames import Simulated
 
 
 def make_report(
     shot: Shot,
     motion: Motion,
-    staged: Staged | None,
+    simulated: Simulated | None,
     tasks: Sequence[TaskResult] = (),
     gaps: Sequence[GapResult] = (),
     prompts: Callable[[], Prompts] | None = None,
     acted: Sequence[Acted] = (),
 ) -> Report:
-    """Report on ``motion``, which is at the shot's rate. Without physics nothing was staged.
+    """Report on ``motion``, which is at the shot's rate. Without physics nothing was simulated.
 
     Args:
         prompts: Loads what read the shot's prompts.
         acted: What the planner cast for the beats.
     """
     verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
-    if staged:
-        take = staged.performance
-        verdict = judge([take], staged.floor_allowed, shot.props)
+    if simulated:
+        take = simulated.performance
+        verdict = judge([take], simulated.floor_allowed, shot.props)
         if is_acted(shot):
             problems = [problem for problem in verdict.warnings if problem.kind != "strayed"]
         else:
@@ -47,7 +47,7 @@ def make_report(
                 *walls,
                 *(_put_down_to(walls, each) for each in (*causes, *verdict.warnings)),
             ]
-        spans = [_span(staged, problem) for problem in problems]
+        spans = [_span(simulated, problem) for problem in problems]
     targets, keys = misses.of_targets(shot, motion), misses.of_keys(shot, motion)
     paths = misses.of_paths(shot, motion)
     late = timing_warnings(shot)
@@ -64,14 +64,14 @@ def make_report(
         verdict.physical,
         verdict.assist_mean,
         verdict.assist_peak,
-        (*(span.sentence for span in spans), *_ignored(shot, staged)),
+        (*(span.sentence for span in spans), *_ignored(shot, simulated)),
         targets,
         engine=_engine(shot, gaps),
         physics=shot.physics,
         seed=shot.seed,
         tasks=tuple(tasks),
         spans=tuple(spans),
-        frames=staged.frame_reports() if staged else (),
+        frames=simulated.frame_reports() if simulated else (),
         keys=keys,
         gaps=tuple(gaps),
         paths=paths,
@@ -113,9 +113,9 @@ def _put_down_to(walls: Sequence[Problem], problem: Problem) -> Problem:
     return replace(problem, text=texts.get(problem.kind, problem.text)) if during else problem
 
 
-def _span(staged: Staged, problem: Problem) -> Span:
-    shot, text = staged.shot, problem.text
-    first, last = staged.frames_of(problem.start, problem.end)
+def _span(simulated: Simulated, problem: Problem) -> Span:
+    shot, text = simulated.shot, problem.text
+    first, last = simulated.frames_of(problem.start, problem.end)
     if is_acted(shot):
         text += " Try another seed, or ask for less speed." * (problem.kind == "fall")
     elif shot.physics == "final" and problem.kind == "assist":
@@ -126,7 +126,7 @@ def _span(staged: Staged, problem: Problem) -> Span:
     return Span((first, last), problem.kind, text)
 
 
-def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
+def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
     unread = []
     if shot.beats and not TRAITS[shot.engine].reads_text:
         name = TRAITS[shot.engine].label
@@ -135,7 +135,7 @@ def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
         unread.append("Diffuse-CLoC is never assisted, so the assist ranges are ignored.")
     if shot.tracker != "auto" and is_acted(shot):
         unread.append("Diffuse-CLoC drives the body itself, so the choice of tracker is ignored.")
-    if staged:
+    if simulated:
         return unread
     asked = {
         "Props are": not all(prop.avoid for prop in shot.props),
