@@ -7,7 +7,7 @@ import pytest
 from bodydouble.backend.evaluation.benches.tasks import task_shot
 from bodydouble.backend.evaluation.measures import travel
 from bodydouble.backend.scene.props import Scene
-from bodydouble.backend.script.tasks import start_errand
+from bodydouble.backend.script.tasks import start_task
 from bodydouble.backend.script.timeline import Timeline
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.shot import Beat, Prop, Shot
@@ -66,8 +66,8 @@ def test_a_seat_is_approached_round_its_side_from_behind(backend):
 def test_a_strike_counts_only_with_the_chosen_limb_on_a_standing_bag(part, tilt_when_touched, done):
     moved = PropMotion(np.zeros((2, 3)), rot.about("X", [tilt_when_touched, 1.5]))
     scene = Scene(smpl.standing(frames=2), (BAG,), {"Bag": moved}, [{(part, "Bag")}, set()])
-    errand = start_errand(Task("strike", prop="Bag", joint="right_foot"), "kick", scene, True)
-    assert errand.is_done() == done
+    running = start_task(Task("strike", prop="Bag", joint="right_foot"), "kick", scene, True)
+    assert running.is_done() == done
 
 
 def test_a_beat_that_ends_early_hands_its_frames_to_the_next_or_to_waiting():
