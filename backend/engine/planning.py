@@ -13,6 +13,7 @@ from ..physics.performance import Performance
 from ..physics.tracker import MakeController, Tracker
 from ..physics.world import World
 from ..pin.goals import Goal, key_goals
+from ..pin.hands import on_hands
 from ..pin.join import join
 from ..pin.solver import pin
 from ..pin.trails import follow, guides, trimmed
@@ -134,7 +135,7 @@ def pinned(past: Motion, planned: Motion, goals: list[Goal], aims: Aims) -> Moti
     rests = not goals and whole.root[:, 2].max() < _RESTING_PELVIS * smpl.size(whole.skeleton)
     seated = rests and np.ptp(whole.root, axis=0).max() < _IN_PLACE * smpl.size(whole.skeleton)
     landed = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT, rests, seated)
-    return follow(landed[_CONTEXT:], aims.trails)
+    return follow(on_hands(landed[_CONTEXT:]), aims.trails)
 
 
 def _landing(planned: Motion, key: Motion, frame: int, others: list[Goal]) -> list[Goal]:

@@ -10,6 +10,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion, concatenate
 from ..scene.level import OFF_THE_FLOOR
+from ..steering.leading import is_mid_stride
 from .gap import Gap
 from .limbs import move_end
 
@@ -21,6 +22,8 @@ _DRAGGED, _CLEAR = 0.8, 0.012
 _SHORTEST_WAY, _UPRIGHT, _FOOT_DOWN = 0.25, 0.6, 0.03
 _STEP, _SIDE_STEP, _LONGEST_STEP, _QUICKEST_SWING = 0.55, 0.45, 0.9, 6
 _BOTH_DOWN = 1.0
+# In m/s.
+_UNDER_WAY = 0.3
 _LIFT, _PITCH, _STRAIGHTEST = 0.07, np.radians(25), 0.985
 
 
@@ -34,7 +37,7 @@ def stepped(gap: Gap, filled: Motion) -> Motion:
     whole, size = concatenate([gap.before[-1:], filled]), smpl.size(filled.skeleton)
     steps = np.diff(whole.root[:, :2], axis=0)
     covered = np.append(0, np.cumsum(np.linalg.norm(steps, axis=1) + 1e-9)) / size
-    if not _glides(whole, covered[-1]):
+    if _strides_on(gap) or not _glides(whole, covered[-1]):
         return filled
     left, back = np.abs(
         rot.rotate(rot.about("Z", -whole.headings[1:]), np.pad(steps, ((0, 0), (0, 1))))
@@ -59,6 +62,14 @@ def stepped(gap: Gap, filled: Motion) -> Motion:
     for side, joint in enumerate(smpl.ANKLES):
         whole = move_end(whole, joint, ankles[side], feet[side])
     return concatenate([whole[1:-1], filled[-1:]])
+
+
+def _strides_on(gap: Gap) -> bool:
+    """Whether the gap is part of a gait, whose rhythm the models know better."""
+    recent = gap.before[-2:]
+    speed = np.linalg.norm(recent.root[-1] - recent.root[0]) * recent.fps
+    moves = speed > _UNDER_WAY * smpl.size(recent.skeleton)
+    return bool(moves and (is_mid_stride(recent[-1:]) or is_mid_stride(gap.key)))
 
 
 def _glides(whole: Motion, way: float) -> bool:

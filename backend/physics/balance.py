@@ -8,19 +8,20 @@ from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray
-from ...rigs.contacts import lowest_point
+from ...rigs.contacts import lowest_point, speeds
 from ..scene.props import Scene
 from .anatomy import GRAVITY
 from .performance import Performance
 
 _DIRECTIONS = rot.forward(np.linspace(0, 2 * np.pi, 32, endpoint=False))[:, :2]
 # In metres at the default size: how far outside the support the weight is, and where it is heading.
-_OUTSIDE, _HEADING_OUT = 0.04, 0.15
+# Less will do for a body that is taking no step, whose soles are all slower than so many m/s.
+_STEPPING, _PLANTED, _STILL = (0.04, 0.15), (0.01, 0.06), 0.15
 # A prop catches the body if it is this near to its weight over the ground, and over this high.
 _CAUGHT, _SEAT = 0.25, 0.15
 # A pelvis lower than this has no height to fall from.
 _DOWN = 0.35
-_FEWEST_FRAMES, _LAST_FRAMES = 3, 60
+_FEWEST_FRAMES, _RECENT_FRAMES, _LAST_FRAMES = 2, 6, 60
 
 
 def toppling(take: Performance, props: Sequence[Prop]) -> BoolArray:
@@ -39,13 +40,15 @@ def toppling(take: Performance, props: Sequence[Prop]) -> BoolArray:
     legs = np.hstack(
         [smpl.sole_positions(motion).reshape(len(motion), -1, 3), motion.positions[:, smpl.KNEES]]
     )
+    soles = speeds(legs[:, :-2], motion.fps)[-_RECENT_FRAMES:]
+    out, onward = size * np.array(_PLANTED if soles.max() < _STILL * size else _STEPPING)
+    rises = velocity[:, 2] > 0
     for frame in range(-1, -len(motion) - 1, -1):
         points = np.vstack([legs[frame], *(each.position for each in take.contacts[frame])])
         extents = (points[:, :2] @ _DIRECTIONS.T).max(axis=0)
         weight, heading = (_DIRECTIONS @ at[frame, :2] - extents for at in (centres, capture))
         way = weight.argmax()
-        outside = weight[way] > _OUTSIDE * size and heading[way] > _HEADING_OUT * size
-        if not (outside and heading[way] > weight[way] - _OUTSIDE * size) or velocity[frame, 2] > 0:
+        if weight[way] < out or heading[way] < max(onward, weight[way] - out) or rises[frame]:
             break
         lost[frame] = True
     if lost.sum() < _FEWEST_FRAMES:

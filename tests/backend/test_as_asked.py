@@ -205,6 +205,13 @@ def test_a_character_that_is_walled_in_stays_in_and_names_the_walls(backend, tar
     assert '"South"' in texts(take, "missed")[0]
 
 
+@pytest.mark.parametrize("text", ["handstand", "push ups"])
+def test_hands_that_carry_the_body_keep_to_the_floor(backend, text):
+    motion = backend.make_take(worded(text, 120)).motion
+    assert motion.positions[:, smpl.HANDS, 2].min() > -0.04
+    assert np.median(lowest_point(motion)[60:]) < 0.04
+
+
 @pytest.fixture
 def frozen(monkeypatch):
     """Makes so many takes' plans stand still, as those of a performance that went wrong might."""

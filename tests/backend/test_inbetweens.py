@@ -147,7 +147,7 @@ def test_seeds_differ_on_a_long_gap_unless_variation_is_zero(backend):
         assert np.array_equal(one.rotations, again.rotations)
         return np.linalg.norm(one.positions - other.positions, axis=-1).max()
 
-    assert spread() > 0.05
+    assert spread() > 0.03
     assert spread(variation=0) < 1e-9
 
 

@@ -34,7 +34,8 @@ def test_final_performs_the_preview_s_take_again(backend):
 def test_a_task_runs_once_under_final_and_is_warned_of_when_left_undone(backend):
     beat = Beat("walk", (1, 18), Task("reach", (0, -30)))
     *chunks, take = backend.generate(Shot((1, 18), physics="final", beats=(beat,)))
-    assert sum(len(chunk.motion) for chunk in chunks) == 18
+    # Once for each of its three tries.
+    assert sum(len(chunk.motion) for chunk in chunks) == 3 * 18
     (span,) = [span for span in take.report.spans if span.kind == "missed"]
     assert span.frames == (1, 18)
     assert f"Frames 1 to 18: {span.text}" in take.report.warnings
