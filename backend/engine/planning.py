@@ -14,6 +14,7 @@ from ..physics.tracker import MakeController, Tracker
 from ..physics.world import World
 from ..pin.easing import join
 from ..pin.goals import Goal, key_goals
+from ..pin.hands import on_hands
 from ..pin.paths import follow, guides, trimmed
 from ..pin.solver import pin
 from ..script.attempts import in_shot
@@ -131,7 +132,7 @@ def pinned(past: Motion, planned: Motion, asked: Directions) -> Motion:
     rests = not goals and whole.root[:, 2].max() < _RESTING_PELVIS * smpl.size(whole.skeleton)
     seated = rests and np.ptp(whole.root, axis=0).max() < _IN_PLACE * smpl.size(whole.skeleton)
     landed = pin(whole, [goal.shifted(_CONTEXT) for goal in goals], _CONTEXT, rests, seated)
-    return follow(landed[_CONTEXT:], asked.paths)
+    return follow(on_hands(landed[_CONTEXT:]), asked.paths)
 
 
 def _landing(planned: Motion, key: Motion, frame: int, others: list[Goal]) -> list[Goal]:
