@@ -71,7 +71,7 @@ def _is_shown(shot: Shot, motion: Motion, acted: Acted) -> bool:
 def _stalled(shot: Shot, motion: Motion, beat: Beat, attempt: Attempt) -> str | None:
     """Why a gait went nowhere, if it did and no target, path or velocity set its pace."""
     (first, last), size = beat.frames, smpl.size(shot.character)
-    ranges = [each.frames for each in (*shot.paths, *shot.velocities)]
+    ranges = [path.frames for path in shot.paths] + [each.frames for each in shot.velocities]
     led = any(start <= last and first <= end for start, end in ranges)
     seconds = (last - first) / shot.fps - _SETTING_OFF - (attempt.cue.start - attempt.start) / FPS
     if led or seconds <= 0 or any(target.frame >= first for target in shot.targets):
