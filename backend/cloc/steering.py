@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...rigs import rotations as rot
-from ...rigs.arrays import FloatArray, IntArray, unit
+from ...rigs.arrays import FloatArray, IntArray, capped, unit
 from ..diffusion.features import FPS
+from ..steering.routes import corner_distances, points_along
 from .courses import EASE, TURN_RATE
 
 # The velocity and the heading that are wanted at a place, so many frames from now. NaN keeps the
 # heading as it is.
-Wish = Callable[[FloatArray, float], tuple[FloatArray, float]]
+Command = Callable[[FloatArray, float], tuple[FloatArray, float]]
 
 # In m/s: the least that counts as walking, and the paces with plenty of time and too little.
 STROLL, _SLOWEST, _SPRINT = 0.7, 0.9, 3.0
@@ -46,7 +46,7 @@ def stand(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
 
 @dataclass(frozen=True, eq=False)
 class Way:
-    """The wish to follow a route, and to be at its end on a frame.
+    """The command to follow a route, and to be at its end on a frame.
 
     Attributes:
         heading: The one to arrive with.
@@ -70,7 +70,7 @@ class Way:
         elif self.onward is not None:
             if seconds < EASE:
                 late = self.corners[-1] - seconds * self.onward - place
-                return self.onward + _limited(late / _BRAKING, 1), self._facing(self.onward)
+                return self.onward + capped(late / _BRAKING, 1), self._facing(self.onward)
             speed = min(left / seconds, _SPRINT)
         else:
             speed = float(np.clip(left / max(seconds - _EARLY, _BRAKING), _SLOWEST, _SPRINT))
@@ -83,43 +83,38 @@ class Way:
     def _facing(self, velocity: FloatArray) -> float:
         return float(rot.bearing(velocity)) if np.isnan(self.heading) else self.heading
 
-    @cached_property
-    def _lengths(self) -> FloatArray:
-        return np.append(0, np.linalg.norm(np.diff(self.corners, axis=0), axis=1).cumsum())
-
     def _aim(self, place: FloatArray) -> tuple[FloatArray, float]:
         """A point a little further along the route, and how much of the route lies beyond it."""
-        starts, legs, lengths = self.corners[:-1], np.diff(self.corners, axis=0), self._lengths
-        shares = (np.sum((place - starts) * legs, axis=1) / (np.diff(lengths) ** 2 + 1e-9)).clip(
-            0, 1
-        )
+        starts, legs = self.corners[:-1], np.diff(self.corners, axis=0)
+        lengths = corner_distances(self.corners)
+        shares = np.sum((place - starts) * legs, axis=1) / (np.diff(lengths) ** 2 + 1e-9)
+        shares = shares.clip(0, 1)
         leg = np.linalg.norm(starts + shares[:, None] * legs - place, axis=1).argmin()
         along = min(np.interp(shares[leg], (0, 1), lengths[leg : leg + 2]) + _AIM, lengths[-1])
-        aim = np.array([np.interp(along, lengths, axis) for axis in self.corners.T])
-        return aim, float(lengths[-1] - along)
+        return points_along(self.corners, along), float(lengths[-1] - along)
 
 
-def along(trail: FloatArray, start: float, otherwise: Wish) -> Wish:
-    """The wish to be on a trail of places, one for each frame from ``start``, where it has any."""
+def along(path: FloatArray, start: float, otherwise: Command) -> Command:
+    """To be on a path of places, one for each frame from ``start``, where it has any."""
 
-    def wish(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
-        if not start - 1 <= frame < start + len(trail) - 1:
+    def command(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
+        if not start - 1 <= frame < start + len(path) - 1:
             return otherwise(place, frame)
-        at = np.clip(frame - start + np.array([0, 1, 2]) * EASE * FPS / 2, 0, len(trail) - 1)
-        now, _, soon = np.where(np.isnan(trail[0]), place, trail[at.astype(int)])
+        at = np.clip(frame - start + np.array([0, 1, 2]) * EASE * FPS / 2, 0, len(path) - 1)
+        now, _, soon = np.where(np.isnan(path[0]), place, path[at.astype(int)])
         pace = (soon - now) / EASE
-        velocity = _limited(pace + (now - place) / _BRAKING, _SPRINT)
+        velocity = capped(pace + (now - place) / _BRAKING, _SPRINT)
         lead = pace + velocity
         return velocity, float(rot.bearing(lead)) if np.linalg.norm(lead) > STROLL else np.nan
 
-    return wish
+    return command
 
 
-def giving_way(wish: Wish, others: Sequence[Walker]) -> Wish:
-    """The same wish, but veering from those who are in the way. Head on, each keeps right."""
+def giving_way(command: Command, others: Sequence[Walker]) -> Command:
+    """The same command, but veering from those who are in the way. Head on, each keeps right."""
 
     def veering(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
-        velocity, heading = wish(place, frame)
+        velocity, heading = command(place, frame)
         speed, veer = np.hypot(*velocity), np.zeros(2)
         for other in others:
             apart = place - other.place - other.velocity * frame / FPS
@@ -132,19 +127,19 @@ def giving_way(wish: Wish, others: Sequence[Walker]) -> Wish:
                 veer += side * right * max(_BERTH - side * miss, 0) / (seconds + EASE)
         if speed < STROLL / 2:
             return velocity, heading
-        veered = velocity + _limited(veer, speed)
+        veered = velocity + capped(veer, speed)
         turn = rot.wrap(rot.bearing(veered) - rot.bearing(velocity))
-        return _limited(veered, 1.1 * speed), heading + float(turn)
+        return capped(veered, 1.1 * speed), heading + float(turn)
 
     return veering
 
 
-def course(walker: Walker, wish: Wish, frames: IntArray) -> FloatArray:
+def course(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
     """The x, y and heading on each of these frames."""
     place, velocity, heading, spots = walker.place, walker.velocity, walker.heading, []
     for frame, seconds in zip(frames, np.diff(frames, prepend=0) / FPS, strict=True):
         # Looking a little ahead makes up for the time that a change of pace takes.
-        wanted, facing = wish(place + velocity * EASE / 2, frame + (EASE / 2 - seconds) * FPS)
+        wanted, facing = command(place + velocity * EASE / 2, frame + (EASE / 2 - seconds) * FPS)
         turn, done = float(np.nan_to_num(rot.wrap(facing - heading))), 1 - np.exp(-seconds / EASE)
         # The policy can stall in a turn on the spot, so one who faces the wrong way walks an arc.
         askew, arc = np.interp(abs(turn), _ASKEW, (0, 1)), min(np.hypot(*wanted), _ARC)
@@ -154,7 +149,3 @@ def course(walker: Walker, wish: Wish, frames: IntArray) -> FloatArray:
         heading += np.clip(_OVERTURN * turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
         spots.append((*place, heading))
     return np.array(spots)
-
-
-def _limited(vector: FloatArray, most: float) -> FloatArray:
-    return np.asarray(vector * np.minimum(most / (np.hypot(*vector) + 1e-9), 1))

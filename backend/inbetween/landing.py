@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
-from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, IntArray
+from ...rigs.arrays import IntArray
 from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion, concatenate
+from ..pin.easing import Correction
 from ..pin.goals import Goal, key_goals
 from ..pin.solver import pin
-from .gap import OFF_THE_FLOOR, Gap
+from ..scene.level import OFF_THE_FLOOR
+from .gap import Gap
 from .limbs import move_end
 from .smoothing import smooth_seams
+from .steps import stepped
 
 # In frames at 30 fps.
 _CONTEXT, _PLANTED_FROM, _LANDING = 3, 8, (6, 24)
@@ -36,7 +37,7 @@ def planted(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
     lift = np.outer(np.interp(np.arange(-len(before), gap.steps), [-1, last], level), [0, 0, 1])
     goals = [goal for goal in goals if goal.frame < last] + key_goals(gap.key, last)[:3]
     goals = [goal.shifted(len(before)) for goal in goals]
-    goals = [replace(goal, position=goal.position - lift[int(goal.frame)]) for goal in goals]
+    goals = [replace(goal, positions=goal.position - lift[int(goal.frame)]) for goal in goals]
     pinned = pin(concatenate([before, draft]).moved(-lift), goals, len(before), keep_path=True)
     return pinned.moved(lift)[len(before) :]
 
@@ -46,10 +47,13 @@ def land(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
     last = gap.steps - 1
     free = last - max((int(goal.frame) for goal in goals if goal.frame < last), default=-1)
     width = min(int(np.clip(free, *_LANDING)), gap.steps)
-    return _above_floor(gap, smooth_seams(gap, eased_onto(draft, np.array([last]), gap.key, width)))
+    landed = eased_onto(draft, np.array([last]), gap.key, width)
+    if all(goal.joint == smpl.PELVIS and np.isnan(goal.position[2]) for goal in goals):
+        landed = stepped(gap, landed)
+    return above_floor(gap, smooth_seams(gap, landed))
 
 
-def _above_floor(gap: Gap, motion: Motion) -> Motion:
+def above_floor(gap: Gap, motion: Motion) -> Motion:
     """Lift a foot that goes further through the floor than it is on either key."""
     whole = concatenate([gap.before[-1:], motion])
     heights = smpl.sole_positions(whole)[..., 2].min(axis=-1)
@@ -68,24 +72,10 @@ def eased_onto(motion: Motion, frames: IntArray, poses: Motion, width: int) -> M
     Args:
         frames: An index into the motion for each pose, in order.
     """
-    near = motion.sample(frames)
-    room = np.diff(frames) >= 2 * width
-    idle = np.union1d(frames[np.append(True, room)] - width, frames[np.append(room, True)] + width)
-    # Knots on either side of all the others make the curve start and end level.
-    knots = np.concatenate([frames, idle, [idle[0] - 1, idle[-1] + 1]])
-    order, at = knots.argsort(), np.arange(len(motion)).clip(idle[0], idle[-1])
-
-    def spread(misses: FloatArray) -> FloatArray:
-        zeros = np.zeros((len(knots) - len(frames), *misses.shape[1:]))
-        return PchipInterpolator(knots[order], np.concatenate([misses, zeros])[order])(at)
-
-    def turned(own: FloatArray, had: FloatArray, wanted: FloatArray) -> FloatArray:
-        return own @ rot.from_rotvec(spread(rot.to_rotvec(rot.inverse(had) @ wanted)))
-
-    rotations = turned(motion.rotations, near.rotations, poses.rotations)
-    body = replace(motion, root=motion.root + spread(poses.root - near.root), rotations=rotations)
+    correction = Correction(frames, width)
+    body = correction.posed(motion, poses)
     for ankle in smpl.ANKLES:
-        shift = spread(poses.positions[:, ankle] - near.positions[:, ankle])
-        foot = turned(*(each.world_rotations[:, ankle] for each in (motion, near, poses)))
-        body = move_end(body, ankle, motion.positions[:, ankle] + shift, foot)
+        place = correction.shifted(motion.positions[:, ankle], poses.positions[:, ankle])
+        foot = correction.turned(motion.world_rotations[:, ankle], poses.world_rotations[:, ankle])
+        body = move_end(body, ankle, place, foot)
     return body

@@ -1,7 +1,8 @@
 """A shot with keys, filled gap by gap from its first frame to its last."""
 
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -13,38 +14,36 @@ from ...rigs.arrays import runs
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..inbetween import loops
+from ..inbetween.beats import shared_out
 from ..inbetween.holds import settled
 from ..inbetween.overlay import overlay
 from ..inbetween.smoothing import smooth_seams
 from ..inbetween.strip import Strip
+from ..script.attempts import Acted
 from ..script.timeline import on_paths
+from .finish import Draft
 from .gaps import Filler
 
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True, eq=False)
-class Filled:
-    """A shot's motion, with what filled each gap and how the tasks in them went."""
-
-    motion: Motion
-    gaps: tuple[GapResult, ...] = ()
-    tasks: tuple[TaskResult, ...] = ()
-
-
-def fill_shot(shot: Shot, filler: Filler, share: float = 1.0) -> Generator[Chunk, None, Filled]:
+def fill_shot(shot: Shot, filler: Filler, share: float = 1.0) -> Generator[Chunk, None, Draft]:
     """Yield chunks whose progress runs up to ``share``, and return the whole."""
-    begun = 0.0
+    if shot.loop and (lap := filler.cycle(shot)):
+        (first, last), motion = shot.frames, overlay(lap.motion, shot.keys, shot.frames[0])
+        yield Chunk(motion.resampled(FPS), shot.seconds(first), share)
+        return Draft(shot, motion, gaps=[GapResult((first + 1, last), lap.engine)], acted=lap.acted)
+    begun, closed = 0.0, shot
     if shot.loop:
         draft = None
         if loops.needs_draft(shot):
             begun = share / 2
             draft = (yield from _pass(replace(shot, loop=False), filler, 0, begun)).motion
-        shot = loops.closed(shot, draft)
-    return (yield from _pass(shot, filler, begun, share))
+        closed = loops.closed(shot, draft)
+    return replace((yield from _pass(closed, filler, begun, share)), shot=shot)
 
 
-def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[Chunk, None, Filled]:
+def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[Chunk, None, Draft]:
     def shown(pieces: Generator[Motion, None, _T], frame: float) -> Generator[Chunk, None, _T]:
         """Pieces at 30 fps that follow a frame, as chunks."""
         while True:
@@ -57,9 +56,11 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
             yield Chunk(piece, start, begun + (ended - begun) * done)
 
     strip, done = Strip(shot), shot.frames[0] - 1
-    asked = replace(shot, keys=tuple(key for key in shot.keys if not key.is_whole))
+    beats = shared_out(shot, strip, partial(filler.kind_of, shot))
+    asked = replace(shot, beats=beats, keys=tuple(key for key in shot.keys if not key.is_whole))
     unknown, gaps = runs(~strip.known), []
     tasks: list[TaskResult] = []
+    acted: list[Acted] = []
     for first, stop in unknown:
         start, end = first - 1 + strip.first_frame, stop - 1 + strip.first_frame
         yield from shown(_kept(strip, done, start), done)
@@ -74,6 +75,7 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
             strip.write(first, settled(gap, smooth_seams(gap, part.motion))[:-1])
         gaps.append(GapResult((start + 1, end), part.engine))
         tasks += part.tasks
+        acted += part.acted
         done = end + 1
     yield from shown(_kept(strip, done, shot.frames[1]), done)
 
@@ -84,7 +86,9 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
             if key.is_whole:
                 index = key.frame - shot.frames[0]
                 motion.root[index], motion.rotations[index] = key.pose.root, key.pose.rotations
-    return Filled(overlay(motion[:], shot.keys, shot.frames[0]), tuple(gaps), tuple(tasks))
+    return Draft(
+        shot, overlay(motion[:], shot.keys, shot.frames[0]), tasks=tasks, gaps=gaps, acted=acted
+    )
 
 
 def _kept(strip: Strip, after: int, last: int) -> Generator[Motion, None, None]:

@@ -1,67 +1,77 @@
 """A take's report: targets measured on the finished motion, and the simulation's verdict."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
-from ...bridge.engines import NO_ENGINE, TRAITS
+from ...bridge.engines import NO_ENGINE, TRAITS, chosen, has_read_text
 from ...bridge.report import GapResult, Span, TaskResult
 from ...bridge.shot import Beat, Shot
 from ...bridge.take import Report
 from ...bridge.timing import timing_warnings
 from ...rigs.motion import Motion
-from ..physics.support import explain
+from ..physics.support import blocked, explain
 from ..physics.verdict import Problem, Verdict, judge
 from ..scene.obstacles import obstacle_spans
+from ..script.attempts import Acted
 from ..script.prompts import Prompts
-from . import misses
-from .frames import Staged
+from . import actions, misses
+from .causes import ANOTHER_SEED
+from .frames import Simulated
 
 
 def make_report(
     shot: Shot,
     motion: Motion,
-    staged: Staged | None,
+    simulated: Simulated | None,
     tasks: Sequence[TaskResult] = (),
     gaps: Sequence[GapResult] = (),
     prompts: Callable[[], Prompts] | None = None,
-    planning: Sequence[Span] = (),
+    acted: Sequence[Acted] = (),
 ) -> Report:
-    """Report on ``motion``, which is at the shot's rate. Without physics nothing was staged.
+    """Report on ``motion``, which is at the shot's rate. Without physics nothing was simulated.
 
     Args:
         prompts: Loads what read the shot's prompts.
-        planning: The planner's own warnings.
+        acted: What the planner cast for the beats.
     """
     verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
-    if staged:
-        take = staged.performance
-        verdict = judge([take], staged.floor_allowed)
+    if simulated:
+        take = simulated.performance
+        verdict = judge([take], simulated.floor_allowed, shot.props)
         if is_acted(shot):
             problems = [problem for problem in verdict.warnings if problem.kind != "strayed"]
         else:
             causes = explain(take.plan, shot.props, take.props, shot.gravity, shot.fps)
-            problems = [*causes, *verdict.warnings]
-        spans = [_span(staged, problem) for problem in problems]
+            walls = blocked(take, shot.props, verdict.warnings)
+            problems = [
+                *walls,
+                *(_put_down_to(walls, each) for each in (*causes, *verdict.warnings)),
+            ]
+        spans = [_span(simulated, problem) for problem in problems]
     targets, keys = misses.of_targets(shot, motion), misses.of_keys(shot, motion)
     paths = misses.of_paths(shot, motion)
-    spans += [*misses.spans(shot, motion, targets, keys, paths), *timing_warnings(shot)]
+    late = timing_warnings(shot)
+    spans += [*misses.spans(shot, motion, targets, keys, paths, [*spans, *late]), *late]
     spans += obstacle_spans(shot, motion)
     spans += [Span(t.frames, "missed", _describe_undone(t)) for t in tasks if not t.done]
     beats = list(_read_beats(shot, gaps))
     understood, unknown = prompts().account(beats) if prompts and beats else ([], [])
-    spans += [*unknown, *planning]
+    stopped = verdict.fell or any(span.kind == "blocked" for span in spans)
+    spans += unknown
+    spans += [s for s in actions.spans(shot, motion, acted) if s.kind == "timing" or not stopped]
     return Report(
         verdict.fell,
         verdict.physical,
         verdict.assist_mean,
         verdict.assist_peak,
-        (*(span.sentence for span in spans), *_ignored(shot, staged)),
+        (*(span.sentence for span in spans), *_ignored(shot, simulated)),
         targets,
         engine=_engine(shot, gaps),
         physics=shot.physics,
         seed=shot.seed,
         tasks=tuple(tasks),
         spans=tuple(spans),
-        frames=staged.frame_reports() if staged else (),
+        frames=simulated.frame_reports() if simulated else (),
         keys=keys,
         gaps=tuple(gaps),
         paths=paths,
@@ -80,22 +90,32 @@ def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
     used = {gap.engine for gap in gaps} - {"hold"}
     if len(used) == 1:
         return used.pop()
-    return shot.engine if shot.keys or used or shot.engine != "auto" else "dip"
+    return shot.engine if shot.keys or used else chosen(shot.engine)
 
 
 def _read_beats(shot: Shot, gaps: Sequence[GapResult]) -> Iterator[Beat]:
-    """Only prompts that DiP read are looked up, so that other takes need no text encoder."""
-    read = [gap.frames for gap in gaps if gap.engine == "dip"]
-    if not (shot.keys or shot.future or shot.loop) and _engine(shot, gaps) == "dip":
+    """Only prompts that were read are looked up, so that other takes need no text encoder."""
+    read = [gap.frames for gap in gaps if has_read_text(gap.engine)]
+    if not shot.is_keyed and has_read_text(_engine(shot, gaps)):
         read = [shot.frames]
     for beat in sorted(shot.beats, key=lambda beat: beat.frames):
         if any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read):
             yield beat
 
 
-def _span(staged: Staged, problem: Problem) -> Span:
-    shot, text = staged.shot, problem.text
-    first, last = staged.frames_of(problem.start, problem.end)
+def _put_down_to(walls: Sequence[Problem], problem: Problem) -> Problem:
+    """Help that comes while a prop stops the body is not for want of support."""
+    texts = {
+        "assist": "An outside force held the body up against the prop.",
+        "strayed": "The prop keeps the body from the plan.",
+    }
+    during = any(wall.start <= problem.end and problem.start <= wall.end for wall in walls)
+    return replace(problem, text=texts.get(problem.kind, problem.text)) if during else problem
+
+
+def _span(simulated: Simulated, problem: Problem) -> Span:
+    shot, text = simulated.shot, problem.text
+    first, last = simulated.frames_of(problem.start, problem.end)
     if is_acted(shot):
         text += " Try another seed, or ask for less speed." * (problem.kind == "fall")
     elif shot.physics == "final" and problem.kind == "assist":
@@ -106,7 +126,7 @@ def _span(staged: Staged, problem: Problem) -> Span:
     return Span((first, last), problem.kind, text)
 
 
-def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
+def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
     unread = []
     if shot.beats and not TRAITS[shot.engine].reads_text:
         name = TRAITS[shot.engine].label
@@ -115,7 +135,7 @@ def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
         unread.append("Diffuse-CLoC is never assisted, so the assist ranges are ignored.")
     if shot.tracker != "auto" and is_acted(shot):
         unread.append("Diffuse-CLoC drives the body itself, so the choice of tracker is ignored.")
-    if staged:
+    if simulated:
         return unread
     asked = {
         "Props are": not all(prop.avoid for prop in shot.props),
@@ -134,5 +154,5 @@ def _ignored(shot: Shot, staged: Staged | None) -> list[str]:
 def _describe_undone(task: TaskResult) -> str:
     return (
         f'The {task.kind} task of "{task.text}" was not completed. '
-        "Give its beat more frames, or try another seed."
+        f"Give its beat more frames, {ANOTHER_SEED}"
     )

@@ -122,7 +122,8 @@ def test_only_a_prop_to_avoid_is_walked_round(backend):
     plain = replace(shot, props=tuple(replace(prop, avoid=False) for prop in shot.props))
     through = backend.make_take(plain).motion
     assert [span.kind for span in obstacle_spans(shot, through)] == ["obstacle"] * 2
-    assert not obstacle_spans(plain, through)
+    assert all("Mark that as an obstacle" in s.text for s in obstacle_spans(plain, through))
+    assert not obstacle_spans(replace(plain, physics="preview"), through)
 
 
 @pytest.mark.parametrize(
@@ -204,14 +205,14 @@ def test_a_task_that_is_done_stays_done_when_the_shot_is_revised():
     timeline = Timeline(shot)
     timeline.end_beat(20, "wait")
     timeline.revise(replace(shot, beats=(shot.beats[0], Beat("c", (51, 100)))))
-    assert timeline.texts_from(20) == [("c", 80)]
+    assert timeline.spans_from(20) == [("c", 80)]
 
 
 def test_a_long_path_is_handed_over_a_few_seconds_at_a_time():
     path = JointPath("pelvis", (1, HALF_AN_HOUR), ((0, 0, None), (0, 1 - HALF_AN_HOUR, None)))
-    (trail,) = Timeline(shot_of(HALF_AN_HOUR, paths=(path,))).aims_from(1000).trails
-    assert (trail.start, len(trail.positions)) == (0, 300)
-    assert trail.positions[0, 1] == pytest.approx(-1000)
+    (ahead,) = Timeline(shot_of(HALF_AN_HOUR, paths=(path,))).directions(1000).paths
+    assert (ahead.start, len(ahead.positions)) == (0, 300)
+    assert ahead.positions[0, 1] == pytest.approx(-1000)
 
 
 def test_a_plan_is_eased_off_from_rest_and_left_alone_in_motion():

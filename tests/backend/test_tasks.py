@@ -7,7 +7,7 @@ import pytest
 from bodydouble.backend.evaluation.benches.tasks import task_shot
 from bodydouble.backend.evaluation.measures import travel
 from bodydouble.backend.scene.props import Scene
-from bodydouble.backend.script.tasks import start_errand
+from bodydouble.backend.script.tasks import start_task
 from bodydouble.backend.script.timeline import Timeline
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.shot import Beat, Prop, Shot
@@ -66,14 +66,14 @@ def test_a_seat_is_approached_round_its_side_from_behind(backend):
 def test_a_strike_counts_only_with_the_chosen_limb_on_a_standing_bag(part, tilt_when_touched, done):
     moved = PropMotion(np.zeros((2, 3)), rot.about("X", [tilt_when_touched, 1.5]))
     scene = Scene(smpl.standing(frames=2), (BAG,), {"Bag": moved}, [{(part, "Bag")}, set()])
-    errand = start_errand(Task("strike", prop="Bag", joint="right_foot"), "kick", scene, True)
-    assert errand.is_done() == done
+    running = start_task(Task("strike", prop="Bag", joint="right_foot"), "kick", scene, True)
+    assert running.is_done() == done
 
 
 def test_a_beat_that_ends_early_hands_its_frames_to_the_next_or_to_waiting():
     beats = (Beat("a", (1, 50)), Beat("b", (51, 80)), Beat("c", (91, 100)))
     timeline = Timeline(Shot((1, 100), beats=beats))
     timeline.end_beat(20, "wait")
-    assert timeline.texts_from(20) == [("b", 60), (None, 10), ("c", 10)]
+    assert timeline.spans_from(20) == [("b", 60), (None, 10), ("c", 10)]
     timeline.end_beat(30, "wait")
-    assert timeline.texts_from(30) == [("wait", 50), (None, 10), ("c", 10)]
+    assert timeline.spans_from(30) == [("wait", 50), (None, 10), ("c", 10)]

@@ -23,6 +23,7 @@ from ...amdm.rollout import FREE, draw_noise, roll
 from ...amdm.space import State
 from ...amdm.stage import Stage
 from ...diffusion.features import FPS, decode
+from ...engine.planning import PlanningEngine
 from ...pipeline.loop import play
 from ...script.beats import Script
 from ...script.timeline import Timeline
@@ -61,7 +62,7 @@ def unpinned(planner: AmdmPlanner, shot: Shot) -> Motion:
     timeline, rng = Timeline(shot), np.random.default_rng(shot.seed)
     made = timeline.history
     for now in range(0, timeline.length, _KEPT):
-        plan = planner.plan(made[-2:], (), timeline.goals_from(now), rng, timeline.aims_from(now))
+        plan = planner.plan(made[-2:], timeline.directions(now), rng)
         made = concatenate([made, plan[:_KEPT]])
     return made[len(timeline.history) :][: timeline.length]
 
@@ -89,7 +90,7 @@ def bare(model: Amdm, starts: Sequence[Motion], frames: int) -> list[Motion]:
 
 def pinned(planner: AmdmPlanner, shot: Shot) -> Motion:
     timeline = Timeline(shot)
-    pieces = [piece for piece, _ in play(timeline, Script(timeline), planner, None)]
+    pieces = [piece.motion for (piece,) in play(PlanningEngine([planner]), [Script(timeline)])]
     return concatenate(pieces)[: timeline.length]
 
 

@@ -10,12 +10,12 @@ from ...diffusion.weights import SHIPPED
 from ...dip.director import Director
 from ...dip.library import Library
 from ...dip.model import load_dip
+from ...engine.planning import pinned
 from ...physics.policy.lead import Lead
 from ...physics.policy.sensor import sense_poses, sensed_motion
-from ...pipeline.loop import pinned
 from ...script.cues import Casting
 from ...script.words import Reading
-from ...steering.aims import Aims
+from ...steering.directions import ActionSpan, Directions
 from .references import TURN_FRAMES, lead_of, on_the_feet
 
 _BEAT_FRAMES = 6 * TURN_FRAMES
@@ -64,9 +64,7 @@ class Rehearsal:
             self._action = self._beats.draw(self._rng)
         past = sensed_motion(*(np.array(each[-TURN_FRAMES:]) for each in (self.senses, self.spots)))
         past = past.sample(np.arange(len(past) - TURN_FRAMES, len(past)))
-        texts, aims = (
-            [(self._action, _BEAT_FRAMES - now % _BEAT_FRAMES)],
-            Aims(simulated=True, now=now),
-        )
-        planned = self._director.plan(past, texts, [], self._rng, aims)
-        return lead_of(pinned(past, planned, [], aims))
+        spans = [ActionSpan(self._action, _BEAT_FRAMES - now % _BEAT_FRAMES)]
+        asked = Directions(spans, simulated=True, now=now)
+        planned = self._director.plan(past, asked, self._rng)
+        return lead_of(pinned(past, planned, asked))
