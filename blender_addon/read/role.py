@@ -11,6 +11,7 @@ from bpy.types import Object, Scene
 from ...bridge.shot import Shot
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
+from ...rigs.retarget.stance import stood_up
 from ..blender.curves import strip_ranges
 from ..blender.pose import Pose, is_animated, may_move, read_pose
 from ..blender.scene import go_to, scene_fps
@@ -26,6 +27,10 @@ from .later import resume_frame
 from .props import MovingProp, prop_warnings, read_moving_props
 
 _HISTORY_SECONDS, _FUTURE_SECONDS = 1.0, 0.5
+_ON_ITS_SIDE = (
+    "The armature is on its side, as after an import with the wrong up axis, so the take starts "
+    "it on its feet. Rotate the object to stand its other animation up too."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +109,7 @@ def read_role(
         after,
         {-1: before.key} | ({len(times or frames): after.key} if after else {}),
         read_moving_props(scene, rig, start, frames),
-        tuple(prop_warnings(scene, rig, frames)),
+        (*binding.warnings, *prop_warnings(scene, rig, frames)),
         remember(rig),
     )
 
@@ -125,6 +130,8 @@ def read_planned(
     resume = last + 1 if is_followed else resume_frame(scene, rig, binding, last, first)
     role = read_role(scene, rig, binding, shot, resume)
     history = to_motion(binding, role.before.matrices, shot.fps)
+    if (upright := stood_up(history, binding.up)) is not None:
+        history, role = upright, replace(role, warnings=(*role.warnings, _ON_ITS_SIDE))
     if is_followed and role.after:
         future = to_motion(binding, role.after.matrices, shot.fps, 0)
         shot = replace(shot, future=future, snap=shot.physics != "off")

@@ -13,20 +13,21 @@ from ...rigs.arrays import FloatArray, unit
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from ...rigs.retarget.fit import Fit, fit_rig
+from ...rigs.retarget.stance import rest_stance
 from ...rigs.retarget.transfer import BodyPoses, from_rig, joined, stretch, to_rig
 from ...rigs.skeleton import Skeleton
 from ..blender.pose import Channel, write_pose
 from ..blender.scene import scene_fps
 from ..blender.units import in_metres
 from .keys import parts_and_pins
-from .layout import Layout, read_layout
+from .layout import Layout, lasting, read_layout
 from .mechanism import rotation_of, scale_of
 from .solve import RigKey, solve
 from .stance import floor_height, read_stance
-from .tree import chosen_bones, is_rigify, read_tree
+from .tree import is_rigify, sure_tree
 
 _LONGEST_LEG = 20.0
-# Metres out of place, at the default size. A take undoes a bone's move, but keeps its scale.
+# Metres out of place, at the default size. A take undoes a move or a stretch, but no more.
 _MOST_MOVED, _MOST_SCALED = 0.05, 0.01
 
 
@@ -39,6 +40,8 @@ class Binding:
         size: Metres in one of the armature's units.
         floor: The floor's height in the world.
         stretches: Whether constraints may change the length of its bones.
+        up: Where the rest pose's head points in the world, or Z if the object itself is tilted.
+        warnings: What speaks against the user's bone map.
     """
 
     fit: Fit
@@ -47,6 +50,8 @@ class Binding:
     size: float
     floor: float
     stretches: bool
+    up: FloatArray
+    warnings: tuple[str, ...]
 
     @property
     def skeleton(self) -> Skeleton:
@@ -71,14 +76,15 @@ class Binding:
 
 def bind(rig: Object) -> Binding:
     """Measure the armature as it is placed on the current frame."""
-    tree = read_tree(rig, chosen_bones(rig))
+    tree = sure_tree(rig)
     placement, bones = in_metres(rig.matrix_world), rig.pose.bones
     size = uniform_scale(rig, placement)
     # A character is often sized by its root or its hips.
     pelvis = tree.skeleton.names[tree.joints[smpl.PELVIS] or 0]
     posed = bones["torso" if is_rigify(rig) else pelvis].matrix
     size *= round(abs(posed.determinant()) ** (1 / 3), 4)
-    fit = fit_rig(tree.skeleton.scaled(size), tree.joints, read_stance(rig, tree))
+    feet = {joint: tree.skin_of(joint) * size for joint in smpl.ANKLES + smpl.TOES}
+    fit = fit_rig(tree.skeleton.scaled(size), tree.joints, read_stance(rig, tree), feet)
     if (legs := smpl.leg_length(fit.character)) > _LONGEST_LEG:
         raise InputError(
             f'The legs of "{rig.name}" are {legs:.3g} m long. If it was made in centimetres, '
@@ -88,15 +94,18 @@ def bind(rig: Object) -> Binding:
     rest = np.array([rig.data.bones[name].matrix_local for name in names])
     heads = (_matrices(rig, names)[:, :3, 3], (placement @ rest)[:, :3, 3])
     stretches = any(bones[name].constraints for name in names)
-    layout = read_layout(rig, fit)
+    layout = read_layout(rig, tree, fit)
     floor = floor_height(rig, fit, *heads, layout.controls.travel)
-    return Binding(fit, layout, rest, size, floor, stretches)
+    axes, stance = rotation_of(placement), rest_stance(tree.skeleton, tree.joints)
+    up = axes @ stance[0, 2] if stance is not None and axes[2, 2] > 0.99 else np.eye(3)[2]
+    warnings = tuple(f'Check the Bone Map of "{rig.name}". {text}' for text in tree.faults[:1])
+    return Binding(fit, layout, rest, size, floor, stretches, up, warnings)
 
 
 def check_bones(rig: Object, binding: Binding | None = None) -> None:
     """Refuse an armature that is no humanoid, or that has lost bones since it was bound."""
     if binding is None:
-        read_tree(rig, chosen_bones(rig))
+        sure_tree(rig)
         return
     needed = dict.fromkeys([*binding.fit.body.names, *binding.bones])
     if missing := [name for name in needed if name not in rig.pose.bones]:
@@ -146,20 +155,32 @@ def to_motion(binding: Binding, matrices: FloatArray, fps: float, checked: int =
     """The motion that `world_matrices` of consecutive frames describe.
 
     Args:
-        checked: On how many of the last frames a bone that is far out of its place is refused.
+        checked: On how many of the last frames a bone that is far out of its place is refused,
+            unless keys put it there. A take eases out of what they do.
     """
-    poses, body = body_poses(binding, matrices), binding.fit.body
-    if checked and not binding.stretches:
-        astray = np.linalg.norm(stretch(binding.fit, poses)[-checked:], axis=-1).max(axis=0)
-        scaled = np.abs(scale_of(matrices[-checked:]) / binding.size - 1).max(axis=(0, 2)) > 0.01
-        most = np.where(scaled[list(body.parents)], _MOST_SCALED, _MOST_MOVED)
-        if strays := np.flatnonzero(astray > most * smpl.size(binding.skeleton)).tolist():
-            name, parent = body.names[strays[0]], body.names[body.parents[strays[0]]]
+    if checked:
+        _check_in_place(binding, matrices[-checked:], binding.layout.moved)
+    return from_rig(binding.fit, body_poses(binding, matrices), fps)
+
+
+def _check_in_place(binding: Binding, matrices: FloatArray, excused: frozenset[str]) -> None:
+    if binding.stretches:
+        return
+    body, bones = binding.fit.body, binding.layout.bones
+    astray = np.linalg.norm(stretch(binding.fit, body_poses(binding, matrices)), axis=-1).max(
+        axis=0
+    )
+    astray /= smpl.size(binding.skeleton)
+    scaled = (lasting(scale_of(matrices) / binding.size) != 1).any(axis=(0, 2))
+    for joint, (name, parent) in enumerate(zip(body.names, body.parents, strict=True)):
+        # A loose bone has no place of its own on its limb.
+        is_free = name in excused or name not in bones or bones[name].parent != body.names[parent]
+        if astray[joint] > (_MOST_SCALED if scaled[parent] else np.inf if is_free else _MOST_MOVED):
             raise InputError(
-                f'In the pose, the bone "{name}" is moved or "{parent}" is scaled. A take only '
-                "turns bones: clear that with Alt+G or Alt+S, and change proportions in Edit Mode."
+                f'In the pose, the bone "{name}" is moved or "{body.names[parent]}" is scaled. '
+                "A take only turns bones: clear that with Alt+G or Alt+S, delete any keys on it, "
+                "and change proportions in Edit Mode."
             )
-    return from_rig(binding.fit, poses, fps)
 
 
 def to_poses(binding: Binding, motion: Motion, keys: Mapping[int, RigKey]) -> BodyPoses:
@@ -249,4 +270,5 @@ def read_motion(scene: Scene, rig: Object, binding: Binding, frames: tuple[int, 
     for frame in range(frames[0], frames[1] + 1):
         scene.frame_set(frame)
         matrices.append(world_matrices(rig, binding))
-    return to_motion(binding, np.array(matrices), scene_fps(scene), len(matrices))
+    _check_in_place(binding, np.array(matrices), frozenset())
+    return to_motion(binding, np.array(matrices), scene_fps(scene), 0)

@@ -107,39 +107,51 @@ def plain_controls(rig: Object, fit: Fit) -> Controls:
 
     used: set[tuple[str, str]] = set()
     travel = bones[names[0]]
-    for joint, name in enumerate(names):
-        for item in bones[name].constraints:
-            if _follows(rig, item) and item.subtarget not in names:
+    # For each joint its own bone, then those that it copies, directly or through others.
+    layers = [[name] for name in names]
+    for joint, layer in enumerate(layers):
+        matrix, parts = np.array(bones[layer[0]].bone.matrix_local), parts_of(fit, joint)
+        for name in layer:
+            for item in bones[name].constraints:
+                if not _follows(rig, item) or item.subtarget in (*names, *layer):
+                    continue
                 used.add((name, item.name))
-                own = controls[name] = replace(controls[name], solved_over=True)
-                matrix = np.array(bones[name].bone.matrix_local)
-                slides = item.type == "COPY_TRANSFORMS" and joint == 0
-                travel = bones[item.subtarget] if slides else travel
-                controls[item.subtarget] = Control(item.subtarget, joint, joint, matrix, own.parts)
+                controls[name] = replace(controls[name], solved_over=True)
+                source, places = bones[item.subtarget], item.type == "COPY_TRANSFORMS"
+                travel = source if places and bones[name] == travel else travel
+                above = layers[fit.body.parents[joint]] if joint else []
+                slides = places and not (source.parent and source.parent.name in above)
+                controls[source.name] = Control(
+                    source.name, joint, joint, matrix, parts, slides=slides
+                )
+                layer.append(source.name)
     while travel.bone.use_connect:
         travel = travel.parent
     mover = controls.get(travel.name, Control(travel.name, 0, 0, parts=("pelvis",)))
     controls[travel.name] = replace(mover, slides=True)
 
-    chains = {limb: found for limb in range(len(LIMBS)) if (found := _ik_of(rig, fit, limb))}
+    joints = {name: joint for joint, layer in enumerate(layers) for name in layer}
+    chains = {limb: ik for limb in range(len(LIMBS)) if (ik := _ik_of(rig, fit, limb, layers))}
     poles: list[Pole] = []
     helpers: dict[str, Control] = {}
     for limb, (owner, item) in chains.items():
         used.add((owner.name, item.name))
         others = [other.subtarget for key, (_, other) in chains.items() if key != limb]
-        shared = upstream(rig, [travel.name, *others]) | set(names) - {item.subtarget}
+        end = carrier(fit.joints, LIMBS[limb][2])
+        trunk = {name for name, joint in joints.items() if end not in fit.body.path(joint)}
+        shared = upstream(rig, [travel.name, *others]) | {*names, *trunk} - {item.subtarget}
         control, between = _ik_control(rig, fit, limb, owner, item, shared, controls)
         controls[control.bone] = control
         helpers |= {name: control for name in between if name not in controls}
         above = [owner, *owner.parent_recursive][0 if item.use_tail else 1 :]
-        chain = [bone.name for bone in above[: item.chain_count or None] if bone.name in names]
+        chain = [bone.name for bone in above[: item.chain_count or None] if bone.name in joints]
         controls |= {name: replace(controls[name], solved_over=True) for name in chain}
         if item.pole_target == rig and item.pole_subtarget in bones:
             axis = pole_axis(rig, chain[-1], item)
-            poles.append(Pole(item.pole_subtarget, limb, names.index(chain[-1]), axis))
+            poles.append(Pole(item.pole_subtarget, limb, joints[chain[-1]], axis))
         # A loose hand or foot is often kept on its limb by a constraint.
-        end = bones[names[carrier(fit.joints, LIMBS[limb][2])]]
-        used |= {(end.name, c.name) for c in end.constraints if _holds_on(rig, c, owner)}
+        for name in layers[end]:
+            used |= {(name, c.name) for c in bones[name].constraints if _holds_on(rig, c, owner)}
     return Controls(tuple(controls.values()), tuple(poles), travel.name, helpers, frozenset(used))
 
 
@@ -163,11 +175,15 @@ def _holds_on(rig: Object, item: Constraint, lower: PoseBone) -> bool:
     return item.type == "COPY_LOCATION" and item.target == rig and item.subtarget == lower.name
 
 
-def _ik_of(rig: Object, fit: Fit, limb: int) -> tuple[PoseBone, Constraint] | None:
-    """The bone of a limb that has IK to another bone, and that constraint."""
+def _ik_of(
+    rig: Object, fit: Fit, limb: int, layers: list[list[str]]
+) -> tuple[PoseBone, Constraint] | None:
+    """The bone of a limb, or one in its place that it copies, that has IK to another bone."""
     _, middle, end = (carrier(fit.joints, joint) for joint in LIMBS[limb])
-    for joint in fit.body.path(end)[len(fit.body.path(middle)) - 1 :]:
-        bone = rig.pose.bones[fit.body.names[joint]]
+    joints, bones = fit.body.path(end)[len(fit.body.path(middle)) - 1 :], rig.pose.bones
+    for own, bone in ((bones[layers[j][0]], bones[name]) for j in joints for name in layers[j]):
+        if (bone.bone.head_local - own.bone.head_local).length > 0.01 * own.bone.length:
+            continue
         for item in bone.constraints:
             # One whose influence is 0 now may be faded in during the take.
             if item.type == "IK" and item.enabled and item.target == rig and item.subtarget:

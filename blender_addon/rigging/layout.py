@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Constraint, Object, PoseBone
 
+from ...rigs.arrays import FloatArray
 from ...rigs.retarget.fit import Fit
 from ..blender.pose import animated_paths
 from .controls import Controls, plain_controls
+from .followers import with_followers
 from .mechanism import Bone, link_of, read_bones, upstream
 from .rigify import is_rigifys, rigify_controls
-from .tree import is_on, is_rigify
+from .tree import Tree, is_on, is_rigify
 
 _ROTATIONS = ("rotation_quaternion", "rotation_euler", "rotation_axis_angle")
 
@@ -24,6 +26,8 @@ class Layout:
             to key, and the body is placed within them.
         written: For each bone, which of "location", "rotation" and "scale" a take sets.
         overrides: Constraints that would act on top of those, as their bone's name and their own.
+        inner: The body's bones between its pelvis and its ends.
+        moved: The body's bones that keys can take out of their places.
     """
 
     controls: Controls
@@ -31,14 +35,21 @@ class Layout:
     carriers: tuple[str, ...]
     written: dict[str, tuple[str, ...]]
     overrides: tuple[tuple[str, str], ...]
+    inner: frozenset[str]
+    moved: frozenset[str]
 
 
-def read_layout(rig: Object, fit: Fit) -> Layout:
-    found = rigify_controls(rig, fit) if is_rigify(rig) else plain_controls(rig, fit)
+def read_layout(rig: Object, tree: Tree, fit: Fit) -> Layout:
+    if is_rigify(rig):
+        found = rigify_controls(rig, fit)
+    else:
+        found = with_followers(rig, tree, fit, plain_controls(rig, fit))
     bones, animated = rig.pose.bones, animated_paths(rig)
     if animated:
         animated -= {curve.data_path for curve in rig.animation_data.drivers}
     placed = [control.bone for control in found.placed]
+    names, parents = fit.body.names, fit.body.parents
+    inner = frozenset(names[parent] for parent in parents if parent > 0)
 
     def keyed(name: str, *properties: str) -> bool:
         return any(bones[name].path_from_id(each) in animated for each in properties)
@@ -48,10 +59,12 @@ def read_layout(rig: Object, fit: Fit) -> Layout:
         bone = bones[name]
         turned = rests and not np.allclose(bone.matrix_basis.to_quaternion()[1:], 0, atol=1e-6)
         moves |= keyed(name, "location") or (rests and bone.location.length > 1e-4 * bone.length)
+        scale = np.array(bone.scale)
+        is_stretched = name in inner and not np.allclose(scale, lasting(scale), atol=1e-3)
         wanted = {
             "location": moves and not bone.bone.use_connect,
             "rotation": turns or turned or keyed(name, *_ROTATIONS),
-            "scale": keyed(name, "scale"),
+            "scale": is_stretched or keyed(name, "scale"),
         }
         return tuple(kind for kind, is_set in wanted.items() if is_set)
 
@@ -85,7 +98,22 @@ def read_layout(rig: Object, fit: Fit) -> Layout:
         for item in bones[name].constraints
         if is_in_the_way(name, item)
     )
-    return Layout(found, mechanism, carriers, written, overrides)
+    scaled = {joint for joint, name in enumerate(names) if keyed(name, "scale")}
+    moved = frozenset(
+        name
+        for joint, name in enumerate(names)
+        if keyed(name, "location") or scaled.intersection(fit.body.path(joint)[1:-1])
+    )
+    return Layout(found, mechanism, carriers, written, overrides, inner, moved)
+
+
+def lasting(scales: FloatArray) -> FloatArray:
+    """What a take keeps of the scales, shape (..., 3), of a bone within the body.
+
+    One that is large and even sets the character's proportions. Any other is a passing stretch.
+    """
+    is_even = np.ptp(scales, axis=-1, keepdims=True) < 0.01
+    return np.where(is_even & (np.abs(scales[..., :1] - 1) > 0.05), scales, 1.0)
 
 
 def _parents(rig: Object, names: list[str]) -> list[PoseBone]:

@@ -14,6 +14,7 @@ from ...rigs.skeleton import Skeleton
 from ..blender.overrides import add_to
 from ..blender.units import in_metres
 from .character import add_armature, place_bones, shell_material, skin
+from .skin import shaped_vertices
 
 MOST_SHAPE = 5.0
 # A custom property of the mesh, so that the model's file is needed only once.
@@ -81,11 +82,9 @@ def body_mass(rig: Object) -> float | None:
     if (body := _body(rig)) is None:
         return None
     mesh = body.data
-    mean = _points(mesh.vertices)
-    vertices = mean + sum(k.value * (_points(k.data) - mean) for k in shape_keys(rig).values())
     corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
     mesh.loop_triangles.foreach_get("vertices", corners)
-    scaled = vertices @ in_metres(body.matrix_world)[:3, :3].T
+    scaled = shaped_vertices(mesh) @ in_metres(body.matrix_world)[:3, :3].T
     return mass_of(scaled, corners.reshape(-1, 3).astype(np.int64))
 
 
@@ -95,12 +94,6 @@ def _body(rig: Object) -> Object | None:
 
 def _key_name(index: int) -> str:
     return f"Shape {index + 1}"
-
-
-def _points(items: bpy.types.bpy_prop_collection) -> FloatArray:  # type: ignore[type-arg]
-    points = np.empty(3 * len(items), np.float32)
-    items.foreach_get("co", points)
-    return points.reshape(-1, 3).astype(float)
 
 
 def _skeleton(names: Sequence[str], parents: Sequence[int], joints: FloatArray) -> Skeleton:

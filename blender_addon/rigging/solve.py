@@ -12,7 +12,7 @@ from ...rigs.retarget.fit import Fit
 from ...rigs.retarget.joint_map import carrier
 from ...rigs.retarget.transfer import LIMBS, BodyPoses, bend_axis, limb_hinge
 from .controls import Control, Pole
-from .layout import Layout
+from .layout import Layout, lasting
 from .mechanism import Mechanism, compose, rotation_of, scale_of
 from .squash import Squash
 
@@ -73,9 +73,11 @@ def solve(
         return Local.of(np.array([key.bases[name] for key in rows]))
 
     def scales(name: str) -> FloatArray:
+        kept = lasting if name in layout.inner else np.copy
         if easing and "scale" in layout.written[name]:
-            return easing.values(keyed(name).scale, fades=False)
-        return np.tile(scale_of(layout.bones[name].basis), (len(frames), 1))
+            own = keyed(name).scale
+            return easing.values(kept(own), fades=False) + easing.values(own - kept(own))
+        return np.tile(kept(scale_of(layout.bones[name].basis)), (len(frames), 1))
 
     def counted(name: str, loss: FloatArray, none: FloatArray) -> FloatArray:
         loss[[name in key.idle for key in rows]] = none

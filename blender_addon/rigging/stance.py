@@ -40,6 +40,8 @@ def read_stance(rig: Object, tree: Tree) -> FloatArray:
 def calibrate(rig: Object, tree: Tree, use_action: bool = False) -> FloatArray:
     """Measure and save the stance."""
     stance = measured_stance(_sampled(rig, tree, use_action), tree.joints)
+    if stance is None and tree.faults:
+        raise InputError(f'Check the Bone Map of "{rig.name}". {tree.faults[0]}')
     if stance is None:
         raise InputError(
             f'"{rig.name}" does not stand upright in its pose{" or at rest" * use_action}. Pose it '

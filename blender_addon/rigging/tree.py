@@ -6,9 +6,14 @@ import numpy as np
 from bpy.types import Constraint, Object, PoseBone
 
 from ...rigs import smpl
+from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from ...rigs.retarget.joint_map import JointMap, map_joints
+from ...rigs.retarget.armature import Armature
+from ...rigs.retarget.joint_map import JointMap
+from ...rigs.retarget.leaders import find_leaders
+from ...rigs.retarget.search import find_body
 from ...rigs.skeleton import Skeleton
+from .skin import read_skin
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,10 +22,24 @@ class Tree:
 
     Attributes:
         skeleton: Its first joint has no name and is the armature itself.
+        whole: All the bones under their own parents, with their skin.
+        leaders: The joint in SMPL that each of those moves with.
+        questions: What is in doubt about the bones that the user did not choose.
+        faults: What speaks against those that the user did choose.
     """
 
     skeleton: Skeleton
     joints: JointMap
+    whole: Armature
+    leaders: dict[str, int]
+    questions: tuple[str, ...]
+    faults: tuple[str, ...]
+
+    def skin_of(self, joint: int) -> FloatArray:
+        """The vertices that move with one of SMPL's joints."""
+        parts = zip(self.whole.skeleton.names, self.whole.skin, strict=True)
+        own = (points for name, points in parts if self.leaders.get(name) == joint)
+        return np.vstack([np.empty((0, 3)), *own])
 
 
 def is_rigify(rig: Object) -> bool:
@@ -65,26 +84,54 @@ def read_tree(rig: Object, chosen: dict[str, str]) -> Tree:
             "On a Rigify rig, pick ORG- or DEF- bones."
         )
 
-    names = [""]
-    for name in names:
-        names += [child for child, parent in parents.items() if parent == name]
-    index = {name: joint for joint, name in enumerate(names)}
-    above = [0, *(index[parents[name]] for name in names[1:])]
-    heads = np.array([(0, 0, 0), *(bones[name].head_local for name in names[1:])], dtype=float)
-    skeleton = Skeleton(tuple(names), (-1, *above[1:]), heads - heads[above])
+    skin = read_skin(rig)
+    if rigify:
+        skin = {_original(name): points for name, points in skin.items()}
+        whole = _armature(rig, parents, skin)
+    else:
+        whole = _armature(rig, {b.name: b.parent.name if b.parent else "" for b in bones}, skin)
     try:
-        joints = map_joints(skeleton, {j: index[n] if n else None for j, n in chosen.items()})
-        if not joints[smpl.PELVIS]:
-            raise InputError("Its legs, arms and head do not hang from one bone.")
+        found = find_body(_armature(rig, parents, {} if rigify else skin), chosen)
     except InputError as error:
         raise InputError(f'"{rig.name}" cannot be used. {error} See Bone Map.') from error
+    skeleton, joints = found.armature.skeleton, found.joints
+    names = list(skeleton.names)
     if rigify:
         # The spine's originals do not point at each other. Its deform bones do.
         trunk = {names[joint] for joint in skeleton.path(joints[smpl.HEAD] or 0)}
         twins = {name: twin for name in trunk if (twin := f"DEF-{name[4:]}") in bones}
         names = [twins.get(name, name) for name in names]
         skeleton = Skeleton(tuple(names), skeleton.parents, skeleton.offsets)
-    return Tree(skeleton, joints)
+    questions = tuple(doubt.text for doubt in found.questions)
+    faults = tuple(doubt.text for doubt in found.faults if doubt not in found.questions)
+    leaders = find_leaders(whole, found.armature, joints)
+    return Tree(skeleton, joints, whole, leaders, questions, faults)
+
+
+def sure_tree(rig: Object) -> Tree:
+    """By the saved bone map. Raises `InputError` to ask the user about bones that are in doubt."""
+    tree = read_tree(rig, chosen_bones(rig))
+    if tree.questions:
+        raise InputError(
+            f'Body Double is not sure of the bones of "{rig.name}". {tree.questions[0]} '
+            "Under Bone Map, press Edit Map or Fill In, and check them."
+        )
+    return tree
+
+
+def _armature(rig: Object, parents: dict[str, str], skin: dict[str, FloatArray]) -> Armature:
+    children: dict[str, list[str]] = {}
+    for name, parent in parents.items():
+        children.setdefault(parent, []).append(name)
+    names = [""]
+    for name in names:
+        names += children.get(name, [])
+    index, bones = {name: joint for joint, name in enumerate(names)}, rig.data.bones
+    above = [0, *(index[parents[name]] for name in names[1:])]
+    ends = ((bones[name].head_local[:], bones[name].tail_local[:]) for name in names[1:])
+    heads, tails = np.array([np.zeros((2, 3)), *ends]).swapaxes(0, 1)
+    skeleton = Skeleton(tuple(names), (-1, *above[1:]), heads - heads[above])
+    return Armature(skeleton, tails, tuple(skin.get(name, np.empty((0, 3))) for name in names))
 
 
 def _parents(rig: Object, chosen: set[str]) -> dict[str, str]:

@@ -32,7 +32,7 @@ class BODYDOUBLE_PT_bone_map(ShotPanel):
         layout, rig = self.layout, character_of(context.scene)
         settings = rig.bodydouble_rig
         if not settings.joints:
-            paragraph(layout, context, "Bones are found by name and shape.", "INFO")
+            paragraph(layout, context, "Bones are found by name, shape and skin.", "INFO")
         row = layout.row(align=True)
         row.operator("bodydouble.find_bones", text="Fill In" if settings.joints else "Edit Map")
         if settings.joints or settings.calibration:
@@ -57,7 +57,7 @@ class BODYDOUBLE_PT_bone_map(ShotPanel):
 
 
 class BODYDOUBLE_OT_find_bones(ShotEditor):
-    """Fill the map's empty rows with the bones that their names and the rig's shape suggest"""
+    """Fill the map's empty rows with the bones that their names, shape and skin suggest"""
 
     bl_idname = "bodydouble.find_bones"
     bl_label = "Find Bones"
@@ -76,6 +76,8 @@ class BODYDOUBLE_OT_find_bones(ShotEditor):
             return {"FINISHED"}
         for name, joint in zip(smpl.NAMES, tree.joints, strict=True):
             rows[name].bone = "" if joint is None else tree.skeleton.names[joint]
+        for text in (*tree.questions, *tree.faults):
+            self.report({"WARNING"}, text)
         self.report({"INFO"}, f"{sum(bool(row.bone) for row in rows)} bones are mapped.")
         return {"FINISHED"}
 

@@ -1,5 +1,6 @@
 """How a humanoid rig lies on SMPL's joints: the rig in a T-pose, and a character of its build."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..errors import InputError
 from ..ik import HINGES
 from ..skeleton import Skeleton
 from .joint_map import SPINE, JointMap, carrier
+from .shoes import GIVE, Shoe, outermost
 
 _DEFAULT = smpl.SKELETON
 _TRUNK = [smpl.PELVIS, *SPINE, smpl.NECK, smpl.HEAD]
@@ -28,6 +30,7 @@ class Fit:
         axes: What turns each from the rig's rest pose into the character's.
         heads: Where each is in the character's rest pose.
         sole: How far the soles are below the ankles.
+        shoes: The left one and the right one, or none on a rig whose feet have no skin.
     """
 
     character: Skeleton
@@ -36,6 +39,7 @@ class Fit:
     axes: FloatArray
     heads: FloatArray
     sole: float
+    shoes: tuple[Shoe, ...]
 
 
 def body_joints(skeleton: Skeleton, joints: JointMap) -> list[int]:
@@ -45,13 +49,16 @@ def body_joints(skeleton: Skeleton, joints: JointMap) -> list[int]:
     return list(dict.fromkeys(joint for path in paths for joint in path if joint >= pelvis))
 
 
-def fit_rig(skeleton: Skeleton, joints: JointMap, stance: FloatArray) -> Fit:
+def fit_rig(
+    skeleton: Skeleton, joints: JointMap, stance: FloatArray, feet: Mapping[int, FloatArray]
+) -> Fit:
     """Straighten a rig's limbs into a T-pose, and measure it.
 
     Args:
         skeleton: In metres.
         stance: Each joint's rotation from the rest pose to any pose that stands upright on flat
             feet and faces -Y, shape (joints, 3, 3).
+        feet: The vertices at rest that move with each of SMPL's ankles and toes.
     """
     chosen = body_joints(skeleton, joints)
     parents = (-1, *(chosen.index(skeleton.parents[joint]) for joint in chosen[1:]))
@@ -66,11 +73,17 @@ def fit_rig(skeleton: Skeleton, joints: JointMap, stance: FloatArray) -> Fit:
     heads = body.world_positions(axes, np.zeros(3))
     points = heads[[carrier(joints, joint) for joint in range(len(smpl.NAMES))]]
     size = float(np.mean(points[smpl.HIPS, 2] - points[smpl.ANKLES, 2])) / smpl.leg_length(_DEFAULT)
-    sole = _sole_depth(stood, joints, points, size)
+    shoes = _shoes(body, joints, axes, feet, size)
+    sole = _sole_depth(stood, joints, points, size, shoes)
     _complete(points, joints, size, sole)
+    for shoe, ankle, toe in zip(shoes, smpl.ANKLES, smpl.TOES, strict=False):
+        if joints[toe] is None:
+            # A foot that cannot bend rolls over its tip.
+            ahead = min(shoe.foot[:, 1].min() + 0.02 * size, -0.05 * size)
+            points[toe, 1] = points[ankle, 1] + ahead
     origin = np.array([*points[smpl.PELVIS, :2], points[smpl.ANKLES, 2].min() - sole])
     own = np.vstack([points[0] - origin, points[1:] - points[list(smpl.PARENTS[1:])]])
-    return Fit(replace(_DEFAULT, offsets=own), body, joints, axes, heads - origin, sole)
+    return Fit(replace(_DEFAULT, offsets=own), body, joints, axes, heads - origin, sole, shoes)
 
 
 def _straighten(body: Skeleton, joints: JointMap, axes: FloatArray, middle: int) -> None:
@@ -110,9 +123,34 @@ def _straighten(body: Skeleton, joints: JointMap, axes: FloatArray, middle: int)
                 turn(end, rot.about("Z", -rot.bearing((x, y))))
 
 
-def _sole_depth(stood: FloatArray, joints: JointMap, points: FloatArray, size: float) -> float:
-    """The ankles' height at rest if the rig stands on its origin, or else a guess from its toes."""
+def _shoes(
+    body: Skeleton, joints: JointMap, axes: FloatArray, feet: Mapping[int, FloatArray], size: float
+) -> tuple[Shoe, ...]:
+    at, shoes = body.rest_positions, []
+    for pair in zip(smpl.ANKLES, smpl.TOES, strict=True):
+        ankle, toe = bones = [carrier(joints, joint) for joint in pair]
+        foot, toes = (
+            outermost((feet[joint] - at[bone]) @ axes[bone].T)
+            for joint, bone in zip(pair, bones, strict=True)
+        )
+        shoes.append(Shoe(foot, toes, axes[ankle] @ (at[toe] - at[ankle])))
+    # Skin that is not under the ankle, or is far from it, does not lie on the rest pose.
+    fits = (
+        len(points) and points[:, 2].min() < -0.01 * size and np.abs(points).max() < 1.5 * size
+        for points in (shoe.points for shoe in shoes)
+    )
+    return tuple(shoes) if all(fits) else ()
+
+
+def _sole_depth(
+    stood: FloatArray, joints: JointMap, points: FloatArray, size: float, shoes: tuple[Shoe, ...]
+) -> float:
+    """The skin's. With none, the ankles' height over the origin, or else a guess from the toes."""
     height = float(min(stood[carrier(joints, ankle), 2] for ankle in smpl.ANKLES))
+    if shoes:
+        depth = -float(min(shoe.points[:, 2].min() for shoe in shoes))
+        # A rig that was made to stand on its origin stays there.
+        return height if abs(height - depth) < 0.8 * GIVE * size else depth
     drop = float(np.mean(points[smpl.ANKLES, 2] - points[smpl.TOES, 2]))
     if max(drop - 0.01 * size, 0.02 * size) < height < 0.2 * size:
         return height

@@ -1,16 +1,17 @@
 """Which joint of a rig stands for each of SMPL's."""
 
 from collections.abc import Mapping
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
 from .. import smpl
+from ..arrays import unit
 from ..errors import InputError
 from ..skeleton import Skeleton
+from .armature import Armature
 from .bone_names import HELPERS, is_segment, words
-from .mapping import BodyMap, ends_by_name, map_body
-from .shape_mapping import ends_by_shape
+from .mapping import BodyMap, body_between
 
 # For each of SMPL's joints, the rig's, or None where it has none.
 JointMap = tuple[int | None, ...]
@@ -20,30 +21,30 @@ OPTIONAL = frozenset([*SPINE, smpl.NECK, *smpl.COLLARS, *smpl.TOES, *smpl.HANDS]
 # How far SMPL's spine joints are along the way from the pelvis to the shoulders.
 _SPINE_LEVELS = np.array([0.22, 0.5, 0.7])
 _FINGERS = {"thumb", "index", "middle", "ring", "pinky", "little", "finger"}
+_TOES = {"toe", "toes", "ball"}
 _LEAVES = {"end", "leaf", "nub", "tip"}
 
 
-def map_joints(skeleton: Skeleton, given: Mapping[str, int | None] | None = None) -> JointMap:
-    """Map by name, then by shape. Raises `InputError` for a skeleton that is no humanoid.
+def map_joints(
+    armature: Armature, ends: Mapping[str, int], given: Mapping[str, int | None]
+) -> JointMap:
+    """Raises `InputError` where these make no humanoid.
 
     Args:
+        ends: As `body_between` takes them.
         given: What the user chose, by SMPL's names. None leaves out an optional joint.
     """
-    given = given or {}
-    ends = ends_by_name(skeleton) | {n: joint for n, joint in given.items() if joint is not None}
-    try:
-        body = map_body(skeleton, ends)
-    except InputError:
-        body = map_body(skeleton, ends_by_shape(skeleton) | ends)
+    skeleton, body = armature.skeleton, body_between(armature, ends)
     joints = _trunk(skeleton, body)
     for side, (leg, arm) in enumerate(zip(body.legs, body.arms, strict=True)):
         limbs = (smpl.HIPS, smpl.KNEES, smpl.ANKLES, smpl.SHOULDERS, smpl.ELBOWS, smpl.WRISTS)
         joints |= {pair[side]: joint for pair, joint in zip(limbs, (*leg, *arm[1:]), strict=True)}
         other = skeleton.path(body.arms[1 - side][1])
-        collars = (joint for joint in skeleton.path(arm[1])[:-1] if joint not in other)
-        joints[smpl.COLLARS[side]] = next(collars, None)
-        joints[smpl.TOES[side]] = _toe(skeleton, leg[2])
+        collars = [joint for joint in skeleton.path(arm[1])[:-1] if joint not in other]
+        skinned = (joint for joint in collars if armature.own_skin[joint])
+        joints[smpl.COLLARS[side]] = next(chain(skinned, collars), None)
         joints[smpl.HANDS[side]] = _hand(skeleton, arm[3])
+    joints |= dict(zip(smpl.TOES, _toes(armature, body), strict=True))
     for name, choice in given.items():
         if choice is not None or smpl.NAMES.index(name) in OPTIONAL:
             joints[smpl.NAMES.index(name)] = choice
@@ -77,8 +78,10 @@ def _trunk(skeleton: Skeleton, body: BodyMap) -> dict[int, int | None]:
     shoulders = [arm[1] for arm in body.arms]
     to_chest = set(head[:-1]).intersection(*map(skeleton.path, shoulders))
     pelvis = max(to_chest.intersection(*(skeleton.path(leg[0]) for leg in body.legs)), default=0)
-    spine = sorted(joint for joint in to_chest if joint > pelvis)
-    chest = max(to_chest, default=0)
+    pelvis, chest = _pelvis(skeleton, body, pelvis), max(to_chest, default=0)
+    if skeleton.parents[chest] > pelvis and _is_neck(skeleton, body, chest):
+        chest = skeleton.parents[chest]
+    spine = sorted(joint for joint in to_chest if pelvis < joint <= chest)
     if len(spine) > len(SPINE):
         line = np.vstack([at[[pelvis, *spine]], at[shoulders].mean(axis=0)])
         heights = np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=-1))
@@ -94,19 +97,65 @@ def _trunk(skeleton: Skeleton, body: BodyMap) -> dict[int, int | None]:
     return joints | dict(zip(places, spine, strict=False))
 
 
-def _toe(skeleton: Skeleton, ankle: int) -> int | None:
+def _pelvis(skeleton: Skeleton, body: BodyMap, fork: int) -> int:
+    """Legs may hang from the first bone of the spine. The pelvis is then the one at the hips."""
+    at = skeleton.rest_positions
+    hips, knees, _ = at[np.array(body.legs).T]
+    gaps, thigh = (np.linalg.norm(x, axis=-1) for x in (at - hips.mean(axis=0), knees - hips))
+    while (parent := skeleton.parents[fork]) > 0 and gaps[parent] < gaps[fork] - 0.1 * thigh[0]:
+        fork = parent
+    return fork
+
+
+def _is_neck(skeleton: Skeleton, body: BodyMap, fork: int) -> bool:
+    """Whether the bone that the arms hang from is the neck, which starts no lower than they do."""
+    at = skeleton.rest_positions
+    paths = (skeleton.path(arm[1]) for arm in body.arms)
+    starts = at[[next((j for j in path if j > fork), fork) for path in paths]].mean(axis=0)
+    trunk = starts - at[[leg[0] for leg in body.legs]].mean(axis=0)
+    rise, height = (at[fork] - starts) @ unit(trunk), float(np.linalg.norm(trunk))
+    if "neck" in words(skeleton.names[fork]):
+        return bool(rise > -0.05 * height)
+    return bool(skeleton.parents[body.head] == fork and rise > 0.02 * height)
+
+
+def _toes(armature: Armature, body: BodyMap) -> list[int | None]:
+    """On each foot, the bone that carries the most of the toes. The two are twins."""
+    skeleton, at = armature.skeleton, armature.skeleton.rest_positions
+
+    def traits(ankle: int) -> dict[int, tuple[float, ...]]:
+        return {
+            toe: (
+                bool(armature.moved_skin[toe]),
+                sum(toe in skeleton.path(joint) for joint in range(toe, len(skeleton))),
+                float(np.linalg.norm(at[toe] - at[ankle]) / size),
+            )
+            for toe in _toe_candidates(skeleton, ankle)
+        }
+
+    size = np.ptp(at, axis=0).max() + 1e-12
+    left, right = (traits(leg[2]) for leg in body.legs)
+    if not left:
+        return [None, max(right, key=right.__getitem__, default=None)]
+    toe = max(left, key=lambda toe: (armature.moved_skin[toe], left[toe]))
+    twins = sorted(right, key=lambda twin: -armature.moved_skin[twin])
+    unlike = {twin: round(np.abs(np.subtract(right[twin], left[toe])).sum(), 3) for twin in twins}
+    return [toe, min(unlike, key=unlike.__getitem__, default=None)]
+
+
+def _toe_candidates(skeleton: Skeleton, ankle: int) -> list[int]:
     children = [
         child
         for child in skeleton.children(ankle)
         if not words(skeleton.names[child]) & {"heel", *HELPERS, *_LEAVES}
         and not is_segment(skeleton, child)
     ]
-    below = [*children, *(joint for child in children for joint in skeleton.children(child))]
-    for joint in below:
-        name = words(skeleton.names[joint])
-        if name & {"toe", "toes", "ball"} and not name & _LEAVES:
-            return joint
-    return max(children, key=lambda child: np.linalg.norm(skeleton.offsets[child]), default=None)
+    for level in (children, [joint for child in children for joint in skeleton.children(child)]):
+        names = {joint: words(skeleton.names[joint]) for joint in level}
+        if named := [j for j, name in names.items() if name & _TOES and not name & _LEAVES]:
+            return named
+    # A bone that starts at the ankle only helps the foot.
+    return [child for child in children if skeleton.offsets[child].any()]
 
 
 def _hand(skeleton: Skeleton, wrist: int) -> int | None:

@@ -1,48 +1,171 @@
 """Finding the hands, feet and head of a standing skeleton whose names do not tell."""
 
-from itertools import combinations
+import math
+from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
 from ..arrays import FloatArray, unit
-from ..skeleton import Skeleton
-from .bone_names import HELPERS, is_segment, words
+from .armature import Armature
+from .bone_names import FOOT, HAND, HELPERS, words
+from .limbs import ARM, LEG, Build, Reading, branches, limb_length, read_limbs
 
-# The hip, knee and ankle of a leg, or the shoulder, elbow and wrist of an arm.
-_Limb = list[int]
+# A longer branch is hair or cloth. This many of the likeliest pairs are tried as a body's.
+_MOST_JOINTS, _MOST_PAIRS = 12, 16
 
 
-def ends_by_shape(skeleton: Skeleton) -> dict[str, int]:
+def ends_by_shape(armature: Armature, bodies: list[Reading] | None = None) -> dict[str, int]:
     """The ankles, wrists and head by SMPL's names, as far as the shape is that of a humanoid.
 
-    Limbs are the two longest pairs of like branches. The head is what else leaves the chest.
+    Args:
+        bodies: The armature's `read_bodies`, if they are known.
     """
-    at, chains = skeleton.rest_positions, _longest_chains(skeleton)
-    pairs = _limb_pairs(skeleton, chains)
-    if len(pairs) < 2:
+    if not (bodies := read_bodies(armature) if bodies is None else bodies):
         return {}
-    legs, arms = sorted(pairs[:2], key=lambda pair: len(skeleton.path(_fork(skeleton, pair))))
-    seat = at[[leg[0] for leg in legs]].mean(axis=0)
-    up = unit(at[[arm[0] for arm in arms]].mean(axis=0) - seat)
-    # An animal's legs are across its trunk.
-    if unit(seat - at[[leg[2] for leg in legs]].mean(axis=0)) @ up < 0.8:
-        return {}
-    left = _left(skeleton, legs, up, chains)
+    at, body = armature.skeleton.rest_positions, bodies[0]
+    up, left = _up(armature, body), _left(armature, body)
     ends = {}
-    for end, pair in (("ankle", legs), ("wrist", arms)):
-        ordered = sorted(pair, key=lambda limb: at[limb[2]] @ left)
+    for end, pair in (("ankle", body.limbs[:2]), ("wrist", body.limbs[2:])):
+        ordered = sorted(pair, key=lambda limb: at[limb[0]] @ left)
         ends[f"right_{end}"], ends[f"left_{end}"] = (limb[2] for limb in ordered)
-
-    taken = {joint for limb in (*legs, *arms) for joint in skeleton.path(limb[0])}
-    chest = _fork(skeleton, arms)
-    necks = [chains[child] for child in skeleton.children(chest) if child not in taken]
-    if necks := [neck for neck in necks if (at[neck[-1]] - at[chest]) @ up > 0]:
-        ends["head"] = _head(skeleton, max(necks, key=lambda neck: at[neck[-1]] @ up))
+    if crowns := _crowns(armature, body):
+        ends["head"] = _head(armature, body, crowns, up)
     return ends
 
 
-def _head(skeleton: Skeleton, neck: list[int]) -> int:
-    """Where a face branches off, or else the last joint before the long bone of the skull."""
+def read_bodies(armature: Armature) -> list[Reading]:
+    """Two legs and two arms on an upright trunk, the likeliest first."""
+    reach = _reaches(armature)
+    twins = list(_twins(armature))
+    legs, arms = (
+        sorted((_pair(armature, ends, build, reach) for ends in twins), key=lambda r: r.cost)
+        for build in (LEG, ARM)
+    )
+    bodies = (_body(armature, *pairs) for pairs in product(legs[:_MOST_PAIRS], arms[:_MOST_PAIRS]))
+    return sorted(filter(None, bodies), key=lambda body: body.cost)
+
+
+def toes_ahead(armature: Armature, ankle: int) -> FloatArray:
+    """From an ankle to the middle of its foot, by the skin or else by the bones."""
+    skeleton = armature.skeleton
+    below = [joint for joint in range(ankle, len(skeleton)) if ankle in skeleton.path(joint)]
+    points = np.vstack([armature.skin[joint] for joint in below])
+    if not len(points):
+        toes = [joint for joint in below if "heel" not in words(skeleton.names[joint])]
+        points = skeleton.rest_positions[[ankle, *toes]]
+    return (points.min(axis=0) + points.max(axis=0)) / 2 - skeleton.rest_positions[ankle]
+
+
+def _reaches(armature: Armature) -> FloatArray:
+    """The length of the longest way down from each joint to a leaf."""
+    skeleton = armature.skeleton
+    reach, lengths = np.zeros(len(skeleton)), np.linalg.norm(skeleton.offsets, axis=-1)
+    for joint in range(len(skeleton) - 1, 0, -1):
+        parent = skeleton.parents[joint]
+        if not words(skeleton.names[joint]) & HELPERS:
+            reach[parent] = max(reach[parent], reach[joint] + lengths[joint])
+    return reach
+
+
+def _twins(armature: Armature) -> Iterator[tuple[int, int]]:
+    """The ends of long branches that are alike, bone for bone, and are not in one place."""
+    skeleton, at = armature.skeleton, armature.skeleton.rest_positions
+    lengths = np.linalg.norm(skeleton.offsets, axis=-1)
+    paths = [skeleton.path(joint) for joint in range(len(skeleton))]
+    depths, ways = np.array([len(p) for p in paths]), np.array([lengths[p].sum() for p in paths])
+    size = float(np.ptp(at[1:], axis=0).max()) if len(at) > 1 else 0.0
+    alike = (depths == depths[:, None]) & (np.abs(ways - ways[:, None]) < 0.04 * size)
+    alike &= np.linalg.norm(at - at[:, None], axis=-1) > 0.02 * size
+    for ends in np.argwhere(np.triu(alike)).tolist():
+        one, other = branches(armature, ends)
+        length = lengths[one[1:]].sum()
+        if not 3 <= len(one) <= _MOST_JOINTS or length < 0.12 * size:
+            continue
+        is_helper = any(words(skeleton.names[end]) & HELPERS for end in ends)
+        if not is_helper and np.abs(lengths[one] - lengths[other]).sum() < 0.05 * length:
+            yield ends[0], ends[1]
+
+
+def _pair(armature: Armature, ends: tuple[int, int], build: Build, reach: FloatArray) -> Reading:
+    """The limbs that lead to two joints, with the cost of taking those for ankles or wrists."""
+    skeleton, at = armature.skeleton, armature.skeleton.rest_positions
+    best = read_limbs(armature, ends, build)[0]
+    costs = []
+    for limb in best.limbs:
+        _, middle, end = limb
+        beyond = reach[end] / max(limb_length(armature, limb), 1e-12)
+        cost = min((max(beyond - 0.45, 0) / 0.25) ** 2, 4)
+        children = skeleton.children(end)
+        if build is ARM:
+            cost -= 3 * (sum(reach[child] > 0 for child in children) >= 3)
+        elif onward := [child for child in children if skeleton.offsets[child].any()]:
+            # A foot turns away from its shin.
+            turns = unit(skeleton.offsets[onward]) @ unit(at[end] - at[middle])
+            cost += 2 if turns.min() > 0.9 else -2
+        cost -= 2 * bool(words(skeleton.names[end]) & (HAND if build is ARM else FOOT))
+        if total := armature.moved_skin[0]:
+            cost += 4 * (not armature.moved_skin[end]) - armature.moved_skin[limb[0]] / total
+        costs.append(cost)
+    return Reading(best.cost + float(np.mean(costs)), best.limbs)
+
+
+def _body(armature: Armature, legs: Reading, arms: Reading) -> Reading | None:
+    skeleton, at = armature.skeleton, armature.skeleton.rest_positions
+    body = Reading(0, (*legs.limbs, *arms.limbs))
+    tops, _, ends = at[np.array(body.limbs).T]
+    leg, arm = (limb_length(armature, pair.limbs[0]) for pair in (legs, arms))
+    up, trunk = _up(armature, body), math.dist(tops[:2].mean(axis=0), tops[2:].mean(axis=0))
+    across = unit(tops[::2] - tops[1::2])
+    # An animal's legs are across its trunk.
+    if (tops[:2] - ends[:2]).mean(axis=0) @ up <= 0.7 * leg or abs(across[0] @ across[1]) < 0.9:
+        return None
+    if trunk < 0.15 * leg or any(
+        one[0] in skeleton.path(other[2]) or other[0] in skeleton.path(one[2])
+        for one, other in product(legs.limbs, arms.limbs)
+    ):
+        return None
+    under = (ends[:2].mean(axis=0) - at[1:]) @ up / leg
+    cost = min((max(under.max() - 0.3, 0) / 0.15) ** 2, 4) + (math.log(arm / trunk) / 0.6) ** 2
+    cost += 6 * (not _crowns(armature, body))
+    return Reading(legs.cost + arms.cost + cost, body.limbs)
+
+
+def _up(armature: Armature, body: Reading) -> FloatArray:
+    tops = armature.skeleton.rest_positions[[limb[0] for limb in body.limbs]]
+    return unit(tops[2:].sum(axis=0) - tops[:2].sum(axis=0))
+
+
+def _crowns(armature: Armature, body: Reading) -> list[int]:
+    """The joints that could be a neck or a head: over the shoulders, between them, in no arm."""
+    skeleton, at = armature.skeleton, armature.skeleton.rest_positions
+    one, other = (limb[0] for limb in body.limbs[2:])
+    offsets, across = at - (at[one] + at[other]) / 2, at[one] - at[other]
+    is_between = np.abs(offsets @ across) < 0.1 * across @ across
+    is_over = offsets @ _up(armature, body) > 0
+    taken = {joint for limb in body.limbs for joint in skeleton.path(limb[0])}
+    return [
+        joint
+        for joint in np.flatnonzero(is_between & is_over).tolist()
+        if joint not in taken and not words(skeleton.names[joint]) & HELPERS
+    ]
+
+
+def _head(armature: Armature, body: Reading, crowns: list[int], up: FloatArray) -> int:
+    """The first with a skull's worth of skin. With none: where a face branches off, or else the
+    last joint before the long bone of the skull."""
+    skeleton, at = armature.skeleton, armature.skeleton.rest_positions
+    # A skull is over its joint. Hair and packs hang from theirs.
+    sizes = {
+        joint: float(np.linalg.norm(np.ptp(armature.skin[joint], axis=0)))
+        for joint in crowns
+        if armature.own_skin[joint] and (armature.centres[joint] - at[joint]) @ up > 0
+    }
+    if sizes:
+        largest = max(sizes, key=sizes.__getitem__)
+        return next(j for j in skeleton.path(largest) if sizes.get(j, 0) >= 0.75 * sizes[largest])
+    chest = skeleton.path(body.limbs[2][0])
+    neck = [j for j in skeleton.path(max(crowns, key=lambda j: at[j] @ up)) if j not in chest]
     lengths = np.linalg.norm(skeleton.offsets[neck], axis=-1)
     for step in range(1, len(neck)):
         if len(skeleton.children(neck[step])) > 1:
@@ -50,51 +173,15 @@ def _head(skeleton: Skeleton, neck: list[int]) -> int:
     return neck[-2] if len(neck) > 2 and lengths[-1] > 1.3 * lengths[-2] else neck[-1]
 
 
-def _longest_chains(skeleton: Skeleton) -> list[list[int]]:
-    """For each joint, the longest way down from it to a leaf."""
-    chains = [[joint] for joint in range(len(skeleton))]
-    reach = np.zeros(len(skeleton))
-    for joint in range(len(skeleton) - 1, 0, -1):
-        parent = skeleton.parents[joint]
-        length = reach[joint] + np.linalg.norm(skeleton.offsets[joint])
-        if length > reach[parent] and not words(skeleton.names[joint]) & HELPERS:
-            reach[parent], chains[parent] = length, [parent, *chains[joint]]
-    return chains
-
-
-def _limb_pairs(skeleton: Skeleton, chains: list[list[int]]) -> list[list[_Limb]]:
-    """Sibling branches whose two long bones are alike, the longest first."""
-    at, found = skeleton.rest_positions, []
-    for fork in range(len(skeleton)):
-        limbs = []
-        for child in skeleton.children(fork):
-            chain = [joint for joint in chains[child] if not is_segment(skeleton, joint)]
-            if len(chain) >= 3:
-                bones = np.linalg.norm(np.diff(at[chain], axis=0), axis=-1)
-                first = int(np.minimum(bones[:-1], bones[1:]).argmax())
-                limbs.append((chain[first : first + 3], bones[first : first + 2]))
-        for (one, lengths), (other, others) in combinations(limbs, 2):
-            if np.abs(lengths - others).sum() < 0.05 * lengths.sum():
-                found.append((lengths.sum(), [one, other]))
-    found.sort(key=lambda entry: -entry[0])
-    # Fingers come in like pairs too.
-    return [pair for length, pair in found if length > 0.3 * found[0][0]]
-
-
-def _fork(skeleton: Skeleton, pair: list[_Limb]) -> int:
-    return max(set(skeleton.path(pair[0][0])) & set(skeleton.path(pair[1][0])))
-
-
-def _left(
-    skeleton: Skeleton, legs: list[_Limb], up: FloatArray, chains: list[list[int]]
-) -> FloatArray:
-    """The body's left: by a leg's name, or else by where the toes and knees point."""
-    at = skeleton.rest_positions
-    across = at[legs[0][2]] - at[legs[1][2]]
+def _left(armature: Armature, body: Reading) -> FloatArray:
+    """The body's left: by where the toes point, or else by a leg's name, or else by the knees."""
+    skeleton, at, legs = armature.skeleton, armature.skeleton.rest_positions, body.limbs[:2]
+    across, up = unit(at[legs[0][0]] - at[legs[1][0]]), _up(armature, body)
+    toes = np.cross(up, np.mean([toes_ahead(armature, leg[2]) for leg in legs], axis=0))
+    if abs(toes @ across) > 0.02 * limb_length(armature, legs[0]):
+        return toes
     for sign, leg in zip((1, -1), legs, strict=True):
         if words(skeleton.names[leg[0]]) & {"left", "l"}:
             return sign * across
-    forward = np.zeros(3)
-    for hip, knee, ankle in legs:
-        forward += at[chains[ankle][-1]] - at[ankle] + at[knee] - (at[hip] + at[ankle]) / 2
-    return np.cross(up, forward) + 1e-6 * np.linalg.norm(across) * np.array([1, 0, 0])
+    knees = sum(at[knee] - (at[hip] + at[ankle]) / 2 for hip, knee, ankle in legs)
+    return toes + np.cross(up, knees) + 1e-6 * limb_length(armature, legs[0]) * np.array([1, 0, 0])

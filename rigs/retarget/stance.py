@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from .. import rotations as rot
+from .. import smpl
 from ..arrays import FloatArray, unit
+from ..contacts import lowest_point
+from ..motion import Motion
 from ..skeleton import Skeleton
 from .fit import body_joints
 from .joint_map import JointMap, body_map
@@ -35,6 +38,24 @@ def measured_stance(rig: RigMotion, joints: JointMap) -> FloatArray | None:
         mean = (rot.inverse(world[:, leader]) @ rig.rotations[:, joint]).mean(axis=0)
         stance[joint] = rot.from_axes(mean[:, 0], mean[:, 1])
     return stance
+
+
+def stood_up(motion: Motion, up: FloatArray) -> Motion | None:
+    """The last pose on its feet, if it is standing along ``up`` and not lying on the floor.
+
+    Args:
+        up: Where the head of the rig's rest pose points in the world. That is sideways when a
+            file was imported with the wrong up axis.
+    """
+    pose = motion[-1:]
+    body = unit(pose.positions[0, smpl.HEAD] - pose.positions[0, smpl.ANKLES].mean(axis=0))
+    is_lying = abs(lowest_point(pose)[0]) < 0.06 * smpl.size(pose.skeleton)
+    if up[2] > 0.5 or body @ up < 0.8 or is_lying:
+        return None
+    rotations = pose.rotations.copy()
+    rotations[:, smpl.PELVIS] = rot.between(up, (0, 0, 1)) @ rotations[:, smpl.PELVIS]
+    pose = replace(pose, rotations=rotations)
+    return pose.moved((0, 0, -lowest_point(pose)[0]))
 
 
 def _with_sound_tips(rig: RigMotion, body: BodyMap) -> RigMotion:

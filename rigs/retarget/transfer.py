@@ -13,6 +13,7 @@ from ..ik import HINGES
 from ..motion import Motion
 from .fit import Fit
 from .joint_map import SPINE, carrier
+from .shoes import clearing, ground_heights
 
 # The top, middle and end joints of each leg and each arm.
 LIMBS = tuple((smpl.PARENTS[mid], mid, smpl.SKELETON.children(mid)[0]) for mid in HINGES)
@@ -63,6 +64,7 @@ def to_rig(fit: Fit, motion: Motion, keys: Mapping[int, BodyPoses] | None = None
     body, own = fit.body, _own_joints(fit)
     rotations, root = _follow(fit, motion)
     offsets, goals = body.offsets, motion.positions[:, _ENDS]
+    ground, allowed = ground_heights(motion), np.zeros((len(motion), len(fit.shoes), 2))
     if keys:
         frames = sorted(keys)
         easing = Easing(frames, np.arange(len(motion), dtype=float), motion.fps)
@@ -73,6 +75,16 @@ def to_rig(fit: Fit, motion: Motion, keys: Mapping[int, BodyPoses] | None = None
         root = root + easing.values(keyed.positions[:, 0] - back_root)
         offsets = offsets + easing.values(stretch(fit, keyed))
         goals = goals + easing.values(keyed.positions[:, own[_ENDS]] - read.positions[:, _ENDS])
+        # On a key, a shoe is as deep in the ground as the animator has it.
+        under, ankles = ground[np.clip(frames, 0, len(motion) - 1)], own[smpl.ANKLES]
+        allowed = easing.values(
+            _clearings(fit, read, keyed.rotations, keyed.positions[:, ankles], under)
+        )
+    clearings = np.maximum(_clearings(fit, motion, rotations, goals, ground) - allowed, 0)
+    for side, (bend, lift) in enumerate(clearings.transpose(1, 2, 0)):
+        toe = own[smpl.TOES[side]]
+        rotations[:, toe] = rotations[:, toe] @ rot.from_rotvec(np.outer(-bend, fit.axes[toe, 0]))
+        goals[:, side, 2] += lift
 
     at = body.world_positions(rotations, root, offsets)
     for index, limb in enumerate(LIMBS):
@@ -139,6 +151,20 @@ def _follow(fit: Fit, motion: Motion) -> tuple[FloatArray, FloatArray]:
             turns[:, joint] = rot.from_axes(mean[..., 0], mean[..., 1])
     root = motion.root + world[:, 0] @ (fit.heads[0] - fit.character.offsets[0])
     return turns[:, leaders] @ fit.axes, root
+
+
+def _clearings(
+    fit: Fit, motion: Motion, rotations: FloatArray, ankles: FloatArray, ground: FloatArray
+) -> FloatArray:
+    """Each shoe's `clearing` where the rig plays a motion so, shape (frames, shoes, 2)."""
+    found, own = np.zeros((len(motion), len(fit.shoes), 2)), _own_joints(fit)
+    for side, shoe in enumerate(fit.shoes):
+        joints = own[[smpl.ANKLES[side], smpl.TOES[side]]]
+        turns = (rotations[:, joints] @ rot.inverse(fit.axes[joints])).swapaxes(0, 1)
+        sole = smpl.sole_positions(motion)[:, side, :, 2].min(axis=1)
+        heights = np.array([ankles[:, side, 2], sole])
+        found[:, side] = clearing(shoe, turns, heights, ground, smpl.size(fit.character))
+    return found
 
 
 def _land(

@@ -61,7 +61,7 @@ def on_all_fours(bones):
         ("bare", remove("LeftArm", "LeftFore", "LeftHand"), "it has no left hand\\."),
         ("bare", remove("Left", "Right"), "no left foot, no right foot, no left hand, no right"),
         ("bare", remove("Head"), "it has no head"),
-        ("bare", remove("Hips"), "cannot be used"),
+        ("bare", remove("Hips", "Spine"), "cannot be used"),
         ("bare", remove(""), "not a humanoid"),
         ("bare", remove("LeftForeArm"), "(stands for both|must be below)"),
         ("nameless", on_all_fours, "not a humanoid"),
@@ -82,11 +82,11 @@ def test_a_rig_that_is_no_humanoid_is_refused_by_what_it_lacks(scene, kind, chan
 def test_a_scaled_leg_is_refused_but_a_scaled_body_or_head_is_not(scene):
     rig = build("bare")
     rig.pose.bones["Hips"].scale = rig.pose.bones["Head"].scale = (1.3, 1.3, 1.3)
-    rig.pose.bones["LeftThigh"].scale.y = 1.05
+    rig.pose.bones["LeftThigh"].scale = (1.1, 1.1, 1.1)
     with pytest.raises(InputError, match='"LeftThigh" is scaled'):
         perform(rig)
 
-    rig.pose.bones["LeftThigh"].scale.y = 1
+    rig.pose.bones["LeftThigh"].scale = (1, 1, 1)
     assert misses(rig, perform(rig))[smpl.ANKLES].max() < 0.001
     assert rig.pose.bones["Head"].scale.x == pytest.approx(1.3)
 
@@ -115,7 +115,7 @@ def test_the_shape_finds_a_head_that_no_name_gives_away(scene):
 
 def test_an_edited_map_is_used_and_saved(scene, tmp_path):
     rig = build("unreal")
-    assert "by name and shape" in drawn()
+    assert "by name, shape and skin" in drawn()
     bpy.ops.bodydouble.find_bones()
     assert [row.bone for row in rows(rig).values()] == [*skin_bones(rig), "", ""]
     assert "Left Leg Thigh Shin Foot Toes" in drawn()
