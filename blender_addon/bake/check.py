@@ -17,7 +17,7 @@ from ..blender.scene import evaluating, go_to, visiting_frames
 from ..blender.units import in_metres
 from ..read.role import Role
 from ..rigging.binding import Binding, body_poses, to_poses, world_matrices
-from ..rigging.mechanism import upstream
+from ..rigging.mechanism import scale_of, upstream
 from ..rigging.rigify import is_rigifys
 from ..rigging.tree import is_on
 from .request import Written
@@ -28,6 +28,7 @@ _FARTHEST, _MOST_TURNED = 0.05, math.radians(15)
 _BENDING, _MORE = [joint for limb in LIMBS for joint in limb[:2]], 4
 # Each frame costs an evaluation of the whole scene, so a long take is sampled.
 _MOST_FRAMES = 150
+_MOST_STRETCHED = 0.1
 
 
 def check_played(
@@ -53,18 +54,19 @@ def check_played(
         seen = body_poses(binding, np.array(played))
         metres = np.linalg.norm(seen.positions - wanted.positions[rows], axis=-1)
         angles = rot.angle_between(seen.rotations, wanted.rotations[rows])
-        _check_body(rig, binding, list(times.values()), metres, angles, most)
+        _check_body(rig, role, list(times.values()), metres, angles, most)
 
 
 def _check_body(
     rig: Object,
-    binding: Binding,
+    role: Role,
     frames: list[float],
     metres: FloatArray,
     angles: FloatArray,
     most: float,
 ) -> None:
     """The errors have a row for each frame, and a column for each of the body's bones."""
+    binding = role.binding
     names, allowed = binding.fit.body.names, np.full(len(binding.fit.body), np.inf)
     for joint, bone in enumerate(binding.fit.joints):
         if bone is not None:
@@ -77,7 +79,7 @@ def _check_body(
         amount = f"{way:.2f} m" if way > most else f"{degrees:.0f} degrees"
         what = f'the bone "{names[faulty[0]]}" of "{rig.name}" is {amount}'
         bones = upstream(rig, (names[bone] for bone in faulty))
-        cause = _drivers(rig, bones) or _constraints(rig, bones, binding)
+        cause = _drivers(rig, bones) or _constraints(rig, bones, binding) or _stretches(bones, role)
         raise _refusal(rig, what, frames[worst[0]], cause)
 
 
@@ -109,6 +111,18 @@ def _drivers(item: Object, bones: set[str]) -> str:
     ]
     names = ", ".join(dict.fromkeys(driven))
     return names and f"Drivers override the keys on {names}. Delete or mute those drivers."
+
+
+def _stretches(bones: set[str], role: Role) -> str:
+    """The cause, if a pose that the take has to meet stretches some of these bones."""
+    stretched = {
+        f'"{bone}"'
+        for key in role.joins.values()
+        for bone in bones & key.bases.keys()
+        if np.ptp(scale_of(key.bases[bone])) > _MOST_STRETCHED
+    }
+    names = ", ".join(sorted(stretched))
+    return names and f"The scale of {names} shears the bones below. Clear it, and its keys."
 
 
 def _constraints(rig: Object, bones: set[str], binding: Binding) -> str:

@@ -81,8 +81,11 @@ def bind(rig: Object) -> Binding:
     size = uniform_scale(rig, placement)
     # A character is often sized by its root or its hips.
     pelvis = tree.skeleton.names[tree.joints[smpl.PELVIS] or 0]
-    posed = bones["torso" if is_rigify(rig) else pelvis].matrix
-    size *= round(abs(posed.determinant()) ** (1 / 3), 4)
+    posed = bones["torso" if is_rigify(rig) else pelvis]
+    volume, own = abs(posed.matrix.determinant()), np.abs(posed.scale)
+    if own.all() and not is_rigify(rig):
+        volume *= np.prod(lasting(own, 0) / own)
+    size *= round(volume ** (1 / 3), 4)
     feet = {joint: tree.skin_of(joint) * size for joint in smpl.ANKLES + smpl.TOES}
     fit = fit_rig(tree.skeleton.scaled(size), tree.joints, read_stance(rig, tree), feet)
     if (legs := smpl.leg_length(fit.character)) > _LONGEST_LEG:

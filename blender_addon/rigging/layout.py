@@ -15,6 +15,7 @@ from .rigify import is_rigifys, rigify_controls
 from .tree import Tree, is_on, is_rigify
 
 _ROTATIONS = ("rotation_quaternion", "rotation_euler", "rotation_axis_angle")
+_SLIGHT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Layout:
             to key, and the body is placed within them.
         written: For each bone, which of "location", "rotation" and "scale" a take sets.
         overrides: Constraints that would act on top of those, as their bone's name and their own.
-        inner: The body's bones between its pelvis and its ends.
+        inner: The body's bones short of its ends, each with its ``least`` for `lasting`.
         moved: The body's bones that keys can take out of their places.
     """
 
@@ -35,7 +36,7 @@ class Layout:
     carriers: tuple[str, ...]
     written: dict[str, tuple[str, ...]]
     overrides: tuple[tuple[str, str], ...]
-    inner: frozenset[str]
+    inner: dict[str, float]
     moved: frozenset[str]
 
 
@@ -49,7 +50,8 @@ def read_layout(rig: Object, tree: Tree, fit: Fit) -> Layout:
         animated -= {curve.data_path for curve in rig.animation_data.drivers}
     placed = [control.bone for control in found.placed]
     names, parents = fit.body.names, fit.body.parents
-    inner = frozenset(names[parent] for parent in parents if parent > 0)
+    # The pelvis's scale is the character's size, however slight.
+    inner = {names[parent]: _SLIGHT * bool(parent) for parent in parents[1:]}
 
     def keyed(name: str, *properties: str) -> bool:
         return any(bones[name].path_from_id(each) in animated for each in properties)
@@ -60,7 +62,7 @@ def read_layout(rig: Object, tree: Tree, fit: Fit) -> Layout:
         turned = rests and not np.allclose(bone.matrix_basis.to_quaternion()[1:], 0, atol=1e-6)
         moves |= keyed(name, "location") or (rests and bone.location.length > 1e-4 * bone.length)
         scale = np.array(bone.scale)
-        is_stretched = name in inner and not np.allclose(scale, lasting(scale), atol=1e-3)
+        is_stretched = name in inner and np.abs(scale - lasting(scale, inner[name])).max() > 1e-3
         wanted = {
             "location": moves and not bone.bone.use_connect,
             "rotation": turns or turned or keyed(name, *_ROTATIONS),
@@ -102,18 +104,19 @@ def read_layout(rig: Object, tree: Tree, fit: Fit) -> Layout:
     moved = frozenset(
         name
         for joint, name in enumerate(names)
-        if keyed(name, "location") or scaled.intersection(fit.body.path(joint)[1:-1])
+        if keyed(name, "location") or scaled.intersection(fit.body.path(joint)[:-1])
     )
     return Layout(found, mechanism, carriers, written, overrides, inner, moved)
 
 
-def lasting(scales: FloatArray) -> FloatArray:
+def lasting(scales: FloatArray, least: float = _SLIGHT) -> FloatArray:
     """What a take keeps of the scales, shape (..., 3), of a bone within the body.
 
-    One that is large and even sets the character's proportions. Any other is a passing stretch.
+    One that is even, and over ``least`` from 1, sets the character's proportions. Any other is a
+    passing stretch.
     """
-    is_even = np.ptp(scales, axis=-1, keepdims=True) < 0.01
-    return np.where(is_even & (np.abs(scales[..., :1] - 1) > 0.05), scales, 1.0)
+    is_even = np.ptp(scales, axis=-1, keepdims=True) < 0.01 * scales[..., :1]
+    return np.where(is_even & (np.abs(scales[..., :1] - 1) > least), scales, 1.0)
 
 
 def _parents(rig: Object, names: list[str]) -> list[PoseBone]:

@@ -73,11 +73,12 @@ def solve(
         return Local.of(np.array([key.bases[name] for key in rows]))
 
     def scales(name: str) -> FloatArray:
-        kept = lasting if name in layout.inner else np.copy
-        if easing and "scale" in layout.written[name]:
-            own = keyed(name).scale
-            return easing.values(kept(own), fades=False) + easing.values(own - kept(own))
-        return np.tile(kept(scale_of(layout.bones[name].basis)), (len(frames), 1))
+        is_eased = easing and "scale" in layout.written[name]
+        own = keyed(name).scale if is_eased else scale_of(layout.bones[name].basis)
+        kept = lasting(own, layout.inner[name]) if name in layout.inner else own
+        if easing and is_eased:
+            return easing.values(kept, fades=False) + easing.values(own - kept)
+        return np.tile(kept, (len(frames), 1))
 
     def counted(name: str, loss: FloatArray, none: FloatArray) -> FloatArray:
         loss[[name in key.idle for key in rows]] = none

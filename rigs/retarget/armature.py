@@ -92,13 +92,16 @@ def joined_up(armature: Armature, needed: Collection[int]) -> Armature | None:
     at = skeleton.rest_positions
     # A root at the origin is no part of a body, even if stray vertices are weighted to it.
     bearers -= {joint for joint in bearers if not at[joint].any()}
+    if not bearers:
+        return None
     parents = _parents_of(armature, bearers)
+    strays = _strays(armature, sorted(bearers))
     pieces: dict[int, list[int]] = {}
     for joint in list(parents):
-        if (top := next((j for j in skeleton.path(joint) if j in bearers), None)) is None:
-            del parents[joint]
+        if above := [j for j in skeleton.path(joint) if j in bearers]:
+            pieces.setdefault(max([above[0], *strays.intersection(above)]), []).append(joint)
         else:
-            pieces.setdefault(top, []).append(joint)
+            del parents[joint]
     if len(pieces) < 2:
         return None
 
@@ -132,6 +135,19 @@ def _parents_of(armature: Armature, bearers: set[int]) -> dict[int, int]:
         for joint in range(1, len(skeleton))
         if joint in above or last.intersection(skeleton.path(joint))
     }
+
+
+def _strays(armature: Armature, bearers: list[int]) -> set[int]:
+    """Those that start far from their parent and right at the end of some other branch."""
+    skeleton, at = armature.skeleton, armature.skeleton.rest_positions
+    above = {joint for bearer in bearers for joint in skeleton.path(bearer)[:-1]}
+    last = [joint for joint in bearers if joint not in above]
+    size, parents = np.ptp(at, axis=0).max(), np.array(skeleton.parents)[bearers]
+    from_parent = armature.distances(at[bearers])[np.arange(len(bearers)), parents]
+    from_ends = armature.distances(at[bearers], start=0.5)[:, last]
+    from_ends[np.equal.outer(bearers, last)] = np.inf
+    is_stray = (from_parent > 0.15 * size) & (from_ends < 0.02 * size).any(axis=1)
+    return {joint for joint, strays in zip(bearers, is_stray, strict=True) if strays}
 
 
 def _trunk_piece(armature: Armature, pieces: Mapping[int, list[int]]) -> int:

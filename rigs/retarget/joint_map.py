@@ -120,15 +120,15 @@ def _is_neck(skeleton: Skeleton, body: BodyMap, fork: int) -> bool:
 
 
 def _toes(armature: Armature, body: BodyMap) -> list[int | None]:
-    """On each foot, the bone that carries the most of the toes. The two are twins."""
+    """On each foot, the farthest bone with skin, or of those the one that moves the most."""
     skeleton, at = armature.skeleton, armature.skeleton.rest_positions
 
     def traits(ankle: int) -> dict[int, tuple[float, ...]]:
         return {
             toe: (
                 bool(armature.moved_skin[toe]),
+                round(float(np.linalg.norm(at[toe] - at[ankle]) / size), 3),
                 sum(toe in skeleton.path(joint) for joint in range(toe, len(skeleton))),
-                float(np.linalg.norm(at[toe] - at[ankle]) / size),
             )
             for toe in _toe_candidates(skeleton, ankle)
         }
@@ -137,7 +137,8 @@ def _toes(armature: Armature, body: BodyMap) -> list[int | None]:
     left, right = (traits(leg[2]) for leg in body.legs)
     if not left:
         return [None, max(right, key=right.__getitem__, default=None)]
-    toe = max(left, key=lambda toe: (armature.moved_skin[toe], left[toe]))
+    toe = max(left, key=lambda toe: (*left[toe][:2], armature.moved_skin[toe], left[toe][2]))
+    # The other foot's is its twin, whatever the skin says there.
     twins = sorted(right, key=lambda twin: -armature.moved_skin[twin])
     unlike = {twin: round(np.abs(np.subtract(right[twin], left[toe])).sum(), 3) for twin in twins}
     return [toe, min(unlike, key=unlike.__getitem__, default=None)]

@@ -38,9 +38,10 @@ class Found:
         return standing_axes(skeleton.rest_positions, body_map(skeleton, self.joints)) is not None
 
     @property
-    def skinned(self) -> int:
-        """How many of its bones have skin of their own."""
-        return sum(bool(self.armature.own_skin[j]) for j in self.joints if j is not None)
+    def ends(self) -> set[str]:
+        """The names of its feet, hands and head."""
+        names = self.armature.skeleton.names
+        return {names[carrier(self.joints, smpl.NAMES.index(end))] for end in _ENDS}
 
 
 def find_body(armature: Armature, chosen: Mapping[str, str]) -> Found:
@@ -54,14 +55,11 @@ def find_body(armature: Armature, chosen: Mapping[str, str]) -> Found:
     found: list[Found] = []
     errors: list[InputError] = []
     for bones in (armature, armature.without_skin())[: 1 + bool(armature.moved_skin[0])]:
-        part = skinned_part(bones, needed)
-        whole = _best_map(part, chosen, errors)
-        pelvis = (whole and whole.joints[smpl.PELVIS]) or 0
-        is_enough = whole and _is_sound(whole) and part.moved_skin[pelvis] == part.moved_skin[0]
-        joined = None if is_enough else joined_up(bones, needed)
+        whole = _best_map(skinned_part(bones, needed), chosen, errors)
+        joined = joined_up(bones, needed)
         mended = joined and _best_map(joined, chosen, errors)
-        # Exported controls can make a body too, but the skin is on other bones.
-        is_better = whole and mended and mended.skinned > whole.skinned + 2
+        # Limbs that lack their loose ends can pass for whole ones, and so can exported controls.
+        is_better = whole and mended and mended.ends != whole.ends
         found += filter(None, (mended, whole) if is_better else (whole, mended))
         # Leaving the skin out of account cannot mend what the user chose.
         if any(each.stands and not _open(each.faults, chosen) for each in found):

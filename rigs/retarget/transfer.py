@@ -136,6 +136,20 @@ def _own_joints(fit: Fit) -> IntArray:
     return np.array([carrier(fit.joints, joint) for joint in range(len(smpl.NAMES))])
 
 
+def _clearings(
+    fit: Fit, motion: Motion, rotations: FloatArray, ankles: FloatArray, ground: FloatArray
+) -> FloatArray:
+    """Each shoe's `clearing` where the rig plays a motion so, shape (frames, shoes, 2)."""
+    found, own = np.zeros((len(motion), len(fit.shoes), 2)), _own_joints(fit)
+    for side, shoe in enumerate(fit.shoes):
+        joints = own[[smpl.ANKLES[side], smpl.TOES[side]]]
+        turns = (rotations[:, joints] @ rot.inverse(fit.axes[joints])).swapaxes(0, 1)
+        sole = smpl.sole_positions(motion)[:, side, :, 2].min(axis=1)
+        heights = np.array([ankles[:, side, 2], sole])
+        found[:, side] = clearing(shoe, turns, heights, ground, smpl.size(fit.character))
+    return found
+
+
 def _follow(fit: Fit, motion: Motion) -> tuple[FloatArray, FloatArray]:
     """Each of the body's joints turned as its counterpart is, and where the first one starts."""
     world = motion.world_rotations
@@ -151,20 +165,6 @@ def _follow(fit: Fit, motion: Motion) -> tuple[FloatArray, FloatArray]:
             turns[:, joint] = rot.from_axes(mean[..., 0], mean[..., 1])
     root = motion.root + world[:, 0] @ (fit.heads[0] - fit.character.offsets[0])
     return turns[:, leaders] @ fit.axes, root
-
-
-def _clearings(
-    fit: Fit, motion: Motion, rotations: FloatArray, ankles: FloatArray, ground: FloatArray
-) -> FloatArray:
-    """Each shoe's `clearing` where the rig plays a motion so, shape (frames, shoes, 2)."""
-    found, own = np.zeros((len(motion), len(fit.shoes), 2)), _own_joints(fit)
-    for side, shoe in enumerate(fit.shoes):
-        joints = own[[smpl.ANKLES[side], smpl.TOES[side]]]
-        turns = (rotations[:, joints] @ rot.inverse(fit.axes[joints])).swapaxes(0, 1)
-        sole = smpl.sole_positions(motion)[:, side, :, 2].min(axis=1)
-        heights = np.array([ankles[:, side, 2], sole])
-        found[:, side] = clearing(shoe, turns, heights, ground, smpl.size(fit.character))
-    return found
 
 
 def _land(

@@ -190,7 +190,8 @@ FAMILIES = {
     ),
     "loose feet": _LOOSE,
     "loose feet and leaves": _LOOSE + "shin_end.@ shin.@ ankle heel -",
-    "loose hands": _LOOSE.replace("hand.@ forearm.@", "hand.@ -"),
+    "loose hands": PLAIN.replace("hand.@ forearm.@", "hand.@ -"),
+    "hands on the chest": PLAIN.replace("hand.@ forearm.@", "hand.@ chest"),
 }
 
 

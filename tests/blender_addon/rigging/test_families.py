@@ -23,6 +23,7 @@ from bodydouble.blender_addon.requests.generate import request_generate
 from bodydouble.blender_addon.rigging.binding import bind, to_motion, world_matrices
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
+from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.ik import bend_toes, reach
 
 LIMBS = [*smpl.HIPS, *smpl.KNEES, *smpl.ANKLES, *smpl.WRISTS]
@@ -64,9 +65,7 @@ def test_the_right_bones_are_found_with_or_without_names_and_walk(scene, family,
     assert not any("髪" in name or "裾" in name for name in keyed_bones(rig))
 
 
-@pytest.mark.parametrize(
-    "family", [name for name in FAMILIES if name not in ("mmd", "loose feet and leaves")]
-)
+@pytest.mark.parametrize("family", [name for name in FAMILIES if name != "mmd"])
 def test_names_and_shape_are_enough_without_skin(scene, family):
     rig, right = build(FAMILIES[family])
     bpy.data.objects.remove(rig.children[0])
@@ -159,17 +158,32 @@ def test_skin_bones_that_copy_an_ik_skeleton_are_played_through_its_controls(sce
     assert all(item.enabled for bone in bones for item in bone.constraints)
 
 
-@pytest.mark.parametrize("scale", [(1, 1.03, 1), (1.03, 1.03, 1.03), (0.9, 1.2, 0.9)])
-def test_a_keyed_stretch_is_eased_out(scene, scale):
+@pytest.mark.parametrize(
+    ("bone", "scale"),
+    [
+        ("thigh.L", (1, 1.03, 1)),
+        ("thigh.L", (1.03, 1.03, 1.03)),
+        ("hips", (1, 1.03, 1)),
+        ("spine", (0.96, 1.08, 0.96)),
+    ],
+)
+def test_a_keyed_stretch_is_eased_out(scene, bone, scale):
     rig, right = build(PLAIN)
-    key(rig.pose.bones["thigh.L"], "scale", {-5: scale, 0: scale})
+    key(rig.pose.bones[bone], "scale", {-5: scale, 0: scale})
     motion = perform(rig, frames=30)
 
     bones = [right.get(joint, "") for joint in JOINTS]
     assert misses(rig, motion, bones=bones)[smpl.ANKLES].max() < 0.02
     assert misses(rig, motion[20:], 21, bones)[LIMBS].max() < 0.001
     scene.frame_set(1)
-    assert rig.pose.bones["thigh.L"].scale[:] == pytest.approx(scale, abs=0.005)
+    assert rig.pose.bones[bone].scale[:] == pytest.approx(scale, abs=0.005)
+
+
+def test_a_stretch_that_shears_a_leg_off_its_take_is_refused_by_name(scene):
+    rig, _ = build(PLAIN)
+    key(rig.pose.bones["thigh.L"], "scale", {0: (0.8, 1.4, 0.8)})
+    with pytest.raises(InputError, match=r'scale of "thigh\.L" shears'):
+        perform(rig)
 
 
 def rolling(skeleton, frames):
