@@ -34,6 +34,14 @@ class Skeleton:
     def children(self, joint: int) -> list[int]:
         return [child for child, parent in enumerate(self.parents) if parent == joint]
 
+    def below(self, joint: int) -> list[int]:
+        """This joint, and all that hang from it."""
+        found = {joint}
+        for other in range(joint + 1, len(self)):
+            if self.parents[other] in found:
+                found.add(other)
+        return sorted(found)
+
     def path(self, joint: int) -> list[int]:
         """The joints from the root down to this one."""
         path = [joint]

@@ -93,7 +93,7 @@ def _straighten(body: Skeleton, joints: JointMap, axes: FloatArray, middle: int)
     along, hinge = unit(_DEFAULT.offsets[middle]), HINGES[middle]
 
     def turn(joint: int, rotation: FloatArray) -> None:
-        below = [other for other in range(len(body)) if joint in body.path(other)]
+        below = body.below(joint)
         axes[below] = rotation @ axes[below]
 
     def span(start: int, stop: int) -> FloatArray:

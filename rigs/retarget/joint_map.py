@@ -128,7 +128,7 @@ def _toes(armature: Armature, body: BodyMap) -> list[int | None]:
             toe: (
                 bool(armature.moved_skin[toe]),
                 round(float(np.linalg.norm(at[toe] - at[ankle]) / size), 3),
-                sum(toe in skeleton.path(joint) for joint in range(toe, len(skeleton))),
+                len(skeleton.below(toe)),
             )
             for toe in _toe_candidates(skeleton, ankle)
         }

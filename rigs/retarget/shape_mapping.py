@@ -49,12 +49,17 @@ def read_bodies(armature: Armature) -> list[Reading]:
 def toes_ahead(armature: Armature, ankle: int) -> FloatArray:
     """From an ankle to the middle of its foot, by the skin or else by the bones."""
     skeleton = armature.skeleton
-    below = [joint for joint in range(ankle, len(skeleton)) if ankle in skeleton.path(joint)]
-    points = np.vstack([armature.skin[joint] for joint in below])
+    points = _skin_below(armature, ankle)
     if not len(points):
-        toes = [joint for joint in below if "heel" not in words(skeleton.names[joint])]
+        toes = [
+            joint for joint in skeleton.below(ankle) if "heel" not in words(skeleton.names[joint])
+        ]
         points = skeleton.rest_positions[[ankle, *toes]]
     return (points.min(axis=0) + points.max(axis=0)) / 2 - skeleton.rest_positions[ankle]
+
+
+def _skin_below(armature: Armature, joint: int) -> FloatArray:
+    return np.vstack([armature.skin[each] for each in armature.skeleton.below(joint)])
 
 
 def _reaches(armature: Armature) -> FloatArray:
@@ -83,7 +88,7 @@ def _twins(armature: Armature) -> Iterator[tuple[int, int]]:
         if not 3 <= len(one) <= _MOST_JOINTS or length < 0.12 * size:
             continue
         is_helper = any(words(skeleton.names[end]) & HELPERS for end in ends)
-        if not is_helper and np.abs(lengths[one] - lengths[other]).sum() < 0.05 * length:
+        if not is_helper and np.abs(lengths[one] - lengths[other]).sum() < 0.08 * length:
             yield ends[0], ends[1]
 
 
@@ -94,10 +99,13 @@ def _pair(armature: Armature, ends: tuple[int, int], build: Build, reach: FloatA
     costs = []
     for limb in best.limbs:
         _, middle, end = limb
-        beyond = reach[end] / max(limb_length(armature, limb), 1e-12)
-        cost = min((max(beyond - 0.45, 0) / 0.25) ** 2, 4)
+        length = max(limb_length(armature, limb), 1e-12)
+        cost = min((max(reach[end] / length - 0.45, 0) / 0.25) ** 2, 4)
         children = skeleton.children(end)
         if build is ARM:
+            if len(hand := _skin_below(armature, end)):
+                beyond = np.linalg.norm(hand - at[end], axis=-1).max() / length
+                cost = min((math.log(beyond / 0.3 + 1e-6) / 0.45) ** 2, 4)
             cost -= 3 * (sum(reach[child] > 0 for child in children) >= 3)
         elif onward := [child for child in children if skeleton.offsets[child].any()]:
             # A foot turns away from its shin.
@@ -127,6 +135,9 @@ def _body(armature: Armature, legs: Reading, arms: Reading) -> Reading | None:
         return None
     under = (ends[:2].mean(axis=0) - at[1:]) @ up / leg
     cost = min((max(under.max() - 0.3, 0) / 0.15) ** 2, 4) + (math.log(arm / trunk) / 0.6) ** 2
+    # Shoulders are no closer together than hips. The starts of collars are.
+    hips, shoulders = np.linalg.norm(tops[::2] - tops[1::2], axis=-1)
+    cost += min((max(1 - shoulders / hips, 0) / 0.2) ** 2, 6)
     cost += 6 * (not _crowns(armature, body))
     return Reading(legs.cost + arms.cost + cost, body.limbs)
 
@@ -163,10 +174,14 @@ def _head(armature: Armature, body: Reading, crowns: list[int], up: FloatArray) 
     }
     if sizes:
         largest = max(sizes, key=sizes.__getitem__)
-        return next(j for j in skeleton.path(largest) if sizes.get(j, 0) >= 0.75 * sizes[largest])
+        # A neck's skin can be as large, with some of the shoulders'.
+        above_neck = [joint for joint in skeleton.path(largest) if joint in crowns][1:]
+        return next((j for j in above_neck if sizes.get(j, 0) >= 0.6 * sizes[largest]), largest)
     chest = skeleton.path(body.limbs[2][0])
     neck = [j for j in skeleton.path(max(crowns, key=lambda j: at[j] @ up)) if j not in chest]
     lengths = np.linalg.norm(skeleton.offsets[neck], axis=-1)
+    if len(skeleton.children(neck[0])) > 3:
+        return neck[0]
     for step in range(1, len(neck)):
         if len(skeleton.children(neck[step])) > 1:
             return neck[step] if lengths[step] > 0.01 * lengths.sum() else neck[step - 1]
