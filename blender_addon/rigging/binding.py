@@ -82,7 +82,7 @@ def bind(rig: Object) -> Binding:
     # A character is often sized by its root or its hips.
     pelvis = tree.skeleton.names[tree.joints[smpl.PELVIS] or 0]
     posed = bones["torso" if is_rigify(rig) else pelvis]
-    volume, own = abs(posed.matrix.determinant()), np.abs(posed.scale)
+    volume, own = abs(posed.matrix.determinant()), np.abs(posed.scale[:])
     if own.all() and not is_rigify(rig):
         volume *= np.prod(lasting(own, 0) / own)
     size *= round(volume ** (1 / 3), 4)

@@ -119,8 +119,8 @@ def plain_controls(rig: Object, fit: Fit) -> Controls:
                 controls[name] = replace(controls[name], solved_over=True)
                 source, places = bones[item.subtarget], item.type == "COPY_TRANSFORMS"
                 travel = source if places and bones[name] == travel else travel
-                above = layers[fit.body.parents[joint]] if joint else []
-                slides = places and not (source.parent and source.parent.name in above)
+                uppers = layers[fit.body.parents[joint]] if joint else []
+                slides = places and not (source.parent and source.parent.name in uppers)
                 controls[source.name] = Control(
                     source.name, joint, joint, matrix, parts, slides=slides
                 )

@@ -84,7 +84,7 @@ def body_mass(rig: Object) -> float | None:
     mesh = body.data
     corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
     mesh.loop_triangles.foreach_get("vertices", corners)
-    scaled = shaped_vertices(mesh) @ in_metres(body.matrix_world)[:3, :3].T
+    scaled = shaped_vertices(body) @ in_metres(body.matrix_world)[:3, :3].T
     return mass_of(scaled, corners.reshape(-1, 3).astype(np.int64))
 
 

@@ -1,6 +1,7 @@
 """The vertices that each of an armature's bones moves, where they are at rest."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import bpy
 import numpy as np
@@ -27,8 +28,9 @@ def read_skin(rig: Object) -> dict[str, FloatArray]:
     return {name: np.vstack(parts) for name, parts in found.items()}
 
 
-def shaped_vertices(mesh: Mesh) -> FloatArray:
+def shaped_vertices(item: Object) -> FloatArray:
     """With the shape keys as they are set."""
+    mesh = cast(Mesh, item.data)
     points = _points(mesh.vertices)
     for key in mesh.shape_keys.key_blocks[1:] if mesh.shape_keys else ():
         if key.value and not key.mute:
@@ -48,13 +50,13 @@ def _parts(rig: Object, item: Object) -> Iterator[tuple[str, FloatArray]]:
         bone = bones[item.parent_bone]
         place = bone.matrix_local @ Matrix.Translation((0, bone.length, 0)) @ local
         if len(item.data.vertices):
-            yield bone.name, _placed(shaped_vertices(item.data), place)
+            yield bone.name, _placed(shaped_vertices(item), place)
 
 
 def _weighted(rig: Object, item: Object) -> Iterator[tuple[str, FloatArray]]:
     bones, names = rig.data.bones, [group.name for group in item.vertex_groups]
     deforming = [i for i, name in enumerate(names) if name in bones and bones[name].use_deform]
-    rows, points = _read_weights(item.data), shaped_vertices(item.data)
+    rows, points = _read_weights(cast(Mesh, item.data)), shaped_vertices(item)
     rows = rows[np.isin(rows[:, 1], deforming) & (rows[:, 2] > _LEAST_WEIGHT)]
     vertices, groups, weights = rows[:, 0].astype(int), rows[:, 1].astype(int), rows[:, 2]
     greatest = np.zeros(len(points))

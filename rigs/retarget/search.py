@@ -57,7 +57,7 @@ def find_body(armature: Armature, chosen: Mapping[str, str]) -> Found:
     for bones in (armature, armature.without_skin())[: 1 + bool(armature.moved_skin[0])]:
         whole = _best_map(skinned_part(bones, needed), chosen, errors)
         joined = joined_up(bones, needed)
-        mended = joined and _best_map(joined, chosen, errors)
+        mended = _best_map(joined, chosen, errors) if joined else None
         # Limbs that lack their loose ends can pass for whole ones, and so can exported controls.
         is_better = whole and mended and mended.ends != whole.ends
         found += filter(None, (mended, whole) if is_better else (whole, mended))

@@ -17,7 +17,7 @@ from ..motion import Motion
 
 # For the default character, in metres: how far a sole may sink, as a soft one would give.
 GIVE = 0.01
-_STILL_SPEED, _MOST_BEND = 0.2, np.radians(45)
+_HALF_WIDTH, _STILL_SPEED, _MOST_BEND = 0.045, 0.2, np.radians(45)
 _DIRECTIONS = np.array(list(product((-1, -0.4, -0.15, 0, 0.15, 0.4, 1), repeat=3)))
 
 
@@ -45,6 +45,14 @@ def outermost(points: FloatArray) -> FloatArray:
     return points[np.unique((points @ _DIRECTIONS.T).argmax(axis=0))] if len(points) else points
 
 
+def foot_heights(motion: Motion) -> FloatArray:
+    """The lowest corner of each foot as the take has it, shape (frames, feet)."""
+    soles, size = smpl.sole_positions(motion)[..., 2], smpl.size(motion.skeleton)
+    tips = motion.world_rotations[:, smpl.TOES, 2] @ smpl.TIPS["left_foot"] * size
+    edges = np.abs(motion.world_rotations[:, smpl.ANKLES, 2, 0]) * _HALF_WIDTH * size
+    return np.minimum(soles.min(axis=-1), soles[..., 1] + tips) - edges
+
+
 def ground_heights(motion: Motion) -> FloatArray:
     """The height of what the motion stands on, on each frame: the floor, a stage or a stair."""
     size, soles = smpl.size(motion.skeleton), smpl.sole_positions(motion)
@@ -65,7 +73,8 @@ def clearing(
 
     Args:
         turns: The world rotations of the foot and of its toes, shape (2, frames, 3, 3).
-        heights: Of the ankle, and of the lower of the take's own heel and ball, shape (2, frames).
+        heights: Of the ankle, and the take's own `foot_heights`, shape (2, frames). A shoe is
+            left as deep as that.
         size: The character's.
     """
     (foot, toes), (height, own) = turns, heights

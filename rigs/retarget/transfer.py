@@ -13,7 +13,7 @@ from ..ik import HINGES
 from ..motion import Motion
 from .fit import Fit
 from .joint_map import SPINE, carrier
-from .shoes import clearing, ground_heights
+from .shoes import clearing, foot_heights, ground_heights
 
 # The top, middle and end joints of each leg and each arm.
 LIMBS = tuple((smpl.PARENTS[mid], mid, smpl.SKELETON.children(mid)[0]) for mid in HINGES)
@@ -144,8 +144,7 @@ def _clearings(
     for side, shoe in enumerate(fit.shoes):
         joints = own[[smpl.ANKLES[side], smpl.TOES[side]]]
         turns = (rotations[:, joints] @ rot.inverse(fit.axes[joints])).swapaxes(0, 1)
-        sole = smpl.sole_positions(motion)[:, side, :, 2].min(axis=1)
-        heights = np.array([ankles[:, side, 2], sole])
+        heights = np.array([ankles[:, side, 2], foot_heights(motion)[:, side]])
         found[:, side] = clearing(shoe, turns, heights, ground, smpl.size(fit.character))
     return found
 

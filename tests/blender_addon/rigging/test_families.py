@@ -215,17 +215,18 @@ def test_big_shoes_roll_on_the_ground_and_not_through_it(scene, toes, stage):
 
 
 def test_a_key_keeps_its_shoe_as_deep_as_the_animator_has_it(scene):
-    rig, _ = build(PLAIN, **BIG_SHOES)
-    key_pose(rig, rolling(bind(rig).skeleton, 2)[1:], 0)
-    key(rig.pose.bones["toe.L"], "rotation_quaternion", {0: (1, 0, 0, 0)})
+    rig, _ = build(PLAIN + "heel.@ foot.@ heel ball +", **BIG_SHOES)
+    rig.children[0].hide_render = True
+    key_pose(rig, rolling(bind(rig).skeleton, 2)[:1], 0)
+    rig.children[0].hide_render = False
     (keyed,) = played_skin(rig, [0])
     binding = bind(rig)
     held = to_motion(binding, world_matrices(rig, binding)[None], 24)
     perform(rig, lambda _, frames: held.sample(np.zeros(frames)))
 
     first, last = played_skin(rig, [1, 24])
-    assert keyed[:, 2].min() < -0.05 and np.abs(first - keyed).max() < 0.005
-    assert last[:, 2].min() > -0.01
+    assert keyed[:, 2].min() < -0.03 and np.abs(first - keyed).max() < 0.005
+    assert last[:, 2].min() > -0.02
 
 
 def test_soles_stand_on_the_floor_wherever_the_origin_is(scene):
