@@ -13,11 +13,13 @@ from ...bridge import _limits as limits
 from ...bridge.shot import Prop, Shot
 from ...rigs import rotations as rot
 from ...rigs import smpl
+from ...rigs.arrays import capped
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
 from ..physics.anatomy import MASS
 from ..physics.performance import Performance
+from ..steering.directions import Directions
 
 
 def refitted(motion: Motion, skeleton: Skeleton) -> Motion:
@@ -38,7 +40,7 @@ def _scaled(point: Any, scale: float) -> Any:
 
 
 def for_default_body(shot: Shot) -> Shot:
-    """A one-character shot as the default body must act it."""
+    """A one-character shot's set-up for the default body. `scaled_directions` gives the rest."""
     if np.array_equal(shot.character.offsets, smpl.SKELETON.offsets):
         return shot
     scale = 1 / smpl.size(shot.character)
@@ -62,16 +64,24 @@ def for_default_body(shot: Shot) -> Shot:
         history=shot.history and refitted(shot.history, smpl.SKELETON),
         future=shot.future and refitted(shot.future, smpl.SKELETON),
         keys=tuple(replace(key, pose=refitted(key.pose, smpl.SKELETON)) for key in shot.keys),
-        targets=tuple(replace(each, position=scaled(each.position)) for each in shot.targets),
-        paths=tuple(replace(p, positions=tuple(map(scaled, p.positions))) for p in shot.paths),
-        velocities=tuple(
-            replace(v, speed=min(v.speed * scale, limits.MAX_SPEED)) for v in shot.velocities
-        ),
+        targets=(),
+        paths=(),
+        velocities=(),
         props=tuple(map(prop, shot.props)),
         pushes=tuple(
             replace(p, force=tuple(f.tolist())) for p, f in zip(shot.pushes, forces, strict=True)
         ),
     )
+
+
+def scaled_directions(asked: Directions, scale: float) -> Directions:
+    """The same goals, paths and velocity in a world that is so much larger."""
+    goals, paths = (
+        [replace(goal, positions=scale * goal.positions) for goal in each]
+        for each in (asked.goals, asked.paths)
+    )
+    velocity = None if asked.velocity is None else capped(scale * asked.velocity, limits.MAX_SPEED)
+    return replace(asked, goals=goals, paths=paths, velocity=velocity)
 
 
 def on_character(done: Performance, character: Skeleton) -> Performance:

@@ -13,15 +13,14 @@ from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..scene.obstacles import Outlines
 from ..scene.props import Scene
-from ..script.timeline import Timeline
-from ..steering.aims import Aims
+from ..steering.directions import Directions
 from ..steering.routes import ROOMY, Survey, beside, best_route, clear_point
 from . import costs, steering
 from .arms import reaching
 from .courses import leap
 from .plan import Cost, Plan
 from .states import POINTS
-from .steering import STROLL, Walker, Way, Wish
+from .steering import STROLL, Command, Walker, Way
 
 # The weights of the costs at a guidance of 1.
 _COURSE, _HEIGHT, _JOINT, _OBSTACLE, _OTHERS = 1.0, 0.9, 0.3, 0.08, 0.25
@@ -41,21 +40,19 @@ _GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
 class Guide:
     """`look` takes in the shot and the scene, and `costs` follows that for the next few frames."""
 
-    def __init__(self, timeline: Timeline, key_goals: list[Goal]) -> None:
-        self._timeline, self._key_goals, self._survey = timeline, key_goals, Survey()
-        self._source: list[Goal] | None = None
+    def __init__(self, key_goals: list[Goal], strength: float) -> None:
+        self._key_goals, self._strength, self._survey = key_goals, strength, Survey()
+        self._targets: list[Goal] = []
         self._visited: FloatArray = np.full(2, np.inf)
 
-    def look(self, now: int, scene: Scene) -> None:
-        """``now`` is how many frames have been simulated, so the present is frame ``now - 1``."""
-        timeline, here, self._body = self._timeline, scene.here, scene.body[-1:]
-        if self._source is not timeline.goals:
-            self._source = timeline.goals
-            self._all = sorted(timeline.goals + self._key_goals, key=lambda goal: goal.frame)
-        first = bisect_left(self._all, now - 1.0, key=lambda goal: goal.frame)
-        recent = self._all[max(first - _GOALS_AHEAD // 4, 0) : first + _GOALS_AHEAD]
-        self._goals, self._looked = [goal.shifted(1 - now) for goal in recent], now
-        self._aims = aims = timeline.aims_from(now)
+    def look(self, asked: Directions, scene: Scene) -> None:
+        here, now = scene.here, asked.now
+        self._body, self._paths, self._looked = scene.body[-1:], asked.paths, now
+        # A goal that has just passed is still let go of gently.
+        passed = [goal for goal in self._targets if goal.frame <= now - 1]
+        self._targets = _around(passed, now) + [goal.shifted(now) for goal in asked.goals]
+        recent = _around(self._targets + self._key_goals, now)
+        self._goals = [goal.shifted(1 - now) for goal in recent]
         walls = self._near = self._hurdles = None
         if outlines := self._survey.outlines(scene):
             across = outlines.reaches + np.roll(outlines.reaches, 6, axis=1)
@@ -66,10 +63,10 @@ class Guide:
                 outlines.only(chosen) if chosen.any() else None
                 for chosen in (~low, near, near & low)
             )
-        self._wish = self._travel(here, aims, walls)
-        for trail in aims.trails:
-            if trail.joint == smpl.PELVIS and not np.isnan(trail.positions[0, :2]).all():
-                self._wish = steering.along(trail.positions[:, :2], trail.start + 1, self._wish)
+        self._command = self._travel(here, asked, walls)
+        for path in asked.paths:
+            if path.joint == smpl.PELVIS and path.is_placed:
+                self._command = steering.along(path.positions[:, :2], path.start + 1, self._command)
 
     def costs(
         self, now: int, plan: Plan, walker: Walker, others: Sequence[tuple[Walker, FloatArray]]
@@ -77,13 +74,13 @@ class Guide:
         """Args:
         others: Each other character, with its planned places on the plan's frames.
         """
-        strength, since = self._timeline.shot.guidance, now - self._looked
+        strength, since = self._strength, now - self._looked
         pull, frames = self._pull, plan.frames + since
-        wish: Wish = lambda place, frame: self._wish(place, frame + since)  # noqa: E731
+        command: Command = lambda place, frame: self._command(place, frame + since)  # noqa: E731
         if others:
-            wish = steering.giving_way(wish, [other for other, _ in others])
+            command = steering.giving_way(command, [other for other, _ in others])
             yield costs.Others(np.array([places for _, places in others]), _OTHERS * strength)
-        course = steering.course(walker, wish, plan.frames)
+        course = steering.course(walker, command, plan.frames)
         yield costs.waypoint(course, len(POINTS), _COURSE * pull)
         heights = self._heights(frames) + self._jump(walker, plan, course)
         places = np.column_stack([np.full((len(frames), 2), np.nan), heights])
@@ -104,22 +101,21 @@ class Guide:
     @property
     def _pull(self) -> float:
         """A pull of more than 1 overshoots, so the pulls level off while the repulsions grow."""
-        strength = self._timeline.shot.guidance
-        return 1.5 * strength / (0.5 + strength)
+        return 1.5 * self._strength / (0.5 + self._strength)
 
-    def _travel(self, here: FloatArray, aims: Aims, walls: Outlines | None) -> Wish:
+    def _travel(self, here: FloatArray, asked: Directions, walls: Outlines | None) -> Command:
         goals = [goal for goal in self._goals if goal.frame > 0]
-        for trail in aims.trails:
+        for path in asked.paths:
             # A path of the pelvis is walked to. Any other is followed a second ahead.
-            at = min(max(round(FPS) - trail.start, 0), len(trail.positions) - 1)
-            at *= trail.joint != smpl.PELVIS
-            goals.append(Goal(trail.joint, trail.start + 1 + at, trail.positions[at]))
+            at = min(max(round(FPS) - path.start, 0), len(path.positions) - 1)
+            at *= path.joint != smpl.PELVIS
+            goals.append(path.at(at).shifted(1))
         stops = _stops(goals, here)
-        if aims.velocity is not None and not (stops and stops[0].frame < FPS):
-            speed = float(np.linalg.norm(aims.velocity))
-            end = here + unit(aims.velocity) * max(_LOOK_AHEAD, 2 * speed)
+        if asked.velocity is not None and not (stops and stops[0].frame < FPS):
+            speed = float(np.linalg.norm(asked.velocity))
+            end = here + unit(asked.velocity) * max(_LOOK_AHEAD, 2 * speed)
             if walls and speed:
-                end = clear_point(walls.grown(ROOMY), end, unit(aims.velocity), 1.0)
+                end = clear_point(walls.grown(ROOMY), end, unit(asked.velocity), 1.0)
             return Way(_route(walls, here, end), np.inf, speed=speed)
         if not stops:
             return steering.stand
@@ -136,9 +132,9 @@ class Guide:
     def _heights(self, frames: IntArray) -> FloatArray:
         """The pelvis's heights that the targets and paths call for, and upright elsewhere."""
         marks = [(goal.frame, _pelvis_height(goal.joint, goal.position[2])) for goal in self._goals]
-        for trail in self._aims.trails:
-            heights = _pelvis_height(trail.joint, trail.positions[: 2 * round(FPS) : 4, 2])
-            marks += zip(trail.start + 1 + 4 * np.arange(len(heights)), heights, strict=True)
+        for path in self._paths:
+            heights = _pelvis_height(path.joint, path.positions[: 2 * round(FPS) : 4, 2])
+            marks += zip(path.start + 1 + 4 * np.arange(len(heights)), heights, strict=True)
         marks = sorted((frame, height) for frame, height in marks if not np.isnan(height))
         if not marks:
             return np.full(len(frames), _UPRIGHT)
@@ -172,12 +168,19 @@ class Guide:
             for goal in (goal for goal in self._goals if goal.joint == joint):
                 own = (2 - 2 * np.abs(frames - goal.frame) / _HOLD).clip(0, 1)
                 places[own > weights], weights = goal.position, np.maximum(own, weights)
-            for trail in (trail for trail in self._aims.trails if trail.joint == joint):
-                at = frames - 1 - trail.start
-                on = (at >= 0) & (at < len(trail.positions))
-                places[on], weights[on] = trail.positions[at[on]], 1
+            for path in (path for path in self._paths if path.joint == joint):
+                at = frames - 1 - path.start
+                on = (at >= 0) & (at < len(path.positions))
+                places[on], weights[on] = path.positions[at[on]], 1
             if weights.any():
                 yield index, places, weights
+
+
+def _around(goals: list[Goal], now: int) -> list[Goal]:
+    """Those that are nearest in time to the present, which is frame ``now - 1``, in order."""
+    goals = sorted(goals, key=lambda goal: goal.frame)
+    first = bisect_left(goals, now - 1.0, key=lambda goal: goal.frame)
+    return goals[max(first - _GOALS_AHEAD // 4, 0) : first + _GOALS_AHEAD]
 
 
 def _reach(joint: int) -> tuple[float, float]:
@@ -203,7 +206,7 @@ def _stops(goals: list[Goal], here: FloatArray) -> list[Goal]:
             heading = float(rot.bearing(away))
         if goal.is_placed or not np.isnan(heading):
             place = np.append(start + unit(away) * left, np.nan)
-            stops.append(replace(goal, joint=smpl.PELVIS, position=place, heading=heading))
+            stops.append(replace(goal, joint=smpl.PELVIS, positions=place, heading=heading))
     return stops
 
 

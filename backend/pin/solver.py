@@ -8,13 +8,14 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, smoothstep, unit
-from ...rigs.contacts import stance_mask
+from ...rigs.arrays import BoolArray, FloatArray, capped, smoothstep, unit
+from ...rigs.contacts import lowest_point, stance_mask
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
 from . import knees
-from .goals import Goal
-from .offsets import LEFT_FOOT, ROOT, bumps, stride_offsets
+from .easing import bumps
+from .goals import Goal, highest
+from .offsets import LEFT_FOOT, ROOT, stride_offsets
 
 _GRIP, _ANCHOR, _SEAT = 60.0, 3.0, 30.0
 # Low enough that a foot can still pivot under a turning body.
@@ -22,6 +23,8 @@ _TURN_GRIP = 8.0
 _EASE_SECONDS = 0.6
 _ALOFT, _MOST_DROP = 0.05, 0.12
 _MOST_LEAN = 0.25
+# In metres: how much higher a body that is in the air may be sent.
+_HIGHER_JUMP = 0.25
 # A goal that needs a faster correction than this is approached and reported, not forced.
 _FASTEST_SHIFT = 1.2
 _FASTEST_TURN = np.radians(120)
@@ -53,8 +56,7 @@ def pin(
 def leaned(motion: Motion, joint: int, shift: FloatArray) -> Motion:
     """Bend at the waist, within reason, so that a joint of the upper body moves toward a shift."""
     trunk = motion.positions[:, joint] - motion.positions[:, smpl.SPINE1]
-    lean = rot.to_rotvec(rot.between(trunk, trunk + shift))
-    lean = unit(lean) * np.minimum(np.linalg.norm(lean, axis=-1), _MOST_LEAN)[:, None]
+    lean = capped(rot.to_rotvec(rot.between(trunk, trunk + shift)), _MOST_LEAN)
     pelvis, rotations = motion.rotations[:, 0], motion.rotations.copy()
     local = rot.from_rotvec(rot.rotate(rot.inverse(pelvis), lean))
     rotations[:, smpl.SPINE1] = local @ rotations[:, smpl.SPINE1]
@@ -65,8 +67,9 @@ class _Pinning:
     """The body and the two feet, corrected separately and put together by IK at the end."""
 
     def __init__(self, motion: Motion, goals: Sequence[Goal], fixed: int) -> None:
-        self.body, self.goals, self.fixed = motion, goals, fixed
-        self.size = smpl.size(motion.skeleton)
+        self.body, self.fixed, self.size = motion, fixed, smpl.size(motion.skeleton)
+        footed = {goal.frame for goal in goals if goal.joint in smpl.TOES}
+        self.goals = [goal if goal.frame in footed else self._in_reach(goal) for goal in goals]
         self.planted = stance_mask(motion)
         self.held: BoolArray = self.planted[1:] & self.planted[:-1]
         self.ankles = motion.positions[:, smpl.ANKLES]
@@ -92,6 +95,14 @@ class _Pinning:
                 shift = self._bumps(goals, [goal.miss(self.body) for goal in goals])
                 self.body = reach(self.body, wrist, self.body.positions[:, wrist] + shift)
         return self.body
+
+    def _in_reach(self, goal: Goal) -> Goal:
+        """A goal that is too high is stretched for. It does not lift the body off its feet."""
+        top = highest(self.body.skeleton, goal.joint)
+        if not goal.position[2] > top:
+            return goal
+        off = max(float(lowest_point(self.body.sample([goal.frame]))[0]), 0)
+        return goal.under(top + off + _HIGHER_JUMP * self.size * (off > _ALOFT * self.size))
 
     def _goals(self, *joints: int) -> list[Goal]:
         return [g for g in self.goals if g.joint in joints and not np.isnan(g.position).all()]
@@ -121,13 +132,11 @@ class _Pinning:
         if goal.joint in smpl.WRISTS:
             side, pose = smpl.WRISTS.index(goal.joint), self.body.sample([goal.frame]).positions[0]
             arm = pose[goal.joint] + shift - pose[smpl.SHOULDERS[side]]
-            bones = self.body.skeleton.offsets[[smpl.ELBOWS[side], goal.joint]]
             # The body moves only for what is too far for the arm, or too close to its shoulder.
-            length, distance = np.linalg.norm(bones, axis=-1).sum(), np.linalg.norm(arm)
+            length, distance = smpl.limb_length(self.body.skeleton, goal.joint), np.linalg.norm(arm)
             beyond = distance - np.clip(distance, 0.4 * length, 0.97 * length)
             shift = unit(arm) * beyond * ~np.isnan(goal.position)
-        most = _FASTEST_SHIFT * self.size * self._seconds_to(goal)
-        return unit(shift) * min(float(np.linalg.norm(shift)), most)
+        return capped(shift, _FASTEST_SHIFT * self.size * self._seconds_to(goal))
 
     def _turn(self) -> None:
         turns = []

@@ -1,7 +1,7 @@
 """The characters of one shot: made side by side, and then gathered into one take."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import combinations
@@ -13,40 +13,39 @@ from ...bridge.report import Span
 from ...bridge.shot import Shot, blaming, described
 from ...bridge.take import Chunk, Take
 from ...rigs import smpl
-from ..clearance import overlap
+from ..clearance import nearest_parts, overlap
 from ..physics.verdict import spells
 
 # Two default characters must be this deep in each other, in metres, to count as passing through.
 _GRAZE = 0.03
 
 
-def apart(
-    shot: Shot, generate: Callable[[str, Shot], Generator[Chunk | Take, None, None]]
+def side_by_side(
+    groups: Mapping[str, Generator[Chunk, None, list[Take]]],
 ) -> Generator[Chunk, None, list[Take]]:
-    """Make each of `Shot.solos` as if it were alone, and return their takes in that order.
+    """Run groups of characters in turns, and return all their takes in order.
 
     The one that is least far on goes next, so that a preview shows them all moving.
 
     Args:
-        generate: Takes a character's name and its shot.
+        groups: By the name of each one's first character.
     """
-    progress = dict.fromkeys(shot.names, 0.0)
-    takes: dict[str, Take] = {}
+    progress = dict.fromkeys(groups, 0.0)
+    takes: dict[str, list[Take]] = {}
     with ExitStack() as stack:
-        events = {
-            name: stack.enter_context(closing(generate(name, solo)))
-            for name, solo in zip(shot.names, shot.solos(), strict=True)
-        }
-        while waiting := [name for name in shot.names if name not in takes]:
+        for chunks in groups.values():
+            stack.enter_context(closing(chunks))
+        while waiting := [name for name in groups if name not in takes]:
             name = min(waiting, key=progress.__getitem__)
-            with blaming(name):
-                event = next(events[name])
-            if isinstance(event, Take):
-                takes[name] = event
+            try:
+                with blaming(name):
+                    chunk = next(groups[name])
+            except StopIteration as end:
+                takes[name] = end.value
             else:
-                progress[name] = event.progress
-                yield replace(event, progress=sum(progress.values()) / len(progress), actor=name)
-    return [takes[name] for name in shot.names]
+                progress[name], actor = chunk.progress, chunk.actor or name
+                yield replace(chunk, progress=sum(progress.values()) / len(progress), actor=actor)
+    return [take for name in groups for take in takes[name]]
 
 
 def together(shot: Shot, takes: Sequence[Take]) -> Take:
@@ -76,7 +75,9 @@ def together(shot: Shot, takes: Sequence[Take]) -> Take:
 def _warned(take: Take, spans: list[Span], general: list[str]) -> Take:
     spans, report = sorted(spans, key=lambda span: span.frames), take.report
     warnings = (*report.warnings, *(span.sentence for span in spans), *general)
-    return replace(take, report=replace(report, warnings=warnings, spans=(*report.spans, *spans)))
+    physical = report.physical and not any(span.kind == "collision" for span in spans)
+    report = replace(report, physical=physical, warnings=warnings, spans=(*report.spans, *spans))
+    return replace(take, report=report)
 
 
 def _collisions(shot: Shot, cast: dict[str, Take]) -> Iterator[tuple[str, Span]]:
@@ -89,10 +90,12 @@ def _collisions(shot: Shot, cast: dict[str, Take]) -> Iterator[tuple[str, Span]]
         depths = overlap(one, other)
         graze = _GRAZE * min(smpl.size(one.skeleton), smpl.size(other.skeleton))
         for start, stop in spells(depths > graze, shot.fps):
-            for name, met in (pair, pair[::-1]):
+            parts = nearest_parts(one, other, start + int(depths[start:stop].argmax()))
+            for (name, met), (own, theirs) in ((pair, parts), (pair[::-1], parts[::-1])):
                 text = (
                     f"The body passes through {described(met)}, by up to "
-                    f"{depths[start:stop].max() * 100:.0f} cm. {advice}"
+                    f"{depths[start:stop].max() * 100:.0f} cm, with its {own} in their {theirs}. "
+                    f"{advice}"
                 )
                 yield name, Span((first + start, first + stop - 1), "collision", text)
 

@@ -1,70 +1,67 @@
 """Following a shot's beats as they unfold, since a task may end its beat early."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ...bridge.directions import Task
 from ...bridge.report import TaskResult
+from ...rigs.motion import Motion
 from ..diffusion.features import FPS
-from ..pin.goals import Goal
 from ..scene.props import Scene
-from .tasks import Errand, Step, start_errand
+from ..steering.directions import UNDIRECTED, ActionSpan, Directions
+from .tasks import RunningTask, start_task
 from .timeline import Timeline
 
 
 class Script:
     """Says what the character is asked to do next.
 
+    Args:
+        key: A pose for the timeline's last frame to reach.
+
     Attributes:
         results: One for each task whose beat is over.
     """
 
-    def __init__(self, timeline: Timeline) -> None:
-        self._timeline = timeline
+    def __init__(self, timeline: Timeline, key: Motion | None = None) -> None:
+        self.timeline, self._key = timeline, key
         self.results: list[TaskResult] = []
-        self._errand: Errand | None = None
-        self._steps: Iterator[Step] = iter(())
-        self._step, self._step_start = Step("", 0), 0
+        self._running: RunningTask | None = None
+        self._steps: Iterator[Directions] = iter(())
+        self._step, self._step_start = UNDIRECTED, 0
 
-    @property
-    def task(self) -> Task | None:
-        """The task under way, while its beat's own text is being acted."""
-        return self._errand.task if self._errand and self._step.text == self._errand.text else None
-
-    def next_step(
-        self, now: int, scene: Scene, knows_postures: bool = False
-    ) -> tuple[list[tuple[str | None, int]], list[Goal]]:
-        """The texts to come, each with its number of frames, and the goals, counted from now.
+    def directions(self, now: int, scene: Scene, knows_postures: bool) -> Directions:
+        """What is asked for from the take's frame ``now`` on, which ``scene`` has led up to.
 
         Args:
-            knows_postures: As the planner has it.
+            knows_postures: As the engine has it.
         """
-        timeline = self._timeline
-        goals, (beat, _, stop) = timeline.goals_from(now), timeline.beat_at(now)
-        # A live shot's beat may be changed while its task is under way.
-        if (errand := self._errand) and not (
-            beat and (beat.task, beat.text) == (errand.task, errand.text)
-        ):
-            self._errand = None
+        timeline, (beat, _, stop) = self.timeline, self.timeline.beat_at(now)
+        among = replace(scene, props=timeline.obstacles)
+        asked, running = replace(timeline.directions(now, self._key), scene=among), self._running
         if beat is None or beat.task is None:
-            return timeline.texts_from(now), goals
-        if self._errand is None:
-            self._errand = start_errand(beat.task, beat.text, scene, knows_postures)
-            self._steps, self._step, self._step_start = self._errand.steps(), Step("", 0), now
-        if now >= self._step_start + self._step.frames:
+            self._running = None
+            return asked
+        # A live shot's beat may be changed while its task is under way.
+        if running is None or (beat.task, beat.text) != (running.task, running.text):
+            self._running = start_task(beat.task, beat.text, scene, knows_postures)
+            self._steps = self._running.steps()
+        if running is not self._running or now >= self._step_start + self._step.frames:
             self._step, self._step_start = next(self._steps), now
-        begun = now - self._step_start
-        own = [goal.shifted(-begun) for goal in self._step.goals if goal.frame > begun - 1]
-        return [(self._step.text, min(self._step.frames - begun, stop - now))], goals + own
+        step, begun = self._step, now - self._step_start
+        own = [goal.shifted(-begun) for goal in step.goals if goal.frame > begun - 1]
+        spans = [ActionSpan(step.text, min(step.frames - begun, stop - now))]
+        task = beat.task if step.text == beat.text else None
+        return replace(asked, spans=spans, goals=asked.goals + own, task=task)
 
     def observe(self, now: int, scene: Scene) -> None:
         """Take in the frames that were just performed, of which ``now - 1`` is the last."""
-        if (errand := self._errand) is None:
+        if (running := self._running) is None:
             return
-        errand.scene = scene
-        _, start, stop = self._timeline.beat_at(now - 1)
-        done = errand.is_done()
+        running.scene = scene
+        _, start, stop = self.timeline.beat_at(now - 1)
+        done = running.is_done()
         if done or now >= stop:
-            first, last = (self._timeline.shot_frame(index / FPS) for index in (start + 1, now))
-            self.results.append(TaskResult(errand.text, errand.task.kind, (first, last), done))
-            self._timeline.end_beat(now, errand.afterwards)
-            self._errand = None
+            first, last = (self.timeline.shot_frame(index / FPS) for index in (start + 1, now))
+            self.results.append(TaskResult(running.text, running.task.kind, (first, last), done))
+            self.timeline.end_beat(now, running.afterwards)
+            self._running = None

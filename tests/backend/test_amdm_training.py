@@ -1,7 +1,6 @@
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -10,16 +9,17 @@ from numpy.testing import assert_allclose
 from poses import stepping
 
 from bodydouble.backend.amdm.config import (
+    CONTROLLER_PRESETS,
     PRESETS,
     AmdmConfig,
     ControllerConfig,
-    load_config,
-    load_controller_config,
 )
 from bodydouble.backend.amdm.controller import OBSERVED, load_controller
 from bodydouble.backend.amdm.model import load_amdm, returning
 from bodydouble.backend.amdm.planner import MODEL_FILE, load_planner
+from bodydouble.backend.diffusion.settings import load_settings
 from bodydouble.backend.diffusion.weights import load_weights
+from bodydouble.backend.steering.directions import UNDIRECTED
 from bodydouble.backend.training import loop
 from bodydouble.backend.training.amdm.train import train_amdm
 from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
@@ -46,13 +46,14 @@ def test_training_learns_resumes_and_writes_a_model_that_walks_on(pack, tmp_path
     output, budget = tmp_path / "mine.safetensors", Budget(5, 120)
     with monkeypatch.context() as patch:
         patch.setattr(loop, "_CHECKPOINT_SECONDS", 0.0)
-        (first,) = islice(train_amdm(pack, output, TINY, budget, CPU), 1)
+        next(train_amdm(pack, output, TINY, budget, CPU))
+    first = load_weights(output, "amdm")[1]["provenance"]["validation_loss"]
     rest = list(train_amdm(pack, output, TINY, budget, CPU))
     assert [each.training.step for each in rest] == list(range(2, 121))
-    assert rest[-1].validation_loss < first.validation_loss
+    assert load_weights(output, "amdm")[1]["provenance"]["validation_loss"] < first
     assert load_amdm(output).config == TINY
     assert load_weights(output, "amdm")[1]["provenance"]["samples"] == 120 * 32
-    plan = load_planner(CPU, output).plan(stepping(40, 0.9), (), [], np.random.default_rng(0))
+    plan = load_planner(CPU, output).plan(stepping(40, 0.9), UNDIRECTED, np.random.default_rng(0))
     assert plan.root[-1, 1] < plan.root[0, 1] - 0.4
     with pytest.raises(InputError, match="another pack, config or seed"):
         next(train_amdm(pack, output, replace(TINY, width=16), budget, CPU))
@@ -76,11 +77,11 @@ def test_a_stray_motion_is_taught_to_ease_back_without_overshoot():
 
 
 def test_configs_come_from_presets_or_toml(tmp_path):
-    assert load_config("paper") == PRESETS["paper"]
+    assert load_settings("paper", PRESETS) == PRESETS["paper"]
     file = tmp_path / "mine.toml"
     file.write_text("width = 48")
-    assert load_config(str(file)) == AmdmConfig(width=48)
-    assert load_controller_config(str(file)) == ControllerConfig(width=48)
+    assert load_settings(str(file), PRESETS) == AmdmConfig(width=48)
+    assert load_settings(str(file), CONTROLLER_PRESETS) == ControllerConfig(width=48)
     for text, named in {
         "wide = 1": "wide",
         "depth = 0": "depth",
@@ -88,7 +89,7 @@ def test_configs_come_from_presets_or_toml(tmp_path):
     }.items():
         file.write_text(text)
         with pytest.raises(InputError, match=named):
-            load_config(str(file))
+            load_settings(str(file), PRESETS)
 
 
 def test_ppo_resumes_and_its_policy_runs_in_plain_torch(tmp_path):
@@ -104,7 +105,7 @@ def test_ppo_resumes_and_its_policy_runs_in_plain_torch(tmp_path):
     assert policy["optimiser/0/step"] == 3 * 24
     expected = observed
     for layer in ("mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2", "action_net"):
-        expected = expected @ policy[f"{layer}.weight"].T + policy[f"{layer}.bias"]
+        expected = expected @ policy[f"model/{layer}.weight"].T + policy[f"model/{layer}.bias"]
         expected = expected if layer == "action_net" else expected.tanh()
     assert_allclose(load_controller(output)(observed), expected, atol=2e-3)
     assert (expected - before).abs().max() > 0.005

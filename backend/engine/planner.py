@@ -1,0 +1,67 @@
+"""A planner proposes about a second of one character's motion. Frame 0 follows the past's last."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ...rigs.motion import Motion
+from ..script.attempts import Attempt
+from ..steering.directions import ActionSpan, Directions
+from ..steering.goals import Steering
+from ..steering.waypoints import TRAVELLING, Gait, eased_off
+
+
+class Planner(ABC):
+    """Attributes:
+    knows_postures: Whether it gets up by itself, with no goal to pull it.
+    attempts: The actions that it has cast so far.
+    """
+
+    knows_postures = False
+    attempts: Sequence[Attempt] = ()
+
+    def opening(
+        self, place: Motion, text: str | None, can_sit: bool, rng: np.random.Generator
+    ) -> Motion:
+        """A past for a character that has none, ready for its first text.
+
+        Args:
+            place: Its last pose gives the character, where it is and which way it faces.
+            can_sit: Whether it may be seated with nothing under it.
+        """
+        return place
+
+    @abstractmethod
+    def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
+        """About a second that follows ``past``, on its skeleton and before pinning."""
+
+    def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
+        """The starts and stops between which a finished take's texts asked to be on the floor."""
+        return []
+
+
+class SteeredPlanner(Planner):
+    """A planner whose model takes a text and targets."""
+
+    _horizon: int
+    _gait: Callable[[str | None], Gait]
+
+    @abstractmethod
+    def _propose(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
+        """The model's next ``_horizon`` frames."""
+
+    def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
+        told = Steering(self._horizon, self._gait).for_model(past, asked)
+        planned, free = self._propose(past, told, rng), told.text and not (told.goals or asked.key)
+        eases = free and asked.simulated and self._gait(told.text).pace > TRAVELLING
+        return eased_off(past, planned) if eases else planned
+
+    def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
+        """The frames of the texts that take a standing body down to the floor."""
+        stops = np.cumsum([frames for _, frames in spans]).tolist()
+        return [
+            (stop - frames, stop)
+            for (text, frames), stop in zip(spans, stops, strict=True)
+            if self._gait(text).on_floor
+        ]
