@@ -40,8 +40,11 @@ def perform(
         clocks[:] = [own.clock(cue.frame(now - 1) + ahead) for ahead in range(len(clocks))]
     device = model.space.spread.device
     with torch.no_grad():
-        told = torch.tensor([index], device=device), torch.tensor(clocks[:1]).float().to(device)
-        code = model.codes(told[0], told[1])
+        clock = torch.tensor(clocks[:1]).float().to(device)
+        code = model.codes(torch.tensor([index], device=device), clock)
+        if cue.mix:
+            other = torch.tensor([library.locate(cue.mix[0])[1]], device=device)
+            code = code.lerp(model.codes(other, clock), cue.mix[1])
     seen = past
     if cue.tempo != 1:
         seen = past.sample(len(past) - 1 - np.arange(_PAST_FRAMES // 2)[::-1] / cue.tempo)

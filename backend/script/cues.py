@@ -1,5 +1,6 @@
 """Choosing the performances that act a request, and when each starts."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,6 +20,8 @@ _CHANCE, _STRAIN, _LENGTH_COST, _IMPOSSIBLE = 8.0, 8.0, 0.25, 1e4
 _EASY_FADE, _SETTLING_FADE, _MOST_CHANGES = 24, 19, 3
 # A loop shorter than this is played until it has lasted as long, before another takes over.
 _TURN_FRAMES = 150
+# Two gaits are mixed only if their velocities differ by less than this share.
+_MIXED_PACES = 0.2
 # An action is told from so many frames of its loop, or this share of what happens once.
 _GLIMPSE, _TELLING_SHARE = 4, 0.6
 
@@ -31,6 +34,7 @@ class Cue:
         index: The performance's, in the repertoire.
         lead: How many frames pass, while the body gets into its first pose, before its frame 0.
         tempo: Its frames for each of the take's.
+        mix: Another performance of the same gait, and its share of the code.
     """
 
     start: int
@@ -38,6 +42,7 @@ class Cue:
     mirrored: bool = False
     lead: float = 0.0
     tempo: float = 1.0
+    mix: tuple[int, float] | None = None
 
     @property
     def option(self) -> int:
@@ -133,8 +138,8 @@ class Casting:
         cues = self._chained([*ways[best], options[best]], body, start, 1.0)
         tempo = (cues[-1].when(lengths[best]) - start) / (stop - start)
         if each[best].kind == "travel":
-            tempo = 1.0
-        elif tempo < 1:
+            return [*cues[:-1], self._mixed(cues[-1], options, rng)]
+        if tempo < 1:
             tempo = rng.uniform(max(tempo, _SLOWEST_TEMPO), 1)
         return self._chained([*ways[best], options[best]], body, start, min(tempo, FASTEST_TEMPO))
 
@@ -180,6 +185,19 @@ class Casting:
         else:
             best = int(np.argmin(costs - _CHANCE / 2 * rng.gumbel(size=len(options))))
         return self._chained([*ways[best], options[best]], body, start, 1.0)
+
+    def _mixed(self, cue: Cue, options: list[int], rng: np.random.Generator) -> Cue:
+        """A gait with some of another that goes the same way. Having no clock, they keep step."""
+        own = self.performances[cue.index]
+        near = _MIXED_PACES * np.hypot(*own.velocity)
+        alike = [
+            index
+            for index in sorted({option // 2 for option in options} - {cue.index})
+            if (other := self.performances[index]).kind == "travel"
+            and (other.start, other.side) == (own.start, own.side)
+            and math.dist(other.velocity, own.velocity) < near
+        ]
+        return replace(cue, mix=(int(rng.choice(alike)), rng.uniform(0, 0.5))) if alike else cue
 
     def _turn(self, cue: Cue) -> int:
         performance = self.performances[cue.index]

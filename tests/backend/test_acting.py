@@ -1,13 +1,17 @@
 """How the shipped DiP fills a beat with an action, and gets from one posture to another."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 import pytest
 from scipy.signal import find_peaks
 
+from bodydouble.backend.dip.performing import perform, through
 from bodydouble.backend.evaluation.benches.repertoire import likeness, stride
 from bodydouble.backend.evaluation.measures import footsteps, travel
+from bodydouble.backend.script.cues import Body, Cue
+from bodydouble.backend.script.stances import stances
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
@@ -39,6 +43,22 @@ def test_what_happens_once_does_so_once_and_then_the_body_idles(act, seed):
     assert len(runs(lowest_point(motion) > 0.06)) == 1
     assert 0.001 < speeds(motion[-60:].positions, 30).mean() < 0.15
     assert motion.root[-1, 2] > 0.9
+
+
+def test_a_seed_mixes_two_walks_and_the_mix_is_between_them(backend):
+    library, casting = backend.engines.library, backend.engines.casting
+    past, rng = smpl.standing(frames=2), np.random.default_rng(0)
+    body = Body(stances(past)[-1], "standing")
+    cues = [casting.act(casting.options("walk"), body, 0, 120, rng)[-1] for _ in range(20)]
+    assert {casting.performances[cue.mix[0]].action for cue in cues if cue.mix} == {"walk"}
+
+    def pace(index, mix=None):
+        walked = through([Cue(0, index, mix=mix)], past, 0, 160, partial(perform, library, rng=rng))
+        return travel(walked[40:]) / 4
+
+    walks = casting.repertoire.by_action["walk"]
+    slow, *_, quick = sorted(walks, key=lambda each: -casting.performances[each].velocity[1])
+    assert pace(slow) + 0.04 < pace(slow, (quick, 0.5)) < pace(quick) - 0.04
 
 
 def test_a_hold_stays_and_a_repeat_fills_its_beat(act):
