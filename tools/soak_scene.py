@@ -23,7 +23,7 @@ import numpy as np
 import bodydouble
 from bodydouble.blender_addon import session
 
-PATIENCE, LAST_FRAME = 300, 60
+PATIENCE, LAST_FRAME, MOST_SPARE = 300, 60, 6
 BONES = ("pelvis", "spine1", "head", "left_shoulder", "right_elbow", "left_hip")
 TEXTS = ("walk forward", "wave", "stand still", "bow")
 # The animator's keys have this type, by which they are found again in a take.
@@ -35,12 +35,12 @@ class Work:
     """All the animation in the file, read with no help from the add-on.
 
     Attributes:
-        actions: By name, each curve's keys with their handles and interpolation.
+        actions: By name, a hash of each curve's keys, with their handles and interpolation.
         keys: By Action, the curve, frame and value of each key that the animator set.
         own: The Actions that the animator has made, edited or baked.
     """
 
-    actions: dict[str, dict[tuple[str, int], bytes]]
+    actions: dict[str, dict[tuple[str, int], int]]
     keys: dict[str, set[tuple[str, int, float, float]]]
     strips: frozenset[tuple[object, ...]]
     own: frozenset[str]
@@ -67,7 +67,7 @@ def read_work() -> Work:
             name = curve.data_path, curve.array_index
             points = [field(curve, n, 2, np.float32) for n in ("co", "handle_left", "handle_right")]
             kinds = field(curve, "interpolation", 1, np.int32)
-            actions[action.name][name] = b"".join(each.tobytes() for each in (*points, kinds))
+            actions[action.name][name] = hash(tuple(a.tobytes() for a in (*points, kinds)))
             own = points[0].reshape(-1, 2)[field(curve, "type", 1, np.int32) == own_type]
             keys[action.name] |= {(*name, *point) for point in own.tolist()}
     strips = frozenset(
@@ -233,6 +233,17 @@ class Animator:
             self.action.use_fake_user = True
         self.rig.animation_data.action = self.rng.choice([None, *posing])
 
+    def tidy_up(self) -> None:
+        """Delete Actions that nothing plays, which also keeps each step quick."""
+        animated = [item.animation_data for item in bpy.data.objects if item.animation_data]
+        used = {s.action for each in animated for t in each.nla_tracks for s in t.strips}
+        used |= {each.action for each in animated}
+        spare = [action for action in bpy.data.actions if action not in used]
+        doomed = self.rng.sample(spare, max(len(spare) - MOST_SPARE, 0))
+        own = set(json.loads(self.scene["own"])) - {action.name for action in doomed}
+        self.scene["own"] = json.dumps([*own])
+        bpy.data.batch_remove(doomed)
+
     def edit_strips(self) -> None:
         tracks = self.rig.animation_data.nla_tracks
         if len(tracks) > self.rng.randrange(3):
@@ -358,7 +369,16 @@ class Animator:
 
 
 A = Animator
-EDITS = (A.key_pose, A.key_pose, A.key_object, A.edit_key, A.rename, A.choose_action, A.edit_strips)
+EDITS = (
+    A.key_pose,
+    A.key_pose,
+    A.key_object,
+    A.edit_key,
+    A.rename,
+    A.choose_action,
+    A.edit_strips,
+    A.tidy_up,
+)
 SETTINGS = (A.edit_beat, A.edit_target, A.edit_settings, A.move_rig, A.change_rate, A.scrub)
 STARTS = (*[A.generate] * 4, *[A.inbetween] * 3, *[A.redo_beat] * 2, A.bake_physics)
 BUTTONS = (A.flip_take, A.discard_take, A.discard_others, A.bake_take, A.clear, A.other_button)

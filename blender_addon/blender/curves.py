@@ -87,6 +87,13 @@ def assign(item: Object, action: Action | None, slot: str = "") -> None:
         animation.action_slot = action.slots[slot]
 
 
+def switch_to(item: Object, action: Action | None, slot: str) -> None:
+    """Assign an Action for good. Blender would not save the one that it leaves with no user."""
+    if (left := action_of(item)) and left != action and not left.library:
+        left.use_fake_user = True
+    assign(item, action, slot)
+
+
 def assign_copy(rig: Object, name: str) -> Action:
     """Give the rig a new Action that starts as a copy of its current one."""
     animation = rig.animation_data or rig.animation_data_create()

@@ -17,7 +17,7 @@ from bpy.types import Action, Object, PropertyGroup
 from ...bridge._limits import GUIDANCE
 from ...bridge.engines import TRAITS, Traits
 from ...rigs.errors import InputError
-from ..blender.curves import action_of, assign, slot_of
+from ..blender.curves import action_of, slot_of, switch_to
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import other_parts, shared
 from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
@@ -34,7 +34,7 @@ def _play_take(shot: Any, index: int) -> None:
     if 0 <= index < len(shot.takes) and shot.takes[index].action:
         rig, take = shot.id_data, shot.takes[index].action
         for each, part in {rig: take, **other_parts(bpy.context.scene, rig, take)}.items():
-            assign(each, part, slot_of(each))
+            switch_to(each, part, slot_of(each))
 
 
 class BodyDoubleShot(PropertyGroup):

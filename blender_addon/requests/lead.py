@@ -53,7 +53,8 @@ def lead_shot(role: Role, take: Take, seed: int) -> Shot | None:
     )
     if start <= last:
         part = shot.within(range(start, last + 1))
-        asked = ("beats", "targets", "paths", "velocities")
+        # A beat would start its action again here. The history carries its manner.
+        asked = ("targets", "paths", "velocities")
         lead = replace(lead, **{name: getattr(part, name) for name in asked})
     return None if timing_warnings(lead) else lead
 

@@ -13,7 +13,7 @@ from typing import Any, cast
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ..blender.curves import action_of, assign, slot_of
+from ..blender.curves import action_of, assign, slot_of, switch_to
 from ..blender.overrides import try_remove
 from ..blender.pose import Values, constraints_of, read_values, write_values
 from ..properties.group import other_parts
@@ -122,7 +122,7 @@ def follow(rig: Object) -> None:
 
 
 def play(rig: Object, action: Action | None, slot: str = "") -> None:
-    assign(rig, action, slot or slot_of(rig))
+    switch_to(rig, action, slot or slot_of(rig))
     follow(rig)
 
 

@@ -132,3 +132,34 @@ def test_a_generated_pose_that_is_keyed_unchanged_stays(rig, sent_shot, how):
 
     assert [each.frame for each in sent_shot().keys] == [1, 7, 14, 20]
     assert_same_poses(bone_matrices(rig, [7, 14]), seen)
+
+
+@pytest.mark.parametrize(
+    "leave",
+    [lambda rig: BUTTONS.flip_take(), lambda rig: setattr(rig.bodydouble, "active_take", 0)],
+)
+def test_an_action_that_is_left_for_a_take_is_still_saved(short, leave, tmp_path):
+    generate()
+    short.animation_data.action = None
+    key(short.pose.bones["head"], "location", {3: (0, 0, 0.1)})
+    action_of(short).name = "Mine"
+    leave(short)
+    assert action_of(short).name != "Mine"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "left.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "left.blend"))
+    assert "Mine" in bpy.data.actions
+
+
+def test_the_keys_on_either_side_of_a_take_stay_as_they_are(short):
+    def own_keys():
+        curve = next(each for each in own_curves(short) if "head" in each.data_path)
+        points = (point for point in curve.keyframe_points if point.type == "EXTREME")
+        return [(*point.co, point.interpolation) for point in points]
+
+    head = short.pose.bones["head"]
+    for frame in (-10, 0, 30, 45):
+        head.rotation_quaternion.x = frame / 200
+        head.keyframe_insert("rotation_quaternion", frame=frame, keytype="EXTREME")
+    before = own_keys()
+    generate()
+    assert own_keys() == before and len(before) == 4
