@@ -79,8 +79,8 @@ def judge(
     if (share := take.overloaded.mean()) >= _MAX_OVERLOADED:
         text = f"Joints exceed their strength {share:.0%} of the time."
         found.append((_extent(take.overloaded > 0), "overloaded", text))
-    found += _inside(take, props)
-    if not (fallen[-1] or take.unstable[-1]):
+    found += _inside(take, props, ~(fallen | take.unstable))
+    if not (fallen[-1] or take.unstable[-1] or take.assist[-1]):
         text = (
             "The take ends with the body already toppling: its weight has left its feet, and "
             "nothing is there to catch it. Add a prop under it, or end on a balanced pose."
@@ -115,8 +115,10 @@ def spells(mask: BoolArray, fps: float) -> list[tuple[int, int]]:
     return found
 
 
-def _inside(take: Performance, props: Sequence[Prop]) -> Iterator[tuple[tuple[int, int], str, str]]:
-    """For each spell, the two things that are deepest in each other."""
+def _inside(
+    take: Performance, props: Sequence[Prop], up: BoolArray
+) -> Iterator[tuple[tuple[int, int], str, str]]:
+    """For each spell while the body is ``up``, the two things that are deepest in each other."""
     found, size = overlaps(take.motion, props, take.props), body_size(take.motion.skeleton)
     for is_own, most in ((False, _DEEPEST), (True, _DEEPEST_OWN)):
         pairs = [each for each in found if each.is_own == is_own]
@@ -124,7 +126,7 @@ def _inside(take: Performance, props: Sequence[Prop]) -> Iterator[tuple[tuple[in
         deep = depths.max(axis=0, initial=0) > most * size
         # What the simulation dissolved, or never had, is no fault of the body's.
         deep &= is_own | (take.penetration > most * size / 2)
-        for start, stop in spells(deep & ~take.unstable, take.motion.fps):
+        for start, stop in spells(deep & up, take.motion.fps):
             peaks = depths[:, start:stop].max(axis=1)
             pair = pairs[peaks.argmax()]
             text = (

@@ -16,6 +16,8 @@ from .repertoire import Performance
 _TELLING = 0.25
 # A body that is this far off the floor is in the air, and that counts so many times its height.
 _ALOFT, _FLIGHT_WEIGHT = 0.05, 8.0
+# A flight that clears that by less is a skip in the course of something else.
+_HOP = 0.06
 # Shares of the largest departure: those that count with it, and where it begins and is full.
 _SALIENT, _ONSET, _FULL = 0.6, 0.15, 0.85
 # The share of its signs that a take must show.
@@ -68,7 +70,7 @@ def signs_in(acted: Motion, own: Performance) -> Signs:
     departures = away[np.abs(away).argmax(axis=0), range(len(rest))]
     sizes = np.abs(departures)
     salient = sizes >= max(_SALIENT * sizes[_FLIGHT + 1 :].max(), _TELLING)
-    salient[_FLIGHT] = sizes[_FLIGHT] >= _TELLING
+    salient[_FLIGHT] = sizes[_FLIGHT] >= _FLIGHT_WEIGHT * _HOP
     columns = np.flatnonzero(salient).tolist()
     largest = _FLIGHT if salient[_FLIGHT] else int(sizes.argmax())
     shares = away[:, largest] / departures[largest]

@@ -75,7 +75,7 @@ def test_with_no_frames_between_the_lead_takes_the_place_of_the_last_ones(keyed,
     generate()
 
     sent, report = sent_shot(), stored_report(action_of(keyed))
-    assert (sent.beats[0].frames, sent.targets[0].frame) == ((22, 39), 30)
+    assert (sent.frames, sent.beats, sent.targets[0].frame) == ((22, 39), (), 30)
     expected = [*puppet_motion(sent).positions, *before]
     np.testing.assert_allclose(joints(keyed, range(22, 51)), expected, atol=2e-4)
     assert (len(report.targets), report.frames[-1].frame, report.physical) == (1, 21, False)
