@@ -53,8 +53,10 @@ def lead_shot(role: Role, take: Take, seed: int) -> Shot | None:
     )
     if start <= last:
         part = shot.within(range(start, last + 1))
-        asked = ("beats", "targets", "paths", "velocities")
-        lead = replace(lead, **{name: getattr(part, name) for name in asked})
+        # A beat that has begun would start its action again. The history carries its manner.
+        beats = tuple(beat for beat in shot.beats if beat.frames[0] >= start)
+        asked = ("targets", "paths", "velocities")
+        lead = replace(lead, beats=beats, **{name: getattr(part, name) for name in asked})
     return None if timing_warnings(lead) else lead
 
 
