@@ -189,7 +189,7 @@ class Casting:
     def _mixed(self, cue: Cue, options: list[int], rng: np.random.Generator) -> Cue:
         """A gait with some of another that goes the same way. Having no clock, they keep step."""
         own = self.performances[cue.index]
-        near = _MIXED_PACES * np.hypot(*own.velocity)
+        near = _MIXED_PACES * math.hypot(*own.velocity)
         alike = [
             index
             for index in sorted({option // 2 for option in options} - {cue.index})
