@@ -1,4 +1,4 @@
-"""What a shot may hold. Each limit is far above real use, and docs/shot-format.md lists them."""
+"""What a shot may hold, far above real use. docs/reference/shot-format.md lists the limits."""
 
 MAX_SECONDS = 30 * 60
 MIN_FPS, MAX_FPS = 1, 240

@@ -1,4 +1,4 @@
-"""Shots as JSON, in files and on the wire. docs/shot-format.md describes the schema."""
+"""Shots as JSON, in files and on the wire. docs/reference/shot-format.md describes the schema."""
 
 import json
 from collections.abc import Callable

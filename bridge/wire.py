@@ -1,4 +1,4 @@
-"""The messages between client and backend. docs/protocol.md describes them.
+"""The messages between client and backend. docs/reference/protocol.md describes them.
 
 A message is a list of ZeroMQ frames: a JSON header, then any arrays as raw little-endian doubles.
 Decoding raises `InputError` for anything else.

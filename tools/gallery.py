@@ -19,7 +19,7 @@ off. Each lasts 4.4 seconds, at a quarter of its frame rate. The camera follows 
 the dots mark the floor. Chairs and props are not drawn. `.venv/bin/python tools/gallery.py`
 renders the page again.
 
-The [model card](model-card.md#limits) lists what it does badly.
+The [model card](reference/model-card.md#limits) lists what it does badly.
 """
 
 

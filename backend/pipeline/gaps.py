@@ -141,7 +141,7 @@ def _is_directed(own: Shot, gap: Gap) -> bool:
 
 
 def _choose(asked: str, own: Shot, gap: Gap) -> str:
-    """The engine for a gap. docs/benchmarks.md compares them."""
+    """The engine for a gap. docs/reference/benchmarks.md compares them."""
     if asked != "auto":
         return asked
     if _is_directed(own, gap):

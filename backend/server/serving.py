@@ -1,4 +1,4 @@
-"""The server: shots in over ZeroMQ, chunks and takes out. docs/protocol.md describes it.
+"""The server: shots in over ZeroMQ, chunks and takes out. See docs/reference/protocol.md.
 
 The calling thread loads the model and generates, so Ctrl+C interrupts it cleanly. A second thread
 owns the socket, so requests and cancels are heard all the while. Called on the main thread, it

@@ -14,7 +14,7 @@ from bodydouble.rigs.errors import InputError
 
 V1 = Path(__file__).parent / "fixtures" / "shot_v1.json"
 V1_TEXT = V1.read_text(encoding="utf-8")
-DOCS = Path(__file__).parents[2] / "docs" / "shot-format.md"
+DOCS = Path(__file__).parents[2] / "docs" / "reference" / "shot-format.md"
 
 
 def assert_is_the_v1_shot(shot):
@@ -96,7 +96,7 @@ def test_the_examples_in_the_manual_load():
     first, *others = re.findall(r"```json\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.DOTALL)
     assert shot_from_dict(json.loads(first)).props[0].name == "Seat"
     assert [len(shot_from_dict(json.loads(text)).history) for text in others] == [1, 1]
-    examples = {path.stem: load_shot(path) for path in DOCS.parents[1].glob("examples/*.json")}
+    examples = {path.stem: load_shot(path) for path in DOCS.parents[2].glob("examples/*.json")}
     assert examples["crossing"].names == ("", "Ann")
     assert all(prop.avoid for prop in examples["pillars"].props)
 
