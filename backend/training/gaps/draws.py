@@ -18,8 +18,6 @@ _RECORDED = 2
 _UPPER_BODY = [smpl.SPINE1, smpl.SPINE2, *range(smpl.NECK, smpl.HANDS[0])]
 # The share of gaps that have each of these.
 _NO_HISTORY, _LATER_POSE, _RETIMED, _EXAGGERATED = 0.1, 0.35, 0.5, 0.05
-# The spread, in radians, of a bend that a gap's upper body has throughout.
-_CARRIAGE = 0.0
 
 
 class GapDraws:
@@ -81,9 +79,6 @@ class GapDraws:
 
         known = len(HISTORY) + 2
         turns = turns * turns.square().sum(dim=2, keepdim=True).rsqrt()
-        if _CARRIAGE:
-            bends = _CARRIAGE * chance() * torch.randn_like(turns[0, _UPPER_BODY, :3])
-            turns[:, _UPPER_BODY] = fk.multiply(turns[:, _UPPER_BODY], fk.from_rotvec(bends))
         _exaggerate(turns, (times / span).clamp(0, 1))
         has_later = (chance() < _LATER_POSE) & (start + pace * (span + later) <= last)
         has_history = (chance() > _NO_HISTORY).float()
