@@ -10,6 +10,7 @@ from .properties import registry
 from .properties.group import group_of
 from .properties.overrides import make_editable
 from .properties.scene import character_of
+from .properties.take import guard_pointers
 from .rigging import properties as rig_properties
 from .takes.ownership import claim_rekeyed
 from .takes.playing import follow
@@ -29,6 +30,12 @@ def _after_undo(*_: object) -> None:
 
 def _before_load(*_: object) -> None:
     session.forget()
+
+
+def _after_load(*_: object) -> None:
+    for action in bpy.data.actions:
+        if action.is_property_set("bodydouble"):
+            guard_pointers(action)
 
 
 def _before_save(*_: object) -> None:
@@ -61,6 +68,7 @@ _HANDLERS: Any = (
     (handlers.undo_post, _after_undo),
     (handlers.redo_post, _after_undo),
     (handlers.load_pre, _before_load),
+    (handlers.load_post, _after_load),
     (handlers.save_pre, _before_save),
 )
 

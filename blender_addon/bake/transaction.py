@@ -12,6 +12,7 @@ from ...bridge.take import Take
 from ..blender.curves import action_of, assign_copy, slot_of
 from ..blender.pose import write_pose
 from ..blender.scene import find_object
+from ..properties.take import guard_pointers
 from ..read.role import Role
 from ..takes.listing import draft_digest, list_take
 from ..takes.names import with_name
@@ -71,6 +72,7 @@ def _bake_take(
         # Rotations go on from the bones' current values, which must be those before the shot.
         write_pose(rig, role.before.poses[-1])
         action = assign_copy(rig, role.name + " (fell)" * own.report.fell)
+        guard_pointers(action)
         action.bodydouble.previous, action.bodydouble.together = earlier, stamp
         props = bake_props(action, role, own, moved)
         check_played(scene, rig, role, writer.write(rig, role, own), props)

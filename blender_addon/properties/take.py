@@ -72,6 +72,15 @@ def store_report(action: Action, report: Report) -> None:
     action.bodydouble.report = json.dumps(report, default=vars)
 
 
+def guard_pointers(action: Action) -> None:
+    """Have Blender clear the take's pointers to Actions that are deleted.
+
+    Blender 5.0 looks for them only in an Action that has a group of custom properties, even an
+    empty one. In any other they are left dangling, and the next copy of the take crashes.
+    """
+    action.id_properties_ensure()
+
+
 def is_take(action: Action | None) -> bool:
     return action is not None and 0 < action.bodydouble.version <= DATA_VERSION
 

@@ -163,3 +163,19 @@ def test_the_keys_on_either_side_of_a_take_stay_as_they_are(short):
     before = own_keys()
     generate()
     assert own_keys() == before and len(before) == 4
+
+
+@pytest.mark.parametrize("reopened", [False, True])
+def test_deleting_the_action_that_a_take_came_from_leaves_nothing_dangling(
+    short, reopened, tmp_path
+):
+    generate()
+    generate()
+    if reopened:
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "takes.blend"))
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "takes.blend"))
+    take = action_of(bpy.context.scene.bodydouble.character)
+    bpy.data.actions.remove(take.bodydouble.previous)
+    is_cleared = take.bodydouble.previous is None
+    assert is_cleared
+    generate()
