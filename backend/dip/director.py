@@ -22,7 +22,7 @@ from ..script.signs import Signs
 from ..script.words import Reading
 from ..steering.directions import FARTHEST, UNDIRECTED, ActionSpan, Directions
 from ..steering.goals import Steering
-from ..steering.stops import HELD_FRAMES, held
+from ..steering.stops import holds
 from ..steering.waypoints import Gait, eased_off
 from .codes import ANY
 from .gaits import Course, Paces, cast_gait, in_place, is_plain, on_course
@@ -113,7 +113,7 @@ class Director(Planner):
         planned = self._steered(seen, asked, rng)
         if planned is None:
             planned = self._unsteered(seen, asked, rng)
-        planned = self._on_mark(seen, planned, asked)
+        self.holds = self._on_mark(seen, asked)
         return self._gesture.over(planned, rng) if self._gesture else planned
 
     def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
@@ -298,8 +298,8 @@ class Director(Planner):
 
         return through([cue, landing], past, now, self._horizon, step)
 
-    def _on_mark(self, past: Motion, planned: Motion, asked: Directions) -> Motion:
-        """The plan, kept on the target that a gait stops on."""
+    def _on_mark(self, past: Motion, asked: Directions) -> list[Goal]:
+        """Goals that keep the body on the target that a gait stops on."""
         now, acting = asked.now, self._acting(asked.now)
         if acting.kind == "travel" and (mark := self._steering.mark(asked)):
             self._mark = mark.shifted(now)
@@ -309,9 +309,7 @@ class Director(Planner):
             led = asked.velocity is not None or (self._was_led and now > self._mark.frame)
             if led or not stays or missed > 2 * _ACTING_SLACK * smpl.size(past.skeleton):
                 self._mark = None
-        if self._mark is None or now > self._mark.frame + HELD_FRAMES:
-            return planned
-        return held(past, planned, self._mark.shifted(-now))
+        return holds(self._mark.shifted(-now), self._horizon) if self._mark else []
 
     def _unsteered(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         now, cues = asked.now, self._schedule.cues

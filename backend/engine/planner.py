@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...rigs.motion import Motion
+from ..pin.goals import Goal
 from ..script.attempts import Attempt
 from ..steering.directions import ActionSpan, Directions
 from ..steering.goals import Steering
@@ -16,10 +17,12 @@ class Planner(ABC):
     """Attributes:
     knows_postures: Whether it gets up by itself, with no goal to pull it.
     attempts: The actions that it has cast so far.
+    holds: Goals of its own on which its latest plan is to be pinned.
     """
 
     knows_postures = False
     attempts: Sequence[Attempt] = ()
+    holds: Sequence[Goal] = ()
 
     def opening(
         self, place: Motion, text: str | None, can_sit: bool, rng: np.random.Generator

@@ -107,7 +107,7 @@ class _Character:
         planned = self._planner.plan(self.past, asked, self._rng)
         if detour := self._detours.instead(planned, asked):
             planned = self._planner.plan(self.past, detour, self._rng)
-        planned = pinned(self.past, planned, detour or asked)
+        planned = pinned(self.past, planned, detour or asked, self._planner.holds)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)
         if asked.key:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)
@@ -120,9 +120,9 @@ class _Character:
         return Outcome(self.opening, timeline.floor_allowed(acted), attempts)
 
 
-def pinned(past: Motion, planned: Motion, asked: Directions) -> Motion:
+def pinned(past: Motion, planned: Motion, asked: Directions, holds: Sequence[Goal] = ()) -> Motion:
     """A plan joined to its past, with its feet planted and its goals landed."""
-    joined, goals = join(past, planned), asked.goals
+    joined, goals = join(past, planned), [*asked.goals, *holds]
     if asked.key:
         goals = goals + _landing(joined, asked.key, asked.key_frame, goals)
     held = [] if asked.velocity is None else trimmed(joined, asked.velocity)

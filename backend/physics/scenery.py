@@ -11,7 +11,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.contacts import speeds
 from ...rigs.motion import Motion
-from ..scene.props import prop_axes
+from ..scene.props import Box, prop_axes
 from .mjcf import SCENERY_GROUP
 
 # A prop with this share of the body's mass will not simply give way.
@@ -20,6 +20,7 @@ _HEAVY = 0.5
 # the first distance above it and the second below. Metres and seconds, at the default size.
 _AT_REST, _SOLE_REACH, _PELVIS_REACH = 0.4, (0.06, 0.05), (0.0, 0.25)
 _HIDDEN_GROUP = 2
+_FLUSH = 1e-6
 
 
 class Scenery:
@@ -38,6 +39,10 @@ class Scenery:
             )
             for geom, (_, prop) in zip(self._geoms, movable, strict=True)
         ]
+        for index, prop in enumerate(props):
+            # The floor stands for a stage that is flush with it. Both would double each contact.
+            if not prop.mass and Box.placed(prop).top < _FLUSH:
+                model.geom_contype[model.geom(f"prop{index}").id] = 0
         if movable:
             # The midphase's bounding boxes are worked out once, when the model is compiled.
             model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE

@@ -15,7 +15,7 @@ from ...rigs.arrays import BoolArray, FloatArray, runs
 from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion
 from .obstacles import outline
-from .props import Scene
+from .props import Box
 
 # In metres for the default character: a body this far off the floor is on something, or in flight.
 OFF_THE_FLOOR = 0.06
@@ -131,9 +131,8 @@ def _off_stage(shot: Shot, motion: Motion, level: Level) -> list[Span]:
 def _tops(shot: Shot, points: FloatArray, height: float) -> list[tuple[Prop, float, BoolArray]]:
     """The fixed props that reach this height, each with its top and which points are over it."""
     size, found = smpl.size(shot.character), []
-    scene = Scene(smpl.standing(shot.character), shot.props)
     for prop in (prop for prop in shot.props if not prop.mass):
-        shape = outline(prop, scene.placed_box(prop.name))
+        shape = outline(prop, Box.placed(prop))
         if abs((top := float(shape.heights[0, 1])) - height) < OFF_THE_FLOOR * size:
             found.append((prop, top, shape.depths(points[:, :2])[:, 0] > -_OVERHANG * size))
     return found

@@ -31,6 +31,16 @@ class Box:
     axes: FloatArray
     half: FloatArray
 
+    @staticmethod
+    def around(prop: Prop, origin: FloatArray, axes: FloatArray) -> "Box":
+        points = np.array(prop.vertices or [(0, 0, 0)])
+        middle = (points.min(axis=0) + points.max(axis=0)) / 2
+        return Box(origin + axes @ middle, axes, np.array(prop.size) / 2)
+
+    @staticmethod
+    def placed(prop: Prop) -> "Box":
+        return Box.around(prop, np.array(prop.position), prop_axes(prop))
+
     @property
     def top(self) -> float:
         return float(self.centre[2] + np.abs(self.axes[2]) @ self.half)
@@ -68,20 +78,13 @@ class Scene:
 
     def placed_box(self, name: str) -> Box:
         """Where the shot put the prop."""
-        prop = self._prop(name)
-        return self._box(prop, np.array(prop.position), prop_axes(prop))
+        return Box.placed(self._prop(name))
 
     def box(self, name: str) -> Box:
         """Where the prop is now."""
         if (motion := self.moved.get(name)) is None:
             return self.placed_box(name)
-        return self._box(self._prop(name), motion.positions[-1], motion.rotations[-1])
+        return Box.around(self._prop(name), motion.positions[-1], motion.rotations[-1])
 
     def _prop(self, name: str) -> Prop:
         return next(prop for prop in self.props if prop.name == name)
-
-    @staticmethod
-    def _box(prop: Prop, origin: FloatArray, axes: FloatArray) -> Box:
-        points = np.array(prop.vertices or [(0, 0, 0)])
-        middle = (points.min(axis=0) + points.max(axis=0)) / 2
-        return Box(origin + axes @ middle, axes, np.array(prop.size) / 2)

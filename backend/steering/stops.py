@@ -5,14 +5,13 @@ import numpy as np
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import capped
-from ...rigs.motion import Motion, concatenate
+from ...rigs.motion import Motion
 from ..pin.goals import Goal
-from ..pin.solver import pin
 from .waypoints import Gait
 
 # In frames: the body is on its mark so long before the mark's frame, and held so long after it.
-_SETTLED, HELD_FRAMES = 3, 45
-_CONTEXT, _EVERY = 3, 3
+_SETTLED, _HELD = 3, 45
+_EVERY = 3
 # A model takes so many frames to shed each m/s, and lags by as many at the least.
 _BRAKING, _LAG = 8, 10
 # In metres: its last step lands so far past its goal, and it does not turn toward one this near.
@@ -31,12 +30,8 @@ def early(past: Motion, mark: Goal, gait: Gait) -> Goal:
     return Goal(mark.joint, frame, mark.position - capped(way, _OVERSTEP * size), heading)
 
 
-def held(past: Motion, planned: Motion, mark: Goal) -> Motion:
-    """The plan with the pelvis kept over a mark from just before its frame, which may be past."""
+def holds(mark: Goal, horizon: int) -> list[Goal]:
+    """Goals that keep the pelvis over a mark from just before its frame, which may be past."""
     first = max(mark.frame - _SETTLED, min(mark.frame, 2 * _EVERY) if mark.frame >= 0 else _EVERY)
-    frames = np.arange(first, min(len(planned), mark.frame + HELD_FRAMES), _EVERY)
-    if not len(frames):
-        return planned
-    place = mark.position * [1, 1, np.nan]
-    goals = [Goal(smpl.PELVIS, frame + _CONTEXT, place) for frame in frames]
-    return pin(concatenate([past[-_CONTEXT:], planned]), goals, _CONTEXT)[_CONTEXT:]
+    frames = np.arange(first, min(horizon, mark.frame + _HELD), _EVERY)
+    return [Goal(smpl.PELVIS, frame, mark.position * [1, 1, np.nan]) for frame in frames]
