@@ -13,7 +13,7 @@ from ...rigs.retarget.fit import Fit
 from ...rigs.retarget.joint_map import carrier
 from ...rigs.retarget.transfer import LIMBS, BodyPoses, limb_hinge
 from .controls import Control, Pole
-from .layout import Layout
+from .layout import Layout, lasting
 from .mechanism import Mechanism, compose, rotation_of, scale_of
 from .squash import Squash
 
@@ -74,9 +74,12 @@ def solve(
         return Local.of(np.array([key.bases[name] for key in rows]))
 
     def scales(name: str) -> FloatArray:
-        if easing and "scale" in layout.written[name]:
-            return easing.values(keyed(name).scale, fades=False)
-        return np.tile(scale_of(layout.bones[name].basis), (len(frames), 1))
+        is_eased = easing and "scale" in layout.written[name]
+        own = keyed(name).scale if is_eased else scale_of(layout.bones[name].basis)
+        kept = lasting(own, layout.inner[name]) if name in layout.inner else own
+        if easing and is_eased:
+            return easing.values(kept, fades=False) + easing.values(own - kept)
+        return np.tile(kept, (len(frames), 1))
 
     def counted(name: str, loss: FloatArray, none: FloatArray) -> FloatArray:
         loss[[name in key.idle for key in rows]] = none
