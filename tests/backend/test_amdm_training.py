@@ -115,6 +115,6 @@ def test_only_the_controllers_training_needs_more_than_torch():
     absent = ("stable_baselines3", "gymnasium", "scipy", "mujoco", "transformers")
     code = (
         f"import sys; sys.modules.update(dict.fromkeys({absent}));"
-        "import bodydouble.backend.training.amdm.train, bodydouble.backend.amdm.planner"
+        "import bodydouble.backend.training.amdm.train, bodydouble.backend.amdm.controller"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -67,8 +67,8 @@ def test_simulate_keeps_the_files_own_form_and_its_record_replays(run):
 
 
 def test_a_fall_is_written_and_exits_with_3(run):
-    diving = smpl.standing(frames=2).moved((0, 0, 1.5))
-    diving.rotations[:, 0] = rot.about("X", 2.6)
+    diving = smpl.standing(frames=2).moved((0, 0, -0.1))
+    diving.rotations[:, 0] = rot.about("X", 1.8)
     save_shot(Shot((1, 40), physics="final", history=diving), Path("s.json"))
     status, printed = run("run", "s.json", "-o", "a.bvh")
     assert (status, len(read_bvh(Path("a.bvh")).values)) == (3, 40)

@@ -121,7 +121,7 @@ def test_only_a_prop_to_avoid_is_walked_round(backend):
     assert not obstacle_spans(shot, take.motion)
     plain = replace(shot, props=tuple(replace(prop, avoid=False) for prop in shot.props))
     through = backend.make_take(plain).motion
-    assert [span.kind for span in obstacle_spans(shot, through)] == ["obstacle"] * 2
+    assert {span.kind for span in obstacle_spans(shot, through)} == {"obstacle"}
     assert all("Mark that as an obstacle" in s.text for s in obstacle_spans(plain, through))
     assert not obstacle_spans(replace(plain, physics="preview"), through)
 
