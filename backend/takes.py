@@ -15,7 +15,7 @@ from .devices import choose_device
 from .live import Live
 from .pipeline.checks import check_engine
 from .pipeline.finish import RecordedTake as RecordedTake
-from .pipeline.models import Engines
+from .pipeline.models import Models
 from .pipeline.passes import make
 from .pipeline.retry import Events, plain_memory_errors, with_cpu_retry
 
@@ -43,12 +43,12 @@ class Backend:
             "device": device,
             "text_encoder": text_encoder,
         }
-        self.engines = Engines(model, self.device, text_encoder)
+        self.models = Models(model, self.device, text_encoder)
 
     @property
     def weights(self) -> Path:
         """DiP's weights."""
-        return self.engines.files["dip"]
+        return self.models.files["dip"]
 
     def warm_up(self) -> None:
         """Load everything now, so that the first take does not wait for it."""
@@ -77,7 +77,7 @@ class Backend:
         check_engine(shot, record, live)
 
         def generate(live: Live | None) -> Events:
-            return make(shot, self.engines, record, live)
+            return make(shot, self.models, record, live)
 
         with plain_memory_errors():
             if self.device.type == "cpu":
@@ -88,7 +88,7 @@ class Backend:
     def _leave_gpu(self) -> str:
         """Give back all that the models hold on the GPU, which Blender may be short of too."""
         full, self.device = self.device, torch.device("cpu")
-        self.engines = Engines(self.options["model"], self.device, self.options["text_encoder"])
+        self.models = Models(self.options["model"], self.device, self.options["text_encoder"])
         gc.collect()
         torch.get_device_module(full).empty_cache()
         warning = (

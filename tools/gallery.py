@@ -46,7 +46,7 @@ def animate(takes: dict[str, Motion], path: Path) -> None:
 
 def main() -> None:
     backend, categories, page = Backend(), defaultdict(list), _INTRODUCTION
-    for action in backend.engines.dip.repertoire.actions:
+    for action in backend.models.dip.repertoire.actions:
         categories[action.category].append(action.name)
     for old in (DOCS / "gallery").glob("*"):
         old.unlink()

@@ -27,14 +27,14 @@ def actions_command(
     """List the actions that the model knows, or those that are nearest to some words."""
     from ..takes import Backend
 
-    engines = Backend(model, "cpu", text_encoder).engines
-    actions = {action.name: action for action in engines.library.repertoire.actions}
+    models = Backend(model, "cpu", text_encoder).models
+    actions = {action.name: action for action in models.library.repertoire.actions}
     if prompt := " ".join(words or ()).strip():
         if len(prompt) > MAX_PROMPT:
             raise InputError(f"The words are over the limit of {MAX_PROMPT} characters.")
-        read = engines.words.read(prompt).action
+        read = models.words.read(prompt).action
         say(f"{shown(prompt)} is " + (f"read as {shown(read)}." if read else "not a known action."))
-        nearest = dict.fromkeys(filter(None, [read, *engines.words.nearest(prompt, _NEAREST)]))
+        nearest = dict.fromkeys(filter(None, [read, *models.words.nearest(prompt, _NEAREST)]))
         for name in nearest:
             print(f"{name:<28}{', '.join(actions[name].wordings[:_WORDINGS])}".rstrip())
         return
@@ -86,7 +86,7 @@ def teach_command(
     start, end = (round((frame - 1) * FPS / rate) for frame in (first, last))
     check_length(end + 1 - start)
     motion = retargeted(Trial(file.name, file, ()), up)[0][start : end + 1]
-    library = Backend(model, "cpu").engines.library
+    library = Backend(model, "cpu").models.library
     with progress_bar("Learning") as show:
         for progress in teach(library, motion, name, wording or (), kind):
             show(progress.spent, "")

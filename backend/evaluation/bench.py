@@ -156,7 +156,7 @@ def _targets(backend: Backend) -> _Cases:
 
 
 def _amdm(backend: Backend, pack: Path | None) -> _Cases:
-    planner = backend.engines.amdm
+    planner = backend.models.amdm
     yield from amdm.endurance(planner, pack)
     for part in (amdm.targets, amdm.paths, amdm.velocities):
         yield from part(planner)

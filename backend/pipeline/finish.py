@@ -12,7 +12,7 @@ from ..physics.record import Record
 from ..report.frames import Simulated
 from ..report.making import make_report
 from ..script.attempts import Acted
-from .models import Engines
+from .models import Models
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,16 @@ class Draft:
     acted: Sequence[Acted] = ()
 
 
-def finish(draft: Draft, engines: Engines) -> Take:
+def finish(draft: Draft, models: Models) -> Take:
     shot, motion, simulated, reference = draft.shot, draft.motion, draft.simulated, draft.reference
     if shot.snap and simulated:
         motion = snapped(shot, motion, reference) if reference else on_keys(shot, motion)
     report = make_report(
-        shot, motion, simulated, draft.tasks, draft.gaps, engines.prompts, draft.acted
+        shot, motion, simulated, draft.tasks, draft.gaps, models.prompts, draft.acted
     )
     if motion is not draft.motion:
         report = replace(report, physical=False)
-    report, props = engines.annotated(shot, report), simulated.props() if simulated else {}
+    report, props = models.annotated(shot, report), simulated.props() if simulated else {}
     if draft.record:
         return RecordedTake(motion, report, props, record=draft.record)
     return Take(motion, report, props)

@@ -24,7 +24,7 @@ from ..script.attempts import Acted
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .loop import play
-from .models import Engines
+from .models import Models
 
 # In frames at 30 fps: a shorter gap has no room to show a text or to steer.
 _DIRECTED_FROM = 12
@@ -55,8 +55,8 @@ Filling = Generator[Motion, None, Part]
 class Filler:
     """In each call, ``start`` is the shot's frame on which the gap's first known pose lies."""
 
-    def __init__(self, engines: Engines) -> None:
-        self._engines = engines
+    def __init__(self, models: Models) -> None:
+        self._models = models
 
     def fill(self, shot: Shot, gap: Gap, start: int) -> Filling:
         """The gap's frames and then its key."""
@@ -97,14 +97,14 @@ class Filler:
 
     def kind_of(self, shot: Shot, text: str) -> str | None:
         """As `Prompts.kind` gives it, if the shot's engine reads text."""
-        return self._engines.prompts().kind(text) if TRAITS[shot.engine].reads_text else None
+        return self._models.prompts().kind(text) if TRAITS[shot.engine].reads_text else None
 
     def cycle(self, shot: Shot) -> Part | None:
         """A whole loop, if it can be cut from a performance of its one action."""
         own, engine = cycles.performance_for(shot), chosen(shot.engine)
         if own is None or not TRAITS[engine].reads_text:
             return None
-        planning = PlanningEngine([self._engines.planner(engine)])
+        planning = PlanningEngine([self._models.planner(engine)])
         performed = concatenate([p.motion for (p,) in play(planning, [Script(Timeline(own))])])
         for each in planning.outcomes()[0].acted[:1]:
             if lap := cycles.cut(shot, bend_toes(performed), *each.attempt.core()):
@@ -112,17 +112,17 @@ class Filler:
         return None
 
     def _draft(self, own: Shot, gap: Gap, engine: str) -> Motion:
-        guide = estimate(self._engines.estimator, gap) if gap.steps <= SPANS[-1] else None
+        guide = estimate(self._models.estimator, gap) if gap.steps <= SPANS[-1] else None
         if guide and engine == _ESTIMATE:
             return guide
-        amdm, rng = self._engines.amdm, np.random.default_rng(own.seed)
+        amdm, rng = self._models.amdm, np.random.default_rng(own.seed)
         if own.control == "inpaint":
             return amdm.ease(gap.before, gap.key, gap.steps, rng)
         return amdm.fill(gap.before, gap.key, gap.steps, rng, own.variation, guide)
 
     def _play(self, own: Shot, engine: str, key: Motion | None, ground: float) -> Filling:
         script, pieces = Script(Timeline(own), key), []
-        planning = PlanningEngine([self._engines.planner(engine)])
+        planning = PlanningEngine([self._models.planner(engine)])
         for (piece,) in play(planning, [script]):
             pieces.append(bend_toes(piece.motion))
             yield pieces[-1].moved((0, 0, ground))

@@ -34,7 +34,7 @@ from ..script.words import Words
 _KINDS = ("dip", "amdm", "amdm controller", "gaps", "cloc", "tracker")
 
 
-class Engines:
+class Models:
     """Args are as for `Backend`.
 
     Attributes:

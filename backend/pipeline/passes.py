@@ -31,7 +31,7 @@ from .finish import Draft, finish
 from .gaps import Filler
 from .keyed import fill_shot
 from .loop import play
-from .models import Engines
+from .models import Models
 from .retakes import Making, changed, with_retakes
 from .retry import Events
 from .trackers import controller_for, simulator_for
@@ -40,14 +40,14 @@ from .trackers import controller_for, simulator_for
 _PREVIEW_SHARE, _FILLING_SHARE = 0.4, 0.2
 
 
-def make(shot: Shot, engines: Engines, record: bool, live: Live | None) -> Events:
+def make(shot: Shot, models: Models, record: bool, live: Live | None) -> Events:
     """Yield chunks, and last the take. Arguments are as for `Backend.generate`."""
     cast = dict(zip(shot.names, shot.solos(), strict=True))
     groups = [cast] if TRAITS[shot.engine].acts_groups else [{n: s} for n, s in cast.items()]
     with closing(simulator_for(shot)) as simulator:
         takes = yield from side_by_side(
             {
-                name: _made(group, engines, simulator, record and not name, live)
+                name: _made(group, models, simulator, record and not name, live)
                 for group in groups
                 for name in [next(iter(group))]
             }
@@ -56,7 +56,7 @@ def make(shot: Shot, engines: Engines, record: bool, live: Live | None) -> Event
 
 
 def _made(
-    cast: dict[str, Shot], engines: Engines, simulator: Simulator, record: bool, live: Live | None
+    cast: dict[str, Shot], models: Models, simulator: Simulator, record: bool, live: Live | None
 ) -> Making:
     """A group's takes, made at the level that its first character starts on."""
     name, shot = next(iter(cast.items()))
@@ -65,10 +65,10 @@ def _made(
 
     def once(first: Shot) -> Making:
         own = {each: lower(solo) for each, solo in (cast | {name: first}).items()}
-        group = _Group(own, engines, simulator, record, live and Translated(live, lower), stage)
+        group = _Group(own, models, simulator, record, live and Translated(live, lower), stage)
         drafts = yield from changed(group.drafts(), partial(_raised, level.height))
         pairs = zip(drafts, cast.values(), strict=True)
-        return [restored(finish(draft, engines), solo, level) for draft, solo in pairs]
+        return [restored(finish(draft, models), solo, level) for draft, solo in pairs]
 
     return once(shot) if live or is_acted(shot) else with_retakes(shot, once)
 
@@ -87,7 +87,7 @@ class _Group:
     """
 
     cast: dict[str, Shot]
-    engines: Engines
+    models: Models
     simulator: Simulator
     record: bool
     live: Live | None
@@ -100,7 +100,7 @@ class _Group:
         if is_acted(shot) or not shot.is_keyed:
             return (yield from self._played(shot))
         share = 1.0 if shot.physics == "off" else _FILLING_SHARE
-        draft = yield from fill_shot(shot, Filler(self.engines), share)
+        draft = yield from fill_shot(shot, Filler(self.models), share)
         if shot.physics == "off" or shot.frame_count < 2:
             return [draft]
         return [(yield from self._simulated(draft, share))]
@@ -126,16 +126,16 @@ class _Group:
 
     def _engine(self, shot: Shot, quality: str) -> Engine:
         if is_acted(shot):
-            return ClocEngine(self.engines.cloc)
-        planners = [self.engines.planner(shot.engine) for _ in self.cast]
-        controller = controller_for(shot, self.engines)
+            return ClocEngine(self.models.cloc)
+        planners = [self.models.planner(shot.engine) for _ in self.cast]
+        controller = controller_for(shot, self.models)
         return PlanningEngine(planners, controller, quality, bool(self.live), leads_in=True)
 
     def _again(
         self, timeline: Timeline, preview: Piece, world: World
     ) -> Generator[Chunk, None, Piece]:
         assert preview.performance
-        tracker = tracker_of(timeline, "final", controller_for(timeline.shot, self.engines), world)
+        tracker = tracker_of(timeline, "final", controller_for(timeline.shot, self.models), world)
         turns = ([Piece(p.motion, p)] for p in follow(tracker, preview.performance.motion))
         (final,) = yield from self._shown(turns, timeline.length, _PREVIEW_SHARE, 1.0)
         assert final.performance
@@ -148,7 +148,7 @@ class _Group:
         shot, motion = draft.shot, draft.motion
         planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
         existing = replace(shot, motion=motion, history=None, future=None, **planned)
-        controller, world = controller_for(shot, self.engines), self._world(self.record)
+        controller, world = controller_for(shot, self.models), self._world(self.record)
         conditions, done = conditions_of(existing), list[Simulation]()
 
         def turns() -> Iterable[list[Piece]]:

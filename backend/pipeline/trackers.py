@@ -9,7 +9,7 @@ from ..physics.isaac.plant import IsaacGym
 from ..physics.policy.controller import PolicyController
 from ..physics.simulator import MUJOCO, Simulator
 from ..physics.tracker import MakeController
-from .models import Engines
+from .models import Models
 
 
 def simulator_for(shot: Shot) -> Simulator:
@@ -24,8 +24,8 @@ def simulator_for(shot: Shot) -> Simulator:
     return IsaacGym()
 
 
-def controller_for(shot: Shot, engines: Engines) -> MakeController:
+def controller_for(shot: Shot, models: Models) -> MakeController:
     """Where it can run, the iLQR is the choice: it keeps nearer to the plan, with less assist."""
     if shot.physics != "off" and (shot.tracker == "policy" or shot.simulator != "mujoco"):
-        return partial(PolicyController, engines.tracking_policy)
+        return partial(PolicyController, models.tracking_policy)
     return IlqrController

@@ -46,7 +46,7 @@ def test_what_happens_once_does_so_once_and_then_the_body_idles(act, seed):
 
 
 def test_a_seed_mixes_two_walks_and_the_mix_is_between_them(backend):
-    library, casting = backend.engines.library, backend.engines.casting
+    library, casting = backend.models.library, backend.models.casting
     past, rng = smpl.standing(frames=2), np.random.default_rng(0)
     body = Body(stances(past)[-1], "standing")
     cues = [casting.act(casting.options("walk"), body, 0, 120, rng)[-1] for _ in range(20)]

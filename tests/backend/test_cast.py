@@ -58,7 +58,7 @@ def test_each_character_is_made_as_it_would_be_alone_and_they_are_shown_together
 
 def test_planned_characters_can_be_stepped_together_in_one_world(backend):
     shot, world = Shot((1, 20), others=[Actor("Ann", history=ASIDE)]), World(record=True)
-    engine = PlanningEngine([backend.engines.planner("dip") for _ in shot.names])
+    engine = PlanningEngine([backend.models.planner("dip") for _ in shot.names])
     turns = list(play(engine, [Script(Timeline(solo)) for solo in shot.solos()], world))
     assert [[len(piece.motion) for piece in turn] for turn in turns] == [[16, 16], [4, 4]]
     assert_allclose([piece.motion.root[-1, 0] for piece in turns[-1]], [0, 2], atol=0.15)

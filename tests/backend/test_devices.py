@@ -173,7 +173,7 @@ def test_dip_samples_on_a_device_whose_values_cannot_be_read(dip):
 
 @pytest.mark.parametrize("control", ["controller", "inpaint"])
 def test_amdms_frames_move_nothing_between_host_and_device(backend, control):
-    planner = deepcopy(backend.engines.amdm)
+    planner = deepcopy(backend.models.amdm)
     model, controller = planner.model.to("meta"), planner.controller.to("meta")
     course = Course.holding(np.array([0.0, -1.0]), 8).to(torch.device("meta"))
     lead = inpainting.along(model.space, course)
@@ -189,7 +189,7 @@ def test_amdms_frames_move_nothing_between_host_and_device(backend, control):
 
 
 def test_amdms_guess_is_the_same_when_its_bands_are_not_read(backend, monkeypatch):
-    space = deepcopy(backend.engines.amdm.model.space).cpu()
+    space = deepcopy(backend.models.amdm.model.space).cpu()
     recent = torch.randn(5, 2, space.frame_size, generator=torch.Generator().manual_seed(0)) / 50
     state = State(recent, recent[:, 0], torch.tensor([0, 1, 7, 7, 64]))
     expected = space.guess(state)
@@ -219,13 +219,13 @@ def fail_once(monkeypatch, error):
 @pytest.mark.parametrize("name", SHOTS)
 def test_a_take_that_fills_the_gpu_halfway_is_made_on_the_cpu(name, monkeypatch, caplog):
     backend = pretend_gpu()
-    events, engines = backend.generate(SHOTS[name]), backend.engines
+    events, models = backend.generate(SHOTS[name]), backend.models
     first = next(events)
     fail_once(monkeypatch, CUDA_FULL)
     *chunks, take = events
     progress = [chunk.progress for chunk in (first, *chunks)]
     assert progress == sorted(progress)
-    assert (backend.device.type, backend.engines is engines) == ("cpu", False)
+    assert (backend.device.type, backend.models is models) == ("cpu", False)
     assert "(cuda) ran out of memory" in take.report.warnings[-1]
     assert take.report.warnings[-1] in caplog.text
     later = backend.make_take(SHOTS[name])

@@ -23,7 +23,7 @@ WEIGHTS = SHIPPED / "dip.safetensors"
 
 @pytest.fixture(scope="module")
 def shipped(backend):
-    return backend.engines
+    return backend.models
 
 
 @pytest.fixture(scope="module")
@@ -33,12 +33,12 @@ def without_adapter(tmp_path_factory):
     assert len(older) < len(tensors)
     path = tmp_path_factory.mktemp("weights") / "older.safetensors"
     save_weights(path, "dip", older, about)
-    return Backend(path).engines
+    return Backend(path).models
 
 
-def played(engines, frames, key=None, **settings):
+def played(models, frames, key=None, **settings):
     timeline = Timeline(Shot((1, frames), physics="off", **settings))
-    steps = play(PlanningEngine([engines.planner("dip")]), [Script(timeline, key)])
+    steps = play(PlanningEngine([models.planner("dip")]), [Script(timeline, key)])
     return concatenate([piece.motion for (piece,) in steps])
 
 

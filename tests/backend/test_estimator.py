@@ -45,7 +45,7 @@ def test_the_curves_are_orthonormal_and_zero_on_the_keys():
 
 def test_an_estimate_is_the_same_anywhere_and_at_any_size(backend):
     def filled(walk):
-        return estimate(backend.engines.estimator, Gap(walk[:20], walk[40:41], 21))
+        return estimate(backend.models.estimator, Gap(walk[:20], walk[40:41], 21))
 
     walk = stepping(41)
     giant = replace(walk, skeleton=walk.skeleton.scaled(3), root=3 * walk.root)
@@ -79,7 +79,7 @@ def test_a_trained_estimator_learns_its_corpus_and_is_used(run, tmp_path):
     options = ("--engine", "gaps", "--config", "tiny.toml", "--steps", 5)
     assert run("train", "pack.npz", "-o", "own/gaps.safetensors", *options)[0] == 0
     own = Backend(tmp_path / "own")
-    assert own.engines.estimator.config.width == 16 and own.weights == Backend().weights
+    assert own.models.estimator.config.width == 16 and own.weights == Backend().weights
     (window,) = windows([stepping(80, 0.8)], 15, 1)
     assert window.error(own.make_take(window.shot).motion) < 0.5 * window.error(
         window.gap.interpolated()

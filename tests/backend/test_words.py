@@ -22,7 +22,7 @@ def report_of(backend, *texts, engine="dip"):
 
 
 def test_the_shipped_weights_have_the_shipped_tables(backend):
-    labels, repertoire = read_labels(SHIPPED_LABELS), backend.engines.dip.repertoire
+    labels, repertoire = read_labels(SHIPPED_LABELS), backend.models.dip.repertoire
     labelled = {each.performance.source for own in labels.by_trial.values() for each in own}
     assert {each.source for each in repertoire.performances} == labelled
     assert {action.name: action for action in repertoire.actions} == labels.actions
@@ -32,8 +32,8 @@ def test_the_shipped_weights_have_the_shipped_tables(backend):
 
 
 def test_every_action_is_read_by_its_name(backend):
-    names = [action.name for action in backend.engines.dip.repertoire.actions]
-    assert [name for name in names if backend.engines.words.read(name).action != name] == []
+    names = [action.name for action in backend.models.dip.repertoire.actions]
+    assert [name for name in names if backend.models.words.read(name).action != name] == []
 
 
 @pytest.mark.parametrize(
@@ -59,16 +59,16 @@ def test_every_action_is_read_by_its_name(backend):
     ],
 )
 def test_a_prompt_is_read_as_its_action(backend, prompt, action, side):
-    reading = backend.engines.words.read(prompt)
+    reading = backend.models.words.read(prompt)
     assert (reading.action, reading.side) == (action, side)
 
 
 @settings(max_examples=25)
 @given(st.text(max_size=60))
 def test_any_text_is_an_action_or_is_offered_three(backend, text):
-    reading = backend.engines.words.read(text)
+    reading = backend.models.words.read(text)
     assert (
-        reading.action in backend.engines.casting.repertoire.by_action or len(reading.nearest) == 3
+        reading.action in backend.models.casting.repertoire.by_action or len(reading.nearest) == 3
     )
 
 
@@ -111,7 +111,7 @@ def test_a_small_repertoire_without_wordings_reads_sentences_and_refuses_the_res
 
 
 def test_a_taught_action_is_found_by_its_name_alone(backend):
-    library, encode = backend.engines.library, backend.engines.encoder.encode
+    library, encode = backend.models.library, backend.models.encoder.encode
     repertoire = combined(library.repertoire, Repertoire((Action("salute", TAUGHT),)))
     texts = (text for text, _ in library.repertoire.phrases)
     features = dict(zip(texts, library.phrase_features(encode), strict=True))
@@ -148,7 +148,7 @@ def test_prompts_that_no_model_reads_are_not_looked_up(backend):
 def test_the_command_lists_every_action_or_the_nearest(run, backend):
     status, listed = run("actions")
     assert status == 0
-    assert all(action.name in listed for action in backend.engines.dip.repertoire.actions)
+    assert all(action.name in listed for action in backend.models.dip.repertoire.actions)
     assert run("actions", "round", "of", "applause")[1].startswith("clap ")
     assert "not a known action" in run("actions", "milk a cow")[1]
 

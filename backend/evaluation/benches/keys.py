@@ -99,7 +99,7 @@ def _compared(backend: Backend, gap: int, every: list[Window], moving: list[Wind
     ways: dict[str, Callable[[Window], Motion]] = {
         "mocap": lambda w: w.mocap[_CONTEXT : w.key + 1],
         "interpolation": lambda w: w.gap.interpolated(),
-        "linear estimate": lambda w: estimate(backend.engines.estimator, w.gap, correct=False),
+        "linear estimate": lambda w: estimate(backend.models.estimator, w.gap, correct=False),
         "auto": made_by("auto"),
         "amdm": made_by("amdm"),
         "amdm by inpainting": made_by("amdm", "inpaint"),

@@ -48,8 +48,8 @@ def prompts(backend: Backend, physics: str, seeds: int = _SEEDS) -> _Cases:
 
 def words(backend: Backend) -> _Cases:
     """How the suite's lines are read. One that is read as another action is silently wrong."""
-    lines, phrases = suite(), backend.engines.library.repertoire.phrases
-    read = {line: backend.engines.words.read(line.text).action for line in lines}
+    lines, phrases = suite(), backend.models.library.repertoire.phrases
+    read = {line: backend.models.words.read(line.text).action for line in lines}
     known, unknown = ([line for line in lines if bool(line.check) == is_] for is_ in (True, False))
     wrong = [line for line in lines if read[line] and read[line] not in line.actions]
     runs = {run for text, action in phrases if action for run in word_runs(text)}

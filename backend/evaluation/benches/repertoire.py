@@ -50,7 +50,7 @@ def _in_root_frame(motion: Motion) -> FloatArray:
 
 def fidelity(backend: Backend, pack: Path | None) -> _Cases:
     """Every performance of the weights that the pack has the mocap of."""
-    library, casting = backend.engines.library, backend.engines.casting
+    library, casting = backend.models.library, backend.models.casting
     repertoire = library.repertoire
     counts = len(repertoire.actions), len(repertoire.performances)
     yield "repertoire", dict(zip(("actions", "performances"), counts, strict=True))

@@ -29,7 +29,7 @@ def trackers_on_clips(
         return
     clips = [clip.motion for clip in openings(pack, split) if on_flat_ground(clip)]
     trackers: dict[str, MakeController] = {
-        "policy": partial(PolicyController, backend.engines.tracking_policy),
+        "policy": partial(PolicyController, backend.models.tracking_policy),
         "plain PD": partial(PolicyController, None),
         "iLQR": IlqrController,
     }

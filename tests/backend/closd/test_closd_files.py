@@ -41,7 +41,7 @@ def test_a_folder_means_its_last_checkpoint_and_may_hold_our_own_weights_too(fol
     for name in ("model000000002.pt", "opt000000010.pt", "._model.safetensors"):
         (folder / name).touch()
     shutil.copy(SHIPPED / "gaps.safetensors", folder)
-    files = Backend(folder).engines.files
+    files = Backend(folder).models.files
     assert files["dip"] == folder / WEIGHTS and files["gaps"] == folder / "gaps.safetensors"
     assert Backend(folder / WEIGHTS).weights == folder / WEIGHTS
     shutil.copy(SHIPPED / "dip.safetensors", folder)
@@ -62,9 +62,9 @@ def test_the_average_is_used_when_it_is_asked_for_and_there(tmp_path, use_ema, l
 
 def test_sizes_come_from_the_settings(tmp_path):
     changes = {"context_len": 7, "pred_len": 25, "diffusion_steps": 1, "cond_mask_prob": 0}
-    engines = Backend(tiny_checkpoint.write(tmp_path, **changes)).engines
+    models = Backend(tiny_checkpoint.write(tmp_path, **changes)).models
     past = make(tmp_path).motion
-    assert len(engines.planner("dip").plan(past, UNDIRECTED, np.random.default_rng(0))) == 36
+    assert len(models.planner("dip").plan(past, UNDIRECTED, np.random.default_rng(0))) == 36
     assert load(tmp_path).config.guidance == 1
 
 

@@ -61,7 +61,7 @@ def obedient(published, monkeypatch):
 
 
 def plan(backend, past, goals=(), text=None, seed=0):
-    planner = backend.engines.planner("dip")
+    planner = backend.models.planner("dip")
     return planner.plan(past, Directions.to_act(text, 300, *goals), np.random.default_rng(seed))
 
 

@@ -15,7 +15,7 @@ def test_the_suite_is_wide_and_names_only_checks_and_actions_that_exist(backend)
     assert len({wording(line.text) for line in suite()}) == len(suite())
     assert len(known) >= 150 and len(suite()) - len(known) >= 60
     assert {line.check for line in known} <= set(CHECKS)
-    actions = backend.engines.dip.repertoire.by_action
+    actions = backend.models.dip.repertoire.by_action
     # The suite is frozen. An action that is dropped from the repertoire fails its line.
     assert {name for line in known for name in line.actions} - set(actions) <= {"cross arms"}
     assert all(line.actions for line in known)
