@@ -43,5 +43,8 @@ MAX_SPEED = 100
 GRAVITY = (0.1, 50)
 STRENGTH = (0.1, 10)
 GUIDANCE = (0, 2)
+# A beat's speed and size, and its count.
+NOTE = (0.25, 3)
+MAX_COUNT = 100
 
 MAX_SHOT_BYTES = 32 * 2**20

@@ -33,6 +33,7 @@ SIMULATORS = ("mujoco", "isaacgym")
 TRACKERS = ("auto", "ilqr", "policy")
 CONTROLS = ("auto", "controller", "search", "inpaint")
 PHYSICS = ("off", "preview", "final")
+PARTS = ("head", "left_arm", "right_arm", "upper_body", "legs", "whole_body")
 
 _Vector = tuple[float, float, float]
 _WORLD = (-limits.MAX_DISTANCE, limits.MAX_DISTANCE)
@@ -44,11 +45,21 @@ class Beat:
     """What the character does over an inclusive range of frames.
 
     A beat with a ``task`` ends as soon as that is done, and the next beat then starts early.
+
+    Attributes:
+        parts: The parts of the body that do it. With none, the whole body does.
+        count: How many times it is done. ``None`` leaves that to the action.
+        speed: A factor on the performance's tempo.
+        size: A factor on its amplitude.
     """
 
     text: str
     frames: tuple[int, int]
     task: Task | None = None
+    parts: tuple[str, ...] = ()
+    count: int | None = None
+    speed: float = 1.0
+    size: float = 1.0
 
     def __post_init__(self) -> None:
         text = check.text(self.text, "A beat's prompt", limits.MAX_PROMPT)
@@ -58,7 +69,18 @@ class Beat:
                 f"The prompt for frames {first} to {last} is empty. "
                 'Say what the character does, such as "walk forward".'
             )
-        check.store(self, frames=(first, last))
+        owner = f"beat {check.shown(text)}"
+        parts = check.items(self.parts, f"The parts of {owner}", len(PARTS))
+        check.store(
+            self,
+            frames=(first, last),
+            parts=tuple(check.choice(part, f"A part of {owner}", PARTS) for part in parts),
+            speed=check.number(self.speed, f"The speed of {owner}", *limits.NOTE),
+            size=check.number(self.size, f"The size of {owner}", *limits.NOTE),
+        )
+        if self.count is not None:
+            what = f"The count of {owner}"
+            check.store(self, count=check.integer(self.count, what, 1, limits.MAX_COUNT))
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,8 @@ def _each(
 
 
 def _beat(data: Any) -> Beat:
-    given = check.fields(data, "The beat", ["text", "frames"], ["task"])
+    optional = ["task", "parts", "count", "speed", "size"]
+    given = check.fields(data, "The beat", ["text", "frames"], optional)
     if given.get("task") is not None:
         task = check.fields(given["task"], "The task", ["kind"], ["position", "prop", "joint"])
         given["task"] = Task(**task)
@@ -211,6 +212,8 @@ def _mesh(given: dict[str, Any]) -> Prop:
 
 def _entry(entry: Beat | Target | JointPath | Velocity | Prop | Push | Task) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
+    if isinstance(entry, Beat):
+        filled = {k: value for k, value in filled.items() if value != getattr(Beat, k, None)}
     return {name: _listed(value) for name, value in filled.items()}
 
 

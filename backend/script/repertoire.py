@@ -8,7 +8,6 @@ from typing import Any
 
 KINDS = ("once", "hold", "repeat", "travel")
 POSTURES = ("standing", "seated", "crouched", "lying")
-PARTS = ("head", "left_arm", "right_arm", "upper_body", "legs", "whole_body")
 SIDES = {"left": 1, "right": -1, "": 0}
 IDLE = "idle"
 # The category of the actions that an animator has taught.

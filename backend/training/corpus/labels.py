@@ -6,8 +6,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from ....bridge.shot import PARTS
 from ....rigs.errors import InputError, shown
-from ...script.repertoire import KINDS, PARTS, POSTURES, SIDES, Action, Performance
+from ...script.repertoire import KINDS, POSTURES, SIDES, Action, Performance
 from .performances import LONGEST
 from .tables import Row, read_table
 
