@@ -73,4 +73,4 @@ def python38(tmp_path_factory):
 @pytest.fixture(scope="session")
 def gym_python(python38):
     """One whose Isaac Gym is the test double."""
-    return python38(CHECKOUT / "tests" / "backend" / "isaac" / "double")
+    return python38(CHECKOUT / "tests" / "backend" / "physics" / "isaac" / "double")

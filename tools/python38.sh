@@ -3,7 +3,7 @@
 set -eu
 python=$1
 folder=$2
-requirements=tests/backend/isaac/requirements.txt
+requirements=tests/backend/physics/isaac/requirements.txt
 
 if cmp -s "$requirements" "$folder/installed" || [ "$(uname)" != Linux ]; then
     exit 0

@@ -20,7 +20,7 @@ BAG = Prop("Bag", "cylinder", (0, -1, 0.75), (0.3, 0.3, 1.5), mass=10)
 
 
 def test_the_example_chains_all_four_tasks_with_no_assist(backend):
-    shot = load_shot(Path(__file__).parents[2] / "examples" / "chair-and-bag.json")
+    shot = load_shot(Path(__file__).parents[3] / "examples" / "chair-and-bag.json")
     # About one take in ten fails somewhere, and which one depends on the machine's arithmetic.
     takes = (backend.make_take(replace(shot, seed=seed)) for seed in range(3))
     take = next(t for t in takes if t.report.physical and all(r.done for r in t.report.tasks))

@@ -16,7 +16,7 @@ from bodydouble.rigs import smpl
 from bodydouble.rigs.formats.amass import read_amass
 from bodydouble.rigs.formats.bvh import bvh_from_motion, format_bvh, read_bvh
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 def test_generate_writes_bvh_and_a_report(run):
