@@ -13,6 +13,7 @@ from . import _checks as check
 from . import _limits as limits
 from .directions import Push
 from .keys import Key
+from .looks import Look
 from .paths import JointPath, Velocity
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class Actor:
     velocities: tuple[Velocity, ...] = ()
     keys: tuple[Key, ...] = ()
     pushes: tuple[Push, ...] = ()
+    looks: tuple[Look, ...] = ()
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A character's name", limits.MAX_NAME).strip():

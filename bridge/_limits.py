@@ -14,6 +14,7 @@ MAX_HISTORY = 2400
 MAX_PUSHES = 100
 MAX_KEYS = 100_000
 MAX_PATHS = 500
+MAX_LOOKS = 500
 MAX_PATH_POINTS = 100_000
 
 # With the shot's own. Together they may have as many poses as the longest shot of one.
@@ -27,6 +28,7 @@ PER_CAST = {
     "velocities": MAX_BEATS,
     "keys": MAX_KEYS,
     "pushes": MAX_PUSHES,
+    "looks": MAX_LOOKS,
 }
 
 # Metres, degrees and kilograms.

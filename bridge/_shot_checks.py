@@ -1,6 +1,6 @@
 """Checks on how the parts of a shot fit together."""
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import TYPE_CHECKING
 
 from ..rigs.errors import InputError
@@ -8,6 +8,7 @@ from ..rigs.motion import Motion
 from . import _checks as check
 from . import _limits as limits
 from ._body_checks import check_character, check_poses
+from .parts import clash
 
 if TYPE_CHECKING:
     from .shot import Beat, Shot, Target
@@ -29,6 +30,7 @@ def check_shot(shot: "Shot") -> None:
             check_poses(motion, what, shot.character, shot.fps, limits.MAX_HISTORY)
     _check_directions(shot)
     _check_paths(shot)
+    _check_looks(shot)
     _check_keys(shot)
     if shot.motion is not None:
         _check_motion(shot, shot.motion)
@@ -45,12 +47,31 @@ def _check_beats(shot: "Shot") -> None:
                 f"The beat {described(beat)} reaches outside the shot. "
                 f"Use frames {first} to {last}."
             )
-    for before, after in pairwise(sorted(shot.beats, key=lambda beat: beat.frames)):
-        if after.frames[0] <= before.frames[1]:
+    running: list[Beat] = []
+    for beat in sorted(shot.beats, key=lambda beat: beat.frames):
+        running = [before for before in running if before.frames[1] >= beat.frames[0]]
+        for before in running:
+            if clash(before.parts, beat.parts):
+                raise InputError(
+                    f"The beats {described(before)} and {described(beat)} overlap. Ranges include "
+                    "their last frame. To do both at once, give them different parts of the body."
+                )
+        running.append(beat)
+
+
+def _check_looks(shot: "Shot") -> None:
+    for one, other in combinations(shot.looks, 2):
+        (_, end), (start, _) = sorted((one.frames, other.frames))
+        if start <= end and clash([one.part], [other.part]):
             raise InputError(
-                f"The beats {described(before)} and {described(after)} overlap. "
-                "Ranges include their last frame, and a frame takes one beat."
+                f"The looks {check.shown(one.label)} and {check.shown(other.label)} both turn the "
+                f"same part on frame {start}. Ranges include their last frame; shorten one."
             )
+    points = sum(len(look.positions) for look in shot.looks)
+    if points > limits.MAX_PATH_POINTS:
+        raise InputError(
+            f"The looks have {points} positions in all. The limit is {limits.MAX_PATH_POINTS}."
+        )
 
 
 def _check_targets(shot: "Shot") -> None:
@@ -91,6 +112,7 @@ def _check_directions(shot: "Shot") -> None:
     timed = [("A push", (push.frame, push.frame)) for push in shot.pushes]
     timed += [("A key", (key.frame, key.frame)) for key in shot.keys]
     timed += [(f"The path {check.shown(path.label)}", path.frames) for path in shot.paths]
+    timed += [(f"The look {check.shown(look.label)}", look.frames) for look in shot.looks]
     timed += [("A velocity", velocity.frames) for velocity in shot.velocities]
     for what, (start, end) in timed + [("An assist range", frames) for frames in shot.assist]:
         if start < first or end > last:

@@ -24,6 +24,9 @@ from ._shot_checks import check_shot
 from .directions import Push, Task
 from .engines import TRAITS
 from .keys import Key
+from .looks import Look
+from .parts import PARTS as PARTS
+from .parts import is_layer
 from .paths import TARGET_JOINTS as TARGET_JOINTS
 from .paths import JointPath, Velocity
 
@@ -33,7 +36,6 @@ SIMULATORS = ("mujoco", "isaacgym")
 TRACKERS = ("auto", "ilqr", "policy")
 CONTROLS = ("auto", "controller", "search", "inpaint")
 PHYSICS = ("off", "preview", "final")
-PARTS = ("head", "left_arm", "right_arm", "upper_body", "legs", "whole_body")
 
 _Vector = tuple[float, float, float]
 _WORLD = (-limits.MAX_DISTANCE, limits.MAX_DISTANCE)
@@ -47,7 +49,8 @@ class Beat:
     A beat with a ``task`` ends as soon as that is done, and the next beat then starts early.
 
     Attributes:
-        parts: The parts of the body that do it. With none, the whole body does.
+        parts: The parts of the body that do it. With none, the whole body does. A beat without
+            the legs is a layer: it rides on whatever the rest of the body is doing.
         count: How many times it is done. ``None`` leaves that to the action.
         speed: A factor on the performance's tempo.
         size: A factor on its amplitude.
@@ -81,6 +84,12 @@ class Beat:
         if self.count is not None:
             what = f"The count of {owner}"
             check.store(self, count=check.integer(self.count, what, 1, limits.MAX_COUNT))
+        if self.task is not None and self.is_layer:
+            raise InputError(f"The {owner} has a task, which needs the legs. Remove its parts.")
+
+    @property
+    def is_layer(self) -> bool:
+        return is_layer(self.parts)
 
 
 @dataclass(frozen=True)
@@ -186,7 +195,8 @@ class Shot:
 
     Attributes:
         frames: The first and last frame, inclusive.
-        beats: They may not overlap. Frames with no beat are generated without text.
+        beats: Only those on different parts may overlap. Frames with no beat are generated without
+            text.
         character: SMPL's 24 joints in a T-pose facing -Y, soles on z = 0, with any bone lengths.
         history: The motion that leads in, at ``fps`` on ``character``. Its last pose is the frame
             before the first. One pose means standing still in it, and ``None`` means
@@ -238,6 +248,7 @@ class Shot:
     others: tuple[Actor, ...] = ()
     simulator: str = "mujoco"
     tracker: str = "auto"
+    looks: tuple[Look, ...] = ()
 
     def __post_init__(self) -> None:
         check.store(
@@ -259,6 +270,7 @@ class Shot:
             snap=check.flag(self.snap, 'The shot\'s "snap"'),
             paths=check.items(self.paths, "The list of paths", limits.MAX_PATHS),
             velocities=check.items(self.velocities, "The list of velocities", limits.MAX_BEATS),
+            looks=check.items(self.looks, "The list of looks", limits.MAX_LOOKS),
             control=check.choice(self.control, "The control", CONTROLS),
             simulator=check.choice(self.simulator, "The simulator", SIMULATORS),
             tracker=check.choice(self.tracker, "The tracker", TRACKERS),
@@ -331,6 +343,9 @@ class Shot:
             fields["paths"] = [
                 path_part(each, on) for each in owner.paths if (on := shared(each.frames))
             ]
+            fields["looks"] = [
+                _look_part(each, on) for each in owner.looks if (on := shared(each.frames))
+            ]
             return fields
 
         start = first - self.frames[0]
@@ -352,6 +367,11 @@ class Shot:
         own = {field: value for field, value in vars(actor).items() if field != "name"}
         with blaming(actor.name):
             return replace(self, others=(), future=None, mass=None, seed=seed, **own)
+
+
+def _look_part(look: Look, frames: tuple[int, int]) -> Look:
+    moving = look.at(range(frames[0], frames[1] + 1)).tolist() if look.positions else ()
+    return replace(look, frames=frames, positions=moving)
 
 
 def path_part(path: JointPath, frames: tuple[int, int]) -> JointPath:

@@ -27,6 +27,7 @@ from ._body_json import (
     start_from_dict,
 )
 from .directions import Push, Task
+from .looks import Look
 from .paths import JointPath, Velocity
 from .shot import Actor, Beat, Prop, Shot, Target
 
@@ -70,6 +71,7 @@ def shot_from_dict(data: Any) -> Shot:
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
     optional = (*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others")
+    optional += ("looks",)
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
@@ -114,6 +116,7 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
         "paths": _path,
         "velocities": _velocity,
         "pushes": _push,
+        "looks": _look,
         "keys": partial(key_from_dict, character=character, fps=shot.fps),
     }
     part: dict[str, Any] = {
@@ -135,6 +138,8 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
     held = vars(owner)
     data: dict[str, Any] = {name: [*map(_entry, held[name])] for name in _LISTS if name in held}
     data["keys"] = [key_to_dict(key) for key in owner.keys]
+    if owner.looks:
+        data["looks"] = [_look_to_dict(look) for look in owner.looks]
     if not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(owner.character)
     return data | {name: poses_to_dict(held[name]) for name in _POSES if held.get(name) is not None}
@@ -182,6 +187,16 @@ def _target(data: Any) -> Target:
 
 def _path(data: Any) -> JointPath:
     return JointPath(**check.fields(data, "The path", ["joint", "frames", "positions"], ["name"]))
+
+
+def _look(data: Any) -> Look:
+    optional = ["position", "positions", "character", "part", "name"]
+    return Look(**check.fields(data, "The look", ["frames"], optional))
+
+
+def _look_to_dict(look: Look) -> dict[str, Any]:
+    held = vars(look).items()
+    return {name: _listed(value) for name, value in held if value != getattr(Look, name, None)}
 
 
 def _velocity(data: Any) -> Velocity:
