@@ -6,6 +6,7 @@ from bpy.types import Action, Object, Scene
 
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
+from .looks import BodyDoubleLook
 from .overrides import make_overridable
 from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
 from .scene import BodyDoubleScene
@@ -21,6 +22,7 @@ _CLASSES = (
     BodyDoublePush,
     BodyDoubleAssist,
     BodyDoublePath,
+    BodyDoubleLook,
     BodyDoubleInbetween,
     BodyDoubleGuided,
     BodyDoubleMember,

@@ -20,6 +20,7 @@ from ...rigs.errors import InputError
 from ..blender.curves import action_of, slot_of, switch_to
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import other_parts, shared
+from .looks import BodyDoubleLook
 from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
 from .settings import BodyDoubleDelivery, BodyDoubleGuided, BodyDoubleInbetween, BodyDoubleLive
 from .take import DATA_VERSION, BodyDoubleListedTake
@@ -45,6 +46,8 @@ class BodyDoubleShot(PropertyGroup):
     active_target: IntProperty(name="Target", options=set())
     paths: CollectionProperty(type=BodyDoublePath)
     active_path: IntProperty(name="Path", options=set())
+    looks: CollectionProperty(type=BodyDoubleLook)
+    active_look: IntProperty(name="Look", options=set())
     inbetween: PointerProperty(type=BodyDoubleInbetween)
     engine: EnumProperty(
         name="Engine",
