@@ -35,7 +35,7 @@ ENGINES = tuple(TRAITS)
 SIMULATORS = ("mujoco", "isaacgym")
 TRACKERS = ("auto", "ilqr", "policy")
 CONTROLS = ("auto", "controller", "search", "inpaint")
-PHYSICS = ("off", "preview", "final")
+PHYSICS = ("auto", "off", "preview", "final")
 
 _Vector = tuple[float, float, float]
 _WORLD = (-limits.MAX_DISTANCE, limits.MAX_DISTANCE)
@@ -205,7 +205,8 @@ class Shot:
         gravity: In m/s^2.
         strength: A factor on every joint's torque limit.
         mass: The character's, in kilograms. ``None`` takes it from the character's size.
-        assist: Inclusive ranges of frames on which ``final`` physics may use assist.
+        assist: Inclusive ranges of frames on which ``final`` physics may use assist, and ``auto``
+            does so without first trying again.
         keys: In any order. With a whole key on the first frame, ``None`` as the history means
             that nothing is known of what leads in.
         future: The motion that the take leads into. Its first pose is the frame after the last.
@@ -224,7 +225,7 @@ class Shot:
     fps: float = 30.0
     seed: int = 0
     engine: str = "auto"
-    physics: str = "preview"
+    physics: str = "auto"
     beats: tuple[Beat, ...] = ()
     targets: tuple[Target, ...] = ()
     props: tuple[Prop, ...] = ()

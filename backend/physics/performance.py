@@ -36,6 +36,7 @@ class Performance:
         centres: The body's centre of mass.
         contacts: What the body touched at any moment since the frame before.
         props: The motion of each prop with a mass, by its name.
+        start: How many frames its world had simulated before these.
     """
 
     motion: Motion
@@ -49,6 +50,7 @@ class Performance:
     centres: FloatArray
     contacts: tuple[tuple[Contact, ...], ...]
     props: Mapping[str, PropMotion]
+    start: int = 0
 
     @cached_property
     def errors(self) -> FloatArray:
@@ -87,5 +89,6 @@ def join(parts: Sequence[Performance]) -> Performance:
             )
             for name in parts[0].props
         },
+        start=parts[0].start,
         **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS},
     )

@@ -66,7 +66,7 @@ def simulate(
     if len(motion) < 2:
         raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
     plan = aim = prepared(motion)
-    if quality == "final":
+    if quality != "preview":
         held = conditions.allow_assist((np.arange(len(plan)) - 1) / FPS, 1 / FPS)
         aim = brought_down(plan, props, conditions.gravity, held)
     start = concatenate([extrapolate(aim[1:2], aim[:1]), aim[:1]])

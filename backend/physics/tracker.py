@@ -19,7 +19,7 @@ from .plant import FPS
 from .record import Record
 from .world import Controller, State, World
 
-_QUALITIES = ("preview", "final")
+_QUALITIES = ("auto", "preview", "final")
 _LIBRARIES = ThreadpoolController()
 
 
@@ -29,10 +29,12 @@ class TrackingController(Controller[Any], Protocol):
     Attributes:
         look_ahead: How many frames of a plan it reads beyond those that it performs.
         chunk_frames: How much of a whole plan to ask for at a time, so that chunks keep coming.
+        thorough: Set while it is to think harder, if it can.
     """
 
     look_ahead: int
     chunk_frames: int
+    thorough: bool
 
     def references(
         self, state: State, plan: Motion, frames: int, assistable: BoolArray
@@ -49,7 +51,7 @@ class Tracker:
 
     Args:
         quality: ``preview`` is fast, and may use assist anywhere. ``final`` uses it only where the
-            conditions allow.
+            conditions allow. ``auto`` is ``final`` that also follows its world's `Remedy`.
         record: Whether to keep the controls for `record`, which takes 0.2 MB for each second.
         world: To put the body in, in place of one of its own. That then decides on the record.
 
@@ -72,9 +74,10 @@ class Tracker:
             valid = ", ".join(_QUALITIES)
             raise InputError(f'Physics quality "{quality}" is not available. Use one of: {valid}.')
         _check(start, "The starting motion")
-        self._conditions, self._anywhere = conditions, quality == "preview"
-        self.controller = controller(start.skeleton, props, quality, conditions)
         self.world = world or World(record=record)
+        self._conditions = conditions
+        self._anywhere = quality == "preview" or (quality == "auto" and not self.world.can_rewind)
+        self.controller = controller(start.skeleton, props, quality, conditions)
         self.body = self.world.add(self.controller, start, props, conditions)
         self._pose = self.body.opening.motion
 
@@ -122,6 +125,8 @@ class Tracker:
     def _references(self, plan: Motion, frames: int) -> Iterator[Any]:
         times = (self.world.frame + np.arange(len(plan))) / FPS
         assistable = self._conditions.allow_assist(times, 1 / FPS) | self._anywhere
+        assistable |= self.world.remedy.assist
+        self.controller.thorough = self.world.remedy.thorough
         return self.controller.references(self.body.state, plan, frames, assistable)
 
 

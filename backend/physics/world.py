@@ -41,6 +41,23 @@ class State:
     step: int = 0
 
 
+@dataclass(frozen=True)
+class Remedy:
+    """How frames are to be made on another try.
+
+    Attributes:
+        sample: Which of the planner's samples to take. The shot's own is 0.
+        gentle: Whether changes of pace are softened.
+        thorough: Whether the controller is to think harder.
+        assist: Whether it may use assist, where it would lose the plan without.
+    """
+
+    sample: int = 0
+    gentle: bool = False
+    thorough: bool = False
+    assist: bool = False
+
+
 class Controller(Protocol[_Reference]):
     """Drives one body. Its reference is whatever it is to follow during one frame.
 
@@ -67,6 +84,7 @@ class SimulatedBody:
     Attributes:
         moment: The end of the latest sound frame.
         opening: The start, as a performance of one frame.
+        latest: The last performance that was asked for.
     """
 
     def __init__(
@@ -84,6 +102,7 @@ class SimulatedBody:
         self.moment = self._seen(plant.reset(*starting_state(plant.model, before, now, 1 / FPS)))
         self.unstable = False
         self._frames: list[tuple[Moment, float, bool]] = [(self.moment, 0.0, False)]
+        self._done = -1
         self.opening = self.performance(start[-1:])
 
     @property
@@ -123,7 +142,9 @@ class SimulatedBody:
     def performance(self, plan: Motion) -> Performance:
         """The frames since the last call, on which it was aiming at these poses."""
         (moments, assist, unstable), self._frames = zip(*self._frames, strict=True), []
-        return self._summary.of(moments, plan, np.array(assist), np.array(unstable))
+        summed = self._summary.of(moments, plan, np.array(assist), np.array(unstable))
+        self.latest, self._done = replace(summed, start=self._done), self._done + len(moments)
+        return self.latest
 
     def _seen(self, moment: Moment) -> Moment:
         return moment.seen_from(self._stage, self._controller.model.nq) if self._stage else moment
@@ -139,6 +160,8 @@ class World:
 
     Attributes:
         frame: How many frames have been simulated.
+        remedy: For the next frames.
+        can_rewind: Whether a `Snapshot` holds all of it.
     """
 
     def __init__(
@@ -146,6 +169,7 @@ class World:
     ) -> None:
         self._stage = stage
         self._simulator, self._record, self.frame = simulator, record, 0
+        self.remedy, self.can_rewind = Remedy(), simulator is MUJOCO
         self.bodies: list[SimulatedBody] = []
 
     def add(

@@ -1,6 +1,5 @@
 """Following a shot's beats as they unfold, since a task may end its beat early."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ...bridge.report import TaskResult
@@ -26,7 +25,7 @@ class Script:
         self.timeline, self._key = timeline, key
         self.results: list[TaskResult] = []
         self._running: RunningTask | None = None
-        self._steps: Iterator[Directions] = iter(())
+        self._scenes: list[Scene] = []
         self._step, self._step_start = UNDIRECTED, 0
 
     def directions(self, now: int, scene: Scene, knows_postures: bool) -> Directions:
@@ -44,14 +43,25 @@ class Script:
         # A live shot's beat may be changed while its task is under way.
         if running is None or (beat.task, beat.text) != (running.task, running.text):
             self._running = start_task(beat.task, beat.text, scene, knows_postures)
-            self._steps = self._running.steps()
+            self._scenes = []
         if running is not self._running or now >= self._step_start + self._step.frames:
-            self._step, self._step_start = next(self._steps), now
+            self._step, self._step_start = self._next_step(), now
         step, begun = self._step, now - self._step_start
         own = [goal.shifted(-begun) for goal in step.goals if goal.frame > begun - 1]
         spans = [ActionSpan(step.text, min(step.frames - begun, stop - now))]
         task = beat.task if step.text == beat.text else None
         return replace(asked, spans=spans, goals=asked.goals + own, task=task)
+
+    def _next_step(self) -> Directions:
+        """The earlier ones are gone through again, as no snapshot can keep a generator's place."""
+        running = self._running
+        assert running
+        self._scenes.append(running.scene)
+        steps = running.steps()
+        for scene in self._scenes:
+            running.scene = scene
+            step = next(steps)
+        return step
 
     def observe(self, now: int, scene: Scene) -> None:
         """Take in the frames that were just performed, of which ``now - 1`` is the last."""

@@ -46,6 +46,7 @@ _QUALITIES = {
         assist=False, self_collision=True, horizon=18, interval=2, budget=Budget(3, 10.0)
     ),
 }
+_QUALITIES["auto"] = replace(_QUALITIES["final"], assist=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +63,9 @@ class _Frame:
 
 
 class IlqrController:
-    """A `TrackingController` for MuJoCo. At ``final`` quality the limbs touch each other."""
+    """A `TrackingController` for MuJoCo. Except in a preview, the limbs touch each other."""
 
-    chunk_frames = 16
+    chunk_frames, thorough = 16, False
 
     def __init__(
         self, skeleton: Skeleton, props: Sequence[Prop], quality: str, conditions: Conditions
@@ -100,7 +101,9 @@ class IlqrController:
         knot, now = reference.knot + state.step // _SUBSTEPS, (state.qpos, state.qvel)
         if knot == 0:
             self._place_props(state)
-            self._policy = self._replanner.replan(*now, reference.window, reference.knots)
+            self._policy = self._replanner.replan(
+                *now, reference.window, reference.knots, self.thorough
+            )
         if self._policy is None:
             return None
         control = self._policy.act(self._body, knot, *now)

@@ -14,6 +14,7 @@ from .solver import Budget, Solution, solve
 
 # The first solve has no earlier one to start from.
 _FIRST_ITERATIONS = 6
+_THOROUGH = Budget(8, 2.0)
 # The body is losing the plan when its pelvis or its capture point is foreseen this far from the
 # plan's, in metres at the default size. Knots past `_FORESIGHT` are too new to judge by.
 _PELVIS_LEEWAY, _CAPTURE_LEEWAY, _FORESIGHT = 0.1, 0.15, 20
@@ -31,10 +32,10 @@ class Replanner:
         self._price: float | None = None
 
     def replan(
-        self, qpos: FloatArray, qvel: FloatArray, window: Reference, knots: int
+        self, qpos: FloatArray, qvel: FloatArray, window: Reference, knots: int, thorough: bool
     ) -> Policy | None:
         """A policy whose first ``knots`` will be performed, or None if all attempts blow up."""
-        budget, may_assist = self._budget, window.assistable[1:].any()
+        budget, may_assist = _THOROUGH if thorough else self._budget, window.assistable[1:].any()
         if not may_assist:
             self._price = None
         if self._solution is None:

@@ -24,6 +24,7 @@ class PolicyController:
 
     # Each call prepares its look-ahead again, which is much of so cheap a tracker's work.
     chunk_frames, look_ahead, self_collision = 64, GLANCES[-1], False
+    thorough = False
 
     def __init__(
         self,
@@ -36,7 +37,7 @@ class PolicyController:
         self._policy, self._size = policy, body_size(skeleton)
         self._leader = Leader(skeleton, conditions)
         self.model = self._leader.model
-        self.assists = quality == "preview" or bool(conditions.assist)
+        self.assists = quality != "final" or bool(conditions.assist)
 
     def references(
         self, state: State, plan: Motion, frames: int, assistable: BoolArray
