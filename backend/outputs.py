@@ -73,7 +73,7 @@ def save_take(shot: Shot, take: Take, path: Path) -> None:
     for name, solo in zip(shot.names, shot.solos(), strict=True):
         prompts = ", then ".join(beat.text for beat in solo.beats)
         rows.append((": ".join(filter(None, (name, prompts))), takes[name].motion))
-    save_contact_sheet(rows, path, stage=shot.props)
+    save_contact_sheet(rows, path, props=shot.props)
 
 
 def save_report(take: Take, path: Path) -> None:

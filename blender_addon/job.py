@@ -23,7 +23,7 @@ from .read.role import Role
 from .read.shot import check_animatable
 from .requests.lead import lead_shot, with_lead
 from .requests.live import LiveShot
-from .requests.steering import Steering
+from .requests.steering import LiveSteering
 from .rigging.binding import check_bones, show
 
 # A backend that is faster than real time is followed at its own pace, this far behind.
@@ -147,7 +147,7 @@ class Job:
         return self.previewed[""].shown
 
     @property
-    def steering(self) -> Steering | None:
+    def steering(self) -> LiveSteering | None:
         """That of the shot's own character, if the job is live."""
         return self.live.steerings[""] if self.live else None
 

@@ -1,29 +1,11 @@
-"""The add-on's preferences, and its one way to a backend."""
+"""The add-on's preferences, and the advice that points to them."""
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import AddonPreferences, Context
 
-from ..bridge.process import BackendProcess
 from .install import drawing, link, operators
-from .install.drawing import draw_status
-from .install.link import BackendChoice, backend_choice, connect, disconnect
 from .install.settings import PACKAGE, PYTHON_VARIABLE
-
-__all__ = [
-    "PACKAGE",
-    "PYTHON_VARIABLE",
-    "BackendChoice",
-    "BodyDoublePreferences",
-    "backend_choice",
-    "backend_process",
-    "connect",
-    "disconnect",
-    "draw_status",
-    "register",
-    "unregister",
-    "with_advice",
-]
 
 
 class BodyDoublePreferences(AddonPreferences):
@@ -89,11 +71,6 @@ def unregister() -> None:
     link.shut_down()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
-
-
-def backend_process() -> BackendProcess | None:
-    """The backend that `connect` last used, if it is on this machine."""
-    return link.state.process
 
 
 def with_advice(failure: str) -> str:

@@ -13,6 +13,7 @@ from ..engine.planner import Planner
 from ..pin.goals import in_reach
 from ..steering.directions import Directions
 from . import asks, keys
+from .adapter import Adapter
 from .controller import Controller, load_controller
 from .course import Course
 from .inpainting import along, roaming, upright, with_ends
@@ -20,7 +21,6 @@ from .model import Amdm, load_amdm
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
 from .search import course_score, search
 from .space import State
-from .stage import Stage
 
 MODEL_FILE = SHIPPED / "amdm.safetensors"
 CONTROLLER_FILE = SHIPPED / "amdm_controller.safetensors"
@@ -35,18 +35,18 @@ class AmdmPlanner(Planner):
 
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """The plan that follows ``past``, before pinning. With nothing asked, a random sample."""
-        model, stage = self.model, Stage(self.model.space, past if asked.key else posed(past))
-        state, left = State.free(stage.recent), asked.key_frame + 1
+        model, adapter = self.model, Adapter(self.model.space, past if asked.key else posed(past))
+        state, left = State.free(adapter.recent), asked.key_frame + 1
         if asked.key:
-            state = keys.towards(stage.recent, stage.key(asked.key), left)
-        marks = asks.marks(stage.view, [*in_reach(asked.goals, past.skeleton), *asked.paths])
-        course = _course(stage, asks.waypoints(marks), state, asked, model.config.farthest_key)
+            state = keys.towards(adapter.recent, adapter.key(asked.key), left)
+        marks = asks.marks(adapter.view, [*in_reach(asked.goals, past.skeleton), *asked.paths])
+        course = _course(adapter, asks.waypoints(marks), state, asked, model.config.farthest_key)
         searches = course and asked.control == "search"
         pilot = None
         if course and not searches:
             inpaints = asked.control == "inpaint"
             pilot = along(model.space, course) if inpaints else self.controller.pilot(model, course)
-        ends = stage.recent.new_tensor(asks.ends(marks, PLAN_FRAMES))
+        ends = adapter.recent.new_tensor(asks.ends(marks, PLAN_FRAMES))
         if not ends.isnan().all():
             pilot = with_ends(model.space, ends, pilot)
         elif not (asked.key and left <= model.config.farthest_key):
@@ -54,10 +54,10 @@ class AmdmPlanner(Planner):
         if course and searches:
             frames = search(model, state, PLAN_FRAMES, course_score(course), rng, pilot)
         else:
-            temper = scaled(STEERED if course else FREE, asked.variation)
-            noise = draw_noise(model, rng, PLAN_FRAMES, 1, temper)
+            scales = scaled(STEERED if course else FREE, asked.variation)
+            noise = draw_noise(model, rng, PLAN_FRAMES, 1, scales)
             frames = roll(model, state, noise, pilot)[0][0]
-        return stage.motion(frames, asked.key, left)
+        return adapter.motion(frames, asked.key, left)
 
     def fill(
         self,
@@ -75,22 +75,22 @@ class AmdmPlanner(Planner):
             guide: An estimate of the same frames, which the take is drawn to: the more so the
                 lower the variation, and wholly at 0.
         """
-        stage = Stage(self.model.space, past)
+        adapter = Adapter(self.model.space, past)
         if guide is None:
             made = keys.conditioned(
-                self.model, stage.recent, stage.key(key), frames, rng, variation
+                self.model, adapter.recent, adapter.key(key), frames, rng, variation
             )
-            return stage.motion(made, key, frames)
+            return adapter.motion(made, key, frames)
         if not variation:
             return guide
-        change = keys.departure(self.model, stage.recent, stage.frames(guide), rng, variation)
-        return stage.varied(guide, change)
+        change = keys.departure(self.model, adapter.recent, adapter.frames(guide), rng, variation)
+        return adapter.varied(guide, change)
 
     def ease(self, past: Motion, key: Motion, frames: int, rng: np.random.Generator) -> Motion:
         """As `fill`, by the paper's inpainting."""
-        stage = Stage(self.model.space, past)
-        made = keys.eased(self.model, stage.recent, stage.key(key), frames, rng)
-        return stage.motion(made, key, frames)
+        adapter = Adapter(self.model.space, past)
+        made = keys.eased(self.model, adapter.recent, adapter.key(key), frames, rng)
+        return adapter.motion(made, key, frames)
 
 
 def load_planner(
@@ -100,10 +100,10 @@ def load_planner(
 
 
 def _course(
-    stage: Stage, waypoints: FloatArray, state: State, asked: Directions, farthest_key: int
+    adapter: Adapter, waypoints: FloatArray, state: State, asked: Directions, farthest_key: int
 ) -> Course | None:
     """Where the root is led. A key that is in the model's range needs no leading."""
-    view, device = stage.view, stage.recent.device
+    view, device = adapter.view, adapter.recent.device
     if asked.velocity is not None and not (waypoints[:, 0] < PLAN_FRAMES).any():
         velocity = view.points_in(view.origin + np.append(asked.velocity, 0))[:2]
         return Course.holding(velocity, PLAN_FRAMES).to(device)

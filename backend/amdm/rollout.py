@@ -12,20 +12,20 @@ from .space import COURSE, OUTLOOK, State
 # Gives the edit for a frame, from its index and the two frames before it.
 Pilot = Callable[[int, Tensor], Edit | None]
 # How much noise goes into the course, the ends of the body and the frame.
-Temper = tuple[float, float, float]
+NoiseScales = tuple[float, float, float]
 
-FREE: Temper = (1.5, 0.7, 0.6)
-STEERED: Temper = (0.3, 0.4, 0.5)
+FREE: NoiseScales = (1.5, 0.7, 0.6)
+STEERED: NoiseScales = (0.3, 0.4, 0.5)
 # Noise that changed wholly on every frame would shake the body and never move it.
 _PERSISTENCE = 0.7
 
 
-def scaled(temper: Temper, variation: float) -> Temper:
-    return temper[0] * variation, temper[1] * variation, temper[2] * variation
+def scaled(scales: NoiseScales, variation: float) -> NoiseScales:
+    return scales[0] * variation, scales[1] * variation, scales[2] * variation
 
 
 def draw_noise(
-    model: Amdm, rng: np.random.Generator, frames: int, batch: int, temper: Temper
+    model: Amdm, rng: np.random.Generator, frames: int, batch: int, scales: NoiseScales
 ) -> Tensor:
     """Shape (frames, diffusion steps, batch, code size)."""
     size = model.space.code_size
@@ -34,7 +34,7 @@ def draw_noise(
     for frame in range(1, frames):
         noise[frame] *= (1 - _PERSISTENCE**2) ** 0.5
         noise[frame] += _PERSISTENCE * noise[frame - 1]
-    noise *= np.repeat(np.array(temper, np.float32), (COURSE, OUTLOOK - COURSE, size - OUTLOOK))
+    noise *= np.repeat(np.array(scales, np.float32), (COURSE, OUTLOOK - COURSE, size - OUTLOOK))
     return torch.from_numpy(noise).to(model.space.spread.device)
 
 

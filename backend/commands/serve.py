@@ -14,7 +14,8 @@ import typer
 from ...bridge import wire
 from ...rigs.errors import InputError
 from ..server.credentials import load_secrets, save_secrets
-from ..server.serving import Engine, serve
+from ..server.serving import serve
+from ..server.worker import TakeMaker
 from . import options
 
 _EVERY_INTERFACE = "0.0.0.0"
@@ -51,7 +52,7 @@ def serve_command(
     Clients need the token in BODYDOUBLE_TOKEN. If that is not set, one is made and printed.
     """
 
-    def make_backend() -> Engine:
+    def make_backend() -> TakeMaker:
         # Importing torch takes seconds, and the server should be answering by then.
         from ..takes import Backend
 
@@ -71,7 +72,7 @@ def serve_command(
         raise typer.Exit(2) from None
 
 
-def _serve_this_machine(make_backend: Callable[[], Engine], given: str, port: int) -> None:
+def _serve_this_machine(make_backend: Callable[[], TakeMaker], given: str, port: int) -> None:
     token = given or secrets.token_urlsafe()
 
     def announce(bound: int) -> None:
@@ -83,7 +84,7 @@ def _serve_this_machine(make_backend: Callable[[], Engine], given: str, port: in
 
 
 def _serve_others(
-    make_backend: Callable[[], Engine], given: str, port: int, host: str, file: Path | None
+    make_backend: Callable[[], TakeMaker], given: str, port: int, host: str, file: Path | None
 ) -> None:
     kept = load_secrets(file, given)
 

@@ -25,7 +25,7 @@ from ..steering.goals import Steering
 from ..steering.stops import holds
 from ..steering.waypoints import Gait, eased_off
 from .codes import ANY
-from .gaits import Course, Paces, cast_gait, in_place, is_plain, on_course
+from .gaits import Line, Paces, cast_gait, in_place, is_plain, on_line
 from .gestures import Gesture
 from .library import Library
 from .performing import at, perform, through
@@ -58,8 +58,8 @@ class Director(Planner):
         self._text: str | None = None
         self._stop, self._schedule = 0, Schedule()
         self._gesture: Gesture | None = None
-        self._course: Course | None = None
-        self._seat: Course | None = None
+        self._line: Line | None = None
+        self._seat: Line | None = None
         self._posture: str | None = None
         self._was_led = self._has_fallen = False
         self.attempts: list[Attempt] = []
@@ -189,7 +189,7 @@ class Director(Planner):
         known = bool(acting.source) and not (self._was_led or self._fell(past, now))
         kept = [at(going, last)] if known else []
         body = self._body(past, acting.end if known else self._posture)
-        self._gesture = self._course = self._posture = None
+        self._gesture = self._line = self._posture = None
         rests = reading.action in (None, IDLE) or casting.has_done(reading.action, body)
         if known and not acting.loops and (end := kept[0].when(acting.frames)) > now:
             # A change of posture is always finished, and anything else if nothing follows it.
@@ -243,7 +243,7 @@ class Director(Planner):
         if (keyed and (idles or is_plain(acting))) or (lands and travels):
             cue = Cue(now, ANY)
         elif lands:
-            self._was_led, self._course, self._seat = True, None, None
+            self._was_led, self._line, self._seat = True, None, None
             return self._onto_key(past, cue, rng, asked)
         elif travels and goals:
             cue = self._paces.toward(past, goals, cue, rng)
@@ -267,7 +267,7 @@ class Director(Planner):
             cue = self._paces.toward(past, goals, None, rng)
         else:
             return None
-        self._was_led, self._course, self._seat = not travels, None, None
+        self._was_led, self._line, self._seat = not travels, None, None
 
         def step(past: Motion, own: Cue, frame: int) -> Motion:
             if frame > now:
@@ -332,10 +332,10 @@ class Director(Planner):
         if acting.kind != "travel":
             return self._kept_in_place(past, planned, now, asked.simulated)
         self._seat = None
-        if self._course is None:
+        if self._line is None:
             aside = cast_gait(acting, at(cues, now).mirrored).bearing
-            self._course = Course(past.root[-1], float(past.headings[-10:].mean()) + aside)
-        planned = on_course(past, planned, self._course)
+            self._line = Line(past.root[-1], float(past.headings[-10:].mean()) + aside)
+        planned = on_line(past, planned, self._line)
         return eased_off(past, planned) if asked.simulated else planned
 
     def _kept_in_place(self, past: Motion, planned: Motion, now: int, simulated: bool) -> Motion:
@@ -347,7 +347,7 @@ class Director(Planner):
         if self._seat is None:
             # Each actor sat on a seat of another height, and this body is on its own.
             sinks = _SEAT_PRESS * simulated if both[0].end == "seated" else np.nan
-            self._seat = Course(past.root[-1] - [0, 0, sinks], float(past.headings[-1]))
+            self._seat = Line(past.root[-1] - [0, 0, sinks], float(past.headings[-1]))
         return in_place(past, planned, self._seat)
 
 

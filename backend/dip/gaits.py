@@ -1,4 +1,4 @@
-"""Getting about: which gait suits the way to a goal, and holding a course where there is none."""
+"""Getting about: which gait suits the way to a goal, and holding a line where there is none."""
 
 from dataclasses import dataclass, replace
 
@@ -97,35 +97,35 @@ class Paces:
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class Line:
     """A straight line over the ground, from where a gait set off."""
 
     origin: FloatArray
     bearing: float
 
 
-def on_course(past: Motion, planned: Motion, course: Course) -> Motion:
+def on_line(past: Motion, planned: Motion, line: Line) -> Motion:
     """A plan turned gently toward a line, so that small errors do not add up to a curve."""
     # Feet that slide sideways in a plan will move the body aside instead, once they are planted.
     walked = pin(planned).root
     way = (walked[-1] - walked[len(planned) // 8])[:2]
     if np.linalg.norm(way) < TRAVELLING * smpl.size(past.skeleton):
         return planned
-    aside = rot.rotate(rot.about("Z", -course.bearing), past.root[-1] - course.origin)[0]
+    aside = rot.rotate(rot.about("Z", -line.bearing), past.root[-1] - line.origin)[0]
     back = np.clip(-aside / (_RETURN_PLANS * np.linalg.norm(way)), -_MOST_RETURN, _MOST_RETURN)
-    turn = 1.5 * rot.wrap(course.bearing + back - rot.bearing(way))
+    turn = 1.5 * rot.wrap(line.bearing + back - rot.bearing(way))
     turn = np.clip(turn, -_MOST_CORRECTION, _MOST_CORRECTION)
     return _turned(past, planned, float(turn))
 
 
-def in_place(past: Motion, planned: Motion, course: Course) -> Motion:
+def in_place(past: Motion, planned: Motion, line: Line) -> Motion:
     """A plan drawn gently back to where a line starts, for a body that its feet do not hold.
 
     A line that starts at no height leaves the plan's own.
     """
-    turn = np.clip(rot.wrap(course.bearing - planned.headings[-1]), -_MOST_SWIVEL, _MOST_SWIVEL)
+    turn = np.clip(rot.wrap(line.bearing - planned.headings[-1]), -_MOST_SWIVEL, _MOST_SWIVEL)
     turned, shares = _turned(past, planned, float(turn)), np.linspace(0, 1, len(planned) + 1)[1:]
-    back = np.clip(course.origin - past.root[-1], -_MOST_SHIFT, _MOST_SHIFT)
+    back = np.clip(line.origin - past.root[-1], -_MOST_SHIFT, _MOST_SHIFT)
     own, straight = turned.root - past.root[-1], np.outer(shares, back)
     # What is left of the plan's own way is its sway, and that does not add up from plan to plan.
     sway = (own - np.outer(shares, own[-1])) * _SWAY_KEPT

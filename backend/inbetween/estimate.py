@@ -9,7 +9,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import View
-from . import gap_features as features
+from . import features
 from .estimator import Estimator
 from .gap import Gap
 from .limbs import ease_legs
@@ -38,7 +38,7 @@ def estimate(model: Estimator, gap: Gap, correct: bool = True) -> Motion:
         later=tensor(gap.wait if gap.after else np.inf),
     )
     shares = np.arange(1, gap.steps + 1) / gap.steps
-    offsets = model(features.View(gaps), gaps.span, tensor(shares), correct)
+    offsets = model(features.GapView(gaps), gaps.span, tensor(shares), correct)
     shifts, swings = np.split(
         offsets[..., 0].cpu().double().numpy(), [len(features.PLACED)], axis=1
     )

@@ -16,8 +16,8 @@ from ...rigs.errors import InputError
 from ..diffusion.blocks import GatedBlock
 from ..diffusion.settings import check_numbers
 from ..diffusion.weights import rebuilding, save_model
-from . import gap_features as gap
-from .gap_features import View
+from . import features as gap
+from .features import GapView
 
 # There is a ridge regression for each of these spans in frames; those between are blended.
 SPANS = (2.0, 6.0, 10.0, 16.0, 23.0, 31.0, 40.0, 50.0)
@@ -104,7 +104,7 @@ class Estimator(nn.Module):
         nn.init.zeros_(self.leave.weight)
         nn.init.zeros_(self.leave.bias)
 
-    def forward(self, view: View, span: Tensor, shares: Tensor, correct: bool = True) -> Tensor:
+    def forward(self, view: GapView, span: Tensor, shares: Tensor, correct: bool = True) -> Tensor:
         """Offsets, shape (times, CHANNELS, 3, batch), at shares of shape (times, batch).
 
         Args:

@@ -26,22 +26,22 @@ def save_contact_sheet(
     takes: Sequence[tuple[str, Motion]],
     path: Path,
     poses: int = 14,
-    stage: Sequence[Prop] | None = None,
+    props: Sequence[Prop] | None = None,
 ) -> None:
     """Draw each captioned motion as evenly spaced poses, with its path from above beside them.
 
     The left side of the body is blue and the right orange.
 
     Args:
-        stage: The props of the one shot that the motions all belong to. Each view from above then
+        props: The props of the one shot that the motions all belong to. Each view from above then
             has those props, where they start, and the other motions' paths.
     """
     figure = Figure(figsize=(poses + 2, 1.95 * len(takes)), dpi=100)
     grid = figure.subplots(len(takes), 2, width_ratios=[poses, 1.6], squeeze=False)
     for (strip, plan), (caption, motion) in zip(grid, takes, strict=True):
         _draw_poses(strip, motion, poses)
-        company = [] if stage is None else [other for _, other in takes if other is not motion]
-        _draw_stage(plan, Scene(motion, stage or ()))
+        company = [] if props is None else [other for _, other in takes if other is not motion]
+        _draw_props(plan, Scene(motion, props or ()))
         _draw_path(plan, motion, company)
         strip.text(0, 0.97, caption[:150], transform=strip.transAxes, parse_math=False)
     figure.subplots_adjust(0.005, 0.12 / len(takes), 0.995, 1 - 0.08 / len(takes), 0.06, 0.2)
@@ -76,7 +76,7 @@ def _draw_poses(axes: Axes, motion: Motion, poses: int) -> None:
     axes.set_axis_off()
 
 
-def _draw_stage(axes: Axes, scene: Scene) -> None:
+def _draw_props(axes: Axes, scene: Scene) -> None:
     for prop in scene.props:
         axes.fill(*outline(prop, scene.placed_box(prop.name)).corners().T, color=_FAINT, lw=0)
 

@@ -17,15 +17,13 @@ from ...bridge.address import check_host
 from ...rigs.errors import InputError
 from .jobs import JobQueue
 from .listener import Listener
-from .worker import Engine, Worker
-
-__all__ = ["Engine", "serve"]
+from .worker import TakeMaker, Worker
 
 _OUTBOX = "inproc://outbox"
 
 
 def serve(
-    make_backend: Callable[[], Engine],
+    make_backend: Callable[[], TakeMaker],
     token: str,
     port: int,
     on_bound: Callable[[int], None],

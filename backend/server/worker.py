@@ -20,7 +20,7 @@ from .watchdog import Cancelled, Hung, Watchdog
 _log = logging.getLogger(__name__)
 
 
-class Engine(Protocol):
+class TakeMaker(Protocol):
     """What the server needs of `takes.Backend`, which cannot be imported without torch."""
 
     def warm_up(self) -> None: ...
@@ -35,10 +35,10 @@ class Worker:
         health: The answer to a ping, or ``None`` while the model is loading.
     """
 
-    def __init__(self, make_backend: Callable[[], Engine], outbox: "zmq.Socket[bytes]") -> None:
+    def __init__(self, make_backend: Callable[[], TakeMaker], outbox: "zmq.Socket[bytes]") -> None:
         self._make_backend = make_backend
         self._outbox = outbox
-        self._backend: Engine | None = None
+        self._backend: TakeMaker | None = None
         self.health: Status | Failure | None = None
         self.watchdog = Watchdog()
 
@@ -67,7 +67,7 @@ class Worker:
                     self._send(job, failure(error))
                 jobs.remove(job)
 
-    def _loaded(self) -> Engine:
+    def _loaded(self) -> TakeMaker:
         if self._backend is None:
             self._backend = self._make_backend()
         return self._backend

@@ -14,7 +14,7 @@ from ...rigs.errors import InputError
 from . import loop, ranks
 from .bases import Base
 from .gradients import Loss, differentiated
-from .loop import Budget, Progress, Report, read_checkpoint
+from .loop import Budget, Progress, Update, read_checkpoint
 from .states import learning_state, model_state, restore_learning
 
 _WARM_UP_STEPS = 100
@@ -24,7 +24,7 @@ _VALIDATION_BATCHES = 16
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Objective:
     """What a model learns from, and how its weights are written.
 
     Attributes:
@@ -44,33 +44,33 @@ class Lesson:
 
 
 def optimise(
-    lesson: Lesson, budget: Budget, checkpoint: Path, run: dict[str, Any]
-) -> Iterator[Report]:
+    objective: Objective, budget: Budget, checkpoint: Path, run: dict[str, Any]
+) -> Iterator[Update]:
     """Train with AdamW. Each rank draws batches of its own, and all take their mean gradient."""
     seed = run.get("seed", 0)
-    return loop.run(lambda done: _Descent(lesson, seed, done), budget, checkpoint, run)
+    return loop.run(lambda done: _Descent(objective, seed, done), budget, checkpoint, run)
 
 
 class _Descent:
-    def __init__(self, lesson: Lesson, seed: int, done: int) -> None:
-        self._lesson, self._seed, self._done = lesson, seed, done
-        model, self._device = lesson.model, next(lesson.model.parameters()).device
+    def __init__(self, objective: Objective, seed: int, done: int) -> None:
+        self._objective, self._seed, self._done = objective, seed, done
+        model, self._device = objective.model, next(objective.model.parameters()).device
         ranks.share(model)
         self._optimiser = torch.optim.AdamW(
             model.parameters(), betas=(0.9, 0.98), weight_decay=0.03, fused=True
         )
-        self._learn = differentiated(model, lesson.loss, lesson.replayable)
+        self._learn = differentiated(model, objective.loss, objective.replayable)
         self._loss, self._validated = 0.0, ""
 
     def step(self, spent: float) -> tuple[float, str]:
         rate = min((self._done + 1) / _WARM_UP_STEPS, 1, (1 - spent) / _DECAY_SHARE)
-        self._optimiser.param_groups[0]["lr"] = self._lesson.learning_rate * rate
+        self._optimiser.param_groups[0]["lr"] = self._objective.learning_rate * rate
         # A checkpoint holds one CPU generator, which serves neither several ranks nor a GPU.
         if ranks.count() > 1 or self._device.type != "cpu":
             entropy = np.random.SeedSequence(self._seed, spawn_key=(ranks.rank(), self._done))
             torch.manual_seed(entropy.generate_state(1).item())
         own = self._learn().item()
-        (loss,) = ranks.average(self._lesson.model.parameters(), own)
+        (loss,) = ranks.average(self._objective.model.parameters(), own)
         if not math.isfinite(loss):
             raise InputError(f"Training diverged on step {self._done}. Lower the learning_rate.")
         self._optimiser.step()
@@ -83,24 +83,24 @@ class _Descent:
             "random": torch.get_rng_state(),
             "loss": torch.tensor(self._loss, dtype=torch.double),
         }
-        return learning_state(self._lesson.model, self._optimiser) | own
+        return learning_state(self._objective.model, self._optimiser) | own
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        restore_learning(self._lesson.model, self._optimiser, state)
+        restore_learning(self._objective.model, self._optimiser, state)
         torch.set_rng_state(state["random"])
         self._loss = float(state.get("loss", 0))
 
     def export(self, progress: Progress) -> None:
-        lesson, held_out = self._lesson, None
-        if lesson.validation:
-            lesson.model.eval()
-            held_out = steady_loss(lesson.validation)
-            lesson.model.train()
+        objective, held_out = self._objective, None
+        if objective.validation:
+            objective.model.eval()
+            held_out = steady_loss(objective.validation)
+            objective.model.train()
             self._validated = f", last validation {held_out:.3f}"
-        if lesson.save:
-            lesson.save(
+        if objective.save:
+            objective.save(
                 {
-                    "samples": progress.batches * lesson.batch,
+                    "samples": progress.batches * objective.batch,
                     "minutes": round(progress.seconds / 60, 1),
                     "device": self._device.type,
                     "loss": progress.loss,

@@ -53,7 +53,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Report:
+class Update:
     """A run's progress, with a line for the user."""
 
     training: Progress
@@ -80,7 +80,7 @@ class Trainer(Protocol):
 
 def run(
     begin: Callable[[int], Trainer], budget: Budget, checkpoint: Path, identity: dict[str, Any]
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """Train until the budget is spent, from the checkpoint if there is one.
 
     Under torchrun every rank starts as rank 0 does, and goes by the mean of all their clocks. So
@@ -113,7 +113,7 @@ def run(
             save_weights(checkpoint, _KIND, trainer.state(), about)
             trainer.export(progress)
             saved_at = seconds
-        yield Report(progress, f"step {step}, {line}")
+        yield Update(progress, f"step {step}, {line}")
 
 
 def run_on(pack_path: Path, seed: int, base: Base | None = None) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from .control.rollouts import COACH, LIBRARY, ROLLOUTS
 from .control.train_cloc import train_cloc
 from .dip.train import train_dip
 from .gaps.train import train_gaps
-from .loop import Budget, Report, checkpoint_of
+from .loop import Budget, Update, checkpoint_of
 
 Trained = Literal["dip", "amdm", "controller", "gaps", "cloc", "tracker"]
 
@@ -36,7 +36,7 @@ def train(
     seed: int = 0,
     keys_for: Path | None = None,
     base: str | Path | None = None,
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """Train a model by its name, together with the other ranks if torchrun started this one.
 
     Args:

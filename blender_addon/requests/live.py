@@ -15,7 +15,7 @@ from ..read.props import read_prop
 from ..read.role import Role, read_planned, read_role
 from ..read.shot import read_settings, reading
 from .group import group_shot, request_group
-from .steering import REVISION_SECONDS, Steering, begin_steering
+from .steering import REVISION_SECONDS, LiveSteering, begin_steering
 
 _LONGEST_SECONDS = 120
 
@@ -48,7 +48,7 @@ class LiveShot:
         sent: The characters' shots and the props that the last revision was made of.
     """
 
-    steerings: dict[str, Steering]
+    steerings: dict[str, LiveSteering]
     props: dict[str, Prop]
     floor: float
     seen: dict[str, object] = field(default_factory=dict)

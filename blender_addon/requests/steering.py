@@ -24,7 +24,7 @@ _MOVED, _NEAR = 0.02, 0.5
 
 
 @dataclass
-class Steering:
+class LiveSteering:
     """A live shot as it was last sent. It holds no Blender data.
 
     Attributes:
@@ -113,9 +113,9 @@ class Steering:
         )
 
 
-def begin_steering(rig: Object, shot: Shot) -> Steering:
+def begin_steering(rig: Object, shot: Shot) -> LiveSteering:
     assert shot.history is not None
     start = shot.history[-1:]
-    steering = Steering(shot, shot.frames[0] - 1, start.root[0, :2], heading=start.headings[0])
+    steering = LiveSteering(shot, shot.frames[0] - 1, start.root[0, :2], heading=start.headings[0])
     steering.revise(rig)
     return steering

@@ -15,7 +15,7 @@ from ..properties.markers import add_arrow, add_empty
 from ..properties.scene import character_of
 from ..properties.shot import engine_of
 from ..requests.live import request_live
-from ..requests.steering import Steering
+from ..requests.steering import LiveSteering
 from .buttons import Outcome, Placer, Starter, edited_shot, place_target
 from .widgets import ClosedPanel
 
@@ -27,7 +27,7 @@ def _is_live() -> bool:
     return session.state.job is not None and session.state.job.steering is not None
 
 
-def _steering(context: Context) -> Steering | None:
+def _steering(context: Context) -> LiveSteering | None:
     """That of the character in the panel, if it is live."""
     job, rig = session.state.job, character_of(context.scene)
     for actor, preview in job.previewed.items() if _is_live() and rig else ():

@@ -9,9 +9,8 @@ from .. import session
 from ..bake.request import Reader
 from ..blender.text import paragraph
 from ..blender.units import place_of
-from ..install.drawing import draw_model
+from ..install.drawing import draw_model, draw_status
 from ..install.link import SET_UP_ADVICE
-from ..preferences import draw_status
 from ..properties.group import acting
 from ..properties.scene import character_of
 from ..properties.shot import engine_of

@@ -6,7 +6,7 @@ import bpy
 import pytest
 
 import bodydouble
-from bodydouble.blender_addon.preferences import PYTHON_VARIABLE
+from bodydouble.blender_addon.install.settings import PYTHON_VARIABLE
 from bodydouble.bridge.shot_json import load_shot
 
 

@@ -80,7 +80,7 @@ def home(index, build, faulty_launcher, tmp_path, monkeypatch):
     monkeypatch.setattr(steps._Installer, "_create", quick_environment)
     monkeypatch.setattr(process, "LAUNCHER", faulty_launcher)
     monkeypatch.setattr(os, "environ", only_from(index.as_uri()))
-    for name in (preferences.PYTHON_VARIABLE, "HF_HOME", "HF_HUB_CACHE", "LOCALAPPDATA"):
+    for name in (settings.PYTHON_VARIABLE, "HF_HOME", "HF_HUB_CACHE", "LOCALAPPDATA"):
         os.environ.pop(name, None)
     preferences.register()
     yield home
@@ -111,7 +111,7 @@ def set_up():
 
 
 def take():
-    client, events = preferences.connect(), []
+    client, events = link.connect(), []
     client.submit(Shot((1, 4), beats=(Beat("walk", (1, 4)),)))
     wait(lambda: events.extend(client.poll()) or not client.busy)
     return events[-1]
@@ -149,7 +149,7 @@ def shown():
     context = SimpleNamespace(
         preferences=bpy.context.preferences, region=SimpleNamespace(width=2000)
     )
-    preferences.draw_status(Layout(texts), context)
+    drawing.draw_status(Layout(texts), context)
     drawing.draw_preferences(SimpleNamespace(**settings._DEFAULTS), Layout(texts), context)
     events, io_events = io_events, None
     assert events == []
@@ -170,7 +170,7 @@ def test_one_button_sets_up_a_backend_and_another_removes_it(home, build, earlie
     assert "Backend is idle" in shown() and "Successfully installed" in operators.read_log()
 
     assert isinstance(take(), Take)
-    backend = preferences.backend_process()
+    backend = state.process
     assert home in Path(state.choice.python).parents
     assert home in Path(backend._environment["HF_HUB_CACHE"]).parents
     wait()
@@ -181,7 +181,7 @@ def test_one_button_sets_up_a_backend_and_another_removes_it(home, build, earlie
     assert not backend.running and environments(home) == []
     assert "No backend yet" in shown() and "to download" in shown()
     with pytest.raises(InputError, match="No backend is set up"):
-        preferences.connect()
+        link.connect()
 
 
 def test_nothing_starts_without_consent_to_go_online(home):
@@ -197,7 +197,7 @@ def test_a_failed_download_says_why_and_keeps_the_earlier_backend(home, index, b
     assert set_up().failed
     assert "Downloading packages failed" in shown() and "cannot get scipy==" in shown()
     assert environments(home) == [earlier.path]
-    assert preferences.backend_choice().python == str(earlier.python)
+    assert link.backend_choice().python == str(earlier.python)
     # pip's own index had the build, so PyTorch's was not asked.
     assert build.index not in operators.read_log()
 
@@ -236,7 +236,7 @@ def test_a_card_that_does_not_work_keeps_the_download_and_is_explained(
     wait()
     assert not state.ended.failed and environments(home) == [state.installed.environment.path]
     assert "runs on the CPU" in state.ended.outcome and "no kernel image" in state.ended.outcome
-    assert preferences.backend_choice().device == ("cpu" if crashes else "auto")
+    assert link.backend_choice().device == ("cpu" if crashes else "auto")
 
 
 def test_a_full_disk_is_refused_before_any_download(home, build, monkeypatch):
@@ -275,7 +275,7 @@ def test_cancel_ends_a_stalled_download_and_leaves_nothing(home, index, build):
         wait(lambda: state.task.progress > 0.08 or state.task.done)
         assert "MB of about 200 MB" in shown() and "Cancel" in shown()
         with pytest.raises(InputError, match="being set up"):
-            preferences.connect()
+            link.connect()
         BUTTONS.cancel_set_up()
         wait()
         assert dropped.wait(60)
@@ -287,7 +287,7 @@ def test_cancel_ends_a_stalled_download_and_leaves_nothing(home, index, build):
 def test_what_a_crash_left_is_no_backend_and_can_be_removed(home):
     venv.create(store.new_environment(home).path, symlinks=True)
     with pytest.raises(InputError, match="No backend is set up"):
-        preferences.connect()
+        link.connect()
     assert "Remove Old Files" in shown()
     BUTTONS.remove_backend()
     wait()
@@ -303,7 +303,7 @@ def test_a_backend_that_no_longer_fits_asks_to_be_set_up_again(earlier, monkeypa
     else:
         (earlier.path / "pyvenv.cfg").write_text(f"home = {earlier.path / 'gone'}\n")
     with pytest.raises(InputError, match="out of date"):
-        preferences.connect()
+        link.connect()
     assert "out of date" in shown() and "Set Up Backend" in shown()
 
 
@@ -319,7 +319,7 @@ def test_a_pasted_string_names_another_machine_and_stays_out_of_the_blend(
 ):
     monkeypatch.setitem(settings._DEFAULTS, "location", "remote")
     with pytest.raises(InputError, match="No backend is paired"):
-        preferences.connect()
+        link.connect()
     with pytest.raises(RuntimeError, match="not a whole pairing string"):
         BUTTONS.pair_backend(text="walk forward")
 
@@ -328,7 +328,7 @@ def test_a_pasted_string_names_another_machine_and_stays_out_of_the_blend(
     with subprocess.Popen(command, **pipes) as server:
         text = [server.stdout.readline() for _ in range(3)][-1]
         BUTTONS.pair_backend(text=text)
-        assert isinstance(take(), Take) and preferences.backend_process() is None
+        assert isinstance(take(), Take) and state.process is None
         BUTTONS.check_backend()
         wait()
         assert "127.0.0.1: Ready on cpu" in shown()
@@ -345,6 +345,6 @@ def test_a_pasted_string_names_another_machine_and_stays_out_of_the_blend(
 
     bpy.context.preferences.system.use_online_access = False
     with pytest.raises(InputError, match="Allow Online Access"):
-        preferences.connect()
+        link.connect()
     BUTTONS.forget_backend()
     assert not file.exists() and "No backend is paired" in shown()

@@ -20,8 +20,10 @@ from puppet_backend import puppet_motion
 from sidebar import sidebar
 
 import bodydouble
-from bodydouble.blender_addon import preferences, session
+from bodydouble.blender_addon import session
 from bodydouble.blender_addon.blender.curves import action_of, own_curves
+from bodydouble.blender_addon.install import link
+from bodydouble.blender_addon.install.settings import PYTHON_VARIABLE
 from bodydouble.blender_addon.properties.markers import markers
 from bodydouble.blender_addon.properties.take import is_take
 
@@ -91,12 +93,12 @@ def test_a_failed_job_says_why_and_the_next_one_works(posed, text, message):
 
 def test_a_python_that_is_missing_or_lacks_the_packages_is_explained(rig, monkeypatch, tmp_path):
     python = tmp_path / "python"
-    monkeypatch.setenv(preferences.PYTHON_VARIABLE, str(python))
+    monkeypatch.setenv(PYTHON_VARIABLE, str(python))
     with pytest.raises(RuntimeError, match="Cannot run the backend's Python"):
         bpy.ops.bodydouble.generate()
 
     venv.create(tmp_path / "bare")
-    monkeypatch.setenv(preferences.PYTHON_VARIABLE, str(tmp_path / "bare" / "bin" / "python"))
+    monkeypatch.setenv(PYTHON_VARIABLE, str(tmp_path / "bare" / "bin" / "python"))
     bpy.ops.bodydouble.generate()
     tick_until()
     assert "No module named" in session.state.notice.text
@@ -169,7 +171,7 @@ def test_a_file_saved_in_mid_stream_has_no_preview_and_opening_it_ends_the_job(
 def test_disabling_the_add_on_in_mid_stream_restores_the_pose_and_ends_the_backend(rig, sent_shot):
     before = scene_state(rig)
     start_streaming(rig)
-    process = preferences.backend_process()
+    process = link.state.process
     bodydouble.unregister()
     bodydouble.register()
 

@@ -16,12 +16,12 @@ from ....rigs import smpl
 from ....rigs.arrays import FloatArray
 from ....rigs.contacts import lowest_point, speeds
 from ....rigs.motion import Motion, concatenate
+from ...amdm.adapter import Adapter
 from ...amdm.inpainting import roaming
 from ...amdm.model import Amdm
 from ...amdm.planner import PLAN_FRAMES, AmdmPlanner
 from ...amdm.rollout import FREE, draw_noise, roll
 from ...amdm.space import State
-from ...amdm.stage import Stage
 from ...diffusion.features import FPS, decode
 from ...engine.planning import PlanningEngine
 from ...pipeline.loop import play
@@ -71,18 +71,18 @@ def roam(planner: AmdmPlanner, starts: Sequence[Motion], frames: int) -> list[Mo
     """`unpinned` random samples, with all their plans made in one batch."""
     model, rng, takes = planner.model, np.random.default_rng(0), [[start] for start in starts]
     for _ in range(0, frames, _KEPT):
-        stages = [Stage(model.space, pieces[-1]) for pieces in takes]
-        state = State.free(torch.cat([stage.recent for stage in stages]))
-        noise = draw_noise(model, rng, _KEPT, len(stages), FREE)
+        adapters = [Adapter(model.space, pieces[-1]) for pieces in takes]
+        state = State.free(torch.cat([adapter.recent for adapter in adapters]))
+        noise = draw_noise(model, rng, _KEPT, len(adapters), FREE)
         made = roll(model, state, noise, roaming(model.space))[0]
-        for pieces, stage, own in zip(takes, stages, made, strict=True):
-            pieces.append(stage.motion(own))
+        for pieces, adapter, own in zip(takes, adapters, made, strict=True):
+            pieces.append(adapter.motion(own))
     return [concatenate(pieces[1:])[:frames] for pieces in takes]
 
 
 def bare(model: Amdm, starts: Sequence[Motion], frames: int) -> list[Motion]:
     """Random samples of the network alone: in one run, with nothing bounded or lifted."""
-    recent = torch.cat([Stage(model.space, start).recent for start in starts])
+    recent = torch.cat([Adapter(model.space, start).recent for start in starts])
     noise = draw_noise(model, np.random.default_rng(0), frames, len(starts), FREE)
     made = model.space.rows(roll(model, State.free(recent), noise)[0])
     return [decode(rows) for rows in made.cpu().double().numpy()]

@@ -11,8 +11,8 @@ from ..mjcf import body_size
 from ..plant import held
 from ..rollout import ASSIST_CAP
 from ..world import State
-from .lead import GLANCES, Lead, Leader
-from .network import Straying, TrackingPolicy
+from .network import TrackingError, TrackingPolicy
+from .reference import GLANCES, PolicyReference, ReferenceBuilder
 
 
 class PolicyController:
@@ -34,22 +34,22 @@ class PolicyController:
         conditions: Conditions,
     ) -> None:
         self._policy, self._size = policy, body_size(skeleton)
-        self._leader = Leader(skeleton, conditions)
-        self.model = self._leader.model
+        self._builder = ReferenceBuilder(skeleton, conditions)
+        self.model = self._builder.model
         self.assists = quality == "preview" or bool(conditions.assist)
 
     def references(
         self, state: State, plan: Motion, frames: int, assistable: BoolArray
-    ) -> Iterator[tuple[Lead, FloatArray]]:
+    ) -> Iterator[tuple[PolicyReference, FloatArray]]:
         """Each frame's row of the plan, with the cap on its assist."""
-        lead, caps = self._leader.lead(plan), ASSIST_CAP * assistable
-        return ((lead[at : at + 1], caps[at : at + 1]) for at in range(frames))
+        rows, caps = self._builder.build(plan), ASSIST_CAP * assistable
+        return ((rows[at : at + 1], caps[at : at + 1]) for at in range(frames))
 
-    def controls(self, state: State, reference: tuple[Lead, FloatArray]) -> FloatArray:
-        leader, (lead, caps) = self._leader, reference
-        now = Straying(*leader.sense(state.qpos[None], state.qvel[None]), lead)
-        targets = lead.targets[0].copy()
+    def controls(self, state: State, reference: tuple[PolicyReference, FloatArray]) -> FloatArray:
+        builder, (row, caps) = self._builder, reference
+        now = TrackingError(*builder.sense(state.qpos[None], state.qvel[None]), row)
+        targets = row.targets[0].copy()
         if self._policy:
             actions = self._policy.act(now.observed(caps))
-            targets[leader.sensor.actuators] += now.corrections(actions)[0]
+            targets[builder.sensor.actuators] += now.corrections(actions)[0]
         return held(targets, now.assist(caps, self._size)[0] if caps[0] else None)

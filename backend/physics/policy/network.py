@@ -1,4 +1,4 @@
-"""The tracking policy: from a body's difference from its lead to servo targets, and the assist.
+"""The tracking policy: from a body's error against its reference to servo targets and assist.
 
 It follows PHC (Luo et al., ICCV 2023). Every array has a row for each body.
 """
@@ -15,7 +15,7 @@ from scipy.special import expit
 from ....rigs import rotations as rot
 from ....rigs.arrays import FloatArray, IntArray
 from ...diffusion.weights import rebuilding, save_weights
-from .lead import FORESIGHT, SEEN, Lead
+from .reference import FORESIGHT, SEEN, PolicyReference
 from .regulator import BALANCING, as_changes
 from .senses import columns, mirrored, turned
 
@@ -35,56 +35,56 @@ _TURN_SLACK, _TURN_STIFFNESS, _TURN_AHEAD = 0.2, 3.0, 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Straying:
-    """Bodies, each beside the row of a lead that it should be in."""
+class TrackingError:
+    """Bodies, each beside the row of a reference that it should be in."""
 
     senses: FloatArray
     spots: FloatArray
-    lead: Lead
+    reference: PolicyReference
 
     @cached_property
     def errors(self) -> FloatArray:
-        """The senses less the lead's, each in the frame of its own heading."""
-        return self.senses - self.lead.senses
+        """The senses less the reference's, each in the frame of its own heading."""
+        return self.senses - self.reference.senses
 
     @cached_property
     def askew(self) -> FloatArray:
-        return rot.wrap(self.spots[:, 2] - self.lead.spots[:, 2])
+        return rot.wrap(self.spots[:, 2] - self.reference.spots[:, 2])
 
     @cached_property
     def off(self) -> FloatArray:
-        """How far the centre of mass is from the lead's, in the world."""
+        """How far the centre of mass is from the reference's, in the world."""
         return self.apart(_CENTRE[None])[:, 0]
 
     @cached_property
     def drift(self) -> FloatArray:
         """How fast that changes."""
         own = turned(self.senses[:, _PACE], self.spots[:, 2])
-        return own - turned(self.lead.senses[:, _PACE], self.lead.spots[:, 2])
+        return own - turned(self.reference.senses[:, _PACE], self.reference.spots[:, 2])
 
     def apart(self, places: IntArray) -> FloatArray:
-        """How far points are from the lead's, in the world. ``places`` has a row for each."""
+        """How far points are from the reference's, in the world. ``places`` has a row for each."""
         away = turned(self.senses[:, places], self.spots[:, 2:])
-        away -= turned(self.lead.senses[:, places], self.lead.spots[:, 2:])
-        away[..., :2] += (self.spots - self.lead.spots)[:, None, :2]
+        away -= turned(self.reference.senses[:, places], self.reference.spots[:, 2:])
+        away[..., :2] += (self.spots - self.reference.spots)[:, None, :2]
         return away
 
     def observed(self, caps: FloatArray) -> FloatArray:
-        flip = self.lead.flipped[:, None]
+        flip = self.reference.flipped[:, None]
         errors = np.where(flip, mirrored(self.errors), self.errors)[:, SEEN]
         where = np.column_stack([turned(self.off[:, :2], -self.spots[:, 2]), self.askew])
         where *= np.where(flip, [-1, 1, -1], 1)
-        parts = [self.lead.foresight, errors, where, np.minimum(caps / _AMPLE, 1)[:, None]]
+        parts = [self.reference.foresight, errors, where, np.minimum(caps / _AMPLE, 1)[:, None]]
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def corrections(self, actions: FloatArray) -> FloatArray:
-        """What actions add to the lead's targets for the `SERVOS`."""
-        return as_changes(actions, self.lead.flipped)
+        """What actions add to the reference's targets for the `SERVOS`."""
+        return as_changes(actions, self.reference.flipped)
 
     def assist(self, caps: FloatArray, size: float = 1.0) -> FloatArray:
         """A force in the world's axes and a torque in the pelvis's, in body weights.
 
-        It is exactly zero while the body keeps near its lead.
+        It is exactly zero while the body keeps near its reference.
         """
         ahead = self.off + _AHEAD * self.drift
         turn = np.column_stack([self.errors[:, _TILT], self.askew])

@@ -9,13 +9,13 @@ from torch import Tensor
 
 from ....rigs import rotations as rot
 from ....rigs import smpl
+from ...amdm.adapter import Adapter
 from ...amdm.controller import ACTION_LIMIT, DECISION_FRAMES, OBSERVED, Controller, observe
 from ...amdm.course import Course
 from ...amdm.inpainting import upright
 from ...amdm.model import Amdm, Edit
 from ...amdm.rollout import STEERED, draw_noise, roll
 from ...amdm.space import COURSE, ROOT, State
-from ...amdm.stage import Stage
 from ...diffusion import features
 from ...diffusion.features import FPS
 from ..control.ppo import BatchEnv
@@ -53,7 +53,7 @@ class ControlTasks(BatchEnv):
 
     def __init__(self, model: Amdm, controller: Controller, characters: int, seed: int) -> None:
         self._model, self._controller, self._rng = model, controller, np.random.default_rng(seed)
-        self._standing = Stage(model.space, smpl.standing()).recent
+        self._standing = Adapter(model.space, smpl.standing()).recent
         self.recent = self._standing.repeat(characters, 1, 1)
         courses = [random_course(self._rng).to(self.recent.device) for _ in range(characters)]
         self._course = Course(

@@ -20,7 +20,7 @@ _COURSE_BLUR = (0.015, 0.015, 0.05, 0.03, 0.03, 0.07, 0.05, 0.05, 0.1)
 
 
 @dataclass(frozen=True)
-class Footage:
+class Dataset:
     """Every clip of a split and its mirror image, end to end.
 
     Attributes:
@@ -40,12 +40,12 @@ class Footage:
         return self.frames[now[:, None] + now.new_tensor(offsets)]
 
 
-def has_footage(pack: Pack, split: str) -> bool:
+def has_clips(pack: Pack, split: str) -> bool:
     return any(clip.split == split and len(clip.motion) > HORIZONS[-1] + 1 for clip in pack.clips)
 
 
-def read_footage(pack: Pack, split: str, device: torch.device) -> Footage:
-    if not has_footage(pack, split):
+def read_dataset(pack: Pack, split: str, device: torch.device) -> Dataset:
+    if not has_clips(pack, split):
         raise InputError(f'The pack has no "{split}" clip of {HORIZONS[-1] + 2} frames.')
     blocks, chances = [], []
     for clip in pack.clips:
@@ -58,7 +58,7 @@ def read_footage(pack: Pack, split: str, device: torch.device) -> Footage:
     total = torch.cat(chances).double().cumsum(dim=0)
     count = _DRAWS_PER_FRAME * len(total)
     draws = torch.searchsorted(total, (torch.arange(count).double() + 0.5) * total[-1] / count)
-    return Footage(torch.cat(blocks).to(device), remaining.to(device), draws.to(device))
+    return Dataset(torch.cat(blocks).to(device), remaining.to(device), draws.to(device))
 
 
 def _interest(rows: Tensor) -> Tensor:
@@ -82,11 +82,11 @@ def _interest(rows: Tensor) -> Tensor:
     return interest
 
 
-def draw_left(footage: Footage, now: Tensor, farthest: int) -> Tensor:
+def draw_left(dataset: Dataset, now: Tensor, farthest: int) -> Tensor:
     """The frames left to a key for a share of the draws, and 0 for the others."""
     chance, spot = torch.rand(2, len(now), device=now.device)
     left = (farthest * spot**1.7).long() + 1
-    return torch.minimum(left, footage.remaining[now]) * (chance < _KEYED)
+    return torch.minimum(left, dataset.remaining[now]) * (chance < _KEYED)
 
 
 def roughened(space: StepSpace, recent: Tensor) -> Tensor:
@@ -102,20 +102,20 @@ def roughened(space: StepSpace, recent: Tensor) -> Tensor:
     return recent + level[:, None] * torch.stack([offset - space.jolt * drift, offset], dim=1)
 
 
-def lesson(
-    space: StepSpace, footage: Footage, now: Tensor, left: Tensor, recent: Tensor
+def supervised(
+    space: StepSpace, dataset: Dataset, now: Tensor, left: Tensor, recent: Tensor
 ) -> tuple[State, Tensor, Tensor]:
-    """States, right steps and strides, for frames ``recent`` that have strayed from the footage.
+    """States, right steps and strides, for frames ``recent`` that have strayed from the dataset.
 
-    The right step eases back to the footage. One that jumped back would teach the model to jitter.
+    The right step eases back to the dataset. One that jumped back would teach the model to jitter.
     """
-    true = footage.around(now, -1, 0, 1)
+    true = dataset.around(now, -1, 0, 1)
     following = returning(recent, true)
-    outlook = space.outlook(recent[:, 1], footage.around(now, *HORIZONS))
+    outlook = space.outlook(recent[:, 1], dataset.around(now, *HORIZONS))
     outlook[:, :COURSE] += torch.randn_like(outlook[:, :COURSE]) * outlook.new_tensor(_COURSE_BLUR)
     steps = torch.cat([outlook, space.step_to(recent, following)], dim=1)
     return (
-        State(recent, footage.frames[now + left], left),
+        State(recent, dataset.frames[now + left], left),
         steps,
         space.feet(true[:, 1:]).diff(dim=1)[:, 0],
     )

@@ -14,9 +14,9 @@ from ...diffusion.features import FPS
 from .. import ranks
 from ..bases import Base
 from ..corpus.pack import load_pack
-from ..descent import Lesson, optimise, take_up
-from ..loop import Budget, Report, checkpoint_of, run_on
-from .steps import Footage, draw_left, has_footage, lesson, read_footage, roughened
+from ..descent import Objective, optimise, take_up
+from ..loop import Budget, Update, checkpoint_of, run_on
+from .steps import Dataset, draw_left, has_clips, read_dataset, roughened, supervised
 
 _FIT_STEPS = 250_000
 # The share of a batch that may go on from the model's own frames, reached this far into the run.
@@ -32,7 +32,7 @@ def train_amdm(
     device: torch.device,
     seed: int = 0,
     base: Base | None = None,
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
@@ -44,17 +44,17 @@ def train_amdm(
     checkpoint = checkpoint_of(output)
     identity = run | {"config": asdict(config)}
     fitted = take_up(model.load_state_dict, checkpoint, identity, base)
-    footage = read_footage(pack, "train", device)
-    held_out = read_footage(pack, "val", device) if has_footage(pack, "val") else None
+    dataset = read_dataset(pack, "train", device)
+    held_out = read_dataset(pack, "val", device) if has_clips(pack, "val") else None
     del pack
     if not fitted:
-        _fit(model.space, footage, config.farthest_key)
+        _fit(model.space, dataset, config.farthest_key)
         ranks.share(model)
-    footage = _in_space(model.space, footage)
+    dataset = _in_space(model.space, dataset)
     held_out = held_out and _in_space(model.space, held_out)
 
-    batches, hours = _Batches(model, footage), round(len(footage.frames) / 2 / FPS / 3600, 2)
-    taught = Lesson(
+    batches, hours = _Batches(model, dataset), round(len(dataset.frames) / 2 / FPS / 3600, 2)
+    objective = Objective(
         model,
         batches.loss,
         config.batch,
@@ -63,26 +63,26 @@ def train_amdm(
         save=lambda trained: save_amdm(model, output, run | {"hours_of_motion": hours} | trained),
         replayable=True,
     )
-    for report in optimise(taught, budget, checkpoint, identity):
+    for report in optimise(objective, budget, checkpoint, identity):
         batches.students.fill_(_STUDENTS * min(report.training.spent / _STUDENTS_BY, 1))
         yield report
 
 
-def _in_space(space: StepSpace, footage: Footage) -> Footage:
-    parts = [space.frames(rows) for rows in footage.frames.split(_FIT_STEPS)]
-    return replace(footage, frames=torch.cat(parts))
+def _in_space(space: StepSpace, dataset: Dataset) -> Dataset:
+    parts = [space.frames(rows) for rows in dataset.frames.split(_FIT_STEPS)]
+    return replace(dataset, frames=torch.cat(parts))
 
 
-def _fit(space: StepSpace, rows: Footage, farthest_key: int) -> None:
+def _fit(space: StepSpace, rows: Dataset, farthest_key: int) -> None:
     count = min(_FIT_STEPS, 5 * len(rows.draws))
     space.fit_frames(rows.around(rows.draw(count // 4), -1, 0, 1))
     # What follows is fitted to the space as the weights file will store it.
     space.half().float()
-    footage = _in_space(space, rows)
-    now = footage.draw(count)
-    left = torch.maximum(*(draw_left(footage, now, farthest_key) for _ in range(2)))
-    recent = roughened(space, footage.around(now, -1, 0))
-    space.fit_steps(*lesson(space, footage, now, left, recent)[:2])
+    dataset = _in_space(space, rows)
+    now = dataset.draw(count)
+    left = torch.maximum(*(draw_left(dataset, now, farthest_key) for _ in range(2)))
+    recent = roughened(space, dataset.around(now, -1, 0))
+    space.fit_steps(*supervised(space, dataset, now, left, recent)[:2])
     space.half().float()
 
 
@@ -93,25 +93,25 @@ class _Batches:
         students: The share of the rows that may do so.
     """
 
-    def __init__(self, model: Amdm, footage: Footage) -> None:
-        self.model, self.footage = model, footage
-        now = footage.draws[:1].repeat(model.config.batch)
-        self.last = now, torch.ones_like(now), footage.around(now, -1, 0)
-        self.students = footage.frames.new_zeros(())
+    def __init__(self, model: Amdm, dataset: Dataset) -> None:
+        self.model, self.dataset = model, dataset
+        now = dataset.draws[:1].repeat(model.config.batch)
+        self.last = now, torch.ones_like(now), dataset.around(now, -1, 0)
+        self.students = dataset.frames.new_zeros(())
 
     def loss(self) -> Tensor:
-        space, footage = self.model.space, self.footage
-        now = footage.draw(self.model.config.batch)
-        left = draw_left(footage, now, self.model.config.farthest_key)
-        recent = roughened(space, footage.around(now, -1, 0))
+        space, dataset = self.model.space, self.dataset
+        now = dataset.draw(self.model.config.batch)
+        left = draw_left(dataset, now, self.model.config.farthest_key)
+        recent = roughened(space, dataset.around(now, -1, 0))
         was, was_left, own = self.last
         goes_on = torch.rand(len(now), device=now.device) > 1 / _STUDENT_FRAMES
-        goes_on &= (footage.remaining[was] > HORIZONS[-1]) & (was_left != 1)
+        goes_on &= (dataset.remaining[was] > HORIZONS[-1]) & (was_left != 1)
         goes_on &= torch.arange(len(now), device=now.device) < self.students * len(now)
         now = torch.where(goes_on, was + 1, now)
         left = torch.where(goes_on, (was_left - 1).clamp(min=0), left)
         recent = torch.where(goes_on[:, None, None], own, recent)
-        loss, made = self.model.loss(*lesson(space, footage, now, left, recent))
+        loss, made = self.model.loss(*supervised(space, dataset, now, left, recent))
         for kept, latest in zip(self.last, (now, left, made), strict=True):
             kept.copy_(latest)
         return loss

@@ -19,7 +19,7 @@ from ...amdm.model import Amdm, load_amdm
 from ...amdm.rollout import FREE, draw_noise, roll
 from ...amdm.space import COURSE, State
 from ..bases import Base
-from ..loop import Budget, Progress, Report, checkpoint_of, run
+from ..loop import Budget, Progress, Update, checkpoint_of, run
 from ..states import learning_state, restore_learning
 from .environment import ControlTasks
 
@@ -34,7 +34,7 @@ def train_controller(
     device: torch.device,
     seed: int = 0,
     base: Base | None = None,
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """Train a controller for an A-MDM model, writing it to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.

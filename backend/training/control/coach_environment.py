@@ -1,4 +1,4 @@
-"""The practice ground: a crowd that follows the library on random errands, and gets pushed."""
+"""The coach's environment: a crowd that follows the library on random commands, and gets pushed."""
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from .library import AHEAD, Library
 from .observations import Following
 
 _SEARCH_EVERY = 8
-# Each errand's odds, its range of speeds in m/s, and the pelvis's height in metres.
-_ERRANDS = {
+# Each command's odds, its range of speeds in m/s, and the pelvis's height in metres.
+_COMMANDS = {
     "stand": (0.11, 0, 0, 0.95),
     "pivot": (0.05, 0, 0, 0.95),
     "walk": (0.35, 0.4, 1.6, 0.93),
@@ -26,17 +26,17 @@ _ERRANDS = {
     "squat": (0.04, 0, 0, 0.67),
     "step": (0.13, 0, 0, 0.94),
 }
-_ODDS, _SLOWEST, _FASTEST, _HEIGHTS = np.array(list(_ERRANDS.values())).T
-_STAND, _, _, _SIDLE, _, _, _JUMP, _SQUAT, _STEP = range(len(_ERRANDS))
+_ODDS, _SLOWEST, _FASTEST, _HEIGHTS = np.array(list(_COMMANDS.values())).T
+_STAND, _, _, _SIDLE, _, _, _JUMP, _SQUAT, _STEP = range(len(_COMMANDS))
 # A step ends on a mark, which is up to this far from where the body would come to rest, in metres.
 _STEP_LENGTH = 0.8
-# How long an errand lasts, in seconds. A jump's top comes this many frames before its end.
-_ERRAND, _JUMP_ERRAND, _LANDING = (0.6, 3.5), (1.8, 3.0), 18
+# How long a command lasts, in seconds. A jump's top comes this many frames before its end.
+_COMMAND, _JUMP_COMMAND, _LANDING = (0.6, 3.5), (1.8, 3.0), 18
 _PUSH_ODDS, _PUSH_FRAMES = 1 / 70, 3
 _PACE = columns("speed_centre")[:2]
 # Takes start at rest in a pose that no clip has, so this share of the bodies does too.
 _FROM_STANDING = 0.1
-# The odds that an errand has an arm gesture, and the share of the way to it that a frame covers.
+# The odds that a command has an arm gesture, and the share of the way to it that a frame covers.
 _GESTURE_ODDS, _GESTURE_EASE = 0.15, 0.12
 # The odds of a change of gesture on a frame. Were it rare, an arm's speed would tell the policy
 # where it is going, and the plan would go unread.
@@ -44,21 +44,21 @@ _RESTLESS = 1 / 14
 _LEFT_ARM = np.array([SERVOS[servo].startswith("left") for servo in ARMS])
 
 
-class Drills:
-    """Each body starts somewhere in a clip, keeps to it for a while, and then takes errands.
+class CoachEnvironment:
+    """Each body starts somewhere in a clip, keeps to it for a while, and then takes commands.
 
     Attributes:
         ages: How many frames each body has lived.
-        errands: Whether the bodies ever leave their clips.
+        commands: Whether the bodies ever leave their clips.
         push: The strongest push on a chest, in newtons. Each lasts a tenth of a second.
     """
 
     def __init__(self, library: Library, count: int, seed: int, threads: int = 1) -> None:
         self.crowd, self.following = Crowd(count, threads), Following(library, count)
-        self.errands, self.push = True, 0.0
+        self.commands, self.push = True, 0.0
         self.rng = np.random.default_rng(seed)
-        self.ages, self._in_clip, self._errand_left, self._push_left = np.zeros((4, count), int)
-        # Each errand's velocity, heading and height.
+        self.ages, self._in_clip, self._command_left, self._push_left = np.zeros((4, count), int)
+        # Each command's velocity, heading and height.
         self._aims, self._pushes = np.zeros((count, 4)), np.zeros((count, 3))
         self._kinds, self._marks = np.zeros(count, int), np.zeros((count, 2))
         # Its arms' angles, and which of those count.
@@ -80,20 +80,20 @@ class Drills:
 
     @property
     def free(self) -> BoolArray:
-        """Whether each body has left its clip for errands."""
-        return np.asarray(self.errands & (self.ages >= self._in_clip))
+        """Whether each body has left its clip for commands."""
+        return np.asarray(self.commands & (self.ages >= self._in_clip))
 
     def restart(self, which: IntArray) -> None:
         library = self.following.library
         frames = self.rng.integers(len(library), size=len(which))
-        stands = self.errands & (self.rng.random(len(which)) < _FROM_STANDING)
+        stands = self.commands & (self.rng.random(len(which)) < _FROM_STANDING)
         frames[stands] = self._standing_frame
         self.crowd.place(which, np.where(stands[:, None], self._standing, library.senses[frames]))
         self.following.start(which, frames, np.zeros(len(which)))
         in_clip = np.minimum(self.rng.uniform(0, 120, len(which)), library.left[frames])
         self._in_clip[which] = in_clip * ~stands
         self.following.gesturing[which] = self._gestures[1, which] = 0
-        self.ages[which] = self._errand_left[which] = self._push_left[which] = 0
+        self.ages[which] = self._command_left[which] = self._push_left[which] = 0
 
     def move(self, targets: FloatArray) -> None:
         """Simulate a frame. The bodies are then to be judged, and led."""
@@ -112,21 +112,21 @@ class Drills:
         self.ages += 1
 
     def renew(self) -> BoolArray:
-        """Hand out errands. Returns which bodies have a new one."""
-        self._errand_left -= self.free
-        new = self.free & (self._errand_left <= 0)
+        """Hand out commands. Returns which bodies have a new one."""
+        self._command_left -= self.free
+        new = self.free & (self._command_left <= 0)
         self._hand_out(np.flatnonzero(new))
         return new
 
-    def lead(self) -> None:
-        """Hand out errands, and find the frames that suit them."""
+    def steer(self) -> None:
+        """Hand out commands, and find the frames that suit them."""
         due = np.flatnonzero(self.renew() | self.free & (self.ages % _SEARCH_EVERY == 0))
         if len(due):
             now, headings = self.state
             self.following.steer(due, now[due], headings[due], self.courses(due))
 
     def courses(self, which: IntArray) -> FloatArray:
-        """Where their errands would take these bodies, in the library's terms."""
+        """Where their commands would take these bodies, in the library's terms."""
         now, headings = (each[which] for each in self.state)
         aims, seconds = self._aims[which], AHEAD[:, None] / FPS
         wanted, done = turned(aims[:, :2], -headings)[:, None], 1 - np.exp(-seconds / EASE)
@@ -140,7 +140,7 @@ class Drills:
         turn = turn.clip(-TURN_RATE * seconds, TURN_RATE * seconds)
         level = np.where(kinds == _JUMP, aims[:, None, 3:], now[:, None, :1])
         heights = level + (aims[:, None, 3:] - level) * done
-        to_top = self._errand_left[which, None, None] - _LANDING
+        to_top = self._command_left[which, None, None] - _LANDING
         heights += (kinds == _JUMP) * leap(to_top - AHEAD[:, None])
         return np.concatenate([places, turn, heights], axis=-1)
 
@@ -163,8 +163,8 @@ class Drills:
             spots[:, :2] + 2 * EASE * turned(now[:, _PACE], spots[:, 2]) + aside[:, :2]
         )
         self._kinds[which] = kinds
-        lasts = np.where(jumps, rng.uniform(*_JUMP_ERRAND, count), rng.uniform(*_ERRAND, count))
-        self._errand_left[which] = lasts * FPS
+        lasts = np.where(jumps, rng.uniform(*_JUMP_COMMAND, count), rng.uniform(*_COMMAND, count))
+        self._command_left[which] = lasts * FPS
         left, right = rng.random((2, count, 1)) < _GESTURE_ODDS
         self._gestures[1, which] = np.where(_LEFT_ARM, left, right)
         self._gesture(which)

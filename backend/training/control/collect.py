@@ -15,7 +15,7 @@ from ..corpus.pack import load_pack
 from ..loop import Budget, run_on
 from . import selection
 from .coach import Coach, load_coach
-from .coach_environment import Drills
+from .coach_environment import CoachEnvironment
 from .cores import on_every_core
 from .library import Library, load_library, make_library, save_library
 from .rollouts import COACH, LIBRARY, ROLLOUTS, Rollouts, save_rollouts
@@ -73,14 +73,14 @@ def roll_out(
     library: Library, coach: Coach, output: Path, frames: int, seed: int
 ) -> Iterator[tuple[float, str]]:
     """Run the coach with noise on its actions, and keep the actions that it meant to take."""
-    drills = Drills(library, _BODIES, seed, torch.get_num_threads())
+    env = CoachEnvironment(library, _BODIES, seed, torch.get_num_threads())
     crowd, following, rng, length = (
-        drills.crowd,
-        drills.following,
-        drills.rng,
+        env.crowd,
+        env.following,
+        env.rng,
         -(-frames // _BODIES),
     )
-    drills.push, spreads = _PUSH, np.linspace(0, _NOISE, _BODIES)[:, None]
+    env.push, spreads = _PUSH, np.linspace(0, _NOISE, _BODIES)[:, None]
     senses, targets = (
         np.empty((_BODIES, length, like.shape[1]), np.float16)
         for like in (crowd.senses, crowd.efforts)
@@ -90,15 +90,15 @@ def roll_out(
         np.zeros((2, _BODIES, length), bool),
     )
     for frame in range(length):
-        actions = coach.act(following.observe(*drills.state))
+        actions = coach.act(following.observe(*env.state))
         senses[:, frame], spots[:, frame] = crowd.senses, crowd.spots
         targets[:, frame] = following.targets(crowd.senses, actions)
         noise = spreads * rng.standard_normal((_BODIES, len(BALANCING)))
-        drills.move(following.targets(crowd.senses, actions + noise))
-        fell[:, frame] = following.judge(*drills.state)[1]
-        ended[:, frame] = fell[:, frame] | (drills.ages >= _LIFE)
-        drills.restart(np.flatnonzero(ended[:, frame]))
-        drills.lead()
+        env.move(following.targets(crowd.senses, actions + noise))
+        fell[:, frame] = following.judge(*env.state)[1]
+        ended[:, frame] = fell[:, frame] | (env.ages >= _LIFE)
+        env.restart(np.flatnonzero(ended[:, frame]))
+        env.steer()
         yield (frame + 1) / length, f"rolled out {(frame + 1) * _BODIES} frames"
     ended[:, -1] = True
     index, ends = np.arange(ended.size), np.flatnonzero(ended)

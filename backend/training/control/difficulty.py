@@ -1,4 +1,4 @@
-"""Which rows of the lessons bodies fall on, so that they start there more often."""
+"""Which rows of the references bodies fall on, so that they start there more often."""
 
 import numpy as np
 

@@ -19,7 +19,7 @@ from .ppo import BatchEnv
 FRAMES = 48
 
 
-class Practice(BatchEnv):
+class ImitationEnv(BatchEnv):
     """Bodies whose `BALANCING` servos a policy corrects. `reset` only observes them.
 
     Attributes:
@@ -37,7 +37,7 @@ class Practice(BatchEnv):
     def restart(self, which: IntArray, lost: BoolArray) -> None:
         raise NotImplementedError
 
-    def answers(self) -> tuple[FloatArray, BoolArray]:
+    def expert_actions(self) -> tuple[FloatArray, BoolArray]:
         """The iLQR tracker's action for each body, and whether it holds there."""
         raise NotImplementedError
 
@@ -66,15 +66,19 @@ class _Hidden(nn.Sequential):
 
 
 def make_ppo(
-    practice: Practice, layers: Sequence[int], noise: float, rate: Callable[[], float], seed: int
+    env: ImitationEnv,
+    layers: Sequence[int],
+    noise: float,
+    rate: Callable[[], float],
+    seed: int,
 ) -> PPO:
     """The spread of the actions' noise is not learnt."""
     ppo = PPO(
         "MlpPolicy",
-        practice,
+        env,
         lambda _: rate(),
         n_steps=FRAMES,
-        batch_size=practice.num_envs * FRAMES // 8,
+        batch_size=env.num_envs * FRAMES // 8,
         n_epochs=4,
         gamma=0.965,
         gae_lambda=0.9,
@@ -95,25 +99,25 @@ def make_ppo(
 
 
 def imitate(
-    actor: nn.Module, practice: Practice, noise: float, rng: np.random.Generator
+    actor: nn.Module, env: ImitationEnv, noise: float, rng: np.random.Generator
 ) -> Iterator[None]:
     """DAgger: the iLQR tracker's gains label what the actor runs into. Yields after each round."""
-    optimiser, rounds, lead = torch.optim.AdamW(actor.parameters(), fused=True), [], 1.0
+    optimiser, rounds, expert = torch.optim.AdamW(actor.parameters(), fused=True), [], 1.0
     device = next(actor.parameters()).device
     while True:
-        observed = np.asarray(practice.reset())
+        observed = np.asarray(env.reset())
         for _ in range(FRAMES):
-            wanted, near = practice.answers()
+            wanted, near = env.expert_actions()
             rounds.append(np.hstack([observed, wanted], dtype=np.float32)[near])
             own = actor(torch.from_numpy(observed).to(device)).detach().cpu().numpy()
-            actions = lead * wanted + (1 - lead) * own + rng.normal(0, noise, own.shape)
-            observed = np.asarray(practice.step(actions)[0])
+            actions = expert * wanted + (1 - expert) * own + rng.normal(0, noise, own.shape)
+            observed = np.asarray(env.step(actions)[0])
         rounds = [np.concatenate(rounds)]
         seen, labels = torch.from_numpy(rounds[0]).to(device).split(observed.shape[1], dim=1)
-        optimiser.param_groups[0]["lr"] = 2e-4 + 2e-3 * lead
+        optimiser.param_groups[0]["lr"] = 2e-4 + 2e-3 * expert
         for batch in torch.randint(len(seen), (300, 384)).to(device):
             optimiser.zero_grad()
             nn.functional.smooth_l1_loss(actor(seen[batch]), labels[batch], beta=0.5).backward()
             optimiser.step()
-        lead *= 0.92
+        expert *= 0.92
         yield

@@ -1,4 +1,4 @@
-"""PPO for stretches that a slightly older policy took, with few waits for the device.
+"""PPO for trajectories that a slightly older policy took, with few waits for the device.
 
 The ratio is clipped about the policy as an update finds it, and frames are weighed by how much
 likelier that makes them than the one that acted did (decoupled PPO, Hilton et al., 2022).
@@ -17,7 +17,7 @@ from ....rigs.errors import InputError
 from ...devices import has_fast_bfloat16
 from ...physics.policy.network import OBSERVED, TrackingPolicy
 from ...physics.policy.regulator import BALANCING
-from .workers import Stretch
+from .workers import Trajectories
 
 _DISCOUNT, _TRACE, _CLIP, _HEAVIEST = 0.98, 0.92, 0.2, 2.0
 _EPOCHS, _FEWEST_BATCHES, _LARGEST_BATCH = 4, 6, 4096
@@ -83,7 +83,7 @@ class Learner(nn.Module):
         parts = zip(tensors.items(), flat.split([t.numel() for t in tensors.values()]), strict=True)
         return TrackingPolicy({name: part.view(own.shape).numpy() for (name, own), part in parts})
 
-    def learn(self, stretches: list[Stretch], rate: float, eagerness: float) -> float:
+    def learn(self, trajectories: list[Trajectories], rate: float, eagerness: float) -> float:
         """Update both networks. Returns how far the actor moved, as a KL divergence.
 
         Args:
@@ -95,10 +95,10 @@ class Learner(nn.Module):
             return torch.from_numpy(np.concatenate(parts, axis=1)).to(self.mean.device).float()
 
         observed, actions = (
-            sent([s.observed for s in stretches]),
-            sent([s.actions for s in stretches]),
+            sent([s.observed for s in trajectories]),
+            sent([s.actions for s in trajectories]),
         )
-        log_odds, rewards, lost, ended, noise = sent([_scalars(s) for s in stretches]).unbind(2)
+        log_odds, rewards, lost, ended, noise = sent([_scalars(s) for s in trajectories]).unbind(2)
         seen, actions, noise = observed[:-1].flatten(0, 1), actions.flatten(0, 1), noise.view(-1, 1)
 
         def odds_of(means: Tensor, rows: Tensor | slice) -> Tensor:
@@ -148,7 +148,7 @@ def advantages(rewards: Tensor, values: Tensor, lost: Tensor, ended: Tensor) -> 
     return gains
 
 
-def _scalars(stretch: Stretch) -> FloatArray:
-    noise = np.full_like(stretch.rewards, stretch.noise)
-    columns = [stretch.log_odds, stretch.rewards, stretch.lost, stretch.ended, noise]
+def _scalars(own: Trajectories) -> FloatArray:
+    noise = np.full_like(own.rewards, own.noise)
+    columns = [own.log_odds, own.rewards, own.lost, own.ended, noise]
     return np.stack(columns, axis=2, dtype=np.float32)

@@ -6,7 +6,7 @@ from ....rigs import rotations as rot
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.features import FPS
 from ...physics.policy import senses
-from ...physics.policy.lead import FORESEEN
+from ...physics.policy.reference import FORESEEN
 from ...physics.policy.regulator import BALANCING, as_actions, as_changes, feedback
 from ...physics.policy.senses import ARMS, NAMES, SERVOS, coasting, columns, turned
 from .library import AHEAD, Library

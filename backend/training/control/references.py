@@ -1,4 +1,4 @@
-"""What the tracking policy practises on: clips as leads, some with the iLQR tracker's answers."""
+"""The clips that the tracking policy trains on, some with the iLQR tracker's demonstrations."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from ....rigs.formats.files import replacing
 from ....rigs.motion import Motion
 from ...diffusion.features import FPS
 from ...diffusion.weights import rebuilding, save_weights
-from ...physics.policy.lead import FORESIGHT, Lead, Leader
+from ...physics.policy.reference import FORESIGHT, PolicyReference, ReferenceBuilder
 from ...physics.policy.regulator import Regulated, regulate
 from ...physics.policy.senses import NAMES, SERVOS, straightened
 from ...physics.simulate import prepared
@@ -31,13 +31,13 @@ from .cores import on_every_core
 _KIND = "answers"
 _SHORTEST, _TRACKED_FRAMES, _PIECE_FRAMES, _LOOPED_FRAMES = 30, 105, 180, 120
 _SEATED = re.compile(r"\b(sit|sits|sitting|stool|stepstool|chair)\b", re.IGNORECASE)
-# Performances take up at most this share of the lessons.
+# Performances take up at most this share of the references.
 _PERFORMED = 0.3
 # As in a take, half of each of DiP's plans is performed.
 TURN_FRAMES = 16
 # The file ends in slots for DiP's takes, each with room for its last plan's look-ahead.
 SLOTS, SLOT_FRAMES = 64, 192 + 64
-# A row of the file is a row of a `Lead`, and how many rows of its piece come after it.
+# A row of the file is a `PolicyReference`'s, and how many rows of its piece come after it.
 _ROW = np.dtype(
     [
         ("senses", "<f4", len(NAMES)),
@@ -52,16 +52,16 @@ _ROW = np.dtype(
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class References:
     """Mapped from a file, so processes share them. What one of them writes is its own.
 
     Attributes:
-        lead: Its targets are for the `SERVOS` only.
-        left: How many rows of its piece come after each row of the lead.
+        reference: Its targets are for the `SERVOS` only.
+        left: How many rows of its piece come after each row of the reference.
         size: How many rows come before the slots.
     """
 
-    lead: Lead
+    reference: PolicyReference
     left: IntArray
     size: int
 
@@ -76,8 +76,8 @@ def on_the_feet(performance: Performance) -> bool:
 
 
 @cache
-def default_leader() -> Leader:
-    return Leader(smpl.SKELETON)
+def default_builder() -> ReferenceBuilder:
+    return ReferenceBuilder(smpl.SKELETON)
 
 
 def prepare(
@@ -92,16 +92,19 @@ def prepare(
         for each, motion in zip(pack.repertoire.performances, pack.motions, strict=True)
         if on_the_feet(each) and (each.loops or each.frames > _SHORTEST // 2)
     ]
-    rng, answers = np.random.default_rng(seed), []
+    rng, demonstrations = np.random.default_rng(seed), []
     with replacing(output) as partial, partial.open("wb") as file:
         chosen = pieces(flat, tracked_seconds * FPS, _TRACKED_FRAMES, rng)
-        for done, (rows, answer) in enumerate(on_every_core(_tracked, chosen, cores), start=1):
-            if answer and len(answer.senses) > _SHORTEST // 2:
+        for done, (rows, shown) in enumerate(on_every_core(_tracked, chosen, cores), start=1):
+            if shown and len(shown.senses) > _SHORTEST // 2:
                 file.write(rows.tobytes())
-                answers.append(answer)
-            yield f"tracked {len(answers)} of {done} pieces, with {len(chosen) - done} to go"
-        if answers:
-            joined = {k: np.concatenate([vars(a)[k] for a in answers]) for k in vars(answers[0])}
+                demonstrations.append(shown)
+            yield f"tracked {len(demonstrations)} of {done} pieces, with {len(chosen) - done} to go"
+        if demonstrations:
+            joined = {
+                k: np.concatenate([vars(a)[k] for a in demonstrations])
+                for k in vars(demonstrations[0])
+            }
             tensors = {name: torch.from_numpy(each).float() for name, each in joined.items()}
             save_weights(output.with_suffix(".answers"), _KIND, tensors, {})
         elif chosen:
@@ -135,39 +138,39 @@ def pieces(
     return found
 
 
-def load_lessons(path: Path) -> Lessons:
+def load_references(path: Path) -> References:
     count, over = divmod(path.stat().st_size, _ROW.itemsize)
     if over or count <= SLOTS * SLOT_FRAMES:
         raise InputError(f"{path} is damaged. Delete it, and it will be prepared again.")
     rows = np.asarray(np.memmap(path, _ROW, "c"))
-    lead = Lead(**{each.name: rows[each.name] for each in fields(Lead)})
-    return Lessons(lead, rows["left"].astype(int), count - SLOTS * SLOT_FRAMES)
+    reference = PolicyReference(**{each.name: rows[each.name] for each in fields(PolicyReference)})
+    return References(reference, rows["left"].astype(int), count - SLOTS * SLOT_FRAMES)
 
 
-def load_answers(lessons: Path) -> Regulated:
-    """What the iLQR tracker did on the first rows of these lessons, and its gains there."""
-    with rebuilding(lessons.with_suffix(".answers"), _KIND) as (tensors, _):
+def load_demonstrations(references: Path) -> Regulated:
+    """What the iLQR tracker did on the first rows of these references, and its gains there."""
+    with rebuilding(references.with_suffix(".answers"), _KIND) as (tensors, _):
         return Regulated(**{name: tensor.numpy() for name, tensor in tensors.items()})
 
 
-def lead_of(plan: Motion) -> Lead:
+def reference_of(plan: Motion) -> PolicyReference:
     """The plan as the `Crowd`'s bodies follow it."""
-    lead = default_leader().lead(straightened(plan))
-    return replace(lead, targets=lead.targets[:, default_leader().sensor.actuators])
+    reference = default_builder().build(straightened(plan))
+    return replace(reference, targets=reference.targets[:, default_builder().sensor.actuators])
 
 
 def _led(piece: Motion) -> NDArray[Any]:
-    return _rows(lead_of(prepared(piece))[1:])
+    return _rows(reference_of(prepared(piece))[1:])
 
 
 def _tracked(piece: Motion) -> tuple[NDArray[Any], Regulated | None]:
     plan = prepared(piece)
-    answer = regulate(plan)
-    return _rows(lead_of(plan)[1:][: len(answer.senses) if answer else 0]), answer
+    shown = regulate(plan)
+    return _rows(reference_of(plan)[1:][: len(shown.senses) if shown else 0]), shown
 
 
-def _rows(lead: Lead) -> NDArray[Any]:
-    rows = np.zeros(len(lead), _ROW)
-    for name, values in (vars(lead) | {"left": np.arange(len(lead))[::-1]}).items():
+def _rows(reference: PolicyReference) -> NDArray[Any]:
+    rows = np.zeros(len(reference), _ROW)
+    for name, values in (vars(reference) | {"left": np.arange(len(reference))[::-1]}).items():
         rows[name] = values
     return rows

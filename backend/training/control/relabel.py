@@ -15,7 +15,7 @@ from ...cloc.rolling import Rolling
 from ...cloc.states import HEADING, HEIGHT, ROOT, SIZE, SPOT, in_world
 from ...physics.policy.senses import ANGLES, ARMS, POSE
 from .coach import load_coach
-from .coach_environment import Drills
+from .coach_environment import CoachEnvironment
 from .library import AHEAD, load_library
 from .rollouts import COACH, LIBRARY
 
@@ -32,8 +32,10 @@ class Relabelling:
 
     def __init__(self, model: Cloc, folder: Path, seed: int) -> None:
         self._model, self._coach = model, load_coach(folder / COACH)
-        self.drills = Drills(load_library(folder / LIBRARY), _BODIES, seed, torch.get_num_threads())
-        self.drills.push, rng = _PUSH, self.drills.rng
+        self.env = CoachEnvironment(
+            load_library(folder / LIBRARY), _BODIES, seed, torch.get_num_threads()
+        )
+        self.env.push, rng = _PUSH, self.env.rng
         self._rolling = Rolling(model, _BODIES, rng)
         self._strengths = np.where(rng.random(_BODIES) < 0.05, 0, rng.uniform(0.5, 1.2, _BODIES))
         self._noise, self._keyed = (
@@ -48,23 +50,23 @@ class Relabelling:
         Args:
             coached: The coach's share in the actions that are taken.
         """
-        drills, model = self.drills, self._model
-        following, (now, headings) = drills.following, drills.state
+        env, model = self.env, self._model
+        following, (now, headings) = env.following, env.state
         frames = self._rolling.frames
-        step = self._rolling.step(now, drills.crowd.spots, *self._guidance(frames))
-        due = np.flatnonzero(drills.ages % _SEARCH_EVERY == 1)
+        step = self._rolling.step(now, env.crowd.spots, *self._guidance(frames))
+        due = np.flatnonzero(env.ages % _SEARCH_EVERY == 1)
         courses = _resampled(now[due], step.guided[due, :, ROOT], frames, AHEAD)
         following.steer(due, now[due], headings[due], courses)
         right = following.targets(now, self._coach.act(following.observe(now, headings)))
         right[:, ARMS] = step.targets[:, ARMS]
-        noise = self._noise * drills.rng.standard_normal(right.shape)
-        drills.move(step.targets + coached * (right - step.targets) + noise)
+        noise = self._noise * env.rng.standard_normal(right.shape)
+        env.move(step.targets + coached * (right - step.targets) + noise)
 
-        lost = following.judge(*drills.state)[1]
-        ended = np.flatnonzero(lost | (drills.rng.random(_BODIES) < 1 / _LIFE))
-        drills.restart(ended)
+        lost = following.judge(*env.state)[1]
+        ended = np.flatnonzero(lost | (env.rng.random(_BODIES) < 1 / _LIFE))
+        env.restart(ended)
         self._rolling.restart(ended)
-        drills.renew()
+        env.renew()
         self.frames, self.falls = self.frames + _BODIES, self.falls + int(lost.sum())
         labels = torch.from_numpy(step.mirror.actions(right[:, None])).to(step.cues)
         first = torch.zeros(1, dtype=torch.long, device=model.device)
@@ -72,11 +74,11 @@ class Relabelling:
 
     def _guidance(self, frames: IntArray) -> tuple[Slope, FloatArray]:
         """A pull of the pelvis to each body's course, and its keys."""
-        drills, plan, following = self.drills, self._rolling.plan, self.drills.following
-        library, now = following.library, drills.crowd.senses
-        errands = drills.courses(np.arange(_BODIES))
-        courses = np.where(drills.free[:, None, None], errands, library.courses[following.frames])
-        wanted = in_world(drills.crowd.spots, _resampled(now, courses, AHEAD, frames))
+        env, plan, following = self.env, self._rolling.plan, self.env.following
+        library, now = following.library, env.crowd.senses
+        commands = env.courses(np.arange(_BODIES))
+        courses = np.where(env.free[:, None, None], commands, library.courses[following.frames])
+        wanted = in_world(env.crowd.spots, _resampled(now, courses, AHEAD, frames))
         strengths, points = self._strengths[:, None], np.zeros_like(plan.points)
         points[..., 0, :] = strengths[..., None] * (
             plan.points[..., 0, :] - wanted[..., [0, 1, HEIGHT]]
@@ -86,8 +88,8 @@ class Relabelling:
         keys = np.full((_BODIES, len(frames), SIZE), np.nan)
         arms = np.where(following.gesturing > 0.5, following.gestures, np.nan)
         keys[..., SPOT.stop + ANGLES[ARMS]] = arms[:, None]
-        keyed = np.flatnonzero(self._keyed & ~drills.free)
-        ahead = AHEAD[-1] - drills.ages[keyed] % AHEAD[-1]
+        keyed = np.flatnonzero(self._keyed & ~env.free)
+        ahead = AHEAD[-1] - env.ages[keyed] % AHEAD[-1]
         nearest = np.abs(frames - ahead[:, None]).argmin(axis=1)
         poses = library.senses[library.later[following.frames[keyed], ahead], POSE]
         keys[keyed, nearest] = np.hstack([wanted[keyed, nearest, SPOT], poses])

@@ -8,14 +8,14 @@ import numpy as np
 from ....rigs import rotations as rot
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...physics.policy.crowd import Crowd
-from ...physics.policy.network import Straying, amounts
+from ...physics.policy.network import TrackingError, amounts
 from ...physics.policy.regulator import BALANCING, Regulated, as_actions, feedback
 from ...physics.policy.senses import ANGLES, RATES, columns
 from .difficulty import Difficulty, draw_rows
-from .references import SLOT_FRAMES, SLOTS, TURN_FRAMES, Lessons
+from .references import SLOT_FRAMES, SLOTS, TURN_FRAMES, References
 
 if TYPE_CHECKING:
-    from .planned import Rehearsal
+    from .planned_episodes import PlannedEpisode
 
 _TAKE_FRAMES = 192
 # DiP plans for one body in so many. This share of the others' starts repeat its takes.
@@ -37,48 +37,48 @@ _POINTS = np.array(
     ]
 )
 _TILT, _PACE = columns("tilt"), columns("speed_centre")
-# An answer holds where the body's pace, in m/s, and tilt are this near to the iLQR tracker's.
+# A demonstration holds where the body's pace, in m/s, and tilt are this near to the iLQR tracker's.
 _NEAR_PACE, _NEAR_TILT = 0.3, 0.2
 
 
-class Mimicry:
+class TrackerEnvironment:
     """Attributes:
-    now: Each body beside its row of the lead.
+    now: Each body beside its row of the reference.
     caps: Each body's cap on assist, in body weights.
     cap: The highest that a body is given when it starts.
     unassisted: The share of starts that get none.
     rows: Each body's row.
-    odds: Where bodies start, as `Difficulty` gives it. Given answers, they keep to those rows.
-    rehearse: Begins a take of DiP's. While it is None, DiP plans for no body.
+    odds: Where bodies start, as `Difficulty` gives it. Demonstrations keep them to theirs.
+    begin_episode: Begins a take of DiP's. While it is None, DiP plans for no body.
     """
 
     def __init__(
         self,
-        lessons: Lessons,
+        references: References,
         count: int,
         seed: int | tuple[int, int],
-        answers: Regulated | None = None,
+        demonstrations: Regulated | None = None,
     ) -> None:
         self.rng, self.crowd = np.random.default_rng(seed), Crowd(count)
         self.cap, self.unassisted = 1.0, 0.0
-        self.rehearse: Callable[[], Rehearsal] | None = None
-        self._answers, self._clips = answers, lessons.size
-        self._lead, self._left = lessons.lead, lessons.left
-        self.odds, self._ages = Difficulty(lessons.size).odds(), np.zeros(count, dtype=int)
+        self.begin_episode: Callable[[], PlannedEpisode] | None = None
+        self._demonstrations, self._clips = demonstrations, references.size
+        self._reference, self._left = references.reference, references.left
+        self.odds, self._ages = Difficulty(references.size).odds(), np.zeros(count, dtype=int)
         self.rows, self._slot = np.zeros(count, dtype=int), 0
-        self._takes: dict[int, Rehearsal] = {}
+        self._takes: dict[int, PlannedEpisode] = {}
         self._repeatable = np.zeros(0, dtype=int)
         self.caps, self._pushes = np.zeros(count), np.zeros((count, 3))
         self.restart(np.arange(count), np.zeros(count, dtype=bool))
 
     def step(self, actions: FloatArray) -> tuple[FloatArray, BoolArray, BoolArray, FloatArray]:
-        """Simulate a frame. Returns rewards, who is lost, whose lead has ended, and the assist."""
+        """Simulate a frame. Returns rewards, who is lost, whose piece has ended, and the assist."""
         crowd, count, before = self.crowd, len(actions), self.crowd.efforts
         self._pushes[self.rng.random(count) < _PUSH_ENDS] = 0
         pushed = self.rng.random(count) < _PUSH_ODDS
         self._pushes[pushed, :2] = self.rng.normal(0, _PUSH / 2, (pushed.sum(), 2))
         assist = self.now.assist(self.caps)
-        targets = self.now.lead.targets + self.now.corrections(actions)
+        targets = self.now.reference.targets + self.now.corrections(actions)
         crowd.step(targets, self._pushes, assist)
         self.rows += 1
         self._ages += 1
@@ -106,10 +106,10 @@ class Mimicry:
 
     def restart(self, which: IntArray, lost: BoolArray) -> None:
         """Start these bodies afresh, and give DiP's bodies the plans that are due."""
-        led = which[which % _ONE_IN == 0] if self.rehearse else which[:0]
+        led = which[which % _ONE_IN == 0] if self.begin_episode else which[:0]
         others = np.setdiff1d(which, led)
         rows = self.rows[others] = self._starts(others, lost[others])
-        start = self._answers or self._lead
+        start = self._demonstrations or self._reference
         self.crowd.place(others, start.senses[rows], start.spots[rows])
         self._ages[which], self._pushes[which] = 0, 0
         helped = self.rng.random(len(which)) >= self.unassisted
@@ -119,27 +119,27 @@ class Mimicry:
         for body, take in self._takes.items():
             if take.is_due:
                 plan = take.replan()[: 2 * TURN_FRAMES]
-                self._lead[self.rows[body] : self.rows[body] + len(plan)] = plan
+                self._reference[self.rows[body] : self.rows[body] + len(plan)] = plan
         self._look()
 
-    def answers(self) -> tuple[FloatArray, BoolArray]:
+    def expert_actions(self) -> tuple[FloatArray, BoolArray]:
         """The iLQR tracker's action in each body's state, and whether it is near enough to hold."""
-        assert self._answers
-        answers, rows, now = self._answers, self.rows, self.now
-        errors = now.senses - answers.senses[rows]
-        askew = rot.wrap(now.spots[:, 2] - answers.spots[rows, 2])
-        change = answers.targets[rows] - now.lead.targets
-        change[:, BALANCING] += feedback(answers.gains[rows], askew, errors)
+        assert self._demonstrations
+        demonstrations, rows, now = self._demonstrations, self.rows, self.now
+        errors = now.senses - demonstrations.senses[rows]
+        askew = rot.wrap(now.spots[:, 2] - demonstrations.spots[rows, 2])
+        change = demonstrations.targets[rows] - now.reference.targets
+        change[:, BALANCING] += feedback(demonstrations.gains[rows], askew, errors)
         pace, tilt = (np.linalg.norm(errors[:, each], axis=1) for each in (_PACE, _TILT))
-        return as_actions(change, now.lead.flipped), (pace < _NEAR_PACE) & (tilt < _NEAR_TILT)
+        return as_actions(change, now.reference.flipped), (pace < _NEAR_PACE) & (tilt < _NEAR_TILT)
 
     def _look(self) -> None:
-        self.now = Straying(self.crowd.senses, self.crowd.spots, self._lead[self.rows])
+        self.now = TrackingError(self.crowd.senses, self.crowd.spots, self._reference[self.rows])
 
     def _starts(self, bodies: IntArray, lost: BoolArray) -> IntArray:
         rng, count = self.rng, len(bodies)
-        if self._answers:
-            rows = rng.integers(len(self._answers.senses), size=count)
+        if self._demonstrations:
+            rows = rng.integers(len(self._demonstrations.senses), size=count)
         else:
             rows = draw_rows(self.odds, self._clips, count, rng)
         if len(self._repeatable):
@@ -152,7 +152,7 @@ class Mimicry:
 
     def _begin_take(self, body: int, lost: bool) -> None:
         """Offer the body's last take to the others, less what led to a fall, and start the next."""
-        assert self.rehearse
+        assert self.begin_episode
         if last := self._takes.get(body):
             length = len(last.senses) - lost * _RUN_UP // 2
             if length > _SHORTEST:
@@ -162,11 +162,11 @@ class Mimicry:
         # A body that is repeating the slot's old take finds that it has ended.
         self._left[first : first + SLOT_FRAMES], self._slot = 0, self._slot + 1
         self._repeatable = self._clips + np.flatnonzero(self._left[self._clips :] >= _SHORTEST)
-        self._takes[body] = take = self.rehearse()
+        self._takes[body] = take = self.begin_episode()
         self.crowd.place(np.array([body]), np.array(take.senses))
 
 
-def _judged(now: Straying) -> tuple[FloatArray, BoolArray]:
+def _judged(now: TrackingError) -> tuple[FloatArray, BoolArray]:
     """How like its row each body is, from 0 to 1, and whether it is past saving."""
     off, drift = (np.square(each).sum(axis=1) for each in (now.off, now.drift))
     squares, points = np.square(now.errors), np.square(now.apart(_POINTS) * [1, 1, 1.5])

@@ -24,8 +24,8 @@ from ...devices import has_fast_bfloat16
 from ...diffusion.features import FPS
 from .. import ranks
 from ..bases import Base
-from ..descent import Lesson, optimise, take_up
-from ..loop import Budget, Report, checkpoint_of, run_on
+from ..descent import Objective, optimise, take_up
+from ..loop import Budget, Update, checkpoint_of, run_on
 from .rollouts import ROLLOUTS, Rollouts, load_rollouts
 
 _FITTED = 20_000
@@ -46,7 +46,7 @@ def train_cloc(
     device: torch.device,
     seed: int = 0,
     base: Base | None = None,
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """Train, writing usable weights to ``output`` at every checkpoint. The same call resumes."""
     if not (folder / ROLLOUTS).is_file():
         raise InputError(f"{folder} has no {ROLLOUTS}. Make it with `bodydouble collect`.")
@@ -70,18 +70,18 @@ def train_cloc(
 
 def imitate(
     model: Cloc, folder: Path, budget: Budget, output: Path, run: dict[str, Any]
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """Teach the whole model to denoise windows of the coach's rollouts."""
     windows, checkpoint = _Windows(model, load_rollouts(folder / ROLLOUTS)), checkpoint_of(output)
     if not take_up(model.load_state_dict, checkpoint, run) and "base" not in run:
         windows.fit()
-    lesson = Lesson(model, windows.loss, model.config.batch, model.config.learning_rate)
-    yield from optimise(lesson, budget, checkpoint, run)
+    objective = Objective(model, windows.loss, model.config.batch, model.config.learning_rate)
+    yield from optimise(objective, budget, checkpoint, run)
 
 
 def relabel(
     model: Cloc, folder: Path, budget: Budget, output: Path, run: dict[str, Any]
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """DAgger (Ross et al. 2011) on the reflex. The rest is fixed, so its cues can be kept."""
     try:
         from .relabel import Relabelling
@@ -108,9 +108,9 @@ def relabel(
         return smooth_l1_loss(actions, batch[:, cue_count:], beta=0.5)
 
     checkpoint = checkpoint_of(output.with_name(f"{output.name}.reflex"))
-    lesson = Lesson(model.reflex, loss, _REFLEX_BATCH, model.config.learning_rate / 2)
+    objective = Objective(model.reflex, loss, _REFLEX_BATCH, model.config.learning_rate / 2)
     tally = np.zeros(2)
-    for report in optimise(lesson, budget, checkpoint, run):
+    for report in optimise(objective, budget, checkpoint, run):
         coached = max(0.7 * (1 - report.training.spent / _WEANING), 0)
         tally = 0.999 * tally + (rollouts.frames, rollouts.falls)
         rollouts.frames = rollouts.falls = 0

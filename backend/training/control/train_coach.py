@@ -10,11 +10,11 @@ import torch
 
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.features import FPS
-from ..loop import Budget, Progress, Report, checkpoint_of, run
+from ..loop import Budget, Progress, Update, checkpoint_of, run
 from ..states import learning_state, restore_learning
 from .coach import LAYERS, Coach, save_coach
-from .coach_environment import Drills
-from .imitation import FRAMES, Practice, imitate, make_ppo
+from .coach_environment import CoachEnvironment
+from .imitation import FRAMES, ImitationEnv, imitate, make_ppo
 from .library import Library
 from .observations import OBSERVED
 
@@ -29,37 +29,37 @@ _NOISE = 0.4
 _PUSHES = (120.0, 380.0)
 
 
-class _Practice(Practice):
-    def __init__(self, drills: Drills) -> None:
-        self.drills, self._likeness = drills, np.ones(_BODIES)
+class _Imitation(ImitationEnv):
+    def __init__(self, env: CoachEnvironment) -> None:
+        self.env, self._likeness = env, np.ones(_BODIES)
         super().__init__(_BODIES, OBSERVED)
 
     def reset(self) -> FloatArray:
-        return self.drills.following.observe(*self.drills.state)
+        return self.env.following.observe(*self.env.state)
 
     def move(self, actions: FloatArray) -> tuple[FloatArray, BoolArray, BoolArray]:
-        drills, following = self.drills, self.drills.following
-        before = drills.crowd.efforts
-        drills.move(following.targets(drills.crowd.senses, actions))
-        self._likeness, lost = following.judge(*drills.state)
-        efforts = drills.crowd.efforts
+        env, following = self.env, self.env.following
+        before = env.crowd.efforts
+        env.move(following.targets(env.crowd.senses, actions))
+        self._likeness, lost = following.judge(*env.state)
+        efforts = env.crowd.efforts
         # The crowd's servos have no limit, so going near one must cost.
         strain = np.square(np.maximum(np.abs(efforts) - 0.7, 0)).sum(axis=1)
         strain += 0.1 * np.square(efforts - before).sum(axis=1)
         rewards = np.where(lost, 0, (0.3 + 0.7 * self._likeness) * np.exp(-strain))
-        return rewards, lost, ~lost & (drills.rng.random(_BODIES) < 1 / _LIFE)
+        return rewards, lost, ~lost & (env.rng.random(_BODIES) < 1 / _LIFE)
 
     def restart(self, which: IntArray, lost: BoolArray) -> None:
-        self.drills.restart(which)
-        self.drills.lead()
+        self.env.restart(which)
+        self.env.steer()
 
-    def answers(self) -> tuple[FloatArray, BoolArray]:
-        return self.drills.following.regulated(*self.drills.state), self._likeness > _NEAR
+    def expert_actions(self) -> tuple[FloatArray, BoolArray]:
+        return self.env.following.regulated(*self.env.state), self._likeness > _NEAR
 
 
 def train_coach(
     library: Library, output: Path, budget: Budget, identity: dict[str, Any]
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """Train a coach, writing it to ``output`` at every checkpoint. The same call resumes.
 
     Args:
@@ -67,31 +67,31 @@ def train_coach(
     """
     begin = partial(_Trainer, library, output, identity)
     for report in run(begin, budget, checkpoint_of(output), identity):
-        yield Report(report.training, f"coach {report}")
+        yield Update(report.training, f"coach {report}")
 
 
 class _Trainer:
     def __init__(self, library: Library, output: Path, identity: dict[str, Any], step: int) -> None:
         self._output, self._identity, seed = output, identity, identity["seed"] + step
-        self._practice = practice = _Practice(
-            Drills(library, _BODIES, seed, torch.get_num_threads())
+        self._imitating = imitating = _Imitation(
+            CoachEnvironment(library, _BODIES, seed, torch.get_num_threads())
         )
         self._rate, self._tally = _RATE, np.zeros(3)
-        self._ppo = make_ppo(practice, LAYERS, _NOISE, lambda: self._rate, seed)
+        self._ppo = make_ppo(imitating, LAYERS, _NOISE, lambda: self._rate, seed)
         self._policy = policy = self._ppo.policy
         self._coach = Coach(policy.mlp_extractor.policy_net, policy.action_net)
-        self._imitation = imitate(self._coach, practice, _NOISE, practice.drills.rng)
+        self._rounds = imitate(self._coach, imitating, _NOISE, imitating.env.rng)
 
     def step(self, spent: float) -> tuple[float, str]:
-        practice, self._rate = self._practice, _RATE * min(1, 1.6 - 1.5 * spent)
-        practice.drills.errands = spent >= _IMITATING
-        practice.drills.push = float(np.interp(spent, (_IMITATING, 0.5), _PUSHES))
+        imitating, self._rate = self._imitating, _RATE * min(1, 1.6 - 1.5 * spent)
+        imitating.env.commands = spent >= _IMITATING
+        imitating.env.push = float(np.interp(spent, (_IMITATING, 0.5), _PUSHES))
         self._coach.requires_grad_(not _IMITATING <= spent < _CRITIC_ALONE)
         if spent < _IMITATING:
-            next(self._imitation)
+            next(self._rounds)
         else:
             self._ppo.learn(_BODIES * FRAMES, reset_num_timesteps=False)
-        self._tally, practice.tally = 0.85 * self._tally + practice.tally, np.zeros(3)
+        self._tally, imitating.tally = 0.85 * self._tally + imitating.tally, np.zeros(3)
         frames, falls, rewards = self._tally
         reward, between = rewards / frames, frames / FPS / max(falls, 1)
         return -reward, f"reward {reward:.3f}, a fall every {between:.0f} s"

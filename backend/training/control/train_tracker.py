@@ -18,14 +18,14 @@ from ...physics.policy.network import OBSERVED, TrackingPolicy, save_policy
 from ...physics.policy.regulator import BALANCING
 from ..bases import Base
 from ..corpus.pack import load_pack
-from ..loop import Budget, Progress, Report, checkpoint_of, read_checkpoint, run, run_on
+from ..loop import Budget, Progress, Update, checkpoint_of, read_checkpoint, run, run_on
 from ..states import learning_state, restore_learning
 from .difficulty import Difficulty
-from .imitation import FRAMES, Practice, imitate
+from .imitation import FRAMES, ImitationEnv, imitate
 from .learner import Learner
-from .references import load_answers, load_lessons, prepare
-from .tracker_environment import Mimicry
-from .workers import Orders, Workers
+from .references import load_demonstrations, load_references, prepare
+from .tracker_environment import TrackerEnvironment
+from .workers import Settings, Workers
 
 # Imitation takes this share of the budget.
 _IMITATING = 0.03
@@ -75,10 +75,10 @@ def train_tracker(
     device: torch.device,
     seed: int = 0,
     base: Base | None = None,
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """Train, writing to ``output`` at every checkpoint. The same call resumes.
 
-    The budget starts once the lessons, which are kept beside the output, have been prepared.
+    The budget starts once the references, which are kept beside the output, have been prepared.
 
     Args:
         device: The learner's. Bodies and their policy are always on the CPU.
@@ -89,17 +89,17 @@ def train_tracker(
     settings = {name: value for name, value in asdict(config).items() if name != "cores"}
     identity: dict[str, Any] = run_on(pack_path, seed, base) | {"config": settings}
     if (checkpoint := checkpoint_of(output)).exists():
-        # Another run's is refused before minutes go on the lessons.
+        # Another run's is refused before minutes go on the references.
         read_checkpoint(checkpoint, identity)
     cut = (0 if base else config.tracked_seconds, config.seconds, seed)
     name = "-".join([identity["pack_sha256"][:8], *(f"{each:.0f}" for each in cut)])
-    if not (lessons := output.with_name(f"{name}.leads")).exists():
-        for line in prepare(load_pack(pack_path, ("train",)), *cut, lessons, config.cores):
-            yield Report(Progress(0, 0.0, 0.0, 0.0, False), line)
+    if not (references := output.with_name(f"{name}.leads")).exists():
+        for line in prepare(load_pack(pack_path, ("train",)), *cut, references, config.cores):
+            yield Update(Progress(0, 0.0, 0.0, 0.0, False), line)
     with ExitStack() as stack:
 
         def begin(step: int) -> _Trainer:
-            return _Trainer(lessons, output, config, identity, device, seed + step, base, stack)
+            return _Trainer(references, output, config, identity, device, seed + step, base, stack)
 
         yield from run(begin, budget, checkpoint, identity)
 
@@ -117,7 +117,7 @@ class _Trainer:
 
     def __init__(
         self,
-        lessons: Path,
+        references: Path,
         output: Path,
         config: TrackerConfig,
         identity: dict[str, Any],
@@ -126,23 +126,23 @@ class _Trainer:
         base: Base | None,
         stack: ExitStack,
     ) -> None:
-        self._lessons, self._output, self._config, self._seed = lessons, output, config, seed
+        self._references, self._output, self._config, self._seed = references, output, config, seed
         self._identity, self._device, self._stack = identity, device, stack
         self._cores = config.cores or torch.get_num_threads()
         torch.manual_seed(seed)
         self._learner = learner = Learner(config.width, device)
-        self._difficulty = Difficulty(load_lessons(lessons).size)
+        self._difficulty = Difficulty(load_references(references).size)
         self._workers: Workers | None = None
         self._frames, self._updates, self._tally = 0, 0, np.zeros(4)
-        self._practice = None if base else _Practice(lessons, config.characters, seed, learner)
+        self._imitating = None if base else _Imitation(references, config.characters, seed, learner)
         if base:
             learner.adopt(base.tensors)
 
     def step(self, spent: float) -> tuple[float, str]:
-        stage = min(spent / _WEANED, 1) if self._practice else 1
+        stage = min(spent / _WEANED, 1) if self._imitating else 1
         cap, unassisted = (float(np.interp(stage, (0, 1), ends)) for ends in (_CAPS, _UNASSISTED))
-        if self._practice and spent < _IMITATING:
-            tally, more = self._practice.imitate(cap, unassisted), ""
+        if self._imitating and spent < _IMITATING:
+            tally, more = self._imitating.imitate(cap, unassisted), ""
         else:
             tally, more = self._improve(spent, cap, unassisted)
         self._frames, self._tally = self._frames + int(tally[0]), 0.85 * self._tally + tally
@@ -155,26 +155,28 @@ class _Trainer:
     def _improve(self, spent: float, cap: float, unassisted: float) -> tuple[FloatArray, str]:
         config, learner, difficulty = self._config, self._learner, self._difficulty
         noise, with_dip = float(np.interp(spent, (0, 1), _NOISE)), spent > 1 - config.dip_share
-        orders = Orders(learner.policy(), noise, with_dip, cap, unassisted, difficulty.odds())
+        settings = Settings(learner.policy(), noise, with_dip, cap, unassisted, difficulty.odds())
         if not self._workers:
             count, threads = share_cores(self._cores, self._device)
             self._stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(threads)
-            self._workers = Workers(count, self._lessons, config.characters, self._seed, orders)
+            self._workers = Workers(
+                count, self._references, config.characters, self._seed, settings
+            )
             self._stack.callback(self._workers.close)
-        self._workers.orders = orders
-        stretches = self._workers.gather()
+        self._workers.settings = settings
+        trajectories = self._workers.gather()
         difficulty.note(
-            np.concatenate([each.visited for each in stretches]),
-            np.concatenate([each.doomed for each in stretches]),
+            np.concatenate([each.visited for each in trajectories]),
+            np.concatenate([each.doomed for each in trajectories]),
         )
         alone = self._updates < _CRITIC_UPDATES and spent < _IMITATING + _CRITIC_ALONE
         eagerness = min(1, 1.6 - 1.5 * spent)
-        moved = learner.learn(stretches, 0 if alone else config.learning_rate, eagerness)
+        moved = learner.learn(trajectories, 0 if alone else config.learning_rate, eagerness)
         self._updates += 1
         sums = [
             (each.lost.size, each.lost.sum(), each.rewards.sum(), each.assist * each.lost.size)
-            for each in stretches
+            for each in trajectories
         ]
         rate = config.learning_rate * learner.throttle * eagerness
         more = f", failing {difficulty.failures.mean():.1%}, KL {moved:.3f} at rate {rate:.1e}"
@@ -201,46 +203,48 @@ class _Trainer:
         save_policy(self._learner.policy(), self._output, about)
 
 
-class _Practice(Practice):
-    """Bodies in the learner's own process, which keep to the rows that have answers."""
+class _Imitation(ImitationEnv):
+    """Bodies in the learner's own process, which keep to the rows that have demonstrations."""
 
-    def __init__(self, lessons: Path, bodies: int, seed: int, learner: Learner) -> None:
-        self._mimicry = Mimicry(load_lessons(lessons), bodies, seed, load_answers(lessons))
+    def __init__(self, references: Path, bodies: int, seed: int, learner: Learner) -> None:
+        self._env = TrackerEnvironment(
+            load_references(references), bodies, seed, load_demonstrations(references)
+        )
         self._learner, self._assist = learner, 0.0
         super().__init__(bodies, OBSERVED)
-        learner.adopt(_scales(self._mimicry))
-        self._rounds = imitate(learner.actor, self, _NOISE[0], self._mimicry.rng)
+        learner.adopt(_scales(self._env))
+        self._rounds = imitate(learner.actor, self, _NOISE[0], self._env.rng)
 
     def imitate(self, cap: float, unassisted: float) -> FloatArray:
         """One round. Returns its frames, falls, rewards and assist."""
-        self._mimicry.cap, self._mimicry.unassisted = cap, unassisted
+        self._env.cap, self._env.unassisted = cap, unassisted
         self._scales: TrackingPolicy = self._learner.policy()
         self.tally, self._assist = np.zeros(3), 0.0
         next(self._rounds)
         return np.append(self.tally, self._assist)
 
     def reset(self) -> FloatArray:
-        return self._scales.scaled(self._mimicry.now.observed(self._mimicry.caps))
+        return self._scales.scaled(self._env.now.observed(self._env.caps))
 
     def move(self, actions: FloatArray) -> tuple[FloatArray, BoolArray, BoolArray]:
-        rewards, lost, ended, assist = self._mimicry.step(actions)
+        rewards, lost, ended, assist = self._env.step(actions)
         self._assist += assist.sum()
         return rewards, lost, ended
 
     def restart(self, which: IntArray, lost: BoolArray) -> None:
-        self._mimicry.restart(which, lost)
+        self._env.restart(which, lost)
 
-    def answers(self) -> tuple[FloatArray, BoolArray]:
-        return self._mimicry.answers()
+    def expert_actions(self) -> tuple[FloatArray, BoolArray]:
+        return self._env.expert_actions()
 
 
-def _scales(mimicry: Mimicry) -> dict[str, Tensor]:
+def _scales(env: TrackerEnvironment) -> dict[str, Tensor]:
     """The mean and spread of what bodies observe when nothing but noise corrects them."""
-    seen, shape = [], (len(mimicry.caps), len(BALANCING))
+    seen, shape = [], (len(env.caps), len(BALANCING))
     for frame in range(2 * FRAMES):
-        _, lost, ended, _ = mimicry.step(mimicry.rng.normal(0, _NOISE[0], shape))
-        seen.append(mimicry.now.observed(mimicry.caps))
-        mimicry.restart(np.flatnonzero(lost | ended | (frame % 16 == 15)), lost)
+        _, lost, ended, _ = env.step(env.rng.normal(0, _NOISE[0], shape))
+        seen.append(env.now.observed(env.caps))
+        env.restart(np.flatnonzero(lost | ended | (frame % 16 == 15)), lost)
     spread, mean = torch.std_mean(torch.from_numpy(np.concatenate(seen)), dim=0)
     spread[-1] = 0.5
     # They are saved in half precision, so they are learnt with in it too.

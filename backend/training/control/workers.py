@@ -13,15 +13,15 @@ from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...physics.policy.network import OBSERVED, TrackingPolicy
 from ...physics.policy.regulator import BALANCING
 from .cores import processes
-from .references import load_lessons
-from .tracker_environment import Mimicry
+from .references import load_references
+from .tracker_environment import TrackerEnvironment
 
-STRETCH_FRAMES = 32
+TRAJECTORY_FRAMES = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Orders:
-    """How to practise. See `Mimicry` for the last three.
+class Settings:
+    """How to practise. See `TrackerEnvironment` for the last three.
 
     Attributes:
         noise: The spread of what is added to the policy's actions.
@@ -37,7 +37,7 @@ class Orders:
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class Trajectories:
     """What some bodies did. Shapes start with (frames, bodies).
 
     Attributes:
@@ -61,30 +61,30 @@ class Stretch:
     doomed: IntArray
 
 
-def practise(mimicry: Mimicry, orders: Orders) -> Stretch:
-    """Go on for a stretch from where the bodies are."""
-    mimicry.cap, mimicry.unassisted, mimicry.odds = orders.cap, orders.unassisted, orders.odds
-    if orders.with_dip and not mimicry.rehearse:
+def roll_out(env: TrackerEnvironment, settings: Settings) -> Trajectories:
+    """Go on for some frames from where the bodies are."""
+    env.cap, env.unassisted, env.odds = settings.cap, settings.unassisted, settings.odds
+    if settings.with_dip and not env.begin_episode:
         # DiP brings most of the backend with it, and its packages.
-        from .planned import Beats, Rehearsal
+        from .planned_episodes import PlannedEpisode, RandomBeats
 
-        mimicry.rehearse = partial(Rehearsal, Beats(), mimicry.rng)
-    shape, policy = (STRETCH_FRAMES, len(mimicry.caps)), orders.policy
-    observed: FloatArray = np.empty((STRETCH_FRAMES + 1, shape[1], OBSERVED), np.float16)
-    draws = mimicry.rng.standard_normal((*shape, len(BALANCING)), np.float32)
-    actions, (lost, ended) = np.float32(orders.noise) * draws, np.empty((2, *shape), bool)
+        env.begin_episode = partial(PlannedEpisode, RandomBeats(), env.rng)
+    shape, policy = (TRAJECTORY_FRAMES, len(env.caps)), settings.policy
+    observed: FloatArray = np.empty((TRAJECTORY_FRAMES + 1, shape[1], OBSERVED), np.float16)
+    draws = env.rng.standard_normal((*shape, len(BALANCING)), np.float32)
+    actions, (lost, ended) = np.float32(settings.noise) * draws, np.empty((2, *shape), bool)
     (rewards, assist), visited, doomed = np.empty((2, *shape), np.float32), [], []
-    for frame in range(STRETCH_FRAMES):
-        observed[frame] = scaled = policy.scaled(mimicry.now.observed(mimicry.caps))
+    for frame in range(TRAJECTORY_FRAMES):
+        observed[frame] = scaled = policy.scaled(env.now.observed(env.caps))
         actions[frame] += policy.act_on_scaled(scaled)
-        visited.append(mimicry.rows[mimicry.caps == 0])
-        rewards[frame], lost[frame], ended[frame], assist[frame] = mimicry.step(actions[frame])
-        doomed.append(mimicry.doomed(lost[frame]))
-        mimicry.restart(np.flatnonzero(lost[frame] | ended[frame]), lost[frame])
-    observed[-1] = policy.scaled(mimicry.now.observed(mimicry.caps))
-    return Stretch(
+        visited.append(env.rows[env.caps == 0])
+        rewards[frame], lost[frame], ended[frame], assist[frame] = env.step(actions[frame])
+        doomed.append(env.doomed(lost[frame]))
+        env.restart(np.flatnonzero(lost[frame] | ended[frame]), lost[frame])
+    observed[-1] = policy.scaled(env.now.observed(env.caps))
+    return Trajectories(
         *(observed, actions, -0.5 * np.square(draws).sum(axis=2), rewards, lost, ended),
-        noise=orders.noise,
+        noise=settings.noise,
         assist=float(assist.mean()),
         visited=np.concatenate(visited),
         doomed=np.concatenate(doomed),
@@ -95,27 +95,29 @@ class Workers:
     """No worker waits for another. One that is a whole batch ahead of the learner waits for it.
 
     Attributes:
-        orders: What each worker's next stretch follows.
+        settings: What each worker's next trajectories follow.
     """
 
-    def __init__(self, count: int, lessons: Path, bodies: int, seed: int, orders: Orders) -> None:
-        self.orders, self._closed = orders, False
-        self._done: Queue[Stretch | Exception] = Queue(count)
+    def __init__(
+        self, count: int, references: Path, bodies: int, seed: int, settings: Settings
+    ) -> None:
+        self.settings, self._closed = settings, False
+        self._done: Queue[Trajectories | Exception] = Queue(count)
         self._threads = [
-            Thread(target=self._keep_busy, args=(lessons, bodies, (seed, index)), daemon=True)
+            Thread(target=self._keep_busy, args=(references, bodies, (seed, index)), daemon=True)
             for index in range(count)
         ]
         for thread in self._threads:
             thread.start()
 
-    def gather(self) -> list[Stretch]:
-        """As many stretches as there are workers, from whichever finish first."""
-        stretches = []
+    def gather(self) -> list[Trajectories]:
+        """As many trajectories as there are workers, from whichever finish first."""
+        trajectories = []
         for _ in self._threads:
             if isinstance(done := self._done.get(), Exception):
                 raise done
-            stretches.append(done)
-        return stretches
+            trajectories.append(done)
+        return trajectories
 
     def close(self) -> None:
         self._closed = True
@@ -123,20 +125,22 @@ class Workers:
             with suppress(Empty):
                 self._done.get(timeout=0.05)
 
-    def _keep_busy(self, lessons: Path, bodies: int, seed: tuple[int, int]) -> None:
+    def _keep_busy(self, references: Path, bodies: int, seed: tuple[int, int]) -> None:
         try:
             with processes(1) as process:
                 while not self._closed:
-                    task = process.submit(_practise, lessons, bodies, seed, self.orders)
+                    task = process.submit(_roll_out, references, bodies, seed, self.settings)
                     self._done.put(task.result())
         except Exception as error:
             self._done.put(error)
 
 
 @cache
-def _own_bodies(lessons: Path, bodies: int, seed: tuple[int, int]) -> Mimicry:
-    return Mimicry(load_lessons(lessons), bodies, seed)
+def _own_bodies(references: Path, bodies: int, seed: tuple[int, int]) -> TrackerEnvironment:
+    return TrackerEnvironment(load_references(references), bodies, seed)
 
 
-def _practise(lessons: Path, bodies: int, seed: tuple[int, int], orders: Orders) -> Stretch:
-    return practise(_own_bodies(lessons, bodies, seed), orders)
+def _roll_out(
+    references: Path, bodies: int, seed: tuple[int, int], settings: Settings
+) -> Trajectories:
+    return roll_out(_own_bodies(references, bodies, seed), settings)

@@ -23,7 +23,7 @@ from ...script.cues import Casting
 from ...script.repertoire import IDLE, TAUGHT, Action, Performance, Repertoire
 from ..corpus.cleaning import SHORTEST, clean
 from ..corpus.performances import LONGEST, captioned
-from ..descent import Lesson, optimise
+from ..descent import Objective, optimise
 from ..loop import Budget, Progress
 from .batches import Batches
 from .windows import PerformanceWindows
@@ -96,9 +96,9 @@ def teach(
     model.space.fit(drawn.rows[:, :frames], drawn.rows[:, frames:][:, : _CONFIG.future_frames])
     model.space.half().float()
     loss = Batches(model, _CONFIG.batch, windows).loss
-    lesson = Lesson(model, loss, _CONFIG.batch, _CONFIG.learning_rate)
+    objective = Objective(model, loss, _CONFIG.batch, _CONFIG.learning_rate)
     with TemporaryDirectory() as scratch:
-        for report in optimise(lesson, BUDGET, Path(scratch, "checkpoint"), {}):
+        for report in optimise(objective, BUDGET, Path(scratch, "checkpoint"), {}):
             yield report.training
     save_dip(model, file_of(name), {"taught_frames": len(motion)})
 

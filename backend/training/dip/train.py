@@ -21,8 +21,8 @@ from .. import ranks
 from ..bases import Base
 from ..corpus.locomotion import kind_of
 from ..corpus.pack import Pack, load_pack
-from ..descent import Lesson, optimise, take_up
-from ..loop import Budget, Report, checkpoint_of, run_on
+from ..descent import Objective, optimise, take_up
+from ..loop import Budget, Update, checkpoint_of, run_on
 from .batches import Batches
 from .high_band import fit_high_band
 from .windows import ClipWindows, PerformanceWindows
@@ -40,7 +40,7 @@ def train_dip(
     seed: int = 0,
     keys_for: Path | None = None,
     base: Base | None = None,
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
@@ -89,7 +89,7 @@ def train_dip(
         provenance = run | {"hours_of_motion": round(hours, 2)} | trained
         save_dip(model, output, earlier | {"keys": provenance} if keys_for else provenance)
 
-    lesson = Lesson(
+    objective = Objective(
         learner,
         training.loss,
         config.batch,
@@ -98,7 +98,7 @@ def train_dip(
         save=save,
         replayable=True,
     )
-    yield from optimise(lesson, budget, checkpoint, identity)
+    yield from optimise(objective, budget, checkpoint, identity)
 
 
 def _frozen(weights: Path) -> Dip:

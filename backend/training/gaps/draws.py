@@ -8,7 +8,7 @@ from ....rigs import rotations as rot
 from ....rigs import smpl
 from ....rigs.errors import InputError
 from ...inbetween import kinematics as fk
-from ...inbetween.gap_features import HISTORY, Gaps
+from ...inbetween.features import HISTORY, Gaps
 from ..corpus.pack import RECORDED, Pack
 
 _SHORTEST = 24

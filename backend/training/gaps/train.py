@@ -10,11 +10,11 @@ from torch import Tensor
 
 from ....rigs import smpl
 from ...inbetween.estimator import SPANS, Estimator, EstimatorConfig, curves, save_estimator
-from ...inbetween.gap_features import PLACED, View
+from ...inbetween.features import PLACED, GapView
 from ..bases import Base
 from ..corpus.pack import RECORDED, load_pack
-from ..descent import Lesson, optimise, take_up
-from ..loop import Budget, Report, checkpoint_of, run_on
+from ..descent import Objective, optimise, take_up
+from ..loop import Budget, Update, checkpoint_of, run_on
 from .draws import GapDraws
 
 _FIT_GAPS, _FIT_BATCH, _FIT_TIMES = 20_000, 250, 14
@@ -29,7 +29,7 @@ def train_gaps(
     device: torch.device,
     seed: int = 0,
     base: Base | None = None,
-) -> Iterator[Report]:
+) -> Iterator[Update]:
     """Train, writing usable weights to ``output`` at every checkpoint.
 
     The checkpoint lies beside the output, and the same call resumes from it.
@@ -45,7 +45,7 @@ def train_gaps(
     checkpoint, identity = checkpoint_of(output), run | asdict(config)
     if not take_up(model.load_state_dict, checkpoint, identity, base):
         _fit(model, draws, min(_FIT_GAPS, len(draws)))
-    lesson = Lesson(
+    objective = Objective(
         model,
         partial(_loss, model, draws),
         config.batch,
@@ -54,7 +54,7 @@ def train_gaps(
         save=lambda trained: save_estimator(model, output, run | trained),
         replayable=True,
     )
-    yield from optimise(lesson, budget, checkpoint, identity)
+    yield from optimise(objective, budget, checkpoint, identity)
 
 
 def _spans(count: int, device: torch.device) -> Tensor:
@@ -68,13 +68,13 @@ def _fit(model: Estimator, draws: GapDraws, count: int) -> None:
     shares = (1 - torch.linspace(0, torch.pi, _FIT_TIMES + 2, device=device)[1:-1].cos()) / 2
     onto_curves = torch.linalg.pinv(curves(shares))
     shares, batches = shares[:, None].expand(-1, _FIT_BATCH), range(0, count, _FIT_BATCH)
-    views = [View(draws.draw(_spans(_FIT_BATCH, device), shares[:0])[0]) for _ in batches]
+    views = [GapView(draws.draw(_spans(_FIT_BATCH, device), shares[:0])[0]) for _ in batches]
     model.fit_inputs(torch.cat([v.linear for v in views]), torch.cat([v.features for v in views]))
     for index, span in enumerate(SPANS):
         inputs, coefficients = [], []
         for _ in batches:
             gaps, roots, turns = draws.draw(torch.full((_FIT_BATCH,), span, device=device), shares)
-            view = View(gaps)
+            view = GapView(gaps)
             offsets = view.offsets(shares, *view.seen(roots, turns))
             inputs.append(view.linear)
             coefficients.append((onto_curves @ offsets.flatten(1)).view(-1, _FIT_BATCH).T)
@@ -95,7 +95,7 @@ def _loss(model: Estimator, draws: GapDraws) -> Tensor:
     on_frames = (shares * span).round().clamp(min=1).minimum(span - 1) / span
     shares = on_frames.where(span % 1 == 0, shares)
     gaps, roots, turns = draws.draw(span, shares)
-    view = View(gaps)
+    view = GapView(gaps)
     turns, places = view.seen(roots, turns)
     offsets = model(view, span, shares)
     joints, ankles = view.posed(shares, offsets)

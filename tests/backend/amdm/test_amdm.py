@@ -7,11 +7,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from poses import stepping
 
 from bodydouble.backend.amdm import asks
+from bodydouble.backend.amdm.adapter import Adapter
 from bodydouble.backend.amdm.course import Course
 from bodydouble.backend.amdm.planner import CONTROLLER_FILE, MODEL_FILE, load_planner
 from bodydouble.backend.amdm.search import search
 from bodydouble.backend.amdm.space import State
-from bodydouble.backend.amdm.stage import Stage
 from bodydouble.backend.diffusion.view import View
 from bodydouble.backend.evaluation.benches import amdm as bench
 from bodydouble.backend.evaluation.measures import footsteps, joint_error, mean_acceleration
@@ -51,7 +51,7 @@ def test_the_shipped_weights_are_small_and_not_interchangeable():
 
 def test_a_step_and_its_code_lead_to_the_frame_they_came_from(planner, walk):
     space = planner.model.space
-    frames = Stage(space, STANDING).frames(walk)[None, 50:53]
+    frames = Adapter(space, STANDING).frames(walk)[None, 50:53]
     step = torch.cat([torch.zeros(1, 25), space.step_to(frames[:, :2], frames[:, 2])], dim=1)
     assert_allclose(space.advanced(frames[:, :2], step), frames[:, 1:], atol=1e-5)
     left = torch.tensor([9])
@@ -126,7 +126,7 @@ def test_a_wrist_and_the_pelvis_height_are_inpainted(planner):
 
 
 def test_search_serves_any_score(planner):
-    state = State.free(Stage(planner.model.space, STANDING).recent)
+    state = State.free(Adapter(planner.model.space, STANDING).recent)
     left = search(planner.model, state, 24, lambda _, tried, step: tried[:, -1, 0], rng())
     right = search(planner.model, state, 24, lambda _, tried, step: -tried[:, -1, 0], rng())
     assert left[-1, 0] > 0.1 > -0.1 > right[-1, 0]

@@ -8,14 +8,14 @@ import pytest
 from bodydouble.backend.diffusion.weights import SHIPPED
 from bodydouble.backend.physics.policy import senses
 from bodydouble.backend.physics.policy.controller import PolicyController
-from bodydouble.backend.physics.policy.lead import Leader
 from bodydouble.backend.physics.policy.network import (
-    Straying,
+    TrackingError,
     TrackingPolicy,
     amounts,
     load_policy,
     save_policy,
 )
+from bodydouble.backend.physics.policy.reference import ReferenceBuilder
 from bodydouble.backend.physics.simulate import simulate
 from bodydouble.bridge.directions import Push
 from bodydouble.bridge.shot import Beat, Shot, Target
@@ -86,14 +86,16 @@ def test_assist_is_capped_reported_and_replayed_and_final_has_it_only_where_allo
 
 
 def test_a_mirrored_body_on_a_mirrored_plan_sees_the_same(walk):
-    leader, seen = Leader(smpl.SKELETON), []
+    builder, seen = ReferenceBuilder(smpl.SKELETON), []
     for plan, sign in ((walk, 1), (smpl.mirrored(walk), -1)):
-        lead = leader.lead(plan)[40:70]
-        nudge = np.random.default_rng(0).normal(0, 0.05, lead.senses.shape)
-        off = lead.senses + (nudge if sign > 0 else senses.mirrored(nudge))
-        now = Straying(off, lead.spots + np.array([0.1 * sign, 0.05, 0.2 * sign]), lead)
+        reference = builder.build(plan)[40:70]
+        nudge = np.random.default_rng(0).normal(0, 0.05, reference.senses.shape)
+        off = reference.senses + (nudge if sign > 0 else senses.mirrored(nudge))
+        now = TrackingError(
+            off, reference.spots + np.array([0.1 * sign, 0.05, 0.2 * sign]), reference
+        )
         seen.append(now.observed(np.ones(30)))
-        assert 0 < lead.flipped.mean() < 1
+        assert 0 < reference.flipped.mean() < 1
     assert seen[0] == pytest.approx(seen[1], abs=0.01)
 
 

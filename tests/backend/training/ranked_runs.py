@@ -52,16 +52,16 @@ def toy():
 
     clock = SimpleNamespace(monotonic=itertools.count(1000 * RANK, (5, 15)[RANK]).__next__)
     with patch.object(loop, "time", clock):
-        lesson = descent.Lesson(model, loss, 1, 0.1)
-        for _ in descent.optimise(lesson, loop.Budget(1), Path("output/toy"), {"seed": 0}):
+        objective = descent.Objective(model, loss, 1, 0.1)
+        for _ in descent.optimise(objective, loop.Budget(1), Path("output/toy"), {"seed": 0}):
             slopes.append(model.weight.grad.item())
     notes["toy"] = {"draws": draws, "slopes": slopes, "weight": model.weight.item()}
 
 
-def watched(lesson, *more):
-    models.append(lesson.model)
-    starts.append({name: tensor.clone() for name, tensor in lesson.model.state_dict().items()})
-    return begin(lesson, *more)
+def watched(objective, *more):
+    models.append(objective.model)
+    starts.append({name: tensor.clone() for name, tensor in objective.model.state_dict().items()})
+    return begin(objective, *more)
 
 
 os.chdir(str(RANK))

@@ -9,12 +9,12 @@ from bodydouble.backend.diffusion.weights import SHIPPED, load_weights, read_abo
 from bodydouble.backend.physics.policy.network import OBSERVED, load_policy
 from bodydouble.backend.script.repertoire import Repertoire
 from bodydouble.backend.takes import Backend
-from bodydouble.backend.training.control import planned, references
+from bodydouble.backend.training.control import planned_episodes, references
 from bodydouble.backend.training.control.difficulty import SPAN, Difficulty, draw_rows
 from bodydouble.backend.training.control.learner import Learner, advantages
-from bodydouble.backend.training.control.tracker_environment import Mimicry
+from bodydouble.backend.training.control.tracker_environment import TrackerEnvironment
 from bodydouble.backend.training.control.train_tracker import TrackerConfig, share_cores
-from bodydouble.backend.training.control.workers import Orders, Workers, practise
+from bodydouble.backend.training.control.workers import Settings, Workers, roll_out
 from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
 from bodydouble.backend.training.corpus.performances import captioned
 from bodydouble.bridge.shot import Beat, Shot
@@ -31,7 +31,7 @@ def walk(backend):
 
 
 @pytest.fixture(scope="module")
-def lessons(walk, tmp_path_factory):
+def prepared(walk, tmp_path_factory):
     """A clip of 60 frames, and two performances of which one is on the feet."""
     cut, path = captioned("a", "walk", walk[:40], "once"), tmp_path_factory.mktemp("l") / "a.leads"
     both = Repertoire((), (cut.performance, replace(cut.performance, source="b", end="lying")))
@@ -41,17 +41,17 @@ def lessons(walk, tmp_path_factory):
 
 
 @pytest.fixture
-def orders(lessons):
-    odds = Difficulty(references.load_lessons(lessons).size).odds()
-    return Orders(load_policy(POLICY), 0.3, False, 0.2, 1.0, odds)
+def settings(prepared):
+    odds = Difficulty(references.load_references(prepared).size).odds()
+    return Settings(load_policy(POLICY), 0.3, False, 0.2, 1.0, odds)
 
 
-def test_lessons_hold_the_clips_and_the_performances_on_the_feet(lessons, tmp_path):
-    loaded = references.load_lessons(lessons)
+def test_references_hold_the_clips_and_the_performances_on_the_feet(prepared, tmp_path):
+    loaded = references.load_references(prepared)
     assert loaded.left[: loaded.size].tolist() == [*range(39, -1, -1), *range(59, -1, -1)]
-    (tmp_path / "cut.leads").write_bytes(lessons.read_bytes()[:-1])
+    (tmp_path / "cut.leads").write_bytes(prepared.read_bytes()[:-1])
     with pytest.raises(InputError, match="damaged"):
-        references.load_lessons(tmp_path / "cut.leads")
+        references.load_references(tmp_path / "cut.leads")
 
 
 def test_every_trial_gives_a_piece_before_any_gives_another():
@@ -69,9 +69,12 @@ def test_what_sometimes_fails_is_drawn_most_and_what_never_does_least():
     assert 0 < 3 * never < always < sometimes
 
 
-def test_falls_are_blamed_on_rows_that_the_fallen_were_on(lessons, orders):
-    mimicry, wild = Mimicry(references.load_lessons(lessons), 16, 0), replace(orders, noise=8.0)
-    stretches = [practise(mimicry, wild) for _ in range(3)]
+def test_falls_are_blamed_on_rows_that_the_fallen_were_on(prepared, settings):
+    env, wild = (
+        TrackerEnvironment(references.load_references(prepared), 16, 0),
+        replace(settings, noise=8.0),
+    )
+    stretches = [roll_out(env, wild) for _ in range(3)]
     visited, doomed = (
         np.bincount(np.concatenate([getattr(each, name) for each in stretches]), minlength=120)
         for name in ("visited", "doomed")
@@ -80,27 +83,29 @@ def test_falls_are_blamed_on_rows_that_the_fallen_were_on(lessons, orders):
 
 
 def test_dip_plans_from_what_a_body_did_and_leaves_the_shared_file_alone(
-    lessons, orders, monkeypatch
+    prepared, settings, monkeypatch
 ):
-    pasts, pin, before = [], planned.pinned, lessons.read_bytes()
-    monkeypatch.setattr(planned, "pinned", lambda *given: pasts.append(given[0]) or pin(*given))
-    mimicry = Mimicry(references.load_lessons(lessons), 4, 0)
+    pasts, pin, before = [], planned_episodes.pinned, prepared.read_bytes()
+    monkeypatch.setattr(
+        planned_episodes, "pinned", lambda *given: pasts.append(given[0]) or pin(*given)
+    )
+    env = TrackerEnvironment(references.load_references(prepared), 4, 0)
     for _ in range(5):
-        practise(mimicry, replace(orders, with_dip=True))
+        roll_out(env, replace(settings, with_dip=True))
     # The simulated body's neck is straight, and a plan's never is.
     assert len(pasts) > 4 and np.ptp(pasts[1].root, axis=0).max() > 1e-3
     assert np.allclose(pasts[1].rotations[:, smpl.NECK], np.eye(3))
-    assert lessons.read_bytes() == before
+    assert prepared.read_bytes() == before
 
 
-def test_a_widened_policy_acts_as_it_did_and_its_new_units_learn(lessons, orders):
+def test_a_widened_policy_acts_as_it_did_and_its_new_units_learn(prepared, settings):
     learner = Learner(400, CPU)
     learner.adopt(load_weights(POLICY, "tracker")[0])
     seen = np.random.default_rng(0).normal(size=(5, OBSERVED)).astype(np.float32)
     wide = learner.policy()
-    assert wide.act(seen) == pytest.approx(orders.policy.act(seen), abs=1e-4)
+    assert wide.act(seen) == pytest.approx(settings.policy.act(seen), abs=1e-4)
 
-    stretch = practise(Mimicry(references.load_lessons(lessons), 8, 0), orders)
+    stretch = roll_out(TrackerEnvironment(references.load_references(prepared), 8, 0), settings)
     assert learner.learn([stretch], 0, 1) == 0 < learner.learn([stretch], 1e-4, 1)
     assert (learner.policy().tensors["weight0"] != wide.tensors["weight0"]).any(axis=1).all()
 
@@ -112,8 +117,8 @@ def test_a_fall_is_worth_nothing_after_it_and_an_ending_what_it_was():
     assert gains[0].tolist() == pytest.approx([-1, -0.02, 0.96 - 0.98 * 0.92 * 0.04], abs=1e-6)
 
 
-def test_a_workers_error_reaches_the_learner(orders, tmp_path):
-    workers = Workers(1, tmp_path / "missing.leads", 2, 0, orders)
+def test_a_workers_error_reaches_the_learner(settings, tmp_path):
+    workers = Workers(1, tmp_path / "missing.leads", 2, 0, settings)
     with pytest.raises(FileNotFoundError):
         workers.gather()
     workers.close()

@@ -22,7 +22,7 @@ _DEEPEST, _LIFT_FRAMES = 0.02, 6
 _WIDEST_TURN = np.radians(90)
 
 
-class Stage:
+class Adapter:
     """The model's side of a past.
 
     Attributes:

@@ -11,17 +11,17 @@ from ...dip.director import Director
 from ...dip.library import Library
 from ...dip.model import load_dip
 from ...engine.planning import pinned
-from ...physics.policy.lead import Lead
+from ...physics.policy.reference import PolicyReference
 from ...physics.policy.sensor import sense_poses, sensed_motion
 from ...script.cues import Casting
 from ...script.words import Reading
 from ...steering.directions import ActionSpan, Directions
-from .references import TURN_FRAMES, lead_of, on_the_feet
+from .references import TURN_FRAMES, on_the_feet, reference_of
 
 _BEAT_FRAMES = 6 * TURN_FRAMES
 
 
-class Beats:
+class RandomBeats:
     """The actions that are done on the feet, drawn as often as they have performances."""
 
     def __init__(self) -> None:
@@ -39,7 +39,7 @@ class Beats:
         return str(rng.choice(self._names, p=self._odds))
 
 
-class Rehearsal:
+class PlannedEpisode:
     """One take, from a standing start at the origin.
 
     Attributes:
@@ -47,7 +47,7 @@ class Rehearsal:
         spots: Likewise.
     """
 
-    def __init__(self, beats: Beats, rng: np.random.Generator) -> None:
+    def __init__(self, beats: RandomBeats, rng: np.random.Generator) -> None:
         self._beats, self._director, self._rng = beats, beats.director(), rng
         senses, spots = sense_poses(smpl.standing())
         self.senses: list[FloatArray] = list(senses)
@@ -57,8 +57,8 @@ class Rehearsal:
     def is_due(self) -> bool:
         return (len(self.senses) - 1) % TURN_FRAMES == 0
 
-    def replan(self) -> Lead:
-        """The next plan's lead, whose first row is now."""
+    def replan(self) -> PolicyReference:
+        """The next plan's reference, whose first row is now."""
         now = len(self.senses) - 1
         if now % _BEAT_FRAMES == 0:
             self._action = self._beats.draw(self._rng)
@@ -67,4 +67,4 @@ class Rehearsal:
         spans = [ActionSpan(self._action, _BEAT_FRAMES - now % _BEAT_FRAMES)]
         asked = Directions(spans, simulated=True, now=now)
         planned = self._director.plan(past, asked, self._rng)
-        return lead_of(pinned(past, planned, asked))
+        return reference_of(pinned(past, planned, asked))

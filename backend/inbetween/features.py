@@ -45,7 +45,7 @@ class Gaps:
     later: Tensor
 
 
-class View:
+class GapView:
     """What follows from the known poses.
 
     Attributes:

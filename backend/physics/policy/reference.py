@@ -33,7 +33,7 @@ _SWING = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Lead:
+class PolicyReference:
     """Row 0 is the frame before the plan's first.
 
     Attributes:
@@ -55,16 +55,16 @@ class Lead:
     def __len__(self) -> int:
         return len(self.spots)
 
-    def __getitem__(self, frames: slice | IntArray) -> "Lead":
-        return Lead(**{name: values[frames] for name, values in vars(self).items()})
+    def __getitem__(self, frames: slice | IntArray) -> "PolicyReference":
+        return PolicyReference(**{name: values[frames] for name, values in vars(self).items()})
 
-    def __setitem__(self, frames: slice, rows: "Lead") -> None:
+    def __setitem__(self, frames: slice, rows: "PolicyReference") -> None:
         for name, values in vars(self).items():
             values[frames] = getattr(rows, name)
 
 
-class Leader:
-    """Makes leads for one character.
+class ReferenceBuilder:
+    """Makes references for one character.
 
     Attributes:
         model: The character on an empty floor.
@@ -86,7 +86,7 @@ class Leader:
         spots[:, :2] /= self._body.size
         return senses / self._units, spots
 
-    def lead(self, plan: Motion) -> Lead:
+    def build(self, plan: Motion) -> PolicyReference:
         """For a plan of two or more frames at 30 fps."""
         reference = make_reference(self._body, self._scratch, plan)
         after = np.minimum(np.arange(len(reference.qpos)) + 1, len(plan))
@@ -100,7 +100,7 @@ class Leader:
             _foresight(mirrored(senses), mirrored_servos(pulls), -turned),
             _foresight(senses, pulls, turned),
         )
-        return Lead(senses, spots, targets, flipped, foresight)
+        return PolicyReference(senses, spots, targets, flipped, foresight)
 
 
 def _foresight(senses: FloatArray, pulls: FloatArray, headings: FloatArray) -> FloatArray:
@@ -112,6 +112,6 @@ def _foresight(senses: FloatArray, pulls: FloatArray, headings: FloatArray) -> F
 
 def _left_swings(senses: FloatArray) -> BoolArray:
     left, right = np.linalg.norm(senses[:, _SOLES], axis=-1).T
-    lead = uniform_filter1d(left - right, 3, mode="nearest")
-    clear = np.append(np.flatnonzero(np.abs(lead) > _SWING), len(lead) - 1)
-    return np.asarray(lead[clear[np.searchsorted(clear, np.arange(len(lead)))]] > _SWING)
+    ahead = uniform_filter1d(left - right, 3, mode="nearest")
+    clear = np.append(np.flatnonzero(np.abs(ahead) > _SWING), len(ahead) - 1)
+    return np.asarray(ahead[clear[np.searchsorted(clear, np.arange(len(ahead)))]] > _SWING)
