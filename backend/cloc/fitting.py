@@ -4,21 +4,19 @@ The body acts in a world that is scaled to it, and what it does is scaled back.
 """
 
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ...bridge import _limits as limits
-from ...bridge.shot import Prop, Shot
+from ...bridge.shot import Shot
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import capped
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
-from ..physics.anatomy import MASS
 from ..physics.performance import Performance
+from ..scene.scaling import Scaling
 from ..steering.directions import Directions
 
 
@@ -35,28 +33,11 @@ def refitted(motion: Motion, skeleton: Skeleton) -> Motion:
     return moved
 
 
-def _scaled(point: Any, scale: float) -> Any:
-    return tuple(None if each is None else each * scale for each in point)
-
-
 def for_default_body(shot: Shot) -> Shot:
     """A one-character shot's set-up for the default body. `scaled_directions` gives the rest."""
     if np.array_equal(shot.character.offsets, smpl.SKELETON.offsets):
         return shot
-    scale = 1 / smpl.size(shot.character)
-    scaled = partial(_scaled, scale=scale)
-
-    def prop(own: Prop) -> Prop:
-        size = tuple(np.clip(scaled(own.size), limits.MIN_SIZE, limits.MAX_SIZE).tolist())
-        mass = own.mass and float(np.clip(own.mass * heft, limits.MIN_MASS, limits.MAX_MASS))
-        vertices = tuple(map(scaled, own.vertices))
-        return replace(own, position=scaled(own.position), size=size, mass=mass, vertices=vertices)
-
-    heft = MASS / shot.mass if shot.mass else scale**3
-    forces = [
-        np.clip(scaled(p.force) * np.array(heft), -limits.MAX_FORCE, limits.MAX_FORCE)
-        for p in shot.pushes
-    ]
+    scaled = Scaling(1 / smpl.size(shot.character)).of(shot)
     return replace(
         shot,
         character=smpl.SKELETON,
@@ -67,10 +48,8 @@ def for_default_body(shot: Shot) -> Shot:
         targets=(),
         paths=(),
         velocities=(),
-        props=tuple(map(prop, shot.props)),
-        pushes=tuple(
-            replace(p, force=tuple(f.tolist())) for p, f in zip(shot.pushes, forces, strict=True)
-        ),
+        props=scaled.props,
+        pushes=scaled.pushes,
     )
 
 
@@ -94,11 +73,6 @@ def on_character(done: Performance, character: Skeleton) -> Performance:
         centres=scale * done.centres,
         penetration=scale * done.penetration,
         slide=scale * done.slide,
-        contacts=tuple(
-            tuple(replace(each, position=_scaled(each.position, scale)) for each in frame)
-            for frame in done.contacts
-        ),
-        props={
-            k: replace(path, positions=scale * path.positions) for k, path in done.props.items()
-        },
+        contacts=Scaling(scale).of(done.contacts),
+        props={name: Scaling(scale).of(path) for name, path in done.props.items()},
     )

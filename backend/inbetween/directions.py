@@ -9,7 +9,7 @@ from ...bridge.keys import Key
 from ...bridge.shot import Shot, Target
 from ...rigs import smpl
 from ..diffusion.features import FPS
-from ..scene.level import lowered
+from ..scene.scaling import Scaling
 from .gap import Gap
 
 
@@ -40,7 +40,7 @@ def part_of(shot: Shot, start: int, gap: Gap, ground: float) -> Shot:
         velocities=own.velocities,
         control=shot.control,
     )
-    return replace(lowered(part, ground), history=replace(gap.before, fps=fps))
+    return replace(Scaling(rise=-ground).of(part), history=replace(gap.before, fps=fps))
 
 
 def breaks_hold(shot: Shot, start: int, end: float) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from ...bridge.report import Contact
 from ...bridge.shot import Prop
 from ...rigs.arrays import BoolArray, FloatArray
-from ..scene.level import lifted
+from ..scene.scaling import Scaling
 from .spatial import apply, skew
 
 _TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
@@ -37,7 +37,7 @@ class Moment:
         Args:
             own: How many of the coordinates are the body's. The rest are of free props.
         """
-        qpos, contacts = self.qpos.copy(), tuple(lifted(each, -height) for each in self.contacts)
+        qpos, contacts = self.qpos.copy(), Scaling(rise=-height).of(self.contacts)
         qpos[[2, *range(own + 2, len(qpos), 7)]] -= height
         down = any(each.joint in _TRUNK and each.position[2] < _ON_LEVEL for each in contacts)
         return replace(self, qpos=qpos, contacts=contacts, grounded=self.grounded or down)

@@ -18,7 +18,8 @@ from .conditions import ORDINARY, Conditions
 
 SOLE_GROUP = SCENERY_GROUP = 1
 
-_SMALLEST, _LARGEST = 0.2, 5.0
+# The smallest and the largest body, against an adult.
+SIZES = (0.2, 5.0)
 _MOST_MOVABLE = 50
 # A sole's stiffness and damping. MuJoCo holds a contact's acceleration without the centripetal
 # part, so under a swinging leg a planted foot creeps, at that part divided by the damping.
@@ -86,10 +87,10 @@ def write_mjcf(
     character carries itself equally well.
     """
     size = body_size(skeleton)
-    if not _SMALLEST <= size <= _LARGEST:
+    if not SIZES[0] <= size <= SIZES[1]:
         raise InputError(
             f"The character is {size:.3g} times the size of an adult. Physics works from "
-            f"{_SMALLEST:g} to {_LARGEST:g} times, so scale it or turn physics off."
+            f"{SIZES[0]:g} to {SIZES[1]:g} times, so scale it or turn physics off."
         )
     if (movable := sum(prop.mass is not None for prop in props)) > _MOST_MOVABLE:
         raise InputError(

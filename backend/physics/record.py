@@ -16,14 +16,18 @@ class Record:
     Attributes:
         mjcf: The whole scene as text. Its bodies have the names of SMPL's joints.
         ctrl: One row for each ``mj_step``, 16 rows to a frame at 30 fps.
+        scale: The take's metres in one of the model's. It is not 1 for a character that was
+            simulated at an adult's size.
     """
 
     mjcf: str
     qpos0: FloatArray
     qvel0: FloatArray
     ctrl: FloatArray
+    scale: float = 1.0
 
     def save(self, path: Path) -> None:
-        """Write the four fields as an npz file that loads without pickle."""
+        """Write the fields as an npz file that loads without pickle. A scale of 1 is left out."""
+        fields = {name: x for name, x in vars(self).items() if name != "scale" or x != 1}
         with replacing(path) as partial, partial.open("wb") as file:
-            np.savez(file, mjcf=self.mjcf, qpos0=self.qpos0, qvel0=self.qvel0, ctrl=self.ctrl)
+            np.savez(file, **fields)

@@ -10,7 +10,7 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
-from ..scene.level import lifted
+from ..scene.scaling import Scaling
 from .conditions import ORDINARY, Conditions, Force
 from .contacts import Moment, starting_state
 from .mjcf import write_mjcf
@@ -160,7 +160,7 @@ class World:
         A start that reaches below the floor is lifted onto it.
         """
         step, records = 1 / FPS / STEPS_PER_FRAME, self._record and not self.bodies
-        raised = [lifted(prop, self._stage) for prop in props] if self._stage else props
+        raised = Scaling(rise=self._stage).of(props)
         mjcf = write_mjcf(
             start.skeleton, raised, step, controller.assists, controller.self_collision, conditions
         )

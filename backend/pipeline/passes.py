@@ -23,7 +23,6 @@ from ..physics.simulator import Simulator
 from ..physics.world import World
 from ..report.frames import Simulated
 from ..report.making import is_acted
-from ..scene.level import level_of, lowered, restored
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .cast import side_by_side, together
@@ -34,6 +33,7 @@ from .loop import play
 from .models import Models
 from .retakes import Making, changed, with_retakes
 from .retry import Events
+from .setting import Setting
 from .trackers import controller_for, simulator_for
 
 # The first pass's part of the work: of a final take, and of a keyed take with physics.
@@ -58,23 +58,19 @@ def make(shot: Shot, models: Models, record: bool, live: Live | None) -> Events:
 def _made(
     cast: dict[str, Shot], models: Models, simulator: Simulator, record: bool, live: Live | None
 ) -> Making:
-    """A group's takes, made at the level that its first character starts on."""
+    """A group's takes, made in the setting of its first character."""
     name, shot = next(iter(cast.items()))
-    level = level_of(shot)
-    lower, stage = partial(lowered, height=level.height), level.height * bool(level.stage)
+    setting = Setting(shot)
 
     def once(first: Shot) -> Making:
-        own = {each: lower(solo) for each, solo in (cast | {name: first}).items()}
-        group = _Group(own, models, simulator, record, live and Translated(live, lower), stage)
-        drafts = yield from changed(group.drafts(), partial(_raised, level.height))
+        own = {each: setting.scaling.of(solo) for each, solo in (cast | {name: first}).items()}
+        steering = live and Translated(live, setting.scaling.of)
+        group = _Group(own, models, simulator, record, steering, setting.stage)
+        drafts = yield from changed(group.drafts(), partial(setting.chunk, cast))
         pairs = zip(drafts, cast.values(), strict=True)
-        return [restored(finish(draft, models), solo, level) for draft, solo in pairs]
+        return [setting.take(solo, finish(draft, models)) for draft, solo in pairs]
 
     return once(shot) if live or is_acted(shot) else with_retakes(shot, once)
-
-
-def _raised(height: float, chunk: Chunk) -> Chunk:
-    return replace(chunk, motion=chunk.motion.moved((0, 0, height)))
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,16 @@
 """A shot that starts above or below z = 0 is made at the level that its character stands on."""
 
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
 
 import numpy as np
 
 from ...bridge._checks import shown
-from ...bridge.paths import JointPath
-from ...bridge.report import Contact, FrameReport, Span
-from ...bridge.shot import Actor, Prop, Shot, Target
+from ...bridge.report import Span
+from ...bridge.shot import Prop, Shot
 from ...bridge.take import Take
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, runs
 from ...rigs.contacts import lowest_point
-from ...rigs.motion import Motion
 from .obstacles import outline
 from .props import Box
 
@@ -23,8 +20,6 @@ OFF_THE_FLOOR = 0.06
 _RECENT, _STEADY_FRAMES, _STEADY = 0.6, 3, 0.02
 # How high a standing pelvis is at the least, and how far past an edge it can be held up.
 _STANDING, _OVERHANG = 0.7, 0.15
-
-_Placed = TypeVar("_Placed", Target, Prop, Contact)
 
 
 @dataclass(frozen=True)
@@ -59,73 +54,19 @@ def level_of(shot: Shot) -> Level:
     return Level(height if stands else 0.0)
 
 
-def lowered(shot: Shot, height: float) -> Shot:
-    """The shot with all that it places moved down."""
-    if not height:
-        return shot
-
-    def path(own: JointPath) -> JointPath:
-        points = tuple((x, y, z if z is None else z - height) for x, y, z in own.positions)
-        return replace(own, positions=points)
-
-    def own(owner: Shot | Actor) -> dict[str, Any]:
-        return {
-            "targets": tuple(lifted(each, -height) for each in owner.targets),
-            "paths": tuple(map(path, owner.paths)),
-            "keys": tuple(replace(key, pose=key.pose.moved(down)) for key in owner.keys),
-            "history": owner.history and owner.history.moved(down),
-        }
-
-    down = (0, 0, -height)
-    return replace(
-        shot,
-        props=tuple(lifted(each, -height) for each in shot.props),
-        future=shot.future and shot.future.moved(down),
-        others=tuple(replace(actor, **own(actor)) for actor in shot.others),
-        **own(shot),
-    )
-
-
-def lifted(placed: _Placed, height: float) -> _Placed:
-    x, y, z = placed.position
-    return replace(placed, position=(x, y, z if z is None else z + height))
-
-
-def restored(take: Take, shot: Shot, level: Level) -> Take:
-    """The take of a `lowered` shot, back in the world of the shot itself."""
-    if not level.height:
-        return take
-
-    def frame(own: FrameReport) -> FrameReport:
-        (x, y, z), contacts = own.centre_of_mass, (lifted(c, level.height) for c in own.contacts)
-        return replace(own, centre_of_mass=(x, y, z + level.height), contacts=tuple(contacts))
-
-    up, report = np.array([0, 0, level.height]), take.report
-    motion = take.motion.moved(up)
-    spans = _off_stage(shot, motion, level)
-    return replace(
-        take,
-        motion=motion,
-        props={name: replace(p, positions=p.positions + up) for name, p in take.props.items()},
-        report=replace(
-            report,
-            frames=tuple(map(frame, report.frames)),
-            spans=(*spans, *report.spans),
-            warnings=(*(span.sentence for span in spans), *report.warnings),
-        ),
-    )
-
-
-def _off_stage(shot: Shot, motion: Motion, level: Level) -> list[Span]:
+def off_stage(take: Take, shot: Shot, level: Level) -> Take:
+    """The take, with a warning for each time that it goes over the edge of its stage."""
     if level.stage is None:
-        return []
-    held = np.any([over for _, _, over in _tops(shot, motion.root, level.height)], axis=0)
+        return take
+    held = np.any([over for _, _, over in _tops(shot, take.motion.root, level.height)], axis=0)
     text = (
         f"The character goes over the edge of {shown(level.stage.name)}, and cannot step down. "
         "Keep it on top with a target, or make the beat shorter."
     )
-    first = shot.frames[0]
-    return [Span((first + a, first + b - 1), "unsupported", text) for a, b in runs(~held)]
+    first, report = shot.frames[0], take.report
+    spans = [Span((first + a, first + b - 1), "unsupported", text) for a, b in runs(~held)]
+    warnings = (*(span.sentence for span in spans), *report.warnings)
+    return replace(take, report=replace(report, spans=(*spans, *report.spans), warnings=warnings))
 
 
 def _tops(shot: Shot, points: FloatArray, height: float) -> list[tuple[Prop, float, BoolArray]]:

@@ -31,7 +31,6 @@ from bodydouble.rigs.formats.amass import read_amass
 
 REPORT = Report(False, True, 0.0, 0.0, (), (), "dip", "preview", 0)
 ASIDE = smpl.standing().moved((2, 0, 0))
-TINY = smpl.SKELETON.scaled(0.1)
 TASK = Beat("get up", (1, 9), Task("get_up"))
 
 
@@ -130,11 +129,6 @@ def test_a_loose_prop_moves_as_whoever_hit_it_moved_it_and_the_report_says_so(ba
             {"engine": "amdm", "others": [Actor("Ann", history=ASIDE, beats=[TASK])]},
             None,
             'For the character "Ann": A task .* A-MDM does not read',
-        ),
-        (
-            {"others": [Actor("Ann", TINY, smpl.standing(TINY).moved((2, 0, 0)))]},
-            None,
-            'For the character "Ann": The character is 0.1 times',
         ),
         ({"others": [Actor("Ann", history=ASIDE)]}, Live(), "Only the engine cloc"),
         (

@@ -1,0 +1,45 @@
+"""Where a shot is made: on the level that its character starts on, and at a size that suits it."""
+
+from dataclasses import replace
+
+from ...bridge.shot import Shot
+from ...bridge.take import Chunk, Take
+from ..physics.mjcf import SIZES, body_size
+from ..report.making import is_acted
+from ..scene.level import level_of, off_stage
+from ..scene.scaling import Scaling
+from .finish import RecordedTake
+
+# The models move every character at an adult's tempo. Beyond these sizes a body cannot keep that up
+# under the true gravity, so its whole scene is simulated as a scale model of an adult's.
+_ADULT_TEMPO = (0.5, 2.0)
+
+
+class Setting:
+    """The way from the world of a group's shots to the one that they are made in, and back.
+
+    Args:
+        shot: That of the group's first character.
+
+    Attributes:
+        scaling: The way there.
+        stage: As for a `World`.
+    """
+
+    def __init__(self, shot: Shot) -> None:
+        least, most = _ADULT_TEMPO if shot.motion is None else SIZES
+        size, self._level = body_size(shot.character), level_of(shot)
+        # Diffuse-CLoC scales the world to its one body itself.
+        suits = shot.physics == "off" or is_acted(shot) or least <= size <= most
+        factor = 1.0 if suits else 1 / size
+        self.scaling = Scaling(factor, -factor * self._level.height)
+        self.stage = -self.scaling.rise * bool(self._level.stage)
+
+    def chunk(self, cast: dict[str, Shot], chunk: Chunk) -> Chunk:
+        return self.scaling.undone(cast[chunk.actor].character).of(chunk)
+
+    def take(self, shot: Shot, take: Take) -> Take:
+        back = self.scaling.undone(shot.character)
+        if isinstance(take, RecordedTake):
+            take = replace(take, record=replace(take.record, scale=back.factor))
+        return off_stage(back.of(take), shot, self._level)

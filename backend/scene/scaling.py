@@ -1,0 +1,174 @@
+"""Shots and takes in a world of another size, or with its floor at another height.
+
+Times and angles stay as they are, and so does the number that gravity has. Every field with a
+length, a mass or a force must be listed in `CONVERTED`.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ...bridge import _limits as limits
+from ...bridge.directions import Push, Task
+from ...bridge.keys import Key
+from ...bridge.looks import Look
+from ...bridge.paths import JointPath, Velocity
+from ...bridge.report import Contact, FrameReport, KeyResult, PathResult, Report, Span, TargetResult
+from ...bridge.shot import Actor, Beat, Prop, Shot, Target
+from ...bridge.take import Chunk, PropMotion, Take
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from ...rigs.motion import Motion
+from ...rigs.skeleton import Skeleton
+
+_T = TypeVar("_T")
+_Point = tuple[float | None, ...]
+
+# In kilograms. Only its ratio to props and pushes tells, so a body's own mass always becomes this.
+_ADULT_MASS = 70.0
+# A name in quotes, which is passed over, or a figure with its unit.
+_FIGURE = re.compile(r'"[^"]*"|\b(\d+(?:\.\d+)?)(?= (?:mm|cm|m)\b)')
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Lengths are multiplied by ``factor``, and then heights are raised by ``rise``.
+
+    What would then be beyond a shot's limits, such as a floor of 100 km, is held at the limit.
+
+    Attributes:
+        character: The skeleton that poses are given. A shot's poses get its own, scaled.
+        heft: The factor on masses. It is worked out for each of a shot's characters.
+    """
+
+    factor: float = 1.0
+    rise: float = 0.0
+    character: Skeleton = smpl.SKELETON
+    heft: float = 1.0
+
+    @property
+    def force(self) -> float:
+        """The factor on forces, with which a push moves the body by as many of its own lengths."""
+        return self.heft * self.factor
+
+    def of(self, value: _T) -> _T:
+        """A shot, a take, a chunk, or any part of one."""
+        if (self.factor, self.rise) == (1, 0):
+            return value
+        own: Any = value
+        if isinstance(own, tuple | list):
+            return type(own)(map(self.of, own))  # type: ignore[return-value]
+        scaling = self._for(own) if isinstance(own, Shot | Actor) else self
+        rules = next(CONVERTED[kind] for kind in type(own).__mro__ if kind in CONVERTED)
+        fields = ((name, rule, getattr(own, name)) for name, rule in rules.items())
+        return replace(own, **{n: rule(scaling, x) for n, rule, x in fields if x is not None})
+
+    def undone(self, character: Skeleton) -> "Scaling":
+        """The way back, for the take or a chunk of a shot that had this character."""
+        return Scaling(1 / self.factor, -self.rise / self.factor, character)
+
+    def _for(self, owner: Shot | Actor) -> "Scaling":
+        if self.factor == 1:
+            return self
+        scaled = owner.character.scaled(self.factor)
+        bones = np.linalg.norm(scaled.offsets, axis=-1, keepdims=True)
+        kept = np.clip(bones, 1.01 * limits.MIN_BONE, 0.99 * limits.MAX_BONE) / bones
+        mass = owner.mass if isinstance(owner, Shot) else None
+        heft = _ADULT_MASS / mass if mass else self.factor**3
+        return replace(self, character=replace(scaled, offsets=scaled.offsets * kept), heft=heft)
+
+
+def _character(scaling: Scaling, own: Skeleton) -> Skeleton:
+    return own if scaling.factor == 1 else scaling.character
+
+
+def _length(scaling: Scaling, metres: float) -> float:
+    return scaling.factor * metres
+
+
+def _places(scaling: Scaling, points: FloatArray) -> FloatArray:
+    return scaling.factor * points + (0, 0, scaling.rise)
+
+
+def _place(scaling: Scaling, point: _Point) -> _Point:
+    """It may have free coordinates, or only those of the ground."""
+    most, pairs = limits.MAX_DISTANCE, zip(point, (0, 0, scaling.rise), strict=False)
+    return tuple(
+        None if x is None else min(max(scaling.factor * x + rise, -most), most) for x, rise in pairs
+    )
+
+
+def _times(factor: str, least: float, most: float) -> Callable[[Scaling, Any], Any]:
+    def rule(scaling: Scaling, values: Any) -> Any:
+        return np.clip(np.multiply(values, getattr(scaling, factor)), least, most).tolist()
+
+    return rule
+
+
+def _each(rule: Callable[[Scaling, Any], Any]) -> Callable[[Scaling, Any], Any]:
+    return lambda scaling, values: tuple(rule(scaling, value) for value in values)
+
+
+def _by_name(scaling: Scaling, values: dict[str, Any]) -> dict[str, Any]:
+    return {name: scaling.of(value) for name, value in values.items()}
+
+
+def _sentence(scaling: Scaling, text: str) -> str:
+    def figure(found: re.Match[str]) -> str:
+        if found[1] is None or scaling.factor == 1:
+            return found[0]
+        digits = max(len(found[1].replace(".", "").lstrip("0")), 2)
+        value = scaling.factor * float(found[1])
+        return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+    return _FIGURE.sub(figure, text)
+
+
+def _parts(*names: str) -> dict[str, Callable[[Scaling, Any], Any]]:
+    return dict.fromkeys(names, Scaling.of)
+
+
+_ACTED = {
+    "character": _character,
+    **_parts("history", "beats", "targets", "paths", "velocities", "keys", "pushes", "looks"),
+}
+CONVERTED: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
+    Shot: {
+        **_ACTED,
+        **_parts("props", "motion", "future", "others"),
+        "mass": _times("heft", *limits.BODY_MASS),
+    },
+    Actor: _ACTED,
+    Motion: {"skeleton": _character, "root": _places},
+    Beat: _parts("task"),
+    Task: {"position": _place},
+    Target: {"position": _place},
+    JointPath: {"positions": _each(_place)},
+    Look: {"position": _place, "positions": _each(_place)},
+    Velocity: {"speed": _times("factor", 0, limits.MAX_SPEED)},
+    Key: _parts("pose"),
+    Push: {"force": _times("force", -limits.MAX_FORCE, limits.MAX_FORCE)},
+    Prop: {
+        "position": _place,
+        "size": _times("factor", limits.MIN_SIZE, limits.MAX_SIZE),
+        "vertices": _times("factor", -limits.MAX_SIZE / 2, limits.MAX_SIZE / 2),
+        "mass": _times("heft", limits.MIN_MASS, limits.MAX_MASS),
+    },
+    Chunk: _parts("motion"),
+    Take: {**_parts("motion", "report"), "props": _by_name},
+    PropMotion: {"positions": _places},
+    Report: {**_parts("targets", "keys", "paths", "spans", "frames"), "warnings": _each(_sentence)},
+    TargetResult: {"error": _length},
+    KeyResult: {"error": _length},
+    PathResult: {"mean_error": _length, "worst_error": _length},
+    Span: {"text": _sentence},
+    FrameReport: {
+        **dict.fromkeys(("error", "slide", "penetration"), _length),
+        **_parts("contacts"),
+        "centre_of_mass": _place,
+    },
+    Contact: {"position": _place},
+}
