@@ -91,7 +91,7 @@ class Director(Planner):
 
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """The plan that follows ``past``, before pinning."""
-        spans, (text, left), now = asked.spans, asked.spans[0], asked.now
+        spans, (text, left, _), now = asked.spans, asked.spans[0], asked.now
         past = past if asked.key else posed(past)
         fell = self._fell(past, now)
         if now == 0 and self._posture is None:
@@ -103,7 +103,7 @@ class Director(Planner):
             self._begin(past, text, (now, now + left), asked, rng)
         self._text, self._stop = asked.text, now + asked.frames
         if now >= self._begun and self._winds_up(asked):
-            text, frames = asked.spans[1]
+            text, frames, _ = asked.spans[1]
             self._begin(past, text, (self._stop, self._stop + frames), asked, rng)
             self._text, self._stop = text, self._stop + frames
             asked = _run_on(asked)
@@ -353,8 +353,8 @@ class Director(Planner):
 
 def _run_on(asked: Directions) -> Directions:
     """With the next span begun already."""
-    (text, frames), *later = asked.spans[1:]
-    return replace(asked, spans=[ActionSpan(text, asked.frames + frames), *later])
+    span, *later = asked.spans[1:]
+    return replace(asked, spans=[span._replace(frames=asked.frames + span.frames), *later])
 
 
 def _has_sat(past: Motion, body: Body) -> bool:

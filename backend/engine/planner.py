@@ -62,9 +62,9 @@ class SteeredPlanner(Planner):
 
     def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
         """The frames of the texts that take a standing body down to the floor."""
-        stops = np.cumsum([frames for _, frames in spans]).tolist()
+        stops = np.cumsum([span.frames for span in spans]).tolist()
         return [
             (stop - frames, stop)
-            for (text, frames), stop in zip(spans, stops, strict=True)
+            for (text, frames, _), stop in zip(spans, stops, strict=True)
             if self._gait(text).on_floor
         ]

@@ -7,7 +7,7 @@ from ...bridge.report import TaskResult
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..scene.props import Scene
-from ..steering.directions import UNDIRECTED, ActionSpan, Directions
+from ..steering.directions import UNDIRECTED, ActionSpan, Directions, Notes
 from .tasks import RunningTask, start_task
 from .timeline import Timeline
 
@@ -49,8 +49,9 @@ class Script:
             self._step, self._step_start = next(self._steps), now
         step, begun = self._step, now - self._step_start
         own = [goal.shifted(-begun) for goal in step.goals if goal.frame > begun - 1]
-        spans = [ActionSpan(step.text, min(step.frames - begun, stop - now))]
         task = beat.task if step.text == beat.text else None
+        notes = Notes.on(beat if task else None)._replace(times=None)
+        spans = [ActionSpan(step.text, min(step.frames - begun, stop - now), notes)]
         return replace(asked, spans=spans, goals=asked.goals + own, task=task)
 
     def observe(self, now: int, scene: Scene) -> None:

@@ -15,7 +15,7 @@ from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..pin.paths import follow
-from ..steering.directions import ActionSpan, Directions
+from ..steering.directions import ActionSpan, Directions, Notes
 
 _HISTORY_FRAMES = 60
 _LOW_PELVIS = 0.3
@@ -123,7 +123,7 @@ class Timeline:
     def spans_from(self, index: int) -> list[ActionSpan]:
         """Each beat and gap from a frame on."""
         return [
-            ActionSpan(beat.text if beat else None, stop - max(start, index))
+            ActionSpan(beat.text if beat else None, stop - max(start, index), Notes.on(beat))
             for beat, start, stop in self._spans(index)
         ]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...bridge.directions import Task
+from ...bridge.shot import Beat
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
@@ -14,11 +15,24 @@ from ..scene.props import Scene
 FARTHEST = 64
 
 
+class Notes(NamedTuple):
+    """A director's notes on a performance, as in `Beat`."""
+
+    times: int | None = None
+    speed: float = 1.0
+    size: float = 1.0
+
+    @classmethod
+    def on(cls, beat: Beat | None) -> "Notes":
+        return cls(beat.count, beat.speed, beat.size) if beat else cls()
+
+
 class ActionSpan(NamedTuple):
     """A beat's text, or None between beats, with the frames that it has left."""
 
     text: str | None
     frames: int
+    notes: Notes = Notes()
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,7 +76,7 @@ class Steering:
         if goal is None:
             return []
         beats, left = [], goal.frame + 1
-        for text, frames in spans:
+        for text, frames, _ in spans:
             if left > 0:
                 beats.append((self._gait(text), min(frames, left)))
             left -= frames

@@ -74,6 +74,6 @@ def test_a_beat_that_ends_early_hands_its_frames_to_the_next_or_to_waiting():
     beats = (Beat("a", (1, 50)), Beat("b", (51, 80)), Beat("c", (91, 100)))
     timeline = Timeline(Shot((1, 100), beats=beats))
     timeline.end_beat(20, "wait")
-    assert timeline.spans_from(20) == [("b", 60), (None, 10), ("c", 10)]
+    assert [span[:2] for span in timeline.spans_from(20)] == [("b", 60), (None, 10), ("c", 10)]
     timeline.end_beat(30, "wait")
-    assert timeline.spans_from(30) == [("wait", 50), (None, 10), ("c", 10)]
+    assert [span[:2] for span in timeline.spans_from(30)] == [("wait", 50), (None, 10), ("c", 10)]

@@ -205,7 +205,7 @@ def test_a_task_that_is_done_stays_done_when_the_shot_is_revised():
     timeline = Timeline(shot)
     timeline.end_beat(20, "wait")
     timeline.revise(replace(shot, beats=(shot.beats[0], Beat("c", (51, 100)))))
-    assert timeline.spans_from(20) == [("c", 80)]
+    assert [span[:2] for span in timeline.spans_from(20)] == [("c", 80)]
 
 
 def test_a_long_path_is_handed_over_a_few_seconds_at_a_time():
