@@ -12,6 +12,7 @@ from bpy.props import (
 )
 from bpy.types import Context, Object, PropertyGroup
 
+from ...bridge._limits import MAX_COUNT, NOTE
 from ...bridge.directions import STRIKING_JOINTS
 from .joints import JOINT_ITEMS, joint_items
 
@@ -25,10 +26,25 @@ def _is_listed_prop(beat: Any, candidate: Object) -> bool:
     return any(entry.object == candidate for entry in beat.id_data.bodydouble.props)
 
 
+def _factor(name: str, description: str) -> Any:
+    least, most = NOTE
+    limits: Any = {"min": least, "max": most, "soft_min": 0.6, "soft_max": 1.5}
+    return FloatProperty(name=name, description=description, default=1, options=set(), **limits)
+
+
 class BodyDoubleBeat(PropertyGroup):
     text: StringProperty(name="Text", description='What the character does, such as "walk forward"')
     frame_start: IntProperty(name="Start", description="The beat's first frame", options=set())
     frame_end: IntProperty(name="End", description="The beat's last frame", options=set())
+    count: IntProperty(
+        name="Count",
+        description="How many times it is done. 0 leaves that to the action",
+        min=0,
+        max=MAX_COUNT,
+        options=set(),
+    )
+    speed: _factor("Speed", "A factor on the performance's tempo")
+    size: _factor("Size", "A factor on how far the performance reaches, or on a gait's steps")
     task: EnumProperty(
         name="Task",
         description="Something to get done. The beat ends as soon as it is",

@@ -49,9 +49,20 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
 
 def listed_beats(rig: Object, frames: tuple[float, float] = (-math.inf, math.inf)) -> list[Beat]:
     """What there is of them on these frames. `with_directions` adds their tasks."""
-    beats = [Beat(beat.text, (beat.frame_start, beat.frame_end)) for beat in rig.bodydouble.beats]
-    parts = ((max(b.frames[0], frames[0]), min(b.frames[1], frames[1]), b.text) for b in beats)
-    return [Beat(text, (int(first), int(last))) for first, last, text in parts if first <= last]
+    beats = [read_beat(entry) for entry in rig.bodydouble.beats]
+    parts = ((max(b.frames[0], frames[0]), min(b.frames[1], frames[1]), b) for b in beats)
+    return [replace(b, frames=(int(first), int(last))) for first, last, b in parts if first <= last]
+
+
+def read_beat(entry: Any) -> Beat:
+    """One of the panel's beats, without its task."""
+    return Beat(
+        entry.text,
+        (entry.frame_start, entry.frame_end),
+        count=entry.count or None,
+        speed=round(entry.speed, 4),
+        size=round(entry.size, 4),
+    )
 
 
 def _entry_of(rig: Object, beat: Beat) -> Any:

@@ -15,7 +15,7 @@ from ..bake.splice import SpliceWriter
 from ..blender.curves import action_of, frames_of
 from ..properties.shot import engine_of
 from ..properties.take import stored_report
-from ..read.directions import read_task
+from ..read.directions import read_beat, read_task
 from ..read.role import read_planned
 from ..read.shot import read_settings, reading
 from ..takes.names import name_from
@@ -34,7 +34,7 @@ def request_redo(scene: Scene, rig: Object, index: int) -> Request:
     if action is None:
         raise InputError("There is no take to redo a beat of. Press Generate first.")
     beat, report = settings.beats[index], stored_report(action)
-    first, last = Beat(beat.text, (beat.frame_start, beat.frame_end)).frames
+    first, last = read_beat(beat).frames
     made_from, listed = remembered(action) or remember(rig), remember(rig)["settings"]["beats"]
     taken = [a or b for a, b in zip(as_taken(rig, made_from, "beats"), listed, strict=True)]
     start, end = (taken[index][name] for name in ("frame_start", "frame_end"))
@@ -57,7 +57,7 @@ def request_redo(scene: Scene, rig: Object, index: int) -> Request:
     with reading(scene, rig), _retimed(rig, retiming):
         shot = read_settings(scene, rig, (first, last))
         role = read_planned(scene, rig, shot, clip=True, is_followed=is_followed)
-        beats = (Beat(beat.text, (first, last), read_task(scene, beat)),)
+        beats = (replace(read_beat(beat), frames=(first, last), task=read_task(scene, beat)),)
     for other in taken:
         if other["frame_start"] > end:
             other.update(frame_start=other["frame_start"] + by, frame_end=other["frame_end"] + by)

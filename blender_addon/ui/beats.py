@@ -88,6 +88,9 @@ class BODYDOUBLE_PT_beats(_WithBeats):
         if beat := draw_list(self.layout, context, "beat", "beats"):
             self.layout.prop(beat, "text", text="", placeholder="What does the character do?")
             draw_range(self.layout, beat)
+            row = self.layout.row(align=True)
+            for note in ("count", "speed", "size"):
+                row.prop(beat, note)
             _draw_task(self.layout, beat)
             if is_take(action_of(character_of(context.scene))):
                 self.layout.operator("bodydouble.redo_beat", icon="FILE_REFRESH")

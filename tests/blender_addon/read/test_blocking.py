@@ -5,7 +5,16 @@ from itertools import pairwise
 import bpy
 import numpy as np
 import pytest
-from blender_steps import add_empty, add_prop, add_target, generate, key, scene_state, set_beats
+from blender_steps import (
+    add_empty,
+    add_prop,
+    add_target,
+    generate,
+    key,
+    redo_beat,
+    scene_state,
+    set_beats,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -88,6 +97,20 @@ def test_a_bad_path_is_refused(rig, sent_shot, message):
         bpy.ops.bodydouble.generate()
 
     assert (scene_state(rig), len(bpy.data.objects), len(bpy.data.curves)) == before
+
+
+def test_a_beats_count_speed_and_size_are_saved_and_sent(rig, sent_shot, tmp_path):
+    set_beats(rig, ("nod", 1, 10), ("wave", 11, 20))
+    noted = rig.bodydouble.beats[1]
+    noted.count, noted.speed, noted.size = 3, 1.2, 0.7
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "notes.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "notes.blend"))
+    generate()
+    notes = [(beat.count, beat.speed, beat.size) for beat in sent_shot().beats]
+    assert notes == [(None, 1, 1), (3, 1.2, 0.7)]
+
+    redo_beat(bpy.context.scene.bodydouble.character, 1)
+    assert [(beat.count, beat.speed, beat.size) for beat in sent_shot().beats] == notes[1:]
 
 
 def test_a_beat_is_gripped_moved_trimmed_and_drawn():
