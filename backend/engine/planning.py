@@ -1,16 +1,18 @@
 """The engine that plans, pins and tracks, each plan continuing from what the body did."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from ...rigs import smpl
+from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.performance import Performance
-from ..physics.tracker import MakeController, Tracker
+from ..physics.rewinding import Rewinder
+from ..physics.tracker import MakeController, Remedy, Tracker
 from ..physics.world import World
 from ..pin.easing import join
 from ..pin.goals import Goal, key_goals
@@ -21,6 +23,7 @@ from ..script.attempts import in_shot
 from ..script.timeline import Timeline
 from ..steering.detours import Detours
 from ..steering.directions import Directions
+from ..steering.waypoints import eased_off
 from .interface import Outcome, Piece
 from .planner import Planner
 
@@ -74,10 +77,19 @@ class PlanningEngine:
     def revise(self) -> None:
         for each in self._cast:
             if each.tracker:
-                each.tracker.body.revise_pushes(conditions_of(each.timeline.shot).pushes)
+                each.tracker.revise(conditions_of(each.timeline.shot))
 
     def outcomes(self) -> list[Outcome]:
         return [each.outcome(self._live) for each in self._cast]
+
+    def rewinding(
+        self, turn: Callable[[], list[Piece] | None], state: object, lasting: Iterable[object]
+    ) -> Iterable[list[Piece]]:
+        """A take's turns, for one character. Arguments are as for a `Rewinder`."""
+        (own,) = self._cast
+        if not (own.tracker and own.tracker.rewinds):
+            return iter(turn, None)
+        return Rewinder(own.tracker, turn, state, own.floor_allowed, lasting, live=self._live)
 
 
 def tracker_of(
@@ -104,20 +116,28 @@ class _Character:
 
     def plan(self, asked: Directions, share: float) -> tuple[Motion, int]:
         """The next plan, pinned, and how many of its frames to keep."""
+        remedy = self.tracker.remedy if self.tracker else Remedy()
+        if remedy.sample:
+            self._rng = np.random.default_rng([self._rng.integers(2**63), remedy.sample])
         planned = self._planner.plan(self.past, asked, self._rng)
         if detour := self._detours.instead(planned, asked):
             planned = self._planner.plan(self.past, detour, self._rng)
+        if remedy.gentle:
+            planned = eased_off(self.past, planned)
         planned = pinned(self.past, planned, detour or asked, self._planner.holds)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)
         if asked.key:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)
         return planned, min(count, asked.frames, asked.steady)
 
+    def floor_allowed(self) -> BoolArray:
+        acted = self._planner.on_floor(self.timeline.spans_from(0)) if self.tracker else []
+        return self.timeline.floor_allowed(acted)
+
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner
-        acted = planner.on_floor(timeline.spans_from(0)) if self.tracker else []
         attempts = [] if live else [in_shot(each, timeline) for each in planner.attempts]
-        return Outcome(self.opening, timeline.floor_allowed(acted), attempts)
+        return Outcome(self.opening, self.floor_allowed(), attempts)
 
 
 def pinned(past: Motion, planned: Motion, asked: Directions, holds: Sequence[Goal] = ()) -> Motion:

@@ -1,6 +1,6 @@
 """Performing a whole existing motion: generated, captured or keyed by hand."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from .ilqr.controller import IlqrController
 from .performance import Performance, join
 from .plant import FPS
 from .record import Record
+from .rewinding import Rewinder, supersede
 from .support import brought_down
 from .tracker import MakeController, Tracker
 from .verdict import Verdict, judge
@@ -57,7 +58,8 @@ def simulate(
     """Yield a performance at 30 fps for each chunk of the motion, and last the whole.
 
     The motion is smoothed and its feet are planted. The body starts in the first pose, at the first
-    step's velocity. Close the generator to cancel.
+    step's velocity. Close the generator to cancel. Under ``auto``, a performance replaces any that
+    were yielded from its ``start`` on.
 
     Args:
         motion: On SMPL's joints at any rate, with the floor at z = 0.
@@ -72,14 +74,14 @@ def simulate(
     start = concatenate([extrapolate(aim[1:2], aim[:1]), aim[:1]])
     tracker = Tracker(start, props, quality, record, conditions, controller, world)
     body = tracker.body
-    performances, done = [], 1
+    parts: dict[int, Performance] = {}
     for part in follow(tracker, aim[1:]):
         # What was asked for is what the take is judged by.
-        performances.append(replace(part, plan=plan[done : done + len(part.motion)]))
-        done += len(part.motion)
-        yield performances[-1]
+        asked = plan[part.start + 1 : part.start + 1 + len(part.motion)]
+        supersede(parts, part.start, replace(part, plan=asked))
+        yield parts[part.start]
 
-    performance = join(performances)
+    performance = join(list(parts.values()))
     whole = concatenate([body.opening.motion, performance.motion])
     result = whole.sample(np.arange(len(motion)) * FPS / motion.fps)
     result.rotations[:, smpl.TOES + smpl.HANDS] = motion.rotations[:, smpl.TOES + smpl.HANDS]
@@ -97,9 +99,14 @@ def prepared(motion: Motion) -> Motion:
     return pin(plan, keep_path=True)
 
 
-def follow(tracker: Tracker, plan: Motion) -> Iterator[Performance]:
-    """Perform a whole plan, a chunk at a time."""
-    chunk = tracker.controller.chunk_frames
-    for frame in range(0, len(plan), chunk):
-        part = plan[frame : frame + chunk + _LOOK_AHEAD]
-        yield tracker.perform(part, min(chunk, len(part)))
+def follow(tracker: Tracker, plan: Motion) -> Iterable[Performance]:
+    """Have a new tracker perform a whole plan, a chunk at a time."""
+    chunk, anywhere = tracker.controller.chunk_frames, np.ones(len(plan), dtype=bool)
+
+    def turn() -> Performance | None:
+        part = plan[tracker.world.frame :][: chunk + _LOOK_AHEAD]
+        return tracker.perform(part, min(chunk, len(part))) if len(part) else None
+
+    if tracker.rewinds:
+        return Rewinder(tracker, turn, None, lambda: anywhere, plans=False)
+    return iter(turn, None)

@@ -8,6 +8,7 @@ state, except for arrays, random generators and MuJoCo's data.
 from collections import deque
 from collections.abc import Callable, Iterable
 from copy import copy
+from enum import Enum
 from functools import cache, partial
 from types import GeneratorType
 from typing import Any
@@ -63,7 +64,7 @@ class Snapshot:
 
 @cache
 def _has_state(kind: type) -> bool:
-    if kind.__module__.startswith(_PACKAGE):
+    if kind.__module__.startswith(_PACKAGE) and not issubclass(kind, Enum):
         return not getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
     return issubclass(kind, (*_CONTAINERS, tuple, mujoco.MjData, np.random.Generator, GeneratorType))
 

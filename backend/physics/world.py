@@ -10,7 +10,7 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
-from ..scene.level import lifted
+from ..scene.scaling import Scaling
 from .conditions import ORDINARY, Conditions, Force
 from .contacts import Moment, starting_state
 from .mjcf import write_mjcf
@@ -41,23 +41,6 @@ class State:
     step: int = 0
 
 
-@dataclass(frozen=True)
-class Remedy:
-    """How frames are to be made on another try.
-
-    Attributes:
-        sample: Which of the planner's samples to take. The shot's own is 0.
-        gentle: Whether changes of pace are softened.
-        thorough: Whether the controller is to think harder.
-        assist: Whether it may use assist, where it would lose the plan without.
-    """
-
-    sample: int = 0
-    gentle: bool = False
-    thorough: bool = False
-    assist: bool = False
-
-
 class Controller(Protocol[_Reference]):
     """Drives one body. Its reference is whatever it is to follow during one frame.
 
@@ -84,7 +67,6 @@ class SimulatedBody:
     Attributes:
         moment: The end of the latest sound frame.
         opening: The start, as a performance of one frame.
-        latest: The last performance that was asked for.
     """
 
     def __init__(
@@ -142,9 +124,9 @@ class SimulatedBody:
     def performance(self, plan: Motion) -> Performance:
         """The frames since the last call, on which it was aiming at these poses."""
         (moments, assist, unstable), self._frames = zip(*self._frames, strict=True), []
+        start, self._done = self._done, self._done + len(moments)
         summed = self._summary.of(moments, plan, np.array(assist), np.array(unstable))
-        self.latest, self._done = replace(summed, start=self._done), self._done + len(moments)
-        return self.latest
+        return replace(summed, start=start)
 
     def _seen(self, moment: Moment) -> Moment:
         return moment.seen_from(self._stage, self._controller.model.nq) if self._stage else moment
@@ -160,16 +142,13 @@ class World:
 
     Attributes:
         frame: How many frames have been simulated.
-        remedy: For the next frames.
-        can_rewind: Whether a `Snapshot` holds all of it.
     """
 
     def __init__(
         self, simulator: Simulator = MUJOCO, record: bool = False, stage: float = 0.0
     ) -> None:
         self._stage = stage
-        self._simulator, self._record, self.frame = simulator, record, 0
-        self.remedy, self.can_rewind = Remedy(), simulator is MUJOCO
+        self.simulator, self._record, self.frame = simulator, record, 0
         self.bodies: list[SimulatedBody] = []
 
     def add(
@@ -184,11 +163,11 @@ class World:
         A start that reaches below the floor is lifted onto it.
         """
         step, records = 1 / FPS / STEPS_PER_FRAME, self._record and not self.bodies
-        raised = [lifted(prop, self._stage) for prop in props] if self._stage else props
+        raised = Scaling(rise=self._stage).of(props)
         mjcf = write_mjcf(
             start.skeleton, raised, step, controller.assists, controller.self_collision, conditions
         )
-        plant = self._simulator.load(mjcf, raised, conditions.pushes, records)
+        plant = self.simulator.load(mjcf, raised, conditions.pushes, records)
         self.bodies.append(SimulatedBody(plant, controller, start, props, self._stage))
         return self.bodies[-1]
 

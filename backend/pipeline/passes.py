@@ -18,12 +18,12 @@ from ..engine.planning import PlanningEngine, tracker_of
 from ..live import Live, Translated
 from ..physics.conditions import conditions_of
 from ..physics.performance import join
+from ..physics.rewinding import supersede
 from ..physics.simulate import Simulation, follow, simulate
 from ..physics.simulator import Simulator
 from ..physics.world import World
 from ..report.frames import Simulated
 from ..report.making import is_acted
-from ..scene.level import level_of, lowered, restored
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .cast import side_by_side, together
@@ -34,6 +34,7 @@ from .loop import play
 from .models import Models
 from .retakes import Making, changed, with_retakes
 from .retry import Events
+from .setting import Setting
 from .trackers import controller_for, simulator_for
 
 # The first pass's part of the work: of a final take, and of a keyed take with physics.
@@ -58,23 +59,19 @@ def make(shot: Shot, models: Models, record: bool, live: Live | None) -> Events:
 def _made(
     cast: dict[str, Shot], models: Models, simulator: Simulator, record: bool, live: Live | None
 ) -> Making:
-    """A group's takes, made at the level that its first character starts on."""
+    """A group's takes, made in the setting of its first character."""
     name, shot = next(iter(cast.items()))
-    level = level_of(shot)
-    lower, stage = partial(lowered, height=level.height), level.height * bool(level.stage)
+    setting = Setting(shot)
 
     def once(first: Shot) -> Making:
-        own = {each: lower(solo) for each, solo in (cast | {name: first}).items()}
-        group = _Group(own, models, simulator, record, live and Translated(live, lower), stage)
-        drafts = yield from changed(group.drafts(), partial(_raised, level.height))
+        own = {each: setting.scaling.of(solo) for each, solo in (cast | {name: first}).items()}
+        steering = live and Translated(live, setting.scaling.of)
+        group = _Group(own, models, simulator, record, steering, setting.stage)
+        drafts = yield from changed(group.drafts(), partial(setting.chunk, cast))
         pairs = zip(drafts, cast.values(), strict=True)
-        return [restored(finish(draft, models), solo, level) for draft, solo in pairs]
+        return [setting.take(solo, finish(draft, models)) for draft, solo in pairs]
 
     return once(shot) if live or is_acted(shot) else with_retakes(shot, once)
-
-
-def _raised(height: float, chunk: Chunk) -> Chunk:
-    return replace(chunk, motion=chunk.motion.moved((0, 0, height)))
 
 
 @dataclass(frozen=True)
@@ -114,7 +111,11 @@ class _Group:
         engine = self._engine(shot, "preview" if twice else shot.physics)
         world = None if shot.physics == "off" else self._world(self.record and not twice)
         share, length = _PREVIEW_SHARE if twice else 1.0, scripts[0].timeline.length
-        made = yield from self._shown(play(engine, scripts, world, self.live), length, 0.0, share)
+        rewinding = None
+        if isinstance(engine, PlanningEngine):
+            rewinding = partial(engine.rewinding, lasting=vars(self.models).values())
+        turns = play(engine, scripts, world, self.live, rewinding)
+        made = yield from self._shown(turns, length, 0.0, share)
         if twice:
             world = self._world(self.record)
             made = [(yield from self._again(scripts[0].timeline, made[0], world))]
@@ -184,14 +185,17 @@ class _Group:
         Args:
             after: The time that the first frame follows.
         """
-        shown, now = [], 0
+        shown: dict[int, list[Piece]] = {}
+        now, progress = 0, begun
         for turn in turns:
-            shown.append([replace(piece, motion=bend_toes(piece.motion)) for piece in turn])
+            now = turn[0].performance.start if turn[0].performance else now
+            pieces = [replace(piece, motion=bend_toes(piece.motion)) for piece in turn]
+            supersede(shown, now, pieces)
             start, now = after + (now + 1) / FPS, now + len(turn[0].motion)
-            progress = ended - (ended - begun) * max(1 - now / length, 0)
-            for name, piece in zip(self.cast, shown[-1], strict=True):
+            progress = max(progress, ended - (ended - begun) * max(1 - now / length, 0))
+            for name, piece in zip(self.cast, pieces, strict=True):
                 yield Chunk(piece.motion, start, progress, name)
-        return [_joined(pieces) for pieces in zip(*shown, strict=True)]
+        return [_joined(pieces) for pieces in zip(*shown.values(), strict=True)]
 
 
 def _joined(pieces: Sequence[Piece]) -> Piece:
