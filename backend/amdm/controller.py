@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from ..devices import constant
 from ..diffusion import features
 from ..diffusion.weights import rebuilding, save_model
-from .course import Course
 from .model import Amdm, Edit
 from .rollout import Pilot
 from .space import COURSE, HORIZONS, ROOT, State
+from .waypoints import Waypoints
 
 DECISION_FRAMES = 4
 OBSERVED = 2 * COURSE + ROOT + 24 + 4
@@ -46,7 +46,7 @@ class Controller(nn.Module):
         action: Tensor = self.action(self.hidden(observed))
         return action.clamp(-ACTION_LIMIT, ACTION_LIMIT)
 
-    def pilot(self, model: Amdm, course: Course) -> Pilot:
+    def pilot(self, model: Amdm, course: Waypoints) -> Pilot:
         action = self.gain
 
         def pilot(index: int, recent: Tensor) -> Edit:
@@ -78,7 +78,7 @@ def nudged(model: Amdm, code: Tensor, step: int, residual: Tensor) -> Tensor:
     return torch.cat([code[:, :COURSE] + weight * residual, code[:, COURSE:]], dim=1)
 
 
-def observe(model: Amdm, course: Course, now: Tensor, recent: Tensor) -> Tensor:
+def observe(model: Amdm, course: Waypoints, now: Tensor, recent: Tensor) -> Tensor:
     """What the policy sees: the course, where the body is bound, its feet and the next waypoint."""
     space, wanted = model.space, course.wanted(now, recent)
     guess = space.guess(State.free(recent))

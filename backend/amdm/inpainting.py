@@ -1,14 +1,20 @@
 """Inpainting: what is asked for replaces the model's own estimate on every denoising step."""
 
+from collections.abc import Iterable
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
 from ..diffusion import features
 from ..diffusion.features import HEADING
-from .course import Course
+from ..pin.goals import Goal
 from .model import Edit
 from .rollout import Pilot
 from .space import COURSE, HORIZONS, OUTLOOK, ROOT, StepSpace
+from .waypoints import Waypoints
 
 # In standard deviations of the guess's error. More would only tear the pose apart.
 _FARTHEST, _RISING = 4.0, 2.0
@@ -17,9 +23,11 @@ _HIGHEST_PELVIS, _WIDEST_TOE = 1.02, 0.35
 _ROAMING_SLACK = 0.15
 # A limb only partly follows its outlook, so that is led on by what the limb lags.
 _INSISTENCE = 1.5
+_ENDS = [smpl.PELVIS, smpl.HEAD, *smpl.WRISTS, *smpl.TOES]
+_APPROACH_FRAMES = 3
 
 
-def along(space: StepSpace, course: Course) -> Pilot:
+def along(space: StepSpace, course: Waypoints) -> Pilot:
     """Inpaint the root's course."""
 
     def pilot(index: int, recent: Tensor) -> Edit:
@@ -69,6 +77,25 @@ def upright(space: StepSpace, root: Pilot | None, slack: float = 0.0) -> Pilot:
 def roaming(space: StepSpace) -> Pilot:
     """Free but for deep squats, leaps and flung limbs, in which the model drifts off the floor."""
     return upright(space, None, _ROAMING_SLACK)
+
+
+def end_places(goals: Iterable[Goal], frames: int) -> FloatArray:
+    """Where each end should be on each frame that the outlook sees, as `with_ends` takes it."""
+    places = np.full((frames + HORIZONS[0], len(_ENDS), 3), np.nan)
+    rows = [
+        [goal.frame + index, _ENDS.index(goal.joint), *position]
+        for goal in goals
+        for index, position in enumerate(goal.positions.tolist())
+        if goal.frame + index < len(places) and not np.isnan(position).all()
+    ]
+    table = np.array(sorted(rows, key=lambda row: row[0])).reshape(-1, 5)
+    at, end = table[:, :2].round().astype(int).T
+    # The outlook has passed a goal before the body gets there, so each one lingers.
+    for offset in (*range(HORIZONS[0] - 1, 0, -1), *range(-_APPROACH_FRAMES, 1)):
+        within = (at + offset >= 0) & (at + offset < len(places))
+        places[at[within] + offset, end[within]] = table[within, 2:]
+    places[:, 0, :2] = np.nan
+    return places
 
 
 def with_ends(space: StepSpace, ends: Tensor, root: Pilot | None) -> Pilot:

@@ -7,11 +7,11 @@ from torch import Tensor
 from ...rigs.arrays import smoothstep
 from ..devices import constant
 from ..diffusion.features import HEADING
-from .course import Course
 from .inpainting import along, upright
 from .model import Amdm, Edit, returning
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
 from .space import HORIZONS, OUTLOOK, State
+from .waypoints import Waypoints
 
 # A key beyond the model's range is headed for until it is within this share of that range.
 _HANDOVER = 0.75
@@ -33,7 +33,7 @@ def conditioned(
     farthest = model.config.farthest_key
     made, far = recent, count - round(_HANDOVER * farthest) if count > farthest else 0
     if far:
-        course = Course.through(np.array([[count - 1, *key[0, :3].tolist()]]), far, rests=False)
+        course = Waypoints.through(np.array([[count - 1, *key[0, :3].tolist()]]), far, rests=False)
         noise = draw_noise(model, rng, far, 1, scaled(STEERED, variation))
         pilot = upright(model.space, along(model.space, course.to(recent.device)))
         made = torch.cat([made, roll(model, State.free(recent), noise, pilot)[0]], dim=1)

@@ -5,22 +5,22 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..diffusion.view import posed
 from ..diffusion.weights import SHIPPED
 from ..engine.planner import Planner
 from ..pin.goals import in_reach
+from ..steering.course import Course, course_of
 from ..steering.directions import Directions
-from . import asks, keys
+from . import keys
 from .adapter import Adapter
 from .controller import Controller, load_controller
-from .course import Course
-from .inpainting import along, roaming, upright, with_ends
+from .inpainting import along, end_places, roaming, upright, with_ends
 from .model import Amdm, load_amdm
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
 from .search import course_score, search
 from .space import State
+from .waypoints import Waypoints
 
 MODEL_FILE = SHIPPED / "amdm.safetensors"
 CONTROLLER_FILE = SHIPPED / "amdm_controller.safetensors"
@@ -36,20 +36,21 @@ class AmdmPlanner(Planner):
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """The plan that follows ``past``, before pinning. With nothing asked, a random sample."""
         model, adapter = self.model, Adapter(self.model.space, past if asked.key else posed(past))
+        farthest = model.config.farthest_key
         state, left = State.free(adapter.recent), asked.key_frame + 1
         if asked.key:
             state = keys.towards(adapter.recent, adapter.key(asked.key), left)
-        marks = asks.marks(adapter.view, [*in_reach(asked.goals, past.skeleton), *asked.paths])
-        course = _course(adapter, asks.waypoints(marks), state, asked, model.config.farthest_key)
+        course = _waypoints(adapter, course_of(past, asked, PLAN_FRAMES), state, asked, farthest)
         searches = course and asked.control == "search"
         pilot = None
         if course and not searches:
             inpaints = asked.control == "inpaint"
             pilot = along(model.space, course) if inpaints else self.controller.pilot(model, course)
-        ends = adapter.recent.new_tensor(asks.ends(marks, PLAN_FRAMES))
+        goals = map(adapter.view.goal_in, [*in_reach(asked.goals, past.skeleton), *asked.paths])
+        ends = adapter.recent.new_tensor(end_places(goals, PLAN_FRAMES))
         if not ends.isnan().all():
             pilot = with_ends(model.space, ends, pilot)
-        elif not (asked.key and left <= model.config.farthest_key):
+        elif not (asked.key and left <= farthest):
             pilot = upright(model.space, pilot) if course else roaming(model.space)
         if course and searches:
             frames = search(model, state, PLAN_FRAMES, course_score(course), rng, pilot)
@@ -99,18 +100,24 @@ def load_planner(
     return AmdmPlanner(load_amdm(model).to(device), load_controller(controller).to(device))
 
 
-def _course(
-    adapter: Adapter, waypoints: FloatArray, state: State, asked: Directions, farthest_key: int
-) -> Course | None:
+def _waypoints(
+    adapter: Adapter, course: Course, state: State, asked: Directions, farthest_key: int
+) -> Waypoints | None:
     """Where the root is led. A key that is in the model's range needs no leading."""
     view, device = adapter.view, adapter.recent.device
-    if asked.velocity is not None and not (waypoints[:, 0] < PLAN_FRAMES).any():
-        velocity = view.points_in(view.origin + np.append(asked.velocity, 0))[:2]
-        return Course.holding(velocity, PLAN_FRAMES).to(device)
+    if course.velocity is not None and not course.places:
+        velocity = view.points_in(view.origin + np.append(course.velocity, 0))[:2]
+        return Waypoints.holding(velocity, PLAN_FRAMES).to(device)
+    rows = {
+        goal.frame + index: [goal.frame + index, x, y, goal.heading]
+        for goal in map(view.goal_in, course.paths + course.places)
+        for index, (x, y, _) in enumerate(goal.positions.tolist())
+    }
+    waypoints = np.array(sorted(rows.values())).reshape(-1, 4)
     if asked.key:
         waypoints = waypoints[waypoints[:, 0] < asked.key_frame]
         if len(waypoints) or asked.key_frame >= farthest_key:
             waypoints = np.vstack([waypoints, [asked.key_frame, *state.key[0, :3].tolist()]])
     if not len(waypoints):
         return None
-    return Course.through(waypoints, PLAN_FRAMES, rests=not asked.key).to(device)
+    return Waypoints.through(waypoints, PLAN_FRAMES, rests=not asked.key).to(device)

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from ..diffusion import features
-from .course import Course
 from .model import Amdm
 from .rollout import STEERED, Pilot, draw_noise, roll
 from .space import COURSE, HORIZONS, ROOT, State
+from .waypoints import Waypoints
 
 # Rates candidates, higher being better. It is given the index of their first frame, their frames
 # after the two that lead in, and their last step.
@@ -46,7 +46,7 @@ def search(
     return made[2 : 2 + frames]
 
 
-def course_score(course: Course) -> Score:
+def course_score(course: Waypoints) -> Score:
     """Near the course and facing along it, both now and in the outlook."""
 
     def score(first: int, tried: Tensor, step: Tensor) -> Tensor:

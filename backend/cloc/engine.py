@@ -23,8 +23,8 @@ from .guide import Guide
 from .keys import Keys, led_in
 from .model import Cloc
 from .plan import total
+from .pursuit import Walker
 from .rolling import Rolling
-from .steering import Walker
 
 # The frames of a turn, which is how often routes and live revisions are looked at.
 _TURN = 8

@@ -6,28 +6,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray, unit
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..scene.obstacles import Outlines
 from ..scene.props import Scene
+from ..steering.course import REACH, Course, course_of
 from ..steering.directions import Directions
 from ..steering.routes import ROOMY, Survey, beside, best_route, clear_point
-from . import costs, steering
+from . import costs, pursuit
 from .arms import reaching
-from .courses import leap
 from .plan import Cost, Plan
+from .pursuit import STROLL, Command, Walker, Way
 from .states import POINTS
-from .steering import STROLL, Command, Walker, Way
 
 # The weights of the costs at a guidance of 1.
 _COURSE, _HEIGHT, _JOINT, _OBSTACLE, _OTHERS = 1.0, 0.9, 0.3, 0.08, 0.25
 # The pelvis's height in a walk, and the lowest that it is asked to go, in metres.
 _UPRIGHT, _LOWEST = 0.93, 0.55
-# How far from the pelvis a joint reaches over the floor, and how far below it, in metres.
-_REACHES = {"head": (0.1, -0.55), "wrist": (0.45, 0.2), "foot": (0.15, 1.0), "pelvis": (0, 0)}
+# The policy's feet give way very little, so it stands nearer to their goals than a planner does.
+_REACH = REACH | dict.fromkeys(smpl.TOES, 0.15)
+# How far below the pelvis a joint reaches, in metres.
+_DROPS = {"head": -0.55, "wrist": 0.2, "foot": 1.0, "pelvis": 0.0}
 # A target holds its joint for this many frames on either side, and a crouch takes this many.
 _HOLD, _CROUCHING = 10, 20
 # An obstacle is jumped if it is no higher, no deeper and no narrower than this, in metres.
@@ -63,10 +64,11 @@ class Guide:
                 outlines.only(chosen) if chosen.any() else None
                 for chosen in (~low, near, near & low)
             )
-        self._command = self._travel(here, asked, walls)
-        for path in asked.paths:
-            if path.joint == smpl.PELVIS and path.is_placed:
-                self._command = steering.along(path.positions[:, :2], path.start + 1, self._command)
+        ahead = [goal.shifted(-1) for goal in self._goals if goal.frame > 0]
+        course = course_of(self._body, replace(asked, goals=ahead), round(FPS), _REACH)
+        self._command = self._travel(here, course, walls)
+        for path in course.paths:
+            self._command = pursuit.along(path.positions[:, :2], path.start + 1, self._command)
 
     def costs(
         self, now: int, plan: Plan, walker: Walker, others: Sequence[tuple[Walker, FloatArray]]
@@ -78,9 +80,9 @@ class Guide:
         pull, frames = self._pull, plan.frames + since
         command: Command = lambda place, frame: self._command(place, frame + since)  # noqa: E731
         if others:
-            command = steering.giving_way(command, [other for other, _ in others])
+            command = pursuit.giving_way(command, [other for other, _ in others])
             yield costs.Others(np.array([places for _, places in others]), _OTHERS * strength)
-        course = steering.course(walker, command, plan.frames)
+        course = pursuit.walked(walker, command, plan.frames)
         yield costs.waypoint(course, len(POINTS), _COURSE * pull)
         heights = self._heights(frames) + self._jump(walker, plan, course)
         places = np.column_stack([np.full((len(frames), 2), np.nan), heights])
@@ -103,30 +105,26 @@ class Guide:
         """A pull of more than 1 overshoots, so the pulls level off while the repulsions grow."""
         return 1.5 * self._strength / (0.5 + self._strength)
 
-    def _travel(self, here: FloatArray, asked: Directions, walls: Outlines | None) -> Command:
-        goals = [goal for goal in self._goals if goal.frame > 0]
-        for path in asked.paths:
-            # A path of the pelvis is walked to. Any other is followed a second ahead.
-            at = min(max(round(FPS) - path.start, 0), len(path.positions) - 1)
-            at *= path.joint != smpl.PELVIS
-            goals.append(path.at(at).shifted(1))
-        stops = _stops(goals, here)
-        if asked.velocity is not None and not (stops and stops[0].frame < FPS):
-            speed = float(np.linalg.norm(asked.velocity))
-            end = here + unit(asked.velocity) * max(_LOOK_AHEAD, 2 * speed)
+    def _travel(self, here: FloatArray, course: Course, walls: Outlines | None) -> Command:
+        if course.velocity is not None and not course.places:
+            speed, way = float(np.linalg.norm(course.velocity)), unit(course.velocity)
+            end = here + way * max(_LOOK_AHEAD, 2 * speed)
             if walls and speed:
-                end = clear_point(walls.grown(ROOMY), end, unit(asked.velocity), 1.0)
+                end = clear_point(walls.grown(ROOMY), end, way, 1.0)
             return Way(_route(walls, here, end), np.inf, speed=speed)
+        goals = course.places + [path.at(0) for path in course.paths if path.start > 0]
+        stops = [goal.shifted(1) for goal in sorted(goals, key=lambda goal: goal.frame)]
         if not stops:
-            return steering.stand
+            return pursuit.stand
         stop, onward = stops[0], None
-        end = beside(walls, stop, here, 1.0) if walls else stop.position[:2]
+        end = np.where(np.isnan(stop.position[:2]), here, stop.position[:2])
+        end = beside(walls, stop, here, 1.0) if walls else end
         if later := [each for each in stops if each.frame >= stop.frame + _HOLD / 2]:
             pace = (later[0].position - stop.position)[:2] * FPS / (later[0].frame - stop.frame)
             onward = pace if np.linalg.norm(pace) > STROLL / 2 else None
-        if np.linalg.norm(end - here) < steering.TURNING:
+        if np.linalg.norm(end - here) < pursuit.TURNING:
             self._visited = end
-        arrived = bool(np.linalg.norm(end - self._visited) < steering.TURNING)
+        arrived = bool(np.linalg.norm(end - self._visited) < pursuit.TURNING)
         return Way(_route(walls, here, end), stop.frame, stop.heading, onward, arrived=arrived)
 
     def _heights(self, frames: IntArray) -> FloatArray:
@@ -155,7 +153,7 @@ class Guide:
         line = walker.place + np.outer(frames, unit(way) * max(np.hypot(*way), 1 / FPS))
         over = self._hurdles.grown(0.1).depths(line) > 0
         tops = [frames[each].mean() for each in over.T if each.any()]
-        return _SPRING * leap(plan.frames - min(tops, key=abs)) if tops else 0.0
+        return _SPRING * pursuit.leap(plan.frames - min(tops, key=abs)) if tops else 0.0
 
     def _limbs(self, frames: IntArray, plan: Plan) -> Iterator[tuple[int, FloatArray, FloatArray]]:
         """Each limb that is asked to be somewhere, with its places and weights on these frames."""
@@ -183,31 +181,10 @@ def _around(goals: list[Goal], now: int) -> list[Goal]:
     return goals[max(first - _GOALS_AHEAD // 4, 0) : first + _GOALS_AHEAD]
 
 
-def _reach(joint: int) -> tuple[float, float]:
-    return _REACHES[smpl.NAMES[joint].split("_")[-1]]
-
-
 def _pelvis_height(joint: int, heights: FloatArray) -> FloatArray:
     """How high to carry the pelvis for a joint to be at these heights. NaN is any height."""
-    wanted = np.maximum(heights + _reach(joint)[1], _LOWEST)
+    wanted = np.maximum(heights + _DROPS[smpl.NAMES[joint].split("_")[-1]], _LOWEST)
     return np.where((joint == smpl.PELVIS) | (wanted < _UPRIGHT), wanted, np.nan)
-
-
-def _stops(goals: list[Goal], here: FloatArray) -> list[Goal]:
-    """Where the pelvis must be for each goal that calls for a place or a heading, in order."""
-    stops: list[Goal] = []
-    for goal in sorted(goals, key=lambda goal: (goal.frame, goal.joint)):
-        if stops and goal.joint != smpl.PELVIS and goal.frame - stops[-1].frame < _HOLD:
-            continue
-        start = stops[-1].position[:2] if stops else here
-        away, heading = np.nan_to_num(goal.position[:2] - start), goal.heading
-        left = max(np.hypot(*away) - _reach(goal.joint)[0], 0)
-        if goal.joint in smpl.WRISTS and np.isnan(heading) and left:
-            heading = float(rot.bearing(away))
-        if goal.is_placed or not np.isnan(heading):
-            place = np.append(start + unit(away) * left, np.nan)
-            stops.append(replace(goal, joint=smpl.PELVIS, positions=place, heading=heading))
-    return stops
 
 
 def _route(walls: Outlines | None, start: FloatArray, end: FloatArray) -> FloatArray:

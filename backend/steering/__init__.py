@@ -1,1 +1,1 @@
-"""Where the body should go next: waypoints, paths, and routes round obstacles."""
+"""Where the body should go next: its course, waypoints along that, and routes round obstacles."""

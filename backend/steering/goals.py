@@ -8,8 +8,9 @@ import numpy as np
 from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..pin.goals import Goal, in_reach, next_place
+from .course import course_of
 from .directions import FARTHEST, Directions
-from .leading import along, approach, holding, leashed, level, toward
+from .leading import along, approach, holding, level, toward
 from .stops import early
 from .waypoints import FASTEST_WALK, TRAVELLING, Gait, waypoint
 
@@ -31,7 +32,7 @@ class Steering:
         """The directions with all that they ask of the next plan among their goals."""
         horizon = self._horizon
         goals = in_reach(asked.goals, past.skeleton)
-        gait, lead = self._gait(asked.text), _lead(past, goals, asked, horizon)
+        gait, lead = self._gait(asked.text), _lead(past, asked, horizon)
         goals += [g for p in asked.paths if p is not lead for g in toward(p, horizon, gait)]
         asked = replace(asked, goals=goals)
         if lead:
@@ -107,16 +108,9 @@ class Steering:
         return self._gait(spans[following].text).pace < TRAVELLING
 
 
-def _lead(past: Motion, goals: list[Goal], asked: Directions, horizon: int) -> Goal | None:
+def _lead(past: Motion, asked: Directions, horizon: int) -> Goal | None:
     """The way that the pelvis is to go in this plan, if a path or a velocity decides it."""
-    present = [path for path in asked.paths if path.start < horizon and path.is_placed]
-    curves = [path for path in present if path.joint == smpl.PELVIS]
-    if asked.velocity is not None:
-        return holding(past, asked.velocity, horizon)
-    if curves:
-        return curves[0]
-    ends = max((path.stop for path in present), default=0)
-    arrivals = [goal.frame for goal in goals if goal.joint == smpl.PELVIS and goal.is_placed]
-    if not present or min(arrivals, default=np.inf) < min(ends, FARTHEST):
-        return None
-    return leashed(past, present, horizon)
+    course = course_of(past, asked, horizon)
+    if course.velocity is not None:
+        return holding(past, course.velocity, horizon)
+    return next((path for path in course.paths if path.start < horizon), None)

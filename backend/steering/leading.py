@@ -1,14 +1,12 @@
 """Paths, velocities and far keys as the few goals that DiP can be given for one plan."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, capped, excess, unit
+from ...rigs.arrays import FloatArray, capped, unit
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from ..pin.paths import ground_path
@@ -20,8 +18,6 @@ _ACCELERATION, _CATCHING_UP, _MOST_TURN = 1.2, 1.0, np.radians(160)
 # The acceleration grows by this many m/s^2 for each m/s of change: a run sets off harder.
 _URGENCY = 0.6
 _TANGENT_FRAMES = 5
-# How far over the ground a joint may be from its place on a standing body before the body follows.
-_HEAD_SLACK, _FOOT_SLACK, _LEAST_ARM_SLACK = 0.12, 0.35, 0.18
 _RUN_UP_FRAMES, _STOPPING_FRAMES, _FRAMES_A_METRE_DOWN = 15, 14, 60
 # In m/s: the change of velocity that the model makes for a key unaided, and the slowest stride.
 _ON_COURSE, _SLOWEST_STRIDE = 0.4, 0.6
@@ -83,35 +79,6 @@ def holding(past: Motion, velocity: FloatArray, horizon: int) -> Goal:
     most = hardest * frames[:, None] / past.fps
     speeds = now + capped(change, most)
     return ground_path(past.root[-1, :2] + np.cumsum(speeds, axis=0) / past.fps)
-
-
-def leashed(past: Motion, paths: Sequence[Goal], horizon: int) -> Goal:
-    """The pelvis's way if it moves only when the other joints' paths would get out of reach."""
-    size, rest = smpl.size(past.skeleton), past.skeleton.rest_positions
-    frames = min(max(t.stop for t in paths), 2 * horizon)
-    leashes = []
-    for path in paths:
-        slack = np.full(len(path.positions), size * _FOOT_SLACK)
-        top = smpl.PARENTS[smpl.PARENTS[path.joint]]
-        if path.joint == smpl.HEAD:
-            slack[:] = size * _HEAD_SLACK
-        elif path.joint in smpl.WRISTS:
-            arm = 0.85 * np.linalg.norm(rest[path.joint] - rest[top])
-            rise = np.nan_to_num(path.positions[:, 2] - rest[top, 2])
-            slack = np.sqrt(np.maximum(arm**2 - rise**2, (size * _LEAST_ARM_SLACK) ** 2))
-        aside = rot.rotate(rot.about("Z", past.headings[-1]), rest[top] * [1, 0, 0])
-        leashes.append((path.start, (path.positions - aside)[:, :2], slack))
-
-    way = np.empty((frames, 2))
-    at = past.root[-1, :2]
-    for frame in range(frames):
-        for start, places, slack in leashes:
-            # A path that has yet to start is approached in the time that is left.
-            if (index := max(frame - start, 0)) < len(places):
-                away = np.nan_to_num(places[index] - at)
-                at = at + excess(away, slack[index]) / max(start - frame + 1, 1)
-        way[frame] = at
-    return ground_path(gaussian_filter1d(way, 3.0, axis=0, mode="nearest"))
 
 
 def approach(past: Motion, key: Motion, frame: int, horizon: int, gait: Gait) -> list[Goal]:

@@ -14,6 +14,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion, concatenate
 from ..pin.goals import Goal
+from .course import REACH
 
 # A text with a slower pace than this, in m/s, is something done on the spot.
 TRAVELLING = 0.3
@@ -28,7 +29,6 @@ FASTEST_WALK = 1.8
 _LOW_PELVIS = 0.45
 # A body slower than this, in m/s, takes so many frames to come up to its plan's pace.
 _AT_REST, _EASING_FRAMES = 0.1, 14
-_ARM_REACH, _LEG_REACH = 0.45, 0.3
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,14 @@ def waypoint(
     size, gait = smpl.size(past.skeleton), beats[0][0]
     way = np.nan_to_num(goal.position[:2] - here)
     length = float(np.linalg.norm(way))
-    reach = _ARM_REACH if goal.joint in smpl.WRISTS else _LEG_REACH * (goal.joint in smpl.TOES)
-    distance = max(length - reach * size, 0)
+    distance = max(length - REACH[goal.joint] * size, 0)
     travels = gait.pace > TRAVELLING
     if np.isnan(goal.position[:2]).all() or (len(beats) > 1 and not travels):
         return None
 
-    course = float(rot.bearing(way)) - gait.bearing
+    bearing = float(rot.bearing(way)) - gait.bearing
     far = float(smoothstep(np.array((length / size - _NEAR) / 0.4)))
-    turn = float(rot.wrap(course - facing)) * far
+    turn = float(rot.wrap(bearing - facing)) * far
     last_turn = float(np.nan_to_num(rot.wrap(goal.heading - facing - turn)))
     most = _TURN_RATE * horizon / past.fps
 

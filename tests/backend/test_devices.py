@@ -11,9 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from torch.overrides import TorchFunctionMode
 
 from bodydouble.backend.amdm import inpainting
-from bodydouble.backend.amdm.course import Course
 from bodydouble.backend.amdm.rollout import STEERED, draw_noise, roll
 from bodydouble.backend.amdm.space import State
+from bodydouble.backend.amdm.waypoints import Waypoints
 from bodydouble.backend.devices import half_precision
 from bodydouble.backend.diffusion import features, graphs
 from bodydouble.backend.diffusion.schedule import Schedule
@@ -175,7 +175,7 @@ def test_dip_samples_on_a_device_whose_values_cannot_be_read(dip):
 def test_amdms_frames_move_nothing_between_host_and_device(backend, control):
     planner = deepcopy(backend.models.amdm)
     model, controller = planner.model.to("meta"), planner.controller.to("meta")
-    course = Course.holding(np.array([0.0, -1.0]), 8).to(torch.device("meta"))
+    course = Waypoints.holding(np.array([0.0, -1.0]), 8).to(torch.device("meta"))
     lead = inpainting.along(model.space, course)
     pilot = inpainting.upright(
         model.space, lead if control == "inpaint" else controller.pilot(model, course)

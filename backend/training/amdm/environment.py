@@ -11,11 +11,11 @@ from ....rigs import rotations as rot
 from ....rigs import smpl
 from ...amdm.adapter import Adapter
 from ...amdm.controller import ACTION_LIMIT, DECISION_FRAMES, OBSERVED, Controller, observe
-from ...amdm.course import Course
 from ...amdm.inpainting import upright
 from ...amdm.model import Amdm, Edit
 from ...amdm.rollout import STEERED, draw_noise, roll
 from ...amdm.space import COURSE, ROOT, State
+from ...amdm.waypoints import Waypoints
 from ...diffusion import features
 from ...diffusion.features import FPS
 from ..control.ppo import BatchEnv
@@ -24,14 +24,14 @@ _FRAMES = 144
 _FROM_STANDING = 0.3
 
 
-def random_course(rng: np.random.Generator) -> Course:
+def random_course(rng: np.random.Generator) -> Waypoints:
     """A target, a winding path or a velocity, in any direction from the origin."""
     kind, bearing = rng.random(), rng.uniform(-np.pi, np.pi)
     if kind < 0.4:
         distance = rng.uniform(0.2, 4)
         frame = min(35 + distance / rng.uniform(0.5, 2) * FPS, _FRAMES - 20)
         heading = rng.uniform(-np.pi, np.pi) if rng.random() < 0.3 else np.nan
-        return Course.through(
+        return Waypoints.through(
             np.array([[frame, *distance * rot.forward(bearing)[:2], heading]]), _FRAMES
         )
     if kind < 0.7:
@@ -40,8 +40,8 @@ def random_course(rng: np.random.Generator) -> Course:
         turning = np.interp(frames, knots, rng.normal(0, 0.8, 5)).cumsum() / FPS
         speed = np.interp(frames, knots, [0.3, *rng.uniform(0.4, 1.4, 4) * rng.uniform(0.8, 2)])
         places = (rot.forward(bearing / 2 + turning)[:, :2] * speed[:, None]).cumsum(axis=0) / FPS
-        return Course.through(np.column_stack([frames, places, frames * np.nan]), _FRAMES)
-    return Course.holding(4.5 * rng.random() ** 1.5 * rot.forward(bearing)[:2], _FRAMES)
+        return Waypoints.through(np.column_stack([frames, places, frames * np.nan]), _FRAMES)
+    return Waypoints.holding(4.5 * rng.random() ** 1.5 * rot.forward(bearing)[:2], _FRAMES)
 
 
 class ControlTasks(BatchEnv):
@@ -56,7 +56,7 @@ class ControlTasks(BatchEnv):
         self._standing = Adapter(model.space, smpl.standing()).recent
         self.recent = self._standing.repeat(characters, 1, 1)
         courses = [random_course(self._rng).to(self.recent.device) for _ in range(characters)]
-        self._course = Course(
+        self._course = Waypoints(
             *(
                 torch.cat(part)
                 for part in zip(*((c.legs, c.velocity) for c in courses), strict=True)

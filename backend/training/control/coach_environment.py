@@ -5,7 +5,7 @@ import numpy as np
 from ....rigs import rotations as rot
 from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
-from ...cloc.courses import EASE, TURN_RATE, leap
+from ...cloc.pursuit import EASE, TURN_RATE, leap
 from ...diffusion.features import FPS
 from ...physics.policy.crowd import Crowd
 from ...physics.policy.senses import ARMS, SERVOS, columns, turned

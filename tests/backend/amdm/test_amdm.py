@@ -6,13 +6,11 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from poses import stepping
 
-from bodydouble.backend.amdm import asks
 from bodydouble.backend.amdm.adapter import Adapter
-from bodydouble.backend.amdm.course import Course
 from bodydouble.backend.amdm.planner import CONTROLLER_FILE, MODEL_FILE, load_planner
 from bodydouble.backend.amdm.search import search
 from bodydouble.backend.amdm.space import State
-from bodydouble.backend.diffusion.view import View
+from bodydouble.backend.amdm.waypoints import Waypoints
 from bodydouble.backend.evaluation.benches import amdm as bench
 from bodydouble.backend.evaluation.measures import footsteps, joint_error, mean_acceleration
 from bodydouble.backend.pin.goals import Goal
@@ -132,18 +130,8 @@ def test_search_serves_any_score(planner):
     assert left[-1, 0] > 0.1 > -0.1 > right[-1, 0]
 
 
-def test_a_far_joint_draws_the_root_along_and_a_near_one_does_not():
-    goals = [
-        Goal(smpl.WRISTS[0], 20, np.array([0.2, -0.2, 1.2])),
-        Goal(smpl.PELVIS, 50, np.full(3, np.nan), heading=1.0),
-        Goal(smpl.WRISTS[0], 90, np.array([0.0, -3.0, 1.2])),
-    ]
-    found = asks.waypoints(asks.marks(View(STANDING), goals))
-    assert_allclose(found, [[20, 0, 0, np.nan], [50, 0, 0, 1], [90, 0, -2.6, np.nan]], atol=1e-6)
-
-
 def test_a_course_asks_no_more_than_a_body_can_do():
-    course = Course.through(np.array([[5, 400.0, 0, np.nan]]), 32)
+    course = Waypoints.through(np.array([[5, 400.0, 0, np.nan]]), 32)
     wanted = course.wanted(torch.tensor([-1]), torch.zeros(1, 2, 3)).view(3, 3)
     assert_allclose(wanted[:, 0], 1.5 * (np.array([7, 15, 30]) / 30) ** 2, rtol=1e-4)
     assert_allclose(wanted[:, 2], [0.7, 1.5, np.pi / 2], rtol=1e-4)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from bodydouble.backend.cloc import costs, steering
+from bodydouble.backend.cloc import costs, pursuit
 from bodydouble.backend.cloc.plan import Plan, plan_of, state_gradient, total
+from bodydouble.backend.cloc.pursuit import Walker, Way
 from bodydouble.backend.cloc.states import POINTS, SIZE
-from bodydouble.backend.cloc.steering import Walker, Way
 from bodydouble.backend.physics.policy.senses import POSE
 from bodydouble.backend.physics.policy.sensor import sense_poses
 from bodydouble.backend.scene.props import Scene
@@ -91,14 +91,14 @@ def test_a_plans_points_are_the_poses_joints():
 @pytest.mark.parametrize("end", [(0, -3), (0, 3), (2, 1), (0.3, 0)])
 def test_a_course_arrives_in_time_and_stays(end):
     way = Way(np.array([(0, 0), end], dtype=float), 150, heading=1.0)
-    course = steering.course(AT_REST, way, np.arange(2, 200, 2))
+    course = pursuit.walked(AT_REST, way, np.arange(2, 200, 2))
     assert np.abs(course[74:, :2] - end).max() < 0.08
     assert np.cos(course[-1, 2] - 1.0) > 0.99
 
 
 def test_a_course_passes_a_waypoint_on_its_frame_without_stopping():
     way = Way(np.array([(0, 0), (0, -3.0)]), 90, onward=np.array([0, -1.0]))
-    course = steering.course(AT_REST, way, np.arange(1, 121))
+    course = pursuit.walked(AT_REST, way, np.arange(1, 121))
     assert course[[89, 119], 1] == pytest.approx([-3, -4], abs=0.1)
 
 
@@ -106,7 +106,7 @@ def test_walkers_who_meet_head_on_keep_right():
     way = Way(np.array([(0, 0), (0, -9.0)]), np.inf, speed=1.0)
     other = Walker(np.array([0, -4.0]), np.array([0, 1.0]), np.pi)
     frames = np.arange(2, 100, 2)
-    course = steering.course(AT_REST, steering.giving_way(way, [other]), frames)
+    course = pursuit.walked(AT_REST, pursuit.giving_way(way, [other]), frames)
     apart = course[:, :2] - other.place - np.outer(frames / 30, other.velocity)
     assert np.linalg.norm(apart, axis=1).min() > 0.5
     # One who faces -Y has -X on the right.

@@ -1,4 +1,4 @@
-"""Where the root should go: one form for targets, paths and velocities."""
+"""Courses as the model and its controller were trained to read them."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ _BRAKING_FRAMES = 12
 
 
 @dataclass(frozen=True)
-class Course:
+class Waypoints:
     """A batch of courses.
 
     Attributes:
@@ -33,7 +33,7 @@ class Course:
     velocity: Tensor
 
     @classmethod
-    def through(cls, waypoints: FloatArray, frames: int, rests: bool = True) -> "Course":
+    def through(cls, waypoints: FloatArray, frames: int, rests: bool = True) -> "Waypoints":
         """Through rows of (frame, x, y, heading) in the order of time.
 
         Args:
@@ -51,13 +51,13 @@ class Course:
         return cls(torch.from_numpy(legs).float()[None], torch.full((1, 2), torch.nan))
 
     @classmethod
-    def holding(cls, velocity: FloatArray, frames: int) -> "Course":
+    def holding(cls, velocity: FloatArray, frames: int) -> "Waypoints":
         """At a velocity in m/s."""
         legs = cls.through(np.array([[0, 0, 0, np.nan]]), frames).legs
         return cls(legs, torch.from_numpy(velocity / FPS).float()[None])
 
-    def to(self, device: torch.device) -> "Course":
-        return Course(self.legs.to(device), self.velocity.to(device))
+    def to(self, device: torch.device) -> "Waypoints":
+        return Waypoints(self.legs.to(device), self.velocity.to(device))
 
     def places(self, now: Tensor, here: Tensor, ahead: Tensor) -> tuple[Tensor, Tensor]:
         """Where to be ``ahead`` frames after frame ``now``, and the heading asked for there.

@@ -1,20 +1,26 @@
-"""The course that a walker would take from where it is to what it wants, a second ahead."""
+"""Pursuing a course: the next second of a walker who changes pace and turns as the policy does."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray, IntArray, capped, unit
 from ..diffusion.features import FPS
 from ..steering.routes import corner_distances, points_along
-from .courses import EASE, TURN_RATE
 
 # The velocity and the heading that are wanted at a place, so many frames from now. NaN keeps the
 # heading as it is.
 Command = Callable[[FloatArray, float], tuple[FloatArray, float]]
 
+# How long a change of velocity or heading takes to be mostly done, in seconds.
+EASE = 0.4
+# In radians a second.
+TURN_RATE = 2.5
+# The pelvis's rise in metres, by the frames from the top of a jump: the mean of the corpus's.
+_LEAP = (0, 4, 8, 12, 16, 24), (0.26, 0.18, -0.04, -0.13, -0.07, 0)
 # In m/s: the least that counts as walking, and the paces with plenty of time and too little.
 STROLL, _SLOWEST, _SPRINT = 0.7, 0.9, 3.0
 # In seconds: how early to be at a stop, and how long its last metres are left to take.
@@ -134,7 +140,7 @@ def giving_way(command: Command, others: Sequence[Walker]) -> Command:
     return veering
 
 
-def course(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
+def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
     """The x, y and heading on each of these frames."""
     place, velocity, heading, spots = walker.place, walker.velocity, walker.heading, []
     for frame, seconds in zip(frames, np.diff(frames, prepend=0) / FPS, strict=True):
@@ -149,3 +155,7 @@ def course(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
         heading += np.clip(_OVERTURN * turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
         spots.append((*place, heading))
     return np.array(spots)
+
+
+def leap(from_top: ArrayLike) -> FloatArray:
+    return np.asarray(np.interp(np.abs(from_top), *_LEAP))
