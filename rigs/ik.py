@@ -1,6 +1,7 @@
 """Two-bone inverse kinematics for arms and legs."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import rotations as rot
 from . import smpl
@@ -73,15 +74,30 @@ def least_turns(
     return swing, swing @ flex
 
 
-def bend_axis(points: FloatArray, hinge: FloatArray) -> FloatArray:
-    """The normal of the plane of a limb's three joints, or ``hinge`` where it is near straight."""
+def bend_axis(points: FloatArray, hinge: FloatArray, bent: float = 0.05) -> FloatArray:
+    """The normal of the plane of a limb's three joints, or ``hinge`` where it is near straight.
+
+    Args:
+        bent: The sine of the bend from which the plane is trusted. Captured joints need more.
+    """
     upper, lower = unit(np.diff(points, axis=1)).swapaxes(0, 1)
     normal = np.cross(upper, lower)
     sine = np.linalg.norm(normal, axis=-1, keepdims=True)
     # A joint that is locked back or bowed a little has not been turned round.
     agrees = smoothstep(np.sum(unit(normal) * hinge, axis=-1, keepdims=True) / 0.7)
-    trust = smoothstep(sine / 0.05) * np.maximum(agrees, smoothstep((sine - 0.15) / 0.15))
+    trust = smoothstep(sine / bent) * np.maximum(agrees, smoothstep((sine - 0.15) / 0.15))
     return unit(trust * unit(normal) + (1 - trust) * hinge)
+
+
+def bend_for(upper: ArrayLike, lower: ArrayLike, span: ArrayLike) -> FloatArray:
+    """How far from straight two bones of these lengths bend to span a distance, or come nearest."""
+    a, b = np.asarray(upper), np.asarray(lower)
+    return np.arccos(((np.square(span) - a * a - b * b) / (2 * a * b)).clip(-1, 1))
+
+
+def rise_of(limbs: FloatArray, lengths: ArrayLike) -> FloatArray:
+    """The height that limbs of these lengths span, if they span as much ground as these vectors."""
+    return np.sqrt(np.maximum(np.square(lengths) - np.sum(limbs[..., :2] ** 2, axis=-1), 0))
 
 
 def _bends(
@@ -92,9 +108,9 @@ def _bends(
     along = np.sum((upper + lower) * axis, axis=-1)
     upper, lower = (x - np.sum(x * axis, axis=-1, keepdims=True) * axis for x in (upper, lower))
     a, b = np.linalg.norm(upper, axis=-1), np.linalg.norm(lower, axis=-1)
-    cosine = (np.sum(wanted**2, axis=-1) - along**2 - a * a - b * b) / (2 * a * b)
+    span = np.sqrt(np.maximum(np.sum(wanted**2, axis=-1) - along**2, 0))
     sine = np.sum(np.cross(upper, lower) * axis, axis=-1)
-    return np.arctan2(sine, np.sum(upper * lower, axis=-1)), np.arccos(cosine.clip(np.cos(most), 1))
+    return np.arctan2(sine, np.sum(upper * lower, axis=-1)), np.minimum(bend_for(a, b, span), most)
 
 
 def straighten_hinges(motion: Motion) -> Motion:

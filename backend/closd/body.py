@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep, unit
-from ...rigs.ik import HINGES, limb_of, reach
+from ...rigs.ik import HINGES, bend_axis, limb_of, reach
 from ...rigs.motion import Motion
 from . import humanml
 
@@ -87,7 +87,7 @@ def fit(joints: FloatArray) -> Motion:
         first, second = unit(first), unit(second)
         limbs[end] = first * float(np.linalg.norm(upper)) + second * float(np.linalg.norm(lower))
         aim(top, middle, world[:, smpl.PARENTS[top]])
-        axis = _hinge(first, second, rot.rotate(world[:, top], hinge))
+        axis = _hinge(at[:, [top, middle, end]], rot.rotate(world[:, top], hinge))
         world[:, top] = _aligned(upper + lower, limbs[end], hinge, axis)
 
     fitted = {0, smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK}
@@ -117,11 +117,12 @@ def _aligned(
     return rot.from_rotvec(axis * twist[:, None]) @ swing
 
 
-def _hinge(upper: FloatArray, lower: FloatArray, untwisted: FloatArray) -> FloatArray:
+def _hinge(points: FloatArray, untwisted: FloatArray) -> FloatArray:
     """The axis about which a limb bends.
 
     A straight one does not show it, and takes the twist of bent frames nearby, or else none.
     """
+    upper, lower = unit(np.diff(points, axis=1)).swapaxes(0, 1)
     across = np.cross(upper, lower)
     folded = np.sum(upper * lower, axis=-1) < 0
     sine = np.where(folded, 1, np.linalg.norm(across, axis=-1))
@@ -131,7 +132,7 @@ def _hinge(upper: FloatArray, lower: FloatArray, untwisted: FloatArray) -> Float
         for each in (rot.angle_about(upper, untwisted, across)[:, None], 1)
     )
     guess = rot.rotate(rot.from_rotvec(upper * twists / (weights + 0.1)), untwisted)
-    return shown * unit(across) + (1 - shown) * guess
+    return bend_axis(points, guess, _BENT)
 
 
 def _levelled(foot: FloatArray, along: FloatArray, height: FloatArray) -> FloatArray:

@@ -9,6 +9,7 @@ from scipy.sparse.linalg import splu
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
+from ...rigs.ik import bend_for
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
 from .gap import Gap
@@ -37,8 +38,8 @@ def calm_knees(gap: Gap, filled: Motion) -> Motion:
     whole, start = _in_context(gap, filled)
     upper, lower = np.linalg.norm(whole.skeleton.offsets[[smpl.KNEES, smpl.ANKLES]], axis=-1)
     legs = whole.positions[:, smpl.ANKLES] - whole.positions[:, smpl.HIPS]
-    cosines = (np.sum(legs**2, axis=-1) - upper**2 - lower**2) / (2 * upper * lower)
-    bends = _least_jerk(gap, np.arccos(cosines.clip(-1, 1)), start, _KNEE_WEIGHT)
+    bends = bend_for(upper, lower, np.linalg.norm(legs, axis=-1))
+    bends = _least_jerk(gap, bends, start, _KNEE_WEIGHT)
     legs, most = legs[start + 1 :][: gap.steps], _FOOT_GIVES * smpl.size(whole.skeleton)
     lengths = np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(bends))
     longer = most * np.tanh((lengths - np.linalg.norm(legs, axis=-1)) / most)

@@ -3,12 +3,13 @@
 import math
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs.ik import rise_of
 from ...rigs.motion import Motion, concatenate
+from ..pin.knees import pelvis_drop
 from ..scene.level import OFF_THE_FLOOR
 from ..steering.leading import is_mid_stride
 from .gap import Gap
@@ -151,8 +152,7 @@ def _lowered(whole: Motion, ankles: FloatArray) -> Motion:
     longest = max(
         _STRAIGHTEST * smpl.leg_length(whole.skeleton), np.linalg.norm(legs[[0, -1]], axis=-1).max()
     )
-    highest = np.sqrt(np.maximum(longest**2 - np.sum(legs[..., :2] ** 2, axis=-1), 0))
-    needed = np.maximum(legs[..., 2] - highest, 0).max(axis=1)
-    drop = gaussian_filter1d(maximum_filter1d(needed, 5), 1.5, mode="nearest")
+    needed = np.maximum(legs[..., 2] - rise_of(legs, longest), 0).max(axis=1)
+    drop = pelvis_drop(needed)
     edge = np.minimum(np.arange(len(whole)), np.arange(len(whole))[::-1])
     return whole.moved(np.outer(np.maximum(drop * smoothstep(edge / 4), needed), [0, 0, -1]))

@@ -1,6 +1,5 @@
 """Easing a miss onto its frame, so that the motion around it hides the correction."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,19 +19,7 @@ def bump(offsets: ArrayLike, rise: ArrayLike, fall: ArrayLike) -> FloatArray:
     return smoothstep(1 - np.abs(offsets) / np.where(offsets < 0, rise, fall))
 
 
-def bumps(
-    at: Sequence[float], values: FloatArray, frames: int, fixed: int, width: float
-) -> FloatArray:
-    """A curve, shape (frames, 3), through ``values`` that fades out ``width`` frames from them."""
-    if not len(at):
-        return np.zeros((frames, 3))
-    peaks = np.asarray(at, dtype=float)
-    rise = np.clip(peaks - fixed + 1, 1e-6, width) if fixed else width
-    heights = np.linalg.lstsq(bump(peaks[:, None] - peaks, rise, width), values, rcond=1e-3)[0]
-    return bump(np.arange(frames)[:, None] - peaks, rise, width) @ heights
-
-
-def level_curve(at: IntArray, values: FloatArray, frames: int) -> FloatArray:
+def level_curve(at: FloatArray | IntArray, values: FloatArray, frames: int) -> FloatArray:
     """A curve through values on frames in order, which overshoots none and is level outside."""
     knots = np.concatenate([at[:1] - 1, at, at[-1:] + 1])
     values = np.concatenate([values[:1], values, values[-1:]])
@@ -40,26 +27,32 @@ def level_curve(at: IntArray, values: FloatArray, frames: int) -> FloatArray:
 
 
 class Correction:
-    """Takes the misses on some frames to 0, and changes nothing from ``width`` frames away."""
+    """Takes the misses on some frames to 0, and changes nothing from ``width`` frames away.
 
-    def __init__(self, at: IntArray, width: int) -> None:
+    Args:
+        at: Those frames, in rising order. For `spread` alone they may be fractional.
+        fixed: So many frames at the start do not change either. They must come before the others.
+    """
+
+    def __init__(self, at: FloatArray | IntArray, width: float, fixed: int = 0) -> None:
         room = np.diff(at) >= 2 * width
         idle = np.union1d(at[np.append(True, room)] - width, at[np.append(room, True)] + width)
-        self._at, self._knots = at, np.concatenate([at, idle])
+        self._at, self._knots = at, np.concatenate([at, idle.clip(fixed - 1) if fixed else idle])
 
     def shifted(self, own: FloatArray, wanted: FloatArray) -> FloatArray:
         """Points for every frame, given those that are wanted on its frames."""
-        return own + self._spread(wanted - own[self._at], len(own))
+        return own + self.spread(wanted - own[self._at], len(own))
 
     def turned(self, own: FloatArray, wanted: FloatArray) -> FloatArray:
         misses = rot.to_rotvec(rot.inverse(own[self._at]) @ wanted)
-        return own @ rot.from_rotvec(self._spread(misses, len(own)))
+        return own @ rot.from_rotvec(self.spread(misses, len(own)))
 
     def posed(self, motion: Motion, poses: Motion) -> Motion:
         rotations = self.turned(motion.rotations, poses.rotations)
         return replace(motion, root=self.shifted(motion.root, poses.root), rotations=rotations)
 
-    def _spread(self, misses: FloatArray, frames: int) -> FloatArray:
+    def spread(self, misses: FloatArray, frames: int) -> FloatArray:
+        """A correction for every frame, from a miss for each of its own."""
         zeros = np.zeros((len(self._knots) - len(misses), *misses.shape[1:]))
         order = self._knots.argsort()
         return level_curve(self._knots[order], np.concatenate([misses, zeros])[order], frames)

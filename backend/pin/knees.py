@@ -5,8 +5,10 @@ makes a knee pop, or leaves it bent where it should straighten.
 """
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ...rigs.arrays import FloatArray
+from ...rigs.ik import bend_for, rise_of
 from .offsets import smoothed
 
 # The weights of the pelvis's own height and of its acceleration, beside a straight leg's 1.
@@ -29,12 +31,17 @@ def pelvis_rise(legs: FloatArray, planned: FloatArray, down: FloatArray, fixed: 
         planned: The length that each leg had, shape (frames, feet).
         down: From 1 for a foot on the floor to 0 for one in the air.
     """
-    wanted = np.clip(_height(legs, planned) - legs[..., 2], -_MOST_RISE, _MOST_RISE)
+    wanted = np.clip(rise_of(legs, planned) - legs[..., 2], -_MOST_RISE, _MOST_RISE)
     straight = np.minimum(_bend(planned), _bend(np.linalg.norm(legs, axis=-1)))
     upright = np.clip(2 * legs[..., 2] - 0.6, 0, 1)
     say = (down * upright / (1 + (straight / _NEARLY_STRAIGHT) ** 2)) ** 2
     total = say.sum(axis=1) + _OWN_HEIGHT**2
     return smoothed((say * wanted).sum(axis=1) / total, np.sqrt(total) / _SMOOTH_HEIGHT, fixed)
+
+
+def pelvis_drop(needed: FloatArray) -> FloatArray:
+    """How far to lower the pelvis smoothly, from what each frame needs for its legs to reach."""
+    return gaussian_filter1d(maximum_filter1d(needed, 5), 1.5, mode="nearest")
 
 
 def foot_rise(legs: FloatArray, planned: FloatArray, fixed: int) -> FloatArray:
@@ -44,13 +51,8 @@ def foot_rise(legs: FloatArray, planned: FloatArray, fixed: int) -> FloatArray:
     weights = lever * _KNEE_JERK / 0.01
     changes = [smoothed((bend - before)[:, side], weights[:, side], fixed) for side in (0, 1)]
     lengths = np.cos(np.maximum(before + np.stack(changes, axis=1), 0) / 2)
-    return np.clip(legs[..., 2] - _height(legs, lengths), *_FOOT_SLACK) * (legs[..., 2] > 0.5)
+    return np.clip(legs[..., 2] - rise_of(legs, lengths), *_FOOT_SLACK) * (legs[..., 2] > 0.5)
 
 
 def _bend(length: FloatArray) -> FloatArray:
-    return 2 * np.arccos(np.minimum(length, 1))
-
-
-def _height(legs: FloatArray, lengths: FloatArray) -> FloatArray:
-    """Of each hip over its ankle, if the leg is to have a length."""
-    return np.sqrt(np.maximum(lengths**2 - np.sum(legs[..., :2] ** 2, axis=-1), 0))
+    return bend_for(0.5, 0.5, length)

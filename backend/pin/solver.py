@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.ndimage import gaussian_filter1d
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, capped, smoothstep, unit
 from ...rigs.contacts import lowest_point, stance_mask
-from ...rigs.ik import reach
+from ...rigs.ik import reach, rise_of
 from ...rigs.motion import Motion
 from . import knees
-from .easing import bumps
+from .easing import Correction
 from .goals import Goal, highest
 from .offsets import LEFT_FOOT, ROOT, stride_offsets
 
@@ -92,7 +92,7 @@ class _Pinning:
             self.body = reach(self.body, ankle, self.ankles[:, side], self.feet[:, side])
         for wrist in smpl.WRISTS:
             if goals := self._goals(wrist):
-                shift = self._bumps(goals, [goal.miss(self.body) for goal in goals])
+                shift = self._eased(goals, [goal.miss(self.body) for goal in goals])
                 self.body = reach(self.body, wrist, self.body.positions[:, wrist] + shift)
         return self.body
 
@@ -110,9 +110,15 @@ class _Pinning:
     def _seconds_to(self, goal: Goal) -> float:
         return (goal.frame - self.fixed + 1) / self.body.fps
 
-    def _bumps(self, goals: Sequence[Goal], values: Sequence[FloatArray]) -> FloatArray:
-        at, width = [goal.frame for goal in goals], _EASE_SECONDS * self.body.fps
-        return bumps(at, np.array(values), len(self.body), self.fixed, width)
+    def _eased(self, goals: Sequence[Goal], shifts: Sequence[FloatArray]) -> FloatArray:
+        """A shift for every frame. Goals that share a frame get the mean of theirs."""
+        if not goals:
+            return np.zeros((len(self.body), 3))
+        at, own = np.unique([goal.frame for goal in goals], return_inverse=True)
+        means = np.array([np.array(shifts)[own == index].mean(axis=0) for index in range(len(at))])
+        return Correction(at, _EASE_SECONDS * self.body.fps, self.fixed).spread(
+            means, len(self.body)
+        )
 
     def _soles(self) -> FloatArray:
         offsets = smpl.sole_offsets(self.body.skeleton)
@@ -170,7 +176,7 @@ class _Pinning:
     def _lean(self) -> None:
         """Bend at the waist toward head goals, so that the legs have less to do."""
         if goals := self._goals(smpl.HEAD):
-            shift = self._bumps(goals, [self._shift(goal) for goal in goals])
+            shift = self._eased(goals, [self._shift(goal) for goal in goals])
             self.body = leaned(self.body, smpl.HEAD, shift / 2)
 
     def _travel(self, anchor: float) -> None:
@@ -205,7 +211,7 @@ class _Pinning:
             lift = np.maximum(lift, -height) * self.fade_in
             self.ankles[:, side, 2] += lift
             if goals := [goal for goal in self._goals(toe) if not np.isnan(goal.position[2])]:
-                to_goals = self._bumps(goals, [self._shift(goal) for goal in goals])[:, 2]
+                to_goals = self._eased(goals, [self._shift(goal) for goal in goals])[:, 2]
                 self.ankles[:, side, 2] += np.maximum(to_goals, -np.maximum(height + lift, 0))
 
     def _legs(self, extension: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -232,15 +238,14 @@ class _Pinning:
         """Lower the body where a planted foot has gone out of its leg's reach."""
         longest = np.maximum(extension, 0.997 * smpl.leg_length(self.body.skeleton))
         legs = self.body.positions[:, smpl.HIPS] - self.ankles
-        highest = np.sqrt(np.maximum(longest**2 - np.sum(legs[..., :2] ** 2, axis=-1), 0))
-        needed = np.clip((legs[..., 2] - highest) * self.planted, 0, _MOST_DROP * self.size)
-        drop = gaussian_filter1d(maximum_filter1d(needed.max(axis=1), 5), 1.5, mode="nearest")
+        needed = ((legs[..., 2] - rise_of(legs, longest)) * self.planted).max(axis=1)
+        drop = knees.pelvis_drop(needed.clip(0, _MOST_DROP * self.size))
         self.body = self.body.moved(np.outer(-drop * self.fade_in, [0, 0, 1]))
 
     def _lift(self) -> None:
         joints = (smpl.PELVIS, smpl.HEAD, *smpl.WRISTS)
         goals = [goal for goal in self._goals(*joints) if not np.isnan(goal.position[2])]
-        lift = self._bumps(goals, [self._shift(goal) for goal in goals])
+        lift = self._eased(goals, [self._shift(goal) for goal in goals])
         self.body = self.body.moved(lift * [0, 0, 1])
 
 
