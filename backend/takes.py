@@ -64,6 +64,8 @@ class Backend:
         """Yield a chunk for about every half second of motion, and last the take.
 
         Under physics the loop is closed: each plan continues from what the simulated body did.
+        A chunk replaces any earlier ones from its start on: under auto physics a take goes back a
+        little where the body loses its plan. A live take never does.
         A final take is the preview's performed again, so its chunks go through the shot twice.
         So do those of a shot with keys, which is filled first and then performed.
         The engine cloc plans and acts in one pass, whatever the shot has.

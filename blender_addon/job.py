@@ -38,10 +38,10 @@ class Playback:
         self._seconds = 0.0
 
     def add(self, chunk: Chunk) -> None:
-        if self._chunks and chunk.start < self._chunks[-1].start:
-            # A final take goes through the shot a second time.
-            self._chunks.clear()
-            self._seconds = chunk.start
+        # A take may go back a little to try again, or go through the shot a second time.
+        while self._chunks and chunk.start <= self._chunks[-1].start:
+            self._chunks.pop()
+            self._seconds = min(self._seconds, chunk.start)
         self._chunks.append(chunk)
 
     def advance(self, elapsed: float) -> Motion | None:

@@ -146,7 +146,7 @@ def _check_motion(shot: "Shot", motion: Motion) -> None:
             "A shot with its own motion takes no paths, velocities, future or loop. Remove them."
         )
     if shot.physics == "off":
-        raise InputError("A shot with its own motion needs physics. Use preview or final.")
+        raise InputError("A shot with its own motion needs physics. Use auto or final.")
 
 
 def _check_paths(shot: "Shot") -> None:

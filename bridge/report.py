@@ -90,11 +90,16 @@ class Span:
 
     Attributes:
         kind: One word, such as ``fall``, ``assist``, ``impossible`` or ``missed``.
+        rise: Of a flight that has the wrong height for its time, how far free fall would take the
+            centre of mass above the line from take-off to landing, in metres.
+        arc: How far above that line the plan has it, at even steps from one to the other.
     """
 
     frames: tuple[int, int]
     kind: str
     text: str
+    rise: float = 0.0
+    arc: tuple[float, ...] = ()
 
     @property
     def sentence(self) -> str:
@@ -163,7 +168,10 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """The report in JSON's own types, even where it was built from numpy's."""
-        return _plain(asdict(self))
+        data = _plain(asdict(self))
+        for span in (each for each in data["spans"] if not each["arc"]):
+            del span["rise"], span["arc"]
+        return data
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Report":

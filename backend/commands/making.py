@@ -26,7 +26,7 @@ def generate_command(
     output: options.Output,
     seconds: Annotated[float, typer.Option(help="How long the take lasts.")] = 4.0,
     engine: options.Engine = "auto",
-    physics: options.Physics = "preview",
+    physics: options.Physics = "auto",
     seed: int = 0,
     device: options.Device = "auto",
     simulator: options.Simulator = "mujoco",

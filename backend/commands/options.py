@@ -16,7 +16,7 @@ def _existing(model: Path | None) -> Path | None:
 
 
 Engine = Literal["auto", "dip", "amdm", "cloc"]
-Physics = Literal["off", "preview", "final"]
+Physics = Literal["auto", "off", "preview", "final"]
 Guidance = Annotated[
     float | None,
     typer.Option(help="How strongly the engine cloc is steered: 0 is not at all, 1 usual, 2 most."),

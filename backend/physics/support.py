@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
@@ -54,6 +55,17 @@ class _Survey:
     drops: FloatArray
 
 
+class _Fault(NamedTuple):
+    """A `Problem`, from its first frame to the one after its last."""
+
+    start: int
+    stop: int
+    kind: str
+    text: str
+    rise: float = 0.0
+    arc: tuple[float, ...] = ()
+
+
 def explain(
     plan: Motion,
     props: Sequence[Prop] = (),
@@ -82,10 +94,10 @@ def explain(
             f"{overhang[start:stop].max() * 100:.0f} cm outside whatever it rests on. Add a prop "
             "for it to sit or lean on, or bring its feet under it."
         )
-        found.append((start, stop, "unsupported", text))
+        found.append(_Fault(start, stop, "unsupported", text))
     return [
-        Problem((start + 1) / plan.fps, stop / plan.fps, kind, text)
-        for start, stop, kind, text in sorted(found)
+        Problem((each.start + 1) / plan.fps, each.stop / plan.fps, *each[2:])
+        for each in sorted(found)
     ]
 
 
@@ -120,7 +132,7 @@ def brought_down(plan: Motion, props: Sequence[Prop], gravity: float, held: Bool
     ``held`` up by assist are left where they are.
     """
     survey, lift = _survey(plan, props, None), np.zeros((len(plan), 3))
-    for start, stop, kind, _ in _false_flights(plan, survey, gravity, plan.fps):
+    for start, stop, kind, *_ in _false_flights(plan, survey, gravity, plan.fps):
         if kind == "unsupported" and not held[start:stop].any():
             lift[start:stop, 2] = -survey.drops[start:stop]
     return plan.moved(lift)
@@ -151,7 +163,7 @@ def _survey(plan: Motion, props: Sequence[Prop], moved: Mapping[str, PropMotion]
 
 def _false_flights(
     plan: Motion, survey: _Survey, gravity: float, fps: float
-) -> Iterator[tuple[int, int, str, str]]:
+) -> Iterator[_Fault]:
     size, last = body_size(plan.skeleton), len(plan) - 1
     soles = smpl.sole_positions(plan)
     planted = speeds(soles, plan.fps).min(axis=(1, 2)) < _PLANTED_SPEED * size
@@ -175,7 +187,7 @@ def _false_flights(
                 f"For {frames} frames the character stands on nothing, up to {height:.2f} m above "
                 "the floor. Add a prop under its feet, such as steps or a platform, or lower it."
             )
-            yield first, final + 1, "unsupported", text
+            yield _Fault(first, final + 1, "unsupported", text)
         elif wrong:
             needed, rise, _ = _arc(survey.centres[first : final + 1], gravity, plan.fps)
             fitting = round(np.sqrt(8 * max(rise, 0) / gravity) * fps)
@@ -184,13 +196,15 @@ def _false_flights(
                 f"{max(rise, 0):.2f} m, which takes {fitting} frames. "
                 "Change the height or the timing."
             )
-            yield first, final + 1, "impossible", text
+            heights = survey.centres[first : final + 1, 2]
+            arc = heights - np.linspace(heights[0], heights[-1], len(heights))
+            yield _Fault(first, final + 1, "impossible", text, needed, tuple(arc.tolist()))
         else:
             text = (
                 "In the air the body keeps its course and its speed over the ground; the keys "
                 f"leave that path by {swerve:.2f} m. Even out the travel from take-off to landing."
             )
-            yield first, final + 1, "impossible", text
+            yield _Fault(first, final + 1, "impossible", text)
 
 
 def _arc(centres: FloatArray, gravity: float, fps: float) -> tuple[float, float, float]:

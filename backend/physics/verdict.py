@@ -31,12 +31,15 @@ class Problem:
         end: The time of the last one.
         kind: One word, as in a report's spans.
         text: A sentence that does not mention the span, so that the caller can give it in frames.
+        rise: As in a report's spans, and likewise ``arc``.
     """
 
     start: float
     end: float
     kind: str
     text: str
+    rise: float = 0.0
+    arc: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)

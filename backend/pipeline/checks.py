@@ -11,12 +11,12 @@ def check_engine(shot: Shot, record: bool, live: Live | None) -> None:
     if traits.needs_physics and shot.physics == "off":
         raise InputError(
             f"The engine {shot.engine} drives the simulated body, so it needs physics. "
-            "Use preview or final, or another engine."
+            "Use auto, preview or final, or another engine."
         )
     if shot.loop and not traits.loops:
         raise InputError(f"The engine {shot.engine} cannot close a loop. Use auto, dip or amdm.")
     if record and shot.physics == "off":
-        raise InputError("With physics off there is nothing to record. Use preview or final.")
+        raise InputError("With physics off there is nothing to record. Use auto or final.")
     if live and shot.others and not traits.acts_groups:
         raise InputError(
             "Only the engine cloc makes several characters live. "

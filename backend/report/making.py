@@ -118,12 +118,13 @@ def _span(simulated: Simulated, problem: Problem) -> Span:
     first, last = simulated.frames_of(problem.start, problem.end)
     if is_acted(shot):
         text += " Try another seed, or ask for less speed." * (problem.kind == "fall")
-    elif shot.physics == "final" and problem.kind == "assist":
-        text += " The shot allows assist here."
+    elif shot.physics != "preview" and problem.kind == "assist":
+        if shot.physics == "final" or any(start <= first <= end for start, end in shot.assist):
+            text += " The shot allows assist here."
     elif shot.physics == "final" and problem.kind in ("fall", "strayed"):
         allowed = any(start < first and last <= end for start, end in shot.assist)
         text += "" if allowed else " You may allow assist here, from a little before."
-    return Span((first, last), problem.kind, text)
+    return Span((first, last), problem.kind, text, problem.rise, problem.arc)
 
 
 def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:

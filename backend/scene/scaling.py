@@ -164,7 +164,7 @@ CONVERTED: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
     TargetResult: {"error": _length},
     KeyResult: {"error": _length},
     PathResult: {"mean_error": _length, "worst_error": _length},
-    Span: {"text": _sentence},
+    Span: {"text": _sentence, "rise": _length, "arc": _each(_length)},
     FrameReport: {
         **dict.fromkeys(("error", "slide", "penetration"), _length),
         **_parts("contacts"),

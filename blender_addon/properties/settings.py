@@ -69,6 +69,7 @@ class BodyDoubleInbetween(PropertyGroup):
         name="Physics",
         items=[
             ("off", "Off", "Bake the in-betweens as they are. Fastest", 0),
+            ("auto", "Auto", "A simulated body performs them, with help as a last resort", 3),
             ("preview", "Preview", "A simulated body performs them, with limited help", 1),
             ("final", "Final", "It does so with no help, unless you allow some. Slowest", 2),
         ],

@@ -95,13 +95,14 @@ class BodyDoubleShot(PropertyGroup):
     )
     physics: EnumProperty(
         name="Physics",
-        description="For Generate and Live. In-between has its own setting",
+        description="For Generate, Live and Bake Physics. In-between has its own setting",
         items=[
             ("off", "Off", "Bake the planned motion as it is. Fastest", 0),
+            ("auto", "Auto", "A simulated body performs the plan, with help as a last resort", 3),
             ("preview", "Preview", "A simulated body performs the plan, with limited help", 1),
             ("final", "Final", "It does so with no help, unless you allow some. Slowest", 2),
         ],
-        default="preview",
+        default="auto",
         options=set(),
     )
     simulator: EnumProperty(

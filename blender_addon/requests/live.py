@@ -28,8 +28,8 @@ def request_live(scene: Scene, rig: Object) -> Request:
 def _read(scene: Scene, rig: Object) -> Role:
     first = scene.frame_current
     frames = first, first + round(_LONGEST_SECONDS * scene_fps(scene)) - 1
-    # Final physics cannot keep up with the clock.
-    physics = "off" if rig.bodydouble.physics == "off" else "preview"
+    # Under Final, a fall would spoil all the rest of a performance.
+    physics = "preview" if rig.bodydouble.physics == "final" else rig.bodydouble.physics
     with reading(scene, rig):
         role = read_planned(
             scene, rig, read_settings(scene, rig, frames, physics=physics), clip=True

@@ -27,9 +27,10 @@ def request_simulation(scene: Scene, rig: Object) -> Request:
     first, last = simulated_range(scene, rig)
     if last <= first:
         raise InputError(f"Bake Physics needs 2 or more frames, and has {first} to {last}.")
+    physics = "auto" if rig.bodydouble.physics == "auto" else "final"
     with reading(scene, rig):
         # This refuses a range that is too long before any time is spent on visiting its frames.
-        shot = read_settings(scene, rig, (first, last), physics="final")
+        shot = read_settings(scene, rig, (first, last), physics=physics)
         scene.frame_set(first)
         binding = bind(rig)
         motion = read_motion(scene, rig, binding, shot.frames)

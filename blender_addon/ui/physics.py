@@ -58,7 +58,7 @@ class BODYDOUBLE_OT_remove_push(ShotEditor):
 
 
 class BODYDOUBLE_OT_add_assist(ShotEditor):
-    """Add a range of frames on which Final physics may hold the body up with an outside force"""
+    """Add a range of frames on which an outside force may hold the body up, under Auto or Final"""
 
     bl_idname = "bodydouble.add_assist"
     bl_label = "Add Assist Range"

@@ -65,7 +65,7 @@ def may_need_assist(report: Report, span: Span, allowed: Sequence[tuple[int, int
     first, last = span.frames
     covered = any(start < first and last <= end for start, end in allowed)
     is_driven = report.engine in TRAITS and TRAITS[report.engine].needs_physics
-    takes_help = report.physics == "final" and not is_driven
+    takes_help = report.physics in ("auto", "final") and not is_driven
     return takes_help and span.kind in _ASSIST_HELPS and not covered
 
 

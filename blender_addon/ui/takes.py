@@ -11,6 +11,7 @@ from ..blender.curves import action_of
 from ..blender.text import paragraph
 from ..properties.scene import character_of
 from ..properties.take import is_take, reported_action, stored_report
+from ..requests.jumps import keyed_source
 from ..takes.names import kind_of
 from .report import frames_label, general_warnings, may_need_assist, prompt_lines, summary_lines
 from .widgets import ClosedPanel, Rows, Sidebar, form
@@ -123,6 +124,8 @@ def _draw_spans(layout: UILayout, context: Context, rig: Object, report: Report)
         jump = column.operator("bodydouble.jump", text=text, icon="TIME", translate=False)
         jump.frame = first
         paragraph(column, context, span.text)
+        if span.arc and keyed_source(reported_action(rig)):
+            column.operator("bodydouble.fix_jump", icon="IPO_QUAD").frame = first
         if may_need_assist(report, span, allowed):
             allow = column.operator("bodydouble.allow_assist")
             allow.first, allow.last = first, last
