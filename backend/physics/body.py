@@ -1,15 +1,17 @@
 """A compiled body, with the tables that the optimiser looks things up in."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import mujoco
 import numpy as np
 
-from ...rigs.arrays import BoolArray, FloatArray, IntArray
+from ...rigs.arrays import FloatArray, IntArray
 from .anatomy import SEGMENTS
+from .kernels.arrays import ROOT_DOFS as ROOT_DOFS
+from .kernels.arrays import Servos, Tree
 from .mjcf import SOLE_GROUP
 
-ROOT_DOFS = 6
 # A hard contact stops a foot within the step on which it is first found, so at long steps the
 # outcome jumps with the foot's height, and no line search survives that. The planner's contacts
 # instead fade in over `_CUSHION` metres, starting `_MARGIN` before they touch.
@@ -28,35 +30,40 @@ class Body:
     Attributes:
         size: How much larger than the default character it is.
         vigour: The factor that its torque limits have been given.
-        soles: The sites at the corners of the soles. The other sites are joints to track.
-        planned: The planned degrees of freedom, the root's first, shape (n,).
         gain: Each servo's stiffness, and zero for the root, shape (nv,).
         damping: Each servo's damping, likewise.
         strength: Each servo's torque limit, and for the root the force of a unit of assist.
-        moves: Whether a planned degree of freedom moves a body, shape (bodies, n).
-        before: Whether column j's joint lies between the world and row i's joint, shape (nv, nv).
-        through: The same, counting i's own joint.
-        balls: Where each run of three rotations that a quaternion stores starts in ``planned``.
         assisted: Whether the assist is among the controls that are optimised.
     """
 
     model: mujoco.MjModel
     size: float
     vigour: float
-    soles: IntArray
-    planned: IntArray
+    tree: Tree
     gain: FloatArray
     damping: FloatArray
     strength: FloatArray
-    moves: BoolArray
-    before: BoolArray
-    through: BoolArray
-    balls: tuple[int, ...]
     assisted: bool = False
 
     @property
     def timestep(self) -> float:
         return float(self.model.opt.timestep)
+
+    @property
+    def soles(self) -> IntArray:
+        """The sites at the corners of the soles. The other sites are joints to track."""
+        return self.tree.soles
+
+    @property
+    def planned(self) -> IntArray:
+        """The planned degrees of freedom, the root's first, shape (n,)."""
+        return self.tree.planned
+
+    @cached_property
+    def servos(self) -> Servos:
+        gravity, armature = -float(self.model.opt.gravity[2]), self.model.dof_armature
+        drives = (self.gain, self.damping, self.strength)
+        return Servos(self.timestep, gravity, len(self.steered), *drives, armature)
 
     @property
     def steered(self) -> IntArray:
@@ -75,28 +82,45 @@ def planning_body(mjcf: str, timestep: float, size: float = 1.0, vigour: float =
     model.geom_margin[model.geom_bodyid == 0] = model.pair_margin[:] = _MARGIN * size
     servos = slice(ROOT_DOFS - model.nv, None)
     assist = model.actuator_gear[:ROOT_DOFS].sum(axis=1) * (model.nu == model.nv)
-
-    moves = np.zeros((model.nbody, model.nv), dtype=bool)
-    for body in range(1, model.nbody):
-        moves[body] = moves[model.body_parentid[body]] | (model.dof_bodyid == body)
-    # The free joint acts as two joints: a slide along the world's axes, and then a ball.
-    order = model.dof_jntid.copy()
-    order[:3] = -1
-    chain = moves[model.dof_bodyid]
-
-    planned = np.flatnonzero([SEGMENTS[model.body(body).name].planned for body in model.dof_bodyid])
-    balls = [3, *model.jnt_dofadr[model.jnt_type == mujoco.mjtJoint.mjJNT_BALL]]
     return Body(
         model=model,
         size=size,
         vigour=vigour,
-        soles=np.flatnonzero(model.site_group == SOLE_GROUP),
-        planned=planned,
+        tree=_tree(model),
         gain=np.pad(model.actuator_gainprm[servos, 0], (ROOT_DOFS, 0)),
         damping=np.pad(-model.actuator_biasprm[servos, 2], (ROOT_DOFS, 0)),
         strength=np.concatenate([assist, model.actuator_forcerange[servos, 1]]),
-        moves=moves[:, planned],
-        before=chain & (order < order[:, None]),
-        through=chain & (order <= order[:, None]),
-        balls=tuple(np.searchsorted(planned, balls).tolist()),
     )
+
+
+def _tree(model: mujoco.MjModel) -> Tree:
+    planned = np.flatnonzero([SEGMENTS[model.body(body).name].planned for body in model.dof_bodyid])
+    moves = np.zeros((model.nbody, len(planned)), dtype=bool)
+    for body in range(1, model.nbody):
+        moves[body] = moves[model.body_parentid[body]] | (model.dof_bodyid[planned] == body)
+    joints = model.dof_jntid
+    firsts, places = model.jnt_dofadr[joints], model.jnt_qposadr[joints]
+    is_ball = model.jnt_type[joints] == mujoco.mjtJoint.mjJNT_BALL
+    # The free joint acts as two joints: a slide along the world's axes, and then a ball.
+    firsts[3:ROOT_DOFS], places[3:ROOT_DOFS], is_ball[3:ROOT_DOFS] = 3, 3, True
+    widths = np.bincount(firsts)[firsts]
+    indices = {
+        "parents": model.dof_parentid + 1,
+        "before": model.dof_parentid[firsts] + 1,
+        "through": firsts + widths,
+        "ends": np.maximum(model.body_dofadr + model.body_dofnum, 0),
+        "planned": planned,
+        "firsts": np.searchsorted(planned, firsts[planned]),
+        "widths": widths[planned],
+        "places": places[planned],
+        "bodies": model.dof_bodyid[planned],
+        "chains": np.argsort(~moves, axis=1, kind="stable"),
+        "depths": moves.sum(axis=1),
+        "body_parents": model.body_parentid,
+        "geom_bodies": model.geom_bodyid,
+        "site_bodies": model.site_bodyid,
+        "joint_dofs": model.jnt_dofadr,
+        "soles": np.flatnonzero(model.site_group == SOLE_GROUP),
+    }
+    wide = {name: np.array(values, np.int64, order="C") for name, values in indices.items()}
+    return Tree(is_ball=is_ball[planned], moves=moves, **wide)

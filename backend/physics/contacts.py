@@ -10,7 +10,6 @@ from ...bridge.report import Contact
 from ...bridge.shot import Prop
 from ...rigs.arrays import BoolArray, FloatArray
 from ..scene.level import lifted
-from .spatial import apply, skew
 
 _TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
 _SOLES = ("left_ankle", "right_ankle")
@@ -96,7 +95,7 @@ class Touches:
             return 0.0
         bodies = self._model.geom_bodyid[data.contact.geom[among]]
         arms = data.contact.pos[among, None] - data.subtree_com[self._model.body_rootid[bodies]]
-        sides = data.cvel[bodies, 3:] + apply(skew(data.cvel[bodies, :3]), arms)
+        sides = data.cvel[bodies, 3:] + np.cross(data.cvel[bodies, :3], arms)
         tangents = data.contact.frame[among, 3:].reshape(-1, 2, 3)
         return float(
             np.linalg.norm(tangents @ (sides[:, 1] - sides[:, 0])[..., None], axis=1).min()

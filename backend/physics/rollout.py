@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from ...rigs.arrays import FloatArray, IntArray
+from ...rigs.arrays import FloatArray
 from .body import ROOT_DOFS, Body
+from .kernels.arrays import CONTACT, Singles
+from .kernels.arrays import Rollout as Rollout
+from .kernels.stepping import ASSIST_CAP as ASSIST_CAP
+from .kernels.stepping import RUNAWAY, Law, act, follow
+from .memory import memory_of
 
-ASSIST_CAP = 1.0
-# No joint of a sound simulation turns this fast, in radians a second.
-_RUNAWAY = 500.0
+# A body that lies on the floor has about 20. Any beyond these are left out of the derivatives.
+_MOST_CONTACTS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,58 +29,19 @@ class Policy:
     qpos: FloatArray
     qvel: FloatArray
     controls: FloatArray
-    gains: FloatArray
+    gains: Singles
 
     def after(self, knots: int) -> "Policy":
         return Policy(**{name: values[knots:] for name, values in vars(self).items()})
 
     def act(self, body: Body, knot: int, qpos: FloatArray, qvel: FloatArray) -> FloatArray:
-        away = np.empty((2, len(qvel)))
-        mujoco.mj_differentiatePos(body.model, away[0], 1.0, self.qpos[knot], qpos)
-        np.subtract(qvel, self.qvel[knot], out=away[1])
-        control = self.controls[knot].copy()
-        gains = self.gains[knot]
-        control[body.planned[-len(gains) :]] += gains @ away.take(body.planned, axis=1).ravel()
-        if len(gains) == len(body.planned) and (amount := assist_amount(control)) > ASSIST_CAP:
-            control[:ROOT_DOFS] *= ASSIST_CAP / amount
+        control = np.empty(len(qvel))
+        act(body.tree, self.law, knot, qpos, qvel, control)
         return control
 
-
-@dataclass(frozen=True, eq=False)
-class Constraints:
-    """MuJoCo's constraint rows and contacts at one step."""
-
-    rows: FloatArray  # columns: efc_force, efc_D, efc_vel, efc_aref and the four of efc_KBIP
-    jacobian: FloatArray
-    first_rows: IntArray
-    geoms: IntArray
-    points: FloatArray
-    frames: FloatArray
-
-
-@dataclass(frozen=True, eq=False)
-class Rollout:
-    """States at knots 0 to T, and the T steps between them.
-
-    Spatial quantities are MuJoCo's: rotation first, in the world's axes, about the centre of mass.
-
-    Attributes:
-        lengths: What each servo measures, with zeros for the root, shape (T, nv).
-        axes: Each degree of freedom's spatial motion (``cdof``), shape (T + 1, nv, 6).
-        inertias: Each body's packed spatial inertia (``cinert``), shape (T, bodies, 10).
-        centre_jacobian: The centre of mass by position, at the last knot, shape (3, nv).
-    """
-
-    qpos: FloatArray
-    qvel: FloatArray
-    controls: FloatArray
-    lengths: FloatArray
-    axes: FloatArray
-    centres: FloatArray
-    sites: FloatArray
-    inertias: FloatArray
-    centre_jacobian: FloatArray
-    constraints: list[Constraints]
+    @property
+    def law(self) -> Law:
+        return Law(self.qpos, self.qvel, self.controls, self.gains)
 
 
 def assist_amount(control: FloatArray) -> float:
@@ -87,7 +52,7 @@ def assist_amount(control: FloatArray) -> float:
 
 def is_sound(qvel: FloatArray) -> bool:
     """False for a blown-up state, not-a-number included."""
-    return bool(qvel @ qvel < _RUNAWAY**2)
+    return bool(qvel @ qvel < RUNAWAY**2)
 
 
 def roll_out(
@@ -105,40 +70,18 @@ def roll_out(
         sites=np.empty((steps + 1, model.nsite, 3)),
         inertias=np.empty((steps, model.nbody, 10)),
         centre_jacobian=np.empty((3, model.nv)),
-        constraints=[],
+        limits=np.zeros((steps, model.nv, 3)),
+        contacts=np.empty((steps, _MOST_CONTACTS), CONTACT),
+        touching=np.zeros(steps, np.int64),
     )
-    out.qpos[0], out.qvel[0] = data.qpos[:], data.qvel[:] = qpos, qvel
-    data.qacc_warmstart[:] = 0
-    for knot in range(steps + 1):
-        if knot < steps:
-            control = out.controls[knot] = policy.act(body, knot, data.qpos, data.qvel)
-            data.ctrl[:] = control[-model.nu :]
-            # After a step, everything but the state still describes the step's start.
+    data.qpos[:], data.qvel[:], data.qacc_warmstart[:] = qpos, qvel, 0
+    # MuJoCo is called from here, where its errors are exceptions and do not end the process.
+    stepping = True
+    for stepping in follow(body.tree, policy.law, memory_of(data), body.timestep, out):
+        if stepping:
             mujoco.mj_step(model, data)
-            if not is_sound(data.qvel):
-                return None
-            out.qpos[knot + 1], out.qvel[knot + 1] = data.qpos, data.qvel
-            out.lengths[knot, ROOT_DOFS:] = data.actuator_length[ROOT_DOFS - model.nv :]
-            out.inertias[knot] = data.cinert
-            out.constraints.append(_constraints(data))
         else:
             mujoco.mj_kinematics(model, data)
             mujoco.mj_comPos(model, data)
             mujoco.mj_jacSubtreeCom(model, data, out.centre_jacobian, 1)
-        out.axes[knot], out.sites[knot] = data.cdof, data.site_xpos
-        out.centres[knot] = data.subtree_com[1]
-    return out
-
-
-def _constraints(data: mujoco.MjData) -> Constraints:
-    rows, contact = np.empty((data.nefc, 8)), data.contact
-    rows[:, 0], rows[:, 1], rows[:, 2] = data.efc_force, data.efc_D, data.efc_vel
-    rows[:, 3], rows[:, 4:] = data.efc_aref, data.efc_KBIP
-    return Constraints(
-        rows,
-        data.efc_J[: data.nl * len(data.qvel)].copy(),
-        contact.efc_address.astype(np.int64),
-        contact.geom.astype(np.int64),
-        contact.pos.copy(),
-        contact.frame.copy(),
-    )
+    return None if stepping else out

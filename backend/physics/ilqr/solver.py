@@ -4,14 +4,16 @@ from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
-from scipy.linalg import blas, lapack
 
 from ....rigs.arrays import FloatArray
 from ..body import ROOT_DOFS, Body
+from ..kernels.arrays import Singles
+from ..kernels.costs import Goal, measure
+from ..kernels.riccati import sweep
 from ..reference import Reference
 from ..rollout import Policy, Rollout, roll_out
-from .cost import Quadratic, approximate, measure
-from .derivatives import Singles, linearise
+from .cost import make_goal
+from .derivatives import linearise
 
 _STEP_SIZES = (1.0, 0.4, 0.15, 0.04)
 # The price of changing a control by its whole strength. Less than the floor gives feedback gains
@@ -57,7 +59,8 @@ def solve(
     rollout = roll_out(body, data, *state, policy)
     if rollout is None:
         return previous and solve(body, data, state, reference, None, budget, assist_price)
-    errors, gains = measure(body, rollout, reference, price), policy.gains
+    goal = make_goal(body, reference, price)
+    cost, gains = measure(body.tree, body.servos, goal, rollout), policy.gains
     damping = previous.damping if previous else _LEAST_DAMPING
     # More strength must not buy sharper feedback.
     ordinary = body.strength[ROOT_DOFS:] / max(body.vigour, 1)
@@ -66,23 +69,22 @@ def solve(
     ]
 
     for _ in range(budget.iterations):
-        before, step = errors.total, linearise(body, rollout)
-        law = _riccati(step, approximate(body, rollout, errors, step), damping * per_strength**2)
-        for size in _STEP_SIZES if law is not None else ():
-            assert law is not None
-            controls, gains = rollout.controls.copy(), law[..., :-1]
-            controls[:, body.steered] += size * law[..., -1]
+        before, law = cost, backward_pass(body, goal, rollout, damping * per_strength**2)
+        for size in _STEP_SIZES if law else ():
+            assert law
+            controls, gains = rollout.controls.copy(), law[0]
+            controls[:, body.steered] += size * law[1]
             trial = Policy(rollout.qpos, rollout.qvel, controls, gains)
             result = roll_out(body, data, *state, trial)
-            if result and (found := measure(body, result, reference, price)).total < before:
-                rollout, errors = result, found
+            if result and (found := measure(body.tree, body.servos, goal, result)) < before:
+                rollout, cost = result, found
                 break
         else:
             damping = min(damping * 10, _MOST_DAMPING)
             continue
         damping = max(damping * 0.3, _LEAST_DAMPING)
-        settled = size == 1 and errors.total > (1 - _SETTLED) * before
-        if settled or errors.total < budget.good_enough * len(step):
+        settled = size == 1 and cost > (1 - _SETTLED) * before
+        if settled or cost < budget.good_enough * len(gains):
             break
     return Solution(Policy(rollout.qpos, rollout.qvel, rollout.controls, gains), rollout, damping)
 
@@ -90,7 +92,7 @@ def solve(
 def _warm_start(body: Body, reference: Reference, previous: Solution | None) -> Policy:
     """The previous policy as far as it goes, and then the reference's own guess."""
     steps = len(reference.qpos) - 1
-    gains = np.zeros((steps, len(body.steered), 2 * len(body.planned)))
+    gains = np.zeros((steps, len(body.steered), 2 * len(body.planned)), np.float32)
     new = Policy(reference.qpos.copy(), reference.qvel.copy(), reference.controls[1:].copy(), gains)
     if previous and (kept := min(len(previous.policy.controls), steps)):
         old = previous.policy
@@ -104,26 +106,12 @@ def _warm_start(body: Body, reference: Reference, previous: Solution | None) -> 
     return new
 
 
-def _riccati(step: Singles, cost: Quadratic, damping: FloatArray) -> FloatArray | None:
-    """Feedback gains with the change of controls as a last column, or None if rounding wins."""
-    m, damped = len(damping), np.diag(damping.astype(np.float32))
-    law = np.empty((len(step), m, step.shape[1]), np.float32)
-    value = np.zeros_like(cost.state[0])
-    # BLAS is called directly, on transposed views, so that products add into their sum. It is
-    # scipy's, too: that of numpy 1.26 is five times slower on processors newer than itself.
-    with np.errstate(over="ignore", invalid="ignore"):
-        for knot in reversed(range(len(step))):
-            value += cost.state[knot]
-            slopes, rows = step[knot].T, cost.rows[knot].T
-            hessian = blas.sgemm(1, rows, rows, trans_b=True)
-            weighted = blas.sgemm(1, slopes, value.T)
-            hessian = blas.sgemm(1, weighted, slopes, 1, hessian, trans_b=True, overwrite_c=True)
-            factor, failed = lapack.spotrf(hessian[:m, :m] + damped, lower=True)
-            if failed:
-                return None
-            inverse, _ = lapack.strtri(factor, lower=True)
-            coupling = blas.sgemm(1, hessian[m:, :m], inverse, trans_b=True)
-            law[knot] = blas.sgemm(1, coupling, inverse).T
-            value = blas.sgemm(-0.5, coupling, coupling, 0.5, hessian[m:, m:], trans_b=True)
-            value = np.add(value, value.T, order="C")
-    return -law.astype(float) if np.isfinite(law).all() else None
+def backward_pass(
+    body: Body, goal: Goal, rollout: Rollout, damping: FloatArray
+) -> tuple[Singles, FloatArray] | None:
+    """Feedback gains and the changes to the steered controls, or None if rounding wins."""
+    knots, m, states = len(rollout.controls), len(damping), 2 * len(body.planned)
+    gains, changes = np.empty((knots, m, states), np.float32), np.empty((knots, m))
+    value, steps = np.zeros((states + 1, states + 1), np.float32), linearise(body, rollout)
+    given = (body.tree, body.servos, goal, rollout, steps, damping, value, gains, changes)
+    return (gains, changes) if sweep(*given, 0, knots) and np.isfinite(changes).all() else None

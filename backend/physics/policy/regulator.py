@@ -9,7 +9,7 @@ from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ....rigs.motion import Motion
 from ..body import ROOT_DOFS, Body, planning_body
-from ..ilqr.derivatives import linearise
+from ..ilqr.derivatives import transitions
 from ..ilqr.replanning import Replanner
 from ..ilqr.solver import Budget
 from ..mjcf import write_mjcf
@@ -72,7 +72,7 @@ def regulate(clip: Motion) -> Regulated | None:
         np.concatenate([getattr(part, name)[:_INTERVAL] for part in parts])
         for name in ("qpos", "qvel", "controls")
     )
-    steps = np.concatenate([linearise(body, part)[:, :-1, :-1] for part in parts]).astype(float)
+    steps = np.concatenate([transitions(body, part) for part in parts])
     readings, soles, jacobian = [], [], np.empty((3, body.model.nv))
     for data.qpos[:], data.qvel[:] in zip(qpos[::2], qvel[::2], strict=True):
         sensor.refresh(data)

@@ -6,8 +6,10 @@ import pytest
 
 from bodydouble.backend.physics.anatomy import SEGMENTS
 from bodydouble.backend.physics.body import planning_body
-from bodydouble.backend.physics.ilqr.cost import approximate, measure
-from bodydouble.backend.physics.ilqr.derivatives import linearise
+from bodydouble.backend.physics.ilqr.cost import make_goal
+from bodydouble.backend.physics.ilqr.derivatives import transitions
+from bodydouble.backend.physics.ilqr.solver import backward_pass
+from bodydouble.backend.physics.kernels.costs import measure
 from bodydouble.backend.physics.mjcf import write_mjcf
 from bodydouble.backend.physics.poses import to_qpos
 from bodydouble.backend.physics.reference import make_reference
@@ -31,14 +33,15 @@ def open_loop(body, qpos, qvel, controls):
         np.tile(qpos, (steps, 1)),
         np.tile(qvel, (steps, 1)),
         controls,
-        np.zeros((steps, nv, 2 * nv)),
+        np.zeros((steps, nv, 2 * nv), np.float32),
     )
     return roll_out(body, mujoco.MjData(body.model), qpos, qvel, policy)
 
 
 # Contacts are looser: their points and normals are taken as fixed, but between limbs they slide.
 @pytest.mark.parametrize(
-    ("scene", "tolerance"), [("air", 1e-4), ("limit", 1e-4), ("floor", 0.02), ("legs", 0.25)]
+    ("scene", "tolerance"),
+    [("air", 1e-4), ("limit", 1e-4), ("floor", 0.02), ("legs", 0.25)],
 )
 def test_a_step_matches_finite_differences(body, scene, tolerance):
     model, data, rng = body.model, mujoco.MjData(body.model), np.random.default_rng(0)
@@ -54,8 +57,8 @@ def test_a_step_matches_finite_differences(body, scene, tolerance):
         control[model.joint("left_hip_y").dofadr] = 0.3
 
     rollout = open_loop(body, qpos, qvel, control[None])
-    assert (rollout.constraints[0].rows[:, 0] > 0).any() == (scene != "air")
-    by_control, by_state = np.split(linearise(body, rollout)[0, :-1, :-1], [model.nv], axis=1)
+    assert (rollout.touching.any() or rollout.limits.any()) == (scene != "air")
+    by_control, by_state = np.split(transitions(body, rollout)[0], [model.nv], axis=1)
 
     data.qpos[:], data.qvel[:], data.ctrl[:] = qpos, qvel, control
     a, b = np.zeros_like(by_state, float, order="C"), np.zeros_like(by_control, float, order="C")
@@ -67,22 +70,23 @@ def test_a_step_matches_finite_differences(body, scene, tolerance):
             assert np.linalg.norm((found - wanted)[rows]) < tolerance * np.linalg.norm(wanted[rows])
 
 
-def test_the_cost_model_has_the_cost_s_slope(body):
-    rng, plan = np.random.default_rng(1), smpl.standing(frames=2).moved((0, 0, 1))
+@pytest.mark.parametrize("assisted", [False, True])
+def test_the_backward_pass_has_the_cost_s_slope(body, assisted):
+    """Under heavy damping, the change to the controls is the slope over the damping."""
+    body, rng = replace(body, assisted=assisted), np.random.default_rng(1)
+    plan = smpl.standing(frames=2).moved((0, 0, 1))
     reference = make_reference(body, mujoco.MjData(body.model), plan)
-    controls = reference.controls[1:] + rng.normal(0, 0.1, (4, body.model.nv))
-    direction = rng.normal(size=controls.shape)
+    goal = make_goal(body, replace(reference, stance=np.ones_like(reference.stance)), 150.0)
+    controls = reference.controls[1:] + rng.normal(0, 0.3, (4, body.model.nv))
 
-    def cost(size):
-        rollout = open_loop(body, reference.qpos[0], reference.qvel[0], controls + size * direction)
-        return rollout, measure(body, rollout, reference, 150.0)
+    def rolled(change):
+        return open_loop(body, reference.qpos[0], reference.qvel[0], controls + change)
 
-    rollout, errors = cost(0)
-    step = linearise(body, rollout)
-    model = approximate(body, rollout, errors, step)
-    slope, state = 0.0, np.zeros(step.shape[1])
-    for knot, change in enumerate(direction):
-        change = np.concatenate([change, state])
-        state = step[knot] @ change
-        slope += model.rows[knot, :, -1] @ model.rows[knot] @ change + model.state[knot, -1] @ state
-    assert slope == pytest.approx((cost(1e-6)[1].total - cost(-1e-6)[1].total) / 2e-6, rel=0.02)
+    _, changes = backward_pass(body, goal, rolled(0), np.full(len(body.steered), 1e12))
+    slopes = np.zeros_like(changes)
+    for knot, index in np.ndindex(slopes.shape):
+        nudge = np.zeros_like(controls)
+        nudge[knot, body.steered[index]] = 1e-6
+        more, less = (measure(body.tree, body.servos, goal, rolled(s * nudge)) for s in (1, -1))
+        slopes[knot, index] = (more - less) / 2e-6
+    assert np.linalg.norm(1e12 * changes + slopes) < 0.03 * np.linalg.norm(slopes)
