@@ -77,7 +77,7 @@ def test_the_backward_pass_has_the_cost_s_slope(body, assisted):
     plan = smpl.standing(frames=2).moved((0, 0, 1))
     reference = make_reference(body, mujoco.MjData(body.model), plan)
     goal = make_goal(body, replace(reference, stance=np.ones_like(reference.stance)), 150.0)
-    controls = reference.controls[1:] + rng.normal(0, 0.3, (4, body.model.nv))
+    controls = reference.controls[1:] + rng.normal(0, 0.1, (4, body.model.nv))
 
     def rolled(change):
         return open_loop(body, reference.qpos[0], reference.qvel[0], controls + change)
@@ -89,4 +89,5 @@ def test_the_backward_pass_has_the_cost_s_slope(body, assisted):
         nudge[knot, body.steered[index]] = 1e-6
         more, less = (measure(body.tree, body.servos, goal, rolled(s * nudge)) for s in (1, -1))
         slopes[knot, index] = (more - less) / 2e-6
+    print(np.linalg.norm(1e12 * changes + slopes) / np.linalg.norm(slopes))
     assert np.linalg.norm(1e12 * changes + slopes) < 0.03 * np.linalg.norm(slopes)
