@@ -70,13 +70,17 @@ def test_a_step_matches_finite_differences(body, scene, tolerance):
             assert np.linalg.norm((found - wanted)[rows]) < tolerance * np.linalg.norm(wanted[rows])
 
 
-@pytest.mark.parametrize("assisted", [False, True])
-def test_the_backward_pass_has_the_cost_s_slope(body, assisted):
+# Slip is looser: the soles' Jacobians are taken as fixed.
+@pytest.mark.parametrize(
+    ("assisted", "planted", "tolerance"),
+    [(False, False, 0.02), (True, False, 0.02), (False, True, 0.1)],
+)
+def test_the_backward_pass_has_the_cost_s_slope(body, assisted, planted, tolerance):
     """Under heavy damping, the change to the controls is the slope over the damping."""
     body, rng = replace(body, assisted=assisted), np.random.default_rng(1)
     plan = smpl.standing(frames=2).moved((0, 0, 1))
     reference = make_reference(body, mujoco.MjData(body.model), plan)
-    goal = make_goal(body, replace(reference, stance=np.ones_like(reference.stance)), 150.0)
+    goal = make_goal(body, replace(reference, stance=reference.stance | planted), 150.0)
     controls = reference.controls[1:] + rng.normal(0, 0.1, (4, body.model.nv))
 
     def rolled(change):
@@ -89,5 +93,4 @@ def test_the_backward_pass_has_the_cost_s_slope(body, assisted):
         nudge[knot, body.steered[index]] = 1e-6
         more, less = (measure(body.tree, body.servos, goal, rolled(s * nudge)) for s in (1, -1))
         slopes[knot, index] = (more - less) / 2e-6
-    print(np.linalg.norm(1e12 * changes + slopes) / np.linalg.norm(slopes))
-    assert np.linalg.norm(1e12 * changes + slopes) < 0.03 * np.linalg.norm(slopes)
+    assert np.linalg.norm(1e12 * changes + slopes) < tolerance * np.linalg.norm(slopes)
