@@ -70,17 +70,18 @@ def test_a_step_matches_finite_differences(body, scene, tolerance):
             assert np.linalg.norm((found - wanted)[rows]) < tolerance * np.linalg.norm(wanted[rows])
 
 
-# Slip is looser: the soles' Jacobians are taken as fixed.
+# Slip and the capture point are looser: their Jacobians are taken as fixed over a step.
 @pytest.mark.parametrize(
-    ("assisted", "planted", "tolerance"),
-    [(False, False, 0.02), (True, False, 0.02), (False, True, 0.1)],
+    ("assisted", "loose", "tolerance"),
+    [(False, False, 1e-3), (True, False, 1e-3), (False, True, 0.1)],
 )
-def test_the_backward_pass_has_the_cost_s_slope(body, assisted, planted, tolerance):
+def test_the_backward_pass_has_the_cost_s_slope(body, assisted, loose, tolerance):
     """Under heavy damping, the change to the controls is the slope over the damping."""
     body, rng = replace(body, assisted=assisted), np.random.default_rng(1)
     plan = smpl.standing(frames=2).moved((0, 0, 1))
     reference = make_reference(body, mujoco.MjData(body.model), plan)
-    goal = make_goal(body, replace(reference, stance=reference.stance | planted), 150.0)
+    goal = make_goal(body, replace(reference, stance=reference.stance | loose), 150.0)
+    goal = goal._replace(capture_weights=loose * goal.capture_weights)
     controls = reference.controls[1:] + rng.normal(0, 0.1, (4, body.model.nv))
 
     def rolled(change):
