@@ -56,7 +56,11 @@ lint-types: .venv/installed
 lint-imports: .venv/installed
 	@$(IN_COPY); "$$here/$(BIN)/lint-imports" --no-cache
 
-setup: libraries .venv/installed
+setup: libraries .venv/compiled
+
+.venv/compiled: .venv/installed $(wildcard backend/physics/kernels/*.py)
+	$(BIN)/python -c 'from bodydouble.backend.physics.warming import warm_tracker; warm_tracker()'
+	touch $@
 
 libraries:
 	@sh tools/system_libraries.sh
