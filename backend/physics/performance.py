@@ -16,6 +16,8 @@ _LOST = 0.5
 _SUNK, _SUNK_SECONDS = 0.3, 0.5
 # A plan lies or sits on the floor when a joint of its trunk is this low, at the default size.
 _LOW_TRUNK = 0.25
+# A body that leaves the floor this long after its plan is late, and has not fallen.
+_LATE_SECONDS = 0.3
 _TRUNK = [smpl.PELVIS, smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK, smpl.HEAD]
 _ARRAYS = ("assist", "penetration", "overloaded", "grounded", "unstable", "slide", "centres")
 
@@ -68,6 +70,8 @@ class Performance:
         """The frames on which the body has fallen. `judge` explains ``floor_allowed``."""
         plan = self.plan
         down = plan.positions[:, _TRUNK, 2].min(axis=1) < _LOW_TRUNK * smpl.size(plan.skeleton)
+        for _, stop in runs(down):
+            down[stop : stop + round(_LATE_SECONDS * plan.fps)] = True
         fallen = (self.errors > _LOST) | (self.grounded & ~(down & floor_allowed))
         for start, stop in runs(plan.root[:, 2] - self.motion.root[:, 2] > _SUNK):
             fallen[start:stop] |= stop - start >= _SUNK_SECONDS * plan.fps

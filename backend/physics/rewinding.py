@@ -148,8 +148,9 @@ class Rewinder(Generic[_T]):
         if (made := self._turn()) is None:
             return None
         done = self._tracker.latest
-        allowed = bool(done.grounded.any()) and self._allowed(done)
-        fell = bool((done.fallen(allowed) | done.unstable).any())
+        recent = join([*(each.done for each in self._turns[-1:]), done])
+        allowed = bool(done.grounded.any()) and self._allowed(recent)
+        fell = bool((recent.fallen(allowed) | recent.unstable)[-len(done.motion) :].any())
         self._turns = [*self._turns, _Turn(before, made, done, fell)]
         return self._turns[-1]
 

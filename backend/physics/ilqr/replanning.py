@@ -10,6 +10,7 @@ from ..body import Body
 from ..reference import Reference
 from ..rollout import Policy, assist_amount
 from .cost import capture_errors
+from .gaze import Gaze
 from .solver import Budget, Solution, solve
 
 # The first solve has no earlier one to start from.
@@ -27,7 +28,7 @@ class Replanner:
 
     def __init__(self, body: Body, budget: Budget) -> None:
         self._body, self._budget = body, budget
-        self._data = mujoco.MjData(body.model)
+        self._data, self._gaze = mujoco.MjData(body.model), Gaze(body)
         self._solution: Solution | None = None
         self._price: float | None = None
 
@@ -40,6 +41,8 @@ class Replanner:
             self._price = None
         if self._solution is None:
             budget = replace(budget, iterations=max(budget.iterations, _FIRST_ITERATIONS))
+        else:
+            window = self._gaze.steadied(window, self._solution.policy.qpos)
 
         def improve(previous: Solution | None) -> Solution | None:
             state = (qpos, qvel)
