@@ -10,8 +10,9 @@ from ..contacts import lowest_point
 from ..errors import InputError
 from ..motion import Motion
 from ..retarget.mapping import map_body
-from ..retarget.round_trip import changed_like, own_skeleton
-from ..retarget.to_smpl import RigMotion, leg_length, to_smpl
+from ..retarget.stance import fit_motion
+from ..retarget.to_smpl import RigMotion, leg_length
+from ..retarget.transfer import BodyPoses, from_rig, to_rig
 from ..smpl import SKELETON
 from ..smpl import leg_length as smpl_leg_length
 from .bvh import POSITIONS, UP_AXES, Bvh
@@ -75,13 +76,18 @@ def resting_height(motion: Motion, frames: IntArray | None = None) -> float:
 def read_body(bvh: Bvh, placement: Placement) -> Motion:
     """The file's motion on SMPL's joints with its own proportions, at its own rate."""
     rig = _placed(bvh, placement)
-    return to_smpl(rig, own_skeleton(rig))
+    fit, body = fit_motion(rig)
+    return from_rig(fit, BodyPoses(rig.rotations[:, body], rig.positions[:, body]), rig.fps)
 
 
 def write_body(bvh: Bvh, placement: Placement, motion: Motion) -> Bvh:
     """The same file performing ``motion``, which is a changed `read_body` of it."""
     rig, skeleton = _placed(bvh, placement), bvh.skeleton
-    turned, hips = changed_like(rig, read_body(bvh, placement), motion)
+    fit, body = fit_motion(rig)
+    # With every frame a key, whatever SMPL's joints cannot express stays as the file had it.
+    turns, places = rig.rotations[:, None, body], rig.positions[:, None, body]
+    poses = to_rig(fit, motion, dict(enumerate(map(BodyPoses, turns, places))))
+    turned = dict(zip(body, poses.rotations.swapaxes(0, 1), strict=True))
     axes, local = UP_AXES[placement.up], skeleton.local_rotations(rig.rotations)
     starts = np.cumsum([0, *map(len, bvh.channels)])
     values, world = bvh.values.copy(), np.empty_like(local)
@@ -95,13 +101,12 @@ def write_body(bvh: Bvh, placement: Placement, motion: Motion) -> Bvh:
             values[:, columns], own = np.degrees(angles), rot.from_euler(angles, order)
         world[:, joint] = above @ own
 
-    body = map_body(rig.skeleton)
-    carrier = body.spine[0]
+    carrier = body[0]
     while not set(POSITIONS) <= set(bvh.channels[carrier]):
         if (carrier := skeleton.parents[carrier]) < 0:
             raise InputError("Neither the hips nor a joint above them has three position channels.")
     at = _placed(replace(bvh, values=values), placement).positions
-    shift = (hips - at[:, [leg[0] for leg in body.legs]].mean(axis=1)) / placement.scale
+    shift = (poses.positions[:, 0] - at[:, body[0]]) / placement.scale
     above = world[:, skeleton.parents[carrier]] if carrier else axes
     columns = [starts[carrier] + bvh.channels[carrier].index(name) for name in POSITIONS]
     values[:, columns] += rot.rotate(rot.inverse(above), shift)

@@ -10,9 +10,10 @@ from ..arrays import FloatArray, unit
 from ..contacts import lowest_point
 from ..motion import Motion
 from ..skeleton import Skeleton
-from .fit import body_joints
-from .joint_map import JointMap, body_map
-from .mapping import BodyMap
+from .armature import Armature
+from .fit import Fit, body_joints, fit_rig
+from .joint_map import JointMap, body_map, carrier, map_joints
+from .mapping import BodyMap, map_body
 from .to_smpl import RigMotion, standing_axes, to_smpl
 
 
@@ -30,6 +31,27 @@ def measured_stance(rig: RigMotion, joints: JointMap) -> FloatArray | None:
         return None
     if np.allclose(rig.rotations, rig.rotations[0], atol=1e-4) and upright[0] is not None:
         return upright[0].T @ rig.rotations[0]
+    return _mean_stance(rig, joints)
+
+
+def fit_motion(rig: RigMotion) -> tuple[Fit, list[int]]:
+    """The fit of a rig that is known by its motion alone, in metres, and its body's joints."""
+    found = map_body(rig.skeleton)
+    ends = (found.head, *(limb[-1] for limb in (*found.legs, *found.arms)))
+    names = (smpl.NAMES[joint] for joint in (smpl.HEAD, *smpl.ANKLES, *smpl.WRISTS))
+    joints = map_joints(Armature.bare(rig.skeleton), dict(zip(names, ends, strict=True)), {})
+    # Position channels may overrule the lengths that a file declares.
+    parents = list(rig.skeleton.parents)
+    spans = rig.positions - rig.positions[:, parents]
+    offsets = np.median(rot.rotate(rot.inverse(rig.rotations[:, parents]), spans), axis=0)
+    offsets[rig.skeleton.path(carrier(joints, smpl.PELVIS))] = 0
+    skeleton = replace(rig.skeleton, offsets=offsets)
+    feet = dict.fromkeys(smpl.ANKLES + smpl.TOES, np.empty((0, 3)))
+    return fit_rig(skeleton, joints, _mean_stance(rig, joints), feet), body_joints(skeleton, joints)
+
+
+def _mean_stance(rig: RigMotion, joints: JointMap) -> FloatArray:
+    body = body_map(rig.skeleton, joints)
     world = to_smpl(_with_sound_tips(rig, body), body=body).world_rotations
     stance = np.tile(np.eye(3), (len(rig.skeleton), 1, 1))
     for joint in body_joints(rig.skeleton, joints):

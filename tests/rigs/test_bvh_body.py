@@ -59,10 +59,10 @@ def check_round_trip(bvh, tmp_path):
     at = (written.rig_motion(placement.up).positions - [0, 0, placement.floor]) * placement.scale
     body = map_body(bvh.skeleton)
     assert_allclose(
-        at[:, [leg[2] for leg in body.legs]], wanted.positions[:, smpl.ANKLES], atol=0.025
+        at[:, [leg[2] for leg in body.legs]], wanted.positions[:, smpl.ANKLES], atol=0.003
     )
     assert_allclose(
-        at[:, [arm[3] for arm in body.arms]], wanted.positions[:, smpl.WRISTS], atol=0.12
+        at[:, [arm[3] for arm in body.arms]], wanted.positions[:, smpl.WRISTS], atol=0.003
     )
 
 
