@@ -40,7 +40,8 @@ def shots(rng: random.Random) -> dict[str, Shot]:
     key = Key(FRAMES[1], smpl.standing().moved((0, -0.4, 0)))
     return {
         "text": replace(worded, physics="off"),
-        "preview": worded,
+        "auto": worded,
+        "preview": replace(worded, physics="preview"),
         "final": replace(worded, physics="final", props=(crate,)),
         "policy": replace(worded, tracker="policy"),
         "amdm": replace(plain, engine="amdm", physics="off"),

@@ -16,8 +16,8 @@ from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm, cloc, prompts, repertoire, speed
-from .benches.clips import final_on_clips
+from .benches import amdm, cloc, physical, prompts, repertoire, speed
+from .benches.clips import on_clips
 from .benches.keys import inbetweens
 from .benches.steering import steering
 from .benches.tasks import task_success
@@ -41,8 +41,14 @@ ACTION_TESTS = {
 }
 
 
-def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -> _Cases:
-    """Yield each case's name and figures as it finishes."""
+def run_bench(
+    backend: Backend, only: Sequence[str] | None, pack: Path | None, sample: int | None = None
+) -> _Cases:
+    """Yield each case's name and figures as it finishes.
+
+    Args:
+        sample: How many of each group's actions, and of the clips, to take. By default, all.
+    """
     parts: dict[str, Callable[[Backend], _Cases]] = {
         **speed.PARTS,
         "walk": partial(_walk, pack=pack),
@@ -56,7 +62,11 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "long": partial(prompts.endurance, physics="off"),
         "long-preview": partial(prompts.endurance, physics="preview"),
         "targets": _targets,
-        "clips": partial(final_on_clips, pack=pack),
+        "physical": partial(physical.actions, sample=sample),
+        "tutorial": physical.tutorial,
+        "acting": physical.acting,
+        "clips": partial(on_clips, pack=pack, physics="auto", sample=sample),
+        "clips-final": partial(on_clips, pack=pack, physics="final", sample=sample),
         "final": _final,
         "trackers": partial(trackers_on_clips, pack=pack, names=("policy", "plain PD")),
         "trackers-ilqr": partial(trackers_on_clips, pack=pack, names=("iLQR",)),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
@@ -58,6 +59,18 @@ def pop(motion: Motion, frames: Sequence[int], mocap: Motion | None = None) -> f
 def joint_error(motion: Motion, other: Motion) -> float:
     """The mean distance between the two motions' joints in the world, in metres."""
     return float(np.linalg.norm(motion.positions - other.positions, axis=-1).mean())
+
+
+def turning(motion: Motion, joints: list[int]) -> float:
+    """The root mean square of how fast these joints turn on their parents, in radians a second."""
+    own = motion.rotations[:, joints]
+    steps = rot.to_rotvec(own[1:] @ rot.inverse(own[:-1]))
+    return float(np.sqrt(np.mean(np.sum(steps**2, axis=-1))) * motion.fps)
+
+
+def head_tilt(motion: Motion) -> float:
+    """The most that the face points above the horizon, in degrees."""
+    return float(np.degrees(np.arcsin(-motion.world_rotations[:, smpl.HEAD, 2, 1].min())))
 
 
 def _accelerations(motion: Motion) -> FloatArray:

@@ -1,6 +1,7 @@
 """The body, the floor and the props as self-contained MJCF text."""
 
 from collections.abc import Sequence
+from itertools import product
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -46,6 +47,7 @@ _SELF_COLLISIONS = [
         for other in ("hip", "knee", "ankle")
         if {one, other} != {"hip", "ankle"}
     ),
+    *product(("left_elbow", "left_wrist", "right_elbow", "right_wrist"), ("left_hip", "right_hip")),
     *(
         (f"{side}_{part}", trunk)
         for side in ("left", "right")

@@ -66,7 +66,9 @@ class Snapshot:
 def _has_state(kind: type) -> bool:
     if kind.__module__.startswith(_PACKAGE) and not issubclass(kind, Enum):
         return not getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
-    return issubclass(kind, (*_CONTAINERS, tuple, mujoco.MjData, np.random.Generator, GeneratorType))
+    return issubclass(
+        kind, (*_CONTAINERS, tuple, mujoco.MjData, np.random.Generator, GeneratorType)
+    )
 
 
 def _refill(container: Any, items: Any) -> None:

@@ -161,9 +161,7 @@ def _survey(plan: Motion, props: Sequence[Prop], moved: Mapping[str, PropMotion]
     return survey
 
 
-def _false_flights(
-    plan: Motion, survey: _Survey, gravity: float, fps: float
-) -> Iterator[_Fault]:
+def _false_flights(plan: Motion, survey: _Survey, gravity: float, fps: float) -> Iterator[_Fault]:
     size, last = body_size(plan.skeleton), len(plan) - 1
     soles = smpl.sole_positions(plan)
     planted = speeds(soles, plan.fps).min(axis=(1, 2)) < _PLANTED_SPEED * size

@@ -78,7 +78,7 @@ class Tracker:
 
     Attributes:
         rewinds: Whether it is for a `Rewinder`. No snapshot holds another simulator than MuJoCo,
-            so there ``auto`` may use assist anywhere.
+            so there ``auto`` has assist on offer from the start.
         remedy: For the next frames.
         latest: The last performance.
 
@@ -103,8 +103,8 @@ class Tracker:
         _check(start, "The starting motion")
         self.world = world or World(record=record)
         self.rewinds = quality == "auto" and self.world.simulator is MUJOCO
-        self._conditions, self._anywhere = conditions, quality != "final" and not self.rewinds
-        self.props, self.remedy = props, Remedy()
+        self._conditions, self._anywhere = conditions, quality == "preview"
+        self.props, self.remedy = props, Remedy(assist=quality == "auto" and not self.rewinds)
         self.controller = controller(start.skeleton, props, quality, conditions)
         self.body = self.world.add(self.controller, start, props, conditions)
         self.latest = self.body.opening

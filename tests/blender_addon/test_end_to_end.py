@@ -49,7 +49,7 @@ def test_a_moved_and_turned_character_walks_to_its_target_at_25_fps(scene, rig):
     miss = np.linalg.norm(baked[-1, smpl.PELVIS, :2] - goal)
     assert miss < 0.10
     assert report.targets[0].error == pytest.approx(miss, abs=0.002)
-    assert report.physics == "preview" and not report.fell
+    assert report.physics == "auto" and not report.fell
 
     np.testing.assert_allclose(baked[0], start, atol=1e-5)
     assert np.linalg.norm(baked[1] - baked[0], axis=-1).max() < 0.05

@@ -55,7 +55,7 @@ REFUSED = {
     "seed is -1": lambda: shot(seed=-1),
     "seed is False": lambda: shot(seed=False),
     '"mdm". Use one of: auto, dip, amdm, cloc': lambda: shot(engine="mdm"),
-    '"on". Use one of: off, preview, final': lambda: shot(physics="on"),
+    '"on". Use one of: auto, off, preview, final': lambda: shot(physics="on"),
     "(frames 1 to 61) reaches outside": lambda: shot(beats=[Beat("run", (1, 61))]),
     "(frames 0 to 60) reaches outside": lambda: shot(beats=[Beat("run", (0, 60))]),
     '"a" (frames 1 to 30) and "b" (frames 30 to 60) overlap': lambda: shot(

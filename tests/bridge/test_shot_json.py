@@ -88,7 +88,7 @@ def test_zeros_survive_saving():
 def test_only_version_and_frames_are_required():
     shot = shot_from_dict({"version": 1, "frames": [1, 240.0]})
     assert (shot.frames, shot.fps, shot.seed) == ((1, 240), 30, 0)
-    assert (shot.engine, shot.physics, shot.history) == ("auto", "preview", None)
+    assert (shot.engine, shot.physics, shot.history) == ("auto", "auto", None)
     assert shot.character is smpl.SKELETON
 
 

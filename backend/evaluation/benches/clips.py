@@ -1,4 +1,4 @@
-"""The bench's part on existing motion: the final tracker on a pack's test clips."""
+"""The bench's part on existing motion: simulating a pack's test clips."""
 
 import time
 from collections.abc import Iterator
@@ -22,16 +22,21 @@ def openings(pack: Path, split: str) -> list[Clip]:
     return [replace(clip, motion=clip.motion[:_FRAMES]) for clip in firsts.values()]
 
 
-def final_on_clips(
-    backend: Backend, pack: Path | None, split: str = "test"
+def drawn(count: int, sample: int | None) -> list[int]:
+    """So many indices below a count, the same each time. A larger sample holds a smaller."""
+    return list(np.random.default_rng(0).permutation(count)[:sample].tolist())
+
+
+def on_clips(
+    backend: Backend, pack: Path | None, physics: str, sample: int | None, split: str = "test"
 ) -> Iterator[tuple[str, dict[str, float]]]:
     """The first 5 s of every trial in the split. Without a pack there is nothing to measure."""
     if pack is None:
         return
-    rows = []
-    for clip in openings(pack, split):
-        given, started = clip.motion, time.perf_counter()
-        take = backend.make_take(Shot((1, len(given)), physics="final", motion=given))
+    rows, clips = [], openings(pack, split)
+    for index in drawn(len(clips), sample):
+        given, started = clips[index].motion, time.perf_counter()
+        take = backend.make_take(Shot((1, len(given)), physics=physics, motion=given))
         seconds, got = time.perf_counter() - started, take.motion
         flies = lowest_point(given).max() > 0.04
         slides = (np.nan, np.nan) if flies else map(measures.foot_slide, (given, got))
@@ -61,4 +66,7 @@ def final_on_clips(
         "foot slide out, median, cm/s": 100 * np.nanmedian(slide_out),
         "wall time per second, s": np.median(cost),
     }
-    yield f"{split} clips, physics final", {name: float(value) for name, value in figures.items()}
+    yield (
+        f"{split} clips, physics {physics}",
+        {name: float(value) for name, value in figures.items()},
+    )

@@ -1,4 +1,4 @@
-"""The bench's part on how many takes are physical under default settings."""
+"""The bench's parts on default physics: how many takes are physical, and what is left of the acting."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,13 +8,24 @@ import numpy as np
 from ....bridge.directions import Task
 from ....bridge.shot import Beat, Prop, Shot, Target
 from ....bridge.take import Take
+from ....rigs import smpl
+from ....rigs.motion import Motion
 from ...script.cues import is_on_floor
 from ...script.repertoire import IDLE, Performance, Repertoire
 from ...takes import Backend
+from .. import measures
+from .clips import drawn
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
 _FRAMES, _SITTING_FRAMES, _TUTORIAL_SEEDS = 120, 105, 5
 _SEAT = Prop("Seat", "box", (0, 0.45, 0.21), (0.6, 0.5, 0.42))
+_GESTURES = ("wave", "nod", "shake head", "clap", "talk", "laugh", "bow", "shrug")
+_JUMPS = ("jump", "jump forward", "hop", "jumping jacks")
+_LIVELY = {
+    "head": [smpl.NECK, smpl.HEAD],
+    "spine": [smpl.SPINE1, smpl.SPINE2, smpl.SPINE3],
+    "wrists": list(smpl.WRISTS),
+}
 
 
 def action_groups(repertoire: Repertoire) -> dict[str, list[str]]:
@@ -59,8 +70,8 @@ def actions(backend: Backend, sample: int | None) -> _Cases:
     """One take of every action, or of so many from each group, which are drawn with a fixed seed."""
     repertoire = backend.models.library.repertoire
     for group, names in action_groups(repertoire).items():
-        drawn = np.random.default_rng(0).permutation(len(names))[:sample].tolist()
-        takes = {names[i]: backend.make_take(action_shot(repertoire, names[i], i)) for i in drawn}
+        shots = {names[i]: action_shot(repertoire, names[i], i) for i in drawn(len(names), sample)}
+        takes = {name: backend.make_take(shot) for name, shot in shots.items()}
         yield f"{group} actions, default physics", _shares(list(takes.values()))
         if missed := {n: t.report for n, t in sorted(takes.items()) if not t.report.physical}:
             peaks = {name: 100 * report.assist_peak for name, report in missed.items()}
@@ -70,6 +81,24 @@ def actions(backend: Backend, sample: int | None) -> _Cases:
 def tutorial(backend: Backend) -> _Cases:
     shots = [shot for seed in range(_TUTORIAL_SEEDS) for shot in tutorial_shots(seed)]
     yield "the tutorial's takes, default physics", _shares([*map(backend.make_take, shots)])
+
+
+def acting(backend: Backend) -> _Cases:
+    """Takes under default physics, against those of the same seeds with physics off."""
+
+    def both(text: str, seed: int) -> list[Motion]:
+        shot = Shot((1, _FRAMES), seed=seed, beats=(Beat(text, (1, _FRAMES)),))
+        return [backend.make_take(each).motion for each in (shot, replace(shot, physics="off"))]
+
+    pairs, figures = [both(text, seed) for seed, text in enumerate(_GESTURES)], {}
+    for name, joints in _LIVELY.items():
+        kept = [np.divide(*(measures.turning(each, joints) for each in pair)) for pair in pairs]
+        figures[f"{name}, median"], figures[f"{name}, least"] = np.median(kept), min(kept)
+    yield "gestures, speed of turning with physics over that without", figures
+    pairs = [both(text, seed) for text in _JUMPS for seed in range(2)]
+    more = [np.subtract(*map(measures.head_tilt, pair)) for pair in pairs]
+    figures = {"median, degrees": np.median(more), "worst, degrees": max(more)}
+    yield "jumps, how much farther back the head goes with physics", figures
 
 
 def _performances(repertoire: Repertoire, action: str) -> list[Performance]:

@@ -25,7 +25,7 @@ def test_generate_writes_bvh_and_a_report(run):
     assert (status, len(bvh.values), round(bvh.fps, 3)) == (0, 60, 30)
     assert bvh.values[0, :3] == pytest.approx([0, 95.7, 0], abs=1)
     assert bvh.values[-1, 2] > 50
-    assert (report["fell"], report["physics"]) == (False, "preview")
+    assert (report["fell"], report["physics"]) == (False, "auto")
     assert {"physical", "assist_mean", "assist_peak", "warnings"} <= set(report)
 
 

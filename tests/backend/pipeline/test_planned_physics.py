@@ -15,7 +15,7 @@ SHOT = Shot((11, 34), fps=24, beats=(Beat("stand still", (11, 34)),), props=(BAL
 
 
 def test_final_performs_the_preview_s_take_again(backend):
-    *previewed, preview = backend.generate(SHOT)
+    *previewed, preview = backend.generate(replace(SHOT, physics="preview"))
     *chunks, take = backend.generate(replace(SHOT, physics="final"), record=True)
     assert [chunk.start for chunk in chunks].count(1 / 30) == 2
     assert np.array_equal(chunks[0].motion.root, previewed[0].motion.root)

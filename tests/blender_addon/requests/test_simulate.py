@@ -56,7 +56,7 @@ def test_the_range_is_sent_as_it_plays_and_other_frames_are_kept(keyed, sent_sho
     bake_physics()
 
     sent, expected = sent_shot(), before.copy()
-    assert (sent.frames, sent.physics, sent.beats) == ((20, 35), "final", ())
+    assert (sent.frames, sent.physics, sent.beats) == ((20, 35), "auto", ())
     np.testing.assert_allclose(sent.motion.positions, before[19:35], atol=1e-4)
     expected[19:35] = puppet_motion(sent).positions
     np.testing.assert_allclose(joints(keyed, FRAMES), expected, atol=2e-4)
@@ -114,6 +114,21 @@ def test_the_preview_starts_again_with_a_final_takes_second_pass():
         playback.add(Chunk(second.moved((x, 0, 0)), start, 0))
 
     assert playback.advance(0.1).root[0, 0] == pytest.approx(2)
+
+
+def test_the_preview_plays_on_where_a_take_goes_back_to_frames_that_are_still_to_come():
+    playback, half = Playback(), smpl.standing().sample(np.zeros(15))
+    for start, x in ((0, 1), (0.5, 1), (0.5, 2)):
+        playback.add(Chunk(half.moved((x, 0, 0)), start, 0))
+
+    assert [playback.advance(0.3).root[0, 0] for _ in range(2)] == pytest.approx([1, 2])
+
+
+@pytest.mark.parametrize("chosen", ["off", "preview", "final"])
+def test_only_auto_lets_a_bake_use_assist(keyed, sent_shot, chosen):
+    keyed.bodydouble.physics = chosen
+    bake_physics()
+    assert sent_shot().physics == "final"
 
 
 def test_balance_is_drawn_on_the_body_without_parsing_again(scene, rig, sent_shot, monkeypatch):
