@@ -1,4 +1,4 @@
-"""The bench's parts on default physics: how many takes are physical, and what is left of the acting."""
+"""The bench on default physics: how many takes are physical, and what is left of the acting."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -67,7 +67,7 @@ def tutorial_shots(seed: int) -> list[Shot]:
 
 
 def actions(backend: Backend, sample: int | None) -> _Cases:
-    """One take of every action, or of so many from each group, which are drawn with a fixed seed."""
+    """One take of every action, or of so many from each group."""
     repertoire = backend.models.library.repertoire
     for group, names in action_groups(repertoire).items():
         shots = {names[i]: action_shot(repertoire, names[i], i) for i in drawn(len(names), sample)}
