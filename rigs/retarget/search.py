@@ -10,7 +10,7 @@ from .doubts import Doubt, check_map
 from .joint_map import SPINE, JointMap, body_map, carrier, map_joints
 from .limbs import Reading, rivals
 from .mapping import ends_by_name, limb_readings
-from .shape_mapping import ends_by_shape, read_bodies
+from .shape_mapping import ends_by_shape, read_bodies, read_heads
 from .to_smpl import standing_axes
 
 _ENDS = {smpl.NAMES[joint] for joint in (*smpl.ANKLES, *smpl.WRISTS, smpl.HEAD)}
@@ -91,7 +91,7 @@ def _best_map(
     given = {joint: skeleton.index(name) if name else None for joint, name in chosen.items()}
     known = {joint: bone for joint, bone in given.items() if bone is not None}
     found = []
-    for ends, bodies in _ends(armature, known):
+    for ends, shapes in _ends(armature, known):
         try:
             joints = map_joints(armature, ends, given)
             if not joints[smpl.PELVIS]:
@@ -99,7 +99,7 @@ def _best_map(
         except InputError as error:
             errors.append(error)
             continue
-        choices = _choices(armature, joints, [bodies, *limb_readings(armature, ends)])
+        choices = _choices(armature, joints, [*shapes, *limb_readings(armature, ends)])
         faults = tuple(check_map(armature, joints))
         found.append(Found(armature, joints, faults, _open(faults + choices, chosen)))
         if _is_sound(found[-1]):
@@ -109,7 +109,7 @@ def _best_map(
 
 def _ends(
     armature: Armature, known: dict[str, int]
-) -> Iterator[tuple[dict[str, int], list[Reading]]]:
+) -> Iterator[tuple[dict[str, int], list[list[Reading]]]]:
     """Each guess at the ankles, wrists and head, and the readings of the shape behind it."""
     named = ends_by_name(armature.skeleton)
     unnamed = _ENDS - (named | known).keys()
@@ -117,11 +117,14 @@ def _ends(
         yield named | known, []
     bodies = read_bodies(armature)
     shaped = ends_by_shape(armature, bodies)
+    heads = read_heads(armature, bodies[0]) if bodies else []
+    unsure = [heads] * ("head" in unnamed)
     if unnamed:
-        yield shaped | named | known, [] if unnamed == {"head"} else bodies
+        yield shaped | named | known, unsure + [bodies] * (unnamed != {"head"})
     if shaped:
-        yield shaped | {end: named[end] for end in {"head"} & named.keys()} | known, bodies
-        yield shaped | known, bodies
+        head = {end: named[end] for end in {"head"} & named.keys()}
+        yield shaped | head | known, [bodies, *unsure]
+        yield shaped | known, [bodies, heads]
 
 
 def _choices(

@@ -13,6 +13,8 @@ from .limbs import ARM, LEG, Build, Reading, branches, limb_length, read_limbs
 
 # A longer branch is hair or cloth. This many of the likeliest pairs are tried as a body's.
 _MOST_JOINTS, _MOST_PAIRS = 12, 16
+# How far a hand's skin usually reaches from the wrist, in lengths of the arm.
+_HAND = (0.25, 0.5)
 
 
 def ends_by_shape(armature: Armature, bodies: list[Reading] | None = None) -> dict[str, int]:
@@ -24,13 +26,12 @@ def ends_by_shape(armature: Armature, bodies: list[Reading] | None = None) -> di
     if not (bodies := read_bodies(armature) if bodies is None else bodies):
         return {}
     at, body = armature.skeleton.rest_positions, bodies[0]
-    up, left = _up(armature, body), _left(armature, body)
-    ends = {}
+    left, ends = _left(armature, body), {}
     for end, pair in (("ankle", body.limbs[:2]), ("wrist", body.limbs[2:])):
         ordered = sorted(pair, key=lambda limb: at[limb[0]] @ left)
         ends[f"right_{end}"], ends[f"left_{end}"] = (limb[2] for limb in ordered)
-    if crowns := _crowns(armature, body):
-        ends["head"] = _head(armature, body, crowns, up)
+    if heads := read_heads(armature, body):
+        ends["head"] = heads[0].limbs[0][-1]
     return ends
 
 
@@ -44,6 +45,15 @@ def read_bodies(armature: Armature) -> list[Reading]:
     )
     bodies = (_body(armature, *pairs) for pairs in product(legs[:_MOST_PAIRS], arms[:_MOST_PAIRS]))
     return sorted(filter(None, bodies), key=lambda body: body.cost)
+
+
+def read_heads(armature: Armature, body: Reading) -> list[Reading]:
+    """The joints that could be a body's head, the likeliest first, each as the end of its trunk."""
+    crowns, hip = _crowns(armature, body), body.limbs[0][0]
+    costs = _skulls(armature, body, crowns)
+    if crowns and not costs:
+        costs = {_bare_head(armature, body, crowns): 0}
+    return [Reading(costs[j], ((hip, j, j),)) for j in sorted(costs, key=costs.__getitem__)]
 
 
 def toes_ahead(armature: Armature, ankle: int) -> FloatArray:
@@ -105,8 +115,9 @@ def _pair(armature: Armature, ends: tuple[int, int], build: Build, reach: FloatA
         if build is ARM:
             if len(hand := _skin_below(armature, end)):
                 beyond = np.linalg.norm(hand - at[end], axis=-1).max() / length
-                cost = min((math.log(beyond / 0.3 + 1e-6) / 0.45) ** 2, 4)
+                cost = min((math.log(beyond / np.clip(beyond, *_HAND) + 1e-6) / 0.35) ** 2, 4)
             cost -= 3 * (sum(reach[child] > 0 for child in children) >= 3)
+            cost += _past_the_wrist(armature, middle, end)
         elif onward := [child for child in children if skeleton.offsets[child].any()]:
             # A foot turns away from its shin.
             turns = unit(skeleton.offsets[onward]) @ unit(at[end] - at[middle])
@@ -116,6 +127,21 @@ def _pair(armature: Armature, ends: tuple[int, int], build: Build, reach: FloatA
             cost += 4 * (not armature.moved_skin[end]) - armature.moved_skin[limb[0]] / total
         costs.append(cost)
     return Reading(best.cost + float(np.mean(costs)), best.limbs)
+
+
+def _past_the_wrist(armature: Armature, elbow: int, end: int) -> float:
+    """The cost of the joint before an arm's end, if it is more like a wrist than a twist.
+
+    A forearm's twists divide it about evenly, and nothing else hangs from them.
+    """
+    skeleton, at = armature.skeleton, armature.skeleton.rest_positions
+    before = skeleton.parents[end]
+    last, forearm = (math.dist(at[joint], at[end]) for joint in (before, elbow))
+    if before == elbow or last < 0.02 * forearm:
+        return 0
+    pieces = len(skeleton.path(end)) - len(skeleton.path(elbow))
+    uneven = min((max(1 - pieces * last / forearm, 0) / 0.3) ** 2, 3)
+    return uneven + 2 * (len(skeleton.children(before)) > 1)
 
 
 def _body(armature: Armature, legs: Reading, arms: Reading) -> Reading | None:
@@ -139,6 +165,9 @@ def _body(armature: Armature, legs: Reading, arms: Reading) -> Reading | None:
     hips, shoulders = np.linalg.norm(tops[::2] - tops[1::2], axis=-1)
     cost += min((max(1 - shoulders / hips, 0) / 0.2) ** 2, 6)
     cost += 6 * (not _crowns(armature, body))
+    # A collar is about level. Long hair comes down from the head to where a shoulder would be.
+    highest = _levels(armature, body)[skeleton.path(arms.limbs[0][0])[1:]].max()
+    cost += min((max(highest - 0.15, 0) / 0.08) ** 2, 10)
     return Reading(legs.cost + arms.cost + cost, body.limbs)
 
 
@@ -162,21 +191,38 @@ def _crowns(armature: Armature, body: Reading) -> list[int]:
     ]
 
 
-def _head(armature: Armature, body: Reading, crowns: list[int], up: FloatArray) -> int:
-    """The first with a skull's worth of skin. With none: where a face branches off, or else the
-    last joint before the long bone of the skull."""
-    skeleton, at = armature.skeleton, armature.skeleton.rest_positions
+def _skulls(armature: Armature, body: Reading, crowns: list[int]) -> dict[int, float]:
+    """The cost of taking each crown that has skin for the head, and not for a neck or a hat."""
+    skeleton, at, up = armature.skeleton, armature.skeleton.rest_positions, _up(armature, body)
     # A skull is over its joint. Hair and packs hang from theirs.
     sizes = {
-        joint: float(np.linalg.norm(np.ptp(armature.skin[joint], axis=0)))
+        joint: float(np.linalg.norm(np.ptp(armature.skin[joint], axis=0))) + 1e-12
         for joint in crowns
         if armature.own_skin[joint] and (armature.centres[joint] - at[joint]) @ up > 0
     }
-    if sizes:
-        largest = max(sizes, key=sizes.__getitem__)
-        # A neck's skin can be as large, with some of the shoulders'.
-        above_neck = [joint for joint in skeleton.path(largest) if joint in crowns][1:]
-        return next((j for j in above_neck if sizes.get(j, 0) >= 0.6 * sizes[largest]), largest)
+    levels, costs = _levels(armature, body), {}
+    for joint, size in sizes.items():
+        cost = (math.log(max(sizes.values()) / size) / 0.5) ** 2
+        cost += min((math.log((levels[joint] + 0.05) / 0.33) / 0.6) ** 2, 4)
+        # Of two as large, the first is the neck if nothing else is. If not, the second is a hat.
+        under = [each for each in skeleton.path(joint)[:-1] if levels[each] > 0]
+        others = under[1:] if under else skeleton.below(joint)[1:]
+        cost += 2 * any(sizes.get(other, 0) > 0.6 * size for other in others)
+        # A face, ears or hair branch from it.
+        costs[joint] = cost - 2 * (len(skeleton.children(joint)) > 2)
+    return costs
+
+
+def _levels(armature: Armature, body: Reading) -> FloatArray:
+    """How far each joint is over the shoulders, in lengths of the trunk."""
+    heights = armature.skeleton.rest_positions @ _up(armature, body)
+    hips, shoulders = heights[[limb[0] for limb in body.limbs]].reshape(2, 2).mean(axis=1)
+    return (heights - shoulders) / (shoulders - hips)
+
+
+def _bare_head(armature: Armature, body: Reading, crowns: list[int]) -> int:
+    """Where a face branches off, or else the last joint before the long bone of the skull."""
+    skeleton, at, up = armature.skeleton, armature.skeleton.rest_positions, _up(armature, body)
     chest = skeleton.path(body.limbs[2][0])
     neck = [j for j in skeleton.path(max(crowns, key=lambda j: at[j] @ up)) if j not in chest]
     lengths = np.linalg.norm(skeleton.offsets[neck], axis=-1)
