@@ -39,16 +39,16 @@ class Build:
 # PyPI's torch is a CUDA build on Linux and a CPU build on Windows. PyTorch's index has the others.
 _BUILDS = {
     ("linux", "x86_64"): (
-        Build("cpu", "CPU", 420e6, 1.3e9, f"{_TORCH}+cpu", f"{_PYTORCH_INDEX}cpu"),
-        Build("gpu", "NVIDIA GPU", 3.0e9, 5.5e9, needs=_CUDA_13),
+        Build("cpu", "CPU", 480e6, 1.5e9, f"{_TORCH}+cpu", f"{_PYTORCH_INDEX}cpu"),
+        Build("gpu", "NVIDIA GPU", 3.1e9, 5.7e9, needs=_CUDA_13),
     ),
     ("win32", "AMD64"): (
-        Build("cpu", "CPU", 330e6, 1.1e9),
+        Build("cpu", "CPU", 380e6, 1.3e9),
         Build(
-            "gpu", "NVIDIA GPU", 2.2e9, 3.6e9, f"{_TORCH}+cu130", f"{_PYTORCH_INDEX}cu130", _CUDA_13
+            "gpu", "NVIDIA GPU", 2.3e9, 3.8e9, f"{_TORCH}+cu130", f"{_PYTORCH_INDEX}cu130", _CUDA_13
         ),
     ),
-    ("darwin", "arm64"): (Build("gpu", "Apple silicon", 310e6, 1.0e9),),
+    ("darwin", "arm64"): (Build("gpu", "Apple silicon", 360e6, 1.2e9),),
 }
 _OLDEST_MACOS = 14
 

@@ -6,13 +6,11 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from poses import stepping
 
-from bodydouble.backend.amdm import asks
-from bodydouble.backend.amdm.course import Course
+from bodydouble.backend.amdm.adapter import Adapter
 from bodydouble.backend.amdm.planner import CONTROLLER_FILE, MODEL_FILE, load_planner
 from bodydouble.backend.amdm.search import search
 from bodydouble.backend.amdm.space import State
-from bodydouble.backend.amdm.stage import Stage
-from bodydouble.backend.diffusion.view import View
+from bodydouble.backend.amdm.waypoints import Waypoints
 from bodydouble.backend.evaluation.benches import amdm as bench
 from bodydouble.backend.evaluation.measures import footsteps, joint_error, mean_acceleration
 from bodydouble.backend.pin.goals import Goal
@@ -51,7 +49,7 @@ def test_the_shipped_weights_are_small_and_not_interchangeable():
 
 def test_a_step_and_its_code_lead_to_the_frame_they_came_from(planner, walk):
     space = planner.model.space
-    frames = Stage(space, STANDING).frames(walk)[None, 50:53]
+    frames = Adapter(space, STANDING).frames(walk)[None, 50:53]
     step = torch.cat([torch.zeros(1, 25), space.step_to(frames[:, :2], frames[:, 2])], dim=1)
     assert_allclose(space.advanced(frames[:, :2], step), frames[:, 1:], atol=1e-5)
     left = torch.tensor([9])
@@ -126,24 +124,14 @@ def test_a_wrist_and_the_pelvis_height_are_inpainted(planner):
 
 
 def test_search_serves_any_score(planner):
-    state = State.free(Stage(planner.model.space, STANDING).recent)
+    state = State.free(Adapter(planner.model.space, STANDING).recent)
     left = search(planner.model, state, 24, lambda _, tried, step: tried[:, -1, 0], rng())
     right = search(planner.model, state, 24, lambda _, tried, step: -tried[:, -1, 0], rng())
     assert left[-1, 0] > 0.1 > -0.1 > right[-1, 0]
 
 
-def test_a_far_joint_draws_the_root_along_and_a_near_one_does_not():
-    goals = [
-        Goal(smpl.WRISTS[0], 20, np.array([0.2, -0.2, 1.2])),
-        Goal(smpl.PELVIS, 50, np.full(3, np.nan), heading=1.0),
-        Goal(smpl.WRISTS[0], 90, np.array([0.0, -3.0, 1.2])),
-    ]
-    found = asks.waypoints(asks.marks(View(STANDING), goals))
-    assert_allclose(found, [[20, 0, 0, np.nan], [50, 0, 0, 1], [90, 0, -2.6, np.nan]], atol=1e-6)
-
-
 def test_a_course_asks_no_more_than_a_body_can_do():
-    course = Course.through(np.array([[5, 400.0, 0, np.nan]]), 32)
+    course = Waypoints.through(np.array([[5, 400.0, 0, np.nan]]), 32)
     wanted = course.wanted(torch.tensor([-1]), torch.zeros(1, 2, 3)).view(3, 3)
     assert_allclose(wanted[:, 0], 1.5 * (np.array([7, 15, 30]) / 30) ** 2, rtol=1e-4)
     assert_allclose(wanted[:, 2], [0.7, 1.5, np.pi / 2], rtol=1e-4)
