@@ -115,7 +115,10 @@ def _pair(armature: Armature, ends: tuple[int, int], build: Build, reach: FloatA
         if build is ARM:
             if len(hand := _skin_below(armature, end)):
                 beyond = np.linalg.norm(hand - at[end], axis=-1).max() / length
-                cost = min((math.log(beyond / np.clip(beyond, *_HAND) + 1e-6) / 0.35) ** 2, 4)
+                odd = abs(math.log(beyond / np.clip(beyond, *_HAND) + 1e-6))
+                # Mitts, stumps and swords are common enough that size alone must not decide.
+                cost = min((odd / 0.35) ** 2, 2 * odd + 0.3, 3)
+                cost += min((max(reach[end] / length - 0.7, 0) / 0.2) ** 2, 3)
             cost -= 3 * (sum(reach[child] > 0 for child in children) >= 3)
             cost += _past_the_wrist(armature, middle, end)
         elif onward := [child for child in children if skeleton.offsets[child].any()]:
@@ -201,12 +204,19 @@ def _skulls(armature: Armature, body: Reading, crowns: list[int]) -> dict[int, f
         if armature.own_skin[joint] and (armature.centres[joint] - at[joint]) @ up > 0
     }
     levels, costs = _levels(armature, body), {}
+
+    def could_be_neck(joint: int) -> bool:
+        """It is the first over the shoulders, or as long as the one before it."""
+        before, *own = np.linalg.norm(skeleton.offsets[[joint, *skeleton.children(joint)]], axis=-1)
+        is_even = any(math.isclose(before, each, rel_tol=0.05) for each in own)
+        return bool(levels[skeleton.parents[joint]] <= 0 or is_even)
+
     for joint, size in sizes.items():
         cost = (math.log(max(sizes.values()) / size) / 0.5) ** 2
         cost += min((math.log((levels[joint] + 0.05) / 0.33) / 0.6) ** 2, 4)
-        # Of two as large, the first is the neck if nothing else is. If not, the second is a hat.
-        under = [each for each in skeleton.path(joint)[:-1] if levels[each] > 0]
-        others = under[1:] if under else skeleton.below(joint)[1:]
+        # Of two as large, the second is the head if the first could be a neck, and else a hat.
+        others = [each for each in skeleton.path(joint)[:-1] if not could_be_neck(each)]
+        others += skeleton.below(joint)[1:] * could_be_neck(joint)
         cost += 2 * any(sizes.get(other, 0) > 0.6 * size for other in others)
         # A face, ears or hair branch from it.
         costs[joint] = cost - 2 * (len(skeleton.children(joint)) > 2)
