@@ -15,7 +15,7 @@ from .bone_names import GIRDLE, LOWER, UPPER, is_segment, words
 # The hip, knee and ankle of a leg, or the shoulder, elbow and wrist of an arm.
 Limb = tuple[int, int, int]
 # Two readings whose costs are closer than this are both believable.
-TOSS_UP = 1.5
+TOSS_UP = 1.3
 
 
 @dataclass(frozen=True)
