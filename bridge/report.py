@@ -55,10 +55,15 @@ class PathResult:
 
 @dataclass(frozen=True)
 class GapResult:
-    """What filled an inclusive range of frames between keys: an engine's name, or ``hold``."""
+    """What filled an inclusive range of frames between keys: an engine's name, or ``hold``.
+
+    Attributes:
+        once: The texts of the actions that happen only once and did so here.
+    """
 
     frames: tuple[int, int]
     engine: str
+    once: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

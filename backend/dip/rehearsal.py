@@ -7,12 +7,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ...rigs import smpl
+from ...rigs.motion import Motion
 from ..script import stances
 from ..script.cues import Body, Casting, Cue
 from ..script.signs import Signs, signs_in
 from .library import Library
 from .performing import perform, through
 
+# The share of an action's signs that poses must have to be that action, and not just like it.
+_POSED = 0.7
 _rehearsed: WeakKeyDictionary[Library, dict[int, Signs]] = WeakKeyDictionary()
 
 
@@ -21,6 +24,12 @@ def signs_of(library: Library, casting: Casting, option: int) -> Signs:
     if option not in known:
         known[option] = _rehearse(library, casting, option)
     return known[option]
+
+
+def is_posed(library: Library, casting: Casting, action: str, poses: Motion) -> bool:
+    """Whether these poses are the height of some performance of the action."""
+    each = (signs_of(library, casting, option) for option in casting.options(action))
+    return any(signs.columns and signs.are_in(poses, _POSED) for signs in each)
 
 
 def from_standing(casting: Casting, option: int, rng: np.random.Generator) -> list[Cue]:

@@ -11,6 +11,7 @@ from ...bridge.shot import Shot
 from ...rigs import smpl
 from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion, concatenate
+from ..dip.rehearsal import is_posed
 from ..engine.planning import PlanningEngine
 from ..inbetween import cycles
 from ..inbetween.directions import breaks_hold, part_of
@@ -98,6 +99,11 @@ class Filler:
     def kind_of(self, shot: Shot, text: str) -> str | None:
         """As `Prompts.kind` gives it, if the shot's engine reads text."""
         return self._models.prompts().kind(text) if TRAITS[shot.engine].reads_text else None
+
+    def is_posed(self, text: str, poses: Motion) -> bool:
+        """Whether the poses show a text's action, which has a kind."""
+        models = self._models
+        return is_posed(models.library, models.casting, models.words.read(text).action or "", poses)
 
     def cycle(self, shot: Shot) -> Part | None:
         """A whole loop, if it can be cut from a performance of its one action."""

@@ -56,7 +56,8 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
             yield Chunk(piece, start, begun + (ended - begun) * done)
 
     strip, done = Strip(shot), shot.frames[0] - 1
-    beats = shared_out(shot, strip, partial(filler.kind_of, shot))
+    kind_of = partial(filler.kind_of, shot)
+    beats = shared_out(shot, strip, kind_of, filler.is_posed)
     asked = replace(shot, beats=beats, keys=tuple(key for key in shot.keys if not key.is_whole))
     unknown, gaps = runs(~strip.known), []
     tasks: list[TaskResult] = []
@@ -73,7 +74,9 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
             # The only gap leads into its own start, which was not known the first time.
             gap = replace(strip.gap(first, stop), before=strip.before(first)[-1:])
             strip.write(first, settled(gap, smooth_seams(gap, part.motion))[:-1])
-        gaps.append(GapResult((start + 1, end), part.engine))
+        texts = [b.text for b in beats if part.acted and b.frames[0] <= end and start < b.frames[1]]
+        once = tuple(text for text in texts if kind_of(text) in ("once", "change"))
+        gaps.append(GapResult((start + 1, end), part.engine, once))
         tasks += part.tasks
         acted += part.acted
         done = end + 1

@@ -3,12 +3,13 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from ...bridge.shot import Shot
+from ...bridge.report import Report
+from ...bridge.shot import Beat, Shot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, runs
 from ...rigs.motion import Motion
@@ -52,6 +53,9 @@ class GapRun:
 
     times: FloatArray
     span: tuple[float, float]
+
+    def meets(self, gap: Gap) -> bool:
+        return self.span[0] < gap.end.time and gap.start.time < self.span[1]
 
 
 def signature(key: KeyedFrame, pose: Motion, seen: RigKey) -> FloatArray:
@@ -122,6 +126,30 @@ def _run(ends: list[Boundary], start: int, stop: int) -> GapRun:
     high = ends[stop].key.time - 2 * SAME_FRAME * is_kept(stop)
     keyed = [each.key.time for each in ends[start : stop + 1] if low <= each.key.time <= high]
     return GapRun(np.union1d(np.arange(math.ceil(low), math.floor(high) + 1), keyed), (low, high))
+
+
+def without_acted(
+    shot: Shot, beats: Sequence[Beat], kept: Sequence[Gap], report: Report | None
+) -> Shot:
+    """Less the beats whose action happens once, and has done so in a gap that is kept.
+
+    Args:
+        beats: The character's, whole.
+        report: That of the take which is being changed.
+    """
+    done = [
+        (text, gap.frames)
+        for gap in (report.gaps if report else ())
+        for text in gap.once
+        if any(each.start.time < gap.frames[0] + 1 <= each.end.time for each in kept)
+    ]
+
+    def is_among(beat: Beat, others: Sequence[tuple[str, tuple[int, int]]]) -> bool:
+        first, last = beat.frames
+        return any(text == beat.text and a <= last and first <= b for text, (a, b) in others)
+
+    acted = [(beat.text, beat.frames) for beat in beats if is_among(beat, done)]
+    return replace(shot, beats=tuple(beat for beat in shot.beats if not is_among(beat, acted)))
 
 
 def smooth_part(outside: Motion, key: Motion | None, is_seen: bool) -> Motion | None:

@@ -18,7 +18,7 @@ from ..blender.scene import go_to
 from ..properties.shot import engine_of
 from ..properties.take import stored_report
 from ..read.directions import listed_beats, with_directions
-from ..read.gaps import Boundary, digest, smooth_part, stale_runs
+from ..read.gaps import Boundary, digest, smooth_part, stale_runs, without_acted
 from ..read.key_poses import object_curves, read_boundaries, switches_of, with_open_ends
 from ..read.keys import KeyedFrame, meant_keys
 from ..read.role import Role, read_role
@@ -74,6 +74,8 @@ def request_inbetweens(scene: Scene, rig: Object, everything: bool = False) -> R
             if settings.use_range
             and (gap.end.time <= shot.frames[0] or gap.start.time >= shot.frames[1])
         ]
+        kept = [gap for gap in (*apart, *needed) if not any(run.meets(gap) for run in gap_runs)]
+        shot = without_acted(shot, listed_beats(rig), kept, stored_report(action))
         own = [stop for stop in ends if not stop.is_open]
         first, last = ends[0].key.frame + ends[0].is_open, ends[-1].key.frame - ends[-1].is_open
         times = np.union1d(np.arange(first, last + 1), [stop.key.time for stop in own])

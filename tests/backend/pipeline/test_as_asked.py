@@ -102,6 +102,16 @@ def test_what_happens_once_does_so_in_one_gap_of_its_beat(backend, seed):
     assert len(flights(take.motion)) == 1 and not take.report.warnings
 
 
+def test_what_the_keys_pose_is_not_acted_as_well(backend):
+    jump = backend.make_take(worded("jump", 70)).motion
+    top = int(lowest_point(jump).argmax())
+    poses = {frame: jump[at : at + 1] for frame, at in ((1, 0), (60, top - 12), (72, top))}
+    poses |= {84: jump[min(top + 12, 69) :][:1], 110: jump[-1:]}
+    take = backend.make_take(keyed_shot(poses, beats=(Beat("jump", (1, 110)),)))
+    ((start, stop),) = flights(take.motion)
+    assert start < 72 <= stop and not take.report.warnings
+
+
 def test_a_change_of_posture_falls_between_the_keys_that_show_it(backend):
     shot = keyed_shot({1: STAND, 80: STAND, 130: CROUCH}, beats=(Beat("sit down", (1, 130)),))
     assert backend.make_take(shot).motion.root[:80, 2].min() > 0.9
