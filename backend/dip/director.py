@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,20 +16,21 @@ from ..pin.solver import pin
 from ..script import stances
 from ..script.attempts import Attempt, attempt, fitted
 from ..script.cues import FASTEST_TEMPO, Body, Casting, Cue, is_on_floor
+from ..script.notes import Noting
 from ..script.repertoire import IDLE, Performance
-from ..script.requests import Schedule, for_task, schedule
+from ..script.requests import Schedule, Wishes, for_task, schedule
 from ..script.signs import Signs
 from ..script.words import Reading
-from ..steering.directions import FARTHEST, UNDIRECTED, ActionSpan, Directions
+from ..steering.directions import FARTHEST, UNDIRECTED, ActionSpan, Directions, Notes
 from ..steering.goals import Steering
 from ..steering.stops import holds
-from ..steering.waypoints import Gait, eased_off
+from ..steering.waypoints import TRAVELLING, Gait, eased_off
 from .codes import ANY
 from .gaits import Line, Paces, cast_gait, in_place, is_plain, on_line
 from .gestures import Gesture
 from .library import Library
 from .performing import at, perform, through
-from .rehearsal import signs_of
+from .rehearsal import rehearsed, signs_of
 
 # A goal that asks less of one plan, in metres and radians, is left to the pin solver.
 _IDLE_SLACK, _ACTING_SLACK, _TURN_SLACK = 0.1, 0.3, np.radians(12)
@@ -56,6 +57,7 @@ class Director(Planner):
         self._horizon = library.main.config.future_frames
         self._steering, self._paces = Steering(self._horizon, self._gait), Paces(casting)
         self._text: str | None = None
+        self._notes = Notes()
         self._stop, self._schedule = 0, Schedule()
         self._gesture: Gesture | None = None
         self._line: Line | None = None
@@ -91,7 +93,8 @@ class Director(Planner):
 
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """The plan that follows ``past``, before pinning."""
-        spans, (text, left, _), now = asked.spans, asked.spans[0], asked.now
+        spans, (text, _, notes), now = asked.spans, asked.spans[0], asked.now
+        changed = (text, notes) != (self._text, self._notes)
         past = past if asked.key else posed(past)
         fell = self._fell(past, now)
         if now == 0 and self._posture is None:
@@ -99,13 +102,12 @@ class Director(Planner):
             self._has_fallen = not self._asks_for_floor(text, asked)
         if now < self._begun and len(spans) > 1 and spans[1].text == self._text and not fell:
             asked = _run_on(asked)
-        elif text != self._text or now >= self._stop or fell or not self._schedule.cues:
-            self._begin(past, text, (now, now + left), asked, rng)
+        elif changed or now >= self._stop or fell or not self._schedule.cues:
+            self._begin(past, spans[0], now, asked, rng)
         self._text, self._stop = asked.text, now + asked.frames
         if now >= self._begun and self._winds_up(asked):
-            text, frames, _ = asked.spans[1]
-            self._begin(past, text, (self._stop, self._stop + frames), asked, rng)
-            self._text, self._stop = text, self._stop + frames
+            self._begin(past, asked.spans[1], self._stop, asked, rng)
+            self._text, self._stop = asked.spans[1].text, self._stop + asked.spans[1].frames
             asked = _run_on(asked)
         self._has_fallen = fell or (self._has_fallen and self._acting(now).start != "standing")
 
@@ -143,7 +145,11 @@ class Director(Planner):
             own = [cue.option for cue in self._schedule.cues if cue.index >= 0]
             options = [o for o in own if casting.performances[o // 2].kind == "travel"] or options
         gaits = [cast_gait(casting.performances[o // 2], bool(o % 2)) for o in options]
-        return max(gaits, key=lambda gait: gait.pace > 0, default=Gait(0.0, 0.0))
+        gait = max(gaits, key=lambda gait: gait.pace > 0, default=Gait(0.0, 0.0))
+        if text != self._text or not gait.pace:
+            return gait
+        pace = gait.pace * self._notes.speed * self._notes.size
+        return replace(gait, pace=max(pace, TRAVELLING + 0.01))
 
     def _body(self, past: Motion, posture: str | None = None) -> Body:
         recent = past.sample(np.arange(len(past) - 3, len(past)))
@@ -176,14 +182,17 @@ class Director(Planner):
     def _begin(
         self,
         past: Motion,
-        text: str | None,
-        beat: tuple[int, int],
+        span: ActionSpan,
+        start: int,
         asked: Directions,
         rng: np.random.Generator,
     ) -> None:
-        """Schedule a beat or a gap, from its start and stop. It may lie a little ahead."""
+        """Schedule a beat or a gap, from a frame that may lie a little ahead."""
+        # However many draws earlier beats took, this one is cast alike.
+        (text, length, notes), rng = span, rng.spawn(1)[0]
+        beat, unchanged, self._notes = (start, start + length), notes == self._notes, notes
         casting, now, reading = self._casting, asked.now, self._reading(text, asked)
-        (start, stop), going = beat, self._schedule.cues
+        stop, going = beat[1], self._schedule.cues
         last = now if start > now else now - 1
         acting, self._begun = self._acting(last), start
         known = bool(acting.source) and not (self._was_led or self._fell(past, now))
@@ -198,8 +207,9 @@ class Director(Planner):
             elif acting.start == "standing" and (signs := self._signs(kept[0])).flies:
                 start = max(start, kept[0].when(signs.release))
         elif known and acting.action == IDLE and rests and reading.posture in (None, acting.end):
-            self._schedule = Schedule((*kept, *casting.go_on(kept[0], stop, 0, rng)))
-            return
+            if notes == Notes() and kept[0].sizing is None and (unchanged or kept[0].tempo == 1):
+                self._schedule = Schedule((*kept, *casting.go_on(kept[0], stop, 0, rng)))
+                return
         frames = start, max(stop - _KEY_MARGIN * (asked.key is not None), start + 1)
         own = [goal.shifted(now) for goal in asked.goals]
         borrowed = _WIND_UP if acting.action == IDLE else _WIND_UP // 2
@@ -212,7 +222,11 @@ class Director(Planner):
             hurried = cue.tempo >= FASTEST_TEMPO or casting.shown_by(cue) > frames[1]
             return fitted(cue, self._signs(cue), earliest, frames[1]) if hurried else cue
 
-        made = schedule(casting, reading, body, past, frames, own, rng, fit)
+        rehearse = cache(partial(rehearsed, self._library, casting))
+        noting = Noting(casting, rehearse, notes, frames[1], rng)
+        wishes = Wishes(fit, notes.speed, noting.doubt)
+        made = schedule(casting, reading, body, past, frames, own, rng, wishes)
+        made = noting.given(made, reading.action) if reading.action else made
         self._schedule = replace(made, cues=(*kept, *made.cues) or (Cue(now, ANY),))
         self._was_led = False
         if reading.action and not asked.task and (text != self._text or now >= self._stop):
@@ -246,6 +260,7 @@ class Director(Planner):
             self._was_led, self._line, self._seat = True, None, None
             return self._onto_key(past, cue, rng, asked)
         elif travels and goals:
+            cue = replace(cue, tempo=1.0, sizing=None) if keyed else cue
             cue = self._paces.toward(past, goals, cue, rng)
         elif idles and not upright and way > 2 * _ACTING_SLACK * size:
             rising = self._casting.idle(self._body(past, acting.end), now, rng, "standing")
@@ -270,9 +285,10 @@ class Director(Planner):
         self._was_led, self._line, self._seat = not travels, None, None
 
         def step(past: Motion, own: Cue, frame: int) -> Motion:
-            if frame > now:
+            if frame > now and own is not cue:
                 return perform(self._library, past, own, frame, rng)
-            return perform(self._library, past, cue, now, rng, replace(asked, goals=goals))
+            left = [goal.shifted(now - frame) for goal in goals if goal.frame > frame - now - 1]
+            return perform(self._library, past, cue, frame, rng, replace(asked, goals=left))
 
         coming = [] if keyed else [each for each in cues if each.start > now and approach]
         return through([cue, *coming], past, now, self._horizon, step)
@@ -288,7 +304,7 @@ class Director(Planner):
             signs = self._signs(cue)
             shown = cue.when(signs.release if signs.flies else signs.moment + _KEY_MARGIN)
             told = max(min(shown, now + asked.key_frame + 1 - _KEY_MARGIN), now)
-        landing = replace(cue, start=told, lead=-cue.frame(told - 1), tempo=1.0)
+        landing = replace(cue, start=told, lead=-cue.frame(told - 1), tempo=1.0, sizing=None)
 
         def step(past: Motion, own: Cue, frame: int) -> Motion:
             left = replace(asked, goals=[], key_frame=asked.key_frame + now - frame)

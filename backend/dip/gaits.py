@@ -54,10 +54,11 @@ class Paces:
         """The cue with which to meet the pelvis's goals.
 
         Args:
-            asked: The beat's own gait, if it has one. One with character is always kept.
+            asked: The beat's own gait, if it has one. One with character or notes is always kept.
         """
         performances, names = self._casting.performances, _WALKS + _RUNS
-        if asked:
+        noted = asked is not None and (asked.tempo != 1 or asked.sizing is not None)
+        if asked and not noted:
             name = performances[asked.index].action
             if name not in names:
                 return asked
@@ -71,6 +72,8 @@ class Paces:
         stops = len(placed) > 1 and np.allclose(ways[0], ways[1])
         way, frames = ways[0], placed[int(stops)].frame + 1
         pace = float(np.linalg.norm(way)) * past.fps / frames / size
+        if asked and noted:
+            return _in_stride(asked, pace / cast_gait(performances[asked.index]).pace)
         pace *= not stops or pace > 1.5 * _SLOWEST_STRIDE
         aside = abs(rot.wrap(rot.bearing(way) - past.headings[-1]))
         striding = np.linalg.norm(ground_velocity(past)) / size > 2.5 * _SLOWEST_STRIDE
@@ -94,6 +97,12 @@ class Paces:
             option = int(rng.choice(options))
             self._chosen[name] = Cue(0, option // 2, bool(option % 2))
         return self._chosen.get(name)
+
+
+def _in_stride(cue: Cue, pace: float) -> Cue:
+    """A resized gait that keeps its stride and changes its tempo, for a share of its own pace."""
+    size = cue.sizing.travel if cue.sizing else 1.0
+    return replace(cue, tempo=float(np.clip(pace / size, *sorted([cue.tempo, cue.tempo / size]))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,8 @@ def perform(
     """The frames from the take's frame ``now`` on. A hurried cue gives fewer.
 
     Args:
-        cue: Its index may also be `ANY` or `LOCOMOTION`. With goals or a key its tempo must be 1.
+        cue: Its index may also be `ANY` or `LOCOMOTION`. With a key it must be at its own tempo
+            and size.
     """
     model, index = library.locate(cue.index)
     # The past's last frame, and then the plan's.
@@ -48,16 +49,23 @@ def perform(
     seen = past
     if cue.tempo != 1:
         seen = past.sample(len(past) - 1 - np.arange(_PAST_FRAMES // 2)[::-1] / cue.tempo)
+    if cue.sizing:
+        seen = seen[-_PAST_FRAMES // 2 :]
+        seen = cue.sizing.of(seen, cue.frame(now - 1) + 1 - len(seen), undone=True)
+    goals = [_as_seen(goal, cue, past) for goal in asked.goals]
     if cue.mirrored:
-        seen, goals = smpl.mirrored(seen), [_mirrored(goal) for goal in asked.goals]
-        asked = replace(asked, goals=goals, key=asked.key and smpl.mirrored(asked.key))
+        seen, asked = (
+            smpl.mirrored(seen),
+            replace(asked, key=asked.key and smpl.mirrored(asked.key)),
+        )
+    asked = replace(asked, goals=goals)
     planned = plan(model, seen, code, asked, rng, settled=cue.index >= 0)
     if model.high_band and not np.isnan(clocks[0]) and asked.key is None:
         planned = model.high_band.laid_over(seen, planned, index, clocks[1:])
-    if cue.tempo != 1:
-        frames = np.arange(1, int(len(planned) / cue.tempo) + 1) * cue.tempo
-        planned = concatenate([seen[-1:], planned]).sample(frames)
-    return smpl.mirrored(planned) if cue.mirrored else planned
+    whole = concatenate([seen[-1:], planned])
+    whole = smpl.mirrored(whole) if cue.mirrored else whole
+    whole = cue.sizing.of(whole, cue.frame(now - 1)) if cue.sizing else whole
+    return whole.sample(np.arange(1, int(len(planned) / cue.tempo) + 1) * cue.tempo)
 
 
 def at(cues: Sequence[Cue], now: int) -> Cue:
@@ -89,5 +97,11 @@ def through(
     return concatenate(pieces)
 
 
-def _mirrored(goal: Goal) -> Goal:
-    return Goal(smpl.OPPOSITE[goal.joint], goal.frame, goal.position * [-1, 1, 1], -goal.heading)
+def _as_seen(goal: Goal, cue: Cue, past: Motion) -> Goal:
+    """A goal as the network must be shown it, at the performance's own tempo, size and side."""
+    frame, position = goal.frame + (goal.frame + 1) * (cue.tempo - 1), goal.position
+    if cue.sizing:
+        position = past.root[-1] + (position - past.root[-1]) / [*[cue.sizing.travel] * 2, 1]
+    if cue.mirrored:
+        return Goal(smpl.OPPOSITE[goal.joint], frame, position * [-1, 1, 1], -goal.heading)
+    return Goal(goal.joint, frame, position, goal.heading)

@@ -1,4 +1,4 @@
-"""Learning the signs of a performance, by having the network act it alone."""
+"""Learning what a performance is like, by having the network act it alone."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,20 +7,30 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ...rigs import smpl
+from ...rigs.motion import Motion
 from ..script import stances
 from ..script.cues import Body, Casting, Cue
 from ..script.signs import Signs, signs_in
 from .library import Library
 from .performing import perform, through
 
-_rehearsed: WeakKeyDictionary[Library, dict[int, Signs]] = WeakKeyDictionary()
+# A loop is rehearsed for two passes, and for at least so many frames.
+_LOOPED = 100
+_signs: WeakKeyDictionary[Library, dict[int, Signs]] = WeakKeyDictionary()
 
 
 def signs_of(library: Library, casting: Casting, option: int) -> Signs:
-    known = _rehearsed.setdefault(library, {})
+    known, own = _signs.setdefault(library, {}), casting.performances[option // 2]
     if option not in known:
-        known[option] = _rehearse(library, casting, option)
+        known[option] = signs_in(_acted(library, casting, option, own.frames), own)
     return known[option]
+
+
+def rehearsed(library: Library, casting: Casting, option: int) -> Motion:
+    """An option from its frame 0, on the default character, with a few passes of any loop."""
+    own = casting.performances[option // 2]
+    frames = own.steady + max(2 * own.period, _LOOPED) if own.loops else own.frames
+    return _acted(library, casting, option, frames)
 
 
 def from_standing(casting: Casting, option: int, rng: np.random.Generator) -> list[Cue]:
@@ -30,8 +40,8 @@ def from_standing(casting: Casting, option: int, rng: np.random.Generator) -> li
     return [*way, replace(own, tempo=1.0)]
 
 
-def _rehearse(library: Library, casting: Casting, option: int) -> Signs:
+def _acted(library: Library, casting: Casting, option: int, frames: int) -> Motion:
     rng, past = np.random.default_rng(option), smpl.standing(frames=2)
-    own, cues = casting.performances[option // 2], from_standing(casting, option, rng)
+    cues = from_standing(casting, option, rng)
     first, step = cues[-1].when(0) - 1, partial(perform, library, rng=rng)
-    return signs_in(through(cues, past, 0, first + own.frames, step)[first:], own)
+    return through(cues, past, 0, first + frames, step)[first:]

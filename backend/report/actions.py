@@ -22,6 +22,10 @@ _SHORTEST_PART = 0.8
 _LEAST_PACE, _SETTING_OFF = 0.2, 0.5
 # In metres: keys decide a gait's pace, and it need only get this far from where it began.
 _ANYWHERE = 0.25
+_UNHEEDED = {
+    "count": "The count was not used: {} is not done a number of times. Give each time a beat.",
+    "size": "The size was not used: the floor, a seat or a target decides how far {} goes.",
+}
 
 
 def spans(shot: Shot, motion: Motion, acted: Iterable[Acted]) -> Iterator[Span]:
@@ -37,6 +41,9 @@ def spans(shot: Shot, motion: Motion, acted: Iterable[Acted]) -> Iterator[Span]:
     for beat, own in parts.items():
         if span := _judged(shot, motion, beat, own):
             yield span
+        for note in own[0].attempt.unheeded:
+            action = shown(own[0].attempt.performance.action)
+            yield Span(beat.frames, "note", _UNHEEDED[note].format(action))
 
 
 def _judged(shot: Shot, motion: Motion, beat: Beat, parts: Sequence[Acted]) -> Span | None:
@@ -53,7 +60,7 @@ def _judged(shot: Shot, motion: Motion, beat: Beat, parts: Sequence[Acted]) -> S
         return Span(beat.frames, "timing", text)
     if parts[0].attempt.performance.kind == "travel":
         cause = _stalled(shot, motion, beat, parts[0].attempt)
-    elif any(_is_shown(shot, motion, each) for each in parts):
+    elif any(_is_shown(shot, motion, each, beat.size) for each in parts):
         cause = None
     else:
         cause = f"Give the beat more frames, {causes.ANOTHER_SEED}"
@@ -62,10 +69,10 @@ def _judged(shot: Shot, motion: Motion, beat: Beat, parts: Sequence[Acted]) -> S
     return Span(beat.frames, "missed", f"The character does not act {action} here. {cause}")
 
 
-def _is_shown(shot: Shot, motion: Motion, acted: Acted) -> bool:
+def _is_shown(shot: Shot, motion: Motion, acted: Acted, size: float) -> bool:
     first, last = np.subtract(acted.frames, shot.frames[0])
     signs = acted.attempt.signs
-    return signs is None or signs().are_in(motion[first : last + 1])
+    return signs is None or signs().are_in(motion[first : last + 1], size)
 
 
 def _stalled(shot: Shot, motion: Motion, beat: Beat, attempt: Attempt) -> str | None:
@@ -74,7 +81,7 @@ def _stalled(shot: Shot, motion: Motion, beat: Beat, attempt: Attempt) -> str | 
     ranges = [path.frames for path in shot.paths] + [each.frames for each in shot.velocities]
     led = any(start <= last and first <= end for start, end in ranges)
     seconds = (last - first) / shot.fps - _SETTING_OFF - (attempt.cue.start - attempt.start) / FPS
-    if led or seconds <= 0 or any(target.frame >= first for target in shot.targets):
+    if led or beat.count or seconds <= 0 or any(target.frame >= first for target in shot.targets):
         return None
     own = motion[first - shot.frames[0] : last - shot.frames[0] + 1]
     ground = own.root[:, :2] / size
@@ -82,7 +89,7 @@ def _stalled(shot: Shot, motion: Motion, beat: Beat, attempt: Attempt) -> str | 
         still = np.linalg.norm(ground - ground[0], axis=1).max() < _ANYWHERE
         advice = "Move one of them, or add a target between them."
         return f"The poses on either side of it are in the same place. {advice}" if still else None
-    pace = max(math.hypot(*attempt.performance.velocity), 1e-3)
+    pace = max(math.hypot(*attempt.performance.velocity), 1e-3) * beat.speed * beat.size
     speeds = np.linalg.norm(np.diff(ground, axis=0), axis=1) * shot.fps / pace
     halted = speeds[-math.ceil(_SETTING_OFF * shot.fps) :].mean() < 2 * _LEAST_PACE
     if halted and (cause := causes.hemmed_in(shot, own)):

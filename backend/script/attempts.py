@@ -28,6 +28,7 @@ class Attempt:
         stop: The frame after the last on which it is acted, which may be after its beat.
         needed: The frames that its beat would need, if it has too few. Otherwise 0.
         signs: Gives what tells it, unless it is a gait or targets reshape it.
+        unheeded: As in `Schedule`.
     """
 
     cue: Cue
@@ -36,6 +37,7 @@ class Attempt:
     stop: int
     needed: int = 0
     signs: Callable[[], Signs] | None = None
+    unheeded: tuple[str, ...] = ()
 
     def core(self) -> tuple[int, int | None]:
         """The first frame that a cycle of it may use, and any frame that the cycle must hold."""
@@ -86,9 +88,10 @@ def attempt(
         stop = max(stop, cue.when(own.frames))
     elif shown > stop and own.kind != "travel" and signs(cue).columns:
         shown = cue.when(signs(cue).moment)
+    shown = max(shown, made.counted)
     needed = shown - start if shown > stop else 0
     told = None if shaped or own.kind == "travel" else partial(signs, cue)
-    return Attempt(cue, own, start, stop, needed, told)
+    return Attempt(cue, own, start, stop, needed, told, made.unheeded)
 
 
 def fitted(cue: Cue, signs: Signs, earliest: int, stop: int) -> Cue:

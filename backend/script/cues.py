@@ -11,6 +11,7 @@ from torch import Tensor
 from ...rigs.arrays import FloatArray
 from . import stances
 from .repertoire import IDLE, TAUGHT, Performance, Repertoire
+from .sizing import Sizing
 
 FASTEST_TEMPO = 1.5
 # Takes of one performance differ by up to this share in tempo, and this share of them is mirrored.
@@ -35,6 +36,7 @@ class Cue:
         lead: How many frames pass, while the body gets into its first pose, before its frame 0.
         tempo: Its frames for each of the take's.
         mix: Another performance of the same gait, and its share of the code.
+        sizing: What makes it larger or smaller than it was performed.
     """
 
     start: int
@@ -43,6 +45,7 @@ class Cue:
     lead: float = 0.0
     tempo: float = 1.0
     mix: tuple[int, float] | None = None
+    sizing: Sizing | None = None
 
     @property
     def option(self) -> int:

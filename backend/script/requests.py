@@ -30,11 +30,35 @@ class Schedule:
     cues: With none, the body goes on as it is.
     gesture: Cues of which only the upper body is used, over the others.
     approach: Where to stand when the action starts, on the take's clock.
+    anchor: The goal that times the action.
+    counted: The frame by which its count is full, if it has one.
+    unheeded: The notes that cannot be given to it, by their names in `Beat`.
     """
 
     cues: tuple[Cue, ...] = ()
     gesture: tuple[Cue, ...] = ()
     approach: Goal | None = None
+    anchor: Goal | None = None
+    counted: int = 0
+    unheeded: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """How an action is to be cast, besides what its words and its goals say.
+
+    Attributes:
+        fit: Retimes an action that starts at once and that no goal times.
+        speed: The tempo of an action that a goal times, unless it would then be late.
+        cost: What counts against an option, in frames.
+    """
+
+    fit: Callable[[Cue], Cue] = lambda cue: cue
+    speed: float = 1.0
+    cost: Callable[[int], float] = lambda option: 0.0
+
+
+_NO_WISHES = Wishes()
 
 
 def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
@@ -58,12 +82,11 @@ def schedule(
     frames: tuple[int, int],
     goals: list[Goal],
     rng: np.random.Generator,
-    fit: Callable[[Cue], Cue] = lambda cue: cue,
+    wishes: Wishes = _NO_WISHES,
 ) -> Schedule:
     """Args:
     frames: The start and stop of the time that the action has, on the take's clock.
     goals: On the same clock.
-    fit: Retimes an action that starts at once and that no goal times.
     """
     start, stop = frames
     options = casting.options(reading.action or IDLE, reading.side)
@@ -90,27 +113,33 @@ def schedule(
             seated = _idling(casting, body, start, stop, rng, wanted)
             start = next(c.start for c in seated if casting.performances[c.index].action == IDLE)
             upright = casting.after(casting.idle(body, 0, rng, "standing")[-1])
-            cues = casting.act(options, upright, start, max(stop, start + 1), rng)
-            return Schedule(seated, _with_sequel(casting, cues, stop, reading.side, rng))
+            cues = casting.act(
+                options, upright, start, max(stop, start + 1), rng, _costs(options, wishes)
+            )
+            return Schedule(seated, with_sequel(casting, cues, stop, reading.side, rng))
 
     anchor = _anchor(casting, options, [g for g in goals if start <= g.frame < stop + 1])
     if anchor is None or body.posture != "standing":
-        cues = casting.act(options, body, start, stop, rng)
-        cues = [fit(cues[0])] if len(cues) == 1 else cues
-        return Schedule(_with_sequel(casting, cues, stop, reading.side, rng))
-    cue, approach = _anchored(casting, options, body, past, frames, anchor, rng)
+        cues = casting.act(options, body, start, stop, rng, _costs(options, wishes))
+        cues = [wishes.fit(cues[0])] if len(cues) == 1 else cues
+        return Schedule(with_sequel(casting, cues, stop, reading.side, rng))
+    cue, approach = _anchored(casting, options, body, past, frames, anchor, rng, wishes.speed)
     waiting = casting.idle(body, start, rng) if cue.start > start else []
-    acted = _with_sequel(casting, [*waiting, cue], stop, reading.side, rng)
-    return Schedule(acted, approach=approach)
+    acted = with_sequel(casting, [*waiting, cue], stop, reading.side, rng)
+    return Schedule(acted, approach=approach, anchor=anchor)
+
+
+def _costs(options: list[int], wishes: Wishes) -> FloatArray:
+    return np.array([wishes.cost(option) for option in options])
 
 
 def _idling(
     casting: Casting, body: Body, start: int, stop: int, rng: np.random.Generator, to: str | None
 ) -> tuple[Cue, ...]:
-    return _with_sequel(casting, casting.idle(body, start, rng, to), stop, 0, rng)
+    return with_sequel(casting, casting.idle(body, start, rng, to), stop, 0, rng)
 
 
-def _with_sequel(
+def with_sequel(
     casting: Casting, cues: list[Cue], stop: int, side: int, rng: np.random.Generator
 ) -> tuple[Cue, ...]:
     if cues and not casting.performances[cues[-1].index].loops:
@@ -144,6 +173,7 @@ def _anchored(
     frames: tuple[int, int],
     goal: Goal,
     rng: np.random.Generator,
+    speed: float,
 ) -> tuple[Cue, Goal | None]:
     """The cue that has its limb's climax, or its end, on the goal, and where it must start."""
     (start, stop), size, facing = frames, smpl.size(past.skeleton), float(past.headings[-1])
@@ -180,12 +210,12 @@ def _anchored(
     due, needs = int(goal.frame) + 1, moment + cue.lead
     only_a_place = not (by_limb or travels) and np.isnan(goal.position[2])
     if only_a_place and there:
-        return cue, None
+        return replace(cue, tempo=cue.tempo * speed), None
     if only_a_place and stop - due > needs / FASTEST_TEMPO:
-        return replace(cue, start=due, tempo=max(needs / (stop - due), 1)), None
+        return replace(cue, start=due, tempo=max(needs / (stop - due), speed)), None
     if due - start - needs / FASTEST_TEMPO < walking / 2:
         walking = 0
-    tempo = float(np.clip(needs / max(due - start - walking, 1), 1, FASTEST_TEMPO))
+    tempo = max(min(needs / max(due - start - walking, 1), FASTEST_TEMPO), speed)
     begins = max(due - round(needs / tempo), start)
     approach = Goal(smpl.PELVIS, begins - 1, np.append(spot, np.nan), heading)
     return replace(cue, start=begins, tempo=tempo), approach if walking else None

@@ -49,14 +49,18 @@ class Signs:
     def flies(self) -> bool:
         return _FLIGHT in self.columns
 
-    def are_in(self, motion: Motion) -> bool:
-        """Whether the motion, of any character and at any rate, goes far enough the same ways."""
+    def are_in(self, motion: Motion, size: float = 1.0) -> bool:
+        """Whether the motion, of any character and at any rate, goes far enough the same ways.
+
+        Args:
+            size: The share of the performance's amplitude that was asked for.
+        """
         if not self.columns:
             return True
         shares = ((_figures(motion)[:, self.columns] - self.rest) / self.departures).max(axis=0)
         if self.flies and shares[self.columns.index(_FLIGHT)] <= 0:
             return False
-        return bool(shares.clip(0, 1).mean() >= _SHOWN)
+        return bool(shares.clip(0, 1).mean() >= _SHOWN * min(size, 1))
 
 
 def signs_in(acted: Motion, own: Performance) -> Signs:

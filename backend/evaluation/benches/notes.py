@@ -1,0 +1,114 @@
+"""The bench's part on a beat's count, speed and size, measured as an onlooker would."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ....bridge.shot import Beat, Shot
+from ....rigs import smpl
+from ....rigs.arrays import FloatArray
+from ...takes import Backend
+from ..checks.body import AHEAD, UP, Body, length, swings
+
+_COUNTS, _FACTORS, _SEEDS = range(1, 6), (0.6, 0.8, 1.25, 1.5), 2
+_NOTED = ("walk", "jog", "wave", "clap", "bow", "punch", "kick", "squats", "nod", "shrug")
+_TOLERANCE = 0.15
+
+
+def _rises(values: FloatArray, least: float = 0.0) -> int:
+    """How often values that start low go up and come down, by ``least`` or half their range."""
+    values = np.maximum(values, values[0])
+    return (swings(values, least or float(np.ptp(values)) / 2) + 1) // 2
+
+
+def _claps(body: Body) -> int:
+    gap = body.hand_gap
+    return _rises(-np.minimum(gap, gap.min() + 0.1), 0.04)
+
+
+# What is counted for each prompt. None of it is what the planner counts by.
+COUNTERS: dict[str, Callable[[Body], int]] = {
+    "jump": lambda body: len(body.flights(0.025)),
+    "jump forward": lambda body: len(body.flights(0.025)),
+    "clap": _claps,
+    "nod": lambda body: _rises(-body.pitch),
+    "bow": lambda body: _rises(body.lean),
+    "squats": lambda body: _rises(-body.pelvis),
+    "jumping jacks": lambda body: _rises(body.hands[..., UP].min(axis=1)),
+    "kick": lambda body: _rises(body.soles.max(axis=1)),
+    "punch": lambda body: _rises(np.maximum(length(body.arms[..., :UP]).max(axis=1), 0.3)),
+    "raise hand": lambda body: _rises(body.hands[..., UP].max(axis=1)),
+    "touch toes": lambda body: _rises(-body.head),
+    "spin": lambda body: round(abs(body.turn[-1]) / 360),
+    "walk": lambda body: _steps(body.stance[:, AHEAD]),
+}
+
+
+def _steps(lead: FloatArray) -> int:
+    """How often a foot gets 0.25 m ahead of the other."""
+    ahead = np.sign(lead[np.abs(lead) > 0.25])
+    return int(np.count_nonzero(np.diff(ahead, prepend=0)))
+
+
+def notes(backend: Backend) -> Iterator[tuple[str, dict[str, float]]]:
+    """With physics off. A take with a note is compared with the same seed's without it."""
+    exact = {
+        text: [counter(acted(backend, text, 60 + 100 * n, n, count=n)) == n for n in _COUNTS]
+        for text, counter in COUNTERS.items()
+    }
+    every = [each for own in exact.values() for each in own]
+    figures = {f"{text}, of {len(own)}": sum(own) for text, own in exact.items() if not all(own)}
+    yield "counts from 1 to 5", {"takes": len(every), "exact, %": 100 * np.mean(every)} | figures
+
+    cases = [(text, seed) for text in _NOTED for seed in range(_SEEDS)]
+    plain = [acted(backend, text, 180, seed) for text, seed in cases]
+    for note, measure in (("speed", tempo), ("size", amplitude)):
+        for factor in _FACTORS:
+            made = [acted(backend, text, 180, seed, **{note: factor}) for text, seed in cases]
+            found = np.array([measure(*pair) for pair in zip(made, plain, strict=True)])
+            within = int((np.abs(found / factor - 1) <= _TOLERANCE).sum())
+            figures = {"takes": len(found), "median factor": float(np.median(found))}
+            yield f"{note} {factor}", figures | {"within 15%": within}
+
+
+def acted(backend: Backend, text: str, frames: int, seed: int, **notes: Any) -> Body:
+    beat = Beat(text, (1, frames), **notes)
+    return Body(
+        backend.make_take(Shot(beat.frames, seed=seed, physics="off", beats=(beat,))).motion
+    )
+
+
+def _figure(body: Body) -> FloatArray:
+    """The gaze, and the head, hands and ankles from the spot under the pelvis."""
+    ends = body.motion.positions[:, [smpl.HEAD, *smpl.HANDS, *smpl.ANKLES]]
+    around = ends - body.motion.root[:, None] * [1, 1, 0]
+    return body.own(np.concatenate([around, 0.3 * body.gaze[:, None]], axis=1))
+
+
+def tempo(noted: Body, plain: Body) -> float:
+    """The factor on time at which one take lies nearest to the other, over its first 100 frames."""
+    own, other = (_figure(each).reshape(len(each.motion), -1) for each in (noted, plain))
+    frames, factors = np.arange(100), np.geomspace(0.5, 1.75, 100)
+    misses = [
+        min(
+            np.linalg.norm(
+                own[np.rint(frames / max(f, 1)).astype(int) + late] - other[at], axis=1
+            ).mean()
+            for late in range(0, 4)
+        )
+        for f in factors
+        for at in [np.rint(frames * min(f, 1)).astype(int)]
+    ]
+    return float(factors[np.argmin(misses)])
+
+
+def amplitude(noted: Body, plain: Body) -> float:
+    """How far the part that moves most ranges, over how far it did. A loop has 2 s to settle."""
+    own, other = _figure(noted), _figure(plain)
+    still_going = (
+        length(np.ptp(other[-45:], axis=0)).max() > length(np.ptp(other[60:], axis=0)).max() / 2
+    )
+    since = 60 if still_going and length(np.ptp(other[-45:], axis=0)).max() > 0.08 else 0
+    ranges = [length(np.ptp(each[since:], axis=0)) for each in (own, other)]
+    return float((ranges[0] / ranges[1])[ranges[1].argmax()])
