@@ -19,7 +19,7 @@ from ...rigs.errors import InputError
 if TYPE_CHECKING:
     from ..takes import Backend
 
-_LIBRARIES = ("numpy", "scipy", "torch", "mujoco", "transformers", "safetensors", "zmq")
+_LIBRARIES = ("numpy", "scipy", "torch", "mujoco", "numba", "transformers", "safetensors", "zmq")
 
 
 @dataclass(frozen=True)
