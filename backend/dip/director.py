@@ -190,7 +190,7 @@ class Director(Planner):
         """Schedule a beat or a gap, from a frame that may lie a little ahead."""
         # However many draws earlier beats took, this one is cast alike.
         (text, length, notes), rng = span, rng.spawn(1)[0]
-        beat, unchanged, self._notes = (start, start + length), notes == self._notes, notes
+        beat, self._notes = (start, start + length), notes
         casting, now, reading = self._casting, asked.now, self._reading(text, asked)
         stop, going = beat[1], self._schedule.cues
         last = now if start > now else now - 1
@@ -200,16 +200,16 @@ class Director(Planner):
         body = self._body(past, acting.end if known else self._posture)
         self._gesture = self._line = self._posture = None
         rests = reading.action in (None, IDLE) or casting.has_done(reading.action, body)
+        idles = known and acting.action == IDLE and rests and reading.posture in (None, acting.end)
         if known and not acting.loops and (end := kept[0].when(acting.frames)) > now:
             # A change of posture is always finished, and anything else if nothing follows it.
             if (acting.start != acting.end or rests) and not _has_sat(past, body):
                 start, body = end, casting.after(kept[0])
             elif acting.start == "standing" and (signs := self._signs(kept[0])).flies:
                 start = max(start, kept[0].when(signs.release))
-        elif known and acting.action == IDLE and rests and reading.posture in (None, acting.end):
-            if notes == Notes() and kept[0].sizing is None and (unchanged or kept[0].tempo == 1):
-                self._schedule = Schedule((*kept, *casting.go_on(kept[0], stop, 0, rng)))
-                return
+        elif idles and notes == Notes() and kept[0].tempo == 1 and kept[0].sizing is None:
+            self._schedule = Schedule((*kept, *casting.go_on(kept[0], stop, 0, rng)))
+            return
         frames = start, max(stop - _KEY_MARGIN * (asked.key is not None), start + 1)
         own = [goal.shifted(now) for goal in asked.goals]
         borrowed = _WIND_UP if acting.action == IDLE else _WIND_UP // 2

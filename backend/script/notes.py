@@ -12,7 +12,7 @@ from .cues import FASTEST_TEMPO, Casting, Cue
 from .repertoire import IDLE
 from .requests import Schedule, with_sequel
 from .sizing import sizing
-from .strokes import Strokes, strokes_in
+from .strokes import Strokes, flights_in, strokes_in
 
 # In frames: how long a counted hold is held and let go, and the breath between two whole strokes.
 _HELD, _LET_GO, _BREATH = 12, 14, 4
@@ -70,6 +70,8 @@ class Noting:
             placed = anchor is not None and anchor.joint != smpl.PELVIS
             cues = cues if placed else self._at_size(cues, action)
             unheeded += ["size"] * (not any(cue.sizing for cue in cues))
+        if anchor is None and (speed, size) != (1, 1):
+            cues, counted = self._in_free_fall(cues, action, counted)
         made = replace(made, counted=counted, unheeded=tuple(unheeded))
         return (
             replace(made, gesture=tuple(cues)) if made.gesture else replace(made, cues=tuple(cues))
@@ -97,6 +99,26 @@ class Noting:
             for option, cue in own.items()
         }
         return [replace(cue, sizing=sizings.get(cue.option)) for cue in cues]
+
+    def _in_free_fall(self, cues: list[Cue], action: str, counted: int) -> tuple[list[Cue], int]:
+        """Gravity takes no notes: a flight lasts as long as its height needs, and the rest waits."""
+        retimed, late, due = [], 0, counted
+        for cue, following in zip(cues, [*cues[1:], None], strict=True):
+            own = self.casting.performances[cue.index]
+            retimed.append(replace(cue, start=cue.start + late))
+            falling = self.notes.size**-0.5 if cue.sizing else 1.0
+            for up, down in (
+                flights_in(self.rehearse(cue.option), own) if own.action == action else ()
+            ):
+                if up <= -cue.lead or (following and cue.when(down) >= following.start):
+                    continue
+                for frame, tempo in ((up, falling), (down, cue.tempo)):
+                    retimed.append(
+                        replace(cue, start=retimed[-1].when(frame), lead=-frame, tempo=tempo)
+                    )
+                late = retimed[-1].start - cue.when(down)
+            due = counted + late if cue.start < counted else due
+        return retimed, due
 
     def _counted(self, cue: Cue, times: int) -> tuple[list[Cue], int] | None:
         """Cues that make so many strokes and stop, and the frame by which the last is made."""

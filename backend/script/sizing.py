@@ -29,7 +29,7 @@ _SUPPORT = 0.03
 _UPRIGHT = 0.1
 _EASING_FRAMES, _HALVINGS = 14, 7
 # A leg that is swung farther also rises, so it is swung by a little more than the size.
-_SWING_POWER = 1.15
+_SWING_POWER = 1.35
 
 
 class Sizing(Protocol):
@@ -55,7 +55,7 @@ def sizing(rehearsed: Motion, own: Performance, size: float) -> Sizing | None:
     Args:
         rehearsed: The performance from its frame 0, to its end or through two passes.
     """
-    whole = own.start == "standing" and not own.is_gesture
+    whole = own.start == "standing"
     if own.start != own.end or own.start == "lying":
         return None
     if rehearsed.rotations[:, 0, 2, 2].min() < _UPRIGHT or own.lowest < 0.3 * whole:
@@ -133,14 +133,16 @@ def _centre(motion: Motion, own: Performance) -> Motion:
         return poses.sample(np.interp(frames, kept, range(len(kept)))).rotations
 
     ends = [] if own.loops else [0, len(motion) - 1]
-    if ends:
-        centre = through(ends)
-    elif own.kind == "hold" and own.start == "standing":
+    if own.kind != "repeat" and own.start == "standing":
         centre = smpl.standing(frames=len(motion)).rotations
+        if ends:
+            centre[:, _LOWER_BODY] = through(ends)[:, _LOWER_BODY]
+    elif ends:
+        centre = through(ends)
     else:
-        loop = rotations[own.steady :]
-        mean = loop[0] @ rot.from_rotvec(rot.to_rotvec(rot.inverse(loop[0]) @ loop).mean(axis=0))
-        centre = np.tile(mean, (len(motion), 1, 1, 1))
+        # A loop keeps the pose in which it is nearest to rest, as a squat does its top.
+        away = rot.angle_between(rotations[own.steady :], smpl.standing().rotations).sum(axis=1)
+        centre = through([own.steady + int(away.argmin())])
     hands = motion.positions[:, smpl.HANDS]
     head = motion.positions[:, smpl.HEAD] + 0.08 * motion.world_rotations[:, smpl.HEAD, :, 2]
     touching = np.linalg.norm(hands - head[:, None], axis=-1) < _HEAD_TOUCH
@@ -161,9 +163,16 @@ def _reaching(motion: Motion, centre: Motion, size: float, since: int) -> Motion
         more = capped(more, np.radians(_ROOM)[:, None]) if factor > 1 else more
         return replace(motion, rotations=centre.rotations @ rot.from_rotvec(turns + more))
 
+    weights = _weights(motion)
+
+    def ends(each: Motion) -> FloatArray:
+        feet = np.einsum("fsp,fspx->fx", weights, smpl.sole_positions(each))
+        return np.asarray(each.positions[:, _ENDS] - feet[:, None])[since:]
+
+    resting = ends(centre)
+
     def reach(each: Motion) -> float:
-        away = each.positions[since:, _ENDS] - centre.positions[since:, _ENDS]
-        return float(np.linalg.norm(away, axis=-1).max())
+        return float(np.linalg.norm(ends(each) - resting, axis=-1).max())
 
     wanted, (low, high) = size * reach(motion), sorted([1, size**2])
     for _ in range(_HALVINGS):

@@ -59,10 +59,8 @@ def strokes_in(rehearsed: Motion, own: Performance) -> Strokes:
     moves = begins, len(points) - int(np.argmax(closing[::-1] >= _STILL * closing.max()))
     if own.kind == "travel":
         return Strokes(moves, _footfalls(rehearsed))
-    heights = lowest_point(rehearsed)
-    flights = [(a + b) // 2 for a, b in runs(heights > _ALOFT) if b - a >= _FLIGHT_FRAMES]
-    if flights and not own.loops:
-        return Strokes(moves, tuple(flights))
+    if flights := flights_in(rehearsed, own):
+        return Strokes(moves, tuple((start + stop) // 2 for start, stop in flights))
     if own.kind == "repeat":
         return Strokes(moves, *_rhythm(points, own.steady, own.period + 2, 1))
     peaks, evenness = _inner(points, np.flatnonzero(opening >= _OUT * opening.max()))
@@ -71,6 +69,13 @@ def strokes_in(rehearsed: Motion, own: Performance) -> Strokes:
     sways = len(_peaks(np.append(opening, 0), _STILL / 2 * opening.max()))
     evenness = (1 - opening[-1] / opening.max()) / max(sways, len(peaks))
     return Strokes(moves, (int(opening.argmax()),), evenness)
+
+
+def flights_in(rehearsed: Motion, own: Performance) -> list[tuple[int, int]]:
+    """The take-offs and landings of something that happens once, from the feet to the feet."""
+    if own.loops or not own.start == own.end == "standing":
+        return []
+    return [(a, b) for a, b in runs(lowest_point(rehearsed) > _ALOFT) if b - a >= _FLIGHT_FRAMES]
 
 
 def _inner(points: FloatArray, out: IntArray) -> tuple[tuple[int, ...], float]:
@@ -144,6 +149,7 @@ def _peaks(signal: FloatArray, prominence: float) -> list[int]:
         if seeking * (value - signal[best]) > 0:
             best = frame
         elif seeking * (signal[best] - value) >= prominence:
-            peaks += [best] * (seeking > 0 and signal[best] > 0)
+            if seeking > 0 and signal[best] > 0:
+                peaks.append(best)
             best, seeking = frame, -seeking
     return peaks

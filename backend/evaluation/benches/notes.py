@@ -14,6 +14,8 @@ from ..checks.body import AHEAD, UP, Body, length, swings
 _COUNTS, _FACTORS, _SEEDS = range(1, 6), (0.6, 0.8, 1.25, 1.5), 2
 _NOTED = ("walk", "jog", "wave", "clap", "bow", "punch", "kick", "squats", "nod", "shrug")
 _TOLERANCE = 0.15
+# A part that ranges over this many metres in a take's last frames is still busy.
+_LAST_FRAMES, _BUSY = 45, 0.12
 
 
 def _rises(values: FloatArray, least: float = 0.0) -> int:
@@ -27,6 +29,11 @@ def _claps(body: Body) -> int:
     return _rises(-np.minimum(gap, gap.min() + 0.1), 0.04)
 
 
+def _punches(body: Body) -> int:
+    reach = length(body.arms[..., :UP])
+    return _rises(np.maximum(reach[:, reach.max(axis=0).argmax()], 0.36))
+
+
 # What is counted for each prompt. None of it is what the planner counts by.
 COUNTERS: dict[str, Callable[[Body], int]] = {
     "jump": lambda body: len(body.flights(0.025)),
@@ -37,7 +44,7 @@ COUNTERS: dict[str, Callable[[Body], int]] = {
     "squats": lambda body: _rises(-body.pelvis),
     "jumping jacks": lambda body: _rises(body.hands[..., UP].min(axis=1)),
     "kick": lambda body: _rises(body.soles.max(axis=1)),
-    "punch": lambda body: _rises(np.maximum(length(body.arms[..., :UP]).max(axis=1), 0.3)),
+    "punch": _punches,
     "raise hand": lambda body: _rises(body.hands[..., UP].max(axis=1)),
     "touch toes": lambda body: _rises(-body.head),
     "spin": lambda body: round(abs(body.turn[-1]) / 360),
@@ -87,28 +94,25 @@ def _figure(body: Body) -> FloatArray:
 
 
 def tempo(noted: Body, plain: Body) -> float:
-    """The factor on time at which one take lies nearest to the other, over its first 100 frames."""
+    """The factor on time at which one take lies nearest to the other, over 100 frames."""
     own, other = (_figure(each).reshape(len(each.motion), -1) for each in (noted, plain))
-    frames, factors = np.arange(100), np.geomspace(0.5, 1.75, 100)
-    misses = [
-        min(
-            np.linalg.norm(
-                own[np.rint(frames / max(f, 1)).astype(int) + late] - other[at], axis=1
-            ).mean()
-            for late in range(0, 4)
+
+    def miss(factor: float) -> float:
+        ours, theirs = np.rint(np.outer([1 / max(factor, 1), min(factor, 1)], range(100))).astype(
+            int
         )
-        for f in factors
-        for at in [np.rint(frames * min(f, 1)).astype(int)]
-    ]
-    return float(factors[np.argmin(misses)])
+        return float(min(length(own[ours + late] - other[theirs]).mean() for late in range(4)))
+
+    return float(min(np.geomspace(0.5, 1.75, 100), key=miss))
 
 
 def amplitude(noted: Body, plain: Body) -> float:
-    """How far the part that moves most ranges, over how far it did. A loop has 2 s to settle."""
-    own, other = _figure(noted), _figure(plain)
-    still_going = (
-        length(np.ptp(other[-45:], axis=0)).max() > length(np.ptp(other[60:], axis=0)).max() / 2
-    )
-    since = 60 if still_going and length(np.ptp(other[-45:], axis=0)).max() > 0.08 else 0
-    ranges = [length(np.ptp(each[since:], axis=0)) for each in (own, other)]
-    return float((ranges[0] / ranges[1])[ranges[1].argmax()])
+    """How far the part that moves most goes, over how far it went.
+
+    That is from where it began; or, in a take that is still busy at its end, the swing there.
+    """
+    figures = _figure(noted), _figure(plain)
+    ways = [length(np.ptp(each[-_LAST_FRAMES:], axis=0)) for each in figures]
+    if ways[1].max() < _BUSY:
+        ways = [length(each - each[0]).max(axis=0) for each in figures]
+    return float((ways[0] / ways[1])[ways[1].argmax()])
