@@ -20,6 +20,8 @@ _HELD, _LET_GO, _BREATH = 12, 14, 4
 _LEAVING = 0.4
 # In frames: peaks this near to a whole pass apart are the same stroke.
 _SAME = 3
+# A flight is too low to be seen for so many frames at each end.
+_EDGE = 2
 # Strokes this even are as good as any. For each share by which they are not, so many frames count.
 _EVEN, _DOUBT = 0.9, 400.0
 
@@ -101,7 +103,7 @@ class Noting:
         return [replace(cue, sizing=sizings.get(cue.option)) for cue in cues]
 
     def _in_free_fall(self, cues: list[Cue], action: str, counted: int) -> tuple[list[Cue], int]:
-        """Gravity takes no notes: a flight lasts as long as its height needs, and the rest waits."""
+        """Gravity takes no notes: a flight lasts as long as its height needs."""
         retimed, late, due = [], 0, counted
         for cue, following in zip(cues, [*cues[1:], None], strict=True):
             own = self.casting.performances[cue.index]
@@ -110,13 +112,15 @@ class Noting:
             for up, down in (
                 flights_in(self.rehearse(cue.option), own) if own.action == action else ()
             ):
-                if up <= -cue.lead or (following and cue.when(down) >= following.start):
+                if up - _EDGE <= -cue.lead or (
+                    following and cue.when(down + _EDGE) >= following.start
+                ):
                     continue
-                for frame, tempo in ((up, falling), (down, cue.tempo)):
+                for frame, tempo in ((up - _EDGE, falling), (down + _EDGE, cue.tempo)):
                     retimed.append(
                         replace(cue, start=retimed[-1].when(frame), lead=-frame, tempo=tempo)
                     )
-                late = retimed[-1].start - cue.when(down)
+                late = retimed[-1].start - cue.when(down + _EDGE)
             due = counted + late if cue.start < counted else due
         return retimed, due
 
