@@ -263,3 +263,46 @@ def test_a_walk_is_walked_and_then_leads_back_to_keys_that_come_later(scene):
     assert largest_step(played[70:74]) < 0.6 * largest_step(played[:24])
     feet = np.linalg.norm(np.diff(played[:72, smpl.ANKLES], axis=0), axis=-1).min(axis=1)
     assert np.median(feet) * 24 < 0.25
+
+
+def test_live_another_makers_rig_follows_an_arrow_through_a_push(scene):
+    rig = humanoids.build("vrm")
+    bpy.ops.bodydouble.add_live_arrow()
+    rig.bodydouble.live.newtons = 60
+    bpy.ops.bodydouble.go_live()
+    steering = session.state.job.steering
+    tick_until(lambda: steering.frame > 12)
+    assert bpy.ops.bodydouble.push_live() == {"FINISHED"}
+    (push,) = steering.shot.pushes
+    tick_until(lambda: steering.frame > push.frame + 36)
+    bpy.ops.bodydouble.keep_live()
+    tick_until()
+
+    report = stored_report(action_of(rig))
+    x, y = humanoids.joints(rig, [push.frame + 36])[0, smpl.PELVIS, :2]
+    assert report.physics != "off" and not report.fell
+    assert y < -0.8 and abs(x) < 0.5
+
+
+def test_takes_along_a_path_are_compared_and_discarded_on_another_makers_rig(scene):
+    rig, frames = humanoids.build("ik"), range(1, 49, 4)
+    shot = rig.bodydouble
+    shot.physics, shot.variations = "off", 3
+    set_beats(rig, ("walk forward", 1, 48))
+    bpy.ops.bodydouble.add_path(kind="curve")
+    curve = shot.paths[0].empty
+    end = curve.matrix_world @ curve.data.splines[0].bezier_points[-1].co
+    generate()
+
+    shown = humanoids.joints(rig, frames)
+    bpy.ops.bodydouble.flip_take()
+    other = humanoids.joints(rig, frames)
+    assert len(shot.takes) == 3 and np.abs(other - shown).max() > 0.01
+    assert humanoids.joints(rig, [48])[0, smpl.PELVIS, :2] == pytest.approx(end[:2], abs=0.15)
+
+    shot.beats.clear()
+    bpy.ops.bodydouble.recall_shot()
+    assert [beat.text for beat in shot.beats] == ["walk forward"]
+    bpy.ops.bodydouble.discard_others()
+    assert len(shot.takes) == 1
+    np.testing.assert_allclose(humanoids.joints(rig, frames), other, atol=1e-6)

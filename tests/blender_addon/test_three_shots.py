@@ -117,6 +117,9 @@ def test_five_stepped_poses_with_a_hold_and_a_planted_foot_are_in_betweened(rig)
         head = steps(baked[start - 1 : end, smpl.HEAD])
         assert head.max() < 0.25 * head.sum() and np.median(head) > 0.001
 
+    bpy.ops.bodydouble.clear_inbetweens()
+    assert_same_poses(humanoids.matrices(rig, [10]), keyed[:1])
+
 
 def jump_poses(skeleton):
     """Crouch, take-off, top, landing, crouch and rest, with the feet flat and 0.4 s in the air."""
