@@ -48,6 +48,7 @@ class _Review(NamedTuple):
     """Of two tries at the same frames, the lesser is the better.
 
     Attributes:
+        fell: Or ends the take on its way down.
         faults: How many of the verdict's problems keep it from being physical, assist aside.
         lost: The greatest distance from the plan, if that was lost. Otherwise 0.
         since: The world's frame on which the first trouble began.
@@ -171,7 +172,8 @@ class Rewinder(Generic[_T]):
         held = done.errors[: min(starts, default=0) + 1] < _HELD * smpl.size(done.plan.skeleton)
         since = done.start + int(np.flatnonzero(held).max(initial=0))
         worst = float(done.errors[lost].max(initial=0))
-        return _Review(verdict.fell, verdict.assist_peak > 0, len(faults), worst, since)
+        fell = verdict.fell or any(each.kind == "toppling" for each in faults)
+        return _Review(fell, verdict.assist_peak > 0, len(faults), worst, since)
 
     def _allowed(self, done: Performance) -> BoolArray:
         return self._floor_allowed()[done.start : done.start + len(done.motion)]
