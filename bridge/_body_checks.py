@@ -1,6 +1,8 @@
 """Checks on a shot's character and poses."""
 
 import math
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -8,8 +10,16 @@ from ..rigs import smpl
 from ..rigs.errors import InputError
 from ..rigs.motion import Motion
 from ..rigs.rotations import inverse
+from ..rigs.shape import MOST_SPREAD, PARTS, Shape
 from ..rigs.skeleton import Skeleton
+from . import _checks as check
 from . import _limits as limits
+
+if TYPE_CHECKING:
+    from .shot import Shot
+
+# For each part of a shape: its points, and their distance from its joint in metres.
+MOST_POINTS, MOST_REACH = 256, 5 * limits.MAX_BONE
 
 
 def check_character(character: Skeleton) -> None:
@@ -37,6 +47,38 @@ def check_character(character: Skeleton) -> None:
             f"At rest the character's ankle is {-lowest:g} m under the floor. "
             "Stand it upright along +Z, with its soles on z = 0."
         )
+    if character.shape is not None:
+        _check_shape(character.shape)
+
+
+def _check_shape(shape: Shape) -> None:
+    check.number(shape.spread, "The spread of the character's arms", 0, MOST_SPREAD)
+    for name, points in shape.parts.items():
+        check.choice(name, "A part of the character's shape", PARTS)
+        listed = isinstance(points, np.ndarray) and points.shape[1:] == (3,)
+        if not (listed and 1 <= len(points) <= MOST_POINTS and np.abs(points).max() <= MOST_REACH):
+            raise InputError(
+                f'The part "{name}" of the character\'s shape needs an array of 1 to {MOST_POINTS} '
+                f"points [x, y, z], within {MOST_REACH:g} m of its joint."
+            )
+
+
+def on_own_character(shot: "Shot") -> dict[str, Any]:
+    """The shot's poses with its character's shape, whichever they were made with."""
+
+    def differs(motion: Motion) -> bool:
+        return motion.skeleton.shape is not shot.character.shape
+
+    fields: dict[str, Any] = {
+        name: replace(motion, skeleton=shot.character)
+        for name in ("history", "future", "motion")
+        if (motion := getattr(shot, name)) and differs(motion)
+    }
+    keys = (
+        replace(key, pose=replace(key.pose, skeleton=shot.character)) if differs(key.pose) else key
+        for key in shot.keys
+    )
+    return fields | {"keys": tuple(keys)}
 
 
 def check_poses(motion: Motion, what: str, character: Skeleton, fps: float, most: int) -> None:

@@ -11,26 +11,51 @@ from ..rigs import smpl
 from ..rigs.arrays import FloatArray
 from ..rigs.errors import InputError
 from ..rigs.motion import Motion
+from ..rigs.shape import MOST_SPREAD, PARTS, Shape
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
+from ._body_checks import MOST_POINTS, MOST_REACH
 from .keys import KEY_PARTS, Key
 
 _AT_REST = (1.0, 0.0, 0.0, 0.0)
 
 
 def character_from_dict(data: Any) -> Skeleton:
-    given = check.fields(data, "The character", ["offsets"])["offsets"]
+    character = check.fields(data, "The character", [], ["offsets", "shape"])
+    shape = None if character.get("shape") is None else _shape(character["shape"])
+    if shape and "offsets" not in character:
+        return replace(smpl.SKELETON, shape=shape)
+    given = check.fields(character, "The character", ["offsets"], ["shape"])["offsets"]
     given = check.fields(given, "character.offsets", smpl.NAMES)
     offsets = [
         check.vector(given[name], f"character.offsets.{name}", -limits.MAX_BONE, limits.MAX_BONE)
         for name in smpl.NAMES
     ]
-    return replace(smpl.SKELETON, offsets=np.array(offsets))
+    return replace(smpl.SKELETON, offsets=np.array(offsets), shape=shape)
 
 
 def character_to_dict(character: Skeleton) -> dict[str, Any]:
-    return {"offsets": dict(zip(character.names, character.offsets.tolist(), strict=True))}
+    data = {"offsets": dict(zip(character.names, character.offsets.tolist(), strict=True))}
+    if not (shape := character.shape):
+        return data
+    parts = {name: points.tolist() for name, points in shape.parts.items()}
+    return data | {"shape": {"parts": parts, "spread": float(shape.spread)}}
+
+
+def _shape(data: Any) -> Shape:
+    given, parts = check.fields(data, "character.shape", [], ["parts", "spread"]), {}
+    listed = check.fields(given.get("parts", {}), "character.shape.parts", [], PARTS)
+    for name, points in listed.items():
+        what = f"character.shape.parts.{name}"
+        parts[name] = np.array(
+            [
+                check.vector(point, f"{what}[{index}]", -MOST_REACH, MOST_REACH)
+                for index, point in enumerate(check.items(points, what, MOST_POINTS))
+            ]
+        )
+    spread = check.number(given.get("spread", 0), "character.shape.spread", 0, MOST_SPREAD)
+    return Shape(parts, spread)
 
 
 def poses_from_dict(data: Any, what: str, character: Skeleton, fps: float, most: int) -> Motion:

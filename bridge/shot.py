@@ -19,6 +19,7 @@ from . import _limits as limits
 from ._actor import Actor as Actor
 from ._actor import blaming as blaming
 from ._actor import described as described
+from ._body_checks import on_own_character
 from ._cast_checks import check_cast
 from ._shot_checks import check_shot
 from .directions import Push, Task
@@ -278,6 +279,7 @@ class Shot:
                 self, mass=check.number(self.mass, "The character's mass", *limits.BODY_MASS)
             )
         check_shot(self)
+        check.store(self, **on_own_character(self))
         if self.others:
             check_cast(self)
 

@@ -135,7 +135,7 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
     held = vars(owner)
     data: dict[str, Any] = {name: [*map(_entry, held[name])] for name in _LISTS if name in held}
     data["keys"] = [key_to_dict(key) for key in owner.keys]
-    if not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
+    if owner.character.shape or not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(owner.character)
     return data | {name: poses_to_dict(held[name]) for name in _POSES if held.get(name) is not None}
 

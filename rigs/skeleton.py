@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import FloatArray
 from .rotations import inverse, rotate
+from .shape import Shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +20,13 @@ class Skeleton:
         parents: Each joint's parent index, -1 for the root.
         offsets: Each joint's rest position from its parent, shape (joints, 3). The root's is its
             rest position in the world.
+        shape: The flesh on a character's bones. With none, it is an ordinary adult's.
     """
 
     names: tuple[str, ...]
     parents: tuple[int, ...]
     offsets: FloatArray
+    shape: Shape | None = None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -50,7 +53,8 @@ class Skeleton:
         return path[::-1]
 
     def scaled(self, factor: float) -> "Skeleton":
-        return replace(self, offsets=self.offsets * factor)
+        shape = self.shape and self.shape.scaled(factor)
+        return replace(self, offsets=self.offsets * factor, shape=shape)
 
     @cached_property
     def rest_positions(self) -> FloatArray:

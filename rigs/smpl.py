@@ -82,10 +82,19 @@ def size(skeleton: Skeleton) -> float:
     return leg_length(skeleton) / leg_length(SKELETON)
 
 
+def sole_points(foot: FloatArray) -> FloatArray:
+    """Those points of a foot's shape that are on its underside."""
+    lowest = foot[:, 2].min()
+    return foot[foot[:, 2] <= lowest + 0.15 * abs(lowest)]
+
+
 def sole_offsets(skeleton: Skeleton) -> FloatArray:
     """The heel and the ball of each sole, from its ankle, shape (feet, 2, 3)."""
     points = np.zeros((2, 2, 3))
     points[:, 0, 1] = _HEEL_BEHIND_ANKLE * size(skeleton)
+    for heel, ankle in zip(points[:, 0], ANKLES, strict=True):
+        if skeleton.shape and (foot := skeleton.shape.parts.get(NAMES[ankle])) is not None:
+            heel[1] = max(heel[1], sole_points(foot)[:, 1].max())
     points[:, 1] = skeleton.offsets[TOES]
     points[..., 2] = -skeleton.rest_positions[ANKLES, 2:]
     return points

@@ -25,7 +25,7 @@ from ..steering.directions import Directions
 def refitted(motion: Motion, skeleton: Skeleton) -> Motion:
     """The motion on other bone lengths, scaled by the legs. Planted feet stay planted."""
     if np.array_equal(motion.skeleton.offsets, skeleton.offsets):
-        return motion
+        return replace(motion, skeleton=skeleton)
     scale = smpl.size(skeleton) / smpl.size(motion.skeleton)
     shifts = skeleton.rest_positions - scale * motion.skeleton.rest_positions
     moved = replace(motion, skeleton=skeleton, root=scale * motion.root + shifts[0] * [0, 0, 1])
@@ -42,7 +42,7 @@ def _scaled(point: Any, scale: float) -> Any:
 def for_default_body(shot: Shot) -> Shot:
     """A one-character shot's set-up for the default body. `scaled_directions` gives the rest."""
     if np.array_equal(shot.character.offsets, smpl.SKELETON.offsets):
-        return shot
+        return replace(shot, character=smpl.SKELETON)
     scale = 1 / smpl.size(shot.character)
     scaled = partial(_scaled, scale=scale)
 

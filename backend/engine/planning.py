@@ -12,6 +12,7 @@ from ..physics.ilqr.controller import IlqrController
 from ..physics.performance import Performance
 from ..physics.tracker import MakeController, Tracker
 from ..physics.world import World
+from ..pin.arms import Arms
 from ..pin.easing import join
 from ..pin.goals import Goal, key_goals
 from ..pin.hands import on_hands
@@ -67,8 +68,8 @@ class PlanningEngine:
         pieces = [Piece(plan[:count]) for plan in plans]
         if trackers := [each.tracker for each in self._cast if each.tracker]:
             pieces = [Piece(p.motion, p) for p in Tracker.perform_together(trackers, plans, count)]
-        for each, piece in zip(self._cast, pieces, strict=True):
-            each.past = concatenate([each.past, piece.motion])[count:]
+        for each, piece, asked in zip(self._cast, pieces, directions, strict=True):
+            each.past = concatenate([each.past, each.arms.undone(piece.motion, asked.now)])[count:]
         return pieces
 
     def revise(self) -> None:
@@ -91,10 +92,12 @@ def tracker_of(
 class _Character:
     def __init__(self, timeline: Timeline, planner: Planner, leads_in: bool) -> None:
         self.timeline, self._planner, shot = timeline, planner, timeline.shot
-        if leads_in and (shot.history is None or is_unposed(shot.history)):
+        if made_up := leads_in and (shot.history is None or is_unposed(shot.history)):
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
             timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
-        self.past, self._rng = timeline.history, np.random.default_rng(shot.seed)
+        self.arms, self._rng = Arms(shot.character), np.random.default_rng(shot.seed)
+        timeline.history = self.arms.lead_in(timeline.history, made_up or shot.history is None)
+        self.past = self.arms.undone(timeline.history, -len(timeline.history))
         self._detours = Detours()
         self.tracker: Tracker | None = None
 
@@ -108,6 +111,8 @@ class _Character:
         if detour := self._detours.instead(planned, asked):
             planned = self._planner.plan(self.past, detour, self._rng)
         planned = pinned(self.past, planned, detour or asked, self._planner.holds)
+        goals = [*asked.goals, *asked.paths]
+        planned = self.arms.cleared(self.past, planned, asked.now, goals, not asked.key)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)
         if asked.key:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)

@@ -72,7 +72,8 @@ def planning_body(mjcf: str, timestep: float, size: float = 1.0, vigour: float =
     model.actuator_forcelimited[:] = False
     model.geom_solimp[:] = model.pair_solimp[:] = (0.01, 0.95, _CUSHION * size, 0.5, 1)
     model.geom_solref[:] = _SOFT
-    model.geom_margin[model.geom_bodyid == 0] = model.pair_margin[:] = _MARGIN * size
+    model.geom_margin[model.geom_bodyid == 0] = _MARGIN * size
+    model.pair_margin[:] += _MARGIN * size
     servos = slice(ROOT_DOFS - model.nv, None)
     assist = model.actuator_gear[:ROOT_DOFS].sum(axis=1) * (model.nu == model.nv)
 

@@ -1,20 +1,24 @@
 """The body, the floor and the props as self-contained MJCF text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, unit
+from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from ...rigs.skeleton import Skeleton
 from ..scene.props import prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
+from .geoms import ARMS_AND_TRUNK, Box, Geoms
+from .geoms import body_size as body_size
 
 SOLE_GROUP = SCENERY_GROUP = 1
 
@@ -25,19 +29,6 @@ _MOST_MOVABLE = 50
 _GRIP = (-20000, -1000)
 # Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
 _ROUND_FRICTION = (1, 0.005, 0.005)
-_FOOT_HALF_WIDTH = 0.04
-_RADII = {
-    "neck": 0.04,
-    "hip": 0.06,
-    "knee": 0.043,
-    "collar": 0.04,
-    "shoulder": 0.038,
-    "elbow": 0.03,
-}
-# The thigh stops short so that the knees can pass each other, and the shin so that it clears the
-# floor however the foot is turned.
-_LENGTHS = {"hip": 0.7, "knee": 0.9}
-_TRUNK = ("pelvis", "spine1", "spine2", "spine3", "head")
 _SELF_COLLISIONS = [
     *(
         (f"left_{one}", f"right_{other}")
@@ -45,23 +36,8 @@ _SELF_COLLISIONS = [
         for other in ("hip", "knee", "ankle")
         if {one, other} != {"hip", "ankle"}
     ),
-    *(
-        (f"{side}_{part}", trunk)
-        for side in ("left", "right")
-        for part in ("elbow", "wrist")
-        for trunk in _TRUNK
-    ),
+    *ARMS_AND_TRUNK,
 ]
-
-
-def body_size(skeleton: Skeleton) -> float:
-    """How much larger than the default character this one is, by its bones from ankle to head."""
-    chain = [smpl.ANKLES[0], smpl.KNEES[0], smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK]
-    own, default = (
-        np.linalg.norm(each.offsets[[*chain, smpl.HEAD]], axis=1).sum()
-        for each in (skeleton, smpl.SKELETON)
-    )
-    return float(own / default)
 
 
 def joint_zero(name: str) -> FloatArray:
@@ -124,14 +100,18 @@ def write_mjcf(
             add_element(
                 actuators, "motor", name=f"assist{index}", joint="pelvis", gear=gear * weight
             )
-    _add_segment(world, actuators, skeleton, smpl.PELVIS, mass, conditions.strength)
+    geoms = Geoms(skeleton)
+    _add_segment(world, actuators, skeleton, geoms, smpl.PELVIS, mass, conditions.strength)
+    if skeleton.shape:
+        _add_usual_inertias(world, skeleton, mass)
     for index, prop in enumerate(props):
         _add_prop(world, assets, prop, f"prop{index}")
     _add_pushes(world, actuators, conditions)
     if self_collision:
         pairs = add_element(root, "contact")
         for one, other in _SELF_COLLISIONS:
-            add_element(pairs, "pair", geom1=one, geom2=other)
+            give = {"margin": -depth} if (depth := geoms.give(one, other)) else {}
+            add_element(pairs, "pair", geom1=one, geom2=other, **give)
     return tostring(root, encoding="unicode")
 
 
@@ -204,6 +184,7 @@ def _add_segment(
     parent: Element,
     actuators: Element,
     skeleton: Skeleton,
+    geoms: Geoms,
     joint: int,
     mass: float,
     strength: float,
@@ -231,45 +212,28 @@ def _add_segment(
             kv=gain * SERVO_LAG,
             forcerange=(-torque, torque),
         )
-    shape = _shape(skeleton, joint)
+    solid = geoms.fitted[name]
+    shape = solid.attributes()
     if joint in smpl.ANKLES:
         shape |= {"solref": _GRIP, "priority": 1}
     add_element(body, "geom", name=name, mass=segment.share * mass, **shape)
-    if joint in smpl.ANKLES:
+    if isinstance(solid, Box):
         heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
-        across = np.array([_FOOT_HALF_WIDTH * size, 0, 0])
+        across = solid.half * [1, 0, 0]
         for corner in (heel - across, heel + across, ball - across, ball + across):
             add_element(body, "site", pos=corner, group=SOLE_GROUP)
     elif segment.planned or joint in (smpl.HEAD, *smpl.WRISTS):
         add_element(body, "site")
     for child in skeleton.children(joint):
         if smpl.NAMES[child] in SEGMENTS:
-            _add_segment(body, actuators, skeleton, child, mass, strength)
+            _add_segment(body, actuators, skeleton, geoms, child, mass, strength)
 
 
-def _shape(skeleton: Skeleton, joint: int) -> dict[str, str | ArrayLike]:
-    size, offsets = body_size(skeleton), skeleton.offsets
-    part = smpl.NAMES[joint].split("_")[-1]
-    x, y, z = np.eye(3) * size
-    if part == "ankle":
-        # The foot ends at the ball: plans pivot there with straight toes.
-        heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
-        length = max(float(np.linalg.norm(heel - ball)), 0.01 * size)
-        half = np.array([_FOOT_HALF_WIDTH * size, length / 2, 0.025 * size])
-        turn = rot.to_quaternion(rot.about("Z", np.arctan2(ball[0] - heel[0], heel[1] - ball[1])))
-        return {"type": "box", "size": half, "pos": (heel + ball) / 2 + 0.025 * z, "quat": turn}
-    if part == "head":
-        return {"type": "sphere", "size": 0.09 * size, "pos": 0.08 * z - 0.01 * y}
-    bone = offsets[skeleton.children(joint)[0]]
-    if part == "pelvis":
-        middle = offsets[smpl.HIPS].mean(axis=0) + 0.025 * z + 0.01 * y
-        ends, radius = (middle - 0.06 * x, middle + 0.06 * x), 0.09
-    elif part.startswith("spine"):
-        ends, radius = (bone * 0.4 - 0.045 * x, bone * 0.4 + 0.045 * x), 0.085
-    elif part == "wrist":
-        ends, radius = (unit(bone) * 0.03 * size, unit(bone) * 0.12 * size), 0.025
-    else:
-        ends, radius = (np.zeros(3), bone * _LENGTHS.get(part, 1.0)), _RADII[part]
-    if np.allclose(*ends, atol=1e-4):
-        return {"type": "sphere", "size": radius * size}
-    return {"type": "capsule", "size": radius * size, "fromto": np.concatenate(ends)}
+def _add_usual_inertias(world: Element, skeleton: Skeleton, mass: float) -> None:
+    """Plans are balanced for an ordinary adult, so a huge head weighs no more than that one's."""
+    plain = write_mjcf(replace(skeleton, shape=None), (), 1, False, False, Conditions(mass=mass))
+    usual = mujoco.MjModel.from_xml_string(plain)
+    for body in list(world.iter("body")):
+        own = usual.body(body.attrib["name"])
+        place = {"pos": own.ipos, "quat": own.iquat}
+        add_element(body, "inertial", mass=own.mass, diaginertia=own.inertia, **place)

@@ -12,6 +12,7 @@ from ...bridge.take import PropMotion
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
+from .geoms import Geoms
 from .posing import each_pose, still_model
 
 _PARTS = {
@@ -71,9 +72,11 @@ def overlaps(
             each = depths[own, other, bool(sideways) and names[other] in outside]
             each[frame] = max(each[frame], -apart)
     found: dict[Overlap, FloatArray] = {}
+    geoms = Geoms(motion.skeleton)
     for (own, other, sideways), each in depths.items():
         prop, is_own = outside.get(names[other]), names[other] in smpl.NAMES
         what = shown(prop) if prop else f"the {part_name(names[other])}"
         overlap = Overlap(f"the {part_name(names[own])}", what, prop, is_own, sideways)
-        found[overlap] = np.maximum(found.get(overlap, 0), each)
+        give = geoms.give(names[own], names[other]) if is_own else 0
+        found[overlap] = np.maximum(found.get(overlap, 0), each - give)
     return found

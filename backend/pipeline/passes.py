@@ -21,6 +21,7 @@ from ..physics.performance import join
 from ..physics.simulate import Simulation, follow, simulate
 from ..physics.simulator import Simulator
 from ..physics.world import World
+from ..pin.arms import cleared_take
 from ..report.frames import Simulated
 from ..report.making import is_acted
 from ..scene.level import level_of, lowered, restored
@@ -96,11 +97,12 @@ class _Group:
     def drafts(self) -> Generator[Chunk, None, list[Draft]]:
         shot = next(iter(self.cast.values()))
         if shot.motion is not None:
-            return [(yield from self._simulated(Draft(shot, shot.motion), 0.0))]
+            return [(yield from self._simulated(Draft(shot, cleared_take(shot, shot.motion)), 0.0))]
         if is_acted(shot) or not shot.is_keyed:
             return (yield from self._played(shot))
         share = 1.0 if shot.physics == "off" else _FILLING_SHARE
         draft = yield from fill_shot(shot, Filler(self.models), share)
+        draft = replace(draft, motion=cleared_take(shot, draft.motion))
         if shot.physics == "off" or shot.frame_count < 2:
             return [draft]
         return [(yield from self._simulated(draft, share))]
@@ -201,6 +203,10 @@ def _joined(pieces: Sequence[Piece]) -> Piece:
 
 def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
     """What an engine made, on the shot's own frames."""
+    if is_acted(script.timeline.shot) and whole.performance:
+        # The default body acted it, so this is the last step in fitting it to the character.
+        fitted = cleared_take(script.timeline.shot, whole.motion, splays=True)
+        whole = Piece(fitted, replace(whole.performance, motion=fitted))
     motion, simulated = script.timeline.on_shot_frames(whole.motion), None
     first = script.timeline.shot.frames[0]
     shot = script.timeline.shot.within(range(first, first + len(motion)))

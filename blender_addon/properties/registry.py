@@ -4,6 +4,7 @@ import bpy
 from bpy.props import PointerProperty
 from bpy.types import Action, Object, Scene
 
+from .body import BodyDoubleBody
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
 from .overrides import make_overridable
@@ -27,6 +28,7 @@ _CLASSES = (
     BodyDoubleLive,
     BodyDoubleDelivery,
     BodyDoubleListedTake,
+    BodyDoubleBody,
     BodyDoubleShot,
     BodyDoublePart,
     BodyDoubleTake,

@@ -18,6 +18,7 @@ from ...bridge._limits import GUIDANCE
 from ...bridge.engines import TRAITS, Traits
 from ...rigs.errors import InputError
 from ..blender.curves import action_of, slot_of, switch_to
+from .body import BodyDoubleBody
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import other_parts, shared
 from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
@@ -140,6 +141,7 @@ class BodyDoubleShot(PropertyGroup):
         update=shared("strength"),
         options=set(),
     )
+    body: PointerProperty(type=BodyDoubleBody)
     use_auto_mass: BoolProperty(
         name="Auto", description="Take the mass from the body's size", default=True, options=set()
     )

@@ -19,6 +19,7 @@ from ...rigs.skeleton import Skeleton
 from ..blender.pose import Channel, write_pose
 from ..blender.scene import scene_fps
 from ..blender.units import in_metres
+from .flesh import with_shape
 from .keys import parts_and_pins
 from .layout import Layout, lasting, read_layout
 from .mechanism import rotation_of, scale_of
@@ -93,6 +94,7 @@ def bind(rig: Object) -> Binding:
             f'The legs of "{rig.name}" are {legs:.3g} m long. If it was made in centimetres, '
             "set the object's scale or the scene's Unit Scale to 0.01."
         )
+    fit = with_shape(rig, tree, fit, size)
     names = fit.body.names
     rest = np.array([rig.data.bones[name].matrix_local for name in names])
     heads = (_matrices(rig, names)[:, :3, 3], (placement @ rest)[:, :3, 3])

@@ -14,7 +14,7 @@ from ..properties.markers import OWN_EMPTY, add_empty, markers
 _SHOT = (
     *("beats", "targets", "paths", "props", "pushes", "assists", "inbetween", "guided"),
     *("seed", "engine", "control", "physics", "gravity", "strength", "use_auto_mass", "mass"),
-    *("use_range", "frame_start", "frame_end", "guidance", "simulator", "tracker"),
+    *("use_range", "frame_start", "frame_end", "guidance", "simulator", "tracker", "body"),
 )
 
 

@@ -14,6 +14,7 @@ from ..blender.scene import in_scene
 from ..blender.units import in_metres, metres_per_unit
 from ..properties.take import reported_action, stored_report
 from ..read.directions import facing
+from .overlay_body import body_lines
 
 _Colour = tuple[float, float, float]
 
@@ -58,7 +59,7 @@ def timeline_bands(rig: Object) -> list[Band]:
 
 
 def viewport_lines(scene: Scene, rig: Object) -> list[Lines]:
-    found = [Lines("arrows", _arrows(scene, rig), ORANGE)]
+    found = [Lines("arrows", _arrows(scene, rig), ORANGE), Lines("body", body_lines(rig), BLUE, 1.0)]
     report = stored_report(action_of(rig))
     if scene.bodydouble.show_balance and report and report.frames and rig.visible_get():
         found += _balance(scene, rig, report)

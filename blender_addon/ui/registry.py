@@ -4,6 +4,7 @@ import bpy
 
 from . import (
     beats,
+    body,
     body_model,
     bone_map,
     goals,
@@ -24,7 +25,7 @@ from . import (
 
 # Panels appear in the order in which they are registered.
 _MODULES = (
-    *(main, bone_map, body_model, goals, group, beats, targets, paths, inbetweens),
+    *(main, bone_map, body, body_model, goals, group, beats, targets, paths, inbetweens),
     *(props, physics, live, take_buttons, takes, teaching, timeline),
 )
 CLASSES = tuple(

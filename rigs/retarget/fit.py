@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..ik import HINGES
 from ..skeleton import Skeleton
 from .joint_map import SPINE, JointMap, carrier
-from .shoes import GIVE, Shoe, outermost
+from .shoes import GIVE, Shoe, outline
 
 _DEFAULT = smpl.SKELETON
 _TRUNK = [smpl.PELVIS, *SPINE, smpl.NECK, smpl.HEAD]
@@ -130,7 +130,7 @@ def _shoes(
     for pair in zip(smpl.ANKLES, smpl.TOES, strict=True):
         ankle, toe = bones = [carrier(joints, joint) for joint in pair]
         foot, toes = (
-            outermost((feet[joint] - at[bone]) @ axes[bone].T)
+            outline((feet[joint] - at[bone]) @ axes[bone].T)
             for joint, bone in zip(pair, bones, strict=True)
         )
         shoes.append(Shoe(foot, toes, axes[ankle] @ (at[toe] - at[ankle])))

@@ -14,6 +14,7 @@ from .. import smpl
 from ..arrays import FloatArray, smoothstep
 from ..contacts import lowest_point, speeds
 from ..motion import Motion
+from ..shape import outermost
 
 # For the default character, in metres: how far a sole may sink, as a soft one would give.
 GIVE = 0.01
@@ -41,8 +42,9 @@ class Shoe:
         return np.vstack([self.foot, self.toes + self.ball])
 
 
-def outermost(points: FloatArray) -> FloatArray:
-    return points[np.unique((points @ _DIRECTIONS.T).argmax(axis=0))] if len(points) else points
+def outline(points: FloatArray) -> FloatArray:
+    """The points of a foot's skin on which it can stand or roll."""
+    return outermost(points, _DIRECTIONS)
 
 
 def foot_heights(motion: Motion) -> FloatArray:

@@ -26,6 +26,8 @@ _FIXED, _FIRST_BODY_BIT = 1, 2
 # A link between two hinges has this share of its part's mass and inertia.
 _LINK = 1e-3
 _FASTEST = 500.0
+# As a share of a part's mean size.
+_MOST_GIVE = 0.1
 _GEOM = mujoco.mjtGeom
 _SHAPE_FIELDS = ("type", "size", "pos", "quat", "fromto")
 
@@ -37,7 +39,9 @@ def write_assets(mjcf: str, model: mujoco.MjModel, props: int, folder: Path) -> 
     (pelvis,) = fromstring(mjcf).findall("worldbody/body[@name='pelvis']")
     _add_part(add(root, "worldbody"), pelvis, model)
     (folder / "body.xml").write_bytes(tostring(root))
-    pairs = zip(model.pair_geom1, model.pair_geom2, strict=True)
+    # Isaac Gym cannot let two parts sink into each other, so those that have to do not collide.
+    firm = model.pair_margin >= -_MOST_GIVE * model.stat.meansize
+    pairs = zip(model.pair_geom1[firm], model.pair_geom2[firm], strict=True)
     named = [(model.geom(one).name, model.geom(other).name) for one, other in pairs]
     filters = collision_filters(part_names(model), named)
     pose = [0, 0, 1, 0, 0, 0, 1]

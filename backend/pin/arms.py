@@ -1,0 +1,184 @@
+"""Keeping a character's arms out of its own shape, plan by plan or over a whole take.
+
+The models move an ordinary adult. A wider trunk or a larger head gets the arms splayed by as much
+as it needs, and whatever is still inside is then turned out of it.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from ...bridge.shot import Shot
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import BoolArray, FloatArray, unit
+from ...rigs.easing import Easing
+from ...rigs.motion import Motion, concatenate
+from ...rigs.skeleton import Skeleton
+from .arm_solver import Limits, depths_in, solve, turned
+from .easing import bump
+from .goals import Goal
+
+# A turn about Y that takes each hanging arm out to its own side.
+_OUTWARD = np.array([-1.0, 1.0])
+# In radians: how far out an adult's arms hang and are raised, and the most that they are splayed.
+_USUAL, _MOST_SPLAY = np.radians([10, 25]), np.radians(70)
+_EASE_SECONDS, _LAP_SECONDS = 0.6, 0.5
+_CONTEXT, _REMEMBERED = 2, 600
+
+
+class Arms:
+    """Clears one character's plans. With no shape it changes nothing.
+
+    A planner is shown its past `undone`, so that it goes on moving the adult that it knows.
+    In each call, ``now`` is the take's frame on which the motion starts.
+    """
+
+    def __init__(self, character: Skeleton) -> None:
+        self._is_shaped = character.shape is not None
+        self._turns: dict[int, FloatArray] = {}
+
+    def lead_in(self, history: Motion, is_made_up: bool) -> Motion:
+        """The history to start from. One that the animator gave stays as it is."""
+        if not self._is_shaped:
+            return history
+        if not is_made_up:
+            self._note(_splayed_by(history), -len(history))
+            return history
+        free = np.zeros((len(history), 2))
+        turns = solve(history, Limits(_splay(history), free > 0, free))
+        self._note(turns, -len(history))
+        return turned(history, turns)
+
+    def cleared(
+        self, past: Motion, plan: Motion, now: int, goals: Iterable[Goal], splays: bool = True
+    ) -> Motion:
+        """A plan that follows its undone past. Wrists stay on their goals and paths.
+
+        Args:
+            splays: False on the way to a key, which says itself how far out the arms are.
+        """
+        if not self._is_shaped:
+            return plan
+        whole = concatenate([past[-_CONTEXT:], plan])
+        held = _held(whole, [goal.shifted(_CONTEXT) for goal in goals])
+        wanted = _splay(whole) * (1 - held[..., None]) * splays
+        wanted[:_CONTEXT], held[:_CONTEXT] = self._noted(now - _CONTEXT, _CONTEXT), 0
+        fixed = np.tile(np.arange(len(whole))[:, None] < _CONTEXT, 2)
+        # Arms that start inside are eased out.
+        inside = np.maximum(depths_in(turned(whole[1:2], wanted[1:2])), 0) * (now == 0)
+        allowed = Easing([1], np.arange(len(whole), dtype=float), whole.fps).values(inside)
+        turns = solve(whole, Limits(wanted, fixed, held, allowed))[_CONTEXT:]
+        self._note(turns, now)
+        return turned(plan, turns)
+
+    def undone(self, motion: Motion, now: int) -> Motion:
+        """What was done with cleared frames, without their turns."""
+        return turned(motion, self._noted(now, len(motion)), undo=True) if self._turns else motion
+
+    def _note(self, turns: FloatArray, now: int) -> None:
+        kept = {at: each for at, each in self._turns.items() if at > now - _REMEMBERED}
+        self._turns = kept | dict(enumerate(turns, now))
+
+    def _noted(self, now: int, count: int) -> FloatArray:
+        return np.array([self._turns[frame] for frame in range(now, now + count)])
+
+
+def cleared_take(shot: Shot, motion: Motion, splays: bool = False) -> Motion:
+    """A whole take that starts on the shot's first frame, at any rate.
+
+    Keyed arms, and wrists on pins, targets and paths, stay. Between keys an arm may be as deep in
+    the body as the keys have it.
+    """
+    if shot.character.shape is None:
+        return motion
+
+    def index(frame: int) -> int:
+        return min(round((frame - shot.frames[0]) * motion.fps / shot.fps), len(motion) - 1)
+
+    goals = [
+        Goal(smpl.NAMES.index(joint), index(first), np.zeros((index(last) - index(first) + 1, 3)))
+        for joint, (first, last) in (
+            *((target.joint, (target.frame,) * 2) for target in shot.targets),
+            *((path.joint, path.frames) for path in shot.paths),
+            *((pin, (key.frame,) * 2) for key in shot.keys for pin in key.pins),
+        )
+    ]
+    fixed = np.zeros((len(motion), 2), dtype=bool)
+    fixed[0] |= shot.history is not None and not splays
+    fixed[-1] |= shot.future is not None
+    for key in shot.keys:
+        for side, joints in enumerate(zip(smpl.SHOULDERS, smpl.ELBOWS, strict=True)):
+            fixed[index(key.frame), side] |= any(smpl.NAMES[j] in key.parts for j in joints)
+    if shot.loop:
+        fixed[[0, -1]] = fixed[0] | fixed[-1]
+    held = _held(motion, goals)
+    wanted = _splay(motion) * (1 - held[..., None]) * (splays & ~fixed.any(axis=0))[:, None]
+    allowed = _as_on_keys(motion, fixed)
+
+    lap = round(_LAP_SECONDS * motion.fps) * shot.loop
+    at = np.arange(-lap, len(motion) + lap) % (len(motion) - shot.loop)
+    turns = solve(motion.sample(at), Limits(wanted[at], fixed[at], held[at], allowed[at]))
+    return turned(motion, turns[lap + at[lap : lap + len(motion)]])
+
+
+def _held(motion: Motion, goals: Sequence[Goal]) -> FloatArray:
+    """For each wrist: 1 on the frames of its goals, easing to 0 away from them."""
+    held, ease = np.zeros((len(motion), 2)), _EASE_SECONDS * motion.fps
+    for goal in goals:
+        if goal.joint in smpl.WRISTS and not np.isnan(goal.positions).all():
+            first, last = goal.start, int(np.ceil(goal.frame)) + len(goal.positions) - 1
+            near = np.arange(max(first - int(ease), 0), min(last + int(ease), len(motion) - 1) + 1)
+            side, weight = smpl.WRISTS.index(goal.joint), near - near.clip(first, last)
+            held[near, side] = np.maximum(held[near, side], bump(weight, ease, ease))
+    return held
+
+
+def _as_on_keys(motion: Motion, keyed: BoolArray) -> FloatArray:
+    depths, frames = np.maximum(depths_in(motion), 0), np.arange(len(motion), dtype=float)
+    for side, keys in enumerate(map(np.flatnonzero, keyed.T)):
+        easing = Easing(keys.tolist(), frames, motion.fps) if len(keys) else None
+        depths[:, side] = easing.values(depths[keys, side]) if easing else 0
+    return depths
+
+
+def _upper_arms(motion: Motion) -> FloatArray:
+    bones = unit(motion.skeleton.offsets[smpl.ELBOWS])
+    return rot.rotate(motion.rotations[:, smpl.SHOULDERS], bones)
+
+
+def _splay(motion: Motion) -> FloatArray:
+    """Turns that take an arm outward: fully if it hangs or is raised, and not if it is level."""
+    rise = _upper_arms(motion)[..., 2]
+    low, high = _splays(motion.skeleton)
+    return _outward(np.where(rise < 0, low, high) * -np.arcsin(rise.clip(-1, 1)) / (np.pi / 2))
+
+
+def _splayed_by(motion: Motion) -> FloatArray:
+    """The `_splay` that would have led to these poses, as far as their arms are out at all."""
+    aside, _, rise = np.moveaxis(_upper_arms(motion), -1, 0)
+    splay = np.where(rise < 0, *_splays(motion.skeleton))
+    angle = splay * np.arcsin(np.abs(rise).clip(0, 1)) / (np.pi / 2 - splay)
+    out = np.arctan2(-_OUTWARD * aside, np.abs(rise)) - np.where(rise < 0, *_USUAL)
+    return _outward(-np.sign(rise) * np.clip(out, 0, angle))
+
+
+def _outward(angles: FloatArray) -> FloatArray:
+    return (angles * _OUTWARD)[..., None] * np.eye(4)[1]
+
+
+@lru_cache(maxsize=16)
+def _splays(character: Skeleton) -> tuple[float, float]:
+    """How much further out than an adult's a hanging arm has to be, and a raised one."""
+    assert character.shape
+    extra, found = np.linspace(0, _MOST_SPLAY, 36), []
+    for usual, way in zip(_USUAL, (-1, 1), strict=True):
+        rest = np.tile(np.eye(3), (len(extra), len(character), 1, 1))
+        level = Motion(character, 1, np.zeros((len(extra), 3)), rest)
+        from_level = way * (np.pi / 2 - usual - extra * (1 - usual / (np.pi / 2)))
+        depths = depths_in(turned(level, _outward(np.tile(from_level[:, None], 2))))
+        clear = depths.max(axis=(1, 2, 3), initial=0) <= 0
+        found.append(extra[clear.argmax()] if clear.any() else _MOST_SPLAY)
+    spread = np.radians(character.shape.spread)
+    return float(min(found[0] + spread, np.radians(85))), float(found[1])
