@@ -7,6 +7,7 @@ from bpy.types import Action, Object, Scene
 from .body import BodyDoubleBody
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
+from .looks import BodyDoubleLook
 from .overrides import make_overridable
 from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
 from .scene import BodyDoubleScene
@@ -22,6 +23,7 @@ _CLASSES = (
     BodyDoublePush,
     BodyDoubleAssist,
     BodyDoublePath,
+    BodyDoubleLook,
     BodyDoubleInbetween,
     BodyDoubleGuided,
     BodyDoubleMember,
