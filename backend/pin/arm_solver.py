@@ -5,6 +5,7 @@ further bend of the elbow. Those of both arms on all frames are found at once, b
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from scipy.linalg import solveh_banded
@@ -14,20 +15,26 @@ from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, capped, smoothstep
 from ...rigs.ik import HINGES
 from ...rigs.motion import Motion
-from .flesh import BONES, FAR, Flesh, flesh_of
+from ...rigs.skeleton import Skeleton
+from .flesh import FAR, IN_HAND, PALM, flesh_of
 
 _HINGES = np.array([HINGES[elbow] for elbow in smpl.ELBOWS])
-_HAND = len(BONES) - 2
 # Weights of the least-squares terms at 30 fps, for radians and arm lengths. A turn itself has 1.
-_SPEED, _ACCELERATION = 2.0, 5.0
+_SPEED, _ACCELERATION = 2.0, 12.0
 _INSIDE, _OVERBENT, _EXACT = 50.0, 30.0, 2000.0
 _CLAP, _TOUCH, _PROPPED = 10.0, 4.0, 20.0
 # In arm lengths: the room that is left over the skin, and how near a hand is when it touches.
 _GAP, _NEAR = 0.01, 0.2
+# Beyond this depth the cost grows only linearly, so an arm with no way out does not thrash.
+_TRAPPED = 0.04
+# In arm lengths a second. A hand that goes past the head this fast is not touching it.
+_PASSING = 4.0
 _MOST_BEND = np.radians(150)
-# In radians: the longest step, and the step at which the search ends.
-_LONGEST, _SETTLED = 0.4, 0.01
-_MOST_STEPS, _MOST_GUESSES = 12, 5
+# In radians: the longest step, and a turn that may be dropped from one frame to the next.
+_LONGEST, _UNSEEN = 0.4, 1e-3
+# A step that saves no more than this share of the cost is the last.
+_SETTLED = 0.03
+_MOST_STEPS, _MOST_GUESSES = 12, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +43,14 @@ class Limits:
 
     Attributes:
         wanted: The turns to make where nothing is in the way.
-        fixed: Whether the turn has to be exactly that.
+        start: The turns to search from.
+        fixed: Whether the turn has to stay as it starts.
         held: From 0 for a free wrist to 1 for one that stays exactly where it is.
         allowed: How deep each slice may stay in each solid.
     """
 
     wanted: FloatArray
+    start: FloatArray
     fixed: BoolArray
     held: FloatArray
     allowed: FloatArray | float = 0.0
@@ -65,62 +74,65 @@ def depths_in(motion: Motion) -> FloatArray:
 
     What is inside a solid even in the rest pose may stay so.
     """
-    flesh = flesh_of(motion.skeleton)
-    return _Pose(motion, flesh, np.zeros((len(motion), 2, 4))).depths - _rest_depths(motion, flesh)
+    return _Pose(motion, np.zeros((len(motion), 2, 4))).depths - _rest_depths(motion.skeleton)
 
 
 def solve(motion: Motion, limits: Limits) -> FloatArray:
     """The turns, shape (frames, arms, 4)."""
-    flesh, turns = flesh_of(motion.skeleton), limits.wanted.copy()
-    plan = _Pose(motion, flesh, 0 * turns)
-    allowed = limits.allowed + _rest_depths(motion, flesh)
-    if not turns.any() and (plan.depths <= allowed + 1e-6).all():
-        return turns
-    # A hand that is held inside the body was put there.
-    in_hand = limits.held[..., None, None] * (BONES == 2)[:, None]
-    allowed = np.maximum(allowed, in_hand * plan.depths)
-    terms = _Terms(motion, flesh, plan, limits)
-    for count in range(_MOST_STEPS):
-        pose = _Pose(motion, flesh, turns) if turns.any() else plan
-        step = capped(terms.step(pose, turns, allowed), _LONGEST)
-        # Shorter steps end any rocking between two faces of a solid.
-        turns += step * (1.0 if count < _MOST_STEPS // 2 else 0.5)
-        if np.abs(step).max() < _SETTLED:
+    plan = _Pose(motion, 0 * limits.start)
+    allowed = limits.allowed + _rest_depths(motion.skeleton)
+    is_turned = limits.wanted.any() or np.abs(limits.start).max() > _UNSEEN
+    if not (is_turned or (plan.depths > allowed + _GAP).any()):
+        return plan.turns
+    terms = _Terms(motion, plan, limits, allowed)
+    pose = _Pose(motion, limits.start) if limits.start.any() else plan
+    cost, step = terms.cost(pose), terms.step(pose)
+    for _ in range(_MOST_STEPS):
+        tried = _Pose(motion, pose.turns + step)
+        if (saved := cost - terms.cost(tried)) < -_SETTLED * cost:
+            step /= 3
+            continue
+        pose, cost = tried, cost - saved
+        if saved <= _SETTLED * (cost + 1) and terms.is_held(pose):
             break
-    return np.where(limits.fixed[..., None], limits.wanted, turns)
+        step = terms.step(pose)
+    return pose.turns
 
 
-def _rest_depths(motion: Motion, flesh: Flesh) -> FloatArray:
-    rest = Motion(motion.skeleton, 1, np.zeros((1, 3)), np.tile(np.eye(3), (1, 24, 1, 1)))
-    return np.maximum(_Pose(rest, flesh, np.zeros((1, 2, 4))).depths, 0)
+@lru_cache(maxsize=16)
+def _rest_depths(skeleton: Skeleton) -> FloatArray:
+    rest = Motion(skeleton, 1, np.zeros((1, 3)), np.tile(np.eye(3), (1, len(skeleton), 1, 1)))
+    return np.maximum(_Pose(rest, np.zeros((1, 2, 4))).depths, 0)
 
 
 class _Pose:
     """A motion's arms after some turns, and how further turns would move them."""
 
-    def __init__(self, motion: Motion, flesh: Flesh, turns: FloatArray) -> None:
+    def __init__(self, motion: Motion, turns: FloatArray) -> None:
         world, offsets, own = motion.world_rotations, motion.skeleton.offsets, motion.rotations
-        collars, self._length = world[:, smpl.COLLARS], flesh.length
-        upper = collars @ rot.from_rotvec(turns[..., :3]) @ own[:, smpl.SHOULDERS]
-        lower = upper @ rot.from_rotvec(turns[..., 3:] * _HINGES) @ own[:, smpl.ELBOWS]
+        flesh, self._collars, self.turns = flesh_of(motion.skeleton), world[:, smpl.COLLARS], turns
+        swings, bends = rot.from_rotvec(np.array([turns[..., :3], turns[..., 3:] * _HINGES]))
+        self._upper = self._collars @ swings @ own[:, smpl.SHOULDERS]
+        lower = self._upper @ bends @ own[:, smpl.ELBOWS]
         self._shoulders = motion.positions[:, smpl.SHOULDERS]
-        self._elbows = self._shoulders + rot.rotate(upper, offsets[smpl.ELBOWS])
-        self.wrists = self._elbows + rot.rotate(lower, offsets[smpl.WRISTS])
-        axes = np.stack([upper, lower, lower @ own[:, smpl.WRISTS]], axis=2)[:, :, BONES]
-        starts = np.stack([self._shoulders, self._elbows, self.wrists], axis=2)[:, :, BONES]
-        self.places = starts + rot.rotate(axes, flesh.middles)
-        depths, self.normals = flesh.depths(self.places, axes, motion.positions, world)
-        self.depths = depths + _GAP
-        self._swings = (collars @ _left_jacobian(turns[..., :3])).swapaxes(-1, -2)
-        self._hinges = rot.rotate(upper, _HINGES)
+        self._elbows = self._shoulders + rot.rotate(self._upper, offsets[smpl.ELBOWS])
+        wrists = self._elbows + rot.rotate(lower, offsets[smpl.WRISTS])
+        bones = IN_HAND.astype(int)
+        axes = np.stack([lower, lower @ own[:, smpl.WRISTS]], axis=2)[:, :, bones]
+        places = np.stack([self._elbows, wrists], axis=2)[:, :, bones]
+        places += rot.rotate(axes, flesh.middles)
+        depths, self.normals = flesh.depths(places, axes, motion.positions, world)
+        self.depths, self._length = depths + _GAP, flesh.length
+        # The slices' middles and then the wrist, in arm lengths.
+        self.points = np.concatenate([places, wrists[:, :, None]], axis=2) / flesh.length
 
-    def slopes(self, points: FloatArray, bends: BoolArray | bool = True) -> FloatArray:
-        """In arm lengths for points of shape (frames, arms, n, 3), with a last axis of 4 added."""
-        arms = (points - self._shoulders[:, :, None])[..., None, :]
-        swing = np.cross(self._swings[:, :, None], arms)
-        bend = np.cross(self._hinges[:, :, None], points - self._elbows[:, :, None])
-        bend = bend * np.reshape(bends, (-1, 1))
-        return np.concatenate([swing, bend[..., None, :]], axis=-2).swapaxes(-1, -2) / self._length
+    def slopes(self) -> FloatArray:
+        """Of the points by the turns, shape (frames, arms, points, 3, 4)."""
+        swings = (self._collars @ _left_jacobian(self.turns[..., :3])).swapaxes(-1, -2)
+        axes = np.concatenate([swings, rot.rotate(self._upper, _HINGES)[:, :, None]], axis=2)
+        pivots = np.stack([self._shoulders] * 3 + [self._elbows], axis=2) / self._length
+        levers = self.points[:, :, :, None] - pivots[:, :, None]
+        return np.cross(axes[:, :, None], levers).swapaxes(-1, -2)
 
 
 def _left_jacobian(vectors: FloatArray) -> FloatArray:
@@ -132,86 +144,116 @@ def _left_jacobian(vectors: FloatArray) -> FloatArray:
 class _Terms:
     """The weighted squares, of which those on depth and on the elbow's range act only beyond 0."""
 
-    def __init__(self, motion: Motion, flesh: Flesh, plan: _Pose, limits: Limits) -> None:
-        self._plan, self._limits, self._length = plan, limits, flesh.length
+    def __init__(self, motion: Motion, plan: _Pose, limits: Limits, allowed: FloatArray) -> None:
+        self._plan, self._limits = plan, limits
+        # A hand that is held inside the body was put there.
+        in_hand = limits.held[..., None, None] * IN_HAND[:, None]
+        self._allowed = np.maximum(allowed, in_hand * plan.depths)
         bends = np.sum(rot.to_rotvec(motion.rotations[:, smpl.ELBOWS]) * _HINGES, axis=-1)
         self._range = np.minimum(-bends, 0), np.maximum(_MOST_BEND - bends, 0)
-
-        def nearness(distance: FloatArray) -> FloatArray:
-            return smoothstep(2 - 2 * distance / _NEAR)
-
-        hands = plan.places[:, :, _HAND]
-        heads = [solid.joint == smpl.HEAD for solid in flesh.solids]
-        from_head = -plan.depths[:, :, BONES == 2][..., heads].max(axis=(2, 3), initial=-FAR)
-        self._touch = _TOUCH * nearness(from_head + _NEAR / 2)
-        self._touch += _PROPPED * nearness(hands[..., 2] / flesh.length)
-        between = np.linalg.norm(hands[:, 0] - hands[:, 1], axis=-1) / flesh.length
-        self._clap = _CLAP * nearness(between / 3)
-        self._hold = _TOUCH * limits.held + _EXACT * (limits.held >= 1)
-        self._own = np.repeat(1 + _EXACT**2 * limits.fixed, 4, axis=1)
+        self._touch, self._clap = _contacts(motion, plan)
+        self._hold = (_TOUCH * limits.held + _EXACT * (limits.held >= 1))[..., None]
+        self._free = ~limits.fixed[..., None]
         self._smooth = _smoothness(len(motion), motion.fps)
 
-    def step(self, pose: _Pose, turns: FloatArray, allowed: FloatArray) -> FloatArray:
-        """To the least of the linearised terms, by guessing which of the one-sided ones act."""
-        count, slopes = len(turns), pose.slopes(pose.places, BONES > 0)
-        blocks, pulls = self._two_sided(pose, slopes[:, :, _HAND], turns)
-        bend = np.broadcast_to(_OVERBENT * np.eye(4)[3], (count, 2, 1, 4))
-        rows = (-_INSIDE * pose.normals @ slopes).reshape(count, 2, -1, 4)
-        rows = np.concatenate([rows, -bend, bend], axis=2)
-        over = np.stack([self._range[0] - turns[..., 3], turns[..., 3] - self._range[1]], axis=-1)
-        inside = (pose.depths - allowed).reshape(count, 2, -1)
-        errors = np.concatenate([_INSIDE * inside, _OVERBENT * over], axis=2)
+    def cost(self, pose: _Pose) -> float:
+        away = (pose.turns - self._limits.wanted).reshape(-1, 8)
+        inside = np.maximum(pose.depths - self._allowed, 0)
+        huber = inside**2 - np.maximum(inside - _TRAPPED, 0) ** 2
+        squares = (self._misses(pose), _OVERBENT * np.maximum(self._overbent(pose), 0))
+        own = np.sum(away * self._resisted(away)) + _INSIDE**2 * huber.sum()
+        return float(own + sum(np.sum(each**2) for each in squares))
 
+    def is_held(self, pose: _Pose) -> bool:
+        slipped = (pose.points - self._plan.points)[:, :, -1][self._limits.held >= 1]
+        return bool(np.abs(slipped).max(initial=0) < 1 / _EXACT)
+
+    def step(self, pose: _Pose) -> FloatArray:
+        """To the least of the linearised terms, by guessing which of the one-sided ones act."""
+        count, slopes = len(pose.turns), pose.slopes()
+        palms, wrists = slopes[:, :, PALM], slopes[:, :, -1]
+        kept = (
+            _side_by_side(self._touch[..., None] * palms),
+            _side_by_side(self._hold[..., None] * wrists),
+            self._clap[..., None] * np.concatenate([palms[:, 0], -palms[:, 1]], axis=-1),
+        )
+        across = np.concatenate(kept, axis=1).swapaxes(1, 2)
+        blocks = across @ across.swapaxes(1, 2)
+        away = (pose.turns - self._limits.wanted).reshape(-1, 8)
+        pulls = -rot.rotate(across, self._misses(pose)) - self._resisted(away)
+
+        inside = (pose.depths - self._allowed).reshape(count, 2, -1)
+        weights = _INSIDE * np.sqrt(_TRAPPED / np.maximum(inside, _TRAPPED))
+        rows = -weights[..., None] * (pose.normals @ slopes[:, :, :-1]).reshape(count, 2, -1, 4)
+        bend = np.broadcast_to(_OVERBENT * np.eye(4)[3], (count, 2, 1, 4))
+        rows = np.concatenate([rows, -bend, bend], axis=2)
+        errors = np.concatenate([weights * inside, _OVERBENT * self._overbent(pose)], axis=2)
         acts = errors > 0
         for _ in range(_MOST_GUESSES):
             acting = (rows * acts[..., None]).swapaxes(-1, -2)
             total = blocks + _side_by_side(acting @ rows)
-            step = self._solved(total, pulls - rot.rotate(acting, errors).reshape(count, 8), turns)
+            step = self._solved(total, pulls - rot.rotate(acting, errors).reshape(count, 8))
             before, acts = acts, errors + rot.rotate(rows, step) > 0
             if (acts == before).all():
                 break
-        return step
+        return capped(step, _LONGEST) * self._free
 
-    def _two_sided(
-        self, pose: _Pose, hands: FloatArray, turns: FloatArray
-    ) -> tuple[FloatArray, FloatArray]:
-        """The normal equations of each frame by itself, shapes (frames, 8, 8) and (frames, 8)."""
-        plan, wrists = self._plan, pose.slopes(pose.wrists[:, :, None])[:, :, 0]
-        moved = (pose.places - plan.places)[:, :, _HAND] / self._length
-        slipped = (pose.wrists - plan.wrists) / self._length
-        touch, hold, clap = self._touch[..., None], self._hold[..., None], self._clap[:, None]
-        rows = [
-            _side_by_side(touch[..., None] * hands),
-            _side_by_side(hold[..., None] * wrists),
-            clap[..., None] * np.concatenate([hands[:, 0], -hands[:, 1]], axis=-1),
-        ]
-        errors = [touch * moved, hold * slipped, clap * (moved[:, 0] - moved[:, 1])]
-        across = np.concatenate(rows, axis=1).swapaxes(1, 2)
-        error = np.hstack([each.reshape(len(turns), -1) for each in errors])
-        away = (turns - self._limits.wanted).reshape(-1, 8)
-        blocks = across @ across.swapaxes(1, 2) + self._own[..., None] * np.eye(8)
-        return blocks, -rot.rotate(across, error) - self._own * away
+    def _misses(self, pose: _Pose) -> FloatArray:
+        """Of the palms, the wrists and the space between the palms, shape (frames, 15)."""
+        moved = pose.points - self._plan.points
+        palms, wrists = moved[:, :, PALM], moved[:, :, -1]
+        misses = self._touch * palms, self._hold * wrists, self._clap * (palms[:, 0] - palms[:, 1])
+        return np.hstack([each.reshape(len(moved), -1) for each in misses])
 
-    def _solved(self, blocks: FloatArray, pulls: FloatArray, turns: FloatArray) -> FloatArray:
-        """With the terms that join each frame to the next two."""
-        count, flat = len(turns), turns.reshape(-1, 8)
-        bands, pulls = np.zeros((17, count, 8)), pulls - self._smooth[0, :, None] * flat
+    def _overbent(self, pose: _Pose) -> FloatArray:
+        bends = pose.turns[..., 3]
+        return np.stack([self._range[0] - bends, bends - self._range[1]], axis=-1)
+
+    def _resisted(self, away: FloatArray) -> FloatArray:
+        """The product of the `_smoothness` matrix with turns of shape (frames, 8)."""
+        product = self._smooth[0, :, None] * away
+        for apart in (1, 2):
+            weights = self._smooth[apart, :-apart, None]
+            product[:-apart] += weights * away[apart:]
+            product[apart:] += weights * away[:-apart]
+        return product
+
+    def _solved(self, blocks: FloatArray, pulls: FloatArray) -> FloatArray:
+        """From each frame's own normal equations, with the terms that join it to the next two."""
+        count = len(blocks)
+        bands = np.zeros((17, count, 8))
         for apart in range(8):
             bands[apart, :, : 8 - apart] = np.diagonal(blocks, apart, 1, 2)
         bands[::8] += self._smooth[..., None]
-        for apart in (1, 2):
-            weights = self._smooth[apart, :-apart, None]
-            pulls[:-apart] -= weights * flat[apart:]
-            pulls[apart:] -= weights * flat[:-apart]
+        bands[0] += _EXACT**3 * np.repeat(self._limits.fixed, 4, axis=1)
         bands = bands.reshape(17, -1)[: 8 * count]
         step = solveh_banded(bands, pulls.ravel(), lower=True, check_finite=False)
-        return np.reshape(step, turns.shape)
+        return np.reshape(step, (count, 2, 4))
+
+
+def _contacts(motion: Motion, plan: _Pose) -> tuple[FloatArray, FloatArray]:
+    """How firmly each palm stays on the head or the floor, and both by each other."""
+
+    def nearness(distance: FloatArray) -> FloatArray:
+        return smoothstep(2 - 2 * distance / _NEAR)
+
+    flesh, palms = flesh_of(motion.skeleton), plan.points[:, :, PALM]
+    heads = [solid.joint == smpl.HEAD for solid in flesh.solids]
+    in_head = plan.depths[:, :, IN_HAND][..., heads].max(axis=(2, 3), initial=-FAR)
+    from_head = palms - motion.positions[:, None, smpl.HEAD] / flesh.length
+    steps = np.gradient(from_head, axis=0) if len(motion) > 1 else 0 * from_head
+    slow = smoothstep(1 - np.linalg.norm(steps, axis=-1) * motion.fps / _PASSING)
+    touch = _TOUCH * nearness(_NEAR / 2 - in_head) * slow + _PROPPED * nearness(palms[..., 2])
+    # Hands cannot meet where the head is.
+    between = np.linalg.norm(palms[:, 0] - palms[:, 1], axis=-1)
+    clap = _CLAP * nearness(between / 3) * nearness(in_head.min(axis=1) / 2)
+    return touch[..., None], clap[:, None]
 
 
 def _smoothness(count: int, fps: float) -> FloatArray:
-    """The bands of the normal equations for a turn's speed and acceleration."""
+    """The bands of the normal equations for a turn's size, speed and acceleration."""
     bands = np.zeros((3, count))
-    for stencil, weight in (((-1, 1), _SPEED), ((1, -2, 1), _ACCELERATION)):
+    for stencil, weight in (((1,), 1.0), ((-1, 1), _SPEED), ((1, -2, 1), _ACCELERATION)):
         terms = max(count - len(stencil) + 1, 0)
         weight *= (fps / 30) ** (len(stencil) - 1)
         for at, own in enumerate(stencil):

@@ -46,8 +46,8 @@ class Arms:
         if not is_made_up:
             self._note(_splayed_by(history), -len(history))
             return history
-        free = np.zeros((len(history), 2))
-        turns = solve(history, Limits(_splay(history), free > 0, free))
+        free, wanted = np.zeros((len(history), 2)), _splay(history)
+        turns = solve(history, Limits(wanted, wanted, free > 0, free))
         self._note(turns, -len(history))
         return turned(history, turns)
 
@@ -64,12 +64,18 @@ class Arms:
         whole = concatenate([past[-_CONTEXT:], plan])
         held = _held(whole, [goal.shifted(_CONTEXT) for goal in goals])
         wanted = _splay(whole) * (1 - held[..., None]) * splays
-        wanted[:_CONTEXT], held[:_CONTEXT] = self._noted(now - _CONTEXT, _CONTEXT), 0
-        fixed = np.tile(np.arange(len(whole))[:, None] < _CONTEXT, 2)
-        # Arms that start inside are eased out.
-        inside = np.maximum(depths_in(turned(whole[1:2], wanted[1:2])), 0) * (now == 0)
-        allowed = Easing([1], np.arange(len(whole), dtype=float), whole.fps).values(inside)
-        turns = solve(whole, Limits(wanted, fixed, held, allowed))[_CONTEXT:]
+        frames, before = np.arange(len(whole)), self._noted(now - _CONTEXT, _CONTEXT)
+        fixed = np.tile(frames[:, None] < _CONTEXT, 2)
+        held[fixed] = 0
+        # An arm goes on round the side of the body that it is on.
+        start = wanted + (before[-1] - wanted[_CONTEXT - 1]) * (1 - held[..., None])
+        start[:_CONTEXT] = before
+        allowed: FloatArray | float = 0.0
+        if now == 0:
+            # Arms that start inside are eased out.
+            inside = np.maximum(depths_in(turned(past[-1:], before[-1:])), 0)
+            allowed = Easing([_CONTEXT - 1], frames.astype(float), whole.fps).values(inside)
+        turns = solve(whole, Limits(wanted, start, fixed, held, allowed))[_CONTEXT:]
         self._note(turns, now)
         return turned(plan, turns)
 
@@ -119,7 +125,8 @@ def cleared_take(shot: Shot, motion: Motion, splays: bool = False) -> Motion:
 
     lap = round(_LAP_SECONDS * motion.fps) * shot.loop
     at = np.arange(-lap, len(motion) + lap) % (len(motion) - shot.loop)
-    turns = solve(motion.sample(at), Limits(wanted[at], fixed[at], held[at], allowed[at]))
+    limits = Limits(wanted[at], wanted[at], fixed[at], held[at], allowed[at])
+    turns = solve(motion.sample(at), limits)
     return turned(motion, turns[lap + at[lap : lap + len(motion)]])
 
 
@@ -152,7 +159,12 @@ def _splay(motion: Motion) -> FloatArray:
     """Turns that take an arm outward: fully if it hangs or is raised, and not if it is level."""
     rise = _upper_arms(motion)[..., 2]
     low, high = _splays(motion.skeleton)
-    return _outward(np.where(rise < 0, low, high) * -np.arcsin(rise.clip(-1, 1)) / (np.pi / 2))
+    return _outward(np.where(rise < 0, low, high) * -_steepness(rise))
+
+
+def _steepness(rise: FloatArray) -> FloatArray:
+    """From -1 for a hanging arm to 1 for a raised one, with no corner as it swings through."""
+    return np.arcsin(0.95 * rise) / np.arcsin(0.95)
 
 
 def _splayed_by(motion: Motion) -> FloatArray:
@@ -176,7 +188,7 @@ def _splays(character: Skeleton) -> tuple[float, float]:
     for usual, way in zip(_USUAL, (-1, 1), strict=True):
         rest = np.tile(np.eye(3), (len(extra), len(character), 1, 1))
         level = Motion(character, 1, np.zeros((len(extra), 3)), rest)
-        from_level = way * (np.pi / 2 - usual - extra * (1 - usual / (np.pi / 2)))
+        from_level = way * (np.pi / 2 - usual - extra * _steepness(np.cos(usual)))
         depths = depths_in(turned(level, _outward(np.tile(from_level[:, None], 2))))
         clear = depths.max(axis=(1, 2, 3), initial=0) <= 0
         found.append(extra[clear.argmax()] if clear.any() else _MOST_SPLAY)
