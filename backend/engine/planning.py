@@ -16,6 +16,7 @@ from ..pin.arms import Arms
 from ..pin.easing import join
 from ..pin.goals import Goal, key_goals
 from ..pin.hands import on_hands
+from ..pin.head import head_up
 from ..pin.paths import follow, guides, trimmed
 from ..pin.solver import pin
 from ..script.attempts import in_shot
@@ -110,7 +111,7 @@ class _Character:
         planned = self._planner.plan(self.past, asked, self._rng)
         if detour := self._detours.instead(planned, asked):
             planned = self._planner.plan(self.past, detour, self._rng)
-        planned = pinned(self.past, planned, detour or asked, self._planner.holds)
+        planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)
         goals = [*asked.goals, *asked.paths]
         planned = self.arms.cleared(self.past, planned, asked.now, goals, not asked.key)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)

@@ -1,6 +1,7 @@
 """The solid that stands for each part of the body: the usual one, or one fitted to a shape."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -27,6 +28,8 @@ _RADII = {
 _LENGTHS = {"hip": 0.7, "knee": 0.9}
 # As a share of the usual radius. Anything thinner would sink through props.
 _THINNEST = 0.5
+# How far flesh yields, as a share of how much thicker than usual it is.
+_SOFTNESS = 0.1
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 # The pairs that plans keep apart.
 ARMS_AND_TRUNK = tuple(
@@ -92,19 +95,24 @@ class Geoms:
                 name: _fitted(skeleton, name, points, self.usual[name])
                 for name, points in skeleton.shape.parts.items()
             }
+            self._extras = {
+                name: max(float((own.extents() - self.usual[name].extents()).max()), 0.0)
+                for name, own in self.fitted.items()
+            }
 
     def give(self, one: str, other: str) -> float:
         """How deep two parts may be in each other before they touch.
 
-        Plans keep the arms out of the trunk and the head, except where the rest pose has them
-        there. They know nothing of how thick other parts are, so those pass as the usual ones do.
+        Plans keep the arms out of the trunk and the head, so those only yield a little, or as far
+        as the rest pose has them inside. Plans know nothing of how thick other parts are, so
+        those pass each other as the usual ones do.
         """
         if self.fitted is self.usual:
             return 0.0
+        extra = self._extras[one] + self._extras[other]
         if (one, other) in ARMS_AND_TRUNK or (other, one) in ARMS_AND_TRUNK:
-            return max(self._overlap_at_rest(one, other), 0.0)
-        extras = (self.fitted[each].extents() - self.usual[each].extents() for each in (one, other))
-        return float(sum(max(extra.max(), 0.0) for extra in extras))
+            return max(self._overlap_at_rest(one, other), 0.0) + _SOFTNESS * extra
+        return extra
 
     def _overlap_at_rest(self, one: str, other: str) -> float:
         lines, radii = [], 0.0
@@ -115,6 +123,9 @@ class Geoms:
             lines.append(np.linspace(start, end, 9))
             radii += capsule.radius
         return radii - float(np.linalg.norm(lines[0][:, None] - lines[1], axis=-1).min())
+
+
+geoms_of = lru_cache(maxsize=16)(Geoms)
 
 
 def _usual(skeleton: Skeleton, name: str) -> Capsule | Box:
@@ -161,7 +172,10 @@ def _fitted(
     if joint in (smpl.HEAD, *smpl.WRISTS):
         middle, half = bounds(points)
         return _in_box(middle, half, max(half.min(), least))
-    radius = max(girth(skeleton, joint), least)
+    radius = max(_girth(skeleton, joint), least)
+    if joint in smpl.ELBOWS:
+        middle, half = bounds(points)
+        return _in_box(middle, half * [1, 0, 0], radius)
     if joint not in smpl.HIPS + smpl.KNEES:
         return Capsule(usual.ends, radius)
     # A thicker leg reaches no nearer to the floor.
@@ -170,7 +184,7 @@ def _fitted(
     return Capsule(unit(usual.ends) * (length - max(radius - usual.radius, 0)), radius)
 
 
-def girth(skeleton: Skeleton, joint: int) -> float:
+def _girth(skeleton: Skeleton, joint: int) -> float:
     """The radius of a limb's bone, or of the neck, by the skin round its middle."""
     name = smpl.NAMES[joint]
     if not skeleton.shape or name not in skeleton.shape.parts:
@@ -187,7 +201,7 @@ def _in_trunk(skeleton: Skeleton, joint: int, points: FloatArray, least: float) 
     rest, parts = skeleton.rest_positions[:, 2], skeleton.shape.parts
     heights = [parts[n][:, 2] + rest[smpl.NAMES.index(n)] for n in TRUNK if n in parts]
     # What hangs lower than the thighs that it sits on is cloth.
-    seat = rest[smpl.HIPS[0]] - girth(skeleton, smpl.HIPS[0])
+    seat = rest[smpl.HIPS[0]] - _girth(skeleton, smpl.HIPS[0])
     bottom = max(min(map(np.min, heights)), seat) - rest[joint]
     top = max(map(np.max, heights)) - rest[joint]
     middle, half = bounds(points)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import mujoco
@@ -17,7 +18,7 @@ from ...rigs.skeleton import Skeleton
 from ..scene.props import prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
-from .geoms import ARMS_AND_TRUNK, Box, Geoms
+from .geoms import ARMS_AND_TRUNK, Box, Geoms, geoms_of
 from .geoms import body_size as body_size
 
 SOLE_GROUP = SCENERY_GROUP = 1
@@ -101,7 +102,7 @@ def write_mjcf(
             add_element(
                 actuators, "motor", name=f"assist{index}", joint="pelvis", gear=gear * weight
             )
-    geoms = Geoms(skeleton)
+    geoms = geoms_of(skeleton)
     _add_segment(world, actuators, skeleton, geoms, smpl.PELVIS, mass, conditions.strength)
     if skeleton.shape:
         _add_usual_inertias(world, skeleton, mass)
@@ -232,9 +233,13 @@ def _add_segment(
 
 def _add_usual_inertias(world: Element, skeleton: Skeleton, mass: float) -> None:
     """Plans are balanced for an ordinary adult, so a huge head weighs no more than that one's."""
-    plain = write_mjcf(replace(skeleton, shape=None), (), 1, False, False, Conditions(mass=mass))
-    usual = mujoco.MjModel.from_xml_string(plain)
     for body in list(world.iter("body")):
-        own = usual.body(body.attrib["name"])
+        own = _usual_body(skeleton, mass).body(body.attrib["name"])
         place = {"pos": own.ipos, "quat": own.iquat}
         add_element(body, "inertial", mass=own.mass, diaginertia=own.inertia, **place)
+
+
+@lru_cache(maxsize=16)
+def _usual_body(skeleton: Skeleton, mass: float) -> mujoco.MjModel:
+    plain = write_mjcf(replace(skeleton, shape=None), (), 1, False, False, Conditions(mass=mass))
+    return mujoco.MjModel.from_xml_string(plain)

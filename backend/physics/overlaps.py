@@ -12,7 +12,7 @@ from ...bridge.take import PropMotion
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
-from .geoms import Geoms
+from .geoms import geoms_of
 from .posing import each_pose, still_model
 
 _PARTS = {
@@ -72,7 +72,7 @@ def overlaps(
             each = depths[own, other, bool(sideways) and names[other] in outside]
             each[frame] = max(each[frame], -apart)
     found: dict[Overlap, FloatArray] = {}
-    geoms = Geoms(motion.skeleton)
+    geoms = geoms_of(motion.skeleton)
     for (own, other, sideways), each in depths.items():
         prop, is_own = outside.get(names[other]), names[other] in smpl.NAMES
         what = shown(prop) if prop else f"the {part_name(names[other])}"
