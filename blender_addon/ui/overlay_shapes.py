@@ -59,7 +59,10 @@ def timeline_bands(rig: Object) -> list[Band]:
 
 
 def viewport_lines(scene: Scene, rig: Object) -> list[Lines]:
-    found = [Lines("arrows", _arrows(scene, rig), ORANGE), Lines("body", body_lines(rig), BLUE, 1.0)]
+    found = [
+        Lines("arrows", _arrows(scene, rig), ORANGE),
+        Lines("body", body_lines(rig), BLUE, 1.0),
+    ]
     report = stored_report(action_of(rig))
     if scene.bodydouble.show_balance and report and report.frames and rig.visible_get():
         found += _balance(scene, rig, report)
