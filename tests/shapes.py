@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.shape import DIRECTIONS, Shape
 
@@ -24,3 +27,19 @@ PARTS = {
 }
 SHAPE = Shape({name: DIRECTIONS * half + middle for name, (middle, half) in PARTS.items()})
 STOUT = replace(smpl.SKELETON, shape=SHAPE)
+
+
+def skin(motion, name):
+    joint = smpl.NAMES.index(name)
+    turned = SHAPE.parts[name] @ rot.inverse(motion.world_rotations[:, joint])
+    return turned + motion.positions[:, None, joint]
+
+
+def depths(motion, limbs=("left_elbow", "left_wrist", "right_elbow", "right_wrist")):
+    """Nearly in metres, on each frame. It is negative outside."""
+    points, found = np.hstack([skin(motion, name) for name in limbs]), []
+    for name in ("pelvis", "spine1", "spine3", "head"):
+        joint, (middle, half) = smpl.NAMES.index(name), PARTS[name]
+        own = (points - motion.positions[:, None, joint]) @ motion.world_rotations[:, joint]
+        found.append((1 - np.linalg.norm((own - middle) / half, axis=-1)).max(axis=1) * min(half))
+    return np.max(found, axis=0)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from poses import stepping
-from shapes import PARTS, SHAPE, STOUT
+from shapes import STOUT, depths, skin
 
 from bodydouble.backend.pin.arms import Arms, cleared_take
 from bodydouble.backend.pin.goals import Goal
@@ -21,22 +21,6 @@ from bodydouble.rigs.shape import Shape
 
 FRAMES = 72
 RISING = smoothstep(np.arange(FRAMES) / 30)[:, None]
-
-
-def skin(motion, name):
-    joint = smpl.NAMES.index(name)
-    turned = SHAPE.parts[name] @ rot.inverse(motion.world_rotations[:, joint])
-    return turned + motion.positions[:, None, joint]
-
-
-def depths(motion, limbs=("left_elbow", "left_wrist", "right_elbow", "right_wrist")):
-    """Nearly in metres, on each frame. It is negative outside."""
-    points, found = np.hstack([skin(motion, name) for name in limbs]), []
-    for name in ("pelvis", "spine1", "spine3", "head"):
-        joint, (middle, half) = smpl.NAMES.index(name), PARTS[name]
-        own = (points - motion.positions[:, None, joint]) @ motion.world_rotations[:, joint]
-        found.append((1 - np.linalg.norm((own - middle) / half, axis=-1)).max(axis=1) * min(half))
-    return np.max(found, axis=0)
 
 
 def hands_to(places, weights=RISING):
