@@ -46,7 +46,7 @@ class Capsule:
     radius: float
 
     def attributes(self) -> dict[str, str | ArrayLike]:
-        if np.allclose(*self.ends, atol=1e-4):
+        if np.allclose(self.ends[0], self.ends[1], atol=1e-4):
             return {"type": "sphere", "size": self.radius, "pos": self.ends[0]}
         return {"type": "capsule", "size": self.radius, "fromto": self.ends}
 

@@ -235,14 +235,14 @@ def _contacts(motion: Motion, plan: _Pose) -> tuple[FloatArray, FloatArray]:
     """How firmly each palm stays on the head or the floor, and both by each other."""
 
     def nearness(distance: FloatArray) -> FloatArray:
-        return smoothstep(2 - 2 * distance / _NEAR)
+        return smoothstep(2.0 - 2.0 * distance / _NEAR)
 
     flesh, palms = flesh_of(motion.skeleton), plan.points[:, :, PALM]
     heads = [solid.joint == smpl.HEAD for solid in flesh.solids]
     in_head = plan.depths[:, :, IN_HAND][..., heads].max(axis=(2, 3), initial=-FAR)
     from_head = palms - motion.positions[:, None, smpl.HEAD] / flesh.length
     steps = np.gradient(from_head, axis=0) if len(motion) > 1 else 0 * from_head
-    slow = smoothstep(1 - np.linalg.norm(steps, axis=-1) * motion.fps / _PASSING)
+    slow = smoothstep(1.0 - np.linalg.norm(steps, axis=-1) * motion.fps / _PASSING)
     touch = _TOUCH * nearness(_NEAR / 2 - in_head) * slow + _PROPPED * nearness(palms[..., 2])
     # Hands cannot meet where the head is.
     between = np.linalg.norm(palms[:, 0] - palms[:, 1], axis=-1)

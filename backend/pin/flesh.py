@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
@@ -27,8 +28,8 @@ class _Solid:
     """All that is within ``reaches`` along each of ``normals``, from a joint."""
 
     joint: int
-    normals: FloatArray
-    reaches: FloatArray
+    normals: NDArray[np.float32]
+    reaches: NDArray[np.float32]
     middle: FloatArray
     half: FloatArray
 

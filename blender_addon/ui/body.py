@@ -21,8 +21,7 @@ class BODYDOUBLE_PT_body(ClosedPanel):
         column.prop(body, "use_mesh")
         if body.use_mesh:
             shown = is_body_shown(rig)
-            icon = "HIDE_OFF" if shown else "HIDE_ON"
-            self.layout.operator("bodydouble.show_body", icon=icon, depress=shown)
+            self.layout.operator("bodydouble.show_body", icon="HIDE_OFF", depress=shown)
             sizes = form(self.layout).column(align=True)
             for name in SIZES:
                 sizes.prop(body, name, slider=True)

@@ -51,9 +51,9 @@ def body_lines(rig: Object) -> FloatArray:
     for name, points in adjusted(rig, shown.parts).items():
         joint = smpl.NAMES.index(name)
         index = carrier(fit.joints, joint)
-        if bone := rig.pose.bones.get(fit.body.names[index]):
+        if (bone := fit.body.names[index]) in rig.pose.bones:
             from_head = _net(points) + fit.character.rest_positions[joint] - fit.heads[index]
-            world = np.array(rig.matrix_world @ bone.matrix)
+            world = np.array(rig.matrix_world @ rig.pose.bones[bone].matrix)
             own = from_head @ binding.axes[index] / binding.size
             lines.append(own @ world[:3, :3].T + world[:3, 3])
     return np.vstack(lines)
