@@ -13,6 +13,7 @@ from . import _checks as check
 from . import _limits as limits
 from .directions import Push
 from .keys import Key
+from .locks import Lock
 from .looks import Look
 from .paths import JointPath, Velocity
 
@@ -41,6 +42,7 @@ class Actor:
     keys: tuple[Key, ...] = ()
     pushes: tuple[Push, ...] = ()
     looks: tuple[Look, ...] = ()
+    lock: Lock | None = None
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A character's name", limits.MAX_NAME).strip():

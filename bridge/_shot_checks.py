@@ -32,6 +32,8 @@ def check_shot(shot: "Shot") -> None:
     _check_paths(shot)
     _check_looks(shot)
     _check_keys(shot)
+    if shot.lock is not None:
+        _check_lock(shot, shot.lock.motion)
     if shot.motion is not None:
         _check_motion(shot, shot.motion)
 
@@ -147,6 +149,17 @@ def _check_motion(shot: "Shot", motion: Motion) -> None:
         )
     if shot.physics == "off":
         raise InputError("A shot with its own motion needs physics. Use preview or final.")
+
+
+def _check_lock(shot: "Shot", motion: Motion) -> None:
+    if len(motion) != shot.frame_count:
+        raise InputError(
+            f"The lock has {len(motion)} poses and the shot {shot.frame_count} frames. "
+            "Give one pose for each frame."
+        )
+    check_poses(motion, "lock", shot.character, shot.fps, shot.frame_count)
+    if shot.loop:
+        raise InputError("A loop changes the ends of every part, so it takes no lock. Remove one.")
 
 
 def _check_paths(shot: "Shot") -> None:

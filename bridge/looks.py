@@ -1,5 +1,6 @@
 """Looks: what a character turns its head to, points at or aims at, over a range of frames."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from . import _checks as check
 from . import _limits as limits
 
 LOOK_PARTS = ("head", "left_arm", "right_arm", "upper_body")
+# How long a character takes to turn to a look, before its frames, and away again after them.
+EASE_SECONDS = 0.5
 
 _Vector = tuple[float, float, float]
 
@@ -69,3 +72,12 @@ class Look:
         points = np.array(self.positions or [self.position], dtype=float)
         times = np.linspace(*self.frames, len(points))
         return np.stack([np.interp(np.asarray(frames, float), times, x) for x in points.T], axis=-1)
+
+
+def by_part(looks: Iterable[Look]) -> dict[str, list[Look]]:
+    """Each part's looks, in order. The head has those of the upper body too."""
+    found: dict[str, list[Look]] = {}
+    for look in sorted(looks, key=lambda look: look.frames):
+        for part in (look.part, "head") if look.part == "upper_body" else (look.part,):
+            found.setdefault(part, []).append(look)
+    return found

@@ -29,6 +29,11 @@ def regions(parts: Iterable[str]) -> frozenset[str]:
     )
 
 
+def mirrored(names: Iterable[str]) -> frozenset[str]:
+    swapped = {"left_arm": "right_arm", "right_arm": "left_arm"}
+    return frozenset(swapped.get(name, name) for name in names)
+
+
 def joints_of(parts: Iterable[str]) -> list[int]:
     return sorted(joint for name in regions(parts) for joint in REGIONS[name])
 

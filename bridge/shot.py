@@ -24,6 +24,7 @@ from ._shot_checks import check_shot
 from .directions import Push, Task
 from .engines import TRAITS
 from .keys import Key
+from .locks import Lock
 from .looks import Look
 from .parts import PARTS as PARTS
 from .parts import is_layer
@@ -218,6 +219,7 @@ class Shot:
         others: Further characters. They share every field that an `Actor` does not have, except
             ``future`` and ``mass``, which are the shot's own character's.
         tracker: What keeps the simulated body to the plan. Only the policy runs in Isaac Gym.
+        lock: Parts that are kept from existing motion. Physics only aims at them, unless ``snap``.
     """
 
     frames: tuple[int, int]
@@ -249,6 +251,7 @@ class Shot:
     simulator: str = "mujoco"
     tracker: str = "auto"
     looks: tuple[Look, ...] = ()
+    lock: Lock | None = None
 
     def __post_init__(self) -> None:
         check.store(
@@ -302,6 +305,14 @@ class Shot:
         """Whether it has poses to pass through or to end on."""
         return bool(self.keys or self.future or self.loop)
 
+    @property
+    def layers(self) -> list[Beat]:
+        return [beat for beat in self.beats if beat.is_layer]
+
+    @property
+    def locks_legs(self) -> bool:
+        return self.lock is not None and "legs" in self.lock.regions
+
     def seconds(self, frame: float) -> float:
         """The time of a frame. Zero is the history's last pose, one frame before the first."""
         return (frame - self.frames[0] + 1) / self.fps
@@ -346,13 +357,14 @@ class Shot:
             fields["looks"] = [
                 _look_part(each, on) for each in owner.looks if (on := shared(each.frames))
             ]
+            fields["lock"] = owner.lock and replace(owner.lock, motion=owner.lock.motion[poses])
             return fields
 
-        start = first - self.frames[0]
+        poses = slice(first - self.frames[0], last - self.frames[0] + 1)
         return replace(
             self,
             frames=(first, last),
-            motion=self.motion and self.motion[start : start + last - first + 1],
+            motion=self.motion and self.motion[poses],
             future=self.future if last == self.frames[1] else None,
             loop=False,
             assist=tuple(filter(None, map(shared, self.assist))),

@@ -27,6 +27,7 @@ from ._body_json import (
     start_from_dict,
 )
 from .directions import Push, Task
+from .locks import Lock
 from .looks import Look
 from .paths import JointPath, Velocity
 from .shot import Actor, Beat, Prop, Shot, Target
@@ -71,7 +72,7 @@ def shot_from_dict(data: Any) -> Shot:
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
     optional = (*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others")
-    optional += ("looks",)
+    optional += ("looks", "lock")
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
@@ -97,7 +98,7 @@ def shot_to_dict(shot: Shot) -> dict[str, Any]:
 
 
 def _actor(data: Any, shot: Shot) -> Actor:
-    optional = ("character", "start", "history", *limits.PER_CAST)
+    optional = ("character", "start", "history", "lock", *limits.PER_CAST)
     given = check.fields(data, "The character", ["name"], optional)
     actor = Actor(given["name"])
     with blaming(actor.name):
@@ -126,6 +127,11 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
         if given.get(name) is not None:
             most = shot.frame_count if name == "motion" else limits.MAX_HISTORY
             part[name] = poses_from_dict(given[name], name, character, shot.fps, most)
+    if given.get("lock") is not None:
+        lock = check.fields(given["lock"], "The lock", ["parts", "poses"])
+        parts = lock.pop("parts")
+        kept = poses_from_dict(lock, "lock", character, shot.fps, shot.frame_count)
+        part["lock"] = Lock(parts, kept)
     if given.get("start") is not None:
         for name in ("history", "motion"):
             if name in part:
@@ -140,6 +146,8 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
     data["keys"] = [key_to_dict(key) for key in owner.keys]
     if owner.looks:
         data["looks"] = [_look_to_dict(look) for look in owner.looks]
+    if owner.lock:
+        data["lock"] = {"parts": list(owner.lock.parts), **poses_to_dict(owner.lock.motion)}
     if not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(owner.character)
     return data | {name: poses_to_dict(held[name]) for name in _POSES if held.get(name) is not None}

@@ -26,7 +26,7 @@ from ..steering.stops import holds
 from ..steering.waypoints import Gait, eased_off
 from .codes import ANY
 from .gaits import Line, Paces, cast_gait, in_place, is_plain, on_line
-from .gestures import Gesture
+from .gestures import Gesture, LayerCasting
 from .library import Library
 from .performing import at, perform, through
 from .rehearsal import signs_of
@@ -89,6 +89,9 @@ class Director(Planner):
         made = made.moved(-made.root[-1] * [1, 1, 0])
         return made.moved(place.root[-1] * [1, 1, 0], place.headings[-1] - made.headings[-1])
 
+    def understudy(self, parts: Sequence[str]) -> "Director":
+        return Director(self._library, LayerCasting(self._casting, parts), self._read)
+
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """The plan that follows ``past``, before pinning."""
         spans, (text, left, _), now = asked.spans, asked.spans[0], asked.now
@@ -114,7 +117,7 @@ class Director(Planner):
         if planned is None:
             planned = self._unsteered(seen, asked, rng)
         self.holds = self._on_mark(seen, asked)
-        return self._gesture.over(planned, rng) if self._gesture else planned
+        return self._gesture.over(planned, now) if self._gesture else planned
 
     def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
         """The frames on which it acted on the floor, other than to get up from a fall."""
@@ -221,7 +224,7 @@ class Director(Planner):
             self.attempts += filter(None, [cast])
         if made.gesture:
             unseen = smpl.standing(past.skeleton, 2)
-            self._gesture = Gesture(self._library, made.gesture, unseen, past, now)
+            self._gesture = Gesture(self._library, made.gesture, unseen, now, rng)
 
     def _steered(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion | None:
         """The plan toward the goals, unless the cues are to be acted where the body is."""
@@ -262,8 +265,7 @@ class Director(Planner):
             and way > (_IDLE_SLACK if self._gesture else _ACTING_SLACK) * size
         ):
             later = [each for each in cues if each.start >= cue.start]
-            self._gesture = self._gesture or Gesture(self._library, later, past, past, now)
-            self._gesture.without(past, now)
+            self._gesture = self._gesture or Gesture(self._library, later, past, now, rng)
             cue = self._paces.toward(past, goals, None, rng)
         else:
             return None

@@ -35,6 +35,10 @@ class Planner(ABC):
         """
         return place
 
+    def understudy(self, parts: Sequence[str]) -> "Planner | None":
+        """A planner for the unseen body that acts a layer on these parts, if it reads text."""
+        return None
+
     @abstractmethod
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """About a second that follows ``past``, on its skeleton and before pinning."""
@@ -53,6 +57,9 @@ class SteeredPlanner(Planner):
     @abstractmethod
     def _propose(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """The model's next ``_horizon`` frames."""
+
+    def understudy(self, parts: Sequence[str]) -> Planner:
+        return self
 
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         told = Steering(self._horizon, self._gait).for_model(past, asked)

@@ -22,6 +22,7 @@ from ..script.timeline import Timeline
 from ..steering.detours import Detours
 from ..steering.directions import Directions
 from .interface import Outcome, Piece
+from .overlay import Overlay
 from .planner import Planner
 
 _CONTEXT, _RESTING_PELVIS, _IN_PLACE = 3, 0.7, 0.12
@@ -67,8 +68,9 @@ class PlanningEngine:
         pieces = [Piece(plan[:count]) for plan in plans]
         if trackers := [each.tracker for each in self._cast if each.tracker]:
             pieces = [Piece(p.motion, p) for p in Tracker.perform_together(trackers, plans, count)]
-        for each, piece in zip(self._cast, pieces, strict=True):
-            each.past = concatenate([each.past, piece.motion])[count:]
+        for each, piece, asked in zip(self._cast, pieces, directions, strict=True):
+            own = each.overlay.undone(piece.motion, asked.now)
+            each.past = concatenate([each.past, own])[count:]
         return pieces
 
     def revise(self) -> None:
@@ -91,11 +93,13 @@ def tracker_of(
 class _Character:
     def __init__(self, timeline: Timeline, planner: Planner, leads_in: bool) -> None:
         self.timeline, self._planner, shot = timeline, planner, timeline.shot
-        if leads_in and (shot.history is None or is_unposed(shot.history)):
+        if made_up := leads_in and (shot.history is None or is_unposed(shot.history)):
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
             timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
         self.past, self._rng = timeline.history, np.random.default_rng(shot.seed)
-        self._detours = Detours()
+        self._detours, self.overlay = Detours(), Overlay(timeline, planner.understudy)
+        if made_up:
+            timeline.history = self.overlay.lead_in(timeline.history)
         self.tracker: Tracker | None = None
 
     @property
@@ -108,6 +112,7 @@ class _Character:
         if detour := self._detours.instead(planned, asked):
             planned = self._planner.plan(self.past, detour, self._rng)
         planned = pinned(self.past, planned, detour or asked, self._planner.holds)
+        planned = self.overlay.over(planned, asked.now, [*asked.goals, *asked.paths])
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)
         if asked.key:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)
@@ -116,8 +121,8 @@ class _Character:
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner
         acted = planner.on_floor(timeline.spans_from(0)) if self.tracker else []
-        attempts = [] if live else [in_shot(each, timeline) for each in planner.attempts]
-        return Outcome(self.opening, timeline.floor_allowed(acted), attempts)
+        attempts = [*(in_shot(each, timeline) for each in planner.attempts), *self.overlay.acted()]
+        return Outcome(self.opening, timeline.floor_allowed(acted), [] if live else attempts)
 
 
 def pinned(past: Motion, planned: Motion, asked: Directions, holds: Sequence[Goal] = ()) -> Motion:

@@ -61,7 +61,7 @@ def together(shot: Shot, takes: Sequence[Take]) -> Take:
         "Each character has a simulation of its own, so a prop with a mass answers to one of "
         "them only, and may pass through the others."
     ] * bool(movers)
-    own, *others = (_warned(take, spans[name], unshared) for name, take in cast.items())
+    own, *others = (warned(take, spans[name], unshared) for name, take in cast.items())
     return replace(
         own,
         props={prop: cast[name].props[prop] for prop, name in movers.items()},
@@ -72,7 +72,7 @@ def together(shot: Shot, takes: Sequence[Take]) -> Take:
     )
 
 
-def _warned(take: Take, spans: list[Span], general: list[str]) -> Take:
+def warned(take: Take, spans: list[Span], general: list[str]) -> Take:
     spans, report = sorted(spans, key=lambda span: span.frames), take.report
     warnings = (*report.warnings, *(span.sentence for span in spans), *general)
     physical = report.physical and not any(span.kind == "collision" for span in spans)

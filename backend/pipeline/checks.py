@@ -2,7 +2,7 @@
 
 from ...bridge.engines import TRAITS
 from ...bridge.shot import Shot, blaming
-from ...rigs.errors import InputError
+from ...rigs.errors import InputError, shown
 from ..live import Live
 
 
@@ -24,10 +24,23 @@ def check_engine(shot: Shot, record: bool, live: Live | None) -> None:
         )
     for name, solo in zip(shot.names, shot.solos(), strict=True):
         with blaming(name):
+            _check_looks(solo, [other for other in shot.names if other != name])
             _check_solo(solo, live)
 
 
+def _check_looks(shot: Shot, others: list[str]) -> None:
+    for look in shot.looks:
+        if look.character not in (None, *others):
+            raise InputError(
+                f"The look {shown(look.label)} is at {shown(look.character)}, which is no other "
+                f"character of the shot. Those are: {', '.join(map(shown, others)) or 'none'}."
+            )
+
+
 def _check_solo(shot: Shot, live: Live | None) -> None:
+    if shot.lock and (live or TRAITS[shot.engine].needs_physics):
+        what = "A live shot" if live else f"The engine {shot.engine}"
+        raise InputError(f"{what} cannot keep locked parts. Remove the lock.")
     if not TRAITS[shot.engine].reads_text and any(beat.task for beat in shot.beats):
         raise InputError(
             f"A task is done by prompts, which {TRAITS[shot.engine].label} does not read. "

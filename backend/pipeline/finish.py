@@ -46,10 +46,13 @@ def finish(draft: Draft, models: Models) -> Take:
     shot, motion, simulated, reference = draft.shot, draft.motion, draft.simulated, draft.reference
     if shot.snap and simulated:
         motion = snapped(shot, motion, reference) if reference else on_keys(shot, motion)
+    is_snapped = motion is not draft.motion
+    if shot.lock and (shot.snap or not simulated):
+        motion, is_snapped = shot.lock.over(motion), True
     report = make_report(
         shot, motion, simulated, draft.tasks, draft.gaps, models.prompts, draft.acted
     )
-    if motion is not draft.motion:
+    if is_snapped:
         report = replace(report, physical=False)
     report, props = models.annotated(shot, report), simulated.props() if simulated else {}
     if draft.record:

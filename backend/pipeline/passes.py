@@ -29,6 +29,8 @@ from .cast import side_by_side, together
 from .finish import Draft, finish
 from .gaps import Filler
 from .keyed import fill_shot
+from .layers import layered, on_locked_legs, plain
+from .looks import with_looks
 from .loop import play
 from .models import Models
 from .retakes import Making, changed, with_retakes
@@ -42,16 +44,19 @@ _PREVIEW_SHARE, _FILLING_SHARE = 0.4, 0.2
 
 def make(shot: Shot, models: Models, record: bool, live: Live | None) -> Events:
     """Yield chunks, and last the take. Arguments are as for `Backend.generate`."""
-    cast = dict(zip(shot.names, shot.solos(), strict=True))
-    groups = [cast] if TRAITS[shot.engine].acts_groups else [{n: s} for n, s in cast.items()]
-    with closing(simulator_for(shot)) as simulator:
-        takes = yield from side_by_side(
+
+    def made(cast: dict[str, Shot]) -> Making:
+        groups = [cast] if TRAITS[shot.engine].acts_groups else [{n: s} for n, s in cast.items()]
+        return side_by_side(
             {
                 name: _made(group, models, simulator, record and not name, live)
                 for group in groups
                 for name in [next(iter(group))]
             }
         )
+
+    with closing(simulator_for(shot)) as simulator:
+        takes = yield from with_looks(shot, made)
     yield together(shot, takes)
 
 
@@ -92,11 +97,16 @@ class _Group:
     def drafts(self) -> Generator[Chunk, None, list[Draft]]:
         shot = next(iter(self.cast.values()))
         if shot.motion is not None:
-            return [(yield from self._simulated(Draft(shot, shot.motion), 0.0))]
-        if is_acted(shot) or not shot.is_keyed:
+            draft = layered(Draft(shot, shot.motion), shot, self.models)
+            return [(yield from self._simulated(draft, 0.0))]
+        if is_acted(shot) or not (shot.is_keyed or shot.locks_legs):
             return (yield from self._played(shot))
         share = 1.0 if shot.physics == "off" else _FILLING_SHARE
-        draft = yield from fill_shot(shot, Filler(self.models), share)
+        if shot.locks_legs:
+            draft = yield from on_locked_legs(shot, self.models, share)
+        else:
+            draft = yield from fill_shot(plain(shot), Filler(self.models), share)
+            draft = layered(draft, shot, self.models)
         if shot.physics == "off" or shot.frame_count < 2:
             return [draft]
         return [(yield from self._simulated(draft, share))]

@@ -28,7 +28,7 @@ def with_retakes(shot: Shot, make: Callable[[Shot], Making]) -> Making:
     shot's, which is the one that the report gives.
     """
     takes = yield from make(shot)
-    if shot.frame_count > _LONGEST * shot.fps or shot.pushes or shot.motion is not None:
+    if shot.frame_count > _LONGEST * shot.fps or shot.pushes or shot.motion or shot.locks_legs:
         return takes
     seeds = np.random.default_rng([shot.seed, _TRIES]).integers(2**31, size=_TRIES - 1).tolist()
     for seed in seeds:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from ...bridge._checks import shown
+from ...bridge.parts import mirrored, regions
 from ...bridge.report import Span
 from ...bridge.shot import Beat, Shot
 from ...rigs import smpl
@@ -26,9 +27,13 @@ _ANYWHERE = 0.25
 
 def spans(shot: Shot, motion: Motion, acted: Iterable[Acted]) -> Iterator[Span]:
     """A warning for each beat whose action is not in ``motion``, which is at the shot's rate."""
-    beats, parts = sorted(shot.beats, key=lambda beat: beat.frames), defaultdict(list)
+    beats = sorted((b for b in shot.beats if not b.is_layer), key=lambda beat: beat.frames)
+    parts = defaultdict(list)
     ends = [beat.frames[1] for beat in beats]
     for each in acted:
+        if each.layer:
+            parts[each.layer].append(each)
+            continue
         # Rounding to the shot's frames may move a start by one.
         at = min(each.frames[0] + 1, each.frames[1])
         for beat in beats[bisect_left(ends, at) :][:1]:
@@ -52,14 +57,32 @@ def _judged(shot: Shot, motion: Motion, beat: Beat, parts: Sequence[Acted]) -> S
         )
         return Span(beat.frames, "timing", text)
     if parts[0].attempt.performance.kind == "travel":
-        cause = _stalled(shot, motion, beat, parts[0].attempt)
+        cause = None if beat.is_layer else _stalled(shot, motion, beat, parts[0].attempt)
     elif any(_is_shown(shot, motion, each) for each in parts):
         cause = None
     else:
-        cause = f"Give the beat more frames, {causes.ANOTHER_SEED}"
+        cause = (
+            _lacking(shot, beat, parts[0].attempt)
+            or f"Give the beat more frames, {causes.ANOTHER_SEED}"
+        )
     if cause is None:
         return None
     return Span(beat.frames, "missed", f"The character does not act {action} here. {cause}")
+
+
+def _lacking(shot: Shot, beat: Beat, attempt: Attempt) -> str | None:
+    """Why no take could show the action, if it needs parts that it has not been given."""
+    needed, own = regions(attempt.performance.parts), regions(beat.parts)
+    if attempt.cue.mirrored:
+        needed = mirrored(needed)
+    if shot.lock and needed & shot.lock.regions:
+        return "It needs parts that are locked."
+    if needed - own:
+        return "It needs more of the body than the beat's parts."
+    others = (b for b in shot.layers if b != beat and regions(b.parts) & needed)
+    if any(b.frames[0] <= beat.frames[1] and beat.frames[0] <= b.frames[1] for b in others):
+        return "Another beat has the parts that it needs."
+    return None
 
 
 def _is_shown(shot: Shot, motion: Motion, acted: Acted) -> bool:

@@ -14,7 +14,7 @@ from ..physics.verdict import Problem, Verdict, judge
 from ..scene.obstacles import obstacle_spans
 from ..script.attempts import Acted
 from ..script.prompts import Prompts
-from . import actions, misses
+from . import actions, looks, misses
 from .causes import ANOTHER_SEED
 from .frames import Simulated
 
@@ -64,7 +64,11 @@ def make_report(
         verdict.physical,
         verdict.assist_mean,
         verdict.assist_peak,
-        (*(span.sentence for span in spans), *_ignored(shot, simulated)),
+        (
+            *(span.sentence for span in spans),
+            *_ignored(shot, simulated),
+            *looks.lock_warnings(shot, motion),
+        ),
         targets,
         engine=_engine(shot, gaps),
         physics=shot.physics,
@@ -90,16 +94,17 @@ def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
     used = {gap.engine for gap in gaps} - {"hold"}
     if len(used) == 1:
         return used.pop()
-    return shot.engine if shot.keys or used else chosen(shot.engine)
+    return shot.engine if (shot.keys and not shot.locks_legs) or used else chosen(shot.engine)
 
 
 def _read_beats(shot: Shot, gaps: Sequence[GapResult]) -> Iterator[Beat]:
     """Only prompts that were read are looked up, so that other takes need no text encoder."""
     read = [gap.frames for gap in gaps if has_read_text(gap.engine)]
-    if not shot.is_keyed and has_read_text(_engine(shot, gaps)):
+    if (shot.locks_legs or not shot.is_keyed) and has_read_text(_engine(shot, gaps)):
         read = [shot.frames]
     for beat in sorted(shot.beats, key=lambda beat: beat.frames):
-        if any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read):
+        is_read = any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read)
+        if is_read or (beat.is_layer and TRAITS[shot.engine].reads_text):
             yield beat
 
 
@@ -131,6 +136,8 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
     if shot.beats and not TRAITS[shot.engine].reads_text:
         name = TRAITS[shot.engine].label
         unread = [f"{name} reads no text, so the prompts are ignored. Use the engine auto or dip."]
+    if shot.looks and is_acted(shot):
+        unread.append("Diffuse-CLoC drives the whole body itself, so the looks are ignored.")
     if shot.assist and is_acted(shot):
         unread.append("Diffuse-CLoC is never assisted, so the assist ranges are ignored.")
     if shot.tracker != "auto" and is_acted(shot):

@@ -14,6 +14,7 @@ import numpy as np
 from ...bridge import _limits as limits
 from ...bridge.directions import Push, Task
 from ...bridge.keys import Key
+from ...bridge.locks import Lock
 from ...bridge.looks import Look
 from ...bridge.paths import JointPath, Velocity
 from ...bridge.report import Contact, FrameReport, KeyResult, PathResult, Report, Span, TargetResult
@@ -133,6 +134,7 @@ def _parts(*names: str) -> dict[str, Callable[[Scaling, Any], Any]]:
 
 _ACTED = {
     "character": _character,
+    "lock": Scaling.of,
     **_parts("history", "beats", "targets", "paths", "velocities", "keys", "pushes", "looks"),
 }
 CONVERTED: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
@@ -150,6 +152,7 @@ CONVERTED: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
     Look: {"position": _place, "positions": _each(_place)},
     Velocity: {"speed": _times("factor", 0, limits.MAX_SPEED)},
     Key: _parts("pose"),
+    Lock: _parts("motion"),
     Push: {"force": _times("force", -limits.MAX_FORCE, limits.MAX_FORCE)},
     Prop: {
         "position": _place,

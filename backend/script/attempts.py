@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ...bridge.shot import Beat
 from ..diffusion.features import FPS
 from .cues import FASTEST_TEMPO, Casting, Cue
 from .repertoire import IDLE, Performance
@@ -51,10 +52,11 @@ class Attempt:
 
 @dataclass(frozen=True, eq=False)
 class Acted:
-    """An attempt, with its inclusive frames in the shot."""
+    """An attempt, with its inclusive frames in the shot, and its beat if that is a layer."""
 
     attempt: Attempt
     frames: tuple[int, int]
+    layer: Beat | None = None
 
 
 def in_shot(attempt: Attempt, timeline: Timeline) -> Acted:

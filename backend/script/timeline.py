@@ -81,20 +81,21 @@ class Timeline:
             for (first, last), points in [(path.frames, np.array(path.positions, dtype=float))]
         ]
         self._velocities = [
-            (*self._covering(each.frames), each.speed * rot.forward(np.radians(each.heading))[:2])
+            (*self.covering(each.frames), each.speed * rot.forward(np.radians(each.heading))[:2])
             for each in shot.velocities
         ]
         self.goals = [goal_for(target, self.index(target.frame)) for target in shot.targets]
         self._goal_frames = np.array([goal.frame for goal in self.goals])
         self._placed_frames = sorted(goal.frame for goal in self.goals if goal.is_placed)
-        # Beats and the gaps between them, end to end: each with the frame on which it starts.
+        # Beats that are no layers and the gaps between them, end to end, each with its first frame.
         self._starts: list[int] = [0]
         self._beats: list[Beat | None] = [None]
-        for beat in sorted(shot.beats, key=lambda beat: beat.frames):
-            self._starts += self._covering(beat.frames)
+        leading = (beat for beat in shot.beats if not beat.is_layer)
+        for beat in sorted(leading, key=lambda beat: beat.frames):
+            self._starts += self.covering(beat.frames)
             self._beats += [beat, None]
 
-    def _covering(self, frames: tuple[int, int]) -> tuple[int, int]:
+    def covering(self, frames: tuple[int, int]) -> tuple[int, int]:
         """The start and stop of a range of the shot's frames."""
         first, last = frames
         stop = self.length if last == self.shot.frames[1] else round(self.index(last)) + 1
