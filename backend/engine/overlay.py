@@ -10,12 +10,12 @@ from ...bridge.looks import EASE_SECONDS, Look, by_part
 from ...bridge.parts import REGIONS, joints_of, regions
 from ...bridge.shot import Beat, Shot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs.arrays import FloatArray, IntArray, smoothstep
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..pin.easing import Correction
 from ..pin.goals import Goal
-from ..pin.layers import ARMS, Freedom, Layer, Underneath
+from ..pin.layers import ARMS, Freedom, Layer, Underneath, ramp
 from ..pin.looks import Gaze
 from ..script.attempts import Acted
 from ..script.timeline import Timeline
@@ -173,7 +173,7 @@ def _freedom(shot: Shot, motion: Motion, frames: FloatArray, holds: Sequence[_Ho
         is_locked = shot.lock is not None and region in shot.lock.regions
         free[region] = smoothstep(_outside(spans, frames) / _EASE) * (not is_locked)
     lowest = motion.positions[:, smpl.WRISTS, 2].min(axis=1) / smpl.size(motion.skeleton)
-    free["spine"] *= smoothstep((lowest - _ON_HANDS) / (_OFF_HANDS - _ON_HANDS))
+    free["spine"] *= ramp(lowest, _ON_HANDS, _OFF_HANDS)
     return free
 
 
@@ -198,5 +198,5 @@ def _wanted(shot: Shot, indices: FloatArray) -> Iterator[tuple[str, tuple[FloatA
             yield part, (_points(looks, np.searchsorted(changes, frames), frames), weight)
 
 
-def _points(looks: Sequence[Look], chosen: np.ndarray, frames: FloatArray) -> FloatArray:
+def _points(looks: Sequence[Look], chosen: IntArray, frames: FloatArray) -> FloatArray:
     return np.concatenate([looks[index].at(frames[chosen == index]) for index in np.unique(chosen)])

@@ -16,7 +16,7 @@ from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm, cloc, prompts, repertoire, speed
+from .benches import amdm, cloc, layers, prompts, repertoire, speed
 from .benches.clips import final_on_clips
 from .benches.keys import inbetweens
 from .benches.steering import steering
@@ -55,6 +55,11 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "text": partial(text_match, pack=pack),
         "long": partial(prompts.endurance, physics="off"),
         "long-preview": partial(prompts.endurance, physics="preview"),
+        "layers": partial(layers.gestures, physics="off"),
+        "layers-preview": partial(layers.gestures, physics="preview"),
+        "locks": layers.locks,
+        "looks": partial(layers.looks, physics="off"),
+        "looks-preview": partial(layers.looks, physics="preview"),
         "targets": _targets,
         "clips": partial(final_on_clips, pack=pack),
         "final": _final,

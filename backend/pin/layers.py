@@ -88,15 +88,13 @@ class Layer:
 
         stirred = np.linalg.norm(_arms(acted) - _arms(rest), axis=-1).max(axis=1) / size
         to_head = acted.positions[:, smpl.HANDS] - acted.positions[:, [smpl.HEAD]]
-        near = (_CLEAR_OF_IT - np.linalg.norm(to_head, axis=-1) / size) / (
-            _CLEAR_OF_IT - _BY_THE_HEAD
-        )
+        near = ramp(np.linalg.norm(to_head, axis=-1) / size, _CLEAR_OF_IT, _BY_THE_HEAD)
         for side, arm in enumerate(ARMS):
-            acts = steadied(smoothstep((stirred[:, side] - _STIRS) / (_ACTS - _STIRS)))
+            acts = steadied(ramp(stirred[:, side], _STIRS, _ACTS))
             collar, *limb = REGIONS[arm]
             mix([collar], weight(arm), weight(arm) * acts)
             mix(limb, np.zeros(len(motion)), weight(arm) * acts)
-            by_head = np.maximum(by_head, weight(arm) * steadied(smoothstep(near[:, side])))
+            by_head = np.maximum(by_head, weight(arm) * steadied(near[:, side]))
         mix(REGIONS["head"], weight("head"), weight("head") * by_head)
         trunk = capped(self._trunk_turns(own, rest), _MOST_TRUNK) * weight("spine")[:, None]
         turns = rot.rotate(rot.about("Z", motion.headings), trunk)
@@ -125,6 +123,11 @@ def _arms(motion: Motion) -> FloatArray:
     spans = motion.positions[:, [smpl.ELBOWS, smpl.WRISTS]]
     spans = spans - motion.positions[:, None, smpl.SHOULDERS]
     return rot.rotate(rot.inverse(motion.world_rotations[:, None, None, smpl.SPINE3]), spans)
+
+
+def ramp(values: FloatArray, none: float, full: float) -> FloatArray:
+    """Eases from 0 at one value to 1 at another."""
+    return smoothstep((values - none) / (full - none))
 
 
 def turned(motion: Motion, chain: Sequence[int], turns: FloatArray) -> Motion:

@@ -11,9 +11,9 @@ import numpy as np
 from ...bridge.parts import REGIONS
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, capped, smoothstep, unit
+from ...rigs.arrays import FloatArray, capped, unit
 from ...rigs.motion import Motion
-from .layers import ARMS, Freedom, turned
+from .layers import ARMS, Freedom, ramp, turned
 
 _AHEAD = np.array([0.0, -1.0, 0.0])
 # In metres for the default character, from the head's joint.
@@ -28,6 +28,10 @@ _BEHIND = np.radians(30)
 _LEVELLING, _ELBOW = 0.6, np.radians(12)
 # A pointing arm is rolled so far from palm down, and its collar has this share of the arm's turn.
 _ROLL, _COLLAR_SHARE = np.radians(40), 0.12
+# In metres from the neck for the default character, the lengths between which a wrist comes to be
+# each of these: raised, held out ahead, ahead of the other, apart from it, and by the chest.
+_RAISED, _HELD_OUT, _LEADING = (-0.45, -0.3), (0.2, 0.35), (-0.08, 0.08)
+_APART, _BY_THE_CHEST = (0.15, 0.25), (0.48, 0.38)
 
 
 @dataclass(frozen=True)
@@ -54,24 +58,38 @@ _REACHES = {
 
 def sight_line(motion: Motion, part: str) -> tuple[FloatArray, FloatArray]:
     """Where a part looks, points or aims from, and the unit vectors along which it does."""
-    at, size = motion.positions, smpl.size(motion.skeleton)
+    at, head = motion.positions, motion.world_rotations[:, smpl.HEAD]
     if part == "head":
-        head = motion.world_rotations[:, smpl.HEAD]
-        return at[:, smpl.HEAD] + head @ (_EYES * size), head @ _AHEAD
-    shoulders, wrists = at[:, smpl.SHOULDERS], at[:, smpl.WRISTS]
+        return at[:, smpl.HEAD] + head @ (_EYES * smpl.size(motion.skeleton)), head @ _AHEAD
     if part in ARMS:
-        side = ARMS.index(part)
-        return shoulders[:, side], unit(wrists[:, side] - shoulders[:, side])
-    # An aim runs from the rear hand to the front one, or along the arms if there is no rear hand.
-    chest, arms = motion.world_rotations[:, smpl.SPINE3], (wrists - shoulders) / size
-    raised = smoothstep((np.einsum("fsi,fi->fs", arms, chest[..., 2]) + 0.4) / 0.15)
-    out = raised * np.linalg.norm(wrists - at[:, [smpl.NECK]], axis=-1) / size
-    leads = smoothstep((out - out[:, ::-1]) / 0.16 + 0.5)[..., None]
-    front, shoulder = (leads * wrists).sum(axis=1), (leads * shoulders).sum(axis=1)
-    rear = (leads[:, ::-1] * wrists).sum(axis=1)
-    apart = smoothstep((np.linalg.norm(front - rear, axis=-1) / size - 0.15) / 0.1)
-    origin = shoulder + (apart * raised.min(axis=1))[:, None] * (rear - shoulder)
-    holds = smoothstep((out.max(axis=1) - 0.2) / 0.15)[:, None]
+        shoulder, wrist = (at[:, pair[ARMS.index(part)]] for pair in (smpl.SHOULDERS, smpl.WRISTS))
+        return shoulder, unit(wrist - shoulder)
+    return _aim_line(motion)
+
+
+def _aim_line(motion: Motion) -> tuple[FloatArray, FloatArray]:
+    """To the front hand from a rear one by the chest, as on a rifle, or else from its shoulder.
+
+    With no hand held out it is the way that the chest faces. Every change between those is smooth.
+    """
+    at, size = motion.positions, smpl.size(motion.skeleton)
+    chest, head = motion.world_rotations[:, [smpl.SPINE3, smpl.HEAD]].swapaxes(0, 1)
+    shoulders, wrists = at[:, smpl.SHOULDERS], at[:, smpl.WRISTS]
+    held = (wrists - at[:, [smpl.NECK]]) / size
+    raised = ramp(np.einsum("fsi,fi->fs", held, chest[..., 2]), *_RAISED)
+    out = raised * np.einsum("fsi,fi->fs", held, head @ _AHEAD)
+    leads = ramp(out - out[:, ::-1], *_LEADING)
+
+    def of_front(values: FloatArray) -> FloatArray:
+        return np.asarray(np.einsum("fs,fs...->f...", leads, values))
+
+    by_chest = raised * ramp(np.linalg.norm(held, axis=-1), *_BY_THE_CHEST)
+    front, rear, shoulder = of_front(wrists), of_front(wrists[:, ::-1]), of_front(shoulders)
+    grips = of_front(by_chest[:, ::-1]) * ramp(
+        np.linalg.norm(front - rear, axis=-1) / size, *_APART
+    )
+    origin = shoulder + grips[:, None] * (rear - shoulder)
+    holds = ramp(out.max(axis=1), *_HELD_OUT)[:, None]
     return origin, unit(holds * unit(front - origin) + (1 - holds) * (chest @ _AHEAD))
 
 

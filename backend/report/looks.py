@@ -9,7 +9,7 @@ from ...bridge.looks import EASE_SECONDS, Look, by_part
 from ...bridge.parts import regions
 from ...bridge.report import Span
 from ...bridge.shot import Shot
-from ...rigs.arrays import BoolArray
+from ...rigs.arrays import BoolArray, IntArray
 from ...rigs.motion import Motion
 from ..physics.verdict import spells
 from ..pin.looks import misses
@@ -46,7 +46,7 @@ def lock_warnings(shot: Shot, motion: Motion) -> list[str]:
     ] * bool(moved > _UNMOVED)
 
 
-def _is_due(shot: Shot, look: Look, frames: np.ndarray) -> BoolArray:
+def _is_due(shot: Shot, look: Look, frames: IntArray) -> BoolArray:
     """It takes a moment to turn from the history or the look before, and a nod leaves the line."""
     ease, (first, last) = EASE_SECONDS * shot.fps, shot.frames
     ends = [each.frames[1] for each in by_part(shot.looks)[look.part]]
