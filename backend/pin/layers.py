@@ -34,6 +34,9 @@ _BY_THE_HEAD, _CLEAR_OF_IT = 0.25, 0.4
 _MOST_SWIVEL, _MOST_TRUNK = np.radians([35, 55])
 # The trunk's share in a layer that does not name it.
 _SYMPATHY = 0.5
+# A chest whose arms are busy loses this share of its own turn, up to so many radians. Between the
+# last two leans it comes to be let alone.
+_STEADIED, _MOST_STEADIED, _POSTURE_LEAN = 0.7, np.radians(30), np.radians([55, 30])
 # In radians: a joint that was turned this far tells a planner nothing of its own plan.
 _TAKEN_OVER = 0.5
 
@@ -78,7 +81,7 @@ class Layer:
             smooth = gaussian_filter1d(held, _SMOOTH, mode="nearest")
             return np.asarray(np.interp(frames - first, np.arange(len(values)), smooth))
 
-        rotations, by_head = motion.rotations.copy(), np.zeros(len(motion))
+        rotations, (by_head, busy) = motion.rotations.copy(), np.zeros((2, len(motion)))
 
         def mix(joints: Sequence[int], added: FloatArray, taken: FloatArray) -> None:
             at = list(joints)
@@ -94,9 +97,11 @@ class Layer:
             collar, *limb = REGIONS[arm]
             mix([collar], weight(arm), weight(arm) * acts)
             mix(limb, np.zeros(len(motion)), weight(arm) * acts)
+            busy = np.maximum(busy, weight(arm) * acts)
             by_head = np.maximum(by_head, weight(arm) * steadied(near[:, side]))
         mix(REGIONS["head"], weight("head"), weight("head") * by_head)
         trunk = capped(self._trunk_turns(own, rest), _MOST_TRUNK) * weight("spine")[:, None]
+        trunk += _steadying(motion) * (busy * (free["spine"] if free else 1))[:, None]
         turns = rot.rotate(rot.about("Z", motion.headings), trunk)
         return turned(replace(motion, rotations=rotations), REGIONS["spine"], turns)
 
@@ -116,6 +121,14 @@ class Layer:
         swivel = np.sin(own.headings - self._heading).clip(-_MOST_SWIVEL, _MOST_SWIVEL)
         chest = rot.about("Z", swivel - own.headings) @ own.world_rotations[:, smpl.SPINE3]
         return rot.to_rotvec(chest @ rot.inverse(rest.world_rotations[:, smpl.SPINE3]))
+
+
+def _steadying(motion: Motion) -> FloatArray:
+    """Turns, in the body's heading, that take most of a gait's twist and lean out of the chest."""
+    chest = rot.about("Z", -motion.headings) @ motion.world_rotations[:, smpl.SPINE3]
+    # Far from upright, the lean is the posture itself.
+    shares = _STEADIED * ramp(chest[:, 2, 2], *np.cos(_POSTURE_LEAN))
+    return capped(-rot.to_rotvec(chest), _MOST_STEADIED) * shares[:, None]
 
 
 def _arms(motion: Motion) -> FloatArray:

@@ -153,4 +153,4 @@ def _within(motion: Motion, points: FloatArray, comfort: tuple[float, float]) ->
     ways = points - motion.positions[:, smpl.NECK]
     yaws = rot.wrap(rot.bearing(ways) - motion.headings)
     pitches = np.arctan2(ways[:, 2], np.linalg.norm(ways[:, :2], axis=-1))
-    return np.flatnonzero((np.abs(np.degrees([yaws, pitches])).T <= comfort).all(axis=1))
+    return np.flatnonzero(np.less_equal(np.abs(np.degrees([yaws, pitches])).T, comfort).all(axis=1))
