@@ -126,10 +126,9 @@ class Overlay:
         if beat not in self._layers:
             shot, (start, stop) = self._timeline.shot, self._timeline.covering(beat.frames)
             made = self._cast(beat, start, stop)
-            if made and shot.loop and beat.frames == shot.frames:
-                made[0].acted(start, start + 1)
-                if all(attempt.performance.loops for attempt in made[1].attempts):
-                    made = self._cast(beat, start - _RUN_IN, stop)
+            laps = made and shot.loop and beat.frames == shot.frames
+            if made and laps and all(attempt.performance.loops for attempt in made[1].attempts):
+                made = self._cast(beat, start - _RUN_IN, stop)
             self._layers[beat] = made
         return self._layers[beat]
 
@@ -140,7 +139,12 @@ class Overlay:
         rng = np.random.default_rng([shot.seed, start % 2**32, *parts])
         past = planner.opening(smpl.standing(shot.character, 2), beat.text, True, rng)
         plan = partial(_act, planner, beat, range(start, stop), rng)
-        return Layer(plan, past, beat.parts, start, stop), planner
+        layer = Layer(plan, past, beat.parts, start, stop)
+        layer.acted(start, start + 1)
+        for attempt in planner.attempts:
+            # Wherever its actor kept an arm that had no part in it, this one's goes on swinging.
+            layer.regions -= set(ARMS) - attempt.regions
+        return layer, planner
 
 
 def _act(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from ...bridge._checks import shown
-from ...bridge.parts import mirrored, regions
+from ...bridge.parts import regions
 from ...bridge.report import Span
 from ...bridge.shot import Beat, Shot
 from ...rigs import smpl
@@ -72,9 +72,7 @@ def _judged(shot: Shot, motion: Motion, beat: Beat, parts: Sequence[Acted]) -> S
 
 def _lacking(shot: Shot, beat: Beat, attempt: Attempt) -> str | None:
     """Why no take could show the action, if it needs parts that it has not been given."""
-    needed, own = regions(attempt.performance.parts), regions(beat.parts)
-    if attempt.cue.mirrored:
-        needed = mirrored(needed)
+    needed, own = attempt.regions, regions(beat.parts)
     if shot.lock and needed & shot.lock.regions:
         return "It needs parts that are locked."
     if needed - own:

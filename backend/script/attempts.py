@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ...bridge.parts import mirrored, regions
 from ...bridge.shot import Beat
 from ..diffusion.features import FPS
 from .cues import FASTEST_TEMPO, Casting, Cue
@@ -37,6 +38,12 @@ class Attempt:
     stop: int
     needed: int = 0
     signs: Callable[[], Signs] | None = None
+
+    @property
+    def regions(self) -> frozenset[str]:
+        """Those of the body that act it."""
+        parts = self.performance.parts
+        return regions(mirrored(parts) if self.cue.mirrored else parts)
 
     def core(self) -> tuple[int, int | None]:
         """The first frame that a cycle of it may use, and any frame that the cycle must hold."""

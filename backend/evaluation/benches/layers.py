@@ -95,7 +95,7 @@ def locks(backend: Backend) -> _Cases:
         moved.append(_farthest(take, was)[lock.joints].max())
         changed.append(_farthest(take, lock.motion).max())
         if parts == ("legs",) and gait in _GAITS:
-            in_step.append(-_swing(take[24:96]))
+            in_step.append(arm_swing(take[24:96]))
     figures = {
         "takes": len(moved),
         "locked parts moved, most, mm": 1000 * float(max(moved)),
@@ -109,11 +109,11 @@ def _farthest(one: Motion, other: Motion) -> FloatArray:
     return np.asarray(np.linalg.norm(one.positions - other.positions, axis=-1).max(axis=0))
 
 
-def _swing(motion: Motion) -> float:
-    """The correlation of the left wrist's lead over the right with the left ankle's."""
+def arm_swing(motion: Motion) -> float:
+    """The correlation of the left wrist's lead over the right with the right ankle's."""
     at, ahead = motion.positions, rot.forward(motion.headings)
     leads = [np.sum((at[:, a] - at[:, b]) * ahead, axis=-1) for a, b in (smpl.WRISTS, smpl.ANKLES)]
-    return float(np.corrcoef(leads)[0, 1])
+    return -float(np.corrcoef(leads)[0, 1])
 
 
 def looks(backend: Backend, physics: str) -> _Cases:
