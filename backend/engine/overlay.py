@@ -15,7 +15,7 @@ from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..pin.easing import Correction
 from ..pin.goals import Goal
-from ..pin.layers import ARMS, Freedom, Layer, Underneath, ramp
+from ..pin.layers import ARMS, TURN, Freedom, Layer, Underneath, ramp
 from ..pin.looks import Gaze
 from ..script.attempts import Acted
 from ..script.timeline import Timeline
@@ -150,10 +150,15 @@ class Overlay:
 def _act(
     planner: Planner, beat: Beat, frames: range, rng: np.random.Generator, past: Motion, now: int
 ) -> Motion:
-    """An understudy's next plan. Its own clock starts with the beat."""
-    spans = [ActionSpan(beat.text, frames.stop - now, Notes.on(beat))] * (now < frames.stop)
-    asked = Directions([*spans, ActionSpan(None, 2 * FARTHEST)], now=now - frames.start)
-    return planner.plan(past, asked, rng)
+    """An understudy's next plan. Its own clock starts with the beat.
+
+    It is cast for the beat's length, and then goes on while the layer fades out.
+    """
+    begun, span = now - frames.start, ActionSpan(beat.text, len(frames), Notes.on(beat))
+    if begun:
+        # A beat that ended within the first plan would be cast a second time.
+        span = span._replace(frames=FARTHEST) if len(frames) > TURN else ActionSpan(None, FARTHEST)
+    return planner.plan(past, Directions([span], now=begun), rng)
 
 
 def _placed(shot: Shot) -> Iterator[tuple[frozenset[str] | set[str], tuple[int, int]]]:

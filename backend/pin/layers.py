@@ -22,14 +22,14 @@ ARMS = ("left_arm", "right_arm")
 Freedom = dict[str, FloatArray]
 
 # In frames: what is kept of each of the unseen body's plans, and how much past it is shown.
-_TURN, _PAST = 24, 60
-_FADE_IN, _FADE_OUT, _REMEMBERED = 8, 15, 240
+TURN, _PAST = 24, 60
+_FADE_IN, _FADE_OUT, _REMEMBERED = 8, 24, 240
 # In metres for the default character: an arm that is this far from hanging begins to act, and does.
 _STIRS, _ACTS = 0.11, 0.2
 # In frames: an arm that only swings through its rest is not let go.
 _LINGER, _SMOOTH, _CONTEXT = 13, 3.0, 20
 # In metres: a hand this near to the head is there for it, so the head must be where it expects.
-_BY_THE_HEAD, _CLEAR_OF_IT = 0.25, 0.4
+_BY_THE_HEAD, _CLEAR_OF_IT = 0.32, 0.45
 # In radians: the most of the unseen hips' turn that the spine makes up for, and its whole turn.
 _MOST_SWIVEL, _MOST_TRUNK = np.radians([35, 55])
 # The trunk's share in a layer that does not name it.
@@ -58,7 +58,7 @@ class Layer:
         stop: float = np.inf,
     ) -> None:
         self.regions, self._plan, self._start, self._stop = regions(parts), plan, start, stop
-        self._pieces = [past.sample(np.arange(len(past) - _TURN, len(past)))]
+        self._pieces = [past.sample(np.arange(len(past) - TURN, len(past)))]
         self._heading = float(self._pieces[0].headings[-1])
 
     def over(self, motion: Motion, frames: FloatArray, free: Freedom | None = None) -> Motion:
@@ -72,16 +72,19 @@ class Layer:
         acted, rest = self.acted(first, int(shown[-1]) + _CONTEXT), smpl.standing(motion.skeleton)
         own = acted.sample(frames - first)
 
+        def allowed(region: str) -> FloatArray | float:
+            return free[region] if free else 1.0
+
         def weight(region: str) -> FloatArray:
             named = 1 if region in self.regions else _SYMPATHY * (region == "spine")
-            return share * named * (free[region] if free else 1)
+            return share * named * allowed(region)
 
         def steadied(values: FloatArray) -> FloatArray:
             held = maximum_filter1d(values, _LINGER, mode="nearest")
             smooth = gaussian_filter1d(held, _SMOOTH, mode="nearest")
             return np.asarray(np.interp(frames - first, np.arange(len(values)), smooth))
 
-        rotations, (by_head, busy) = motion.rotations.copy(), np.zeros((2, len(motion)))
+        rotations, by_head, busy = motion.rotations.copy(), np.zeros(len(motion)), []
 
         def mix(joints: Sequence[int], added: FloatArray, taken: FloatArray) -> None:
             at = list(joints)
@@ -97,22 +100,27 @@ class Layer:
             collar, *limb = REGIONS[arm]
             mix([collar], weight(arm), weight(arm) * acts)
             mix(limb, np.zeros(len(motion)), weight(arm) * acts)
-            busy = np.maximum(busy, weight(arm) * acts)
+            busy.append(weight(arm) * acts)
             by_head = np.maximum(by_head, weight(arm) * steadied(near[:, side]))
         mix(REGIONS["head"], weight("head"), weight("head") * by_head)
         trunk = capped(self._trunk_turns(own, rest), _MOST_TRUNK) * weight("spine")[:, None]
-        trunk += _steadying(motion) * (busy * (free["spine"] if free else 1))[:, None]
-        turns = rot.rotate(rot.about("Z", motion.headings), trunk)
-        return turned(replace(motion, rotations=rotations), REGIONS["spine"], turns)
+        steady = _steadying(motion) * (np.max(busy, axis=0) * allowed("spine"))[:, None]
+        facing, laid = rot.about("Z", motion.headings), replace(motion, rotations=rotations)
+        laid = turned(laid, REGIONS["spine"], rot.rotate(facing, trunk + steady))
+        for arm, shoulder, taken in zip(ARMS, smpl.SHOULDERS, busy, strict=True):
+            # An arm that swings hangs from its shoulder, however the trunk bends.
+            bend = trunk[:, 0] * (1 - taken) * allowed(arm)
+            laid = turned(laid, [shoulder], -facing[..., 0] * bend[:, None])
+        return laid
 
     def acted(self, start: int, stop: int) -> Motion:
         """The unseen body on a range of the take's frames, made as far as it is asked for."""
-        pieces, origin = self._pieces, self._start - _TURN
-        while (now := origin + _TURN * len(pieces)) < stop:
+        pieces, origin = self._pieces, self._start - TURN
+        while (now := origin + TURN * len(pieces)) < stop:
             past = concatenate(pieces[-3:])[-_PAST:]
-            pieces.append(join(past, self._plan(past, now))[:_TURN])
-        first, skipped = divmod(start - origin, _TURN)
-        wanted = concatenate(pieces[first : (stop - 1 - origin) // _TURN + 1])
+            pieces.append(join(past, self._plan(past, now))[:TURN])
+        first, skipped = divmod(start - origin, TURN)
+        wanted = concatenate(pieces[first : (stop - 1 - origin) // TURN + 1])
         return wanted[skipped : skipped + stop - start]
 
     def _trunk_turns(self, own: Motion, rest: Motion) -> FloatArray:
