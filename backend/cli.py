@@ -17,6 +17,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command("generate")(making.generate_command)
 app.command("run")(making.run_command)
 app.command("inbetween")(reworking.inbetween_command)
+app.command("redo")(reworking.redo_command)
 app.command("simulate")(reworking.simulate_command)
 app.command("actions")(actions.actions_command)
 app.command("teach")(actions.teach_command)

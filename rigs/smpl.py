@@ -64,7 +64,7 @@ OPPOSITE = [
     for name in NAMES
 ]
 
-_HEEL_BEHIND_ANKLE = 0.065
+_HEEL_BEHIND_ANKLE, _EYES_OVER_HEAD = 0.065, 0.07
 
 
 def leg_length(skeleton: Skeleton) -> float:
@@ -95,6 +95,12 @@ def sole_positions(motion: Motion) -> FloatArray:
     """World positions of the heels and balls, shape (frames, feet, 2, 3)."""
     turned = rot.rotate(motion.world_rotations[:, ANKLES, None], sole_offsets(motion.skeleton))
     return motion.positions[:, ANKLES, None] + turned
+
+
+def eye_positions(motion: Motion) -> FloatArray:
+    """The middle of the head at the height of the eyes, shape (frames, 3)."""
+    up = motion.world_rotations[:, HEAD, :, 2]
+    return motion.positions[:, HEAD] + _EYES_OVER_HEAD * size(motion.skeleton) * up
 
 
 def mirrored(motion: Motion) -> Motion:

@@ -11,7 +11,8 @@ import typer
 
 from ...bridge.engines import TRAITS
 from ...bridge.keys import Key
-from ...bridge.shot import Shot
+from ...bridge.locks import Lock
+from ...bridge.shot import Beat, Shot
 from ...bridge.take import Take
 from ...rigs.arrays import IntArray
 from ...rigs.errors import InputError, shown
@@ -79,6 +80,40 @@ def inbetween_command(
     shot = guided(shot, guidance)
     own = _in_own_form(file, output, kept if physics == "off" or snap else _NO_FRAMES)
     make(tracked(shot, tracker), simulator, backend, output, report, record, motion_file, own)
+
+
+def redo_command(
+    motion_file: _In,
+    lock: Annotated[str, typer.Option(help="The parts to keep, such as legs,left_arm.")],
+    output: options.Output,
+    text: Annotated[str, typer.Argument(help='What the other parts do, such as "wave".')] = "",
+    physics: options.Physics = "off",
+    up: _Up = None,
+    scale: _Scale = None,
+    floor: _Floor = None,
+    seed: int = 0,
+    device: options.Device = "auto",
+    model: options.Model = None,
+    text_encoder: options.Encoder = None,
+    report: options.Report = None,
+) -> None:
+    """Keep some parts of the body as they move, and generate the others."""
+    backend = {"model": model, "device": device, "text_encoder": text_encoder}
+    blank = _blank_shot(motion_file)
+    check_files(blank, backend, output, report, None, motion_file)
+    file = _read(motion_file, up, scale, floor)
+    motion = replace(file.motion, fps=blank.fps)
+    shot = replace(
+        blank,
+        seed=seed,
+        physics=physics,
+        character=motion.skeleton,
+        history=motion[:1],
+        beats=(Beat(text, blank.frames),) if text else (),
+        lock=Lock(tuple(lock.replace(",", " ").split()), motion),
+    )
+    own = _in_own_form(file, output, _NO_FRAMES)
+    make(shot, None, backend, output, report, None, motion_file, own)
 
 
 def simulate_command(

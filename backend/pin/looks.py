@@ -16,8 +16,6 @@ from ...rigs.motion import Motion
 from .layers import ARMS, Freedom, ramp, turned
 
 _AHEAD = np.array([0.0, -1.0, 0.0])
-# In metres for the default character, from the head's joint.
-_EYES = np.array([0.0, 0.0, 0.07])
 # The spine's twist from the pelvis, and how far it bends forward and back for a look.
 _MOST_TWIST, _MOST_BOW, _MOST_ARCH = np.radians([55, 35, 25])
 # In radians a second, and a second squared. A point that jumps is followed no faster.
@@ -60,7 +58,7 @@ def sight_line(motion: Motion, part: str) -> tuple[FloatArray, FloatArray]:
     """Where a part looks, points or aims from, and the unit vectors along which it does."""
     at, head = motion.positions, motion.world_rotations[:, smpl.HEAD]
     if part == "head":
-        return at[:, smpl.HEAD] + head @ (_EYES * smpl.size(motion.skeleton)), head @ _AHEAD
+        return smpl.eye_positions(motion), head @ _AHEAD
     if part in ARMS:
         shoulder, wrist = (at[:, pair[ARMS.index(part)]] for pair in (smpl.SHOULDERS, smpl.WRISTS))
         return shoulder, unit(wrist - shoulder)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...bridge.looks import Look
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk, Take
-from ..pin.looks import sight_line
+from ...rigs import smpl
 from ..report import looks
 from ..report.making import is_acted
 from .cast import warned
@@ -53,7 +53,7 @@ def _at_points(shot: Shot, takes: Mapping[str, Take]) -> Shot:
         if look.character is None:
             return look
         first, last = (frame - shot.frames[0] for frame in look.frames)
-        eyes = sight_line(takes[look.character].motion[first : last + 1], "head")[0]
+        eyes = smpl.eye_positions(takes[look.character].motion[first : last + 1])
         return replace(look, character=None, positions=eyes.tolist(), name=look.label)
 
     if not any(map(_is_at_someone, shot.looks)):

@@ -15,6 +15,7 @@ from bpy.types import Context, Object, PropertyGroup
 from ...bridge._limits import MAX_COUNT, NOTE
 from ...bridge.directions import STRIKING_JOINTS
 from .joints import JOINT_ITEMS, joint_items
+from .parts import parts_property
 
 PATH_KINDS = [
     ("curve", "Curve", "Follow a curve from its start to its end", "CURVE_BEZCURVE", 0),
@@ -36,6 +37,7 @@ class BodyDoubleBeat(PropertyGroup):
     text: StringProperty(name="Text", description='What the character does, such as "walk forward"')
     frame_start: IntProperty(name="Start", description="The beat's first frame", options=set())
     frame_end: IntProperty(name="End", description="The beat's last frame", options=set())
+    parts: parts_property("What does it. Without the legs, it rides on other beats", "whole_body")
     count: IntProperty(
         name="Count",
         description="How many times it is done. 0 leaves that to the action",

@@ -17,7 +17,8 @@ def markers(rig: Object) -> list[Object]:
     """Every object that the rig's shot refers to."""
     shot = rig.bodydouble
     found = [entry.empty for entry in (*shot.targets, *shot.pushes, *shot.beats, *shot.paths)]
-    return [item for item in found + [entry.object for entry in shot.props] if item]
+    found += [entry.object for entry in (*shot.props, *shot.looks)]
+    return [item for item in found if item]
 
 
 def add_empty(context: Context, name: str, curve: Curve | None = None) -> Object:

@@ -8,6 +8,7 @@ from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
 from .looks import BodyDoubleLook
 from .overrides import make_overridable
+from .parts import BodyDoubleLock
 from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
 from .scene import BodyDoubleScene
 from .settings import BodyDoubleDelivery, BodyDoubleGuided, BodyDoubleInbetween, BodyDoubleLive
@@ -23,6 +24,7 @@ _CLASSES = (
     BodyDoubleAssist,
     BodyDoublePath,
     BodyDoubleLook,
+    BodyDoubleLock,
     BodyDoubleInbetween,
     BodyDoubleGuided,
     BodyDoubleMember,

@@ -21,6 +21,7 @@ from ..blender.curves import action_of, slot_of, switch_to
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import other_parts, shared
 from .looks import BodyDoubleLook
+from .parts import BodyDoubleLock
 from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
 from .settings import BodyDoubleDelivery, BodyDoubleGuided, BodyDoubleInbetween, BodyDoubleLive
 from .take import DATA_VERSION, BodyDoubleListedTake
@@ -48,6 +49,7 @@ class BodyDoubleShot(PropertyGroup):
     active_path: IntProperty(name="Path", options=set())
     looks: CollectionProperty(type=BodyDoubleLook)
     active_look: IntProperty(name="Look", options=set())
+    lock: PointerProperty(type=BodyDoubleLock)
     inbetween: PointerProperty(type=BodyDoubleInbetween)
     engine: EnumProperty(
         name="Engine",

@@ -12,13 +12,16 @@ from ...rigs.errors import InputError
 from ..blender.scene import in_scene
 from ..blender.units import place_of
 from ..properties.joints import joint_label
+from ..properties.parts import listed_parts
+from ..properties.shot import engine_of
 from ..rigging.binding import Binding
+from .looks import read_looks
 from .paths import read_paths, read_velocities
 from .props import read_prop
 
 
 def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, clip: bool) -> Shot:
-    """The shot with the rig's props, targets, pushes and paths.
+    """The shot with the rig's props, targets, pushes, paths and looks.
 
     Args:
         clip: Leave out what is meant for other frames, in place of refusing it.
@@ -44,6 +47,7 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
         beats=tuple(replace(beat, task=task) for beat, task in zip(shot.beats, tasks, strict=True)),
         paths=tuple(read_paths(scene, rig, frames, floor)),
         velocities=tuple(read_velocities(scene, rig, frames)),
+        looks=tuple(read_looks(scene, rig, frames, floor)) if engine_of(rig).has_beats else (),
     )
 
 
@@ -59,6 +63,7 @@ def read_beat(entry: Any) -> Beat:
     return Beat(
         entry.text,
         (entry.frame_start, entry.frame_end),
+        parts=listed_parts(entry.parts),
         count=entry.count or None,
         speed=round(entry.speed, 4),
         size=round(entry.size, 4),
@@ -70,7 +75,8 @@ def _entry_of(rig: Object, beat: Beat) -> Any:
     return next(
         entry
         for entry in rig.bodydouble.beats
-        if entry.text == beat.text and entry.frame_start <= beat.frames[1] <= entry.frame_end
+        if (entry.text, listed_parts(entry.parts)) == (beat.text, beat.parts)
+        and entry.frame_start <= beat.frames[1] <= entry.frame_end
     )
 
 

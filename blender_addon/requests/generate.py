@@ -59,6 +59,7 @@ def _read(scene: Scene, rig: Object) -> Role:
 def _beat_range(rig: Object, beats: list[Beat]) -> tuple[int, int]:
     spans = [beat.frames for beat in beats]
     spans += [(path.frame_start, path.frame_end) for path in rig.bodydouble.paths]
+    spans = spans or [(look.frame_start, look.frame_end) for look in rig.bodydouble.looks]
     if not spans:
         raise InputError('There is no beat. Add one and say what happens, such as "walk forward".')
     return min(map(min, spans)), max(map(max, spans))

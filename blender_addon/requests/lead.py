@@ -55,7 +55,7 @@ def lead_shot(role: Role, take: Take, seed: int) -> Shot | None:
         part = shot.within(range(start, last + 1))
         # A beat that has begun would start its action again. The history carries its manner.
         beats = tuple(beat for beat in shot.beats if beat.frames[0] >= start)
-        asked = ("targets", "paths", "velocities")
+        asked = ("targets", "paths", "velocities", "looks")
         lead = replace(lead, beats=beats, **{name: getattr(part, name) for name in asked})
     return None if timing_warnings(lead) else lead
 

@@ -7,21 +7,28 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
+from ...bridge.parts import REGIONS, is_layer, regions
 from ...bridge.report import Report, TaskResult
 from ...bridge.shot import Beat
 from ...rigs.errors import InputError
 from ..bake.request import Request
 from ..bake.splice import SpliceWriter
 from ..blender.curves import action_of, frames_of
+from ..blender.scene import scene_fps
+from ..properties.parts import listed_parts
 from ..properties.shot import engine_of
 from ..properties.take import stored_report
-from ..read.directions import read_beat, read_task
+from ..read.directions import listed_beats, read_beat, read_task
 from ..read.role import read_planned
 from ..read.shot import read_settings, reading
 from ..takes.names import name_from
 from ..takes.playing import scratch
 from ..takes.retiming import Retiming, as_taken
 from ..takes.settings import remember, remembered
+from .unlocked import request_around
+
+# How long after its last frame a layer has faded out.
+_FADE_SECONDS = 0.8
 
 
 def request_redo(scene: Scene, rig: Object, index: int) -> Request:
@@ -38,13 +45,22 @@ def request_redo(scene: Scene, rig: Object, index: int) -> Request:
     made_from, listed = remembered(action) or remember(rig), remember(rig)["settings"]["beats"]
     taken = [a or b for a, b in zip(as_taken(rig, made_from, "beats"), listed, strict=True)]
     start, end = (taken[index][name] for name in ("frame_start", "frame_end"))
-    has_next = any(other["frame_start"] > end for other in taken)
+    if (own := read_beat(beat)).is_layer:
+        # The layer may have been moved, and nothing of it is to stay where it was.
+        stop = max(last, end) + round(_FADE_SECONDS * scene_fps(scene))
+        frames = min(first, start), max(min(stop, int(frames_of(action)[1])), last)
+        locked = [part for part in REGIONS if part not in {"spine", *regions(own.parts)}]
+        return request_around(scene, rig, locked, frames)
+    leading = [other for other in taken if not is_layer(listed_parts(other.get("parts", ())))]
+    has_next = any(other["frame_start"] > end for other in leading)
     is_followed = has_next and frames_of(action)[1] > end
     by = last - end if is_followed and last >= start else 0
     retiming = Retiming(start, end, by).with_moves(rig, made_from) if by else None
 
     # A task that was done early gave the rest of its frames to the next beat.
-    earlier = [other for other in settings.beats if other.frame_end < first]
+    earlier = [
+        b for b in settings.beats if b.frame_end < first and not is_layer(listed_parts(b.parts))
+    ]
     before = max(earlier, key=lambda other: other.frame_end, default=None)
     if before and before.frame_end + 1 == first and (done := _result(rig, report, before)):
         first = done.frames[1] + 1
@@ -57,7 +73,8 @@ def request_redo(scene: Scene, rig: Object, index: int) -> Request:
     with reading(scene, rig), _retimed(rig, retiming):
         shot = read_settings(scene, rig, (first, last))
         role = read_planned(scene, rig, shot, clip=True, is_followed=is_followed)
-        beats = (replace(read_beat(beat), frames=(first, last), task=read_task(scene, beat)),)
+        layers = (each for each in listed_beats(rig, (first, last)) if each.is_layer)
+        beats = (replace(own, frames=(first, last), task=read_task(scene, beat)), *layers)
     for other in taken:
         if other["frame_start"] > end:
             other.update(frame_start=other["frame_start"] + by, frame_end=other["frame_end"] + by)

@@ -54,9 +54,14 @@ def request_simulation(scene: Scene, rig: Object) -> Request:
 
 def simulated_range(scene: Scene, rig: Object) -> tuple[int, int]:
     """The frames that Bake Physics works on."""
-    settings, action = rig.bodydouble, action_of(rig)
-    if settings.use_range:
+    if (settings := rig.bodydouble).use_range:
         return settings.frame_start, settings.frame_end
+    return action_range(scene, rig)
+
+
+def action_range(scene: Scene, rig: Object) -> tuple[int, int]:
+    """The frames of the rig's Action, or of the scene if that is no more than a pose."""
+    action = action_of(rig)
     if action is None or frames_of(action)[0] == frames_of(action)[1]:
         return scene.frame_start, scene.frame_end
     first, last = math.floor(frames_of(action)[0]), math.ceil(frames_of(action)[1])

@@ -19,6 +19,7 @@ _TIMED = {
     "beats": ("text", ("frame_start", "frame_end")),
     "targets": ("empty", ("frame_start", "frame")),
     "paths": ("empty", ("frame_start", "frame_end")),
+    "looks": ("object", ("frame_start", "frame_end")),
     "pushes": ("empty", ("frame",)),
     "assists": ("frame_start", ("frame_start", "frame_end")),
 }
@@ -90,7 +91,7 @@ def as_taken(rig: Object, made_from: Mapping[str, Any], plural: str) -> list[Any
     """For each entry of one of the panel's lists, what the take has of it, or None if it is new."""
     entries, (key, names) = remember(rig)["settings"][plural], _TIMED[plural]
     # Redoing one beat leaves the others on the frames that they had, whatever the panel says.
-    saved = {**made_from["settings"], **made_from.get("taken", {})}[plural]
+    saved = {**made_from["settings"], **made_from.get("taken", {})}.get(plural, [])
     if len(saved) == len(entries):
         return list(saved)
     return [

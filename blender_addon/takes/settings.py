@@ -13,6 +13,7 @@ from ..properties.markers import OWN_EMPTY, add_empty, markers
 
 _SHOT = (
     *("beats", "targets", "paths", "props", "pushes", "assists", "inbetween", "guided"),
+    *("looks", "lock"),
     *("seed", "engine", "control", "physics", "gravity", "strength", "use_auto_mass", "mass"),
     *("use_range", "frame_start", "frame_end", "guidance", "simulator", "tracker"),
 )
@@ -61,8 +62,8 @@ def recall(context: Context, rig: Object, shot: dict[str, Any]) -> list[str]:
         found[name] = item
         if not action_of(item) and not item.library:
             write_values(item, saved["values"])
-    _fill(rig.bodydouble, shot["settings"], found)
-    for kind in ("beat", "target", "path", "prop", "push", "assist"):
+    _fill(rig.bodydouble, {"looks": [], **shot["settings"]}, found)
+    for kind in ("beat", "target", "path", "prop", "push", "assist", "look"):
         setattr(rig.bodydouble, f"active_{kind}", 0)
     return [name for name in shot["objects"] if name not in found]
 
@@ -74,12 +75,14 @@ def _plain(value: Any) -> Any:
         return {name: _plain(getattr(value, name)) for name in type(value).__annotations__}
     if isinstance(value, bpy.types.bpy_prop_collection):
         return [_plain(entry) for entry in value]
-    return value
+    return sorted(value) if isinstance(value, set) else value
 
 
 def _fill(group: Any, saved: dict[str, Any], objects: dict[str, Object]) -> None:
     for name, value in saved.items():
-        if isinstance(value, list):
+        if group.bl_rna.properties[name].is_enum_flag:
+            setattr(group, name, set(value))
+        elif isinstance(value, list):
             # An override keeps the entries that it has from its library.
             (entries := getattr(group, name)).clear()
             for index, entry in enumerate(value):

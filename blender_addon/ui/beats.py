@@ -5,26 +5,29 @@ from typing import Any
 
 from bpy.types import Context, Object, Scene, UILayout
 
+from ...bridge.parts import is_layer
 from ...rigs.motion import Motion
 from .. import session
 from ..bake.request import Reader
 from ..blender.curves import action_of
 from ..blender.scene import scene_fps
 from ..properties.markers import add_empty
+from ..properties.parts import listed_parts
 from ..properties.scene import character_of
-from ..properties.shot import engine_of
+from ..properties.shot import engine_of, highlighted_beat
 from ..properties.take import is_take
 from ..requests.redo import request_redo
 from ..takes.settings import is_unchanged, remembered
 from .buttons import Outcome, Placer, ShotEditor, Starter, edited_shot, place_target, remove_entry
-from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_range, form
+from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_parts, draw_range, form
 
 FIRST_BEAT_SECONDS, _NEXT_BEAT_SECONDS = 4, 3
 
 
 def add_beat(context: Context, text: str) -> None:
     shot = edited_shot(context)
-    first = max((beat.frame_end + 1 for beat in shot.beats), default=context.scene.frame_start)
+    leading = [beat for beat in shot.beats if not is_layer(listed_parts(beat.parts))]
+    first = max((beat.frame_end + 1 for beat in leading), default=context.scene.frame_start)
     seconds = _NEXT_BEAT_SECONDS if shot.beats else FIRST_BEAT_SECONDS
     beat = shot.beats.add()
     beat.text, beat.frame_start = text, first
@@ -40,6 +43,23 @@ class BODYDOUBLE_OT_add_beat(ShotEditor):
 
     def execute(self, context: Context) -> Outcome:
         add_beat(context, "")
+        return {"FINISHED"}
+
+
+class BODYDOUBLE_OT_add_layer(ShotEditor):
+    """Add a beat for the upper body alone, which rides on the highlighted one"""
+
+    bl_idname = "bodydouble.add_layer"
+    bl_label = "Add Layer"
+
+    def execute(self, context: Context) -> Outcome:
+        shot = edited_shot(context)
+        frames = (under := highlighted_beat(shot)) and (under.frame_start, under.frame_end)
+        add_beat(context, "")
+        layer = shot.beats[-1]
+        layer.parts = {"upper_body"}
+        if frames:
+            layer.frame_start, layer.frame_end = frames
         return {"FINISHED"}
 
 
@@ -68,7 +88,7 @@ class BODYDOUBLE_OT_add_goal(Placer):
         return {"FINISHED"}
 
 
-class _WithBeats(ShotPanel):
+class WithBeats(ShotPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         return super().poll(context) and engine_of(character_of(context.scene)).has_beats
@@ -81,7 +101,7 @@ class BODYDOUBLE_UL_beats(Rows):
         return text or "(no text)", f"{first} to {last}", not text or last < first
 
 
-class BODYDOUBLE_PT_beats(_WithBeats):
+class BODYDOUBLE_PT_beats(WithBeats):
     bl_label = "Beats"
 
     def draw(self, context: Context) -> None:
@@ -91,7 +111,10 @@ class BODYDOUBLE_PT_beats(_WithBeats):
             row = self.layout.row(align=True)
             for note in ("count", "speed", "size"):
                 row.prop(beat, note)
-            _draw_task(self.layout, beat)
+            draw_parts(self.layout, beat)
+            if beat.task != "none" or not is_layer(listed_parts(beat.parts)):
+                _draw_task(self.layout, beat)
+                self.layout.operator("bodydouble.add_layer", icon="NLA_PUSHDOWN")
             if is_take(action_of(character_of(context.scene))):
                 self.layout.operator("bodydouble.redo_beat", icon="FILE_REFRESH")
 
@@ -109,7 +132,7 @@ def _draw_task(layout: UILayout, beat: Any) -> None:
         layout.prop(beat, "joint")
 
 
-class BODYDOUBLE_PT_options(_WithBeats, ClosedPanel):
+class BODYDOUBLE_PT_options(WithBeats, ClosedPanel):
     bl_label = "Options"
     bl_order = 1
 
@@ -128,10 +151,15 @@ class BODYDOUBLE_OT_redo_beat(Starter):
     bl_label = "Redo This Beat"
 
     def reader(self, rig: Object) -> Reader:
-        settings, made_from = rig.bodydouble, remembered(action_of(rig))
-        if made_from is not None and engine_of(rig).has_beats:
-            used = made_from["settings"]["seed"]
-            is_used = 0 <= used - settings.seed < settings.variations
-            if is_used and is_unchanged(rig, made_from):
-                settings.seed = (settings.seed + settings.variations) % session.SEEDS
-        return partial(request_redo, index=settings.active_beat)
+        vary_if_unchanged(rig)
+        return partial(request_redo, index=rig.bodydouble.active_beat)
+
+
+def vary_if_unchanged(rig: Object) -> None:
+    """Raise the seed, if doing the shot again would only give the take that is playing."""
+    settings, made_from = rig.bodydouble, remembered(action_of(rig))
+    if made_from is not None and engine_of(rig).has_beats:
+        used = made_from["settings"]["seed"]
+        is_used = 0 <= used - settings.seed < settings.variations
+        if is_used and is_unchanged(rig, made_from):
+            settings.seed = (settings.seed + settings.variations) % session.SEEDS

@@ -41,7 +41,7 @@ def remove_entry(button: Operator, context: Context, plural: str, active: str) -
     entries, index = getattr(shot, plural), getattr(shot, active)
     if not 0 <= index < len(entries):
         return {"CANCELLED"}
-    empty = getattr(entries[index], "empty", None)
+    empty = getattr(entries[index], "empty", None) or getattr(entries[index], "object", None)
     if not try_remove(entries, index):
         button.report({"ERROR"}, _FROM_THE_LIBRARY)
         return {"CANCELLED"}

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ...bridge.parts import is_layer
+
 Frames = tuple[int, int]
+Parts = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,17 @@ class Grip:
 
     index: int
     part: Literal["start", "end", "body"]
+
+
+def lanes_of(parts: Sequence[Parts]) -> dict[Parts, list[int]]:
+    """From the bottom up, each lane's parts and the indices of its beats, given each beat's parts.
+
+    The beats that lead the body are in the first, and layers on the same parts share one.
+    """
+    lanes: dict[Parts, list[int]] = {(): []}
+    for index, own in enumerate(parts):
+        lanes.setdefault(own if is_layer(own) else (), []).append(index)
+    return dict(sorted(lanes.items()))
 
 
 def grip_at(beats: Sequence[Frames], frame: float, margin: float) -> Grip | None:

@@ -10,6 +10,8 @@ from . import (
     group,
     inbetweens,
     live,
+    lock,
+    looks,
     main,
     overlay,
     paths,
@@ -24,7 +26,7 @@ from . import (
 
 # Panels appear in the order in which they are registered.
 _MODULES = (
-    *(main, bone_map, body_model, goals, group, beats, targets, paths, inbetweens),
+    *(main, bone_map, body_model, goals, group, beats, targets, paths, looks, lock, inbetweens),
     *(props, physics, live, take_buttons, takes, teaching, timeline),
 )
 CLASSES = tuple(

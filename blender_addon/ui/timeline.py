@@ -1,6 +1,7 @@
-"""The lane of beats at the foot of the Timeline: its drawing, and dragging in it."""
+"""The lanes of beats at the foot of the Timeline: their drawing, and dragging in them."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, cast
 
 import blf
@@ -8,10 +9,11 @@ import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, Event, Operator
 
+from ..properties.parts import listed_parts
 from ..properties.scene import character_of
 from ..properties.shot import engine_of
 from .buttons import Outcome, edited_shot
-from .lane import Frames, carried, dragged, drawn, grip_at
+from .lane import Frames, Parts, carried, dragged, drawn, grip_at, lanes_of
 from .overlay import fill
 from .targets import recheck_timing
 
@@ -21,55 +23,73 @@ _BOTTOM, _MARKERS, _HEIGHT, _EDGE, _FONT = 12, 42, 20, 7, 11
 _ABOVE, _THIN = 42, 7
 _LANE, _BEAT, _ACTIVE = (0, 0, 0, 0.25), (0.2, 0.33, 0.5, 0.95), (0.3, 0.5, 0.8, 1)
 _FAULTY, _GRIP, _TARGET = (0.65, 0.2, 0.17, 0.95), (1, 1, 1, 0.35), (1, 0.55, 0.15, 1)
+_LAYER = (0.2, 0.42, 0.36, 0.95)
 _keymaps: list[Any] = []
 
 
-def _lane(context: Context) -> tuple[float, float] | None:
-    """Its bottom and top in the region, if this editor shows it."""
+@dataclass(frozen=True)
+class _Lane:
+    """Attributes:
+    beats: Their indices in the shot.
+    bottom: In the region, as is ``top``.
+    """
+
+    parts: Parts
+    beats: list[int]
+    bottom: float
+    top: float
+    is_thin: bool
+
+    def ranges(self, shot: Any) -> list[Frames]:
+        return [(shot.beats[i].frame_start, shot.beats[i].frame_end) for i in self.beats]
+
+
+def _lanes(context: Context) -> list[_Lane]:
+    """From the bottom up. There are none if this editor does not show them."""
     scene, space, scale = context.scene, context.space_data, context.preferences.system.ui_scale
     if getattr(space, "mode", "") != "TIMELINE" or not scene.bodydouble.show_beats:
-        return None
+        return []
     if (rig := character_of(scene)) is None or not engine_of(rig).has_beats:
-        return None
+        return []
+    lanes = []
     bottom = _MARKERS if scene.timeline_markers and space.show_markers else _BOTTOM
-    height = _HEIGHT if context.region.height >= (bottom + _HEIGHT + _ABOVE) * scale else _THIN
-    return bottom * scale, (bottom + height) * scale
-
-
-def _is_thin(context: Context) -> bool:
-    bottom, top = _lane(context)
-    return top - bottom < (_THIN + 1) * context.preferences.system.ui_scale
-
-
-def _ranges(shot: Any) -> list[Frames]:
-    return [(beat.frame_start, beat.frame_end) for beat in shot.beats]
+    for parts, beats in lanes_of([listed_parts(b.parts) for b in rig.bodydouble.beats]).items():
+        is_thin = context.region.height < (bottom + _HEIGHT + _ABOVE) * scale
+        top = bottom + (_THIN if is_thin else _HEIGHT)
+        lanes.append(_Lane(parts, beats, bottom * scale, top * scale, is_thin))
+        bottom = top + 1
+    return lanes
 
 
 def draw_lane() -> None:
     context = bpy.context
-    if (lane := _lane(context)) is None:
-        return
-    (bottom, top), scale = lane, context.preferences.system.ui_scale
+    for lane in _lanes(context):
+        _draw(context, lane)
+
+
+def _draw(context: Context, lane: _Lane) -> None:
+    bottom, top, scale = lane.bottom, lane.top, context.preferences.system.ui_scale
     shot, width = character_of(context.scene).bodydouble, context.region.width
     view: Any = context.region.view2d
 
     def across(frame: float) -> float:
         return view.view_to_region(frame, 0, clip=False)[0]
 
-    is_thin = _is_thin(context)
-    if not is_thin:
+    if not lane.is_thin:
         fill(0, width, bottom, top, _LANE)
     blf.size(0, _FONT * scale)
-    for index, beat in enumerate(shot.beats):
+    own = _LAYER if lane.parts else _BEAT
+    for index in lane.beats:
+        beat = shot.beats[index]
         left, right = across(beat.frame_start - 0.5), across(beat.frame_end + 0.5) - 1
         if right < 0 or left > width:
             continue
         text = beat.text.strip()
-        colour = _FAULTY if not text else _ACTIVE if index == shot.active_beat else _BEAT
+        colour = _FAULTY if not text else _ACTIVE if index == shot.active_beat else own
         fill(left, right, bottom, top, colour)
         for edge in (left, right - 2 * scale):
             fill(edge, edge + 2 * scale, bottom, top, _GRIP)
-        if is_thin:
+        if lane.is_thin:
             continue
         start = max(left, 0) + _EDGE * scale
         blf.enable(0, blf.CLIPPING)
@@ -78,7 +98,7 @@ def draw_lane() -> None:
         blf.color(0, 1, 1, 1, 1)
         blf.draw(0, text or "Double-click to say what happens")
         blf.disable(0, blf.CLIPPING)
-    for target in shot.targets:
+    for target in () if lane.parts else shot.targets:
         first = target.frame_start if target.is_moving else target.frame
         left, right = across(first) - 2 * scale, across(target.frame) + 2 * scale
         fill(left, right, top - 4 * scale, top + scale, _TARGET)
@@ -94,11 +114,10 @@ class _InLane(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return _lane(context) is not None
+        return bool(_lanes(context))
 
-    def is_hit(self, context: Context, event: Event) -> bool:
-        bottom, top = _lane(context)
-        return bottom <= event.mouse_region_y <= top
+    def hit(self, context: Context, event: Event) -> _Lane | None:
+        return next((x for x in _lanes(context) if x.bottom <= event.mouse_region_y <= x.top), None)
 
 
 class BODYDOUBLE_OT_drag_beat(_InLane):
@@ -108,26 +127,26 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
     bl_label = "Drag Beat"
 
     def invoke(self, context: Context, event: Event) -> Outcome:
-        if not self.is_hit(context, event):
+        if (lane := self.hit(context, event)) is None:
             return {"PASS_THROUGH"}
-        shot = edited_shot(context)
-        self.origin, self.before = _pointed_frame(context, event), _ranges(shot)
+        shot, self.lane = edited_shot(context), lane
+        self.origin, self.before = _pointed_frame(context, event), lane.ranges(shot)
         edge = _pointed_frame(context, event, _EDGE * context.preferences.system.ui_scale)
         self.grip = grip_at(self.before, self.origin, edge - self.origin)
-        if self.grip is None and _is_thin(context):
+        if self.grip is None and lane.is_thin:
             return {"PASS_THROUGH"}
         self.active = shot.active_beat
         self.timed = [
             (entry, name, getattr(entry, name))
             for entries, names in (
                 (shot.targets, ("frame_start", "frame")),
-                (shot.paths, ("frame_start", "frame_end")),
+                ((*shot.paths, *shot.looks), ("frame_start", "frame_end")),
             )
-            for entry in entries
+            for entry in (() if lane.parts else entries)
             for name in names
         ]
         if self.grip:
-            shot.active_beat = self.grip.index
+            shot.active_beat = lane.beats[self.grip.index]
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -140,8 +159,8 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
             shot.active_beat = self.active
             return {"CANCELLED"}
         elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
-            self._show(context, _ranges(shot))
-            if _ranges(shot) == self.before:
+            self._show(context, self.lane.ranges(shot))
+            if self.lane.ranges(shot) == self.before:
                 # Only a release that is passed on can become half of a double click.
                 return {"CANCELLED", "PASS_THROUGH"}
             recheck_timing(context.scene, character_of(context.scene))
@@ -155,15 +174,16 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
         return self.before + [(first, last)] * (last > first)
 
     def _show(self, context: Context, ranges: list[Frames]) -> None:
-        shot = edited_shot(context)
-        if len(shot.beats) < len(ranges):
-            shot.beats.add()
-            shot.active_beat = len(ranges) - 1
-        elif len(shot.beats) > len(ranges):
-            shot.beats.remove(len(ranges))
+        shot, own = edited_shot(context), self.lane.beats
+        if len(own) < len(ranges):
+            own.append(len(shot.beats))
+            shot.beats.add().parts = set(self.lane.parts or ["whole_body"])
+            shot.active_beat = own[-1]
+        elif len(own) > len(ranges):
+            shot.beats.remove(own.pop())
             shot.active_beat = self.active
-        for beat, frames in zip(shot.beats, ranges, strict=True):
-            beat.frame_start, beat.frame_end = frames
+        for index, frames in zip(own, ranges, strict=True):
+            shot.beats[index].frame_start, shot.beats[index].frame_end = frames
         for entry, name, frame in self.timed:
             setattr(entry, name, carried(frame, self.before, ranges))
         for area in context.screen.areas:
@@ -181,10 +201,11 @@ class BODYDOUBLE_OT_name_beat(_InLane):
 
     def invoke(self, context: Context, event: Event) -> Outcome:
         shot = character_of(context.scene).bodydouble
-        grip = grip_at(_ranges(shot), _pointed_frame(context, event), 0)
-        if grip is None or not self.is_hit(context, event):
+        lane, frame = self.hit(context, event), _pointed_frame(context, event)
+        if lane is None or (grip := grip_at(lane.ranges(shot), frame, 0)) is None:
             return {"PASS_THROUGH"}
-        shot.active_beat, self.text = grip.index, shot.beats[grip.index].text
+        shot.active_beat = lane.beats[grip.index]
+        self.text = shot.beats[shot.active_beat].text
         return context.window_manager.invoke_props_dialog(self)
 
     def execute(self, context: Context) -> Outcome:

@@ -82,3 +82,8 @@ def draw_range(layout: UILayout, owner: Any) -> None:
     row = layout.row(align=True)
     row.prop(owner, "frame_start")
     row.prop(owner, "frame_end")
+
+
+def draw_parts(layout: UILayout, owner: Any) -> None:
+    grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
+    grid.prop(owner, "parts", expand=True)

@@ -109,3 +109,13 @@ def test_other_producers_files_are_filled_on_their_own_skeletons(run, shared, na
     filled = read_bvh(Path("a.bvh"))
     assert_allclose(filled.values[kept], given.values[kept], atol=1e-4)
     assert distance(filled, given).mean() < distance(interpolated(given, kept), given).mean()
+
+
+def test_redo_keeps_the_locked_parts_of_a_file(run, walk):
+    status, _ = run("redo", "in.bvh", "raise arms", "--lock", "legs", "-o", "a.bvh")
+    moved = distance(read_bvh(Path("a.bvh")), walk).max(axis=0)
+    by_name = dict(zip(walk.skeleton.names, moved, strict=True))
+    assert status == 0 and by_name["left_wrist"] > 50
+    assert max(by_name[name] for name in ("pelvis", "left_knee", "right_foot")) < 0.1
+    status, said = run("redo", "in.bvh", "--lock", "tail", "-o", "b.bvh")
+    assert status == 2 and "left_arm" in said and not Path("b.bvh").exists()
