@@ -109,7 +109,7 @@ def test_the_head_follows_a_moving_object_and_then_another_character(backend, sc
     rest = bone_matrices(rig, [1])[0, smpl.HEAD, :3, :3]
     made(backend, scene, request_generate(scene, rig))
 
-    for frame in (5, 15, 30, 50, 70):
+    for frame in (15, 22, 30, 50, 70):
         head = bone_matrices(rig, [frame])[0, smpl.HEAD]
         seen = (
             ball.matrix_world if frame <= 30 else ben.matrix_world @ ben.pose.bones["head"].matrix
