@@ -18,6 +18,8 @@ _FLOOR = 0
 _RESTING = 0.003
 _ON_LEVEL = 0.02
 
+_Points = dict[tuple[int, int], list[list[float]]]
+
 
 @dataclass(frozen=True, eq=False)
 class Moment:
@@ -57,7 +59,8 @@ class Touches:
             np.isin(range(model.ngeom), [model.geom(name).id for name in names])
             for names in (_TRUNK, _SOLES)
         )
-        self._found: dict[tuple[int, int], list[list[float]]] = {}
+        # The latest points of each list of touching pairs that the frame has had, oldest first.
+        self._noted: dict[bytes, FloatArray] = {}
 
     def opening(self, qpos: FloatArray, qvel: FloatArray) -> Moment:
         """The moment before the first step."""
@@ -65,16 +68,27 @@ class Touches:
         return self.close_frame(probe(self._model, qpos, qvel), 0.0)
 
     def note(self, data: mujoco.MjData) -> None:
-        found: dict[tuple[int, int], list[list[float]]] = {}
-        contact, parts = data.contact, self._parts
-        for (one, other), point in zip(contact.geom.tolist(), contact.pos.tolist(), strict=True):
-            if (one in parts) != (other in parts):
-                found.setdefault((one, other) if one in parts else (other, one), []).append(point)
-        self._found.update(found)
+        contact = data.contact
+        pairs = contact.geom.tobytes()
+        self._noted.pop(pairs, None)
+        self._noted[pairs] = contact.pos.copy()
+
+    def _latest(self) -> _Points:
+        """Where each part last touched each thing outside the body."""
+        latest: _Points = {}
+        for pairs, points in self._noted.items():
+            found: _Points = {}
+            geoms, parts = np.frombuffer(pairs, np.int32).reshape(-1, 2), self._parts
+            for (one, other), point in zip(geoms.tolist(), points.tolist(), strict=True):
+                if (one in parts) != (other in parts):
+                    pair = (one, other) if one in parts else (other, one)
+                    found.setdefault(pair, []).append(point)
+            latest |= found
+        return latest
 
     def close_frame(self, data: mujoco.MjData, overloaded: float) -> Moment:
         """Sum up what was noted since the last frame."""
-        geoms, found, self._found = data.contact.geom, self._found, {}
+        geoms, found, self._noted = data.contact.geom, self._latest(), {}
         outside = self._own[geoms].sum(axis=1) == 1
         return Moment(
             qpos=data.qpos.copy(),

@@ -1,6 +1,7 @@
 """Stepping the planner's model, and keeping what its costs and derivatives are made from."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -85,3 +86,17 @@ def roll_out(
             mujoco.mj_comPos(model, data)
             mujoco.mj_jacSubtreeCom(model, data, out.centre_jacobian, 1)
     return None if stepping else out
+
+
+def continued(rollout: Rollout, start: int, rest: Rollout) -> Rollout:
+    """A rollout from one of its knots on, and then another that starts where it ends."""
+    steps, most = len(rollout.controls), np.append(rollout.touching[start:], rest.touching).max()
+    # Room for contacts is most of a rollout, so only what is used is copied.
+    room = np.empty((steps - start + len(rest.controls), most), CONTACT)
+    used = min(most, rollout.contacts.shape[1])
+    room[: steps - start, :used] = rollout.contacts[start:, :used]
+    room[steps - start :] = rest.contacts[:, :most]
+    whole: dict[str, Any] = {"contacts": room, "centre_jacobian": rest.centre_jacobian}
+    for name in set(Rollout._fields) - set(whole):
+        whole[name] = np.concatenate([getattr(rollout, name)[start:steps], getattr(rest, name)])
+    return Rollout(**whole)

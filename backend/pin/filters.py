@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from scipy import signal
-
 from ...rigs import rotations as rot
 from ...rigs.motion import Motion
 
@@ -16,6 +14,9 @@ def low_passed(motion: Motion, hertz: float, padding: int | None = None) -> Moti
     """
     if motion.fps <= 2 * hertz:
         return motion
+    # Importing it takes half a second, and most takes never need it.
+    from scipy import signal
+
     sections = signal.butter(2, hertz, fs=motion.fps, output="sos")
     root, quaternions = (
         signal.sosfiltfilt(sections, values, 0, padlen=padding)

@@ -1,8 +1,10 @@
 """The server's half that loads the model and runs the jobs, one at a time."""
 
+import gc
 import logging
 import time
 from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 import zmq
@@ -44,7 +46,8 @@ class Worker:
 
     def run(self, jobs: JobQueue, on_ready: Callable[[str], None]) -> None:
         try:
-            self._loaded().warm_up()
+            with _uncollected():
+                self._loaded().warm_up()
         except Exception as error:
             # A job that needs what failed meets the same error, and its client is told.
             self.health = Failure(f"{wire.UNREADY}{failure(error).message}")
@@ -98,6 +101,17 @@ class Worker:
         if not job.cancelled.is_set():
             frames = [job.peer, *wire.encode_event(job.number, event)]
             self._outbox.send_multipart(frames, copy=False)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """For loading what stays for good, which Python would search for garbage again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def failure(error: Exception) -> Failure:

@@ -11,9 +11,9 @@ from ..kernels.arrays import Singles
 from ..kernels.costs import Goal, measure
 from ..kernels.riccati import sweep
 from ..reference import Reference
-from ..rollout import Policy, Rollout, roll_out
+from ..rollout import Policy, Rollout, continued, roll_out
 from .cost import make_goal
-from .derivatives import linearise
+from .derivatives import linearise_backwards
 
 _STEP_SIZES = (1.0, 0.4, 0.15, 0.04)
 # The price of changing a control by its whole strength. Less than the floor gives feedback gains
@@ -21,6 +21,12 @@ _STEP_SIZES = (1.0, 0.4, 0.15, 0.04)
 _LEAST_DAMPING, _MOST_DAMPING = 20.0, 1e4
 # Iteration stops when a full step gains less than this fraction of the cost.
 _SETTLED = 0.15
+# A body keeps to its last solution while its pelvis, looking `_AHEAD` seconds on, is this near to
+# that solution's, in metres at the default size.
+_NEAR, _AHEAD = 0.03, 0.3
+# It then goes on with no new iteration, if its cost is under this share of what is good enough.
+# There is a share for each such replan in a row.
+_COASTING = (1.0, 0.3, 0.1)
 
 
 @dataclass(frozen=True)
@@ -33,9 +39,15 @@ class Budget:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """Attributes:
+    rollout: What is foreseen. It may start from the last solution's state, near to the body's.
+    coasted: How many replans in a row have gone without an iteration.
+    """
+
     policy: Policy
     rollout: Rollout
     damping: float
+    coasted: int = 0
 
 
 def solve(
@@ -56,12 +68,19 @@ def solve(
     """
     body, price = replace(body, assisted=assist_price is not None), assist_price or 0.0
     policy = _warm_start(body, reference, previous)
-    rollout = roll_out(body, data, *state, policy)
+    goal = make_goal(body, reference, price)
+
+    def priced(rollout: Rollout | None) -> tuple[Rollout | None, float]:
+        return rollout, measure(body.tree, body.servos, goal, rollout) if rollout else np.inf
+
+    foreseen = previous and _foreseen(body, data, state, previous, policy)
+    rollout, cost = priced(foreseen or roll_out(body, data, *state, policy))
     if rollout is None:
         return previous and solve(body, data, state, reference, None, budget, assist_price)
-    goal = make_goal(body, reference, price)
-    cost, gains = measure(body.tree, body.servos, goal, rollout), policy.gains
+    gains, enough = policy.gains, budget.good_enough * len(policy.gains)
     damping = previous.damping if previous else _LEAST_DAMPING
+    if previous and foreseen and _may_coast(previous, cost / enough):
+        return Solution(_along(rollout, gains), rollout, damping, previous.coasted + 1)
     # More strength must not buy sharper feedback.
     ordinary = body.strength[ROOT_DOFS:] / max(body.vigour, 1)
     per_strength = np.concatenate([np.ones(ROOT_DOFS), body.gain[ROOT_DOFS:] / ordinary])[
@@ -69,24 +88,63 @@ def solve(
     ]
 
     for _ in range(budget.iterations):
-        before, law = cost, backward_pass(body, goal, rollout, damping * per_strength**2)
+        around, law = rollout, backward_pass(body, goal, rollout, damping * per_strength**2)
         for size in _STEP_SIZES if law else ():
             assert law
-            controls, gains = rollout.controls.copy(), law[0]
-            controls[:, body.steered] += size * law[1]
-            trial = Policy(rollout.qpos, rollout.qvel, controls, gains)
-            result = roll_out(body, data, *state, trial)
-            if result and (found := measure(body.tree, body.servos, goal, result)) < before:
+            gains, trial = law[0], _along(around._replace(controls=around.controls.copy()), law[0])
+            trial.controls[:, body.steered] += size * law[1]
+            result, found = priced(roll_out(body, data, *state, trial))
+            if rollout is foreseen and not found < cost:
+                # The fault may be the body's start, so the step is judged from there after all.
+                actual, cost = priced(roll_out(body, data, *state, policy))
+                if actual is None:
+                    return solve(body, data, state, reference, None, budget, assist_price)
+                rollout = actual
+            if result and found < cost:
+                settled = size == 1 and found > (1 - _SETTLED) * cost
                 rollout, cost = result, found
                 break
         else:
             damping = min(damping * 10, _MOST_DAMPING)
             continue
         damping = max(damping * 0.3, _LEAST_DAMPING)
-        settled = size == 1 and cost > (1 - _SETTLED) * before
-        if settled or cost < budget.good_enough * len(gains):
+        if settled or cost < enough:
             break
-    return Solution(Policy(rollout.qpos, rollout.qvel, rollout.controls, gains), rollout, damping)
+    return Solution(_along(rollout, gains), rollout, damping)
+
+
+def _along(rollout: Rollout, gains: Singles) -> Policy:
+    return Policy(rollout.qpos, rollout.qvel, rollout.controls, gains)
+
+
+def _foreseen(
+    body: Body,
+    data: mujoco.MjData,
+    state: tuple[FloatArray, FloatArray],
+    previous: Solution,
+    policy: Policy,
+) -> Rollout | None:
+    """The previous rollout, lengthened to the policy's end, if the body has kept to it."""
+    old, kept = previous.rollout, len(previous.policy.controls)
+    done = len(old.controls) - kept
+    if body.assisted or old.controls[:, :ROOT_DOFS].any() or not 0 < kept <= len(policy.controls):
+        return None
+    away = (state[0] - old.qpos[done])[:3] + _AHEAD * (state[1] - old.qvel[done])[:3]
+    if np.linalg.norm(away) > _NEAR * body.size:
+        return None
+    rest = roll_out(body, data, old.qpos[-1], old.qvel[-1], policy.after(kept))
+    if rest is None:
+        return None
+    foreseen = continued(old, done, rest)
+    # Servos that are not steered aim at the newest plan.
+    foreseen.controls[:kept] = policy.controls[:kept]
+    return foreseen
+
+
+def _may_coast(previous: Solution, share: float) -> bool:
+    """A solution that is given back at its own first knot is being asked for more iterations."""
+    moved_on = len(previous.policy.controls) < len(previous.rollout.controls)
+    return moved_on and previous.coasted < len(_COASTING) and share < _COASTING[previous.coasted]
 
 
 def _warm_start(body: Body, reference: Reference, previous: Solution | None) -> Policy:
@@ -112,6 +170,9 @@ def backward_pass(
     """Feedback gains and the changes to the steered controls, or None if rounding wins."""
     knots, m, states = len(rollout.controls), len(damping), 2 * len(body.planned)
     gains, changes = np.empty((knots, m, states), np.float32), np.empty((knots, m))
-    value, steps = np.zeros((states + 1, states + 1), np.float32), linearise(body, rollout)
-    given = (body.tree, body.servos, goal, rollout, steps, damping, value, gains, changes)
-    return (gains, changes) if sweep(*given, 0, knots) and np.isfinite(changes).all() else None
+    value = np.zeros((states + 1, states + 1), np.float32)
+    for steps, start, stop in linearise_backwards(body, rollout):
+        given = (body.tree, body.servos, goal, rollout, steps, damping)
+        if not sweep(*given, value, gains, changes, start, stop):
+            return None
+    return (gains, changes) if np.isfinite(changes).all() else None

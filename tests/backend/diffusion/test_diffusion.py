@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -6,10 +8,16 @@ from poses import stepping, tumbling
 from safetensors.torch import save_file
 
 from bodydouble.backend.diffusion import features
+from bodydouble.backend.diffusion.bert import Bert, is_plain_bert
 from bodydouble.backend.diffusion.schedule import Schedule
 from bodydouble.backend.diffusion.settings import load_settings
 from bodydouble.backend.diffusion.spaces import CompactSpace, FrameSpace
-from bodydouble.backend.diffusion.text import TextEncoder
+from bodydouble.backend.diffusion.text import (
+    DEFAULT_ENCODER,
+    AnyEncoder,
+    TextEncoder,
+    encoder_folder,
+)
 from bodydouble.backend.diffusion.weights import SHIPPED, load_weights, save_weights
 from bodydouble.backend.dip import slots
 from bodydouble.backend.dip.config import PRESETS
@@ -131,6 +139,16 @@ def test_text_features_follow_meaning_and_ignore_padding():
     assert walk @ stroll > punch @ stroll + 0.1
     assert_allclose(encoder.encode(["walk"])[0], walk, atol=1e-5)
     assert np.linalg.norm(walk) == pytest.approx(1)
+
+
+@torch.no_grad()
+def test_the_default_encoder_gives_what_transformers_gives():
+    folder = Path(encoder_folder(DEFAULT_ENCODER))
+    assert is_plain_bert(folder)
+    for texts in (["", "Walks, then JUMPS (twice)!", "écrase 跳"], ["step " * 600]):
+        (states, mask), (wanted, wanted_mask) = Bert(folder)(texts), AnyEncoder(folder)(texts)
+        assert torch.equal(mask, wanted_mask)
+        assert_allclose(states[mask], wanted[mask], atol=1e-4)
 
 
 def test_a_folder_that_holds_no_encoder_is_named(tmp_path):
