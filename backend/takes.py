@@ -57,6 +57,8 @@ class Backend:
         self.make_take(Shot((1, 4), physics="off", engine="amdm", keys=(step,)))
         self.make_take(Shot((1, 2), physics="off", beats=(Beat("stand", (1, 2)),)))
         warm_tracker()
+        # Last, since it may need a download, and actions' own names are read without it.
+        self.models.encoder.encode(["stand"])
 
     def make_take(self, shot: Shot, record: bool = False) -> Take:
         """The finished take, for callers that have no use for chunks."""

@@ -15,14 +15,27 @@ def rotate(matrices: FloatArray, vectors: ArrayLike) -> FloatArray:
     return (matrices @ np.asarray(vectors, dtype=float)[..., None])[..., 0]
 
 
-def from_quaternion(quaternions: ArrayLike) -> FloatArray:
-    w, x, y, z = np.moveaxis(unit(np.asarray(quaternions, dtype=float)), -1, 0)
-    entries = [
-        *(1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
-        *(2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
-        *(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
+def _quaternion_terms() -> FloatArray:
+    """What each product of two of a quaternion's components adds to each entry of its matrix."""
+    w, x, y, z = np.eye(4)
+    xx, yy, zz, xy, xz, yz = map(np.outer, (x, y, z, x, x, y), (x, y, z, y, z, z))
+    wx, wy, wz = map(np.outer, (w, w, w), (x, y, z))
+    rows = [
+        [-yy - zz, xy - wz, xz + wy],
+        [xy + wz, -xx - zz, yz - wx],
+        [xz - wy, yz + wx, -xx - yy],
     ]
-    return np.stack(entries, axis=-1).reshape(*np.shape(w), 3, 3)
+    return 2 * np.reshape(rows, (9, 16)).T
+
+
+_QUATERNION_TERMS, _IDENTITY = _quaternion_terms(), np.eye(3)
+
+
+def from_quaternion(quaternions: ArrayLike) -> FloatArray:
+    q = unit(np.asarray(quaternions, dtype=float))
+    # One matrix product is several times faster than nine entries that are worked out apart.
+    products = (q[..., :, None] * q[..., None, :]).reshape(-1, 16)
+    return _IDENTITY + (products @ _QUATERNION_TERMS).reshape(*q.shape[:-1], 3, 3)
 
 
 def to_quaternion(matrices: FloatArray) -> FloatArray:

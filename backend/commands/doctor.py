@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from ... import __version__
 from ...bridge.keys import Key
-from ...bridge.shot import Beat, Shot
+from ...bridge.shot import Shot
 from ...rigs import smpl
 from ...rigs.errors import InputError
 
@@ -50,7 +50,7 @@ def examine(model: Path | None, device: str, text_encoder: str | None) -> Iterat
         return "keeps the body standing"
 
     def text() -> str:
-        backend().make_take(Shot((1, 2), physics="off", beats=(Beat("stand", (1, 2)),)))
+        backend().models.encoder.encode(["stand"])
         return "loads and encodes a prompt"
 
     checks: dict[str, Callable[[], str]] = {

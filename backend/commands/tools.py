@@ -169,6 +169,10 @@ def bench_command(
     pack: Annotated[
         Path | None, typer.Option(help="A training pack, for the parts that use its test split.")
     ] = None,
+    release: Annotated[
+        Path | None,
+        typer.Option(help="A checkout of an earlier release, for speed-default to compare with."),
+    ] = None,
     device: options.Device = "auto",
     model: options.Model = None,
     text_encoder: options.Encoder = None,
@@ -182,7 +186,7 @@ def bench_command(
 
     check_outputs({"the report": report}, [pack, *model_files(model, text_encoder)])
     figures: dict[str, dict[str, float]] = {}
-    for case, measured in run_bench(Backend(model, device, text_encoder), only, pack):
+    for case, measured in run_bench(Backend(model, device, text_encoder), only, pack, release):
         print(case, *(f"  {name:<34}{value:>9.4g}" for name, value in measured.items()), sep="\n")
         sys.stdout.flush()
         figures[case] = measured

@@ -18,6 +18,7 @@ from ..training.corpus.pack import load_pack
 from . import measures
 from .benches import amdm, cloc, prompts, repertoire, speed
 from .benches.clips import final_on_clips
+from .benches.default_take import default_take
 from .benches.keys import inbetweens
 from .benches.notes import notes
 from .benches.steering import steering
@@ -42,9 +43,12 @@ ACTION_TESTS = {
 }
 
 
-def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -> _Cases:
+def run_bench(
+    backend: Backend, only: Sequence[str] | None, pack: Path | None, release: Path | None = None
+) -> _Cases:
     """Yield each case's name and figures as it finishes."""
     parts: dict[str, Callable[[Backend], _Cases]] = {
+        "speed-default": partial(default_take, release=release),
         **speed.PARTS,
         "walk": partial(_walk, pack=pack),
         "actions": _actions,

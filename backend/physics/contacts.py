@@ -17,6 +17,8 @@ _FLOOR = 0
 # At the start, what is this near to the body counts as touching it, in metres.
 _RESTING = 0.003
 _ON_LEVEL = 0.02
+# The cross product as a tensor, since `np.cross` is slow on a few vectors.
+_CROSS = np.cross(np.eye(3)[:, None], np.eye(3))
 
 _Points = dict[tuple[int, int], list[list[float]]]
 
@@ -56,8 +58,7 @@ class Touches:
         self._parts = {int(geom): model.geom(geom).name for geom in np.flatnonzero(self._own)}
         self.props = {model.geom(f"prop{index}").id: p.name for index, p in enumerate(props)}
         self._trunk, self._soles = (
-            np.isin(range(model.ngeom), [model.geom(name).id for name in names])
-            for names in (_TRUNK, _SOLES)
+            {model.geom(name).id for name in names} for names in (_TRUNK, _SOLES)
         )
         # The latest points of each list of touching pairs that the frame has had, oldest first.
         self._noted: dict[bytes, FloatArray] = {}
@@ -88,14 +89,16 @@ class Touches:
 
     def close_frame(self, data: mujoco.MjData, overloaded: float) -> Moment:
         """Sum up what was noted since the last frame."""
-        geoms, found, self._noted = data.contact.geom, self._latest(), {}
-        outside = self._own[geoms].sum(axis=1) == 1
+        contact, found, self._noted = data.contact, self._latest(), {}
+        geoms, parts = contact.geom.tolist(), self._parts
+        outside = [at for at, (a, b) in enumerate(geoms) if (a in parts) != (b in parts)]
+        soles = [at for at in outside if not self._soles.isdisjoint(geoms[at])]
         return Moment(
             qpos=data.qpos.copy(),
             overloaded=overloaded,
-            penetration=0.0 - float(data.contact.dist[outside].min(initial=0)),
-            grounded=bool(self._trunk[geoms[(geoms == _FLOOR).any(axis=1)]].any()),
-            slide=self._slip(data, outside & self._soles[geoms].any(axis=1)),
+            penetration=0.0 - min([0.0, *contact.dist[outside].tolist()]),
+            grounded=any(_FLOOR in pair and not self._trunk.isdisjoint(pair) for pair in geoms),
+            slide=self._slip(data, soles) if soles else 0.0,
             contacts=tuple(
                 Contact(self._parts[part], self.props.get(other), (x, y, z))
                 for (part, other), points in sorted(found.items())
@@ -103,17 +106,16 @@ class Touches:
             ),
         )
 
-    def _slip(self, data: mujoco.MjData, among: BoolArray) -> float:
+    def _slip(self, data: mujoco.MjData, among: list[int]) -> float:
         """The least speed at which the two sides of any of these contacts pass each other."""
-        if not among.any():
-            return 0.0
-        bodies = self._model.geom_bodyid[data.contact.geom[among]]
-        arms = data.contact.pos[among, None] - data.subtree_com[self._model.body_rootid[bodies]]
-        sides = data.cvel[bodies, 3:] + np.cross(data.cvel[bodies, :3], arms)
-        tangents = data.contact.frame[among, 3:].reshape(-1, 2, 3)
-        return float(
-            np.linalg.norm(tangents @ (sides[:, 1] - sides[:, 0])[..., None], axis=1).min()
-        )
+        contact = data.contact
+        bodies = self._model.geom_bodyid[contact.geom[among]]
+        arms = contact.pos[among, None] - data.subtree_com[self._model.body_rootid[bodies]]
+        motions = data.cvel[bodies]
+        sides = motions[..., 3:] + np.einsum("ijk,csj,csk->csi", _CROSS, motions[..., :3], arms)
+        tangents = contact.frame[among, 3:].reshape(-1, 2, 3)
+        passing = tangents @ (sides[:, 1] - sides[:, 0])[..., None]
+        return float((passing * passing).sum(axis=1).min() ** 0.5)
 
 
 def probe(

@@ -105,23 +105,32 @@ def _torques(
     """
     model = body.model
     qacc = gaussian_filter1d(np.diff(qvel, axis=0), 2.0, axis=0) / body.timestep
-    torques, jacobian = np.zeros_like(qvel), np.empty((3, model.nv))
-    # An unbalanced moment weighs as much as the force that gives it at half a metre.
-    balance = np.repeat([1.0, 2 / body.size], 3)
+    torques, axes = np.zeros_like(qvel), np.empty((len(qacc), model.nv, 6))
+    arms = np.empty((len(qacc), len(body.soles), 3))
     for knot, torque in enumerate(torques[1:]):
         data.qpos[:], data.qvel[:], data.qacc[:] = qpos[knot], qvel[knot], qacc[knot]
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
         mujoco.mj_comVel(model, data)
         mujoco.mj_rne(model, data, 1, torque)
-        pushes = []
-        for site in body.soles[bearing[knot]]:
-            mujoco.mj_jacSite(model, data, jacobian, None, site)
-            pushes.append(_FRICTION_EDGES @ jacobian)
-        if pushes:
-            edges = np.concatenate(pushes).T
-            sharing = 0.1 * np.eye(edges.shape[1])
-            system = np.vstack([balance[:, None] * edges[:ROOT_DOFS], sharing])
-            load = np.concatenate([balance * torque[:ROOT_DOFS], np.zeros(len(sharing))])
-            torque -= edges @ nnls(system, load)[0]
+        axes[knot], arms[knot] = data.cdof, data.site_xpos[body.soles] - data.subtree_com[1]
+
+    # What a unit push along each edge of each corner's friction cone does to the planned joints.
+    moments = np.cross(arms[:, :, None], _FRICTION_EDGES)
+    wrenches = np.concatenate([moments, np.broadcast_to(_FRICTION_EDGES, moments.shape)], axis=-1)
+    pushes = wrenches @ axes[:, None, body.planned].swapaxes(-1, -2)
+    pushes *= body.tree.moves[model.site_bodyid[body.soles], None]
+    pushes, borne = pushes.reshape(len(qacc), -1, len(body.planned)), np.repeat(bearing, 4, axis=1)
+    # An unbalanced moment weighs as much as the force that gives it at half a metre.
+    balance, count = np.repeat([1.0, 2 / body.size], 3), pushes.shape[1]
+    sharing = np.broadcast_to(0.1 * np.eye(count), (len(qacc), count, count))
+    systems = np.concatenate([balance * pushes[..., :ROOT_DOFS], sharing], axis=-1)
+    loads, forces = (
+        np.pad(balance * torques[1:, :ROOT_DOFS], ((0, 0), (0, count))),
+        0.0 * borne[:-1],
+    )
+    for system, load, force, used in zip(systems, loads, forces, borne, strict=False):
+        if used.any():
+            force[used] = nnls(system[used].T, load)[0]
+    torques[1:, body.planned] -= (forces[:, None] @ pushes)[:, 0]
     return np.clip(torques, -0.7 * body.strength, 0.7 * body.strength)

@@ -25,6 +25,8 @@ class Summary:
 
     def prop_poses(self, qpos: FloatArray) -> tuple[FloatArray, FloatArray]:
         free = qpos[..., self._model.nq :].reshape(*qpos.shape[:-1], len(self._movable), 7)
+        if not self._movable:
+            return free[..., :3], np.empty((*free.shape[:-1], 3, 3))
         return free[..., :3], rot.from_quaternion(free[..., 3:])
 
     def of(

@@ -152,7 +152,8 @@ def _try_out(
     )
     client = Client(backend)
     try:
-        client.submit(Shot((1, 4), beats=(Beat("stand", (1, 4)),)))
+        # An action's own name would be read without the encoder.
+        client.submit(Shot((1, 4), beats=(Beat("stand there patiently and wait", (1, 4)),)))
         while client.busy:
             task.pause()
             for event in client.poll():

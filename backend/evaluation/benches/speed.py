@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -30,6 +30,7 @@ from ...dip.networks import Conditions
 from ...takes import Backend
 
 _Figures = dict[str, float]
+_Result = TypeVar("_Result")
 _Cases = Iterator[tuple[str, _Figures]]
 
 _TIMINGS, _COLD_STARTS = 5, 3
@@ -37,6 +38,8 @@ _SHORT_SECONDS, _LONG_SECONDS = 30, 300
 _WALK_FRAMES, _GAP_FRAMES, _TEXT_SIZE = 120, 30, 384
 _TOUR_TEXTS = ("walk forward", "a person strolls")
 _TOUR_CORNERS = ((0.0, -3.0), (3.0, -3.0), (3.0, 0.0), (0.0, 0.0))
+# No action has this wording, so it goes through the text encoder.
+_UNLISTED = "he walks forward at his own sweet pace"
 _POLL_SECONDS = 0.005
 _spaces = count(1)
 
@@ -57,7 +60,7 @@ def warm(backend: Backend) -> _Cases:
     yield "speed, paper-sized DiP sampled plainly", baseline
     for physics in ("preview", "final"):
         yield f"speed, physics {physics}", _repeated(backend, partial(_walk, physics))
-    yield "footprint", {"loading the models, s": loading, **_peak_memory()}
+    yield "footprint", {"loading the models, s": loading, **peak_memory()}
 
 
 def engines(backend: Backend) -> _Cases:
@@ -73,17 +76,15 @@ def engines(backend: Backend) -> _Cases:
 
 def cold_start(backend: Backend) -> _Cases:
     """From Blender's first request, which starts the backend's process, to the first pose."""
-    yield "cold start", _medians([_started(backend.options) for _ in range(_COLD_STARTS)])
+    shot = Shot((1, _WALK_FRAMES), beats=(Beat(_UNLISTED, (1, _WALK_FRAMES)),))
+    yield "cold start", _medians([_started(backend.options, shot) for _ in range(_COLD_STARTS)])
 
 
 def growth(backend: Backend, physics: str) -> _Cases:
     """A short and a long take, each in a process of its own so that its peak memory is its own."""
-    # A process that is started from this one would begin with this one's peak.
-    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
     rates = []
     for seconds in (_SHORT_SECONDS, _LONG_SECONDS):
-        with ProcessPoolExecutor(1, context) as pool:
-            figures = pool.submit(_toured, backend.options, physics, seconds).result()
+        figures = apart(_toured, backend.options, physics, seconds)
         rates.append(figures["times real time"])
         if seconds == _LONG_SECONDS:
             figures["time per second, over the short take's"] = rates[0] / rates[1]
@@ -175,11 +176,11 @@ def _warmed(backend: Backend, shot: Shot) -> _Figures:
     return _repeated(backend, lambda seed: replace(shot, seed=seed))
 
 
-def _started(options: dict[str, Any]) -> _Figures:
+def _started(options: dict[str, Any], shot: Shot) -> _Figures:
     process = BackendProcess(sys.executable, **options)
     client, started = Client(process), time.perf_counter()
     try:
-        client.submit(_walk("preview", 0))
+        client.submit(shot)
         while True:
             for event in client.poll():
                 if isinstance(event, Failure):
@@ -199,10 +200,18 @@ def _toured(options: dict[str, Any], physics: str, seconds: int) -> _Figures:
     shot, started = _tour(physics, seconds), time.perf_counter()
     fell = backend.make_take(shot).report.fell
     rate = seconds / (time.perf_counter() - started)
-    return {"times real time": rate, **_peak_memory(), "falls": fell}
+    return {"times real time": rate, **peak_memory(), "falls": fell}
 
 
-def _peak_memory() -> _Figures:
+def apart(function: Callable[..., _Result], *arguments: Any) -> _Result:
+    """Call a function in a process of its own."""
+    # A process that is started from this one would begin with this one's peak memory.
+    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+    with ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def peak_memory() -> _Figures:
     if sys.platform == "win32":
         return {}
     import resource

@@ -1,4 +1,5 @@
 import gc
+import sys
 import tracemalloc
 from dataclasses import replace
 
@@ -100,6 +101,8 @@ def test_the_tracker_s_memory_does_not_grow_with_the_take():
         for _ in range(6):
             take = tracker.perform(stand, 4)
             gc.collect()
+            # Names that numba looks up stay in this cache, which has a fixed size.
+            sys._clear_type_cache()
             held.append(tracemalloc.get_traced_memory()[0])
     finally:
         tracemalloc.stop()
