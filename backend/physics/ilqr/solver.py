@@ -24,9 +24,8 @@ _SETTLED = 0.15
 # A body keeps to its last solution while its pelvis, looking `_AHEAD` seconds on, is this near to
 # that solution's, in metres at the default size.
 _NEAR, _AHEAD = 0.03, 0.3
-# It then goes on with no new iteration, if its cost is under this share of what is good enough.
-# There is a share for each such replan in a row.
-_COASTING = (1.0, 0.3, 0.1)
+# It then goes on with no new iteration for up to so many knots, while each costs less than this.
+_COASTING = ((4, 10.0), (8, 3.0), (12, 1.0))
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Budget:
 class Solution:
     """Attributes:
     rollout: What is foreseen. It may start from the last solution's state, near to the body's.
-    coasted: How many replans in a row have gone without an iteration.
+    coasted: How many knots have been performed since the last iteration.
     """
 
     policy: Policy
@@ -79,8 +78,13 @@ def solve(
         return previous and solve(body, data, state, reference, None, budget, assist_price)
     gains, enough = policy.gains, budget.good_enough * len(policy.gains)
     damping = previous.damping if previous else _LEAST_DAMPING
-    if previous and foreseen and _may_coast(previous, cost / enough):
-        return Solution(_along(rollout, gains), rollout, damping, previous.coasted + 1)
+    if (
+        previous
+        and foreseen
+        and cost < enough
+        and (knots := _coasting(previous, cost / len(gains)))
+    ):
+        return Solution(_along(rollout, gains), rollout, damping, knots)
     # More strength must not buy sharper feedback.
     ordinary = body.strength[ROOT_DOFS:] / max(body.vigour, 1)
     per_strength = np.concatenate([np.ones(ROOT_DOFS), body.gain[ROOT_DOFS:] / ordinary])[
@@ -141,10 +145,13 @@ def _foreseen(
     return foreseen
 
 
-def _may_coast(previous: Solution, share: float) -> bool:
-    """A solution that is given back at its own first knot is being asked for more iterations."""
-    moved_on = len(previous.policy.controls) < len(previous.rollout.controls)
-    return moved_on and previous.coasted < len(_COASTING) and share < _COASTING[previous.coasted]
+def _coasting(previous: Solution, knot_cost: float) -> int:
+    """How many knots will have gone without an iteration, or 0 if one is due."""
+    done = len(previous.rollout.controls) - len(previous.policy.controls)
+    knots = previous.coasted + done
+    # A solution that is given back at its own first knot is being asked for more iterations.
+    easy = done and any(knots <= most and knot_cost < cost for most, cost in _COASTING)
+    return knots if easy else 0
 
 
 def _warm_start(body: Body, reference: Reference, previous: Solution | None) -> Policy:

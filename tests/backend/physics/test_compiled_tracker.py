@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import mujoco
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -57,7 +56,7 @@ def test_a_body_that_keeps_to_an_easy_solution_goes_without_iterations_but_not_f
     for start in range(KNOTS, 6 * KNOTS, KNOTS):
         solution = replanned(body, reference, solution, start)
         coasted.append(solution.coasted)
-    assert coasted[0] == 1 and 0 in coasted
+    assert coasted[0] == KNOTS and 0 in coasted
 
 
 def test_a_lengthened_rollout_is_the_one_that_stepping_from_its_start_gives(body, reference):
@@ -130,7 +129,7 @@ def test_a_change_to_any_kernel_moves_the_cache(tmp_path, monkeypatch):
 
 def test_what_does_not_use_the_tracker_does_not_import_numba():
     code = (
-        "import sys, bodydouble.backend.takes, bodydouble.backend.training.__main__;"
+        "import sys, bodydouble.backend.takes, bodydouble.backend.training.runs;"
         "sys.exit(sorted({'numba', 'transformers', 'scipy.signal'} & set(sys.modules)) or 0)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
