@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..rigs.arrays import FloatArray
+from ..rigs.arrays import FloatArray, interpolate
 from ..rigs.errors import InputError
 from . import _checks as check
 from . import _limits as limits
@@ -67,5 +67,4 @@ class Look:
     def at(self, frames: ArrayLike) -> FloatArray:
         """The point on these frames, shape (frames, 3). A look at a character has none."""
         points = np.array(self.positions or [self.position], dtype=float)
-        times = np.linspace(*self.frames, len(points))
-        return np.stack([np.interp(np.asarray(frames, float), times, x) for x in points.T], axis=-1)
+        return interpolate(frames, np.linspace(*self.frames, len(points)), points)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..rigs.arrays import FloatArray
+from ..rigs.arrays import FloatArray, interpolate
 from ..rigs.errors import InputError
 from . import _checks as check
 from . import _limits as limits
@@ -58,8 +58,7 @@ class JointPath:
     def at(self, frames: ArrayLike) -> FloatArray:
         """Positions on these frames, shape (frames, 3), with NaN for a free coordinate."""
         points = np.array(self.positions, dtype=float)
-        times = np.linspace(*self.frames, len(points))
-        return np.stack([np.interp(np.asarray(frames, float), times, x) for x in points.T], axis=-1)
+        return interpolate(frames, np.linspace(*self.frames, len(points)), points)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,12 @@ def smoothstep(x: FloatArray) -> FloatArray:
     return x * x * (3 - 2 * x)
 
 
+def interpolate(at: ArrayLike, knots: ArrayLike, rows: FloatArray) -> FloatArray:
+    """Rows that run straight from each of the rising knots to the next, and hold outside."""
+    at, knots = np.asarray(at, dtype=float), np.asarray(knots, dtype=float)
+    return np.stack([np.interp(at, knots, column) for column in rows.T], axis=-1)
+
+
 def runs(mask: BoolArray) -> list[tuple[int, int]]:
     """The ``(start, stop)`` slice of each unbroken run of true values."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))

@@ -8,7 +8,6 @@ from functools import lru_cache
 import numpy as np
 from torch import Tensor
 
-from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..diffusion.view import View, posed
@@ -16,7 +15,7 @@ from ..engine.planner import SteeredPlanner
 from ..pin.goals import key_goals
 from ..steering.directions import Directions
 from ..steering.leading import is_mid_stride
-from ..steering.waypoints import Gait, measured_gait
+from ..steering.waypoints import Gait
 from . import body, humanml
 from .model import Closd
 from .targets import target_rows
@@ -39,10 +38,8 @@ class ClosdPlanner(SteeredPlanner):
     def __init__(self, model: Closd, encode: Callable[[str], Tensor]) -> None:
         self.model = model
         # The first frame that the network gives is the present one.
-        self._horizon = int((model.config.future_frames - 1) * _STRIDE)
-        remembered = lru_cache(_REMEMBERED_TEXTS)
-        self._states = remembered(lambda text: encode(text) if text else None)
-        self._gait = remembered(self._natural_gait)
+        super().__init__(int((model.config.future_frames - 1) * _STRIDE), setting_off=1)
+        self._states = lru_cache(_REMEMBERED_TEXTS)(lambda text: encode(text) if text else None)
 
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """The plan that follows ``past``, before pinning."""
@@ -81,10 +78,3 @@ class ClosdPlanner(SteeredPlanner):
         rows = model.sample(prefix, self._states(text), target, noise)
         future = body.fit(humanml.decode(rows)).sample(np.arange(1, self._horizon + 1) / _STRIDE)
         return view.motion_out(replace(future, fps=FPS))
-
-    def _natural_gait(self, text: str | None) -> Gait:
-        """How the network travels under a text, in the last second of setting off from standing."""
-        if text is None:
-            return Gait(1.0, 0.0)
-        asked, rng = Directions.to_act(text, self._horizon), np.random.default_rng(0)
-        return measured_gait(self._propose(smpl.standing(), asked, rng)[-int(FPS) :])

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, unit
+from ...rigs.arrays import FloatArray, interpolate, unit
 from ..pin.goals import Goal
 from ..steering.waypoints import Gait
 
@@ -119,7 +119,7 @@ def _ground(placed: list[Goal], frames: int, step: float) -> FloatArray:
     body = [goal for goal in placed if goal.joint == smpl.PELVIS]
     times = [-1, *(goal.frame for goal in body)]
     places = np.array([(0, 0), *(goal.position[:2] for goal in body)])
-    ground = np.array([np.interp(frames - 1, times, axis) for axis in places.T])
+    ground = interpolate(frames - 1, times, places)
     if len(placed) > 1:
         return ground
     # Steering repeats a goal that is to be stopped on, so one that is alone is walked through.

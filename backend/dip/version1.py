@@ -7,11 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..engine.planner import SteeredPlanner
 from ..steering.directions import FARTHEST, Directions
-from ..steering.waypoints import Gait, measured_gait
 from .model import Dip
 from .planner import plan
 
@@ -19,7 +17,6 @@ _REMEMBERED_TEXTS = 4096
 _KEYED_GUIDANCE = 2.5
 # Stronger guidance exaggerates a motion beyond what a simulated body can balance through.
 _SIMULATED_GUIDANCE = 2.0
-_SETTING_OFF_PLANS = 3
 
 
 class TextPlanner(SteeredPlanner):
@@ -28,9 +25,9 @@ class TextPlanner(SteeredPlanner):
     """
 
     def __init__(self, model: Dip, encode: Callable[[str], Tensor]) -> None:
-        self._model, self._encode, self._horizon = model, encode, model.config.future_frames
-        remembered = lru_cache(_REMEMBERED_TEXTS)
-        self._code, self._gait = remembered(self._text_code), remembered(self._natural_gait)
+        super().__init__(model.config.future_frames, setting_off=3)
+        self._model, self._encode = model, encode
+        self._code = lru_cache(_REMEMBERED_TEXTS)(self._text_code)
 
     def _propose(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         config = self._model.config
@@ -48,12 +45,3 @@ class TextPlanner(SteeredPlanner):
         features = self._encode(text)
         code: Tensor = model.reader(features) if model.reader else features
         return code * model.text_size**0.5
-
-    def _natural_gait(self, text: str | None) -> Gait:
-        """How the model travels under a text, found by letting it set off from standing."""
-        if text is None:
-            return Gait(1.0, 0.0)
-        going, rng = smpl.standing(), np.random.default_rng(0)
-        for _ in range(_SETTING_OFF_PLANS):
-            going = self._propose(going, Directions.to_act(text, self._horizon), rng)
-        return measured_gait(going)

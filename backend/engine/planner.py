@@ -1,16 +1,20 @@
 """A planner proposes about a second of one character's motion. Frame 0 follows the past's last."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from ..script.attempts import Attempt
 from ..steering.directions import ActionSpan, Directions
 from ..steering.goals import Steering
-from ..steering.waypoints import TRAVELLING, Gait, eased_off
+from ..steering.waypoints import TRAVELLING, Gait, eased_off, measured_gait
+
+_REMEMBERED_GAITS = 4096
 
 
 class Planner(ABC):
@@ -45,10 +49,24 @@ class Planner(ABC):
 
 
 class SteeredPlanner(Planner):
-    """A planner whose model takes a text and targets."""
+    """A planner whose model takes a text and targets, and makes ``horizon`` frames at a time.
 
-    _horizon: int
-    _gait: Callable[[str | None], Gait]
+    Args:
+        setting_off: How many plans the model takes to get under way from standing.
+    """
+
+    def __init__(self, horizon: int, setting_off: int) -> None:
+        self._horizon, self._setting_off = horizon, setting_off
+        self._gait = lru_cache(_REMEMBERED_GAITS)(self._natural_gait)
+
+    def _natural_gait(self, text: str | None) -> Gait:
+        """How the model travels under a text, found by letting it set off from standing."""
+        if text is None:
+            return Gait(1.0, 0.0)
+        going, rng = smpl.standing(), np.random.default_rng(0)
+        for _ in range(self._setting_off):
+            going = self._propose(going, Directions.to_act(text, self._horizon), rng)
+        return measured_gait(going[-round(going.fps) :])
 
     @abstractmethod
     def _propose(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:

@@ -12,7 +12,6 @@ from ...bridge.directions import TASKS
 from ...bridge.shot import Beat, Prop, Shot, Target
 from ...bridge.take import Take
 from ...rigs.errors import InputError
-from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
@@ -87,17 +86,6 @@ def target_shot(degrees: float, distance: float, physics: str, seed: int) -> Sho
     return replace(text_shot("walk forward", physics, seed), targets=(target,))
 
 
-def _gait(motions: Sequence[Motion]) -> dict[str, float]:
-    slides = [100 * measures.foot_slide(motion) for motion in motions]
-    return {
-        "takes": len(motions),
-        "foot slide, median, cm/s": float(np.median(slides)),
-        "foot slide, worst, cm/s": max(slides),
-        "float, median, cm": float(np.median([100 * measures.floating(m) for m in motions])),
-        "joint acceleration, m/s2": float(np.median([*map(measures.mean_acceleration, motions)])),
-    }
-
-
 def _outcomes(takes: Sequence[Take]) -> dict[str, float]:
     reports = [take.report for take in takes]
     if reports[0].physics == "off":
@@ -113,7 +101,7 @@ def _walk(backend: Backend, pack: Path | None) -> _Cases:
     if pack:
         clips = load_pack(pack, ("test",)).clips
         if walks := [clip.motion for clip in clips if clip.caption.lower() == "walk"]:
-            yield "walk, cleaned test mocap", _gait(walks)
+            yield "walk, cleaned test mocap", measures.gait_figures(walks)
     for physics in _MODES:
         takes = [backend.make_take(text_shot("walk forward", physics, s)) for s in range(_WALKS)]
         motions = [take.motion for take in takes]
@@ -121,7 +109,7 @@ def _walk(backend: Backend, pack: Path | None) -> _Cases:
             "distance, least, m": min(map(measures.travel, motions)),
             "steps, fewest": min(map(measures.footsteps, motions)),
         }
-        yield f"walk, physics {physics}", _gait(motions) | least | _outcomes(takes)
+        yield f"walk, physics {physics}", measures.gait_figures(motions) | least | _outcomes(takes)
 
 
 def _actions(backend: Backend) -> _Cases:
@@ -151,7 +139,7 @@ def _targets(backend: Backend) -> _Cases:
         }
         yield (
             f"targets, physics {physics}",
-            _gait([t.motion for t in takes]) | figures | _outcomes(takes),
+            measures.gait_figures([t.motion for t in takes]) | figures | _outcomes(takes),
         )
 
 

@@ -60,5 +60,17 @@ def joint_error(motion: Motion, other: Motion) -> float:
     return float(np.linalg.norm(motion.positions - other.positions, axis=-1).mean())
 
 
+def gait_figures(motions: Sequence[Motion]) -> dict[str, float]:
+    """What the benches give for any takes that walk."""
+    slides = [100 * foot_slide(motion) for motion in motions]
+    return {
+        "takes": len(motions),
+        "foot slide, median, cm/s": float(np.median(slides)),
+        "foot slide, worst, cm/s": max(slides),
+        "float, median, cm": float(np.median([100 * floating(m) for m in motions])),
+        "joint acceleration, m/s2": float(np.median([*map(mean_acceleration, motions)])),
+    }
+
+
 def _accelerations(motion: Motion) -> FloatArray:
     return np.linalg.norm(np.diff(motion.positions, 2, axis=0), axis=-1) * motion.fps**2

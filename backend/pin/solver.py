@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, capped, smoothstep, unit
+from ...rigs.arrays import BoolArray, FloatArray, capped, interpolate, smoothstep, unit
 from ...rigs.contacts import lowest_point, stance_mask
 from ...rigs.ik import reach, rise_of
 from ...rigs.motion import Motion
@@ -131,8 +131,7 @@ class _Pinning:
             toes = (
                 self.ankles[:, side] + self.feet[:, side] @ self.body.skeleton.offsets[goal.joint]
             )
-            at = [np.interp(goal.frame, self.frames, axis) for axis in toes.T]
-            shift = np.nan_to_num(goal.position - at)
+            shift = np.nan_to_num(goal.position - interpolate(goal.frame, self.frames, toes))
         else:
             shift = goal.miss(self.body)
         if goal.joint in smpl.WRISTS:

@@ -10,7 +10,7 @@ import numpy as np
 from ...bridge.shot import Beat, Shot, Target
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray
+from ...rigs.arrays import BoolArray, interpolate
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
@@ -180,8 +180,7 @@ class Timeline:
             if start < stop:
                 frames = np.arange(start, min(stop, start + _PATH_FRAMES))
                 times = np.linspace(first, last, len(points))
-                positions = np.stack([np.interp(frames, times, axis) for axis in points.T], axis=-1)
-                yield Goal(joint, start - index, positions)
+                yield Goal(joint, start - index, interpolate(frames, times, points))
                 if start - index > _PATH_FRAMES:
                     return
 

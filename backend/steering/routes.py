@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from ...bridge.shot import Prop
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, interpolate
 from ..pin.goals import Goal
 from ..scene.obstacles import Outlines, outline, route
 from ..scene.props import Scene
@@ -77,5 +77,4 @@ def corner_distances(corners: FloatArray) -> FloatArray:
 
 
 def points_along(corners: FloatArray, distances: ArrayLike) -> FloatArray:
-    at = corner_distances(corners)
-    return np.stack([np.interp(np.asarray(distances), at, axis) for axis in corners.T], axis=-1)
+    return interpolate(distances, corner_distances(corners), corners)

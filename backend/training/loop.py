@@ -96,7 +96,7 @@ def run(
     saved, about = ranks.from_first(
         lambda: read_checkpoint(checkpoint, identity) if checkpoint.exists() else fresh
     )
-    step, seconds, batches = about["step"], about["seconds"], about.get("batches", 0)
+    step, seconds, batches = about["step"], about["seconds"], about["batches"]
     trainer = begin(step)
     if saved:
         trainer.restore(saved)
@@ -128,6 +128,11 @@ def checkpoint_of(output: Path) -> Path:
 
 def read_checkpoint(path: Path, run: dict[str, Any]) -> tuple[dict[str, Tensor], dict[str, Any]]:
     tensors, about = load_weights(path, _KIND)
+    if "batches" not in about:
+        raise InputError(
+            f"{path} was saved by an earlier Body Double, without its optimiser. Start a new run "
+            "--from the weights that it last wrote, with another output path."
+        )
     if about["run"] != run:
         raise InputError(
             f"{path} belongs to a run with another pack, config or seed, or another base. Use "

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray
+from ...rigs.arrays import BoolArray, FloatArray, interpolate
 from ...rigs.contacts import stance_mask
 from ...rigs.motion import Motion
 
@@ -48,7 +48,7 @@ def needed_frames(
         turns = rot.to_rotvec(rot.inverse(rotations[:, joints]) @ motion.rotations[:, joints])
         strays = [_LEVER * np.linalg.norm(turns, axis=-1).max(axis=1)]
         for place in places:
-            lines = np.stack([np.interp(every, frames, axis[frames]) for axis in place.T], axis=1)
+            lines = interpolate(every, frames, place[frames])
             strays.append(np.linalg.norm(lines - place, axis=-1))
         errors = np.maximum(errors, np.max(strays, axis=0) / (tolerance * _SHARE))
         errors[keyed] = 0

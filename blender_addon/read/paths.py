@@ -11,7 +11,7 @@ from bpy.types import Object, Scene
 
 from ...bridge.paths import JointPath, Velocity
 from ...bridge.shot import path_part
-from ...rigs.arrays import FloatArray, unit
+from ...rigs.arrays import FloatArray, interpolate, unit
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
 from ..blender.units import in_metres, place_of
@@ -86,7 +86,7 @@ def curve_points(item: Object) -> FloatArray:
     if along[-1] < 1e-4:
         raise InputError(f'The curve "{item.name}" has no length. Give it two points or more.')
     even = np.linspace(0, along[-1], _CURVE_POINTS)
-    return np.stack([np.interp(even, along, axis) for axis in points.T], axis=1)
+    return interpolate(even, along, points)
 
 
 def _listed(scene: Scene, rig: Object, kind: str, frames: range) -> Iterator[Any]:

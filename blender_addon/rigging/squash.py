@@ -14,7 +14,7 @@ import numpy as np
 from bpy.types import Object, PoseBone
 from mathutils import Matrix
 
-from ...rigs.arrays import FloatArray, unit
+from ...rigs.arrays import FloatArray, interpolate, unit
 from ..blender.pose import read_values, write_values
 
 # From the top of a limb to its end, in its lengths. Most changes where it is nearly straight.
@@ -38,7 +38,7 @@ class Squash:
 
     def middle(self, reaches: FloatArray) -> FloatArray:
         """How far along and beside each reach the joint is, shape (frames, 2)."""
-        return np.stack([np.interp(reaches, self.table[:, 0], c) for c in self.table.T[1:]], axis=1)
+        return interpolate(reaches, self.table[:, 0], self.table[:, 1:])
 
 
 def fold_table(rig: Object, target: PoseBone, lower: PoseBone, scale: float) -> FloatArray | None:

@@ -28,7 +28,7 @@ from ...pipeline.loop import play
 from ...script.beats import Script
 from ...script.timeline import Timeline
 from ...training.corpus.pack import load_pack
-from .. import measures
+from ..measures import gait_figures
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
 _SECOND = int(FPS)
@@ -128,7 +128,10 @@ def targets(planner: AmdmPlanner) -> _Cases:
             "error, worst, cm": 100 * float(errors.max()),
             "speed on arrival, median, cm/s": 100 * float(np.median(arriving)),
         }
-        yield f"A-MDM targets, {name}", figures | _gait([take[: 2 * _SECOND] for take in takes])
+        yield (
+            f"A-MDM targets, {name}",
+            figures | gait_figures([take[: 2 * _SECOND] for take in takes]),
+        )
 
 
 def paths(planner: AmdmPlanner) -> _Cases:
@@ -143,7 +146,7 @@ def paths(planner: AmdmPlanner) -> _Cases:
     for name, takes in _each_control(planner, shots):
         errors = 100 * np.linalg.norm([t.root[:, :2] for t in takes] - np.array(curves), axis=-1)
         figures = {"error, mean, cm": float(errors.mean()), "error, worst, cm": float(errors.max())}
-        yield f"A-MDM paths, {name}", figures | _gait(takes)
+        yield f"A-MDM paths, {name}", figures | gait_figures(takes)
 
 
 def velocities(planner: AmdmPlanner) -> _Cases:
@@ -162,7 +165,10 @@ def velocities(planner: AmdmPlanner) -> _Cases:
             "speed error, worst, %": float(speed.max()),
             "direction error, mean, degrees": float(direction.mean()),
         }
-        yield f"A-MDM velocities, {name}", figures | _gait([t[-2 * _SECOND :] for t in takes])
+        yield (
+            f"A-MDM velocities, {name}",
+            figures | gait_figures([t[-2 * _SECOND :] for t in takes]),
+        )
 
 
 def _each_control(
@@ -185,15 +191,7 @@ def _lasting(takes: Sequence[Motion]) -> dict[str, float]:
     faults = {"froze": froze, "exploded": exploded, "left the floor": left_the_floor}
     figures = {name: float(sum(map(fault, takes))) for name, fault in faults.items()}
     walked = [speeds(take.root[:, :2], FPS).sum() / FPS for take in takes]
-    return {"takes": len(takes), **figures, "distance, least, m": min(walked)} | _gait(takes)
-
-
-def _gait(takes: Sequence[Motion]) -> dict[str, float]:
-    return {
-        "foot slide, median, cm/s": 100 * float(np.median([*map(measures.foot_slide, takes)])),
-        "float, median, cm": 100 * float(np.median([*map(measures.floating, takes)])),
-        "joint acceleration, m/s2": float(np.median([*map(measures.mean_acceleration, takes)])),
-    }
+    return {**figures, "distance, least, m": min(walked)} | gait_figures(takes)
 
 
 def _stretches(values: FloatArray, seconds: int) -> FloatArray:
