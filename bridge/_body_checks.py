@@ -74,6 +74,10 @@ def on_own_character(shot: "Shot") -> dict[str, Any]:
         for name in ("history", "future", "motion")
         if (motion := getattr(shot, name)) and differs(motion)
     }
+    if shot.lock and differs(shot.lock.motion):
+        fields["lock"] = replace(
+            shot.lock, motion=replace(shot.lock.motion, skeleton=shot.character)
+        )
     keys = (
         replace(key, pose=replace(key.pose, skeleton=shot.character)) if differs(key.pose) else key
         for key in shot.keys

@@ -24,6 +24,7 @@ from ..script.timeline import Timeline
 from ..steering.detours import Detours
 from ..steering.directions import Directions
 from .interface import Outcome, Piece
+from .overlay import Overlay
 from .planner import Planner
 
 _CONTEXT, _RESTING_PELVIS, _IN_PLACE = 3, 0.7, 0.12
@@ -70,7 +71,8 @@ class PlanningEngine:
         if trackers := [each.tracker for each in self._cast if each.tracker]:
             pieces = [Piece(p.motion, p) for p in Tracker.perform_together(trackers, plans, count)]
         for each, piece, asked in zip(self._cast, pieces, directions, strict=True):
-            each.past = concatenate([each.past, each.arms.undone(piece.motion, asked.now)])[count:]
+            own = each.overlay.undone(each.arms.undone(piece.motion, asked.now), asked.now)
+            each.past = concatenate([each.past, own])[count:]
         return pieces
 
     def revise(self) -> None:
@@ -96,10 +98,14 @@ class _Character:
         if made_up := leads_in and (shot.history is None or is_unposed(shot.history)):
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
             timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
-        self.arms, self._rng = Arms(shot.character), np.random.default_rng(shot.seed)
-        timeline.history = self.arms.lead_in(timeline.history, made_up or shot.history is None)
-        self.past = self.arms.undone(timeline.history, -len(timeline.history))
-        self._detours = Detours()
+        self.past, self._rng = timeline.history, np.random.default_rng(shot.seed)
+        self._detours, self.overlay = Detours(), Overlay(timeline, planner.understudy)
+        if made_up:
+            timeline.history = self.overlay.lead_in(timeline.history)
+        self.arms, history = Arms(shot.character, shot.lock), timeline.history
+        timeline.history = self.arms.lead_in(history, made_up or shot.history is None)
+        if not made_up:
+            self.past = self.arms.undone(timeline.history, -len(history))
         self.tracker: Tracker | None = None
 
     @property
@@ -113,7 +119,8 @@ class _Character:
             planned = self._planner.plan(self.past, detour, self._rng)
         planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)
         goals = [*asked.goals, *asked.paths]
-        planned = self.arms.cleared(self.past, planned, asked.now, goals, not asked.key)
+        planned = self.overlay.over(planned, asked.now, goals)
+        planned = self.arms.cleared(planned, asked.now, goals, not asked.key)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)
         if asked.key:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)
@@ -122,8 +129,8 @@ class _Character:
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner
         acted = planner.on_floor(timeline.spans_from(0)) if self.tracker else []
-        attempts = [] if live else [in_shot(each, timeline) for each in planner.attempts]
-        return Outcome(self.opening, timeline.floor_allowed(acted), attempts)
+        attempts = [*(in_shot(each, timeline) for each in planner.attempts), *self.overlay.acted()]
+        return Outcome(self.opening, timeline.floor_allowed(acted), [] if live else attempts)
 
 
 def pinned(past: Motion, planned: Motion, asked: Directions, holds: Sequence[Goal] = ()) -> Motion:

@@ -9,10 +9,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...bridge.locks import Lock
 from ...bridge.shot import Shot
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, unit
+from ...rigs.arrays import BoolArray, FloatArray, smoothstep, unit
 from ...rigs.easing import Easing
 from ...rigs.motion import Motion, concatenate
 from ...rigs.skeleton import Skeleton
@@ -25,77 +26,80 @@ _OUTWARD = np.array([-1.0, 1.0])
 # In radians: how far out an adult's arms hang and are raised, and the most that they are splayed.
 _USUAL, _MOST_SPLAY = np.radians([10, 25]), np.radians(70)
 _EASE_SECONDS, _LAP_SECONDS = 0.6, 0.5
-_CONTEXT, _REMEMBERED = 2, 600
+_CONTEXT = 2
 
 
 class Arms:
-    """Clears one character's plans. With no shape it changes nothing.
+    """Clears one character's plans. With no shape it changes nothing, and a locked arm stays.
 
     A planner is shown its past `undone`, so that it goes on moving the adult that it knows.
     In each call, ``now`` is the take's frame on which the motion starts.
     """
 
-    def __init__(self, character: Skeleton) -> None:
-        self._is_shaped = character.shape is not None
-        self._turns: dict[int, FloatArray] = {}
+    def __init__(self, character: Skeleton, lock: Lock | None = None) -> None:
+        self._is_shaped, self._locked = character.shape is not None, _locked(lock)
+        # The latest plan's turns from this frame on, and the last frames that were undone.
+        self._first, self._turns = 0, np.zeros((0, 2, 4))
+        self._past, self._before = smpl.standing(character)[:0], self._turns
 
     def lead_in(self, history: Motion, is_made_up: bool) -> Motion:
         """The history to start from. One that the animator gave stays as it is."""
         if not self._is_shaped:
             return history
-        if not is_made_up:
-            self._note(_splayed_by(history), -len(history))
-            return history
-        free, wanted = np.zeros((len(history), 2)), _splay(history)
-        turns = solve(history, Limits(wanted, wanted, free > 0, free))
-        self._note(turns, -len(history))
-        return turned(history, turns)
+        self._first = -len(history)
+        if is_made_up:
+            free, wanted = np.zeros((len(history), 2)), _splay(history) * ~self._locked[:, None]
+            self._turns = solve(history, Limits(wanted, wanted, (free > 0) | self._locked, free))
+            history = turned(history, self._turns)
+        else:
+            self._turns = _splayed_by(history) * ~self._locked[:, None]
+        self.undone(history, self._first)
+        return history
 
-    def cleared(
-        self, past: Motion, plan: Motion, now: int, goals: Iterable[Goal], splays: bool = True
-    ) -> Motion:
-        """A plan that follows its undone past. Wrists stay on their goals and paths.
+    def cleared(self, plan: Motion, now: int, goals: Iterable[Goal], splays: bool = True) -> Motion:
+        """A plan that follows what was last undone. Wrists stay on their goals and paths.
 
         Args:
             splays: False on the way to a key, which says itself how far out the arms are.
         """
         if not self._is_shaped:
             return plan
-        whole = concatenate([past[-_CONTEXT:], plan])
-        held = _held(whole, [goal.shifted(_CONTEXT) for goal in goals])
-        wanted = _splay(whole) * (1 - held[..., None]) * splays
-        frames, before = np.arange(len(whole)), self._noted(now - _CONTEXT, _CONTEXT)
-        fixed = np.tile(frames[:, None] < _CONTEXT, 2)
-        held[fixed] = 0
+        whole, frames = concatenate([self._past, plan]), np.arange(_CONTEXT + len(plan))
+        fixed = (frames[:, None] < _CONTEXT) | self._locked
+        held = _held(whole, [goal.shifted(_CONTEXT) for goal in goals]) * ~fixed
+        free = (1 - held[..., None]) * ~self._locked[:, None]
+        wanted = _splay(whole) * free * splays
         # An arm goes on round the side of the body that it is on.
-        start = wanted + (before[-1] - wanted[_CONTEXT - 1]) * (1 - held[..., None])
-        start[:_CONTEXT] = before
+        start = wanted + (self._before[-1] - wanted[_CONTEXT - 1]) * free
+        start[:_CONTEXT] = self._before
         allowed: FloatArray | float = 0.0
         if now == 0:
             # Arms that start inside are eased out.
-            inside = np.maximum(depths_in(turned(past[-1:], before[-1:])), 0)
+            inside = np.maximum(depths_in(turned(self._past, self._before))[-1:], 0)
             allowed = Easing([_CONTEXT - 1], frames.astype(float), whole.fps).values(inside)
-        turns = solve(whole, Limits(wanted, start, fixed, held, allowed))[_CONTEXT:]
-        self._note(turns, now)
-        return turned(plan, turns)
+        turns = solve(whole, Limits(wanted, start, fixed, held, allowed))
+        self._first, self._turns = now, turns[_CONTEXT:]
+        return turned(plan, self._turns)
 
     def undone(self, motion: Motion, now: int) -> Motion:
-        """What was done with cleared frames, without their turns."""
-        return turned(motion, self._noted(now, len(motion)), undo=True) if self._turns else motion
-
-    def _note(self, turns: FloatArray, now: int) -> None:
-        kept = {at: each for at, each in self._turns.items() if at > now - _REMEMBERED}
-        self._turns = kept | dict(enumerate(turns, now))
-
-    def _noted(self, now: int, count: int) -> FloatArray:
-        return np.array([self._turns[frame] for frame in range(now, now + count)])
+        """What was done with frames of the latest plan, without their turns."""
+        if not self._is_shaped:
+            return motion
+        turns = self._turns[now - self._first :][: len(motion)]
+        motion = turned(motion, turns, undo=True)
+        self._past = concatenate([self._past, motion])[-_CONTEXT:]
+        self._before = np.concatenate([self._before, turns])[-_CONTEXT:]
+        return motion
 
 
 def cleared_take(shot: Shot, motion: Motion, splays: bool = False) -> Motion:
     """A whole take that starts on the shot's first frame, at any rate.
 
-    Keyed arms, and wrists on pins, targets and paths, stay. Between keys an arm may be as deep in
+    Keyed and locked arms, and wrists on pins, targets and paths, stay. Between keys an arm may be as deep in
     the body as the keys have it.
+
+    Args:
+        splays: Whether a model made the arms' motion. An arm with keys is never splayed.
     """
     if shot.character.shape is None:
         return motion
@@ -111,16 +115,19 @@ def cleared_take(shot: Shot, motion: Motion, splays: bool = False) -> Motion:
             *((pin, (key.frame,) * 2) for key in shot.keys for pin in key.pins),
         )
     ]
-    fixed = np.zeros((len(motion), 2), dtype=bool)
-    fixed[0] |= shot.history is not None and not splays
+    fixed = np.tile(_locked(shot.lock), (len(motion), 1))
     fixed[-1] |= shot.future is not None
     for key in shot.keys:
         for side, joints in enumerate(zip(smpl.SHOULDERS, smpl.ELBOWS, strict=True)):
             fixed[index(key.frame), side] |= any(smpl.NAMES[j] in key.parts for j in joints)
+    splay = _splay(motion) * (splays & ~fixed.any(axis=0))[:, None]
+    if shot.history is not None:
+        fixed[0] = True
+        splay *= smoothstep(np.arange(len(motion)) / (_EASE_SECONDS * motion.fps))[:, None, None]
     if shot.loop:
         fixed[[0, -1]] = fixed[0] | fixed[-1]
     held = _held(motion, goals)
-    wanted = _splay(motion) * (1 - held[..., None]) * (splays & ~fixed.any(axis=0))[:, None]
+    wanted = splay * (1 - held[..., None])
     allowed = _as_on_keys(motion, fixed)
 
     lap = round(_LAP_SECONDS * motion.fps) * shot.loop
@@ -128,6 +135,10 @@ def cleared_take(shot: Shot, motion: Motion, splays: bool = False) -> Motion:
     limits = Limits(wanted[at], wanted[at], fixed[at], held[at], allowed[at])
     turns = solve(motion.sample(at), limits)
     return turned(motion, turns[lap + at[lap : lap + len(motion)]])
+
+
+def _locked(lock: Lock | None) -> BoolArray:
+    return np.isin(smpl.SHOULDERS, lock.joints if lock else [])
 
 
 def _held(motion: Motion, goals: Sequence[Goal]) -> FloatArray:

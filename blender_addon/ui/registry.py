@@ -11,6 +11,8 @@ from . import (
     group,
     inbetweens,
     live,
+    lock,
+    looks,
     main,
     overlay,
     paths,
@@ -25,8 +27,8 @@ from . import (
 
 # Panels appear in the order in which they are registered.
 _MODULES = (
-    *(main, bone_map, body, body_model, goals, group, beats, targets, paths, inbetweens),
-    *(props, physics, live, take_buttons, takes, teaching, timeline),
+    *(main, bone_map, body, body_model, goals, group, beats, targets, paths, looks),
+    *(lock, inbetweens, props, physics, live, take_buttons, takes, teaching, timeline),
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"

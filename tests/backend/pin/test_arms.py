@@ -37,7 +37,7 @@ def in_plans(motion, goals=(), kept=24):
     arms.lead_in(past, is_made_up=True)
     for now in range(0, len(motion), kept):
         plan, asked = motion.sample(np.arange(now, now + 32)), [g.shifted(-now) for g in goals]
-        pieces.append(arms.cleared(past, plan, now, asked)[:kept])
+        pieces.append(arms.cleared(plan, now, asked)[:kept])
         past = concatenate([past, arms.undone(pieces[-1], now)])
     np.testing.assert_allclose(past.rotations[4:], motion.rotations, atol=1e-9)
     return concatenate(pieces)
