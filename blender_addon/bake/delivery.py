@@ -13,7 +13,7 @@ from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
 from ..blender import keyframes
-from ..blender.curves import action_of, ensure_curve, own_curves, slot_of
+from ..blender.curves import action_of, ensure_curve, own_curves, slot_of, switch_to
 from ..blender.pose import Channel
 from ..properties.take import store_report
 from ..read.key_poses import switches_of
@@ -74,12 +74,15 @@ class DeliveryWriter(Writer):
 
 def move_to_strips(rig: Object) -> None:
     """Put what the rig and its props play on new NLA tracks, and leave no active Action."""
-    for prop in moved_props(rig):
+    for prop in (props := moved_props(rig)):
         part = cast(Action, action_of(prop).copy())
         part.property_unset("bodydouble")
         _add_strip(prop, part)
     _add_strip(rig, cast(Action, action_of(rig)))
     play(rig, None)
+    for prop in props:
+        # Its own Action has come back, and would cover the strip, which holds its later keys.
+        switch_to(prop, None, "")
 
 
 def _reduced(
@@ -115,5 +118,6 @@ def _add_strip(item: Object, action: Action) -> None:
     track.name = action.name
     strip = track.strips.new(action.name, math.floor(action.frame_range[0]), action)
     strip.frame_start_ui = action.frame_range[0]
+    strip.extrapolation = item.animation_data.action_extrapolation
     if slot:
         strip.action_slot = action.slots[slot]

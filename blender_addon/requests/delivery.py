@@ -17,12 +17,19 @@ from ..read.shot import read_settings, reading
 from ..rigging.binding import bind, read_key, to_motion
 from ..rigging.constraints import as_seen
 from ..takes.names import short_name
+from ..takes.playing import moved_props
 
 
 def request_delivery(scene: Scene, rig: Object) -> tuple[Request, Take]:
     settings, action = rig.bodydouble.delivery, action_of(rig)
     if action is None or (report := stored_report(action)) is None:
         raise InputError("The character plays no take. Generate one, or choose one from the list.")
+    for item in (rig, *moved_props(rig)) if settings.output == "strip" else ():
+        if not item.animation_data.use_nla:
+            raise InputError(
+                f'"{item.name}" has its NLA turned off, so a strip would not play. '
+                "Tick the box beside its name in the NLA editor, or bake to a new Action."
+            )
     first, last = (
         math.floor(frames_of(action, keyed=True)[0]),
         math.ceil(frames_of(action, keyed=True)[1]),

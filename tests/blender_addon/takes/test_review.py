@@ -154,6 +154,42 @@ def test_a_take_is_baked_in_place_or_to_a_strip_with_its_props(short):
     np.testing.assert_allclose(vertices(crate, FRAMES), tumbling, atol=1e-4)
 
 
+def test_a_props_own_action_does_not_cover_its_strip(short):
+    crate, frames = add_prop(short, mass=5), range(1, 41)
+    key(crate, "location", {30: (0, 0, 0), 40: (3, 0, 0)})
+    own = action_of(crate)
+    generate()
+    played, short.bodydouble.delivery.output = vertices(crate, frames), "strip"
+    bpy.ops.bodydouble.bake_take()
+    np.testing.assert_allclose(vertices(crate, frames), played, atol=1e-4)
+    assert own.use_fake_user
+
+
+@pytest.mark.parametrize("extrapolation", ["HOLD", "HOLD_FORWARD", "NOTHING"])
+def test_a_second_strip_plays_as_its_take_did_beside_the_first(short, extrapolation):
+    short.bodydouble.delivery.output = "strip"
+    generate()
+    bpy.ops.bodydouble.bake_take()
+    set_beats(short, ("spin", 30, 36))
+    generate()
+    short.animation_data.action_extrapolation = extrapolation
+    played = joints(short, range(1, 41))
+    bpy.ops.bodydouble.bake_take()
+    np.testing.assert_allclose(joints(short, range(1, 41)), played, atol=1e-4)
+
+
+@pytest.mark.parametrize("whose", ["character", "prop"])
+def test_a_strip_that_would_not_play_is_refused(short, whose):
+    crate = add_prop(short, mass=5)
+    generate()
+    muted = crate if whose == "prop" else short
+    muted.animation_data.use_nla, short.bodydouble.delivery.output = False, "strip"
+    before = scene_state(short)
+    with pytest.raises(RuntimeError, match=f'"{muted.name}" has its NLA turned off'):
+        bpy.ops.bodydouble.bake_take()
+    assert scene_state(short) == before
+
+
 @pytest.mark.parametrize("kind", ["smpl", "rigify"])
 def test_fewer_keys_stay_within_the_tolerance_and_keep_the_feet_planted(scene, sent_shot, kind):
     rig, frames = humanoids.build(kind), range(1, 41)
