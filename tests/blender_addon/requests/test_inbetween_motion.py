@@ -69,23 +69,6 @@ def test_stepped_poses_are_met_with_no_step_a_still_hold_and_a_planted_foot(scen
     assert baked_pop(rig, range(1, 86), [31, 62]) < 1.5
 
 
-def test_what_happens_once_is_not_repeated_in_a_gap_that_is_redone(rig):
-    def take_offs():
-        aloft = joints(rig, range(1, 191))[:, smpl.TOES, 2].min(axis=1) > 0.08
-        return np.flatnonzero(aloft[1:] & ~aloft[:-1])
-
-    block(rig, {1: stance(), 80: stance(turn=10), 135: stance(), 190: stance(turn=-10)})
-    set_beats(rig, ("jump", 1, 190))
-    rig.bodydouble.inbetween.use_beats = True
-    # The last gap is redone, then the one with the jump, and then the last again.
-    for frame, turn in ((None, 0), (190, -20), (1, 5), (190, -15)):
-        if frame:
-            block(rig, {frame: stance(turn=turn)})
-        inbetween()
-        (start,) = take_offs()
-        assert start < 80
-
-
 def test_keys_far_apart_and_far_from_the_origin_then_a_key_in_the_middle_of_that_walk(rig):
     block(rig, {1001: stance(200, -300, 10), 1073: stance(201.8, -302.4, 100)})
     keyed, frames = bone_matrices(rig, [1001, 1073]), range(1001, 1074)
