@@ -66,7 +66,7 @@ class Arms:
             return plan
         whole, frames = concatenate([self._past, plan]), np.arange(_CONTEXT + len(plan))
         fixed = (frames[:, None] < _CONTEXT) | self._locked
-        held = _held(whole, [goal.shifted(_CONTEXT) for goal in goals]) * ~fixed
+        held = _held(whole, [goal.shifted(_CONTEXT) for goal in goals])
         free = (1 - held[..., None]) * ~self._locked[:, None]
         wanted = _splay(whole) * free * splays
         # An arm goes on round the side of the body that it is on.
@@ -77,7 +77,7 @@ class Arms:
             # Arms that start inside are eased out.
             inside = np.maximum(depths_in(turned(self._past, self._before))[-1:], 0)
             allowed = Easing([_CONTEXT - 1], frames.astype(float), whole.fps).values(inside)
-        turns = solve(whole, Limits(wanted, start, fixed, held, allowed))
+        turns = solve(whole, Limits(wanted, start, fixed, held * ~fixed, allowed))
         self._first, self._turns = now, turns[_CONTEXT:]
         return turned(plan, self._turns)
 
@@ -95,8 +95,8 @@ class Arms:
 def cleared_take(shot: Shot, motion: Motion, splays: bool = False) -> Motion:
     """A whole take that starts on the shot's first frame, at any rate.
 
-    Keyed and locked arms, and wrists on pins, targets and paths, stay. Between keys an arm may be as deep in
-    the body as the keys have it.
+    Keyed and locked arms, and wrists on pins, targets and paths, stay. Between keys an arm may
+    be as deep in the body as the keys have it.
 
     Args:
         splays: Whether a model made the arms' motion. An arm with keys is never splayed.
