@@ -11,7 +11,7 @@ from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
-from .directions import Push
+from .directions import Limp, Push
 from .keys import Key
 from .looks import Look
 from .paths import JointPath, Velocity
@@ -41,6 +41,7 @@ class Actor:
     keys: tuple[Key, ...] = ()
     pushes: tuple[Push, ...] = ()
     looks: tuple[Look, ...] = ()
+    limp: tuple[Limp, ...] = ()
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A character's name", limits.MAX_NAME).strip():

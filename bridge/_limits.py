@@ -29,6 +29,7 @@ PER_CAST = {
     "keys": MAX_KEYS,
     "pushes": MAX_PUSHES,
     "looks": MAX_LOOKS,
+    "limp": MAX_BEATS,
 }
 
 # Metres, degrees and kilograms.

@@ -1,4 +1,4 @@
-"""What a shot may ask of the simulated body besides motion: tasks to complete, and pushes."""
+"""What a shot may ask of the simulated body besides motion: tasks, pushes and limpness."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ from ..rigs import smpl
 from ..rigs.errors import InputError
 from . import _checks as check
 from . import _limits as limits
+from .parts import PARTS
 
 TASKS = ("reach", "strike", "sit", "get_up")
 STRIKING_JOINTS = ("left_wrist", "right_wrist", "left_foot", "right_foot")
@@ -59,4 +60,34 @@ class Push:
             frame=check.frame(self.frame, "The frame of a push"),
             force=check.vector(self.force, "The force of a push", -most, most),
             seconds=check.number(self.seconds, "The seconds of a push", 0.01, limits.MAX_SECONDS),
+        )
+
+
+@dataclass(frozen=True)
+class Limp:
+    """An inclusive range of frames on which the muscles let go. A fall in it was asked for.
+
+    Attributes:
+        amount: From 0, which changes nothing, to 1, which is a ragdoll.
+        seconds: How long the muscles take to let go.
+        parts: The parts of the body that go limp. With none, the whole body does.
+        protect: Whether a falling body puts its hands out and keeps its head from the ground.
+    """
+
+    frames: tuple[int, int]
+    amount: float = 1.0
+    seconds: float = 0.2
+    parts: tuple[str, ...] = ()
+    protect: bool = False
+
+    def __post_init__(self) -> None:
+        owner = "a limp range"
+        parts = check.items(self.parts, f"The parts of {owner}", len(PARTS))
+        check.store(
+            self,
+            frames=check.frame_range(self.frames, owner),
+            amount=check.number(self.amount, f"The amount of {owner}", 0, 1),
+            seconds=check.number(self.seconds, f"The seconds of {owner}", 0, limits.MAX_SECONDS),
+            parts=tuple(check.choice(part, f"A part of {owner}", PARTS) for part in parts),
+            protect=check.flag(self.protect, f'The "protect" of {owner}'),
         )

@@ -21,7 +21,7 @@ from ._actor import blaming as blaming
 from ._actor import described as described
 from ._cast_checks import check_cast
 from ._shot_checks import check_shot
-from .directions import Push, Task
+from .directions import Limp, Push, Task
 from .engines import TRAITS
 from .keys import Key
 from .looks import Look
@@ -54,6 +54,7 @@ class Beat:
         count: How many times it is done. ``None`` leaves that to the action.
         speed: A factor on the performance's tempo.
         size: A factor on its amplitude.
+        limp: How limp its parts are, as a `Limp` range's amount.
     """
 
     text: str
@@ -63,6 +64,7 @@ class Beat:
     count: int | None = None
     speed: float = 1.0
     size: float = 1.0
+    limp: float = 0.0
 
     def __post_init__(self) -> None:
         text = check.text(self.text, "A beat's prompt", limits.MAX_PROMPT)
@@ -80,6 +82,7 @@ class Beat:
             parts=tuple(check.choice(part, f"A part of {owner}", PARTS) for part in parts),
             speed=check.number(self.speed, f"The speed of {owner}", *limits.NOTE),
             size=check.number(self.size, f"The size of {owner}", *limits.NOTE),
+            limp=check.number(self.limp, f'The "limp" of {owner}', 0, 1),
         )
         if self.count is not None:
             what = f"The count of {owner}"
@@ -249,6 +252,7 @@ class Shot:
     simulator: str = "mujoco"
     tracker: str = "auto"
     looks: tuple[Look, ...] = ()
+    limp: tuple[Limp, ...] = ()
 
     def __post_init__(self) -> None:
         check.store(
@@ -271,6 +275,7 @@ class Shot:
             paths=check.items(self.paths, "The list of paths", limits.MAX_PATHS),
             velocities=check.items(self.velocities, "The list of velocities", limits.MAX_BEATS),
             looks=check.items(self.looks, "The list of looks", limits.MAX_LOOKS),
+            limp=check.items(self.limp, "The list of limp ranges", limits.MAX_BEATS),
             control=check.choice(self.control, "The control", CONTROLS),
             simulator=check.choice(self.simulator, "The simulator", SIMULATORS),
             tracker=check.choice(self.tracker, "The tracker", TRACKERS),
@@ -301,6 +306,12 @@ class Shot:
     def is_keyed(self) -> bool:
         """Whether it has poses to pass through or to end on."""
         return bool(self.keys or self.future or self.loop)
+
+    @property
+    def limp_ranges(self) -> tuple[Limp, ...]:
+        """Its own, and those of its beats."""
+        beats = [Limp(b.frames, b.limp, parts=b.parts) for b in self.beats if b.limp]
+        return (*self.limp, *beats)
 
     def seconds(self, frame: float) -> float:
         """The time of a frame. Zero is the history's last pose, one frame before the first."""
@@ -337,7 +348,7 @@ class Shot:
                 fields[name] = [
                     each for each in getattr(owner, name) if first <= each.frame <= last
                 ]
-            for name in ("beats", "velocities"):
+            for name in ("beats", "velocities", "limp"):
                 parts = ((each, shared(each.frames)) for each in getattr(owner, name))
                 fields[name] = [replace(each, frames=part) for each, part in parts if part]
             fields["paths"] = [

@@ -26,7 +26,7 @@ from ._body_json import (
     poses_to_dict,
     start_from_dict,
 )
-from .directions import Push, Task
+from .directions import Limp, Push, Task
 from .looks import Look
 from .paths import JointPath, Velocity
 from .shot import Actor, Beat, Prop, Shot, Target
@@ -71,7 +71,7 @@ def shot_from_dict(data: Any) -> Shot:
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
     optional = (*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others")
-    optional += ("looks",)
+    optional += ("looks", "limp")
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
@@ -117,6 +117,7 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
         "velocities": _velocity,
         "pushes": _push,
         "looks": _look,
+        "limp": _limp,
         "keys": partial(key_from_dict, character=character, fps=shot.fps),
     }
     part: dict[str, Any] = {
@@ -140,6 +141,8 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
     data["keys"] = [key_to_dict(key) for key in owner.keys]
     if owner.looks:
         data["looks"] = [_look_to_dict(look) for look in owner.looks]
+    if owner.limp:
+        data["limp"] = [*map(_entry, owner.limp)]
     if not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(owner.character)
     return data | {name: poses_to_dict(held[name]) for name in _POSES if held.get(name) is not None}
@@ -168,7 +171,7 @@ def _each(
 
 
 def _beat(data: Any) -> Beat:
-    optional = ["task", "parts", "count", "speed", "size"]
+    optional = ["task", "parts", "count", "speed", "size", "limp"]
     given = check.fields(data, "The beat", ["text", "frames"], optional)
     if given.get("task") is not None:
         task = check.fields(given["task"], "The task", ["kind"], ["position", "prop", "joint"])
@@ -178,6 +181,11 @@ def _beat(data: Any) -> Beat:
 
 def _push(data: Any) -> Push:
     return Push(**check.fields(data, "The push", ["joint", "frame", "force"], ["seconds"]))
+
+
+def _limp(data: Any) -> Limp:
+    optional = ["amount", "seconds", "parts", "protect"]
+    return Limp(**check.fields(data, "The limp range", ["frames"], optional))
 
 
 def _target(data: Any) -> Target:
@@ -225,7 +233,7 @@ def _mesh(given: dict[str, Any]) -> Prop:
     return prop
 
 
-def _entry(entry: Beat | Target | JointPath | Velocity | Prop | Push | Task) -> dict[str, Any]:
+def _entry(entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
     if isinstance(entry, Beat):
         filled = {k: value for k, value in filled.items() if value != getattr(Beat, k, None)}

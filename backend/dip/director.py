@@ -109,12 +109,26 @@ class Director(Planner):
             asked = _run_on(asked)
         self._has_fallen = fell or (self._has_fallen and self._acting(now).start != "standing")
 
+        action = self._reading(asked.text, asked).action
+        self.falls = self._casting.is_fall(action)
+
         seen = self._gesture.without(past, now) if self._gesture else past
         planned = self._steered(seen, asked, rng)
         if planned is None:
             planned = self._unsteered(seen, asked, rng)
         self.holds = self._on_mark(seen, asked)
         return self._gesture.over(planned, rng) if self._gesture else planned
+
+    def resume(self, since: int) -> None:
+        """The beat is cast again from where the body is, unless it had been acted already."""
+        self._course = self._seat = None
+        acting, cues = self._acting(since), self._schedule.cues
+        own = [cue for cue in cues if cue.index >= 0 and cue.start >= self._begun]
+        shown = own and acting.source and self._casting.shown_by(own[0]) <= since
+        if shown and acting.end == "standing" and (acting.action == IDLE or not acting.loops):
+            self._schedule = Schedule(tuple(c for c in cues if self._acting(c.start).loops))
+        else:
+            self._schedule = Schedule()
 
     def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
         """The frames on which it acted on the floor, other than to get up from a fall."""

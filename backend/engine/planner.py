@@ -18,9 +18,10 @@ class Planner(ABC):
     knows_postures: Whether it gets up by itself, with no goal to pull it.
     attempts: The actions that it has cast so far.
     holds: Goals of its own on which its latest plan is to be pinned.
+    falls: Whether that plan acts a fall, or lying where it fell.
     """
 
-    knows_postures = False
+    knows_postures = falls = False
     attempts: Sequence[Attempt] = ()
     holds: Sequence[Goal] = ()
 
@@ -38,6 +39,9 @@ class Planner(ABC):
     @abstractmethod
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """About a second that follows ``past``, on its skeleton and before pinning."""
+
+    def resume(self, since: int) -> None:  # noqa: B027
+        """The body has followed its reflexes, and not the plans, since this frame of the take."""
 
     def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
         """The starts and stops between which a finished take's texts asked to be on the floor."""

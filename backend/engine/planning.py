@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...bridge.engines import TRAITS
 from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.performance import Performance
+from ..physics.reflexes.controller import Intent
 from ..physics.tracker import MakeController, Tracker
 from ..physics.world import World
 from ..pin.easing import join
@@ -74,7 +76,7 @@ class PlanningEngine:
     def revise(self) -> None:
         for each in self._cast:
             if each.tracker:
-                each.tracker.body.revise_pushes(conditions_of(each.timeline.shot).pushes)
+                each.tracker.revise(conditions_of(each.timeline.shot))
 
     def outcomes(self) -> list[Outcome]:
         return [each.outcome(self._live) for each in self._cast]
@@ -104,7 +106,11 @@ class _Character:
 
     def plan(self, asked: Directions, share: float) -> tuple[Motion, int]:
         """The next plan, pinned, and how many of its frames to keep."""
+        if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
+            self._planner.resume(since)
         planned = self._planner.plan(self.past, asked, self._rng)
+        if self.tracker:
+            self.tracker.intent = self._intent(asked)
         if detour := self._detours.instead(planned, asked):
             planned = self._planner.plan(self.past, detour, self._rng)
         planned = pinned(self.past, planned, detour or asked, self._planner.holds)
@@ -112,6 +118,12 @@ class _Character:
         if asked.key:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)
         return planned, min(count, asked.frames, asked.steady)
+
+    def _intent(self, asked: Directions) -> Intent:
+        """A fallen body gets up for whatever it is told next, if the planner can act that."""
+        told = asked.text or asked.goals or asked.paths or asked.velocity is not None
+        falls, able = self._planner.falls, TRAITS[self.timeline.shot.engine].reads_text
+        return Intent(falls, rises=bool(told) and able and not falls)
 
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...bridge.directions import Limp
 from ...bridge.shot import Shot
-from ...rigs.arrays import BoolArray, FloatArray
+from ...rigs.arrays import BoolArray, FloatArray, smoothstep
 from .anatomy import GRAVITY
 
 
@@ -17,6 +18,21 @@ class Force:
     start: float
     end: float
     newtons: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Slack:
+    """A limp range, with the times of its start and its end."""
+
+    start: float
+    end: float
+    limp: Limp
+
+    def amounts(self, starts: FloatArray) -> FloatArray:
+        """How limp the body is on the frames that start at these times."""
+        since, limp = starts - self.start + 1e-8, self.limp
+        eased = smoothstep(since / max(limp.seconds, 1e-9))
+        return np.asarray(limp.amount * eased * (starts < self.end - 1e-8))
 
 
 @dataclass(frozen=True)
@@ -34,6 +50,12 @@ class Conditions:
     mass: float | None = None
     pushes: tuple[Force, ...] = ()
     assist: tuple[tuple[float, float], ...] = ()
+    limp: tuple[Slack, ...] = ()
+
+    def pushed(self, times: FloatArray, after: float) -> BoolArray:
+        """Whether each time lies in a push, or in so many seconds after one."""
+        starts, ends = np.reshape([(push.start, push.end) for push in self.pushes], (-1, 2)).T
+        return np.asarray(((starts < times[:, None]) & (times[:, None] < ends + after)).any(axis=1))
 
     def allow_assist(self, starts: FloatArray, seconds: float) -> BoolArray:
         """Whether the ``seconds`` after each of these times lie wholly where assist is allowed."""
@@ -68,4 +90,8 @@ def conditions_of(shot: Shot) -> Conditions:
             for push in shot.pushes
         ),
         assist=tuple((seconds(first - 1), seconds(last)) for first, last in shot.assist),
+        limp=tuple(
+            Slack(seconds(each.frames[0] - 1), seconds(each.frames[1]), each)
+            for each in shot.limp_ranges
+        ),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ...bridge.report import Contact
 from ...bridge.take import PropMotion
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, runs
+from ...rigs.arrays import BoolArray, FloatArray, IntArray, runs
 from ...rigs.motion import Motion, concatenate
 
 _LOST = 0.5
@@ -17,7 +18,20 @@ _SUNK, _SUNK_SECONDS = 0.3, 0.5
 # A plan lies or sits on the floor when a joint of its trunk is this low, at the default size.
 _LOW_TRUNK = 0.25
 _TRUNK = [smpl.PELVIS, smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK, smpl.HEAD]
-_ARRAYS = ("assist", "penetration", "overloaded", "grounded", "unstable", "slide", "centres")
+_ARRAYS = (
+    *("assist", "penetration", "overloaded", "grounded", "unstable", "slide", "centres"),
+    "reactions",
+)
+
+
+class Reaction(IntEnum):
+    """What a body's reflexes are doing. A fall lasts until the body sets about `RISING`."""
+
+    NONE = 0
+    STAGGER = 1
+    KNOCKED_DOWN = 2
+    LET_FALL = 3
+    RISING = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +50,7 @@ class Performance:
         centres: The body's centre of mass.
         contacts: What the body touched at any moment since the frame before.
         props: The motion of each prop with a mass, by its name.
+        reactions: Each frame's `Reaction`.
     """
 
     motion: Motion
@@ -49,6 +64,7 @@ class Performance:
     centres: FloatArray
     contacts: tuple[tuple[Contact, ...], ...]
     props: Mapping[str, PropMotion]
+    reactions: IntArray
 
     @cached_property
     def errors(self) -> FloatArray:
@@ -66,7 +82,9 @@ class Performance:
         """The frames on which the body has fallen. `judge` explains ``floor_allowed``."""
         plan = self.plan
         down = plan.positions[:, _TRUNK, 2].min(axis=1) < _LOW_TRUNK * smpl.size(plan.skeleton)
-        fallen = (self.errors > _LOST) | (self.grounded & ~(down & floor_allowed))
+        allowed = (down & floor_allowed) | (self.reactions >= Reaction.LET_FALL)
+        fallen = (self.errors > _LOST) | (self.grounded & ~allowed)
+        fallen |= self.reactions == Reaction.KNOCKED_DOWN
         for start, stop in runs(plan.root[:, 2] - self.motion.root[:, 2] > _SUNK):
             fallen[start:stop] |= stop - start >= _SUNK_SECONDS * plan.fps
         return np.asarray(fallen)

@@ -44,6 +44,7 @@ class Summary:
             assist=assist,
             unstable=unstable,
             centres=centres,
+            reactions=np.zeros(len(moments), dtype=int),
             contacts=tuple(moment.contacts for moment in moments),
             props={
                 name: PropMotion(positions[:, index], rotations[:, index])

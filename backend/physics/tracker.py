@@ -1,14 +1,13 @@
 """A simulated body that performs plans."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ...bridge.shot import Prop
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate, extrapolate
 from ...rigs.skeleton import Skeleton
@@ -17,27 +16,11 @@ from .ilqr.controller import IlqrController
 from .performance import Performance
 from .plant import FPS
 from .record import Record
-from .world import Controller, State, World
+from .reflexes.controller import Intent, Reflexes
+from .world import TrackingController, World
 
 _QUALITIES = ("preview", "final")
 _LIBRARIES = ThreadpoolController()
-
-
-class TrackingController(Controller[Any], Protocol):
-    """A controller that follows plans.
-
-    Attributes:
-        look_ahead: How many frames of a plan it reads beyond those that it performs.
-        chunk_frames: How much of a whole plan to ask for at a time, so that chunks keep coming.
-    """
-
-    look_ahead: int
-    chunk_frames: int
-
-    def references(
-        self, state: State, plan: Motion, frames: int, assistable: BoolArray
-    ) -> Iterator[Any]:
-        """One for each of the first frames of a plan, given on which it may use assist."""
 
 
 # From the character, the props, the quality and the conditions.
@@ -75,13 +58,20 @@ class Tracker:
         self._conditions, self._anywhere = conditions, quality == "preview"
         self.controller = controller(start.skeleton, props, quality, conditions)
         self.world = world or World(record=record)
-        self.body = self.world.add(self.controller, start, props, conditions)
+        self.reflexes = Reflexes(self.controller, start.skeleton, conditions, self.world)
+        self.intent = Intent()
+        self.body = self.world.add(self.reflexes, start, props, conditions)
         self._pose = self.body.opening.motion
 
     @property
     def record(self) -> Record | None:
         """The simulation so far, if it was asked for."""
         return self.body.record
+
+    def revise(self, conditions: Conditions) -> None:
+        """Go on with the pushes and the limp ranges of these conditions."""
+        self.body.revise_pushes(conditions.pushes)
+        self.reflexes.revise(conditions)
 
     def perform(self, plan: Motion, frames: int) -> Performance:
         """Perform the first ``frames`` of a plan whose first pose follows the body's present one.
@@ -104,7 +94,7 @@ class Tracker:
         with _LIBRARIES.limit(limits=1, user_api="blas"):
             for references in zip(*(each._references(p, frames) for each, p in cast), strict=True):
                 trackers[0].world.step(references)
-        done = [each.body.performance(plan[:frames]) for each, plan in cast]
+        done = [each.reflexes.told(each.body.performance(plan[:frames])) for each, plan in cast]
         for each, performance in zip(trackers, done, strict=True):
             each._pose = performance.motion[-1:]
         return done
@@ -122,7 +112,7 @@ class Tracker:
     def _references(self, plan: Motion, frames: int) -> Iterator[Any]:
         times = (self.world.frame + np.arange(len(plan))) / FPS
         assistable = self._conditions.allow_assist(times, 1 / FPS) | self._anywhere
-        return self.controller.references(self.body.state, plan, frames, assistable)
+        return self.reflexes.references(self.body, plan, frames, assistable, self.intent)
 
 
 def _check(motion: Motion, what: str) -> None:

@@ -1,6 +1,6 @@
 """The simulated world: bodies among props, each driven by a controller, all on one clock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from ...bridge.shot import Prop
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
 from ..scene.level import lifted
 from .conditions import ORDINARY, Conditions, Force
@@ -56,6 +56,26 @@ class Controller(Protocol[_Reference]):
 
     def controls(self, state: State, reference: _Reference) -> FloatArray | None:
         """Rows for `Plant.run`, or None if it has blown up. It is asked until the frame is full."""
+
+
+class TrackingController(Controller[Any], Protocol):
+    """A controller that follows plans.
+
+    Attributes:
+        look_ahead: How many frames of a plan it reads beyond those that it performs.
+        chunk_frames: How much of a whole plan to ask for at a time, so that chunks keep coming.
+    """
+
+    look_ahead: int
+    chunk_frames: int
+
+    def references(
+        self, state: State, plan: Motion, frames: int, assistable: BoolArray
+    ) -> Iterator[Any]:
+        """One for each of the first frames of a plan, given on which it may use assist."""
+
+    def forget(self) -> None:
+        """Drop what it has worked out ahead, since the body has moved without it."""
 
 
 class SimulatedBody:
@@ -145,7 +165,7 @@ class World:
         self, simulator: Simulator = MUJOCO, record: bool = False, stage: float = 0.0
     ) -> None:
         self._stage = stage
-        self._simulator, self._record, self.frame = simulator, record, 0
+        self.simulator, self._record, self.frame = simulator, record, 0
         self.bodies: list[SimulatedBody] = []
 
     def add(
@@ -164,7 +184,7 @@ class World:
         mjcf = write_mjcf(
             start.skeleton, raised, step, controller.assists, controller.self_collision, conditions
         )
-        plant = self._simulator.load(mjcf, raised, conditions.pushes, records)
+        plant = self.simulator.load(mjcf, raised, conditions.pushes, records)
         self.bodies.append(SimulatedBody(plant, controller, start, props, self._stage))
         return self.bodies[-1]
 

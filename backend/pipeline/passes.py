@@ -110,6 +110,7 @@ class _Group:
         scripts = [Script(Timeline(solo)) for solo in self.cast.values()]
         # A task depends on what the final body does. A push would be no surprise the second time.
         reacts = self.live or scripts[1:] or shot.pushes or any(beat.task for beat in shot.beats)
+        reacts = reacts or shot.limp_ranges
         twice = shot.physics == "final" and not (reacts or is_acted(shot))
         engine = self._engine(shot, "preview" if twice else shot.physics)
         world = None if shot.physics == "off" else self._world(self.record and not twice)
@@ -147,6 +148,7 @@ class _Group:
         """Simulate a shot's own motion, or its in-betweens."""
         shot, motion = draft.shot, draft.motion
         planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
+        planned["limp"] = shot.limp_ranges
         existing = replace(shot, motion=motion, history=None, future=None, **planned)
         controller, world = controller_for(shot, self.models), self._world(self.record)
         conditions, done = conditions_of(existing), list[Simulation]()

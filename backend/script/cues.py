@@ -100,6 +100,12 @@ class Casting:
         ends = [self._ends[o] for o in self.options(action or IDLE) if o in self._changes]
         return "standing" if "standing" in ends else next(map(str, ends), None)
 
+    def is_fall(self, action: str | None) -> bool:
+        """Whether an action goes from standing to lying, other than as a change of posture."""
+        own = self.options(action or IDLE)
+        down = all((self._starts[o], self._ends[o]) == ("standing", "lying") for o in own)
+        return bool(own) and down and not self.leads_to(action)
+
     def has_done(self, action: str | None, body: Body) -> bool:
         """Whether a change of posture has nothing left to do. There are several ways to be down."""
         if self.leads_to(action) != body.posture:

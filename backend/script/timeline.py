@@ -23,7 +23,7 @@ _GETTING_UP_FRAMES = 150
 _PATH_FRAMES = 300
 # Planners look past that many frames only for the next place to be, and for what follows it.
 _LATER_PLACES = 16
-_REVISABLE = ("beats", "targets", "paths", "velocities", "pushes", "props")
+_REVISABLE = ("beats", "targets", "paths", "velocities", "pushes", "limp", "props")
 
 
 class Timeline:

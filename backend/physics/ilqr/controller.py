@@ -112,6 +112,9 @@ class IlqrController:
         travel[:ROOT_DOFS] = 0
         return np.asarray(control - _STILL_TO_GO * travel)
 
+    def forget(self) -> None:
+        self._replanner.forget()
+
     def _place_props(self, state: State) -> None:
         if len(state.props[0]):
             self._scenery.place(*state.props)

@@ -30,6 +30,9 @@ class Replanner:
         self._solution: Solution | None = None
         self._price: float | None = None
 
+    def forget(self) -> None:
+        self._solution = self._price = None
+
     def replan(
         self, qpos: FloatArray, qvel: FloatArray, window: Reference, knots: int
     ) -> Policy | None:

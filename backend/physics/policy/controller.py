@@ -53,3 +53,6 @@ class PolicyController:
             actions = self._policy.act(now.observed(caps))
             targets[leader.sensor.actuators] += now.corrections(actions)[0]
         return held(targets, now.assist(caps, self._size)[0] if caps[0] else None)
+
+    def forget(self) -> None:
+        """It keeps nothing from one frame to the next."""

@@ -1,0 +1,258 @@
+"""Reflexes stand between a body and its tracker, and take over when the plan cannot be kept."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ....rigs import rotations as rot
+from ....rigs import smpl
+from ....rigs.arrays import BoolArray, FloatArray
+from ....rigs.motion import Motion, concatenate
+from ....rigs.skeleton import Skeleton
+from ..conditions import Conditions
+from ..performance import Performance, Reaction
+from ..plant import FPS, STEPS_PER_FRAME
+from ..simulator import MUJOCO
+from ..world import SimulatedBody, State, TrackingController, World
+from .bracing import braced, resting
+from .muscles import Muscles
+from .senses import Balance, Senses
+from .stagger import INTERVAL, Stagger, stagger
+
+# In seconds after a push: for so long, a loss of balance is put down to it.
+_AFTERMATH = 0.6
+# In metres at the default size: a capture point this far from the plan's calls for steps.
+_STARTLED = 0.1
+# Heights of the centre of mass, likewise: of a body that is on its feet, and of one that is past
+# saving.
+_UPRIGHT, _SUNK = 0.75, 0.65
+# An acted fall is left to gravity when the pelvis is this far from the plan's.
+_ASTRAY = 0.12
+# A stagger is over below this speed, and a fall below the next, in m/s at the default size.
+_STEADY, _LANDED = 0.25, 0.3
+# In frames: how long a body lies before it may get up, and how long its guard takes to fade.
+_STUNNED, _RELAXING = 15, 12
+# A body with less tone than this in its legs cannot stand.
+_BUCKLING = 0.1
+# The tone of a body that guards itself, and of one that acts a fall.
+_BRACED, _ACTED = 0.15, 0.15
+# A slack body's targets are held for so many steps, where the simulator takes less than a frame.
+_SLACK_STEPS = 2
+_FOLLOWING = (Reaction.NONE, Reaction.RISING)
+_MOST_COST = 3000.0
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What the planner means by a plan.
+
+    Attributes:
+        falls: It acts a fall, which is left to gravity once it has begun.
+        rises: It goes on from where a fallen body lies. Otherwise that body stays down.
+    """
+
+    falls: bool = False
+    rises: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class _Episode:
+    """Attributes:
+    age: How many frames the reaction has lasted.
+    still: For how many of those the body has been at rest.
+    heading: The way that a staggering body faces.
+    pending: The tracker's references for the frames that ``steps`` still has.
+    """
+
+    reaction: Reaction = Reaction.NONE
+    age: int = 0
+    still: int = 0
+    heading: float = 0.0
+    steps: Stagger | None = None
+    pending: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _Loose:
+    """A frame with less than full tone, of the tracker's reference or else toward some angles."""
+
+    tone: FloatArray
+    reference: Any = None
+    angles: FloatArray | None = None
+
+
+class Reflexes:
+    """A `Controller`. They answer pushes, limpness and acted falls, and are otherwise at rest."""
+
+    def __init__(
+        self, tracker: TrackingController, skeleton: Skeleton, conditions: Conditions, world: World
+    ) -> None:
+        self._tracker, self.conditions, self._size = tracker, conditions, smpl.size(skeleton)
+        self.model, self.assists = tracker.model, tracker.assists
+        self.self_collision = tracker.self_collision
+        self._senses = Senses(self.model, skeleton)
+        self._world, steps = world, _SLACK_STEPS if world.simulator is MUJOCO else STEPS_PER_FRAME
+        self._muscles = Muscles(self.model, resting(skeleton), steps)
+        self._legs = self._muscles.of(["legs"]) > 0
+        self.episode, self._delays = _Episode(), dict.fromkeys(conditions.pushes, 0.0)
+        self._rows: FloatArray | None = None
+        self._frames: list[tuple[Reaction, Motion | None, FloatArray]] = []
+
+    @property
+    def interrupted(self) -> int | None:
+        """The frame since which the body has not followed its plans, if it is not doing so."""
+        episode = self.episode
+        return None if episode.reaction in _FOLLOWING else self._world.frame - episode.age
+
+    def revise(self, conditions: Conditions) -> None:
+        """A new push whose time has passed starts now."""
+        now = self._world.frame / FPS
+        for push in set(conditions.pushes) - self._delays.keys():
+            self._delays[push] = max(now - push.start, 0)
+        late = ((push, self._delays[push]) for push in conditions.pushes)
+        pushes = tuple(replace(p, start=p.start + by, end=p.end + by) for p, by in late)
+        self.conditions = replace(self.conditions, pushes=pushes, limp=conditions.limp)
+
+    def references(
+        self,
+        body: SimulatedBody,
+        plan: Motion,
+        frames: int,
+        assistable: BoolArray,
+        intent: Intent,
+    ) -> Iterator[Any]:
+        """As a tracker's, but each is chosen from the state in which its frame begins.
+
+        A body goes back to its plan only where a new one starts, since that is made from its pose.
+        """
+        self._frames, times = [], (self._world.frame + np.arange(len(plan))) / FPS
+        tones = self._tones(times)
+        troubled = self.conditions.pushed(times, _AFTERMATH) | (tones[:, self._legs] < 1).any(1)
+        held = self.conditions.allow_assist(times, 1 / FPS)
+        watched = (troubled | intent.falls) & ~held
+        self._resume(intent, tones[0])
+        following = self._tracker.references(body.state, plan, frames, assistable & ~watched)
+        for at, (time, tone) in enumerate(zip(times[:frames], tones, strict=False)):
+            if not watched[at] and self.episode.reaction == Reaction.NONE:
+                yield self._noted(next(following), None, tone)
+                continue
+            now, ahead = self._senses.of(body.state), plan.sample(np.arange(at, at + len(plan)))
+            self._react(now, plan, at, tone, intent, bool(watched[at]))
+            if self.episode.reaction == Reaction.STAGGER and not self.episode.pending:
+                self._step(body.state, now, ahead, tone)
+            episode = self.episode
+            if episode.reaction == Reaction.STAGGER and episode.steps:
+                aim = episode.steps.poses[INTERVAL - len(episode.pending) :][:1]
+                yield self._noted(episode.pending[0], aim, tone)
+            elif episode.reaction in (Reaction.KNOCKED_DOWN, Reaction.LET_FALL):
+                self._frames.append((episode.reaction, None, 0 * tone))
+                yield self._falling(now, ahead[:1], time, tone, intent)
+            else:
+                yield self._noted(next(following), None, tone)
+            self.episode = replace(episode, age=episode.age + 1, pending=episode.pending[1:])
+
+    def controls(self, state: State, reference: Any) -> FloatArray | None:
+        if not isinstance(reference, _Loose):
+            return self._tracker.controls(state, reference)
+        if reference.angles is not None:
+            return self._muscles.toward(state, reference.angles, reference.tone)
+        if state.step == 0 or self._rows is None or not len(self._rows):
+            self._rows = self._tracker.controls(state, reference.reference)
+        if self._rows is None:
+            return None
+        firm, self._rows = np.split(self._rows, [self._muscles.steps])
+        return self._muscles.loosened(state, firm.mean(axis=0), reference.tone)
+
+    def told(self, done: Performance) -> Performance:
+        """The latest frames, with their reactions and the poses that the body really aimed at.
+
+        A slack joint aims at nothing, so it is where it was meant to be.
+        """
+        reactions, aims, tones = zip(*self._frames, strict=True)
+        if not any(reactions) and np.min(tones) == 1:
+            return done
+        plan = concatenate([aim or done.plan[at : at + 1] for at, aim in enumerate(aims)])
+        slack = np.zeros(plan.rotations.shape[:2], dtype=bool)
+        slack[:, self._muscles.joints] = np.array(tones) < 1
+        slack[:, 0] = slack[:, smpl.HIPS[0]]
+        rotations = np.where(slack[..., None, None], done.motion.rotations, plan.rotations)
+        root = np.where(slack[:, :1], done.motion.root, plan.root)
+        plan = replace(plan, root=root, rotations=rotations)
+        return replace(done, plan=plan, reactions=np.array(reactions))
+
+    def _noted(self, reference: Any, aim: Motion | None, tone: FloatArray) -> Any:
+        self._frames.append((self.episode.reaction, aim, tone))
+        return reference if tone.min() == 1 else _Loose(tone, reference)
+
+    def _tones(self, times: FloatArray) -> FloatArray:
+        """Each servo's, at each time. Servos are stiff, so a little tone goes a long way."""
+        tones = np.ones((len(times), len(self._legs)))
+        for each in self.conditions.limp:
+            lost = np.outer(each.amounts(times), self._muscles.of(each.limp.parts))
+            tones = np.minimum(tones, (1 - lost) ** 2)
+        return tones
+
+    def _resume(self, intent: Intent, tone: FloatArray) -> None:
+        episode = self.episode
+        if episode.reaction == Reaction.STAGGER and episode.still:
+            self.episode = _Episode()
+        elif episode.reaction in (Reaction.KNOCKED_DOWN, Reaction.LET_FALL):
+            if intent.rises and episode.still >= _STUNNED and tone[self._legs].min() == 1:
+                self.episode = _Episode(Reaction.RISING)
+                self._tracker.forget()
+
+    def _react(
+        self, now: Balance, plan: Motion, at: int, tone: FloatArray, intent: Intent, watched: bool
+    ) -> None:
+        """Go on to whichever reaction the body's state calls for."""
+        episode, size, legs = self.episode, self._size, tone[self._legs].min()
+        speed = np.linalg.norm(now.velocity) / np.sqrt(size)
+        fall = _Episode(Reaction.LET_FALL if intent.falls or legs < 1 else Reaction.KNOCKED_DOWN)
+        if episode.reaction in (Reaction.KNOCKED_DOWN, Reaction.LET_FALL):
+            landed = speed < _LANDED and episode.age > _RELAXING
+            self.episode = replace(episode, still=episode.still + int(landed or episode.still > 2))
+        elif watched and legs < _BUCKLING:
+            self.episode = fall
+        elif episode.reaction == Reaction.STAGGER:
+            stands = episode.steps is not None and episode.steps.stride is None
+            still = replace(episode, still=int(stands and speed < _STEADY))
+            self.episode = fall if now.height < _SUNK * size else still
+        elif watched:
+            meant = self._senses.of_plan(plan, at - 1)
+            astray = np.linalg.norm(now.centre - meant.centre) / size
+            off = np.linalg.norm(now.capture - meant.capture) / size
+            if intent.falls:
+                self.episode = fall if now.height < _SUNK * size or astray > _ASTRAY else episode
+            elif min(now.height, meant.height) < _UPRIGHT * size:
+                self.episode = fall if astray > 2 * _ASTRAY else episode
+            elif off > _STARTLED:
+                self.episode = _Episode(Reaction.STAGGER, heading=_facing(now.poses))
+        elif now.height > _UPRIGHT * size:
+            self.episode = _Episode()
+
+    def _step(self, state: State, now: Balance, acting: Motion, tone: FloatArray) -> None:
+        episode, frames = self.episode, self._tracker.look_ahead + INTERVAL
+        steps = stagger(now, acting.sample(np.arange(frames)), episode.heading, episode.steps)
+        if steps.cost > _MOST_COST:
+            asked = tone[self._legs].min() < 1
+            self.episode = _Episode(Reaction.LET_FALL if asked else Reaction.KNOCKED_DOWN)
+            return
+        pending = self._tracker.references(state, steps.poses, INTERVAL, np.zeros(frames, bool))
+        self.episode = replace(episode, steps=steps, pending=tuple(pending))
+
+    def _falling(
+        self, now: Balance, pose: Motion, time: float, tone: FloatArray, intent: Intent
+    ) -> _Loose:
+        limp = [each.limp for each in self.conditions.limp if each.amounts(np.array(time))]
+        guard = max(1 - self.episode.still / _RELAXING, 0) ** 2
+        if self.episode.reaction == Reaction.KNOCKED_DOWN or any(each.protect for each in limp):
+            pose, tone = braced(now), np.full_like(tone, _BRACED)
+        else:
+            tone = np.minimum(tone, _ACTED) * (intent.falls or bool(limp))
+        return _Loose(guard * tone, angles=self._muscles.angles(pose)[0])
+
+
+def _facing(poses: Motion) -> float:
+    return float(rot.heading(poses.rotations[0, 0]))

@@ -1,0 +1,87 @@
+"""What a body knows of its own balance."""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from ....rigs import smpl
+from ....rigs.arrays import FloatArray
+from ....rigs.motion import Motion
+from ....rigs.skeleton import Skeleton
+from ..plant import FPS
+from ..poses import to_motion, to_qpos
+from ..reference import ground_heights
+from ..world import State
+
+
+@dataclass(frozen=True, eq=False)
+class Balance:
+    """A body at one moment.
+
+    Attributes:
+        poses: Its present pose, and the one that its velocities lead to a frame later.
+        centre: Its centre of mass.
+        spin: Its angular momentum about that, for each kilogram.
+        floor: The height of the ground under its lowest sole.
+        rate: How fast it topples as an inverted pendulum: by a factor of e in ``1 / rate`` seconds.
+    """
+
+    poses: Motion
+    centre: FloatArray
+    velocity: FloatArray
+    spin: FloatArray
+    floor: float
+    rate: float
+
+    @property
+    def height(self) -> float:
+        return float(self.centre[2] - self.floor)
+
+    @property
+    def tipping(self) -> FloatArray:
+        """The velocity over the ground that the centre would gain if the spin were stopped."""
+        least = 0.5 * smpl.size(self.poses.skeleton)
+        return np.array([self.spin[1], -self.spin[0]]) / max(self.height, least)
+
+    @property
+    def capture(self) -> FloatArray:
+        """Where the weight would have to be borne to bring the body to rest."""
+        return self.centre[:2] + (self.velocity[:2] + self.tipping) / self.rate
+
+
+class Senses:
+    """Args:
+    model: The body among fixed props only.
+    """
+
+    def __init__(self, model: mujoco.MjModel, skeleton: Skeleton) -> None:
+        self._model, self._skeleton, self._scratch = model, skeleton, mujoco.MjData(model)
+        self.mass = float(model.body_subtreemass[1])
+
+    def of(self, state: State) -> Balance:
+        return self._balance(state.qpos, state.qvel)
+
+    def of_plan(self, plan: Motion, frame: int) -> Balance:
+        """On one of a plan's frames, or the frame before its first."""
+        first, qvel = max(frame, 0), np.empty(self._model.nv)
+        qpos, later = to_qpos(self._model, plan.sample([first, first + 1]))
+        mujoco.mj_differentiatePos(self._model, qvel, 1 / FPS, qpos, later)
+        mujoco.mj_integratePos(self._model, qpos, qvel, (frame - first) / FPS)
+        return self._balance(qpos, qvel)
+
+    def _balance(self, qpos: FloatArray, qvel: FloatArray) -> Balance:
+        model, data, later = self._model, self._scratch, qpos.copy()
+        data.qpos[:], data.qvel[:] = qpos, qvel
+        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel):
+            stage(model, data)
+        mujoco.mj_subtreeVel(model, data)
+        mujoco.mj_integratePos(model, later, qvel, 1 / FPS)
+        poses = to_motion(model, np.array([qpos, later]), self._skeleton, FPS)
+        soles = smpl.sole_positions(poses)[0].reshape(-1, 3)
+        heights = ground_heights(model, data, soles)
+        floor = float((soles[:, 2] - heights)[heights.argmin()])
+        centre, size = data.subtree_com[1].copy(), smpl.size(self._skeleton)
+        rate = np.sqrt(-model.opt.gravity[2] / max(centre[2] - floor, 0.7 * size))
+        velocity, spin = data.subtree_linvel[1].copy(), data.subtree_angmom[1] / self.mass
+        return Balance(poses, centre, velocity, spin, floor, float(rate))
