@@ -52,6 +52,11 @@ class Conditions:
     assist: tuple[tuple[float, float], ...] = ()
     limp: tuple[Slack, ...] = ()
 
+    def force(self, time: float) -> FloatArray:
+        """The level part of the pushes that have been under way up to a time, and are going on."""
+        on = [push.newtons[:2] for push in self.pushes if push.start < time - 1e-8 < push.end - 2e-8]
+        return np.asarray(np.reshape(on, (-1, 2)).sum(axis=0))
+
     def pushed(self, times: FloatArray, after: float) -> BoolArray:
         """Whether each time lies in a push, or in so many seconds after one."""
         starts, ends = np.reshape([(push.start, push.end) for push in self.pushes], (-1, 2)).T

@@ -25,6 +25,8 @@ from .stagger import INTERVAL, Stagger, stagger
 _AFTERMATH = 0.6
 # In metres at the default size: a capture point this far from the plan's calls for steps.
 _STARTLED = 0.1
+# In seconds: a body that feels a push expects it to go on for so long.
+_FORESIGHT = 0.07
 # Heights of the centre of mass, likewise: of a body that is on its feet, and of one that is past
 # saving.
 _UPRIGHT, _SUNK = 0.75, 0.65
@@ -36,8 +38,8 @@ _STEADY, _LANDED = 0.25, 0.3
 _STUNNED, _RELAXING = 15, 12
 # A body with less tone than this in its legs cannot stand.
 _BUCKLING = 0.1
-# The tone of a body that guards itself, and of one that acts a fall.
-_BRACED, _ACTED = 0.15, 0.15
+# On the way down: the tone of a part that guards the body or acts its fall, and that of slack legs.
+_GUARDING, _FADING = 0.15, 0.04
 # A slack body's targets are held for so many steps, where the simulator takes less than a frame.
 _SLACK_STEPS = 2
 _FOLLOWING = (Reaction.NONE, Reaction.RISING)
@@ -139,6 +141,7 @@ class Reflexes:
                 yield self._noted(next(following), None, tone)
                 continue
             now, ahead = self._senses.of(body.state), plan.sample(np.arange(at, at + len(plan)))
+            now = replace(now, shove=_FORESIGHT * self.conditions.force(time) / self._senses.mass)
             self._react(now, plan, at, tone, intent, bool(watched[at]))
             if self.episode.reaction == Reaction.STAGGER and not self.episode.pending:
                 self._step(body.state, now, ahead, tone)
@@ -148,7 +151,7 @@ class Reflexes:
                 yield self._noted(episode.pending[0], aim, tone)
             elif episode.reaction in (Reaction.KNOCKED_DOWN, Reaction.LET_FALL):
                 self._frames.append((episode.reaction, None, 0 * tone))
-                yield self._falling(now, ahead[:1], time, tone, intent)
+                yield self._falling(now, ahead[:1], time, tone)
             else:
                 yield self._noted(next(following), None, tone)
             self.episode = replace(episode, age=episode.age + 1, pending=episode.pending[1:])
@@ -222,7 +225,7 @@ class Reflexes:
         elif watched:
             meant = self._senses.of_plan(plan, at - 1)
             astray = np.linalg.norm(now.centre - meant.centre) / size
-            off = np.linalg.norm(now.capture - meant.capture) / size
+            off = np.linalg.norm(now.expected - meant.capture) / size
             if intent.falls:
                 self.episode = fall if now.height < _SUNK * size or astray > _ASTRAY else episode
             elif min(now.height, meant.height) < _UPRIGHT * size:
@@ -242,16 +245,14 @@ class Reflexes:
         pending = self._tracker.references(state, steps.poses, INTERVAL, np.zeros(frames, bool))
         self.episode = replace(episode, steps=steps, pending=tuple(pending))
 
-    def _falling(
-        self, now: Balance, pose: Motion, time: float, tone: FloatArray, intent: Intent
-    ) -> _Loose:
+    def _falling(self, now: Balance, pose: Motion, time: float, tone: FloatArray) -> _Loose:
         limp = [each.limp for each in self.conditions.limp if each.amounts(np.array(time))]
         guard = max(1 - self.episode.still / _RELAXING, 0) ** 2
         if self.episode.reaction == Reaction.KNOCKED_DOWN or any(each.protect for each in limp):
-            pose, tone = braced(now), np.full_like(tone, _BRACED)
-        else:
-            tone = np.minimum(tone, _ACTED) * (intent.falls or bool(limp))
-        return _Loose(guard * tone, angles=self._muscles.angles(pose)[0])
+            pose, tone = braced(now), np.ones_like(tone)
+        angles, acts = self._muscles.angles(pose)[0], tone >= _BUCKLING
+        tone = np.where(acts, _GUARDING, _FADING * self._legs)
+        return _Loose(guard * tone, angles=np.where(acts, angles, self._muscles.rest))
 
 
 def _facing(poses: Motion) -> float:

@@ -29,6 +29,8 @@ _STEADY, _UNEVEN = np.array([0.07, 0.04]), np.array([0.1, 0.22])
 _QUICKEST = 7.0
 # Weights on lengths and accelerations, whose squares are set against a cost of 1 for each step.
 _LIMIT, _CAUGHT, _OFF_CENTRE, _AWKWARD, _EDGE, _SWING, _STRAIN = 40, 40, 6, 8, 6, 0.12, 0.8
+_HASTE = 4.0
+_GROWTH = 1.0
 _FAR = 50.0
 
 
@@ -112,12 +114,13 @@ def _placed(now: Footing, first: int, times: tuple[float, ...]) -> Steps:
     squares, bounded, side = [], [], 1 - 2 * first
     for step, time in enumerate(times):
         (left, stands, lands), edge = feet[step : step + 3], unknowns[count + step]
-        capture = stands + edge + (capture - stands - edge) * np.exp(time)
+        capture = stands + edge + (capture - stands - edge) * np.exp(_GROWTH * time)
         wake = stands + edge + (wake - stands - edge) * np.exp(-time)
         centre, speed = (capture + wake) / 2, known(now.foot_velocities[first] * (step == 0))
         # Of the cubic that ends at rest on the foothold, at its start and at its end.
         push, brake = (6 * (lands - left) / time**2 - share * speed / time for share in (4, 2))
         squares += [_SWING * time**0.5 * each for each in (push, brake)] + [_EDGE * edge]
+        squares.append(_HASTE * (capture - known(now.centre + now.velocity)) * (step == count - 1))
         bounded += [
             (edge, -_SOLE, _SOLE, 10 * _LIMIT),
             (lands - centre, -_REACH, _REACH, _LIMIT),

@@ -30,13 +30,14 @@ class Muscles:
 
     Attributes:
         joints: The SMPL joint of each servo.
+        rest: The angles that the tissues draw them to.
     """
 
     def __init__(self, model: mujoco.MjModel, rest: Motion, steps: int) -> None:
         self._model, self.steps = model, steps
         bodies = model.dof_bodyid[ROOT_DOFS:]
         self.joints: IntArray = np.array([smpl.NAMES.index(model.body(b).name) for b in bodies])
-        self._rest = self.angles(rest)[0]
+        self.rest = self.angles(rest)[0]
 
     def of(self, parts: Iterable[str]) -> FloatArray:
         """1 for each servo of these parts, and 0 for the others."""
@@ -64,7 +65,7 @@ class Muscles:
         # The integrator takes a servo's force at the end of each step.
         lead = (1 - _PASSIVE_DAMPING) * SERVO_LAG + (self.steps + 1) / 2 * _STEP
         # Tissues stiffen as they are stretched, which unfolds a body that has landed on its legs.
-        stretch = lengths - self._rest
+        stretch = lengths - self.rest
         return lengths + lead * state.qvel[ROOT_DOFS:] - _PASSIVE_STIFFNESS * (stretch + stretch**3)
 
     def _lengths(self, qpos: FloatArray) -> FloatArray:

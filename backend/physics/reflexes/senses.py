@@ -25,6 +25,7 @@ class Balance:
         spin: Its angular momentum about that, for each kilogram.
         floor: The height of the ground under its lowest sole.
         rate: How fast it topples as an inverted pendulum: by a factor of e in ``1 / rate`` seconds.
+        shove: The velocity that a push which it feels is yet to give it, shape (2,).
     """
 
     poses: Motion
@@ -33,6 +34,7 @@ class Balance:
     spin: FloatArray
     floor: float
     rate: float
+    shove: FloatArray | float = 0.0
 
     @property
     def height(self) -> float:
@@ -48,6 +50,11 @@ class Balance:
     def capture(self) -> FloatArray:
         """Where the weight would have to be borne to bring the body to rest."""
         return self.centre[:2] + (self.velocity[:2] + self.tipping) / self.rate
+
+    @property
+    def expected(self) -> FloatArray:
+        """The capture point, once the shove has been given."""
+        return self.capture + self.shove / self.rate
 
 
 class Senses:

@@ -11,6 +11,7 @@ from ....rigs.ik import reach
 from ....rigs.motion import Motion
 from ..anatomy import SEGMENTS
 from ..plant import FPS
+from . import footholds
 from .footholds import Footing, Steps, best_steps
 from .senses import Balance
 
@@ -67,7 +68,7 @@ def stagger(now: Balance, acting: Motion, heading: float, last: Stagger | None) 
     middles = soles.mean(axis=2)[..., :2]
     footing = Footing(
         np.zeros(2),
-        (now.capture - now.centre[:2]) @ turn / size,
+        (now.expected - now.centre[:2]) @ turn / size,
         (middles[0] - now.centre[:2]) @ turn / size,
         (middles[1] - middles[0]) * FPS / now.rate @ turn / size,
     )
@@ -138,17 +139,17 @@ def _last_place(now: Balance, steps: Steps, foot: int) -> FloatArray:
 
 def _centres(now: Balance, steps: Steps, times: FloatArray, last: FloatArray) -> FloatArray:
     """The centre of mass over the ground, which comes to rest over ``last``."""
-    capture, centres, begun = now.capture, np.empty((len(times), 2)), 0.0
+    capture, centres, begun = now.expected, np.empty((len(times), 2)), 0.0
     wake = 2 * now.centre[:2] - capture
     for time, pressure in zip(steps.times, steps.pressures, strict=True):
         since = np.append(times[times >= begun] - begun, time).clip(max=time)[:, None]
-        captures = pressure + (capture - pressure) * np.exp(since)
+        captures = pressure + (capture - pressure) * np.exp(footholds._GROWTH * since)
         wakes = pressure + (wake - pressure) * np.exp(-since)
         centres[times >= begun] = (captures + wakes)[:-1] / 2
         capture, wake, begun = captures[-1], wakes[-1], begun + time
     since, centre = times[times >= begun, None] - begun, (capture + wake) / 2
     centres[times >= begun] = last + (centre - last + (capture - last) * since) * np.exp(-since)
-    return centres - now.tipping / now.rate * (times * np.exp(-times / _EASING))[:, None]
+    return centres - (now.tipping + now.shove) / now.rate * (times * np.exp(-times / _EASING))[:, None]
 
 
 def _fading(offset: FloatArray, rate: FloatArray, times: FloatArray, time: float) -> FloatArray:
