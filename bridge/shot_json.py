@@ -233,7 +233,9 @@ def _mesh(given: dict[str, Any]) -> Prop:
     return prop
 
 
-def _entry(entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task) -> dict[str, Any]:
+def _entry(
+    entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task,
+) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
     if isinstance(entry, Beat):
         filled = {k: value for k, value in filled.items() if value != getattr(Beat, k, None)}

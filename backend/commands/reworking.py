@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import numpy as np
 import typer
 
+from ...bridge.directions import Limp
 from ...bridge.engines import TRAITS
 from ...bridge.keys import Key
 from ...bridge.shot import Shot
@@ -94,6 +95,13 @@ def simulate_command(
     assist: Annotated[
         str, typer.Option(help="Frames, from 0, on which assist is allowed, such as 10-40,75.")
     ] = "",
+    limp: Annotated[
+        str, typer.Option(help="Frames, from 0, on which the body goes limp, such as 40-120.")
+    ] = "",
+    limp_amount: Annotated[float, typer.Option(help="How limp, from 0 to 1.")] = 1.0,
+    protect: Annotated[
+        bool, typer.Option("--protect", help="A limp body protects itself as it falls.")
+    ] = False,
     seed: int = 0,
     device: options.Device = "auto",
     simulator: options.Simulator = "mujoco",
@@ -103,7 +111,10 @@ def simulate_command(
 ) -> None:
     """Make existing motion physical. What is not given of --up, --scale and --floor is inferred."""
     backend = {"device": device}
-    blank = replace(_blank_shot(motion_file), assist=_ranges(assist, "--assist"))
+    slack = tuple(Limp(each, limp_amount, protect=protect) for each in _ranges(limp, "--limp"))
+    if not slack and (protect or limp_amount != 1):
+        raise InputError("--limp-amount and --protect need frames. Give those with --limp.")
+    blank = replace(_blank_shot(motion_file), assist=_ranges(assist, "--assist"), limp=slack)
     check_files(blank, backend, output, report, record, motion_file)
     file = _read(motion_file, up, scale, floor)
     motion = replace(file.motion, fps=blank.fps)

@@ -109,8 +109,8 @@ class Director(Planner):
             asked = _run_on(asked)
         self._has_fallen = fell or (self._has_fallen and self._acting(now).start != "standing")
 
-        action = self._reading(asked.text, asked).action
-        self.falls = self._casting.is_fall(action)
+        actions = self._reading(asked.text, asked).action, self._acting(now).action
+        self.falls = any(map(self._casting.is_fall, actions))
 
         seen = self._gesture.without(past, now) if self._gesture else past
         planned = self._steered(seen, asked, rng)

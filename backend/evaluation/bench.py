@@ -16,7 +16,7 @@ from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm, cloc, prompts, repertoire, speed
+from .benches import amdm, cloc, prompts, reactions, repertoire, speed
 from .benches.clips import final_on_clips
 from .benches.keys import inbetweens
 from .benches.steering import steering
@@ -64,6 +64,8 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "inbetweens": partial(inbetweens, pack=pack),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,
+        "shoves": reactions.shoves,
+        "falls": reactions.falls,
         "cloc": partial(cloc.policy, pack=pack),
         "cloc-baseline": partial(cloc.baseline, pack=pack),
         **{kind: partial(task_success, kind=kind) for kind in TASKS},

@@ -54,7 +54,7 @@ class Conditions:
 
     def force(self, time: float) -> FloatArray:
         """The level part of the pushes that have been under way up to a time, and are going on."""
-        on = [push.newtons[:2] for push in self.pushes if push.start < time - 1e-8 < push.end - 2e-8]
+        on = [p.newtons[:2] for p in self.pushes if p.start + 1e-8 < time < p.end - 1e-8]
         return np.asarray(np.reshape(on, (-1, 2)).sum(axis=0))
 
     def pushed(self, times: FloatArray, after: float) -> BoolArray:

@@ -1,6 +1,7 @@
 """The body, the floor and the props as self-contained MJCF text."""
 
 from collections.abc import Sequence
+from itertools import product
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -51,6 +52,14 @@ _SELF_COLLISIONS = [
         for side in ("left", "right")
         for part in ("elbow", "wrist")
         for trunk in _TRUNK
+    ),
+]
+# Nothing keeps a slack arm from these.
+_LIMP_COLLISIONS = [
+    *product(("left_elbow", "left_wrist"), ("right_elbow", "right_wrist")),
+    *product(
+        ("left_elbow", "left_wrist", "right_elbow", "right_wrist"),
+        ("left_hip", "left_knee", "right_hip", "right_knee"),
     ),
 ]
 
@@ -131,7 +140,7 @@ def write_mjcf(
     _add_pushes(world, actuators, conditions)
     if self_collision:
         pairs = add_element(root, "contact")
-        for one, other in _SELF_COLLISIONS:
+        for one, other in _SELF_COLLISIONS + _LIMP_COLLISIONS * bool(conditions.limp):
             add_element(pairs, "pair", geom1=one, geom2=other)
     return tostring(root, encoding="unicode")
 

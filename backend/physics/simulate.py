@@ -16,6 +16,7 @@ from .ilqr.controller import IlqrController
 from .performance import Performance, join
 from .plant import FPS
 from .record import Record
+from .rejoining import rejoined
 from .support import brought_down
 from .tracker import MakeController, Tracker
 from .verdict import Verdict, judge
@@ -72,10 +73,13 @@ def simulate(
     start = concatenate([extrapolate(aim[1:2], aim[:1]), aim[:1]])
     tracker = Tracker(start, props, quality, record, conditions, controller, world)
     body = tracker.body
-    performances, done = [], 1
+    performances, done, reacted = [], 1, False
     for part in follow(tracker, aim[1:]):
         # What was asked for is what the take is judged by.
-        performances.append(replace(part, plan=plan[done : done + len(part.motion)]))
+        # Reflexes answer for the rest, from where they first take over.
+        reacted |= bool(conditions.limp or part.reactions.any())
+        asked = part.plan if reacted else plan[done : done + len(part.motion)]
+        performances.append(replace(part, plan=asked))
         done += len(part.motion)
         yield performances[-1]
 
@@ -102,4 +106,5 @@ def follow(tracker: Tracker, plan: Motion) -> Iterator[Performance]:
     chunk = tracker.controller.chunk_frames
     for frame in range(0, len(plan), chunk):
         part = plan[frame : frame + chunk + _LOOK_AHEAD]
-        yield tracker.perform(part, min(chunk, len(part)))
+        yield (done := tracker.perform(part, min(chunk, len(part))))
+        plan = rejoined(tracker, done, plan, frame + chunk)

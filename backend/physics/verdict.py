@@ -11,7 +11,7 @@ from ...rigs.arrays import BoolArray, FloatArray, runs
 from .balance import toppling
 from .mjcf import body_size
 from .overlaps import overlaps
-from .performance import Performance, join
+from .performance import Performance, Reaction, join
 
 _ASTRAY = 0.1
 _MAX_PENETRATION = 0.005
@@ -80,7 +80,8 @@ def judge(
         text = f"Joints exceed their strength {share:.0%} of the time."
         found.append((_extent(take.overloaded > 0), "overloaded", text))
     found += _inside(take, props, ~(fallen | take.unstable))
-    if not (fallen[-1] or take.unstable[-1] or take.assist[-1]):
+    let_fall = take.reactions[-1] == Reaction.LET_FALL
+    if not (fallen[-1] or take.unstable[-1] or take.assist[-1] or let_fall):
         text = (
             "The take ends with the body already toppling: its weight has left its feet, and "
             "nothing is there to catch it. Add a prop under it, or end on a balanced pose."
@@ -141,6 +142,11 @@ def _extent(mask: BoolArray) -> tuple[int, int]:
 
 
 def _describe_fall(take: Performance, span: slice) -> str:
+    if Reaction.KNOCKED_DOWN in take.reactions[span]:
+        return (
+            "The push knocks the character down. Use less force, or if it is meant to fall, "
+            "add a limp range from the push on."
+        )
     if take.grounded[span].any():
         return "The body fell."
     return f"The body fell away from the plan, by up to {take.errors[span].max() * 100:.0f} cm."

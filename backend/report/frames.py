@@ -8,9 +8,9 @@ from ...bridge.report import FrameReport
 from ...bridge.shot import Shot
 from ...bridge.take import PropMotion
 from ...rigs import rotations as rot
-from ...rigs.arrays import BoolArray, FloatArray, IntArray
+from ...rigs.arrays import BoolArray, FloatArray, IntArray, runs
 from ..physics.conditions import start_frame
-from ..physics.performance import Performance, join
+from ..physics.performance import Performance, Reaction, join
 from ..physics.plant import FPS
 
 
@@ -38,6 +38,11 @@ class Simulated:
         last = np.ceil(end * shot.fps - 1e-6)
         first, last = np.clip(np.array([first, last]) + start_frame(shot), *shot.frames)
         return int(first), int(last)
+
+    def frames_in(self, *reactions: Reaction) -> list[tuple[int, int]]:
+        """The ranges of the shot's frames on which the body was in any of these reactions."""
+        found = runs(np.isin(self.performance.reactions, reactions))
+        return [self.frames_of((start + 1) / FPS, stop / FPS) for start, stop in found]
 
     def props(self) -> dict[str, PropMotion]:
         if not self.opening.props:

@@ -14,7 +14,7 @@ from ..physics.verdict import Problem, Verdict, judge
 from ..scene.obstacles import obstacle_spans
 from ..script.attempts import Acted
 from ..script.prompts import Prompts
-from . import actions, misses
+from . import actions, misses, reactions
 from .causes import ANOTHER_SEED
 from .frames import Simulated
 
@@ -47,7 +47,7 @@ def make_report(
                 *walls,
                 *(_put_down_to(walls, each) for each in (*causes, *verdict.warnings)),
             ]
-        spans = [_span(simulated, problem) for problem in problems]
+        spans = reactions.told(simulated, [_span(simulated, problem) for problem in problems])
     targets, keys = misses.of_targets(shot, motion), misses.of_keys(shot, motion)
     paths = misses.of_paths(shot, motion)
     late = timing_warnings(shot)
@@ -58,7 +58,8 @@ def make_report(
     understood, unknown = prompts().account(beats) if prompts and beats else ([], [])
     stopped = verdict.fell or any(span.kind == "blocked" for span in spans)
     spans += unknown
-    spans += [s for s in actions.spans(shot, motion, acted) if s.kind == "timing" or not stopped]
+    unacted = reactions.unexcused(simulated, actions.spans(shot, motion, acted))
+    spans += [span for span in unacted if span.kind == "timing" or not stopped]
     return Report(
         verdict.fell,
         verdict.physical,
@@ -133,6 +134,8 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
         unread = [f"{name} reads no text, so the prompts are ignored. Use the engine auto or dip."]
     if shot.assist and is_acted(shot):
         unread.append("Diffuse-CLoC is never assisted, so the assist ranges are ignored.")
+    if shot.limp_ranges and is_acted(shot):
+        unread.append("Diffuse-CLoC cannot go limp, so that is ignored. Use another engine.")
     if shot.tracker != "auto" and is_acted(shot):
         unread.append("Diffuse-CLoC drives the body itself, so the choice of tracker is ignored.")
     if simulated:
@@ -140,6 +143,7 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
     asked = {
         "Props are": not all(prop.avoid for prop in shot.props),
         "Pushes are": shot.pushes,
+        "Limpness is": shot.limp_ranges,
         "Gravity is": shot.gravity != Shot.gravity,
         "Strength is": shot.strength != Shot.strength,
         "The character's mass is": shot.mass,

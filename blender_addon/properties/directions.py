@@ -45,6 +45,14 @@ class BodyDoubleBeat(PropertyGroup):
     )
     speed: _factor("Speed", "A factor on the performance's tempo")
     size: _factor("Size", "A factor on how far the performance reaches, or on a gait's steps")
+    limp: FloatProperty(
+        name="Limp",
+        description="How limp the body is in this beat, under physics. At 1 it is a ragdoll",
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        options=set(),
+    )
     task: EnumProperty(
         name="Task",
         description="Something to get done. The beat ends as soon as it is",

@@ -1,10 +1,12 @@
-"""The entries of a shot's lists that only physics reads: props, pushes and assist ranges."""
+"""The entries of a shot's lists that only physics reads: props, pushes and ranges."""
 
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 from bpy.types import Object, PropertyGroup
 
+from ...bridge.directions import Limp
+from ...bridge.parts import PARTS
 from ...rigs import smpl
 from .joints import joint_items
 
@@ -79,3 +81,38 @@ class BodyDoublePush(PropertyGroup):
 class BodyDoubleAssist(PropertyGroup):
     frame_start: IntProperty(name="Start", description="The range's first frame", options=set())
     frame_end: IntProperty(name="End", description="The range's last frame", options=set())
+
+
+class BodyDoubleLimp(PropertyGroup):
+    frame_start: IntProperty(name="Start", description="The range's first frame", options=set())
+    frame_end: IntProperty(name="End", description="The range's last frame", options=set())
+    amount: FloatProperty(
+        name="Amount",
+        description="How limp it goes. A little makes it sag, and 1 makes it a ragdoll",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        options=set(),
+    )
+    seconds: FloatProperty(
+        name="Seconds",
+        description="How long the muscles take to let go",
+        default=Limp.seconds,
+        min=0,
+        max=1800,
+        soft_max=5,
+        options=set(),
+    )
+    part: EnumProperty(
+        name="Part",
+        description="The part of the body that goes limp",
+        items=[(part, part.replace("_", " ").title(), "", at) for at, part in enumerate(PARTS)],
+        default="whole_body",
+        options=set(),
+    )
+    protect: BoolProperty(
+        name="Protect Itself",
+        description="As it falls, it puts its hands out and keeps its head from the ground",
+        options=set(),
+    )

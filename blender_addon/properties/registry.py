@@ -8,7 +8,7 @@ from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
 from .looks import BodyDoubleLook
 from .overrides import make_overridable
-from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
+from .physics import BodyDoubleAssist, BodyDoubleLimp, BodyDoubleProp, BodyDoublePush
 from .scene import BodyDoubleScene
 from .settings import BodyDoubleDelivery, BodyDoubleGuided, BodyDoubleInbetween, BodyDoubleLive
 from .shot import BodyDoubleShot
@@ -21,6 +21,7 @@ _CLASSES = (
     BodyDoubleProp,
     BodyDoublePush,
     BodyDoubleAssist,
+    BodyDoubleLimp,
     BodyDoublePath,
     BodyDoubleLook,
     BodyDoubleInbetween,

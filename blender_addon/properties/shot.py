@@ -21,7 +21,7 @@ from ..blender.curves import action_of, slot_of, switch_to
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import other_parts, shared
 from .looks import BodyDoubleLook
-from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
+from .physics import BodyDoubleAssist, BodyDoubleLimp, BodyDoubleProp, BodyDoublePush
 from .settings import BodyDoubleDelivery, BodyDoubleGuided, BodyDoubleInbetween, BodyDoubleLive
 from .take import DATA_VERSION, BodyDoubleListedTake
 
@@ -162,6 +162,8 @@ class BodyDoubleShot(PropertyGroup):
     active_push: IntProperty(name="Push", options=set())
     assists: CollectionProperty(type=BodyDoubleAssist)
     active_assist: IntProperty(name="Range", options=set())
+    limps: CollectionProperty(type=BodyDoubleLimp)
+    active_limp: IntProperty(name="Range", options=set())
     live: PointerProperty(type=BodyDoubleLive)
     delivery: PointerProperty(type=BodyDoubleDelivery)
     takes: CollectionProperty(type=BodyDoubleListedTake)

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ...bridge.directions import Push, Task
+from ...bridge.directions import Limp, Push, Task
 from ...bridge.shot import Beat, Shot, Target
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
@@ -62,6 +62,7 @@ def read_beat(entry: Any) -> Beat:
         count=entry.count or None,
         speed=round(entry.speed, 4),
         size=round(entry.size, 4),
+        limp=round(entry.limp, 4),
     )
 
 
@@ -123,6 +124,22 @@ def read_push(scene: Scene, push: Any) -> Push:
     scene.frame_set(push.frame)
     direction = push.empty.matrix_world.col[2].xyz.normalized()
     return Push(push.joint, push.frame, tuple(direction * push.newtons), push.seconds)
+
+
+def limp_ranges(rig: Object, frames: range) -> tuple[Limp, ...]:
+    """The part of each range that is in the shot."""
+    listed = [
+        Limp(
+            (each.frame_start, each.frame_end),
+            round(each.amount, 4),
+            round(each.seconds, 4),
+            (each.part,),
+            each.protect,
+        )
+        for each in rig.bodydouble.limps
+    ]
+    parts = ((max(e.frames[0], frames[0]), min(e.frames[1], frames[-1]), e) for e in listed)
+    return tuple(replace(e, frames=(first, last)) for first, last, e in parts if first <= last)
 
 
 def assist_ranges(rig: Object, frames: range) -> tuple[tuple[int, int], ...]:

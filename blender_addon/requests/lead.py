@@ -31,8 +31,9 @@ def lead_shot(role: Role, take: Take, seed: int) -> Shot | None:
         return None
     resume = first + len(role.placements)
     start = min(last + 1, resume - round(_LEAST_SECONDS * shot.fps))
-    # A task or a push is the simulation's to finish.
+    # A task, a push or a limp range is the simulation's to finish.
     busy = [beat.frames[1] for beat in shot.beats if beat.task] + [p.frame for p in shot.pushes]
+    busy += [each.frames[1] for each in shot.limp_ranges]
     start = max(start, (first + last) // 2 + 1, *(frame + 1 for frame in busy))
     if start >= resume:
         return None

@@ -20,6 +20,7 @@ _TIMED = {
     "targets": ("empty", ("frame_start", "frame")),
     "paths": ("empty", ("frame_start", "frame_end")),
     "pushes": ("empty", ("frame",)),
+    "limps": ("frame_start", ("frame_start", "frame_end")),
     "assists": ("frame_start", ("frame_start", "frame_end")),
 }
 

@@ -13,6 +13,7 @@ from ..properties.markers import OWN_EMPTY, add_empty, markers
 
 _SHOT = (
     *("beats", "targets", "paths", "props", "pushes", "assists", "inbetween", "guided"),
+    "limps",
     *("seed", "engine", "control", "physics", "gravity", "strength", "use_auto_mass", "mass"),
     *("use_range", "frame_start", "frame_end", "guidance", "simulator", "tracker"),
 )
@@ -62,7 +63,7 @@ def recall(context: Context, rig: Object, shot: dict[str, Any]) -> list[str]:
         if not action_of(item) and not item.library:
             write_values(item, saved["values"])
     _fill(rig.bodydouble, shot["settings"], found)
-    for kind in ("beat", "target", "path", "prop", "push", "assist"):
+    for kind in ("beat", "target", "path", "prop", "push", "assist", "limp"):
         setattr(rig.bodydouble, f"active_{kind}", 0)
     return [name for name in shot["objects"] if name not in found]
 

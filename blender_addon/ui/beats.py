@@ -91,6 +91,7 @@ class BODYDOUBLE_PT_beats(_WithBeats):
             row = self.layout.row(align=True)
             for note in ("count", "speed", "size"):
                 row.prop(beat, note)
+            self.layout.prop(beat, "limp")
             _draw_task(self.layout, beat)
             if is_take(action_of(character_of(context.scene))):
                 self.layout.operator("bodydouble.redo_beat", icon="FILE_REFRESH")

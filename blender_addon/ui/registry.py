@@ -9,6 +9,7 @@ from . import (
     goals,
     group,
     inbetweens,
+    limp,
     live,
     main,
     overlay,
@@ -25,7 +26,7 @@ from . import (
 # Panels appear in the order in which they are registered.
 _MODULES = (
     *(main, bone_map, body_model, goals, group, beats, targets, paths, inbetweens),
-    *(props, physics, live, take_buttons, takes, teaching, timeline),
+    *(props, physics, limp, live, take_buttons, takes, teaching, timeline),
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"

@@ -11,7 +11,7 @@ from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray
 from ....rigs.motion import Motion, concatenate
 from ....rigs.skeleton import Skeleton
-from ..conditions import Conditions
+from ..conditions import Conditions, Force
 from ..performance import Performance, Reaction
 from ..plant import FPS, STEPS_PER_FRAME
 from ..simulator import MUJOCO
@@ -22,7 +22,7 @@ from .senses import Balance, Senses
 from .stagger import INTERVAL, Stagger, stagger
 
 # In seconds after a push: for so long, a loss of balance is put down to it.
-_AFTERMATH = 0.6
+AFTERMATH = 0.6
 # In metres at the default size: a capture point this far from the plan's calls for steps.
 _STARTLED = 0.1
 # In seconds: a body that feels a push expects it to go on for so long.
@@ -43,6 +43,8 @@ _GUARDING, _FADING = 0.15, 0.04
 # A slack body's targets are held for so many steps, where the simulator takes less than a frame.
 _SLACK_STEPS = 2
 _FOLLOWING = (Reaction.NONE, Reaction.RISING)
+_FALLS = (Reaction.KNOCKED_DOWN, Reaction.LET_FALL)
+# Steps that cost more than this cannot be taken.
 _MOST_COST = 3000.0
 
 
@@ -108,6 +110,13 @@ class Reflexes:
         episode = self.episode
         return None if episode.reaction in _FOLLOWING else self._world.frame - episode.age
 
+    def is_ready(self, intent: Intent) -> bool:
+        """Whether the body would give up its reaction for a plan that starts now."""
+        episode, tone = self.episode, self._tones(np.array([self._world.frame / FPS]))[0]
+        if episode.reaction in _FALLS:
+            return intent.rises and episode.still >= _STUNNED and tone[self._legs].min() == 1
+        return episode.reaction == Reaction.STAGGER and episode.still > 0
+
     def revise(self, conditions: Conditions) -> None:
         """A new push whose time has passed starts now."""
         now = self._world.frame / FPS
@@ -131,10 +140,11 @@ class Reflexes:
         """
         self._frames, times = [], (self._world.frame + np.arange(len(plan))) / FPS
         tones = self._tones(times)
-        troubled = self.conditions.pushed(times, _AFTERMATH) | (tones[:, self._legs] < 1).any(1)
+        shoves = replace(self.conditions, pushes=tuple(filter(self._tells, self.conditions.pushes)))
+        troubled = shoves.pushed(times, AFTERMATH) | (tones[:, self._legs] < 1).any(axis=1)
         held = self.conditions.allow_assist(times, 1 / FPS)
         watched = (troubled | intent.falls) & ~held
-        self._resume(intent, tones[0])
+        self._resume(intent)
         following = self._tracker.references(body.state, plan, frames, assistable & ~watched)
         for at, (time, tone) in enumerate(zip(times[:frames], tones, strict=False)):
             if not watched[at] and self.episode.reaction == Reaction.NONE:
@@ -149,7 +159,7 @@ class Reflexes:
             if episode.reaction == Reaction.STAGGER and episode.steps:
                 aim = episode.steps.poses[INTERVAL - len(episode.pending) :][:1]
                 yield self._noted(episode.pending[0], aim, tone)
-            elif episode.reaction in (Reaction.KNOCKED_DOWN, Reaction.LET_FALL):
+            elif episode.reaction in _FALLS:
                 self._frames.append((episode.reaction, None, 0 * tone))
                 yield self._falling(now, ahead[:1], time, tone)
             else:
@@ -189,6 +199,11 @@ class Reflexes:
         self._frames.append((self.episode.reaction, aim, tone))
         return reference if tone.min() == 1 else _Loose(tone, reference)
 
+    def _tells(self, push: Force) -> bool:
+        """Whether a push is enough to put a loss of balance down to."""
+        gained = np.linalg.norm(push.newtons) * (push.end - push.start) / self._senses.mass
+        return bool(gained > _STEADY * np.sqrt(self._size))
+
     def _tones(self, times: FloatArray) -> FloatArray:
         """Each servo's, at each time. Servos are stiff, so a little tone goes a long way."""
         tones = np.ones((len(times), len(self._legs)))
@@ -197,13 +212,11 @@ class Reflexes:
             tones = np.minimum(tones, (1 - lost) ** 2)
         return tones
 
-    def _resume(self, intent: Intent, tone: FloatArray) -> None:
-        episode = self.episode
-        if episode.reaction == Reaction.STAGGER and episode.still:
-            self.episode = _Episode()
-        elif episode.reaction in (Reaction.KNOCKED_DOWN, Reaction.LET_FALL):
-            if intent.rises and episode.still >= _STUNNED and tone[self._legs].min() == 1:
-                self.episode = _Episode(Reaction.RISING)
+    def _resume(self, intent: Intent) -> None:
+        if self.is_ready(intent):
+            fallen = self.episode.reaction in _FALLS
+            self.episode = _Episode(Reaction.RISING if fallen else Reaction.NONE)
+            if fallen:
                 self._tracker.forget()
 
     def _react(
@@ -213,7 +226,7 @@ class Reflexes:
         episode, size, legs = self.episode, self._size, tone[self._legs].min()
         speed = np.linalg.norm(now.velocity) / np.sqrt(size)
         fall = _Episode(Reaction.LET_FALL if intent.falls or legs < 1 else Reaction.KNOCKED_DOWN)
-        if episode.reaction in (Reaction.KNOCKED_DOWN, Reaction.LET_FALL):
+        if episode.reaction in _FALLS:
             landed = speed < _LANDED and episode.age > _RELAXING
             self.episode = replace(episode, still=episode.still + int(landed or episode.still > 2))
         elif watched and legs < _BUCKLING:

@@ -16,21 +16,24 @@ from scipy.optimize import nnls
 
 from ....rigs.arrays import FloatArray
 
-MOST_STEPS = 6
+_MOST_STEPS = 6
+# The capture point runs away at this share of a pendulum's rate. A body also brakes with its knees
+# and its trunk, and one that planned without that would keep running.
+GROWTH = 0.65
 # Pairs are across the body and then along it.
 _STANCE, _NARROWEST = np.array([0.24, 0.0]), 0.16
 # How far from the middle of a sole the weight may be borne.
 _SOLE = np.array([0.02, 0.06])
 # How far from the centre of mass a foot may land, and how far it may be left behind.
-_REACH, _TRAIL = np.array([0.46, 0.38]), np.array([0.48, 0.48])
+_REACH, _TRAIL = np.array([0.55, 0.48]), np.array([0.48, 0.48])
 # At rest, the capture point may be this far from between the feet, and they from their stance.
 _STEADY, _UNEVEN = np.array([0.07, 0.04]), np.array([0.1, 0.22])
 # The most that a swinging foot accelerates.
 _QUICKEST = 7.0
 # Weights on lengths and accelerations, whose squares are set against a cost of 1 for each step.
 _LIMIT, _CAUGHT, _OFF_CENTRE, _AWKWARD, _EDGE, _SWING, _STRAIN = 40, 40, 6, 8, 6, 0.12, 0.8
+# And on the ground that is covered.
 _HASTE = 4.0
-_GROWTH = 1.0
 _FAR = 50.0
 
 
@@ -74,7 +77,7 @@ def best_steps(
     best = Steps(0, (), none, none, _standing_cost(now) if may_stand else np.inf)
     for foot, (first, later) in ((foot, each) for each in timings for foot in feet):
         before = np.inf
-        for count in range(1, MOST_STEPS + 1):
+        for count in range(1, _MOST_STEPS + 1):
             if count >= best.cost:
                 break
             steps = _placed(now, foot, (first, *[later] * (count - 1)))
@@ -114,13 +117,12 @@ def _placed(now: Footing, first: int, times: tuple[float, ...]) -> Steps:
     squares, bounded, side = [], [], 1 - 2 * first
     for step, time in enumerate(times):
         (left, stands, lands), edge = feet[step : step + 3], unknowns[count + step]
-        capture = stands + edge + (capture - stands - edge) * np.exp(_GROWTH * time)
+        capture = stands + edge + (capture - stands - edge) * np.exp(GROWTH * time)
         wake = stands + edge + (wake - stands - edge) * np.exp(-time)
         centre, speed = (capture + wake) / 2, known(now.foot_velocities[first] * (step == 0))
         # Of the cubic that ends at rest on the foothold, at its start and at its end.
         push, brake = (6 * (lands - left) / time**2 - share * speed / time for share in (4, 2))
         squares += [_SWING * time**0.5 * each for each in (push, brake)] + [_EDGE * edge]
-        squares.append(_HASTE * (capture - known(now.centre + now.velocity)) * (step == count - 1))
         bounded += [
             (edge, -_SOLE, _SOLE, 10 * _LIMIT),
             (lands - centre, -_REACH, _REACH, _LIMIT),
@@ -130,7 +132,7 @@ def _placed(now: Footing, first: int, times: tuple[float, ...]) -> Steps:
         ]
         side = -side
     off, stance = capture - (feet[-1] + feet[-2]) / 2, side * (feet[-2] - feet[-1])
-    squares.append(_OFF_CENTRE * off)
+    squares += [_OFF_CENTRE * off, _HASTE * (capture - known(now.centre + now.velocity))]
     bounded += [
         (off, -_STEADY, _STEADY, _CAUGHT),
         (stance - known(_STANCE), -_UNEVEN, _UNEVEN, _AWKWARD),

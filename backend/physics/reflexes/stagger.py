@@ -11,8 +11,7 @@ from ....rigs.ik import reach
 from ....rigs.motion import Motion
 from ..anatomy import SEGMENTS
 from ..plant import FPS
-from . import footholds
-from .footholds import Footing, Steps, best_steps
+from .footholds import GROWTH, Footing, Steps, best_steps
 from .senses import Balance
 
 # Steps are chosen again this often, in frames, and each lasts a multiple of it.
@@ -105,8 +104,8 @@ def _choices(
         feet = [0, 1] if stride is None else [1 - stride.foot]
         return feet, [(each, each) for each in tempos]
     changes = (-2, -1, 0, 1) if is_new else (-1, 0, 1)
-    lefts = [stride.left + INTERVAL * each for each in changes]
-    lefts = [each for each in lefts if each > 0 and each <= max(tempos[-1] - stride.done, stride.left)]
+    most = max(tempos[-1] - stride.done, stride.left)
+    lefts = [left for each in changes if 0 < (left := stride.left + INTERVAL * each) <= most]
     return [stride.foot], [(left, later) for left in lefts for later in tempos[:2]]
 
 
@@ -134,7 +133,9 @@ def _posed(now: Balance, acting: Motion, heading: float, steps: Steps, done: flo
 
 def _last_place(now: Balance, steps: Steps, foot: int) -> FloatArray:
     own = steps.places[(foot + steps.first) % 2 :: 2]
-    return np.asarray(own[-1] if len(own) else smpl.sole_positions(now.poses)[0, foot, :, :2].mean(0))
+    return np.asarray(
+        own[-1] if len(own) else smpl.sole_positions(now.poses)[0, foot, :, :2].mean(0)
+    )
 
 
 def _centres(now: Balance, steps: Steps, times: FloatArray, last: FloatArray) -> FloatArray:
@@ -143,13 +144,15 @@ def _centres(now: Balance, steps: Steps, times: FloatArray, last: FloatArray) ->
     wake = 2 * now.centre[:2] - capture
     for time, pressure in zip(steps.times, steps.pressures, strict=True):
         since = np.append(times[times >= begun] - begun, time).clip(max=time)[:, None]
-        captures = pressure + (capture - pressure) * np.exp(footholds._GROWTH * since)
+        captures = pressure + (capture - pressure) * np.exp(GROWTH * since)
         wakes = pressure + (wake - pressure) * np.exp(-since)
         centres[times >= begun] = (captures + wakes)[:-1] / 2
         capture, wake, begun = captures[-1], wakes[-1], begun + time
     since, centre = times[times >= begun, None] - begun, (capture + wake) / 2
     centres[times >= begun] = last + (centre - last + (capture - last) * since) * np.exp(-since)
-    return centres - (now.tipping + now.shove) / now.rate * (times * np.exp(-times / _EASING))[:, None]
+    return (
+        centres - (now.tipping + now.shove) / now.rate * (times * np.exp(-times / _EASING))[:, None]
+    )
 
 
 def _fading(offset: FloatArray, rate: FloatArray, times: FloatArray, time: float) -> FloatArray:
@@ -193,7 +196,8 @@ def _soles(
             coasting = time * share * (1 - share) ** 2
             middles[:, foot] += coasting[:, None] * (later - here)[foot] / times[1]
             share = (done + share * time) / (done + time)
-        lifts[:, foot] += _LIFT * size * np.sin(np.pi * share)
+        # It comes down gently, since a foot that stamps overloads its ankle.
+        lifts[:, foot] += _LIFT * size * 27 / 4 * share * (1 - share) ** 2
         here[foot], begun = place, begun + time
     over = soles[0, ..., 2].min(axis=1) - now.floor - lifts[0]
     return middles, lifts + over * (1 - smoothstep(times / _EASING))[:, None]

@@ -18,7 +18,7 @@ def during(start, stop, value):
 
 def performance(**changes):
     zeros, never = np.zeros(60), np.zeros(60, dtype=bool)
-    rest = (zeros, STAND.root, ((),) * 60, {})
+    rest = (zeros, STAND.root, ((),) * 60, {}, zeros.astype(int))
     return replace(Performance(STAND, STAND, zeros, zeros, zeros, never, never, *rest), **changes)
 
 
