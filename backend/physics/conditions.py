@@ -52,10 +52,10 @@ class Conditions:
     assist: tuple[tuple[float, float], ...] = ()
     limp: tuple[Slack, ...] = ()
 
-    def force(self, time: float) -> FloatArray:
-        """The level part of the pushes that have been under way up to a time, and are going on."""
-        on = [p.newtons[:2] for p in self.pushes if p.start + 1e-8 < time < p.end - 1e-8]
-        return np.asarray(np.reshape(on, (-1, 2)).sum(axis=0))
+    def impulse(self, start: float, end: float) -> FloatArray:
+        """What the pushes give the body between two times, along X and Y, in N s."""
+        shares = [max(min(push.end, end) - max(push.start, start), 0) for push in self.pushes]
+        return np.asarray(shares @ np.reshape([push.newtons for push in self.pushes], (-1, 3)))[:2]
 
     def pushed(self, times: FloatArray, after: float) -> BoolArray:
         """Whether each time lies in a push, or in so many seconds after one."""

@@ -126,6 +126,21 @@ def test_a_real_fall_leaves_the_original_assigned(scene, rig):
     assert vertices(crate, [30])[..., 2].min() == pytest.approx(0, abs=0.02)
 
 
+def test_a_limp_range_drops_the_character_and_its_take_is_assigned(scene, rig):
+    key(rig.pose.bones["head"], "rotation_quaternion", {1: (1, 0, 0, 0), 48: (1, 0, 0.2, 0)})
+    scene.frame_set(4)
+    bpy.ops.bodydouble.add_limp()
+    rig.bodydouble.limps[0].protect = True
+    assert "Whole body, 100% 4 to 250" in sidebar() and "Protect Itself" in sidebar()
+    bake_physics()
+
+    head = joints(rig, [3, 48])[:, smpl.HEAD, 2]
+    assert head[0] > 1.4 and head[1] < 0.5
+    assert not rig.bodydouble.fallen and not stored_report(action_of(rig)).fell
+    bpy.ops.bodydouble.remove_limp()
+    assert not rig.bodydouble.limps
+
+
 def test_nothing_is_downloaded_unless_blender_may_go_online(rig, monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     bpy.context.preferences.system.use_online_access = False

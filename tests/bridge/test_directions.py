@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from poses import tumbling
 
 from bodydouble.bridge import wire
-from bodydouble.bridge.directions import Push, Task
+from bodydouble.bridge.directions import Limp, Push, Task
 from bodydouble.bridge.report import Contact, FrameReport, Report, Span, TaskResult
 from bodydouble.bridge.shot import Beat, Prop, Shot
 from bodydouble.bridge.shot_json import load_shot, save_shot, shot_from_dict
@@ -29,10 +29,11 @@ def test_tasks_pushes_and_settings_survive_a_file(tmp_path):
         strength=2,
         mass=55,
         assist=((3, 9),),
+        limp=(Limp((2, 9), 0.5, 0.0, ("head",), True), Limp((4, 5))),
     )
     save_shot(shot, tmp_path / "s.json")
     loaded = load_shot(tmp_path / "s.json")
-    for name in ("beats", "props", "pushes", "gravity", "strength", "mass", "assist"):
+    for name in ("beats", "props", "pushes", "gravity", "strength", "mass", "assist", "limp"):
         assert getattr(loaded, name) == getattr(shot, name)
 
 
@@ -73,6 +74,11 @@ def tasked(**task):
         (tasked(kind="strike", prop="Bag", joint="left_foot"), "Give it a mass"),
         ({"pushes": [{"joint": "chest", "frame": 2, "force": [1, 0, 0]}]}, '"chest"'),
         ({"pushes": [{"joint": "head", "frame": 10, "force": [1, 0, 0]}]}, "frame 10, outside"),
+        ({"limp": [{"frames": [2, 10]}]}, "limp range is on frame 10, outside"),
+        ({"limp": [{"frames": [2, 5], "amount": 2}]}, "amount of a limp range is 2"),
+        ({"limp": [{"frames": [2, 5], "parts": ["tail"]}]}, "left_arm"),
+        ({"limp": [{"frames": [2, 5], "protect": "yes"}]}, "protect"),
+        ({"beats": [{"text": "walk", "frames": [2, 5], "limp": -1}]}, '"limp" of beat'),
         ({"assist": [[5, 2]]}, "backwards"),
         ({"assist": [1, 2]}, r"Use \[first, last\]"),
         ({"gravity": -9.81}, "gravity is -9.81"),

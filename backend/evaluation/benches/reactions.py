@@ -11,14 +11,15 @@ from ....rigs import rotations as rot
 from ....rigs import smpl
 from ....rigs.contacts import speeds
 from ...takes import Backend
-from .. import measures
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
 _SIDES, _ROUNDS, _FALLS, _FIRST_SEED = 8, 2, 20, 1000
-_SHOVE, _BLOW, _AFTER = 400, 1500, 105
+_SHOVE, _BLOW, _AFTER = 400, 1000, 105
 _DOWN_FRAMES, _UP_FRAMES = 120, 180
 # In metres: the head of a body that stands, and that of one on the floor. In m/s: a walk, and rest.
 _STANDING, _LYING, _WALKING, _STILL = 1.35, 0.4, 0.5, 0.05
+# In metres: the least that a step lifts a sole, and moves it.
+_LIFTED, _STEP = 0.02, 0.2
 
 
 def shove_shot(text: str, side: int, newtons: float, seed: int) -> Shot:
@@ -41,7 +42,7 @@ def shoves(backend: Backend) -> _Cases:
         seeds = [_FIRST_SEED + case * len(runs) + run for run in runs]
         takes = [backend.make_take(shove_shot(text, seed, _SHOVE, seed)) for seed in seeds]
         up = [take for take in takes if _stands(take) and not take.report.assist_peak]
-        stepped = [take for take in up if measures.footsteps(take.motion[-_AFTER:])]
+        stepped = [take for take in up if _steps(take)]
         walks = text == "walk forward"
         figures: dict[str, float] = {
             "takes": len(takes),
@@ -72,6 +73,13 @@ def falls(backend: Backend) -> _Cases:
 
 def _stands(take: Take) -> bool:
     return not take.report.fell and bool(take.motion.positions[-1, smpl.HEAD, 2] > _STANDING)
+
+
+def _steps(take: Take) -> bool:
+    """Whether a foot is lifted and put elsewhere in the second after the shove."""
+    soles = smpl.sole_positions(take.motion[-_AFTER:][:30])
+    lifted = soles[..., 2].min(axis=-1).max(axis=0) > _LIFTED
+    return bool((lifted & (np.linalg.norm(soles[-1] - soles[0], axis=-1)[:, 0] > _STEP)).any())
 
 
 def _speed(take: Take) -> float:

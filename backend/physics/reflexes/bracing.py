@@ -25,10 +25,12 @@ _REACH, _APART = 0.9, 0.3
 # In metres at the default size: the legs straighten as the centre of mass sinks between these
 # heights, since a body that lands curled up rolls over its head.
 _LANDING = (0.2, 0.45)
+# For the same reason they stay straight while it is tipping this fast, in m/s.
+_TUMBLING = 1.5
 
 
 def resting(skeleton: Skeleton) -> Motion:
-    """Where tissues alone would hold the joints. A body with two like sides would fall in a fold."""
+    """Where tissues alone would hold the joints. With like sides, it would fall in a fold."""
     pose = smpl.standing(skeleton)
     rotations = pose.rotations.copy()
     rotations[:, smpl.SHOULDERS] = rot.about("Y", [1.0, -0.8])
@@ -45,6 +47,7 @@ def braced(now: Balance) -> Motion:
     front = -pose.world_rotations[0, smpl.SPINE3, :, 1]
     backward = smoothstep(0.5 - front @ (way + _DOWN))
     aloft = smoothstep((now.height / size - _LANDING[0]) / np.ptp(_LANDING))
+    aloft *= 1 - smoothstep(np.linalg.norm(now.tipping) / np.sqrt(size) / _TUMBLING)
     rotations = resting(pose.skeleton).rotations
     rotations[:, 0] = pose.rotations[:, 0]
     for joints, (ahead, behind) in _BENDS.items():

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ....rigs import rotations as rot
 from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray
 from ....rigs.motion import Motion, concatenate
@@ -27,9 +26,13 @@ AFTERMATH = 0.6
 _STARTLED = 0.1
 # In seconds: a body that feels a push expects it to go on for so long.
 _FORESIGHT = 0.07
+# A body that is given so many m/s, at the default size, within so many seconds, does not step.
+_OVERWHELMING, _BLOW_SECONDS = 2.0, 0.3
 # Heights of the centre of mass, likewise: of a body that is on its feet, and of one that is past
 # saving.
 _UPRIGHT, _SUNK = 0.75, 0.65
+# So is one whose trunk has tipped by so many radians. The tracker could save it, but no person.
+_TIPPED = 1.0
 # An acted fall is left to gravity when the pelvis is this far from the plan's.
 _ASTRAY = 0.12
 # A stagger is over below this speed, and a fall below the next, in m/s at the default size.
@@ -37,15 +40,15 @@ _STEADY, _LANDED = 0.25, 0.3
 # In frames: how long a body lies before it may get up, and how long its guard takes to fade.
 _STUNNED, _RELAXING = 15, 12
 # A body with less tone than this in its legs cannot stand.
-_BUCKLING = 0.1
-# On the way down: the tone of a part that guards the body or acts its fall, and that of slack legs.
-_GUARDING, _FADING = 0.15, 0.04
+_BUCKLING = 0.15
+# Tones on the way down: of a body that guards itself, of one that acts its fall, and of slack legs.
+_BRACED, _ACTING, _FADING = 0.5, 0.15, 0.04
 # A slack body's targets are held for so many steps, where the simulator takes less than a frame.
 _SLACK_STEPS = 2
 _FOLLOWING = (Reaction.NONE, Reaction.RISING)
 _FALLS = (Reaction.KNOCKED_DOWN, Reaction.LET_FALL)
 # Steps that cost more than this cannot be taken.
-_MOST_COST = 3000.0
+_MOST_COST = 700.0
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class _Episode:
     age: How many frames the reaction has lasted.
     still: For how many of those the body has been at rest.
     heading: The way that a staggering body faces.
+    lean: That of its plan, when it began to.
     pending: The tracker's references for the frames that ``steps`` still has.
     """
 
@@ -74,6 +78,7 @@ class _Episode:
     age: int = 0
     still: int = 0
     heading: float = 0.0
+    lean: float = 0.0
     steps: Stagger | None = None
     pending: tuple[Any, ...] = ()
 
@@ -151,7 +156,10 @@ class Reflexes:
                 yield self._noted(next(following), None, tone)
                 continue
             now, ahead = self._senses.of(body.state), plan.sample(np.arange(at, at + len(plan)))
-            now = replace(now, shove=_FORESIGHT * self.conditions.force(time) / self._senses.mass)
+            felt = self.conditions.impulse(time - 1 / FPS, time) * FPS / self._senses.mass
+            now = replace(
+                now, shove=_FORESIGHT * felt * self.conditions.pushed(times[at : at + 1], 0)
+            )
             self._react(now, plan, at, tone, intent, bool(watched[at]))
             if self.episode.reaction == Reaction.STAGGER and not self.episode.pending:
                 self._step(body.state, now, ahead, tone)
@@ -205,11 +213,11 @@ class Reflexes:
         return bool(gained > _STEADY * np.sqrt(self._size))
 
     def _tones(self, times: FloatArray) -> FloatArray:
-        """Each servo's, at each time. Servos are stiff, so a little tone goes a long way."""
+        """Each servo's, at each time."""
         tones = np.ones((len(times), len(self._legs)))
         for each in self.conditions.limp:
             lost = np.outer(each.amounts(times), self._muscles.of(each.limp.parts))
-            tones = np.minimum(tones, (1 - lost) ** 2)
+            tones = np.minimum(tones, self._muscles.tones(lost))
         return tones
 
     def _resume(self, intent: Intent) -> None:
@@ -229,12 +237,13 @@ class Reflexes:
         if episode.reaction in _FALLS:
             landed = speed < _LANDED and episode.age > _RELAXING
             self.episode = replace(episode, still=episode.still + int(landed or episode.still > 2))
-        elif watched and legs < _BUCKLING:
+        elif watched and (legs < _BUCKLING or self._is_overwhelmed(now)):
             self.episode = fall
         elif episode.reaction == Reaction.STAGGER:
             stands = episode.steps is not None and episode.steps.stride is None
             still = replace(episode, still=int(stands and speed < _STEADY))
-            self.episode = fall if now.height < _SUNK * size else still
+            lost = now.height < _SUNK * size or now.lean > episode.lean + _TIPPED
+            self.episode = fall if lost else still
         elif watched:
             meant = self._senses.of_plan(plan, at - 1)
             astray = np.linalg.norm(now.centre - meant.centre) / size
@@ -244,9 +253,15 @@ class Reflexes:
             elif min(now.height, meant.height) < _UPRIGHT * size:
                 self.episode = fall if astray > 2 * _ASTRAY else episode
             elif off > _STARTLED:
-                self.episode = _Episode(Reaction.STAGGER, heading=_facing(now.poses))
+                self.episode = _Episode(Reaction.STAGGER, heading=now.heading, lean=meant.lean)
         elif now.height > _UPRIGHT * size:
             self.episode = _Episode()
+
+    def _is_overwhelmed(self, now: Balance) -> bool:
+        """Steps against such a blow would only throw the body onto its head."""
+        time = self._world.frame / FPS
+        given = self.conditions.impulse(time - _BLOW_SECONDS, time) / self._senses.mass
+        return bool(np.linalg.norm(given + now.shove) > _OVERWHELMING * np.sqrt(self._size))
 
     def _step(self, state: State, now: Balance, acting: Motion, tone: FloatArray) -> None:
         episode, frames = self.episode, self._tracker.look_ahead + INTERVAL
@@ -259,14 +274,12 @@ class Reflexes:
         self.episode = replace(episode, steps=steps, pending=tuple(pending))
 
     def _falling(self, now: Balance, pose: Motion, time: float, tone: FloatArray) -> _Loose:
+        """A body acts its plan on the way down with what tone it has, unless it guards itself."""
+        muscles, guard = self._muscles, max(1 - self.episode.still / _RELAXING, 0) ** 2
         limp = [each.limp for each in self.conditions.limp if each.amounts(np.array(time))]
-        guard = max(1 - self.episode.still / _RELAXING, 0) ** 2
         if self.episode.reaction == Reaction.KNOCKED_DOWN or any(each.protect for each in limp):
-            pose, tone = braced(now), np.ones_like(tone)
-        angles, acts = self._muscles.angles(pose)[0], tone >= _BUCKLING
-        tone = np.where(acts, _GUARDING, _FADING * self._legs)
-        return _Loose(guard * tone, angles=np.where(acts, angles, self._muscles.rest))
-
-
-def _facing(poses: Motion) -> float:
-    return float(rot.heading(poses.rotations[0, 0]))
+            tone = np.full_like(tone, guard * _BRACED)
+            return _Loose(tone, angles=muscles.angles(braced(now))[0] if guard else muscles.rest)
+        acts = tone >= _BUCKLING
+        angles = np.where(acts, muscles.angles(pose)[0], muscles.rest)
+        return _Loose(guard * np.where(acts, _ACTING, _FADING * self._legs), angles=angles)

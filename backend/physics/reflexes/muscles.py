@@ -22,6 +22,9 @@ from ..world import State
 _STEP = 1 / FPS / STEPS_PER_FRAME
 # What a slack joint's tissues still do, as shares of its servo's stiffness and damping.
 _PASSIVE_STIFFNESS, _PASSIVE_DAMPING = 0.004, 0.05
+# Tone falls with this power of limpness. Arms and necks have far more than their weight needs, and
+# would not be seen to loosen otherwise.
+_POWERS = {"legs": 1.5, "spine": 2.0, "head": 5.0, "left_arm": 4.0, "right_arm": 4.0}
 
 
 class Muscles:
@@ -37,11 +40,16 @@ class Muscles:
         self._model, self.steps = model, steps
         bodies = model.dof_bodyid[ROOT_DOFS:]
         self.joints: IntArray = np.array([smpl.NAMES.index(model.body(b).name) for b in bodies])
+        self._powers = sum(power * self.of([region]) for region, power in _POWERS.items())
         self.rest = self.angles(rest)[0]
 
     def of(self, parts: Iterable[str]) -> FloatArray:
         """1 for each servo of these parts, and 0 for the others."""
         return np.isin(self.joints, joints_of(parts)).astype(float)
+
+    def tones(self, limpness: FloatArray) -> FloatArray:
+        """Each servo's tone, when it is this limp."""
+        return np.asarray((1 - limpness) ** self._powers)
 
     def angles(self, poses: Motion) -> FloatArray:
         """What the servos measure in each pose."""

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from ....rigs import smpl
-from ....rigs.arrays import FloatArray
+from ....rigs.arrays import FloatArray, unit
 from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
 from ..plant import FPS
@@ -39,6 +39,15 @@ class Balance:
     @property
     def height(self) -> float:
         return float(self.centre[2] - self.floor)
+
+    @property
+    def heading(self) -> float:
+        return float(self.poses.headings[0])
+
+    @property
+    def lean(self) -> float:
+        """The trunk's angle from upright, in radians."""
+        return float(np.arccos(unit(self.poses.positions[0, smpl.NECK] - self.poses.root[0])[2]))
 
     @property
     def tipping(self) -> FloatArray:

@@ -30,6 +30,7 @@ _HEEL_OFF, _HEEL_RISE = 0.15, 2.0
 # Arms are thrown out by this many radians at most, when the body goes this fast in m/s.
 _ARMS_OUT, _ALARM = 0.6, 1.2
 _LEGS = [*smpl.HIPS, *smpl.KNEES, *smpl.ANKLES, *smpl.TOES]
+_SPINE = [smpl.SPINE1, smpl.SPINE2, smpl.SPINE3]
 _PARTS = [smpl.NAMES.index(name) for name in SEGMENTS]
 _SHARES = np.array([segment.share for segment in SEGMENTS.values()])
 
@@ -58,7 +59,7 @@ class Stagger:
 
 def stagger(now: Balance, acting: Motion, heading: float, last: Stagger | None) -> Stagger:
     """Args:
-    acting: The plan, of which the upper body is used. It gives the number of frames.
+    acting: The plan, of which the head and the arms are used. It gives the number of frames.
     heading: The way to face.
     last: What was chosen `INTERVAL` frames ago.
     """
@@ -162,10 +163,11 @@ def _fading(offset: FloatArray, rate: FloatArray, times: FloatArray, time: float
 
 
 def _upright(acting: Motion, heading: float, centres: FloatArray) -> Motion:
-    """The plan's upper body on standing legs, with its arms out as far as it is hurried."""
+    """The plan's head and arms on a standing body, with its arms out as far as it is hurried."""
     standing, size = smpl.standing(acting.skeleton), smpl.size(acting.skeleton)
     rotations = acting.rotations.copy()
-    rotations[:, _LEGS], rotations[:, 0] = standing.rotations[:, _LEGS], rot.about("Z", heading)
+    rotations[:, _LEGS + _SPINE] = standing.rotations[:, _LEGS + _SPINE]
+    rotations[:, 0] = rot.about("Z", heading)
     speed = np.linalg.norm(np.gradient(centres, axis=0), axis=1) * FPS / np.sqrt(size)
     for shoulder, side in zip(smpl.SHOULDERS, (1, -1), strict=True):
         hanging = np.maximum(-side * rotations[:, shoulder, 2, 0], 0)

@@ -66,6 +66,14 @@ def test_simulate_keeps_the_files_own_form_and_its_record_replays(run):
     assert data.body("pelvis").xpos == pytest.approx(end, abs=0.03)
 
 
+def test_a_limp_body_falls_and_that_is_a_success(run):
+    Path("in.bvh").write_text(format_bvh(bvh_from_motion(stepping(45))))
+    status, _ = run("simulate", "in.bvh", "-o", "a.bvh", "--limp", "2-44", "--protect")
+    assert status == 0 and read_bvh(Path("a.bvh")).rig_motion().positions[-1, 0, 2] < 40
+    status, said = run("simulate", "in.bvh", "-o", "b.bvh", "--protect")
+    assert status == 2 and "with --limp" in said and not Path("b.bvh").exists()
+
+
 def test_a_fall_is_written_and_exits_with_3(run):
     diving = smpl.standing(frames=2).moved((0, 0, -0.1))
     diving.rotations[:, 0] = rot.about("X", 1.8)

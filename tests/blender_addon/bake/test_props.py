@@ -10,7 +10,7 @@ from puppet_backend import puppet_prop
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.blender.curves import action_of
 from bodydouble.blender_addon.properties.take import stored_report
-from bodydouble.bridge.directions import Task
+from bodydouble.bridge.directions import Limp, Task
 
 FRAMES = range(1, 21)
 
@@ -189,6 +189,16 @@ def test_a_bad_prop_is_refused(rig, message):
         bpy.ops.bodydouble.generate()
 
     assert session.state.job is None and scene_state(rig) == before
+
+
+def test_limp_beats_and_ranges_reach_the_backend_cut_to_the_shot(scene, rig, sent_shot):
+    set_beats(rig, ("walk", 1, 20))
+    rig.bodydouble.beats[0].limp = 0.3
+    scene.frame_set(5)
+    bpy.ops.bodydouble.add_limp()
+    rig.bodydouble.limps[0].part, rig.bodydouble.limps[0].amount = "left_arm", 0.7
+    generate()
+    assert sent_shot().limp_ranges == (Limp((5, 20), 0.7, parts=("left_arm",)), Limp((1, 20), 0.3))
 
 
 def test_tasks_pushes_and_settings_reach_the_backend(scene, rig, sent_shot):
