@@ -155,14 +155,11 @@ class Reflexes:
             if not watched[at] and self.episode.reaction == Reaction.NONE:
                 yield self._noted(next(following), None, tone)
                 continue
-            now, ahead = self._senses.of(body.state), plan.sample(np.arange(at, at + len(plan)))
-            felt = self.conditions.impulse(time - 1 / FPS, time) * FPS / self._senses.mass
-            now = replace(
-                now, shove=_FORESIGHT * felt * self.conditions.pushed(times[at : at + 1], 0)
-            )
+            now, later = self._sensed(body.state, time), np.arange(at, len(plan) + at + INTERVAL)
+            ahead = plan.sample(later)
             self._react(now, plan, at, tone, intent, bool(watched[at]))
             if self.episode.reaction == Reaction.STAGGER and not self.episode.pending:
-                self._step(body.state, now, ahead, tone)
+                self._step(body.state, now, ahead, tone, held.take(later, mode="clip"))
             episode = self.episode
             if episode.reaction == Reaction.STAGGER and episode.steps:
                 aim = episode.steps.poses[INTERVAL - len(episode.pending) :][:1]
@@ -206,6 +203,11 @@ class Reflexes:
     def _noted(self, reference: Any, aim: Motion | None, tone: FloatArray) -> Any:
         self._frames.append((self.episode.reaction, aim, tone))
         return reference if tone.min() == 1 else _Loose(tone, reference)
+
+    def _sensed(self, state: State, time: float) -> Balance:
+        lasts = self.conditions.pushed(np.array([time]), 0)
+        felt = lasts * self.conditions.impulse(time - 1 / FPS, time) * FPS / self._senses.mass
+        return replace(self._senses.of(state), shove=_FORESIGHT * felt)
 
     def _tells(self, push: Force) -> bool:
         """Whether a push is enough to put a loss of balance down to."""
@@ -263,14 +265,17 @@ class Reflexes:
         given = self.conditions.impulse(time - _BLOW_SECONDS, time) / self._senses.mass
         return bool(np.linalg.norm(given + now.shove) > _OVERWHELMING * np.sqrt(self._size))
 
-    def _step(self, state: State, now: Balance, acting: Motion, tone: FloatArray) -> None:
-        episode, frames = self.episode, self._tracker.look_ahead + INTERVAL
-        steps = stagger(now, acting.sample(np.arange(frames)), episode.heading, episode.steps)
+    def _step(
+        self, state: State, now: Balance, acting: Motion, tone: FloatArray, assistable: BoolArray
+    ) -> None:
+        episode, seen = self.episode, np.arange(self._tracker.look_ahead + INTERVAL)
+        steps = stagger(now, acting.sample(seen), episode.heading, episode.steps)
         if steps.cost > _MOST_COST:
             asked = tone[self._legs].min() < 1
             self.episode = _Episode(Reaction.LET_FALL if asked else Reaction.KNOCKED_DOWN)
             return
-        pending = self._tracker.references(state, steps.poses, INTERVAL, np.zeros(frames, bool))
+        allowed = assistable.take(seen, mode="clip")
+        pending = self._tracker.references(state, steps.poses, INTERVAL, allowed)
         self.episode = replace(episode, steps=steps, pending=tuple(pending))
 
     def _falling(self, now: Balance, pose: Motion, time: float, tone: FloatArray) -> _Loose:

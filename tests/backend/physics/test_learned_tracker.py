@@ -68,7 +68,7 @@ def test_a_character_of_another_size_reaches_its_target(backend, size):
 def test_assist_is_capped_reported_and_replayed_and_final_has_it_only_where_allowed(backend):
     shove = Push("spine3", 10, (500, 0, 0))
     shot = Shot((1, 45), motion=smpl.standing(frames=45), pushes=(shove,), tracker="policy")
-    take = backend.make_take(shot, record=True)
+    take = backend.make_take(replace(shot, assist=((1, 45),)), record=True)
     assist = np.array([frame.assist for frame in take.report.frames])
     assert not assist[:9].any() and 0.2 < assist.max() <= 1 + 1e-9 and not take.report.physical
     assert amounts(take.record.ctrl[::16, :6]) == pytest.approx(assist[1:])

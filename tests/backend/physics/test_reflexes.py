@@ -65,13 +65,15 @@ def test_a_blow_is_a_fall_that_is_put_down_to_the_push_unless_a_limp_range_asks_
     assert not meant.report.fell and meant.motion.root[-1, 2] < 0.4
 
 
-def test_a_limp_body_falls_stays_down_is_physical_and_replays():
+def test_a_limp_body_falls_stays_down_is_physical_and_replays(tmp_path):
     take = stand(80, record=True, limp=(Limp((4, 70)),))
     at = take.motion.positions
     assert take.report.physical and not any(frame.fallen for frame in take.report.frames)
     assert at[2, smpl.HEAD, 2] > 1.5 and at[-15:, [smpl.PELVIS, smpl.HEAD], 2].max() < 0.3
     assert [span.frames for span in take.report.spans if "stays down" in span.text] == [(71, 80)]
-    assert replay(take.record).body("pelvis").xpos == pytest.approx(at[-1, 0], abs=1e-4)
+    take.record.save(tmp_path / "record.npz")
+    *_, end = replay(tmp_path / "record.npz")
+    assert end.body("pelvis").xpos == pytest.approx(at[-1, 0], abs=1e-4)
 
 
 def test_protecting_itself_softens_the_blow_to_the_head():
