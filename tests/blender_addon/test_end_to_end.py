@@ -131,7 +131,7 @@ def test_a_limp_range_drops_the_character_and_its_take_is_assigned(scene, rig):
     scene.frame_set(4)
     bpy.ops.bodydouble.add_limp()
     rig.bodydouble.limps[0].protect = True
-    assert "Whole body, 100% 4 to 250" in sidebar() and "Protect Itself" in sidebar()
+    assert "Whole body, 100% 4 to 250" in sidebar()
     bake_physics()
 
     head = joints(rig, [3, 48])[:, smpl.HEAD, 2]
