@@ -34,7 +34,12 @@ def remember(rig: Object) -> dict[str, Any]:
 
 
 def remembered(take: Action | None) -> dict[str, Any] | None:
-    return json.loads(take.bodydouble.shot) if take and take.bodydouble.shot else None
+    if not (take and take.bodydouble.shot):
+        return None
+    shot: dict[str, Any] = json.loads(take.bodydouble.shot)
+    # A take from before there were limp ranges was made with none.
+    shot["settings"].setdefault("limps", [])
+    return shot
 
 
 def with_seed(shot: Any, seed: int) -> dict[str, Any]:
