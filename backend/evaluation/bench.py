@@ -15,8 +15,9 @@ from ...rigs.errors import InputError
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm, cloc, prompts, reactions, repertoire, speed
+from .benches import amdm, cloc, layers, prompts, reactions, repertoire, speed
 from .benches.clips import final_on_clips
+from .benches.default_take import default_take
 from .benches.keys import inbetweens
 from .benches.notes import notes
 from .benches.steering import steering
@@ -41,9 +42,12 @@ ACTION_TESTS = {
 }
 
 
-def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -> _Cases:
+def run_bench(
+    backend: Backend, only: Sequence[str] | None, pack: Path | None, release: Path | None = None
+) -> _Cases:
     """Yield each case's name and figures as it finishes."""
     parts: dict[str, Callable[[Backend], _Cases]] = {
+        "speed-default": partial(default_take, release=release),
         **speed.PARTS,
         "walk": partial(_walk, pack=pack),
         "actions": _actions,
@@ -56,6 +60,11 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "text": partial(text_match, pack=pack),
         "long": partial(prompts.endurance, physics="off"),
         "long-preview": partial(prompts.endurance, physics="preview"),
+        "layers": partial(layers.gestures, physics="off"),
+        "layers-preview": partial(layers.gestures, physics="preview"),
+        "locks": layers.locks,
+        "looks": partial(layers.looks, physics="off"),
+        "looks-preview": partial(layers.looks, physics="preview"),
         "targets": _targets,
         "clips": partial(final_on_clips, pack=pack),
         "final": _final,

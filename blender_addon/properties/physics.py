@@ -6,9 +6,9 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 from bpy.types import Object, PropertyGroup
 
 from ...bridge.directions import Limp
-from ...bridge.parts import PARTS
 from ...rigs import smpl
 from .joints import joint_items
+from .parts import parts_property
 
 _SOLID_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 
@@ -104,13 +104,7 @@ class BodyDoubleLimp(PropertyGroup):
         soft_max=5,
         options=set(),
     )
-    part: EnumProperty(
-        name="Part",
-        description="The part of the body that goes limp",
-        items=[(part, part.replace("_", " ").title(), "", at) for at, part in enumerate(PARTS)],
-        default="whole_body",
-        options=set(),
-    )
+    parts: parts_property("What goes limp", "whole_body")
     protect: BoolProperty(
         name="Protect Itself",
         description="As it falls, it puts its hands out and keeps its head from the ground",

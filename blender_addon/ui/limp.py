@@ -4,8 +4,9 @@ from typing import Any
 
 from bpy.types import Context, Scene
 
+from ..properties.parts import listed_parts
 from .buttons import Outcome, ShotEditor, edited_shot, remove_entry
-from .widgets import Rows, ShotPanel, draw_list, draw_range
+from .widgets import Rows, ShotPanel, draw_list, draw_parts, draw_range
 
 
 class BODYDOUBLE_OT_add_limp(ShotEditor):
@@ -36,7 +37,8 @@ class BODYDOUBLE_OT_remove_limp(ShotEditor):
 class BODYDOUBLE_UL_limps(Rows):
     @staticmethod
     def describe(limp: Any, scene: Scene) -> tuple[str, str, bool]:
-        first, last, part = limp.frame_start, limp.frame_end, limp.part.replace("_", " ")
+        first, last = limp.frame_start, limp.frame_end
+        part = ", ".join(listed_parts(limp.parts)).replace("_", " ") or "whole body"
         return f"{part.capitalize()}, {limp.amount:.0%}", f"{first} to {last}", last < first
 
 
@@ -47,7 +49,7 @@ class BODYDOUBLE_PT_limps(ShotPanel):
     def draw(self, context: Context) -> None:
         if limp := draw_list(self.layout, context, "limp", "limps"):
             draw_range(self.layout, limp)
-            self.layout.prop(limp, "part", text="")
+            draw_parts(self.layout, limp)
             column = self.layout.column(align=True)
             column.prop(limp, "amount")
             column.prop(limp, "seconds")

@@ -11,6 +11,8 @@ from . import (
     inbetweens,
     limp,
     live,
+    lock,
+    looks,
     main,
     overlay,
     paths,
@@ -25,7 +27,7 @@ from . import (
 
 # Panels appear in the order in which they are registered.
 _MODULES = (
-    *(main, bone_map, body_model, goals, group, beats, targets, paths, inbetweens),
+    *(main, bone_map, body_model, goals, group, beats, targets, paths, looks, lock, inbetweens),
     *(props, physics, limp, live, take_buttons, takes, teaching, timeline),
 )
 CLASSES = tuple(

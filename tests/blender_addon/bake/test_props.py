@@ -196,7 +196,7 @@ def test_limp_beats_and_ranges_reach_the_backend_cut_to_the_shot(scene, rig, sen
     rig.bodydouble.beats[0].limp = 0.3
     scene.frame_set(5)
     bpy.ops.bodydouble.add_limp()
-    rig.bodydouble.limps[0].part, rig.bodydouble.limps[0].amount = "left_arm", 0.7
+    rig.bodydouble.limps[0].parts, rig.bodydouble.limps[0].amount = {"left_arm"}, 0.7
     generate()
     assert sent_shot().limp_ranges == (Limp((5, 20), 0.7, parts=("left_arm",)), Limp((1, 20), 0.3))
 
