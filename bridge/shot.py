@@ -22,7 +22,7 @@ from ._actor import described as described
 from ._body_checks import on_own_character
 from ._cast_checks import check_cast
 from ._shot_checks import check_shot
-from .directions import Push, Task
+from .directions import Limp, Push, Task
 from .engines import TRAITS
 from .keys import Key
 from .locks import Lock
@@ -56,6 +56,7 @@ class Beat:
         count: How many times it is done. ``None`` leaves that to the action.
         speed: A factor on the performance's tempo.
         size: A factor on its amplitude.
+        limp: How limp its parts are, as a `Limp` range's amount.
     """
 
     text: str
@@ -65,6 +66,7 @@ class Beat:
     count: int | None = None
     speed: float = 1.0
     size: float = 1.0
+    limp: float = 0.0
 
     def __post_init__(self) -> None:
         text = check.text(self.text, "A beat's prompt", limits.MAX_PROMPT)
@@ -82,6 +84,7 @@ class Beat:
             parts=tuple(check.choice(part, f"A part of {owner}", PARTS) for part in parts),
             speed=check.number(self.speed, f"The speed of {owner}", *limits.NOTE),
             size=check.number(self.size, f"The size of {owner}", *limits.NOTE),
+            limp=check.number(self.limp, f'The "limp" of {owner}', 0, 1),
         )
         if self.count is not None:
             what = f"The count of {owner}"
@@ -253,6 +256,7 @@ class Shot:
     tracker: str = "auto"
     looks: tuple[Look, ...] = ()
     lock: Lock | None = None
+    limp: tuple[Limp, ...] = ()
 
     def __post_init__(self) -> None:
         check.store(
@@ -275,6 +279,7 @@ class Shot:
             paths=check.items(self.paths, "The list of paths", limits.MAX_PATHS),
             velocities=check.items(self.velocities, "The list of velocities", limits.MAX_BEATS),
             looks=check.items(self.looks, "The list of looks", limits.MAX_LOOKS),
+            limp=check.items(self.limp, "The list of limp ranges", limits.MAX_BEATS),
             control=check.choice(self.control, "The control", CONTROLS),
             simulator=check.choice(self.simulator, "The simulator", SIMULATORS),
             tracker=check.choice(self.tracker, "The tracker", TRACKERS),
@@ -306,6 +311,12 @@ class Shot:
     def is_keyed(self) -> bool:
         """Whether it has poses to pass through or to end on."""
         return bool(self.keys or self.future or self.loop)
+
+    @property
+    def limp_ranges(self) -> tuple[Limp, ...]:
+        """Its own, and those of its beats."""
+        beats = [Limp(b.frames, b.limp, parts=b.parts) for b in self.beats if b.limp]
+        return (*self.limp, *beats)
 
     @property
     def layers(self) -> list[Beat]:
@@ -350,7 +361,7 @@ class Shot:
                 fields[name] = [
                     each for each in getattr(owner, name) if first <= each.frame <= last
                 ]
-            for name in ("beats", "velocities"):
+            for name in ("beats", "velocities", "limp"):
                 parts = ((each, shared(each.frames)) for each in getattr(owner, name))
                 fields[name] = [replace(each, frames=part) for each, part in parts if part]
             fields["paths"] = [

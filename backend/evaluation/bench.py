@@ -15,7 +15,7 @@ from ...rigs.errors import InputError
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm, cloc, layers, prompts, repertoire, speed
+from .benches import amdm, cloc, layers, prompts, reactions, repertoire, speed
 from .benches.clips import final_on_clips
 from .benches.default_take import default_take
 from .benches.keys import inbetweens
@@ -74,6 +74,8 @@ def run_bench(
         "inbetweens": partial(inbetweens, pack=pack),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,
+        "shoves": reactions.shoves,
+        "falls": reactions.falls,
         "cloc": partial(cloc.policy, pack=pack),
         "cloc-baseline": partial(cloc.baseline, pack=pack),
         **{kind: partial(task_success, kind=kind) for kind in TASKS},

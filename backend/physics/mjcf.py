@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import mujoco
@@ -39,6 +40,14 @@ _SELF_COLLISIONS = [
         if {one, other} != {"hip", "ankle"}
     ),
     *ARMS_AND_TRUNK,
+]
+# Nothing keeps a slack arm from these.
+_LIMP_COLLISIONS = [
+    *product(("left_elbow", "left_wrist"), ("right_elbow", "right_wrist")),
+    *product(
+        ("left_elbow", "left_wrist", "right_elbow", "right_wrist"),
+        ("left_hip", "left_knee", "right_hip", "right_knee"),
+    ),
 ]
 
 
@@ -111,7 +120,7 @@ def write_mjcf(
     _add_pushes(world, actuators, conditions)
     if self_collision:
         pairs = add_element(root, "contact")
-        for one, other in _SELF_COLLISIONS:
+        for one, other in _SELF_COLLISIONS + _LIMP_COLLISIONS * bool(conditions.limp):
             give = {"margin": -depth} if (depth := geoms.give(one, other)) else {}
             add_element(pairs, "pair", geom1=one, geom2=other, **give)
     return tostring(root, encoding="unicode")

@@ -10,7 +10,7 @@ from .group import BodyDoubleMember
 from .looks import BodyDoubleLook
 from .overrides import make_overridable
 from .parts import BodyDoubleLock
-from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
+from .physics import BodyDoubleAssist, BodyDoubleLimp, BodyDoubleProp, BodyDoublePush
 from .scene import BodyDoubleScene
 from .settings import BodyDoubleDelivery, BodyDoubleGuided, BodyDoubleInbetween, BodyDoubleLive
 from .shot import BodyDoubleShot
@@ -23,6 +23,7 @@ _CLASSES = (
     BodyDoubleProp,
     BodyDoublePush,
     BodyDoubleAssist,
+    BodyDoubleLimp,
     BodyDoublePath,
     BodyDoubleLook,
     BodyDoubleLock,

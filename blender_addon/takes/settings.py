@@ -13,7 +13,7 @@ from ..properties.markers import OWN_EMPTY, add_empty, markers
 
 _SHOT = (
     *("beats", "targets", "paths", "props", "pushes", "assists", "inbetween", "guided"),
-    *("looks", "lock"),
+    *("looks", "lock", "limps"),
     *("seed", "engine", "control", "physics", "gravity", "strength", "use_auto_mass", "mass"),
     *("use_range", "frame_start", "frame_end", "guidance", "simulator", "tracker", "body"),
 )
@@ -34,7 +34,11 @@ def remember(rig: Object) -> dict[str, Any]:
 
 
 def remembered(take: Action | None) -> dict[str, Any] | None:
-    return json.loads(take.bodydouble.shot) if take and take.bodydouble.shot else None
+    if not (take and take.bodydouble.shot):
+        return None
+    shot: dict[str, Any] = json.loads(take.bodydouble.shot)
+    # A take from before there were such lists was made with nothing in them.
+    return {**shot, "settings": {"looks": [], "limps": [], **shot["settings"]}}
 
 
 def with_seed(shot: Any, seed: int) -> dict[str, Any]:
@@ -62,8 +66,8 @@ def recall(context: Context, rig: Object, shot: dict[str, Any]) -> list[str]:
         found[name] = item
         if not action_of(item) and not item.library:
             write_values(item, saved["values"])
-    _fill(rig.bodydouble, {"looks": [], **shot["settings"]}, found)
-    for kind in ("beat", "target", "path", "prop", "push", "assist", "look"):
+    _fill(rig.bodydouble, shot["settings"], found)
+    for kind in ("beat", "target", "path", "prop", "push", "assist", "look", "limp"):
         setattr(rig.bodydouble, f"active_{kind}", 0)
     return [name for name in shot["objects"] if name not in found]
 
