@@ -11,8 +11,9 @@ from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
-from .directions import Push
+from .directions import Limp, Push
 from .keys import Key
+from .locks import Lock
 from .looks import Look
 from .paths import JointPath, Velocity
 
@@ -41,6 +42,8 @@ class Actor:
     keys: tuple[Key, ...] = ()
     pushes: tuple[Push, ...] = ()
     looks: tuple[Look, ...] = ()
+    lock: Lock | None = None
+    limp: tuple[Limp, ...] = ()
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A character's name", limits.MAX_NAME).strip():

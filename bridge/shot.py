@@ -19,11 +19,13 @@ from . import _limits as limits
 from ._actor import Actor as Actor
 from ._actor import blaming as blaming
 from ._actor import described as described
+from ._body_checks import on_own_character
 from ._cast_checks import check_cast
 from ._shot_checks import check_shot
-from .directions import Push, Task
+from .directions import Limp, Push, Task
 from .engines import TRAITS
 from .keys import Key
+from .locks import Lock
 from .looks import Look
 from .parts import PARTS as PARTS
 from .parts import is_layer
@@ -54,6 +56,7 @@ class Beat:
         count: How many times it is done. ``None`` leaves that to the action.
         speed: A factor on the performance's tempo.
         size: A factor on its amplitude.
+        limp: How limp its parts are, as a `Limp` range's amount.
     """
 
     text: str
@@ -63,6 +66,7 @@ class Beat:
     count: int | None = None
     speed: float = 1.0
     size: float = 1.0
+    limp: float = 0.0
 
     def __post_init__(self) -> None:
         text = check.text(self.text, "A beat's prompt", limits.MAX_PROMPT)
@@ -80,6 +84,7 @@ class Beat:
             parts=tuple(check.choice(part, f"A part of {owner}", PARTS) for part in parts),
             speed=check.number(self.speed, f"The speed of {owner}", *limits.NOTE),
             size=check.number(self.size, f"The size of {owner}", *limits.NOTE),
+            limp=check.number(self.limp, f'The "limp" of {owner}', 0, 1),
         )
         if self.count is not None:
             what = f"The count of {owner}"
@@ -219,6 +224,7 @@ class Shot:
         others: Further characters. They share every field that an `Actor` does not have, except
             ``future`` and ``mass``, which are the shot's own character's.
         tracker: What keeps the simulated body to the plan. Only the policy runs in Isaac Gym.
+        lock: Parts that are kept from existing motion. Physics only aims at them, unless ``snap``.
     """
 
     frames: tuple[int, int]
@@ -250,6 +256,8 @@ class Shot:
     simulator: str = "mujoco"
     tracker: str = "auto"
     looks: tuple[Look, ...] = ()
+    lock: Lock | None = None
+    limp: tuple[Limp, ...] = ()
 
     def __post_init__(self) -> None:
         check.store(
@@ -272,6 +280,7 @@ class Shot:
             paths=check.items(self.paths, "The list of paths", limits.MAX_PATHS),
             velocities=check.items(self.velocities, "The list of velocities", limits.MAX_BEATS),
             looks=check.items(self.looks, "The list of looks", limits.MAX_LOOKS),
+            limp=check.items(self.limp, "The list of limp ranges", limits.MAX_BEATS),
             control=check.choice(self.control, "The control", CONTROLS),
             simulator=check.choice(self.simulator, "The simulator", SIMULATORS),
             tracker=check.choice(self.tracker, "The tracker", TRACKERS),
@@ -291,6 +300,7 @@ class Shot:
                 self, mass=check.number(self.mass, "The character's mass", *limits.BODY_MASS)
             )
         check_shot(self)
+        check.store(self, **on_own_character(self))
         if self.others:
             check_cast(self)
 
@@ -302,6 +312,20 @@ class Shot:
     def is_keyed(self) -> bool:
         """Whether it has poses to pass through or to end on."""
         return bool(self.keys or self.future or self.loop)
+
+    @property
+    def limp_ranges(self) -> tuple[Limp, ...]:
+        """Its own, and those of its beats."""
+        beats = [Limp(b.frames, b.limp, parts=b.parts) for b in self.beats if b.limp]
+        return (*self.limp, *beats)
+
+    @property
+    def layers(self) -> list[Beat]:
+        return [beat for beat in self.beats if beat.is_layer]
+
+    @property
+    def locks_legs(self) -> bool:
+        return self.lock is not None and "legs" in self.lock.regions
 
     def seconds(self, frame: float) -> float:
         """The time of a frame. Zero is the history's last pose, one frame before the first."""
@@ -338,7 +362,7 @@ class Shot:
                 fields[name] = [
                     each for each in getattr(owner, name) if first <= each.frame <= last
                 ]
-            for name in ("beats", "velocities"):
+            for name in ("beats", "velocities", "limp"):
                 parts = ((each, shared(each.frames)) for each in getattr(owner, name))
                 fields[name] = [replace(each, frames=part) for each, part in parts if part]
             fields["paths"] = [
@@ -347,13 +371,14 @@ class Shot:
             fields["looks"] = [
                 _look_part(each, on) for each in owner.looks if (on := shared(each.frames))
             ]
+            fields["lock"] = owner.lock and replace(owner.lock, motion=owner.lock.motion[poses])
             return fields
 
-        start = first - self.frames[0]
+        poses = slice(first - self.frames[0], last - self.frames[0] + 1)
         return replace(
             self,
             frames=(first, last),
-            motion=self.motion and self.motion[start : start + last - first + 1],
+            motion=self.motion and self.motion[poses],
             future=self.future if last == self.frames[1] else None,
             loop=False,
             assist=tuple(filter(None, map(shared, self.assist))),

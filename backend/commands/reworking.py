@@ -9,9 +9,11 @@ from typing import Annotated, Literal
 import numpy as np
 import typer
 
+from ...bridge.directions import Limp
 from ...bridge.engines import TRAITS
 from ...bridge.keys import Key
-from ...bridge.shot import Shot
+from ...bridge.locks import Lock
+from ...bridge.shot import Beat, Shot
 from ...bridge.take import Take
 from ...rigs.arrays import IntArray
 from ...rigs.errors import InputError, shown
@@ -81,6 +83,40 @@ def inbetween_command(
     make(tracked(shot, tracker), simulator, backend, output, report, record, motion_file, own)
 
 
+def redo_command(
+    motion_file: _In,
+    lock: Annotated[str, typer.Option(help="The parts to keep, such as legs,left_arm.")],
+    output: options.Output,
+    text: Annotated[str, typer.Argument(help='What the other parts do, such as "wave".')] = "",
+    physics: options.Physics = "off",
+    up: _Up = None,
+    scale: _Scale = None,
+    floor: _Floor = None,
+    seed: int = 0,
+    device: options.Device = "auto",
+    model: options.Model = None,
+    text_encoder: options.Encoder = None,
+    report: options.Report = None,
+) -> None:
+    """Keep some parts of the body as they move, and generate the others."""
+    backend = {"model": model, "device": device, "text_encoder": text_encoder}
+    blank = _blank_shot(motion_file)
+    check_files(blank, backend, output, report, None, motion_file)
+    file = _read(motion_file, up, scale, floor)
+    motion = replace(file.motion, fps=blank.fps)
+    shot = replace(
+        blank,
+        seed=seed,
+        physics=physics,
+        character=motion.skeleton,
+        history=motion[:1],
+        beats=(Beat(text, blank.frames),) if text else (),
+        lock=Lock(tuple(lock.replace(",", " ").split()), motion),
+    )
+    own = _in_own_form(file, output, _NO_FRAMES)
+    make(shot, None, backend, output, report, None, motion_file, own)
+
+
 def simulate_command(
     motion_file: _In,
     output: options.Output,
@@ -94,6 +130,13 @@ def simulate_command(
     assist: Annotated[
         str, typer.Option(help="Frames, from 0, on which assist is allowed, such as 10-40,75.")
     ] = "",
+    limp: Annotated[
+        str, typer.Option(help="Frames, from 0, on which the body goes limp, such as 40-120.")
+    ] = "",
+    limp_amount: Annotated[float, typer.Option(help="How limp, from 0 to 1.")] = 1.0,
+    protect: Annotated[
+        bool, typer.Option("--protect", help="A limp body protects itself as it falls.")
+    ] = False,
     seed: int = 0,
     device: options.Device = "auto",
     simulator: options.Simulator = "mujoco",
@@ -103,7 +146,10 @@ def simulate_command(
 ) -> None:
     """Make existing motion physical. What is not given of --up, --scale and --floor is inferred."""
     backend = {"device": device}
-    blank = replace(_blank_shot(motion_file), assist=_ranges(assist, "--assist"))
+    slack = tuple(Limp(each, limp_amount, protect=protect) for each in _ranges(limp, "--limp"))
+    if not slack and (protect or limp_amount != 1):
+        raise InputError("--limp-amount and --protect need frames. Give those with --limp.")
+    blank = replace(_blank_shot(motion_file), assist=_ranges(assist, "--assist"), limp=slack)
     check_files(blank, backend, output, report, record, motion_file)
     file = _read(motion_file, up, scale, floor)
     motion = replace(file.motion, fps=blank.fps)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from ...bridge.engines import TRAITS
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion, concatenate
@@ -11,12 +12,15 @@ from ..diffusion.view import is_unposed
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.performance import Performance
+from ..physics.reflexes.controller import Intent
 from ..physics.rewinding import Rewinder
 from ..physics.tracker import MakeController, Remedy, Tracker
 from ..physics.world import World
+from ..pin.arms import Arms
 from ..pin.easing import join
 from ..pin.goals import Goal, key_goals
 from ..pin.hands import on_hands
+from ..pin.head import head_up
 from ..pin.paths import follow, guides, trimmed
 from ..pin.solver import pin
 from ..script.attempts import in_shot
@@ -25,6 +29,7 @@ from ..steering.detours import Detours
 from ..steering.directions import Directions
 from ..steering.waypoints import eased_off
 from .interface import Outcome, Piece
+from .overlay import Overlay
 from .planner import Planner
 
 _CONTEXT, _RESTING_PELVIS, _IN_PLACE = 3, 0.7, 0.12
@@ -70,8 +75,9 @@ class PlanningEngine:
         pieces = [Piece(plan[:count]) for plan in plans]
         if trackers := [each.tracker for each in self._cast if each.tracker]:
             pieces = [Piece(p.motion, p) for p in Tracker.perform_together(trackers, plans, count)]
-        for each, piece in zip(self._cast, pieces, strict=True):
-            each.past = concatenate([each.past, piece.motion])[count:]
+        for each, piece, asked in zip(self._cast, pieces, directions, strict=True):
+            own = each.overlay.undone(each.arms.undone(piece.motion, asked.now), asked.now)
+            each.past = concatenate([each.past, own])[count:]
         return pieces
 
     def revise(self) -> None:
@@ -103,11 +109,17 @@ def tracker_of(
 class _Character:
     def __init__(self, timeline: Timeline, planner: Planner, leads_in: bool) -> None:
         self.timeline, self._planner, shot = timeline, planner, timeline.shot
-        if leads_in and (shot.history is None or is_unposed(shot.history)):
+        if made_up := leads_in and (shot.history is None or is_unposed(shot.history)):
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
             timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
         self.past, self._rng = timeline.history, np.random.default_rng(shot.seed)
-        self._detours = Detours()
+        self._detours, self.overlay = Detours(), Overlay(timeline, planner.understudy)
+        if made_up:
+            timeline.history = self.overlay.lead_in(timeline.history)
+        self.arms, history = Arms(shot.character, shot.lock), timeline.history
+        timeline.history = self.arms.lead_in(history, made_up or shot.history is None)
+        if not made_up:
+            self.past = self.arms.undone(timeline.history, -len(history))
         self.tracker: Tracker | None = None
 
     @property
@@ -119,12 +131,19 @@ class _Character:
         remedy = self.tracker.remedy if self.tracker else Remedy()
         if remedy.sample:
             self._rng = np.random.default_rng([self._rng.integers(2**63), remedy.sample])
+        if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
+            self._planner.resume(since)
         planned = self._planner.plan(self.past, asked, self._rng)
+        if self.tracker:
+            self.tracker.intent = self._intent(asked)
         if detour := self._detours.instead(planned, asked):
             planned = self._planner.plan(self.past, detour, self._rng)
         if remedy.gentle:
             planned = eased_off(self.past, planned)
-        planned = pinned(self.past, planned, detour or asked, self._planner.holds)
+        planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)
+        goals = [*asked.goals, *asked.paths]
+        planned = self.overlay.over(planned, asked.now, goals)
+        planned = self.arms.cleared(planned, asked.now, goals, not asked.key)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)
         if asked.key:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)
@@ -134,10 +153,16 @@ class _Character:
         acted = self._planner.on_floor(self.timeline.spans_from(0)) if self.tracker else []
         return self.timeline.floor_allowed(acted)
 
+    def _intent(self, asked: Directions) -> Intent:
+        """A fallen body gets up for whatever it is told next, if the planner can act that."""
+        told = asked.text or asked.goals or asked.paths or asked.velocity is not None
+        falls, able = self._planner.falls, TRAITS[self.timeline.shot.engine].reads_text
+        return Intent(falls, rises=bool(told) and able and not falls)
+
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner
-        attempts = [] if live else [in_shot(each, timeline) for each in planner.attempts]
-        return Outcome(self.opening, self.floor_allowed(), attempts)
+        attempts = [*(in_shot(each, timeline) for each in planner.attempts), *self.overlay.acted()]
+        return Outcome(self.opening, self.floor_allowed(), [] if live else attempts)
 
 
 def pinned(past: Motion, planned: Motion, asked: Directions, holds: Sequence[Goal] = ()) -> Motion:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ...bridge.report import Contact
 from ...bridge.take import PropMotion
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, runs
+from ...rigs.arrays import BoolArray, FloatArray, IntArray, runs
 from ...rigs.motion import Motion, concatenate
 
 _LOST = 0.5
@@ -19,7 +20,20 @@ _LOW_TRUNK = 0.25
 # A body that leaves the floor this long after its plan is late, and has not fallen.
 _LATE_SECONDS = 0.3
 _TRUNK = [smpl.PELVIS, smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK, smpl.HEAD]
-_ARRAYS = ("assist", "penetration", "overloaded", "grounded", "unstable", "slide", "centres")
+_ARRAYS = (
+    *("assist", "penetration", "overloaded", "grounded", "unstable", "slide", "centres"),
+    "reactions",
+)
+
+
+class Reaction(IntEnum):
+    """What a body's reflexes are doing. A fall lasts until the body sets about `RISING`."""
+
+    NONE = 0
+    STAGGER = 1
+    KNOCKED_DOWN = 2
+    LET_FALL = 3
+    RISING = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +52,7 @@ class Performance:
         centres: The body's centre of mass.
         contacts: What the body touched at any moment since the frame before.
         props: The motion of each prop with a mass, by its name.
+        reactions: Each frame's `Reaction`.
         start: How many frames its world had simulated before these.
     """
 
@@ -52,6 +67,7 @@ class Performance:
     centres: FloatArray
     contacts: tuple[tuple[Contact, ...], ...]
     props: Mapping[str, PropMotion]
+    reactions: IntArray
     start: int = 0
 
     @cached_property
@@ -72,7 +88,9 @@ class Performance:
         down = plan.positions[:, _TRUNK, 2].min(axis=1) < _LOW_TRUNK * smpl.size(plan.skeleton)
         for _, stop in runs(down):
             down[stop : stop + round(_LATE_SECONDS * plan.fps)] = True
-        fallen = (self.errors > _LOST) | (self.grounded & ~(down & floor_allowed))
+        allowed = (down & floor_allowed) | (self.reactions >= Reaction.LET_FALL)
+        fallen = (self.errors > _LOST) | (self.grounded & ~allowed)
+        fallen |= self.reactions == Reaction.KNOCKED_DOWN
         for start, stop in runs(plan.root[:, 2] - self.motion.root[:, 2] > _SUNK):
             fallen[start:stop] |= stop - start >= _SUNK_SECONDS * plan.fps
         return np.asarray(fallen)

@@ -16,6 +16,7 @@ from .ilqr.controller import IlqrController
 from .performance import Performance, join
 from .plant import FPS
 from .record import Record
+from .rejoining import rejoined
 from .rewinding import Rewinder, supersede
 from .support import brought_down
 from .tracker import MakeController, Tracker
@@ -75,9 +76,12 @@ def simulate(
     tracker = Tracker(start, props, quality, record, conditions, controller, world)
     body = tracker.body
     parts: dict[int, Performance] = {}
+    reacted = False
     for part in follow(tracker, aim[1:]):
         # What was asked for is what the take is judged by.
-        asked = plan[part.start + 1 : part.start + 1 + len(part.motion)]
+        # Reflexes answer for the rest, from where they first take over.
+        reacted |= bool(conditions.limp or part.reactions.any())
+        asked = part.plan if reacted else plan[part.start + 1 :][: len(part.motion)]
         supersede(parts, part.start, replace(part, plan=asked))
         yield parts[part.start]
 
@@ -102,11 +106,16 @@ def prepared(motion: Motion) -> Motion:
 def follow(tracker: Tracker, plan: Motion) -> Iterable[Performance]:
     """Have a new tracker perform a whole plan, a chunk at a time."""
     chunk, anywhere = tracker.controller.chunk_frames, np.ones(len(plan), dtype=bool)
+    state = {"plan": plan}
 
     def turn() -> Performance | None:
-        part = plan[tracker.world.frame :][: chunk + _LOOK_AHEAD]
-        return tracker.perform(part, min(chunk, len(part))) if len(part) else None
+        frame = tracker.world.frame
+        if not len(part := state["plan"][frame : frame + chunk + _LOOK_AHEAD]):
+            return None
+        done = tracker.perform(part, min(chunk, len(part)))
+        state["plan"] = rejoined(tracker, done, state["plan"], frame + chunk)
+        return done
 
     if tracker.rewinds:
-        return Rewinder(tracker, turn, None, lambda: anywhere, plans=False)
+        return Rewinder(tracker, turn, state, lambda: anywhere, plans=False)
     return iter(turn, None)

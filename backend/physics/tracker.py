@@ -2,48 +2,29 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ...bridge.shot import Prop
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate, extrapolate
 from ...rigs.skeleton import Skeleton
 from .conditions import ORDINARY, Conditions
 from .ilqr.controller import IlqrController
-from .performance import Performance
+from .performance import Performance, Reaction
 from .plant import FPS
 from .record import Record
+from .reflexes.controller import Intent, Reflexes
 from .simulator import MUJOCO
-from .world import Controller, State, World
+from .world import TrackingController, World
 
 _QUALITIES = ("auto", "preview", "final")
 # In seconds after a push: for so long, whatever happens to the body is put down to it.
 _AFTERMATH = 2.0
 _LIBRARIES = ThreadpoolController()
-
-
-class TrackingController(Controller[Any], Protocol):
-    """A controller that follows plans.
-
-    Attributes:
-        look_ahead: How many frames of a plan it reads beyond those that it performs.
-        chunk_frames: How much of a whole plan to ask for at a time, so that chunks keep coming.
-        thorough: Set while it is to think harder, if it can.
-    """
-
-    look_ahead: int
-    chunk_frames: int
-    thorough: bool
-
-    def references(
-        self, state: State, plan: Motion, frames: int, assistable: BoolArray
-    ) -> Iterator[Any]:
-        """One for each of the first frames of a plan, given on which it may use assist."""
 
 
 # From the character, the props, the quality and the conditions.
@@ -106,7 +87,9 @@ class Tracker:
         self._conditions, self._anywhere = conditions, quality == "preview"
         self.props, self.remedy = props, Remedy(assist=quality == "auto" and not self.rewinds)
         self.controller = controller(start.skeleton, props, quality, conditions)
-        self.body = self.world.add(self.controller, start, props, conditions)
+        self.reflexes = Reflexes(self.controller, start.skeleton, conditions, self.world)
+        self.intent = Intent()
+        self.body = self.world.add(self.reflexes, start, props, conditions)
         self.latest = self.body.opening
 
     @property
@@ -121,14 +104,16 @@ class Tracker:
 
     @property
     def is_reacting(self) -> bool:
-        """Whether the latest frames answer a push, and so owe nothing to the plan."""
+        """Whether the latest frames answer a push or make a fall, and so are no failure."""
         times = np.arange(self.latest.start, self.world.frame + 1) / FPS
-        return bool(self._conditions.pushed(times, _AFTERMATH).any())
+        follows = np.isin(self.latest.reactions, (Reaction.NONE, Reaction.RISING)).all()
+        pushed = self.reflexes.conditions.pushed(times, _AFTERMATH).any()
+        return bool(pushed or self.intent.falls or not follows)
 
     def revise(self, conditions: Conditions) -> None:
-        """Go on with the pushes of these conditions."""
+        """Go on with the pushes and the limp ranges of these conditions."""
         self.body.revise_pushes(conditions.pushes)
-        self._conditions = conditions
+        self.reflexes.revise(conditions)
 
     def perform(self, plan: Motion, frames: int) -> Performance:
         """Perform the first ``frames`` of a plan whose first pose follows the body's present one.
@@ -151,7 +136,7 @@ class Tracker:
         with _LIBRARIES.limit(limits=1, user_api="blas"):
             for references in zip(*(each._references(p, frames) for each, p in cast), strict=True):
                 trackers[0].world.step(references)
-        done = [each.body.performance(plan[:frames]) for each, plan in cast]
+        done = [each.reflexes.told(each.body.performance(plan[:frames])) for each, plan in cast]
         for each, performance in zip(trackers, done, strict=True):
             each.latest = performance
         return done
@@ -171,9 +156,9 @@ class Tracker:
         times = (self.world.frame + np.arange(len(plan))) / FPS
         assistable = self._conditions.allow_assist(times, 1 / FPS) | self._anywhere
         if self.remedy.assist:
-            assistable |= ~self._conditions.pushed(times, _AFTERMATH)
+            assistable |= ~self.reflexes.conditions.pushed(times, _AFTERMATH)
         self.controller.thorough = self.remedy.thorough
-        return self.controller.references(self.body.state, plan, frames, assistable)
+        return self.reflexes.references(self.body, plan, frames, assistable, self.intent)
 
 
 def _check(motion: Motion, what: str) -> None:

@@ -14,7 +14,7 @@ from ..physics.verdict import Problem, Verdict, judge
 from ..scene.obstacles import obstacle_spans
 from ..script.attempts import Acted
 from ..script.prompts import Prompts
-from . import actions, misses
+from . import actions, looks, misses, reactions
 from .causes import ANOTHER_SEED
 from .frames import Simulated
 
@@ -47,7 +47,7 @@ def make_report(
                 *walls,
                 *(_put_down_to(walls, each) for each in (*causes, *verdict.warnings)),
             ]
-        spans = [_span(simulated, problem) for problem in problems]
+        spans = reactions.told(simulated, [_span(simulated, problem) for problem in problems])
     targets, keys = misses.of_targets(shot, motion), misses.of_keys(shot, motion)
     paths = misses.of_paths(shot, motion)
     late = timing_warnings(shot)
@@ -58,13 +58,18 @@ def make_report(
     understood, unknown = prompts().account(beats) if prompts and beats else ([], [])
     stopped = verdict.fell or any(span.kind == "blocked" for span in spans)
     spans += unknown
-    spans += [s for s in actions.spans(shot, motion, acted) if s.kind == "timing" or not stopped]
+    unacted = reactions.unexcused(simulated, actions.spans(shot, motion, acted))
+    spans += [span for span in unacted if span.kind == "timing" or not stopped]
     return Report(
         verdict.fell,
         verdict.physical,
         verdict.assist_mean,
         verdict.assist_peak,
-        (*(span.sentence for span in spans), *_ignored(shot, simulated)),
+        (
+            *(span.sentence for span in spans),
+            *_ignored(shot, simulated),
+            *looks.lock_warnings(shot, motion),
+        ),
         targets,
         engine=_engine(shot, gaps),
         physics=shot.physics,
@@ -90,16 +95,17 @@ def _engine(shot: Shot, gaps: Sequence[GapResult]) -> str:
     used = {gap.engine for gap in gaps} - {"hold"}
     if len(used) == 1:
         return used.pop()
-    return shot.engine if shot.keys or used else chosen(shot.engine)
+    return shot.engine if (shot.keys and not shot.locks_legs) or used else chosen(shot.engine)
 
 
 def _read_beats(shot: Shot, gaps: Sequence[GapResult]) -> Iterator[Beat]:
     """Only prompts that were read are looked up, so that other takes need no text encoder."""
     read = [gap.frames for gap in gaps if has_read_text(gap.engine)]
-    if not shot.is_keyed and has_read_text(_engine(shot, gaps)):
+    if (shot.locks_legs or not shot.is_keyed) and has_read_text(_engine(shot, gaps)):
         read = [shot.frames]
     for beat in sorted(shot.beats, key=lambda beat: beat.frames):
-        if any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read):
+        is_read = any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read)
+        if is_read or (beat.is_layer and TRAITS[shot.engine].reads_text):
             yield beat
 
 
@@ -132,8 +138,12 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
     if shot.beats and not TRAITS[shot.engine].reads_text:
         name = TRAITS[shot.engine].label
         unread = [f"{name} reads no text, so the prompts are ignored. Use the engine auto or dip."]
+    if shot.looks and is_acted(shot):
+        unread.append("Diffuse-CLoC drives the whole body itself, so the looks are ignored.")
     if shot.assist and is_acted(shot):
         unread.append("Diffuse-CLoC is never assisted, so the assist ranges are ignored.")
+    if shot.limp_ranges and is_acted(shot):
+        unread.append("Diffuse-CLoC cannot go limp, so that is ignored. Use another engine.")
     if shot.tracker != "auto" and is_acted(shot):
         unread.append("Diffuse-CLoC drives the body itself, so the choice of tracker is ignored.")
     if simulated:
@@ -141,6 +151,7 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
     asked = {
         "Props are": not all(prop.avoid for prop in shot.props),
         "Pushes are": shot.pushes,
+        "Limpness is": shot.limp_ranges,
         "Gravity is": shot.gravity != Shot.gravity,
         "Strength is": shot.strength != Shot.strength,
         "The character's mass is": shot.mass,

@@ -18,10 +18,12 @@ from ...bridge._limits import GUIDANCE
 from ...bridge.engines import TRAITS, Traits
 from ...rigs.errors import InputError
 from ..blender.curves import action_of, slot_of, switch_to
+from .body import BodyDoubleBody
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import other_parts, shared
 from .looks import BodyDoubleLook
-from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
+from .parts import BodyDoubleLock
+from .physics import BodyDoubleAssist, BodyDoubleLimp, BodyDoubleProp, BodyDoublePush
 from .settings import BodyDoubleDelivery, BodyDoubleGuided, BodyDoubleInbetween, BodyDoubleLive
 from .take import DATA_VERSION, BodyDoubleListedTake
 
@@ -48,6 +50,7 @@ class BodyDoubleShot(PropertyGroup):
     active_path: IntProperty(name="Path", options=set())
     looks: CollectionProperty(type=BodyDoubleLook)
     active_look: IntProperty(name="Look", options=set())
+    lock: PointerProperty(type=BodyDoubleLock)
     inbetween: PointerProperty(type=BodyDoubleInbetween)
     engine: EnumProperty(
         name="Engine",
@@ -144,6 +147,7 @@ class BodyDoubleShot(PropertyGroup):
         update=shared("strength"),
         options=set(),
     )
+    body: PointerProperty(type=BodyDoubleBody)
     use_auto_mass: BoolProperty(
         name="Auto", description="Take the mass from the body's size", default=True, options=set()
     )
@@ -163,6 +167,8 @@ class BodyDoubleShot(PropertyGroup):
     active_push: IntProperty(name="Push", options=set())
     assists: CollectionProperty(type=BodyDoubleAssist)
     active_assist: IntProperty(name="Range", options=set())
+    limps: CollectionProperty(type=BodyDoubleLimp)
+    active_limp: IntProperty(name="Range", options=set())
     live: PointerProperty(type=BodyDoubleLive)
     delivery: PointerProperty(type=BodyDoubleDelivery)
     takes: CollectionProperty(type=BodyDoubleListedTake)

@@ -4,13 +4,17 @@ import bpy
 
 from . import (
     beats,
+    body,
     body_model,
     bone_map,
     goals,
     group,
     inbetweens,
     jumps,
+    limp,
     live,
+    lock,
+    looks,
     main,
     overlay,
     paths,
@@ -25,8 +29,9 @@ from . import (
 
 # Panels appear in the order in which they are registered.
 _MODULES = (
-    *(main, bone_map, body_model, goals, group, beats, targets, paths, inbetweens),
-    *(props, physics, live, take_buttons, takes, jumps, teaching, timeline),
+    *(main, bone_map, body, body_model, goals, group, beats, targets, paths, looks),
+    *(lock, inbetweens, props, physics, limp, live, take_buttons, takes, jumps),
+    *(teaching, timeline),
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"

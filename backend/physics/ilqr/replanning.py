@@ -32,6 +32,9 @@ class Replanner:
         self._solution: Solution | None = None
         self._price: float | None = None
 
+    def forget(self) -> None:
+        self._solution = self._price = None
+
     def replan(
         self, qpos: FloatArray, qvel: FloatArray, window: Reference, knots: int, thorough: bool
     ) -> Policy | None:
