@@ -62,11 +62,6 @@ class Conditions:
         starts, ends = np.reshape([(push.start, push.end) for push in self.pushes], (-1, 2)).T
         return np.asarray(((starts < times[:, None]) & (times[:, None] < ends + after)).any(axis=1))
 
-    def pushed(self, times: FloatArray, after: float) -> BoolArray:
-        """Whether each time lies in a push, or in so many seconds after one."""
-        starts, ends = np.reshape([(push.start, push.end) for push in self.pushes], (-1, 2)).T
-        return np.asarray(((starts < times[:, None]) & (times[:, None] < ends + after)).any(axis=1))
-
     def allow_assist(self, starts: FloatArray, seconds: float) -> BoolArray:
         """Whether the ``seconds`` after each of these times lie wholly where assist is allowed."""
         allowed, reached = np.zeros(len(starts), dtype=bool), -np.inf

@@ -42,7 +42,7 @@ def fix(rig):
 
 
 def test_a_low_jump_is_raised_into_free_fall_in_a_copy(rig):
-    original = key_jump(rig, {1: 0, 6: 0, 8: 0.11, 13: 0.15, 18: 0.11, 20: 0, 26: 0})
+    original = key_jump(rig, {1: 0, 6: 0, 8: 0.11, 13: 0.2, 18: 0.11, 20: 0, 26: 0})
     digest, before = fingerprint(original), joints(rig, range(1, 27))
     bake_physics()
     first, last = impossible(rig)[0].frames
