@@ -5,6 +5,11 @@ from collections.abc import Container, Iterable
 from functools import lru_cache
 from itertools import pairwise
 
+
+def listed(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _EMPHATIC = re.compile(
     r"\b(can'?t|cannot|couldn'?t|won'?t) (stop|help( but)?|resist)\b|\bnot only\b"
@@ -29,16 +34,16 @@ _SIDED_LIMB = re.compile(
 )
 _SEATED = re.compile(r"\b(seated|sitting|sits|sat)\b(?! on the (floor|ground))")
 _STANDING = re.compile(r"\b(stands?|standing)\b")
-_FILLER = frozenset(
-    "a an the he she they it him her them his hers their its your you i my we is are was were be "  # noqa: SIM905
+_FILLER = listed(
+    "a an the he she they it him her them his hers their its your you i my we is are was were be "
     "been being has have had does do did doing someone somebody person man woman character figure "
-    "guy please some then just very really of to that this and so someone's".split()
+    "guy please some then just very really of to that this and so someone's"
 )
 _CLAUSE_END = re.compile(r'[,;:.!?()"—]')
-_SUBORDINATORS = frozenset("as while when because before after until once if".split())  # noqa: SIM905
-_PRONOUNS = frozenset("he she they i we you someone somebody everyone everybody".split())  # noqa: SIM905
-_DETERMINERS = frozenset("a an the his her their its my your our two three both some".split())  # noqa: SIM905
-_AUXILIARIES = frozenset("is are was were has can".split())  # noqa: SIM905
+_SUBORDINATORS = listed("as while when because before after until once if")
+PRONOUNS = listed("he she they i we you someone somebody everyone everybody")
+DETERMINERS = listed("a an the his her their its my your our two three both some")
+_AUXILIARIES = listed("is are was were has can")
 _FINITE = re.compile(r"([^s']s|sses|ed)$")
 _PASSIVE = re.compile(
     r"\b(is|are|was|were|be|being|been|gets?|got|getting) (\w+ly )?"
@@ -46,13 +51,13 @@ _PASSIVE = re.compile(
 )
 # A subject may hold a link, as in "a man in black", and ends before a joint.
 _LINKS = frozenset({"and", "in", "of", "with"})
-_JOINTS = _SUBORDINATORS | frozenset(
-    "at on into onto across along through toward towards from for by over under behind beside "  # noqa: SIM905
-    "near past like to".split()
+_JOINTS = _SUBORDINATORS | listed(
+    "at on into onto across along through toward towards from for by over under behind beside "
+    "near past like to"
 )
 # Words that start to say where, when or why. "On" and "over" more often belong to the action.
 _CIRCUMSTANCES = _JOINTS - {"on", "onto", "over", "under", "like"} | {"in"}
-_IRREGULAR = dict(
+IRREGULAR = dict(
     pair.split(":")
     for pair in "ran:run sat:sit fell:fall fallen:fall stood:stand threw:throw thrown:throw "  # noqa: SIM905
     "took:take gave:give got:get knelt:kneel lying:lie lay:lie dying:die shook:shake caught:catch "
@@ -62,6 +67,14 @@ _IRREGULAR = dict(
     "wrote:write drove:drive swam:swim fled:flee went:go came:come himself:self herself:self "
     "themselves:self yourself:self oneself:self itself:self".split()
 )
+_COUNTING = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty"
+)
+NUMBERS = {word: number for number, word in enumerate(_COUNTING.split(), 1)}
+NUMBERS |= {"thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90, "hundred": 100}
+NUMBERS |= {"couple": 2, "few": 3, "several": 4, "dozen": 12}
+_NOT_MANNER = listed("fly apply reply rally belly family butterfly jelly silly ugly elderly only")
 _LONGEST_SUBJECT, _REMEMBERED = 8, 8192
 
 
@@ -72,6 +85,14 @@ def plain(text: str) -> str:
 def affirmed(text: str) -> str:
     """A plain text without what it says not to do."""
     return _NEGATED.sub(" ", _EMPHATIC.sub(" ", text))
+
+
+def is_manner(word: str) -> bool:
+    return len(word) > 4 and word.endswith("ly") and word not in _NOT_MANNER
+
+
+def is_stopping(word: str) -> bool:
+    return stem(word) in ("stop", "halt")
 
 
 def side(text: str) -> int:
@@ -96,12 +117,12 @@ def meant(words: list[str]) -> tuple[str, ...]:
 
 def stems(words: list[str]) -> tuple[str, ...]:
     """The stems of the words that carry meaning. "Is punched" has that of "gets" before its own."""
-    return tuple(map(_stem, meant(_PASSIVE.sub("gets ", " ".join(words)).split())))
+    return tuple(map(stem, meant(_PASSIVE.sub("gets ", " ".join(words)).split())))
 
 
 def openers(texts: Iterable[str]) -> set[str]:
     """The stems of the first words of plain texts, which for wordings are mostly verbs."""
-    return {_stem(text.partition(" ")[0]) for text in texts}
+    return {stem(text.partition(" ")[0]) for text in texts}
 
 
 def predicate(text: str, verbs: Container[str]) -> list[str]:
@@ -128,27 +149,27 @@ def gist(predicate: list[str]) -> str:
 def _after_subject(clause: list[str], verbs: Container[str]) -> int | None:
     """The place of the verb that follows a clause's subject, if it has both."""
     first = clause[0]
-    if _stem(first) in verbs and first not in _DETERMINERS | _PRONOUNS:
+    if stem(first) in verbs and first not in DETERMINERS | PRONOUNS:
         # It is an order, as in "throw stones", unless that word is a name: "Jack slugs the thief".
-        has_object = len(clause) > 2 and clause[2] in _DETERMINERS
+        has_object = len(clause) > 2 and clause[2] in DETERMINERS
         return 1 if has_object and _FINITE.search(clause[1]) and not _FINITE.search(first) else None
     kept = [(at, w) for at, w in enumerate(clause[:_LONGEST_SUBJECT]) if not at or w[-2:] != "ly"]
     for (_, before), (at, word) in pairwise(kept):
-        if before in _PRONOUNS or word in _AUXILIARIES:
+        if before in PRONOUNS or word in _AUXILIARIES:
             return at
         if word in _JOINTS:
             break
-        is_noun = before in _DETERMINERS | _LINKS or before.endswith("'s")
+        is_noun = before in DETERMINERS | _LINKS or before.endswith("'s")
         # A plural subject's verb has no ending.
-        finite = _FINITE.search(word) or word in _IRREGULAR or _FINITE.search(before)
-        if finite and not is_noun and word not in _DETERMINERS | _LINKS and _stem(word) in verbs:
+        finite = _FINITE.search(word) or word in IRREGULAR or _FINITE.search(before)
+        if finite and not is_noun and word not in DETERMINERS | _LINKS and stem(word) in verbs:
             return at
     return None
 
 
 @lru_cache(_REMEMBERED)
-def _stem(word: str) -> str:
-    word = _IRREGULAR.get(word, word.removesuffix("'s"))
+def stem(word: str) -> str:
+    word = IRREGULAR.get(word, word.removesuffix("'s"))
     word = re.sub(r"(?<=..)(ies|ied|ily)$", "y", word)
     word = re.sub(r"(?<=...)(ly|ing|ed|es|(?<!s)s)$", "", word)
     return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=...)e$", "", word))

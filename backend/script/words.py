@@ -41,13 +41,15 @@ class Reading:
     action: None if the prompt asks for nothing that is known.
     side: 1 for left, -1 for right, and 0 if it names neither.
     posture: The one that it names, if any.
-    nearest: Of an unknown prompt, the actions that are most like it, the likeliest first.
+    nearest: The actions that are most like it, the likeliest first, unless it is a wording.
+    sureness: How likely it is that the action is the one that was meant.
     """
 
     action: str | None
     side: int = 0
     posture: str | None = None
     nearest: tuple[str, ...] = ()
+    sureness: float = 1.0
 
 
 class Words:
@@ -98,6 +100,10 @@ class Words:
     def nearest(self, prompt: str, count: int) -> list[str]:
         """The actions that are most like a prompt, the likeliest first."""
         return self._ranked(self._scores(grammar.plain(prompt)), count)
+
+    def is_listed(self, prompt: str) -> bool:
+        """Whether it is, but for its endings and small words, a wording or an unknown thing."""
+        return grammar.stems(grammar.words(grammar.plain(prompt))) in self._exact
 
     def evidence(self, text: str) -> tuple[FloatArray, FloatArray]:
         """What speaks for each phrase, shape (phrases, 4), and each group, shape (groups, 5).
@@ -155,7 +161,7 @@ class Words:
         known = odds[: len(self._names)]
         nearest = self._ranked(scores, _OFFERS)
         if stems and stems not in self._exact and known.max() > _SURE * odds.sum():
-            return Reading(nearest[0], side, posture)
+            return Reading(nearest[0], side, posture, tuple(nearest), known.max() / odds.sum())
         return (
             Reading(IDLE) if negates and len(stems) < 3 else Reading(None, nearest=tuple(nearest))
         )
