@@ -30,7 +30,7 @@ _NEGATIONS = re.compile(r"\w+n't|not|never|no|neither|cannot|dont|doesnt|without
 _ASPECT = re.compile(
     r"^(((start|begin|keep|continue|resume|proceed|decide|tr[yi]|attempt|manage)\w*|began|kept"
     r"|carries on|carry on|goes on|bursts? out|(takes?|sets?) off)( on)? (to (?!the |a )|(?=\w+ing\b))"
-    r"|(goes|go|comes?) (?=\w+ing\b))"
+    r"|(goes|go|comes?) (?=\w+ing\b)|(goes|go) to (?=sleep|sit|lie|stand|pick))"
 )
 _BODY = listed("hands hand arms arm head eyes knees legs shoulders fists chin face back feet")
 _ADVERBS = listed(
@@ -106,6 +106,9 @@ class Splitter:
             if last and joint in (["and"], ["then"]) and self._is_idiom(last, joint, words):
                 last.words = both
             elif clause := self._clause(joint, words, last, people):
+                if early and "then" in joint and early[0][0] not in PREPOSITIONS:
+                    # "A cartwheel, then a backflip" has no verb.
+                    found, early = [Clause(own) for own in early], []
                 clause.asides, early = early, []
                 found += self._parted(clause)
             elif last and not {",", "and", "then"} & set(joint):
@@ -113,7 +116,6 @@ class Splitter:
             else:
                 (last.asides if last else early).append([w for w in joint if w != ","] + words)
         if not found:
-            # "A cartwheel, then a backflip" has no verb, and nor has a line in another language.
             return [Clause([w for w in words if w not in _LINKS] or words) for words in early]
         if all(_is_participle(clause.words[0]) and not clause.subject for clause in found):
             for clause, (joint, _) in zip(found, pieces, strict=False):
@@ -285,7 +287,7 @@ def _in_order(clauses: list[Clause]) -> list[list[Clause]]:
 
 def _is_third(word: str) -> bool:
     """Whether it ends as a verb does after "she"."""
-    return len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "'s", "us", "wards"))
+    return word not in ("his", "this") and bool(re.search(r"..(?<![s'u])(?<!ward)s$", word))
 
 
 def _is_participle(word: str) -> bool:

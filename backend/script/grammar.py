@@ -32,6 +32,9 @@ _SIDED_LIMB = re.compile(
     r"\b((with|using|on|to|toward|towards) )?((the|his|her|their|your|its) )?(left|right)(wards?)?"
     r"([- ]?(handed|footed)| (side)\b)?\b"
 )
+_SIDEWAYS = re.compile(
+    r"(look|glanc|step|jump|hop|leap)\w* (to )?((the|his|her|their|your) )?(left|right)\W*"
+)
 _SEATED = re.compile(r"\b(seated|sitting|sits|sat)\b(?! on the (floor|ground))")
 _STANDING = re.compile(r"\b(stands?|standing)\b")
 _FILLER = listed(
@@ -99,6 +102,11 @@ def side(text: str) -> int:
     """1 if a plain text says left, -1 if it says right, and 0 for neither or both."""
     named = {1 if found["left"] else -1 for found in _SIDE.finditer(_NO_SIDE.sub(" ", text))}
     return sum(named)
+
+
+def is_sideways(text: str) -> bool:
+    """Whether a plain text's side is a direction, as in "look left", and not a limb."""
+    return bool(_SIDEWAYS.fullmatch(text))
 
 
 def posture(text: str) -> str | None:

@@ -97,6 +97,11 @@ def size(text: str) -> tuple[str, float]:
     return _factor(text, _SIZES)
 
 
+def unmodified(text: str) -> list[str]:
+    """A plain text's words without its numbers, its speed and its size."""
+    return size(speed(measured(text)[0])[0])[0].split()
+
+
 def _factor(text: str, words: dict[float, str]) -> tuple[str, float]:
     for factor, pattern in words.items():
         word = rf"\b({_DEGREE} )?(more )?(a (?=little$))?({pattern})\b"

@@ -38,7 +38,7 @@ class Names:
         self._spellings: dict[tuple[str, ...], dict[int, list[str]]] = {}
         for name in (*objects, *self.characters):
             whole = tuple(word.casefold() for word in _NAME_WORD.findall(name))
-            said = tuple(word for word in whole if not word.isdigit() and word not in _TAGS)
+            said = _said(name)
             ways = [whole, said, ("".join(said),), said[-1:], said[: name in self.characters]]
             for rank, words in enumerate(ways):
                 self._spellings.setdefault(words, {}).setdefault(max(rank, 1), []).append(name)
@@ -61,6 +61,12 @@ class Names:
         """Those that the words name best."""
         ranks = self._spellings.get(tuple(word.removesuffix("'s") for word in words), {})
         return tuple(dict.fromkeys(ranks[min(ranks)])) if ranks else ()
+
+    def noun(self, mention: Mention) -> str:
+        """What a wording would call it."""
+        if mention.names[0] in self.characters:
+            return "someone"
+        return f"the {_said(mention.names[0])[-1]}" if mention.words == "it" else mention.words
 
     def mentions(self, words: Sequence[str]) -> list[Mention]:
         """What follows a clause's verb: the scene's things, and places that it lacks."""
@@ -90,6 +96,11 @@ class Names:
             if (names := self.called(words[at:stop])) and words[at - 1] != "a":
                 return stop, names
         return at, ()
+
+
+def _said(name: str) -> tuple[str, ...]:
+    words = [word.casefold() for word in _NAME_WORD.findall(name)]
+    return tuple(word for word in words if not word.isdigit() and word not in _TAGS) or (name,)
 
 
 def _phrase_end(words: Sequence[str], at: int) -> int:

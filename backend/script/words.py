@@ -143,6 +143,10 @@ class Words:
     def _ranked(self, scores: FloatArray, count: int) -> list[str]:
         return [self._names[index] for index in np.argsort(-scores[: len(self._names)])[:count]]
 
+    def _sideways(self, stems: tuple[str, ...]) -> str | None:
+        ways = (self._exact.get((stems[0], *grammar.stems([way]))) for way in ("sideways", "aside"))
+        return next(filter(None, ways), None)
+
     def _read(self, prompt: str) -> Reading:
         text = grammar.plain(prompt)
         words = grammar.words(text)
@@ -154,6 +158,8 @@ class Words:
         else:
             negates = False
         side, posture, stems = grammar.side(text), grammar.posture(text), grammar.stems(words)
+        if grammar.is_sideways(text) and (action := self._sideways(stems)):
+            return Reading(action, side, posture)
         if stems and (action := self._spelled.get(grammar.meant(words)) or self._exact.get(stems)):
             return Reading(action, side, posture)
         scores = self._scores(text)
