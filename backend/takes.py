@@ -13,6 +13,7 @@ from ..bridge.take import Take
 from ..rigs import smpl
 from .devices import choose_device
 from .live import Live
+from .physics.warming import warm_tracker
 from .pipeline.checks import check_engine
 from .pipeline.finish import RecordedTake as RecordedTake
 from .pipeline.models import Models
@@ -55,6 +56,7 @@ class Backend:
         step = Key(4, smpl.standing().moved((0, -0.02, 0)))
         self.make_take(Shot((1, 4), physics="off", engine="amdm", keys=(step,)))
         self.make_take(Shot((1, 2), physics="off", beats=(Beat("stand", (1, 2)),)))
+        warm_tracker()
 
     def make_take(self, shot: Shot, record: bool = False) -> Take:
         """The finished take, for callers that have no use for chunks."""

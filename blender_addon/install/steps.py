@@ -138,12 +138,12 @@ class _Installer:
 def _try_out(
     task: Task, environment: Environment, device: str, text_encoder: str | None
 ) -> tuple[str, str]:
-    """Make a short simulated take from text, which fetches the encoder.
+    """Make a short simulated take from text, which fetches the encoder and compiles the tracker.
 
     Returns:
         The device used, and the backend's reason if it passed over a graphics card.
     """
-    task.report("Fetching the text encoder and making a test take", _UNPACKED)
+    task.report("Fetching the text encoder, compiling and making a test take", _UNPACKED)
     backend = BackendProcess(
         environment.python,
         device=device,
