@@ -145,7 +145,7 @@ class Splitter:
         is_next = "then" in joint and not subordinate
         if not (subject or is_next or (words and self._is_verb(words, joint, last))):
             return None
-        if subordinate and not subject and not _is_participle(words[0]):
+        if (subordinate or "until" in joint) and not (subject or _is_participle("".join(words[:1]))):
             return None
         link = subordinate or "then"
         if not (subordinate or subject or has_auxiliary or is_next) and _is_participle(words[0]):
@@ -176,7 +176,7 @@ class Splitter:
                 return False
         is_known = grammar.stem(first) in self._verbs
         if last is None:
-            return not (first.endswith("ed") and len(words) == 1 and first[:-2] not in self._verbs)
+            return not (first.endswith("ed") and len(words) == 1)
         if _is_participle(first):
             return True
         if _is_third(last.words[0]):

@@ -44,7 +44,8 @@ class Names:
                 self._spellings.setdefault(words, {}).setdefault(max(rank, 1), []).append(name)
         self._spellings.pop((), None)
         self._written = [n for n in (*objects, *self.characters) if re.search(r"[._]", n)]
-        self._last = {False: (), True: self.characters if len(self.characters) == 1 else ()}
+        self._person = self.characters if len(self.characters) == 1 else ()
+        self._things: list[Mention] = []
 
     def spelled_out(self, line: str) -> str:
         """A line in which "Chair.002" has become words, and so ends no sentence."""
@@ -73,9 +74,9 @@ class Names:
         found, at = [], 1
         while at < len(words):
             stop, names = self._at(words, at)
-            if names:
-                self._last[names[0] in self.characters] = names
-            elif words[at - 1] == "the" and words[at - 2] in PREPOSITIONS:
+            if names and names[0] in self.characters:
+                self._person = names
+            elif not names and words[at - 1] == "the" and words[at - 2] in PREPOSITIONS:
                 stop = _phrase_end(words, at)
                 if any(self._at(words, later)[1] for later in range(at + 1, stop)):
                     stop = at
@@ -83,13 +84,17 @@ class Names:
                 start, relation = _lead(words, at)
                 found.append(Mention(" ".join(words[at:stop]), names, relation, (start, stop)))
             at = max(stop, at + 1)
+        self._things = [m for m in found if m.names and m.names != self._person] or self._things
         return found
 
     def _at(self, words: Sequence[str], at: int) -> tuple[int, tuple[str, ...]]:
         word, following = words[at], "".join(words[at + 1 : at + 2])
         is_object = word != "her" or not following or following in PREPOSITIONS | DETERMINERS
         if word == "it" or (word in _PEOPLE and (is_object or is_manner(following))):
-            names = self._last[word != "it"]
+            # After "carries the box to the shelf", "drops it" is the box and "on it" the shelf.
+            things = [each.names for each in self._things] or [()]
+            thing = things[-1 if words[at - 1] in PREPOSITIONS else 0]
+            names = thing if word == "it" else self._person
             return at + bool(names), names
         for stop in range(min(at + 5, len(words)), at, -1):
             # In "takes a bow" and "does a box step", the word is no prop.

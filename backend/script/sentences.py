@@ -17,7 +17,7 @@ from .repertoire import IDLE
 from .wording import SURE, Wording, bare, worded
 from .words import Reading
 
-_LOOKING = re.compile(r"(look|glanc|star|gaz|watch|peer|glar|eye|squint)(e|es|s|ed|ing)?\b")
+_LOOKING = re.compile(r"(look|glanc|star|gaz|watch|peer|glar|eye|squint|see|notic|spot)(e|es|s|ed|ing)?\b")
 _STOPPING = re.compile(r"(comes? to a )?(stop|halt)(s|ped|ed|ping|ing)?\b")
 _STANDING = re.compile(r"(stands?|stood|rises?|rose)( \w+ly)?")
 _ONLY_A_NOTE = listed(
@@ -28,6 +28,7 @@ _SAYS_NOTHING = listed("again suddenly immediately abruptly simply really there 
 _POSSESSIVES = listed("his her their")
 _RISING = {"seated": "stand up", "lying": "get up", "crouched": "rise from crouch"}
 _WAYS = {"back": "walk backward", "side": "sidestep", "left": "sidestep", "right": "sidestep"}
+_WITH_THINGS = ("weapon", "sport", "handling", "everyday", "work")
 # These are how a body gets to what it handles, and are no action before that.
 _REACHING = ("bend over", "reach forward", "reach across")
 
@@ -143,10 +144,13 @@ class Sentences:
         """ "Fires", after "aims a rifle", fires that. And one prop is picked up as any other is."""
         wording, side = self.wording, grammar.side(text)
         verb = bare(" ".join(word for word in words if word != "it"))
-        if last and last.action and " " in last.action and len(grammar.meant(verb.split())) < 3:
-            thing = last.action.split()[-1]
-            if thing not in PREPOSITIONS and (action := wording.listed(f"{verb} {thing}")):
-                if wording.category(action) == wording.category(last.action):
+        if last and len(grammar.meant(verb.split())) < 3:
+            kind, thing = wording.category(last.action), (last.action or "").partition(" ")[2]
+            action = wording.listed(f"{verb} {thing}") if kind in _WITH_THINGS and thing else None
+            if action and wording.category(action) == kind:
+                return Reading(action, side)
+            for mention in last.mentions if alone.action is None else ():
+                if action := wording.listed(f"{verb} {mention.words}"):
                     return Reading(action, side)
         if named and not named[0].relation and not self._words.is_listed(text):
             action = wording.listed(bare(_with(words, named[:1], lambda each: "something")))
@@ -173,6 +177,8 @@ class Sentences:
                 last.mentions[:0] = [replace(each, relation="to") for each in step.mentions]
                 last.notes += step.notes
                 return True
+        elif re.fullmatch(r"land\w*( \w+ly| on \w+ feet)?", step.text):
+            return self.wording.category(last.action) in ("jump", "acrobatics")
         elif clause.is_joined and last.action in _REACHING and len(before) == 1:
             if self.wording.category(step.action) == "handling":
                 before[0] = replace(step, mentions=step.mentions + last.mentions)

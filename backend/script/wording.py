@@ -13,10 +13,13 @@ from .words import Reading, Words
 SURE = 0.8
 _ON_THE_WAY = re.compile(
     r" ((over|up|back|on|out|off|down|straight|right) )?"
-    r"(to|towards?|for|across|from|past|through|into|along|away from|out of) "
+    r"(to|towards?|for|across|from|past|through|into|along|a?round|away from|out of) "
     r"(?!(the )?(left|right|side)\b|a (stop|halt)).+?(?= (with|like|in|as|on|\w+ly)\b|$)"
 )
 _CIRCUMSTANCE = re.compile(r" (at|to|towards?|in|on|by|for|from|near|beside|before|with|next) .*")
+# As in "comes back", and in "drops into a crouch".
+_AWAY = re.compile(r" (back|off|away|in|out|over|on|along|forwards?|ahead)$")
+_INTO = re.compile(r"^\w+ (in|into) an? (?=\w+$)")
 _PLAIN_GAITS = ("walk", "run", "jog")
 
 
@@ -92,6 +95,10 @@ class Wording:
         whole, starts = read(text), text.split()
         if whole.nearest and self.listed(bare(text)) == whole.nearest[0]:
             return Reading(whole.nearest[0], grammar.side(text))
+        if whole.action is None or whole.sureness < SURE:
+            gait = self.listed(_AWAY.sub("", text))
+            if action := gait if self.travels(gait) else self.listed(_INTO.sub("", text)):
+                return Reading(action, grammar.side(text))
         agrees = (self.listed(" ".join(starts[:n])) == whole.action for n in range(1, len(starts)))
         return replace(whole, sureness=1.0) if whole.action and any(agrees) else whole
 
