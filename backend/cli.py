@@ -7,7 +7,7 @@ import typer
 
 from .. import __version__
 from ..rigs.errors import InputError
-from .commands import actions, making, reworking, tools
+from .commands import actions, blocking, making, reworking, tools
 from .commands.console import say
 from .commands.serve import serve_command
 
@@ -15,6 +15,7 @@ _BAD_INPUT = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command("generate")(making.generate_command)
+app.command("block")(blocking.block_command)
 app.command("run")(making.run_command)
 app.command("inbetween")(reworking.inbetween_command)
 app.command("simulate")(reworking.simulate_command)

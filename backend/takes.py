@@ -7,6 +7,8 @@ from typing import Any
 
 import torch
 
+from ..bridge.blocking import Blocking
+from ..bridge.engines import TRAITS, chosen
 from ..bridge.keys import Key
 from ..bridge.shot import Beat, Shot
 from ..bridge.take import Take
@@ -19,6 +21,7 @@ from .pipeline.finish import RecordedTake as RecordedTake
 from .pipeline.models import Models
 from .pipeline.passes import make
 from .pipeline.retry import Events, plain_memory_errors, with_cpu_retry
+from .script.blocking import block
 
 _log = logging.getLogger(__name__)
 
@@ -57,6 +60,26 @@ class Backend:
         self.make_take(Shot((1, 4), physics="off", engine="amdm", keys=(step,)))
         self.make_take(Shot((1, 2), physics="off", beats=(Beat("stand", (1, 2)),)))
         warm_tracker()
+
+    def block(
+        self,
+        text: str,
+        shot: Shot | None = None,
+        frames: tuple[int, int] | None = None,
+        seconds: float | None = None,
+    ) -> Blocking:
+        """Read a line of direction, and add its beats, targets and looks to a shot.
+
+        Args:
+            shot: Its props and other characters are what the line can name. Without one, the
+                character stands alone at the origin.
+            frames: The line starts on the first, and fills them if it is one action that needs
+                no more. By default they are the 4 seconds after the shot's last beat.
+            seconds: The line's length, in place of what it needs.
+        """
+        shot = shot or Shot((1, 1))
+        reader = self.models.line_reader() if TRAITS[chosen(shot.engine)].reads_text else None
+        return block(reader, text, shot, frames, seconds)
 
     def make_take(self, shot: Shot, record: bool = False) -> Take:
         """The finished take, for callers that have no use for chunks."""

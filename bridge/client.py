@@ -10,8 +10,9 @@ from . import wire
 from ._actor import described
 from ._connection import Connection
 from .address import Address
+from .blocking import Blocking
 from .process import BackendProcess
-from .shot import Shot
+from .shot import Beat, Shot
 from .take import Chunk, Take
 from .wire import Event, Failure, Status
 
@@ -67,8 +68,14 @@ class Client:
         Args:
             live: Have the backend keep to the wall clock, so that `update` can steer the take.
         """
-        number = self._submitted + 1
-        unsent = {"generate": wire.encode_generate(number, shot, live)}
+        return self._open(shot, wire.encode_generate(self._submitted + 1, shot, live), live)
+
+    def block(self, shot: Shot, line: Beat) -> int:
+        """As `submit`, for a job that reads a line as `Backend.block` does, into a `Blocking`."""
+        return self._open(shot, wire.encode_block(self._submitted + 1, shot, line))
+
+    def _open(self, shot: Shot, request: bytes, live: bool = False) -> int:
+        number, unsent = self._submitted + 1, {"first": request}
         self.cancel()
         if isinstance(self._backend, BackendProcess):
             self._backend.start()
@@ -96,13 +103,13 @@ class Client:
             self._connect(job)
 
     def poll(self) -> list[Event]:
-        """The open job's new events, in order. Its last is a `Take` or a `Failure`."""
+        """The open job's new events, in order. A `Take`, a `Blocking` or a `Failure` ends it."""
         job = self._job
         if job is None:
             return []
         self._connect(job)
         events = self._starting(job) if job.connection is None else self._read(job, job.connection)
-        if events and isinstance(events[-1], Take | Failure):
+        if events and isinstance(events[-1], Take | Blocking | Failure):
             self._end(job)
         return events
 

@@ -14,7 +14,8 @@ from . import _checks as check
 from . import _json
 from . import _limits as limits
 from ._take_frames import decode_motion, decode_take, encode_motion, encode_take
-from .shot import Shot
+from .blocking import Blocking
+from .shot import Beat, Shot
 from .shot_json import shot_from_dict, shot_to_dict
 from .take import Chunk, Take
 
@@ -38,6 +39,7 @@ _MAX_JOB = 2**53
 # Each type of request, with the fields that it must and may have beyond the envelope's.
 _REQUESTS = {
     "generate": (("shot",), ("live",)),
+    "block": (("shot", "text", "frames"), ()),
     "cancel": ((), ()),
     "update": (("shot",), ()),
     "finish": ((), ()),
@@ -59,7 +61,7 @@ class Failure:
     message: str
 
 
-Event = Status | Chunk | Take | Failure
+Event = Status | Chunk | Take | Blocking | Failure
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Request:
     job: int
     shot_json: Any = None
     live: bool = False
+    line: Beat | None = None
 
     def shot(self) -> Shot:
         return shot_from_dict(self.shot_json)
@@ -78,6 +81,10 @@ class Request:
 def encode_generate(job: int, shot: Shot, live: bool = False) -> bytes:
     # Left out unless it is set, since an older backend refuses fields that it does not know.
     return _with_shot("generate", job, shot, **({"live": True} if live else {}))
+
+
+def encode_block(job: int, shot: Shot, line: Beat) -> bytes:
+    return _with_shot("block", job, shot, text=line.text, frames=line.frames)
 
 
 def encode_update(job: int, shot: Shot) -> bytes:
@@ -119,7 +126,8 @@ def decode_request(frames: Sequence[bytes]) -> Request:
         raise InputError("A request has two frames: the token and a header.")
     job = check.integer(job, "The job number", 1, _MAX_JOB)
     live = check.flag(header.get("live", False), 'The request\'s "live"')
-    return Request(kind, job, header.get("shot"), live)
+    line = Beat(header["text"], header["frames"]) if kind == "block" else None
+    return Request(kind, job, header.get("shot"), live, line)
 
 
 def encode_event(job: int, event: Event) -> list[bytes]:
@@ -127,6 +135,8 @@ def encode_event(job: int, event: Event) -> list[bytes]:
         return [_header("status", job, text=event.text)]
     if isinstance(event, Failure):
         return [_header("failure", job, message=event.message)]
+    if isinstance(event, Blocking):
+        return [_header("blocking", job, **event.to_dict())]
     if isinstance(event, Chunk):
         timing = {"start": float(event.start), "progress": float(event.progress)}
         whose = {"actor": event.actor} if event.actor else {}
@@ -138,11 +148,13 @@ def encode_event(job: int, event: Event) -> list[bytes]:
 
 def decode_event(frames: Sequence[bytes]) -> tuple[int, Event]:
     """Read a reply into its job number and event."""
-    header, kind, job = _open(frames, ("status", "failure", "chunk", "take"))
+    header, kind, job = _open(frames, ("status", "failure", "chunk", "take", "blocking"))
     if kind == "status":
         return job, Status(_sentence(header, "text"))
     if kind == "failure":
         return job, Failure(_sentence(header, "message"))
+    if kind == "blocking":
+        return job, Blocking.from_dict(header)
     if kind == "take":
         return job, decode_take(header, frames[1:])
     motion, span = decode_motion(header, frames[1:]), 2 * limits.MAX_SECONDS

@@ -3,28 +3,33 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ...bridge.engines import TRAITS
-from ...bridge.shot import Beat, Shot, described
+from ...bridge.ripple import retimed
+from ...bridge.shot import Shot, described
 from ...bridge.shot_json import load_shot
 from ...bridge.take import Take
-from ...rigs.errors import InputError
 from ...rigs.formats.files import check_outputs
 from ..outputs import motion_paths, props_path, save_report, save_take, take_files
 from . import options
+from .blocking import blocked, staged
 from .console import progress_bar, say
 from .inputs import model_files
+
+if TYPE_CHECKING:
+    from ..takes import Backend
 
 _FELL = 3
 
 
 def generate_command(
-    text: Annotated[str, typer.Argument(help='What the character does, such as "walk forward".')],
+    text: options.Line,
     output: options.Output,
-    seconds: Annotated[float, typer.Option(help="How long the take lasts.")] = 4.0,
+    seconds: options.Seconds = None,
+    scene: options.Scene = None,
     engine: options.Engine = "auto",
     physics: options.Physics = "preview",
     seed: int = 0,
@@ -37,19 +42,22 @@ def generate_command(
     guidance: options.Guidance = None,
     tracker: options.Tracker = None,
 ) -> None:
-    """Text to motion, from a standing start at the origin."""
-    if not 0 < seconds <= 1800:
-        raise InputError(f"--seconds is {seconds:g}. Use more than 0, up to 1800 (30 minutes).")
-    frames = (1, max(round(seconds * 30), 1))
-    shot = Shot(frames, seed=seed, engine=engine, physics=physics, beats=(Beat(text, frames),))
+    """Sentences to motion, from a standing start at the origin or in a scene."""
+    backend = {"model": model, "device": device, "text_encoder": text_encoder}
+    shot = replace(staged(scene, text, seconds), seed=seed, engine=engine, physics=physics)
+    shot = guided(tracked(shot, tracker), guidance)
+    check_files(shot, backend, output, report, record, scene)
     if not TRAITS[engine].has_beats:
         say(
             "Warning: The engine cloc reads no text, so the character will only stand. For text, "
             "leave --engine out. For cloc, put targets or paths in a shot file, and use "
             "`bodydouble run`."
         )
-    backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    make(guided(tracked(shot, tracker), guidance), simulator, backend, output, report, record)
+    from ..takes import Backend
+
+    maker = Backend(model, device, text_encoder)
+    shot = blocked(maker, text, shot, seconds, say_unknown=False)
+    make(shot, simulator, backend, output, report, record, scene, maker=maker)
 
 
 def run_command(
@@ -66,10 +74,12 @@ def run_command(
     record: options.Record = None,
     guidance: options.Guidance = None,
     tracker: options.Tracker = None,
+    retime: options.Retime = None,
 ) -> None:
     """Generate a whole shot. Options that are given override the file's settings."""
     given: dict[str, Any] = {"engine": engine, "physics": physics, "seed": seed}
     shot = replace(load_shot(shot_file), **{k: v for k, v in given.items() if v is not None})
+    shot = retimed(shot, retime[0] - 1, retime[1]) if retime else shot
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
     shot = guided(tracked(shot, tracker), guidance)
     make(shot, simulator, backend, output, report, record, shot_file)
@@ -114,19 +124,21 @@ def make(
     record: Path | None,
     source: Path | None = None,
     save: Callable[[Take], None] | None = None,
+    maker: "Backend | None" = None,
 ) -> None:
     """Generate the shot with a `Backend` of the given arguments, save it, and say how it went.
 
     Args:
         source: The file that the shot came from.
         save: Writes the take, in place of `save_take`.
+        maker: Such a `Backend`, if one is loaded already.
     """
     check_files(shot, backend, output, report, record, source)
     shot = replace(shot, simulator=simulator) if simulator else shot
     from ..takes import Backend, RecordedTake
 
     with progress_bar("Working") as show:
-        for event in Backend(**backend).generate(shot, record=record is not None):
+        for event in (maker or Backend(**backend)).generate(shot, record=record is not None):
             if isinstance(event, Take):
                 take = event
             else:

@@ -51,3 +51,23 @@ Report = Annotated[Path | None, typer.Option(dir_okay=False, help="Save the repo
 Record = Annotated[
     Path | None, typer.Option(dir_okay=False, help="Save the simulation here, for plain MuJoCo.")
 ]
+Line = Annotated[
+    str, typer.Argument(help='What the character does, such as "walk 3 m, then wave twice".')
+]
+Seconds = Annotated[
+    float | None, typer.Option(help="How long it lasts. By default, as long as the text needs.")
+]
+Scene = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="SHOT.json",
+        help="A shot to go on from. The text can name its props and its other characters.",
+    ),
+]
+Retime = Annotated[
+    tuple[int, int] | None,
+    typer.Option(
+        metavar="BEAT FRAMES",
+        help="Give a beat, counted from 1, so many frames. Later beats and targets move with it.",
+    ),
+]

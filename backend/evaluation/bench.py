@@ -19,6 +19,7 @@ from . import measures
 from .benches import amdm, cloc, prompts, repertoire, speed
 from .benches.clips import final_on_clips
 from .benches.keys import inbetweens
+from .benches.lines import script_lines
 from .benches.steering import steering
 from .benches.tasks import task_success
 from .benches.text import text_match
@@ -50,6 +51,7 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "gaits": repertoire.gaits,
         "fidelity": partial(repertoire.fidelity, pack=pack),
         "words": prompts.words,
+        "lines": script_lines,
         "prompts": partial(prompts.prompts, physics="off"),
         "prompts-preview": partial(prompts.prompts, physics="preview"),
         "text": partial(text_match, pack=pack),

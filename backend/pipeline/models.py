@@ -29,6 +29,8 @@ from ..inbetween.estimator import Estimator, load_estimator
 from ..physics.policy.network import TrackingPolicy, load_policy
 from ..script.cues import Casting
 from ..script.prompts import Prompts, RepertoirePrompts
+from ..script.sentences import Sentences
+from ..script.wording import Wording
 from ..script.words import Words
 
 _KINDS = ("dip", "amdm", "amdm controller", "gaps", "cloc", "tracker")
@@ -67,10 +69,20 @@ class Models:
     def _dip_planner(self) -> Planner:
         if self._closd or not self.dip.repertoire:
             return self._closd or self._text_planner
-        if self._taught != _stamps():
-            for stale in ("library", "casting", "words"):
-                vars(self).pop(stale, None)
+        self._take_up_taught()
         return Director(self.library, self.casting, lambda text: self.words.read(text))
+
+    def _take_up_taught(self) -> None:
+        if self._taught != _stamps():
+            for stale in ("library", "casting", "words", "sentences"):
+                vars(self).pop(stale, None)
+
+    def line_reader(self) -> Sentences | None:
+        """None for weights that have no list of actions."""
+        if self._published or not self.dip.repertoire:
+            return None
+        self._take_up_taught()
+        return self.sentences
 
     def annotated(self, shot: Shot, report: Report) -> Report:
         """One character's report, with what it must say of the weights that made the take."""
@@ -82,7 +94,7 @@ class Models:
     def prompts(self) -> Prompts:
         if self._published or not self.dip.repertoire:
             return self._vocabulary
-        return RepertoirePrompts(self.words, self.casting)
+        return RepertoirePrompts(self.sentences)
 
     @cached_property
     def library(self) -> Library:
@@ -102,6 +114,10 @@ class Models:
     def words(self) -> Words:
         features = self.library.phrase_features(lambda texts: self.encoder.encode(texts))
         return Words(self.library.repertoire, features, lambda texts: self.encoder.encode(texts))
+
+    @cached_property
+    def sentences(self) -> Sentences:
+        return Sentences(Wording(self.words, self.casting))
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:

@@ -94,9 +94,7 @@ def spot_at(thing: Place, here: FloatArray, room: float, among: Iterable[Place])
     """The best place to stand at it, ``room`` metres from it or from what it is on."""
     among = [each for each in among if each.is_in_the_way and not each.covers(here)]
     base = support(thing, among) or thing
-    if base.is_mark:
-        return thing.centre[:2]
-    if thing.is_character:
+    if thing.is_character or base.is_mark:
         return thing.centre[:2] + (room + thing.half[0]) * _direction(here - thing.centre[:2])
     inner = np.maximum(base.half[:2] - room, 0) if base is thing else base.half[:2]
     x, y = np.clip(base.local(here if base is thing else thing.centre), -inner, inner)

@@ -94,7 +94,9 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
         elif beat.task and beat.task.kind == "sit":
             seat = setting.places[beat.task.prop or ""]
             layout.arrive(seat.centre[:2], before, float(np.degrees(seat.heading)))
-    return Layout(wording, setting, shot.fps, size, first, layout.here, layout.heading, layout.posture)
+    return Layout(
+        wording, setting, shot.fps, size, first, layout.here, layout.heading, layout.posture
+    )
 
 
 def _as_default(start: Motion) -> Motion:
@@ -108,12 +110,16 @@ def _as_typed(sentences: Sentences, laid: Laid, whole: Beat) -> Laid:
     reading, beat = sentences.wording.words.read(whole.text), laid.beat
     is_same = (reading.action, reading.side) == (laid.step.action, laid.step.side)
     frames = whole.frames if laid.is_open else max(whole.frames, beat.frames)
-    return replace(laid, beat=replace(beat, text=whole.text if is_same else beat.text, frames=frames))
+    return replace(
+        laid, beat=replace(beat, text=whole.text if is_same else beat.text, frames=frames)
+    )
 
 
 def _fitted(shot: Shot, laid: list[Laid], frames: int) -> Shot:
     """Beats that have no end take up the difference, as far as they can."""
-    own = {i: each for i, each in enumerate(laid, len(shot.beats) - len(laid)) if not each.step.parts}
+    own = {
+        i: each for i, each in enumerate(laid, len(shot.beats) - len(laid)) if not each.step.parts
+    }
     if frames < len(own):
         raise InputError(f"The line has {len(own)} beats, which do not fit in {frames} frames.")
     lengths = np.array([np.ptp(each.beat.frames) + 1.0 for each in own.values()])

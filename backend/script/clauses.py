@@ -20,6 +20,7 @@ _SYNONYMS = (
     (r"\b(as soon as|having|upon|once(?= (s?he|they|i|the)\b))", "after"),
     (r"\b(for )?a (little |short )?while\b", "awhile"),
     (r"\b(at the same time|simultaneously)\b", _AT_ONCE),
+    (r",? (taking|using)(?= (\w+ ){1,2}(steps|strides)\b)", "with"),
     ("&", "and"),
 )
 _LINKS = listed("and then but so until while as when before after")
@@ -145,7 +146,9 @@ class Splitter:
         is_next = "then" in joint and not subordinate
         if not (subject or is_next or (words and self._is_verb(words, joint, last))):
             return None
-        if (subordinate or "until" in joint) and not (subject or _is_participle("".join(words[:1]))):
+        if (subordinate or "until" in joint) and not (
+            subject or _is_participle("".join(words[:1]))
+        ):
             return None
         link = subordinate or "then"
         if not (subordinate or subject or has_auxiliary or is_next) and _is_participle(words[0]):

@@ -18,6 +18,7 @@ _STRIKING = re.compile(r"(?<!soccer )\b(kick|punch|jab|uppercut|chop|backfist)$"
 _AIMING = re.compile(r"aim |shoot (arrow|pistol|rifle)|fire ")
 # These are done at arm's length, and anything else from where the character is.
 _HANDS_ON = ("handling", "work", "everyday", "music")
+_STILL = ("idle", "posture")
 _CLOSE = re.compile(r"shake hands|high five|comfort|massage|hand over|lie down|sleep")
 _GOING = {"to": "go", "at": "go", "in": "go", "on": "go", "beside": "go", "after": "go", "": "go"}
 _GOING |= dict.fromkeys(("past", "around", "round", "through", "behind", "over"), "pass")
@@ -104,6 +105,6 @@ class Setting:
         if _CLOSE.match(action) or category == "fight" or (category in _HANDS_ON and not is_thrown):
             # What is drunk or read is in the hand already.
             return "go" if relation or is_person or category in ("handling", "fight") else None
-        if is_person or relation in ("to", "of") or (relation == "at" and action != "idle"):
+        if is_person or relation in ("to", "of") or (relation == "at" and category not in _STILL):
             return "look"
         return "go" if relation in ("at", "beside", "on") else None

@@ -26,9 +26,10 @@ _STEP, _THERE, _TABLE, _HAND = 0.7, 0.3, 0.5, 0.08
 _SEAT_HEIGHTS = (0.2, 0.7)
 # A body turns to what is farther aside than this, and steps round by less than the second.
 _OUT_OF_SIGHT, _SLIGHT_TURN, _HALF_TURN = np.radians([80, 55, 135])
-# In seconds: a look, a stop, and sitting down once the body is before its seat.
-_LOOK, _STOP, _SITTING, _TOPPLING = 2.0, 1.0, 4.5, 4.0
-_SITTING_PACE = 0.75
+# In seconds: a look, a stop, and three things that are done once the body is in its place.
+_LOOK, _STOP, _TAKING, _TOPPLING, _SITTING = 2.0, 1.0, 2.0, 4.0, 4.5
+# In m/s: how fast a task walks to its prop.
+_TASK_PACE = 0.75
 
 
 @dataclass
@@ -70,14 +71,20 @@ class Layout:
     _last_at: Place | None = None
 
     def add(self, moment: Moment, later: list[Moment]) -> None:
-        step, *riders = moment
+        step, *riders = map(_sided, moment)
         errand = self.setting.errand(step, self.here)
         if errand is None and step.action == "sit down" and self._is_seat(self._last_at):
             errand = Errand("sit", self._last_at)
         coming = self._coming(later)
         least = max((self._seconds(rider) or 0 for rider in riders), default=0)
         if self.wording.travels(step.action):
-            self._travel(step, errand, coming, least)
+            self._travel(
+                step,
+                errand,
+                coming,
+                least,
+                self.wording.travels(later[0][0].action) if later else False,
+            )
         elif step.action in ("turn", "turn around") and (errand or coming or step.measures.degrees):
             self._turn_to(step, errand, coming)
         else:
@@ -102,20 +109,23 @@ class Layout:
         return errand if errand and errand.kind not in ("look", "leave", "face") else None
 
     def _travel(
-        self, step: Step, errand: Errand | None, coming: Errand | None, least: float
+        self, step: Step, errand: Errand | None, coming: Errand | None, least: float, goes_on: bool
     ) -> None:
         each = lengths.usual(self.wording, step, self.posture)
         pace, aside = lengths.pace(each, step) * self.size, lengths.aside(each, step.side)
         ready, said, measures = self._ready(step), self._said(step), step.measures
         metres = measures.metres or (measures.steps or 0) * _STEP * step.size * self.size
         course = self.heading + (aside or step.side * np.pi / 2)
-        goal = errand if errand and errand.kind in ("go", "pass") else None
+        goal = errand if errand and errand.kind != "leave" else None
         if errand and errand.kind == "leave":
             course = float(rot.bearing(self.here - errand.place.centre[:2]))
         is_led = bool(metres) or abs(rot.wrap(course - self.heading - aside)) > 0.01
-        if goal is None and coming and not (is_led or aside or said):
-            goal = coming
-        elif goal and coming and self._holder(coming.place) is goal.place:
+        if (goal is None and coming and not (is_led or aside or said)) or (
+            goal
+            and coming
+            and not goes_on
+            and goal.place in (coming.place, self._holder(coming.place))
+        ):
             goal = coming
         facing = None
         if goal is None:
@@ -126,7 +136,7 @@ class Layout:
         else:
             spot, facing = self._spot(goal)
             course = float(rot.bearing(spot - self.here))
-            if goal is coming and goal.kind in ("go", "pass"):
+            if goal is coming and goes_on:
                 spot, facing = (self.here + spot) / 2, None
             elif metres and metres < np.linalg.norm(spot - self.here):
                 spot, facing = self.here + metres * rot.forward(course)[:2], None
@@ -138,7 +148,7 @@ class Layout:
         is_placed = bool(goal or is_led)
         self._lay(step, ready + seconds, not (is_placed or said), is_placed or bool(said))
         self.here, self.heading = spot, course - aside if facing is None else facing
-        name = f"At {goal.place.name}" if goal and facing is not None else "Mark"
+        name = f"At {(self._holder(goal.place) or goal.place).name}" if goal else "Mark"
         self._stand(name, facing is not None, is_placed)
         self._last_at = goal.place if goal else None
 
@@ -171,7 +181,7 @@ class Layout:
             return
         if errand and errand.kind == "strike" and errand.is_movable:
             way = np.linalg.norm(self._spot(errand)[0] - self.here)
-            seconds = lengths.going(float(way), np.pi / 2, _SITTING_PACE * self.size) + _TOPPLING
+            seconds = lengths.going(float(way), np.pi / 2, _TASK_PACE * self.size) + _TOPPLING
             task = Task("strike", prop=errand.place.name, joint=errand.joint(step))
             self._lay(step, self._ready(step) + seconds, is_timed=True, task=task)
             self.here = self._spot(errand)[0]
@@ -186,7 +196,7 @@ class Layout:
             why = f"{shown(errand.place.name)} is no seat" if errand else "No seat is named"
             step.notes.append(("scene", f"{why}, so the character sits down where it stands."))
         if errand and errand.kind == "take":
-            step = self._taking(step, errand.place)
+            step, least = self._taking(step, errand.place), max(least, _TAKING)
         each, need = lengths.usual(self.wording, step, self.posture), self._seconds(step)
         is_timed = bool(self._said(step) or step.measures.count)
         seconds = self._said(step) or max(need or lengths.OPEN_SECONDS, least)
@@ -195,7 +205,9 @@ class Layout:
             self._touch(errand, step, lengths.climax(each))
         elif step.action not in (None, IDLE) and not any(own.loops for own in each):
             x, y, turn = np.array(lengths.travel(each, step.side)) * (step.measures.count or 1)
-            self.here = self.here + self.size * rot.rotate(rot.about("Z", self.heading), [x, y, 0])[:2]
+            self.here = (
+                self.here + self.size * rot.rotate(rot.about("Z", self.heading), [x, y, 0])[:2]
+            )
             self.heading += turn if abs(turn) > _SLIGHT_TURN else 0
 
     def _taking(self, step: Step, thing: Place) -> Step:
@@ -213,14 +225,16 @@ class Layout:
         height = thing.centre[2] + _HAND / 2 * self.size
         if errand.kind == "strike":
             height = min((0.55 if "foot" in joint else 1.35) * self.size, 0.85 * thing.top)
-        point = np.append(thing.centre[:2], height) - (thing.half[:2].min() + _HAND * self.size) * ahead
+        point = (
+            np.append(thing.centre[:2], height) - (thing.half[:2].min() + _HAND * self.size) * ahead
+        )
         frame = first + round(share * (last - first) / (step.measures.count or 1))
         self._commit(Target(joint, frame, tuple(point.tolist()), name=f"Reach {thing.name}"))
 
     def _approach(self, errand: Errand) -> None:
         """The line need not say that the character walks to what it handles."""
         if np.linalg.norm(self._spot(errand)[0] - self.here) > _THERE * self.size:
-            self._travel(Step("walk", "walk"), replace(errand, kind="go"), None, 0)
+            self._travel(Step("walk", "walk"), errand, None, 0, False)
         elif abs(angle := self._angle_to(errand.place.centre)) > _SLIGHT_TURN:
             self._turn(Step("", IDLE), angle)
 
@@ -230,7 +244,7 @@ class Layout:
         if seat.local(self.here)[1] > -seat.half[1]:
             way += 2 * seat.half[:2].sum()
         turning = np.abs(rot.wrap([course - self.heading, seat.heading - course])).sum()
-        going = lengths.going(float(way), float(turning), _SITTING_PACE * self.size)
+        going = lengths.going(float(way), float(turning), _TASK_PACE * self.size)
         seconds = going + max(_SITTING, least) + (self._said(step) or 0)
         self._lay(step, seconds, is_timed=True, task=Task("sit", prop=seat.name))
         self._commit()
@@ -267,9 +281,9 @@ class Layout:
             self.obstacles.add(base.name)
         if errand.kind == "pass":
             return spot_at(place, 2 * place.centre[:2] - self.here, 2 * room, among), None
+        if base.is_mark and errand.kind == "go":
+            return place.centre[:2], None
         spot = spot_at(place, self.here, room, among)
-        if base.is_mark:
-            return spot, None
         nearest = np.clip(place.local(spot), -place.half[:2], place.half[:2])
         return spot, float(rot.bearing(place.world(*nearest) - spot))
 
@@ -322,6 +336,13 @@ class Layout:
     def _commit(self, *targets: Target) -> None:
         self.targets += [*self._reckoned, *targets]
         self._reckoned = []
+
+
+def _sided(step: Step) -> Step:
+    """A look points with one arm, so the performance under it must not point with the other."""
+    if step.action == "point" and not step.side and any(each.names for each in step.mentions):
+        return replace(step, side=-1, text=f"{step.text} with the right hand")
+    return step
 
 
 def _beat(step: Step, frames: tuple[int, int], task: Task | None = None) -> Beat:

@@ -38,7 +38,8 @@ def acting(each: list[Performance], step: Step) -> float | None:
     if step.action is None or not (count or len(once) >= len(each) / 2):
         return None
     if once:
-        frames = median(once) * (count or 1)
+        again = min(median(once), _LONGEST_CYCLE * FPS) if each[0].is_gesture else median(once)
+        frames = median(once) + again * ((count or 1) - 1)
     else:
         cycle = min(median(own.period for own in each), _LONGEST_CYCLE * FPS)
         frames = median(own.steady for own in each) + cycle * (count or 1)

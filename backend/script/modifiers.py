@@ -46,6 +46,8 @@ _OF_THE_ACTION = (
     r"(?= (\w+ )?(steps?|strides?|paces?|waves?|nods?|bows?|jumps?|hops?|leaps?|kicks?|punch(es)?"
     r"|shrugs?|swings?|turns?|spins?|claps?|jabs?|squats?|gestures?|shakes?|walk|run|jog)\b)"
 )
+# What is left of "with bigger steps".
+_NO_STEPS = re.compile(r"(^(takes? )?| (with|in) )(steps|strides|paces)\b")
 _ENDS = r"(?=$| (and|to|toward|towards|at|with|for|on|in|across|left|right|forward)\b)"
 
 
@@ -108,7 +110,8 @@ def _factor(text: str, words: dict[float, str]) -> tuple[str, float]:
         if found := re.search(rf"{word}((?<=ly)|{_ENDS}|{_OF_THE_ACTION})", text):
             degree = found["degree"] or ""
             power = 0.5 if degree.startswith(("a ", "slight")) else 1.4 if degree else 1
-            return _without(text, found), round(factor**power, 2)
+            rest = _NO_STEPS.sub(lambda of: "" if of.start() else "walk", _without(text, found))
+            return rest, round(factor**power, 2)
     return text, 1.0
 
 

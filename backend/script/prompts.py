@@ -6,10 +6,10 @@ from typing import Protocol
 from ...bridge._checks import shown
 from ...bridge.report import Span, Understood
 from ...bridge.shot import Beat
-from .cues import Casting
+from .names import Names
 from .repertoire import IDLE
 from .requests import for_task
-from .words import Words
+from .sentences import Sentences, doubts
 
 
 class Prompts(Protocol):
@@ -24,8 +24,9 @@ class Prompts(Protocol):
 
 
 class RepertoirePrompts:
-    def __init__(self, words: Words, casting: Casting) -> None:
-        self._words, self._casting = words, casting
+    def __init__(self, sentences: Sentences) -> None:
+        self._sentences = sentences
+        self._words, self._casting = sentences.wording.words, sentences.wording.casting
 
     def account(self, beats: Iterable[Beat]) -> tuple[list[Understood], list[Span]]:
         understood, warnings = [], []
@@ -34,13 +35,26 @@ class RepertoirePrompts:
             reading = for_task(self._casting, reading, beat.task) if beat.task else reading
             understood.append(Understood(beat.text, beat.frames, reading.action))
             if reading.action is None:
+                warnings.append(Span(beat.frames, "prompt", doubts(beat.text, reading)[0][1]))
+            elif lost := self._lost(beat):
                 text = (
-                    f"The prompt {shown(beat.text)} is not an action that the model knows, so the "
-                    "character idles. The nearest it knows: "
-                    f"{', '.join(map(shown, reading.nearest))}."
+                    f"The prompt {shown(beat.text)} asks for {lost}, and as one beat it is only "
+                    f"{shown(reading.action)}. Enter it in the panel's prompt field, or give it to "
+                    "`bodydouble block`, to have all of it."
                 )
                 warnings.append(Span(beat.frames, "prompt", text))
         return understood, warnings
+
+    def _lost(self, beat: Beat) -> str | None:
+        """What a text says that its beat does not have, as when a script has set it."""
+        moments = self._sentences.read(beat.text, Names((), ()))
+        steps = [step for moment in moments for step in moment if step.is_own]
+        if len(steps) > 1:
+            return f"{len(steps)} actions"
+        said = {"a count": any((step.measures.count or 1) > 1 for step in steps) and not beat.count}
+        said["a speed"] = any(step.speed != 1 for step in steps) and beat.speed == 1
+        said["a size"] = any(step.size != 1 for step in steps) and beat.size == 1
+        return " and ".join(name for name, is_lost in said.items() if is_lost) or None
 
     def kind(self, text: str) -> str | None:
         casting, action = self._casting, self._words.read(text).action or IDLE

@@ -17,7 +17,9 @@ from .repertoire import IDLE
 from .wording import SURE, Wording, bare, worded
 from .words import Reading
 
-_LOOKING = re.compile(r"(look|glanc|star|gaz|watch|peer|glar|eye|squint|see|notic|spot)(e|es|s|ed|ing)?\b")
+_LOOKING = re.compile(
+    r"(look|glanc|star|gaz|watch|peer|glar|eye|squint|see|notic|spot)(e|es|s|ed|ing)?\b"
+)
 _STOPPING = re.compile(r"(comes? to a )?(stop|halt)(s|ped|ed|ping|ing)?\b")
 _STANDING = re.compile(r"(stands?|stood|rises?|rose)( \w+ly)?")
 _ONLY_A_NOTE = listed(
@@ -67,6 +69,9 @@ class Sentences:
             reading = self._words.read(line)
             moments = [[Step(line, reading.action, reading.side, notes=doubts(line, reading))]]
         moments[0][0].notes += notes
+        typed = {word.lower(): word for word in re.findall(r"\w+", line) if word.lower() in names}
+        for step in (step for moment in moments for step in moment):
+            step.text = " ".join(typed.get(word, word) for word in step.text.split()) or line
         return moments
 
     def _is_phrase(self, words: Sequence[str]) -> bool:

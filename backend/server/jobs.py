@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 
-from ...bridge.shot import Shot
+from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from ..live import Live
 
@@ -14,7 +14,7 @@ _WAIT_SECONDS = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """One request to generate.
+    """One request to generate, or to block a line.
 
     Attributes:
         live: The mailbox of a live job.
@@ -25,6 +25,7 @@ class Job:
     number: int
     shot: Shot
     live: Live | None = None
+    line: Beat | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)
 

@@ -49,7 +49,7 @@ class Listener:
                 raise InputError("The backend refused the token. Use the one it was started with.")
             request = wire.decode_request(frames)
             number = request.job
-            if request.kind == "generate":
+            if request.kind in ("generate", "block"):
                 self._queue(peer, request)
             elif request.kind == "cancel":
                 self._jobs.cancel(peer, number)
@@ -63,7 +63,7 @@ class Listener:
 
     def _queue(self, peer: bytes, request: Request) -> None:
         live = Live() if request.live else None
-        ahead = self._jobs.add(Job(peer, request.job, request.shot(), live))
+        ahead = self._jobs.add(Job(peer, request.job, request.shot(), live, request.line))
         if self._worker.health is None:
             self._reply(peer, request.job, _LOADING)
         elif ahead:

@@ -8,6 +8,7 @@ from typing import Protocol
 import zmq
 
 from ...bridge import wire
+from ...bridge.blocking import Blocking
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk, Take
 from ...bridge.wire import Event, Failure, Status
@@ -24,6 +25,8 @@ class TakeMaker(Protocol):
     """What the server needs of `takes.Backend`, which cannot be imported without torch."""
 
     def warm_up(self) -> None: ...
+
+    def block(self, text: str, shot: Shot, frames: tuple[int, int]) -> Blocking: ...
 
     def generate(self, shot: Shot, *, live: Live | None = None) -> Iterator[Chunk | Take]: ...
 
@@ -57,7 +60,12 @@ class Worker:
             while True:
                 job = jobs.first()
                 try:
-                    self._generate(job)
+                    if job.line:
+                        self._send(
+                            job, self._loaded().block(job.line.text, job.shot, job.line.frames)
+                        )
+                    else:
+                        self._generate(job)
                 except Cancelled:
                     pass
                 except Hung as error:
