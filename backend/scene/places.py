@@ -16,6 +16,7 @@ from .props import Box
 _MARK, _ROOM = 0.03, 3.0
 # In metres: a thing rests on a top that is this near, and a body meets what is between two heights.
 _RESTING, _STEPPED_OVER, _HEADROOM = 0.1, 0.25, 1.6
+_PANEL = 0.2
 # A metre of reaching is as bad as so many of walking, and standing inside something is far worse.
 _REACH_COST, _BLOCKED_COST = 6.0, 100.0
 
@@ -64,6 +65,11 @@ class Place:
     def is_in_the_way(self) -> bool:
         is_solid = not (self.is_mark or self.is_character)
         return is_solid and self.top > _STEPPED_OVER and self.bottom < _HEADROOM
+
+    @property
+    def is_panel(self) -> bool:
+        """As a door is, which a later line may well walk through."""
+        return bool(self.half[:2].min() < _PANEL * self.half[:2].max())
 
     def local(self, point: FloatArray) -> FloatArray:
         return rot.rotate(rot.about("Z", -self.heading), [*(point[:2] - self.centre[:2]), 0])[:2]

@@ -21,7 +21,11 @@ _SYNONYMS = (
     (r"\b(for )?a (little |short )?while\b", "awhile"),
     (r"\b(at the same time|simultaneously)\b", _AT_ONCE),
     (r",? (taking|using)(?= (\w+ ){1,2}(steps|strides)\b)", "with"),
+    (r"\bthat(?= (s?he|they)\b)", "then"),
     ("&", "and"),
+    # These say nothing: a title's full stop, and how an order is introduced.
+    (r"\b(dr|mr|mrs|ms|st|sgt|prof)\.", ""),
+    (r"^((i|we) (want|need)|have|make|let|tell) (him|her|them|the character)( to)? (?!way)", ""),
 )
 _LINKS = listed("and then but so until while as when before after")
 _SUBORDINATE = {"as": "while", "when": "after"} | {w: w for w in ("while", "before", "after")}
@@ -30,12 +34,14 @@ _NEGATIONS = re.compile(r"\w+n't|not|never|no|neither|cannot|dont|doesnt|without
 # These only say that the verb after them begins or goes on.
 _ASPECT = re.compile(
     r"^(((start|begin|keep|continue|resume|proceed|decide|tr[yi]|attempt|manage)\w*|began|kept"
-    r"|carries on|carry on|goes on|bursts? out|(takes?|sets?) off)( on)? (to (?!the |a )|(?=\w+ing\b))"
-    r"|(goes|go|comes?) (?=\w+ing\b)|(goes|go) to (?=sleep|sit|lie|stand|pick))"
+    r"|carries on|carry on|goes on|bursts? out|(takes?|sets?) off)"
+    r"( on)? (to (?!the |a )|(?=\w+ing\b))"
+    r"|(goes|go|comes?) (?=\w+ing\b)|(goes|go) to (?=sleep|sit|lie|stand|pick)"
+    r"|((goes|go|gets?) back|returns?) to (?=\w+ing\b))"
 )
 _BODY = listed("hands hand arms arm head eyes knees legs shoulders fists chin face back feet")
 _ADVERBS = listed(
-    "now just also still again first very too even soon later slow fast both all only well then"
+    "now just also still again first very too even soon later both all only well then"
 )
 PREPOSITIONS = listed(
     "to toward towards at on onto in into across along through from for by over under behind "
@@ -112,6 +118,8 @@ class Splitter:
                     found, early = [Clause(own) for own in early], []
                 clause.asides, early = early, []
                 found += self._parted(clause)
+            elif last and self._is_listed_action(joint, words):
+                found.append(Clause(words))
             elif last and not {",", "and", "then"} & set(joint):
                 last.words = both
             else:
@@ -129,6 +137,11 @@ class Splitter:
         if pair in ("back forth", "to fro", "up down", "round round", "over over", "again again"):
             return True
         return self._is_phrase([*last.words, *joint, *words])
+
+    def _is_listed_action(self, joint: list[str], words: list[str]) -> bool:
+        """As in "a nod and a shrug", or "does a jump, two squats"."""
+        is_counted = words[0] in ("a", "an", *grammar.NUMBERS) or words[0].isdigit()
+        return is_counted and bool({",", "and"} & set(joint)) and self._is_phrase(words[1:][-2:])
 
     def _clause(
         self, joint: list[str], words: list[str], last: Clause | None, people: Container[str]

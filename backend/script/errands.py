@@ -87,6 +87,8 @@ class Setting:
         if self._wording.travels(action):
             is_load = not relation and action.startswith(("carry", "dribble", "run with"))
             return None if is_load else _GOING.get(relation)
+        if step.text == "stop":
+            return "go"
         if relation in ("from", "away", "with", "like"):
             return None
         if action in ("turn", "turn around"):

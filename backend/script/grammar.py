@@ -12,7 +12,8 @@ def listed(text: str) -> frozenset[str]:
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _EMPHATIC = re.compile(
-    r"\b(can'?t|cannot|couldn'?t|won'?t|never|don'?t|doesn'?t) (stops?|help( but)?|resist)\b|\bnot only\b"
+    r"\b(can'?t|cannot|couldn'?t|won'?t|never|don'?t|doesn'?t) (stops?|help( but)?|resist)\b"
+    r"|\bnot only\b"
 )
 # A negation reaches to the end of its clause.
 _NEGATED = re.compile(

@@ -277,7 +277,9 @@ class Layout:
             return place.world(0, -place.half[1] - _BEFORE_SEAT * self.size), None
         room = (_BEFORE_PERSON if place.is_character else _BEFORE_THING) * self.size
         base = self._holder(place) or place
-        if base.is_in_the_way and not self._is_seat(base) and errand.kind != "strike":
+        if base.is_in_the_way and not (
+            base.is_panel or self._is_seat(base) or errand.kind == "strike"
+        ):
             self.obstacles.add(base.name)
         if errand.kind == "pass":
             return spot_at(place, 2 * place.centre[:2] - self.here, 2 * room, among), None

@@ -57,6 +57,8 @@ def layered(wording: Wording, steps: list[Step]) -> list[Moment]:
         elif (main.action == "walk" and wording.travels(step.action)) or _only_stands(main):
             # "Comes in limping" is one gait.
             moment[0] = replace(step, mentions=main.mentions + step.mentions, parts=())
+        elif step.action == "walk" and wording.travels(main.action):
+            main.mentions += step.mentions
         elif step.action != IDLE:
             both = f"{shown(step.text)} and {shown(main.text)}"
             step.notes.append(("unused", f"{both} need the same parts, so they follow in turn."))

@@ -20,7 +20,11 @@ from .words import Reading
 _LOOKING = re.compile(
     r"(look|glanc|star|gaz|watch|peer|glar|eye|squint|see|notic|spot)(e|es|s|ed|ing)?\b"
 )
-_STOPPING = re.compile(r"(comes? to a )?(stop|halt)(s|ped|ed|ping|ing)?\b")
+_STOPPING = re.compile(
+    r"(comes? to a )?(stop|halt)(s|ped|ed|ping|ing)?\b( dead| short| there| \w+ly)?"
+    r"|(reach|arriv)(e|es|ed|ing)( at)? the \w+( \w+)?$"
+)
+_SITTING = re.compile(r"(sits?|sat) (at|by|beside|next|with)\b")
 _STANDING = re.compile(r"(stands?|stood|rises?|rose)( \w+ly)?")
 _ONLY_A_NOTE = listed(
     "left right forward forwards backward backwards back again the with one other to his her their "
@@ -98,15 +102,17 @@ class Sentences:
                 words, moods = words + own, moods | rest
             elif self.wording.listed(text):
                 beside.append(self._step(own, (), names, posture, None))
-            elif own[0] in PREPOSITIONS:
+            elif own[0] in PREPOSITIONS and (own[0] != "with" or grammar.side(text)):
                 words += own
+            elif own[0] == "with":
+                notes.append(("unused", f"{shown(text)} changes nothing."))
             elif grammar.affirmed(text).strip():
                 notes.append(("prompt", f"{shown(text)} was not understood, and is not acted."))
         text = " ".join(words)
-        if not self._words.is_listed(text) and (kept := grammar.affirmed(text)) != text:
-            if not grammar.meant(words := kept.split()):
-                stops = grammar.is_stopping(clause.words[0])
-                return [Step("stop", IDLE, is_own=False, notes=notes)] * stops + beside
+        kept = text if self._words.is_listed(text) else grammar.affirmed(text)
+        if kept != text and not grammar.meant(words := kept.split()):
+            stops = grammar.is_stopping(clause.words[0])
+            return [Step("stop", IDLE, is_own=False, notes=notes)] * stops + beside
         step = self._step(words, moods - _SAYS_NOTHING, names, posture, last)
         step.notes += notes
         return [step, *beside]
@@ -168,6 +174,8 @@ class Sentences:
         other = None
         if action == "turn" and (step.measures.degrees or 0) > 135:
             other = "spin" if (step.measures.degrees or 0) > 315 else "turn around"
+        elif action and posture == "standing" and _SITTING.match(step.text):
+            other = "sit down"
         elif action in _RISING.values():
             other = _RISING.get(posture)
         return other if other in self.wording.categories else action
@@ -175,6 +183,7 @@ class Sentences:
     def _absorbs(self, before: Moment, moment: Moment, clause: Clause) -> bool:
         """Make two moments one, where the line has two verbs for one thing."""
         last, step = before[0], moment[0]
+        handles = self.wording.category(step.action) == "handling"
         if len(moment) > 1:
             return False
         if step.text == "stop" and not step.is_own and self.wording.travels(last.action):
@@ -184,10 +193,9 @@ class Sentences:
                 return True
         elif re.fullmatch(r"land\w*( \w+ly| on \w+ feet)?", step.text):
             return self.wording.category(last.action) in ("jump", "acrobatics")
-        elif clause.is_joined and last.action in _REACHING and len(before) == 1:
-            if self.wording.category(step.action) == "handling":
-                before[0] = replace(step, mentions=step.mentions + last.mentions)
-                return True
+        elif clause.is_joined and handles and last.action in _REACHING and len(before) == 1:
+            before[0] = replace(step, mentions=step.mentions + last.mentions)
+            return True
         return False
 
 

@@ -19,7 +19,7 @@ _ON_THE_WAY = re.compile(
 _CIRCUMSTANCE = re.compile(r" (at|to|towards?|in|on|by|for|from|near|beside|before|with|next) .*")
 # As in "comes back", and in "drops into a crouch".
 _AWAY = re.compile(r" (back|off|away|in|out|over|on|along|forwards?|ahead)$")
-_INTO = re.compile(r"^\w+ (in|into) an? (?=\w+$)")
+_INTO = re.compile(r"^\w+ (in|into|(down )?to) an? (?=\w+$)")
 _PLAIN_GAITS = ("walk", "run", "jog")
 
 
@@ -86,11 +86,13 @@ class Wording:
         read = self.words.read
         if self.words.is_listed(text):
             return read(text)
+        if self.travels(gait := self.listed(_INTO.sub("", text))):
+            return Reading(gait, grammar.side(text))
         # Where a gait goes says nothing of its style, and would hide it.
         going = _ON_THE_WAY.sub("", text)
-        if going != text and self.travels(read(going).action):
-            if (gait := self.plain(going)).sureness > SURE:
-                return gait
+        goes = going != text and self.travels(read(going).action)
+        if goes and (way := self.plain(going)).sureness > SURE:
+            return way
         # A reading is sure if the clause's first words, by themselves, are a wording of it.
         whole, starts = read(text), text.split()
         if whole.nearest and self.listed(bare(text)) == whole.nearest[0]:
