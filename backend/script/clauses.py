@@ -241,7 +241,7 @@ class Splitter:
     def _parted(self, clause: Clause) -> Iterator[Clause]:
         """Part "runs off screaming" and "kneels to pray", which have no word between clauses."""
         words = clause.words
-        if len(words) > 1 and not self._is_phrase(words) and self._carries(words[0]):
+        if not self._is_phrase(words):
             for at, (before, word) in enumerate(pairwise(words), 1):
                 if _NEGATIONS.fullmatch(before):
                     break
@@ -254,6 +254,8 @@ class Splitter:
                     later, cut = Clause(words[at:], is_joined=True), at - 1
                 else:
                     continue
+                if not self._carries(words[0]):
+                    break
                 clause.words = words[:cut]
                 yield clause
                 yield from self._parted(later)

@@ -34,7 +34,7 @@ class Names:
     """It remembers what was last named, for "it" and "him"."""
 
     def __init__(self, objects: Iterable[str], characters: Iterable[str]) -> None:
-        self.characters = tuple(characters)
+        self.characters, objects = tuple(characters), tuple(objects)
         self._spellings: dict[tuple[str, ...], dict[int, list[str]]] = {}
         for name in (*objects, *self.characters):
             whole = tuple(word.casefold() for word in _NAME_WORD.findall(name))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from . import grammar, modifiers
 from .cues import Casting
@@ -93,16 +93,16 @@ class Wording:
         goes = going != text and self.travels(read(going).action)
         if goes and (way := self.plain(going)).sureness > SURE:
             return way
-        # A reading is sure if the clause's first words, by themselves, are a wording of it.
-        whole, starts = read(text), text.split()
+        # A reading is sure if the clause gives the same without where it is done.
+        whole = read(text)
         if whole.nearest and self.listed(bare(text)) == whole.nearest[0]:
             return Reading(whole.nearest[0], grammar.side(text))
-        if whole.action is None or whole.sureness < SURE:
-            gait = self.listed(_AWAY.sub("", text))
-            if action := gait if self.travels(gait) else self.listed(_INTO.sub("", text)):
+        if whole.sureness < SURE or whole.action is None:
+            gait = read(verb).action if (verb := _AWAY.sub("", text)) != text else None
+            is_gait = self.travels(gait) and (gait in whole.nearest[:1] or self.listed(verb))
+            if action := gait if is_gait else self.listed(_INTO.sub("", text)):
                 return Reading(action, grammar.side(text))
-        agrees = (self.listed(" ".join(starts[:n])) == whole.action for n in range(1, len(starts)))
-        return replace(whole, sureness=1.0) if whole.action and any(agrees) else whole
+        return whole
 
 
 def bare(text: str) -> str:

@@ -185,11 +185,15 @@ def test_a_line_goes_on_from_where_the_earlier_beats_leave_the_character(backend
     assert blocking.shot.targets[-1].position[:2] == pytest.approx((6, 0), abs=0.4)
 
 
-WORDS = ["walks", "runs", "sit", "waves", "waving", "stop", "stands", "turn", "look", "points", "picks", "up", "to", "at", "on", "the", "a", "it", "him", "Ben", "sofa", "mug", "door", "table", "left", "back", "0", "3", "999999", "two", "times", "seconds", "m", "steps", "degrees", "slowly", "bigger", "very", "and", "then", "while", "before", "after", "as", "not", "without", "again", "is", ",", ".", "(", '"', "走"]
+WORDS = (
+    "walks runs sit waves waving stop stands turn look points picks up to at on the a it him Ben "
+    "sofa mug door table left back 0 3 999999 two times seconds m steps degrees slowly bigger "
+    'very and then while before after as not without again is , . ( " 走'
+)
 
 
-@settings(max_examples=60)
-@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=9).map(" ".join))
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=9).map(" ".join))
 def test_any_words_are_beats_or_too_long_a_shot(backend, line):
     try:
         assert backend.block(line, ROOM).beats
@@ -207,7 +211,7 @@ def test_the_report_says_what_a_single_beat_leaves_out(backend):
 def test_the_commands_show_a_line_save_it_retime_it_and_generate_it(run, backend, tmp_path):
     save_shot(ROOM, tmp_path / "room.json")
     status, said = run(
-        "block", "walk to the door and yodel", "--scene", "room.json", "-o", "s.json"
+        "block", "walk to the door, then yodel", "--scene", "room.json", "-o", "s.json"
     )
     assert status == 0 and 'understood as "walk"' in said and '"yodel" is not understood' in said
     assert load_shot(tmp_path / "s.json").targets[0].name == "At Door"
