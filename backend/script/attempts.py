@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from ...bridge.parts import mirrored, regions
+from ...bridge.shot import Beat
 from ..diffusion.features import FPS
 from .cues import FASTEST_TEMPO, Casting, Cue
 from .repertoire import IDLE, Performance
@@ -37,6 +39,12 @@ class Attempt:
     needed: int = 0
     signs: Callable[[], Signs] | None = None
 
+    @property
+    def regions(self) -> frozenset[str]:
+        """Those of the body that act it."""
+        parts = self.performance.parts
+        return regions(mirrored(parts) if self.cue.mirrored else parts)
+
     def core(self) -> tuple[int, int | None]:
         """The first frame that a cycle of it may use, and any frame that the cycle must hold."""
         cue, own = self.cue, self.performance
@@ -51,10 +59,11 @@ class Attempt:
 
 @dataclass(frozen=True, eq=False)
 class Acted:
-    """An attempt, with its inclusive frames in the shot."""
+    """An attempt, with its inclusive frames in the shot, and its beat if that is a layer."""
 
     attempt: Attempt
     frames: tuple[int, int]
+    layer: Beat | None = None
 
 
 def in_shot(attempt: Attempt, timeline: Timeline) -> Acted:
