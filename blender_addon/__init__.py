@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.app import handlers
 
-from . import preferences, session
+from . import preferences, prompting, session
 from .properties import registry
 from .properties.group import group_of
 from .properties.overrides import make_editable
@@ -20,6 +20,7 @@ _PARTS = (preferences, registry, rig_properties, ui_registry)
 
 
 def _before_undo(*_: object) -> None:
+    prompting.forget()
     session.cancel("Cancelled by Undo or Redo.")
 
 
@@ -29,6 +30,7 @@ def _after_undo(*_: object) -> None:
 
 
 def _before_load(*_: object) -> None:
+    prompting.forget()
     session.forget()
 
 
@@ -81,6 +83,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    prompting.shut_down()
     session.shut_down()
     for event, handler in _HANDLERS:
         event.remove(handler)

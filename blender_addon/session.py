@@ -165,6 +165,13 @@ def shut_down() -> None:
         bpy.app.timers.unregister(_on_timer)
 
 
+def redraw() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type in ("VIEW_3D", "DOPESHEET_EDITOR"):
+                area.tag_redraw()
+
+
 def _advance(job: Job, rigs: dict[str, Object]) -> None:
     if not job.snapshot.is_whole and (change := job.snapshot.change(bpy.context.scene)):
         raise InputError(f"{change} The performance no longer fits the scene, and was not kept.")
@@ -259,7 +266,4 @@ def _on_timer() -> float | None:
     try:
         return _TICK_SECONDS if tick() else None
     finally:
-        for window in bpy.context.window_manager.windows:
-            for area in window.screen.areas:
-                if area.type in ("VIEW_3D", "DOPESHEET_EDITOR"):
-                    area.tag_redraw()
+        redraw()

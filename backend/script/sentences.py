@@ -165,7 +165,8 @@ class Sentences:
                     return Reading(action, side)
         if named and not named[0].relation and not self._words.is_listed(text):
             action = wording.listed(bare(_with(words, named[:1], lambda each: "something")))
-            if wording.category(action) == "handling" != wording.category(alone.action):
+            is_known = wording.category(alone.action) == "handling" and alone.sureness > SURE
+            if wording.category(action) == "handling" and not is_known:
                 return Reading(action, side)
         return alone
 

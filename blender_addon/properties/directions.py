@@ -47,6 +47,11 @@ class BodyDoubleBeat(PropertyGroup):
     )
     speed: _factor("Speed", "A factor on the performance's tempo")
     size: _factor("Size", "A factor on how far the performance reaches, or on a gait's steps")
+    # How the backend read the text, which holds for as long as that is still ``read_text``.
+    read_text: StringProperty(options={"HIDDEN"})
+    action: StringProperty(options={"HIDDEN"})
+    notes: StringProperty(options={"HIDDEN"})
+    is_marked: BoolProperty(options={"HIDDEN"})
     task: EnumProperty(
         name="Task",
         description="Something to get done. The beat ends as soon as it is",
@@ -70,6 +75,11 @@ class BodyDoubleBeat(PropertyGroup):
         default="right_foot",
         options=set(),
     )
+
+
+def is_marked(beat: Any) -> bool:
+    """Whether some of its words were not understood."""
+    return bool(beat.is_marked and beat.read_text == beat.text)
 
 
 def _joint_changed(target: Any, _context: Context) -> None:

@@ -3,7 +3,7 @@
 import math
 
 import bpy
-from bpy.types import Context, Curve, Object
+from bpy.types import Collection, Context, Curve, Object, Scene
 
 from ..blender.overrides import add_to
 from ..blender.scene import select_only
@@ -23,12 +23,32 @@ def markers(rig: Object) -> list[Object]:
 
 def add_empty(context: Context, name: str, curve: Curve | None = None) -> Object:
     """A named empty, or a curve's object, as the only selection."""
+    empty = new_empty(context, name, curve)
+    select_only(context, empty)
+    return empty
+
+
+def new_empty(context: Context, name: str, curve: Curve | None = None) -> Object:
     empty = bpy.data.objects.new(name, curve)
     empty[OWN_EMPTY] = True
     empty.show_name = True
     add_to(context.collection, empty)
-    select_only(context, empty)
     return empty
+
+
+def release_empty(empty: Object | None) -> None:
+    """Delete one that the add-on made for an entry that is gone, unless it has been put to use."""
+    if empty and empty.get(OWN_EMPTY) and not empty.override_library and not _is_used(empty):
+        bpy.data.objects.remove(empty)
+
+
+def _is_used(empty: Object) -> bool:
+    """Whether it is animated, or another target, a child or the like still refers to it."""
+    owners = [empty, empty.data, getattr(empty.data, "shape_keys", None)]
+    if empty.constraints or any(getattr(owner, "animation_data", None) for owner in owners):
+        return True
+    users = bpy.data.user_map(subset=[empty])[empty]
+    return any(not isinstance(user, Collection | Scene) for user in users)
 
 
 def add_arrow(context: Context, name: str, length: float, heading: float) -> Object:

@@ -7,10 +7,12 @@ from bpy.types import Context, Object, Scene, UILayout
 
 from ...bridge.parts import is_layer
 from ...rigs.motion import Motion
-from .. import session
+from .. import prompting, session
 from ..bake.request import Reader
 from ..blender.curves import action_of
 from ..blender.scene import scene_fps
+from ..blender.text import paragraph
+from ..properties.directions import is_marked
 from ..properties.markers import add_empty
 from ..properties.parts import listed_parts
 from ..properties.scene import character_of
@@ -19,7 +21,7 @@ from ..properties.take import is_take
 from ..requests.redo import request_redo
 from ..takes.settings import is_unchanged, remembered
 from .buttons import Outcome, Placer, ShotEditor, Starter, edited_shot, place_target, remove_entry
-from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_parts, draw_range, form
+from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_parts, form
 
 FIRST_BEAT_SECONDS, _NEXT_BEAT_SECONDS = 4, 3
 
@@ -98,7 +100,13 @@ class BODYDOUBLE_UL_beats(Rows):
     @staticmethod
     def describe(beat: Any, scene: Scene) -> tuple[str, str, bool]:
         text, first, last = beat.text.strip(), beat.frame_start, beat.frame_end
-        return text or "(no text)", f"{first} to {last}", not text or last < first
+        is_faulty = not text or last < first or is_marked(beat)
+        return text or "(no text)", f"{first} to {last}", is_faulty
+
+    @staticmethod
+    def add_buttons(row: UILayout, item: Any) -> None:
+        if item.notes and item.read_text == item.text:
+            row.label(text="", icon="ERROR" if item.is_marked else "INFO")
 
 
 class BODYDOUBLE_PT_beats(WithBeats):
@@ -106,8 +114,12 @@ class BODYDOUBLE_PT_beats(WithBeats):
 
     def draw(self, context: Context) -> None:
         if beat := draw_list(self.layout, context, "beat", "beats"):
-            self.layout.prop(beat, "text", text="", placeholder="What does the character do?")
-            draw_range(self.layout, beat)
+            fields = context.scene.bodydouble_fields
+            self.layout.prop(fields, "prompt", text="", placeholder="What does the character do?")
+            _draw_reading(self.layout, context, beat)
+            row = self.layout.row(align=True)
+            row.prop(beat, "frame_start")
+            row.prop(fields, "end")
             row = self.layout.row(align=True)
             for note in ("count", "speed", "size"):
                 row.prop(beat, note)
@@ -117,6 +129,16 @@ class BODYDOUBLE_PT_beats(WithBeats):
                 self.layout.operator("bodydouble.add_layer", icon="NLA_PUSHDOWN")
             if is_take(action_of(character_of(context.scene))):
                 self.layout.operator("bodydouble.redo_beat", icon="FILE_REFRESH")
+
+
+def _draw_reading(layout: UILayout, context: Context, beat: Any) -> None:
+    if prompting.is_waiting(beat):
+        paragraph(layout, context, "Reading the prompt", "SORTTIME")
+    elif beat.read_text == beat.text:
+        if beat.action:
+            paragraph(layout, context, f'Understood as "{beat.action}"', "CHECKMARK")
+        for note in beat.notes.splitlines():
+            paragraph(layout, context, note, "ERROR" if beat.is_marked else "INFO", beat.is_marked)
 
 
 def _draw_task(layout: UILayout, beat: Any) -> None:

@@ -1,21 +1,23 @@
 """The kinds of button that the panels share."""
 
 import textwrap
+from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 import bpy
-from bpy.types import Collection, Context, Event, Object, Operator, Scene
+from bpy.types import Context, Event, Object, Operator
 from mathutils import Vector
 
 from ...rigs import smpl
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion
-from .. import session
+from .. import prompting, session
 from ..bake.request import Reader
 from ..blender.overrides import try_remove
 from ..blender.scene import in_scene
 from ..blender.units import metres_per_unit, place_of, put_at
-from ..properties.markers import OWN_EMPTY
+from ..properties.markers import release_empty
 from ..properties.scene import character_of
 from ..properties.take import DATA_VERSION
 from ..read.directions import facing
@@ -46,18 +48,8 @@ def remove_entry(button: Operator, context: Context, plural: str, active: str) -
         button.report({"ERROR"}, _FROM_THE_LIBRARY)
         return {"CANCELLED"}
     setattr(shot, active, max(0, index - 1))
-    if empty and empty.get(OWN_EMPTY) and not empty.override_library and not _is_used(empty):
-        bpy.data.objects.remove(empty)
+    release_empty(empty)
     return {"FINISHED"}
-
-
-def _is_used(empty: Object) -> bool:
-    """Whether it is animated, or another target, a child or the like still refers to it."""
-    owners = [empty, empty.data, getattr(empty.data, "shape_keys", None)]
-    if empty.constraints or any(getattr(owner, "animation_data", None) for owner in owners):
-        return True
-    users = bpy.data.user_map(subset=[empty])[empty]
-    return any(not isinstance(user, Collection | Scene) for user in users)
 
 
 class Undoable(Operator):
@@ -127,6 +119,11 @@ class Starter(WhenIdle):
 
     def _press(self, context: Context, ask: bool) -> Outcome:
         scene, rig = context.scene, character_of(context.scene)
+        if prompting.state.lines:
+            # The beats are about to change, so the press waits for them.
+            button = getattr(bpy.ops.bodydouble, self.bl_rna.identifier.partition("_OT_")[2])
+            prompting.state.then = partial(_press_again, button, self.as_keywords())
+            return {"FINISHED"}
         try:
             request = session.prepare(scene, rig, read := self.reader(rig))
             late = session.late(scene, rig)
@@ -145,6 +142,12 @@ class Starter(WhenIdle):
             # The old Action would overwrite the preview on every frame.
             bpy.ops.screen.animation_cancel(restore_frame=False)
         return {"FINISHED"}
+
+
+def _press_again(button: Any, options: dict[str, Any]) -> None:
+    # A button that refuses has left its reason for the panel to show.
+    with suppress(RuntimeError):
+        button(**options)
 
 
 class TakeEditor(WhenIdle):

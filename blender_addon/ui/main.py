@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, Operator, UILayout
 
 from ...rigs import smpl
-from .. import session
+from .. import prompting, session
 from ..bake.request import Reader
 from ..blender.text import paragraph
 from ..blender.units import place_of
@@ -98,6 +98,8 @@ def _draw_job(layout: UILayout, context: Context, rig: Object | None) -> None:
         row = layout.row(align=True)
         row.progress(text=f"{job.progress:.0%}", factor=job.progress)
         row.operator("bodydouble.cancel", text="", icon="X")
+    elif prompting.state.then:
+        row.label(text="Starting once the prompt is read", icon="SORTTIME")
     elif rig is not None:
         count = len(acting(context.scene, rig))
         text = "Generate" if count == 1 else f"Generate {count} Characters"

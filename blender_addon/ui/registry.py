@@ -3,9 +3,11 @@
 import bpy
 
 from . import (
+    actions,
     beats,
     body_model,
     bone_map,
+    fields,
     goals,
     group,
     inbetweens,
@@ -26,7 +28,21 @@ from . import (
 
 # Panels appear in the order in which they are registered.
 _MODULES = (
-    *(main, bone_map, body_model, goals, group, beats, targets, paths, looks, lock, inbetweens),
+    *(
+        main,
+        bone_map,
+        body_model,
+        goals,
+        group,
+        beats,
+        actions,
+        fields,
+        targets,
+        paths,
+        looks,
+        lock,
+        inbetweens,
+    ),
     *(props, physics, live, take_buttons, takes, teaching, timeline),
 )
 CLASSES = tuple(
@@ -43,6 +59,8 @@ _overlays: list[object] = []
 def register() -> None:
     for cls in CLASSES:
         bpy.utils.register_class(cls)
+    bpy.utils.register_class(fields.BodyDoubleFields)
+    bpy.types.Scene.bodydouble_fields = bpy.props.PointerProperty(type=fields.BodyDoubleFields)
     timeline.add_keymap()
     for space, draw, stage in _DRAWINGS:
         _overlays.append(space.draw_handler_add(draw, (), "WINDOW", stage))
@@ -52,5 +70,7 @@ def unregister() -> None:
     for space, _, _ in reversed(_DRAWINGS):
         space.draw_handler_remove(_overlays.pop(), "WINDOW")
     timeline.remove_keymap()
+    del bpy.types.Scene.bodydouble_fields
+    bpy.utils.unregister_class(fields.BodyDoubleFields)
     for cls in reversed(CLASSES):
         bpy.utils.unregister_class(cls)

@@ -61,6 +61,10 @@ def _lanes(context: Context) -> list[_Lane]:
     return lanes
 
 
+def _lanes(shot: Any) -> list[int]:
+    return lanes(_ranges(shot), [is_layer(listed_parts(beat.parts)) for beat in shot.beats])
+
+
 def draw_lane() -> None:
     context = bpy.context
     for lane in _lanes(context):

@@ -1,0 +1,145 @@
+"""Write what a line became into the panel: its beats, and their targets, looks and props."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...bridge.blocking import Blocking, Gloss
+from ...bridge.ripple import Ripple
+from ...bridge.shot import Beat, Prop, Shot, Target
+from ...rigs import smpl
+from ...rigs.errors import InputError
+from ..blender.overrides import add_to, try_remove
+from ..blender.units import metres_per_unit, put_at
+from ..properties.markers import new_empty, release_empty
+from ..properties.physics import is_solid
+from ..read.directions import read_beat
+from ..read.props import own_points
+from ..read.solids import guess_shape
+from ..rigging.binding import bind
+from ..takes.ripple import Timing
+
+# Custom properties: on the empties that a line placed, and on the box that stands for a seat.
+_PLACED, _SEAT = "bodydouble_placed", "bodydouble_seat"
+_BOX_FACES = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
+
+
+def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blocking) -> None:
+    """Put a line's beats in the place of the one in which it was typed. Later beats make room.
+
+    Args:
+        asked: The shot that the line was read in.
+    """
+    settings, floor, beats = rig.bodydouble, bind(rig).floor, made.beats
+    old = read_beat(settings.beats[index])
+    (first, last), end = old.frames, max(beat.frames[1] for beat in beats)
+    targets, looks = made.shot.targets[len(asked.targets) :], made.shot.looks
+    if not old.is_layer:
+        Timing(settings).ripple(Ripple(first, last, end))
+    _clear(settings, range(first, end + 1), targets, bool(looks))
+    props = {prop.name: prop for prop in made.shot.props}
+    for place, (beat, gloss) in enumerate(zip(beats, made.glosses, strict=True), index):
+        if place > index:
+            settings.beats.add()
+            # An override's own entries cannot go before those of its library.
+            with suppress(TypeError):
+                settings.beats.move(len(settings.beats) - 1, place)
+        entry = next(e for e in settings.beats[place:] if place == index or _is_new(e))
+        _fill(entry, beat, gloss, len(beats) == 1)
+        entry.parts = set(beat.parts or old.parts or ["whole_body"])
+        if beat.task and not old.is_layer:
+            item = scene.objects[beat.task.prop or ""]
+            item = _seat(item, props[item.name], floor) if beat.task.kind == "sit" else item
+            _list_prop(settings, item).avoid = False
+            entry.task, entry.prop = beat.task.kind, item
+            entry.joint = beat.task.joint or entry.joint
+    for target in targets:
+        _add_target(settings, target, floor, smpl.size(asked.character))
+    for look in looks:
+        entry = settings.looks.add()
+        entry.object, entry.part = scene.objects[look.name], look.part
+        entry.frame_start, entry.frame_end = look.frames
+    listed = [entry.object for entry in settings.props]
+    for item in (scene.objects[prop.name] for prop in made.shot.props if prop.avoid):
+        if item not in listed and is_solid(None, item):
+            with suppress(InputError):
+                _list_prop(settings, item).avoid = True
+
+
+def _is_new(entry: Any) -> bool:
+    return not entry.is_property_set("text")
+
+
+def _clear(settings: Any, frames: range, targets: tuple[Target, ...], has_looks: bool) -> None:
+    """Take away what the line says anew. The animator's other targets stay."""
+    taken = {(target.joint, target.frame) for target in targets}
+    for index, entry in reversed([*enumerate(settings.targets)]):
+        empty = entry.empty
+        is_old = bool(targets and empty and empty.get(_PLACED)) and entry.frame in frames
+        if (is_old or (entry.joint, entry.frame) in taken) and try_remove(settings.targets, index):
+            release_empty(empty)
+    for index, entry in reversed([*enumerate(settings.looks)]):
+        if has_looks and entry.frame_start in frames and entry.frame_end in frames:
+            try_remove(settings.looks, index)
+
+
+def _fill(entry: Any, beat: Beat, gloss: Gloss, is_alone: bool) -> None:
+    """A beat that stays one beat keeps the notes and the task that its words do not change."""
+    entry.text = entry.read_text = beat.text
+    entry.frame_start, entry.frame_end = beat.frames
+    entry.action, entry.is_marked = gloss.action or "", gloss.is_marked
+    entry.notes = "\n".join(gloss.notes)
+    for name, unsaid in (("count", 0), ("speed", 1), ("size", 1)):
+        if (value := getattr(beat, name) or 0) != unsaid or not is_alone:
+            setattr(entry, name, value)
+    if not is_alone:
+        entry.task = "none"
+
+
+def _add_target(settings: Any, target: Target, floor: float, size: float) -> None:
+    empty = new_empty(bpy.context, target.name)
+    x, y, z = target.position
+    put_at(empty, (x, y, floor + (z or 0)))
+    empty[_PLACED], empty.rotation_euler.z = True, math.radians(target.heading or 0)
+    empty.empty_display_type = "SPHERE"
+    empty.empty_display_size = (0.2 if z is None else 0.06) * size / metres_per_unit()
+    entry = settings.targets.add()
+    entry.empty, entry.joint, entry.frame = empty, target.joint, target.frame
+    entry.use_height, entry.use_facing = z is not None, target.heading is not None
+
+
+def _list_prop(settings: Any, item: Object) -> Any:
+    entry = next((each for each in settings.props if each.object == item), None)
+    if entry is None:
+        bpy.context.view_layer.update()
+        shape, entry = guess_shape(own_points(item)), settings.props.add()
+        entry.object, entry.shape = item, shape
+    return entry
+
+
+def _seat(item: Object, box: Prop, floor: float) -> Object:
+    """The object itself if its top is the seat, and otherwise a box that goes with it."""
+    is_whole = is_solid(None, item) and not item.children
+    if is_whole and np.allclose(np.ptp(own_points(item), axis=0), box.size, atol=0.02):
+        return item
+    if made := next(
+        (child for child in item.children if child.get(_SEAT) and child.users_scene), None
+    ):
+        return made
+    half = np.array(box.size) / 2 / metres_per_unit()
+    mesh = bpy.data.meshes.new(f"{item.name} Seat")
+    mesh.from_pydata(
+        [half * (2 * np.array(corner) - 1) for corner in np.ndindex(2, 2, 2)], [], _BOX_FACES
+    )
+    seat = bpy.data.objects.new(mesh.name, mesh)
+    add_to(bpy.context.collection, seat)
+    seat[_SEAT], seat.display_type, seat.hide_render = True, "WIRE", True
+    seat.parent, seat.matrix_parent_inverse = item, Matrix.inverted_safe(item.matrix_world)
+    put_at(seat, np.add(box.position, (0, 0, floor)))
+    seat.rotation_euler.z = math.radians(box.rotation[2])
+    return seat
