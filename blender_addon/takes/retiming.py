@@ -15,7 +15,7 @@ from .reports import TIMED_RESULTS, without
 from .settings import remember
 
 # Each of the panel's lists, what tells its entries apart, and its properties that are frames.
-_TIMED = {
+TIMED = {
     "beats": ("text", ("frame_start", "frame_end")),
     "targets": ("empty", ("frame_start", "frame")),
     "paths": ("empty", ("frame_start", "frame_end")),
@@ -45,7 +45,7 @@ class Retiming:
         """Find what the panel still has where the take does. The rest the animator has moved."""
         moves = [
             (plural, index, name, saved[name])
-            for plural, (_, names) in _TIMED.items()
+            for plural, (_, names) in TIMED.items()
             for index, saved in enumerate(as_taken(rig, made_from, plural))
             for name in (names if saved else ())
             if self.last < saved[name] == getattr(getattr(rig.bodydouble, plural)[index], name)
@@ -89,7 +89,7 @@ class Retiming:
 
 def as_taken(rig: Object, made_from: Mapping[str, Any], plural: str) -> list[Any]:
     """For each entry of one of the panel's lists, what the take has of it, or None if it is new."""
-    entries, (key, names) = remember(rig)["settings"][plural], _TIMED[plural]
+    entries, (key, names) = remember(rig)["settings"][plural], TIMED[plural]
     # Redoing one beat leaves the others on the frames that they had, whatever the panel says.
     saved = {**made_from["settings"], **made_from.get("taken", {})}.get(plural, [])
     if len(saved) == len(entries):

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...bridge.ripple import Ripple
+from .retiming import TIMED
 
-_RANGE = ("frame_start", "frame_end")
-_TIMED = dict.fromkeys(("beats", "paths", "looks", "assists"), _RANGE)
-_TIMED |= {"targets": ("frame_start", "frame"), "pushes": ("frame",)}
+_NAMES = {plural: names for plural, (_, names) in TIMED.items()}
 
 
 class Timing:
@@ -17,13 +16,13 @@ class Timing:
         self._shot = shot
         self._frames = {
             (plural, index): tuple(getattr(entry, name) for name in names)
-            for plural, names in _TIMED.items()
+            for plural, names in _NAMES.items()
             for index, entry in enumerate(getattr(shot, plural))
         }
 
     def ripple(self, ripple: Ripple) -> None:
         for (plural, index), frames in self._frames.items():
-            is_range = _TIMED[plural] == _RANGE and frames[0] <= frames[1]
+            is_range = _NAMES[plural][-1] == "frame_end" and frames[0] <= frames[1]
             moved = ripple.frames((frames[0], frames[1])) if is_range else map(ripple.frame, frames)
             self._set(plural, index, moved)
 
@@ -35,6 +34,6 @@ class Timing:
 
     def _set(self, plural: str, index: int, frames: Iterable[int]) -> None:
         entry = getattr(self._shot, plural)[index]
-        for name, frame in zip(_TIMED[plural], frames, strict=True):
+        for name, frame in zip(_NAMES[plural], frames, strict=True):
             if getattr(entry, name) != frame:
                 setattr(entry, name, frame)

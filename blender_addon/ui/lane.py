@@ -30,18 +30,6 @@ def lanes_of(parts: Sequence[Parts]) -> dict[Parts, list[int]]:
     return dict(sorted(lanes.items()))
 
 
-def lanes(beats: Sequence[Frames], layers: Sequence[bool]) -> list[int]:
-    """Each beat's lane. The whole body has lane 0, and a layer the lowest free one above it."""
-    found, ends = [0] * len(beats), list[int]()
-    for index in sorted(
-        (i for i, is_layer in enumerate(layers) if is_layer), key=beats.__getitem__
-    ):
-        first, last = beats[index]
-        free = next((lane for lane, end in enumerate(ends) if end < first), len(ends))
-        ends[free : free + 1], found[index] = [last], free + 1
-    return found
-
-
 def grip_at(beats: Sequence[Frames], frame: float, margin: float) -> Grip | None:
     """A block reaches half a frame past its beat's ends, so that neighbours touch.
 
@@ -62,7 +50,6 @@ def dragged(beats: Sequence[Frames], grip: Grip, shift: int) -> list[Frames]:
     """The beats after a drag by this many frames. They never come to overlap.
 
     A beat that is moved stops at its neighbours. An end that is pulled into one shortens it.
-    The last frame of a beat that leads the body is not dragged so, but by a `Ripple`.
     """
     result, (first, last) = list(beats), beats[grip.index]
     others = [index for index in range(len(beats)) if index != grip.index]

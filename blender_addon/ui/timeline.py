@@ -9,10 +9,15 @@ import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, Event, Operator
 
+from ...bridge.ripple import Ripple
+from .. import prompting
+from ..properties.directions import is_marked
 from ..properties.parts import listed_parts
 from ..properties.scene import character_of
 from ..properties.shot import engine_of
+from ..takes.ripple import Timing
 from .buttons import Outcome, edited_shot
+from .fields import suggest
 from .lane import Frames, Parts, carried, dragged, drawn, grip_at, lanes_of
 from .overlay import fill
 from .targets import recheck_timing
@@ -61,10 +66,6 @@ def _lanes(context: Context) -> list[_Lane]:
     return lanes
 
 
-def _lanes(shot: Any) -> list[int]:
-    return lanes(_ranges(shot), [is_layer(listed_parts(beat.parts)) for beat in shot.beats])
-
-
 def draw_lane() -> None:
     context = bpy.context
     for lane in _lanes(context):
@@ -89,8 +90,8 @@ def _draw(context: Context, lane: _Lane) -> None:
         if right < 0 or left > width:
             continue
         text = beat.text.strip()
-        colour = _FAULTY if not text else _ACTIVE if index == shot.active_beat else own
-        fill(left, right, bottom, top, colour)
+        colour = _ACTIVE if index == shot.active_beat else own
+        fill(left, right, bottom, top, _FAULTY if is_marked(beat) or not text else colour)
         for edge in (left, right - 2 * scale):
             fill(edge, edge + 2 * scale, bottom, top, _GRIP)
         if lane.is_thin:
@@ -139,16 +140,7 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
         self.grip = grip_at(self.before, self.origin, edge - self.origin)
         if self.grip is None and lane.is_thin:
             return {"PASS_THROUGH"}
-        self.active = shot.active_beat
-        self.timed = [
-            (entry, name, getattr(entry, name))
-            for entries, names in (
-                (shot.targets, ("frame_start", "frame")),
-                ((*shot.paths, *shot.looks), ("frame_start", "frame_end")),
-            )
-            for entry in (() if lane.parts else entries)
-            for name in names
-        ]
+        self.active, self.timing = shot.active_beat, Timing(shot)
         if self.grip:
             shot.active_beat = lane.beats[self.grip.index]
         context.window_manager.modal_handler_add(self)
@@ -157,13 +149,12 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
     def modal(self, context: Context, event: Event) -> Outcome:
         shot = edited_shot(context)
         if event.type == "MOUSEMOVE":
-            self._show(context, self._moved(round(_pointed_frame(context, event) - self.origin)))
+            self._drag(context, round(_pointed_frame(context, event) - self.origin))
         elif event.type in ("ESC", "RIGHTMOUSE"):
-            self._show(context, self.before)
+            self._drag(context, 0)
             shot.active_beat = self.active
             return {"CANCELLED"}
         elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
-            self._show(context, self.lane.ranges(shot))
             if self.lane.ranges(shot) == self.before:
                 # Only a release that is passed on can become half of a double click.
                 return {"CANCELLED", "PASS_THROUGH"}
@@ -171,11 +162,17 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
             return {"FINISHED"}
         return {"RUNNING_MODAL"}
 
-    def _moved(self, shift: int) -> list[Frames]:
-        if self.grip:
-            return dragged(self.before, self.grip, shift)
-        first, last = drawn(self.before, math.floor(self.origin + 0.5), shift)
-        return self.before + [(first, last)] * (last > first)
+    def _drag(self, context: Context, shift: int) -> None:
+        if self.grip is None:
+            first, last = drawn(self.before, math.floor(self.origin + 0.5), shift)
+            self._show(context, self.before + [(first, last)] * (last > first))
+        elif self.grip.part == "end" and not self.lane.parts:
+            first, last = self.before[self.grip.index]
+            self.timing.ripple(Ripple(first, last, max(last + shift, first)))
+        else:
+            self._show(context, dragged(self.before, self.grip, shift))
+        for area in context.screen.areas:
+            area.tag_redraw()
 
     def _show(self, context: Context, ranges: list[Frames]) -> None:
         shot, own = edited_shot(context), self.lane.beats
@@ -188,10 +185,8 @@ class BODYDOUBLE_OT_drag_beat(_InLane):
             shot.active_beat = self.active
         for index, frames in zip(own, ranges, strict=True):
             shot.beats[index].frame_start, shot.beats[index].frame_end = frames
-        for entry, name, frame in self.timed:
-            setattr(entry, name, carried(frame, self.before, ranges))
-        for area in context.screen.areas:
-            area.tag_redraw()
+        if not self.lane.parts:
+            self.timing.carry(lambda frame: carried(frame, self.before, ranges))
 
 
 class BODYDOUBLE_OT_name_beat(_InLane):
@@ -201,7 +196,7 @@ class BODYDOUBLE_OT_name_beat(_InLane):
     bl_label = "What Happens?"
     bl_property = "text"
 
-    text: StringProperty(name="", options={"SKIP_SAVE"})
+    text: StringProperty(name="", options={"SKIP_SAVE"}, search=suggest, search_options={"SUGGESTION"})
 
     def invoke(self, context: Context, event: Event) -> Outcome:
         shot = character_of(context.scene).bodydouble
@@ -214,7 +209,7 @@ class BODYDOUBLE_OT_name_beat(_InLane):
 
     def execute(self, context: Context) -> Outcome:
         shot = edited_shot(context)
-        shot.beats[shot.active_beat].text = self.text
+        prompting.enter(shot.id_data, shot.beats[shot.active_beat], self.text)
         for area in context.screen.areas:
             area.tag_redraw()
         return {"FINISHED"}
