@@ -194,7 +194,7 @@ class Layout:
             self._approach(errand)
         if step.action == "sit down" and self.posture != "seated":
             why = f"{shown(errand.place.name)} is no seat" if errand else "No seat is named"
-            step.notes.append(("scene", f"{why}, so the character sits down where it stands."))
+            step.notes.append(("scene", f"{why}. With no Sit task, the character sits on air."))
         if errand and errand.kind == "take":
             step, least = self._taking(step, errand.place), max(least, _TAKING)
         each, need = lengths.usual(self.wording, step, self.posture), self._seconds(step)
