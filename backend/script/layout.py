@@ -8,6 +8,7 @@ import numpy as np
 from ...bridge import _limits as limits
 from ...bridge.directions import Task
 from ...bridge.looks import Look
+from ...bridge.parts import clash
 from ...bridge.shot import Beat, Target
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray
@@ -263,7 +264,9 @@ class Layout:
 
     def _look(self, errand: Errand, frames: tuple[int, int]) -> None:
         place = errand.place
-        self.looks = [e for e in self.looks if e.frames[1] < frames[0] or e.part != errand.part]
+        self.looks = [
+            e for e in self.looks if e.frames[1] < frames[0] or not clash([e.part], [errand.part])
+        ]
         if place.is_character:
             self.looks.append(Look(frames, character=place.name, part=errand.part, name=place.name))
         else:

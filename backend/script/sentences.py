@@ -11,6 +11,7 @@ from ...rigs.errors import shown
 from . import grammar, modifiers
 from .clauses import PREPOSITIONS, Clause, Splitter
 from .grammar import DETERMINERS, PRONOUNS, listed
+from .modifiers import Measures
 from .moments import Moment, Step, layered
 from .names import Mention, Names
 from .repertoire import IDLE
@@ -25,9 +26,10 @@ _STOPPING = re.compile(
     r"|(reach|arriv)(e|es|ed|ing)( at)? the \w+( \w+)?$"
 )
 _SITTING = re.compile(r"(sits?|sat) (at|by|beside|next|with)\b")
+_GIVING = re.compile(r"^((hand|pass|giv|toss|throw)\w*) someone the .*")
 _STANDING = re.compile(r"(stands?|stood|rises?|rose)( \w+ly)?")
 _ONLY_A_NOTE = listed(
-    "left right forward forwards backward backwards back again the with one other to his her their "
+    "left right forward forwards backward backwards back again the with on one other to his her their "
     "your hand foot leg arm side it does do so that same a"
 )
 _SAYS_NOTHING = listed("again suddenly immediately abruptly simply really there here now")
@@ -61,7 +63,7 @@ class Sentences:
                     continue
                 actor = clause.subject if actor is None and clause.link == "then" else actor
                 verb = clause.words = _completed(clause, verb)
-                rises = posture != "standing" or (clauses is cut[0] and len(cut) > 1)
+                rises = posture != "standing" or len(cut) > 1
                 if rises and _STANDING.fullmatch(" ".join(verb)):
                     clause.words = ["stands", "up", *verb[1:]]
                 steps += self._steps(clause, names, posture, moments[-1][0] if moments else None)
@@ -96,15 +98,15 @@ class Sentences:
         if _POSSESSIVES & set(clause.subject[:1]):
             words = clause.subject + words
         for aside in clause.asides:
-            own = [word for word in aside if word not in ("and", "then", "but")]
+            own = [word for word in aside if word not in ("and", "then", "but", "while")] or aside
             rest = set(modifiers.unmodified(text := " ".join(own))) - _SAYS_NOTHING - _ONLY_A_NOTE
             if all(map(grammar.is_manner, rest)) or (len(own) == 1 and "and" not in aside):
-                words, moods = words + own, moods | rest
+                words, moods = words + own, moods | rest - {"seated"}
             elif self.wording.listed(text):
                 beside.append(self._step(own, (), names, posture, None))
             elif own[0] in PREPOSITIONS and (own[0] != "with" or grammar.side(text)):
                 words += own
-            elif own[0] == "with":
+            elif own[0] in ("with", "as"):
                 notes.append(("unused", f"{shown(text)} changes nothing."))
             elif grammar.affirmed(text).strip():
                 notes.append(("prompt", f"{shown(text)} was not understood, and is not acted."))
@@ -135,7 +137,7 @@ class Sentences:
             return replace(step, text="stop", is_own=bool(measures.seconds or measures.frames))
 
         general, _ = modifiers.measured(_with(words, named, names.noun))
-        general = _as_gait(general) if measures.steps else general
+        general = _as_gait(general) if measures.steps else general.removesuffix(" again")
         styled = self.wording.styled(general, moods)
         reading = self._in_context(styled.reading, general, words, named, last)
         step.action, step.side = self._fitting(reading.action, step, posture), reading.side
@@ -163,6 +165,11 @@ class Sentences:
             for mention in last.mentions if alone.action is None else ():
                 if action := wording.listed(f"{verb} {mention.words}"):
                     return Reading(action, side)
+        if (
+            alone.action is None
+            and (given := _GIVING.sub(r"\1 something to someone", text)) != text
+        ):
+            return replace(self._words.read(given), side=side)
         if named and not named[0].relation and not self._words.is_listed(text):
             action = wording.listed(bare(_with(words, named[:1], lambda each: "something")))
             is_known = wording.category(alone.action) == "handling" and alone.sureness > SURE
@@ -194,6 +201,11 @@ class Sentences:
                 return True
         elif re.fullmatch(r"land\w*( \w+ly| on \w+ feet)?", step.text):
             return self.wording.category(last.action) in ("jump", "acrobatics")
+        elif (
+            clause.is_joined and _is_restated(last, step) and not self.wording.travels(step.action)
+        ):
+            last.mentions += step.mentions
+            return True
         elif clause.is_joined and handles and last.action in _REACHING and len(before) == 1:
             before[0] = replace(step, mentions=step.mentions + last.mentions)
             return True
@@ -233,6 +245,13 @@ def _is_another(clause: Clause, actor: list[str] | None, names: Names) -> bool:
     if actor and actor[0] not in PRONOUNS:
         return subject[-1] not in actor
     return is_setting or (actor is not None and subject[-1] in names)
+
+
+def _is_restated(last: Step, step: Step) -> bool:
+    """As in "winds up and throws", and not in "knocks and knocks again"."""
+    is_same = step.action and (last.action, last.side) == (step.action, step.side)
+    is_bare = step.is_own and step.measures == Measures() and not last.mentions
+    return bool(is_same and is_bare and last.text.split()[0] != step.text.split()[0])
 
 
 def _completed(clause: Clause, before: list[str]) -> list[str]:

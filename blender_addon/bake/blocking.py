@@ -41,7 +41,10 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
     targets, looks = made.shot.targets[len(asked.targets) :], made.shot.looks
     if not old.is_layer:
         Timing(settings).ripple(Ripple(first, last, end))
-    _clear(settings, range(first, end + 1), targets, bool(looks))
+    is_other = settings.beats[index].action not in ("", made.glosses[0].action)
+    _clear(settings, range(first, end + 1), targets, bool(looks), is_other)
+    if len(beats) > 1 or (is_other and settings.beats[index].task in ("sit", "strike")):
+        settings.beats[index].task = "none"
     props = {prop.name: prop for prop in made.shot.props}
     for place, (beat, gloss) in enumerate(zip(beats, made.glosses, strict=True), index):
         if place > index:
@@ -75,12 +78,19 @@ def _is_new(entry: Any) -> bool:
     return not entry.is_property_set("text")
 
 
-def _clear(settings: Any, frames: range, targets: tuple[Target, ...], has_looks: bool) -> None:
-    """Take away what the line says anew. The animator's other targets stay."""
+def _clear(
+    settings: Any, frames: range, targets: tuple[Target, ...], has_looks: bool, is_other: bool
+) -> None:
+    """Take away what the line says anew. The animator's other targets stay.
+
+    Args:
+        is_other: The beat has become another action, which has no use for a limb's old target.
+    """
     taken = {(target.joint, target.frame) for target in targets}
     for index, entry in reversed([*enumerate(settings.targets)]):
         empty = entry.empty
-        is_old = bool(targets and empty and empty.get(_PLACED)) and entry.frame in frames
+        is_old = bool(empty and empty.get(_PLACED)) and entry.frame in frames
+        is_old &= bool(targets) or (is_other and entry.joint != "pelvis")
         if (is_old or (entry.joint, entry.frame) in taken) and try_remove(settings.targets, index):
             release_empty(empty)
     for index, entry in reversed([*enumerate(settings.looks)]):
@@ -89,7 +99,7 @@ def _clear(settings: Any, frames: range, targets: tuple[Target, ...], has_looks:
 
 
 def _fill(entry: Any, beat: Beat, gloss: Gloss, is_alone: bool) -> None:
-    """A beat that stays one beat keeps the notes and the task that its words do not change."""
+    """A beat that stays one beat keeps a count, a speed or a size of which its words say nothing."""
     entry.text = entry.read_text = beat.text
     entry.frame_start, entry.frame_end = beat.frames
     entry.action, entry.is_marked = gloss.action or "", gloss.is_marked
@@ -97,8 +107,6 @@ def _fill(entry: Any, beat: Beat, gloss: Gloss, is_alone: bool) -> None:
     for name, unsaid in (("count", 0), ("speed", 1), ("size", 1)):
         if (value := getattr(beat, name) or 0) != unsaid or not is_alone:
             setattr(entry, name, value)
-    if not is_alone:
-        entry.task = "none"
 
 
 def _add_target(settings: Any, target: Target, floor: float, size: float) -> None:

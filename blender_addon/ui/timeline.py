@@ -196,7 +196,9 @@ class BODYDOUBLE_OT_name_beat(_InLane):
     bl_label = "What Happens?"
     bl_property = "text"
 
-    text: StringProperty(name="", options={"SKIP_SAVE"}, search=suggest, search_options={"SUGGESTION"})
+    text: StringProperty(
+        name="", options={"SKIP_SAVE"}, search=suggest, search_options={"SUGGESTION"}
+    )
 
     def invoke(self, context: Context, event: Event) -> Outcome:
         shot = character_of(context.scene).bodydouble
