@@ -60,6 +60,8 @@ class Backend:
         self.make_take(Shot((1, 4), physics="off", engine="amdm", keys=(step,)))
         self.make_take(Shot((1, 2), physics="off", beats=(Beat("stand", (1, 2)),)))
         warm_tracker()
+        # Last, since it may need a download, and actions' own names are read without it.
+        self.models.encoder.encode(["stand"])
 
     def block(
         self,

@@ -12,14 +12,15 @@ from ...bridge.directions import TASKS
 from ...bridge.shot import Beat, Prop, Shot, Target
 from ...bridge.take import Take
 from ...rigs.errors import InputError
-from ...rigs.motion import Motion
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
 from .benches import amdm, cloc, layers, prompts, repertoire, speed
 from .benches.clips import final_on_clips
+from .benches.default_take import default_take
 from .benches.keys import inbetweens
 from .benches.lines import script_lines
+from .benches.notes import notes
 from .benches.steering import steering
 from .benches.tasks import task_success
 from .benches.text import text_match
@@ -42,9 +43,12 @@ ACTION_TESTS = {
 }
 
 
-def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -> _Cases:
+def run_bench(
+    backend: Backend, only: Sequence[str] | None, pack: Path | None, release: Path | None = None
+) -> _Cases:
     """Yield each case's name and figures as it finishes."""
     parts: dict[str, Callable[[Backend], _Cases]] = {
+        "speed-default": partial(default_take, release=release),
         **speed.PARTS,
         "walk": partial(_walk, pack=pack),
         "actions": _actions,
@@ -52,6 +56,7 @@ def run_bench(backend: Backend, only: Sequence[str] | None, pack: Path | None) -
         "fidelity": partial(repertoire.fidelity, pack=pack),
         "words": prompts.words,
         "lines": script_lines,
+        "notes": notes,
         "prompts": partial(prompts.prompts, physics="off"),
         "prompts-preview": partial(prompts.prompts, physics="preview"),
         "text": partial(text_match, pack=pack),
@@ -94,17 +99,6 @@ def target_shot(degrees: float, distance: float, physics: str, seed: int) -> Sho
     return replace(text_shot("walk forward", physics, seed), targets=(target,))
 
 
-def _gait(motions: Sequence[Motion]) -> dict[str, float]:
-    slides = [100 * measures.foot_slide(motion) for motion in motions]
-    return {
-        "takes": len(motions),
-        "foot slide, median, cm/s": float(np.median(slides)),
-        "foot slide, worst, cm/s": max(slides),
-        "float, median, cm": float(np.median([100 * measures.floating(m) for m in motions])),
-        "joint acceleration, m/s2": float(np.median([*map(measures.mean_acceleration, motions)])),
-    }
-
-
 def _outcomes(takes: Sequence[Take]) -> dict[str, float]:
     reports = [take.report for take in takes]
     if reports[0].physics == "off":
@@ -120,7 +114,7 @@ def _walk(backend: Backend, pack: Path | None) -> _Cases:
     if pack:
         clips = load_pack(pack, ("test",)).clips
         if walks := [clip.motion for clip in clips if clip.caption.lower() == "walk"]:
-            yield "walk, cleaned test mocap", _gait(walks)
+            yield "walk, cleaned test mocap", measures.gait_figures(walks)
     for physics in _MODES:
         takes = [backend.make_take(text_shot("walk forward", physics, s)) for s in range(_WALKS)]
         motions = [take.motion for take in takes]
@@ -128,7 +122,7 @@ def _walk(backend: Backend, pack: Path | None) -> _Cases:
             "distance, least, m": min(map(measures.travel, motions)),
             "steps, fewest": min(map(measures.footsteps, motions)),
         }
-        yield f"walk, physics {physics}", _gait(motions) | least | _outcomes(takes)
+        yield f"walk, physics {physics}", measures.gait_figures(motions) | least | _outcomes(takes)
 
 
 def _actions(backend: Backend) -> _Cases:
@@ -158,7 +152,7 @@ def _targets(backend: Backend) -> _Cases:
         }
         yield (
             f"targets, physics {physics}",
-            _gait([t.motion for t in takes]) | figures | _outcomes(takes),
+            measures.gait_figures([t.motion for t in takes]) | figures | _outcomes(takes),
         )
 
 

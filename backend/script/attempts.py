@@ -30,6 +30,7 @@ class Attempt:
         stop: The frame after the last on which it is acted, which may be after its beat.
         needed: The frames that its beat would need, if it has too few. Otherwise 0.
         signs: Gives what tells it, unless it is a gait or targets reshape it.
+        unheeded: As in `Schedule`.
     """
 
     cue: Cue
@@ -38,6 +39,7 @@ class Attempt:
     stop: int
     needed: int = 0
     signs: Callable[[], Signs] | None = None
+    unheeded: tuple[str, ...] = ()
 
     @property
     def regions(self) -> frozenset[str]:
@@ -95,9 +97,10 @@ def attempt(
         stop = max(stop, cue.when(own.frames))
     elif shown > stop and own.kind != "travel" and signs(cue).columns:
         shown = cue.when(signs(cue).moment)
+    shown = max(shown, made.counted)
     needed = shown - start if shown > stop else 0
     told = None if shaped or own.kind == "travel" else partial(signs, cue)
-    return Attempt(cue, own, start, stop, needed, told)
+    return Attempt(cue, own, start, stop, needed, told, made.unheeded)
 
 
 def fitted(cue: Cue, signs: Signs, earliest: int, stop: int) -> Cue:

@@ -29,8 +29,8 @@ _SITTING = re.compile(r"(sits?|sat) (at|by|beside|next|with)\b")
 _GIVING = re.compile(r"^((hand|pass|giv|toss|throw)\w*) someone the .*")
 _STANDING = re.compile(r"(stands?|stood|rises?|rose)( \w+ly)?")
 _ONLY_A_NOTE = listed(
-    "left right forward forwards backward backwards back again the with on one other to his her their "
-    "your hand foot leg arm side it does do so that same a"
+    "left right forward forwards backward backwards back again the with on one other to his her "
+    "their your hand foot leg arm side it does do so that same a"
 )
 _SAYS_NOTHING = listed("again suddenly immediately abruptly simply really there here now")
 _POSSESSIVES = listed("his her their")

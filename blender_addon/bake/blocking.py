@@ -99,7 +99,7 @@ def _clear(
 
 
 def _fill(entry: Any, beat: Beat, gloss: Gloss, is_alone: bool) -> None:
-    """A beat that stays one beat keeps a count, a speed or a size of which its words say nothing."""
+    """A beat that stays one keeps a count, a speed or a size of which its words say nothing."""
     entry.text = entry.read_text = beat.text
     entry.frame_start, entry.frame_end = beat.frames
     entry.action, entry.is_marked = gloss.action or "", gloss.is_marked

@@ -1,11 +1,13 @@
 """What the add-on's tests do in Blender, and how they measure it."""
 
 import time
+from types import SimpleNamespace
 
 import bpy
 import numpy as np
 
 from bodydouble.blender_addon import session
+from bodydouble.blender_addon.ui.timeline import BODYDOUBLE_OT_drag_beat
 from bodydouble.rigs import smpl
 
 
@@ -131,3 +133,24 @@ def redo_beat(rig, index):
 def largest_step(played):
     """The farthest that any joint goes from one frame to the next."""
     return np.linalg.norm(np.diff(played, axis=0), axis=-1).max()
+
+
+def drag(*frames, lane=0, cancel=False):
+    """Press in a Timeline lane, move, and let go. The bpy wheel has no window to do that in."""
+    view = SimpleNamespace(region_to_view=lambda x, y: (x / 10, y))
+    context = SimpleNamespace(
+        scene=bpy.context.scene,
+        space_data=SimpleNamespace(mode="TIMELINE", show_markers=False),
+        preferences=SimpleNamespace(system=SimpleNamespace(ui_scale=1)),
+        region=SimpleNamespace(height=200, view2d=view),
+        window_manager=SimpleNamespace(modal_handler_add=lambda _: None),
+        screen=SimpleNamespace(areas=[]),
+    )
+    kinds = BODYDOUBLE_OT_drag_beat.__mro__[1::-1]
+    button = type("Drag", (), {n: f for k in kinds for n, f in vars(k).items() if callable(f)})()
+    at = [SimpleNamespace(mouse_region_x=10 * x, mouse_region_y=22 + 21 * lane) for x in frames]
+    assert button.invoke(context, at[0]) == {"RUNNING_MODAL"}
+    for place in at[1:]:
+        button.modal(context, SimpleNamespace(type="MOUSEMOVE", **vars(place)))
+    end = SimpleNamespace(type="ESC" if cancel else "LEFTMOUSE", value="RELEASE")
+    assert button.modal(context, end) == {"CANCELLED" if cancel else "FINISHED"}

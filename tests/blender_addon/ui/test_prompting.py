@@ -5,15 +5,13 @@ import time
 import bpy
 import numpy as np
 import pytest
-from blender_steps import add_empty, add_target, joints, set_beats, tick_until
+from blender_steps import add_empty, add_target, drag, joints, set_beats, tick_until
 from sidebar import sidebar
 
 from bodydouble.blender_addon import prompting, session
 from bodydouble.blender_addon.blender.curves import action_of
 from bodydouble.blender_addon.properties.take import stored_report
 from bodydouble.blender_addon.ui.actions import suggestions
-from bodydouble.blender_addon.ui.drag import Drag, ranges_of
-from bodydouble.blender_addon.ui.lane import Grip, lanes
 from bodydouble.rigs import smpl
 
 ANNA = "Anna walks in, stops at the table, picks up the mug, turns, and sits on the sofa"
@@ -25,6 +23,10 @@ def add_box(name, size, location, turn=0.0, parent=None):
     box.name, box.parent = name, parent
     box.data.transform(np.diag([*size, 1]).tolist())
     return box
+
+
+def ranges_of(shot):
+    return [(beat.frame_start, beat.frame_end) for beat in shot.beats]
 
 
 def wait_for_reading():
@@ -122,15 +124,6 @@ def test_a_beat_that_is_moved_while_it_is_read_is_read_again(scene, rig, real_ba
     assert ranges_of(rig.bodydouble)[0] == (11, 34)
 
 
-def test_without_a_backend_the_text_is_kept_and_nothing_is_generated(scene, rig, monkeypatch):
-    monkeypatch.setenv("BODYDOUBLE_PYTHON", "no-such-python")
-    scene.bodydouble_fields.prompt = ANNA
-    bpy.ops.bodydouble.generate()
-    wait_for_reading()
-    assert "The prompt was not read" in sidebar() and session.state.job is None
-    assert [beat.text for beat in rig.bodydouble.beats] == [ANNA]
-
-
 def test_the_last_clause_is_completed_from_names_and_wordings():
     assert suggestions("wav")[0] == ("wave", "wave")
     assert ("Anna bows, then she applaud", "clap") in [
@@ -147,6 +140,15 @@ def test_the_browser_lists_a_category_and_gives_the_beat_an_action(scene, rig, r
     assert 'Understood as "play violin"' in sidebar()
 
 
+def test_without_a_backend_the_text_is_kept_and_nothing_is_generated(scene, rig, monkeypatch):
+    monkeypatch.setenv("BODYDOUBLE_PYTHON", "no-such-python")
+    scene.bodydouble_fields.prompt = ANNA
+    bpy.ops.bodydouble.generate()
+    wait_for_reading()
+    assert "The prompt was not read" in sidebar() and session.state.job is None
+    assert [beat.text for beat in rig.bodydouble.beats] == [ANNA]
+
+
 @pytest.fixture
 def timed(rig):
     """Two beats, a layer and a target on the second, and a look on the first."""
@@ -159,21 +161,17 @@ def timed(rig):
     return lambda: (ranges_of(shot), shot.targets[0].frame, (look.frame_start, look.frame_end))
 
 
-def test_a_longer_beat_moves_the_later_ones_in_the_panel_and_the_lane(scene, rig, timed):
+def test_a_longer_beat_moves_the_later_ones_in_the_lane_and_the_panel(scene, timed):
     before, longer = timed(), ([(1, 40), (41, 60), (45, 60)], 60, (21, 40))
-    drag = Drag(rig.bodydouble, Grip(0, "end"), 20)
-    for shift in (-30, 20):
-        drag.to(shift)
+    drag(20.3, -9, 40.3, cancel=True)
+    assert timed() == before
+    drag(20.3, -9, 40.3)
     assert timed() == longer
-    drag.cancel()
-    assert timed() == before and not drag.has_changed()
-    scene.bodydouble_fields.end = 40
-    assert timed() == longer
+    scene.bodydouble_fields.end = 20
+    assert timed() == before
 
 
-def test_a_layer_has_its_own_lane_and_slides_over_the_beats(rig, timed):
-    Drag(rig.bodydouble, Grip(2, "body"), 30).to(-15)
-    assert timed() == ([(1, 20), (21, 40), (10, 25)], 40, (11, 20))
-    assert lanes([(1, 9), (1, 5), (3, 9), (6, 9)], [False, True, True, True]) == [0, 1, 2, 1]
-    Drag(rig.bodydouble, None, 45).to(-30)
-    assert timed()[0][-1] == (41, 45)
+def test_a_longer_layer_moves_nothing(scene, rig, timed):
+    rig.bodydouble.active_beat = 2
+    scene.bodydouble_fields.end = 30
+    assert timed() == ([(1, 20), (21, 40), (25, 30)], 40, (11, 20))
