@@ -39,11 +39,11 @@ _MAX_JOB = 2**53
 # Each type of request, with the fields that it must and may have beyond the envelope's.
 _REQUESTS = {
     "generate": (("shot",), ("live",)),
-    "block": (("shot", "text", "frames"), ()),
     "cancel": ((), ()),
     "update": (("shot",), ()),
     "finish": ((), ()),
     "ping": ((), ()),
+    "block": (("shot", "text", "frames"), ()),
 }
 
 
