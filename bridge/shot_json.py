@@ -26,7 +26,7 @@ from ._body_json import (
     poses_to_dict,
     start_from_dict,
 )
-from .directions import Push, Task
+from .directions import Limp, Push, Task
 from .locks import Lock
 from .looks import Look
 from .paths import JointPath, Velocity
@@ -72,7 +72,7 @@ def shot_from_dict(data: Any) -> Shot:
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
     optional = (*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others")
-    optional += ("looks", "lock")
+    optional += ("looks", "lock", "limp")
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
@@ -118,6 +118,7 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
         "velocities": _velocity,
         "pushes": _push,
         "looks": _look,
+        "limp": _limp,
         "keys": partial(key_from_dict, character=character, fps=shot.fps),
     }
     part: dict[str, Any] = {
@@ -148,7 +149,9 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
         data["looks"] = [_look_to_dict(look) for look in owner.looks]
     if owner.lock:
         data["lock"] = {"parts": list(owner.lock.parts), **poses_to_dict(owner.lock.motion)}
-    if not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
+    if owner.limp:
+        data["limp"] = [*map(_entry, owner.limp)]
+    if owner.character.shape or not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(owner.character)
     return data | {name: poses_to_dict(held[name]) for name in _POSES if held.get(name) is not None}
 
@@ -176,7 +179,7 @@ def _each(
 
 
 def _beat(data: Any) -> Beat:
-    optional = ["task", "parts", "count", "speed", "size"]
+    optional = ["task", "parts", "count", "speed", "size", "limp"]
     given = check.fields(data, "The beat", ["text", "frames"], optional)
     if given.get("task") is not None:
         task = check.fields(given["task"], "The task", ["kind"], ["position", "prop", "joint"])
@@ -186,6 +189,11 @@ def _beat(data: Any) -> Beat:
 
 def _push(data: Any) -> Push:
     return Push(**check.fields(data, "The push", ["joint", "frame", "force"], ["seconds"]))
+
+
+def _limp(data: Any) -> Limp:
+    optional = ["amount", "seconds", "parts", "protect"]
+    return Limp(**check.fields(data, "The limp range", ["frames"], optional))
 
 
 def _target(data: Any) -> Target:
@@ -233,7 +241,9 @@ def _mesh(given: dict[str, Any]) -> Prop:
     return prop
 
 
-def _entry(entry: Beat | Target | JointPath | Velocity | Prop | Push | Task) -> dict[str, Any]:
+def _entry(
+    entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task,
+) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
     if isinstance(entry, Beat):
         filled = {k: value for k, value in filled.items() if value != getattr(Beat, k, None)}

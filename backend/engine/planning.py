@@ -4,17 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...bridge.engines import TRAITS
 from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.performance import Performance
+from ..physics.reflexes.controller import Intent
 from ..physics.tracker import MakeController, Tracker
 from ..physics.world import World
+from ..pin.arms import Arms
 from ..pin.easing import join
 from ..pin.goals import Goal, key_goals
 from ..pin.hands import on_hands
+from ..pin.head import head_up
 from ..pin.paths import follow, guides, trimmed
 from ..pin.solver import pin
 from ..script.attempts import in_shot
@@ -69,14 +73,14 @@ class PlanningEngine:
         if trackers := [each.tracker for each in self._cast if each.tracker]:
             pieces = [Piece(p.motion, p) for p in Tracker.perform_together(trackers, plans, count)]
         for each, piece, asked in zip(self._cast, pieces, directions, strict=True):
-            own = each.overlay.undone(piece.motion, asked.now)
+            own = each.overlay.undone(each.arms.undone(piece.motion, asked.now), asked.now)
             each.past = concatenate([each.past, own])[count:]
         return pieces
 
     def revise(self) -> None:
         for each in self._cast:
             if each.tracker:
-                each.tracker.body.revise_pushes(conditions_of(each.timeline.shot).pushes)
+                each.tracker.revise(conditions_of(each.timeline.shot))
 
     def outcomes(self) -> list[Outcome]:
         return [each.outcome(self._live) for each in self._cast]
@@ -100,6 +104,10 @@ class _Character:
         self._detours, self.overlay = Detours(), Overlay(timeline, planner.understudy)
         if made_up:
             timeline.history = self.overlay.lead_in(timeline.history)
+        self.arms, history = Arms(shot.character, shot.lock), timeline.history
+        timeline.history = self.arms.lead_in(history, made_up or shot.history is None)
+        if not made_up:
+            self.past = self.arms.undone(timeline.history, -len(history))
         self.tracker: Tracker | None = None
 
     @property
@@ -108,15 +116,27 @@ class _Character:
 
     def plan(self, asked: Directions, share: float) -> tuple[Motion, int]:
         """The next plan, pinned, and how many of its frames to keep."""
+        if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
+            self._planner.resume(since)
         planned = self._planner.plan(self.past, asked, self._rng)
+        if self.tracker:
+            self.tracker.intent = self._intent(asked)
         if detour := self._detours.instead(planned, asked):
             planned = self._planner.plan(self.past, detour, self._rng)
-        planned = pinned(self.past, planned, detour or asked, self._planner.holds)
-        planned = self.overlay.over(planned, asked.now, [*asked.goals, *asked.paths])
+        planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)
+        goals = [*asked.goals, *asked.paths]
+        planned = self.overlay.over(planned, asked.now, goals)
+        planned = self.arms.cleared(planned, asked.now, goals, not asked.key)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)
         if asked.key:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)
         return planned, min(count, asked.frames, asked.steady)
+
+    def _intent(self, asked: Directions) -> Intent:
+        """A fallen body gets up for whatever it is told next, if the planner can act that."""
+        told = asked.text or asked.goals or asked.paths or asked.velocity is not None
+        falls, able = self._planner.falls, TRAITS[self.timeline.shot.engine].reads_text
+        return Intent(falls, rises=bool(told) and able and not falls)
 
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner

@@ -21,6 +21,7 @@ from ..physics.performance import join
 from ..physics.simulate import Simulation, follow, simulate
 from ..physics.simulator import Simulator
 from ..physics.world import World
+from ..pin.arms import cleared_take
 from ..report.frames import Simulated
 from ..report.making import is_acted
 from ..script.beats import Script
@@ -98,7 +99,7 @@ class _Group:
         shot = next(iter(self.cast.values()))
         if shot.motion is not None:
             draft = layered(Draft(shot, shot.motion), shot, self.models)
-            return [(yield from self._simulated(draft, 0.0))]
+            return [(yield from self._simulated(_cleared(draft), 0.0))]
         if is_acted(shot) or not (shot.is_keyed or shot.locks_legs):
             return (yield from self._played(shot))
         share = 1.0 if shot.physics == "off" else _FILLING_SHARE
@@ -107,6 +108,7 @@ class _Group:
         else:
             draft = yield from fill_shot(plain(shot), Filler(self.models), share)
             draft = layered(draft, shot, self.models)
+        draft = _cleared(draft, splays=shot.locks_legs)
         if shot.physics == "off" or shot.frame_count < 2:
             return [draft]
         return [(yield from self._simulated(draft, share))]
@@ -116,6 +118,7 @@ class _Group:
         scripts = [Script(Timeline(solo)) for solo in self.cast.values()]
         # A task depends on what the final body does. A push would be no surprise the second time.
         reacts = self.live or scripts[1:] or shot.pushes or any(beat.task for beat in shot.beats)
+        reacts = reacts or shot.limp_ranges
         twice = shot.physics == "final" and not (reacts or is_acted(shot))
         engine = self._engine(shot, "preview" if twice else shot.physics)
         world = None if shot.physics == "off" else self._world(self.record and not twice)
@@ -153,6 +156,7 @@ class _Group:
         """Simulate a shot's own motion, or its in-betweens."""
         shot, motion = draft.shot, draft.motion
         planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
+        planned["limp"] = shot.limp_ranges
         existing = replace(shot, motion=motion, history=None, future=None, **planned)
         controller, world = controller_for(shot, self.models), self._world(self.record)
         conditions, done = conditions_of(existing), list[Simulation]()
@@ -200,6 +204,10 @@ class _Group:
         return [_joined(pieces) for pieces in zip(*shown, strict=True)]
 
 
+def _cleared(draft: Draft, splays: bool = False) -> Draft:
+    return replace(draft, motion=cleared_take(draft.shot, draft.motion, splays))
+
+
 def _joined(pieces: Sequence[Piece]) -> Piece:
     parts = [piece.performance for piece in pieces if piece.performance]
     return Piece(concatenate([piece.motion for piece in pieces]), join(parts) if parts else None)
@@ -207,6 +215,10 @@ def _joined(pieces: Sequence[Piece]) -> Piece:
 
 def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
     """What an engine made, on the shot's own frames."""
+    if is_acted(script.timeline.shot) and whole.performance:
+        # The default body acted it, so this is the last step in fitting it to the character.
+        fitted = cleared_take(script.timeline.shot, whole.motion, splays=True)
+        whole = Piece(fitted, replace(whole.performance, motion=fitted))
     motion, simulated = script.timeline.on_shot_frames(whole.motion), None
     first = script.timeline.shot.frames[0]
     shot = script.timeline.shot.within(range(first, first + len(motion)))

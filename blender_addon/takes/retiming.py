@@ -21,6 +21,7 @@ TIMED = {
     "paths": ("empty", ("frame_start", "frame_end")),
     "looks": ("object", ("frame_start", "frame_end")),
     "pushes": ("empty", ("frame",)),
+    "limps": ("frame_start", ("frame_start", "frame_end")),
     "assists": ("frame_start", ("frame_start", "frame_end")),
 }
 

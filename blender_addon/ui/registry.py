@@ -5,12 +5,14 @@ import bpy
 from . import (
     actions,
     beats,
+    body,
     body_model,
     bone_map,
     fields,
     goals,
     group,
     inbetweens,
+    limp,
     live,
     lock,
     looks,
@@ -28,22 +30,8 @@ from . import (
 
 # Panels appear in the order in which they are registered.
 _MODULES = (
-    *(
-        main,
-        bone_map,
-        body_model,
-        goals,
-        group,
-        beats,
-        actions,
-        fields,
-        targets,
-        paths,
-        looks,
-        lock,
-        inbetweens,
-    ),
-    *(props, physics, live, take_buttons, takes, teaching, timeline),
+    *(main, bone_map, body, body_model, goals, group, beats, actions, fields, targets, paths),
+    *(looks, lock, inbetweens, props, physics, limp, live, take_buttons, takes, teaching, timeline),
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"
