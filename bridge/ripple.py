@@ -6,7 +6,8 @@ from typing import Any
 from ..rigs.errors import InputError
 from .shot import Shot
 
-_RANGES, _POINTS = ("beats", "paths", "velocities", "looks"), ("targets", "pushes", "keys")
+_RANGES = ("beats", "paths", "velocities", "looks", "limp")
+_POINTS = ("targets", "pushes", "keys")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Layers, looks and locks, from the panel."""
 
-
 import bpy
 import humanoids
 import numpy as np
