@@ -22,7 +22,7 @@ _FARTHEST = 4.0
 _PACES = tuple(25 / horizon for horizon in HORIZONS for _ in range(ROOT))
 
 
-class Controller(nn.Module):
+class AmdmController(nn.Module):
     """A residual on the outlook's course: a proportional term, plus what PPO has learned.
 
     Attributes:
@@ -100,12 +100,12 @@ def observe(model: Amdm, course: Waypoints, now: Tensor, recent: Tensor) -> Tens
     return torch.cat(observed, dim=1)
 
 
-def save_controller(controller: Controller, path: Path, provenance: dict[str, Any]) -> None:
+def save_controller(controller: AmdmController, path: Path, provenance: dict[str, Any]) -> None:
     save_model(path, _KIND, controller, {"width": controller.width, "provenance": provenance})
 
 
-def load_controller(path: Path) -> Controller:
+def load_controller(path: Path) -> AmdmController:
     with rebuilding(path, _KIND) as (tensors, about):
-        controller = Controller(about["width"])
+        controller = AmdmController(about["width"])
         controller.load_state_dict(tensors)
     return controller.eval().requires_grad_(False)

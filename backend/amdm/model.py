@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..diffusion.schedule import Schedule
+from ..diffusion.schedule import NoiseSchedule
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
 from .config import AmdmConfig
 from .network import Network
@@ -33,7 +33,7 @@ class Amdm(nn.Module):
         self.config = config
         self.space = StepSpace(config.coefficients)
         self.network = Network(config, self.space.described_size, self.space.code_size)
-        self.schedule = Schedule(config.diffusion_steps)
+        self.schedule = NoiseSchedule(config.diffusion_steps)
 
     def denoise(self, noisy: Tensor, step: Tensor | int, context: Tensor) -> Tensor:
         """The best estimate under the Gaussian that the network proposes.

@@ -14,7 +14,7 @@ from ..steering.course import Course, course_of
 from ..steering.directions import Directions
 from . import keys
 from .adapter import Adapter
-from .controller import Controller, load_controller
+from .controller import AmdmController, load_controller
 from .inpainting import along, end_places, roaming, upright, with_ends
 from .model import Amdm, load_amdm
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
@@ -30,7 +30,7 @@ PLAN_FRAMES = 32
 class AmdmPlanner(Planner):
     """Plans shots a second at a time, and fills the gaps between keys. It reads no text."""
 
-    def __init__(self, model: Amdm, controller: Controller) -> None:
+    def __init__(self, model: Amdm, controller: AmdmController) -> None:
         self.model, self.controller = model, controller
 
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:

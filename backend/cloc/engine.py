@@ -20,7 +20,7 @@ from ..steering.directions import Directions
 from .controller import ClocController, Guidance
 from .fitting import for_default_body, on_character, scaled_directions
 from .guide import Guide
-from .keys import Keys, led_in
+from .keys import KeyStates, led_in
 from .model import Cloc
 from .plan import total
 from .pursuit import Walker
@@ -81,7 +81,7 @@ class _Character:
         self._rolling = Rolling(policy, 1, np.random.default_rng(shot.seed))
         self._controller = ClocController(self._rolling, own.history)
         self._body = world.add(self._controller, own.history, self._props, conditions_of(own.shot))
-        self._keys, self._stride = Keys(own), policy.config.stride
+        self._keys, self._stride = KeyStates(own), policy.config.stride
         self._guide = Guide(self._keys.goals, shot.guidance)
         self._collapsed, self._last = False, self._body.opening
         self._aimed: list[FloatArray] = []

@@ -16,7 +16,7 @@ from ..script.timeline import Timeline
 from .states import HEADING, HEIGHT, SIZE, SPOT
 
 
-class Keys:
+class KeyStates:
     """The keys, and the first poses of the future, on the timeline's clock.
 
     Attributes:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ..diffusion.schedule import Schedule
+from ..diffusion.schedule import NoiseSchedule
 
 
 def emphasis_projection(size: int, emphasised: slice, factor: float) -> Tensor:
@@ -28,7 +28,7 @@ class Noising(nn.Module):
     def __init__(self, projection: Tensor, levels: int) -> None:
         super().__init__()
         self.register_buffer("projection", projection)
-        kept = torch.cat([torch.ones(1), Schedule(levels).kept])
+        kept = torch.cat([torch.ones(1), NoiseSchedule(levels).kept])
         self.register_buffer("kept", kept, persistent=False)
         self._decompose()
         self.register_load_state_dict_post_hook(lambda *_: self._decompose())

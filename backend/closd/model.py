@@ -10,7 +10,7 @@ from torch import Tensor
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from ..devices import half_precision
-from ..diffusion.schedule import Schedule
+from ..diffusion.schedule import NoiseSchedule
 from . import humanml
 from .config import read_config
 from .network import TEXT_SIZE, Network
@@ -36,7 +36,7 @@ class Closd:
         tensors = _read_tensors(source.weights, self.config.averaged)
         self.network.load_state_dict(_checked(tensors, self.network, source), assign=True)
         self.network.to(device).eval()
-        self._schedule = Schedule(self.config.steps)
+        self._schedule = NoiseSchedule(self.config.steps)
 
     @property
     def takes_targets(self) -> bool:
@@ -65,7 +65,7 @@ class Closd:
         Args:
             text: Token states, shape (tokens, TEXT_SIZE).
             target: As `Network` takes it.
-            noise: As `Schedule.sample` takes it, shape (steps, frames, features).
+            noise: As `NoiseSchedule.sample` takes it, shape (steps, frames, features).
         """
         known, aim, draws = (
             torch.tensor(each, dtype=torch.float32, device=self._device)

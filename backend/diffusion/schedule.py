@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 
-class Schedule(nn.Module):
+class NoiseSchedule(nn.Module):
     """Step 0 is nearly clean and the last step is nearly pure noise (Nichol and Dhariwal 2021).
 
     Attributes:

@@ -14,7 +14,7 @@ from ..diffusion import features
 from ..diffusion.spaces import CompactSpace
 from . import slots
 from .config import DipConfig
-from .networks import Conditions
+from .networks import Conditioning
 
 # How far a key may be from what the space can draw, in the units of `features.importance`.
 _SLACK = 0.05
@@ -139,12 +139,12 @@ class KeyAdapter(nn.Module):
                 nn.init.zeros_(parameter)
 
     def before(
-        self, noisy: Tensor, step: Tensor, given: Conditions, sight: Sight
-    ) -> tuple[Tensor, Conditions, Tensor]:
+        self, noisy: Tensor, step: Tensor, given: Conditioning, sight: Sight
+    ) -> tuple[Tensor, Conditioning, Tensor]:
         """The network's shifted inputs, and the state that `after` goes on from."""
         state = functional.silu(self.enter(sight.described) + self.step(step))
         code, prefix, targets = self.shift(state).split(self._sizes, dim=1)
-        shifted = Conditions(given.prefix + prefix, given.code, given.targets + targets)
+        shifted = Conditioning(given.prefix + prefix, given.code, given.targets + targets)
         return noisy + code + self.trust(step) * sight.guess, shifted, state
 
     def after(self, state: Tensor, noisy: Tensor, estimate: Tensor, prefix: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ..diffusion.graphs import Graphs
 from ..diffusion.packed import pack_for_sampling
-from ..diffusion.schedule import Schedule
+from ..diffusion.schedule import NoiseSchedule
 from ..diffusion.spaces import CompactSpace, Encoder, FrameSpace
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
 from ..script.repertoire import Repertoire
@@ -18,10 +18,10 @@ from . import slots
 from .codes import Codes
 from .config import DipConfig
 from .detail import Detail
-from .guided import guided
+from .guidance import corrections
 from .high_band import HighBand
 from .keys import Gains, KeyAdapter, Keys, Sight
-from .networks import Conditions, GatedMlp, TransformerDecoder
+from .networks import Conditioning, GatedMlp, TransformerDecoder
 from .reader import Reader
 from .slots import Targets
 
@@ -67,7 +67,7 @@ class Dip(nn.Module):
         )
         network = GatedMlp if config.network == "mlp" else TransformerDecoder
         self.network = network(config, self.space.prefix_size, self.space.size, text_size)
-        self.schedule = Schedule(config.diffusion_steps)
+        self.schedule = NoiseSchedule(config.diffusion_steps)
         self.key_adapter: KeyAdapter | None = None
         self.detail: Detail | None = None
         self.high_band: HighBand | None = None
@@ -105,7 +105,7 @@ class Dip(nn.Module):
         return isinstance(self.space, CompactSpace)
 
     def denoise(
-        self, noisy: Tensor, step: Tensor, given: Conditions, sight: Sight | None = None
+        self, noisy: Tensor, step: Tensor, given: Conditioning, sight: Sight | None = None
     ) -> Tensor:
         """The best estimate if the data were Gaussian, corrected within what that leaves open."""
         kept, spread = self.schedule.kept[step, None], self.space.spread
@@ -158,7 +158,7 @@ class Dip(nn.Module):
             step = torch.randint(steps, (batch,), device=device)
         # Noise on the prefix prepares the network for its own output and the simulator's.
         rough = prefix + _PREFIX_NOISE * torch.randn_like(prefix)
-        given = Conditions(rough, code, self._describe(targets, prefix))
+        given = Conditioning(rough, code, self._describe(targets, prefix))
         noisy = self.schedule.noised(clean, step, torch.randn_like(clean))
         if settled is not None:
             noisy, step = noisy * ~settled[:, None], step.masked_fill(settled, steps - 1)
@@ -190,7 +190,7 @@ class Dip(nn.Module):
         step. The later steps would have nothing to decide, so they are neither trained nor taken.
         """
         past = self.space.encode_prefix(prefix)
-        given = Conditions(past, code, self._describe(targets, past))
+        given = Conditioning(past, code, self._describe(targets, past))
         step = torch.full((1,), self.config.diffusion_steps - 1, device=past.device)
         clean = self.denoise(past.new_zeros(1, self.space.size), step, given)
         if sight := self._sight(key, past):
@@ -221,12 +221,12 @@ class Dip(nn.Module):
                 away from having no text as well, and with a key from that alone.
         """
         past = self.space.encode_prefix(prefix)
-        given = Conditions(past, code, self._describe(targets, past))
+        given = Conditioning(past, code, self._describe(targets, past))
         if guidance != 1:
             free_code = code if self.repertoire else torch.zeros_like(code)
             free_targets = given.targets if key else torch.zeros_like(given.targets)
             codes, described = torch.cat([free_code, code]), [free_targets, given.targets]
-            given = Conditions(past.expand(2, -1), codes, torch.cat(described))
+            given = Conditioning(past.expand(2, -1), codes, torch.cat(described))
         strength = past.new_full((), guidance)
         if key and self.takes_keys:
             clean = self._walk_to_key(noise, strength, given, key)
@@ -239,7 +239,7 @@ class Dip(nn.Module):
         kept, spread = self.schedule.kept[:, None], self.space.spread
         scale = torch.rsqrt(kept * spread**2 + 1 - kept)
         gaussian, left_open = kept.sqrt() * spread**2 * scale, spread * scale * (1 - kept).sqrt()
-        correct = guided(self.network, Conditions(*pair), guidance)
+        correct = corrections(self.network, Conditioning(*pair), guidance)
 
         def estimate(noisy: Tensor, step: int) -> Tensor:
             seen = noisy * scale[step]
@@ -247,9 +247,13 @@ class Dip(nn.Module):
 
         return self.schedule.sample(estimate, noise)
 
-    def _walk_to_key(self, noise: Tensor, guidance: Tensor, pair: Conditions, key: Keys) -> Tensor:
+    def _walk_to_key(
+        self, noise: Tensor, guidance: Tensor, pair: Conditioning, key: Keys
+    ) -> Tensor:
         count, sides = noise.shape[1], len(pair.prefix)
-        given = Conditions(*(each.repeat_interleave(count, dim=0) for each in vars(pair).values()))
+        given = Conditioning(
+            *(each.repeat_interleave(count, dim=0) for each in vars(pair).values())
+        )
         rows, frames = key.rows.expand(sides * count, -1), key.frames.expand(sides * count)
         sight = self._sight(Keys(rows, frames, sides * count, key.resting), given.prefix)
 

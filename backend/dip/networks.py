@@ -16,7 +16,7 @@ _COMPACT_TOKENS = 4
 
 
 @dataclass(frozen=True)
-class Conditions:
+class Conditioning:
     """What a plan depends on; each has shape (batch, size)."""
 
     prefix: Tensor
@@ -33,14 +33,14 @@ class Network(nn.Module, ABC):
 
     coarse = False
 
-    def forward(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
+    def forward(self, noisy: Tensor, step: Tensor, given: Conditioning) -> Tensor:
         if not self.coarse:
             return self._correction(noisy, step, given)
         with torch.autocast(noisy.device.type, torch.bfloat16):
             return self._correction(noisy, step, given).float()
 
     @abstractmethod
-    def _correction(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor: ...
+    def _correction(self, noisy: Tensor, step: Tensor, given: Conditioning) -> Tensor: ...
 
 
 class GatedMlp(Network):
@@ -57,7 +57,7 @@ class GatedMlp(Network):
         self.leave = nn.Linear(config.width, size)
         nn.init.zeros_(self.leave.weight)
 
-    def _correction(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
+    def _correction(self, noisy: Tensor, step: Tensor, given: Conditioning) -> Tensor:
         condition = self.condition(torch.cat([given.code, given.targets], dim=-1))
         condition = functional.silu(condition + self.step(step))
         state = self.enter(torch.cat([noisy, given.prefix, given.targets, condition], dim=-1))
@@ -94,7 +94,7 @@ class TransformerDecoder(Network):
         self.leave = nn.Linear(width, self.token_size)
         nn.init.zeros_(self.leave.weight)
 
-    def _correction(self, noisy: Tensor, step: Tensor, given: Conditions) -> Tensor:
+    def _correction(self, noisy: Tensor, step: Tensor, given: Conditioning) -> Tensor:
         size = noisy.shape[1]
         padded = functional.pad(noisy, (0, self.tokens * self.token_size - size))
         prefix = self.enter_prefix(given.prefix.unflatten(1, (self.prefix_tokens, -1)))

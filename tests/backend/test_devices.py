@@ -16,13 +16,13 @@ from bodydouble.backend.amdm.space import State
 from bodydouble.backend.amdm.waypoints import Waypoints
 from bodydouble.backend.devices import half_precision
 from bodydouble.backend.diffusion import features, graphs
-from bodydouble.backend.diffusion.schedule import Schedule
+from bodydouble.backend.diffusion.schedule import NoiseSchedule
 from bodydouble.backend.diffusion.weights import SHIPPED
-from bodydouble.backend.dip import guided, slots
+from bodydouble.backend.dip import slots
 from bodydouble.backend.dip.config import PRESETS
 from bodydouble.backend.dip.keys import Keys
 from bodydouble.backend.dip.model import Dip, load_dip
-from bodydouble.backend.dip.networks import Conditions
+from bodydouble.backend.dip.networks import Conditioning
 from bodydouble.backend.live import Live
 from bodydouble.backend.pipeline import retry
 from bodydouble.backend.takes import Backend
@@ -83,8 +83,8 @@ def test_sampling_in_one_batch_is_what_the_trained_denoiser_gives_a_pass_at_a_ti
     got = model.sample(prefix, text, targets, noise, guidance)
     with torch.no_grad():
         code = model.space.encode_prefix(prefix)
-        told = Conditions(code, text, model._describe(targets, code))
-        free = Conditions(code, text * bool(model.repertoire), 0 * told.targets)
+        told = Conditioning(code, text, model._describe(targets, code))
+        free = Conditioning(code, text * bool(model.repertoire), 0 * told.targets)
 
         def denoise(noisy, step):
             one, other = (model.denoise(noisy, torch.tensor([step]), each) for each in (free, told))
@@ -106,7 +106,10 @@ def test_half_precision_is_for_gpus_only():
 
 def test_half_precision_barely_changes_a_transformers_plan(transformer, monkeypatch):
     exact = transformer.sample(*question(transformer, 1))
-    monkeypatch.setattr(guided, "half_precision", lambda _: torch.autocast("cpu", torch.float16))
+    monkeypatch.setattr(
+        "bodydouble.backend.dip.guidance.half_precision",
+        lambda _: torch.autocast("cpu", torch.float16),
+    )
     half = transformer.sample(*question(transformer, 1))
     assert half.dtype == torch.float32
     assert 0 < (half - exact).abs().max() < 0.01 * exact.abs().max()
@@ -152,7 +155,7 @@ class Transfers(TorchFunctionMode):
 
 @pytest.mark.parametrize(("name", "keyed"), [("dip", False), ("dip", True), ("transformer", False)])
 def test_dips_steps_move_nothing_between_host_and_device(request, monkeypatch, name, keyed):
-    model, watch, walk = request.getfixturevalue(name), Transfers(), Schedule.sample
+    model, watch, walk = request.getfixturevalue(name), Transfers(), NoiseSchedule.sample
     loops = []
 
     def watched(*arguments):
@@ -160,7 +163,7 @@ def test_dips_steps_move_nothing_between_host_and_device(request, monkeypatch, n
             loops.append(walk(*arguments))
         return loops[-1]
 
-    monkeypatch.setattr(Schedule, "sample", watched)
+    monkeypatch.setattr(NoiseSchedule, "sample", watched)
     asked = question(model, 2)
     model.sample(*asked, Keys(asked[0][:, -1], torch.tensor([20]), 1) if keyed else None)
     assert (len(loops), watch.found) == (1, [])

@@ -26,7 +26,7 @@ from ...diffusion.features import FPS
 from ...dip import slots
 from ...dip.config import PRESETS
 from ...dip.model import Dip
-from ...dip.networks import Conditions
+from ...dip.networks import Conditioning
 from ...takes import Backend
 
 _Figures = dict[str, float]
@@ -110,7 +110,10 @@ class _PlainDip:
         self._model = model = Dip(PRESETS["paper"], "none", _TEXT_SIZE).to(device).eval()
         sizes = (model.space.prefix_size, _TEXT_SIZE, slots.FEATURES)
         prefix, text, targets = (torch.randn(1, size, device=device) for size in sizes)
-        self._pair = Conditions(prefix, 0 * text, 0 * targets), Conditions(prefix, text, targets)
+        self._pair = (
+            Conditioning(prefix, 0 * text, 0 * targets),
+            Conditioning(prefix, text, targets),
+        )
         self._noise = torch.randn(model.config.diffusion_steps, 1, model.space.size, device=device)
         self.timed()
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from ....rigs import rotations as rot
 from ....rigs import smpl
 from ...amdm.adapter import Adapter
-from ...amdm.controller import ACTION_LIMIT, DECISION_FRAMES, OBSERVED, Controller, observe
+from ...amdm.controller import ACTION_LIMIT, DECISION_FRAMES, OBSERVED, AmdmController, observe
 from ...amdm.inpainting import upright
 from ...amdm.model import Amdm, Edit
 from ...amdm.rollout import STEERED, draw_noise, roll
@@ -51,7 +51,7 @@ class ControlTasks(BatchEnv):
         recent: Each character's last two frames.
     """
 
-    def __init__(self, model: Amdm, controller: Controller, characters: int, seed: int) -> None:
+    def __init__(self, model: Amdm, controller: AmdmController, characters: int, seed: int) -> None:
         self._model, self._controller, self._rng = model, controller, np.random.default_rng(seed)
         self._standing = Adapter(model.space, smpl.standing()).recent
         self.recent = self._standing.repeat(characters, 1, 1)

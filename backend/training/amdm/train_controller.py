@@ -14,7 +14,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 
 from ...amdm.config import ControllerConfig
-from ...amdm.controller import Controller, nudged, save_controller
+from ...amdm.controller import AmdmController, nudged, save_controller
 from ...amdm.model import Amdm, load_amdm
 from ...amdm.rollout import FREE, draw_noise, roll
 from ...amdm.space import COURSE, State
@@ -60,7 +60,7 @@ class _Trainer:
     ) -> None:
         device, seed = next(model.parameters()).device, identity["seed"]
         self._output, self._config, self._identity = output, config, identity
-        self._controller = controller = Controller(config.width).to(device)
+        self._controller = controller = AmdmController(config.width).to(device)
         if base:
             controller.load_state_dict(base.tensors)
         tasks = ControlTasks(model, controller, config.characters, seed + step)

@@ -10,7 +10,7 @@ from ...diffusion.features import FPS
 from ...physics.policy.crowd import Crowd
 from ...physics.policy.senses import ARMS, SERVOS, columns, turned
 from ...physics.policy.sensor import sense_poses
-from .library import AHEAD, Library
+from .library import AHEAD, ClipLibrary
 from .observations import Following
 
 _SEARCH_EVERY = 8
@@ -53,7 +53,7 @@ class CoachEnvironment:
         push: The strongest push on a chest, in newtons. Each lasts a tenth of a second.
     """
 
-    def __init__(self, library: Library, count: int, seed: int, threads: int = 1) -> None:
+    def __init__(self, library: ClipLibrary, count: int, seed: int, threads: int = 1) -> None:
         self.crowd, self.following = Crowd(count, threads), Following(library, count)
         self.commands, self.push = True, 0.0
         self.rng = np.random.default_rng(seed)

@@ -17,7 +17,7 @@ from . import selection
 from .coach import Coach, load_coach
 from .coach_environment import CoachEnvironment
 from .cores import on_every_core
-from .library import Library, load_library, make_library, save_library
+from .library import ClipLibrary, load_library, make_library, save_library
 from .rollouts import COACH, LIBRARY, ROLLOUTS, Rollouts, save_rollouts
 from .train_coach import train_coach
 
@@ -70,7 +70,7 @@ def _track(pack_path: Path, output: Path, run: dict[str, Any]) -> Iterator[tuple
 
 
 def roll_out(
-    library: Library, coach: Coach, output: Path, frames: int, seed: int
+    library: ClipLibrary, coach: Coach, output: Path, frames: int, seed: int
 ) -> Iterator[tuple[float, str]]:
     """Run the coach with noise on its actions, and keep the actions that it meant to take."""
     env = CoachEnvironment(library, _BODIES, seed, torch.get_num_threads())

@@ -47,7 +47,7 @@ _RUN_OUT = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Library:
+class ClipLibrary:
     """The second half of the frames is the first half mirrored.
 
     Attributes:
@@ -133,7 +133,7 @@ class Library:
         return frames, keys.T.copy(), np.square(keys).sum(axis=1) / 2
 
 
-def make_library(clips: Sequence[tuple[int, Regulated]], gestures: FloatArray) -> Library:
+def make_library(clips: Sequence[tuple[int, Regulated]], gestures: FloatArray) -> ClipLibrary:
     """A library of clips, each with its kind."""
 
     def joined(name: str) -> FloatArray:
@@ -142,7 +142,7 @@ def make_library(clips: Sequence[tuple[int, Regulated]], gestures: FloatArray) -
     moves = np.concatenate([np.diff(clip.spots, axis=0) for _, clip in clips])
     steps = np.column_stack([turned(moves[:, :2], -joined("spots")[:, 2]), rot.wrap(moves[:, 2])])
     lengths, own = [len(clip.spots) - 1 for _, clip in clips], joined("senses")
-    return Library(
+    return ClipLibrary(
         senses=np.concatenate([own, senses.mirrored(own)]),
         steps=np.concatenate([steps, steps * [-1, 1, -1]]),
         left=np.concatenate([np.arange(length)[::-1] for length in lengths * 2]),
@@ -153,14 +153,14 @@ def make_library(clips: Sequence[tuple[int, Regulated]], gestures: FloatArray) -
     )
 
 
-def save_library(library: Library, path: Path, about: dict[str, Any]) -> None:
+def save_library(library: ClipLibrary, path: Path, about: dict[str, Any]) -> None:
     tensors = {each.name: torch.from_numpy(getattr(library, each.name)) for each in fields(library)}
     save_weights(path, _KIND, tensors, about)
 
 
-def load_library(path: Path) -> Library:
+def load_library(path: Path) -> ClipLibrary:
     with rebuilding(path, _KIND) as (tensors, _):
-        return Library(**{name: tensor.numpy() for name, tensor in tensors.items()})
+        return ClipLibrary(**{name: tensor.numpy() for name, tensor in tensors.items()})
 
 
 def _keys(now: FloatArray, courses: FloatArray) -> FloatArray:

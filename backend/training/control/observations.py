@@ -9,7 +9,7 @@ from ...physics.policy import senses
 from ...physics.policy.reference import FORESEEN
 from ...physics.policy.regulator import BALANCING, as_actions, as_changes, feedback
 from ...physics.policy.senses import ARMS, NAMES, SERVOS, coasting, columns, turned
-from .library import AHEAD, Library
+from .library import AHEAD, ClipLibrary
 
 _UNSEEN = ("shoulder", "elbow", "wrist", "head", "spine3")
 _SEEN = np.flatnonzero([not any(part in name for part in _UNSEEN) for name in NAMES])
@@ -41,7 +41,7 @@ class Following:
         gesturing: How far each of those takes over from the clip, from 0 to 1.
     """
 
-    def __init__(self, library: Library, count: int) -> None:
+    def __init__(self, library: ClipLibrary, count: int) -> None:
         self.library, self.frames = library, np.zeros(count, dtype=np.int64)
         self._aims, self._bends, self._nudges = *np.zeros((2, count)), np.zeros((count, 2))
         self.gestures, self.gesturing = np.zeros((2, count, len(ARMS)))

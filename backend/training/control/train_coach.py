@@ -15,7 +15,7 @@ from ..states import learning_state, restore_learning
 from .coach import LAYERS, Coach, save_coach
 from .coach_environment import CoachEnvironment
 from .imitation import FRAMES, ImitationEnv, imitate, make_ppo
-from .library import Library
+from .library import ClipLibrary
 from .observations import OBSERVED
 
 _BODIES, _LIFE = 192, 240
@@ -58,7 +58,7 @@ class _Imitation(ImitationEnv):
 
 
 def train_coach(
-    library: Library, output: Path, budget: Budget, identity: dict[str, Any]
+    library: ClipLibrary, output: Path, budget: Budget, identity: dict[str, Any]
 ) -> Iterator[Update]:
     """Train a coach, writing it to ``output`` at every checkpoint. The same call resumes.
 
@@ -71,7 +71,9 @@ def train_coach(
 
 
 class _Trainer:
-    def __init__(self, library: Library, output: Path, identity: dict[str, Any], step: int) -> None:
+    def __init__(
+        self, library: ClipLibrary, output: Path, identity: dict[str, Any], step: int
+    ) -> None:
         self._output, self._identity, seed = output, identity, identity["seed"] + step
         self._imitating = imitating = _Imitation(
             CoachEnvironment(library, _BODIES, seed, torch.get_num_threads())

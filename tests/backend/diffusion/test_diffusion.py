@@ -9,7 +9,7 @@ from safetensors.torch import save_file
 
 from bodydouble.backend.diffusion import features
 from bodydouble.backend.diffusion.bert import Bert, is_plain_bert
-from bodydouble.backend.diffusion.schedule import Schedule
+from bodydouble.backend.diffusion.schedule import NoiseSchedule
 from bodydouble.backend.diffusion.settings import load_settings
 from bodydouble.backend.diffusion.spaces import CompactSpace, FrameSpace
 from bodydouble.backend.diffusion.text import (
@@ -62,7 +62,7 @@ def test_a_target_is_missed_only_on_its_own_frame_and_valid_coordinates():
 
 
 def test_sampling_with_the_ideal_denoiser_recovers_a_gaussian():
-    schedule, mean, spread = Schedule(200), 3.0, 0.5
+    schedule, mean, spread = NoiseSchedule(200), 3.0, 0.5
 
     def ideal(noisy, step):
         kept = schedule.kept[step]

@@ -11,13 +11,15 @@ from torch.nn import functional
 
 from ..devices import half_precision
 from ..diffusion.blocks import GatedBlock
-from .networks import Conditions, GatedMlp, TransformerDecoder
+from .networks import Conditioning, GatedMlp, TransformerDecoder
 
 # From scaled noisy codes, shape (candidates, size), and their step.
 Correct = Callable[[Tensor, int], Tensor]
 
 
-def guided(network: GatedMlp | TransformerDecoder, pair: Conditions, guidance: Tensor) -> Correct:
+def corrections(
+    network: GatedMlp | TransformerDecoder, pair: Conditioning, guidance: Tensor
+) -> Correct:
     """Args:
     pair: What guidance pushes away from and then what it pushes toward, or only the second.
     """
@@ -26,7 +28,9 @@ def guided(network: GatedMlp | TransformerDecoder, pair: Conditions, guidance: T
 
     def correct(noisy: Tensor, step: int) -> Tensor:
         count, sides = len(noisy), len(pair.prefix)
-        given = Conditions(*(each.repeat_interleave(count, dim=0) for each in vars(pair).values()))
+        given = Conditioning(
+            *(each.repeat_interleave(count, dim=0) for each in vars(pair).values())
+        )
         steps = torch.full((sides * count,), step, device=noisy.device)
         with half_precision(noisy.device):
             corrections = network(noisy.repeat(sides, 1), steps, given)
@@ -36,7 +40,7 @@ def guided(network: GatedMlp | TransformerDecoder, pair: Conditions, guidance: T
     return correct
 
 
-def _prepared(network: GatedMlp, pair: Conditions, guidance: Tensor) -> Correct:
+def _prepared(network: GatedMlp, pair: Conditioning, guidance: Tensor) -> Correct:
     """`GatedMlp.forward`, with all that the noise does not touch worked out once.
 
     So small a batch spends its time reading weights, and this reads a fifth fewer on each step.
