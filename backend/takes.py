@@ -53,10 +53,10 @@ class Backend:
 
     def warm_up(self) -> None:
         """Load everything now, so that the first take does not wait for it."""
+        warm_tracker()
         step = Key(4, smpl.standing().moved((0, -0.02, 0)))
         self.make_take(Shot((1, 4), physics="off", engine="amdm", keys=(step,)))
         self.make_take(Shot((1, 2), physics="off", beats=(Beat("stand", (1, 2)),)))
-        warm_tracker()
         # Last, since it may need a download, and actions' own names are read without it.
         self.models.encoder.encode(["stand"])
 

@@ -3,8 +3,8 @@
 import hashlib
 import os
 import sys
-import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -27,7 +27,7 @@ def compiled(function: _Function) -> _Function:
 def inner(function: _Function) -> _Function:
     """For a function that only compiled ones call, and that makes no array.
 
-    It has no entry from Python and counts no references, which halves the time to compile.
+    It has no entry from Python and counts no references, so it compiles and runs faster.
     """
     return cast(_Function, _Deferred(function, no_cpython_wrapper=True, _nrt=False))
 
@@ -45,9 +45,10 @@ class _Deferred:
 
         config: Any = numba.config
         usual = config.CACHE_LOCATOR_CLASSES
-        config.CACHE_LOCATOR_CLASSES = f"{__name__}.{Locator.__name__},UserWideCacheLocator"
+        config.CACHE_LOCATOR_CLASSES = f"{__name__}.{Locator.__name__}"
         try:
-            return numba.njit(**self._options)(self._function)
+            options = self._options if cache_folder() else self._options | {"cache": False}
+            return numba.njit(**options)(self._function)
         finally:
             config.CACHE_LOCATOR_CLASSES = usual
 
@@ -58,13 +59,22 @@ class _Deferred:
 
 
 @cache
-def cache_folder() -> Path:
-    """In the Python environment, so that it goes when that does, and named for these sources."""
+def cache_folder() -> Path | None:
+    """Named for these sources. None if there is nowhere to write.
+
+    The Python environment is the choice, so that the code goes when that does.
+    """
     digest = hashlib.sha256(__name__.encode())
     for path in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(path.read_bytes())
-    root = os.environ.get("NUMBA_CACHE_DIR") or Path(sys.prefix, "var", "cache")
-    return Path(root, "bodydouble", digest.hexdigest()[:16])
+    roots = (os.environ.get("NUMBA_CACHE_DIR"), Path(sys.prefix, "var", "cache"), "~/.cache")
+    for root in filter(None, roots):
+        folder = Path(os.path.expanduser(root), "bodydouble", digest.hexdigest()[:16])
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return folder
+    return None
 
 
 class Locator:
@@ -78,24 +88,17 @@ class Locator:
         self._line = function.__code__.co_firstlineno
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any], _file: str) -> "Locator | None":
-        """None if the folder cannot be written to."""
-        try:
-            cls.ensure_cache_path()
-        except OSError:
-            return None
+    def from_function(cls, function: Callable[..., Any], _file: str) -> "Locator":
         return cls(function)
 
-    @staticmethod
-    def ensure_cache_path() -> None:
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=cache_folder()).close()
+    def ensure_cache_path(self) -> None:
+        os.makedirs(self.get_cache_path(), exist_ok=True)
 
     def get_cache_path(self) -> str:
         return str(cache_folder())
 
-    def get_source_stamp(self) -> str:
-        return cache_folder().name
+    def get_source_stamp(self) -> None:
+        """The folder's name already stands for the sources."""
 
     def get_disambiguator(self) -> str:
         return str(self._line)

@@ -1,17 +1,20 @@
 """What keeps long takes linear, and the speed benchmark's own workings. Nothing here is timed."""
 
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from poses import tumbling
 
-from bodydouble.backend.evaluation.benches import speed
+import bodydouble
+from bodydouble.backend.evaluation.benches import default_take, speed
 from bodydouble.backend.script import timeline
 from bodydouble.backend.script.timeline import Timeline
 from bodydouble.bridge.shot import Shot, Target
 from bodydouble.rigs import smpl
+from bodydouble.rigs.errors import InputError
 
 
 def marching(seconds, **settings):
@@ -76,6 +79,21 @@ def test_a_cold_start_ends_on_a_pose_from_a_new_process_which_is_then_stopped(ba
     monkeypatch.setattr(speed.BackendProcess, "start", noted)
     assert dict(speed.cold_start(backend))["cold start"]["first pose, s"] > 0
     assert [process.running for process in processes] == [False]
+
+
+def test_the_default_take_is_timed_beside_its_floor_and_another_checkout(backend, monkeypatch):
+    monkeypatch.setattr(default_take, "_SECONDS", 1)
+    shot = default_take._shot("walk forward", 0, 1)
+    with default_take._released(Path(bodydouble.__file__).parent, "cpu") as earlier:
+        figures = default_take._compared(backend, [shot], earlier)
+    rate, released = figures["times real time"], figures["release's final, times real time"]
+    assert 0 < rate < figures["floor, times real time"] < np.inf
+    assert figures["times the release's final"] == pytest.approx(rate / released)
+
+
+def test_a_release_that_is_no_checkout_is_refused(backend, tmp_path):
+    with pytest.raises(InputError, match="is not a checkout"):
+        next(default_take.default_take(backend, tmp_path))
 
 
 def test_a_long_takes_shot_has_a_beat_and_a_target_for_every_four_seconds():

@@ -120,11 +120,24 @@ def test_no_take_needs_code_that_warming_up_has_not_compiled():
 
 def test_a_change_to_any_kernel_moves_the_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(jit, "__file__", str(tmp_path / "jit.py"))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     folders = set()
     for text in ("A = 1", "A = 2", "A = 1"):
         (tmp_path / "spatial.py").write_text(text)
         folders.add(jit.cache_folder.__wrapped__())
     assert len(folders) == 2
+
+
+def test_an_environment_that_cannot_hold_the_cache_leaves_it_to_the_home_folder(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "var").write_text("in the way")
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert jit.cache_folder.__wrapped__().is_relative_to(tmp_path / "home")
+    monkeypatch.setenv("HOME", str(tmp_path / "var"))
+    assert jit.cache_folder.__wrapped__() is None
 
 
 def test_what_does_not_use_the_tracker_does_not_import_numba():
