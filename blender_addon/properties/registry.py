@@ -4,12 +4,13 @@ import bpy
 from bpy.props import PointerProperty
 from bpy.types import Action, Object, Scene
 
+from .body import BodyDoubleBody
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
 from .looks import BodyDoubleLook
 from .overrides import make_overridable
 from .parts import BodyDoubleLock
-from .physics import BodyDoubleAssist, BodyDoubleProp, BodyDoublePush
+from .physics import BodyDoubleAssist, BodyDoubleLimp, BodyDoubleProp, BodyDoublePush
 from .scene import BodyDoubleScene
 from .settings import BodyDoubleDelivery, BodyDoubleGuided, BodyDoubleInbetween, BodyDoubleLive
 from .shot import BodyDoubleShot
@@ -22,6 +23,7 @@ _CLASSES = (
     BodyDoubleProp,
     BodyDoublePush,
     BodyDoubleAssist,
+    BodyDoubleLimp,
     BodyDoublePath,
     BodyDoubleLook,
     BodyDoubleLock,
@@ -31,6 +33,7 @@ _CLASSES = (
     BodyDoubleLive,
     BodyDoubleDelivery,
     BodyDoubleListedTake,
+    BodyDoubleBody,
     BodyDoubleShot,
     BodyDoublePart,
     BodyDoubleTake,

@@ -111,6 +111,7 @@ class BODYDOUBLE_PT_beats(WithBeats):
             row = self.layout.row(align=True)
             for note in ("count", "speed", "size"):
                 row.prop(beat, note)
+            self.layout.prop(beat, "limp")
             draw_parts(self.layout, beat)
             if beat.task != "none" or not is_layer(listed_parts(beat.parts)):
                 _draw_task(self.layout, beat)

@@ -4,11 +4,13 @@ import bpy
 
 from . import (
     beats,
+    body,
     body_model,
     bone_map,
     goals,
     group,
     inbetweens,
+    limp,
     live,
     lock,
     looks,
@@ -26,8 +28,8 @@ from . import (
 
 # Panels appear in the order in which they are registered.
 _MODULES = (
-    *(main, bone_map, body_model, goals, group, beats, targets, paths, looks, lock, inbetweens),
-    *(props, physics, live, take_buttons, takes, teaching, timeline),
+    *(main, bone_map, body, body_model, goals, group, beats, targets, paths, looks),
+    *(lock, inbetweens, props, physics, limp, live, take_buttons, takes, teaching, timeline),
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"
