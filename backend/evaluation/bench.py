@@ -19,6 +19,7 @@ from .benches import amdm, cloc, layers, physical, prompts, reactions, repertoir
 from .benches.clips import on_clips
 from .benches.default_take import default_take
 from .benches.keys import inbetweens
+from .benches.lines import script_lines
 from .benches.notes import notes
 from .benches.steering import steering
 from .benches.tasks import task_success
@@ -62,6 +63,7 @@ def run_bench(
         "gaits": repertoire.gaits,
         "fidelity": partial(repertoire.fidelity, pack=pack),
         "words": prompts.words,
+        "lines": script_lines,
         "notes": notes,
         "prompts": partial(prompts.prompts, physics="off"),
         "prompts-preview": partial(prompts.prompts, physics="preview"),

@@ -50,6 +50,9 @@ class Snapshot:
         elif isinstance(held, np.random.Generator):
             bits = held.bit_generator
             self._undos.append(partial(setattr, bits, "state", bits.state))
+            # It counts the generators that it has spawned, and only its constructor sets that.
+            seeds: Any = bits.seed_seq
+            self._undos.append(partial(type(seeds).__init__, seeds, **seeds.state))
         elif isinstance(held, (*_CONTAINERS, tuple)):
             if not isinstance(held, tuple):
                 self._undos.append(partial(_refill, held, copy(held)))

@@ -41,13 +41,15 @@ class Reading:
     action: None if the prompt asks for nothing that is known.
     side: 1 for left, -1 for right, and 0 if it names neither.
     posture: The one that it names, if any.
-    nearest: Of an unknown prompt, the actions that are most like it, the likeliest first.
+    nearest: The actions that are most like it, the likeliest first, unless it is a wording.
+    sureness: How likely it is that the action is the one that was meant.
     """
 
     action: str | None
     side: int = 0
     posture: str | None = None
     nearest: tuple[str, ...] = ()
+    sureness: float = 1.0
 
 
 class Words:
@@ -99,6 +101,10 @@ class Words:
         """The actions that are most like a prompt, the likeliest first."""
         return self._ranked(self._scores(grammar.plain(prompt)), count)
 
+    def is_listed(self, prompt: str) -> bool:
+        """Whether it is, but for its endings and small words, a wording or an unknown thing."""
+        return grammar.stems(grammar.words(grammar.plain(prompt))) in self._exact
+
     def evidence(self, text: str) -> tuple[FloatArray, FloatArray]:
         """What speaks for each phrase, shape (phrases, 4), and each group, shape (groups, 5).
 
@@ -137,6 +143,10 @@ class Words:
     def _ranked(self, scores: FloatArray, count: int) -> list[str]:
         return [self._names[index] for index in np.argsort(-scores[: len(self._names)])[:count]]
 
+    def _sideways(self, stems: tuple[str, ...]) -> str | None:
+        ways = (self._exact.get((stems[0], *grammar.stems([way]))) for way in ("sideways", "aside"))
+        return next(filter(None, ways), None)
+
     def _read(self, prompt: str) -> Reading:
         text = grammar.plain(prompt)
         words = grammar.words(text)
@@ -148,6 +158,8 @@ class Words:
         else:
             negates = False
         side, posture, stems = grammar.side(text), grammar.posture(text), grammar.stems(words)
+        if grammar.is_sideways(text) and (action := self._sideways(stems)):
+            return Reading(action, side, posture)
         if stems and (action := self._spelled.get(grammar.meant(words)) or self._exact.get(stems)):
             return Reading(action, side, posture)
         scores = self._scores(text)
@@ -155,7 +167,7 @@ class Words:
         known = odds[: len(self._names)]
         nearest = self._ranked(scores, _OFFERS)
         if stems and stems not in self._exact and known.max() > _SURE * odds.sum():
-            return Reading(nearest[0], side, posture)
+            return Reading(nearest[0], side, posture, tuple(nearest), known.max() / odds.sum())
         return (
             Reading(IDLE) if negates and len(stems) < 3 else Reading(None, nearest=tuple(nearest))
         )

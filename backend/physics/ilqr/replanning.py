@@ -10,7 +10,7 @@ from ..body import Body
 from ..reference import Reference
 from ..rollout import Policy, assist_amount
 from .cost import capture_errors
-from .gaze import Gaze
+from .neck import Neck
 from .solver import Budget, Solution, solve
 
 # The first solve has no earlier one to start from.
@@ -28,7 +28,7 @@ class Replanner:
 
     def __init__(self, body: Body, budget: Budget) -> None:
         self._body, self._budget = body, budget
-        self._data, self._gaze = mujoco.MjData(body.model), Gaze(body)
+        self._data, self._neck = mujoco.MjData(body.model), Neck(body)
         self._solution: Solution | None = None
         self._price: float | None = None
 
@@ -45,7 +45,7 @@ class Replanner:
         if self._solution is None:
             budget = replace(budget, iterations=max(budget.iterations, _FIRST_ITERATIONS))
         else:
-            window = self._gaze.steadied(window, self._solution.policy.qpos)
+            window = self._neck.steadied(window, self._solution.policy.qpos)
 
         def improve(previous: Solution | None) -> Solution | None:
             state = (qpos, qvel)

@@ -1,7 +1,5 @@
 """Layers, looks and locks, from the panel."""
 
-from types import SimpleNamespace
-
 import bpy
 import humanoids
 import numpy as np
@@ -9,6 +7,7 @@ import pytest
 from blender_steps import (
     add_empty,
     bone_matrices,
+    drag,
     generate,
     key,
     redo_beat,
@@ -22,7 +21,6 @@ from bodydouble.blender_addon import session
 from bodydouble.blender_addon.bake.transaction import bake
 from bodydouble.blender_addon.requests.generate import request_generate
 from bodydouble.blender_addon.requests.unlocked import request_unlocked
-from bodydouble.blender_addon.ui.timeline import BODYDOUBLE_OT_drag_beat
 from bodydouble.bridge.parts import joints_of
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
@@ -65,30 +63,8 @@ def test_a_layer_is_sent_remembered_and_redone_with_its_beat_or_alone(rig, sent_
 def test_a_drag_in_a_layers_lane_leaves_the_other_lanes_alone(scene, rig):
     set_beats(rig, ("walk", 1, 40), ("run", 41, 80))
     add_layer(rig, "wave", 10, 30, "left_arm")
-    view = SimpleNamespace(region_to_view=lambda x, y: (x / 10, y))
-    context = SimpleNamespace(
-        scene=scene,
-        space_data=SimpleNamespace(mode="TIMELINE", show_markers=False),
-        preferences=SimpleNamespace(system=SimpleNamespace(ui_scale=1)),
-        region=SimpleNamespace(height=200, view2d=view),
-        window_manager=SimpleNamespace(modal_handler_add=lambda _: None),
-        screen=SimpleNamespace(areas=[]),
-    )
-
-    def drag(start, end):
-        """The bpy wheel has no window to start a modal operator in."""
-        kinds = BODYDOUBLE_OT_drag_beat.__mro__[1::-1]
-        button = type(
-            "Drag", (), {n: f for k in kinds for n, f in vars(k).items() if callable(f)}
-        )()
-        at = [SimpleNamespace(mouse_region_x=10 * x, mouse_region_y=43) for x in (start, end)]
-        assert button.invoke(context, at[0]) == {"RUNNING_MODAL"}
-        button.modal(context, SimpleNamespace(type="MOUSEMOVE", **vars(at[1])))
-        released = SimpleNamespace(type="LEFTMOUSE", value="RELEASE")
-        assert button.modal(context, released) == {"FINISHED"}
-
-    drag(20, 45)
-    drag(60, 70)
+    drag(20, 45, lane=1)
+    drag(60, 70, lane=1)
     beats = [(beat.frame_start, beat.frame_end, *beat.parts) for beat in rig.bodydouble.beats]
     assert beats == [
         *((1, 40, "whole_body"), (41, 80, "whole_body")),

@@ -15,7 +15,7 @@ from ..reference import Reference
 _STEADIED, _MOST = 0.9, np.radians(35)
 
 
-class Gaze:
+class Neck:
     def __init__(self, body: Body) -> None:
         def hinges(*names: str) -> list[list[int]]:
             return [[body.model.joint(f"{name}_{axis}").id for axis in "xyz"] for name in names]
