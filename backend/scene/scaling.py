@@ -1,25 +1,23 @@
 """Shots and takes in a world of another size, or with its floor at another height.
 
-Times and angles stay as they are, and so does the number that gravity has. Every field with a
-length, a mass or a force must be listed in `CONVERTED`.
+Times and angles stay as they are, and so does the number that gravity has. Parts within parts are
+found by themselves, but each number that is a length, a mass or a force needs a line in `_RULES`.
 """
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from ...bridge import _limits as limits
 from ...bridge.directions import Push, Task
-from ...bridge.keys import Key
-from ...bridge.locks import Lock
 from ...bridge.looks import Look
 from ...bridge.paths import JointPath, Velocity
 from ...bridge.report import Contact, FrameReport, KeyResult, PathResult, Report, Span, TargetResult
-from ...bridge.shot import Actor, Beat, Prop, Shot, Target
-from ...bridge.take import Chunk, PropMotion, Take
+from ...bridge.shot import Actor, Prop, Shot, Target
+from ...bridge.take import PropMotion
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
@@ -57,33 +55,36 @@ class Scaling:
 
     def of(self, value: _T) -> _T:
         """A shot, a take, a chunk, or any part of one."""
-        if (self.factor, self.rise) == (1, 0):
-            return value
-        own: Any = value
-        if isinstance(own, tuple | list):
-            return type(own)(map(self.of, own))  # type: ignore[return-value]
-        scaling = self._for(own) if isinstance(own, Shot | Actor) else self
-        rules = next(CONVERTED[kind] for kind in type(own).__mro__ if kind in CONVERTED)
-        fields = ((name, rule, getattr(own, name)) for name, rule in rules.items())
-        return replace(own, **{n: rule(scaling, x) for n, rule, x in fields if x is not None})
+        return value if (self.factor, self.rise) == (1, 0) else cast(_T, _whole(self, value))
 
     def undone(self, character: Skeleton) -> "Scaling":
         """The way back, for the take or a chunk of a shot that had this character."""
         return Scaling(1 / self.factor, -self.rise / self.factor, character)
 
-    def _for(self, owner: Shot | Actor) -> "Scaling":
-        if self.factor == 1:
-            return self
-        scaled = owner.character.scaled(self.factor)
-        bones = np.linalg.norm(scaled.offsets, axis=-1, keepdims=True)
-        kept = np.clip(bones, 1.01 * limits.MIN_BONE, 0.99 * limits.MAX_BONE) / bones
-        mass = owner.mass if isinstance(owner, Shot) else None
-        heft = _ADULT_MASS / mass if mass else self.factor**3
-        return replace(self, character=replace(scaled, offsets=scaled.offsets * kept), heft=heft)
+
+def _whole(scaling: Scaling, own: Any) -> Any:
+    if isinstance(own, Skeleton):
+        return own if scaling.factor == 1 else scaling.character
+    if isinstance(own, Mapping):
+        return {name: _whole(scaling, part) for name, part in own.items()}
+    if isinstance(own, tuple | list) and not all(isinstance(part, str) for part in own):
+        return type(own)(_whole(scaling, part) for part in own)
+    if not is_dataclass(own) or isinstance(own, type):
+        return own
+    scaling = _for(scaling, own) if isinstance(own, Shot | Actor) else scaling
+    rules, held = _RULES.get(type(own), {}), ((f.name, getattr(own, f.name)) for f in fields(own))
+    return replace(own, **{n: rules.get(n, _whole)(scaling, x) for n, x in held if x is not None})
 
 
-def _character(scaling: Scaling, own: Skeleton) -> Skeleton:
-    return own if scaling.factor == 1 else scaling.character
+def _for(scaling: Scaling, owner: Shot | Actor) -> Scaling:
+    if scaling.factor == 1:
+        return scaling
+    scaled = owner.character.scaled(scaling.factor)
+    bones = np.linalg.norm(scaled.offsets, axis=-1, keepdims=True)
+    kept = np.clip(bones, 1.01 * limits.MIN_BONE, 0.99 * limits.MAX_BONE) / bones
+    mass = owner.mass if isinstance(owner, Shot) else None
+    heft = _ADULT_MASS / mass if mass else scaling.factor**3
+    return replace(scaling, character=replace(scaled, offsets=scaled.offsets * kept), heft=heft)
 
 
 def _length(scaling: Scaling, metres: float) -> float:
@@ -113,10 +114,6 @@ def _each(rule: Callable[[Scaling, Any], Any]) -> Callable[[Scaling, Any], Any]:
     return lambda scaling, values: tuple(rule(scaling, value) for value in values)
 
 
-def _by_name(scaling: Scaling, values: dict[str, Any]) -> dict[str, Any]:
-    return {name: scaling.of(value) for name, value in values.items()}
-
-
 def _sentence(scaling: Scaling, text: str) -> str:
     def figure(found: re.Match[str]) -> str:
         if found[1] is None or scaling.factor == 1:
@@ -128,31 +125,14 @@ def _sentence(scaling: Scaling, text: str) -> str:
     return _FIGURE.sub(figure, text)
 
 
-def _parts(*names: str) -> dict[str, Callable[[Scaling, Any], Any]]:
-    return dict.fromkeys(names, Scaling.of)
-
-
-_ACTED = {
-    "character": _character,
-    "lock": Scaling.of,
-    **_parts("history", "beats", "targets", "paths", "velocities", "keys", "pushes", "looks"),
-}
-CONVERTED: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
-    Shot: {
-        **_ACTED,
-        **_parts("props", "motion", "future", "others"),
-        "mass": _times("heft", *limits.BODY_MASS),
-    },
-    Actor: _ACTED,
-    Motion: {"skeleton": _character, "root": _places},
-    Beat: _parts("task"),
+_RULES: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
+    Shot: {"mass": _times("heft", *limits.BODY_MASS)},
+    Motion: {"root": _places},
     Task: {"position": _place},
     Target: {"position": _place},
     JointPath: {"positions": _each(_place)},
     Look: {"position": _place, "positions": _each(_place)},
     Velocity: {"speed": _times("factor", 0, limits.MAX_SPEED)},
-    Key: _parts("pose"),
-    Lock: _parts("motion"),
     Push: {"force": _times("force", -limits.MAX_FORCE, limits.MAX_FORCE)},
     Prop: {
         "position": _place,
@@ -160,17 +140,14 @@ CONVERTED: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
         "vertices": _times("factor", -limits.MAX_SIZE / 2, limits.MAX_SIZE / 2),
         "mass": _times("heft", limits.MIN_MASS, limits.MAX_MASS),
     },
-    Chunk: _parts("motion"),
-    Take: {**_parts("motion", "report"), "props": _by_name},
     PropMotion: {"positions": _places},
-    Report: {**_parts("targets", "keys", "paths", "spans", "frames"), "warnings": _each(_sentence)},
+    Report: {"warnings": _each(_sentence)},
     TargetResult: {"error": _length},
     KeyResult: {"error": _length},
     PathResult: {"mean_error": _length, "worst_error": _length},
     Span: {"text": _sentence},
     FrameReport: {
         **dict.fromkeys(("error", "slide", "penetration"), _length),
-        **_parts("contacts"),
         "centre_of_mass": _place,
     },
     Contact: {"position": _place},

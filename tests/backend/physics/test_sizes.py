@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 from bodydouble.backend.scene.scaling import Scaling
 from bodydouble.bridge.directions import Push
+from bodydouble.bridge.locks import Lock
 from bodydouble.bridge.report import Span
 from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
 from bodydouble.rigs import smpl
@@ -64,6 +65,13 @@ def test_a_doll_is_simulated_beside_an_adult(backend):
     take = backend.make_take(Shot((1, 6), physics="preview", others=(ann,))).others["Ann"]
     assert_allclose(take.motion.root, np.tile(ann.history.root, (6, 1)), atol=0.01)
     assert_allclose(lowest_point(take.motion), 0, atol=0.003)
+
+
+def test_locked_legs_stay_on_the_stage_that_they_are_on(backend):
+    start = smpl.standing().moved((0, 0, 2))
+    lock = Lock(("legs",), start.sample(np.zeros(20)))
+    shot = Shot(FRAMES, physics="off", history=start, beats=(Beat("wave", FRAMES),), lock=lock)
+    assert_allclose(backend.make_take(shot).motion.root, lock.motion.root, atol=1e-6)
 
 
 def test_a_warning_gives_lengths_in_the_characters_own_world():
