@@ -36,7 +36,9 @@ class Setting:
         self.stage = -self.scaling.rise * bool(self._level.stage)
 
     def chunk(self, cast: dict[str, Shot], chunk: Chunk) -> Chunk:
-        return self.scaling.undone(cast[chunk.actor].character).of(chunk)
+        # The chunks of a character's gaps are not named until they leave its group.
+        own = cast.get(chunk.actor) or next(iter(cast.values()))
+        return self.scaling.undone(own.character).of(chunk)
 
     def take(self, shot: Shot, take: Take) -> Take:
         back = self.scaling.undone(shot.character)
