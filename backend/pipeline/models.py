@@ -1,6 +1,6 @@
 """The models behind takes. Each is loaded when it is first needed, and then kept."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import torch
@@ -22,6 +22,7 @@ from ..diffusion.weights import SHIPPED, read_about, weights_kind
 from ..dip.director import Director
 from ..dip.library import Library, taught_files
 from ..dip.model import Dip, load_dip
+from ..dip.rehearsal import rehearsed
 from ..dip.version1 import TextPlanner
 from ..dip.vocabulary import Vocabulary
 from ..engine.planner import Planner
@@ -117,7 +118,8 @@ class Models:
 
     @cached_property
     def sentences(self) -> Sentences:
-        return Sentences(Wording(self.words, self.casting))
+        rehearse = partial(rehearsed, self.library, self.casting)
+        return Sentences(Wording(self.words, self.casting, rehearse))
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:

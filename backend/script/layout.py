@@ -28,7 +28,7 @@ _SEAT_HEIGHTS = (0.2, 0.7)
 # A body turns to what is farther aside than this, and steps round by less than the second.
 _OUT_OF_SIGHT, _SLIGHT_TURN, _HALF_TURN = np.radians([80, 55, 135])
 # In seconds: a look, a stop, and three things that are done once the body is in its place.
-_LOOK, _STOP, _TAKING, _TOPPLING, _SITTING = 2.0, 1.0, 2.0, 4.0, 4.5
+_LOOK, _STOP, _TAKING, _TOPPLING, _SITTING = 2.0, 1.0, 2.0, 4.0, 6.5
 # In m/s: how fast a task walks to its prop.
 _TASK_PACE = 0.75
 
@@ -223,7 +223,7 @@ class Layout:
     def _touch(self, errand: Errand, step: Step, share: float) -> None:
         (first, last), thing = self.laid[-1].beat.frames, errand.place
         joint, ahead = errand.joint(step), rot.forward(self.heading)
-        height = thing.centre[2] + _HAND / 2 * self.size
+        height = thing.centre[2] + _HAND * self.size
         if errand.kind == "strike":
             height = min((0.55 if "foot" in joint else 1.35) * self.size, 0.85 * thing.top)
         point = (
@@ -311,7 +311,7 @@ class Layout:
             return said
         if not step.is_own:
             return _LOOK if step.looks else _STOP
-        return lengths.acting(lengths.usual(self.wording, step, self.posture), step)
+        return lengths.acting(self.wording, step, self.posture)
 
     def _ready(self, step: Step) -> float:
         if step.action in (None, IDLE) or self.wording.casting.leads_to(step.action) == "standing":

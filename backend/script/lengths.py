@@ -5,16 +5,21 @@ from statistics import median
 
 import numpy as np
 
+from ...bridge._limits import MAX_COUNT
 from ...rigs import rotations as rot
 from ..diffusion.features import FPS
+from ..steering.directions import Notes
 from .moments import Step
+from .notes import Noting
 from .repertoire import Performance
 from .wording import Wording
 
 # The seconds for an action that has no end.
 OPEN_SECONDS = 4.0
-# In seconds: to get into an action's first pose, to set off and stop, and the longest repetition.
-_LEAD, _STARTING, _LONGEST_CYCLE = 0.4, 0.9, 2.0
+# In seconds: to get into an action's first pose, and to set off and stop.
+_LEAD, _STARTING = 0.4, 0.9
+# So many performances are rehearsed to time a count.
+_SAMPLED = 3
 _TURN_RATE = math.radians(140)
 # The seconds to get from one posture into another, by way of standing.
 _CHANGES = {"standing": 0.0, "seated": 2.6, "crouched": 2.6, "lying": 5.0}
@@ -32,18 +37,18 @@ def getting_ready(each: list[Performance], posture: str) -> float:
     return 0.0 if stays else _CHANGES[posture] + _CHANGES[each[0].start]
 
 
-def acting(each: list[Performance], step: Step) -> float | None:
+def acting(wording: Wording, step: Step, posture: str) -> float | None:
     """The seconds that a step needs where it stands, or None if it has no end."""
-    once, count = [own.frames for own in each if not own.loops], step.measures.count
-    if step.action is None or not (count or len(once) >= len(each) / 2):
-        return None
-    if once:
-        again = min(median(once), _LONGEST_CYCLE * FPS) if each[0].is_gesture else median(once)
-        frames = median(once) + again * ((count or 1) - 1)
-    else:
-        cycle = min(median(own.period for own in each), _LONGEST_CYCLE * FPS)
-        frames = median(own.steady for own in each) + cycle * (count or 1)
-    return _LEAD + frames / FPS / step.speed
+    each = usual(wording, step, posture)
+    frames = [own.frames for own in each if not own.loops]
+    frames = frames if len(frames) >= len(each) / 2 else []
+    if step.action and step.measures.count:
+        casting, notes = wording.casting, Notes(min(step.measures.count, MAX_COUNT))
+        noting = Noting(casting, wording.rehearse, notes, 0, np.random.default_rng(0))
+        options = [o for o in casting.options(step.action) if casting.performances[o // 2] in each]
+        counted = map(noting.needs, sorted({option // 2 * 2 for option in options})[:_SAMPLED])
+        frames = [*filter(None, counted)] or frames
+    return _LEAD + median(frames) / FPS / step.speed if frames and step.action else None
 
 
 def climax(each: list[Performance]) -> float:

@@ -47,6 +47,15 @@ class Noting:
         # A mirror image has the same strokes.
         return _DOUBT * max(_EVEN - self._strokes(option // 2 * 2).evenness, 0)
 
+    def needs(self, option: int) -> int | None:
+        """The frames in which an option makes its count and is at rest again, if it can count."""
+        own, counted = self.casting.performances[option // 2], None
+        if self.notes.times:
+            counted = self._counted(Cue(0, option // 2), self.notes.times)
+        if counted is None:
+            return None
+        return counted[0][-1].start + _LET_GO if own.loops else counted[0][-1].when(own.frames)
+
     def given(self, made: Schedule, action: str) -> Schedule:
         """The schedule with the notes on its gesture if it has one, and otherwise on its cues."""
         cues, (times, speed, size) = list(made.gesture or made.cues), self.notes

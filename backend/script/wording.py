@@ -1,9 +1,11 @@
 """Which action one clause asks for, once its manner and its place are told apart from it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
+from ...rigs.motion import Motion
 from . import grammar, modifiers
 from .cues import Casting
 from .repertoire import IDLE, Performance
@@ -11,6 +13,7 @@ from .words import Reading, Words
 
 # A reading that is less likely than this is acted, and marked.
 SURE = 0.8
+_REHEARSED = 64
 _ON_THE_WAY = re.compile(
     r" ((over|up|back|on|out|off|down|straight|right) )?"
     r"(to|towards?|for|across|from|past|through|into|along|a?round|away from|out of) "
@@ -36,8 +39,12 @@ class Styled:
 
 
 class Wording:
-    def __init__(self, words: Words, casting: Casting) -> None:
-        self.words, self.casting = words, casting
+    """Args:
+    rehearse: As for `Noting`.
+    """
+
+    def __init__(self, words: Words, casting: Casting, rehearse: Callable[[int], Motion]) -> None:
+        self.words, self.casting, self.rehearse = words, casting, lru_cache(_REHEARSED)(rehearse)
         self.categories = {each.name: each.category for each in casting.repertoire.actions}
 
     def performances(self, action: str | None, side: int = 0) -> list[Performance]:

@@ -107,7 +107,7 @@ def test_each_beat_gets_the_time_that_it_needs(backend):
     line = "walk, wait 1.5 seconds, jump, jump three times, walk 2 m, walk 8 m, run 8 m"
     blocking = backend.block(line, Shot((11, 11), fps=24))
     walk, wait, once, thrice, near, far, run = map(length, blocking.beats)
-    assert (walk, wait) == (96, 36) and thrice > 2 * once > 48
+    assert (walk, wait) == (96, 36) and thrice > 1.5 * once > 36
     assert far > 2 * near and far > 1.5 * run
     assert blocking.shot.frames == (11, 10 + sum(map(length, blocking.beats)))
 
