@@ -15,6 +15,7 @@ from ...rigs.motion import Motion
 from ..diffusion.view import View
 from ..scene.places import Place
 from . import stances
+from .doing import lay_out
 from .errands import Setting
 from .layout import Laid, Layout
 from .lengths import OPEN_SECONDS
@@ -42,7 +43,7 @@ def block(
         names = Names((prop.name for prop in shot.props), shot.names[1:])
         moments = sentences.read(text, names, layout.posture)
         for index, moment in enumerate(moments, 1):
-            layout.add(moment, moments[index:])
+            lay_out(layout, moment, moments[index:])
         laid = layout.laid
         if len(laid) == 1 and not (laid[0].is_timed or layout.targets):
             laid = [_as_typed(sentences, laid[0], whole)]
@@ -84,7 +85,7 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
         reading, before = wording.words.read(beat.text), layout.here
         measures = Measures(beat.count, frames=beat.frames[1] - beat.frames[0] + 1)
         step = Step(beat.text, reading.action, reading.side, measures, beat.speed, beat.size)
-        layout.add([step], [])
+        lay_out(layout, [step], [])
         for target in sorted(shot.targets, key=lambda target: target.frame):
             is_own = target.joint == "pelvis" and beat.frames[0] <= target.frame <= beat.frames[1]
             if is_own and None not in target.position[:2]:

@@ -1,0 +1,144 @@
+"""Laying out a moment of a line, and the steps that are done where the body stands."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...bridge.directions import Task
+from ...bridge.shot import Target
+from ...rigs import rotations as rot
+from ...rigs.errors import shown
+from ..scene.places import Place
+from . import lengths
+from .errands import Errand
+from .going import SLIGHT_TURN, approach, asked_turn, travel, turn_by
+from .layout import Laid, Layout, beat_of
+from .moments import Moment, Step
+from .repertoire import IDLE
+from .wording import worded
+
+# In metres for the default character: the lowest table, and the gap from a wrist to what it holds.
+_TABLE, _HAND = 0.5, 0.08
+# A body turns to look at what is farther aside than this.
+_OUT_OF_SIGHT = np.radians(80)
+# The seconds for what is done once the body is in its place, and a task's pace on the way, in m/s.
+_TAKING, _TOPPLING, _SITTING, _TASK_PACE = 2.0, 4.0, 6.5, 0.75
+
+
+def lay_out(layout: Layout, moment: Moment, later: list[Moment]) -> None:
+    """Lay one moment out. What comes later tells where a walk or a turn is headed."""
+    step, *riders = map(_sided, moment)
+    errand = layout.setting.errand(step, layout.here)
+    if errand is None and step.action == "sit down" and layout.is_seat(layout.last_at):
+        errand = Errand("sit", layout.last_at)
+    coming = _coming(layout, later)
+    least = max((layout.seconds(rider) or 0 for rider in riders), default=0)
+    if layout.wording.travels(step.action):
+        goes_on = bool(later) and layout.wording.travels(later[0][0].action)
+        travel(layout, step, errand, coming, least, goes_on)
+    elif (angle := asked_turn(layout, step, errand, coming)) is not None:
+        turn_by(layout, step, angle)
+    else:
+        if step.action == "turn" and not step.side and later:
+            step = replace(step, side=-1, text=worded("turn", -1))
+        _act(layout, step, errand, least)
+    first, last = layout.laid[-1].beat.frames
+    if errand and errand.kind == "look":
+        layout.look(errand, (first, last))
+    for rider in riders:
+        _ride(layout, rider, first, last)
+
+
+def _coming(layout: Layout, later: list[Moment]) -> Errand | None:
+    """The next moment's errand, if it has to go somewhere for it."""
+    errand = layout.setting.errand(replace(later[0][0], notes=[]), layout.here) if later else None
+    return errand if errand and errand.kind not in ("look", "leave", "face") else None
+
+
+def _act(layout: Layout, step: Step, errand: Errand | None, least: float) -> None:
+    if errand and errand.kind == "sit" and layout.is_seat(errand.place):
+        _sit(layout, step, errand.place, least)
+        return
+    if errand and errand.kind == "strike" and errand.is_movable:
+        way = np.linalg.norm(layout.spot(errand)[0] - layout.here)
+        seconds = lengths.going(float(way), np.pi / 2, _TASK_PACE * layout.size) + _TOPPLING
+        task = Task("strike", prop=errand.place.name, joint=errand.joint(step))
+        layout.lay(step, layout.ready(step) + seconds, is_timed=True, task=task)
+        layout.here = layout.spot(errand)[0]
+        return
+    if errand and errand.kind == "look":
+        angle = layout.angle_to(errand.place.centre)
+        if layout.posture == "standing" and abs(angle) > _OUT_OF_SIGHT:
+            turn_by(layout, Step("", IDLE), angle)
+    elif errand and errand.kind != "leave":
+        approach(layout, errand)
+    if step.action == "sit down" and layout.posture != "seated":
+        why = f"{shown(errand.place.name)} is no seat" if errand else "No seat is named"
+        step.notes.append(("scene", f"{why}. With no Sit task, the character sits on air."))
+    if errand and errand.kind == "take":
+        step, least = _taking(layout, step, errand.place), max(least, _TAKING)
+    each, need = lengths.usual(layout.wording, step, layout.posture), layout.seconds(step)
+    is_timed = bool(layout.said(step) or step.measures.count)
+    seconds = layout.said(step) or max(need or lengths.OPEN_SECONDS, least)
+    layout.lay(step, layout.ready(step) + seconds, need is None, is_timed)
+    if errand and errand.kind in ("take", "strike"):
+        _touch(layout, errand, step, lengths.climax(each))
+    elif step.action not in (None, IDLE) and not any(own.loops for own in each):
+        x, y, turn = np.array(lengths.travel(each, step.side)) * (step.measures.count or 1)
+        way = rot.rotate(rot.about("Z", layout.heading), [x, y, 0])[:2]
+        layout.here = layout.here + layout.size * way
+        layout.heading += turn if abs(turn) > SLIGHT_TURN else 0
+
+
+def _taking(layout: Layout, step: Step, thing: Place) -> Step:
+    """From the floor or from a table, as its height has it."""
+    note = f"The character reaches for {shown(thing.name)}, which is not carried: it stays put."
+    step.notes.append(("scene", note))
+    action = "pick up from table" if thing.centre[2] > _TABLE * layout.size else "pick up"
+    if step.action in ("pick up", "pick up from table") and step.action != action:
+        return replace(step, action=action, text=worded(action, step.side))
+    return step
+
+
+def _touch(layout: Layout, errand: Errand, step: Step, share: float) -> None:
+    (first, last), thing = layout.laid[-1].beat.frames, errand.place
+    joint, ahead = errand.joint(step), rot.forward(layout.heading)
+    height = thing.centre[2] + _HAND * layout.size
+    if errand.kind == "strike":
+        height = min((0.55 if "foot" in joint else 1.35) * layout.size, 0.85 * thing.top)
+    short = thing.half[:2].min() + _HAND * layout.size
+    point = np.append(thing.centre[:2], height) - short * ahead
+    frame = first + round(share * (last - first) / (step.measures.count or 1))
+    layout.commit(Target(joint, frame, tuple(point.tolist()), name=f"Reach {thing.name}"))
+
+
+def _sit(layout: Layout, step: Step, seat: Place, least: float) -> None:
+    spot, _ = layout.spot(Errand("sit", seat))
+    way, course = np.linalg.norm(spot - layout.here), rot.bearing(spot - layout.here)
+    if seat.local(layout.here)[1] > -seat.half[1]:
+        way += 2 * seat.half[:2].sum()
+    turning = np.abs(rot.wrap([course - layout.heading, seat.heading - course])).sum()
+    going = lengths.going(float(way), float(turning), _TASK_PACE * layout.size)
+    seconds = going + max(_SITTING, least) + (layout.said(step) or 0)
+    layout.lay(step, seconds, is_timed=True, task=Task("sit", prop=seat.name))
+    layout.commit()
+    layout.here, layout.heading = seat.world(0, -seat.half[1] / 2), seat.heading
+
+
+def _ride(layout: Layout, rider: Step, first: int, last: int) -> None:
+    if said := layout.said(rider):
+        last = min(first + round(said * layout.fps) - 1, last)
+    errand = layout.setting.errand(rider, layout.here)
+    if errand and errand.kind == "look":
+        layout.look(errand, (first, last))
+    if rider.looks:
+        layout.laid[-1].step.notes += rider.notes
+    else:
+        layout.laid.append(Laid(beat_of(rider, (first, last)), rider, is_timed=True))
+
+
+def _sided(step: Step) -> Step:
+    """A look points with one arm, so the performance under it must not point with the other."""
+    if step.action == "point" and not step.side and any(each.names for each in step.mentions):
+        return replace(step, side=-1, text=f"{step.text} with the right hand")
+    return step
