@@ -27,6 +27,8 @@ _CLAP, _TOUCH, _PROPPED = 10.0, 4.0, 20.0
 _GAP, _NEAR = 0.01, 0.2
 # Beyond this depth the cost grows only linearly, so an arm with no way out does not thrash.
 _TRAPPED = 0.04
+# Likewise for a weighted miss of a clap or a touch, so that one out of reach pulls no arm inside.
+_OUT_OF_REACH = 0.5
 # In arm lengths a second. A hand that goes past the head this fast is not touching it.
 _PASSING = 4.0
 _MOST_BEND = np.radians(150)
@@ -153,16 +155,19 @@ class _Terms:
         self._range = np.minimum(-bends, 0), np.maximum(_MOST_BEND - bends, 0)
         self._touch, self._clap = _contacts(motion, plan)
         self._hold = (_TOUCH * limits.held + _EXACT * (limits.held >= 1))[..., None]
+        self._knees = np.array([1, 1, np.inf, np.inf, 1]) * _OUT_OF_REACH
         self._free = ~limits.fixed[..., None]
         self._smooth = _smoothness(len(motion), motion.fps)
 
     def cost(self, pose: _Pose) -> float:
         away = (pose.turns - self._limits.wanted).reshape(-1, 8)
         inside = np.maximum(pose.depths - self._allowed, 0)
-        huber = inside**2 - np.maximum(inside - _TRAPPED, 0) ** 2
-        squares = (self._misses(pose), _OVERBENT * np.maximum(self._overbent(pose), 0))
-        own = np.sum(away * self._resisted(away)) + _INSIDE**2 * huber.sum()
-        return float(own + sum(np.sum(each**2) for each in squares))
+        return float(
+            np.sum(away * self._resisted(away))
+            + _huber(_INSIDE * inside, _INSIDE * _TRAPPED)
+            + _huber(np.linalg.norm(self._misses(pose), axis=-1), self._knees)
+            + _huber(_OVERBENT * np.maximum(self._overbent(pose), 0), np.inf)
+        )
 
     def is_held(self, pose: _Pose) -> bool:
         slipped = (pose.points - self._plan.points)[:, :, -1][self._limits.held >= 1]
@@ -177,13 +182,15 @@ class _Terms:
             _side_by_side(self._hold[..., None] * wrists),
             self._clap[..., None] * np.concatenate([palms[:, 0], -palms[:, 1]], axis=-1),
         )
-        across = np.concatenate(kept, axis=1).swapaxes(1, 2)
+        misses = self._misses(pose)
+        firm = _firmness(np.linalg.norm(misses, axis=-1), self._knees).repeat(3, axis=1)
+        across = np.concatenate(kept, axis=1).swapaxes(1, 2) * firm[:, None]
         blocks = across @ across.swapaxes(1, 2)
         away = (pose.turns - self._limits.wanted).reshape(-1, 8)
-        pulls = -rot.rotate(across, self._misses(pose)) - self._resisted(away)
+        pulls = -rot.rotate(across, firm * misses.reshape(count, -1)) - self._resisted(away)
 
         inside = (pose.depths - self._allowed).reshape(count, 2, -1)
-        weights = _INSIDE * np.sqrt(_TRAPPED / np.maximum(inside, _TRAPPED))
+        weights = _INSIDE * _firmness(inside, _TRAPPED)
         rows = -weights[..., None] * (pose.normals @ slopes[:, :, :-1]).reshape(count, 2, -1, 4)
         bend = np.broadcast_to(_OVERBENT * np.eye(4)[3], (count, 2, 1, 4))
         rows = np.concatenate([rows, -bend, bend], axis=2)
@@ -199,11 +206,11 @@ class _Terms:
         return capped(step, _LONGEST) * self._free
 
     def _misses(self, pose: _Pose) -> FloatArray:
-        """Of the palms, the wrists and the space between the palms, shape (frames, 15)."""
+        """Of the palms, the wrists and the space between the palms, shape (frames, 5, 3)."""
         moved = pose.points - self._plan.points
         palms, wrists = moved[:, :, PALM], moved[:, :, -1]
         misses = self._touch * palms, self._hold * wrists, self._clap * (palms[:, 0] - palms[:, 1])
-        return np.hstack([each.reshape(len(moved), -1) for each in misses])
+        return np.hstack([each.reshape(len(moved), -1, 3) for each in misses])
 
     def _overbent(self, pose: _Pose) -> FloatArray:
         bends = pose.turns[..., 3]
@@ -229,6 +236,16 @@ class _Terms:
         bands = bands.reshape(17, -1)[: 8 * count]
         step = solveh_banded(bands, pulls.ravel(), lower=True, check_finite=False)
         return np.reshape(step, (count, 2, 4))
+
+
+def _huber(sizes: FloatArray, knee: FloatArray | float) -> float:
+    """The sum of squares, each of which goes on as a straight line beyond the knee."""
+    return float(np.sum(sizes**2 - np.maximum(sizes - knee, 0) ** 2))
+
+
+def _firmness(sizes: FloatArray, knee: FloatArray | float) -> FloatArray:
+    """The factors on residuals with which their squares have the slope of `_huber`."""
+    return 1 / np.sqrt(np.maximum(sizes / knee, 1))
 
 
 def _contacts(motion: Motion, plan: _Pose) -> tuple[FloatArray, FloatArray]:
