@@ -69,6 +69,7 @@ class Box:
         return (DIRECTIONS @ (self.middle + (_CORNERS * self.half) @ self.axes.T).T).max(axis=1)
 
 
+@lru_cache(maxsize=16)
 def body_size(skeleton: Skeleton) -> float:
     """How much larger than the default character this one is, by its bones from ankle to head."""
     chain = [smpl.ANKLES[0], smpl.KNEES[0], smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK]

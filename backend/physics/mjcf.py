@@ -133,6 +133,8 @@ def add_element(parent: Element, tag: str, **attributes: str | ArrayLike) -> Ele
 def _text(value: str | ArrayLike) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, int | float):
+        return f"{value:.12g}"
     return " ".join([f"{x:.12g}" for x in np.ravel(value).tolist()])
 
 
@@ -202,7 +204,7 @@ def _add_segment(
 ) -> None:
     name, size = smpl.NAMES[joint], body_size(skeleton)
     segment = SEGMENTS[name]
-    zero = rot.to_quaternion(joint_zero(name))
+    zero = rot.to_quaternion(joint_zero(name)) if segment.ball else (1, 0, 0, 0)
     body = add_element(parent, "body", name=name, pos=skeleton.offsets[joint], quat=zero)
     if joint == smpl.PELVIS:
         add_element(body, "freejoint", name=name)

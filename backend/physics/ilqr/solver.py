@@ -19,8 +19,9 @@ _STEP_SIZES = (1.0, 0.4, 0.15, 0.04)
 # The price of changing a control by its whole strength. Less than the floor gives feedback gains
 # too sharp for a plant whose feet land a moment early or late.
 _LEAST_DAMPING, _MOST_DAMPING = 20.0, 1e4
-# Iteration stops when a full step gains less than this fraction of the cost.
-_SETTLED = 0.15
+# Iteration stops when a full step gains less than the first fraction of the cost, or a shorter step
+# less than the second.
+_SETTLED, _CRAWLING = 0.15, 0.07
 # A body keeps to its last solution while its pelvis, looking `_AHEAD` seconds on, is this near to
 # that solution's, in metres at the default size.
 _NEAR, _AHEAD = 0.03, 0.3
@@ -41,11 +42,13 @@ class Solution:
     """Attributes:
     rollout: What is foreseen. It may start from the last solution's state, near to the body's.
     coasted: How many knots have been performed since the last iteration.
+    first_try: Which of the step sizes the next line search starts with.
     """
 
     policy: Policy
     rollout: Rollout
     damping: float
+    first_try: int = 0
     coasted: int = 0
 
 
@@ -77,14 +80,14 @@ def solve(
     if rollout is None:
         return previous and solve(body, data, state, reference, None, budget, assist_price)
     gains, enough = policy.gains, budget.good_enough * len(policy.gains)
-    damping = previous.damping if previous else _LEAST_DAMPING
+    damping, first = (previous.damping, previous.first_try) if previous else (_LEAST_DAMPING, 0)
     if (
         previous
         and foreseen
         and cost < enough
         and (knots := _coasting(previous, cost / len(gains)))
     ):
-        return Solution(_along(rollout, gains), rollout, damping, knots)
+        return Solution(_along(rollout, gains), rollout, damping, coasted=knots)
     # More strength must not buy sharper feedback.
     ordinary = body.strength[ROOT_DOFS:] / max(body.vigour, 1)
     per_strength = np.concatenate([np.ones(ROOT_DOFS), body.gain[ROOT_DOFS:] / ordinary])[
@@ -93,7 +96,7 @@ def solve(
 
     for _ in range(budget.iterations):
         around, law = rollout, backward_pass(body, goal, rollout, damping * per_strength**2)
-        for size in _STEP_SIZES if law else ():
+        for tried, size in enumerate(_STEP_SIZES[first:] if law else ()):
             assert law
             gains, trial = law[0], _along(around._replace(controls=around.controls.copy()), law[0])
             trial.controls[:, body.steered] += size * law[1]
@@ -105,7 +108,9 @@ def solve(
                     return solve(body, data, state, reference, None, budget, assist_price)
                 rollout = actual
             if result and found < cost:
-                settled = size == 1 and found > (1 - _SETTLED) * cost
+                settled = found > (1 - (_SETTLED if size == 1 else _CRAWLING)) * cost
+                # Where a long step has just failed, the next one mostly fails too.
+                first = min(tried, 1)
                 rollout, cost = result, found
                 break
         else:
@@ -114,7 +119,7 @@ def solve(
         damping = max(damping * 0.3, _LEAST_DAMPING)
         if settled or cost < enough:
             break
-    return Solution(_along(rollout, gains), rollout, damping)
+    return Solution(_along(rollout, gains), rollout, damping, first)
 
 
 def _along(rollout: Rollout, gains: Singles) -> Policy:
