@@ -32,6 +32,7 @@ _MOST_MOVABLE = 50
 _GRIP = (-20000, -1000)
 # Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
 _ROUND_FRICTION = (1, 0.005, 0.005)
+_FOREARMS = ("left_elbow", "left_wrist", "right_elbow", "right_wrist")
 _SELF_COLLISIONS = [
     *(
         (f"left_{one}", f"right_{other}")
@@ -40,14 +41,12 @@ _SELF_COLLISIONS = [
         if {one, other} != {"hip", "ankle"}
     ),
     *ARMS_AND_TRUNK,
+    *product(_FOREARMS, ("left_hip", "right_hip")),
 ]
 # Nothing keeps a slack arm from these.
 _LIMP_COLLISIONS = [
-    *product(("left_elbow", "left_wrist"), ("right_elbow", "right_wrist")),
-    *product(
-        ("left_elbow", "left_wrist", "right_elbow", "right_wrist"),
-        ("left_hip", "left_knee", "right_hip", "right_knee"),
-    ),
+    *product(_FOREARMS[:2], _FOREARMS[2:]),
+    *product(_FOREARMS, ("left_knee", "right_knee")),
 ]
 
 

@@ -17,6 +17,8 @@ _LOST = 0.5
 _SUNK, _SUNK_SECONDS = 0.3, 0.5
 # A plan lies or sits on the floor when a joint of its trunk is this low, at the default size.
 _LOW_TRUNK = 0.25
+# A body that leaves the floor this long after its plan is late, and has not fallen.
+_LATE_SECONDS = 0.3
 _TRUNK = [smpl.PELVIS, smpl.SPINE1, smpl.SPINE2, smpl.SPINE3, smpl.NECK, smpl.HEAD]
 _ARRAYS = (
     *("assist", "penetration", "overloaded", "grounded", "unstable", "slide", "centres"),
@@ -51,6 +53,7 @@ class Performance:
         contacts: What the body touched at any moment since the frame before.
         props: The motion of each prop with a mass, by its name.
         reactions: Each frame's `Reaction`.
+        start: How many frames its world had simulated before these.
     """
 
     motion: Motion
@@ -65,6 +68,7 @@ class Performance:
     contacts: tuple[tuple[Contact, ...], ...]
     props: Mapping[str, PropMotion]
     reactions: IntArray
+    start: int = 0
 
     @cached_property
     def errors(self) -> FloatArray:
@@ -82,6 +86,8 @@ class Performance:
         """The frames on which the body has fallen. `judge` explains ``floor_allowed``."""
         plan = self.plan
         down = plan.positions[:, _TRUNK, 2].min(axis=1) < _LOW_TRUNK * smpl.size(plan.skeleton)
+        for _, stop in runs(down):
+            down[stop : stop + round(_LATE_SECONDS * plan.fps)] = True
         allowed = (down & floor_allowed) | (self.reactions >= Reaction.LET_FALL)
         fallen = (self.errors > _LOST) | (self.grounded & ~allowed)
         fallen |= self.reactions == Reaction.KNOCKED_DOWN
@@ -105,5 +111,6 @@ def join(parts: Sequence[Performance]) -> Performance:
             )
             for name in parts[0].props
         },
+        start=parts[0].start,
         **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS},
     )

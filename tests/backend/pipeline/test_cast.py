@@ -169,7 +169,7 @@ def test_one_contact_sheet_holds_every_character(tmp_path):
 def test_the_command_writes_every_character_and_exits_with_3_if_any_fell(run):
     diving = smpl.standing(frames=2).moved((3, 0, 0.5))
     diving.rotations[:, 0] = rot.about("X", 2.6)
-    save_shot(Shot((1, 24), others=[Actor("[/red]", history=diving)]), "s.json")
+    save_shot(Shot((1, 24), physics="preview", others=[Actor("[/red]", history=diving)]), "s.json")
     status, said = run("run", "s.json", "-o", "out/a.npz", "--report", "r.json", "--guidance", 2)
     report = json.loads(Path("r.json").read_text())
     assert (status, report["fell"], report["others"]["[/red]"]["fell"]) == (3, True, True)
