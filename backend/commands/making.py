@@ -31,7 +31,7 @@ def generate_command(
     seconds: options.Seconds = None,
     scene: options.Scene = None,
     engine: options.Engine = "auto",
-    physics: options.Physics = "preview",
+    physics: options.Physics = "auto",
     seed: int = 0,
     device: options.Device = "auto",
     simulator: options.Simulator = "mujoco",

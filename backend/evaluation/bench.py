@@ -15,8 +15,8 @@ from ...rigs.errors import InputError
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm, cloc, layers, prompts, reactions, repertoire, speed
-from .benches.clips import final_on_clips
+from .benches import amdm, cloc, layers, physical, prompts, reactions, repertoire, speed
+from .benches.clips import on_clips
 from .benches.default_take import default_take
 from .benches.keys import inbetweens
 from .benches.lines import script_lines
@@ -44,9 +44,17 @@ ACTION_TESTS = {
 
 
 def run_bench(
-    backend: Backend, only: Sequence[str] | None, pack: Path | None, release: Path | None = None
+    backend: Backend,
+    only: Sequence[str] | None,
+    pack: Path | None,
+    release: Path | None = None,
+    sample: int | None = None,
 ) -> _Cases:
-    """Yield each case's name and figures as it finishes."""
+    """Yield each case's name and figures as it finishes.
+
+    Args:
+        sample: How many of each group's actions, and of the clips, to take. By default, all.
+    """
     parts: dict[str, Callable[[Backend], _Cases]] = {
         "speed-default": partial(default_take, release=release),
         **speed.PARTS,
@@ -68,7 +76,11 @@ def run_bench(
         "looks": partial(layers.looks, physics="off"),
         "looks-preview": partial(layers.looks, physics="preview"),
         "targets": _targets,
-        "clips": partial(final_on_clips, pack=pack),
+        "physical": partial(physical.actions, sample=sample),
+        "tutorial": physical.tutorial,
+        "acting": physical.acting,
+        "clips": partial(on_clips, pack=pack, physics="auto", sample=sample),
+        "clips-final": partial(on_clips, pack=pack, physics="final", sample=sample),
         "final": _final,
         "trackers": partial(trackers_on_clips, pack=pack, names=("policy", "plain PD")),
         "trackers-ilqr": partial(trackers_on_clips, pack=pack, names=("iLQR",)),

@@ -12,6 +12,7 @@ from . import (
     goals,
     group,
     inbetweens,
+    jumps,
     limp,
     live,
     lock,
@@ -32,6 +33,7 @@ from . import (
 _MODULES = (
     *(main, bone_map, body, body_model, goals, group, beats, actions, fields, targets, paths),
     *(looks, lock, inbetweens, props, physics, limp, live, take_buttons, takes, teaching, timeline),
+    jumps,
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"

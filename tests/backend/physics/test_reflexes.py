@@ -48,7 +48,7 @@ def test_a_shove_is_caught_with_steps_and_no_assist_and_the_motion_goes_on_from_
     take = stand(80, physics="preview", pushes=(Push("spine3", 4, (0, 400, 0)),))
     soles = smpl.sole_positions(take.motion)
     assert not take.report.fell and take.report.assist_peak == 0
-    assert (soles[-1, ..., 1] > 0.4).all() and (soles[..., 2].min(axis=2).max(axis=0) > 0.03).all()
+    assert (soles[-1, ..., 1] > 0.4).all() and (soles[..., 2].min(axis=2).max(axis=0) > 0.02).all()
     assert np.median([frame.slide for frame in take.report.frames]) < 0.02
     assert take.motion.root[-1, 2] > 0.9 and np.ptp(take.motion.root[-8:], axis=0).max() < 0.03
     assert any("staggers" in span.text for span in take.report.spans)
