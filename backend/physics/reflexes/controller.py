@@ -45,7 +45,6 @@ _BUCKLING = 0.15
 _BRACED, _ACTING, _FADING = 0.5, 0.15, 0.04
 # A slack body's targets are held for so many steps, where the simulator takes less than a frame.
 _SLACK_STEPS = 2
-_FOLLOWING = (Reaction.NONE, Reaction.RISING)
 _FALLS = (Reaction.KNOCKED_DOWN, Reaction.LET_FALL)
 # Steps that cost more than this cannot be taken.
 _MOST_COST = 700.0
@@ -111,9 +110,8 @@ class Reflexes:
 
     @property
     def interrupted(self) -> int | None:
-        """The frame since which the body has not followed its plans, if it is not doing so."""
-        episode = self.episode
-        return None if episode.reaction in _FOLLOWING else self._world.frame - episode.age
+        """The frame on which the body left its plans, once it could take one up again."""
+        return self._world.frame - self.episode.age if self.is_ready(Intent(rises=True)) else None
 
     def is_ready(self, intent: Intent) -> bool:
         """Whether the body would give up its reaction for a plan that starts now."""
