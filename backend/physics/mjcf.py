@@ -30,6 +30,9 @@ _MOST_MOVABLE = 50
 # A sole's stiffness and damping. MuJoCo holds a contact's acceleration without the centripetal
 # part, so under a swinging leg a planted foot creeps, at that part divided by the damping.
 _GRIP = (-20000, -1000)
+# The floor's time constant and damping ratio, which MuJoCo averages with a part's own 0.02 s. With
+# that alone, a body that falls would sink in by over 3 cm.
+_HARD = (0.005, 1)
 # Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
 _ROUND_FRICTION = (1, 0.005, 0.005)
 _SELF_COLLISIONS = [
@@ -102,9 +105,8 @@ def write_mjcf(
     assets, world, actuators = (
         add_element(root, tag) for tag in ("asset", "worldbody", "actuator")
     )
-    add_element(
-        world, "geom", name="floor", type="plane", size=(0, 0, 1), contype=1, group=SCENERY_GROUP
-    )
+    floor: dict[str, ArrayLike] = {"size": (0, 0, 1), "contype": 1, "solref": _HARD}
+    add_element(world, "geom", name="floor", type="plane", group=SCENERY_GROUP, **floor)
     if assist:
         for index, gear in enumerate(np.diag([1.0] * 3 + [ASSIST_LEVER] * 3)):
             weight = mass * conditions.gravity

@@ -24,6 +24,8 @@ from .stagger import INTERVAL, Stagger, stagger
 AFTERMATH = 0.6
 # In metres at the default size: a capture point this far from the plan's calls for steps.
 _STARTLED = 0.1
+# Strides take up more: so much for each m/s. A partly limp body is always somewhat off its plan.
+_STRIDING, _TOTTERING = 0.07, 0.1
 # In seconds: a body that feels a push expects it to go on for so long.
 _FORESIGHT = 0.07
 # A body that is given so many m/s, at the default size, within so many seconds, does not step.
@@ -252,10 +254,14 @@ class Reflexes:
                 self.episode = fall if now.height < _SUNK * size or astray > _ASTRAY else episode
             elif min(now.height, meant.height) < _UPRIGHT * size:
                 self.episode = fall if astray > 2 * _ASTRAY else episode
-            elif off > _STARTLED:
+            elif off > self._leeway(meant, legs < 1) or now.lean > meant.lean + _TIPPED / 2:
                 self.episode = _Episode(Reaction.STAGGER, heading=now.heading, lean=meant.lean)
         elif now.height > _UPRIGHT * size:
             self.episode = _Episode()
+
+    def _leeway(self, meant: Balance, is_limp: bool) -> float:
+        speed = np.linalg.norm(meant.velocity[:2]) / np.sqrt(self._size)
+        return float(_STARTLED + _STRIDING * speed + _TOTTERING * is_limp)
 
     def _is_overwhelmed(self, now: Balance) -> bool:
         """Steps against such a blow would only throw the body onto its head."""
