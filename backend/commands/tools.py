@@ -173,6 +173,10 @@ def bench_command(
         Path | None,
         typer.Option(help="A checkout of an earlier release, for speed-default to compare with."),
     ] = None,
+    sample: Annotated[
+        int | None,
+        typer.Option(min=1, help="For physical and clips: so many of each group, and not all."),
+    ] = None,
     device: options.Device = "auto",
     model: options.Model = None,
     text_encoder: options.Encoder = None,
@@ -186,7 +190,8 @@ def bench_command(
 
     check_outputs({"the report": report}, [pack, *model_files(model, text_encoder)])
     figures: dict[str, dict[str, float]] = {}
-    for case, measured in run_bench(Backend(model, device, text_encoder), only, pack, release):
+    backend = Backend(model, device, text_encoder)
+    for case, measured in run_bench(backend, only, pack, release, sample):
         print(case, *(f"  {name:<34}{value:>9.4g}" for name, value in measured.items()), sep="\n")
         sys.stdout.flush()
         figures[case] = measured

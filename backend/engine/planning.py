@@ -1,18 +1,20 @@
 """The engine that plans, pins and tracks, each plan continuing from what the body did."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from ...bridge.engines import TRAITS
 from ...rigs import smpl
+from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.performance import Performance
 from ..physics.reflexes.controller import Intent
-from ..physics.tracker import MakeController, Tracker
+from ..physics.rewinding import Rewinder
+from ..physics.tracker import MakeController, Remedy, Tracker
 from ..physics.world import World
 from ..pin.arms import Arms
 from ..pin.easing import join
@@ -25,6 +27,7 @@ from ..script.attempts import in_shot
 from ..script.timeline import Timeline
 from ..steering.detours import Detours
 from ..steering.directions import Directions
+from ..steering.waypoints import eased_off
 from .interface import Outcome, Piece
 from .overlay import Overlay
 from .planner import Planner
@@ -85,6 +88,15 @@ class PlanningEngine:
     def outcomes(self) -> list[Outcome]:
         return [each.outcome(self._live) for each in self._cast]
 
+    def rewinding(
+        self, turn: Callable[[], list[Piece] | None], state: object, lasting: Iterable[object]
+    ) -> Iterable[list[Piece]]:
+        """A take's turns, for one character. Arguments are as for a `Rewinder`."""
+        (own,) = self._cast
+        if not (own.tracker and own.tracker.rewinds):
+            return iter(turn, None)
+        return Rewinder(own.tracker, turn, state, own.floor_allowed, lasting, live=self._live)
+
 
 def tracker_of(
     timeline: Timeline, quality: str, controller: MakeController, world: World | None
@@ -116,6 +128,9 @@ class _Character:
 
     def plan(self, asked: Directions, share: float) -> tuple[Motion, int]:
         """The next plan, pinned, and how many of its frames to keep."""
+        remedy = self.tracker.remedy if self.tracker else Remedy()
+        if remedy.sample:
+            self._rng = np.random.default_rng([self._rng.integers(2**63), remedy.sample])
         if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
             self._planner.resume(since)
         planned = self._planner.plan(self.past, asked, self._rng)
@@ -123,6 +138,8 @@ class _Character:
             self.tracker.intent = self._intent(asked)
         if detour := self._detours.instead(planned, asked):
             planned = self._planner.plan(self.past, detour, self._rng)
+        if remedy.gentle:
+            planned = eased_off(self.past, planned)
         planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)
         goals = [*asked.goals, *asked.paths]
         planned = self.overlay.over(planned, asked.now, goals)
@@ -132,6 +149,10 @@ class _Character:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)
         return planned, min(count, asked.frames, asked.steady)
 
+    def floor_allowed(self) -> BoolArray:
+        acted = self._planner.on_floor(self.timeline.spans_from(0)) if self.tracker else []
+        return self.timeline.floor_allowed(acted)
+
     def _intent(self, asked: Directions) -> Intent:
         """A fallen body gets up for whatever it is told next, if the planner can act that."""
         told = asked.text or asked.goals or asked.paths or asked.velocity is not None
@@ -140,9 +161,8 @@ class _Character:
 
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner
-        acted = planner.on_floor(timeline.spans_from(0)) if self.tracker else []
         attempts = [*(in_shot(each, timeline) for each in planner.attempts), *self.overlay.acted()]
-        return Outcome(self.opening, timeline.floor_allowed(acted), [] if live else attempts)
+        return Outcome(self.opening, self.floor_allowed(), [] if live else attempts)
 
 
 def pinned(past: Motion, planned: Motion, asked: Directions, holds: Sequence[Goal] = ()) -> Motion:

@@ -35,6 +35,7 @@ _GRIP = (-20000, -1000)
 _HARD = (0.005, 1)
 # Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
 _ROUND_FRICTION = (1, 0.005, 0.005)
+_FOREARMS = ("left_elbow", "left_wrist", "right_elbow", "right_wrist")
 _SELF_COLLISIONS = [
     *(
         (f"left_{one}", f"right_{other}")
@@ -43,14 +44,12 @@ _SELF_COLLISIONS = [
         if {one, other} != {"hip", "ankle"}
     ),
     *ARMS_AND_TRUNK,
+    *product(_FOREARMS, ("left_hip", "right_hip")),
 ]
 # Nothing keeps a slack arm from these.
 _LIMP_COLLISIONS = [
-    *product(("left_elbow", "left_wrist"), ("right_elbow", "right_wrist")),
-    *product(
-        ("left_elbow", "left_wrist", "right_elbow", "right_wrist"),
-        ("left_hip", "left_knee", "right_hip", "right_knee"),
-    ),
+    *product(_FOREARMS[:2], _FOREARMS[2:]),
+    *product(_FOREARMS, ("left_knee", "right_knee")),
 ]
 
 
@@ -135,6 +134,8 @@ def add_element(parent: Element, tag: str, **attributes: str | ArrayLike) -> Ele
 def _text(value: str | ArrayLike) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, int | float):
+        return f"{value:.12g}"
     return " ".join([f"{x:.12g}" for x in np.ravel(value).tolist()])
 
 
@@ -204,7 +205,7 @@ def _add_segment(
 ) -> None:
     name, size = smpl.NAMES[joint], body_size(skeleton)
     segment = SEGMENTS[name]
-    zero = rot.to_quaternion(joint_zero(name))
+    zero = rot.to_quaternion(joint_zero(name)) if segment.ball else (1, 0, 0, 0)
     body = add_element(parent, "body", name=name, pos=skeleton.offsets[joint], quat=zero)
     if joint == smpl.PELVIS:
         add_element(body, "freejoint", name=name)

@@ -64,10 +64,12 @@ class TrackingController(Controller[Any], Protocol):
     Attributes:
         look_ahead: How many frames of a plan it reads beyond those that it performs.
         chunk_frames: How much of a whole plan to ask for at a time, so that chunks keep coming.
+        thorough: Set while it is to think harder, if it can.
     """
 
     look_ahead: int
     chunk_frames: int
+    thorough: bool
 
     def references(
         self, state: State, plan: Motion, frames: int, assistable: BoolArray
@@ -104,6 +106,7 @@ class SimulatedBody:
         self.moment = self._seen(plant.reset(*starting_state(plant.model, before, now, 1 / FPS)))
         self.unstable = False
         self._frames: list[tuple[Moment, float, bool]] = [(self.moment, 0.0, False)]
+        self._done = -1
         self.opening = self.performance(start[-1:])
 
     @property
@@ -143,7 +146,9 @@ class SimulatedBody:
     def performance(self, plan: Motion) -> Performance:
         """The frames since the last call, on which it was aiming at these poses."""
         (moments, assist, unstable), self._frames = zip(*self._frames, strict=True), []
-        return self._summary.of(moments, plan, np.array(assist), np.array(unstable))
+        start, self._done = self._done, self._done + len(moments)
+        summed = self._summary.of(moments, plan, np.array(assist), np.array(unstable))
+        return replace(summed, start=start)
 
     def _seen(self, moment: Moment) -> Moment:
         return moment.seen_from(self._stage, self._controller.model.nq) if self._stage else moment

@@ -145,7 +145,7 @@ _RULES: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
     TargetResult: {"error": _length},
     KeyResult: {"error": _length},
     PathResult: {"mean_error": _length, "worst_error": _length},
-    Span: {"text": _sentence},
+    Span: {"text": _sentence, "rise": _length, "arc": _each(_length)},
     FrameReport: {
         **dict.fromkeys(("error", "slide", "penetration"), _length),
         "centre_of_mass": _place,

@@ -10,10 +10,12 @@ from ..body import Body
 from ..reference import Reference
 from ..rollout import Policy, assist_amount
 from .cost import capture_errors
+from .neck import Neck
 from .solver import Budget, Solution, solve
 
 # The first solve has no earlier one to start from.
 _FIRST_ITERATIONS = 6
+_THOROUGH = Budget(8, 2.0)
 # The body is losing the plan when its pelvis or its capture point is foreseen this far from the
 # plan's, in metres at the default size. Knots past `_FORESIGHT` are too new to judge by.
 _PELVIS_LEEWAY, _CAPTURE_LEEWAY, _FORESIGHT = 0.1, 0.15, 20
@@ -26,7 +28,7 @@ class Replanner:
 
     def __init__(self, body: Body, budget: Budget) -> None:
         self._body, self._budget = body, budget
-        self._data = mujoco.MjData(body.model)
+        self._data, self._neck = mujoco.MjData(body.model), Neck(body)
         self._solution: Solution | None = None
         self._price: float | None = None
 
@@ -34,14 +36,16 @@ class Replanner:
         self._solution = self._price = None
 
     def replan(
-        self, qpos: FloatArray, qvel: FloatArray, window: Reference, knots: int
+        self, qpos: FloatArray, qvel: FloatArray, window: Reference, knots: int, thorough: bool
     ) -> Policy | None:
         """A policy whose first ``knots`` will be performed, or None if all attempts blow up."""
-        budget, may_assist = self._budget, window.assistable[1:].any()
+        budget, may_assist = _THOROUGH if thorough else self._budget, window.assistable[1:].any()
         if not may_assist:
             self._price = None
         if self._solution is None:
             budget = replace(budget, iterations=max(budget.iterations, _FIRST_ITERATIONS))
+        else:
+            window = self._neck.steadied(window, self._solution.policy.qpos)
 
         def improve(previous: Solution | None) -> Solution | None:
             state = (qpos, qvel)

@@ -35,7 +35,7 @@ def test_engines_keep_the_numbers_that_files_store(rig):
 
 
 def test_the_panel_shows_only_what_applies(rig):
-    others = "Physics: Preview", "Physics: Off", "walk forward", "Add Beat"
+    others = "Physics: Auto", "Physics: Off", "walk forward", "Add Beat"
     own = ("Reads no text", "Add Goal", "Group")
     assert all(text in sidebar() for text in others) and not any(t in sidebar() for t in own)
     rig.bodydouble.engine = "cloc"
@@ -116,7 +116,7 @@ def test_inbetween_simulates_and_bake_physics_is_as_ever(guided, sent_shot):
     sent = sent_shot()
     assert (sent.physics, sent.snap, sent.loop, sent.beats) == ("preview", True, False, ())
     bake_physics()
-    assert sent_shot().physics == "final" and action_of(guided).name.endswith("(physics)")
+    assert sent_shot().physics == "auto" and action_of(guided).name.endswith("(physics)")
 
 
 def test_live_is_steered_by_a_goal_an_arrow_a_push_and_a_moved_obstacle(guided, sent_shot):
