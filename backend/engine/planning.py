@@ -12,7 +12,7 @@ from ..diffusion.view import is_unposed
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.performance import Performance
-from ..physics.reflexes.controller import Intent
+from ..physics.reflexes.episodes import Intent
 from ..physics.rewinding import Rewinder
 from ..physics.tracker import MakeController, Remedy, Tracker
 from ..physics.world import World

@@ -7,7 +7,7 @@ from ...rigs.motion import Motion, concatenate
 from ..pin.easing import join
 from ..pin.solver import pin
 from .performance import Performance
-from .reflexes.controller import Intent
+from .reflexes.episodes import Intent
 from .tracker import Tracker
 
 # The motion comes back up to its speed over so many frames, and the feet are planted over so many.

@@ -17,7 +17,8 @@ from .ilqr.controller import IlqrController
 from .performance import Performance, Reaction
 from .plant import FPS
 from .record import Record
-from .reflexes.controller import Intent, Reflexes
+from .reflexes.controller import Reflexes
+from .reflexes.episodes import Intent
 from .simulator import MUJOCO
 from .world import TrackingController, World
 

@@ -114,12 +114,16 @@ class _Group:
             return [draft]
         return [(yield from self._simulated(draft, share))]
 
-    def _played(self, shot: Shot) -> Generator[Chunk, None, list[Draft]]:
-        """Run the engine. A final take that was planned is its preview performed again."""
+    def _played(self, shot: Shot, begun: float = 0.0) -> Generator[Chunk, None, list[Draft]]:
+        """Run the engine. A final take that was planned is its preview performed again.
+
+        Args:
+            begun: The progress of a preview that has proved to be of no use.
+        """
         scripts = [Script(Timeline(solo)) for solo in self.cast.values()]
         # A task depends on what the final body does. A push would be no surprise the second time.
         reacts = self.live or scripts[1:] or shot.pushes or any(beat.task for beat in shot.beats)
-        reacts = reacts or shot.limp_ranges
+        reacts = reacts or shot.limp_ranges or begun
         twice = shot.physics == "final" and not (reacts or is_acted(shot))
         engine = self._engine(shot, "preview" if twice else shot.physics)
         world = None if shot.physics == "off" else self._world(self.record and not twice)
@@ -128,7 +132,10 @@ class _Group:
         if isinstance(engine, PlanningEngine):
             rewinding = partial(engine.rewinding, lasting=vars(self.models).values())
         turns = play(engine, scripts, world, self.live, rewinding)
-        made = yield from self._shown(turns, length, 0.0, share)
+        made = yield from self._shown(turns, length, begun, share)
+        if twice and made[0].performance and made[0].performance.reactions.any():
+            # No tracker can perform a fall again.
+            return (yield from self._played(shot, share))
         if twice:
             world = self._world(self.record)
             made = [(yield from self._again(scripts[0].timeline, made[0], world))]

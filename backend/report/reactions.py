@@ -4,22 +4,22 @@ from collections.abc import Iterable, Sequence
 
 from ...bridge.report import Span
 from ..physics.performance import Reaction
+from ..physics.reflexes.episodes import FALLS
 from .frames import Simulated
 
 _OF_THE_PLAN = ("impossible", "unsupported", "strayed", "blocked")
-_FALLS = (Reaction.KNOCKED_DOWN, Reaction.LET_FALL)
 
 
 def told(simulated: Simulated, spans: Sequence[Span]) -> list[Span]:
     """The simulation's spans, less the faults of a plan that the body was not held to."""
-    shot, own = simulated.shot, simulated.frames_in(Reaction.STAGGER, *_FALLS)
+    shot, own = simulated.shot, simulated.frames_in(Reaction.STAGGER, *FALLS)
     kept = [span for span in spans if span.kind not in _OF_THE_PLAN or not _meets(span, own)]
     if shot.motion is None:
         return kept
     last = shot.frames[1]
     text = "The character staggers, and the rest of the motion goes on from where it ends up."
     staggers = simulated.frames_in(Reaction.STAGGER)
-    falls = simulated.frames_in(*_FALLS)
+    falls = simulated.frames_in(*FALLS)
     kept += [Span(f, "strayed", text) for f in staggers if not any(f[1] <= s for s, _ in falls)]
     firm = max((each.frames[1] for each in shot.limp), default=last) + 1
     if firm <= last and any(end == last for _, end in simulated.frames_in(Reaction.LET_FALL)):

@@ -16,72 +16,20 @@ from ..plant import FPS, STEPS_PER_FRAME
 from ..simulator import MUJOCO
 from ..world import SimulatedBody, State, TrackingController, World
 from .bracing import braced, resting
+from .episodes import BUCKLING, FALLS, STEADY, Episode, Intent, falling
 from .muscles import Muscles
 from .senses import Balance, Senses
-from .stagger import INTERVAL, Stagger, stagger
+from .stagger import INTERVAL, stagger
 
-# In seconds after a push: for so long, a loss of balance is put down to it.
-AFTERMATH = 0.6
-# In metres at the default size: a capture point this far from the plan's calls for steps.
-_STARTLED = 0.1
-# Strides take up more: so much for each m/s. A partly limp body is always somewhat off its plan.
-_STRIDING, _TOTTERING = 0.07, 0.1
-# In seconds: a body that feels a push expects it to go on for so long.
-_FORESIGHT = 0.07
-# A body that is given so many m/s, at the default size, within so many seconds, does not step.
-_OVERWHELMING, _BLOW_SECONDS = 2.0, 0.3
-# Heights of the centre of mass, likewise: of a body that is on its feet, and of one that is past
-# saving.
-_UPRIGHT, _SUNK = 0.75, 0.65
-# So is one whose trunk has tipped by so many radians. The tracker could save it, but no person.
-_TIPPED = 1.0
-# An acted fall is left to gravity when the pelvis is this far from the plan's.
-_ASTRAY = 0.12
-# A stagger is over below this speed, and a fall below the next, in m/s at the default size.
-_STEADY, _LANDED = 0.25, 0.3
-# In frames: how long a body lies before it may get up, and how long its guard takes to fade.
-_STUNNED, _RELAXING = 15, 12
-# A body with less tone than this in its legs cannot stand.
-_BUCKLING = 0.15
+# In seconds: for so long after a push a loss of balance is put down to it, a body that feels one
+# expects it to go on for so long, and what pushes give within so long is one blow.
+_AFTERMATH, _FORESIGHT, _BLOW = 0.6, 0.07, 0.3
 # Tones on the way down: of a body that guards itself, of one that acts its fall, and of slack legs.
 _BRACED, _ACTING, _FADING = 0.5, 0.15, 0.04
 # A slack body's targets are held for so many steps, where the simulator takes less than a frame.
 _SLACK_STEPS = 2
-_FALLS = (Reaction.KNOCKED_DOWN, Reaction.LET_FALL)
 # Steps that cost more than this cannot be taken.
 _MOST_COST = 700.0
-
-
-@dataclass(frozen=True)
-class Intent:
-    """What the planner means by a plan.
-
-    Attributes:
-        falls: It acts a fall, which is left to gravity once it has begun.
-        rises: It goes on from where a fallen body lies. Otherwise that body stays down.
-    """
-
-    falls: bool = False
-    rises: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class _Episode:
-    """Attributes:
-    age: How many frames the reaction has lasted.
-    still: For how many of those the body has been at rest.
-    heading: The way that a staggering body faces.
-    lean: That of its plan, when it began to.
-    pending: The tracker's references for the frames that ``steps`` still has.
-    """
-
-    reaction: Reaction = Reaction.NONE
-    age: int = 0
-    still: int = 0
-    heading: float = 0.0
-    lean: float = 0.0
-    steps: Stagger | None = None
-    pending: tuple[Any, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +54,7 @@ class Reflexes:
         self._world, steps = world, _SLACK_STEPS if world.simulator is MUJOCO else STEPS_PER_FRAME
         self._muscles = Muscles(self.model, resting(skeleton), steps)
         self._legs = self._muscles.of(["legs"]) > 0
-        self.episode, self._delays = _Episode(), dict.fromkeys(conditions.pushes, 0.0)
+        self.episode, self._delays = Episode(), dict.fromkeys(conditions.pushes, 0.0)
         self._rows: FloatArray | None = None
         self._frames: list[tuple[Reaction, Motion | None, FloatArray]] = []
 
@@ -117,10 +65,8 @@ class Reflexes:
 
     def is_ready(self, intent: Intent) -> bool:
         """Whether the body would give up its reaction for a plan that starts now."""
-        episode, tone = self.episode, self._tones(np.array([self._world.frame / FPS]))[0]
-        if episode.reaction in _FALLS:
-            return intent.rises and episode.still >= _STUNNED and tone[self._legs].min() == 1
-        return episode.reaction == Reaction.STAGGER and episode.still > 0
+        tone = self._tones(np.array([self._world.frame / FPS]))[0]
+        return self.episode.is_over(intent, tone[self._legs].min())
 
     def revise(self, conditions: Conditions) -> None:
         """A new push whose time has passed starts now."""
@@ -146,7 +92,7 @@ class Reflexes:
         self._frames, times = [], (self._world.frame + np.arange(len(plan))) / FPS
         tones = self._tones(times)
         shoves = replace(self.conditions, pushes=tuple(filter(self._tells, self.conditions.pushes)))
-        troubled = shoves.pushed(times, AFTERMATH) | (tones[:, self._legs] < 1).any(axis=1)
+        troubled = shoves.pushed(times, _AFTERMATH) | (tones[:, self._legs] < 1).any(axis=1)
         held = self.conditions.allow_assist(times, 1 / FPS)
         watched = (troubled | intent.falls) & ~held
         self._resume(intent)
@@ -157,14 +103,17 @@ class Reflexes:
                 continue
             now, later = self._sensed(body.state, time), np.arange(at, len(plan) + at + INTERVAL)
             ahead = plan.sample(later)
-            self._react(now, plan, at, tone, intent, bool(watched[at]))
+            meant = self._senses.of_plan(plan, at - 1) if watched[at] else None
+            legs = tone[self._legs].min()
+            self.episode = self.episode.then(now, meant, intent, legs)
             if self.episode.reaction == Reaction.STAGGER and not self.episode.pending:
-                self._step(body.state, now, ahead, tone, held.take(later, mode="clip"))
+                stepping = self._stepping(body.state, now, ahead, held.take(later, mode="clip"))
+                self.episode = stepping or falling(intent, legs)
             episode = self.episode
             if episode.reaction == Reaction.STAGGER and episode.steps:
                 aim = episode.steps.poses[INTERVAL - len(episode.pending) :][:1]
                 yield self._noted(episode.pending[0], aim, tone)
-            elif episode.reaction in _FALLS:
+            elif episode.reaction in FALLS:
                 self._frames.append((episode.reaction, None, 0 * tone))
                 yield self._falling(now, ahead[:1], time, tone)
             else:
@@ -207,12 +156,14 @@ class Reflexes:
     def _sensed(self, state: State, time: float) -> Balance:
         lasts = self.conditions.pushed(np.array([time]), 0)
         felt = lasts * self.conditions.impulse(time - 1 / FPS, time) * FPS / self._senses.mass
-        return replace(self._senses.of(state), shove=_FORESIGHT * felt)
+        given = self.conditions.impulse(time - _BLOW, time) / self._senses.mass
+        shove = _FORESIGHT * felt
+        return replace(self._senses.of(state), shove=shove, blow=given + shove)
 
     def _tells(self, push: Force) -> bool:
         """Whether a push is enough to put a loss of balance down to."""
         gained = np.linalg.norm(push.newtons) * (push.end - push.start) / self._senses.mass
-        return bool(gained > _STEADY * np.sqrt(self._size))
+        return bool(gained > STEADY * np.sqrt(self._size))
 
     def _tones(self, times: FloatArray) -> FloatArray:
         """Each servo's, at each time."""
@@ -224,71 +175,30 @@ class Reflexes:
 
     def _resume(self, intent: Intent) -> None:
         if self.is_ready(intent):
-            fallen = self.episode.reaction in _FALLS
-            self.episode = _Episode(Reaction.RISING if fallen else Reaction.NONE)
+            fallen = self.episode.reaction in FALLS
+            self.episode = Episode(Reaction.RISING if fallen else Reaction.NONE)
             if fallen:
                 self._tracker.forget()
 
-    def _react(
-        self, now: Balance, plan: Motion, at: int, tone: FloatArray, intent: Intent, watched: bool
-    ) -> None:
-        """Go on to whichever reaction the body's state calls for."""
-        episode, size, legs = self.episode, self._size, tone[self._legs].min()
-        speed = np.linalg.norm(now.velocity) / np.sqrt(size)
-        fall = _Episode(Reaction.LET_FALL if intent.falls or legs < 1 else Reaction.KNOCKED_DOWN)
-        if episode.reaction in _FALLS:
-            landed = speed < _LANDED and episode.age > _RELAXING
-            self.episode = replace(episode, still=episode.still + int(landed or episode.still > 2))
-        elif watched and (legs < _BUCKLING or self._is_overwhelmed(now)):
-            self.episode = fall
-        elif episode.reaction == Reaction.STAGGER:
-            stands = episode.steps is not None and episode.steps.stride is None
-            still = replace(episode, still=int(stands and speed < _STEADY))
-            lost = now.height < _SUNK * size or now.lean > episode.lean + _TIPPED
-            self.episode = fall if lost else still
-        elif watched:
-            meant = self._senses.of_plan(plan, at - 1)
-            astray = np.linalg.norm(now.centre - meant.centre) / size
-            off = np.linalg.norm(now.expected - meant.capture) / size
-            if intent.falls:
-                self.episode = fall if now.height < _SUNK * size or astray > _ASTRAY else episode
-            elif min(now.height, meant.height) < _UPRIGHT * size:
-                self.episode = fall if astray > 2 * _ASTRAY else episode
-            elif off > self._leeway(meant, legs < 1) or now.lean > meant.lean + _TIPPED / 2:
-                self.episode = _Episode(Reaction.STAGGER, heading=now.heading, lean=meant.lean)
-        elif now.height > _UPRIGHT * size:
-            self.episode = _Episode()
-
-    def _leeway(self, meant: Balance, is_limp: bool) -> float:
-        speed = np.linalg.norm(meant.velocity[:2]) / np.sqrt(self._size)
-        return float(_STARTLED + _STRIDING * speed + _TOTTERING * is_limp)
-
-    def _is_overwhelmed(self, now: Balance) -> bool:
-        """Steps against such a blow would only throw the body onto its head."""
-        time = self._world.frame / FPS
-        given = self.conditions.impulse(time - _BLOW_SECONDS, time) / self._senses.mass
-        return bool(np.linalg.norm(given + now.shove) > _OVERWHELMING * np.sqrt(self._size))
-
-    def _step(
-        self, state: State, now: Balance, acting: Motion, tone: FloatArray, assistable: BoolArray
-    ) -> None:
+    def _stepping(
+        self, state: State, now: Balance, acting: Motion, assistable: BoolArray
+    ) -> Episode | None:
+        """The stagger with its steps chosen afresh, if any will do."""
         episode, seen = self.episode, np.arange(self._tracker.look_ahead + INTERVAL)
         steps = stagger(now, acting.sample(seen), episode.heading, episode.steps)
         if steps.cost > _MOST_COST:
-            asked = tone[self._legs].min() < 1
-            self.episode = _Episode(Reaction.LET_FALL if asked else Reaction.KNOCKED_DOWN)
-            return
+            return None
         allowed = assistable.take(seen, mode="clip")
         pending = self._tracker.references(state, steps.poses, INTERVAL, allowed)
-        self.episode = replace(episode, steps=steps, pending=tuple(pending))
+        return replace(episode, steps=steps, pending=tuple(pending))
 
     def _falling(self, now: Balance, pose: Motion, time: float, tone: FloatArray) -> _Loose:
         """A body acts its plan on the way down with what tone it has, unless it guards itself."""
-        muscles, guard = self._muscles, max(1 - self.episode.still / _RELAXING, 0) ** 2
+        muscles, guard = self._muscles, self.episode.guard
         limp = [each.limp for each in self.conditions.limp if each.amounts(np.array(time))]
         if self.episode.reaction == Reaction.KNOCKED_DOWN or any(each.protect for each in limp):
             tone = np.full_like(tone, guard * _BRACED)
             return _Loose(tone, angles=muscles.angles(braced(now))[0] if guard else muscles.rest)
-        acts = tone >= _BUCKLING
+        acts = tone >= BUCKLING
         angles = np.where(acts, muscles.angles(pose)[0], muscles.rest)
         return _Loose(guard * np.where(acts, _ACTING, _FADING * self._legs), angles=angles)

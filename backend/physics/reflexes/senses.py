@@ -26,6 +26,7 @@ class Balance:
         floor: The height of the ground under its lowest sole.
         rate: How fast it topples as an inverted pendulum: by a factor of e in ``1 / rate`` seconds.
         shove: The velocity that a push which it feels is yet to give it, shape (2,).
+        blow: That, and what pushes have just given it.
     """
 
     poses: Motion
@@ -35,6 +36,7 @@ class Balance:
     floor: float
     rate: float
     shove: FloatArray | float = 0.0
+    blow: FloatArray | float = 0.0
 
     @property
     def height(self) -> float:

@@ -28,6 +28,14 @@ def test_a_collapse_is_no_failure_and_the_body_lies_until_it_is_told_to_get_up(b
     assert at[-1, smpl.HEAD, 2] > 1.3
 
 
+def test_a_final_take_of_a_collapse_is_made_in_one_pass(backend):
+    shot = Shot((1, 75), physics="final", beats=(Beat("collapses", (1, 75)),))
+    *chunks, take = backend.generate(shot)
+    assert [chunk.progress for chunk in chunks] == sorted(chunk.progress for chunk in chunks)
+    assert not take.report.fell and take.motion.root[-1, 2] < 0.3
+    assert take.report.frames[-1].error == 0 and take.report.assist_peak == 0
+
+
 def test_limpness_is_said_to_be_ignored_without_physics(backend):
     shot = Shot((1, 8), physics="off", beats=(Beat("stand", (1, 8), limp=1),))
     assert "Limpness is ignored while physics is off." in backend.make_take(shot).report.warnings
