@@ -19,6 +19,7 @@ from .physics.warming import warm_tracker
 from .pipeline.checks import check_engine
 from .pipeline.finish import RecordedTake as RecordedTake
 from .pipeline.models import Models
+from .pipeline.needs import with_needs
 from .pipeline.passes import make
 from .pipeline.retry import Events, plain_memory_errors, with_cpu_retry
 from .script.blocking import block
@@ -81,7 +82,7 @@ class Backend:
         """
         shot = shot or Shot((1, 1))
         reader = self.models.line_reader() if TRAITS[chosen(shot.engine)].reads_text else None
-        return block(reader, text, shot, frames, seconds)
+        return with_needs(block(reader, text, shot, frames, seconds), self.models)
 
     def make_take(self, shot: Shot, record: bool = False) -> Take:
         """The finished take, for callers that have no use for chunks."""

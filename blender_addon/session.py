@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.types import Object, Scene
@@ -10,7 +10,7 @@ from bpy.types import Object, Scene
 from ..bridge.client import Client, Failure, Status
 from ..bridge.report import Span
 from ..bridge.take import Chunk, Take
-from ..bridge.timing import timing_warnings
+from ..bridge.timing import brief_beats, timing_warnings
 from ..rigs.errors import InputError
 from . import preferences
 from .bake.request import Reader, Request
@@ -19,6 +19,7 @@ from .blender.pose import read_pose
 from .blender.scene import find_object, in_scene_of, select_only
 from .install import link
 from .job import Job, Playback, Preview
+from .properties.directions import least_seconds
 from .properties.group import acting, group_of
 from .properties.markers import markers
 from .properties.scene import character_of
@@ -66,7 +67,8 @@ def prepare(scene: Scene, rig: Object, read: Reader) -> Request:
         raise
     state.notice = None
     for role in request.roles:
-        state.timing[role.rig_uid] = timing_warnings(role.shot)
+        needs = least_seconds(cast(Object, find_object(role.rig_uid)))
+        state.timing[role.rig_uid] = timing_warnings(role.shot) + brief_beats(role.shot, needs)
     return request
 
 

@@ -20,11 +20,13 @@ class Gloss:
         action: ``None`` if it is unknown, or if the model has no list of actions.
         notes: What the animator should know before generating.
         is_marked: Whether some of its words were not understood, or not surely.
+        least_seconds: How long its action needs from standing, in a hurry. 0 if any time will do.
     """
 
     action: str | None = None
     notes: tuple[str, ...] = ()
     is_marked: bool = False
+    least_seconds: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +61,11 @@ class Blocking:
 
 
 def _gloss(data: Any) -> Gloss:
-    given = check.fields(data, "A gloss", ["action", "notes", "is_marked"])
+    given = check.fields(data, "A gloss", ["action", "notes", "is_marked"], ["least_seconds"])
     gloss = Gloss(**{**given, "notes": check.items(given["notes"], "Notes", limits.MAX_PROMPT)})
     if wrong := misfit(gloss):
         raise InputError(f'The "{wrong}" of a gloss has the wrong type.')
+    check.number(gloss.least_seconds, "The least seconds of a gloss", 0, limits.MAX_SECONDS)
     return gloss
 
 

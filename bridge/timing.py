@@ -1,6 +1,7 @@
 """Timing that no body could keep, found from the shot alone, before anything is generated."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +16,8 @@ from .shot import Shot
 _FASTEST, _HARDEST = 6.0, 6.0
 # How far over the ground the pelvis can be from each joint, in metres.
 _SLACK = {"pelvis": 0.0, "head": 0.5, "wrist": 0.9, "foot": 0.8}
+# How long before its beat a brief action may start to wind up.
+WIND_UP_SECONDS = 0.8
 
 
 def timing_warnings(shot: Shot) -> tuple[Span, ...]:
@@ -54,6 +57,26 @@ def timing_warnings(shot: Shot) -> tuple[Span, ...]:
             text = f"{what} needs {speed:.1f} m/s. The character manages about {fastest:.1f} m/s."
             spans.append(Span(frames, "timing", text))
     return tuple(sorted(spans, key=lambda span: span.frames))
+
+
+def brief_beats(shot: Shot, least_seconds: Mapping[str, float]) -> tuple[Span, ...]:
+    """Name each beat that is too short to show its action, with the frames that it needs.
+
+    Args:
+        least_seconds: By the beats' texts, as their glosses give it.
+    """
+    spans = []
+    # A loop is cut from a longer performance, and keys may pose the action themselves.
+    for beat in () if shot.loop or shot.keys else shot.beats:
+        (first, last), seconds = beat.frames, least_seconds.get(beat.text, 0) / beat.speed
+        early = min(first - shot.frames[0], WIND_UP_SECONDS * shot.fps)
+        if last - first + 1 < (needed := math.ceil(seconds * shot.fps - early)):
+            text = (
+                f"The beat {shown(beat.text)} is too short to show its action, even in a hurry. "
+                f"Give it at least {needed} frames."
+            )
+            spans.append(Span(beat.frames, "timing", text))
+    return tuple(spans)
 
 
 def _places(shot: Shot) -> Iterator[tuple[int, FloatArray, float, str]]:

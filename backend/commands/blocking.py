@@ -9,6 +9,7 @@ from ...bridge._limits import MAX_SECONDS
 from ...bridge.blocking import Gloss
 from ...bridge.shot import Beat, Shot
 from ...bridge.shot_json import load_shot, save_shot
+from ...bridge.timing import brief_beats
 from ...rigs.errors import InputError, shown
 from ...rigs.formats.files import check_outputs
 from . import options
@@ -62,6 +63,9 @@ def blocked(
             say(f"Frames {beat.frames[0]} to {beat.frames[1]}: {_described(beat, gloss)}")
         for note in gloss.notes[gloss.action is None and not say_unknown :]:
             say(f"  {note}")
+    needs = zip(blocking.beats, blocking.glosses, strict=True)
+    for span in brief_beats(blocking.shot, {b.text: gloss.least_seconds for b, gloss in needs}):
+        say(f"Warning: {span.sentence}")
     return blocking.shot
 
 

@@ -6,9 +6,11 @@ from functools import cache, partial
 
 import numpy as np
 
+from ...bridge.timing import WIND_UP_SECONDS
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
+from ..diffusion.features import FPS
 from ..diffusion.view import View, posed
 from ..engine.planner import Planner
 from ..pin.goals import Goal
@@ -40,7 +42,7 @@ _FALLEN = 0.35
 _SEAT_PRESS, _SAT = 0.015, 0.2
 _SETTLING_FRAMES, _KEY_MARGIN = 32, 8
 # In frames: a beat shorter than this may wind up in the one before it, for so long at most.
-_BRIEF, _WIND_UP = 40, 24
+_BRIEF, _WIND_UP = 40, round(WIND_UP_SECONDS * FPS)
 
 
 class Director(Planner):

@@ -103,7 +103,7 @@ def _fill(entry: Any, beat: Beat, gloss: Gloss, is_alone: bool) -> None:
     entry.text = entry.read_text = beat.text
     entry.frame_start, entry.frame_end = beat.frames
     entry.action, entry.is_marked = gloss.action or "", gloss.is_marked
-    entry.notes = "\n".join(gloss.notes)
+    entry.notes, entry.least_seconds = "\n".join(gloss.notes), gloss.least_seconds
     for name, unsaid in (("count", 0), ("speed", 1), ("size", 1)):
         if (value := getattr(beat, name) or 0) != unsaid or not is_alone:
             setattr(entry, name, value)

@@ -60,6 +60,7 @@ class BodyDoubleBeat(PropertyGroup):
     action: StringProperty(options={"HIDDEN"})
     notes: StringProperty(options={"HIDDEN"})
     is_marked: BoolProperty(options={"HIDDEN"})
+    least_seconds: FloatProperty(options={"HIDDEN"})
     task: EnumProperty(
         name="Task",
         description="Something to get done. The beat ends as soon as it is",
@@ -88,6 +89,11 @@ class BodyDoubleBeat(PropertyGroup):
 def is_marked(beat: Any) -> bool:
     """Whether some of its words were not understood."""
     return bool(beat.is_marked and beat.read_text == beat.text)
+
+
+def least_seconds(rig: Object) -> dict[str, float]:
+    """What the actions of its beats need, by the texts that have been read."""
+    return {beat.read_text: beat.least_seconds for beat in rig.bodydouble.beats}
 
 
 def _joint_changed(target: Any, _context: Context) -> None:

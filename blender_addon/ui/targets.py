@@ -10,6 +10,7 @@ from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from .. import session
 from ..blender.scene import in_scene, scene_fps
+from ..properties.directions import least_seconds
 from ..properties.joints import JOINT_ITEMS, joint_label
 from ..properties.markers import add_empty
 from ..properties.scene import character_of
@@ -66,7 +67,7 @@ class BODYDOUBLE_OT_remove_target(ShotEditor):
 
 
 class BODYDOUBLE_OT_check_timing(WhenIdle):
-    """Find out, without generating, whether there is time to reach every target and path"""
+    """Find out, without generating, whether there is time for every beat, target and path"""
 
     bl_idname = "bodydouble.check_timing"
     bl_label = "Check Timing"
@@ -84,7 +85,8 @@ class BODYDOUBLE_OT_check_timing(WhenIdle):
 def recheck_timing(scene: Scene, rig: Object) -> None:
     """Bring the timing warnings up to date. A shot that is half made is no error yet."""
     notice, shot = session.state.notice, rig.bodydouble
-    if session.state.job is None and (shot.targets or shot.paths):
+    is_timed = shot.targets or shot.paths or any(least_seconds(rig).values())
+    if session.state.job is None and is_timed:
         with suppress(InputError):
             session.prepare(scene, rig, request_generate)
         session.state.notice = notice

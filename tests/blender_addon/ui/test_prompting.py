@@ -56,6 +56,23 @@ def room(rig, real_backend):
     return bpy.context.scene.objects
 
 
+def test_a_beat_that_is_cut_too_short_is_named_before_generating(scene, rig, real_backend):
+    rig.bodydouble.physics = "off"
+    enter("jump")
+    (beat,) = rig.bodydouble.beats
+    beat.frame_end = beat.frame_start + 4
+    bpy.ops.bodydouble.check_timing()
+    (text,) = session.late(scene, rig)
+    assert '"jump" is too short' in text and action_of(rig) is None
+
+    beat.frame_end = beat.frame_start + int(text.split()[-2]) - 1
+    bpy.ops.bodydouble.generate()
+    assert not session.late(scene, rig)
+    tick_until()
+    toes = joints(rig, range(beat.frame_start, beat.frame_end + 1))[:, smpl.TOES, 2]
+    assert toes.min(axis=1).max() > 0.08
+
+
 def test_annas_line_typed_once_is_performed_in_the_room(scene, rig, room):
     shot = rig.bodydouble
     scene.bodydouble_fields.prompt = ANNA
