@@ -16,15 +16,14 @@ from .reference import GLANCES, PolicyReference, ReferenceBuilder
 
 
 class PolicyController:
-    """A `TrackingController` for any simulator. Limbs pass through each other.
+    """A `TrackingController` for any simulator. Except in a preview, the limbs touch each other.
 
     Args:
         policy: With None the servos only aim at the plan, which is plain PD.
     """
 
     # Each call prepares its look-ahead again, which is much of so cheap a tracker's work.
-    chunk_frames, look_ahead, self_collision = 64, GLANCES[-1], False
-    thorough = False
+    chunk_frames, look_ahead, thorough = 64, GLANCES[-1], False
 
     def __init__(
         self,
@@ -38,6 +37,7 @@ class PolicyController:
         self._builder = ReferenceBuilder(skeleton, conditions)
         self.model = self._builder.model
         self.assists = quality != "final" or bool(conditions.assist)
+        self.self_collision = quality != "preview"
 
     def references(
         self, state: State, plan: Motion, frames: int, assistable: BoolArray

@@ -18,6 +18,7 @@ from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
 from bodydouble.bridge.shot_json import save_shot
 from bodydouble.bridge.take import Chunk, Take
 from bodydouble.bridge.wire import ISAAC_VARIABLE
+from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.formats.amass import read_amass
@@ -42,6 +43,17 @@ def is_running(pid):
         return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
     except OSError:
         return False
+
+
+@pytest.mark.parametrize("simulator", ["mujoco", "isaacgym"])
+def test_legs_that_are_keyed_through_each_other_meet_in_a_take(backend, gym, simulator):
+    turns, aloft = smpl.standing(frames=12).rotations.copy(), (0, 0, 20)
+    angles = np.linspace(0, 0.25, 12)
+    turns[:, smpl.HIPS] = np.stack([rot.about("Y", angles), rot.about("Y", -angles)], axis=1)
+    crossing = replace(STANDING.motion, rotations=turns).moved(aloft)
+    shot = replace(STANDING, motion=crossing, simulator=simulator, tracker="policy", gravity=0.1)
+    left, right = backend.make_take(shot).motion.positions[-1, smpl.ANKLES, 0]
+    assert np.diff(crossing.positions[-1, smpl.ANKLES, 0]) > 0.1 and left - right > 0.03
 
 
 def test_a_shot_runs_from_the_command_line(run, gym):
