@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ..bridge.shot import Shot, described
+from ..bridge.actor import described
+from ..bridge.shot import Shot
 from ..bridge.take import PropMotion, Take
 from ..rigs.errors import InputError
 from ..rigs.formats.amass import write_amass

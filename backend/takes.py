@@ -17,7 +17,6 @@ from .devices import choose_device
 from .live import Live
 from .physics.warming import warm_tracker
 from .pipeline.checks import check_engine
-from .pipeline.finish import RecordedTake as RecordedTake
 from .pipeline.models import Models
 from .pipeline.passes import make
 from .pipeline.retry import Events, plain_memory_errors, with_cpu_retry

@@ -18,7 +18,7 @@ from .blender.scene import find_object, in_scene_of
 from .install import link
 from .properties.shot import engine_of
 from .read.directions import read_beat
-from .read.stage import read_stage
+from .read.surroundings import read_surroundings
 
 _TICK_SECONDS = 1 / 30
 
@@ -99,7 +99,7 @@ def _advance(uid: int, text: str) -> None:
 def _is_read(rig: Object, index: int) -> bool:
     def now() -> tuple[Beat, Shot]:
         line = read_beat(rig.bodydouble.beats[index])
-        return line, read_stage(bpy.context.scene, rig, line)
+        return line, read_surroundings(bpy.context.scene, rig, line)
 
     with in_scene_of(rig):
         if state.client is None or state.asked is None:

@@ -7,10 +7,9 @@ import numpy as np
 
 from ..rigs import smpl
 from ..rigs.arrays import FloatArray
-from ..rigs.errors import InputError
-from . import _checks as check
+from ..rigs.errors import InputError, shown
 from . import _limits as limits
-from ._actor import Actor, described
+from .actor import Actor, described
 
 if TYPE_CHECKING:
     from .shot import Shot
@@ -22,12 +21,10 @@ _BESIDE, _ABOVE = 0.2, 0.8
 def check_cast(shot: "Shot") -> None:
     for actor in shot.others:
         if not isinstance(actor, Actor):
-            raise InputError(f"One of the shot's others is {check.shown(actor)}. Use an Actor.")
+            raise InputError(f"One of the shot's others is {shown(actor)}. Use an Actor.")
     for name, following in pairwise(sorted(actor.name for actor in shot.others)):
         if name == following:
-            raise InputError(
-                f"Two characters are named {check.shown(name)}. Give each its own name."
-            )
+            raise InputError(f"Two characters are named {shown(name)}. Give each its own name.")
     if shot.motion is not None:
         raise InputError(
             f"A shot with its own motion has one character. Remove the motion, or give "

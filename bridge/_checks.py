@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..rigs.errors import InputError
-from ..rigs.errors import shown as shown
+from ..rigs.errors import InputError, shown
 
 # Blender's own limit on frame numbers.
 _MAX_FRAME = 1_048_574

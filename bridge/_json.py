@@ -4,8 +4,7 @@ import json
 import re
 from typing import Any
 
-from ..rigs.errors import InputError
-from ._checks import shown
+from ..rigs.errors import InputError, shown
 
 _CURLY = "\u2018\u2019\u201c\u201d\u201e"
 _STRAIGHT = 'Use straight double quotes (").'

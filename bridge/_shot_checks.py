@@ -3,9 +3,8 @@
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING
 
-from ..rigs.errors import InputError
+from ..rigs.errors import InputError, shown
 from ..rigs.motion import Motion
-from . import _checks as check
 from . import _limits as limits
 from ._body_checks import check_character, check_poses
 from .parts import clash
@@ -40,7 +39,7 @@ def check_shot(shot: "Shot") -> None:
 
 def _check_beats(shot: "Shot") -> None:
     def described(beat: "Beat") -> str:
-        return f"{check.shown(beat.text)} (frames {beat.frames[0]} to {beat.frames[1]})"
+        return f"{shown(beat.text)} (frames {beat.frames[0]} to {beat.frames[1]})"
 
     first, last = shot.frames
     for beat in shot.beats:
@@ -66,7 +65,7 @@ def _check_looks(shot: "Shot") -> None:
         (_, end), (start, _) = sorted((one.frames, other.frames))
         if start <= end and clash([one.part], [other.part]):
             raise InputError(
-                f"The looks {check.shown(one.label)} and {check.shown(other.label)} both turn the "
+                f"The looks {shown(one.label)} and {shown(other.label)} both turn the "
                 f"same part on frame {start}. Ranges include their last frame; shorten one."
             )
     points = sum(len(look.positions) for look in shot.looks)
@@ -82,7 +81,7 @@ def _check_targets(shot: "Shot") -> None:
     for target in shot.targets:
         if not first <= target.frame <= last:
             raise InputError(
-                f"The frame of target {check.shown(target.label)} is {target.frame}, outside the "
+                f"The frame of target {shown(target.label)} is {target.frame}, outside the "
                 f"shot. Use frames {first} to {last}."
             )
         parts = [f"the {axis} of {target.joint}" for axis in "xyz"] + ["the heading"]
@@ -93,7 +92,7 @@ def _check_targets(shot: "Shot") -> None:
             earlier, other = asked.setdefault((target.frame, part), (value, target))
             if abs(earlier - value) > 1e-3:
                 raise InputError(
-                    f"The targets {check.shown(other.label)} and {check.shown(target.label)} "
+                    f"The targets {shown(other.label)} and {shown(target.label)} "
                     f"disagree on {part} on frame {target.frame}. Move one to another frame."
                 )
 
@@ -101,7 +100,7 @@ def _check_targets(shot: "Shot") -> None:
 def _check_props(shot: "Shot") -> None:
     for name, following in pairwise(sorted(prop.name for prop in shot.props)):
         if name == following:
-            raise InputError(f"Two props are named {check.shown(name)}. Give each its own name.")
+            raise InputError(f"Two props are named {shown(name)}. Give each its own name.")
     vertices = sum(len(prop.vertices) for prop in shot.props)
     if vertices > limits.MAX_VERTICES:
         raise InputError(
@@ -113,8 +112,8 @@ def _check_directions(shot: "Shot") -> None:
     first, last = shot.frames
     timed = [("A push", (push.frame, push.frame)) for push in shot.pushes]
     timed += [("A key", (key.frame, key.frame)) for key in shot.keys]
-    timed += [(f"The path {check.shown(path.label)}", path.frames) for path in shot.paths]
-    timed += [(f"The look {check.shown(look.label)}", look.frames) for look in shot.looks]
+    timed += [(f"The path {shown(path.label)}", path.frames) for path in shot.paths]
+    timed += [(f"The look {shown(look.label)}", look.frames) for look in shot.looks]
     timed += [("A velocity", velocity.frames) for velocity in shot.velocities]
     timed += [("A limp range", each.frames) for each in shot.limp]
     for what, (start, end) in timed + [("An assist range", frames) for frames in shot.assist]:
@@ -127,9 +126,9 @@ def _check_directions(shot: "Shot") -> None:
     for beat in shot.beats:
         if beat.task is None or beat.task.prop is None:
             continue
-        owner, name = f"The task of beat {check.shown(beat.text)}", check.shown(beat.task.prop)
+        owner, name = f"The task of beat {shown(beat.text)}", shown(beat.task.prop)
         if beat.task.prop not in props:
-            listed = ", ".join(map(check.shown, list(props)[:10])) or "none"
+            listed = ", ".join(map(shown, list(props)[:10])) or "none"
             raise InputError(f"{owner} names the prop {name}. The shot's props are: {listed}.")
         if beat.task.kind == "strike" and props[beat.task.prop].mass is None:
             raise InputError(f"{owner} is to topple {name}, which is fixed. Give it a mass.")
@@ -165,7 +164,7 @@ def _check_lock(shot: "Shot", motion: Motion) -> None:
 
 def _check_paths(shot: "Shot") -> None:
     claims = sorted(
-        [(path.joint, path.frames, f"the path {check.shown(path.label)}") for path in shot.paths]
+        [(path.joint, path.frames, f"the path {shown(path.label)}") for path in shot.paths]
         + [("pelvis", each.frames, "a velocity") for each in shot.velocities]
     )
     for (joint, before, what), (same, after, other) in pairwise(claims):

@@ -14,7 +14,8 @@ from ..rigs.motion import Motion
 from . import _checks as check
 from . import _limits as limits
 from ._typed import misfit
-from .take import PropMotion, Report, Take
+from .report import Report
+from .take import PropMotion, Take
 
 _DOUBLE = np.dtype("<f8")
 
@@ -39,7 +40,7 @@ def decode_take(header: dict[str, Any], arrays: Sequence[bytes]) -> Take:
             raise InputError("Each of a take's others must be a JSON object.")
         name = check.text(entry.get("name"), "A character's name", limits.MAX_NAME)
         if name in others:
-            raise InputError(f"The take has two characters named {check.shown(name)}.")
+            raise InputError(f"The take has two characters named {shown(name)}.")
         count = 3 + 2 * len(_prop_names(entry))
         arrays, others[name] = arrays[:-count], _decode_one(entry, arrays[-count:])
     return replace(_decode_one(header, arrays), others=dict(reversed(others.items())))

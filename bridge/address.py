@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
-from ..rigs.errors import InputError
+from ..rigs.errors import InputError, shown
 from . import _checks as check
 from . import wire
 
@@ -60,7 +60,7 @@ class Address:
 def check_host(host: str, encrypted: bool) -> None:
     """Refuse a host that is malformed, or that the token would reach in the clear."""
     if not _HOST.fullmatch(host):
-        raise InputError(f"The host is {check.shown(host)}. Use a name or an IPv4 address.")
+        raise InputError(f"The host is {shown(host)}. Use a name or an IPv4 address.")
     if not encrypted and not _is_loopback(host):
         raise InputError(f'The host "{host}" needs a CURVE key. Only {wire.HOST} may go without.')
 

@@ -7,8 +7,8 @@ import zmq
 
 from ..rigs.errors import InputError
 from . import wire
-from ._actor import described
 from ._connection import Connection
+from .actor import described
 from .address import Address
 from .blocking import Blocking
 from .process import BackendProcess
@@ -16,7 +16,8 @@ from .shot import Beat, Shot
 from .take import Chunk, Take
 from .wire import Event, Failure, Status
 
-__all__ = ["Address", "Client", "Event", "Failure", "Status"]
+# A program that drives a backend needs only this module.
+__all__ = ["Address", "Client", "Failure", "Status"]
 
 _START_SECONDS = 60.0
 # A dying process closes its socket a moment before its exit status can be read.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..rigs.arrays import FloatArray, interpolate
-from ..rigs.errors import InputError
+from ..rigs.errors import InputError, shown
 from . import _checks as check
 from . import _limits as limits
 
@@ -40,11 +40,11 @@ class Look:
 
     def __post_init__(self) -> None:
         check.text(self.name, "A look's name", limits.MAX_NAME)
-        owner = f"look {check.shown(self.name)}" if self.name else "a look"
+        owner = f"look {shown(self.name)}" if self.name else "a look"
         check.choice(self.part, f"The part of {owner}", LOOK_PARTS)
         check.store(self, frames=check.frame_range(self.frames, owner))
         owner, world = (
-            f"look {check.shown(self.label)}",
+            f"look {shown(self.label)}",
             (-limits.MAX_DISTANCE, limits.MAX_DISTANCE),
         )
         listed = check.items(

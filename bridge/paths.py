@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..rigs.arrays import FloatArray, interpolate
-from ..rigs.errors import InputError
+from ..rigs.errors import InputError, shown
 from . import _checks as check
 from . import _limits as limits
 
@@ -32,10 +32,10 @@ class JointPath:
 
     def __post_init__(self) -> None:
         check.text(self.name, "A path's name", limits.MAX_NAME)
-        owner = f"path {check.shown(self.name)}" if self.name else "a path"
+        owner = f"path {shown(self.name)}" if self.name else "a path"
         check.choice(self.joint, f"The joint of {owner}", TARGET_JOINTS)
         check.store(self, frames=check.frame_range(self.frames, owner))
-        owner = f"path {check.shown(self.label)}"
+        owner = f"path {shown(self.label)}"
         listed = check.items(
             self.positions, f"The position list of {owner}", limits.MAX_PATH_POINTS
         )

@@ -15,8 +15,6 @@ from ..rigs.errors import InputError
 from . import wire
 from .address import Address
 
-__all__ = ["Address", "BackendProcess"]
-
 # When it is set, a command prints its progress as lines, for the program that started it.
 PROGRESS_VARIABLE = "BODYDOUBLE_PROGRESS"
 # Starts the line of the log that says why a GPU is not used.

@@ -11,26 +11,23 @@ from typing import Any
 import numpy as np
 
 from ..rigs import smpl
-from ..rigs.errors import InputError
+from ..rigs.errors import InputError, shown
 from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
-from ._actor import Actor as Actor
-from ._actor import blaming as blaming
-from ._actor import described as described
 from ._body_checks import on_own_character
 from ._cast_checks import check_cast
 from ._shot_checks import check_shot
+from .actor import Actor as Actor
+from .actor import blaming
 from .directions import Limp, Push, Task
 from .engines import TRAITS
 from .keys import Key
 from .locks import Lock
 from .looks import Look
-from .parts import PARTS as PARTS
-from .parts import is_layer
-from .paths import TARGET_JOINTS as TARGET_JOINTS
-from .paths import JointPath, Velocity
+from .parts import PARTS, is_layer
+from .paths import TARGET_JOINTS, JointPath, Velocity
 
 SHAPES = ("box", "cylinder", "sphere", "mesh")
 ENGINES = tuple(TRAITS)
@@ -70,13 +67,13 @@ class Beat:
 
     def __post_init__(self) -> None:
         text = check.text(self.text, "A beat's prompt", limits.MAX_PROMPT)
-        first, last = check.frame_range(self.frames, f"beat {check.shown(text)}")
+        first, last = check.frame_range(self.frames, f"beat {shown(text)}")
         if not text.strip():
             raise InputError(
                 f"The prompt for frames {first} to {last} is empty. "
                 'Say what the character does, such as "walk forward".'
             )
-        owner = f"beat {check.shown(text)}"
+        owner = f"beat {shown(text)}"
         parts = check.items(self.parts, f"The parts of {owner}", len(PARTS))
         check.store(
             self,
@@ -114,11 +111,11 @@ class Target:
 
     def __post_init__(self) -> None:
         check.text(self.name, "A target's name", limits.MAX_NAME)
-        owner = f"target {check.shown(self.name)}" if self.name else "a target"
+        owner = f"target {shown(self.name)}" if self.name else "a target"
         check.choice(self.joint, f"The joint of {owner}", TARGET_JOINTS)
         check.store(self, frame=check.frame(self.frame, f"The frame of {owner}"))
 
-        owner = f"target {check.shown(self.label)}"
+        owner = f"target {shown(self.label)}"
         position = check.position(self.position, f"The position of {owner}", limits.MAX_DISTANCE)
         check.store(self, position=position)
         if self.heading is not None:
@@ -158,7 +155,7 @@ class Prop:
     def __post_init__(self) -> None:
         if not check.text(self.name, "A prop's name", limits.MAX_NAME).strip():
             raise InputError("A prop's name is empty. Give it one, so that reports can name it.")
-        owner = f"prop {check.shown(self.name)}"
+        owner = f"prop {shown(self.name)}"
         check.choice(self.shape, f"The shape of {owner}", SHAPES)
         check.flag(self.avoid, f'The "avoid" of {owner}')
         check.store(

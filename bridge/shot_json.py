@@ -10,12 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..rigs import smpl
-from ..rigs.errors import InputError
+from ..rigs.errors import InputError, shown
 from ..rigs.formats.files import replacing
 from . import _checks as check
 from . import _json
 from . import _limits as limits
-from ._actor import blaming
 from ._body_checks import check_character
 from ._body_json import (
     character_from_dict,
@@ -26,6 +25,7 @@ from ._body_json import (
     poses_to_dict,
     start_from_dict,
 )
+from .actor import blaming
 from .directions import Limp, Push, Task
 from .locks import Lock
 from .looks import Look
@@ -159,11 +159,11 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
 def _check_version(value: Any) -> None:
     if type(value) is int and value > VERSION:
         raise InputError(
-            f"The shot has version {check.shown(value)}, from a newer Body Double. "
+            f"The shot has version {shown(value)}, from a newer Body Double. "
             f"This one reads version {VERSION}. Update Body Double."
         )
     if isinstance(value, bool) or value != VERSION:
-        raise InputError(f"The shot's version is {check.shown(value)}. Use the number {VERSION}.")
+        raise InputError(f"The shot's version is {shown(value)}. Use the number {VERSION}.")
 
 
 def _each(
@@ -235,7 +235,7 @@ def _mesh(given: dict[str, Any]) -> Prop:
     if "size" in given and not np.allclose(given["size"], prop.size, rtol=0.01, atol=0.001):
         span = [round(extent, 4) for extent in prop.size]
         raise InputError(
-            f"The size of prop {check.shown(prop.name)} is {given['size']}, but its vertices span "
+            f"The size of prop {shown(prop.name)} is {given['size']}, but its vertices span "
             f'{span}. Scale the vertices, and leave "size" out.'
         )
     return prop

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 
 from ..rigs.arrays import FloatArray
 from ..rigs.motion import Motion
-from .report import Report, TargetResult
-
-__all__ = ["Chunk", "PropMotion", "Report", "Take", "TargetResult"]
+from .report import Report
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..rigs import smpl
 from ..rigs.arrays import FloatArray
-from ._checks import shown
+from ..rigs.errors import shown
 from .report import Span
 from .shot import Shot
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..rigs.errors import InputError
+from ..rigs.errors import InputError, shown
 from . import _checks as check
 from . import _json
 from . import _limits as limits
@@ -111,7 +111,7 @@ def check_update(running: Shot, revised: Shot) -> None:
             f"A live take keeps its own: {list(running.frames)} at {running.fps:g} fps."
         )
     if revised.names != running.names:
-        new, old = (", ".join(map(check.shown, s.names[1:])) or "none" for s in (revised, running))
+        new, old = (", ".join(map(shown, s.names[1:])) or "none" for s in (revised, running))
         raise InputError(
             f"The update's other characters are: {new}. A live take keeps its own, in order: {old}."
         )
@@ -186,7 +186,7 @@ def _open(frames: Sequence[bytes], kinds: Sequence[str]) -> tuple[dict[str, Any]
     version = header.get("version")
     if type(version) is not int or version != VERSION:
         raise InputError(
-            f"A message came in protocol version {check.shown(version)}, not {VERSION}. "
+            f"A message came in protocol version {shown(version)}, not {VERSION}. "
             "Use the same release of Body Double for the add-on and the backend."
         )
     kind = check.choice(header.get("type"), "The message's type", kinds)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion
-from ..physics.body import ROOT_DOFS
+from ..physics.kernels.arrays import ROOT_DOFS
 from ..physics.plant import held
 from ..physics.policy.senses import ANGLES
 from ..physics.policy.sensor import Sensor, default_body

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ...bridge.actor import described
 from ...bridge.engines import TRAITS
 from ...bridge.ripple import retimed
-from ...bridge.shot import Shot, described
+from ...bridge.shot import Shot
 from ...bridge.shot_json import load_shot
 from ...bridge.take import Take
 from ...rigs.formats.files import check_outputs
@@ -45,7 +46,7 @@ def generate_command(
     """Sentences to motion, from a standing start at the origin or in a scene."""
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
     shot = replace(staged(scene, text, seconds), seed=seed, engine=engine, physics=physics)
-    shot = guided(tracked(shot, tracker), guidance)
+    shot = with_guidance(with_tracker(shot, tracker), guidance)
     check_files(shot, backend, output, report, record, scene)
     if not TRAITS[engine].has_beats:
         say(
@@ -81,16 +82,16 @@ def run_command(
     shot = replace(load_shot(shot_file), **{k: v for k, v in given.items() if v is not None})
     shot = retimed(shot, retime[0] - 1, retime[1]) if retime else shot
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    shot = guided(tracked(shot, tracker), guidance)
+    shot = with_guidance(with_tracker(shot, tracker), guidance)
     make(shot, simulator, backend, output, report, record, shot_file)
 
 
-def tracked(shot: Shot, tracker: str | None) -> Shot:
+def with_tracker(shot: Shot, tracker: str | None) -> Shot:
     """The shot with the value of ``--tracker``, if that was given."""
     return replace(shot, tracker=tracker) if tracker else shot
 
 
-def guided(shot: Shot, guidance: float | None) -> Shot:
+def with_guidance(shot: Shot, guidance: float | None) -> Shot:
     """The shot with the value of ``--guidance``, if that was given."""
     if guidance is None:
         return shot
@@ -135,7 +136,8 @@ def make(
     """
     check_files(shot, backend, output, report, record, source)
     shot = replace(shot, simulator=simulator) if simulator else shot
-    from ..takes import Backend, RecordedTake
+    from ..pipeline.finish import RecordedTake
+    from ..takes import Backend
 
     with progress_bar("Working") as show:
         for event in (maker or Backend(**backend)).generate(shot, record=record is not None):

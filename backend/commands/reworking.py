@@ -21,7 +21,7 @@ from ...rigs.formats.motion_file import MotionFile, read_length, read_motion_fil
 from ...rigs.motion import Motion
 from . import options
 from .console import say
-from .making import check_files, guided, make, tracked
+from .making import check_files, make, with_guidance, with_tracker
 
 _NO_FRAMES = np.zeros(0, np.int64)
 
@@ -78,9 +78,9 @@ def inbetween_command(
         variation=variation,
         snap=snap,
     )
-    shot = guided(shot, guidance)
+    shot = with_guidance(shot, guidance)
     own = _in_own_form(file, output, kept if physics == "off" or snap else _NO_FRAMES)
-    make(tracked(shot, tracker), simulator, backend, output, report, record, motion_file, own)
+    make(with_tracker(shot, tracker), simulator, backend, output, report, record, motion_file, own)
 
 
 def redo_command(
@@ -164,7 +164,7 @@ def simulate_command(
         mass=mass,
     )
     own = _in_own_form(file, output, _NO_FRAMES)
-    make(tracked(shot, tracker), simulator, backend, output, report, record, motion_file, own)
+    make(with_tracker(shot, tracker), simulator, backend, output, report, record, motion_file, own)
 
 
 def _blank_shot(path: Path) -> Shot:

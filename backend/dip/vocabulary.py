@@ -7,9 +7,9 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 
-from ...bridge._checks import shown
 from ...bridge.report import Span, Understood
 from ...bridge.shot import Beat
+from ...rigs.errors import shown
 
 # The least cosine between a prompt and a phrase that it is taken to mean. Who and where lower it,
 # so less will do where the prompt also has a word that is a phrase by itself, such as "crawl".

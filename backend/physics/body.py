@@ -8,8 +8,7 @@ import numpy as np
 
 from ...rigs.arrays import FloatArray, IntArray
 from .anatomy import SEGMENTS
-from .kernels.arrays import ROOT_DOFS as ROOT_DOFS
-from .kernels.arrays import Servos, Tree
+from .kernels.arrays import ROOT_DOFS, Servos, Tree
 from .mjcf import SOLE_GROUP
 
 # A hard contact stops a foot within the step on which it is first found, so at long steps the

@@ -11,9 +11,9 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from .anatomy import ASSIST_LEVER, GRAVITY, MASS
-from .body import ROOT_DOFS
 from .conditions import Force
 from .contacts import Moment, probe, starting_state
+from .kernels.arrays import ROOT_DOFS
 from .mjcf import write_mjcf
 from .plant import FPS, STEPS_PER_FRAME, held
 from .policy.sensor import default_body

@@ -19,8 +19,7 @@ from ...rigs.skeleton import Skeleton
 from ..scene.props import prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
-from .geoms import ARMS_AND_TRUNK, Box, Geoms, geoms_of
-from .geoms import body_size as body_size
+from .geoms import ARMS_AND_TRUNK, Box, Geoms, body_size, geoms_of
 
 SOLE_GROUP = SCENERY_GROUP = 1
 

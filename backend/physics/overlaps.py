@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...bridge._checks import shown
 from ...bridge.shot import Prop
 from ...bridge.take import PropMotion
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
+from ...rigs.errors import shown
 from ...rigs.motion import Motion
 from .geoms import geoms_of
 from .posing import each_pose, still_model

@@ -13,9 +13,9 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from .body import ROOT_DOFS
 from .conditions import Force
 from .contacts import Moment, Touches
+from .kernels.arrays import ROOT_DOFS
 from .mjcf import pushed_part
 from .record import Record
 from .rollout import is_sound

@@ -10,7 +10,8 @@ from scipy.optimize import nnls
 
 from ...rigs.arrays import BoolArray, FloatArray, smoothstep
 from ...rigs.motion import Motion
-from .body import ROOT_DOFS, Body
+from .body import Body
+from .kernels.arrays import ROOT_DOFS
 from .mjcf import SCENERY_GROUP
 from .poses import to_qpos
 

@@ -7,10 +7,8 @@ import mujoco
 import numpy as np
 
 from ...rigs.arrays import FloatArray
-from .body import ROOT_DOFS, Body
-from .kernels.arrays import CONTACT, Singles
-from .kernels.arrays import Rollout as Rollout
-from .kernels.stepping import ASSIST_CAP as ASSIST_CAP
+from .body import Body
+from .kernels.arrays import CONTACT, ROOT_DOFS, Rollout, Singles
 from .kernels.stepping import RUNAWAY, Law, act, follow
 from .memory import memory_of
 

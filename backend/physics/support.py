@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from ...bridge._checks import shown
 from ...bridge.shot import Prop
 from ...bridge.take import PropMotion
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, runs
 from ...rigs.contacts import speeds
+from ...rigs.errors import shown
 from ...rigs.motion import Motion
 from .anatomy import GRAVITY
-from .mjcf import SOLE_GROUP, body_size
+from .geoms import body_size
+from .mjcf import SOLE_GROUP
 from .overlaps import overlaps
 from .performance import Performance
 from .posing import each_pose, still_model

@@ -9,7 +9,7 @@ from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, runs
 from .balance import toppling
-from .mjcf import body_size
+from .geoms import body_size
 from .overlaps import overlaps
 from .performance import Performance, Reaction, join
 

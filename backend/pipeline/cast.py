@@ -8,9 +8,10 @@ from itertools import combinations
 
 import numpy as np
 
+from ...bridge.actor import blaming, described
 from ...bridge.engines import TRAITS
 from ...bridge.report import Span
-from ...bridge.shot import Shot, blaming, described
+from ...bridge.shot import Shot
 from ...bridge.take import Chunk, Take
 from ...rigs import smpl
 from ..clearance import nearest_parts, overlap

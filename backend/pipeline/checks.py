@@ -1,7 +1,8 @@
 """Refusing a shot that its engine cannot make."""
 
+from ...bridge.actor import blaming
 from ...bridge.engines import TRAITS
-from ...bridge.shot import Shot, blaming
+from ...bridge.shot import Shot
 from ...rigs.errors import InputError, shown
 from ..live import Live
 

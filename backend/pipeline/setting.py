@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk, Take
-from ..physics.mjcf import SIZES, body_size
+from ..physics.geoms import body_size
+from ..physics.mjcf import SIZES
 from ..report.making import is_acted
 from ..scene.level import level_of, off_stage
 from ..scene.scaling import Scaling

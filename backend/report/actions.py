@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ...bridge._checks import shown
 from ...bridge.parts import regions
 from ...bridge.report import Span
 from ...bridge.shot import Beat, Shot
 from ...rigs import smpl
+from ...rigs.errors import shown
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..script.attempts import Acted, Attempt

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ...bridge._checks import shown
 from ...bridge.report import Span
 from ...bridge.shot import Shot, Target
 from ...rigs.contacts import lowest_point
+from ...rigs.errors import shown
 from ...rigs.motion import Motion
 from ..pin.goals import highest
 from ..scene.props import Scene

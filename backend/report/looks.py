@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...bridge._checks import shown
 from ...bridge.looks import EASE_SECONDS, Look, by_part
 from ...bridge.parts import regions
 from ...bridge.report import Span
 from ...bridge.shot import Shot
 from ...rigs.arrays import BoolArray, IntArray
+from ...rigs.errors import shown
 from ...rigs.motion import Motion
 from ..physics.verdict import spells
 from ..pin.looks import misses

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ...bridge.engines import NO_ENGINE, TRAITS, chosen, has_read_text
-from ...bridge.report import GapResult, Span, TaskResult
+from ...bridge.report import GapResult, Report, Span, TaskResult
 from ...bridge.shot import Beat, Shot
-from ...bridge.take import Report
 from ...bridge.timing import timing_warnings
 from ...rigs.motion import Motion
 from ..physics.support import blocked, explain

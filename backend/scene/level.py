@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...bridge._checks import shown
 from ...bridge.report import Span
 from ...bridge.shot import Prop, Shot
 from ...bridge.take import Take
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, runs
 from ...rigs.contacts import lowest_point
+from ...rigs.errors import shown
 from .obstacles import outline
 from .props import Box
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from ...bridge._checks import shown
 from ...bridge.report import Span, Understood
 from ...bridge.shot import Beat
+from ...rigs.errors import shown
 from .names import Names
 from .repertoire import IDLE
 from .requests import for_task

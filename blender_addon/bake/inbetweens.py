@@ -8,7 +8,8 @@ import bpy
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ...bridge.take import Report, Take
+from ...bridge.report import Report
+from ...bridge.take import Take
 from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
 from ..blender import keyframes

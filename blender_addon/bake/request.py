@@ -8,8 +8,9 @@ from typing import cast
 
 from bpy.types import Action, Object, Scene
 
+from ...bridge.report import Report
 from ...bridge.shot import Shot
-from ...bridge.take import Report, Take
+from ...bridge.take import Take
 from ...rigs.motion import Motion
 from ..blender.curves import action_of, own_curves
 from ..blender.pose import may_move

@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 from bpy.types import FCurve, Object
 
-from ...bridge.report import Span
-from ...bridge.take import Report, Take
+from ...bridge.report import Report, Span
+from ...bridge.take import Take
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray, smoothstep
 from ...rigs.motion import Motion, concatenate

@@ -1,6 +1,6 @@
 """The body's joints as the items of a menu."""
 
-from ...bridge.shot import TARGET_JOINTS
+from ...bridge.paths import TARGET_JOINTS
 
 
 def joint_label(joint: str) -> str:

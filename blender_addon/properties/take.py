@@ -15,7 +15,7 @@ from bpy.props import (
 from bpy.types import Action, Object, PropertyGroup
 
 from ...bridge._limits import MAX_CHARACTERS
-from ...bridge.take import Report
+from ...bridge.report import Report
 from ..blender.curves import action_of
 
 # Blender does not save a property that is still at its default, so this is always set by hand.

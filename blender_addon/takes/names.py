@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bpy.types import Action, Object
 
-from ...bridge._actor import described
+from ...bridge.actor import described
 from ...bridge.shot import Beat
 from ..blender.curves import action_of
 from ..properties.shot import engine_of

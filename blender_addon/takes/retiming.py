@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...bridge.take import Report
+from ...bridge.report import Report
 from ..blender import keyframes
 from ..blender.curves import own_curves
 from .ledger import Ledger

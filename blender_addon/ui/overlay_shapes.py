@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...bridge.take import Report
+from ...bridge.report import Report
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray
 from .. import session

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...bridge.engines import TRAITS
-from ...bridge.report import Span, TaskResult
-from ...bridge.take import Report
+from ...bridge.report import Report, Span, TaskResult
 from ...rigs.errors import shown
 
 _ASSIST_HELPS = ("fall", "strayed", "impossible")

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Menu, Object, Scene, UILayout
 
 from ...bridge.engines import NO_ENGINE
-from ...bridge.take import Report
+from ...bridge.report import Report
 from .. import session
 from ..blender.curves import action_of
 from ..blender.text import paragraph

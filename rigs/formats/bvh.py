@@ -15,8 +15,7 @@ from ..errors import InputError
 from ..motion import Motion
 from ..retarget.to_smpl import RigMotion
 from ..skeleton import Skeleton
-from .bvh_text import MAX_BYTES, ROTATIONS, parse, parse_length
-from .bvh_text import POSITIONS as POSITIONS
+from .bvh_text import MAX_BYTES, POSITIONS, ROTATIONS, parse, parse_length
 from .files import replacing
 
 # From a file's axes to Z up, by the file's up axis.

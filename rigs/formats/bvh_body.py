@@ -15,7 +15,8 @@ from ..retarget.to_smpl import RigMotion, leg_length
 from ..retarget.transfer import BodyPoses, from_rig, to_rig
 from ..smpl import SKELETON
 from ..smpl import leg_length as smpl_leg_length
-from .bvh import POSITIONS, UP_AXES, Bvh
+from .bvh import UP_AXES, Bvh
+from .bvh_text import POSITIONS
 
 # Metres in a file unit. CMU's conversions use 1/0.45 inch.
 _UNITS = (1.0, 0.1, 0.0254 / 0.45, 0.0254, 0.01, 0.001)

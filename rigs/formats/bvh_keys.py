@@ -6,7 +6,8 @@ import numpy as np
 
 from .. import rotations as rot
 from ..arrays import FloatArray, IntArray
-from .bvh import POSITIONS, Bvh
+from .bvh import Bvh
+from .bvh_text import POSITIONS
 
 
 def brackets(count: int, kept: IntArray) -> tuple[IntArray, IntArray, FloatArray]:

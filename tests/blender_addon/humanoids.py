@@ -17,7 +17,8 @@ from bodydouble.blender_addon.blender.scene import select_only
 from bodydouble.blender_addon.requests.generate import request_generate
 from bodydouble.blender_addon.rigging.binding import bind, show, to_channels
 from bodydouble.blender_addon.rigging.character import add_character
-from bodydouble.bridge.take import Report, Take
+from bodydouble.bridge.report import Report
+from bodydouble.bridge.take import Take
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 

@@ -14,9 +14,18 @@ import numpy as np
 
 from bodydouble.backend.server.serving import serve
 from bodydouble.bridge import wire
-from bodydouble.bridge.report import Contact, FrameReport, KeyResult, PathResult, Span, TaskResult
+from bodydouble.bridge.report import (
+    Contact,
+    FrameReport,
+    KeyResult,
+    PathResult,
+    Report,
+    Span,
+    TargetResult,
+    TaskResult,
+)
 from bodydouble.bridge.shot_json import save_shot
-from bodydouble.bridge.take import Chunk, PropMotion, Report, Take, TargetResult
+from bodydouble.bridge.take import Chunk, PropMotion, Take
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import smoothstep

@@ -12,7 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from bodydouble.backend.server import watchdog
-from bodydouble.bridge.take import Chunk, Report, Take
+from bodydouble.bridge.report import Report
+from bodydouble.bridge.take import Chunk, Take
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.motion import concatenate

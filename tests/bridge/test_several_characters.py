@@ -15,9 +15,10 @@ from bodydouble.bridge.client import Failure
 from bodydouble.bridge.directions import Push
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.paths import JointPath, Velocity
+from bodydouble.bridge.report import Report
 from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
 from bodydouble.bridge.shot_json import load_shot, save_shot, shot_from_dict, shot_to_dict
-from bodydouble.bridge.take import Chunk, PropMotion, Report, Take
+from bodydouble.bridge.take import Chunk, PropMotion, Take
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
 

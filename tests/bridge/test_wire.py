@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bodydouble.bridge import wire
+from bodydouble.bridge.report import Report, TargetResult
 from bodydouble.bridge.shot import Beat, Shot
-from bodydouble.bridge.take import Chunk, Report, Take, TargetResult
+from bodydouble.bridge.take import Chunk, Take
 from bodydouble.rigs import rotations, smpl
 from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.motion import Motion
@@ -95,6 +96,7 @@ def test_a_whole_version_1_take_is_read():
         frames = [frame.tobytes() for frame in saved.values()]
     job, take = wire.decode_event(frames)
     sent = json.loads(frames[0])["report"]
+    sent["gaps"] = [gap | {"once": []} for gap in sent["gaps"]]
     assert job == 7 and {name: take.report.to_dict()[name] for name in sent} == sent
     assert take.report.frames[1].contacts[1].prop == "Seat"
     assert take.props["Seat"].positions.tolist() == [[4, 4, 4]] * 2

@@ -8,8 +8,9 @@ from poses import stepping
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
-from bodydouble.rigs.formats.bvh import POSITIONS, bvh_from_motion, format_bvh, read_bvh
+from bodydouble.rigs.formats.bvh import bvh_from_motion, format_bvh, read_bvh
 from bodydouble.rigs.formats.bvh_body import infer_placement, read_body, write_body
+from bodydouble.rigs.formats.bvh_text import POSITIONS
 from bodydouble.rigs.retarget.mapping import map_body
 from bodydouble.rigs.skeleton import Skeleton
 

@@ -15,8 +15,9 @@ from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.formats import bvh as bvh_files
-from bodydouble.rigs.formats.bvh import POSITIONS, Bvh, bvh_from_motion, format_bvh, read_bvh
+from bodydouble.rigs.formats.bvh import Bvh, bvh_from_motion, format_bvh, read_bvh
 from bodydouble.rigs.formats.bvh_body import infer_placement, read_body, write_body
+from bodydouble.rigs.formats.bvh_text import POSITIONS
 
 ORDERS = ["".join(axes) for axes in permutations("XYZ")]
 PREFIXES = ["", "mixamorig1:", "Rémi_", "Re\u0301mi_", "Løk ", "R2_", "Hand_Rig|", "角色:骨:"]

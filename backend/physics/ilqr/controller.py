@@ -10,9 +10,11 @@ from ....bridge.shot import Prop
 from ....rigs.arrays import BoolArray, FloatArray
 from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
-from ..body import ROOT_DOFS, planning_body
+from ..body import planning_body
 from ..conditions import Conditions
-from ..mjcf import body_size, write_mjcf
+from ..geoms import body_size
+from ..kernels.arrays import ROOT_DOFS
+from ..mjcf import write_mjcf
 from ..plant import FPS, STEPS_PER_FRAME
 from ..reference import Reference, make_reference
 from ..rollout import Policy

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ....rigs.arrays import FloatArray
-from ..body import ROOT_DOFS, Body
+from ..body import Body
+from ..kernels.arrays import ROOT_DOFS, Rollout
 from ..kernels.costs import Goal
 from ..reference import Reference
-from ..rollout import Rollout
 
 # Weights for each knot, on SI units of a body of the default size.
 _JOINT_SITE, _SOLE_SITE, _SLIP = 200.0, 300.0, 60.0

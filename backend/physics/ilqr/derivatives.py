@@ -10,9 +10,8 @@ import numpy as np
 
 from ....rigs.arrays import FloatArray
 from ..body import Body
-from ..kernels.arrays import Steps
+from ..kernels.arrays import Rollout, Steps
 from ..kernels.dynamics import differentiate, make_work
-from ..rollout import Rollout
 
 # Where a rollout is cut, as shares of its length. A knot is differentiated in about half the time
 # that the backward pass spends on it, so each part may be twice as long as the one before.

@@ -6,12 +6,12 @@ import mujoco
 import numpy as np
 
 from ....rigs.arrays import FloatArray
-from ..body import ROOT_DOFS, Body
-from ..kernels.arrays import Singles
+from ..body import Body
+from ..kernels.arrays import ROOT_DOFS, Rollout, Singles
 from ..kernels.costs import Goal, measure
 from ..kernels.riccati import sweep
 from ..reference import Reference
-from ..rollout import Policy, Rollout, continued, roll_out
+from ..rollout import Policy, continued, roll_out
 from .cost import make_goal
 from .derivatives import linearise_backwards
 

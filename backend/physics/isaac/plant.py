@@ -12,9 +12,9 @@ from ....rigs import rotations as rot
 from ....rigs.arrays import FloatArray
 from ....rigs.errors import InputError
 from ..anatomy import ASSIST_LEVER
-from ..body import ROOT_DOFS
 from ..conditions import Force
 from ..contacts import Moment, Touches, probe
+from ..kernels.arrays import ROOT_DOFS
 from ..mjcf import pushed_part
 from ..plant import FPS, STEPS_PER_FRAME
 from ..rollout import is_sound

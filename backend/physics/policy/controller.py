@@ -7,9 +7,9 @@ from ....rigs.arrays import BoolArray, FloatArray
 from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
 from ..conditions import Conditions
-from ..mjcf import body_size
+from ..geoms import body_size
+from ..kernels.stepping import ASSIST_CAP
 from ..plant import held
-from ..rollout import ASSIST_CAP
 from ..world import State
 from .network import TrackingError, TrackingPolicy
 from .reference import GLANCES, PolicyReference, ReferenceBuilder

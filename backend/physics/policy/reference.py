@@ -10,9 +10,11 @@ from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
 from ..anatomy import MASS
-from ..body import ROOT_DOFS, planning_body
+from ..body import planning_body
 from ..conditions import ORDINARY, Conditions
-from ..mjcf import body_size, write_mjcf
+from ..geoms import body_size
+from ..kernels.arrays import ROOT_DOFS
+from ..mjcf import write_mjcf
 from ..plant import FPS
 from ..reference import make_reference
 from .regulator import BALANCING

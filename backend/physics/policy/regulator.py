@@ -8,14 +8,15 @@ import numpy as np
 from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ....rigs.motion import Motion
-from ..body import ROOT_DOFS, Body, planning_body
+from ..body import Body, planning_body
 from ..ilqr.derivatives import transitions
 from ..ilqr.replanning import Replanner
 from ..ilqr.solver import Budget
+from ..kernels.arrays import ROOT_DOFS, Rollout
 from ..mjcf import write_mjcf
 from ..plant import FPS
 from ..reference import make_reference
-from ..rollout import Rollout, roll_out
+from ..rollout import roll_out
 from .senses import SERVOS, columns, mirrored_servos, straightened, turned
 from .sensor import Sensor
 

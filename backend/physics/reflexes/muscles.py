@@ -14,7 +14,7 @@ from ....rigs import smpl
 from ....rigs.arrays import FloatArray, IntArray
 from ....rigs.motion import Motion
 from ..anatomy import SERVO_LAG
-from ..body import ROOT_DOFS
+from ..kernels.arrays import ROOT_DOFS
 from ..plant import FPS, STEPS_PER_FRAME
 from ..poses import to_qpos
 from ..world import State

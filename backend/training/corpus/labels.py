@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from ....bridge.shot import PARTS
+from ....bridge.parts import PARTS
 from ....rigs.errors import InputError, shown
 from ...script.repertoire import KINDS, POSTURES, SIDES, Action, Performance
 from .performances import LONGEST

@@ -10,7 +10,8 @@ from poses import stepping
 
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs.formats.amass import read_amass, write_amass
-from bodydouble.rigs.formats.bvh import POSITIONS, bvh_from_motion, format_bvh, read_bvh, write_bvh
+from bodydouble.rigs.formats.bvh import bvh_from_motion, format_bvh, read_bvh, write_bvh
+from bodydouble.rigs.formats.bvh_text import POSITIONS
 from bodydouble.rigs.formats.motion_file import read_motion_file
 
 WALK = stepping(24).moved((3, 1, 0), 2.0)

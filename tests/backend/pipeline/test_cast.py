@@ -15,15 +15,17 @@ from bodydouble.backend.live import Live
 from bodydouble.backend.outputs import motion_paths, save_take
 from bodydouble.backend.physics.world import World
 from bodydouble.backend.pipeline.cast import together
+from bodydouble.backend.pipeline.finish import RecordedTake
 from bodydouble.backend.pipeline.loop import play
 from bodydouble.backend.script.beats import Script
 from bodydouble.backend.script.timeline import Timeline
-from bodydouble.backend.takes import Backend, RecordedTake
+from bodydouble.backend.takes import Backend
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.keys import Key
+from bodydouble.bridge.report import Report
 from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
 from bodydouble.bridge.shot_json import save_shot
-from bodydouble.bridge.take import Report, Take
+from bodydouble.bridge.take import Take
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bodydouble.backend.takes import RecordedTake
+from bodydouble.backend.pipeline.finish import RecordedTake
 from bodydouble.bridge.directions import Push, Task
 from bodydouble.bridge.shot import Beat, Prop, Shot
 from bodydouble.rigs.errors import InputError

@@ -31,7 +31,7 @@ from .shot import reading
 _FEW = 1
 
 
-def read_stage(scene: Scene, rig: Object, line: Beat) -> Shot:
+def read_surroundings(scene: Scene, rig: Object, line: Beat) -> Shot:
     """The shot up to a line, in which every object near by is a box, be it a prop or not."""
     settings, first = rig.bodydouble, line.frames[0]
     earlier = [e for e in settings.beats if e.text.strip() and e.frame_start <= e.frame_end < first]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..rigs import smpl
-from ..rigs.errors import InputError
+from ..rigs.errors import InputError, shown
 from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
@@ -55,7 +55,7 @@ class Actor:
 
 def described(name: str) -> str:
     """What messages call the character that goes by this name. The shot's own has none."""
-    return f"the character {check.shown(name)}" if name else "the shot's own character"
+    return f"the character {shown(name)}" if name else "the shot's own character"
 
 
 @contextmanager
