@@ -123,7 +123,8 @@ def _tracked(body: Body, data: mujoco.MjData, clip: Motion) -> list[Rollout]:
     replanner, state = Replanner(body, Budget(3, 40.0)), (reference.qpos[0], reference.qvel[0])
     parts: list[Rollout] = []
     for knot in range(0, len(reference.qpos) - _INTERVAL, _INTERVAL):
-        policy = replanner.replan(*state, reference[knot : knot + _HORIZON + 1], _INTERVAL)
+        window = reference[knot : knot + _HORIZON + 1]
+        policy = replanner.replan(*state, window, _INTERVAL, thorough=False)
         part = policy and roll_out(
             body, data, *state, replace(policy, controls=policy.controls[:_INTERVAL])
         )
