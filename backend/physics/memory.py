@@ -32,25 +32,22 @@ def memory_of(data: mujoco.MjData) -> Memory:
     header_type, contact_type = _wanted("mjData", _HEADER), _wanted("mjContact", _CONTACT)
     header = _bytes_at(data._address, header_type.itemsize).view(header_type)
     arena = _bytes_at(int(header["arena"][0]), data.narena)
-    return Memory(
-        *(getattr(data, name) for name in Memory._fields[:-4]),
-        header,
-        *(
-            arena[: len(arena) - len(arena) % kind.itemsize].view(kind)
-            for kind in (np.dtype(np.float64), np.dtype(np.int32), contact_type)
-        ),
-    )
+    views = [
+        arena[: len(arena) - len(arena) % kind.itemsize].view(kind)
+        for kind in (np.dtype(np.float64), np.dtype(np.int32), contact_type)
+    ]
+    return Memory._make([*(getattr(data, name) for name in Memory._fields[:-4]), header, *views])
 
 
 def _bytes_at(address: int, count: int) -> NDArray[np.uint8]:
-    return np.frombuffer((ctypes.c_uint8 * count).from_address(address), np.uint8)
+    return np.frombuffer(memoryview((ctypes.c_uint8 * count).from_address(address)), np.uint8)
 
 
 @cache
 def _wanted(struct: str, names: str) -> np.dtype[Any]:
     whole: Any = _layout(struct)
     formats, offsets = zip(*(whole.fields[name] for name in names.split()), strict=True)
-    spec = {"names": names.split(), "formats": formats, "offsets": offsets}
+    spec: Any = {"names": names.split(), "formats": formats, "offsets": offsets}
     return np.dtype(spec | {"itemsize": whole.itemsize}, align=True)
 
 

@@ -72,7 +72,7 @@ class Work(NamedTuple):
 def make_work(tree: Tree) -> Work:
     n, rows, bodies = len(tree.planned), len(tree.parents) + 1, len(tree.ends)
     shapes = [(n, n)] * 3 + [(rows, 6)] * 3 + [(bodies, 10)] * 2 + [(bodies, 6)] * 2 + [(n, 6)] * 3
-    return Work(*map(np.zeros, shapes), np.zeros((n, 3)), np.zeros(n, np.uint64))
+    return Work._make([*map(np.zeros, shapes), np.zeros((n, 3)), np.zeros(n, np.uint64)])
 
 
 @compiled

@@ -34,7 +34,8 @@ def inner(function: _Function) -> _Function:
 
 class _Deferred:
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
-        self._function, self._options = function, _OPTIONS | options
+        self._function = function
+        self._options: dict[str, Any] = _OPTIONS | options
 
     def __call__(self, *arguments: Any) -> Any:
         return self.dispatcher(*arguments)
@@ -47,7 +48,9 @@ class _Deferred:
         usual = config.CACHE_LOCATOR_CLASSES
         config.CACHE_LOCATOR_CLASSES = f"{__name__}.{Locator.__name__}"
         try:
-            options = self._options if cache_folder() else self._options | {"cache": False}
+            options = self._options.copy()
+            if not cache_folder():
+                options["cache"] = False
             return numba.njit(**options)(self._function)
         finally:
             config.CACHE_LOCATOR_CLASSES = usual
@@ -67,7 +70,7 @@ def cache_folder() -> Path | None:
     digest = hashlib.sha256(__name__.encode())
     for path in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(path.read_bytes())
-    roots = (os.environ.get("NUMBA_CACHE_DIR"), Path(sys.prefix, "var", "cache"), "~/.cache")
+    roots = (os.environ.get("NUMBA_CACHE_DIR"), os.path.join(sys.prefix, "var/cache"), "~/.cache")
     for root in filter(None, roots):
         folder = Path(os.path.expanduser(root), "bodydouble", digest.hexdigest()[:16])
         with suppress(OSError):

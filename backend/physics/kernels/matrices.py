@@ -1,13 +1,14 @@
 """Operations on small dense matrices, for which a library call would cost more than the work."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .jit import inner
 
-_Matrix = NDArray[np.floating]
+_Matrix = NDArray[Any]
 
 
 @inner
