@@ -38,6 +38,7 @@ def block(
     first = max((beat.frames[1] + 1 for beat in shot.beats), default=shot.frames[0])
     whole = Beat(text, frames or (first, first + round(OPEN_SECONDS * shot.fps) - 1))
     laid, actions = [Laid(whole, Step(text, None), is_open=True)], defaultdict(list)
+    props, targets, looks = list(shot.props), shot.targets, shot.looks
     if sentences:
         layout = _layout(sentences, shot, whole.frames[0])
         names = Names((prop.name for prop in shot.props), shot.names[1:])
@@ -49,18 +50,17 @@ def block(
             laid = [_as_typed(sentences, laid[0], whole)]
             layout.looks = [replace(look, frames=laid[0].beat.frames) for look in layout.looks]
         props = [replace(p, avoid=p.avoid or p.name in layout.obstacles) for p in shot.props]
-        added = {"targets": (*shot.targets, *layout.targets), "looks": (*shot.looks, *layout.looks)}
+        targets, looks = (*targets, *layout.targets), (*looks, *layout.looks)
         for name, category in sorted(sentences.wording.categories.items()):
             actions[category or "other"].append(name)
-    else:
-        props, added = list(shot.props), {}
     last = max(shot.frames[1], *(each.beat.frames[1] for each in laid))
     made = replace(
         shot,
         frames=(min(shot.frames[0], whole.frames[0]), last),
         beats=(*shot.beats, *(each.beat for each in laid)),
         props=tuple(props),
-        **added,
+        targets=targets,
+        looks=looks,
     )
     if seconds is not None:
         made = _fitted(made, laid, max(round(seconds * shot.fps), 1))

@@ -29,8 +29,9 @@ def lay_out(layout: Layout, moment: Moment, later: list[Moment]) -> None:
     """Lay one moment out. What comes later tells where a walk or a turn is headed."""
     step, *riders = map(_sided, moment)
     errand = layout.setting.errand(step, layout.here)
-    if errand is None and step.action == "sit down" and layout.is_seat(layout.last_at):
-        errand = Errand("sit", layout.last_at)
+    seat = layout.last_at
+    if errand is None and step.action == "sit down" and seat and layout.is_seat(seat):
+        errand = Errand("sit", seat)
     coming = _coming(layout, later)
     least = max((layout.seconds(rider) or 0 for rider in riders), default=0)
     if layout.wording.travels(step.action):
@@ -85,8 +86,8 @@ def _act(layout: Layout, step: Step, errand: Errand | None, least: float) -> Non
         _touch(layout, errand, step, lengths.climax(each))
     elif step.action not in (None, IDLE) and not any(own.loops for own in each):
         x, y, turn = np.array(lengths.travel(each, step.side)) * (step.measures.count or 1)
-        way = rot.rotate(rot.about("Z", layout.heading), [x, y, 0])[:2]
-        layout.here = layout.here + layout.size * way
+        shift = rot.rotate(rot.about("Z", layout.heading), [x, y, 0])[:2]
+        layout.here = layout.here + layout.size * shift
         layout.heading += turn if abs(turn) > SLIGHT_TURN else 0
 
 
