@@ -175,7 +175,7 @@ def bench_command(
     ] = None,
     sample: Annotated[
         int | None,
-        typer.Option(min=1, help="For physical and clips: so many of each group, and not all."),
+        typer.Option(min=1, help="For physical, tutorial and clips: so many cases, and not all."),
     ] = None,
     device: options.Device = "auto",
     model: options.Model = None,

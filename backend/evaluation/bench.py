@@ -53,7 +53,7 @@ def run_bench(
     """Yield each case's name and figures as it finishes.
 
     Args:
-        sample: How many of each group's actions, and of the clips, to take. By default, all.
+        sample: How many of each group's actions, of the seeds or of the clips to take. By default, all.
     """
     parts: dict[str, Callable[[Backend], _Cases]] = {
         "speed-default": partial(default_take, release=release),
@@ -77,7 +77,7 @@ def run_bench(
         "looks-preview": partial(layers.looks, physics="preview"),
         "targets": _targets,
         "physical": partial(physical.actions, sample=sample),
-        "tutorial": physical.tutorial,
+        "tutorial": partial(physical.tutorial, sample=sample),
         "acting": physical.acting,
         "clips": partial(on_clips, pack=pack, physics="auto", sample=sample),
         "clips-final": partial(on_clips, pack=pack, physics="final", sample=sample),

@@ -22,14 +22,13 @@ _HELD, _LOST, _LOST_LIVE = 0.1, 0.25, 0.15
 # Turns are judged together when there are so many, of which the last few stay within reach.
 _JUDGED, _KEPT = 8, 2
 # Tries without assist may go through so many frames again, and so many more for each of the take's.
-_FIRST_ALLOWANCE, _ALLOWANCE = 360, 1.0
+_FIRST_ALLOWANCE, _ALLOWANCE = 240, 1.0
 # Each starts so many turns before the one in which the trouble began.
 _TRIES = (
-    (1, Remedy(thorough=True)),
-    (1, Remedy(sample=1, gentle=True, thorough=True)),
+    (1, Remedy(sample=1, gentle=True)),
     (_JUDGED, Remedy(sample=2, gentle=True)),
-    (_JUDGED, Remedy(sample=3, gentle=True, thorough=True)),
-    (_JUDGED, Remedy(sample=4)),
+    (1, Remedy(thorough=True)),
+    (_JUDGED, Remedy(sample=3)),
     (0, Remedy(assist=True)),
     (1, Remedy(thorough=True, assist=True)),
 )

@@ -56,7 +56,7 @@ def tutorial_shots(seed: int) -> list[Shot]:
     aimed = replace(walk, targets=(Target("pelvis", _FRAMES, (0.8, -2.5, None)),))
     wave, sit = (
         Beat("wave", (_FRAMES + 1, 180)),
-        Beat("sit down", (_FRAMES + 1, 330), Task("sit", "Seat")),
+        Beat("sit down", (_FRAMES + 1, 330), Task("sit", prop="Seat")),
     )
     seat = Prop("Seat", "box", (2.2, -2.5, 0.225), (0.5, 0.5, 0.45))
     return [
@@ -78,8 +78,8 @@ def actions(backend: Backend, sample: int | None) -> _Cases:
             yield f"{group} actions that are not physical, peak assist, % of weight", peaks
 
 
-def tutorial(backend: Backend) -> _Cases:
-    shots = [shot for seed in range(_TUTORIAL_SEEDS) for shot in tutorial_shots(seed)]
+def tutorial(backend: Backend, sample: int | None) -> _Cases:
+    shots = [shot for seed in range(_TUTORIAL_SEEDS)[:sample] for shot in tutorial_shots(seed)]
     yield "the tutorial's takes, default physics", _shares([*map(backend.make_take, shots)])
 
 
