@@ -101,6 +101,9 @@ class Rewinder(Generic[_T]):
             # What a push or a fall has done must not be undone by going back before it.
             is_settled = tracker.is_reacting or (is_down and last.fell)
             lost = last.fell or (self._live and last.done.errors.max() > self._lost)
+            if self._live and tracker.remedy.assist:
+                # Its one remedy is in use already.
+                lost = False
             if not is_settled and (lost or len(self._turns) >= _JUDGED):
                 yield from self._mend()
                 judged = tracker.world.frame

@@ -60,7 +60,7 @@ def test_a_character_of_another_size_reaches_its_target(backend, size):
     character = replace(smpl.SKELETON, offsets=smpl.SKELETON.offsets * size)
     goal = Target("pelvis", 100, (size, -2 * size, None))
     report = backend.make_take(
-        replace(WALK, character=character, targets=(goal,), tracker="policy")
+        replace(WALK, character=character, targets=(goal,), tracker="policy", physics="preview")
     ).report
     assert not report.fell and report.targets[0].error < 0.15 and report.assist_mean < 0.1
 

@@ -75,6 +75,13 @@ def test_the_floor_is_a_fall_unless_both_shot_and_plan_ask_for_it():
     assert judge([performance(grounded=grounded)], True).fell
 
 
+@pytest.mark.parametrize(("late", "fell"), [(8, False), (12, True)])
+def test_leaving_the_floor_a_moment_after_the_plan_is_no_fall(late, fell):
+    low = moved(10, 30, (0, 0, -0.8))
+    take = performance(motion=low, plan=low, grounded=during(10, 30 + late, True))
+    assert judge([take], True).fell == fell
+
+
 def test_assist_is_summed_up_and_nearby_spells_share_a_warning():
     assist = during(3, 6, 0.1) + during(9, 12, 0.2) + during(40, 60, 0.6)
     verdict = judge([performance(assist=assist)])
