@@ -11,7 +11,7 @@ from bodydouble.rigs import smpl
 
 def test_the_head_turns_far_less_than_a_chest_that_is_forced_off_its_plan():
     bow = plans.turned(smpl.standing(frames=30), smpl.SPINE1, "X", 20 * plans.ramp(30, 0, 10))
-    pushes = Force("neck", 0, 1, (0, -350, 0)), Force("pelvis", 0, 1, (0, 350, 0))
+    pushes = Force("spine3", 0, 1, (0, -250, 0)), Force("pelvis", 0, 1, (0, 250, 0))
     held = Conditions(pushes=pushes, assist=((0, 1),))
     *_, done = simulate(bow, quality="final", conditions=held)
     apart = done.motion.world_rotations @ rot.inverse(bow.world_rotations)
