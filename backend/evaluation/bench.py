@@ -53,7 +53,7 @@ def run_bench(
     """Yield each case's name and figures as it finishes.
 
     Args:
-        sample: How many of each group's actions, of the seeds or of the clips to take. By default, all.
+        sample: How many actions of each group, seeds or clips to take. By default, all.
     """
     parts: dict[str, Callable[[Backend], _Cases]] = {
         "speed-default": partial(default_take, release=release),
