@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 import bpy
 from bpy.types import Object, Scene
@@ -67,7 +67,7 @@ def prepare(scene: Scene, rig: Object, read: Reader) -> Request:
         raise
     state.notice = None
     for role in request.roles:
-        needs = least_seconds(cast(Object, find_object(role.rig_uid)))
+        needs = least_seconds(find_object(role.rig_uid))
         state.timing[role.rig_uid] = timing_warnings(role.shot) + brief_beats(role.shot, needs)
     return request
 

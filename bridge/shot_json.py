@@ -71,8 +71,8 @@ def shot_from_dict(data: Any) -> Shot:
     # The version comes first, since it explains a newer file's unknown fields.
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
-    optional = (*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others")
-    optional += ("looks", "lock", "limp")
+    optional = [*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others"]
+    optional += ["looks", "lock", "limp"]
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],

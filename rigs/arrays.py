@@ -23,10 +23,10 @@ def excess(vectors: FloatArray, length: ArrayLike) -> FloatArray:
     return unit(vectors) * np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True) - length, 0)
 
 
-def smoothstep(x: FloatArray) -> FloatArray:
+def smoothstep(x: ArrayLike) -> FloatArray:
     """Ease from 0 at ``x <= 0`` to 1 at ``x >= 1``."""
-    x = np.clip(x, 0.0, 1.0)
-    return x * x * (3 - 2 * x)
+    share: FloatArray = np.clip(x, 0.0, 1.0)
+    return share * share * (3 - 2 * share)
 
 
 def interpolate(at: ArrayLike, knots: ArrayLike, rows: FloatArray) -> FloatArray:

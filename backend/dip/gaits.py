@@ -102,7 +102,8 @@ class Paces:
 def _in_stride(cue: Cue, pace: float) -> Cue:
     """A resized gait that keeps its stride and changes its tempo, for a share of its own pace."""
     size = cue.sizing.travel if cue.sizing else 1.0
-    return replace(cue, tempo=float(np.clip(pace / size, *sorted([cue.tempo, cue.tempo / size]))))
+    slowest, fastest = sorted([cue.tempo, cue.tempo / size])
+    return replace(cue, tempo=float(np.clip(pace / size, slowest, fastest)))
 
 
 @dataclass(frozen=True, eq=False)

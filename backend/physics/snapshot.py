@@ -58,15 +58,20 @@ class Snapshot:
                 self._undos.append(partial(_refill, held, copy(held)))
             items = held.values() if isinstance(held, dict) else held
             # Lists grow with the take, and the arrays in them are results that never change.
-            return [each for each in items if _has_state(type(each))]
-        elif _has_state(type(held)):
+            return [each for each in items if _has_state(each)]
+        elif _has_state(held):
             self._undos.append(partial(_refill, vars(held), copy(vars(held))))
             return list(vars(held).values())
         return []
 
 
+def _has_state(held: object) -> bool:
+    kind: type = type(held)
+    return _is_stateful(kind)
+
+
 @cache
-def _has_state(kind: type) -> bool:
+def _is_stateful(kind: type) -> bool:
     if kind.__module__.startswith(_PACKAGE) and not issubclass(kind, Enum):
         return not getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
     return issubclass(

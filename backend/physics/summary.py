@@ -52,8 +52,8 @@ class Summary:
                 name: PropMotion(positions[:, index], rotations[:, index])
                 for index, name in enumerate(self._movable)
             },
-            **{
-                name: np.array([getattr(moment, name) for moment in moments])
-                for name in ("penetration", "overloaded", "grounded", "slide")
-            },
+            penetration=np.array([moment.penetration for moment in moments]),
+            overloaded=np.array([moment.overloaded for moment in moments]),
+            grounded=np.array([moment.grounded for moment in moments]),
+            slide=np.array([moment.slide for moment in moments]),
         )

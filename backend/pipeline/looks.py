@@ -58,4 +58,5 @@ def _at_points(shot: Shot, takes: Mapping[str, Take]) -> Shot:
 
     if not any(map(_is_at_someone, shot.looks)):
         return shot
-    return replace(shot, looks=[placed(x) for x in shot.looks if x.character in (None, *takes)])
+    looks = (placed(look) for look in shot.looks if look.character in (None, *takes))
+    return replace(shot, looks=tuple(looks))

@@ -122,8 +122,8 @@ class _Group:
         """
         scripts = [Script(Timeline(solo)) for solo in self.cast.values()]
         # A task depends on what the final body does. A push would be no surprise the second time.
-        reacts = self.live or scripts[1:] or shot.pushes or any(beat.task for beat in shot.beats)
-        reacts = reacts or shot.limp_ranges or begun
+        has_task = any(beat.task for beat in shot.beats)
+        reacts = self.live or scripts[1:] or shot.pushes or has_task or shot.limp_ranges or begun
         twice = shot.physics == "final" and not (reacts or is_acted(shot))
         engine = self._engine(shot, "preview" if twice else shot.physics)
         world = None if shot.physics == "off" else self._world(self.record and not twice)

@@ -44,7 +44,7 @@ class Names:
                 self._spellings.setdefault(words, {}).setdefault(max(rank, 1), []).append(name)
         self._spellings.pop((), None)
         self._written = [n for n in (*objects, *self.characters) if re.search(r"[._]", n)]
-        self._person = self.characters if len(self.characters) == 1 else ()
+        self._person: tuple[str, ...] = self.characters if len(self.characters) == 1 else ()
         self._things: list[Mention] = []
 
     def spelled_out(self, line: str) -> str:

@@ -122,7 +122,7 @@ def _box(item: Object, solids: list[Object], floor: float) -> Prop:
     """The upright box round an object. One with nothing solid, such as an empty, is a point."""
     heading = float(np.nan_to_num(rot.heading(own_axes(item))))
     axes = rot.about("Z", heading)
-    points = np.concatenate([_corners(part) for part in solids] or [[place_of(item)]]) @ axes
+    points = np.concatenate([_corners(part) for part in solids] or [place_of(item)[None]]) @ axes
     low, high = points.min(axis=0), points.max(axis=0)
     centre = axes @ (low + high) / 2 - (0, 0, floor)
     size = np.maximum(high - low, limits.MIN_SIZE)

@@ -9,7 +9,7 @@ from bpy.types import Action, FCurve, Object, Scene
 from ...bridge.engines import NO_ENGINE
 from ...bridge.report import Span
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, IntArray
 from ...rigs.errors import InputError
 from ..blender import keyframes
 from ..blender.curves import action_of, assign_copy, ensure_curve, remove_curve
@@ -85,8 +85,8 @@ def _make_ballistic(
     retiming.move_keys(rig)
     times = np.arange(first, last + retiming.by + 1)
     rise, shares = span.rise * (1 + retiming.by / frames) ** 2, np.linspace(0, 1, len(times))
-    lift = 4 * rise * shares * (1 - shares)
-    lift -= np.interp(shares, np.linspace(0, 1, len(span.arc)), span.arc)
+    own = np.interp(shares, np.linspace(0, 1, len(span.arc)), span.arc)
+    lift = 4 * rise * shares * (1 - shares) - own
 
     matrices, placements = [], []
     for frame in times.tolist():
@@ -116,7 +116,7 @@ def _make_ballistic(
     return retiming, rise
 
 
-def _key_on(curve: FCurve, times: FloatArray, unkeyed: float) -> None:
+def _key_on(curve: FCurve, times: IntArray, unkeyed: float) -> None:
     """Key the curve as it is on these frames, and out to its next keys, so that no other moves."""
     keys = keyframes.read(curve)
     at = keys["co"][:, 0]
@@ -131,7 +131,7 @@ def _key_on(curve: FCurve, times: FloatArray, unkeyed: float) -> None:
     keyframes.write(curve, keyframes.merged(kept, added))
 
 
-def _shift_keys(curve: FCurve, times: FloatArray, shift: FloatArray) -> bool:
+def _shift_keys(curve: FCurve, times: IntArray, shift: FloatArray) -> bool:
     """Whether it has any to shift."""
     keys = keyframes.read(curve)
     by = np.interp(keys["co"][:, 0], times, shift, left=0, right=0)

@@ -65,8 +65,9 @@ def notes(backend: Backend) -> Iterator[tuple[str, dict[str, float]]]:
         for text, counter in COUNTERS.items()
     }
     every = [each for own in exact.values() for each in own]
-    figures = {f"{text}, of {len(own)}": sum(own) for text, own in exact.items() if not all(own)}
-    yield "counts from 1 to 5", {"takes": len(every), "exact, %": 100 * np.mean(every)} | figures
+    figures = {"takes": len(every), "exact, %": 100 * float(np.mean(every))}
+    figures |= {f"{text}, of {len(own)}": sum(own) for text, own in exact.items() if not all(own)}
+    yield "counts from 1 to 5", figures
 
     cases = [(text, seed) for text in _NOTED for seed in range(_SEEDS)]
     plain = [acted(backend, text, 180, seed) for text, seed in cases]
