@@ -21,7 +21,7 @@ from .pipeline.models import Models
 from .pipeline.needs import with_needs
 from .pipeline.passes import make
 from .pipeline.retry import Events, plain_memory_errors, with_cpu_retry
-from .script.blocking import block
+from .script.sentences.blocking import block
 
 _log = logging.getLogger(__name__)
 

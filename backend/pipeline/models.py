@@ -30,8 +30,8 @@ from ..inbetween.estimator import Estimator, load_estimator
 from ..physics.policy.network import TrackingPolicy, load_policy
 from ..script.cues import Casting
 from ..script.prompts import Prompts, RepertoirePrompts
-from ..script.sentences import Sentences
-from ..script.wording import Wording
+from ..script.sentences.reading import Sentences
+from ..script.sentences.wording import Wording
 from ..script.words import Words
 
 _KINDS = ("dip", "amdm", "amdm controller", "gaps", "cloc", "tracker")

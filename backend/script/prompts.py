@@ -6,10 +6,10 @@ from typing import Protocol
 from ...bridge.report import Span, Understood
 from ...bridge.shot import Beat
 from ...rigs.errors import shown
-from .names import Names
 from .repertoire import IDLE
 from .requests import for_task
-from .sentences import Sentences, doubts
+from .sentences.names import Names
+from .sentences.reading import Sentences, doubts
 
 
 class Prompts(Protocol):

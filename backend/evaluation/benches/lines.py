@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from pathlib import Path
 
-from ...script.names import Names
-from ...script.sentences import Sentences
+from ...script.sentences.names import Names
+from ...script.sentences.reading import Sentences
 from ...takes import Backend
 from ...training.corpus.tables import read_table
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...rigs import rotations as rot
+from ....rigs import rotations as rot
+from ..repertoire import IDLE
 from . import lengths
 from .errands import Errand
 from .layout import STOP, THERE, Layout
 from .moments import Step
-from .repertoire import IDLE
 from .wording import worded
 
 # In metres for the default character: a step, and how far a body reaches from a seat or the floor.

@@ -5,13 +5,13 @@ from statistics import median
 
 import numpy as np
 
-from ...bridge._limits import MAX_COUNT
-from ...rigs import rotations as rot
-from ..diffusion.features import FPS
-from ..steering.directions import Notes
+from ....bridge._limits import MAX_COUNT
+from ....rigs import rotations as rot
+from ...diffusion.features import FPS
+from ...steering.directions import Notes
+from ..notes import Noting
+from ..repertoire import Performance
 from .moments import Step
-from .notes import Noting
-from .repertoire import Performance
 from .wording import Wording
 
 # The seconds for an action that has no end.

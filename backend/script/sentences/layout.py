@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...bridge import _limits as limits
-from ...bridge.directions import Task
-from ...bridge.looks import Look
-from ...bridge.parts import clash
-from ...bridge.shot import Beat, Target
-from ...rigs import rotations as rot
-from ...rigs.arrays import FloatArray
-from ..scene.places import Place, spot_at, support
+from ....bridge import _limits as limits
+from ....bridge.directions import Task
+from ....bridge.looks import Look
+from ....bridge.parts import clash
+from ....bridge.shot import Beat, Target
+from ....rigs import rotations as rot
+from ....rigs.arrays import FloatArray
+from ...scene.places import Place, spot_at, support
+from ..repertoire import IDLE
 from . import lengths
 from .errands import Errand, Setting
 from .moments import Step
-from .repertoire import IDLE
 from .wording import Wording
 
 # In metres for the default character: the room that is left before a thing, a person and a seat.

@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ...rigs.motion import Motion
-from . import grammar, modifiers
-from .cues import Casting
-from .repertoire import IDLE, Performance
-from .words import Reading, Words
+from ....rigs.motion import Motion
+from .. import grammar
+from ..cues import Casting
+from ..repertoire import IDLE, Performance
+from ..words import Reading, Words
+from . import modifiers
 
 # A reading that is less likely than this is acted, and marked.
 SURE = 0.8

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ..grammar import DETERMINERS, is_manner, listed
 from .clauses import PREPOSITIONS
-from .grammar import DETERMINERS, is_manner, listed
 
 _NAME_WORD = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\WA-Z\d_]*")
 # What artists add to a name, and nobody says.

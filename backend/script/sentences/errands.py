@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...rigs.arrays import FloatArray
-from ...rigs.errors import shown
-from ..scene.places import Place
+from ....rigs.arrays import FloatArray
+from ....rigs.errors import shown
+from ...scene.places import Place
 from .moments import Step
 from .names import Mention
 from .wording import Wording

@@ -5,8 +5,8 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from . import grammar
-from .grammar import DETERMINERS, PRONOUNS, listed
+from .. import grammar
+from ..grammar import DETERMINERS, PRONOUNS, listed
 
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 _TOKEN = re.compile(r"\d+\.\d+|[^\W_]+(?:['-][^\W_]+)*|[.;:!?\n]|[,()—\N{EN DASH}]|\s-+\s|&|\+")

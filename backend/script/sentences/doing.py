@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...bridge.directions import Task
-from ...bridge.shot import Target
-from ...rigs import rotations as rot
-from ...rigs.errors import shown
-from ..scene.places import Place
+from ....bridge.directions import Task
+from ....bridge.shot import Target
+from ....rigs import rotations as rot
+from ....rigs.errors import shown
+from ...scene.places import Place
+from ..repertoire import IDLE
 from . import lengths
 from .errands import Errand
 from .going import SLIGHT_TURN, approach, asked_turn, travel, turn_by
 from .layout import Laid, Layout, beat_of
 from .moments import Moment, Step
-from .repertoire import IDLE
 from .wording import worded
 
 # In metres for the default character: the lowest table, and the gap from a wrist to what it holds.

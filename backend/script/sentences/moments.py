@@ -3,11 +3,11 @@
 import statistics
 from dataclasses import dataclass, field, replace
 
-from ...bridge.parts import clash
-from ...rigs.errors import shown
+from ....bridge.parts import clash
+from ....rigs.errors import shown
+from ..repertoire import IDLE
 from .modifiers import Measures
 from .names import Mention
-from .repertoire import IDLE
 from .wording import Wording
 
 

@@ -7,16 +7,17 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from ...rigs.errors import shown
-from . import grammar, modifiers
+from ....rigs.errors import shown
+from .. import grammar
+from ..grammar import DETERMINERS, PRONOUNS, listed
+from ..repertoire import IDLE
+from ..words import Reading
+from . import modifiers
 from .clauses import PREPOSITIONS, Clause, Splitter
-from .grammar import DETERMINERS, PRONOUNS, listed
 from .modifiers import Measures
 from .moments import Moment, Step, layered
 from .names import Mention, Names
-from .repertoire import IDLE
 from .wording import SURE, Wording, bare, worded
-from .words import Reading
 
 _LOOKING = re.compile(
     r"(look|glanc|star|gaz|watch|peer|glar|eye|squint|see|notic|spot)(e|es|s|ed|ing)?\b"

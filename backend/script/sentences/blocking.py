@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...bridge import _limits as limits
-from ...bridge.blocking import Blocking, Gloss
-from ...bridge.ripple import retimed
-from ...bridge.shot import Beat, Shot
-from ...rigs import smpl
-from ...rigs.errors import InputError
-from ...rigs.motion import Motion
-from ..diffusion.view import View
-from ..scene.places import Place
-from . import stances
+from ....bridge import _limits as limits
+from ....bridge.blocking import Blocking, Gloss
+from ....bridge.ripple import retimed
+from ....bridge.shot import Beat, Shot
+from ....rigs import smpl
+from ....rigs.errors import InputError
+from ....rigs.motion import Motion
+from ...diffusion.view import View
+from ...scene.places import Place
+from .. import stances
 from .doing import lay_out
 from .errands import Setting
 from .layout import Laid, Layout
@@ -22,7 +22,7 @@ from .lengths import OPEN_SECONDS
 from .modifiers import Measures
 from .moments import Step
 from .names import Names
-from .sentences import Sentences
+from .reading import Sentences
 
 
 def block(

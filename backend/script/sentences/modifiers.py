@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from .grammar import NUMBERS
+from ..grammar import NUMBERS
 
 _DIGITS = r"\d{1,6}(?:\.\d+)?"
 _WORDS = "|".join(NUMBERS)
