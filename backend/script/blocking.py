@@ -16,7 +16,7 @@ from ..diffusion.view import View
 from ..scene.places import Place
 from . import stances
 from .doing import lay_out
-from .errands import Setting
+from .intents import Setting
 from .layout import Laid, Layout
 from .lengths import OPEN_SECONDS
 from .modifiers import Measures

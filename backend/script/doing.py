@@ -10,8 +10,8 @@ from ...rigs import rotations as rot
 from ...rigs.errors import shown
 from ..scene.places import Place
 from . import lengths
-from .errands import Errand
 from .going import SLIGHT_TURN, approach, asked_turn, travel, turn_by
+from .intents import Intent
 from .layout import Laid, Layout, beat_of
 from .moments import Moment, Step
 from .repertoire import IDLE
@@ -28,62 +28,62 @@ _TAKING, _TOPPLING, _SITTING, _TASK_PACE = 2.0, 4.0, 6.5, 0.75
 def lay_out(layout: Layout, moment: Moment, later: list[Moment]) -> None:
     """Lay one moment out. What comes later tells where a walk or a turn is headed."""
     step, *riders = map(_sided, moment)
-    errand = layout.setting.errand(step, layout.here)
+    intent = layout.setting.intent(step, layout.here)
     seat = layout.last_at
-    if errand is None and step.action == "sit down" and seat and layout.is_seat(seat):
-        errand = Errand("sit", seat)
+    if intent is None and step.action == "sit down" and seat and layout.is_seat(seat):
+        intent = Intent("sit", seat)
     coming = _coming(layout, later)
     least = max((layout.seconds(rider) or 0 for rider in riders), default=0)
     if layout.wording.travels(step.action):
         goes_on = bool(later) and layout.wording.travels(later[0][0].action)
-        travel(layout, step, errand, coming, least, goes_on)
-    elif (angle := asked_turn(layout, step, errand, coming)) is not None:
+        travel(layout, step, intent, coming, least, goes_on)
+    elif (angle := asked_turn(layout, step, intent, coming)) is not None:
         turn_by(layout, step, angle)
     else:
         if step.action == "turn" and not step.side and later:
             step = replace(step, side=-1, text=worded("turn", -1))
-        _act(layout, step, errand, least)
+        _act(layout, step, intent, least)
     first, last = layout.laid[-1].beat.frames
-    if errand and errand.kind == "look":
-        layout.look(errand, (first, last))
+    if intent and intent.kind == "look":
+        layout.look(intent, (first, last))
     for rider in riders:
         _ride(layout, rider, first, last)
 
 
-def _coming(layout: Layout, later: list[Moment]) -> Errand | None:
-    """The next moment's errand, if it has to go somewhere for it."""
-    errand = layout.setting.errand(replace(later[0][0], notes=[]), layout.here) if later else None
-    return errand if errand and errand.kind not in ("look", "leave", "face") else None
+def _coming(layout: Layout, later: list[Moment]) -> Intent | None:
+    """The next moment's intent, if it has to go somewhere for it."""
+    intent = layout.setting.intent(replace(later[0][0], notes=[]), layout.here) if later else None
+    return intent if intent and intent.kind not in ("look", "leave", "face") else None
 
 
-def _act(layout: Layout, step: Step, errand: Errand | None, least: float) -> None:
-    if errand and errand.kind == "sit" and layout.is_seat(errand.place):
-        _sit(layout, step, errand.place, least)
+def _act(layout: Layout, step: Step, intent: Intent | None, least: float) -> None:
+    if intent and intent.kind == "sit" and layout.is_seat(intent.place):
+        _sit(layout, step, intent.place, least)
         return
-    if errand and errand.kind == "strike" and errand.is_movable:
-        way = np.linalg.norm(layout.spot(errand)[0] - layout.here)
+    if intent and intent.kind == "strike" and intent.is_movable:
+        way = np.linalg.norm(layout.spot(intent)[0] - layout.here)
         seconds = lengths.going(float(way), np.pi / 2, _TASK_PACE * layout.size) + _TOPPLING
-        task = Task("strike", prop=errand.place.name, joint=errand.joint(step))
+        task = Task("strike", prop=intent.place.name, joint=intent.joint(step))
         layout.lay(step, layout.ready(step) + seconds, is_timed=True, task=task)
-        layout.here = layout.spot(errand)[0]
+        layout.here = layout.spot(intent)[0]
         return
-    if errand and errand.kind == "look":
-        angle = layout.angle_to(errand.place.centre)
+    if intent and intent.kind == "look":
+        angle = layout.angle_to(intent.place.centre)
         if layout.posture == "standing" and abs(angle) > _OUT_OF_SIGHT:
             turn_by(layout, Step("", IDLE), angle)
-    elif errand and errand.kind != "leave":
-        approach(layout, errand)
+    elif intent and intent.kind != "leave":
+        approach(layout, intent)
     if step.action == "sit down" and layout.posture != "seated":
-        why = f"{shown(errand.place.name)} is no seat" if errand else "No seat is named"
+        why = f"{shown(intent.place.name)} is no seat" if intent else "No seat is named"
         step.notes.append(("scene", f"{why}. With no Sit task, the character sits on air."))
-    if errand and errand.kind == "take":
-        step, least = _taking(layout, step, errand.place), max(least, _TAKING)
+    if intent and intent.kind == "take":
+        step, least = _taking(layout, step, intent.place), max(least, _TAKING)
     each, need = lengths.usual(layout.wording, step, layout.posture), layout.seconds(step)
     is_timed = bool(layout.said(step) or step.measures.count)
     seconds = layout.said(step) or max(need or lengths.OPEN_SECONDS, least)
     layout.lay(step, layout.ready(step) + seconds, need is None, is_timed)
-    if errand and errand.kind in ("take", "strike"):
-        _touch(layout, errand, step, lengths.climax(each))
+    if intent and intent.kind in ("take", "strike"):
+        _touch(layout, intent, step, lengths.climax(each))
     elif step.action not in (None, IDLE) and not any(own.loops for own in each):
         x, y, turn = np.array(lengths.travel(each, step.side)) * (step.measures.count or 1)
         shift = rot.rotate(rot.about("Z", layout.heading), [x, y, 0])[:2]
@@ -101,11 +101,11 @@ def _taking(layout: Layout, step: Step, thing: Place) -> Step:
     return step
 
 
-def _touch(layout: Layout, errand: Errand, step: Step, share: float) -> None:
-    (first, last), thing = layout.laid[-1].beat.frames, errand.place
-    joint, ahead = errand.joint(step), rot.forward(layout.heading)
+def _touch(layout: Layout, intent: Intent, step: Step, share: float) -> None:
+    (first, last), thing = layout.laid[-1].beat.frames, intent.place
+    joint, ahead = intent.joint(step), rot.forward(layout.heading)
     height = thing.centre[2] + _HAND * layout.size
-    if errand.kind == "strike":
+    if intent.kind == "strike":
         height = min((0.55 if "foot" in joint else 1.35) * layout.size, 0.85 * thing.top)
     short = thing.half[:2].min() + _HAND * layout.size
     point = np.append(thing.centre[:2], height) - short * ahead
@@ -114,7 +114,7 @@ def _touch(layout: Layout, errand: Errand, step: Step, share: float) -> None:
 
 
 def _sit(layout: Layout, step: Step, seat: Place, least: float) -> None:
-    spot, _ = layout.spot(Errand("sit", seat))
+    spot, _ = layout.spot(Intent("sit", seat))
     way, course = np.linalg.norm(spot - layout.here), rot.bearing(spot - layout.here)
     if seat.local(layout.here)[1] > -seat.half[1]:
         way += 2 * seat.half[:2].sum()
@@ -129,9 +129,9 @@ def _sit(layout: Layout, step: Step, seat: Place, least: float) -> None:
 def _ride(layout: Layout, rider: Step, first: int, last: int) -> None:
     if said := layout.said(rider):
         last = min(first + round(said * layout.fps) - 1, last)
-    errand = layout.setting.errand(rider, layout.here)
-    if errand and errand.kind == "look":
-        layout.look(errand, (first, last))
+    intent = layout.setting.intent(rider, layout.here)
+    if intent and intent.kind == "look":
+        layout.look(intent, (first, last))
     if rider.looks:
         layout.laid[-1].step.notes += rider.notes
     else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from . import lengths
-from .errands import Errand
+from .intents import Intent
 from .layout import STOP, THERE, Layout
 from .moments import Step
 from .repertoire import IDLE
@@ -22,8 +22,8 @@ SLIGHT_TURN, _HALF_TURN = np.radians([55, 135])
 def travel(
     layout: Layout,
     step: Step,
-    errand: Errand | None,
-    coming: Errand | None,
+    intent: Intent | None,
+    coming: Intent | None,
     least: float,
     goes_on: bool,
 ) -> None:
@@ -38,9 +38,9 @@ def travel(
     ready, said, measures = layout.ready(step), layout.said(step), step.measures
     metres = measures.metres or (measures.steps or 0) * _STEP * step.size * layout.size
     course = layout.heading + (aside or step.side * np.pi / 2)
-    goal = errand if errand and errand.kind != "leave" else None
-    if errand and errand.kind == "leave":
-        course = float(rot.bearing(layout.here - errand.place.centre[:2]))
+    goal = intent if intent and intent.kind != "leave" else None
+    if intent and intent.kind == "leave":
+        course = float(rot.bearing(layout.here - intent.place.centre[:2]))
     is_led = bool(metres) or abs(rot.wrap(course - layout.heading - aside)) > 0.01
     if coming and goal and not goes_on:
         # At the table, it stands where it can reach the mug.
@@ -74,13 +74,13 @@ def travel(
 
 
 def asked_turn(
-    layout: Layout, step: Step, errand: Errand | None, coming: Errand | None
+    layout: Layout, step: Step, intent: Intent | None, coming: Intent | None
 ) -> float | None:
     """The angle of a turn, if the line says what it faces, how far it goes or what is next."""
     if step.action not in ("turn", "turn around"):
         return None
-    if errand:
-        return layout.angle_to(errand.place.centre)
+    if intent:
+        return layout.angle_to(intent.place.centre)
     if step.measures.degrees:
         return math.radians(step.measures.degrees) * (step.side or -1)
     if coming and step.action == "turn" and not step.side:
@@ -100,11 +100,11 @@ def turn_by(layout: Layout, step: Step, angle: float) -> None:
     layout.stand("Facing", True)
 
 
-def approach(layout: Layout, errand: Errand) -> None:
+def approach(layout: Layout, intent: Intent) -> None:
     """The line need not say that the character walks to what it handles."""
-    stands, angle = layout.posture == "standing", layout.angle_to(errand.place.centre)
+    stands, angle = layout.posture == "standing", layout.angle_to(intent.place.centre)
     near = (THERE if stands else _WITHOUT_RISING) * layout.size
-    if np.linalg.norm(layout.spot(errand)[0] - layout.here) > near:
-        travel(layout, Step("walk", "walk"), errand, None, 0, False)
+    if np.linalg.norm(layout.spot(intent)[0] - layout.here) > near:
+        travel(layout, Step("walk", "walk"), intent, None, 0, False)
     elif stands and abs(angle) > SLIGHT_TURN:
         turn_by(layout, Step("", IDLE), angle)

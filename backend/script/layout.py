@@ -14,7 +14,7 @@ from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray
 from ..scene.places import Place, spot_at, support
 from . import lengths
-from .errands import Errand, Setting
+from .intents import Intent, Setting
 from .moments import Step
 from .repertoire import IDLE
 from .wording import Wording
@@ -72,30 +72,30 @@ class Layout:
             self.heading = float(rot.bearing(spot - start))
         self.here, self.heading = spot, self.heading if degrees is None else math.radians(degrees)
 
-    def look(self, errand: Errand, frames: tuple[int, int]) -> None:
-        place = errand.place
+    def look(self, intent: Intent, frames: tuple[int, int]) -> None:
+        place = intent.place
         self.looks = [
-            e for e in self.looks if e.frames[1] < frames[0] or not clash([e.part], [errand.part])
+            e for e in self.looks if e.frames[1] < frames[0] or not clash([e.part], [intent.part])
         ]
         if place.is_character:
-            self.looks.append(Look(frames, character=place.name, part=errand.part, name=place.name))
+            self.looks.append(Look(frames, character=place.name, part=intent.part, name=place.name))
         else:
             point = tuple(place.centre.tolist())
-            self.looks.append(Look(frames, point, part=errand.part, name=place.name))
+            self.looks.append(Look(frames, point, part=intent.part, name=place.name))
 
-    def spot(self, errand: Errand) -> tuple[FloatArray, float | None]:
+    def spot(self, intent: Intent) -> tuple[FloatArray, float | None]:
         """Where to stand for it, and the way to face there."""
-        place, among = errand.place, self.setting.places.values()
-        if errand.kind == "sit":
+        place, among = intent.place, self.setting.places.values()
+        if intent.kind == "sit":
             return place.world(0, -place.half[1] - _BEFORE_SEAT * self.size), None
         room = (_BEFORE_PERSON if place.is_character else _BEFORE_THING) * self.size
         base = self.holder(place) or place
-        is_used = base.is_panel or self.is_seat(base) or errand.kind == "strike"
+        is_used = base.is_panel or self.is_seat(base) or intent.kind == "strike"
         if base.is_in_the_way and not is_used:
             self.obstacles.add(base.name)
-        if errand.kind == "pass":
+        if intent.kind == "pass":
             return spot_at(place, 2 * place.centre[:2] - self.here, 2 * room, among), None
-        if base.is_mark and errand.kind == "go":
+        if base.is_mark and intent.kind == "go":
             return place.centre[:2], None
         spot = spot_at(place, self.here, room, among)
         nearest = np.clip(place.local(spot), -place.half[:2], place.half[:2])

@@ -26,7 +26,7 @@ _GOING |= {"away": "leave"}
 
 
 @dataclass(frozen=True, eq=False)
-class Errand:
+class Intent:
     """Attributes:
     kind: To ``go`` to the place, ``pass`` it, ``leave`` it, ``face`` it, ``look`` at it, ``sit``
         on it, ``take`` it or ``strike`` it.
@@ -53,7 +53,7 @@ class Setting:
         self.places = {place.name: place for place in places}
         self._wording, self._movable = wording, set(movable)
 
-    def errand(self, step: Step, here: FloatArray) -> Errand | None:
+    def intent(self, step: Step, here: FloatArray) -> Intent | None:
         """The step's notes come to say what is missing from the scene, or is not used."""
         if step.action is None:
             return None
@@ -78,7 +78,7 @@ class Setting:
         part = "upper_body" if _AIMING.match(step.action) else "head"
         if step.action == "point":
             part = "left_arm" if step.side > 0 else "right_arm"
-        return Errand(kind, place, part, place.name in self._movable)
+        return Intent(kind, place, part, place.name in self._movable)
 
     def _kind(self, step: Step, mention: Mention) -> str | None:
         action, relation = step.action or "", mention.relation
