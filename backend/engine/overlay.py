@@ -86,7 +86,9 @@ class Overlay:
     def over_take(self, motion: Motion) -> Motion:
         """A whole take, with a pose for each of the shot's frames."""
         timeline, shot = self._timeline, self._timeline.shot
-        frames = np.linspace(*map(timeline.index, shot.frames), len(motion))
+        frames = np.linspace(
+            timeline.index(shot.frames[0]), timeline.index(shot.frames[1]), len(motion)
+        )
         holds = [_Hold(own, *map(timeline.index, span)) for own, span in _placed(shot)]
         laid = self._laid(motion, frames, holds)
         if not shot.loop:

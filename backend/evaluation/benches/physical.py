@@ -92,12 +92,12 @@ def acting(backend: Backend) -> _Cases:
 
     pairs, figures = [both(text, seed) for seed, text in enumerate(_GESTURES)], {}
     for name, joints in _LIVELY.items():
-        kept = [np.divide(*(measures.turning(each, joints) for each in pair)) for pair in pairs]
-        figures[f"{name}, median"], figures[f"{name}, least"] = np.median(kept), min(kept)
+        kept = [measures.turning(a, joints) / measures.turning(b, joints) for a, b in pairs]
+        figures[f"{name}, median"], figures[f"{name}, least"] = float(np.median(kept)), min(kept)
     yield "gestures, speed of turning with physics over that without", figures
     pairs = [both(text, seed) for text in _JUMPS for seed in range(2)]
-    more = [np.subtract(*map(measures.head_tilt, pair)) for pair in pairs]
-    figures = {"median, degrees": np.median(more), "worst, degrees": max(more)}
+    more = [measures.head_tilt(a) - measures.head_tilt(b) for a, b in pairs]
+    figures = {"median, degrees": float(np.median(more)), "worst, degrees": max(more)}
     yield "jumps, how much farther back the head goes with physics", figures
 
 
