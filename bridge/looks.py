@@ -67,6 +67,12 @@ class Look:
         """What messages call this look: its name, or else its part and frames."""
         return self.name or f"{self.part} on frames {self.frames[0]} to {self.frames[1]}"
 
+    @property
+    def wrists(self) -> tuple[str, ...]:
+        """Those whose places it depends on."""
+        sides = [side for side in ("left", "right") if self.part in (f"{side}_arm", "upper_body")]
+        return tuple(f"{side}_wrist" for side in sides)
+
     def at(self, frames: ArrayLike) -> FloatArray:
         """The point on these frames, shape (frames, 3). A look at a character has none."""
         points = np.array(self.positions or [self.position], dtype=float)

@@ -33,6 +33,8 @@ _EASE = EASE_SECONDS * FPS
 _RUN_IN = 90
 # In metres for the default character: hands this low may carry the body, and this high do not.
 _ON_HANDS, _OFF_HANDS = 0.12, 0.3
+# The sines of a chest's forward tilt between which it comes to be face down.
+_PRONE = (0.5, 0.8)
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,16 @@ class Overlay:
         laid = self._laid(plan, now + np.arange(len(plan), dtype=float), self._holds)
         self._underneath.note(plan, laid, now)
         return laid
+
+    def wrists(self, now: int) -> list[Goal]:
+        """On which frames around the next plan each wrist points or aims. They give no places."""
+        return [
+            Goal(smpl.NAMES.index(wrist), first - now, np.zeros((last - first, 3)))
+            for look in self._timeline.shot.looks
+            for start, stop in [self._timeline.covering(look.frames)]
+            for first, last in [(max(start, now - FARTHEST), min(stop, now + 2 * FARTHEST))]
+            for wrist in look.wrists * (first < last)
+        ]
 
     def undone(self, motion: Motion, now: int) -> Motion:
         """What was done with those plans, as their planner is to see it."""
@@ -182,7 +194,13 @@ def _freedom(shot: Shot, motion: Motion, frames: FloatArray, holds: Sequence[_Ho
         is_locked = shot.lock is not None and region in shot.lock.regions
         free[region] = smoothstep(_outside(spans, frames) / _EASE) * (not is_locked)
     lowest = motion.positions[:, smpl.WRISTS, 2].min(axis=1) / smpl.size(motion.skeleton)
-    free["spine"] *= ramp(lowest, _ON_HANDS, _OFF_HANDS)
+    off_hands = ramp(lowest, _ON_HANDS, _OFF_HANDS)
+    free["spine"] *= off_hands
+    for arm in ARMS:
+        # A body that is face down over its hands needs them, as it does to get up from a fall.
+        free[arm] *= 1 - (1 - off_hands) * ramp(
+            motion.world_rotations[:, smpl.SPINE3, 2, 1], *_PRONE
+        )
     return free
 
 

@@ -126,6 +126,7 @@ class _Character:
         planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)
         goals = [*asked.goals, *asked.paths]
         planned = self.overlay.over(planned, asked.now, goals)
+        goals += self.overlay.wrists(asked.now)
         planned = self.arms.cleared(planned, asked.now, goals, not asked.key)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)
         if asked.key:

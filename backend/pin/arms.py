@@ -95,8 +95,8 @@ class Arms:
 def cleared_take(shot: Shot, motion: Motion, splays: bool = False) -> Motion:
     """A whole take that starts on the shot's first frame, at any rate.
 
-    Keyed and locked arms, and wrists on pins, targets and paths, stay. Between keys an arm may
-    be as deep in the body as the keys have it.
+    Keyed and locked arms, and wrists on pins, targets, paths and looks, stay. Between keys an arm
+    may be as deep in the body as the keys have it.
 
     Args:
         splays: Whether a model made the arms' motion. An arm with keys is never splayed.
@@ -112,6 +112,7 @@ def cleared_take(shot: Shot, motion: Motion, splays: bool = False) -> Motion:
         for joint, (first, last) in (
             *((target.joint, (target.frame,) * 2) for target in shot.targets),
             *((path.joint, path.frames) for path in shot.paths),
+            *((wrist, look.frames) for look in shot.looks for wrist in look.wrists),
             *((pin, (key.frame,) * 2) for key in shot.keys for pin in key.pins),
         )
     ]

@@ -86,6 +86,14 @@ def test_a_target_and_a_key_have_the_last_word(backend):
     assert take.report.understood[0].action == "raise arms"
 
 
+def test_arms_that_carry_the_body_are_left_to_it(backend):
+    shot = Shot((1, 240), physics="off", beats=(Beat("crawl", (1, 240)),))
+    plain = backend.make_take(shot).motion
+    motion = backend.make_take(with_layer(shot, "raise arms", frames=(180, 240))).motion
+    assert plain.positions[180:, smpl.WRISTS, 2].min(axis=1).max() < 0.15
+    assert motion.positions[180:, smpl.WRISTS, 2].min(axis=1).max() < 0.2
+
+
 def test_a_layer_goes_on_through_a_loop(backend):
     loop = replace(WALK.within(range(1, 37)), loop=True)
     motion = backend.make_take(with_layer(loop, "raise hand", ("left_arm",), (1, 36))).motion

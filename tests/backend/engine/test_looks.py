@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from shapes import STOUT
 
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.looks import Look
@@ -80,6 +81,13 @@ def test_an_arm_points_and_a_pistol_aims(backend, text, part):
     at, sides = take.motion.positions[59:], slice(0, 1 + (part == "upper_body"))
     shoulder, wrist = (at[:, pair[sides]].mean(axis=1) for pair in (smpl.SHOULDERS, smpl.WRISTS))
     assert degrees(wrist - shoulder, point - shoulder).max() < 10 and take.report.warnings == ()
+
+
+def test_a_stout_characters_arm_is_not_splayed_off_its_point(backend):
+    look = Look((20, 40), (3, -3, 0), part="left_arm")
+    take = backend.make_take(Shot((1, 40), physics="off", character=STOUT, looks=(look,)))
+    shoulder, wrist = take.motion.positions[19:, [smpl.SHOULDERS[0], smpl.WRISTS[0]]].swapaxes(0, 1)
+    assert degrees(wrist - shoulder, look.position - shoulder).max() < 3
 
 
 def test_two_characters_look_at_each_other_as_one_walks_by(backend):
