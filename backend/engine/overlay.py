@@ -32,7 +32,7 @@ _EASE = EASE_SECONDS * FPS
 # In frames: how long before a loop the action that goes on through it is begun.
 _RUN_IN = 90
 # In metres for the default character: hands this low may carry the body, and this high do not.
-_ON_HANDS, _OFF_HANDS = 0.12, 0.3
+_ON_HANDS, _OFF_HANDS = 0.2, 0.35
 # The sines of a chest's forward tilt between which it comes to be face down.
 _PRONE = (0.5, 0.8)
 

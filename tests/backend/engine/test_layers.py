@@ -90,8 +90,8 @@ def test_arms_that_carry_the_body_are_left_to_it(backend):
     shot = Shot((1, 240), physics="off", beats=(Beat("crawl", (1, 240)),))
     plain = backend.make_take(shot).motion
     motion = backend.make_take(with_layer(shot, "raise arms", frames=(180, 240))).motion
-    assert plain.positions[180:, smpl.WRISTS, 2].min(axis=1).max() < 0.15
-    assert motion.positions[180:, smpl.WRISTS, 2].min(axis=1).max() < 0.2
+    assert plain.positions[180:, smpl.WRISTS, 2].min(axis=1).max() < 0.2
+    assert np.abs(motion.positions - plain.positions)[:, smpl.WRISTS].max() < 0.03
 
 
 def test_a_layer_goes_on_through_a_loop(backend):
