@@ -17,8 +17,8 @@ from .devices import choose_device
 from .live import Live
 from .physics.warming import warm_tracker
 from .pipeline.checks import check_engine
-from .pipeline.finish import RecordedTake as RecordedTake
 from .pipeline.models import Models
+from .pipeline.needs import with_needs
 from .pipeline.passes import make
 from .pipeline.retry import Events, plain_memory_errors, with_cpu_retry
 from .script.blocking import block
@@ -81,7 +81,7 @@ class Backend:
         """
         shot = shot or Shot((1, 1))
         reader = self.models.line_reader() if TRAITS[chosen(shot.engine)].reads_text else None
-        return block(reader, text, shot, frames, seconds)
+        return with_needs(block(reader, text, shot, frames, seconds), self.models)
 
     def make_take(self, shot: Shot, record: bool = False) -> Take:
         """The finished take, for callers that have no use for chunks."""
@@ -91,6 +91,8 @@ class Backend:
         """Yield a chunk for about every half second of motion, and last the take.
 
         Under physics the loop is closed: each plan continues from what the simulated body did.
+        A chunk replaces any earlier ones from its start on: under auto physics a take goes back a
+        little where the body loses its plan. A live take never does.
         A final take is the preview's performed again, so its chunks go through the shot twice.
         So do those of a shot with keys, which is filled first and then performed.
         The engine cloc plans and acts in one pass, whatever the shot has.

@@ -19,8 +19,7 @@ from ...rigs.skeleton import Skeleton
 from ..scene.props import prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
-from .geoms import ARMS_AND_TRUNK, Box, Geoms, geoms_of
-from .geoms import body_size as body_size
+from .geoms import ARMS_AND_TRUNK, Box, Geoms, body_size, geoms_of
 
 SOLE_GROUP = SCENERY_GROUP = 1
 
@@ -32,6 +31,7 @@ _MOST_MOVABLE = 50
 _GRIP = (-20000, -1000)
 # Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
 _ROUND_FRICTION = (1, 0.005, 0.005)
+_FOREARMS = ("left_elbow", "left_wrist", "right_elbow", "right_wrist")
 _SELF_COLLISIONS = [
     *(
         (f"left_{one}", f"right_{other}")
@@ -40,14 +40,12 @@ _SELF_COLLISIONS = [
         if {one, other} != {"hip", "ankle"}
     ),
     *ARMS_AND_TRUNK,
+    *product(_FOREARMS, ("left_hip", "right_hip")),
 ]
 # Nothing keeps a slack arm from these.
 _LIMP_COLLISIONS = [
-    *product(("left_elbow", "left_wrist"), ("right_elbow", "right_wrist")),
-    *product(
-        ("left_elbow", "left_wrist", "right_elbow", "right_wrist"),
-        ("left_hip", "left_knee", "right_hip", "right_knee"),
-    ),
+    *product(_FOREARMS[:2], _FOREARMS[2:]),
+    *product(_FOREARMS, ("left_knee", "right_knee")),
 ]
 
 
@@ -133,6 +131,8 @@ def add_element(parent: Element, tag: str, **attributes: str | ArrayLike) -> Ele
 def _text(value: str | ArrayLike) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, int | float):
+        return f"{value:.12g}"
     return " ".join([f"{x:.12g}" for x in np.ravel(value).tolist()])
 
 
@@ -202,7 +202,7 @@ def _add_segment(
 ) -> None:
     name, size = smpl.NAMES[joint], body_size(skeleton)
     segment = SEGMENTS[name]
-    zero = rot.to_quaternion(joint_zero(name))
+    zero = rot.to_quaternion(joint_zero(name)) if segment.ball else (1, 0, 0, 0)
     body = add_element(parent, "body", name=name, pos=skeleton.offsets[joint], quat=zero)
     if joint == smpl.PELVIS:
         add_element(body, "freejoint", name=name)

@@ -1,6 +1,6 @@
 """Performing a whole existing motion: generated, captured or keyed by hand."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +17,7 @@ from .performance import Performance, join
 from .plant import FPS
 from .record import Record
 from .rejoining import rejoined
+from .rewinding import Rewinder, supersede
 from .support import brought_down
 from .tracker import MakeController, Tracker
 from .verdict import Verdict, judge
@@ -58,7 +59,8 @@ def simulate(
     """Yield a performance at 30 fps for each chunk of the motion, and last the whole.
 
     The motion is smoothed and its feet are planted. The body starts in the first pose, at the first
-    step's velocity. Close the generator to cancel.
+    step's velocity. Close the generator to cancel. Under ``auto``, a performance replaces any that
+    were yielded from its ``start`` on.
 
     Args:
         motion: On SMPL's joints at any rate, with the floor at z = 0.
@@ -67,23 +69,23 @@ def simulate(
     if len(motion) < 2:
         raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
     plan = aim = prepared(motion)
-    if quality == "final":
+    if quality != "preview":
         held = conditions.allow_assist((np.arange(len(plan)) - 1) / FPS, 1 / FPS)
         aim = brought_down(plan, props, conditions.gravity, held)
     start = concatenate([extrapolate(aim[1:2], aim[:1]), aim[:1]])
     tracker = Tracker(start, props, quality, record, conditions, controller, world)
     body = tracker.body
-    performances, done, reacted = [], 1, False
+    parts: dict[int, Performance] = {}
+    reacted = False
     for part in follow(tracker, aim[1:]):
         # What was asked for is what the take is judged by.
         # Reflexes answer for the rest, from where they first take over.
         reacted |= bool(conditions.limp or part.reactions.any())
-        asked = part.plan if reacted else plan[done : done + len(part.motion)]
-        performances.append(replace(part, plan=asked))
-        done += len(part.motion)
-        yield performances[-1]
+        asked = part.plan if reacted else plan[part.start + 1 :][: len(part.motion)]
+        supersede(parts, part.start, replace(part, plan=asked))
+        yield parts[part.start]
 
-    performance = join(performances)
+    performance = join(list(parts.values()))
     whole = concatenate([body.opening.motion, performance.motion])
     result = whole.sample(np.arange(len(motion)) * FPS / motion.fps)
     result.rotations[:, smpl.TOES + smpl.HANDS] = motion.rotations[:, smpl.TOES + smpl.HANDS]
@@ -101,10 +103,19 @@ def prepared(motion: Motion) -> Motion:
     return pin(plan, keep_path=True)
 
 
-def follow(tracker: Tracker, plan: Motion) -> Iterator[Performance]:
-    """Perform a whole plan, a chunk at a time."""
-    chunk = tracker.controller.chunk_frames
-    for frame in range(0, len(plan), chunk):
-        part = plan[frame : frame + chunk + _LOOK_AHEAD]
-        yield (done := tracker.perform(part, min(chunk, len(part))))
-        plan = rejoined(tracker, done, plan, frame + chunk)
+def follow(tracker: Tracker, plan: Motion) -> Iterable[Performance]:
+    """Have a new tracker perform a whole plan, a chunk at a time."""
+    chunk, anywhere = tracker.controller.chunk_frames, np.ones(len(plan), dtype=bool)
+    state = {"plan": plan}
+
+    def turn() -> Performance | None:
+        frame = tracker.world.frame
+        if not len(part := state["plan"][frame : frame + chunk + _LOOK_AHEAD]):
+            return None
+        done = tracker.perform(part, min(chunk, len(part)))
+        state["plan"] = rejoined(tracker, done, state["plan"], frame + chunk)
+        return done
+
+    if tracker.rewinds:
+        return Rewinder(tracker, turn, state, lambda: anywhere, plans=False)
+    return iter(turn, None)

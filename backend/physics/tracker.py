@@ -1,6 +1,7 @@
 """A simulated body that performs plans."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,16 @@ from ...rigs.motion import Motion, concatenate, extrapolate
 from ...rigs.skeleton import Skeleton
 from .conditions import ORDINARY, Conditions
 from .ilqr.controller import IlqrController
-from .performance import Performance
+from .performance import Performance, Reaction
 from .plant import FPS
 from .record import Record
 from .reflexes.controller import Intent, Reflexes
+from .simulator import MUJOCO
 from .world import TrackingController, World
 
-_QUALITIES = ("preview", "final")
+_QUALITIES = ("auto", "preview", "final")
+# In seconds after a push: for so long, whatever happens to the body is put down to it.
+_AFTERMATH = 2.0
 _LIBRARIES = ThreadpoolController()
 
 
@@ -27,14 +31,37 @@ _LIBRARIES = ThreadpoolController()
 MakeController = Callable[[Skeleton, Sequence[Prop], str, Conditions], TrackingController]
 
 
+@dataclass(frozen=True)
+class Remedy:
+    """How frames are to be made on another try.
+
+    Attributes:
+        sample: Which of the planner's samples to take. The shot's own is 0.
+        gentle: Whether a plan that sets off from rest is eased in.
+        thorough: Whether the controller is to think harder.
+        assist: Whether it may use assist, where it would lose the plan without.
+    """
+
+    sample: int = 0
+    gentle: bool = False
+    thorough: bool = False
+    assist: bool = False
+
+
 class Tracker:
     """A body that starts in the last pose of ``start``, moving as its last two frames do.
 
     Args:
         quality: ``preview`` is fast, and may use assist anywhere. ``final`` uses it only where the
-            conditions allow.
+            conditions allow. ``auto`` is ``final`` that a `Rewinder` may allow assist.
         record: Whether to keep the controls for `record`, which takes 0.2 MB for each second.
         world: To put the body in, in place of one of its own. That then decides on the record.
+
+    Attributes:
+        rewinds: Whether it is for a `Rewinder`. No snapshot holds another simulator than MuJoCo,
+            so there ``auto`` has assist on offer from the start.
+        remedy: For the next frames.
+        latest: The last performance.
 
     Raises:
         InputError: For an unknown quality, too many props with a mass, a character far from human
@@ -55,18 +82,33 @@ class Tracker:
             valid = ", ".join(_QUALITIES)
             raise InputError(f'Physics quality "{quality}" is not available. Use one of: {valid}.')
         _check(start, "The starting motion")
-        self._conditions, self._anywhere = conditions, quality == "preview"
-        self.controller = controller(start.skeleton, props, quality, conditions)
         self.world = world or World(record=record)
+        self.rewinds = quality == "auto" and self.world.simulator is MUJOCO
+        self._conditions, self._anywhere = conditions, quality == "preview"
+        self.props, self.remedy = props, Remedy(assist=quality == "auto" and not self.rewinds)
+        self.controller = controller(start.skeleton, props, quality, conditions)
         self.reflexes = Reflexes(self.controller, start.skeleton, conditions, self.world)
         self.intent = Intent()
         self.body = self.world.add(self.reflexes, start, props, conditions)
-        self._pose = self.body.opening.motion
+        self.latest = self.body.opening
 
     @property
     def record(self) -> Record | None:
         """The simulation so far, if it was asked for."""
         return self.body.record
+
+    @property
+    def is_assisted(self) -> bool:
+        """Whether a remedy's assist is in use. The controller withdraws it by degrees."""
+        return self.remedy.assist and bool(self.latest.assist[-1])
+
+    @property
+    def is_reacting(self) -> bool:
+        """Whether the latest frames answer a push or make a fall, and so are no failure."""
+        times = np.arange(self.latest.start, self.world.frame + 1) / FPS
+        follows = np.isin(self.latest.reactions, (Reaction.NONE, Reaction.RISING)).all()
+        pushed = self.reflexes.conditions.pushed(times, _AFTERMATH).any()
+        return bool(pushed or self.intent.falls or not follows)
 
     def revise(self, conditions: Conditions) -> None:
         """Go on with the pushes and the limp ranges of these conditions."""
@@ -96,22 +138,26 @@ class Tracker:
                 trackers[0].world.step(references)
         done = [each.reflexes.told(each.body.performance(plan[:frames])) for each, plan in cast]
         for each, performance in zip(trackers, done, strict=True):
-            each._pose = performance.motion[-1:]
+            each.latest = performance
         return done
 
     def _padded(self, plan: Motion, frames: int) -> Motion:
         _check(plan, "The plan")
-        if not np.allclose(plan.skeleton.offsets, self._pose.skeleton.offsets):
+        pose = self.latest.motion[-1:]
+        if not np.allclose(plan.skeleton.offsets, pose.skeleton.offsets):
             raise InputError("The plan's bone lengths are not the body's. Retarget it first.")
         if len(plan) == frames == 1:
             # One pose has no velocity of its own, and holding it would mean stopping dead.
-            plan = concatenate([plan, extrapolate(self._pose, plan)])
+            plan = concatenate([plan, extrapolate(pose, plan)])
         seen = np.clip(len(plan), frames, frames + self.controller.look_ahead)
         return plan.sample(np.arange(seen))
 
     def _references(self, plan: Motion, frames: int) -> Iterator[Any]:
         times = (self.world.frame + np.arange(len(plan))) / FPS
         assistable = self._conditions.allow_assist(times, 1 / FPS) | self._anywhere
+        if self.remedy.assist:
+            assistable |= ~self.reflexes.conditions.pushed(times, _AFTERMATH)
+        self.controller.thorough = self.remedy.thorough
         return self.reflexes.references(self.body, plan, frames, assistable, self.intent)
 
 

@@ -9,7 +9,7 @@ from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, runs
 from .balance import toppling
-from .mjcf import body_size
+from .geoms import body_size
 from .overlaps import overlaps
 from .performance import Performance, Reaction, join
 
@@ -31,12 +31,15 @@ class Problem:
         end: The time of the last one.
         kind: One word, as in a report's spans.
         text: A sentence that does not mention the span, so that the caller can give it in frames.
+        rise: As in a report's spans, and likewise ``arc``.
     """
 
     start: float
     end: float
     kind: str
     text: str
+    rise: float = 0.0
+    arc: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)

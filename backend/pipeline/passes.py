@@ -18,6 +18,7 @@ from ..engine.planning import PlanningEngine, tracker_of
 from ..live import Live, Translated
 from ..physics.conditions import conditions_of
 from ..physics.performance import join
+from ..physics.rewinding import supersede
 from ..physics.simulate import Simulation, follow, simulate
 from ..physics.simulator import Simulator
 from ..physics.world import World
@@ -123,7 +124,11 @@ class _Group:
         engine = self._engine(shot, "preview" if twice else shot.physics)
         world = None if shot.physics == "off" else self._world(self.record and not twice)
         share, length = _PREVIEW_SHARE if twice else 1.0, scripts[0].timeline.length
-        made = yield from self._shown(play(engine, scripts, world, self.live), length, 0.0, share)
+        rewinding = None
+        if isinstance(engine, PlanningEngine):
+            rewinding = partial(engine.rewinding, lasting=vars(self.models).values())
+        turns = play(engine, scripts, world, self.live, rewinding)
+        made = yield from self._shown(turns, length, 0.0, share)
         if twice:
             world = self._world(self.record)
             made = [(yield from self._again(scripts[0].timeline, made[0], world))]
@@ -194,14 +199,17 @@ class _Group:
         Args:
             after: The time that the first frame follows.
         """
-        shown, now = [], 0
+        shown: dict[int, list[Piece]] = {}
+        now, progress = 0, begun
         for turn in turns:
-            shown.append([replace(piece, motion=bend_toes(piece.motion)) for piece in turn])
+            now = turn[0].performance.start if turn[0].performance else now
+            pieces = [replace(piece, motion=bend_toes(piece.motion)) for piece in turn]
+            supersede(shown, now, pieces)
             start, now = after + (now + 1) / FPS, now + len(turn[0].motion)
-            progress = ended - (ended - begun) * max(1 - now / length, 0)
-            for name, piece in zip(self.cast, shown[-1], strict=True):
+            progress = max(progress, ended - (ended - begun) * max(1 - now / length, 0))
+            for name, piece in zip(self.cast, pieces, strict=True):
                 yield Chunk(piece.motion, start, progress, name)
-        return [_joined(pieces) for pieces in zip(*shown, strict=True)]
+        return [_joined(pieces) for pieces in zip(*shown.values(), strict=True)]
 
 
 def _cleared(draft: Draft, splays: bool = False) -> Draft:

@@ -15,15 +15,17 @@ from bodydouble.backend.live import Live
 from bodydouble.backend.outputs import motion_paths, save_take
 from bodydouble.backend.physics.world import World
 from bodydouble.backend.pipeline.cast import together
+from bodydouble.backend.pipeline.finish import RecordedTake
 from bodydouble.backend.pipeline.loop import play
 from bodydouble.backend.script.beats import Script
 from bodydouble.backend.script.timeline import Timeline
-from bodydouble.backend.takes import Backend, RecordedTake
+from bodydouble.backend.takes import Backend
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.keys import Key
+from bodydouble.bridge.report import Report
 from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
 from bodydouble.bridge.shot_json import save_shot
-from bodydouble.bridge.take import Report, Take
+from bodydouble.bridge.take import Take
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
@@ -169,7 +171,7 @@ def test_one_contact_sheet_holds_every_character(tmp_path):
 def test_the_command_writes_every_character_and_exits_with_3_if_any_fell(run):
     diving = smpl.standing(frames=2).moved((3, 0, 0.5))
     diving.rotations[:, 0] = rot.about("X", 2.6)
-    save_shot(Shot((1, 24), others=[Actor("[/red]", history=diving)]), "s.json")
+    save_shot(Shot((1, 24), physics="preview", others=[Actor("[/red]", history=diving)]), "s.json")
     status, said = run("run", "s.json", "-o", "out/a.npz", "--report", "r.json", "--guidance", 2)
     report = json.loads(Path("r.json").read_text())
     assert (status, report["fell"], report["others"]["[/red]"]["fell"]) == (3, True, True)
