@@ -18,8 +18,8 @@ FALLS = (Reaction.KNOCKED_DOWN, Reaction.LET_FALL)
 BUCKLING = 0.15
 # A stagger is over below this speed, and a fall below the next.
 STEADY, _LANDED = 0.25, 0.3
-# A capture point this far from the plan's calls for steps. Strides take up so much more for each
-# m/s, and a partly limp body is always off its plan by so much.
+# A capture point this far from the plan's calls for steps. Of a light push, strides take up so much
+# more for each m/s, and a partly limp body is always off its plan by so much.
 _STARTLED, _STRIDING, _TOTTERING = 0.1, 0.07, 0.1
 # Steps against a blow that gives this speed would only throw the body onto its head.
 _OVERWHELMING = 2.0
@@ -102,7 +102,8 @@ class Episode:
             return fall if now.height < _SUNK * size or astray > _ASTRAY else self
         if min(now.height, meant.height) < _UPRIGHT * size:
             return fall if astray > 2 * _ASTRAY else self
-        pace = np.linalg.norm(meant.velocity[:2]) / np.sqrt(size)
+        is_light = np.linalg.norm(now.shove) < STEADY * np.sqrt(size)
+        pace = is_light * np.linalg.norm(meant.velocity[:2]) / np.sqrt(size)
         leeway = size * (_STARTLED + _STRIDING * pace + _TOTTERING * (legs < 1))
         tips = now.lean > meant.lean + _TIPPED / 2
         if tips or np.linalg.norm(now.expected - meant.capture) > leeway:
