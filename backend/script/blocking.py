@@ -15,7 +15,8 @@ from ...rigs.motion import Motion
 from ..diffusion.view import View
 from ..scene.places import Place
 from . import stances
-from .errands import Setting
+from .doing import lay_out
+from .intents import Setting
 from .layout import Laid, Layout
 from .lengths import OPEN_SECONDS
 from .modifiers import Measures
@@ -37,29 +38,29 @@ def block(
     first = max((beat.frames[1] + 1 for beat in shot.beats), default=shot.frames[0])
     whole = Beat(text, frames or (first, first + round(OPEN_SECONDS * shot.fps) - 1))
     laid, actions = [Laid(whole, Step(text, None), is_open=True)], defaultdict(list)
+    props, targets, looks = list(shot.props), shot.targets, shot.looks
     if sentences:
         layout = _layout(sentences, shot, whole.frames[0])
         names = Names((prop.name for prop in shot.props), shot.names[1:])
         moments = sentences.read(text, names, layout.posture)
         for index, moment in enumerate(moments, 1):
-            layout.add(moment, moments[index:])
+            lay_out(layout, moment, moments[index:])
         laid = layout.laid
         if len(laid) == 1 and not (laid[0].is_timed or layout.targets):
             laid = [_as_typed(sentences, laid[0], whole)]
             layout.looks = [replace(look, frames=laid[0].beat.frames) for look in layout.looks]
         props = [replace(p, avoid=p.avoid or p.name in layout.obstacles) for p in shot.props]
-        added = {"targets": (*shot.targets, *layout.targets), "looks": (*shot.looks, *layout.looks)}
+        targets, looks = (*targets, *layout.targets), (*looks, *layout.looks)
         for name, category in sorted(sentences.wording.categories.items()):
             actions[category or "other"].append(name)
-    else:
-        props, added = list(shot.props), {}
     last = max(shot.frames[1], *(each.beat.frames[1] for each in laid))
     made = replace(
         shot,
         frames=(min(shot.frames[0], whole.frames[0]), last),
         beats=(*shot.beats, *(each.beat for each in laid)),
         props=tuple(props),
-        **added,
+        targets=targets,
+        looks=looks,
     )
     if seconds is not None:
         made = _fitted(made, laid, max(round(seconds * shot.fps), 1))
@@ -84,7 +85,7 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
         reading, before = wording.words.read(beat.text), layout.here
         measures = Measures(beat.count, frames=beat.frames[1] - beat.frames[0] + 1)
         step = Step(beat.text, reading.action, reading.side, measures, beat.speed, beat.size)
-        layout.add([step], [])
+        lay_out(layout, [step], [])
         for target in sorted(shot.targets, key=lambda target: target.frame):
             is_own = target.joint == "pelvis" and beat.frames[0] <= target.frame <= beat.frames[1]
             if is_own and None not in target.position[:2]:
