@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-
-import numpy as np
+from statistics import median
 
 from ....bridge.directions import Task
 from ....bridge.shot import Beat, Prop, Shot, Target
@@ -92,12 +91,12 @@ def acting(backend: Backend) -> _Cases:
 
     pairs, figures = [both(text, seed) for seed, text in enumerate(_GESTURES)], {}
     for name, joints in _LIVELY.items():
-        kept = [np.divide(*(measures.turning(each, joints) for each in pair)) for pair in pairs]
-        figures[f"{name}, median"], figures[f"{name}, least"] = np.median(kept), min(kept)
+        kept = [measures.turning(on, joints) / measures.turning(off, joints) for on, off in pairs]
+        figures[f"{name}, median"], figures[f"{name}, least"] = median(kept), min(kept)
     yield "gestures, speed of turning with physics over that without", figures
     pairs = [both(text, seed) for text in _JUMPS for seed in range(2)]
-    more = [np.subtract(*map(measures.head_tilt, pair)) for pair in pairs]
-    figures = {"median, degrees": np.median(more), "worst, degrees": max(more)}
+    more = [measures.head_tilt(on) - measures.head_tilt(off) for on, off in pairs]
+    figures = {"median, degrees": median(more), "worst, degrees": max(more)}
     yield "jumps, how much farther back the head goes with physics", figures
 
 
