@@ -19,8 +19,8 @@ from .physics.warming import warm_tracker
 from .pipeline.checks import check_engine
 from .pipeline.models import Models
 from .pipeline.needs import with_needs
+from .pipeline.out_of_memory import Events, plain_memory_errors, with_cpu_retry
 from .pipeline.passes import make
-from .pipeline.retry import Events, plain_memory_errors, with_cpu_retry
 from .script.blocking import block
 
 _log = logging.getLogger(__name__)

@@ -98,9 +98,9 @@ def collect_command(
 ) -> None:
     """Collect Diffuse-CLoC's states and actions. The same command resumes."""
     from ..training.control.rollouts import COACH, LIBRARY, ROLLOUTS
+    from ..training.launching import needing_extra
     from ..training.loop import Budget, checkpoint_of
     from ..training.ranks import refuse_several
-    from ..training.runs import needing_extra
 
     refuse_several("Collecting")
     files = {f"the {Path(name).stem}": output / name for name in (LIBRARY, COACH, ROLLOUTS)}
@@ -145,9 +145,9 @@ def train_command(
 ) -> None:
     """Train or fine-tune a model. The same command resumes a run that was stopped."""
     from ..devices import choose_device
+    from ..training.launching import train
     from ..training.loop import Budget
     from ..training.ranks import rank
-    from ..training.runs import train
 
     budget, on = Budget(minutes, steps), choose_device(device, training=True)
     updates = train(engine, pack, output, config, budget, on, seed, keys_for, base)

@@ -13,8 +13,8 @@ from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
 from ..diffusion.view import View, posed
 from ..engine.planner import Planner
+from ..pin.foot_solver import pin
 from ..pin.goals import Goal
-from ..pin.solver import pin
 from ..script import stances
 from ..script.attempts import Attempt, attempt, fitted
 from ..script.cues import FASTEST_TEMPO, Body, Casting, Cue, is_on_floor

@@ -8,8 +8,8 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
+from ..pin.foot_solver import pin
 from ..pin.goals import Goal
-from ..pin.solver import pin
 from ..script.cues import Casting, Cue
 from ..script.repertoire import Performance
 from ..steering.waypoints import TRAVELLING, Gait, ground_velocity

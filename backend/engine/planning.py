@@ -18,11 +18,11 @@ from ..physics.tracker import MakeController, Remedy, Tracker
 from ..physics.world import World
 from ..pin.arms import Arms
 from ..pin.easing import join
+from ..pin.foot_solver import pin
 from ..pin.goals import Goal, key_goals
 from ..pin.hands import on_hands
 from ..pin.head import head_up
 from ..pin.paths import follow, guides, trimmed
-from ..pin.solver import pin
 from ..script.attempts import in_shot
 from ..script.timeline import Timeline
 from ..steering.detours import Detours

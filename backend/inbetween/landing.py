@@ -10,8 +10,8 @@ from ...rigs.arrays import IntArray
 from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion, concatenate
 from ..pin.easing import Correction
+from ..pin.foot_solver import pin
 from ..pin.goals import Goal, key_goals
-from ..pin.solver import pin
 from ..scene.level import OFF_THE_FLOOR
 from .gap import Gap
 from .limbs import move_end

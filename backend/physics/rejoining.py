@@ -5,7 +5,7 @@ import numpy as np
 from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
 from ..pin.easing import join
-from ..pin.solver import pin
+from ..pin.foot_solver import pin
 from .performance import Performance
 from .reflexes.episodes import Intent
 from .tracker import Tracker

@@ -10,7 +10,7 @@ from ...rigs import smpl
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate, extrapolate
 from ..pin.filters import low_passed
-from ..pin.solver import pin
+from ..pin.foot_solver import pin
 from .conditions import ORDINARY, Conditions
 from .ilqr.controller import IlqrController
 from .performance import Performance, join

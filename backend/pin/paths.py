@@ -10,8 +10,8 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, capped, excess, runs, smoothstep
 from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
+from .foot_solver import leaned
 from .goals import Goal
-from .solver import leaned
 
 _GUIDE_FRAMES = 8
 # A miss is smoothed over this many frames, which leaves a walk its sway.

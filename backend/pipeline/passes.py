@@ -35,8 +35,8 @@ from .layers import layered, on_locked_legs, plain
 from .looks import with_looks
 from .loop import play
 from .models import Models
+from .out_of_memory import Events
 from .retakes import Making, changed, with_retakes
-from .retry import Events
 from .setting import Setting
 from .trackers import controller_for, simulator_for
 

@@ -6,8 +6,8 @@ from typing import get_args
 
 from ...rigs.errors import InputError
 from ..devices import choose_device
+from .launching import Trained, train
 from .loop import Budget
-from .runs import Trained, train
 
 parser = argparse.ArgumentParser(prog="python -m bodydouble.backend.training", description=__doc__)
 parser.add_argument("pack", type=Path)

@@ -9,9 +9,9 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from ...rigs.retarget.armature import Armature
+from ...rigs.retarget.find_bones import find_body
 from ...rigs.retarget.joint_map import JointMap
 from ...rigs.retarget.leaders import find_leaders
-from ...rigs.retarget.search import find_body
 from ...rigs.skeleton import Skeleton
 from .skin import read_skin
 

@@ -4,13 +4,13 @@ from bpy.props import IntProperty
 from bpy.types import Context, Operator
 
 from ...rigs.errors import InputError
-from ..bake.delivery import move_to_strips
+from ..bake.final_form import move_to_strips
 from ..bake.transaction import bake
 from ..blender.curves import action_of
 from ..properties.group import other_parts
 from ..properties.scene import character_of
 from ..properties.take import is_take
-from ..requests.delivery import request_delivery
+from ..requests.bake_take import request_delivery
 from ..takes.ghost import hide_ghost, show_ghost
 from ..takes.listing import discard, flip, is_spare, listed
 from ..takes.playing import follow, play, play_together

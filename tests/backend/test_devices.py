@@ -24,7 +24,7 @@ from bodydouble.backend.dip.keys import Keys
 from bodydouble.backend.dip.model import Dip, load_dip
 from bodydouble.backend.dip.networks import Conditioning
 from bodydouble.backend.live import Live
-from bodydouble.backend.pipeline import retry
+from bodydouble.backend.pipeline import out_of_memory
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.shot import Actor, Beat, Shot, Target
@@ -286,7 +286,7 @@ def test_only_a_full_gpu_is_retried(monkeypatch, message, retried):
 
 
 def test_torchs_own_failure_to_get_memory_is_a_memory_error():
-    with pytest.raises(MemoryError), retry.plain_memory_errors():
+    with pytest.raises(MemoryError), out_of_memory.plain_memory_errors():
         torch.empty(2**60, dtype=torch.uint8)
 
 

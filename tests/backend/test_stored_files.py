@@ -22,8 +22,8 @@ from bodydouble.backend.dip.model import load_dip
 from bodydouble.backend.inbetween.estimator import load_estimator
 from bodydouble.backend.takes import Backend
 from bodydouble.backend.training.corpus.pack import load_pack
+from bodydouble.backend.training.launching import train
 from bodydouble.backend.training.loop import Budget
-from bodydouble.backend.training.runs import train
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.rigs.errors import InputError
 

@@ -13,7 +13,7 @@ from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.retarget.armature import Armature
-from bodydouble.rigs.retarget.search import find_body
+from bodydouble.rigs.retarget.find_bones import find_body
 from bodydouble.rigs.skeleton import Skeleton
 
 TABLES = [PLAIN, *FAMILIES.values()]

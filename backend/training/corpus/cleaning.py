@@ -12,7 +12,7 @@ from ....rigs.contacts import lowest_point
 from ....rigs.ik import reach, straighten_hinges
 from ....rigs.motion import Motion
 from ...pin.filters import low_passed
-from ...pin.solver import pin
+from ...pin.foot_solver import pin
 
 SHORTEST = 24
 _BODY_HZ, _WRIST_HZ = 8.0, 3.0

@@ -142,7 +142,7 @@ def test_an_environment_that_cannot_hold_the_cache_leaves_it_to_the_home_folder(
 
 def test_what_does_not_use_the_tracker_does_not_import_numba():
     code = (
-        "import sys, bodydouble.backend.takes, bodydouble.backend.training.runs;"
+        "import sys, bodydouble.backend.takes, bodydouble.backend.training.launching;"
         "sys.exit(sorted({'numba', 'transformers', 'scipy.signal'} & set(sys.modules)) or 0)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

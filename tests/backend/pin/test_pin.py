@@ -7,9 +7,9 @@ from poses import stepping
 
 from bodydouble.backend.evaluation.measures import floating, foot_slide, footsteps, travel
 from bodydouble.backend.pin.easing import join
+from bodydouble.backend.pin.foot_solver import pin
 from bodydouble.backend.pin.goals import Goal
 from bodydouble.backend.pin.offsets import stride_offsets
-from bodydouble.backend.pin.solver import pin
 from bodydouble.rigs import smpl
 from bodydouble.rigs.motion import concatenate
 

@@ -19,7 +19,7 @@ from safetensors.torch import save_file  # noqa: E402
 
 from bodydouble.backend.training import descent, loop  # noqa: E402
 from bodydouble.backend.training.control import train_cloc  # noqa: E402
-from bodydouble.backend.training.runs import train  # noqa: E402
+from bodydouble.backend.training.launching import train  # noqa: E402
 
 RANK, CPU = int(os.environ["RANK"]), torch.device("cpu")
 models, starts, notes = [], [], {}

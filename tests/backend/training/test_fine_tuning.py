@@ -21,8 +21,8 @@ from bodydouble.backend.inbetween.estimator import (
 from bodydouble.backend.training.bases import load_base
 from bodydouble.backend.training.corpus.performances import captioned
 from bodydouble.backend.training.dip.high_band import fit_high_band
+from bodydouble.backend.training.launching import train
 from bodydouble.backend.training.loop import Budget
-from bodydouble.backend.training.runs import train
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError

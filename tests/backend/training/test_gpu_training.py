@@ -10,8 +10,8 @@ from small_sources import write_pack, write_rollouts
 from bodydouble.backend.diffusion import graphs
 from bodydouble.backend.diffusion.weights import read_about
 from bodydouble.backend.training.gradients import SentOnce
+from bodydouble.backend.training.launching import train
 from bodydouble.backend.training.loop import Budget
-from bodydouble.backend.training.runs import train
 
 CPU = torch.device("cpu")
 SMALL = "width = 64\nhidden = 64\ndepth = 1\nbatch = 64\n"

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 
 from ...bridge.take import Take
 from ...rigs.errors import InputError
-from ..bake.delivery import DeliveryWriter
+from ..bake.final_form import DeliveryWriter
 from ..bake.request import Request
 from ..blender.curves import action_of, frames_of
 from ..properties.take import stored_report
