@@ -8,8 +8,8 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
+from ..pin.foot_solver import pin
 from ..pin.goals import Goal
-from ..pin.solver import pin
 from ..script.cues import Casting, Cue
 from ..script.repertoire import Performance
 from ..steering.waypoints import TRAVELLING, Gait, ground_velocity
@@ -102,7 +102,8 @@ class Paces:
 def _in_stride(cue: Cue, pace: float) -> Cue:
     """A resized gait that keeps its stride and changes its tempo, for a share of its own pace."""
     size = cue.sizing.travel if cue.sizing else 1.0
-    return replace(cue, tempo=float(np.clip(pace / size, *sorted([cue.tempo, cue.tempo / size]))))
+    slowest, fastest = sorted([cue.tempo, cue.tempo / size])
+    return replace(cue, tempo=float(np.clip(pace / size, slowest, fastest)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,14 +22,13 @@ _HELD, _LOST, _LOST_LIVE = 0.1, 0.25, 0.15
 # Turns are judged together when there are so many, of which the last few stay within reach.
 _JUDGED, _KEPT = 8, 2
 # Tries without assist may go through so many frames again, and so many more for each of the take's.
-_FIRST_ALLOWANCE, _ALLOWANCE = 360, 1.0
+_FIRST_ALLOWANCE, _ALLOWANCE = 240, 1.0
 # Each starts so many turns before the one in which the trouble began.
 _TRIES = (
-    (1, Remedy(thorough=True)),
-    (1, Remedy(sample=1, gentle=True, thorough=True)),
+    (1, Remedy(sample=1, gentle=True)),
     (_JUDGED, Remedy(sample=2, gentle=True)),
-    (_JUDGED, Remedy(sample=3, gentle=True, thorough=True)),
-    (_JUDGED, Remedy(sample=4)),
+    (1, Remedy(thorough=True)),
+    (_JUDGED, Remedy(sample=3)),
     (0, Remedy(assist=True)),
     (1, Remedy(thorough=True, assist=True)),
 )
@@ -102,6 +101,9 @@ class Rewinder(Generic[_T]):
             # What a push or a fall has done must not be undone by going back before it.
             is_settled = tracker.is_reacting or (is_down and last.fell)
             lost = last.fell or (self._live and last.done.errors.max() > self._lost)
+            if self._live and tracker.remedy.assist:
+                # Its one remedy is in use already.
+                lost = False
             if not is_settled and (lost or len(self._turns) >= _JUDGED):
                 yield from self._mend()
                 judged = tracker.world.frame

@@ -56,7 +56,7 @@ def tutorial_shots(seed: int) -> list[Shot]:
     aimed = replace(walk, targets=(Target("pelvis", _FRAMES, (0.8, -2.5, None)),))
     wave, sit = (
         Beat("wave", (_FRAMES + 1, 180)),
-        Beat("sit down", (_FRAMES + 1, 330), Task("sit", "Seat")),
+        Beat("sit down", (_FRAMES + 1, 330), Task("sit", prop="Seat")),
     )
     seat = Prop("Seat", "box", (2.2, -2.5, 0.225), (0.5, 0.5, 0.45))
     return [
@@ -78,8 +78,8 @@ def actions(backend: Backend, sample: int | None) -> _Cases:
             yield f"{group} actions that are not physical, peak assist, % of weight", peaks
 
 
-def tutorial(backend: Backend) -> _Cases:
-    shots = [shot for seed in range(_TUTORIAL_SEEDS) for shot in tutorial_shots(seed)]
+def tutorial(backend: Backend, sample: int | None) -> _Cases:
+    shots = [shot for seed in range(_TUTORIAL_SEEDS)[:sample] for shot in tutorial_shots(seed)]
     yield "the tutorial's takes, default physics", _shares([*map(backend.make_take, shots)])
 
 
@@ -92,12 +92,12 @@ def acting(backend: Backend) -> _Cases:
 
     pairs, figures = [both(text, seed) for seed, text in enumerate(_GESTURES)], {}
     for name, joints in _LIVELY.items():
-        kept = [np.divide(*(measures.turning(each, joints) for each in pair)) for pair in pairs]
-        figures[f"{name}, median"], figures[f"{name}, least"] = np.median(kept), min(kept)
+        kept = [measures.turning(a, joints) / measures.turning(b, joints) for a, b in pairs]
+        figures[f"{name}, median"], figures[f"{name}, least"] = float(np.median(kept)), min(kept)
     yield "gestures, speed of turning with physics over that without", figures
     pairs = [both(text, seed) for text in _JUMPS for seed in range(2)]
-    more = [np.subtract(*map(measures.head_tilt, pair)) for pair in pairs]
-    figures = {"median, degrees": np.median(more), "worst, degrees": max(more)}
+    more = [measures.head_tilt(a) - measures.head_tilt(b) for a, b in pairs]
+    figures = {"median, degrees": float(np.median(more)), "worst, degrees": max(more)}
     yield "jumps, how much farther back the head goes with physics", figures
 
 
