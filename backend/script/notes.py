@@ -16,8 +16,8 @@ from .strokes import Strokes, flights_in, strokes_in
 
 # In frames: how long a counted hold is held and let go, and the breath between two whole strokes.
 _HELD, _LET_GO, _BREATH = 12, 14, 4
-# The share of the way to the next stroke at which a loop is left.
-_LEAVING = 0.4
+# The share of the way to the next stroke at which a loop is left. A gait brakes before its last.
+_LEAVING, _BRAKING = 0.4, -0.2
 # In frames: peaks this near to a whole pass apart are the same stroke.
 _SAME = 3
 # A flight is too low to be seen for so many frames at each end.
@@ -148,7 +148,7 @@ class Noting:
         again = [peak for peak in peaks if peak > peaks[-1] - own.period + _SAME]
         passes = range(1, times // len(again) + 2)
         peaks += [peak + own.period * each for each in passes for peak in again]
-        leaving = 0 if own.kind == "travel" else _LEAVING
+        leaving = _BRAKING if own.kind == "travel" else _LEAVING
         end = cue.when(peaks[times - 1] + leaving * (peaks[times] - peaks[times - 1]))
         return [cue, *self._rest(cue, end)], cue.when(peaks[times - 1])
 

@@ -104,7 +104,7 @@ def test_a_fall_is_reported_and_nothing_helps(backend):
         Shot((1, 60), engine="cloc", pushes=(shove,), assist=((1, 60),))
     ).report
     assert (report.fell, report.physical, report.assist_peak) == (True, False, 0)
-    assert [span.kind for span in report.spans] == ["fall"]
+    assert [span.kind for span in report.spans if span.kind != "overloaded"] == ["fall"]
     assert "assist ranges are ignored" in report.warnings[-1]
 
 

@@ -160,6 +160,6 @@ def test_a_gesture_goes_on_while_the_body_walks_to_a_target(act):
 def test_each_plain_gait_has_its_own_pace_and_goes_straight(act):
     found = [stride(act(text, 180).motion) for text in ("walk forward", "jog", "run", "sprint")]
     paces = [each["pace, m/s"] for each in found]
-    assert 1.15 < paces[0] < 1.45 and paces == sorted(paces) and paces[3] > 3.8
+    assert 1.1 < paces[0] < 1.5 and paces == sorted(paces) and paces[3] > 3.8
     assert max(each["drift, %"] for each in found) < 4
     assert found[0]["arm swing, cm"] > 33

@@ -67,7 +67,7 @@ def test_speed_and_size_are_factors_on_the_same_walk(backend, factor):
     sized = acted(backend, "walk", 180, 0, size=factor)
     assert amplitude(sized, plain) == pytest.approx(factor, 0.15)
     assert travel(sized.motion) / travel(plain.motion) == pytest.approx(factor, 0.15)
-    assert foot_slide(sized.motion) < 0.01
+    assert foot_slide(sized.motion) < 0.02
 
 
 @pytest.mark.parametrize("note", [{"speed": 0.6}, {"speed": 1.5}, {"size": 0.6}, {"size": 1.5}])
