@@ -28,7 +28,7 @@ from .benches.trackers import trackers_on_clips
 from .checks import CHECKS
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
-_MODES = ("off", "preview")
+_MODES = ("off", "auto")
 _FRAMES = (1, 120)
 _WALKS, _ACTION_SEEDS, _TARGETS = 10, 5, 24
 # The commonest prompts, each with its check.
@@ -67,6 +67,7 @@ def run_bench(
         "notes": notes,
         "prompts": partial(prompts.prompts, physics="off"),
         "prompts-preview": partial(prompts.prompts, physics="preview"),
+        "prompts-auto": partial(prompts.prompts, physics="auto"),
         "text": partial(text_match, pack=pack),
         "long": partial(prompts.endurance, physics="off"),
         "long-preview": partial(prompts.endurance, physics="preview"),

@@ -95,7 +95,7 @@ def stride(motion: Motion) -> dict[str, float]:
 def gaits(backend: Backend) -> _Cases:
     """Medians over the seeds."""
     frames = (1, _GAIT_FRAMES)
-    for physics in ("off", "preview"):
+    for physics in ("off", "auto"):
         for text in ("walk forward", "jog", "run", "sprint"):
             shot = Shot(frames, physics=physics, beats=(Beat(text, frames),))
             takes = [backend.make_take(replace(shot, seed=seed)) for seed in range(_GAIT_SEEDS)]
