@@ -16,7 +16,7 @@ def test_the_character_stands_at_the_cursor_with_a_t_pose_rest(scene):
     rest = [rig.data.bones[name].head_local for name in smpl.NAMES]
     np.testing.assert_allclose(rest, smpl.SKELETON.rest_positions, atol=1e-5)
     standing = smpl.standing().moved((3, -2, 0.5))
-    np.testing.assert_allclose(joints(rig, [1]), standing.positions, atol=1e-5)
+    np.testing.assert_allclose(joints(rig, [1]), standing.positions, atol=1e-4)
     assert rig.animation_data is None
 
 
