@@ -10,22 +10,32 @@ from ..grammar import DETERMINERS, PRONOUNS, listed
 
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 _TOKEN = re.compile(r"\d+\.\d+|[^\W_]+(?:['-][^\W_]+)*|[.;:!?\n]|[,()—\N{EN DASH}]|\s-+\s|&|\+")
+# A screenplay's scene heading, and what it says of a character in brackets after the name.
+_HEADING = re.compile(r"\b(INT|EXT)\b[./A-Z\d'\N{EN DASH}— -]*(\.|$)|(?<=[A-Z]{2}) \(.*?\)", re.M)
 _STOPS = frozenset(".;:!?\n")
 _AT_ONCE = "simultaneously"
+_THE_ACTOR = "(him|her|them|the character)"
 # Ways to say a link, each with the one word that stands for it.
 _SYNONYMS = (
     (r"^(first|firstly)\b|\b(after (that|which|this)|afterwards?|followed by|only to)\b", "then"),
-    (r"\b(next(?! to\b)(?<!the next)|finally|lastly|eventually)\b|->|→", "then"),
+    (r"\b(next(?! to\b)(?<!the next)|finally|lastly|eventually)\b|-?>|→", "then"),
     (r"\b(whilst|meanwhile|all the while)\b|\+", "while"),
     (r"\b(as soon as|having|upon|once(?= (s?he|they|i|the)\b))", "after"),
     (r"\b(for )?a (little |short )?while\b", "awhile"),
     (r"\b(at the same time|simultaneously)\b", _AT_ONCE),
     (r",? (taking|using)(?= (\w+ ){1,2}(steps|strides)\b)", "with"),
-    (r"\bthat(?= (s?he|they)\b)", "then"),
+    (r"\b(that|where)(?= (s?he|they)\b)", "then"),
+    (r"\b(go(es)? )?from an? (\w+) (in)?to(?= an? )", r"\3 then"),
     ("&", "and"),
     # These say nothing: a title's full stop, and how an order is introduced.
     (r"\b(dr|mr|mrs|ms|st|sgt|prof)\.", ""),
-    (r"^((i|we) (want|need)|have|make|let|tell) (him|her|them|the character)( to)? (?!way)", ""),
+    (r"^\s*((can|could) you |please )+", ""),
+    (rf"^\s*((i|we)('d like| want| need)|have|make|let|tell) {_THE_ACTOR}( to)? (?!way)", ""),
+    (r"\bwho (is|was|has been)\b", ""),
+    (r"\b(s?he|they)('s|'re)(?= \w+ing\b)", r"\1 is"),
+    (r"\b(s?he|they)'ll\b", r"\1"),
+    (r"\b(trying|careful|so as|taking care) not to\b", "not"),
+    (r"\b(\d{1,3})x\b", r"\1 times"),
 )
 _LINKS = listed("and then but so until while as when before after")
 _SUBORDINATE = {"as": "while", "when": "after"} | {w: w for w in ("while", "before", "after")}
@@ -33,13 +43,17 @@ _AUXILIARIES = listed("is are was were am will should must can has have had")
 _NEGATIONS = re.compile(r"\w+n't|not|never|no|neither|cannot|dont|doesnt|without|instead|rather")
 # These only say that the verb after them begins or goes on.
 _ASPECT = re.compile(
-    r"^(((start|begin|keep|continue|resume|proceed|decide|tr[yi]|attempt|manage)\w*|began|kept"
+    r"^(((start|begin|keep|continue|resume|proceed|decide|tr[yi]|attempt|manage|need)\w*|began|kept"
     r"|carries on|carry on|goes on|bursts? out|(takes?|sets?) off)"
     r"( on)? (to (?!the |a )|(?=\w+ing\b))"
     r"|(goes|go|comes?) (?=\w+ing\b)|(goes|go) to (?=sleep|sit|lie|stand|pick)"
     r"|((goes|go|gets?) back|returns?) to (?=\w+ing\b))"
 )
+_PAIRS = ("back forth", "to fro", "up down", "round round", "over over", "again again")
+_PAIRS += ("left right",)
 _BODY = listed("hands hand arms arm head eyes knees legs shoulders fists chin face back feet")
+_BARE_BODY = [[part] for part in _BODY]
+_SUBJECTS = listed("he she they")
 _ADVERBS = listed(
     "now just also still again first very too even soon later both all only well then"
 )
@@ -54,6 +68,9 @@ _NOUNS = listed(
     "living parking something nothing anything everything thing king ring swing spring string "
     "work bed school stage camera side music attention rest safety shore face cover"
 )
+
+# The commas and links before some words, and those words.
+_Piece = tuple[list[str], list[str]]
 
 
 @dataclass
@@ -102,24 +119,26 @@ class Splitter:
         sentences = (self._clauses(pieces, people) for pieces in _sentences(line))
         return [moment for clauses in sentences for moment in _in_order(clauses)]
 
-    def _clauses(
-        self, pieces: list[tuple[list[str], list[str]]], people: Container[str]
-    ) -> list[Clause]:
+    def _clauses(self, pieces: list[_Piece], people: Container[str]) -> list[Clause]:
         found: list[Clause] = []
         early: list[list[str]] = []
-        for joint, words in pieces:
+        for joint, words in self._with_subject(pieces, people):
             last = found[-1] if found else None
             both = [*last.words, *joint, *words] if last else []
             if last and joint in (["and"], ["then"]) and self._is_idiom(last, joint, words):
                 last.words = both
             elif clause := self._clause(joint, words, last, people):
+                if clause.subject and joint == [","] and all(map(_is_lead_in, found)):
+                    early += [own for each in found for own in (each.words, *each.asides)]
+                    found = []
                 if early and "then" in joint and early[0][0] not in PREPOSITIONS:
                     # "A cartwheel, then a backflip" has no verb.
                     found, early = [Clause(own) for own in early], []
                 clause.asides, early = early, []
                 found += self._parted(clause)
-            elif last and self._is_listed_action(joint, words):
-                found.append(Clause(words))
+            elif self._is_listed_action(joint if last else [",", *joint], words):
+                link = next((word for word in joint if word in ("before", "after")), "then")
+                found.append(Clause(words, link=link, leads=link != "then" and not last))
             elif last and not {",", "and", "then"} & set(joint):
                 last.words = both
             else:
@@ -131,17 +150,33 @@ class Splitter:
                 clause.link = clause.link if _SUBORDINATE.keys() & joint else "then"
         return found
 
+    def _with_subject(self, pieces: list[_Piece], people: Container[str]) -> list[_Piece]:
+        """ "Tom, out of breath, sits" is "out of breath, Tom sits"."""
+        verb = next((at for at, (_, words) in enumerate(pieces) if _is_third(words[0])), 0)
+        if verb < 2 or any(joint != [","] for joint, _ in (pieces[1], pieces[verb])):
+            return pieces
+        joint, name = pieces[0]
+        is_name = name[0] in DETERMINERS or (len(name) == 1 and not self._is_sure(name[0]))
+        between = (self._after_subject(words, people) for _, words in pieces[:verb])
+        if joint or not is_name or any(between):
+            return pieces
+        joined = ([","], name + pieces[verb][1])
+        return [([], pieces[1][1]), *pieces[2:verb], joined, *pieces[verb + 1 :]]
+
     def _is_idiom(self, last: Clause, joint: list[str], words: list[str]) -> bool:
         """As "back and forth" is, or "trips and falls"."""
         pair = f"{last.words[-1]} {words[0]}"
-        if pair in ("back forth", "to fro", "up down", "round round", "over over", "again again"):
-            return True
-        return self._is_phrase([*last.words, *joint, *words])
+        is_pair = pair in _PAIRS and joint == ["and"]
+        return is_pair or self._is_phrase([*last.words, *joint, *words])
 
     def _is_listed_action(self, joint: list[str], words: list[str]) -> bool:
         """As in "a nod and a shrug", or "does a jump, two squats"."""
         is_counted = words[0] in ("a", "an", *grammar.NUMBERS) or words[0].isdigit()
-        return is_counted and bool({",", "and"} & set(joint)) and self._is_phrase(words[1:][-2:])
+        nouns = [word for word in words[1:] if word not in (*grammar.NUMBERS, "of", "more")]
+        is_action = "steps" in nouns or self._is_phrase(nouns[-2:])
+        if words[0] in ("once", "twice"):
+            return "and" in joint
+        return is_counted and is_action and bool({",", "and"} & set(joint))
 
     def _clause(
         self, joint: list[str], words: list[str], last: Clause | None, people: Container[str]
@@ -155,18 +190,25 @@ class Splitter:
         while len(words) > 1 and (_is_adverb(words[0]) or self._is_auxiliary(words)):
             has_auxiliary |= not _is_adverb(words[0])
             adverbs, words = adverbs + words[:1] * _is_adverb(words[0]), words[1:]
-        words = _ASPECT.sub("", " ".join(words)).split()
+        said, has_aspect = _ASPECT.subn("", " ".join(words))
+        words = said.split()
         is_next = "then" in joint and not subordinate
-        if not (subject or is_next or (words and self._is_verb(words, joint, last))):
+        if not (words or subject or is_next):
             return None
-        if (subordinate or "until" in joint) and not (
-            subject or _is_participle("".join(words[:1]))
-        ):
+        if not (subject or is_next or has_aspect or self._is_verb(words, joint, last)):
+            return None
+        # "Crossing the road" has a verb, though a crossing is a thing.
+        has_object = said.partition(" ")[0].endswith("ing") and DETERMINERS & set(words[1:2])
+        is_participle = _is_participle("".join(words[:1])) or bool(has_object)
+        if (subordinate or "until" in joint) and not (subject or is_participle):
             return None
         link = subordinate or "then"
-        if not (subordinate or subject or has_auxiliary or is_next) and _is_participle(words[0]):
+        if not (subordinate or subject or has_auxiliary or is_next) and is_participle:
             link = last.link if last and "and" in joint and last.link == "while" else "then"
             link = link if "and" in joint else "while"
+        elif joint[-1:] == ["when"] and last and last.subject and _is_participle(last.words[0]):
+            # "He is walking when he trips."
+            link, subordinate = "then", None
         leads = link != "then" and (last is None or last.leads or "then" in joint)
         leads |= bool(subordinate) and bool({"and", "but"} & set(joint))
         words = words + [word for word in adverbs if word not in _ADVERBS - {"very", "again"}]
@@ -193,7 +235,7 @@ class Splitter:
         is_known = grammar.stem(first) in self._verbs
         if last is None:
             return not (first.endswith("ed") and len(words) == 1)
-        if _is_participle(first):
+        if _is_participle(first) or (first.endswith("ing") and following in DETERMINERS):
             return True
         if _is_third(last.words[0]):
             return _is_third(first) or (first in grammar.IRREGULAR and "and" in joint)
@@ -216,8 +258,10 @@ class Splitter:
             second = next((word for word in words[1:] if not _is_adverb(word)), "")
             return int(_is_third(second) and second not in _BODY and self._is_sure(second))
         places = []
-        for at, (before, word) in enumerate(pairwise(words[:7]), 1):
-            if word in PREPOSITIONS - {"in", "of"} or (word in DETERMINERS and at == 1):
+        for at, (before, word) in enumerate(pairwise(words[:9]), 1):
+            if word in PREPOSITIONS - {"in", "of", "with" * is_phrase} or (
+                word in DETERMINERS and at == 1 and not is_phrase
+            ):
                 break
             if before not in DETERMINERS and not before.endswith("'s") and not _is_adverb(word):
                 if word in _AUXILIARIES or _NEGATIONS.fullmatch(word) or word in ("does", "did"):
@@ -226,6 +270,8 @@ class Splitter:
                     places.append((0 if self._is_sure(word) and word[-2:] != "ed" else 1, at))
                 elif before in _BODY and _is_third(before) and self._is_sure(word):
                     places.append((0, at))
+                elif is_phrase and (_is_third(before) or before == "them") and self._is_sure(word):
+                    places.append((2, at))
         rank, verb = min(places, default=(0, 0))
         is_verb_itself = _is_third(first) and rank and first not in people and not is_phrase
         is_number = first[0].isdigit() or first in grammar.NUMBERS
@@ -263,15 +309,16 @@ class Splitter:
         yield clause
 
 
-def _sentences(line: str) -> Iterator[list[tuple[list[str], list[str]]]]:
-    """Each sentence's pieces: the commas and links before one, and its words."""
+def _sentences(line: str) -> Iterator[list[_Piece]]:
+    """Each sentence's pieces."""
+    line = _HEADING.sub(" ", line)
     # What a character says is no direction, unless it is all that there is.
     text = _QUOTED.sub(" ", line) if _TOKEN.search(_QUOTED.sub("", line)) else line
     text = "\n".join(map(grammar.plain, text.splitlines()))
     for pattern, word in _SYNONYMS:
         text = re.sub(pattern, f" {word} ", text)
     tokens = _TOKEN.findall(text)
-    pieces: list[tuple[list[str], list[str]]] = [([], [])]
+    pieces: list[_Piece] = [([], [])]
     for token, following in zip([*tokens, "."], [*tokens[1:], ".", "."], strict=False):
         is_comparison = token == "as" and (following in ("if", "though") or "as" in pieces[-1][0])
         if token in _STOPS:
@@ -280,8 +327,24 @@ def _sentences(line: str) -> Iterator[list[tuple[list[str], list[str]]]]:
         elif (token in _LINKS and not is_comparison) or not token[0].isalnum():
             pieces += [([], [])] * bool(pieces[-1][1])
             pieces[-1][0].append(token if token in _LINKS else ",")
+        elif token in _SUBJECTS and _opens(*pieces[-1]):
+            pieces.append(([","], [token]))
         else:
             pieces[-1][1].append(token)
+
+
+def _opens(joint: list[str], words: list[str]) -> bool:
+    """Whether a piece would have a comma before a subject, as "after bowing" has."""
+    if not words or words[-1] in ("if", "though", "like") or all(map(_is_adverb, words)):
+        return False
+    return bool(_SUBORDINATE.keys() & joint) or words[0] in PREPOSITIONS or _is_participle(words[0])
+
+
+def _is_lead_in(clause: Clause) -> bool:
+    """As "angry" and "arms crossed" are, before a subject."""
+    verb = clause.words[0]
+    is_order = not clause.subject and clause.link == "then" and not _is_third(verb)
+    return is_order or (verb in _BODY and not clause.subject) or clause.subject[:1] in _BARE_BODY
 
 
 def _in_order(clauses: list[Clause]) -> list[list[Clause]]:

@@ -52,7 +52,10 @@ def layered(wording: Wording, steps: list[Step]) -> list[Moment]:
     after: list[Moment] = []
     for step in (step for step in steps if step is not main):
         taken = (other.parts for other in moment if other.parts)
-        if step.looks or (step.parts and not any(clash(step.parts, own) for own in taken)):
+        if step.action and step.is_own and (step.action, step.side) == (main.action, main.side):
+            # "Thinks, stroking his chin" says one thing twice.
+            main.mentions += step.mentions
+        elif step.looks or (step.parts and not any(clash(step.parts, own) for own in taken)):
             moment.append(step)
         elif (main.action == "walk" and wording.travels(step.action)) or _only_stands(main):
             # "Comes in limping" is one gait.
@@ -61,7 +64,7 @@ def layered(wording: Wording, steps: list[Step]) -> list[Moment]:
             main.mentions += step.mentions
         elif step.action != IDLE:
             both = f"{shown(step.text)} and {shown(main.text)}"
-            step.notes.append(("unused", f"{both} need the same parts, so they follow in turn."))
+            step.notes.append(("prompt", f"{both} need the same parts, so they follow in turn."))
             is_first = steps.index(step) < steps.index(main)
             (before if is_first else after).append([replace(step, parts=())])
     if _only_stands(moment[0]) and len(moment) == 2:

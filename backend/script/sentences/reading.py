@@ -9,35 +9,33 @@ from dataclasses import replace
 
 from ....rigs.errors import shown
 from .. import grammar
-from ..grammar import DETERMINERS, PRONOUNS, listed
+from ..grammar import listed
 from ..repertoire import IDLE
 from ..words import Reading
-from . import modifiers
+from . import modifiers, story
 from .clauses import PREPOSITIONS, Clause, Splitter
+from .context import Context
 from .modifiers import Measures
 from .moments import Moment, Step, layered
 from .names import Mention, Names
 from .wording import SURE, Wording, bare, worded
 
-_LOOKING = re.compile(
-    r"(look|glanc|star|gaz|watch|peer|glar|eye|squint|see|notic|spot)(e|es|s|ed|ing)?\b"
-)
+_SPRINGING_UP = re.compile(r"\w+ (back )?up( again)?")
+_WITH_A_GESTURE = re.compile(r"\bwith an? (\w+ )??(wave|nod|shrug|bow|laugh|yawn)\b(?! of)")
 _STOPPING = re.compile(
     r"(comes? to a )?(stop|halt)(s|ped|ed|ping|ing)?\b( dead| short| there| \w+ly)?"
     r"|(reach|arriv)(e|es|ed|ing)( at)? the \w+( \w+)?$"
 )
-_SITTING = re.compile(r"(sits?|sat) (at|by|beside|next|with)\b")
-_GIVING = re.compile(r"^((hand|pass|giv|toss|throw)\w*) someone the .*")
+_SITTING = re.compile(r"(sits?|sat|sitting) (at|by|beside|next|with)\b")
 _STANDING = re.compile(r"(stands?|stood|rises?|rose)( \w+ly)?")
 _ONLY_A_NOTE = listed(
     "left right forward forwards backward backwards back again the with on one other to his her "
     "their your hand foot leg arm side it does do so that same a"
 )
 _SAYS_NOTHING = listed("again suddenly immediately abruptly simply really there here now")
-_POSSESSIVES = listed("his her their")
+_SURE_OF_A_POSE = 0.9
 _RISING = {"seated": "stand up", "lying": "get up", "crouched": "rise from crouch"}
 _WAYS = {"back": "walk backward", "side": "sidestep", "left": "sidestep", "right": "sidestep"}
-_WITH_THINGS = ("weapon", "sport", "handling", "everyday", "work")
 # These are how a body gets to what it handles, and are no action before that.
 _REACHING = ("bend over", "reach forward", "reach across")
 
@@ -54,20 +52,24 @@ class Sentences:
         notes: list[tuple[str, str]] = []
         actor: list[str] | None = None
         verb: list[str] = []
+        context = Context(self.wording)
         cut = self._splitter.split(names.spelled_out(line), names)
         for clauses in cut:
             steps = []
             for clause in clauses:
-                if _is_another(clause, actor, names):
+                if story.is_another(clause, actor, names):
                     said = shown(" ".join([*clause.subject, *clause.words]))
                     notes.append(("unused", f"{said} is not about this character."))
                     continue
                 actor = clause.subject if actor is None and clause.link == "then" else actor
+                if len(clauses) + len(cut) > 2 and story.is_unseen(clause, names):
+                    notes.append(("unused", f"{shown(' '.join(clause.words))} is no motion."))
+                    continue
                 verb = clause.words = _completed(clause, verb)
                 rises = posture != "standing" or len(cut) > 1
                 if rises and _STANDING.fullmatch(" ".join(verb)):
                     clause.words = ["stands", "up", *verb[1:]]
-                steps += self._steps(clause, names, posture, moments[-1][0] if moments else None)
+                steps += self._steps(clause, names, posture, context)
             for moment in layered(self.wording, steps):
                 if not (moments and self._absorbs(moments[-1], moment, clauses[0])):
                     moments.append(moment)
@@ -85,26 +87,36 @@ class Sentences:
         """Not "knocks and waits", though, which is a wording of the first of its two actions."""
         action = self.wording.listed(text := " ".join(words))
         halves = [*map(self.wording.listed, re.split(" (?:and|then) ", text))] if action else []
-        return bool(action) and (None in halves or len(set(halves)) < 2 or action not in halves)
+        is_two = None not in halves and len(set(halves)) > 1
+        return bool(action) and not (is_two and (action in halves or "then" in words))
 
     def _carries(self, verb: str) -> bool:
         action = self._words.read(verb).action
         stays = action == IDLE or self.wording.category(action) == "posture"
         return stays or self.wording.travels(action)
 
-    def _steps(self, clause: Clause, names: Names, posture: str, last: Step | None) -> list[Step]:
+    def _is_pose(self, aside: list[str]) -> bool:
+        """As "hands on her hips" is. "Out of breath" only tells how the character is."""
+        reading = self._words.read(" ".join(aside))
+        is_state = aside[0] in PREPOSITIONS - {"with"} or aside[1:2] in (["a"], ["an"])
+        is_sure = self._words.is_listed(" ".join(aside)) or reading.sureness > _SURE_OF_A_POSE
+        return bool(reading.action) and is_sure and not is_state
+
+    def _steps(self, clause: Clause, names: Names, posture: str, context: Context) -> list[Step]:
         """The clause's own step, unless it is negated, and those of its asides."""
         words, beside, notes = list(clause.words), [], []
         moods = {word for word in words if grammar.is_manner(word)}
-        if _POSSESSIVES & set(clause.subject[:1]):
+        if story.POSSESSIVES & set(clause.subject[:1]):
             words = clause.subject + words
         for aside in clause.asides:
             own = [word for word in aside if word not in ("and", "then", "but", "while")] or aside
             rest = set(modifiers.unmodified(text := " ".join(own))) - _SAYS_NOTHING - _ONLY_A_NOTE
             if all(map(grammar.is_manner, rest)) or (len(own) == 1 and "and" not in aside):
                 words, moods = words + own, moods | rest - {"seated"}
-            elif self.wording.listed(text):
-                beside.append(self._step(own, (), names, posture, None))
+            elif found := _WITH_A_GESTURE.match(text):
+                beside.append(self._step([found[2]], (), names, posture, context))
+            elif self._is_pose(own):
+                beside.append(self._step(own, (), names, posture, context))
             elif own[0] in PREPOSITIONS and (own[0] != "with" or grammar.side(text)):
                 words += own
             elif own[0] in ("with", "as"):
@@ -112,11 +124,14 @@ class Sentences:
             elif grammar.affirmed(text).strip():
                 notes.append(("prompt", f"{shown(text)} was not understood, and is not acted."))
         text = " ".join(words)
+        if (found := _WITH_A_GESTURE.search(text)) and self._carries(words[0]):
+            beside.append(self._step([found[2]], (), names, posture, context))
+            text = " ".join(words := text.replace(found[0], "").split())
         kept = text if self._words.is_listed(text) else grammar.affirmed(text)
         if kept != text and not grammar.meant(words := kept.split()):
             stops = grammar.is_stopping(clause.words[0])
             return [Step("stop", IDLE, is_own=False, notes=notes)] * stops + beside
-        step = self._step(words, moods - _SAYS_NOTHING, names, posture, last)
+        step = self._step(words, moods - _SAYS_NOTHING, names, posture, context)
         step.notes += notes
         return [step, *beside]
 
@@ -126,13 +141,13 @@ class Sentences:
         moods: Collection[str],
         names: Names,
         posture: str,
-        last: Step | None,
+        context: Context,
     ) -> Step:
         mentions = names.mentions(words)
         named = [each for each in mentions if each.names]
         text, measures = modifiers.measured(_with(words, named, lambda each: each.words))
         step = Step(text or " ".join(words), IDLE, measures=measures, mentions=mentions)
-        if _LOOKING.match(text) and named and named[0].relation in ("at", "to", ""):
+        if story.LOOKING.match(text) and named and named[0].relation in ("at", "to", ""):
             return replace(step, text="wait", is_own=False, looks=True, mentions=named)
         if (found := _STOPPING.match(text)) and not modifiers.unmodified(bare(text[found.end() :])):
             return replace(step, text="stop", is_own=bool(measures.seconds or measures.frames))
@@ -140,7 +155,11 @@ class Sentences:
         general, _ = modifiers.measured(_with(words, named, names.noun))
         general = _as_gait(general) if measures.steps else general.removesuffix(" again")
         styled = self.wording.styled(general, moods)
-        reading = self._in_context(styled.reading, general, words, named, last)
+        alone = self.wording.checked(general, styled.reading)
+        reading = context.reread(self._of_a_prop(alone, general, words, named), general)
+        if self._only_looks(general, reading):
+            note = ("scene", f"{shown(text)} names nothing in the scene to look at.")
+            return replace(step, text="wait", is_own=False, looks=True, mentions=[], notes=[note])
         step.action, step.side = self._fitting(reading.action, step, posture), reading.side
         step.speed, step.size = styled.speed, styled.size
         step.notes += doubts(step.text, reading)
@@ -152,25 +171,17 @@ class Sentences:
             step.text = worded(step.action, step.side) if step.action else general
         return step
 
-    def _in_context(
-        self, alone: Reading, text: str, words: list[str], named: list[Mention], last: Step | None
+    def _only_looks(self, text: str, reading: Reading) -> bool:
+        """As "looks at the car" does. "Looks at the floor" is a wording of an action."""
+        is_aimless = (reading.action or "look").startswith("look") or reading.sureness < SURE
+        is_look = story.LOOKING.match(text) and story.AT_SOMETHING.match(text)
+        return bool(is_look) and is_aimless and not self.wording.listed(text)
+
+    def _of_a_prop(
+        self, alone: Reading, text: str, words: list[str], named: list[Mention]
     ) -> Reading:
-        """ "Fires", after "aims a rifle", fires that. And one prop is picked up as any other is."""
+        """One prop is picked up as any other is."""
         wording, side = self.wording, grammar.side(text)
-        verb = bare(" ".join(word for word in words if word != "it"))
-        if last and len(grammar.meant(verb.split())) < 3:
-            kind, thing = wording.category(last.action), (last.action or "").partition(" ")[2]
-            action = wording.listed(f"{verb} {thing}") if kind in _WITH_THINGS and thing else None
-            if action and wording.category(action) == kind:
-                return Reading(action, side)
-            for mention in last.mentions if alone.action is None else ():
-                if action := wording.listed(f"{verb} {mention.words}"):
-                    return Reading(action, side)
-        if (
-            alone.action is None
-            and (given := _GIVING.sub(r"\1 something to someone", text)) != text
-        ):
-            return replace(self._words.read(given), side=side)
         if named and not named[0].relation and not self._words.is_listed(text):
             action = wording.listed(bare(_with(words, named[:1], lambda each: "something")))
             is_known = wording.category(alone.action) == "handling" and alone.sureness > SURE
@@ -185,7 +196,9 @@ class Sentences:
             other = "spin" if (step.measures.degrees or 0) > 315 else "turn around"
         elif action and posture == "standing" and _SITTING.match(step.text):
             other = "sit down"
-        elif action in _RISING.values():
+        elif action in _RISING.values() or (
+            self.wording.category(action) in ("jump", "walk") and _SPRINGING_UP.fullmatch(step.text)
+        ):
             other = _RISING.get(posture)
         return other if other in self.wording.categories else action
 
@@ -200,8 +213,10 @@ class Sentences:
                 last.mentions[:0] = [replace(each, relation="to") for each in step.mentions]
                 last.notes += step.notes
                 return True
-        elif re.fullmatch(r"land\w*( \w+ly| on \w+ feet)?", step.text):
-            return self.wording.category(last.action) in ("jump", "acrobatics")
+        elif re.fullmatch(r"land\w*( \w+ly| on \w+ \w+)?", step.text) and (
+            step.action in (None, last.action) or not re.search(" on (?!.*feet)", step.text)
+        ):
+            return self.wording.category(last.action) in ("jump", "acrobatics", "reaction")
         elif (
             clause.is_joined and _is_restated(last, step) and not self.wording.travels(step.action)
         ):
@@ -220,7 +235,7 @@ def doubts(text: str, reading: Reading) -> list[tuple[str, str]]:
             f"idles. The nearest it knows: {', '.join(map(shown, reading.nearest))}."
         )
     elif reading.sureness < SURE:
-        others = " or ".join(map(shown, reading.nearest[1:]))
+        others = " or ".join([shown(own) for own in reading.nearest if own != reading.action][:2])
         doubt = f"{shown(text)} may not mean {shown(reading.action)}. It is also near {others}."
     else:
         return []
@@ -237,21 +252,11 @@ def _with(words: list[str], mentions: list[Mention], say: Callable[[Mention], st
     return " ".join(words)
 
 
-def _is_another(clause: Clause, actor: list[str] | None, names: Names) -> bool:
-    """The first main clause is about the character, whatever it is called there."""
-    subject = clause.subject
-    if not subject or subject[0] in PRONOUNS | _POSSESSIVES:
-        return False
-    is_setting = clause.link != "then" and subject[0] in DETERMINERS
-    if actor and actor[0] not in PRONOUNS:
-        return subject[-1] not in actor
-    return is_setting or (actor is not None and subject[-1] in names)
-
-
 def _is_restated(last: Step, step: Step) -> bool:
     """As in "winds up and throws", and not in "knocks and knocks again"."""
     is_same = step.action and (last.action, last.side) == (step.action, step.side)
-    is_bare = step.is_own and step.measures == Measures() and not last.mentions
+    is_bare = step.is_own and step.measures == Measures()
+    is_bare &= not any(each.names for each in last.mentions)
     return bool(is_same and is_bare and last.text.split()[0] != step.text.split()[0])
 
 

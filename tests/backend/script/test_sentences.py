@@ -64,6 +64,19 @@ def length(beat):
         ("aims a rifle and shoots", "aim rifle;shoot rifle"),
         ("look left, then right", "look to side;look to side"),
         ("turn 180 degrees", "turn around"),
+        ("After bowing she claps", "bow;clap"),
+        ("He bows and begins to dance", "bow;dance"),
+        ("The kids bow and clap", "bow;clap"),
+        ("INT. HALL - DAY. TOM (30s) bows.", "bow"),
+        ("Tom, embarrassed, bows", "bow"),
+        ("The door opens and Mike claps", "clap"),
+        ("Hearing a noise, she crouches", "crouch"),
+        ("With a shrug, he walks off", "walk+shrug"),
+        ("He is walking when he stumbles", "walk;stumble"),
+        ("She makes her way to the bar", "walk"),
+        ("He sits down and leaps to his feet", "sit down;stand up"),
+        ("aims a rifle, waits, and fires", "aim rifle;idle;shoot rifle"),
+        ("two steps forward, then clap", "walk;clap"),
     ],
 )
 def test_a_line_gives_its_actions_in_order(backend, line, read):
@@ -169,6 +182,8 @@ def test_a_name_as_it_is_written_tells_two_things_apart(backend):
         ("walks to the window", 'called "window"', False),
         ("nods wistfully", '"wistfully" changes nothing', False),
         ("Anna waves and Ben bows", "not about this character", False),
+        ("orders a drink", '"drink"', True),
+        ("stares at a cloud", "nothing in the scene to look at", False),
         ("sits down", "No seat is named", False),
     ],
 )
