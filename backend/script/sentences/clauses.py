@@ -274,7 +274,7 @@ class Splitter:
                     places.append((2, at))
         rank, verb = min(places, default=(0, 0))
         is_verb_itself = _is_third(first) and rank and first not in people and not is_phrase
-        is_number = first[0].isdigit() or first in grammar.NUMBERS
+        is_number = first[0].isdigit() or any(word in grammar.NUMBERS for word in words[:2])
         if is_verb_itself or _is_participle(first) or (is_number and verb == len(words) - 1):
             return 0
         while verb > 1 and _is_adverb(words[verb - 1]):

@@ -22,10 +22,10 @@ FOR_ANY_THING = ("pick up", "pick up from table", "take object", "put down", "ha
 FOR_ANY_THING += ("throw", "catch")
 # The similarity of a clause to its action's wordings under which it is a loose way to say it, and
 # the lead of another action's at which even a wording has two meanings.
-_LOOSE, _RIVAL = 0.62, 0.1
+_LOOSE, _RIVAL = 0.6, 0.1
 _REHEARSED = 64
 _ON_THE_WAY = re.compile(
-    r"(?<!step)(?<!steps) ((over|up|back|on|out|off|down|straight|right) )?"
+    r" (?!(?<=steps )back)((over|up|back|on|out|off|down|straight|right) )?"
     r"(to|towards?|for|across|from|past|through|into|along|a?round|away from|out of) "
     r"(?!(the )?(left|right|side)\b|a (stop|halt)).+?(?= (with|like|in|as|on|\w+ly)\b|$)"
 )
@@ -36,7 +36,7 @@ _INTO = re.compile(r"^\w+ (in|into|(down )?to|(?<=goes )for) an? (?=\w+$)")
 # Here the verb says little, and what follows it says what is done.
 _MAKING_WAY = re.compile(r"^(mak\w+|made) (his|her|their) way\b")
 _CONSTRUCTIONS = {
-    "punch": r"throw\w* an? (left|right)$",
+    "lie down": r"(drop|get)\w* (down )?(on)?to the (floor|ground)$",
     "stand up": r"(?!look|glanc|point|drop|throw)\w+ (back |up )*to (his|her|their) feet\b",
     "kneel": r"(?!bend|put|bring)\w+ (down )?(on)?to (one knee|(his|her|their) knees)\b",
     "sit down": r"\w+ (\w+self|down) (on|in)(to)? \w+ (\w*chair|seat|stool|bench|sofa|couch)\b",
@@ -119,9 +119,13 @@ class Wording:
             return reading
         if set(grammar.stems((action or "").split()[:1])) & set(grammar.stems(text.split())):
             return reading
+        is_listed = self.words.is_listed(text)
+        if not (is_listed or reading.nearest):
+            # A rule has borne it out.
+            return reading
         likeness = self.words.evidence(text)[1][: len(self.categories), 0]
         own = likeness[list(self.categories).index(action or IDLE)]
-        if likeness.max() - own > _RIVAL if self.words.is_listed(text) else own < _LOOSE:
+        if likeness.max() - own > _RIVAL if is_listed else own < _LOOSE:
             return replace(reading, nearest=tuple(self.words.nearest(text, 3)), sureness=DOUBTFUL)
         return reading
 
