@@ -72,7 +72,7 @@ def test_each_blender_removes_its_own_environments_from_the_shared_folder(tmp_pa
     assert not shared.exists()
 
 
-def test_an_install_of_release_0_1_is_used_and_later_cleared(tmp_path, monkeypatch):
+def test_an_install_of_release_0_1_is_out_of_date_and_kept_until_replaced(tmp_path, monkeypatch):
     as_on_windows(monkeypatch, tmp_path / "local")
     venv.create(old := tmp_path / "env-0a1b2c", symlinks=os.name != "nt")
     packages = (
@@ -84,7 +84,7 @@ def test_an_install_of_release_0_1_is_used_and_later_cleared(tmp_path, monkeypat
     record = {"environment": old.name, "label": "CPU", "needs": needs}
     (tmp_path / "installed.json").write_text(json.dumps(record))
     store.sweep(tmp_path)
-    assert store.read_record(tmp_path) == store.Installed(store.Environment(old), "CPU", True)
+    assert store.read_record(tmp_path) == store.Installed(store.Environment(old), "CPU", False)
     set_up(tmp_path)
     assert not old.exists()
 
