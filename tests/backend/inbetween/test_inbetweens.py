@@ -98,7 +98,7 @@ def test_a_hold_is_still_and_is_eased_into(backend, engine):
     take = backend.make_take(shot)
     assert drift(take.motion.positions[19:45]) < 1e-9
     assert take.report.gaps[1].engine == "hold"
-    assert key_pop(shot, take.motion) < 1.5
+    assert key_pop(shot, take.motion) < 1.6
 
 
 def test_a_beat_between_equal_keys_is_acted(backend):

@@ -64,6 +64,7 @@ def test_a_fall_is_never_shown_as_a_success(rig, sent_shot):
 
 def test_a_failed_range_is_listed_once_and_offers_assist_until_it_has_it(scene, rig, sent_shot):
     set_beats(rig, ("fall", 1, 60))
+    rig.bodydouble.physics = "preview"
     generate()
     assert "Frames 55 to 60: fall" in sidebar() and sidebar().count("on the floor") == 1
     assert "Allow Assist Here" not in sidebar()
