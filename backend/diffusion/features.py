@@ -68,6 +68,15 @@ def decode(rows: FloatArray) -> Motion:
     return Motion(smpl.SKELETON, FPS, root, smpl.SKELETON.local_rotations(world))
 
 
+def sureness(rows: FloatArray, joints: Sequence[int]) -> FloatArray:
+    """On each frame, how whole the least whole of the joints' rotations is, from 0 to about 1.
+
+    Rows that are blended between opposite rotations pass through none at all.
+    """
+    axes = rows[:, _ROTATIONS:].reshape(len(rows), -1, 3, 2)[:, [*map(_TURNED.index, joints)]]
+    return np.asarray(np.linalg.norm(np.cross(axes[..., 0], axes[..., 1]), axis=-1).min(axis=1))
+
+
 def turned(xy: Tensor, angle: Tensor) -> Tensor:
     """Ground vectors, shape (..., 2), turned about +Z."""
     x, y, cos, sin = xy[..., 0], xy[..., 1], angle.cos(), angle.sin()

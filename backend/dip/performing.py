@@ -11,6 +11,7 @@ from ...rigs.motion import Motion, concatenate
 from ..pin.easing import join
 from ..pin.goals import Goal
 from ..script.cues import Cue
+from ..script.stances import FADE_OVERLAP
 from ..steering.directions import UNDIRECTED, Directions
 from .library import Library
 from .planner import plan
@@ -59,7 +60,8 @@ def perform(
             replace(asked, key=asked.key and smpl.mirrored(asked.key)),
         )
     asked = replace(asked, goals=goals)
-    planned = plan(model, seen, code, asked, rng, settled=cue.index >= 0)
+    arriving = np.count_nonzero(~(clocks[1:] > FADE_OVERLAP))
+    planned = plan(model, seen, code, asked, rng, settled=cue.index >= 0, arriving=arriving)
     if model.high_band and not np.isnan(clocks[0]) and asked.key is None:
         planned = model.high_band.laid_over(seen, planned, index, clocks[1:])
     whole = concatenate([seen[-1:], planned])

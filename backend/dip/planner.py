@@ -1,12 +1,15 @@
 """Planning the next second of a character's motion with DiP."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ...rigs import rotations as rot
 from ...rigs import smpl
+from ...rigs.arrays import runs, smoothstep
 from ...rigs.ik import straighten_hinges
 from ...rigs.motion import Motion
 from ..diffusion import features
@@ -20,6 +23,8 @@ from .model import Dip
 from .slots import Targets
 
 _CANDIDATES = 4
+# A rotation that is less sure than the first is lost, from and until it is as sure as the second.
+_LOST, _SURE = 0.4, 0.9
 
 
 def plan(
@@ -30,6 +35,7 @@ def plan(
     rng: np.random.Generator,
     guidance: float | None = None,
     settled: bool = False,
+    arriving: int = 0,
 ) -> Motion:
     """The frames that follow ``past``, on its skeleton and before pinning.
 
@@ -41,6 +47,7 @@ def plan(
         asked: Only its goals count here, and a key that is near enough to be seen.
         guidance: By default there is none but that on targets.
         settled: The code is a performance's, so the plan is recalled and not sampled.
+        arriving: For so many frames the body is on its way into that performance.
     """
     config, device = model.config, model.space.spread.device
     # A body that is upside down has its heading from before it turned over.
@@ -62,7 +69,7 @@ def plan(
         key = Keys(row, torch.tensor([frame], device=device), 1, not is_mid_stride(pose))
         targets = targets if settled else _targets(goals, prefix)
     if settled:
-        return _motion(view, model.recall(prefix, code, targets, key)[0])
+        return _motion(view, model.recall(prefix, code, targets, key)[0], arriving)
     # Noise comes from numpy so that a seed means the same thing on every device.
     noise = rng.standard_normal((config.diffusion_steps, count, model.space.size), np.float32)
     if guidance is None:
@@ -72,8 +79,20 @@ def plan(
     return _motion(view, futures[_costs(futures, targets).argmin() if count > 1 else 0])
 
 
-def _motion(view: View, rows: Tensor) -> Motion:
-    return view.motion_out(straighten_hinges(features.decode(rows.cpu().double().numpy())))
+def _motion(view: View, planned: Tensor, arriving: int = 0) -> Motion:
+    """An arm that must turn right round to arrive, as from overhead, would do so in one frame."""
+    rows = planned.cpu().double().numpy()
+    motion = straighten_hinges(features.decode(rows))
+    rotations = motion.rotations.copy()
+    for arm in map(list, zip(smpl.SHOULDERS, smpl.ELBOWS, smpl.WRISTS, strict=True)):
+        sure = features.sureness(rows, arm[:2])
+        for start, stop in runs(sure < _SURE):
+            if sure[start:stop].min() < _LOST and start + sure[start:stop].argmin() < arriving:
+                first, last = max(start - 1, 0), min(stop, len(rows) - 1)
+                even = np.linspace(0, 1, last - first + 1)[:, None]
+                ends, shares = rotations[[first, last]][:, None, arm], (even + smoothstep(even)) / 2
+                rotations[first : last + 1, arm] = rot.slerp(ends[0], ends[1], shares)
+    return view.motion_out(replace(motion, rotations=rotations))
 
 
 def _targets(goals: Sequence[Goal], like: Tensor) -> Targets:

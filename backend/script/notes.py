@@ -17,7 +17,7 @@ from .strokes import Strokes, flights_in, strokes_in
 # In frames: how long a counted hold is held and let go, and the breath between two whole strokes.
 _HELD, _LET_GO, _BREATH = 12, 14, 4
 # The share of the way to the next stroke at which a loop is left. A gait brakes before its last.
-_LEAVING, _BRAKING = 0.4, -0.2
+_LEAVING, _BRAKING = 0.4, -0.3
 # In frames: peaks this near to a whole pass apart are the same stroke.
 _SAME = 3
 # A flight is too low to be seen for so many frames at each end.

@@ -18,7 +18,7 @@ from bodydouble.rigs.motion import Motion, concatenate
 @pytest.fixture(scope="module")
 def actions(backend):
     return {
-        text: [backend.make_take(text_shot(text, "off", s)).motion for s in range(3)]
+        text: [backend.make_take(text_shot(text, "off", s)).motion for s in range(5)]
         for text in ACTION_TESTS
     }
 

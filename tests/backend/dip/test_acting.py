@@ -163,3 +163,11 @@ def test_each_plain_gait_has_its_own_pace_and_goes_straight(act):
     assert 1.1 < paces[0] < 1.5 and paces == sorted(paces) and paces[3] > 3.8
     assert max(each["drift, %"] for each in found) < 4
     assert found[0]["arm swing, cm"] > 33
+
+
+@pytest.mark.parametrize("text", ["raise the right hand", "raise arms"])
+def test_an_arm_comes_down_from_overhead_without_a_whip(backend, text):
+    shot = Shot((1, 140), physics="off", beats=(Beat(text, (16, 100)),))
+    hands = backend.make_take(shot).motion.positions[95:, smpl.HANDS]
+    assert np.ptp(hands[..., 2], axis=0).max() > 0.7
+    assert np.linalg.norm(np.diff(hands, 2, axis=0), axis=-1).max() < 0.12
