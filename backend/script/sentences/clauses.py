@@ -49,8 +49,15 @@ _ASPECT = re.compile(
     r"|(goes|go|comes?) (?=\w+ing\b)|(goes|go) to (?=sleep|sit|lie|stand|pick)"
     r"|((goes|go|gets?) back|returns?) to (?=\w+ing\b))"
 )
-_PAIRS = ("back forth", "to fro", "up down", "round round", "over over", "again again")
-_PAIRS += ("left right",)
+_PAIRS = (
+    "back forth",
+    "to fro",
+    "up down",
+    "round round",
+    "over over",
+    "again again",
+    "left right",
+)
 _BODY = listed("hands hand arms arm head eyes knees legs shoulders fists chin face back feet")
 _BARE_BODY = [[part] for part in _BODY]
 _SUBJECTS = listed("he she they")

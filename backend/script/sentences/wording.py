@@ -18,8 +18,15 @@ SURE = 0.8
 # What a reading is given when a rule, and not the action reader, has cause to doubt it.
 DOUBTFUL = 0.5
 # These are done alike to whatever thing.
-FOR_ANY_THING = ("pick up", "pick up from table", "take object", "put down", "hand over")
-FOR_ANY_THING += ("throw", "catch")
+FOR_ANY_THING = (
+    "pick up",
+    "pick up from table",
+    "take object",
+    "put down",
+    "hand over",
+    "throw",
+    "catch",
+)
 # The similarity of a clause to its action's wordings under which it is a loose way to say it, and
 # the lead of another action's at which even a wording has two meanings.
 _LOOSE, _RIVAL = 0.6, 0.1
@@ -151,14 +158,14 @@ class Wording:
         if whole.sureness < SURE or whole.action is None:
             gait = read(verb).action if (verb := _AWAY.sub("", text)) != text else None
             is_gait = self.travels(gait) and (gait in whole.nearest[:1] or self.listed(verb))
-            if action := gait if is_gait else self.listed(_INTO.sub("", text)):
-                return Reading(action, grammar.side(text))
+            if found := gait if is_gait else self.listed(_INTO.sub("", text)):
+                return Reading(found, grammar.side(text))
             others = (own for own in self._paraphrased(text, whole) if own.action)
             if best := max(others, key=lambda own: own.sureness, default=None):
                 return replace(best, side=grammar.side(text))
         # "Orders a drink" is near to "drink" by its object alone.
-        verb = next(iter(grammar.stems(text.split())), None)
-        if whole.action and verb not in self._stems[whole.action]:
+        stem = next(iter(grammar.stems(text.split())), None)
+        if whole.action and stem not in self._stems[whole.action]:
             return replace(whole, sureness=min(whole.sureness, DOUBTFUL))
         return whole
 
