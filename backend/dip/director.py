@@ -128,7 +128,7 @@ class Director(Planner):
 
     def resume(self, since: int) -> None:
         """The beat is cast again from where the body is, unless it had been acted already."""
-        self._course = self._seat = None
+        self._line = self._seat = None
         acting, cues = self._acting(since), self._schedule.cues
         own = [cue for cue in cues if cue.index >= 0 and cue.start >= self._begun]
         shown = own and acting.source and self._casting.shown_by(own[0]) <= since
