@@ -84,6 +84,13 @@ def _check_targets(shot: "Shot") -> None:
                 f"The frame of target {shown(target.label)} is {target.frame}, outside the "
                 f"shot. Use frames {first} to {last}."
             )
+        if target.prop not in (None, *(prop.name for prop in shot.props)):
+            raise InputError(
+                f"The target {shown(target.label)} is on {shown(target.prop)}, which is none of "
+                "the shot's props."
+            )
+        if target.is_anchored:
+            continue
         parts = [f"the {axis} of {target.joint}" for axis in "xyz"] + ["the heading"]
         heading = None if target.heading is None else target.heading % 360
         for part, value in zip(parts, (*target.position, heading), strict=True):

@@ -16,6 +16,7 @@ class TargetResult:
     Attributes:
         error: Metres, over the coordinates that the target sets.
         heading_error: Degrees, or ``None`` if the target sets no heading.
+        rotation_error: Likewise for a hand's or a foot's rotation.
     """
 
     name: str
@@ -24,6 +25,7 @@ class TargetResult:
     error: float
     heading_error: float | None
     met: bool
+    rotation_error: float | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,15 @@ class TaskResult:
     kind: str
     frames: tuple[int, int]
     done: bool
+
+
+@dataclass(frozen=True)
+class Hold:
+    """An inclusive range of frames on which a hand, named by its wrist, holds a prop."""
+
+    prop: str
+    joint: str
+    frames: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -170,6 +181,7 @@ class Report:
     gaps: tuple[GapResult, ...] = ()
     paths: tuple[PathResult, ...] = ()
     understood: tuple[Understood, ...] = ()
+    holds: tuple[Hold, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The report in JSON's own types, even where it was built from numpy's."""
@@ -190,6 +202,7 @@ _ENTRIES = {
     (Report, "gaps"): GapResult,
     (Report, "paths"): PathResult,
     (Report, "understood"): Understood,
+    (Report, "holds"): Hold,
     (Report, "tasks"): TaskResult,
     (Report, "spans"): Span,
     (Report, "frames"): FrameReport,

@@ -197,7 +197,7 @@ def _limp(data: Any) -> Limp:
 
 
 def _target(data: Any) -> Target:
-    optional = ["position", "heading", "name"]
+    optional = ["position", "heading", "name", "rotation", "prop", "character", "on"]
     return Target(**check.fields(data, "The target", ["joint", "frame"], optional))
 
 
@@ -247,6 +247,10 @@ def _entry(
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
     if isinstance(entry, Beat):
         filled = {k: value for k, value in filled.items() if value != getattr(Beat, k, None)}
+    if isinstance(entry, Target):
+        del filled["on"]
+        if entry.character is not None:
+            filled |= {"character": entry.character, "on": entry.on}
     return {name: _listed(value) for name, value in filled.items()}
 
 

@@ -89,7 +89,8 @@ def _places(shot: Shot) -> Iterator[tuple[int, FloatArray, float, str]]:
     for key in shot.keys:
         if "root" in key.parts:
             yield key.frame, key.pose.root[0], 0.0, f"the key on frame {key.frame}"
-    named = [(t.joint, t.frame, t.position, f"the target {shown(t.label)}") for t in shot.targets]
+    placed = (target for target in shot.targets if not target.is_anchored)
+    named = [(t.joint, t.frame, t.position, f"the target {shown(t.label)}") for t in placed]
     for path in shot.paths:
         named.append(
             (path.joint, path.frames[0], path.positions[0], f"the path {shown(path.label)}")

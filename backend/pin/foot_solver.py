@@ -16,6 +16,7 @@ from . import knees
 from .easing import Correction
 from .goals import Goal, highest
 from .offsets import LEFT_FOOT, ROOT, stride_offsets
+from .turns import turned_to
 
 _GRIP, _ANCHOR, _SEAT = 60.0, 3.0, 30.0
 # Low enough that a foot can still pivot under a turning body.
@@ -49,6 +50,7 @@ def pin(
         return motion
     goals = [goal for goal in goals if fixed - 1 < goal.frame <= len(motion) - 1]
     result = _Pinning(motion, goals, fixed).solve(_SEAT if seated else _ANCHOR * keep_path)
+    result = turned_to(result, goals, fixed)
     result.root[:fixed], result.rotations[:fixed] = motion.root[:fixed], motion.rotations[:fixed]
     return replace(result)
 

@@ -24,15 +24,19 @@ class Goal:
         frame: The first, which may be past the motion's end. A target's may be fractional.
         positions: World metres, with a row for each frame. NaN leaves a coordinate free.
         heading: The pelvis's heading in radians; NaN leaves it free.
+        rotations: A hand's or a foot's in the world, with one for each frame.
     """
 
     joint: int
     frame: float
     positions: FloatArray
     heading: float = np.nan
+    rotations: FloatArray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "positions", self.positions.reshape(-1, 3))
+        if self.rotations is not None:
+            object.__setattr__(self, "rotations", self.rotations.reshape(-1, 3, 3))
 
     @property
     def position(self) -> FloatArray:
@@ -49,7 +53,8 @@ class Goal:
 
     def at(self, index: int) -> "Goal":
         """One of its frames, counted from its first."""
-        return Goal(self.joint, self.frame + index, self.positions[index])
+        turned = None if self.rotations is None else self.rotations[index]
+        return Goal(self.joint, self.frame + index, self.positions[index], rotations=turned)
 
     @property
     def is_placed(self) -> bool:
@@ -72,6 +77,13 @@ class Goal:
         return float(
             np.nan_to_num(rot.wrap(self.heading - motion.sample([self.frame]).headings[0]))
         )
+
+    def twist(self, motion: Motion) -> float:
+        """The angle from the hand or the foot to its rotation, or 0 if that is free."""
+        if self.rotations is None:
+            return 0.0
+        own = motion.sample([self.frame]).world_rotations[0, limb_of(self.joint)[2]]
+        return float(rot.angle_between(own, self.rotations[0]))
 
 
 def next_place(goals: Iterable[Goal]) -> Goal | None:

@@ -12,6 +12,7 @@ from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
 from .foot_solver import leaned
 from .goals import Goal
+from .turns import turned_to
 
 _GUIDE_FRAMES = 8
 # A miss is smoothed over this many frames, which leaves a walk its sway.
@@ -93,7 +94,7 @@ def follow(motion: Motion, paths: Sequence[Goal]) -> Motion:
         miss = np.nan_to_num(wanted[joint] - motion.positions[:, joint])
         end = limb_of(joint)[2]
         motion = _where(miss, reach(motion, end, motion.positions[:, end] + miss), motion)
-    return motion
+    return turned_to(motion, paths)
 
 
 def _is_exact(path: Goal) -> bool:

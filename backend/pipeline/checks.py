@@ -26,6 +26,7 @@ def check_engine(shot: Shot, record: bool, live: Live | None) -> None:
     for name, solo in zip(shot.names, shot.solos(), strict=True):
         with blaming(name):
             _check_looks(solo, [other for other in shot.names if other != name])
+            _check_anchors(solo, shot, name)
             _check_solo(solo, live)
 
 
@@ -35,6 +36,21 @@ def _check_looks(shot: Shot, others: list[str]) -> None:
             raise InputError(
                 f"The look {shown(look.label)} is at {shown(look.character)}, which is no other "
                 f"character of the shot. Those are: {', '.join(map(shown, others)) or 'none'}."
+            )
+
+
+def _check_anchors(solo: Shot, shot: Shot, name: str) -> None:
+    others = [other for other in shot.names if other != name]
+    for target in (target for target in solo.targets if target.character is not None):
+        if target.character not in others:
+            raise InputError(
+                f"The target {shown(target.label)} is on {shown(target.character)}, which is no "
+                f"other character of the shot. Those are: {', '.join(map(shown, others)) or 'none'}."
+            )
+        if any(each.is_keyed or each.locks_legs for each in shot.solos()):
+            raise InputError(
+                f"The target {shown(target.label)} is on another character, which needs a shot "
+                "with no keys, future, loop or locked legs. Remove those, or place it in the world."
             )
 
 

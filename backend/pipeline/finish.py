@@ -1,6 +1,6 @@
 """The end of every character's take: snapping it to its keys, judging it and reporting on it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...bridge.report import GapResult, TaskResult
@@ -11,6 +11,7 @@ from ..inbetween.snap import on_keys, snapped
 from ..physics.record import Record
 from ..report.frames import Simulated
 from ..report.making import make_report
+from ..scene.anchors import as_played
 from ..script.attempts import Acted
 from .models import Models
 
@@ -30,6 +31,7 @@ class Draft:
         simulated: Its simulation, unless physics is off.
         reference: The whole motion that the simulation followed, if there was one beforehand.
         acted: What the planner cast for the beats.
+        others: The motion of each character that was made in step with it, by its name.
     """
 
     shot: Shot
@@ -40,6 +42,7 @@ class Draft:
     tasks: Sequence[TaskResult] = ()
     gaps: Sequence[GapResult] = ()
     acted: Sequence[Acted] = ()
+    others: Mapping[str, Motion] = field(default_factory=dict)
 
 
 def finish(draft: Draft, models: Models) -> Take:
@@ -49,12 +52,14 @@ def finish(draft: Draft, models: Models) -> Take:
     is_snapped = motion is not draft.motion
     if shot.lock and (shot.snap or not simulated):
         motion, is_snapped = shot.lock.over(motion), True
+    props = simulated.props() if simulated else {}
+    played = as_played(shot, props, draft.others)
     report = make_report(
-        shot, motion, simulated, draft.tasks, draft.gaps, models.prompts, draft.acted
+        played, motion, simulated, draft.tasks, draft.gaps, models.prompts, draft.acted
     )
     if is_snapped:
         report = replace(report, physical=False)
-    report, props = models.annotated(shot, report), simulated.props() if simulated else {}
+    report = models.annotated(shot, report)
     if draft.record:
         return RecordedTake(motion, report, props, record=draft.record)
     return Take(motion, report, props)

@@ -13,6 +13,7 @@ from ..engine.locked import over_legs
 from ..engine.overlay import Overlay
 from ..inbetween.snap import on_keys
 from ..pin.paths import follow
+from ..scene.anchors import as_played
 from ..script.timeline import Timeline, goal_for, on_paths
 from .finish import Draft
 from .models import Models
@@ -56,7 +57,8 @@ def on_locked_legs(shot: Shot, models: Models, share: float) -> Generator[Chunk,
         yield Chunk(piece, start, share * now / timeline.length)
 
     motion = shot.lock.over(timeline.on_shot_frames(concatenate(pieces)))
-    hands = [goal_for(t, t.frame - shot.frames[0]) for t in shot.targets if _is_wrist(t.joint)]
+    targets = as_played(shot, {}, {}).targets
+    hands = [goal_for(t, t.frame - shot.frames[0]) for t in targets if _is_wrist(t.joint)]
     led = replace(shot, paths=tuple(path for path in shot.paths if _is_wrist(path.joint)))
     motion = on_paths(led, follow(motion, hands))
     if shot.is_keyed:

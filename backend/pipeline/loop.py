@@ -53,19 +53,20 @@ class _Loop:
         if self._is_over:
             return None
         directions = [
-            script.directions(self._now, _scene(script, piece), self._engine.knows_postures)
+            script.directions(self._now, self._scene(script, piece), self._engine.knows_postures)
             for script, piece in zip(self._cast, self._pieces, strict=True)
         ]
         self._pieces = pieces = self._engine.advance(directions)
         self._now += len(pieces[0].motion)
         for script, piece in zip(self._cast, pieces, strict=True):
-            script.observe(self._now, _scene(script, piece))
+            script.observe(self._now, self._scene(script, piece))
         return pieces
 
-
-def _scene(script: Script, piece: Piece) -> Scene:
-    props, performance = script.timeline.shot.props, piece.performance
-    if performance is None:
-        return Scene(piece.motion, props)
-    touches = [{(each.joint, each.prop) for each in frame} for frame in performance.contacts]
-    return Scene(piece.motion, props, performance.props, touches)
+    def _scene(self, script: Script, piece: Piece) -> Scene:
+        props, performance = script.timeline.shot.props, piece.performance
+        cast = zip(self._cast, self._pieces, strict=True)
+        others = {other.name: own.motion for other, own in cast if other is not script}
+        if performance is None:
+            return Scene(piece.motion, props, others=others)
+        touches = [{(each.joint, each.prop) for each in frame} for frame in performance.contacts]
+        return Scene(piece.motion, props, performance.props, touches, others)

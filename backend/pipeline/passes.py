@@ -48,7 +48,10 @@ def make(shot: Shot, models: Models, record: bool, live: Live | None) -> Events:
     """Yield chunks, and last the take. Arguments are as for `Backend.generate`."""
 
     def made(cast: dict[str, Shot]) -> Making:
-        groups = [cast] if TRAITS[shot.engine].acts_groups else [{n: s} for n, s in cast.items()]
+        tied = any(t.character is not None for solo in cast.values() for t in solo.targets)
+        groups = (
+            [cast] if tied or TRAITS[shot.engine].acts_groups else [{n: s} for n, s in cast.items()]
+        )
         return side_by_side(
             {
                 name: _made(group, models, simulator, record and not name, live)
@@ -77,7 +80,7 @@ def _made(
         pairs = zip(drafts, cast.values(), strict=True)
         return [setting.take(solo, finish(draft, models)) for draft, solo in pairs]
 
-    return once(shot) if live or is_acted(shot) else with_retakes(shot, once)
+    return once(shot) if live or is_acted(shot) or len(cast) > 1 else with_retakes(shot, once)
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,7 @@ class _Group:
         Args:
             begun: The progress of a preview that has proved to be of no use.
         """
-        scripts = [Script(Timeline(solo)) for solo in self.cast.values()]
+        scripts = [Script(Timeline(solo), name=name) for name, solo in self.cast.items()]
         # A task depends on what the final body does. A push would be no surprise the second time.
         has_task = any(beat.task for beat in shot.beats)
         reacts = self.live or scripts[1:] or shot.pushes or has_task or shot.limp_ranges or begun
@@ -129,7 +132,7 @@ class _Group:
         world = None if shot.physics == "off" else self._world(self.record and not twice)
         share, length = _PREVIEW_SHARE if twice else 1.0, scripts[0].timeline.length
         rewinding = None
-        if isinstance(engine, PlanningEngine):
+        if isinstance(engine, PlanningEngine) and len(scripts) == 1:
             rewinding = partial(engine.rewinding, lasting=vars(self.models).values())
         turns = play(engine, scripts, world, self.live, rewinding)
         made = yield from self._shown(turns, length, begun, share)
@@ -139,7 +142,9 @@ class _Group:
         if twice:
             world = self._world(self.record)
             made = [(yield from self._again(scripts[0].timeline, made[0], world))]
-        own, *others = map(_drafted, scripts, made, engine.outcomes())
+        drafts = list(map(_drafted, scripts, made, engine.outcomes()))
+        motions = {name: draft.motion for name, draft in zip(self.cast, drafts, strict=True)}
+        own, *others = (replace(draft, others=motions) for draft in drafts)
         return [replace(own, record=world.bodies[0].record if world else None), *others]
 
     def _world(self, record: bool) -> World:

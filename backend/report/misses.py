@@ -110,14 +110,16 @@ def _measure(shot: Shot, target: Target, motion: Motion) -> TargetResult:
         float(np.linalg.norm(goal.miss(motion))),
         abs(float(np.degrees(goal.turn(motion)))),
     )
-    met = error <= _MET_DISTANCE and turn <= _MET_HEADING
+    twist = float(np.degrees(goal.twist(motion)))
+    met = error <= _MET_DISTANCE and max(turn, twist) <= _MET_HEADING
     heading_error = None if target.heading is None else turn
-    return TargetResult(target.label, target.joint, target.frame, error, heading_error, met)
+    own = (target.label, target.joint, target.frame)
+    return TargetResult(*own, error, heading_error, met, None if target.rotation is None else twist)
 
 
 def _describe_miss(result: TargetResult, cause: str | None) -> str:
     amounts = [f"{result.error * 100:.0f} cm"] if result.error > _MET_DISTANCE else []
-    if (result.heading_error or 0) > _MET_HEADING:
-        amounts.append(f"{result.heading_error:.0f} degrees")
+    if (degrees := max(result.heading_error or 0, result.rotation_error or 0)) > _MET_HEADING:
+        amounts.append(f"{degrees:.0f} degrees")
     advice = cause or f"Give it more time, bring it nearer, {causes.ANOTHER_SEED}"
     return f'The target "{result.name}" was missed by {" and ".join(amounts)}. {advice}'

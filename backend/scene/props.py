@@ -13,9 +13,13 @@ from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 
 
-def prop_axes(prop: Prop) -> FloatArray:
+def from_degrees(euler: Sequence[float]) -> FloatArray:
     # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
-    return rot.from_euler(np.radians(prop.rotation[::-1]), "ZYX")
+    return rot.from_euler(np.radians(euler[::-1]), "ZYX")
+
+
+def prop_axes(prop: Prop) -> FloatArray:
+    return from_degrees(prop.rotation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +65,14 @@ class Scene:
         body: The latest frames, ending with the present.
         moved: What the props with a mass did on those frames; empty without physics.
         touches: For each of those frames, the (joint, prop) pairs in contact.
+        others: The same frames of the other characters, by their names.
     """
 
     body: Motion
     props: Sequence[Prop]
     moved: Mapping[str, PropMotion] = field(default_factory=dict)
     touches: Sequence[set[tuple[str, str | None]]] = ()
+    others: Mapping[str, Motion] = field(default_factory=dict)
 
     @property
     def size(self) -> float:

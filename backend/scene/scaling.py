@@ -72,6 +72,8 @@ def _whole(scaling: Scaling, own: Any) -> Any:
     if not is_dataclass(own) or isinstance(own, type):
         return own
     scaling = _for(scaling, own) if isinstance(own, Shot | Actor) else scaling
+    if isinstance(own, Target) and own.is_anchored:
+        scaling = replace(scaling, rise=0.0)
     rules, held = _RULES.get(type(own), {}), ((f.name, getattr(own, f.name)) for f in fields(own))
     return replace(own, **{n: rules.get(n, _whole)(scaling, x) for n, x in held if x is not None})
 

@@ -16,13 +16,14 @@ class Script:
 
     Args:
         key: A pose for the timeline's last frame to reach.
+        name: What the character goes by in its shot.
 
     Attributes:
         results: One for each task whose beat is over.
     """
 
-    def __init__(self, timeline: Timeline, key: Motion | None = None) -> None:
-        self.timeline, self._key = timeline, key
+    def __init__(self, timeline: Timeline, key: Motion | None = None, name: str = "") -> None:
+        self.timeline, self._key, self.name = timeline, key, name
         self.results: list[TaskResult] = []
         self._running: RunningTask | None = None
         self._scenes: list[Scene] = []
@@ -35,6 +36,7 @@ class Script:
             knows_postures: As the engine has it.
         """
         timeline, (beat, _, stop) = self.timeline, self.timeline.beat_at(now)
+        timeline.see(now, scene)
         among = replace(scene, props=timeline.obstacles)
         asked, running = replace(timeline.directions(now, self._key), scene=among), self._running
         if beat is None or beat.task is None:

@@ -15,6 +15,8 @@ from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..pin.paths import follow
+from ..scene.anchors import in_world
+from ..scene.props import Scene, from_degrees
 from ..steering.directions import ActionSpan, Directions, Notes
 
 _HISTORY_FRAMES = 60
@@ -32,7 +34,7 @@ class Timeline:
     Attributes:
         length: How many of the backend's frames cover the shot.
         history: What leads in, at the backend's rate.
-        goals: One for each of the shot's targets, in their order.
+        goals: One for each of the shot's targets whose place is known, in their order.
         obstacles: The props among which to steer: those of the latest revision.
     """
 
@@ -84,9 +86,8 @@ class Timeline:
             (*self.covering(each.frames), each.speed * rot.forward(np.radians(each.heading))[:2])
             for each in shot.velocities
         ]
-        self.goals = [goal_for(target, self.index(target.frame)) for target in shot.targets]
-        self._goal_frames = np.array([goal.frame for goal in self.goals])
-        self._placed_frames = sorted(goal.frame for goal in self.goals if goal.is_placed)
+        self._is_anchored = any(target.is_anchored for target in shot.targets)
+        self._place_targets(0, Scene(self.history, shot.props))
         # Beats that are no layers and the gaps between them, end to end, each with its first frame.
         self._starts: list[int] = [0]
         self._beats: list[Beat | None] = [None]
@@ -94,6 +95,25 @@ class Timeline:
         for beat in sorted(leading, key=lambda beat: beat.frames):
             self._starts += self.covering(beat.frames)
             self._beats += [beat, None]
+
+    def see(self, now: int, scene: Scene) -> None:
+        """Move the targets that sit on something to where that is before the frame ``now``."""
+        if self._is_anchored:
+            self._place_targets(now, scene)
+
+    def _place_targets(self, now: int, scene: Scene) -> None:
+        self.goals = [
+            goal_for(placed, index)
+            for target in self.shot.targets
+            for index in [self.index(target.frame)]
+            if (
+                placed := in_world(
+                    target, self.shot, scene.moved, scene.others, -1, index - now + 1
+                )
+            )
+        ]
+        self._goal_frames = np.array([goal.frame for goal in self.goals])
+        self._placed_frames = sorted(goal.frame for goal in self.goals if goal.is_placed)
 
     def covering(self, frames: tuple[int, int]) -> tuple[int, int]:
         """The start and stop of a range of the shot's frames."""
@@ -235,6 +255,6 @@ def goal_for(target: Target, index: float) -> Goal:
     """The target as a goal on the frame ``index`` of some motion."""
     heading = np.nan if target.heading is None else np.radians(target.heading)
     # Rounding keeps a goal on a motion's last frame from lying a hair beyond it.
-    return Goal(
-        smpl.NAMES.index(target.joint), round(index, 6), np.array(target.position, float), heading
-    )
+    joint, position = smpl.NAMES.index(target.joint), np.array(target.position, float)
+    turned = None if target.rotation is None else from_degrees(target.rotation)
+    return Goal(joint, round(index, 6), position, heading, turned)

@@ -134,6 +134,11 @@ class BodyDoubleTarget(PropertyGroup):
         description="Turn the body to face along the empty's -Y axis, which an arrow shows",
         options=set(),
     )
+    use_rotation: BoolProperty(
+        name="Rotation",
+        description="Turn the hand or foot as the empty is turned. Unturned, it is as in a T-pose",
+        options=set(),
+    )
 
 
 def _fits(path: Any, candidate: Object) -> bool:

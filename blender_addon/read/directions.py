@@ -7,17 +7,17 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ...bridge.directions import Limp, Push, Task
-from ...bridge.shot import Beat, Shot, Target
+from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
 from ..blender.units import place_of
-from ..properties.joints import joint_label
 from ..properties.parts import listed_parts
 from ..properties.shot import engine_of
 from ..rigging.binding import Binding
 from .looks import read_looks
 from .paths import read_paths, read_velocities
 from .props import read_prop
+from .targets import read_targets
 
 
 def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, clip: bool) -> Shot:
@@ -31,9 +31,10 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
     scene.frame_set(frames[0] - (shot.motion is None))
     props = tuple(read_prop(scene, rig, entry, floor) for entry in settings.props)
     targets = [
-        read_target(scene, entry, floor)
+        target
         for entry in settings.targets
-        if entry.frame in frames or not clip
+        for target in read_targets(scene, entry, floor)
+        if target.frame in frames or (target.frame == entry.frame and not clip)
     ]
     pushes = [
         read_push(scene, each) for each in settings.pushes if each.frame in frames or not clip
@@ -78,30 +79,6 @@ def _entry_of(rig: Object, beat: Beat) -> Any:
         for entry in rig.bodydouble.beats
         if (entry.text, listed_parts(entry.parts)) == (beat.text, beat.parts)
         and entry.frame_start <= beat.frames[1] <= entry.frame_end
-    )
-
-
-def facing(marker: Object) -> float:
-    """The heading of an object's -Y axis, in radians."""
-    matrix = marker.matrix_world
-    return math.atan2(-matrix[0][1], matrix[1][1])
-
-
-def read_target(scene: Scene, target: Any, floor: float) -> Target:
-    if not in_scene(target.empty, scene):
-        raise InputError(
-            f"The empty of the {joint_label(target.joint).lower()} target on frame {target.frame} "
-            "was deleted. Pick another for it, or remove the target from the list."
-        )
-    scene.frame_set(target.frame)
-    marker = target.empty
-    x, y, z = place_of(marker)
-    return Target(
-        target.joint,
-        target.frame,
-        (x, y, z - floor if target.use_height else None),
-        math.degrees(facing(marker)) if target.use_facing else None,
-        target.empty.name,
     )
 
 

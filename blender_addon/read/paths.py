@@ -15,6 +15,7 @@ from ...rigs.arrays import FloatArray, interpolate, unit
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
 from ..blender.units import in_metres, place_of
+from .targets import anchor_of
 
 _SMOOTHNESS, _CURVE_POINTS = 32, 256
 
@@ -39,7 +40,7 @@ def read_paths(scene: Scene, rig: Object, frames: range, floor: float) -> Iterat
                 f'The target "{target.empty.name}" is followed from frame {target.frame_start} '
                 f"until frame {target.frame}, which runs backwards."
             )
-        if first <= last:
+        if first <= last and not anchor_of(scene, target):
             places = np.empty((last - first + 1, 3))
             for index in range(len(places)):
                 scene.frame_set(first + index)

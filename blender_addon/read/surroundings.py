@@ -22,10 +22,11 @@ from ..blender.units import in_metres, place_of
 from ..properties.physics import is_solid
 from ..properties.scene import is_character
 from ..rigging.binding import bind, to_motion, world_matrices
-from .directions import read_beat, read_target, read_task
+from .directions import read_beat, read_task
 from .props import own_axes
 from .seats import seat_of
 from .shot import reading
+from .targets import read_target
 
 # With no more other characters than this, "him" may mean one that the line does not name.
 _FEW = 1

@@ -20,7 +20,7 @@ from ..blender.units import metres_per_unit, place_of, put_at
 from ..properties.markers import release_empty
 from ..properties.scene import character_of
 from ..properties.take import DATA_VERSION
-from ..read.directions import facing
+from ..read.targets import facing
 from ..rigging.binding import bind, to_motion, world_matrices
 
 Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]

@@ -13,7 +13,7 @@ from ..blender.curves import action_of
 from ..blender.scene import in_scene
 from ..blender.units import in_metres, metres_per_unit
 from ..properties.take import reported_action, stored_report
-from ..read.directions import facing
+from ..read.targets import facing
 from .overlay_body import body_lines
 
 _Colour = tuple[float, float, float]

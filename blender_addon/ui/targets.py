@@ -15,6 +15,7 @@ from ..properties.joints import JOINT_ITEMS, joint_label
 from ..properties.markers import add_empty
 from ..properties.scene import character_of
 from ..properties.shot import engine_of, highlighted_beat
+from ..read.targets import anchor_of, has_rotation
 from ..requests.generate import request_generate
 from .beats import FIRST_BEAT_SECONDS
 from .buttons import Outcome, Placer, ShotEditor, WhenIdle, edited_shot, place_target, remove_entry
@@ -115,7 +116,11 @@ class BODYDOUBLE_PT_targets(ShotPanel):
             row = self.layout.row()
             row.prop(target, "use_height")
             row.prop(target, "use_facing")
+            if has_rotation(target):
+                row.prop(target, "use_rotation")
             row.prop(target, "is_moving")
             if target.is_moving:
                 self.layout.prop(target, "frame_start")
+            if anchor := anchor_of(context.scene, target):
+                self.layout.label(text=f"Moves with {anchor.name}", icon="LINKED")
             self.layout.operator("bodydouble.check_timing", icon="TIME")
