@@ -1,5 +1,6 @@
 """How the shipped DiP fills a beat with an action, and gets from one posture to another."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
@@ -12,6 +13,7 @@ from bodydouble.backend.evaluation.benches.repertoire import likeness, stride
 from bodydouble.backend.evaluation.measures import footsteps, travel
 from bodydouble.backend.script.cues import Body, Cue
 from bodydouble.backend.script.stances import stances
+from bodydouble.backend.steering.directions import Directions
 from bodydouble.bridge.shot import Beat, Shot, Target
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
@@ -171,3 +173,12 @@ def test_an_arm_comes_down_from_overhead_without_a_whip(backend, text):
     hands = backend.make_take(shot).motion.positions[95:, smpl.HANDS]
     assert np.ptp(hands[..., 2], axis=0).max() > 0.7
     assert np.linalg.norm(np.diff(hands, 2, axis=0), axis=-1).max() < 0.12
+
+
+def test_a_walk_that_resumes_after_a_stagger_does_not_veer_back_to_its_old_line(backend):
+    director, rng = backend.models.planner("dip"), np.random.default_rng(0)
+    asked = Directions.to_act("walk", 300)
+    past = director.plan(smpl.standing(frames=2), asked, rng).moved((1, 0, 0))
+    director.resume(len(past))
+    going = director.plan(past, replace(asked, now=len(past)), rng)
+    assert abs(going.root[-1, 0] - past.root[-1, 0]) < 0.12
