@@ -41,11 +41,12 @@ def _check_looks(shot: Shot, others: list[str]) -> None:
 
 def _check_anchors(solo: Shot, shot: Shot, name: str) -> None:
     others = [other for other in shot.names if other != name]
+    listed = ", ".join(map(shown, others)) or "none"
     for target in (target for target in solo.targets if target.character is not None):
         if target.character not in others:
             raise InputError(
                 f"The target {shown(target.label)} is on {shown(target.character)}, which is no "
-                f"other character of the shot. Those are: {', '.join(map(shown, others)) or 'none'}."
+                f"other character of the shot. Those are: {listed}."
             )
         if any(each.is_keyed or each.locks_legs for each in shot.solos()):
             raise InputError(
