@@ -178,7 +178,7 @@ def test_an_arm_comes_down_from_overhead_without_a_whip(backend, text):
 def test_a_walk_that_resumes_after_a_stagger_does_not_veer_back_to_its_old_line(backend):
     director, rng = backend.models.planner("dip"), np.random.default_rng(0)
     asked = Directions.to_act("walk", 300)
-    past = director.plan(smpl.standing(frames=2), asked, rng).moved((1, 0, 0))
+    past = director.plan(smpl.standing(frames=2), asked, rng).moved((0, 0, 0), np.pi / 2)
     director.resume(len(past))
     going = director.plan(past, replace(asked, now=len(past)), rng)
-    assert abs(going.root[-1, 0] - past.root[-1, 0]) < 0.12
+    assert rot.bearing(going.root[-1] - going.root[-16]) == pytest.approx(np.pi / 2, abs=0.3)
