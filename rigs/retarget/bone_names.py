@@ -9,6 +9,9 @@ from ..skeleton import Skeleton
 # Such a bone is named after the hand or foot that it steers, and is no part of the limb.
 HELPERS = {"ik", "pole", "target", "ctrl", "control", "socket"}
 FOOT, HAND = {"foot", "ankle"}, {"hand", "wrist"}
+FINGERS = {"thumb", "index", "middle", "ring", "pinky", "little", "finger", "fingers", "mitten"}
+# Such a bone only marks where its parent ends.
+LEAVES = {"end", "leaf", "nub", "tip"}
 # The two long bones of a limb, and what comes between the trunk and those.
 UPPER = {"thigh", "up", "upper", "upperleg", "upperarm"}
 LOWER = {"knee", "shin", "calf", "elbow", "fore", "forearm", "lower", "lowerleg", "lowerarm"}

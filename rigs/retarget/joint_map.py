@@ -10,7 +10,7 @@ from ..arrays import unit
 from ..errors import InputError
 from ..skeleton import Skeleton
 from .armature import Armature
-from .bone_names import HELPERS, is_segment, words
+from .bone_names import FINGERS, HELPERS, LEAVES, is_segment, words
 from .mapping import BodyMap, body_between
 
 # For each of SMPL's joints, the rig's, or None where it has none.
@@ -20,9 +20,7 @@ SPINE = [smpl.SPINE1, smpl.SPINE2, smpl.SPINE3]
 OPTIONAL = frozenset([*SPINE, smpl.NECK, *smpl.COLLARS, *smpl.TOES, *smpl.HANDS])
 # How far SMPL's spine joints are along the way from the pelvis to the shoulders.
 _SPINE_LEVELS = np.array([0.22, 0.5, 0.7])
-_FINGERS = {"thumb", "index", "middle", "ring", "pinky", "little", "finger"}
 _TOES = {"toe", "toes", "ball"}
-_LEAVES = {"end", "leaf", "nub", "tip"}
 
 
 def map_joints(
@@ -148,23 +146,23 @@ def _toe_candidates(skeleton: Skeleton, ankle: int) -> list[int]:
     children = [
         child
         for child in skeleton.children(ankle)
-        if not words(skeleton.names[child]) & {"heel", *HELPERS, *_LEAVES}
+        if not words(skeleton.names[child]) & {"heel", *HELPERS, *LEAVES}
         and not is_segment(skeleton, child)
     ]
     for level in (children, [joint for child in children for joint in skeleton.children(child)]):
         names = {joint: words(skeleton.names[joint]) for joint in level}
-        if named := [j for j, name in names.items() if name & _TOES and not name & _LEAVES]:
+        if named := [j for j, name in names.items() if name & _TOES and not name & LEAVES]:
             return named
     # A bone that starts at the ankle only helps the foot.
     return [child for child in children if skeleton.offsets[child].any()]
 
 
 def _hand(skeleton: Skeleton, wrist: int) -> int | None:
-    """SMPL's one joint for all the fingers. Fingers of their own are left to the animator."""
-    children = skeleton.children(wrist)
+    """SMPL's one joint for all the fingers. A thumb may hang beside it."""
+    children = [j for j in skeleton.children(wrist) if "thumb" not in words(skeleton.names[j])]
     if len(children) == 1 and "wrist" in words(skeleton.names[wrist]):
         name = words(skeleton.names[children[0]])
-        if "hand" in name and not name & (_FINGERS | _LEAVES):
+        if "hand" in name and not name & (FINGERS | LEAVES):
             return children[0]
     return None
 
