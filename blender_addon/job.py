@@ -18,7 +18,7 @@ from ..rigs.motion import Motion
 from .bake.request import Request
 from .blender.pose import Pose, read_pose, write_pose
 from .blender.scene import find_object
-from .read.changes import Snapshot
+from .read.changes import Fingerprint
 from .read.role import Role
 from .read.shot import check_animatable
 from .requests.lead import lead_shot, with_lead
@@ -114,7 +114,7 @@ class Job:
 
     request: Request
     again: Callable[[], None]
-    snapshot: Snapshot
+    snapshot: Fingerprint
     previewed: dict[str, Preview]
     shots: tuple[Shot, ...]
     client: Client

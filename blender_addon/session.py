@@ -23,7 +23,7 @@ from .properties.directions import least_seconds
 from .properties.group import acting, group_of
 from .properties.markers import markers
 from .properties.scene import character_of
-from .read.changes import Snapshot
+from .read.changes import Fingerprint
 from .requests.inbetween import NothingToDo
 from .requests.live import LiveShot
 
@@ -105,7 +105,7 @@ def run(scene: Scene, request: Request, read: Reader, count: int, is_live: bool 
         now, rig = bpy.context.scene, find_object(request.roles[0].rig_uid)
         run(now, prepare(now, rig, read), read, count)
 
-    snapshot = Snapshot.of(scene, rigs.values(), is_whole=not is_live)
+    snapshot = Fingerprint.of(scene, rigs.values(), is_whole=not is_live)
     state.job = Job(request, again, snapshot, previewed, shots, client, live)
     if not bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.register(_on_timer)

@@ -7,10 +7,12 @@ from ..rigs.errors import InputError, shown
 from ..rigs.motion import Motion
 from . import _limits as limits
 from ._body_checks import check_character, check_poses
+from .beats import Beat
 from .parts import clash
+from .targets import Target
 
 if TYPE_CHECKING:
-    from .shot import Beat, Shot, Target
+    from .shot import Shot
 
 
 def check_shot(shot: "Shot") -> None:
@@ -38,7 +40,7 @@ def check_shot(shot: "Shot") -> None:
 
 
 def _check_beats(shot: "Shot") -> None:
-    def described(beat: "Beat") -> str:
+    def described(beat: Beat) -> str:
         return f"{shown(beat.text)} (frames {beat.frames[0]} to {beat.frames[1]})"
 
     first, last = shot.frames

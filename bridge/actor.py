@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ..rigs import smpl
 from ..rigs.errors import InputError, shown
@@ -11,14 +10,13 @@ from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
+from .beats import Beat
 from .directions import Limp, Push
 from .keys import Key
 from .locks import Lock
 from .looks import Look
 from .paths import JointPath, Velocity
-
-if TYPE_CHECKING:
-    from .shot import Beat, Target
+from .targets import Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +33,8 @@ class Actor:
     name: str
     character: Skeleton = smpl.SKELETON
     history: Motion | None = None
-    beats: tuple["Beat", ...] = ()
-    targets: tuple["Target", ...] = ()
+    beats: tuple[Beat, ...] = ()
+    targets: tuple[Target, ...] = ()
     paths: tuple[JointPath, ...] = ()
     velocities: tuple[Velocity, ...] = ()
     keys: tuple[Key, ...] = ()

@@ -1,7 +1,7 @@
 """Looks: what a character turns its head to, points at or aims at, over a range of frames."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,3 +86,9 @@ def by_part(looks: Iterable[Look]) -> dict[str, list[Look]]:
         for part in (look.part, "head") if look.part == "upper_body" else (look.part,):
             found.setdefault(part, []).append(look)
     return found
+
+
+def look_part(look: Look, frames: tuple[int, int]) -> Look:
+    """The stretch of a look that is on these of its frames, inclusive."""
+    moving = look.at(range(frames[0], frames[1] + 1)).tolist() if look.positions else ()
+    return replace(look, frames=frames, positions=moving)

@@ -1,6 +1,6 @@
 """What a shot may ask for over a range of frames: a path to follow, or a speed to hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -82,3 +82,12 @@ class Velocity:
             speed=check.number(self.speed, "The speed of a velocity", 0, limits.MAX_SPEED),
             heading=check.number(self.heading, "The heading of a velocity", -most, most),
         )
+
+
+def path_part(path: JointPath, frames: tuple[int, int]) -> JointPath:
+    """The stretch of a path that is on these of its frames, inclusive."""
+    if frames == path.frames:
+        return path
+    points = path.at(range(frames[0], frames[1] + 1))
+    listed = np.where(np.isnan(points), np.array(None), points).tolist()
+    return replace(path, frames=frames, positions=listed)

@@ -8,10 +8,7 @@ import zlib
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from ..rigs import smpl
-from ..rigs.errors import InputError, shown
 from ..rigs.motion import Motion
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
@@ -21,174 +18,21 @@ from ._cast_checks import check_cast
 from ._shot_checks import check_shot
 from .actor import Actor as Actor
 from .actor import blaming
-from .directions import Limp, Push, Task
+from .beats import Beat as Beat
+from .directions import Limp, Push
 from .engines import TRAITS
 from .keys import Key
 from .locks import Lock
-from .looks import Look
-from .parts import PARTS, is_layer
-from .paths import TARGET_JOINTS, JointPath, Velocity
+from .looks import Look, look_part
+from .paths import JointPath, Velocity, path_part
+from .props import Prop as Prop
+from .targets import Target as Target
 
-SHAPES = ("box", "cylinder", "sphere", "mesh")
 ENGINES = tuple(TRAITS)
 SIMULATORS = ("mujoco", "isaacgym")
 TRACKERS = ("auto", "ilqr", "policy")
 CONTROLS = ("auto", "controller", "search", "inpaint")
 PHYSICS = ("auto", "off", "preview", "final")
-
-_Vector = tuple[float, float, float]
-_WORLD = (-limits.MAX_DISTANCE, limits.MAX_DISTANCE)
-_ANGLES = (-limits.MAX_ANGLE, limits.MAX_ANGLE)
-
-
-@dataclass(frozen=True)
-class Beat:
-    """What the character does over an inclusive range of frames.
-
-    A beat with a ``task`` ends as soon as that is done, and the next beat then starts early.
-
-    Attributes:
-        parts: The parts of the body that do it. With none, the whole body does. A beat without
-            the legs is a layer: it rides on whatever the rest of the body is doing.
-        count: How many times it is done. ``None`` leaves that to the action.
-        speed: A factor on the performance's tempo.
-        size: A factor on its amplitude.
-        limp: How limp its parts are, as a `Limp` range's amount.
-    """
-
-    text: str
-    frames: tuple[int, int]
-    task: Task | None = None
-    parts: tuple[str, ...] = ()
-    count: int | None = None
-    speed: float = 1.0
-    size: float = 1.0
-    limp: float = 0.0
-
-    def __post_init__(self) -> None:
-        text = check.text(self.text, "A beat's prompt", limits.MAX_PROMPT)
-        first, last = check.frame_range(self.frames, f"beat {shown(text)}")
-        if not text.strip():
-            raise InputError(
-                f"The prompt for frames {first} to {last} is empty. "
-                'Say what the character does, such as "walk forward".'
-            )
-        owner = f"beat {shown(text)}"
-        parts = check.items(self.parts, f"The parts of {owner}", len(PARTS))
-        check.store(
-            self,
-            frames=(first, last),
-            parts=tuple(check.choice(part, f"A part of {owner}", PARTS) for part in parts),
-            speed=check.number(self.speed, f"The speed of {owner}", *limits.NOTE),
-            size=check.number(self.size, f"The size of {owner}", *limits.NOTE),
-            limp=check.number(self.limp, f'The "limp" of {owner}', 0, 1),
-        )
-        if self.count is not None:
-            what = f"The count of {owner}"
-            check.store(self, count=check.integer(self.count, what, 1, limits.MAX_COUNT))
-        if self.task is not None and self.is_layer:
-            raise InputError(f"The {owner} has a task, which needs the legs. Remove its parts.")
-
-    @property
-    def is_layer(self) -> bool:
-        return is_layer(self.parts)
-
-
-@dataclass(frozen=True)
-class Target:
-    """Where a joint should be on a frame.
-
-    Attributes:
-        position: In the world. ``None`` leaves a coordinate free.
-        heading: The way the body faces, in degrees about +Z. 0 faces -Y.
-    """
-
-    joint: str
-    frame: int
-    position: tuple[float | None, float | None, float | None] = (None, None, None)
-    heading: float | None = None
-    name: str = ""
-
-    def __post_init__(self) -> None:
-        check.text(self.name, "A target's name", limits.MAX_NAME)
-        owner = f"target {shown(self.name)}" if self.name else "a target"
-        check.choice(self.joint, f"The joint of {owner}", TARGET_JOINTS)
-        check.store(self, frame=check.frame(self.frame, f"The frame of {owner}"))
-
-        owner = f"target {shown(self.label)}"
-        position = check.position(self.position, f"The position of {owner}", limits.MAX_DISTANCE)
-        check.store(self, position=position)
-        if self.heading is not None:
-            check.store(
-                self, heading=check.number(self.heading, f"The heading of {owner}", *_ANGLES)
-            )
-        elif position == (None, None, None):
-            raise InputError(f"The {owner} asks for nothing. Give it a position or a heading.")
-
-    @property
-    def label(self) -> str:
-        """What messages call this target: its name, or else its joint and frame."""
-        return self.name or f"{self.joint} on frame {self.frame}"
-
-
-@dataclass(frozen=True)
-class Prop:
-    """A solid object that the character can touch.
-
-    Attributes:
-        size: The full extent along the prop's own axes. A mesh's is set from its vertices.
-        rotation: Degrees, as Blender's XYZ Euler.
-        mass: Kilograms. A prop with no mass is fixed.
-        vertices: A mesh's points in the prop's frame, in metres. Its shape is their convex hull.
-        avoid: Whether the character is steered round it.
-    """
-
-    name: str
-    shape: str
-    position: _Vector
-    size: _Vector
-    rotation: _Vector = (0.0, 0.0, 0.0)
-    mass: float | None = None
-    vertices: tuple[_Vector, ...] = ()
-    avoid: bool = False
-
-    def __post_init__(self) -> None:
-        if not check.text(self.name, "A prop's name", limits.MAX_NAME).strip():
-            raise InputError("A prop's name is empty. Give it one, so that reports can name it.")
-        owner = f"prop {shown(self.name)}"
-        check.choice(self.shape, f"The shape of {owner}", SHAPES)
-        check.flag(self.avoid, f'The "avoid" of {owner}')
-        check.store(
-            self,
-            vertices=self._checked_vertices(owner),
-            position=check.vector(self.position, f"The position of {owner}", *_WORLD),
-            size=check.vector(self.size, f"The size of {owner}", limits.MIN_SIZE, limits.MAX_SIZE),
-            rotation=check.vector(self.rotation, f"The rotation of {owner}", *_ANGLES),
-        )
-        if self.vertices:
-            extent = np.maximum(np.ptp(self.vertices, axis=0), limits.MIN_SIZE)
-            check.store(self, size=tuple(extent.tolist()))
-        if self.mass is not None:
-            what = f"The mass of {owner}"
-            check.store(self, mass=check.number(self.mass, what, limits.MIN_MASS, limits.MAX_MASS))
-
-    def _checked_vertices(self, owner: str) -> tuple[_Vector, ...]:
-        listed = check.items(self.vertices, f"The vertex list of {owner}", limits.MAX_VERTICES)
-        if self.shape != "mesh":
-            if listed:
-                raise InputError(f"The {owner} is a {self.shape}. Only a mesh takes vertices.")
-            return ()
-        reach = limits.MAX_SIZE / 2
-        vertices = tuple(
-            check.vector(vertex, f"Vertex {index} of {owner}", -reach, reach)
-            for index, vertex in enumerate(listed)
-        )
-        points = np.array(vertices)
-        if len(points) < 4 or np.linalg.matrix_rank(points - points[0], tol=1e-5) < 3:
-            raise InputError(
-                f"The {owner} has no volume. A mesh needs 4 or more vertices, not all in one plane."
-            )
-        return vertices
 
 
 @dataclass(frozen=True, eq=False)
@@ -366,7 +210,7 @@ class Shot:
                 path_part(each, on) for each in owner.paths if (on := shared(each.frames))
             ]
             fields["looks"] = [
-                _look_part(each, on) for each in owner.looks if (on := shared(each.frames))
+                look_part(each, on) for each in owner.looks if (on := shared(each.frames))
             ]
             fields["lock"] = owner.lock and replace(owner.lock, motion=owner.lock.motion[poses])
             return fields
@@ -390,17 +234,3 @@ class Shot:
         own = {field: value for field, value in vars(actor).items() if field != "name"}
         with blaming(actor.name):
             return replace(self, others=(), future=None, mass=None, seed=seed, **own)
-
-
-def _look_part(look: Look, frames: tuple[int, int]) -> Look:
-    moving = look.at(range(frames[0], frames[1] + 1)).tolist() if look.positions else ()
-    return replace(look, frames=frames, positions=moving)
-
-
-def path_part(path: JointPath, frames: tuple[int, int]) -> JointPath:
-    """The stretch of a path that is on these of its frames, inclusive."""
-    if frames == path.frames:
-        return path
-    points = path.at(range(frames[0], frames[1] + 1))
-    listed = np.where(np.isnan(points), np.array(None), points).tolist()
-    return replace(path, frames=frames, positions=listed)

@@ -65,7 +65,7 @@ Event = Status | Chunk | Take | Blocking | Failure
 
 
 @dataclass(frozen=True)
-class Request:
+class Envelope:
     """A request whose envelope is sound. The shot is still unchecked JSON."""
 
     kind: str
@@ -117,7 +117,7 @@ def check_update(running: Shot, revised: Shot) -> None:
         )
 
 
-def decode_request(frames: Sequence[bytes]) -> Request:
+def decode_request(frames: Sequence[bytes]) -> Envelope:
     """Read the frames that follow the token."""
     header, kind, job = _open(frames, tuple(_REQUESTS))
     required, optional = _REQUESTS[kind]
@@ -127,7 +127,7 @@ def decode_request(frames: Sequence[bytes]) -> Request:
     job = check.integer(job, "The job number", 1, _MAX_JOB)
     live = check.flag(header.get("live", False), 'The request\'s "live"')
     line = Beat(header["text"], header["frames"]) if kind == "block" else None
-    return Request(kind, job, header.get("shot"), live, line)
+    return Envelope(kind, job, header.get("shot"), live, line)
 
 
 def encode_event(job: int, event: Event) -> list[bytes]:

@@ -11,7 +11,7 @@ from ..diffusion import features
 from ..diffusion.weights import rebuilding, save_model
 from .model import Amdm, Edit
 from .rollout import Pilot
-from .space import COURSE, HORIZONS, ROOT, State
+from .space import COURSE, HORIZONS, ROOT, FrameState
 from .waypoints import Waypoints
 
 DECISION_FRAMES = 4
@@ -81,7 +81,7 @@ def nudged(model: Amdm, code: Tensor, step: int, residual: Tensor) -> Tensor:
 def observe(model: Amdm, course: Waypoints, now: Tensor, recent: Tensor) -> Tensor:
     """What the policy sees: the course, where the body is bound, its feet and the next waypoint."""
     space, wanted = model.space, course.wanted(now, recent)
-    guess = space.guess(State.free(recent))
+    guess = space.guess(FrameState.free(recent))
     seen = features.relative(recent, recent[:, 1])
     feet = space.feet(seen)
     leg = course.legs.expand(len(now), -1, -1)[torch.arange(len(now), device=now.device), now + 1]

@@ -10,7 +10,7 @@ from ..diffusion.features import HEADING
 from .inpainting import along, upright
 from .model import Amdm, Edit, returning
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
-from .space import HORIZONS, OUTLOOK, State
+from .space import HORIZONS, OUTLOOK, FrameState
 from .waypoints import Waypoints
 
 # A key beyond the model's range is headed for until it is within this share of that range.
@@ -19,11 +19,11 @@ _LANDING_FRAMES = 8
 _LOOSEST = 0.04
 
 
-def towards(recent: Tensor, key: Tensor, left: int) -> State:
+def towards(recent: Tensor, key: Tensor, left: int) -> FrameState:
     """A state whose key is turned the short way from the present."""
     key = key.clone()
     key[:, HEADING] -= ((key - recent[:, 1])[:, HEADING] / (2 * torch.pi)).round() * 2 * torch.pi
-    return State(recent, key, torch.full((len(recent),), left, device=recent.device))
+    return FrameState(recent, key, torch.full((len(recent),), left, device=recent.device))
 
 
 def conditioned(
@@ -36,7 +36,7 @@ def conditioned(
         course = Waypoints.through(np.array([[count - 1, *key[0, :3].tolist()]]), far, rests=False)
         noise = draw_noise(model, rng, far, 1, scaled(STEERED, variation))
         pilot = upright(model.space, along(model.space, course.to(recent.device)))
-        made = torch.cat([made, roll(model, State.free(recent), noise, pilot)[0]], dim=1)
+        made = torch.cat([made, roll(model, FrameState.free(recent), noise, pilot)[0]], dim=1)
     noise = draw_noise(model, rng, count - far, 1, scaled(FREE, variation))
     near = roll(model, towards(made[:, -2:], key, count - far), noise)[0]
     return torch.cat([made, near], dim=1)[0, 2:]
@@ -50,7 +50,7 @@ def departure(
     whole = torch.cat([recent[0], guide])[None]
     freedom = smoothstep(np.arange(count)[::-1] / _LANDING_FRAMES)
     pulls = 1 - freedom * (1 - _LOOSEST**variation)
-    state = State(recent, guide[-1:], torch.tensor([count], device=guide.device))
+    state = FrameState(recent, guide[-1:], torch.tensor([count], device=guide.device))
 
     def pilot(index: int, own: Tensor) -> Edit:
         wanted = space.step_to(own, returning(own, whole[:, index : index + 3]))
@@ -75,7 +75,7 @@ def eased(model: Amdm, recent: Tensor, key: Tensor, count: int, rng: np.random.G
 
     Denoising starts from a step that heads for the key, and the later the nearer that is.
     """
-    space, state = model.space, State.free(recent)
+    space, state = model.space, FrameState.free(recent)
     key = towards(recent, key, count).key
 
     def pilot(index: int, own: Tensor) -> Edit:

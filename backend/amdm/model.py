@@ -12,7 +12,7 @@ from ..diffusion.schedule import NoiseSchedule
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
 from .config import AmdmConfig
 from .network import Network
-from .space import COURSE, OUTLOOK, State, StepSpace
+from .space import COURSE, OUTLOOK, FrameState, StepSpace
 
 # Changes the clean estimate of a denoising step: (code, step, the linear guess) to a code.
 Edit = Callable[[Tensor, int, Tensor], Tensor]
@@ -47,7 +47,7 @@ class Amdm(nn.Module):
         trust = torch.sigmoid(log_variance + torch.log(signal / (1 - kept)))
         return torch.lerp(mean * spread, noisy * kept.rsqrt(), trust)
 
-    def loss(self, state: State, steps: Tensor, strides: Tensor) -> tuple[Tensor, Tensor]:
+    def loss(self, state: FrameState, steps: Tensor, strides: Tensor) -> tuple[Tensor, Tensor]:
         """The loss for the true steps, and the last two frames after the model's own.
 
         Args:
@@ -72,7 +72,7 @@ class Amdm(nn.Module):
         losses.append(_SLIP_LOSS * ((slip * planted).mean(dim=1) + 1e-8).sqrt())
         return torch.stack(losses).sum(dim=0).mean(), made.detach()
 
-    def sample(self, state: State, noise: Tensor, edit: Edit | None = None) -> Tensor:
+    def sample(self, state: FrameState, noise: Tensor, edit: Edit | None = None) -> Tensor:
         """One step for each state.
 
         Args:

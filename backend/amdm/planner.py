@@ -19,7 +19,7 @@ from .inpainting import along, end_places, roaming, upright, with_ends
 from .model import Amdm, load_amdm
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
 from .search import course_score, search
-from .space import State
+from .space import FrameState
 from .waypoints import Waypoints
 
 MODEL_FILE = SHIPPED / "amdm.safetensors"
@@ -37,7 +37,7 @@ class AmdmPlanner(Planner):
         """The plan that follows ``past``, before pinning. With nothing asked, a random sample."""
         model, adapter = self.model, Adapter(self.model.space, past if asked.key else posed(past))
         farthest = model.config.farthest_key
-        state, left = State.free(adapter.recent), asked.key_frame + 1
+        state, left = FrameState.free(adapter.recent), asked.key_frame + 1
         if asked.key:
             state = keys.towards(adapter.recent, adapter.key(asked.key), left)
         course = _waypoints(adapter, course_of(past, asked, PLAN_FRAMES), state, asked, farthest)
@@ -101,7 +101,7 @@ def load_planner(
 
 
 def _waypoints(
-    adapter: Adapter, course: Course, state: State, asked: Directions, farthest_key: int
+    adapter: Adapter, course: Course, state: FrameState, asked: Directions, farthest_key: int
 ) -> Waypoints | None:
     """Where the root is led. A key that is in the model's range needs no leading."""
     view, device = adapter.view, adapter.recent.device

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from .model import Amdm, Edit
-from .space import COURSE, OUTLOOK, State
+from .space import COURSE, OUTLOOK, FrameState
 
 # Gives the edit for a frame, from its index and the two frames before it.
 Pilot = Callable[[int, Tensor], Edit | None]
@@ -40,7 +40,7 @@ def draw_noise(
 
 @torch.inference_mode()
 def roll(
-    model: Amdm, state: State, noise: Tensor, pilot: Pilot | None = None, first: int = 0
+    model: Amdm, state: FrameState, noise: Tensor, pilot: Pilot | None = None, first: int = 0
 ) -> tuple[Tensor, Tensor]:
     """A frame for each of the noise's, shape (batch, frames, frame size), and the last step.
 
@@ -53,7 +53,7 @@ def roll(
         left = (state.left - index).clamp(min=0)
         edit = pilot(first + index, recent) if pilot else None
         told = left * (left <= model.config.farthest_key)
-        step = model.sample(State(recent, state.key, told), drawn, edit)
+        step = model.sample(FrameState(recent, state.key, told), drawn, edit)
         recent = model.space.advanced(recent, step)
         made.append(recent[:, 1])
     return torch.stack(made, dim=1), step

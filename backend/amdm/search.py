@@ -9,7 +9,7 @@ from torch import Tensor
 from ..diffusion import features
 from .model import Amdm
 from .rollout import STEERED, Pilot, draw_noise, roll
-from .space import COURSE, HORIZONS, ROOT, State
+from .space import COURSE, HORIZONS, ROOT, FrameState
 from .waypoints import Waypoints
 
 # Rates candidates, higher being better. It is given the index of their first frame, their frames
@@ -23,7 +23,7 @@ _BOLDEST = 3.0
 
 def search(
     model: Amdm,
-    state: State,
+    state: FrameState,
     frames: int,
     score: Score,
     rng: np.random.Generator,
@@ -39,7 +39,7 @@ def search(
         noise[..., :COURSE] = noise.new_tensor(np.tile(held, len(HORIZONS)))
         recent = made[-2:].expand(_CANDIDATES, -1, -1)
         left = (state.left - first).clamp(min=0).expand(_CANDIDATES)
-        start = State(recent, state.key.expand(_CANDIDATES, -1), left)
+        start = FrameState(recent, state.key.expand(_CANDIDATES, -1), left)
         tried, step = roll(model, start, noise, pilot, first)
         best = score(first, torch.cat([recent, tried], dim=1), step).argmax(0, keepdim=True)
         made = torch.cat([made, tried[best][0]])

@@ -33,7 +33,7 @@ _FEET = slice(10, 22)
 
 
 @dataclass(frozen=True)
-class State:
+class FrameState:
     """What a step depends on.
 
     Attributes:
@@ -47,7 +47,7 @@ class State:
     left: Tensor
 
     @classmethod
-    def free(cls, recent: Tensor) -> "State":
+    def free(cls, recent: Tensor) -> "FrameState":
         return cls(recent, recent[:, 1], recent.new_zeros(len(recent), dtype=torch.long))
 
 
@@ -111,10 +111,10 @@ class StepSpace(nn.Module):
         ground = frames[..., None, :2] + features.turned(own[..., :2], frames[..., 2:ROOT])
         return torch.cat([ground, own[..., 2:]], dim=-1)
 
-    def guess(self, state: State) -> Tensor:
+    def guess(self, state: FrameState) -> Tensor:
         return self._by_band(self._terms(state)[0], self.forecast, state.left)
 
-    def read(self, state: State) -> tuple[Tensor, Tensor]:
+    def read(self, state: FrameState) -> tuple[Tensor, Tensor]:
         """The linear guess at the step, and the state as the network sees it."""
         terms, seen = self._terms(state)
         guess = self._by_band(terms, self.forecast, state.left)
@@ -180,7 +180,7 @@ class StepSpace(nn.Module):
         self.pace.copy_((now - before).std(dim=0).clamp(min=1e-3))
         self.jolt.copy_((after - 2 * now + before).std(dim=0).clamp(min=5e-4))
 
-    def fit_steps(self, state: State, steps: Tensor) -> None:
+    def fit_steps(self, state: FrameState, steps: Tensor) -> None:
         """Fit the guesses and the code. Some of the states must have no key."""
         terms, band = self._terms(state)[0], torch.bucketize(state.left, self.bands)
         for index, forecast in enumerate(self.forecast):
@@ -204,7 +204,7 @@ class StepSpace(nn.Module):
         self.mix.copy_(axes * units / weights)
         self.unmix.copy_((axes / units * weights).T)
 
-    def _terms(self, state: State) -> tuple[Tensor, Tensor]:
+    def _terms(self, state: FrameState) -> tuple[Tensor, Tensor]:
         """The regressions' inputs, and the two frames and the key as seen from the present."""
         frames = torch.cat([state.recent, state.key[:, None]], dim=1)
         seen = features.relative(frames, state.recent[:, 1])

@@ -9,7 +9,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.ik import reach
 from ...rigs.motion import Motion, concatenate
-from ..physics.policy.senses import columns
+from ..physics.policy.observation import columns
 from ..physics.policy.sensor import sense_poses
 from .plan import Plan
 from .states import POINTS, SIZE, SPOT

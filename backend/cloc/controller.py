@@ -8,7 +8,7 @@ from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion
 from ..physics.kernels.arrays import ROOT_DOFS
 from ..physics.plant import held
-from ..physics.policy.senses import ANGLES
+from ..physics.policy.observation import ANGLES
 from ..physics.policy.sensor import Sensor, default_body
 from ..physics.poses import to_qpos
 from ..physics.world import State

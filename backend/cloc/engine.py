@@ -11,7 +11,7 @@ from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..engine.interface import Outcome, Piece
 from ..physics.conditions import conditions_of
-from ..physics.policy.senses import columns, turned
+from ..physics.policy.observation import columns, turned
 from ..physics.poses import to_motion, to_qpos
 from ..physics.world import World
 from ..scene.props import Scene
@@ -142,7 +142,7 @@ class _Character:
 
     def latest(self) -> Piece:
         """The frames since the last call."""
-        self._last = self._body.performance(self._take_plan())
+        self._last = self._body.trajectory(self._take_plan())
         done = on_character(self._last, self.timeline.shot.character)
         return Piece(done.motion, done)
 

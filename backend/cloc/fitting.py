@@ -15,7 +15,7 @@ from ...rigs.arrays import capped
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
-from ..physics.performance import Performance
+from ..physics.trajectory import Trajectory
 from ..scene.scaling import Scaling
 from ..steering.directions import Directions
 
@@ -63,7 +63,7 @@ def scaled_directions(asked: Directions, scale: float) -> Directions:
     return replace(asked, goals=goals, paths=paths, velocity=velocity)
 
 
-def on_character(done: Performance, character: Skeleton) -> Performance:
+def on_character(done: Trajectory, character: Skeleton) -> Trajectory:
     """What the default body did, in the character's world."""
     scale = smpl.size(character)
     return replace(

@@ -9,7 +9,7 @@ from ...bridge.shot import Shot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ...rigs.motion import concatenate, extrapolate
-from ..physics.policy.senses import POSE, columns
+from ..physics.policy.observation import POSE, columns
 from ..physics.policy.sensor import sense_poses
 from ..pin.goals import Goal
 from ..script.timeline import Timeline

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
-from ..physics.policy.senses import ARMS, NAMES, SERVOS
+from ..physics.policy.observation import ARMS, NAMES, SERVOS
 from .config import ClocConfig
 from .network import Network
 from .noising import Noising, emphasis_projection
-from .space import Guess, Senses
+from .space import Guess, Normaliser
 from .states import FORESEEN, ROOT, SIZE
 
 _KIND = "cloc"
@@ -65,7 +65,7 @@ class Cloc(nn.Module):
 
     def __init__(self, config: ClocConfig) -> None:
         super().__init__()
-        self.config, self.coarse, self.senses = config, False, Senses()
+        self.config, self.coarse, self.senses = config, False, Normaliser()
         # The present is frame 0 of both guesses.
         self.states = Guess(config.horizon + 1, SIZE)
         self.actions = Guess(config.actions, len(SERVOS))

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..physics.policy.senses import NAMES, SERVOS
+from ..physics.policy.observation import NAMES, SERVOS
 from .config import ClocConfig
 from .states import SIZE
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...rigs.arrays import FloatArray, IntArray
-from ..physics.policy.senses import turned
+from ..physics.policy.observation import turned
 from .states import HEADING, HEIGHT, PLACES
 
 

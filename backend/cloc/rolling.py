@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
-from ..physics.policy.senses import SERVOS
+from ..physics.policy.observation import SERVOS
 from .model import Cloc
 from .plan import Plan, Slope, plan_of, state_gradient
 from .states import PLACES, SIZE, Mirror, in_world, left_lead, seen_from
@@ -38,7 +38,7 @@ def rolling_levels(frames: IntArray, last: int, shares: tuple[float, float], top
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class Rolled:
     """One frame's result for each body.
 
     Attributes:
@@ -92,7 +92,7 @@ class Rolling:
     @torch.no_grad()
     def step(
         self, now: FloatArray, spots: FloatArray, slope: Slope, keys: FloatArray | None = None
-    ) -> Step:
+    ) -> Rolled:
         """Act on these senses, and roll the plans on by a frame.
 
         Args:
@@ -138,7 +138,7 @@ class Rolling:
         self._actions = mirror.actions(
             model.actions.values(sensed, soon, clean.actions).cpu().numpy()
         )
-        step = Step(self._actions[:, 0], guided, mirror, sensed, clean.cues)
+        step = Rolled(self._actions[:, 0], guided, mirror, sensed, clean.cues)
         self._roll()
         return step
 

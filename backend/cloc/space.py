@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ..physics.policy.senses import NAMES
+from ..physics.policy.observation import NAMES
 
 _RIDGE = 1e-3
 # The next frames are guessed so well that a plan one frame old would be far out. No spread is
@@ -12,7 +12,7 @@ _LEAST_SPREAD = 0.2
 _MOST_SENSED = 8.0
 
 
-class Senses(nn.Module):
+class Normaliser(nn.Module):
     """Scales senses for the networks, and appends a 1."""
 
     mean: Tensor

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs.arrays import BoolArray, FloatArray
-from ..physics.policy import senses
-from ..physics.policy.senses import JOINTS, POSE, columns, turned
+from ..physics.policy import observation
+from ..physics.policy.observation import JOINTS, POSE, columns, turned
 
 SPOT, HEADING, HEIGHT = slice(0, 3), 2, 3
 ROOT = slice(0, HEIGHT + 1)
@@ -14,7 +14,7 @@ SIZE = SPOT.stop + POSE.stop
 POINTS = ("pelvis", *JOINTS)
 PLACES = SPOT.stop + np.array([columns(f"place_{joint}") for joint in JOINTS])
 # What the actions must know of the plan: the root, and the arms.
-FORESEEN = np.append(range(ROOT.stop), SPOT.stop + senses.ANGLES[senses.ARMS])
+FORESEEN = np.append(range(ROOT.stop), SPOT.stop + observation.ANGLES[observation.ARMS])
 
 _LEFT_Y, _RIGHT_Y = columns("place_left_foot_y", "place_right_foot_y")
 
@@ -47,14 +47,14 @@ class Mirror:
         self.flipped = flipped
 
     def senses(self, now: FloatArray) -> FloatArray:
-        return np.where(self.flipped[:, None], senses.mirrored(now), now)
+        return np.where(self.flipped[:, None], observation.mirrored(now), now)
 
     def states(self, states: FloatArray) -> FloatArray:
         """For states that are seen from the bodies' spots."""
         states, own = states.copy(), states[self.flipped]
-        parts = own[..., SPOT] * [-1, 1, -1], senses.mirrored(own[..., SPOT.stop :])
+        parts = own[..., SPOT] * [-1, 1, -1], observation.mirrored(own[..., SPOT.stop :])
         states[self.flipped] = np.concatenate(parts, axis=-1)
         return states
 
     def actions(self, targets: FloatArray) -> FloatArray:
-        return np.where(self.flipped[:, None, None], senses.mirrored_servos(targets), targets)
+        return np.where(self.flipped[:, None, None], observation.mirrored_servos(targets), targets)

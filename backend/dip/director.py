@@ -20,7 +20,7 @@ from ..steering.goals import Steering
 from ..steering.stops import holds
 from ..steering.waypoints import eased_off
 from .codes import ANY
-from .gaits import Line, Paces, cast_gait, in_place, is_plain, on_line
+from .gaits import Bearing, Paces, cast_gait, in_place, is_plain, on_line
 from .gestures import Gesture, LayerCasting
 from .library import Library
 from .performing import at, perform, through
@@ -47,8 +47,8 @@ class Director(Planner):
         self._beats = Scheduler(library, casting, read)
         self._steering, self._paces = Steering(self._horizon, self._beats.gait), Paces(casting)
         self.attempts = self._beats.attempts
-        self._line: Line | None = None
-        self._seat: Line | None = None
+        self._line: Bearing | None = None
+        self._seat: Bearing | None = None
         self._mark: Goal | None = None
         self._floor: list[tuple[int, int]] = []
 
@@ -200,7 +200,7 @@ class Director(Planner):
         self._seat = None
         if self._line is None:
             aside = cast_gait(acting, at(cues, now).mirrored).bearing
-            self._line = Line(past.root[-1], float(past.headings[-10:].mean()) + aside)
+            self._line = Bearing(past.root[-1], float(past.headings[-10:].mean()) + aside)
         planned = on_line(past, planned, self._line)
         return eased_off(past, planned) if asked.simulated else planned
 
@@ -213,7 +213,7 @@ class Director(Planner):
         if self._seat is None:
             # Each actor sat on a seat of another height, and this body is on its own.
             sinks = _SEAT_PRESS * simulated if both[0].end == "seated" else np.nan
-            self._seat = Line(past.root[-1] - [0, 0, sinks], float(past.headings[-1]))
+            self._seat = Bearing(past.root[-1] - [0, 0, sinks], float(past.headings[-1]))
         return in_place(past, planned, self._seat)
 
 

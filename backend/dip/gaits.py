@@ -107,14 +107,14 @@ def _in_stride(cue: Cue, pace: float) -> Cue:
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class Bearing:
     """A straight line over the ground, from where a gait set off."""
 
     origin: FloatArray
     bearing: float
 
 
-def on_line(past: Motion, planned: Motion, line: Line) -> Motion:
+def on_line(past: Motion, planned: Motion, line: Bearing) -> Motion:
     """A plan turned gently toward a line, so that small errors do not add up to a curve."""
     # Feet that slide sideways in a plan will move the body aside instead, once they are planted.
     walked = pin(planned).root
@@ -128,7 +128,7 @@ def on_line(past: Motion, planned: Motion, line: Line) -> Motion:
     return _turned(past, planned, float(turn))
 
 
-def in_place(past: Motion, planned: Motion, line: Line) -> Motion:
+def in_place(past: Motion, planned: Motion, line: Bearing) -> Motion:
     """A plan drawn gently back to where a line starts, for a body that its feet do not hold.
 
     A line that starts at no height leaves the plan's own.

@@ -9,7 +9,7 @@ import numpy as np
 from ...rigs import smpl
 from ...rigs.motion import Motion
 from ..script import stances
-from ..script.cues import Body, Casting, Cue
+from ..script.cues import Casting, Cue, Posed
 from ..script.signs import Signs, signs_in
 from .library import Library
 from .performing import perform, through
@@ -43,7 +43,7 @@ def is_posed(library: Library, casting: Casting, action: str, poses: Motion) -> 
 
 def from_standing(casting: Casting, option: int, rng: np.random.Generator) -> list[Cue]:
     """The way from `smpl.standing` to an option, and then that option at its own tempo."""
-    body = Body(stances.stances(smpl.standing(frames=2))[-1], "standing")
+    body = Posed(stances.stances(smpl.standing(frames=2))[-1], "standing")
     *way, own = casting.act([option], body, 0, 2**20, rng)
     return [*way, replace(own, tempo=1.0)]
 

@@ -15,10 +15,10 @@ from ..pin.foot_solver import pin
 from ..pin.goals import Goal
 from ..script import stances
 from ..script.attempts import Attempt, attempt, fitted
-from ..script.cues import FASTEST_TEMPO, Body, Casting, Cue, is_on_floor
+from ..script.cues import FASTEST_TEMPO, Casting, Cue, Posed, is_on_floor
 from ..script.notes import Noting
 from ..script.repertoire import IDLE, Performance
-from ..script.requests import Schedule, Wishes, for_task, schedule
+from ..script.requests import CastingOptions, Schedule, for_task, schedule
 from ..script.signs import Signs
 from ..script.words import Reading
 from ..steering.directions import UNDIRECTED, ActionSpan, Directions, Notes
@@ -151,10 +151,10 @@ class Scheduler:
         pace = gait.pace * self._notes.speed * self._notes.size
         return replace(gait, pace=max(pace, TRAVELLING + 0.01))
 
-    def body(self, past: Motion, posture: str | None = None) -> Body:
+    def body(self, past: Motion, posture: str | None = None) -> Posed:
         recent = past.sample(np.arange(len(past) - 3, len(past)))
         stance = stances.stances(View(recent).motion_in(recent))[-1]
-        return Body(stance, posture or stances.posture(stance))
+        return Posed(stance, posture or stances.posture(stance))
 
     def _fell(self, past: Motion, now: int) -> bool:
         height = past.root[-1, 2] / smpl.size(past.skeleton)
@@ -224,7 +224,7 @@ class Scheduler:
 
         rehearse = cache(partial(rehearsed, self._library, casting))
         noting = Noting(casting, rehearse, notes, frames[1], rng)
-        wishes = Wishes(fit, notes.speed, noting.doubt)
+        wishes = CastingOptions(fit, notes.speed, noting.doubt)
         made = schedule(casting, reading, body, past, frames, own, rng, wishes)
         made = noting.given(made, reading.action) if reading.action else made
         self.schedule = replace(made, cues=(*kept, *made.cues) or (Cue(now, ANY),))
@@ -244,7 +244,7 @@ def _run_on(asked: Directions) -> Directions:
     return replace(asked, spans=[span._replace(frames=asked.frames + span.frames), *later])
 
 
-def _has_sat(past: Motion, body: Body) -> bool:
+def _has_sat(past: Motion, body: Posed) -> bool:
     """Whether the body is at rest on a seat, which may be sooner than its performance's actor."""
     still = np.linalg.norm(past.root[-1] - past.root[-2]) * past.fps < _SAT
     return bool(still and body.posture == stances.posture(body.stance) == "seated")

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion
-from ..physics.performance import Performance
+from ..physics.trajectory import Trajectory
 from ..physics.world import World
 from ..script.attempts import Acted
 from ..script.timeline import Timeline
@@ -15,10 +15,10 @@ from ..steering.directions import Directions
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Some frames of one character, with their performance if a simulated body made them."""
+    """Some frames of one character, with their trajectory if a simulated body made them."""
 
     motion: Motion
-    performance: Performance | None = None
+    trajectory: Trajectory | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Outcome:
         floor_allowed: As `judge` takes it, for the whole timeline.
     """
 
-    opening: Performance | None
+    opening: Trajectory | None
     floor_allowed: BoolArray
     acted: Sequence[Acted] = ()
 

@@ -11,10 +11,10 @@ from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
-from ..physics.performance import Performance
-from ..physics.reflexes.episodes import Intent
+from ..physics.reflexes.episodes import PlanMeaning
 from ..physics.rewinding import Rewinder
 from ..physics.tracker import MakeController, Remedy, Tracker
+from ..physics.trajectory import Trajectory
 from ..physics.world import World
 from ..pin.arms import Arms
 from ..pin.easing import join
@@ -123,7 +123,7 @@ class _Character:
         self.tracker: Tracker | None = None
 
     @property
-    def opening(self) -> Performance | None:
+    def opening(self) -> Trajectory | None:
         return self.tracker.body.opening if self.tracker else None
 
     def plan(self, asked: Directions, share: float) -> tuple[Motion, int]:
@@ -154,11 +154,11 @@ class _Character:
         acted = self._planner.on_floor(self.timeline.spans_from(0)) if self.tracker else []
         return self.timeline.floor_allowed(acted)
 
-    def _intent(self, asked: Directions) -> Intent:
+    def _intent(self, asked: Directions) -> PlanMeaning:
         """A fallen body gets up for whatever it is told next, if the planner can act that."""
         told = asked.text or asked.goals or asked.paths or asked.velocity is not None
         falls, able = self._planner.falls, TRAITS[self.timeline.shot.engine].reads_text
-        return Intent(falls, rises=bool(told) and able and not falls)
+        return PlanMeaning(falls, rises=bool(told) and able and not falls)
 
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner

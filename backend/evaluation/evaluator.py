@@ -16,7 +16,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..training.corpus.pack import Clip
-from .checks.body import Body
+from .checks.observed import Observed
 
 SECONDS = 6
 _SIDES = {"left": "right", "right": "left", "counterclockwise": "clockwise"}
@@ -128,7 +128,7 @@ def _thinned(motion: Motion) -> Motion:
 
 def _channels(motion: Motion) -> FloatArray:
     """For each frame, the pose and the travel in the body's own directions."""
-    body = Body(motion)
+    body = Observed(motion)
     pose = body.span([smpl.PELVIS] * len(_JOINTS), _JOINTS).reshape(len(motion), -1)
     world = body.own(np.stack([body.rate(motion.root), body.gaze], axis=1)).reshape(len(motion), -1)
     pairs = np.array([smpl.ANKLES, smpl.HANDS]).T.tolist()

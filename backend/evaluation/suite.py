@@ -17,7 +17,7 @@ _SEAT = Prop("Seat", "box", (0, 0.5, 0.21), (0.6, 0.5, 0.42))
 
 
 @dataclass(frozen=True)
-class Line:
+class SuitePrompt:
     """A beat's text.
 
     Attributes:
@@ -34,22 +34,22 @@ class Line:
 
 
 @cache
-def suite() -> tuple[Line, ...]:
+def suite() -> tuple[SuitePrompt, ...]:
     """The known lines, and then the unknown."""
     rows = read_table(Path(__file__).with_name("suite.csv"), ("text", "check", "start"))
     return tuple(
-        Line(
+        SuitePrompt(
             row["text"],
             row["check"],
             tuple(filter(None, map(str.strip, row["actions"].split("|")))),
-            row.number("seconds", Line.seconds),
+            row.number("seconds", SuitePrompt.seconds),
             row["start"],
         )
         for row in rows
     )
 
 
-def shot_of(line: Line, seed: int) -> Shot:
+def shot_of(line: SuitePrompt, seed: int) -> Shot:
     """Under default settings, with a seat behind a character that sits."""
     text, before = _LEAD_INS.get(line.start, ("", 0))
     beats = [Beat(text, (1, before))] if before else []
@@ -59,7 +59,7 @@ def shot_of(line: Line, seed: int) -> Shot:
     return Shot((1, last), _FPS, seed, beats=tuple(beats), props=(_SEAT,) * sits)
 
 
-def shows(line: Line, motion: Motion) -> bool:
+def shows(line: SuitePrompt, motion: Motion) -> bool:
     """Whether the line's own frames, which are the take's last, pass its check."""
     return CHECKS[line.check](motion[-round(line.seconds * _FPS) :])
 

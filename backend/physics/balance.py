@@ -11,7 +11,7 @@ from ...rigs.arrays import BoolArray
 from ...rigs.contacts import lowest_point, speeds
 from ..scene.props import Scene
 from .anatomy import GRAVITY
-from .performance import Performance
+from .trajectory import Trajectory
 
 _DIRECTIONS = rot.forward(np.linspace(0, 2 * np.pi, 32, endpoint=False))[:, :2]
 # In metres at the default size: how far outside the support the weight is, and where it is heading.
@@ -24,7 +24,7 @@ _DOWN = 0.35
 _FEWEST_FRAMES, _RECENT_FRAMES, _LAST_FRAMES = 2, 6, 60
 
 
-def toppling(take: Performance, props: Sequence[Prop]) -> BoolArray:
+def toppling(take: Trajectory, props: Sequence[Prop]) -> BoolArray:
     """The last frames, if on those the weight sinks away from all that could hold it up.
 
     Feet and knees count wherever they are, so a stride that is cut short is no fall.

@@ -21,7 +21,7 @@ class Force:
 
 
 @dataclass(frozen=True)
-class Slack:
+class LimpSpan:
     """A limp range, with the times of its start and its end."""
 
     start: float
@@ -50,7 +50,7 @@ class Conditions:
     mass: float | None = None
     pushes: tuple[Force, ...] = ()
     assist: tuple[tuple[float, float], ...] = ()
-    limp: tuple[Slack, ...] = ()
+    limp: tuple[LimpSpan, ...] = ()
 
     def impulse(self, start: float, end: float) -> FloatArray:
         """What the pushes give the body between two times, along X and Y, in N s."""
@@ -96,7 +96,7 @@ def conditions_of(shot: Shot) -> Conditions:
         ),
         assist=tuple((seconds(first - 1), seconds(last)) for first, last in shot.assist),
         limp=tuple(
-            Slack(seconds(each.frames[0] - 1), seconds(each.frames[1]), each)
+            LimpSpan(seconds(each.frames[0] - 1), seconds(each.frames[1]), each)
             for each in shot.limp_ranges
         ),
     )

@@ -25,7 +25,7 @@ _Points = dict[tuple[int, int], list[list[float]]]
 
 @dataclass(frozen=True, eq=False)
 class Moment:
-    """The state at the end of a frame, and what happened during it. See `Performance`."""
+    """The state at the end of a frame, and what happened during it. See `Trajectory`."""
 
     qpos: FloatArray
     overloaded: float

@@ -56,7 +56,7 @@ class Capsule:
 
 
 @dataclass(frozen=True, eq=False)
-class Box:
+class BoxGeom:
     middle: FloatArray
     half: FloatArray
     axes: FloatArray = field(default_factory=lambda: np.eye(3))
@@ -129,7 +129,7 @@ class Geoms:
 geoms_of = lru_cache(maxsize=16)(Geoms)
 
 
-def _usual(skeleton: Skeleton, name: str) -> Capsule | Box:
+def _usual(skeleton: Skeleton, name: str) -> Capsule | BoxGeom:
     size, offsets, joint = body_size(skeleton), skeleton.offsets, smpl.NAMES.index(name)
     part = name.split("_")[-1]
     x, y, z = np.eye(3) * size
@@ -150,20 +150,20 @@ def _usual(skeleton: Skeleton, name: str) -> Capsule | Box:
     return Capsule(np.array(ends), radius * size)
 
 
-def _foot(skeleton: Skeleton, joint: int, half_width: float) -> Box:
+def _foot(skeleton: Skeleton, joint: int, half_width: float) -> BoxGeom:
     """It ends at the ball: plans pivot there with straight toes."""
     size, (heel, ball) = body_size(skeleton), smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
     length = max(float(np.linalg.norm(heel - ball)), 0.01 * size)
     half = np.array([half_width, length / 2, _FOOT_HALF_HEIGHT * size])
     turn = rot.about("Z", np.arctan2(ball[0] - heel[0], heel[1] - ball[1]))
-    return Box((heel + ball) / 2 + half * [0, 0, 1], half, turn)
+    return BoxGeom((heel + ball) / 2 + half * [0, 0, 1], half, turn)
 
 
 def _fitted(
-    skeleton: Skeleton, name: str, points: FloatArray, usual: Capsule | Box
-) -> Capsule | Box:
+    skeleton: Skeleton, name: str, points: FloatArray, usual: Capsule | BoxGeom
+) -> Capsule | BoxGeom:
     joint = smpl.NAMES.index(name)
-    if isinstance(usual, Box):
+    if isinstance(usual, BoxGeom):
         # A sole's corners are rounded off, so the box is a little narrower than it.
         half_width = 0.85 * bounds(smpl.sole_points(points))[1][0]
         return _foot(skeleton, joint, max(half_width, usual.half[0]))

@@ -19,7 +19,7 @@ from ...rigs.skeleton import Skeleton
 from ..scene.props import prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
-from .geoms import ARMS_AND_TRUNK, Box, Geoms, body_size, geoms_of
+from .geoms import ARMS_AND_TRUNK, BoxGeom, Geoms, body_size, geoms_of
 
 SOLE_GROUP = SCENERY_GROUP = 1
 
@@ -230,7 +230,7 @@ def _add_segment(
     if joint in smpl.ANKLES:
         shape |= {"solref": _GRIP, "priority": 1}
     add_element(body, "geom", name=name, mass=segment.share * mass, **shape)
-    if isinstance(solid, Box):
+    if isinstance(solid, BoxGeom):
         heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
         across = solid.half * [1, 0, 0]
         for corner in (heel - across, heel + across, ball - across, ball + across):

@@ -6,9 +6,9 @@ from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
 from ..pin.easing import join
 from ..pin.foot_solver import pin
-from .performance import Performance
-from .reflexes.episodes import Intent
+from .reflexes.episodes import PlanMeaning
 from .tracker import Tracker
+from .trajectory import Trajectory
 
 # The motion comes back up to its speed over so many frames, and the feet are planted over so many.
 _SETTING_OFF, _PLANTED = 24, 60
@@ -16,7 +16,7 @@ _SETTING_OFF, _PLANTED = 24, 60
 _NEAR = 0.25
 
 
-def rejoined(tracker: Tracker, done: Performance, plan: Motion, frame: int) -> Motion:
+def rejoined(tracker: Tracker, done: Trajectory, plan: Motion, frame: int) -> Motion:
     """The plan, which from ``frame`` on goes on from where the body is after the frames ``done``.
 
     It keeps its timing and its heading, and is moved over the ground.
@@ -27,7 +27,7 @@ def rejoined(tracker: Tracker, done: Performance, plan: Motion, frame: int) -> M
     rest = plan.sample(frame + since + np.maximum(_SETTING_OFF - since, 0) ** 2 / _SETTING_OFF / 2)
     rest = rest.moved((past.root[-1] - rest.root[0]) * [1, 1, 0])
     apart = np.linalg.norm(rest.positions[0] - past.positions[-1], axis=-1).mean()
-    tracker.intent = Intent(rises=bool(apart < _NEAR * smpl.size(plan.skeleton)))
+    tracker.intent = PlanMeaning(rises=bool(apart < _NEAR * smpl.size(plan.skeleton)))
     if not tracker.reflexes.is_ready(tracker.intent):
         return plan
     opening = pin(concatenate([past, join(past, rest[:_PLANTED])]), (), len(past))[len(past) :]

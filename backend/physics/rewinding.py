@@ -8,10 +8,10 @@ import numpy as np
 
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray
-from .performance import Performance, join
 from .plant import FPS
 from .snapshot import Snapshot
 from .tracker import Remedy, Tracker
+from .trajectory import Trajectory, join
 from .verdict import judge
 
 _T = TypeVar("_T")
@@ -39,7 +39,7 @@ _LIVE_TRIES = ((0, Remedy(assist=True)),)
 class _Turn(Generic[_T]):
     before: Snapshot
     made: _T
-    done: Performance
+    done: Trajectory
     fell: bool
 
 
@@ -65,7 +65,7 @@ class _Review(NamedTuple):
 
 
 class Rewinder(Generic[_T]):
-    """Gives a tracker's turns. Each replaces any that were given from its performance's start on.
+    """Gives a tracker's turns. Each replaces any that were given from its trajectory's start on.
 
     Args:
         turn: Performs the next frames under the tracker's `Remedy`, or gives None after the last.
@@ -177,7 +177,7 @@ class Rewinder(Generic[_T]):
         fell = verdict.fell or any(each.kind == "toppling" for each in faults)
         return _Review(fell, verdict.assist_peak > 0, len(faults), worst, since)
 
-    def _allowed(self, done: Performance) -> BoolArray:
+    def _allowed(self, done: Trajectory) -> BoolArray:
         return self._floor_allowed()[done.start : done.start + len(done.motion)]
 
     def _snapshot(self) -> Snapshot:

@@ -13,13 +13,13 @@ from ..pin.filters import low_passed
 from ..pin.foot_solver import pin
 from .conditions import ORDINARY, Conditions
 from .ilqr.controller import IlqrController
-from .performance import Performance, join
 from .plant import FPS
 from .record import Record
 from .rejoining import rejoined
 from .rewinding import Rewinder, supersede
 from .support import brought_down
 from .tracker import MakeController, Tracker
+from .trajectory import Trajectory, join
 from .verdict import Verdict, judge
 from .world import World
 
@@ -37,14 +37,14 @@ class Simulation:
             input's rotations.
         verdict: Its warnings' times are counted from the input's first frame.
         opening: The first frame, which is the body's start.
-        performance: All the frames after it, at 30 fps.
+        trajectory: All the frames after it, at 30 fps.
     """
 
     motion: Motion
     verdict: Verdict
     record: Record | None
-    opening: Performance
-    performance: Performance
+    opening: Trajectory
+    trajectory: Trajectory
 
 
 def simulate(
@@ -55,11 +55,11 @@ def simulate(
     conditions: Conditions = ORDINARY,
     controller: MakeController = IlqrController,
     world: World | None = None,
-) -> Generator[Performance | Simulation, None, None]:
-    """Yield a performance at 30 fps for each chunk of the motion, and last the whole.
+) -> Generator[Trajectory | Simulation, None, None]:
+    """Yield a trajectory at 30 fps for each chunk of the motion, and last the whole.
 
     The motion is smoothed and its feet are planted. The body starts in the first pose, at the first
-    step's velocity. Close the generator to cancel. Under ``auto``, a performance replaces any that
+    step's velocity. Close the generator to cancel. Under ``auto``, a trajectory replaces any that
     were yielded from its ``start`` on.
 
     Args:
@@ -75,7 +75,7 @@ def simulate(
     start = concatenate([extrapolate(aim[1:2], aim[:1]), aim[:1]])
     tracker = Tracker(start, props, quality, record, conditions, controller, world)
     body = tracker.body
-    parts: dict[int, Performance] = {}
+    parts: dict[int, Trajectory] = {}
     reacted = False
     for part in follow(tracker, aim[1:]):
         # What was asked for is what the take is judged by.
@@ -85,14 +85,14 @@ def simulate(
         supersede(parts, part.start, replace(part, plan=asked))
         yield parts[part.start]
 
-    performance = join(list(parts.values()))
-    whole = concatenate([body.opening.motion, performance.motion])
+    trajectory = join(list(parts.values()))
+    whole = concatenate([body.opening.motion, trajectory.motion])
     result = whole.sample(np.arange(len(motion)) * FPS / motion.fps)
     result.rotations[:, smpl.TOES + smpl.HANDS] = motion.rotations[:, smpl.TOES + smpl.HANDS]
     # The motion is all that was asked for, so it may lie on the floor wherever it does.
-    verdict = judge([performance], floor_allowed=True, props=props)
+    verdict = judge([trajectory], floor_allowed=True, props=props)
     opening = replace(body.opening, plan=plan[:1])
-    yield Simulation(replace(result, fps=motion.fps), verdict, body.record, opening, performance)
+    yield Simulation(replace(result, fps=motion.fps), verdict, body.record, opening, trajectory)
 
 
 def prepared(motion: Motion) -> Motion:
@@ -103,12 +103,12 @@ def prepared(motion: Motion) -> Motion:
     return pin(plan, keep_path=True)
 
 
-def follow(tracker: Tracker, plan: Motion) -> Iterable[Performance]:
+def follow(tracker: Tracker, plan: Motion) -> Iterable[Trajectory]:
     """Have a new tracker perform a whole plan, a chunk at a time."""
     chunk, anywhere = tracker.controller.chunk_frames, np.ones(len(plan), dtype=bool)
     state = {"plan": plan}
 
-    def turn() -> Performance | None:
+    def turn() -> Trajectory | None:
         frame = tracker.world.frame
         if not len(part := state["plan"][frame : frame + chunk + _LOOK_AHEAD]):
             return None

@@ -1,4 +1,4 @@
-"""A simulation's moments as a performance."""
+"""A simulation's moments as a trajectory."""
 
 from collections.abc import Sequence
 
@@ -10,8 +10,8 @@ from ...rigs import rotations as rot
 from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
 from .contacts import Moment
-from .performance import Performance
 from .poses import to_motion
+from .trajectory import Trajectory
 
 
 class Summary:
@@ -31,7 +31,7 @@ class Summary:
 
     def of(
         self, moments: Sequence[Moment], plan: Motion, assist: FloatArray, unstable: BoolArray
-    ) -> Performance:
+    ) -> Trajectory:
         model, scratch = self._model, self._scratch
         qpos, centres = np.array([moment.qpos for moment in moments]), np.empty((len(moments), 3))
         for centre, pose in zip(centres, qpos, strict=True):
@@ -40,7 +40,7 @@ class Summary:
             mujoco.mj_comPos(model, scratch)
             centre[:] = scratch.subtree_com[1]
         positions, rotations = self.prop_poses(qpos)
-        return Performance(
+        return Trajectory(
             motion=to_motion(model, qpos, plan.skeleton, plan.fps),
             plan=plan,
             assist=assist,

@@ -18,9 +18,9 @@ from .anatomy import GRAVITY
 from .geoms import body_size
 from .mjcf import SOLE_GROUP
 from .overlaps import overlaps
-from .performance import Performance
 from .posing import each_pose, still_model
 from .reference import ground_heights
+from .trajectory import Trajectory
 from .verdict import Problem, spells
 
 # Lengths are metres at the default size. A part this near to something may be resting on it, since
@@ -102,7 +102,7 @@ def explain(
     ]
 
 
-def blocked(take: Performance, props: Sequence[Prop], trouble: Sequence[Problem]) -> list[Problem]:
+def blocked(take: Trajectory, props: Sequence[Prop], trouble: Sequence[Problem]) -> list[Problem]:
     """The ``blocked`` spans: the trouble that comes of a plan which leads into a fixed prop."""
     fixed, fps, found = [prop for prop in props if not prop.mass], take.plan.fps, []
     if not (fixed and trouble):

@@ -14,12 +14,12 @@ from ...rigs.motion import Motion, concatenate, extrapolate
 from ...rigs.skeleton import Skeleton
 from .conditions import ORDINARY, Conditions
 from .ilqr.controller import IlqrController
-from .performance import Performance, Reaction
 from .plant import FPS
 from .record import Record
 from .reflexes.controller import Reflexes
-from .reflexes.episodes import Intent
+from .reflexes.episodes import PlanMeaning
 from .simulator import MUJOCO
+from .trajectory import Reaction, Trajectory
 from .world import TrackingController, World
 
 _QUALITIES = ("auto", "preview", "final")
@@ -62,7 +62,7 @@ class Tracker:
         rewinds: Whether it is for a `Rewinder`. No snapshot holds another simulator than MuJoCo,
             so there ``auto`` has assist on offer from the start.
         remedy: For the next frames.
-        latest: The last performance.
+        latest: The last trajectory.
 
     Raises:
         InputError: For an unknown quality, too many props with a mass, a character far from human
@@ -89,7 +89,7 @@ class Tracker:
         self.props, self.remedy = props, Remedy(assist=quality == "auto" and not self.rewinds)
         self.controller = controller(start.skeleton, props, quality, conditions)
         self.reflexes = Reflexes(self.controller, start.skeleton, conditions, self.world)
-        self.intent = Intent()
+        self.intent = PlanMeaning()
         self.body = self.world.add(self.reflexes, start, props, conditions)
         self.latest = self.body.opening
 
@@ -116,7 +116,7 @@ class Tracker:
         self.body.revise_pushes(conditions.pushes)
         self.reflexes.revise(conditions)
 
-    def perform(self, plan: Motion, frames: int) -> Performance:
+    def perform(self, plan: Motion, frames: int) -> Trajectory:
         """Perform the first ``frames`` of a plan whose first pose follows the body's present one.
 
         The rest of the plan is look-ahead, of which 18 frames are enough. The last pose of a plan
@@ -128,7 +128,7 @@ class Tracker:
     @staticmethod
     def perform_together(
         trackers: Sequence["Tracker"], plans: Sequence[Motion], frames: int
-    ) -> list[Performance]:
+    ) -> list[Trajectory]:
         """As `perform`, for all the bodies of one world."""
         if frames < 1:
             raise InputError(f"Cannot perform {frames} frames. Ask for 1 or more.")
@@ -137,9 +137,9 @@ class Tracker:
         with _LIBRARIES.limit(limits=1, user_api="blas"):
             for references in zip(*(each._references(p, frames) for each, p in cast), strict=True):
                 trackers[0].world.step(references)
-        done = [each.reflexes.told(each.body.performance(plan[:frames])) for each, plan in cast]
-        for each, performance in zip(trackers, done, strict=True):
-            each.latest = performance
+        done = [each.reflexes.told(each.body.trajectory(plan[:frames])) for each, plan in cast]
+        for each, trajectory in zip(trackers, done, strict=True):
+            each.latest = trajectory
         return done
 
     def _padded(self, plan: Motion, frames: int) -> Motion:

@@ -11,7 +11,7 @@ from ...rigs.arrays import BoolArray, FloatArray, runs
 from .balance import toppling
 from .geoms import body_size
 from .overlaps import overlaps
-from .performance import Performance, Reaction, join
+from .trajectory import Reaction, Trajectory, join
 
 _ASTRAY = 0.1
 _MAX_PENETRATION = 0.005
@@ -52,11 +52,11 @@ class Verdict:
 
 
 def judge(
-    performances: Sequence[Performance],
+    trajectories: Sequence[Trajectory],
     floor_allowed: bool | BoolArray = False,
     props: Sequence[Prop] = (),
 ) -> Verdict:
-    """The verdict on a take's consecutive performances.
+    """The verdict on a take's consecutive trajectories.
 
     Args:
         floor_allowed: Whether the shot asks the character to lie or sit on the floor, for the whole
@@ -64,7 +64,7 @@ def judge(
             collapses. Where it is allowed, a plan must still be down there too.
         props: Those that it was performed among.
     """
-    take = join(performances)
+    take = join(trajectories)
     fps = take.motion.fps
     fallen = take.fallen(floor_allowed) & ~take.unstable
     found = [(span, "fall", _describe_fall(take, slice(*span))) for span in spells(fallen, fps)]
@@ -120,7 +120,7 @@ def spells(mask: BoolArray, fps: float) -> list[tuple[int, int]]:
 
 
 def _inside(
-    take: Performance, props: Sequence[Prop], up: BoolArray
+    take: Trajectory, props: Sequence[Prop], up: BoolArray
 ) -> Iterator[tuple[tuple[int, int], str, str]]:
     """For each spell while the body is ``up``, the two things that are deepest in each other."""
     found, size = overlaps(take.motion, props, take.props), body_size(take.motion.skeleton)
@@ -144,7 +144,7 @@ def _extent(mask: BoolArray) -> tuple[int, int]:
     return int(frames[0]), int(frames[-1]) + 1
 
 
-def _describe_fall(take: Performance, span: slice) -> str:
+def _describe_fall(take: Trajectory, span: slice) -> str:
     if Reaction.KNOCKED_DOWN in take.reactions[span]:
         return (
             "The push knocks the character down. Use less force, or if it is meant to fall, "

@@ -14,13 +14,13 @@ from ..scene.scaling import Scaling
 from .conditions import ORDINARY, Conditions, Force
 from .contacts import Moment, starting_state
 from .mjcf import write_mjcf
-from .performance import Performance
 from .plant import FPS, STEPS_PER_FRAME
 from .poses import to_qpos
 from .record import Record
 from .rollout import assist_amount
 from .simulator import MUJOCO, Plant, Simulator
 from .summary import Summary
+from .trajectory import Trajectory
 
 _Reference = TypeVar("_Reference", contravariant=True)
 
@@ -88,7 +88,7 @@ class SimulatedBody:
 
     Attributes:
         moment: The end of the latest sound frame.
-        opening: The start, as a performance of one frame.
+        opening: The start, as a trajectory of one frame.
     """
 
     def __init__(
@@ -107,7 +107,7 @@ class SimulatedBody:
         self.unstable = False
         self._frames: list[tuple[Moment, float, bool]] = [(self.moment, 0.0, False)]
         self._done = -1
-        self.opening = self.performance(start[-1:])
+        self.opening = self.trajectory(start[-1:])
 
     @property
     def state(self) -> State:
@@ -143,7 +143,7 @@ class SimulatedBody:
             self.moment = self._seen(self._plant.close_frame())
         self._frames.append((self.moment, assist, self.unstable))
 
-    def performance(self, plan: Motion) -> Performance:
+    def trajectory(self, plan: Motion) -> Trajectory:
         """The frames since the last call, on which it was aiming at these poses."""
         (moments, assist, unstable), self._frames = zip(*self._frames, strict=True), []
         start, self._done = self._done, self._done + len(moments)

@@ -10,7 +10,7 @@ from ...rigs.motion import Motion
 from ..inbetween.snap import on_keys, snapped
 from ..physics.record import Record
 from ..report.frames import Simulated
-from ..report.making import make_report
+from ..report.take_report import make_report
 from ..script.attempts import Acted
 from .models import Models
 

@@ -40,7 +40,7 @@ _ESTIMATE = "estimate"
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class GapMotion:
     """The frames after a gap's start, at the shot's rate, and the engine that made them."""
 
     motion: Motion
@@ -50,7 +50,7 @@ class Part:
 
 
 # Yields previews at 30 fps.
-Filling = Generator[Motion, None, Part]
+Filling = Generator[Motion, None, GapMotion]
 
 
 class Filler:
@@ -65,7 +65,7 @@ class Filler:
         acts = breaks_hold(shot, start, end)
         if is_hold(gap.before[-1:], gap.key) and not acts:
             yield gap.on_clock().interpolated()
-            return Part(gap.interpolated(), "hold")
+            return GapMotion(gap.interpolated(), "hold")
         if gap.after and gap.wait > 1 and is_hold(gap.key, gap.after):
             held = not breaks_hold(shot, end, end + gap.wait)
             gap = replace(gap, after=gap.key.sample([0, 0, 0]), wait=1) if held else gap
@@ -86,7 +86,7 @@ class Filler:
         draft = planted(clock, self._draft(own, clock, engine), goals)
         landed = land(clock, draft, goals).moved((0, 0, ground))
         yield _stretched(landed, gap.clock_steps)
-        return Part(settled(gap, gap.from_clock(landed), acts), engine)
+        return GapMotion(settled(gap, gap.from_clock(landed), acts), engine)
 
     def go_on(self, shot: Shot, before: Motion, start: int) -> Filling:
         """The rest of the shot, where no key follows."""
@@ -105,7 +105,7 @@ class Filler:
         models = self._models
         return is_posed(models.library, models.casting, models.words.read(text).action or "", poses)
 
-    def cycle(self, shot: Shot) -> Part | None:
+    def cycle(self, shot: Shot) -> GapMotion | None:
         """A whole loop, if it can be cut from a performance of its one action."""
         own, engine = cycles.performance_for(shot), chosen(shot.engine)
         if own is None or not TRAITS[engine].reads_text:
@@ -114,7 +114,7 @@ class Filler:
         performed = concatenate([p.motion for (p,) in play(planning, [Script(Timeline(own))])])
         for each in planning.outcomes()[0].acted[:1]:
             if lap := cycles.cut(shot, bend_toes(performed), *each.attempt.core()):
-                return Part(lap, engine, acted=[replace(each, frames=shot.frames)])
+                return GapMotion(lap, engine, acted=[replace(each, frames=shot.frames)])
         return None
 
     def _draft(self, own: Shot, gap: Gap, engine: str) -> Motion:
@@ -133,7 +133,7 @@ class Filler:
             pieces.append(bend_toes(piece.motion))
             yield pieces[-1].moved((0, 0, ground))
         acted = planning.outcomes()[0].acted
-        return Part(concatenate(pieces), engine, tuple(script.results), acted)
+        return GapMotion(concatenate(pieces), engine, tuple(script.results), acted)
 
 
 def _is_directed(own: Shot, gap: Gap) -> bool:

@@ -8,7 +8,7 @@ from ...bridge.shot import Shot
 from ...bridge.take import Chunk, Take
 from ...rigs import smpl
 from ..report import looks
-from ..report.making import is_acted
+from ..report.take_report import is_acted
 from .cast import warned
 from .retakes import Making, changed
 

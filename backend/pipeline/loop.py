@@ -64,8 +64,8 @@ class _Loop:
 
 
 def _scene(script: Script, piece: Piece) -> Scene:
-    props, performance = script.timeline.shot.props, piece.performance
-    if performance is None:
+    props, trajectory = script.timeline.shot.props, piece.trajectory
+    if trajectory is None:
         return Scene(piece.motion, props)
-    touches = [{(each.joint, each.prop) for each in frame} for frame in performance.contacts]
-    return Scene(piece.motion, props, performance.props, touches)
+    touches = [{(each.joint, each.prop) for each in frame} for frame in trajectory.contacts]
+    return Scene(piece.motion, props, trajectory.props, touches)

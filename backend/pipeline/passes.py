@@ -17,14 +17,14 @@ from ..engine.interface import Engine, Outcome, Piece
 from ..engine.planning import PlanningEngine, tracker_of
 from ..live import Live, Translated
 from ..physics.conditions import conditions_of
-from ..physics.performance import join
 from ..physics.rewinding import supersede
 from ..physics.simulate import Simulation, follow, simulate
 from ..physics.simulator import Simulator
+from ..physics.trajectory import join
 from ..physics.world import World
 from ..pin.arms import cleared_take
 from ..report.frames import Simulated
-from ..report.making import is_acted
+from ..report.take_report import is_acted
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .cast import side_by_side, together
@@ -133,7 +133,7 @@ class _Group:
             rewinding = partial(engine.rewinding, lasting=vars(self.models).values())
         turns = play(engine, scripts, world, self.live, rewinding)
         made = yield from self._shown(turns, length, begun, share)
-        if twice and made[0].performance and made[0].performance.reactions.any():
+        if twice and made[0].trajectory and made[0].trajectory.reactions.any():
             # No tracker can perform a fall again.
             return (yield from self._played(shot, share))
         if twice:
@@ -155,14 +155,14 @@ class _Group:
     def _again(
         self, timeline: Timeline, preview: Piece, world: World
     ) -> Generator[Chunk, None, Piece]:
-        assert preview.performance
+        assert preview.trajectory
         tracker = tracker_of(timeline, "final", controller_for(timeline.shot, self.models), world)
-        turns = ([Piece(p.motion, p)] for p in follow(tracker, preview.performance.motion))
+        turns = ([Piece(p.motion, p)] for p in follow(tracker, preview.trajectory.motion))
         (final,) = yield from self._shown(turns, timeline.length, _PREVIEW_SHARE, 1.0)
-        assert final.performance
+        assert final.trajectory
         # A pose that is held after a blow-up is easy to perform, but it is not the take.
-        unstable = final.performance.unstable | preview.performance.unstable
-        return Piece(final.motion, replace(final.performance, unstable=unstable))
+        unstable = final.trajectory.unstable | preview.trajectory.unstable
+        return Piece(final.motion, replace(final.trajectory, unstable=unstable))
 
     def _simulated(self, draft: Draft, begun: float) -> Generator[Chunk, None, Draft]:
         """Simulate a shot's own motion, or its in-betweens."""
@@ -184,7 +184,7 @@ class _Group:
 
         length = (shot.frame_count - 1) / shot.fps * FPS
         yield from self._shown(turns(), length, begun, 1.0, shot.seconds(shot.frames[0]))
-        simulated = Simulated(existing, done[0].opening, done[0].performance, floor_allowed=True)
+        simulated = Simulated(existing, done[0].opening, done[0].trajectory, floor_allowed=True)
         return replace(
             draft,
             motion=done[0].motion,
@@ -209,7 +209,7 @@ class _Group:
         shown: dict[int, list[Piece]] = {}
         now, progress = 0, begun
         for turn in turns:
-            now = turn[0].performance.start if turn[0].performance else now
+            now = turn[0].trajectory.start if turn[0].trajectory else now
             pieces = [replace(piece, motion=bend_toes(piece.motion)) for piece in turn]
             supersede(shown, now, pieces)
             start, now = after + (now + 1) / FPS, now + len(turn[0].motion)
@@ -224,20 +224,20 @@ def _cleared(draft: Draft, splays: bool = False) -> Draft:
 
 
 def _joined(pieces: Sequence[Piece]) -> Piece:
-    parts = [piece.performance for piece in pieces if piece.performance]
+    parts = [piece.trajectory for piece in pieces if piece.trajectory]
     return Piece(concatenate([piece.motion for piece in pieces]), join(parts) if parts else None)
 
 
 def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
     """What an engine made, on the shot's own frames."""
-    if is_acted(script.timeline.shot) and whole.performance:
+    if is_acted(script.timeline.shot) and whole.trajectory:
         # The default body acted it, so this is the last step in fitting it to the character.
         fitted = cleared_take(script.timeline.shot, whole.motion, splays=True)
-        whole = Piece(fitted, replace(whole.performance, motion=fitted))
+        whole = Piece(fitted, replace(whole.trajectory, motion=fitted))
     motion, simulated = script.timeline.on_shot_frames(whole.motion), None
     first = script.timeline.shot.frames[0]
     shot = script.timeline.shot.within(range(first, first + len(motion)))
-    if whole.performance and outcome.opening:
+    if whole.trajectory and outcome.opening:
         allowed = outcome.floor_allowed[: len(whole.motion)]
-        simulated = Simulated(shot, outcome.opening, whole.performance, allowed)
+        simulated = Simulated(shot, outcome.opening, whole.trajectory, allowed)
     return Draft(shot, motion, simulated, tasks=script.results, acted=outcome.acted)

@@ -6,7 +6,7 @@ from ...bridge.shot import Shot
 from ...bridge.take import Chunk, Take
 from ..physics.geoms import body_size
 from ..physics.mjcf import SIZES
-from ..report.making import is_acted
+from ..report.take_report import is_acted
 from ..scene.level import level_of, off_stage
 from ..scene.scaling import Scaling
 from .finish import RecordedTake

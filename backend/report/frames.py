@@ -10,8 +10,8 @@ from ...bridge.take import PropMotion
 from ...rigs import rotations as rot
 from ...rigs.arrays import BoolArray, FloatArray, IntArray, runs
 from ..physics.conditions import start_frame
-from ..physics.performance import Performance, Reaction, join
 from ..physics.plant import FPS
+from ..physics.trajectory import Reaction, Trajectory, join
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +22,13 @@ class Simulated:
 
     Attributes:
         opening: The body's start.
-        performance: Every frame after that.
+        trajectory: Every frame after that.
         floor_allowed: As `judge` takes it.
     """
 
     shot: Shot
-    opening: Performance
-    performance: Performance
+    opening: Trajectory
+    trajectory: Trajectory
     floor_allowed: bool | BoolArray
 
     def frames_of(self, start: float, end: float) -> tuple[int, int]:
@@ -41,7 +41,7 @@ class Simulated:
 
     def frames_in(self, *reactions: Reaction) -> list[tuple[int, int]]:
         """The ranges of the shot's frames on which the body was in any of these reactions."""
-        found = runs(np.isin(self.performance.reactions, reactions))
+        found = runs(np.isin(self.trajectory.reactions, reactions))
         return [self.frames_of((start + 1) / FPS, stop / FPS) for start, stop in found]
 
     def props(self) -> dict[str, PropMotion]:
@@ -53,12 +53,12 @@ class Simulated:
                 self._sampled(path.positions),
                 rot.slerp(path.rotations[before], path.rotations[after], share),
             )
-            for name, path in join([self.opening, self.performance]).props.items()
+            for name, path in join([self.opening, self.trajectory]).props.items()
         }
 
     def frame_reports(self) -> tuple[FrameReport, ...]:
         """Each of the shot's frames has the worst of the tracker's frames that it overlaps."""
-        whole, part = join([self.opening, self.performance]), self.performance
+        whole, part = join([self.opening, self.trajectory]), self.trajectory
         fallen = np.append(False, part.fallen(self.floor_allowed) | part.unstable)
         errors = np.append(self.opening.errors, part.errors)
         at, centres = self._indices(), self._sampled(whole.centres).tolist()
@@ -87,7 +87,7 @@ class Simulated:
         return (np.arange(first, last + 1) - start_frame(self.shot)) * (FPS / self.shot.fps)
 
     def _between(self) -> tuple[IntArray, IntArray, FloatArray]:
-        last = len(self.performance.motion)
+        last = len(self.trajectory.motion)
         at = np.minimum(self._indices(), last)
         before = at.astype(int)
         return before, np.minimum(before + 1, last), at - before

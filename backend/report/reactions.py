@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from ...bridge.report import Span
-from ..physics.performance import Reaction
 from ..physics.reflexes.episodes import FALLS
+from ..physics.trajectory import Reaction
 from .frames import Simulated
 
 _OF_THE_PLAN = ("impossible", "unsupported", "strayed", "blocked")

@@ -62,7 +62,7 @@ class Cue:
 
 
 @dataclass(frozen=True, eq=False)
-class Body:
+class Posed:
     """A stance, as `stances.stances` gives it, and the posture that it counts as."""
 
     stance: Tensor
@@ -95,7 +95,7 @@ class Casting:
     def side(self, option: int) -> int:
         return self.performances[option // 2].side * (-1 if option % 2 else 1)
 
-    def after(self, cue: Cue) -> Body:
+    def after(self, cue: Cue) -> Posed:
         return self._end(cue.option)
 
     def leads_to(self, action: str | None) -> str | None:
@@ -109,7 +109,7 @@ class Casting:
         down = all((self._starts[o], self._ends[o]) == ("standing", "lying") for o in own)
         return bool(own) and down and not self.leads_to(action)
 
-    def has_done(self, action: str | None, body: Body) -> bool:
+    def has_done(self, action: str | None, body: Posed) -> bool:
         """Whether a change of posture has nothing left to do. There are several ways to be down."""
         if self.leads_to(action) != body.posture:
             return False
@@ -125,7 +125,7 @@ class Casting:
     def act(
         self,
         options: list[int],
-        body: Body,
+        body: Posed,
         start: int,
         stop: int,
         rng: np.random.Generator,
@@ -177,7 +177,7 @@ class Casting:
         return cues[1:]
 
     def idle(
-        self, body: Body, start: int, rng: np.random.Generator, posture: str | None = None
+        self, body: Posed, start: int, rng: np.random.Generator, posture: str | None = None
     ) -> list[Cue]:
         """The way to an idle, by default in the body's own posture.
 
@@ -212,7 +212,7 @@ class Casting:
         performance = self.performances[cue.index]
         return performance.steady + -(-_TURN_FRAMES // performance.period) * performance.period
 
-    def _chained(self, options: list[int], body: Body, start: int, tempo: float) -> list[Cue]:
+    def _chained(self, options: list[int], body: Posed, start: int, tempo: float) -> list[Cue]:
         cues = []
         for option in options:
             fade = float(stances.fade_frames(body.stance, self._openings[option]))
@@ -233,13 +233,13 @@ class Casting:
             if self._starts[option] != self._ends[option]
         ]
 
-    def _costs(self, body: Body, options: list[int]) -> FloatArray:
+    def _costs(self, body: Posed, options: list[int]) -> FloatArray:
         """Of passing straight into each option."""
         fades = stances.fade_frames(body.stance, self._openings[options]).double().numpy()
         strain = _STRAIN * np.maximum(fades - _EASY_FADE, 0) * (body.posture != "standing")
         return fades + strain + _IMPOSSIBLE * (self._starts[options] != body.posture)
 
-    def _ways(self, body: Body, options: list[int]) -> tuple[FloatArray, list[list[int]]]:
+    def _ways(self, body: Posed, options: list[int]) -> tuple[FloatArray, list[list[int]]]:
         """For each option, the cost of the best way to its first pose, and that way's changes."""
         costs, ways = self._costs(body, options), [[] for _ in options]  # type: ignore[var-annotated]
         changes = self._changes
@@ -258,8 +258,8 @@ class Casting:
             paths = [[*paths[i], c] for i, c in zip(further.argmin(axis=0), changes, strict=True)]
         return costs, ways
 
-    def _end(self, option: int) -> Body:
-        return Body(self._closings[option], self._ends[option])
+    def _end(self, option: int) -> Posed:
+        return Posed(self._closings[option], self._ends[option])
 
     @cached_property
     def _between(self) -> FloatArray:

@@ -11,7 +11,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..pin.goals import Goal, highest
-from .cues import FASTEST_TEMPO, Body, Casting, Cue
+from .cues import FASTEST_TEMPO, Casting, Cue, Posed
 from .repertoire import IDLE
 from .words import Reading
 
@@ -44,7 +44,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class CastingOptions:
     """How an action is to be cast, besides what its words and its goals say.
 
     Attributes:
@@ -58,7 +58,7 @@ class Wishes:
     cost: Callable[[int], float] = lambda option: 0.0
 
 
-_NO_WISHES = Wishes()
+_NO_WISHES = CastingOptions()
 
 
 def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
@@ -77,12 +77,12 @@ def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
 def schedule(
     casting: Casting,
     reading: Reading,
-    body: Body,
+    body: Posed,
     past: Motion,
     frames: tuple[int, int],
     goals: list[Goal],
     rng: np.random.Generator,
-    wishes: Wishes = _NO_WISHES,
+    wishes: CastingOptions = _NO_WISHES,
 ) -> Schedule:
     """Args:
     frames: The start and stop of the time that the action has, on the take's clock.
@@ -129,12 +129,12 @@ def schedule(
     return Schedule(acted, approach=approach, anchor=anchor)
 
 
-def _costs(options: list[int], wishes: Wishes) -> FloatArray:
+def _costs(options: list[int], wishes: CastingOptions) -> FloatArray:
     return np.array([wishes.cost(option) for option in options])
 
 
 def _idling(
-    casting: Casting, body: Body, start: int, stop: int, rng: np.random.Generator, to: str | None
+    casting: Casting, body: Posed, start: int, stop: int, rng: np.random.Generator, to: str | None
 ) -> tuple[Cue, ...]:
     return with_sequel(casting, casting.idle(body, start, rng, to), stop, 0, rng)
 
@@ -168,7 +168,7 @@ def _anchor(casting: Casting, options: list[int], goals: list[Goal]) -> Goal | N
 def _anchored(
     casting: Casting,
     options: list[int],
-    body: Body,
+    body: Posed,
     past: Motion,
     frames: tuple[int, int],
     goal: Goal,

@@ -6,7 +6,7 @@ import threading
 import zmq
 
 from ...bridge import wire
-from ...bridge.wire import Event, Request, Status
+from ...bridge.wire import Envelope, Event, Status
 from ...rigs.errors import InputError
 from ..live import Live
 from .jobs import Job, JobQueue
@@ -61,7 +61,7 @@ class Listener:
         except Exception as error:
             self._reply(peer, number, failure(error))
 
-    def _queue(self, peer: bytes, request: Request) -> None:
+    def _queue(self, peer: bytes, request: Envelope) -> None:
         live = Live() if request.live else None
         ahead = self._jobs.add(Job(peer, request.job, request.shot(), live, request.line))
         if self._worker.health is None:
@@ -69,7 +69,7 @@ class Listener:
         elif ahead:
             self._reply(peer, request.job, Status("Waiting for another take to finish"))
 
-    def _steer(self, job: Job, request: Request) -> None:
+    def _steer(self, job: Job, request: Envelope) -> None:
         try:
             if job.live is None:
                 raise InputError("The job is not live.")

@@ -20,7 +20,7 @@ from ..read.gaps import GapRun
 from ..read.keys import KeyedFrame
 from ..read.role import Role
 from ..rigging.binding import to_channels
-from ..takes.ledger import Gap, Ledger, load_ledger, name_of
+from ..takes.ledger import FilledGap, Ledger, load_ledger, name_of
 from ..takes.ownership import borrow, claim_edits, restore_values, strip
 from ..takes.reports import amended
 from .request import Writer, Written, record
@@ -51,7 +51,7 @@ class InbetweenWriter(Writer):
     poses: dict[float, Pose]
     carried: dict[str, FloatArray]
     switches: dict[str, frozenset[float]]
-    gaps: tuple[Gap, ...]
+    gaps: tuple[FilledGap, ...]
     limits: tuple[float, float]
     amends: Report | None
 

@@ -19,8 +19,8 @@ from ...bridge.wire import ISAAC_VARIABLE
 from ...rigs.errors import InputError
 from ...rigs.formats.files import replacing
 from . import store
+from .background import LOG_NAME, Background
 from .settings import PYTHON_VARIABLE, folder, setting
-from .tasks import LOG_NAME, Task
 
 SET_UP_ADVICE = "Press Set Up Backend in the sidebar or the add-on's preferences."
 ONLINE_ADVICE = "Turn on Allow Online Access under System > Network in the preferences."
@@ -50,10 +50,10 @@ class _State:
     remote: Address | None = None
     choice: BackendChoice | None = None
     process: BackendProcess | None = None
-    task: Task | None = None
-    ended: Task | None = None
-    teaching: Task | None = None
-    taught: Task | None = None
+    task: Background | None = None
+    ended: Background | None = None
+    teaching: Background | None = None
+    taught: Background | None = None
     ping: Ping | None = None
     answer: Status | Failure | None = None
 
@@ -170,14 +170,14 @@ def begin(work: Callable[..., str], *arguments: Any) -> None:
         raise InputError("An action is being taught. Wait for that to end, or cancel it.")
     disconnect()
     home = folder()
-    state.task = Task(home / LOG_NAME, lambda task: work(task, home, *arguments))
+    state.task = Background(home / LOG_NAME, lambda task: work(task, home, *arguments))
     state.ended = None
     _watch()
 
 
 def begin_teaching(work: Callable[..., str], *arguments: Any) -> None:
     """Teach in the background, beside the backend. ``work`` is also given its task."""
-    state.teaching = Task(folder() / _TEACHING_LOG, lambda task: work(task, *arguments))
+    state.teaching = Background(folder() / _TEACHING_LOG, lambda task: work(task, *arguments))
     _watch()
 
 

@@ -14,10 +14,10 @@ from bpy.types import Context, Event, Operator
 from ...bridge.address import Address
 from ...rigs.errors import InputError
 from . import link, steps
+from .background import LOG_NAME
 from .builds import BUILDS
 from .link import state
 from .settings import folder, setting
-from .tasks import LOG_NAME
 
 _LOG_LINES, _LOG_WIDTH = 24, 140
 

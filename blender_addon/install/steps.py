@@ -1,4 +1,4 @@
-"""Setting the backend up and removing it, as work for a `Task`.
+"""Setting the backend up and removing it, as work for a `Background`.
 
 pip does the downloading, so its configuration holds: indexes, proxies and certificates.
 """
@@ -16,9 +16,9 @@ from ...bridge.process import WHY_THE_CPU, BackendProcess
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from . import store, windows
+from .background import Background
 from .builds import PINS, Build, requirements, size_text
 from .store import Environment
-from .tasks import Task
 
 # The share of the progress bar at which each step ends.
 _CREATED, _DOWNLOADED, _UNPACKED = 0.03, 0.65, 0.85
@@ -26,7 +26,9 @@ _ENCODER_BYTES = 91e6
 _NO_ENCODER = "Cannot load the text encoder"
 
 
-def set_up(task: Task, folder: Path, build: Build, device: str, text_encoder: str | None) -> str:
+def set_up(
+    task: Background, folder: Path, build: Build, device: str, text_encoder: str | None
+) -> str:
     """Fill a new environment, make a take with it, and only then put it in place of any other."""
     store.sweep(folder)
     environment = store.new_environment(folder)
@@ -55,7 +57,7 @@ def set_up(task: Task, folder: Path, build: Build, device: str, text_encoder: st
     return f"The backend is set up, and made a test take on {used}."
 
 
-def remove(task: Task, folder: Path) -> str:
+def remove(task: Background, folder: Path) -> str:
     task.report("Removing", 0)
     store.drop_record(folder)
     store.sweep(folder)
@@ -74,7 +76,7 @@ def _check_room(folder: Path, build: Build) -> None:
 
 
 class _Installer:
-    def __init__(self, task: Task, environment: Environment) -> None:
+    def __init__(self, task: Background, environment: Environment) -> None:
         self._task, self._environment = task, environment
         # The system's temporary folder is often too small for PyTorch.
         self._scratch = environment.path / "tmp"
@@ -136,7 +138,7 @@ class _Installer:
 
 
 def _try_out(
-    task: Task, environment: Environment, device: str, text_encoder: str | None
+    task: Background, environment: Environment, device: str, text_encoder: str | None
 ) -> tuple[str, str]:
     """Make a short simulated take from text, which fetches the encoder and compiles the tracker.
 

@@ -17,7 +17,7 @@ _State = dict[str, object]
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Fingerprint:
     """It holds no Blender data.
 
     Attributes:
@@ -30,13 +30,13 @@ class Snapshot:
     is_whole: bool
 
     @staticmethod
-    def of(scene: Scene, rigs: Iterable[Object], is_whole: bool) -> "Snapshot":
+    def of(scene: Scene, rigs: Iterable[Object], is_whole: bool) -> "Fingerprint":
         items = [item for rig in rigs for item in (rig, *markers(rig) * is_whole)]
         for item in items:
             targets = (getattr(each, "target", None) for each in constraints_of(item))
             items += {other for other in (item.parent, *targets) if other} - set(items)
         states = {item.session_uid: _state(item, is_whole) for item in items}
-        return Snapshot(_clock(scene), states, is_whole)
+        return Fingerprint(_clock(scene), states, is_whole)
 
     def change(self, scene: Scene) -> str | None:
         """What differs now, as a sentence."""

@@ -16,7 +16,7 @@ from ...rigs.motion import Motion
 from ..blender.keyframes import SAME_FRAME
 from ..blender.pose import Pose
 from ..rigging.solve import RigKey
-from ..takes.ledger import End, Gap
+from ..takes.ledger import End, FilledGap
 from .keys import KeyedFrame
 
 # A frame that moves this much further than its neighbours do, in metres, is a step.
@@ -54,7 +54,7 @@ class GapRun:
     times: FloatArray
     span: tuple[float, float]
 
-    def meets(self, gap: Gap) -> bool:
+    def meets(self, gap: FilledGap) -> bool:
         return self.span[0] < gap.end.time and gap.start.time < self.span[1]
 
 
@@ -78,8 +78,12 @@ def digest(shot: Shot, start: KeyedFrame, end: KeyedFrame) -> str:
 
 
 def stale_runs(
-    ends: list[Boundary], gaps: list[Gap], filled: Sequence[Gap], damaged: FloatArray, shot: Shot
-) -> tuple[list[Boundary], tuple[GapRun, ...], list[Gap]]:
+    ends: list[Boundary],
+    gaps: list[FilledGap],
+    filled: Sequence[FilledGap],
+    damaged: FloatArray,
+    shot: Shot,
+) -> tuple[list[Boundary], tuple[GapRun, ...], list[FilledGap]]:
     """Find the gaps that are not filled yet, or not for their keys as they are now.
 
     Args:
@@ -97,7 +101,7 @@ def stale_runs(
     )
     known = {round(gap.start.time, 2): gap for gap in filled}
 
-    def is_fresh(gap: Gap) -> bool:
+    def is_fresh(gap: FilledGap) -> bool:
         earlier = known.get(round(gap.start.time, 2))
         touched = (damaged > gap.start.time + SAME_FRAME) & (damaged < gap.end.time - SAME_FRAME)
         return earlier is not None and earlier.matches(gap) and not touched.any()
@@ -129,7 +133,7 @@ def _run(ends: list[Boundary], start: int, stop: int) -> GapRun:
 
 
 def without_acted(
-    shot: Shot, beats: Sequence[Beat], kept: Sequence[Gap], report: Report | None
+    shot: Shot, beats: Sequence[Beat], kept: Sequence[FilledGap], report: Report | None
 ) -> Shot:
     """Less the beats whose action happens once, and has done so in a gap that is kept.
 

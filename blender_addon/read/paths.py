@@ -9,8 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...bridge.paths import JointPath, Velocity
-from ...bridge.shot import path_part
+from ...bridge.paths import JointPath, Velocity, path_part
 from ...rigs.arrays import FloatArray, interpolate, unit
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene

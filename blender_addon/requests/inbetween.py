@@ -25,7 +25,7 @@ from ..read.role import Role, read_role
 from ..read.shot import physics_for, read_settings, reading
 from ..rigging.binding import Binding, bind, read_key, to_motion
 from ..rigging.constraints import as_seen
-from ..takes.ledger import Gap, Ledger, load_ledger
+from ..takes.ledger import FilledGap, Ledger, load_ledger
 from ..takes.names import short_name
 from ..takes.ownership import claim_edits, strip
 from ..takes.playing import scratch
@@ -58,7 +58,7 @@ def request_inbetweens(scene: Scene, rig: Object, everything: bool = False) -> R
         trim(rig, ledger, limits)
         ends = with_open_ends(scene, rig, binding, shot, ends)
         shot = with_directions(scene, rig, shot, binding, clip=True)
-        gaps = [Gap(a.end, b.end, digest(shot, a.key, b.key)) for a, b in pairwise(ends)]
+        gaps = [FilledGap(a.end, b.end, digest(shot, a.key, b.key)) for a, b in pairwise(ends)]
         earlier = [] if everything or shot.physics != "off" else ledger.gaps
         ends, gap_runs, needed = stale_runs(ends, gaps, earlier, damaged, shot)
         if not gap_runs:

@@ -1,4 +1,4 @@
-"""Running `bodydouble teach`, as work for a `Task`. Nothing here touches Blender."""
+"""Running `bodydouble teach`, as work for a `Background`. Nothing here touches Blender."""
 
 import os
 import re
@@ -11,8 +11,8 @@ from ...bridge.process import LAUNCHER, PROGRESS_VARIABLE, PYTHON_FLAGS
 from ...rigs.errors import InputError, shown
 from ...rigs.formats.bvh import bvh_from_motion, write_bvh
 from ...rigs.motion import Motion
+from ..install.background import Background, Cancelled
 from ..install.link import BackendChoice
-from ..install.tasks import Cancelled, Task
 
 _PROGRESS = re.compile(r"^(\w+): (\d+)%\s", re.MULTILINE)
 _LEARNED = re.compile(r"^Learned [^\r\n]*", re.MULTILINE)
@@ -46,7 +46,9 @@ class Lesson:
     up: str = "Y"
 
 
-def teach(task: Task, lesson: Lesson, choice: BackendChoice, variables: Mapping[str, str]) -> str:
+def teach(
+    task: Background, lesson: Lesson, choice: BackendChoice, variables: Mapping[str, str]
+) -> str:
     """Gives the notice to show. Raises `InputError` with the backend's own error."""
 
     def watch() -> None:

@@ -21,7 +21,7 @@ from ..blender.scene import scene_fps
 from ..blender.units import in_metres
 from .flesh import with_shape
 from .keys import parts_and_pins
-from .layout import Layout, lasting, read_layout
+from .layout import RigLayout, lasting, read_layout
 from .mechanism import rotation_of, scale_of
 from .solve import RigKey, solve
 from .stance import floor_height, read_stance
@@ -46,7 +46,7 @@ class Binding:
     """
 
     fit: Fit
-    layout: Layout
+    layout: RigLayout
     rest: FloatArray
     size: float
     floor: float

@@ -8,14 +8,14 @@ from bpy.types import Object
 
 from ...rigs.arrays import FloatArray
 from ...rigs.retarget.fit import Fit
-from ...rigs.retarget.flesh import Piece, fit_parts, resized
+from ...rigs.retarget.flesh import SkinPatch, fit_parts, resized
 from ...rigs.shape import MOST_SPREAD, Shape
 from ..properties.body import SIZES
 from .skin import read_pieces
-from .tree import Tree
+from .tree import SkinBones
 
 
-def with_shape(rig: Object, tree: Tree, fit: Fit, size: float) -> Fit:
+def with_shape(rig: Object, tree: SkinBones, fit: Fit, size: float) -> Fit:
     """The fit, whose character has the rig's shape if there is anything to say about that.
 
     Args:
@@ -29,7 +29,7 @@ def with_shape(rig: Object, tree: Tree, fit: Fit, size: float) -> Fit:
     return replace(fit, character=replace(fit.character, shape=shape)) if parts or spread else fit
 
 
-def fitted_parts(rig: Object, tree: Tree, fit: Fit, size: float) -> dict[str, FloatArray]:
+def fitted_parts(rig: Object, tree: SkinBones, fit: Fit, size: float) -> dict[str, FloatArray]:
     return fit_parts(fit, _pieces(rig, tree, fit, size))
 
 
@@ -39,7 +39,7 @@ def adjusted(rig: Object, parts: Mapping[str, FloatArray]) -> dict[str, FloatArr
     return resized(parts, factors)
 
 
-def _pieces(rig: Object, tree: Tree, fit: Fit, size: float) -> Iterator[Piece]:
+def _pieces(rig: Object, tree: SkinBones, fit: Fit, size: float) -> Iterator[SkinPatch]:
     def known(name: str) -> str:
         """Rigify's skin is on deform bones, of which each has an original or hangs from one."""
         return name if name in tree.leaders else f"ORG-{name.removeprefix('DEF-')}"
@@ -48,4 +48,4 @@ def _pieces(rig: Object, tree: Tree, fit: Fit, size: float) -> Iterator[Piece]:
     for name, points, is_weighted in read_pieces(rig, seams=True):
         chain = (known(name), *(known(bone.name) for bone in rig.data.bones[name].parent_recursive))
         if led := next((each for each in chain if each in tree.leaders), None):
-            yield Piece(tree.leaders[led], points * size, led in own, is_weighted)
+            yield SkinPatch(tree.leaders[led], points * size, led in own, is_weighted)

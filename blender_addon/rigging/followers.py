@@ -10,13 +10,13 @@ from ..blender.curves import channel_of
 from ..blender.pose import TRANSFORMS
 from .controls import Control, Controls
 from .mechanism import upstream
-from .tree import Tree, is_on
+from .tree import SkinBones, is_on
 
 # These hold a bone, or its end, to a place.
 _TETHERS = {"COPY_TRANSFORMS", "COPY_LOCATION", "STRETCH_TO", "IK"}
 
 
-def with_followers(rig: Object, tree: Tree, fit: Fit, found: Controls) -> Controls:
+def with_followers(rig: Object, tree: SkinBones, fit: Fit, found: Controls) -> Controls:
     """With a control for each skinned bone that nothing moves with its leader."""
     moving = {control.bone for control in found.placed}
     drivers = rig.animation_data.drivers if rig.animation_data else ()

@@ -9,11 +9,11 @@ from ...rigs.retarget.joint_map import carrier
 from ...rigs.retarget.transfer import LIMBS
 from ..blender.pose import Channel
 from .controls import parts_of
-from .layout import Layout
+from .layout import RigLayout
 
 
 def parts_and_pins(
-    fit: Fit, layout: Layout, channels: Iterable[Channel]
+    fit: Fit, layout: RigLayout, channels: Iterable[Channel]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     found = layout.controls
     controls = found.helpers | {control.bone: control for control in found.controls}

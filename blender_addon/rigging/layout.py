@@ -12,14 +12,14 @@ from .controls import Controls, plain_controls
 from .followers import with_followers
 from .mechanism import Bone, link_of, read_bones, upstream
 from .rigify import is_rigifys, rigify_controls
-from .tree import Tree, is_on, is_rigify
+from .tree import SkinBones, is_on, is_rigify
 
 _ROTATIONS = ("rotation_quaternion", "rotation_euler", "rotation_axis_angle")
 _SLIGHT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class RigLayout:
     """An armature's controls, and the state that it was bound in.
 
     Attributes:
@@ -40,7 +40,7 @@ class Layout:
     moved: frozenset[str]
 
 
-def read_layout(rig: Object, tree: Tree, fit: Fit) -> Layout:
+def read_layout(rig: Object, tree: SkinBones, fit: Fit) -> RigLayout:
     if is_rigify(rig):
         found = rigify_controls(rig, fit)
     else:
@@ -106,7 +106,7 @@ def read_layout(rig: Object, tree: Tree, fit: Fit) -> Layout:
         for joint, name in enumerate(names)
         if keyed(name, "location") or scaled.intersection(fit.body.path(joint)[:-1])
     )
-    return Layout(found, mechanism, carriers, written, overrides, inner, moved)
+    return RigLayout(found, mechanism, carriers, written, overrides, inner, moved)
 
 
 def lasting(scales: FloatArray, least: float = _SLIGHT) -> FloatArray:

@@ -18,7 +18,7 @@ _WHOLE_SPACES = {"WORLD", "POSE"}
 
 
 @dataclass(frozen=True)
-class Link:
+class BoneConstraint:
     """A constraint to another bone. ``kind`` is its type, or LOCAL for a copy of local values."""
 
     kind: str
@@ -43,7 +43,7 @@ class Bone:
     basis: FloatArray
     inherits_rotation: bool
     local_location: bool
-    links: tuple[Link, ...]
+    links: tuple[BoneConstraint, ...]
 
 
 def read_bones(rig: Object, controls: Collection[str]) -> dict[str, Bone]:
@@ -89,7 +89,7 @@ def upstream(rig: Object, names: Iterable[str]) -> set[str]:
     return found
 
 
-def link_of(rig: Object, item: Constraint) -> Link | None:
+def link_of(rig: Object, item: Constraint) -> BoneConstraint | None:
     """None for a constraint that `Mechanism` cannot work out."""
     if not is_on(item):
         return None
@@ -107,7 +107,7 @@ def link_of(rig: Object, item: Constraint) -> Link | None:
         kind = kind if source.weight > 0 else ""
     elif kind != "COPY_TRANSFORMS" or not spaces <= _WHOLE_SPACES:
         kind = ""
-    return Link(kind, source.subtarget, item.influence) if kind else None
+    return BoneConstraint(kind, source.subtarget, item.influence) if kind else None
 
 
 def _is_blend(item: Constraint) -> bool:
@@ -167,7 +167,7 @@ class Mechanism:
             self._worlds[name] = world
         return self._worlds[name]
 
-    def _constrained(self, own: FloatArray, link: Link) -> FloatArray:
+    def _constrained(self, own: FloatArray, link: BoneConstraint) -> FloatArray:
         target = self._world(link.target)
         axes, origin = own[:, :3, :3], own[:, :3, 3]
         match link.kind:

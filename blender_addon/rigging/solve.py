@@ -13,7 +13,7 @@ from ...rigs.retarget.fit import Fit
 from ...rigs.retarget.joint_map import carrier
 from ...rigs.retarget.transfer import LIMBS, BodyPoses, limb_hinge
 from .controls import Control, Pole
-from .layout import Layout, lasting
+from .layout import RigLayout, lasting
 from .mechanism import Mechanism, compose, rotation_of, scale_of
 from .squash import Squash
 
@@ -52,7 +52,7 @@ class Local:
 
 def solve(
     fit: Fit,
-    layout: Layout,
+    layout: RigLayout,
     size: float,
     poses: BodyPoses,
     placements: FloatArray,
@@ -145,7 +145,7 @@ def _frame(fit: Fit, poses: BodyPoses, control: Control) -> FloatArray:
     return compose(_swivel(fit, poses, control.swivel), poses.positions[:, control.pivot])
 
 
-def _offset(fit: Fit, layout: Layout, size: float, control: Control) -> FloatArray:
+def _offset(fit: Fit, layout: RigLayout, size: float, control: Control) -> FloatArray:
     """The control's matrix in its `_frame`."""
     matrix = layout.bones[control.bone].rest if control.matrix is None else control.matrix
     origin = matrix[:3, 3] * size - fit.body.rest_positions[control.pivot]
@@ -164,7 +164,7 @@ def _swivel(fit: Fit, poses: BodyPoses, limb: int) -> FloatArray:
 
 
 def _unsquashed(
-    fit: Fit, layout: Layout, size: float, poses: BodyPoses, squash: Squash
+    fit: Fit, layout: RigLayout, size: float, poses: BodyPoses, squash: Squash
 ) -> FloatArray:
     """The tweak's location that takes a knee or elbow from where IK puts it to where it belongs."""
     joints = [carrier(fit.joints, joint) for joint in LIMBS[squash.limb]]

@@ -21,12 +21,12 @@ from ..blender.curves import frames_of
 from ..blender.scene import visiting_frames
 from ..blender.units import in_metres, metres_per_unit
 from .mechanism import rotation_of, upstream
-from .tree import Tree
+from .tree import SkinBones
 
 _MOST_SAMPLES, _MOST_SECONDS = 150, 10
 
 
-def read_stance(rig: Object, tree: Tree) -> FloatArray:
+def read_stance(rig: Object, tree: SkinBones) -> FloatArray:
     """The saved calibration, or the rest pose, or else what the rig's pose or Action shows.
 
     That last is saved, so that the character stays the same when its animation changes.
@@ -37,7 +37,7 @@ def read_stance(rig: Object, tree: Tree) -> FloatArray:
     return calibrate(rig, tree, use_action=True) if stance is None else stance
 
 
-def calibrate(rig: Object, tree: Tree, use_action: bool = False) -> FloatArray:
+def calibrate(rig: Object, tree: SkinBones, use_action: bool = False) -> FloatArray:
     """Measure and save the stance."""
     stance = measured_stance(_sampled(rig, tree, use_action), tree.joints)
     if stance is None and tree.faults:
@@ -89,11 +89,11 @@ def floor_height(
     return 0.0 if abs(soles) < 0.25 * margin else soles
 
 
-def _shape(tree: Tree) -> FloatArray:
+def _shape(tree: SkinBones) -> FloatArray:
     return tree.skeleton.rest_positions[body_joints(tree.skeleton, tree.joints)]
 
 
-def _saved(rig: Object, tree: Tree) -> FloatArray | None:
+def _saved(rig: Object, tree: SkinBones) -> FloatArray | None:
     """The calibration, unless the rest pose or the bone map has changed since."""
     if not rig.bodydouble_rig.calibration:
         return None
@@ -105,7 +105,7 @@ def _saved(rig: Object, tree: Tree) -> FloatArray | None:
     return stance
 
 
-def _sampled(rig: Object, tree: Tree, use_action: bool) -> RigMotion:
+def _sampled(rig: Object, tree: SkinBones, use_action: bool) -> RigMotion:
     scene, names = bpy.context.scene, tree.skeleton.names[1:]
     fps = scene.render.fps / scene.render.fps_base
 

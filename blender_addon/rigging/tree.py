@@ -17,7 +17,7 @@ from .skin import read_skin
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class SkinBones:
     """The bones that carry the skin, joined as the body is, in the armature's space.
 
     Attributes:
@@ -59,7 +59,7 @@ def chosen_bones(rig: Object) -> dict[str, str]:
     return {row.name: row.bone for row in rig.bodydouble_rig.joints if row.name in smpl.NAMES}
 
 
-def read_tree(rig: Object, chosen: dict[str, str]) -> Tree:
+def read_tree(rig: Object, chosen: dict[str, str]) -> SkinBones:
     """Raises `InputError` for an armature that is no humanoid.
 
     Args:
@@ -105,10 +105,10 @@ def read_tree(rig: Object, chosen: dict[str, str]) -> Tree:
     questions = tuple(doubt.text for doubt in found.questions)
     faults = tuple(doubt.text for doubt in found.faults if doubt not in found.questions)
     leaders = find_leaders(whole, found.armature, joints)
-    return Tree(skeleton, joints, whole, leaders, questions, faults)
+    return SkinBones(skeleton, joints, whole, leaders, questions, faults)
 
 
-def sure_tree(rig: Object) -> Tree:
+def sure_tree(rig: Object) -> SkinBones:
     """By the saved bone map. Raises `InputError` to ask the user about bones that are in doubt."""
     tree = read_tree(rig, chosen_bones(rig))
     if tree.questions:

@@ -38,7 +38,7 @@ class End:
 
 
 @dataclass(frozen=True, eq=False)
-class Gap:
+class FilledGap:
     """What the frames between two neighbouring keys were generated from.
 
     Attributes:
@@ -49,7 +49,7 @@ class Gap:
     end: End
     digest: str
 
-    def matches(self, other: "Gap") -> bool:
+    def matches(self, other: "FilledGap") -> bool:
         same = self.digest == other.digest
         return same and self.start.matches(other.start) and self.end.matches(other.end)
 
@@ -83,7 +83,7 @@ class Ledger:
     generated: dict[str, NDArray[Any]] = field(default_factory=dict)
     unkeyed: dict[str, float] = field(default_factory=dict)
     borrowed: dict[str, list[list[float]]] = field(default_factory=dict)
-    gaps: list[Gap] = field(default_factory=list)
+    gaps: list[FilledGap] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
 
     def overlapping(self, first: float, last: float) -> list[Passage]:
@@ -115,7 +115,7 @@ def load_ledger(action: Action | None) -> Ledger:
         generated,
         data["unkeyed"],
         data["borrowed"],
-        [Gap(_end(*start), _end(*end), digest) for start, end, digest in data["gaps"]],
+        [FilledGap(_end(*start), _end(*end), digest) for start, end, digest in data["gaps"]],
         [Passage(*each) for each in data.get("passages", ())],
     )
 

@@ -8,7 +8,7 @@ from ..errors import InputError
 from .armature import Armature, joined_up, skinned_part
 from .doubts import Doubt, check_map
 from .joint_map import SPINE, JointMap, body_map, carrier, map_joints
-from .limbs import Reading, rivals
+from .limbs import LimbPair, rivals
 from .mapping import ends_by_name, limb_readings
 from .shape_mapping import ends_by_shape, read_bodies, read_heads
 from .to_smpl import standing_axes
@@ -109,7 +109,7 @@ def _best_map(
 
 def _ends(
     armature: Armature, known: dict[str, int]
-) -> Iterator[tuple[dict[str, int], list[list[Reading]]]]:
+) -> Iterator[tuple[dict[str, int], list[list[LimbPair]]]]:
     """Each guess at the ankles, wrists and head, and the readings of the shape behind it."""
     named = ends_by_name(armature.skeleton)
     unnamed = _ENDS - (named | known).keys()
@@ -128,7 +128,7 @@ def _ends(
 
 
 def _choices(
-    armature: Armature, joints: JointMap, readings: list[list[Reading]]
+    armature: Armature, joints: JointMap, readings: list[list[LimbPair]]
 ) -> tuple[Doubt, ...]:
     names, found = armature.skeleton.names, {}
     for best, *others in filter(None, readings):

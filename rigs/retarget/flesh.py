@@ -17,7 +17,7 @@ _MERGED = {"foot": "ankle", "hand": "wrist"}
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class SkinPatch:
     """Some of the skin, which moves with one of SMPL's joints.
 
     Attributes:
@@ -32,9 +32,9 @@ class Piece:
     is_weighted: bool
 
 
-def fit_parts(fit: Fit, pieces: Iterable[Piece]) -> dict[str, FloatArray]:
+def fit_parts(fit: Fit, pieces: Iterable[SkinPatch]) -> dict[str, FloatArray]:
     """A `Shape`'s parts. A helmet or a belt counts, but not a sword, a cape or a tail."""
-    rest, grouped = fit.character.rest_positions, dict[str, list[Piece]]()
+    rest, grouped = fit.character.rest_positions, dict[str, list[SkinPatch]]()
     for piece in pieces:
         bone = carrier(fit.joints, piece.joint)
         points = (piece.points - fit.body.rest_positions[bone]) @ fit.axes[bone].T + fit.heads[bone]
@@ -43,7 +43,7 @@ def fit_parts(fit: Fit, pieces: Iterable[Piece]) -> dict[str, FloatArray]:
             left, right = rest[smpl.SHOULDERS, 0]
             points = points[(right <= points[:, 0]) & (points[:, 0] <= left)]
         if len(points):
-            posed = Piece(piece.joint, points, piece.is_own, piece.is_weighted)
+            posed = SkinPatch(piece.joint, points, piece.is_own, piece.is_weighted)
             grouped.setdefault(_part_of(fit, piece.joint), []).append(posed)
 
     trunk = [_core(grouped[name]) for name in TRUNK if name in grouped]
@@ -73,7 +73,7 @@ def _part_of(fit: Fit, joint: int) -> str:
     return "_".join([*side, _MERGED.get(name, name)])
 
 
-def _core(pieces: Sequence[Piece]) -> FloatArray:
+def _core(pieces: Sequence[SkinPatch]) -> FloatArray:
     """The skin that is surest to be the part itself."""
     best = max((piece.is_weighted, piece.is_own) for piece in pieces)
     return np.vstack([each.points for each in pieces if (each.is_weighted, each.is_own) == best])
@@ -84,7 +84,7 @@ def _is_worn(points: FloatArray, part: FloatArray) -> bool:
     return bool((np.abs(points - middle) <= _GROWN * half).all(axis=1).mean() >= _WORN)
 
 
-def _is_finger(piece: Piece, fit: Fit, joint: int) -> bool:
+def _is_finger(piece: SkinPatch, fit: Fit, joint: int) -> bool:
     """Fingers reach well beyond the palm, but no farther than the forearm is long."""
     if joint not in smpl.WRISTS or not piece.is_weighted:
         return False

@@ -19,7 +19,7 @@ TOSS_UP = 1.3
 
 
 @dataclass(frozen=True)
-class Build:
+class Proportions:
     """What is usual for a kind of limb, in its own lengths.
 
     Attributes:
@@ -31,11 +31,11 @@ class Build:
     width: float
 
 
-LEG, ARM = Build(0.2, 0.08), Build(0.45, 0.35)
+LEG, ARM = Proportions(0.2, 0.08), Proportions(0.45, 0.35)
 
 
 @dataclass(frozen=True)
-class Reading:
+class LimbPair:
     """A pair of limbs, in the order of the ends that they were read from."""
 
     cost: float
@@ -50,8 +50,8 @@ def branches(armature: Armature, ends: Sequence[int]) -> list[list[int]]:
 
 
 def read_limbs(
-    armature: Armature, ends: Sequence[int], build: Build, chosen: Sequence[int] = ()
-) -> list[Reading]:
+    armature: Armature, ends: Sequence[int], build: Proportions, chosen: Sequence[int] = ()
+) -> list[LimbPair]:
     """The ways to read the limbs that lead to two ends, the likeliest first.
 
     Args:
@@ -61,7 +61,7 @@ def read_limbs(
     if min(map(len, paths)) < 3:
         # Too few bones. Whoever needs three of a limb's own will say so.
         padded = ([0, 0, *skeleton.path(end)] for end in ends)
-        return [Reading(math.inf, tuple((path[-3], path[-2], path[-1]) for path in padded))]
+        return [LimbPair(math.inf, tuple((path[-3], path[-2], path[-1]) for path in padded))]
     width = math.dist(*skeleton.rest_positions[[path[0] for path in paths]])
     one, other = (_costs(armature, path, build, width, chosen) for path in paths)
     if len(paths[0]) == len(paths[1]):
@@ -69,7 +69,7 @@ def read_limbs(
     else:
         pairs = [(limb, min(other, key=other.__getitem__)) for limb in one]
         pairs += [(min(one, key=one.__getitem__), limb) for limb in other]
-    readings = (Reading((one[a] + other[b]) / 2, (a, b)) for a, b in pairs)
+    readings = (LimbPair((one[a] + other[b]) / 2, (a, b)) for a, b in pairs)
     return sorted(readings, key=lambda reading: reading.cost)
 
 
@@ -78,7 +78,7 @@ def limb_length(armature: Armature, limb: Limb) -> float:
     return math.dist(top, middle) + math.dist(middle, end)
 
 
-def rivals(armature: Armature, best: Reading, other: Reading) -> list[tuple[int, int]]:
+def rivals(armature: Armature, best: LimbPair, other: LimbPair) -> list[tuple[int, int]]:
     """The joints in which a reading that is about as likely differs, and not just by a hair."""
     at = armature.skeleton.rest_positions
     return [
@@ -91,7 +91,7 @@ def rivals(armature: Armature, best: Reading, other: Reading) -> list[tuple[int,
 
 
 def _costs(
-    armature: Armature, path: list[int], build: Build, width: float, chosen: Sequence[int]
+    armature: Armature, path: list[int], build: Proportions, width: float, chosen: Sequence[int]
 ) -> dict[Limb, float]:
     skeleton, last = armature.skeleton, len(path) - 1
     at = skeleton.rest_positions[path].tolist()

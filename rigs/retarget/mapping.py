@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..skeleton import Skeleton
 from .armature import Armature
 from .bone_names import FOOT, HAND, HELPERS, is_segment, words
-from .limbs import ARM, LEG, Reading, read_limbs
+from .limbs import ARM, LEG, LimbPair, read_limbs
 from .shape_mapping import ends_by_shape
 
 # SMPL's joint, then what it is to the user, the words that name it and its least depth.
@@ -95,7 +95,7 @@ def body_between(armature: Armature, ends: Mapping[str, int]) -> BodyMap:
     return BodyMap(tuple(spine), neck, head[-1], lower, whole_arms)
 
 
-def limb_readings(armature: Armature, ends: Mapping[str, int]) -> list[list[Reading]]:
+def limb_readings(armature: Armature, ends: Mapping[str, int]) -> list[list[LimbPair]]:
     """The ways to read the legs, and the arms, of `body_between`."""
     return [
         read_limbs(

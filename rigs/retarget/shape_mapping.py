@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import FloatArray, unit
 from .armature import Armature
 from .bone_names import FOOT, HAND, HELPERS, words
-from .limbs import ARM, LEG, Build, Reading, branches, limb_length, read_limbs
+from .limbs import ARM, LEG, LimbPair, Proportions, branches, limb_length, read_limbs
 
 # A longer branch is hair or cloth. This many of the likeliest pairs are tried as a body's.
 _MOST_JOINTS, _MOST_PAIRS = 12, 16
@@ -17,7 +17,7 @@ _MOST_JOINTS, _MOST_PAIRS = 12, 16
 _HAND = (0.25, 0.5)
 
 
-def ends_by_shape(armature: Armature, bodies: list[Reading] | None = None) -> dict[str, int]:
+def ends_by_shape(armature: Armature, bodies: list[LimbPair] | None = None) -> dict[str, int]:
     """The ankles, wrists and head by SMPL's names, as far as the shape is that of a humanoid.
 
     Args:
@@ -35,7 +35,7 @@ def ends_by_shape(armature: Armature, bodies: list[Reading] | None = None) -> di
     return ends
 
 
-def read_bodies(armature: Armature) -> list[Reading]:
+def read_bodies(armature: Armature) -> list[LimbPair]:
     """Two legs and two arms on an upright trunk, the likeliest first."""
     reach = _reaches(armature)
     twins = list(_twins(armature))
@@ -47,13 +47,13 @@ def read_bodies(armature: Armature) -> list[Reading]:
     return sorted(filter(None, bodies), key=lambda body: body.cost)
 
 
-def read_heads(armature: Armature, body: Reading) -> list[Reading]:
+def read_heads(armature: Armature, body: LimbPair) -> list[LimbPair]:
     """The joints that could be a body's head, the likeliest first, each as the end of its trunk."""
     crowns, hip = _crowns(armature, body), body.limbs[0][0]
     costs = _skulls(armature, body, crowns)
     if crowns and not costs:
         costs = {_bare_head(armature, body, crowns): 0}
-    return [Reading(costs[j], ((hip, j, j),)) for j in sorted(costs, key=costs.__getitem__)]
+    return [LimbPair(costs[j], ((hip, j, j),)) for j in sorted(costs, key=costs.__getitem__)]
 
 
 def toes_ahead(armature: Armature, ankle: int) -> FloatArray:
@@ -102,7 +102,9 @@ def _twins(armature: Armature) -> Iterator[tuple[int, int]]:
             yield ends[0], ends[1]
 
 
-def _pair(armature: Armature, ends: tuple[int, int], build: Build, reach: FloatArray) -> Reading:
+def _pair(
+    armature: Armature, ends: tuple[int, int], build: Proportions, reach: FloatArray
+) -> LimbPair:
     """The limbs that lead to two joints, with the cost of taking those for ankles or wrists."""
     skeleton, at = armature.skeleton, armature.skeleton.rest_positions
     best = read_limbs(armature, ends, build)[0]
@@ -129,7 +131,7 @@ def _pair(armature: Armature, ends: tuple[int, int], build: Build, reach: FloatA
         if total := armature.moved_skin[0]:
             cost += 4 * (not armature.moved_skin[end]) - armature.moved_skin[limb[0]] / total
         costs.append(cost)
-    return Reading(best.cost + float(np.mean(costs)), best.limbs)
+    return LimbPair(best.cost + float(np.mean(costs)), best.limbs)
 
 
 def _past_the_wrist(armature: Armature, elbow: int, end: int) -> float:
@@ -147,9 +149,9 @@ def _past_the_wrist(armature: Armature, elbow: int, end: int) -> float:
     return uneven + 2 * (len(skeleton.children(before)) > 1)
 
 
-def _body(armature: Armature, legs: Reading, arms: Reading) -> Reading | None:
+def _body(armature: Armature, legs: LimbPair, arms: LimbPair) -> LimbPair | None:
     skeleton, at = armature.skeleton, armature.skeleton.rest_positions
-    body = Reading(0, (*legs.limbs, *arms.limbs))
+    body = LimbPair(0, (*legs.limbs, *arms.limbs))
     tops, _, ends = at[np.array(body.limbs).T]
     leg, arm = (limb_length(armature, pair.limbs[0]) for pair in (legs, arms))
     up, trunk = _up(armature, body), math.dist(tops[:2].mean(axis=0), tops[2:].mean(axis=0))
@@ -171,15 +173,15 @@ def _body(armature: Armature, legs: Reading, arms: Reading) -> Reading | None:
     # A collar is about level. Long hair comes down from the head to where a shoulder would be.
     highest = _levels(armature, body)[skeleton.path(arms.limbs[0][0])[1:]].max()
     cost += min((max(highest - 0.15, 0) / 0.08) ** 2, 10)
-    return Reading(legs.cost + arms.cost + cost, body.limbs)
+    return LimbPair(legs.cost + arms.cost + cost, body.limbs)
 
 
-def _up(armature: Armature, body: Reading) -> FloatArray:
+def _up(armature: Armature, body: LimbPair) -> FloatArray:
     tops = armature.skeleton.rest_positions[[limb[0] for limb in body.limbs]]
     return unit(tops[2:].sum(axis=0) - tops[:2].sum(axis=0))
 
 
-def _crowns(armature: Armature, body: Reading) -> list[int]:
+def _crowns(armature: Armature, body: LimbPair) -> list[int]:
     """The joints that could be a neck or a head: over the shoulders, between them, in no arm."""
     skeleton, at = armature.skeleton, armature.skeleton.rest_positions
     one, other = (limb[0] for limb in body.limbs[2:])
@@ -194,7 +196,7 @@ def _crowns(armature: Armature, body: Reading) -> list[int]:
     ]
 
 
-def _skulls(armature: Armature, body: Reading, crowns: list[int]) -> dict[int, float]:
+def _skulls(armature: Armature, body: LimbPair, crowns: list[int]) -> dict[int, float]:
     """The cost of taking each crown that has skin for the head, and not for a neck or a hat."""
     skeleton, at, up = armature.skeleton, armature.skeleton.rest_positions, _up(armature, body)
     # A skull is over its joint. Hair and packs hang from theirs.
@@ -223,14 +225,14 @@ def _skulls(armature: Armature, body: Reading, crowns: list[int]) -> dict[int, f
     return costs
 
 
-def _levels(armature: Armature, body: Reading) -> FloatArray:
+def _levels(armature: Armature, body: LimbPair) -> FloatArray:
     """How far each joint is over the shoulders, in lengths of the trunk."""
     heights = armature.skeleton.rest_positions @ _up(armature, body)
     hips, shoulders = heights[[limb[0] for limb in body.limbs]].reshape(2, 2).mean(axis=1)
     return (heights - shoulders) / (shoulders - hips)
 
 
-def _bare_head(armature: Armature, body: Reading, crowns: list[int]) -> int:
+def _bare_head(armature: Armature, body: LimbPair, crowns: list[int]) -> int:
     """Where a face branches off, or else the last joint before the long bone of the skull."""
     skeleton, at, up = armature.skeleton, armature.skeleton.rest_positions, _up(armature, body)
     chest = skeleton.path(body.limbs[2][0])
@@ -244,7 +246,7 @@ def _bare_head(armature: Armature, body: Reading, crowns: list[int]) -> int:
     return neck[-2] if len(neck) > 2 and lengths[-1] > 1.3 * lengths[-2] else neck[-1]
 
 
-def _left(armature: Armature, body: Reading) -> FloatArray:
+def _left(armature: Armature, body: LimbPair) -> FloatArray:
     """The body's left: by where the toes point, or else by a leg's name, or else by the knees."""
     skeleton, at, legs = armature.skeleton, armature.skeleton.rest_positions, body.limbs[:2]
     across, up = unit(at[legs[0][0]] - at[legs[1][0]]), _up(armature, body)

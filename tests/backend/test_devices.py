@@ -12,7 +12,7 @@ from torch.overrides import TorchFunctionMode
 
 from bodydouble.backend.amdm import inpainting
 from bodydouble.backend.amdm.rollout import STEERED, draw_noise, roll
-from bodydouble.backend.amdm.space import State
+from bodydouble.backend.amdm.space import FrameState
 from bodydouble.backend.amdm.waypoints import Waypoints
 from bodydouble.backend.devices import half_precision
 from bodydouble.backend.diffusion import features, graphs
@@ -183,7 +183,7 @@ def test_amdms_frames_move_nothing_between_host_and_device(backend, control):
     pilot = inpainting.upright(
         model.space, lead if control == "inpaint" else controller.pilot(model, course)
     )
-    state = State.free(torch.zeros(1, 2, model.space.frame_size, device="meta"))
+    state = FrameState.free(torch.zeros(1, 2, model.space.frame_size, device="meta"))
     noise = draw_noise(model, np.random.default_rng(0), 1, 1, STEERED)
     roll(model, state, noise, pilot)
     with Transfers() as watch:
@@ -194,7 +194,7 @@ def test_amdms_frames_move_nothing_between_host_and_device(backend, control):
 def test_amdms_guess_is_the_same_when_its_bands_are_not_read(backend, monkeypatch):
     space = deepcopy(backend.models.amdm.model.space).cpu()
     recent = torch.randn(5, 2, space.frame_size, generator=torch.Generator().manual_seed(0)) / 50
-    state = State(recent, recent[:, 0], torch.tensor([0, 1, 7, 7, 64]))
+    state = FrameState(recent, recent[:, 0], torch.tensor([0, 1, 7, 7, 64]))
     expected = space.guess(state)
     monkeypatch.setattr(torch.Tensor, "is_cpu", False)
     assert_allclose(space.guess(state), expected, atol=1e-5)

@@ -21,7 +21,7 @@ from ...amdm.inpainting import roaming
 from ...amdm.model import Amdm
 from ...amdm.planner import PLAN_FRAMES, AmdmPlanner
 from ...amdm.rollout import FREE, draw_noise, roll
-from ...amdm.space import State
+from ...amdm.space import FrameState
 from ...diffusion.features import FPS, decode
 from ...engine.planning import PlanningEngine
 from ...pipeline.loop import play
@@ -72,7 +72,7 @@ def roam(planner: AmdmPlanner, starts: Sequence[Motion], frames: int) -> list[Mo
     model, rng, takes = planner.model, np.random.default_rng(0), [[start] for start in starts]
     for _ in range(0, frames, _KEPT):
         adapters = [Adapter(model.space, pieces[-1]) for pieces in takes]
-        state = State.free(torch.cat([adapter.recent for adapter in adapters]))
+        state = FrameState.free(torch.cat([adapter.recent for adapter in adapters]))
         noise = draw_noise(model, rng, _KEPT, len(adapters), FREE)
         made = roll(model, state, noise, roaming(model.space))[0]
         for pieces, adapter, own in zip(takes, adapters, made, strict=True):
@@ -84,7 +84,7 @@ def bare(model: Amdm, starts: Sequence[Motion], frames: int) -> list[Motion]:
     """Random samples of the network alone: in one run, with nothing bounded or lifted."""
     recent = torch.cat([Adapter(model.space, start).recent for start in starts])
     noise = draw_noise(model, np.random.default_rng(0), frames, len(starts), FREE)
-    made = model.space.rows(roll(model, State.free(recent), noise)[0])
+    made = model.space.rows(roll(model, FrameState.free(recent), noise)[0])
     return [decode(rows) for rows in made.cpu().double().numpy()]
 
 

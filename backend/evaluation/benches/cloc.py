@@ -185,24 +185,24 @@ def _keyed(done: _Done) -> _Figures:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Scenario:
     layout: Callable[[int], Shot]
     judge: Callable[[_Done], _Figures]
 
 
-def trials(pack: Path | None, split: str = "test") -> dict[str, Trial]:
+def trials(pack: Path | None, split: str = "test") -> dict[str, Scenario]:
     """In-betweening needs a pack with locomotion in that split."""
     found = {
-        "walk": Trial(walk_shot, _walked),
-        "pushes": Trial(push_shot, _walked),
-        "waypoint": Trial(waypoint_shot, _reached),
-        "pillars": Trial(pillar_shot, _crossed_field),
-        "hurdle": Trial(hurdle_shot, _jumped),
-        "crossing": Trial(crossing_shot, _passed),
+        "walk": Scenario(walk_shot, _walked),
+        "pushes": Scenario(push_shot, _walked),
+        "waypoint": Scenario(waypoint_shot, _reached),
+        "pillars": Scenario(pillar_shot, _crossed_field),
+        "hurdle": Scenario(hurdle_shot, _jumped),
+        "crossing": Scenario(crossing_shot, _passed),
     }
     clips = load_pack(pack, (split,)).clips if pack else ()
     if keyed := keyed_shots([clip.motion for clip in clips if kind_of(clip.caption)], RUNS):
-        found["in-betweens"] = Trial(lambda seed: keyed[seed % RUNS], _keyed)
+        found["in-betweens"] = Scenario(lambda seed: keyed[seed % RUNS], _keyed)
     return found
 
 
@@ -231,7 +231,7 @@ def tracked(shot: Shot) -> Shot:
 
 
 def measure(
-    backend: Backend, trial: Trial, way: Callable[[Shot], Shot], seeds: Sequence[int]
+    backend: Backend, trial: Scenario, way: Callable[[Shot], Shot], seeds: Sequence[int]
 ) -> _Figures:
     shots, started = [way(trial.layout(seed)) for seed in seeds], time.perf_counter()
     done = [(shot, backend.make_take(shot)) for shot in shots]

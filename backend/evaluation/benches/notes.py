@@ -9,7 +9,7 @@ from ....bridge.shot import Beat, Shot
 from ....rigs import smpl
 from ....rigs.arrays import FloatArray
 from ...takes import Backend
-from ..checks.body import AHEAD, UP, Body, length, swings
+from ..checks.observed import AHEAD, UP, Observed, length, swings
 
 _COUNTS, _FACTORS, _SEEDS = range(1, 6), (0.6, 0.8, 1.25, 1.5), 2
 _NOTED = ("walk", "jog", "wave", "clap", "bow", "punch", "kick", "squats", "nod", "shrug")
@@ -24,18 +24,18 @@ def _rises(values: FloatArray, least: float = 0.0) -> int:
     return (swings(values, least or float(np.ptp(values)) / 2) + 1) // 2
 
 
-def _claps(body: Body) -> int:
+def _claps(body: Observed) -> int:
     gap = body.hand_gap
     return _rises(-np.minimum(gap, gap.min() + 0.1), 0.04)
 
 
-def _punches(body: Body) -> int:
+def _punches(body: Observed) -> int:
     reach = length(body.arms[..., :UP])
     return _rises(np.maximum(reach[:, reach.max(axis=0).argmax()], 0.36))
 
 
 # What is counted for each prompt. None of it is what the planner counts by.
-COUNTERS: dict[str, Callable[[Body], int]] = {
+COUNTERS: dict[str, Callable[[Observed], int]] = {
     "jump": lambda body: len(body.flights(0.025)),
     "jump forward": lambda body: len(body.flights(0.025)),
     "clap": _claps,
@@ -80,21 +80,21 @@ def notes(backend: Backend) -> Iterator[tuple[str, dict[str, float]]]:
             yield f"{note} {factor}", figures | {"within 15%": within}
 
 
-def acted(backend: Backend, text: str, frames: int, seed: int, **notes: Any) -> Body:
+def acted(backend: Backend, text: str, frames: int, seed: int, **notes: Any) -> Observed:
     beat = Beat(text, (1, frames), **notes)
-    return Body(
+    return Observed(
         backend.make_take(Shot(beat.frames, seed=seed, physics="off", beats=(beat,))).motion
     )
 
 
-def _figure(body: Body) -> FloatArray:
+def _figure(body: Observed) -> FloatArray:
     """The gaze, and the head, hands and ankles from the spot under the pelvis."""
     ends = body.motion.positions[:, [smpl.HEAD, *smpl.HANDS, *smpl.ANKLES]]
     around = ends - body.motion.root[:, None] * [1, 1, 0]
     return body.own(np.concatenate([around, 0.3 * body.gaze[:, None]], axis=1))
 
 
-def tempo(noted: Body, plain: Body) -> float:
+def tempo(noted: Observed, plain: Observed) -> float:
     """The factor on time at which one take lies nearest to the other, over 100 frames."""
     own, other = (_figure(each).reshape(len(each.motion), -1) for each in (noted, plain))
 
@@ -107,7 +107,7 @@ def tempo(noted: Body, plain: Body) -> float:
     return float(min(np.geomspace(0.5, 1.75, 100), key=miss))
 
 
-def amplitude(noted: Body, plain: Body) -> float:
+def amplitude(noted: Observed, plain: Observed) -> float:
     """How far the part that moves most goes, over how far it went.
 
     That is from where it began; or, in a take that is still busy at its end, the swing there.

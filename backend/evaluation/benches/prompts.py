@@ -13,7 +13,7 @@ from ....rigs.motion import Motion
 from ...takes import Backend
 from .. import measures
 from ..checks import CHECKS
-from ..suite import Line, shot_of, shows, suite, word_runs
+from ..suite import SuitePrompt, shot_of, shows, suite, word_runs
 from .amdm import exploded, froze, left_the_floor
 
 _Figures = dict[str, float]
@@ -26,7 +26,7 @@ _LASTING = ("walk", "run", "sneak", "dance")
 
 def prompts(backend: Backend, physics: str, seeds: int = _SEEDS) -> _Cases:
     """Every known line with every seed. A take that falls does not pass."""
-    lines, passes = [line for line in suite() if line.check], Counter[Line]()
+    lines, passes = [line for line in suite() if line.check], Counter[SuitePrompt]()
     motions, reports = [], []
     for index, line in enumerate(lines):
         # Prompts that shared their seeds would share their luck.
@@ -69,7 +69,7 @@ def words(backend: Backend) -> _Cases:
     )
 
 
-def _share(lines: Sequence[Line], holds: Callable[[Line], object]) -> float:
+def _share(lines: Sequence[SuitePrompt], holds: Callable[[SuitePrompt], object]) -> float:
     return 100 * sum(bool(holds(line)) for line in lines) / len(lines)
 
 

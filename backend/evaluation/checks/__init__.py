@@ -8,9 +8,9 @@ from functools import partial
 
 from ....rigs.motion import Motion
 from . import gaits, gestures, handling, looks, moves, postures, strikes
-from .body import Body
+from .observed import Observed
 
-_PLAIN: dict[str, Callable[[Body], bool]] = {
+_PLAIN: dict[str, Callable[[Observed], bool]] = {
     "stand": postures.stands,
     "sit still": postures.sits_still,
     "lie still": postures.lies_still,
@@ -120,8 +120,8 @@ _SIDED: dict[str, tuple[Callable[..., bool], list[str]]] = {
 }
 
 
-def _passes(check: Callable[[Body], bool], motion: Motion) -> bool:
-    return bool(check(Body(motion)))
+def _passes(check: Callable[[Observed], bool], motion: Motion) -> bool:
+    return bool(check(Observed(motion)))
 
 
 CHECKS: dict[str, Callable[[Motion], bool]] = {

@@ -5,10 +5,10 @@ import numpy as np
 from ....rigs import rotations as rot
 from ....rigs import smpl
 from ....rigs.arrays import runs
-from .body import AHEAD, UP, Body, either, length
+from .observed import AHEAD, UP, Observed, either, length
 
 
-def punches(body: Body, side: int | None = None) -> bool:
+def punches(body: Observed, side: int | None = None) -> bool:
     """A fist at shoulder height shoots 0.4 m out at 1 m/s, or swings at 3 m/s as the other guards.
 
     With a side, that fist does so more often than the other.
@@ -24,7 +24,7 @@ def punches(body: Body, side: int | None = None) -> bool:
     return landed and body.settled.upright and bool(length(body.velocity) < 0.7)
 
 
-def throws(body: Body, side: int | None = None) -> bool:
+def throws(body: Observed, side: int | None = None) -> bool:
     """A hand is drawn up and back, then passes 3.5 m/s above the shoulder and ends in front."""
     soon = round(0.5 * body.fps)
     speed = length(body.rate(body.motion.positions[:, smpl.HANDS]))
@@ -37,7 +37,7 @@ def throws(body: Body, side: int | None = None) -> bool:
     return False
 
 
-def swings_a_club(body: Body) -> bool:
+def swings_a_club(body: Observed) -> bool:
     """The hands, together, go from over one shoulder past the hips and up on the other side."""
     together = length(body.span(smpl.WRISTS[:1], smpl.WRISTS[1:])[:, 0]) < 0.25
     grip = body.motion.positions[:, smpl.WRISTS].mean(axis=1)
@@ -53,27 +53,27 @@ def swings_a_club(body: Body) -> bool:
     )
 
 
-def guards(body: Body) -> bool:
+def guards(body: Observed) -> bool:
     """For 0.5 s both fists are in front at shoulder height, apart, within 0.45 m of the mouth."""
     level = (body.hands[..., UP] > -0.15) & (body.hands[..., UP] < 0.25)
     up = level & (body.to_mouth < 0.45) & (body.arms[..., AHEAD] > 0.1)
     return body.longest(up.all(axis=1) & (body.hand_gap > 0.15)) >= 0.5 and body.stays
 
 
-def aims(body: Body) -> bool:
+def aims(body: Observed) -> bool:
     """For 0.7 s a wrist is steady, level with its shoulder and 0.4 m out in front."""
     out = (body.arms[..., AHEAD] > 0.4) & (np.abs(body.arms[..., UP]) < 0.15)
     return body.longest(out & (body.hand_speeds < 0.8)) >= 0.7 and body.stays
 
 
-def draws_a_bow(body: Body) -> bool:
+def draws_a_bow(body: Observed) -> bool:
     """At shoulder height, one wrist is 0.42 m out while the other is drawn in to 0.35 m."""
     out = (length(body.arms) > 0.42) & (body.arms[..., UP] > -0.15)
     drawn = (length(body.arms) < 0.35) & (body.arms[..., UP] > -0.1)
     return (out & drawn[:, ::-1] & (body.hand_gap > 0.5)[:, None]).any() and body.strays < 0.6
 
 
-def slashes(body: Body) -> bool:
+def slashes(body: Observed) -> bool:
     """A hand falls 0.3 m from above its shoulder, and sweeps at 1.5 m/s at arm's length."""
     height = body.hands[..., UP]
     fallen = np.maximum.accumulate(height) - height
@@ -82,7 +82,7 @@ def slashes(body: Body) -> bool:
     return swept.any() and body.strays < 2 and body.head.min() > 1
 
 
-def casts(body: Body) -> bool:
+def casts(body: Observed) -> bool:
     """A hand is thrust at 1.5 m/s to 0.45 m out at shoulder height, within 0.7 m of its start."""
     level = (np.abs(body.hands[..., UP]) < 0.25) & (body.hands[..., AHEAD] > 0.2)
     out = level & (length(body.hands[..., :UP]) > 0.45)
@@ -90,7 +90,7 @@ def casts(body: Body) -> bool:
     return thrust.any() and body.strays < 0.7 and not body.flights(0.1)
 
 
-def swings_a_bat(body: Body) -> bool:
+def swings_a_bat(body: Observed) -> bool:
     """The hands, within 0.25 m and above the hips, sweep level at 3.5 m/s as the hips turn 50."""
     grip = body.motion.positions[:, smpl.HANDS].mean(axis=1)
     swept = (body.hand_gap < 0.25) & (grip[:, UP] > 0.9) & (length(body.rate(grip)[:, :UP]) > 3.5)

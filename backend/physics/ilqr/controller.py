@@ -21,7 +21,7 @@ from ..rollout import Policy
 from ..scenery import Scenery
 from ..world import State
 from .replanning import Replanner
-from .solver import Budget
+from .solver import Iterations
 
 _KNOTS_PER_FRAME = 2
 _KNOT = 1 / (FPS * _KNOTS_PER_FRAME)
@@ -37,15 +37,15 @@ class _Quality:
     self_collision: bool
     horizon: int
     interval: int
-    budget: Budget
+    budget: Iterations
 
 
 _QUALITIES = {
     "preview": _Quality(
-        assist=True, self_collision=False, horizon=14, interval=4, budget=Budget(3, 40.0)
+        assist=True, self_collision=False, horizon=14, interval=4, budget=Iterations(3, 40.0)
     ),
     "final": _Quality(
-        assist=False, self_collision=True, horizon=18, interval=2, budget=Budget(3, 10.0)
+        assist=False, self_collision=True, horizon=18, interval=2, budget=Iterations(3, 10.0)
     ),
 }
 _QUALITIES["auto"] = replace(_QUALITIES["final"], assist=True)

@@ -11,11 +11,11 @@ from ..reference import Reference
 from ..rollout import Policy, assist_amount
 from .cost import capture_errors
 from .neck import Neck
-from .solver import Budget, Solution, solve
+from .solver import Iterations, Solution, solve
 
 # The first solve has no earlier one to start from.
 _FIRST_ITERATIONS = 6
-_THOROUGH = Budget(8, 2.0)
+_THOROUGH = Iterations(8, 2.0)
 # The body is losing the plan when its pelvis or its capture point is foreseen this far from the
 # plan's, in metres at the default size. Knots past `_FORESIGHT` are too new to judge by.
 _PELVIS_LEEWAY, _CAPTURE_LEEWAY, _FORESIGHT = 0.1, 0.15, 20
@@ -26,7 +26,7 @@ _FIRST_PRICE, _LAST_PRICE, _LITTLE = 150.0, 1200.0, 0.25
 class Replanner:
     """Replans as the body moves. Assist is offered only once it is losing the plan without."""
 
-    def __init__(self, body: Body, budget: Budget) -> None:
+    def __init__(self, body: Body, budget: Iterations) -> None:
         self._body, self._budget = body, budget
         self._data, self._neck = mujoco.MjData(body.model), Neck(body)
         self._solution: Solution | None = None

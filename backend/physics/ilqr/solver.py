@@ -30,7 +30,7 @@ _COASTING = ((4, 10.0), (8, 3.0), (12, 1.0))
 
 
 @dataclass(frozen=True)
-class Budget:
+class Iterations:
     """At most ``iterations``, but no more once the cost for each knot is ``good_enough``."""
 
     iterations: int
@@ -58,7 +58,7 @@ def solve(
     state: tuple[FloatArray, FloatArray],
     reference: Reference,
     previous: Solution | None,
-    budget: Budget,
+    budget: Iterations,
     assist_price: float | None,
 ) -> Solution | None:
     """Improve the policy for following ``reference`` from a state. None if it only blows up.

@@ -25,7 +25,7 @@ import torch
 _FAR_AWAY = 1e4
 
 
-class Scene:
+class GymScene:
     """The body is the first actor, and the props follow in order."""
 
     def __init__(self, scene: dict[str, Any], folder: str) -> None:
@@ -171,7 +171,7 @@ def main(endpoint: str, folder: str) -> None:
     def request() -> Any:
         return socket.recv_json()
 
-    scene = Scene(request(), folder)
+    scene = GymScene(request(), folder)
     socket.send_json(None)
     calls: dict[str, Any] = {"reset": scene.reset, "remove": scene.remove, "step": scene.step}
     while True:

@@ -10,7 +10,7 @@ from ....rigs.arrays import FloatArray, IntArray
 from ..anatomy import ASSIST_LEVER, GRAVITY, MASS, SERVO_LAG
 from ..mjcf import write_mjcf
 from ..plant import FPS
-from .senses import ANGLES, NAMES, RATES, SERVOS
+from .observation import ANGLES, NAMES, RATES, SERVOS
 from .sensor import Sensor
 
 _STEPS = 4

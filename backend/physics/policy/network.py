@@ -15,9 +15,9 @@ from scipy.special import expit
 from ....rigs import rotations as rot
 from ....rigs.arrays import FloatArray, IntArray
 from ...diffusion.weights import rebuilding, save_weights
+from .observation import columns, mirrored, turned
 from .reference import FORESIGHT, SEEN, PolicyReference
 from .regulator import BALANCING, as_changes
-from .senses import columns, mirrored, turned
 
 KIND = "tracker"
 OBSERVED = FORESIGHT + len(SEEN) + 4

@@ -17,8 +17,8 @@ from ..kernels.arrays import ROOT_DOFS
 from ..mjcf import write_mjcf
 from ..plant import FPS
 from ..reference import make_reference
+from .observation import NAMES, coasting, columns, mirrored, mirrored_servos
 from .regulator import BALANCING
-from .senses import NAMES, coasting, columns, mirrored, mirrored_servos
 from .sensor import Sensor
 
 _UNSEEN = ("shoulder", "elbow", "wrist", "rate_spine3")

@@ -11,13 +11,13 @@ from ....rigs.motion import Motion
 from ..body import Body, planning_body
 from ..ilqr.derivatives import transitions
 from ..ilqr.replanning import Replanner
-from ..ilqr.solver import Budget
+from ..ilqr.solver import Iterations
 from ..kernels.arrays import ROOT_DOFS, Rollout
 from ..mjcf import write_mjcf
 from ..plant import FPS
 from ..reference import make_reference
 from ..rollout import roll_out
-from .senses import SERVOS, columns, mirrored_servos, straightened, turned
+from .observation import SERVOS, columns, mirrored_servos, straightened, turned
 from .sensor import Sensor
 
 # The servos that keep the balance. The others just follow the motion.
@@ -120,7 +120,7 @@ def as_actions(changes: FloatArray, flipped: BoolArray) -> FloatArray:
 def _tracked(body: Body, data: mujoco.MjData, clip: Motion) -> list[Rollout]:
     reference = make_reference(body, data, clip)[2:]
     reference = replace(reference, assistable=np.zeros_like(reference.assistable))
-    replanner, state = Replanner(body, Budget(3, 40.0)), (reference.qpos[0], reference.qvel[0])
+    replanner, state = Replanner(body, Iterations(3, 40.0)), (reference.qpos[0], reference.qvel[0])
     parts: list[Rollout] = []
     for knot in range(0, len(reference.qpos) - _INTERVAL, _INTERVAL):
         window = reference[knot : knot + _HORIZON + 1]

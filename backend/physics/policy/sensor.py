@@ -12,7 +12,7 @@ from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
 from ..mjcf import write_mjcf
 from ..poses import to_motion, to_qpos
-from .senses import ANGLES, JOINTS, RATES, SERVOS, SIDES, columns, straightened, turned
+from .observation import ANGLES, JOINTS, RATES, SERVOS, SIDES, columns, straightened, turned
 
 _HALF_SOLE = np.array([0.04, 0, 0])
 # A corner of a sole this far over the floor reads as half touching it, in metres.

@@ -10,7 +10,7 @@ from ....rigs.arrays import smoothstep, unit
 from ....rigs.ik import reach
 from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
-from .senses import Balance
+from .balance_sensor import Balance
 
 _DOWN = np.array([0.0, 0, -1])
 # In radians, when falling forward and backward: how far the hips, knees, spine and neck bend.

@@ -11,14 +11,14 @@ from ....rigs.arrays import BoolArray, FloatArray
 from ....rigs.motion import Motion, concatenate
 from ....rigs.skeleton import Skeleton
 from ..conditions import Conditions, Force
-from ..performance import Performance, Reaction
 from ..plant import FPS, STEPS_PER_FRAME
 from ..simulator import MUJOCO
+from ..trajectory import Reaction, Trajectory
 from ..world import SimulatedBody, State, TrackingController, World
+from .balance_sensor import Balance, BalanceSensor
 from .bracing import braced, resting
-from .episodes import BUCKLING, FALLS, STEADY, Episode, Intent, falling
+from .episodes import BUCKLING, FALLS, STEADY, Episode, PlanMeaning, falling
 from .muscles import Muscles
-from .senses import Balance, Senses
 from .stagger import INTERVAL, stagger
 
 # In seconds: for so long after a push a loss of balance is put down to it, a body that feels one
@@ -50,7 +50,7 @@ class Reflexes:
         self._tracker, self.conditions, self._size = tracker, conditions, smpl.size(skeleton)
         self.model, self.assists = tracker.model, tracker.assists
         self.self_collision = tracker.self_collision
-        self._senses = Senses(self.model, skeleton)
+        self._senses = BalanceSensor(self.model, skeleton)
         self._world, steps = world, _SLACK_STEPS if world.simulator is MUJOCO else STEPS_PER_FRAME
         self._muscles = Muscles(self.model, resting(skeleton), steps)
         self._legs = self._muscles.of(["legs"]) > 0
@@ -61,9 +61,11 @@ class Reflexes:
     @property
     def interrupted(self) -> int | None:
         """The frame on which the body left its plans, once it could take one up again."""
-        return self._world.frame - self.episode.age if self.is_ready(Intent(rises=True)) else None
+        return (
+            self._world.frame - self.episode.age if self.is_ready(PlanMeaning(rises=True)) else None
+        )
 
-    def is_ready(self, intent: Intent) -> bool:
+    def is_ready(self, intent: PlanMeaning) -> bool:
         """Whether the body would give up its reaction for a plan that starts now."""
         tone = self._tones(np.array([self._world.frame / FPS]))[0]
         return self.episode.is_over(intent, tone[self._legs].min())
@@ -83,7 +85,7 @@ class Reflexes:
         plan: Motion,
         frames: int,
         assistable: BoolArray,
-        intent: Intent,
+        intent: PlanMeaning,
     ) -> Iterator[Any]:
         """As a tracker's, but each is chosen from the state in which its frame begins.
 
@@ -132,7 +134,7 @@ class Reflexes:
         firm, self._rows = np.split(self._rows, [self._muscles.steps])
         return self._muscles.loosened(state, firm.mean(axis=0), reference.tone)
 
-    def told(self, done: Performance) -> Performance:
+    def told(self, done: Trajectory) -> Trajectory:
         """The latest frames, with their reactions and the poses that the body really aimed at.
 
         A slack joint aims at nothing, so it is where it was meant to be.
@@ -173,7 +175,7 @@ class Reflexes:
             tones = np.minimum(tones, self._muscles.tones(lost))
         return tones
 
-    def _resume(self, intent: Intent) -> None:
+    def _resume(self, intent: PlanMeaning) -> None:
         if self.is_ready(intent):
             fallen = self.episode.reaction in FALLS
             self.episode = Episode(Reaction.RISING if fallen else Reaction.NONE)

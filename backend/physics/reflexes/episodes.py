@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ....rigs import smpl
-from ..performance import Reaction
-from .senses import Balance
+from ..trajectory import Reaction
+from .balance_sensor import Balance
 from .stagger import Stagger
 
 FALLS = (Reaction.KNOCKED_DOWN, Reaction.LET_FALL)
@@ -35,7 +35,7 @@ _FALLING, _PAUSE, _RELAXING, _STUNNED = 12, 2, 12, 15
 
 
 @dataclass(frozen=True)
-class Intent:
+class PlanMeaning:
     """What the planner means by a plan.
 
     Attributes:
@@ -72,12 +72,14 @@ class Episode:
         """The share of its tone that a falling body has left."""
         return max(1 - self.still / _RELAXING, 0) ** 2
 
-    def is_over(self, intent: Intent, legs: float) -> bool:
+    def is_over(self, intent: PlanMeaning, legs: float) -> bool:
         if self.reaction in FALLS:
             return intent.rises and self.still >= _STUNNED and legs == 1
         return self.reaction == Reaction.STAGGER and self.still > 0
 
-    def then(self, now: Balance, meant: Balance | None, intent: Intent, legs: float) -> "Episode":
+    def then(
+        self, now: Balance, meant: Balance | None, intent: PlanMeaning, legs: float
+    ) -> "Episode":
         """What the body's state calls for next.
 
         Args:
@@ -111,5 +113,5 @@ class Episode:
         return self
 
 
-def falling(intent: Intent, legs: float) -> Episode:
+def falling(intent: PlanMeaning, legs: float) -> Episode:
     return Episode(Reaction.LET_FALL if intent.falls or legs < 1 else Reaction.KNOCKED_DOWN)

@@ -51,7 +51,7 @@ class Footing:
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class Footsteps:
     """Attributes:
     first: The foot that steps first, 0 for the left. They then take turns.
     places: Where each step lands, shape (steps, 2).
@@ -67,14 +67,14 @@ class Steps:
 
 def best_steps(
     now: Footing, feet: Iterable[int], timings: Iterable[tuple[float, float]], may_stand: bool
-) -> Steps:
+) -> Footsteps:
     """Args:
     feet: Those that may step first.
     timings: Choices of the time until the first step lands, and that of each later step.
     may_stand: Whether both feet are down, so that no step may be needed.
     """
     none = np.zeros((0, 2))
-    best = Steps(0, (), none, none, _standing_cost(now) if may_stand else np.inf)
+    best = Footsteps(0, (), none, none, _standing_cost(now) if may_stand else np.inf)
     for foot, (first, later) in ((foot, each) for each in timings for foot in feet):
         before = np.inf
         for count in range(1, _MOST_STEPS + 1):
@@ -100,7 +100,7 @@ def _standing_cost(now: Footing) -> float:
     return float(np.sum(np.square(terms)))
 
 
-def _placed(now: Footing, first: int, times: tuple[float, ...]) -> Steps:
+def _placed(now: Footing, first: int, times: tuple[float, ...]) -> Footsteps:
     """The best footholds for this timing.
 
     Each quantity is a row: its slopes by the footholds and by the offsets of the pressure from the
@@ -147,7 +147,9 @@ def _placed(now: Footing, first: int, times: tuple[float, ...]) -> Steps:
         solved[:, axis], own = _least(np.array(squares)[:, columns], np.vstack([below, above]))
         cost += own
     places, edges = solved[:count], solved[count:]
-    return Steps(first, times, places, np.vstack([now.feet[1 - first], places[:-1]]) + edges, cost)
+    return Footsteps(
+        first, times, places, np.vstack([now.feet[1 - first], places[:-1]]) + edges, cost
+    )
 
 
 def _least(squares: FloatArray, margins: FloatArray) -> tuple[FloatArray, float]:

@@ -11,12 +11,12 @@ from ....rigs.ik import reach
 from ....rigs.motion import Motion
 from ..anatomy import SEGMENTS
 from ..plant import FPS
-from .footholds import GROWTH, Footing, Steps, best_steps
-from .senses import Balance
+from .balance_sensor import Balance
+from .footholds import GROWTH, Footing, Footsteps, best_steps
 
-# Steps are chosen again this often, in frames, and each lasts a multiple of it.
+# Footsteps are chosen again this often, in frames, and each lasts a multiple of it.
 INTERVAL = 2
-# Steps' durations, in units of the pendulum's time.
+# Footsteps' durations, in units of the pendulum's time.
 _TEMPOS = (0.65, 0.87, 1.08)
 # In those units too, how soon the trunk and limbs come back to the poses wanted of them.
 _EASING = 0.4
@@ -110,7 +110,7 @@ def _choices(
     return [stride.foot], [(left, later) for left in lefts for later in tempos[:2]]
 
 
-def _posed(now: Balance, acting: Motion, heading: float, steps: Steps, done: float) -> Motion:
+def _posed(now: Balance, acting: Motion, heading: float, steps: Footsteps, done: float) -> Motion:
     """Args:
     done: How long the first step has been under way.
     """
@@ -132,14 +132,14 @@ def _posed(now: Balance, acting: Motion, heading: float, steps: Steps, done: flo
     return body[1:]
 
 
-def _last_place(now: Balance, steps: Steps, foot: int) -> FloatArray:
+def _last_place(now: Balance, steps: Footsteps, foot: int) -> FloatArray:
     own = steps.places[(foot + steps.first) % 2 :: 2]
     return np.asarray(
         own[-1] if len(own) else smpl.sole_positions(now.poses)[0, foot, :, :2].mean(0)
     )
 
 
-def _centres(now: Balance, steps: Steps, times: FloatArray, last: FloatArray) -> FloatArray:
+def _centres(now: Balance, steps: Footsteps, times: FloatArray, last: FloatArray) -> FloatArray:
     """The centre of mass over the ground, which comes to rest over ``last``."""
     capture, centres, begun = now.expected, np.empty((len(times), 2)), 0.0
     wake = 2 * now.centre[:2] - capture
@@ -184,7 +184,7 @@ def _eased(now: Balance, wanted: Motion, times: FloatArray) -> Motion:
 
 
 def _soles(
-    now: Balance, steps: Steps, times: FloatArray, done: float
+    now: Balance, steps: Footsteps, times: FloatArray, done: float
 ) -> tuple[FloatArray, FloatArray]:
     """The middle of each sole over the ground, and its lowest point's height over the floor."""
     soles, size = smpl.sole_positions(now.poses), smpl.size(now.poses.skeleton)

@@ -16,7 +16,7 @@ from ...diffusion.view import View
 from ...scene.places import Place
 from .. import stances
 from .doing import lay_out
-from .intents import Setting
+from .intents import Surroundings
 from .layout import Laid, Layout
 from .lengths import OPEN_SECONDS
 from .modifiers import Measures
@@ -73,7 +73,7 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
     wording = sentences.wording
     starts = [solo.history or smpl.standing(solo.character) for solo in shot.solos()]
     places = [*map(Place.of_prop, shot.props), *map(Place.of_character, shot.names[1:], starts[1:])]
-    setting = Setting(wording, places, (prop.name for prop in shot.props if prop.mass))
+    setting = Surroundings(wording, places, (prop.name for prop in shot.props if prop.mass))
     size, start = smpl.size(shot.character), starts[0]
     posture = stances.posture(stances.stances(_as_default(start))[-1])
     layout = Layout(

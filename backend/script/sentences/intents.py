@@ -44,7 +44,7 @@ class Intent:
         return f"{'left' if step.side > 0 else 'right'}_{limb}"
 
 
-class Setting:
+class Surroundings:
     """Args:
     movable: The names of the props that have a mass.
     """

@@ -15,7 +15,7 @@ from ....rigs.arrays import FloatArray
 from ...scene.places import Place, spot_at, support
 from ..repertoire import IDLE
 from . import lengths
-from .intents import Intent, Setting
+from .intents import Intent, Surroundings
 from .moments import Step
 from .wording import Wording
 
@@ -51,7 +51,7 @@ class Layout:
     """
 
     wording: Wording
-    setting: Setting
+    setting: Surroundings
     fps: float
     size: float
     frame: int

@@ -14,7 +14,7 @@ from ...amdm.controller import ACTION_LIMIT, DECISION_FRAMES, OBSERVED, AmdmCont
 from ...amdm.inpainting import upright
 from ...amdm.model import Amdm, Edit
 from ...amdm.rollout import STEERED, draw_noise, roll
-from ...amdm.space import COURSE, ROOT, State
+from ...amdm.space import COURSE, ROOT, FrameState
 from ...amdm.waypoints import Waypoints
 from ...diffusion import features
 from ...diffusion.features import FPS
@@ -84,7 +84,7 @@ class ControlTasks(BatchEnv):
             return self._controller.edit(model, course.wanted(now + index, recent), self._action)
 
         noise = draw_noise(model, self._rng, DECISION_FRAMES, self.num_envs, STEERED)
-        made, _ = roll(model, State.free(self.recent), noise, upright(model.space, pilot))
+        made, _ = roll(model, FrameState.free(self.recent), noise, upright(model.space, pilot))
         made = torch.cat([self.recent, made], dim=1)
         self.recent, self._now = made[:, -2:].clone(), now + DECISION_FRAMES
         rewards = self._rewards(made, aimed[:, 0])

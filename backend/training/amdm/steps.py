@@ -8,7 +8,7 @@ from torch import Tensor
 from ....rigs import smpl
 from ....rigs.errors import InputError
 from ...amdm.model import returning
-from ...amdm.space import COURSE, HORIZONS, ROOT, State, StepSpace
+from ...amdm.space import COURSE, HORIZONS, ROOT, FrameState, StepSpace
 from ...diffusion import features
 from ..corpus.pack import Pack
 
@@ -104,7 +104,7 @@ def roughened(space: StepSpace, recent: Tensor) -> Tensor:
 
 def supervised(
     space: StepSpace, dataset: Dataset, now: Tensor, left: Tensor, recent: Tensor
-) -> tuple[State, Tensor, Tensor]:
+) -> tuple[FrameState, Tensor, Tensor]:
     """States, right steps and strides, for frames ``recent`` that have strayed from the dataset.
 
     The right step eases back to the dataset. One that jumped back would teach the model to jitter.
@@ -115,7 +115,7 @@ def supervised(
     outlook[:, :COURSE] += torch.randn_like(outlook[:, :COURSE]) * outlook.new_tensor(_COURSE_BLUR)
     steps = torch.cat([outlook, space.step_to(recent, following)], dim=1)
     return (
-        State(recent, dataset.frames[now + left], left),
+        FrameState(recent, dataset.frames[now + left], left),
         steps,
         space.feet(true[:, 1:]).diff(dim=1)[:, 0],
     )

@@ -17,7 +17,7 @@ from ...amdm.config import ControllerConfig
 from ...amdm.controller import AmdmController, nudged, save_controller
 from ...amdm.model import Amdm, load_amdm
 from ...amdm.rollout import FREE, draw_noise, roll
-from ...amdm.space import COURSE, State
+from ...amdm.space import COURSE, FrameState
 from ..bases import Base
 from ..loop import Budget, Progress, Update, checkpoint_of, run
 from ..states import learning_state, restore_learning
@@ -114,7 +114,7 @@ class _Trainer:
 def _gain(model: Amdm, recent: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
     """Measure how much of a residual the later denoising steps let through, and invert that."""
     space, noise = model.space, draw_noise(model, rng, _WANDER_FRAMES, len(recent), FREE)
-    state = State.free(roll(model, State.free(recent), noise)[0][:, -2:])
+    state = FrameState.free(roll(model, FrameState.free(recent), noise)[0][:, -2:])
     push = space.spread[:COURSE]
     ahead = model.sample(state, noise[0], lambda code, step, _: nudged(model, code, step, push))
     back = model.sample(state, noise[0], lambda code, step, _: nudged(model, code, step, -push))

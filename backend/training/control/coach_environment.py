@@ -8,7 +8,7 @@ from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...cloc.pursuit import EASE, TURN_RATE, leap
 from ...diffusion.features import FPS
 from ...physics.policy.crowd import Crowd
-from ...physics.policy.senses import ARMS, SERVOS, columns, turned
+from ...physics.policy.observation import ARMS, SERVOS, columns, turned
 from ...physics.policy.sensor import sense_poses
 from .library import AHEAD, ClipLibrary
 from .observations import Following

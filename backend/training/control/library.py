@@ -16,9 +16,9 @@ import torch
 from ....rigs import rotations as rot
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.weights import rebuilding, save_weights
-from ...physics.policy import senses
+from ...physics.policy import observation
+from ...physics.policy.observation import columns, turned
 from ...physics.policy.regulator import Regulated
-from ...physics.policy.senses import columns, turned
 
 AHEAD = np.array([5, 10, 15, 20, 25, 30])
 
@@ -143,7 +143,7 @@ def make_library(clips: Sequence[tuple[int, Regulated]], gestures: FloatArray) -
     steps = np.column_stack([turned(moves[:, :2], -joined("spots")[:, 2]), rot.wrap(moves[:, 2])])
     lengths, own = [len(clip.spots) - 1 for _, clip in clips], joined("senses")
     return ClipLibrary(
-        senses=np.concatenate([own, senses.mirrored(own)]),
+        senses=np.concatenate([own, observation.mirrored(own)]),
         steps=np.concatenate([steps, steps * [-1, 1, -1]]),
         left=np.concatenate([np.arange(length)[::-1] for length in lengths * 2]),
         kinds=np.tile(np.repeat([kind for kind, _ in clips], lengths), 2),

@@ -5,10 +5,10 @@ import numpy as np
 from ....rigs import rotations as rot
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.features import FPS
-from ...physics.policy import senses
+from ...physics.policy import observation
+from ...physics.policy.observation import ARMS, NAMES, SERVOS, coasting, columns, turned
 from ...physics.policy.reference import FORESEEN
 from ...physics.policy.regulator import BALANCING, as_actions, as_changes, feedback
-from ...physics.policy.senses import ARMS, NAMES, SERVOS, coasting, columns, turned
 from .library import AHEAD, ClipLibrary
 
 _UNSEEN = ("shoulder", "elbow", "wrist", "head", "spine3")
@@ -45,7 +45,7 @@ class Following:
         self.library, self.frames = library, np.zeros(count, dtype=np.int64)
         self._aims, self._bends, self._nudges = *np.zeros((2, count)), np.zeros((count, 2))
         self.gestures, self.gesturing = np.zeros((2, count, len(ARMS)))
-        both = np.concatenate([library.senses, senses.mirrored(library.senses)])
+        both = np.concatenate([library.senses, observation.mirrored(library.senses)])
         self._mean, self._spread = both.mean(axis=0), both.std(axis=0) + 0.01
 
     def start(self, which: IntArray, frames: IntArray, headings: FloatArray) -> None:
@@ -77,7 +77,7 @@ class Following:
     def observe(self, now: FloatArray, headings: FloatArray) -> FloatArray:
         library, flip = self.library, self._flipped
         wanted, nudges = self._wanted(), self._nudges * np.where(flip[:, None], [-1, 1], 1)
-        errors = np.where(flip[:, None], senses.mirrored(now - wanted), now - wanted)
+        errors = np.where(flip[:, None], observation.mirrored(now - wanted), now - wanted)
         frames = (self.frames + flip * (len(library) // 2)) % len(library)
         later = library.later[frames, : _GLANCES[-1] + 1]
         glimpses = library.senses[later[:, _GLANCES, None], FORESEEN]
@@ -98,10 +98,10 @@ class Following:
         targets = self._clip_targets(self.frames)
         targets += as_changes(actions, self._flipped)
         targets[:, ARMS] += self.gesturing * (self.gestures - targets[:, ARMS])
-        wanted = self.library.senses[self.frames][:, senses.ANGLES]
+        wanted = self.library.senses[self.frames][:, observation.ANGLES]
         wanted[:, ARMS] += self.gesturing * (self.gestures - wanted[:, ARMS])
         # A change of clip may move the arms a long way, which should take a moment.
-        away = (wanted - now[:, senses.ANGLES])[:, _UPPER]
+        away = (wanted - now[:, observation.ANGLES])[:, _UPPER]
         targets[:, _UPPER] += away.clip(-_ARM_LEASH, _ARM_LEASH) - away
         return targets
 
@@ -110,7 +110,7 @@ class Following:
         library = self.library
         copied, frames = np.divmod(self.frames, len(library) // 2)
         errors = now - self._wanted()
-        errors = np.where(copied[:, None], senses.mirrored(errors), errors)
+        errors = np.where(copied[:, None], observation.mirrored(errors), errors)
         askew = (1 - 2 * copied) * rot.wrap(headings - self._aims)
         change = library.targets[frames] - self._clip_targets(frames)
         change[:, BALANCING] += feedback(library.gains[frames], askew, errors)
@@ -121,7 +121,7 @@ class Following:
         wanted = self._wanted()
         squares = np.square(now - wanted)
         pace, tilt = squares[:, _PACE].sum(axis=1), squares[:, _TILT].sum(axis=1)
-        angles = squares[:, senses.ANGLES[BALANCING]].sum(axis=1)
+        angles = squares[:, observation.ANGLES[BALANCING]].sum(axis=1)
         costs = [5 * pace, 10 * rot.wrap(headings - self._aims) ** 2]
         costs += [squares[:, _FEET] @ _FEET_WEIGHTS, 15 * tilt + 80 * squares[:, _HEIGHT] + angles]
         lost = (now[:, _HEIGHT] < wanted[:, _HEIGHT] - 0.22) | (tilt > 0.5) | (pace > 4)

@@ -18,9 +18,9 @@ from ....rigs.formats.files import replacing
 from ....rigs.motion import Motion
 from ...diffusion.features import FPS
 from ...diffusion.weights import rebuilding, save_weights
+from ...physics.policy.observation import NAMES, SERVOS, straightened
 from ...physics.policy.reference import FORESIGHT, PolicyReference, ReferenceBuilder
 from ...physics.policy.regulator import Regulated, regulate
-from ...physics.policy.senses import NAMES, SERVOS, straightened
 from ...physics.simulate import prepared
 from ...script.cues import is_on_floor
 from ...script.repertoire import Performance

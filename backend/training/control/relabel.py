@@ -13,7 +13,7 @@ from ...cloc.model import Cloc
 from ...cloc.plan import Slope
 from ...cloc.rolling import Rolling
 from ...cloc.states import HEADING, HEIGHT, ROOT, SIZE, SPOT, in_world
-from ...physics.policy.senses import ANGLES, ARMS, POSE
+from ...physics.policy.observation import ANGLES, ARMS, POSE
 from .coach import load_coach
 from .coach_environment import CoachEnvironment
 from .library import AHEAD, load_library

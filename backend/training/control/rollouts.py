@@ -10,7 +10,7 @@ from ....rigs.arrays import FloatArray, IntArray
 from ...cloc.rolling import MIRROR_MARGIN
 from ...cloc.states import Mirror, left_lead, seen_from
 from ...diffusion.weights import rebuilding, save_weights
-from ...physics.policy.senses import POSE
+from ...physics.policy.observation import POSE
 
 # The files of a folder that `bodydouble collect` makes.
 LIBRARY, COACH, ROLLOUTS = (f"{name}.safetensors" for name in ("library", "coach", "rollouts"))

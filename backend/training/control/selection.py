@@ -8,7 +8,7 @@ import numpy as np
 from ....rigs.arrays import FloatArray
 from ....rigs.motion import Motion, concatenate
 from ...diffusion.features import FPS
-from ...physics.policy.senses import ANGLES, ARMS, columns, mirrored
+from ...physics.policy.observation import ANGLES, ARMS, columns, mirrored
 from ...physics.policy.sensor import sense_poses
 from ...pin.filters import low_passed
 from ..corpus.locomotion import KINDS, kind_of

@@ -9,8 +9,8 @@ from ....rigs import rotations as rot
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...physics.policy.crowd import Crowd
 from ...physics.policy.network import TrackingError, amounts
+from ...physics.policy.observation import ANGLES, RATES, columns
 from ...physics.policy.regulator import BALANCING, Regulated, as_actions, feedback
-from ...physics.policy.senses import ANGLES, RATES, columns
 from .difficulty import Difficulty, draw_rows
 from .references import SLOT_FRAMES, SLOTS, TURN_FRAMES, References
 

@@ -9,7 +9,7 @@ from poses import stepping
 from bodydouble.backend.amdm.adapter import Adapter
 from bodydouble.backend.amdm.planner import CONTROLLER_FILE, MODEL_FILE, load_planner
 from bodydouble.backend.amdm.search import search
-from bodydouble.backend.amdm.space import State
+from bodydouble.backend.amdm.space import FrameState
 from bodydouble.backend.amdm.waypoints import Waypoints
 from bodydouble.backend.evaluation.benches import amdm as bench
 from bodydouble.backend.evaluation.measures import footsteps, joint_error, mean_acceleration
@@ -124,7 +124,7 @@ def test_a_wrist_and_the_pelvis_height_are_inpainted(planner):
 
 
 def test_search_serves_any_score(planner):
-    state = State.free(Adapter(planner.model.space, STANDING).recent)
+    state = FrameState.free(Adapter(planner.model.space, STANDING).recent)
     left = search(planner.model, state, 24, lambda _, tried, step: tried[:, -1, 0], rng())
     right = search(planner.model, state, 24, lambda _, tried, step: -tried[:, -1, 0], rng())
     assert left[-1, 0] > 0.1 > -0.1 > right[-1, 0]

@@ -5,7 +5,7 @@ from bodydouble.backend.cloc import costs, pursuit
 from bodydouble.backend.cloc.plan import Plan, plan_of, state_gradient, total
 from bodydouble.backend.cloc.pursuit import Walker, Way
 from bodydouble.backend.cloc.states import POINTS, SIZE
-from bodydouble.backend.physics.policy.senses import POSE
+from bodydouble.backend.physics.policy.observation import POSE
 from bodydouble.backend.physics.policy.sensor import sense_poses
 from bodydouble.backend.scene.props import Scene
 from bodydouble.backend.steering.routes import Survey

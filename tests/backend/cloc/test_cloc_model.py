@@ -12,7 +12,7 @@ from bodydouble.backend.cloc.noising import Noising, emphasis_projection
 from bodydouble.backend.cloc.plan import total
 from bodydouble.backend.cloc.rolling import Rolling
 from bodydouble.backend.cloc.states import ROOT, SIZE, in_world, seen_from
-from bodydouble.backend.physics.policy.senses import NAMES, SERVOS
+from bodydouble.backend.physics.policy.observation import NAMES, SERVOS
 from bodydouble.rigs.errors import InputError
 
 SMALL = ClocConfig(width=16, layers=2, reflex=16)

@@ -11,7 +11,7 @@ from scipy.signal import find_peaks
 from bodydouble.backend.dip.performing import perform, through
 from bodydouble.backend.evaluation.benches.repertoire import likeness, stride
 from bodydouble.backend.evaluation.measures import footsteps, travel
-from bodydouble.backend.script.cues import Body, Cue
+from bodydouble.backend.script.cues import Cue, Posed
 from bodydouble.backend.script.stances import stances
 from bodydouble.backend.steering.directions import Directions
 from bodydouble.bridge.shot import Beat, Shot, Target
@@ -50,7 +50,7 @@ def test_what_happens_once_does_so_once_and_then_the_body_idles(act, seed):
 def test_a_seed_mixes_two_walks_and_the_mix_is_between_them(backend):
     library, casting = backend.models.library, backend.models.casting
     past, rng = smpl.standing(frames=2), np.random.default_rng(0)
-    body = Body(stances(past)[-1], "standing")
+    body = Posed(stances(past)[-1], "standing")
     cues = [casting.act(casting.options("walk"), body, 0, 120, rng)[-1] for _ in range(20)]
     assert {casting.performances[cue.mix[0]].action for cue in cues if cue.mix} == {"walk"}
 

@@ -10,7 +10,7 @@ from poses import stepping
 
 from bodydouble.backend.evaluation import checks
 from bodydouble.backend.evaluation.checks import CHECKS
-from bodydouble.backend.evaluation.checks.body import swings
+from bodydouble.backend.evaluation.checks.observed import swings
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.contacts import lowest_point

@@ -4,7 +4,14 @@ from poses import stepping
 
 from bodydouble.backend.evaluation.benches import prompts
 from bodydouble.backend.evaluation.checks import CHECKS
-from bodydouble.backend.evaluation.suite import Line, shot_of, shows, suite, word_runs, wording
+from bodydouble.backend.evaluation.suite import (
+    SuitePrompt,
+    shot_of,
+    shows,
+    suite,
+    word_runs,
+    wording,
+)
 from bodydouble.bridge.shot import Beat, Shot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.motion import concatenate
@@ -27,7 +34,7 @@ def test_three_word_runs_ignore_case_and_punctuation():
 
 
 def test_a_line_is_judged_on_its_own_frames():
-    line, walk = Line("go", "walk", seconds=3, start="seated"), stepping(90, 1.0)
+    line, walk = SuitePrompt("go", "walk", seconds=3, start="seated"), stepping(90, 1.0)
     shot, still = shot_of(line, 0), smpl.standing(frames=105)
     assert [beat.frames for beat in shot.beats] == [(1, 105), (106, 195)] and shot.props
     assert shows(line, concatenate([still, walk]))
@@ -36,10 +43,10 @@ def test_a_line_is_judged_on_its_own_frames():
 
 def test_the_bench_counts_passes_and_silent_wrongs(backend, monkeypatch):
     lines = (
-        Line("walk forward", "walk", ("walk",)),
-        Line("stand still", "run", ("run",), 2),
-        Line("climb the stairs"),
-        Line("wave"),
+        SuitePrompt("walk forward", "walk", ("walk",)),
+        SuitePrompt("stand still", "run", ("run",), 2),
+        SuitePrompt("climb the stairs"),
+        SuitePrompt("wave"),
     )
     monkeypatch.setattr(prompts, "suite", lambda: lines)
     totals, failures, slide = dict(prompts.prompts(backend, "off")).values()

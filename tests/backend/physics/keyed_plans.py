@@ -5,8 +5,8 @@ from dataclasses import replace
 import mujoco
 import numpy as np
 
-from bodydouble.backend.physics.performance import join
 from bodydouble.backend.physics.tracker import Tracker
+from bodydouble.backend.physics.trajectory import join
 from bodydouble.rigs import ik, smpl
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs.arrays import smoothstep

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from bodydouble.backend.physics.body import planning_body
 from bodydouble.backend.physics.ilqr import derivatives
-from bodydouble.backend.physics.ilqr.solver import Budget, solve
+from bodydouble.backend.physics.ilqr.solver import Iterations, solve
 from bodydouble.backend.physics.kernels import costs, dynamics, jit, riccati, stepping
 from bodydouble.backend.physics.memory import memory_of
 from bodydouble.backend.physics.mjcf import write_mjcf
@@ -22,7 +22,7 @@ from bodydouble.backend.physics.warming import warm_tracker
 from bodydouble.bridge.shot import Prop
 from bodydouble.rigs import smpl
 
-BUDGET, KNOTS = Budget(3, 10.0), 4
+BUDGET, KNOTS = Iterations(3, 10.0), 4
 
 
 @pytest.fixture(scope="module")

@@ -59,7 +59,7 @@ def test_a_hand_presses_on_a_large_head():
 def test_a_stout_body_walks_without_leaning_on_itself():
     plan = cleared_take(Shot((1, 45), character=STOUT), stepping(45, 0.5, STOUT), splays=True)
     *_, done = simulate(plan)
-    assert done.verdict.physical and done.performance.errors.max() < 0.04
+    assert done.verdict.physical and done.trajectory.errors.max() < 0.04
     assert np.mean([bool(pairs) for pairs in own_contacts(done.motion)]) < 0.2
 
 

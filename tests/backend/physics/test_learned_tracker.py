@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bodydouble.backend.diffusion.weights import SHIPPED
-from bodydouble.backend.physics.policy import senses
+from bodydouble.backend.physics.policy import observation
 from bodydouble.backend.physics.policy.controller import PolicyController
 from bodydouble.backend.physics.policy.network import (
     TrackingError,
@@ -46,13 +46,13 @@ def performed(motion, policy, quality):
 def test_the_policy_walks_unaided_where_plain_pd_falls(walk, policy):
     learned, plain = (performed(walk, each, "final") for each in (policy, None))
     assert learned.verdict.physical and plain.verdict.fell
-    assert learned.performance.errors.mean() < 0.1
+    assert learned.trajectory.errors.mean() < 0.1
 
 
 def test_with_assist_it_needs_less_than_plain_pd(walk, policy):
     learned, plain = (performed(walk, each, "preview") for each in (policy, None))
     assert learned.verdict.assist_mean < min(0.05, plain.verdict.assist_mean / 2)
-    assert learned.performance.errors.mean() < 0.06
+    assert learned.trajectory.errors.mean() < 0.06
 
 
 @pytest.mark.parametrize("size", [0.7, 1.3])
@@ -90,7 +90,7 @@ def test_a_mirrored_body_on_a_mirrored_plan_sees_the_same(walk):
     for plan, sign in ((walk, 1), (smpl.mirrored(walk), -1)):
         reference = builder.build(plan)[40:70]
         nudge = np.random.default_rng(0).normal(0, 0.05, reference.senses.shape)
-        off = reference.senses + (nudge if sign > 0 else senses.mirrored(nudge))
+        off = reference.senses + (nudge if sign > 0 else observation.mirrored(nudge))
         now = TrackingError(
             off, reference.spots + np.array([0.1 * sign, 0.05, 0.2 * sign]), reference
         )

@@ -3,7 +3,7 @@
 import numpy as np
 from poses import stepping
 
-from bodydouble.backend.physics.policy.senses import NAMES, SERVOS
+from bodydouble.backend.physics.policy.observation import NAMES, SERVOS
 from bodydouble.backend.script.repertoire import Action, Repertoire
 from bodydouble.backend.training.control.rollouts import ROLLOUTS, Rollouts, save_rollouts
 from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack

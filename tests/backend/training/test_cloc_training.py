@@ -6,7 +6,7 @@ import pytest
 from bodydouble.backend.cloc.controller import ClocController, Guidance
 from bodydouble.backend.cloc.model import load_cloc
 from bodydouble.backend.diffusion.weights import read_about
-from bodydouble.backend.physics.policy import senses
+from bodydouble.backend.physics.policy import observation
 from bodydouble.backend.physics.policy.crowd import Crowd
 from bodydouble.backend.physics.policy.sensor import sense_poses
 from bodydouble.backend.physics.world import World
@@ -31,7 +31,7 @@ def write_pack(path, *clips):
 
 def test_mirrored_senses_are_those_of_the_mirrored_pose(walk):
     own, mirrored = (sense_poses(each[60::10])[0] for each in (walk, smpl.mirrored(walk)))
-    assert senses.mirrored(own) == pytest.approx(mirrored, abs=1e-6)
+    assert observation.mirrored(own) == pytest.approx(mirrored, abs=1e-6)
     assert np.abs(own - mirrored).max() > 0.2
 
 
@@ -41,14 +41,14 @@ def test_the_cheap_crowd_moves_as_a_takes_body_does():
     body = world.add(controller, smpl.standing())
     start, _ = controller.sense(body.state)
     crowd.place(np.array([0]), start[None])
-    targets = start[senses.ANGLES]
-    targets += 0.2 * np.array(["knee" in servo or "elbow" in servo for servo in senses.SERVOS])
+    targets = start[observation.ANGLES]
+    targets += 0.2 * np.array(["knee" in servo or "elbow" in servo for servo in observation.SERVOS])
     for _ in range(8):
         world.step([Guidance(None, None)])
         crowd.step(targets[None], np.zeros((1, 3)))
     end, _ = controller.sense(body.state)
-    assert np.abs(end - start)[senses.POSE].max() > 0.15
-    assert crowd.senses[0, senses.POSE] == pytest.approx(end[senses.POSE], abs=0.03)
+    assert np.abs(end - start)[observation.POSE].max() > 0.15
+    assert crowd.senses[0, observation.POSE] == pytest.approx(end[observation.POSE], abs=0.03)
 
 
 @pytest.mark.parametrize(

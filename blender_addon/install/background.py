@@ -21,14 +21,14 @@ class Cancelled(Exception):
     """Leaves the work of a task that has been cancelled."""
 
 
-class Task:
+class Background:
     """Runs ``work`` with itself as the argument. Any thread may read it or cancel it.
 
     Attributes:
         outcome: What ``work`` returned or why it stopped, once the task is `done`.
     """
 
-    def __init__(self, log: Path, work: Callable[["Task"], str]) -> None:
+    def __init__(self, log: Path, work: Callable[["Background"], str]) -> None:
         self.step, self.progress = "Starting", 0.0
         self.outcome, self.failed = "", False
         self.log, self._begun = log, 0
@@ -111,7 +111,7 @@ class Task:
             else:
                 os.killpg(child.pid, signal.SIGKILL)
 
-    def _run(self, work: Callable[["Task"], str]) -> None:
+    def _run(self, work: Callable[["Background"], str]) -> None:
         try:
             self.log.parent.mkdir(parents=True, exist_ok=True)
             self.log.write_bytes(b"")

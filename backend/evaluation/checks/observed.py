@@ -15,7 +15,7 @@ LEFT, AHEAD, UP = 0, 1, 2
 _SETTLING = 1.0
 
 
-class Body:
+class Observed:
     """Vectors are (left, ahead, up) by each frame's heading. Frames come first, and then sides."""
 
     def __init__(self, motion: Motion) -> None:
@@ -25,13 +25,13 @@ class Body:
         self.turn = np.degrees(motion.headings - motion.headings[0])
 
     @cached_property
-    def settled(self) -> "Body":
-        return Body(self.motion[round(_SETTLING * self.fps) :])
+    def settled(self) -> "Observed":
+        return Observed(self.motion[round(_SETTLING * self.fps) :])
 
     @cached_property
-    def ending(self) -> "Body":
+    def ending(self) -> "Observed":
         """The last half second."""
-        return Body(self.motion[-round(self.fps / 2) :])
+        return Observed(self.motion[-round(self.fps / 2) :])
 
     def own(self, vectors: FloatArray) -> FloatArray:
         """World vectors of shape (frames, any, 3), in the body's directions."""

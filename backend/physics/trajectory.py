@@ -37,7 +37,7 @@ class Reaction(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Performance:
+class Trajectory:
     """Simulated frames, with a value for each frame in every array.
 
     Attributes:
@@ -96,11 +96,11 @@ class Performance:
         return np.asarray(fallen)
 
 
-def join(parts: Sequence[Performance]) -> Performance:
-    """Consecutive performances as one."""
+def join(parts: Sequence[Trajectory]) -> Trajectory:
+    """Consecutive trajectories as one."""
     if len(parts) == 1:
         return parts[0]
-    return Performance(
+    return Trajectory(
         motion=concatenate([part.motion for part in parts]),
         plan=concatenate([part.plan for part in parts]),
         contacts=tuple(frame for part in parts for frame in part.contacts),

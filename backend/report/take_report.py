@@ -35,7 +35,7 @@ def make_report(
     """
     verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
     if simulated:
-        take = simulated.performance
+        take = simulated.trajectory
         verdict = judge([take], simulated.floor_allowed, shot.props)
         if is_acted(shot):
             problems = [problem for problem in verdict.warnings if problem.kind != "strayed"]

@@ -68,7 +68,7 @@ class Balance:
         return self.capture + self.shove / self.rate
 
 
-class Senses:
+class BalanceSensor:
     """Args:
     model: The body among fixed props only.
     """
