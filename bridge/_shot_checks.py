@@ -7,6 +7,7 @@ from ..rigs.errors import InputError, shown
 from ..rigs.motion import Motion
 from . import _limits as limits
 from ._body_checks import check_character, check_poses
+from .meshes import check_triangles
 from .parts import clash
 
 if TYPE_CHECKING:
@@ -101,6 +102,7 @@ def _check_props(shot: "Shot") -> None:
     for name, following in pairwise(sorted(prop.name for prop in shot.props)):
         if name == following:
             raise InputError(f"Two props are named {shown(name)}. Give each its own name.")
+    check_triangles(sum(len(prop.faces) for prop in shot.props))
     vertices = sum(len(prop.vertices) for prop in shot.props)
     if vertices > limits.MAX_VERTICES:
         raise InputError(

@@ -26,6 +26,7 @@ from .engines import TRAITS
 from .keys import Key
 from .locks import Lock
 from .looks import Look
+from .meshes import NO_ROWS, checked_faces, checked_vertices
 from .parts import PARTS, is_layer
 from .paths import TARGET_JOINTS, JointPath, Velocity
 
@@ -139,8 +140,11 @@ class Prop:
         size: The full extent along the prop's own axes. A mesh's is set from its vertices.
         rotation: Degrees, as Blender's XYZ Euler.
         mass: Kilograms. A prop with no mass is fixed.
-        vertices: A mesh's points in the prop's frame, in metres. Its shape is their convex hull.
+        vertices: A mesh's points in the prop's frame, in metres.
         avoid: Whether the character is steered round it.
+        faces: A mesh's polygons, as indices into its vertices. With none, its shape is their
+            convex hull. Both may be given as lists or arrays. They are kept as `Rows`, and
+            polygons as triangles.
     """
 
     name: str
@@ -149,8 +153,9 @@ class Prop:
     size: _Vector
     rotation: _Vector = (0.0, 0.0, 0.0)
     mass: float | None = None
-    vertices: tuple[_Vector, ...] = ()
+    vertices: Any = NO_ROWS
     avoid: bool = False
+    faces: Any = NO_ROWS
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A prop's name", limits.MAX_NAME).strip():
@@ -158,37 +163,33 @@ class Prop:
         owner = f"prop {shown(self.name)}"
         check.choice(self.shape, f"The shape of {owner}", SHAPES)
         check.flag(self.avoid, f'The "avoid" of {owner}')
+        self._check_mesh(owner)
         check.store(
             self,
-            vertices=self._checked_vertices(owner),
             position=check.vector(self.position, f"The position of {owner}", *_WORLD),
             size=check.vector(self.size, f"The size of {owner}", limits.MIN_SIZE, limits.MAX_SIZE),
             rotation=check.vector(self.rotation, f"The rotation of {owner}", *_ANGLES),
         )
         if self.vertices:
-            extent = np.maximum(np.ptp(self.vertices, axis=0), limits.MIN_SIZE)
+            extent = np.maximum(np.ptp(self.vertices.bounds, axis=0), limits.MIN_SIZE)
             check.store(self, size=tuple(extent.tolist()))
         if self.mass is not None:
             what = f"The mass of {owner}"
             check.store(self, mass=check.number(self.mass, what, limits.MIN_MASS, limits.MAX_MASS))
 
-    def _checked_vertices(self, owner: str) -> tuple[_Vector, ...]:
-        listed = check.items(self.vertices, f"The vertex list of {owner}", limits.MAX_VERTICES)
-        if self.shape != "mesh":
-            if listed:
-                raise InputError(f"The {owner} is a {self.shape}. Only a mesh takes vertices.")
-            return ()
-        reach = limits.MAX_SIZE / 2
-        vertices = tuple(
-            check.vector(vertex, f"Vertex {index} of {owner}", -reach, reach)
-            for index, vertex in enumerate(listed)
-        )
-        points = np.array(vertices)
+    def _check_mesh(self, owner: str) -> None:
+        vertices = checked_vertices(self.vertices, owner)
+        if self.shape != "mesh" and vertices:
+            raise InputError(f"The {owner} is a {self.shape}. Only a mesh takes vertices.")
+        check.store(self, vertices=vertices, faces=checked_faces(self.faces, owner, vertices))
+        if self.shape != "mesh" or self.faces:
+            return
+        points = np.asarray(vertices)
         if len(points) < 4 or np.linalg.matrix_rank(points - points[0], tol=1e-5) < 3:
             raise InputError(
-                f"The {owner} has no volume. A mesh needs 4 or more vertices, not all in one plane."
+                f"The {owner} has no volume. A mesh needs faces, or else 4 or more vertices, not "
+                "all in one plane."
             )
-        return vertices
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,7 @@ from .actor import blaming
 from .directions import Limp, Push, Task
 from .locks import Lock
 from .looks import Look
+from .meshes import Rows
 from .paths import JointPath, Velocity
 from .shot import Actor, Beat, Prop, Shot, Target
 
@@ -220,7 +221,7 @@ def _velocity(data: Any) -> Velocity:
 
 
 def _prop(data: Any) -> Prop:
-    optional = ["size", "rotation", "mass", "vertices", "avoid"]
+    optional = ["size", "rotation", "mass", "vertices", "faces", "avoid"]
     given = check.fields(data, "The prop", ["name", "shape", "position"], optional)
     if given["shape"] == "mesh":
         return _mesh(given)
@@ -251,6 +252,8 @@ def _entry(
 
 
 def _listed(value: Any) -> Any:
+    if isinstance(value, Rows):
+        return value.to_json()
     if isinstance(value, Task):
         return _entry(value)
     return [_listed(part) for part in value] if isinstance(value, tuple) else value

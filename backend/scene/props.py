@@ -33,8 +33,7 @@ class Box:
 
     @staticmethod
     def around(prop: Prop, origin: FloatArray, axes: FloatArray) -> "Box":
-        points = np.array(prop.vertices or [(0, 0, 0)])
-        middle = (points.min(axis=0) + points.max(axis=0)) / 2
+        middle = prop.vertices.bounds.mean(axis=0)
         return Box(origin + axes @ middle, axes, np.array(prop.size) / 2)
 
     @staticmethod

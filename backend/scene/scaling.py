@@ -14,6 +14,7 @@ import numpy as np
 from ...bridge import _limits as limits
 from ...bridge.directions import Push, Task
 from ...bridge.looks import Look
+from ...bridge.meshes import Rows
 from ...bridge.paths import JointPath, Velocity
 from ...bridge.report import Contact, FrameReport, KeyResult, PathResult, Report, Span, TargetResult
 from ...bridge.shot import Actor, Prop, Shot, Target
@@ -110,6 +111,13 @@ def _times(factor: str, least: float, most: float) -> Callable[[Scaling, Any], A
     return rule
 
 
+def _vertices(scaling: Scaling, rows: Rows) -> Rows:
+    if scaling.factor == 1:
+        return rows
+    reach = limits.MAX_SIZE / 2
+    return Rows(np.clip(scaling.factor * np.asarray(rows), -reach, reach))
+
+
 def _each(rule: Callable[[Scaling, Any], Any]) -> Callable[[Scaling, Any], Any]:
     return lambda scaling, values: tuple(rule(scaling, value) for value in values)
 
@@ -137,7 +145,7 @@ _RULES: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
     Prop: {
         "position": _place,
         "size": _times("factor", limits.MIN_SIZE, limits.MAX_SIZE),
-        "vertices": _times("factor", -limits.MAX_SIZE / 2, limits.MAX_SIZE / 2),
+        "vertices": _vertices,
         "mass": _times("heft", limits.MIN_MASS, limits.MAX_MASS),
     },
     PropMotion: {"positions": _places},

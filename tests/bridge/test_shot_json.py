@@ -162,7 +162,7 @@ def test_what_is_no_shot_file_is_refused(tmp_path):
     assert "must be an object" in refusal(tmp_path, "[]")
     assert "nested too deeply" in refusal(tmp_path, "[" * 200_000)
     assert "not UTF-8" in refusal(tmp_path, V1_TEXT.encode("cp1252"))
-    assert "32 MiB at most" in refusal(tmp_path, V1_TEXT + " " * 2**25)
+    assert "80 MiB at most" in refusal(tmp_path, V1_TEXT + " " * 80 * 2**20)
     for path in (tmp_path / "missing.json", tmp_path):
         with pytest.raises(InputError, match="Cannot read"):
             load_shot(path)

@@ -1,0 +1,251 @@
+"""What there is to stand on: a shot's fixed props, and the endless floor.
+
+The floor is at z = 0, except over any part of a prop that could be stood on lower down: there it is
+open, so that stairs may lead down from it. Nothing falls for ever, as the floor is found again at
+the height of the lowest such part. Props with a mass are no part of the ground.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from embreex.mesh_construction import TriangleMesh
+from embreex.rtcore_scene import EmbreeScene
+from numpy.typing import ArrayLike
+
+from ...bridge.shot import Prop
+from ...rigs.arrays import BoolArray, FloatArray, IntArray
+from .meshes import mesh_of, vector_areas
+from .props import prop_axes
+
+# In place of a prop's index.
+FLOOR, NOTHING = -1, -2
+# The upward part of the normal of the steepest slope that is walked on, which is 45 degrees.
+STEEPEST = 0.7
+# Surfaces that are this close, in metres, are one.
+FLUSH = 1e-3
+UP = np.array([0.0, 0.0, 1.0])
+_UPRIGHT = 1e-4
+_MOST_LAYERS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """Where rays end.
+
+    Attributes:
+        distance: In lengths of the ray's direction. It is infinite if nothing is met.
+        normal: It faces the ray.
+        prop: An index into `Ground.props`, or `FLOOR`, or `NOTHING`.
+        solid: Whether it met a closed solid, and not a shell.
+        inside: Whether it was leaving that solid.
+    """
+
+    distance: FloatArray
+    normal: FloatArray
+    prop: IntArray
+    solid: BoolArray
+    inside: BoolArray
+
+
+@dataclass(frozen=True, eq=False)
+class Surfaces:
+    """Places that face upward.
+
+    Attributes:
+        prop: An index into `Ground.props`, or `FLOOR`, or `NOTHING`.
+        headroom: The clear height above. It is 0 inside a solid, and infinite under the sky.
+        walkable: Whether it is level enough, and not to be avoided. Headroom is not considered.
+    """
+
+    height: FloatArray
+    normal: FloatArray
+    prop: IntArray
+    headroom: FloatArray
+    walkable: BoolArray
+
+
+class _Triangles:
+    """Embree finds the triangle in single precision, and the distance is worked out in double."""
+
+    def __init__(self, corners: FloatArray, owners: IntArray, closed: BoolArray) -> None:
+        areas = vector_areas(corners)
+        self.corners, self.owners, self._closed = corners, owners, closed
+        self.normals = areas / np.linalg.norm(areas, axis=1, keepdims=True)
+        if len(corners):
+            self._middle, self._scene = np.median(corners[:, 0], axis=0), EmbreeScene(robust=True)
+            TriangleMesh(self._scene, (corners - self._middle).astype(np.float32))
+
+    def cast(self, origins: FloatArray, directions: FloatArray, nearest: Hits) -> None:
+        """Write into ``nearest`` wherever one of these is nearer."""
+        if not len(self.corners) or not len(origins):
+            return
+        starts = (origins - self._middle).astype(np.float32)
+        met = self._scene.run(starts, directions.astype(np.float32))
+        rays = np.flatnonzero(met >= 0)
+        met = met[rays]
+        normals = self.normals[met]
+        along = np.einsum("rx,rx->r", normals, directions[rays])
+        gaps = np.einsum("rx,rx->r", normals, self.corners[met, 0] - origins[rays])
+        distances = np.maximum(gaps / np.where(along == 0, 1e-12, along), 0)
+        nearer = distances < nearest.distance[rays]
+        rays, met, behind = rays[nearer], met[nearer], along[nearer] > 0
+        nearest.distance[rays], nearest.prop[rays] = distances[nearer], self.owners[met]
+        nearest.normal[rays] = np.where(behind[:, None], -normals[nearer], normals[nearer])
+        nearest.solid[rays], nearest.inside[rays] = self._closed[met], behind & self._closed[met]
+
+
+class _Solids:
+    """Some props' triangles.
+
+    Tops are kept apart from the rest, as a ray meets only one of two faces that coincide.
+    """
+
+    def __init__(self, props: tuple[tuple[int, Prop], ...]) -> None:
+        meshes = [(mesh_of(prop), prop) for _, prop in props]
+        corners = np.vstack(
+            [(m.vertices @ prop_axes(p).T + p.position)[m.faces] for m, p in meshes]
+        )
+        owners = np.repeat([index for index, _ in props], [len(mesh.faces) for mesh, _ in meshes])
+        closed, areas = np.concatenate([mesh.closed for mesh, _ in meshes]), vector_areas(corners)
+        sizes = np.linalg.norm(areas, axis=1)
+        top = np.where(closed, areas[:, 2], np.abs(areas[:, 2])) > _UPRIGHT * sizes
+        self.tops, self.rest = (
+            _Triangles(corners[chosen], owners[chosen], closed[chosen])
+            for chosen in (top & (sizes > 1e-14), ~top & (sizes > 1e-14))
+        )
+        level = self.tops.corners[np.abs(self.tops.normals[:, 2]) >= STEEPEST, :, 2]
+        self.lowest, self.highest = float(level.min(initial=0)), float(level.max(initial=0))
+        self.sky = float(corners[..., 2].max(initial=0)) + 1
+
+
+_solids = lru_cache(maxsize=8)(_Solids)
+
+
+class Ground:
+    """Get one from `ground_of`. Points have shape (..., 3), and results have shape (...)."""
+
+    def __init__(self, props: tuple[Prop, ...]) -> None:
+        self.props = props
+        # The last two stand for `NOTHING` and `FLOOR`.
+        self._avoided = np.array([*(prop.avoid for prop in props), True, False])
+
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether all that can be walked on is at z = 0. There may still be walls and obstacles."""
+        return all(max(-part.lowest, part.highest) < FLUSH for part in self._group(avoid=False))
+
+    @cached_property
+    def lowest(self) -> float:
+        """The height of the lowest thing to stand on, which is 0 unless the floor is open."""
+        lowest = min((part.lowest for part in self._group(avoid=False)), default=0.0)
+        return lowest if lowest < -FLUSH else 0.0
+
+    def under(self, points: ArrayLike, rise: ArrayLike = 0.3) -> Surfaces:
+        """The highest walkable surface that is at most ``rise`` above each point.
+
+        There is always one: below everything, it is the floor at `lowest`.
+        """
+        points = np.asarray(points, float)
+        limits = (points[..., 2] + rise).reshape(-1, 1)
+        found = self.columns(points.reshape(-1, 3))
+        fitting = found.walkable & (found.height <= limits + 1e-9)
+        chosen, some = (np.arange(len(limits)), fitting.argmax(axis=1)), fitting.any(axis=1)
+        shape = points.shape[:-1]
+        return Surfaces(
+            np.where(some, found.height[chosen], self.lowest).reshape(shape),
+            np.where(some[:, None], found.normal[chosen], UP).reshape(*shape, 3),
+            np.where(some, found.prop[chosen], FLOOR).reshape(shape),
+            np.where(some, found.headroom[chosen], 0.0).reshape(shape),
+            np.ones(shape, bool),
+        )
+
+    def columns(self, points: ArrayLike) -> Surfaces:
+        """Every surface over and under points of shape (..., 2 or 3), from the highest down.
+
+        Results have shape (..., layers). A column with fewer layers ends in heights of NaN.
+        """
+        points = np.asarray(points, float)
+        places = points[..., :2].reshape(-1, 2)
+        layers = self._layers(places)
+        height, normal, prop, solid = (np.stack(each, axis=1) for each in zip(*layers, strict=True))
+        walkable = (normal[..., 2] >= STEEPEST) & ~self._avoided[prop]
+        covered = (walkable & (height < FLUSH))[:, :-1].any(axis=1)
+        height[covered, -1], prop[covered, -1], walkable[covered, -1] = np.nan, NOTHING, False
+        order = np.arange(len(places))[:, None], np.argsort(-height, axis=1, kind="stable")
+        height, normal, prop, solid, walkable = (
+            each[order] for each in (height, normal, prop, solid, walkable)
+        )
+        headroom = self._headroom(places, height, solid)
+        found = (height, normal, prop, headroom, walkable)
+        return Surfaces(*(each.reshape(*points.shape[:-1], *each.shape[1:]) for each in found))
+
+    def cast(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
+        """The first fixed prop that each ray meets, from either side. The floor stops no ray."""
+        starts, ways = np.broadcast_arrays(
+            np.asarray(origins, float), np.asarray(directions, float)
+        )
+        hits = self._cast(starts.reshape(-1, 3), ways.reshape(-1, 3), "tops", "rest")
+        shape = starts.shape[:-1]
+        return Hits(*(each.reshape((*shape, *each.shape[1:])) for each in vars(hits).values()))
+
+    def _group(self, avoid: bool) -> list[_Solids]:
+        fixed = [(at, p) for at, p in enumerate(self.props) if not p.mass and p.avoid == avoid]
+        return [_solids(tuple(fixed))] if fixed else []
+
+    @cached_property
+    def _parts(self) -> list[_Solids]:
+        """Obstacles are a part of their own, so that dragging one leaves the set prepared."""
+        return self._group(avoid=False) + self._group(avoid=True)
+
+    def _cast(self, origins: FloatArray, directions: ArrayLike, *kinds: str) -> Hits:
+        count, ways = len(origins), np.broadcast_to(np.asarray(directions), origins.shape)
+        nothing = np.full(count, NOTHING), np.zeros(count, bool), np.zeros(count, bool)
+        hits = Hits(np.full(count, np.inf), np.zeros((count, 3)), *nothing)
+        for part in self._parts:
+            for kind in kinds:
+                getattr(part, kind).cast(origins, ways, hits)
+        return hits
+
+    def _layers(self, places: FloatArray) -> list[tuple[Any, ...]]:
+        """Each layer's heights, normals, props and solidity. The floor is last."""
+        count, layers = len(places), []
+        starts = np.column_stack([places, np.zeros(count)])
+        starts[:, 2], left = max((part.sky for part in self._parts), default=0), np.arange(count)
+        for _ in range(_MOST_LAYERS):
+            hits = self._cast(starts[left], -UP, "tops")
+            met = hits.prop >= 0
+            if not len(left := left[met]):
+                break
+            height, normal = np.full(count, np.nan), np.zeros((count, 3))
+            prop, solid = np.full(count, NOTHING), np.zeros(count, bool)
+            height[left] = starts[left, 2] - hits.distance[met]
+            normal[left], prop[left], solid[left] = (
+                hits.normal[met],
+                hits.prop[met],
+                hits.solid[met],
+            )
+            starts[left, 2] = height[left] - FLUSH
+            layers.append((height, normal, prop, solid))
+        floor = np.zeros(count), np.tile(UP, (count, 1)), np.full(count, FLOOR)
+        return [*layers, (*floor, np.zeros(count, bool))]
+
+    def _headroom(self, places: FloatArray, height: FloatArray, solid: BoolArray) -> FloatArray:
+        real = ~np.isnan(height)
+        starts = np.column_stack([places[np.nonzero(real)[0]], height[real] + FLUSH])
+        underside, top = np.zeros(height.shape), np.full(height.shape, np.inf)
+        underside[real] = self._cast(starts, UP, "rest").distance + FLUSH
+        top[:, 1:] = height[:, :-1] - height[:, 1:]
+        # The top of a solid, with no underside on the way up to it, is seen from within.
+        buried = np.roll(solid, 1, axis=1) & np.isfinite(top) & (underside > top - FLUSH / 2)
+        return np.where(real & ~buried, np.minimum(underside, top), 0.0)
+
+
+_ground = lru_cache(maxsize=4)(Ground)
+
+
+def ground_of(props: Sequence[Prop]) -> Ground:
+    """The ground of a shot's props. It is cached, and prepared when it is first asked."""
+    return _ground(tuple(props))

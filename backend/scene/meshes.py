@@ -1,0 +1,105 @@
+"""Any prop as triangles, and which of them enclose a solid."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import ConvexHull
+
+from ...bridge.meshes import Rows
+from ...bridge.shot import Prop
+from ...rigs.arrays import BoolArray, FloatArray, IntArray
+
+# Vertices this close, in metres, are one. Exporters split them along seams.
+_WELD = 1e-5
+BOX_CORNERS = 2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Triangles in a prop's own frame."""
+
+    vertices: FloatArray
+    faces: IntArray
+
+    @cached_property
+    def areas(self) -> FloatArray:
+        """Each triangle's normal, times its area."""
+        return vector_areas(self.vertices[self.faces])
+
+    @cached_property
+    def edges(self) -> IntArray:
+        """For each side of each triangle, a number that those who share it have too."""
+        ends = np.roll(self.faces, -1, axis=1)
+        keys = np.minimum(self.faces, ends) * len(self.vertices) + np.maximum(self.faces, ends)
+        return np.unique(keys.ravel(), return_inverse=True)[1].reshape(-1, 3)
+
+    @cached_property
+    def islands(self) -> IntArray:
+        """Which connected part each triangle is in."""
+        links = self.faces[:, :2].ravel(), self.faces[:, 1:].ravel()
+        return groups(len(self.vertices), *links)[self.faces[:, 0]]
+
+    @cached_property
+    def closed(self) -> BoolArray:
+        """Which triangles face out of a solid. The others are shells, with air on both sides."""
+        onward = np.sign(np.roll(self.faces, -1, axis=1) - self.faces)
+        unmatched = np.bincount(self.edges.ravel(), onward.ravel())[self.edges].any(axis=1)
+        volumes = np.einsum("tx,tx->t", self.vertices[self.faces[:, 0]], self.areas) / 3
+        solid = np.bincount(self.islands, volumes) > _WELD**2
+        return (solid & (np.bincount(self.islands, unmatched) == 0))[self.islands]
+
+
+_MESHES: WeakKeyDictionary[Rows, dict[Rows, Mesh]] = WeakKeyDictionary()
+
+
+def mesh_of(prop: Prop) -> Mesh:
+    """A prop with faces is prepared once, for as long as a shot or a ground holds its vertices."""
+    if not prop.faces:
+        return hull_of(hull_points(prop))
+    known = _MESHES.setdefault(prop.vertices, {})
+    if prop.faces not in known:
+        known[prop.faces] = _welded(np.asarray(prop.vertices), np.asarray(prop.faces))
+    return known[prop.faces]
+
+
+def hull_points(prop: Prop) -> FloatArray:
+    """Points in the prop's frame whose hull is the prop's, or nearly so if it is round."""
+    half = np.array(prop.size) / 2
+    if prop.shape in ("mesh", "box"):
+        return np.asarray(prop.vertices) if prop.vertices else BOX_CORNERS * half
+    turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    if prop.shape == "cylinder":
+        rings = [(1.0, -1.0), (1.0, 1.0)]
+    else:
+        rings = [(np.sin(tilt), np.cos(tilt)) for tilt in np.linspace(0, np.pi, 17)]
+    return np.array([(r * np.cos(a), r * np.sin(a), z) for a in turns for r, z in rings]) * half
+
+
+def hull_of(points: FloatArray) -> Mesh:
+    hull = ConvexHull(points)
+    outward = np.sum(vector_areas(points[hull.simplices]) * hull.equations[:, :3], axis=1) > 0
+    return _welded(points, np.where(outward[:, None], hull.simplices, hull.simplices[:, ::-1]))
+
+
+def vector_areas(triangles: FloatArray) -> FloatArray:
+    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2
+
+
+def groups(count: int, ones: IntArray, others: IntArray) -> IntArray:
+    """A label for each of so many things, the same for those that these pairs link."""
+    links = coo_array((np.ones(len(ones), bool), (ones, others)), shape=(count, count))
+    return connected_components(links, directed=False)[1]
+
+
+def _welded(vertices: FloatArray, faces: IntArray) -> Mesh:
+    cells = np.round(vertices / _WELD).astype(np.int64)
+    order = np.lexsort(cells.T)
+    first = np.append(True, np.diff(cells[order], axis=0).any(axis=1))
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.cumsum(first) - 1
+    faces = numbers[faces]
+    return Mesh(vertices[order[first]], faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])
