@@ -7,10 +7,13 @@ from ..rigs.errors import InputError, shown
 from ..rigs.motion import Motion
 from . import _limits as limits
 from ._body_checks import check_character, check_poses
+from .beats import Beat
+from .meshes import check_triangles
 from .parts import clash
+from .targets import Target
 
 if TYPE_CHECKING:
-    from .shot import Beat, Shot, Target
+    from .shot import Shot
 
 
 def check_shot(shot: "Shot") -> None:
@@ -38,7 +41,7 @@ def check_shot(shot: "Shot") -> None:
 
 
 def _check_beats(shot: "Shot") -> None:
-    def described(beat: "Beat") -> str:
+    def described(beat: Beat) -> str:
         return f"{shown(beat.text)} (frames {beat.frames[0]} to {beat.frames[1]})"
 
     first, last = shot.frames
@@ -108,6 +111,7 @@ def _check_props(shot: "Shot") -> None:
     for name, following in pairwise(sorted(prop.name for prop in shot.props)):
         if name == following:
             raise InputError(f"Two props are named {shown(name)}. Give each its own name.")
+    check_triangles(sum(len(prop.faces) for prop in shot.props))
     vertices = sum(len(prop.vertices) for prop in shot.props)
     if vertices > limits.MAX_VERTICES:
         raise InputError(
