@@ -37,7 +37,7 @@ LENGTHS: FloatArray = np.array(
 )
 RADIUS = 0.009
 # The thumb is turned about its own length, so that it bends across the palm.
-ROLLS: FloatArray = np.radians([70.0, 0, 0, 0, 0])
+ROLLS: FloatArray = np.radians([85.0, 0, 0, 0, 0])
 
 
 def bone_axes(angles: FloatArray, rolls: FloatArray | float = ROLLS) -> FloatArray:

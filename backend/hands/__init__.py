@@ -1,0 +1,1 @@
+"""The hand track: which shape each hand has when, and how it gets there."""
