@@ -18,7 +18,7 @@ FASTEST_TEMPO = 1.5
 _SLOWEST_TEMPO, _LEFT_HANDED = 0.92, 0.25
 # Costs are in frames. Choices within about `_CHANCE` of each other are left to the seed.
 _CHANCE, _STRAIN, _LENGTH_COST, _IMPOSSIBLE = 8.0, 8.0, 0.25, 1e4
-_EASY_FADE, _SETTLING_FADE, _MOST_CHANGES = 24, 19, 3
+_EASY_FADE, _SETTLING_FADE, _MOST_CHANGES, _BRIEF = 24, 19, 3, 32
 # A loop shorter than this is played until it has lasted as long, before another takes over.
 _TURN_FRAMES = 150
 # Two gaits are mixed only if their velocities differ by less than this share.
@@ -216,7 +216,10 @@ class Casting:
         cues = []
         for option in options:
             fade = float(stances.fade_frames(body.stance, self._openings[option]))
-            lead = min(fade, stances.LONGEST_FADE) - stances.FADE_OVERLAP
+            own = self.performances[option // 2]
+            # A fade that ran on into something as brief as a jab would swallow it.
+            brief = own.frames < _BRIEF and not own.loops and own.start == own.end
+            lead = min(fade, stances.LONGEST_FADE) - stances.FADE_OVERLAP * (not brief)
             cues.append(Cue(start, option // 2, bool(option % 2), lead, tempo))
             body, start = self.after(cues[-1]), cues[-1].when(self._frames[option])
         if self.performances[cues[-1].index].kind == "travel":

@@ -12,6 +12,7 @@ from .cues import FASTEST_TEMPO, Casting, Cue
 from .repertoire import IDLE
 from .requests import Schedule, with_sequel
 from .sizing import sizing
+from .stances import FADE_OVERLAP
 from .strokes import Strokes, flights_in, strokes_in
 
 # In frames: how long a counted hold is held and let go, and the breath between two whole strokes.
@@ -20,6 +21,8 @@ _HELD, _LET_GO, _BREATH = 12, 14, 4
 _LEAVING, _BRAKING = 0.4, -0.3
 # In frames: peaks this near to a whole pass apart are the same stroke.
 _SAME = 3
+# A performance is acted in full from this frame of it on.
+_WHOLE = FADE_OVERLAP + 4
 # A flight is too low to be seen for so many frames at each end.
 _EDGE = 2
 # Strokes this even are as good as any. For each share by which they are not, so many frames count.
@@ -145,6 +148,8 @@ class Noting:
             return _once(cue, strokes, times)
         if len(peaks := list(strokes.peaks)) < 2:
             return None
+        # The first stroke must not be lost in the way into the loop.
+        cue = replace(cue, lead=cue.lead + max(_WHOLE - peaks[0], 0) * (own.kind != "travel"))
         again = [peak for peak in peaks if peak > peaks[-1] - own.period + _SAME]
         passes = range(1, times // len(again) + 2)
         peaks += [peak + own.period * each for each in passes for peak in again]

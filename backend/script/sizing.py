@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
@@ -22,12 +23,12 @@ _ENDS = [smpl.HEAD, *smpl.HANDS, *smpl.TOES]
 _ROOM = np.full(len(smpl.NAMES), 15.0)
 _ROOM[smpl.SHOULDERS + smpl.ELBOWS + smpl.KNEES], _ROOM[smpl.HIPS] = 45, 30
 # In metres: a hand this near to the other hand, or to the middle of the head, is touching it.
-_HANDS_TOUCH, _HEAD_TOUCH = 0.13, 0.22
+_HANDS_TOUCH, _HEAD_TOUCH, _PARTED = 0.16, 0.22, 0.005
 # In metres: soles within about this height of the lowest share the weight, and above it they fly.
 _SUPPORT = 0.03
 # A trunk whose upward axis falls below this height is turning over.
 _UPRIGHT = 0.1
-_EASING_FRAMES, _HALVINGS = 14, 7
+_EASING_FRAMES, _CLAP_FRAMES, _HALVINGS = 14, 9, 7
 # A leg that is swung farther also rises, so it is swung by a little more than the size.
 _SWING_POWER = 1.35
 
@@ -146,7 +147,10 @@ def _centre(motion: Motion, own: Performance) -> Motion:
     hands = motion.positions[:, smpl.HANDS]
     head = motion.positions[:, smpl.HEAD] + 0.08 * motion.world_rotations[:, smpl.HEAD, :, 2]
     touching = np.linalg.norm(hands - head[:, None], axis=-1) < _HEAD_TOUCH
-    touching |= np.linalg.norm(hands - hands[:, ::-1], axis=-1) < _HANDS_TOUCH
+    gap = np.linalg.norm(hands[:, 0] - hands[:, 1], axis=-1)
+    # Hands that clap touch only when they are nearest, however little they part.
+    nearest = gap < minimum_filter1d(gap, _CLAP_FRAMES) + _PARTED
+    touching |= ((gap < _HANDS_TOUCH) & nearest)[:, None]
     for arm, touches in zip(_ARMS, touching.T, strict=True):
         if touches[own.steady if own.loops else 0 :].any():
             centre[:, arm] = through(sorted({*ends, *np.flatnonzero(touches).tolist()}))[:, arm]
@@ -159,8 +163,10 @@ def _reaching(motion: Motion, centre: Motion, size: float, since: int) -> Motion
     turns = rot.to_rotvec(rot.inverse(centre.rotations) @ motion.rotations)
 
     def scaled(factor: float) -> Motion:
-        more = (factor - 1) * turns
-        more = capped(more, np.radians(_ROOM)[:, None]) if factor > 1 else more
+        # Half a turn is the same either way round, so nothing may be added to one or taken off.
+        left = np.pi - np.linalg.norm(turns, axis=-1, keepdims=True)
+        room = np.minimum(np.radians(_ROOM)[:, None], left / 4) if factor > 1 else 1.5 * left
+        more = capped((factor - 1) * turns, room)
         return replace(motion, rotations=centre.rotations @ rot.from_rotvec(turns + more))
 
     weights = _weights(motion)

@@ -16,6 +16,10 @@ _NOTED = ("walk", "jog", "wave", "clap", "bow", "punch", "kick", "squats", "nod"
 _TOLERANCE = 0.15
 # A part that ranges over this many metres in a take's last frames is still busy.
 _LAST_FRAMES, _BUSY = 45, 0.12
+# The frames by which a body has got into a brief gesture, and has done with it.
+_ARRIVED, _DONE = 12, 80
+# Their arms are at full stretch already.
+_STRETCHED = ("wave", "punch")
 
 
 def _rises(values: FloatArray, least: float = 0.0) -> int:
@@ -52,6 +56,15 @@ COUNTERS: dict[str, Callable[[Body], int]] = {
 }
 
 
+# How large these are is not how far a part goes from where it began.
+_SIZES: dict[str, Callable[[Body], float]] = {
+    "clap": lambda body: np.ptp(body.hand_gap[-_LAST_FRAMES:]),
+    "nod": lambda body: np.ptp(body.pitch[_ARRIVED:_DONE]),
+    "shrug": lambda body: np.ptp(body.span(smpl.COLLARS, smpl.SHOULDERS)[:_DONE, 0, UP]),
+    "bow": lambda body: np.ptp(body.lean),
+}
+
+
 def _steps(lead: FloatArray) -> int:
     """How often a foot gets 0.25 m ahead of the other."""
     ahead = np.sign(lead[np.abs(lead) > 0.25])
@@ -71,10 +84,15 @@ def notes(backend: Backend) -> Iterator[tuple[str, dict[str, float]]]:
 
     cases = [(text, seed) for text in _NOTED for seed in range(_SEEDS)]
     plain = [acted(backend, text, 180, seed) for text, seed in cases]
-    for note, measure in (("speed", tempo), ("size", amplitude)):
+    for note, measure in (("speed", lambda a, b, _: tempo(a, b)), ("size", amplitude)):
         for factor in _FACTORS:
-            made = [acted(backend, text, 180, seed, **{note: factor}) for text, seed in cases]
-            found = np.array([measure(*pair) for pair in zip(made, plain, strict=True)])
+            found = np.array(
+                [
+                    measure(acted(backend, text, 180, seed, **{note: factor}), usual, text)
+                    for (text, seed), usual in zip(cases, plain, strict=True)
+                    if note == "speed" or factor < 1 or text not in _STRETCHED
+                ]
+            )
             within = int((np.abs(found / factor - 1) <= _TOLERANCE).sum())
             figures = {"takes": len(found), "median factor": float(np.median(found))}
             yield f"{note} {factor}", figures | {"within 15%": within}
@@ -107,11 +125,13 @@ def tempo(noted: Body, plain: Body) -> float:
     return float(min(np.geomspace(0.5, 1.75, 100), key=miss))
 
 
-def amplitude(noted: Body, plain: Body) -> float:
+def amplitude(noted: Body, plain: Body, text: str = "") -> float:
     """How far the part that moves most goes, over how far it went.
 
     That is from where it began; or, in a take that is still busy at its end, the swing there.
     """
+    if own := _SIZES.get(text):
+        return float(own(noted) / own(plain))
     figures = _figure(noted), _figure(plain)
     ways = [length(np.ptp(each[-_LAST_FRAMES:], axis=0)) for each in figures]
     if ways[1].max() < _BUSY:

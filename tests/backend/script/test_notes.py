@@ -97,3 +97,12 @@ def test_a_note_on_one_beat_leaves_the_next_its_performance(backend):
     heights = [each.positions[:, smpl.ANKLES, 2] for each in (plain, noted)]
     assert np.ptp(heights[0]) > 0.3
     assert_allclose(*(each.max(axis=0) for each in heights), atol=0.05)
+
+
+@pytest.mark.parametrize("size", [0.6, 1.5])
+def test_a_joint_that_passes_half_a_turn_does_not_jump_when_it_is_sized(size):
+    plain = smpl.standing(frames=61)
+    turns = rot.about("Y", 3.6 * np.sin(np.linspace(0, np.pi, 61)))
+    plain.rotations[:, smpl.SHOULDERS[0]] = plain.rotations[:, smpl.SHOULDERS[0]] @ turns
+    sized = sizing(plain, Performance("", "swing", frames=61), size).of(plain, 0)
+    assert rot.angle_between(sized.rotations[1:], sized.rotations[:-1]).max() < 0.6
