@@ -46,7 +46,10 @@ class ClocEngine:
 
     def start(self, cast: Sequence[Timeline], world: World | None) -> list[Piece]:
         self._world = world or World()
-        self._cast = [_Character(self._policy, timeline, self._world) for timeline in cast]
+        alone = len(cast) == 1 and not self._world.has_partners
+        self._cast = [_Character(self._policy, timeline, self._world, alone) for timeline in cast]
+        for character in self._cast:
+            character.open()
         return [Piece(each.opening.motion, each.opening) for each in self._cast]
 
     def advance(self, directions: Sequence[Directions]) -> list[Piece]:
@@ -71,28 +74,33 @@ class ClocEngine:
 
 
 class _Character:
-    """The default body acts for it, among props that are scaled to that body."""
+    """The default body acts for it: alone among props scaled to that body, or else resized."""
 
-    def __init__(self, policy: Cloc, timeline: Timeline, world: World) -> None:
+    def __init__(self, policy: Cloc, timeline: Timeline, world: World, alone: bool) -> None:
         shot = led_in(timeline.shot)
         timeline.lead_in(Timeline(shot).history)
         own = Timeline(for_default_body(shot))
         self.timeline, self._size, self._props = timeline, smpl.size(shot.character), own.shot.props
         self._rolling = Rolling(policy, 1, np.random.default_rng(shot.seed))
         self._controller = ClocController(self._rolling, own.history)
-        self._body = world.add(self._controller, own.history, self._props, conditions_of(own.shot))
+        self._alone, conditions = alone, conditions_of(own.shot)
+        props, scale = (self._props, 1.0) if alone else (shot.props, self._size)
+        self._body = world.add(self._controller, own.history, props, conditions, scale)
         self._keys, self._stride = KeyStates(own), policy.config.stride
         self._guide = Guide(self._keys.goals, shot.guidance)
+
+    def open(self) -> None:
+        """Take in the start, once every body is in the world."""
         self._collapsed, self._last = False, self._body.opening
         self._aimed: list[FloatArray] = []
         self.observe()
         opening = replace(self._last, plan=self._take_plan())
-        self.opening = on_character(opening, shot.character)
+        self.opening = on_character(opening, self.timeline.shot.character)
 
     def revise(self) -> None:
         own = for_default_body(replace(self.timeline.shot, props=self.timeline.obstacles))
         self._props = own.props
-        self._body.revise_props(own.props)
+        self._body.revise_props(own.props if self._alone else self.timeline.obstacles)
         self._body.revise_pushes(conditions_of(own).pushes)
 
     def look(self, directions: Directions) -> None:

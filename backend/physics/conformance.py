@@ -156,7 +156,7 @@ def _run(
     plant: Plant, targets: FloatArray, frames: int, assist: FloatArray | None = None
 ) -> Moment:
     _require(plant.run(held(targets, assist)), "the simulation blew up")
-    moment = plant.close_frame()
+    (moment,) = plant.close_frame()
     return moment if frames == 1 else _run(plant, targets, frames - 1, assist)
 
 

@@ -117,7 +117,7 @@ def write_mjcf(
         _add_usual_inertias(world, skeleton, mass)
     for index, prop in enumerate(props):
         _add_prop(world, assets, prop, f"prop{index}")
-    _add_pushes(world, actuators, conditions)
+    add_pushes(world, actuators, conditions)
     if self_collision:
         pairs = add_element(root, "contact")
         for one, other in _SELF_COLLISIONS + _LIMP_COLLISIONS * bool(conditions.limp):
@@ -175,10 +175,12 @@ def cylinder_points(half: FloatArray) -> FloatArray:
 
 def pushed_part(joint: str) -> str:
     """The body that a push on a joint acts on. Toes and hands have none of their own."""
-    return joint if joint in SEGMENTS else smpl.NAMES[smpl.PARENTS[smpl.NAMES.index(joint)]]
+    body, slash, name = joint.rpartition("/")
+    part = name if name in SEGMENTS else smpl.NAMES[smpl.PARENTS[smpl.NAMES.index(name)]]
+    return body + slash + part
 
 
-def _add_pushes(world: Element, actuators: Element, conditions: Conditions) -> None:
+def add_pushes(world: Element, actuators: Element, conditions: Conditions) -> None:
     """A motor for each push, whose control is 1 while it lasts."""
     if conditions.pushes:
         # A motor's gear is in the axes of its reference site.

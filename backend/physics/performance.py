@@ -12,6 +12,7 @@ from ...bridge.take import PropMotion
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, IntArray, runs
 from ...rigs.motion import Motion, concatenate
+from .contacts import Meeting
 
 _LOST = 0.5
 _SUNK, _SUNK_SECONDS = 0.3, 0.5
@@ -54,6 +55,7 @@ class Performance:
         props: The motion of each prop with a mass, by its name.
         reactions: Each frame's `Reaction`.
         start: How many frames its world had simulated before these.
+        meetings: As ``contacts``, but with other bodies.
     """
 
     motion: Motion
@@ -69,6 +71,7 @@ class Performance:
     props: Mapping[str, PropMotion]
     reactions: IntArray
     start: int = 0
+    meetings: tuple[tuple[Meeting, ...], ...] = ()
 
     @cached_property
     def errors(self) -> FloatArray:
@@ -104,6 +107,7 @@ def join(parts: Sequence[Performance]) -> Performance:
         motion=concatenate([part.motion for part in parts]),
         plan=concatenate([part.plan for part in parts]),
         contacts=tuple(frame for part in parts for frame in part.contacts),
+        meetings=tuple(frame for part in parts for frame in part.meetings),
         props={
             name: PropMotion(
                 np.concatenate([part.props[name].positions for part in parts]),

@@ -1,6 +1,6 @@
 """The simulation whose motion the user gets: short steps and clamped torques.
 
-Its state is set once, and from then on only `mujoco.mj_step` changes it. The body's coordinates
+Its state is set once, and from then on only `mujoco.mj_step` changes it. The bodies' coordinates
 come first in that state, and those of the props with a mass after them.
 """
 
@@ -43,11 +43,15 @@ class MujocoPlant:
         self.model = model = mujoco.MjModel.from_xml_string(mjcf)
         self.data, self._touches = mujoco.MjData(model), Touches(model, props)
         self._mjcf, self._recording, self._pushes = mjcf, record, list(pushes)
-        # The controller's controls come first, and the pushes after them.
+        # The controllers' controls come first, and the pushes after them.
         self._steered = model.nu - len(pushes)
-        self._nv = int((model.body_rootid[model.dof_bodyid] == 1).sum())
-        servos = slice(self._steered - self._nv + ROOT_DOFS, self._steered)
-        self._limits = _OVERLOAD * model.actuator_forcerange[servos, 1]
+        # Each body's servos, which a partner has none of.
+        dofs = int((model.body_rootid[model.dof_bodyid] == 1).sum())
+        servos = model.actuator_biasprm[:, 1] < 0
+        self._limits = _OVERLOAD * model.actuator_forcerange[servos, 1].reshape(
+            -1, dofs - ROOT_DOFS
+        )
+        self._nv, self._is_lightened = dofs * len(self._limits), model.body_gravcomp.any()
         self._begin()
 
     @property
@@ -60,7 +64,7 @@ class MujocoPlant:
             return None
         return Record(self._mjcf, *self._start, np.concatenate(self._controls))
 
-    def reset(self, qpos: FloatArray, qvel: FloatArray) -> Moment:
+    def reset(self, qpos: FloatArray, qvel: FloatArray) -> list[Moment]:
         mujoco.mj_resetData(self.model, self.data)
         self.data.qpos[:], self.data.qvel[:] = qpos, qvel
         self._begin()
@@ -69,7 +73,7 @@ class MujocoPlant:
     def _begin(self) -> None:
         self._start, self._steps = (self.data.qpos.copy(), self.data.qvel.copy()), 0
         self._controls: list[FloatArray] = [np.empty((0, self.model.nu))]
-        self._overloaded: list[bool] = []
+        self._overloaded: list[list[bool]] = []
         # Pushes that were asked for on the way, each with the time at which it starts.
         self._added: dict[Force, float] = {}
 
@@ -127,6 +131,8 @@ class MujocoPlant:
             # to that. What the joints really got is the rest of the equation of motion.
             mujoco.mj_mulM(model, data, force, qacc)
             force += bias - constraint - applied
+            if self._is_lightened:
+                force -= data.qfrc_gravcomp
             for index, share in enumerate(control[self._steered :].tolist()):
                 if share:
                     site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)
@@ -134,10 +140,10 @@ class MujocoPlant:
                     mujoco.mj_applyFT(model, data, share * pull, np.zeros(3), at, part, force)
             self._touches.note(data)
         self._steps += len(controls)
-        beyond = np.abs(forces[:, ROOT_DOFS : self._nv]) > self._limits
-        self._overloaded += beyond.any(axis=1).tolist()
+        torques = forces[:, : self._nv].reshape(len(forces), len(self._limits), -1)[..., ROOT_DOFS:]
+        self._overloaded += (np.abs(torques) > self._limits).any(axis=2).tolist()
         return True
 
-    def close_frame(self) -> Moment:
-        overloaded, self._overloaded = float(np.mean(self._overloaded)), []
+    def close_frame(self) -> list[Moment]:
+        overloaded, self._overloaded = np.mean(self._overloaded, axis=0).tolist(), []
         return self._touches.close_frame(self.data, overloaded)

@@ -14,7 +14,8 @@ class Record:
     """Stepping a fresh ``MjData`` of this model from this state through ``ctrl`` gives the take.
 
     Attributes:
-        mjcf: The whole scene as text. Its bodies have the names of SMPL's joints.
+        mjcf: The whole scene as text. Its bodies have the names of SMPL's joints, which for the
+            other characters follow ``1/``, ``2/`` and so on.
         ctrl: One row for each ``mj_step``, 16 rows to a frame at 30 fps.
         scale: The take's metres in one of the model's. It is not 1 for a character that was
             simulated at an adult's size.

@@ -92,7 +92,7 @@ def simulate(
     # The motion is all that was asked for, so it may lie on the floor wherever it does.
     verdict = judge([performance], floor_allowed=True, props=props)
     opening = replace(body.opening, plan=plan[:1])
-    yield Simulation(replace(result, fps=motion.fps), verdict, body.record, opening, performance)
+    yield Simulation(replace(result, fps=motion.fps), verdict, tracker.record, opening, performance)
 
 
 def prepared(motion: Motion) -> Motion:

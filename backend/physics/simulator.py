@@ -1,7 +1,7 @@
 """What a simulator must do for a `World`. `conformance` checks it.
 
-States are in the coordinates of the scene's MJCF, whichever simulator steps it: the body first and
-then the props with a mass, quaternions as wxyz, and a free body's spin in its own axes.
+States are in the coordinates of the scene's MJCF, whichever simulator steps it: the bodies first
+and then the props with a mass, quaternions as wxyz, and a free body's spin in its own axes.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from .record import Record
 
 
 class Plant(Protocol):
-    """One body among its props."""
+    """Bodies among their props. What it gives as a list has an entry for each body."""
 
     @property
     def model(self) -> mujoco.MjModel:
@@ -32,7 +32,7 @@ class Plant(Protocol):
     def record(self) -> Record | None:
         """The simulation since its reset, if that was asked for."""
 
-    def reset(self, qpos: FloatArray, qvel: FloatArray) -> Moment:
+    def reset(self, qpos: FloatArray, qvel: FloatArray) -> list[Moment]:
         """Start from a state, at time zero."""
 
     def run(self, controls: FloatArray) -> bool:
@@ -41,10 +41,11 @@ class Plant(Protocol):
         Args:
             controls: Each row is the assist, and then the servos' targets. The assist is a force on
                 the pelvis in the world's axes and a torque in its own, in body weights, and counts
-                only in a scene that was written with it. Only MuJoCo takes any but `held` rows.
+                only in a scene that was written with it. Only MuJoCo takes any but `held` rows,
+                or several bodies, whose controls are then side by side.
         """
 
-    def close_frame(self) -> Moment:
+    def close_frame(self) -> list[Moment]:
         """Sum up the steps since the last frame."""
 
     def revise_pushes(self, pushes: Sequence[Force]) -> None:

@@ -48,6 +48,7 @@ class Summary:
             centres=centres,
             reactions=np.zeros(len(moments), dtype=int),
             contacts=tuple(moment.contacts for moment in moments),
+            meetings=tuple(moment.meetings for moment in moments),
             props={
                 name: PropMotion(positions[:, index], rotations[:, index])
                 for index, name in enumerate(self._movable)

@@ -62,7 +62,6 @@ class Tracker:
         rewinds: Whether it is for a `Rewinder`. No snapshot holds another simulator than MuJoCo,
             so there ``auto`` has assist on offer from the start.
         remedy: For the next frames.
-        latest: The last performance.
 
     Raises:
         InputError: For an unknown quality, too many props with a mass, a character far from human
@@ -91,12 +90,17 @@ class Tracker:
         self.reflexes = Reflexes(self.controller, start.skeleton, conditions, self.world)
         self.intent = Intent()
         self.body = self.world.add(self.reflexes, start, props, conditions)
-        self.latest = self.body.opening
+        self._latest: Performance | None = None
+
+    @property
+    def latest(self) -> Performance:
+        """The last performance."""
+        return self._latest or self.body.opening
 
     @property
     def record(self) -> Record | None:
         """The simulation so far, if it was asked for."""
-        return self.body.record
+        return self.world.record
 
     @property
     def is_assisted(self) -> bool:
@@ -109,7 +113,8 @@ class Tracker:
         times = np.arange(self.latest.start, self.world.frame + 1) / FPS
         follows = np.isin(self.latest.reactions, (Reaction.NONE, Reaction.RISING)).all()
         pushed = self.reflexes.conditions.pushed(times, _AFTERMATH).any()
-        return bool(pushed or self.intent.falls or not follows)
+        bumped = self.reflexes.was_bumped(times[0] - _AFTERMATH)
+        return bool(pushed or bumped or self.intent.falls or not follows)
 
     def revise(self, conditions: Conditions) -> None:
         """Go on with the pushes and the limp ranges of these conditions."""
@@ -139,7 +144,7 @@ class Tracker:
                 trackers[0].world.step(references)
         done = [each.reflexes.told(each.body.performance(plan[:frames])) for each, plan in cast]
         for each, performance in zip(trackers, done, strict=True):
-            each.latest = performance
+            each._latest = performance
         return done
 
     def _padded(self, plan: Motion, frames: int) -> Motion:
@@ -157,7 +162,8 @@ class Tracker:
         times = (self.world.frame + np.arange(len(plan))) / FPS
         assistable = self._conditions.allow_assist(times, 1 / FPS) | self._anywhere
         if self.remedy.assist:
-            assistable |= ~self.reflexes.conditions.pushed(times, _AFTERMATH)
+            bumped = self.reflexes.was_bumped(times[0] - _AFTERMATH)
+            assistable |= ~(self.reflexes.conditions.pushed(times, _AFTERMATH) | bumped)
         self.controller.thorough = self.remedy.thorough
         return self.reflexes.references(self.body, plan, frames, assistable, self.intent)
 

@@ -11,9 +11,12 @@ from ...bridge.shot import Prop
 from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
 from ..scene.scaling import Scaling
+from .cast_mjcf import at_own_tempo, cast_pushes, joined
 from .conditions import ORDINARY, Conditions, Force
 from .contacts import Moment, starting_state
+from .kernels.arrays import ROOT_DOFS
 from .mjcf import write_mjcf
+from .partner import Partner
 from .performance import Performance
 from .plant import FPS, STEPS_PER_FRAME
 from .poses import to_qpos
@@ -83,65 +86,95 @@ class TrackingController(Controller[Any], Protocol):
 class SimulatedBody:
     """One body of a `World`. Once it has blown up, each frame holds the last sound pose.
 
-    Args:
-        stage: As for `World`.
+    Arguments are as for `World.add`.
 
     Attributes:
-        moment: The end of the latest sound frame.
-        opening: The start, as a performance of one frame.
+        pushes: As the simulation has them.
     """
 
     def __init__(
         self,
-        plant: Plant,
+        world: "World",
         controller: Controller[Any],
         start: Motion,
         props: Sequence[Prop],
-        stage: float,
+        conditions: Conditions,
+        scale: float,
     ) -> None:
-        self._stage, raised = stage, start.moved((0, 0, stage))
-        self._plant, self._controller, self._props = plant, controller, props
+        self._world, self._controller, self._first, self._scale = world, controller, start, scale
+        self.props, self._conditions, self._stage = props, conditions, world.stage
+        self.pushes = self._scaled(conditions.pushes)
         self._summary = Summary(controller.model, [prop.name for prop in props if prop.mass])
-        before, now = to_qpos(controller.model, raised.sample([len(start) - 2, len(start) - 1]))
-        self.moment = self._seen(plant.reset(*starting_state(plant.model, before, now, 1 / FPS)))
-        self.unstable = False
-        self._frames: list[tuple[Moment, float, bool]] = [(self.moment, 0.0, False)]
-        self._done = -1
-        self.opening = self.performance(start[-1:])
+        self.start = to_qpos(controller.model, start.sample([len(start) - 2, len(start) - 1]))
+        self.start[:, :3] = scale * self.start[:, :3] + (0, 0, world.stage)
+        self.unstable, self._assist, self._done = False, 0.0, -1
+        self._frames: list[tuple[Moment, float, bool]] = []
+
+    def mjcf(self, props: Sequence[Prop], pushed: bool) -> str:
+        """Its scene, if it were alone among these props."""
+        skeleton, controller, scale = self._first.skeleton, self._controller, self._scale
+        skeleton = skeleton if scale == 1 else skeleton.scaled(scale)
+        conditions = replace(self._conditions, pushes=self.pushes * pushed)
+        step, assists = 1 / FPS / STEPS_PER_FRAME, controller.assists
+        text = write_mjcf(skeleton, props, step, assists, controller.self_collision, conditions)
+        return text if scale == 1 else at_own_tempo(text, scale)
+
+    def enter(self, plant: Plant, index: int, moment: Moment) -> None:
+        """Be this one of a plant's bodies."""
+        self.plant, self._index = plant, index
+        self.close_frame(moment)
+        self._opening = self.performance(self._first[-1:])
+
+    @property
+    def opening(self) -> Performance:
+        """The start, as a performance of one frame."""
+        self._world.begin()
+        return self._opening
+
+    @property
+    def moment(self) -> Moment:
+        """The end of the latest sound frame."""
+        self._world.begin()
+        return self._moment
 
     @property
     def state(self) -> State:
-        (qpos, qvel), model = self._plant.state, self._controller.model
-        own = qpos[: model.nq].copy()
+        props, model = self._summary.prop_poses(self.moment.qpos), self._controller.model
+        (qpos, qvel), at = self.plant.state, self._index
+        own, speeds = qpos[at * model.nq :][: model.nq].copy(), qvel[at * model.nv :][: model.nv]
         own[2] -= self._stage
-        return State(own, qvel[: model.nv], self._summary.prop_poses(self.moment.qpos))
-
-    @property
-    def record(self) -> Record | None:
-        """The simulation so far, if it was asked for."""
-        return self._plant.record
+        if self._scale != 1:
+            own[:3] /= self._scale
+            speeds = np.append(speeds[:3] / self._scale, speeds[3:])
+        return State(own, speeds, props)
 
     def revise_pushes(self, pushes: Sequence[Force]) -> None:
         """Go on with these pushes. A new one whose time has passed starts now."""
-        self._plant.revise_pushes(pushes)
+        self.pushes = self._scaled(pushes)
+        self._world.revise_pushes()
 
     def revise_props(self, props: Sequence[Prop]) -> None:
         """A fixed prop that has moved or gone is solid no more."""
         kept = set(props)
-        self._plant.dissolve({p.name for p in self._props if not p.mass and p not in kept})
+        self._world.begin()
+        self.plant.dissolve({p.name for p in self.props if not p.mass and p not in kept})
 
-    def step(self, reference: Any) -> None:
-        steps, assist = 0, 0.0
-        while steps < STEPS_PER_FRAME and not self.unstable:
-            controls = self._controller.controls(replace(self.state, step=steps), reference)
-            if controls is None or not self._plant.run(controls):
-                self.unstable = True
-            else:
-                steps += len(controls)
-                assist += assist_amount(controls[0]) * len(controls) / STEPS_PER_FRAME
-        if not self.unstable:
-            self.moment = self._seen(self._plant.close_frame())
-        self._frames.append((self.moment, assist, self.unstable))
+    def controls(self, step: int, reference: Any) -> FloatArray | None:
+        """Its actuators' controls from this step of the frame on, or None if it has blown up."""
+        rows = self._controller.controls(replace(self.state, step=step), reference)
+        if rows is None:
+            return None
+        self._assist += assist_amount(rows[0]) * len(rows) / STEPS_PER_FRAME
+        return rows if self._controller.assists else rows[:, ROOT_DOFS:]
+
+    def close_frame(self, moment: Moment | None) -> None:
+        """End a frame, which has no moment if the simulation has blown up."""
+        own, self.unstable = self._controller.model.nq, moment is None
+        if moment:
+            moment = moment.seen_from(self._stage, own) if self._stage else moment
+            self._moment = moment if self._scale == 1 else moment.scaled(1 / self._scale, own)
+        self._frames.append((self._moment, self._assist, self.unstable))
+        self._assist = 0.0
 
     def performance(self, plan: Motion) -> Performance:
         """The frames since the last call, on which it was aiming at these poses."""
@@ -150,28 +183,44 @@ class SimulatedBody:
         summed = self._summary.of(moments, plan, np.array(assist), np.array(unstable))
         return replace(summed, start=start)
 
-    def _seen(self, moment: Moment) -> Moment:
-        return moment.seen_from(self._stage, self._controller.model.nq) if self._stage else moment
+    def _scaled(self, pushes: Sequence[Force]) -> tuple[Force, ...]:
+        factor = self._scale**4
+        return tuple(
+            replace(push, newtons=(factor * x, factor * y, factor * z))
+            for push in pushes
+            for x, y, z in [push.newtons]
+        )
 
 
 class World:
-    """Each body is simulated with a copy of the props of its own, and touches no other body.
+    """Bodies that touch each other and share their props. All are added before any is looked at.
+
+    Only MuJoCo holds several. In another simulator each has a plant and props of its own.
 
     Args:
-        record: Whether to keep the first body's controls, which takes 0.2 MB for each second.
+        record: Whether to keep the controls, which takes 0.2 MB a second for each body.
         stage: The height in the simulation of z = 0 in all that it is given and gives back. So
             controllers take a stage's top for the floor, and the real floor still lies below.
+        partners: Motions at 30 fps, from the start on, that are solid and never give way. A
+            `Meeting` counts them after the bodies.
 
     Attributes:
         frame: How many frames have been simulated.
     """
 
     def __init__(
-        self, simulator: Simulator = MUJOCO, record: bool = False, stage: float = 0.0
+        self,
+        simulator: Simulator = MUJOCO,
+        record: bool = False,
+        stage: float = 0.0,
+        partners: Sequence[Motion] = (),
     ) -> None:
-        self._stage = stage
+        self.stage = stage
         self.simulator, self._record, self.frame = simulator, record, 0
         self.bodies: list[SimulatedBody] = []
+        self._partners = [Partner(motion.moved((0, 0, stage))) for motion in partners]
+        # The bodies of each plant.
+        self._casts: list[list[SimulatedBody]] = []
 
     def add(
         self,
@@ -179,22 +228,84 @@ class World:
         start: Motion,
         props: Sequence[Prop] = (),
         conditions: Conditions = ORDINARY,
+        scale: float = 1.0,
     ) -> SimulatedBody:
         """A body in the last pose of ``start``, moving as its last two frames do.
 
         A start that reaches below the floor is lifted onto it.
+
+        Args:
+            props: The same for every body.
+            scale: The body is simulated so much larger than its start, its conditions and its
+                controller have it, and sees the world as so much smaller.
         """
-        step, records = 1 / FPS / STEPS_PER_FRAME, self._record and not self.bodies
-        raised = Scaling(rise=self._stage).of(props)
-        mjcf = write_mjcf(
-            start.skeleton, raised, step, controller.assists, controller.self_collision, conditions
-        )
-        plant = self.simulator.load(mjcf, raised, conditions.pushes, records)
-        self.bodies.append(SimulatedBody(plant, controller, start, props, self._stage))
+        assert not self._casts, "The simulation has begun."
+        self.bodies.append(SimulatedBody(self, controller, start, props, conditions, scale))
         return self.bodies[-1]
+
+    def begin(self) -> None:
+        """Load the bodies into the simulator, unless they are there."""
+        if not self._casts:
+            shares = self.simulator is MUJOCO
+            self._casts = [self.bodies] if shares else [[body] for body in self.bodies]
+            for bodies in self._casts:
+                self._load(bodies)
+
+    @property
+    def has_partners(self) -> bool:
+        return bool(self._partners)
+
+    @property
+    def record(self) -> Record | None:
+        """The simulation so far, if it was asked for."""
+        self.begin()
+        return self.bodies[0].plant.record
+
+    def revise_pushes(self) -> None:
+        """Go on with the pushes that the bodies have now."""
+        self.begin()
+        for bodies in self._casts:
+            bodies[0].plant.revise_pushes(cast_pushes([body.pushes for body in bodies]))
 
     def step(self, references: Sequence[Any]) -> None:
         """Simulate a frame, given a reference for each body's controller."""
-        for body, reference in zip(self.bodies, references, strict=True):
-            body.step(reference)
+        self.begin()
+        asked = dict(zip(self.bodies, references, strict=True))
+        for bodies in self._casts:
+            sound = not bodies[0].unstable and self._run(bodies, asked)
+            moments = bodies[0].plant.close_frame() if sound else [None] * len(bodies)
+            for body, moment in zip(bodies, moments, strict=False):
+                body.close_frame(moment)
         self.frame += 1
+
+    def _load(self, bodies: Sequence[SimulatedBody]) -> None:
+        first, *others = bodies
+        props, partners = Scaling(rise=self.stage).of(first.props), self._partners
+        pushes = cast_pushes([body.pushes for body in bodies])
+        mjcf = first.mjcf(props, pushed=not (others or partners))
+        if others or partners:
+            texts = [mjcf, *(body.mjcf((), pushed=False) for body in others)]
+            mjcf = joined(texts, [partner.mjcf for partner in partners], pushes)
+        plant = self.simulator.load(mjcf, props, pushes, self._record)
+        before, now = np.hstack([body.start for body in bodies] + [each.start for each in partners])
+        moments = plant.reset(*starting_state(plant.model, before, now, 1 / FPS))
+        for index, body in enumerate(bodies):
+            body.enter(plant, index, moments[index])
+
+    def _run(self, bodies: Sequence[SimulatedBody], asked: dict[SimulatedBody, Any]) -> bool:
+        """A frame's steps. Each controller is asked again when its own rows have run out."""
+        plant, width, step = bodies[0].plant, bodies[0].start.shape[1], 0
+        rows: list[FloatArray] = [np.empty(0)] * len(bodies)
+        for at, partner in enumerate(self._partners, len(bodies)):
+            rows.append(partner.controls(plant.state[0][at * width :][:width], self.frame))
+        while step < STEPS_PER_FRAME:
+            for at, body in enumerate(bodies):
+                if not len(rows[at]):
+                    if (more := body.controls(step, asked[body])) is None:
+                        return False
+                    rows[at] = more
+            count = min(map(len, rows))
+            if not plant.run(np.hstack([each[:count] for each in rows])):
+                return False
+            rows, step = [each[count:] for each in rows], step + count
+        return True

@@ -140,7 +140,7 @@ class _Group:
             world = self._world(self.record)
             made = [(yield from self._again(scripts[0].timeline, made[0], world))]
         own, *others = map(_drafted, scripts, made, engine.outcomes())
-        return [replace(own, record=world.bodies[0].record if world else None), *others]
+        return [replace(own, record=world.record if world else None), *others]
 
     def _world(self, record: bool) -> World:
         return World(self.simulator, record, self.stage)

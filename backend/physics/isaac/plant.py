@@ -77,7 +77,7 @@ class _IsaacPlant:
         self._balls = model.jnt_qposadr[ball, None] + np.arange(4)
         link.ask(write_assets(mjcf, model, len(props), link.folder), starting=True)
 
-    def reset(self, qpos: FloatArray, qvel: FloatArray) -> Moment:
+    def reset(self, qpos: FloatArray, qvel: FloatArray) -> list[Moment]:
         poses, speeds, angles = qpos[self._poses], qvel[self._speeds], np.empty(len(self._servos))
         axes = rot.from_quaternion(poses[:, 3:])
         spins = rot.rotate(axes, speeds[:, 3:])
@@ -137,8 +137,8 @@ class _IsaacPlant:
         qvel[self._servos] = joints[:, 1]
         return qpos, qvel
 
-    def close_frame(self) -> Moment:
+    def close_frame(self) -> list[Moment]:
         data = probe(self._near, *self.state)
         self._touches.note(data)
         # Isaac Gym clamps its drives itself.
-        return self._touches.close_frame(data, overloaded=0.0)
+        return self._touches.close_frame(data)

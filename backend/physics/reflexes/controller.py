@@ -18,7 +18,7 @@ from ..world import SimulatedBody, State, TrackingController, World
 from .bracing import braced, resting
 from .episodes import BUCKLING, FALLS, STEADY, Episode, Intent, falling
 from .muscles import Muscles
-from .senses import Balance, Senses
+from .senses import Balance, Bumps, Senses
 from .stagger import INTERVAL, stagger
 
 # In seconds: for so long after a push a loss of balance is put down to it, a body that feels one
@@ -42,7 +42,7 @@ class _Loose:
 
 
 class Reflexes:
-    """A `Controller`. They answer pushes, limpness and acted falls, and are otherwise at rest."""
+    """A `Controller`. They answer pushes, bumps, limpness and acted falls, and otherwise rest."""
 
     def __init__(
         self, tracker: TrackingController, skeleton: Skeleton, conditions: Conditions, world: World
@@ -56,12 +56,17 @@ class Reflexes:
         self._legs = self._muscles.of(["legs"]) > 0
         self.episode, self._delays = Episode(), dict.fromkeys(conditions.pushes, 0.0)
         self._rows: FloatArray | None = None
+        self._bumps = Bumps(self._senses.mass * STEADY * np.sqrt(self._size), round(_BLOW * FPS))
         self._frames: list[tuple[Reaction, Motion | None, FloatArray]] = []
 
     @property
     def interrupted(self) -> int | None:
         """The frame on which the body left its plans, once it could take one up again."""
         return self._world.frame - self.episode.age if self.is_ready(Intent(rises=True)) else None
+
+    def was_bumped(self, since: float) -> bool:
+        """Whether another body has hit it hard enough to tell, at this time or later."""
+        return self._bumps.hit >= since
 
     def is_ready(self, intent: Intent) -> bool:
         """Whether the body would give up its reaction for a plan that starts now."""
@@ -98,6 +103,8 @@ class Reflexes:
         self._resume(intent)
         following = self._tracker.references(body.state, plan, frames, assistable & ~watched)
         for at, (time, tone) in enumerate(zip(times[:frames], tones, strict=False)):
+            self._bumps.feel(body.moment.bump, time)
+            watched[at] |= self.was_bumped(time - _AFTERMATH) and not held[at]
             if not watched[at] and self.episode.reaction == Reaction.NONE:
                 yield self._noted(next(following), None, tone)
                 continue
@@ -157,6 +164,8 @@ class Reflexes:
         lasts = self.conditions.pushed(np.array([time]), 0)
         felt = lasts * self.conditions.impulse(time - 1 / FPS, time) * FPS / self._senses.mass
         given = self.conditions.impulse(time - _BLOW, time) / self._senses.mass
+        felt += self._bumps.latest * FPS / self._senses.mass
+        given += self._bumps.total / self._senses.mass
         shove = _FORESIGHT * felt
         return replace(self._senses.of(state), shove=shove, blow=given + shove)
 

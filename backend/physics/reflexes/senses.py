@@ -68,6 +68,33 @@ class Balance:
         return self.capture + self.shove / self.rate
 
 
+class Bumps:
+    """The impulses along X and Y that other bodies have given a body on its latest frames.
+
+    Args:
+        telling: The least total, in N s, that a loss of balance is put down to.
+
+    Attributes:
+        hit: The last time at which they came to that.
+    """
+
+    def __init__(self, telling: float, frames: int) -> None:
+        self._telling, self._felt, self.hit = telling, np.zeros((frames, 2)), -np.inf
+
+    @property
+    def latest(self) -> FloatArray:
+        return np.asarray(self._felt[-1])
+
+    @property
+    def total(self) -> FloatArray:
+        return np.asarray(self._felt.sum(axis=0))
+
+    def feel(self, impulse: tuple[float, ...], time: float) -> None:
+        if any(impulse) or self._felt.any():
+            self._felt = np.vstack([self._felt[1:], impulse[:2]])
+            self.hit = time if np.linalg.norm(self.total) > self._telling else self.hit
+
+
 class Senses:
     """Args:
     model: The body among fixed props only.

@@ -63,7 +63,7 @@ def test_planned_characters_can_be_stepped_together_in_one_world(backend):
     turns = list(play(engine, [Script(Timeline(solo)) for solo in shot.solos()], world))
     assert [[len(piece.motion) for piece in turn] for turn in turns] == [[16, 16], [4, 4]]
     assert_allclose([piece.motion.root[-1, 0] for piece in turns[-1]], [0, 2], atol=0.15)
-    assert world.frame == 20 and [bool(body.record) for body in world.bodies] == [True, False]
+    assert world.frame == 20 and len(world.record.ctrl) == 20 * 16
 
 
 def test_cloc_acts_every_character_on_its_own_bones_and_records_the_first(backend):

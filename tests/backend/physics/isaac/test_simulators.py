@@ -80,7 +80,7 @@ def test_props_of_every_shape_end_where_they_do_in_mujoco(gym_python):
             for frame in range(30):
                 plant.dissolve({"Shelf"} if frame >= 10 else set())
                 assert plant.run(held(np.zeros(49)))
-                heights.append(plant.close_frame().qpos[-5])
+                heights.append(plant.close_frame()[0].qpos[-5])
             assert [heights[9], heights[-1]] == pytest.approx([0.55, 0.05], abs=0.01)
             ends.append(plant.state[0][len(pose) :].reshape(-1, 7).copy())
     assert ends[1][:, :3] == pytest.approx(ends[0][:, :3], abs=0.02)
