@@ -39,7 +39,7 @@ class Meeting(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Moment:
-    """One body's state at the end of a frame, and what happened during it. See `Performance`.
+    """One body's state at the end of a frame, and what happened during it. See `Trajectory`.
 
     Attributes:
         qpos: Its own coordinates, and then the props'.

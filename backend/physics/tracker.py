@@ -14,12 +14,12 @@ from ...rigs.motion import Motion, concatenate, extrapolate
 from ...rigs.skeleton import Skeleton
 from .conditions import ORDINARY, Conditions
 from .ilqr.controller import IlqrController
-from .performance import Performance, Reaction
 from .plant import FPS
 from .record import Record
 from .reflexes.controller import Reflexes
-from .reflexes.episodes import Intent
+from .reflexes.episodes import PlanMeaning
 from .simulator import MUJOCO
+from .trajectory import Reaction, Trajectory
 from .world import TrackingController, World
 
 _QUALITIES = ("auto", "preview", "final")
@@ -88,13 +88,13 @@ class Tracker:
         self.props, self.remedy = props, Remedy(assist=quality == "auto" and not self.rewinds)
         self.controller = controller(start.skeleton, props, quality, conditions)
         self.reflexes = Reflexes(self.controller, start.skeleton, conditions, self.world)
-        self.intent = Intent()
+        self.intent = PlanMeaning()
         self.body = self.world.add(self.reflexes, start, props, conditions)
-        self._latest: Performance | None = None
+        self._latest: Trajectory | None = None
 
     @property
-    def latest(self) -> Performance:
-        """The last performance."""
+    def latest(self) -> Trajectory:
+        """The last trajectory."""
         return self._latest or self.body.opening
 
     @property
@@ -121,7 +121,7 @@ class Tracker:
         self.body.revise_pushes(conditions.pushes)
         self.reflexes.revise(conditions)
 
-    def perform(self, plan: Motion, frames: int) -> Performance:
+    def perform(self, plan: Motion, frames: int) -> Trajectory:
         """Perform the first ``frames`` of a plan whose first pose follows the body's present one.
 
         The rest of the plan is look-ahead, of which 18 frames are enough. The last pose of a plan
@@ -133,7 +133,7 @@ class Tracker:
     @staticmethod
     def perform_together(
         trackers: Sequence["Tracker"], plans: Sequence[Motion], frames: int
-    ) -> list[Performance]:
+    ) -> list[Trajectory]:
         """As `perform`, for all the bodies of one world."""
         if frames < 1:
             raise InputError(f"Cannot perform {frames} frames. Ask for 1 or more.")
@@ -142,9 +142,9 @@ class Tracker:
         with _LIBRARIES.limit(limits=1, user_api="blas"):
             for references in zip(*(each._references(p, frames) for each, p in cast), strict=True):
                 trackers[0].world.step(references)
-        done = [each.reflexes.told(each.body.performance(plan[:frames])) for each, plan in cast]
-        for each, performance in zip(trackers, done, strict=True):
-            each._latest = performance
+        done = [each.reflexes.told(each.body.trajectory(plan[:frames])) for each, plan in cast]
+        for each, trajectory in zip(trackers, done, strict=True):
+            each._latest = trajectory
         return done
 
     def _padded(self, plan: Motion, frames: int) -> Motion:

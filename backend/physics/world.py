@@ -17,13 +17,13 @@ from .contacts import Moment, starting_state
 from .kernels.arrays import ROOT_DOFS
 from .mjcf import write_mjcf
 from .partner import Partner
-from .performance import Performance
 from .plant import FPS, STEPS_PER_FRAME
 from .poses import to_qpos
 from .record import Record
 from .rollout import assist_amount
 from .simulator import MUJOCO, Plant, Simulator
 from .summary import Summary
+from .trajectory import Trajectory
 
 _Reference = TypeVar("_Reference", contravariant=True)
 
@@ -123,11 +123,11 @@ class SimulatedBody:
         """Be this one of a plant's bodies."""
         self.plant, self._index = plant, index
         self.close_frame(moment)
-        self._opening = self.performance(self._first[-1:])
+        self._opening = self.trajectory(self._first[-1:])
 
     @property
-    def opening(self) -> Performance:
-        """The start, as a performance of one frame."""
+    def opening(self) -> Trajectory:
+        """The start, as a trajectory of one frame."""
         self._world.begin()
         return self._opening
 
@@ -176,7 +176,7 @@ class SimulatedBody:
         self._frames.append((self._moment, self._assist, self.unstable))
         self._assist = 0.0
 
-    def performance(self, plan: Motion) -> Performance:
+    def trajectory(self, plan: Motion) -> Trajectory:
         """The frames since the last call, on which it was aiming at these poses."""
         (moments, assist, unstable), self._frames = zip(*self._frames, strict=True), []
         start, self._done = self._done, self._done + len(moments)

@@ -63,10 +63,10 @@ class _Loop:
         return pieces
 
     def _scene(self, script: Script, piece: Piece) -> Scene:
-        props, performance = script.timeline.shot.props, piece.performance
+        props, trajectory = script.timeline.shot.props, piece.trajectory
         cast = zip(self._cast, self._pieces, strict=True)
         others = {other.name: own.motion for other, own in cast if other is not script}
-        if performance is None:
+        if trajectory is None:
             return Scene(piece.motion, props, others=others)
-        touches = [{(each.joint, each.prop) for each in frame} for frame in performance.contacts]
-        return Scene(piece.motion, props, performance.props, touches, others)
+        touches = [{(each.joint, each.prop) for each in frame} for frame in trajectory.contacts]
+        return Scene(piece.motion, props, trajectory.props, touches, others)

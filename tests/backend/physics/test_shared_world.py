@@ -5,10 +5,10 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
 from bodydouble.backend.physics.conditions import Conditions, Force
-from bodydouble.backend.physics.performance import Reaction, join
 from bodydouble.backend.physics.plant import held
 from bodydouble.backend.physics.policy.sensor import default_body
 from bodydouble.backend.physics.tracker import Tracker
+from bodydouble.backend.physics.trajectory import Reaction, join
 from bodydouble.backend.physics.world import World
 from bodydouble.bridge.shot import Prop
 from bodydouble.rigs import smpl

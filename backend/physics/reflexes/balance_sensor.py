@@ -95,7 +95,7 @@ class Bumps:
             self.hit = time if np.linalg.norm(self.total) > self._telling else self.hit
 
 
-class Senses:
+class BalanceSensor:
     """Args:
     model: The body among fixed props only.
     """
