@@ -1,0 +1,66 @@
+"""Closing a hand round a prop: each joint bends until the bones beyond it touch."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from ...bridge.shot import Prop
+from ...rigs import hands
+from ...rigs.arrays import FloatArray
+
+_STEPS = 60
+# Where along each bone a touch is looked for.
+_PADS = np.array([0.5, 1.0])[:, None]
+
+
+def closed_round(
+    distance: Callable[[FloatArray], FloatArray], opened: FloatArray, closed: FloatArray
+) -> FloatArray:
+    """The angles, between those two shapes, at which the default hand lies on a surface.
+
+    Args:
+        distance: From points in the hand's own axes to the surface. It is negative inside.
+    """
+
+    def gaps(angles: FloatArray) -> FloatArray:
+        joints = hands.joint_positions(angles)
+        pads = joints[:, :-1, None] + _PADS * np.diff(joints, axis=1)[:, :, None]
+        return np.asarray(distance(pads).min(axis=-1) - hands.RADIUS)
+
+    shares = np.zeros((len(hands.DIGITS), 3))
+    # A bone that starts in the prop, as under a palm that is pressed on, may stay that deep.
+    least, is_free = np.minimum(gaps(opened), 0) - 1e-4, np.ones(shares.shape, bool)
+
+    def shaped(at: FloatArray) -> FloatArray:
+        return opened + at[:, [0, 0, 1, 2]] * (closed - opened)
+
+    for _ in range(_STEPS + 3):
+        trial = np.minimum(shares + is_free / _STEPS, 1)
+        touches = gaps(shaped(trial)) < least
+        # A bone that touches stops its own joint and those nearer to the wrist.
+        is_free &= ~np.logical_or.accumulate(touches[:, ::-1], axis=1)[:, ::-1]
+        shares = np.where(touches.any(axis=1, keepdims=True), shares, trial)
+    return shaped(shares)
+
+
+def distance_to(prop: Prop, points: FloatArray) -> FloatArray:
+    """From points in a prop's own axes to its surface, or to a mesh's hull. Negative inside."""
+    half = np.array(prop.size) / 2
+    if prop.shape == "mesh":
+        planes = _hull(prop)
+        return np.asarray((points @ planes[:, :3].T + planes[:, 3]).max(axis=-1))
+    if prop.shape == "sphere":
+        return np.asarray((np.linalg.norm(points / half, axis=-1) - 1) * half.min())
+    beyond = np.abs(points) - half
+    if prop.shape == "cylinder":
+        aside = (np.linalg.norm(points[..., :2] / half[:2], axis=-1) - 1) * half[:2].min()
+        beyond = np.stack([aside, beyond[..., 2]], axis=-1)
+    outside = np.linalg.norm(np.maximum(beyond, 0), axis=-1)
+    return np.asarray(outside + np.minimum(beyond.max(axis=-1), 0))
+
+
+@lru_cache(maxsize=4)
+def _hull(prop: Prop) -> FloatArray:
+    return np.asarray(ConvexHull(np.asarray(prop.vertices), qhull_options="QJ").equations)
