@@ -1,7 +1,7 @@
 """The simulation whose motion the user gets: short steps and clamped torques.
 
-Its state is set once, and from then on only `mujoco.mj_step` changes it. The bodies' coordinates
-come first in that state, and those of the props with a mass after them.
+Its state is set once, and from then on only `mujoco.mj_step` changes it, though a step may be taken
+back and tried again. The bodies' coordinates come first in that state, and the props' after them.
 """
 
 from collections.abc import Sequence
@@ -19,9 +19,10 @@ from .kernels.arrays import ROOT_DOFS
 from .mjcf import pushed_part
 from .record import Record
 from .rollout import is_sound
+from .servos import Servos
 
 FPS, STEPS_PER_FRAME = 30, 16
-_OVERLOAD = 1.05
+_MOST_TRIES, _WHOLE = 4, int(mujoco.mjtState.mjSTATE_INTEGRATION)
 
 
 def held(targets: FloatArray, assist: FloatArray | None = None) -> FloatArray:
@@ -45,13 +46,8 @@ class MujocoPlant:
         self._mjcf, self._recording, self._pushes = mjcf, record, list(pushes)
         # The controllers' controls come first, and the pushes after them.
         self._steered = model.nu - len(pushes)
-        # Each body's servos, which a partner has none of.
-        dofs = int((model.body_rootid[model.dof_bodyid] == 1).sum())
-        servos = model.actuator_biasprm[:, 1] < 0
-        self._limits = _OVERLOAD * model.actuator_forcerange[servos, 1].reshape(
-            -1, dofs - ROOT_DOFS
-        )
-        self._nv, self._is_lightened = dofs * len(self._limits), model.body_gravcomp.any()
+        self._servos, self._is_lightened = Servos(model), model.body_gravcomp.any()
+        self._before = np.empty(mujoco.mj_stateSize(model, _WHOLE))
         self._begin()
 
     @property
@@ -112,36 +108,42 @@ class MujocoPlant:
                 )
 
     def run(self, controls: FloatArray) -> bool:
-        model, data, controls = self.model, self.data, self._with_pushes(controls)
+        model, data, controls = self.model, self.data, self._with_pushes(controls).copy()
         if self._recording:
             self._controls.append(controls)
-        forces = np.empty((len(controls), model.nv))
-        own, props = data.qvel[: self._nv], data.qvel[self._nv :]
-        # These arrays stay in place, so they are looked up once.
-        ctrl, qacc, bias = data.ctrl, data.qacc, data.qfrc_bias
-        constraint, applied = data.qfrc_constraint, data.qfrc_applied
+        forces, before = np.empty((len(controls), model.nv)), self._before
         for control, force in zip(controls, forces, strict=True):
-            ctrl[:], applied[:] = control, 0
-            self._apply_added()
-            mujoco.mj_step(model, data)
-            # A small prop may rightly spin faster than any joint.
-            if not is_sound(own) or (len(props) and not is_sound(props / 100)):
-                return False
-            # The clamp acts on a servo's force at the start of the step, and the integrator adds
-            # to that. What the joints really got is the rest of the equation of motion.
-            mujoco.mj_mulM(model, data, force, qacc)
-            force += bias - constraint - applied
-            if self._is_lightened:
-                force -= data.qfrc_gravcomp
-            for index, share in enumerate(control[self._steered :].tolist()):
-                if share:
-                    site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)
-                    at, part = data.site_xpos[site.id], int(site.bodyid[0])
-                    mujoco.mj_applyFT(model, data, share * pull, np.zeros(3), at, part, force)
+            mujoco.mj_getState(model, data, before, _WHOLE)
+            for tries in range(1, _MOST_TRIES + 1):
+                if not self._step(control, force):
+                    return False
+                if tries == _MOST_TRIES or not self._servos.ease(control, force, tries):
+                    break
+                mujoco.mj_setState(model, data, before, _WHOLE)
             self._touches.note(data)
         self._steps += len(controls)
-        torques = forces[:, : self._nv].reshape(len(forces), len(self._limits), -1)[..., ROOT_DOFS:]
-        self._overloaded += (np.abs(torques) > self._limits).any(axis=2).tolist()
+        self._overloaded += self._servos.overloaded(forces).tolist()
+        return True
+
+    def _step(self, control: FloatArray, force: FloatArray) -> bool:
+        """Fills ``force`` with what the joints really got. Returns whether the state is sound."""
+        model, data = self.model, self.data
+        qvel, applied, dofs = data.qvel, data.qfrc_applied, self._servos.dofs
+        data.ctrl[:], applied[:] = control, 0
+        self._apply_added()
+        mujoco.mj_step(model, data)
+        # A small prop may rightly spin faster than any joint.
+        if not is_sound(qvel[:dofs]) or (len(qvel) > dofs and not is_sound(qvel[dofs:] / 100)):
+            return False
+        mujoco.mj_mulM(model, data, force, data.qacc)
+        force += data.qfrc_bias - data.qfrc_constraint - applied
+        if self._is_lightened:
+            force -= data.qfrc_gravcomp
+        for index, share in enumerate(control[self._steered :].tolist()):
+            if share:
+                site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)
+                at, part = data.site_xpos[site.id], int(site.bodyid[0])
+                mujoco.mj_applyFT(model, data, share * pull, np.zeros(3), at, part, force)
         return True
 
     def close_frame(self) -> list[Moment]:
