@@ -18,13 +18,13 @@ def test_a_stiff_body_that_crashes_gets_no_more_torque_than_it_has_and_replays()
         plant.close_frame()
 
     record, data = plant.record, mujoco.MjData(model)
-    data.qpos[:], force, worst = record.qpos, np.empty(model.nv), []
-    for control in record.controls:
+    data.qpos[:], force, worst = record.qpos0, np.empty(model.nv), []
+    for control in record.ctrl:
         data.ctrl[:] = control
         mujoco.mj_step(model, data)
         mujoco.mj_mulM(model, data, force, data.qacc)
         torques = (force + data.qfrc_bias - data.qfrc_constraint)[6:]
         worst.append((np.abs(torques) / model.actuator_forcerange[:, 1]).max())
-    assert record.controls.any(), "No step had to be eased."
+    assert record.ctrl.any(), "No step had to be eased."
     assert np.mean(np.greater(worst, 1.05)) < 0.005
     np.testing.assert_array_equal(data.qpos, plant.state[0])
