@@ -27,6 +27,7 @@ app.command("doctor")(tools.doctor_command)
 app.command("corpus")(tools.corpus_command)
 app.command("collect")(tools.collect_command)
 app.command("train")(tools.train_command)
+app.command("learn-hands")(tools.learn_hands_command)
 app.command("bench")(tools.bench_command)
 
 

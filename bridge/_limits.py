@@ -32,6 +32,7 @@ PER_CAST = {
     "pushes": MAX_PUSHES,
     "looks": MAX_LOOKS,
     "limp": MAX_BEATS,
+    "hands": MAX_BEATS,
 }
 
 # Metres, degrees and kilograms.

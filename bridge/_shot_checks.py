@@ -127,6 +127,7 @@ def _check_directions(shot: "Shot") -> None:
     timed += [(f"The look {shown(look.label)}", look.frames) for look in shot.looks]
     timed += [("A velocity", velocity.frames) for velocity in shot.velocities]
     timed += [("A limp range", each.frames) for each in shot.limp]
+    timed += [("A hand shape", each.frames) for each in shot.hands]
     for what, (start, end) in timed + [("An assist range", frames) for frames in shot.assist]:
         if start < first or end > last:
             outside = start if start < first else end

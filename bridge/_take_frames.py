@@ -1,5 +1,6 @@
 """Motion and takes on the wire: some fields of a header, and frames of little-endian doubles."""
 
+import base64
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ import numpy as np
 from ..rigs import smpl
 from ..rigs.arrays import FloatArray
 from ..rigs.errors import InputError, shown
+from ..rigs.hands import DIGITS, SIDES
 from ..rigs.motion import Motion
 from . import _checks as check
 from . import _limits as limits
@@ -70,6 +72,9 @@ def _encode_one(take: Take) -> _Encoded:
     fields, arrays = encode_motion(take.motion)
     for prop in take.props.values():
         arrays += _raw(prop.positions, prop.rotations)
+    if take.hands is not None:
+        # In the header, which a client that knows nothing of fingers can read all the same.
+        fields["hands"] = base64.b64encode(_raw(take.hands)[0]).decode()
     return {**fields, "report": take.report.to_dict(), "props": [*take.props]}, arrays
 
 
@@ -89,7 +94,17 @@ def _decode_one(header: dict[str, Any], arrays: Sequence[bytes]) -> Take:
         raise InputError(f"The take's report is malformed: {shown(str(error))}.") from None
     if field := misfit(report):
         raise InputError(f'The take\'s report is malformed: "{field}" has a wrong type, or NaN.')
-    return Take(motion, report, props)
+    return Take(motion, report, props, hands=_hands(header.get("hands"), len(motion)))
+
+
+def _hands(text: Any, poses: int) -> FloatArray | None:
+    if text is None:
+        return None
+    try:
+        data = base64.b64decode(text, validate=True)
+    except (TypeError, ValueError):
+        raise InputError("The take's hands are not base64 text.") from None
+    return _array(data, "hands", (poses, len(SIDES), len(DIGITS), 4))
 
 
 def _prop_names(header: dict[str, Any]) -> tuple[Any, ...]:

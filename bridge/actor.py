@@ -12,6 +12,7 @@ from . import _checks as check
 from . import _limits as limits
 from .beats import Beat
 from .directions import Limp, Push
+from .hand_shapes import HandShape
 from .keys import Key
 from .locks import Lock
 from .looks import Look
@@ -42,6 +43,7 @@ class Actor:
     looks: tuple[Look, ...] = ()
     lock: Lock | None = None
     limp: tuple[Limp, ...] = ()
+    hands: tuple[HandShape, ...] = ()
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A character's name", limits.MAX_NAME).strip():

@@ -6,7 +6,7 @@ from typing import Any
 from ..rigs.errors import InputError
 from .shot import Shot
 
-_RANGES = ("beats", "paths", "velocities", "looks", "limp")
+_RANGES = ("beats", "paths", "velocities", "looks", "limp", "hands")
 _POINTS = ("targets", "pushes", "keys")
 
 

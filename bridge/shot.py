@@ -21,6 +21,7 @@ from .actor import blaming
 from .beats import Beat as Beat
 from .directions import Limp, Push
 from .engines import TRAITS
+from .hand_shapes import HandShape
 from .keys import Key
 from .locks import Lock
 from .looks import Look, look_part
@@ -99,6 +100,7 @@ class Shot:
     looks: tuple[Look, ...] = ()
     lock: Lock | None = None
     limp: tuple[Limp, ...] = ()
+    hands: tuple[HandShape, ...] = ()
 
     def __post_init__(self) -> None:
         check.store(
@@ -122,6 +124,7 @@ class Shot:
             velocities=check.items(self.velocities, "The list of velocities", limits.MAX_BEATS),
             looks=check.items(self.looks, "The list of looks", limits.MAX_LOOKS),
             limp=check.items(self.limp, "The list of limp ranges", limits.MAX_BEATS),
+            hands=check.items(self.hands, "The list of hand shapes", limits.MAX_BEATS),
             control=check.choice(self.control, "The control", CONTROLS),
             simulator=check.choice(self.simulator, "The simulator", SIMULATORS),
             tracker=check.choice(self.tracker, "The tracker", TRACKERS),
@@ -203,7 +206,7 @@ class Shot:
                 fields[name] = [
                     each for each in getattr(owner, name) if first <= each.frame <= last
                 ]
-            for name in ("beats", "velocities", "limp"):
+            for name in ("beats", "velocities", "limp", "hands"):
                 parts = ((each, shared(each.frames)) for each in getattr(owner, name))
                 fields[name] = [replace(each, frames=part) for each, part in parts if part]
             fields["paths"] = [

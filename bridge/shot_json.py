@@ -27,6 +27,7 @@ from ._body_json import (
 )
 from .actor import blaming
 from .directions import Limp, Push, Task
+from .hand_shapes import HandShape
 from .locks import Lock
 from .looks import Look
 from .meshes import Rows
@@ -73,7 +74,7 @@ def shot_from_dict(data: Any) -> Shot:
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
     optional = [*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others"]
-    optional += ["looks", "lock", "limp"]
+    optional += ["looks", "lock", "limp", "hands"]
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
@@ -120,6 +121,7 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
         "pushes": _push,
         "looks": _look,
         "limp": _limp,
+        "hands": _hand_shape,
         "keys": partial(key_from_dict, character=character, fps=shot.fps),
     }
     part: dict[str, Any] = {
@@ -150,8 +152,7 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
         data["looks"] = [_look_to_dict(look) for look in owner.looks]
     if owner.lock:
         data["lock"] = {"parts": list(owner.lock.parts), **poses_to_dict(owner.lock.motion)}
-    if owner.limp:
-        data["limp"] = [*map(_entry, owner.limp)]
+    data |= {name: [*map(_entry, held[name])] for name in ("limp", "hands") if held[name]}
     if owner.character.shape or not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(owner.character)
     return data | {name: poses_to_dict(held[name]) for name in _POSES if held.get(name) is not None}
@@ -195,6 +196,10 @@ def _push(data: Any) -> Push:
 def _limp(data: Any) -> Limp:
     optional = ["amount", "seconds", "parts", "protect"]
     return Limp(**check.fields(data, "The limp range", ["frames"], optional))
+
+
+def _hand_shape(data: Any) -> HandShape:
+    return HandShape(**check.fields(data, "The hand shape", ["frames", "shape"], ["hand"]))
 
 
 def _target(data: Any) -> Target:
@@ -243,7 +248,7 @@ def _mesh(given: dict[str, Any]) -> Prop:
 
 
 def _entry(
-    entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task,
+    entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task | HandShape,
 ) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
     if isinstance(entry, Beat):

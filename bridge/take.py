@@ -40,12 +40,14 @@ class Take:
     Attributes:
         props: What each prop with a mass did on those frames, by its name.
         others: The take of each of the shot's other characters, by its name.
+        hands: The fingers on those frames, as `rigs.hands` describes. ``None`` leaves them be.
     """
 
     motion: Motion
     report: Report
     props: Mapping[str, PropMotion] = field(default_factory=dict)
     others: Mapping[str, "Take"] = field(default_factory=dict)
+    hands: FloatArray | None = None
 
     @property
     def fell(self) -> bool:

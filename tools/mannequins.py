@@ -24,6 +24,11 @@ _SHELL, _ACCENT, _DOT, _BACKGROUND = (0.8, 0.66, 0.48), (0.3, 0.2, 0.14), (0.45,
 _DOT_SPACING, _DOTS, _DOT_SIZE = 0.4, 3, 0.05
 # At this size the rest of the faces are smaller than a pixel, and only slow the render.
 _FACES_KEPT = 0.09
+# The fingers, too small to see here, rest on the body's joints.
+_CARRIERS = [
+    max(j for j in mannequin.SKELETON.path(joint) if j < len(smpl.NAMES))
+    for joint in range(len(mannequin.SKELETON))
+]
 
 
 class Mannequins:
@@ -86,6 +91,7 @@ class Mannequins:
     def _vertices(self, pose: Motion) -> FloatArray:
         turns, below = pose.world_rotations[0], pose.root[0] * [1, 1, 0]
         shifts = pose.positions[0] - below - rot.rotate(turns, smpl.SKELETON.rest_positions)
+        turns, shifts = turns[_CARRIERS], shifts[_CARRIERS]
         blended = (self._weights @ turns.reshape(-1, 9)).reshape(-1, 3, 3)
         body = np.einsum("vij,vj->vi", blended, self._rest) + self._weights @ shifts
         grid = np.indices((_DOTS, _DOTS)).reshape(2, -1).T - _DOTS / 2

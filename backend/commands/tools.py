@@ -81,6 +81,23 @@ def corpus_command(
     say(f"Wrote {output}: {len(clips)} clips, {minutes:.1f} minutes, {learned}.")
 
 
+def learn_hands_command(
+    folder: Annotated[Path, typer.Argument(help="BVH files with fingers, and a captions.csv.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", dir_okay=False, help="The table, .csv.")
+    ],
+    credit: Annotated[str, typer.Option(help="Whose capture it is, for the table's first line.")],
+) -> None:
+    """Learn the hands' shapes, timing and life at rest from captured fingers."""
+    from ..hands.model import save_model
+    from ..training.hands import learn, read_tracks
+
+    check_outputs({"the table": output}, mocap_files([folder]))
+    tracks = read_tracks(folder)
+    save_model(learn(tracks), output, credit)
+    say(f"Learned from {len(tracks)} hands, of {sum(map(len, tracks))} frames in all.")
+
+
 def collect_command(
     pack: Annotated[Path, typer.Argument(help="A pack made by `bodydouble corpus`.")],
     output: Annotated[

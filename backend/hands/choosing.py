@@ -54,7 +54,9 @@ def chosen_shapes(shot: Shot, motion: Motion, acted: Iterable[Acted]) -> Iterato
         yield from _of_action(shot, motion, each)
     for side in SIDES:
         arm = f"{side}_arm"
-        yield from (HandShape(look.frames, "point", side) for look in shot.looks if look.part == arm)
+        yield from (
+            HandShape(look.frames, "point", side) for look in shot.looks if look.part == arm
+        )
         limp = [each for each in shot.limp_ranges if arm in regions(each.parts)]
         yield from (HandShape(each.frames, "relaxed", side) for each in limp if each.amount > 0.5)
 

@@ -50,6 +50,8 @@ def save_model(model: HandModel, path: Path, credit: str) -> None:
 def load_model(path: Path = SHIPPED) -> HandModel:
     with path.open(encoding="utf-8", newline="") as file:
         rows = np.array([row[1:] for row in list(csv.reader(file))[2:]], float)
-    shapes, times, sways = np.split(rows.reshape(-1, len(DIGITS), 4), len(HAND_SHAPES) + np.r_[0, 5])
+    shapes, times, sways = np.split(
+        rows.reshape(-1, len(DIGITS), 4), len(HAND_SHAPES) + np.r_[0, 5]
+    )
     named, times = dict(zip(HAND_SHAPES, np.radians(shapes), strict=True)), times / 1000
     return HandModel(named, times[:2], times[2:4], np.radians(sways), float(times[4, 0, 0]))

@@ -20,6 +20,8 @@ from .model import HandModel, load_model
 
 # Of the life of a hand at rest, one that has a shape keeps this share.
 _TENSE_SWAY = 0.25
+# A shape that lasts less than a second is made and left sooner, by this factor at the most.
+_HASTIEST = 0.4
 # Round a prop, the thumb swings out from the palm and comes back on its far side. In radians.
 _THUMB_OUT, _THUMB_IN = np.radians([(-45, 10, 0, 0), (5, 60, 30, 40)])
 
@@ -52,9 +54,9 @@ def hand_track(
         return None
     model, frames = load_model(), shot.frames[0] + np.arange(len(motion))
     spans = [
-        *_named(model, chosen_shapes(shot, motion, acted)),
+        *_named(model, chosen_shapes(shot, motion, acted), shot.fps),
         *(span for hold in holds for span in _held(model, shot, motion, hold, props)),
-        *_named(model, shot.hands),
+        *_named(model, shot.hands, shot.fps),
     ]
     track = np.tile(model.shapes["relaxed"], (len(motion), len(hands.SIDES), 1, 1))
     sway = np.ones_like(track)
@@ -67,12 +69,13 @@ def hand_track(
     return track
 
 
-def _named(model: HandModel, shapes: Iterable[HandShape]) -> Iterator[_Span]:
+def _named(model: HandModel, shapes: Iterable[HandShape], fps: float) -> Iterator[_Span]:
     for each in shapes:
+        haste = float(np.clip((each.frames[1] - each.frames[0]) / fps, _HASTIEST, 1))
         sway = 1 if each.shape == "relaxed" else _TENSE_SWAY
         for hand, side in enumerate(hands.SIDES):
             if each.hand in (side, "both"):
-                yield _Span(hand, each.frames, model.shapes[each.shape], sway)
+                yield _Span(hand, each.frames, model.shapes[each.shape], sway, haste)
 
 
 def _held(
@@ -95,13 +98,18 @@ def _held(
     yield _Span(hand, (first - brief, last + brief), opened, 0)
     is_held_before, is_held_after = first <= shot.frames[0], last >= shot.frames[1]
     on = first + change * (not is_held_before), last - change * (not is_held_after)
-    yield _Span(hand, (on[0], max(on)), closed_round(distance, opened, closed), 0, 0.4)
+    yield _Span(hand, (on[0], max(on)), closed_round(distance, opened, closed), 0, _HASTIEST)
 
 
 def _blend_in(
-    model: HandModel, span: _Span, track: FloatArray, sway: FloatArray, frames: FloatArray, fps: float
+    model: HandModel,
+    span: _Span,
+    track: FloatArray,
+    sway: FloatArray,
+    frames: FloatArray,
+    fps: float,
 ) -> None:
-    """Change one hand's track in place. It has the shape from the span's first frame to its last."""
+    """Change one hand's track in place. It has the shape on all of the span's frames."""
     (first, last), reach = span.frames, 2 * model.seconds.max() * fps
     near = slice(*np.searchsorted(frames, (first - reach, last + reach)))
     if near.start == near.stop:

@@ -7,6 +7,7 @@ from ...bridge.report import GapResult, TaskResult
 from ...bridge.shot import Shot
 from ...bridge.take import Take
 from ...rigs.motion import Motion
+from ..hands.track import hand_track
 from ..inbetween.snap import on_keys, snapped
 from ..physics.record import Record
 from ..report.frames import Simulated
@@ -60,6 +61,7 @@ def finish(draft: Draft, models: Models) -> Take:
     if is_snapped:
         report = replace(report, physical=False)
     report = models.annotated(shot, report)
+    hands = hand_track(shot, motion, draft.acted, report.holds, props)
     if draft.record:
-        return RecordedTake(motion, report, props, record=draft.record)
-    return Take(motion, report, props)
+        return RecordedTake(motion, report, props, hands=hands, record=draft.record)
+    return Take(motion, report, props, hands=hands)

@@ -32,9 +32,8 @@ def _curls(track: FloatArray) -> FloatArray:
 
 
 def _pinches(track: FloatArray) -> BoolArray:
-    tips, curls = hands.joint_positions(track)[:, :2, -1], _curls(track)
-    is_met = np.linalg.norm(tips[:, 0] - tips[:, 1], axis=1) < 2.2 * hands.RADIUS
-    return np.asarray(is_met & (curls[:, 1:].max(axis=1) < curls[:, 0] + 10))
+    tips = hands.joint_positions(track)[:, :2, -1]
+    return np.asarray(np.linalg.norm(tips[:, 0] - tips[:, 1], axis=1) < 1.8 * hands.RADIUS)
 
 
 # Which frames show each shape.
@@ -62,6 +61,8 @@ def learn(tracks: Sequence[FloatArray]) -> HandModel:
     for name, shows in _SHOWS.items():
         means = [track[shown].mean(axis=0) for track in tracks if (shown := shows(track)).any()]
         shapes[name] = np.median(_some(means, f"a {name} hand"), axis=0)
+    # Captured pinches are mostly grips whose tips happen to meet, so the idle fingers let go.
+    shapes["pinch"][2:] = (shapes["pinch"][2:] + 2 * shapes["relaxed"][2:]) / 3
     lags, seconds = np.stack([_timing(tracks, way) for way in (-1, 1)], axis=1)
     return HandModel(shapes, lags, seconds, *_life(tracks, shapes["relaxed"]))
 
@@ -104,7 +105,9 @@ def _timing(tracks: Sequence[FloatArray], way: int) -> FloatArray:
                 moved = np.abs(track[part][-1] - track[part][0]) > _JOINT_CHANGE
                 found.append(np.where(moved, joints, np.nan) / FPS)
     changes = np.ma.masked_invalid(_some(found, "a hand that opens and closes"))
-    lags, seconds = np.ma.median(changes, axis=0)
+    # A hand that acts is brisker than the many that drift.
+    durations = np.ma.median(changes[:, 1], axis=(1, 2))
+    lags, seconds = changes[durations <= np.ma.median(durations)].mean(axis=0)
     return np.array([lags.filled(0), seconds.filled(seconds.mean())])
 
 
@@ -129,7 +132,9 @@ def _life(tracks: Sequence[FloatArray], relaxed: FloatArray) -> tuple[FloatArray
     _, sizes, ways = np.linalg.svd(np.vstack(moves), full_matrices=False)
     ways *= np.sign(ways.sum(axis=1, keepdims=True))
     sways = (sizes[:, None] * ways)[:_SWAYS] / np.sqrt(len(moves) * _REST_FRAMES)
-    alike = [np.mean(moves[:, lag:] * moves[:, : _REST_FRAMES - lag]) for lag in range(_REST_FRAMES)]
+    alike = [
+        np.mean(moves[:, lag:] * moves[:, : _REST_FRAMES - lag]) for lag in range(_REST_FRAMES)
+    ]
     return sways.reshape(_SWAYS, -1, 4), float(np.argmax(np.array(alike) < alike[0] / np.e) / FPS)
 
 

@@ -23,6 +23,7 @@ from ..rigging.binding import to_channels
 from ..takes.ledger import FilledGap, Ledger, load_ledger, name_of
 from ..takes.ownership import borrow, claim_edits, restore_values, strip
 from ..takes.reports import amended
+from .fingers import key_fingers
 from .request import Writer, Written, record
 from .spelling import through_keys
 from .splice import as_it_plays
@@ -60,6 +61,7 @@ class InbetweenWriter(Writer):
         claim_edits(rig, ledger)
         motion = _on_times(take.motion, first, self)
         _write(rig, role, motion, self, ledger)
+        key_fingers(rig, role, take.hands, ledger, [run.span for run in self.gap_runs])
         # Frames that were only kept went to the backend as keys too.
         own = {key.frame for key in self.keys}
         report = replace(take.report, keys=tuple(k for k in take.report.keys if k.frame in own))
@@ -127,7 +129,7 @@ def _write(
             _fill(curve, run, states * on, np.ones_like(states), (on, on), ledger, exact)
     written |= carry(rig, writer, ledger)
     for curve in own_curves(rig):
-        if name_of(curve) not in written and channel_of(curve):
+        if name_of(curve) not in written and channel_of(curve) and not ledger.is_finger(curve):
             _clear(curve, writer)
     ledger.gaps = list(writer.gaps)
 

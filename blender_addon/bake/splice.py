@@ -21,6 +21,7 @@ from ..rigging.binding import to_channels, to_motion
 from ..takes.ledger import Passage, load_ledger, pose_digest
 from ..takes.ownership import claim_edits
 from ..takes.reports import amended
+from .fingers import key_fingers
 from .request import Writer, Written, record
 from .spelling import spelled_apart
 
@@ -46,6 +47,7 @@ class SpliceWriter(Writer):
         if role.retiming:
             role.retiming.move_keys(rig)
             role.retiming.move_passages(ledger)
+        key_fingers(rig, role, take.hands, ledger)
         motion, report = _blended_on(role, take)
         first, last = role.shot.frames[0], role.shot.frames[0] + len(motion) - 1
         channels = to_channels(rig, role.binding, motion, role.placements, role.joins)

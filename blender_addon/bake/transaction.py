@@ -92,4 +92,4 @@ def _part(take: Take, role: Role, rigs: Iterable[Object]) -> Take:
             warnings=tuple(with_name(text, first) for text in report.warnings),
             spans=tuple(replace(span, text=with_name(span.text, first)) for span in report.spans),
         )
-    return Take(own.motion, report, take.props)
+    return Take(own.motion, report, take.props, hands=own.hands)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 import bpy
-from bpy.types import Action, AnimData, FCurve, Object
+from bpy.types import Action, AnimData, FCurve, NlaStrip, Object
 
 from . import keyframes
 from .units import scene_time
@@ -21,13 +21,13 @@ def all_curves(animation: AnimData) -> Iterator[FCurve]:
     yield from animation.drivers
     strips = [strip for track in animation.nla_tracks for strip in track.strips]
     for action in filter(None, [animation.action, *(strip.action for strip in strips)]):
-        yield from _curves_in(action)
+        yield from curves_in(action)
 
 
 def fingerprint(action: Action | None) -> str:
     """It changes with any edit to the curves, but not with what is selected."""
     digest = hashlib.sha256()
-    for curve in _curves_in(action) if action else ():
+    for curve in curves_in(action) if action else ():
         modifiers = [modifier.type for modifier in curve.modifiers]
         settings = curve.data_path, curve.array_index, curve.mute, curve.extrapolation, modifiers
         digest.update(repr(settings).encode())
@@ -36,7 +36,7 @@ def fingerprint(action: Action | None) -> str:
     return digest.hexdigest()
 
 
-def _curves_in(action: Action) -> Iterator[FCurve]:
+def curves_in(action: Action) -> Iterator[FCurve]:
     if not _SLOTTED:
         yield from action.fcurves
         return
@@ -131,10 +131,20 @@ def action_of(rig: Object) -> Action | None:
 
 def strip_ranges(item: Object) -> list[tuple[float, float]]:
     """The frames of each NLA strip that plays."""
+    return [(scene_time(s.frame_start), scene_time(s.frame_end)) for s in _strips(item)]
+
+
+def strip_curves(item: Object, frames: tuple[int, int]) -> list[FCurve]:
+    """The curves of the NLA strips that play on any of these frames, inclusive."""
+    ranges = zip(_strips(item), strip_ranges(item), strict=True)
+    actions = [strip.action for strip, (a, b) in ranges if a <= frames[1] and frames[0] <= b]
+    return [curve for action in filter(None, actions) for curve in curves_in(action)]
+
+
+def _strips(item: Object) -> list[NlaStrip]:
     animation = item.animation_data
     tracks = animation.nla_tracks if animation and animation.use_nla else ()
-    strips = [strip for track in tracks if not track.mute for strip in track.strips]
-    return [(scene_time(s.frame_start), scene_time(s.frame_end)) for s in strips if not s.mute]
+    return [strip for track in tracks if not track.mute for strip in track.strips if not strip.mute]
 
 
 def frames_of(action: Action, keyed: bool = False) -> tuple[float, float]:

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import FCurve, Keyframe
 from numpy.typing import ArrayLike, NDArray
 
-from ...rigs.arrays import BoolArray
+from ...rigs.arrays import BoolArray, FloatArray
 from .units import key_time, scene_time
 
 # Each field of every key: shape (keys, 2) for the points, and (keys,) for the others.
@@ -15,10 +15,10 @@ Keys = dict[str, NDArray[Any]]
 # Blender takes keys that are closer than this, in frames, for one.
 SAME_FRAME = 0.01
 HANDLE_TYPES = ("handle_left_type", "handle_right_type")
-_SELECTION = ("select_control_point", "select_left_handle", "select_right_handle")
+SELECTION = ("select_control_point", "select_left_handle", "select_right_handle")
 POINTS = ("co", "handle_left", "handle_right")
 _FIELDS = (
-    *(*POINTS, *HANDLE_TYPES, *_SELECTION),
+    *(*POINTS, *HANDLE_TYPES, *SELECTION),
     *("type", "interpolation", "easing", "back", "amplitude", "period"),
 )
 _KINDS = {"ENUM": np.int32, "FLOAT": np.float32, "BOOLEAN": np.bool_}
@@ -32,7 +32,8 @@ def _code(name: str, item: str) -> int:
 
 GENERATED, ORDINARY = _code("type", "GENERATED"), _code("type", "KEYFRAME")
 LINEAR, CONSTANT = _code("interpolation", "LINEAR"), _code("interpolation", "CONSTANT")
-FREE = _code("handle_left_type", "FREE")
+BEZIER = _code("interpolation", "BEZIER")
+FREE, ALIGNED = _code("handle_left_type", "FREE"), _code("handle_left_type", "ALIGNED")
 _AUTOMATIC = _code("handle_left_type", "AUTO_CLAMPED")
 
 
@@ -55,6 +56,15 @@ def is_generated(curve: FCurve) -> BoolArray:
 
 def evaluate(curve: FCurve, frame: float) -> float:
     return curve.evaluate(key_time(frame))
+
+
+def sampled(curve: FCurve, frames: FloatArray) -> FloatArray:
+    """What the curve plays on many frames. Those that have a key cost next to nothing."""
+    keys, values = points(curve), np.empty(len(frames))
+    keyed = coincide(frames, [] if curve.modifiers else keys[:, 0])
+    values[keyed] = keys[np.searchsorted(keys[:, 0], frames[keyed] - SAME_FRAME), 1]
+    values[~keyed] = [*map(curve.evaluate, key_time(frames[~keyed]).tolist())]
+    return values
 
 
 def read(curve: FCurve) -> Keys:

@@ -7,6 +7,7 @@ from bpy.types import Action, Object, Scene
 from .body import BodyDoubleBody
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
+from .hands import BodyDoubleHandShape
 from .looks import BodyDoubleLook
 from .overrides import make_overridable
 from .parts import BodyDoubleLock
@@ -26,6 +27,7 @@ _CLASSES = (
     BodyDoubleLimp,
     BodyDoublePath,
     BodyDoubleLook,
+    BodyDoubleHandShape,
     BodyDoubleLock,
     BodyDoubleInbetween,
     BodyDoubleGuided,

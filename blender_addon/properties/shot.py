@@ -21,6 +21,7 @@ from ..blender.curves import action_of, slot_of, switch_to
 from .body import BodyDoubleBody
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import other_parts, shared
+from .hands import BodyDoubleHandShape
 from .looks import BodyDoubleLook
 from .parts import BodyDoubleLock
 from .physics import BodyDoubleAssist, BodyDoubleLimp, BodyDoubleProp, BodyDoublePush
@@ -50,6 +51,14 @@ class BodyDoubleShot(PropertyGroup):
     active_path: IntProperty(name="Path", options=set())
     looks: CollectionProperty(type=BodyDoubleLook)
     active_look: IntProperty(name="Look", options=set())
+    hand_shapes: CollectionProperty(type=BodyDoubleHandShape)
+    active_hand_shape: IntProperty(name="Shape", options=set())
+    use_fingers: BoolProperty(
+        name="Animate Fingers",
+        description="Shape the hands for each action. Fingers that you have keyed stay yours",
+        default=True,
+        options=set(),
+    )
     lock: PointerProperty(type=BodyDoubleLock)
     inbetween: PointerProperty(type=BodyDoubleInbetween)
     engine: EnumProperty(

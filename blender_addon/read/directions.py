@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from bpy.types import Object, Scene
 
 from ...bridge.directions import Limp, Push, Task
+from ...bridge.hand_shapes import HandShape
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
@@ -18,6 +19,8 @@ from .looks import read_looks
 from .paths import read_paths, read_velocities
 from .props import read_prop
 from .targets import read_targets
+
+_Range = TypeVar("_Range", Limp, HandShape)
 
 
 def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, clip: bool) -> Shot:
@@ -121,6 +124,17 @@ def limp_ranges(rig: Object, frames: range) -> tuple[Limp, ...]:
         )
         for each in rig.bodydouble.limps
     ]
+    return _cut_to(frames, listed)
+
+
+def hand_shapes(rig: Object, frames: range) -> tuple[HandShape, ...]:
+    """The part of each shape that is in the shot."""
+    entries = rig.bodydouble.hand_shapes if rig.bodydouble.use_fingers else ()
+    listed = [HandShape((e.frame_start, e.frame_end), e.shape, e.hand) for e in entries]
+    return _cut_to(frames, listed)
+
+
+def _cut_to(frames: range, listed: list[_Range]) -> tuple[_Range, ...]:
     parts = ((max(e.frames[0], frames[0]), min(e.frames[1], frames[-1]), e) for e in listed)
     return tuple(replace(e, frames=(first, last)) for first, last, e in parts if first <= last)
 

@@ -13,7 +13,7 @@ from ..properties.markers import markers
 from ..properties.shot import check_version, engine_of
 from ..rigging.model import body_mass
 from ..takes.playing import follow, moved_props
-from .directions import assist_ranges, limp_ranges
+from .directions import assist_ranges, hand_shapes, limp_ranges
 
 
 @contextmanager
@@ -68,6 +68,7 @@ def read_settings(scene: Scene, rig: Object, frames: tuple[int, int], **fields: 
         mass=body_mass(rig) if settings.use_auto_mass else _typed(settings.mass),
         assist=assist_ranges(rig, range(frames[0], frames[1] + 1)),
         limp=limp_ranges(rig, range(frames[0], frames[1] + 1)),
+        hands=hand_shapes(rig, range(frames[0], frames[1] + 1)),
         **fields,
     )
 

@@ -19,6 +19,7 @@ from ...rigs.skeleton import Skeleton
 from ..blender.pose import Channel, write_pose
 from ..blender.scene import scene_fps
 from ..blender.units import in_metres
+from .fingers import RigHand, read_hands
 from .flesh import with_shape
 from .keys import parts_and_pins
 from .layout import RigLayout, lasting, read_layout
@@ -53,6 +54,7 @@ class Binding:
     stretches: bool
     up: FloatArray
     warnings: tuple[str, ...]
+    hands: tuple[RigHand, ...]
 
     @property
     def skeleton(self) -> Skeleton:
@@ -104,7 +106,8 @@ def bind(rig: Object) -> Binding:
     axes, stance = rotation_of(placement), rest_stance(tree.skeleton, tree.joints)
     up = axes @ stance[0, 2] if stance is not None and axes[2, 2] > 0.99 else np.eye(3)[2]
     warnings = tuple(f'Check the Bone Map of "{rig.name}". {text}' for text in tree.faults[:1])
-    return Binding(fit, layout, rest, size, floor, stretches, up, warnings)
+    hands = read_hands(rig, tree, fit, layout)
+    return Binding(fit, layout, rest, size, floor, stretches, up, warnings, hands)
 
 
 def check_bones(rig: Object, binding: Binding | None = None) -> None:
@@ -112,7 +115,8 @@ def check_bones(rig: Object, binding: Binding | None = None) -> None:
     if binding is None:
         sure_tree(rig)
         return
-    needed = dict.fromkeys([*binding.fit.body.names, *binding.bones])
+    fingers = [bone for hand in binding.hands for bone in hand.controls.values()]
+    needed = dict.fromkeys([*binding.fit.body.names, *binding.bones, *fingers])
     if missing := [name for name in needed if name not in rig.pose.bones]:
         raise InputError(f'"{rig.name}" has changed, and now lacks: {", ".join(missing)}.')
 

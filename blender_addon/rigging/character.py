@@ -1,6 +1,6 @@
-"""Build the default character: an armature with SMPL's joints, and the mannequin on it."""
+"""Build the default character: the mannequin, on an armature of SMPL's joints and fingers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -16,35 +16,39 @@ from ..blender.scene import select_only
 from ..blender.units import metres_per_unit
 from . import mannequin
 
+_Tips = Mapping[str, Any]
+
 _SHELL = ("Body Double Shell", (0.86, 0.58, 0.33, 1.0), 0.45)
 _JOINTS = ("Body Double Joints", (0.055, 0.065, 0.085, 1.0), 0.35)
 
 
 def add_character(context: Context) -> Object:
     """Add the character in its rest pose at the 3D cursor, and make it the only selection."""
-    rig = add_armature(context, "Body Double", smpl.SKELETON)
+    rig = add_armature(context, "Body Double", mannequin.SKELETON, mannequin.TIPS)
     add_to(context.collection, _mannequin(rig))
     return rig
 
 
-def add_armature(context: Context, name: str, skeleton: Skeleton) -> Object:
+def add_armature(
+    context: Context, name: str, skeleton: Skeleton, tips: _Tips = smpl.TIPS
+) -> Object:
     armature = bpy.data.armatures.new(name)
     armature.display_type = "WIRE"
     rig = bpy.data.objects.new(name, armature)
     rig.show_in_front = True
     rig.location, rig.scale = context.scene.cursor.location, [1 / metres_per_unit()] * 3
     add_to(context.collection, rig)
-    place_bones(context, rig, skeleton)
+    place_bones(context, rig, skeleton, tips)
     return rig
 
 
-def place_bones(context: Context, rig: Object, skeleton: Skeleton) -> None:
+def place_bones(context: Context, rig: Object, skeleton: Skeleton, tips: _Tips = smpl.TIPS) -> None:
     """Make or move a bone for each joint. The rig is left as the only selection."""
     select_only(context, rig)
     bpy.ops.object.mode_set(mode="EDIT")
     bones = rig.data.edit_bones
     for joint, name in enumerate(skeleton.names):
-        reach = Vector(_reach(skeleton, joint))
+        reach = Vector(tips[name] if name in tips else _reach(skeleton, joint))
         bone = bones.get(name) or bones.new(name)
         bone.head = Vector(skeleton.rest_positions[joint])
         bone.tail = bone.head + reach
@@ -79,9 +83,7 @@ def shell_material() -> Material:
 
 def _reach(skeleton: Skeleton, joint: int) -> Sequence[float]:
     """From a bone's head to its tail."""
-    name, ends = skeleton.names[joint], skeleton.offsets[skeleton.children(joint)].tolist()
-    if name in smpl.TIPS:
-        return smpl.TIPS[name]
+    ends = skeleton.offsets[skeleton.children(joint)].tolist()
     if not ends:
         return (0.025 * unit(skeleton.offsets[joint])).tolist()
     # The trunk goes on along its middle, and a wrist to its farthest knuckle.
@@ -105,7 +107,7 @@ def _mannequin(rig: Object) -> Object:
     mesh.materials.append(_material(*_JOINTS))
     mesh.polygons.foreach_set("material_index", accents)
     mesh.shade_smooth()
-    return skin(rig, mesh, smpl.NAMES, np.vstack([part.weights for part in parts]))
+    return skin(rig, mesh, mannequin.SKELETON.names, np.vstack([part.weights for part in parts]))
 
 
 def _material(name: str, colour: Any, roughness: float) -> Material:

@@ -3,13 +3,14 @@
 The tables are `shapes.loft` sections in metres. Only the left side is written down.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...rigs import rotations as rot
-from ...rigs import smpl
+from ...rigs import hands, smpl
 from ...rigs.arrays import FloatArray
+from ...rigs.skeleton import Skeleton
 from .surfaces import Surface, ball, loft
 
 # z, then the extent in x and in y.
@@ -113,21 +114,11 @@ _PALM = (
     (0.790, -0.034, 0.054, 1.404, 1.437),
     (0.803, -0.031, 0.051, 1.407, 1.434),
 )
-_FINGERS = (
-    (0.799, -0.030, 0.050, 1.408, 1.433),
-    (0.810, -0.033, 0.053, 1.405, 1.435),
-    (0.850, -0.031, 0.049, 1.402, 1.428),
-    (0.878, -0.026, 0.038, 1.395, 1.416),
-    (0.892, -0.014, 0.018, 1.393, 1.406),
-)
-# Along its own length, from its base.
-_THUMB = (
-    (-0.008, -0.012, 0.012, -0.011, 0.011),
-    (0.015, -0.019, 0.019, -0.016, 0.016),
-    (0.048, -0.011, 0.013, -0.011, 0.011),
-    (0.074, -0.009, 0.013, -0.009, 0.009),
-    (0.083, -0.004, 0.008, -0.005, 0.005),
-)
+# The fingers' angles at rest, in degrees, as in a hand track.
+_HAND = np.radians([(-38, 22, 8, 6), *((spread, 5, 8, 6) for spread in (-3, -1, 1, 4))])
+# Half of each digit's thickness at its joints and at its tip, in the default finger's.
+_TAPERS = np.array([(1.6, 1.2, 1.1, 0.95), *[(1.05, 1.0, 0.92, 0.82)] * 3, (0.98, 0.9, 0.84, 0.76)])
+_DIGIT_SIDES, _BODY = 10, len(smpl.NAMES)
 _BALL_RADII = {
     "left_hip": 0.066,
     "left_knee": 0.047,
@@ -138,12 +129,31 @@ _BALL_RADII = {
 }
 
 
+def _with_fingers() -> tuple[Skeleton, dict[str, FloatArray]]:
+    names, parents, at = [*smpl.NAMES], [*smpl.PARENTS], [*smpl.SKELETON.rest_positions]
+    tips = {name: np.array(tip) for name, tip in smpl.TIPS.items()}
+    for side, wrist in enumerate(smpl.WRISTS):
+        points = at[wrist] + hands.joint_positions(_HAND) @ hands.MIRRORS[side]
+        for digit, bone in np.ndindex(hands.LENGTHS.shape):
+            parents.append(len(names) - 1 if bone else smpl.HANDS[side] if digit else wrist)
+            names.append(f"{hands.SIDES[side]}_{hands.DIGITS[digit]}{bone + 1}")
+            at.append(points[digit, bone])
+            tips[names[-1]] = points[digit, bone + 1] - at[-1]
+    offsets = np.vstack([smpl.SKELETON.offsets, (np.array(at) - np.array(at)[parents])[_BODY:]])
+    return Skeleton(tuple(names), tuple(parents), offsets), tips
+
+
+# SMPL's joints and then the fingers', named as SMPL-X's are; and where the outermost bones end.
+SKELETON, TIPS = _with_fingers()
+_OPPOSITE = [*smpl.OPPOSITE, *np.roll(range(_BODY, len(SKELETON)), hands.LENGTHS.size)]
+
+
 @dataclass(frozen=True, eq=False)
 class Part:
     """One piece of the body.
 
     Attributes:
-        weights: How much each vertex follows each joint, shape (vertices, joints).
+        weights: How much each vertex follows each of `SKELETON`, shape (vertices, joints).
         accent: Whether it takes the joints' material instead of the shell's.
     """
 
@@ -156,7 +166,7 @@ def parts() -> list[Part]:
     left = _left_side()
     flip = np.diag([-1.0, 1.0, 1.0])
     right = [
-        Part(part.surface.transformed(flip), part.weights[:, smpl.OPPOSITE], part.accent)
+        Part(part.surface.transformed(flip), part.weights[:, _OPPOSITE], part.accent)
         for part in left
     ]
     return [*_trunk(), *left, *right]
@@ -176,9 +186,6 @@ def _trunk() -> list[Part]:
 
 def _left_side() -> list[Part]:
     rest = dict(zip(smpl.NAMES, smpl.SKELETON.rest_positions, strict=True))
-    thumb = loft("X", _THUMB).transformed(
-        rot.about("Z", np.radians(-38)) @ rot.about("Y", np.radians(20)), (0.742, -0.008, 1.416)
-    )
     return [
         *(_rigid(ball(rest[name], size), name, accent=True) for name, size in _BALL_RADII.items()),
         _rigid(ball((0.030, -0.0885, 1.650), (0.0115, 0.008, 0.008)), "head", accent=True),
@@ -191,10 +198,20 @@ def _left_side() -> list[Part]:
         _rigid(loft("X", _UPPER_ARM), "left_shoulder"),
         _rigid(loft("X", _FOREARM), "left_elbow"),
         _rigid(loft("X", _PALM, 2.6), "left_wrist"),
-        _rigid(thumb, "left_wrist"),
-        _rigid(ball(rest["left_hand"], (0.012, 0.039, 0.012)), "left_hand", accent=True),
-        _rigid(loft("X", _FINGERS, 2.6), "left_hand"),
+        _rigid(ball(rest["left_hand"], (0.010, 0.039, 0.010)), "left_hand", accent=True),
+        *_digits(rest["left_wrist"]),
     ]
+
+
+def _digits(wrist: FloatArray) -> Iterator[Part]:
+    starts, axes = wrist + hands.joint_positions(_HAND), hands.bone_axes(_HAND)
+    for digit, bone in np.ndindex(hands.LENGTHS.shape):
+        name, length = f"left_{hands.DIGITS[digit]}{bone + 1}", hands.LENGTHS[digit, bone]
+        near, far = hands.RADIUS * _TAPERS[digit, bone : bone + 2]
+        stations = ((0.0, 0.8 * near), (0.004, near), (length - 0.005, far), (length, 0.7 * far))
+        shell = loft("X", [(x, -r, r, -r, r) for x, r in stations], 2.3, _DIGIT_SIDES)
+        yield _rigid(shell.transformed(axes[digit, bone], starts[digit, bone]), name)
+        yield _rigid(ball(starts[digit, bone], 0.9 * near, _DIGIT_SIDES), name, accent=True)
 
 
 def _soled(surface: Surface) -> Surface:
@@ -207,9 +224,9 @@ def _rigid(surface: Surface, joint: str, accent: bool = False) -> Part:
 
 def _bending(surface: Surface, heights: dict[str, float], accent: bool = False) -> Part:
     """A part that follows each joint fully at the given height, and blends in between."""
-    weights = np.zeros((len(surface.vertices), len(smpl.NAMES)))
+    weights = np.zeros((len(surface.vertices), len(SKELETON)))
     for joint, share in zip(heights, np.eye(len(heights)), strict=True):
-        weights[:, smpl.NAMES.index(joint)] = np.interp(
+        weights[:, SKELETON.index(joint)] = np.interp(
             surface.vertices[:, 2], list(heights.values()), share
         )
     return Part(surface, weights, accent)

@@ -25,7 +25,7 @@ class Surface:
         return replace(moved, quads=self.quads[:, ::-1], triangles=self.triangles[:, ::-1])
 
 
-def loft(axis: str, sections: ArrayLike, squareness: float = 2.0) -> Surface:
+def loft(axis: str, sections: ArrayLike, squareness: float = 2.0, sides: int = _SIDES) -> Surface:
     """A body along ``axis`` that follows a few cross-sections and is rounded off at both ends.
 
     Args:
@@ -37,13 +37,15 @@ def loft(axis: str, sections: ArrayLike, squareness: float = 2.0) -> Surface:
     profile = np.vstack([_closed(rows[0]), rows, _closed(rows[-1])])
     for _ in range(2):
         profile = _cut_corners(profile)
-    return _skin(axis, profile, squareness)
+    return _skin(axis, profile, squareness, sides)
 
 
-def ball(centre: ArrayLike, radii: ArrayLike) -> Surface:
-    angles = np.linspace(0, np.pi, 13)
+def ball(centre: ArrayLike, radii: ArrayLike, sides: int = _SIDES) -> Surface:
+    angles = np.linspace(0, np.pi, sides // 2 + 1)
     width = np.sin(angles)
-    sphere = _skin("Z", np.stack([-np.cos(angles), -width, width, -width, width], axis=1), 2.0)
+    sphere = _skin(
+        "Z", np.stack([-np.cos(angles), -width, width, -width, width], axis=1), 2.0, sides
+    )
     return sphere.transformed(np.eye(3) * np.asarray(radii, dtype=float), centre)
 
 
@@ -59,20 +61,20 @@ def _cut_corners(line: FloatArray) -> FloatArray:
     return np.vstack([line[0], cuts[1:-1], line[-1]])
 
 
-def _skin(axis: str, profile: FloatArray, squareness: float) -> Surface:
+def _skin(axis: str, profile: FloatArray, squareness: float, sides: int) -> Surface:
     """Rings around ``profile``, whose first and last rows are single points."""
-    angles = np.arange(_SIDES) * 2 * np.pi / _SIDES
+    angles = np.arange(sides) * 2 * np.pi / sides
     circle = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     outline = circle / np.linalg.norm(circle, ord=squareness, axis=1, keepdims=True)
     low, high = profile[:, None, [1, 3]], profile[:, None, [2, 4]]
     across = low + (high - low) * (outline + 1) / 2
-    rings = np.dstack([across, np.repeat(profile[:, :1], _SIDES, axis=1)])
+    rings = np.dstack([across, np.repeat(profile[:, :1], sides, axis=1)])
     vertices = np.vstack([rings[1:-1].reshape(-1, 3), rings[0, 0], rings[-1, 0]])
 
-    here = np.arange(len(vertices) - 2).reshape(-1, _SIDES)
+    here = np.arange(len(vertices) - 2).reshape(-1, sides)
     beside = np.roll(here, -1, axis=1)
     quads = np.stack([here[:-1], beside[:-1], beside[1:], here[1:]], axis=-1).reshape(-1, 4)
-    bottom, top = np.full(_SIDES, len(vertices) - 2), np.full(_SIDES, len(vertices) - 1)
+    bottom, top = np.full(sides, len(vertices) - 2), np.full(sides, len(vertices) - 1)
     fans = np.hstack([[bottom, beside[0], here[0]], [top, here[-1], beside[-1]]]).T
     columns = ["XYZ".index(name) for name in "XYZ".replace(axis, "") + axis]
     return Surface(vertices, quads, fans).transformed(np.eye(3)[:, columns])

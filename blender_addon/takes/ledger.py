@@ -15,6 +15,7 @@ from bpy.types import Action, FCurve
 from numpy.typing import NDArray
 
 from ..blender import keyframes
+from ..blender.curves import channel_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,7 @@ class Ledger:
         borrowed: The animator's keys that had to be changed. A row has a key's frame and its
             value now, and then its own value, interpolation and two handle types.
         passages: Where the generated keys are not in-betweens, but a whole take's.
+        fingers: The bones that pose the fingers, if a take has keyed those.
     """
 
     generated: dict[str, NDArray[Any]] = field(default_factory=dict)
@@ -85,6 +87,10 @@ class Ledger:
     borrowed: dict[str, list[list[float]]] = field(default_factory=dict)
     gaps: list[FilledGap] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
+    fingers: list[str] = field(default_factory=list)
+
+    def is_finger(self, curve: FCurve) -> bool:
+        return (channel_of(curve) or ("",))[0] in self.fingers
 
     def overlapping(self, first: float, last: float) -> list[Passage]:
         return [each for each in self.passages if each.first <= last and each.last >= first]
@@ -117,6 +123,7 @@ def load_ledger(action: Action | None) -> Ledger:
         data["borrowed"],
         [FilledGap(_end(*start), _end(*end), digest) for start, end, digest in data["gaps"]],
         [Passage(*each) for each in data.get("passages", ())],
+        data.get("fingers", []),
     )
 
 
@@ -135,6 +142,7 @@ def store_ledger(action: Action, curves: list[FCurve], ledger: Ledger) -> None:
             "borrowed": ledger.borrowed,
             "gaps": [[_listed(gap.start), _listed(gap.end), gap.digest] for gap in ledger.gaps],
             "passages": [astuple(each) for each in ledger.passages],
+            "fingers": ledger.fingers,
         }
     )
 

@@ -1,5 +1,6 @@
 """Whose each key is: hand edited generated keys to the animator, and take the others away."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,25 @@ _RETIMED = 3
 def claim_edits(rig: Object, ledger: Ledger) -> FloatArray:
     """Make ordinary keys of each pose in which the animator changed or moved a generated key.
 
-    They saw the whole pose when they did, so all of it becomes theirs.
+    They saw the whole pose when they did, so all of it becomes theirs. The body's pose and the
+    fingers' count apart.
 
     Returns:
-        The frames on which a generated key is no longer as it was written.
+        The frames on which a generated key of the body is no longer as it was written.
     """
-    curves = own_curves(rig)
+    body, fingers = _body_and_fingers(rig, ledger)
+    _claim_edits(fingers, replace(ledger, gaps=[]))
+    return _claim_edits(body, ledger)
+
+
+def _body_and_fingers(rig: Object, ledger: Ledger) -> tuple[list[FCurve], list[FCurve]]:
+    found: tuple[list[FCurve], list[FCurve]] = [], []
+    for curve in own_curves(rig):
+        found[ledger.is_finger(curve)].append(curve)
+    return found
+
+
+def _claim_edits(curves: list[FCurve], ledger: Ledger) -> FloatArray:
     changed, moved, retimed, lost = ([np.empty(0)] for _ in range(4))
     for curve in curves:
         if (written := ledger.generated.get(name_of(curve))) is None:
@@ -125,9 +139,11 @@ def _row_of(rows: list[list[float]], frame: float, value: float | None) -> list[
 
 def claim_rekeyed(rig: Object) -> None:
     """Claim the poses that were keyed unchanged, before keying another one deselects them."""
-    curves = own_curves(rig)
-    if len(frames := _rekeyed(curves)):
-        _claim(curves, load_ledger(action_of(rig)), frames)
+    if len(_rekeyed(own_curves(rig))):
+        body, fingers = _body_and_fingers(rig, ledger := load_ledger(action_of(rig)))
+        for curves, known in ((body, ledger), (fingers, Ledger())):
+            if len(frames := _rekeyed(curves)):
+                _claim(curves, known, frames)
 
 
 def _rekeyed(curves: list[FCurve]) -> FloatArray:

@@ -13,7 +13,7 @@ from typing import Any, cast
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ..blender.curves import action_of, assign, slot_of, switch_to
+from ..blender.curves import action_of, assign, channel_of, curves_in, slot_of, switch_to
 from ..blender.overrides import try_remove
 from ..blender.pose import Values, constraints_of, read_values, write_values
 from ..properties.group import other_parts
@@ -112,6 +112,8 @@ def follow(rig: Object) -> None:
         return
     if left is None:
         keep_own(rig)
+    elif settings.own_rest:
+        _rest_unkeyed(rig, left, Rest(**json.loads(settings.own_rest)))
     if settings.fallen and take not in (settings.fallen, settings.fallen.bodydouble.previous):
         settings.fallen = None
     for part in take.bodydouble.props:
@@ -119,6 +121,14 @@ def follow(rig: Object) -> None:
             if not plays_a_take(part.object):
                 keep_own(part.object)
             assign(part.object, part.action, part.slot)
+
+
+def _rest_unkeyed(rig: Object, left: Action, own: Rest) -> None:
+    """Bones that only the take that was left has keys on would stay as that had them last."""
+    for bone, name in filter(None, {*map(channel_of, curves_in(left))}):
+        if bone in rig.pose.bones and name in own.bones.get(bone, ()):
+            setattr(rig.pose.bones[bone], name, own.bones[bone][name])
+    rig.update_tag(refresh={"TIME"})
 
 
 def play(rig: Object, action: Action | None, slot: str = "") -> None:

@@ -22,6 +22,7 @@ TIMED = {
     "looks": ("object", ("frame_start", "frame_end")),
     "pushes": ("empty", ("frame",)),
     "limps": ("frame_start", ("frame_start", "frame_end")),
+    "hand_shapes": ("shape", ("frame_start", "frame_end")),
     "assists": ("frame_start", ("frame_start", "frame_end")),
 }
 

@@ -13,7 +13,7 @@ from ..properties.markers import OWN_EMPTY, add_empty, markers
 
 _SHOT = (
     *("beats", "targets", "paths", "props", "pushes", "assists", "inbetween", "guided"),
-    *("looks", "lock", "limps"),
+    *("looks", "lock", "limps", "hand_shapes", "use_fingers"),
     *("seed", "engine", "control", "physics", "gravity", "strength", "use_auto_mass", "mass"),
     *("use_range", "frame_start", "frame_end", "guidance", "simulator", "tracker", "body"),
 )
@@ -38,7 +38,8 @@ def remembered(take: Action | None) -> dict[str, Any] | None:
         return None
     shot: dict[str, Any] = json.loads(take.bodydouble.shot)
     # A take from before there were such lists was made with nothing in them.
-    return {**shot, "settings": {"looks": [], "limps": [], **shot["settings"]}}
+    added = {"looks": [], "limps": [], "hand_shapes": [], "use_fingers": True}
+    return {**shot, "settings": added | shot["settings"]}
 
 
 def with_seed(shot: Any, seed: int) -> dict[str, Any]:
@@ -67,7 +68,7 @@ def recall(context: Context, rig: Object, shot: dict[str, Any]) -> list[str]:
         if not action_of(item) and not item.library:
             write_values(item, saved["values"])
     _fill(rig.bodydouble, shot["settings"], found)
-    for kind in ("beat", "target", "path", "prop", "push", "assist", "look", "limp"):
+    for kind in ("beat", "target", "path", "prop", "push", "assist", "look", "limp", "hand_shape"):
         setattr(rig.bodydouble, f"active_{kind}", 0)
     return [name for name in shot["objects"] if name not in found]
 

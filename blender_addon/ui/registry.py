@@ -11,6 +11,7 @@ from . import (
     fields,
     goals,
     group,
+    hands,
     inbetweens,
     jumps,
     limp,
@@ -32,7 +33,20 @@ from . import (
 # Panels appear in the order in which they are registered.
 _MODULES = (
     *(main, bone_map, body, body_model, goals, group, beats, actions, fields, targets, paths),
-    *(looks, lock, inbetweens, props, physics, limp, live, take_buttons, takes, teaching, timeline),
+    *(
+        looks,
+        hands,
+        lock,
+        inbetweens,
+        props,
+        physics,
+        limp,
+        live,
+        take_buttons,
+        takes,
+        teaching,
+        timeline,
+    ),
     jumps,
 )
 CLASSES = tuple(

@@ -145,7 +145,9 @@ def _chains(armature: Armature, wrist: int, excluded: Collection[str]) -> Iterat
         return not (name & _OTHERS or is_end) and bool(armature.moved_skin[joint] or not has_skin)
 
     def lines(joint: int) -> list[list[int]]:
-        below = [line for child in filter(counts, skeleton.children(joint)) for line in lines(child)]
+        below = [
+            line for child in filter(counts, skeleton.children(joint)) for line in lines(child)
+        ]
         if joint == wrist or skeleton.names[joint] in excluded:
             return below
         long = [line for line in below if len(line) > 1]
