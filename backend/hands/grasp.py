@@ -11,14 +11,18 @@ from ...rigs import hands
 from ...rigs.arrays import FloatArray
 
 _STEPS = 60
+# Where the thumb starts and where it would end: opposite the fingers, or else, if the prop is too
+# wide for that, beside them.
+_OPPOSED = np.radians([(-20, 85, 0, 0), (-5, 35, 20, 25)])
+_BESIDE = np.radians([(-40, 5, 0, 0), (-20, 50, 20, 25)])
 # Where along each bone a touch is looked for.
 _PADS = np.array([0.5, 1.0])[:, None]
 
 
-def closed_round(
-    distance: Callable[[FloatArray], FloatArray], opened: FloatArray, closed: FloatArray
-) -> FloatArray:
-    """The angles, between those two shapes, at which the default hand lies on a surface.
+def grasp(
+    distance: Callable[[FloatArray], FloatArray], flat: FloatArray, fist: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The default hand's angles as it comes to a surface, and as it lies on that.
 
     Args:
         distance: From points in the hand's own axes to the surface. It is negative inside.
@@ -29,6 +33,10 @@ def closed_round(
         pads = joints[:, :-1, None] + _PADS * np.diff(joints, axis=1)[:, :, None]
         return np.asarray(distance(pads).min(axis=-1) - hands.RADIUS)
 
+    opened, closed = flat.copy(), fist.copy()
+    opened[0], closed[0] = _OPPOSED
+    if gaps(opened)[0, 1:].min() < -hands.RADIUS / 2:
+        opened[0], closed[0] = _BESIDE
     shares = np.zeros((len(hands.DIGITS), 3))
     # A bone that starts in the prop, as under a palm that is pressed on, may stay that deep.
     least, is_free = np.minimum(gaps(opened), 0) - 1e-4, np.ones(shares.shape, bool)
@@ -42,7 +50,7 @@ def closed_round(
         # A bone that touches stops its own joint and those nearer to the wrist.
         is_free &= ~np.logical_or.accumulate(touches[:, ::-1], axis=1)[:, ::-1]
         shares = np.where(touches.any(axis=1, keepdims=True), shares, trial)
-    return shaped(shares)
+    return opened, shaped(shares)
 
 
 def distance_to(prop: Prop, points: FloatArray) -> FloatArray:

@@ -15,15 +15,13 @@ from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion
 from ..script.attempts import Acted
 from .choosing import OPEN_SECONDS, chosen_shapes
-from .grasp import closed_round, distance_to
+from .grasp import distance_to, grasp
 from .model import HandModel, load_model
 
 # Of the life of a hand at rest, one that has a shape keeps this share.
 _TENSE_SWAY = 0.25
 # A shape that lasts less than a second is made and left sooner, by this factor at the most.
 _HASTIEST = 0.4
-# Round a prop, the thumb swings out from the palm and comes back on its far side. In radians.
-_THUMB_OUT, _THUMB_IN = np.radians([(-45, 10, 0, 0), (5, 60, 30, 40)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +90,12 @@ def _held(
         world = points @ axes.T + motion.positions[at, joint]
         return distance_to(prop, (world - poses.positions[at]) @ poses.rotations[at]) / size
 
-    opened, closed = (np.array(model.shapes[name]) for name in ("open", "fist"))
-    opened[0], closed[0] = _THUMB_OUT, _THUMB_IN
+    opened, closed = grasp(distance, model.shapes["open"], model.shapes["fist"])
     brief, change = round(OPEN_SECONDS * shot.fps), round(0.15 * shot.fps)
     yield _Span(hand, (first - brief, last + brief), opened, 0)
     is_held_before, is_held_after = first <= shot.frames[0], last >= shot.frames[1]
     on = first + change * (not is_held_before), last - change * (not is_held_after)
-    yield _Span(hand, (on[0], max(on)), closed_round(distance, opened, closed), 0, _HASTIEST)
+    yield _Span(hand, (on[0], max(on)), closed, 0, _HASTIEST)
 
 
 def _blend_in(

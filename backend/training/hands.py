@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.optimize import least_squares
 
 from ...rigs import hands
 from ...rigs import rotations as rot
@@ -63,8 +64,23 @@ def learn(tracks: Sequence[FloatArray]) -> HandModel:
         shapes[name] = np.median(_some(means, f"a {name} hand"), axis=0)
     # Captured pinches are mostly grips whose tips happen to meet, so the idle fingers let go.
     shapes["pinch"][2:] = (shapes["pinch"][2:] + 2 * shapes["relaxed"][2:]) / 3
+    shapes["fist"], shapes["point"] = _tucked(shapes["fist"], [1, 2]), _tucked(shapes["point"], [2])
     lags, seconds = np.stack([_timing(tracks, way) for way in (-1, 1)], axis=1)
     return HandModel(shapes, lags, seconds, *_life(tracks, shapes["relaxed"]))
+
+
+def _tucked(shape: FloatArray, fingers: list[int]) -> FloatArray:
+    """With the thumb's tip on those fingers' middle bones. Its angles alone would not put it there,
+    since the captured thumb is built otherwise than the default one.
+    """
+    middles = hands.joint_positions(shape)[fingers, 1:3].mean(axis=1)
+    goal = (middles + 2 * hands.RADIUS * hands.bone_axes(shape)[fingers, 1, :, 2]).mean(axis=0)
+
+    def misses(thumb: FloatArray) -> FloatArray:
+        tip = hands.joint_positions(np.vstack([thumb, shape[1:]]))[0, -1]
+        return np.r_[tip - goal, 0.005 * (thumb - shape[0])]
+
+    return np.vstack([least_squares(misses, shape[0]).x, shape[1:]])
 
 
 def _tracks_in(path: Path) -> Iterator[FloatArray]:

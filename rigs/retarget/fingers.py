@@ -18,8 +18,9 @@ _OTHERS = {*HELPERS, "twist", "weapon", "prop", "item", "attach", "sleeve", "cuf
 _BENDS = {1: [(0.5, 0.2)], 2: [(0, 0), (1, 0.5)], 3: [(0, 0), (1, 0), (1, 1)]}
 # Which of the track's fingers each of a rig's stands for, by how many it has.
 _STANDS_FOR = {1: [[1, 2, 3, 4]], 2: [[1], [2, 3, 4]], 3: [[1], [2], [3, 4]]}
-# In metres on the default hand: the thumb minds the index finger's tip from this far, fully there.
-_NEAR, _TOUCHING = 0.045, 0.025
+# In metres on the default hand: the thumb minds a finger from this far, and fully there.
+_NEAR, _TOUCHING = 0.04, 0.025
+_INDEX = hands.LENGTHS[1].sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +54,16 @@ class Digit:
         bends = angles[:, 2:] @ np.transpose(_BENDS[len(self.bones)])
         return hands.bone_axes(angles, self.roll)[:, :1] @ rot.about("Y", bends)
 
+    @cached_property
+    def lengths(self) -> FloatArray:
+        return np.asarray(np.linalg.norm(np.diff(self.points, axis=0), axis=1))
+
+    def joints(self, angles: FloatArray) -> FloatArray:
+        """With its tip, shape (frames, bones + 1, 3)."""
+        return hands.chained(self.points[0], self.lengths, self.axes(angles))
+
     def tip(self, angles: FloatArray) -> FloatArray:
-        lengths = np.linalg.norm(np.diff(self.points, axis=0), axis=1)
-        return hands.chained(self.points[0], lengths, self.axes(angles))[:, -1]
+        return self.joints(angles)[:, -1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +85,7 @@ class Hand:
         """
         angles = [track[:, digit.stands_for].mean(axis=1) for digit in self.digits]
         if len(angles) > 1 and self.digits[0].stands_for == [0]:
-            angles[0] = self._meeting(track, angles[0], angles[1])
+            angles[0] = self._meeting(track, angles)
         turns = {}
         for digit, own in zip(self.digits, angles, strict=True):
             whole = self.axes @ digit.axes(own) @ rot.inverse(self.axes @ digit.rest)
@@ -85,14 +93,18 @@ class Hand:
             turns |= dict(zip(digit.bones, whole.swapaxes(0, 1), strict=True))
         return turns
 
-    def _meeting(self, track: FloatArray, angles: FloatArray, pointer: FloatArray) -> FloatArray:
-        """The thumb's angles with which it meets the index finger where the default hand's does."""
-        thumb, index = self.digits[:2]
-        gaps = -np.diff(hands.joint_positions(track)[:, :2, -1], axis=1)[:, 0]
-        share = smoothstep((_NEAR - np.linalg.norm(gaps, axis=1)) / (_NEAR - _TOUCHING))
-        size = np.linalg.norm(np.diff(index.points, axis=0), axis=1).sum() / hands.LENGTHS[1].sum()
-        near, step = share > 0, 1e-3
-        goals, moved = index.tip(pointer[near]) + size * gaps[near], angles[near]
+    def _meeting(self, track: FloatArray, own: list[FloatArray]) -> FloatArray:
+        """The thumb's angles with which it touches the fingers where the default hand's does."""
+        thumb, angles, step = self.digits[0], own[0], 1e-3
+        # The outer ends of the first two fingers, on the default hand and on this one.
+        usual, pair = hands.joint_positions(track), [1, min(2, len(own) - 1)]
+        gaps = usual[:, :1, -1] - usual[:, 1:3, -2:].reshape(-1, 4, 3)
+        ends = np.hstack([self.digits[i].joints(own[i])[:, -2:] for i in pair])
+        away, size = np.linalg.norm(gaps, axis=-1), self.digits[1].lengths.sum() / _INDEX
+        share = smoothstep((_NEAR - away.min(axis=1)) / (_NEAR - _TOUCHING))
+        near, weights = share > 0, (away[..., None] + 1e-3) ** -6
+        goals = ((ends + size * gaps) * weights).sum(axis=1)[near] / weights.sum(axis=1)[near]
+        moved = angles[near]
         # Damped least squares, so that a thumb that is too short only leans towards its goal.
         for _ in range(4 * near.any()):
             tips = thumb.tip(moved)
@@ -101,7 +113,7 @@ class Hand:
             moved = moved + np.linalg.solve(normal, slopes @ (goals - tips)[..., None])[..., 0]
             moved[:, 2:] = np.maximum(moved[:, 2:], np.minimum(angles[near, 2:], 0))
         result = angles.copy()
-        result[near] += share[near, None] * np.clip(moved - angles[near], -0.6, 0.6)
+        result[near] += share[near, None] * np.clip(moved - angles[near], -0.7, 0.7)
         return result
 
 
