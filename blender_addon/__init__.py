@@ -9,7 +9,7 @@ from . import preferences, prompting, session
 from .properties import registry
 from .properties.group import group_of
 from .properties.overrides import make_editable
-from .properties.scene import character_of
+from .properties.scene import character_of, follow_active
 from .properties.take import guard_pointers
 from .rigging import properties as rig_properties
 from .takes.ownership import claim_rekeyed
@@ -34,7 +34,20 @@ def _before_load(*_: object) -> None:
     session.forget()
 
 
+def _on_active() -> None:
+    follow_active(bpy.context.scene, bpy.context.view_layer.objects.active)
+    session.redraw()
+
+
+def _watch_active() -> None:
+    """Only a window sends these messages, so a script keeps the character that it has set."""
+    bpy.msgbus.clear_by_owner(_PARTS)
+    key: Any = (bpy.types.LayerObjects, "active")
+    bpy.msgbus.subscribe_rna(key=key, owner=_PARTS, args=(), notify=_on_active)
+
+
 def _after_load(*_: object) -> None:
+    _watch_active()
     for action in bpy.data.actions:
         if action.is_property_set("bodydouble"):
             guard_pointers(action)
@@ -80,11 +93,13 @@ def register() -> None:
         part.register()
     for event, handler in _HANDLERS:
         event.append(handlers.persistent(handler))
+    _watch_active()
 
 
 def unregister() -> None:
     prompting.shut_down()
     session.shut_down()
+    bpy.msgbus.clear_by_owner(_PARTS)
     for event, handler in _HANDLERS:
         event.remove(handler)
     for part in reversed(_PARTS):

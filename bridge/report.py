@@ -109,6 +109,7 @@ class Span:
         rise: Of a flight that has the wrong height for its time, how far free fall would take the
             centre of mass above the line from take-off to landing, in metres.
         arc: How far above that line the plan has it, at even steps from one to the other.
+        lacks: Of a range that is too short, how many more frames it needs.
     """
 
     frames: tuple[int, int]
@@ -116,6 +117,7 @@ class Span:
     text: str
     rise: float = 0.0
     arc: tuple[float, ...] = ()
+    lacks: int = 0
 
     @property
     def sentence(self) -> str:
@@ -186,8 +188,11 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """The report in JSON's own types, even where it was built from numpy's."""
         data = _plain(asdict(self))
-        for span in (each for each in data["spans"] if not each["arc"]):
-            del span["rise"], span["arc"]
+        for span in data["spans"]:
+            if not span["arc"]:
+                del span["rise"], span["arc"]
+            if not span["lacks"]:
+                del span["lacks"]
         return data
 
     @classmethod

@@ -14,6 +14,8 @@ from .shot import Shot
 
 # For the default character, in m/s and m/s^2: a fast run, and how hard it can speed up or stop.
 _FASTEST, _HARDEST = 6.0, 6.0
+# A jog, and the seconds that setting off and stopping add.
+_EASY, _SETTING_OFF = 2.0, 1.0
 # How far over the ground the pelvis can be from each joint, in metres.
 _SLACK = {"pelvis": 0.0, "head": 0.5, "wrist": 0.9, "foot": 0.8}
 # How long before its beat a brief action may start to wind up.
@@ -45,7 +47,7 @@ def timing_warnings(shot: Shot) -> tuple[Span, ...]:
                 "Allow more frames, or bring them closer."
             )
             frames = max(first, shot.frames[0]), min(last, shot.frames[1])
-            spans.append(Span(frames, "timing", text))
+            spans.append(Span(frames, "timing", text, lacks=_lacks(shot, distance, last - first)))
     ranges = [(each.frames, each.speed, "A velocity") for each in shot.velocities]
     for path in shot.paths:
         if path.joint == "pelvis" and path.frames[1] > path.frames[0]:
@@ -75,8 +77,14 @@ def brief_beats(shot: Shot, least_seconds: Mapping[str, float]) -> tuple[Span, .
                 f"The beat {shown(beat.text)} is too short to show its action, even in a hurry. "
                 f"Give it at least {needed} frames."
             )
-            spans.append(Span(beat.frames, "timing", text))
+            spans.append(Span(beat.frames, "timing", text, lacks=needed - (last - first + 1)))
     return tuple(spans)
+
+
+def _lacks(shot: Shot, distance: float, frames: int) -> int:
+    """How many more frames would let the character cover the distance at ease, from a stand."""
+    seconds = distance / (_EASY * smpl.size(shot.character) ** 0.5) + _SETTING_OFF
+    return max(math.ceil(seconds * shot.fps) - frames, 1)
 
 
 def _places(shot: Shot) -> Iterator[tuple[int, FloatArray, float, str]]:

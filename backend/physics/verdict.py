@@ -157,13 +157,13 @@ def _describe_fall(take: Trajectory, span: slice) -> str:
 
 def _describe_assist(assist: FloatArray) -> str:
     return (
-        "The plan has too little support here, so an outside force helped with up to "
-        f"{assist.max():.0%} of the body's weight."
+        "The character cannot keep its balance here, so an outside force held it up, with up to "
+        f"{assist.max():.0%} of its weight."
     )
 
 
 def _describe_straying(errors: FloatArray) -> str:
     return (
-        f"The body strays up to {errors.max() * 100:.0f} cm from the plan, which has too little "
-        "support here or needs more strength or balance than the body has."
+        f"The body strays up to {errors.max() * 100:.0f} cm from the motion that was asked for, "
+        "which needs more strength or balance than it has."
     )

@@ -57,12 +57,12 @@ def _judged(shot: Shot, motion: Motion, beat: Beat, parts: Sequence[Acted]) -> S
         parts = [each for each in parts if np.ptp(each.frames) >= _SHORTEST_PART * shot.fps]
     if not parts:
         return None
-    if needed := min(each.attempt.needed for each in parts):
+    if needed := math.ceil(min(each.attempt.needed for each in parts) * shot.fps / FPS):
         text = (
             f"The beat ends before {action} has been acted, even in a hurry. From the pose that "
-            f"it starts in, it needs at least {math.ceil(needed * shot.fps / FPS)} frames."
+            f"it starts in, it needs at least {needed} frames."
         )
-        return Span(beat.frames, "timing", text)
+        return Span(beat.frames, "timing", text, lacks=max(needed - (last - first + 1), 1))
     if parts[0].attempt.performance.kind == "travel":
         cause = None if beat.is_layer else _stalled(shot, motion, beat, parts[0].attempt)
     elif any(_is_shown(shot, motion, each, beat.size) for each in parts):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, PointerProperty
 from bpy.types import Object, PropertyGroup, Scene
 
 from ..blender.scene import in_scene
@@ -12,6 +12,8 @@ from .teaching import BodyDoubleTeaching
 
 # A custom property on the objects that make up a ghost.
 GHOST = "bodydouble_ghost"
+# An armature with fewer bones is a door or a crane, and no humanoid.
+_FEWEST_BONES = 15
 
 
 def is_character(settings: Any, candidate: Object) -> bool:
@@ -37,6 +39,15 @@ class BodyDoubleScene(PropertyGroup):
         poll=is_character,
         update=lambda settings, _context: make_editable(settings.character),
     )
+    job: EnumProperty(
+        name="Job",
+        items=[
+            ("generate", "Text", "Block a shot in words", 0),
+            ("inbetween", "Poses", "Fill the gaps between the poses that you have keyed", 1),
+            ("bake_physics", "Physics", "Have a simulated body perform any animation", 2),
+        ],
+        options=set(),
+    )
     group: CollectionProperty(type=BodyDoubleMember)
     active_member: IntProperty(
         name="Character to Edit", get=_picked_member, set=_pick_member, options=set()
@@ -59,3 +70,12 @@ class BodyDoubleScene(PropertyGroup):
 def character_of(scene: Scene) -> Object | None:
     rig = scene.bodydouble.character
     return rig if in_scene(rig, scene) else None
+
+
+def follow_active(scene: Scene, active: Object | None) -> None:
+    """Edit the character that has just been clicked, by its armature or by its mesh."""
+    rig = active and (active if active.type == "ARMATURE" else active.find_armature())
+    settings = scene.bodydouble
+    is_humanoid = rig and len(rig.data.bones) >= _FEWEST_BONES
+    if is_humanoid and rig != settings.character and is_character(settings, rig):
+        settings.character = rig

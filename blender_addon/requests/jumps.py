@@ -2,28 +2,21 @@
 
 from dataclasses import replace
 
-import bpy
 import numpy as np
 from bpy.types import Action, FCurve, Object, Scene
 
-from ...bridge.engines import NO_ENGINE
 from ...bridge.report import Span
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray
 from ...rigs.errors import InputError
 from ..blender import keyframes
-from ..blender.curves import action_of, assign_copy, ensure_curve, remove_curve
+from ..blender.curves import ensure_curve, remove_curve
 from ..blender.scene import scene_fps
 from ..blender.units import in_metres
-from ..properties.take import guard_pointers, is_take, stored_report
 from ..read.shot import reading
 from ..rigging.binding import bind, to_channels, to_motion, world_matrices
-from ..takes.ledger import load_ledger
-from ..takes.names import short_name
-from ..takes.ownership import claim_edits, strip
-from ..takes.playing import demote, follow, play, restorer
 from ..takes.retiming import Retiming
-from ..takes.settings import remembered
+from .key_edits import copied_keys, follow_keys, is_simulation
 
 # The most that a good jump lifts the centre of mass, and the least that is worth the name, in
 # metres at the default size.
@@ -31,44 +24,12 @@ _HIGHEST, _LOWEST = 0.5, 0.1
 _UNMOVED = 1e-6
 
 
-def is_simulation(take: Action) -> bool:
-    """Whether Bake Physics made it."""
-    report = stored_report(take)
-    return report is not None and report.engine == NO_ENGINE
-
-
-def keyed_source(take: Action | None) -> Action | None:
-    """The Action with the keys that a take was made from. A generated take has none."""
-    if take is None or is_simulation(take):
-        return take and take.bodydouble.previous
-    return take if take.bodydouble.has_gaps else None
-
-
 def fix_jump(scene: Scene, rig: Object, take: Action, span: Span) -> str:
     """Leave the rig playing the changed copy, and say what was done. An error changes nothing."""
-    restore, earlier = restorer([rig]), set(bpy.data.actions)
-    try:
-        play(rig, keyed_source(take))
-        guard_pointers(assign_copy(rig, f"{short_name(take).removesuffix(', fixed')}, fixed"))
-        if is_take(action_of(rig)):
-            follow(rig)
-            if not is_simulation(take):
-                claim_edits(rig, ledger := load_ledger(action_of(rig)))
-                strip(rig, ledger)
-            demote(rig)
-        with reading(scene, rig):
-            retiming, rise = _make_ballistic(scene, rig, span, is_simulation(take))
-    except InputError:
-        restore()
-        follow(rig)
-        bpy.data.batch_remove(set(bpy.data.actions) - earlier)
-        raise
-    settings, frames = rig.bodydouble, span.frames[1] - span.frames[0] + retiming.by
-    retiming.with_moves(rig, remembered(take) or {}).move_panel(rig)
-    own_range = settings if is_simulation(take) else settings.inbetween
-    if own_range.use_range and own_range.frame_end >= span.frames[1]:
-        own_range.frame_end += retiming.by
-    settings.fallen = None
+    with copied_keys(rig, take), reading(scene, rig):
+        retiming, rise = _make_ballistic(scene, rig, span, is_simulation(take))
+    follow_keys(rig, take, retiming)
+    frames = span.frames[1] - span.frames[0] + retiming.by
     return f"The jump now takes {frames} frames and rises {rise:.2f} m."
 
 

@@ -14,7 +14,7 @@ from ..properties.scene import character_of
 from ..properties.shot import engine_of, highlighted_beat
 from .beats import add_beat
 from .buttons import Outcome, ShotEditor, edited_shot
-from .widgets import ClosedPanel
+from .widgets import ShotPanel
 
 _TABLE = Path(__file__).parents[2] / "backend" / "script" / "labels" / "actions.csv"
 _SUGGESTIONS, _WORDINGS, _LONGEST = 12, 5, 4
@@ -85,9 +85,14 @@ class BODYDOUBLE_OT_use_action(ShotEditor):
         return {"FINISHED"}
 
 
-class BODYDOUBLE_PT_actions(ClosedPanel):
+class BODYDOUBLE_PT_actions(ShotPanel):
+    """Browse the actions that the model knows"""
+
     bl_label = "Actions"
-    bl_parent_id = "BODYDOUBLE_PT_beats"
+    # A header's panel shows only as a popover.
+    bl_region_type = "HEADER"
+    bl_category = ""
+    bl_ui_units_x = 16
 
     @classmethod
     def poll(cls, context: Context) -> bool:

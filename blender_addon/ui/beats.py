@@ -1,4 +1,4 @@
-"""The Beats and Options panels, and their buttons."""
+"""The beats in the main panel, and their buttons."""
 
 from functools import partial
 from typing import Any
@@ -21,7 +21,7 @@ from ..properties.take import is_take
 from ..requests.redo import request_redo
 from ..takes.settings import is_unchanged, remembered
 from .buttons import Outcome, Placer, ShotEditor, Starter, edited_shot, place_target, remove_entry
-from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_parts, form
+from .widgets import Rows, ShotPanel, draw_list, draw_parts, section
 
 FIRST_BEAT_SECONDS, _NEXT_BEAT_SECONDS = 4, 3
 
@@ -109,27 +109,32 @@ class BODYDOUBLE_UL_beats(Rows):
             row.label(text="", icon="ERROR" if item.is_marked else "INFO")
 
 
-class BODYDOUBLE_PT_beats(WithBeats):
-    bl_label = "Beats"
+def draw_beats(layout: UILayout, context: Context, rig: Object) -> None:
+    if (beat := draw_list(layout, context, "beat", "beats")) is None:
+        return
+    fields, row = context.scene.bodydouble_fields, layout.row(align=True)
+    row.prop(fields, "prompt", text="", placeholder="What does the character do?")
+    if engine_of(rig).reads_text:
+        row.popover("BODYDOUBLE_PT_actions", text="", icon="VIEWZOOM")
+    _draw_reading(layout, context, beat)
+    row = layout.row(align=True)
+    row.prop(beat, "frame_start")
+    row.prop(fields, "end")
+    if more := section(layout, "beat", "Notes, Parts and Task"):
+        _draw_details(more, beat)
+    if len(rig.bodydouble.beats) > 1 and is_take(action_of(rig)):
+        layout.operator("bodydouble.redo_beat", icon="FILE_REFRESH")
 
-    def draw(self, context: Context) -> None:
-        if beat := draw_list(self.layout, context, "beat", "beats"):
-            fields = context.scene.bodydouble_fields
-            self.layout.prop(fields, "prompt", text="", placeholder="What does the character do?")
-            _draw_reading(self.layout, context, beat)
-            row = self.layout.row(align=True)
-            row.prop(beat, "frame_start")
-            row.prop(fields, "end")
-            row = self.layout.row(align=True)
-            for note in ("count", "speed", "size"):
-                row.prop(beat, note)
-            self.layout.prop(beat, "limp")
-            draw_parts(self.layout, beat)
-            if beat.task != "none" or not is_layer(listed_parts(beat.parts)):
-                _draw_task(self.layout, beat)
-                self.layout.operator("bodydouble.add_layer", icon="NLA_PUSHDOWN")
-            if is_take(action_of(character_of(context.scene))):
-                self.layout.operator("bodydouble.redo_beat", icon="FILE_REFRESH")
+
+def _draw_details(layout: UILayout, beat: Any) -> None:
+    row = layout.row(align=True)
+    for note in ("count", "speed", "size"):
+        row.prop(beat, note)
+    layout.prop(beat, "limp")
+    draw_parts(layout, beat)
+    if beat.task != "none" or not is_layer(listed_parts(beat.parts)):
+        _draw_task(layout, beat)
+        layout.operator("bodydouble.add_layer", icon="NLA_PUSHDOWN")
 
 
 def _draw_reading(layout: UILayout, context: Context, beat: Any) -> None:
@@ -153,17 +158,6 @@ def _draw_task(layout: UILayout, beat: Any) -> None:
         row.prop(beat, "prop", text="")
     if beat.task == "strike":
         layout.prop(beat, "joint")
-
-
-class BODYDOUBLE_PT_options(WithBeats, ClosedPanel):
-    bl_label = "Options"
-    bl_order = 1
-
-    def draw(self, context: Context) -> None:
-        shot, column = character_of(context.scene).bodydouble, form(self.layout)
-        if engine_of(shot.id_data).has_control:
-            column.prop(shot, "control")
-        column.prop(context.scene.bodydouble, "show_beats")
 
 
 class BODYDOUBLE_OT_redo_beat(Starter):

@@ -12,7 +12,7 @@ from .widgets import ClosedPanel, form
 
 class BODYDOUBLE_PT_body(ClosedPanel):
     bl_label = "Body"
-    bl_parent_id = "BODYDOUBLE_PT_character"
+    bl_parent_id = "BODYDOUBLE_PT_rig"
 
     def draw(self, context: Context) -> None:
         rig = character_of(context.scene)

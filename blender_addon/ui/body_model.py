@@ -19,7 +19,7 @@ from .widgets import Sidebar
 
 class BODYDOUBLE_PT_model(Sidebar):
     bl_label = "SMPL Body"
-    bl_parent_id = "BODYDOUBLE_PT_character"
+    bl_parent_id = "BODYDOUBLE_PT_rig"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: Context) -> None:

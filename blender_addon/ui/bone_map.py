@@ -25,7 +25,7 @@ _GROUPS = {"Body": _TRUNK | {"neck": "Neck", "head": "Head"}} | {
 
 class BODYDOUBLE_PT_bone_map(ShotPanel):
     bl_label = "Bone Map"
-    bl_parent_id = "BODYDOUBLE_PT_character"
+    bl_parent_id = "BODYDOUBLE_PT_rig"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: Context) -> None:

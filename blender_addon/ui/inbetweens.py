@@ -1,14 +1,15 @@
-"""The In-betweens panel and its buttons."""
+"""In-between's settings in the main panel, and its buttons."""
 
 import math
 from functools import partial
 
 from bpy.props import BoolProperty
-from bpy.types import Context, Object
+from bpy.types import Context, Object, UILayout
 
 from .. import session
 from ..bake.request import Reader
 from ..blender.curves import action_of, own_curves
+from ..blender.text import paragraph
 from ..properties.scene import character_of
 from ..properties.shot import engine_of
 from ..requests.inbetween import request_inbetweens
@@ -16,7 +17,7 @@ from ..takes.ledger import load_ledger, store_ledger
 from ..takes.ownership import claim_edits, strip
 from ..takes.playing import demote
 from .buttons import Outcome, Starter, TakeEditor
-from .widgets import ClosedPanel, draw_range, form
+from .widgets import draw_range, form
 
 
 class BODYDOUBLE_OT_inbetween(Starter):
@@ -71,25 +72,25 @@ class BODYDOUBLE_OT_clear_inbetweens(TakeEditor):
         return {"FINISHED"}
 
 
-class BODYDOUBLE_PT_inbetween(ClosedPanel):
-    bl_label = "In-betweens"
-
-    def draw(self, context: Context) -> None:
-        layout, settings = self.layout, character_of(context.scene).bodydouble.inbetween
-        column, engine = form(layout), engine_of(settings.id_data)
-        applies = {
-            "variation": engine.has_variation,
-            "holds": True,
-            "physics": not engine.needs_physics,
-            "snap": engine.needs_physics or settings.physics != "off",
-            "use_beats": engine.has_beats,
-            "loop": engine.loops,
-            "use_range": True,
-        }
-        for name in filter(applies.get, applies):
-            column.prop(settings, name)
-        if settings.use_range:
-            draw_range(layout, settings)
+def draw_inbetweens(layout: UILayout, context: Context, rig: Object) -> None:
+    settings, engine, action = rig.bodydouble.inbetween, engine_of(rig), action_of(rig)
+    if action is None:
+        paragraph(layout, context, "Pose the character and key it on two frames or more.", "INFO")
+    if engine.has_variation:
+        layout.prop(settings, "variation")
+    column = layout.column(align=True)
+    applies = {
+        "snap": engine.needs_physics or settings.physics != "off",
+        "use_beats": engine.has_beats,
+        "loop": engine.loops,
+        "use_range": True,
+    }
+    for name in filter(applies.get, applies):
+        column.prop(settings, name)
+    if settings.use_range:
+        draw_range(layout, settings)
+    form(layout).prop(settings, "holds")
+    if action is not None and action.bodydouble.has_gaps:
         row = layout.row(align=True)
         row.operator("bodydouble.inbetween", text="Redo All", icon="FILE_REFRESH").everything = True
         row.operator("bodydouble.clear_inbetweens", icon="X")

@@ -1,4 +1,4 @@
-"""The Physics panel's list of limp ranges."""
+"""The Forces panel's list of limp ranges."""
 
 from typing import Any
 

@@ -24,6 +24,7 @@ class BODYDOUBLE_OT_redo_unlocked(Starter):
 
 class BODYDOUBLE_PT_lock(WithBeats, ClosedPanel):
     bl_label = "Lock"
+    bl_parent_id = "BODYDOUBLE_PT_take"
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, character_of(context.scene).bodydouble.lock

@@ -75,6 +75,7 @@ class BODYDOUBLE_UL_looks(Rows):
 
 class BODYDOUBLE_PT_looks(WithBeats, ClosedPanel):
     bl_label = "Looks"
+    bl_parent_id = "BODYDOUBLE_PT_directions"
 
     def draw(self, context: Context) -> None:
         if look := draw_list(self.layout, context, "look", "looks"):

@@ -9,111 +9,103 @@ from .. import prompting, session
 from ..bake.request import Reader
 from ..blender.text import paragraph
 from ..blender.units import place_of
-from ..install.drawing import draw_model, draw_status
-from ..install.link import SET_UP_ADVICE
+from ..install.drawing import draw_status
+from ..job import Job
 from ..properties.group import acting
 from ..properties.scene import character_of
 from ..properties.shot import engine_of
-from ..properties.take import reported_action, stored_report
 from ..requests.generate import request_generate
 from ..requests.simulate import request_simulation
 from ..rigging.binding import bind, show
 from ..rigging.character import add_character
-from .beats import add_beat
+from .beats import add_beat, draw_beats
 from .buttons import Outcome, Starter, Undoable
-from .report import summary_lines
+from .goals import draw_goals
+from .inbetweens import draw_inbetweens
+from .physics import draw_simulation
+from .verdict import draw_late, draw_notice, draw_verdict
 from .widgets import Sidebar
-
-_MAX_WARNINGS = 4
 
 
 class BODYDOUBLE_PT_character(Sidebar):
     bl_label = "Body Double"
 
     def draw(self, context: Context) -> None:
-        layout, rig = self.layout, character_of(context.scene)
+        layout, rig, job = self.layout, character_of(context.scene), session.state.job
         if rig is None:
             layout.operator("bodydouble.add_character", icon="OUTLINER_OB_ARMATURE")
         row = layout.row(align=True)
-        hint = "Or pick your own armature"
+        hint = "Or select your own armature"
         row.prop(context.scene.bodydouble, "character", text="", placeholder=hint)
         if rig is not None:
             row.operator("bodydouble.add_character", text="", icon="ADD")
-            layout.prop(rig.bodydouble, "engine")
-            draw_model(layout)
-            row = layout.row(align=True)
-            row.prop(rig.bodydouble, "seed")
-            row.prop(rig.bodydouble, "variations")
-        _draw_job(layout, context, rig)
-        if rig is not None:
-            _draw_flipper(layout, rig)
-            _draw_warnings(layout, context, rig)
+            layout.row().prop(context.scene.bodydouble, "job", expand=True)
+            _draw_settings(layout, context, rig)
+        if job is not None:
+            _draw_progress(layout, context, job)
+        elif prompting.state.then:
+            _big_row(layout).label(text="Starting once the prompt is read", icon="SORTTIME")
+        elif rig is not None:
+            _draw_button(_big_row(layout), context, rig)
+        draw_notice(layout, context, rig)
+        if rig is not None and job is None:
+            draw_late(layout, context, rig)
+            draw_verdict(layout, context, rig)
         draw_status(layout, context)
 
 
-def _draw_flipper(layout: UILayout, rig: Object) -> None:
-    """The Takes panel is at the foot of the sidebar, where a new take would go unnoticed."""
-    shot = rig.bodydouble
-    if session.state.job is None and shot.active_take >= 0:
-        row = layout.row(align=True)
-        row.label(text=f"Take {shot.active_take + 1} of {len(shot.takes)}", icon="ACTION")
-        row.operator("bodydouble.flip_take", text="", icon="TRIA_LEFT").step = -1
-        row.operator("bodydouble.flip_take", text="", icon="TRIA_RIGHT")
+def _draw_settings(layout: UILayout, context: Context, rig: Object) -> None:
+    shot, chosen = rig.bodydouble, context.scene.bodydouble.job
+    if chosen == "bake_physics":
+        draw_simulation(layout, context, rig)
+        return
+    if chosen == "inbetween":
+        draw_inbetweens(layout, context, rig)
+    else:
+        (draw_beats if engine_of(rig).has_beats else draw_goals)(layout, context, rig)
+    row = layout.row(align=True)
+    row.prop(shot, "seed")
+    row.prop(shot, "variations")
 
 
-def _draw_physics(row: UILayout, settings: Any) -> None:
-    """The setting that the button beside it goes by. Some engines leave no choice."""
-    if not engine_of(settings.id_data).needs_physics:
+def _big_row(layout: UILayout) -> UILayout:
+    row = layout.row(align=True)
+    row.scale_y = 1.5
+    return row
+
+
+def _draw_button(row: UILayout, context: Context, rig: Object) -> None:
+    """The chosen job's, beside the physics that it goes by. Some engines leave no choice."""
+    chosen, count = context.scene.bodydouble.job, len(acting(context.scene, rig))
+    settings: Any = rig.bodydouble
+    if chosen == "bake_physics":
+        row.operator("bodydouble.bake_physics", icon="PHYSICS")
+        return
+    if chosen == "inbetween":
+        settings = settings.inbetween
+        row.operator("bodydouble.inbetween", icon="KEYFRAME_HLT")
+    else:
+        text = "Generate" if count == 1 else f"Generate {count} Characters"
+        row.operator("bodydouble.generate", text=text, icon="PLAY")
+    if not engine_of(rig).needs_physics:
         row.prop_menu_enum(settings, "physics", text=f"Physics: {settings.physics.title()}")
 
 
-def _draw_warnings(layout: UILayout, context: Context, rig: Object) -> None:
-    """The Takes panel may be out of sight, and a failure must not be."""
-    for each in () if session.state.job else acting(context.scene, rig):
-        report = stored_report(reported_action(each))
-        if alerts := [line.text for line in summary_lines(report) if line.alert] if report else []:
-            text = f"{alerts[0]} See Takes below." if each == rig else f"{each.name}: {alerts[0]}"
-            paragraph(layout, context, text, "ERROR", alert=True)
-    for text in session.late(context.scene, rig)[:_MAX_WARNINGS]:
-        paragraph(layout.box(), context, text, "TIME")
-
-
-def _draw_job(layout: UILayout, context: Context, rig: Object | None) -> None:
-    job, notice = session.state.job, session.state.notice
-    row = layout.row(align=True)
-    row.scale_y = 1.5
-    if job is not None and job.steering and job.previews:
+def _draw_progress(layout: UILayout, context: Context, job: Job) -> None:
+    row = _big_row(layout)
+    if job.steering and job.previews:
         row.operator("bodydouble.keep_live", icon="REC")
-        row.operator("bodydouble.cancel", text="", icon="X")
-    elif job is not None:
-        # Blender goes on drawing a bar that ends under the pointer, so labels take the
-        # places of Generate and In-between.
-        count = len(job.shots)
-        row.label(
-            text=f"Making take {len(job.takes) + (not job.leads)} of {count}", icon="SORTTIME"
-        )
+    else:
+        # Blender goes on drawing a bar that ends under the pointer, so a label takes the place of
+        # the button.
+        number = len(job.takes) + (not job.leads)
+        row.label(text=f"Making take {number} of {len(job.shots)}", icon="SORTTIME")
         layout.label(text=job.status, icon="BLANK1")
         if job.restarted:
             paragraph(layout, context, f"Started again. {job.restarted}", "INFO")
         row = layout.row(align=True)
         row.progress(text=f"{job.progress:.0%}", factor=job.progress)
-        row.operator("bodydouble.cancel", text="", icon="X")
-    elif prompting.state.then:
-        row.label(text="Starting once the prompt is read", icon="SORTTIME")
-    elif rig is not None:
-        count = len(acting(context.scene, rig))
-        text = "Generate" if count == 1 else f"Generate {count} Characters"
-        row.operator("bodydouble.generate", text=text, icon="PLAY")
-        _draw_physics(row, rig.bodydouble)
-        row = layout.row(align=True)
-        row.operator("bodydouble.inbetween", icon="KEYFRAME_HLT")
-        _draw_physics(row, rig.bodydouble.inbetween)
-        layout.operator("bodydouble.bake_physics", icon="PHYSICS")
-    # The status row says whether a backend is still missing, and has the button for it.
-    if notice is not None and not notice.text.endswith(SET_UP_ADVICE):
-        box = layout.box()
-        paragraph(box, context, notice.text, "ERROR" if notice.is_error else "INFO")
-        box.operator("bodydouble.dismiss_notice", text="Close", icon="X", emboss=False)
+    row.operator("bodydouble.cancel", text="", icon="X")
 
 
 class BODYDOUBLE_OT_add_character(Undoable):

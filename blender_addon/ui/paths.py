@@ -107,6 +107,7 @@ class BODYDOUBLE_UL_paths(Rows):
 
 class BODYDOUBLE_PT_paths(ClosedPanel):
     bl_label = "Paths"
+    bl_parent_id = "BODYDOUBLE_PT_directions"
 
     def draw(self, context: Context) -> None:
         layout = self.layout

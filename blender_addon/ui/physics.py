@@ -1,9 +1,9 @@
-"""The Physics panel, with its pushes and assist ranges."""
+"""Bake Physics' settings, and the Forces panel with its pushes and assist ranges."""
 
 from typing import Any
 
 from bpy.props import IntProperty
-from bpy.types import Context, Scene
+from bpy.types import Context, Object, Scene, UILayout
 from mathutils import Vector
 
 from ...rigs import smpl
@@ -15,7 +15,6 @@ from ..blender.units import put_at
 from ..properties.joints import joint_label
 from ..properties.markers import add_arrow
 from ..properties.scene import character_of
-from ..read.shot import has_tracker_choice
 from ..requests.simulate import simulated_range
 from .buttons import Outcome, Placer, ShotEditor, edited_shot, remove_entry
 from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_range, form
@@ -23,11 +22,6 @@ from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_range, form
 # By the time a failure shows, it is too late to prevent.
 _ASSIST_LEAD_SECONDS = 1.0
 _ARROW_METRES = 0.5
-
-_UNTRIED = (
-    "Body Double has never been run on a real Isaac Gym, only on a test double of it. "
-    "Name your install as Isaac Gym Python in the preferences."
-)
 
 
 class BODYDOUBLE_OT_add_push(Placer):
@@ -123,37 +117,30 @@ class BODYDOUBLE_UL_assists(Rows):
         return "Allowed", f"{first} to {last}", last < first
 
 
+def draw_simulation(layout: UILayout, context: Context, rig: Object) -> None:
+    shot, (first, last) = rig.bodydouble, simulated_range(context.scene, rig)
+    text = f"A simulated body performs the character's animation on frames {first} to {last}."
+    paragraph(layout, context, text, "INFO")
+    layout.prop(shot, "use_range")
+    if shot.use_range:
+        draw_range(layout, shot)
+    row = layout.row(align=True)
+    row.operator("bodydouble.add_push", icon="FORCE_FORCE")
+    row.operator("bodydouble.add_limp", text="Go Limp", icon="RIGID_BODY")
+    if shot.pushes or shot.limps:
+        paragraph(layout, context, "Pushes and limp ranges are listed under Forces.", "INFO")
+
+
 class BODYDOUBLE_PT_physics(ClosedPanel):
-    bl_label = "Physics"
+    bl_label = "Forces"
 
     def draw(self, context: Context) -> None:
-        rig = character_of(context.scene)
-        shot, column = rig.bodydouble, form(self.layout)
-        column.prop(shot, "simulator")
-        if has_tracker_choice(rig):
-            column.prop(shot, "tracker")
-        if shot.simulator == "isaacgym":
-            paragraph(self.layout, context, _UNTRIED, "ERROR")
-            column = form(self.layout)
+        shot, column = character_of(context.scene).bodydouble, form(self.layout)
         column.prop(shot, "gravity")
         column.prop(shot, "strength")
         column.row(heading="Mass").prop(shot, "use_auto_mass")
         if not shot.use_auto_mass:
             column.prop(shot, "mass", text="Kilograms")
-        first, last = simulated_range(context.scene, rig)
-        self.layout.label(text=f"Bake Physics: frames {first} to {last}", translate=False)
-        self.layout.prop(shot, "use_range")
-        if shot.use_range:
-            draw_range(self.layout, shot)
-
-
-class BODYDOUBLE_PT_assists(ShotPanel):
-    bl_label = "Assist Ranges"
-    bl_parent_id = "BODYDOUBLE_PT_physics"
-
-    def draw(self, context: Context) -> None:
-        if assist := draw_list(self.layout, context, "assist", "assists"):
-            draw_range(self.layout, assist)
 
 
 class BODYDOUBLE_PT_pushes(ShotPanel):
@@ -169,3 +156,12 @@ class BODYDOUBLE_PT_pushes(ShotPanel):
             column = self.layout.column(align=True)
             column.prop(push, "newtons")
             column.prop(push, "seconds")
+
+
+class BODYDOUBLE_PT_assists(ClosedPanel):
+    bl_label = "Assist Ranges"
+    bl_parent_id = "BODYDOUBLE_PT_physics"
+
+    def draw(self, context: Context) -> None:
+        if assist := draw_list(self.layout, context, "assist", "assists"):
+            draw_range(self.layout, assist)

@@ -9,10 +9,9 @@ from . import (
     body_model,
     bone_map,
     fields,
-    goals,
+    fixes,
     group,
     inbetweens,
-    jumps,
     limp,
     live,
     lock,
@@ -22,6 +21,7 @@ from . import (
     paths,
     physics,
     props,
+    sections,
     take_buttons,
     takes,
     targets,
@@ -29,11 +29,11 @@ from . import (
     timeline,
 )
 
-# Panels appear in the order in which they are registered.
+# A panel is registered after its parent, and is shown in this order unless it has a `bl_order`.
 _MODULES = (
-    *(main, bone_map, body, body_model, goals, group, beats, actions, fields, targets, paths),
-    *(looks, lock, inbetweens, props, physics, limp, live, take_buttons, takes, teaching, timeline),
-    jumps,
+    *(main, beats, actions, fields, inbetweens, fixes, sections, targets, paths, looks, props),
+    *(physics, limp, group, take_buttons, takes, lock, live, bone_map, body, body_model, teaching),
+    timeline,
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"

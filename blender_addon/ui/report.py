@@ -1,15 +1,32 @@
 """A take's report in an animator's words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...bridge.engines import TRAITS
 from ...bridge.report import Report, Span, TaskResult
 from ...rigs.errors import shown
 
-_ASSIST_HELPS = ("fall", "strayed", "impossible")
 _MAX_PROMPTS = 6
 _CLASHES = {"collision": "Passes through another character.", "obstacle": "Runs into an obstacle."}
+# What each kind of problem is called. Causes come before what they lead to, and the least last.
+_TITLES = {
+    "prompt": "not understood",
+    "timing": "too little time",
+    "impossible": "defies gravity",
+    "unsupported": "nothing to stand on",
+    "blocked": "walks into a prop",
+    "fall": "falls",
+    "unstable": "simulation failed",
+    "missed": "missed",
+    "collision": "hits a character",
+    "obstacle": "hits an obstacle",
+    "toppling": "ends off balance",
+    "penetration": "passes through",
+    "assist": "held up",
+    "overloaded": "too weak",
+    "strayed": "goes its own way",
+    "join": "does not join up",
+}
 
 
 @dataclass(frozen=True)
@@ -55,17 +72,19 @@ def general_warnings(report: Report) -> list[Line]:
     return [Line(text, "ERROR") for text in report.warnings if not text.endswith(ranged)]
 
 
+def by_weight(spans: Iterable[Span]) -> list[Span]:
+    """The one to put right first comes first."""
+    ranks = {kind: rank for rank, kind in enumerate(_TITLES)}
+    return sorted(spans, key=lambda span: (ranks.get(span.kind, len(ranks)), span.frames))
+
+
+def title(span: Span) -> str:
+    return f"{frames_label(span.frames)}: {_TITLES.get(span.kind, span.kind)}"
+
+
 def frames_label(frames: tuple[int, int]) -> str:
     first, last = frames
     return f"Frame {first}" if first == last else f"Frames {first} to {last}"
-
-
-def may_need_assist(report: Report, span: Span, allowed: Sequence[tuple[int, int]]) -> bool:
-    first, last = span.frames
-    covered = any(start < first and last <= end for start, end in allowed)
-    is_driven = report.engine in TRAITS and TRAITS[report.engine].needs_physics
-    takes_help = report.physics in ("auto", "final") and not is_driven
-    return takes_help and span.kind in _ASSIST_HELPS and not covered
 
 
 def _task(task: TaskResult) -> Line:
@@ -81,12 +100,8 @@ def _verdict(report: Report) -> Line:
         return Line("Not simulated.", "INFO")
     if report.physical:
         if any(span.kind == "strayed" for span in report.spans):
-            return Line("Physical, but off the plan.", "ERROR")
+            return Line("Physical, but not quite as asked.", "ERROR")
         return Line("Physical, with no help.", "CHECKMARK")
     if not report.assist_peak:
-        return Line("Not physical: see the ranges.", "ERROR")
-    return Line(
-        f"Simulated with help: {report.assist_mean:.0%} of body weight on average, "
-        f"{report.assist_peak:.0%} at most.",
-        "INFO",
-    )
+        return Line("Not physical.", "ERROR")
+    return Line(f"Simulated with help, of up to {report.assist_peak:.0%} of its weight.", "INFO")

@@ -167,7 +167,7 @@ class BODYDOUBLE_OT_show_original(TakeEditor):
 
 
 class BODYDOUBLE_OT_jump(Operator):
-    """Go to the first of these frames"""
+    """Go to the first of these frames, and highlight the beat that is there"""
 
     bl_idname = "bodydouble.jump"
     bl_label = "Go to Frame"
@@ -176,4 +176,10 @@ class BODYDOUBLE_OT_jump(Operator):
 
     def execute(self, context: Context) -> Outcome:
         context.scene.frame_set(self.frame)
+        if rig := character_of(context.scene):
+            beats = enumerate(rig.bodydouble.beats)
+            there = [
+                (b.frame_start, at) for at, b in beats if b.frame_start <= self.frame <= b.frame_end
+            ]
+            rig.bodydouble.active_beat = max(there, default=(0, rig.bodydouble.active_beat))[1]
         return {"FINISHED"}

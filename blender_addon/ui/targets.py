@@ -106,6 +106,7 @@ class BODYDOUBLE_UL_targets(Rows):
 
 class BODYDOUBLE_PT_targets(ShotPanel):
     bl_label = "Targets"
+    bl_parent_id = "BODYDOUBLE_PT_directions"
 
     def draw(self, context: Context) -> None:
         if target := draw_list(self.layout, context, "target", "targets", choice="joint"):

@@ -52,6 +52,13 @@ class ClosedPanel(ShotPanel):
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
 
+def section(layout: UILayout, name: str, label: str) -> UILayout | None:
+    """A part of a panel that starts folded away. Gives where to draw it, while it is open."""
+    header, body = layout.panel(f"bodydouble_{name}", default_closed=True)
+    header.label(text=label)
+    return body
+
+
 def form(layout: UILayout) -> UILayout:
     """A column of settings, with their names on the left."""
     column = layout.column()

@@ -38,6 +38,10 @@ class Layout:
                 for item in getattr(arguments[2], arguments[3]):
                     rows = CLASSES[arguments[0]]
                     rows.draw_item(rows, bpy.context, self, None, item, 0, None, "")
+            if function == "popover":
+                assert arguments[0] in CLASSES
+            if function == "panel":
+                return self, self
             self.shown.append(options.get("text", ""))
             return Layout(self.shown)
 

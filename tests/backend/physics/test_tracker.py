@@ -104,7 +104,7 @@ def test_sitting_on_nothing_is_held_and_reported():
     assert not verdict.physical
     assert np.linalg.norm(take.motion.root[-1] - take.plan.root[-1]) < 0.1
     (warning,) = verdict.warnings
-    assert "too little support" in warning.text
+    assert "balance" in warning.text
     assert warning.start < 1.1
     assert warning.end == pytest.approx(len(take.motion) / 30)
 

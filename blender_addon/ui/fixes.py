@@ -1,0 +1,138 @@
+"""The buttons that put a report's problem right, and make the take again."""
+
+import bpy
+from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.types import Action, Context, Object, Scene
+
+from ...bridge.ripple import Ripple
+from ...rigs.errors import InputError, shown
+from .. import session
+from ..properties.group import acting
+from ..properties.scene import character_of
+from ..properties.take import reported_action, stored_report
+from ..requests.jumps import fix_jump
+from ..requests.key_edits import copied_keys, follow_keys, is_simulation, keyed_source
+from ..takes.retiming import Retiming
+from ..takes.ripple import Timing
+from .buttons import Outcome, TakeEditor
+
+_HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+
+
+def maker_of(take: Action | None) -> str:
+    """The button that made a take."""
+    if take and is_simulation(take):
+        return "bake_physics"
+    return "inbetween" if keyed_source(take) else "generate"
+
+
+class _Fix(TakeEditor):
+    def change(self, scene: Scene, rig: Object, take: Action | None) -> str:
+        """Say what was changed, or raise `InputError` and change nothing."""
+        raise NotImplementedError
+
+    def maker(self, take: Action | None) -> str:
+        return maker_of(take)
+
+    def execute(self, context: Context) -> Outcome:
+        scene, rig = context.scene, character_of(context.scene)
+        maker = self.maker(take := reported_action(rig))
+        try:
+            self.report({"INFO"}, self.change(scene, rig, take))
+        except InputError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        try:
+            getattr(bpy.ops.bodydouble, maker)()
+        except RuntimeError as error:
+            # The change is made, so this is still a step to undo.
+            self.report({"WARNING"}, str(error).removeprefix("Error: ").strip())
+        return {"FINISHED"}
+
+
+class BODYDOUBLE_OT_another_seed(_Fix):
+    """Make the take again with the next seed. This take is kept"""
+
+    bl_idname = "bodydouble.another_seed"
+    bl_label = "Another Seed"
+
+    def change(self, scene: Scene, rig: Object, take: Action | None) -> str:
+        shot = rig.bodydouble
+        shot.seed = (shot.seed + shot.variations) % session.SEEDS
+        return f"The seed is now {shot.seed}."
+
+
+class BODYDOUBLE_OT_add_frames(_Fix):
+    """Give this stretch more frames, move all that follows it, and make the take again.
+    Your own keys are moved in a copy of their Action"""
+
+    bl_idname = "bodydouble.add_frames"
+    bl_label = "Add Frames"
+
+    first: IntProperty(name="First Frame", options=_HIDDEN)
+    last: IntProperty(name="Last Frame", options=_HIDDEN)
+    count: IntProperty(name="Frames", min=1, default=1, options=_HIDDEN)
+    keyed: BoolProperty(name="Between Keys", options=_HIDDEN)
+
+    def maker(self, take: Action | None) -> str:
+        return maker_of(take) if self.keyed else "generate"
+
+    def change(self, scene: Scene, rig: Object, take: Action | None) -> str:
+        if self.last < self.first:
+            raise InputError(f"Frames {self.first} to {self.last} are no range.")
+        if not self.keyed:
+            for each in acting(scene, rig):
+                Timing(each.bodydouble).ripple(
+                    Ripple(self.first, self.last, self.last + self.count)
+                )
+        elif take and keyed_source(take):
+            retiming = Retiming(self.first + 1, self.last, self.count)
+            with copied_keys(rig, take):
+                retiming.move_keys(rig)
+            follow_keys(rig, take, retiming)
+        else:
+            raise InputError("This take was not made from keys.")
+        return f"Frames {self.first} to {self.last} now end on frame {self.last + self.count}."
+
+
+class BODYDOUBLE_OT_walk_round(_Fix):
+    """Mark this prop as an obstacle, and make the take again"""
+
+    bl_idname = "bodydouble.walk_round"
+    bl_label = "Walk Round It"
+
+    prop: StringProperty(name="Prop", options=_HIDDEN)
+
+    def change(self, scene: Scene, rig: Object, take: Action | None) -> str:
+        entries = [e for e in rig.bodydouble.props if e.object and e.object.name == self.prop]
+        if not entries:
+            raise InputError(f"The character has no prop called {shown(self.prop)}.")
+        entries[0].avoid = True
+        return f"{shown(self.prop)} is now an obstacle."
+
+
+class BODYDOUBLE_OT_snap_to_keys(_Fix):
+    """Turn on Snap to Keys, and make the in-betweens again. They are then no longer physical"""
+
+    bl_idname = "bodydouble.snap_to_keys"
+    bl_label = "Snap to Keys"
+
+    def change(self, scene: Scene, rig: Object, take: Action | None) -> str:
+        rig.bodydouble.inbetween.snap = True
+        return "Snap to Keys is on."
+
+
+class BODYDOUBLE_OT_fix_jump(_Fix):
+    """Raise or retime this jump to suit gravity, in a copy of your Action, and simulate again"""
+
+    bl_idname = "bodydouble.fix_jump"
+    bl_label = "Fix This Jump"
+
+    frame: IntProperty(name="Take-off Frame", options={"HIDDEN"})
+
+    def change(self, scene: Scene, rig: Object, take: Action | None) -> str:
+        report = stored_report(take)
+        spans = [s for s in (report.spans if report else ()) if s.arc and s.frames[0] == self.frame]
+        if not (take and spans and keyed_source(take)):
+            raise InputError(f"The report has no keyed jump that starts on frame {self.frame}.")
+        return fix_jump(scene, rig, take, spans[0])
