@@ -16,6 +16,9 @@ sys.addaudithook(
 )
 
 
+buttons = []
+
+
 class Layout:
     def __init__(self, shown):
         self.shown = shown
@@ -31,7 +34,10 @@ class Layout:
                 assert arguments[1] in arguments[0].bl_rna.properties
             if function == "operator":
                 group, name = arguments[0].split(".")
-                self.shown.append(getattr(getattr(bpy.ops, group), name).get_rna_type().name)
+                operator, values = getattr(getattr(bpy.ops, group), name), SimpleNamespace()
+                self.shown += [operator.get_rna_type().name, options.get("text", "")]
+                buttons.append((options.get("text") or self.shown[-2], operator, values))
+                return values
             if function == "menu":
                 CLASSES[arguments[0]].draw(SimpleNamespace(layout=self), bpy.context)
             if function == "template_list":
@@ -48,8 +54,11 @@ class Layout:
         return call
 
 
-def sidebar():
-    """The sidebar's text, once it is known that drawing it touched no file, socket or process."""
+def sidebar(*panels):
+    """The sidebar's text, once it is known that drawing it touched no file, socket or process.
+
+    It is of all the panels, unless some are named. What is folded away is in it too.
+    """
     shown = []
     context = SimpleNamespace(
         scene=bpy.context.scene,
@@ -57,10 +66,17 @@ def sidebar():
         region=SimpleNamespace(width=300),
         screen=SimpleNamespace(is_animation_playing=False),
     )
-    watching[:] = ["drawing"]
-    for panel in CLASSES.values():
+    watching[:], buttons[:] = ["drawing"], []
+    for panel in [CLASSES[f"BODYDOUBLE_PT_{name}"] for name in panels] or CLASSES.values():
         if issubclass(panel, bpy.types.Panel) and getattr(panel, "poll", bool)(context):
             panel.draw(SimpleNamespace(layout=Layout(shown)), context)
     events, watching[:] = watching[1:], []
     assert events == []
     return " ".join(filter(None, shown))
+
+
+def press(label):
+    """The first button of the main panel that reads so, with the values that the panel gives it."""
+    sidebar("character")
+    operator, values = next(button[1:] for button in buttons if button[0] == label)
+    assert operator(**vars(values)) == {"FINISHED"}

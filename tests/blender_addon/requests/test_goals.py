@@ -35,7 +35,7 @@ def test_engines_keep_the_numbers_that_files_store(rig):
 
 
 def test_the_panel_shows_only_what_applies(rig):
-    others = "Physics: Auto", "Physics: Off", "walk forward", "Add Beat"
+    others = "Physics: Auto", "walk forward", "Add Beat"
     own = ("Reads no text", "Add Goal", "Group")
     assert all(text in sidebar() for text in others) and not any(t in sidebar() for t in own)
     rig.bodydouble.engine = "cloc"

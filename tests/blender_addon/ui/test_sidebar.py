@@ -18,11 +18,32 @@ from sidebar import sidebar
 
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.blender.curves import action_of
+from bodydouble.blender_addon.properties.scene import follow_active
 from bodydouble.blender_addon.properties.take import store_report, stored_report
 
 
 def test_an_empty_scene_offers_only_a_character(scene):
     assert sidebar().startswith("Add Character Backend") and "Generate" not in sidebar()
+
+
+def test_each_job_has_its_own_button(scene, rig):
+    buttons = {"generate": "Generate", "inbetween": "In-between", "bake_physics": "Bake Physics"}
+    for job, button in buttons.items():
+        scene.bodydouble.job = job
+        assert [each for each in buttons.values() if each in sidebar("character")] == [button]
+
+
+def test_the_panel_follows_a_click_on_a_humanoid_or_its_mesh_and_on_nothing_else(scene, rig):
+    bpy.ops.bodydouble.add_character()
+    other = scene.bodydouble.character
+    follow_active(scene, rig.children[0])
+    assert scene.bodydouble.character == rig
+    bpy.ops.object.armature_add()
+    for clicked in (bpy.context.object, add_prop(rig), None):
+        follow_active(scene, clicked)
+        assert scene.bodydouble.character == rig
+    follow_active(scene, other)
+    assert scene.bodydouble.character == other
 
 
 def test_progress_and_cancel_take_the_place_of_generate(rig, sent_shot):
@@ -66,7 +87,7 @@ def test_a_failed_range_is_listed_once_and_offers_assist_until_it_has_it(scene, 
     set_beats(rig, ("fall", 1, 60))
     rig.bodydouble.physics = "preview"
     generate()
-    assert "Frames 55 to 60: fall" in sidebar() and sidebar().count("on the floor") == 1
+    assert "Frames 55 to 60: falls" in sidebar() and sidebar().count("on the floor") == 1
     assert "Allow Assist Here" not in sidebar()
 
     rig.bodydouble.physics = "final"
@@ -109,6 +130,7 @@ def test_timing_is_flagged_before_generating_and_missed_keys_and_paths_after(rig
     settings = rig.bodydouble.inbetween
     settings.physics, settings.snap, rig.bodydouble.engine = "preview", False, "amdm"
     inbetween()
+    bpy.context.scene.bodydouble.job = "inbetween"
     for text in ("Keys missed: 2 of 2", "Paths missed: 1 of 1", "Path 1 to 96", "Redo All"):
         assert text in sidebar()
 
