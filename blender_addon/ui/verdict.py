@@ -1,5 +1,7 @@
 """What stands under the main button: the take's verdict, or what is wrong before there is one."""
 
+from dataclasses import replace
+
 from bpy.types import Context, Object, UILayout
 
 from .. import session
@@ -31,10 +33,8 @@ def draw_late(layout: UILayout, context: Context, rig: Object) -> None:
     cast = acting(context.scene, rig)
     late = [(e, span) for e in cast for span in session.state.timing.get(e.session_uid, ())]
     for each, span in late[:_MAX_LATE]:
-        box = layout.box()
-        if each != rig:
-            box.label(text=f"{each.name}:", translate=False)
-        row = draw_span(box, context, span)
+        named = span if each == rig else replace(span, text=f"{each.name}: {span.text}")
+        row = draw_span(layout.box(), context, named)
         if span.lacks and context.scene.bodydouble.job == "generate":
             draw_add_frames(row, span.frames, span.lacks)
 
