@@ -8,8 +8,10 @@ import numpy as np
 from ..rigs import smpl
 from ..rigs.arrays import FloatArray
 from ..rigs.errors import InputError, shown
+from ..rigs.motion import Motion
 from . import _limits as limits
-from .actor import Actor, described
+from ._body_checks import check_poses
+from .actor import Actor, blaming, described
 
 if TYPE_CHECKING:
     from .shot import Shot
@@ -25,13 +27,21 @@ def check_cast(shot: "Shot") -> None:
     for name, following in pairwise(sorted(actor.name for actor in shot.others)):
         if name == following:
             raise InputError(f"Two characters are named {shown(name)}. Give each its own name.")
-    if shot.motion is not None:
-        raise InputError(
-            f"A shot with its own motion has one character. Remove the motion, or give "
-            f"{described(shot.others[0].name)} another shot."
-        )
+    for actor in shot.others:
+        if (animation := actor.animation) is not None:
+            with blaming(actor.name):
+                _check_animation(shot, actor, animation)
     _check_sums(shot)
     _check_starts(shot.names, shot.solos())
+
+
+def _check_animation(shot: "Shot", actor: Actor, animation: Motion) -> None:
+    if len(animation) != shot.frame_count:
+        raise InputError(
+            f"The animation has {len(animation)} poses and the shot {shot.frame_count} frames. "
+            "Give one pose for each frame."
+        )
+    check_poses(animation, "animation", actor.character, shot.fps, shot.frame_count)
 
 
 def _check_sums(shot: "Shot") -> None:
@@ -71,6 +81,8 @@ def _check_starts(names: tuple[str, ...], solos: list["Shot"]) -> None:
 
 def _start(solo: "Shot") -> FloatArray:
     """Where the pelvis is as the shot begins."""
+    if solo.motion is not None:
+        return solo.motion.root[0]
     if solo.history is not None:
         return solo.history.root[-1]
     first = (key for key in solo.keys if key.frame == solo.frames[0] and "root" in key.parts)

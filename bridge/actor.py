@@ -28,6 +28,8 @@ class Actor:
     Attributes:
         name: Its take and its chunks go by this.
         history: This also places it, as ``smpl.standing(character, fps=fps).moved(...)`` does.
+        animation: A pose for each of the shot's frames, which makes it a partner. The others
+            walk round it and can touch it, but it is not changed, so it takes no directions.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Actor:
     looks: tuple[Look, ...] = ()
     lock: Lock | None = None
     limp: tuple[Limp, ...] = ()
+    animation: Motion | None = None
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A character's name", limits.MAX_NAME).strip():
@@ -49,6 +52,12 @@ class Actor:
         for field, limit in limits.PER_CAST.items():
             what = f"The list of {field} of {described(self.name)}"
             check.store(self, **{field: check.items(getattr(self, field), what, limit)})
+        for field in ("history", "lock", *limits.PER_CAST) if self.animation is not None else ():
+            if getattr(self, field):
+                raise InputError(
+                    f"The animation of {described(self.name)} is kept as it is, so the character "
+                    f"takes no {field}. Remove one or the other."
+                )
 
 
 def described(name: str) -> str:

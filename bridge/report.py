@@ -92,6 +92,21 @@ class Hold:
 
 
 @dataclass(frozen=True)
+class Touch:
+    """An inclusive range of frames on which a body part is on a part of another character.
+
+    Attributes:
+        character: The other's name, which for the shot's own is ``""``.
+        joint: That of the part, and ``on`` that of the other's.
+    """
+
+    character: str
+    joint: str
+    on: str
+    frames: tuple[int, int]
+
+
+@dataclass(frozen=True)
 class Understood:
     """The action that one beat's text was read as, or ``None`` if it is unknown."""
 
@@ -182,6 +197,7 @@ class Report:
     paths: tuple[PathResult, ...] = ()
     understood: tuple[Understood, ...] = ()
     holds: tuple[Hold, ...] = ()
+    touches: tuple[Touch, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The report in JSON's own types, even where it was built from numpy's."""
@@ -203,6 +219,7 @@ _ENTRIES = {
     (Report, "paths"): PathResult,
     (Report, "understood"): Understood,
     (Report, "holds"): Hold,
+    (Report, "touches"): Touch,
     (Report, "tasks"): TaskResult,
     (Report, "spans"): Span,
     (Report, "frames"): FrameReport,

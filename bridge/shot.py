@@ -63,7 +63,7 @@ class Shot:
         control: How A-MDM is led to targets, paths and velocities.
         guidance: How strongly Diffuse-CLoC is guided, from 0, which is not at all, to 2.
         others: Further characters. They share every field that an `Actor` does not have, except
-            ``future`` and ``mass``, which are the shot's own character's.
+            ``future``, ``motion`` and ``mass``, which are the shot's own character's.
         tracker: What keeps the simulated body to the plan. Only the policy runs in Isaac Gym.
         lock: Parts that are kept from existing motion. Physics only aims at them, unless ``snap``.
     """
@@ -177,6 +177,15 @@ class Shot:
         """What each character goes by, in the order of `solos`. The shot's own goes by ``""``."""
         return ("", *(actor.name for actor in self.others))
 
+    @property
+    def partners(self) -> dict[str, Motion]:
+        """The animation of each other character that is not to be changed, by its name."""
+        return {
+            actor.name: replace(actor.animation, skeleton=actor.character)
+            for actor in self.others
+            if actor.animation
+        }
+
     def solos(self) -> list["Shot"]:
         """A one-character shot for the shot's own character, and then for each of the others."""
         if not self.others:
@@ -223,7 +232,10 @@ class Shot:
             future=self.future if last == self.frames[1] else None,
             loop=False,
             assist=tuple(filter(None, map(shared, self.assist))),
-            others=tuple(replace(actor, **cut(actor)) for actor in self.others),
+            others=tuple(
+                replace(actor, animation=actor.animation and actor.animation[poses], **cut(actor))
+                for actor in self.others
+            ),
             **cut(self),
         )
 
@@ -231,6 +243,7 @@ class Shot:
         # By name, so that adding or removing a character leaves the others' seeds as they were.
         # The result fits Blender's integers.
         seed = (self.seed + 1 + zlib.crc32(actor.name.encode()) % (2**31 - 1)) % 2**31
-        own = {field: value for field, value in vars(actor).items() if field != "name"}
+        own = {k: value for k, value in vars(actor).items() if k not in ("name", "animation")}
+        own["history"] = actor.history or (actor.animation and actor.animation[:1])
         with blaming(actor.name):
-            return replace(self, others=(), future=None, mass=None, seed=seed, **own)
+            return replace(self, others=(), future=None, motion=None, mass=None, seed=seed, **own)

@@ -43,6 +43,8 @@ _SETTINGS = (
 _RARE = ("guidance", "simulator", "tracker")
 _LISTS = ("beats", "targets", "paths", "velocities", "props", "pushes")
 _POSES = ("history", "future", "motion")
+# Those that have a pose for each frame.
+_WHOLE = ("motion", "animation")
 _T = TypeVar("_T")
 
 
@@ -99,7 +101,7 @@ def shot_to_dict(shot: Shot) -> dict[str, Any]:
 
 
 def _actor(data: Any, shot: Shot) -> Actor:
-    optional = ("character", "start", "history", "lock", *limits.PER_CAST)
+    optional = ("character", "start", "history", "animation", "lock", *limits.PER_CAST)
     given = check.fields(data, "The character", ["name"], optional)
     actor = Actor(given["name"])
     with blaming(actor.name):
@@ -125,9 +127,9 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
     part: dict[str, Any] = {
         name: _each(given, name, limits.PER_CAST[name], read) for name, read in readers.items()
     }
-    for name in _POSES:
+    for name in (*_POSES, "animation"):
         if given.get(name) is not None:
-            most = shot.frame_count if name == "motion" else limits.MAX_HISTORY
+            most = shot.frame_count if name in _WHOLE else limits.MAX_HISTORY
             part[name] = poses_from_dict(given[name], name, character, shot.fps, most)
     if given.get("lock") is not None:
         lock = check.fields(given["lock"], "The lock", ["parts", "poses"])
@@ -135,7 +137,7 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
         kept = poses_from_dict(lock, "lock", character, shot.fps, shot.frame_count)
         part["lock"] = Lock(parts, kept)
     if given.get("start") is not None:
-        for name in ("history", "motion"):
+        for name in ("history", *_WHOLE):
             if name in part:
                 raise InputError(f'Both "start" and "{name}" place the character. Keep one.')
         part["history"] = start_from_dict(given["start"], character, shot.fps)
@@ -154,7 +156,8 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
         data["limp"] = [*map(_entry, owner.limp)]
     if owner.character.shape or not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(owner.character)
-    return data | {name: poses_to_dict(held[name]) for name in _POSES if held.get(name) is not None}
+    poses = (name for name in (*_POSES, "animation") if held.get(name) is not None)
+    return data | {name: poses_to_dict(held[name]) for name in poses}
 
 
 def _check_version(value: Any) -> None:

@@ -32,9 +32,6 @@ _PACE = columns("speed_centre")[:2]
 # A body has collapsed when its pelvis or its head is this low, in metres.
 _LOW, _HEIGHTS = 0.35, columns("place_pelvis_z", "place_head_z")
 
-# Where a character is, and where it plans to be.
-_Outlook = tuple[Walker, FloatArray]
-
 
 class ClocEngine:
     """An `Engine` that needs a world."""
@@ -106,22 +103,27 @@ class _Character:
     def look(self, directions: Directions) -> None:
         scene = Scene(self._last.motion, self._props, self._last.props)
         self._guide.look(scaled_directions(directions, 1 / self._size), scene)
+        if (own := directions.passerby) and directions.scene:
+            (meant, due), size = self._guide.meant(self._walker), self._size
+            places = own.round(directions.now, directions.scene.body, size * meant, due)
+            if places is not None:
+                self._guide.veer(places / size)
 
-    def outlook(self) -> _Outlook:
-        """In the shot's world, for the others to avoid."""
+    def outlook(self) -> FloatArray:
+        """Where it plans to be in the shot's world, for the others to avoid."""
         places = self._rolling.plan.points[0, :, 0, :2]
         if self._rolling.fresh[0] or self._collapsed:
             places = np.broadcast_to(self._walker.place, places.shape)
-        return _scaled((self._walker, places), self._size)
+        return self._size * places
 
-    def guidance(self, now: int, others: Sequence[_Outlook]) -> Guidance | None:
+    def guidance(self, now: int, others: Sequence[FloatArray]) -> Guidance | None:
         if self._collapsed:
             return None
         rolling = self._rolling
         plan, costs, keys = rolling.plan, [], None
         plan = replace(plan, points=plan.points[0], headings=plan.headings[0])
         if self.timeline.shot.guidance:
-            others = [_scaled(other, 1 / self._size) for other in others]
+            others = [other / self._size for other in others]
             costs = list(self._guide.costs(now, plan, self._walker, others))
             keys = self._keys.at(now - 1 + plan.frames, self._stride / 2)
             keys = (keys if rolling.fresh[0] else self._guide.with_arms(now, plan, keys))[None]
@@ -157,8 +159,3 @@ class _Character:
     def _take_plan(self) -> Motion:
         aimed, self._aimed = np.array(self._aimed), []
         return to_motion(self._controller.model, aimed, smpl.SKELETON, FPS)
-
-
-def _scaled(outlook: _Outlook, scale: float) -> _Outlook:
-    walker, places = outlook
-    return Walker(scale * walker.place, scale * walker.velocity, walker.heading), scale * places

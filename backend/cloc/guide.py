@@ -13,6 +13,7 @@ from ..pin.goals import Goal
 from ..scene.obstacles import Outlines
 from ..scene.props import Scene
 from ..steering.course import REACH, Course, course_of
+from ..steering.crowd import FRAMES
 from ..steering.directions import Directions
 from ..steering.routes import ROOMY, Survey, beside, best_route, clear_point
 from . import costs, pursuit
@@ -66,22 +67,32 @@ class Guide:
             )
         ahead = [goal.shifted(-1) for goal in self._goals if goal.frame > 0]
         course = course_of(self._body, replace(asked, goals=ahead), round(FPS), _REACH)
+        self._due = [goal.frame for goal in course.places]
         self._command = self._travel(here, course, walls)
         for path in course.paths:
             self._command = pursuit.along(path.positions[:, :2], path.start + 1, self._command)
 
+    def meant(self, walker: Walker) -> tuple[FloatArray, list[float]]:
+        """Its places on `FRAMES` if it were alone, and the frames of its goals."""
+        later = pursuit.walked(walker, self._command, FRAMES[1:] + 1)[:, :2]
+        return np.vstack([walker.place, later]), self._due
+
+    def veer(self, places: FloatArray) -> None:
+        """Follow these, from the next frame on, unless the shot has a path of its own."""
+        if not any(path.start < FPS for path in self._paths):
+            self._command = pursuit.along(places, 1, self._command)
+
     def costs(
-        self, now: int, plan: Plan, walker: Walker, others: Sequence[tuple[Walker, FloatArray]]
+        self, now: int, plan: Plan, walker: Walker, others: Sequence[FloatArray]
     ) -> Iterator[Cost]:
         """Args:
-        others: Each other character, with its planned places on the plan's frames.
+        others: Each other character's planned places on the plan's frames.
         """
         strength, since = self._strength, now - self._looked
         pull, frames = self._pull, plan.frames + since
         command: Command = lambda place, frame: self._command(place, frame + since)  # noqa: E731
         if others:
-            command = pursuit.giving_way(command, [other for other, _ in others])
-            yield costs.Others(np.array([places for _, places in others]), _OTHERS * strength)
+            yield costs.Others(np.array(others), _OTHERS * strength)
         course = pursuit.walked(walker, command, plan.frames)
         yield costs.waypoint(course, len(POINTS), _COURSE * pull)
         heights = self._heights(frames) + self._jump(walker, plan, course)

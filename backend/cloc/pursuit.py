@@ -1,6 +1,6 @@
 """Pursuing a course: the next second of a walker who changes pace and turns as the policy does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,8 +33,6 @@ TURNING = 0.3
 _ARC, _ASKEW = 0.6, (0.6, 1.5)
 # The policy falls short of a turn, so it is asked for this much more.
 _OVERTURN = 1.5
-# Walkers keep this far apart, in metres, and look this far ahead for each other, in seconds.
-_BERTH, _FORESIGHT = 1.1, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,30 +112,6 @@ def along(path: FloatArray, start: float, otherwise: Command) -> Command:
         return velocity, float(rot.bearing(lead)) if np.linalg.norm(lead) > STROLL else np.nan
 
     return command
-
-
-def giving_way(command: Command, others: Sequence[Walker]) -> Command:
-    """The same command, but veering from those who are in the way. Head on, each keeps right."""
-
-    def veering(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
-        velocity, heading = command(place, frame)
-        speed, veer = np.hypot(*velocity), np.zeros(2)
-        for other in others:
-            apart = place - other.place - other.velocity * frame / FPS
-            closing = velocity - other.velocity
-            seconds = -(apart @ closing) / (closing @ closing + 1e-9)
-            if 0 < seconds < _FORESIGHT:
-                right = unit(closing)[::-1] * [1, -1]
-                miss = apart @ right
-                side = 1 if miss > -_BERTH / 6 else -1
-                veer += side * right * max(_BERTH - side * miss, 0) / (seconds + EASE)
-        if speed < STROLL / 2:
-            return velocity, heading
-        veered = velocity + capped(veer, speed)
-        turn = rot.wrap(rot.bearing(veered) - rot.bearing(velocity))
-        return capped(veered, 1.1 * speed), heading + float(turn)
-
-    return veering
 
 
 def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from ...bridge.engines import TRAITS
+from ...bridge.shot import Shot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion, concatenate
@@ -14,7 +15,6 @@ from ..physics.ilqr.controller import IlqrController
 from ..physics.reflexes.episodes import PlanMeaning
 from ..physics.rewinding import Rewinder
 from ..physics.tracker import MakeController, Remedy, Tracker
-from ..physics.trajectory import Trajectory
 from ..physics.world import World
 from ..pin.arms import Arms
 from ..pin.easing import join
@@ -27,7 +27,9 @@ from ..script.attempts import in_shot
 from ..script.timeline import Timeline
 from ..steering.detours import Detours
 from ..steering.directions import Directions
+from ..steering.passing import Passing
 from ..steering.waypoints import eased_off
+from .following import Follower
 from .interface import Outcome, Piece
 from .overlay import Overlay
 from .planner import Planner
@@ -43,14 +45,15 @@ class PlanningEngine:
     """An `Engine` whose turns are about half a second long.
 
     Args:
-        planners: One for each character.
+        planners: One for each character, or else its whole motion on the shot's frames, which a
+            simulated body is to perform.
         controller: Makes what keeps each body to its plans, at this ``quality``.
         leads_in: Whether the planner makes up a past for a character that has none.
     """
 
     def __init__(
         self,
-        planners: Sequence[Planner],
+        planners: Sequence[Planner | Motion],
         controller: MakeController = IlqrController,
         quality: str = "preview",
         live: bool = False,
@@ -58,27 +61,29 @@ class PlanningEngine:
     ) -> None:
         self._planners, self._controller, self._quality = planners, controller, quality
         self._live, self._leads_in = live, leads_in
-        self.knows_postures = all(planner.knows_postures for planner in planners)
+        self.knows_postures = all(p.knows_postures for p in planners if isinstance(p, Planner))
 
     def start(self, cast: Sequence[Timeline], world: World | None) -> list[Piece]:
-        pairs = zip(cast, self._planners, strict=True)
-        self._cast = [_Character(timeline, planner, self._leads_in) for timeline, planner in pairs]
+        self._cast = [
+            Follower(timeline, planner, self._quality)
+            if isinstance(planner, Motion)
+            else _Character(timeline, planner, self._leads_in)
+            for timeline, planner in zip(cast, self._planners, strict=True)
+        ]
         # A tracker needs the second half of each plan to look ahead.
         self._share = _LIVE_SHARE if self._live else 0.5 if world else 0.75
         for each in self._cast if world else ():
             each.tracker = tracker_of(each.timeline, self._quality, self._controller, world)
-        return [Piece(each.past, each.opening) for each in self._cast]
+        return [Piece(c.past, c.tracker.body.opening if c.tracker else None) for c in self._cast]
 
     def advance(self, directions: Sequence[Directions]) -> list[Piece]:
-        turns = [c.plan(own, self._share) for c, own in zip(self._cast, directions, strict=True)]
+        turns = [c.ahead(own, self._share) for c, own in zip(self._cast, directions, strict=True)]
         plans, count = [plan for plan, _ in turns], min(count for _, count in turns)
         pieces = [Piece(plan[:count]) for plan in plans]
         if trackers := [each.tracker for each in self._cast if each.tracker]:
             pieces = [Piece(p.motion, p) for p in Tracker.perform_together(trackers, plans, count)]
-        for each, piece, asked in zip(self._cast, pieces, directions, strict=True):
-            own = each.overlay.undone(each.arms.undone(piece.motion, asked.now), asked.now)
-            each.past = concatenate([each.past, own])[count:]
-        return pieces
+        now = directions[0].now
+        return [each.observe(piece, now) for each, piece in zip(self._cast, pieces, strict=True)]
 
     def revise(self) -> None:
         for each in self._cast:
@@ -91,11 +96,13 @@ class PlanningEngine:
     def rewinding(
         self, turn: Callable[[], list[Piece] | None], state: object, lasting: Iterable[object]
     ) -> Iterable[list[Piece]]:
-        """A take's turns, for one character. Arguments are as for a `Rewinder`."""
-        (own,) = self._cast
-        if not (own.tracker and own.tracker.rewinds):
+        """A take's turns. Arguments are as for a `Rewinder`."""
+        trackers = [each.tracker for each in self._cast if each.tracker and each.tracker.rewinds]
+        if not trackers:
             return iter(turn, None)
-        return Rewinder(own.tracker, turn, state, own.floor_allowed, lasting, live=self._live)
+        allowed = [each.floor_allowed for each in self._cast]
+        plans = any(isinstance(planner, Planner) for planner in self._planners)
+        return Rewinder(trackers, turn, state, allowed, lasting, plans, self._live)
 
 
 def tracker_of(
@@ -114,6 +121,7 @@ class _Character:
             timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
         self.past, self._rng = timeline.history, np.random.default_rng(shot.seed)
         self._detours, self.overlay = Detours(), Overlay(timeline, planner.understudy)
+        self._passing = Passing()
         if made_up:
             timeline.history = self.overlay.lead_in(timeline.history)
         self.arms, history = Arms(shot.character, shot.lock), timeline.history
@@ -121,10 +129,36 @@ class _Character:
         if not made_up:
             self.past = self.arms.undone(timeline.history, -len(history))
         self.tracker: Tracker | None = None
+        # The latest plan, how many of its frames have been kept and are to be, and what it was for.
+        self._plan, self._kept, self._count = self.past, 0, 0
+        self._planned_for: tuple[Shot, str | None] | None = None
 
-    @property
-    def opening(self) -> Trajectory | None:
-        return self.tracker.body.opening if self.tracker else None
+    def ahead(self, asked: Directions, share: float) -> tuple[Motion, int]:
+        """What it is to do next, and for how many frames at the most.
+
+        A plan goes on after a turn that another character has cut short. Under physics each turn
+        costs something, so one that is half done is dropped to fall in step again.
+        """
+        left, tracker, now = (
+            self._count - self._kept,
+            self.tracker,
+            (self.timeline.shot, asked.text),
+        )
+        is_due = left <= 0 or now != self._planned_for
+        if tracker and not is_due:
+            lands = asked.key or any(goal.frame < left + _SETTLE_FRAMES for goal in asked.goals)
+            is_due = bool(tracker.remedy.gentle or tracker.latest.reactions.any())
+            is_due |= self._kept >= max(left, _SETTLE_FRAMES) and not lands
+        if is_due:
+            (self._plan, self._count), self._kept = self.plan(asked, share), 0
+            self._planned_for = now
+        return self._plan[self._kept :], min(self._count - self._kept, asked.frames)
+
+    def observe(self, piece: Piece, now: int) -> Piece:
+        """Take in what was done from the frame ``now`` on."""
+        own = self.overlay.undone(self.arms.undone(piece.motion, now), now)
+        self.past, self._kept = concatenate([self.past, own])[len(own) :], self._kept + len(own)
+        return piece
 
     def plan(self, asked: Directions, share: float) -> tuple[Motion, int]:
         """The next plan, pinned, and how many of its frames to keep."""
@@ -138,6 +172,8 @@ class _Character:
             self.tracker.intent = self._intent(asked)
         if detour := self._detours.instead(planned, asked):
             planned = self._planner.plan(self.past, detour, self._rng)
+        if passing := self._passing.instead(self.past, planned, asked):
+            planned, detour = self._planner.plan(self.past, passing, self._rng), passing
         if remedy.gentle:
             planned = eased_off(self.past, planned)
         planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)
@@ -163,7 +199,8 @@ class _Character:
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner
         attempts = [*(in_shot(each, timeline) for each in planner.attempts), *self.overlay.acted()]
-        return Outcome(self.opening, self.floor_allowed(), [] if live else attempts)
+        opening = self.tracker.body.opening if self.tracker else None
+        return Outcome(opening, self.floor_allowed(), [] if live else attempts)
 
 
 def pinned(past: Motion, planned: Motion, asked: Directions, holds: Sequence[Goal] = ()) -> Motion:

@@ -1,6 +1,6 @@
-"""Physics ``auto``: where the body loses its plan, go back a little and try again."""
+"""Physics ``auto``: where a body loses its plan, go back a little and try again."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
@@ -37,10 +37,16 @@ _LIVE_TRIES = ((0, Remedy(assist=True)),)
 
 @dataclass(frozen=True, eq=False)
 class _Turn(Generic[_T]):
+    """Bodies go by their places among the trackers."""
+
     before: Snapshot
     made: _T
-    done: Trajectory
-    fell: bool
+    done: list[Trajectory]
+    fell: set[int]
+
+    @property
+    def start(self) -> int:
+        return self.done[0].start
 
 
 class _Review(NamedTuple):
@@ -51,6 +57,7 @@ class _Review(NamedTuple):
         faults: How many of the verdict's problems keep it from being physical, assist aside.
         lost: The greatest distance from the plan, if that was lost. Otherwise 0.
         since: The world's frame on which the first trouble began.
+        troubled: The bodies that had any.
     """
 
     fell: bool
@@ -58,6 +65,7 @@ class _Review(NamedTuple):
     faults: int
     lost: float
     since: int
+    troubled: tuple[int, ...] = ()
 
     @property
     def is_sound(self) -> bool:
@@ -65,12 +73,14 @@ class _Review(NamedTuple):
 
 
 class Rewinder(Generic[_T]):
-    """Gives a tracker's turns. Each replaces any that were given from its trajectory's start on.
+    """Gives the turns of a world's trackers. Each replaces any given from its own start on.
+
+    All the bodies go back together, and only those that were in trouble try another way.
 
     Args:
-        turn: Performs the next frames under the tracker's `Remedy`, or gives None after the last.
-        state: All that a turn changes, beside the tracker.
-        floor_allowed: Gives it as `judge` takes it, for every frame of the take.
+        turn: Performs the next frames under each tracker's `Remedy`, or gives None after the last.
+        state: All that a turn changes, beside the trackers.
+        floor_allowed: For each body, gives it as `judge` takes it, for every frame of the take.
         lasting: As for a `Snapshot`.
         plans: Whether turns make their plans, so that another sample would differ.
         live: A turn is final once it is given, and there is time for one more try at most.
@@ -78,97 +88,117 @@ class Rewinder(Generic[_T]):
 
     def __init__(
         self,
-        tracker: Tracker,
+        trackers: Sequence[Tracker],
         turn: Callable[[], _T | None],
         state: object,
-        floor_allowed: Callable[[], BoolArray],
+        floor_allowed: Sequence[Callable[[], BoolArray]],
         lasting: Iterable[object] = (),
         plans: bool = True,
         live: bool = False,
     ) -> None:
-        self._tracker, self._turn, self._floor_allowed = tracker, turn, floor_allowed
-        self._state, self._lasting, self._live = (tracker, state), lasting, live
+        self._trackers, self._turn, self._floor_allowed = trackers, turn, floor_allowed
+        self._state, self._lasting, self._live = (*trackers, state), lasting, live
         self._tries = [t for t in (_LIVE_TRIES if live else _TRIES) if plans or not t[1].sample]
-        self._lost = (_LOST_LIVE if live else _LOST) * smpl.size(tracker.latest.plan.skeleton)
+        self._world, lost = trackers[0].world, _LOST_LIVE if live else _LOST
+        self._lost = [lost * smpl.size(each.latest.plan.skeleton) for each in trackers]
         # Those that may still be made again, and those of them that have been given.
         self._turns: list[_Turn[_T]] = []
         self._given: list[_Turn[_T]] = []
+        # The bodies for whose sake they may be.
+        self._watched = set(range(len(trackers)))
         self._spent = self._samples = 0
 
     def __iter__(self) -> Iterator[_T]:
-        tracker, judged, is_down = self._tracker, 0, False
-        while last := self._take(Remedy(assist=tracker.is_assisted)):
+        cast, judged, down = dict(enumerate(self._trackers)), 0, set[int]()
+        while last := self._take({}):
             # What a push or a fall has done must not be undone by going back before it.
-            is_settled = tracker.is_reacting or (is_down and last.fell)
-            lost = last.fell or (self._live and last.done.errors.max() > self._lost)
-            if self._live and tracker.remedy.assist:
-                # Its one remedy is in use already.
-                lost = False
-            if not is_settled and (lost or len(self._turns) >= _JUDGED):
+            settled = {at for at in cast if cast[at].is_reacting} | (down & last.fell)
+            self._watched -= settled
+            lost = last.fell
+            if self._live:
+                strayed = {at for at in cast if last.done[at].errors.max() > self._lost[at]}
+                # The one remedy of those that are assisted is in use already.
+                lost = {at for at in lost | strayed if not cast[at].remedy.assist}
+            if self._watched and (lost & self._watched or len(self._turns) >= _JUDGED):
                 yield from self._mend()
-                judged = tracker.world.frame
+                judged = self._world.frame
             yield from self._give()
-            is_down = self._turns[-1].fell
-            if is_settled or is_down or self._live:
-                self._turns = []
+            down = self._turns[-1].fell
+            self._watched -= down
+            if self._live or not self._watched:
+                self._turns, self._watched = [], set(cast)
             elif len(self._turns) >= _JUDGED:
-                self._turns = self._turns[-_KEPT:]
-        if self._turns and judged < tracker.world.frame:
+                self._turns, self._watched = self._turns[-_KEPT:], set(cast) - settled - down
+        if self._turns and judged < self._world.frame:
             yield from self._mend()
             yield from self._give()
 
     def _mend(self) -> Iterator[_T]:
         """Go on from the first try at these turns that is sound, or else from the best."""
-        first, goal = self._turns, self._tracker.world.frame
+        first, goal = self._turns, self._world.frame
         best, review, ended = first, self._review(), self._snapshot()
-        began = sum(each.done.start <= review.since for each in first[1:])
+        began, troubled = sum(each.start <= review.since for each in first[1:]), review.troubled
         for back, remedy in self._tries:
             since, allowed = max(began - back, 0), _FIRST_ALLOWANCE + _ALLOWANCE * goal
-            start = first[since].done.start
+            start = first[since].start
             if review.is_sound or (remedy.assist and not (review.fell or self._live)):
                 break
             if not remedy.assist and (review.assisted or self._spent + goal - start > allowed):
                 continue
             first[since].before.restore()
             self._turns, self._samples = first[:since], self._samples + 1
-            yield from self._try(replace(remedy, sample=remedy.sample and self._samples), goal)
-            self._spent += self._tracker.world.frame - start
-            if not self._turns[-1].fell and ((tried := self._review()) < review or self._live):
+            own = replace(remedy, sample=remedy.sample and self._samples)
+            yield from self._try(own, troubled, goal)
+            self._spent += self._world.frame - start
+            fell = self._turns[-1].fell & self._watched
+            if not fell and ((tried := self._review()) < review or self._live):
                 best, review, ended = self._turns, tried, self._snapshot()
         self._turns = best
         ended.restore()
 
-    def _try(self, remedy: Remedy, goal: int) -> Iterator[_T]:
+    def _try(self, remedy: Remedy, bodies: Sequence[int], goal: int) -> Iterator[_T]:
         """Its turns are given as they come, since a long silence is taken for a hang."""
-        while self._tracker.world.frame < goal and (last := self._take(remedy)):
-            if last.fell or self._live:
+        while self._world.frame < goal and (last := self._take(dict.fromkeys(bodies, remedy))):
+            if last.fell & self._watched or self._live:
                 return
             yield from self._give()
             remedy = replace(remedy, gentle=False)
 
-    def _take(self, remedy: Remedy) -> _Turn[_T] | None:
-        before, self._tracker.remedy = self._snapshot(), remedy
+    def _take(self, remedies: dict[int, Remedy]) -> _Turn[_T] | None:
+        before = self._snapshot()
+        for at, tracker in enumerate(self._trackers):
+            tracker.remedy = remedies.get(at) or Remedy(assist=tracker.is_assisted)
         if (made := self._turn()) is None:
             return None
-        done = self._tracker.latest
-        recent = join([*(each.done for each in self._turns[-1:]), done])
-        allowed = bool(done.grounded.any()) and self._allowed(recent)
-        fell = bool((recent.fallen(allowed) | recent.unstable)[-len(done.motion) :].any())
+        done = [tracker.latest for tracker in self._trackers]
+        fell = {at for at, own in enumerate(done) if self._has_fallen(at, own)}
         self._turns = [*self._turns, _Turn(before, made, done, fell)]
         return self._turns[-1]
+
+    def _has_fallen(self, body: int, done: Trajectory) -> bool:
+        recent = join([*(each.done[body] for each in self._turns[-1:]), done])
+        allowed = bool(done.grounded.any()) and self._allowed(body, recent)
+        return bool((recent.fallen(allowed) | recent.unstable)[-len(done.motion) :].any())
 
     def _give(self) -> Iterator[_T]:
         new, self._given = [each for each in self._turns if each not in self._given], self._turns
         return (each.made for each in new)
 
     def _review(self) -> _Review:
-        done = join([each.done for each in self._turns])
-        verdict = judge([done], self._allowed(done), self._tracker.props)
+        reviews = {body: self._review_of(body) for body in sorted(self._watched)}
+        troubled = tuple(body for body, each in reviews.items() if not each.is_sound)
+        fell, assisted, faults, lost, _, _ = zip(*reviews.values(), strict=True)
+        since = min(reviews[body].since for body in troubled or reviews)
+        return _Review(any(fell), any(assisted), sum(faults), max(lost), since, troubled)
+
+    def _review_of(self, body: int) -> _Review:
+        done = join([each.done[body] for each in self._turns])
+        verdict = judge([done], self._allowed(body, done), self._trackers[body].props)
         ignored = ["assist", "strayed"]
-        if self._tracker.world.frame < len(self._floor_allowed()):
+        if self._world.frame < len(self._floor_allowed[body]()):
             ignored.append("toppling")
         faults = [each for each in verdict.warnings if each.kind not in ignored]
-        lost = done.errors > self._lost
+        lost = done.errors > self._lost[body]
         # A fall or an overload follows from the straying before it.
         starts = [round(each.start * FPS) - 1 for each in faults] + np.flatnonzero(lost).tolist()
         held = done.errors[: min(starts, default=0) + 1] < _HELD * smpl.size(done.plan.skeleton)
@@ -177,8 +207,8 @@ class Rewinder(Generic[_T]):
         fell = verdict.fell or any(each.kind == "toppling" for each in faults)
         return _Review(fell, verdict.assist_peak > 0, len(faults), worst, since)
 
-    def _allowed(self, done: Trajectory) -> BoolArray:
-        return self._floor_allowed()[done.start : done.start + len(done.motion)]
+    def _allowed(self, body: int, done: Trajectory) -> BoolArray:
+        return self._floor_allowed[body]()[done.start : done.start + len(done.motion)]
 
     def _snapshot(self) -> Snapshot:
         return Snapshot(self._state, self._lasting)

@@ -68,11 +68,7 @@ def simulate(
     """
     if len(motion) < 2:
         raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
-    plan = aim = prepared(motion)
-    if quality != "preview":
-        held = conditions.allow_assist((np.arange(len(plan)) - 1) / FPS, 1 / FPS)
-        aim = brought_down(plan, props, conditions.gravity, held)
-    start = concatenate([extrapolate(aim[1:2], aim[:1]), aim[:1]])
+    plan, aim, start = aimed(motion, props, quality, conditions)
     tracker = Tracker(start, props, quality, record, conditions, controller, world)
     body = tracker.body
     parts: dict[int, Trajectory] = {}
@@ -93,6 +89,17 @@ def simulate(
     verdict = judge([trajectory], floor_allowed=True, props=props)
     opening = replace(body.opening, plan=plan[:1])
     yield Simulation(replace(result, fps=motion.fps), verdict, tracker.record, opening, trajectory)
+
+
+def aimed(
+    motion: Motion, props: Sequence[Prop], quality: str, conditions: Conditions
+) -> tuple[Motion, Motion, Motion]:
+    """A motion as a plan, as the body is to aim at it, and the two poses that it starts from."""
+    plan = aim = prepared(motion)
+    if quality != "preview":
+        held = conditions.allow_assist((np.arange(len(plan)) - 1) / FPS, 1 / FPS)
+        aim = brought_down(plan, props, conditions.gravity, held)
+    return plan, aim, concatenate([extrapolate(aim[1:2], aim[:1]), aim[:1]])
 
 
 def prepared(motion: Motion) -> Motion:
@@ -117,5 +124,5 @@ def follow(tracker: Tracker, plan: Motion) -> Iterable[Trajectory]:
         return done
 
     if tracker.rewinds:
-        return Rewinder(tracker, turn, state, lambda: anywhere, plans=False)
+        return Rewinder([tracker], turn, state, [lambda: anywhere], plans=False)
     return iter(turn, None)

@@ -195,7 +195,8 @@ class SimulatedBody:
 class World:
     """Bodies that touch each other and share their props. All are added before any is looked at.
 
-    Only MuJoCo holds several. In another simulator each has a plant and props of its own.
+    Only MuJoCo holds several. In another simulator each has a plant and props of its own, and
+    there are no partners.
 
     Args:
         record: Whether to keep the controls, which takes 0.2 MB a second for each body.
@@ -218,7 +219,7 @@ class World:
         self.stage = stage
         self.simulator, self._record, self.frame = simulator, record, 0
         self.bodies: list[SimulatedBody] = []
-        self._partners = [Partner(motion.moved((0, 0, stage))) for motion in partners]
+        self._partners = [Partner(m.moved((0, 0, stage))) for m in partners if simulator is MUJOCO]
         # The bodies of each plant.
         self._casts: list[list[SimulatedBody]] = []
 

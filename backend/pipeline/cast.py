@@ -1,76 +1,63 @@
-"""The characters of one shot: made side by side, and then gathered into one take."""
+"""The takes of one shot's characters, gathered into one."""
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-import numpy as np
-
-from ...bridge.actor import blaming, described
-from ...bridge.engines import TRAITS
-from ...bridge.report import Span
+from ...bridge.actor import described
+from ...bridge.engines import NO_ENGINE
+from ...bridge.report import Report, Span
 from ...bridge.shot import Shot
-from ...bridge.take import Chunk, Take
+from ...bridge.take import Take
 from ...rigs import smpl
+from ...rigs.motion import Motion
 from ..clearance import nearest_parts, overlap
 from ..physics.verdict import spells
+from ..report import touches
+from .finish import Draft
 
-# Two default characters must be this deep in each other, in metres, to count as passing through.
-_GRAZE = 0.03
-
-
-def side_by_side(
-    groups: Mapping[str, Generator[Chunk, None, list[Take]]],
-) -> Generator[Chunk, None, list[Take]]:
-    """Run groups of characters in turns, and return all their takes in order.
-
-    The one that is least far on goes next, so that a preview shows them all moving.
-
-    Args:
-        groups: By the name of each one's first character.
-    """
-    progress = dict.fromkeys(groups, 0.0)
-    takes: dict[str, list[Take]] = {}
-    with ExitStack() as stack:
-        for chunks in groups.values():
-            stack.enter_context(closing(chunks))
-        while waiting := [name for name in groups if name not in takes]:
-            name = min(waiting, key=progress.__getitem__)
-            try:
-                with blaming(name):
-                    chunk = next(groups[name])
-            except StopIteration as end:
-                takes[name] = end.value
-            else:
-                progress[name], actor = chunk.progress, chunk.actor or name
-                yield replace(chunk, progress=sum(progress.values()) / len(progress), actor=actor)
-    return [take for name in groups for take in takes[name]]
+_UNTOUCHING = "Isaac Gym simulates each character apart, so they cannot touch. Use MuJoCo for that."
 
 
 def together(shot: Shot, takes: Sequence[Take]) -> Take:
-    """One take from those of `Shot.solos`, with warnings of what their simulations missed."""
+    """One take from those of `Shot.solos`, with warnings of what no simulation kept apart."""
     if not shot.others:
         return takes[0]
-    cast = dict(zip(shot.names, takes, strict=True))
-    movers = {prop: _mover(cast, prop) for prop in takes[0].props}
+    cast, is_simulated = dict(zip(shot.names, takes, strict=True)), shot.physics != "off"
+    is_shared = is_simulated and shot.simulator == "mujoco"
     spans: dict[str, list[Span]] = defaultdict(list)
-    for name, span in (*_collisions(shot, cast), *_idle_touches(shot, cast, movers)):
+    for name, span in () if is_shared else _collisions(shot, cast):
         spans[name].append(span)
-    unshared = [
-        "Each character has a simulation of its own, so a prop with a mass answers to one of "
-        "them only, and may pass through the others."
-    ] * bool(movers)
-    own, *others = (warned(take, spans[name], unshared) for name, take in cast.items())
+    general = [_UNTOUCHING] * (is_simulated and not is_shared)
+    own, *others = (warned(take, spans[name], general) for name, take in cast.items())
     return replace(
         own,
-        props={prop: cast[name].props[prop] for prop, name in movers.items()},
         others={
             actor.name: replace(take, props={})
             for actor, take in zip(shot.others, others, strict=True)
         },
     )
+
+
+def unchanged(shot: Shot, animation: Motion) -> Take:
+    """A partner's take."""
+    return Take(animation, Report(False, False, 0.0, 0.0, (), (), NO_ENGINE, "off", shot.seed))
+
+
+def with_touches(take: Take, name: str, drafts: dict[str, Draft], partners: Sequence[str]) -> Take:
+    """One character's take, with whom it touched in the simulation of all those drafts."""
+    if (simulated := drafts[name].simulated) is None:
+        return take
+    meant = [
+        (other if own == name else own, frames)
+        for own, draft in drafts.items()
+        for other, frames in _meant(draft.shot)
+        if name in (own, other)
+    ]
+    names = [*drafts, *partners]
+    report = replace(take.report, touches=touches.touches(simulated, names))
+    return warned(replace(take, report=report), list(touches.spans(simulated, names, meant)), [])
 
 
 def warned(take: Take, spans: list[Span], general: list[str]) -> Take:
@@ -81,52 +68,28 @@ def warned(take: Take, spans: list[Span], general: list[str]) -> Take:
     return replace(take, report=report)
 
 
+def _meant(shot: Shot) -> Iterator[touches.Meant]:
+    """Whom a character is asked to touch, and when."""
+    for target in shot.targets:
+        if target.character is not None:
+            yield target.character, (target.frame - round(shot.fps), target.frame + round(shot.fps))
+
+
 def _collisions(shot: Shot, cast: dict[str, Take]) -> Iterator[tuple[str, Span]]:
-    advice = "Use the engine cloc, which steers them round each other, or keep their ways apart."
-    if TRAITS[shot.engine].acts_groups:
-        advice = "Leave them more room or time, raise the guidance, or try another seed."
+    advice = "Leave them more room or time" + ", or turn physics on" * (shot.physics == "off")
     first = shot.frames[0]
     for pair in combinations(cast, 2):
+        if set(pair) <= shot.partners.keys():
+            continue
         one, other = (cast[name].motion for name in pair)
         depths = overlap(one, other)
-        graze = _GRAZE * min(smpl.size(one.skeleton), smpl.size(other.skeleton))
+        graze = touches.GRAZE * min(smpl.size(one.skeleton), smpl.size(other.skeleton))
         for start, stop in spells(depths > graze, shot.fps):
             parts = nearest_parts(one, other, start + int(depths[start:stop].argmax()))
             for (name, met), (own, theirs) in ((pair, parts), (pair[::-1], parts[::-1])):
                 text = (
                     f"The body passes through {described(met)}, by up to "
                     f"{depths[start:stop].max() * 100:.0f} cm, with its {own} in their {theirs}. "
-                    f"{advice}"
+                    f"{advice}."
                 )
                 yield name, Span((first + start, first + stop - 1), "collision", text)
-
-
-def _mover(cast: dict[str, Take], prop: str) -> str:
-    """Whose simulation of a prop is kept: of those who touch it, the one that takes it farthest.
-
-    A prop that nobody touches may still be knocked by another prop.
-    """
-
-    def claim(name: str) -> tuple[bool, float]:
-        steps = np.diff(cast[name].props[prop].positions, axis=0)
-        return any(_touches(cast[name], prop)), float(np.linalg.norm(steps, axis=-1).sum())
-
-    return max(cast, key=claim)
-
-
-def _touches(take: Take, prop: str) -> list[bool]:
-    return [any(each.prop == prop for each in frame.contacts) for frame in take.report.frames]
-
-
-def _idle_touches(
-    shot: Shot, cast: dict[str, Take], movers: dict[str, str]
-) -> Iterator[tuple[str, Span]]:
-    first = shot.frames[0]
-    for prop, mover in movers.items():
-        text = (
-            f'The prop "{prop}" does not answer this touch: it moves as {described(mover)} '
-            "moved it. Let one character touch it, or make it fixed."
-        )
-        for name in (name for name in cast if name != mover):
-            for start, stop in spells(np.array(_touches(cast[name], prop), dtype=bool), shot.fps):
-                yield name, Span((first + start, first + stop - 1), "prop", text)

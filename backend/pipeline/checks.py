@@ -18,16 +18,27 @@ def check_engine(shot: Shot, record: bool, live: Live | None) -> None:
         raise InputError(f"The engine {shot.engine} cannot close a loop. Use auto, dip or amdm.")
     if record and shot.physics == "off":
         raise InputError("With physics off there is nothing to record. Use auto or final.")
-    if live and shot.others and not traits.acts_groups:
-        raise InputError(
-            "Only the engine cloc makes several characters live. "
-            "Use it, or steer one character at a time."
-        )
+    if shot.others:
+        _check_cast(shot)
     for name, solo in zip(shot.names, shot.solos(), strict=True):
         with blaming(name):
             _check_looks(solo, [other for other in shot.names if other != name])
             _check_anchors(solo, shot, name)
             _check_solo(solo, live)
+
+
+def _check_cast(shot: Shot) -> None:
+    if shot.motion and TRAITS[shot.engine].needs_physics and len(shot.others) > len(shot.partners):
+        raise InputError(
+            f"The engine {shot.engine} cannot act beside a motion that is being simulated. "
+            "Use another engine, or give that motion to another character as its animation."
+        )
+    loose = [prop.name for prop in shot.props if prop.mass]
+    if loose and shot.simulator != "mujoco" and shot.physics != "off":
+        raise InputError(
+            f"Isaac Gym simulates each character apart, so they cannot share {shown(loose[0])}, "
+            "which has a mass. Use the simulator mujoco, or make it fixed."
+        )
 
 
 def _check_looks(shot: Shot, others: list[str]) -> None:
@@ -48,10 +59,11 @@ def _check_anchors(solo: Shot, shot: Shot, name: str) -> None:
                 f"The target {shown(target.label)} is on {shown(target.character)}, which is no "
                 f"other character of the shot. Those are: {listed}."
             )
-        if any(each.is_keyed or each.locks_legs for each in shot.solos()):
+        if solo.is_keyed or solo.locks_legs or solo.motion:
             raise InputError(
-                f"The target {shown(target.label)} is on another character, which needs a shot "
-                "with no keys, future, loop or locked legs. Remove those, or place it in the world."
+                f"The target {shown(target.label)} is on another character, which needs one with "
+                "no keys, future, loop, motion or locked legs. Remove those, or place it in the "
+                "world."
             )
 
 

@@ -1,12 +1,13 @@
-"""Looks at other characters. Whoever is looked at is made first, so that its way is known."""
+"""Looks at other characters. The shot is made without them first, so that every way is known."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ...bridge.looks import Look
 from ...bridge.shot import Shot
-from ...bridge.take import Chunk, Take
+from ...bridge.take import Chunk
 from ...rigs import smpl
+from ...rigs.motion import Motion
 from ..report import looks
 from ..report.take_report import is_acted
 from .cast import warned
@@ -16,28 +17,24 @@ from .retakes import Making, changed
 def with_looks(shot: Shot, make: Callable[[dict[str, Shot]], Making]) -> Making:
     """Each character's take, with warnings of the looks that it could not hold.
 
-    One that both looks and is looked at is made twice. A look does not change its way.
-
     Args:
-        make: Makes some characters' takes from their own shots, whose looks are all at points.
+        make: Makes all the characters' takes from their own shots, whose looks are all at points.
     """
     cast = dict(zip(shot.names, shot.solos(), strict=True))
     if is_acted(shot) or not any(solo.looks for solo in cast.values()):
         return (yield from make(cast))
-    seen = {look.character for solo in cast.values() for look in solo.looks}
-    lookers = [name for name, solo in cast.items() if any(map(_is_at_someone, solo.looks))]
-    first = [name for name in cast if name in seen or name not in lookers]
-    takes: dict[str, Take] = {}
-    done, total = 0, len(first) + len(lookers)
-    for names in filter(None, (first, lookers)):
+    seen = {look.character for solo in cast.values() for look in solo.looks} - {None}
+    motions, passes = shot.partners, 1 + bool(seen - shot.partners.keys())
+    for done in range(passes):
 
-        def shown(chunk: Chunk, done: int = done, count: int = len(names)) -> Chunk:
-            return replace(chunk, progress=(done + count * chunk.progress) / total)
+        def shown(chunk: Chunk, done: int = done) -> Chunk:
+            return replace(chunk, progress=(done + chunk.progress) / passes)
 
-        made = yield from changed(make({n: _at_points(cast[n], takes) for n in names}), shown)
-        takes, done = takes | dict(zip(names, made, strict=True)), done + len(names)
+        placed = {name: _at_points(solo, motions) for name, solo in cast.items()}
+        takes = dict(zip(cast, (yield from changed(make(placed), shown)), strict=True))
+        motions = {name: take.motion for name, take in takes.items()}
     return [
-        warned(takes[name], list(looks.spans(_at_points(solo, takes), takes[name].motion)), [])
+        warned(takes[name], list(looks.spans(_at_points(solo, motions), motions[name])), [])
         for name, solo in cast.items()
     ]
 
@@ -46,17 +43,17 @@ def _is_at_someone(look: Look) -> bool:
     return look.character is not None
 
 
-def _at_points(shot: Shot, takes: Mapping[str, Take]) -> Shot:
+def _at_points(shot: Shot, motions: Mapping[str, Motion]) -> Shot:
     """The shot with each look at a character as one at its eyes, or with none before it is made."""
 
     def placed(look: Look) -> Look:
         if look.character is None:
             return look
         first, last = (frame - shot.frames[0] for frame in look.frames)
-        eyes = smpl.eye_positions(takes[look.character].motion[first : last + 1])
+        eyes = smpl.eye_positions(motions[look.character][first : last + 1])
         return replace(look, character=None, positions=eyes.tolist(), name=look.label)
 
     if not any(map(_is_at_someone, shot.looks)):
         return shot
-    looks = (placed(look) for look in shot.looks if look.character in (None, *takes))
+    looks = (placed(look) for look in shot.looks if look.character in (None, *motions))
     return replace(shot, looks=tuple(looks))

@@ -1,12 +1,17 @@
 """The stepping loop: directions go to an engine, and what it makes shapes the next ones."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from ...rigs.motion import Motion
 from ..engine.interface import Engine, Piece
 from ..live import Live
 from ..physics.world import World
 from ..scene.props import Scene
 from ..script.beats import Script
+from ..steering.crowd import crowd_of
 
 # From what makes the next turn, and the object whose state that changes, to the turns.
 Turns = Callable[[Callable[[], list[Piece] | None], object], Iterable[list[Piece]]]
@@ -18,14 +23,17 @@ def play(
     world: World | None = None,
     live: Live | None = None,
     rewinding: Turns | None = None,
+    known: Mapping[str, Motion] | None = None,
 ) -> Iterator[list[Piece]]:
     """Yield each turn's piece for each character.
 
     Args:
         live: Revises the timelines between turns, and may end the take after the first.
         rewinding: Takes the turns, some of them more than once.
+        known: The whole motion of each character that has one, at 30 fps from the frame before the
+            first. It need not be of the cast.
     """
-    loop = _Loop(engine, cast, world)
+    loop = _Loop(engine, cast, world, known or {})
     loop.revise(live)
     for pieces in rewinding(loop.turn, loop) if rewinding else iter(loop.turn, None):
         yield pieces
@@ -35,9 +43,17 @@ def play(
 
 
 class _Loop:
-    def __init__(self, engine: Engine, cast: Sequence[Script], world: World | None) -> None:
-        self._engine, self._cast, self._now = engine, cast, 0
+    def __init__(
+        self,
+        engine: Engine,
+        cast: Sequence[Script],
+        world: World | None,
+        known: Mapping[str, Motion],
+    ) -> None:
+        self._engine, self._cast, self._now, self._known = engine, cast, 0, known
         self._pieces = engine.start([script.timeline for script in cast], world)
+        self._apart = [name for name in known if name not in (script.name for script in cast)]
+        self._crowd = crowd_of(self._latest()) if len(cast) + len(self._apart) > 1 else {}
 
     @property
     def _is_over(self) -> bool:
@@ -45,28 +61,41 @@ class _Loop:
 
     def revise(self, live: Live | None) -> None:
         if live and not self._is_over and (revised := live.collect()):
-            for script, solo in zip(self._cast, revised.solos(), strict=True):
-                script.timeline.revise(solo)
+            solos = dict(zip(revised.names, revised.solos(), strict=True))
+            for script in self._cast:
+                script.timeline.revise(solos[script.name])
             self._engine.revise()
 
     def turn(self) -> list[Piece] | None:
         if self._is_over:
             return None
+        for name in self._apart:
+            coming = self._known[name][self._now :]
+            self._crowd[name].keeps_to(self._now, coming[:1], coming[1:])
         directions = [
-            script.directions(self._now, self._scene(script, piece), self._engine.knows_postures)
-            for script, piece in zip(self._cast, self._pieces, strict=True)
+            replace(asked, passerby=self._crowd.get(script.name))
+            for script, scene in zip(self._cast, self._scenes(), strict=True)
+            for asked in [script.directions(self._now, scene, self._engine.knows_postures)]
         ]
         self._pieces = pieces = self._engine.advance(directions)
         self._now += len(pieces[0].motion)
-        for script, piece in zip(self._cast, pieces, strict=True):
-            script.observe(self._now, self._scene(script, piece))
+        for script, scene in zip(self._cast, self._scenes(), strict=True):
+            script.observe(self._now, scene)
         return pieces
 
-    def _scene(self, script: Script, piece: Piece) -> Scene:
-        props, trajectory = script.timeline.shot.props, piece.trajectory
-        cast = zip(self._cast, self._pieces, strict=True)
-        others = {other.name: own.motion for other, own in cast if other is not script}
-        if trajectory is None:
-            return Scene(piece.motion, props, others=others)
-        touches = [{(each.joint, each.prop) for each in frame} for frame in trajectory.contacts]
-        return Scene(piece.motion, props, trajectory.props, touches, others)
+    def _latest(self) -> dict[str, Motion]:
+        """Every character's frames of the last turn."""
+        frames = self._now - np.arange(len(self._pieces[0].motion))[::-1]
+        own = {s.name: piece.motion for s, piece in zip(self._cast, self._pieces, strict=True)}
+        return own | {name: self._known[name].sample(frames) for name in self._apart}
+
+    def _scenes(self) -> Iterator[Scene]:
+        latest = self._latest()
+        for script, piece in zip(self._cast, self._pieces, strict=True):
+            props, done = script.timeline.shot.props, piece.trajectory
+            others = {name: motion for name, motion in latest.items() if name != script.name}
+            if done is None:
+                yield Scene(piece.motion, props, others=others)
+            else:
+                touches = [{(each.joint, each.prop) for each in frame} for frame in done.contacts]
+                yield Scene(piece.motion, props, done.props, touches, others)

@@ -4,15 +4,16 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-from ...bridge.engines import TRAITS
+from ...bridge.actor import blaming
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk
+from ...rigs import smpl
 from ...rigs.ik import bend_toes
-from ...rigs.motion import concatenate
+from ...rigs.motion import Motion, concatenate
 from ..cloc.engine import ClocEngine
 from ..diffusion.features import FPS
+from ..engine.following import on_clock, unplanned
 from ..engine.interface import Engine, Outcome, Piece
 from ..engine.planning import PlanningEngine, tracker_of
 from ..live import Live, Translated
@@ -27,7 +28,7 @@ from ..report.frames import Simulated
 from ..report.take_report import is_acted
 from ..script.beats import Script
 from ..script.timeline import Timeline
-from .cast import side_by_side, together
+from .cast import together, unchanged, with_touches
 from .finish import Draft, finish
 from .gaps import Filler
 from .keyed import fill_shot
@@ -48,17 +49,12 @@ def make(shot: Shot, models: Models, record: bool, live: Live | None) -> Events:
     """Yield chunks, and last the take. Arguments are as for `Backend.generate`."""
 
     def made(cast: dict[str, Shot]) -> Making:
-        tied = any(t.character is not None for solo in cast.values() for t in solo.targets)
-        groups = (
-            [cast] if tied or TRAITS[shot.engine].acts_groups else [{n: s} for n, s in cast.items()]
-        )
-        return side_by_side(
-            {
-                name: _made(group, models, simulator, record and not name, live)
-                for group in groups
-                for name in [next(iter(group))]
-            }
-        )
+        acting = {name: solo for name, solo in cast.items() if name not in shot.partners}
+        done = yield from _made(acting, shot.partners, models, simulator, record, live)
+        takes = dict(zip(acting, done, strict=True))
+        for name, animation in shot.partners.items():
+            takes[name] = unchanged(cast[name], animation[: len(done[0].motion)])
+        return [takes[name] for name in cast]
 
     with closing(simulator_for(shot)) as simulator:
         takes = yield from with_looks(shot, made)
@@ -66,21 +62,34 @@ def make(shot: Shot, models: Models, record: bool, live: Live | None) -> Events:
 
 
 def _made(
-    cast: dict[str, Shot], models: Models, simulator: Simulator, record: bool, live: Live | None
+    cast: dict[str, Shot],
+    partners: dict[str, Motion],
+    models: Models,
+    simulator: Simulator,
+    record: bool,
+    live: Live | None,
 ) -> Making:
-    """A group's takes, made in the setting of its first character."""
-    name, shot = next(iter(cast.items()))
-    setting = Setting(shot)
+    """The takes of those who are no partners."""
+    setting = Setting(*cast.values())
+    scaling, shot = setting.scaling, cast[""]
+    known = {
+        name: replace(scaling, character=each.skeleton.scaled(scaling.factor)).of(each)
+        for name, each in partners.items()
+    }
 
-    def once(first: Shot) -> Making:
-        own = {each: setting.scaling.of(solo) for each, solo in (cast | {name: first}).items()}
-        steering = live and Translated(live, setting.scaling.of)
-        group = _Group(own, models, simulator, record, steering, setting.stage)
+    def once(seeded: dict[str, Shot]) -> Making:
+        own = {name: scaling.of(solo) for name, solo in seeded.items()}
+        steering = live and Translated(live, scaling.of)
+        group = _Group(own, known, models, simulator, record, steering, setting.stage)
         drafts = yield from changed(group.drafts(), partial(setting.chunk, cast))
-        pairs = zip(drafts, cast.values(), strict=True)
-        return [setting.take(solo, finish(draft, models)) for draft, solo in pairs]
+        motions = known | {name: draft.motion for name, draft in drafts.items()}
+        takes = {name: finish(replace(d, others=motions), models) for name, d in drafts.items()}
+        return [
+            setting.take(solo, with_touches(takes[name], name, drafts, list(known)))
+            for name, solo in cast.items()
+        ]
 
-    return once(shot) if live or is_acted(shot) or len(cast) > 1 else with_retakes(shot, once)
+    return once(cast) if live or is_acted(shot) else with_retakes(cast, once)
 
 
 @dataclass(frozen=True)
@@ -89,71 +98,97 @@ class _Group:
 
     Attributes:
         cast: Each one's own shot, by its name.
+        partners: As in `Shot`.
         stage: As for a `World`.
     """
 
     cast: dict[str, Shot]
+    partners: dict[str, Motion]
     models: Models
     simulator: Simulator
     record: bool
     live: Live | None
     stage: float
 
-    def drafts(self) -> Generator[Chunk, None, list[Draft]]:
-        shot = next(iter(self.cast.values()))
-        if shot.motion is not None:
-            draft = layered(Draft(shot, shot.motion), shot, self.models)
-            return [(yield from self._simulated(_cleared(draft), 0.0))]
-        if is_acted(shot) or not (shot.is_keyed or shot.locks_legs):
-            return (yield from self._played(shot))
-        share = 1.0 if shot.physics == "off" else _FILLING_SHARE
+    def drafts(self) -> Generator[Chunk, None, dict[str, Draft]]:
+        """Those whose whole motion can be made beforehand come first. The rest go round them."""
+        shot, drafts = self.cast[""], dict[str, Draft]()
+        is_simulated = shot.physics != "off" and shot.frame_count > 1
+        share, begun = (_FILLING_SHARE if is_simulated else 1.0) / len(self.cast), 0.0
+        for name, solo in self.cast.items():
+            if solo.motion is not None:
+                drafts[name] = _cleared(layered(Draft(solo, solo.motion), solo, self.models))
+            elif (solo.is_keyed or solo.locks_legs) and not is_acted(solo):
+                with blaming(name):
+                    filling = self._filled(solo, share)
+                    drafts[name] = yield from changed(filling, partial(_of, name, begun))
+                begun += share
+        if len(drafts) == len(self.cast) and not is_simulated:
+            return drafts
+        if drafts and len(self.cast) == 1 and not self.partners:
+            return {"": (yield from self._simulated(drafts[""], begun))}
+        played = drafts | (yield from self._played(shot, drafts, begun))
+        return {name: played[name] for name in self.cast}
+
+    def _filled(self, shot: Shot, share: float) -> Generator[Chunk, None, Draft]:
         if shot.locks_legs:
             draft = yield from on_locked_legs(shot, self.models, share)
         else:
             draft = yield from fill_shot(plain(shot), Filler(self.models), share)
             draft = layered(draft, shot, self.models)
-        draft = _cleared(draft, splays=shot.locks_legs)
-        if shot.physics == "off" or shot.frame_count < 2:
-            return [draft]
-        return [(yield from self._simulated(draft, share))]
+        return _cleared(draft, splays=shot.locks_legs)
 
-    def _played(self, shot: Shot, begun: float = 0.0) -> Generator[Chunk, None, list[Draft]]:
-        """Run the engine. A final take that was planned is its preview performed again.
+    def _played(
+        self, shot: Shot, drafts: dict[str, Draft], begun: float
+    ) -> Generator[Chunk, None, dict[str, Draft]]:
+        """Run the engine. A final take of one that was planned is its preview performed again.
 
         Args:
-            begun: The progress of a preview that has proved to be of no use.
+            drafts: Under physics, these are performed beside those who are planned.
+            begun: The progress of those drafts, or of a preview that has proved to be of no use.
         """
-        scripts = [Script(Timeline(solo), name=name) for name, solo in self.cast.items()]
+        scripts = [
+            Script(Timeline(unplanned(solo) if name in drafts else solo), name=name)
+            for name, solo in self.cast.items()
+            if name not in drafts or shot.physics != "off"
+        ]
+        names, length = [script.name for script in scripts], scripts[0].timeline.length
+        whole = self.partners | {name: draft.motion for name, draft in drafts.items()}
+        known = {name: on_clock(motion, length) for name, motion in whole.items()}
         # A task depends on what the final body does. A push would be no surprise the second time.
         has_task = any(beat.task for beat in shot.beats)
         reacts = self.live or scripts[1:] or shot.pushes or has_task or shot.limp_ranges or begun
-        twice = shot.physics == "final" and not (reacts or is_acted(shot))
-        engine = self._engine(shot, "preview" if twice else shot.physics)
-        world = None if shot.physics == "off" else self._world(self.record and not twice)
-        share, length = _PREVIEW_SHARE if twice else 1.0, scripts[0].timeline.length
-        rewinding = None
-        if isinstance(engine, PlanningEngine) and len(scripts) == 1:
+        twice = shot.physics == "final" and not (reacts or known or is_acted(shot))
+        engine = self._engine(shot, "preview" if twice else shot.physics, names, whole)
+        world = None
+        if shot.physics != "off":
+            world = self._world(self.record and not twice, [known[name] for name in self.partners])
+        share, rewinding = _PREVIEW_SHARE if twice else 1.0, None
+        if isinstance(engine, PlanningEngine):
             rewinding = partial(engine.rewinding, lasting=vars(self.models).values())
-        turns = play(engine, scripts, world, self.live, rewinding)
-        made = yield from self._shown(turns, length, begun, share)
+        turns = play(engine, scripts, world, self.live, rewinding, known)
+        made = yield from self._shown(turns, length, begun, share, names=names)
         if twice and made[0].trajectory and made[0].trajectory.reactions.any():
             # No tracker can perform a fall again.
-            return (yield from self._played(shot, share))
+            return (yield from self._played(shot, drafts, share))
         if twice:
             world = self._world(self.record)
             made = [(yield from self._again(scripts[0].timeline, made[0], world))]
-        drafts = list(map(_drafted, scripts, made, engine.outcomes()))
-        motions = {name: draft.motion for name, draft in zip(self.cast, drafts, strict=True)}
-        own, *others = (replace(draft, others=motions) for draft in drafts)
-        return [replace(own, record=world.record if world else None), *others]
+        played = dict(zip(names, map(_drafted, scripts, made, engine.outcomes()), strict=True))
+        played |= {name: _performed(drafts[name], played[name]) for name in drafts.keys() & names}
+        if world:
+            played[""] = replace(played[""], record=world.record)
+        return played
 
-    def _world(self, record: bool) -> World:
-        return World(self.simulator, record, self.stage)
+    def _world(self, record: bool, partners: Sequence[Motion] = ()) -> World:
+        return World(self.simulator, record, self.stage, partners)
 
-    def _engine(self, shot: Shot, quality: str) -> Engine:
+    def _engine(
+        self, shot: Shot, quality: str, names: Sequence[str], whole: dict[str, Motion]
+    ) -> Engine:
         if is_acted(shot):
             return ClocEngine(self.models.cloc)
-        planners = [self.models.planner(shot.engine) for _ in self.cast]
+        planners = [whole.get(name) or self.models.planner(shot.engine) for name in names]
         controller = controller_for(shot, self.models)
         return PlanningEngine(planners, controller, quality, bool(self.live), leads_in=True)
 
@@ -172,9 +207,7 @@ class _Group:
     def _simulated(self, draft: Draft, begun: float) -> Generator[Chunk, None, Draft]:
         """Simulate a shot's own motion, or its in-betweens."""
         shot, motion = draft.shot, draft.motion
-        planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
-        planned["limp"] = shot.limp_ranges
-        existing = replace(shot, motion=motion, history=None, future=None, **planned)
+        existing = replace(unplanned(shot), motion=motion, history=None)
         controller, world = controller_for(shot, self.models), self._world(self.record)
         conditions, done = conditions_of(existing), list[Simulation]()
 
@@ -205,6 +238,7 @@ class _Group:
         begun: float,
         ended: float,
         after: float = 0.0,
+        names: Sequence[str] = ("",),
     ) -> Generator[Chunk, None, list[Piece]]:
         """Yield chunks whose progress runs from ``begun`` to ``ended``, and return each whole.
 
@@ -219,9 +253,21 @@ class _Group:
             supersede(shown, now, pieces)
             start, now = after + (now + 1) / FPS, now + len(turn[0].motion)
             progress = max(progress, ended - (ended - begun) * max(1 - now / length, 0))
-            for name, piece in zip(self.cast, pieces, strict=True):
+            for name, piece in zip(names, pieces, strict=True):
                 yield Chunk(piece.motion, start, progress, name)
         return [_joined(pieces) for pieces in zip(*shown.values(), strict=True)]
+
+
+def _of(name: str, begun: float, chunk: Chunk) -> Chunk:
+    return replace(chunk, actor=name, progress=begun + chunk.progress)
+
+
+def _performed(draft: Draft, played: Draft) -> Draft:
+    """A whole motion's draft, with what a body made of it. Toes and hands are not simulated."""
+    rotations, ends = played.motion.rotations.copy(), smpl.TOES + smpl.HANDS
+    rotations[:, ends] = draft.motion.rotations[:, ends]
+    motion = replace(played.motion, rotations=rotations)
+    return replace(draft, motion=motion, simulated=played.simulated, reference=draft.motion)
 
 
 def _cleared(draft: Draft, splays: bool = False) -> Draft:

@@ -21,35 +21,48 @@ _T = TypeVar("_T")
 Making = Generator[Chunk, None, list[Take]]
 
 
-def with_retakes(shot: Shot, make: Callable[[Shot], Making]) -> Making:
-    """One character's first take that misses nothing by chance, or else the best of a few.
+def with_retakes(cast: dict[str, Shot], make: Callable[[dict[str, Shot]], Making]) -> Making:
+    """The first takes that miss nothing by chance, or else the best of a few tries.
 
-    A retake's chunks go through the shot again while the progress waits. Its seed follows from the
-    shot's, which is the one that the report gives.
+    A retake's chunks go through the shot again while the progress waits. Only those who missed get
+    another seed. It follows from their own, which is the one that the report gives.
     """
-    takes = yield from make(shot)
-    if shot.frame_count > _LONGEST * shot.fps or shot.pushes or shot.motion or shot.locks_legs:
-        return takes
-    seeds = np.random.default_rng([shot.seed, _TRIES]).integers(2**31, size=_TRIES - 1).tolist()
-    for seed in seeds:
-        if not _chance_misses(min(takes, key=_faults).report):
-            break
-        again = make(replace(shot, seed=seed))
-        takes += yield from changed(again, lambda chunk: replace(chunk, progress=1.0))
-    best = min(takes, key=_faults)
-    said = [f"This is the best of {len(takes)} tries."] * bool(_chance_misses(best.report))
-    report = replace(best.report, seed=shot.seed, warnings=(*best.report.warnings, *said))
-    return [replace(best, report=report)]
+    best, tries, shots = (yield from make(cast)), 1, list(cast.values())
+    is_fixed = any(shot.pushes or shot.motion or shot.locks_legs for shot in shots)
+    if is_fixed or shots[0].frame_count > _LONGEST * shots[0].fps:
+        return best
+    kept = cast
+    while tries < _TRIES and any(_chance_misses(take.report) for take in best):
+        reseeded = {
+            name: _reseeded(shot, tries) if _chance_misses(take.report) else kept[name]
+            for (name, shot), take in zip(cast.items(), best, strict=True)
+        }
+        again = yield from changed(make(reseeded), lambda chunk: replace(chunk, progress=1.0))
+        best, kept = (again, reseeded) if _faults(again) < _faults(best) else (best, kept)
+        tries += 1
+    return [_as_best(take, shot, tries) for take, shot in zip(best, shots, strict=True)]
+
+
+def _reseeded(shot: Shot, tries: int) -> Shot:
+    seeds = np.random.default_rng([shot.seed, _TRIES]).integers(2**31, size=_TRIES - 1)
+    return replace(shot, seed=int(seeds[tries - 1]))
+
+
+def _as_best(take: Take, shot: Shot, tries: int) -> Take:
+    said = [f"This is the best of {tries} tries."] * bool(_chance_misses(take.report))
+    report = replace(take.report, seed=shot.seed, warnings=(*take.report.warnings, *said))
+    return replace(take, report=report)
 
 
 def _chance_misses(report: Report) -> int:
     return sum(s.kind == "missed" and s.text.endswith(ANOTHER_SEED) for s in report.spans)
 
 
-def _faults(take: Take) -> tuple[bool, int, float]:
-    report = take.report
-    missed = sum(target.error for target in report.targets if not target.met)
-    return report.fell, sum(span.kind == "missed" for span in report.spans), missed
+def _faults(takes: list[Take]) -> tuple[int, int, float]:
+    reports = [take.report for take in takes]
+    missed = sum(target.error for each in reports for target in each.targets if not target.met)
+    spans = sum(span.kind == "missed" for each in reports for span in each.spans)
+    return sum(each.fell for each in reports), spans, missed
 
 
 def changed(

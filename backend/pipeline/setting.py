@@ -20,26 +20,24 @@ class Setting:
     """The way from the world of a group's shots to the one that they are made in, and back.
 
     Args:
-        shot: That of the group's first character.
+        shot: That of the group's first character, and ``others`` those of the rest.
 
     Attributes:
         scaling: The way there.
         stage: As for a `World`.
     """
 
-    def __init__(self, shot: Shot) -> None:
+    def __init__(self, shot: Shot, *others: Shot) -> None:
         least, most = _ADULT_TEMPO if shot.motion is None else SIZES
-        size, self._level = body_size(shot.character), level_of(shot)
+        sizes, self._level = [body_size(each.character) for each in (shot, *others)], level_of(shot)
         # Diffuse-CLoC scales the world to its one body itself.
-        suits = shot.physics == "off" or is_acted(shot) or least <= size <= most
-        factor = 1.0 if suits else 1 / size
+        suits = shot.physics == "off" or is_acted(shot) or least <= min(sizes) <= max(sizes) <= most
+        factor = 1.0 if suits else (min(sizes) * max(sizes)) ** -0.5
         self.scaling = Scaling(factor, -factor * self._level.height)
         self.stage = -self.scaling.rise * bool(self._level.stage)
 
     def chunk(self, cast: dict[str, Shot], chunk: Chunk) -> Chunk:
-        # The chunks of a character's gaps are not named until they leave its group.
-        own = cast.get(chunk.actor) or next(iter(cast.values()))
-        return self.scaling.undone(own.character).of(chunk)
+        return self.scaling.undone(cast[chunk.actor].character).of(chunk)
 
     def take(self, shot: Shot, take: Take) -> Take:
         back = self.scaling.undone(shot.character)
