@@ -100,14 +100,3 @@ def test_a_course_passes_a_waypoint_on_its_frame_without_stopping():
     way = Way(np.array([(0, 0), (0, -3.0)]), 90, onward=np.array([0, -1.0]))
     course = pursuit.walked(AT_REST, way, np.arange(1, 121))
     assert course[[89, 119], 1] == pytest.approx([-3, -4], abs=0.1)
-
-
-def test_walkers_who_meet_head_on_keep_right():
-    way = Way(np.array([(0, 0), (0, -9.0)]), np.inf, speed=1.0)
-    other = Walker(np.array([0, -4.0]), np.array([0, 1.0]), np.pi)
-    frames = np.arange(2, 100, 2)
-    course = pursuit.walked(AT_REST, pursuit.giving_way(way, [other]), frames)
-    apart = course[:, :2] - other.place - np.outer(frames / 30, other.velocity)
-    assert np.linalg.norm(apart, axis=1).min() > 0.5
-    # One who faces -Y has -X on the right.
-    assert course[:, 0].max() <= 0

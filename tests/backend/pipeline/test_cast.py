@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from poses import stepping
 
+from bodydouble.backend.clearance import clearance
 from bodydouble.backend.engine.planning import PlanningEngine
 from bodydouble.backend.live import Live
 from bodydouble.backend.outputs import motion_paths, save_take
@@ -24,15 +25,17 @@ from bodydouble.bridge.directions import Task
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.report import Report
 from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
-from bodydouble.bridge.shot_json import save_shot
+from bodydouble.bridge.shot_json import save_shot, shot_from_dict, shot_to_dict
 from bodydouble.bridge.take import Take
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.formats.amass import read_amass
+from bodydouble.rigs.motion import concatenate
 
 REPORT = Report(False, True, 0.0, 0.0, (), (), "dip", "preview", 0)
 ASIDE = smpl.standing().moved((2, 0, 0))
+BALL = Prop("Ball", "sphere", (2.0, 0.1, 1.9), (0.2, 0.2, 0.2), mass=0.3)
 TASK = Beat("get up", (1, 9), Task("get_up"))
 
 
@@ -53,7 +56,7 @@ def test_each_character_is_made_as_it_would_be_alone_and_they_are_shown_together
         assert each.report == alone.report
     progress = [chunk.progress for chunk in chunks]
     assert progress == sorted(progress) and progress[-1] == pytest.approx(1)
-    assert [chunk.actor for chunk in chunks[:3]] == ["", "Ann", "Bo"]
+    assert list(dict.fromkeys(chunk.actor for chunk in chunks)) == ["Bo", "", "Ann"]
     assert sum(len(chunk.motion) for chunk in chunks if chunk.actor == "Ann") == 50
 
 
@@ -66,7 +69,7 @@ def test_planned_characters_can_be_stepped_together_in_one_world(backend):
     assert world.frame == 20 and len(world.record.ctrl) == 20 * 16
 
 
-def test_cloc_acts_every_character_on_its_own_bones_and_records_the_first(backend):
+def test_cloc_acts_every_character_on_its_own_bones_and_says_who_touched_whom(backend):
     child = smpl.SKELETON.scaled(0.7)
     ann = Actor("Ann", child, smpl.standing(child, fps=24).moved((0.25, 0, 0)))
     *chunks, take = backend.generate(Shot((5, 16), 24, engine="cloc", others=[ann]), record=True)
@@ -75,7 +78,8 @@ def test_cloc_acts_every_character_on_its_own_bones_and_records_the_first(backen
     assert_allclose(take.others["Ann"].motion.root[0], ann.history.root[0], atol=0.05)
     for each in take.by_name.values():
         assert (len(each.motion), each.motion.fps, each.report.engine) == (12, 24, "cloc")
-        assert [span.frames[0] for span in each.report.spans if span.kind == "collision"] == [5]
+    assert {touch.character for touch in take.report.touches} == {"Ann"}
+    assert {touch.character for touch in take.others["Ann"].report.touches} == {""}
 
 
 def test_a_shots_own_motion_goes_to_the_tracker_whatever_the_engine(backend):
@@ -83,11 +87,11 @@ def test_a_shots_own_motion_goes_to_the_tracker_whatever_the_engine(backend):
     assert (take.report.engine, len(take.motion)) == ("none", 3)
 
 
-def crossing(beside, engine="auto"):
+def crossing(beside):
     """Two who walk 3.2 m towards each other, and are level on frame 160."""
     one = stepping(120)
     other = one.moved((beside, -3.2, 0), np.pi)
-    shot = Shot((100, 219), engine=engine, others=[Actor("Ann", history=other[:1])])
+    shot = Shot((100, 219), physics="off", others=[Actor("Ann", history=other[:1])])
     return shot, together(shot, [Take(one, REPORT), Take(other, REPORT)])
 
 
@@ -96,29 +100,45 @@ def test_both_reports_name_the_frames_on_which_bodies_pass_through_each_other():
     (own,), (ann,) = (each.report.spans for each in take.by_name.values())
     assert (own.kind, own.frames) == (ann.kind, ann.frames)
     assert own.kind == "collision" and 145 < own.frames[0] < 158 and 162 < own.frames[1] < 175
-    assert 'through the character "Ann"' in own.text and "Use the engine cloc" in own.text
+    assert 'through the character "Ann"' in own.text and "turn physics on" in own.text
     assert "through the shot's own character" in ann.text
     assert take.report.warnings == (f"Frames {own.frames[0]} to {own.frames[1]}: {own.text}",)
-    assert "raise the guidance" in crossing(0.0, "cloc")[1].report.warnings[0]
     assert crossing(0.75)[1].report == REPORT
 
 
-def test_a_loose_prop_moves_as_whoever_hit_it_moved_it_and_the_report_says_so(backend):
-    # The ball rolls off Ann's head, and the plank lands on both heads.
-    props = [
-        Prop("Ball", "sphere", (2.0, 0.1, 1.9), (0.2, 0.2, 0.2), mass=0.3),
-        Prop("Plank", "box", (1.0, -0.09, 1.8), (2.6, 0.04, 0.02), mass=0.2),
-    ]
-    shot = Shot((1, 12), props=props, others=[Actor("Ann", history=ASIDE)])
-    take = backend.make_take(shot, record=True)
-    alone = backend.make_take(shot.solos()[1])
-    assert isinstance(take, RecordedTake) and not take.others["Ann"].props
-    assert_array_equal(take.props["Ball"].positions, alone.props["Ball"].positions)
-    assert take.props["Ball"].positions[-1, 1] > 0.12
-    reports = [each.report for each in take.by_name.values()]
-    (idle,) = [span for report in reports for span in report.spans if span.kind == "prop"]
-    assert 'The prop "Plank" does not answer' in idle.text
-    assert all("a simulation of its own" in report.warnings[-1] for report in reports)
+def test_planned_keyed_and_unchanged_characters_share_a_world_and_its_props(backend):
+    """The ball rolls off the head of Ann, who is keyed, and the partner walks into the first."""
+    frames = np.arange(16)
+    walk = concatenate([smpl.standing(fps=24).moved((0, 0.5 - at / 24, 0)) for at in frames])
+    keys = [Key(frame, replace(ASIDE, fps=24)) for frame in (1, 16)]
+    others = [Actor("Cy", animation=walk), Actor("Ann", keys=keys)]
+    shot = Shot((1, 16), 24, props=[BALL], others=others)
+    take = backend.make_take(shot_from_dict(shot_to_dict(shot)), record=True)
+    cy, ann = take.others.values()
+    assert_allclose(cy.motion.positions, walk.positions, atol=1e-9)
+    assert isinstance(take, RecordedTake) and '"2/pelvis"' in take.record.mjcf
+    assert take.props["Ball"].positions[-1, 1] > 0.12 and not ann.props
+    assert any(each.prop == "Ball" for frame in ann.report.frames for each in frame.contacts)
+    assert [key.met for key in ann.report.keys] == [True, True] and not ann.report.touches
+    assert {touch.character for touch in take.report.touches} == {"Cy"}
+    assert any('of the character "Cy"' in text for text in take.report.warnings)
+    assert take.motion.root[-1, 1] < -0.2
+
+
+def test_a_partner_takes_no_directions_and_has_a_pose_for_each_frame():
+    with pytest.raises(InputError, match=r'"Cy" is kept as it is, .* takes no beats'):
+        Actor("Cy", animation=ASIDE, beats=[TASK])
+    with pytest.raises(InputError, match=r'"Cy": The animation has 1 poses and the shot 9'):
+        Shot((1, 9), others=[Actor("Cy", animation=ASIDE)])
+
+
+@pytest.mark.parametrize("engine", ["dip", "amdm"])
+def test_a_walker_goes_round_a_partner_to_its_target(backend, engine):
+    still = smpl.standing(frames=120).moved((0, -1.8, 0))
+    goal, others = Target("pelvis", 120, (0, -3.6, None)), [Actor("Cy", animation=still)]
+    shot = Shot((1, 120), physics="off", engine=engine, targets=[goal], others=others)
+    take = backend.make_take(shot)
+    assert take.report.targets[0].met and clearance(take.motion, still).min() > 0
 
 
 @pytest.mark.parametrize(
@@ -132,7 +152,20 @@ def test_a_loose_prop_moves_as_whoever_hit_it_moved_it_and_the_report_says_so(ba
             None,
             'For the character "Ann": A task .* A-MDM does not read',
         ),
-        ({"others": [Actor("Ann", history=ASIDE)]}, Live(), "Only the engine cloc"),
+        (
+            {
+                "engine": "cloc",
+                "motion": smpl.standing(frames=9),
+                "others": [Actor("A", history=ASIDE)],
+            },
+            None,
+            "cloc cannot act beside a motion",
+        ),
+        (
+            {"simulator": "isaacgym", "props": [BALL], "others": [Actor("A", history=ASIDE)]},
+            None,
+            'Isaac Gym .* cannot share "Ball"',
+        ),
         (
             {"engine": "cloc", "others": [Actor("Ann", keys=[Key(1, ASIDE)])]},
             Live(),

@@ -1,0 +1,96 @@
+"""The bench's parts on several characters in one shot, under default settings."""
+
+import time
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ....bridge.shot import Actor, Beat, Shot, Target
+from ....bridge.take import Take
+from ....rigs import rotations as rot
+from ....rigs import smpl
+from ....rigs.arrays import FloatArray
+from ...clearance import clearance
+from ...takes import Backend
+
+_Cases = Iterator[tuple[str, dict[str, float]]]
+_LAYOUTS, _FIRST_SEED = 25, 2000
+_SIZES = (0.8, 1.1)
+
+
+def crossing_shot(seed: int, physics: str = "auto") -> Shot:
+    """2 to 6 walkers on a ring, each of whom is to be across it on the same frame."""
+    rng, count = np.random.default_rng(seed), 2 + seed % 5
+    radius, last = rng.uniform(2, 3), 195
+    starts = 2 * np.pi * (rng.uniform() + (np.arange(count) + rng.uniform(0, 0.4, count)) / count)
+    ends = starts + np.pi + rng.uniform(-0.1, 0.1, count)
+    cast = [
+        _placed(radius * rot.forward(start), start + np.pi, rng.uniform(*_SIZES))
+        | {"beats": (Beat("walk", (1, last)),), "targets": (Target("pelvis", last, (x, y, None)),)}
+        for start, (x, y, _) in zip(starts, radius * rot.forward(ends), strict=True)
+    ]
+    return _shot(cast, last, seed, physics)
+
+
+def crossings(backend: Backend, physics: str, sample: int | None) -> _Cases:
+    clear: list[list[bool]] = []
+    gaps, takes = [], list[Take]()
+    for seed in _seeds(sample):
+        cast = list(backend.make_take(crossing_shot(seed, physics)).by_name.values())
+        room = np.full((len(cast), len(cast)), np.inf)
+        for one, other in combinations(range(len(cast)), 2):
+            least = clearance(cast[one].motion, cast[other].motion).min()
+            room[one, other] = room[other, one] = least
+        clear.append([_arrived(t) and gap > 0 for t, gap in zip(cast, room.min(0), strict=True)])
+        gaps, takes = [*gaps, room.min()], takes + cast
+    figures = {
+        "layouts": len(clear),
+        "walkers": len(takes),
+        "arrive untouched": sum(map(sum, clear)),
+        "layouts where all do": sum(map(all, clear)),
+        "least gap, median, cm": 100 * float(np.median(gaps)),
+        "least gap, cm": 100 * float(min(gaps)),
+    }
+    if physics != "off":
+        figures["physical"] = sum(take.report.physical for take in takes)
+    yield f"crossing walkers, physics {physics}", figures
+
+
+def cost_of_eight(backend: Backend, sample: int | None) -> _Cases:
+    """Eight walk side by side for 4 s, against each of them alone. Times are the processor's."""
+    alone = together = 0.0
+    for seed in _seeds(min(sample or 3, 3)):
+        walk = {"beats": (Beat("walk", (1, 120)),)}
+        shot = _shot(
+            [_placed(np.array([2.0 * at, 0, 0]), 0, 1) | walk for at in range(8)], 120, seed
+        )
+        backend.make_take(shot.solos()[0].within(range(1, 17)))
+        alone += sum(_seconds(backend, solo) for solo in shot.solos()) / 8
+        together += _seconds(backend, shot)
+    yield "eight characters", {"times the cost of one": together / alone}
+
+
+def _seconds(backend: Backend, shot: Shot) -> float:
+    started = time.process_time()
+    backend.make_take(shot)
+    return time.process_time() - started
+
+
+def _arrived(take: Take) -> bool:
+    return take.report.targets[0].met and not (take.report.fell or take.report.touches)
+
+
+def _seeds(sample: int | None) -> range:
+    return range(_FIRST_SEED, _FIRST_SEED + (sample or _LAYOUTS))
+
+
+def _placed(place: FloatArray, heading: float, size: float) -> dict[str, Any]:
+    character = smpl.SKELETON.scaled(size)
+    return {"character": character, "history": smpl.standing(character).moved(place, heading)}
+
+
+def _shot(cast: Sequence[dict[str, Any]], last: int, seed: int, physics: str = "auto") -> Shot:
+    others = tuple(Actor(f"Actor {at}", **own) for at, own in enumerate(cast[1:], 2))
+    return Shot((1, last), seed=seed, physics=physics, others=others, **cast[0])
