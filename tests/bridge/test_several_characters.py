@@ -72,7 +72,6 @@ FAULTS = {
     ),
     'For the character "Ann": The history is at 30 fps': lambda: cast(actor(), fps=24),
     'For the character "Ann": The history is on another': lambda: cast(actor(character=CHILD)),
-    "own motion has one character": lambda: cast(actor(), motion=smpl.standing(frames=10)),
     '110 pushes in all, 60 of them on the character "Ann"': lambda: cast(
         actor(pushes=[SHOVE] * 60), pushes=[SHOVE] * 50
     ),

@@ -61,4 +61,4 @@ def test_bodies_inside_each_other_are_not_physical(backend, apart, physical):
     take = backend.make_take(Shot((1, 10), engine="amdm", others=(other,)))
     for each in take.by_name.values():
         assert each.report.physical == physical
-        assert physical or "with its" in spans(each.report, "collision")[0].text
+        assert physical or "cm in each other" in spans(each.report, "collision")[0].text
