@@ -34,3 +34,16 @@ def sheet(name, heights, size, **fields):
 
 def plane(name, height, size=4.0, **fields):
     return sheet(name, np.full((2, 2), float(height)), size, **fields)
+
+
+def mug(scale=1.0, sides=24, **fields):
+    """A closed cup, 8 cm across and 10 cm high, whose origin is under it."""
+    profile = [(0, 0), (0.04, 0), (0.04, 0.1), (0.035, 0.1), (0.035, 0.008), (0, 0.008)]
+    turns = np.arange(sides) * 2 * np.pi / sides
+    vertices = [(r * np.cos(a), r * np.sin(a), z) for r, z in profile for a in turns]
+    faces = [
+        np.add((at, (at + 1) % sides, (at + 1) % sides + sides, at + sides), ring * sides).tolist()
+        for ring in range(len(profile) - 1)
+        for at in range(sides)
+    ]
+    return mesh("Mug", scale * np.array(vertices), faces, **fields)

@@ -8,9 +8,9 @@ import mujoco
 import numpy as np
 
 from ...bridge.report import Contact
-from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray, IntArray
 from ..scene.scaling import Scaling
+from .mjcf import prop_geoms
 
 _TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
 _SOLES = ("left_ankle", "right_ankle")
@@ -83,16 +83,23 @@ class Moment:
 class Touches:
     """Gathers the contacts of a frame's steps.
 
+    Args:
+        names: Of the props, by their numbers.
+
     Attributes:
         props: Each prop's name, by its geom.
     """
 
-    def __init__(self, model: mujoco.MjModel, props: Sequence[Prop]) -> None:
+    def __init__(self, model: mujoco.MjModel, names: Sequence[str]) -> None:
         self._model, self._owners, self._places = model, _owners(model), body_places(model)
         self._bodies = self._owners.tolist()
         own = np.flatnonzero(self._owners >= 0).tolist()
         self._parts = {geom: model.geom(geom).name.rpartition("/")[2] for geom in own}
-        self.props = {model.geom(f"prop{index}").id: p.name for index, p in enumerate(props)}
+        self.props = {geom: names[at] for geom, at in prop_geoms(model).items()}
+        # The first of a thing's pieces stands for them all, and the floor's name is None.
+        things = [self.props.get(geom) for geom in range(model.ngeom)]
+        firsts = {thing: geom for geom, thing in reversed([*enumerate(things)])}
+        self._wholes = [firsts[thing] for thing in things]
         # The latest points of each list of touching pairs that the frame has had, oldest first.
         self._noted: dict[bytes, FloatArray] = {}
         self._depths: dict[tuple[int, int], float] = {}
@@ -130,8 +137,8 @@ class Touches:
             geoms, parts = np.frombuffer(pairs, np.int32).reshape(-1, 2), self._parts
             for (one, other), point in zip(geoms.tolist(), points.tolist(), strict=True):
                 if (one in parts) != (other in parts):
-                    pair = (one, other) if one in parts else (other, one)
-                    found.setdefault(pair, []).append(point)
+                    part, thing = (one, other) if one in parts else (other, one)
+                    found.setdefault((part, self._wholes[thing]), []).append(point)
             latest |= found
         return latest
 
@@ -156,7 +163,7 @@ class Touches:
                 qpos=np.concatenate([data.qpos[place], props]),
                 overloaded=overloaded[body] if body < len(overloaded) else 0.0,
                 penetration=0.0 - min([0.0, *contact.dist[[at for at, _, _ in own]].tolist()]),
-                grounded=any(other == _FLOOR and part in _TRUNK for _, part, other in own),
+                grounded=any(other not in self.props and part in _TRUNK for _, part, other in own),
                 slide=self._slip(data, soles) if soles else 0.0,
                 contacts=tuple(
                     Contact(parts[part], self.props.get(other), (x, y, z))

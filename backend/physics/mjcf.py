@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import product
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull
 
 from ...bridge.shot import Prop
 from ...rigs import rotations as rot
@@ -16,6 +18,8 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from ...rigs.skeleton import Skeleton
+from ..scene.ground import ground_of
+from ..scene.pieces import Piece, all_pieces
 from ..scene.props import prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
@@ -31,7 +35,7 @@ _MOST_MOVABLE = 50
 _GRIP = (-20000, -1000)
 # The floor's time constant and damping ratio, which MuJoCo averages with a part's own 0.02 s. With
 # that alone, a body that falls would sink in by over 3 cm.
-_HARD = (0.005, 1)
+HARD = (0.005, 1)
 # Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
 _ROUND_FRICTION = (1, 0.005, 0.005)
 _FOREARMS = ("left_elbow", "left_wrist", "right_elbow", "right_wrist")
@@ -67,11 +71,15 @@ def write_mjcf(
     assist: bool,
     self_collision: bool,
     conditions: Conditions = ORDINARY,
+    still: bool = False,
 ) -> str:
     """The scene. Actuators are in the order of the degrees of freedom they drive, then pushes.
 
     Mass grows with the cube of the character's size, and strength with mass times size, so that any
-    character carries itself equally well.
+    character carries itself equally well. Props that are not whole are left to a `Vicinity`.
+
+    Args:
+        still: Whether the props with a mass are fixed too, for `Scenery` to move.
     """
     size = body_size(skeleton)
     if not SIZES[0] <= size <= SIZES[1]:
@@ -91,7 +99,7 @@ def write_mjcf(
         timestep=timestep,
         gravity=(0, 0, -conditions.gravity),
         integrator="discrete",
-        jacobian="sparse" if movable else "dense",
+        jacobian="sparse" if movable and not still else "dense",
     )
     # An automatic reset would turn a blow-up into motion that looks valid.
     add_element(option, "flag", autoreset="disable", island="disable")
@@ -103,7 +111,9 @@ def write_mjcf(
     assets, world, actuators = (
         add_element(root, tag) for tag in ("asset", "worldbody", "actuator")
     )
-    floor: dict[str, ArrayLike] = {"size": (0, 0, 1), "contype": 1, "solref": _HARD}
+    floor: dict[str, ArrayLike] = {"size": (0, 0, 1), "contype": 1, "solref": HARD}
+    if lowest := ground_of(props).lowest:
+        floor["pos"] = (0, 0, lowest)
     add_element(world, "geom", name="floor", type="plane", group=SCENERY_GROUP, **floor)
     if assist:
         for index, gear in enumerate(np.diag([1.0] * 3 + [ASSIST_LEVER] * 3)):
@@ -116,7 +126,8 @@ def write_mjcf(
     if skeleton.shape:
         _add_usual_inertias(world, skeleton, mass)
     for index, prop in enumerate(props):
-        _add_prop(world, assets, prop, f"prop{index}")
+        if is_whole(prop):
+            _add_prop(world, assets, prop, f"prop{index}", still)
     add_pushes(world, actuators, conditions)
     if self_collision:
         pairs = add_element(root, "contact")
@@ -138,7 +149,55 @@ def _text(value: str | ArrayLike) -> str:
     return " ".join([f"{x:.12g}" for x in np.ravel(value).tolist()])
 
 
-def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
+def is_whole(prop: Prop) -> bool:
+    """Whether a scene has all of it from the start."""
+    return bool(prop.mass) or not prop.faces
+
+
+def prop_geoms(model: mujoco.MjModel) -> dict[int, int]:
+    """For each geom that is a prop or a piece of one, the prop's number."""
+    names = (model.geom(geom).name for geom in range(model.ngeom))
+    return {at: int(n[4:].partition(".")[0]) for at, n in enumerate(names) if n.startswith("prop")}
+
+
+def add_piece(
+    parent: Element,
+    assets: Element,
+    name: str,
+    piece: Piece,
+    position: FloatArray,
+    axes: FloatArray,
+    **attributes: ArrayLike,
+) -> None:
+    """A geom for a piece of a prop that has this pose in the parent."""
+    add_element(assets, "mesh", name=name, vertex=piece.text)
+    attributes |= {"pos": position + axes @ piece.middle, "quat": _quaternion(axes.tobytes())}
+    add_element(parent, "geom", name=name, type="mesh", mesh=name, **attributes)
+
+
+@lru_cache(maxsize=256)
+def _quaternion(axes: bytes) -> FloatArray:
+    return rot.to_quaternion(np.frombuffer(axes).reshape(3, 3))
+
+
+def _add_hollow(world: Element, assets: Element, prop: Prop, name: str, still: bool) -> None:
+    """A prop with a mass and faces. Its pieces share the mass by their volumes."""
+    pieces, pose = all_pieces(prop), (np.array(prop.position), prop_axes(prop))
+    volumes = np.array([ConvexHull(piece.points).volume for piece in pieces])
+    if not still:
+        world = add_element(world, "body", name=name, pos=pose[0], quat=rot.to_quaternion(pose[1]))
+        add_element(world, "joint", name=name, type="free", armature=0)
+        pose = np.zeros(3), np.eye(3)
+    kind: dict[str, Any] = {"contype": 1, "conaffinity": int(not still), "group": SCENERY_GROUP}
+    if not still:
+        kind |= {"condim": 6, "friction": _ROUND_FRICTION}
+    for at, (piece, share) in enumerate(zip(pieces, volumes / volumes.sum(), strict=True)):
+        add_piece(world, assets, f"{name}.{at}", piece, *pose, mass=share * prop.mass, **kind)
+
+
+def _add_prop(world: Element, assets: Element, prop: Prop, name: str, still: bool) -> None:
+    if prop.faces:
+        return _add_hollow(world, assets, prop, name, still)
     half = np.array(prop.size) / 2
     shape: dict[str, str | ArrayLike]
     if prop.shape == "box":
@@ -155,7 +214,7 @@ def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
         )
         shape = {"type": "mesh", "mesh": name}
     pose: dict[str, ArrayLike] = {"pos": prop.position, "quat": rot.to_quaternion(prop_axes(prop))}
-    if prop.mass is None:
+    if prop.mass is None or still:
         add_element(
             world, "geom", name=name, contype=1, conaffinity=0, group=SCENERY_GROUP, **pose, **shape
         )

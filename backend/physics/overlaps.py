@@ -60,8 +60,8 @@ def overlaps(
     motion: Motion, props: Sequence[Prop] = (), moved: Mapping[str, PropMotion] | None = None
 ) -> dict[Overlap, FloatArray]:
     """The depth in metres on each frame of all that overlaps on any."""
-    model = still_model(motion.skeleton, props)
-    names = [model.geom(geom).name for geom in range(model.ngeom)]
+    model = still_model(motion, props)
+    names = [model.geom(geom).name.partition(".")[0] for geom in range(model.ngeom)]
     far = [geom for geom, name in enumerate(names) if name.endswith(_FAR_PARTS)]
     model.geom_contype[far] = model.body_contype[model.geom_bodyid[far]] = 1
     outside = {f"prop{index}": prop.name for index, prop in enumerate(props)}

@@ -19,6 +19,7 @@ from .kernels.arrays import ROOT_DOFS
 from .mjcf import pushed_part
 from .record import Record
 from .rollout import is_sound
+from .vicinity import Balls, Vicinity
 
 FPS, STEPS_PER_FRAME = 30, 16
 _OVERLOAD = 1.05
@@ -41,7 +42,8 @@ class MujocoPlant:
         self, mjcf: str, props: Sequence[Prop], pushes: Sequence[Force], record: bool = False
     ) -> None:
         self.model = model = mujoco.MjModel.from_xml_string(mjcf)
-        self.data, self._touches = mujoco.MjData(model), Touches(model, props)
+        self.data, self._touches = mujoco.MjData(model), Touches(model, [p.name for p in props])
+        self._vicinity, self._balls = Vicinity(props), Balls(model)
         self._mjcf, self._recording, self._pushes = mjcf, record, list(pushes)
         # The controllers' controls come first, and the pushes after them.
         self._steered = model.nu - len(pushes)
@@ -62,12 +64,14 @@ class MujocoPlant:
     def record(self) -> Record | None:
         if not self._recording:
             return None
-        return Record(self._mjcf, *self._start, np.concatenate(self._controls))
+        mjcf = self._vicinity.added_to(self._mjcf, ever=True)
+        return Record(mjcf, *self._start, np.concatenate(self._controls))
 
     def reset(self, qpos: FloatArray, qvel: FloatArray) -> list[Moment]:
         mujoco.mj_resetData(self.model, self.data)
         self.data.qpos[:], self.data.qvel[:] = qpos, qvel
         self._begin()
+        self._surround()
         return self._touches.opening(qpos, qvel)
 
     def _begin(self) -> None:
@@ -146,4 +150,18 @@ class MujocoPlant:
 
     def close_frame(self) -> list[Moment]:
         overloaded, self._overloaded = np.mean(self._overloaded, axis=0).tolist(), []
-        return self._touches.close_frame(self.data, overloaded)
+        moments = self._touches.close_frame(self.data, overloaded)
+        self._surround()
+        return moments
+
+    def _surround(self) -> None:
+        """Go on in a model that has all of the set that the next frame can reach."""
+        if self._vicinity and self._vicinity.gather(*self._balls.of(self.model, self.data)):
+            model = mujoco.MjModel.from_xml_string(self._vicinity.added_to(self._mjcf))
+            data, kind = mujoco.MjData(model), mujoco.mjtState.mjSTATE_INTEGRATION
+            state = np.empty(mujoco.mj_stateSize(model, kind))
+            mujoco.mj_getState(self.model, self.data, state, kind)
+            mujoco.mj_setState(model, data, state, kind)
+            mujoco.mj_kinematics(model, data)
+            mujoco.mj_comPos(model, data)
+            self.model, self.data, self._touches = model, data, Touches(model, self._vicinity.names)

@@ -1,7 +1,6 @@
 """A motion's poses among its props, in a model that is never stepped."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import mujoco
 import numpy as np
@@ -9,16 +8,18 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...bridge.take import PropMotion
 from ...rigs.motion import Motion
-from ...rigs.skeleton import Skeleton
 from .mjcf import write_mjcf
 from .poses import to_qpos
 from .scenery import Scenery
+from .vicinity import Vicinity, balls_of
 
 
-def still_model(skeleton: Skeleton, props: Sequence[Prop]) -> mujoco.MjModel:
-    """The body among props that are all fixed. Its geoms' margins and masks may be changed."""
-    fixed = [replace(prop, mass=None) for prop in props]
-    model = mujoco.MjModel.from_xml_string(write_mjcf(skeleton, fixed, 1, False, False))
+def still_model(motion: Motion, props: Sequence[Prop]) -> mujoco.MjModel:
+    """The body among the props that it comes near, all fixed. Margins and masks may be changed."""
+    if vicinity := Vicinity(props):
+        vicinity.gather(*balls_of(motion))
+    mjcf = write_mjcf(motion.skeleton, props, 1, False, False, still=True)
+    model = mujoco.MjModel.from_xml_string(vicinity.added_to(mjcf))
     # The midphase's bounding boxes would know nothing of a new margin.
     model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
     return model

@@ -88,7 +88,7 @@ def make_reference(body: Body, data: mujoco.MjData, plan: Motion) -> Reference:
 
 def ground_heights(model: mujoco.MjModel, data: mujoco.MjData, points: FloatArray) -> FloatArray:
     """How far points are above the floor, or above a prop that is under them."""
-    heights = points[:, 2].copy()
+    heights = points[:, 2] - model.geom_pos[0, 2]
     if model.body_geomnum[0] > 1:
         group, down = np.eye(6, dtype=np.uint8)[SCENERY_GROUP], np.array([0.0, 0, -1])
         for index, start in enumerate(points - _PROBE * down):

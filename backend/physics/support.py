@@ -140,7 +140,7 @@ def brought_down(plan: Motion, props: Sequence[Prop], gravity: float, held: Bool
 
 
 def _survey(plan: Motion, props: Sequence[Prop], moved: Mapping[str, PropMotion] | None) -> _Survey:
-    model, count = still_model(plan.skeleton, props), len(plan)
+    model, count = still_model(plan, props), len(plan)
     model.geom_margin[model.geom_bodyid == 0] = _NEAR * body_size(plan.skeleton)
     survey = _Survey(
         centres=np.empty((count, 3)),

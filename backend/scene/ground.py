@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike
 
 from ...bridge.shot import Prop
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
-from .meshes import mesh_of, vector_areas
-from .props import prop_axes
+from .meshes import triangles_of, vector_areas
+from .props import Box
 
 # In place of a prop's index.
 FLOOR, NOTHING = -1, -2
@@ -104,12 +104,10 @@ class _Solids:
     """
 
     def __init__(self, props: tuple[tuple[int, Prop], ...]) -> None:
-        meshes = [(mesh_of(prop), prop) for _, prop in props]
-        corners = np.vstack(
-            [(m.vertices @ prop_axes(p).T + p.position)[m.faces] for m, p in meshes]
-        )
-        owners = np.repeat([index for index, _ in props], [len(mesh.faces) for mesh, _ in meshes])
-        closed, areas = np.concatenate([mesh.closed for mesh, _ in meshes]), vector_areas(corners)
+        each, solid = zip(*(triangles_of(prop) for _, prop in props), strict=True)
+        owners = np.repeat([index for index, _ in props], [*map(len, each)])
+        corners, closed = np.vstack(each), np.concatenate(solid)
+        areas = vector_areas(corners)
         sizes = np.linalg.norm(areas, axis=1)
         top = np.where(closed, areas[:, 2], np.abs(areas[:, 2])) > _UPRIGHT * sizes
         self.tops, self.rest = (
@@ -124,13 +122,11 @@ class _Solids:
 _solids = lru_cache(maxsize=8)(_Solids)
 
 
+@dataclass(frozen=True, eq=False)
 class Ground:
     """Get one from `ground_of`. Points have shape (..., 3), and results have shape (...)."""
 
-    def __init__(self, props: tuple[Prop, ...]) -> None:
-        self.props = props
-        # The last two stand for `NOTHING` and `FLOOR`.
-        self._avoided = np.array([*(prop.avoid for prop in props), True, False])
+    props: tuple[Prop, ...]
 
     @cached_property
     def is_flat(self) -> bool:
@@ -140,6 +136,8 @@ class Ground:
     @cached_property
     def lowest(self) -> float:
         """The height of the lowest thing to stand on, which is 0 unless the floor is open."""
+        if all(Box.placed(prop).bottom > -FLUSH for prop in self.props):
+            return 0.0
         lowest = min((part.lowest for part in self._group(avoid=False)), default=0.0)
         return lowest if lowest < -FLUSH else 0.0
 
@@ -190,6 +188,11 @@ class Ground:
         hits = self._cast(starts.reshape(-1, 3), ways.reshape(-1, 3), "tops", "rest")
         shape = starts.shape[:-1]
         return Hits(*(each.reshape((*shape, *each.shape[1:])) for each in vars(hits).values()))
+
+    @cached_property
+    def _avoided(self) -> BoolArray:
+        """The last two stand for `NOTHING` and `FLOOR`."""
+        return np.array([*(prop.avoid for prop in self.props), True, False])
 
     def _group(self, avoid: bool) -> list[_Solids]:
         fixed = [(at, p) for at, p in enumerate(self.props) if not p.mass and p.avoid == avoid]

@@ -1,7 +1,8 @@
 """Any prop as triangles, and which of them enclose a solid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.spatial import ConvexHull
 from ...bridge.meshes import Rows
 from ...bridge.shot import Prop
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
+from .props import prop_axes
 
 # Vertices this close, in metres, are one. Exporters split them along seams.
 _WELD = 1e-5
@@ -20,10 +22,15 @@ BOX_CORNERS = 2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """Triangles in a prop's own frame."""
+    """Triangles in a prop's own frame.
+
+    Attributes:
+        made: What has been made from it, to be kept for as long as it is.
+    """
 
     vertices: FloatArray
     faces: IntArray
+    made: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
     def areas(self) -> FloatArray:
@@ -62,8 +69,14 @@ def mesh_of(prop: Prop) -> Mesh:
         return hull_of(hull_points(prop))
     known = _MESHES.setdefault(prop.vertices, {})
     if prop.faces not in known:
-        known[prop.faces] = _welded(np.asarray(prop.vertices), np.asarray(prop.faces))
+        known[prop.faces] = welded(np.asarray(prop.vertices), np.asarray(prop.faces))
     return known[prop.faces]
+
+
+def triangles_of(prop: Prop) -> tuple[FloatArray, BoolArray]:
+    """Their corners in the world, shape (n, 3, 3), and which of them face out of a solid."""
+    mesh = mesh_of(prop)
+    return (mesh.vertices @ prop_axes(prop).T + prop.position)[mesh.faces], mesh.closed
 
 
 def hull_points(prop: Prop) -> FloatArray:
@@ -82,7 +95,7 @@ def hull_points(prop: Prop) -> FloatArray:
 def hull_of(points: FloatArray) -> Mesh:
     hull = ConvexHull(points)
     outward = np.sum(vector_areas(points[hull.simplices]) * hull.equations[:, :3], axis=1) > 0
-    return _welded(points, np.where(outward[:, None], hull.simplices, hull.simplices[:, ::-1]))
+    return welded(points, np.where(outward[:, None], hull.simplices, hull.simplices[:, ::-1]))
 
 
 def vector_areas(triangles: FloatArray) -> FloatArray:
@@ -95,7 +108,7 @@ def groups(count: int, ones: IntArray, others: IntArray) -> IntArray:
     return connected_components(links, directed=False)[1]
 
 
-def _welded(vertices: FloatArray, faces: IntArray) -> Mesh:
+def welded(vertices: FloatArray, faces: IntArray) -> Mesh:
     cells = np.round(vertices / _WELD).astype(np.int64)
     order = np.lexsort(cells.T)
     first = np.append(True, np.diff(cells[order], axis=0).any(axis=1))

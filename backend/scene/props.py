@@ -48,6 +48,10 @@ class Box:
     def top(self) -> float:
         return float(self.centre[2] + np.abs(self.axes[2]) @ self.half)
 
+    @property
+    def bottom(self) -> float:
+        return float(2 * self.centre[2] - self.top)
+
     def local(self, points: FloatArray) -> FloatArray:
         return (points - self.centre) @ self.axes
 

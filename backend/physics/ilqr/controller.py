@@ -19,6 +19,7 @@ from ..plant import FPS, STEPS_PER_FRAME
 from ..reference import Reference, make_reference
 from ..rollout import Policy
 from ..scenery import Scenery
+from ..vicinity import Vicinity, balls_of
 from ..world import State
 from .replanning import Replanner
 from .solver import Iterations
@@ -72,20 +73,25 @@ class IlqrController:
     def __init__(
         self, skeleton: Skeleton, props: Sequence[Prop], quality: str, conditions: Conditions
     ) -> None:
-        settings, fixed = _QUALITIES[quality], [replace(prop, mass=None) for prop in props]
+        settings, self._props = _QUALITIES[quality], props
         self.look_ahead, self._interval = settings.horizon, settings.interval
         self.assists = settings.assist or bool(conditions.assist)
         self.self_collision, unpushed = settings.self_collision, replace(conditions, pushes=())
-        mjcf = write_mjcf(skeleton, fixed, _KNOT, self.assists, self.self_collision, unpushed)
-        self._body = planning_body(mjcf, _KNOT, body_size(skeleton), conditions.strength)
-        self.model = self._body.model
-        self._scenery, self._scratch = Scenery(self.model, props), mujoco.MjData(self.model)
+        self._mjcf = write_mjcf(
+            skeleton, props, _KNOT, self.assists, self.self_collision, unpushed, still=True
+        )
+        self._size, self._vigour = body_size(skeleton), conditions.strength
+        self._vicinity = Vicinity(props)
+        self._compile()
         self._replanner = Replanner(self._body, settings.budget)
         self._policy: Policy | None = None
 
     def references(
         self, state: State, plan: Motion, frames: int, assistable: BoolArray
     ) -> Iterator[_Frame]:
+        if self._vicinity and self._vicinity.gather(*balls_of(plan)):
+            self._compile()
+            self._replanner.move_into(self._body)
         self._place_props(state)
         self._scenery.choose(plan)
         reference = replace(
@@ -119,6 +125,12 @@ class IlqrController:
 
     def forget(self) -> None:
         self._replanner.forget()
+
+    def _compile(self) -> None:
+        mjcf = self._vicinity.added_to(self._mjcf)
+        self._body = body = planning_body(mjcf, _KNOT, self._size, self._vigour)
+        self.model, self._scratch = body.model, mujoco.MjData(body.model)
+        self._scenery = Scenery(body.model, self._props)
 
     def _place_props(self, state: State) -> None:
         if len(state.props[0]):

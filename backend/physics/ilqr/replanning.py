@@ -32,6 +32,10 @@ class Replanner:
         self._solution: Solution | None = None
         self._price: float | None = None
 
+    def move_into(self, body: Body) -> None:
+        """Go on with the same body among other pieces of the set."""
+        self._body, self._data = body, mujoco.MjData(body.model)
+
     def forget(self) -> None:
         self._solution = self._price = None
 

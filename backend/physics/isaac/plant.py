@@ -10,7 +10,8 @@ import numpy as np
 from ....bridge.shot import Prop
 from ....rigs import rotations as rot
 from ....rigs.arrays import FloatArray
-from ....rigs.errors import InputError
+from ....rigs.errors import InputError, shown
+from ...scene.ground import ground_of
 from ..anatomy import ASSIST_LEVER
 from ..conditions import Force
 from ..contacts import Moment, Touches, probe
@@ -39,6 +40,13 @@ class IsaacGym:
     ) -> Plant:
         if record:
             raise InputError("A record replays in MuJoCo, so it needs the simulator mujoco.")
+        if (cut := next((prop for prop in props if prop.faces), None)) is not None:
+            raise InputError(
+                f"The prop {shown(cut.name)} has faces, and Isaac Gym takes only convex props. "
+                "Use the simulator mujoco."
+            )
+        if ground_of(props).lowest:
+            raise InputError("The set goes below Isaac Gym's floor. Use the simulator mujoco.")
         # PhysX cannot be started twice in a process.
         self._links.append(Link(self._python))
         return _IsaacPlant(self._links[-1], mjcf, props, pushes)
@@ -59,7 +67,10 @@ class _IsaacPlant:
         self._near = copy(model)
         # The midphase's bounding boxes know nothing of a margin that is set afterwards.
         self._near.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
-        self._touches, self._parts = Touches(model, props), part_names(model)
+        self._touches, self._parts = (
+            Touches(model, [prop.name for prop in props]),
+            part_names(model),
+        )
         self._geoms = [model.geom(name).id for name in self._parts]
         self._near.geom_margin[self._geoms] = _NEAR
         self._weight = -model.body_subtreemass[1] * model.opt.gravity[2]

@@ -1,6 +1,7 @@
 """What a body knows of its own balance."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -12,7 +13,7 @@ from ....rigs.skeleton import Skeleton
 from ..plant import FPS
 from ..poses import to_motion, to_qpos
 from ..reference import ground_heights
-from ..world import State
+from ..world import Controller, State
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,13 +97,15 @@ class Bumps:
 
 
 class BalanceSensor:
-    """Args:
-    model: The body among fixed props only.
-    """
+    def __init__(self, controller: Controller[Any], skeleton: Skeleton) -> None:
+        self._controller, self._skeleton = controller, skeleton
+        self._scratch = mujoco.MjData(self._model)
+        self.mass = float(self._model.body_subtreemass[1])
 
-    def __init__(self, model: mujoco.MjModel, skeleton: Skeleton) -> None:
-        self._model, self._skeleton, self._scratch = model, skeleton, mujoco.MjData(model)
-        self.mass = float(model.body_subtreemass[1])
+    @property
+    def _model(self) -> mujoco.MjModel:
+        """On a set it changes as the body goes, to hold what is near."""
+        return self._controller.model
 
     def of(self, state: State) -> Balance:
         return self._balance(state.qpos, state.qvel)
@@ -116,6 +119,8 @@ class BalanceSensor:
         return self._balance(qpos, qvel)
 
     def _balance(self, qpos: FloatArray, qvel: FloatArray) -> Balance:
+        if self._scratch.model is not self._model:
+            self._scratch = mujoco.MjData(self._model)
         model, data, later = self._model, self._scratch, qpos.copy()
         data.qpos[:], data.qvel[:] = qpos, qvel
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel):

@@ -50,7 +50,7 @@ class Reflexes:
         self._tracker, self.conditions, self._size = tracker, conditions, smpl.size(skeleton)
         self.model, self.assists = tracker.model, tracker.assists
         self.self_collision = tracker.self_collision
-        self._senses = BalanceSensor(self.model, skeleton)
+        self._senses = BalanceSensor(tracker, skeleton)
         self._world, steps = world, _SLACK_STEPS if world.simulator is MUJOCO else STEPS_PER_FRAME
         self._muscles = Muscles(self.model, resting(skeleton), steps)
         self._legs = self._muscles.of(["legs"]) > 0
