@@ -85,4 +85,4 @@ def _unbound(model: mujoco.MjModel, geoms: list[int]) -> None:
     children, holds = model.bvh_child[own], np.isin(model.bvh_nodeid[own], geoms)
     for _ in range(model.bvh_depth[own].max()):
         holds |= (holds[children] & (children >= 0)).any(axis=1)
-    model.bvh_aabb[own][holds, 3:] = _ANYWHERE
+    model.bvh_aabb[own][holds, 3:] += _ANYWHERE

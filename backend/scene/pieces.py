@@ -263,11 +263,14 @@ class Patch:
         depths, centre = np.full(len(top), _SHELL * grain), top.mean(axis=0)
         if self.solid:
             starts = np.vstack([centre + 0.98 * (top - centre), centre])
-            starts[:, 2] = top[:, 2].min() - FLUSH * grain / 10
+            if self.borders is None:
+                some = self.corners[:: len(self.corners) // 8 + 1]
+                starts = (some.mean(axis=1) - middle) @ axes
+            starts[:, 2] -= FLUSH * grain / 10
             found = self.solid.depths(middle + starts @ axes.T, -axes[:, 2])
+            depths[:] = found.min() if self.borders is None else np.minimum(found[:-1], found[-1])
             # Only a top may reach the other side, so that nothing else comes up flush with a top.
-            found = np.minimum(found[:-1], found[-1]) * (1 if rise > STEEPEST else 0.5)
-            depths = np.minimum(found, _DEEP * grain)
+            depths = np.minimum(depths * (1 if rise > STEEPEST else 0.5), _DEEP * grain)
         back = top - np.maximum(depths, (_THIN + _DROP) * grain)[:, None] * UP
         if rise > STEEPEST and self.borders is not None and np.ptp(top[:, 2]) < FLUSH * grain:
             top = _bevelled(top, grain)
