@@ -1,100 +1,183 @@
-"""Steering any planner round obstacles, by asking it again with a path to follow."""
+"""Steering any planner along a route, by giving it a path to follow."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.optimize import brentq
 
+from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.motion import Motion
 from ..pin.goals import Goal, key_goals, next_place
 from ..pin.paths import ground_path
-from ..scene.obstacles import Outlines
 from .directions import Directions
-from .routes import (
-    ROOMY,
-    TIGHT,
-    Survey,
-    beside,
-    best_route,
-    clear_point,
-    points_along,
-    route_length,
-)
+from .routes import Route, Router
+from .waypoints import TRAVELLING, Gait, ground_velocity
 
-# A plan that covers less than this stays on the spot.
-_STILL = 0.15
-_LOOK_AHEAD, _CORNER_FRAMES = 2.0, 3.0
-_REACHING_FRAMES = 20
+# Lengths are metres for the default character. A plan that covers less than this stays on the spot.
+_STILL, _LOOK_AHEAD = 0.15, 2.0
+# A route is found afresh for a body that is this far off it, or has come this far along it.
+_STRAYED, _STALE = 0.4, 10.0
+# Its last stretch is left to the planner, which knows how to stop and to turn on a mark.
+_LAST_STRETCH = 0.6
+# In m/s: with time to spare a body goes no slower than the first, and arrives early.
+_SLOWEST, _FASTEST = 0.8, 6.0
+# In m/s^2 and radians a second; and the seconds that are kept for stopping.
+_ACCELERATION, _TURN_RATE, _STOPPING = 1.5, np.radians(140), 0.7
+
+
+class Following:
+    """Keeps to one route for as long as it serves, so that a body does not change its mind."""
+
+    def __init__(self) -> None:
+        self._wanted: object = None
+        self._route: Route | None = None
+
+    def to(self, router: Router, goal: Goal) -> Route | None:
+        """What is left of the way to a goal."""
+        if direct := router.direct(goal):
+            return direct
+        wanted = goal.joint, np.append(goal.position, goal.floor).round(2).tobytes()
+        return self.kept(router, wanted, lambda: router.route(goal))
+
+    def kept(self, router: Router, wanted: object, find: Callable[[], Route | None]) -> Route | None:
+        survey, size = router.survey, router.survey.size
+        if (wanted, survey.props) == self._wanted and not len(survey.crowd):
+            if self._route is None:
+                return None
+            rest = self._route.rest(router.feet)
+            is_on = np.linalg.norm((rest.points[0] - router.feet) * [1, 1, 0.5]) < _STRAYED * size
+            if is_on and self._route.length - rest.length < _STALE * size:
+                return rest
+        self._wanted, self._route = (wanted, survey.props), find()
+        return self._route
 
 
 class Detours:
-    """Watches the plans of one take."""
+    """Watches the plans of one take. The shot's own paths are followed wherever they lead.
 
-    def __init__(self) -> None:
-        self._survey = Survey()
-        # The text and direction of a walk with nowhere to go, to be resumed after its detour.
-        self._course: tuple[str | None, FloatArray] | None = None
+    Args:
+        gait: Tells how a text travels.
+    """
 
-    def instead(self, planned: Motion, asked: Directions) -> Directions | None:
-        """The directions with which to plan again, or None if the plan's way is clear.
+    def __init__(self, gait: Callable[[str | None], Gait]) -> None:
+        self._gait, self._following, self._horizon = gait, Following(), 0
+        # The text and the last frame of the span that is being led to a goal.
+        self._led: tuple[str | None, int] | None = None
+        # A walk with nowhere to go: its text, its direction, and where its detour began.
+        self._course: tuple[str | None, FloatArray, bytes] | None = None
 
-        The shot's own paths are followed wherever they lead.
+    def goes_on(self, asked: Directions) -> bool:
+        """Whether the body was led to a goal last turn, so that no plan is needed to judge by."""
+        return self._led == (asked.text, asked.now + asked.frames)
+
+    def instead(
+        self, past: Motion, planned: Motion | None, asked: Directions, going: Directions | None
+    ) -> Directions | None:
+        """The directions with which to plan, or None if the planner needs no leading.
+
+        Args:
+            planned: What it makes of ``asked``. It may be left out when `goes_on` says so.
+            going: As `Planner.going` gives it.
         """
-        course, self._course, scene, goals = self._course, None, asked.scene, asked.goals
-        outlines = self._survey.outlines(scene) if scene else None
-        if not (scene and outlines) or any(path.start < len(planned) for path in asked.paths):
+        course, self._course, self._led = self._course, None, None
+        self._horizon = horizon = len(planned) if planned else self._horizon
+        if not (asked.scene and going) or any(path.start < horizon for path in asked.paths):
             return None
-        goal, here, size = _destination(asked, len(planned)), scene.here, scene.size
-        frames = int(min(goal.frame + 1 if goal else np.inf, len(planned)))
-        ground = planned.root[: max(frames, 1), :2]
-        covered = np.maximum.accumulate(np.linalg.norm(ground - here, axis=1))
-        if covered[-1] < _STILL * size:
+        router = Router(asked.scene)
+        if router.survey.is_empty:
             return None
-
-        roomy, stretch = outlines.grown(ROOMY * size), 1.0
-        if goal:
-            end = seen = beside(outlines, goal, here, size)
-            course = None
+        if goal := _destination(going, horizon):
+            places = self._to_goal(router, past, going, goal)
+            self._led = None if places is None else (asked.text, asked.now + asked.frames)
         else:
-            course = course if course and course[0] == asked.text else None
-            way = course[1] if course else unit(ground[-1] - here)
-            if asked.velocity is not None and asked.velocity.any():
-                way, course = unit(asked.velocity), None
-            ahead = max(_LOOK_AHEAD * size, 2 * covered[-1])
-            seen = here + way * min(ahead, covered[-1] * max(asked.frames / len(planned), 1))
-            end = clear_point(roomy, here + way * ahead, way, size)
-        allowed = np.maximum(roomy.depths(np.stack([here, end])).max(axis=0), 0)
-        blocked = roomy.blocks(here, seen) or (not goal and roomy.depths(seen).max() > 0)
-        strays = (roomy.depths(ground) > allowed + (ROOMY - TIGHT) * size).any()
-        if not (blocked or strays or course):
+            places = self._onward(router, past, planned, asked, course) if planned else None
+        if places is None:
             return None
+        # A goal that is due before the body can be there would drag it through what is in the way.
+        goals = [each for each in asked.goals if not _is_missed(each, places[:horizon], past)]
+        key = asked.key if asked.key_frame < horizon else None
+        return replace(asked, goals=goals, paths=(ground_path(places),), velocity=None, key=key)
 
-        corners = best_route(outlines, here, end, size)
-        if goal and corners is None:
+    def _to_goal(
+        self, router: Router, past: Motion, asked: Directions, goal: Goal
+    ) -> FloatArray | None:
+        gait, size = self._gait(asked.text), router.survey.size
+        if asked.frames <= goal.frame and gait.pace <= TRAVELLING:
+            return None
+        route = self._following.to(router, goal)
+        if route is None:
             if asked.key:
                 return None
-            # With no way to the goal, the body goes as far as it can.
-            corners = np.stack([here, _last_free_point(roomy, here, end)])
-            goals = [each for each in goals if not each.is_placed]
-        elif goal and corners is not None:
-            stretch = route_length(corners) / max(float(np.linalg.norm(end - here)), _STILL * size)
-            if goal.joint != smpl.PELVIS:
-                # The plan stops a limb's length short, so its pace says little.
-                share = min(frames / max(goal.frame - _REACHING_FRAMES, 1), 1)
-                stretch = share * route_length(corners) / covered[-1]
-        elif corners is None:
-            corners = np.stack([here, _last_free_point(roomy, here, end)])
-        if blocked and not goal:
-            self._course = asked.text, way
-        if goal is None or goal.frame >= len(planned):
-            # What follows the plan shows a planner which way to face at its end.
-            covered = np.append(covered, covered[-1] * (1 + np.arange(1, frames) / frames))
-        path = _along(corners, covered * stretch)
-        near = [each for each in goals if each.frame < len(planned) or not each.is_placed]
-        key = asked.key if asked.key_frame < len(planned) else None
-        return replace(asked, goals=near, paths=(path,), velocity=None, key=key)
+            way = np.nan_to_num(goal.position - router.feet)
+            return self._along(router.up_to(way), past, _SLOWEST * size, gait)
+        if route.is_direct or route.length < _LAST_STRETCH * size:
+            return None
+        # Each beat covers its share of the way, by its own pace.
+        frames, left = 0.0, goal.frame + 1
+        for text, length, _ in asked.spans:
+            frames += min(length, max(left, 0)) * max(self._gait(text).pace, 0.05)
+            left -= length
+        seconds = frames / max(gait.pace, 0.05) / past.fps - _STOPPING
+        seconds -= abs(np.nan_to_num(rot.wrap(goal.heading - route.bearings[1] + gait.bearing))) / _TURN_RATE / 2
+        seconds -= _turning(route, past, gait)
+        least, most = _SLOWEST * size, _FASTEST * size
+        seconds = np.clip(seconds, route.seconds(most), route.seconds(least))
+        pace = brentq(lambda pace: route.seconds(pace) - seconds, least, most, xtol=0.01)
+        return self._along(route, past, pace, gait)
+
+    def _onward(
+        self,
+        router: Router,
+        past: Motion,
+        planned: Motion,
+        asked: Directions,
+        course: tuple[str | None, FloatArray, bytes] | None,
+    ) -> FloatArray | None:
+        """A walk with no goal goes round what is in its way, and then resumes its direction."""
+        here, size, gait = router.feet[:2], router.survey.size, self._gait(asked.text)
+        covered = float(np.linalg.norm(planned.root[:, :2] - here, axis=1).max())
+        if covered < _STILL * size:
+            return None
+        course = course if course and course[0] == asked.text else None
+        way = course[1] if course else unit(planned.root[-1, :2] - here)
+        pace = max(covered * past.fps / len(planned), gait.pace * size * (asked.text is not None))
+        if asked.velocity is not None and asked.velocity.any():
+            way, pace = unit(asked.velocity), float(np.linalg.norm(asked.velocity))
+        ahead = max(_LOOK_AHEAD * size, 2 * covered)
+        seen = here + way * min(ahead, covered * max(asked.frames / len(planned), 1))
+        is_open = router.is_open(seen)
+        if is_open and not course:
+            return None
+        if is_open:
+            route = Route(np.column_stack([[here, here + way * 2 * ahead], [0, 0]]))
+        else:
+            self._course = asked.text, way, course[2] if course else here.tobytes()
+            found = self._following.kept(router, self._course[2], lambda: router.onward(way, ahead))
+            route = found if found and found.length > ahead / 2 else router.onward(way, ahead)
+        return self._along(route, past, pace, gait)
+
+    def _along(self, route: Route, past: Motion, pace: float, gait: Gait) -> FloatArray:
+        """The pelvis's places on two plans' frames. The second shows which way to face."""
+        speeds, size = route.speeds(pace), smpl.size(past.skeleton)
+        hardest = _ACCELERATION * max(size, pace)
+        speed = max(float(ground_velocity(past) @ rot.forward(route.bearings[0])[:2]), 0)
+        waits, along, covered = _turning(route, past, gait) * past.fps, 0.0, []
+        for frame in range(2 * self._horizon):
+            braking = np.sqrt(2 * hardest * max(route.length - along, 0))
+            wanted = min(float(np.interp(along, route.distances, speeds)), braking)
+            speed = min(wanted, speed + (frame >= waits) * hardest / past.fps)
+            along += speed / past.fps
+            covered.append(along)
+        return route.at(covered)[:, :2]
+
+
+def _turning(route: Route, past: Motion, gait: Gait) -> float:
+    """The seconds for which a body turns before it can set off."""
+    turn = abs(rot.wrap(route.bearings[0] - gait.bearing - past.headings[-1]))
+    return float(max(turn - np.pi / 3, 0) / _TURN_RATE)
 
 
 def _destination(asked: Directions, horizon: int) -> Goal | None:
@@ -104,15 +187,8 @@ def _destination(asked: Directions, horizon: int) -> Goal | None:
     return next_place(goal for goal in places if asked.velocity is None or goal.frame < horizon)
 
 
-def _last_free_point(outlines: Outlines, start: FloatArray, end: FloatArray) -> FloatArray:
-    points = np.linspace(start, end, 200)
-    deeper = (outlines.depths(points) > np.maximum(outlines.depths(start), 0)).any(axis=1)
-    return np.asarray(points[max(deeper.argmax() - 1, 0)])
-
-
-def _along(corners: FloatArray, distances: FloatArray) -> Goal:
-    """The pelvis's path along a route, with its corners rounded."""
-    ground = points_along(corners, distances)
-    padded = np.pad(ground, ((12, 12), (0, 0)), mode="reflect", reflect_type="odd")
-    ground = gaussian_filter1d(padded, _CORNER_FRAMES, axis=0)[12:-12]
-    return ground_path(ground)
+def _is_missed(goal: Goal, places: FloatArray, past: Motion) -> bool:
+    if not goal.is_placed or goal.frame >= len(places):
+        return False
+    gap = np.linalg.norm(np.nan_to_num(goal.position[:2] - places[max(goal.start, 0)]))
+    return bool(gap > _LAST_STRETCH * smpl.size(past.skeleton) * (1 + (goal.joint != smpl.PELVIS)))

@@ -1,80 +1,252 @@
-"""Where a walker heads among a scene's obstacles, and how much room it leaves them."""
+"""Routes: the way that a body walks to a goal, through doors, round furniture and by the stairs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.ndimage import gaussian_filter1d
 
-from ...bridge.shot import Prop
+from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, interpolate
+from ...rigs.arrays import BoolArray, FloatArray, IntArray, capped, interpolate, unit
 from ..pin.goals import Goal
-from ..scene.obstacles import Outlines, outline, route
+from ..scene.floors import HEADROOM, ROOMY, STEP, TIGHT, Floors
 from ..scene.props import Scene
+from ..scene.survey import FARTHEST, Survey
+from .course import REACH
+from .search import distances, search, traced, walked
 
-# Metres for the default character: from the pelvis to an obstacle, in the open and in a doorway.
-ROOMY, TIGHT = 0.55, 0.3
-# The roomy way is taken unless it is this much longer than the tight one.
-_WORTH_SQUEEZING = 1.5
-_HEADROOM, _FLAT = 1.8, 0.02
-
-
-class Survey:
-    """Outlines the obstacles that a walker could meet, and keeps those that have not moved."""
-
-    def __init__(self) -> None:
-        self._fixed: dict[str, tuple[Prop, Outlines]] = {}
-
-    def outlines(self, scene: Scene) -> Outlines | None:
-        found = []
-        for prop in (prop for prop in scene.props if prop.avoid):
-            known, shape = self._fixed.get(prop.name, (None, None))
-            if shape is None or known is not prop or prop.name in scene.moved:
-                shape = outline(prop, scene.box(prop.name))
-                self._fixed[prop.name] = prop, shape
-            bottom, top = shape.heights[0] / scene.size
-            found += [shape] if bottom < _HEADROOM and top > _FLAT else []
-        parts = zip(*((s.normals, s.reaches, s.heights) for s in found), strict=True)
-        return Outlines(*map(np.concatenate, parts)) if found else None
+# Lengths are metres for the default character. A way is level that rises and falls by less.
+_LEVEL = 0.1
+# How far a body may be from where there is room to stand, and how far down it will jump.
+_HEMMED, _LEDGE = 0.9, 1.05
+# How far over the ground from a goal the way may end, and how far below what the goal is on.
+_BESIDE, _ARMS_LENGTH, _TABLE, _SHELF = 0.9, 1.3, 1.2, 2.2
+# A floor is meant by any height down to this far below it.
+_SUNK = 0.3
+# What it costs, in metres of walking, to end a metre short of a goal, and to end off its floor.
+_SHORT, _OFF_ITS_FLOOR = 20.0, 1e3
+# A goal is reached for from this height, and may lie this deep inside something.
+_SHOULDER, _BURIED = 1.3, 0.3
+# A walk with no goal looks this far for open ground, and will go this far out of its way.
+_ONWARD, _OUT_OF_ITS_WAY = 8.0, 12.0
+# A slope of one in one takes this much longer than level ground. A corner allows so many m/s^2.
+_SLOWING, _CORNERING = 1.8, 1.2
 
 
-def beside(outlines: Outlines, goal: Goal, here: FloatArray, size: float) -> FloatArray:
-    """Where to head for a goal. One on a seat or a table is come to from the nearest side."""
-    place = np.where(np.isnan(goal.position[:2]), here, goal.position[:2])
-    room = outlines.room(place)
-    obstacle = room.min(axis=1).argmax()
-    side = room[obstacle].argmin()
-    outward = room[obstacle, side] + TIGHT * size
-    outside: FloatArray = place + outlines.normals[obstacle, side] * max(outward, 0)
-    arrived = np.linalg.norm(here - outside) < ROOMY * size
-    if goal.joint == smpl.PELVIS and (arrived or outward < TIGHT * size):
-        return place
-    return outside
+@dataclass(frozen=True, eq=False)
+class Route:
+    """Attributes:
+    points: On the ground, in the world, shape (points, 3).
+    is_direct: Whether it is straight and level, so that a body needs no leading along it.
+    """
+
+    points: FloatArray
+    is_direct: bool = False
+
+    @cached_property
+    def distances(self) -> FloatArray:
+        return distances(self.points)
+
+    @property
+    def length(self) -> float:
+        return float(self.distances[-1])
+
+    @property
+    def end(self) -> FloatArray:
+        return np.asarray(self.points[-1])
+
+    @property
+    def bearings(self) -> FloatArray:
+        """Those in which it sets off and arrives."""
+        first, last = np.diff(self.at([0, 0.4, self.length - 0.4, self.length]), axis=0)[::2]
+        return rot.bearing([first, last])
+
+    def at(self, along: ArrayLike) -> FloatArray:
+        return interpolate(along, self.distances, self.points)
+
+    def rest(self, feet: FloatArray) -> "Route":
+        """From its point that is nearest to a body's feet."""
+        along = np.linspace(0, self.length, 4 * len(self.points))
+        nearest = along[np.linalg.norm(self.at(along) - feet, axis=1).argmin()]
+        later = self.distances > min(nearest + 0.01, self.length - 1e-9)
+        return replace(self, points=np.vstack([self.at(nearest), self.points[later]]))
+
+    def speeds(self, pace: ArrayLike) -> FloatArray:
+        """At each point, for a body with this pace in the open. It slows for stairs and corners."""
+        behind, ahead = (self.at(self.distances + shift) for shift in (-0.35, 0.35))
+        run = np.maximum(np.linalg.norm((ahead - behind)[:, :2], axis=1), 0.35)
+        slopes = np.abs(ahead[:, 2] - behind[:, 2]) / run
+        back, on = (unit(way[:, :2]) for way in (self.points - behind, ahead - self.points))
+        bends = np.linalg.norm(on - back, axis=1) * (back.any(axis=1) & on.any(axis=1)) / 0.35
+        most = np.sqrt(_CORNERING * np.maximum(pace, 1) / np.maximum(bends, 1e-6))
+        return np.asarray(gaussian_filter1d(np.minimum(pace / (1 + _SLOWING * slopes), most), 1.5))
+
+    def seconds(self, pace: float) -> float:
+        return float(np.sum(np.diff(self.distances) / self.speeds(pace)[1:]))
 
 
-def clear_point(outlines: Outlines, start: FloatArray, way: FloatArray, size: float) -> FloatArray:
-    """The first point along a line that is a stride past any obstacle that it starts in."""
-    points = start + np.outer(np.arange(120) * 0.25 * size, way)
-    free = outlines.depths(points).max(axis=1) < -ROOMY * size
-    free = free if free.any() else outlines.depths(points).max(axis=1) < 0
-    return np.asarray(points[free.argmax()])
+class Router:
+    """Finds ways for a scene's body. It is cheap to make, as maps are kept from one to the next.
+
+    Args:
+        feet: Where the ways start, on the ground, if not where the body is.
+    """
+
+    def __init__(self, scene: Scene, feet: FloatArray | None = None) -> None:
+        self._size, self.survey = scene.size, Survey(scene)
+        self.feet = scene.feet if feet is None else feet
+        self._start = self.feet / self._size
+
+    def route(self, goal: Goal) -> Route | None:
+        """To where the body stands for a goal, or None if there is no way.
+
+        A pelvis goal that is on furniture is come to from the nearest side that has room.
+        """
+        if direct := self.direct(goal):
+            return direct
+        point = self._point(goal)
+        for floors in self.survey.maps(self._start, point):
+            if (start := self._first_spot(floors)) is None:
+                return self._straight(point)
+            costs, before = search(floors, start)
+            if (ending := self.ending(floors, costs, goal)) is not None:
+                spot, end = ending
+                return Route(self._size * walked(floors, traced(before, spot), self._start, end))
+        return self._straight(point) if self.is_open(point * self._size) else None
+
+    def direct(self, goal: Goal) -> Route | None:
+        """The straight way to a goal, if that is level and has room."""
+        point, start = self._point(goal), self._start
+        end = point - capped((point - start) * [1, 1, 0], REACH[goal.joint])
+        if not self.survey.props and not len(self.survey.crowd):
+            return self._straight(end)
+        floors = next(self.survey.maps(start, point))
+        line, spots = floors.along(start, start + capped((end - start) * [1, 1, 0], FARTHEST))
+        is_level = np.ptp(line[:, 2]) < _LEVEL and _has_room(floors, line, spots, ROOMY - 0.05)
+        level = self._level(floors, goal)
+        is_below = level - self._depth(goal) < line[-1, 2] < level + HEADROOM
+        if is_level and (np.isnan(level) or is_below or self._is_far(point)):
+            is_seen = goal.joint == smpl.PELVIS or self._sees(floors, line[-1:], point)[0]
+            return self._straight(end) if is_seen or self._is_far(point) else None
+        return None
+
+    def stand(self, point: FloatArray, joint: int = smpl.WRISTS[1]) -> FloatArray | None:
+        """The place on the ground from which a joint reaches a point, if there is a way to one."""
+        route = self.route(Goal(joint, 0, np.asarray(point, float)))
+        return route.end if route else None
+
+    def is_open(self, end: FloatArray) -> bool:
+        """Whether a body can walk straight to over a point, be that by steps or down a ledge."""
+        if not self.survey.props and not len(self.survey.crowd):
+            return True
+        start, end = self._start, np.append(end[:2] / self._size, 0)
+        floors = next(self.survey.maps(start, end))
+        line, spots = floors.along(start, end)
+        if _has_room(floors, line, spots, TIGHT + 0.07):
+            return True
+        line, spots = floors.along(start, end + unit((end - start) * [1, 1, 0]) * ROOMY)
+        rises = np.diff(line[:, 2])
+        if (spots == floors.nowhere).any() or rises.max() > STEP:
+            return False
+        return bool(-_LEDGE < rises.min() < -STEP)
+
+    def onward(self, way: FloatArray, ahead: float) -> Route:
+        """For a walk with no goal: back onto its line beyond so many metres, or as far as it can."""
+        start, way, ahead = self._start, np.append(way[:2], 0), ahead / self._size
+        floors = next(self.survey.maps(start, start + way * (ahead + _ONWARD)))
+        line, spots = floors.along(start, start + way * (ahead + _ONWARD))
+        if (first := self._first_spot(floors)) is None:
+            return self._straight(line[-1])
+        costs, before = search(floors, first)
+        along, room = distances(line), floors.room[spots]
+        # Over a table, the line has come down to the floor again.
+        spots = np.where(np.isinf(costs[spots]), floors.at(line * [1, 1, 0] + start * [0, 0, 1]), spots)
+        fits = (along >= ahead) & (costs[spots] < along + _OUT_OF_ITS_WAY)
+        if fits.any():
+            spot = spots[fits][(np.minimum(floors.room[spots], ROOMY) - along / 20)[fits].argmax()]
+            return Route(self._size * walked(floors, traced(before, spot), start, floors.places[spot]))
+        stops = room < min(ROOMY - 0.05, room[0]) - 0.02
+        stops &= along > along[np.append(room[1:] < min(TIGHT, room[0]), True).argmax()] - ROOMY
+        return Route(self._size * line[[0, max(int(stops.argmax()) - 1, 0)]])
+
+    def ending(self, floors: Floors, costs: FloatArray, goal: Goal) -> tuple[int, FloatArray] | None:
+        """Of the spots that have a cost, the best from which to meet a goal, and where to stop."""
+        point, level, is_pelvis = self._point(goal), self._level(floors, goal), not REACH[goal.joint]
+        spots = np.flatnonzero(np.isfinite(costs))
+        places = floors.places[spots]
+        gaps = np.hypot(*(places[:, :2] - point[:2]).T)
+        if self._is_far(point):
+            out = np.hypot(*(places[:, :2] - self._start[:2]).T) > FARTHEST - 1
+            spot = spots[np.where(out, costs[spots] + 1.2 * gaps, np.inf).argmin()]
+            return (spot, np.append(point[:2], floors.places[spot, 2])) if out.any() else None
+        fits = gaps < (_BESIDE if is_pelvis else _ARMS_LENGTH)
+        if not np.isnan(level):
+            top = np.fmin(level + HEADROOM, point[2] + _SUNK)
+            fits &= (level - self._depth(goal) < places[:, 2]) & (places[:, 2] < top)
+        fits[fits] = self._sees(floors, places[fits], point)
+        if not fits.any():
+            return None
+        spots, places, gaps = spots[fits], places[fits], gaps[fits]
+        under = floors.at(places * [0, 0, 1] + [*point[:2], 0])
+        is_on = (under != floors.nowhere) & (np.abs(floors.places[under, 2] - places[:, 2]) < STEP)
+        is_on &= is_pelvis & (gaps < TIGHT + 0.05)
+        short = _SHORT * np.maximum(gaps - REACH[goal.joint], 0) + _OFF_ITS_FLOOR * ~is_on
+        best = (costs[spots] + short).argmin()
+        return spots[best], np.append(point[:2] if is_on[best] else places[best, :2], places[best, 2])
+
+    def searches(self, goal: Goal, room: float) -> Iterator[tuple[Floors, FloatArray, IntArray]]:
+        """On wider and wider maps, as `search` gives it for a body that needs so much room."""
+        for floors in self.survey.maps(self._start, self._point(goal)):
+            if (start := self._first_spot(floors)) is not None:
+                yield floors, *search(floors, start, room)
+
+    def _point(self, goal: Goal) -> FloatArray:
+        point = goal.position / self._size
+        return np.where(np.isnan(point), self._start * [1, 1, np.nan], point)
+
+    def _is_far(self, point: FloatArray) -> bool:
+        return bool(np.linalg.norm((point - self._start)[:2]) > FARTHEST)
+
+    def _level(self, floors: Floors, goal: Goal) -> float:
+        """The height of what a goal is over, or NaN if it may be on any storey."""
+        point = self._point(goal)
+        height = goal.floor / self._size + _SUNK if np.isnan(point[2]) else point[2]
+        if np.isnan(height):
+            return np.nan
+        under = float(floors.solids.under(np.append(point[:2], height)))
+        return min(under, height) if np.isfinite(under) else float(floors.solids.lows.min())
+
+    @staticmethod
+    def _depth(goal: Goal) -> float:
+        return _TABLE if goal.joint == smpl.PELVIS else _SHELF
+
+    @staticmethod
+    def _sees(floors: Floors, places: FloatArray, point: FloatArray) -> BoolArray:
+        """Whether no wall is between a body at each of these places and a point."""
+        shoulders = places + [0, 0, _SHOULDER]
+        ways = np.nan_to_num(point - shoulders)
+        ways -= capped(ways, _BURIED)
+        lines = shoulders + np.linspace(0, 1, 30)[:, None, None] * ways
+        return np.asarray(~floors.solids.hold(lines).any(axis=0))
+
+    def _first_spot(self, floors: Floors) -> int | None:
+        """The nearest with room to stand. A body that is far from any is not on foot."""
+        apart = floors.places - self._start
+        gaps = np.hypot(apart[:, 0], apart[:, 1]) + 2 * np.maximum(np.abs(apart[:, 2]) - STEP, 0)
+        gaps[floors.room < TIGHT] = np.inf
+        return int(gaps.argmin()) if gaps.min() < _HEMMED else None
+
+    def _straight(self, end: FloatArray) -> Route:
+        return Route(self._size * np.array([self._start, [*end[:2], self._start[2]]]), True)
 
 
-def best_route(
-    outlines: Outlines, start: FloatArray, end: FloatArray, size: float
-) -> FloatArray | None:
-    roomy, tight = (route(outlines.grown(m * size), start, end) for m in (ROOMY, TIGHT))
-    if roomy is None or tight is None:
-        return tight if roomy is None else roomy
-    return roomy if route_length(roomy) < route_length(tight) + _WORTH_SQUEEZING * size else tight
-
-
-def route_length(corners: FloatArray) -> float:
-    return float(corner_distances(corners)[-1])
-
-
-def corner_distances(corners: FloatArray) -> FloatArray:
-    """How far along a route each of its corners is."""
-    return np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum())
-
-
-def points_along(corners: FloatArray, distances: ArrayLike) -> FloatArray:
-    return interpolate(distances, corner_distances(corners), corners)
+def _has_room(floors: Floors, line: FloatArray, spots: IntArray, wanted: float) -> bool:
+    """Whether a straight line can be walked, with that much room or as much as at its ends."""
+    room, along = floors.room[spots], distances(line)
+    least = min(wanted, room[0], room[-1]) - 0.03
+    is_inner = np.minimum(along, along[-1] - along) > TIGHT
+    is_whole = (spots != floors.nowhere).all() and np.abs(np.diff(line[:, 2])).max() <= STEP
+    return bool(is_whole and (room >= np.where(is_inner, max(least, TIGHT - 0.03), least)).all())
