@@ -1,0 +1,82 @@
+"""Which props a walker heeds, and the maps of them that are kept between ways."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from ...bridge.shot import Prop
+from ...rigs import rotations as rot
+from ...rigs.arrays import FloatArray, capped
+from .floors import CELL, Floors, map_floors
+from .meshes import mesh_of
+from .props import Scene, prop_axes
+from .spans import Grid
+
+# Lengths are metres for the default character. No map reaches farther from the body than this.
+FARTHEST = 20.0
+# A way is sought within the first of these of its ends, and then within the second.
+_MARGINS = (4.0, 16.0)
+# A set of fewer square metres is mapped whole, with a rim to walk on. Maps end on whole strides.
+_SMALL, _RIM, _STRIDE = 400.0, 1.0, 2.0
+# An obstacle that is flatter than this is walked over. Another character is this far round.
+_FLAT, _GIRTH = 0.02, 0.25
+
+
+class Survey:
+    """Attributes:
+    props: Those that are fixed, and loose obstacles where they are now.
+    crowd: As the scene has it, scaled to the default character as the maps are.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        self.size = scene.size
+        self.props = tuple(_now(scene, p) for p in scene.props if p.avoid or not p.mass)
+        self.crowd = np.reshape(scene.crowd, (-1, 3)) / self.size
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.props and not len(self.crowd)
+
+    def maps(self, start: FloatArray, end: FloatArray) -> Iterator[Floors]:
+        """Wider and wider ones that hold both, as long as there is more of the set to be seen."""
+        ends = np.array([start[:2], start[:2] + capped((end - start)[:2], FARTHEST)])
+        whole = np.vstack([ends, _bounds(self.props) / self.size])
+        least, most = whole.min(axis=0) - _RIM, whole.max(axis=0) + _RIM
+        for margin in (np.inf,) if np.prod(most - least) < _SMALL else _MARGINS:
+            low = np.floor(np.maximum(ends.min(axis=0) - margin, least) / _STRIDE) * _STRIDE
+            high = np.ceil(np.minimum(ends.max(axis=0) + margin, most) / _STRIDE) * _STRIDE
+            columns, rows = np.round((high - low) / CELL).astype(int).tolist()
+            floors = _mapped(self.props, self.size, Grid((low[0], low[1]), columns, rows, CELL))
+            yield floors.crowded(self.crowd, _GIRTH) if len(self.crowd) else floors
+
+
+def _now(scene: Scene, prop: Prop) -> Prop:
+    """Rounded, so that one that is at rest keeps its map."""
+    if (motion := scene.moved.get(prop.name)) is None:
+        return prop
+    turns = np.degrees(rot.to_euler(motion.rotations[-1], "ZYX"))[::-1].round()
+    return replace(prop, position=tuple(motion.positions[-1].round(2)), rotation=tuple(turns))
+
+
+@lru_cache(maxsize=1024)
+def _corners(prop: Prop) -> FloatArray:
+    """The least and the greatest of its bounding box in the world."""
+    points = mesh_of(prop).vertices @ prop_axes(prop).T + prop.position
+    return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+def _bounds(props: tuple[Prop, ...]) -> FloatArray:
+    return np.reshape([_corners(prop)[:, :2] for prop in props], (-1, 2))
+
+
+@lru_cache(maxsize=4)
+def _mapped(props: tuple[Prop, ...], size: float, grid: Grid) -> Floors:
+    triangles, barred = [np.empty((0, 3, 3))], [np.empty(0, bool)]
+    for prop in props:
+        mesh = mesh_of(prop)
+        triangles.append((mesh.vertices @ prop_axes(prop).T + prop.position)[mesh.faces] / size)
+        is_barred = prop.avoid and np.ptp(triangles[-1][..., 2]) > _FLAT
+        barred.append(np.full(len(mesh.faces), is_barred))
+    return map_floors(np.vstack(triangles), np.concatenate(barred), grid)
