@@ -21,6 +21,7 @@ from .pipeline.models import Models
 from .pipeline.needs import with_needs
 from .pipeline.out_of_memory import Events, plain_memory_errors, with_cpu_retry
 from .pipeline.passes import make
+from .pipeline.ways import check_ways
 from .script.sentences.blocking import block
 
 _log = logging.getLogger(__name__)
@@ -104,6 +105,8 @@ class Backend:
             live: Steers the take while it is made, and may end it early.
         """
         check_engine(shot, record, live)
+        if not live:
+            check_ways(shot, self.models)
 
         def generate(live: Live | None) -> Events:
             return make(shot, self.models, record, live)

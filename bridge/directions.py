@@ -20,12 +20,14 @@ class Task:
     Attributes:
         kind: ``reach`` a ground ``position``; ``strike`` a ``prop`` with a ``joint`` until it
             topples; ``sit`` on a ``prop``, from its -Y side; or ``get_up``.
+        floor: For a position, a height in the storey that is meant, as a target has it.
     """
 
     kind: str
     position: tuple[float, float] | None = None
     prop: str | None = None
     joint: str | None = None
+    floor: float | None = None
 
     def __post_init__(self) -> None:
         needs = _NEEDS[check.choice(self.kind, "A task's kind", TASKS)]
@@ -37,6 +39,9 @@ class Task:
             what, reach = "The position to reach", limits.MAX_DISTANCE
             parts = check.exactly(self.position, what, "xy")
             check.store(self, position=tuple(check.number(p, what, -reach, reach) for p in parts))
+        if self.floor is not None:
+            what, reach = "A task's floor", limits.MAX_DISTANCE
+            check.store(self, floor=check.number(self.floor, what, -reach, reach))
         if self.prop is not None:
             check.text(self.prop, "A task's prop", limits.MAX_NAME)
         if self.joint is not None:

@@ -183,7 +183,9 @@ def _beat(data: Any) -> Beat:
     optional = ["task", "parts", "count", "speed", "size", "limp"]
     given = check.fields(data, "The beat", ["text", "frames"], optional)
     if given.get("task") is not None:
-        task = check.fields(given["task"], "The task", ["kind"], ["position", "prop", "joint"])
+        task = check.fields(
+            given["task"], "The task", ["kind"], ["position", "prop", "joint", "floor"]
+        )
         given["task"] = Task(**task)
     return Beat(**given)
 
@@ -198,7 +200,7 @@ def _limp(data: Any) -> Limp:
 
 
 def _target(data: Any) -> Target:
-    optional = ["position", "heading", "name", "rotation", "prop", "character", "on"]
+    optional = ["position", "heading", "name", "rotation", "prop", "character", "on", "floor"]
     return Target(**check.fields(data, "The target", ["joint", "frame"], optional))
 
 

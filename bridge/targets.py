@@ -9,6 +9,7 @@ from . import _limits as limits
 from .paths import TARGET_JOINTS
 
 _Vector = tuple[float, float, float]
+_WORLD = (-limits.MAX_DISTANCE, limits.MAX_DISTANCE)
 _ANGLES = (-limits.MAX_ANGLE, limits.MAX_ANGLE)
 
 
@@ -23,6 +24,7 @@ class Target:
         prop: A prop that it sits on. The three above are then in that prop's own axes.
         character: Likewise another character, of which it sits ``on`` one of SMPL's joints. The
             shot's own goes by ``""``.
+        floor: With no height of its own, a height in the storey that is meant, such as its floor's.
     """
 
     joint: str
@@ -34,6 +36,7 @@ class Target:
     prop: str | None = None
     character: str | None = None
     on: str = "pelvis"
+    floor: float | None = None
 
     def __post_init__(self) -> None:
         check.text(self.name, "A target's name", limits.MAX_NAME)
@@ -45,6 +48,8 @@ class Target:
         position = check.position(self.position, f"The position of {owner}", limits.MAX_DISTANCE)
         check.store(self, position=position)
         self._check_anchor(owner)
+        if self.floor is not None:
+            check.store(self, floor=check.number(self.floor, f"The floor of {owner}", *_WORLD))
         if self.rotation is not None:
             if self.joint in ("pelvis", "head"):
                 raise InputError(

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray, unit
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
-from ..scene.obstacles import Outlines
+from ..scene.obstacles import outlines_of
 from ..scene.props import Scene
 from ..steering.course import REACH, Course, course_of
+from ..steering.detours import Following
 from ..steering.directions import Directions
-from ..steering.routes import ROOMY, Survey, beside, best_route, clear_point
+from ..steering.routes import Router
 from . import costs, pursuit
 from .arms import reaching
 from .plan import Cost, Plan
@@ -35,6 +37,8 @@ _HOLD, _CROUCHING = 10, 20
 _HURDLE_HEIGHT, _HURDLE_DEPTH, _HURDLE_WIDTH = 0.3, 0.6, 3.0
 # The denoiser flattens a jump, so one is asked for this much higher.
 _SPRING = 1.8
+# In metres: obstacles that are flat or overhead repel nothing, and a route this short is no route.
+_FLAT, _OVERHEAD, _LAST_STRETCH = 0.02, 1.8, 0.2
 _GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
 
 
@@ -42,7 +46,7 @@ class Guide:
     """`look` takes in the shot and the scene, and `costs` follows that for the next few frames."""
 
     def __init__(self, key_goals: list[Goal], strength: float) -> None:
-        self._key_goals, self._strength, self._survey = key_goals, strength, Survey()
+        self._key_goals, self._strength, self._following = key_goals, strength, Following()
         self._targets: list[Goal] = []
         self._visited: FloatArray = np.full(2, np.inf)
 
@@ -54,19 +58,22 @@ class Guide:
         self._targets = _around(passed, now) + [goal.shifted(now) for goal in asked.goals]
         recent = _around(self._targets + self._key_goals, now)
         self._goals = [goal.shifted(1 - now) for goal in recent]
-        walls = self._near = self._hurdles = None
-        if outlines := self._survey.outlines(scene):
+        self._near = self._hurdles = None
+        if obstacles := [prop for prop in scene.props if prop.avoid and not prop.faces]:
+            outlines = outlines_of(scene, obstacles)
             across = outlines.reaches + np.roll(outlines.reaches, 6, axis=1)
             low = (outlines.heights[:, 1] <= _HURDLE_HEIGHT) & (across.min(axis=1) <= _HURDLE_DEPTH)
             low &= across.max(axis=1) >= _HURDLE_WIDTH
             near = outlines.depths(here) > -_NEARBY
-            walls, self._near, self._hurdles = (
-                outlines.only(chosen) if chosen.any() else None
-                for chosen in (~low, near, near & low)
+            near &= (outlines.heights[:, 0] < _OVERHEAD) & (outlines.heights[:, 1] > _FLAT)
+            self._near, self._hurdles = (
+                outlines.only(chosen) if chosen.any() else None for chosen in (near, near & low)
             )
+            jumped = {prop.name for prop in compress(obstacles, low)}
+            scene = replace(scene, props=[p for p in scene.props if p.name not in jumped])
         ahead = [goal.shifted(-1) for goal in self._goals if goal.frame > 0]
         course = course_of(self._body, replace(asked, goals=ahead), round(FPS), _REACH)
-        self._command = self._travel(here, course, walls)
+        self._command = self._travel(here, course, Router(scene))
         for path in course.paths:
             self._command = pursuit.along(path.positions[:, :2], path.start + 1, self._command)
 
@@ -105,27 +112,31 @@ class Guide:
         """A pull of more than 1 overshoots, so the pulls level off while the repulsions grow."""
         return 1.5 * self._strength / (0.5 + self._strength)
 
-    def _travel(self, here: FloatArray, course: Course, walls: Outlines | None) -> Command:
+    def _travel(self, here: FloatArray, course: Course, router: Router) -> Command:
         if course.velocity is not None and not course.places:
             speed, way = float(np.linalg.norm(course.velocity)), unit(course.velocity)
             end = here + way * max(_LOOK_AHEAD, 2 * speed)
-            if walls and speed:
-                end = clear_point(walls.grown(ROOMY), end, way, 1.0)
-            return Way(_route(walls, here, end), np.inf, speed=speed)
+            if speed and not router.is_open(end):
+                around = router.onward(way, float(np.linalg.norm(end - here)))
+                return Way(around.points[:, :2], np.inf, speed=speed)
+            return Way(np.stack([here, end]), np.inf, speed=speed)
         goals = course.places + [path.at(0) for path in course.paths if path.start > 0]
         stops = [goal.shifted(1) for goal in sorted(goals, key=lambda goal: goal.frame)]
         if not stops:
             return pursuit.stand
         stop, onward = stops[0], None
         end = np.where(np.isnan(stop.position[:2]), here, stop.position[:2])
-        end = beside(walls, stop, here, 1.0) if walls else end
+        # With no way through, the obstacle cost is left to stop the body.
+        route, corners = self._following.to(router, stop), np.stack([here, end])
+        if route and not route.is_direct and route.length > _LAST_STRETCH:
+            corners, end = route.points[:, :2], route.end[:2]
         if later := [each for each in stops if each.frame >= stop.frame + _HOLD / 2]:
             pace = (later[0].position - stop.position)[:2] * FPS / (later[0].frame - stop.frame)
             onward = pace if np.linalg.norm(pace) > STROLL / 2 else None
         if np.linalg.norm(end - here) < pursuit.TURNING:
             self._visited = end
         arrived = bool(np.linalg.norm(end - self._visited) < pursuit.TURNING)
-        return Way(_route(walls, here, end), stop.frame, stop.heading, onward, arrived=arrived)
+        return Way(corners, stop.frame, stop.heading, onward, arrived=arrived)
 
     def _heights(self, frames: IntArray) -> FloatArray:
         """The pelvis's heights that the targets and paths call for, and upright elsewhere."""
@@ -185,9 +196,3 @@ def _pelvis_height(joint: int, heights: FloatArray) -> FloatArray:
     """How high to carry the pelvis for a joint to be at these heights. NaN is any height."""
     wanted = np.maximum(heights + _DROPS[smpl.NAMES[joint].split("_")[-1]], _LOWEST)
     return np.where((joint == smpl.PELVIS) | (wanted < _UPRIGHT), wanted, np.nan)
-
-
-def _route(walls: Outlines | None, start: FloatArray, end: FloatArray) -> FloatArray:
-    """With no way through, the obstacle cost is left to stop the body."""
-    corners = best_route(walls, start, end, 1.0) if walls else None
-    return np.stack([start, end]) if corners is None else corners

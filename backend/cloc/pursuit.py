@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...rigs import rotations as rot
-from ...rigs.arrays import FloatArray, IntArray, capped, unit
+from ...rigs.arrays import FloatArray, IntArray, capped, interpolate, unit
 from ..diffusion.features import FPS
-from ..steering.routes import corner_distances, points_along
+from ..steering.search import distances
 
 # The velocity and the heading that are wanted at a place, so many frames from now. NaN keeps the
 # heading as it is.
@@ -92,12 +92,12 @@ class Way:
     def _aim(self, place: FloatArray) -> tuple[FloatArray, float]:
         """A point a little further along the route, and how much of the route lies beyond it."""
         starts, legs = self.corners[:-1], np.diff(self.corners, axis=0)
-        lengths = corner_distances(self.corners)
+        lengths = distances(self.corners)
         shares = np.sum((place - starts) * legs, axis=1) / (np.diff(lengths) ** 2 + 1e-9)
         shares = shares.clip(0, 1)
         leg = np.linalg.norm(starts + shares[:, None] * legs - place, axis=1).argmin()
         along = min(np.interp(shares[leg], (0, 1), lengths[leg : leg + 2]) + _AIM, lengths[-1])
-        return points_along(self.corners, along), float(lengths[-1] - along)
+        return interpolate(along, lengths, self.corners), float(lengths[-1] - along)
 
 
 def along(path: FloatArray, start: float, otherwise: Command) -> Command:

@@ -18,7 +18,7 @@ from ..script.words import Reading
 from ..steering.directions import FARTHEST, UNDIRECTED, ActionSpan, Directions
 from ..steering.goals import Steering
 from ..steering.stops import holds
-from ..steering.waypoints import eased_off
+from ..steering.waypoints import Gait, eased_off
 from .codes import ANY
 from .gaits import Bearing, Paces, cast_gait, in_place, is_plain, on_line
 from .gestures import Gesture, LayerCasting
@@ -76,6 +76,18 @@ class Director(Planner):
         self.holds = self._on_mark(seen, asked)
         return beats.gesture.over(planned, now) if beats.gesture else planned
 
+    def gait(self, text: str | None) -> Gait:
+        return self._beats.gait(text)
+
+    def going(self, asked: Directions) -> Directions | None:
+        now, schedule, acting = asked.now, self._beats.schedule, self._beats.acting(asked.now)
+        if schedule.approach and now <= schedule.approach.frame:
+            going = [ActionSpan(None, int(schedule.approach.frame) + 1 - now)]
+            return replace(asked, spans=going, goals=[schedule.approach.shifted(-now)])
+        is_timed = schedule.anchor and now <= schedule.anchor.frame
+        is_free = acting.kind == "travel" or (acting.loops and acting.end == "standing")
+        return asked if is_free and not is_timed else None
+
     def resume(self, since: int) -> None:
         self._line = self._seat = None
         self._beats.resume(since)
@@ -89,9 +101,7 @@ class Director(Planner):
         now, cues, approach = asked.now, self._beats.schedule.cues, self._beats.schedule.approach
         cue, acting = at(cues, now), self._beats.acting(now)
         idles, travels = acting.action == IDLE, acting.kind == "travel"
-        if approach and now <= approach.frame:
-            going = [ActionSpan(None, int(approach.frame) + 1 - now)]
-            asked = replace(asked, spans=going, goals=[approach.shifted(-now)])
+        asked = self.going(asked) or asked
         led = asked.velocity is not None or any(t.start < self._horizon for t in asked.paths)
         asked = self._steering.for_model(past, asked)
         goals = [goal for goal in asked.goals if goal.frame < FARTHEST]

@@ -48,6 +48,14 @@ class Planner(ABC):
     def plan(self, past: Motion, asked: Directions, rng: np.random.Generator) -> Motion:
         """About a second that follows ``past``, on its skeleton and before pinning."""
 
+    def gait(self, text: str | None) -> Gait:
+        """How it travels under a text."""
+        return Gait(1.0, 0.0)
+
+    def going(self, asked: Directions) -> Directions | None:
+        """What it is walking to, which may be where an action starts. None while it cannot walk."""
+        return asked
+
     def resume(self, since: int) -> None:  # noqa: B027
         """The body has followed its reflexes, and not the plans, since this frame of the take."""
 
@@ -66,6 +74,9 @@ class SteeredPlanner(Planner):
     def __init__(self, horizon: int, setting_off: int) -> None:
         self._horizon, self._setting_off = horizon, setting_off
         self._gait = lru_cache(_REMEMBERED_GAITS)(self._natural_gait)
+
+    def gait(self, text: str | None) -> Gait:
+        return self._gait(text)
 
     def _natural_gait(self, text: str | None) -> Gait:
         """How the model travels under a text, found by letting it set off from standing."""

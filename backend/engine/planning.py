@@ -113,7 +113,7 @@ class _Character:
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
             timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
         self.past, self._rng = timeline.history, np.random.default_rng(shot.seed)
-        self._detours, self.overlay = Detours(), Overlay(timeline, planner.understudy)
+        self._detours, self.overlay = Detours(planner.gait), Overlay(timeline, planner.understudy)
         if made_up:
             timeline.history = self.overlay.lead_in(timeline.history)
         self.arms, history = Arms(shot.character, shot.lock), timeline.history
@@ -133,11 +133,11 @@ class _Character:
             self._rng = np.random.default_rng([self._rng.integers(2**63), remedy.sample])
         if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
             self._planner.resume(since)
-        planned = self._planner.plan(self.past, asked, self._rng)
+        planned, detour = self._detours.plan(
+            lambda own: self._planner.plan(self.past, own, self._rng), self._planner.going, asked
+        )
         if self.tracker:
             self.tracker.intent = self._intent(asked)
-        if detour := self._detours.instead(planned, asked):
-            planned = self._planner.plan(self.past, detour, self._rng)
         if remedy.gentle:
             planned = eased_off(self.past, planned)
         planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)

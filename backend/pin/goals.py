@@ -25,6 +25,7 @@ class Goal:
         positions: World metres, with a row for each frame. NaN leaves a coordinate free.
         heading: The pelvis's heading in radians; NaN leaves it free.
         rotations: A hand's or a foot's in the world, with one for each frame.
+        floor: As a `Target`'s, or NaN.
     """
 
     joint: int
@@ -32,6 +33,7 @@ class Goal:
     positions: FloatArray
     heading: float = np.nan
     rotations: FloatArray | None = None
+    floor: float = np.nan
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "positions", self.positions.reshape(-1, 3))

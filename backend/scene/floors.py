@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ...rigs.arrays import BoolArray, FloatArray, IntArray, unit
+from .ground import FLUSH, STEEPEST, UP
 from .spans import Grid, Spans, fragments, key, merged
 
 CELL = 0.05
@@ -18,7 +19,6 @@ STEP, HEADROOM = 0.27, 1.75
 ROOMY, TIGHT = 0.55, 0.28
 # The shoulders pass over what is this low, and so come this much nearer to it, or to a drop.
 _LOW, _OVER_LOW, _OVER_DROP = 0.85, 0.07, 0.15
-_STEEPEST = np.radians(42)
 # East, north, west and south.
 WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 
@@ -66,7 +66,9 @@ class Floors:
             part = slice(first, first + 12)
             points[part, 2] = height - 0.15
             spots[part] = self.at(points[part])
-            points[part, 2] = np.where(spots[part] == self.nowhere, height, self.places[spots[part], 2])
+            points[part, 2] = np.where(
+                spots[part] == self.nowhere, height, self.places[spots[part], 2]
+            )
             height = points[part, 2][-1]
         return points, spots
 
@@ -94,21 +96,22 @@ class Floors:
         return replace(self, room=room, edges=edges)
 
 
-def map_floors(triangles: FloatArray, barred: BoolArray, grid: Grid, lowest: float = 0.0) -> Floors:
-    """Args:
-    barred: Which triangles are not to be walked on.
-    lowest: The height of the endless floor.
+def map_floors(triangles: FloatArray, barred: BoolArray, grid: Grid) -> Floors:
+    """The endless floor is added, and is open where the `Ground` has it so.
+
+    Args:
+        barred: Which triangles are not to be walked on.
     """
     source, loose = fragments(triangles, grid)
     normals = unit(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
+    is_flat = (np.abs(normals[:, 2]) >= STEEPEST)[source]
     count = grid.columns * grid.rows
-    level = np.full(count, lowest)
-    highs = np.append(loose.highs, level)
-    solids, became = merged(
-        Spans(grid, np.append(loose.cells, np.arange(count)), np.append(loose.lows, level), highs)
-    )
+    sunken = loose.cells[is_flat & ~barred[source] & (loose.highs < -FLUSH)]
+    floor = np.flatnonzero(np.bincount(sunken, minlength=count) == 0)
+    lows, highs = (np.pad(each, (0, len(floor))) for each in (loose.lows, loose.highs))
+    solids, became = merged(Spans(grid, np.append(loose.cells, floor), lows, highs))
     under_top = solids.highs[became] - highs
-    is_flat = np.append((np.abs(normals[:, 2]) > np.cos(_STEEPEST))[source], np.ones(count, bool))
+    is_flat = np.pad(is_flat, (0, len(floor)), constant_values=True)
     walked = np.zeros(len(solids.cells), bool)
     walked[became[is_flat & (under_top < STEP)]] = True
     walked[became[: len(source)][barred[source] & (under_top[: len(source)] < 0.02)]] = False
@@ -117,7 +120,7 @@ def map_floors(triangles: FloatArray, barred: BoolArray, grid: Grid, lowest: flo
     )
 
     cells = np.append(solids.cells[walked], 2 * count)
-    places = np.column_stack([grid.centres(cells), np.append(solids.highs[walked], lowest)])
+    places = np.column_stack([grid.centres(cells), np.append(solids.highs[walked], 0)])
     keys, (row, column) = key(cells, places[:, 2]), np.divmod(cells, grid.columns)
     links = np.empty((len(WAYS), len(cells)), np.int64)
     room, edges = np.full(len(cells), ROOMY), np.zeros((len(cells), 2))
@@ -129,7 +132,7 @@ def map_floors(triangles: FloatArray, barred: BoolArray, grid: Grid, lowest: flo
         links[way] = np.where(inside, beside, len(cells) - 1)
         ends = np.flatnonzero(inside & (beside == len(cells) - 1))
         beyond = places[ends] + [x * CELL, y * CELL, 0]
-        rise = solids.under(beyond + [0, 0, HEADROOM]) - beyond[:, 2]
+        rise = solids.under(beyond + HEADROOM * UP) - beyond[:, 2]
         nearer = np.select([rise < -STEP, rise < _LOW], [_OVER_DROP, _OVER_LOW])
         new = CELL + nearer < room[ends]
         room[ends[new]], allowed[ends[new]] = CELL + nearer[new], nearer[new]

@@ -1,9 +1,10 @@
-"""Obstacles as outlines on the floor, and the shortest way between them."""
+"""Obstacles as outlines on the floor, and the frames on which a take passes through a prop."""
 
-import heapq
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from ...bridge.report import Span
 from ...bridge.shot import Prop, Shot
@@ -11,14 +12,15 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, runs
 from ...rigs.motion import Motion
-from .props import Box, Scene
+from .ground import Ground, ground_of
+from .meshes import hull_points
+from .props import Box, Scene, prop_axes
 
 _SIDES = 12
 _ROUND = np.arange(_SIDES) * 2 * np.pi / _SIDES
-# A route is sought among this many obstacles, those nearest to the straight way.
-_MOST_CONSIDERED = 40
 # A joint must be this deep in an obstacle, in metres, to count as passing through it.
 _GRAZE = 0.02
+_TRUNK = [smpl.PELVIS, smpl.SPINE3]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,16 +51,6 @@ class Outlines:
         """How deep points are in each obstacle; negative outside."""
         return np.asarray(self.room(points).min(axis=-1))
 
-    def blocks(self, start: FloatArray, ends: FloatArray) -> BoolArray:
-        """Whether the way to each end goes deeper into an obstacle than both of its ends are."""
-        first, last = self.room(start), self.room(ends)
-        allowed = np.maximum(np.maximum(first.min(axis=-1), last.min(axis=-1)), 0)[..., None] + 1e-4
-        change = np.where(np.abs(last - first) < 1e-12, 1e-12, last - first)
-        crossing = (allowed - first) / change
-        enters = np.where(change > 0, crossing, 0).max(axis=-1, initial=0)
-        leaves = np.where(change < 0, crossing, 1).min(axis=-1, initial=1)
-        return np.asarray((enters < leaves).any(axis=-1))
-
     def corners(self) -> FloatArray:
         pairs = np.stack([self.normals, np.roll(self.normals, 1, axis=1)], axis=2)
         reaches = np.stack([self.reaches, np.roll(self.reaches, 1, axis=1)], axis=2)
@@ -86,26 +78,11 @@ def outline(prop: Prop, box: Box) -> Outlines:
     return Outlines(normals[best], reaches[best], np.array([heights]))
 
 
-def route(outlines: Outlines, start: FloatArray, end: FloatArray) -> FloatArray | None:
-    """The corners of the shortest way, with both its ends, or None if there is no way."""
-    nearness = outlines.depths(np.linspace(start, end, 32)).max(axis=0)
-    outlines = outlines.only(nearness >= np.sort(nearness)[-_MOST_CONSIDERED:][0])
-    corners = outlines.corners()
-    places = np.vstack([start, corners[outlines.depths(corners).max(axis=1) < 1e-6], end])
-    left, best = np.linalg.norm(places - end, axis=1), np.full(len(places), np.inf)
-    queue: list[tuple[float, float, list[int]]] = [(0.0, 0.0, [0])]
-    while queue:
-        _, covered, way = heapq.heappop(queue)
-        if way[-1] == len(places) - 1:
-            return places[way]
-        if covered > best[way[-1]]:
-            continue
-        lengths = covered + np.linalg.norm(places - places[way[-1]], axis=1)
-        nearer = np.flatnonzero(lengths < best)
-        for index in nearer[~outlines.blocks(places[way[-1]], places[nearer])].tolist():
-            best[index] = lengths[index]
-            heapq.heappush(queue, (lengths[index] + left[index], lengths[index], [*way, index]))
-    return None
+def outlines_of(scene: Scene, props: Sequence[Prop]) -> Outlines:
+    """Some of a scene's props, where they are now."""
+    shapes = [outline(prop, scene.box(prop.name)) for prop in props]
+    parts = zip(*((each.normals, each.reaches, each.heights) for each in shapes), strict=True)
+    return Outlines(*map(np.concatenate, parts))
 
 
 def obstacle_spans(shot: Shot, motion: Motion) -> list[Span]:
@@ -120,23 +97,37 @@ def obstacle_spans(shot: Shot, motion: Motion) -> list[Span]:
         heeded = prop.avoid or not (prop.mass or simulated)
         if not heeded or prop.name in used or (prop.mass and simulated):
             continue
-        shape = outline(prop, scene.placed_box(prop.name))
-        through = shape.depths(motion.root[:, :2])[:, 0] > -1.2 * smpl.size(motion.skeleton)
-        if through.any():
-            joints, (bottom, top) = motion.positions[through], shape.heights[0]
-            joints = joints if prop.avoid else joints[:, [smpl.PELVIS, smpl.SPINE3]]
-            level = np.minimum(joints[..., 2] - bottom, top - joints[..., 2])
-            depths = np.minimum(shape.depths(joints[..., :2])[..., 0], level)
-            through[through] = depths.max(axis=1) > min(_GRAZE, min(prop.size) / 4)
+        joints = motion.positions if prop.avoid else motion.positions[:, _TRUNK]
+        if prop.faces and not prop.mass:
+            through = _through_mesh(ground_of(shot.props), prop, joints)
+        else:
+            through = _through_hull(scene, prop, joints)
         text = (
-            f'The character passes through the obstacle "{prop.name}". '
+            f'The character passes through {"the obstacle " * prop.avoid}"{prop.name}". '
             "Leave more room or time to go round it, or move what leads into it."
         )
-        if not prop.avoid:
-            text = (
-                f'The character passes through "{prop.name}". '
-                "Mark that as an obstacle to have it walked round, or move it out of the way."
-            )
         first = shot.frames[0]
         spans += [Span((first + a, first + b - 1), "obstacle", text) for a, b in runs(through)]
     return sorted(spans, key=lambda span: span.frames)
+
+
+def _through_hull(scene: Scene, prop: Prop, joints: FloatArray) -> BoolArray:
+    if prop.shape == "box":
+        box = scene.placed_box(prop.name)
+        depths = (box.half - np.abs(box.local(joints))).min(axis=-1)
+    else:
+        planes = ConvexHull(hull_points(prop)).equations
+        own = (joints - prop.position) @ prop_axes(prop)
+        near = (np.abs(own) < np.abs(hull_points(prop)).max(axis=0)).all(axis=-1)
+        depths = np.zeros(near.shape)
+        depths[near] = -(own[near] @ planes[:, :3].T + planes[:, 3]).max(axis=-1)
+    return np.asarray(depths.max(axis=1) > min(_GRAZE, min(prop.size) / 4))
+
+
+def _through_mesh(ground: Ground, prop: Prop, joints: FloatArray) -> BoolArray:
+    """A joint is inside it, or crosses a sheet of it on its way to the next frame."""
+    steps = np.diff(joints, axis=0, append=joints[-1:]) + 1e-9
+    hits = ground.cast(joints, steps)
+    deep = hits.inside & (hits.distance * np.linalg.norm(steps, axis=-1) > _GRAZE)
+    crossing = ~hits.solid & (hits.distance <= 1)
+    return np.asarray(((deep | crossing) & (hits.prop == ground.props.index(prop))).any(axis=1))

@@ -18,6 +18,10 @@ def from_degrees(euler: Sequence[float]) -> FloatArray:
     return rot.from_euler(np.radians(euler[::-1]), "ZYX")
 
 
+# In metres for the default character: the least height of a pelvis over the feet that carry it.
+_UPRIGHT = 0.7
+
+
 def prop_axes(prop: Prop) -> FloatArray:
     return from_degrees(prop.rotation)
 
@@ -65,6 +69,7 @@ class Scene:
         moved: What the props with a mass did on those frames; empty without physics.
         touches: For each of those frames, the (joint, prop) pairs in contact.
         others: The same frames of the other characters, by their names.
+        crowd: Places of other characters' pelvises, now or soon, that routes keep clear of.
     """
 
     body: Motion
@@ -72,6 +77,7 @@ class Scene:
     moved: Mapping[str, PropMotion] = field(default_factory=dict)
     touches: Sequence[set[tuple[str, str | None]]] = ()
     others: Mapping[str, Motion] = field(default_factory=dict)
+    crowd: FloatArray | Sequence[FloatArray] = ()
 
     @property
     def size(self) -> float:
@@ -80,6 +86,14 @@ class Scene:
     @property
     def here(self) -> FloatArray:
         return self.body.root[-1, :2]
+
+    @property
+    def feet(self) -> FloatArray:
+        """Where the body is on the ground: under its pelvis, or between its feet if it is down."""
+        soles = smpl.sole_positions(self.body[-1:]).reshape(-1, 3)
+        lowest = soles[:, 2].min()
+        is_up = self.body.root[-1, 2] - lowest > _UPRIGHT * self.size
+        return np.append(self.here if is_up else soles[:, :2].mean(axis=0), lowest)
 
     def placed_box(self, name: str) -> Box:
         """Where the shot put the prop."""

@@ -106,6 +106,10 @@ def _place(scaling: Scaling, point: _Point) -> _Point:
     )
 
 
+def _height(scaling: Scaling, height: float) -> float | None:
+    return _place(scaling, (None, None, height))[2]
+
+
 def _times(factor: str, least: float, most: float) -> Callable[[Scaling, Any], Any]:
     def rule(scaling: Scaling, values: Any) -> Any:
         return np.clip(np.multiply(values, getattr(scaling, factor)), least, most).tolist()
@@ -138,8 +142,8 @@ def _sentence(scaling: Scaling, text: str) -> str:
 _RULES: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
     Shot: {"mass": _times("heft", *limits.BODY_MASS)},
     Motion: {"root": _places},
-    Task: {"position": _place},
-    Target: {"position": _place},
+    Task: {"position": _place, "floor": _height},
+    Target: {"position": _place, "floor": _height},
     JointPath: {"positions": _each(_place)},
     Look: {"position": _place, "positions": _each(_place)},
     Velocity: {"speed": _times("factor", 0, limits.MAX_SPEED)},

@@ -9,10 +9,11 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray, capped
-from .floors import CELL, Floors, map_floors
+from .floors import CELL, HEADROOM, STEP, Floors, map_floors
+from .ground import UP
 from .meshes import mesh_of
 from .props import Scene, prop_axes
-from .spans import Grid
+from .spans import Grid, spans_of
 
 # Lengths are metres for the default character. No map reaches farther from the body than this.
 FARTHEST = 20.0
@@ -51,6 +52,23 @@ class Survey:
             floors = _mapped(self.props, self.size, Grid((low[0], low[1]), columns, rows, CELL))
             yield floors.crowded(self.crowd, _GIRTH) if len(self.crowd) else floors
 
+    def met(self, feet: FloatArray) -> list[str]:
+        """The props that a body would be in at any of these places, in the order that it would."""
+        first, low = {}, feet[:, :2].min(axis=0, initial=np.inf) - CELL
+        if len(feet):
+            columns, rows = np.ceil((feet[:, :2].max(axis=0) - low) / CELL).astype(int) + 2
+            grid = Grid(tuple(np.floor(low / CELL) * CELL), columns, rows, CELL)
+            for prop in self.props:
+                tops = spans_of(_triangles(prop) / self.size, grid).under(feet + HEADROOM * UP)
+                if (inside := tops > feet[:, 2] + (_FLAT if prop.avoid else STEP)).any():
+                    first[prop.name] = inside.argmax()
+        return sorted(first, key=lambda name: first[name])
+
+
+def _triangles(prop: Prop) -> FloatArray:
+    mesh = mesh_of(prop)
+    return np.asarray((mesh.vertices @ prop_axes(prop).T + prop.position)[mesh.faces])
+
 
 def _now(scene: Scene, prop: Prop) -> Prop:
     """Rounded, so that one that is at rest keeps its map."""
@@ -75,8 +93,7 @@ def _bounds(props: tuple[Prop, ...]) -> FloatArray:
 def _mapped(props: tuple[Prop, ...], size: float, grid: Grid) -> Floors:
     triangles, barred = [np.empty((0, 3, 3))], [np.empty(0, bool)]
     for prop in props:
-        mesh = mesh_of(prop)
-        triangles.append((mesh.vertices @ prop_axes(prop).T + prop.position)[mesh.faces] / size)
+        triangles.append(_triangles(prop) / size)
         is_barred = prop.avoid and np.ptp(triangles[-1][..., 2]) > _FLAT
-        barred.append(np.full(len(mesh.faces), is_barred))
+        barred.append(np.full(len(triangles[-1]), is_barred))
     return map_floors(np.vstack(triangles), np.concatenate(barred), grid)

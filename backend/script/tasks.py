@@ -14,11 +14,12 @@ from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..scene.props import Box, Scene
 from ..steering.directions import Directions
+from ..steering.routes import ROUTE_PACE, Router
 
 _WALK, _STAND = "walk forward", "stand still"
 _PACE, _TURN_RATE = 0.75, np.radians(140)
 # Lengths are metres for the default character.
-_REACHED = 0.3
+_REACHED, _STOREY = 0.3, 1.0
 _PELVIS_OVER_SEAT, _SEAT_DEPTH_USED, _FEET_TO_PELVIS = 0.11, 0.16, 0.4
 _ELBOW_ROOM = 0.45
 _STRIKE_FRAME, _SITTING_FRAMES, _GETTING_UP_FRAMES = 28, 76, 240
@@ -45,30 +46,45 @@ class RunningTask(ABC):
     def is_done(self) -> bool:
         """Called once for each new scene."""
 
-    def _go(self, spot: FloatArray, heading: float = np.nan, text: str = _WALK) -> Directions:
-        way, facing = spot - self.scene.here, self.scene.body.headings[-1]
-        distance = np.linalg.norm(way) / self.scene.size
-        course = rot.bearing(way) if distance > 0.6 else facing
-        turning = np.nansum(np.abs(rot.wrap([course - facing, heading - course])))
-        frames = round(FPS * (0.6 + distance / _PACE + turning / _TURN_RATE))
-        goal = Goal(smpl.PELVIS, frames - 1, np.append(spot, np.nan), heading)
-        return Directions.to_act(text, frames, goal)
+    def _go(
+        self, spot: FloatArray, heading: float = np.nan, text: str = _WALK, floor: float = np.nan
+    ) -> Directions:
+        """A walk that has the time that its route needs. ``floor`` is as for a `Goal`."""
+        size, facing = self.scene.size, self.scene.body.headings[-1]
+        goal = Goal(smpl.PELVIS, 0, np.append(spot, np.nan), heading, floor=floor)
+        route = Router(self.scene).route(goal)
+        distance = np.linalg.norm(spot - self.scene.here) / size
+        first = last = rot.bearing(spot - self.scene.here) if distance > 0.6 else facing
+        seconds = distance / _PACE
+        if route and not route.is_direct and route.length > size:
+            (first, last), seconds = route.bearings, route.seconds(ROUTE_PACE * size)
+        turning = np.nansum(np.abs(rot.wrap([first - facing, heading - last])))
+        frames = round(FPS * (0.6 + seconds + turning / _TURN_RATE))
+        return Directions.to_act(text, frames, goal.shifted(frames - 1))
 
-    def _stand_at(self, spot: FloatArray, heading: float) -> Iterator[Directions]:
+    def _stand_at(
+        self, spot: FloatArray, heading: float, floor: float = np.nan
+    ) -> Iterator[Directions]:
         for _ in range(2):
-            near = np.linalg.norm(spot - self.scene.here) < 0.15 * self.scene.size
+            near = self._is_at(spot, 0.15, floor)
             if not near or abs(rot.wrap(heading - self.scene.body.headings[-1])) > 0.35:
-                yield self._go(spot, heading)
+                yield self._go(spot, heading, floor=floor)
+
+    def _is_at(self, spot: FloatArray, within: float, floor: float = np.nan) -> bool:
+        scene, size = self.scene, self.scene.size
+        if np.linalg.norm(spot - scene.here) >= within * size:
+            return False
+        goal = Goal(smpl.PELVIS, 0, np.append(spot, np.nan), floor=floor)
+        return bool(abs(Router(scene).under(goal)[2] - scene.feet[2]) < _STOREY * size)
 
 
 class _Reach(RunningTask):
     def steps(self) -> Iterator[Directions]:
         while True:
-            yield self._go(np.array(self.task.position), text=self.text)
+            yield self._go(np.array(self.task.position), text=self.text, floor=_floor(self.task))
 
     def is_done(self) -> bool:
-        distance = np.linalg.norm(self.scene.here - np.array(self.task.position))
-        return bool(distance < _REACHED * self.scene.size)
+        return self._is_at(np.array(self.task.position), _REACHED, _floor(self.task))
 
 
 class _Sit(RunningTask):
@@ -166,6 +182,21 @@ def start_task(task: Task, text: str, scene: Scene, knows_postures: bool) -> Run
         "get_up": _GetUp,
     }
     return kinds[task.kind](task, text, scene, knows_postures)
+
+
+def destination(task: Task, scene: Scene) -> Goal | None:
+    """What a task has to be walked to, as far as the shot fixes that."""
+    if task.kind == "reach":
+        return Goal(smpl.PELVIS, 0, np.append(np.array(task.position), np.nan), floor=_floor(task))
+    if not any(prop.name == task.prop for prop in scene.props):
+        return None
+    return (
+        Goal(smpl.WRISTS[1], 0, scene.box(task.prop or "").centre) if task.kind == "sit" else None
+    )
+
+
+def _floor(task: Task) -> float:
+    return np.nan if task.floor is None else task.floor
 
 
 def _way_round(seat: Box, start: FloatArray, room: float) -> Iterator[FloatArray]:

@@ -257,4 +257,5 @@ def goal_for(target: Target, index: float) -> Goal:
     # Rounding keeps a goal on a motion's last frame from lying a hair beyond it.
     joint, position = smpl.NAMES.index(target.joint), np.array(target.position, float)
     turned = None if target.rotation is None else from_degrees(target.rotation)
-    return Goal(joint, round(index, 6), position, heading, turned)
+    floor = np.nan if target.floor is None else target.floor
+    return Goal(joint, round(index, 6), position, heading, turned, floor)

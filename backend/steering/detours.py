@@ -12,6 +12,7 @@ from ...rigs.arrays import FloatArray, unit
 from ...rigs.motion import Motion
 from ..pin.goals import Goal, key_goals, next_place
 from ..pin.paths import ground_path
+from ..scene.survey import Survey
 from .directions import Directions
 from .routes import Route, Router
 from .waypoints import TRAVELLING, Gait, ground_velocity
@@ -42,7 +43,9 @@ class Following:
         wanted = goal.joint, np.append(goal.position, goal.floor).round(2).tobytes()
         return self.kept(router, wanted, lambda: router.route(goal))
 
-    def kept(self, router: Router, wanted: object, find: Callable[[], Route | None]) -> Route | None:
+    def kept(
+        self, router: Router, wanted: object, find: Callable[[], Route | None]
+    ) -> Route | None:
         survey, size = router.survey, router.survey.size
         if (wanted, survey.props) == self._wanted and not len(survey.crowd):
             if self._route is None:
@@ -69,26 +72,34 @@ class Detours:
         # A walk with nowhere to go: its text, its direction, and where its detour began.
         self._course: tuple[str | None, FloatArray, bytes] | None = None
 
-    def goes_on(self, asked: Directions) -> bool:
-        """Whether the body was led to a goal last turn, so that no plan is needed to judge by."""
-        return self._led == (asked.text, asked.now + asked.frames)
-
-    def instead(
-        self, past: Motion, planned: Motion | None, asked: Directions, going: Directions | None
-    ) -> Directions | None:
-        """The directions with which to plan, or None if the planner needs no leading.
+    def plan(
+        self,
+        make: Callable[[Directions], Motion],
+        going: Callable[[Directions], Directions | None],
+        asked: Directions,
+    ) -> tuple[Motion, Directions | None]:
+        """The next plan, and the directions that led it along a route if any did.
 
         Args:
-            planned: What it makes of ``asked``. It may be left out when `goes_on` says so.
-            going: As `Planner.going` gives it.
+            make: Gives a plan. It is called once while a route is followed, and otherwise may be
+                called again when its first plan has shown where the body would go.
+            going: As `Planner.going`.
         """
+        goes_on = self._led == (asked.text, asked.now + asked.frames)
+        planned = None if goes_on else make(asked)
+        detour = self._instead(planned, asked, going(asked))
+        return make(detour or asked) if detour or not planned else planned, detour
+
+    def _instead(
+        self, planned: Motion | None, asked: Directions, going: Directions | None
+    ) -> Directions | None:
         course, self._course, self._led = self._course, None, None
         self._horizon = horizon = len(planned) if planned else self._horizon
         if not (asked.scene and going) or any(path.start < horizon for path in asked.paths):
             return None
-        router = Router(asked.scene)
-        if router.survey.is_empty:
+        if Survey(asked.scene).is_empty:
             return None
+        router, past = Router(asked.scene), asked.scene.body
         if goal := _destination(going, horizon):
             places = self._to_goal(router, past, going, goal)
             self._led = None if places is None else (asked.text, asked.now + asked.frames)
@@ -121,7 +132,11 @@ class Detours:
             frames += min(length, max(left, 0)) * max(self._gait(text).pace, 0.05)
             left -= length
         seconds = frames / max(gait.pace, 0.05) / past.fps - _STOPPING
-        seconds -= abs(np.nan_to_num(rot.wrap(goal.heading - route.bearings[1] + gait.bearing))) / _TURN_RATE / 2
+        seconds -= (
+            abs(np.nan_to_num(rot.wrap(goal.heading - route.bearings[1] + gait.bearing)))
+            / _TURN_RATE
+            / 2
+        )
         seconds -= _turning(route, past, gait)
         least, most = _SLOWEST * size, _FASTEST * size
         seconds = np.clip(seconds, route.seconds(most), route.seconds(least))
@@ -163,7 +178,13 @@ class Detours:
         """The pelvis's places on two plans' frames. The second shows which way to face."""
         speeds, size = route.speeds(pace), smpl.size(past.skeleton)
         hardest = _ACCELERATION * max(size, pace)
-        speed = max(float(ground_velocity(past) @ rot.forward(route.bearings[0])[:2]), 0)
+        speed = max(
+            float(
+                ground_velocity(past.sample(np.arange(-5, 0) + len(past)))
+                @ rot.forward(route.bearings[0])[:2]
+            ),
+            0,
+        )
         waits, along, covered = _turning(route, past, gait) * past.fps, 0.0, []
         for frame in range(2 * self._horizon):
             braking = np.sqrt(2 * hardest * max(route.length - along, 0))

@@ -1,6 +1,5 @@
 """Routes: the way that a body walks to a goal, through doors, round furniture and by the stairs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,14 +9,17 @@ from scipy.ndimage import gaussian_filter1d
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, IntArray, capped, interpolate, unit
+from ...rigs.arrays import BoolArray, FloatArray, IntArray, capped, excess, interpolate, unit
 from ..pin.goals import Goal
-from ..scene.floors import HEADROOM, ROOMY, STEP, TIGHT, Floors
+from ..scene.floors import CELL, HEADROOM, ROOMY, STEP, TIGHT, Floors
+from ..scene.ground import UP
 from ..scene.props import Scene
 from ..scene.survey import FARTHEST, Survey
 from .course import REACH
 from .search import distances, search, traced, walked
 
+# In m/s for the default character: the pace in the open for which a route is given its time.
+ROUTE_PACE = 1.05
 # Lengths are metres for the default character. A way is level that rises and falls by less.
 _LEVEL = 0.1
 # How far a body may be from where there is room to stand, and how far down it will jump.
@@ -32,6 +34,8 @@ _SHORT, _OFF_ITS_FLOOR = 20.0, 1e3
 _SHOULDER, _BURIED = 1.3, 0.3
 # A walk with no goal looks this far for open ground, and will go this far out of its way.
 _ONWARD, _OUT_OF_ITS_WAY = 8.0, 12.0
+# With no way on, it stops this far before it would run out of room.
+_SHY = 0.25
 # A slope of one in one takes this much longer than level ground. A corner allows so many m/s^2.
 _SLOWING, _CORNERING = 1.8, 1.2
 
@@ -107,9 +111,9 @@ class Router:
         """
         if direct := self.direct(goal):
             return direct
-        point = self._point(goal)
+        point = self.point(goal)
         for floors in self.survey.maps(self._start, point):
-            if (start := self._first_spot(floors)) is None:
+            if (start := self.first_spot(floors)) is None:
                 return self._straight(point)
             costs, before = search(floors, start)
             if (ending := self.ending(floors, costs, goal)) is not None:
@@ -119,14 +123,15 @@ class Router:
 
     def direct(self, goal: Goal) -> Route | None:
         """The straight way to a goal, if that is level and has room."""
-        point, start = self._point(goal), self._start
-        end = point - capped((point - start) * [1, 1, 0], REACH[goal.joint])
-        if not self.survey.props and not len(self.survey.crowd):
+        point, start = self.point(goal), self._start
+        way = excess(np.append((point - start)[:2], 0), REACH[goal.joint])
+        end = start + way
+        if self.survey.is_empty:
             return self._straight(end)
         floors = next(self.survey.maps(start, point))
-        line, spots = floors.along(start, start + capped((end - start) * [1, 1, 0], FARTHEST))
+        line, spots = floors.along(start, start + capped(way, FARTHEST))
         is_level = np.ptp(line[:, 2]) < _LEVEL and _has_room(floors, line, spots, ROOMY - 0.05)
-        level = self._level(floors, goal)
+        level = self.level(floors, goal)
         is_below = level - self._depth(goal) < line[-1, 2] < level + HEADROOM
         if is_level and (np.isnan(level) or is_below or self._is_far(point)):
             is_seen = goal.joint == smpl.PELVIS or self._sees(floors, line[-1:], point)[0]
@@ -140,7 +145,7 @@ class Router:
 
     def is_open(self, end: FloatArray) -> bool:
         """Whether a body can walk straight to over a point, be that by steps or down a ledge."""
-        if not self.survey.props and not len(self.survey.crowd):
+        if self.survey.is_empty:
             return True
         start, end = self._start, np.append(end[:2] / self._size, 0)
         floors = next(self.survey.maps(start, end))
@@ -154,27 +159,37 @@ class Router:
         return bool(-_LEDGE < rises.min() < -STEP)
 
     def onward(self, way: FloatArray, ahead: float) -> Route:
-        """For a walk with no goal: back onto its line beyond so many metres, or as far as it can."""
+        """For a walk with no goal: back onto its line after so many metres, or as far as can be."""
         start, way, ahead = self._start, np.append(way[:2], 0), ahead / self._size
         floors = next(self.survey.maps(start, start + way * (ahead + _ONWARD)))
         line, spots = floors.along(start, start + way * (ahead + _ONWARD))
-        if (first := self._first_spot(floors)) is None:
+        if (first := self.first_spot(floors)) is None:
             return self._straight(line[-1])
         costs, before = search(floors, first)
-        along, room = distances(line), floors.room[spots]
-        # Over a table, the line has come down to the floor again.
-        spots = np.where(np.isinf(costs[spots]), floors.at(line * [1, 1, 0] + start * [0, 0, 1]), spots)
+        along = distances(line)
+        # Past a table, the line has yet to come down to the floor again.
+        level = floors.at(line * [1, 1, 0] + start * [0, 0, 1])
+        spots = np.where(np.isinf(costs[spots]), level, spots)
         fits = (along >= ahead) & (costs[spots] < along + _OUT_OF_ITS_WAY)
-        if fits.any():
-            spot = spots[fits][(np.minimum(floors.room[spots], ROOMY) - along / 20)[fits].argmax()]
-            return Route(self._size * walked(floors, traced(before, spot), start, floors.places[spot]))
-        stops = room < min(ROOMY - 0.05, room[0]) - 0.02
-        stops &= along > along[np.append(room[1:] < min(TIGHT, room[0]), True).argmax()] - ROOMY
-        return Route(self._size * line[[0, max(int(stops.argmax()) - 1, 0)]])
+        if not fits.any():
+            return self.up_to(way)
+        spot = spots[fits][(floors.room[spots] - along / 20)[fits].argmax()]
+        return Route(self._size * walked(floors, traced(before, spot), start, floors.places[spot]))
 
-    def ending(self, floors: Floors, costs: FloatArray, goal: Goal) -> tuple[int, FloatArray] | None:
+    def up_to(self, way: FloatArray) -> Route:
+        """Straight on, to a step short of the first thing that there is no room to pass."""
+        end = self._start + np.append(unit(way[:2]), 0) * _ONWARD
+        floors = next(self.survey.maps(self._start, end))
+        line, spots = floors.along(self._start, end)
+        room = floors.room[spots]
+        stops = np.append(room[1:] < min(TIGHT, room[0]), True).argmax()
+        return Route(self._size * line[[0, max(stops - round(_SHY / CELL), 0)]])
+
+    def ending(
+        self, floors: Floors, costs: FloatArray, goal: Goal
+    ) -> tuple[int, FloatArray] | None:
         """Of the spots that have a cost, the best from which to meet a goal, and where to stop."""
-        point, level, is_pelvis = self._point(goal), self._level(floors, goal), not REACH[goal.joint]
+        point, level, is_pelvis = self.point(goal), self.level(floors, goal), not REACH[goal.joint]
         spots = np.flatnonzero(np.isfinite(costs))
         places = floors.places[spots]
         gaps = np.hypot(*(places[:, :2] - point[:2]).T)
@@ -195,24 +210,27 @@ class Router:
         is_on &= is_pelvis & (gaps < TIGHT + 0.05)
         short = _SHORT * np.maximum(gaps - REACH[goal.joint], 0) + _OFF_ITS_FLOOR * ~is_on
         best = (costs[spots] + short).argmin()
-        return spots[best], np.append(point[:2] if is_on[best] else places[best, :2], places[best, 2])
+        return spots[best], np.append(
+            point[:2] if is_on[best] else places[best, :2], places[best, 2]
+        )
 
-    def searches(self, goal: Goal, room: float) -> Iterator[tuple[Floors, FloatArray, IntArray]]:
-        """On wider and wider maps, as `search` gives it for a body that needs so much room."""
-        for floors in self.survey.maps(self._start, self._point(goal)):
-            if (start := self._first_spot(floors)) is not None:
-                yield floors, *search(floors, start, room)
+    def under(self, goal: Goal) -> FloatArray:
+        """The place on the ground that a goal is over, whether or not there is a way to it."""
+        point = self.point(goal)
+        level = self.level(next(self.survey.maps(point, point)), goal)
+        return self._size * np.append(point[:2], self._start[2] if np.isnan(level) else level)
 
-    def _point(self, goal: Goal) -> FloatArray:
+    def point(self, goal: Goal) -> FloatArray:
+        """A goal's position on the maps."""
         point = goal.position / self._size
         return np.where(np.isnan(point), self._start * [1, 1, np.nan], point)
 
     def _is_far(self, point: FloatArray) -> bool:
         return bool(np.linalg.norm((point - self._start)[:2]) > FARTHEST)
 
-    def _level(self, floors: Floors, goal: Goal) -> float:
+    def level(self, floors: Floors, goal: Goal) -> float:
         """The height of what a goal is over, or NaN if it may be on any storey."""
-        point = self._point(goal)
+        point = self.point(goal)
         height = goal.floor / self._size + _SUNK if np.isnan(point[2]) else point[2]
         if np.isnan(height):
             return np.nan
@@ -226,13 +244,12 @@ class Router:
     @staticmethod
     def _sees(floors: Floors, places: FloatArray, point: FloatArray) -> BoolArray:
         """Whether no wall is between a body at each of these places and a point."""
-        shoulders = places + [0, 0, _SHOULDER]
-        ways = np.nan_to_num(point - shoulders)
-        ways -= capped(ways, _BURIED)
+        shoulders = places + _SHOULDER * UP
+        ways = excess(np.nan_to_num(point - shoulders), _BURIED)
         lines = shoulders + np.linspace(0, 1, 30)[:, None, None] * ways
         return np.asarray(~floors.solids.hold(lines).any(axis=0))
 
-    def _first_spot(self, floors: Floors) -> int | None:
+    def first_spot(self, floors: Floors) -> int | None:
         """The nearest with room to stand. A body that is far from any is not on foot."""
         apart = floors.places - self._start
         gaps = np.hypot(apart[:, 0], apart[:, 1]) + 2 * np.maximum(np.abs(apart[:, 2]) - STEP, 0)

@@ -3,6 +3,8 @@
 Lengths are metres for the default character, and a cost is in metres of level walking.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
@@ -13,13 +15,14 @@ from ..scene.floors import CELL, ROOMY, STEP, TIGHT, WAYS, Floors
 
 # What is added for a metre in the narrowest gap, up or down, and across a slope of one in one.
 _SQUEEZING, _CLIMBING, _ASKEW = 3.0, 6.0, 5.0
-# A smoothed way has its points this far apart. It bends over the next, and is squared over the last.
+# A smooth way's points are this far apart. It bends over the next, and is squared over the last.
 _SPACING, _BENDING, _SQUARING = 0.1, 0.25, 2.0
 # A slope from which the way is squared to it, if it is within the angle of that already.
 _STAIRS, _NEARLY_SQUARE = 0.3, np.radians(35)
 _NUDGES = 6
 
 
+@lru_cache(maxsize=4)
 def search(floors: Floors, start: int, least_room: float = TIGHT) -> tuple[FloatArray, IntArray]:
     """The cost of the way from a spot to each of them, and the spot before each on its way."""
     links, count = floors.links, len(floors.places)
@@ -47,7 +50,7 @@ def traced(before: IntArray, end: int) -> IntArray:
 
 
 def walked(floors: Floors, spots: IntArray, start: FloatArray, end: FloatArray) -> FloatArray:
-    """A smooth line from ``start`` to ``end``, which are near the first and the last of the spots."""
+    """A smooth line from ``start`` to ``end``, which are near the first and last spots."""
     points = floors.places[spots]
     costs = np.append(0, np.cumsum(_costs(floors, points, spots)))
     corners = np.vstack([start, *_pulled(floors, points, costs), end])
@@ -99,7 +102,9 @@ def _relaxed(floors: Floors, line: FloatArray) -> FloatArray:
     slopes, ways = floors.slopes[spots[:-1]], unit(np.diff(line[:, :2], axis=0))
     is_square = np.abs(np.sum(unit(slopes) * ways, axis=1)) > np.cos(_NEARLY_SQUARE)
     across = unit(slopes) * (is_square & (np.linalg.norm(slopes, axis=1) > _STAIRS))[:, None]
-    drift = sparse.hstack([sparse.diags_array(each) @ first for each in (across[:, 1], -across[:, 0])])
+    drift = sparse.hstack(
+        [sparse.diags_array(each) @ first for each in (across[:, 1], -across[:, 0])]
+    )
     held = np.concatenate([[1e6], np.ones(count - 2), [1e6]])
     stiffness = sparse.diags_array(held) + (_BENDING / _SPACING) ** 4 * second.T @ second
     system = sparse.block_diag([stiffness] * 2) + (_SQUARING / _SPACING) ** 2 * drift.T @ drift

@@ -42,7 +42,7 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
     shot = replace(shot, props=props, targets=tuple(targets), pushes=tuple(pushes))
     if shot.motion is not None:
         return shot
-    tasks = [read_task(scene, _entry_of(rig, beat)) for beat in shot.beats]
+    tasks = [read_task(scene, _entry_of(rig, beat), floor) for beat in shot.beats]
     return replace(
         shot,
         beats=tuple(replace(beat, task=task) for beat, task in zip(shot.beats, tasks, strict=True)),
@@ -82,7 +82,7 @@ def _entry_of(rig: Object, beat: Beat) -> Any:
     )
 
 
-def read_task(scene: Scene, beat: Any) -> Task | None:
+def read_task(scene: Scene, beat: Any, floor: float) -> Task | None:
     if beat.task == "none":
         return None
     if beat.task == "get_up":
@@ -94,7 +94,8 @@ def read_task(scene: Scene, beat: Any) -> Task | None:
         )
     if beat.task == "reach":
         scene.frame_set(beat.frame_end)
-        return Task("reach", position=tuple(place_of(item)[:2]))
+        x, y, z = place_of(item)
+        return Task("reach", position=(x, y), floor=z - floor)
     return Task(beat.task, prop=item.name, joint=beat.joint if beat.task == "strike" else None)
 
 

@@ -49,7 +49,7 @@ def read_surroundings(scene: Scene, rig: Object, line: Beat) -> Shot:
         scene.frame_set(first - 1)
         props = tuple(_things(scene, rig, line.text, binding.floor))
         others = tuple(_characters(scene, rig, line.text))
-        beats = tuple(_with_task(scene, entry, props) for entry in earlier)
+        beats = tuple(_with_task(scene, entry, props, binding.floor) for entry in earlier)
     return Shot(
         (start, first),
         history.fps,
@@ -63,10 +63,10 @@ def read_surroundings(scene: Scene, rig: Object, line: Beat) -> Shot:
     )
 
 
-def _with_task(scene: Scene, entry: Any, props: tuple[Prop, ...]) -> Beat:
+def _with_task(scene: Scene, entry: Any, props: tuple[Prop, ...], floor: float) -> Beat:
     """A task that is half made is no error yet, and only those that lead somewhere matter."""
     with suppress(InputError):
-        task = read_task(scene, entry)
+        task = read_task(scene, entry, floor)
         if task and task.kind != "strike" and task.prop in (None, *(prop.name for prop in props)):
             return replace(read_beat(entry), task=task)
     return read_beat(entry)

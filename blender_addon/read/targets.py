@@ -70,7 +70,7 @@ def read_target(scene: Scene, entry: Any, floor: float, frame: int | None = None
         _degrees(own_axes(marker)) if turns else None,
     )
     if (anchor := anchor_of(scene, entry)) is None:
-        return target
+        return target if entry.use_height else replace(target, floor=z - floor)
     if anchor.type == "ARMATURE":
         joint, origin, axes = _joint_under(anchor, marker)
         name = "" if anchor == acting(scene, anchor)[0] else anchor.name

@@ -18,6 +18,7 @@ from ..blender.scene import scene_fps
 from ..properties.parts import listed_parts
 from ..properties.shot import engine_of
 from ..properties.take import stored_report
+from ..rigging.binding import bind
 from ..read.directions import listed_beats, read_beat, read_task
 from ..read.role import read_planned
 from ..read.shot import read_settings, reading
@@ -74,7 +75,8 @@ def request_redo(scene: Scene, rig: Object, index: int) -> Request:
         shot = read_settings(scene, rig, (first, last))
         role = read_planned(scene, rig, shot, clip=True, is_followed=is_followed)
         layers = (each for each in listed_beats(rig, (first, last)) if each.is_layer)
-        beats = (replace(own, frames=(first, last), task=read_task(scene, beat)), *layers)
+        task = read_task(scene, beat, bind(rig).floor)
+        beats = (replace(own, frames=(first, last), task=task), *layers)
     for other in taken:
         if other["frame_start"] > end:
             other.update(frame_start=other["frame_start"] + by, frame_end=other["frame_end"] + by)

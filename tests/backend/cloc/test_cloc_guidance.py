@@ -8,7 +8,7 @@ from bodydouble.backend.cloc.states import POINTS, SIZE
 from bodydouble.backend.physics.policy.observation import POSE
 from bodydouble.backend.physics.policy.sensor import sense_poses
 from bodydouble.backend.scene.props import Scene
-from bodydouble.backend.steering.routes import Survey
+from bodydouble.backend.scene.obstacles import outlines_of
 from bodydouble.bridge.shot import Prop
 from bodydouble.rigs import smpl
 

@@ -14,6 +14,8 @@ from bodydouble.backend.live import Live
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.shot import Beat, Prop, Shot, Target
 from bodydouble.bridge.take import Chunk
+from bodydouble.rigs.errors import InputError
+from dataclasses import replace
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import runs
 from bodydouble.rigs.contacts import lowest_point
@@ -208,11 +210,13 @@ def test_a_walk_into_a_wall_names_the_wall(backend, physics):
     assert not any("support" in text for text in take.report.warnings)
 
 
-@pytest.mark.parametrize("targets", [(), (Target("pelvis", 120, (0, -4, None)),)])
-def test_a_character_that_is_walled_in_stays_in_and_names_the_walls(backend, targets):
-    take = backend.make_take(worded("walk forward", 120, props=PEN, targets=targets))
+def test_a_character_that_is_walled_in_stays_in_and_names_the_walls(backend):
+    shot = worded("walk forward", 120, props=PEN)
+    take = backend.make_take(shot)
     assert np.abs(take.motion.root[:, :2]).max() < 1.9
     assert '"South"' in texts(take, "missed")[0]
+    with pytest.raises(InputError, match=r'no way to the target .* shut off by "South"'):
+        next(backend.generate(replace(shot, targets=(Target("pelvis", 120, (0, -4, None)),))))
 
 
 @pytest.mark.parametrize("text", ["handstand", "push ups"])

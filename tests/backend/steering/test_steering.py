@@ -114,15 +114,16 @@ def test_a_velocity_is_held_and_zero_stands(backend, speed, heading):
     assert travel(motion[-10:]) < 0.1
 
 
-def test_only_a_prop_to_avoid_is_walked_round(backend):
+def test_what_is_fixed_or_marked_is_walked_round_and_what_is_loose_is_not(backend):
     shot = obstacle_shot(0)
-    take = backend.make_take(shot)
-    assert take.report.targets[0].met
-    assert not obstacle_spans(shot, take.motion)
     plain = replace(shot, props=tuple(replace(prop, avoid=False) for prop in shot.props))
-    through = backend.make_take(plain).motion
+    for take in map(backend.make_take, (shot, plain)):
+        assert take.report.targets[0].met
+        assert not obstacle_spans(shot, take.motion)
+    loose = replace(plain, props=tuple(replace(prop, mass=1) for prop in plain.props))
+    through = backend.make_take(loose).motion
     assert {span.kind for span in obstacle_spans(shot, through)} == {"obstacle"}
-    assert all("Mark that as an obstacle" in s.text for s in obstacle_spans(plain, through))
+    assert obstacle_spans(plain, through)
     assert not obstacle_spans(replace(plain, physics="preview"), through)
 
 
@@ -148,16 +149,6 @@ def test_a_walk_with_no_way_round_stops_short(backend):
     walls = [block(0, y, 4, 0.2) for y in (-2, 2)] + [block(x, 0, 0.2, 4) for x in (-2, 2)]
     motion = backend.make_take(shot_of(130, "walk forward", props=tuple(walls))).motion
     assert 1 < np.abs(motion.root[:, :2]).max() < 1.65
-
-
-def test_a_route_is_the_shortest_way_round_a_long_wall_at_any_angle():
-    corners = np.array([(x, y, z) for x in (-5, 5) for y in (-0.1, 0.1) for z in (0, 1, 2)])
-    turn = rot.about("Z", 0.3)
-    wall = Prop("Wall", "mesh", (0, 0, 0), (1, 1, 1), vertices=tuple(map(tuple, corners @ turn.T)))
-    shape = outline(wall, Scene(smpl.standing(), (wall,)).placed_box("Wall"))
-    start, end = (np.array([[4, -1, 0], [4, 1, 0]]) @ turn.T)[:, :2]
-    length = np.linalg.norm(np.diff(route(shape, start, end), axis=0), axis=1).sum()
-    assert length == pytest.approx(2 * np.hypot(1, 0.9) + 0.2, abs=0.15)
 
 
 def steered(backend, shot, revisions, frames):

@@ -1,0 +1,67 @@
+"""Refusing a shot that asks a character to walk where there is no way."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...bridge.actor import blaming
+from ...bridge.engines import TRAITS, chosen
+from ...bridge.shot import Beat, Shot
+from ...rigs import smpl
+from ...rigs.errors import InputError, shown
+from ..pin.goals import Goal, key_goals
+from ..scene.props import Scene
+from ..script.tasks import destination
+from ..script.timeline import goal_for
+from ..steering.barriers import barrier
+from ..steering.routes import Router
+from .models import Models
+
+# In metres: a gait that is this low passes under what a walk would not.
+_CRAWLING = 0.6
+
+
+def check_ways(shot: Shot, models: Models) -> None:
+    for name, solo in zip(shot.names, shot.solos(), strict=True):
+        with blaming(name):
+            _check(solo, models)
+
+
+def _check(shot: Shot, models: Models) -> None:
+    """Keys and paths put the body where they are. So may a jump, which no route takes."""
+    fixed = [prop for prop in shot.props if not prop.mass]
+    if not fixed or shot.motion is not None or shot.locks_legs:
+        return
+    scene = Scene(shot.history or smpl.standing(shot.character), fixed)
+    feet, since = scene.feet, shot.frames[0]
+    for goal, what in sorted(_places(shot, scene), key=lambda place: place[0].frame):
+        router = Router(scene, feet)
+        route = router.route(goal) if what else None
+        beats = (b for b in shot.beats if since <= b.frames[1] and b.frames[0] <= goal.frame)
+        if what and not route and not any(_is_agile(beat, shot, models) for beat in beats):
+            raise InputError(f"There is no way to {what}. {barrier(router, goal)}")
+        feet, since = route.end if route else router.under(goal), goal.start
+
+
+def _places(shot: Shot, scene: Scene) -> Iterator[tuple[Goal, str | None]]:
+    """On the shot's own frames, each with its name if it has to be walked to."""
+    for target in (each for each in shot.targets if not each.is_anchored):
+        if (goal := goal_for(target, target.frame)).is_placed:
+            yield goal, f"the target {shown(target.label)}"
+    for beat in shot.beats:
+        if beat.task and (there := destination(beat.task, scene)):
+            yield there.shifted(beat.frames[1]), f"the task of {shown(beat.text)}"
+    for key in (each for each in shot.keys if "root" in each.parts):
+        yield key_goals(key.pose, key.frame)[0], None
+    for path in (each for each in shot.paths if each.joint == "pelvis"):
+        yield Goal(smpl.PELVIS, path.frames[1], np.array(path.positions[-1], float)), None
+
+
+def _is_agile(beat: Beat, shot: Shot, models: Models) -> bool:
+    reader = models.line_reader() if TRAITS[chosen(shot.engine)].reads_text else None
+    if beat.task or not reader:
+        return False
+    action, wording = reader.wording.words.read(beat.text).action, reader.wording
+    own = wording.performances(action, 0)
+    crawls = any(each.kind == "travel" and each.lowest < _CRAWLING for each in own)
+    return crawls or wording.category(action or "") in ("jump", "acrobatics")
