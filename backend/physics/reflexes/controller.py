@@ -15,7 +15,7 @@ from ..plant import FPS, STEPS_PER_FRAME
 from ..simulator import MUJOCO
 from ..trajectory import Reaction, Trajectory
 from ..world import SimulatedBody, State, TrackingController, World
-from .balance_sensor import Balance, BalanceSensor
+from .balance_sensor import Balance, BalanceSensor, Bumps
 from .bracing import braced, resting
 from .episodes import BUCKLING, FALLS, STEADY, Episode, PlanMeaning, falling
 from .muscles import Muscles
@@ -42,7 +42,7 @@ class _Loose:
 
 
 class Reflexes:
-    """A `Controller`. They answer pushes, limpness and acted falls, and are otherwise at rest."""
+    """A `Controller`. They answer pushes, bumps, limpness and acted falls, and otherwise rest."""
 
     def __init__(
         self, tracker: TrackingController, skeleton: Skeleton, conditions: Conditions, world: World
@@ -56,6 +56,7 @@ class Reflexes:
         self._legs = self._muscles.of(["legs"]) > 0
         self.episode, self._delays = Episode(), dict.fromkeys(conditions.pushes, 0.0)
         self._rows: FloatArray | None = None
+        self._bumps = Bumps(self._senses.mass * STEADY * np.sqrt(self._size), round(_BLOW * FPS))
         self._frames: list[tuple[Reaction, Motion | None, FloatArray]] = []
 
     @property
@@ -64,6 +65,10 @@ class Reflexes:
         return (
             self._world.frame - self.episode.age if self.is_ready(PlanMeaning(rises=True)) else None
         )
+
+    def was_bumped(self, since: float) -> bool:
+        """Whether another body has hit it hard enough to tell, at this time or later."""
+        return self._bumps.hit >= since
 
     def is_ready(self, intent: PlanMeaning) -> bool:
         """Whether the body would give up its reaction for a plan that starts now."""
@@ -100,6 +105,8 @@ class Reflexes:
         self._resume(intent)
         following = self._tracker.references(body.state, plan, frames, assistable & ~watched)
         for at, (time, tone) in enumerate(zip(times[:frames], tones, strict=False)):
+            self._bumps.feel(body.moment.bump, time)
+            watched[at] |= self.was_bumped(time - _AFTERMATH) and not held[at]
             if not watched[at] and self.episode.reaction == Reaction.NONE:
                 yield self._noted(next(following), None, tone)
                 continue
@@ -159,6 +166,8 @@ class Reflexes:
         lasts = self.conditions.pushed(np.array([time]), 0)
         felt = lasts * self.conditions.impulse(time - 1 / FPS, time) * FPS / self._senses.mass
         given = self.conditions.impulse(time - _BLOW, time) / self._senses.mass
+        felt += self._bumps.latest * FPS / self._senses.mass
+        given += self._bumps.total / self._senses.mass
         shove = _FORESIGHT * felt
         return replace(self._senses.of(state), shove=shove, blow=given + shove)
 
