@@ -167,7 +167,7 @@ class Detours:
         if is_open and not course:
             return None
         if is_open:
-            route = Route(np.column_stack([[here, here + way * 2 * ahead], [0, 0]]))
+            route = Route(np.column_stack([[here, here + way * 2 * ahead], [0, 0]]), size)
         else:
             self._course = asked.text, way, course[2] if course else here.tobytes()
             found = self._following.kept(router, self._course[2], lambda: router.onward(way, ahead))

@@ -22,8 +22,8 @@ from .search import distances, search, traced, walked
 ROUTE_PACE = 1.05
 # Lengths are metres for the default character. A way is level that rises and falls by less.
 _LEVEL = 0.1
-# How far a body may be from where there is room to stand, and how far down it will jump.
-_HEMMED, _LEDGE = 0.9, 1.05
+# How far a body may be from where there is room to stand, and how far down it will step.
+_HEMMED, _LEDGE = 0.9, 0.42
 # How far over the ground from a goal the way may end, and how far below what the goal is on.
 _BESIDE, _ARMS_LENGTH, _TABLE, _SHELF = 0.9, 1.3, 1.2, 2.2
 # A floor is meant by any height down to this far below it.
@@ -36,18 +36,22 @@ _SHOULDER, _BURIED = 1.3, 0.3
 _ONWARD, _OUT_OF_ITS_WAY = 8.0, 12.0
 # With no way on, it stops this far before it would run out of room.
 _SHY = 0.25
-# A slope of one in one takes this much longer than level ground. A corner allows so many m/s^2.
-_SLOWING, _CORNERING = 1.8, 1.2
+# The pace on stairs in m/s; the least rise of a step; and the m/s^2 that a corner allows.
+_ON_STAIRS, _RISER, _CORNERING = 0.45, 0.09, 1.2
+# Its direction at a place is taken over this much of it.
+_GLANCE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
 class Route:
     """Attributes:
     points: On the ground, in the world, shape (points, 3).
+    size: The character's.
     is_direct: Whether it is straight and level, so that a body needs no leading along it.
     """
 
     points: FloatArray
+    size: float
     is_direct: bool = False
 
     @cached_property
@@ -65,7 +69,8 @@ class Route:
     @property
     def bearings(self) -> FloatArray:
         """Those in which it sets off and arrives."""
-        first, last = np.diff(self.at([0, 0.4, self.length - 0.4, self.length]), axis=0)[::2]
+        glance = _GLANCE * self.size
+        first, last = np.diff(self.at([0, glance, self.length - glance, self.length]), axis=0)[::2]
         return rot.bearing([first, last])
 
     def at(self, along: ArrayLike) -> FloatArray:
@@ -78,15 +83,18 @@ class Route:
         later = self.distances > min(nearest + 0.01, self.length - 1e-9)
         return replace(self, points=np.vstack([self.at(nearest), self.points[later]]))
 
-    def speeds(self, pace: ArrayLike) -> FloatArray:
+    def speeds(self, pace: float) -> FloatArray:
         """At each point, for a body with this pace in the open. It slows for stairs and corners."""
-        behind, ahead = (self.at(self.distances + shift) for shift in (-0.35, 0.35))
-        run = np.maximum(np.linalg.norm((ahead - behind)[:, :2], axis=1), 0.35)
-        slopes = np.abs(ahead[:, 2] - behind[:, 2]) / run
+        own, size = self.distances, self.size
+        behind, ahead = (self.at(own + shift * size) for shift in (-_GLANCE, _GLANCE))
         back, on = (unit(way[:, :2]) for way in (self.points - behind, ahead - self.points))
-        bends = np.linalg.norm(on - back, axis=1) * (back.any(axis=1) & on.any(axis=1)) / 0.35
-        most = np.sqrt(_CORNERING * np.maximum(pace, 1) / np.maximum(bends, 1e-6))
-        return np.asarray(gaussian_filter1d(np.minimum(pace / (1 + _SLOWING * slopes), most), 1.5))
+        bends = np.linalg.norm(on - back, axis=1) * (back.any(axis=1) & on.any(axis=1)) / _GLANCE
+        most = size * np.sqrt(_CORNERING * max(pace / size, 1) / np.maximum(bends, 1e-6))
+        rises = np.abs(np.diff(self.points[:, 2]))
+        risers = own[1:][(rises > _RISER * size) & (rises > 0.7 * np.diff(own))]
+        counts = np.diff(np.searchsorted(risers, own[:, None] + size * np.array([-0.4, 0.4])))
+        most = np.where(counts[:, 0] > 1, np.minimum(most, _ON_STAIRS * size), most)
+        return np.asarray(gaussian_filter1d(np.minimum(pace, most), 1.5))
 
     def seconds(self, pace: float) -> float:
         return float(np.sum(np.diff(self.distances) / self.speeds(pace)[1:]))
@@ -118,7 +126,7 @@ class Router:
             costs, before = search(floors, start)
             if (ending := self.ending(floors, costs, goal)) is not None:
                 spot, end = ending
-                return Route(self._size * walked(floors, traced(before, spot), self._start, end))
+                return self._route(walked(floors, traced(before, spot), self._start, end))
         return self._straight(point) if self.is_open(point * self._size) else None
 
     def direct(self, goal: Goal) -> Route | None:
@@ -174,7 +182,7 @@ class Router:
         if not fits.any():
             return self.up_to(way)
         spot = spots[fits][(floors.room[spots] - along / 20)[fits].argmax()]
-        return Route(self._size * walked(floors, traced(before, spot), start, floors.places[spot]))
+        return self._route(walked(floors, traced(before, spot), start, floors.places[spot]))
 
     def up_to(self, way: FloatArray) -> Route:
         """Straight on, to a step short of the first thing that there is no room to pass."""
@@ -183,7 +191,7 @@ class Router:
         line, spots = floors.along(self._start, end)
         room = floors.room[spots]
         stops = np.append(room[1:] < min(TIGHT, room[0]), True).argmax()
-        return Route(self._size * line[[0, max(stops - round(_SHY / CELL), 0)]])
+        return self._route(line[[0, max(stops - round(_SHY / CELL), 0)]])
 
     def ending(
         self, floors: Floors, costs: FloatArray, goal: Goal
@@ -257,7 +265,10 @@ class Router:
         return int(gaps.argmin()) if gaps.min() < _HEMMED else None
 
     def _straight(self, end: FloatArray) -> Route:
-        return Route(self._size * np.array([self._start, [*end[:2], self._start[2]]]), True)
+        return self._route(np.array([self._start, [*end[:2], self._start[2]]]), True)
+
+    def _route(self, points: FloatArray, is_direct: bool = False) -> Route:
+        return Route(self._size * points, self._size, is_direct)
 
 
 def _has_room(floors: Floors, line: FloatArray, spots: IntArray, wanted: float) -> bool:

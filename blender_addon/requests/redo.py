@@ -18,10 +18,10 @@ from ..blender.scene import scene_fps
 from ..properties.parts import listed_parts
 from ..properties.shot import engine_of
 from ..properties.take import stored_report
-from ..rigging.binding import bind
 from ..read.directions import listed_beats, read_beat, read_task
 from ..read.role import read_planned
 from ..read.shot import read_settings, reading
+from ..rigging.binding import bind
 from ..takes.names import name_from
 from ..takes.playing import scratch
 from ..takes.retiming import Retiming, as_taken

@@ -7,8 +7,8 @@ from bodydouble.backend.cloc.pursuit import Walker, Way
 from bodydouble.backend.cloc.states import POINTS, SIZE
 from bodydouble.backend.physics.policy.observation import POSE
 from bodydouble.backend.physics.policy.sensor import sense_poses
-from bodydouble.backend.scene.props import Scene
 from bodydouble.backend.scene.obstacles import outlines_of
+from bodydouble.backend.scene.props import Scene
 from bodydouble.bridge.shot import Prop
 from bodydouble.rigs import smpl
 
@@ -19,7 +19,7 @@ AT_REST = Walker(np.zeros(2), np.zeros(2), 0.0)
 
 
 def outlines(*props):
-    return Survey().outlines(Scene(smpl.standing(), props))
+    return outlines_of(Scene(smpl.standing(), props), props)
 
 
 def random_states(seed):

@@ -70,8 +70,9 @@ def test_it_goes_round_an_obstacle_that_it_would_walk_into(backend):
     assert not touched(take)
     assert take.report.physical
     assert take.report.targets[0].error < 0.3
-    unmarked = replace(WALK, props=(replace(PILLAR, avoid=False),))
-    assert touched(backend.make_take(unmarked)) == {"Pillar"}
+    unmarked, loose = (replace(PILLAR, avoid=False, mass=mass) for mass in (None, 20))
+    assert not touched(backend.make_take(replace(WALK, props=(unmarked,))))
+    assert touched(backend.make_take(replace(WALK, props=(loose,)))) == {"Pillar"}
 
 
 def test_two_characters_pass_each_other(backend):

@@ -12,13 +12,13 @@ from bodydouble.backend.evaluation import measures
 from bodydouble.backend.inbetween.loops import next_lap
 from bodydouble.backend.live import Live
 from bodydouble.bridge.keys import Key
+from bodydouble.bridge.paths import JointPath
 from bodydouble.bridge.shot import Beat, Prop, Shot, Target
 from bodydouble.bridge.take import Chunk
-from bodydouble.rigs.errors import InputError
-from dataclasses import replace
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import runs
 from bodydouble.rigs.contacts import lowest_point
+from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.motion import concatenate
 
 STAND, SEEDS = posed(), range(3)
@@ -203,9 +203,11 @@ def test_a_target_that_is_too_high_is_missed_and_not_floated_to(backend, engine,
 
 
 @pytest.mark.parametrize("physics", ["off", "preview"])
-def test_a_walk_into_a_wall_names_the_wall(backend, physics):
+def test_a_path_into_a_wall_names_the_wall(backend, physics):
     wall = Prop("Wall", "box", (0, -1, 1), (6, 0.2, 2))
-    take = backend.make_take(worded("walk forward", 75, physics=physics, props=(wall,)))
+    path = JointPath("pelvis", (1, 75), ((0, 0, None), (0, -2, None)))
+    shot = worded("walk forward", 75, physics=physics, props=(wall,), paths=(path,))
+    take = backend.make_take(shot)
     assert '"Wall"' in take.report.warnings[0] and not take.report.physical
     assert not any("support" in text for text in take.report.warnings)
 

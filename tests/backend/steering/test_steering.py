@@ -10,8 +10,7 @@ from poses import stepping
 from bodydouble.backend.evaluation.benches.steering import curve_shot, hand_shot, obstacle_shot
 from bodydouble.backend.evaluation.measures import foot_slide, footsteps, travel
 from bodydouble.backend.live import Live
-from bodydouble.backend.scene.obstacles import obstacle_spans, outline, route
-from bodydouble.backend.scene.props import Scene
+from bodydouble.backend.scene.obstacles import obstacle_spans
 from bodydouble.backend.script.timeline import Timeline
 from bodydouble.backend.steering.waypoints import eased_off
 from bodydouble.bridge.directions import Push, Task
