@@ -221,7 +221,7 @@ def test_tasks_pushes_and_settings_reach_the_backend(scene, rig, sent_shot):
 
     sent = sent_shot()
     assert [beat.task for beat in sent.beats] == [
-        Task("reach", (2, 3)),
+        Task("reach", (2, 3), floor=4),
         Task("sit", prop="Cube"),
         Task("get_up"),
         Task("strike", prop="Cylinder", joint="left_wrist"),
