@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ..physics.world import World
 from ..scene.props import Scene
 from ..script.timeline import Timeline
 from ..steering.directions import Directions
+from ..steering.passing import side_room
 from .controller import ClocController, Guidance
 from .fitting import for_default_body, on_character, scaled_directions
 from .guide import Guide
@@ -105,7 +107,9 @@ class _Character:
         self._guide.look(scaled_directions(directions, 1 / self._size), scene)
         if (own := directions.passerby) and directions.scene:
             (meant, due), size = self._guide.meant(self._walker), self._size
-            places = own.round(directions.now, directions.scene.body, size * meant, due)
+            scene = directions.scene
+            room = partial(side_room, scene)
+            places = own.round(directions.now, scene.body, size * meant, due, room)
             if places is not None:
                 self._guide.veer(places / size)
 

@@ -4,7 +4,7 @@ Each character says where it means to be over the next seconds. Where two of tho
 near, all are bent at once, as little and as smoothly as will part them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,11 +22,13 @@ _STEP = 6 / FPS
 # In metres for the default character: what walkers keep between their pelvises, how much less they
 # put up with before they veer, and how far one is above another that it cannot touch.
 _BERTH, _LEEWAY, _OVERHEAD = 1.15, 0.1, 1.5
-# The costs of a metre off the way that was meant, off a goal, and within a berth. That of an
-# acceleration of 1 m/s^2 is 1.
-_STRAYING, _MISSING, _CROWDING = 0.6, 30.0, 200.0
+# The costs of a metre off the way that was meant, off a goal, within a berth and into the set.
+# That of an acceleration of 1 m/s^2 is 1.
+_STRAYING, _MISSING, _CROWDING, _WALLED = 0.6, 30.0, 200.0, 3000.0
 # In metres: the search starts so far to the right, which decides the side where nothing else does.
 _KEEPING_RIGHT = 0.25
+# In metres: more room than anyone needs.
+_OPEN = 100.0
 # In m/s: one that means to go slower than this does not give way.
 _STANDING = 0.3
 
@@ -38,6 +40,7 @@ class _Way:
     meant: Where it would be if it were alone.
     taken: Where it will be.
     due: The frames of the goals that it has to be on, or None if it does not give way.
+    room: How far the set lets it go to the right and to the left of where it means to be.
     """
 
     frames: IntArray
@@ -45,11 +48,18 @@ class _Way:
     taken: FloatArray
     floor: float
     size: float
+    room: FloatArray
     due: Sequence[float] | None = None
 
     def on(self, frames: IntArray) -> "_Way":
-        meant, taken = (interpolate(frames, self.frames, each) for each in (self.meant, self.taken))
-        return replace(self, frames=frames, meant=meant, taken=taken)
+        held = self.meant, self.taken, self.room
+        meant, taken, room = (interpolate(frames, self.frames, each) for each in held)
+        return replace(self, frames=frames, meant=meant, taken=taken, room=room)
+
+    @property
+    def rights(self) -> FloatArray:
+        """The direction to its right on each frame, or zero where it stands."""
+        return np.asarray(unit(np.gradient(self.meant, axis=0))[:, ::-1] * [1, -1])
 
 
 class Passerby:
@@ -70,7 +80,13 @@ class Passerby:
         self._crowd[self._key] = _way(now, body, places)
 
     def round(
-        self, now: int, body: Motion, meant: FloatArray, due: Sequence[float], is_off: bool = False
+        self,
+        now: int,
+        body: Motion,
+        meant: FloatArray,
+        due: Sequence[float],
+        room: Callable[[FloatArray, FloatArray], FloatArray] | None = None,
+        is_off: bool = False,
     ) -> FloatArray | None:
         """Where to be on each frame from ``now`` on, or None if the way that it means is clear.
 
@@ -78,6 +94,7 @@ class Passerby:
             body: Its latest frames.
             meant: A place for each of `FRAMES`.
             due: The frames from ``now`` on which it has goals.
+            room: As `side_room`, in its scene.
             is_off: Whether to be led onto that way even if it is clear.
         """
         own, before = _way(now, body, meant), self._crowd[self._key].on(now + FRAMES)
@@ -91,6 +108,7 @@ class Passerby:
         apart = np.linalg.norm(meant - np.array([way.taken for way in others]), axis=-1)
         if not is_off and (apart.min(axis=1) > berths[0, 1:] - _LEEWAY * own.size).all():
             return None
+        own = replace(own, room=room(meant, own.rights)) if room else own
         # The side that it has chosen is the one that the search starts on.
         guess = meant + before.taken - before.meant - (before.taken - before.meant)[0]
         recent = body.root[-5:, :2]
@@ -109,7 +127,9 @@ def crowd_of(starts: Mapping[str, Motion]) -> dict[str, Passerby]:
 
 def _way(now: int, body: Motion, places: FloatArray) -> _Way:
     floor = float(body.positions[-1, :, 2].min())
-    return _Way(now + FRAMES, places, places, floor, smpl.size(body.skeleton))
+    return _Way(
+        now + FRAMES, places, places, floor, smpl.size(body.skeleton), np.full_like(places, _OPEN)
+    )
 
 
 def _berths(ways: Sequence[_Way]) -> FloatArray:
@@ -144,13 +164,20 @@ def _parted(ways: Sequence[_Way], berths: FloatArray) -> FloatArray:
         aside = _KEEPING_RIGHT * way.size * np.sin(np.linspace(0, np.pi, count))[:, None] * right
         start[index] = root.T @ (way.taken + aside - best[index])[2:]
 
+    meant, rights, room = (
+        np.array([getattr(way, name) for way in ways]) for name in ("meant", "rights", "room")
+    )
+
     def cost(steps: FloatArray) -> tuple[float, FloatArray]:
         steps = steps.reshape(start.shape)
         places = best + axes @ steps
         apart = places[:, None] - places
         inside = np.maximum(berths[..., None] - np.linalg.norm(apart, axis=-1), 0)
         slope = -2 * _CROWDING * (inside[..., None] * unit(apart)).sum(axis=1)
-        total = (steps**2).sum() + _CROWDING * (inside**2).sum() / 2
+        veer = ((places - meant) * rights).sum(axis=-1)
+        beyond = veer - veer.clip(-room[..., 1], room[..., 0])
+        slope += 2 * _WALLED * beyond[..., None] * rights
+        total = (steps**2).sum() + _CROWDING * (inside**2).sum() / 2 + _WALLED * (beyond**2).sum()
         return float(total), (2 * steps + axes.transpose(0, 2, 1) @ slope).ravel()
 
     found = minimize(cost, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 60})

@@ -141,6 +141,19 @@ def test_a_walker_goes_round_a_partner_to_its_target(backend, engine):
     assert take.report.targets[0].met and clearance(take.motion, still).min() > 0
 
 
+def test_two_pass_in_a_corridor_and_keep_out_of_its_walls(backend):
+    walls = [Prop(f"Wall {x}", "box", (x, -2, 1), (0.2, 8, 2)) for x in (-0.6, 1.3)]
+    north, south = (Target("pelvis", 135, (0, y, None)) for y in (0, -4))
+    ann = Actor("Ann", history=smpl.standing().moved((0, -4, 0), np.pi), targets=[north])
+    take = backend.make_take(
+        Shot((1, 135), physics="off", targets=[south], props=walls, others=[ann])
+    )
+    assert clearance(take.motion, take.others["Ann"].motion).min() > 0
+    for each in take.by_name.values():
+        assert each.report.targets[0].met and not each.report.warnings
+        assert -0.3 < each.motion.root[:, 0].min() <= each.motion.root[:, 0].max() < 1.0
+
+
 @pytest.mark.parametrize(
     ("fields", "live", "words"),
     [
