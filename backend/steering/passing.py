@@ -104,8 +104,8 @@ def side_room(scene: Scene, places: FloatArray, rights: FloatArray) -> FloatArra
         return np.full((len(places), 2), _ASIDE[-1] * scene.size)
     sides = np.multiply.outer(rights, np.outer([1, -1], _ASIDE)).transpose(0, 2, 3, 1)
     ground = places[:, None, None] / scene.size + sides
-    floors = next(survey.maps(start, ground[-1, 0, 0]))
     points = np.concatenate([ground, np.full((*ground.shape[:-1], 1), start[2])], axis=-1)
+    floors = next(survey.maps(points.min(axis=(0, 1, 2)), points.max(axis=(0, 1, 2))))
     is_free = np.cumprod(floors.room[floors.at(points)] >= TIGHT, axis=-1)
     return np.asarray((is_free * _ASIDE).max(axis=-1) * scene.size)
 
