@@ -150,7 +150,7 @@ def test_two_pass_in_a_corridor_and_keep_out_of_its_walls(backend):
     )
     assert clearance(take.motion, take.others["Ann"].motion).min() > 0
     for each in take.by_name.values():
-        assert each.report.targets[0].met and not each.report.warnings
+        assert each.report.targets[0].met and not each.report.spans
         assert -0.3 < each.motion.root[:, 0].min() <= each.motion.root[:, 0].max() < 1.0
 
 
