@@ -1,15 +1,15 @@
 """Pursuing a course: the next second of a walker who changes pace and turns as the policy does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...rigs import rotations as rot
-from ...rigs.arrays import FloatArray, IntArray, capped, unit
+from ...rigs.arrays import FloatArray, IntArray, capped, interpolate, unit
 from ..diffusion.features import FPS
-from ..steering.routes import corner_distances, points_along
+from ..steering.search import distances
 
 # The velocity and the heading that are wanted at a place, so many frames from now. NaN keeps the
 # heading as it is.
@@ -33,8 +33,6 @@ TURNING = 0.3
 _ARC, _ASKEW = 0.6, (0.6, 1.5)
 # The policy falls short of a turn, so it is asked for this much more.
 _OVERTURN = 1.5
-# Walkers keep this far apart, in metres, and look this far ahead for each other, in seconds.
-_BERTH, _FORESIGHT = 1.1, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +90,12 @@ class Way:
     def _aim(self, place: FloatArray) -> tuple[FloatArray, float]:
         """A point a little further along the route, and how much of the route lies beyond it."""
         starts, legs = self.corners[:-1], np.diff(self.corners, axis=0)
-        lengths = corner_distances(self.corners)
+        lengths = distances(self.corners)
         shares = np.sum((place - starts) * legs, axis=1) / (np.diff(lengths) ** 2 + 1e-9)
         shares = shares.clip(0, 1)
         leg = np.linalg.norm(starts + shares[:, None] * legs - place, axis=1).argmin()
         along = min(np.interp(shares[leg], (0, 1), lengths[leg : leg + 2]) + _AIM, lengths[-1])
-        return points_along(self.corners, along), float(lengths[-1] - along)
+        return interpolate(along, lengths, self.corners), float(lengths[-1] - along)
 
 
 def along(path: FloatArray, start: float, otherwise: Command) -> Command:
@@ -114,30 +112,6 @@ def along(path: FloatArray, start: float, otherwise: Command) -> Command:
         return velocity, float(rot.bearing(lead)) if np.linalg.norm(lead) > STROLL else np.nan
 
     return command
-
-
-def giving_way(command: Command, others: Sequence[Walker]) -> Command:
-    """The same command, but veering from those who are in the way. Head on, each keeps right."""
-
-    def veering(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
-        velocity, heading = command(place, frame)
-        speed, veer = np.hypot(*velocity), np.zeros(2)
-        for other in others:
-            apart = place - other.place - other.velocity * frame / FPS
-            closing = velocity - other.velocity
-            seconds = -(apart @ closing) / (closing @ closing + 1e-9)
-            if 0 < seconds < _FORESIGHT:
-                right = unit(closing)[::-1] * [1, -1]
-                miss = apart @ right
-                side = 1 if miss > -_BERTH / 6 else -1
-                veer += side * right * max(_BERTH - side * miss, 0) / (seconds + EASE)
-        if speed < STROLL / 2:
-            return velocity, heading
-        veered = velocity + capped(veer, speed)
-        turn = rot.wrap(rot.bearing(veered) - rot.bearing(velocity))
-        return capped(veered, 1.1 * speed), heading + float(turn)
-
-    return veering
 
 
 def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:

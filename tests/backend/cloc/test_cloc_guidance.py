@@ -7,8 +7,8 @@ from bodydouble.backend.cloc.pursuit import Walker, Way
 from bodydouble.backend.cloc.states import POINTS, SIZE
 from bodydouble.backend.physics.policy.observation import POSE
 from bodydouble.backend.physics.policy.sensor import sense_poses
+from bodydouble.backend.scene.obstacles import outlines_of
 from bodydouble.backend.scene.props import Scene
-from bodydouble.backend.steering.routes import Survey
 from bodydouble.bridge.shot import Prop
 from bodydouble.rigs import smpl
 
@@ -19,7 +19,7 @@ AT_REST = Walker(np.zeros(2), np.zeros(2), 0.0)
 
 
 def outlines(*props):
-    return Survey().outlines(Scene(smpl.standing(), props))
+    return outlines_of(Scene(smpl.standing(), props), props)
 
 
 def random_states(seed):
@@ -100,14 +100,3 @@ def test_a_course_passes_a_waypoint_on_its_frame_without_stopping():
     way = Way(np.array([(0, 0), (0, -3.0)]), 90, onward=np.array([0, -1.0]))
     course = pursuit.walked(AT_REST, way, np.arange(1, 121))
     assert course[[89, 119], 1] == pytest.approx([-3, -4], abs=0.1)
-
-
-def test_walkers_who_meet_head_on_keep_right():
-    way = Way(np.array([(0, 0), (0, -9.0)]), np.inf, speed=1.0)
-    other = Walker(np.array([0, -4.0]), np.array([0, 1.0]), np.pi)
-    frames = np.arange(2, 100, 2)
-    course = pursuit.walked(AT_REST, pursuit.giving_way(way, [other]), frames)
-    apart = course[:, :2] - other.place - np.outer(frames / 30, other.velocity)
-    assert np.linalg.norm(apart, axis=1).min() > 0.5
-    # One who faces -Y has -X on the right.
-    assert course[:, 0].max() <= 0
