@@ -44,6 +44,8 @@ _SETTINGS = (
 _RARE = ("guidance", "simulator", "tracker")
 _LISTS = ("beats", "targets", "paths", "velocities", "props", "pushes")
 _POSES = ("history", "future", "motion")
+# Those that have a pose for each frame.
+_WHOLE = ("motion", "animation")
 _T = TypeVar("_T")
 
 
@@ -100,7 +102,7 @@ def shot_to_dict(shot: Shot) -> dict[str, Any]:
 
 
 def _actor(data: Any, shot: Shot) -> Actor:
-    optional = ("character", "start", "history", "lock", *limits.PER_CAST)
+    optional = ("character", "start", "history", "animation", "lock", *limits.PER_CAST)
     given = check.fields(data, "The character", ["name"], optional)
     actor = Actor(given["name"])
     with blaming(actor.name):
@@ -127,9 +129,9 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
     part: dict[str, Any] = {
         name: _each(given, name, limits.PER_CAST[name], read) for name, read in readers.items()
     }
-    for name in _POSES:
+    for name in (*_POSES, "animation"):
         if given.get(name) is not None:
-            most = shot.frame_count if name == "motion" else limits.MAX_HISTORY
+            most = shot.frame_count if name in _WHOLE else limits.MAX_HISTORY
             part[name] = poses_from_dict(given[name], name, character, shot.fps, most)
     if given.get("lock") is not None:
         lock = check.fields(given["lock"], "The lock", ["parts", "poses"])
@@ -137,7 +139,7 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
         kept = poses_from_dict(lock, "lock", character, shot.fps, shot.frame_count)
         part["lock"] = Lock(parts, kept)
     if given.get("start") is not None:
-        for name in ("history", "motion"):
+        for name in ("history", *_WHOLE):
             if name in part:
                 raise InputError(f'Both "start" and "{name}" place the character. Keep one.')
         part["history"] = start_from_dict(given["start"], character, shot.fps)
@@ -155,7 +157,8 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
     data |= {name: [*map(_entry, held[name])] for name in ("limp", "hands") if held[name]}
     if owner.character.shape or not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(owner.character)
-    return data | {name: poses_to_dict(held[name]) for name in _POSES if held.get(name) is not None}
+    poses = (name for name in (*_POSES, "animation") if held.get(name) is not None)
+    return data | {name: poses_to_dict(held[name]) for name in poses}
 
 
 def _check_version(value: Any) -> None:
@@ -184,7 +187,9 @@ def _beat(data: Any) -> Beat:
     optional = ["task", "parts", "count", "speed", "size", "limp"]
     given = check.fields(data, "The beat", ["text", "frames"], optional)
     if given.get("task") is not None:
-        task = check.fields(given["task"], "The task", ["kind"], ["position", "prop", "joint"])
+        task = check.fields(
+            given["task"], "The task", ["kind"], ["position", "prop", "joint", "floor"]
+        )
         given["task"] = Task(**task)
     return Beat(**given)
 
@@ -203,7 +208,7 @@ def _hand_shape(data: Any) -> HandShape:
 
 
 def _target(data: Any) -> Target:
-    optional = ["position", "heading", "name", "rotation", "prop", "character", "on"]
+    optional = ["position", "heading", "name", "rotation", "prop", "character", "on", "floor"]
     return Target(**check.fields(data, "The target", ["joint", "frame"], optional))
 
 

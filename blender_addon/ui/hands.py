@@ -43,6 +43,7 @@ class BODYDOUBLE_UL_hand_shapes(Rows):
 
 class BODYDOUBLE_PT_hands(ClosedPanel):
     bl_label = "Hands"
+    bl_parent_id = "BODYDOUBLE_PT_directions"
 
     def draw(self, context: Context) -> None:
         shot = edited_shot(context)
