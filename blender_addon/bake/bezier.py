@@ -24,11 +24,16 @@ _UNCHANGED = 0.003
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """Keys on the same times for several curves. Values and slopes have a column for each."""
+    """Keys on the same times for several curves. The arrays have a column for each.
+
+    Attributes:
+        played: What they play at each of the times that they were fitted to.
+    """
 
     times: FloatArray
     values: FloatArray
     slopes: FloatArray
+    played: FloatArray
 
     def keys(self, column: int, generated: bool) -> keyframes.Keys:
         points = np.stack([self.times, self.values[:, column]], axis=1)
@@ -62,8 +67,6 @@ def fit(
     """
     count, every = len(times), np.arange(len(times))
     needed = needed | (every == 0) | (every == count - 1)
-    if needed.all() and count < 2:
-        return Fitted(times, values, np.zeros_like(values))
     counted = np.ones_like(values) if free is None else free.astype(float)
     seen, errors = values.copy(), np.zeros(count)
 
@@ -110,7 +113,8 @@ def fit(
     for phase in range(3):
         keyed = thinned(keyed, phase)
     keyed = refined(keyed)
-    return Fitted(times[keyed], values[keyed], _curves(times, values, counted, keyed)[1])
+    played, slopes = _curves(times, values, counted, keyed)
+    return Fitted(times[keyed], values[keyed], slopes, values + counted * (played - values))
 
 
 def _curves(

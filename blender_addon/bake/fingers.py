@@ -15,7 +15,7 @@ from ...rigs.hands import SIDES
 from ..blender import keyframes
 from ..blender.curves import channel_of, ensure_curve, own_curves, remove_curve, strip_curves
 from ..blender.keyframes import coincide
-from ..blender.pose import TRANSFORMS
+from ..blender.pose import REST, TRANSFORMS
 from ..blender.units import key_time
 from ..read.role import Role
 from ..rigging.binding import in_own_mode
@@ -204,9 +204,5 @@ def _own_times(curves: list[FCurve]) -> FloatArray:
 
 
 def _rests(curve: FCurve) -> bool:
-    name, index = curve.data_path.rpartition(".")[2], curve.array_index
-    rest = name == "scale" or (name, index) in (
-        ("rotation_quaternion", 0),
-        ("rotation_axis_angle", 2),
-    )
+    rest = REST[curve.data_path.rpartition(".")[2]][curve.array_index]
     return bool((np.abs(keyframes.points(curve)[:, 1] - rest) < _AT_REST / 2).all())

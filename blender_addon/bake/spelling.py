@@ -3,9 +3,8 @@
 import numpy as np
 from bpy.types import PoseBone
 
-from ...rigs import rotations as rot
 from ...rigs.arrays import BoolArray, FloatArray, unit
-from ..rigging.binding import in_own_mode
+from ..rigging.binding import in_own_mode, quaternions_of
 
 # Keys that differ by more than this from the take's values spell their pose another way.
 _ALIKE = 0.01
@@ -24,7 +23,7 @@ def through_keys(
         lead: The value before the first.
     """
     keyed = np.flatnonzero(~np.isnan(given).all(axis=1)).tolist()
-    turns = _quaternions(bone, name, values) if name.startswith("rotation") else None
+    turns = quaternions_of(bone, name, values) if name.startswith("rotation") else None
     result, steps = values.copy(), np.zeros(len(values), bool)
     starts = sorted({0, *keyed})
     for start, stop in zip(starts, [*starts[1:], len(values) - 1], strict=True):
@@ -46,12 +45,3 @@ def through_keys(
 def spelled_apart(name: str, key: FloatArray, made: FloatArray, neighbour: FloatArray) -> bool:
     key = unit(key) if name == "rotation_quaternion" else key
     return bool(np.abs(key - made).max() > _ALIKE + np.abs(made - neighbour).max())
-
-
-def _quaternions(bone: PoseBone, name: str, values: FloatArray) -> FloatArray:
-    if name == "rotation_quaternion":
-        return values
-    if name == "rotation_axis_angle":
-        return rot.to_quaternion(rot.from_rotvec(values[:, :1] * unit(values[:, 1:])))
-    order = bone.rotation_mode[::-1]
-    return rot.to_quaternion(rot.from_euler(values[:, ["XYZ".index(a) for a in order]], order))

@@ -4,7 +4,14 @@ from bpy.types import Constraint, Object, PoseBone
 
 from .curves import all_curves
 
-TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+REST = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+    "scale": (1, 1, 1),
+}
+TRANSFORMS = tuple(REST)
 
 # A bone's name and one of its properties.
 Channel = tuple[str, str]
@@ -19,6 +26,12 @@ def read_values(owner: Object | PoseBone) -> Values:
 def write_values(owner: Object | PoseBone, values: Values) -> None:
     for name, value in values.items():
         setattr(owner, name, value)
+
+
+def rotation_name(owner: Object | PoseBone) -> str:
+    """The property that its rotation mode plays."""
+    mode = owner.rotation_mode
+    return f"rotation_{mode.lower() if mode in ('QUATERNION', 'AXIS_ANGLE') else 'euler'}"
 
 
 def read_pose(rig: Object) -> Pose:

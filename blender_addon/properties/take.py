@@ -50,6 +50,9 @@ class BodyDoubleTake(PropertyGroup):
     silenced: StringProperty(options={"HIDDEN"})
     # A digest of the Action as it was generated, which tells a draft from the animator's work.
     draft: StringProperty(options={"HIDDEN"})
+    # Where the feet were planted before any edit, and whether it adjusts the `previous` take.
+    footing: StringProperty(options={"HIDDEN"})
+    is_layer: BoolProperty(options={"HIDDEN"})
     has_gaps: BoolProperty(options={"HIDDEN"})
     is_prop: BoolProperty(options={"HIDDEN"})
     floor: FloatProperty(options={"HIDDEN"})

@@ -263,6 +263,16 @@ def in_own_mode(bone: PoseBone | Object, quaternions: FloatArray) -> tuple[str, 
     return "rotation_euler", np.array(eulers[1:])
 
 
+def quaternions_of(bone: PoseBone | Object, name: str, values: FloatArray) -> FloatArray:
+    """The inverse of `in_own_mode`."""
+    if name == "rotation_quaternion":
+        return values
+    if name == "rotation_axis_angle":
+        return rot.to_quaternion(rot.from_rotvec(values[:, :1] * unit(values[:, 1:])))
+    order = bone.rotation_mode[::-1]
+    return rot.to_quaternion(rot.from_euler(values[:, ["XYZ".index(a) for a in order]], order))
+
+
 def _matrices(rig: Object, names: Iterable[str]) -> FloatArray:
     bones = rig.pose.bones
     return in_metres(rig.matrix_world) @ np.array([bones[name].matrix for name in names])

@@ -144,7 +144,7 @@ class Mechanism:
     def _frame(self, name: str) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Where the bone is with no values of its own, and the axes that it slides and turns in."""
         bone = self._bones[name]
-        parent = self._world(bone.parent)
+        parent = self.world(bone.parent)
         carried = parent @ bone.offset
         slides = (carried if bone.local_location else parent)[:, :3, :3]
         axes = carried if bone.inherits_rotation else self._worlds[""] @ bone.rest
@@ -153,7 +153,7 @@ class Mechanism:
     def _basis(self, name: str) -> FloatArray:
         return self._bases.get(name, self._bones[name].basis[None])
 
-    def _world(self, name: str) -> FloatArray:
+    def world(self, name: str) -> FloatArray:
         if name not in self._worlds:
             links, basis = self._bones[name].links, self._basis(name)
             for link in links:
@@ -168,7 +168,7 @@ class Mechanism:
         return self._worlds[name]
 
     def _constrained(self, own: FloatArray, link: BoneConstraint) -> FloatArray:
-        target = self._world(link.target)
+        target = self.world(link.target)
         axes, origin = own[:, :3, :3], own[:, :3, 3]
         match link.kind:
             case "ARMATURE":

@@ -112,7 +112,7 @@ def load_ledger(action: Action | None) -> Ledger:
     if action is None or not action.bodydouble.ledger:
         return Ledger()
     data = json.loads(action.bodydouble.ledger)
-    generated = {name: _unpacked(text).reshape(-1, 2) for name, text in data["generated"].items()}
+    generated = {name: unpacked(text).reshape(-1, 2) for name, text in data["generated"].items()}
     if data.get("has_take") and generated:
         # Release 0.1 recorded only that there is a take.
         frames = np.vstack(list(generated.values()))[:, 0]
@@ -130,7 +130,7 @@ def load_ledger(action: Action | None) -> Ledger:
 def store_ledger(action: Action, curves: list[FCurve], ledger: Ledger) -> None:
     """Keep the ledger with the Action, taking its generated keys as they are now."""
     generated = {
-        name_of(curve): _packed(keyframes.points(curve)[made])
+        name_of(curve): packed(keyframes.points(curve)[made])
         for curve in curves
         if (made := keyframes.is_generated(curve)).any()
     }
@@ -148,16 +148,16 @@ def store_ledger(action: Action, curves: list[FCurve], ledger: Ledger) -> None:
 
 
 def _listed(end: End) -> list[Any]:
-    return [end.time, end.is_whole, _packed(end.pose)]
+    return [end.time, end.is_whole, packed(end.pose)]
 
 
 def _end(time: float, is_whole: bool, pose: str) -> End:
-    return End(time, is_whole, _unpacked(pose))
+    return End(time, is_whole, unpacked(pose))
 
 
-def _packed(values: NDArray[Any]) -> str:
+def packed(values: NDArray[Any]) -> str:
     return base64.b64encode(values.astype("<f4").tobytes()).decode()
 
 
-def _unpacked(text: str) -> NDArray[Any]:
+def unpacked(text: str) -> NDArray[Any]:
     return np.frombuffer(base64.b64decode(text), "<f4")

@@ -32,9 +32,9 @@ from . import (
 
 # A panel is registered after its parent, and is shown in this order unless it has a `bl_order`.
 _MODULES = (
-    *(main, beats, actions, fields, inbetweens, fixes, sections, targets, paths, looks, hands, props),
-    *(physics, limp, group, take_buttons, takes, lock, live, bone_map, body, body_model, teaching),
-    timeline,
+    *(main, beats, actions, fields, inbetweens, fixes, sections, targets, paths, looks, props),
+    *(hands, physics, limp, group, take_buttons, takes, lock, live, bone_map, body, body_model),
+    *(teaching, timeline),
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"

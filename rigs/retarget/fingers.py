@@ -128,16 +128,18 @@ def find_hand(
     """
     names, at = armature.skeleton.names, armature.skeleton.rest_positions
     axes = upright.T @ hands.MIRRORS[side]
-    found = []
+    found, whole = [], []
     for chain in _chains(armature, wrist, excluded):
         points = _points(armature, chain, at[chain[0]] - at[wrist]) - at[wrist]
-        if _starts_in_palm(words(names[chain[0]]), points):
-            chain, points = chain[1:], points[1:]
-        is_named = any(words(names[joint]) & FINGERS for joint in chain)
+        bones = tuple(names[joint] for joint in chain)
+        is_named = any(words(bone) & FINGERS for bone in bones)
         if is_named or (len(chain) > 1 and points[-1] @ points[0] > 0):
-            found.append(Digit(tuple(names[joint] for joint in chain[:3]), points[:4], [0]))
-    thumb = _thumb(found)
-    fingers = [digit for digit in found if digit is not thumb]
+            skip = int(_starts_in_palm(words(bones[0]), points))
+            found.append(Digit(bones[skip:][:3], points[skip:][:4], [0]))
+            whole.append(Digit(bones[:3], points[:4], [0]))
+    # A thumb's metacarpal is its first bone.
+    first = _thumb(found)
+    thumb, fingers = first and whole[found.index(first)], [d for d in found if d is not first]
     axes = _hand_axes(axes, thumb, fingers) if fingers else axes
     fingers.sort(key=lambda digit: digit.points[0] @ axes[:, 1])
     shares = _STANDS_FOR.get(len(fingers)) or [[min(i + 1, 4)] for i in range(len(fingers))]
@@ -179,13 +181,9 @@ def _points(armature: Armature, chain: list[int], outwards: FloatArray) -> Float
 
 
 def _starts_in_palm(name: frozenset[str], points: FloatArray) -> bool:
-    """A metacarpal is longer than its distance from the wrist. A thumb's is its first bone."""
-    if len(points) < 3 or (len(points) < 5 and "thumb" in name):
-        return False
+    """A metacarpal is longer than its distance from the wrist, and has three bones beyond it."""
     is_long = np.linalg.norm(points[1] - points[0]) > np.linalg.norm(points[0])
-    # An unskinned thumb with a mark at its end has four bones too, but no long one.
-    is_first = np.linalg.norm(points[1] - points[0]) > 1.3 * np.linalg.norm(points[3:4] - points[2])
-    return bool(name & _PALM or (len(points) > 4 and is_long and is_first and "thumb" not in name))
+    return bool((name & _PALM and len(points) > 2) or (is_long and len(points) > 4))
 
 
 def _thumb(digits: list[Digit]) -> Digit | None:

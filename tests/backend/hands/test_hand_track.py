@@ -96,7 +96,8 @@ def test_fingers_close_until_they_lie_on_what_is_held(shape, size):
 
 
 def test_the_wire_carries_the_hands_in_no_further_frame():
-    report, track = Report(False, False, 0, 0, (), (), "dip", "off", 0), standing_track(Shot((1, 5)))
+    report = Report(False, False, 0, 0, (), (), "dip", "off", 0)
+    track = standing_track(Shot((1, 5)))
     bare = Take(smpl.standing(frames=5), report)
     frames = wire.encode_event(1, replace(bare, hands=track))
     np.testing.assert_array_equal(wire.decode_event(frames)[1].hands, track)
