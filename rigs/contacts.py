@@ -1,4 +1,4 @@
-"""Where the body touches the floor, which is at z = 0."""
+"""Where the body touches a level floor at z = 0."""
 
 import numpy as np
 
@@ -6,14 +6,14 @@ from . import smpl
 from .arrays import BoolArray, FloatArray, runs
 from .motion import Motion
 
-_FLESH = 0.05
+FLESH = 0.05
 
 
 def lowest_point(motion: Motion) -> FloatArray:
     """The height of the body's lowest part on each frame: a sole, or the flesh around a joint."""
     others = np.delete(motion.positions[..., 2], smpl.ANKLES + smpl.TOES, axis=1)
     soles = smpl.sole_positions(motion)[..., 2].min(axis=(1, 2))
-    return np.minimum(soles, others.min(axis=1) - _FLESH * smpl.size(motion.skeleton))
+    return np.minimum(soles, others.min(axis=1) - FLESH * smpl.size(motion.skeleton))
 
 
 def speeds(positions: FloatArray, fps: float) -> FloatArray:

@@ -125,10 +125,10 @@ def straighten_hinges(motion: Motion) -> Motion:
     return Motion(motion.skeleton, motion.fps, motion.root, rotations)
 
 
-def bend_toes(motion: Motion) -> Motion:
-    """Bend the toes up where a raised heel would push them through the floor."""
+def bend_toes(motion: Motion, floor: FloatArray | float = 0.0) -> Motion:
+    """Bend the toes up where a raised heel would push them through the floor under each foot."""
     length = -smpl.TIPS["left_foot"][1] * smpl.size(motion.skeleton)
-    clearance = np.maximum(smpl.sole_positions(motion)[:, :, 1, 2], 0)
+    clearance = np.maximum(smpl.sole_positions(motion)[:, :, 1, 2] - floor, 0)
     pitch = np.arcsin(np.clip(motion.world_rotations[:, smpl.ANKLES, 2, 1], -1, 1))
     bend = np.clip(pitch - np.arcsin(np.minimum(clearance / length, 1)), 0, np.radians(65))
     rotations = motion.rotations.copy()

@@ -29,11 +29,12 @@ class Footing:
     """Lays plans on the ground, and takes what the body did back to the level.
 
     Attributes:
-        past: What the body did, on a level floor at z = 0. It ends under where the body is.
+        real: What the body did.
+        past: The same on a level floor at z = 0. It ends under where the body is.
     """
 
     def __init__(self, past: Motion, props: Sequence[Prop]) -> None:
-        self._ground, self._real = ground_of(props), past
+        self._ground, self.real = ground_of(props), past
         self._warp = measured(self._ground, past)
         self.past = self._warp.undone(past)
         self._plan, self._laid = self.past[:0], self._warp[:0]
@@ -59,7 +60,9 @@ class Footing:
             self._anchor(anchors[len(context) + round(goal.frame)], goal)
         if asked.key and asked.key_frame < len(plan):
             anchors[len(context) + asked.key_frame] = measured(self._ground, asked.key).values
-        warp = laid(self._ground, concatenate([context, plan]), self._warp[-_CONTEXT:], Warp(anchors))
+        warp = laid(
+            self._ground, concatenate([context, plan]), self._warp[-_CONTEXT:], Warp(anchors)
+        )
         self._laid = warp[len(context) :]
         self._plan = self._laid.over(plan)
         if self._laid.is_rigid and not self._laid.values[..., SHIFT, :2].any():
@@ -69,12 +72,12 @@ class Footing:
     def took(self, done: Motion) -> None:
         """Take in what the body made of the first frames of the latest plan."""
         count, own = len(done), within_reach(self._laid[: len(done)], done)
-        self._real = concatenate([self._real, done])[count:]
+        self.real = concatenate([self.real, done])[count:]
         self.past = concatenate([self.past, own.undone(done)])[count:]
         self._warp = Warp(np.concatenate([self._warp.values, own.values])[count:])
         if not self._ground.is_flat and self._has_misstepped(done):
-            self._warp = measured(self._ground, self._real)
-            self.past = self._warp.undone(self._real)
+            self._warp = measured(self._ground, self.real)
+            self.past = self._warp.undone(self.real)
         if (away := self._warp.values[-1, PELVIS, SHIFT] * [1, 1, 0]).any():
             self.past = self.past.moved(away)
             self._warp.values[:, :, SHIFT] -= away
@@ -86,7 +89,7 @@ class Footing:
         return bool(astray or (is_on & (np.abs(level.min(axis=1)) > _MISSTEP * size)).any())
 
     def _floors(self, goal: Goal) -> FloatArray:
-        here = np.append(self._real.root[-1, :2], self._warp.floor[-1])
+        here = np.append(self.real.root[-1, :2], self._warp.floor[-1])
         return floors_for(self._ground, self.past.skeleton, here, goal)
 
     def _lowered(self, goal: Goal) -> Goal:

@@ -13,10 +13,12 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray, smoothstep
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
+from ..footing.warp import measured
 from ..pin.easing import Correction
 from ..pin.goals import Goal
 from ..pin.layers import ARMS, TURN, Freedom, Layer, Underneath, ramp
 from ..pin.looks import Gaze
+from ..scene.ground import ground_of
 from ..script.attempts import Acted
 from ..script.timeline import Timeline
 from ..steering.directions import FARTHEST, ActionSpan, Directions, Notes
@@ -195,8 +197,9 @@ def _freedom(shot: Shot, motion: Motion, frames: FloatArray, holds: Sequence[_Ho
         spans = [(hold.first, hold.last) for hold in holds if region in hold.regions]
         is_locked = shot.lock is not None and region in shot.lock.regions
         free[region] = smoothstep(_outside(spans, frames) / _EASE) * (not is_locked)
-    lowest = motion.positions[:, smpl.WRISTS, 2].min(axis=1) / smpl.size(motion.skeleton)
-    off_hands = ramp(lowest, _ON_HANDS, _OFF_HANDS)
+    floor = measured(ground_of(shot.props), motion).floor
+    lowest = motion.positions[:, smpl.WRISTS, 2].min(axis=1) - floor
+    off_hands = ramp(lowest / smpl.size(motion.skeleton), _ON_HANDS, _OFF_HANDS)
     free["spine"] *= off_hands
     for arm in ARMS:
         # A body that is face down over its hands needs them, as it does to get up from a fall.

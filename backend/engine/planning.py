@@ -9,6 +9,7 @@ from ...rigs import smpl
 from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
+from ..footing.floors import start_on
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.reflexes.episodes import PlanMeaning
@@ -23,11 +24,13 @@ from ..pin.goals import Goal, key_goals
 from ..pin.hands import on_hands
 from ..pin.head import head_up
 from ..pin.paths import follow, guides, trimmed
+from ..scene.ground import ground_of
 from ..script.attempts import in_shot
 from ..script.timeline import Timeline
 from ..steering.detours import Detours
 from ..steering.directions import Directions
 from ..steering.waypoints import eased_off
+from .footing import Footing
 from .interface import Outcome, Piece
 from .overlay import Overlay
 from .planner import Planner
@@ -67,7 +70,7 @@ class PlanningEngine:
         self._share = _LIVE_SHARE if self._live else 0.5 if world else 0.75
         for each in self._cast if world else ():
             each.tracker = tracker_of(each.timeline, self._quality, self._controller, world)
-        return [Piece(each.past, each.opening) for each in self._cast]
+        return [Piece(each.footing.real, each.opening) for each in self._cast]
 
     def advance(self, directions: Sequence[Directions]) -> list[Piece]:
         turns = [c.plan(own, self._share) for c, own in zip(self._cast, directions, strict=True)]
@@ -77,7 +80,7 @@ class PlanningEngine:
             pieces = [Piece(p.motion, p) for p in Tracker.perform_together(trackers, plans, count)]
         for each, piece, asked in zip(self._cast, pieces, directions, strict=True):
             own = each.overlay.undone(each.arms.undone(piece.motion, asked.now), asked.now)
-            each.past = concatenate([each.past, own])[count:]
+            each.footing.took(own)
         return pieces
 
     def revise(self) -> None:
@@ -111,15 +114,19 @@ class _Character:
         self.timeline, self._planner, shot = timeline, planner, timeline.shot
         if made_up := leads_in and (shot.history is None or is_unposed(shot.history)):
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
-            timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
-        self.past, self._rng = timeline.history, np.random.default_rng(shot.seed)
+            floor = start_on(ground_of(shot.props), timeline.history)
+            place = timeline.history.moved((0, 0, -floor * (shot.history is not None)))
+            opening = planner.opening(place, text, shot.physics == "off", rng)
+            timeline.lead_in(opening.moved((0, 0, floor)))
+        past, self._rng = timeline.history, np.random.default_rng(shot.seed)
         self._detours, self.overlay = Detours(), Overlay(timeline, planner.understudy)
         if made_up:
             timeline.history = self.overlay.lead_in(timeline.history)
         self.arms, history = Arms(shot.character, shot.lock), timeline.history
         timeline.history = self.arms.lead_in(history, made_up or shot.history is None)
         if not made_up:
-            self.past = self.arms.undone(timeline.history, -len(history))
+            past = self.arms.undone(timeline.history, -len(history))
+        self.footing = Footing(past, shot.props)
         self.tracker: Tracker | None = None
 
     @property
@@ -133,14 +140,17 @@ class _Character:
             self._rng = np.random.default_rng([self._rng.integers(2**63), remedy.sample])
         if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
             self._planner.resume(since)
-        planned = self._planner.plan(self.past, asked, self._rng)
+        past, level = self.footing.past, self.footing.level(asked)
+        planned = self._planner.plan(past, level, self._rng)
         if self.tracker:
             self.tracker.intent = self._intent(asked)
         if detour := self._detours.instead(planned, asked):
-            planned = self._planner.plan(self.past, detour, self._rng)
+            level = self.footing.level(detour)
+            planned = self._planner.plan(past, level, self._rng)
         if remedy.gentle:
-            planned = eased_off(self.past, planned)
-        planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)
+            planned = eased_off(past, planned)
+        planned = pinned(past, head_up(planned), level, self._planner.holds)
+        planned = self.footing.lay(planned, detour or asked, self._planner.holds)
         goals = [*asked.goals, *asked.paths]
         planned = self.overlay.over(planned, asked.now, goals)
         goals += self.overlay.wrists(asked.now)

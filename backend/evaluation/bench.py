@@ -15,7 +15,7 @@ from ...rigs.errors import InputError
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm, cloc, layers, physical, prompts, reactions, repertoire, speed
+from .benches import amdm, climbing, cloc, layers, physical, prompts, reactions, repertoire, speed
 from .benches.clips import on_clips
 from .benches.default_take import default_take
 from .benches.keys import inbetweens
@@ -89,6 +89,7 @@ def run_bench(
         "inbetweens": partial(inbetweens, pack=pack),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,
+        **{k: partial(climbing.climbing, kind=k, sample=sample) for k in climbing.KINDS},
         "shoves": reactions.shoves,
         "falls": reactions.falls,
         "cloc": partial(cloc.policy, pack=pack),

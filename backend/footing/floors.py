@@ -4,11 +4,13 @@ import numpy as np
 
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, capped
+from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
 from ..pin.goals import Goal, highest
 from ..scene.ground import Ground
 from .footholds import DEEPEST_STEP, HIGHEST_STEP
 from .soles import HEADROOM, SUNK
+from .warp import measured
 
 # Lengths are metres for the default character.
 _SPACING, _MOST_SAMPLES = 0.08, 200
@@ -16,6 +18,7 @@ _SPACING, _MOST_SAMPLES = 0.08, 200
 _SHORT, _SEATED = 0.4, 0.3
 # A goal may be this much higher than a standing body reaches, and still be jumped for.
 _JUMP = 0.6
+_UNEVEN = 0.02
 
 
 def floors_for(ground: Ground, skeleton: Skeleton, here: FloatArray, goal: Goal) -> FloatArray:
@@ -50,8 +53,30 @@ def _walked(ground: Ground, size: float, start: FloatArray, end: FloatArray) -> 
 def _along(ground: Ground, size: float, floor: float, points: FloatArray) -> FloatArray:
     """The floor's height at each point in turn. It holds wherever there is no step to take."""
     found, floors = ground.columns(points), []
-    for heights in np.where(found.walkable & (found.headroom > HEADROOM * size), found.height, np.nan):
+    for heights in np.where(
+        found.walkable & (found.headroom > HEADROOM * size), found.height, np.nan
+    ):
         steps = (heights - floor) / size
         floor = max(heights[(steps > -DEEPEST_STEP) & (steps < HIGHEST_STEP)], default=floor)
         floors.append(floor)
     return np.array(floors)
+
+
+def start_on(ground: Ground, poses: Motion) -> float:
+    """The height of the floor for a body that is put where the last of these poses is."""
+    if ground.is_flat:
+        return 0.0
+    feet = smpl.sole_positions(poses[-1:])
+    return float(np.median(ground.under(feet, HIGHEST_STEP * smpl.size(poses.skeleton)).height))
+
+
+def is_uneven(ground: Ground, start: Motion, end: Motion) -> bool:
+    """Whether the straight way from one pose to another leaves the level of the first."""
+    if ground.is_flat:
+        return False
+    size, ends = (
+        smpl.size(start.skeleton),
+        [measured(ground, each).floor[-1] for each in (start, end)],
+    )
+    way = np.linspace(start.root[-1], end.root[-1], _MOST_SAMPLES)
+    return bool(np.ptp([*ends, *_along(ground, size, ends[0], way)]) > _UNEVEN * size)

@@ -104,7 +104,9 @@ def settled(
         return replace(hold, shift=shift)
     hold = replace(hold, shift=np.append(shift[:2], found.height), normal=found.normal[0])
     miss = (shift - hold.moves(ball))[:2]
-    return replace(hold, shift=hold.shift + np.append(miss, -miss @ hold.normal[:2] / hold.normal[2]))
+    return replace(
+        hold, shift=hold.shift + np.append(miss, -miss @ hold.normal[:2] / hold.normal[2])
+    )
 
 
 def chosen(

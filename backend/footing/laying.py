@@ -87,7 +87,9 @@ def _footholds(
             frame, (shift, turn) = hold.start + given[-1], own[given[-1]]
             ball = balls[frame, hold.side]
             arm = ball - motion.positions[frame, smpl.ANKLES[hold.side]]
-            holds.append(settled(ground, motion, hold, ball, shift + rot.from_rotvec(turn) @ arm - arm))
+            holds.append(
+                settled(ground, motion, hold, ball, shift + rot.from_rotvec(turn) @ arm - arm)
+            )
             continue
         last, ahead = holds[-1], marks[marks >= hold.start - _LANDING]
         shift = last.shift[:2]
@@ -119,7 +121,11 @@ def _carry_pelvis(
     flying: BoolArray,
 ) -> None:
     """Write the pelvis's warp: smoothly over the feet, and low enough for the legs to reach."""
-    shifts, turns, size = values[:, PELVIS, SHIFT], values[:, PELVIS, TURN], smpl.size(motion.skeleton)
+    shifts, turns, size = (
+        values[:, PELVIS, SHIFT],
+        values[:, PELVIS, TURN],
+        smpl.size(motion.skeleton),
+    )
     stiff = np.where(flying[1:-1], _FLYING, 1.0)[:, None]
     bends = (stiff * np.diff(np.eye(len(motion)), 2, axis=0))[max(fixed - 2, 0) :]
     bends = bends.T @ bends

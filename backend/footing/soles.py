@@ -8,12 +8,15 @@ from numpy.typing import ArrayLike
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray
+from ...rigs.contacts import FLESH, lowest_point
+from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
 from ..scene.ground import UP, Ground
 
-# In metres for the default character. A sole may be sunk so far in what it stands on.
-SUNK = 0.08
+# In metres for the default character. A sole may be sunk so far in what it stands on, and a body
+# that is so far off the ground is on something else, or in flight.
+SUNK, OFF_THE_FLOOR = 0.08, 0.06
 _HALF_WIDTH, HEADROOM = 0.04, 0.9
 # The room that a foot would like behind its heel and before its toes.
 _BEHIND, _BEFORE = (0.045, 0.02), (0.02, 0.045, 0.08, 0.13)
@@ -76,12 +79,24 @@ def tilts(normals: ArrayLike) -> FloatArray:
     return rot.to_rotvec(rot.between(np.broadcast_to(UP, np.shape(normals)), normals))
 
 
-def floors(ground: Ground, motion: Motion) -> FloatArray:
-    """The height of the ground under the ball of each foot, shape (frames, feet)."""
+def with_toes_bent(ground: Ground, motion: Motion) -> Motion:
+    """The motion with its toes bent up where a raised heel would push them into the ground."""
     if ground.is_flat:
-        return np.zeros((len(motion), 2))
-    balls = smpl.sole_positions(motion)[:, :, 1]
-    return ground.under(balls, SUNK * smpl.size(motion.skeleton)).height
+        return bend_toes(motion)
+    tips = sole_points(motion)[:, :, -1]
+    return bend_toes(motion, ground.under(tips, SUNK * smpl.size(motion.skeleton)).height)
+
+
+def height_over(ground: Ground, motion: Motion) -> FloatArray:
+    """As `lowest_point`, but with each part of the body measured from the ground under it."""
+    if ground.is_flat:
+        return lowest_point(motion)
+    size, others = (
+        smpl.size(motion.skeleton),
+        np.delete(motion.positions, smpl.ANKLES + smpl.TOES, 1),
+    )
+    gaps = others[..., 2] - FLESH * size - ground.under(others, 0).height
+    return np.minimum(clearance(ground, motion).min(axis=1), gaps.min(axis=1))
 
 
 def clearance(ground: Ground, motion: Motion) -> FloatArray:

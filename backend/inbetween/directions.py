@@ -9,6 +9,7 @@ from ...bridge.keys import Key
 from ...bridge.shot import Shot, Target
 from ...rigs import smpl
 from ..diffusion.features import FPS
+from ..footing.unmarked import covered
 from ..scene.scaling import Scaling
 from .gap import Gap
 
@@ -33,7 +34,7 @@ def part_of(shot: Shot, start: int, gap: Gap, ground: float) -> Shot:
         physics="off",
         beats=own.beats,
         targets=tuple(targets),
-        props=shot.props,
+        props=covered(shot.props, ground),
         character=shot.character,
         variation=shot.variation,
         paths=own.paths,

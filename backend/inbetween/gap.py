@@ -11,7 +11,9 @@ from ...rigs.arrays import FloatArray
 from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
-from ..scene.level import OFF_THE_FLOOR
+from ..footing.soles import OFF_THE_FLOOR, height_over
+from ..footing.warp import measured
+from ..scene.ground import Ground
 
 _HISTORY_FRAMES, _AFTER_FRAMES = 16, 2
 # In metres and seconds.
@@ -60,6 +62,14 @@ class Gap:
         lowest, size = float(lowest_point(known).min()), smpl.size(self.key.skeleton)
         flies = self.seconds < _LONGEST_FLIGHT and 0 < lowest < _HIGHEST_JUMP * size
         return 0.0 if flies or abs(lowest) < OFF_THE_FLOOR * size else lowest
+
+    def floors(self, ground: Ground) -> tuple[float, float]:
+        """The height of a floor that the ground lacks, or 0; and of the lowest floor of all."""
+        ends, size = (self.before[-_HISTORY_FRAMES:], self.key), smpl.size(self.key.skeleton)
+        over = min(float(height_over(ground, each).min()) for each in ends)
+        if ground.is_flat or (abs(over) > OFF_THE_FLOOR * size and self.seconds >= _LONGEST_FLIGHT):
+            return self.ground(), self.ground()
+        return 0.0, min(float(measured(ground, each).floor[-1]) for each in ends)
 
     def raised(self, height: float) -> "Gap":
         before, key = (part.moved((0, 0, height)) for part in (self.before, self.key))

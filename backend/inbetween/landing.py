@@ -9,10 +9,12 @@ from ...rigs import smpl
 from ...rigs.arrays import IntArray
 from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion, concatenate
-from ..pin.easing import Correction
+from ..footing.footholds import HIGHEST_STEP
+from ..footing.soles import OFF_THE_FLOOR, sole_points
+from ..pin.easing import Correction, bump
 from ..pin.foot_solver import pin
 from ..pin.goals import Goal, key_goals
-from ..scene.level import OFF_THE_FLOOR
+from ..scene.ground import Ground
 from .gap import Gap
 from .limbs import move_end
 from .smoothing import smooth_seams
@@ -60,6 +62,24 @@ def above_floor(gap: Gap, motion: Motion) -> Motion:
     floor = np.minimum(heights[[0, -1]].min(axis=0), 0) - _DIP * smpl.size(motion.skeleton)
     for ankle, lift in zip(smpl.ANKLES, np.maximum(floor - heights[1:], 0).T, strict=True):
         if lift.any():
+            motion = move_end(motion, ankle, motion.positions[:, ankle] + np.outer(lift, [0, 0, 1]))
+    return motion
+
+
+def over_ground(ground: Ground, before: Motion, motion: Motion) -> Motion:
+    """Lift a foot smoothly over what it would go further into than it is on either key."""
+    if ground.is_flat:
+        return motion
+    size, soles = smpl.size(motion.skeleton), sole_points(concatenate([before[-1:], motion]))
+    sunk = (ground.under(soles, HIGHEST_STEP * size).height - soles[..., 2])[..., :-1].max(axis=-1)
+    sunk = np.maximum(sunk[1:-1] - np.maximum(sunk[[0, -1]].max(axis=0), 0) - _DIP * size, 0)
+    frames, last = np.arange(len(motion)), len(motion) - 1
+    at = frames[:-1, None]
+    spread = bump(
+        frames - at, np.minimum(at + 1, _PLANTED_FROM), np.minimum(last - at, _PLANTED_FROM)
+    )
+    for ankle, needed in zip(smpl.ANKLES, sunk.T, strict=True):
+        if (lift := (needed[:, None] * spread).max(axis=0, initial=0)).any():
             motion = move_end(motion, ankle, motion.positions[:, ankle] + np.outer(lift, [0, 0, 1]))
     return motion
 

@@ -9,8 +9,8 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.ik import rise_of
 from ...rigs.motion import Motion, concatenate
+from ..footing.soles import OFF_THE_FLOOR
 from ..pin.knees import pelvis_drop
-from ..scene.level import OFF_THE_FLOOR
 from ..steering.leading import is_mid_stride
 from .gap import Gap
 from .limbs import move_end

@@ -31,9 +31,10 @@ def toppling(take: Trajectory, props: Sequence[Prop]) -> BoolArray:
     """
     lost, motion = np.zeros(len(take.motion), dtype=bool), take.motion[-_LAST_FRAMES:]
     size, centres = smpl.size(motion.skeleton), take.centres[-_LAST_FRAMES:]
-    if len(motion) < 2 or not take.contacts[-1] or motion.root[-1, 2] < _DOWN * size:
+    floor = lowest_point(motion)
+    if len(motion) < 2 or not take.contacts[-1] or motion.root[-1, 2] - floor[-1] < _DOWN * size:
         return lost
-    velocity, floor = np.gradient(centres, axis=0) * motion.fps, lowest_point(motion)
+    velocity = np.gradient(centres, axis=0) * motion.fps
     # The capture point: where a foot would have to be put to stop an inverted pendulum.
     swing = np.sqrt(np.maximum(centres[:, 2] - floor, 0) / GRAVITY)
     capture = centres[:, :2] + swing[:, None] * velocity[:, :2]

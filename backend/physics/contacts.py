@@ -12,7 +12,7 @@ from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray, IntArray
 from ..scene.scaling import Scaling
 
-_TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
+TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
 _SOLES = ("left_ankle", "right_ankle")
 _FLOOR = 0
 # At the start, what is this near to the body counts as touching it, in metres.
@@ -76,7 +76,7 @@ class Moment:
         """
         qpos, contacts = self.qpos.copy(), Scaling(rise=-height).of(self.contacts)
         qpos[[2, *range(own + 2, len(qpos), 7)]] -= height
-        down = any(each.joint in _TRUNK and each.position[2] < _ON_LEVEL for each in contacts)
+        down = any(each.joint in TRUNK and each.position[2] < _ON_LEVEL for each in contacts)
         return replace(self, qpos=qpos, contacts=contacts, grounded=self.grounded or down)
 
 
@@ -156,7 +156,7 @@ class Touches:
                 qpos=np.concatenate([data.qpos[place], props]),
                 overloaded=overloaded[body] if body < len(overloaded) else 0.0,
                 penetration=0.0 - min([0.0, *contact.dist[[at for at, _, _ in own]].tolist()]),
-                grounded=any(other == _FLOOR and part in _TRUNK for _, part, other in own),
+                grounded=any(other == _FLOOR and part in TRUNK for _, part, other in own),
                 slide=self._slip(data, soles) if soles else 0.0,
                 contacts=tuple(
                     Contact(parts[part], self.props.get(other), (x, y, z))

@@ -9,8 +9,10 @@ from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate, extrapolate
+from ..footing.warp import measured
 from ..pin.filters import low_passed
 from ..pin.foot_solver import pin
+from ..scene.ground import ground_of
 from .conditions import ORDINARY, Conditions
 from .ilqr.controller import IlqrController
 from .plant import FPS
@@ -63,12 +65,12 @@ def simulate(
     were yielded from its ``start`` on.
 
     Args:
-        motion: On SMPL's joints at any rate, with the floor at z = 0.
+        motion: On SMPL's joints at any rate.
         world: As for a `Tracker`.
     """
     if len(motion) < 2:
         raise InputError(f"The motion has {len(motion)} frames. Simulating takes 2 or more.")
-    plan = aim = prepared(motion)
+    plan = aim = prepared(motion, props)
     if quality != "preview":
         held = conditions.allow_assist((np.arange(len(plan)) - 1) / FPS, 1 / FPS)
         aim = brought_down(plan, props, conditions.gravity, held)
@@ -95,12 +97,13 @@ def simulate(
     yield Simulation(replace(result, fps=motion.fps), verdict, tracker.record, opening, trajectory)
 
 
-def prepared(motion: Motion) -> Motion:
+def prepared(motion: Motion, props: Sequence[Prop] = ()) -> Motion:
     """A motion as a plan: smoothed, at 30 fps, and with its feet planted."""
     count = int(np.ceil((len(motion) - 1) * FPS / motion.fps - 1e-6)) + 1
     smooth = low_passed(motion, _CUTOFF_HZ, min(len(motion) - 1, int(motion.fps)))
     plan = replace(smooth.sample(np.arange(count) * motion.fps / FPS), fps=FPS)
-    return pin(plan, keep_path=True)
+    warp = measured(ground_of(props), plan)
+    return warp.over(pin(warp.undone(plan), keep_path=True))
 
 
 def follow(tracker: Tracker, plan: Motion) -> Iterable[Trajectory]:

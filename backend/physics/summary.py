@@ -7,11 +7,15 @@ import numpy as np
 
 from ...bridge.take import PropMotion
 from ...rigs import rotations as rot
+from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
-from .contacts import Moment
+from .contacts import TRUNK, Moment
 from .poses import to_motion
 from .trajectory import Trajectory
+
+# In metres at the default size: what a trunk touches this little over the soles is the ground.
+_AT_THE_FEET = 0.05
 
 
 class Summary:
@@ -40,8 +44,9 @@ class Summary:
             mujoco.mj_comPos(model, scratch)
             centre[:] = scratch.subtree_com[1]
         positions, rotations = self.prop_poses(qpos)
+        motion = to_motion(model, qpos, plan.skeleton, plan.fps)
         return Trajectory(
-            motion=to_motion(model, qpos, plan.skeleton, plan.fps),
+            motion=motion,
             plan=plan,
             assist=assist,
             unstable=unstable,
@@ -55,6 +60,15 @@ class Summary:
             },
             penetration=np.array([moment.penetration for moment in moments]),
             overloaded=np.array([moment.overloaded for moment in moments]),
-            grounded=np.array([moment.grounded for moment in moments]),
+            grounded=self._grounded(moments, motion),
             slide=np.array([moment.slide for moment in moments]),
         )
+
+    def _grounded(self, moments: Sequence[Moment], motion: Motion) -> BoolArray:
+        grounded, loose = np.array([m.grounded for m in moments]), (None, *self._movable)
+        for frame, moment in enumerate(moments):
+            if own := [c for c in moment.contacts if c.joint in TRUNK and c.prop not in loose]:
+                soles = smpl.sole_positions(motion[frame : frame + 1])[..., 2].min()
+                over = min(each.position[2] for each in own) - soles
+                grounded[frame] |= over < _AT_THE_FEET * smpl.size(motion.skeleton)
+        return grounded

@@ -11,12 +11,13 @@ from ...bridge.report import Contact
 from ...bridge.take import PropMotion
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, IntArray, runs
+from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion, concatenate
 from .contacts import Meeting
 
 _LOST = 0.5
 _SUNK, _SUNK_SECONDS = 0.3, 0.5
-# A plan lies or sits on the floor when a joint of its trunk is this low, at the default size.
+# A plan lies or sits on the floor when a joint of its trunk is this near to its lowest part.
 _LOW_TRUNK = 0.25
 # A body that leaves the floor this long after its plan is late, and has not fallen.
 _LATE_SECONDS = 0.3
@@ -47,7 +48,8 @@ class Trajectory:
             counted as the force at 0.3 m. Exactly zero where there was none.
         penetration: The body's deepest point inside the floor or a prop, in metres.
         overloaded: The fraction of the frame's steps with a torque over 1.05 of its limit.
-        grounded: Whether the head, trunk or pelvis touches the floor.
+        grounded: Whether the head, trunk or pelvis touches the floor, or a fixed prop at the level
+            of the feet.
         unstable: Whether the simulation has blown up. Such frames hold the last sound pose.
         slide: How fast the steadiest sole that is in contact slips, in m/s.
         centres: The body's centre of mass.
@@ -88,7 +90,8 @@ class Trajectory:
     def fallen(self, floor_allowed: bool | BoolArray) -> BoolArray:
         """The frames on which the body has fallen. `judge` explains ``floor_allowed``."""
         plan = self.plan
-        down = plan.positions[:, _TRUNK, 2].min(axis=1) < _LOW_TRUNK * smpl.size(plan.skeleton)
+        trunk = plan.positions[:, _TRUNK, 2].min(axis=1) - lowest_point(plan)
+        down = trunk < _LOW_TRUNK * smpl.size(plan.skeleton)
         for _, stop in runs(down):
             down[stop : stop + round(_LATE_SECONDS * plan.fps)] = True
         allowed = (down & floor_allowed) | (self.reactions >= Reaction.LET_FALL)

@@ -14,6 +14,7 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, capped, smoothstep
 from ...rigs.ik import HINGES
+from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
 from .flesh import FAR, IN_HAND, PALM, flesh_of
@@ -260,7 +261,8 @@ def _contacts(motion: Motion, plan: _Pose) -> tuple[FloatArray, FloatArray]:
     from_head = palms - motion.positions[:, None, smpl.HEAD] / flesh.length
     steps = np.gradient(from_head, axis=0) if len(motion) > 1 else 0 * from_head
     slow = smoothstep(1.0 - np.linalg.norm(steps, axis=-1) * motion.fps / _PASSING)
-    touch = _TOUCH * nearness(_NEAR / 2 - in_head) * slow + _PROPPED * nearness(palms[..., 2])
+    over = palms[..., 2] - lowest_point(motion).min() / flesh.length
+    touch = _TOUCH * nearness(_NEAR / 2 - in_head) * slow + _PROPPED * nearness(over)
     # Hands cannot meet where the head is.
     between = np.linalg.norm(palms[:, 0] - palms[:, 1], axis=-1)
     clap = _CLAP * nearness(between / 3) * nearness(in_head.min(axis=1) / 2)

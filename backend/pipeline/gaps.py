@@ -13,13 +13,16 @@ from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion, concatenate
 from ..dip.rehearsal import is_posed
 from ..engine.planning import PlanningEngine
+from ..footing.floors import is_uneven
+from ..footing.soles import with_toes_bent
 from ..inbetween import cycles
 from ..inbetween.directions import breaks_hold, part_of
 from ..inbetween.estimate import estimate
 from ..inbetween.estimator import SPANS
 from ..inbetween.gap import Gap
 from ..inbetween.holds import is_hold, is_on_the_spot, settled
-from ..inbetween.landing import land, planted
+from ..inbetween.landing import land, over_ground, planted
+from ..scene.ground import ground_of
 from ..scene.obstacles import obstacle_spans
 from ..script.attempts import Acted
 from ..script.beats import Script
@@ -29,6 +32,8 @@ from .models import Models
 
 # In frames at 30 fps: a shorter gap has no room to show a text or to steer.
 _DIRECTED_FROM = 12
+# A shorter one has no room for steps of its own choosing.
+_CLIMBED_FROM = 30
 # Frames times the variation: below this, the likeliest motion is the only one worth having.
 _VARIED_FROM = 16
 # A pelvis height in metres. A-MDM has seen little of bodies on the floor, and thrashes there.
@@ -69,32 +74,37 @@ class Filler:
         if gap.after and gap.wait > 1 and is_hold(gap.key, gap.after):
             held = not breaks_hold(shot, end, end + gap.wait)
             gap = replace(gap, after=gap.key.sample([0, 0, 0]), wait=1) if held else gap
-        ground = gap.ground()
-        lowered = gap.raised(-ground)
-        own, clock = part_of(shot, start, lowered, ground), lowered.on_clock()
-        engine, goals = _choose(shot.engine, own, clock), Timeline(own).goals
+        # The shot is lowered by a floor that it lacks, and what a model sees by any floor.
+        lacked, floor = gap.floors(ground_of(shot.props))
+        placed, lowered = gap.raised(-lacked), gap.raised(-floor)
+        own, clock = part_of(shot, start, placed, lacked), lowered.on_clock()
+        directed = _is_directed(own, placed.on_clock() if floor != lacked else clock)
+        engine = _choose(shot.engine, own, clock, directed)
+        rise = np.array([0, 0, floor - lacked])
+        goals = [replace(goal, positions=goal.positions - rise) for goal in Timeline(own).goals]
         far = clock.steps > _STREAMED_FROM and not is_on_the_spot(gap)
         at_once = engine == _ESTIMATE or TRAITS[engine].fills_gaps
-        if not at_once or far or _is_directed(own, clock):
-            played = yield from self._play(own, engine, clock.key, ground)
-            draft = _stretched(played.motion, clock.steps)
-            landed = land(clock, draft, goals).moved((0, 0, ground))
-            return replace(played, motion=settled(gap, gap.from_clock(landed), acts))
-        if clock.steps > SPANS[-1] and is_on_the_spot(gap):
-            # A slow change of pose is a quicker one slowed down. A slow walk is not.
-            clock = lowered.on_clock(most=SPANS[-1])
-        draft = planted(clock, self._draft(own, clock, engine), goals)
-        landed = land(clock, draft, goals).moved((0, 0, ground))
-        yield _stretched(landed, gap.clock_steps)
-        return GapMotion(settled(gap, gap.from_clock(landed), acts), engine)
+        if not at_once or far or directed:
+            made = yield from self._play(own, engine, clock.key.moved(rise), lacked)
+            landed = land(clock, _stretched(made.motion, clock.steps).moved(-rise), goals)
+        else:
+            if clock.steps > SPANS[-1] and is_on_the_spot(gap):
+                # A slow change of pose is a quicker one slowed down. A slow walk is not.
+                clock = lowered.on_clock(most=SPANS[-1])
+            landed = land(clock, planted(clock, self._draft(own, clock, engine), goals), goals)
+            made = GapMotion(landed, engine)
+            yield _stretched(landed.moved((0, 0, floor)), gap.clock_steps)
+        landed = over_ground(ground_of(own.props), clock.before.moved(rise), landed.moved(rise))
+        landed = gap.from_clock(landed.moved((0, 0, lacked)))
+        return replace(made, motion=settled(gap, landed, acts))
 
     def go_on(self, shot: Shot, before: Motion, start: int) -> Filling:
         """The rest of the shot, where no key follows."""
         gap = Gap(before, before[-1:], shot.frames[1] - start)
-        ground, engine = gap.ground(), chosen(shot.engine)
-        own = part_of(shot, start, gap.raised(-ground), ground)
-        played = yield from self._play(own, engine, None, ground)
-        return replace(played, motion=gap.from_clock(played.motion.moved((0, 0, ground))))
+        (lacked, _), engine = gap.floors(ground_of(shot.props)), chosen(shot.engine)
+        own = part_of(shot, start, gap.raised(-lacked), lacked)
+        played = yield from self._play(own, engine, None, lacked)
+        return replace(played, motion=gap.from_clock(played.motion.moved((0, 0, lacked))))
 
     def kind_of(self, shot: Shot, text: str) -> str | None:
         """As `Prompts.kind` gives it, if the shot's engine reads text."""
@@ -126,12 +136,12 @@ class Filler:
             return amdm.ease(gap.before, gap.key, gap.steps, rng)
         return amdm.fill(gap.before, gap.key, gap.steps, rng, own.variation, guide)
 
-    def _play(self, own: Shot, engine: str, key: Motion | None, ground: float) -> Filling:
+    def _play(self, own: Shot, engine: str, key: Motion | None, lacked: float) -> Filling:
         script, pieces = Script(Timeline(own), key), []
         planning = PlanningEngine([self._models.planner(engine)])
         for (piece,) in play(planning, [script]):
-            pieces.append(bend_toes(piece.motion))
-            yield pieces[-1].moved((0, 0, ground))
+            pieces.append(with_toes_bent(ground_of(own.props), piece.motion))
+            yield pieces[-1].moved((0, 0, lacked))
         acted = planning.outcomes()[0].acted
         return GapMotion(concatenate(pieces), engine, tuple(script.results), acted)
 
@@ -141,16 +151,20 @@ def _is_directed(own: Shot, gap: Gap) -> bool:
         return False
     if own.beats or own.targets or own.paths or own.velocities:
         return True
-    if not any(prop.avoid for prop in own.props) or is_on_the_spot(gap):
+    if is_on_the_spot(gap):
+        return False
+    if gap.steps >= _CLIMBED_FROM and is_uneven(ground_of(own.props), gap.before, gap.key):
+        return True
+    if not any(prop.avoid for prop in own.props):
         return False
     return bool(obstacle_spans(own, _stretched(gap.interpolated(), own.frame_count)))
 
 
-def _choose(asked: str, own: Shot, gap: Gap) -> str:
+def _choose(asked: str, own: Shot, gap: Gap, directed: bool) -> str:
     """The engine for a gap. docs/reference/benchmarks.md compares them."""
     if asked != "auto":
         return asked
-    if _is_directed(own, gap):
+    if directed:
         return "dip"
     if gap.steps > SPANS[-1] and not is_on_the_spot(gap):
         return "amdm"

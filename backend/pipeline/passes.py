@@ -9,12 +9,12 @@ from typing import Any
 from ...bridge.engines import TRAITS
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk
-from ...rigs.ik import bend_toes
 from ...rigs.motion import concatenate
 from ..cloc.engine import ClocEngine
 from ..diffusion.features import FPS
 from ..engine.interface import Engine, Outcome, Piece
 from ..engine.planning import PlanningEngine, tracker_of
+from ..footing.soles import with_toes_bent
 from ..live import Live, Translated
 from ..physics.conditions import conditions_of
 from ..physics.rewinding import supersede
@@ -25,6 +25,7 @@ from ..physics.world import World
 from ..pin.arms import cleared_take
 from ..report.frames import Simulated
 from ..report.take_report import is_acted
+from ..scene.ground import ground_of
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .cast import side_by_side, together
@@ -73,9 +74,9 @@ def _made(
     setting = Setting(shot)
 
     def once(first: Shot) -> Making:
-        own = {each: setting.scaling.of(solo) for each, solo in (cast | {name: first}).items()}
-        steering = live and Translated(live, setting.scaling.of)
-        group = _Group(own, models, simulator, record, steering, setting.stage)
+        own = {each: setting.of(solo) for each, solo in (cast | {name: first}).items()}
+        steering = live and Translated(live, setting.of)
+        group = _Group(own, models, simulator, record, steering)
         drafts = yield from changed(group.drafts(), partial(setting.chunk, cast))
         pairs = zip(drafts, cast.values(), strict=True)
         return [setting.take(solo, finish(draft, models)) for draft, solo in pairs]
@@ -89,7 +90,6 @@ class _Group:
 
     Attributes:
         cast: Each one's own shot, by its name.
-        stage: As for a `World`.
     """
 
     cast: dict[str, Shot]
@@ -97,7 +97,6 @@ class _Group:
     simulator: Simulator
     record: bool
     live: Live | None
-    stage: float
 
     def drafts(self) -> Generator[Chunk, None, list[Draft]]:
         shot = next(iter(self.cast.values()))
@@ -148,7 +147,7 @@ class _Group:
         return [replace(own, record=world.record if world else None), *others]
 
     def _world(self, record: bool) -> World:
-        return World(self.simulator, record, self.stage)
+        return World(self.simulator, record)
 
     def _engine(self, shot: Shot, quality: str) -> Engine:
         if is_acted(shot):
@@ -212,10 +211,10 @@ class _Group:
             after: The time that the first frame follows.
         """
         shown: dict[int, list[Piece]] = {}
-        now, progress = 0, begun
+        now, progress, ground = 0, begun, ground_of(next(iter(self.cast.values())).props)
         for turn in turns:
             now = turn[0].trajectory.start if turn[0].trajectory else now
-            pieces = [replace(piece, motion=bend_toes(piece.motion)) for piece in turn]
+            pieces = [replace(piece, motion=with_toes_bent(ground, piece.motion)) for piece in turn]
             supersede(shown, now, pieces)
             start, now = after + (now + 1) / FPS, now + len(turn[0].motion)
             progress = max(progress, ended - (ended - begun) * max(1 - now / length, 0))

@@ -1,13 +1,13 @@
-"""Where a shot is made: on the level that its character starts on, and at a size that suits it."""
+"""Where a shot is made: with a floor under its character, and at a size that suits it."""
 
 from dataclasses import replace
 
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk, Take
+from ..footing.unmarked import covered, unmarked_floor
 from ..physics.geoms import body_size
 from ..physics.mjcf import SIZES
 from ..report.take_report import is_acted
-from ..scene.level import level_of, off_stage
 from ..scene.scaling import Scaling
 from .finish import RecordedTake
 
@@ -21,28 +21,27 @@ class Setting:
 
     Args:
         shot: That of the group's first character.
-
-    Attributes:
-        scaling: The way there.
-        stage: As for a `World`.
     """
 
     def __init__(self, shot: Shot) -> None:
         least, most = _ADULT_TEMPO if shot.motion is None else SIZES
-        size, self._level = body_size(shot.character), level_of(shot)
+        size, self._floor = body_size(shot.character), unmarked_floor(shot)
         # Diffuse-CLoC scales the world to its one body itself.
         suits = shot.physics == "off" or is_acted(shot) or least <= size <= most
         factor = 1.0 if suits else 1 / size
-        self.scaling = Scaling(factor, -factor * self._level.height)
-        self.stage = -self.scaling.rise * bool(self._level.stage)
+        self._scaling = Scaling(factor, -factor * self._floor)
+
+    def of(self, shot: Shot) -> Shot:
+        props = covered(shot.props, self._floor)
+        return self._scaling.of(replace(shot, props=props) if self._floor else shot)
 
     def chunk(self, cast: dict[str, Shot], chunk: Chunk) -> Chunk:
         # The chunks of a character's gaps are not named until they leave its group.
         own = cast.get(chunk.actor) or next(iter(cast.values()))
-        return self.scaling.undone(own.character).of(chunk)
+        return self._scaling.undone(own.character).of(chunk)
 
     def take(self, shot: Shot, take: Take) -> Take:
-        back = self.scaling.undone(shot.character)
+        back = self._scaling.undone(shot.character)
         if isinstance(take, RecordedTake):
             take = replace(take, record=replace(take.record, scale=back.factor))
-        return off_stage(back.of(take), shot, self._level)
+        return back.of(take)

@@ -14,6 +14,8 @@ from ...rigs import smpl
 from ...rigs.errors import shown
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
+from ..footing.warp import measured
+from ..scene.ground import ground_of
 from ..script.attempts import Acted, Attempt
 from . import causes
 
@@ -93,7 +95,8 @@ def _lacking(shot: Shot, beat: Beat, attempt: Attempt) -> str | None:
 def _is_shown(shot: Shot, motion: Motion, acted: Acted, size: float) -> bool:
     first, last = np.subtract(acted.frames, shot.frames[0])
     signs = acted.attempt.signs
-    return signs is None or signs().are_in(motion[first : last + 1], size)
+    own = motion[first : last + 1]
+    return signs is None or signs().are_in(measured(ground_of(shot.props), own).undone(own), size)
 
 
 def _stalled(shot: Shot, motion: Motion, beat: Beat, attempt: Attempt) -> str | None:

@@ -148,7 +148,7 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
     if simulated:
         return unread
     asked = {
-        "Props are": not all(prop.avoid for prop in shot.props),
+        "Props with a mass are": any(prop.mass and not prop.avoid for prop in shot.props),
         "Pushes are": shot.pushes,
         "Limpness is": shot.limp_ranges,
         "Gravity is": shot.gravity != Shot.gravity,

@@ -10,12 +10,13 @@ import numpy as np
 from ...bridge.shot import Beat, Shot, Target
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, interpolate
+from ...rigs.arrays import BoolArray, FloatArray, interpolate
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..pin.paths import follow
 from ..scene.anchors import in_world
+from ..scene.ground import ground_of
 from ..scene.props import Scene, from_degrees
 from ..steering.directions import ActionSpan, Directions, Notes
 
@@ -216,14 +217,21 @@ class Timeline:
         spans += [
             (max(round(goal.frame) - _HISTORY_FRAMES, 0), round(goal.frame))
             for goal in self.goals
-            if goal.joint in (smpl.PELVIS, smpl.HEAD) and goal.position[2] < low
+            if goal.joint in (smpl.PELVIS, smpl.HEAD) and self._height(goal.position) < low
         ]
-        if self.history.root[-1, 2] < low:
+        if self._height(self.history.root[-1]) < low:
             spans.append((0, 0))
         allowed = np.zeros(self.length, dtype=bool)
         for start, stop in spans:
             allowed[start : stop + _GETTING_UP_FRAMES] = True
         return allowed
+
+    def _height(self, point: FloatArray) -> float:
+        """Over the ground."""
+        ground = ground_of(self.shot.props)
+        if ground.is_flat or np.isnan(point).any():
+            return float(point[2])
+        return float(point[2] - ground.under(point, 0).height)
 
     def on_shot_frames(self, motion: Motion) -> Motion:
         """One pose for each of the shot's frames, from motion on the backend's clock.
