@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion
+from ..footing.soles import SUNK
 from ..physics.kernels.arrays import ROOT_DOFS
-from ..physics.plant import held
+from ..physics.plant import FPS, held
 from ..physics.policy.observation import ANGLES
 from ..physics.policy.sensor import Sensor, default_body
-from ..physics.poses import to_qpos
+from ..physics.poses import to_motion, to_qpos
 from ..physics.world import State
+from ..scene.ground import Ground
 from .plan import Slope
 from .rolling import Rolling
 
@@ -28,20 +31,31 @@ class Guidance:
 
 
 class ClocController:
-    """A `Controller`. Nothing assists the body, and with no guidance at all it goes limp."""
+    """A `Controller`. Nothing assists the body, and with no guidance at all it goes limp.
+
+    Attributes:
+        floor: The height of the ground under its lower foot. The policy counts heights from there.
+    """
 
     assists = self_collision = False
 
-    def __init__(self, rolling: Rolling, start: Motion) -> None:
+    def __init__(self, rolling: Rolling, start: Motion, ground: Ground) -> None:
         self.model = model = default_body()
         self._rolling, self._sensor, self._frame = rolling, Sensor(model), 0
+        self._ground, self.floor = ground, 0.0
         # Right for hinges, which are all that the policy leaves out.
         hinges = model.jnt_qposadr[model.dof_jntid[ROOT_DOFS:]]
         self._first_angles = to_qpos(model, start[-2:])[-1, hinges]
 
     def sense(self, state: State) -> tuple[FloatArray, FloatArray]:
         """The body's senses, and its spot: x, y and heading."""
-        (senses,), (spot,) = self._sensor.of(state.qpos[None], state.qvel[None])
+        qpos = state.qpos[None].copy()
+        if not self._ground.is_flat:
+            soles = smpl.sole_positions(to_motion(self.model, qpos, smpl.SKELETON, FPS))
+            heights = self._ground.under(soles, SUNK).height
+            self.floor = float(heights.flat[(soles[..., 2] - heights).argmin()])
+        qpos[:, 2] -= self.floor
+        (senses,), (spot,) = self._sensor.of(qpos, state.qvel[None])
         return senses, spot
 
     def controls(self, state: State, reference: Guidance | None) -> FloatArray:

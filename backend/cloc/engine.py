@@ -14,6 +14,7 @@ from ..physics.conditions import conditions_of
 from ..physics.policy.observation import columns, turned
 from ..physics.poses import to_motion, to_qpos
 from ..physics.world import World
+from ..scene.ground import ground_of
 from ..scene.props import Scene
 from ..script.timeline import Timeline
 from ..steering.directions import Directions
@@ -82,7 +83,7 @@ class _Character:
         own = Timeline(for_default_body(shot))
         self.timeline, self._size, self._props = timeline, smpl.size(shot.character), own.shot.props
         self._rolling = Rolling(policy, 1, np.random.default_rng(shot.seed))
-        self._controller = ClocController(self._rolling, own.history)
+        self._controller = ClocController(self._rolling, own.history, ground_of(self._props))
         self._alone, conditions = alone, conditions_of(own.shot)
         props, scale = (self._props, 1.0) if alone else (shot.props, self._size)
         self._body = world.add(self._controller, own.history, props, conditions, scale)
@@ -105,7 +106,8 @@ class _Character:
 
     def look(self, directions: Directions) -> None:
         scene = Scene(self._last.motion, self._props, self._last.props)
-        self._guide.look(scaled_directions(directions, 1 / self._size), scene)
+        floor = self._controller.floor
+        self._guide.look(scaled_directions(directions, 1 / self._size, floor), scene, floor)
 
     def outlook(self) -> _Outlook:
         """In the shot's world, for the others to avoid."""
@@ -144,7 +146,8 @@ class _Character:
             self._collapsed = bool(self._is_down or body.unstable)
             self._aim = body.moment.qpos[: model.nq]
             if self._collapsed:
-                standing = smpl.standing().moved((*self._walker.place, 0), self._walker.heading)
+                place = (*self._walker.place, self._controller.floor)
+                standing = smpl.standing().moved(place, self._walker.heading)
                 self._aim = to_qpos(model, standing)[0]
         self._aimed.append(self._aim)
 

@@ -53,10 +53,10 @@ def for_default_body(shot: Shot) -> Shot:
     )
 
 
-def scaled_directions(asked: Directions, scale: float) -> Directions:
-    """The same goals, paths and velocity in a world that is so much larger."""
+def scaled_directions(asked: Directions, scale: float, floor: float) -> Directions:
+    """The same goals, paths and velocity in a world that is so much larger, from its floor."""
     goals, paths = (
-        [replace(goal, positions=scale * goal.positions) for goal in each]
+        [replace(goal, positions=scale * goal.positions - (0, 0, floor)) for goal in each]
         for each in (asked.goals, asked.paths)
     )
     velocity = None if asked.velocity is None else capped(scale * asked.velocity, limits.MAX_SPEED)

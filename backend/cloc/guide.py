@@ -46,9 +46,14 @@ class Guide:
         self._targets: list[Goal] = []
         self._visited: FloatArray = np.full(2, np.inf)
 
-    def look(self, asked: Directions, scene: Scene) -> None:
+    def look(self, asked: Directions, scene: Scene, floor: float = 0.0) -> None:
+        """The heights of what is asked are counted from ``floor`` already."""
         here, now = scene.here, asked.now
-        self._body, self._paths, self._looked = scene.body[-1:], asked.paths, now
+        self._body, self._paths, self._looked = (
+            scene.body[-1:].moved((0, 0, -floor)),
+            asked.paths,
+            now,
+        )
         # A goal that has just passed is still let go of gently.
         passed = [goal for goal in self._targets if goal.frame <= now - 1]
         self._targets = _around(passed, now) + [goal.shifted(now) for goal in asked.goals]
@@ -57,7 +62,9 @@ class Guide:
         walls = self._near = self._hurdles = None
         if outlines := self._survey.outlines(scene):
             across = outlines.reaches + np.roll(outlines.reaches, 6, axis=1)
-            low = (outlines.heights[:, 1] <= _HURDLE_HEIGHT) & (across.min(axis=1) <= _HURDLE_DEPTH)
+            low = (outlines.heights[:, 1] - floor <= _HURDLE_HEIGHT) & (
+                across.min(axis=1) <= _HURDLE_DEPTH
+            )
             low &= across.max(axis=1) >= _HURDLE_WIDTH
             near = outlines.depths(here) > -_NEARBY
             walls, self._near, self._hurdles = (

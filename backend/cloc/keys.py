@@ -9,9 +9,11 @@ from ...bridge.shot import Shot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ...rigs.motion import concatenate, extrapolate
+from ..footing.warp import measured
 from ..physics.policy.observation import POSE, columns
 from ..physics.policy.sensor import sense_poses
 from ..pin.goals import Goal
+from ..scene.ground import ground_of
 from ..script.timeline import Timeline
 from .states import HEADING, HEIGHT, SIZE, SPOT
 
@@ -33,6 +35,8 @@ class KeyStates:
         self._states, self.goals = np.empty((0, SIZE)), list[Goal]()
         if keys:
             poses = concatenate([key.pose for key in keys])
+            floors = [measured(ground_of(shot.props), key.pose).floor[0] for key in keys]
+            poses = poses.moved(np.outer(floors, [0, 0, -1]))
             senses, spots = sense_poses(poses)
             held = np.array([_held(key) for key in keys])
             self._states = np.where(held, np.hstack([spots, senses[:, POSE]]), np.nan)
@@ -60,6 +64,7 @@ def led_in(shot: Shot) -> Shot:
         return shot
     if not keys[0].is_whole:
         place, heading = keys[0].pose.root[0] * [1, 1, 0], keys[0].pose.headings[0]
+        place[2] = measured(ground_of(shot.props), keys[0].pose).floor[0]
         standing = smpl.standing(shot.character, fps=shot.fps)
         return replace(shot, history=standing.moved(place, heading * ("pelvis" in keys[0].parts)))
     first = keys[0].pose

@@ -19,10 +19,12 @@ from .warp import FEET, PELVIS, SHIFT, TURN, Warp
 # Weights beside the pelvis's acceleration, for steps of 1/30 s: of its place over the feet, of its
 # height, of its lean, and of what must be met. In flight its acceleration weighs more.
 _PLACE, _HEIGHT, _LEAN, _MUST, _FLYING = 0.06, 0.12, 0.03, 30.0, 10.0
-# The share of a leg's length to which it may be straightened.
-_STRAIGHTEST = 0.99
+# The share of a leg's length to which it may be straightened, and that where the feet are on floors
+# so many metres apart. A straighter knee would pop.
+_STRAIGHTEST, _ON_STAIRS, _APART = 0.99, 0.98, 0.08
 # In frames: for so long before it lands, a foot must be in reach; a seam fades out over so long.
-_LANDING, _FADE = 3, 8
+_REACHING, _FADE = 6, 8
+_LANDING = 3
 
 
 def laid(ground: Ground, motion: Motion, before: Warp, anchors: Warp | None = None) -> Warp:
@@ -50,10 +52,12 @@ def laid(ground: Ground, motion: Motion, before: Warp, anchors: Warp | None = No
         if len(at := np.flatnonzero(~np.isnan(wanted[:, part]).all(axis=(1, 2)))):
             misses = np.nan_to_num(wanted[at, part] - values[at, part])
             values[:, part] += Correction(at, _FADE, fixed).spread(misses, count)
-    bearing = np.any([np.roll(planted, -shift, axis=0) for shift in range(_LANDING + 1)], axis=0)
-    bearing[-_LANDING:], bearing[flying] = planted[-_LANDING:], False
+    bearing = np.zeros_like(planted)
+    for hold in holds:
+        bearing[max(hold.start - _REACHING, 0) : hold.stop, hold.side] = True
+    bearing[flying] = False
     values[:fixed] = before.values
-    carried = (feet[0].carried + feet[1].carried) / 2
+    carried = np.stack([foot.carried for foot in feet], axis=1)
     _carry_pelvis(motion, values, fixed, carried, wanted[:, PELVIS], bearing, flying)
     return Warp(values)
 
@@ -126,6 +130,7 @@ def _carry_pelvis(
         values[:, PELVIS, TURN],
         smpl.size(motion.skeleton),
     )
+    apart, carried = np.ptp(carried[..., 2], axis=1)[:, None], carried.mean(axis=1)
     stiff = np.where(flying[1:-1], _FLYING, 1.0)[:, None]
     bends = (stiff * np.diff(np.eye(len(motion)), 2, axis=0))[max(fixed - 2, 0) :]
     bends = bends.T @ bends
@@ -148,6 +153,8 @@ def _carry_pelvis(
     longest = np.maximum(
         np.linalg.norm(hips - ankles, axis=-1), _STRAIGHTEST * smpl.leg_length(motion.skeleton)
     )
+    eased = smoothstep(apart / (_APART * size))
+    longest += eased * (_ON_STAIRS * smpl.leg_length(motion.skeleton) - longest)
     hips = root + rot.rotate(rot.from_rotvec(turns)[:, None], hips - root)
     legs = hips + (shifts * [1, 1, 0])[:, None] - ankles - values[:, FEET, SHIFT]
     ceiling = np.where(bearing, rise_of(legs, longest) - legs[..., 2], np.inf).min(axis=1)

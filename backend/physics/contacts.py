@@ -17,7 +17,6 @@ _SOLES = ("left_ankle", "right_ankle")
 _FLOOR = 0
 # At the start, what is this near to the body counts as touching it, in metres.
 _RESTING = 0.003
-_ON_LEVEL = 0.02
 # The cross product as a tensor, since `np.cross` is slow on a few vectors.
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3))
 
@@ -67,17 +66,6 @@ class Moment:
             slide=factor * self.slide,
             contacts=Scaling(factor).of(self.contacts),
         )
-
-    def seen_from(self, height: float, own: int) -> "Moment":
-        """With heights counted from a level that stands for the floor.
-
-        Args:
-            own: How many of the coordinates are the body's. The rest are of free props.
-        """
-        qpos, contacts = self.qpos.copy(), Scaling(rise=-height).of(self.contacts)
-        qpos[[2, *range(own + 2, len(qpos), 7)]] -= height
-        down = any(each.joint in TRUNK and each.position[2] < _ON_LEVEL for each in contacts)
-        return replace(self, qpos=qpos, contacts=contacts, grounded=self.grounded or down)
 
 
 class Touches:

@@ -10,7 +10,6 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
-from ..scene.scaling import Scaling
 from .cast_mjcf import at_own_tempo, cast_pushes, joined
 from .conditions import ORDINARY, Conditions, Force
 from .contacts import Moment, starting_state
@@ -102,11 +101,11 @@ class SimulatedBody:
         scale: float,
     ) -> None:
         self._world, self._controller, self._first, self._scale = world, controller, start, scale
-        self.props, self._conditions, self._stage = props, conditions, world.stage
+        self.props, self._conditions = props, conditions
         self.pushes = self._scaled(conditions.pushes)
         self._summary = Summary(controller.model, [prop.name for prop in props if prop.mass])
         self.start = to_qpos(controller.model, start.sample([len(start) - 2, len(start) - 1]))
-        self.start[:, :3] = scale * self.start[:, :3] + (0, 0, world.stage)
+        self.start[:, :3] *= scale
         self.unstable, self._assist, self._done = False, 0.0, -1
         self._frames: list[tuple[Moment, float, bool]] = []
 
@@ -142,7 +141,6 @@ class SimulatedBody:
         props, model = self._summary.prop_poses(self.moment.qpos), self._controller.model
         (qpos, qvel), at = self.plant.state, self._index
         own, speeds = qpos[at * model.nq :][: model.nq].copy(), qvel[at * model.nv :][: model.nv]
-        own[2] -= self._stage
         if self._scale != 1:
             own[:3] /= self._scale
             speeds = np.append(speeds[:3] / self._scale, speeds[3:])
@@ -171,7 +169,6 @@ class SimulatedBody:
         """End a frame, which has no moment if the simulation has blown up."""
         own, self.unstable = self._controller.model.nq, moment is None
         if moment:
-            moment = moment.seen_from(self._stage, own) if self._stage else moment
             self._moment = moment if self._scale == 1 else moment.scaled(1 / self._scale, own)
         self._frames.append((self._moment, self._assist, self.unstable))
         self._assist = 0.0
@@ -199,8 +196,6 @@ class World:
 
     Args:
         record: Whether to keep the controls, which takes 0.2 MB a second for each body.
-        stage: The height in the simulation of z = 0 in all that it is given and gives back. So
-            controllers take a stage's top for the floor, and the real floor still lies below.
         partners: Motions at 30 fps, from the start on, that are solid and never give way. A
             `Meeting` counts them after the bodies.
 
@@ -212,13 +207,11 @@ class World:
         self,
         simulator: Simulator = MUJOCO,
         record: bool = False,
-        stage: float = 0.0,
         partners: Sequence[Motion] = (),
     ) -> None:
-        self.stage = stage
         self.simulator, self._record, self.frame = simulator, record, 0
         self.bodies: list[SimulatedBody] = []
-        self._partners = [Partner(motion.moved((0, 0, stage))) for motion in partners]
+        self._partners = [Partner(motion) for motion in partners]
         # The bodies of each plant.
         self._casts: list[list[SimulatedBody]] = []
 
@@ -280,7 +273,7 @@ class World:
 
     def _load(self, bodies: Sequence[SimulatedBody]) -> None:
         first, *others = bodies
-        props, partners = Scaling(rise=self.stage).of(first.props), self._partners
+        props, partners = first.props, self._partners
         pushes = cast_pushes([body.pushes for body in bodies])
         mjcf = first.mjcf(props, pushed=not (others or partners))
         if others or partners:

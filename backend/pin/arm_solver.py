@@ -13,8 +13,8 @@ from scipy.linalg import solveh_banded
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, capped, smoothstep
-from ...rigs.ik import HINGES
 from ...rigs.contacts import lowest_point
+from ...rigs.ik import HINGES
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
 from .flesh import FAR, IN_HAND, PALM, flesh_of

@@ -13,7 +13,7 @@ from ..physics.verdict import Problem, Verdict, judge
 from ..scene.obstacles import obstacle_spans
 from ..script.attempts import Acted
 from ..script.prompts import Prompts
-from . import actions, looks, misses, reactions
+from . import actions, ground, looks, misses, reactions
 from .causes import ANOTHER_SEED
 from .frames import Simulated
 
@@ -53,6 +53,7 @@ def make_report(
     spans += [*misses.spans(shot, motion, targets, keys, paths, [*spans, *late]), *late]
     spans += obstacle_spans(shot, motion)
     spans += [Span(t.frames, "missed", _describe_undone(t)) for t in tasks if not t.done]
+    spans[:0] = ground.spans(shot, motion, is_acted(shot), spans)
     beats = list(_read_beats(shot, gaps))
     understood, unknown = prompts().account(beats) if prompts and beats else ([], [])
     stopped = verdict.fell or any(span.kind == "blocked" for span in spans)

@@ -90,7 +90,9 @@ def has_arrived(shot: Shot, take: Take) -> bool:
     end = take.motion[-1:]
     near = np.linalg.norm(end.root[0, :2] - shot.targets[0].position[:2]) < _ARRIVED
     top = ground_of(shot.props).under(end.root[0], np.inf).height
-    return bool(near and end.root[0, 2] > top and abs(height_over(ground_of(shot.props), end)) < 0.05)
+    return bool(
+        near and end.root[0, 2] > top and abs(height_over(ground_of(shot.props), end)) < 0.05
+    )
 
 
 def climbing(

@@ -174,14 +174,14 @@ def test_a_character_walks_at_the_height_that_it_starts_at(backend, settings):
         assert contact.position[2] == pytest.approx(height, abs=0.02)
 
 
-def test_a_stage_is_simulated_where_it_is_and_has_an_edge(backend):
+def test_a_stage_is_simulated_where_it_is(backend):
     crate = Prop("Crate", "box", (3, 0, 0.1), (0.2, 0.2, 0.2), mass=1)
     props, start = (replace(STAGE, size=(1, 1, 0.5)), crate), posed((0, 0, 0.5))
     shot = worded("walk forward", 60, physics="preview", history=start, props=props)
     take = backend.make_take(shot, record=True)
     assert take.record.qpos0[2] == pytest.approx(start.root[0, 2], abs=0.06)
     assert_allclose(take.props["Crate"].positions[-1], crate.position, atol=0.005)
-    assert not take.report.physical and 'edge of "Stage"' in take.report.warnings[0]
+    assert not take.report.fell and lowest_point(take.motion).min() > 0.45
 
 
 def test_a_live_take_stays_at_its_height(backend):

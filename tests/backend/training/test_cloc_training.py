@@ -11,6 +11,7 @@ from bodydouble.backend.physics.policy.crowd import Crowd
 from bodydouble.backend.physics.policy.sensor import sense_poses
 from bodydouble.backend.physics.world import World
 from bodydouble.backend.takes import Backend
+from bodydouble.backend.scene.ground import ground_of
 from bodydouble.backend.training.control.rollouts import load_rollouts
 from bodydouble.backend.training.corpus.locomotion import kind_of
 from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
@@ -37,7 +38,8 @@ def test_mirrored_senses_are_those_of_the_mirrored_pose(walk):
 
 def test_the_cheap_crowd_moves_as_a_takes_body_does():
     policy = SimpleNamespace(step=lambda *_: SimpleNamespace(targets=targets[None]))
-    controller, world, crowd = ClocController(policy, smpl.standing()), World(), Crowd(1)
+    controller = ClocController(policy, smpl.standing(), ground_of(()))
+    world, crowd = World(), Crowd(1)
     body = world.add(controller, smpl.standing())
     start, _ = controller.sense(body.state)
     crowd.place(np.array([0]), start[None])
