@@ -10,8 +10,8 @@ from bodydouble.backend.physics.policy import observation
 from bodydouble.backend.physics.policy.crowd import Crowd
 from bodydouble.backend.physics.policy.sensor import sense_poses
 from bodydouble.backend.physics.world import World
-from bodydouble.backend.takes import Backend
 from bodydouble.backend.scene.ground import ground_of
+from bodydouble.backend.takes import Backend
 from bodydouble.backend.training.control.rollouts import load_rollouts
 from bodydouble.backend.training.corpus.locomotion import kind_of
 from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
