@@ -5,6 +5,7 @@ import pytest
 
 from bodydouble.backend.physics.trajectory import Trajectory
 from bodydouble.backend.physics.verdict import judge
+from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 
 STAND = smpl.standing(frames=60)
@@ -24,6 +25,12 @@ def trajectory(**changes):
 
 def moved(start, stop, offset):
     return replace(STAND, root=STAND.root + np.outer(during(start, stop, 1.0), offset))
+
+
+def lying(start, stop):
+    rotations = STAND.rotations.copy()
+    rotations[start:stop, 0] = rot.about("X", -np.pi / 2)
+    return replace(moved(start, stop, (0, 0, -0.8)), rotations=rotations)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +74,7 @@ def test_a_low_pelvis_is_timed_across_performances():
 
 
 def test_the_floor_is_a_fall_unless_both_shot_and_plan_ask_for_it():
-    low, grounded = STAND.moved((0, 0, -0.8)), during(20, 40, True)
+    low, grounded = lying(0, 60), during(20, 40, True)
     down = trajectory(motion=low, plan=low, grounded=grounded)
     assert judge([down]).fell
     assert judge([down], during(25, 60, True)).fell
@@ -77,7 +84,7 @@ def test_the_floor_is_a_fall_unless_both_shot_and_plan_ask_for_it():
 
 @pytest.mark.parametrize(("late", "fell"), [(8, False), (12, True)])
 def test_leaving_the_floor_a_moment_after_the_plan_is_no_fall(late, fell):
-    low = moved(10, 30, (0, 0, -0.8))
+    low = lying(10, 30)
     take = trajectory(motion=low, plan=low, grounded=during(10, 30 + late, True))
     assert judge([take], True).fell == fell
 
