@@ -119,7 +119,7 @@ class _Character:
             opening = planner.opening(place, text, shot.physics == "off", rng)
             timeline.lead_in(opening.moved((0, 0, floor)))
         past, self._rng = timeline.history, np.random.default_rng(shot.seed)
-        self._detours, self.overlay = Detours(), Overlay(timeline, planner.understudy)
+        self._detours, self.overlay = Detours(planner.gait), Overlay(timeline, planner.understudy)
         if made_up:
             timeline.history = self.overlay.lead_in(timeline.history)
         self.arms, history = Arms(shot.character, shot.lock), timeline.history
@@ -140,16 +140,15 @@ class _Character:
             self._rng = np.random.default_rng([self._rng.integers(2**63), remedy.sample])
         if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
             self._planner.resume(since)
-        past, level = self.footing.past, self.footing.level(asked)
-        planned = self._planner.plan(past, level, self._rng)
+        past, level = self.footing.past, self.footing.level
+        planned, detour = self._detours.plan(
+            lambda own: self._planner.plan(past, level(own), self._rng), self._planner.going, asked
+        )
         if self.tracker:
             self.tracker.intent = self._intent(asked)
-        if detour := self._detours.instead(planned, asked):
-            level = self.footing.level(detour)
-            planned = self._planner.plan(past, level, self._rng)
         if remedy.gentle:
             planned = eased_off(past, planned)
-        planned = pinned(past, head_up(planned), level, self._planner.holds)
+        planned = pinned(past, head_up(planned), level(detour or asked), self._planner.holds)
         planned = self.footing.lay(planned, detour or asked, self._planner.holds)
         goals = [*asked.goals, *asked.paths]
         planned = self.overlay.over(planned, asked.now, goals)
