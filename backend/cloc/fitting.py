@@ -56,7 +56,10 @@ def for_default_body(shot: Shot) -> Shot:
 def scaled_directions(asked: Directions, scale: float, floor: float) -> Directions:
     """The same goals, paths and velocity in a world that is so much larger, from its floor."""
     goals, paths = (
-        [replace(g, positions=scale * g.positions - (0, 0, floor), floor=scale * g.floor) for g in each]
+        [
+            replace(g, positions=scale * g.positions - (0, 0, floor), floor=scale * g.floor)
+            for g in each
+        ]
         for each in (asked.goals, asked.paths)
     )
     velocity = None if asked.velocity is None else capped(scale * asked.velocity, limits.MAX_SPEED)

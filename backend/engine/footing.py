@@ -70,7 +70,7 @@ class Footing:
         return follow(self._plan, asked.paths)
 
     def took(self, done: Motion) -> None:
-        """Take in what the body made of the first frames of the latest plan."""
+        """Take in what the body made of the next frames of the latest plan."""
         count, own = len(done), within_reach(self._laid[: len(done)], done)
         self.real = concatenate([self.real, done])[count:]
         self.past = concatenate([self.past, own.undone(done)])[count:]
@@ -78,9 +78,11 @@ class Footing:
         if not self._ground.is_flat and self._has_misstepped(done):
             self._warp = measured(self._ground, self.real)
             self.past = self._warp.undone(self.real)
+        self._plan, self._laid = self._plan[count:], self._laid[count:]
         if (away := self._warp.values[-1, PELVIS, SHIFT] * [1, 1, 0]).any():
             self.past = self.past.moved(away)
             self._warp.values[:, :, SHIFT] -= away
+            self._laid.values[:, :, SHIFT] -= away
 
     def _has_misstepped(self, done: Motion) -> bool:
         size, level = smpl.size(done.skeleton), smpl.sole_positions(self.past[-1:])[0, ..., 2]

@@ -20,28 +20,32 @@ class Setting:
     """The way from the world of a group's shots to the one that they are made in, and back.
 
     Args:
-        shot: That of the group's first character.
+        shot: That of the group's first character, and ``others`` those of the rest.
+
+    Attributes:
+        scaling: The way there.
     """
 
-    def __init__(self, shot: Shot) -> None:
+    def __init__(self, shot: Shot, *others: Shot) -> None:
         least, most = _ADULT_TEMPO if shot.motion is None else SIZES
-        size, self._floor = body_size(shot.character), unmarked_floor(shot)
+        sizes, self._floor = (
+            [body_size(each.character) for each in (shot, *others)],
+            unmarked_floor(shot),
+        )
         # Diffuse-CLoC scales the world to its one body itself.
-        suits = shot.physics == "off" or is_acted(shot) or least <= size <= most
-        factor = 1.0 if suits else 1 / size
-        self._scaling = Scaling(factor, -factor * self._floor)
+        suits = shot.physics == "off" or is_acted(shot) or least <= min(sizes) <= max(sizes) <= most
+        factor = 1.0 if suits else (min(sizes) * max(sizes)) ** -0.5
+        self.scaling = Scaling(factor, -factor * self._floor)
 
     def of(self, shot: Shot) -> Shot:
         props = covered(shot.props, self._floor)
-        return self._scaling.of(replace(shot, props=props) if self._floor else shot)
+        return self.scaling.of(replace(shot, props=props) if self._floor else shot)
 
     def chunk(self, cast: dict[str, Shot], chunk: Chunk) -> Chunk:
-        # The chunks of a character's gaps are not named until they leave its group.
-        own = cast.get(chunk.actor) or next(iter(cast.values()))
-        return self._scaling.undone(own.character).of(chunk)
+        return self.scaling.undone(cast[chunk.actor].character).of(chunk)
 
     def take(self, shot: Shot, take: Take) -> Take:
-        back = self._scaling.undone(shot.character)
+        back = self.scaling.undone(shot.character)
         if isinstance(take, RecordedTake):
             take = replace(take, record=replace(take.record, scale=back.factor))
         return back.of(take)
