@@ -81,8 +81,7 @@ class Footing:
         self._plan, self._laid = self._plan[count:], self._laid[count:]
         if (away := self._warp.values[-1, PELVIS, SHIFT] * [1, 1, 0]).any():
             self.past = self.past.moved(away)
-            self._warp.values[:, :, SHIFT] -= away
-            self._laid.values[:, :, SHIFT] -= away
+            self._warp, self._laid = self._warp.moved(-away), self._laid.moved(-away)
 
     def _has_misstepped(self, done: Motion) -> bool:
         size, level = smpl.size(done.skeleton), smpl.sole_positions(self.past[-1:])[0, ..., 2]

@@ -10,7 +10,7 @@ from ...rigs.arrays import FloatArray
 from ...rigs.contacts import lowest_point, speeds
 from ...rigs.ik import reach, rise_of
 from ...rigs.motion import Motion
-from ..scene.ground import FLUSH, Ground
+from ..scene.ground import FLUSH, UP, Ground
 from .soles import SUNK, tilts
 
 PELVIS, FEET = 0, slice(1, 3)
@@ -30,9 +30,10 @@ class Warp:
 
     @staticmethod
     def level(height: float, frames: int) -> "Warp":
-        values = np.zeros((frames, 3, 2, 3))
-        values[:, :, SHIFT, 2] = height
-        return Warp(values)
+        return Warp(np.zeros((frames, 3, 2, 3))).moved(height * UP)
+
+    def moved(self, shift: FloatArray) -> "Warp":
+        return Warp(self.values + np.stack([shift, 0 * shift]))
 
     def __len__(self) -> int:
         return len(self.values)

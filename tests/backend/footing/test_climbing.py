@@ -109,7 +109,7 @@ def test_a_hand_reaches_over_a_table_upstairs_and_the_action_is_seen(backend):
 
 
 def test_diffuse_cloc_says_what_it_cannot_climb(backend):
-    kerb = (Prop("Kerb", "box", (0, -2.5, 0.15), (6, 4, 0.3)),)
+    kerb = (Prop("Kerb", "box", (0, -2.5, 0.125), (6, 4, 0.25)),)
     target = Target("pelvis", 60, (0, -1.5, None))
     take = backend.make_take(Shot((1, 60), engine="cloc", props=kerb, targets=(target,)))
     assert 'cannot take the step or slope of "Kerb"' in take.report.warnings[0]
