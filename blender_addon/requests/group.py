@@ -47,7 +47,7 @@ def request_group(scene: Scene, rig: Object, read: Callable[[Object], Role]) -> 
 
 def group_shot(solos: Mapping[str, Shot]) -> Shot:
     """The inverse of `Shot.solos`, from each one-character shot by what it goes by."""
-    own = [field.name for field in fields(Actor) if field.name != "name"]
+    own = [field.name for field in fields(Actor) if field.name not in ("name", "animation")]
     others = tuple(
         Actor(name, **{field: getattr(solo, field) for field in own})
         for name, solo in solos.items()
