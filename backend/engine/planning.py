@@ -10,6 +10,7 @@ from ...rigs import smpl
 from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
+from ..footing.floors import start_on
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.reflexes.episodes import PlanMeaning
@@ -23,6 +24,7 @@ from ..pin.goals import Goal, key_goals
 from ..pin.hands import on_hands
 from ..pin.head import head_up
 from ..pin.paths import follow, guides, trimmed
+from ..scene.ground import ground_of
 from ..script.attempts import in_shot
 from ..script.timeline import Timeline
 from ..steering.detours import Detours
@@ -30,6 +32,7 @@ from ..steering.directions import Directions
 from ..steering.passing import Passing
 from ..steering.waypoints import eased_off
 from .following import Follower
+from .footing import Footing
 from .interface import Outcome, Piece
 from .overlay import Overlay
 from .planner import Planner
@@ -118,8 +121,11 @@ class _Character:
         self.timeline, self._planner, shot = timeline, planner, timeline.shot
         if made_up := leads_in and (shot.history is None or is_unposed(shot.history)):
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
-            timeline.lead_in(planner.opening(timeline.history, text, shot.physics == "off", rng))
-        self.past, self._rng = timeline.history, np.random.default_rng(shot.seed)
+            floor = start_on(ground_of(shot.props), timeline.history)
+            place = timeline.history.moved((0, 0, -floor * (shot.history is not None)))
+            opening = planner.opening(place, text, shot.physics == "off", rng)
+            timeline.lead_in(opening.moved((0, 0, floor)))
+        past, self._rng = timeline.history, np.random.default_rng(shot.seed)
         self._passing = Passing()
         self._detours, self.overlay = Detours(planner.gait), Overlay(timeline, planner.understudy)
         if made_up:
@@ -127,11 +133,16 @@ class _Character:
         self.arms, history = Arms(shot.character, shot.lock), timeline.history
         timeline.history = self.arms.lead_in(history, made_up or shot.history is None)
         if not made_up:
-            self.past = self.arms.undone(timeline.history, -len(history))
+            past = self.arms.undone(timeline.history, -len(history))
+        self.footing = Footing(past, shot.props)
         self.tracker: Tracker | None = None
         # The latest plan, how many of its frames have been kept and are to be, and what it was for.
-        self._plan, self._kept, self._count = self.past, 0, 0
+        self._plan, self._kept, self._count = past, 0, 0
         self._planned_for: tuple[Shot, str | None] | None = None
+
+    @property
+    def past(self) -> Motion:
+        return self.footing.real
 
     def ahead(self, asked: Directions, share: float) -> tuple[Motion, int]:
         """What it is to do next, and for how many frames at the most.
@@ -157,7 +168,8 @@ class _Character:
     def observe(self, piece: Piece, now: int) -> Piece:
         """Take in what was done from the frame ``now`` on."""
         own = self.overlay.undone(self.arms.undone(piece.motion, now), now)
-        self.past, self._kept = concatenate([self.past, own])[len(own) :], self._kept + len(own)
+        self.footing.took(own)
+        self._kept += len(own)
         return piece
 
     def plan(self, asked: Directions, share: float) -> tuple[Motion, int]:
@@ -167,16 +179,18 @@ class _Character:
             self._rng = np.random.default_rng([self._rng.integers(2**63), remedy.sample])
         if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
             self._planner.resume(since)
+        past, level = self.footing.past, self.footing.level
         planned, detour = self._detours.plan(
-            lambda own: self._planner.plan(self.past, own, self._rng), self._planner.going, asked
+            lambda own: self._planner.plan(past, level(own), self._rng), self._planner.going, asked
         )
         if self.tracker:
             self.tracker.intent = self._intent(asked)
         if passing := self._passing.instead(planned, asked, detour):
-            planned, detour = self._planner.plan(self.past, passing, self._rng), passing
+            planned, detour = self._planner.plan(past, level(passing), self._rng), passing
         if remedy.gentle:
-            planned = eased_off(self.past, planned)
-        planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)
+            planned = eased_off(past, planned)
+        planned = pinned(past, head_up(planned), level(detour or asked), self._planner.holds)
+        planned = self.footing.lay(planned, detour or asked, self._planner.holds)
         goals = [*asked.goals, *asked.paths]
         planned = self.overlay.over(planned, asked.now, goals)
         goals += self.overlay.wrists(asked.now)

@@ -1,13 +1,13 @@
-"""Where a shot is made: on the level that its character starts on, and at a size that suits it."""
+"""Where a shot is made: with a floor under its character, and at a size that suits it."""
 
 from dataclasses import replace
 
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk, Take
+from ..footing.unmarked import covered, unmarked_floor
 from ..physics.geoms import body_size
 from ..physics.mjcf import SIZES
 from ..report.take_report import is_acted
-from ..scene.level import level_of, off_stage
 from ..scene.scaling import Scaling
 from .finish import RecordedTake
 
@@ -24,17 +24,22 @@ class Setting:
 
     Attributes:
         scaling: The way there.
-        stage: As for a `World`.
     """
 
     def __init__(self, shot: Shot, *others: Shot) -> None:
         least, most = _ADULT_TEMPO if shot.motion is None else SIZES
-        sizes, self._level = [body_size(each.character) for each in (shot, *others)], level_of(shot)
+        sizes, self._floor = (
+            [body_size(each.character) for each in (shot, *others)],
+            unmarked_floor(shot),
+        )
         # Diffuse-CLoC scales the world to its one body itself.
         suits = shot.physics == "off" or is_acted(shot) or least <= min(sizes) <= max(sizes) <= most
         factor = 1.0 if suits else (min(sizes) * max(sizes)) ** -0.5
-        self.scaling = Scaling(factor, -factor * self._level.height)
-        self.stage = -self.scaling.rise * bool(self._level.stage)
+        self.scaling = Scaling(factor, -factor * self._floor)
+
+    def of(self, shot: Shot) -> Shot:
+        props = covered(shot.props, self._floor)
+        return self.scaling.of(replace(shot, props=props) if self._floor else shot)
 
     def chunk(self, cast: dict[str, Shot], chunk: Chunk) -> Chunk:
         return self.scaling.undone(cast[chunk.actor].character).of(chunk)
@@ -43,4 +48,4 @@ class Setting:
         back = self.scaling.undone(shot.character)
         if isinstance(take, RecordedTake):
             take = replace(take, record=replace(take.record, scale=back.factor))
-        return off_stage(back.of(take), shot, self._level)
+        return back.of(take)
