@@ -17,7 +17,7 @@ from ..blender.keyframes import SAME_FRAME, coincide
 # From some rows' indices and their fitted values, to how far off they are. Up to 1 is allowed.
 Excess = Callable[[IntArray, FloatArray], FloatArray]
 
-_SWEEPS, _STEADYING = 8, 1e-4
+_SWEEPS, _STEADYING, _THINNINGS = 8, 1e-4, 3
 # A row is not judged again unless it has changed by this share of what is allowed.
 _UNCHANGED = 0.003
 
@@ -110,8 +110,8 @@ def fit(
         return trial
 
     keyed = refined(refined(needed, 6.0, is_rough=True))
-    for phase in range(3):
-        keyed = thinned(keyed, phase)
+    for phase in range(_THINNINGS):
+        keyed = thinned(keyed, phase % 3)
     keyed = refined(keyed)
     played, slopes = _curves(times, values, counted, keyed)
     return Fitted(times[keyed], values[keyed], slopes, values + counted * (played - values))

@@ -1,7 +1,6 @@
 """Key what the character plays in its final form: in place, with fewer keys, or as a strip."""
 
 import json
-import math
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -9,21 +8,19 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...bridge.take import Take
-from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray
+from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..blender import keyframes
-from ..blender.curves import action_of, ensure_curve, own_curves, slot_of, switch_to
-from ..blender.pose import Channel
+from ..blender.curves import action_of, add_strip, ensure_curve, slot_of, switch_to
 from ..properties.take import store_report
 from ..read.key_poses import switches_of
 from ..read.role import Role
-from ..rigging.binding import Binding, key_parts, to_channels
+from ..rigging.binding import to_channels
+from ..takes.ownership import make_own
 from ..takes.playing import moved_props, play
-from .reduction import GROUPS, needed_frames
+from .footing import planted_feet
+from .reduction import make_editable
 from .request import Writer, Written
-
-_STILL = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +36,14 @@ class DeliveryWriter(Writer):
 
     def write(self, rig: Object, role: Role, take: Take) -> Written:
         action, written = cast(Action, action_of(rig)), Written(take.motion, {})
-        if self.in_place or self.tolerance:
+        if self.in_place:
             written = self._resample(rig, role, take.motion)
-        for curve in own_curves(rig):
-            types = keyframes.field(curve, "type")
-            types[types == keyframes.GENERATED] = keyframes.ORDINARY
-            curve.keyframe_points.foreach_set("type", types)
-        action.bodydouble.ledger, action.bodydouble.has_gaps = "", False
+        if self.tolerance:
+            first, planted = role.shot.frames[0], planted_feet(take.motion)
+            make_editable(rig, role.binding, written.motion, planted, first, self.tolerance)
+            # Only the ends are sure to be exact.
+            written = Written(written.motion, {i: first + i for i in (0, len(planted) - 1)})
+        make_own(rig)
         if self.in_place:
             # What it met and touched on its way is no longer where it is.
             action.bodydouble.props.clear()
@@ -58,18 +56,15 @@ class DeliveryWriter(Writer):
         if self.in_place:
             placed = replace(motion, root=motion.root - (motion.root - motion.root[0]) * (1, 1, 0))
         channels = to_channels(rig, binding, placed, role.placements, role.joins)
-        keyed = _reduced(binding, motion, channels, self.tolerance) if self.tolerance else {}
         for (bone, name), values in channels.items():
-            frames = np.flatnonzero(keyed[bone, name]) if keyed else np.arange(len(motion))
+            frames = np.arange(len(motion))
             path = rig.pose.bones[bone].path_from_id(name)
             for index, column in enumerate(values.T):
-                at = frames[:1] if keyed and np.ptp(column) < _STILL else frames
-                _replace_keys(rig, path, index, bone, np.stack([first + at, column[at]], axis=1))
+                _replace_keys(rig, path, index, bone, np.stack([first + frames, column], axis=1))
         for path in (switches := switches_of(rig, binding)):
             _replace_keys(rig, path, 0, "Constraints", np.array([[first, 0.0]]))
         action_of(rig).bodydouble.silenced = json.dumps(sorted(switches))
-        exact = np.all([np.ones(len(motion), bool), *keyed.values()], axis=0)
-        return Written(placed, {index: first + index for index in np.flatnonzero(exact).tolist()})
+        return Written(placed, {index: first + index for index in range(len(motion))})
 
 
 def move_to_strips(rig: Object) -> None:
@@ -77,32 +72,12 @@ def move_to_strips(rig: Object) -> None:
     for prop in (props := moved_props(rig)):
         part = cast(Action, action_of(prop).copy())
         part.property_unset("bodydouble")
-        _add_strip(prop, part)
-    _add_strip(rig, cast(Action, action_of(rig)))
+        add_strip(prop, part, slot_of(prop))
+    add_strip(rig, cast(Action, action_of(rig)), slot_of(rig))
     play(rig, None)
     for prop in props:
         # Its own Action has come back, and would cover the strip, which holds its later keys.
         switch_to(prop, None, "")
-
-
-def _reduced(
-    binding: Binding, motion: Motion, channels: dict[Channel, FloatArray], tolerance: float
-) -> dict[Channel, BoolArray]:
-    def group_of(channel: Channel) -> int:
-        parts, pins = key_parts(binding, {channel})
-        joints = {smpl.NAMES.index(name) for name in (*parts, *pins) if name != "root"}
-        return next((index for index, group in enumerate(GROUPS) if joints & set(group)), 0)
-
-    groups = {channel: group_of(channel) for channel in channels}
-    frames = []
-    for index, joints in enumerate(GROUPS):
-        places = [
-            values * binding.size
-            for channel, values in channels.items()
-            if groups[channel] == index and channel[1] == "location"
-        ]
-        frames.append(needed_frames(motion, joints, tolerance, places))
-    return {channel: frames[index] for channel, index in groups.items()}
 
 
 def _replace_keys(rig: Object, path: str, index: int, group: str, points: FloatArray) -> None:
@@ -111,13 +86,3 @@ def _replace_keys(rig: Object, path: str, index: int, group: str, points: FloatA
         curve.modifiers.remove(curve.modifiers[0])
     curve.mute = False
     keyframes.write(curve, keyframes.linear(points, generated=False))
-
-
-def _add_strip(item: Object, action: Action) -> None:
-    slot, track = slot_of(item), item.animation_data.nla_tracks.new()
-    track.name = action.name
-    strip = track.strips.new(action.name, math.floor(action.frame_range[0]), action)
-    strip.frame_start_ui = action.frame_range[0]
-    strip.extrapolation = item.animation_data.action_extrapolation
-    if slot:
-        strip.action_slot = action.slots[slot]

@@ -14,7 +14,7 @@ from ...rigs.errors import InputError
 from ...rigs.ik import reach
 from ...rigs.motion import Motion
 from ..blender import keyframes
-from ..blender.curves import action_of, ensure_curve, own_curves
+from ..blender.curves import action_of, ensure_curve
 from ..blender.keyframes import coincide
 from ..blender.pose import REST, Channel, rotation_name, write_pose
 from ..blender.scene import evaluating, scene_fps, visiting_frames
@@ -59,20 +59,20 @@ def carrier_of(rig: Object, binding: Binding) -> str:
     return parent.name if parent else ""
 
 
-def store_footing(
-    rig: Object, binding: Binding, first: int, motion: Motion, planted: BoolArray, carriers: FloatArray
-) -> None:
-    """In the rig's Action. ``carriers`` are the world matrices of its `carrier_of`."""
+def footing_of(
+    binding: Binding, first: int, motion: Motion, planted: BoolArray, carriers: FloatArray
+) -> str:
+    """As an Action stores it. ``carriers`` are the world matrices of the rig's `carrier_of`."""
     matrices = np.concatenate([_ankles(binding, motion), carriers[:, None]], axis=1)
     stored = {"first": first, "planted": packed(planted), "matrices": packed(matrices)}
-    action_of(rig).bodydouble.footing = json.dumps(stored)
+    return json.dumps(stored)
 
 
-def remember_footing(scene: Scene, rig: Object, frames: range) -> None:
+def read_footing(scene: Scene, rig: Object, frames: range) -> str:
     """From what the rig plays now."""
     played = _played(scene, rig, frames)
     planted = planted_feet(played.motion)
-    store_footing(rig, played.binding, frames[0], played.motion, planted, played.carriers)
+    return footing_of(played.binding, frames[0], played.motion, planted, played.carriers)
 
 
 def plant_again(scene: Scene, rig: Object) -> float:
@@ -99,7 +99,9 @@ def plant_again(scene: Scene, rig: Object) -> float:
         for start, stop in runs(on):
             at = (start + stop) // 2
             is_own = side in in_ik and in_ik[side] not in played.keys[at].idle
-            new, old = (now[at, side], goals[at]) if is_own else (played.carriers[at], before[at, 2])
+            new, old = (
+                (now[at, side], goals[at]) if is_own else (played.carriers[at], before[at, 2])
+            )
             goals[start:stop] = new @ np.linalg.inv(old) @ goals[start:stop]
         # A swinging foot goes evenly from one correction to the next.
         turns = rot.to_rotvec(goals[on, :3, :3] @ rot.inverse(now[on, side, :3, :3]))
@@ -142,7 +144,7 @@ def _key_legs(
     rig: Object, played: _Played, motion: Motion, frames: FloatArray, needed: BoolArray
 ) -> None:
     """Add the change from what is played to that motion to the Action's own curves."""
-    binding, is_layer = played.binding, rig.animation_data.action_blend_type == "COMBINE"
+    binding, is_adjustment = played.binding, rig.animation_data.action_blend_type == "COMBINE"
     write_pose(rig, {channel: tuple(values[0]) for channel, values in played.values.items()})
     placements = np.array([key.placement for key in played.keys])
     old, new = (
@@ -156,7 +158,11 @@ def _key_legs(
         if np.abs(new[bone, name] - old[bone, name]).max() * scale < 0.3:
             continue
         path = rig.pose.bones[bone].path_from_id(name)
-        own = np.tile(REST[name], (len(frames), 1)) * 1.0 if is_layer else played.values[bone, name].copy()
+        own = (
+            np.tile(REST[name], (len(frames), 1)) * 1.0
+            if is_adjustment
+            else played.values[bone, name].copy()
+        )
         made = [ensure_curve(rig, path, index, bone) for index in range(own.shape[1])]
         for index, curve in enumerate(made):
             if len(curve.keyframe_points):

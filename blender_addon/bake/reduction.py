@@ -22,7 +22,7 @@ from ..rigging.binding import Binding
 from ..takes.ledger import load_ledger
 from ..takes.ownership import claim_edits
 from .bezier import Excess, Fitted, fit, put, within
-from .footing import carrier_of, contacts, store_footing
+from .footing import carrier_of, contacts, footing_of
 from .strays import GROUPS, Strays, Values
 
 # More keys than this in a row, with one on every frame, were baked and not posed.
@@ -61,9 +61,11 @@ def make_editable(
     frames = first + np.arange(len(motion))
     times, curves = _read(rig, frames)
     rows = np.clip(np.rint(times).astype(int) - first, 0, len(motion) - 1)
-    strays = Strays(rig, binding, _values(rig, curves, [c.values for c in curves]), planted[rows], tolerance)
+    strays = Strays(
+        rig, binding, _values(rig, curves, [c.values for c in curves]), planted[rows], tolerance
+    )
     carriers = strays.worlds[carrier_of(rig, binding)][coincide(times, frames)]
-    store_footing(rig, binding, first, motion, planted, carriers)
+    action_of(rig).bodydouble.footing = footing_of(binding, first, motion, planted, carriers)
 
     groups = _grouped(binding, strays, curves)
     waiting = {name: {each.channel[0] for each in own} for name, own in groups.items()}
@@ -95,7 +97,11 @@ def _read(rig: Object, frames: IntArray) -> tuple[FloatArray, list[_Curve]]:
         channel = channel_of(curve)
         if curve.mute or curve.modifiers or not len(curve.keyframe_points):
             continue
-        if channel and channel[1] in TRANSFORMS and (not channel[0] or channel[0] in rig.pose.bones):
+        if (
+            channel
+            and channel[1] in TRANSFORMS
+            and (not channel[0] or channel[0] in rig.pose.bones)
+        ):
             found.append((curve, channel, *_stretches(curve, guards)))
         else:
             _drop_repeats(curve)
@@ -185,7 +191,9 @@ def _write(rig: Object, curves: list[_Curve], fitted: Fitted, slight: FloatArray
             put(each.curve, keys, each.stretches)
         elif each.is_posed:
             ends = coincide(fitted.times, each.stretches.ravel())
-            flat = Fitted(fitted.times[ends], fitted.values[ends], 0 * fitted.slopes[ends], fitted.played)
+            flat = Fitted(
+                fitted.times[ends], fitted.values[ends], 0 * fitted.slopes[ends], fitted.played
+            )
             put(each.curve, flat.keys(index, generated=False), each.stretches)
         else:
             keyframes.write(each.curve, keyframes.picked(keys, np.arange(1)))

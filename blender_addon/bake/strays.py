@@ -70,7 +70,9 @@ class Strays:
             self._movers[name] = frozenset([name]).union(*(self._movers[s] for s in sources))
         found = binding.layout.controls
         limbs = [control for control in found.controls if control.limb is not None]
-        self._probes = [_on_control(binding, each) for each in found.controls if each.swivel is None]
+        self._probes = [
+            _on_control(binding, each) for each in found.controls if each.swivel is None
+        ]
         self._probes += [_on_middle(binding, control) for control in limbs]
         tweaks = {squash.tweak for squash in found.squashes}
         self._probes += [
@@ -82,16 +84,22 @@ class Strays:
         self._bases: dict[str, FloatArray] = {}
         self.worlds: dict[str, FloatArray] = {}
         self.settle(values, self._movers)
-        self._exact = [p.points(self.worlds.__getitem__, self._own(self._bases)) for p in self._probes]
+        self._exact = [
+            p.points(self.worlds.__getitem__, self._own(self._bases)) for p in self._probes
+        ]
 
     def group_of(self, bone: str) -> str | None:
         """One of `GROUPS`, or None for a bone that does not move the body."""
-        moved = {p.region for p, above in zip(self._probes, self._above, strict=True) if bone in above}
+        moved = {
+            p.region for p, above in zip(self._probes, self._above, strict=True) if bone in above
+        }
         if len(moved) > 1 and "legs" not in moved:
             return "spine"
         return next((group for group in GROUPS if group in moved), None)
 
-    def judge(self, bones: set[str], later: Iterable[set[str]]) -> Callable[[IntArray, Values], FloatArray]:
+    def judge(
+        self, bones: set[str], later: Iterable[set[str]]
+    ) -> Callable[[IntArray, Values], FloatArray]:
         """What gives the excess on some rows, from these bones' values on those.
 
         It counts what earlier groups have strayed, and leaves room for the ``later`` ones.
@@ -174,7 +182,12 @@ def _on_control(binding: Binding, control: Control, bone: str = "") -> _Probe:
 
 def _on_middle(binding: Binding, control: Control) -> _Probe:
     """The knee or elbow of a limb in IK, which strays far where the limb is nearly straight."""
-    fit, bones, found, limb = binding.fit, binding.layout.bones, binding.layout.controls, control.limb
+    fit, bones, found, limb = (
+        binding.fit,
+        binding.layout.bones,
+        binding.layout.controls,
+        control.limb,
+    )
     assert limb is not None
     joints = [carrier(fit.joints, joint) for joint in LIMBS[limb]]
     rest, end = fit.body.rest_positions[joints], _on_control(binding, control)
@@ -204,7 +217,12 @@ def _on_middle(binding: Binding, control: Control) -> _Probe:
 
     # A straight limb's middle stays put as the limb turns, but its skin does not.
     twist = np.eye(3) * _LEVER / 2 / binding.size
-    moving = {top, control.bone, *([pole.bone] if pole else []), *([squash.tweak] if squash else [])}
+    moving = {
+        top,
+        control.bone,
+        *([pole.bone] if pole else []),
+        *([squash.tweak] if squash else []),
+    }
     return _Probe(
         frozenset(moving),
         end.region,

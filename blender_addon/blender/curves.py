@@ -1,12 +1,13 @@
 """F-curves in bulk, across Blender's Action layouts: plain before 4.4, slotted from then on."""
 
 import hashlib
+import math
 import re
 from collections.abc import Iterator
 from typing import Any, cast
 
 import bpy
-from bpy.types import Action, AnimData, FCurve, NlaStrip, Object
+from bpy.types import Action, AnimData, FCurve, NlaStrip, NlaTrack, Object
 
 from . import keyframes
 from .units import scene_time
@@ -151,3 +152,15 @@ def frames_of(action: Action, keyed: bool = False) -> tuple[float, float]:
     """Its range on the scene's clock. With ``keyed``, that of its keys, even if it sets another."""
     ends = action.curve_frame_range if keyed else action.frame_range
     return float(scene_time(ends[0])), float(scene_time(ends[1]))
+
+
+def add_strip(item: Object, action: Action, slot: str) -> NlaTrack:
+    """On a new track, where it plays as it would if it were the active Action."""
+    track = item.animation_data.nla_tracks.new()
+    track.name = action.name
+    strip = track.strips.new(action.name, math.floor(action.frame_range[0]), action)
+    strip.frame_start_ui = action.frame_range[0]
+    strip.extrapolation = item.animation_data.action_extrapolation
+    if _SLOTTED and slot in action.slots:
+        strip.action_slot = action.slots[slot]
+    return track

@@ -141,14 +141,14 @@ class BodyDoubleDelivery(PropertyGroup):
         options=set(),
     )
     use_reduction: BoolProperty(
-        name="Reduce Keys",
-        description="Leave out the keys that are not needed. Planted feet stay planted",
+        name="Editable Curves",
+        description="Fit a few Bezier keys to the take. Your own keys and planted feet stay",
         options=set(),
     )
     tolerance: FloatProperty(
         name="Tolerance",
         description="How far a joint may end up from where the take has it, in metres",
-        default=0.02,
+        default=0.01,
         min=0.001,
         max=0.2,
         precision=3,

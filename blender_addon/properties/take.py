@@ -50,9 +50,11 @@ class BodyDoubleTake(PropertyGroup):
     silenced: StringProperty(options={"HIDDEN"})
     # A digest of the Action as it was generated, which tells a draft from the animator's work.
     draft: StringProperty(options={"HIDDEN"})
-    # Where the feet were planted before any edit, and whether it adjusts the `previous` take.
+    # JSON: where the feet were planted before any edit.
     footing: StringProperty(options={"HIDDEN"})
-    is_layer: BoolProperty(options={"HIDDEN"})
+    # An adjustment layer adds to the `previous` take, which plays under it in this slot.
+    is_adjustment: BoolProperty(options={"HIDDEN"})
+    slot_under: StringProperty(options={"HIDDEN"})
     has_gaps: BoolProperty(options={"HIDDEN"})
     is_prop: BoolProperty(options={"HIDDEN"})
     floor: FloatProperty(options={"HIDDEN"})
@@ -86,6 +88,16 @@ def guard_pointers(action: Action) -> None:
 
 def is_take(action: Action | None) -> bool:
     return action is not None and 0 < action.bodydouble.version <= DATA_VERSION
+
+
+def is_adjustment(action: Action | None) -> bool:
+    return action is not None and action.bodydouble.is_adjustment
+
+
+def take_under(action: Action | None) -> Action | None:
+    """The take that the Action is, or that it is an adjustment layer over."""
+    take = action.bodydouble.previous if is_adjustment(action) else action
+    return take if is_take(take) else None
 
 
 def stored_report(action: Action | None) -> Report | None:

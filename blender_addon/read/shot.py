@@ -11,6 +11,7 @@ from ...rigs.errors import InputError
 from ..blender.scene import evaluating, in_scene, scene_fps, visiting_frames
 from ..properties.markers import markers
 from ..properties.shot import check_version, engine_of
+from ..properties.take import is_adjustment
 from ..rigging.model import body_mass
 from ..takes.playing import follow, moved_props
 from .directions import assist_ranges, hand_shapes, limp_ranges
@@ -43,6 +44,8 @@ def check_animatable(rig: Object) -> None:
         problem = (
             f'plays only the solo NLA track "{solo[0].name}". Turn off its star in the NLA editor'
         )
+    elif animation and is_adjustment(animation.action):
+        problem = "has an adjustment layer. Press Merge Layer, under Bake, or choose a take"
     elif animation and (animation.action_blend_type != "REPLACE" or animation.action_influence < 1):
         problem = "blends its Action. In the NLA editor, set Blending to Replace and Influence to 1"
     else:

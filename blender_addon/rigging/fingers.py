@@ -40,6 +40,8 @@ def read_hands(rig: Object, tree: SkinBones, fit: Fit, layout: RigLayout) -> tup
         bones = [bone for digit in hand.digits for bone in digit.bones]
         controls = {bone: _control(rig, bone, arms | set(bones)) for bone in bones}
         taken = arms | set(controls.values())
+        palms = [rig.pose.bones[digit.bones[0]].parent for digit in hand.digits]
+        taken |= upstream(rig, (palm.name for palm in palms if palm))
         others = tuple(frozenset(upstream(rig, digit.bones) - taken) for digit in hand.digits)
         found.append(RigHand(hand, controls, others))
     return tuple(found)
@@ -47,6 +49,9 @@ def read_hands(rig: Object, tree: SkinBones, fit: Fit, layout: RigLayout) -> tup
 
 def _control(rig: Object, name: str, taken: set[str]) -> str:
     """The bone itself, or the one whose rotation it takes, directly or through others."""
+    if name.startswith("ORG-") and name[4:] in rig.pose.bones:
+        # Rigify's finger follows its controls by their places.
+        return name[4:]
     for item in rig.pose.bones[name].constraints:
         copies = item.type in ("COPY_TRANSFORMS", "COPY_ROTATION") and item.mix_mode == "REPLACE"
         if copies and is_on(item) and item.target == rig and item.subtarget not in {"", *taken}:

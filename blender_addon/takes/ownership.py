@@ -85,6 +85,16 @@ def strip(rig: Object, ledger: Ledger, first: float = -np.inf, last: float = np.
         keyframes.write(curve, keys)
 
 
+def make_own(rig: Object) -> None:
+    """Hand all of the Action's keys to the animator."""
+    for curve in own_curves(rig):
+        types = keyframes.field(curve, "type")
+        types[types == keyframes.GENERATED] = keyframes.ORDINARY
+        curve.keyframe_points.foreach_set("type", types)
+    stored = action_of(rig).bodydouble
+    stored.ledger, stored.has_gaps = "", False
+
+
 def restore_values(rig: Object, ledger: Ledger, span: tuple[float, float]) -> None:
     """Put back the values of the animator's keys that a simulation has taken the place of."""
     for curve in own_curves(rig):

@@ -13,13 +13,14 @@ from typing import Any, cast
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ..blender.curves import action_of, assign, channel_of, curves_in, slot_of, switch_to
+from ..blender.curves import action_of, add_strip, assign, channel_of, curves_in, slot_of, switch_to
 from ..blender.overrides import try_remove
 from ..blender.pose import Values, constraints_of, read_values, write_values
 from ..properties.group import other_parts
-from ..properties.take import is_take
+from ..properties.take import is_adjustment, is_take, take_under
 
 _paused: list[None] = []
+_UNDER = "Take under the Layer"
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def release(prop: Object) -> None:
 
 def moved_props(rig: Object) -> list[Object]:
     """The objects that now play their part of the rig's take."""
-    return _cast(action_of(rig))
+    return _cast(take_under(action_of(rig)))
 
 
 @contextmanager
@@ -98,8 +99,11 @@ def own_pose(rig: Object, kept: str) -> None:
 def follow(rig: Object) -> None:
     """Catch up if the rig has been given another Action. Call it before that is evaluated."""
     settings, action = rig.bodydouble, action_of(rig)
-    left, take = settings.followed, action if is_take(action) else None
-    if take == left or rig.library or _paused:
+    left, take = settings.followed, take_under(action)
+    if rig.library or _paused:
+        return
+    _follow_adjustment(rig, action)
+    if take == left:
         return
     settings.followed = take
     for prop in _cast(left):
@@ -121,6 +125,29 @@ def follow(rig: Object) -> None:
             if not plays_a_take(part.object):
                 keep_own(part.object)
             assign(part.object, part.action, part.slot)
+
+
+def _follow_adjustment(rig: Object, action: Action | None) -> None:
+    """While the rig has an adjustment layer, its take plays under that from a track of its own."""
+    if (animation := rig.animation_data) is None or animation.use_tweak_mode:
+        return
+    under, track = (
+        take_under(action) if is_adjustment(action) else None,
+        animation.nla_tracks.get(_UNDER),
+    )
+    if track and [strip.action for strip in track.strips] != [under]:
+        animation.action_blend_type = "REPLACE"
+        if any(
+            is_adjustment(strip.action) for each in animation.nla_tracks for strip in each.strips
+        ):
+            # The animator has pushed the layer down, so the tracks are theirs now.
+            track.name = "Take"
+        else:
+            animation.nla_tracks.remove(track)
+        track = None
+    if under and not track:
+        add_strip(rig, under, action.bodydouble.slot_under).name = _UNDER
+        animation.action_blend_type = "COMBINE"
 
 
 def _rest_unkeyed(rig: Object, left: Action, own: Rest) -> None:

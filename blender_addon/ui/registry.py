@@ -21,6 +21,7 @@ from . import (
     overlay,
     paths,
     physics,
+    polish,
     props,
     sections,
     take_buttons,
@@ -34,7 +35,7 @@ from . import (
 _MODULES = (
     *(main, beats, actions, fields, inbetweens, fixes, sections, targets, paths, looks, props),
     *(hands, physics, limp, group, take_buttons, takes, lock, live, bone_map, body, body_model),
-    *(teaching, timeline),
+    *(polish, teaching, timeline),
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"

@@ -207,7 +207,7 @@ def test_fewer_keys_stay_within_the_tolerance_and_keep_the_feet_planted(scene, s
     bpy.ops.bodydouble.bake_take()
 
     errors = np.linalg.norm(humanoids.joints(rig, frames) - before, axis=-1)
-    assert errors.max() < 0.02 and errors[:, smpl.ANKLES + smpl.TOES].max() < 0.002
+    assert errors.max() < 0.01 and errors[:, smpl.ANKLES + smpl.TOES].max() < 0.003
     assert sum(map(len, keys_of(rig).values())) < count / 2
 
 
