@@ -1,14 +1,16 @@
 """Fit sparse Bezier keys to values on every frame, and put them on a curve.
 
-Keys lie on the values, and each has one slope, with handles a third of the way to its neighbours.
+Each key has one slope, with handles a third of the way to its neighbours.
 Between two keys Blender then plays a cubic Hermite segment.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from bpy.types import FCurve
+from numpy.typing import ArrayLike
 
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ..blender import keyframes
@@ -17,9 +19,9 @@ from ..blender.keyframes import SAME_FRAME, coincide
 # From some rows' indices and their fitted values, to how far off they are. Up to 1 is allowed.
 Excess = Callable[[IntArray, FloatArray], FloatArray]
 
-_SWEEPS, _STEADYING, _THINNINGS = 8, 1e-4, 3
+_SWEEPS, _STEADYING, _SAME, _ROUGH = 5, 1e-4, 1e-6, 5.0
 # A row is not judged again unless it has changed by this share of what is allowed.
-_UNCHANGED = 0.003
+_UNCHANGED = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +37,16 @@ class Fitted:
     slopes: FloatArray
     played: FloatArray
 
-    def keys(self, column: int, generated: bool) -> keyframes.Keys:
-        points = np.stack([self.times, self.values[:, column]], axis=1)
-        keys, steps = keyframes.linear(points, generated), np.diff(self.times) / 3
-        keys["interpolation"][:] = keyframes.BEZIER
-        along = np.stack([np.ones(len(points)), self.slopes[:, column]], axis=1)
+    def keys(self, column: int, generated: bool, kept: ArrayLike = ()) -> keyframes.Keys:
+        """A hold has none but its ends and those on the ``kept`` times."""
+        moves = np.abs(np.diff(self.values[:, column], prepend=np.inf, append=np.inf)) > _SAME
+        used = moves[:-1] | moves[1:] | (self.slopes[:, column] != 0) | coincide(self.times, kept)
+        used[1:-1] |= (self.slopes[:-2, column] != 0) | (self.slopes[2:, column] != 0)
+        points = np.stack([self.times, self.values[:, column]], axis=1)[used]
+        keys, steps = keyframes.linear(points, generated), np.diff(points[:, 0]) / 3
+        # Between neighbouring frames, nothing has kept a curve from swinging wide.
+        keys["interpolation"][np.r_[steps > 0.5, True]] = keyframes.BEZIER
+        along = np.stack([np.ones(len(points)), self.slopes[used, column]], axis=1)
         steps = np.pad(steps, 1, "edge") if len(steps) else np.ones(2)
         keys["handle_left"][:] = points - steps[:-1, None] * along
         keys["handle_right"][:] = points + steps[1:, None] * along
@@ -62,95 +69,100 @@ def fit(
         values: Shape (times, curves).
         scales: Roughly how much excess an error of 1 in each curve makes. Without ``excess``,
             they are the measure.
-        needed: The times that get a key in any case.
+        needed: The times that get a key in any case, with their own values.
         free: Which values the keys will play. The others stay exact.
     """
-    count, every = len(times), np.arange(len(times))
-    needed = needed | (every == 0) | (every == count - 1)
-    counted = np.ones_like(values) if free is None else free.astype(float)
-    seen, errors = values.copy(), np.zeros(count)
+    every = np.arange(len(times))
+    exact = needed | (every == 0) | (every == every[-1])
+    seen, errors = values.copy(), np.zeros(len(times))
+    # Over how many of the frames so far each curve has changed.
+    changes = np.cumsum(np.abs(np.diff(values, axis=0, prepend=values[:1])) > _SAME, axis=0)
+
+    def fitted(keyed: BoolArray) -> Fitted:
+        made = _least_squares(times, values, changes, keyed, exact)
+        return made if free is None else replace(made, played=np.where(free, made.played, values))
 
     def judged(keyed: BoolArray, is_rough: bool = False) -> FloatArray:
-        misses = counted * (_curves(times, values, counted, keyed)[0] - values)
+        played = fitted(keyed).played
         if excess is None or is_rough:
-            return np.asarray(np.linalg.norm(misses * scales, axis=1))
-        rows = np.flatnonzero((np.abs(values + misses - seen) * scales).max(axis=1) > _UNCHANGED)
+            return np.asarray(np.linalg.norm((played - values) * scales, axis=1))
+        rows = np.flatnonzero((np.abs(played - seen) * scales).max(axis=1) > _UNCHANGED)
         if len(rows):
-            seen[rows] = values[rows] + misses[rows]
+            seen[rows] = played[rows]
             errors[rows] = excess(rows, seen[rows])
-        return errors * ~keyed
+        return errors * ~exact
 
     def refined(keyed: BoolArray, most: float = 1.0, is_rough: bool = False) -> BoolArray:
         while (off := judged(keyed, is_rough)).max() > most:
-            frames = np.flatnonzero(keyed)
-            is_off = np.maximum.reduceat(off, frames)[:-1] > most
+            frames, between = np.flatnonzero(keyed), off * ~keyed
+            is_off = np.maximum.reduceat(between, frames)[:-1] > most
+            is_beside = np.convolve(is_off, (1, 1)) > 0
+            exact[frames] |= (off[frames] > most) & ~is_beside
             # The middle of the error, unlike its peak, seldom lies right beside a key.
-            weights = off**4 + 1e-12 * ~keyed
-            sums = [
-                np.add.reduceat(each, frames)[:-1][is_off] for each in (weights * every, weights)
-            ]
+            sums = [np.add.reduceat(between**4 * each, frames)[:-1][is_off] for each in (every, 1)]
             keyed = keyed | np.isin(every, np.rint(sums[0] / sums[1]))
         return keyed
 
-    def thinned(keyed: BoolArray, phase: int) -> BoolArray:
-        """Try one key in the middle for each of some pairs of neighbours."""
+    def thinned(keyed: BoolArray, phase: int, merges: bool) -> BoolArray:
+        """Try without every third key, or with one in the middle for it and its neighbour."""
         frames = np.flatnonzero(keyed)
         at = np.arange(1 + phase, len(frames) - 1, 3)
-        at = at[~needed[frames[at]]]
-        is_pair = ~needed[frames[at + 1]]
+        at = at[~exact[frames[at]]]
+        is_pair = ~exact[frames[at + 1]] & merges
         ends = at + 1 + is_pair
         middles = (frames[at - 1] + frames[at] + frames[at + 1] + frames[ends] + 2) // 4
         trial = keyed.copy()
         trial[frames[at]] = trial[frames[at + 1][is_pair]] = False
         trial[middles[is_pair]] = True
-        faults = np.cumsum(judged(trial) > 1)
-        for start, stop in zip(frames[at - 1], frames[ends], strict=True):
-            if faults[stop] > faults[start]:
+        is_off = judged(trial) > 1
+        for start, stop in zip(frames[at - 1].tolist(), frames[ends].tolist(), strict=True):
+            if is_off[start : stop + 1].any():
                 trial[start:stop] = keyed[start:stop]
         return trial
 
-    keyed = refined(refined(needed, 6.0, is_rough=True))
-    for phase in range(_THINNINGS):
-        keyed = thinned(keyed, phase % 3)
-    keyed = refined(keyed)
-    played, slopes = _curves(times, values, counted, keyed)
-    return Fitted(times[keyed], values[keyed], slopes, values + counted * (played - values))
+    # The scales cost far less than the measure, and do for the first keys.
+    keyed = refined(refined(exact.copy(), _ROUGH, is_rough=True))
+    for merges, phase in product((False, True), range(3)):
+        keyed = thinned(keyed, phase, merges)
+    return fitted(refined(keyed))
 
 
-def _curves(
-    times: FloatArray, values: FloatArray, counted: FloatArray, keyed: BoolArray
-) -> tuple[FloatArray, FloatArray]:
-    """What keys on these times play, and their slopes, which are fitted by least squares."""
+def _least_squares(
+    times: FloatArray, values: FloatArray, changes: IntArray, keyed: BoolArray, exact: BoolArray
+) -> Fitted:
+    """The keys on these times that play nearest to the values. The exact ones lie on those."""
     frames = np.flatnonzero(keyed)
     segment = np.minimum(np.cumsum(keyed) - 1, len(frames) - 2)
-    spans, rises = np.diff(times[frames])[:, None], np.diff(values[frames], axis=0)
-    u = (times - times[frames][segment])[:, None] / spans[segment]
-    eased = values[frames][segment] + u * u * (3 - 2 * u) * rises[segment]
-    leaving, arriving = spans[segment] * u * (1 - u) ** 2, spans[segment] * u * u * (u - 1)
-
-    def summed(terms: FloatArray) -> FloatArray:
-        return np.add.reduceat(counted * terms, frames[:-1])
-
-    def on_keys(starts: FloatArray, ends: FloatArray) -> FloatArray:
-        total = np.zeros((len(frames), values.shape[1]))
-        total[:-1] = starts
-        total[1:] += ends
-        return total
-
+    spans, own = np.diff(times[frames]), values[frames]
+    u, span = (times - times[frames][segment]) / spans[segment], spans[segment]
+    ease = u * u * (3 - 2 * u)
+    # What the value and the slope of a segment's first key, and then of its last, add on each frame.
+    bases = np.stack([1 - ease, span * u * (1 - u) ** 2, ease, span * u * u * (u - 1)], axis=1)
+    rest = values - own[segment] - ease[:, None] * np.diff(own, axis=0)[segment]
+    grams = np.add.reduceat(bases[:, :, None] * bases[:, None], frames[:-1])
+    pulls = np.add.reduceat(bases[:, :, None] * rest[:, None], frames[:-1])
     # A key with no frames beside it takes the slope between its neighbours.
-    steady = np.full_like(rises, _STEADYING)
-    pull, rest, links = steady * rises / spans, values - eased, summed(leaving * arriving)
-    own = on_keys(summed(leaving**2) + steady, summed(arriving**2) + steady)
-    wanted = on_keys(summed(leaving * rest) + pull, summed(arriving * rest) + pull)
-    # A hold stays flat.
-    is_held = np.maximum.reduceat(np.abs(np.diff(values, axis=0)), frames[:-1]) < 1e-6
-    own[on_keys(is_held * 1.0, is_held * 1.0) > 0] = np.inf
-    slopes = np.zeros_like(own)
-    # Gauss-Seidel on the tridiagonal system, over the even keys and then the odd ones.
+    grams += _STEADYING * np.eye(4)
+    pulls[:, 1::2] += _STEADYING * (np.diff(own, axis=0) / spans[:, None])[:, None]
+    links = grams[:, :2, 2:]
+    blocks, wanted = np.zeros((len(frames), 2, 2)), np.zeros((len(frames), *pulls[0, :2].shape))
+    blocks[:-1], wanted[:-1] = grams[:, :2, :2], pulls[:, :2]
+    blocks[1:] += grams[:, 2:, 2:]
+    wanted[1:] += pulls[:, 2:]
+    blocks[exact[frames], 0, 0] = 1e30
+    # A hold stays flat, and where it is.
+    is_held = np.pad(np.diff(changes[frames], axis=0) == 0, ((1, 1), (0, 0)))
+    is_loose, inverses = ~(is_held[:-1] | is_held[1:])[:, None], np.linalg.inv(blocks)
+    solved = np.zeros_like(wanted)
+    # Gauss-Seidel on the block tridiagonal system, over the even keys and then the odd ones.
     for sweep in range(2 * _SWEEPS):
-        solved = (wanted - on_keys(links * slopes[1:], links * slopes[:-1])) / own
-        slopes[sweep % 2 :: 2] = solved[sweep % 2 :: 2]
-    return eased + leaving * slopes[segment] + arriving * slopes[segment + 1], slopes
+        left, part = wanted.copy(), slice(sweep % 2, None, 2)
+        left[:-1] -= links @ solved[1:]
+        left[1:] -= links.swapaxes(1, 2) @ solved[:-1]
+        solved[part] = (inverses[part] @ left[part]) * is_loose[part]
+    pairs = np.concatenate([solved[:-1], solved[1:]], axis=1)
+    played = values - rest + (bases[:, None] @ pairs[segment])[:, 0]
+    return Fitted(times[frames], own + solved[:, 0], solved[:, 1], played)
 
 
 def within(times: FloatArray, stretches: FloatArray, margin: float = SAME_FRAME) -> BoolArray:

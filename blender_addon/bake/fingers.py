@@ -115,7 +115,7 @@ def _key_hand(
         values = np.stack([each.values for each in columns], axis=1)
         fitted = fit(frames, values, np.array([each.scale for each in columns]), needed)
         for index, each in enumerate(columns):
-            put(each.curve, fitted.keys(index, generated=True), each.stretches)
+            put(each.curve, fitted.keys(index, True, each.stretches.ravel()), each.stretches)
 
 
 def _columns(

@@ -28,7 +28,7 @@ from .strays import GROUPS, Strays, Values
 # More keys than this in a row, with one on every frame, were baked and not posed.
 _BAKED = 8
 # For the default character, in metres: roughly how far the turn of a bone in each group reaches.
-_REACHES = {"legs": 0.6, "spine": 0.5, "head": 0.15, "arm": 0.35, "hand": 0.07}
+_REACHES = {"hips": 0.6, "leg": 0.4, "spine": 0.5, "head": 0.15, "arm": 0.35, "hand": 0.05}
 # As shares of the tolerance: movement that is none, and a swing whose extremes get keys.
 _STILL, _SWING = 0.01, 5
 
@@ -73,8 +73,7 @@ def make_editable(
         bones, values = waiting.pop(name), np.stack([each.values for each in own], axis=1)
         scales = np.array([_scale(binding, each.channel, name) for each in own]) / tolerance
         needed = coincide(times, np.concatenate([each.stretches.ravel() for each in own]))
-        if name == "legs":
-            needed |= contacts(planted[rows])
+        needed |= contacts(planted[rows][:, strays.feet_of(bones)])
         turning = [each.channel[1].startswith("rotation") for each in own]
         needed |= _extremes((values * scales)[:, turning], needed)
         free = np.stack([within(times, each.stretches) for each in own], axis=1)
@@ -82,7 +81,7 @@ def make_editable(
         if name in GROUPS:
             excess = partial(_excess, rig, own, strays.judge(bones, waiting.values()))
         fitted = fit(times, values, scales, needed, excess, free)
-        if name in GROUPS:
+        if name in ("hips", "spine"):
             strays.settle(_values(rig, own, list(fitted.played.T)), bones)
         _write(rig, own, fitted, _STILL / scales)
 
@@ -186,15 +185,9 @@ def _write(rig: Object, curves: list[_Curve], fitted: Fitted, slight: FloatArray
     own = json.loads(rig.bodydouble.own_rest or "{}").get("bones", {})
     resting: dict[Channel, list[FCurve]] = defaultdict(list)
     for index, each in enumerate(curves):
-        keys, (bone, name) = fitted.keys(index, generated=False), each.channel
-        if np.ptp(each.values) > slight[index]:
+        keys, (bone, name) = fitted.keys(index, False, each.stretches.ravel()), each.channel
+        if each.is_posed or np.ptp(each.values) > slight[index]:
             put(each.curve, keys, each.stretches)
-        elif each.is_posed:
-            ends = coincide(fitted.times, each.stretches.ravel())
-            flat = Fitted(
-                fitted.times[ends], fitted.values[ends], 0 * fitted.slopes[ends], fitted.played
-            )
-            put(each.curve, flat.keys(index, generated=False), each.stretches)
         else:
             keyframes.write(each.curve, keyframes.picked(keys, np.arange(1)))
             # Without a key it plays the character's own pose, any strip, or an engine's rest pose.

@@ -19,13 +19,12 @@ from ..rigging.binding import Binding, quaternions_of
 from ..rigging.controls import Control, Pole, parts_of
 from ..rigging.mechanism import Mechanism, compose
 
-# Controls get their keys in these groups, in this order. A planted foot stays still most easily
-# while the hips and the legs have theirs on the same frames.
-GROUPS = ("legs", "spine", "head", "left_arm", "right_arm")
+# Controls get their keys in these groups, in this order.
+GROUPS = ("hips", "left_leg", "right_leg", "spine", "head", "left_arm", "right_arm")
 # In metres: how far a planted foot may stray.
 PLANTED = 0.0027
 # For the default character: how far from a bone its turn is judged, and from a toe.
-_LEVER, _TOE_LEVER = 0.11, 0.05
+_LEVER, _TOE_LEVER = 0.09, 0.04
 
 Values = Mapping[Channel, FloatArray]
 _Worlds = Callable[[str], FloatArray]
@@ -64,9 +63,9 @@ class Strays:
         self._values, self._tolerance = dict(values), tolerance
         self._outer = in_metres(rig.matrix_world) @ np.linalg.inv(np.array(rig.matrix_basis))
         # Each bone, with all that move it. The layout has those first.
-        self._movers = {"": frozenset([""])}
+        self._movers, self._sources = {"": frozenset([""])}, {"": ("",)}
         for name, bone in self._bones.items():
-            sources = (bone.parent, *(link.target for link in bone.links))
+            sources = self._sources[name] = (bone.parent, *(link.target for link in bone.links))
             self._movers[name] = frozenset([name]).union(*(self._movers[s] for s in sources))
         found = binding.layout.controls
         limbs = [control for control in found.controls if control.limb is not None]
@@ -81,6 +80,11 @@ class Strays:
             if name in binding.layout.written.keys() - tweaks
         ]
         self._above = [frozenset().union(*map(self._movers.get, p.bones)) for p in self._probes]
+        # A foot in FK stays planted most easily if its leg's keys share the hips' frames.
+        pairs = zip(self._probes, self._above, strict=True)
+        self._on_hips = {
+            p.region for p, above in pairs if p.foot is not None and found.travel in above
+        }
         self._bases: dict[str, FloatArray] = {}
         self.worlds: dict[str, FloatArray] = {}
         self.settle(values, self._movers)
@@ -93,9 +97,16 @@ class Strays:
         moved = {
             p.region for p, above in zip(self._probes, self._above, strict=True) if bone in above
         }
-        if len(moved) > 1 and "legs" not in moved:
-            return "spine"
-        return next((group for group in GROUPS if group in moved), None)
+        if moved & self._on_hips:
+            return "hips"
+        if len(moved) > 1:
+            return "hips" if moved & {"hips", "left_leg", "right_leg"} else "spine"
+        return next(iter(moved), None)
+
+    def feet_of(self, bones: set[str]) -> list[int]:
+        """The sides of the feet that these bones carry."""
+        pairs = zip(self._probes, self._above, strict=True)
+        return sorted({p.foot for p, above in pairs if p.foot is not None and bones & above})
 
     def judge(
         self, bones: set[str], later: Iterable[set[str]]
@@ -130,13 +141,22 @@ class Strays:
         """Take these as the bones' values from now on."""
         self._values |= values
         mechanism, bases = self._mechanism(np.arange(len(self._planted)), values, set(bones))
-        self._bases = bases
-        self.worlds = {name: mechanism.world(name) for name in self._movers}
+        self._bases |= bases
+        self.worlds |= {name: mechanism.world(name) for name in self._moved_by(set(bones))}
+
+    def _moved_by(self, bones: set[str]) -> set[str]:
+        return {name for name, movers in self._movers.items() if bones & movers}
 
     def _mechanism(
         self, rows: IntArray, values: Values, bones: set[str]
     ) -> tuple[Mechanism, dict[str, FloatArray]]:
-        bases = {name: basis[rows] for name, basis in self._bases.items() if name not in bones}
+        moved = self._moved_by(bones)
+        # Only what the moved bones and their probes read is cut down to the rows.
+        read = {"", *moved}.union(
+            *(self._sources[name] for name in moved),
+            *(p.bones for p in self._probes if p.bones & moved),
+        )
+        bases = {name: self._bases[name][rows] for name in read & self._bases.keys() - bones}
         for name in bones & {"", *(bone for bone, _ in self._values)} & self._movers.keys():
             own = {
                 kind: values[bone, kind] if (bone, kind) in values else each[rows]
@@ -144,7 +164,7 @@ class Strays:
                 if bone == name
             }
             bases[name] = _basis(self._rig.pose.bones[name] if name else self._rig, own, len(rows))
-        still = {n: w[rows] for n, w in self.worlds.items() if not bones & self._movers[n]}
+        still = {name: self.worlds[name][rows] for name in read - moved}
         return Mechanism(self._bones, self._outer @ bases[""], still, bases), bases
 
     def _own(self, bases: dict[str, FloatArray]) -> _Worlds:
@@ -172,11 +192,15 @@ def _on_control(binding: Binding, control: Control, bone: str = "") -> _Probe:
     points = np.vstack([at[control.anchor] + lever * np.eye(4, 3), at[ends]]) / binding.size
     own = np.linalg.inv(rest) @ np.c_[points, np.ones(len(points))].T
     is_foot = joint in smpl.ANKLES + smpl.TOES and not control.solved_over
+    side = smpl.NAMES[joint].partition("_")[0]
+    region = next(name for name, joints in REGIONS.items() if joint in joints)
     return _Probe(
         frozenset([bone]),
-        next(name for name, joints in REGIONS.items() if joint in joints),
-        lambda world, _: (world(bone)[:, :3] @ own).swapaxes(1, 2),
-        int(smpl.NAMES[joint].startswith("right")) if is_foot else None,
+        "hips" if joint == smpl.PELVIS else region.replace("legs", f"{side}_leg"),
+        lambda world, _: (
+            (world(bone).reshape(-1, 4) @ own).reshape(-1, 4, len(points))[:, :3].swapaxes(1, 2)
+        ),
+        int(side == "right") if is_foot else None,
     )
 
 
