@@ -1,0 +1,144 @@
+"""Laying the handling of props over a character's plans: its stoop, its balance and its arms."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs.ik import limb_of, reach
+from ...rigs.motion import Motion
+from ..physics.anatomy import GRAVITY
+from ..pin.goals import Goal
+from ..pin.layers import Underneath
+from ..steering.handling import Handling, Move, blended, pose_of
+from .stoop import BOW, centres, stoop_for, stooped
+
+# In radians for a load of the body's own mass: how far the trunk leans back against it.
+_LEAN_BACK = 0.7
+# A left shoulder and elbow that are ready to reach, as XYZ angles. They decide where elbows point.
+_READY = rot.from_euler(np.radians([(0, 66, 0), (0, 0, -60)]), "XYZ")
+_MIRROR = np.outer([-1, 1, 1], [-1, 1, 1])
+# In m/s: a hand that goes forward more slowly is not throwing yet. In frames: how far ahead of a
+# release the plan must go, to show that none later is better.
+_THROWING, _FOLLOW_THROUGH = 1.5, 4
+
+
+class Reaching:
+    """In each call, ``now`` is the take's frame on which the motion starts.
+
+    A planner is shown its past `undone`, so that it goes on standing or walking as it knows how.
+
+    Attributes:
+        grips: The prop that each wrist is to hold during the latest plan's turn.
+        frames: How many frames that turn may have at the most. A throw lets go at its end.
+    """
+
+    def __init__(self) -> None:
+        self._underneath, self._shifts = Underneath(), np.zeros((0, 3))
+        self._stoops: dict[Move, FloatArray] = {}
+        self._release: int | None = None
+        self.grips: dict[int, str] = {}
+        self.frames = 2**31
+
+    def over(self, plan: Motion, now: int, handlings: Sequence[Handling]) -> Motion:
+        laid = self._laid(plan, now, handlings) if handlings else plan
+        self._underneath.note(plan, laid, now)
+        self._shifts = (laid.root - plan.root)[: len(plan) * bool(handlings)]
+        thrown = next((each for each in handlings if each.aim is not None), None)
+        if thrown is None:
+            self._release = None
+        elif self._release is None or now < self._release:
+            found = _release(laid, thrown)
+            self._release = None if found is None else now + found + 1
+        left = 2**31 if self._release is None else self._release - now
+        self.frames = left if left > 0 else 2**31
+        held = (each for each in handlings if each is not thrown or left > 0)
+        self.grips = {wrist: each.prop for each in held for wrist in each.grips}
+        return laid
+
+    def wrists(self, plan: Motion, handlings: Sequence[Handling]) -> list[Goal]:
+        """Goals that keep the busy wrists where the plan has them."""
+        busy = {wrist for each in handlings for move in each.moves for wrist in move.wrists}
+        return [Goal(wrist, 0, plan.positions[:, wrist]) for wrist in busy]
+
+    def undone(self, motion: Motion, now: int) -> Motion:
+        """What was done with the first frames of the latest plan, with the feet where they were."""
+        if not len(self._shifts):
+            return motion
+        plain = self._underneath.undone(motion, now)
+        plain = replace(plain, root=plain.root - self._shifts[: len(motion)])
+        for ankle in smpl.ANKLES:
+            plain = reach(plain, ankle, motion.positions[:, ankle], motion.world_rotations[:, ankle])
+        return plain
+
+    def _laid(self, plan: Motion, now: int, handlings: Sequence[Handling]) -> Motion:
+        frames, count = now + np.arange(len(plan)), len(plan)
+        moves = [move for each in handlings for move in each.moves]
+        shares = {m: smoothstep((frames + 1 - m.start) / (m.stop - m.start)) for m in moves}
+        props = {m: np.broadcast_to(m.place(plan), (count, 4, 4)) for m in moves if m.place}
+        self._stoops = {m: self._stoop(m, plan, props.get(m), now) for m in moves}
+        stoops, loads, moments = np.zeros((count, 4)), np.zeros((count, 1)), np.zeros((count, 3))
+        for each in handlings:
+            own = np.zeros((count, 8))
+            for move in each.moves:
+                wanted = np.tile([*self._stoops[move], move.load, 0, 0, 0], (count, 1))
+                wanted[:, 5:] = move.load * props[move][:, :3, 3] if move.place else 0
+                own += shares[move][:, None] * (wanted - own)
+            stoops, loads, moments = stoops + own[:, :4], loads + own[:, 4:5], moments + own[:, 5:]
+        stoops[:, BOW] -= _LEAN_BACK * loads[:, 0]
+
+        def posed(shift: FloatArray) -> Motion:
+            body = stooped(plan, stoops, shift)
+            for each in handlings:
+                for wrist in {wrist for move in each.moves for wrist in move.wrists}:
+                    free = wanted = pose_of(body, wrist)
+                    busy = np.zeros(count)
+                    for move in each.moves:
+                        holds = wrist in move.wrists
+                        goal = props[move] @ move.wrists[wrist] if holds else free
+                        wanted = blended(wanted, goal, shares[move])
+                        busy += shares[move] * (holds - busy)
+                    body = _reached(body, wrist, wanted, busy)
+            return body
+
+        # The weight, with what is held, stays over the same spot. The feet and hands do not shift.
+        shift = np.zeros((count, 3))
+        for _ in range(2):
+            weight = (centres(posed(shift)) + moments) / (1 + loads)
+            shift += (1.3 + loads) * (centres(plan) - weight) * [1, 1, 0]
+        return posed(shift)
+
+    def _stoop(self, move: Move, plan: Motion, props: FloatArray | None, now: int) -> FloatArray:
+        if move in self._stoops:
+            return self._stoops[move]
+        if props is None or not move.stoops:
+            return np.zeros(4)
+        at = int(np.clip(move.stop - now, 0, len(plan) - 1))
+        places = {wrist: (props[at] @ own)[:3, 3] for wrist, own in move.wrists.items()}
+        return stoop_for(plan[at : at + 1], places, move.load)
+
+
+def _reached(body: Motion, wrist: int, poses: FloatArray, busy: FloatArray) -> Motion:
+    arm, rotations = list(limb_of(wrist)[:2]), body.rotations.copy()
+    ready = _READY if wrist == smpl.WRISTS[0] else _READY * _MIRROR
+    rotations[:, arm] = rot.slerp(rotations[:, arm], ready, busy[:, None])
+    return reach(replace(body, rotations=rotations), wrist, poses[:, :3, 3], poses[:, :3, :3])
+
+
+def _release(plan: Motion, thrown: Handling) -> int | None:
+    """The frame from which the prop would land nearest to its aim, once the plan shows it."""
+    assert thrown.aim is not None
+    hands = plan.positions[:, np.add(thrown.grips, 2)].mean(axis=1)
+    speeds = np.gradient(hands, axis=0) * plan.fps
+    height = np.maximum(hands[:, 2] - smpl.sole_positions(plan)[..., 2].min(), 0)
+    seconds = (speeds[:, 2] + np.sqrt(speeds[:, 2] ** 2 + 2 * GRAVITY * height)) / GRAVITY
+    landings = (hands + speeds * seconds[:, None])[:, :2]
+    way = rot.forward(rot.bearing(thrown.aim - plan.root[0, :2]))
+    throws = speeds @ way > _THROWING * smpl.size(plan.skeleton)
+    # In the wind-up a hand may swing forward too, but it is then still behind the head.
+    throws &= (hands - plan.positions[:, smpl.HEAD]) @ way > 0
+    best = int(np.where(throws, np.linalg.norm(landings - thrown.aim, axis=1), np.inf).argmin())
+    return best if throws[best] and best < len(plan) - _FOLLOW_THROUGH else None

@@ -1,0 +1,68 @@
+"""What a character's hands are asked to do with a prop. A pose is a matrix of shape (4, 4)."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...rigs import rotations as rot
+from ...rigs.arrays import FloatArray
+from ...rigs.motion import Motion
+
+# From a plan to the prop's pose on each of its frames, or to one pose for them all.
+Placer = Callable[[Motion], FloatArray]
+
+
+def pose(position: ArrayLike, axes: FloatArray) -> FloatArray:
+    shape = np.broadcast_shapes(np.shape(position)[:-1], axes.shape[:-2])
+    matrices = np.tile(np.eye(4), (*shape, 1, 1))
+    matrices[..., :3, :3], matrices[..., :3, 3] = axes, position
+    return matrices
+
+
+def pose_of(motion: Motion, joint: int) -> FloatArray:
+    return pose(motion.positions[:, joint], motion.world_rotations[:, joint])
+
+
+def shifted(poses: FloatArray, offset: ArrayLike) -> FloatArray:
+    return pose(poses[..., :3, 3] + offset, poses[..., :3, :3])
+
+
+def blended(start: FloatArray, end: FloatArray, shares: FloatArray) -> FloatArray:
+    position = start[..., :3, 3] + shares[:, None] * (end - start)[..., :3, 3]
+    return pose(position, rot.slerp(start[..., :3, :3], end[..., :3, :3], shares))
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """Between two frames the hands ease from wherever they were to their places on a prop.
+
+    Attributes:
+        wrists: Each one's pose in the prop's axes. One that is left out goes back to the plan.
+        load: The mass, in the body's own masses, that the body balances by then.
+        stoops: Whether the body bends to bring the place within reach.
+    """
+
+    start: float
+    stop: float
+    place: Placer | None = None
+    wrists: Mapping[int, FloatArray] = field(default_factory=dict)
+    load: float = 0.0
+    stoops: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Handling:
+    """Attributes:
+    moves: In the order of their starts, on the take's clock. They may overlap.
+    grips: The wrists that are to take hold once they touch it, and to keep hold.
+    aim: The place on the ground that it is being thrown at.
+    is_carried: Whether the last move is one that can be kept up through any beat.
+    """
+
+    prop: str
+    moves: tuple[Move, ...] = ()
+    grips: tuple[int, ...] = ()
+    aim: FloatArray | None = None
+    is_carried: bool = False
