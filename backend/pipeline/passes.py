@@ -145,7 +145,7 @@ class _Group:
         drafts = list(map(_drafted, scripts, made, engine.outcomes()))
         motions = {name: draft.motion for name, draft in zip(self.cast, drafts, strict=True)}
         own, *others = (replace(draft, others=motions) for draft in drafts)
-        return [replace(own, record=world.bodies[0].record if world else None), *others]
+        return [replace(own, record=world.record if world else None), *others]
 
     def _world(self, record: bool) -> World:
         return World(self.simulator, record, self.stage)
