@@ -1,0 +1,150 @@
+"""Hands that hold props. The simulated hand has no fingers, so a grip stands in for them.
+
+A grip closes when its hand touches the prop. It is then a stiff spring between the two, of limited
+strength, that acts on both alike. Its forces are the controls of motors, so a record replays them.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from xml.etree.ElementTree import fromstring, tostring
+
+import mujoco
+import numpy as np
+
+from ...bridge.shot import Prop
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray
+from .anatomy import GRAVITY
+from .cast_mjcf import prefix
+from .mjcf import add_element
+
+# In metres for a hand of the default thickness: the gap that counts as touching, and how far a grip
+# is stretched when it breaks.
+GRIP_GAP, _TORN, _THICKNESS = 0.004, 0.06, 0.025
+# The spring's frequency, in radians a step, and the most that a grip bears, in body weights.
+_STIFFNESS, _STRONGEST = 0.35, 0.6
+_MOTORS = 6
+
+# A body's place in the world, and one of its wrists.
+Hand = tuple[int, int]
+
+
+def with_grips(mjcf: str, bodies: int, props: Sequence[int]) -> str:
+    """A scene with motors, after all of its own, on each wrist and on the props of these numbers."""
+    root = fromstring(mjcf)
+    parts = {body.get("name"): body for body in root.iter("body")}
+    wrists = [prefix(body) + smpl.NAMES[wrist] for body in range(bodies) for wrist in smpl.WRISTS]
+    for name in (*wrists, *(f"prop{index}" for index in props)):
+        add_element(parts[name], "site", name=f"grip/{name}")
+        for axis, gear in enumerate(np.eye(_MOTORS)):
+            motor = {"name": f"grip/{name}/{axis}", "site": f"grip/{name}"}
+            add_element(root.findall("actuator")[0], "motor", gear=gear, **motor)
+    return tostring(root, encoding="unicode")
+
+
+@dataclass(frozen=True, eq=False)
+class _Grip:
+    """Attributes:
+    hand: MuJoCo's body, as is ``prop``.
+    point: The middle of the hand as it closed, in the prop's axes.
+    turn: The hand's rotation then, in those axes, as a quaternion.
+    """
+
+    name: str
+    hand: int
+    prop: int
+    point: FloatArray
+    turn: FloatArray
+
+
+class Grips:
+    """Those of a model that `with_grips` made. Any other has none.
+
+    Attributes:
+        width: How many controls they have.
+        wanted: The prop that each hand is to hold.
+        forces: What they do to each degree of freedom in the present step.
+    """
+
+    def __init__(self, model: mujoco.MjModel, props: Sequence[Prop]) -> None:
+        self._model, self._names = model, [prop.name for prop in props]
+        motors = [at for at in range(model.nu) if model.actuator(at).name.startswith("grip/")]
+        bodies = model.site_bodyid[model.actuator_trnid[motors[::_MOTORS], 0]].tolist()
+        self.width, self._columns = len(motors), {body: at for at, body in enumerate(bodies)}
+        self.wanted: dict[Hand, str] = {}
+        self._closed: dict[Hand, _Grip] = {}
+        self._torn: set[Hand] = set()
+        self.forces, self._masses = np.zeros(model.nv), np.zeros((0, 0))
+
+    def held(self, body: int) -> Mapping[int, str]:
+        return {wrist: grip.name for (own, wrist), grip in self._closed.items() if own == body}
+
+    def update(self, data: mujoco.MjData) -> None:
+        """Open and close them, and weigh what they hold, before a few steps."""
+        self._torn &= self.wanted.keys()
+        self._closed = {h: g for h, g in self._closed.items() if self.wanted.get(h) == g.name}
+        if not self.wanted:
+            return
+        model = self._model
+        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_makeM, mujoco.mj_factorM):
+            stage(model, data)
+        for hand in sorted(self.wanted.keys() - self._closed.keys() - self._torn):
+            self._try(data, hand)
+        for hand, grip in list(self._closed.items()):
+            if np.linalg.norm(self._stretch(data, grip)[0][:3]) > _TORN * self._size(grip.hand):
+                self._torn.add(hand)
+                del self._closed[hand]
+        if self._closed:
+            rows = np.vstack([self._stretch(data, grip)[1] for grip in self._closed.values()])
+            moved = np.empty_like(rows)
+            mujoco.mj_solveM(model, data, moved, rows)
+            self._masses = np.linalg.pinv(rows @ moved.T, hermitian=True)
+
+    def controls(self, data: mujoco.MjData) -> FloatArray:
+        """For the next step."""
+        model, controls = self._model, np.zeros((len(self._columns), 2, 3))
+        self.forces[:] = 0
+        if not self._closed:
+            return controls.ravel()
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_comPos(model, data)
+        found = [self._stretch(data, grip) for grip in self._closed.values()]
+        stretch, rows = (np.concatenate(each) for each in zip(*found, strict=True))
+        rate = _STIFFNESS / model.opt.timestep
+        pulls = (self._masses @ (-rate * (rate * stretch + 2 * rows @ data.qvel))).reshape(-1, 2, 3)
+        for pull, grip in zip(pulls, self._closed.values(), strict=True):
+            most = _STRONGEST * GRAVITY * model.body_subtreemass[model.body_rootid[grip.hand]]
+            pull *= most / max(float(np.linalg.norm(pull[0])), most)
+            (x, y, z), point = pull[0].tolist(), data.xipos[grip.hand]
+            lever = np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])
+            for body, sign in ((grip.hand, 1), (grip.prop, -1)):
+                about = np.array([pull[0], pull[1] + lever @ (point - data.xpos[body])])
+                controls[self._columns[body]] += sign * about @ data.xmat[body].reshape(3, 3)
+        self.forces[:] = pulls.ravel() @ rows
+        return controls.ravel()
+
+    def _size(self, hand: int) -> float:
+        return float(self._model.geom_size[self._model.body_geomadr[hand], 0]) / _THICKNESS
+
+    def _try(self, data: mujoco.MjData, key: Hand) -> None:
+        model, name = self._model, self.wanted[key]
+        hand = model.body(prefix(key[0]) + smpl.NAMES[key[1]]).id
+        prop, near = model.body(f"prop{self._names.index(name)}").id, GRIP_GAP * self._size(hand)
+        palm, geoms = model.body_geomadr[hand], np.flatnonzero(model.geom_bodyid == prop)
+        if any(mujoco.mj_geomDistance(model, data, palm, g, 2 * near, None) < near for g in geoms):
+            point = (data.xipos[hand] - data.xpos[prop]) @ data.xmat[prop].reshape(3, 3)
+            turn = np.empty(4)
+            mujoco.mju_mulQuat(turn, data.xquat[prop] * (1, -1, -1, -1), data.xquat[hand])
+            self._closed[key] = _Grip(name, hand, prop, point, turn)
+
+    def _stretch(self, data: mujoco.MjData, grip: _Grip) -> tuple[FloatArray, FloatArray]:
+        """How far a hand has moved and turned from its place on the prop, and the Jacobian."""
+        model, point = self._model, data.xipos[grip.hand]
+        place = data.xpos[grip.prop] + data.xmat[grip.prop].reshape(3, 3) @ grip.point
+        wanted, twist, rows = np.empty(4), np.empty(3), np.empty((2, 6, model.nv))
+        mujoco.mju_mulQuat(wanted, data.xquat[grip.prop], grip.turn)
+        mujoco.mju_subQuat(twist, data.xquat[grip.hand], wanted)
+        for own, body in zip(rows, (grip.hand, grip.prop), strict=True):
+            mujoco.mj_jac(model, data, own[:3], own[3:], point, body)
+        twist = data.xmat[grip.hand].reshape(3, 3) @ twist
+        return np.concatenate([point - place, twist]), rows[0] - rows[1]

@@ -1,0 +1,351 @@
+"""The tasks that pick a prop up, and then put it down, throw it or hand it over."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...bridge.directions import Task
+from ...bridge.shot import Prop, Shot
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, capped, unit
+from ...rigs.errors import shown
+from ..physics.anatomy import GRAVITY, MASS
+from ..physics.conditions import body_mass, conditions_of
+from ..pin.goals import highest
+from ..scene.ground import UP, ground_of
+from ..scene.props import Scene
+from ..steering.directions import ActionSpan, Directions
+from ..steering.handling import Handling, Move, pose, pose_of, shifted
+from . import grasps
+from .grasps import Grasp, held, opened, prop_pose, side_of
+from .holding import carrying, freeing
+from .tasks import RunningTask
+
+_STAND, _CARRY = "stand still", "carry box"
+# As shares of the body's own weight: what is taken in one hand by choice, and the most for each.
+_LIGHT, _HEAVIEST = 2.5 / MASS, 0.2
+# In metres for the default character: how near a prop is put to its place, and may end up.
+_PLACED, _NEAR_ENOUGH = 0.012, 0.1
+_TRIES = 3
+
+# It returns whether it worked.
+Steps = Generator[Directions, None, bool]
+
+
+class HandlingTask(RunningTask):
+    """Its steps come to an end, and it has then either been done or been given up."""
+
+    def __init__(self, task: Task, text: str, scene: Scene, shot: Shot) -> None:
+        super().__init__(task, text, scene, True)
+        self._shot, self.name = shot, task.prop or ""
+        self._mass = body_mass(shot.character, conditions_of(shot))
+        # The prop's weight against what the body's muscles are made for.
+        self._weight = (self.prop.mass or 0) * shot.gravity / (self._mass * GRAVITY * shot.strength)
+        self._worked = False
+
+    @property
+    def prop(self) -> Prop:
+        return self.scene.prop(self.name)
+
+    @property
+    def placed(self) -> FloatArray:
+        return prop_pose(self.scene, self.name)
+
+    @property
+    def heading(self) -> float:
+        return float(self.scene.body.headings[-1])
+
+    def steps(self) -> Iterator[Directions]:
+        self._worked = yield from self._steps()
+
+    def is_done(self) -> bool:
+        return self._worked
+
+    def _steps(self) -> Steps:
+        """Pick it up, unless it is held."""
+        if held(self.scene, self.name):
+            return True
+        while self.name in self.scene.taken and self.name not in self.scene.offered:
+            yield self._step(12)
+        for _ in range(2):
+            if not (wrists := self._hands()):
+                return False
+            if (yield from self._take(wrists)):
+                return (yield from self._lift())
+            yield from self._let_go()
+            if self.cause:
+                break
+        return False
+
+    def _step(self, frames: float, *moves: Move, grips: Sequence[int] = ()) -> Directions:
+        return self._doing(frames, Handling(self.name, moves, tuple(grips)))
+
+    def _doing(self, frames: float, handling: Handling) -> Directions:
+        return Directions([ActionSpan(_STAND, round(frames))], handlings=(handling,))
+
+    def _refuse(self, cause: str) -> bool:
+        self.cause = f"{shown(self.name)} {cause}"
+        return False
+
+    def _free_hands(self) -> list[int]:
+        return [w for w in smpl.WRISTS[::-1] if self.scene.grips.get(w) in (None, self.name)]
+
+    def _hands(self) -> list[int]:
+        """The one that is asked for, or as many as the prop needs. None if it cannot be taken."""
+        free, (narrow, _, long) = self._free_hands(), np.sort(self.prop.size) / self.scene.size
+        width = np.ptp(grasps.extents(self.prop, self.placed, self.placed[:3, :3]), axis=0)
+        across = np.delete(width, np.abs(self.placed[2, :3]).argmax()).min() / self.scene.size
+        is_small = across < grasps.ONE_HAND or (narrow < 0.06 and long < 0.35)
+        if self.task.joint:
+            wrists = [smpl.NAMES.index(self.task.joint)]
+        elif (is_small and self._weight < _LIGHT) or self.task.grip:
+            wrists = free[:1] or smpl.WRISTS[1:]
+        else:
+            wrists = smpl.WRISTS
+        if not set(wrists) <= set(free):
+            self._refuse("needs a hand that holds something else. Put that down first.")
+        elif len(wrists) == 2 and across > grasps.TWO_HANDS:
+            self._refuse("is too wide to get both hands round. Push it, or make it smaller.")
+        else:
+            return wrists
+        return []
+
+    def _go_to(self, point: FloatArray, wrists: Sequence[int], placed: FloatArray | None) -> Steps:
+        """Walk to where a point is within reach.
+
+        Args:
+            placed: The pose in which the prop waits there, unless it is being carried.
+        """
+        scene, size, headings = self.scene, self.scene.size, None
+        own = self.placed if placed is None else placed
+        if placed is not None and len(wrists) == 2:
+            headings = grasps.headings_at(self.prop, placed)
+        elif placed is not None and self.task.grip:
+            out = (placed[:3, :3] @ self.task.grip + placed[:3, 3] - scene.box(self.name).centre)[:2]
+            turns = np.radians([-100, -85, -70, -55, -40]) * side_of(wrists[0])
+            headings = rot.bearing(-out) - turns if np.linalg.norm(out) > 0.02 else None
+        ways = rot.forward(np.atleast_1d(self.heading if headings is None else headings))
+        depths = np.ptp(grasps.extents(self.prop, own, ways.T), axis=0) / 2
+        aside = 0.1 * size * np.mean([side_of(wrist) for wrist in wrists])
+        least = np.maximum(depths + 0.31 * size, 0.44 * size)
+        if (found := grasps.stance(scene, point, headings, least, aside)) is None:
+            return self._refuse("cannot be reached: there is no room to stand by it.")
+        spot, heading = found
+        if point[2] - spot[2] > highest(scene.body.skeleton, wrists[0]) - 0.05 * size:
+            return self._refuse("is too high to reach. Lower it.")
+        for step in self._stand_at(spot[:2], heading):
+            both = len(held(self.scene, self.name)) == 2
+            yield replace(step, spans=[ActionSpan(_CARRY, step.frames)]) if both else step
+        return True
+
+    def _take(self, wrists: Sequence[int]) -> Steps:
+        scene, grip = self.scene, self.task.grip and np.array(self.task.grip)
+        point = scene.box(self.name).centre
+        if self.name in scene.offered:
+            way = scene.others[scene.offered[self.name]].root[-1, :2] - scene.here
+            yield from self._stand_at(scene.here, float(rot.bearing(way)))
+            # Its hands come under those of the giver.
+            box = self.scene.box(self.name)
+            lower = box.centre - 0.07 * scene.size * UP * (len(wrists) == 2)
+            grip = (np.linalg.inv(self.placed) @ [*lower, 1])[:3] if grip is None else grip
+        else:
+            point = point if grip is None else (self.placed @ [*grip, 1])[:3]
+            if not (yield from self._go_to(point, wrists, self.placed)):
+                return False
+        grasp = grasps.grasp_for(self.scene, self.name, wrists, self.heading, grip)
+        return (yield from self._close(grasp))
+
+    def _close(self, grasp: Grasp) -> Steps:
+        """Bring the hands onto the prop, and press on until they have hold of it."""
+        placed, size = self.placed, self.scene.size
+        frames = self._frames_to(placed @ next(iter(grasp.values())))
+        yield self._step(
+            frames + 6,
+            *self._raising(placed, grasp, 0, 0.6 * frames),
+            Move(0.15 * frames * self._is_high(placed), frames, lambda _: placed, self._off(grasp)),
+            Move(0.7 * frames, frames + 6, lambda _: placed, grasp),
+            grips=grasp,
+        )
+        misses = {wrist: np.zeros(3) for wrist in grasp}
+        for attempt in range(1, _TRIES + 1):
+            if set(held(self.scene, self.name)) == set(grasp):
+                break
+            now, pressed = self.placed, opened(grasp, -0.008 * attempt * size)
+            for wrist in pressed.keys() - held(self.scene, self.name):
+                miss = now @ grasp[wrist] - pose_of(self.scene.body, wrist)[-1]
+                misses[wrist] = capped(misses[wrist] + miss[:3, 3] @ now[:3, :3], 0.1 * size)
+                pressed[wrist] = shifted(pressed[wrist], misses[wrist])
+            pressed |= held(self.scene, self.name)
+            yield self._step(9, Move(0, 7, grasps.still(now), pressed), grips=grasp)
+        return set(held(self.scene, self.name)) == set(grasp)
+
+    def _off(self, grasp: Grasp) -> Grasp:
+        return opened(grasp, 0.05 * self.scene.size, 0.04 * self.scene.size)
+
+    def _floor(self) -> float:
+        return float(smpl.sole_positions(self.scene.body[-1:])[..., 2].min())
+
+    def _is_high(self, placed: FloatArray) -> bool:
+        """Whether a hanging hand would come at it from under the table."""
+        return bool(placed[2, 3] - self._floor() > 0.68 * self.scene.size)
+
+    def _frames_to(self, placed: FloatArray) -> float:
+        """For the hands to get between a place and the chest. The lower it is, the longer."""
+        height = (placed[2, 3] - self._floor()) / self.scene.size
+        return float(22 + 16 * max(0.9 - height, 0) + 10 * max(height - 1.2, 0)) + 50 * min(self._weight, 0.3) * bool(held(self.scene, self.name))
+
+    def _raising(self, placed: FloatArray, grasp: Grasp, start: float, stop: float) -> list[Move]:
+        """The way by the chest, between a hanging arm and a table or a shelf."""
+        if not self._is_high(placed):
+            return []
+        size, forward = self.scene.size, rot.forward(self.heading)
+        ahead = max((placed @ own)[:3, 3] @ forward for own in grasp.values())
+        back = ahead - self.scene.body.root[-1] @ forward - 0.1 * size
+        near = shifted(placed, 0.1 * size * UP - max(back, 0) * forward)
+        return [Move(start, stop, lambda _: near, self._off(grasp), stoops=False)]
+
+    def _lift(self) -> Steps:
+        placed, grasp = self.placed, held(self.scene, self.name)
+        if self._weight > _HEAVIEST * len(grasp):
+            yield self._step(20, grips=grasp)
+            yield from self._let_go()
+            most = (self.prop.mass or 0) * _HEAVIEST * len(grasp) / self._weight
+            hands = "both hands" if len(grasp) == 2 else "one hand"
+            share = (self.prop.mass or 0) / most
+            return self._refuse(
+                f"is too heavy: it weighs {share:.1f} times what the character can lift with "
+                f"{hands}. Make it lighter, or raise the strength."
+            )
+        while self.name in self.scene.taken:
+            yield self._step(4, grips=grasp)
+        frames, size = self._frames_to(placed), self.scene.size
+        carried = carrying(self.scene, self._shot, self.name, 5, frames + 5)
+        clear = shifted(placed, 0.07 * size * UP)
+        # From a shelf it is drawn out before it comes down.
+        if placed[2, 3] > self._floor() + 1.15 * size:
+            clear = shifted(clear, (0.25 * rot.forward(self.heading) + 0.04 * UP) * -size)
+            carried = carrying(self.scene, self._shot, self.name, 12, frames + 5)
+        up = Move(0, 14, lambda _: clear, grasp, carried.moves[0].load)
+        yield self._doing(frames + 2, replace(carried, moves=(up, *carried.moves)))
+        return set(held(self.scene, self.name)) == set(grasp)
+
+    def _let_go(self) -> Iterator[Directions]:
+        placed, body = self.placed, self.scene.body
+        own = np.linalg.inv(placed)
+        grasp = {wrist: own @ pose_of(body, wrist)[-1] for wrist in self._hands_on()}
+        frames = self._frames_to(placed) - 4
+        raising = self._raising(placed, grasp, 5, 5 + 0.7 * frames) if grasp else []
+        off = [Move(0, 9, lambda _: placed, self._off(grasp))] * bool(grasp)
+        start = 5 + 0.4 * frames * bool(raising)
+        yield self._step(start + frames - 4, *off, *raising, Move(start, start + frames))
+
+    def _hands_on(self) -> list[int]:
+        return list(held(self.scene, self.name))
+
+
+class PutDown(HandlingTask):
+    def _steps(self) -> Steps:
+        if not (yield from super()._steps()):
+            return False
+        wanted, size = np.array(self.task.position, float), self.scene.size
+        box = self.scene.box(self.name)
+        height = box.top - box.centre[2]
+        # A place on a table, or a little way into it, means on that table.
+        wanted[2] = max(wanted[2], self._support(wanted, height) + height)
+        if not (yield from self._go_to(wanted, list(held(self.scene, self.name)), None)):
+            return False
+        grasp, placed = held(self.scene, self.name), self.placed
+        if not grasp:
+            return False
+        axes = grasps.upright(placed[:3, :3])
+        middle = (self.scene.box(self.name).centre - placed[:3, 3]) @ placed[:3, :3]
+        low = grasps.extents(self.prop, pose(-axes @ middle, axes), UP[:, None])[0, 0]
+        wanted[2] = max((self.task.position or ())[2], self._support(wanted, height) - low)
+        down = pose(wanted - axes @ middle, axes)
+        frames, load = self._frames_to(down), (self.prop.mass or 0) / self._mass
+        over, raised = shifted(down, 0.05 * size * UP), []
+        if (rise := over[2, 3] - placed[2, 3]) > 0:
+            raised = [Move(0, 0.6 * frames, grasps.still(shifted(placed, rise * UP)), grasp, load)]
+        yield self._step(
+            frames + 9,
+            *raised,
+            Move(0.25 * frames * bool(raised), frames, grasps.still(over), grasp, load),
+            Move(0.75 * frames, frames + 7, grasps.still(down), grasp, load),
+            grips=grasp,
+        )
+        aim = down
+        for _ in range(_TRIES):
+            miss, tilt = (down - self.placed)[:3, 3], axes @ self.placed[:3, :3].T
+            is_level = np.linalg.norm(rot.to_rotvec(tilt)[:2]) < 0.1
+            if np.linalg.norm(miss * [1, 1, 2]) < _PLACED * size and is_level:
+                break
+            aim = pose(aim[:3, 3] + capped(miss, 0.05 * size), tilt @ aim[:3, :3])
+            yield self._step(9, Move(0, 7, grasps.still(aim), grasp, load), grips=grasp)
+        yield from self._let_go()
+        miss = (self.scene.box(self.name).centre - wanted)[:2]
+        stands = rot.angle_between(rot.between(self.placed[:3, :3] @ axes[2], UP), np.eye(3)) < 0.5
+        return bool(np.linalg.norm(miss) < _NEAR_ENOUGH * size and stands)
+
+    def _support(self, place: FloatArray, height: float) -> float:
+        """The top of what is under a place, or not far above it."""
+        tops = ground_of(self.scene.props).columns(place).height.tolist()
+        for box in (self.scene.box(p.name) for p in self.scene.props if p.mass and p != self.prop):
+            over = np.abs(box.local(np.append(place[:2], box.centre[2]))) < box.half
+            tops += [box.top] * bool(over.all())
+        return max((top for top in tops if top < place[2] + height), default=-np.inf)
+
+
+class Throw(HandlingTask):
+    def _steps(self) -> Steps:
+        if not (yield from super()._steps()):
+            return False
+        aim = self.scene.here + 50 * rot.forward(self.heading)[:2]
+        aim = aim if self.task.position is None else np.array(self.task.position)
+        yield from self._stand_at(self.scene.here, float(rot.bearing(aim - self.scene.here)))
+        if not (grasp := held(self.scene, self.name)):
+            return False
+        if len(grasp) == 2:
+            yield self._heave(grasp, aim)
+        else:
+            task = replace(self.task, joint=smpl.NAMES[next(iter(grasp))])
+            thrown = Handling(self.name, (Move(0, 12),), tuple(grasp), aim)
+            yield Directions([ActionSpan(self.text, 66)], task=task, handlings=(thrown,))
+        return not held(self.scene, self.name)
+
+    def _heave(self, grasp: Grasp, aim: FloatArray) -> Directions:
+        """With both hands: down and back, and then up and out."""
+        placed, size, load = self.placed, self.scene.size, (self.prop.mass or 0) / self._mass
+        forward, swing = rot.forward(self.heading), 9 + 12 * self._weight
+        low = shifted(placed, size * (0.04 * forward - 0.22 * UP))
+        high = shifted(placed, size * (0.36 * forward + 0.36 * UP))
+        moves = (
+            Move(0, 16, lambda _: low, grasp, load),
+            Move(16, 16 + swing, lambda _: high, grasp, load),
+            *freeing(self.name, 20 + swing).moves,
+        )
+        return self._doing(38 + swing, Handling(self.name, moves, tuple(grasp), aim))
+
+
+class HandOver(HandlingTask):
+    def _steps(self) -> Steps:
+        taker, size = self.task.character or "", self.scene.size
+        if taker not in self.scene.others or not (yield from super()._steps()):
+            return False
+        depth = np.ptp(grasps.extents(self.prop, self.placed, rot.forward([self.heading]).T))
+        for _ in range(2):
+            other = self.scene.others[taker]
+            apart = 0.45 * (size + smpl.size(other.skeleton)) + 0.6 * depth
+            way = unit(other.root[-1, :2] - self.scene.here)
+            yield from self._stand_at(other.root[-1, :2] - apart * way, float(rot.bearing(way)))
+        if not (grasp := held(self.scene, self.name)):
+            return False
+        chests = [each.positions[-1, smpl.SPINE2] for each in (self.scene.body, other)]
+        out = pose(np.mean(chests, axis=0) - 0.03 * size * UP, grasps.upright(self.placed[:3, :3]))
+        load = (self.prop.mass or 0) / self._mass
+        yield self._step(20, Move(0, 20, lambda _: out, grasp, load), grips=grasp)
+        while self.name not in self.scene.taken and held(self.scene, self.name):
+            yield self._doing(8, Handling(self.name, grips=tuple(grasp), offered_to=taker))
+        yield from self._let_go()
+        return self.name in self.scene.taken

@@ -1,0 +1,66 @@
+"""What a character's hands go on doing from step to step, and from beat to beat."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ...bridge.shot import Shot
+from ...rigs import smpl
+from ..physics.conditions import body_mass, conditions_of
+from ..scene.props import Scene
+from ..steering.handling import Handling, Move
+from .grasps import carrier, held, prop_pose
+
+_SETTLING_FRAMES = 18
+# A body whose pelvis is this low, in metres, and whose chest is this far from upright, is lying.
+_DOWN, _UPRIGHT = 0.35, 0.5
+
+
+def carrying(scene: Scene, shot: Shot, name: str, start: float, stop: float) -> Handling:
+    """Bring a prop that is held to where it is carried."""
+    prop, grasp = scene.prop(name), held(scene, name)
+    place = carrier(prop, prop_pose(scene, name), grasp, shot.character)
+    load = (prop.mass or 0) / body_mass(shot.character, conditions_of(shot))
+    move = Move(start, stop, place, grasp, load, stoops=False)
+    return Handling(name, (move,), tuple(grasp), is_carried=True)
+
+
+def freeing(name: str, start: float = 0, frames: float = _SETTLING_FRAMES) -> Handling:
+    return Handling(name, (Move(start, start + frames),))
+
+
+class Holding:
+    """Attributes:
+    handlings: By their props' names, on the take's clock.
+    """
+
+    def __init__(self) -> None:
+        self.handlings: dict[str, Handling] = {}
+
+    def add(self, handlings: Iterable[Handling], now: int) -> None:
+        """Go on to these, whose frames are counted from ``now``."""
+        for each in handlings:
+            earlier = self.handlings[each.prop].moves if each.prop in self.handlings else ()
+            later = (replace(m, start=m.start + now, stop=m.stop + now) for m in each.moves)
+            self.handlings[each.prop] = replace(each, moves=(*earlier, *later))
+
+    def settle(self, now: int, scene: Scene, shot: Shot, busy: str | None) -> None:
+        """Forget the moves that are over, and carry or drop what no task is working on.
+
+        Args:
+            busy: The prop of the task that is under way.
+        """
+        body = scene.body
+        height = body.root[-1, 2] - smpl.sole_positions(body[-1:])[..., 2].min()
+        lies = height < _DOWN * scene.size and body.world_rotations[-1, smpl.SPINE3, 2, 2] < _UPRIGHT
+        for name in sorted({*self.handlings, *scene.grips.values()} - {busy}):
+            own, holds = self.handlings.get(name, Handling(name)), held(scene, name)
+            if holds and not (lies or scene.prop(name).hinge or own.is_grounded):
+                if not own.is_carried or set(holds) != set(own.grips):
+                    self.add([carrying(scene, shot, name, 0, _SETTLING_FRAMES)], now)
+            elif not own.moves or own.moves[-1].wrists or own.grips:
+                self.add([freeing(name)], now)
+        for name, each in list(self.handlings.items()):
+            over = [index for index, move in enumerate(each.moves) if move.stop <= now]
+            self.handlings[name] = replace(each, moves=each.moves[max(over, default=0) :])
+            if len(each.moves) - 1 in over and not each.moves[-1].wrists and not each.grips:
+                del self.handlings[name]
