@@ -8,6 +8,7 @@ from ..rigs.motion import Motion
 from . import _limits as limits
 from ._body_checks import check_character, check_poses
 from .beats import Beat
+from .directions import HANDLING
 from .meshes import check_triangles
 from .parts import clash
 from .targets import Target
@@ -143,6 +144,15 @@ def _check_directions(shot: "Shot") -> None:
             raise InputError(f"{owner} names the prop {name}. The shot's props are: {listed}.")
         if beat.task.kind == "strike" and props[beat.task.prop].mass is None:
             raise InputError(f"{owner} is to topple {name}, which is fixed. Give it a mass.")
+        if beat.task.kind in HANDLING and (beat.task.kind == "open") != bool(
+            props[beat.task.prop].hinge
+        ):
+            fix = (
+                "has no hinge. Give it one"
+                if beat.task.kind == "open"
+                else "is on a hinge. Open it"
+            )
+            raise InputError(f"{owner} is on {name}, which {fix}.")
 
 
 def _check_motion(shot: "Shot", motion: Motion) -> None:

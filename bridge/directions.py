@@ -8,9 +8,14 @@ from . import _checks as check
 from . import _limits as limits
 from .parts import PARTS
 
-TASKS = ("reach", "strike", "sit", "get_up")
+HANDLING = ("pick_up", "put_down", "throw", "hand_over", "push", "pull", "open")
+TASKS = ("reach", "strike", "sit", "get_up", *HANDLING)
 STRIKING_JOINTS = ("left_wrist", "right_wrist", "left_foot", "right_foot")
 _NEEDS = {"reach": {"position"}, "strike": {"prop", "joint"}, "sit": {"prop"}, "get_up": set()}
+_NEEDS |= {kind: {"prop"} for kind in HANDLING}
+_NEEDS |= {"put_down": {"prop", "position"}, "hand_over": {"prop", "character"}}
+_ALLOWS = {kind: {"joint", "grip"} for kind in HANDLING}
+_ALLOWS |= {"throw": {"joint", "grip", "position"}, "push": {"position"}, "pull": {"position"}}
 
 
 @dataclass(frozen=True)
@@ -19,27 +24,39 @@ class Task:
 
     Attributes:
         kind: ``reach`` a ground ``position``; ``strike`` a ``prop`` with a ``joint`` until it
-            topples; ``sit`` on a ``prop``, from its -Y side; or ``get_up``.
+            topples; ``sit`` on a ``prop``, from its -Y side; or ``get_up``. Or one of `HANDLING`,
+            on a ``prop``: ``put_down`` with its centre at a ``position`` in space, ``throw``,
+            ``push`` or ``pull`` to one on the ground, or ``hand_over`` to a ``character``.
+        joint: For handling, the one hand to use. By default the prop decides.
+        grip: Where to take hold of the prop, in its own axes.
     """
 
     kind: str
-    position: tuple[float, float] | None = None
+    position: tuple[float, ...] | None = None
     prop: str | None = None
     joint: str | None = None
+    character: str | None = None
+    grip: tuple[float, float, float] | None = None
 
     def __post_init__(self) -> None:
         needs = _NEEDS[check.choice(self.kind, "A task's kind", TASKS)]
-        for name in ("position", "prop", "joint"):
-            if (getattr(self, name) is None) == (name in needs):
+        for name in ("position", "prop", "joint", "character", "grip"):
+            is_allowed = name in _ALLOWS.get(self.kind, ())
+            if not is_allowed and (getattr(self, name) is None) == (name in needs):
                 verb = "needs a" if name in needs else "takes no"
                 raise InputError(f'A "{self.kind}" task {verb} {name}.')
         if self.position is not None:
-            what, reach = "The position to reach", limits.MAX_DISTANCE
-            parts = check.exactly(self.position, what, "xy")
+            what, reach = f"The position of a {self.kind} task", limits.MAX_DISTANCE
+            parts = check.exactly(self.position, what, "xyz" if self.kind == "put_down" else "xy")
             check.store(self, position=tuple(check.number(p, what, -reach, reach) for p in parts))
         if self.prop is not None:
             check.text(self.prop, "A task's prop", limits.MAX_NAME)
-        if self.joint is not None:
+        if self.grip is not None:
+            most = limits.MAX_SIZE
+            check.store(self, grip=check.vector(self.grip, "A task's grip", -most, most))
+        if self.joint is not None and self.kind in HANDLING:
+            check.choice(self.joint, "The hand to use", STRIKING_JOINTS[:2])
+        elif self.joint is not None:
             check.choice(self.joint, "The joint to strike with", STRIKING_JOINTS)
 
 

@@ -30,6 +30,7 @@ class Prop:
         faces: A mesh's polygons, as indices into its vertices. With none, its shape is their
             convex hull. Both may be given as lists or arrays. They are kept as `Rows`, and
             polygons as triangles.
+        hinge: A point in its own axes. It can then only swing about its Z axis through that.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Prop:
     vertices: Any = NO_ROWS
     avoid: bool = False
     faces: Any = NO_ROWS
+    hinge: _Vector | None = None
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A prop's name", limits.MAX_NAME).strip():
@@ -58,6 +60,9 @@ class Prop:
         if self.vertices:
             extent = np.maximum(np.ptp(self.vertices.bounds, axis=0), limits.MIN_SIZE)
             check.store(self, size=tuple(extent.tolist()))
+        if self.hinge is not None:
+            most = limits.MAX_SIZE
+            check.store(self, hinge=check.vector(self.hinge, f"The hinge of {owner}", -most, most))
         if self.mass is not None:
             what = f"The mass of {owner}"
             check.store(self, mass=check.number(self.mass, what, limits.MIN_MASS, limits.MAX_MASS))

@@ -74,12 +74,14 @@ class TaskResult:
 
     Attributes:
         frames: Those that the beat took in the end, inclusive.
+        cause: Why it could not be done, if no other try would do it either.
     """
 
     text: str
     kind: str
     frames: tuple[int, int]
     done: bool
+    cause: str = ""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from .actor import blaming
 from .beats import Beat as Beat
 from .directions import Limp, Push
 from .engines import TRAITS
+from .handling import handled_by, weighed
 from .keys import Key
 from .locks import Lock
 from .looks import Look, look_part
@@ -140,6 +141,8 @@ class Shot:
             check.store(
                 self, mass=check.number(self.mass, "The character's mass", *limits.BODY_MASS)
             )
+        beats = [beat for actor in self.others for beat in getattr(actor, "beats", ())]
+        check.store(self, props=weighed(self.props, self.handled | handled_by(beats)))
         check_shot(self)
         check.store(self, **on_own_character(self))
         if self.others:
@@ -159,6 +162,11 @@ class Shot:
         """Its own, and those of its beats."""
         beats = [Limp(b.frames, b.limp, parts=b.parts) for b in self.beats if b.limp]
         return (*self.limp, *beats)
+
+    @property
+    def handled(self) -> set[str]:
+        """The props that its own character's tasks take hold of."""
+        return handled_by(self.beats)
 
     @property
     def layers(self) -> list[Beat]:

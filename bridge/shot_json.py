@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -183,7 +183,8 @@ def _beat(data: Any) -> Beat:
     optional = ["task", "parts", "count", "speed", "size", "limp"]
     given = check.fields(data, "The beat", ["text", "frames"], optional)
     if given.get("task") is not None:
-        task = check.fields(given["task"], "The task", ["kind"], ["position", "prop", "joint"])
+        known = [field.name for field in fields(Task)]
+        task = check.fields(given["task"], "The task", known[:1], known[1:])
         given["task"] = Task(**task)
     return Beat(**given)
 
@@ -221,7 +222,7 @@ def _velocity(data: Any) -> Velocity:
 
 
 def _prop(data: Any) -> Prop:
-    optional = ["size", "rotation", "mass", "vertices", "faces", "avoid"]
+    optional = ["size", "rotation", "mass", "vertices", "faces", "avoid", "hinge"]
     given = check.fields(data, "The prop", ["name", "shape", "position"], optional)
     if given["shape"] == "mesh":
         return _mesh(given)
@@ -248,6 +249,8 @@ def _entry(
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
     if isinstance(entry, Beat):
         filled = {k: value for k, value in filled.items() if value != getattr(Beat, k, None)}
+    if isinstance(entry, Task) and entry.character is not None:
+        filled["character"] = entry.character
     if isinstance(entry, Target):
         del filled["on"]
         if entry.character is not None:

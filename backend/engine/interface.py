@@ -1,9 +1,10 @@
 """What the loop asks of an engine, and what it gets. All motion is at 30 fps."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from ...bridge.take import PropMotion
 from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion
 from ..physics.trajectory import Trajectory
@@ -15,10 +16,28 @@ from ..steering.directions import Directions
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Some frames of one character, with their trajectory if a simulated body made them."""
+    """Some frames of one character, with their trajectory if a simulated body made them.
+
+    Attributes:
+        wanted: The prop that each wrist was to hold on them.
+        carried: With physics off, what `props` gives, as ``held`` is what `grips` does.
+    """
 
     motion: Motion
     trajectory: Trajectory | None = None
+    wanted: Mapping[int, str] = field(default_factory=dict)
+    carried: Mapping[str, PropMotion] = field(default_factory=dict)
+    held: Sequence[Mapping[int, str]] = ()
+
+    @property
+    def props(self) -> Mapping[str, PropMotion]:
+        """What the props that can move did."""
+        return self.trajectory.props if self.trajectory else self.carried
+
+    @property
+    def grips(self) -> Sequence[Mapping[int, str]]:
+        """The prop that each wrist held on each frame. It is empty if none could."""
+        return self.trajectory.grips if self.trajectory else self.held
 
 
 @dataclass(frozen=True, eq=False)

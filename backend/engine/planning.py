@@ -31,6 +31,7 @@ from ..steering.waypoints import eased_off
 from .interface import Outcome, Piece
 from .overlay import Overlay
 from .planner import Planner
+from .reaching import Reaching
 
 _CONTEXT, _RESTING_PELVIS, _IN_PLACE = 3, 0.7, 0.12
 # A goal this soon after a replan would leave the new plan no room to meet it.
@@ -72,11 +73,14 @@ class PlanningEngine:
     def advance(self, directions: Sequence[Directions]) -> list[Piece]:
         turns = [c.plan(own, self._share) for c, own in zip(self._cast, directions, strict=True)]
         plans, count = [plan for plan, _ in turns], min(count for _, count in turns)
-        pieces = [Piece(plan[:count]) for plan in plans]
+        pieces = [
+            Piece(p[:count], None, c.reaching.grips) for c, p in zip(self._cast, plans, strict=True)
+        ]
         if trackers := [each.tracker for each in self._cast if each.tracker]:
             pieces = [Piece(p.motion, p) for p in Tracker.perform_together(trackers, plans, count)]
         for each, piece, asked in zip(self._cast, pieces, directions, strict=True):
-            own = each.overlay.undone(each.arms.undone(piece.motion, asked.now), asked.now)
+            own = each.reaching.undone(each.arms.undone(piece.motion, asked.now), asked.now)
+            own = each.overlay.undone(own, asked.now)
             each.past = concatenate([each.past, own])[count:]
         return pieces
 
@@ -121,6 +125,7 @@ class _Character:
         if not made_up:
             self.past = self.arms.undone(timeline.history, -len(history))
         self.tracker: Tracker | None = None
+        self.reaching = Reaching()
 
     @property
     def opening(self) -> Trajectory | None:
@@ -143,12 +148,15 @@ class _Character:
         planned = pinned(self.past, head_up(planned), detour or asked, self._planner.holds)
         goals = [*asked.goals, *asked.paths]
         planned = self.overlay.over(planned, asked.now, goals)
-        goals += self.overlay.wrists(asked.now)
+        planned = self.reaching.over(planned, asked.now, asked.handlings)
+        if self.tracker:
+            self.tracker.body.hold(self.reaching.grips, self.reaching.loads)
+        goals += self.overlay.wrists(asked.now) + self.reaching.wrists(planned, asked.handlings)
         planned = self.arms.cleared(planned, asked.now, goals, not asked.key)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)
         if asked.key:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)
-        return planned, min(count, asked.frames, asked.steady)
+        return planned, min(count, asked.frames, asked.steady, self.reaching.frames)
 
     def floor_allowed(self) -> BoolArray:
         acted = self._planner.on_floor(self.timeline.spans_from(0)) if self.tracker else []

@@ -7,23 +7,24 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs.arrays import FloatArray, capped, smoothstep
 from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
 from ..physics.anatomy import GRAVITY
+from ..physics.loads import Load, centres
 from ..pin.goals import Goal
 from ..pin.layers import Underneath
 from ..steering.handling import Handling, Move, blended, pose_of
-from .stoop import BOW, centres, stoop_for, stooped
+from .stoop import BOW, stoop_for, stooped
 
 # In radians for a load of the body's own mass: how far the trunk leans back against it.
 _LEAN_BACK = 0.7
 # A left shoulder and elbow that are ready to reach, as XYZ angles. They decide where elbows point.
 _READY = rot.from_euler(np.radians([(0, 66, 0), (0, 0, -60)]), "XYZ")
 _MIRROR = np.outer([-1, 1, 1], [-1, 1, 1])
-# In m/s: a hand that goes forward more slowly is not throwing yet. In frames: how far ahead of a
-# release the plan must go, to show that none later is better.
-_THROWING, _FOLLOW_THROUGH = 1.5, 4
+# In m/s: a hand that goes forward more slowly is not throwing yet, none throws faster, and aiming
+# changes a performance's throw by so much at the most. It does that over so many frames.
+_THROWING, _FASTEST, _MOST_AIMED, _AIMING = 1.5, 7.0, 2.5, 6
 
 
 class Reaching:
@@ -33,6 +34,7 @@ class Reaching:
 
     Attributes:
         grips: The prop that each wrist is to hold during the latest plan's turn.
+        loads: What that puts on each wrist, for a controller to know of.
         frames: How many frames that turn may have at the most. A throw lets go at its end.
     """
 
@@ -40,23 +42,36 @@ class Reaching:
         self._underneath, self._shifts = Underneath(), np.zeros((0, 3))
         self._stoops: dict[Move, FloatArray] = {}
         self._release: int | None = None
+        self._change: FloatArray | int = 0
         self.grips: dict[int, str] = {}
+        self.loads: tuple[Load, ...] = ()
         self.frames = 2**31
 
     def over(self, plan: Motion, now: int, handlings: Sequence[Handling]) -> Motion:
         laid = self._laid(plan, now, handlings) if handlings else plan
-        self._underneath.note(plan, laid, now)
-        self._shifts = (laid.root - plan.root)[: len(plan) * bool(handlings)]
         thrown = next((each for each in handlings if each.aim is not None), None)
         if thrown is None:
             self._release = None
-        elif self._release is None or now < self._release:
+        elif self._release is None or now < self._release - _AIMING:
             found = _release(laid, thrown)
-            self._release = None if found is None else now + found + 1
-        left = 2**31 if self._release is None else self._release - now
+            self._release, self._change = (None, 0) if found is None else (now + found[0], found[1])
+        if thrown and self._release is not None:
+            laid = _aimed(laid, thrown.grips, self._release - now, self._change)
+        self._underneath.note(plan, laid, now)
+        self._shifts = (laid.root - plan.root)[: len(plan) * bool(handlings)]
+        left = 2**31 if self._release is None else self._release + 1 - now
         self.frames = left if left > 0 else 2**31
         held = (each for each in handlings if each is not thrown or left > 0)
         self.grips = {wrist: each.prop for each in held for wrist in each.grips}
+        self.loads = tuple(
+            Load(
+                wrist, move.load / len(move.wrists), _borne(own) if len(move.wrists) == 1 else None
+            )
+            for each in handlings
+            for move in [move for move in each.moves if move.wrists][-1:]
+            for wrist, own in move.wrists.items()
+            if move.load and wrist in self.grips
+        )
         return laid
 
     def wrists(self, plan: Motion, handlings: Sequence[Handling]) -> list[Goal]:
@@ -71,7 +86,9 @@ class Reaching:
         plain = self._underneath.undone(motion, now)
         plain = replace(plain, root=plain.root - self._shifts[: len(motion)])
         for ankle in smpl.ANKLES:
-            plain = reach(plain, ankle, motion.positions[:, ankle], motion.world_rotations[:, ankle])
+            plain = reach(
+                plain, ankle, motion.positions[:, ankle], motion.world_rotations[:, ankle]
+            )
         return plain
 
     def _laid(self, plan: Motion, now: int, handlings: Sequence[Handling]) -> Motion:
@@ -121,6 +138,11 @@ class Reaching:
         return stoop_for(plan[at : at + 1], places, move.load)
 
 
+def _borne(wrist: FloatArray) -> FloatArray:
+    """A prop's origin in the axes of a wrist that has this pose on it."""
+    return np.asarray(np.linalg.inv(wrist)[:3, 3])
+
+
 def _reached(body: Motion, wrist: int, poses: FloatArray, busy: FloatArray) -> Motion:
     arm, rotations = list(limb_of(wrist)[:2]), body.rotations.copy()
     ready = _READY if wrist == smpl.WRISTS[0] else _READY * _MIRROR
@@ -128,17 +150,29 @@ def _reached(body: Motion, wrist: int, poses: FloatArray, busy: FloatArray) -> M
     return reach(replace(body, rotations=rotations), wrist, poses[:, :3, 3], poses[:, :3, :3])
 
 
-def _release(plan: Motion, thrown: Handling) -> int | None:
-    """The frame from which the prop would land nearest to its aim, once the plan shows it."""
+def _release(plan: Motion, thrown: Handling) -> tuple[int, FloatArray] | None:
+    """The best frame to let go on, once the plan shows it, and the velocity that the aim adds."""
     assert thrown.aim is not None
-    hands = plan.positions[:, np.add(thrown.grips, 2)].mean(axis=1)
-    speeds = np.gradient(hands, axis=0) * plan.fps
+    hands, size = plan.positions[:, np.add(thrown.grips, 2)].mean(axis=1), smpl.size(plan.skeleton)
+    speeds = np.diff(hands, axis=0, prepend=hands[:1]) * plan.fps
     height = np.maximum(hands[:, 2] - smpl.sole_positions(plan)[..., 2].min(), 0)
-    seconds = (speeds[:, 2] + np.sqrt(speeds[:, 2] ** 2 + 2 * GRAVITY * height)) / GRAVITY
-    landings = (hands + speeds * seconds[:, None])[:, :2]
+    rises = np.maximum(speeds[:, 2], 0)
+    seconds = (rises + np.sqrt(rises**2 + 2 * GRAVITY * height)) / GRAVITY
+    wanted = np.column_stack([(thrown.aim - hands[:, :2]) / seconds[:, None].clip(0.1), rises])
     way = rot.forward(rot.bearing(thrown.aim - plan.root[0, :2]))
-    throws = speeds @ way > _THROWING * smpl.size(plan.skeleton)
     # In the wind-up a hand may swing forward too, but it is then still behind the head.
-    throws &= (hands - plan.positions[:, smpl.HEAD]) @ way > 0
-    best = int(np.where(throws, np.linalg.norm(landings - thrown.aim, axis=1), np.inf).argmin())
-    return best if throws[best] and best < len(plan) - _FOLLOW_THROUGH else None
+    throws = (speeds @ way > _THROWING * size) & ((hands - plan.positions[:, smpl.HEAD]) @ way > 0)
+    changes = capped(wanted, _FASTEST * size) - speeds
+    best = int(np.where(throws, np.linalg.norm(changes, axis=1), np.inf).argmin())
+    if not throws[best] or best >= len(plan) - _AIMING:
+        return None
+    return best, capped(changes[best], _MOST_AIMED * size)
+
+
+def _aimed(plan: Motion, wrists: Sequence[int], frame: int, change: FloatArray | int) -> Motion:
+    """With the hands so much faster into one frame, and nearly where they were on it."""
+    since = np.arange(len(plan))[:, None] - frame + 0.5
+    offsets = change * since / plan.fps * np.exp(-((1.5 * since / _AIMING) ** 2))
+    for wrist in wrists:
+        plan = reach(plan, wrist, plan.positions[:, wrist] + offsets)
+    return plan

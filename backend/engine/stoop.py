@@ -8,9 +8,9 @@ import numpy as np
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
-from ...rigs.ik import limb_of, reach
+from ...rigs.ik import HINGES, limb_of, reach
 from ...rigs.motion import Motion
-from ..physics.anatomy import SEGMENTS
+from ..physics.loads import centres
 from ..pin.layers import turned
 
 # The columns of a stoop. The first is a share of the legs' length, and the others are in radians.
@@ -19,15 +19,7 @@ _DROPS, _BOWS = np.linspace(0, 0.66, 12), np.radians(np.linspace(0, 85, 15))
 # The share of a bow that the hips make, and how far the knees part in a full squat.
 _AT_HIPS, _KNEES_OUT = 0.6, np.radians(26)
 # The share of an arm's length that it reaches with ease.
-_EASY_REACH = 0.88
-_JOINTS = [smpl.NAMES.index(name) for name in SEGMENTS]
-_SHARES = np.array([segment.share for segment in SEGMENTS.values()])
-_ENDS = [smpl.PARENTS.index(joint) if joint in smpl.PARENTS else joint for joint in _JOINTS]
-
-
-def centres(motion: Motion) -> FloatArray:
-    """The centre of mass, with each part's mass halfway along it."""
-    return np.asarray(_SHARES @ (motion.positions[:, _JOINTS] + motion.positions[:, _ENDS]) / 2)
+_EASY_REACH = 0.93
 
 
 def stooped(motion: Motion, stoops: FloatArray, shift: FloatArray) -> Motion:
@@ -45,8 +37,11 @@ def stooped(motion: Motion, stoops: FloatArray, shift: FloatArray) -> Motion:
     spine = [smpl.SPINE1, smpl.SPINE2, smpl.SPINE3]
     body = turned(turned(body, spine, stoops[:, [TWIST]] * up), spine, (1 - _AT_HIPS) * bow)
     body = turned(body, [smpl.NECK, smpl.HEAD], stoops[:, [NOD]] * across)
-    for shoulder in smpl.SHOULDERS:
-        body = turned(body, [shoulder], -bow)
+    for shoulder, elbow in zip(smpl.SHOULDERS, smpl.ELBOWS, strict=True):
+        # A free arm that hung straight down from a squat would go through the floor.
+        body = turned(body, [shoulder], (1.1 * stoops[:, [DROP]] * across - bow) * 0.8)
+        bend = rot.rotate(body.world_rotations[:, elbow], HINGES[elbow]) * stoops[:, [DROP]]
+        body = turned(body, [elbow], 2.2 * bend)
     # A bow takes the hips back, which straight legs could not follow.
     drop = drop + (shift**2).sum(axis=1, keepdims=True) / (1.6 * smpl.leg_length(motion.skeleton))
     body = replace(body, root=body.root + shift - drop * up)
@@ -75,7 +70,7 @@ def stoop_for(pose: Motion, wrists: Mapping[int, FloatArray], load: float) -> Fl
     poses = pose.sample(np.zeros(len(stoops)))
     body = stooped(poses, stoops, np.zeros((len(stoops), 3)))
     shift = 1.2 * (centres(poses) - centres(body)) * [1, 1, 0]
-    costs = (stoops[:, BOW] / 1.5) ** 2 * (1 + 4 * load) + 1.2 * stoops[:, DROP]
+    costs = (stoops[:, BOW] / 1.5) ** 2 * (1 + 4 * load) + 1.8 * stoops[:, DROP]
     for wrist, place in wrists.items():
         span = np.linalg.norm(place - body.positions[:, limb_of(wrist)[0]] - shift, axis=1)
         costs += 12 * np.maximum(span / smpl.limb_length(pose.skeleton, wrist) - _EASY_REACH, 0)

@@ -7,7 +7,8 @@ import numpy as np
 from ...bridge.directions import Limp
 from ...bridge.shot import Shot
 from ...rigs.arrays import BoolArray, FloatArray, smoothstep
-from .anatomy import GRAVITY
+from .anatomy import GRAVITY, MASS
+from .geoms import body_size
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Conditions:
         strength: A factor on every torque limit.
         mass: In kilograms. Torque limits grow with it. ``None`` takes it from the body's size.
         assist: The start and end of each span in which the final tracker may use assist.
+        handled: The props that may be taken hold of. Of those, the ``slid`` are pushed or pulled.
     """
 
     gravity: float = GRAVITY
@@ -51,6 +53,8 @@ class Conditions:
     pushes: tuple[Force, ...] = ()
     assist: tuple[tuple[float, float], ...] = ()
     limp: tuple[LimpSpan, ...] = ()
+    handled: frozenset[str] = frozenset()
+    slid: frozenset[str] = frozenset()
 
     def impulse(self, start: float, end: float) -> FloatArray:
         """What the pushes give the body between two times, along X and Y, in N s."""
@@ -77,6 +81,10 @@ class Conditions:
 ORDINARY = Conditions()
 
 
+def body_mass(shot: Shot) -> float:
+    return shot.mass or MASS * body_size(shot.character) ** 3
+
+
 def start_frame(shot: Shot) -> int:
     """The frame of the body's starting pose, at which the tracker's clock reads zero."""
     return shot.frames[0] - (shot.motion is None)
@@ -98,5 +106,9 @@ def conditions_of(shot: Shot) -> Conditions:
         limp=tuple(
             LimpSpan(seconds(each.frames[0] - 1), seconds(each.frames[1]), each)
             for each in shot.limp_ranges
+        ),
+        handled=frozenset(shot.handled),
+        slid=frozenset(
+            t.prop or "" for b in shot.beats if (t := b.task) and t.kind in ("push", "pull")
         ),
     )

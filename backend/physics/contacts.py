@@ -1,7 +1,7 @@
 """What each body touches, read from MuJoCo's contacts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import mujoco
@@ -44,6 +44,7 @@ class Moment:
     Attributes:
         qpos: Its own coordinates, and then the props'.
         bump: The impulse that other bodies gave it, in N s.
+        grips: The prop that each of its wrists holds.
     """
 
     qpos: FloatArray
@@ -54,6 +55,7 @@ class Moment:
     contacts: tuple[Contact, ...]
     meetings: tuple[Meeting, ...] = ()
     bump: tuple[float, ...] = (0.0, 0.0, 0.0)
+    grips: Mapping[int, str] = field(default_factory=dict)
 
     def scaled(self, factor: float, own: int) -> "Moment":
         """In a world that is so much larger. ``own`` is as for `seen_from`."""

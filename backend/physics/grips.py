@@ -5,17 +5,20 @@ strength, that acts on both alike. Its forces are the controls of motors, so a r
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.etree.ElementTree import fromstring, tostring
 
 import mujoco
 import numpy as np
 
+from ...bridge.report import Contact
 from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from .anatomy import GRAVITY
 from .cast_mjcf import prefix
+from .conditions import Conditions
+from .contacts import Moment
 from .mjcf import add_element
 
 # In metres for a hand of the default thickness: the gap that counts as touching, and how far a grip
@@ -24,17 +27,26 @@ GRIP_GAP, _TORN, _THICKNESS = 0.004, 0.06, 0.025
 # The spring's frequency, in radians a step, and the most that a grip bears, in body weights.
 _STIFFNESS, _STRONGEST = 0.35, 0.6
 _MOTORS = 6
+# The friction of a prop that is pushed or pulled. With that of a sole, it would tip over instead.
+SLIDING = 0.25
 
 # A body's place in the world, and one of its wrists.
 Hand = tuple[int, int]
 
 
-def with_grips(mjcf: str, bodies: int, props: Sequence[int]) -> str:
-    """A scene with motors, after all of its own, on each wrist and on the props of these numbers."""
+def with_grips(mjcf: str, props: Sequence[Prop], bodies: Sequence[Conditions]) -> str:
+    """A scene with motors, after all of its own, on each wrist and on each prop that is handled."""
+    numbered = {prop.name: f"prop{index}" for index, prop in enumerate(props)}
+    if not (handled := sorted({numbered[name] for body in bodies for name in body.handled})):
+        return mjcf
     root = fromstring(mjcf)
     parts = {body.get("name"): body for body in root.iter("body")}
-    wrists = [prefix(body) + smpl.NAMES[wrist] for body in range(bodies) for wrist in smpl.WRISTS]
-    for name in (*wrists, *(f"prop{index}" for index in props)):
+    wrists = [
+        prefix(body) + smpl.NAMES[wrist] for body in range(len(bodies)) for wrist in smpl.WRISTS
+    ]
+    for geom in (g for body in bodies for n in body.slid for g in parts[numbered[n]].iter("geom")):
+        geom.attrib |= {"friction": str(SLIDING), "priority": "1"}
+    for name in (*wrists, *handled):
         add_element(parts[name], "site", name=f"grip/{name}")
         for axis, gear in enumerate(np.eye(_MOTORS)):
             motor = {"name": f"grip/{name}/{axis}", "site": f"grip/{name}"}
@@ -62,7 +74,6 @@ class Grips:
 
     Attributes:
         width: How many controls they have.
-        wanted: The prop that each hand is to hold.
         forces: What they do to each degree of freedom in the present step.
     """
 
@@ -71,24 +82,40 @@ class Grips:
         motors = [at for at in range(model.nu) if model.actuator(at).name.startswith("grip/")]
         bodies = model.site_bodyid[model.actuator_trnid[motors[::_MOTORS], 0]].tolist()
         self.width, self._columns = len(motors), {body: at for at, body in enumerate(bodies)}
-        self.wanted: dict[Hand, str] = {}
+        self._wanted: dict[Hand, str] = {}
         self._closed: dict[Hand, _Grip] = {}
         self._torn: set[Hand] = set()
         self.forces, self._masses = np.zeros(model.nv), np.zeros((0, 0))
 
-    def held(self, body: int) -> Mapping[int, str]:
-        return {wrist: grip.name for (own, wrist), grip in self._closed.items() if own == body}
+    def want(self, body: int, grips: Mapping[int, str]) -> None:
+        """The prop that each of a body's wrists is to hold."""
+        others = {hand: name for hand, name in self._wanted.items() if hand[0] != body}
+        self._wanted = others | {(body, wrist): name for wrist, name in grips.items()}
+
+    def noted(self, data: mujoco.MjData, body: int, moment: Moment) -> Moment:
+        """With a body's grips, each of which is also a contact."""
+        own = {wrist: grip for (who, wrist), grip in self._closed.items() if who == body}
+        if not own:
+            return moment
+        contacts = {
+            (smpl.NAMES[w], g.name): Contact(
+                smpl.NAMES[w], g.name, tuple(data.xipos[g.hand].tolist())
+            )
+            for w, g in own.items()
+        } | {(each.joint, each.prop): each for each in moment.contacts}
+        grips = {wrist: grip.name for wrist, grip in own.items()}
+        return replace(moment, contacts=tuple(contacts.values()), grips=grips)
 
     def update(self, data: mujoco.MjData) -> None:
         """Open and close them, and weigh what they hold, before a few steps."""
-        self._torn &= self.wanted.keys()
-        self._closed = {h: g for h, g in self._closed.items() if self.wanted.get(h) == g.name}
-        if not self.wanted:
+        self._torn &= self._wanted.keys()
+        self._closed = {h: g for h, g in self._closed.items() if self._wanted.get(h) == g.name}
+        if not self._wanted:
             return
         model = self._model
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_makeM, mujoco.mj_factorM):
             stage(model, data)
-        for hand in sorted(self.wanted.keys() - self._closed.keys() - self._torn):
+        for hand in sorted(self._wanted.keys() - self._closed.keys() - self._torn):
             self._try(data, hand)
         for hand, grip in list(self._closed.items()):
             if np.linalg.norm(self._stretch(data, grip)[0][:3]) > _TORN * self._size(grip.hand):
@@ -127,7 +154,7 @@ class Grips:
         return float(self._model.geom_size[self._model.body_geomadr[hand], 0]) / _THICKNESS
 
     def _try(self, data: mujoco.MjData, key: Hand) -> None:
-        model, name = self._model, self.wanted[key]
+        model, name = self._model, self._wanted[key]
         hand = model.body(prefix(key[0]) + smpl.NAMES[key[1]]).id
         prop, near = model.body(f"prop{self._names.index(name)}").id, GRIP_GAP * self._size(hand)
         palm, geoms = model.body_geomadr[hand], np.flatnonzero(model.geom_bodyid == prop)

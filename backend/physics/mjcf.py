@@ -34,6 +34,8 @@ _GRIP = (-20000, -1000)
 _HARD = (0.005, 1)
 # Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
 _ROUND_FRICTION = (1, 0.005, 0.005)
+# For each kilogram of a prop on a hinge.
+_HINGE_DAMPING = 0.6
 _FOREARMS = ("left_elbow", "left_wrist", "right_elbow", "right_wrist")
 _SELF_COLLISIONS = [
     *(
@@ -117,6 +119,8 @@ def write_mjcf(
         _add_usual_inertias(world, skeleton, mass)
     for index, prop in enumerate(props):
         _add_prop(world, assets, prop, f"prop{index}")
+        if prop.hinge and prop.mass:
+            _add_hinge(root, prop, f"prop{index}")
     add_pushes(world, actuators, conditions)
     if self_collision:
         pairs = add_element(root, "contact")
@@ -165,6 +169,16 @@ def _add_prop(world: Element, assets: Element, prop: Prop, name: str) -> None:
     body = add_element(world, "body", name=name, **pose)
     add_element(body, "joint", name=name, type="free", armature=0)
     add_element(body, "geom", name=name, contype=1, group=SCENERY_GROUP, mass=prop.mass, **shape)
+
+
+def _add_hinge(root: Element, prop: Prop, name: str) -> None:
+    """It keeps a free prop's coordinates. It swings clear of its frame, and soon comes to rest."""
+    pins, (joint,) = add_element(root, "equality"), root.findall(f".//joint[@name='{name}']")
+    for way in (-1, 1):
+        anchor = np.add(prop.hinge or 0, (0, 0, way * max(prop.size) / 2))
+        add_element(pins, "connect", body1=name, anchor=anchor, solref=_HARD)
+    add_element(add_element(root, "contact"), "exclude", body1="world", body2=name)
+    joint.set("damping", _text(_HINGE_DAMPING * (prop.mass or 0)))
 
 
 def cylinder_points(half: FloatArray) -> FloatArray:

@@ -15,6 +15,7 @@ from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from .conditions import Force
 from .contacts import Moment, Touches
+from .grips import Grips
 from .kernels.arrays import ROOT_DOFS
 from .mjcf import pushed_part
 from .record import Record
@@ -44,8 +45,9 @@ class MujocoPlant:
         self.model = model = mujoco.MjModel.from_xml_string(mjcf)
         self.data, self._touches = mujoco.MjData(model), Touches(model, props)
         self._mjcf, self._recording, self._pushes = mjcf, record, list(pushes)
-        # The controllers' controls come first, and the pushes after them.
-        self._steered = model.nu - len(pushes)
+        # The controllers' controls come first, then the pushes, and last the grips.
+        self.grips = Grips(model, props)
+        self._steered = model.nu - len(pushes) - self.grips.width
         self._servos, self._is_lightened = Servos(model), model.body_gravcomp.any()
         self._before = np.empty(mujoco.mj_stateSize(model, _WHOLE))
         self._begin()
@@ -109,10 +111,16 @@ class MujocoPlant:
 
     def run(self, controls: FloatArray) -> bool:
         model, data, controls = self.model, self.data, self._with_pushes(controls).copy()
+        grips = self.grips
+        if grips.width:
+            grips.update(data)
+            controls = np.pad(controls, ((0, 0), (0, grips.width)))
         if self._recording:
             self._controls.append(controls)
         forces, before = np.empty((len(controls), model.nv)), self._before
         for control, force in zip(controls, forces, strict=True):
+            if grips.width:
+                control[-grips.width :] = grips.controls(data)
             mujoco.mj_getState(model, data, before, _WHOLE)
             for tries in range(1, _MOST_TRIES + 1):
                 if not self._step(control, force):
@@ -136,10 +144,10 @@ class MujocoPlant:
         if not is_sound(qvel[:dofs]) or (len(qvel) > dofs and not is_sound(qvel[dofs:] / 100)):
             return False
         mujoco.mj_mulM(model, data, force, data.qacc)
-        force += data.qfrc_bias - data.qfrc_constraint - applied
+        force += data.qfrc_bias - data.qfrc_constraint - applied - self.grips.forces
         if self._is_lightened:
             force -= data.qfrc_gravcomp
-        for index, share in enumerate(control[self._steered :].tolist()):
+        for index, share in enumerate(control[self._steered :][: len(self._pushes)].tolist()):
             if share:
                 site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)
                 at, part = data.site_xpos[site.id], int(site.bodyid[0])
@@ -148,4 +156,5 @@ class MujocoPlant:
 
     def close_frame(self) -> list[Moment]:
         overloaded, self._overloaded = np.mean(self._overloaded, axis=0).tolist(), []
-        return self._touches.close_frame(self.data, overloaded)
+        moments = self._touches.close_frame(self.data, overloaded)
+        return [self.grips.noted(self.data, body, each) for body, each in enumerate(moments)]

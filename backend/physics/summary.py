@@ -47,6 +47,7 @@ class Summary:
             unstable=unstable,
             centres=centres,
             reactions=np.zeros(len(moments), dtype=int),
+            grips=tuple(moment.grips for moment in moments),
             contacts=tuple(moment.contacts for moment in moments),
             meetings=tuple(moment.meetings for moment in moments),
             props={

@@ -56,6 +56,7 @@ class Trajectory:
         reactions: Each frame's `Reaction`.
         start: How many frames its world had simulated before these.
         meetings: As ``contacts``, but with other bodies.
+        grips: The prop that each wrist holds.
     """
 
     motion: Motion
@@ -72,6 +73,7 @@ class Trajectory:
     reactions: IntArray
     start: int = 0
     meetings: tuple[tuple[Meeting, ...], ...] = ()
+    grips: tuple[Mapping[int, str], ...] = ()
 
     @cached_property
     def errors(self) -> FloatArray:
@@ -99,6 +101,16 @@ class Trajectory:
         return np.asarray(fallen)
 
 
+def joined_props(parts: Sequence[Mapping[str, PropMotion]]) -> dict[str, PropMotion]:
+    return {
+        name: PropMotion(
+            np.concatenate([part[name].positions for part in parts]),
+            np.concatenate([part[name].rotations for part in parts]),
+        )
+        for name in parts[0]
+    }
+
+
 def join(parts: Sequence[Trajectory]) -> Trajectory:
     """Consecutive trajectories as one."""
     if len(parts) == 1:
@@ -108,13 +120,8 @@ def join(parts: Sequence[Trajectory]) -> Trajectory:
         plan=concatenate([part.plan for part in parts]),
         contacts=tuple(frame for part in parts for frame in part.contacts),
         meetings=tuple(frame for part in parts for frame in part.meetings),
-        props={
-            name: PropMotion(
-                np.concatenate([part.props[name].positions for part in parts]),
-                np.concatenate([part.props[name].rotations for part in parts]),
-            )
-            for name in parts[0].props
-        },
+        grips=tuple(frame for part in parts for frame in part.grips),
+        props=joined_props([part.props for part in parts]),
         start=parts[0].start,
         **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS},
     )

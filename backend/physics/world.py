@@ -1,6 +1,6 @@
 """The simulated world: bodies among props, each driven by a controller, all on one clock."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
@@ -14,10 +14,12 @@ from ..scene.scaling import Scaling
 from .cast_mjcf import at_own_tempo, cast_pushes, joined
 from .conditions import ORDINARY, Conditions, Force
 from .contacts import Moment, starting_state
+from .grips import with_grips
 from .kernels.arrays import ROOT_DOFS
+from .loads import Load
 from .mjcf import write_mjcf
 from .partner import Partner
-from .plant import FPS, STEPS_PER_FRAME
+from .plant import FPS, STEPS_PER_FRAME, MujocoPlant
 from .poses import to_qpos
 from .record import Record
 from .rollout import assist_amount
@@ -36,12 +38,14 @@ class State:
         qpos: The body's own, as is ``qvel``.
         props: The positions and the rotations of the props with a mass, as the frame began.
         step: How many steps of the frame have been taken.
+        loads: What its hands bear.
     """
 
     qpos: FloatArray
     qvel: FloatArray
     props: tuple[FloatArray, FloatArray]
     step: int = 0
+    loads: tuple[Load, ...] = ()
 
 
 class Controller(Protocol[_Reference]):
@@ -102,19 +106,20 @@ class SimulatedBody:
         scale: float,
     ) -> None:
         self._world, self._controller, self._first, self._scale = world, controller, start, scale
-        self.props, self._conditions, self._stage = props, conditions, world.stage
+        self.props, self.conditions, self._stage = props, conditions, world.stage
         self.pushes = self._scaled(conditions.pushes)
         self._summary = Summary(controller.model, [prop.name for prop in props if prop.mass])
         self.start = to_qpos(controller.model, start.sample([len(start) - 2, len(start) - 1]))
         self.start[:, :3] = scale * self.start[:, :3] + (0, 0, world.stage)
         self.unstable, self._assist, self._done = False, 0.0, -1
+        self._loads: tuple[Load, ...] = ()
         self._frames: list[tuple[Moment, float, bool]] = []
 
     def mjcf(self, props: Sequence[Prop], pushed: bool) -> str:
         """Its scene, if it were alone among these props."""
         skeleton, controller, scale = self._first.skeleton, self._controller, self._scale
         skeleton = skeleton if scale == 1 else skeleton.scaled(scale)
-        conditions = replace(self._conditions, pushes=self.pushes * pushed)
+        conditions = replace(self.conditions, pushes=self.pushes * pushed)
         step, assists = 1 / FPS / STEPS_PER_FRAME, controller.assists
         text = write_mjcf(skeleton, props, step, assists, controller.self_collision, conditions)
         return text if scale == 1 else at_own_tempo(text, scale)
@@ -146,7 +151,14 @@ class SimulatedBody:
         if self._scale != 1:
             own[:3] /= self._scale
             speeds = np.append(speeds[:3] / self._scale, speeds[3:])
-        return State(own, speeds, props)
+        return State(own, speeds, props, loads=self._loads)
+
+    def hold(self, grips: Mapping[int, str], loads: tuple[Load, ...]) -> None:
+        """From now on each of these wrists holds its prop, once it touches that, and no other."""
+        self._world.begin()
+        self._loads = loads
+        if isinstance(self.plant, MujocoPlant):
+            self.plant.grips.want(self._index, grips)
 
     def revise_pushes(self, pushes: Sequence[Force]) -> None:
         """Go on with these pushes. A new one whose time has passed starts now."""
@@ -286,6 +298,7 @@ class World:
         if others or partners:
             texts = [mjcf, *(body.mjcf((), pushed=False) for body in others)]
             mjcf = joined(texts, [partner.mjcf for partner in partners], pushes)
+        mjcf = with_grips(mjcf, props, [body.conditions for body in bodies])
         plant = self.simulator.load(mjcf, props, pushes, self._record)
         before, now = np.hstack([body.start for body in bodies] + [each.start for each in partners])
         moments = plant.reset(*starting_state(plant.model, before, now, 1 / FPS))

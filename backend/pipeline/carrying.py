@@ -1,25 +1,49 @@
-"""With physics off: props go with the hands that hold them, and only what is thrown is simulated."""
+"""With physics off: props go with the hands that hold them, and only a throw is simulated."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from ...bridge.report import Hold
 from ...bridge.shot import Shot
 from ...bridge.take import PropMotion
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, runs
 from ...rigs.motion import Motion
+from ..diffusion.features import FPS
 from ..engine.interface import Piece
 from ..physics.flight import flight
 from ..physics.grips import GRIP_GAP
-from ..scene.props import prop_axes
+from ..scene.props import prop_axes, to_degrees
 from ..script.grasps import gap
-from ..steering.handling import pose, pose_of
+from ..script.timeline import Timeline
+from ..steering.handling import blended, pose, pose_of
+from .finish import Draft
 
 # In m/s: a prop that is let go more slowly stays where it is.
 _PLACED = 0.3
+
+
+def with_handling(draft: Draft, whole: Piece, timeline: Timeline) -> Draft:
+    """The draft with what its hands held and carried, on its shot's frames."""
+    first, last = draft.shot.frames
+    at = timeline.index(first) + np.arange(last - first + 1) * FPS / draft.shot.fps
+    at = at.clip(0, len(whole.motion) - 1)
+    before, after = np.floor(at + 1e-6).astype(int), np.ceil(at - 1e-6).astype(int)
+    holds = [
+        Hold(name, smpl.NAMES[wrist], (first + start, first + stop - 1))
+        for wrist, name in sorted({grip for grips in whole.grips for grip in grips.items()})
+        for has in [np.array([grips.get(wrist) == name for grips in whole.grips])]
+        for start, stop in runs(has[before] & has[after])
+    ]
+    carried = {}
+    for name, path in whole.carried.items():
+        poses = pose(path.positions, path.rotations)
+        poses = blended(poses[before], poses[after], at - before)
+        carried[name] = PropMotion(poses[:, :3, 3], poses[:, :3, :3])
+    return replace(draft, holds=sorted(holds, key=lambda hold: hold.frames), carried=carried)
 
 
 class Carrying:
@@ -28,8 +52,8 @@ class Carrying:
     """
 
     def __init__(self, shots: Sequence[Shot]) -> None:
-        self._shot, names = shots[0], {name for shot in shots for name in shot.handled}
-        self._props = {prop.name: prop for prop in self._shot.props if prop.name in names}
+        self._shots = shots
+        self._props = {p.name: p for shot in shots for p in shot.props if p.name in shot.handled}
         # Each prop's last two poses, and those that its flight has yet to go through.
         self._poses = {
             name: np.stack([pose(prop.position, prop_axes(prop))] * 2)
@@ -66,11 +90,13 @@ class Carrying:
 
     def _moved(self, name: str, pieces: Sequence[Piece], was_held: bool) -> FloatArray:
         before, motion = self._poses[name], pieces[0].motion
-        hands = [(key, own) for key, (prop, own) in self._grips.items() if prop == name]
+        hands = [(*key, own) for key, (prop, own) in self._grips.items() if prop == name]
         if hands:
-            each = [pose_of(pieces[who].motion, wrist) @ own for (who, wrist), own in hands]
-            poses = self._between([p for p, h in zip(each, hands) if h[0][0] == hands[0][0][0]])  # noqa: B905
-            poses, self._flights[name] = self._on_its_way(name, poses), np.empty((0, 4, 4))
+            # While it changes hands, it goes with those of whoever had it first.
+            first = hands[0][0]
+            each = [pose_of(pieces[first].motion, w) @ own for who, w, own in hands if who == first]
+            poses = self._on_its_way(name, blended(each[0], each[-1], np.full(len(motion), 0.5)))
+            self._flights[name] = np.empty((0, 4, 4))
         else:
             speed = np.linalg.norm(np.diff(before[:, :3, 3], axis=0)) * motion.fps
             if was_held and speed > _PLACED and not self._props[name].hinge:
@@ -81,12 +107,6 @@ class Carrying:
         self._poses[name] = np.concatenate([before, poses])[-2:]
         return poses
 
-    @staticmethod
-    def _between(poses: Sequence[FloatArray]) -> FloatArray:
-        one, other = poses[0], poses[-1]
-        axes = rot.slerp(one[:, :3, :3], other[:, :3, :3], 0.5)
-        return pose((one + other)[:, :3, 3] / 2, axes)
-
     def _on_its_way(self, name: str, poses: FloatArray) -> FloatArray:
         """A door only turns about its hinge, wherever the hand has got to."""
         if (hinge := (prop := self._props[name]).hinge) is None:
@@ -96,11 +116,11 @@ class Carrying:
         return pose(prop.position + (axes - turned) @ hinge, turned)
 
     def _flight(self, name: str, motion: Motion) -> FloatArray:
-        others = [
-            replace(prop, position=tuple(own[:3, 3]), rotation=rot_degrees(own[:3, :3]))
-            if (poses := self._poses.get(prop.name)) is not None and (own := poses[-1]) is not None
-            else prop
-            for prop in self._shot.props
-            if prop.name != name
+        shot = self._shots[0]
+        others = [prop for prop in shot.props if prop.name not in self._props]
+        others += [
+            replace(self._props[other], position=tuple(at[:3, 3]), rotation=to_degrees(at[:3, :3]))
+            for other, (_, at) in self._poses.items()
+            if other != name
         ]
-        return flight(self._props[name], others, self._poses[name], motion.fps, self._shot.gravity)
+        return flight(self._props[name], others, self._poses[name], motion.fps, shot.gravity)

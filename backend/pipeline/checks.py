@@ -64,5 +64,10 @@ def _check_solo(shot: Shot, live: Live | None) -> None:
             f"A task is done by prompts, which {TRAITS[shot.engine].label} does not read. "
             "Use auto or dip."
         )
+    if shot.handled and (shot.is_keyed or shot.lock or shot.simulator != "mujoco"):
+        raise InputError(
+            "A task that handles a prop needs MuJoCo, and a shot with no keys, future, loop or "
+            "lock. Generate those frames by themselves, or remove the task."
+        )
     if live and (shot.motion or shot.is_keyed):
         raise InputError("A live shot cannot have keys, a future, a loop or motion of its own.")

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...bridge.report import GapResult, TaskResult
+from ...bridge.report import GapResult, Hold, TaskResult
 from ...bridge.shot import Shot
-from ...bridge.take import Take
+from ...bridge.take import PropMotion, Take
 from ...rigs.motion import Motion
 from ..inbetween.snap import on_keys, snapped
 from ..physics.record import Record
@@ -32,6 +32,7 @@ class Draft:
         reference: The whole motion that the simulation followed, if there was one beforehand.
         acted: What the planner cast for the beats.
         others: The motion of each character that was made in step with it, by its name.
+        carried: What the props that were handled did, if nothing was simulated.
     """
 
     shot: Shot
@@ -43,6 +44,8 @@ class Draft:
     gaps: Sequence[GapResult] = ()
     acted: Sequence[Acted] = ()
     others: Mapping[str, Motion] = field(default_factory=dict)
+    holds: Sequence[Hold] = ()
+    carried: Mapping[str, PropMotion] = field(default_factory=dict)
 
 
 def finish(draft: Draft, models: Models) -> Take:
@@ -52,14 +55,14 @@ def finish(draft: Draft, models: Models) -> Take:
     is_snapped = motion is not draft.motion
     if shot.lock and (shot.snap or not simulated):
         motion, is_snapped = shot.lock.over(motion), True
-    props = simulated.props() if simulated else {}
+    props = simulated.props() if simulated else draft.carried
     played = as_played(shot, props, draft.others)
     report = make_report(
         played, motion, simulated, draft.tasks, draft.gaps, models.prompts, draft.acted
     )
     if is_snapped:
         report = replace(report, physical=False)
-    report = models.annotated(shot, report)
+    report = models.annotated(shot, replace(report, holds=tuple(draft.holds)))
     if draft.record:
         return RecordedTake(motion, report, props, record=draft.record)
     return Take(motion, report, props)

@@ -7,6 +7,7 @@ from ..live import Live
 from ..physics.world import World
 from ..scene.props import Scene
 from ..script.beats import Script
+from .carrying import Carrying
 
 # From what makes the next turn, and the object whose state that changes, to the turns.
 Turns = Callable[[Callable[[], list[Piece] | None], object], Iterable[list[Piece]]]
@@ -38,6 +39,7 @@ class _Loop:
     def __init__(self, engine: Engine, cast: Sequence[Script], world: World | None) -> None:
         self._engine, self._cast, self._now = engine, cast, 0
         self._pieces = engine.start([script.timeline for script in cast], world)
+        self._carrying = Carrying([] if world else [script.timeline.shot for script in cast])
 
     @property
     def _is_over(self) -> bool:
@@ -56,7 +58,7 @@ class _Loop:
             script.directions(self._now, self._scene(script, piece), self._engine.knows_postures)
             for script, piece in zip(self._cast, self._pieces, strict=True)
         ]
-        self._pieces = pieces = self._engine.advance(directions)
+        self._pieces = pieces = self._carrying.through(self._engine.advance(directions))
         self._now += len(pieces[0].motion)
         for script, piece in zip(self._cast, pieces, strict=True):
             script.observe(self._now, self._scene(script, piece))
@@ -66,7 +68,16 @@ class _Loop:
         props, trajectory = script.timeline.shot.props, piece.trajectory
         cast = zip(self._cast, self._pieces, strict=True)
         others = {other.name: own.motion for other, own in cast if other is not script}
-        if trajectory is None:
-            return Scene(piece.motion, props, others=others)
-        touches = [{(each.joint, each.prop) for each in frame} for frame in trajectory.contacts]
-        return Scene(piece.motion, props, trajectory.props, touches, others)
+        contacts = trajectory.contacts if trajectory else ()
+        touches = [{(each.joint, each.prop) for each in frame} for frame in contacts]
+        rest = (own.grips[-1] for own in self._pieces if own is not piece and own.grips)
+        return Scene(
+            piece.motion,
+            props,
+            piece.props,
+            touches,
+            others,
+            grips=piece.grips[-1] if piece.grips else {},
+            taken=frozenset(name for grips in rest for name in grips.values()),
+            offered={name: o.name for o in self._cast for name in o.offers(script.name)},
+        )

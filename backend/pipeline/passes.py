@@ -20,13 +20,14 @@ from ..physics.conditions import conditions_of
 from ..physics.rewinding import supersede
 from ..physics.simulate import Simulation, follow, simulate
 from ..physics.simulator import Simulator
-from ..physics.trajectory import join
+from ..physics.trajectory import join, joined_props
 from ..physics.world import World
 from ..pin.arms import cleared_take
 from ..report.frames import Simulated
 from ..report.take_report import is_acted
 from ..script.beats import Script
 from ..script.timeline import Timeline
+from .carrying import with_handling
 from .cast import side_by_side, together
 from .finish import Draft, finish
 from .gaps import Filler
@@ -49,6 +50,7 @@ def make(shot: Shot, models: Models, record: bool, live: Live | None) -> Events:
 
     def made(cast: dict[str, Shot]) -> Making:
         tied = any(t.character is not None for solo in cast.values() for t in solo.targets)
+        tied |= any(solo.handled for solo in cast.values())
         groups = (
             [cast] if tied or TRAITS[shot.engine].acts_groups else [{n: s} for n, s in cast.items()]
         )
@@ -230,7 +232,9 @@ def _cleared(draft: Draft, splays: bool = False) -> Draft:
 
 def _joined(pieces: Sequence[Piece]) -> Piece:
     parts = [piece.trajectory for piece in pieces if piece.trajectory]
-    return Piece(concatenate([piece.motion for piece in pieces]), join(parts) if parts else None)
+    motion, held = concatenate([p.motion for p in pieces]), [g for p in pieces for g in p.held]
+    carried = joined_props([piece.carried for piece in pieces])
+    return Piece(motion, join(parts) if parts else None, carried=carried, held=held)
 
 
 def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
@@ -245,4 +249,5 @@ def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
     if whole.trajectory and outcome.opening:
         allowed = outcome.floor_allowed[: len(whole.motion)]
         simulated = Simulated(shot, outcome.opening, whole.trajectory, allowed)
-    return Draft(shot, motion, simulated, tasks=script.results, acted=outcome.acted)
+    draft = Draft(shot, motion, simulated, tasks=script.results, acted=outcome.acted)
+    return with_handling(draft, whole, script.timeline)

@@ -148,11 +148,11 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
     if simulated:
         return unread
     asked = {
-        "Props are": not all(prop.avoid for prop in shot.props),
+        "Props are": not (shot.handled or all(prop.avoid for prop in shot.props)),
         "Pushes are": shot.pushes,
         "Limpness is": shot.limp_ranges,
-        "Gravity is": shot.gravity != Shot.gravity,
-        "Strength is": shot.strength != Shot.strength,
+        "Gravity is": shot.gravity != Shot.gravity and not shot.handled,
+        "Strength is": shot.strength != Shot.strength and not shot.handled,
         "The character's mass is": shot.mass,
         "The simulator is": shot.simulator != Shot.simulator,
         "Assist ranges are": shot.assist,
@@ -165,5 +165,5 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
 def _describe_undone(task: TaskResult) -> str:
     return (
         f'The {task.kind} task of "{task.text}" was not completed. '
-        f"Give its beat more frames, {ANOTHER_SEED}"
+        f"{task.cause or f'Give its beat more frames, {ANOTHER_SEED}'}"
     )

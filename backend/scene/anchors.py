@@ -10,7 +10,7 @@ from ...bridge.take import PropMotion
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.motion import Motion
-from .props import from_degrees, prop_axes
+from .props import from_degrees, prop_axes, to_degrees
 
 # Another character is expected to keep its speed over the ground for so many frames.
 _FORESIGHT = 30
@@ -48,7 +48,7 @@ def in_world(
     if heading is not None:
         heading += float(np.degrees(rot.heading(axes)))
     if rotation is not None:
-        rotation = tuple(np.degrees(rot.to_euler(axes @ from_degrees(rotation), "ZYX"))[::-1])
+        rotation = to_degrees(axes @ from_degrees(rotation))
     position = tuple(origin + axes @ np.array(target.position))
     return Target(target.joint, target.frame, position, heading, target.label, rotation)
 

@@ -18,6 +18,11 @@ def from_degrees(euler: Sequence[float]) -> FloatArray:
     return rot.from_euler(np.radians(euler[::-1]), "ZYX")
 
 
+def to_degrees(axes: FloatArray) -> tuple[float, float, float]:
+    z, y, x = np.degrees(rot.to_euler(axes, "ZYX")).tolist()
+    return x, y, z
+
+
 def prop_axes(prop: Prop) -> FloatArray:
     return from_degrees(prop.rotation)
 
@@ -65,6 +70,9 @@ class Scene:
         moved: What the props with a mass did on those frames; empty without physics.
         touches: For each of those frames, the (joint, prop) pairs in contact.
         others: The same frames of the other characters, by their names.
+        grips: The prop that each of the body's wrists holds now.
+        taken: The props that other characters hold.
+        offered: Those of them that are held out to this one, each with its giver.
     """
 
     body: Motion
@@ -72,6 +80,9 @@ class Scene:
     moved: Mapping[str, PropMotion] = field(default_factory=dict)
     touches: Sequence[set[tuple[str, str | None]]] = ()
     others: Mapping[str, Motion] = field(default_factory=dict)
+    grips: Mapping[int, str] = field(default_factory=dict)
+    taken: frozenset[str] = frozenset()
+    offered: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def size(self) -> float:
@@ -83,13 +94,13 @@ class Scene:
 
     def placed_box(self, name: str) -> Box:
         """Where the shot put the prop."""
-        return Box.placed(self._prop(name))
+        return Box.placed(self.prop(name))
 
     def box(self, name: str) -> Box:
         """Where the prop is now."""
         if (motion := self.moved.get(name)) is None:
             return self.placed_box(name)
-        return Box.around(self._prop(name), motion.positions[-1], motion.rotations[-1])
+        return Box.around(self.prop(name), motion.positions[-1], motion.rotations[-1])
 
-    def _prop(self, name: str) -> Prop:
+    def prop(self, name: str) -> Prop:
         return next(prop for prop in self.props if prop.name == name)

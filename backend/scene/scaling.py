@@ -135,10 +135,11 @@ def _sentence(scaling: Scaling, text: str) -> str:
     return _FIGURE.sub(figure, text)
 
 
+_OFFSET = _times("factor", -limits.MAX_SIZE, limits.MAX_SIZE)
 _RULES: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
     Shot: {"mass": _times("heft", *limits.BODY_MASS)},
     Motion: {"root": _places},
-    Task: {"position": _place},
+    Task: {"position": _place, "grip": _OFFSET},
     Target: {"position": _place},
     JointPath: {"positions": _each(_place)},
     Look: {"position": _place, "positions": _each(_place)},
@@ -148,6 +149,7 @@ _RULES: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
         "position": _place,
         "size": _times("factor", limits.MIN_SIZE, limits.MAX_SIZE),
         "vertices": _vertices,
+        "hinge": _OFFSET,
         "mass": _times("heft", limits.MIN_MASS, limits.MAX_MASS),
     },
     PropMotion: {"positions": _places},

@@ -2,13 +2,23 @@
 
 from dataclasses import replace
 
+from ...bridge.directions import Task
 from ...bridge.report import TaskResult
+from ...bridge.shot import Beat
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..scene.props import Scene
 from ..steering.directions import UNDIRECTED, ActionSpan, Directions, Notes
+from .handling import HandlingTask, HandOver, PutDown, Throw
+from .holding import Holding
+from .pushing import Open, Slide
 from .tasks import RunningTask, start_task
 from .timeline import Timeline
+
+_HANDLING = {"pick_up": HandlingTask, "put_down": PutDown, "throw": Throw, "hand_over": HandOver}
+_HANDLING |= {"push": Slide, "pull": Slide, "open": Open}
+# What follows the last step of a task.
+_OVER = Directions([ActionSpan(None, 1)])
 
 
 class Script:
@@ -28,6 +38,8 @@ class Script:
         self._running: RunningTask | None = None
         self._scenes: list[Scene] = []
         self._step, self._step_start = UNDIRECTED, 0
+        self._holding = Holding()
+        self._unasked: Beat | None = None
 
     def directions(self, now: int, scene: Scene, knows_postures: bool) -> Directions:
         """What is asked for from the take's frame ``now`` on, which ``scene`` has led up to.
@@ -37,25 +49,45 @@ class Script:
         """
         timeline, (beat, _, stop) = self.timeline, self.timeline.beat_at(now)
         timeline.see(now, scene)
-        among = replace(scene, props=timeline.obstacles)
-        asked, running = replace(timeline.directions(now, self._key), scene=among), self._running
+        asked, running = timeline.directions(now, self._key), self._running
         if beat is None or beat.task is None:
+            beat = self._unasked = self._unasked or _taking(scene)
+        else:
+            self._unasked = None
+        if beat and beat.task:
+            # A live shot's beat may be changed while its task is under way.
+            if running is None or (beat.task, beat.text) != (running.task, running.text):
+                self._running, self._scenes = self._start(beat, scene, knows_postures), []
+            if running is not self._running or now >= self._step_start + self._step.frames:
+                self._next_step(now)
+            asked = self._stepped(asked, beat, now, stop)
+        else:
             self._running = None
-            return asked
-        # A live shot's beat may be changed while its task is under way.
-        if running is None or (beat.task, beat.text) != (running.task, running.text):
-            self._running = start_task(beat.task, beat.text, scene, knows_postures)
-            self._scenes = []
-        if running is not self._running or now >= self._step_start + self._step.frames:
-            self._step, self._step_start = self._next_step(), now
+        busy = self._running.name if isinstance(self._running, HandlingTask) else None
+        self._holding.settle(now, scene, timeline.shot, busy)
+        among = replace(scene, props=self._holding.in_the_way(timeline.obstacles, scene, busy))
+        return replace(asked, scene=among, handlings=tuple(self._holding.handlings.values()))
+
+    def offers(self, taker: str) -> list[str]:
+        """The props that it holds out to the character of this name."""
+        return [each.prop for each in self._holding.handlings.values() if each.offered_to == taker]
+
+    def _start(self, beat: Beat, scene: Scene, knows_postures: bool) -> RunningTask:
+        assert beat.task
+        if kind := _HANDLING.get(beat.task.kind):
+            return kind(beat.task, beat.text, scene, self.timeline.shot)
+        return start_task(beat.task, beat.text, scene, knows_postures)
+
+    def _stepped(self, asked: Directions, beat: Beat, now: int, stop: int) -> Directions:
         step, begun = self._step, now - self._step_start
         own = [goal.shifted(-begun) for goal in step.goals if goal.frame > begun - 1]
-        task = beat.task if step.text == beat.text else None
+        is_own = step.text == beat.text and not isinstance(self._running, HandlingTask)
+        task = beat.task if is_own else step.task
         notes = Notes.on(beat if task else None)._replace(times=None)
         spans = [ActionSpan(step.text, min(step.frames - begun, stop - now), notes)]
         return replace(asked, spans=spans, goals=asked.goals + own, task=task)
 
-    def _next_step(self) -> Directions:
+    def _next_step(self, now: int) -> None:
         """The earlier ones are gone through again, as no snapshot can keep a generator's place."""
         running = self._running
         assert running
@@ -63,8 +95,9 @@ class Script:
         steps = running.steps()
         for scene in self._scenes:
             running.scene = scene
-            step = next(steps)
-        return step
+            step = next(steps, _OVER)
+        self._step, self._step_start = step, now
+        self._holding.add(step.handlings, now)
 
     def observe(self, now: int, scene: Scene) -> None:
         """Take in the frames that were just performed, of which ``now - 1`` is the last."""
@@ -72,9 +105,21 @@ class Script:
             return
         running.scene = scene
         _, start, stop = self.timeline.beat_at(now - 1)
+        is_due = now >= self._step_start + self._step.frames and self._step is not _OVER
+        if is_due and isinstance(running, HandlingTask):
+            self._next_step(now)
         done = running.is_done()
-        if done or now >= stop:
+        if self._unasked:
+            if self._step is _OVER:
+                self._running = self._unasked = None
+        elif done or now >= stop or self._step is _OVER:
             first, last = (self.timeline.shot_frame(index / FPS) for index in (start + 1, now))
-            self.results.append(TaskResult(running.text, running.task.kind, (first, last), done))
+            own = (running.text, running.task.kind, (first, last))
+            self.results.append(TaskResult(*own, done, running.cause))
             self.timeline.end_beat(now, running.afterwards)
             self._running = None
+
+
+def _taking(scene: Scene) -> Beat | None:
+    """A character with no task of its own takes what is held out to it."""
+    return next((Beat("take", (0, 0), Task("pick_up", prop=name)) for name in scene.offered), None)

@@ -82,7 +82,7 @@ def surface(
 
 
 def palm(skeleton: Skeleton, wrist: int) -> tuple[FloatArray, float, float]:
-    """The middle of a hand from its wrist, how far its tips reach beyond, and half its thickness."""
+    """The middle of a hand from its wrist, how far its tips go beyond, and half its thickness."""
     solid = geoms_of(skeleton).fitted[smpl.NAMES[wrist]]
     assert isinstance(solid, Capsule)
     half = float(np.linalg.norm(np.diff(solid.ends, axis=0))) / 2
@@ -94,7 +94,10 @@ def hand_on(
 ) -> FloatArray:
     """The wrist's pose that lays its palm on a surface, with the fingers nearest to a direction."""
     along = side_of(wrist) * unit(fingers - normal * (fingers @ normal))
-    axes, (middle, _, thickness) = rot.from_axes(along, np.cross(normal, along)), palm(skeleton, wrist)
+    axes, (middle, _, thickness) = (
+        rot.from_axes(along, np.cross(normal, along)),
+        palm(skeleton, wrist),
+    )
     return pose(point + thickness * normal - axes @ middle, axes)
 
 
@@ -113,7 +116,9 @@ def grasp_for(
     low, high = extents(prop, placed, facing)
     point = facing @ ((low + high) / 2)
     shoulders = smpl.sole_positions(body)[-1, ..., 2].min() + skeleton.rest_positions[smpl.NECK, 2]
-    point[2] += np.clip(shoulders - 0.4 * size - point[2], *(0.2 * (high - low)[2] * np.array([-1, 1])))
+    point[2] += np.clip(
+        shoulders - 0.4 * size - point[2], *(0.2 * (high - low)[2] * np.array([-1, 1]))
+    )
     if len(wrists) == 2:
         # A deep box is taken nearer than its middle.
         point += facing[:, 1] * np.clip((high - low)[1] / 2 - 0.16 * size, 0, 0.15 * size)
@@ -128,7 +133,10 @@ def grasp_for(
         way = UP if from_above else side_of(wrist) * facing[:, 0]
         if len(wrists) == 1 and not from_above:
             way = rot.about("Z", side_of(wrist) * 0.25) @ way
-            if grip is not None and np.linalg.norm(out := (point - facing @ (low + high) / 2)[:2]) > 0.02:
+            if (
+                grip is not None
+                and np.linalg.norm(out := (point - facing @ (low + high) / 2)[:2]) > 0.02
+            ):
                 way = np.append(unit(out), 0)
         lowest = low[2] + (tips - thickness) * np.sin(dip) + thickness + 0.015 * size
         at = np.append(point[:2], np.clip(max(point[2], lowest), None, high[2] - 0.005))
@@ -138,6 +146,14 @@ def grasp_for(
             fingers = fingers - side_of(wrist) * facing[:, 0] * np.cos(dip)
         grasp[wrist] = np.linalg.inv(placed) @ hand_on(skeleton, wrist, at, normal, fingers)
     return grasp
+
+
+def gap(prop: Prop, placed: FloatArray, skeleton: Skeleton, wrist: int, hand: FloatArray) -> float:
+    """About how far a hand is from a prop's hull, given the poses of both."""
+    middle, tips, thickness = palm(skeleton, wrist)
+    line = middle + np.outer(np.linspace(-1, 1, 9), [tips - thickness, 0, 0])
+    points = np.column_stack([line, np.ones(len(line))]) @ (np.linalg.inv(placed) @ hand).T
+    return float((points @ _hull(prop)[1].T).max(axis=1).min() - thickness)
 
 
 def opened(grasp: Mapping[int, FloatArray], aside: float, back: float = 0.0) -> Grasp:
@@ -156,7 +172,7 @@ def headings_at(prop: Prop, placed: FloatArray) -> FloatArray:
 def stance(
     scene: Scene, point: FloatArray, headings: FloatArray | None, least: FloatArray, aside: float
 ) -> tuple[FloatArray, float] | None:
-    """Where on the ground to stand, and facing which way, to reach a point. None if there is no room.
+    """Where to stand, and facing which way, to reach a point. None if there is no room.
 
     Args:
         headings: Those to choose from. By default, any.
@@ -185,7 +201,11 @@ def stance(
     ways = spots[..., :2] - scene.here
     walks = np.linalg.norm(ways, axis=-1)
     courses = np.where(walks > 0.6 * size, rot.bearing(ways), scene.body.headings[-1])
-    costs = walks + _REACH_COST * offsets[..., 1] + 0.4 * size * np.abs(rot.wrap(headings[:, None] - courses))
+    costs = (
+        walks
+        + _REACH_COST * offsets[..., 1]
+        + 0.4 * size * np.abs(rot.wrap(headings[:, None] - courses))
+    )
     if not clear.any():
         return None
     best = np.unravel_index(np.where(clear, costs, np.inf).argmin(), costs.shape)

@@ -12,12 +12,12 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, capped, unit
 from ...rigs.errors import shown
 from ..physics.anatomy import GRAVITY, MASS
-from ..physics.conditions import body_mass, conditions_of
+from ..physics.conditions import body_mass
 from ..pin.goals import highest
 from ..scene.ground import UP, ground_of
 from ..scene.props import Scene
 from ..steering.directions import ActionSpan, Directions
-from ..steering.handling import Handling, Move, pose, pose_of, shifted
+from ..steering.handling import Handling, Move, pose, pose_of, shifted, still
 from . import grasps
 from .grasps import Grasp, held, opened, prop_pose, side_of
 from .holding import carrying, freeing
@@ -40,7 +40,7 @@ class HandlingTask(RunningTask):
     def __init__(self, task: Task, text: str, scene: Scene, shot: Shot) -> None:
         super().__init__(task, text, scene, True)
         self._shot, self.name = shot, task.prop or ""
-        self._mass = body_mass(shot.character, conditions_of(shot))
+        self._mass = body_mass(shot)
         # The prop's weight against what the body's muscles are made for.
         self._weight = (self.prop.mass or 0) * shot.gravity / (self._mass * GRAVITY * shot.strength)
         self._worked = False
@@ -123,7 +123,9 @@ class HandlingTask(RunningTask):
         if placed is not None and len(wrists) == 2:
             headings = grasps.headings_at(self.prop, placed)
         elif placed is not None and self.task.grip:
-            out = (placed[:3, :3] @ self.task.grip + placed[:3, 3] - scene.box(self.name).centre)[:2]
+            out = (placed[:3, :3] @ self.task.grip + placed[:3, 3] - scene.box(self.name).centre)[
+                :2
+            ]
             turns = np.radians([-100, -85, -70, -55, -40]) * side_of(wrists[0])
             headings = rot.bearing(-out) - turns if np.linalg.norm(out) > 0.02 else None
         ways = rot.forward(np.atleast_1d(self.heading if headings is None else headings))
@@ -164,25 +166,28 @@ class HandlingTask(RunningTask):
         yield self._step(
             frames + 6,
             *self._raising(placed, grasp, 0, 0.6 * frames),
-            Move(0.15 * frames * self._is_high(placed), frames, lambda _: placed, self._off(grasp)),
-            Move(0.7 * frames, frames + 6, lambda _: placed, grasp),
+            Move(0.15 * frames * self._is_high(placed), frames, still(placed), self._off(grasp)),
+            Move(0.7 * frames, frames + 6, still(placed), grasp),
             grips=grasp,
         )
         misses = {wrist: np.zeros(3) for wrist in grasp}
         for attempt in range(1, _TRIES + 1):
             if set(held(self.scene, self.name)) == set(grasp):
                 break
-            now, pressed = self.placed, opened(grasp, -0.008 * attempt * size)
+            now, pressed = self.placed, self._pressed(grasp, 0.008 * attempt * size)
             for wrist in pressed.keys() - held(self.scene, self.name):
                 miss = now @ grasp[wrist] - pose_of(self.scene.body, wrist)[-1]
                 misses[wrist] = capped(misses[wrist] + miss[:3, 3] @ now[:3, :3], 0.1 * size)
                 pressed[wrist] = shifted(pressed[wrist], misses[wrist])
             pressed |= held(self.scene, self.name)
-            yield self._step(9, Move(0, 7, grasps.still(now), pressed), grips=grasp)
+            yield self._step(9, Move(0, 7, still(now), pressed), grips=grasp)
         return set(held(self.scene, self.name)) == set(grasp)
 
     def _off(self, grasp: Grasp) -> Grasp:
         return opened(grasp, 0.05 * self.scene.size, 0.04 * self.scene.size)
+
+    def _pressed(self, grasp: Grasp, depth: float) -> Grasp:
+        return opened(grasp, -depth)
 
     def _floor(self) -> float:
         return float(smpl.sole_positions(self.scene.body[-1:])[..., 2].min())
@@ -194,7 +199,9 @@ class HandlingTask(RunningTask):
     def _frames_to(self, placed: FloatArray) -> float:
         """For the hands to get between a place and the chest. The lower it is, the longer."""
         height = (placed[2, 3] - self._floor()) / self.scene.size
-        return float(22 + 16 * max(0.9 - height, 0) + 10 * max(height - 1.2, 0)) + 50 * min(self._weight, 0.3) * bool(held(self.scene, self.name))
+        return float(22 + 16 * max(0.9 - height, 0) + 10 * max(height - 1.2, 0)) + 50 * min(
+            self._weight, 0.3
+        ) * bool(held(self.scene, self.name))
 
     def _raising(self, placed: FloatArray, grasp: Grasp, start: float, stop: float) -> list[Move]:
         """The way by the chest, between a hanging arm and a table or a shelf."""
@@ -204,7 +211,7 @@ class HandlingTask(RunningTask):
         ahead = max((placed @ own)[:3, 3] @ forward for own in grasp.values())
         back = ahead - self.scene.body.root[-1] @ forward - 0.1 * size
         near = shifted(placed, 0.1 * size * UP - max(back, 0) * forward)
-        return [Move(start, stop, lambda _: near, self._off(grasp), stoops=False)]
+        return [Move(start, stop, still(near), self._off(grasp), stoops=False)]
 
     def _lift(self) -> Steps:
         placed, grasp = self.placed, held(self.scene, self.name)
@@ -227,22 +234,17 @@ class HandlingTask(RunningTask):
         if placed[2, 3] > self._floor() + 1.15 * size:
             clear = shifted(clear, (0.25 * rot.forward(self.heading) + 0.04 * UP) * -size)
             carried = carrying(self.scene, self._shot, self.name, 12, frames + 5)
-        up = Move(0, 14, lambda _: clear, grasp, carried.moves[0].load)
+        up = Move(0, 14, still(clear), grasp, carried.moves[0].load)
         yield self._doing(frames + 2, replace(carried, moves=(up, *carried.moves)))
         return set(held(self.scene, self.name)) == set(grasp)
 
     def _let_go(self) -> Iterator[Directions]:
-        placed, body = self.placed, self.scene.body
-        own = np.linalg.inv(placed)
-        grasp = {wrist: own @ pose_of(body, wrist)[-1] for wrist in self._hands_on()}
+        placed, grasp = self.placed, held(self.scene, self.name)
         frames = self._frames_to(placed) - 4
         raising = self._raising(placed, grasp, 5, 5 + 0.7 * frames) if grasp else []
-        off = [Move(0, 9, lambda _: placed, self._off(grasp))] * bool(grasp)
+        off = [Move(0, 9, still(placed), self._off(grasp))] * bool(grasp)
         start = 5 + 0.4 * frames * bool(raising)
         yield self._step(start + frames - 4, *off, *raising, Move(start, start + frames))
-
-    def _hands_on(self) -> list[int]:
-        return list(held(self.scene, self.name))
 
 
 class PutDown(HandlingTask):
@@ -267,12 +269,12 @@ class PutDown(HandlingTask):
         frames, load = self._frames_to(down), (self.prop.mass or 0) / self._mass
         over, raised = shifted(down, 0.05 * size * UP), []
         if (rise := over[2, 3] - placed[2, 3]) > 0:
-            raised = [Move(0, 0.6 * frames, grasps.still(shifted(placed, rise * UP)), grasp, load)]
+            raised = [Move(0, 0.6 * frames, still(shifted(placed, rise * UP)), grasp, load)]
         yield self._step(
             frames + 9,
             *raised,
-            Move(0.25 * frames * bool(raised), frames, grasps.still(over), grasp, load),
-            Move(0.75 * frames, frames + 7, grasps.still(down), grasp, load),
+            Move(0.25 * frames * bool(raised), frames, still(over), grasp, load),
+            Move(0.75 * frames, frames + 7, still(down), grasp, load),
             grips=grasp,
         )
         aim = down
@@ -282,7 +284,7 @@ class PutDown(HandlingTask):
             if np.linalg.norm(miss * [1, 1, 2]) < _PLACED * size and is_level:
                 break
             aim = pose(aim[:3, 3] + capped(miss, 0.05 * size), tilt @ aim[:3, :3])
-            yield self._step(9, Move(0, 7, grasps.still(aim), grasp, load), grips=grasp)
+            yield self._step(9, Move(0, 7, still(aim), grasp, load), grips=grasp)
         yield from self._let_go()
         miss = (self.scene.box(self.name).centre - wanted)[:2]
         stands = rot.angle_between(rot.between(self.placed[:3, :3] @ axes[2], UP), np.eye(3)) < 0.5
@@ -321,8 +323,8 @@ class Throw(HandlingTask):
         low = shifted(placed, size * (0.04 * forward - 0.22 * UP))
         high = shifted(placed, size * (0.36 * forward + 0.36 * UP))
         moves = (
-            Move(0, 16, lambda _: low, grasp, load),
-            Move(16, 16 + swing, lambda _: high, grasp, load),
+            Move(0, 16, still(low), grasp, load),
+            Move(16, 16 + swing, still(high), grasp, load),
             *freeing(self.name, 20 + swing).moves,
         )
         return self._doing(38 + swing, Handling(self.name, moves, tuple(grasp), aim))
@@ -344,7 +346,7 @@ class HandOver(HandlingTask):
         chests = [each.positions[-1, smpl.SPINE2] for each in (self.scene.body, other)]
         out = pose(np.mean(chests, axis=0) - 0.03 * size * UP, grasps.upright(self.placed[:3, :3]))
         load = (self.prop.mass or 0) / self._mass
-        yield self._step(20, Move(0, 20, lambda _: out, grasp, load), grips=grasp)
+        yield self._step(20, Move(0, 20, still(out), grasp, load), grips=grasp)
         while self.name not in self.scene.taken and held(self.scene, self.name):
             yield self._doing(8, Handling(self.name, grips=tuple(grasp), offered_to=taker))
         yield from self._let_go()

@@ -1,11 +1,11 @@
 """What a character's hands go on doing from step to step, and from beat to beat."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ...bridge.shot import Shot
+from ...bridge.shot import Prop, Shot
 from ...rigs import smpl
-from ..physics.conditions import body_mass, conditions_of
+from ..physics.conditions import body_mass
 from ..scene.props import Scene
 from ..steering.handling import Handling, Move
 from .grasps import carrier, held, prop_pose
@@ -19,7 +19,7 @@ def carrying(scene: Scene, shot: Shot, name: str, start: float, stop: float) -> 
     """Bring a prop that is held to where it is carried."""
     prop, grasp = scene.prop(name), held(scene, name)
     place = carrier(prop, prop_pose(scene, name), grasp, shot.character)
-    load = (prop.mass or 0) / body_mass(shot.character, conditions_of(shot))
+    load = (prop.mass or 0) / body_mass(shot)
     move = Move(start, stop, place, grasp, load, stoops=False)
     return Handling(name, (move,), tuple(grasp), is_carried=True)
 
@@ -35,13 +35,23 @@ class Holding:
 
     def __init__(self) -> None:
         self.handlings: dict[str, Handling] = {}
+        self._known: set[str] = set()
 
     def add(self, handlings: Iterable[Handling], now: int) -> None:
         """Go on to these, whose frames are counted from ``now``."""
         for each in handlings:
+            self._known.add(each.prop)
             earlier = self.handlings[each.prop].moves if each.prop in self.handlings else ()
             later = (replace(m, start=m.start + now, stop=m.stop + now) for m in each.moves)
             self.handlings[each.prop] = replace(each, moves=(*earlier, *later))
+
+    def in_the_way(self, props: Sequence[Prop], scene: Scene, busy: str | None) -> Sequence[Prop]:
+        """The props to steer among: not what is in hand, and round what has been put down."""
+        if not (self._known or busy or scene.taken):
+            return props
+        gone = {busy, *scene.grips.values(), *scene.taken}
+        kept = (prop for prop in props if prop.name not in gone)
+        return [replace(p, avoid=True) if p.name in self._known and p.mass else p for p in kept]
 
     def settle(self, now: int, scene: Scene, shot: Shot, busy: str | None) -> None:
         """Forget the moves that are over, and carry or drop what no task is working on.
@@ -51,7 +61,9 @@ class Holding:
         """
         body = scene.body
         height = body.root[-1, 2] - smpl.sole_positions(body[-1:])[..., 2].min()
-        lies = height < _DOWN * scene.size and body.world_rotations[-1, smpl.SPINE3, 2, 2] < _UPRIGHT
+        lies = (
+            height < _DOWN * scene.size and body.world_rotations[-1, smpl.SPINE3, 2, 2] < _UPRIGHT
+        )
         for name in sorted({*self.handlings, *scene.grips.values()} - {busy}):
             own, holds = self.handlings.get(name, Handling(name)), held(scene, name)
             if holds and not (lies or scene.prop(name).hinge or own.is_grounded):

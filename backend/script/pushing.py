@@ -8,6 +8,7 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.motion import Motion
+from ..physics.loads import centres
 from ..scene.ground import UP
 from ..steering.directions import ActionSpan, Directions
 from ..steering.handling import Handling, Move, Placer, pose, shifted
@@ -24,6 +25,8 @@ _OPEN = np.radians(88)
 
 
 class _Walking(HandlingTask):
+    """The prop goes as far as the centre of mass does, which a stoop leaves where it was."""
+
     def _with(self, step: Directions, place: Placer, text: str, slower: float) -> Directions:
         """A walk, on which the hands take the prop along."""
         grasp, frames = held(self.scene, self.name), round(step.frames * slower)
@@ -36,7 +39,11 @@ class Slide(_Walking):
     def _steps(self) -> Steps:
         if len(self._free_hands()) < 2:
             return self._refuse("needs both hands. Put down what they hold first.")
-        box, size, sign = self.scene.box(self.name), self.scene.size, 1 - 2 * (self.task.kind == "pull")
+        box, size, sign = (
+            self.scene.box(self.name),
+            self.scene.size,
+            1 - 2 * (self.task.kind == "pull"),
+        )
         wanted = box.centre[:2] + sign * 1.5 * size * unit(box.centre[:2] - self.scene.here)
         if self.task.position is not None:
             wanted = np.array(self.task.position)
@@ -50,23 +57,31 @@ class Slide(_Walking):
             return self._refuse("is too heavy to slide. Make it lighter, or raise the strength.")
         grasp, is_low = {}, high[2] < self._floor() + 1.15 * size
         for wrist in smpl.WRISTS:
-            point = box.centre + side_of(wrist) * min(0.18 * size, 0.3 * (high - low)[0]) * facing[:, 0]
+            point = (
+                box.centre + side_of(wrist) * min(0.18 * size, 0.3 * (high - low)[0]) * facing[:, 0]
+            )
             point[2] = high[2] - 0.01 if is_low else self._floor() + 1.2 * size
             point, normal = grasps.surface(self.prop, placed, point, facing[:, 1])
             if is_low:
-                point, normal = grasps.surface(self.prop, placed, point - 0.05 * size * facing[:, 1], UP)
+                point, normal = grasps.surface(
+                    self.prop, placed, point - 0.05 * size * facing[:, 1], UP
+                )
             fingers = -facing[:, 1] if is_low else UP
             hand = grasps.hand_on(self._shot.character, wrist, point, normal, fingers)
             grasp[wrist] = np.linalg.inv(placed) @ hand
         if (yield from self._close(grasp)):
-            start, placed, here = self.scene.body.root[-1], self.placed, self.scene.here
+            start, placed = centres(self.scene.body)[-1], self.placed
             far = float(np.append(wanted - self.scene.box(self.name).centre[:2], 0) @ way)
 
             def place(plan: Motion) -> FloatArray:
-                return shifted(placed, np.outer(np.clip((plan.root - start) @ way, 0, far), way))
+                return shifted(
+                    placed, np.outer(np.clip((centres(plan) - start) @ way, 0, far), way)
+                )
 
             text = "walk forward" if sign > 0 else "walk backward"
-            yield self._with(self._go(here + far * way[:2], heading), place, text, 1.2 + self._weight)
+            yield self._with(
+                self._go((start + far * way)[:2], heading), place, text, 1.2 + self._weight
+            )
         yield from self._let_go()
         miss = np.linalg.norm(self.scene.box(self.name).centre[:2] - wanted)
         return bool(miss < _NEAR_ENOUGH * size)
@@ -78,7 +93,9 @@ class Open(_Walking):
         box, placed, size = self.scene.box(self.name), self.placed, self.scene.size
         hinge = (placed @ [*self.prop.hinge, 1])[:3] * [1, 1, 0]
         # Along the leaf from its hinge, and through the doorway.
-        along = unit(placed[:3, int(np.argmax(box.half * (np.abs(placed[2, :3]) < 0.5)))] * [1, 1, 0])
+        along = unit(
+            placed[:3, int(np.argmax(box.half * (np.abs(placed[2, :3]) < 0.5)))] * [1, 1, 0]
+        )
         along *= np.sign((box.centre - hinge) @ along)
         through = np.cross(UP, along)
         turn = float(np.sign((box.centre - self.scene.body.root[-1]) @ through)) or 1.0
@@ -103,11 +120,13 @@ class Open(_Walking):
         if not (yield from self._close({wrist: np.linalg.inv(placed) @ hand})):
             yield from self._let_go()
             return False
-        start, closed, placed = self.scene.body.root[-1], placed, self.placed
+        start, closed, placed = centres(self.scene.body)[-1], placed, self.placed
         travel = (_AT_DOOR + 0.45) * size
 
         def place(plan: Motion) -> FloatArray:
-            turned = rot.about("Z", turn * _OPEN * np.clip((plan.root - start) @ through / travel, 0, 1))
+            turned = rot.about(
+                "Z", turn * _OPEN * np.clip((centres(plan) - start) @ through / travel, 0, 1)
+            )
             return pose(hinge - turned @ hinge, turned) @ placed
 
         inside = start + travel * through + along * ((lane - start) @ along)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...bridge.directions import Task
+from ...bridge.directions import HANDLING, Task
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
@@ -16,6 +16,8 @@ from .repertoire import IDLE
 from .words import Reading
 
 _TASK_ACTIONS = {"sit": "sit down", "get_up": "stand up", "reach": "walk"}
+# A report names handling so, though no performance acts it.
+_TASK_ACTIONS |= {kind: kind.replace("_", " ") for kind in HANDLING}
 # In metres and radians: nearer than this to where an action must start, the body does not go there.
 _NEAR, _FACING, _TRAVELS = 0.3, np.radians(35), 0.5
 # Frames of cost for a metre by which an option misses a goal.
@@ -69,6 +71,9 @@ def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
         stays_up = [p for p in each if not p.loops and p.start == p.end == "standing"]
         suits = any(p.limb in limbs and np.linalg.norm(p.reach[:2]) > 0.5 for p in stays_up)
         return reading if suits else Reading("kick" if limbs == smpl.TOES else "punch")
+    if task.kind == "throw":
+        action = reading.action if (reading.action or "").startswith("throw") else "throw"
+        return Reading(action, 1 if task.joint == "left_wrist" else -1)
     if task.kind == "reach" and any(p.kind == "travel" for p in each):
         return reading
     return Reading(_TASK_ACTIONS[task.kind])

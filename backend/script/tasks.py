@@ -30,16 +30,17 @@ class RunningTask(ABC):
 
     Attributes:
         afterwards: The text for any frames that are left when the task is done.
+        cause: Why it has been given up, if another try would do no better.
     """
 
-    afterwards = _STAND
+    afterwards, cause = _STAND, ""
 
     def __init__(self, task: Task, text: str, scene: Scene, knows_postures: bool) -> None:
         self.task, self.text, self.scene, self._knows_postures = task, text, scene, knows_postures
 
     @abstractmethod
     def steps(self) -> Iterator[Directions]:
-        """One span at a time, without end: a task that has not worked is tried again."""
+        """One span at a time, until it is given up: a task that has not worked is tried again."""
 
     @abstractmethod
     def is_done(self) -> bool:

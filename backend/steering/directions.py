@@ -10,6 +10,7 @@ from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from ..scene.props import Scene
+from .handling import Handling
 
 # How many frames ahead a model can be given a goal.
 FARTHEST = 64
@@ -51,6 +52,7 @@ class Directions:
     now: The take's frame that is frame 0 here.
     task: The task of the present beat, if the present text is that beat's own.
     scene: The latest frames, among the props to steer round.
+    handlings: What the hands do with props. Their frames are the take's.
     """
 
     spans: Sequence[ActionSpan] = (ActionSpan(None, FARTHEST),)
@@ -66,6 +68,7 @@ class Directions:
     now: int = 0
     task: Task | None = None
     scene: Scene | None = None
+    handlings: Sequence[Handling] = ()
 
     @property
     def text(self) -> str | None:

@@ -29,6 +29,10 @@ def shifted(poses: FloatArray, offset: ArrayLike) -> FloatArray:
     return pose(poses[..., :3, 3] + offset, poses[..., :3, :3])
 
 
+def still(placed: FloatArray) -> Placer:
+    return lambda _: placed
+
+
 def blended(start: FloatArray, end: FloatArray, shares: FloatArray) -> FloatArray:
     position = start[..., :3, 3] + shares[:, None] * (end - start)[..., :3, 3]
     return pose(position, rot.slerp(start[..., :3, :3], end[..., :3, :3], shares))
@@ -59,6 +63,8 @@ class Handling:
     grips: The wrists that are to take hold once they touch it, and to keep hold.
     aim: The place on the ground that it is being thrown at.
     is_carried: Whether the last move is one that can be kept up through any beat.
+        is_grounded: Whether it is moved along the floor or on its hinge, and so never carried.
+        offered_to: The character that it is held out to.
     """
 
     prop: str
@@ -66,3 +72,5 @@ class Handling:
     grips: tuple[int, ...] = ()
     aim: FloatArray | None = None
     is_carried: bool = False
+    is_grounded: bool = False
+    offered_to: str | None = None

@@ -14,6 +14,7 @@ from ..body import planning_body
 from ..conditions import Conditions
 from ..geoms import body_size
 from ..kernels.arrays import ROOT_DOFS
+from ..loads import Loading
 from ..mjcf import write_mjcf
 from ..plant import FPS, STEPS_PER_FRAME
 from ..reference import Reference, make_reference
@@ -80,6 +81,7 @@ class IlqrController:
         self._body = planning_body(mjcf, _KNOT, body_size(skeleton), conditions.strength)
         self.model = self._body.model
         self._scenery, self._scratch = Scenery(self.model, props), mujoco.MjData(self.model)
+        self._loading = Loading(self.model)
         self._replanner = Replanner(self._body, settings.budget)
         self._policy: Policy | None = None
 
@@ -88,6 +90,7 @@ class IlqrController:
     ) -> Iterator[_Frame]:
         self._place_props(state)
         self._scenery.choose(plan)
+        self._loading.set(state.loads)
         reference = replace(
             make_reference(self._body, self._scratch, plan),
             assistable=np.append(False, np.repeat(assistable, _KNOTS_PER_FRAME)),
