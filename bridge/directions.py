@@ -28,6 +28,7 @@ class Task:
             on a ``prop``: ``put_down`` with its centre at a ``position`` in space, ``throw``,
             ``push`` or ``pull`` to one on the ground, or ``hand_over`` to a ``character``.
         joint: For handling, the one hand to use. By default the prop decides.
+        floor: For a position, a height in the storey that is meant, as a target has it.
         grip: Where to take hold of the prop, in its own axes.
     """
 
@@ -35,6 +36,7 @@ class Task:
     position: tuple[float, ...] | None = None
     prop: str | None = None
     joint: str | None = None
+    floor: float | None = None
     character: str | None = None
     grip: tuple[float, float, float] | None = None
 
@@ -49,6 +51,9 @@ class Task:
             what, reach = f"The position of a {self.kind} task", limits.MAX_DISTANCE
             parts = check.exactly(self.position, what, "xyz" if self.kind == "put_down" else "xy")
             check.store(self, position=tuple(check.number(p, what, -reach, reach) for p in parts))
+        if self.floor is not None:
+            what, reach = "A task's floor", limits.MAX_DISTANCE
+            check.store(self, floor=check.number(self.floor, what, -reach, reach))
         if self.prop is not None:
             check.text(self.prop, "A task's prop", limits.MAX_NAME)
         if self.grip is not None:

@@ -199,7 +199,7 @@ def _limp(data: Any) -> Limp:
 
 
 def _target(data: Any) -> Target:
-    optional = ["position", "heading", "name", "rotation", "prop", "character", "on"]
+    optional = ["position", "heading", "name", "rotation", "prop", "character", "on", "floor"]
     return Target(**check.fields(data, "The target", ["joint", "frame"], optional))
 
 

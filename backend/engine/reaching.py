@@ -15,7 +15,7 @@ from ..physics.loads import Load, centres
 from ..pin.goals import Goal
 from ..pin.layers import Underneath
 from ..steering.handling import Handling, Move, blended, pose_of
-from .stoop import BOW, stoop_for, stooped
+from .stoop import BOW, COLUMNS, stoop_for, stooped
 
 # In radians for a load of the body's own mass: how far the trunk leans back against it.
 _LEAN_BACK = 0.7
@@ -97,14 +97,16 @@ class Reaching:
         shares = {m: smoothstep((frames + 1 - m.start) / (m.stop - m.start)) for m in moves}
         props = {m: np.broadcast_to(m.place(plan), (count, 4, 4)) for m in moves if m.place}
         self._stoops = {m: self._stoop(m, plan, props.get(m), now) for m in moves}
-        stoops, loads, moments = np.zeros((count, 4)), np.zeros((count, 1)), np.zeros((count, 3))
+        # The stoop, the load, and its moment about the origin.
+        total = np.zeros((count, len(COLUMNS) + 4))
         for each in handlings:
-            own = np.zeros((count, 8))
+            own = np.zeros_like(total)
             for move in each.moves:
                 wanted = np.tile([*self._stoops[move], move.load, 0, 0, 0], (count, 1))
-                wanted[:, 5:] = move.load * props[move][:, :3, 3] if move.place else 0
+                wanted[:, -3:] = move.load * props[move][:, :3, 3] if move.place else 0
                 own += shares[move][:, None] * (wanted - own)
-            stoops, loads, moments = stoops + own[:, :4], loads + own[:, 4:5], moments + own[:, 5:]
+            total += own
+        stoops, loads, moments = np.split(total, [-4, -3], axis=1)
         stoops[:, BOW] -= _LEAN_BACK * loads[:, 0]
 
         def posed(shift: FloatArray) -> Motion:
@@ -132,7 +134,7 @@ class Reaching:
         if move in self._stoops:
             return self._stoops[move]
         if props is None or not move.stoops:
-            return np.zeros(4)
+            return np.zeros(len(COLUMNS))
         at = int(np.clip(move.stop - now, 0, len(plan) - 1))
         places = {wrist: (props[at] @ own)[:3, 3] for wrist, own in move.wrists.items()}
         return stoop_for(plan[at : at + 1], places, move.load)

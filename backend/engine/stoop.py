@@ -14,7 +14,7 @@ from ..physics.loads import centres
 from ..pin.layers import turned
 
 # The columns of a stoop. The first is a share of the legs' length, and the others are in radians.
-DROP, BOW, NOD, TWIST = range(4)
+DROP, BOW, NOD, TWIST, PART = COLUMNS = range(5)
 _DROPS, _BOWS = np.linspace(0, 0.66, 12), np.radians(np.linspace(0, 85, 15))
 # The share of a bow that the hips make, and how far the knees part in a full squat.
 _AT_HIPS, _KNEES_OUT = 0.6, np.radians(26)
@@ -26,7 +26,7 @@ def stooped(motion: Motion, stoops: FloatArray, shift: FloatArray) -> Motion:
     """The feet stay, and the arms go on hanging.
 
     Args:
-        stoops: Shape (frames, 4).
+        stoops: Shape (frames, 5).
         shift: The pelvis's, over the ground, shape (frames, 3).
     """
     across, up = rot.about("Z", motion.headings)[..., 0], np.array([0.0, 0.0, 1.0])
@@ -45,7 +45,7 @@ def stooped(motion: Motion, stoops: FloatArray, shift: FloatArray) -> Motion:
     # A bow takes the hips back, which straight legs could not follow.
     drop = drop + (shift**2).sum(axis=1, keepdims=True) / (1.6 * smpl.leg_length(motion.skeleton))
     body = replace(body, root=body.root + shift - drop * up)
-    parted = _KNEES_OUT * smoothstep(stoops[:, [DROP]] / _DROPS[-1]) * up
+    parted = stoops[:, [PART]] * up
     for hip, ankle, way in zip(smpl.HIPS, smpl.ANKLES, (1, -1), strict=True):
         body = turned(body, [hip], way * parted)
         body = reach(body, ankle, motion.positions[:, ankle], motion.world_rotations[:, ankle])
@@ -62,11 +62,13 @@ def stoop_for(pose: Motion, wrists: Mapping[int, FloatArray], load: float) -> Fl
     facing, middle = rot.about("Z", pose.headings[0]), places.mean(axis=0)
     aside, back, _ = (middle - pose.root[0]) @ facing
     own = (pose.positions[0, [limb_of(wrist)[0] for wrist in wrists]] - pose.root[0]) @ facing
-    stoops = np.zeros((len(_DROPS) * len(_BOWS), 4))
+    stoops = np.zeros((len(_DROPS) * len(_BOWS), len(COLUMNS)))
     stoops[:, [DROP, BOW]] = np.stack(np.meshgrid(_DROPS, _BOWS), axis=-1).reshape(-1, 2)
     # The chest turns toward the place, and brings forward the shoulder of a single hand.
     turn = np.arctan2(aside - own[:, 0].mean(), max(-back, 0.3 * size)) - own[:, 0].mean() / size
     stoops[:, TWIST] = np.clip(0.6 * turn, -0.5, 0.5)
+    # One arm goes between the knees, and two go round them.
+    stoops[:, PART] = _KNEES_OUT * smoothstep(stoops[:, DROP] / _DROPS[-1]) * (len(wrists) == 1)
     poses = pose.sample(np.zeros(len(stoops)))
     body = stooped(poses, stoops, np.zeros((len(stoops), 3)))
     shift = 1.2 * (centres(poses) - centres(body)) * [1, 1, 0]

@@ -78,7 +78,7 @@ class Grips:
     """
 
     def __init__(self, model: mujoco.MjModel, props: Sequence[Prop]) -> None:
-        self._model, self._names = model, [prop.name for prop in props]
+        self._names = [prop.name for prop in props]
         motors = [at for at in range(model.nu) if model.actuator(at).name.startswith("grip/")]
         bodies = model.site_bodyid[model.actuator_trnid[motors[::_MOTORS], 0]].tolist()
         self.width, self._columns = len(motors), {body: at for at, body in enumerate(bodies)}
@@ -112,13 +112,13 @@ class Grips:
         self._closed = {h: g for h, g in self._closed.items() if self._wanted.get(h) == g.name}
         if not self._wanted:
             return
-        model = self._model
+        model = data.model
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_makeM, mujoco.mj_factorM):
             stage(model, data)
         for hand in sorted(self._wanted.keys() - self._closed.keys() - self._torn):
             self._try(data, hand)
         for hand, grip in list(self._closed.items()):
-            if np.linalg.norm(self._stretch(data, grip)[0][:3]) > _TORN * self._size(grip.hand):
+            if np.linalg.norm(self._stretch(data, grip)[0][:3]) > _TORN * _size(model, grip.hand):
                 self._torn.add(hand)
                 del self._closed[hand]
         if self._closed:
@@ -129,7 +129,7 @@ class Grips:
 
     def controls(self, data: mujoco.MjData) -> FloatArray:
         """For the next step."""
-        model, controls = self._model, np.zeros((len(self._columns), 2, 3))
+        model, controls = data.model, np.zeros((len(self._columns), 2, 3))
         self.forces[:] = 0
         if not self._closed:
             return controls.ravel()
@@ -150,13 +150,10 @@ class Grips:
         self.forces[:] = pulls.ravel() @ rows
         return controls.ravel()
 
-    def _size(self, hand: int) -> float:
-        return float(self._model.geom_size[self._model.body_geomadr[hand], 0]) / _THICKNESS
-
     def _try(self, data: mujoco.MjData, key: Hand) -> None:
-        model, name = self._model, self._wanted[key]
+        model, name = data.model, self._wanted[key]
         hand = model.body(prefix(key[0]) + smpl.NAMES[key[1]]).id
-        prop, near = model.body(f"prop{self._names.index(name)}").id, GRIP_GAP * self._size(hand)
+        prop, near = model.body(f"prop{self._names.index(name)}").id, GRIP_GAP * _size(model, hand)
         palm, geoms = model.body_geomadr[hand], np.flatnonzero(model.geom_bodyid == prop)
         if any(mujoco.mj_geomDistance(model, data, palm, g, 2 * near, None) < near for g in geoms):
             point = (data.xipos[hand] - data.xpos[prop]) @ data.xmat[prop].reshape(3, 3)
@@ -166,7 +163,7 @@ class Grips:
 
     def _stretch(self, data: mujoco.MjData, grip: _Grip) -> tuple[FloatArray, FloatArray]:
         """How far a hand has moved and turned from its place on the prop, and the Jacobian."""
-        model, point = self._model, data.xipos[grip.hand]
+        model, point = data.model, data.xipos[grip.hand]
         place = data.xpos[grip.prop] + data.xmat[grip.prop].reshape(3, 3) @ grip.point
         wanted, twist, rows = np.empty(4), np.empty(3), np.empty((2, 6, model.nv))
         mujoco.mju_mulQuat(wanted, data.xquat[grip.prop], grip.turn)
@@ -175,3 +172,7 @@ class Grips:
             mujoco.mj_jac(model, data, own[:3], own[3:], point, body)
         twist = data.xmat[grip.hand].reshape(3, 3) @ twist
         return np.concatenate([point - place, twist]), rows[0] - rows[1]
+
+
+def _size(model: mujoco.MjModel, hand: int) -> float:
+    return float(model.geom_size[model.body_geomadr[hand], 0]) / _THICKNESS

@@ -12,6 +12,9 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 
+# In metres for the default character: the least height of a pelvis over the feet that carry it.
+_UPRIGHT = 0.7
+
 
 def from_degrees(euler: Sequence[float]) -> FloatArray:
     # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
@@ -53,6 +56,10 @@ class Box:
     def top(self) -> float:
         return float(self.centre[2] + np.abs(self.axes[2]) @ self.half)
 
+    @property
+    def bottom(self) -> float:
+        return float(2 * self.centre[2] - self.top)
+
     def local(self, points: FloatArray) -> FloatArray:
         return (points - self.centre) @ self.axes
 
@@ -70,6 +77,7 @@ class Scene:
         moved: What the props with a mass did on those frames; empty without physics.
         touches: For each of those frames, the (joint, prop) pairs in contact.
         others: The same frames of the other characters, by their names.
+        crowd: Places of other characters' pelvises, now or soon, that routes keep clear of.
         grips: The prop that each of the body's wrists holds now.
         taken: The props that other characters hold.
         offered: Those of them that are held out to this one, each with its giver.
@@ -80,6 +88,7 @@ class Scene:
     moved: Mapping[str, PropMotion] = field(default_factory=dict)
     touches: Sequence[set[tuple[str, str | None]]] = ()
     others: Mapping[str, Motion] = field(default_factory=dict)
+    crowd: FloatArray | Sequence[FloatArray] = ()
     grips: Mapping[int, str] = field(default_factory=dict)
     taken: frozenset[str] = frozenset()
     offered: Mapping[str, str] = field(default_factory=dict)
@@ -91,6 +100,14 @@ class Scene:
     @property
     def here(self) -> FloatArray:
         return self.body.root[-1, :2]
+
+    @property
+    def feet(self) -> FloatArray:
+        """Where the body is on the ground: under its pelvis, or between its feet if it is down."""
+        soles = smpl.sole_positions(self.body[-1:]).reshape(-1, 3)
+        lowest = soles[:, 2].min()
+        is_up = self.body.root[-1, 2] - lowest > _UPRIGHT * self.size
+        return np.append(self.here if is_up else soles[:, :2].mean(axis=0), lowest)
 
     def placed_box(self, name: str) -> Box:
         """Where the shot put the prop."""

@@ -137,7 +137,7 @@ class HandlingTask(RunningTask):
         spot, heading = found
         if point[2] - spot[2] > highest(scene.body.skeleton, wrists[0]) - 0.05 * size:
             return self._refuse("is too high to reach. Lower it.")
-        for step in self._stand_at(spot[:2], heading):
+        for step in self._stand_at(spot[:2], heading, spot[2]):
             both = len(held(self.scene, self.name)) == 2
             yield replace(step, spans=[ActionSpan(_CARRY, step.frames)]) if both else step
         return True
@@ -163,13 +163,14 @@ class HandlingTask(RunningTask):
         """Bring the hands onto the prop, and press on until they have hold of it."""
         placed, size = self.placed, self.scene.size
         frames = self._frames_to(placed @ next(iter(grasp.values())))
+        by_way_of = self._by_way_of(placed, grasp, 0, 0.7 * frames)
         yield self._step(
-            frames + 6,
-            *self._raising(placed, grasp, 0, 0.6 * frames),
-            Move(0.15 * frames * self._is_high(placed), frames, still(placed), self._off(grasp)),
-            Move(0.7 * frames, frames + 6, still(placed), grasp),
-            grips=grasp,
+            frames - 4,
+            *by_way_of,
+            Move(0.25 * frames * bool(by_way_of), frames, still(placed), self._off(grasp)),
+            Move(frames - 6, frames + 7, still(placed), grasp),
         )
+        yield self._step(11, grips=grasp)
         misses = {wrist: np.zeros(3) for wrist in grasp}
         for attempt in range(1, _TRIES + 1):
             if set(held(self.scene, self.name)) == set(grasp):
@@ -184,13 +185,13 @@ class HandlingTask(RunningTask):
         return set(held(self.scene, self.name)) == set(grasp)
 
     def _off(self, grasp: Grasp) -> Grasp:
-        return opened(grasp, 0.05 * self.scene.size, 0.04 * self.scene.size)
+        return opened(grasp, (0.03 + 0.02 * len(grasp)) * self.scene.size, 0.04 * self.scene.size)
 
     def _pressed(self, grasp: Grasp, depth: float) -> Grasp:
         return opened(grasp, -depth)
 
     def _floor(self) -> float:
-        return float(smpl.sole_positions(self.scene.body[-1:])[..., 2].min())
+        return float(self.scene.feet[2])
 
     def _is_high(self, placed: FloatArray) -> bool:
         """Whether a hanging hand would come at it from under the table."""
@@ -203,11 +204,12 @@ class HandlingTask(RunningTask):
             self._weight, 0.3
         ) * bool(held(self.scene, self.name))
 
-    def _raising(self, placed: FloatArray, grasp: Grasp, start: float, stop: float) -> list[Move]:
-        """The way by the chest, between a hanging arm and a table or a shelf."""
-        if not self._is_high(placed):
-            return []
+    def _by_way_of(self, placed: FloatArray, grasp: Grasp, start: float, stop: float) -> list[Move]:
+        """Hanging hands go out round a box, and up by the chest to a table or a shelf."""
         size, forward = self.scene.size, rot.forward(self.heading)
+        if not self._is_high(placed):
+            over = still(shifted(placed, size * (0.25 * UP - 0.1 * forward)))
+            return [Move(start, stop, over, opened(grasp, 0.1 * size))] * (len(grasp) == 2)
         ahead = max((placed @ own)[:3, 3] @ forward for own in grasp.values())
         back = ahead - self.scene.body.root[-1] @ forward - 0.1 * size
         near = shifted(placed, 0.1 * size * UP - max(back, 0) * forward)
@@ -241,10 +243,10 @@ class HandlingTask(RunningTask):
     def _let_go(self) -> Iterator[Directions]:
         placed, grasp = self.placed, held(self.scene, self.name)
         frames = self._frames_to(placed) - 4
-        raising = self._raising(placed, grasp, 5, 5 + 0.7 * frames) if grasp else []
+        by_way_of = self._by_way_of(placed, grasp, 5, 5 + 0.7 * frames) if grasp else []
         off = [Move(0, 9, still(placed), self._off(grasp))] * bool(grasp)
-        start = 5 + 0.4 * frames * bool(raising)
-        yield self._step(start + frames - 4, *off, *raising, Move(start, start + frames))
+        start = 5 + 0.4 * frames * bool(by_way_of)
+        yield self._step(start + frames - 4, *off, *by_way_of, Move(start, start + frames))
 
 
 class PutDown(HandlingTask):

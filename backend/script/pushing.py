@@ -11,7 +11,7 @@ from ...rigs.motion import Motion
 from ..physics.loads import centres
 from ..scene.ground import UP
 from ..steering.directions import ActionSpan, Directions
-from ..steering.handling import Handling, Move, Placer, pose, shifted
+from ..steering.handling import Handling, Move, pose, shifted
 from . import grasps
 from .grasps import held, side_of
 from .handling import HandlingTask, Steps
@@ -20,17 +20,19 @@ from .handling import HandlingTask, Steps
 _HEAVIEST = 0.6
 # In metres for the default character: how far the pelvis keeps from a crate and from a door, and
 # how near to its place a crate must end.
-_AT_CRATE, _AT_DOOR, _NEAR_ENOUGH = 0.55, 0.5, 0.25
+_AT_CRATE, _AT_DOOR, _NEAR_ENOUGH = 0.6, 0.46, 0.25
 _OPEN = np.radians(88)
 
 
 class _Walking(HandlingTask):
     """The prop goes as far as the centre of mass does, which a stoop leaves where it was."""
 
-    def _with(self, step: Directions, place: Placer, text: str, slower: float) -> Directions:
+    def _with(self, step: Directions, move: Move, text: str, slower: float) -> Directions:
         """A walk, on which the hands take the prop along."""
         grasp, frames = held(self.scene, self.name), round(step.frames * slower)
-        handling = Handling(self.name, (Move(0, 6, place, grasp),), tuple(grasp), is_grounded=True)
+        handling = Handling(
+            self.name, (replace(move, wrists=grasp),), tuple(grasp), is_grounded=True
+        )
         goals = [replace(goal, frame=frames - 1) for goal in step.goals]
         return replace(step, spans=[ActionSpan(text, frames)], goals=goals, handlings=(handling,))
 
@@ -80,7 +82,10 @@ class Slide(_Walking):
 
             text = "walk forward" if sign > 0 else "walk backward"
             yield self._with(
-                self._go((start + far * way)[:2], heading), place, text, 1.2 + self._weight
+                self._go((start + far * way)[:2], heading),
+                Move(0, 6, place),
+                text,
+                1.2 + self._weight,
             )
         yield from self._let_go()
         miss = np.linalg.norm(self.scene.box(self.name).centre[:2] - wanted)
@@ -101,14 +106,16 @@ class Open(_Walking):
         turn = float(np.sign((box.centre - self.scene.body.root[-1]) @ through)) or 1.0
         through, heading = turn * through, float(rot.bearing(turn * through))
         width = grasps.extents(self.prop, placed, along[:, None])[1, 0] - hinge @ along
-        lane = hinge + max(width - 0.36 * size, 0.58 * width) * along
+        lane = hinge + max(width - 0.38 * size, 0.58 * width) * along
         if not (free := self._free_hands()):
             return self._refuse("needs a free hand. Put something down first.")
         # The hand on the hinge's side can follow the door all the way round.
         wrist = smpl.WRISTS[int(turn < 0)]
         wrist = smpl.NAMES.index(self.task.joint) if self.task.joint else wrist
         wrist = wrist if wrist in free else free[0]
-        yield from self._stand_at((lane - _AT_DOOR * size * through)[:2], heading)
+        yield from self._stand_at(
+            (lane + 0.1 * size * along - _AT_DOOR * size * through)[:2], heading
+        )
         handle = hinge + (width - 0.08 * size) * along + (self._floor() + 1.05 * size) * UP
         if self.task.grip:
             handle = (placed @ [*self.task.grip, 1])[:3]
@@ -121,16 +128,18 @@ class Open(_Walking):
             yield from self._let_go()
             return False
         start, closed, placed = centres(self.scene.body)[-1], placed, self.placed
-        travel = (_AT_DOOR + 0.45) * size
+        travel = (_AT_DOOR + 0.5) * size
 
         def place(plan: Motion) -> FloatArray:
-            turned = rot.about(
-                "Z", turn * _OPEN * np.clip((centres(plan) - start) @ through / travel, 0, 1)
-            )
+            # So the handle keeps about the same way ahead of the body.
+            share = np.clip((centres(plan) - start) @ through / travel, 0, 1) ** 1.4
+            turned = rot.about("Z", turn * _OPEN * share)
             return pose(hinge - turned @ hinge, turned) @ placed
 
         inside = start + travel * through + along * ((lane - start) @ along)
-        yield self._with(self._go(inside[:2], heading), place, "walk forward", 1.0)
+        yield self._with(
+            self._go(inside[:2], heading), Move(0, 20, place, stoops=False), "walk forward", 1.0
+        )
         beyond = self._go((lane + (width + 0.35 * size) * through)[:2], heading)
         yield replace(beyond, handlings=(Handling(self.name, (Move(0, 18),)),))
         swung = rot.angle_between(closed[:3, :3], self.placed[:3, :3])
