@@ -14,6 +14,7 @@ from ..body import planning_body
 from ..conditions import Conditions
 from ..geoms import body_size
 from ..kernels.arrays import ROOT_DOFS
+from ..loads import Loading
 from ..mjcf import write_mjcf
 from ..plant import FPS, STEPS_PER_FRAME
 from ..reference import Reference, make_reference
@@ -132,6 +133,7 @@ class IlqrController:
         self._body = body = planning_body(mjcf, _KNOT, self._size, self._vigour)
         self.model, self._scratch = body.model, mujoco.MjData(body.model)
         self._scenery = Scenery(body.model, self._props)
+        self._loading = Loading(self.model)
 
     def _place_props(self, state: State) -> None:
         if len(state.props[0]):
