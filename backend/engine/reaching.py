@@ -39,7 +39,7 @@ class Reaching:
     """
 
     def __init__(self) -> None:
-        self._underneath, self._shifts = Underneath(), np.zeros((0, 3))
+        self._underneath, self._first, self._shifts = Underneath(), 0, np.zeros((0, 3))
         self._stoops: dict[Move, FloatArray] = {}
         self._release: int | None = None
         self._change: FloatArray | int = 0
@@ -58,6 +58,7 @@ class Reaching:
         if thrown and self._release is not None:
             laid = _aimed(laid, thrown.grips, self._release - now, self._change)
         self._underneath.note(plan, laid, now)
+        self._first = now
         self._shifts = (laid.root - plan.root)[: len(plan) * bool(handlings)]
         left = 2**31 if self._release is None else self._release + 1 - now
         self.frames = left if left > 0 else 2**31
@@ -80,11 +81,11 @@ class Reaching:
         return [Goal(wrist, 0, plan.positions[:, wrist]) for wrist in busy]
 
     def undone(self, motion: Motion, now: int) -> Motion:
-        """What was done with the first frames of the latest plan, with the feet where they were."""
+        """What was done with frames of the latest plan, with the feet where they were."""
         if not len(self._shifts):
             return motion
         plain = self._underneath.undone(motion, now)
-        plain = replace(plain, root=plain.root - self._shifts[: len(motion)])
+        plain = replace(plain, root=plain.root - self._shifts[now - self._first :][: len(motion)])
         for ankle in smpl.ANKLES:
             plain = reach(
                 plain, ankle, motion.positions[:, ankle], motion.world_rotations[:, ankle]

@@ -10,6 +10,7 @@ from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from ..scene.props import Scene
+from .crowd import Passerby
 from .handling import Handling
 
 # How many frames ahead a model can be given a goal.
@@ -53,6 +54,7 @@ class Directions:
     task: The task of the present beat, if the present text is that beat's own.
     scene: The latest frames, among the props to steer round.
     handlings: What the hands do with props. Their frames are the take's.
+    passerby: Keeps it clear of the other characters, if there are any.
     """
 
     spans: Sequence[ActionSpan] = (ActionSpan(None, FARTHEST),)
@@ -69,6 +71,7 @@ class Directions:
     task: Task | None = None
     scene: Scene | None = None
     handlings: Sequence[Handling] = ()
+    passerby: Passerby | None = None
 
     @property
     def text(self) -> str | None:
