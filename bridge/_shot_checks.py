@@ -144,15 +144,8 @@ def _check_directions(shot: "Shot") -> None:
             raise InputError(f"{owner} names the prop {name}. The shot's props are: {listed}.")
         if beat.task.kind == "strike" and props[beat.task.prop].mass is None:
             raise InputError(f"{owner} is to topple {name}, which is fixed. Give it a mass.")
-        if beat.task.kind in HANDLING and (beat.task.kind == "open") != bool(
-            props[beat.task.prop].hinge
-        ):
-            fix = (
-                "has no hinge. Give it one"
-                if beat.task.kind == "open"
-                else "is on a hinge. Open it"
-            )
-            raise InputError(f"{owner} is on {name}, which {fix}.")
+        if beat.task.kind in set(HANDLING) - {"open"} and props[beat.task.prop].hinge:
+            raise InputError(f"{owner} is to move {name}, which is on a hinge. Open it instead.")
 
 
 def _check_motion(shot: "Shot", motion: Motion) -> None:

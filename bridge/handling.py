@@ -1,6 +1,6 @@
-"""Which props a shot's characters handle, and what they weigh if the shot does not say."""
+"""Which props a shot's characters handle, and what is taken for granted about those."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from . import _limits as limits
@@ -13,16 +13,22 @@ from .props import Prop
 _USUAL_DENSITY = 6.5
 
 
-def handled_by(beats: Iterable[Beat]) -> set[str]:
-    return {b.task.prop or "" for b in beats if b.task and b.task.kind in HANDLING}
+def handled_by(beats: Iterable[Beat], kinds: Collection[str] = HANDLING) -> set[str]:
+    return {beat.task.prop or "" for beat in beats if beat.task and beat.task.kind in kinds}
 
 
-def weighed(props: Iterable[Prop], handled: set[str]) -> tuple[Prop, ...]:
-    """With a mass for each that is handled or hinged, and has none."""
+def made_ready(props: Iterable[Prop], beats: Sequence[Beat]) -> tuple[Prop, ...]:
+    """With a mass for each that is handled or hinged, and a hinge for each that is opened."""
+    handled, opened = handled_by(beats), handled_by(beats, ["open"])
 
-    def usual(prop: Prop) -> Prop:
+    def ready(prop: Prop) -> Prop:
         x, y, z = prop.size
-        mass = _USUAL_DENSITY * 2 * (x * y + y * z + z * x)
-        return replace(prop, mass=min(max(mass, limits.MIN_MASS), limits.MAX_MASS))
+        if prop.name in opened and prop.hinge is None:
+            middle = prop.vertices.bounds.mean(axis=0)
+            prop = replace(prop, hinge=middle - ((x / 2, 0, 0) if x > y else (0, y / 2, 0)))
+        if prop.mass is None and (prop.name in handled or prop.hinge):
+            mass = _USUAL_DENSITY * 2 * (x * y + y * z + z * x)
+            prop = replace(prop, mass=min(max(mass, limits.MIN_MASS), limits.MAX_MASS))
+        return prop
 
-    return tuple(usual(p) if not p.mass and (p.name in handled or p.hinge) else p for p in props)
+    return tuple(map(ready, props))

@@ -21,7 +21,7 @@ from .actor import blaming
 from .beats import Beat as Beat
 from .directions import Limp, Push
 from .engines import TRAITS
-from .handling import handled_by, weighed
+from .handling import handled_by, made_ready
 from .keys import Key
 from .locks import Lock
 from .looks import Look, look_part
@@ -142,7 +142,7 @@ class Shot:
                 self, mass=check.number(self.mass, "The character's mass", *limits.BODY_MASS)
             )
         beats = [beat for actor in self.others for beat in getattr(actor, "beats", ())]
-        check.store(self, props=weighed(self.props, self.handled | handled_by(beats)))
+        check.store(self, props=made_ready(self.props, [*self.beats, *beats]))
         check_shot(self)
         check.store(self, **on_own_character(self))
         if self.others:

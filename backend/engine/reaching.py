@@ -20,7 +20,7 @@ from .stoop import BOW, COLUMNS, stoop_for, stooped
 # In radians for a load of the body's own mass: how far the trunk leans back against it.
 _LEAN_BACK = 0.7
 # A left shoulder and elbow that are ready to reach, as XYZ angles. They decide where elbows point.
-_READY = rot.from_euler(np.radians([(0, 66, 0), (0, 0, -60)]), "XYZ")
+_READY = rot.from_euler(np.radians([(0, 60, 0), (0, 0, -60)]), "XYZ")
 _MIRROR = np.outer([-1, 1, 1], [-1, 1, 1])
 # In m/s: a hand that goes forward more slowly is not throwing yet, none throws faster, and aiming
 # changes a performance's throw by so much at the most. It does that over so many frames.

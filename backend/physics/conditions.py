@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...bridge.directions import Limp
+from ...bridge.handling import handled_by
 from ...bridge.shot import Shot
 from ...rigs.arrays import BoolArray, FloatArray, smoothstep
 from .anatomy import GRAVITY, MASS
@@ -108,7 +109,5 @@ def conditions_of(shot: Shot) -> Conditions:
             for each in shot.limp_ranges
         ),
         handled=frozenset(shot.handled),
-        slid=frozenset(
-            t.prop or "" for b in shot.beats if (t := b.task) and t.kind in ("push", "pull")
-        ),
+        slid=frozenset(handled_by(shot.beats, ("push", "pull"))),
     )

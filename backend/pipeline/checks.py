@@ -53,6 +53,12 @@ def _check_looks(shot: Shot, others: list[str]) -> None:
 def _check_anchors(solo: Shot, shot: Shot, name: str) -> None:
     others = [other for other in shot.names if other != name]
     listed = ", ".join(map(shown, others)) or "none"
+    for beat in (beat for beat in solo.beats if beat.task and beat.task.kind == "hand_over"):
+        if beat.task and beat.task.character not in set(others) - set(shot.partners):
+            raise InputError(
+                f"The beat {shown(beat.text)} hands over to {shown(beat.task.character)}, which is "
+                "no other character that the shot moves. Add it to the shot, or to the group."
+            )
     for target in (target for target in solo.targets if target.character is not None):
         if target.character not in others:
             raise InputError(

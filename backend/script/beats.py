@@ -57,6 +57,9 @@ class Script:
         if beat and beat.task:
             # A live shot's beat may be changed while its task is under way.
             if running is None or (beat.task, beat.text) != (running.task, running.text):
+                # A grip that the last task left half made is let go before this one looks.
+                self._holding.settle(now, scene, timeline.shot, None)
+                scene = replace(scene, grips=self._holding.kept(scene.grips))
                 self._running, self._scenes = self._start(beat, scene, knows_postures), []
             if running is not self._running or now >= self._step_start + self._step.frames:
                 self._next_step(now)

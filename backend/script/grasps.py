@@ -23,10 +23,10 @@ Grasp = dict[int, FloatArray]
 
 # In metres for the default character: the widest thing that one hand goes round, and two.
 ONE_HAND, TWO_HANDS = 0.14, 0.9
-_LOWEST_SIDE = 0.06
+_LOWEST_SIDE, _TOED_IN = 0.06, 0.25
 _HEADINGS = np.linspace(-np.pi, np.pi, 24, endpoint=False)
 # How much room a standing body needs round it, and before its toes, and how high.
-_ROOM, _TOES, _HEADROOM = 0.24, 0.31, 1.5
+_ROOM, _TOES, _HEADROOM = 0.24, 0.34, 1.5
 _FOOTPRINT = np.vstack([_ROOM * rot.forward(_HEADINGS[::3]), [(0, 0, 0), (0, -_TOES, 0)]])
 # A metre of reaching is as bad as so many of walking.
 _REACH_COST = 10.0
@@ -117,16 +117,16 @@ def grasp_for(
     point = facing @ ((low + high) / 2)
     shoulders = smpl.sole_positions(body)[-1, ..., 2].min() + skeleton.rest_positions[smpl.NECK, 2]
     point[2] += np.clip(
-        shoulders - 0.4 * size - point[2], *(0.2 * (high - low)[2] * np.array([-1, 1]))
+        shoulders - 0.4 * size - point[2], *(0.25 * (high - low)[2] * np.array([-1, 1]))
     )
     if len(wrists) == 2:
         # A deep box is taken nearer than its middle.
-        point += facing[:, 1] * np.clip((high - low)[1] / 2 - 0.16 * size, 0, 0.15 * size)
+        point += facing[:, 1] * np.clip((high - low)[1] / 2 - 0.12 * size, 0, 0.15 * size)
     point = point if grip is None else placed[:3, :3] @ grip + placed[:3, 3]
     is_flat = high[2] - low[2] < _LOWEST_SIDE * size
     from_above = len(wrists) == 1 and (is_flat or (grip is not None and point[2] > high[2] - 0.005))
     # The lower it is, the more steeply the fingers point down, as the arm does.
-    dip = np.clip((shoulders - point[2]) / size - 0.42, 0, 0.85)
+    dip = np.clip((shoulders - point[2]) / size - 0.42, 0, 0.8)
     grasp = {}
     for wrist in wrists:
         _, tips, thickness = palm(skeleton, wrist)
@@ -144,6 +144,10 @@ def grasp_for(
         fingers = -facing[:, 1] * np.cos(dip) - UP * np.sin(dip) * (not from_above)
         if not from_above and abs(normal @ facing[:, 1]) > 0.9:
             fingers = fingers - side_of(wrist) * facing[:, 0] * np.cos(dip)
+        if len(wrists) == 2:
+            # The wrists stand off a box's sides, so that the forearms clear its edges.
+            at = at + (tips - thickness) * _TOED_IN * normal
+            normal = unit(normal + _TOED_IN * fingers)
         grasp[wrist] = np.linalg.inv(placed) @ hand_on(skeleton, wrist, at, normal, fingers)
     return grasp
 
@@ -212,7 +216,9 @@ def stance(
     return spots[best], float(headings[best[0]])
 
 
-def carrier(prop: Prop, placed: FloatArray, grasp: Grasp, skeleton: Skeleton) -> Placer:
+def carrier(
+    prop: Prop, placed: FloatArray, grasp: Grasp, skeleton: Skeleton, load: float
+) -> Placer:
     """It keeps a prop upright before the body, with the elbows by the sides."""
     size, wrists = smpl.size(skeleton), list(grasp)
     axes = upright(placed[:3, :3])
@@ -224,7 +230,7 @@ def carrier(prop: Prop, placed: FloatArray, grasp: Grasp, skeleton: Skeleton) ->
         turn = -rot.bearing(fingers) - side_of(wrists[0]) * 0.25
     own = pose((0, 0, 0), rot.about("Z", turn) @ axes)
     upper, lower = np.linalg.norm(skeleton.offsets[[smpl.ELBOWS[0], smpl.WRISTS[0]]], axis=1)
-    dip = max(0.8 * -np.arcsin(np.clip(fingers[2], -1, 1)), 0.1)
+    dip = max(-np.arcsin(np.clip(fingers[2], -1, 1)) * (0.8 if len(wrists) == 1 else 0.3), 0.1)
     rest = skeleton.rest_positions
     wanted = rest[np.subtract(wrists, 4)].mean(axis=0) - rest[smpl.SPINE3]
     wanted += (0, -lower * np.cos(dip), -0.97 * upper - lower * np.sin(dip))
@@ -232,6 +238,8 @@ def carrier(prop: Prop, placed: FloatArray, grasp: Grasp, skeleton: Skeleton) ->
     trunk = [geoms_of(skeleton).fitted[name] for name in ("pelvis", "spine1", "spine2")]
     belly = max(each.radius - each.ends[:, 1].min() for each in trunk if isinstance(each, Capsule))
     own[1, 3] -= max(extents(prop, own, np.eye(3))[1, 1] + belly + 0.06 * size, 0)
+    # The chest goes back against a load, and takes it along.
+    own[1, 3] += 0.45 * load * size
 
     def place(plan: Motion) -> FloatArray:
         chest = np.unwrap(rot.heading(plan.world_rotations[:, smpl.SPINE3]))

@@ -164,10 +164,13 @@ class HandlingTask(RunningTask):
         placed, size = self.placed, self.scene.size
         frames = self._frames_to(placed @ next(iter(grasp.values())))
         by_way_of = self._by_way_of(placed, grasp, 0, 0.7 * frames)
+        # A hand must be over the table before it goes out.
+        start = 0.55 * frames if self._is_high(placed) else 0.25 * frames * bool(by_way_of)
+        frames += 8 * self._is_high(placed)
         yield self._step(
             frames - 4,
             *by_way_of,
-            Move(0.25 * frames * bool(by_way_of), frames, still(placed), self._off(grasp)),
+            Move(start, frames, still(placed), self._off(grasp)),
             Move(frames - 6, frames + 7, still(placed), grasp),
         )
         yield self._step(11, grips=grasp)
@@ -211,9 +214,9 @@ class HandlingTask(RunningTask):
             over = still(shifted(placed, size * (0.25 * UP - 0.1 * forward)))
             return [Move(start, stop, over, opened(grasp, 0.1 * size))] * (len(grasp) == 2)
         ahead = max((placed @ own)[:3, 3] @ forward for own in grasp.values())
-        back = ahead - self.scene.body.root[-1] @ forward - 0.1 * size
+        back = ahead - self.scene.body.root[-1] @ forward - 0.03 * size
         near = shifted(placed, 0.1 * size * UP - max(back, 0) * forward)
-        return [Move(start, stop, still(near), self._off(grasp), stoops=False)]
+        return [Move(start, stop, still(near), opened(grasp, 0.12 * size), stoops=False)]
 
     def _lift(self) -> Steps:
         placed, grasp = self.placed, held(self.scene, self.name)
@@ -245,7 +248,7 @@ class HandlingTask(RunningTask):
         frames = self._frames_to(placed) - 4
         by_way_of = self._by_way_of(placed, grasp, 5, 5 + 0.7 * frames) if grasp else []
         off = [Move(0, 9, still(placed), self._off(grasp))] * bool(grasp)
-        start = 5 + 0.4 * frames * bool(by_way_of)
+        start = 5 + 0.5 * frames * bool(by_way_of)
         yield self._step(start + frames - 4, *off, *by_way_of, Move(start, start + frames))
 
 

@@ -1,6 +1,6 @@
 """What a character's hands go on doing from step to step, and from beat to beat."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ...bridge.shot import Prop, Shot
@@ -18,8 +18,8 @@ _DOWN, _UPRIGHT = 0.35, 0.5
 def carrying(scene: Scene, shot: Shot, name: str, start: float, stop: float) -> Handling:
     """Bring a prop that is held to where it is carried."""
     prop, grasp = scene.prop(name), held(scene, name)
-    place = carrier(prop, prop_pose(scene, name), grasp, shot.character)
     load = (prop.mass or 0) / body_mass(shot)
+    place = carrier(prop, prop_pose(scene, name), grasp, shot.character, load)
     move = Move(start, stop, place, grasp, load, stoops=False)
     return Handling(name, (move,), tuple(grasp), is_carried=True)
 
@@ -45,6 +45,11 @@ class Holding:
             later = (replace(m, start=m.start + now, stop=m.stop + now) for m in each.moves)
             self.handlings[each.prop] = replace(each, moves=(*earlier, *later))
 
+    def kept(self, grips: Mapping[int, str]) -> dict[int, str]:
+        """Those that are not being let go."""
+        wanted = {wrist for each in self.handlings.values() for wrist in each.grips}
+        return {wrist: name for wrist, name in grips.items() if wrist in wanted}
+
     def in_the_way(self, props: Sequence[Prop], scene: Scene, busy: str | None) -> Sequence[Prop]:
         """The props to steer among: not what is in hand, and round what has been put down."""
         if not (self._known or busy or scene.taken):
@@ -64,10 +69,11 @@ class Holding:
         lies = (
             height < _DOWN * scene.size and body.world_rotations[-1, smpl.SPINE3, 2, 2] < _UPRIGHT
         )
-        for name in sorted({*self.handlings, *scene.grips.values()} - {busy}):
-            own, holds = self.handlings.get(name, Handling(name)), held(scene, name)
-            if holds and not (lies or scene.prop(name).hinge or own.is_grounded):
-                if not own.is_carried or set(holds) != set(own.grips):
+        for name in sorted(self.handlings.keys() - {busy}):
+            own, holds = self.handlings[name], held(scene, name)
+            is_whole = bool(holds) and set(holds) == set(own.grips)
+            if is_whole and not (lies or scene.prop(name).hinge or own.is_grounded):
+                if not own.is_carried:
                     self.add([carrying(scene, shot, name, 0, _SETTLING_FRAMES)], now)
             elif not own.moves or own.moves[-1].wrists or own.grips:
                 self.add([freeing(name)], now)

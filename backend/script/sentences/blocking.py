@@ -7,6 +7,7 @@ import numpy as np
 
 from ....bridge import _limits as limits
 from ....bridge.blocking import Blocking, Gloss
+from ....bridge.directions import HANDLING
 from ....bridge.ripple import retimed
 from ....bridge.shot import Beat, Shot
 from ....rigs import smpl
@@ -16,7 +17,7 @@ from ...diffusion.view import View
 from ...scene.places import Place
 from .. import stances
 from .doing import lay_out
-from .intents import Surroundings
+from .intents import Intent, Surroundings
 from .layout import Laid, Layout
 from .lengths import OPEN_SECONDS
 from .modifiers import Measures
@@ -90,14 +91,20 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
             is_own = target.joint == "pelvis" and beat.frames[0] <= target.frame <= beat.frames[1]
             if is_own and None not in target.position[:2]:
                 layout.arrive(np.array(target.position[:2]), before, target.heading)
-        if beat.task and beat.task.position:
+        if beat.task and beat.task.kind in HANDLING:
+            thing = setting.places[beat.task.prop or ""]
+            layout.holding = thing if beat.task.kind == "pick_up" else None
+            if beat.task.kind == "put_down":
+                thing = replace(thing, centre=np.array(beat.task.position))
+                setting.places[thing.name] = thing
+            layout.arrive(layout.spot(Intent("take", thing))[0], before)
+        elif beat.task and beat.task.position:
             layout.arrive(np.array(beat.task.position), before)
         elif beat.task and beat.task.kind == "sit":
             seat = setting.places[beat.task.prop or ""]
             layout.arrive(seat.centre[:2], before, float(np.degrees(seat.heading)))
-    return Layout(
-        wording, setting, shot.fps, size, first, layout.here, layout.heading, layout.posture
-    )
+    where = (layout.here, layout.heading, layout.posture)
+    return Layout(wording, setting, shot.fps, size, first, *where, holding=layout.holding)
 
 
 def _as_default(start: Motion) -> Motion:

@@ -12,6 +12,7 @@ from ...scene.places import Place
 from ..repertoire import IDLE
 from . import lengths
 from .going import SLIGHT_TURN, approach, asked_turn, travel, turn_by
+from .handling import handle
 from .intents import Intent
 from .layout import Laid, Layout, beat_of
 from .moments import Moment, Step
@@ -28,6 +29,12 @@ _TAKING, _TOPPLING, _SITTING, _TASK_PACE = 2.0, 4.0, 6.5, 0.75
 def lay_out(layout: Layout, moment: Moment, later: list[Moment]) -> None:
     """Lay one moment out. What comes later tells where a walk or a turn is headed."""
     step, *riders = map(_sided, moment)
+    if (rest := handle(layout, step)) is None:
+        first, last = layout.laid[-1].beat.frames
+        for rider in riders:
+            _ride(layout, rider, first, last)
+        return
+    step = rest
     intent = layout.setting.intent(step, layout.here)
     seat = layout.last_at
     if intent is None and step.action == "sit down" and seat and layout.is_seat(seat):
@@ -93,7 +100,7 @@ def _act(layout: Layout, step: Step, intent: Intent | None, least: float) -> Non
 
 def _taking(layout: Layout, step: Step, thing: Place) -> Step:
     """From the floor or from a table, as its height has it."""
-    note = f"The character reaches for {shown(thing.name)}, which is not carried: it stays put."
+    note = f"The character reaches for {shown(thing.name)}, which is too large to be carried."
     step.notes.append(("scene", note))
     action = "pick up from table" if thing.centre[2] > _TABLE * layout.size else "pick up"
     if step.action in ("pick up", "pick up from table") and step.action != action:

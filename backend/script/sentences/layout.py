@@ -48,6 +48,7 @@ class Layout:
     Attributes:
         frame: The next that is free.
         obstacles: The things that the body goes up to, and so must not go through.
+        holding: What it has last picked up, and has not let go.
     """
 
     wording: Wording
@@ -65,6 +66,7 @@ class Layout:
     # Where gaits with no goal should end, which matters only if a later beat has a place to be.
     _reckoned: list[Target] = field(default_factory=list)
     last_at: Place | None = None
+    holding: Place | None = None
 
     def arrive(self, spot: FloatArray, start: FloatArray, degrees: float | None = None) -> None:
         """Take the body to have come from one place to another, whatever was reckoned."""

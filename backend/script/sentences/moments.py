@@ -22,6 +22,7 @@ class Step:
         looks: Whether it is a look at its first mention.
         parts: Those that do it, if it rides on its moment's first step.
         notes: What the animator should know, each with a `Span`'s kind.
+        said: Its words in the line.
     """
 
     text: str
@@ -35,6 +36,7 @@ class Step:
     looks: bool = False
     parts: tuple[str, ...] = ()
     notes: list[tuple[str, str]] = field(default_factory=list)
+    said: str = ""
 
 
 # The first step leads the body, and any others happen during it.

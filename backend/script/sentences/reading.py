@@ -146,7 +146,7 @@ class Sentences:
         mentions = names.mentions(words)
         named = [each for each in mentions if each.names]
         text, measures = modifiers.measured(_with(words, named, lambda each: each.words))
-        step = Step(text or " ".join(words), IDLE, measures=measures, mentions=mentions)
+        step = Step(text or " ".join(words), IDLE, measures=measures, mentions=mentions, said=text)
         if story.LOOKING.match(text) and named and named[0].relation in ("at", "to", ""):
             return replace(step, text="wait", is_own=False, looks=True, mentions=named)
         if (found := _STOPPING.match(text)) and not modifiers.unmodified(bare(text[found.end() :])):
