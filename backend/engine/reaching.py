@@ -20,7 +20,8 @@ from .stoop import BOW, COLUMNS, stoop_for, stooped
 # In radians for a load of the body's own mass: how far the trunk leans back against it.
 _LEAN_BACK = 0.7
 # A left shoulder and elbow that are ready to reach, as XYZ angles. They decide where elbows point.
-_READY = rot.from_euler(np.radians([(0, 60, 0), (0, 0, -60)]), "XYZ")
+# Those of one hand stay by the side, and those of two go out round the prop.
+_READY = rot.from_euler(np.radians([[(0, down, 0), (0, 0, -60)] for down in (76, 60)]), "XYZ")
 _MIRROR = np.outer([-1, 1, 1], [-1, 1, 1])
 # In m/s: a hand that goes forward more slowly is not throwing yet, none throws faster, and aiming
 # changes a performance's throw by so much at the most. It does that over so many frames.
@@ -113,7 +114,7 @@ class Reaching:
         def posed(shift: FloatArray) -> Motion:
             body = stooped(plan, stoops, shift)
             for each in handlings:
-                for wrist in {wrist for move in each.moves for wrist in move.wrists}:
+                for wrist in (wrists := {wrist for move in each.moves for wrist in move.wrists}):
                     free = wanted = pose_of(body, wrist)
                     busy = np.zeros(count)
                     for move in each.moves:
@@ -121,7 +122,7 @@ class Reaching:
                         goal = props[move] @ move.wrists[wrist] if holds else free
                         wanted = blended(wanted, goal, shares[move])
                         busy += shares[move] * (holds - busy)
-                    body = _reached(body, wrist, wanted, busy)
+                    body = _reached(body, wrist, wanted, busy, _READY[len(wrists) - 1])
             return body
 
         # The weight, with what is held, stays over the same spot. The feet and hands do not shift.
@@ -146,9 +147,11 @@ def _borne(wrist: FloatArray) -> FloatArray:
     return np.asarray(np.linalg.inv(wrist)[:3, 3])
 
 
-def _reached(body: Motion, wrist: int, poses: FloatArray, busy: FloatArray) -> Motion:
+def _reached(
+    body: Motion, wrist: int, poses: FloatArray, busy: FloatArray, ready: FloatArray
+) -> Motion:
     arm, rotations = list(limb_of(wrist)[:2]), body.rotations.copy()
-    ready = _READY if wrist == smpl.WRISTS[0] else _READY * _MIRROR
+    ready = ready if wrist == smpl.WRISTS[0] else ready * _MIRROR
     rotations[:, arm] = rot.slerp(rotations[:, arm], ready, busy[:, None])
     return reach(replace(body, rotations=rotations), wrist, poses[:, :3, 3], poses[:, :3, :3])
 

@@ -10,22 +10,25 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...bridge.blocking import Blocking, Gloss
+from ...bridge.directions import HANDLING, Task
 from ...bridge.ripple import Ripple
 from ...bridge.shot import Beat, Prop, Shot, Target
 from ...rigs import smpl
 from ...rigs.errors import InputError
 from ..blender.overrides import add_to, try_remove
 from ..blender.units import metres_per_unit, put_at
+from ..properties.group import join, members
 from ..properties.markers import new_empty, release_empty
 from ..properties.physics import is_solid
 from ..read.directions import read_beat
-from ..read.props import own_points
+from ..read.props import own_place, own_points
 from ..read.solids import guess_shape
 from ..rigging.binding import bind
 from ..takes.ripple import Timing
 
 # Custom properties: on the empties that a line placed, and on the box that stands for a seat.
 _PLACED, _SEAT = "bodydouble_placed", "bodydouble_seat"
+_ON_THE_FLOOR = 0.03
 _BOX_FACES = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
 
 
@@ -43,7 +46,7 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
         Timing(settings).ripple(Ripple(first, last, end))
     is_other = settings.beats[index].action not in ("", made.glosses[0].action)
     _clear(settings, range(first, end + 1), targets, bool(looks), is_other)
-    if len(beats) > 1 or (is_other and settings.beats[index].task in ("sit", "strike")):
+    if len(beats) > 1 or (is_other and settings.beats[index].task in ("sit", "strike", *HANDLING)):
         settings.beats[index].task = "none"
     props = {prop.name: prop for prop in made.shot.props}
     for place, (beat, gloss) in enumerate(zip(beats, made.glosses, strict=True), index):
@@ -60,7 +63,10 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
             item = _seat(item, props[item.name], floor) if beat.task.kind == "sit" else item
             _list_prop(settings, item).avoid = False
             entry.task, entry.prop = beat.task.kind, item
-            entry.joint = beat.task.joint or entry.joint
+            if beat.task.kind in HANDLING:
+                _fill_handling(scene, rig, entry, beat.task, floor)
+            else:
+                entry.joint = beat.task.joint or entry.joint
     for target in targets:
         _add_target(settings, target, floor, smpl.size(asked.character))
     for look in looks:
@@ -107,6 +113,31 @@ def _fill(entry: Any, beat: Beat, gloss: Gloss, is_alone: bool) -> None:
     for name, unsaid in (("count", 0), ("speed", 1), ("size", 1)):
         if (value := getattr(beat, name) or 0) != unsaid or not is_alone:
             setattr(entry, name, value)
+
+
+def _fill_handling(scene: Scene, rig: Object, entry: Any, task: Task, floor: float) -> None:
+    """What the prop rests on, now and afterwards, must be solid too. A taker joins the group."""
+    entry.hand, places = task.joint or "auto", [own_place(entry.prop)]
+    if task.position:
+        entry.empty = entry.empty if entry.empty and entry.empty.get(_PLACED) else None
+        entry.empty = entry.empty or new_empty(bpy.context, f"{entry.prop.name} Goal")
+        entry.empty[_PLACED], entry.empty.empty_display_size = True, 0.1 / metres_per_unit()
+        put_at(entry.empty, np.add((*task.position, 0)[:3], (0, 0, floor)))
+        places += [np.add(task.position, (0, 0, floor))] if task.kind == "put_down" else []
+    for place in places:
+        start = (
+            place - (0, 0, np.ptp(own_points(entry.prop)[:, 2]) / 2 - 0.01)
+        ) / metres_per_unit()
+        depsgraph, under = bpy.context.evaluated_depsgraph_get(), entry.prop
+        while under == entry.prop:
+            _, point, _, _, under, _ = scene.ray_cast(depsgraph, start, (0, 0, -1))
+            start = np.subtract(point, (0, 0, 1e-4))
+        if under and is_solid(None, under) and point.z * metres_per_unit() > floor + _ON_THE_FLOOR:
+            _list_prop(rig.bodydouble, under.original)
+    if task.character:
+        entry.partner = scene.objects[task.character]
+        for each in (each for each in (rig, entry.partner) if each not in members(scene)):
+            join(scene, each)
 
 
 def _add_target(settings: Any, target: Target, floor: float, size: float) -> None:

@@ -13,10 +13,12 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup
 
 from ...bridge._limits import MAX_COUNT, NOTE
-from ...bridge.directions import STRIKING_JOINTS
+from ...bridge.directions import HANDLING, STRIKING_JOINTS
 from .joints import JOINT_ITEMS, joint_items
 from .parts import parts_property
 
+# The handling tasks to which an empty gives a place.
+PLACED_TASKS = ("put_down", "throw", "push", "pull")
 PATH_KINDS = [
     ("curve", "Curve", "Follow a curve from its start to its end", "CURVE_BEZCURVE", 0),
     ("velocity", "Velocity", "Hold a speed, the way that an arrow points", "FORWARD", 1),
@@ -25,6 +27,16 @@ PATH_KINDS = [
 
 def _is_listed_prop(beat: Any, candidate: Object) -> bool:
     return any(entry.object == candidate for entry in beat.id_data.bodydouble.props)
+
+
+def _is_another(beat: Any, candidate: Object) -> bool:
+    return bool(candidate.type == "ARMATURE" and candidate != beat.id_data)
+
+
+def is_movable(entry: Any) -> bool:
+    """Whether one of the list of props has a mass: its own, or the usual one if it is handled."""
+    beats = entry.id_data.bodydouble.beats
+    return entry.use_mass or any(b.task in HANDLING and b.prop == entry.object for b in beats)
 
 
 def _factor(name: str, description: str) -> Any:
@@ -70,6 +82,13 @@ class BodyDoubleBeat(PropertyGroup):
             ("strike", "Strike", "Topple a movable prop with a hand or a foot", 2),
             ("sit", "Sit", "Sit on a prop, from its -Y side, which an arrow shows", 3),
             ("get_up", "Get Up", "Stand up", 4),
+            ("pick_up", "Pick Up", "Walk up to a prop, lift it, and then carry it", 20),
+            ("put_down", "Put Down", "Carry a prop to an empty, and put it there", 21),
+            ("throw", "Throw", "Throw a prop ahead, or at an empty", 22),
+            ("hand_over", "Hand Over", "Bring a prop to another character of the group", 23),
+            ("push", "Push", "Push a prop along the floor, ahead or to an empty", 24),
+            ("pull", "Pull", "Pull a prop along the floor, back or to an empty", 25),
+            ("open", "Open", "Open a door, whose origin is its hinge, and go through", 26),
         ],
         options=set(),
     )
@@ -83,6 +102,21 @@ class BodyDoubleBeat(PropertyGroup):
         items=joint_items(STRIKING_JOINTS),
         default="right_foot",
         options=set(),
+    )
+    hand: EnumProperty(
+        name="With",
+        items=[
+            ("auto", "One or Both Hands", "As the prop needs", 0),
+            ("left_wrist", "Left Hand", "", 1),
+            ("right_wrist", "Right Hand", "", 2),
+        ],
+        options=set(),
+    )
+    grip: PointerProperty(
+        type=Object, name="Grip", description="An empty that marks where to take hold of the prop"
+    )
+    partner: PointerProperty(
+        type=Object, name="To", description="Another character of the group", poll=_is_another
     )
 
 

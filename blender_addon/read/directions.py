@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ...bridge.directions import Limp, Push, Task
+from ...bridge.directions import HANDLING, Limp, Push, Task
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
@@ -14,6 +14,7 @@ from ..blender.units import place_of
 from ..properties.parts import listed_parts
 from ..properties.shot import engine_of
 from ..rigging.binding import Binding
+from .handling import check_hands_are_free, hinged, read_handling
 from .looks import read_looks
 from .paths import read_paths, read_velocities
 from .props import read_prop
@@ -29,7 +30,8 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
     settings, floor = rig.bodydouble, binding.floor
     frames = range(shot.frames[0], shot.frames[1] + 1)
     scene.frame_set(frames[0] - (shot.motion is None))
-    props = tuple(read_prop(scene, rig, entry, floor) for entry in settings.props)
+    check_hands_are_free(rig, frames[0])
+    props = tuple(hinged(rig, read_prop(scene, rig, entry, floor)) for entry in settings.props)
     targets = [
         target
         for entry in settings.targets
@@ -96,6 +98,8 @@ def read_task(scene: Scene, beat: Any, floor: float) -> Task | None:
         scene.frame_set(beat.frame_end)
         x, y, z = place_of(item)
         return Task("reach", position=(x, y), floor=z - floor)
+    if beat.task in HANDLING:
+        return read_handling(scene, beat, floor)
     return Task(beat.task, prop=item.name, joint=beat.joint if beat.task == "strike" else None)
 
 

@@ -16,6 +16,7 @@ from ..blender.curves import strip_ranges
 from ..blender.pose import Values, may_move, read_values
 from ..blender.scene import ancestors, in_scene
 from ..blender.units import in_metres, place_of
+from ..properties.directions import is_movable
 from ..takes.playing import moved_props
 from .solids import bounds, corners
 
@@ -65,6 +66,11 @@ def own_points(item: Object) -> FloatArray:
     return points.reshape(-1, 3) @ stretch.T @ own_axes(item)
 
 
+def own_place(item: Object) -> FloatArray:
+    """Where its prop has its origin, which is the middle of its bounds."""
+    return place_of(item) + own_axes(item) @ bounds(own_points(item))[0]
+
+
 def read_prop(scene: Scene, rig: Object, entry: Any, floor: float) -> Prop:
     """One entry of the list of props, as it stands on the current frame."""
     item = entry.object
@@ -72,7 +78,7 @@ def read_prop(scene: Scene, rig: Object, entry: Any, floor: float) -> Prop:
         raise InputError("A prop was deleted. Pick another object for it, or remove it from Props.")
     if rig in ancestors(item):
         raise InputError(f'The prop "{item.name}" is a child of the character. Clear its parent.')
-    if entry.use_mass:
+    if is_movable(entry):
         check_movable(item)
     points, axes = own_points(item), own_axes(item)
     centre, size = bounds(points)
@@ -109,7 +115,7 @@ def read_moving_props(
     scene: Scene, rig: Object, start: int, frames: range
 ) -> tuple[MovingProp, ...]:
     """The movable props, and those that the current take moves, since a new one replaces that."""
-    movable = [entry.object for entry in rig.bodydouble.props if entry.use_mass]
+    movable = [entry.object for entry in rig.bodydouble.props if is_movable(entry)]
     items = [item for item in dict.fromkeys(movable + moved_props(rig)) if in_scene(item, scene)]
     if not items:
         return ()
@@ -141,8 +147,8 @@ def read_moving_props(
 def prop_warnings(scene: Scene, rig: Object, frames: range) -> list[str]:
     """Where the props will not play as they were simulated."""
     entries = rig.bodydouble.props
-    movable = [entry.object for entry in entries if entry.use_mass]
-    fixed = [entry.object for entry in entries if not entry.use_mass]
+    movable = [entry.object for entry in entries if is_movable(entry)]
+    fixed = [entry.object for entry in entries if not is_movable(entry)]
     moving = {item for item in fixed if any(parent in movable for parent in ancestors(item))}
     if suspects := [item for item in fixed if may_move(item) and item not in moved_props(rig)]:
         places = []

@@ -14,11 +14,11 @@ from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
 from ..blender.scene import ancestors, in_scene, scene_fps
 from ..blender.units import place_of
+from ..properties.directions import is_movable
 from ..properties.group import acting
 from ..properties.joints import joint_label
 from ..rigging.binding import bind, to_motion, world_matrices
-from .props import own_axes, own_points
-from .solids import bounds
+from .props import own_axes, own_place
 
 # A path has only places in the world, so anything more is followed by targets so far apart.
 _STEP_SECONDS = 0.2
@@ -37,7 +37,7 @@ def has_rotation(entry: Any) -> bool:
 def anchor_of(scene: Scene, entry: Any) -> Object | None:
     """The parent of its empty that the take will move: a movable prop or one of the group."""
     rig = entry.id_data
-    moving = [each.object for each in rig.bodydouble.props if each.use_mass]
+    moving = [each.object for each in rig.bodydouble.props if is_movable(each)]
     moving += [other for other in acting(scene, rig) if other != rig]
     parents = ancestors(entry.empty) if entry.empty else ()
     return next((parent for parent in parents if parent in moving), None)
@@ -77,7 +77,7 @@ def read_target(scene: Scene, entry: Any, floor: float, frame: int | None = None
         on: dict[str, Any] = {"character": name, "on": smpl.NAMES[joint]}
     else:
         axes, on = own_axes(anchor), {"prop": anchor.name}
-        origin = place_of(anchor) + axes @ bounds(own_points(anchor))[0]
+        origin = own_place(anchor)
     own = axes.T @ own_axes(marker)
     return replace(
         target,

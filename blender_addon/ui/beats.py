@@ -5,6 +5,7 @@ from typing import Any
 
 from bpy.types import Context, Object, Scene, UILayout
 
+from ...bridge.directions import HANDLING
 from ...bridge.parts import is_layer
 from ...rigs.motion import Motion
 from .. import prompting, session
@@ -12,7 +13,7 @@ from ..bake.request import Reader
 from ..blender.curves import action_of
 from ..blender.scene import scene_fps
 from ..blender.text import paragraph
-from ..properties.directions import is_marked
+from ..properties.directions import PLACED_TASKS, is_marked
 from ..properties.markers import add_empty
 from ..properties.parts import listed_parts
 from ..properties.scene import character_of
@@ -154,8 +155,19 @@ def _draw_task(layout: UILayout, beat: Any) -> None:
         row.prop(beat, "empty", text="")
         if beat.empty is None:
             row.operator("bodydouble.add_goal", text="", icon="ADD")
-    elif beat.task in ("strike", "sit"):
+    elif beat.task in ("strike", "sit", *HANDLING):
         row.prop(beat, "prop", text="")
+    if beat.task in PLACED_TASKS:
+        row = layout.row(align=True)
+        row.prop(beat, "empty", text="To")
+        if beat.empty is None:
+            row.operator("bodydouble.add_goal", text="", icon="ADD")
+    if beat.task == "hand_over":
+        layout.prop(beat, "partner")
+    if beat.task in HANDLING and beat.task not in ("push", "pull"):
+        row = layout.row(align=True)
+        row.prop(beat, "hand", text="")
+        row.prop(beat, "grip")
     if beat.task == "strike":
         layout.prop(beat, "joint")
 

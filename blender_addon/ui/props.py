@@ -8,6 +8,7 @@ from bpy.types import Context, Scene
 from ...rigs.errors import InputError
 from ..blender.scene import ancestors, in_scene
 from ..blender.text import paragraph
+from ..properties.directions import is_movable
 from ..properties.group import acting
 from ..properties.physics import is_solid
 from ..properties.scene import character_of
@@ -87,7 +88,7 @@ class BODYDOUBLE_UL_props(Rows):
     def describe(prop: Any, scene: Scene) -> tuple[str, str, bool]:
         if not in_scene(prop.object, scene):
             return "(deleted)", "", True
-        kind = f"{prop.mass:g} kg" if prop.use_mass else "fixed"
+        kind = f"{prop.mass:g} kg" if prop.use_mass else "handled" if is_movable(prop) else "fixed"
         return prop.object.name, "obstacle" if prop.avoid else kind, False
 
 

@@ -86,15 +86,17 @@ def test_annas_line_typed_once_is_performed_in_the_room(scene, rig, room):
         "sit down",
     ]
     shot.active_beat = 1
-    assert 'Understood as "pick up from table"' in sidebar() and "not carried" in sidebar()
+    assert 'Understood as "pick up from table"' in sidebar()
     tick_until()
 
     report = stored_report(action_of(rig))
-    assert session.state.notice is None and not report.fell and report.tasks[0].done
+    assert session.state.notice is None and not report.fell and all(t.done for t in report.tasks)
     played = joints(rig, range(1, shot.beats[-1].frame_end + 1))
     at_table = played[shot.beats[0].frame_end - 1, smpl.PELVIS]
     assert 0.2 < at_table[1] + 2.25 < 0.65 and abs(at_table[0]) < 0.6
-    assert np.linalg.norm(played[:, smpl.HANDS] - room["Mug"].location, axis=-1).min() < 0.15
+    mug = room["Mug"].matrix_world
+    assert np.linalg.norm(played[-1, smpl.HANDS] - mug.translation, axis=-1).min() < 0.1
+    assert mug.translation.x > 1.2 and mug[2][2] > np.cos(np.radians(25))
     x, y, z = played[-1, smpl.PELVIS]
     assert 1.6 < x < 2.2 and abs(y + 1.5) < 0.8 and 0.44 < z < 0.65
     assert played[-1, smpl.KNEES, 0].max() < x - 0.2
