@@ -56,6 +56,9 @@ PELVIS, SPINE1, SPINE2, SPINE3, NECK, HEAD = 0, 3, 6, 9, 12, 15
 # Each pair is left, then right.
 HIPS, KNEES, ANKLES, TOES = [1, 2], [4, 5], [7, 8], [10, 11]
 COLLARS, SHOULDERS, ELBOWS, WRISTS, HANDS = [13, 14], [16, 17], [18, 19], [20, 21], [22, 23]
+# Each limb's joints, from the trunk out.
+LEGS = tuple(zip(HIPS, KNEES, ANKLES, TOES, strict=True))
+ARMS = tuple(zip(COLLARS, SHOULDERS, ELBOWS, WRISTS, HANDS, strict=True))
 
 OPPOSITE = [
     NAMES.index(

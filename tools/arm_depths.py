@@ -9,7 +9,6 @@ status is 1 if more than 2% of the frames are over 2 cm deep.
 
 import argparse
 import sys
-import time
 from collections.abc import Iterable
 from itertools import product
 
@@ -18,9 +17,8 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
+from scripted import addon, generate
 
-import bodydouble
-from bodydouble.blender_addon import session
 from bodydouble.blender_addon.properties.take import reported_action, stored_report
 from bodydouble.blender_addon.rigging.tree import sure_tree
 from bodydouble.rigs import smpl
@@ -113,11 +111,7 @@ def perform(rig: Object, text: str, frames: int) -> None:
     rig.bodydouble.beats.clear()
     beat = rig.bodydouble.beats.add()
     beat.text, beat.frame_start, beat.frame_end = text, 1, frames
-    bpy.ops.bodydouble.generate()
-    while session.tick():
-        time.sleep(0.05)
-    if session.state.notice:
-        raise SystemExit(session.state.notice.text)
+    generate(quiet=True)
 
 
 def load(path: str | None) -> Object:
@@ -153,10 +147,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    bpy.context.preferences.system.use_online_access = True
-    bodydouble.register()
-    try:
+    with addon():
         sys.exit(main())
-    finally:
-        bodydouble.unregister()

@@ -1,6 +1,7 @@
-"""Build and validate the Blender extension: dist/bodydouble-VERSION.zip.
+"""Build and validate the Blender extension: dist/bodydouble-VERSION.zip, and dist/index.json.
 
-The zip is also a pip source archive, so the same file installs the backend's packages.
+The zip is also a pip source archive, so the same file installs the backend's packages. With
+the index, the folder is a repository that Blender can install and update from.
 """
 
 import json
@@ -50,7 +51,11 @@ def build(wheels: list[Path], output: Path) -> Path:
         _blender_ext("build", "--source-dir", str(source), "--output-dir", scratch)
         (built,) = Path(scratch).glob("*.zip")
         _blender_ext("validate", str(built))
-        return Path(shutil.move(built, output / built.name))
+        # The index lists this version alone, though the folder may hold earlier ones.
+        _blender_ext("server-generate", "--repo-dir", scratch)
+        archive = Path(shutil.move(built, output / built.name))
+        shutil.move(Path(scratch, "index.json"), output / "index.json")
+    return archive
 
 
 def _gather(source: Path, wheels: list[Path]) -> None:

@@ -4,15 +4,13 @@ It presses the panel's own operators, so it is also an example of scripting the 
 """
 
 import sys
-import time
 from pathlib import Path
 
 import bpy
 from bpy.types import Object
 from demo_render import dress_scene, render_animation, render_still
+from scripted import addon, generate
 
-import bodydouble
-from bodydouble.blender_addon import session
 from bodydouble.blender_addon.properties.take import reported_action, stored_report
 from bodydouble.blender_addon.ui.report import summary_lines
 
@@ -39,19 +37,6 @@ def block_shot() -> Object:
     return rig
 
 
-def generate() -> None:
-    """Blender's timers do not run in a script, so this takes their place."""
-    bpy.ops.bodydouble.generate()
-    status = None
-    while session.tick():
-        if session.state.job and status != session.state.job.status:
-            status = session.state.job.status
-            print(status, flush=True)
-        time.sleep(1 / 30)
-    if session.state.notice:
-        sys.exit(session.state.notice.text)
-
-
 def main() -> int:
     OUT.mkdir(exist_ok=True)
     rig = block_shot()
@@ -72,11 +57,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    # The first take ever downloads the text encoder.
-    bpy.context.preferences.system.use_online_access = True
-    bodydouble.register()
-    try:
+    with addon():
         sys.exit(main())
-    finally:
-        bodydouble.unregister()

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
+from scripted import addon
 
-import bodydouble
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.blender.curves import own_curves
 from bodydouble.blender_addon.ui import overlay_shapes
@@ -66,10 +66,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    bpy.context.preferences.system.use_online_access = True
-    bodydouble.register()
-    try:
+    with addon():
         main()
-    finally:
-        bodydouble.unregister()

@@ -100,7 +100,7 @@ def fit(joints: FloatArray) -> Motion:
 
     world = motion.world_rotations.copy()
     world[:, smpl.WRISTS + smpl.HANDS] = world[:, smpl.ELBOWS * 2]
-    for knee, ankle, toe in zip(smpl.KNEES, smpl.ANKLES, smpl.TOES, strict=True):
+    for _, knee, ankle, toe in smpl.LEGS:
         # The toe lies off to the side, so the shortest turn would take some pitch for roll.
         aim(ankle, toe, _aligned(HINGES[knee], world[:, knee, :, 0], *span(toe, ankle)))
         foot = _levelled(world[:, ankle], unit(span(toe, ankle)[1]), at[:, toe, 2])

@@ -1,10 +1,9 @@
 """The commands that rework a BVH or AMASS file in its own form."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import typer
@@ -17,7 +16,7 @@ from ...bridge.shot import Beat, Shot
 from ...bridge.take import Take
 from ...rigs.arrays import IntArray
 from ...rigs.errors import InputError, shown
-from ...rigs.formats.motion_file import MotionFile, read_length, read_motion_file
+from ...rigs.formats.motion_file import read_length, read_motion_file
 from ...rigs.motion import Motion
 from . import options
 from .console import say
@@ -60,14 +59,11 @@ def inbetween_command(
 ) -> None:
     """Keep some frames and generate the others, of which nothing is read."""
     physics = physics or ("preview" if TRAITS[engine].needs_physics else "off")
-    backend = {"model": model, "device": device}
-    blank = _blank_shot(motion_file)
-    check_files(blank, backend, output, report, record, motion_file)
-    kept = _kept_frames(keep, blank.frame_count)
-    file = _read(motion_file, up, scale, floor, kept)
-    motion = replace(file.motion, fps=blank.fps)
+    source = _Source(motion_file, {"model": model, "device": device}, output, report, record)
+    kept = _kept_frames(keep, source.blank.frame_count)
+    motion = source.read(up, scale, floor, kept)
     shot = replace(
-        blank,
+        source.blank,
         seed=seed,
         engine=engine,
         physics=physics,
@@ -78,9 +74,8 @@ def inbetween_command(
         variation=variation,
         snap=snap,
     )
-    shot = with_guidance(shot, guidance)
-    own = _in_own_form(file, output, kept if physics == "off" or snap else _NO_FRAMES)
-    make(with_tracker(shot, tracker), simulator, backend, output, report, record, motion_file, own)
+    shot = with_tracker(with_guidance(shot, guidance), tracker)
+    source.rework(shot, simulator, kept if physics == "off" or snap else _NO_FRAMES)
 
 
 def redo_command(
@@ -100,21 +95,18 @@ def redo_command(
 ) -> None:
     """Keep some parts of the body as they move, and generate the others."""
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    blank = _blank_shot(motion_file)
-    check_files(blank, backend, output, report, None, motion_file)
-    file = _read(motion_file, up, scale, floor)
-    motion = replace(file.motion, fps=blank.fps)
+    source = _Source(motion_file, backend, output, report, None)
+    motion = source.read(up, scale, floor)
     shot = replace(
-        blank,
+        source.blank,
         seed=seed,
         physics=physics,
         character=motion.skeleton,
         history=motion[:1],
-        beats=(Beat(text, blank.frames),) if text else (),
+        beats=(Beat(text, source.blank.frames),) if text else (),
         lock=Lock(tuple(lock.replace(",", " ").split()), motion),
     )
-    own = _in_own_form(file, output, _NO_FRAMES)
-    make(shot, None, backend, output, report, None, motion_file, own)
+    source.rework(shot)
 
 
 def simulate_command(
@@ -145,14 +137,12 @@ def simulate_command(
     tracker: options.Tracker = None,
 ) -> None:
     """Make existing motion physical. What is not given of --up, --scale and --floor is inferred."""
-    backend = {"device": device}
     slack = tuple(Limp(each, limp_amount, protect=protect) for each in _ranges(limp, "--limp"))
     if not slack and (protect or limp_amount != 1):
         raise InputError("--limp-amount and --protect need frames. Give those with --limp.")
-    blank = replace(_blank_shot(motion_file), assist=_ranges(assist, "--assist"), limp=slack)
-    check_files(blank, backend, output, report, record, motion_file)
-    file = _read(motion_file, up, scale, floor)
-    motion = replace(file.motion, fps=blank.fps)
+    source = _Source(motion_file, {"device": device}, output, report, record)
+    blank = replace(source.blank, assist=_ranges(assist, "--assist"), limp=slack)
+    motion = source.read(up, scale, floor)
     shot = replace(
         blank,
         seed=seed,
@@ -163,41 +153,55 @@ def simulate_command(
         strength=strength,
         mass=mass,
     )
-    own = _in_own_form(file, output, _NO_FRAMES)
-    make(with_tracker(shot, tracker), simulator, backend, output, report, record, motion_file, own)
+    source.rework(with_tracker(shot, tracker), simulator)
 
 
-def _blank_shot(path: Path) -> Shot:
-    """A shot of the file's length and rate, so that one beyond the limits is refused unread."""
-    frames, fps = read_length(path)
-    try:
-        # A frame time is written with a few digits, which can put the top rate over its limit.
-        return Shot((0, frames - 1), fps=round(fps, 2))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+class _Source:
+    """A file to rework. Its length and the outputs are checked before its frames are read.
 
+    Attributes:
+        blank: A shot of the file's length and rate.
+    """
 
-def _read(
-    path: Path,
-    up: str | None,
-    scale: float | None,
-    floor: float | None,
-    kept: IntArray | None = None,
-) -> MotionFile:
-    file = read_motion_file(path, up, scale, floor, kept)
-    placement = file.placement
-    say(
-        f"Read {path} as {placement.up} up, {placement.scale:.4g} m to the unit, with the "
-        f"floor at {placement.floor:.4g}. Override these with --up, --scale and --floor."
-    )
-    return file
+    def __init__(
+        self,
+        path: Path,
+        backend: dict[str, Any],
+        output: Path,
+        report: Path | None,
+        record: Path | None,
+    ) -> None:
+        self._path, self._backend, self._outputs = path, backend, (output, report, record)
+        frames, fps = read_length(path)
+        try:
+            # A frame time is written with a few digits, which can put the top rate over its limit.
+            self.blank = Shot((0, frames - 1), fps=round(fps, 2))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        check_files(self.blank, backend, *self._outputs, path)
 
+    def read(
+        self, up: str | None, scale: float | None, floor: float | None, kept: IntArray | None = None
+    ) -> Motion:
+        self._file = read_motion_file(self._path, up, scale, floor, kept)
+        placement = self._file.placement
+        say(
+            f"Read {self._path} as {placement.up} up, {placement.scale:.4g} m to the unit, with "
+            f"the floor at {placement.floor:.4g}. Override these with --up, --scale and --floor."
+        )
+        return replace(self._file.motion, fps=self.blank.fps)
 
-def _in_own_form(file: MotionFile, output: Path, copied: IntArray) -> Callable[[Take], None] | None:
-    """How to save the take, if the output has the input's format."""
-    if output.suffix.lower() != file.suffix:
-        return None
-    return lambda take: file.write(take.motion, copied, output)
+    def rework(
+        self, shot: Shot, simulator: str | None = None, copied: IntArray = _NO_FRAMES
+    ) -> None:
+        """An output of the file's format is written in the file's own form."""
+        file, output = self._file, self._outputs[0]
+
+        def save(take: Take) -> None:
+            file.write(take.motion, copied, output)
+
+        own = save if output.suffix.lower() == file.suffix else None
+        make(shot, simulator, self._backend, *self._outputs, self._path, own)
 
 
 def _kept_frames(text: str, count: int) -> IntArray:

@@ -84,7 +84,7 @@ def _motion(view: View, planned: Tensor, arriving: int = 0) -> Motion:
     rows = planned.cpu().double().numpy()
     motion = straighten_hinges(features.decode(rows))
     rotations = motion.rotations.copy()
-    for arm in map(list, zip(smpl.SHOULDERS, smpl.ELBOWS, smpl.WRISTS, strict=True)):
+    for arm in (list(chain[1:4]) for chain in smpl.ARMS):
         sure = features.sureness(rows, arm[:2])
         for start, stop in runs(sure < _SURE):
             if sure[start:stop].min() < _LOST and start + sure[start:stop].argmin() < arriving:

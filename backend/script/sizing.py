@@ -16,7 +16,6 @@ from ...rigs.ik import straighten_hinges
 from ...rigs.motion import Motion
 from .repertoire import Performance
 
-_ARMS = list(zip(smpl.COLLARS, smpl.SHOULDERS, smpl.ELBOWS, smpl.WRISTS, strict=True))
 _LOWER_BODY = [smpl.PELVIS, *smpl.HIPS, *smpl.KNEES, *smpl.ANKLES, *smpl.TOES]
 _ENDS = [smpl.HEAD, *smpl.HANDS, *smpl.TOES]
 # The most, in degrees, that is added to a joint's turn.
@@ -84,9 +83,8 @@ class _Strides:
         size = 1 / self.travel if undone else self.travel
         way = rot.rotate(rot.about("Z", motion.headings), self.way)
         world = motion.world_rotations.copy()
-        legs = zip(smpl.HIPS, smpl.KNEES, smpl.ANKLES, strict=True)
-        limbs = [(hip, ankle, [hip, knee]) for hip, knee, ankle in legs]
-        limbs += [(a[1], a[2], [*a[1:], hand]) for a, hand in zip(_ARMS, smpl.HANDS, strict=True)]
+        limbs = [(hip, ankle, [hip, knee]) for hip, knee, ankle, _ in smpl.LEGS]
+        limbs += [(arm[1], arm[2], list(arm[1:])) for arm in smpl.ARMS]
         for top, end, joints in limbs:
             line = motion.positions[:, end] - motion.positions[:, top]
             more = (size**_SWING_POWER - 1) * np.sum(line * way, axis=-1, keepdims=True) * way
@@ -151,7 +149,7 @@ def _centre(motion: Motion, own: Performance) -> Motion:
     # Hands that clap touch only when they are nearest, however little they part.
     nearest = gap < minimum_filter1d(gap, _CLAP_FRAMES) + _PARTED
     touching |= ((gap < _HANDS_TOUCH) & nearest)[:, None]
-    for arm, touches in zip(_ARMS, touching.T, strict=True):
+    for arm, touches in zip((arm[:-1] for arm in smpl.ARMS), touching.T, strict=True):
         if touches[own.steady if own.loops else 0 :].any():
             centre[:, arm] = through(sorted({*ends, *np.flatnonzero(touches).tolist()}))[:, arm]
     centre[:, 0] = facing @ centre[:, 0]

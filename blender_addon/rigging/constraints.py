@@ -12,10 +12,7 @@ from .solve import RigKey
 
 _LIMBS = {
     smpl.NAMES[joints[2]]: tuple(smpl.NAMES[joint] for joint in joints)
-    for joints in (
-        *zip(smpl.HIPS, smpl.KNEES, smpl.ANKLES, smpl.TOES, strict=True),
-        *zip(smpl.SHOULDERS, smpl.ELBOWS, smpl.WRISTS, smpl.HANDS, strict=True),
-    )
+    for joints in (*smpl.LEGS, *(arm[1:] for arm in smpl.ARMS))
 }
 
 

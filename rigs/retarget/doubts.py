@@ -14,8 +14,6 @@ from .mapping import BodyMap
 from .shape_mapping import toes_ahead
 from .to_smpl import standing_axes
 
-_LEGS = tuple(zip(smpl.HIPS, smpl.KNEES, smpl.ANKLES, strict=True))
-_ARMS = tuple(zip(smpl.SHOULDERS, smpl.ELBOWS, smpl.WRISTS, strict=True))
 # Wide enough for a cartoon: one bone of a limb over the other, and a bone over its twin.
 _MOST_UNEVEN, _MOST_LOPSIDED = 3.0, 1.3
 
@@ -30,9 +28,10 @@ class Doubt:
 
 def check_map(armature: Armature, joints: JointMap) -> list[Doubt]:
     body = body_map(armature.skeleton, joints)
+    arms = tuple(arm[1:] for arm in body.arms)
     doubts = [
-        *_limbs(armature, body.legs, _LEGS, "leg", 0.6),
-        *_limbs(armature, tuple(arm[1:] for arm in body.arms), _ARMS, "arm", 1.0),
+        *_limbs(armature, body.legs, tuple(leg[:3] for leg in smpl.LEGS), "leg", 0.6),
+        *_limbs(armature, arms, tuple(arm[1:4] for arm in smpl.ARMS), "arm", 1.0),
     ]
     for end in (*smpl.ANKLES, *smpl.WRISTS, smpl.HEAD) if armature.moved_skin[0] else ():
         if not armature.moved_skin[bone := joints[end] or 0]:

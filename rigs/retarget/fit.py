@@ -9,7 +9,7 @@ from .. import rotations as rot
 from .. import smpl
 from ..arrays import FloatArray, unit
 from ..errors import InputError
-from ..ik import HINGES
+from ..ik import HINGES, bend_axis
 from ..skeleton import Skeleton
 from .joint_map import SPINE, JointMap, carrier
 from .shoes import GIVE, Shoe, outline
@@ -107,10 +107,10 @@ def _straighten(body: Skeleton, joints: JointMap, axes: FloatArray, middle: int)
 
     foot, spread = axes[end].copy(), np.arcsin(span(top, end)[0])
     turn(top, rot.between(span(top, mid), along))
-    normal = np.cross(along, span(mid, end))
+    points = np.array([[-along, np.zeros(3), span(mid, end)]])
     # A slight bend, or one to the side, is the body's build and says nothing about the hinge.
-    if np.linalg.norm(normal) > 0.12 and unit(normal) @ hinge > 0.7:
-        turn(top, rot.between(normal, hinge))
+    if (axis := bend_axis(points, hinge, bent=0.24)[0]) @ hinge > 0.7:
+        turn(top, rot.between(axis, hinge))
     turn(mid, rot.between(span(mid, end), along))
     if middle in smpl.KNEES:
         # Feet are flat under an A-pose, but legs that are spread wide have taken them along.

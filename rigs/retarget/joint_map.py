@@ -62,14 +62,12 @@ def carrier(joints: JointMap, joint: int) -> int:
 
 def body_map(skeleton: Skeleton, joints: JointMap) -> BodyMap:
     pelvis, chest, head = (carrier(joints, j) for j in (smpl.PELVIS, smpl.SPINE3, smpl.HEAD))
-    legs = zip(smpl.HIPS, smpl.KNEES, smpl.ANKLES, strict=True)
-    arms = zip(smpl.COLLARS, smpl.SHOULDERS, smpl.ELBOWS, smpl.WRISTS, strict=True)
     return BodyMap(
         tuple(joint for joint in skeleton.path(chest) if joint >= pelvis),
         joints[smpl.NECK] or head,
         head,
-        tuple(tuple(carrier(joints, joint) for joint in leg) for leg in legs),
-        tuple(tuple(carrier(joints, joint) for joint in arm) for arm in arms),
+        tuple(tuple(carrier(joints, joint) for joint in leg[:-1]) for leg in smpl.LEGS),
+        tuple(tuple(carrier(joints, joint) for joint in arm[:-1]) for arm in smpl.ARMS),
     )
 
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from .. import rotations as rot
 from .. import smpl
-from ..arrays import FloatArray, smoothstep, unit
+from ..arrays import FloatArray, unit
 from ..errors import InputError, shown
-from ..ik import HINGES, reach, straighten_hinges
+from ..ik import HINGES, bend_axis, reach, straighten_hinges
 from ..motion import Motion
 from ..skeleton import Skeleton
 from .mapping import BodyMap, map_body
@@ -22,6 +22,8 @@ from .mapping import BodyMap, map_body
 _X, _Z = np.array([1.0, 0, 0]), np.array([0, 0, 1.0])
 # As a share of the limbs' longest bone.
 _NO_LENGTH = 1e-6
+# The sine of the bend from which a captured limb's own plane is trusted.
+_BENT = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,14 +139,11 @@ def _place_limb(
 ) -> None:
     """Aim a limb's two bones. ``likely`` is the hinge's direction for a limb that never bends."""
     upper, lower = rig._span(source[0], source[1]), rig._span(source[1], source[2])
-    normal = np.cross(upper, lower)
-    if middle in smpl.KNEES:
-        # A knee that is locked back or bowed a little has not been turned round.
-        sine = np.linalg.norm(normal, axis=-1, keepdims=True)
-        forward = np.sum(unit(normal) * likely, axis=-1, keepdims=True) > 0.7
-        normal *= np.where(forward, 1, smoothstep((sine - 0.2) / 0.3))
+    points = rig.positions[:, list(source)]
     # A nearly straight limb has no plane of its own, so the upper bone's roll decides there.
-    hinge = normal + 0.3 * rig._steady(source[0], normal + 0.05 * likely)
+    sure = np.linalg.norm(np.cross(upper, lower), axis=-1, keepdims=True) + 0.05
+    usual = rig._steady(source[0], sure * bend_axis(points, unit(likely)))
+    hinge = bend_axis(points, usual, _BENT)
     rest = rot.inverse(rot.from_axes(smpl.SKELETON.offsets[middle], HINGES[middle]))
     world[:, smpl.PARENTS[middle]] = rot.from_axes(upper, hinge) @ rest
     world[:, middle] = rot.from_axes(lower, hinge) @ rest

@@ -1,3 +1,4 @@
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -6,8 +7,12 @@ import bpy
 import pytest
 
 import bodydouble
+from bodydouble.blender_addon.install import link
 from bodydouble.blender_addon.install.settings import PYTHON_VARIABLE
+from bodydouble.bridge.process import BackendProcess
 from bodydouble.bridge.shot_json import load_shot
+
+_USUAL = {"model": None, "device": "auto", "text_encoder": None, "environment": {}}
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +54,30 @@ def sent_shot(puppet_python, monkeypatch):
     return lambda before=False: load_shot(puppet_python.with_name("shot.json" + ".before" * before))
 
 
+class _Lasting(BackendProcess):
+    def stop(self):
+        if not self.running:
+            super().stop()
+
+
+@pytest.fixture(scope="session")
+def usual_backend(_nothing_taught):
+    """What the add-on would start with no preference set, and the folder of taught actions."""
+    process = _Lasting(sys.executable)
+    yield process, os.environ["BODYDOUBLE_ACTIONS"]
+    BackendProcess.stop(process)
+
+
 @pytest.fixture
-def real_backend(scene, monkeypatch):
-    """The shipped models, in one process that lasts as long as the add-on is registered."""
+def real_backend(scene, usual_backend, monkeypatch):
+    """The shipped models. They take seconds to load, so tests that change no option share them."""
     monkeypatch.delenv(PYTHON_VARIABLE, raising=False)
     monkeypatch.setattr(bpy.context.preferences.system, "use_online_access", True)
+    usual, actions = usual_backend
+
+    def process(python, **options):
+        is_usual = python == sys.executable and options == _USUAL
+        is_shared = is_usual and os.environ["BODYDOUBLE_ACTIONS"] == actions
+        return usual if is_shared else BackendProcess(python, **options)
+
+    monkeypatch.setattr(link, "BackendProcess", process)

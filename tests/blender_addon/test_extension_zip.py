@@ -8,8 +8,11 @@ import runpy
 import shutil
 import subprocess
 import sys
+import threading
 import tomllib
 import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -17,10 +20,26 @@ from huggingface_hub.constants import HF_HUB_CACHE
 from tiny_wheels import only_from, write_others, write_torch
 
 import bodydouble
+from bodydouble.backend.physics.kernels.jit import cache_folder
 from bodydouble.blender_addon.install.builds import BUILDS
 
 ROOT = Path(__file__).resolve().parents[2]
 BLENDERS = os.environ.get("BODYDOUBLE_TEST_BLENDERS", "").split() or [sys.executable]
+UPDATE = """
+import bpy, pathlib, sys, tomllib
+bpy.context.preferences.system.use_online_access = True
+repos = bpy.context.preferences.extensions.repos
+for other in list(repos):
+    repos.remove(other)
+repo = repos.new(name="Studio", module="studio", remote_url=sys.argv[1])
+manifest = pathlib.Path(repo.directory, "bodydouble", "blender_manifest.toml")
+bpy.ops.extensions.package_install_files(filepath=sys.argv[2], repo="studio")
+print("Before:", tomllib.loads(manifest.read_text())["version"])
+bpy.ops.extensions.repo_sync_all()
+bpy.ops.extensions.package_upgrade_all()
+if hasattr(bpy.types, "BODYDOUBLE_PT_character"):
+    print("After:", tomllib.loads(manifest.read_text())["version"])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +61,27 @@ def test_the_zip_holds_the_backend_its_weights_and_the_packages_version(archive)
     assert "backend/server/launcher.py" in names
     assert any(name.endswith(".safetensors") for name in names)
     assert {wheel.removeprefix("./") for wheel in manifest["wheels"]} <= set(names)
+
+
+def test_blender_updates_an_earlier_release_from_the_hosted_folder(archive, tmp_path):
+    manifest = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
+    with zipfile.ZipFile(earlier := tmp_path / "earlier.zip", "w") as contents:
+        contents.writestr(
+            "blender_manifest.toml", manifest.replace(bodydouble.__version__, "0.0.1")
+        )
+        contents.writestr("__init__.py", "def register(): pass\ndef unregister(): pass")
+    handler = partial(SimpleHTTPRequestHandler, directory=archive.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        index = f"http://127.0.0.1:{server.server_port}/index.json"
+        variables = {"BLENDER_USER_RESOURCES": str(tmp_path), "no_proxy": "127.0.0.1"}
+        command = [sys.executable, "-c", UPDATE, index, earlier]
+        result = subprocess.run(
+            command, env=os.environ | variables, capture_output=True, text=True, timeout=600
+        )
+        server.shutdown()
+    assert "Before: 0.0.1" in result.stdout, result.stdout + result.stderr
+    assert f"After: {bodydouble.__version__}" in result.stdout, result.stdout + result.stderr
 
 
 def packages_of(python):
@@ -87,6 +127,9 @@ def test_a_new_user_installs_the_zip_sets_up_and_generates(python, archive, tmp_
     profile.mkdir()
     write_others(tmp_path / "index")
     write_torch(tmp_path / "index", BUILDS[0])
+    # Compiling the tracker again would take most of the test's time.
+    compiled = tmp_path / "缓存"
+    shutil.copytree(cache_folder(), compiled / "bodydouble" / cache_folder().name)
     variables = {
         **only_from((tmp_path / "index").as_uri()),
         **latin_locale(tmp_path),
@@ -95,6 +138,7 @@ def test_a_new_user_installs_the_zip_sets_up_and_generates(python, archive, tmp_
         "BLENDER_USER_RESOURCES": str(profile),
         "HF_HUB_CACHE": HF_HUB_CACHE,
         "BODYDOUBLE_PYTHON": "",
+        "NUMBA_CACHE_DIR": str(compiled),
     }
     # The tiny wheels lend this environment's packages, which suit only its own version of Python.
     same_python = packages_of(python).parent.name == packages_of(sys.executable).parent.name

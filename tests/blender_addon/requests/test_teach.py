@@ -24,6 +24,7 @@ from bodydouble.blender_addon.properties.take import store_report, stored_report
 from bodydouble.blender_addon.read.action import read_action
 from bodydouble.blender_addon.rigging.binding import bind
 from bodydouble.blender_addon.takes.reports import amended
+from bodydouble.bridge.process import LAUNCHER
 from bodydouble.bridge.report import Report, Understood
 from bodydouble.rigs import smpl
 from bodydouble.rigs.formats.bvh import bvh_from_motion, read_bvh, write_bvh
@@ -31,6 +32,15 @@ from bodydouble.rigs.formats.bvh import bvh_from_motion, read_bvh, write_bvh
 BUTTONS = bpy.ops.bodydouble
 FEET = smpl.ANKLES + smpl.TOES
 REPORT = Report(False, True, 0, 0, (), (), "dip", "off", 0)
+# The backend's own launcher, with a shorter lesson.
+BRIEF = """
+import runpy
+launcher = runpy.run_path({!r})
+launcher["_load_package"]()
+from bodydouble.backend.training.dip import teaching
+teaching.BUDGET = teaching.Budget(60, 300)
+launcher["_main"]()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -292,7 +302,11 @@ def test_an_older_file_has_no_readings_and_can_teach(scene):
     assert "was read as" not in sidebar() and sidebar().endswith("Teach")
 
 
-def test_end_to_end_a_running_backend_performs_what_was_taught(scene, real_backend, tmp_path):
+def test_end_to_end_a_running_backend_performs_what_was_taught(
+    scene, real_backend, tmp_path, monkeypatch
+):
+    (launcher := tmp_path / "launcher.py").write_text(BRIEF.format(str(LAUNCHER)))
+    monkeypatch.setattr("bodydouble.blender_addon.requests.teach.LAUNCHER", launcher)
     rig = humanoids.build("mixamo")
     for frame, lean in ((11, 0), (34, 50), (58, 0)):
         humanoids.key_pose(rig, stance(skeleton=bind(rig).skeleton, spine1=(lean, 0, 0)), frame)
