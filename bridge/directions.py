@@ -9,7 +9,7 @@ from . import _limits as limits
 from .parts import PARTS
 
 HANDLING = ("pick_up", "put_down", "throw", "hand_over", "push", "pull", "open")
-TASKS = ("reach", "strike", "sit", "get_up", *HANDLING)
+TASKS = ("reach", "strike", "sit", "get_up")
 STRIKING_JOINTS = ("left_wrist", "right_wrist", "left_foot", "right_foot")
 _NEEDS = {"reach": {"position"}, "strike": {"prop", "joint"}, "sit": {"prop"}, "get_up": set()}
 _NEEDS |= {kind: {"prop"} for kind in HANDLING}
@@ -41,7 +41,7 @@ class Task:
     grip: tuple[float, float, float] | None = None
 
     def __post_init__(self) -> None:
-        needs = _NEEDS[check.choice(self.kind, "A task's kind", TASKS)]
+        needs = _NEEDS[check.choice(self.kind, "A task's kind", (*TASKS, *HANDLING))]
         for name in ("position", "prop", "joint", "character", "grip"):
             is_allowed = name in _ALLOWS.get(self.kind, ())
             if not is_allowed and (getattr(self, name) is None) == (name in needs):

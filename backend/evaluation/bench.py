@@ -18,6 +18,7 @@ from . import measures
 from .benches import amdm, climbing, cloc, layers, physical, prompts, reactions, repertoire, speed
 from .benches.clips import on_clips
 from .benches.default_take import default_take
+from .benches.handling import SHOTS, handling_success
 from .benches.keys import inbetweens
 from .benches.lines import script_lines
 from .benches.notes import notes
@@ -95,6 +96,7 @@ def run_bench(
         "cloc": partial(cloc.policy, pack=pack),
         "cloc-baseline": partial(cloc.baseline, pack=pack),
         **{kind: partial(task_success, kind=kind) for kind in TASKS},
+        **{kind: partial(handling_success, kind=kind, layouts=sample) for kind in SHOTS},
     }
     if unknown := [name for name in only or () if name not in parts]:
         raise InputError(f'The bench has no part "{unknown[0]}". Use any of: {", ".join(parts)}.')

@@ -28,6 +28,8 @@ _STAND, _CARRY = "stand still", "carry box"
 _LIGHT, _HEAVIEST = 2.5 / MASS, 0.2
 # In metres for the default character: how near a prop is put to its place, and may end up.
 _PLACED, _NEAR_ENOUGH = 0.012, 0.1
+# In metres too: how far one hand throws by default.
+_THROWN = 6.0
 _TRIES = 3
 
 # It returns whether it worked.
@@ -213,8 +215,10 @@ class HandlingTask(RunningTask):
         if not self._is_high(placed):
             over = still(shifted(placed, size * (0.25 * UP - 0.1 * forward)))
             return [Move(start, stop, over, opened(grasp, 0.1 * size))] * (len(grasp) == 2)
+        # Above the chest there is no room for a hand so close in.
+        room = np.clip(0.6 * (placed[2, 3] - self._floor()) - 0.65 * size, 0.03 * size, 0.2 * size)
         ahead = max((placed @ own)[:3, 3] @ forward for own in grasp.values())
-        back = ahead - self.scene.body.root[-1] @ forward - 0.03 * size
+        back = ahead - self.scene.body.root[-1] @ forward - room
         near = shifted(placed, 0.1 * size * UP - max(back, 0) * forward)
         return [Move(start, stop, still(near), opened(grasp, 0.12 * size), stoops=False)]
 
@@ -308,7 +312,8 @@ class Throw(HandlingTask):
     def _steps(self) -> Steps:
         if not (yield from super()._steps()):
             return False
-        aim = self.scene.here + 50 * rot.forward(self.heading)[:2]
+        far = _THROWN / len(held(self.scene, self.name)) ** 1.5
+        aim = self.scene.here + far * self.scene.size * rot.forward(self.heading)[:2]
         aim = aim if self.task.position is None else np.array(self.task.position)
         yield from self._stand_at(self.scene.here, float(rot.bearing(aim - self.scene.here)))
         if not (grasp := held(self.scene, self.name)):

@@ -8,9 +8,11 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.motion import Motion
+from ..diffusion.features import FPS
 from ..physics.loads import centres
+from ..pin.goals import Goal
 from ..scene.ground import UP
-from ..steering.directions import ActionSpan, Directions
+from ..steering.directions import Directions
 from ..steering.handling import Handling, Move, pose, shifted
 from . import grasps
 from .grasps import held, side_of
@@ -21,20 +23,24 @@ _HEAVIEST = 0.6
 # In metres for the default character: how far the pelvis keeps from a crate and from a door, and
 # how near to its place a crate must end.
 _AT_CRATE, _AT_DOOR, _NEAR_ENOUGH = 0.6, 0.46, 0.25
+# In m/s, with nothing to move.
+_PACE = 0.7
 _OPEN = np.radians(88)
 
 
 class _Walking(HandlingTask):
     """The prop goes as far as the centre of mass does, which a stoop leaves where it was."""
 
-    def _with(self, step: Directions, move: Move, text: str, slower: float) -> Directions:
-        """A walk, on which the hands take the prop along."""
-        grasp, frames = held(self.scene, self.name), round(step.frames * slower)
-        handling = Handling(
-            self.name, (replace(move, wrists=grasp),), tuple(grasp), is_grounded=True
-        )
-        goals = [replace(goal, frame=frames - 1) for goal in step.goals]
-        return replace(step, spans=[ActionSpan(text, frames)], goals=goals, handlings=(handling,))
+    def _with(
+        self, move: Move, spot: FloatArray, heading: float, text: str, pace: float
+    ) -> Directions:
+        """A straight walk, on which the hands take the prop along."""
+        grasp, way = held(self.scene, self.name), np.linalg.norm(spot[:2] - self.scene.here)
+        frames = round(FPS * (0.7 + way / pace / self.scene.size))
+        goal = Goal(smpl.PELVIS, frames - 1, spot * [1, 1, np.nan], heading, floor=self._floor())
+        moves = (replace(move, wrists=grasp),)
+        handling = Handling(self.name, moves, tuple(grasp), is_grounded=True)
+        return replace(Directions.to_act(text, frames, goal), handlings=(handling,))
 
 
 class Slide(_Walking):
@@ -82,10 +88,7 @@ class Slide(_Walking):
 
             text = "walk forward" if sign > 0 else "walk backward"
             yield self._with(
-                self._go((start + far * way)[:2], heading),
-                Move(0, 6, place),
-                text,
-                1.2 + self._weight,
+                Move(0, 6, place), start + far * way, heading, text, _PACE / (1 + self._weight)
             )
         yield from self._let_go()
         miss = np.linalg.norm(self.scene.box(self.name).centre[:2] - wanted)
@@ -137,9 +140,7 @@ class Open(_Walking):
             return pose(hinge - turned @ hinge, turned) @ placed
 
         inside = start + travel * through + along * ((lane - start) @ along)
-        yield self._with(
-            self._go(inside[:2], heading), Move(0, 20, place, stoops=False), "walk forward", 1.0
-        )
+        yield self._with(Move(0, 20, place, stoops=False), inside, heading, "walk forward", _PACE)
         beyond = self._go((lane + (width + 0.35 * size) * through)[:2], heading)
         yield replace(beyond, handlings=(Handling(self.name, (Move(0, 18),)),))
         swung = rot.angle_between(closed[:3, :3], self.placed[:3, :3])

@@ -104,9 +104,9 @@ SHOTS: dict[str, tuple[Callable[[int], Shot], Callable[[Shot, Take], bool]]] = {
 
 
 def handling_success(
-    backend: Backend, kind: str, layouts: int = LAYOUTS
+    backend: Backend, kind: str, layouts: int | None = None
 ) -> Iterator[tuple[str, dict[str, float]]]:
-    layout, is_done = SHOTS[kind]
+    (layout, is_done), layouts = SHOTS[kind], layouts or LAYOUTS
     takes = ((shot, backend.make_take(shot)) for shot in map(layout, range(layouts)))
     done, physical = np.array([(is_done(s, take), take.report.physical) for s, take in takes]).T
     figures = {"layouts": layouts, "done": done.sum(), "and physical": (done & physical).sum()}

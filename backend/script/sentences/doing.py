@@ -18,8 +18,8 @@ from .layout import Laid, Layout, beat_of
 from .moments import Moment, Step
 from .wording import worded
 
-# In metres for the default character: the lowest table, and the gap from a wrist to what it holds.
-_TABLE, _HAND = 0.5, 0.08
+# In metres for the default character: the gap from a wrist to what it holds.
+_HAND = 0.08
 # A body turns to look at what is farther aside than this.
 _OUT_OF_SIGHT = np.radians(80)
 # The seconds for what is done once the body is in its place, and a task's pace on the way, in m/s.
@@ -84,7 +84,10 @@ def _act(layout: Layout, step: Step, intent: Intent | None, least: float) -> Non
         why = f"{shown(intent.place.name)} is no seat" if intent else "No seat is named"
         step.notes.append(("scene", f"{why}. With no Sit task, the character sits on air."))
     if intent and intent.kind == "take":
-        step, least = _taking(layout, step, intent.place), max(least, _TAKING)
+        step.notes.append(
+            ("scene", f"{shown(intent.place.name)} is too large to carry, and stays.")
+        )
+        least = max(least, _TAKING)
     each, need = lengths.usual(layout.wording, step, layout.posture), layout.seconds(step)
     is_timed = bool(layout.said(step) or step.measures.count)
     seconds = layout.said(step) or max(need or lengths.OPEN_SECONDS, least)
@@ -96,16 +99,6 @@ def _act(layout: Layout, step: Step, intent: Intent | None, least: float) -> Non
         shift = rot.rotate(rot.about("Z", layout.heading), [x, y, 0])[:2]
         layout.here = layout.here + layout.size * shift
         layout.heading += turn if abs(turn) > SLIGHT_TURN else 0
-
-
-def _taking(layout: Layout, step: Step, thing: Place) -> Step:
-    """From the floor or from a table, as its height has it."""
-    note = f"The character reaches for {shown(thing.name)}, which is too large to be carried."
-    step.notes.append(("scene", note))
-    action = "pick up from table" if thing.centre[2] > _TABLE * layout.size else "pick up"
-    if step.action in ("pick up", "pick up from table") and step.action != action:
-        return replace(step, action=action, text=worded(action, step.side))
-    return step
 
 
 def _touch(layout: Layout, intent: Intent, step: Step, share: float) -> None:

@@ -32,7 +32,8 @@ _CARRYING = re.compile(r"carr[yi]|bring|brought|tak|took")
 # In metres for the default character: the longest thing that "takes" means to lift, that any verb
 # does, and that is slid; the least height of a door; and how far in from an edge a thing is put.
 _TAKEN, _LIFTED, _SLID, _DOOR, _INSET = 0.5, 1.2, 2.0, 1.4, 0.17
-_PACE, _BY_DEFAULT = 0.6, 1.5
+# The pace in m/s that a task is allowed, how far a thing is slid, and the lowest table.
+_PACE, _BY_DEFAULT, _TABLE = 0.6, 1.5, 0.5
 
 
 def handle(layout: Layout, step: Step) -> Step | None:
@@ -109,11 +110,16 @@ def _lay(layout: Layout, step: Step, kind: str, thing: Place, there: Place | Non
     hand = Intent("take", thing).joint(step) if step.side and kind not in ("push", "pull") else None
     position = None if place is None else tuple(place.tolist())
     task = Task(kind, position, thing.name, hand, character=taker)
-    if layout.wording.category(step.action) != "handling":
-        step = replace(step, text=step.said or step.text, action=action)
+    if kind == "pick_up" and not (step.action or "").startswith("lift"):
+        action += " from table" * bool(thing.centre[2] > _TABLE * layout.size)
+    elif layout.wording.category(step.action) == "handling":
+        action = step.action or action
+    step = replace(step, text=step.said or step.text, action=action)
     step = replace(step, notes=[note for note in step.notes if note[0] == "unused"])
-    rising = layout.ready(replace(step, action="walk"))
-    layout.lay(step, rising + seconds, is_timed=True, task=task)
+    rising = layout.ready(walk := replace(step, action="walk"))
+    # Whatever it is called, it leaves the body standing, as a walk does.
+    layout.lay(walk, rising + seconds, is_timed=True, task=task)
+    layout.laid[-1].step = step
     layout.commit()
     layout.holding, layout.last_at = thing if kind == "pick_up" else None, there or thing
     if place is not None and kind != "throw":

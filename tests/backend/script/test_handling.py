@@ -55,7 +55,7 @@ def test_a_mug_stays_upright_in_the_hand_through_other_beats_and_is_put_on_a_she
     assert np.linalg.norm(in_hand(take, "Mug", hold)[0] - (-0.075, 0, -0.065)) < 0.03
     assert tilt(take, "Mug").max() < 3
     path = take.props["Mug"].positions
-    assert path[: hold.frames[0]] == pytest.approx(np.tile(MUG.position, (hold.frames[0], 1)))
+    assert np.abs(path[: hold.frames[0] - 1] - MUG.position).max() < 1e-9
     assert path[-1] == pytest.approx(place, abs=0.01)
     assert np.linalg.norm(np.diff(take.motion.positions, axis=0), axis=-1).max() < 0.2
 
@@ -104,7 +104,8 @@ def test_a_controllers_model_bears_a_load_and_is_rid_of_it():
         loading.set(loads)
         mujoco.mj_forward(model, data)
         found.append(data.subtree_com[1, 0])
-    assert found == pytest.approx([(smpl.SKELETON.rest_positions[LEFT, 0] + 0.1) / 11, 0], abs=1e-4)
+    hand = data.body("left_wrist")
+    assert found == pytest.approx([(hand.xpos[0] + 0.1 * hand.xmat[0]) / 11, 0], abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -145,17 +145,15 @@ def test_names_become_targets_a_task_and_an_obstacle(backend):
     line = "Anna walks in, stops at the table, picks up the mug, turns, and sits on the sofa"
     blocking = backend.block(line, ROOM)
     assert actions(blocking) == "walk;pick up from table;turn;sit down"
-    stand, reach, _ = blocking.shot.targets
+    stand, _ = blocking.shot.targets
     assert stand.position[:2] == pytest.approx((0.3, -2.2)) and stand.heading == pytest.approx(0)
-    assert reach.joint == "right_wrist"
-    assert reach.position == pytest.approx(ROOM.props[1].position, abs=0.15)
+    assert blocking.beats[1].task == Task("pick_up", prop=ROOM.props[1].name)
     assert blocking.beats[-1].task == Task("sit", prop="Sofa")
     assert [prop.name for prop in blocking.shot.props if prop.avoid] == ["SM_CoffeeTable"]
-    assert "not carried" in blocking.glosses[1].notes[0]
 
 
 def test_the_scene_decides_how_a_thing_is_picked_up_or_struck(backend):
-    assert actions(backend.block("grabs the key", ROOM)) == "walk;pick up"
+    assert actions(backend.block("grabs the key", ROOM)) == "pick up"
     kick = backend.block("kicks the crate with his left foot", ROOM).beats[-1]
     assert kick.task == Task("strike", prop="Crate", joint="left_foot")
 

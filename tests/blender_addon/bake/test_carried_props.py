@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from blender_steps import add_empty, add_prop, generate, select, set_beats
 from families import add_skin
+from mathutils import Matrix
 from sidebar import sidebar
 
 from bodydouble.blender_addon import session
@@ -94,7 +95,8 @@ def test_a_mug_stays_in_the_hand_in_blender_and_after_export(
 
 def test_a_door_swings_about_its_origin_and_no_part_starts_with_it_in_hand(rig, real_backend):
     door = add_prop(rig, size=1, location=(0.45, -1, 0))
-    door.data.transform([[0.9, 0, 0, -0.45], [0, 0.04, 0, 0], [0, 0, 2, 1.02], [0, 0, 0, 1]])
+    door.data.transform(Matrix.LocRotScale((-0.45, 0, 1.02), None, (0.9, 0.04, 2)))
+    door.data.update()
     set_beats(rig, ("open the door", 1, 160))
     (beat,), rig.bodydouble.physics = rig.bodydouble.beats, "off"
     beat.task, beat.prop = "open", door
