@@ -11,6 +11,9 @@ from .parts import PARTS
 TASKS = ("reach", "strike", "sit", "get_up")
 STRIKING_JOINTS = ("left_wrist", "right_wrist", "left_foot", "right_foot")
 _NEEDS = {"reach": {"position"}, "strike": {"prop", "joint"}, "sit": {"prop"}, "get_up": set()}
+# What two characters do together.
+PAIRED = ("shake_hands", "high_five", "shove", "talk")
+_NEEDS |= {kind: {"character"} for kind in PAIRED}
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Task:
     Attributes:
         kind: ``reach`` a ground ``position``; ``strike`` a ``prop`` with a ``joint`` until it
             topples; ``sit`` on a ``prop``, from its -Y side; or ``get_up``.
+        character: For one of `PAIRED`, the other's name. The shot's own goes by ``""``.
         floor: For a position, a height in the storey that is meant, as a target has it.
     """
 
@@ -28,10 +32,11 @@ class Task:
     prop: str | None = None
     joint: str | None = None
     floor: float | None = None
+    character: str | None = None
 
     def __post_init__(self) -> None:
-        needs = _NEEDS[check.choice(self.kind, "A task's kind", TASKS)]
-        for name in ("position", "prop", "joint"):
+        needs = _NEEDS[check.choice(self.kind, "A task's kind", (*TASKS, *PAIRED))]
+        for name in ("position", "prop", "joint", "character"):
             if (getattr(self, name) is None) == (name in needs):
                 verb = "needs a" if name in needs else "takes no"
                 raise InputError(f'A "{self.kind}" task {verb} {name}.')
@@ -42,6 +47,8 @@ class Task:
         if self.floor is not None:
             what, reach = "A task's floor", limits.MAX_DISTANCE
             check.store(self, floor=check.number(self.floor, what, -reach, reach))
+        if self.character is not None:
+            check.text(self.character, "A task's character", limits.MAX_NAME)
         if self.prop is not None:
             check.text(self.prop, "A task's prop", limits.MAX_NAME)
         if self.joint is not None:

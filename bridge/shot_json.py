@@ -187,7 +187,7 @@ def _beat(data: Any) -> Beat:
     given = check.fields(data, "The beat", ["text", "frames"], optional)
     if given.get("task") is not None:
         task = check.fields(
-            given["task"], "The task", ["kind"], ["position", "prop", "joint", "floor"]
+            given["task"], "The task", ["kind"], ["position", "prop", "joint", "floor", "character"]
         )
         given["task"] = Task(**task)
     return Beat(**given)
@@ -251,6 +251,8 @@ def _entry(
     entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task,
 ) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
+    if isinstance(entry, Task) and entry.character is not None:
+        filled["character"] = entry.character
     if isinstance(entry, Beat):
         filled = {k: value for k, value in filled.items() if value != getattr(Beat, k, None)}
     if isinstance(entry, Target):

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ...bridge.directions import TASKS
+from ...bridge.directions import PAIRED, TASKS
 from ...bridge.shot import Beat, Prop, Shot, Target
 from ...bridge.take import Take
 from ...rigs.errors import InputError
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm, cloc, layers, physical, prompts, reactions, repertoire, speed
+from .benches import amdm, cloc, layers, physical, prompts, reactions, repertoire, speed, together
 from .benches.clips import on_clips
 from .benches.default_take import default_take
 from .benches.keys import inbetweens
@@ -91,6 +91,10 @@ def run_bench(
         "steering": steering,
         "shoves": reactions.shoves,
         "falls": reactions.falls,
+        "crossings": partial(together.crossings, physics="auto", sample=sample),
+        "crossings-off": partial(together.crossings, physics="off", sample=sample),
+        "eight": partial(together.cost_of_eight, sample=sample),
+        **{kind: partial(together.pairs, kind=kind, sample=sample) for kind in PAIRED},
         "cloc": partial(cloc.policy, pack=pack),
         "cloc-baseline": partial(cloc.baseline, pack=pack),
         **{kind: partial(task_success, kind=kind) for kind in TASKS},

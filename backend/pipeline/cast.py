@@ -7,7 +7,7 @@ from itertools import combinations
 
 from ...bridge.actor import described
 from ...bridge.engines import NO_ENGINE
-from ...bridge.report import Report, Span
+from ...bridge.report import Report, Span, TaskResult
 from ...bridge.shot import Shot
 from ...bridge.take import Take
 from ...rigs import smpl
@@ -52,7 +52,7 @@ def with_touches(take: Take, name: str, drafts: dict[str, Draft], partners: Sequ
     meant = [
         (other if own == name else own, frames)
         for own, draft in drafts.items()
-        for other, frames in _meant(draft.shot)
+        for other, frames in _meant(draft.shot, draft.tasks)
         if name in (own, other)
     ]
     names = [*drafts, *partners]
@@ -68,8 +68,13 @@ def warned(take: Take, spans: list[Span], general: list[str]) -> Take:
     return replace(take, report=report)
 
 
-def _meant(shot: Shot) -> Iterator[touches.Meant]:
+def _meant(shot: Shot, tasks: Sequence[TaskResult]) -> Iterator[touches.Meant]:
     """Whom a character is asked to touch, and when."""
+    for beat in shot.beats:
+        if beat.task and beat.task.character is not None:
+            # The task before it may have let it start early.
+            early = [t.frames[0] for t in tasks if (t.text, t.kind) == (beat.text, beat.task.kind)]
+            yield beat.task.character, (min([beat.frames[0], *early]), beat.frames[1])
     for target in shot.targets:
         if target.character is not None:
             yield target.character, (target.frame - round(shot.fps), target.frame + round(shot.fps))

@@ -1,10 +1,12 @@
 """Refusing a shot that its engine cannot make."""
 
-from ...bridge.actor import blaming
+from ...bridge.actor import blaming, described
 from ...bridge.engines import TRAITS
 from ...bridge.shot import Shot
 from ...rigs.errors import InputError, shown
+from ..diffusion.features import FPS
 from ..live import Live
+from ..script.paired import KINDS
 
 
 def check_engine(shot: Shot, record: bool, live: Live | None) -> None:
@@ -24,6 +26,7 @@ def check_engine(shot: Shot, record: bool, live: Live | None) -> None:
         with blaming(name):
             _check_looks(solo, [other for other in shot.names if other != name])
             _check_anchors(solo, shot, name)
+            _check_pairs(solo, shot, name)
             _check_solo(solo, live)
 
 
@@ -65,6 +68,34 @@ def _check_anchors(solo: Shot, shot: Shot, name: str) -> None:
                 "no keys, future, loop, motion or locked legs. Remove those, or place it in the "
                 "world."
             )
+
+
+def _check_pairs(solo: Shot, shot: Shot, name: str) -> None:
+    others = [other for other in shot.names if other != name]
+    for beat in solo.beats:
+        if beat.task is None or beat.task.kind not in KINDS:
+            continue
+        owner, other = f"The beat {shown(beat.text)}", beat.task.character or ""
+        if other not in others:
+            raise InputError(
+                f"{owner} is done with {shown(other)}, which is no other character of the shot. "
+                f"Those are: {', '.join(map(shown, others)) or 'none'}."
+            )
+        if solo.is_keyed or solo.locks_legs:
+            raise InputError(
+                f"{owner} has to go to {described(other)}, so its character can have no keys, "
+                "future, loop or locked legs. Remove those, or give the beat to the other."
+            )
+        if beat.task.kind == "shove" and shot.simulator != "mujoco" and shot.physics != "off":
+            raise InputError(f"{owner} needs two bodies that touch. Use the simulator mujoco.")
+        (first, last), kind = beat.frames, KINDS[beat.task.kind]
+        if kind.offer and (animation := shot.partners.get(other)):
+            during = animation[first - shot.frames[0] : last - shot.frames[0] + 1]
+            if kind.cue(during.resampled(FPS)) is None:
+                raise InputError(
+                    f"{owner} needs {described(other)} to {kind.offer} on frames {first} to "
+                    f"{last}, and its animation does not. Move the beat to where it does."
+                )
 
 
 def _check_solo(shot: Shot, live: Live | None) -> None:

@@ -11,6 +11,7 @@ from ..live import Live
 from ..physics.world import World
 from ..scene.props import Scene
 from ..script.beats import Script
+from ..script.pairs import Pairs
 from ..steering.crowd import crowd_of
 
 # From what makes the next turn, and the object whose state that changes, to the turns.
@@ -53,6 +54,7 @@ class _Loop:
         self._engine, self._cast, self._now, self._known = engine, cast, 0, known
         self._pieces = engine.start([script.timeline for script in cast], world)
         self._apart = [name for name in known if name not in (script.name for script in cast)]
+        self._pairs = Pairs(cast, known)
         self._crowd = crowd_of(self._latest()) if len(cast) + len(self._apart) > 1 else {}
 
     @property
@@ -72,15 +74,17 @@ class _Loop:
         for name in self._apart:
             coming = self._known[name][self._now :]
             self._crowd[name].keeps_to(self._now, coming[:1], coming[1:])
-        directions = [
-            replace(asked, passerby=self._crowd.get(script.name))
+        directions = {
+            script.name: replace(asked, passerby=self._crowd.get(script.name))
             for script, scene in zip(self._cast, self._scenes(), strict=True)
             for asked in [script.directions(self._now, scene, self._engine.knows_postures)]
-        ]
-        self._pieces = pieces = self._engine.advance(directions)
+        }
+        directions = self._pairs.over(self._now, directions)
+        self._pieces = pieces = self._engine.advance(list(directions.values()))
         self._now += len(pieces[0].motion)
         for script, scene in zip(self._cast, self._scenes(), strict=True):
             script.observe(self._now, scene)
+        self._pairs.observe(self._now, self._latest())
         return pieces
 
     def _latest(self) -> dict[str, Motion]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ...bridge.directions import PAIRED
 from ...bridge.report import TaskResult
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
@@ -36,6 +37,8 @@ class Script:
             knows_postures: As the engine has it.
         """
         timeline, (beat, _, stop) = self.timeline, self.timeline.beat_at(now)
+        # A paired beat is directed from outside, for both at once.
+        beat = None if beat and beat.task and beat.task.kind in PAIRED else beat
         timeline.see(now, scene)
         among = replace(scene, props=timeline.obstacles)
         asked, running = replace(timeline.directions(now, self._key), scene=among), self._running

@@ -16,6 +16,8 @@ from .repertoire import IDLE
 from .words import Reading
 
 _TASK_ACTIONS = {"sit": "sit down", "get_up": "stand up", "reach": "walk"}
+_TASK_ACTIONS |= {"shake_hands": "shake hands", "high_five": "high five", "talk": "talk"}
+_TASK_ACTIONS["shove"] = "push heavy object"
 # In metres and radians: nearer than this to where an action must start, the body does not go there.
 _NEAR, _FACING, _TRAVELS = 0.3, np.radians(35), 0.5
 # Frames of cost for a metre by which an option misses a goal.

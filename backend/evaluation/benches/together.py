@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from ....bridge.directions import Task
 from ....bridge.shot import Actor, Beat, Shot, Target
 from ....bridge.take import Take
 from ....rigs import rotations as rot
 from ....rigs import smpl
-from ....rigs.arrays import FloatArray
+from ....rigs.arrays import FloatArray, runs, unit
 from ...clearance import clearance
+from ...diffusion.features import FPS
+from ...script.palms import palm_gaps
 from ...takes import Backend
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
@@ -56,6 +59,56 @@ def crossings(backend: Backend, physics: str, sample: int | None) -> _Cases:
     if physics != "off":
         figures["physical"] = sum(take.report.physical for take in takes)
     yield f"crossing walkers, physics {physics}", figures
+
+
+def paired_shot(kind: str, seed: int, physics: str = "auto") -> Shot:
+    """Two of random sizes stand 1.2 to 3.5 m apart, each facing any way."""
+    rng, last = np.random.default_rng(seed), 330
+    places = np.zeros(3), rng.uniform(1.2, 3.5) * rot.forward(rng.uniform(0, 2 * np.pi))
+    own, other = (_placed(at, rng.uniform(0, 2 * np.pi), rng.uniform(*_SIZES)) for at in places)
+    beat = Beat(kind.replace("_", " "), (1, last), Task(kind, character="Actor 2"))
+    return _shot([own | {"beats": (beat,)}, other], last, seed, physics)
+
+
+def pairs(backend: Backend, kind: str, sample: int | None) -> _Cases:
+    takes = [backend.make_take(paired_shot(kind, seed)) for seed in _seeds(sample)]
+    both = [(take, take.others["Actor 2"]) for take in takes]
+    figures: dict[str, float] = {
+        "layouts": len(takes),
+        "done": sum(take.report.tasks[0].done for take in takes),
+        "both physical": sum(one.report.physical and other.report.physical for one, other in both),
+    }
+    if kind == "shove":
+        moved = [shoved(take) for take in takes]
+        figures["victim moved 20 cm, only after a touch"] = sum(each > 0.2 for each in moved)
+        figures["moved, median, cm"] = 100 * float(np.median(moved))
+        figures["victim fell"] = sum(other.report.fell for _, other in both)
+    elif kind != "talk":
+        least = FPS if kind == "shake_hands" else 1
+        met = [frames_together(take) >= least and only_hands_touch(take) for take in takes]
+        figures["palms met, with no other contact"] = sum(met)
+    yield f"paired beats, {kind}", figures
+
+
+def frames_together(take: Take) -> int:
+    """The longest run on which the two right palms are within 3 cm."""
+    gaps = palm_gaps(*(each.motion for each in take.by_name.values()))
+    return max((stop - start for start, stop in runs(gaps < 0.03)), default=0)
+
+
+def only_hands_touch(take: Take) -> bool:
+    return all(touch.joint == touch.on == "right_wrist" for touch in take.report.touches)
+
+
+def shoved(take: Take) -> float:
+    """How far the other goes away from the first after it is touched, unless it moves before."""
+    (victim,) = take.others.values()
+    if not take.report.touches or victim.report.assist_peak:
+        return 0.0
+    first, ground = take.report.touches[0].frames[0] - 2, victim.motion.root[:, :2]
+    way = unit(ground[first] - take.motion.root[first, :2])
+    was_still = np.linalg.norm(ground[first] - ground[first - 10]) < 0.05
+    return float(((ground[first:] - ground[first]) @ way).max() * was_still)
 
 
 def cost_of_eight(backend: Backend, sample: int | None) -> _Cases:
