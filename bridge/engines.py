@@ -17,7 +17,6 @@ class Traits:
         loops: It can make a take that goes on into its own start.
         fills_gaps: It can make a whole gap between two keys at once.
         has_variation: It reads the shot's ``variation``, and likewise for the next two.
-        acts_groups: The Generate button sends it all the characters of a group in one shot.
     """
 
     label: str
@@ -30,7 +29,6 @@ class Traits:
     has_variation: bool = True
     has_control: bool = False
     has_guidance: bool = False
-    acts_groups: bool = False
 
 
 # A .blend stores an engine by its place here, so new ones go at the end.
@@ -53,7 +51,6 @@ TRAITS = {
         loops=False,
         has_variation=False,
         has_guidance=True,
-        acts_groups=True,
     ),
 }
 

@@ -6,6 +6,7 @@ from ...bridge.shot import Shot
 from ...rigs.errors import InputError, shown
 from ..diffusion.features import FPS
 from ..live import Live
+from ..report.take_report import is_acted
 from ..script.paired import KINDS
 
 
@@ -99,6 +100,8 @@ def _check_pairs(solo: Shot, shot: Shot, name: str) -> None:
 
 
 def _check_solo(shot: Shot, live: Live | None) -> None:
+    if live and not is_acted(shot) and any(look.character is not None for look in shot.looks):
+        raise InputError("A live shot cannot look at another character. Look at a position.")
     if shot.lock and (live or TRAITS[shot.engine].needs_physics):
         what = "A live shot" if live else f"The engine {shot.engine}"
         raise InputError(f"{what} cannot keep locked parts. Remove the lock.")

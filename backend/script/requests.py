@@ -15,9 +15,9 @@ from .cues import FASTEST_TEMPO, Casting, Cue, Posed
 from .repertoire import IDLE
 from .words import Reading
 
-_TASK_ACTIONS = {"sit": "sit down", "get_up": "stand up", "reach": "walk"}
-_TASK_ACTIONS |= {"shake_hands": "shake hands", "high_five": "high five", "talk": "talk"}
-_TASK_ACTIONS["shove"] = "push heavy object"
+TASK_ACTIONS = {"sit": "sit down", "get_up": "stand up", "reach": "walk"}
+TASK_ACTIONS |= {"shake_hands": "shake hands", "high_five": "high five", "talk": "talk"}
+TASK_ACTIONS["shove"] = "push heavy object"
 # In metres and radians: nearer than this to where an action must start, the body does not go there.
 _NEAR, _FACING, _TRAVELS = 0.3, np.radians(35), 0.5
 # Frames of cost for a metre by which an option misses a goal.
@@ -73,7 +73,7 @@ def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
         return reading if suits else Reading("kick" if limbs == smpl.TOES else "punch")
     if task.kind == "reach" and any(p.kind == "travel" for p in each):
         return reading
-    return Reading(_TASK_ACTIONS[task.kind])
+    return Reading(TASK_ACTIONS[task.kind])
 
 
 def schedule(

@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...bridge.blocking import Blocking, Gloss
+from ...bridge.directions import PAIRED
 from ...bridge.ripple import Ripple
 from ...bridge.shot import Beat, Prop, Shot, Target
 from ...rigs import smpl
@@ -43,7 +44,7 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
         Timing(settings).ripple(Ripple(first, last, end))
     is_other = settings.beats[index].action not in ("", made.glosses[0].action)
     _clear(settings, range(first, end + 1), targets, bool(looks), is_other)
-    if len(beats) > 1 or (is_other and settings.beats[index].task in ("sit", "strike")):
+    if len(beats) > 1 or (is_other and settings.beats[index].task in ("sit", "strike", *PAIRED)):
         settings.beats[index].task = "none"
     props = {prop.name: prop for prop in made.shot.props}
     for place, (beat, gloss) in enumerate(zip(beats, made.glosses, strict=True), index):
@@ -55,7 +56,9 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
         entry = next(e for e in settings.beats[place:] if place == index or _is_new(e))
         _fill(entry, beat, gloss, len(beats) == 1)
         entry.parts = set(beat.parts or old.parts or ["whole_body"])
-        if beat.task and not old.is_layer:
+        if beat.task and beat.task.kind in PAIRED and not old.is_layer:
+            entry.task, entry.character = beat.task.kind, scene.objects[beat.task.character or ""]
+        elif beat.task and not old.is_layer:
             item = scene.objects[beat.task.prop or ""]
             item = _seat(item, props[item.name], floor) if beat.task.kind == "sit" else item
             _list_prop(settings, item).avoid = False

@@ -14,6 +14,7 @@ from bpy.types import Context, Object, PropertyGroup
 
 from ...bridge._limits import MAX_COUNT, NOTE
 from ...bridge.directions import STRIKING_JOINTS
+from .group import join
 from .joints import JOINT_ITEMS, joint_items
 from .parts import parts_property
 
@@ -25,6 +26,18 @@ PATH_KINDS = [
 
 def _is_listed_prop(beat: Any, candidate: Object) -> bool:
     return any(entry.object == candidate for entry in beat.id_data.bodydouble.props)
+
+
+def _is_another(beat: Any, candidate: Object) -> bool:
+    return bool(
+        candidate.type == "ARMATURE" and candidate != beat.id_data and not candidate.library
+    )
+
+
+def _character_changed(beat: Any, context: Context) -> None:
+    if beat.character and _is_another(beat, beat.character):
+        join(context.scene, beat.id_data)
+        join(context.scene, beat.character)
 
 
 def _factor(name: str, description: str) -> Any:
@@ -70,12 +83,23 @@ class BodyDoubleBeat(PropertyGroup):
             ("strike", "Strike", "Topple a movable prop with a hand or a foot", 2),
             ("sit", "Sit", "Sit on a prop, from its -Y side, which an arrow shows", 3),
             ("get_up", "Get Up", "Stand up", 4),
+            ("shake_hands", "Shake Hands", "Meet another character, and shake right hands", 20),
+            ("high_five", "High Five", "Meet another character, and slap right hands", 21),
+            ("shove", "Shove", "Go up to another character, and push it with both hands", 22),
+            ("talk", "Talk", "Meet another character, and take turns to talk and listen", 23),
         ],
         options=set(),
     )
     empty: PointerProperty(type=Object, name="Goal", description="The object that marks the place")
     prop: PointerProperty(
         type=Object, name="Prop", description="One of the list of props", poll=_is_listed_prop
+    )
+    character: PointerProperty(
+        type=Object,
+        name="Character",
+        description="The other character. It joins the group",
+        poll=_is_another,
+        update=_character_changed,
     )
     joint: EnumProperty(
         name="With",

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
-from bpy.props import PointerProperty
+from bpy.props import BoolProperty, PointerProperty
 from bpy.types import Action, Context, Object, PropertyGroup, Scene
 
-from ...bridge.engines import TRAITS
 from ..blender.scene import in_scene
+from .take import DATA_VERSION
 
 # The settings of which one shot has one value, whoever acts in it.
 _SHARED = (
     "engine",
+    "control",
+    "physics",
     "guidance",
     "seed",
     "variations",
@@ -26,6 +28,11 @@ _SHARED_RANGE = ("use_range", "frame_start", "frame_end")
 
 class BodyDoubleMember(PropertyGroup):
     rig: PointerProperty(type=Object)
+    is_partner: BoolProperty(
+        name="Keep Animation",
+        description="Leave this character as it plays. The others walk round it, and can touch it",
+        options=set(),
+    )
 
 
 def members(scene: Scene) -> list[Object]:
@@ -40,8 +47,9 @@ def group_of(scene: Scene, rig: Object) -> list[Object]:
 
 
 def acting(scene: Scene, rig: Object) -> list[Object]:
-    """Whom Generate and Go Live move."""
-    return group_of(scene, rig) if TRAITS[rig.bodydouble.engine].acts_groups else [rig]
+    """Whom Generate and Go Live move: the rig's group, less its partners."""
+    partners = [entry.rig for entry in scene.bodydouble.group if entry.is_partner]
+    return [each for each in group_of(scene, rig) if each not in partners] or [rig]
 
 
 def shared(name: str) -> Callable[[Any, Context], None]:
@@ -57,7 +65,10 @@ def shared(name: str) -> Callable[[Any, Context], None]:
 
 def join(scene: Scene, rig: Object) -> None:
     """Add it to the group, whose shared settings it takes on."""
-    if group := members(scene):
+    if rig in (group := members(scene)):
+        return
+    rig.bodydouble.version = max(rig.bodydouble.version, DATA_VERSION)
+    if group:
         for name in _SHARED:
             _copy(group[0].bodydouble, rig.bodydouble, name)
         for name in _SHARED_RANGE:

@@ -78,6 +78,7 @@ class BodyDoubleShot(PropertyGroup):
             ("search", "Search", "Sample several steps and keep the best", 2),
             ("inpaint", "Inpaint", "Impose the way, and generate the rest of the body", 3),
         ],
+        update=shared("control"),
         options=set(),
     )
     seed: IntProperty(
@@ -106,6 +107,7 @@ class BodyDoubleShot(PropertyGroup):
             ("final", "Final", "It does so with no help, unless you allow some. Slowest", 2),
         ],
         default="auto",
+        update=shared("physics"),
         options=set(),
     )
     simulator: EnumProperty(

@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from bpy.types import Object, Scene
 
-from ...bridge.directions import Limp, Push, Task
+from ...bridge.directions import PAIRED, Limp, Push, Task
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
 from ..blender.units import place_of
+from ..properties.group import group_of
 from ..properties.parts import listed_parts
 from ..properties.shot import engine_of
 from ..rigging.binding import Binding
@@ -85,6 +86,8 @@ def _entry_of(rig: Object, beat: Beat) -> Any:
 def read_task(scene: Scene, beat: Any, floor: float) -> Task | None:
     if beat.task == "none":
         return None
+    if beat.task in PAIRED:
+        return Task(beat.task, character=_other(scene, beat).name)
     if beat.task == "get_up":
         return Task("get_up")
     needed, item = ("an empty", beat.empty) if beat.task == "reach" else ("a prop", beat.prop)
@@ -97,6 +100,17 @@ def read_task(scene: Scene, beat: Any, floor: float) -> Task | None:
         x, y, z = place_of(item)
         return Task("reach", position=(x, y), floor=z - floor)
     return Task(beat.task, prop=item.name, joint=beat.joint if beat.task == "strike" else None)
+
+
+def _other(scene: Scene, beat: Any) -> Object:
+    if not in_scene(beat.character, scene):
+        raise InputError(f'The beat "{beat.text}" needs another character. Pick one.')
+    if beat.character not in group_of(scene, beat.id_data):
+        raise InputError(
+            f'The beat "{beat.text}" is done with "{beat.character.name}", and the two are not in '
+            "the group. Select both, and press Group Selected."
+        )
+    return cast(Object, beat.character)
 
 
 def read_push(scene: Scene, push: Any) -> Push:

@@ -73,8 +73,7 @@ def read_target(scene: Scene, entry: Any, floor: float, frame: int | None = None
         return target if entry.use_height else replace(target, floor=z - floor)
     if anchor.type == "ARMATURE":
         joint, origin, axes = _joint_under(anchor, marker)
-        name = "" if anchor == acting(scene, anchor)[0] else anchor.name
-        on: dict[str, Any] = {"character": name, "on": smpl.NAMES[joint]}
+        on: dict[str, Any] = {"character": anchor.name, "on": smpl.NAMES[joint]}
     else:
         axes, on = own_axes(anchor), {"prop": anchor.name}
         origin = place_of(anchor) + axes @ bounds(own_points(anchor))[0]

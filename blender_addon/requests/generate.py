@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from bpy.types import Object, Scene
 
-from ...bridge.shot import Beat
 from ...rigs.errors import InputError
 from ..bake.request import Request
 from ..blender.curves import frames_of
@@ -47,7 +46,7 @@ def _read(scene: Scene, rig: Object) -> Role:
     with reading(scene, rig):
         if engine_of(rig).has_beats:
             beats = listed_beats(rig)
-            shot = read_settings(scene, rig, _beat_range(rig, beats), beats=beats)
+            shot = read_settings(scene, rig, _beat_range(acting(scene, rig)), beats=beats)
             return read_planned(scene, rig, shot)
         role = read_planned(scene, rig, read_settings(scene, rig, goal_range(scene, rig)), True)
         if not rig.bodydouble.guided.use_keys:
@@ -56,10 +55,12 @@ def _read(scene: Scene, rig: Object) -> Role:
     return replace(role, shot=replace(role.shot, keys=keys))
 
 
-def _beat_range(rig: Object, beats: list[Beat]) -> tuple[int, int]:
-    spans = [beat.frames for beat in beats]
-    spans += [(path.frame_start, path.frame_end) for path in rig.bodydouble.paths]
-    spans = spans or [(look.frame_start, look.frame_end) for look in rig.bodydouble.looks]
+def _beat_range(group: list[Object]) -> tuple[int, int]:
+    """One who has nothing to do on some of these frames stands."""
+    shots = [rig.bodydouble for rig in group]
+    spans = [beat.frames for rig in group for beat in listed_beats(rig)]
+    spans += [(path.frame_start, path.frame_end) for shot in shots for path in shot.paths]
+    spans = spans or [(look.frame_start, look.frame_end) for shot in shots for look in shot.looks]
     if not spans:
         raise InputError('There is no beat. Add one and say what happens, such as "walk forward".')
     return min(map(min, spans)), max(map(max, spans))

@@ -1,31 +1,74 @@
-"""Join the shots of a group's characters into one."""
+"""Join the shots of a group's characters into one, with those who are not moved as partners."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, replace
+from functools import partial
+from typing import TypeVar
 
 from bpy.types import Object, Scene
 
-from ...bridge.shot import Actor, Prop, Shot
+from ...bridge.directions import Task
+from ...bridge.shot import Actor, Prop, Shot, Target
 from ...rigs.errors import InputError
 from ..bake.request import Request
 from ..bake.splice import SpliceWriter
-from ..blender.scene import ancestors
-from ..properties.group import acting, members
-from ..properties.shot import engine_of
+from ..blender.scene import ancestors, evaluating, visiting_frames
+from ..properties.group import acting, group_of, members
 from ..read.role import Role
+from ..rigging.binding import bind, read_motion
 from ..takes.names import with_name
 
 # In metres. Each character has the shot's z = 0 at its own floor.
 _SAME_FLOOR = 0.05
 
+_T = TypeVar("_T")
+_Named = TypeVar("_Named", Task, Target)
 
-def request_group(scene: Scene, rig: Object, read: Callable[[Object], Role]) -> Request:
+
+def request_group(
+    scene: Scene, rig: Object, read: Callable[[Object], Role], is_live: bool = False
+) -> Request:
     """One shot for all who act with the rig, of whom ``read`` reads one."""
     group = acting(scene, rig)
-    if engine_of(rig).acts_groups and rig in members(scene):
+    if rig in members(scene):
         _check_listed(scene)
-    if len(group) == 1:
-        return Request.solo(read(rig), SpliceWriter())
+    request = _joined(group, read, is_live) if group[1:] else None
+    request = request or Request.solo(read(group[0]), SpliceWriter())
+    if not is_live:
+        return among_others(scene, request, group)
+    unseen = [
+        f'A live take does not see "{each.name}", whose animation is kept.'
+        for each in group_of(scene, rig)
+        if each not in group
+    ]
+    first, *others = request.roles
+    return replace(request, roles=(replace(first, warnings=(*first.warnings, *unseen)), *others))
+
+
+def among_others(scene: Scene, request: Request, moved: Sequence[Object]) -> Request:
+    """With the rest of the group as partners, as they play now.
+
+    Args:
+        moved: The rigs of its roles.
+    """
+    shot, floor = request.shot, request.roles[0].binding.floor
+    others = (each for each in group_of(scene, moved[0]) if each not in moved)
+    if not (partners := [_read(each, partial(_partner, scene, shot, floor)) for each in others]):
+        return request
+    with _naming(moved[0]):
+        return replace(request, shot=replace(shot, others=(*shot.others, *partners)))
+
+
+def _partner(scene: Scene, shot: Shot, floor: float, rig: Object) -> Actor:
+    with evaluating(scene, [rig]), visiting_frames(scene):
+        scene.frame_set(shot.frames[0])
+        binding = bind(rig)
+        motion = read_motion(scene, rig, binding, shot.frames)
+    return Actor(rig.name, binding.skeleton, animation=motion.moved((0, 0, binding.floor - floor)))
+
+
+def _joined(group: list[Object], read: Callable[[Object], Role], is_live: bool) -> Request:
     solos = [_read(member, read) for member in group]
     _check_floors(group, solos)
     props, roles = _shared_props(group, solos), list[Role]()
@@ -37,12 +80,42 @@ def request_group(scene: Scene, rig: Object, read: Callable[[Object], Role]) -> 
         taken = {moving.uid for other in roles for moving in other.props}
         own = tuple(moving for moving in role.props if moving.uid not in taken)
         actor, shot = member.name if roles else "", replace(role.shot, props=props)
+        shot = _by_actors(shot, group, is_live)
         roles.append(replace(role, actor=actor, shot=shot, props=own, warnings=warnings))
-    try:
+    with _naming(group[0]):
         shot = group_shot({role.actor: role.shot for role in roles})
-    except InputError as error:
-        raise InputError(with_name(str(error), group[0])) from None
     return Request(shot, tuple(roles), SpliceWriter())
+
+
+def _by_actors(shot: Shot, group: list[Object], is_live: bool) -> Shot:
+    """With each of the group under the name that the shot has for it.
+
+    A look at one of them is at where the take will have it, which no live take knows.
+    """
+    names = {member.name: member.name for member in group[1:]} | {group[0].name: ""}
+
+    def named(entry: _Named) -> _Named:
+        return replace(entry, character=names.get(entry.character or "", entry.character))
+
+    return replace(
+        shot,
+        beats=tuple(replace(b, task=b.task and named(b.task)) for b in shot.beats),
+        targets=tuple(map(named, shot.targets)),
+        looks=tuple(
+            replace(look, positions=(), character=names[look.name])
+            if look.name in names and not is_live
+            else look
+            for look in shot.looks
+        ),
+    )
+
+
+@contextmanager
+def _naming(first: Object) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(with_name(str(error), first)) from None
 
 
 def group_shot(solos: Mapping[str, Shot]) -> Shot:
@@ -64,7 +137,7 @@ def _check_listed(scene: Scene) -> None:
             raise InputError(f"{who} was deleted, but is still in the group. Press Remove Deleted.")
 
 
-def _read(member: Object, read: Callable[[Object], Role]) -> Role:
+def _read(member: Object, read: Callable[[Object], _T]) -> _T:
     try:
         return read(member)
     except InputError as error:

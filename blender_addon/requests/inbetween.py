@@ -29,6 +29,7 @@ from ..takes.ledger import FilledGap, Ledger, load_ledger
 from ..takes.names import short_name
 from ..takes.ownership import claim_edits, strip
 from ..takes.playing import scratch
+from .group import among_others
 
 
 class NothingToDo(InputError):
@@ -96,7 +97,8 @@ def request_inbetweens(scene: Scene, rig: Object, everything: bool = False) -> R
         )
         role = _read(scene, rig, binding, shot.within(range(first, last + 1)), own, writer, ledger)
     name = role.name if role.shot.beats and not writer.amends else short_name(action)
-    return Request.solo(replace(role, name=f"{name} (in-betweens)"), writer)
+    request = Request.solo(replace(role, name=f"{name} (in-betweens)"), writer)
+    return among_others(scene, request, [rig])
 
 
 def _read(

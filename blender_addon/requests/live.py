@@ -22,7 +22,7 @@ _LONGEST_SECONDS = 120
 
 def request_live(scene: Scene, rig: Object) -> Request:
     """A shot from the current frame on, with the props and pushes but nothing that steers."""
-    return request_group(scene, rig, lambda member: _read(scene, member))
+    return request_group(scene, rig, lambda member: _read(scene, member), is_live=True)
 
 
 def _read(scene: Scene, rig: Object) -> Role:

@@ -26,6 +26,7 @@ from ..takes.names import name_from
 from ..takes.playing import scratch
 from ..takes.retiming import Retiming, as_taken
 from ..takes.settings import remember, remembered
+from .group import among_others
 from .unlocked import request_around
 
 # How long after its last frame a layer has faded out.
@@ -90,7 +91,8 @@ def request_redo(scene: Scene, rig: Object, index: int) -> Request:
         retiming=retiming,
     )
     amends = retiming.report(report) if retiming and report else report
-    return Request.solo(role, SpliceWriter(amends, keeps_rest=is_followed))
+    writer = SpliceWriter(amends, keeps_rest=is_followed)
+    return among_others(scene, Request.solo(role, writer), [rig])
 
 
 @contextmanager

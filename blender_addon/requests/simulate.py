@@ -18,6 +18,7 @@ from ..read.role import read_role
 from ..read.shot import read_settings, reading
 from ..rigging.binding import bind, read_motion
 from ..takes.names import short_name
+from .group import among_others
 
 _EASED = "It is eased onto the animation beside its range, and is not physical at those joins."
 
@@ -48,9 +49,8 @@ def request_simulation(scene: Scene, rig: Object) -> Request:
         role = read_role(scene, rig, binding, shot, last + 1 if goes_on else None)
     warnings = role.warnings + (_EASED,) * shot.snap
     name = f"{short_name(action_of(rig) or rig)} (physics)"
-    return Request.solo(
-        replace(role, name=name, warnings=warnings), SpliceWriter(keeps_rest=goes_on)
-    )
+    role = replace(role, name=name, warnings=warnings)
+    return among_others(scene, Request.solo(role, SpliceWriter(keeps_rest=goes_on)), [rig])
 
 
 def simulated_range(scene: Scene, rig: Object) -> tuple[int, int]:

@@ -7,7 +7,17 @@ import numpy as np
 
 from ...bridge.report import Report
 
-TIMED_RESULTS = ("targets", "tasks", "spans", "frames", "keys", "gaps", "paths", "understood")
+TIMED_RESULTS = (
+    "targets",
+    "tasks",
+    "spans",
+    "frames",
+    "keys",
+    "gaps",
+    "paths",
+    "understood",
+    "touches",
+)
 
 
 def without(report: Report, first: float, last: float) -> Report:

@@ -94,6 +94,7 @@ def _fill(group: Any, saved: dict[str, Any], objects: dict[str, Object]) -> None
         elif isinstance(value, dict):
             _fill(getattr(group, name), value, objects)
         elif group.bl_rna.properties[name].type == "POINTER":
-            setattr(group, name, objects.get(value))
+            other = bpy.context.scene.objects.get(value or "") if name == "character" else None
+            setattr(group, name, objects.get(value) or other)
         else:
             setattr(group, name, value)

@@ -5,6 +5,7 @@ from typing import Any
 
 from bpy.types import Context, Object, Scene, UILayout
 
+from ...bridge.directions import PAIRED
 from ...bridge.parts import is_layer
 from ...rigs.motion import Motion
 from .. import prompting, session
@@ -156,6 +157,8 @@ def _draw_task(layout: UILayout, beat: Any) -> None:
             row.operator("bodydouble.add_goal", text="", icon="ADD")
     elif beat.task in ("strike", "sit"):
         row.prop(beat, "prop", text="")
+    if beat.task in PAIRED:
+        row.prop(beat, "character", text="")
     if beat.task == "strike":
         layout.prop(beat, "joint")
 

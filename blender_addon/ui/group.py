@@ -5,20 +5,19 @@ from typing import Any
 from bpy.types import Context, Object, Scene
 
 from ...bridge._limits import MAX_CHARACTERS
-from ...bridge.engines import TRAITS
 from ..blender.scene import in_scene
 from ..blender.text import paragraph
 from ..properties.group import join, members
 from ..properties.scene import character_of, is_character
 from ..properties.shot import engine_of
-from ..properties.take import DATA_VERSION, reported_action, stored_report
+from ..properties.take import reported_action, stored_report
 from .buttons import Outcome, ShotEditor
 from .report import summary_lines
 from .widgets import Rows, ShotPanel
 
 
 class BODYDOUBLE_OT_group_selected(ShotEditor):
-    """Have Diffuse-CLoC act the selected characters together with this one, avoiding each other"""
+    """Generate the selected characters in one simulation with this one. They avoid each other"""
 
     bl_idname = "bodydouble.group_selected"
     bl_label = "Group Selected"
@@ -39,9 +38,7 @@ class BODYDOUBLE_OT_group_selected(ShotEditor):
             self.report({"ERROR"}, f"That makes {count} characters. The limit is {MAX_CHARACTERS}.")
             return {"CANCELLED"}
         for rig in new:
-            rig.bodydouble.version = max(rig.bodydouble.version, DATA_VERSION)
             join(scene, rig)
-        new[0].bodydouble.engine = next(name for name, t in TRAITS.items() if t.acts_groups)
         return {"FINISHED"}
 
 
@@ -72,9 +69,11 @@ class BODYDOUBLE_OT_remove_deleted(ShotEditor):
 
 def _remove(scene: Scene, rig: Object | None) -> Outcome:
     staying, group = [each for each in members(scene) if each != rig], scene.bodydouble.group
+    partners = [entry.rig for entry in group if entry.is_partner]
     group.clear()
     for each in staying if len(staying) > 1 else ():
-        group.add().rig = each
+        entry = group.add()
+        entry.rig, entry.is_partner = each, each in partners
     return {"FINISHED"}
 
 
@@ -83,7 +82,12 @@ class BODYDOUBLE_UL_group(Rows):
     def describe(entry: Any, scene: Scene) -> tuple[str, str, bool]:
         if not in_scene(entry.rig, scene):
             return "(deleted)", "", True
-        count = len(entry.rig.bodydouble.targets) + len(entry.rig.bodydouble.paths)
+        if entry.is_partner:
+            return entry.rig.name, "kept", False
+        shot = entry.rig.bodydouble
+        if engine_of(entry.rig).has_beats and (count := len(shot.beats)):
+            return entry.rig.name, f"{count} beat{'s' * (count != 1)}", False
+        count = len(shot.targets) + len(shot.paths)
         return entry.rig.name, f"{count or 'no'} goal{'s' * (count != 1)}", False
 
 
@@ -93,9 +97,8 @@ class BODYDOUBLE_PT_group(ShotPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         scene = context.scene
-        return super().poll(context) and (
-            engine_of(character_of(scene)).acts_groups or len(scene.bodydouble.group) > 0
-        )
+        has_company = sum(item.type == "ARMATURE" for item in scene.objects) > 1
+        return super().poll(context) and (has_company or len(scene.bodydouble.group) > 0)
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.bodydouble
@@ -115,8 +118,8 @@ class BODYDOUBLE_PT_group(ShotPanel):
             layout.operator("bodydouble.remove_deleted", icon="TRASH")
         if rig not in present:
             paragraph(layout, context, f'"{rig.name}" is not in it, and acts alone.', "INFO")
-        elif not engine_of(rig).acts_groups:
-            paragraph(layout, context, "Only Diffuse-CLoC acts them together.", "INFO")
+        else:
+            layout.prop(next(entry for entry in settings.group if entry.rig == rig), "is_partner")
         for member in present:
             if report := stored_report(reported_action(member)):
                 box = layout.box()

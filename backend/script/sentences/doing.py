@@ -7,9 +7,13 @@ import numpy as np
 from ....bridge.directions import Task
 from ....bridge.shot import Target
 from ....rigs import rotations as rot
+from ....rigs.arrays import unit
 from ....rigs.errors import shown
+from ...diffusion.features import FPS
 from ...scene.places import Place
+from ..paired import KINDS
 from ..repertoire import IDLE
+from ..requests import TASK_ACTIONS
 from . import lengths
 from .going import SLIGHT_TURN, approach, asked_turn, travel, turn_by
 from .intents import Intent
@@ -23,6 +27,8 @@ _TABLE, _HAND = 0.5, 0.08
 _OUT_OF_SIGHT = np.radians(80)
 # The seconds for what is done once the body is in its place, and a task's pace on the way, in m/s.
 _TAKING, _TOPPLING, _SITTING, _TASK_PACE = 2.0, 4.0, 6.5, 0.75
+# The seconds for two who have met to correct where they stand.
+_SETTLING = 1.0
 
 
 def lay_out(layout: Layout, moment: Moment, later: list[Moment]) -> None:
@@ -34,7 +40,9 @@ def lay_out(layout: Layout, moment: Moment, later: list[Moment]) -> None:
         intent = Intent("sit", seat)
     coming = _coming(layout, later)
     least = max((layout.seconds(rider) or 0 for rider in riders), default=0)
-    if layout.wording.travels(step.action):
+    if intent and intent.kind in KINDS:
+        _meet(layout, step, intent)
+    elif layout.wording.travels(step.action):
         goes_on = bool(later) and layout.wording.travels(later[0][0].action)
         travel(layout, step, intent, coming, least, goes_on)
     elif (angle := asked_turn(layout, step, intent, coming)) is not None:
@@ -54,6 +62,21 @@ def _coming(layout: Layout, later: list[Moment]) -> Intent | None:
     """The next moment's intent, if it has to go somewhere for it."""
     intent = layout.setting.intent(replace(later[0][0], notes=[]), layout.here) if later else None
     return intent if intent and intent.kind not in ("look", "leave", "face") else None
+
+
+def _meet(layout: Layout, step: Step, intent: Intent) -> None:
+    """It has time to go the whole way, since the other may be a partner, who will not come."""
+    kind, way = KINDS[intent.kind], intent.place.centre[:2] - layout.here
+    metres = max(float(np.linalg.norm(way)) - kind.distance * layout.size, 0)
+    going = lengths.going(metres, np.pi, _TASK_PACE * layout.size) + _SETTLING
+    acting = layout.said(step) or lengths.OPEN_SECONDS if intent.kind == "talk" else 0
+    notes = [note for note in step.notes if note[0] != "prompt"]
+    step = replace(step, action=TASK_ACTIONS[intent.kind], notes=notes)
+    task = Task(intent.kind, character=intent.place.name)
+    layout.lay(step, going + max(acting, kind.frames / FPS), is_timed=True, task=task)
+    layout.commit()
+    layout.here = layout.here + unit(way) * metres / (1 if intent.kind == "shove" else 2)
+    layout.heading = float(rot.bearing(way))
 
 
 def _act(layout: Layout, step: Step, intent: Intent | None, least: float) -> None:

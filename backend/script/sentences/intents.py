@@ -20,6 +20,9 @@ _AIMING = re.compile(r"aim |shoot (arrow|pistol|rifle)|fire ")
 _HANDS_ON = ("handling", "work", "everyday", "music")
 _STILL = ("idle", "posture")
 _CLOSE = re.compile(r"shake hands|high five|comfort|massage|hand over|lie down|sleep")
+_PAIRED: dict[str | None, str] = {"shake hands": "shake_hands", "high five": "high_five"}
+_PAIRED["talk"] = "talk"
+_SHOVING = re.compile(r"(\w+ly )?(shov(e|es|ed|ing)|push(es|ed|ing)?)\b")
 _GOING = {"to": "go", "at": "go", "in": "go", "on": "go", "beside": "go", "after": "go", "": "go"}
 _GOING |= dict.fromkeys(("past", "around", "round", "through", "behind", "over"), "pass")
 _GOING |= {"away": "leave"}
@@ -29,7 +32,7 @@ _GOING |= {"away": "leave"}
 class Intent:
     """Attributes:
     kind: To ``go`` to the place, ``pass`` it, ``leave`` it, ``face`` it, ``look`` at it, ``sit``
-        on it, ``take`` it or ``strike`` it.
+        on it, ``take`` it or ``strike`` it. Or a task that is one of `PAIRED`.
     part: The one that looks, as in `Look`.
     """
 
@@ -55,8 +58,8 @@ class Surroundings:
 
     def intent(self, step: Step, here: FloatArray) -> Intent | None:
         """The step's notes come to say what is missing from the scene, or is not used."""
-        if step.action is None:
-            return None
+        if (met := self._met(step)) or step.action is None:
+            return met
         asked = [(kind, each) for each in step.mentions if (kind := self._kind(step, each))]
         # In "carries the box to the shelf", the shelf is the place.
         asked.sort(key=lambda pair: (not pair[1].names, pair[0] == "go" and not pair[1].relation))
@@ -79,6 +82,15 @@ class Surroundings:
         if step.action == "point":
             part = "left_arm" if step.side > 0 else "right_arm"
         return Intent(kind, place, part, place.name in self._movable)
+
+    def _met(self, step: Step) -> Intent | None:
+        """The paired beat that a step of the whole body asks for, with whom it names."""
+        for mention in (each for each in step.mentions if each.names and not step.parts):
+            place, is_object = self.places[mention.names[0]], not mention.relation
+            kind = "shove" if is_object and _SHOVING.match(step.text) else _PAIRED.get(step.action)
+            if kind and place.is_character and mention.relation in ("", "with", "to"):
+                return Intent(kind, place)
+        return None
 
     def _kind(self, step: Step, mention: Mention) -> str | None:
         action, relation = step.action or "", mention.relation

@@ -9,11 +9,13 @@ import pytest
 from blender_steps import (
     add_prop,
     add_target,
+    bake_physics,
     generate,
     joints,
     key,
     scene_state,
     select,
+    set_beats,
     tick_until,
     vertices,
 )
@@ -39,6 +41,7 @@ def group(*rigs):
     select(*rigs)
     pick(rigs[0])
     bpy.ops.bodydouble.group_selected()
+    rigs[0].bodydouble.engine = "cloc"
     settings = rigs[0].bodydouble.guided
     settings.use_range, settings.frame_end = True, FRAMES[-1]
 
@@ -117,11 +120,54 @@ def test_settings_are_shared_and_it_does_not_matter_who_is_picked(scene, pair, s
     np.testing.assert_allclose(*takes, atol=1e-4)
 
     cy.bodydouble.engine = "dip"
+    cy.bodydouble.physics = "off"
+    set_beats(cy, ("wave", 3, 9))
+    set_beats(pick(ann), ("bow", 1, 5))
     generate()
-    assert not sent_shot().others and "Only Diffuse-CLoC" in sidebar()
+    assert (sent_shot().names, sent_shot().frames) == (("", "Bo", "Cy"), (1, 9))
+    assert (sent_shot().engine, sent_shot().physics) == ("dip", "off")
+    pick(cy)
     bpy.ops.bodydouble.leave_group()
     cy.bodydouble.seed = 9
     assert ann.bodydouble.seed == 5 and len(scene.bodydouble.group) == 2
+
+
+def test_a_partner_is_sent_as_it_plays_and_is_left_as_it_is(scene, pair, sent_shot):
+    ann, bo = pair
+    key(bo.pose.bones["pelvis"], "location", {1: (0, 0, 0), 12: (0.3, 0, 0)})
+    scene.bodydouble.group[1].is_partner, ann.bodydouble.engine = True, "auto"
+    set_beats(pick(ann), ("chat", 1, 12))
+    beat, animation, played = ann.bodydouble.beats[0], action_of(bo), joints(bo, FRAMES)
+    beat.task, beat.character = "talk", bo
+    assert "kept" in sidebar() and "Keep Animation" in sidebar()
+    generate()
+    assert sent_shot().beats[0].task.character == "Bo" and action_of(ann)
+    np.testing.assert_allclose(sent_shot().partners["Bo"].positions, played, atol=1e-4)
+    assert action_of(bo) == animation and not bo.bodydouble.takes
+    np.testing.assert_array_equal(joints(bo, FRAMES), played)
+
+    # Whoever is simulated alone has the rest of the group for partners.
+    pick(bo)
+    bake_physics()
+    assert sent_shot().motion and list(sent_shot().partners) == ["Ann"]
+
+
+def test_a_paired_beat_groups_the_two_and_names_the_first_as_the_shot_does(scene, sent_shot):
+    ann, bo = add_character("Ann", 0), add_character("Bo", 2)
+    set_beats(pick(ann), ("greet", 1, 6))
+    set_beats(pick(bo), ("push", 7, 12))
+    ann.bodydouble.beats[0].task, bo.bodydouble.beats[0].task = "shake_hands", "shove"
+    with pytest.raises(RuntimeError, match='"push" needs another character'):
+        bpy.ops.bodydouble.generate()
+    ann.bodydouble.beats[0].character, bo.bodydouble.beats[0].character = bo, ann
+    generate()
+    assert [solo.beats[0].task.character for solo in sent_shot().solos()] == ["Bo", ""]
+    bo.bodydouble.beats[0].character = None
+    bpy.ops.bodydouble.recall_shot()
+    assert bo.bodydouble.beats[0].character == ann
+    bpy.ops.bodydouble.leave_group()
+    with pytest.raises(RuntimeError, match="not in the group"):
+        bpy.ops.bodydouble.generate()
 
 
 def test_takes_are_flipped_restored_and_discarded_together(pair):
