@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...bridge.directions import Task
+from ...bridge.directions import PAIRED, Task
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
@@ -15,9 +15,7 @@ from .cues import FASTEST_TEMPO, Casting, Cue, Posed
 from .repertoire import IDLE
 from .words import Reading
 
-TASK_ACTIONS = {"sit": "sit down", "get_up": "stand up", "reach": "walk"}
-TASK_ACTIONS |= {"shake_hands": "shake hands", "high_five": "high five", "talk": "talk"}
-TASK_ACTIONS["shove"] = "push heavy object"
+_TASK_ACTIONS = {"sit": "sit down", "get_up": "stand up", "reach": "walk"}
 # In metres and radians: nearer than this to where an action must start, the body does not go there.
 _NEAR, _FACING, _TRAVELS = 0.3, np.radians(35), 0.5
 # Frames of cost for a metre by which an option misses a goal.
@@ -66,6 +64,8 @@ _NO_WISHES = CastingOptions()
 def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
     """A task is done whatever its text says. The text chooses how, where it can."""
     each = [casting.performances[o // 2] for o in casting.options(reading.action or "")]
+    if task.kind in PAIRED:
+        return Reading(task.kind.replace("_", " "))
     if task.kind == "strike":
         limbs = smpl.TOES if "foot" in (task.joint or "") else smpl.WRISTS
         stays_up = [p for p in each if not p.loops and p.start == p.end == "standing"]
@@ -73,7 +73,7 @@ def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
         return reading if suits else Reading("kick" if limbs == smpl.TOES else "punch")
     if task.kind == "reach" and any(p.kind == "travel" for p in each):
         return reading
-    return Reading(TASK_ACTIONS[task.kind])
+    return Reading(_TASK_ACTIONS[task.kind])
 
 
 def schedule(

@@ -13,10 +13,9 @@ from ...diffusion.features import FPS
 from ...scene.places import Place
 from ..paired import KINDS
 from ..repertoire import IDLE
-from ..requests import TASK_ACTIONS
 from . import lengths
 from .going import SLIGHT_TURN, approach, asked_turn, travel, turn_by
-from .intents import Intent
+from .intents import PAIRED_ACTIONS, Intent
 from .layout import Laid, Layout, beat_of
 from .moments import Moment, Step
 from .wording import worded
@@ -38,6 +37,8 @@ def lay_out(layout: Layout, moment: Moment, later: list[Moment]) -> None:
     seat = layout.last_at
     if intent is None and step.action == "sit down" and seat and layout.is_seat(seat):
         intent = Intent("sit", seat)
+    if intent is None and seat and seat.is_character and step.action in PAIRED_ACTIONS:
+        intent = Intent(PAIRED_ACTIONS[step.action], seat)
     coming = _coming(layout, later)
     least = max((layout.seconds(rider) or 0 for rider in riders), default=0)
     if intent and intent.kind in KINDS:
@@ -71,9 +72,10 @@ def _meet(layout: Layout, step: Step, intent: Intent) -> None:
     going = lengths.going(metres, np.pi, _TASK_PACE * layout.size) + _SETTLING
     acting = layout.said(step) or lengths.OPEN_SECONDS if intent.kind == "talk" else 0
     notes = [note for note in step.notes if note[0] != "prompt"]
-    step = replace(step, action=TASK_ACTIONS[intent.kind], notes=notes)
+    step = replace(step, action=IDLE, notes=notes)
     task = Task(intent.kind, character=intent.place.name)
     layout.lay(step, going + max(acting, kind.frames / FPS), is_timed=True, task=task)
+    step.action = intent.kind.replace("_", " ")
     layout.commit()
     layout.here = layout.here + unit(way) * metres / (1 if intent.kind == "shove" else 2)
     layout.heading = float(rot.bearing(way))

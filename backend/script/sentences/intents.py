@@ -20,8 +20,8 @@ _AIMING = re.compile(r"aim |shoot (arrow|pistol|rifle)|fire ")
 _HANDS_ON = ("handling", "work", "everyday", "music")
 _STILL = ("idle", "posture")
 _CLOSE = re.compile(r"shake hands|high five|comfort|massage|hand over|lie down|sleep")
-_PAIRED: dict[str | None, str] = {"shake hands": "shake_hands", "high five": "high_five"}
-_PAIRED["talk"] = "talk"
+# The tasks that these become when they are done with someone.
+PAIRED_ACTIONS = {"shake hands": "shake_hands", "high five": "high_five", "talk": "talk"}
 _SHOVING = re.compile(r"(\w+ly )?(shov(e|es|ed|ing)|push(es|ed|ing)?)\b")
 _GOING = {"to": "go", "at": "go", "in": "go", "on": "go", "beside": "go", "after": "go", "": "go"}
 _GOING |= dict.fromkeys(("past", "around", "round", "through", "behind", "over"), "pass")
@@ -87,7 +87,10 @@ class Surroundings:
         """The paired beat that a step of the whole body asks for, with whom it names."""
         for mention in (each for each in step.mentions if each.names and not step.parts):
             place, is_object = self.places[mention.names[0]], not mention.relation
-            kind = "shove" if is_object and _SHOVING.match(step.text) else _PAIRED.get(step.action)
+            kind = PAIRED_ACTIONS.get(step.action or "")
+            # Whoever is talked about is not talked to.
+            kind = None if is_object and kind == "talk" else kind
+            kind = "shove" if is_object and _SHOVING.match(step.text) else kind
             if kind and place.is_character and mention.relation in ("", "with", "to"):
                 return Intent(kind, place)
         return None

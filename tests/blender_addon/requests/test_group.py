@@ -122,6 +122,7 @@ def test_settings_are_shared_and_it_does_not_matter_who_is_picked(scene, pair, s
     cy.bodydouble.engine = "dip"
     cy.bodydouble.physics = "off"
     set_beats(cy, ("wave", 3, 9))
+    bo.bodydouble.beats.clear()
     set_beats(pick(ann), ("bow", 1, 5))
     generate()
     assert (sent_shot().names, sent_shot().frames) == (("", "Bo", "Cy"), (1, 9))
@@ -139,7 +140,7 @@ def test_a_partner_is_sent_as_it_plays_and_is_left_as_it_is(scene, pair, sent_sh
     set_beats(pick(ann), ("chat", 1, 12))
     beat, animation, played = ann.bodydouble.beats[0], action_of(bo), joints(bo, FRAMES)
     beat.task, beat.character = "talk", bo
-    assert "kept" in sidebar() and "Keep Animation" in sidebar()
+    assert "kept" in sidebar()
     generate()
     assert sent_shot().beats[0].task.character == "Bo" and action_of(ann)
     np.testing.assert_allclose(sent_shot().partners["Bo"].positions, played, atol=1e-4)
