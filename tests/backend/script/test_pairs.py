@@ -1,0 +1,107 @@
+"""Paired beats."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from bodydouble.backend.evaluation.benches.together import frames_together, shoved
+from bodydouble.bridge.directions import Task
+from bodydouble.bridge.keys import Key
+from bodydouble.bridge.shot import Actor, Beat, Shot
+from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
+from bodydouble.rigs import rotations as rot
+from bodydouble.rigs import smpl
+from bodydouble.rigs.errors import InputError
+
+CHILD = smpl.SKELETON.scaled(0.65)
+BEN = Actor("Ben", history=smpl.standing().moved((0, -2, 0), 2.0))
+
+
+def paired(kind, other=BEN, last=240, **fields):
+    beats = [Beat(kind, (1, last), Task(kind, character="Ben"))]
+    return Shot((1, last), **{"physics": "off", "beats": beats, "others": [other], **fields})
+
+
+def askew(one, other, frame):
+    """How far a character faces from another, in degrees."""
+    way = other.motion.root[frame] - one.motion.root[frame]
+    return abs(np.degrees(rot.wrap(rot.bearing(way[:2]) - one.motion.headings[frame])))
+
+
+@pytest.fixture(scope="module")
+def handshake(backend):
+    child = Actor("Ben", CHILD, smpl.standing(CHILD).moved((0, -2, 0), 2.0))
+    return backend.make_take(paired("shake_hands", child))
+
+
+def test_an_adult_and_a_child_meet_and_shake_hands(handshake):
+    (task,), ben = handshake.report.tasks, handshake.others["Ben"]
+    assert task.done and task.frames[1] < 240 and frames_together(handshake) >= 30
+    during = task.frames[1] - 45
+    assert max(askew(handshake, ben, during), askew(ben, handshake, during)) < 35
+    assert handshake.motion.root[during, 1] < -0.3 and ben.motion.root[during, 1] > -1.7
+    assert not handshake.report.spans and not ben.report.spans
+
+
+def test_a_partner_is_met_where_and_when_it_holds_out_its_hand(backend, handshake):
+    animation = handshake.others["Ben"].motion
+    shot = paired("shake_hands", Actor("Ben", CHILD, animation=animation), seed=3)
+    take = backend.make_take(shot)
+    assert take.report.tasks[0].done and frames_together(take) >= 30
+    assert np.array_equal(take.others["Ben"].motion.rotations, animation.rotations)
+
+
+def test_two_who_name_each_other_do_it_once_and_then_go_on(backend):
+    beats = Beat("high five", (1, 200), Task("high_five", character="")), Beat("wave", (201, 240))
+    shot = paired("high_five", replace(BEN, beats=beats))
+    take = backend.make_take(shot_from_dict(shot_to_dict(shot)))
+    (own,), (ben,) = (each.report.tasks for each in take.by_name.values())
+    assert own.done and ben.done and own.frames == ben.frames and frames_together(take) < 20
+
+
+def test_a_shove_moves_its_victim_by_contact_alone(backend):
+    near = replace(BEN, history=smpl.standing().moved((0, -0.7, 0), np.pi))
+    take = backend.make_take(paired("shove", near, 110, physics="auto"))
+    assert take.report.tasks[0].done and shoved(take) > 0.15
+    assert take.report.touches[0].joint.endswith("wrist")
+    assert not any(span.kind == "touch" for span in take.report.spans)
+
+
+def test_a_beat_with_no_time_to_meet_is_reported(backend):
+    take = backend.make_take(
+        paired("talk", replace(BEN, history=BEN.history.moved((0, -9, 0))), 20)
+    )
+    assert not take.report.tasks[0].done and "more frames" in take.report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"other": replace(BEN, name="Bo")}, 'with "Ben", which is no other character'),
+        ({"keys": [Key(9, smpl.standing())]}, "can have no keys"),
+        (
+            {"other": Actor("Ben", animation=BEN.history.sample(np.zeros(240)))},
+            '"Ben" to hold its right hand out on frames 1 to 240',
+        ),
+    ],
+)
+def test_a_pair_that_cannot_be_is_refused(backend, fields, words):
+    with pytest.raises(InputError, match=words):
+        backend.make_take(paired("shake_hands", **fields))
+
+
+@pytest.mark.parametrize(
+    ("line", "kinds"),
+    [
+        ("Anna shakes hands with Ben", ["shake_hands"]),
+        ("walks to Ben and shakes his hand", [None, "shake_hands"]),
+        ("gives Ben a high five, then shoves Ben", ["high_five", "shove"]),
+        ("chats with Ben", ["talk"]),
+        ("talks about Ben", [None]),
+        ("shake hands", [None]),
+    ],
+)
+def test_a_sentence_that_names_the_other_is_a_paired_beat(backend, line, kinds):
+    beats = backend.block(line, Shot((1, 1), others=[BEN])).beats
+    assert [beat.task for beat in beats] == [kind and Task(kind, character="Ben") for kind in kinds]
