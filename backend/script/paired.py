@@ -145,7 +145,7 @@ class _Handshake(_PalmToPalm):
         return np.asarray(0.06 * np.sin(np.pi * share) * np.sin(6 * np.pi * share))
 
     def _is_offered(self, hand: FloatArray) -> FloatArray:
-        return np.minimum(hand[:, 1] - 0.5, -hand[:, 2])
+        return np.minimum(hand[:, 1] - 0.45, 0.6 - hand[:, 2])
 
 
 class _HighFive(_PalmToPalm):

@@ -163,7 +163,8 @@ class Puppet:
         takes = {}
         for name, solo in zip(shot.names, shot.solos(), strict=True):
             motion = puppet_motion(solo)
-            yield Chunk(motion.resampled(30), shot.seconds(shot.frames[0]), 0.5, name)
+            if name not in shot.partners:
+                yield Chunk(motion.resampled(30), shot.seconds(shot.frames[0]), 0.5, name)
             fell = text.startswith("fall") and name == shot.names[-1]
             takes[name] = Take(motion, puppet_report(solo, motion, fell))
         if text == "refuse":
