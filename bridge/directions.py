@@ -16,6 +16,9 @@ _NEEDS |= {kind: {"prop"} for kind in HANDLING}
 _NEEDS |= {"put_down": {"prop", "position"}, "hand_over": {"prop", "character"}}
 _ALLOWS = {kind: {"joint", "grip"} for kind in HANDLING}
 _ALLOWS |= {"throw": {"joint", "grip", "position"}, "push": {"position"}, "pull": {"position"}}
+# What two characters do together.
+PAIRED = ("shake_hands", "high_five", "shove", "talk")
+_NEEDS |= {kind: {"character"} for kind in PAIRED}
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Task:
             on a ``prop``: ``put_down`` with its centre at a ``position`` in space, ``throw``,
             ``push`` or ``pull`` to one on the ground, or ``hand_over`` to a ``character``.
         joint: For handling, the one hand to use. By default the prop decides.
+        character: For that or one of `PAIRED`, the other's name. The shot's own goes by ``""``.
         floor: For a position, a height in the storey that is meant, as a target has it.
         grip: Where to take hold of the prop, in its own axes.
     """
@@ -41,7 +45,7 @@ class Task:
     grip: tuple[float, float, float] | None = None
 
     def __post_init__(self) -> None:
-        needs = _NEEDS[check.choice(self.kind, "A task's kind", (*TASKS, *HANDLING))]
+        needs = _NEEDS[check.choice(self.kind, "A task's kind", (*TASKS, *PAIRED, *HANDLING))]
         for name in ("position", "prop", "joint", "character", "grip"):
             is_allowed = name in _ALLOWS.get(self.kind, ())
             if not is_allowed and (getattr(self, name) is None) == (name in needs):
@@ -54,6 +58,8 @@ class Task:
         if self.floor is not None:
             what, reach = "A task's floor", limits.MAX_DISTANCE
             check.store(self, floor=check.number(self.floor, what, -reach, reach))
+        if self.character is not None:
+            check.text(self.character, "A task's character", limits.MAX_NAME)
         if self.prop is not None:
             check.text(self.prop, "A task's prop", limits.MAX_NAME)
         if self.grip is not None:

@@ -250,10 +250,10 @@ def _entry(
     entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task,
 ) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
-    if isinstance(entry, Beat):
-        filled = {k: value for k, value in filled.items() if value != getattr(Beat, k, None)}
     if isinstance(entry, Task) and entry.character is not None:
         filled["character"] = entry.character
+    if isinstance(entry, Beat):
+        filled = {k: value for k, value in filled.items() if value != getattr(Beat, k, None)}
     if isinstance(entry, Target):
         del filled["on"]
         if entry.character is not None:

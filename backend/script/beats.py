@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...bridge.directions import Task
+from ...bridge.directions import PAIRED, Task
 from ...bridge.report import TaskResult
 from ...bridge.shot import Beat
 from ...rigs.motion import Motion
@@ -48,6 +48,8 @@ class Script:
             knows_postures: As the engine has it.
         """
         timeline, (beat, _, stop) = self.timeline, self.timeline.beat_at(now)
+        # A paired beat is directed from outside, for both at once.
+        beat = None if beat and beat.task and beat.task.kind in PAIRED else beat
         timeline.see(now, scene)
         asked, running = timeline.directions(now, self._key), self._running
         if beat is None or beat.task is None:

@@ -10,14 +10,13 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...bridge.blocking import Blocking, Gloss
-from ...bridge.directions import HANDLING, Task
+from ...bridge.directions import HANDLING, PAIRED, Task
 from ...bridge.ripple import Ripple
 from ...bridge.shot import Beat, Prop, Shot, Target
 from ...rigs import smpl
 from ...rigs.errors import InputError
 from ..blender.overrides import add_to, try_remove
 from ..blender.units import metres_per_unit, put_at
-from ..properties.group import join, members
 from ..properties.markers import new_empty, release_empty
 from ..properties.physics import is_solid
 from ..read.directions import read_beat
@@ -46,7 +45,7 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
         Timing(settings).ripple(Ripple(first, last, end))
     is_other = settings.beats[index].action not in ("", made.glosses[0].action)
     _clear(settings, range(first, end + 1), targets, bool(looks), is_other)
-    if len(beats) > 1 or (is_other and settings.beats[index].task in ("sit", "strike", *HANDLING)):
+    if len(beats) > 1 or (is_other and settings.beats[index].task not in ("reach", "get_up")):
         settings.beats[index].task = "none"
     props = {prop.name: prop for prop in made.shot.props}
     for place, (beat, gloss) in enumerate(zip(beats, made.glosses, strict=True), index):
@@ -58,7 +57,9 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
         entry = next(e for e in settings.beats[place:] if place == index or _is_new(e))
         _fill(entry, beat, gloss, len(beats) == 1)
         entry.parts = set(beat.parts or old.parts or ["whole_body"])
-        if beat.task and not old.is_layer:
+        if beat.task and beat.task.kind in PAIRED and not old.is_layer:
+            entry.task, entry.character = beat.task.kind, scene.objects[beat.task.character or ""]
+        elif beat.task and not old.is_layer:
             item = scene.objects[beat.task.prop or ""]
             item = _seat(item, props[item.name], floor) if beat.task.kind == "sit" else item
             _list_prop(settings, item).avoid = False
@@ -135,9 +136,7 @@ def _fill_handling(scene: Scene, rig: Object, entry: Any, task: Task, floor: flo
         if under and is_solid(None, under) and point.z * metres_per_unit() > floor + _ON_THE_FLOOR:
             _list_prop(rig.bodydouble, under.original)
     if task.character:
-        entry.partner = scene.objects[task.character]
-        for each in (each for each in (rig, entry.partner) if each not in members(scene)):
-            join(scene, each)
+        entry.character = scene.objects[task.character]
 
 
 def _add_target(settings: Any, target: Target, floor: float, size: float) -> None:

@@ -14,6 +14,7 @@ from bpy.types import Context, Object, PropertyGroup
 
 from ...bridge._limits import MAX_COUNT, NOTE
 from ...bridge.directions import HANDLING, STRIKING_JOINTS
+from .group import join
 from .joints import JOINT_ITEMS, joint_items
 from .parts import parts_property
 
@@ -30,7 +31,15 @@ def _is_listed_prop(beat: Any, candidate: Object) -> bool:
 
 
 def _is_another(beat: Any, candidate: Object) -> bool:
-    return bool(candidate.type == "ARMATURE" and candidate != beat.id_data)
+    return bool(
+        candidate.type == "ARMATURE" and candidate != beat.id_data and not candidate.library
+    )
+
+
+def _character_changed(beat: Any, context: Context) -> None:
+    if beat.character and _is_another(beat, beat.character):
+        join(context.scene, beat.id_data)
+        join(context.scene, beat.character)
 
 
 def is_movable(entry: Any) -> bool:
@@ -82,19 +91,30 @@ class BodyDoubleBeat(PropertyGroup):
             ("strike", "Strike", "Topple a movable prop with a hand or a foot", 2),
             ("sit", "Sit", "Sit on a prop, from its -Y side, which an arrow shows", 3),
             ("get_up", "Get Up", "Stand up", 4),
-            ("pick_up", "Pick Up", "Walk up to a prop, lift it, and then carry it", 20),
-            ("put_down", "Put Down", "Carry a prop to an empty, and put it there", 21),
-            ("throw", "Throw", "Throw a prop ahead, or at an empty", 22),
-            ("hand_over", "Hand Over", "Bring a prop to another character of the group", 23),
-            ("push", "Push", "Push a prop along the floor, ahead or to an empty", 24),
-            ("pull", "Pull", "Pull a prop along the floor, back or to an empty", 25),
-            ("open", "Open", "Open a door, whose origin is its hinge, and go through", 26),
+            ("shake_hands", "Shake Hands", "Meet another character, and shake right hands", 20),
+            ("high_five", "High Five", "Meet another character, and slap right hands", 21),
+            ("shove", "Shove", "Go up to another character, and push it with both hands", 22),
+            ("talk", "Talk", "Meet another character, and take turns to talk and listen", 23),
+            ("pick_up", "Pick Up", "Walk up to a prop, lift it, and then carry it", 30),
+            ("put_down", "Put Down", "Carry a prop to an empty, and put it there", 31),
+            ("throw", "Throw", "Throw a prop ahead, or at an empty", 32),
+            ("hand_over", "Hand Over", "Bring a prop to another character of the group", 33),
+            ("push", "Push", "Push a prop along the floor, ahead or to an empty", 34),
+            ("pull", "Pull", "Pull a prop along the floor, back or to an empty", 35),
+            ("open", "Open", "Open a door, whose origin is its hinge, and go through", 36),
         ],
         options=set(),
     )
     empty: PointerProperty(type=Object, name="Goal", description="The object that marks the place")
     prop: PointerProperty(
         type=Object, name="Prop", description="One of the list of props", poll=_is_listed_prop
+    )
+    character: PointerProperty(
+        type=Object,
+        name="Character",
+        description="The other character. It joins the group",
+        poll=_is_another,
+        update=_character_changed,
     )
     joint: EnumProperty(
         name="With",
@@ -114,9 +134,6 @@ class BodyDoubleBeat(PropertyGroup):
     )
     grip: PointerProperty(
         type=Object, name="Grip", description="An empty that marks where to take hold of the prop"
-    )
-    partner: PointerProperty(
-        type=Object, name="To", description="Another character of the group", poll=_is_another
     )
 
 

@@ -13,7 +13,6 @@ from ..blender.curves import action_of
 from ..blender.scene import in_scene
 from ..blender.units import place_of
 from ..properties.directions import PLACED_TASKS
-from ..properties.group import acting
 from ..properties.take import stored_report
 from .props import own_axes, own_place
 
@@ -21,19 +20,14 @@ from .props import own_axes, own_place
 _OFF_CENTRE = 0.25
 
 
-def read_handling(scene: Scene, beat: Any, floor: float) -> Task:
+def read_handling(scene: Scene, beat: Any, floor: float, taker: str | None) -> Task:
     kind, rig, owner = beat.task, beat.id_data, f'The task of the beat "{beat.text}"'
-    position = grip = taker = None
+    position = grip = None
     if kind in PLACED_TASKS and in_scene(beat.empty, scene):
         scene.frame_set(beat.frame_end)
         position = tuple(place_of(beat.empty) - (0, 0, floor))[: 3 if kind == "put_down" else 2]
     elif kind == "put_down":
         raise InputError(f"{owner} needs an empty that says where the prop goes. Pick one.")
-    if kind == "hand_over":
-        group = acting(scene, rig)
-        if beat.partner == rig or beat.partner not in group:
-            raise InputError(f"{owner} needs another character of the group to hand over to.")
-        taker = "" if beat.partner == group[0] else beat.partner.name
     if kind in ("push", "pull"):
         return Task(kind, position, beat.prop.name)
     if in_scene(beat.grip, scene):

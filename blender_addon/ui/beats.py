@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Context, Object, Scene, UILayout
 
-from ...bridge.directions import HANDLING
+from ...bridge.directions import HANDLING, PAIRED
 from ...bridge.parts import is_layer
 from ...rigs.motion import Motion
 from .. import prompting, session
@@ -157,13 +157,15 @@ def _draw_task(layout: UILayout, beat: Any) -> None:
             row.operator("bodydouble.add_goal", text="", icon="ADD")
     elif beat.task in ("strike", "sit", *HANDLING):
         row.prop(beat, "prop", text="")
+    if beat.task in PAIRED:
+        row.prop(beat, "character", text="")
     if beat.task in PLACED_TASKS:
         row = layout.row(align=True)
         row.prop(beat, "empty", text="To")
         if beat.empty is None:
             row.operator("bodydouble.add_goal", text="", icon="ADD")
     if beat.task == "hand_over":
-        layout.prop(beat, "partner")
+        layout.prop(beat, "character", text="To")
     if beat.task in HANDLING and beat.task not in ("push", "pull"):
         row = layout.row(align=True)
         row.prop(beat, "hand", text="")
