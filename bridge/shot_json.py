@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -187,9 +187,8 @@ def _beat(data: Any) -> Beat:
     optional = ["task", "parts", "count", "speed", "size", "limp"]
     given = check.fields(data, "The beat", ["text", "frames"], optional)
     if given.get("task") is not None:
-        task = check.fields(
-            given["task"], "The task", ["kind"], ["position", "prop", "joint", "floor"]
-        )
+        known = [field.name for field in fields(Task)]
+        task = check.fields(given["task"], "The task", known[:1], known[1:])
         given["task"] = Task(**task)
     return Beat(**given)
 
@@ -231,7 +230,7 @@ def _velocity(data: Any) -> Velocity:
 
 
 def _prop(data: Any) -> Prop:
-    optional = ["size", "rotation", "mass", "vertices", "faces", "avoid"]
+    optional = ["size", "rotation", "mass", "vertices", "faces", "avoid", "hinge"]
     given = check.fields(data, "The prop", ["name", "shape", "position"], optional)
     if given["shape"] == "mesh":
         return _mesh(given)
@@ -256,6 +255,8 @@ def _entry(
     entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task | HandShape,
 ) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
+    if isinstance(entry, Task) and entry.character is not None:
+        filled["character"] = entry.character
     if isinstance(entry, Beat):
         filled = {k: value for k, value in filled.items() if value != getattr(Beat, k, None)}
     if isinstance(entry, Target):

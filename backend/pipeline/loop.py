@@ -11,7 +11,9 @@ from ..live import Live
 from ..physics.world import World
 from ..scene.props import Scene
 from ..script.beats import Script
+from ..script.pairs import Pairs
 from ..steering.crowd import crowd_of
+from .carrying import Carrying
 
 # From what makes the next turn, and the object whose state that changes, to the turns.
 Turns = Callable[[Callable[[], list[Piece] | None], object], Iterable[list[Piece]]]
@@ -52,7 +54,9 @@ class _Loop:
     ) -> None:
         self._engine, self._cast, self._now, self._known = engine, cast, 0, known
         self._pieces = engine.start([script.timeline for script in cast], world)
+        self._carrying = Carrying([] if world else [script.timeline.shot for script in cast])
         self._apart = [name for name in known if name not in (script.name for script in cast)]
+        self._pairs = Pairs(cast, known)
         self._crowd = crowd_of(self._latest()) if len(cast) + len(self._apart) > 1 else {}
 
     @property
@@ -72,15 +76,17 @@ class _Loop:
         for name in self._apart:
             coming = self._known[name][self._now :]
             self._crowd[name].keeps_to(self._now, coming[:1], coming[1:])
-        directions = [
-            replace(asked, passerby=self._crowd.get(script.name))
+        directions = {
+            script.name: replace(asked, passerby=self._crowd.get(script.name))
             for script, scene in zip(self._cast, self._scenes(), strict=True)
             for asked in [script.directions(self._now, scene, self._engine.knows_postures)]
-        ]
-        self._pieces = pieces = self._engine.advance(directions)
+        }
+        directions = self._pairs.over(self._now, directions)
+        self._pieces = pieces = self._carrying.through(self._engine.advance([*directions.values()]))
         self._now += len(pieces[0].motion)
         for script, scene in zip(self._cast, self._scenes(), strict=True):
             script.observe(self._now, scene)
+        self._pairs.observe(self._now, self._latest())
         return pieces
 
     def _latest(self) -> dict[str, Motion]:
@@ -94,8 +100,15 @@ class _Loop:
         for script, piece in zip(self._cast, self._pieces, strict=True):
             props, done = script.timeline.shot.props, piece.trajectory
             others = {name: motion for name, motion in latest.items() if name != script.name}
-            if done is None:
-                yield Scene(piece.motion, props, others=others)
-            else:
-                touches = [{(each.joint, each.prop) for each in frame} for frame in done.contacts]
-                yield Scene(piece.motion, props, done.props, touches, others)
+            contacts = done.contacts if done else ()
+            rest = (own.grips[-1] for own in self._pieces if own is not piece and own.grips)
+            yield Scene(
+                piece.motion,
+                props,
+                piece.props,
+                [{(each.joint, each.prop) for each in frame} for frame in contacts],
+                others,
+                grips=piece.grips[-1] if piece.grips else {},
+                taken=frozenset(name for grips in rest for name in grips.values()),
+                offered={name: o.name for o in self._cast for name in o.offers(script.name)},
+            )

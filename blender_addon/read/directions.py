@@ -2,19 +2,21 @@
 
 import math
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from bpy.types import Object, Scene
 
-from ...bridge.directions import Limp, Push, Task
+from ...bridge.directions import HANDLING, PAIRED, Limp, Push, Task
 from ...bridge.hand_shapes import HandShape
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
 from ..blender.units import place_of
+from ..properties.group import group_of
 from ..properties.parts import listed_parts
 from ..properties.shot import engine_of
 from ..rigging.binding import Binding
+from .handling import check_hands_are_free, hinged, read_handling
 from .looks import read_looks
 from .paths import read_paths, read_velocities
 from .props import read_prop
@@ -32,7 +34,8 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
     settings, floor = rig.bodydouble, binding.floor
     frames = range(shot.frames[0], shot.frames[1] + 1)
     scene.frame_set(frames[0] - (shot.motion is None))
-    props = tuple(read_prop(scene, rig, entry, floor) for entry in settings.props)
+    check_hands_are_free(rig, frames[0])
+    props = tuple(hinged(rig, read_prop(scene, rig, entry, floor)) for entry in settings.props)
     targets = [
         target
         for entry in settings.targets
@@ -88,6 +91,8 @@ def _entry_of(rig: Object, beat: Beat) -> Any:
 def read_task(scene: Scene, beat: Any, floor: float) -> Task | None:
     if beat.task == "none":
         return None
+    if beat.task in PAIRED:
+        return Task(beat.task, character=_other(scene, beat).name)
     if beat.task == "get_up":
         return Task("get_up")
     needed, item = ("an empty", beat.empty) if beat.task == "reach" else ("a prop", beat.prop)
@@ -99,7 +104,21 @@ def read_task(scene: Scene, beat: Any, floor: float) -> Task | None:
         scene.frame_set(beat.frame_end)
         x, y, z = place_of(item)
         return Task("reach", position=(x, y), floor=z - floor)
+    if beat.task in HANDLING:
+        taker = _other(scene, beat).name if beat.task == "hand_over" else None
+        return read_handling(scene, beat, floor, taker)
     return Task(beat.task, prop=item.name, joint=beat.joint if beat.task == "strike" else None)
+
+
+def _other(scene: Scene, beat: Any) -> Object:
+    if not in_scene(beat.character, scene):
+        raise InputError(f'The beat "{beat.text}" needs another character. Pick one.')
+    if beat.character not in group_of(scene, beat.id_data):
+        raise InputError(
+            f'The beat "{beat.text}" is done with "{beat.character.name}", and the two are not in '
+            "the group. Select both, and press Group Selected."
+        )
+    return cast(Object, beat.character)
 
 
 def read_push(scene: Scene, push: Any) -> Push:

@@ -79,8 +79,7 @@ def test_the_animators_keys_stay_exactly_and_so_does_their_other_animation(rig):
     block(rig, poses, interpolation="BEZIER")
     head = rig.pose.bones["head"]
     key(head, "rotation_quaternion", {55: (0.9, 0.4, 0, 0), 70: (1, 0, 0, 0)})
-    theirs = {name: keys.tolist() for name, keys in keys_of(rig).items()}
-    settings = rig.bodydouble.inbetween
+    theirs, settings = keys_of(rig), rig.bodydouble.inbetween
     settings.use_range, settings.frame_start, settings.frame_end = True, 1, 40
     request = request_inbetweens(bpy.context.scene, rig)
     report = Report(False, False, 0, 0, (), (), "dip", "off", 0)
@@ -89,7 +88,7 @@ def test_the_animators_keys_stay_exactly_and_so_does_their_other_animation(rig):
     make_editable(rig)
 
     now = keys_of(rig)
-    assert all(each in now[name].tolist() for name, keys in theirs.items() for each in keys)
+    assert all(each in now[name] for name, keys in theirs.items() for each in keys)
     assert count(rig) < 4 * sum(map(len, theirs.values()))
     assert np.linalg.norm(humanoids.joints(rig, range(1, 41)) - before, axis=-1).max() < 0.01
     np.testing.assert_allclose(humanoids.matrices(rig, range(40, 71)), later, atol=1e-5)
