@@ -62,7 +62,9 @@ def main() -> None:
     rig = shot.id_data
     before, shot.delivery.use_reduction = count_keys(rig), True
     taken = milliseconds(bpy.ops.bodydouble.bake_take)
-    print(f"Bake Take with Reduce Keys: {taken:.0f} ms, from {before} keys to {count_keys(rig)}")
+    print(
+        f"Bake Take with Editable Curves: {taken:.0f} ms, from {before} keys to {count_keys(rig)}"
+    )
 
 
 if __name__ == "__main__":

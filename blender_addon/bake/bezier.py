@@ -19,7 +19,7 @@ from ..blender.keyframes import SAME_FRAME, coincide
 # From some rows' indices and their fitted values, to how far off they are. Up to 1 is allowed.
 Excess = Callable[[IntArray, FloatArray], FloatArray]
 
-_SWEEPS, _STEADYING, _SAME, _ROUGH = 5, 1e-4, 1e-6, 5.0
+_SWEEPS, _STEADYING, _SAME, _ROUGH = 4, 1e-4, 1e-6, 5.0
 # A row is not judged again unless it has changed by this share of what is allowed.
 _UNCHANGED = 0.01
 
@@ -136,7 +136,7 @@ def _least_squares(
     spans, own = np.diff(times[frames]), values[frames]
     u, span = (times - times[frames][segment]) / spans[segment], spans[segment]
     ease = u * u * (3 - 2 * u)
-    # What the value and the slope of a segment's first key, and then of its last, add on each frame.
+    # What the value and the slope of a segment's first key, and of its last, add on each frame.
     bases = np.stack([1 - ease, span * u * (1 - u) ** 2, ease, span * u * u * (u - 1)], axis=1)
     rest = values - own[segment] - ease[:, None] * np.diff(own, axis=0)[segment]
     grams = np.add.reduceat(bases[:, :, None] * bases[:, None], frames[:-1])
@@ -144,7 +144,7 @@ def _least_squares(
     # A key with no frames beside it takes the slope between its neighbours.
     grams += _STEADYING * np.eye(4)
     pulls[:, 1::2] += _STEADYING * (np.diff(own, axis=0) / spans[:, None])[:, None]
-    links = grams[:, :2, 2:]
+    links = np.pad(grams[:, :2, 2:], ((1, 1), (0, 0), (0, 0)))
     blocks, wanted = np.zeros((len(frames), 2, 2)), np.zeros((len(frames), *pulls[0, :2].shape))
     blocks[:-1], wanted[:-1] = grams[:, :2, :2], pulls[:, :2]
     blocks[1:] += grams[:, 2:, 2:]
@@ -153,13 +153,14 @@ def _least_squares(
     # A hold stays flat, and where it is.
     is_held = np.pad(np.diff(changes[frames], axis=0) == 0, ((1, 1), (0, 0)))
     is_loose, inverses = ~(is_held[:-1] | is_held[1:])[:, None], np.linalg.inv(blocks)
-    solved = np.zeros_like(wanted)
+    onto_later, onto_earlier = inverses @ links[:-1].swapaxes(1, 2), inverses @ links[1:]
+    alone, padded = inverses @ wanted, np.zeros((len(frames) + 2, *wanted.shape[1:]))
+    solved = padded[1:-1]
     # Gauss-Seidel on the block tridiagonal system, over the even keys and then the odd ones.
     for sweep in range(2 * _SWEEPS):
-        left, part = wanted.copy(), slice(sweep % 2, None, 2)
-        left[:-1] -= links @ solved[1:]
-        left[1:] -= links.swapaxes(1, 2) @ solved[:-1]
-        solved[part] = (inverses[part] @ left[part]) * is_loose[part]
+        part = slice(sweep % 2, None, 2)
+        pushes = onto_later[part] @ padded[:-2][part] + onto_earlier[part] @ padded[2:][part]
+        solved[part] = (alone[part] - pushes) * is_loose[part]
     pairs = np.concatenate([solved[:-1], solved[1:]], axis=1)
     played = values - rest + (bases[:, None] @ pairs[segment])[:, 0]
     return Fitted(times[frames], own + solved[:, 0], solved[:, 1], played)
@@ -176,8 +177,7 @@ def put(curve: FCurve, new: keyframes.Keys, stretches: FloatArray) -> None:
 
     A key that the curve has at a stretch's end stays, and only its inner handle changes.
     """
-    old = keyframes.read(curve)
-    old = keyframes.picked(old, ~within(old["co"][:, 0], stretches))
+    old = keyframes.read_some(curve, ~within(keyframes.points(curve)[:, 0], stretches))
     at, times = old["co"][:, 0], new["co"][:, 0]
     twins = np.minimum(np.searchsorted(times, at - SAME_FRAME), len(times) - 1)
     starts, stops = (coincide(at, ends) for ends in stretches.T)

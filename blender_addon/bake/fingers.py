@@ -23,8 +23,9 @@ from ..rigging.fingers import RigHand
 from ..takes.ledger import Ledger, name_of
 from .bezier import fit, put
 
-# How long a finger takes between the take and what it plays beside that, in seconds.
-_JOINING = 0.25
+# How long a finger takes between the take and what it plays beside that, and how long it
+# stays the animator's on either side of a key of theirs, in seconds.
+_JOINING, _OWN = 0.25, 0.4
 # How far all of a hand's bones together may be from the track, and a key from rest, in radians.
 _TOLERANCE, _AT_REST = math.radians(5), math.radians(2)
 
@@ -133,7 +134,9 @@ def _columns(
                 ledger.unkeyed[name_of(curve)] = role.before.poses[-1][name, channel][index]
                 _carry_strips(curve, role)
             made.append((curve, column, (2 if len(own.T) == 4 else 1) / _TOLERANCE))
-    is_free = np.all([_is_free(curve, frames) for curve, _, _ in made], axis=0)
+    is_free = np.all(
+        [_is_free(curve, frames, _OWN * role.shot.fps) for curve, _, _ in made], axis=0
+    )
     slices = [(a, b) for a, b in runs(is_free) if b - a > 1]
     stretches = frames[np.array(slices, int).reshape(-1, 2) - (0, 1)]
     at, scene = keyframes.points(made[0][0])[:, 0], bpy.context.scene
@@ -154,20 +157,26 @@ def _columns(
         yield _Column(curve, old + weights * (column - old), stretches, scale)
 
 
-def _is_free(curve: FCurve, frames: FloatArray) -> BoolArray:
-    """A key of the animator's has the curve from the generated key before it to the one after."""
+def _is_free(curve: FCurve, frames: FloatArray, reach: float) -> BoolArray:
+    """The animator has the curve between their keys, and so many frames towards a generated one."""
     is_own = np.r_[False, ~keyframes.is_generated(curve), False]
     at = np.r_[-np.inf, keyframes.points(curve)[:, 0], np.inf]
     before = np.searchsorted(at, frames + keyframes.SAME_FRAME) - 1
     after = np.searchsorted(at, frames - keyframes.SAME_FRAME)
-    return np.asarray(~(is_own[before] | is_own[after]))
+    taken = is_own[before] & is_own[after]
+    for near, far in ((before, after), (after, before)):
+        taken |= is_own[near] & ((np.abs(frames - at[near]) < reach) | np.isinf(at[far]))
+    return np.asarray(~taken)
 
 
 def _cut(curve: FCurve, ends: FloatArray, replaced: FloatArray, last: float) -> None:
     """Split the curve at the ends, and remove the generated keys on or beyond the open ones."""
     at, is_open = keyframes.points(curve)[:, 0], coincide(ends, replaced)
     for frame in ends[~is_open & ~coincide(ends, at)].tolist():
-        # Blender keeps the shape of the segment that it splits.
+        # Blender keeps the shape of the segment that it splits, unless its handles are automatic.
+        after = int(np.searchsorted(keyframes.points(curve)[:, 0], frame))
+        for point in curve.keyframe_points[max(after - 1, 0) : after + 1]:
+            point.handle_left_type = point.handle_right_type = "FREE"
         value = keyframes.evaluate(curve, frame)
         curve.keyframe_points.insert(key_time(frame), value, keyframe_type="GENERATED")
     keys = keyframes.read(curve)

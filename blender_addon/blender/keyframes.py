@@ -71,6 +71,21 @@ def read(curve: FCurve) -> Keys:
     return {name: field(curve, name) for name in _FIELDS}
 
 
+def read_some(curve: FCurve, which: BoolArray) -> Keys:
+    """Far quicker than `read` for a few keys among thousands."""
+    if 100 * which.sum() > len(which):
+        return picked(read(curve), which)
+    chosen = [curve.keyframe_points[index] for index in np.flatnonzero(which).tolist()]
+    keys = {name: _blank(name, len(chosen)) for name in _FIELDS}
+    for name, values in keys.items():
+        for row, point in enumerate(chosen):
+            value = getattr(point, name)
+            values[row] = _code(name, value) if isinstance(value, str) else value
+        if name in POINTS:
+            values[:, 0] = scene_time(values[:, 0])
+    return keys
+
+
 def write(curve: FCurve, keys: Keys) -> None:
     curve.keyframe_points.clear()
     curve.keyframe_points.add(len(keys["co"]))

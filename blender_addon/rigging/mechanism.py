@@ -6,6 +6,7 @@ having Blender evaluate the rig for each frame.
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from bpy.types import Constraint, Object
@@ -133,6 +134,12 @@ class Mechanism:
         self._bones, self._goals, self._bases = bones, goals, bases
         self._worlds = {"": placements, **goals}
 
+    @cached_property
+    def _unplaced(self) -> FloatArray:
+        placements = self._worlds[""]
+        is_still = (placements == placements[0]).all()
+        return np.linalg.inv(placements[:1] if is_still else placements)
+
     def solve(self) -> tuple[FloatArray, FloatArray]:
         """The location and the rotation that put each control on its goal, in the goals' order."""
         goals = np.array(list(self._goals.values()))
@@ -159,22 +166,29 @@ class Mechanism:
             for link in links:
                 if link.kind == "LOCAL":
                     basis = _blend(basis, self._basis(link.target), link.influence)
-            origin, slides, axes = self._frame(name)
-            world = compose(axes @ basis[:, :3, :3], origin + rot.rotate(slides, basis[:, :3, 3]))
+            world = self._placed(name, basis)
             for link in links:
                 if link.kind != "LOCAL":
                     world = _blend(world, self._constrained(world, link), link.influence)
             self._worlds[name] = world
         return self._worlds[name]
 
+    def _placed(self, name: str, basis: FloatArray) -> FloatArray:
+        bone = self._bones[name]
+        if not (bone.inherits_rotation and bone.local_location):
+            origin, slides, axes = self._frame(name)
+            return compose(axes @ basis[:, :3, :3], origin + rot.rotate(slides, basis[:, :3, 3]))
+        if len(basis) == 1:
+            return _times(self.world(bone.parent), bone.offset @ basis[0])
+        return _times(self.world(bone.parent), bone.offset) @ basis
+
     def _constrained(self, own: FloatArray, link: BoneConstraint) -> FloatArray:
         target = self.world(link.target)
         axes, origin = own[:, :3, :3], own[:, :3, 3]
         match link.kind:
             case "ARMATURE":
-                return (
-                    target @ np.linalg.inv(self._worlds[""] @ self._bones[link.target].rest) @ own
-                )
+                rest = np.linalg.inv(self._bones[link.target].rest)
+                return _times(target, rest) @ self._unplaced @ own
             case "COPY_LOCATION":
                 return compose(axes, target[:, :3, 3])
             case "COPY_ROTATION":
@@ -182,6 +196,11 @@ class Mechanism:
             case "DAMPED_TRACK":
                 return compose(rot.between(axes[..., 1], target[:, :3, 3] - origin) @ axes, origin)
         return target
+
+
+def _times(matrices: FloatArray, one: FloatArray) -> FloatArray:
+    """As one product, which is several times faster than one for each frame."""
+    return (matrices.reshape(-1, 4) @ one).reshape(matrices.shape)
 
 
 def compose(axes: FloatArray, origins: FloatArray) -> FloatArray:

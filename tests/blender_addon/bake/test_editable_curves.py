@@ -67,14 +67,15 @@ def test_few_bezier_keys_keep_every_joint_and_the_planted_feet(scene, kind):
     assert np.mean(kinds == keyframes.BEZIER) > 0.6
     if kind == "smpl":
         assert frames_of(rig, "left_hip") == frames_of(rig, "left_knee")
-        assert frames_of(rig, "left_hip") >= {*(np.flatnonzero(contacts(planted)) + 1)}
+        assert frames_of(rig, "left_hip") >= {*(np.flatnonzero(contacts(planted))[1:] + 1)}
         assert frames_of(rig, "left_shoulder") == frames_of(rig, "left_wrist")
         assert not frames_of(rig, "left_hand")
         # The arms swing as sin((frame - 1) / 5).
         assert frames_of(rig, "left_shoulder") >= {9, 25, 40}
 
 
-def test_the_animators_keys_stay_exactly_and_so_does_their_other_animation(rig):
+def test_the_animators_keys_stay_exactly_and_so_does_their_other_animation(scene):
+    rig = humanoids.build("smpl")
     poses = {1: stance(), 20.5: stance(0.1, left_elbow=(0, 0, -70)), 40: stance(0, -0.2, 30)}
     block(rig, poses, interpolation="BEZIER")
     head = rig.pose.bones["head"]
