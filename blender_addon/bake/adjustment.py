@@ -67,7 +67,7 @@ def merge_adjustment(scene: Scene, rig: Object) -> None:
         stored.draft = stored.together = ""
         for (path, index, group), column in zip(names, np.transpose(rows), strict=True):
             if np.isfinite(column).all():
-                keys = keyframes.linear(np.stack([frames, column], axis=1))
+                keys = keyframes.linear(np.stack([frames, column], axis=1), generated=False)
                 keyframes.write(ensure_curve(rig, path, index, group), keys)
         make_own(rig)
     list_take(rig, merged)

@@ -54,7 +54,12 @@ def key_fingers(
             body must not have been keyed yet.
     """
     shot, scene = role.shot, bpy.context.scene
-    if track is None or shot.motion is not None or not rig.bodydouble.use_fingers:
+    if shot.motion is not None:
+        return
+    if not rig.bodydouble.use_fingers:
+        _remove_generated(rig, list(filter(ledger.is_finger, own_curves(rig))))
+        return
+    if track is None:
         return
     first, last = shot.frames[0], shot.frames[0] + len(track) - 1
     whole = (first - (first > scene.frame_start), last + (role.after is not None))
@@ -92,9 +97,7 @@ def _free_digits(rig: Object, role: Role, hand: RigHand, takes_over: bool) -> It
             continue
         if not all(map(_rests, beside)):
             # Another control poses it now, and an earlier take's keys would add to that.
-            for curve in own:
-                if keyframes.is_generated(curve).all():
-                    remove_curve(rig, curve)
+            _remove_generated(rig, own)
             continue
         if not is_generated:
             keyed = own + beside + [curve for bone in (*bones, *others) for curve in below[bone]]
@@ -104,6 +107,12 @@ def _free_digits(rig: Object, role: Role, hand: RigHand, takes_over: bool) -> It
             for curve in own:
                 remove_curve(rig, curve)
         yield bones
+
+
+def _remove_generated(rig: Object, curves: list[FCurve]) -> None:
+    for curve in curves:
+        if keyframes.is_generated(curve).all():
+            remove_curve(rig, curve)
 
 
 def _key_hand(

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import numpy as np
-from bpy.types import FCurve, Object
+from bpy.types import Action, FCurve, Object
 
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, IntArray, runs
@@ -19,7 +20,7 @@ from ..blender.keyframes import SAME_FRAME, coincide
 from ..blender.pose import REST, TRANSFORMS, Channel
 from ..blender.units import metres_per_unit
 from ..rigging.binding import Binding
-from ..takes.ledger import load_ledger
+from ..takes.ledger import Ledger, load_ledger, store_ledger
 from ..takes.ownership import claim_edits
 from .bezier import Excess, Fitted, fit, put, within
 from .footing import carrier_of, contacts, footing_of
@@ -58,14 +59,15 @@ def make_editable(
         planted: Shape (frames, feet).
         tolerance: How far a joint may end up from where it is now, in metres.
     """
-    frames = first + np.arange(len(motion))
-    times, curves = _read(rig, frames)
+    action, frames = cast(Action, action_of(rig)), first + np.arange(len(motion))
+    claim_edits(rig, ledger := load_ledger(action))
+    times, curves = _read(rig, ledger, frames)
     rows = np.clip(np.rint(times).astype(int) - first, 0, len(motion) - 1)
     strays = Strays(
         rig, binding, _values(rig, curves, [c.values for c in curves]), planted[rows], tolerance
     )
     carriers = strays.worlds[carrier_of(rig, binding)][coincide(times, frames)]
-    action_of(rig).bodydouble.footing = footing_of(binding, first, motion, planted, carriers)
+    action.bodydouble.footing = footing_of(binding, first, motion, planted, carriers)
 
     groups = _grouped(binding, strays, curves)
     waiting = {name: {each.channel[0] for each in own} for name, own in groups.items()}
@@ -84,12 +86,12 @@ def make_editable(
         if name in ("hips", "spine"):
             strays.settle(_values(rig, own, list(fitted.played.T)), bones)
         _write(rig, own, fitted, _STILL / scales)
+    store_ledger(action, own_curves(rig), ledger)
 
 
-def _read(rig: Object, frames: IntArray) -> tuple[FloatArray, list[_Curve]]:
+def _read(rig: Object, ledger: Ledger, frames: IntArray) -> tuple[FloatArray, list[_Curve]]:
     """The frames with the subframes of the animator's keys, and the transforms' curves on those."""
-    ledger, found = load_ledger(action_of(rig)), []
-    claim_edits(rig, ledger)
+    found = []
     # The key that leads into a take and the one that holds its last pose are no poses.
     guards = [frame for each in ledger.passages for frame in (each.first - 1, each.last)]
     for curve in own_curves(rig):
@@ -185,7 +187,7 @@ def _write(rig: Object, curves: list[_Curve], fitted: Fitted, slight: FloatArray
     own = json.loads(rig.bodydouble.own_rest or "{}").get("bones", {})
     resting: dict[Channel, list[FCurve]] = defaultdict(list)
     for index, each in enumerate(curves):
-        keys, (bone, name) = fitted.keys(index, False, each.stretches.ravel()), each.channel
+        keys, (bone, name) = fitted.keys(index, True, each.stretches.ravel()), each.channel
         if each.is_posed or np.ptp(each.values) > slight[index]:
             put(each.curve, keys, each.stretches)
         else:

@@ -1,17 +1,17 @@
 """Whose each key is: hand edited generated keys to the animator, and take the others away."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from bpy.types import FCurve, Object
+from bpy.types import Action, FCurve, Object
 from numpy.typing import NDArray
 
 from ...rigs.arrays import FloatArray, runs
 from ..blender import keyframes
 from ..blender.curves import action_of, own_curves, remove_curve
 from ..blender.keyframes import SAME_FRAME, Keys, coincide
-from .ledger import Ledger, load_ledger, name_of
+from .ledger import Ledger, load_ledger, name_of, store_ledger
 
 _BORROWED = ("interpolation", *keyframes.HANDLE_TYPES)
 # This many generated keys in a row that were moved or selected are a passage, and not poses.
@@ -86,13 +86,18 @@ def strip(rig: Object, ledger: Ledger, first: float = -np.inf, last: float = np.
 
 
 def make_own(rig: Object) -> None:
-    """Hand all of the Action's keys to the animator."""
-    for curve in own_curves(rig):
+    """Hand the Action's keys to the animator, but for the fingers', which later takes continue."""
+    action = cast(Action, action_of(rig))
+    body, fingers = _body_and_fingers(rig, ledger := load_ledger(action))
+    kept = Ledger(ledger.generated, ledger.unkeyed, fingers=ledger.fingers)
+    _claim_edits(fingers, kept)
+    for curve in body:
         types = keyframes.field(curve, "type")
         types[types == keyframes.GENERATED] = keyframes.ORDINARY
         curve.keyframe_points.foreach_set("type", types)
-    stored = action_of(rig).bodydouble
-    stored.ledger, stored.has_gaps = "", False
+    action.bodydouble.ledger, action.bodydouble.has_gaps = "", False
+    if fingers:
+        store_ledger(action, fingers, kept)
 
 
 def restore_values(rig: Object, ledger: Ledger, span: tuple[float, float]) -> None:

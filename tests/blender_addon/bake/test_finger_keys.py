@@ -16,7 +16,6 @@ from bodydouble.blender_addon.requests.inbetween import request_inbetweens
 from bodydouble.blender_addon.requests.redo import request_redo
 from bodydouble.blender_addon.requests.simulate import request_simulation
 from bodydouble.blender_addon.takes.listing import discard
-from bodydouble.blender_addon.takes.playing import play
 from bodydouble.bridge.report import Report
 from bodydouble.bridge.take import Take
 from bodydouble.rigs import smpl
@@ -172,10 +171,20 @@ def test_fingers_in_a_strip_play_as_ever_beside_a_take_and_win_under_it(rig):
 def test_a_take_without_fingers_shows_the_characters_own(rig):
     set_beats(rig, ("stand", 1, 10))
     ask(rig, ("fist", 1, 10))
-    own, rig.bodydouble.use_fingers = bend(rig, 5, INDEX), False
-    answer(rig)
-    bare, rig.bodydouble.use_fingers = action_of(rig), True
+    own = bend(rig, 5, INDEX)
     answer(rig)
     assert bend(rig, 5, INDEX) > 90
-    play(rig, bare)
+    rig.bodydouble.use_fingers = False
+    answer(rig)
     assert bend(rig, 5, INDEX) == pytest.approx(own, abs=1e-3)
+
+
+def test_a_baked_takes_fingers_are_not_taken_for_the_animators(rig):
+    set_beats(rig, ("stand", 1, 30))
+    ask(rig, ("point", 1, 10), ("fist", 31, 60))
+    answer(rig)
+    rig.bodydouble.delivery.use_reduction = True
+    bpy.ops.bodydouble.bake_take()
+    set_beats(rig, ("stand", 31, 60))
+    answer(rig)
+    assert bend(rig, 5, INDEX) < 10 and bend(rig, 50, INDEX) > 90
