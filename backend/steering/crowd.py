@@ -21,10 +21,10 @@ FRAMES: IntArray = np.arange(21) * 6 - 1
 _STEP = 6 / FPS
 # In metres for the default character: what walkers keep between their pelvises, how much less they
 # put up with before they veer, and how far one is above another that it cannot touch.
-_BERTH, _LEEWAY, _OVERHEAD = 1.15, 0.1, 1.5
+_BERTH, _LEEWAY, _OVERHEAD = 1.2, 0.05, 1.5
 # The costs of a metre off the way that was meant, off a goal, within a berth and into the set.
 # That of an acceleration of 1 m/s^2 is 1.
-_STRAYING, _MISSING, _CROWDING, _WALLED = 0.6, 30.0, 200.0, 3000.0
+_STRAYING, _MISSING, _CROWDING, _WALLED = 0.6, 30.0, 500.0, 5000.0
 # In metres: the search starts so far to the right, which decides the side where nothing else does.
 _KEEPING_RIGHT = 0.25
 # In metres: more room than anyone needs.
