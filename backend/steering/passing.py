@@ -23,6 +23,8 @@ _EARLY = 12
 _BACK_ON_LINE = 0.1
 # How far to each side of a way the set is looked at. No one veers farther.
 _ASIDE = np.arange(1, 21) * 0.1
+# One who veers overshoots a little, so it is left more room than a doorway needs.
+_ELBOW_ROOM = TIGHT + 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +108,7 @@ def side_room(scene: Scene, places: FloatArray, rights: FloatArray) -> FloatArra
     ground = places[:, None, None] / scene.size + sides
     points = np.concatenate([ground, np.full((*ground.shape[:-1], 1), start[2])], axis=-1)
     floors = next(survey.maps(points.min(axis=(0, 1, 2)), points.max(axis=(0, 1, 2))))
-    is_free = np.cumprod(floors.room[floors.at(points)] >= TIGHT, axis=-1)
+    is_free = np.cumprod(floors.room[floors.at(points)] >= _ELBOW_ROOM, axis=-1)
     return np.asarray((is_free * _ASIDE).max(axis=-1) * scene.size)
 
 
