@@ -13,6 +13,7 @@ from ..scene.props import Scene
 from ..script.beats import Script
 from ..script.pairs import Pairs
 from ..steering.crowd import crowd_of
+from .carrying import Carrying
 
 # From what makes the next turn, and the object whose state that changes, to the turns.
 Turns = Callable[[Callable[[], list[Piece] | None], object], Iterable[list[Piece]]]
@@ -53,6 +54,7 @@ class _Loop:
     ) -> None:
         self._engine, self._cast, self._now, self._known = engine, cast, 0, known
         self._pieces = engine.start([script.timeline for script in cast], world)
+        self._carrying = Carrying([] if world else [script.timeline.shot for script in cast])
         self._apart = [name for name in known if name not in (script.name for script in cast)]
         self._pairs = Pairs(cast, known)
         self._crowd = crowd_of(self._latest()) if len(cast) + len(self._apart) > 1 else {}
@@ -80,7 +82,7 @@ class _Loop:
             for asked in [script.directions(self._now, scene, self._engine.knows_postures)]
         }
         directions = self._pairs.over(self._now, directions)
-        self._pieces = pieces = self._engine.advance(list(directions.values()))
+        self._pieces = pieces = self._carrying.through(self._engine.advance([*directions.values()]))
         self._now += len(pieces[0].motion)
         for script, scene in zip(self._cast, self._scenes(), strict=True):
             script.observe(self._now, scene)
@@ -98,8 +100,15 @@ class _Loop:
         for script, piece in zip(self._cast, self._pieces, strict=True):
             props, done = script.timeline.shot.props, piece.trajectory
             others = {name: motion for name, motion in latest.items() if name != script.name}
-            if done is None:
-                yield Scene(piece.motion, props, others=others)
-            else:
-                touches = [{(each.joint, each.prop) for each in frame} for frame in done.contacts]
-                yield Scene(piece.motion, props, done.props, touches, others)
+            contacts = done.contacts if done else ()
+            rest = (own.grips[-1] for own in self._pieces if own is not piece and own.grips)
+            yield Scene(
+                piece.motion,
+                props,
+                piece.props,
+                [{(each.joint, each.prop) for each in frame} for frame in contacts],
+                others,
+                grips=piece.grips[-1] if piece.grips else {},
+                taken=frozenset(name for grips in rest for name in grips.values()),
+                offered={name: o.name for o in self._cast for name in o.offers(script.name)},
+            )

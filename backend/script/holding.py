@@ -1,0 +1,84 @@
+"""What a character's hands go on doing from step to step, and from beat to beat."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ...bridge.shot import Prop, Shot
+from ...rigs import smpl
+from ..physics.conditions import body_mass
+from ..scene.props import Scene
+from ..steering.handling import Handling, Move
+from .grasps import carrier, held, prop_pose
+
+_SETTLING_FRAMES = 18
+# A body whose pelvis is this low, in metres, and whose chest is this far from upright, is lying.
+_DOWN, _UPRIGHT = 0.35, 0.5
+
+
+def carrying(scene: Scene, shot: Shot, name: str, start: float, stop: float) -> Handling:
+    """Bring a prop that is held to where it is carried."""
+    prop, grasp = scene.prop(name), held(scene, name)
+    load = (prop.mass or 0) / body_mass(shot)
+    place = carrier(prop, prop_pose(scene, name), grasp, shot.character, load)
+    move = Move(start, stop, place, grasp, load, stoops=False)
+    return Handling(name, (move,), tuple(grasp), is_carried=True)
+
+
+def freeing(name: str, start: float = 0, frames: float = _SETTLING_FRAMES) -> Handling:
+    return Handling(name, (Move(start, start + frames),))
+
+
+class Holding:
+    """Attributes:
+    handlings: By their props' names, on the take's clock.
+    """
+
+    def __init__(self) -> None:
+        self.handlings: dict[str, Handling] = {}
+        self._known: set[str] = set()
+
+    def add(self, handlings: Iterable[Handling], now: int) -> None:
+        """Go on to these, whose frames are counted from ``now``."""
+        for each in handlings:
+            self._known.add(each.prop)
+            earlier = self.handlings[each.prop].moves if each.prop in self.handlings else ()
+            later = (replace(m, start=m.start + now, stop=m.stop + now) for m in each.moves)
+            self.handlings[each.prop] = replace(each, moves=(*earlier, *later))
+
+    def kept(self, grips: Mapping[int, str]) -> dict[int, str]:
+        """Those that are not being let go."""
+        wanted = {wrist for each in self.handlings.values() for wrist in each.grips}
+        return {wrist: name for wrist, name in grips.items() if wrist in wanted}
+
+    def in_the_way(self, props: Sequence[Prop], scene: Scene, busy: str | None) -> Sequence[Prop]:
+        """The props to steer among: not what is in hand, and round what has been put down."""
+        if not (self._known or busy or scene.taken):
+            return props
+        gone = {busy, *scene.grips.values(), *scene.taken}
+        kept = (prop for prop in props if prop.name not in gone)
+        return [replace(p, avoid=True) if p.name in self._known and p.mass else p for p in kept]
+
+    def settle(self, now: int, scene: Scene, shot: Shot, busy: str | None) -> None:
+        """Forget the moves that are over, and carry or drop what no task is working on.
+
+        Args:
+            busy: The prop of the task that is under way.
+        """
+        body = scene.body
+        height = body.root[-1, 2] - smpl.sole_positions(body[-1:])[..., 2].min()
+        lies = (
+            height < _DOWN * scene.size and body.world_rotations[-1, smpl.SPINE3, 2, 2] < _UPRIGHT
+        )
+        for name in sorted(self.handlings.keys() - {busy}):
+            own, holds = self.handlings[name], held(scene, name)
+            is_whole = bool(holds) and set(holds) == set(own.grips)
+            if is_whole and not (lies or scene.prop(name).hinge or own.is_grounded):
+                if not own.is_carried:
+                    self.add([carrying(scene, shot, name, 0, _SETTLING_FRAMES)], now)
+            elif not own.moves or own.moves[-1].wrists or own.grips:
+                self.add([freeing(name)], now)
+        for name, each in list(self.handlings.items()):
+            over = [index for index, move in enumerate(each.moves) if move.stop <= now]
+            self.handlings[name] = replace(each, moves=each.moves[max(over, default=0) :])
+            if len(each.moves) - 1 in over and not each.moves[-1].wrists and not each.grips:
+                del self.handlings[name]
