@@ -13,15 +13,15 @@ from ...rigs.arrays import FloatArray, runs, smoothstep, unit
 from ...rigs.contacts import speeds
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
+from ..physics.geoms import Capsule, geoms_of
+from ..pin.goals import Goal
 from ..steering.directions import ActionSpan, Directions
-from .palms import REACHING, Surface, laid_on, palm, palm_gaps, solid
+from .palms import REACHING, Surface, frames_on, laid_on, palm, palm_gaps
 
 STAND = "stand still"
 _UP, _RIGHT = np.array([0.0, 0.0, 1.0]), smpl.WRISTS[1]
 # Palms that are this near, in metres, have met.
 MET = 0.03
-# The frames for the arms to come down again.
-_LOWERING = 14
 
 
 class Paired(ABC):
@@ -43,16 +43,16 @@ class Paired(ABC):
         return self.distance * sum(sizes) / 2
 
     @abstractmethod
-    def acts(self, one: Motion, other: Motion, left: int, simulated: bool) -> list[Directions]:
-        """For each, from their latest frames and those that the beat has left."""
+    def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
+        """For each, from their latest poses and the take's frames that the beat has left."""
 
     def cue(self, partner: Motion) -> int | None:
         """The frame of an unchanged partner's motion on which to begin, if that decides it."""
         return None
 
-    def answers(self, one: Motion, partner: Motion, left: int) -> Directions:
+    def answers(self, one: Motion, partner: Motion, frames: range) -> Directions:
         """For the first, when the other goes on so whatever happens."""
-        return self.acts(one, partner[:1], left, True)[0]
+        return self.acts(one, partner[:1], frames, True)[0]
 
     @abstractmethod
     def has_happened(self, one: Motion, other: Motion) -> bool:
@@ -90,7 +90,7 @@ class _PalmToPalm(Paired):
         heights = [each.skeleton.rest_positions[smpl.SHOULDERS[1], 2] for each in (one, other)]
         return float(np.sqrt(max(level**2 - np.ptp(heights) ** 2 / 2, (0.75 * level) ** 2)))
 
-    def acts(self, one: Motion, other: Motion, left: int, simulated: bool) -> list[Directions]:
+    def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
         here, there = (each.positions[-1, smpl.SHOULDERS[1]] for each in (one, other))
         arms = [smpl.limb_length(each.skeleton, _RIGHT) for each in (one, other)]
         rise = max(abs(self.rise) * min(arms) - abs(there[2] - here[2]) / 4, 0)
@@ -99,41 +99,43 @@ class _PalmToPalm(Paired):
         for body, way in ((one, there - here), (other, here - there)):
             facing, fingers = self._axes(unit(way * [1, 1, 0]))
             pressed = points + self._PRESS * simulated * facing
-            steps.append(self._step(body, Surface(pressed, 0 * points - facing), fingers))
+            surface = Surface(pressed, 0 * points - facing)
+            steps.append(
+                self._step(body, surface, fingers, range(frames.start, frames.start + REACHING))
+            )
         return steps
 
     def cue(self, partner: Motion) -> int | None:
         offers = self._offers(partner)
         return max(offers, key=np.ptp)[0] - REACHING if offers else None
 
-    def answers(self, one: Motion, partner: Motion, left: int) -> Directions:
+    def answers(self, one: Motion, partner: Motion, frames: range) -> Directions:
         start, stop = max(self._offers(partner), key=np.ptp, default=(0, 0))
         if start == stop:
-            return Directions.to_act(STAND, left)
+            return Directions.to_act(STAND, len(frames))
         start = min(max(start, REACHING // 2), stop - 1)
         _, fingers = self._axes(unit((partner.root[0] - one.root[-1]) * [1, 1, 0]))
-        return self._step(one, palm(partner[start:stop], _RIGHT), fingers, start)
+        return self._step(one, palm(partner[start:stop]), fingers, frames[:start])
 
     def has_happened(self, one: Motion, other: Motion) -> bool:
         return any(stop - start >= self.least for start, stop in runs(palm_gaps(one, other) < MET))
 
     def _offers(self, partner: Motion) -> list[tuple[int, int]]:
         """The starts and stops of the frames on which a partner holds its right hand out for it."""
-        points, arm = palm(partner, _RIGHT).points, smpl.limb_length(partner.skeleton, _RIGHT)
+        points, arm = palm(partner).points, smpl.limb_length(partner.skeleton, _RIGHT)
         hand = points - partner.positions[:, smpl.SHOULDERS[1]]
         own = rot.rotate(rot.about("Z", -partner.headings), hand) * [1, -1, 1] / arm
         is_steady = speeds(points, FPS) < 2 * arm if len(partner) > 1 else True
         return runs((self._is_offered(own) > 0) & is_steady)
 
-    def _step(
-        self, body: Motion, surface: Surface, fingers: FloatArray, lead: int = REACHING
-    ) -> Directions:
-        path = laid_on(body, _RIGHT, surface, fingers, self.gap * smpl.size(body.skeleton), lead)
-        return Directions([ActionSpan(STAND, path.stop + _LOWERING)], paths=[path])
+    def _step(self, body: Motion, on: Surface, fingers: FloatArray, rising: range) -> Directions:
+        gap = self.gap * smpl.size(body.skeleton)
+        hands = laid_on(body.skeleton, {_RIGHT: on}, fingers, gap, rising)
+        return Directions([ActionSpan(STAND, frames_on(hands) - rising.start)], handlings=hands)
 
 
 class _Handshake(_PalmToPalm):
-    distance, frames, rise, gap, least = 0.86, 96, -0.62, 0.05, FPS
+    distance, frames, rise, gap, least = 0.86, 100, -0.62, 0.05, FPS
     offer = "hold its right hand out"
 
     def _axes(self, toward: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -149,7 +151,7 @@ class _Handshake(_PalmToPalm):
 
 
 class _HighFive(_PalmToPalm):
-    distance, frames, rise, gap, least = 0.8, 50, 0.4, 0.14, 1
+    distance, frames, rise, gap, least = 0.8, 54, 0.4, 0.14, 1
     offer = "hold its right hand up"
 
     def _axes(self, toward: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -165,32 +167,48 @@ class _HighFive(_PalmToPalm):
 class _Shove(Paired):
     """Both hands are driven through the chest. Under physics the other is told nothing."""
 
-    distance, frames = 0.58, 96
-    _DRIVE, _DRIVING, _HOLDING, _SHOVED = 0.3, 8, 3, 0.2
+    distance, frames = 0.8, 90
+    # How far the body steps in and the hands go on, and how far an acted victim goes back.
+    _STEP, _DRIVE, _REELING = 0.38, 0.3, 0.7
+    _DRIVING = 9
 
-    def acts(self, one: Motion, other: Motion, left: int, simulated: bool) -> list[Directions]:
-        size, chest = smpl.size(one.skeleton), solid(other.skeleton, smpl.SPINE3)
+    def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
+        size, chest = smpl.size(one.skeleton), _chest(other)
         centre = other.positions[-1, smpl.SPINE3]
         centre = centre + other.world_rotations[-1, smpl.SPINE3] @ chest.ends.mean(axis=0)
         way = unit((centre - one.root[-1]) * [1, 1, 0])
         centre[2] = min(centre[2], one.positions[-1, smpl.SHOULDERS[1], 2] + 0.1 * size)
-        driven = smoothstep(np.arange(self._DRIVING + self._HOLDING) / self._DRIVING)
-        points = centre + np.outer(self._DRIVE * size * driven - chest.radius - 0.02 * size, way)
+        drive = self._DRIVE * size * (1 if simulated else 0.4)
+        driven = drive * smoothstep(np.arange(self._DRIVING + 1) / self._DRIVING)
+        points = centre + np.outer(driven - chest.radius - 0.02 * size, way)
         aside = np.cross(_UP, way) * (np.linalg.norm(np.ptp(chest.ends, axis=0)) / 2 + 0.02 * size)
-        paths = [
-            laid_on(one, wrist, Surface(points + side * aside, 0 * points - way), _UP, 0.03 * size)
+        surfaces = {
+            wrist: Surface(points + side * aside, 0 * points - way)
             for wrist, side in zip(smpl.WRISTS, (1, -1), strict=True)
-        ]
-        whole = [ActionSpan(STAND, self.frames)]
-        acted = [ActionSpan(STAND, REACHING - 4), ActionSpan("get knocked back", self.frames)]
-        return [Directions(whole, paths=paths), Directions(whole if simulated else acted)]
+        }
+        rising, hit = range(frames.start, frames.start + REACHING), REACHING + self._DRIVING
+        hands = laid_on(one.skeleton, surfaces, _UP + 0.3 * way, 0.03 * size, rising, stoops=False)
+        stands, flat = [ActionSpan(STAND, self.frames)], [1, 1, np.nan]
+        step = Goal(smpl.PELVIS, hit, (one.root[-1] + self._STEP * size * way) * flat)
+        shoves = Directions(stands, [step], handlings=hands)
+        if simulated:
+            return [shoves, Directions(stands)]
+        back = other.root[-1] + self._REELING * smpl.size(other.skeleton) * way
+        spans = [ActionSpan(STAND, REACHING - 3), ActionSpan("walk backward", 28), *stands]
+        return [shoves, Directions(spans, [Goal(smpl.PELVIS, REACHING + 24, back * flat)])]
 
     def has_happened(self, one: Motion, other: Motion) -> bool:
         """A hand has been on the trunk. Only the simulation or the action moves the other."""
         trunk = (smpl.SPINE1, smpl.SPINE2, smpl.SPINE3)
         hands = np.stack([palm(one, wrist).points for wrist in smpl.WRISTS], axis=1)
         gaps = np.linalg.norm(hands[:, :, None] - other.positions[:, None, trunk], axis=-1)
-        return bool(gaps.min() < solid(other.skeleton, smpl.SPINE3).radius + self._SHOVED / 2)
+        return bool(gaps.min() < 2 * _chest(other).radius)
+
+
+def _chest(body: Motion) -> Capsule:
+    solid = geoms_of(body.skeleton).fitted["spine3"]
+    assert isinstance(solid, Capsule)
+    return solid
 
 
 class _Talk(Paired):
@@ -199,15 +217,16 @@ class _Talk(Paired):
     distance, frames = 1.15, 60
     _TURN, _ASKEW = 100, np.radians(40)
 
-    def acts(self, one: Motion, other: Motion, left: int, simulated: bool) -> list[Directions]:
-        turns = np.diff(np.linspace(0, left, max(round(left / self._TURN), 1) + 1).round())
+    def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
+        count = max(round(len(frames) / self._TURN), 1)
+        turns = np.diff(np.linspace(0, len(frames), count + 1).round())
         return [
             Directions([ActionSpan(texts[at % 2], int(turn)) for at, turn in enumerate(turns)])
             for texts in (("talk", "listen"), ("listen", "talk"))
         ]
 
-    def answers(self, one: Motion, partner: Motion, left: int) -> Directions:
-        return Directions.to_act("talk", left)
+    def answers(self, one: Motion, partner: Motion, frames: range) -> Directions:
+        return Directions.to_act("talk", len(frames))
 
     def has_happened(self, one: Motion, other: Motion) -> bool:
         way = (other.root[0] - one.root[0])[:2]

@@ -17,7 +17,6 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
-from ..pin.goals import Goal
 from ..scene.props import Scene
 from ..steering.directions import ActionSpan, Directions
 from .beats import Script
@@ -126,9 +125,9 @@ class _Pair:
             return [Directions.to_act(STAND, cue)]
         self._acted = []
         if coming:
-            steps = [kind.answers(one, coming, stop - now)]
+            steps = [kind.answers(one, coming, range(now, stop))]
         else:
-            steps = kind.acts(one, other, stop - now, asked[0].simulated)
+            steps = kind.acts(one, other, range(now, stop), asked[0].simulated)
         for script, seen in zip(self._scripts, (other, one), strict=False):
             _look(script, seen, now, min(now + sum(each.frames for each in steps[0].spans), stop))
         return steps
@@ -171,13 +170,12 @@ def _later(step: Directions, by: int, left: int, usual: Directions) -> Direction
     ends = np.clip(np.cumsum([span.frames for span in step.spans]) - by, 0, left)
     lengths = zip(step.spans, np.diff(ends, prepend=0).tolist(), strict=True)
     spans = [span._replace(frames=frames) for span, frames in lengths if frames]
-    goals = [goal.shifted(-by) for goal in step.goals if goal.frame > by - 1]
-    paths = [
-        Goal(path.joint, 0, path.positions[by:], rotations=path.rotations[by:])
-        for path in step.paths
-        if path.stop > by and path.rotations is not None
-    ]
-    return replace(usual, spans=spans, goals=goals, paths=paths, velocity=None, task=None)
+    # A goal draws the body on only during the span that it is in.
+    goals = [goal.shifted(-by) for goal in step.goals if -1 < goal.frame - by < spans[0].frames]
+    hands = (*usual.handlings, *step.handlings)
+    return replace(
+        usual, spans=spans, goals=goals, paths=(), velocity=None, task=None, handlings=hands
+    )
 
 
 def _look(script: Script, other: Motion, start: int, stop: int) -> None:

@@ -1,19 +1,21 @@
-"""Where a palm is, and the way of a wrist that lays it on something."""
+"""Where a palm is, and the moves that lay it on something that moves."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, smoothstep, unit
+from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
-from ..physics.geoms import Capsule, geoms_of
-from ..pin.goals import Goal
+from ..steering.handling import Handling, Move, still
+from . import grasps
 
-# In frames: how long a hand takes to come up, and of those, to close the last gap.
-REACHING, _CLOSING = 22, 6
+# In frames: a hand takes so long to come up, to close the last gap or open it, and to go down.
+REACHING, _CLOSING, _LOWERING = 22, 7, 16
+# It is given a new place on a surface every so many frames.
+_EVERY = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,54 +29,54 @@ class Surface:
         return Surface(self.points[frames], self.normals[frames])
 
 
-def solid(skeleton: Skeleton, joint: int) -> Capsule:
-    """That of a hand or of a part of the trunk, as it is simulated."""
-    capsule = geoms_of(skeleton).fitted[smpl.NAMES[joint]]
-    assert isinstance(capsule, Capsule)
-    return capsule
-
-
-def palm(motion: Motion, wrist: int) -> Surface:
-    axes = motion.world_rotations[:, wrist]
-    return Surface(
-        motion.positions[:, wrist] + axes @ _offset(motion.skeleton, wrist), -axes[..., 2]
+def palm(motion: Motion, wrist: int = smpl.WRISTS[1]) -> Surface:
+    axes, (middle, _, thickness) = (
+        motion.world_rotations[:, wrist],
+        grasps.palm(motion.skeleton, wrist),
     )
+    return Surface(motion.positions[:, wrist] + axes @ (middle - [0, 0, thickness]), -axes[..., 2])
 
 
-def palm_gaps(one: Motion, other: Motion, wrist: int = smpl.WRISTS[1]) -> FloatArray:
-    """The distance between two characters' palms on each frame."""
-    return np.asarray(np.linalg.norm(palm(one, wrist).points - palm(other, wrist).points, axis=1))
+def palm_gaps(one: Motion, other: Motion) -> FloatArray:
+    """The distance between two characters' right palms on each frame."""
+    return np.asarray(np.linalg.norm(palm(one).points - palm(other).points, axis=1))
 
 
 def laid_on(
-    body: Motion,
-    wrist: int,
-    surface: Surface,
+    skeleton: Skeleton,
+    surfaces: Mapping[int, Surface],
     fingers: FloatArray,
     gap: float,
-    lead: int = REACHING,
-) -> Goal:
-    """A path from the body's last pose, which meets a surface after ``lead`` frames and follows it.
+    frames: range,
+    stoops: bool = True,
+) -> tuple[Handling, ...]:
+    """The palms come up to their surfaces, stay on them, and go down again by `frames_on`.
 
     Args:
+        surfaces: By the wrists.
         fingers: Roughly the way that they are to point.
-        gap: How far from the surface the palm comes in, and leaves again.
+        gap: How far from its surface a palm comes in, and leaves again.
+        frames: The take's, over which they come up. The surfaces' frames follow.
     """
-    frames = np.arange(lead + len(surface.points) + _CLOSING)
-    on = np.clip(frames - lead, 0, len(surface.points) - 1)
-    # In a T-pose the palm faces -Z, and the left hand's fingers point along +X.
-    back = surface.normals[on]
-    along = unit(fingers - back * (back @ fingers)[:, None]) * (
-        1 if wrist == smpl.WRISTS[0] else -1
-    )
-    axes = np.stack([along, np.cross(back, along), back], axis=-1)
-    away = smoothstep((lead - frames) / _CLOSING) + smoothstep((frames - lead - on) / _CLOSING)
-    places = surface.points[on] + gap * away[:, None] * back - axes @ _offset(body.skeleton, wrist)
-    up, start = smoothstep((frames + 1) / max(lead - _CLOSING / 2, 1)), body.positions[-1, wrist]
-    turned = rot.slerp(body.world_rotations[-1:, wrist], axes, np.minimum(1.3 * up, 1))
-    return Goal(wrist, 0, start + up[:, None] * (places - start), rotations=turned)
+    start, met, last = frames.start, frames.stop, len(next(iter(surfaces.values())).points) - 1
+
+    def move(first: float, stop: float, at: int, away: float = 0.0, stoops: bool = False) -> Move:
+        wrists = {
+            wrist: grasps.hand_on(skeleton, wrist, on.points[at] + away * normal, normal, fingers)
+            for wrist, on in surfaces.items()
+            for normal in [on.normals[at]]
+        }
+        return Move(first, stop, still(np.eye(4)), wrists, stoops=stoops)
+
+    along = (move(met + at - 3, met + at + 2, at) for at in range(_EVERY, last + 1, _EVERY))
+    left = met + last + _CLOSING
+    down = Move(left - 2, left + _LOWERING)
+    # The body stoops once, and then only the arms follow.
+    reaching = move(start, max(met - _CLOSING / 2, start + 1), 0, gap, stoops), down
+    following = move(met - _CLOSING, met, 0), *along, move(met + last, left, last, gap), down
+    return Handling("", reaching), Handling("", following)
 
 
-def _offset(skeleton: Skeleton, wrist: int) -> FloatArray:
-    hand = solid(skeleton, wrist)
-    return np.asarray(hand.ends.mean(axis=0) - [0, 0, hand.radius])
+def frames_on(handlings: tuple[Handling, ...]) -> int:
+    """The take's frame by which the hands are down again."""
+    return int(handlings[0].moves[-1].stop)
