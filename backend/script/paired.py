@@ -22,6 +22,8 @@ STAND = "stand still"
 _UP, _RIGHT = np.array([0.0, 0.0, 1.0]), smpl.WRISTS[1]
 # Palms that are this near, in metres, have met.
 MET = 0.03
+# In lengths of an arm, which ends at the wrist: a palm that has to go farther needs a stoop.
+_STRETCHED = 1.08
 
 
 class Paired(ABC):
@@ -74,7 +76,7 @@ class _PalmToPalm(Paired):
 
     @abstractmethod
     def _axes(self, toward: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The ways that a right palm faces and that its fingers point."""
+        """Where a right palm faces and its fingers point, from the way to the other's shoulder."""
 
     @abstractmethod
     def _sway(self) -> FloatArray:
@@ -91,13 +93,13 @@ class _PalmToPalm(Paired):
         return float(np.sqrt(max(level**2 - np.ptp(heights) ** 2 / 2, (0.75 * level) ** 2)))
 
     def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
-        here, there = (each.positions[-1, smpl.SHOULDERS[1]] for each in (one, other))
+        here, there = _shoulder(one), _shoulder(other)
         arms = [smpl.limb_length(each.skeleton, _RIGHT) for each in (one, other)]
         rise = max(abs(self.rise) * min(arms) - abs(there[2] - here[2]) / 4, 0)
         middle = here + (there - here) * arms[0] / sum(arms) + np.copysign(rise, self.rise) * _UP
         points, steps = middle + np.outer(min(arms) * self._sway(), _UP), []
         for body, way in ((one, there - here), (other, here - there)):
-            facing, fingers = self._axes(unit(way * [1, 1, 0]))
+            facing, fingers = self._axes(way)
             pressed = points + self._PRESS * simulated * facing
             surface = Surface(pressed, 0 * points - facing)
             steps.append(
@@ -114,7 +116,7 @@ class _PalmToPalm(Paired):
         if start == stop:
             return Directions.to_act(STAND, len(frames))
         start = min(max(start, REACHING // 2), stop - 1)
-        _, fingers = self._axes(unit((partner.root[0] - one.root[-1]) * [1, 1, 0]))
+        _, fingers = self._axes(_shoulder(partner[:1]) - _shoulder(one))
         return self._step(one, palm(partner[start:stop]), fingers, frames[:start])
 
     def has_happened(self, one: Motion, other: Motion) -> bool:
@@ -130,7 +132,10 @@ class _PalmToPalm(Paired):
 
     def _step(self, body: Motion, on: Surface, fingers: FloatArray, rising: range) -> Directions:
         gap = self.gap * smpl.size(body.skeleton)
-        hands = laid_on(body.skeleton, {_RIGHT: on}, fingers, gap, rising)
+        far = np.linalg.norm(on.points[0] - _shoulder(body)) / smpl.limb_length(
+            body.skeleton, _RIGHT
+        )
+        hands = laid_on(body.skeleton, {_RIGHT: on}, fingers, gap, rising, bool(far > _STRETCHED))
         return Directions([ActionSpan(STAND, frames_on(hands) - rising.start)], handlings=hands)
 
 
@@ -140,7 +145,7 @@ class _Handshake(_PalmToPalm):
 
     def _axes(self, toward: FloatArray) -> tuple[FloatArray, FloatArray]:
         # Hands that dip cross each other, which keeps the fingers off the other's forearm.
-        return np.cross(_UP, toward), toward - 0.35 * _UP
+        return unit(np.cross(_UP, toward)), unit(toward) - 0.35 * _UP
 
     def _sway(self) -> FloatArray:
         share = np.linspace(0, 1, 54)
@@ -151,11 +156,12 @@ class _Handshake(_PalmToPalm):
 
 
 class _HighFive(_PalmToPalm):
-    distance, frames, rise, gap, least = 0.8, 54, 0.4, 0.14, 1
+    distance, frames, rise, gap, least = 0.9, 54, 0.4, 0.14, 1
     offer = "hold its right hand up"
 
     def _axes(self, toward: FloatArray) -> tuple[FloatArray, FloatArray]:
-        return toward, _UP + 0.25 * np.cross(_UP, toward)
+        facing = unit(toward * [1, 1, 0.5])
+        return facing, _UP + 0.45 * np.cross(_UP, facing)
 
     def _sway(self) -> FloatArray:
         return np.zeros(7)
@@ -167,9 +173,9 @@ class _HighFive(_PalmToPalm):
 class _Shove(Paired):
     """Both hands are driven through the chest. Under physics the other is told nothing."""
 
-    distance, frames = 0.8, 90
+    distance, frames = 0.62, 90
     # How far the body steps in and the hands go on, and how far an acted victim goes back.
-    _STEP, _DRIVE, _REELING = 0.38, 0.3, 0.7
+    _STEP, _DRIVE, _REELING = 0.32, 0.3, 0.7
     _DRIVING = 9
 
     def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
@@ -177,7 +183,7 @@ class _Shove(Paired):
         centre = other.positions[-1, smpl.SPINE3]
         centre = centre + other.world_rotations[-1, smpl.SPINE3] @ chest.ends.mean(axis=0)
         way = unit((centre - one.root[-1]) * [1, 1, 0])
-        centre[2] = min(centre[2], one.positions[-1, smpl.SHOULDERS[1], 2] + 0.1 * size)
+        centre[2] = min(centre[2], _shoulder(one)[2])
         drive = self._DRIVE * size * (1 if simulated else 0.4)
         driven = drive * smoothstep(np.arange(self._DRIVING + 1) / self._DRIVING)
         points = centre + np.outer(driven - chest.radius - 0.02 * size, way)
@@ -189,7 +195,8 @@ class _Shove(Paired):
         rising, hit = range(frames.start, frames.start + REACHING), REACHING + self._DRIVING
         hands = laid_on(one.skeleton, surfaces, _UP + 0.3 * way, 0.03 * size, rising, stoops=False)
         stands, flat = [ActionSpan(STAND, self.frames)], [1, 1, np.nan]
-        step = Goal(smpl.PELVIS, hit, (one.root[-1] + self._STEP * size * way) * flat)
+        ahead = one.root[-1] + self._STEP * size * way
+        step = Goal(smpl.PELVIS, hit, ahead * flat, float(rot.bearing(way)))
         shoves = Directions(stands, [step], handlings=hands)
         if simulated:
             return [shoves, Directions(stands)]
@@ -203,6 +210,10 @@ class _Shove(Paired):
         hands = np.stack([palm(one, wrist).points for wrist in smpl.WRISTS], axis=1)
         gaps = np.linalg.norm(hands[:, :, None] - other.positions[:, None, trunk], axis=-1)
         return bool(gaps.min() < 2 * _chest(other).radius)
+
+
+def _shoulder(body: Motion) -> FloatArray:
+    return np.asarray(body.positions[-1, smpl.SHOULDERS[1]])
 
 
 def _chest(body: Motion) -> Capsule:

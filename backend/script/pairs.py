@@ -128,8 +128,11 @@ class _Pair:
             steps = [kind.answers(one, coming, range(now, stop))]
         else:
             steps = kind.acts(one, other, range(now, stop), asked[0].simulated)
-        for script, seen in zip(self._scripts, (other, one), strict=False):
-            _look(script, seen, now, min(now + sum(each.frames for each in steps[0].spans), stop))
+        until = min(now + sum(each.frames for each in steps[0].spans), stop)
+        for script, step, seen in zip(self._scripts, steps, (other, one), strict=False):
+            # One who stoops looks at the hands.
+            if not any(move.stoops and move.wrists for h in step.handlings for move in h.moves):
+                _look(script, seen, now, until)
         return steps
 
     def _places(
