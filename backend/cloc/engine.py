@@ -19,7 +19,7 @@ from ..scene.ground import ground_of
 from ..scene.props import Scene
 from ..script.timeline import Timeline
 from ..steering.directions import Directions
-from ..steering.passing import side_room
+from ..steering.passing import side_walls
 from .controller import ClocController, Guidance
 from .fitting import for_default_body, on_character, scaled_directions
 from .guide import Guide
@@ -110,8 +110,8 @@ class _Character:
         if (own := directions.passerby) and directions.scene:
             (meant, due), size = self._guide.meant(self._walker), self._size
             scene = directions.scene
-            room = partial(side_room, scene)
-            places = own.round(directions.now, scene.body, size * meant, due, room)
+            walls = partial(side_walls, scene)
+            places = own.round(directions.now, scene.body, size * meant, due, walls)
             if places is not None:
                 self._guide.veer(places / size)
 

@@ -66,13 +66,13 @@ class _PalmToPalm(Paired):
     rise: From the line between the shoulders to where the palms meet, in lengths of an arm.
     gap: As for `laid_on`.
     least: For how many frames the palms must be together.
+    press: How far a simulated palm is aimed into the other, since it lags behind its aim.
     """
 
     rise: float
     gap: float
     least: int
-    # Each palm is aimed so far into the other, since neither is quite where it is aimed.
-    _PRESS = 0.003
+    press: float
 
     @abstractmethod
     def _axes(self, toward: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -100,7 +100,7 @@ class _PalmToPalm(Paired):
         points, steps = middle + np.outer(min(arms) * self._sway(), _UP), []
         for body, way in ((one, there - here), (other, here - there)):
             facing, fingers = self._axes(way)
-            pressed = points + self._PRESS * simulated * facing
+            pressed = points + self.press * simulated * facing
             surface = Surface(pressed, 0 * points - facing)
             steps.append(
                 self._step(body, surface, fingers, range(frames.start, frames.start + REACHING))
@@ -140,7 +140,7 @@ class _PalmToPalm(Paired):
 
 
 class _Handshake(_PalmToPalm):
-    distance, frames, rise, gap, least = 0.86, 100, -0.62, 0.05, FPS
+    distance, frames, rise, gap, least, press = 0.92, 100, -0.62, 0.05, FPS, 0.003
     offer = "hold its right hand out"
 
     def _axes(self, toward: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -156,7 +156,7 @@ class _Handshake(_PalmToPalm):
 
 
 class _HighFive(_PalmToPalm):
-    distance, frames, rise, gap, least = 0.9, 54, 0.4, 0.14, 1
+    distance, frames, rise, gap, least, press = 0.85, 54, 0.4, 0.14, 1, 0.012
     offer = "hold its right hand up"
 
     def _axes(self, toward: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -175,7 +175,7 @@ class _Shove(Paired):
 
     distance, frames = 0.62, 90
     # How far the body steps in and the hands go on, and how far an acted victim goes back.
-    _STEP, _DRIVE, _REELING = 0.32, 0.3, 0.7
+    _STEP, _DRIVE, _REELING = 0.38, 0.3, 0.7
     _DRIVING = 9
 
     def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:

@@ -27,8 +27,6 @@ _BERTH, _LEEWAY, _OVERHEAD = 1.2, 0.05, 1.5
 _STRAYING, _MISSING, _CROWDING, _WALLED = 0.6, 30.0, 500.0, 5000.0
 # In metres: the search starts so far to the right, which decides the side where nothing else does.
 _KEEPING_RIGHT = 0.25
-# In metres: more room than anyone needs.
-_OPEN = 100.0
 # In m/s: one that means to go slower than this does not give way.
 _STANDING = 0.3
 
@@ -40,7 +38,7 @@ class _Way:
     meant: Where it would be if it were alone.
     taken: Where it will be.
     due: The frames of the goals that it has to be on, or None if it does not give way.
-    room: How far the set lets it go to the right and to the left of where it means to be.
+    walls: On each side of where it means to be, as `side_walls` gives them.
     """
 
     frames: IntArray
@@ -48,13 +46,13 @@ class _Way:
     taken: FloatArray
     floor: float
     size: float
-    room: FloatArray
+    walls: FloatArray
     due: Sequence[float] | None = None
 
     def on(self, frames: IntArray) -> "_Way":
-        held = self.meant, self.taken, self.room
-        meant, taken, room = (interpolate(frames, self.frames, each) for each in held)
-        return replace(self, frames=frames, meant=meant, taken=taken, room=room)
+        meant, taken = (interpolate(frames, self.frames, each) for each in (self.meant, self.taken))
+        walls = self.walls[np.searchsorted(self.frames[:-1], frames)]
+        return replace(self, frames=frames, meant=meant, taken=taken, walls=walls)
 
     @property
     def rights(self) -> FloatArray:
@@ -85,7 +83,7 @@ class Passerby:
         body: Motion,
         meant: FloatArray,
         due: Sequence[float],
-        room: Callable[[FloatArray, FloatArray], FloatArray] | None = None,
+        walls: Callable[[FloatArray, FloatArray], FloatArray] | None = None,
         is_off: bool = False,
     ) -> FloatArray | None:
         """Where to be on each frame from ``now`` on, or None if the way that it means is clear.
@@ -94,7 +92,7 @@ class Passerby:
             body: Its latest frames.
             meant: A place for each of `FRAMES`.
             due: The frames from ``now`` on which it has goals.
-            room: As `side_room`, in its scene.
+            walls: As `side_walls`, in its scene.
             is_off: Whether to be led onto that way even if it is clear.
         """
         own, before = _way(now, body, meant), self._crowd[self._key].on(now + FRAMES)
@@ -108,7 +106,7 @@ class Passerby:
         apart = np.linalg.norm(meant - np.array([way.taken for way in others]), axis=-1)
         if not is_off and (apart.min(axis=1) > berths[0, 1:] - _LEEWAY * own.size).all():
             return None
-        own = replace(own, room=room(meant, own.rights)) if room else own
+        own = replace(own, walls=walls(meant, own.rights)) if walls else own
         # The side that it has chosen is the one that the search starts on.
         guess = meant + before.taken - before.meant - (before.taken - before.meant)[0]
         recent = body.root[-5:, :2]
@@ -128,7 +126,7 @@ def crowd_of(starts: Mapping[str, Motion]) -> dict[str, Passerby]:
 def _way(now: int, body: Motion, places: FloatArray) -> _Way:
     floor = float(body.positions[-1, :, 2].min())
     return _Way(
-        now + FRAMES, places, places, floor, smpl.size(body.skeleton), np.full_like(places, _OPEN)
+        now + FRAMES, places, places, floor, smpl.size(body.skeleton), np.zeros((len(places), 2, 3))
     )
 
 
@@ -164,9 +162,8 @@ def _parted(ways: Sequence[_Way], berths: FloatArray) -> FloatArray:
         aside = _KEEPING_RIGHT * way.size * np.sin(np.linspace(0, np.pi, count))[:, None] * right
         start[index] = root.T @ (way.taken + aside - best[index])[2:]
 
-    meant, rights, room = (
-        np.array([getattr(way, name) for way in ways]) for name in ("meant", "rights", "room")
-    )
+    walls = np.array([way.walls for way in ways])
+    inward, least = walls[..., :2], walls[..., 2]
 
     def cost(steps: FloatArray) -> tuple[float, FloatArray]:
         steps = steps.reshape(start.shape)
@@ -174,9 +171,8 @@ def _parted(ways: Sequence[_Way], berths: FloatArray) -> FloatArray:
         apart = places[:, None] - places
         inside = np.maximum(berths[..., None] - np.linalg.norm(apart, axis=-1), 0)
         slope = -2 * _CROWDING * (inside[..., None] * unit(apart)).sum(axis=1)
-        veer = ((places - meant) * rights).sum(axis=-1)
-        beyond = veer - veer.clip(-room[..., 1], room[..., 0])
-        slope += 2 * _WALLED * beyond[..., None] * rights
+        beyond = np.maximum(least - (inward * places[:, :, None]).sum(axis=-1), 0)
+        slope -= 2 * _WALLED * (beyond[..., None] * inward).sum(axis=2)
         total = (steps**2).sum() + _CROWDING * (inside**2).sum() / 2 + _WALLED * (beyond**2).sum()
         return float(total), (2 * steps + axes.transpose(0, 2, 1) @ slope).ravel()
 

@@ -10,7 +10,7 @@ from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..pin.paths import ground_path
-from ..scene.floors import TIGHT
+from ..scene.floors import ROOMY, TIGHT
 from ..scene.props import Scene
 from ..scene.survey import Survey
 from .course import course_of
@@ -22,7 +22,7 @@ _EARLY = 12
 # In metres: one that walks with nowhere to go is led until it is as near as this to its line.
 _BACK_ON_LINE = 0.1
 # How far to each side of a way the set is looked at. No one veers farther.
-_ASIDE = np.arange(1, 21) * 0.1
+_ASIDE = np.arange(21) * 0.1
 # One who veers overshoots a little, so it is left more room than a doorway needs.
 _ELBOW_ROOM = TIGHT + 0.08
 
@@ -89,8 +89,8 @@ class Passing:
             knots = {frame: start + (frame + 1) * line.step for frame in (last / 2, last)}
         knots[-1] = asked.scene.here
         meant = interpolate(FRAMES, sorted(knots), np.array([knots[at] for at in sorted(knots)]))
-        due, room = [goal.frame for goal in goals], partial(side_room, asked.scene)
-        places = asked.passerby.round(asked.now, body, meant, due, room, bool(is_off))
+        due, walls = [goal.frame for goal in goals], partial(side_walls, asked.scene)
+        places = asked.passerby.round(asked.now, body, meant, due, walls, bool(is_off))
         if places is None:
             return None
         self._line, asked = line, detour or asked
@@ -99,17 +99,23 @@ class Passing:
         return replace(asked, goals=near, paths=(path,), velocity=None)
 
 
-def side_room(scene: Scene, places: FloatArray, rights: FloatArray) -> FloatArray:
-    """How far a body may go to the right and to the left of some places, shape (places, 2)."""
-    survey, start = Survey(scene), scene.feet / scene.size
+def side_walls(scene: Scene, places: FloatArray, rights: FloatArray) -> FloatArray:
+    """What bounds a body to the right and to the left of some places, shape (places, 2, 3).
+
+    Each wall is the x and y of its inward normal, and the least that a place may have along that.
+    """
+    survey, sides = Survey(scene), np.stack([rights, -rights], axis=1)
     if survey.is_empty:
-        return np.full((len(places), 2), _ASIDE[-1] * scene.size)
-    sides = np.multiply.outer(rights, np.outer([1, -1], _ASIDE)).transpose(0, 2, 3, 1)
-    ground = places[:, None, None] / scene.size + sides
-    points = np.concatenate([ground, np.full((*ground.shape[:-1], 1), start[2])], axis=-1)
+        return np.zeros((len(places), 2, 3))
+    ground = places[:, None, None] / scene.size + sides[:, :, None] * _ASIDE[:, None]
+    points = np.insert(ground, 2, scene.feet[2] / scene.size, axis=-1)
     floors = next(survey.maps(points.min(axis=(0, 1, 2)), points.max(axis=(0, 1, 2))))
-    is_free = np.cumprod(floors.room[floors.at(points)] >= _ELBOW_ROOM, axis=-1)
-    return np.asarray((is_free * _ASIDE).max(axis=-1) * scene.size)
+    free = np.cumprod(floors.room[floors.at(points)] >= _ELBOW_ROOM, axis=-1).sum(axis=-1)
+    last = np.take_along_axis(points, np.maximum(free - 1, 0)[..., None, None], axis=2)[:, :, 0]
+    spots, last = floors.at(last), last[..., :2]
+    is_near = (floors.room[spots] > 0) & (floors.room[spots] < ROOMY)
+    inward = np.where(is_near[..., None], unit(last - floors.edges[spots]), -sides)
+    return np.insert(inward, 2, scene.size * (inward * last).sum(axis=-1), axis=-1)
 
 
 def _through(planned: Motion, goals: list[Goal]) -> dict[float, FloatArray]:
