@@ -111,6 +111,8 @@ def _check_props(shot: "Shot") -> None:
     for name, following in pairwise(sorted(prop.name for prop in shot.props)):
         if name == following:
             raise InputError(f"Two props are named {shown(name)}. Give each its own name.")
+    if (animated := sum(prop.animation is not None for prop in shot.props)) > limits.MAX_ANIMATED:
+        raise InputError(f"{animated} props are animated. The limit is {limits.MAX_ANIMATED}.")
     check_triangles(sum(len(prop.faces) for prop in shot.props))
     vertices = sum(len(prop.vertices) for prop in shot.props)
     if vertices > limits.MAX_VERTICES:

@@ -93,7 +93,7 @@ class Client:
         """
         if (job := self._steerable()) is not None:
             wire.check_update(job.shot, shot)
-            job.unsent["update"] = wire.encode_update(job.number, shot)
+            job.unsent["update"] = wire.encode_update(job.number, shot, job.shot.props)
             self._connect(job)
 
     def finish(self) -> None:

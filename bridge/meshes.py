@@ -74,14 +74,15 @@ class Rows:
 NO_ROWS = Rows(np.empty((0, 3)))
 
 
-def checked_vertices(value: Any, owner: str) -> Rows:
-    what, reach = f"The vertex list of {owner}", limits.MAX_SIZE / 2
-    rows = _table(value, what, _POINTS, limits.MAX_VERTICES)
-    if rows is None or not (np.abs(rows.bounds) <= reach).all():
-        listed = enumerate(rows or value)
-        points = [check.vector(v, f"Vertex {at} of {owner}", -reach, reach) for at, v in listed]
-        return Rows(np.array(points))
-    return rows
+def checked_points(value: Any, entry: str, owner: str, reach: float, limit: int) -> Rows:
+    """Args:
+    entry: What messages call one of them, such as "vertex".
+    """
+    rows = _table(value, f"The {entry} list of {owner}", _POINTS, limit)
+    if rows is not None and (np.abs(rows.bounds) <= reach).all():
+        return rows
+    named = ((f"{entry.capitalize()} {at} of {owner}", v) for at, v in enumerate(rows or value))
+    return Rows(np.array([check.vector(point, what, -reach, reach) for what, point in named]))
 
 
 def checked_faces(value: Any, owner: str, vertices: Rows) -> Rows:
@@ -118,10 +119,11 @@ def _table(value: Any, what: str, kind: str, limit: int) -> Rows | None:
     """``None`` for a list that must be read entry by entry."""
     if isinstance(value, str):
         try:
-            value = np.frombuffer(base64.b64decode(value, validate=True), kind).reshape(-1, 3)
+            packed = np.frombuffer(base64.b64decode(value, validate=True), kind)
+            value = Rows(packed.reshape(-1, 3))
         except ValueError:
             raise InputError(f"{what} is {shown(value)}. Use a list, or base64 text.") from None
-    if isinstance(value, Rows) and np.asarray(value).dtype == kind:
+    if isinstance(value, Rows) and np.asarray(value).dtype == kind and len(value) <= limit:
         return value
     plain = {int} if kind == _INDICES else {int, float}
     if isinstance(value, np.ndarray) and value.shape[1:] == (3,) and len(value) <= limit:

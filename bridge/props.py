@@ -1,6 +1,6 @@
 """Props: the solid objects of a shot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,8 @@ import numpy as np
 from ..rigs.errors import InputError, shown
 from . import _checks as check
 from . import _limits as limits
-from .meshes import NO_ROWS, checked_faces, checked_vertices
+from .animation import Animation
+from .meshes import NO_ROWS, checked_faces, checked_points
 
 SHAPES = ("box", "cylinder", "sphere", "mesh")
 
@@ -30,6 +31,7 @@ class Prop:
         faces: A mesh's polygons, as indices into its vertices. With none, its shape is their
             convex hull. Both may be given as lists or arrays. They are kept as `Rows`, and
             polygons as triangles.
+        animation: How it moves by itself, if it has no mass.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Prop:
     vertices: Any = NO_ROWS
     avoid: bool = False
     faces: Any = NO_ROWS
+    animation: Animation | None = None
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A prop's name", limits.MAX_NAME).strip():
@@ -61,9 +64,30 @@ class Prop:
         if self.mass is not None:
             what = f"The mass of {owner}"
             check.store(self, mass=check.number(self.mass, what, limits.MIN_MASS, limits.MAX_MASS))
+            if self.animation is not None:
+                raise InputError(f"The {owner} has both a mass and an animation. Keep one.")
+
+    def timed(self, frame: float, fps: float) -> "Prop":
+        """As `as_from`, but one that has been in no shot yet stays where it is."""
+        if self.animation and not self.animation.clock:
+            return replace(self, animation=replace(self.animation, clock=(frame, fps)))
+        return self.as_from(frame, fps)
+
+    def as_from(self, frame: float, fps: float) -> "Prop":
+        """The same prop for a shot that starts at this frame, moved to where it is then."""
+        if (own := self.animation) is None or own.clock == (frame, fps):
+            return self
+        offset, turn = own.after((frame - own.timing[0]) / own.timing[1])
+        return replace(
+            self,
+            position=tuple(np.clip(self.position + offset, *_WORLD)),
+            rotation=tuple(np.clip(self.rotation + turn, *_ANGLES)),
+            animation=replace(own, clock=(frame, fps)),
+        )
 
     def _check_mesh(self, owner: str) -> None:
-        vertices = checked_vertices(self.vertices, owner)
+        reach, most = limits.MAX_SIZE / 2, limits.MAX_VERTICES
+        vertices = checked_points(self.vertices, "vertex", owner, reach, most)
         if self.shape != "mesh" and vertices:
             raise InputError(f"The {owner} is a {self.shape}. Only a mesh takes vertices.")
         check.store(self, vertices=vertices, faces=checked_faces(self.faces, owner, vertices))

@@ -140,6 +140,8 @@ class Shot:
             check.store(
                 self, mass=check.number(self.mass, "The character's mass", *limits.BODY_MASS)
             )
+        start = self.frames[0] - (self.motion is None)
+        check.store(self, props=tuple(prop.timed(start, self.fps) for prop in self.props))
         check_shot(self)
         check.store(self, **on_own_character(self))
         if self.others:

@@ -1,7 +1,7 @@
 """Shots as JSON, in files and on the wire. docs/reference/shot-format.md describes the schema."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -26,6 +26,7 @@ from ._body_json import (
     start_from_dict,
 )
 from .actor import blaming
+from .animation import Animation
 from .directions import Limp, Push, Task
 from .locks import Lock
 from .looks import Look
@@ -41,7 +42,7 @@ _SETTINGS = (
 )
 # Left out unless they are set, since an older reader refuses fields that it does not know.
 _RARE = ("guidance", "simulator", "tracker")
-_LISTS = ("beats", "targets", "paths", "velocities", "props", "pushes")
+_LISTS = ("beats", "targets", "paths", "velocities", "pushes")
 _POSES = ("history", "future", "motion")
 # Those that have a pose for each frame.
 _WHOLE = ("motion", "animation")
@@ -69,24 +70,30 @@ def save_shot(shot: Shot, path: str | Path) -> None:
         file.write_text(text, encoding="utf-8")
 
 
-def shot_from_dict(data: Any) -> Shot:
-    """Build a shot from parsed JSON, refusing by name whatever the schema does not know."""
+def shot_from_dict(data: Any, known: Sequence[Prop] = ()) -> Shot:
+    """Build a shot from parsed JSON, refusing by name whatever the schema does not know.
+
+    Args:
+        known: Props for which a name alone may stand.
+    """
     # The version comes first, since it explains a newer file's unknown fields.
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
     optional = [*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others"]
-    optional += ["looks", "lock", "limp"]
+    optional += ["props", "looks", "lock", "limp"]
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
-        props=_each(given, "props", limits.MAX_PROPS, _prop),
         **{name: given[name] for name in (*_SETTINGS, *_RARE) if name in given},
     )
     others = _each(given, "others", limits.MAX_CHARACTERS - 1, partial(_actor, shot=shot))
-    return replace(shot, others=others, **_part(given, shot))
+    props = _each(
+        given, "props", limits.MAX_PROPS, partial(_prop, known={p.name: p for p in known})
+    )
+    return replace(shot, props=props, others=others, **_part(given, shot))
 
 
-def shot_to_dict(shot: Shot) -> dict[str, Any]:
+def shot_to_dict(shot: Shot, known: Sequence[Prop] = ()) -> dict[str, Any]:
     """The inverse of `shot_from_dict`, in JSON's own types."""
     data = {
         "version": VERSION,
@@ -94,6 +101,8 @@ def shot_to_dict(shot: Shot) -> dict[str, Any]:
         **{name: _listed(getattr(shot, name)) for name in _SETTINGS},
         **_part_to_dict(shot),
     }
+    large = {prop for prop in known if prop.faces or prop.animation}
+    data["props"] = [prop.name if prop in large else _entry(prop) for prop in shot.props]
     data |= {k: getattr(shot, k) for k in _RARE if getattr(shot, k) != getattr(Shot, k)}
     if shot.others:
         data["others"] = [{"name": actor.name, **_part_to_dict(actor)} for actor in shot.others]
@@ -225,9 +234,14 @@ def _velocity(data: Any) -> Velocity:
     return Velocity(**check.fields(data, "The velocity", ["frames", "speed"], ["heading"]))
 
 
-def _prop(data: Any) -> Prop:
-    optional = ["size", "rotation", "mass", "vertices", "faces", "avoid"]
+def _prop(data: Any, known: Mapping[str, Prop]) -> Prop:
+    if isinstance(data, str) and data in known:
+        return known[data]
+    optional = ["size", "rotation", "mass", "vertices", "faces", "avoid", "animation"]
     given = check.fields(data, "The prop", ["name", "shape", "position"], optional)
+    if given.get("animation") is not None:
+        own = check.fields(given["animation"], "The animation", ["frames"], ["offsets", "turns"])
+        given["animation"] = Animation(**own)
     if given["shape"] == "mesh":
         return _mesh(given)
     if "size" not in given:
@@ -261,6 +275,9 @@ def _entry(
 
 
 def _listed(value: Any) -> Any:
+    if isinstance(value, Animation):
+        parts = {"frames": value.frames, "offsets": value.offsets, "turns": value.turns}
+        return {name: _listed(part) for name, part in parts.items() if part}
     if isinstance(value, Rows):
         return value.to_json()
     if isinstance(value, Task):

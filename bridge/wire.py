@@ -15,7 +15,7 @@ from . import _json
 from . import _limits as limits
 from ._take_frames import decode_motion, decode_take, encode_motion, encode_take
 from .blocking import Blocking
-from .shot import Beat, Shot
+from .shot import Beat, Prop, Shot
 from .shot_json import shot_from_dict, shot_to_dict
 from .take import Chunk, Take
 
@@ -74,21 +74,22 @@ class Envelope:
     live: bool = False
     line: Beat | None = None
 
-    def shot(self) -> Shot:
-        return shot_from_dict(self.shot_json)
+    def shot(self, known: Sequence[Prop] = ()) -> Shot:
+        return shot_from_dict(self.shot_json, known)
 
 
 def encode_generate(job: int, shot: Shot, live: bool = False) -> bytes:
     # Left out unless it is set, since an older backend refuses fields that it does not know.
-    return _with_shot("generate", job, shot, **({"live": True} if live else {}))
+    return _with_shot("generate", job, shot, (), **({"live": True} if live else {}))
 
 
 def encode_block(job: int, shot: Shot, line: Beat) -> bytes:
     return _with_shot("block", job, shot, text=line.text, frames=line.frames)
 
 
-def encode_update(job: int, shot: Shot) -> bytes:
-    return _with_shot("update", job, shot)
+def encode_update(job: int, shot: Shot, known: Sequence[Prop] = ()) -> bytes:
+    """Meshes and animated props that are as the job began with them go by their names alone."""
+    return _with_shot("update", job, shot, known)
 
 
 def encode_finish(job: int) -> bytes:
@@ -164,8 +165,8 @@ def decode_event(frames: Sequence[bytes]) -> tuple[int, Event]:
     return job, Chunk(motion, start, progress, actor)
 
 
-def _with_shot(kind: str, job: int, shot: Shot, **body: Any) -> bytes:
-    header = _header(kind, job, shot=shot_to_dict(shot), **body)
+def _with_shot(kind: str, job: int, shot: Shot, known: Sequence[Prop] = (), **body: Any) -> bytes:
+    header = _header(kind, job, shot=shot_to_dict(shot, known), **body)
     if len(header) > MAX_REQUEST_BYTES:
         raise InputError(
             f"The shot is over {MAX_REQUEST_BYTES >> 20} MiB. "

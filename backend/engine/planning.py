@@ -89,6 +89,7 @@ class PlanningEngine:
         for each in self._cast:
             if each.tracker:
                 each.tracker.revise(conditions_of(each.timeline.shot))
+                each.tracker.body.revise_props(each.timeline.obstacles)
 
     def outcomes(self) -> list[Outcome]:
         return [each.outcome(self._live) for each in self._cast]

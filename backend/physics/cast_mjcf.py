@@ -11,13 +11,11 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 import numpy as np
 
 from .conditions import Conditions, Force
-from .mjcf import add_element, add_pushes
+from .mjcf import UNYIELDING, add_element, add_pushes
 
 _NAMING = ("name", "joint", "geom1", "geom2")
 # The bit of the floor and the props in a collision mask. Body k has the bit k + 1.
 _SCENERY = 1
-# What a partner's every degree of freedom weighs, so that nothing it meets can move it.
-_UNYIELDING = 1e4
 
 
 def prefix(body: int) -> str:
@@ -93,13 +91,13 @@ def _stiffen(scene: Element) -> None:
     drives += [(servo.attrib["joint"], servo.attrib["gear"]) for servo in actuators]
     actuators.clear()
     # With this gain, any velocity is reached within a step or two.
-    gain = _UNYIELDING / float(_only(scene, "option").attrib["timestep"])
+    gain = UNYIELDING / float(_only(scene, "option").attrib["timestep"])
     for joint, gear in drives:
         add_element(actuators, "velocity", joint=joint, gear=gear, kv=gain)
     free = _only(pelvis, "freejoint")
     free.tag, free.attrib["type"] = "joint", "free"
     for hinge in pelvis.iter("joint"):
-        hinge.attrib |= {"armature": str(_UNYIELDING), "limited": "false"}
+        hinge.attrib |= {"armature": str(UNYIELDING), "limited": "false"}
 
 
 def _pelvis(scene: Element) -> Element:

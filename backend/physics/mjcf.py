@@ -20,16 +20,19 @@ from ...rigs.errors import InputError
 from ...rigs.skeleton import Skeleton
 from ..scene.ground import ground_of
 from ..scene.pieces import Piece, all_pieces
-from ..scene.props import prop_axes
+from ..scene.props import at_lowest, prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
 from .geoms import ARMS_AND_TRUNK, BoxGeom, Geoms, body_size, geoms_of
 
 SOLE_GROUP = SCENERY_GROUP = 1
+HIDDEN_GROUP = 2
 
 # The smallest and the largest body, against an adult.
 SIZES = (0.2, 5.0)
 _MOST_MOVABLE = 50
+# What each degree of freedom weighs of something that nothing it meets can move.
+UNYIELDING = 1e4
 # A sole's stiffness and damping. MuJoCo holds a contact's acceleration without the centripetal
 # part, so under a swinging leg a planted foot creeps, at that part divided by the damping.
 _GRIP = (-20000, -1000)
@@ -99,7 +102,9 @@ def write_mjcf(
         timestep=timestep,
         gravity=(0, 0, -conditions.gravity),
         integrator="discrete",
-        jacobian="sparse" if movable and not still else "dense",
+        jacobian="sparse"
+        if (movable or any(p.animation for p in props)) and not still
+        else "dense",
     )
     # An automatic reset would turn a blow-up into motion that looks valid.
     add_element(option, "flag", autoreset="disable", island="disable")
@@ -112,7 +117,7 @@ def write_mjcf(
         add_element(root, tag) for tag in ("asset", "worldbody", "actuator")
     )
     floor: dict[str, ArrayLike] = {"size": (0, 0, 1), "contype": 1, "solref": HARD}
-    if lowest := ground_of(props).lowest:
+    if lowest := ground_of(at_lowest(props)).lowest:
         floor["pos"] = (0, 0, lowest)
     add_element(world, "geom", name="floor", type="plane", group=SCENERY_GROUP, **floor)
     if assist:
@@ -151,7 +156,7 @@ def _text(value: str | ArrayLike) -> str:
 
 def is_whole(prop: Prop) -> bool:
     """Whether a scene has all of it from the start."""
-    return bool(prop.mass) or not prop.faces
+    return bool(prop.mass) or not (prop.faces or prop.animation)
 
 
 def prop_geoms(model: mujoco.MjModel) -> dict[int, int]:

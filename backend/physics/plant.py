@@ -17,10 +17,11 @@ from .conditions import Force
 from .contacts import Moment, Touches
 from .kernels.arrays import ROOT_DOFS
 from .mjcf import pushed_part
+from .movers import mover_controls
 from .record import Record
 from .rollout import is_sound
 from .servos import Servos
-from .vicinity import Balls, Vicinity
+from .vicinity import Balls, Revision, Vicinity
 
 FPS, STEPS_PER_FRAME = 30, 16
 _MOST_TRIES, _WHOLE = 4, int(mujoco.mjtState.mjSTATE_INTEGRATION)
@@ -42,12 +43,15 @@ class MujocoPlant:
     def __init__(
         self, mjcf: str, props: Sequence[Prop], pushes: Sequence[Force], record: bool = False
     ) -> None:
-        self.model = model = mujoco.MjModel.from_xml_string(mjcf)
+        self._vicinity, self._wanted = Vicinity(props, 1 / FPS / STEPS_PER_FRAME), Revision()
+        self.model = model = mujoco.MjModel.from_xml_string(self._vicinity.added_to(mjcf))
         self.data, self._touches = mujoco.MjData(model), Touches(model, [p.name for p in props])
-        self._vicinity, self._balls = Vicinity(props), Balls(model)
+        self._balls, self._movers = Balls(model), [prop for prop in props if prop.animation]
+        # The animated props' controls come after all these.
+        self._width = model.nu - 6 * len(self._movers)
         self._mjcf, self._recording, self._pushes = mjcf, record, list(pushes)
         # The controllers' controls come first, and the pushes after them.
-        self._steered = model.nu - len(pushes)
+        self._steered = self._width - len(pushes)
         self._servos, self._is_lightened = Servos(model), model.body_gravcomp.any()
         self._before = np.empty(mujoco.mj_stateSize(model, _WHOLE))
         self._begin()
@@ -66,6 +70,10 @@ class MujocoPlant:
     def reset(self, qpos: FloatArray, qvel: FloatArray) -> list[Moment]:
         mujoco.mj_resetData(self.model, self.data)
         self.data.qpos[:], self.data.qvel[:] = qpos, qvel
+        if self._movers:
+            self.data.qvel[-6 * len(self._movers) :] = mover_controls(
+                self._movers, qpos, 0, 1 / FPS
+            )
         self._begin()
         self._surround()
         return self._touches.opening(qpos, qvel)
@@ -94,11 +102,14 @@ class MujocoPlant:
         new = [push for push in pushes if push not in self._pushes]
         self._added = {push: self._added.get(push, max(push.start, self.data.time)) for push in new}
 
-    def dissolve(self, names: set[str]) -> None:
+    @property
+    def revision(self) -> Revision:
+        return self._vicinity.revision
+
+    def revise_props(self, revision: Revision) -> None:
         # A record holds one model.
         if not self._recording:
-            gone = [geom for geom, name in self._touches.props.items() if name in names]
-            self.model.geom_contype[gone] = 0
+            self._wanted = revision
 
     def _apply_added(self) -> None:
         """The model has no motor for a push that came later, so it is an applied force."""
@@ -113,6 +124,11 @@ class MujocoPlant:
 
     def run(self, controls: FloatArray) -> bool:
         model, data, controls = self.model, self.data, self._with_pushes(controls).copy()
+        if self._movers:
+            driven = mover_controls(
+                self._movers, data.qpos, data.time, len(controls) * model.opt.timestep
+            )
+            controls = np.hstack([controls, np.tile(driven, (len(controls), 1))])
         if self._recording:
             self._controls.append(controls)
         forces, before = np.empty((len(controls), model.nv)), self._before
@@ -143,7 +159,7 @@ class MujocoPlant:
         force += data.qfrc_bias - data.qfrc_constraint - applied
         if self._is_lightened:
             force -= data.qfrc_gravcomp
-        for index, share in enumerate(control[self._steered :].tolist()):
+        for index, share in enumerate(control[self._steered :][: len(self._pushes)].tolist()):
             if share:
                 site, pull = model.site(f"push{index}"), -np.array(self._pushes[index].newtons)
                 at, part = data.site_xpos[site.id], int(site.bodyid[0])
@@ -158,11 +174,22 @@ class MujocoPlant:
 
     def _surround(self) -> None:
         """Go on in a model that has all of the set that the next frame can reach."""
-        if self._vicinity and self._vicinity.gather(*self._balls.of(self.model, self.data)):
-            model = mujoco.MjModel.from_xml_string(self._vicinity.added_to(self._mjcf))
+        vicinity, wanted = self._vicinity, self._wanted
+        if not vicinity and wanted == vicinity.revision:
+            return
+        centres, radii = self._balls.of(self.model, self.data)
+        if wanted != vicinity.revision:
+            # A prop that appeared in a body would fling it away.
+            added = (p for p in wanted.added if p in vicinity.revision.added or self._balls.miss(p))
+            if (possible := replace(wanted, added=tuple(added))) != vicinity.revision:
+                vicinity.revise(possible)
+        if vicinity.gather(centres, radii, np.array(self.data.time)):
+            model = mujoco.MjModel.from_xml_string(vicinity.added_to(self._mjcf))
+            vicinity.dissolve(model)
             data = mujoco.MjData(model)
             mujoco.mj_getState(self.model, self.data, self._before, _WHOLE)
             mujoco.mj_setState(model, data, self._before, _WHOLE)
             mujoco.mj_kinematics(model, data)
             mujoco.mj_comPos(model, data)
-            self.model, self.data, self._touches = model, data, Touches(model, self._vicinity.names)
+            names = [prop.name for prop in vicinity.props]
+            self.model, self.data, self._touches = model, data, Touches(model, names)

@@ -44,6 +44,7 @@ def each_pose(
                 np.array([path.positions[frame] for path in paths]),
                 np.array([path.rotations[frame] for path in paths]),
             )
+        scenery.animate(frame / motion.fps)
         data.qpos[:] = pose
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_collision):
             stage(model, data)

@@ -15,6 +15,7 @@ from .conditions import Force
 from .contacts import Moment
 from .plant import MujocoPlant
 from .record import Record
+from .vicinity import Revision
 
 
 class Plant(Protocol):
@@ -51,8 +52,12 @@ class Plant(Protocol):
     def revise_pushes(self, pushes: Sequence[Force]) -> None:
         """Go on with these pushes. A new one whose time has passed starts now."""
 
-    def dissolve(self, names: set[str]) -> None:
-        """Let the body pass through these fixed props from now on."""
+    @property
+    def revision(self) -> Revision:
+        """As much of the latest as is in force."""
+
+    def revise_props(self, revision: Revision) -> None:
+        """Go on among these fixed props. Each becomes solid once no body is in it."""
 
 
 class Simulator(Protocol):

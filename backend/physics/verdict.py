@@ -8,6 +8,7 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, runs
+from ..scene.props import as_from
 from .balance import toppling
 from .geoms import body_size
 from .overlaps import overlaps
@@ -123,6 +124,7 @@ def _inside(
     take: Trajectory, props: Sequence[Prop], up: BoolArray
 ) -> Iterator[tuple[tuple[int, int], str, str]]:
     """For each spell while the body is ``up``, the two things that are deepest in each other."""
+    props = as_from(props, (take.start + 1) / take.motion.fps)
     found, size = overlaps(take.motion, props, take.props), body_size(take.motion.skeleton)
     for is_own, most in ((False, _DEEPEST), (True, _DEEPEST_OWN)):
         pairs = [each for each in found if each.is_own == is_own]

@@ -4,13 +4,15 @@ A piece that touches nothing has no effect on a step. So a model with every piec
 ever near, in the same order, replays that take exactly.
 """
 
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from xml.etree.ElementTree import Element, tostring
 
 import mujoco
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ...bridge.shot import Prop
 from ...rigs import smpl
@@ -19,8 +21,10 @@ from ...rigs.motion import Motion
 from ..scene.ground import FLOOR, FLUSH, ground_of
 from ..scene.open_floor import open_floor
 from ..scene.pieces import Piece, near, tree_of
-from ..scene.props import Box, prop_axes
-from .mjcf import HARD, SCENERY_GROUP, add_piece, is_whole
+from ..scene.props import Box, at_lowest, from_degrees
+from ..scene.riding import uncarried_points
+from .mjcf import HARD, HIDDEN_GROUP, SCENERY_GROUP, add_element, add_piece, is_whole, prop_geoms
+from .movers import add_mover
 
 # Pieces are fetched from so much further than they are needed, in metres.
 _SLACK = 0.4
@@ -28,16 +32,20 @@ _SLACK = 0.4
 _SURGE = 0.2
 # A ball of this radius on each joint holds the body, even if it strays from a plan.
 _AROUND_JOINT = 0.4
+# Of balls that nearly coincide, one is kept for every so many seconds.
+_MOMENT = 0.5
+_ORIGIN = np.zeros(3), np.eye(3)
 
 _Key = tuple[int, str]
 
 
-def balls_of(motion: Motion) -> tuple[FloatArray, FloatArray]:
-    """The centres and the radii of balls that hold a body on all its frames."""
-    radius = _AROUND_JOINT * smpl.size(motion.skeleton)
-    joints = motion.positions.reshape(-1, 3)
-    centres = joints[np.unique(np.round(joints / (radius / 2)), axis=0, return_index=True)[1]]
-    return centres, np.full(len(centres), radius)
+def balls_of(motion: Motion, start: float = 0.0) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The centres, radii and times of balls that hold a body on all its frames from a time on."""
+    radius, joints = _AROUND_JOINT * smpl.size(motion.skeleton), motion.positions.reshape(-1, 3)
+    seconds = start + np.repeat(np.arange(len(motion)), len(smpl.NAMES)) / motion.fps
+    cells = np.round(np.column_stack([joints / (radius / 2), seconds / _MOMENT]))
+    kept = np.unique(cells, axis=0, return_index=True)[1]
+    return joints[kept], np.full(len(kept), radius), seconds[kept]
 
 
 class Balls:
@@ -58,76 +66,147 @@ class Balls:
         self._last = centres
         return centres, self._radii + travel
 
+    def miss(self, prop: Prop) -> bool:
+        """Whether the parts were all outside a prop's box when they were last asked for."""
+        box = Box.placed(prop)
+        gaps = np.linalg.norm(np.maximum(np.abs(box.local(self._last)) - box.half, 0), axis=1)
+        return bool((gaps > self._radii - _SURGE).all())
+
+
+@dataclass(frozen=True)
+class Revision:
+    """How the fixed props differ from those that a simulation began with.
+
+    Attributes:
+        gone: The names of those that are no longer where they were.
+        added: Those that are somewhere else now, or new.
+    """
+
+    gone: frozenset[str] = frozenset()
+    added: tuple[Prop, ...] = ()
+
+    @staticmethod
+    def between(old: Sequence[Prop], new: Sequence[Prop]) -> "Revision":
+        """What has a mass or an animation in either is left as it was."""
+        kept = {prop.name for prop in (*old, *new) if prop.mass or prop.animation}
+        before, now = ({p.name: p for p in props if p.name not in kept} for props in (old, new))
+        gone = frozenset(name for name, prop in before.items() if now.get(name) != prop)
+        return Revision(gone, tuple(p for name, p in now.items() if before.get(name) != p))
+
+
+UNREVISED = Revision()
+
 
 @dataclass(frozen=True, eq=False)
-class _Set:
-    """The props that come in pieces, by their numbers in a model."""
+class _Group:
+    """Props that come in pieces and move as one, by their numbers in a model."""
 
     props: dict[int, Prop]
-
-    @cached_property
-    def poses(self) -> dict[int, tuple[FloatArray, FloatArray]]:
-        poses = {at: (np.array(p.position), prop_axes(p)) for at, p in self.props.items()}
-        return poses | {FLOOR: (np.zeros(3), np.eye(3))}
+    mover: Prop | None = None
 
     @cached_property
     def _extents(self) -> FloatArray:
         boxes = map(Box.placed, self.props.values())
-        return np.array([(box.centre, np.abs(box.axes) @ box.half) for box in boxes])
+        return np.reshape([(box.centre, np.abs(box.axes) @ box.half) for box in boxes], (-1, 2, 3))
 
     def within(self, centres: FloatArray, radii: FloatArray) -> list[int]:
-        if not self.props:
-            return []
         middles, halves = self._extents.transpose(1, 0, 2)
-        gaps = np.maximum(np.abs(centres[:, None] - middles) - halves, 0)
-        reached = (np.linalg.norm(gaps, axis=-1) <= radii[:, None]).any(axis=0)
+        low, high = (centres - radii[:, None]).min(axis=0), (centres + radii[:, None]).max(axis=0)
+        reached = ((middles + halves > low) & (middles - halves < high)).all(axis=1)
         return [at for at, is_near in zip(self.props, reached, strict=True) if is_near]
 
 
 class Vicinity:
     """Adds pieces to the text that `write_mjcf` gives for these props.
 
+    Args:
+        timestep: That of a plant, in which animated props are bodies. Otherwise they are fixed,
+            for `Scenery` to move.
+
     Attributes:
-        names: Each prop's name, by its number in the model.
+        props: By their numbers in the model. A revision's come last.
     """
 
-    def __init__(self, props: Sequence[Prop]) -> None:
-        self.names, self._ground = [prop.name for prop in props], ground_of(props)
-        self._set = _Set({at: prop for at, prop in enumerate(props) if not is_whole(prop)})
-        self._pieces: dict[_Key, Piece] = {}
-        self._ever: dict[_Key, Piece] = {}
-        self._fetched = np.empty((0, 3)), np.empty(0)
+    def __init__(self, props: Sequence[Prop], timestep: float | None = None) -> None:
+        self._first, self._timestep = tuple(props), timestep
+        self._ground, self._ever = ground_of(at_lowest(props)), dict[_Key, Piece]()
+        self.revise(Revision())
+        self._is_stale = False
 
     def __bool__(self) -> bool:
-        return bool(self._set.props or self._ground.lowest)
+        is_revised = self._is_stale or self.revision.gone
+        return bool(is_revised or self._ground.lowest or any(g.props for g in self._groups))
 
-    def gather(self, centres: FloatArray, radii: FloatArray) -> bool:
-        """Hold every piece that reaches into these balls. True if any of them is new."""
-        apart = np.linalg.norm(centres[:, None] - self._fetched[0], axis=-1)
-        if (apart + radii[:, None] <= self._fetched[1]).any(axis=1).all():
-            return False
-        self._fetched = centres, radii = centres.copy(), radii + _SLACK
-        trees = {at: tree_of(self._set.props[at]) for at in self._set.within(centres, radii)}
-        if lowest := self._ground.lowest:
+    def revise(self, revision: Revision) -> None:
+        self.revision, self.props = revision, (*self._first, *revision.added)
+        self._gone = {at for at, prop in enumerate(self._first) if prop.name in revision.gone}
+        cut = {
+            at: prop
+            for at, prop in enumerate(self.props)
+            if at >= len(self._first) or not (is_whole(prop) or at in self._gone)
+        }
+        self._groups = [_Group({at: prop for at, prop in cut.items() if not prop.animation})]
+        self._groups += [_Group({at: prop}, prop) for at, prop in cut.items() if prop.animation]
+        self._fetched = [(np.empty((0, 3)), np.empty(0))] * len(self._groups)
+        self._pieces, self._is_stale = [dict[_Key, Piece]()] * len(self._groups), True
+
+    def gather(self, centres: FloatArray, radii: FloatArray, seconds: FloatArray) -> bool:
+        """Hold every piece that reaches into these balls. True if a new model is then needed."""
+        is_new, self._is_stale = self._is_stale, False
+        for index, group in enumerate(self._groups):
+            own = uncarried_points(group.mover, centres, seconds) if group.mover else centres
+            fetched, reaches = self._fetched[index]
+            if (cdist(own, fetched) + radii[:, None] <= reaches).any(axis=1).all():
+                continue
+            self._fetched[index] = own.copy(), radii + _SLACK
+            found = dict(self._near(group, *self._fetched[index]))
+            if not found.keys() <= self._pieces[index].keys():
+                self._pieces[index], is_new = found, True
+                self._ever |= found
+        return is_new
+
+    def _near(
+        self, group: _Group, centres: FloatArray, radii: FloatArray
+    ) -> Iterator[tuple[_Key, Piece]]:
+        trees = {at: tree_of(group.props[at]) for at in group.within(centres, radii)}
+        if (lowest := self._ground.lowest) and not group.mover:
             trees[FLOOR] = open_floor(self._ground)
-        found = {}
         for at, tree in trees.items():
-            position, axes = self._set.poses[at]
+            position, axes = self._pose(at)
             for path, piece in near(tree, (centres - position) @ axes, radii).items():
                 # What is flush with the floor would double each contact with it.
-                if position[2] + (piece.points @ axes[2]).max() > lowest + FLUSH:
-                    found[at, path] = piece
-        if is_new := not found.keys() <= self._pieces.keys():
-            self._pieces = found
-            self._ever |= found
-        return is_new
+                if group.mover or position[2] + (piece.points @ axes[2]).max() > lowest + FLUSH:
+                    yield (at, path), piece
+
+    def _pose(self, at: int) -> tuple[FloatArray, FloatArray]:
+        if at == FLOOR:
+            return _ORIGIN
+        return np.array(self.props[at].position), _axes(self.props[at].rotation)
 
     def added_to(self, mjcf: str, ever: bool = False) -> str:
         """A scene with the pieces that are held now, or with all that ever were."""
-        assets, world = Element("asset"), Element("worldbody")
+        if not self:
+            return mjcf
+        scene = Element("mujoco")
+        assets, world = add_element(scene, "asset"), add_element(scene, "worldbody")
+        bodies = {
+            at: add_mover(scene, prop, f"prop{at}", self._timestep)
+            for at, prop in enumerate(self.props)
+            if prop.animation and self._timestep
+        }
         fixed = {"contype": 1, "conaffinity": 0, "group": SCENERY_GROUP}
-        for (at, path), piece in sorted((self._ever if ever else self._pieces).items()):
+        for (at, path), piece in sorted((self._ever if ever else ChainMap(*self._pieces)).items()):
             name = f"floor.{path}" if at == FLOOR else f"prop{at}.{path}"
-            add_piece(world, assets, name, piece, *self._set.poses[at], solref=HARD, **fixed)
-        added = "".join(tostring(each, encoding="unicode") for each in (assets, world) if len(each))
-        return mjcf.replace("</mujoco>", f"{added}</mujoco>")
+            pose = _ORIGIN if at in bodies else self._pose(at)
+            add_piece(bodies.get(at, world), assets, name, piece, *pose, solref=HARD, **fixed)
+        added = tostring(scene, encoding="unicode").removeprefix("<mujoco>")
+        return mjcf.replace("</mujoco>", added)
+
+    def dissolve(self, model: mujoco.MjModel) -> None:
+        """Take the props that are gone out of the way, in a model of that text."""
+        if self._gone:
+            gone = [geom for geom, at in prop_geoms(model).items() if at in self._gone]
+            model.geom_contype[gone], model.geom_group[gone] = 0, HIDDEN_GROUP
+
+
+_axes = lru_cache(maxsize=1024)(from_degrees)

@@ -24,6 +24,7 @@ from .rollout import assist_amount
 from .simulator import MUJOCO, Plant, Simulator
 from .summary import Summary
 from .trajectory import Trajectory
+from .vicinity import UNREVISED, Revision
 
 _Reference = TypeVar("_Reference", contravariant=True)
 
@@ -36,12 +37,16 @@ class State:
         qpos: The body's own, as is ``qvel``.
         props: The positions and the rotations of the props with a mass, as the frame began.
         step: How many steps of the frame have been taken.
+        frame: How many frames have been simulated.
+        revision: What has become of the fixed props.
     """
 
     qpos: FloatArray
     qvel: FloatArray
     props: tuple[FloatArray, FloatArray]
     step: int = 0
+    frame: int = 0
+    revision: Revision = UNREVISED
 
 
 class Controller(Protocol[_Reference]):
@@ -107,6 +112,7 @@ class SimulatedBody:
         self._summary = Summary(controller.model, [prop.name for prop in props if prop.mass])
         self.start = to_qpos(controller.model, start.sample([len(start) - 2, len(start) - 1]))
         self.start[:, :3] = scale * self.start[:, :3] + (0, 0, world.stage)
+        self._revision, self._seen = UNREVISED, (UNREVISED, UNREVISED)
         self.unstable, self._assist, self._done = False, 0.0, -1
         self._frames: list[tuple[Moment, float, bool]] = []
 
@@ -146,7 +152,7 @@ class SimulatedBody:
         if self._scale != 1:
             own[:3] /= self._scale
             speeds = np.append(speeds[:3] / self._scale, speeds[3:])
-        return State(own, speeds, props)
+        return State(own, speeds, props, frame=self._world.frame, revision=self._in_force())
 
     def revise_pushes(self, pushes: Sequence[Force]) -> None:
         """Go on with these pushes. A new one whose time has passed starts now."""
@@ -154,10 +160,18 @@ class SimulatedBody:
         self._world.revise_pushes()
 
     def revise_props(self, props: Sequence[Prop]) -> None:
-        """A fixed prop that has moved or gone is solid no more."""
-        kept = set(props)
+        """Go on with the fixed props where these are."""
         self._world.begin()
-        self.plant.dissolve({p.name for p in self.props if not p.mass and p not in kept})
+        self._revision = Revision.between(self.props, props)
+        added = Scaling(self._scale, self._stage).of(self._revision.added)
+        self.plant.revise_props(replace(self._revision, added=added))
+
+    def _in_force(self) -> Revision:
+        if (own := self.plant.revision) != self._seen[0]:
+            names = {prop.name for prop in own.added}
+            added = tuple(prop for prop in self._revision.added if prop.name in names)
+            self._seen = own, replace(own, added=added)
+        return self._seen[1]
 
     def controls(self, step: int, reference: Any) -> FloatArray | None:
         """Its actuators' controls from this step of the frame on, or None if it has blown up."""

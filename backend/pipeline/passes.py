@@ -213,7 +213,7 @@ class _Group:
 
         def turns() -> Iterable[list[Piece]]:
             for event in simulate(
-                motion, shot.props, shot.physics, False, conditions, controller, world
+                motion, existing.props, shot.physics, False, conditions, controller, world
             ):
                 if isinstance(event, Simulation):
                     done.append(event)

@@ -2,7 +2,8 @@
 
 The floor is at z = 0, except over any part of a prop that could be stood on lower down: there it is
 open, so that stairs may lead down from it. Nothing falls for ever, as the floor is found again at
-the height of the lowest such part. Props with a mass are no part of the ground.
+the height of the lowest such part. Props with a mass are no part of the ground, and an animated prop
+is where its own position says: `as_from` gives the props at another time.
 """
 
 from collections.abc import Sequence
@@ -195,8 +196,10 @@ class Ground:
         return np.array([*(prop.avoid for prop in self.props), True, False])
 
     def _group(self, avoid: bool) -> list[_Solids]:
+        """What is animated is a part of its own, so that the rest stays prepared."""
         fixed = [(at, p) for at, p in enumerate(self.props) if not p.mass and p.avoid == avoid]
-        return [_solids(tuple(fixed))] if fixed else []
+        kinds = ([each for each in fixed if bool(each[1].animation) == moves] for moves in (0, 1))
+        return [_solids(tuple(kind)) for kind in kinds if kind]
 
     @cached_property
     def _parts(self) -> list[_Solids]:

@@ -1,7 +1,7 @@
 """Any prop as triangles, and which of them enclose a solid."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -66,7 +66,7 @@ _MESHES: WeakKeyDictionary[Rows, dict[Rows, Mesh]] = WeakKeyDictionary()
 def mesh_of(prop: Prop) -> Mesh:
     """A prop with faces is prepared once, for as long as a shot or a ground holds its vertices."""
     if not prop.faces:
-        return hull_of(hull_points(prop))
+        return _hull(prop.shape, prop.size, prop.vertices)
     known = _MESHES.setdefault(prop.vertices, {})
     if prop.faces not in known:
         known[prop.faces] = welded(np.asarray(prop.vertices), np.asarray(prop.faces))
@@ -79,17 +79,18 @@ def triangles_of(prop: Prop) -> tuple[FloatArray, BoolArray]:
     return (mesh.vertices @ prop_axes(prop).T + prop.position)[mesh.faces], mesh.closed
 
 
-def hull_points(prop: Prop) -> FloatArray:
-    """Points in the prop's frame whose hull is the prop's, or nearly so if it is round."""
-    half = np.array(prop.size) / 2
-    if prop.shape in ("mesh", "box"):
-        return np.asarray(prop.vertices) if prop.vertices else BOX_CORNERS * half
+@lru_cache(maxsize=1024)
+def _hull(shape: str, size: tuple[float, ...], vertices: Rows) -> Mesh:
+    """A round shape is nearly, and any other exactly, the hull of some points."""
+    half = np.array(size) / 2
+    if shape in ("mesh", "box"):
+        return hull_of(np.asarray(vertices) if vertices else BOX_CORNERS * half)
     turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-    if prop.shape == "cylinder":
+    if shape == "cylinder":
         rings = [(1.0, -1.0), (1.0, 1.0)]
     else:
         rings = [(np.sin(tilt), np.cos(tilt)) for tilt in np.linspace(0, np.pi, 17)]
-    return np.array([(r * np.cos(a), r * np.sin(a), z) for a in turns for r, z in rings]) * half
+    return hull_of(half * [(r * np.cos(a), r * np.sin(a), z) for a in turns for r, z in rings])
 
 
 def hull_of(points: FloatArray) -> Mesh:

@@ -26,6 +26,38 @@ def prop_axes(prop: Prop) -> FloatArray:
     return from_degrees(prop.rotation)
 
 
+def poses_of(prop: Prop, seconds: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Its position and its axes at these times, whether it is animated or not."""
+    still = np.zeros((*np.shape(seconds), 3))
+    offsets, turns = prop.animation.after(seconds) if prop.animation else (still, still)
+    eulers = np.radians(prop.rotation + turns)[..., ::-1]
+    return prop.position + offsets, rot.from_euler(eulers, "ZYX")
+
+
+def as_from(props: Sequence[Prop], seconds: float) -> Sequence[Prop]:
+    """The props with their clock started at this time, so that each is where it then is."""
+    if not any(prop.animation for prop in props):
+        return props
+    return tuple(
+        prop.as_from(own.timing[0] + seconds * own.timing[1], own.timing[1])
+        if (own := prop.animation)
+        else prop
+        for prop in props
+    )
+
+
+def at_lowest(props: Sequence[Prop]) -> list[Prop]:
+    """Each where its animation takes it lowest, for the floor to be open over a lift's shaft."""
+
+    def lowest(prop: Prop) -> Prop:
+        if not (own := prop.animation) or not own.offsets:
+            return prop
+        frames = np.linspace(*own.frames, len(own.offsets))
+        return prop.as_from(frames[np.asarray(own.offsets)[:, 2].argmin()], own.timing[1])
+
+    return [*map(lowest, props)]
+
+
 @dataclass(frozen=True, eq=False)
 class Box:
     """A prop's bounding box.

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from ...bridge import _limits as limits
+from ...bridge.animation import Animation
 from ...bridge.directions import Push, Task
 from ...bridge.looks import Look
 from ...bridge.meshes import Rows
@@ -117,11 +118,13 @@ def _times(factor: str, least: float, most: float) -> Callable[[Scaling, Any], A
     return rule
 
 
-def _vertices(scaling: Scaling, rows: Rows) -> Rows:
-    if scaling.factor == 1:
-        return rows
-    reach = limits.MAX_SIZE / 2
-    return Rows(np.clip(scaling.factor * np.asarray(rows), -reach, reach))
+def _rows(reach: float) -> Callable[[Scaling, Rows], Rows]:
+    def rule(scaling: Scaling, rows: Rows) -> Rows:
+        if scaling.factor == 1:
+            return rows
+        return Rows(np.clip(scaling.factor * np.asarray(rows), -reach, reach))
+
+    return rule
 
 
 def _each(rule: Callable[[Scaling, Any], Any]) -> Callable[[Scaling, Any], Any]:
@@ -151,9 +154,10 @@ _RULES: dict[type, dict[str, Callable[[Scaling, Any], Any]]] = {
     Prop: {
         "position": _place,
         "size": _times("factor", limits.MIN_SIZE, limits.MAX_SIZE),
-        "vertices": _vertices,
+        "vertices": _rows(limits.MAX_SIZE / 2),
         "mass": _times("heft", limits.MIN_MASS, limits.MAX_MASS),
     },
+    Animation: {"offsets": _rows(limits.MAX_DISTANCE)},
     PropMotion: {"positions": _places},
     Report: {"warnings": _each(_sentence)},
     TargetResult: {"error": _length},

@@ -77,7 +77,7 @@ class Listener:
                 job.live.finish()
                 job.released.set()
             else:
-                shot = request.shot()
+                shot = request.shot(job.shot.props)
                 wire.check_update(job.shot, shot)
                 job.live.revise(shot)
         except InputError as error:

@@ -19,8 +19,7 @@ from ..blender.units import metres_per_unit, put_at
 from ..properties.markers import new_empty, release_empty
 from ..properties.physics import is_solid
 from ..read.directions import read_beat
-from ..read.props import own_points
-from ..read.solids import guess_shape
+from ..read.props import own_points, shape_of
 from ..rigging.binding import bind
 from ..takes.ripple import Timing
 
@@ -125,7 +124,7 @@ def _list_prop(settings: Any, item: Object) -> Any:
     entry = next((each for each in settings.props if each.object == item), None)
     if entry is None:
         bpy.context.view_layer.update()
-        shape, entry = guess_shape(own_points(item)), settings.props.add()
+        shape, entry = shape_of(item), settings.props.add()
         entry.object, entry.shape = item, shape
     return entry
 

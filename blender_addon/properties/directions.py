@@ -24,7 +24,9 @@ PATH_KINDS = [
 
 
 def _is_listed_prop(beat: Any, candidate: Object) -> bool:
-    return any(entry.object == candidate for entry in beat.id_data.bodydouble.props)
+    sets = (scene.bodydouble.set_collection for scene in candidate.users_scene)
+    in_set = any(each and candidate.name in each.all_objects for each in sets)
+    return in_set or any(entry.object == candidate for entry in beat.id_data.bodydouble.props)
 
 
 def _factor(name: str, description: str) -> Any:
@@ -75,7 +77,7 @@ class BodyDoubleBeat(PropertyGroup):
     )
     empty: PointerProperty(type=Object, name="Goal", description="The object that marks the place")
     prop: PointerProperty(
-        type=Object, name="Prop", description="One of the list of props", poll=_is_listed_prop
+        type=Object, name="Prop", description="A prop, or part of the set", poll=_is_listed_prop
     )
     joint: EnumProperty(
         name="With",

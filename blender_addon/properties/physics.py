@@ -10,11 +10,12 @@ from ...rigs import smpl
 from .joints import joint_items
 from .parts import parts_property
 
-_SOLID_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
+SOLID_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 
 
 def is_solid(_owner: Any, candidate: Object) -> bool:
-    return candidate.type in _SOLID_TYPES
+    is_instance = candidate.instance_type == "COLLECTION" and candidate.instance_collection
+    return candidate.type in SOLID_TYPES or bool(is_instance)
 
 
 class BodyDoubleProp(PropertyGroup):
@@ -29,6 +30,7 @@ class BodyDoubleProp(PropertyGroup):
             ("cylinder", "Cylinder", "A cylinder along the object's Z axis", "MESH_CYLINDER", 1),
             ("sphere", "Sphere", "A ball that fills the bounding box", "MESH_UVSPHERE", 2),
             ("mesh", "Convex Mesh", "The mesh with its hollows filled", "MESH_ICOSPHERE", 3),
+            ("exact", "Mesh", "The mesh as it is, hollows and all", "MESH_MONKEY", 4),
         ],
         options=set(),
     )

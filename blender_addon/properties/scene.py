@@ -3,7 +3,7 @@
 from typing import Any
 
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, PointerProperty
-from bpy.types import Object, PropertyGroup, Scene
+from bpy.types import Collection, Object, PropertyGroup, Scene
 
 from ..blender.scene import in_scene
 from .group import BodyDoubleMember
@@ -51,6 +51,11 @@ class BodyDoubleScene(PropertyGroup):
     group: CollectionProperty(type=BodyDoubleMember)
     active_member: IntProperty(
         name="Character to Edit", get=_picked_member, set=_pick_member, options=set()
+    )
+    set_collection: PointerProperty(
+        type=Collection,
+        name="Set",
+        description="The collection whose objects every character walks on and bumps into",
     )
     teaching: PointerProperty(type=BodyDoubleTeaching)
     show_beats: BoolProperty(

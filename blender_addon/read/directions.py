@@ -16,7 +16,7 @@ from ..properties.shot import engine_of
 from ..rigging.binding import Binding
 from .looks import read_looks
 from .paths import read_paths, read_velocities
-from .props import read_prop
+from .sets import read_props
 from .targets import read_targets
 
 
@@ -28,8 +28,7 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
     """
     settings, floor = rig.bodydouble, binding.floor
     frames = range(shot.frames[0], shot.frames[1] + 1)
-    scene.frame_set(frames[0] - (shot.motion is None))
-    props = tuple(read_prop(scene, rig, entry, floor) for entry in settings.props)
+    props = read_props(scene, rig, floor, range(frames[0] - (shot.motion is None), frames.stop))
     targets = [
         target
         for entry in settings.targets

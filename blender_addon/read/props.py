@@ -1,23 +1,22 @@
 """Read the scene's objects as the shot's props."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...bridge.shot import Prop
-from ...rigs import rotations as rot
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, IntArray
 from ...rigs.errors import InputError
 from ..blender.curves import strip_ranges
 from ..blender.pose import Values, may_move, read_values
 from ..blender.scene import ancestors, in_scene
 from ..blender.units import in_metres, place_of
 from ..takes.playing import moved_props
-from .solids import bounds, corners
+from .meshes import own_axes, own_mesh
+from .solids import bounds, corners, guess_shape, is_hollow
 
 # Under this, in metres or radians, a prop has only settled.
 SETTLED = 0.002
@@ -42,27 +41,32 @@ class MovingProp:
     lead_in: tuple[Values, ...]
 
 
-def own_axes(item: Object) -> FloatArray:
-    """The object's rotation in the world. A mirrored one keeps its front and its top."""
-    _, y, z = in_metres(item.matrix_world)[:3, :3].T
-    return rot.from_axes(np.cross(y, z), y)
-
-
 def own_points(item: Object) -> FloatArray:
     """The vertices after modifiers, in metres from the object's origin along `own_axes`."""
-    evaluated = item.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    stretch = in_metres(item.matrix_world)[:3, :3]
-    if abs(np.linalg.det(stretch)) < 1e-18:
-        raise InputError(f'The prop "{item.name}" has a scale of zero. Give it a size.')
-    mesh = evaluated.to_mesh()
-    try:
-        if mesh is None or not mesh.vertices:
-            raise InputError(f'The prop "{item.name}" has no vertices of its own to collide with.')
-        points = np.empty(3 * len(mesh.vertices), np.float32)
-        mesh.vertices.foreach_get("co", points)
-    finally:
-        evaluated.to_mesh_clear()
-    return points.reshape(-1, 3) @ stretch.T @ own_axes(item)
+    return own_mesh(item)[0]
+
+
+def shape_of(item: Object) -> str:
+    """What to list it as: the simplest shape that it passes for."""
+    points, triangles = own_mesh(item)
+    return "exact" if is_hollow(points, triangles) else guess_shape(points)
+
+
+def mesh_prop(
+    item: Object, name: str, points: FloatArray, triangles: IntArray, floor: float
+) -> Prop:
+    """An object as a fixed prop that has the very shape of its `own_mesh`."""
+    centre = bounds(points)[0]
+    position, rotation = _pose(item, centre, floor)
+    return Prop(
+        name, "mesh", position, (1, 1, 1), rotation, None, points - centre, False, triangles
+    )
+
+
+def _pose(item: Object, centre: FloatArray, floor: float) -> tuple[Any, Any]:
+    axes = own_axes(item)
+    euler = Matrix(axes.tolist()).to_euler("XYZ")
+    return tuple(place_of(item) + axes @ centre - (0, 0, floor)), tuple(np.degrees(euler[:]))
 
 
 def read_prop(scene: Scene, rig: Object, entry: Any, floor: float) -> Prop:
@@ -74,19 +78,15 @@ def read_prop(scene: Scene, rig: Object, entry: Any, floor: float) -> Prop:
         raise InputError(f'The prop "{item.name}" is a child of the character. Clear its parent.')
     if entry.use_mass:
         check_movable(item)
-    points, axes = own_points(item), own_axes(item)
+    (points, triangles), mass = own_mesh(item), entry.mass if entry.use_mass else None
+    if entry.shape == "exact":
+        exact = mesh_prop(item, item.name, points, triangles, floor)
+        return replace(exact, mass=mass, avoid=entry.avoid)
     centre, size = bounds(points)
-    position = place_of(item) + axes @ centre - (0, 0, floor)
+    position, rotation = _pose(item, centre, floor)
     vertices = corners(points) - centre if entry.shape == "mesh" else ()
     return Prop(
-        item.name,
-        entry.shape,
-        tuple(position),
-        tuple(size),
-        tuple(np.degrees(Matrix(axes.tolist()).to_euler("XYZ")[:])),
-        entry.mass if entry.use_mass else None,
-        tuple(map(tuple, vertices)),
-        entry.avoid,
+        item.name, entry.shape, position, tuple(size), rotation, mass, vertices, entry.avoid
     )
 
 
@@ -138,23 +138,15 @@ def read_moving_props(
     )
 
 
-def prop_warnings(scene: Scene, rig: Object, frames: range) -> list[str]:
+def prop_warnings(rig: Object) -> list[str]:
     """Where the props will not play as they were simulated."""
     entries = rig.bodydouble.props
     movable = [entry.object for entry in entries if entry.use_mass]
-    fixed = [entry.object for entry in entries if not entry.use_mass]
-    moving = {item for item in fixed if any(parent in movable for parent in ancestors(item))}
-    if suspects := [item for item in fixed if may_move(item) and item not in moved_props(rig)]:
-        places = []
-        for frame in (*frames[:: max(1, len(frames) // 16)], frames[-1]):
-            scene.frame_set(frame)
-            places.append(np.array([in_metres(item.matrix_world) for item in suspects]))
-        shifts = np.ptp(places, axis=0).max(axis=(1, 2))
-        moving |= {item for item, shift in zip(suspects, shifts, strict=True) if shift > SETTLED}
     return [
-        f'The fixed prop "{item.name}" can move in the scene, but was simulated standing still.'
-        for item in fixed
-        if item in moving
+        f'The fixed prop "{entry.object.name}" can move in the scene, but was simulated standing '
+        "still."
+        for entry in entries
+        if not entry.use_mass and any(parent in movable for parent in ancestors(entry.object))
     ]
 
 

@@ -109,7 +109,7 @@ def read_role(
         after,
         {-1: before.key} | ({len(times or frames): after.key} if after else {}),
         read_moving_props(scene, rig, start, frames),
-        (*binding.warnings, *prop_warnings(scene, rig, frames)),
+        (*binding.warnings, *prop_warnings(rig)),
         remember(rig),
     )
 

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from ...rigs.arrays import FloatArray, unit
+from ...rigs.arrays import FloatArray, IntArray, unit
 
 _MAX_CORNERS = 190
 # A plane has no thickness to collide with, so it gets this much behind its face, in metres.
 _PLANE_THICKNESS, _FLAT = 0.02, 0.001
 # How far a mesh may be from a simple shape and still pass for it, as a share of its half size.
 _TOLERANCE = 0.08
+# A face that is this share of the least extent inside the hull makes a hollow. So many are tried.
+_DENT, _MOST_FACES = 0.05, 5000
 
 
 def _spread(count: int) -> FloatArray:
@@ -35,6 +37,15 @@ def corners(points: FloatArray) -> FloatArray:
         return points
     scaled = points / bounds(points)[1]
     return points[np.unique([(scaled @ direction).argmax() for direction in _DIRECTIONS])]
+
+
+def is_hollow(points: FloatArray, triangles: IntArray) -> bool:
+    """Whether any face lies well within the hull, as a table's underside does."""
+    some = points[triangles[:: len(triangles) // _MOST_FACES + 1]]
+    normals = np.cross(some[:, 1] - some[:, 0], some[:, 2] - some[:, 0])
+    ahead = corners(points) @ normals.T - np.sum(some[:, 0] * normals, axis=1)
+    depths = np.minimum(ahead.max(axis=0), -ahead.min(axis=0))
+    return bool((depths > _DENT * bounds(points)[1].min() * np.linalg.norm(normals, axis=1)).any())
 
 
 def guess_shape(points: FloatArray) -> str:

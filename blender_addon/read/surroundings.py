@@ -23,7 +23,7 @@ from ..properties.physics import is_solid
 from ..properties.scene import is_character
 from ..rigging.binding import bind, to_motion, world_matrices
 from .directions import read_beat, read_task
-from .props import own_axes
+from .meshes import own_axes
 from .seats import seat_of
 from .shot import reading
 from .targets import read_target

@@ -17,7 +17,8 @@ from ..blender.units import place_of
 from ..properties.group import acting
 from ..properties.joints import joint_label
 from ..rigging.binding import bind, to_motion, world_matrices
-from .props import own_axes, own_points
+from .meshes import own_axes
+from .props import own_points
 from .solids import bounds
 
 # A path has only places in the world, so anything more is followed by targets so far apart.

@@ -11,11 +11,28 @@ from ..blender.text import paragraph
 from ..properties.group import acting
 from ..properties.physics import is_solid
 from ..properties.scene import character_of
-from ..read.props import own_points
-from ..read.solids import guess_shape
+from ..read.props import shape_of
+from ..read.sets import set_objects
 from ..takes.playing import moved_props, release
 from .buttons import Outcome, ShotEditor, edited_shot, remove_entry
 from .widgets import ClosedPanel, Rows, draw_list
+
+
+class BODYDOUBLE_OT_mark_set(ShotEditor):
+    """Make the collection that is active in the Outliner the set, which is solid as it is"""
+
+    bl_idname = "bodydouble.mark_set"
+    bl_label = "Mark Active Collection as Set"
+
+    def execute(self, context: Context) -> Outcome:
+        scene = context.scene
+        if context.collection == scene.collection:
+            self.report({"ERROR"}, "Click the set's collection in the Outliner first.")
+            return {"CANCELLED"}
+        scene.bodydouble.set_collection = context.collection
+        count = len(set_objects(scene, character_of(scene)))
+        self.report({"INFO"}, f'Objects in the set "{context.collection.name}": {count}.')
+        return {"FINISHED"}
 
 
 class BODYDOUBLE_OT_add_prop(ShotEditor):
@@ -46,7 +63,7 @@ class BODYDOUBLE_OT_add_prop(ShotEditor):
         try:
             if not chosen and all(entry.avoid == self.avoid for entry in marked):
                 raise InputError("Select meshes that are neither props yet nor the character's.")
-            shapes = [guess_shape(own_points(item)) for item in chosen]
+            shapes = [shape_of(item) for item in chosen]
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -96,6 +113,9 @@ class BODYDOUBLE_PT_props(ClosedPanel):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
+        row = layout.row(align=True)
+        row.prop(context.scene.bodydouble, "set_collection")
+        row.operator("bodydouble.mark_set", text="", icon="OUTLINER_COLLECTION")
         row = layout.row(align=True)
         row.operator("bodydouble.add_prop", text="Mark Prop", icon="MESH_CUBE")
         row.operator("bodydouble.add_prop", text="Mark Obstacle", icon="MESH_CONE").avoid = True

@@ -21,6 +21,7 @@ from ..rollout import Policy
 from ..scenery import Scenery
 from ..vicinity import Vicinity, balls_of
 from ..world import State
+from .carriage import Carriage
 from .replanning import Replanner
 from .solver import Iterations
 
@@ -73,7 +74,7 @@ class IlqrController:
     def __init__(
         self, skeleton: Skeleton, props: Sequence[Prop], quality: str, conditions: Conditions
     ) -> None:
-        settings, self._props = _QUALITIES[quality], props
+        settings = _QUALITIES[quality]
         self.look_ahead, self._interval = settings.horizon, settings.interval
         self.assists = settings.assist or bool(conditions.assist)
         self.self_collision, unpushed = settings.self_collision, replace(conditions, pushes=())
@@ -81,7 +82,8 @@ class IlqrController:
             skeleton, props, _KNOT, self.assists, self.self_collision, unpushed, still=True
         )
         self._size, self._vigour = body_size(skeleton), conditions.strength
-        self._vicinity = Vicinity(props)
+        self._vicinity, self._gravity = Vicinity(props), np.array([0, 0, -conditions.gravity])
+        self._carriage = Carriage(props) if any(prop.animation for prop in props) else None
         self._compile()
         self._replanner = Replanner(self._body, settings.budget)
         self._policy: Policy | None = None
@@ -89,9 +91,16 @@ class IlqrController:
     def references(
         self, state: State, plan: Motion, frames: int, assistable: BoolArray
     ) -> Iterator[_Frame]:
-        if self._vicinity and self._vicinity.gather(*balls_of(plan)):
+        now = state.frame / FPS
+        if state.revision != self._vicinity.revision:
+            self._vicinity.revise(state.revision)
+        if self._vicinity and self._vicinity.gather(*balls_of(plan, now + 1 / FPS)):
             self._compile()
             self._replanner.move_into(self._body)
+        if self._carriage:
+            if self._carriage.board(plan, now):
+                self.forget()
+            plan = plan.moved(-self._carriage.origin(now + np.arange(1, len(plan) + 1) / FPS))
         self._place_props(state)
         self._scenery.choose(plan)
         reference = replace(
@@ -106,7 +115,7 @@ class IlqrController:
 
     def controls(self, state: State, reference: _Frame) -> FloatArray | None:
         """Those of one knot."""
-        knot, now = reference.knot + state.step // _SUBSTEPS, (state.qpos, state.qvel)
+        knot, now = reference.knot + state.step // _SUBSTEPS, self._on_board(state)
         if knot == 0:
             self._place_props(state)
             self._policy = self._replanner.replan(
@@ -130,8 +139,21 @@ class IlqrController:
         mjcf = self._vicinity.added_to(self._mjcf)
         self._body = body = planning_body(mjcf, _KNOT, self._size, self._vigour)
         self.model, self._scratch = body.model, mujoco.MjData(body.model)
-        self._scenery = Scenery(body.model, self._props)
+        self._vicinity.dissolve(body.model)
+        self._scenery = Scenery(body.model, self._vicinity.props)
 
     def _place_props(self, state: State) -> None:
-        if len(state.props[0]):
-            self._scenery.place(*state.props)
+        self._scenery.place(*state.props)
+        if self._carriage:
+            now = state.frame / FPS
+            self._scenery.animate(now, self._carriage.origin(np.array(now)))
+            self._body.model.opt.gravity[:] = self._gravity - self._carriage.acceleration(now)
+
+    def _on_board(self, state: State) -> tuple[FloatArray, FloatArray]:
+        if not self._carriage:
+            return state.qpos, state.qvel
+        now = (state.frame + state.step / STEPS_PER_FRAME) / FPS
+        qpos, qvel = state.qpos.copy(), state.qvel.copy()
+        qpos[:3] -= self._carriage.origin(np.array(now))
+        qvel[:3] -= self._carriage.velocity(now)
+        return qpos, qvel

@@ -20,6 +20,7 @@ from ..mjcf import pushed_part
 from ..plant import FPS, STEPS_PER_FRAME
 from ..rollout import is_sound
 from ..simulator import Plant
+from ..vicinity import Revision
 from .assets import part_names, write_assets
 from .link import Link, named_python
 
@@ -40,10 +41,12 @@ class IsaacGym:
     ) -> Plant:
         if record:
             raise InputError("A record replays in MuJoCo, so it needs the simulator mujoco.")
-        if (cut := next((prop for prop in props if prop.faces), None)) is not None:
+        if (
+            cut := next((prop for prop in props if prop.faces or prop.animation), None)
+        ) is not None:
             raise InputError(
-                f"The prop {shown(cut.name)} has faces, and Isaac Gym takes only convex props. "
-                "Use the simulator mujoco."
+                f"The prop {shown(cut.name)} has faces or an animation, and Isaac Gym takes "
+                "neither. Use the simulator mujoco."
             )
         if ground_of(props).lowest:
             raise InputError("The set goes below Isaac Gym's floor. Use the simulator mujoco.")
@@ -75,7 +78,7 @@ class _IsaacPlant:
         self._near.geom_margin[self._geoms] = _NEAR
         self._weight = -model.body_subtreemass[1] * model.opt.gravity[2]
         self._starts, self._frame = {push: push.start for push in pushes}, 0
-        self._gone: set[str] = set()
+        self.revision = Revision()
         self.state = model.qpos0.copy(), np.zeros(model.nv)
 
         free, ball = (model.jnt_type == kind for kind in (_JOINT.mjJNT_FREE, _JOINT.mjJNT_BALL))
@@ -114,12 +117,14 @@ class _IsaacPlant:
     def revise_pushes(self, pushes: Sequence[Force]) -> None:
         self._starts = {p: self._starts.get(p, max(p.start, self._frame / FPS)) for p in pushes}
 
-    def dissolve(self, names: set[str]) -> None:
-        new = [at for at, prop in enumerate(self._props) if prop.name in names - self._gone]
+    def revise_props(self, revision: Revision) -> None:
+        """Isaac Gym can take props away, but add none."""
+        names = revision.gone - self.revision.gone
+        new = [at for at, prop in enumerate(self._props) if prop.name in names]
         if new:
             self._link.ask(["remove", [[at + 1 for at in new]]])
             self._near.geom_contype[[self._near.geom(f"prop{at}").id for at in new]] = 0
-            self._gone |= names
+            self.revision = Revision(self.revision.gone | names)
 
     def _wrenches(self, assist: FloatArray) -> FloatArray:
         """On each part's centre of mass, in the world's axes, for each step of a frame."""

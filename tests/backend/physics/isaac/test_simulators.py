@@ -20,6 +20,7 @@ from bodydouble.backend.physics.plant import held
 from bodydouble.backend.physics.policy.sensor import default_body
 from bodydouble.backend.physics.poses import to_qpos
 from bodydouble.backend.physics.simulator import MUJOCO
+from bodydouble.backend.physics.vicinity import Revision
 from bodydouble.bridge.shot import Prop
 from bodydouble.bridge.wire import ISAAC_VARIABLE
 from bodydouble.rigs import rotations as rot
@@ -78,7 +79,7 @@ def test_props_of_every_shape_end_where_they_do_in_mujoco(gym_python):
             plant.reset(*starting_state(plant.model, pose, pose, 1))
             heights = []
             for frame in range(30):
-                plant.dissolve({"Shelf"} if frame >= 10 else set())
+                plant.revise_props(Revision(frozenset({"Shelf"} if frame >= 10 else ())))
                 assert plant.run(held(np.zeros(49)))
                 heights.append(plant.close_frame()[0].qpos[-5])
             assert [heights[9], heights[-1]] == pytest.approx([0.55, 0.05], abs=0.01)
