@@ -13,7 +13,7 @@ from ..rigs.errors import InputError, shown
 from . import _checks as check
 from . import _json
 from . import _limits as limits
-from ._take_frames import decode_motion, decode_take, encode_motion, encode_take
+from ._take_frames import decode_moving, decode_take, encode_moving, encode_take
 from .blocking import Blocking
 from .shot import Beat, Prop, Shot
 from .shot_json import shot_from_dict, shot_to_dict
@@ -141,7 +141,7 @@ def encode_event(job: int, event: Event) -> list[bytes]:
     if isinstance(event, Chunk):
         timing = {"start": float(event.start), "progress": float(event.progress)}
         whose = {"actor": event.actor} if event.actor else {}
-        fields, arrays = encode_motion(event.motion)
+        fields, arrays = encode_moving(event.motion, event.props)
         return [_header("chunk", job, **fields, **timing, **whose), *arrays]
     fields, arrays = encode_take(event)
     return [_header("take", job, **fields), *arrays]
@@ -158,11 +158,11 @@ def decode_event(frames: Sequence[bytes]) -> tuple[int, Event]:
         return job, Blocking.from_dict(header)
     if kind == "take":
         return job, decode_take(header, frames[1:])
-    motion, span = decode_motion(header, frames[1:]), 2 * limits.MAX_SECONDS
+    (motion, props), span = decode_moving(header, frames[1:]), 2 * limits.MAX_SECONDS
     start = check.number(header.get("start"), "The chunk's start", -span, span)
     progress = check.number(header.get("progress"), "The chunk's progress", 0, 1)
     actor = check.text(header.get("actor", ""), "The chunk's actor", limits.MAX_NAME)
-    return job, Chunk(motion, start, progress, actor)
+    return job, Chunk(motion, start, progress, actor, props)
 
 
 def _with_shot(kind: str, job: int, shot: Shot, known: Sequence[Prop] = (), **body: Any) -> bytes:

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...rigs.motion import Motion
+from ..diffusion.features import FPS
 from ..engine.interface import Engine, Piece
 from ..live import Live
 from ..physics.world import World
-from ..scene.props import Scene
+from ..scene.props import Scene, as_from
 from ..script.beats import Script
 from ..steering.crowd import crowd_of
 
@@ -92,7 +93,7 @@ class _Loop:
     def _scenes(self) -> Iterator[Scene]:
         latest = self._latest()
         for script, piece in zip(self._cast, self._pieces, strict=True):
-            props, done = script.timeline.shot.props, piece.trajectory
+            props, done = as_from(script.timeline.shot.props, self._now / FPS), piece.trajectory
             others = {name: motion for name, motion in latest.items() if name != script.name}
             if done is None:
                 yield Scene(piece.motion, props, others=others)

@@ -28,9 +28,12 @@ def check_ways(shot: Shot, models: Models) -> None:
 
 
 def _check(shot: Shot, models: Models) -> None:
-    """Keys and paths put the body where they are. So may a jump, which no route takes."""
+    """Keys and paths put the body where they are. So may a jump, which no route takes.
+
+    Nor is anything refused where a door may open or a lift may come.
+    """
     fixed = [prop for prop in shot.props if not prop.mass]
-    if not fixed or shot.motion is not None or shot.locks_legs:
+    if not fixed or shot.motion is not None or shot.locks_legs or any(p.animation for p in fixed):
         return
     scene = Scene(shot.history or smpl.standing(shot.character), fixed)
     feet, since = scene.feet, shot.frames[0]

@@ -2,8 +2,8 @@
 
 The floor is at z = 0, except over any part of a prop that could be stood on lower down: there it is
 open, so that stairs may lead down from it. Nothing falls for ever, as the floor is found again at
-the height of the lowest such part. Props with a mass are no part of the ground, and an animated prop
-is where its own position says: `as_from` gives the props at another time.
+the height of the lowest such part. Props with a mass are no part of the ground. An animated prop is
+where its own position says, and `as_from` gives the props at another time.
 """
 
 from collections.abc import Sequence
@@ -249,7 +249,7 @@ class Ground:
         return np.where(real & ~buried, np.minimum(underside, top), 0.0)
 
 
-_ground = lru_cache(maxsize=4)(Ground)
+_ground = lru_cache(maxsize=8)(Ground)
 
 
 def ground_of(props: Sequence[Prop]) -> Ground:

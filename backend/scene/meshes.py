@@ -79,6 +79,11 @@ def triangles_of(prop: Prop) -> tuple[FloatArray, BoolArray]:
     return (mesh.vertices @ prop_axes(prop).T + prop.position)[mesh.faces], mesh.closed
 
 
+def hull_points(prop: Prop) -> FloatArray:
+    """Points in the prop's frame whose hull is the prop's, or nearly so if it is round."""
+    return np.asarray(prop.vertices) if prop.vertices else mesh_of(prop).vertices
+
+
 @lru_cache(maxsize=1024)
 def _hull(shape: str, size: tuple[float, ...], vertices: Rows) -> Mesh:
     """A round shape is nearly, and any other exactly, the hull of some points."""

@@ -15,6 +15,7 @@ from ...rigs.motion import Motion
 from .ground import Ground, ground_of
 from .meshes import hull_points
 from .props import Box, Scene, prop_axes
+from .riding import uncarried_points
 
 _SIDES = 12
 _ROUND = np.arange(_SIDES) * 2 * np.pi / _SIDES
@@ -98,6 +99,9 @@ def obstacle_spans(shot: Shot, motion: Motion) -> list[Span]:
         if not heeded or prop.name in used or (prop.mass and simulated):
             continue
         joints = motion.positions if prop.avoid else motion.positions[:, _TRUNK]
+        if prop.animation:
+            seconds = shot.seconds(shot.frames[0]) + np.arange(len(motion)) / motion.fps
+            joints = uncarried_points(prop, joints, seconds[:, None])
         if prop.faces and not prop.mass:
             through = _through_mesh(ground_of(shot.props), prop, joints)
         else:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...bridge.report import TaskResult
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
-from ..scene.props import Scene
+from ..scene.props import Scene, as_from
 from ..steering.directions import UNDIRECTED, ActionSpan, Directions, Notes
 from .tasks import RunningTask, start_task
 from .timeline import Timeline
@@ -37,7 +37,7 @@ class Script:
         """
         timeline, (beat, _, stop) = self.timeline, self.timeline.beat_at(now)
         timeline.see(now, scene)
-        among = replace(scene, props=timeline.obstacles)
+        among = replace(scene, props=as_from(timeline.obstacles, now / FPS))
         asked, running = replace(timeline.directions(now, self._key), scene=among), self._running
         if beat is None or beat.task is None:
             self._running = None

@@ -27,9 +27,8 @@ class Carriage:
     def board(self, plan: Motion, seconds: float) -> bool:
         """Go along with what a plan starts on, which is after this time. True if that is a jolt."""
         velocity, self._origin = self.velocity(seconds), self.origin(np.array(seconds))
-        props = as_from(self._props, seconds + 1 / plan.fps)
-        (at,) = carriers(props, plan[:1])
-        self._prop = None if at == NOTHING else as_from(self._props, seconds)[at]
+        (at,) = carriers(self._props, plan[:1], seconds + 1 / plan.fps)
+        self._prop = None if at == NOTHING else as_from([self._props[at]], seconds)[0]
         self._point, self._since = plan.root[0], seconds
         return bool(np.linalg.norm(self.velocity(seconds) - velocity) > 0.1)
 
