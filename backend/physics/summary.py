@@ -28,7 +28,9 @@ class Summary:
         self._model, self._scratch, self._movable = model, mujoco.MjData(model), movable
 
     def prop_poses(self, qpos: FloatArray) -> tuple[FloatArray, FloatArray]:
-        free = qpos[..., self._model.nq :].reshape(*qpos.shape[:-1], len(self._movable), 7)
+        # Animated props come after them.
+        loose = qpos[..., self._model.nq :][..., : 7 * len(self._movable)]
+        free = loose.reshape(*qpos.shape[:-1], len(self._movable), 7)
         if not self._movable:
             return free[..., :3], np.empty((*free.shape[:-1], 3, 3))
         return free[..., :3], rot.from_quaternion(free[..., 3:])

@@ -12,7 +12,7 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray
 from ...rigs.motion import Motion
-from .ground import NOTHING, Ground, ground_of
+from .ground import FLOOR, NOTHING, Ground, ground_of
 from .props import poses_of, prop_axes
 
 # In metres for the default character: a sole may be this far in the ground, and a body that is
@@ -28,7 +28,8 @@ def carriers(props: Sequence[Prop], motion: Motion, seconds: ArrayLike = 0.0) ->
     feet, size = _lower_foot(motion), smpl.size(motion.skeleton)
     still = ground_of([prop for prop in props if not prop.animation]).under(feet, _SUNK * size)
     # Where it is level with other ground, as a lift is with its landing, it is what carries.
-    least = np.minimum(feet[:, 2] - still.height + _LEVEL * size, _ALOFT * size)
+    over = np.where(still.prop == FLOOR, np.inf, feet[:, 2] - still.height)
+    least = np.minimum(over + _LEVEL * size, _ALOFT * size)
     for at, prop in enumerate(props):
         if prop.animation:
             own = uncarried_points(prop, feet, np.asarray(seconds))

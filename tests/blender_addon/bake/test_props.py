@@ -39,7 +39,7 @@ def test_shapes_are_guessed_and_each_can_be_sent(rig, sent_shot):
     props = sent_shot().props
     assert " ".join(prop.shape for prop in props) == "box box cylinder sphere sphere mesh mesh"
     assert props[1].size == pytest.approx((2, 2, 0.02))
-    assert len(props[-1].vertices) < 200
+    assert not props[-2].faces and len(props[-1].faces) == 968
     assert props[-1].size == pytest.approx(tuple(bpy.data.objects["Suzanne"].dimensions))
 
 
@@ -158,12 +158,13 @@ def test_an_error_in_mid_bake_leaves_nothing_behind(rig, monkeypatch):
     assert scene_state(rig) == before
 
 
-def test_an_animated_fixed_prop_is_reported(rig):
-    key(add_prop(rig), "location", {1: (0, 0, 0), 20: (1, 0, 0)})
+def test_a_fixed_prop_on_a_movable_one_is_reported(rig):
+    carried = add_prop(rig, "cone")
+    carried.parent = add_prop(rig, mass=5)
     generate()
 
     (warning,) = stored_report(action_of(rig)).warnings
-    assert '"Cube" can move' in warning
+    assert '"Cone" can move' in warning
 
 
 def skew(rig, crate):
