@@ -7,6 +7,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
+from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..diffusion.view import posed
 from ..engine.planner import Planner
@@ -91,6 +92,13 @@ class Director(Planner):
     def resume(self, since: int) -> None:
         self._line = self._seat = None
         self._beats.resume(since)
+
+    def carry(self, shift: FloatArray, turn: float) -> None:
+        self._line, self._seat = (
+            each and each.moved(shift, turn)
+            for each in (self._line, self._seat)
+        )
+        self._mark = None
 
     def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
         """The frames on which it acted on the floor, other than to get up from a fall."""

@@ -113,6 +113,11 @@ class Bearing:
     origin: FloatArray
     bearing: float
 
+    def moved(self, shift: FloatArray, turn: float) -> "Bearing":
+        """As by `Motion.moved`. A height that is NaN stays so."""
+        ground = rot.about("Z", turn)[:2, :2] @ self.origin[:2]
+        return Bearing(np.append(ground, self.origin[2]) + shift, self.bearing + turn)
+
 
 def on_line(past: Motion, planned: Motion, line: Bearing) -> Motion:
     """A plan turned gently toward a line, so that small errors do not add up to a curve."""

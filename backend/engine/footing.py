@@ -18,6 +18,7 @@ from ..pin.paths import follow
 from ..scene.ground import NOTHING, UP, ground_of
 from ..scene.riding import Ride, as_if_still, carried_points, carriers, uncarried_points
 from ..steering.directions import Directions
+from .planner import Planner
 
 # A plan is laid with so many frames of its past, which show the step that is under way.
 _CONTEXT = 30
@@ -37,14 +38,16 @@ class Footing:
     def __init__(self, past: Motion, props: Sequence[Prop]) -> None:
         self._stand(as_if_still(props, past, (1 - len(past)) / past.fps), props)
 
-    def board(self, asked: Directions) -> Directions:
+    def board(self, asked: Directions, planner: Planner) -> Directions:
         """Begin a plan, which is made as if the props stood still where they are now.
 
         For a body on a lift, each goal is then where it will be on that lift.
         """
         props = asked.scene.props if asked.scene else self._props
         if self._had:
-            self._stand(self.real.moved(self._had.shifts[-1], self._had.turns[-1]), props)
+            shift, turn = self._had.shifts[-1], self._had.turns[-1]
+            self._stand(self.real.moved(shift, turn), props)
+            planner.carry(shift, turn)
         self._props, (at,) = props, carriers(props, self.real[-1:])
         if at == NOTHING:
             return asked

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...rigs import smpl
+from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from ..script.attempts import Attempt
@@ -58,6 +59,9 @@ class Planner(ABC):
 
     def resume(self, since: int) -> None:  # noqa: B027
         """The body has followed its reflexes, and not the plans, since this frame of the take."""
+
+    def carry(self, shift: FloatArray, turn: float) -> None:  # noqa: B027
+        """What the body stands on has moved, as by `Motion.moved`, with all that it remembers."""
 
     def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
         """The starts and stops between which a finished take's texts asked to be on the floor."""

@@ -180,7 +180,7 @@ class _Character:
             self._rng = np.random.default_rng([self._rng.integers(2**63), remedy.sample])
         if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
             self._planner.resume(since)
-        in_world, asked = asked, self.footing.board(asked)
+        in_world, asked = asked, self.footing.board(asked, self._planner)
         past, level = self.footing.past, self.footing.level
         planned, detour = self._detours.plan(
             lambda own: self._planner.plan(past, level(own), self._rng), self._planner.going, asked

@@ -18,7 +18,7 @@ from ...bridge.shot import Prop
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
-from ..scene.ground import FLOOR, FLUSH, ground_of
+from ..scene.ground import FLOOR, FLUSH, UP, ground_of
 from ..scene.open_floor import open_floor
 from ..scene.pieces import Piece, near, tree_of
 from ..scene.props import Box, at_lowest, from_degrees
@@ -34,6 +34,8 @@ _SURGE = 0.2
 _AROUND_JOINT = 0.4
 # Of balls that nearly coincide, one is kept for every so many seconds.
 _MOMENT = 0.5
+# An animated prop stands so many metres proud, so that ground that is flush with it grips no foot.
+_PROUD = 0.003
 _ORIGIN = np.zeros(3), np.eye(3)
 
 _Key = tuple[int, str]
@@ -197,7 +199,9 @@ class Vicinity:
         fixed = {"contype": 1, "conaffinity": 0, "group": SCENERY_GROUP}
         for (at, path), piece in sorted((self._ever if ever else ChainMap(*self._pieces)).items()):
             name = f"floor.{path}" if at == FLOOR else f"prop{at}.{path}"
-            pose = _ORIGIN if at in bodies else self._pose(at)
+            position, axes = self._pose(at)
+            rise = _PROUD * UP * (at != FLOOR and self.props[at].animation is not None)
+            pose = (rise @ axes, np.eye(3)) if at in bodies else (position + rise, axes)
             add_piece(bodies.get(at, world), assets, name, piece, *pose, solref=HARD, **fixed)
         added = tostring(scene, encoding="unicode").removeprefix("<mujoco>")
         return mjcf.replace("</mujoco>", added)
