@@ -2,6 +2,7 @@
 
 import gc
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from ..bridge.shot import Beat, Shot
 from ..bridge.take import Take
 from ..rigs import smpl
 from .devices import choose_device
-from .live import Live
+from .live import Live, Translated
 from .physics.warming import warm_tracker
 from .pipeline.checks import check_engine
 from .pipeline.models import Models
@@ -22,6 +23,7 @@ from .pipeline.needs import with_needs
 from .pipeline.out_of_memory import Events, plain_memory_errors, with_cpu_retry
 from .pipeline.passes import make
 from .pipeline.ways import check_ways
+from .scene.rooms import hollowed, rooms_of
 from .script.sentences.blocking import block
 
 _log = logging.getLogger(__name__)
@@ -105,6 +107,8 @@ class Backend:
             live: Steers the take while it is made, and may end it early.
         """
         check_engine(shot, record, live)
+        if rooms := rooms_of(shot):
+            shot, live = hollowed(rooms, shot), live and Translated(live, partial(hollowed, rooms))
         if not live:
             check_ways(shot, self.models)
 

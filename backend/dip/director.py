@@ -95,8 +95,7 @@ class Director(Planner):
 
     def carry(self, shift: FloatArray, turn: float) -> None:
         self._line, self._seat = (
-            each and each.moved(shift, turn)
-            for each in (self._line, self._seat)
+            each and each.moved(shift, turn) for each in (self._line, self._seat)
         )
         self._mark = None
 

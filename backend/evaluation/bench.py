@@ -30,6 +30,7 @@ from .benches import (
 from .benches.clips import on_clips
 from .benches.default_take import default_take
 from .benches.keys import inbetweens
+from .benches.large_sets import large_set
 from .benches.lines import script_lines
 from .benches.notes import notes
 from .benches.steering import steering
@@ -87,6 +88,7 @@ def run_bench(
         "locks": layers.locks,
         "looks": partial(layers.looks, physics="off"),
         "looks-auto": partial(layers.looks, physics="auto"),
+        "large-set": partial(large_set, sample=sample),
         "targets": _targets,
         "physical": partial(physical.actions, sample=sample),
         "tutorial": partial(physical.tutorial, sample=sample),

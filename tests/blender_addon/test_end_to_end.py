@@ -187,6 +187,16 @@ def test_live_the_character_heads_for_a_target_that_is_dragged(scene):
     assert np.linalg.norm(after - (1.5, -1.5)) < 0.3 and last < 300
 
 
+def test_live_a_crate_is_seen_to_fall_and_cancelling_puts_it_back(scene):
+    rig = humanoids.build("unreal")
+    crate = add_prop(rig, mass=5, size=0.4, location=(3, 0, 1.5))
+    bpy.ops.bodydouble.go_live()
+    tick_until(lambda: crate.location.z < 0.25)
+    assert session.state.job is not None
+    bpy.ops.bodydouble.cancel()
+    assert crate.location[:] == (3, 0, 1.5)
+
+
 def test_two_characters_swap_places_round_a_pillar(scene):
     rigs, places = [], ((0, 2), (0, -2))
     for (x, y), turn in zip(places, (0, np.pi), strict=True):

@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sets import extruded, mesh, sheet, stairs
 
 from bodydouble.bridge import _limits as limits
+from bodydouble.bridge import wire
 from bodydouble.bridge.shot import Prop, Shot
 from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
 from bodydouble.rigs.errors import InputError
@@ -52,3 +54,13 @@ def test_too_many_triangles_in_all_are_refused():
     faces = np.tile((0, 1, 2), (limits.MAX_TRIANGLES // 2 + 1, 1))
     with pytest.raises(InputError, match="The limit is 1,000,000"):
         Shot((1, 9), props=(mesh("A", SQUARE, faces), mesh("B", SQUARE, faces)))
+
+
+def test_an_update_names_the_meshes_that_are_as_they_were():
+    first = Shot((1, 9), props=(stairs(), sheet("Hill", np.zeros((60, 60)), 9)))
+    revised = replace(first, props=(stairs(position=(1, 0, 0)), first.props[1]))
+    message = wire.encode_update(1, revised, first.props)
+    assert len(message) < 3000
+    assert wire.decode_request([message]).shot(first.props).props == revised.props
+    with pytest.raises(InputError, match="must be an object"):
+        wire.decode_request([message]).shot()

@@ -1,0 +1,99 @@
+"""Lifts, doors and dragged obstacles."""
+
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+import pytest
+from sets import extruded, mesh
+
+from bodydouble.backend.physics.tracker import Tracker
+from bodydouble.backend.scene.props import poses_of
+from bodydouble.backend.scene.riding import as_if_still
+from bodydouble.bridge.animation import Animation
+from bodydouble.bridge.shot import Beat, Prop, Shot, Target
+from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
+from bodydouble.rigs import smpl
+from bodydouble.rigs.errors import InputError
+
+FRAMES = (1, 50)
+EASED = (1 - np.cos(np.linspace(0, np.pi, 30)))[:, None] / 2
+
+
+def deck(offset=(0, 0, 0), turn=(0, 0, 0)):
+    """It starts flush with the floor."""
+    animation = Animation((5, 50), EASED * offset, EASED * turn)
+    return Prop("Deck", "box", (0, -1, -0.1), (4, 6, 0.2), animation=animation)
+
+
+def standing_on(prop, physics, **fields):
+    return Shot(FRAMES, physics=physics, beats=(Beat("stand", FRAMES),), props=(prop,), **fields)
+
+
+@pytest.mark.parametrize("physics", ["off", "auto"])
+@pytest.mark.parametrize("prop", [deck((0, 0, -0.8)), deck((0.3, 0, 0), (0, 0, 15))])
+def test_one_who_stands_rides_along(backend, prop, physics):
+    shot = standing_on(prop, physics)
+    take = backend.make_take(shot)
+    (position,), (axes,) = poses_of(shot.props[0], np.array([50 / 30]))
+    feet = (smpl.sole_positions(take.motion)[-1] - position) @ axes
+    np.testing.assert_allclose(feet, smpl.sole_positions(take.motion)[0] - prop.position, atol=0.03)
+    assert take.report.physical == (physics == "auto") and not take.report.warnings
+
+
+def test_a_target_is_met_where_the_lift_will_be(backend):
+    target = Target("right_wrist", 50, (-0.2, -0.4, 2.2))
+    shot = standing_on(deck((0, 0, 1)), "off", targets=(target,))
+    take = backend.make_take(shot)
+    assert take.report.targets[0].met
+    soles = smpl.sole_positions(as_if_still(shot.props, take.motion, 1 / 30))
+    assert np.abs(soles[..., 2].min(axis=(1, 2))).max() < 0.02
+
+
+def test_a_door_knocks_a_box_away_and_the_record_replays_it():
+    swing = Animation((0, 20), turns=[(0, 0, 0), (0, 0, 90)])
+    leaf = mesh("Door", *extruded([(0, 0), (1, 0), (1, 2), (0, 2)], 0.05), (3, 0, 0))
+    box = Prop("Box", "box", (2.6, 0.7, 0.15), (0.3, 0.3, 0.3), mass=3)
+    plan = smpl.standing(frames=24)
+    tracker = Tracker(plan[:2], [replace(leaf, animation=swing), box], record=True)
+    assert tracker.perform(plan, 24).props["Box"].positions[-1, 1] < 0.1
+    record = tracker.record
+    model = mujoco.MjModel.from_xml_string(record.mjcf)
+    data = mujoco.MjData(model)
+    data.qpos[:], data.qvel[:] = record.qpos0, record.qvel0
+    for data.ctrl[:] in record.ctrl:
+        mujoco.mj_step(model, data)
+    np.testing.assert_array_equal(data.qpos, tracker.body.plant.state[0])
+    np.testing.assert_allclose(data.qpos[-7:], (3, 0, 0, 0.5**0.5, 0, 0, 0.5**0.5), atol=0.002)
+
+
+def test_a_dragged_obstacle_is_solid_where_it_is_now_but_never_in_a_body():
+    table = Prop("Table", "box", (3, 0, 0.25), (1, 1, 0.5), avoid=True)
+    low = Prop("Low", "box", (3, 0, 0.6), (0.2,) * 3, mass=1)
+    high = replace(low, name="High", position=(-3, 0, 0.7))
+    plan = smpl.standing(frames=16)
+    tracker = Tracker(plan[:2], [table, low, high])
+    tracker.body.revise_props([replace(table, position=(-3, 0, 0.25)), low, high])
+    ends = {n: p.positions[-1, 2] for n, p in tracker.perform(plan, 16).props.items()}
+    assert ends == pytest.approx({"Low": 0.1, "High": 0.6}, abs=0.03)
+    tracker.body.revise_props([replace(table, position=(0, 0, 0.25)), low, high])
+    assert tracker.perform(plan, 8).errors.max() < 0.01
+
+
+def test_a_closed_box_round_the_character_is_a_room(backend):
+    room = mesh("Room", *extruded([(-3, 0), (3, 0), (3, 2.5), (-3, 2.5)], 6))
+    take = backend.make_take(standing_on(room, "auto").within(range(1, 13)))
+    assert take.report.physical and not take.report.warnings
+
+
+def test_a_part_of_a_shot_starts_with_the_prop_where_it_then_is():
+    lift = Prop(
+        "Lift", "box", (0, 0, 0), (1, 1, 1), animation=Animation((0, 50), [(0, 0, 0), (0, 0, 5)])
+    )
+    part = Shot(FRAMES, props=(lift,)).within(range(21, 41))
+    for shot in (part, shot_from_dict(shot_to_dict(part))):
+        assert poses_of(shot.props[0], np.array([0, 0.5, 9]))[0][:, 2] == pytest.approx([2, 3.5, 5])
+    with pytest.raises(InputError, match="both a mass and an animation"):
+        replace(lift, mass=3)
+    with pytest.raises(InputError, match="2 or more offsets"):
+        Animation((1, 9), [(0, 0, 1)])
