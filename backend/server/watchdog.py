@@ -28,6 +28,7 @@ else:
 # The seconds that a job may go without a result, and what each pose and prop add to them. A slow
 # machine is also allowed this many times the job's longest silence so far.
 _SILENCE, _PER_POSE, _PER_PROP, _SLOWDOWN = 15.0, 0.01, 0.5, 10
+_PER_TRIANGLE = 5e-5
 _LAST_CHANCE = 3.0
 # A cancelled job has this long to come to its next chunk, where stopping is tidiest.
 _GRACE = 0.3
@@ -46,6 +47,7 @@ def allowance(shot: Shot) -> float:
     poses = shot.frame_count * len(shot.names)
     # Isaac Gym's link has time limits of its own, and says more about what went wrong.
     start = START_SECONDS * (shot.simulator == "isaacgym")
+    start += _PER_TRIANGLE * sum(len(prop.faces) for prop in shot.props)
     return _SILENCE + start + _PER_POSE * poses + _PER_PROP * len(shot.props)
 
 
