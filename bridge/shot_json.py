@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -195,9 +195,8 @@ def _beat(data: Any) -> Beat:
     optional = ["task", "parts", "count", "speed", "size", "limp"]
     given = check.fields(data, "The beat", ["text", "frames"], optional)
     if given.get("task") is not None:
-        task = check.fields(
-            given["task"], "The task", ["kind"], ["position", "prop", "joint", "floor", "character"]
-        )
+        known = [field.name for field in fields(Task)]
+        task = check.fields(given["task"], "The task", known[:1], known[1:])
         given["task"] = Task(**task)
     return Beat(**given)
 
@@ -237,7 +236,7 @@ def _velocity(data: Any) -> Velocity:
 def _prop(data: Any, known: Mapping[str, Prop]) -> Prop:
     if isinstance(data, str) and data in known:
         return known[data]
-    optional = ["size", "rotation", "mass", "vertices", "faces", "avoid", "animation"]
+    optional = ["size", "rotation", "mass", "vertices", "faces", "avoid", "hinge", "animation"]
     given = check.fields(data, "The prop", ["name", "shape", "position"], optional)
     if given.get("animation") is not None:
         own = check.fields(given["animation"], "The animation", ["frames"], ["offsets", "turns"])

@@ -22,7 +22,7 @@ from ..physics.conditions import conditions_of
 from ..physics.rewinding import supersede
 from ..physics.simulate import Simulation, follow, simulate
 from ..physics.simulator import Simulator
-from ..physics.trajectory import join
+from ..physics.trajectory import join, joined_props
 from ..physics.world import World
 from ..pin.arms import cleared_take
 from ..report.frames import Simulated
@@ -31,6 +31,7 @@ from ..scene.ground import ground_of
 from ..scene.riding import Ride
 from ..script.beats import Script
 from ..script.timeline import Timeline
+from .carrying import with_handling
 from .cast import together, unchanged, with_touches
 from .finish import Draft, finish
 from .gaps import Filler
@@ -284,7 +285,9 @@ def _cleared(draft: Draft, splays: bool = False) -> Draft:
 
 def _joined(pieces: Sequence[Piece]) -> Piece:
     parts = [piece.trajectory for piece in pieces if piece.trajectory]
-    return Piece(concatenate([piece.motion for piece in pieces]), join(parts) if parts else None)
+    motion, held = concatenate([p.motion for p in pieces]), [g for p in pieces for g in p.held]
+    carried = joined_props([piece.carried for piece in pieces])
+    return Piece(motion, join(parts) if parts else None, carried=carried, held=held)
 
 
 def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
@@ -299,4 +302,5 @@ def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
     if whole.trajectory and outcome.opening:
         allowed = outcome.floor_allowed[: len(whole.motion)]
         simulated = Simulated(shot, outcome.opening, whole.trajectory, allowed)
-    return Draft(shot, motion, simulated, tasks=script.results, acted=outcome.acted)
+    draft = Draft(shot, motion, simulated, tasks=script.results, acted=outcome.acted)
+    return with_handling(draft, whole, script.timeline)

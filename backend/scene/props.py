@@ -12,14 +12,18 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 
+# In metres for the default character: the least height of a pelvis over the feet that carry it.
+_UPRIGHT = 0.7
+
 
 def from_degrees(euler: Sequence[float]) -> FloatArray:
     # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
     return rot.from_euler(np.radians(euler[::-1]), "ZYX")
 
 
-# In metres for the default character: the least height of a pelvis over the feet that carry it.
-_UPRIGHT = 0.7
+def to_degrees(axes: FloatArray) -> tuple[float, float, float]:
+    z, y, x = np.degrees(rot.to_euler(axes, "ZYX")).tolist()
+    return x, y, z
 
 
 def prop_axes(prop: Prop) -> FloatArray:
@@ -106,6 +110,9 @@ class Scene:
         touches: For each of those frames, the (joint, prop) pairs in contact.
         others: The same frames of the other characters, by their names.
         crowd: Places of other characters' pelvises, now or soon, that routes keep clear of.
+        grips: The prop that each of the body's wrists holds now.
+        taken: The props that other characters hold.
+        offered: Those of them that are held out to this one, each with its giver.
     """
 
     body: Motion
@@ -114,6 +121,9 @@ class Scene:
     touches: Sequence[set[tuple[str, str | None]]] = ()
     others: Mapping[str, Motion] = field(default_factory=dict)
     crowd: FloatArray | Sequence[FloatArray] = ()
+    grips: Mapping[int, str] = field(default_factory=dict)
+    taken: frozenset[str] = frozenset()
+    offered: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def size(self) -> float:
@@ -133,13 +143,13 @@ class Scene:
 
     def placed_box(self, name: str) -> Box:
         """Where the shot put the prop."""
-        return Box.placed(self._prop(name))
+        return Box.placed(self.prop(name))
 
     def box(self, name: str) -> Box:
         """Where the prop is now."""
         if (motion := self.moved.get(name)) is None:
             return self.placed_box(name)
-        return Box.around(self._prop(name), motion.positions[-1], motion.rotations[-1])
+        return Box.around(self.prop(name), motion.positions[-1], motion.rotations[-1])
 
-    def _prop(self, name: str) -> Prop:
+    def prop(self, name: str) -> Prop:
         return next(prop for prop in self.props if prop.name == name)

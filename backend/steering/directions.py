@@ -11,6 +11,7 @@ from ...rigs.motion import Motion
 from ..pin.goals import Goal
 from ..scene.props import Scene
 from .crowd import Passerby
+from .handling import Handling
 
 # How many frames ahead a model can be given a goal.
 FARTHEST = 64
@@ -52,6 +53,7 @@ class Directions:
     now: The take's frame that is frame 0 here.
     task: The task of the present beat, if the present text is that beat's own.
     scene: The latest frames, among the props to steer round.
+    handlings: What the hands do with props. Their frames are the take's.
     passerby: Keeps it clear of the other characters, if there are any.
     """
 
@@ -68,6 +70,7 @@ class Directions:
     now: int = 0
     task: Task | None = None
     scene: Scene | None = None
+    handlings: Sequence[Handling] = ()
     passerby: Passerby | None = None
 
     @property

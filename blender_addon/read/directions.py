@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from bpy.types import Object, Scene
 
-from ...bridge.directions import PAIRED, Limp, Push, Task
+from ...bridge.directions import HANDLING, PAIRED, Limp, Push, Task
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from ..blender.scene import in_scene
@@ -15,6 +15,7 @@ from ..properties.group import group_of
 from ..properties.parts import listed_parts
 from ..properties.shot import engine_of
 from ..rigging.binding import Binding
+from .handling import check_hands_are_free, hinged, read_handling
 from .looks import read_looks
 from .paths import read_paths, read_velocities
 from .sets import read_props
@@ -29,7 +30,9 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
     """
     settings, floor = rig.bodydouble, binding.floor
     frames = range(shot.frames[0], shot.frames[1] + 1)
-    props = read_props(scene, rig, floor, range(frames[0] - (shot.motion is None), frames.stop))
+    check_hands_are_free(rig, frames[0])
+    spanned = range(frames[0] - (shot.motion is None), frames.stop)
+    props = tuple(hinged(rig, prop) for prop in read_props(scene, rig, floor, spanned))
     targets = [
         target
         for entry in settings.targets
@@ -98,6 +101,9 @@ def read_task(scene: Scene, beat: Any, floor: float) -> Task | None:
         scene.frame_set(beat.frame_end)
         x, y, z = place_of(item)
         return Task("reach", position=(x, y), floor=z - floor)
+    if beat.task in HANDLING:
+        taker = _other(scene, beat).name if beat.task == "hand_over" else None
+        return read_handling(scene, beat, floor, taker)
     return Task(beat.task, prop=item.name, joint=beat.joint if beat.task == "strike" else None)
 
 

@@ -14,6 +14,7 @@ from ..blender.curves import strip_ranges
 from ..blender.pose import Values, may_move, read_values
 from ..blender.scene import ancestors, in_scene
 from ..blender.units import in_metres, place_of
+from ..properties.directions import is_movable
 from ..takes.playing import moved_props
 from .meshes import own_axes, own_mesh
 from .solids import bounds, corners, guess_shape, is_hollow
@@ -69,6 +70,11 @@ def _pose(item: Object, centre: FloatArray, floor: float) -> tuple[Any, Any]:
     return tuple(place_of(item) + axes @ centre - (0, 0, floor)), tuple(np.degrees(euler[:]))
 
 
+def own_place(item: Object) -> FloatArray:
+    """Where its prop has its origin, which is the middle of its bounds."""
+    return place_of(item) + own_axes(item) @ bounds(own_points(item))[0]
+
+
 def read_prop(scene: Scene, rig: Object, entry: Any, floor: float) -> Prop:
     """One entry of the list of props, as it stands on the current frame."""
     item = entry.object
@@ -76,7 +82,7 @@ def read_prop(scene: Scene, rig: Object, entry: Any, floor: float) -> Prop:
         raise InputError("A prop was deleted. Pick another object for it, or remove it from Props.")
     if rig in ancestors(item):
         raise InputError(f'The prop "{item.name}" is a child of the character. Clear its parent.')
-    if entry.use_mass:
+    if is_movable(entry):
         check_movable(item)
     (points, triangles), mass = own_mesh(item), entry.mass if entry.use_mass else None
     if entry.shape == "exact":
@@ -109,7 +115,7 @@ def read_moving_props(
     scene: Scene, rig: Object, start: int, frames: range
 ) -> tuple[MovingProp, ...]:
     """The movable props, and those that the current take moves, since a new one replaces that."""
-    movable = [entry.object for entry in rig.bodydouble.props if entry.use_mass]
+    movable = [entry.object for entry in rig.bodydouble.props if is_movable(entry)]
     items = [item for item in dict.fromkeys(movable + moved_props(rig)) if in_scene(item, scene)]
     if not items:
         return ()
@@ -141,12 +147,12 @@ def read_moving_props(
 def prop_warnings(rig: Object) -> list[str]:
     """Where the props will not play as they were simulated."""
     entries = rig.bodydouble.props
-    movable = [entry.object for entry in entries if entry.use_mass]
+    movable = [entry.object for entry in entries if is_movable(entry)]
     return [
         f'The fixed prop "{entry.object.name}" can move in the scene, but was simulated standing '
         "still."
         for entry in entries
-        if not entry.use_mass and any(parent in movable for parent in ancestors(entry.object))
+        if not is_movable(entry) and any(parent in movable for parent in ancestors(entry.object))
     ]
 
 

@@ -10,11 +10,13 @@ from mathutils import Euler, Matrix
 
 from ...bridge import _limits as limits
 from ...bridge.animation import Animation
+from ...bridge.directions import HANDLING
 from ...bridge.props import Prop
 from ...rigs.errors import InputError
 from ..blender.pose import may_move
 from ..blender.scene import ancestors
 from ..blender.units import place_of
+from ..properties.directions import is_movable
 from ..properties.group import acting
 from ..properties.physics import is_solid
 from ..takes.playing import moved_props
@@ -54,8 +56,14 @@ def read_props(scene: Scene, rig: Object, floor: float, frames: range) -> tuple[
     if len(props) < len(rig.bodydouble.props):
         raise InputError("An object is in the list of props twice. Remove one of its entries.")
     props |= _read_set(set_objects(scene, rig), floor, {prop.name for prop in props.values()})
-    taken = moved_props(rig)
-    movers = [o for o, prop in props.items() if not prop.mass and may_move(o) and o not in taken]
+    loose = {entry.object for entry in rig.bodydouble.props if is_movable(entry)}
+    for beat in rig.bodydouble.beats:
+        if beat.task in HANDLING and beat.prop in props and beat.prop not in loose:
+            raise InputError(
+                f'"{beat.prop.name}" is part of the set. Mark it as a prop to move it.'
+            )
+    loose.update(moved_props(rig))
+    movers = [item for item in props if item not in loose and may_move(item)]
     return tuple((props | _animated(scene, movers, props, floor, frames)).values())
 
 

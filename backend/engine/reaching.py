@@ -1,0 +1,184 @@
+"""Laying the handling of props over a character's plans: its stoop, its balance and its arms."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, capped, smoothstep
+from ...rigs.ik import limb_of, reach
+from ...rigs.motion import Motion
+from ..physics.anatomy import GRAVITY
+from ..physics.loads import Load, centres
+from ..pin.goals import Goal
+from ..pin.layers import Underneath
+from ..steering.handling import Handling, Move, blended, pose_of
+from .stoop import BOW, COLUMNS, stoop_for, stooped
+
+# In radians for a load of the body's own mass: how far the trunk leans back against it.
+_LEAN_BACK = 0.7
+# A left shoulder and elbow that are ready to reach, as XYZ angles. They decide where elbows point.
+# Those of one hand stay by the side, and those of two go out round the prop.
+_READY = rot.from_euler(np.radians([[(0, down, 0), (0, 0, -60)] for down in (76, 60)]), "XYZ")
+_MIRROR = np.outer([-1, 1, 1], [-1, 1, 1])
+# In m/s: a hand that goes forward more slowly is not throwing yet, none throws faster, and aiming
+# changes a performance's throw by so much at the most. It does that over so many frames.
+_THROWING, _FASTEST, _MOST_AIMED, _AIMING = 1.5, 7.0, 2.5, 6
+
+
+class Reaching:
+    """In each call, ``now`` is the take's frame on which the motion starts.
+
+    A planner is shown its past `undone`, so that it goes on standing or walking as it knows how.
+
+    Attributes:
+        grips: The prop that each wrist is to hold during the latest plan's turn.
+        loads: What that puts on each wrist, for a controller to know of.
+        frames: How many frames that turn may have at the most. A throw lets go at its end.
+    """
+
+    def __init__(self) -> None:
+        self._underneath, self._first, self._shifts = Underneath(), 0, np.zeros((0, 3))
+        self._stoops: dict[Move, FloatArray] = {}
+        self._release: int | None = None
+        self._change: FloatArray | int = 0
+        self.grips: dict[int, str] = {}
+        self.loads: tuple[Load, ...] = ()
+        self.frames = 2**31
+
+    def over(self, plan: Motion, now: int, handlings: Sequence[Handling]) -> Motion:
+        laid = self._laid(plan, now, handlings) if handlings else plan
+        thrown = next((each for each in handlings if each.aim is not None), None)
+        if thrown is None:
+            self._release = None
+        elif self._release is None or now < self._release - _AIMING:
+            found = _release(laid, thrown)
+            self._release, self._change = (None, 0) if found is None else (now + found[0], found[1])
+        if thrown and self._release is not None:
+            laid = _aimed(laid, thrown.grips, self._release - now, self._change)
+        self._underneath.note(plan, laid, now)
+        self._first = now
+        self._shifts = (laid.root - plan.root)[: len(plan) * bool(handlings)]
+        left = 2**31 if self._release is None else self._release + 1 - now
+        self.frames = left if left > 0 else 2**31
+        held = (each for each in handlings if each is not thrown or left > 0)
+        self.grips = {wrist: each.prop for each in held for wrist in each.grips}
+        self.loads = tuple(
+            Load(
+                wrist, move.load / len(move.wrists), _borne(own) if len(move.wrists) == 1 else None
+            )
+            for each in handlings
+            for move in [move for move in each.moves if move.wrists][-1:]
+            for wrist, own in move.wrists.items()
+            if move.load and wrist in self.grips
+        )
+        return laid
+
+    def wrists(self, plan: Motion, handlings: Sequence[Handling]) -> list[Goal]:
+        """Goals that keep the busy wrists where the plan has them."""
+        busy = {wrist for each in handlings for move in each.moves for wrist in move.wrists}
+        return [Goal(wrist, 0, plan.positions[:, wrist]) for wrist in busy]
+
+    def undone(self, motion: Motion, now: int) -> Motion:
+        """What was done with frames of the latest plan, with the feet where they were."""
+        if not len(self._shifts):
+            return motion
+        plain = self._underneath.undone(motion, now)
+        plain = replace(plain, root=plain.root - self._shifts[now - self._first :][: len(motion)])
+        for ankle in smpl.ANKLES:
+            plain = reach(
+                plain, ankle, motion.positions[:, ankle], motion.world_rotations[:, ankle]
+            )
+        return plain
+
+    def _laid(self, plan: Motion, now: int, handlings: Sequence[Handling]) -> Motion:
+        frames, count = now + np.arange(len(plan)), len(plan)
+        moves = [move for each in handlings for move in each.moves]
+        shares = {m: smoothstep((frames + 1 - m.start) / (m.stop - m.start)) for m in moves}
+        props = {m: np.broadcast_to(m.place(plan), (count, 4, 4)) for m in moves if m.place}
+        self._stoops = {m: self._stoop(m, plan, props.get(m), now) for m in moves}
+        # The stoop, the load, and its moment about the origin.
+        total = np.zeros((count, len(COLUMNS) + 4))
+        for each in handlings:
+            own = np.zeros_like(total)
+            for move in each.moves:
+                wanted = np.tile([*self._stoops[move], move.load, 0, 0, 0], (count, 1))
+                wanted[:, -3:] = move.load * props[move][:, :3, 3] if move.place else 0
+                own += shares[move][:, None] * (wanted - own)
+            total += own
+        stoops, loads, moments = np.split(total, [-4, -3], axis=1)
+        stoops[:, BOW] -= _LEAN_BACK * loads[:, 0]
+
+        def posed(shift: FloatArray) -> Motion:
+            body = stooped(plan, stoops, shift)
+            for each in handlings:
+                for wrist in (wrists := {wrist for move in each.moves for wrist in move.wrists}):
+                    free = wanted = pose_of(body, wrist)
+                    busy = np.zeros(count)
+                    for move in each.moves:
+                        holds = wrist in move.wrists
+                        goal = props[move] @ move.wrists[wrist] if holds else free
+                        wanted = blended(wanted, goal, shares[move])
+                        busy += shares[move] * (holds - busy)
+                    body = _reached(body, wrist, wanted, busy, _READY[len(wrists) - 1])
+            return body
+
+        # The weight, with what is held, stays over the same spot. The feet and hands do not shift.
+        shift = np.zeros((count, 3))
+        for _ in range(2):
+            weight = (centres(posed(shift)) + moments) / (1 + loads)
+            shift += (1.3 + loads) * (centres(plan) - weight) * [1, 1, 0]
+        return posed(shift)
+
+    def _stoop(self, move: Move, plan: Motion, props: FloatArray | None, now: int) -> FloatArray:
+        if move in self._stoops:
+            return self._stoops[move]
+        if props is None or not move.stoops:
+            return np.zeros(len(COLUMNS))
+        at = int(np.clip(move.stop - now, 0, len(plan) - 1))
+        places = {wrist: (props[at] @ own)[:3, 3] for wrist, own in move.wrists.items()}
+        return stoop_for(plan[at : at + 1], places, move.load)
+
+
+def _borne(wrist: FloatArray) -> FloatArray:
+    """A prop's origin in the axes of a wrist that has this pose on it."""
+    return np.asarray(np.linalg.inv(wrist)[:3, 3])
+
+
+def _reached(
+    body: Motion, wrist: int, poses: FloatArray, busy: FloatArray, ready: FloatArray
+) -> Motion:
+    arm, rotations = list(limb_of(wrist)[:2]), body.rotations.copy()
+    ready = ready if wrist == smpl.WRISTS[0] else ready * _MIRROR
+    rotations[:, arm] = rot.slerp(rotations[:, arm], ready, busy[:, None])
+    return reach(replace(body, rotations=rotations), wrist, poses[:, :3, 3], poses[:, :3, :3])
+
+
+def _release(plan: Motion, thrown: Handling) -> tuple[int, FloatArray] | None:
+    """The best frame to let go on, once the plan shows it, and the velocity that the aim adds."""
+    assert thrown.aim is not None
+    hands, size = plan.positions[:, np.add(thrown.grips, 2)].mean(axis=1), smpl.size(plan.skeleton)
+    speeds = np.diff(hands, axis=0, prepend=hands[:1]) * plan.fps
+    height = np.maximum(hands[:, 2] - smpl.sole_positions(plan)[..., 2].min(), 0)
+    rises = np.maximum(speeds[:, 2], 0)
+    seconds = (rises + np.sqrt(rises**2 + 2 * GRAVITY * height)) / GRAVITY
+    wanted = np.column_stack([(thrown.aim - hands[:, :2]) / seconds[:, None].clip(0.1), rises])
+    way = rot.forward(rot.bearing(thrown.aim - plan.root[0, :2]))
+    # In the wind-up a hand may swing forward too, but it is then still behind the head.
+    throws = (speeds @ way > _THROWING * size) & ((hands - plan.positions[:, smpl.HEAD]) @ way > 0)
+    changes = capped(wanted, _FASTEST * size) - speeds
+    best = int(np.where(throws, np.linalg.norm(changes, axis=1), np.inf).argmin())
+    if not throws[best] or best >= len(plan) - _AIMING:
+        return None
+    return best, capped(changes[best], _MOST_AIMED * size)
+
+
+def _aimed(plan: Motion, wrists: Sequence[int], frame: int, change: FloatArray | int) -> Motion:
+    """With the hands so much faster into one frame, and nearly where they were on it."""
+    since = np.arange(len(plan))[:, None] - frame + 0.5
+    offsets = change * since / plan.fps * np.exp(-((1.5 * since / _AIMING) ** 2))
+    for wrist in wrists:
+        plan = reach(plan, wrist, plan.positions[:, wrist] + offsets)
+    return plan
