@@ -8,9 +8,10 @@ from . import _checks as check
 from . import _limits as limits
 from .parts import PARTS
 
-TASKS = ("reach", "strike", "sit", "get_up")
+TASKS = ("reach", "strike", "sit", "get_up", "lean")
 STRIKING_JOINTS = ("left_wrist", "right_wrist", "left_foot", "right_foot")
 _NEEDS = {"reach": {"position"}, "strike": {"prop", "joint"}, "sit": {"prop"}, "get_up": set()}
+_NEEDS["lean"] = {"prop"}
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Task:
 
     Attributes:
         kind: ``reach`` a ground ``position``; ``strike`` a ``prop`` with a ``joint`` until it
-            topples; ``sit`` on a ``prop``, from its -Y side; or ``get_up``.
+            topples; ``sit`` on a ``prop``, or ``lean`` on it until the beat ends; or ``get_up``.
         floor: For a position, a height in the storey that is meant, as a target has it.
     """
 

@@ -101,6 +101,9 @@ class Director(Planner):
         now, cues, approach = asked.now, self._beats.schedule.cues, self._beats.schedule.approach
         cue, acting = at(cues, now), self._beats.acting(now)
         idles, travels = acting.action == IDLE, acting.kind == "travel"
+        if asked.task and asked.task.kind == "lean":
+            # Its paths move the body over feet that stay.
+            return None
         asked = self.going(asked) or asked
         led = asked.velocity is not None or any(t.start < self._horizon for t in asked.paths)
         asked = self._steering.for_model(past, asked)

@@ -8,21 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from ...bridge.directions import TASKS
 from ...bridge.shot import Beat, Prop, Shot, Target
 from ...bridge.take import Take
 from ...rigs.errors import InputError
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm, cloc, layers, physical, prompts, reactions, repertoire, speed
+from .benches import amdm, cloc, layers, physical, prompts, reactions, repertoire, sets, speed
 from .benches.clips import on_clips
 from .benches.default_take import default_take
 from .benches.keys import inbetweens
 from .benches.lines import script_lines
 from .benches.notes import notes
 from .benches.steering import steering
-from .benches.tasks import task_success
+from .benches.tasks import DEADLINES, task_success
 from .benches.text import text_match
 from .benches.trackers import trackers_on_clips
 from .checks import CHECKS
@@ -89,11 +88,16 @@ def run_bench(
         "inbetweens": partial(inbetweens, pack=pack),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,
+        "house": partial(sets.house, sample=sample),
+        "house-off": partial(sets.house, physics="off", sample=sample),
+        "seats": partial(sets.seats, sample=sample),
+        "seats-off": partial(sets.seats, physics="off", sample=sample),
+        "leaning": partial(sets.leaning, sample=sample),
         "shoves": reactions.shoves,
         "falls": reactions.falls,
         "cloc": partial(cloc.policy, pack=pack),
         "cloc-baseline": partial(cloc.baseline, pack=pack),
-        **{kind: partial(task_success, kind=kind) for kind in TASKS},
+        **{kind: partial(task_success, kind=kind) for kind in DEADLINES},
     }
     if unknown := [name for name in only or () if name not in parts]:
         raise InputError(f'The bench has no part "{unknown[0]}". Use any of: {", ".join(parts)}.')

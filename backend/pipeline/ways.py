@@ -1,10 +1,12 @@
 """Refusing a shot that asks a character to walk where there is no way."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ...bridge.actor import blaming
+from ...bridge.directions import Task
 from ...bridge.engines import TRAITS, chosen
 from ...bridge.shot import Beat, Shot
 from ...rigs import smpl
@@ -32,29 +34,32 @@ def _check(shot: Shot, models: Models) -> None:
     fixed = [prop for prop in shot.props if not prop.mass]
     if not fixed or shot.motion is not None or shot.locks_legs:
         return
-    scene = Scene(shot.history or smpl.standing(shot.character), fixed)
+    scene = Scene(shot.history or smpl.standing(shot.character), shot.props)
     feet, since = scene.feet, shot.frames[0]
-    for goal, what in sorted(_places(shot, scene), key=lambda place: place[0].frame):
-        router = Router(scene, feet)
+    for frame, place, what in sorted(_places(shot), key=lambda place: place[0]):
+        router = Router(replace(scene, props=fixed), feet)
+        goal = destination(place, scene, router) if isinstance(place, Task) else place
+        if goal is None:
+            continue
         route = router.route(goal) if what else None
-        beats = (b for b in shot.beats if since <= b.frames[1] and b.frames[0] <= goal.frame)
+        beats = (b for b in shot.beats if since <= b.frames[1] and b.frames[0] <= frame)
         if what and not route and not any(_is_agile(beat, shot, models) for beat in beats):
             raise InputError(f"There is no way to {what}. {barrier(router, goal)}")
-        feet, since = route.end if route else router.under(goal), goal.start
+        feet, since = route.end if route else router.under(goal), frame
 
 
-def _places(shot: Shot, scene: Scene) -> Iterator[tuple[Goal, str | None]]:
-    """On the shot's own frames, each with its name if it has to be walked to."""
+def _places(shot: Shot) -> Iterator[tuple[int, Goal | Task, str | None]]:
+    """Each with its frame, and with its name if it has to be walked to."""
     for target in (each for each in shot.targets if not each.is_anchored):
-        if (goal := goal_for(target, target.frame)).is_placed:
-            yield goal, f"the target {shown(target.label)}"
+        if (goal := goal_for(target, 0)).is_placed:
+            yield target.frame, goal, f"the target {shown(target.label)}"
     for beat in shot.beats:
-        if beat.task and (there := destination(beat.task, scene)):
-            yield there.shifted(beat.frames[1]), f"the task of {shown(beat.text)}"
+        if beat.task:
+            yield beat.frames[1], beat.task, f"the task of {shown(beat.text)}"
     for key in (each for each in shot.keys if "root" in each.parts):
-        yield key_goals(key.pose, key.frame)[0], None
+        yield key.frame, key_goals(key.pose, 0)[0], None
     for path in (each for each in shot.paths if each.joint == "pelvis"):
-        yield Goal(smpl.PELVIS, path.frames[1], np.array(path.positions[-1], float)), None
+        yield path.frames[1], Goal(smpl.PELVIS, 0, np.array(path.positions[-1], float)), None
 
 
 def _is_agile(beat: Beat, shot: Shot, models: Models) -> bool:

@@ -9,7 +9,9 @@ from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
+from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion
+from .ground import Ground
 from .props import Box
 
 # In metres: what is thinner is a mark to stand on, and what is wider is the room itself.
@@ -28,6 +30,7 @@ class Place:
     Attributes:
         heading: The way that its -Y side faces.
         half: Half of its extent across, along and up.
+        floor: The height of the storey that it is on.
     """
 
     name: str
@@ -35,19 +38,21 @@ class Place:
     heading: float
     half: FloatArray
     is_character: bool = False
+    floor: float = 0.0
 
     @staticmethod
-    def of_prop(prop: Prop) -> "Place":
+    def of_prop(prop: Prop, ground: Ground) -> "Place":
         box = Box.placed(prop)
         heading = float(rot.heading(box.axes))
         half = np.abs(rot.about("Z", -heading) @ box.axes) @ box.half
-        return Place(prop.name, box.centre, heading, half)
+        return Place(prop.name, box.centre, heading, half, floor=_storey(box.centre, half, ground))
 
     @staticmethod
     def of_character(name: str, pose: Motion) -> "Place":
         half = smpl.size(pose.skeleton) * np.array([0.25, 0.25, 0.85])
-        centre = np.append(pose.root[-1, :2], half[2])
-        return Place(name, centre, float(pose.headings[-1]), half, True)
+        floor = float(lowest_point(pose[-1:])[0])
+        centre = np.append(pose.root[-1, :2], floor + half[2])
+        return Place(name, centre, float(pose.headings[-1]), half, True, floor)
 
     @property
     def top(self) -> float:
@@ -59,12 +64,16 @@ class Place:
 
     @property
     def is_mark(self) -> bool:
-        return bool(self.top < _MARK or self.half.max() < _MARK / 2)
+        return bool(self.top - self.floor < _MARK or self.half.max() < _MARK / 2)
 
     @property
     def is_in_the_way(self) -> bool:
         is_solid = not (self.is_mark or self.is_character)
-        return is_solid and self.top > _STEPPED_OVER and self.bottom < _HEADROOM
+        return (
+            is_solid
+            and self.top - self.floor > _STEPPED_OVER
+            and self.bottom - self.floor < _HEADROOM
+        )
 
     @property
     def is_panel(self) -> bool:
@@ -99,6 +108,7 @@ def support(thing: Place, among: Iterable[Place]) -> Place | None:
 def spot_at(thing: Place, here: FloatArray, room: float, among: Iterable[Place]) -> FloatArray:
     """The best place to stand at it, ``room`` metres from it or from what it is on."""
     among = [each for each in among if each.is_in_the_way and not each.covers(here)]
+    among = [each for each in among if abs(each.floor - thing.floor) < _HEADROOM]
     base = support(thing, among) or thing
     if thing.is_character or base.is_mark:
         return thing.centre[:2] + (room + thing.half[0]) * _direction(here - thing.centre[:2])
@@ -113,6 +123,14 @@ def spot_at(thing: Place, here: FloatArray, room: float, among: Iterable[Place])
         return float(np.linalg.norm(spot - here) + _REACH_COST * reach + _BLOCKED_COST * blocked)
 
     return min(spots, key=cost)
+
+
+def _storey(centre: FloatArray, half: FloatArray, ground: Ground) -> float:
+    """The lowest surface within a body's height under a thing, which passes over tables."""
+    bottom, found = centre[2] - half[2], ground.columns(centre)
+    heights = found.height[found.walkable & (found.height < bottom + _RESTING)]
+    heights = heights[heights > heights.max(initial=-np.inf) - _HEADROOM]
+    return float(heights.min()) if len(heights) else ground.lowest
 
 
 def _direction(way: FloatArray) -> FloatArray:

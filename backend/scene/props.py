@@ -1,7 +1,7 @@
 """What a task can see: the body, and where the props are now."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -94,6 +94,14 @@ class Scene:
         lowest = soles[:, 2].min()
         is_up = self.body.root[-1, 2] - lowest > _UPRIGHT * self.size
         return np.append(self.here if is_up else soles[:, :2].mean(axis=0), lowest)
+
+    def prop_now(self, name: str) -> Prop:
+        """Where it is now, rounded so that one that is at rest stays equal to itself."""
+        prop, motion = self._prop(name), self.moved.get(name)
+        if motion is None:
+            return prop
+        turns = np.degrees(rot.to_euler(motion.rotations[-1], "ZYX"))[::-1].round()
+        return replace(prop, position=tuple(motion.positions[-1].round(2)), rotation=tuple(turns))
 
     def placed_box(self, name: str) -> Box:
         """Where the shot put the prop."""

@@ -1,13 +1,11 @@
 """Which props a walker heeds, and the maps of them that are kept between ways."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from ...bridge.shot import Prop
-from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray, capped
 from .floors import CELL, HEADROOM, STEP, Floors, map_floors
 from .ground import UP
@@ -33,7 +31,9 @@ class Survey:
 
     def __init__(self, scene: Scene) -> None:
         self.size = scene.size
-        self.props = tuple(_now(scene, p) for p in scene.props if p.avoid or not p.mass)
+        self.props = tuple(
+            scene.prop_now(p.name) if p.mass else p for p in scene.props if p.avoid or not p.mass
+        )
         self.crowd = np.reshape(scene.crowd, (-1, 3)) / self.size
 
     @property
@@ -68,14 +68,6 @@ class Survey:
 def _triangles(prop: Prop) -> FloatArray:
     mesh = mesh_of(prop)
     return np.asarray((mesh.vertices @ prop_axes(prop).T + prop.position)[mesh.faces])
-
-
-def _now(scene: Scene, prop: Prop) -> Prop:
-    """Rounded, so that one that is at rest keeps its map."""
-    if (motion := scene.moved.get(prop.name)) is None:
-        return prop
-    turns = np.degrees(rot.to_euler(motion.rotations[-1], "ZYX"))[::-1].round()
-    return replace(prop, position=tuple(motion.positions[-1].round(2)), rotation=tuple(turns))
 
 
 @lru_cache(maxsize=1024)

@@ -50,10 +50,11 @@ class Script:
             self._step, self._step_start = self._next_step(), now
         step, begun = self._step, now - self._step_start
         own = [goal.shifted(-begun) for goal in step.goals if goal.frame > begun - 1]
-        task = beat.task if step.text == beat.text else None
+        task = beat.task if step.text == beat.text else step.task
         notes = Notes.on(beat if task else None)._replace(times=None)
         spans = [ActionSpan(step.text, min(step.frames - begun, stop - now), notes)]
-        return replace(asked, spans=spans, goals=asked.goals + own, task=task)
+        paths = (*asked.paths, *self._running.paths(begun)) if self._running else asked.paths
+        return replace(asked, spans=spans, goals=asked.goals + own, paths=paths, task=task)
 
     def _next_step(self) -> Directions:
         """The earlier ones are gone through again, as no snapshot can keep a generator's place."""
@@ -73,7 +74,7 @@ class Script:
         running.scene = scene
         _, start, stop = self.timeline.beat_at(now - 1)
         done = running.is_done()
-        if done or now >= stop:
+        if (done and not running.lasts) or now >= stop:
             first, last = (self.timeline.shot_frame(index / FPS) for index in (start + 1, now))
             self.results.append(TaskResult(running.text, running.task.kind, (first, last), done))
             self.timeline.end_beat(now, running.afterwards)

@@ -69,6 +69,8 @@ def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
         stays_up = [p for p in each if not p.loops and p.start == p.end == "standing"]
         suits = any(p.limb in limbs and np.linalg.norm(p.reach[:2]) > 0.5 for p in stays_up)
         return reading if suits else Reading("kick" if limbs == smpl.TOES else "punch")
+    if task.kind == "lean":
+        return reading if reading.action == "lean over table" else Reading(IDLE)
     if task.kind == "reach" and any(p.kind == "travel" for p in each):
         return reading
     return Reading(_TASK_ACTIONS[task.kind])

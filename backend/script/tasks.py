@@ -2,27 +2,39 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ...bridge.directions import Task
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, unit
+from ...rigs.arrays import FloatArray, smoothstep, unit
 from ...rigs.contacts import speeds
+from ...rigs.errors import InputError, shown
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
-from ..scene.props import Box, Scene
-from ..steering.directions import Directions
+from ..scene.floors import TIGHT
+from ..scene.ground import UP, ground_of
+from ..scene.props import Scene
+from ..scene.seats import Seat, seats_on
+from ..steering.directions import FARTHEST, Directions
+from ..steering.furniture import best_seat, best_support, standing_at
 from ..steering.routes import ROUTE_PACE, Router
 
 _WALK, _STAND = "walk forward", "stand still"
 _PACE, _TURN_RATE = 0.75, np.radians(140)
 # Lengths are metres for the default character.
 _REACHED, _STOREY = 0.3, 1.0
-_PELVIS_OVER_SEAT, _SEAT_DEPTH_USED, _FEET_TO_PELVIS = 0.11, 0.16, 0.4
-_ELBOW_ROOM = 0.45
-_STRIKE_FRAME, _SITTING_FRAMES, _GETTING_UP_FRAMES = 28, 76, 240
+_PELVIS_OVER_SEAT = 0.11
+# How near to its place and its heading a body must be: for most things, and to sit down.
+_ON_ITS_MARK, _BEFORE_SITTING = (0.15, 0.35), (0.25, 0.55)
+# To lean: where it stands, where its joints go, and how near they must come.
+_BEFORE_WALL, _FROM_WALL, _SLOUCH = 0.3, {smpl.PELVIS: 0.12, smpl.HEAD: 0.17}, 0.03
+_BEFORE_TABLE, _ONTO_TABLE, _HANDS_APART, _WRIST_OVER_TABLE = 0.34, 0.06, 0.22, 0.04
+_LEANED, _LEANING = 0.08, ("stand still", "lean over table")
+_SETTLING_FRAMES, _LEANING_FRAMES, _WAITING_FRAMES = 12, 36, 30
+_STRIKE_FRAME, _SITTING_FRAMES, _GETTING_UP_FRAMES = 28, 50, 240
 _TOPPLED, _STILL_STANDING = np.radians(60), np.radians(15)
 
 
@@ -31,9 +43,11 @@ class RunningTask(ABC):
 
     Attributes:
         afterwards: The text for any frames that are left when the task is done.
+        lasts: Whether it goes on until its beat ends, though it is done.
     """
 
     afterwards = _STAND
+    lasts = False
 
     def __init__(self, task: Task, text: str, scene: Scene, knows_postures: bool) -> None:
         self.task, self.text, self.scene, self._knows_postures = task, text, scene, knows_postures
@@ -45,6 +59,10 @@ class RunningTask(ABC):
     @abstractmethod
     def is_done(self) -> bool:
         """Called once for each new scene."""
+
+    def paths(self, begun: int) -> list[Goal]:
+        """Those that joints are to follow from now on, so many frames into the present step."""
+        return []
 
     def _go(
         self, spot: FloatArray, heading: float = np.nan, text: str = _WALK, floor: float = np.nan
@@ -63,11 +81,15 @@ class RunningTask(ABC):
         return Directions.to_act(text, frames, goal.shifted(frames - 1))
 
     def _stand_at(
-        self, spot: FloatArray, heading: float, floor: float = np.nan
+        self,
+        spot: FloatArray,
+        heading: float,
+        floor: float = np.nan,
+        within: tuple[float, float] = _ON_ITS_MARK,
     ) -> Iterator[Directions]:
         for _ in range(2):
-            near = self._is_at(spot, 0.15, floor)
-            if not near or abs(rot.wrap(heading - self.scene.body.headings[-1])) > 0.35:
+            near = self._is_at(spot, within[0], floor)
+            if not near or abs(rot.wrap(heading - self.scene.body.headings[-1])) > within[1]:
                 yield self._go(spot, heading, floor=floor)
 
     def _is_at(self, spot: FloatArray, within: float, floor: float = np.nan) -> bool:
@@ -89,34 +111,84 @@ class _Reach(RunningTask):
 
 class _Sit(RunningTask):
     afterwards = "stay seated"
+    _seat: Seat | None = None
 
     def steps(self) -> Iterator[Directions]:
-        seat, size = self._seat(), self.scene.size
-        front = -seat.half[1]
-        depth = min(front + _SEAT_DEPTH_USED * size, 0)
-        heading = float(rot.heading(seat.axes))
-        for corner in _way_round(seat, self.scene.here, _ELBOW_ROOM * size):
-            yield self._go(corner)
-        yield from self._stand_at(seat.world(0, depth - _FEET_TO_PELVIS * size), heading)
-        seated = np.append(seat.world(0, depth), seat.top + _PELVIS_OVER_SEAT * size)
+        scene, size = self.scene, self.scene.size
+        prop = scene.prop_now(self.task.prop or "")
+        seat = self._seat = best_seat(Router(scene), ground_of(scene.props), prop)
+        while seat is None:
+            yield Directions.to_act(_STAND, _WAITING_FRAMES)
+        if not self._is_on(seat):
+            yield from self._stand_at(seat.stand[:2], seat.heading, seat.stand[2], _BEFORE_SITTING)
+        seated = seat.place + _PELVIS_OVER_SEAT * size * UP
         frame = _SITTING_FRAMES if self._knows_postures else 40
-        yield Directions.to_act(self.text, frame + 8, Goal(smpl.PELVIS, frame, seated, heading))
         while True:
-            yield Directions.to_act(self.text, 24, Goal(smpl.PELVIS, 23, seated, heading))
+            goal = Goal(smpl.PELVIS, frame, seated, seat.heading)
+            yield Directions.to_act(self.text, frame + 4, goal)
+            frame = 12
 
     def is_done(self) -> bool:
-        seat, body, size = self._seat(), self.scene.body, self.scene.size
-        over = (np.abs(seat.local(body.root[-1])[:2]) < seat.half[:2]).all()
-        down = 0 < body.root[-1, 2] - seat.top < (_PELVIS_OVER_SEAT + 0.06) * size
+        body, size = self.scene.body, self.scene.size
         at_rest = speeds(body.root[-4:], body.fps).max() < 0.15 * size
         trunk_up = body.world_rotations[-1, smpl.SPINE3, 2, 2] > 0.5
         carried = not self.scene.touches or any(
             p == self.task.prop for _, p in self.scene.touches[-1]
         )
-        return bool(over and down and at_rest and trunk_up and carried)
+        return bool(self._seat and self._is_on(self._seat) and at_rest and trunk_up and carried)
 
-    def _seat(self) -> Box:
-        return self.scene.box(self.task.prop or "")
+    def _is_on(self, seat: Seat) -> bool:
+        size = self.scene.size
+        x, y, z = (self.scene.body.root[-1] - seat.place) @ rot.about("Z", seat.heading)
+        over = abs(x) < _REACHED * size and -seat.depth < y < _REACHED * size
+        return bool(over and 0 < z < (_PELVIS_OVER_SEAT + 0.06) * size)
+
+
+class _Lean(RunningTask):
+    """With the back against a wall, or with the hands on a table, until its beat ends."""
+
+    lasts = True
+    _held: dict[int, FloatArray] = {}  # noqa: RUF012
+
+    def steps(self) -> Iterator[Directions]:
+        scene, size = self.scene, self.scene.size
+        prop = scene.prop_now(self.task.prop or "")
+        support = best_support(Router(scene), ground_of(scene.props), prop)
+        while support is None:
+            yield Directions.to_act(_STAND, _WAITING_FRAMES)
+        foot, out, top = support.foot, size * rot.forward(support.heading), support.top
+        spot = foot + out * (_BEFORE_WALL if top is None else _BEFORE_TABLE)
+        heading = support.heading + np.pi * (top is not None)
+        yield from self._stand_at(spot[:2], heading, spot[2])
+        yield Directions.to_act(
+            _STAND, _SETTLING_FRAMES, Goal(0, _SETTLING_FRAMES - 1, spot * [1, 1, np.nan], heading)
+        )
+        at = self.scene.body.positions[-1]
+        wanted = {toe: at[toe] for toe in smpl.TOES}
+        if top is None:
+            for joint, gap in _FROM_WALL.items():
+                wanted[joint] = at[joint] - out * ((at[joint] - foot) @ out / size**2 - gap)
+            wanted[smpl.PELVIS] -= _SLOUCH * size * UP
+            wanted[smpl.HEAD][2] = np.nan
+        else:
+            hands = foot + (top + _WRIST_OVER_TABLE * size) * UP - _ONTO_TABLE * out
+            for wrist, side in zip(smpl.WRISTS, (1, -1), strict=True):
+                wanted[wrist] = hands + side * _HANDS_APART * np.cross(out, UP)
+        self._from, self._held = at, wanted
+        text = _LEANING[top is not None]
+        yield replace(Directions.to_act(text, 2**20), task=self.task)
+
+    def paths(self, begun: int) -> list[Goal]:
+        shares = smoothstep((begun + 1 + np.arange(2 * FARTHEST)) / _LEANING_FRAMES)[:, None]
+        return [
+            Goal(joint, 0, self._from[joint] + shares * (place - self._from[joint]))
+            for joint, place in self._held.items()
+        ]
+
+    def is_done(self) -> bool:
+        at, near = self.scene.body.positions[-1], _LEANED * self.scene.size
+        misses = [np.nan_to_num(at[j] - p) for j, p in self._held.items() if j not in smpl.TOES]
+        return bool(misses and np.linalg.norm(misses, axis=1).max() < near)
 
 
 class _GetUp(RunningTask):
@@ -180,30 +252,41 @@ def start_task(task: Task, text: str, scene: Scene, knows_postures: bool) -> Run
         "strike": _Strike,
         "sit": _Sit,
         "get_up": _GetUp,
+        "lean": _Lean,
     }
     return kinds[task.kind](task, text, scene, knows_postures)
 
 
-def destination(task: Task, scene: Scene) -> Goal | None:
-    """What a task has to be walked to, as far as the shot fixes that."""
+def destination(task: Task, scene: Scene, router: Router) -> Goal | None:
+    """What a task has to be walked to, as far as the shot fixes that.
+
+    Raises:
+        InputError: Its prop cannot be used so.
+    """
     if task.kind == "reach":
         return Goal(smpl.PELVIS, 0, np.append(np.array(task.position), np.nan), floor=_floor(task))
-    if not any(prop.name == task.prop for prop in scene.props):
+    if task.kind not in ("sit", "lean"):
         return None
-    return (
-        Goal(smpl.WRISTS[1], 0, scene.box(task.prop or "").centre) if task.kind == "sit" else None
-    )
+    prop, ground = scene.prop_now(task.prop or ""), ground_of(scene.props)
+    if task.kind == "sit" and (seat := best_seat(router, ground, prop)):
+        return standing_at(seat.stand)
+    if task.kind == "lean" and (support := best_support(router, ground, prop)):
+        return standing_at(support.foot + TIGHT * scene.size * rot.forward(support.heading))
+    name, near = shown(prop.name), Goal(smpl.WRISTS[1], 0, scene.box(prop.name).centre)
+    if task.kind == "lean":
+        raise InputError(
+            f"There is no way to a part of {name} that can be leaned on. That is half a metre of "
+            "a fixed prop: a wall as high as the shoulders, or the edge of a table."
+        )
+    if not seats_on(prop, ground, scene.size):
+        raise InputError(
+            f"{name} has no seat. That is a level part from {20 * scene.size:.0f} to "
+            f"{80 * scene.size:.0f} cm high, which is open to one side."
+        )
+    if router.route(near):
+        raise InputError(f"There is no room to stand before {name} to sit on it. Move it out.")
+    return near
 
 
 def _floor(task: Task) -> float:
     return np.nan if task.floor is None else task.floor
-
-
-def _way_round(seat: Box, start: FloatArray, room: float) -> Iterator[FloatArray]:
-    """The corners to pass on the way to the front of a seat, from beside or behind it."""
-    x, y, _ = seat.local(np.append(start, seat.centre[2]))
-    side, front = np.copysign(seat.half[0] + room, x), -seat.half[1]
-    if y > front and abs(x) < abs(side):
-        yield seat.world(side, min(y, seat.half[1] + room))
-    if y > front:
-        yield seat.world(side, front - room)

@@ -43,7 +43,7 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
         Timing(settings).ripple(Ripple(first, last, end))
     is_other = settings.beats[index].action not in ("", made.glosses[0].action)
     _clear(settings, range(first, end + 1), targets, bool(looks), is_other)
-    if len(beats) > 1 or (is_other and settings.beats[index].task in ("sit", "strike")):
+    if len(beats) > 1 or (is_other and settings.beats[index].task in ("sit", "lean", "strike")):
         settings.beats[index].task = "none"
     props = {prop.name: prop for prop in made.shot.props}
     for place, (beat, gloss) in enumerate(zip(beats, made.glosses, strict=True), index):
@@ -112,7 +112,7 @@ def _fill(entry: Any, beat: Beat, gloss: Gloss, is_alone: bool) -> None:
 def _add_target(settings: Any, target: Target, floor: float, size: float) -> None:
     empty = new_empty(bpy.context, target.name)
     x, y, z = target.position
-    put_at(empty, (x, y, floor + (z or 0)))
+    put_at(empty, (x, y, floor + (z if z is not None else target.floor or 0)))
     empty[_PLACED], empty.rotation_euler.z = True, math.radians(target.heading or 0)
     empty.empty_display_type = "SPHERE"
     empty.empty_display_size = (0.2 if z is None else 0.06) * size / metres_per_unit()

@@ -149,7 +149,7 @@ def _draw_task(layout: UILayout, beat: Any) -> None:
         row.prop(beat, "empty", text="")
         if beat.empty is None:
             row.operator("bodydouble.add_goal", text="", icon="ADD")
-    elif beat.task in ("strike", "sit"):
+    elif beat.task in ("strike", "sit", "lean"):
         row.prop(beat, "prop", text="")
     if beat.task == "strike":
         layout.prop(beat, "joint")

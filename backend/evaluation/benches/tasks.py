@@ -17,7 +17,7 @@ from ...script.tasks import start_task
 from ...takes import Backend
 
 LAYOUTS = 25
-_DEADLINES = {"reach": 180, "strike": 240, "sit": 270, "get_up": 120}
+DEADLINES = {"reach": 180, "strike": 240, "sit": 270, "get_up": 120}
 # A success must still be standing, or seated, this many frames after the task is done.
 _AFTER = 20
 
@@ -50,7 +50,7 @@ def task_shot(kind: str, seed: int) -> Shot:
         size, turn = (0.6, 0.5, height), np.degrees(angle)
         props = (Prop("Seat", "box", (x, y, height / 2), size, (0, 0, turn)),)
         text, task = "stand up", Task(kind)
-    frames = (1, _DEADLINES[kind])
+    frames = (1, DEADLINES[kind])
     beats = (Beat(text, frames, task),)
     return Shot(frames, seed=seed, physics="final", beats=beats, props=props, history=history)
 

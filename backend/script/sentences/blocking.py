@@ -13,8 +13,11 @@ from ....rigs import smpl
 from ....rigs.errors import InputError
 from ....rigs.motion import Motion
 from ...diffusion.view import View
+from ...scene.ground import ground_of
 from ...scene.places import Place
+from ...scene.props import Scene
 from .. import stances
+from ..timeline import goal_for
 from .doing import lay_out
 from .intents import Surroundings
 from .layout import Laid, Layout
@@ -72,12 +75,23 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
     """One that has followed the body through the shot's earlier beats."""
     wording = sentences.wording
     starts = [solo.history or smpl.standing(solo.character) for solo in shot.solos()]
-    places = [*map(Place.of_prop, shot.props), *map(Place.of_character, shot.names[1:], starts[1:])]
+    places = [Place.of_prop(prop, ground_of(shot.props)) for prop in shot.props]
+    places += map(Place.of_character, shot.names[1:], starts[1:])
     setting = Surroundings(wording, places, (prop.name for prop in shot.props if prop.mass))
     size, start = smpl.size(shot.character), starts[0]
     posture = stances.posture(stances.stances(_as_default(start))[-1])
+    scene = Scene(start, shot.props)
     layout = Layout(
-        wording, setting, shot.fps, size, 0, start.root[-1, :2], float(start.headings[-1]), posture
+        wording,
+        setting,
+        scene,
+        shot.fps,
+        size,
+        0,
+        start.root[-1, :2],
+        float(start.headings[-1]),
+        posture,
+        float(scene.feet[2]),
     )
     for beat in sorted(shot.beats, key=lambda beat: beat.frames):
         if beat.is_layer or beat.frames[0] >= first:
@@ -90,13 +104,25 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
             is_own = target.joint == "pelvis" and beat.frames[0] <= target.frame <= beat.frames[1]
             if is_own and None not in target.position[:2]:
                 layout.arrive(np.array(target.position[:2]), before, target.heading)
+                layout.floor = float(layout.router.under(goal_for(target, 0))[2])
         if beat.task and beat.task.position:
             layout.arrive(np.array(beat.task.position), before)
+            layout.floor = layout.floor if beat.task.floor is None else beat.task.floor
         elif beat.task and beat.task.kind == "sit":
-            seat = setting.places[beat.task.prop or ""]
-            layout.arrive(seat.centre[:2], before, float(np.degrees(seat.heading)))
+            if seat := layout.seat(setting.places[beat.task.prop or ""]):
+                layout.arrive(seat.stand[:2], before, float(np.degrees(seat.heading)))
+                layout.floor = float(seat.stand[2])
     return Layout(
-        wording, setting, shot.fps, size, first, layout.here, layout.heading, layout.posture
+        wording,
+        setting,
+        scene,
+        shot.fps,
+        size,
+        first,
+        layout.here,
+        layout.heading,
+        layout.posture,
+        layout.floor,
     )
 
 

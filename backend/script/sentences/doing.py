@@ -7,8 +7,12 @@ import numpy as np
 from ....bridge.directions import Task
 from ....bridge.shot import Target
 from ....rigs import rotations as rot
+from ....rigs.arrays import FloatArray
 from ....rigs.errors import shown
+from ...scene.ground import ground_of
 from ...scene.places import Place
+from ...steering.furniture import best_support
+from ...steering.routes import ROUTE_PACE
 from ..repertoire import IDLE
 from . import lengths
 from .going import SLIGHT_TURN, approach, asked_turn, travel, turn_by
@@ -23,6 +27,7 @@ _TABLE, _HAND = 0.5, 0.08
 _OUT_OF_SIGHT = np.radians(80)
 # The seconds for what is done once the body is in its place, and a task's pace on the way, in m/s.
 _TAKING, _TOPPLING, _SITTING, _TASK_PACE = 2.0, 4.0, 6.5, 0.75
+_LEANING = 5.0
 
 
 def lay_out(layout: Layout, moment: Moment, later: list[Moment]) -> None:
@@ -60,6 +65,9 @@ def _act(layout: Layout, step: Step, intent: Intent | None, least: float) -> Non
     if intent and intent.kind == "sit" and layout.is_seat(intent.place):
         _sit(layout, step, intent.place, least)
         return
+    if intent and intent.kind == "lean":
+        _lean(layout, step, intent.place, least)
+        return
     if intent and intent.kind == "strike" and intent.is_movable:
         way = np.linalg.norm(layout.spot(intent)[0] - layout.here)
         seconds = lengths.going(float(way), np.pi / 2, _TASK_PACE * layout.size) + _TOPPLING
@@ -95,7 +103,9 @@ def _taking(layout: Layout, step: Step, thing: Place) -> Step:
     """From the floor or from a table, as its height has it."""
     note = f"The character reaches for {shown(thing.name)}, which is not carried: it stays put."
     step.notes.append(("scene", note))
-    action = "pick up from table" if thing.centre[2] > _TABLE * layout.size else "pick up"
+    action = (
+        "pick up from table" if thing.centre[2] - thing.floor > _TABLE * layout.size else "pick up"
+    )
     if step.action in ("pick up", "pick up from table") and step.action != action:
         return replace(step, action=action, text=worded(action, step.side))
     return step
@@ -106,24 +116,48 @@ def _touch(layout: Layout, intent: Intent, step: Step, share: float) -> None:
     joint, ahead = intent.joint(step), rot.forward(layout.heading)
     height = thing.centre[2] + _HAND * layout.size
     if intent.kind == "strike":
-        height = min((0.55 if "foot" in joint else 1.35) * layout.size, 0.85 * thing.top)
+        height = (0.55 if "foot" in joint else 1.35) * layout.size
+        height = thing.floor + min(height, 0.85 * (thing.top - thing.floor))
     short = thing.half[:2].min() + _HAND * layout.size
     point = np.append(thing.centre[:2], height) - short * ahead
     frame = first + round(share * (last - first) / (step.measures.count or 1))
     layout.commit(Target(joint, frame, tuple(point.tolist()), name=f"Reach {thing.name}"))
 
 
-def _sit(layout: Layout, step: Step, seat: Place, least: float) -> None:
-    spot, _ = layout.spot(Intent("sit", seat))
-    way, course = np.linalg.norm(spot - layout.here), rot.bearing(spot - layout.here)
-    if seat.local(layout.here)[1] > -seat.half[1]:
-        way += 2 * seat.half[:2].sum()
-    turning = np.abs(rot.wrap([course - layout.heading, seat.heading - course])).sum()
-    going = lengths.going(float(way), float(turning), _TASK_PACE * layout.size)
-    seconds = going + max(_SITTING, least) + (layout.said(step) or 0)
-    layout.lay(step, seconds, is_timed=True, task=Task("sit", prop=seat.name))
+def _sit(layout: Layout, step: Step, place: Place, least: float) -> None:
+    seat = layout.seat(place)
+    assert seat
+    seconds = _going(layout, seat.stand, seat.heading) + max(_SITTING, least)
+    layout.lay(
+        step, seconds + (layout.said(step) or 0), is_timed=True, task=Task("sit", prop=place.name)
+    )
     layout.commit()
-    layout.here, layout.heading = seat.world(0, -seat.half[1] / 2), seat.heading
+
+
+def _lean(layout: Layout, step: Step, place: Place, least: float) -> None:
+    scene = layout.scene
+    support = best_support(layout.router, ground_of(scene.props), scene.prop_now(place.name))
+    if support is None:
+        why = f"{shown(place.name)} has no wall or table's edge to lean on, that there is a way to."
+        step.notes.append(("scene", why))
+        layout.lay(step, layout.said(step) or lengths.OPEN_SECONDS)
+        return
+    spot = support.foot + THERE * layout.size * rot.forward(support.heading)
+    going = _going(layout, spot, support.heading + np.pi * (support.top is not None))
+    seconds = layout.ready(step) + going + (layout.said(step) or max(_LEANING, least))
+    layout.lay(step, seconds, is_timed=True, task=Task("lean", prop=place.name))
+    layout.commit()
+
+
+def _going(layout: Layout, spot: FloatArray, heading: float) -> float:
+    """The seconds that a task takes to stand at a place, where the layout then has the body."""
+    way, pace = spot[:2] - layout.here, _TASK_PACE * layout.size
+    metres, first, last = float(np.linalg.norm(way)), rot.bearing(way), rot.bearing(way)
+    if route := layout.way(spot[:2], spot[2]):
+        metres, (first, last) = pace * route.seconds(ROUTE_PACE * layout.size), route.bearings
+    turning = float(np.abs(rot.wrap([first - layout.heading, heading - last])).sum())
+    layout.here, layout.floor, layout.heading = spot[:2], float(spot[2]), heading
+    return lengths.going(metres, turning, pace)
 
 
 def _ride(layout: Layout, rider: Step, first: int, last: int) -> None:

@@ -62,6 +62,12 @@ def travel(
             spot, facing = layout.here + metres * rot.forward(course)[:2], None
     turns = [course - aside - layout.heading, 0 if facing is None else facing - course + aside]
     way = float(np.linalg.norm(spot - layout.here))
+    floor = goal.place.floor if goal else layout.floor
+    if route := layout.way(spot, floor) if goal or metres else None:
+        (first, course), floor = route.bearings, float(route.end[2])
+        turns = [first - aside - layout.heading, 0 if facing is None else facing - course + aside]
+        way = pace * route.seconds(pace)
+    layout.floor = floor
     if goal or metres:
         turning = float(np.abs(rot.wrap(turns)).sum()) * (way > THERE * layout.size)
         seconds = said or max(lengths.going(way, turning, pace), least)
@@ -104,7 +110,8 @@ def approach(layout: Layout, intent: Intent) -> None:
     """The line need not say that the character walks to what it handles."""
     stands, angle = layout.posture == "standing", layout.angle_to(intent.place.centre)
     near = (THERE if stands else _WITHOUT_RISING) * layout.size
-    if np.linalg.norm(layout.spot(intent)[0] - layout.here) > near:
+    is_far = np.linalg.norm(layout.spot(intent)[0] - layout.here) > near
+    if is_far or abs(intent.place.floor - layout.floor) > layout.size:
         travel(layout, Step("walk", "walk"), intent, None, 0, False)
     elif stands and abs(angle) > SLIGHT_TURN:
         turn_by(layout, Step("", IDLE), angle)

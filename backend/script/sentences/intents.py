@@ -11,6 +11,7 @@ from ....rigs.errors import shown
 from ...scene.places import Place
 from .moments import Step
 from .names import Mention
+from .story import LEANING
 from .wording import Wording
 
 _TAKING = re.compile(r"pick up|lift box|take object")
@@ -29,7 +30,7 @@ _GOING |= {"away": "leave"}
 class Intent:
     """Attributes:
     kind: To ``go`` to the place, ``pass`` it, ``leave`` it, ``face`` it, ``look`` at it, ``sit``
-        on it, ``take`` it or ``strike`` it.
+        or ``lean`` on it, ``take`` it or ``strike`` it.
     part: The one that looks, as in `Look`.
     """
 
@@ -87,6 +88,8 @@ class Surroundings:
         if self._wording.travels(action):
             is_load = not relation and action.startswith(("carry", "dribble", "run with"))
             return None if is_load else _GOING.get(relation)
+        if LEANING.match(step.text) and mention.names and not is_person:
+            return "lean"
         if step.text == "stop":
             return "go"
         if relation in ("from", "away", "with", "like"):

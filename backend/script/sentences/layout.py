@@ -12,15 +12,20 @@ from ....bridge.parts import clash
 from ....bridge.shot import Beat, Target
 from ....rigs import rotations as rot
 from ....rigs.arrays import FloatArray
+from ...scene.ground import UP, ground_of
 from ...scene.places import Place, spot_at, support
+from ...scene.props import Scene
+from ...scene.seats import Seat, seats_on
+from ...steering.furniture import best_seat, standing_at
+from ...steering.routes import Route, Router
 from ..repertoire import IDLE
 from . import lengths
 from .intents import Intent, Surroundings
 from .moments import Step
 from .wording import Wording
 
-# In metres for the default character: the room that is left before a thing, a person and a seat.
-_BEFORE_THING, _BEFORE_PERSON, _BEFORE_SEAT = 0.4, 0.65, 0.3
+# In metres for the default character: the room that is left before a thing and a person.
+_BEFORE_THING, _BEFORE_PERSON = 0.4, 0.65
 _SEAT_HEIGHTS = (0.2, 0.7)
 # In metres too: a way that is not worth walking.
 THERE = 0.3
@@ -46,18 +51,22 @@ class Layout:
     """It follows the body as far as can be told before there is a take.
 
     Attributes:
+        scene: The props among which ways are found.
         frame: The next that is free.
+        floor: The height of the ground at ``here``.
         obstacles: The things that the body goes up to, and so must not go through.
     """
 
     wording: Wording
     setting: Surroundings
+    scene: Scene
     fps: float
     size: float
     frame: int
     here: FloatArray
     heading: float
     posture: str
+    floor: float = 0.0
     laid: list[Laid] = field(default_factory=list)
     targets: list[Target] = field(default_factory=list)
     looks: list[Look] = field(default_factory=list)
@@ -71,6 +80,24 @@ class Layout:
         if np.linalg.norm(spot - start) > THERE * self.size:
             self.heading = float(rot.bearing(spot - start))
         self.here, self.heading = spot, self.heading if degrees is None else math.radians(degrees)
+
+    @property
+    def router(self) -> Router:
+        return Router(self.scene, np.append(self.here, self.floor))
+
+    def way(self, spot: FloatArray, floor: float | None = None) -> Route | None:
+        """The route to a place, unless a straight line will do, or nothing will."""
+        route = self.router.route(
+            standing_at(np.append(spot, self.floor if floor is None else floor))
+        )
+        return route if route and not route.is_direct and route.length > self.size else None
+
+    def seat(self, place: Place) -> Seat | None:
+        if place.is_character:
+            return None
+        prop, ground = self.scene.prop_now(place.name), ground_of(self.scene.props)
+        seats = [best_seat(self.router, ground, prop), *seats_on(prop, ground, self.size)]
+        return next(filter(None, seats), None)
 
     def look(self, intent: Intent, frames: tuple[int, int]) -> None:
         place = intent.place
@@ -86,8 +113,8 @@ class Layout:
     def spot(self, intent: Intent) -> tuple[FloatArray, float | None]:
         """Where to stand for it, and the way to face there."""
         place, among = intent.place, self.setting.places.values()
-        if intent.kind == "sit":
-            return place.world(0, -place.half[1] - _BEFORE_SEAT * self.size), None
+        if intent.kind == "sit" and (seat := self.seat(place)):
+            return seat.stand[:2], None
         room = (_BEFORE_PERSON if place.is_character else _BEFORE_THING) * self.size
         base = self.holder(place) or place
         is_used = base.is_panel or self.is_seat(base) or intent.kind == "strike"
@@ -98,15 +125,28 @@ class Layout:
         if base.is_mark and intent.kind == "go":
             return place.centre[:2], None
         spot = spot_at(place, self.here, room, among)
+        if not place.is_character and not self._can_stand(spot, place):
+            found = self.router.stand(place.centre)
+            spot = spot if found is None else found[:2]
         nearest = np.clip(place.local(spot), -place.half[:2], place.half[:2])
         return spot, float(rot.bearing(place.world(*nearest) - spot))
+
+    def _can_stand(self, spot: FloatArray, place: Place) -> bool:
+        """Whether there is room there, with no wall between it and the place."""
+        route = self.router.route(standing_at(np.append(spot, place.floor)))
+        if route is None or np.linalg.norm(route.end[:2] - spot) > THERE * self.size / 2:
+            return False
+        chest, ground = route.end + self.size * UP, ground_of(self.scene.props)
+        met = ground.cast(chest, np.append(place.centre[:2] - spot, 0))
+        return bool(met.distance > 1 or ground.props[met.prop].name == place.name)
 
     def holder(self, place: Place) -> Place | None:
         return support(place, self.setting.places.values())
 
     def is_seat(self, place: Place | None) -> bool:
         low, high = (self.size * height for height in _SEAT_HEIGHTS)
-        return place is not None and not place.is_character and low < place.top < high
+        seat = place and self.seat(place)
+        return bool(seat and low < seat.place[2] - seat.stand[2] < high)
 
     def angle_to(self, point: FloatArray) -> float:
         return float(rot.wrap(rot.bearing(point[:2] - self.here) - self.heading))
@@ -143,7 +183,9 @@ class Layout:
     def stand(self, name: str, faces: bool, is_asked: bool = True) -> None:
         heading = math.degrees(rot.wrap(self.heading)) if faces else None
         x, y = self.here.tolist()
-        self._reckoned.append(Target("pelvis", self.frame - 1, (x, y, None), heading, name))
+        floor = self.floor if self.scene.props else None
+        target = Target("pelvis", self.frame - 1, (x, y, None), heading, name, floor=floor)
+        self._reckoned.append(target)
         if is_asked:
             self.commit()
 

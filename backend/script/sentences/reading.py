@@ -149,6 +149,8 @@ class Sentences:
         step = Step(text or " ".join(words), IDLE, measures=measures, mentions=mentions)
         if story.LOOKING.match(text) and named and named[0].relation in ("at", "to", ""):
             return replace(step, text="wait", is_own=False, looks=True, mentions=named)
+        if story.LEANING.match(text) and named:
+            return replace(step, mentions=named[:1])
         if (found := _STOPPING.match(text)) and not modifiers.unmodified(bare(text[found.end() :])):
             return replace(step, text="stop", is_own=bool(measures.seconds or measures.frames))
 

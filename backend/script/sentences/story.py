@@ -7,6 +7,7 @@ from .clauses import Clause
 from .names import Names
 
 POSSESSIVES = listed("his her their")
+LEANING = re.compile(r"lean(s|ed|t|ing)?( back| \w+ly)* (on|against|over|upon) ")
 LOOKING = re.compile(
     r"(look|glanc|star|gaz|watch|peer|glar|eye|squint|see|notic|spot|stud[yi])(e|es|s|ed|ing)?\b"
 )
