@@ -60,7 +60,7 @@ def best_seat(router: Router, ground: Ground, prop: Prop) -> Seat | None:
 
 
 def best_support(router: Router, ground: Ground, prop: Prop) -> Support | None:
-    """The nearest stretch of a fixed prop that is upright to the shoulders, or is a table's edge."""
+    """The nearest part of a fixed prop that is upright to the shoulders, or is a table's edge."""
     size, index, start = router.survey.size, ground.props.index(prop), router.feet
     *_, floors = router.survey.maps(start / size, np.array(prop.position) / size)
     if (first := router.first_spot(floors)) is None:

@@ -127,7 +127,9 @@ class Router:
             if (ending := self.ending(floors, costs, goal)) is not None:
                 spot, end = ending
                 return self._route(walked(floors, traced(before, spot), self._start, end))
-        return self._straight(point) if self.is_open(point * self._size) else None
+        # A step down may be deeper than one that can be climbed.
+        is_there = self._is_under(floors, goal, floors.along(self._start, point)[0][-1, 2])
+        return self._straight(point) if is_there and self.is_open(point * self._size) else None
 
     def direct(self, goal: Goal) -> Route | None:
         """The straight way to a goal, if that is level and has room."""
@@ -139,9 +141,7 @@ class Router:
         floors = next(self.survey.maps(start, point))
         line, spots = floors.along(start, start + capped(way, FARTHEST))
         is_level = np.ptp(line[:, 2]) < _LEVEL and _has_room(floors, line, spots, ROOMY - 0.05)
-        level = self.level(floors, goal)
-        is_below = level - self._depth(goal) < line[-1, 2] < level + HEADROOM
-        if is_level and (np.isnan(level) or is_below or self._is_far(point)):
+        if is_level and (self._is_far(point) or self._is_under(floors, goal, line[-1, 2])):
             is_seen = goal.joint == smpl.PELVIS or self._sees(floors, line[-1:], point)[0]
             return self._straight(end) if is_seen or self._is_far(point) else None
         return None
@@ -197,7 +197,7 @@ class Router:
         self, floors: Floors, costs: FloatArray, goal: Goal
     ) -> tuple[int, FloatArray] | None:
         """Of the spots that have a cost, the best from which to meet a goal, and where to stop."""
-        point, level, is_pelvis = self.point(goal), self.level(floors, goal), not REACH[goal.joint]
+        point, is_pelvis = self.point(goal), goal.joint == smpl.PELVIS
         spots = np.flatnonzero(np.isfinite(costs))
         places = floors.places[spots]
         gaps = np.hypot(*(places[:, :2] - point[:2]).T)
@@ -206,9 +206,7 @@ class Router:
             spot = spots[np.where(out, costs[spots] + 1.2 * gaps, np.inf).argmin()]
             return (spot, np.append(point[:2], floors.places[spot, 2])) if out.any() else None
         fits = gaps < (_BESIDE if is_pelvis else _ARMS_LENGTH)
-        if not np.isnan(level):
-            top = np.fmin(level + HEADROOM, point[2] + _SUNK)
-            fits &= (level - self._depth(goal) < places[:, 2]) & (places[:, 2] < top)
+        fits &= self._is_under(floors, goal, places[:, 2])
         fits[fits] = self._sees(floors, places[fits], point)
         if not fits.any():
             return None
@@ -245,9 +243,11 @@ class Router:
         under = float(floors.solids.under(np.append(point[:2], height)))
         return min(under, height) if np.isfinite(under) else float(floors.solids.lows.min())
 
-    @staticmethod
-    def _depth(goal: Goal) -> float:
-        return _TABLE if goal.joint == smpl.PELVIS else _SHELF
+    def _is_under(self, floors: Floors, goal: Goal, heights: FloatArray) -> BoolArray:
+        """Whether floors at these heights are of a goal's storey."""
+        level, depth = self.level(floors, goal), _TABLE if goal.joint == smpl.PELVIS else _SHELF
+        top = np.fmin(level + HEADROOM, self.point(goal)[2] + _SUNK)
+        return np.asarray(np.isnan(level) | ((level - depth < heights) & (heights < top)))
 
     @staticmethod
     def _sees(floors: Floors, places: FloatArray, point: FloatArray) -> BoolArray:

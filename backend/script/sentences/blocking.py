@@ -108,10 +108,10 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
         if beat.task and beat.task.position:
             layout.arrive(np.array(beat.task.position), before)
             layout.floor = layout.floor if beat.task.floor is None else beat.task.floor
-        elif beat.task and beat.task.kind == "sit":
-            if seat := layout.seat(setting.places[beat.task.prop or ""]):
-                layout.arrive(seat.stand[:2], before, float(np.degrees(seat.heading)))
-                layout.floor = float(seat.stand[2])
+        sits = beat.task and beat.task.kind == "sit" and setting.places[beat.task.prop or ""]
+        if sits and (seat := layout.seat(sits)):
+            layout.arrive(seat.stand[:2], before, float(np.degrees(seat.heading)))
+            layout.floor = float(seat.stand[2])
     return Layout(
         wording,
         setting,

@@ -17,7 +17,7 @@ from ..repertoire import IDLE
 from . import lengths
 from .going import SLIGHT_TURN, approach, asked_turn, travel, turn_by
 from .intents import Intent
-from .layout import Laid, Layout, beat_of
+from .layout import THERE, Laid, Layout, beat_of
 from .moments import Moment, Step
 from .wording import worded
 

@@ -114,7 +114,7 @@ def test_a_far_goal_on_an_endless_set_is_headed_for():
         (
             room(0.4),
             goal(0, -4),
-            r'gap past "Room" at \([01]\.\d, -2\.\d, 0\.0\) m is about 4\d cm',
+            r'gap past "Room" at \([01]\.\d, -2\.\d, 0\.0\) m is about (3[5-9]|4[0-4]) cm',
         ),
         (room(0.9, 1.4), goal(0, -4), 'shut off by "Room"'),
         (plane("Loft", 3), goal(0, 0, floor=3), "floor that is 3.0 m from .* Add stairs"),
@@ -127,4 +127,4 @@ def test_where_there_is_no_way_the_cause_is_named(prop, there, said):
 
 
 def test_a_small_character_passes_where_an_adult_cannot():
-    assert router(room(0.4, 1.4), size=0.5).route(goal(0, -4)).end == pytest.approx([0, -4, 0])
+    assert router(room(0.4, 1.4), size=0.5).route(goal(0, -4)).end == pytest.approx([0, -4, 0], abs=1e-6)
