@@ -85,16 +85,6 @@ class Floors:
             hops = np.take_along_axis(hops, hops, axis=1)
         return np.asarray((heights[next_to[:2]] - heights[next_to[2:]]).T / (2 * CELL))
 
-    def crowded(self, people: FloatArray, girth: float) -> "Floors":
-        """With someone standing at each of these places of the pelvis."""
-        room, edges = self.room.copy(), self.edges.copy()
-        for pelvis in people:
-            apart = self.places - pelvis
-            gaps = np.hypot(apart[:, 0], apart[:, 1]) - girth
-            nearer = (gaps < room) & (np.abs(apart[:, 2] + HEADROOM / 2) < HEADROOM)
-            room[nearer], edges[nearer] = np.maximum(gaps[nearer], 0), pelvis[:2]
-        return replace(self, room=room, edges=edges)
-
 
 def map_floors(triangles: FloatArray, barred: BoolArray, grid: Grid) -> Floors:
     """The endless floor is added, and is open where the `Ground` has it so.

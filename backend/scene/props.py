@@ -73,7 +73,6 @@ class Scene:
         moved: What the props with a mass did on those frames; empty without physics.
         touches: For each of those frames, the (joint, prop) pairs in contact.
         others: The same frames of the other characters, by their names.
-        crowd: Places of other characters' pelvises, now or soon, that routes keep clear of.
     """
 
     body: Motion
@@ -81,7 +80,6 @@ class Scene:
     moved: Mapping[str, PropMotion] = field(default_factory=dict)
     touches: Sequence[set[tuple[str, str | None]]] = ()
     others: Mapping[str, Motion] = field(default_factory=dict)
-    crowd: FloatArray | Sequence[FloatArray] = ()
 
     @property
     def size(self) -> float:

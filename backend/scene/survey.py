@@ -9,7 +9,7 @@ from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray, capped
 from .floors import CELL, HEADROOM, STEP, Floors, map_floors
 from .ground import UP
-from .meshes import mesh_of
+from .meshes import mesh_of, triangles_of
 from .props import Scene, prop_axes
 from .spans import Grid, spans_of
 
@@ -19,14 +19,13 @@ FARTHEST = 20.0
 _MARGINS = (4.0, 16.0)
 # A set of fewer square metres is mapped whole, with a rim to walk on. Maps end on whole strides.
 _SMALL, _RIM, _STRIDE = 400.0, 1.0, 2.0
-# An obstacle that is flatter than this is walked over. Another character is this far round.
-_FLAT, _GIRTH = 0.02, 0.25
+# An obstacle that is flatter than this is walked over.
+_FLAT = 0.02
 
 
 class Survey:
     """Attributes:
     props: Those that are fixed, and loose obstacles where they are now.
-    crowd: As the scene has it, scaled to the default character as the maps are.
     """
 
     def __init__(self, scene: Scene) -> None:
@@ -34,11 +33,10 @@ class Survey:
         self.props = tuple(
             scene.prop_now(p.name) if p.mass else p for p in scene.props if p.avoid or not p.mass
         )
-        self.crowd = np.reshape(scene.crowd, (-1, 3)) / self.size
 
     @property
     def is_empty(self) -> bool:
-        return not self.props and not len(self.crowd)
+        return not self.props
 
     def maps(self, start: FloatArray, end: FloatArray) -> Iterator[Floors]:
         """Wider and wider ones that hold both, as long as there is more of the set to be seen."""
@@ -49,8 +47,7 @@ class Survey:
             low = np.floor(np.maximum(ends.min(axis=0) - margin, least) / _STRIDE) * _STRIDE
             high = np.ceil(np.minimum(ends.max(axis=0) + margin, most) / _STRIDE) * _STRIDE
             columns, rows = np.round((high - low) / CELL).astype(int).tolist()
-            floors = _mapped(self.props, self.size, Grid((low[0], low[1]), columns, rows, CELL))
-            yield floors.crowded(self.crowd, _GIRTH) if len(self.crowd) else floors
+            yield _mapped(self.props, self.size, Grid((low[0], low[1]), columns, rows, CELL))
 
     def met(self, feet: FloatArray) -> list[str]:
         """The props that a body would be in at any of these places, in the order that it would."""
@@ -59,15 +56,10 @@ class Survey:
             columns, rows = np.ceil((feet[:, :2].max(axis=0) - low) / CELL).astype(int) + 2
             grid = Grid(tuple(np.floor(low / CELL) * CELL), columns, rows, CELL)
             for prop in self.props:
-                tops = spans_of(_triangles(prop) / self.size, grid).under(feet + HEADROOM * UP)
+                tops = spans_of(triangles_of(prop)[0] / self.size, grid).under(feet + HEADROOM * UP)
                 if (inside := tops > feet[:, 2] + (_FLAT if prop.avoid else STEP)).any():
                     first[prop.name] = inside.argmax()
         return sorted(first, key=lambda name: first[name])
-
-
-def _triangles(prop: Prop) -> FloatArray:
-    mesh = mesh_of(prop)
-    return np.asarray((mesh.vertices @ prop_axes(prop).T + prop.position)[mesh.faces])
 
 
 @lru_cache(maxsize=1024)
@@ -85,7 +77,7 @@ def _bounds(props: tuple[Prop, ...]) -> FloatArray:
 def _mapped(props: tuple[Prop, ...], size: float, grid: Grid) -> Floors:
     triangles, barred = [np.empty((0, 3, 3))], [np.empty(0, bool)]
     for prop in props:
-        triangles.append(_triangles(prop) / size)
+        triangles.append(triangles_of(prop)[0] / size)
         is_barred = prop.avoid and np.ptp(triangles[-1][..., 2]) > _FLAT
         barred.append(np.full(len(triangles[-1]), is_barred))
     return map_floors(np.vstack(triangles), np.concatenate(barred), grid)

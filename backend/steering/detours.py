@@ -47,7 +47,7 @@ class Following:
         self, router: Router, wanted: object, find: Callable[[], Route | None]
     ) -> Route | None:
         survey, size = router.survey, router.survey.size
-        if (wanted, survey.props) == self._wanted and not len(survey.crowd):
+        if (wanted, survey.props) == self._wanted:
             if self._route is None:
                 return None
             rest = self._route.rest(router.feet)

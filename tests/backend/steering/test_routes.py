@@ -20,8 +20,8 @@ from bodydouble.rigs import smpl
 HOUSE = house(100)
 
 
-def router(*props, size=1.0, **fields):
-    return Router(Scene(smpl.standing(smpl.SKELETON.scaled(size)), props, **fields))
+def router(*props, size=1.0):
+    return Router(Scene(smpl.standing(smpl.SKELETON.scaled(size)), props))
 
 
 def goal(x, y, z=np.nan, joint=smpl.PELVIS, floor=np.nan):
@@ -95,11 +95,6 @@ def test_a_wall_with_no_thickness_is_a_wall_and_its_end_is_the_shortest_way():
 def test_a_hand_reaches_from_its_own_side_of_a_wall():
     stand = router(room(0.9)).stand(np.array([-1, -2.5, 1.2]))
     assert stand[1] < -2.3 and np.linalg.norm(stand[:2] - [-1, -2.5]) < 0.5
-
-
-def test_others_are_gone_round():
-    route = router(crowd=[np.array([0, -2, 0.9])]).route(goal(0, -4))
-    assert np.linalg.norm(dense(route)[:, :2] - [0, -2], axis=1).min() > 0.6
 
 
 def test_a_far_goal_on_an_endless_set_is_headed_for():
