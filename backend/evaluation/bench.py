@@ -14,7 +14,18 @@ from ...rigs.errors import InputError
 from ..takes import Backend
 from ..training.corpus.pack import load_pack
 from . import measures
-from .benches import amdm, cloc, layers, physical, prompts, reactions, repertoire, sets, speed
+from .benches import (
+    amdm,
+    climbing,
+    cloc,
+    layers,
+    physical,
+    prompts,
+    reactions,
+    repertoire,
+    sets,
+    speed,
+)
 from .benches.clips import on_clips
 from .benches.default_take import default_take
 from .benches.keys import inbetweens
@@ -93,6 +104,7 @@ def run_bench(
         "seats": partial(sets.seats, sample=sample),
         "seats-off": partial(sets.seats, physics="off", sample=sample),
         "leaning": partial(sets.leaning, sample=sample),
+        **{k: partial(climbing.climbing, kind=k, sample=sample) for k in climbing.KINDS},
         "shoves": reactions.shoves,
         "falls": reactions.falls,
         "cloc": partial(cloc.policy, pack=pack),

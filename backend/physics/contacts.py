@@ -12,12 +12,11 @@ from ...rigs.arrays import FloatArray, IntArray
 from ..scene.scaling import Scaling
 from .mjcf import prop_geoms
 
-_TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
+TRUNK = ("pelvis", "spine1", "spine2", "spine3", "neck", "head")
 _SOLES = ("left_ankle", "right_ankle")
 _FLOOR = 0
 # At the start, what is this near to the body counts as touching it, in metres.
 _RESTING = 0.003
-_ON_LEVEL = 0.02
 # The cross product as a tensor, since `np.cross` is slow on a few vectors.
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3))
 
@@ -67,17 +66,6 @@ class Moment:
             slide=factor * self.slide,
             contacts=Scaling(factor).of(self.contacts),
         )
-
-    def seen_from(self, height: float, own: int) -> "Moment":
-        """With heights counted from a level that stands for the floor.
-
-        Args:
-            own: How many of the coordinates are the body's. The rest are of free props.
-        """
-        qpos, contacts = self.qpos.copy(), Scaling(rise=-height).of(self.contacts)
-        qpos[[2, *range(own + 2, len(qpos), 7)]] -= height
-        down = any(each.joint in _TRUNK and each.position[2] < _ON_LEVEL for each in contacts)
-        return replace(self, qpos=qpos, contacts=contacts, grounded=self.grounded or down)
 
 
 class Touches:
@@ -163,7 +151,7 @@ class Touches:
                 qpos=np.concatenate([data.qpos[place], props]),
                 overloaded=overloaded[body] if body < len(overloaded) else 0.0,
                 penetration=0.0 - min([0.0, *contact.dist[[at for at, _, _ in own]].tolist()]),
-                grounded=any(other not in self.props and part in _TRUNK for _, part, other in own),
+                grounded=any(other not in self.props and part in TRUNK for _, part, other in own),
                 slide=self._slip(data, soles) if soles else 0.0,
                 contacts=tuple(
                     Contact(parts[part], self.props.get(other), (x, y, z))

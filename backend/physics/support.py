@@ -119,8 +119,8 @@ def blocked(take: Trajectory, props: Sequence[Prop], trouble: Sequence[Problem])
             during = any(each.start <= ended and begun <= each.end for each in trouble)
             if during and goes_in.max() > 2 * _STOPPED * body_size(take.plan.skeleton):
                 text = (
-                    f"The character walks into {shown(name)}, which stops it. Mark that as an "
-                    "obstacle to have it walked round, or move it out of the way."
+                    f"The character walks into {shown(name)}, which stops it. "
+                    "Leave more room to go round it, or move what leads into it."
                 )
                 found.append(Problem(begun, ended, "blocked", text))
     return found

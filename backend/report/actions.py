@@ -14,6 +14,8 @@ from ...rigs import smpl
 from ...rigs.errors import shown
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
+from ..footing.warp import measured
+from ..scene.ground import ground_of
 from ..script.attempts import Acted, Attempt
 from . import causes
 
@@ -57,12 +59,12 @@ def _judged(shot: Shot, motion: Motion, beat: Beat, parts: Sequence[Acted]) -> S
         parts = [each for each in parts if np.ptp(each.frames) >= _SHORTEST_PART * shot.fps]
     if not parts:
         return None
-    if needed := min(each.attempt.needed for each in parts):
+    if needed := math.ceil(min(each.attempt.needed for each in parts) * shot.fps / FPS):
         text = (
             f"The beat ends before {action} has been acted, even in a hurry. From the pose that "
-            f"it starts in, it needs at least {math.ceil(needed * shot.fps / FPS)} frames."
+            f"it starts in, it needs at least {needed} frames."
         )
-        return Span(beat.frames, "timing", text)
+        return Span(beat.frames, "timing", text, lacks=max(needed - (last - first + 1), 1))
     if parts[0].attempt.performance.kind == "travel":
         cause = None if beat.is_layer else _stalled(shot, motion, beat, parts[0].attempt)
     elif any(_is_shown(shot, motion, each, beat.size) for each in parts):
@@ -93,7 +95,8 @@ def _lacking(shot: Shot, beat: Beat, attempt: Attempt) -> str | None:
 def _is_shown(shot: Shot, motion: Motion, acted: Acted, size: float) -> bool:
     first, last = np.subtract(acted.frames, shot.frames[0])
     signs = acted.attempt.signs
-    return signs is None or signs().are_in(motion[first : last + 1], size)
+    own = motion[first : last + 1]
+    return signs is None or signs().are_in(measured(ground_of(shot.props), own).undone(own), size)
 
 
 def _stalled(shot: Shot, motion: Motion, beat: Beat, attempt: Attempt) -> str | None:

@@ -3,7 +3,7 @@
 Lengths are metres for the default character. Whoever maps a set for another scales it first.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np

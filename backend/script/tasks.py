@@ -27,10 +27,10 @@ _PACE, _TURN_RATE = 0.75, np.radians(140)
 # Lengths are metres for the default character.
 _REACHED, _STOREY = 0.3, 1.0
 _PELVIS_OVER_SEAT = 0.11
-# How near to its place and its heading a body must be: for most things, and to sit down.
-_ON_ITS_MARK, _BEFORE_SITTING = (0.15, 0.35), (0.25, 0.55)
+# The share of its height at rest that a pelvis has when standing, and against a wall.
+_STANDING, _SLOUCHING = 0.975, 0.95
 # To lean: where it stands, where its joints go, and how near they must come.
-_BEFORE_WALL, _FROM_WALL, _SLOUCH = 0.3, {smpl.PELVIS: 0.12, smpl.HEAD: 0.17}, 0.03
+_BEFORE_WALL, _FROM_WALL = 0.3, {smpl.PELVIS: 0.12, smpl.HEAD: 0.17}
 _BEFORE_TABLE, _ONTO_TABLE, _HANDS_APART, _WRIST_OVER_TABLE = 0.34, 0.06, 0.22, 0.04
 _LEANED, _LEANING = 0.08, ("stand still", "lean over table")
 _SETTLING_FRAMES, _LEANING_FRAMES, _WAITING_FRAMES = 12, 36, 30
@@ -81,16 +81,18 @@ class RunningTask(ABC):
         return Directions.to_act(text, frames, goal.shifted(frames - 1))
 
     def _stand_at(
-        self,
-        spot: FloatArray,
-        heading: float,
-        floor: float = np.nan,
-        within: tuple[float, float] = _ON_ITS_MARK,
+        self, spot: FloatArray, heading: float, floor: float = np.nan
     ) -> Iterator[Directions]:
         for _ in range(2):
-            near = self._is_at(spot, within[0], floor)
-            if not near or abs(rot.wrap(heading - self.scene.body.headings[-1])) > within[1]:
+            near = self._is_at(spot, 0.15, floor)
+            if not near or abs(rot.wrap(heading - self.scene.body.headings[-1])) > 0.35:
                 yield self._go(spot, heading, floor=floor)
+
+    def _stand_up_at(self, place: FloatArray, heading: float) -> Iterator[Directions]:
+        """At a place on the ground. With no height to keep, a body may crouch as it turns."""
+        pelvis = place + _STANDING * self.scene.body.skeleton.offsets[0, 2] * UP
+        for step in self._stand_at(place[:2], heading, place[2]):
+            yield replace(step, goals=[replace(step.goals[0], positions=pelvis)])
 
     def _is_at(self, spot: FloatArray, within: float, floor: float = np.nan) -> bool:
         scene, size = self.scene, self.scene.size
@@ -120,7 +122,7 @@ class _Sit(RunningTask):
         while seat is None:
             yield Directions.to_act(_STAND, _WAITING_FRAMES)
         if not self._is_on(seat):
-            yield from self._stand_at(seat.stand[:2], seat.heading, seat.stand[2], _BEFORE_SITTING)
+            yield from self._stand_up_at(seat.stand, seat.heading)
         seated = seat.place + _PELVIS_OVER_SEAT * size * UP
         frame = _SITTING_FRAMES if self._knows_postures else 40
         while True:
@@ -159,16 +161,14 @@ class _Lean(RunningTask):
         foot, out, top = support.foot, size * rot.forward(support.heading), support.top
         spot = foot + out * (_BEFORE_WALL if top is None else _BEFORE_TABLE)
         heading = support.heading + np.pi * (top is not None)
-        yield from self._stand_at(spot[:2], heading, spot[2])
-        yield Directions.to_act(
-            _STAND, _SETTLING_FRAMES, Goal(0, _SETTLING_FRAMES - 1, spot * [1, 1, np.nan], heading)
-        )
+        yield from self._stand_up_at(spot, heading)
+        yield Directions.to_act(_STAND, _SETTLING_FRAMES)
         at = self.scene.body.positions[-1]
         wanted = {toe: at[toe] for toe in smpl.TOES}
         if top is None:
             for joint, gap in _FROM_WALL.items():
                 wanted[joint] = at[joint] - out * ((at[joint] - foot) @ out / size**2 - gap)
-            wanted[smpl.PELVIS] -= _SLOUCH * size * UP
+            wanted[smpl.PELVIS][2] = foot[2] + _SLOUCHING * scene.body.skeleton.offsets[0, 2]
             wanted[smpl.HEAD][2] = np.nan
         else:
             hands = foot + (top + _WRIST_OVER_TABLE * size) * UP - _ONTO_TABLE * out
@@ -221,8 +221,12 @@ class _Strike(RunningTask):
             prop = self.scene.box(self.task.prop or "")
             way = unit(prop.centre[:2] - self.scene.here)
             surface = prop.centre[:2] - way * prop.half[:2].min()
-            yield from self._stand_at(surface - way * reach * size, float(rot.bearing(way)))
-            through = np.append(surface + way * 0.22 * size, min(height * size, 0.85 * prop.top))
+            spot = surface - way * reach * size
+            yield from self._stand_at(spot, float(rot.bearing(way)), prop.centre[2])
+            floor = self.scene.feet[2]
+            through = np.append(
+                surface + way * 0.22 * size, floor + min(height * size, 0.85 * (prop.top - floor))
+            )
             # The feet that do not strike stay where they are, or the model makes a leap of it.
             soles = self.scene.body.positions[-1, smpl.TOES]
             feet = zip(smpl.TOES, soles, strict=True)

@@ -122,4 +122,6 @@ def test_where_there_is_no_way_the_cause_is_named(prop, there, said):
 
 
 def test_a_small_character_passes_where_an_adult_cannot():
-    assert router(room(0.4, 1.4), size=0.5).route(goal(0, -4)).end == pytest.approx([0, -4, 0], abs=1e-6)
+    assert router(room(0.4, 1.4), size=0.5).route(goal(0, -4)).end == pytest.approx(
+        [0, -4, 0], abs=1e-6
+    )
