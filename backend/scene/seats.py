@@ -111,7 +111,9 @@ def _level_parts(
     columns = range(half, max(tops.shape[1] - half, half) + 1)
     bands = [slice(at - half, max(at + half, 1)) for at in columns]
     parts = [_level_part(tops[:, band], bridged[:, band], cell) for band in bands]
-    for start, stop in runs(np.array([part is not None for part in parts])):
+    # A sofa's arm may be wide enough to sit on.
+    heights = np.array([part[1] if part else np.inf for part in parts])
+    for start, stop in runs(heights < heights.min() + _BACK / 2):
         count = max(round(((stop - start) * cell + _WIDTH) / _APART - 0.25), 1)
         for share in (np.arange(count) + 0.5) / count:
             x = share * (stop - start - 1 + 2 * half) + start
@@ -131,7 +133,7 @@ def _level_part(
     if not np.isfinite(height) or highest[front : front + rows].max() > height + _EVEN:
         return None
     level = np.abs(bridged[front:] - height) < _EVEN
-    if level[:rows].sum() < _MOST * rows * band.shape[1]:
+    if level[:rows].sum() < _MOST * rows * band.shape[1] or level.mean(axis=1).max() < 0.9:
         return None
     rises = np.flatnonzero(highest[front:] > height + _BACK)
     has_back = bool(len(rises) and rises[0] * cell < _DEEPEST)

@@ -89,10 +89,13 @@ class RunningTask(ABC):
                 yield self._go(spot, heading, floor=floor)
 
     def _stand_up_at(self, place: FloatArray, heading: float) -> Iterator[Directions]:
-        """At a place on the ground. With no height to keep, a body may crouch as it turns."""
-        pelvis = place + _STANDING * self.scene.body.skeleton.offsets[0, 2] * UP
+        """At a place on the ground. With no heights to keep, a body may stoop as it turns."""
+        rest = self.scene.body.skeleton.rest_positions[[smpl.PELVIS, smpl.HEAD]]
+        pelvis, head = place + _STANDING * rest * UP
         for step in self._stand_at(place[:2], heading, place[2]):
-            yield replace(step, goals=[replace(step.goals[0], positions=pelvis)])
+            frames = range(step.frames - 1, max(step.frames - FARTHEST, 0), -_SETTLING_FRAMES)
+            upright = [Goal(smpl.HEAD, frame, head * [np.nan, np.nan, 1]) for frame in frames]
+            yield replace(step, goals=[replace(step.goals[0], positions=pelvis), *upright])
 
     def _is_at(self, spot: FloatArray, within: float, floor: float = np.nan) -> bool:
         scene, size = self.scene, self.scene.size
@@ -174,16 +177,21 @@ class _Lean(RunningTask):
             hands = foot + (top + _WRIST_OVER_TABLE * size) * UP - _ONTO_TABLE * out
             for wrist, side in zip(smpl.WRISTS, (1, -1), strict=True):
                 wanted[wrist] = hands + side * _HANDS_APART * np.cross(out, UP)
-        self._from, self._held = at, wanted
+        self._from, self._held, self._heading = self.scene.body[-1:], wanted, heading
         text = _LEANING[top is not None]
         yield replace(Directions.to_act(text, 2**20), task=self.task)
 
     def paths(self, begun: int) -> list[Goal]:
         shares = smoothstep((begun + 1 + np.arange(2 * FARTHEST)) / _LEANING_FRAMES)[:, None]
-        return [
-            Goal(joint, 0, self._from[joint] + shares * (place - self._from[joint]))
-            for joint, place in self._held.items()
-        ]
+        paths = []
+        for joint, place in self._held.items():
+            start, turns = self._from.positions[0, joint], None
+            if joint in smpl.WRISTS:
+                # The palm lies flat, with the fingers pointing ahead.
+                flat = rot.about("Z", self._heading + np.pi / 2 * (1 - 2 * (joint == smpl.WRISTS[0])))
+                turns = rot.slerp(self._from.world_rotations[:, joint], flat[None], shares[:, 0])
+            paths.append(Goal(joint, 0, start + shares * (place - start), rotations=turns))
+        return paths
 
     def is_done(self) -> bool:
         at, near = self.scene.body.positions[-1], _LEANED * self.scene.size
