@@ -12,6 +12,9 @@ TASKS = ("reach", "strike", "sit", "get_up", "lean")
 STRIKING_JOINTS = ("left_wrist", "right_wrist", "left_foot", "right_foot")
 _NEEDS = {"reach": {"position"}, "strike": {"prop", "joint"}, "sit": {"prop"}, "get_up": set()}
 _NEEDS["lean"] = {"prop"}
+# What two characters do together.
+PAIRED = ("shake_hands", "high_five", "shove", "talk")
+_NEEDS |= {kind: {"character"} for kind in PAIRED}
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Task:
     Attributes:
         kind: ``reach`` a ground ``position``; ``strike`` a ``prop`` with a ``joint`` until it
             topples; ``sit`` on a ``prop``, or ``lean`` on it until the beat ends; or ``get_up``.
+        character: For one of `PAIRED`, the other's name. The shot's own goes by ``""``.
         floor: For a position, a height in the storey that is meant, as a target has it.
     """
 
@@ -29,10 +33,11 @@ class Task:
     prop: str | None = None
     joint: str | None = None
     floor: float | None = None
+    character: str | None = None
 
     def __post_init__(self) -> None:
-        needs = _NEEDS[check.choice(self.kind, "A task's kind", TASKS)]
-        for name in ("position", "prop", "joint"):
+        needs = _NEEDS[check.choice(self.kind, "A task's kind", (*TASKS, *PAIRED))]
+        for name in ("position", "prop", "joint", "character"):
             if (getattr(self, name) is None) == (name in needs):
                 verb = "needs a" if name in needs else "takes no"
                 raise InputError(f'A "{self.kind}" task {verb} {name}.')
@@ -43,6 +48,8 @@ class Task:
         if self.floor is not None:
             what, reach = "A task's floor", limits.MAX_DISTANCE
             check.store(self, floor=check.number(self.floor, what, -reach, reach))
+        if self.character is not None:
+            check.text(self.character, "A task's character", limits.MAX_NAME)
         if self.prop is not None:
             check.text(self.prop, "A task's prop", limits.MAX_NAME)
         if self.joint is not None:

@@ -188,7 +188,9 @@ class _Lean(RunningTask):
             start, turns = self._from.positions[0, joint], None
             if joint in smpl.WRISTS:
                 # The palm lies flat, with the fingers pointing ahead.
-                flat = rot.about("Z", self._heading + np.pi / 2 * (1 - 2 * (joint == smpl.WRISTS[0])))
+                flat = rot.about(
+                    "Z", self._heading + np.pi / 2 * (1 - 2 * (joint == smpl.WRISTS[0]))
+                )
                 turns = rot.slerp(self._from.world_rotations[:, joint], flat[None], shares[:, 0])
             paths.append(Goal(joint, 0, start + shares * (place - start), rotations=turns))
         return paths
