@@ -30,10 +30,11 @@ _PELVIS_OVER_SEAT = 0.11
 # The share of its height at rest that a pelvis has when standing, and against a wall.
 _STANDING, _SLOUCHING = 0.975, 0.95
 # To lean: where it stands, where its joints go, and how near they must come.
-_BEFORE_WALL, _FROM_WALL = 0.3, {smpl.PELVIS: 0.12, smpl.HEAD: 0.17}
-_BEFORE_TABLE, _ONTO_TABLE, _HANDS_APART, _WRIST_OVER_TABLE = 0.34, 0.06, 0.22, 0.04
+_BEFORE_WALL, _FROM_WALL = 0.35, {smpl.PELVIS: 0.1, smpl.HEAD: 0.15}
+_BEFORE_TABLE, _ONTO_TABLE, _HANDS_APART, _WRIST_OVER_TABLE = 0.4, 0.07, 0.22, 0.04
+_OVER_EDGE = 0.12
 _LEANED, _LEANING = 0.08, ("stand still", "lean over table")
-_SETTLING_FRAMES, _LEANING_FRAMES, _WAITING_FRAMES = 12, 36, 30
+_SETTLING_FRAMES, _LEANING_FRAMES, _WAITING_FRAMES = 12, 42, 30
 _STRIKE_FRAME, _SITTING_FRAMES, _GETTING_UP_FRAMES = 28, 50, 240
 _TOPPLED, _STILL_STANDING = np.radians(60), np.radians(15)
 
@@ -182,17 +183,19 @@ class _Lean(RunningTask):
         yield replace(Directions.to_act(text, 2**20), task=self.task)
 
     def paths(self, begun: int) -> list[Goal]:
-        shares = smoothstep((begun + 1 + np.arange(2 * FARTHEST)) / _LEANING_FRAMES)[:, None]
+        times = (begun + 1 + np.arange(2 * FARTHEST))[:, None] / _LEANING_FRAMES
         paths = []
         for joint, place in self._held.items():
-            start, turns = self._from.positions[0, joint], None
+            start, shares = self._from.positions[0, joint], smoothstep(times)
+            turns, lift = None, 0 * UP
             if joint in smpl.WRISTS:
-                # The palm lies flat, with the fingers pointing ahead.
-                flat = rot.about(
-                    "Z", self._heading + np.pi / 2 * (1 - 2 * (joint == smpl.WRISTS[0]))
-                )
-                turns = rot.slerp(self._from.world_rotations[:, joint], flat[None], shares[:, 0])
-            paths.append(Goal(joint, 0, start + shares * (place - start), rotations=turns))
+                # A hand rises before it comes over the edge, and its palm then lies flat.
+                shares = smoothstep(2 * times - [0.8, 0.8, 0])
+                side = -1 if joint == smpl.WRISTS[0] else 1
+                flat = rot.about("Z", self._heading + side * np.pi / 2)
+                turns = rot.slerp(self._from.world_rotations[:, joint], flat[None], shares[:, 2])
+                lift = _OVER_EDGE * self.scene.size * np.sin(np.pi * times.clip(0, 1)) ** 2 * UP
+            paths.append(Goal(joint, 0, start + shares * (place - start) + lift, rotations=turns))
         return paths
 
     def is_done(self) -> bool:

@@ -46,9 +46,10 @@ def test_a_bench_is_sat_on_from_its_nearer_long_side_and_a_box_from_its_front():
     assert abs(chosen(box, wall).heading) == pytest.approx(np.pi)
 
 
-def test_a_sofa_has_several_places():
+def test_a_sofa_has_several_places_and_none_is_on_an_arm():
     sofa = made("sofa")
-    assert len([seat for seat in seats_on(sofa, ground_of([sofa]), 1.0) if not seat.rank[1]]) > 1
+    heights = [s.place[2] for s in seats_on(sofa, ground_of([sofa]), 1.0) if not s.rank[1]]
+    assert len(heights) > 1 and max(heights) < 0.51
 
 
 @pytest.mark.parametrize(
