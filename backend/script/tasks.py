@@ -31,7 +31,7 @@ _PELVIS_OVER_SEAT = 0.11
 _STANDING, _SLOUCHING = 0.975, 0.95
 # To lean: where it stands, where its joints go, and how near they must come.
 _BEFORE_WALL, _FROM_WALL = 0.35, {smpl.PELVIS: 0.1, smpl.HEAD: 0.15}
-_BEFORE_TABLE, _ONTO_TABLE, _HANDS_APART, _WRIST_OVER_TABLE = 0.4, 0.07, 0.22, 0.04
+_BEFORE_TABLE, _ONTO_TABLE, _HANDS_APART, _WRIST_OVER_TABLE = 0.4, 0.07, 0.22, 0.03
 _OVER_EDGE = 0.12
 _LEANED, _LEANING = 0.08, ("stand still", "lean over table")
 _SETTLING_FRAMES, _LEANING_FRAMES, _WAITING_FRAMES = 12, 42, 30
