@@ -1,6 +1,7 @@
 """The engine that plans, pins and tracks, each plan continuing from what the body did."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,6 +37,7 @@ from .footing import Footing
 from .interface import Outcome, Piece
 from .overlay import Overlay
 from .planner import Planner
+from .reaching import Reaching
 
 _CONTEXT, _RESTING_PELVIS, _IN_PLACE = 3, 0.7, 0.12
 # A goal this soon after a replan would leave the new plan no room to meet it.
@@ -136,9 +138,10 @@ class _Character:
             past = self.arms.undone(timeline.history, -len(history))
         self.footing = Footing(past, shot.props)
         self.tracker: Tracker | None = None
+        self.reaching = Reaching()
         # The latest plan, how many of its frames have been kept and are to be, and what it was for.
         self._plan, self._kept, self._count = past, 0, 0
-        self._planned_for: tuple[Shot, str | None] | None = None
+        self._planned_for: tuple[Shot, str | None, list[object]] | None = None
 
     @property
     def past(self) -> Motion:
@@ -153,7 +156,7 @@ class _Character:
         left, tracker, now = (
             self._count - self._kept,
             self.tracker,
-            (self.timeline.shot, asked.text),
+            (self.timeline.shot, asked.text, [(h.moves[-1:], h.grips) for h in asked.handlings]),
         )
         is_due = left <= 0 or now != self._planned_for
         if tracker and not is_due:
@@ -167,10 +170,10 @@ class _Character:
 
     def observe(self, piece: Piece, now: int) -> Piece:
         """Take in what was done from the frame ``now`` on."""
-        own = self.overlay.undone(self.arms.undone(piece.motion, now), now)
-        self.footing.took(own)
+        own = self.reaching.undone(self.arms.undone(piece.motion, now), now)
+        self.footing.took(self.overlay.undone(own, now))
         self._kept += len(own)
-        return piece
+        return replace(piece, wanted=self.reaching.grips)
 
     def plan(self, asked: Directions, share: float) -> tuple[Motion, int]:
         """The next plan, pinned, and how many of its frames to keep."""
@@ -193,12 +196,15 @@ class _Character:
         planned = self.footing.lay(planned, detour or asked, self._planner.holds)
         goals = [*asked.goals, *asked.paths]
         planned = self.overlay.over(planned, asked.now, goals)
-        goals += self.overlay.wrists(asked.now)
+        planned = self.reaching.over(planned, asked.now, asked.handlings)
+        if self.tracker:
+            self.tracker.body.hold(self.reaching.grips, self.reaching.loads)
+        goals += self.overlay.wrists(asked.now) + self.reaching.wrists(planned, asked.handlings)
         planned = self.arms.cleared(planned, asked.now, goals, not asked.key)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)
         if asked.key:
             count = _frames_before_key(len(planned), count, asked.key_frame + 1)
-        return planned, min(count, asked.frames, asked.steady)
+        return planned, min(count, asked.frames, asked.steady, self.reaching.frames)
 
     def floor_allowed(self) -> BoolArray:
         acted = self._planner.on_floor(self.timeline.spans_from(0)) if self.tracker else []

@@ -13,11 +13,13 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup
 
 from ...bridge._limits import MAX_COUNT, NOTE
-from ...bridge.directions import STRIKING_JOINTS
+from ...bridge.directions import HANDLING, STRIKING_JOINTS
 from .group import join
 from .joints import JOINT_ITEMS, joint_items
 from .parts import parts_property
 
+# The handling tasks to which an empty gives a place.
+PLACED_TASKS = ("put_down", "throw", "push", "pull")
 PATH_KINDS = [
     ("curve", "Curve", "Follow a curve from its start to its end", "CURVE_BEZCURVE", 0),
     ("velocity", "Velocity", "Hold a speed, the way that an arrow points", "FORWARD", 1),
@@ -38,6 +40,12 @@ def _character_changed(beat: Any, context: Context) -> None:
     if beat.character and _is_another(beat, beat.character):
         join(context.scene, beat.id_data)
         join(context.scene, beat.character)
+
+
+def is_movable(entry: Any) -> bool:
+    """Whether one of the list of props has a mass: its own, or the usual one if it is handled."""
+    beats = entry.id_data.bodydouble.beats
+    return entry.use_mass or any(b.task in HANDLING and b.prop == entry.object for b in beats)
 
 
 def _factor(name: str, description: str) -> Any:
@@ -88,6 +96,13 @@ class BodyDoubleBeat(PropertyGroup):
             ("high_five", "High Five", "Meet another character, and slap right hands", 21),
             ("shove", "Shove", "Go up to another character, and push it with both hands", 22),
             ("talk", "Talk", "Meet another character, and take turns to talk and listen", 23),
+            ("pick_up", "Pick Up", "Walk up to a prop, lift it, and then carry it", 30),
+            ("put_down", "Put Down", "Carry a prop to an empty, and put it there", 31),
+            ("throw", "Throw", "Throw a prop ahead, or at an empty", 32),
+            ("hand_over", "Hand Over", "Bring a prop to another character of the group", 33),
+            ("push", "Push", "Push a prop along the floor, ahead or to an empty", 34),
+            ("pull", "Pull", "Pull a prop along the floor, back or to an empty", 35),
+            ("open", "Open", "Open a door, whose origin is its hinge, and go through", 36),
         ],
         options=set(),
     )
@@ -108,6 +123,18 @@ class BodyDoubleBeat(PropertyGroup):
         items=joint_items(STRIKING_JOINTS),
         default="right_foot",
         options=set(),
+    )
+    hand: EnumProperty(
+        name="With",
+        items=[
+            ("auto", "One or Both Hands", "As the prop needs", 0),
+            ("left_wrist", "Left Hand", "", 1),
+            ("right_wrist", "Right Hand", "", 2),
+        ],
+        options=set(),
+    )
+    grip: PointerProperty(
+        type=Object, name="Grip", description="An empty that marks where to take hold of the prop"
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ....bridge import _limits as limits
 from ....bridge.blocking import Blocking, Gloss
+from ....bridge.directions import HANDLING
 from ....bridge.ripple import retimed
 from ....bridge.shot import Beat, Shot
 from ....rigs import smpl
@@ -19,7 +20,7 @@ from ...scene.props import Scene
 from .. import stances
 from ..timeline import goal_for
 from .doing import lay_out
-from .intents import Surroundings
+from .intents import Intent, Surroundings
 from .layout import Laid, Layout
 from .lengths import OPEN_SECONDS
 from .modifiers import Measures
@@ -105,25 +106,22 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
             if is_own and None not in target.position[:2]:
                 layout.arrive(np.array(target.position[:2]), before, target.heading)
                 layout.floor = float(layout.router.under(goal_for(target, 0))[2])
-        if beat.task and beat.task.position:
+        if beat.task and beat.task.kind in HANDLING:
+            thing = setting.places[beat.task.prop or ""]
+            layout.holding = thing if beat.task.kind == "pick_up" else None
+            if beat.task.kind == "put_down":
+                thing = replace(thing, centre=np.array(beat.task.position))
+                setting.places[thing.name] = thing
+            layout.arrive(layout.spot(Intent("take", thing))[0], before)
+        elif beat.task and beat.task.position:
             layout.arrive(np.array(beat.task.position), before)
             layout.floor = layout.floor if beat.task.floor is None else beat.task.floor
         sits = beat.task and beat.task.kind == "sit" and setting.places[beat.task.prop or ""]
         if sits and (seat := layout.seat(sits)):
             layout.arrive(seat.stand[:2], before, float(np.degrees(seat.heading)))
             layout.floor = float(seat.stand[2])
-    return Layout(
-        wording,
-        setting,
-        scene,
-        shot.fps,
-        size,
-        first,
-        layout.here,
-        layout.heading,
-        layout.posture,
-        layout.floor,
-    )
+    where = (layout.here, layout.heading, layout.posture, layout.floor)
+    return Layout(wording, setting, scene, shot.fps, size, first, *where, holding=layout.holding)
 
 
 def _as_default(start: Motion) -> Motion:
