@@ -9,10 +9,10 @@ from . import _limits as limits
 from .parts import PARTS
 
 HANDLING = ("pick_up", "put_down", "throw", "hand_over", "push", "pull", "open")
-TASKS = ("reach", "strike", "sit", "get_up")
+TASKS = ("reach", "strike", "sit", "get_up", "lean")
 STRIKING_JOINTS = ("left_wrist", "right_wrist", "left_foot", "right_foot")
 _NEEDS = {"reach": {"position"}, "strike": {"prop", "joint"}, "sit": {"prop"}, "get_up": set()}
-_NEEDS |= {kind: {"prop"} for kind in HANDLING}
+_NEEDS |= {kind: {"prop"} for kind in ("lean", *HANDLING)}
 _NEEDS |= {"put_down": {"prop", "position"}, "hand_over": {"prop", "character"}}
 _ALLOWS = {kind: {"joint", "grip"} for kind in HANDLING}
 _ALLOWS |= {"throw": {"joint", "grip", "position"}, "push": {"position"}, "pull": {"position"}}
@@ -27,7 +27,7 @@ class Task:
 
     Attributes:
         kind: ``reach`` a ground ``position``; ``strike`` a ``prop`` with a ``joint`` until it
-            topples; ``sit`` on a ``prop``, from its -Y side; or ``get_up``. Or one of `HANDLING`,
+            topples; ``sit`` or ``lean`` on a ``prop``; or ``get_up``. Or one of `HANDLING`,
             on a ``prop``: ``put_down`` with its centre at a ``position`` in space, ``throw``,
             ``push`` or ``pull`` to one on the ground, or ``hand_over`` to a ``character``.
         joint: For handling, the one hand to use. By default the prop decides.

@@ -141,7 +141,7 @@ def _fill_handling(scene: Scene, rig: Object, entry: Any, task: Task, floor: flo
 def _add_target(settings: Any, target: Target, floor: float, size: float) -> None:
     empty = new_empty(bpy.context, target.name)
     x, y, z = target.position
-    put_at(empty, (x, y, floor + (z or 0)))
+    put_at(empty, (x, y, floor + (z if z is not None else target.floor or 0)))
     empty[_PLACED], empty.rotation_euler.z = True, math.radians(target.heading or 0)
     empty.empty_display_type = "SPHERE"
     empty.empty_display_size = (0.2 if z is None else 0.06) * size / metres_per_unit()
