@@ -94,6 +94,7 @@ class PlanningEngine:
         for each in self._cast:
             if each.tracker:
                 each.tracker.revise(conditions_of(each.timeline.shot))
+                each.tracker.body.revise_props(each.timeline.obstacles)
 
     def outcomes(self) -> list[Outcome]:
         return [each.outcome(self._live) for each in self._cast]
@@ -182,6 +183,7 @@ class _Character:
             self._rng = np.random.default_rng([self._rng.integers(2**63), remedy.sample])
         if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
             self._planner.resume(since)
+        in_world, asked = asked, self.footing.board(asked, self._planner)
         past, level = self.footing.past, self.footing.level
         planned, detour = self._detours.plan(
             lambda own: self._planner.plan(past, level(own), self._rng), self._planner.going, asked
@@ -194,7 +196,7 @@ class _Character:
             planned = eased_off(past, planned)
         planned = pinned(past, head_up(planned), level(detour or asked), self._planner.holds)
         planned = self.footing.lay(planned, detour or asked, self._planner.holds)
-        goals = [*asked.goals, *asked.paths]
+        planned, goals = self.footing.carried(planned), [*in_world.goals, *in_world.paths]
         planned = self.overlay.over(planned, asked.now, goals)
         planned = self.reaching.over(planned, asked.now, asked.handlings)
         if self.tracker:

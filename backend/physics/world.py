@@ -10,6 +10,7 @@ import numpy as np
 from ...bridge.shot import Prop
 from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
+from ..scene.scaling import Scaling
 from .cast_mjcf import at_own_tempo, cast_pushes, joined
 from .conditions import ORDINARY, Conditions, Force
 from .contacts import Moment, starting_state
@@ -25,6 +26,7 @@ from .rollout import assist_amount
 from .simulator import MUJOCO, Plant, Simulator
 from .summary import Summary
 from .trajectory import Trajectory
+from .vicinity import UNREVISED, Revision
 
 _Reference = TypeVar("_Reference", contravariant=True)
 
@@ -38,6 +40,8 @@ class State:
         props: The positions and the rotations of the props with a mass, as the frame began.
         step: How many steps of the frame have been taken.
         loads: What its hands bear.
+        frame: How many frames have been simulated.
+        revision: What has become of the fixed props.
     """
 
     qpos: FloatArray
@@ -45,6 +49,8 @@ class State:
     props: tuple[FloatArray, FloatArray]
     step: int = 0
     loads: tuple[Load, ...] = ()
+    frame: int = 0
+    revision: Revision = UNREVISED
 
 
 class Controller(Protocol[_Reference]):
@@ -110,6 +116,7 @@ class SimulatedBody:
         self._summary = Summary(controller.model, [prop.name for prop in props if prop.mass])
         self.start = to_qpos(controller.model, start.sample([len(start) - 2, len(start) - 1]))
         self.start[:, :3] *= scale
+        self._revision, self._seen = UNREVISED, (UNREVISED, UNREVISED)
         self.unstable, self._assist, self._done = False, 0.0, -1
         self._loads: tuple[Load, ...] = ()
         self._frames: list[tuple[Moment, float, bool]] = []
@@ -149,7 +156,7 @@ class SimulatedBody:
         if self._scale != 1:
             own[:3] /= self._scale
             speeds = np.append(speeds[:3] / self._scale, speeds[3:])
-        return State(own, speeds, props, loads=self._loads)
+        return State(own, speeds, props, 0, self._loads, self._world.frame, self._in_force())
 
     def hold(self, grips: Mapping[int, str], loads: tuple[Load, ...]) -> None:
         """From now on each of these wrists holds its prop, once it touches that, and no other."""
@@ -164,10 +171,18 @@ class SimulatedBody:
         self._world.revise_pushes()
 
     def revise_props(self, props: Sequence[Prop]) -> None:
-        """A fixed prop that has moved or gone is solid no more."""
-        kept = set(props)
+        """Go on with the fixed props where these are."""
         self._world.begin()
-        self.plant.dissolve({p.name for p in self.props if not p.mass and p not in kept})
+        self._revision = Revision.between(self.props, props)
+        added = Scaling(self._scale).of(self._revision.added)
+        self.plant.revise_props(replace(self._revision, added=added))
+
+    def _in_force(self) -> Revision:
+        if (own := self.plant.revision) != self._seen[0]:
+            names = {prop.name for prop in own.added}
+            added = tuple(prop for prop in self._revision.added if prop.name in names)
+            self._seen = own, replace(own, added=added)
+        return self._seen[1]
 
     def controls(self, step: int, reference: Any) -> FloatArray | None:
         """Its actuators' controls from this step of the frame on, or None if it has blown up."""

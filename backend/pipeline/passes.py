@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ...bridge.actor import blaming
+from ...bridge.props import Prop
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk
 from ...rigs import smpl
@@ -27,6 +28,7 @@ from ..pin.arms import cleared_take
 from ..report.frames import Simulated
 from ..report.take_report import is_acted
 from ..scene.ground import ground_of
+from ..scene.riding import Ride
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .carrying import with_handling
@@ -213,7 +215,7 @@ class _Group:
 
         def turns() -> Iterable[list[Piece]]:
             for event in simulate(
-                motion, shot.props, shot.physics, False, conditions, controller, world
+                motion, existing.props, shot.physics, False, conditions, controller, world
             ):
                 if isinstance(event, Simulation):
                     done.append(event)
@@ -246,15 +248,16 @@ class _Group:
             after: The time that the first frame follows.
         """
         shown: dict[int, list[Piece]] = {}
-        now, progress, ground = 0, begun, ground_of(self.cast[""].props)
+        now, progress, props = 0, begun, self.cast[""].props
         for turn in turns:
             now = turn[0].trajectory.start if turn[0].trajectory else now
-            pieces = [replace(piece, motion=with_toes_bent(ground, piece.motion)) for piece in turn]
+            pieces = [_with_toes(piece, props, after + (now + 1) / FPS) for piece in turn]
             supersede(shown, now, pieces)
             start, now = after + (now + 1) / FPS, now + len(turn[0].motion)
             progress = max(progress, ended - (ended - begun) * max(1 - now / length, 0))
             for name, piece in zip(names, pieces, strict=True):
-                yield Chunk(piece.motion, start, progress, name)
+                moved = piece.trajectory.props if piece.trajectory else {}
+                yield Chunk(piece.motion, start, progress, name, moved)
         return [_joined(pieces) for pieces in zip(*shown.values(), strict=True)]
 
 
@@ -268,6 +271,12 @@ def _performed(draft: Draft, played: Draft) -> Draft:
     rotations[:, ends] = draft.motion.rotations[:, ends]
     motion = replace(played.motion, rotations=rotations)
     return replace(draft, motion=motion, simulated=played.simulated, reference=draft.motion)
+
+
+def _with_toes(piece: Piece, props: Sequence[Prop], start: float) -> Piece:
+    ride = Ride.taken(props, piece.motion, start)
+    bent = with_toes_bent(ground_of(props), ride.undone(piece.motion))
+    return replace(piece, motion=ride.over(bent))
 
 
 def _cleared(draft: Draft, splays: bool = False) -> Draft:

@@ -23,7 +23,7 @@ _UP, _RIGHT = np.array([0.0, 0.0, 1.0]), smpl.WRISTS[1]
 # Palms that are this near, in metres, have met.
 MET = 0.03
 # In lengths of an arm, which ends at the wrist: a palm that has to go farther needs a stoop.
-_STRETCHED = 1.08
+_STRETCHED = 1.06
 
 
 class Paired(ABC):
@@ -40,9 +40,10 @@ class Paired(ABC):
     offer = ""
 
     def apart(self, one: Motion, other: Motion) -> float:
-        """How far from each other two characters stand for it."""
-        sizes = smpl.size(one.skeleton), smpl.size(other.skeleton)
-        return self.distance * sum(sizes) / 2
+        """How far from each other two characters stand for it, by the lengths of their arms."""
+        return (
+            self.distance * (_arm(one) + _arm(other)) / 2 / smpl.limb_length(smpl.SKELETON, _RIGHT)
+        )
 
     @abstractmethod
     def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
@@ -94,7 +95,7 @@ class _PalmToPalm(Paired):
 
     def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
         here, there = _shoulder(one), _shoulder(other)
-        arms = [smpl.limb_length(each.skeleton, _RIGHT) for each in (one, other)]
+        arms = _arm(one), _arm(other)
         rise = max(abs(self.rise) * min(arms) - abs(there[2] - here[2]) / 4, 0)
         middle = here + (there - here) * arms[0] / sum(arms) + np.copysign(rise, self.rise) * _UP
         points, steps = middle + np.outer(min(arms) * self._sway(), _UP), []
@@ -124,7 +125,7 @@ class _PalmToPalm(Paired):
 
     def _offers(self, partner: Motion) -> list[tuple[int, int]]:
         """The starts and stops of the frames on which a partner holds its right hand out for it."""
-        points, arm = palm(partner).points, smpl.limb_length(partner.skeleton, _RIGHT)
+        points, arm = palm(partner).points, _arm(partner)
         hand = points - partner.positions[:, smpl.SHOULDERS[1]]
         own = rot.rotate(rot.about("Z", -partner.headings), hand) * [1, -1, 1] / arm
         is_steady = speeds(points, FPS) < 2 * arm if len(partner) > 1 else True
@@ -132,15 +133,13 @@ class _PalmToPalm(Paired):
 
     def _step(self, body: Motion, on: Surface, fingers: FloatArray, rising: range) -> Directions:
         gap = self.gap * smpl.size(body.skeleton)
-        far = np.linalg.norm(on.points[0] - _shoulder(body)) / smpl.limb_length(
-            body.skeleton, _RIGHT
-        )
+        far = np.linalg.norm(on.points[0] - _shoulder(body)) / _arm(body)
         hands = laid_on(body.skeleton, {_RIGHT: on}, fingers, gap, rising, bool(far > _STRETCHED))
         return Directions([ActionSpan(STAND, frames_on(hands) - rising.start)], handlings=hands)
 
 
 class _Handshake(_PalmToPalm):
-    distance, frames, rise, gap, least, press = 0.92, 100, -0.62, 0.05, FPS, 0.003
+    distance, frames, rise, gap, least, press = 0.86, 100, -0.55, 0.05, FPS, 0.003
     offer = "hold its right hand out"
 
     def _axes(self, toward: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -210,6 +209,10 @@ class _Shove(Paired):
         hands = np.stack([palm(one, wrist).points for wrist in smpl.WRISTS], axis=1)
         gaps = np.linalg.norm(hands[:, :, None] - other.positions[:, None, trunk], axis=-1)
         return bool(gaps.min() < 2 * _chest(other).radius)
+
+
+def _arm(body: Motion) -> float:
+    return smpl.limb_length(body.skeleton, _RIGHT)
 
 
 def _shoulder(body: Motion) -> FloatArray:

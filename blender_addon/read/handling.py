@@ -14,7 +14,8 @@ from ..blender.scene import in_scene
 from ..blender.units import place_of
 from ..properties.directions import PLACED_TASKS
 from ..properties.take import stored_report
-from .props import own_axes, own_place
+from .meshes import own_axes
+from .props import own_place
 
 # As a share of a door's width: an origin this far from its middle is its hinge.
 _OFF_CENTRE = 0.25
