@@ -27,7 +27,7 @@ from .tasks import start_task
 _NEAR, _FACING = 0.1, np.radians(20)
 _TURN_RATE, _MOST_WALKS = np.radians(140), 3
 # In frames: to come to rest before the arms are raised.
-_SETTLING = 8
+_SETTLING = 18
 
 
 class Pairs:
@@ -163,7 +163,7 @@ def _walk(scene: Scene, spot: FloatArray, heading: float) -> Directions:
 
 def _in_time(walk: Directions, frames: int) -> Directions:
     """A walk that has ended after so many frames. One who is there sooner waits."""
-    own = max(min(walk.frames, frames) - _SETTLING, 1)
+    own = max(min(walk.frames, frames) - min(_SETTLING, frames // 3), 1)
     goals = [replace(goal, frame=own - 1) for goal in walk.goals]
     return Directions([ActionSpan(walk.text, own), ActionSpan(STAND, frames - own)], goals)
 
