@@ -180,13 +180,8 @@ def add_piece(
 ) -> None:
     """A geom for a piece of a prop that has this pose in the parent."""
     add_element(assets, "mesh", name=name, vertex=piece.text)
-    attributes |= {"pos": position + axes @ piece.middle, "quat": _quaternion(axes.tobytes())}
+    attributes |= {"pos": position + axes @ piece.middle, "quat": rot.to_quaternion(axes)}
     add_element(parent, "geom", name=name, type="mesh", mesh=name, **attributes)
-
-
-@lru_cache(maxsize=256)
-def _quaternion(axes: bytes) -> FloatArray:
-    return rot.to_quaternion(np.frombuffer(axes).reshape(3, 3))
 
 
 def _add_hollow(world: Element, assets: Element, prop: Prop, name: str, still: bool) -> None:

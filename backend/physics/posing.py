@@ -17,7 +17,7 @@ from .vicinity import Vicinity, balls_of
 def still_model(motion: Motion, props: Sequence[Prop]) -> mujoco.MjModel:
     """The body among the props that it comes near, all fixed. Margins and masks may be changed."""
     if vicinity := Vicinity(props):
-        vicinity.gather(*balls_of(motion))
+        vicinity.gather(*balls_of(motion), slack=0)
     mjcf = write_mjcf(motion.skeleton, props, 1, False, False, still=True)
     model = mujoco.MjModel.from_xml_string(vicinity.added_to(mjcf))
     # The midphase's bounding boxes would know nothing of a new margin.

@@ -124,8 +124,11 @@ def _inside(
     take: Trajectory, props: Sequence[Prop], up: BoolArray
 ) -> Iterator[tuple[tuple[int, int], str, str]]:
     """For each spell while the body is ``up``, the two things that are deepest in each other."""
-    props = as_from(props, (take.start + 1) / take.motion.fps)
-    found, size = overlaps(take.motion, props, take.props), body_size(take.motion.skeleton)
+    size = body_size(take.motion.skeleton)
+    # A set takes time to pose among, and a body that never sank in needs none.
+    sank = (take.penetration > _DEEPEST * size / 2).any()
+    near = as_from(props, (take.start + 1) / take.motion.fps) if sank else ()
+    found = overlaps(take.motion, near, take.props)
     for is_own, most in ((False, _DEEPEST), (True, _DEEPEST_OWN)):
         pairs = [each for each in found if each.is_own == is_own]
         depths = np.reshape([found[each] for each in pairs], (len(pairs), len(take.motion)))

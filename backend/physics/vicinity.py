@@ -4,7 +4,7 @@ A piece that touches nothing has no effect on a step. So a model with every piec
 ever near, in the same order, replays that take exactly.
 """
 
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -36,9 +36,9 @@ _AROUND_JOINT = 0.4
 _MOMENT = 0.5
 # An animated prop stands so many metres proud, so that ground that is flush with it grips no foot.
 _PROUD = 0.003
-_ORIGIN = np.zeros(3), np.eye(3)
 
 _Key = tuple[int, str]
+_Place = tuple[tuple[float, ...], tuple[float, ...], float]
 
 
 def balls_of(motion: Motion, start: float = 0.0) -> tuple[FloatArray, FloatArray, FloatArray]:
@@ -152,7 +152,9 @@ class Vicinity:
         self._fetched = [(np.empty((0, 3)), np.empty(0))] * len(self._groups)
         self._pieces, self._is_stale = [dict[_Key, Piece]()] * len(self._groups), True
 
-    def gather(self, centres: FloatArray, radii: FloatArray, seconds: FloatArray) -> bool:
+    def gather(
+        self, centres: FloatArray, radii: FloatArray, seconds: FloatArray, slack: float = _SLACK
+    ) -> bool:
         """Hold every piece that reaches into these balls. True if a new model is then needed."""
         is_new, self._is_stale = self._is_stale, False
         for index, group in enumerate(self._groups):
@@ -160,7 +162,7 @@ class Vicinity:
             fetched, reaches = self._fetched[index]
             if (cdist(own, fetched) + radii[:, None] <= reaches).any(axis=1).all():
                 continue
-            self._fetched[index] = own.copy(), radii + _SLACK
+            self._fetched[index] = own.copy(), radii + slack
             found = dict(self._near(group, *self._fetched[index]))
             if not found.keys() <= self._pieces[index].keys():
                 self._pieces[index], is_new = found, True
@@ -174,37 +176,33 @@ class Vicinity:
         if (lowest := self._ground.lowest) and not group.mover:
             trees[FLOOR] = open_floor(self._ground)
         for at, tree in trees.items():
-            position, axes = self._pose(at)
+            position, rotation, _ = _place(group.props.get(at))
+            axes = _axes(rotation)
             for path, piece in near(tree, (centres - position) @ axes, radii).items():
                 # What is flush with the floor would double each contact with it.
                 if group.mover or position[2] + (piece.points @ axes[2]).max() > lowest + FLUSH:
                     yield (at, path), piece
 
-    def _pose(self, at: int) -> tuple[FloatArray, FloatArray]:
-        if at == FLOOR:
-            return _ORIGIN
-        return np.array(self.props[at].position), _axes(self.props[at].rotation)
-
     def added_to(self, mjcf: str, ever: bool = False) -> str:
         """A scene with the pieces that are held now, or with all that ever were."""
         if not self:
             return mjcf
-        scene = Element("mujoco")
-        assets, world = add_element(scene, "asset"), add_element(scene, "worldbody")
-        bodies = {
-            at: add_mover(scene, prop, f"prop{at}", self._timestep)
-            for at, prop in enumerate(self.props)
-            if prop.animation and self._timestep
-        }
-        fixed = {"contype": 1, "conaffinity": 0, "group": SCENERY_GROUP}
+        scene, assets, geoms = Element("mujoco"), [], defaultdict[int, str](str)
+        add_element(scene, "asset").text = "{assets}"
+        add_element(scene, "worldbody").text = "{geoms[0]}"
+        for at, prop in enumerate(self.props, 1):
+            if prop.animation and self._timestep:
+                add_mover(scene, prop, f"prop{at - 1}", self._timestep).text = f"{{geoms[{at}]}}"
         for (at, path), piece in sorted((self._ever if ever else ChainMap(*self._pieces)).items()):
-            name = f"floor.{path}" if at == FLOOR else f"prop{at}.{path}"
-            position, axes = self._pose(at)
-            rise = _PROUD * UP * (at != FLOOR and self.props[at].animation is not None)
-            pose = (rise @ axes, np.eye(3)) if at in bodies else (position + rise, axes)
-            add_piece(bodies.get(at, world), assets, name, piece, *pose, solref=HARD, **fixed)
-        added = tostring(scene, encoding="unicode").removeprefix("<mujoco>")
-        return mjcf.replace("</mujoco>", added)
+            own = None if at == FLOOR else self.props[at]
+            is_body = bool(own and own.animation and self._timestep)
+            mesh, geom = _texts(
+                f"prop{at}.{path}" if own else f"floor.{path}", piece, _place(own), is_body
+            )
+            assets.append(mesh)
+            geoms[(at + 1) * is_body] += geom
+        added = tostring(scene, encoding="unicode").format(assets="".join(assets), geoms=geoms)
+        return mjcf.replace("</mujoco>", added.removeprefix("<mujoco>"))
 
     def dissolve(self, model: mujoco.MjModel) -> None:
         """Take the props that are gone out of the way, in a model of that text."""
@@ -214,3 +212,21 @@ class Vicinity:
 
 
 _axes = lru_cache(maxsize=1024)(from_degrees)
+
+
+def _place(prop: Prop | None) -> _Place:
+    """The position and the rotation of a prop or of the floor, and how proud it stands."""
+    if prop is None:
+        return (0, 0, 0), (0, 0, 0), 0
+    return prop.position, prop.rotation, _PROUD * (prop.animation is not None)
+
+
+@lru_cache(maxsize=4096)
+def _texts(name: str, piece: Piece, place: _Place, is_in_body: bool) -> tuple[str, str]:
+    """A piece's mesh and its geom. Writing them costs more than compiling them."""
+    position, axes, rise, both = place[0], _axes(place[1]), place[2] * UP, Element("both")
+    pose = (rise @ axes, np.eye(3)) if is_in_body else (position + rise, axes)
+    fixed = {"contype": 1, "conaffinity": 0, "group": SCENERY_GROUP}
+    add_piece(both, both, name, piece, *pose, solref=HARD, **fixed)
+    mesh, geom = (tostring(each, encoding="unicode") for each in both)
+    return mesh, geom

@@ -13,7 +13,7 @@ from scipy.spatial import ConvexHull
 from ...bridge.meshes import Rows
 from ...bridge.shot import Prop
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
-from .props import prop_axes
+from .props import Box, prop_axes
 
 # Vertices this close, in metres, are one. Exporters split them along seams.
 _WELD = 1e-5
@@ -36,6 +36,12 @@ class Mesh:
     def areas(self) -> FloatArray:
         """Each triangle's normal, times its area."""
         return vector_areas(self.vertices[self.faces])
+
+    @cached_property
+    def extents(self) -> FloatArray:
+        """Each triangle's least and greatest coordinates, shape (2, 3, triangles)."""
+        a, b, c = (np.ascontiguousarray(self.vertices[each].T) for each in self.faces.T)
+        return np.array([np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)])
 
     @cached_property
     def edges(self) -> IntArray:
@@ -79,6 +85,15 @@ def triangles_of(prop: Prop) -> tuple[FloatArray, BoolArray]:
     return (mesh.vertices @ prop_axes(prop).T + prop.position)[mesh.faces], mesh.closed
 
 
+def triangles_over(prop: Prop, low: FloatArray, high: FloatArray) -> FloatArray:
+    """The corners of those that may be over a rectangle of the ground, and of few others."""
+    mesh, axes, box = mesh_of(prop), prop_axes(prop), Box.placed(prop)
+    column = np.where(BOX_CORNERS > 0, (*high, box.top + _WELD), (*low, box.bottom - _WELD))
+    own = ((column - prop.position) @ axes)[..., None]
+    x, y, z = (mesh.extents[0] <= own.max(axis=0)) & (mesh.extents[1] >= own.min(axis=0))
+    return np.asarray(mesh.vertices[mesh.faces[np.flatnonzero(x & y & z)]] @ axes.T + prop.position)
+
+
 def hull_points(prop: Prop) -> FloatArray:
     """Points in the prop's frame whose hull is the prop's, or nearly so if it is round."""
     return np.asarray(prop.vertices) if prop.vertices else mesh_of(prop).vertices
@@ -105,7 +120,8 @@ def hull_of(points: FloatArray) -> Mesh:
 
 
 def vector_areas(triangles: FloatArray) -> FloatArray:
-    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2
+    (a, b, c), (x, y, z) = (triangles[:, 1:] - triangles[:, :1]).transpose(1, 2, 0)
+    return np.column_stack([b * z - c * y, c * x - a * z, a * y - b * x]) / 2
 
 
 def groups(count: int, ones: IntArray, others: IntArray) -> IntArray:

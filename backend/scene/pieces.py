@@ -7,6 +7,7 @@ grows only where it is asked, so most of a large set is never cut at all.
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -31,7 +32,8 @@ _DEEP, _SHELL, _THIN = 0.1, 0.03, 0.002
 _BEVEL, _DROP = 0.008, 0.0015
 # A wall stops this far under its top, where it would double each contact with the top's own piece.
 _SHORTFALL = 0.01
-_LONGEST = 20.0
+# The longest that a piece of a flat face is, and of a curved one.
+_LONGEST, _LONGEST_CURVED = 20.0, 2.0
 _MOST_CORNERS, _MOST_LOOSE = 600, 64
 _DIRECTIONS = np.indices((5, 5, 3)).reshape(3, -1).T - (2.0, 2.0, 1.0)
 
@@ -66,16 +68,18 @@ class Piece:
 
 def near(node: Node | Piece, centres: FloatArray, radii: FloatArray) -> dict[str, Piece]:
     """The pieces that may reach into any of these balls, each under a name that never changes."""
-    found, waiting = {}, [("", node)]
-    while waiting:
-        path, node = waiting.pop()
-        gaps = np.clip(centres, *node.bounds) - centres
-        if not (np.einsum("bx,bx->b", gaps, gaps) <= radii**2).any():
-            continue
-        if isinstance(node, Piece):
-            found[path] = node
-        else:
-            waiting += [(f"{path}{at}", part) for at, part in enumerate(node.parts)]
+    found, level = {}, [("", node)]
+    while level:
+        low, high = np.array([node.bounds for _, node in level]).swapaxes(0, 1)[:, :, None]
+        gaps = np.minimum(np.maximum(centres, low), high) - centres
+        reached = [*compress(level, (np.einsum("nbx,nbx->nb", gaps, gaps) <= radii**2).any(axis=1))]
+        found |= {path: node for path, node in reached if isinstance(node, Piece)}
+        level = [
+            (f"{path}{at}", part)
+            for path, node in reached
+            if not isinstance(node, Piece)
+            for at, part in enumerate(node.parts)
+        ]
     return found
 
 
@@ -224,19 +228,22 @@ class Patch:
     @cached_property
     def parts(self) -> list[Node | Piece]:
         points, grain = self.corners.reshape(-1, 3), self.grain
-        middle, extents = points.mean(axis=0), np.ptp(points, axis=0)
-        halving = np.eye(3)[extents.argmax()], points.min(axis=0) + extents / 2
-        if extents.max() > _LONGEST:
+        middle, extents = self.bounds.mean(axis=0), np.ptp(self.bounds, axis=0) - 2 * _SHELL * grain
+        halving = np.eye(3)[extents.argmax()], middle
+        if extents.max() > (_LONGEST_CURVED if self.borders is None else _LONGEST):
             return self._halves(*halving)
+        middle = points.mean(axis=0)
         areas = vector_areas(self.corners)
         normal = np.linalg.eigh((points - middle).T @ (points - middle))[1][:, 0]
         normal *= 1 if areas.sum(axis=0) @ normal > 0 else -1
         if not self.solid and normal @ self.up < -STEEPEST / 2:
             normal, areas = -normal, -areas
         own, facing = (points - middle) @ (axes := _axes_about(normal)), areas @ normal
+        thickness, is_small = np.ptp(own[:, 2]), extents.max() < _SMALL * grain
+        if thickness > (_NEARLY_FLAT if extents.max() < _SHORT * grain else _FLAT) * grain:
+            return [_lump(points, grain)] if is_small else self._halves(*halving)
         if (outline := _outline(own)) is None:
             return []
-        thickness, is_small = np.ptp(own[:, 2]), extents.max() < _SMALL * grain
         if self.borders is not None and thickness < FLUSH * grain:
             lines = (self.borders - middle) @ axes
             crossing = _lengths_within(lines[..., :2], outline.equations)
@@ -247,8 +254,7 @@ class Patch:
             top = own[outline.vertices]
         else:
             bare = outline.volume - (facing.clip(0) if self.solid else np.abs(facing)).sum()
-            most = _NEARLY_FLAT if extents.max() < _SHORT * grain else _FLAT
-            if thickness > most * grain or bare > (_SMALL * grain) ** 2 / 2:
+            if bare > (_SMALL * grain) ** 2 / 2:
                 return [_lump(points, grain)] if is_small else self._halves(*halving)
             top = _extremes(own)
         return self._slab(top, middle, axes)
@@ -362,5 +368,5 @@ def _axes_about(normal: FloatArray) -> FloatArray:
 
 
 def _bounds(points: FloatArray, margin: float = 0.0) -> FloatArray:
-    points = points.reshape(-1, 3)
-    return np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
+    rows = np.ascontiguousarray(points.reshape(-1, 3).T)
+    return np.array([rows.min(axis=1) - margin, rows.max(axis=1) + margin])

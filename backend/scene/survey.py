@@ -9,7 +9,7 @@ from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray, capped
 from .floors import CELL, HEADROOM, STEP, Floors, map_floors
 from .ground import UP
-from .meshes import mesh_of, triangles_of
+from .meshes import mesh_of, triangles_over
 from .props import Scene, prop_axes
 from .spans import Grid, spans_of
 
@@ -38,12 +38,14 @@ class Survey:
     def is_empty(self) -> bool:
         return not self.props
 
-    def maps(self, start: FloatArray, end: FloatArray) -> Iterator[Floors]:
+    def maps(
+        self, start: FloatArray, end: FloatArray, margins: tuple[float, ...] = _MARGINS
+    ) -> Iterator[Floors]:
         """Wider and wider ones that hold both, as long as there is more of the set to be seen."""
         ends = np.array([start[:2], start[:2] + capped((end - start)[:2], FARTHEST)])
         whole = np.vstack([ends, _bounds(self.props) / self.size])
         least, most = whole.min(axis=0) - _RIM, whole.max(axis=0) + _RIM
-        for margin in (np.inf,) if np.prod(most - least) < _SMALL else _MARGINS:
+        for margin in (np.inf,) if np.prod(most - least) < _SMALL else margins:
             low = np.floor(np.maximum(ends.min(axis=0) - margin, least) / _STRIDE) * _STRIDE
             high = np.ceil(np.minimum(ends.max(axis=0) + margin, most) / _STRIDE) * _STRIDE
             columns, rows = np.round((high - low) / CELL).astype(int).tolist()
@@ -56,10 +58,16 @@ class Survey:
             columns, rows = np.ceil((feet[:, :2].max(axis=0) - low) / CELL).astype(int) + 2
             grid = Grid(tuple(np.floor(low / CELL) * CELL), columns, rows, CELL)
             for prop in self.props:
-                tops = spans_of(triangles_of(prop)[0] / self.size, grid).under(feet + HEADROOM * UP)
+                tops = spans_of(_over(prop, self.size, grid), grid).under(feet + HEADROOM * UP)
                 if (inside := tops > feet[:, 2] + (_FLAT if prop.avoid else STEP)).any():
                     first[prop.name] = inside.argmax()
         return sorted(first, key=lambda name: first[name])
+
+
+def _over(prop: Prop, size: float, grid: Grid) -> FloatArray:
+    low = np.array(grid.corner) - grid.cell
+    high = low + grid.cell * (np.array([grid.columns, grid.rows]) + 2)
+    return triangles_over(prop, size * low, size * high) / size
 
 
 @lru_cache(maxsize=1024)
@@ -77,7 +85,7 @@ def _bounds(props: tuple[Prop, ...]) -> FloatArray:
 def _mapped(props: tuple[Prop, ...], size: float, grid: Grid) -> Floors:
     triangles, barred = [np.empty((0, 3, 3))], [np.empty(0, bool)]
     for prop in props:
-        triangles.append(triangles_of(prop)[0] / size)
-        is_barred = prop.avoid and np.ptp(triangles[-1][..., 2]) > _FLAT
+        triangles.append(_over(prop, size, grid))
+        is_barred = prop.avoid and np.ptp(_corners(prop)[:, 2]) > _FLAT * size
         barred.append(np.full(len(triangles[-1]), is_barred))
     return map_floors(np.vstack(triangles), np.concatenate(barred), grid)

@@ -156,7 +156,7 @@ class Router:
         if self.survey.is_empty:
             return True
         start, end = self._start, np.append(end[:2] / self._size, 0)
-        floors = next(self.survey.maps(start, end))
+        floors = next(self.survey.maps(start, end, margins=(2 * ROOMY,)))
         line, spots = floors.along(start, end)
         if _has_room(floors, line, spots, TIGHT + 0.07):
             return True

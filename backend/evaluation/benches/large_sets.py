@@ -12,6 +12,7 @@ from ....bridge import wire
 from ....bridge.shot import Beat, Prop, Shot
 from ....rigs import smpl
 from ...scene.ground import ground_of
+from ...scene.pieces import near, tree_of
 from ...takes import Backend
 
 _T = TypeVar("_T")
@@ -36,6 +37,7 @@ def large_set(
     made = Shot(_FRAMES, beats=(Beat("walk forward", _FRAMES),), props=(rolling_ground(),))
     shot, sending = _timed(lambda: wire.decode_request([wire.encode_generate(1, made)]).shot())
     _, preparing = _timed(lambda: ground_of(shot.props).under((0, 0, 1)))
+    _, cutting = _timed(lambda: near(tree_of(shot.props[0]), np.zeros((1, 3)), np.ones(1)))
     rng, costs, physical = np.random.default_rng(0), [], 0
     for seed in range(sample or _WALKS):
         place, facing = np.append(rng.uniform(-15, 15, 2), 1), rng.uniform(-np.pi, np.pi)
@@ -51,6 +53,7 @@ def large_set(
         {
             "sending, CPU s": sending,
             "preparing the ground, CPU s": preparing,
+            "cutting the first pieces, CPU s": cutting,
             "walks": len(costs),
             "physical": physical,
             "on new ground, CPU time of a flat floor's": first / flat,
