@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bodydouble.backend.footing.climbing import arm_swing
 from bodydouble.backend.training.corpus.pack import RECORDED, load_pack
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
@@ -30,6 +31,8 @@ def steps(motion: Motion) -> Iterator[tuple[str, dict[str, FloatArray | float]]]
         motion.positions[:, smpl.NECK] - motion.root,
     )
     leans = np.degrees(np.arctan2((trunk * ahead).sum(axis=1), trunk[:, 2]))
+    bows = np.degrees(np.arcsin(motion.world_rotations[:, smpl.HEAD, 2, 1]))
+    arms = np.degrees(arm_swing(motion))
     stances = sorted((a, b, side) for side in (0, 1) for a, b in runs(still[:, side]) if b - a >= 6)
     heights = [np.median(soles[a:b, side, :, 2].min(-1)) for a, b, side in stances]
     places = [np.median(soles[a:b, side, 1], axis=0) for a, b, side in stances]
@@ -48,6 +51,8 @@ def steps(motion: Motion) -> Iterator[tuple[str, dict[str, FloatArray | float]]]
             "riser": rises[1],
             "length": length,
             "lean": leans[last:lands].mean(),
+            "head": bows[last:lands].mean(),
+            "arms": np.ptp(arms[lifts:lands]),
             "pelvis at contact": motion.root[lands, 2] - min(heights[at - 1 : at + 1]),
             "pelvis in mid-stance": motion.root[(last + leaves) // 2, 2] - heights[at - 1],
             "travel": moved[:, :2] @ moved[-1, :2] / (moved[-1, :2] @ moved[-1, :2]),

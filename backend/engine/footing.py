@@ -9,10 +9,11 @@ from ...bridge.props import Prop
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion, concatenate
-from ..footing.floors import floors_for
+from ..footing.climbing import STRETCH
+from ..footing.floors import floors_for, on_stairs
 from ..footing.laying import laid
 from ..footing.soles import clearance
-from ..footing.warp import PELVIS, SHIFT, TURN, Warp, measured, within_reach
+from ..footing.warp import PELVIS, POSTURE, SHIFT, TURN, Warp, measured, within_reach
 from ..pin.goals import Goal
 from ..pin.paths import follow
 from ..scene.ground import UP, ground_of
@@ -20,6 +21,8 @@ from ..steering.directions import Directions
 
 # A plan is laid with so many frames of its past, which show the step that is under way.
 _CONTEXT = 30
+# A way is not stretched if there is a place to be within so many frames.
+_STRETCHED_BEFORE = 32
 # In metres for the default character: a sole this near to the ground is on it. If the level body
 # then has it this far off the floor, or has its pelvis this far from the plan's, it has misstepped.
 _ON, _MISSTEP, _ASTRAY = 0.02, 0.06, 0.3
@@ -46,6 +49,9 @@ class Footing:
             return asked
         key = asked.key and measured(self._ground, asked.key).undone(asked.key)
         goals, paths = (list(map(self._lowered, own)) for own in (asked.goals, asked.paths))
+        frames = [goal.frame for goal in goals if goal.is_placed] + [asked.key_frame] * bool(key)
+        if min(frames, default=np.inf) >= _STRETCHED_BEFORE:
+            paths = list(map(self._stretched, paths))
         return replace(asked, goals=goals, paths=paths, key=key)
 
     def lay(self, plan: Motion, asked: Directions, holds: Sequence[Goal] = ()) -> Motion:
@@ -54,10 +60,12 @@ class Footing:
         if self._ground.is_flat and not self._warp.values.any():
             self._plan, self._laid = plan, Warp.level(0, len(plan))
             return plan
-        anchors = np.full((len(context) + len(plan), 3, 2, 3), np.nan)
+        anchors = np.full((len(context) + len(plan), 3, 3, 3), np.nan)
         goals = [goal for goal in [*asked.goals, *holds] if 0 <= goal.frame <= len(plan) - 1]
         for goal in goals:
             self._anchor(anchors[len(context) + round(goal.frame)], goal)
+        for path in (path for path in asked.paths if path.joint in (smpl.HEAD, *smpl.WRISTS)):
+            anchors[len(context) :][path.start : path.stop, :, POSTURE] = 0
         if asked.key and asked.key_frame < len(plan):
             anchors[len(context) + asked.key_frame] = measured(self._ground, asked.key).values
         warp = laid(
@@ -98,6 +106,19 @@ class Footing:
             return goal
         return replace(goal, positions=goal.positions - np.outer(self._floors(goal), UP))
 
+    def _stretched(self, path: Goal) -> Goal:
+        """A way up or down stairs as the level one that takes as many steps."""
+        if path.joint != smpl.PELVIS or path.start or not np.isnan(path.position[2]):
+            return path
+        places = np.where(np.isnan(path.positions), self.real.root[-1], path.positions)
+        floors, size = self._floors(path), smpl.size(self.past.skeleton)
+        stairs = on_stairs(np.column_stack([places[:, :2], floors]), size)
+        steps = np.diff(places, axis=0, prepend=places[:1])
+        return replace(
+            path,
+            positions=path.positions + np.cumsum((STRETCH - 1) * stairs[:, None] * steps, axis=0),
+        )
+
     def _anchor(self, anchor: FloatArray, goal: Goal) -> None:
         """What a level goal has been landed with must move only as the goal itself did."""
         part = 1 + smpl.TOES.index(goal.joint) if goal.joint in smpl.TOES else PELVIS
@@ -106,4 +127,4 @@ class Footing:
             shift[2] = self._floors(goal)[0]
         anchor[part, SHIFT] = np.where(np.isnan(shift), anchor[part, SHIFT], shift)
         if part == PELVIS and goal.joint != smpl.PELVIS and not np.isnan(shift).all():
-            anchor[part, TURN] = 0
+            anchor[part, TURN] = anchor[:, POSTURE] = 0

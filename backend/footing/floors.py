@@ -3,11 +3,11 @@
 import numpy as np
 
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, capped
+from ...rigs.arrays import BoolArray, FloatArray, capped
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
 from ..pin.goals import Goal, highest
-from ..scene.ground import Ground
+from ..scene.ground import STEEPEST, Ground
 from .footholds import DEEPEST_STEP, HIGHEST_STEP
 from .soles import HEADROOM, SUNK
 from .warp import measured
@@ -19,6 +19,8 @@ _SHORT, _SEATED = 0.4, 0.3
 # A goal may be this much higher than a standing body reaches, and still be jumped for.
 _JUMP = 0.6
 _UNEVEN = 0.02
+# The least rise of a step, and the length within which two steps make a flight.
+_RISER, _FLIGHT = 0.09, 0.8
 
 
 def floors_for(ground: Ground, skeleton: Skeleton, here: FloatArray, goal: Goal) -> FloatArray:
@@ -80,3 +82,13 @@ def is_uneven(ground: Ground, start: Motion, end: Motion) -> bool:
     )
     way = np.linspace(start.root[-1], end.root[-1], _MOST_SAMPLES)
     return bool(np.ptp([*ends, *_along(ground, size, ends[0], way)]) > _UNEVEN * size)
+
+
+def on_stairs(way: FloatArray, size: float) -> BoolArray:
+    """Which of a line of close points on the ground have more than one riser near them."""
+    rises, lengths = np.abs(np.diff(way[:, 2])), np.linalg.norm(np.diff(way[:, :2], axis=0), axis=1)
+    along = np.append(0, np.cumsum(lengths))
+    risers = along[1:][(rises > _RISER * size) & (rises > STEEPEST * lengths)]
+    # Where the line starts, the risers behind it are not known.
+    windows = np.maximum(along - _FLIGHT * size / 2, 0)[:, None] + [0, _FLIGHT * size]
+    return np.asarray(np.diff(np.searchsorted(risers, windows))[:, 0] > 1)

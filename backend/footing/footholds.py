@@ -14,7 +14,7 @@ from .soles import SOLE, SUNK, Rests, rests, sole_points, tilts
 # Lengths are metres for the default character, and frames are at 30 fps.
 # How far up and down a step goes, and a leap: a flight of so many frames or more.
 HIGHEST_STEP, DEEPEST_STEP = 0.32, 0.42
-_HIGHEST_LEAP, _DEEPEST_LEAP, LEAP_FRAMES = 0.6, 1.1, 7
+_HIGHEST_LEAP, _DEEPEST_LEAP, LEAP_FRAMES = 0.6, 1.1, 8
 # Places are tried this far apart, up to this far beyond the planned one, in these lanes.
 _SPACING, _FARTHER, _LANES = 0.015, 0.36, np.array([0, -0.07, 0.07])
 # Ground that changes by this much from one place to the next has an edge there.
@@ -25,6 +25,8 @@ _STUBBED = np.array([0.01, 0.06, 0, 0, 0, 0, 0, 0, 0, 0.12, 0.04, 0.01, 0.004])
 _OVERHUNG = np.array([0.002, 0.004, 0.01, 0.04, 0.15, 0.3, 0.3, 0.15, 0.015, 0.004, 0.002, 0, 0])
 _GAP = 0.04
 _ASIDE, _NEW_LEVEL, _SKIPPED_TREAD, _CRAMPED, _BARRED = 6.0, 0.005, 0.3, 1.0, 100.0
+# A step to another level costs for each square metre beyond this length, and any for not advancing.
+_LUNGE, _STAIR_STEP, _STALLED = 2.0, 0.36, 0.08
 # How much more the planned place counts on the way to a goal.
 _URGENT = 3.0
 # A swing takes about so many frames, and ends so many frames' travel ahead of the pelvis.
@@ -154,12 +156,16 @@ def chosen(
     # They are counted from the other foot's own tread.
     abreast = (np.abs(heights - floor) + 0.01 * np.abs(along + stride)).argmin(axis=1)
     treads = np.abs(treads - np.take_along_axis(treads, abreast[:, None], axis=1))
-    rise = heights - floor
+    rise, length = heights - floor, (along + stride) / size
     costs = (
         (_URGENT if urgent else 1) * (along / size) ** 2
         + _ASIDE * _LANES[:, None] ** 2
         + _unsteadiness(found, size).reshape(heights.shape)
-        + _NEW_LEVEL * (treads > 0)
+        + (treads > 0)
+        * (_NEW_LEVEL + _LUNGE * np.maximum(length - _STAIR_STEP, 0) ** 2 * (not leaps))
+        + _STALLED
+        * (is_going and not urgent)
+        * np.clip(1 - length / max(stride / size, 0.1), 0, 1) ** 4
         + _SKIPPED_TREAD * np.maximum(treads - 1, 0) ** 2 * (not leaps)
         + _BARRED * ((rise > np.where(treads > 1, top - floor, up)) | (rise < -down))
     )

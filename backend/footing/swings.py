@@ -30,6 +30,7 @@ class Foot:
 
     Attributes:
         carried: How far its footholds have taken it on each frame, without the swings' arcs.
+        climbing: From 1 while it swings up a stair to -1 while it swings down one.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Foot:
             own = slice(hold.start, hold.stop)
             self.carried[own] = hold.moves(self._balls[own])
             self._tilts[own] = tilts(hold.normal)
+        self.climbing = np.zeros(len(motion))
         self._swings = [(a, b) for a, b in pairwise(holds) if a.stop < min(b.start, len(motion))]
         for last, following in self._swings:
             self._swing(last, following, bool(leaping[last.stop : following.start].any()))
@@ -88,12 +90,13 @@ class Foot:
         weight = float(smoothstep(abs(stepped) / (_RISER * self._size))) * (not leaps)
         if not weight:
             return
+        self.climbing[own] = np.copysign(weight, stepped)
         travel, rise, pitch = (UPSTAIRS if stepped > 0 else DOWNSTAIRS).swing(np.r_[0, shares, 1])
         whole = (way + final - first) * [1, 1, 0]
         self._arcs[own] = weight * np.outer(travel[1:-1] - progress, whole)
         self._arcs[own, 2] = weight * (
             (rise[1:-1] - progress) * (final - first)[2]
-            - np.minimum(self._lowest[own], _LEVEL_ARC * self._size)
+            - (np.minimum(self._lowest[own], _LEVEL_ARC * self._size) + self._lowest[own]) / 2
         )
         lifts, lands = last.stop - 1, following.start
         before, after = (lifts - self._frames) / _HEEL_UP, (self._frames - lands) / _HEEL_DOWN

@@ -14,7 +14,8 @@ from ..scene.ground import FLUSH, UP, Ground
 from .soles import SUNK, tilts
 
 PELVIS, FEET = 0, slice(1, 3)
-SHIFT, TURN = 0, 1
+SHIFT, TURN, POSTURE = range(3)
+_UPPER = [smpl.NECK, *smpl.SHOULDERS]
 # In metres and m/s for the default character: a sole this near to the ground and this slow is down.
 _NEAR, _SLOW = 0.04, 0.6
 
@@ -22,18 +23,19 @@ _NEAR, _SLOW = 0.04, 0.6
 @dataclass(frozen=True, eq=False)
 class Warp:
     """Attributes:
-    values: For the pelvis and each ankle, a `SHIFT` and a `TURN` as a rotation vector, both in the
-        world, shape (frames, 3, 2, 3).
+    values: For the pelvis and each ankle, a `SHIFT` and a `TURN` in the world; and a `POSTURE`,
+        which turns the neck or that side's shoulder within its parent. Turns are rotation
+        vectors. Its shape is (frames, 3, 3, 3).
     """
 
     values: FloatArray
 
     @staticmethod
     def level(height: float, frames: int) -> "Warp":
-        return Warp(np.zeros((frames, 3, 2, 3))).moved(height * UP)
+        return Warp(np.zeros((frames, 3, 3, 3))).moved(height * UP)
 
     def moved(self, shift: FloatArray) -> "Warp":
-        return Warp(self.values + np.stack([shift, 0 * shift]))
+        return Warp(self.values + np.outer([1, 0, 0], shift))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -49,7 +51,7 @@ class Warp:
     @property
     def is_rigid(self) -> bool:
         """Whether it moves the whole motion as one thing."""
-        shifts, turns = self.values[:, :, SHIFT], self.values[:, :, TURN]
+        shifts, turns = self.values[:, :, SHIFT], self.values[:, :, TURN:]
         return bool(max(np.abs(shifts - shifts[-1, -1]).max(), np.abs(turns).max()) < FLUSH)
 
     def over(self, motion: Motion) -> Motion:
@@ -59,6 +61,7 @@ class Warp:
             return motion.moved(shifts[:, PELVIS]) if shifts.any() else motion
         turns, rotations = rot.from_rotvec(self.values[:, :, TURN]), motion.rotations.copy()
         rotations[:, 0] = turns[:, PELVIS] @ rotations[:, 0]
+        rotations[:, _UPPER] = rot.from_rotvec(self.values[:, :, POSTURE]) @ rotations[:, _UPPER]
         moved = replace(motion, root=motion.root + shifts[:, PELVIS], rotations=rotations)
         for part, ankle in enumerate(smpl.ANKLES, 1):
             foot = turns[:, part] @ motion.world_rotations[:, ankle]
@@ -87,7 +90,7 @@ def measured(ground: Ground, motion: Motion) -> Warp:
 
     nearest = over.argmin(axis=-1)[..., None, None]
     turns = tilts(np.take_along_axis(found.normal, nearest, axis=2)[:, :, 0])
-    ankles, values = motion.positions[:, smpl.ANKLES], np.zeros((len(motion), 3, 2, 3))
+    ankles, values = motion.positions[:, smpl.ANKLES], np.zeros((len(motion), 3, 3, 3))
     for side, own in enumerate(down.T):
         for axis in range(3 * own.any()):
             values[:, 1 + side, TURN, axis] = np.interp(frames, frames[own], turns[own, side, axis])

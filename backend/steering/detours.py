@@ -164,9 +164,15 @@ class Detours:
         ahead = max(_LOOK_AHEAD * size, 2 * covered)
         seen = here + way * min(ahead, covered * max(asked.frames / len(planned), 1))
         is_open = router.is_open(seen)
-        if is_open and not course:
+        walks = gait.pace > TRAVELLING or asked.velocity is not None
+        if is_open and not course and asked.velocity is None:
+            # A plan that sets off sways too much to show its line.
+            way = rot.forward(planned.headings.mean() + gait.bearing)[:2]
+        if is_open and walks and (flight := router.flight(here + way * ahead)):
+            self._course, route = (asked.text, way, here.tobytes()), flight
+        elif is_open and not course:
             return None
-        if is_open:
+        elif is_open:
             route = Route(np.column_stack([[here, here + way * 2 * ahead], [0, 0]]), size)
         else:
             self._course = asked.text, way, course[2] if course else here.tobytes()

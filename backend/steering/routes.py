@@ -10,6 +10,8 @@ from scipy.ndimage import gaussian_filter1d
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, IntArray, capped, excess, interpolate, unit
+from ..footing.climbing import STAIR_PACE
+from ..footing.floors import on_stairs
 from ..pin.goals import Goal
 from ..scene.floors import CELL, HEADROOM, ROOMY, STEP, TIGHT, Floors
 from ..scene.ground import UP
@@ -36,8 +38,8 @@ _SHOULDER, _BURIED = 1.3, 0.3
 _ONWARD, _OUT_OF_ITS_WAY = 8.0, 12.0
 # With no way on, it stops this far before it would run out of room.
 _SHY = 0.25
-# The pace on stairs in m/s; the least rise of a step; and the m/s^2 that a corner allows.
-_ON_STAIRS, _RISER, _CORNERING = 0.45, 0.09, 1.2
+# The slowest and the fastest pace on stairs in m/s, and the m/s^2 that a corner allows.
+_ON_STAIRS, _CORNERING = (0.3, 1.0), 1.2
 # Its direction at a place is taken over this much of it.
 _GLANCE = 0.35
 
@@ -90,10 +92,8 @@ class Route:
         back, on = (unit(way[:, :2]) for way in (self.points - behind, ahead - self.points))
         bends = np.linalg.norm(on - back, axis=1) * (back.any(axis=1) & on.any(axis=1)) / _GLANCE
         most = size * np.sqrt(_CORNERING * max(pace / size, 1) / np.maximum(bends, 1e-6))
-        rises = np.abs(np.diff(self.points[:, 2]))
-        risers = own[1:][(rises > _RISER * size) & (rises > 0.7 * np.diff(own))]
-        counts = np.diff(np.searchsorted(risers, own[:, None] + size * np.array([-0.4, 0.4])))
-        most = np.where(counts[:, 0] > 1, np.minimum(most, _ON_STAIRS * size), most)
+        climbing = np.clip(STAIR_PACE * pace, *np.multiply(_ON_STAIRS, size))
+        most = np.where(on_stairs(self.points, size), np.minimum(most, climbing), most)
         return np.asarray(gaussian_filter1d(np.minimum(pace, most), 1.5))
 
     def seconds(self, pace: float) -> float:
@@ -165,6 +165,14 @@ class Router:
         if (spots == floors.nowhere).any() or rises.max() > STEP:
             return False
         return bool(-_LEDGE < rises.min() < -STEP)
+
+    def flight(self, end: FloatArray) -> Route | None:
+        """The straight way to over a point, if there are stairs on it."""
+        if self.survey.is_empty:
+            return None
+        start, end = self._start, np.append(end[:2] / self._size, 0)
+        line, _ = next(self.survey.maps(start, end)).along(start, end)
+        return self._route(line) if on_stairs(line, 1.0).any() else None
 
     def onward(self, way: FloatArray, ahead: float) -> Route:
         """For a walk with no goal: back onto its line after so many metres, or as far as can be."""
