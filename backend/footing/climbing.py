@@ -55,8 +55,8 @@ CLIMBING_SPEED = 0.22
 # A climber takes steps at 0.84 of the level's rate, and a 30 cm tread in place of a 55 cm step.
 STRETCH = 0.55 / 0.3
 STAIR_PACE = 0.84 / STRETCH
-# In degrees: the range of `arm_swing` during a step.
-ARM_SWING = 11
+# In degrees: the range of `arm_swing` during a step up.
+ARM_SWING = 9
 
 
 def arm_swing(motion: Motion) -> FloatArray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, runs, smoothstep
+from ...rigs.arrays import BoolArray, FloatArray, runs
 from ...rigs.contacts import stance_mask
 from ...rigs.motion import Motion
 from ..pin.easing import Correction
@@ -12,11 +12,11 @@ from ..scene.ground import FLUSH, Ground
 from .body import Body
 from .footholds import HIGHEST_STEP, LEAP_FRAMES, Foothold, chosen, settled, stances
 from .soles import sole_points
-from .swings import Foot
+from .swings import FADE, Foot
 from .warp import PELVIS, POSTURE, SHIFT, Warp
 
-# In frames: for so long before it lands, a foot must be in reach; a seam fades out over so long.
-_REACHING, _FADE = 6, 8
+# In frames: for so long before it lands, a foot must be in reach.
+_REACHING = 6
 _LANDING = 3
 
 
@@ -42,11 +42,11 @@ def laid(ground: Ground, motion: Motion, before: Warp, anchors: Warp | None = No
     values = np.zeros((count, 3, 3, 3))
     for part, foot in enumerate(feet, 1):
         own, asked = (
-            _joined(before.values[:, part, :POSTURE], foot.warp()),
+            foot.warp(before.values[:, part, :POSTURE]),
             wanted[:, part, :POSTURE],
         )
         if len(at := np.flatnonzero(~np.isnan(asked).all(axis=(1, 2)))):
-            own += Correction(at, _FADE, fixed).spread(np.nan_to_num(asked - own)[at], count)
+            own += Correction(at, FADE, fixed).spread(np.nan_to_num(asked - own)[at], count)
         values[:, part, :POSTURE] = own
     bearing = np.zeros_like(planted)
     for hold in holds:
@@ -102,12 +102,3 @@ def _footholds(
         leaps = bool(leaping[max(hold.start - _LANDING, 0) : hold.start].any())
         holds.append(chosen(ground, motion, hold, last, shift, leaps, bool(len(ahead))))
     return holds
-
-
-def _joined(before: FloatArray, values: FloatArray) -> FloatArray:
-    """The values, eased out of those that the first frames already have."""
-    fixed = len(before)
-    misses = before[-2:] - values[:fixed][-2:]
-    steps = np.arange(1, len(values) - fixed + 1)[:, None, None]
-    coasted = misses[-1] + (misses[-1] - misses[0]) * (1 - 0.5**steps)
-    return np.concatenate([before, values[fixed:] + coasted * (1 - smoothstep(steps / _FADE))])

@@ -13,7 +13,8 @@ from ..pin.easing import bump
 from ..scene.ground import UP, Ground
 from .climbing import DOWNSTAIRS, UPSTAIRS
 from .footholds import HIGHEST_STEP, Foothold
-from .soles import sole_line, tilts
+from .soles import SUNK, sole_line, tilts
+from .warp import SHIFT, TURN
 
 # Lengths are metres for the default character, and frames are at 30 fps.
 # A swing that changes its height by this much, slopes aside, is wholly a stair's.
@@ -23,6 +24,8 @@ _OVER, _AROUND, _LEVEL_ARC = 0.035, 0.03, 0.05
 _SHORTEST = 0.1
 # For so many frames before a stair's swing the heel is rising, and after it coming down.
 _HEEL_UP, _HEEL_DOWN = 9, 5
+# A correction fades out over so many frames.
+FADE = 8
 
 
 class Foot:
@@ -56,8 +59,8 @@ class Foot:
         for last, following in self._swings:
             self._swing(last, following, bool(leaping[last.stop : following.start].any()))
 
-    def warp(self) -> FloatArray:
-        """The ankle's shift and turn on each frame, shape (frames, 2, 3)."""
+    def warp(self, before: FloatArray) -> FloatArray:
+        """The ankle's shift and turn on each frame, shape (frames, 2, 3), given the first ones."""
         axes = unit(self._feet[..., 0] * [1, 1, 0])
         pitched = rot.from_rotvec(axes * (self._pitch - self._own_pitch)[:, None])
         # It is pitched about its ball, and its lowest point keeps its height.
@@ -69,7 +72,15 @@ class Foot:
         points = ankles[:, None] + rot.rotate((turns @ self._feet)[:, None], self._line)
         for last, following in self._swings:
             ankles[:, 2] += self._lift(points, last, following)
-        return np.stack([ankles - self._ankles, rot.to_rotvec(turns)], axis=1)
+        values = _joined(before, np.stack([ankles - self._ankles, rot.to_rotvec(turns)], axis=1))
+        # A seam that is fading out must not take the sole into the ground.
+        feet = rot.from_rotvec(values[:, TURN]) @ self._feet
+        soles = (self._ankles + values[:, SHIFT])[:, None] + rot.rotate(feet[:, None], self._sole)
+        sunk = (self._ground.under(soles, SUNK * self._size).height - soles[..., 2]).max(axis=1)
+        values[len(before) :, SHIFT, 2] += (sunk + np.minimum(self._lowest, 0)).clip(0)[
+            len(before) :
+        ]
+        return values
 
     def _swing(self, last: Foothold, following: Foothold, leaps: bool) -> None:
         own, shares = self._during(last, following)
@@ -130,3 +141,12 @@ class Foot:
         """A swing's frames, and the share of its time that has passed on each."""
         own = slice(last.stop, following.start)
         return own, (self._frames[own] - last.stop + 1) / (following.start - last.stop + 1)
+
+
+def _joined(before: FloatArray, values: FloatArray) -> FloatArray:
+    """The values, eased out of those that the first frames already have."""
+    fixed = len(before)
+    misses = before[-2:] - values[:fixed][-2:]
+    steps = np.arange(1, len(values) - fixed + 1)[:, None, None]
+    coasted = misses[-1] + (misses[-1] - misses[0]) * (1 - 0.5**steps)
+    return np.concatenate([before, values[fixed:] + coasted * (1 - smoothstep(steps / FADE))])
