@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
@@ -32,8 +33,12 @@ class Climbing:
 
     def swing(self, shares: FloatArray) -> FloatArray:
         """The travel, the rise and the pitch in radians, at these shares of a swing's time."""
+        return np.asarray(self._curves(shares))
+
+    @cached_property
+    def _curves(self) -> PchipInterpolator:
         curves = np.array([self.travel, self.rise, np.radians(self.pitch)])
-        return np.asarray(PchipInterpolator(np.linspace(0, 1, len(self.rise)), curves, 1)(shares))
+        return PchipInterpolator(np.linspace(0, 1, len(self.rise)), curves, 1)
 
 
 UPSTAIRS = Climbing(

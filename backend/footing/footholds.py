@@ -16,14 +16,15 @@ from .soles import SOLE, SUNK, Rests, rests, sole_points, tilts
 HIGHEST_STEP, DEEPEST_STEP = 0.32, 0.42
 _HIGHEST_LEAP, _DEEPEST_LEAP, LEAP_FRAMES = 0.6, 1.1, 8
 # Places are tried this far apart, up to this far beyond the planned one, in these lanes.
-_SPACING, _FARTHER, _LANES = 0.015, 0.36, np.array([0, -0.07, 0.07])
+_SPACING, _FARTHER, _LANES = 0.015, 0.36, (0, -0.07, 0.07)
 # Ground that changes by this much from one place to the next has an edge there.
 _EDGE = 0.06
 # Costs, beside the square of the distance from the planned place. For each point of `Rests.gaps`:
 # that of ground which stands over the sole's plane, and of ground which falls away from it.
 _STUBBED = np.array([0.01, 0.06, 0, 0, 0, 0, 0, 0, 0, 0.12, 0.04, 0.01, 0.004])
 _OVERHUNG = np.array([0.002, 0.004, 0.01, 0.04, 0.15, 0.3, 0.3, 0.15, 0.015, 0.004, 0.002, 0, 0])
-_GAP = 0.04
+# Each is paid in full for a gap of the first length. Under the second cost, no other lane is tried.
+_GAP, _STEADY = 0.04, 0.08
 _ASIDE, _NEW_LEVEL, _SKIPPED_TREAD, _CRAMPED, _BARRED = 6.0, 0.005, 0.3, 1.0, 100.0
 # A step to another level costs for each square metre beyond this length, and any for not advancing.
 _LUNGE, _STAIR_STEP, _STALLED = 2.0, 0.36, 0.08
@@ -127,8 +128,8 @@ def chosen(
     """
     skeleton, size = motion.skeleton, smpl.size(motion.skeleton)
     planned, floor = hold.middle + np.append(wanted, 0), before.shift[2]
-    at = np.clip([hold.start - _SWING, hold.start + _AHEAD], 0, len(motion) - 1)
-    travel = np.diff(motion.root[at], axis=0)[0] * [1, 1, 0]
+    span = np.clip([hold.start - _SWING, hold.start + _AHEAD], 0, len(motion) - 1)
+    travel = np.diff(motion.root[span], axis=0)[0] * [1, 1, 0]
     is_going = np.linalg.norm(travel) > _ON_THE_SPOT * size
     way = unit(travel) if is_going else rot.forward(hold.heading)
     up, down = size * np.array(
@@ -142,38 +143,37 @@ def chosen(
         if np.abs(found.height - floor - found.gaps[:, SOLE]).max() < FLUSH:
             return replace(hold, shift=np.append(wanted, floor))
 
-    spacing = _SPACING * size
-    back, farther = round(stride / spacing), round(_FARTHER / _SPACING)
-    along = np.arange(-back - farther // 2, farther + 1) * spacing
-    moves = along[:, None] * way + (size * _LANES)[:, None, None] * np.cross(UP, way)
-    top = floor + max(up, DEEPEST_STEP * size)
-    middles = (planned + moves + UP * top).reshape(-1, 3)
-    found = rests(ground, skeleton, middles, hold.heading)
-    heights = found.height.reshape(len(_LANES), -1)
+    back, farther = round(stride / size / _SPACING), round(_FARTHER / _SPACING)
+    along = np.arange(-back - farther // 2, farther + 1) * _SPACING
+    length, top = along + stride / size, max(up, DEEPEST_STEP * size)
+    stalled = np.clip(1 - length / max(stride / size, 0.1), 0, 1) ** 4 * (is_going and not urgent)
+    strayed = (_URGENT if urgent else 1) * along**2 + _STALLED * stalled
+    lunge = _LUNGE * np.maximum(length - _STAIR_STEP, 0) ** 2
+    # With nowhere to go, it comes down beside the other foot.
+    least, best = _BARRED, replace(hold, shift=np.append(wanted - stride * way[:2], floor))
+    for lane in _LANES:
+        moves = size * (np.outer(along, way) + lane * np.cross(UP, way))
+        found = rests(ground, skeleton, planned + moves + UP * (floor + top), hold.heading)
+        rise, unsteady = found.height - floor, _unsteadiness(found, size)
+        treads = _treads(rise / size, length)
+        costs = strayed + _ASIDE * lane**2 + unsteady + _NEW_LEVEL * (treads > 0)
+        costs += (lunge * (treads > 0) + _SKIPPED_TREAD * np.maximum(treads - 1, 0) ** 2) * (
+            not leaps
+        )
+        costs += _BARRED * ((rise > np.where(treads > 1, top, up)) | (rise < -down))
+        if costs[at := costs.argmin()] < least:
+            shift = np.append(wanted + moves[at, :2], found.height[at])
+            least, best = costs[at], replace(hold, shift=shift, normal=found.normal[at])
+            if unsteady[at] < _STEADY and (treads[at] or stalled[at] < 0.1):
+                break
+    return best
 
-    edges = np.diff(heights, axis=1, prepend=heights[:, :1])
-    treads = np.cumsum(np.sign(edges) * (np.abs(edges) > _EDGE * size), axis=1)
-    # They are counted from the other foot's own tread.
-    abreast = (np.abs(heights - floor) + 0.01 * np.abs(along + stride)).argmin(axis=1)
-    treads = np.abs(treads - np.take_along_axis(treads, abreast[:, None], axis=1))
-    rise, length = heights - floor, (along + stride) / size
-    costs = (
-        (_URGENT if urgent else 1) * (along / size) ** 2
-        + _ASIDE * _LANES[:, None] ** 2
-        + _unsteadiness(found, size).reshape(heights.shape)
-        + (treads > 0)
-        * (_NEW_LEVEL + _LUNGE * np.maximum(length - _STAIR_STEP, 0) ** 2 * (not leaps))
-        + _STALLED
-        * (is_going and not urgent)
-        * np.clip(1 - length / max(stride / size, 0.1), 0, 1) ** 4
-        + _SKIPPED_TREAD * np.maximum(treads - 1, 0) ** 2 * (not leaps)
-        + _BARRED * ((rise > np.where(treads > 1, top - floor, up)) | (rise < -down))
-    )
-    best = int(costs.argmin())
-    shift = np.append(wanted + moves.reshape(-1, 3)[best, :2], found.height[best])
-    if costs.min() >= _BARRED:
-        return replace(hold, shift=np.append(wanted - stride * way[:2], floor))
-    return replace(hold, shift=shift, normal=found.normal[best])
+
+def _treads(rises: FloatArray, lengths: FloatArray) -> FloatArray:
+    """For each place in a line, how many treads up or down it is from the other foot's."""
+    edges = np.diff(rises, prepend=rises[0])
+    treads = np.cumsum(np.sign(edges) * (np.abs(edges) > _EDGE))
+    return np.asarray(np.abs(treads - treads[(np.abs(rises) + 0.01 * np.abs(lengths)).argmin()]))
 
 
 def _unsteadiness(found: Rests, size: float) -> FloatArray:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
@@ -12,7 +11,7 @@ from ...rigs.contacts import FLESH, lowest_point
 from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
-from ..scene.ground import UP, Ground
+from ..scene.ground import Ground
 
 # In metres for the default character. A sole may be sunk so far in what it stands on, and a body
 # that is so far off the ground is on something else, or in flight.
@@ -74,9 +73,11 @@ def rests(ground: Ground, skeleton: Skeleton, middles: FloatArray, heading: floa
     return Rests(height, normal, height[:, None, None] - levels, cramped)
 
 
-def tilts(normals: ArrayLike) -> FloatArray:
+def tilts(normals: FloatArray) -> FloatArray:
     """The rotation vectors that lay a level sole along these planes."""
-    return rot.to_rotvec(rot.between(np.broadcast_to(UP, np.shape(normals)), normals))
+    x, y, z = np.moveaxis(normals, -1, 0)
+    aside = np.hypot(x, y) + 1e-12
+    return np.asarray(np.stack([-y, x, 0 * z], axis=-1) * (np.arctan2(aside, z) / aside)[..., None])
 
 
 def with_toes_bent(ground: Ground, motion: Motion) -> Motion:

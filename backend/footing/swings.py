@@ -20,7 +20,7 @@ from .warp import SHIFT, TURN
 # A swing that changes its height by this much, slopes aside, is wholly a stair's.
 _RISER = 0.14
 # The room that a swing leaves over an edge and before it, and the arc that a level one has.
-_OVER, _AROUND, _LEVEL_ARC = 0.035, 0.03, 0.05
+_OVER, _AROUND, _LEVEL_ARC = 0.04, 0.04, 0.05
 _SHORTEST = 0.1
 # For so many frames before a stair's swing the heel is rising, and after it coming down.
 _HEEL_UP, _HEEL_DOWN = 9, 5
@@ -71,7 +71,8 @@ class Foot:
         ankles = balls - turns @ self._feet @ self._sole[1]
         points = ankles[:, None] + rot.rotate((turns @ self._feet)[:, None], self._line)
         for last, following in self._swings:
-            ankles[:, 2] += self._lift(points, last, following)
+            if following.start >= len(before) - 1:
+                ankles[:, 2] += self._lift(points, last, following)
         values = _joined(before, np.stack([ankles - self._ankles, rot.to_rotvec(turns)], axis=1))
         # A seam that is fading out must not take the sole into the ground.
         feet = rot.from_rotvec(values[:, TURN]) @ self._feet
