@@ -7,6 +7,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
+from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..diffusion.view import posed
 from ..engine.planner import Planner
@@ -92,6 +93,12 @@ class Director(Planner):
         self._line = self._seat = None
         self._beats.resume(since)
 
+    def carry(self, shift: FloatArray, turn: float) -> None:
+        self._line, self._seat = (
+            each and each.moved(shift, turn) for each in (self._line, self._seat)
+        )
+        self._mark = None
+
     def on_floor(self, spans: Sequence[ActionSpan]) -> list[tuple[int, int]]:
         """The frames on which it acted on the floor, other than to get up from a fall."""
         return self._floor
@@ -101,6 +108,9 @@ class Director(Planner):
         now, cues, approach = asked.now, self._beats.schedule.cues, self._beats.schedule.approach
         cue, acting = at(cues, now), self._beats.acting(now)
         idles, travels = acting.action == IDLE, acting.kind == "travel"
+        if asked.task and asked.task.kind == "lean":
+            # Its paths move the body over feet that stay.
+            return None
         asked = self.going(asked) or asked
         led = asked.velocity is not None or any(t.start < self._horizon for t in asked.paths)
         asked = self._steering.for_model(past, asked)

@@ -1,7 +1,7 @@
 """What a task can see: the body, and where the props are now."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,18 +12,54 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 
+# In metres for the default character: the least height of a pelvis over the feet that carry it.
+_UPRIGHT = 0.7
+
 
 def from_degrees(euler: Sequence[float]) -> FloatArray:
     # Blender's XYZ Euler turns about the world's axes, which is intrinsic ZYX.
     return rot.from_euler(np.radians(euler[::-1]), "ZYX")
 
 
-# In metres for the default character: the least height of a pelvis over the feet that carry it.
-_UPRIGHT = 0.7
+def to_degrees(axes: FloatArray) -> tuple[float, float, float]:
+    z, y, x = np.degrees(rot.to_euler(axes, "ZYX")).tolist()
+    return x, y, z
 
 
 def prop_axes(prop: Prop) -> FloatArray:
     return from_degrees(prop.rotation)
+
+
+def poses_of(prop: Prop, seconds: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Its position and its axes at these times, whether it is animated or not."""
+    still = np.zeros((*np.shape(seconds), 3))
+    offsets, turns = prop.animation.after(seconds) if prop.animation else (still, still)
+    eulers = np.radians(prop.rotation + turns)[..., ::-1]
+    return prop.position + offsets, rot.from_euler(eulers, "ZYX")
+
+
+def as_from(props: Sequence[Prop], seconds: float) -> Sequence[Prop]:
+    """The props with their clock started at this time, so that each is where it then is."""
+    if not any(prop.animation for prop in props):
+        return props
+    return tuple(
+        prop.as_from(own.timing[0] + seconds * own.timing[1], own.timing[1])
+        if (own := prop.animation)
+        else prop
+        for prop in props
+    )
+
+
+def at_lowest(props: Sequence[Prop]) -> list[Prop]:
+    """Each where its animation takes it lowest, for the floor to be open over a lift's shaft."""
+
+    def lowest(prop: Prop) -> Prop:
+        if not (own := prop.animation) or not own.offsets:
+            return prop
+        frames = np.linspace(*own.frames, len(own.offsets))
+        return prop.as_from(frames[np.asarray(own.offsets)[:, 2].argmin()], own.timing[1])
+
+    return [*map(lowest, props)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +109,9 @@ class Scene:
         moved: What the props with a mass did on those frames; empty without physics.
         touches: For each of those frames, the (joint, prop) pairs in contact.
         others: The same frames of the other characters, by their names.
-        crowd: Places of other characters' pelvises, now or soon, that routes keep clear of.
+        grips: The prop that each of the body's wrists holds now.
+        taken: The props that other characters hold.
+        offered: Those of them that are held out to this one, each with its giver.
     """
 
     body: Motion
@@ -81,7 +119,9 @@ class Scene:
     moved: Mapping[str, PropMotion] = field(default_factory=dict)
     touches: Sequence[set[tuple[str, str | None]]] = ()
     others: Mapping[str, Motion] = field(default_factory=dict)
-    crowd: FloatArray | Sequence[FloatArray] = ()
+    grips: Mapping[int, str] = field(default_factory=dict)
+    taken: frozenset[str] = frozenset()
+    offered: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def size(self) -> float:
@@ -99,15 +139,23 @@ class Scene:
         is_up = self.body.root[-1, 2] - lowest > _UPRIGHT * self.size
         return np.append(self.here if is_up else soles[:, :2].mean(axis=0), lowest)
 
+    def prop_now(self, name: str) -> Prop:
+        """Where it is now, rounded so that one that is at rest stays equal to itself."""
+        prop, motion = self.prop(name), self.moved.get(name)
+        if motion is None:
+            return prop
+        turns = np.degrees(rot.to_euler(motion.rotations[-1], "ZYX"))[::-1].round()
+        return replace(prop, position=tuple(motion.positions[-1].round(2)), rotation=tuple(turns))
+
     def placed_box(self, name: str) -> Box:
         """Where the shot put the prop."""
-        return Box.placed(self._prop(name))
+        return Box.placed(self.prop(name))
 
     def box(self, name: str) -> Box:
         """Where the prop is now."""
         if (motion := self.moved.get(name)) is None:
             return self.placed_box(name)
-        return Box.around(self._prop(name), motion.positions[-1], motion.rotations[-1])
+        return Box.around(self.prop(name), motion.positions[-1], motion.rotations[-1])
 
-    def _prop(self, name: str) -> Prop:
+    def prop(self, name: str) -> Prop:
         return next(prop for prop in self.props if prop.name == name)
