@@ -11,6 +11,7 @@ from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion, concatenate
 from ..footing.climbing import STRETCH
 from ..footing.floors import floors_for, on_stairs
+from ..footing.footholds import Foothold
 from ..footing.laying import laid
 from ..footing.soles import clearance
 from ..footing.warp import PELVIS, POSTURE, SHIFT, TURN, Warp, measured, within_reach
@@ -77,6 +78,7 @@ class Footing:
         self._warp = measured(self._ground, past)
         self.past = self._warp.undone(past)
         self._plan, self._laid = self.past[:0], self._warp[:0]
+        self._holds: list[Foothold] = []
 
     def level(self, asked: Directions) -> Directions:
         """The directions with each height counted from the floor that it is reached from."""
@@ -104,9 +106,8 @@ class Footing:
             anchors[len(context) :][path.start : path.stop, :, POSTURE] = 0
         if asked.key and asked.key_frame < len(plan):
             anchors[len(context) + asked.key_frame] = measured(self._ground, asked.key).values
-        warp = laid(
-            self._ground, concatenate([context, plan]), self._warp[-_CONTEXT:], Warp(anchors)
-        )
+        whole, before = concatenate([context, plan]), self._warp[-_CONTEXT:]
+        warp, self._holds = laid(self._ground, whole, before, Warp(anchors), self._holds)
         self._laid = warp[len(context) :]
         self._plan = self._laid.over(plan)
         if self._laid.is_rigid and not self._laid.values[..., SHIFT, :2].any():
@@ -126,6 +127,7 @@ class Footing:
             self._warp = measured(self._ground, self.real)
             self.past = self._warp.undone(self.real)
         self._plan, self._laid = self._plan[count:], self._laid[count:]
+        self._holds = [replace(each, start=each.start - count) for each in self._holds]
         if (away := self._warp.values[-1, PELVIS, SHIFT] * [1, 1, 0]).any():
             self.past = self.past.moved(away)
             self._warp, self._laid = self._warp.moved(-away), self._laid.moved(-away)
@@ -153,10 +155,8 @@ class Footing:
         floors, size = self._floors(path), smpl.size(self.past.skeleton)
         stairs = on_stairs(np.column_stack([places[:, :2], floors]), size)
         steps = np.diff(places, axis=0, prepend=places[:1])
-        return replace(
-            path,
-            positions=path.positions + np.cumsum((STRETCH - 1) * stairs[:, None] * steps, axis=0),
-        )
+        further = (STRETCH - 1) * np.cumsum(stairs[:, None] * steps, axis=0)
+        return replace(path, positions=path.positions + further)
 
     def _anchor(self, anchor: FloatArray, goal: Goal) -> None:
         """What a level goal has been landed with must move only as the goal itself did."""

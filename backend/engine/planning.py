@@ -12,6 +12,7 @@ from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
 from ..footing.floors import start_on
+from ..footing.laying import put_on
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.reflexes.episodes import PlanMeaning
@@ -124,10 +125,10 @@ class _Character:
         self.timeline, self._planner, shot = timeline, planner, timeline.shot
         if made_up := leads_in and (shot.history is None or is_unposed(shot.history)):
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
-            floor = start_on(ground_of(shot.props), timeline.history)
+            floor = start_on(ground := ground_of(shot.props), timeline.history)
             place = timeline.history.moved((0, 0, -floor * (shot.history is not None)))
             opening = planner.opening(place, text, shot.physics == "off", rng)
-            timeline.lead_in(opening.moved((0, 0, floor)))
+            timeline.lead_in(put_on(ground, opening, floor))
         past, self._rng = timeline.history, np.random.default_rng(shot.seed)
         self._passing = Passing()
         self._detours, self.overlay = Detours(planner.gait), Overlay(timeline, planner.understudy)

@@ -22,6 +22,8 @@ _FLYING = 10.0
 _STRAIGHTEST, _ON_STAIRS, _APART = 0.99, 0.98, 0.08
 # Swings that are so many frames apart are one climb.
 _BETWEEN = 15
+# In metres: the heights of a pelvis that is up on its legs, and of one that is down.
+_UP, _DOWN = 0.75, 0.5
 
 
 class Body:
@@ -29,13 +31,21 @@ class Body:
 
     Args:
         wanted: What they must be on some frames, and NaN elsewhere.
+        tilts: Of the ground under the feet. A body that is down on it tilts too.
     """
 
     def __init__(
-        self, motion: Motion, values: FloatArray, wanted: FloatArray, fixed: int, flying: BoolArray
+        self,
+        motion: Motion,
+        values: FloatArray,
+        wanted: FloatArray,
+        fixed: int,
+        flying: BoolArray,
+        tilts: FloatArray,
     ) -> None:
         self._motion, self._values, self._wanted, self._fixed = motion, values, wanted, fixed
         self._size = smpl.size(motion.skeleton)
+        self._tilts = tilts * smoothstep((_UP - motion.root[:, 2:] / self._size) / (_UP - _DOWN))
         stiff = np.where(flying[1:-1], _FLYING, 1.0)[:, None]
         bends = stiff * np.diff(np.eye(len(motion)), 2, axis=0)
         self._bends = (bends.T @ bends)[fixed:]
@@ -51,7 +61,7 @@ class Body:
         lean = np.radians(np.abs(climb) * np.where(climb > 0, UPSTAIRS.lean, DOWNSTAIRS.lean))
         aside = np.cross(UP, rot.forward(motion.headings))
         for axis in (0, 1):
-            self._smooth((PELVIS, TURN, axis), aside[:, axis] * lean, _LEAN)
+            self._smooth((PELVIS, TURN, axis), aside[:, axis] * lean + self._tilts[:, axis], _LEAN)
         stairs = maximum_filter1d(np.abs(climbing).clip(0, 1), _BETWEEN)
         stairs = gaussian_filter1d(stairs, _BETWEEN / 3, mode="nearest")
         bowed = np.arcsin(motion.world_rotations[:, smpl.HEAD, 2, 1].clip(-1, 1)) + lean
@@ -70,6 +80,7 @@ class Body:
         root, length = motion.root[:, None], smpl.leg_length(motion.skeleton)
         hips, ankles = motion.positions[:, smpl.HIPS], motion.positions[:, smpl.ANKLES]
         longest = np.maximum(np.linalg.norm(hips - ankles, axis=-1), _STRAIGHTEST * length)
+        middle[:, 2] += np.cross(self._tilts, motion.root - ankles.mean(axis=1))[:, 2]
         apart = smoothstep(np.ptp(carried[..., 2], axis=1) / (_APART * self._size))
         longest += apart[:, None] * (_ON_STAIRS * length - longest)
         hips = root + rot.rotate(rot.from_rotvec(values[:, :1, TURN]), hips - root)

@@ -28,6 +28,8 @@ _GAP, _STEADY = 0.04, 0.08
 _ASIDE, _NEW_LEVEL, _SKIPPED_TREAD, _CRAMPED, _BARRED = 6.0, 0.005, 0.3, 1.0, 100.0
 # A step to another level costs for each square metre beyond this length, and any for not advancing.
 _LUNGE, _STAIR_STEP, _STALLED = 2.0, 0.36, 0.08
+# The cost of another tread than the one that a swing has set out for.
+_WAVERED = 0.25
 # How much more the planned place counts on the way to a goal.
 _URGENT = 3.0
 # A swing takes about so many frames, and ends so many frames' travel ahead of the pelvis.
@@ -120,11 +122,14 @@ def chosen(
     wanted: FloatArray,
     leaps: bool,
     urgent: bool,
+    aim: float,
 ) -> Foothold:
     """The best foothold along the way from the one before it.
 
     Args:
         wanted: The shift over the ground that it would have on a level floor.
+        urgent: Whether a goal is near.
+        aim: The height that the foot is already making for, or NaN.
     """
     skeleton, size = motion.skeleton, smpl.size(motion.skeleton)
     planned, floor = hold.middle + np.append(wanted, 0), before.shift[2]
@@ -160,6 +165,7 @@ def chosen(
         costs += (lunge * (treads > 0) + _SKIPPED_TREAD * np.maximum(treads - 1, 0) ** 2) * (
             not leaps
         )
+        costs += _WAVERED * (np.abs(found.height - aim) > _EDGE * size)
         costs += _BARRED * ((rise > np.where(treads > 1, top, up)) | (rise < -down))
         if costs[at := costs.argmin()] < least:
             shift = np.append(wanted + moves[at, :2], found.height[at])

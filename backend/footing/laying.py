@@ -1,5 +1,7 @@
 """The warp that lays a level motion on the ground: footholds, then swings, then the pelvis."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...rigs import rotations as rot
@@ -17,26 +19,36 @@ from .warp import PELVIS, POSTURE, SHIFT, Warp
 
 # In frames: for so long before it lands, a foot must be in reach.
 _REACHING = 6
-_LANDING = 3
+# A landing is the same step as one that was planned within so many frames of it.
+_LANDING, _SAME_STEP = 3, 10
 
 
-def laid(ground: Ground, motion: Motion, before: Warp, anchors: Warp | None = None) -> Warp:
-    """The warp for a whole level motion at 30 fps.
+def laid(
+    ground: Ground,
+    motion: Motion,
+    before: Warp,
+    anchors: Warp | None = None,
+    meant: Sequence[Foothold] = (),
+) -> tuple[Warp, list[Foothold]]:
+    """The warp for a whole level motion at 30 fps, and its footholds unless it stays level.
 
     Args:
         before: That of its first frames, which is kept.
         anchors: What it must be on some frames, and NaN elsewhere.
+        meant: The last plan's footholds. A foot that is on its way to one keeps to its tread.
     """
     fixed, count = len(before), len(motion)
     wanted = anchors.values.copy() if anchors else np.full((count, 3, 3, 3), np.nan)
     wanted[:fixed] = np.nan
     if _stays_level(ground, motion, before, wanted):
-        return Warp(np.concatenate([before.values, before.values[-1:].repeat(count - fixed, 0)]))
+        return Warp(
+            np.concatenate([before.values, before.values[-1:].repeat(count - fixed, 0)])
+        ), []
     planted = stance_mask(motion)
     flying, leaping = ~planted.any(axis=1), np.zeros(count, bool)
     for start, stop in runs(flying):
         leaping[start:stop] = stop - start >= LEAP_FRAMES
-    holds = _footholds(ground, motion, stances(motion, planted), before, wanted, leaping)
+    holds = _footholds(ground, motion, stances(motion, planted), before, wanted, leaping, meant)
     feet = [Foot(ground, motion, [h for h in holds if h.side == side], leaping) for side in (0, 1)]
 
     values = np.zeros((count, 3, 3, 3))
@@ -54,10 +66,15 @@ def laid(ground: Ground, motion: Motion, before: Warp, anchors: Warp | None = No
     bearing[flying] = False
     values[:fixed] = before.values
     carried = np.stack([foot.carried for foot in feet], axis=1)
-    body = Body(motion, values, wanted, fixed, flying)
+    body = Body(motion, values, wanted, fixed, flying, (feet[0].tilts + feet[1].tilts) / 2)
     body.bear(carried, feet[0].climbing + feet[1].climbing)
     body.carry(carried, bearing)
-    return Warp(values)
+    return Warp(values), holds
+
+
+def put_on(ground: Ground, motion: Motion, floor: float) -> Motion:
+    """A level motion on the ground, from a floor at about this height."""
+    return laid(ground, motion, Warp.level(floor, 1))[0].over(motion)
 
 
 def _stays_level(ground: Ground, motion: Motion, before: Warp, wanted: FloatArray) -> bool:
@@ -78,6 +95,7 @@ def _footholds(
     before: Warp,
     wanted: FloatArray,
     leaping: BoolArray,
+    meant: Sequence[Foothold],
 ) -> list[Foothold]:
     """Each in turn. Those that have been taken, or that an anchor holds, stay where they are."""
     known, holds = np.concatenate([before.values, wanted[len(before) :]]), list[Foothold]()
@@ -100,5 +118,8 @@ def _footholds(
             left = sum(each.start <= ahead[0] for each in level[index:])
             shift = shift * (1 - 1 / max(left - 1, 1))
         leaps = bool(leaping[max(hold.start - _LANDING, 0) : hold.start].any())
-        holds.append(chosen(ground, motion, hold, last, shift, leaps, bool(len(ahead))))
+        is_up = max(each.stop for each in holds if each.side == hold.side) < len(before)
+        same = (e for e in meant if e.side == hold.side and abs(e.start - hold.start) < _SAME_STEP)
+        aim = next((each.shift[2] for each in same if is_up), np.nan)
+        holds.append(chosen(ground, motion, hold, last, shift, leaps, bool(len(ahead)), aim))
     return holds

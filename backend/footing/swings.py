@@ -33,6 +33,7 @@ class Foot:
 
     Attributes:
         carried: How far its footholds have taken it on each frame, without the swings' arcs.
+        tilts: The rotation vectors by which they tilt it.
         climbing: From 1 while it swings up a stair to -1 while it swings down one.
     """
 
@@ -47,13 +48,13 @@ class Foot:
         soles = smpl.sole_positions(motion)[:, side]
         self._balls, self._lowest = soles[:, 1], soles[..., 2].min(axis=1)
         self._frames = np.arange(len(motion))
-        self.carried, self._arcs, self._tilts = np.zeros((3, len(motion), 3))
+        self.carried, self._arcs, self.tilts = np.zeros((3, len(motion), 3))
         self._own_pitch = np.arctan2(self._feet[:, 2, 1], self._feet[:, 2, 2])
         self._pitch = self._own_pitch.copy()
         for hold in holds:
             own = slice(hold.start, hold.stop)
             self.carried[own] = hold.moves(self._balls[own])
-            self._tilts[own] = tilts(hold.normal)
+            self.tilts[own] = tilts(hold.normal)
         self.climbing = np.zeros(len(motion))
         self._swings = [(a, b) for a, b in pairwise(holds) if a.stop < min(b.start, len(motion))]
         for last, following in self._swings:
@@ -66,7 +67,7 @@ class Foot:
         # It is pitched about its ball, and its lowest point keeps its height.
         heel = pitched @ self._feet @ (self._sole[0] - self._sole[1])
         sunk = self._lowest - self._balls[:, 2] - np.minimum(heel[:, 2], 0)
-        turns = rot.from_rotvec(self._tilts) @ pitched
+        turns = rot.from_rotvec(self.tilts) @ pitched
         balls = self._balls + self.carried + self._arcs + np.outer(sunk, UP)
         ankles = balls - turns @ self._feet @ self._sole[1]
         points = ankles[:, None] + rot.rotate((turns @ self._feet)[:, None], self._line)
@@ -95,7 +96,7 @@ class Foot:
         first, final = last.moves(start), following.moves(end)
         self.carried[own] = first + np.outer(progress, final - first)
         tilted = tilts(np.array([last.normal, following.normal]))
-        self._tilts[own] = tilted[0] + np.outer(smoothstep(shares), tilted[1] - tilted[0])
+        self.tilts[own] = tilted[0] + np.outer(smoothstep(shares), tilted[1] - tilted[0])
 
         stride, normal = following.place - last.place, last.normal + following.normal
         stepped = stride @ normal / normal[2]

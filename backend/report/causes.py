@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from ...bridge.report import Span
 from ...bridge.shot import Shot, Target
 from ...rigs import rotations as rot
-from ...rigs.contacts import lowest_point
 from ...rigs.motion import Motion
+from ..footing.floors import floors_for
 from ..pin.goals import highest
+from ..scene.ground import ground_of
 from ..scene.props import Scene
 from ..script.timeline import goal_for
 from ..steering.barriers import barrier, walls_ahead
@@ -27,7 +28,7 @@ def of_target(shot: Shot, motion: Motion, target: Target, others: Sequence[Span]
     """
     index = target.frame - shot.frames[0]
     goal, scene = goal_for(target, index), Scene(motion[: index + 1], shot.props)
-    floor = max(float(lowest_point(scene.body[-round(shot.fps) :]).min()), 0)
+    floor = floors_for(ground_of(shot.props), shot.character, scene.feet, goal)[0]
     if (above := goal.position[2] - floor - highest(shot.character, goal.joint)) > 0:
         return (
             f"It is {above * 100:.0f} cm higher than the character can reach from the floor. "

@@ -73,6 +73,14 @@ def test_soles_lie_along_a_slope(backend):
     assert_allclose(smpl.sole_positions(level)[..., 2].min(axis=(1, 2)), 0, atol=0.03)
 
 
+def test_a_body_lies_along_a_slope_and_a_made_up_start_stands_on_it(backend):
+    hill = (sheet("Hill", np.array([[3.0, 0], [3.0, 0]]), 10, position=(0, 0, -1.4)),)
+    motion = backend.make_take(walk(120, hill, "lie down")).motion
+    trunk = motion.positions[-1, [smpl.PELVIS, smpl.NECK]]
+    assert_allclose(trunk[:, 2] - ground_of(hill).under(trunk).height, 0.13, atol=0.09)
+    assert max(foot_faults(hill, motion[:10])) < 0.015
+
+
 def test_a_low_thing_is_cleared(backend):
     beam = (Prop("Beam", "box", (0, -1.3, 0.1), (3, 0.1, 0.2)),)
     motion = backend.make_take(walk(120, beam)).motion
