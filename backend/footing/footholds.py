@@ -151,7 +151,8 @@ def chosen(
     back, farther = round(stride / size / _SPACING), round(_FARTHER / _SPACING)
     along = np.arange(-back - farther // 2, farther + 1) * _SPACING
     length, top = along + stride / size, max(up, DEEPEST_STEP * size)
-    stalled = np.clip(1 - length / max(stride / size, 0.1), 0, 1) ** 4 * (is_going and not urgent)
+    advances = is_going and not urgent and stride > _ON_THE_SPOT * size
+    stalled = np.clip(-along / max(stride / size, _ON_THE_SPOT), 0, 1) ** 4 * advances
     strayed = (_URGENT if urgent else 1) * along**2 + _STALLED * stalled
     lunge = _LUNGE * np.maximum(length - _STAIR_STEP, 0) ** 2
     # With nowhere to go, it comes down beside the other foot.

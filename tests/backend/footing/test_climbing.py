@@ -75,9 +75,10 @@ def test_soles_lie_along_a_slope(backend):
 
 def test_a_body_lies_along_a_slope_and_a_made_up_start_stands_on_it(backend):
     hill = (sheet("Hill", np.array([[3.0, 0], [3.0, 0]]), 10, position=(0, 0, -1.4)),)
-    motion = backend.make_take(walk(120, hill, "lie down")).motion
-    trunk = motion.positions[-1, [smpl.PELVIS, smpl.NECK]]
-    assert_allclose(trunk[:, 2] - ground_of(hill).under(trunk).height, 0.13, atol=0.09)
+    motion = backend.make_take(walk(150, hill, "lie down")).motion
+    trunk = motion.positions[:, [smpl.PELVIS, smpl.NECK]]
+    over = trunk[..., 2] - ground_of(hill).under(trunk).height
+    assert over.min() > 0.03 and over.max(axis=1).min() < 0.3
     assert max(foot_faults(hill, motion[:10])) < 0.015
 
 
