@@ -144,6 +144,8 @@ class Shot:
             check.store(
                 self, mass=check.number(self.mass, "The character's mass", *limits.BODY_MASS)
             )
+        start = self.frames[0] - (self.motion is None)
+        check.store(self, props=tuple(prop.timed(start, self.fps) for prop in self.props))
         beats = [beat for actor in self.others for beat in getattr(actor, "beats", ())]
         check.store(self, props=made_ready(self.props, [*self.beats, *beats]))
         check_shot(self)

@@ -25,12 +25,14 @@ class Chunk:
         start: The time of its first pose, on the clock of `Shot.seconds`.
         progress: How much of the job is done, from 0 to 1.
         actor: The name of the character that it shows, or ``""`` for the shot's own.
+        props: What the props with a mass do on its frames.
     """
 
     motion: Motion
     start: float
     progress: float
     actor: str = ""
+    props: Mapping[str, "PropMotion"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

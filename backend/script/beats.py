@@ -7,7 +7,7 @@ from ...bridge.report import TaskResult
 from ...bridge.shot import Beat
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
-from ..scene.props import Scene
+from ..scene.props import Scene, as_from
 from ..steering.directions import UNDIRECTED, ActionSpan, Directions, Notes
 from .handling import HandlingTask, HandOver, PutDown, Throw
 from .holding import Holding
@@ -70,7 +70,8 @@ class Script:
             self._running = None
         busy = self._running.name if isinstance(self._running, HandlingTask) else None
         self._holding.settle(now, scene, timeline.shot, busy)
-        among = replace(scene, props=self._holding.in_the_way(timeline.obstacles, scene, busy))
+        obstacles = as_from(timeline.obstacles, now / FPS)
+        among = replace(scene, props=self._holding.in_the_way(obstacles, scene, busy))
         return replace(asked, scene=among, handlings=tuple(self._holding.handlings.values()))
 
     def offers(self, taker: str) -> list[str]:
@@ -90,7 +91,8 @@ class Script:
         task = beat.task if is_own else step.task
         notes = Notes.on(beat if task else None)._replace(times=None)
         spans = [ActionSpan(step.text, min(step.frames - begun, stop - now), notes)]
-        return replace(asked, spans=spans, goals=asked.goals + own, task=task)
+        paths = (*asked.paths, *self._running.paths(begun)) if self._running else asked.paths
+        return replace(asked, spans=spans, goals=asked.goals + own, paths=paths, task=task)
 
     def _next_step(self, now: int) -> None:
         """The earlier ones are gone through again, as no snapshot can keep a generator's place."""
@@ -117,7 +119,7 @@ class Script:
         if self._unasked:
             if self._step is _OVER:
                 self._running = self._unasked = None
-        elif done or now >= stop or self._step is _OVER:
+        elif (done and not running.lasts) or now >= stop or self._step is _OVER:
             first, last = (self.timeline.shot_frame(index / FPS) for index in (start + 1, now))
             own = (running.text, running.task.kind, (first, last))
             self.results.append(TaskResult(*own, done, running.cause))

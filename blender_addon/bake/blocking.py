@@ -20,8 +20,7 @@ from ..blender.units import metres_per_unit, put_at
 from ..properties.markers import new_empty, release_empty
 from ..properties.physics import is_solid
 from ..read.directions import read_beat
-from ..read.props import own_place, own_points
-from ..read.solids import guess_shape
+from ..read.props import own_place, own_points, shape_of
 from ..rigging.binding import bind
 from ..takes.ripple import Timing
 
@@ -142,7 +141,7 @@ def _fill_handling(scene: Scene, rig: Object, entry: Any, task: Task, floor: flo
 def _add_target(settings: Any, target: Target, floor: float, size: float) -> None:
     empty = new_empty(bpy.context, target.name)
     x, y, z = target.position
-    put_at(empty, (x, y, floor + (z or 0)))
+    put_at(empty, (x, y, floor + (z if z is not None else target.floor or 0)))
     empty[_PLACED], empty.rotation_euler.z = True, math.radians(target.heading or 0)
     empty.empty_display_type = "SPHERE"
     empty.empty_display_size = (0.2 if z is None else 0.06) * size / metres_per_unit()
@@ -155,7 +154,7 @@ def _list_prop(settings: Any, item: Object) -> Any:
     entry = next((each for each in settings.props if each.object == item), None)
     if entry is None:
         bpy.context.view_layer.update()
-        shape, entry = guess_shape(own_points(item)), settings.props.add()
+        shape, entry = shape_of(item), settings.props.add()
         entry.object, entry.shape = item, shape
     return entry
 

@@ -27,7 +27,9 @@ PATH_KINDS = [
 
 
 def _is_listed_prop(beat: Any, candidate: Object) -> bool:
-    return any(entry.object == candidate for entry in beat.id_data.bodydouble.props)
+    sets = (scene.bodydouble.set_collection for scene in candidate.users_scene)
+    in_set = any(each and candidate.name in each.all_objects for each in sets)
+    return in_set or any(entry.object == candidate for entry in beat.id_data.bodydouble.props)
 
 
 def _is_another(beat: Any, candidate: Object) -> bool:
@@ -89,7 +91,8 @@ class BodyDoubleBeat(PropertyGroup):
             ("none", "No Task", "The beat lasts until its last frame", 0),
             ("reach", "Reach", "Go to an empty's place on the ground", 1),
             ("strike", "Strike", "Topple a movable prop with a hand or a foot", 2),
-            ("sit", "Sit", "Sit on a prop, from its -Y side, which an arrow shows", 3),
+            ("sit", "Sit", "Sit on a chair, a sofa, a bench or a plain solid", 3),
+            ("lean", "Lean", "Lean on a wall or a table until the beat ends", 40),
             ("get_up", "Get Up", "Stand up", 4),
             ("shake_hands", "Shake Hands", "Meet another character, and shake right hands", 20),
             ("high_five", "High Five", "Meet another character, and slap right hands", 21),
@@ -107,7 +110,7 @@ class BodyDoubleBeat(PropertyGroup):
     )
     empty: PointerProperty(type=Object, name="Goal", description="The object that marks the place")
     prop: PointerProperty(
-        type=Object, name="Prop", description="One of the list of props", poll=_is_listed_prop
+        type=Object, name="Prop", description="A prop, or part of the set", poll=_is_listed_prop
     )
     character: PointerProperty(
         type=Object,

@@ -19,7 +19,7 @@ from ..rigging.binding import Binding
 from .handling import check_hands_are_free, hinged, read_handling
 from .looks import read_looks
 from .paths import read_paths, read_velocities
-from .props import read_prop
+from .sets import read_props
 from .targets import read_targets
 
 _Range = TypeVar("_Range", Limp, HandShape)
@@ -33,9 +33,9 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
     """
     settings, floor = rig.bodydouble, binding.floor
     frames = range(shot.frames[0], shot.frames[1] + 1)
-    scene.frame_set(frames[0] - (shot.motion is None))
     check_hands_are_free(rig, frames[0])
-    props = tuple(hinged(rig, read_prop(scene, rig, entry, floor)) for entry in settings.props)
+    spanned = range(frames[0] - (shot.motion is None), frames.stop)
+    props = tuple(hinged(rig, prop) for prop in read_props(scene, rig, floor, spanned))
     targets = [
         target
         for entry in settings.targets
