@@ -19,7 +19,7 @@ from ..blender.keyframes import SAME_FRAME, coincide
 # From some rows' indices and their fitted values, to how far off they are. Up to 1 is allowed.
 Excess = Callable[[IntArray, FloatArray], FloatArray]
 
-_SWEEPS, _STEADYING, _SAME, _ROUGH = 4, 1e-4, 1e-6, 5.0
+_SWEEPS, _STEADYING, _SAME, _ROUGH = 5, 1e-4, 1e-6, 5.0
 # A row is not judged again unless it has changed by this share of what is allowed.
 _UNCHANGED = 0.01
 
@@ -156,6 +156,10 @@ def _least_squares(
     onto_later, onto_earlier = inverses @ links[:-1].swapaxes(1, 2), inverses @ links[1:]
     alone, padded = inverses @ wanted, np.zeros((len(frames) + 2, *wanted.shape[1:]))
     solved = padded[1:-1]
+    # Starting from the gentler of the slopes on either side saves sweeps, and ignores a step.
+    sides = [np.clip(frames + way, 0, len(times) - 1) for way in (-1, 1)]
+    back, on = ((values[at] - own) / (times[at] - times[frames] + 1e-9)[:, None] for at in sides)
+    solved[:, 1] = np.where(np.abs(back) < np.abs(on), back, on)
     # Gauss-Seidel on the block tridiagonal system, over the even keys and then the odd ones.
     for sweep in range(2 * _SWEEPS):
         part = slice(sweep % 2, None, 2)

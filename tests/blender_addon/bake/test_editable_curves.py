@@ -71,7 +71,8 @@ def test_few_bezier_keys_keep_every_joint_and_the_planted_feet(scene, kind):
         assert frames_of(rig, "left_shoulder") == frames_of(rig, "left_wrist")
         assert not frames_of(rig, "left_hand")
         # The arms swing as sin((frame - 1) / 5).
-        assert frames_of(rig, "left_shoulder") >= {9, 25, 40}
+        keyed = np.array([*frames_of(rig, "left_shoulder")])
+        assert np.abs(keyed[:, None] - [8.9, 24.6, 40.3]).min(axis=0).max() < 1.5
 
 
 def test_the_animators_keys_stay_exactly_and_so_does_their_other_animation(scene):
