@@ -6,13 +6,14 @@ from typing import Any
 from bpy.types import Context, UILayout
 
 # At an interface scale of 1.
-_CHARACTER_PIXELS, _MARGIN_PIXELS = 6.1, 80
+_CHARACTER_PIXELS, _MARGIN_PIXELS, _ICON_PIXELS = 5.9, 60, 20
 
 
 def paragraph(
     layout: UILayout, context: Context, text: str, icon: Any = "NONE", alert: bool = False
 ) -> None:
     pixels = context.region.width / (context.preferences.system.ui_scale or 1)
+    pixels -= _ICON_PIXELS * (icon != "NONE")
     width = max(16, int((pixels - _MARGIN_PIXELS) / _CHARACTER_PIXELS))
     column = layout.column(align=True)
     column.alert, column.scale_y = alert, 0.8

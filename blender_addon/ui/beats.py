@@ -102,7 +102,8 @@ class BODYDOUBLE_UL_beats(Rows):
     def describe(beat: Any, scene: Scene) -> tuple[str, str, bool]:
         text, first, last = beat.text.strip(), beat.frame_start, beat.frame_end
         is_faulty = not text or last < first or is_marked(beat)
-        return text or "(no text)", f"{first} to {last}", is_faulty
+        name = "+ " * is_layer(listed_parts(beat.parts)) + (text or "(no text)")
+        return name, f"{first} to {last}", is_faulty
 
     @staticmethod
     def add_buttons(row: UILayout, item: Any) -> None:

@@ -2,7 +2,7 @@
 
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
-from bpy.types import Action, Context, Object, Scene
+from bpy.types import Action, Context, Object, Operator, Scene
 
 from ...bridge.ripple import Ripple
 from ...rigs.errors import InputError, shown
@@ -26,6 +26,14 @@ def maker_of(take: Action | None) -> str:
     return "inbetween" if keyed_source(take) else "generate"
 
 
+def make_again(button: Operator, maker: str) -> None:
+    try:
+        getattr(bpy.ops.bodydouble, maker)()
+    except RuntimeError as error:
+        # The change is made, so this is still a step to undo.
+        button.report({"WARNING"}, str(error).removeprefix("Error: ").strip())
+
+
 class _Fix(TakeEditor):
     def change(self, scene: Scene, rig: Object, take: Action | None) -> str:
         """Say what was changed, or raise `InputError` and change nothing."""
@@ -42,11 +50,7 @@ class _Fix(TakeEditor):
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        try:
-            getattr(bpy.ops.bodydouble, maker)()
-        except RuntimeError as error:
-            # The change is made, so this is still a step to undo.
-            self.report({"WARNING"}, str(error).removeprefix("Error: ").strip())
+        make_again(self, maker)
         return {"FINISHED"}
 
 

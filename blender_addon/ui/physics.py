@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.props import IntProperty
+from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Object, Scene, UILayout
 from mathutils import Vector
 
@@ -15,8 +15,12 @@ from ..blender.units import put_at
 from ..properties.joints import joint_label
 from ..properties.markers import add_arrow
 from ..properties.scene import character_of
+from ..properties.take import reported_action
+from ..requests.key_edits import keyed_source
 from ..requests.simulate import simulated_range
+from ..takes.playing import play_together
 from .buttons import Outcome, Placer, ShotEditor, edited_shot, remove_entry
+from .fixes import make_again, maker_of
 from .widgets import ClosedPanel, Rows, ShotPanel, draw_list, draw_range, form
 
 # By the time a failure shows, it is too late to prevent.
@@ -71,6 +75,7 @@ class BODYDOUBLE_OT_allow_assist(ShotEditor):
 
     first: IntProperty(name="First Frame", options={"HIDDEN"})
     last: IntProperty(name="Last Frame", options={"HIDDEN"})
+    again: BoolProperty(name="Make the Take Again", options={"HIDDEN", "SKIP_SAVE"})
 
     def execute(self, context: Context) -> Outcome:
         first, last = self.first - round(_ASSIST_LEAD_SECONDS * scene_fps(context.scene)), self.last
@@ -82,6 +87,12 @@ class BODYDOUBLE_OT_allow_assist(ShotEditor):
                 try_remove(ranges, index)
         _add_range(context, first, last)
         self.report({"INFO"}, f"Assist is allowed on frames {first} to {last} of the next take.")
+        if self.again:
+            rig = character_of(context.scene)
+            if (maker := maker_of(take := reported_action(rig))) == "bake_physics":
+                # Otherwise the simulation itself would be simulated.
+                play_together(context.scene, rig, keyed_source(take))
+            make_again(self, maker)
         return {"FINISHED"}
 
 

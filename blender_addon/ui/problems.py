@@ -81,7 +81,7 @@ def _draw_fixes(row: UILayout, context: Context, rig: Object, take: Action, span
         row.popover("BODYDOUBLE_PT_actions", text="Known Actions")
     if _may_need_assist(stored_report(take), span, shot.assists):
         allow = row.operator("bodydouble.allow_assist")
-        allow.first, allow.last = span.frames
+        (allow.first, allow.last), allow.again = span.frames, True
 
 
 def _start(shot: Any, span: Span) -> Any:

@@ -47,8 +47,9 @@ def draw_verdict(layout: UILayout, context: Context, rig: Object) -> None:
     if shot.active_take >= 0:
         row = box.row(align=True)
         row.label(text=f"Take {shot.active_take + 1} of {len(shot.takes)}", icon="ACTION")
-        row.operator("bodydouble.flip_take", text="", icon="TRIA_LEFT").step = -1
-        row.operator("bodydouble.flip_take", text="", icon="TRIA_RIGHT")
+        row.operator("bodydouble.flip_take", text="", icon="BACK").step = -1
+        row.operator("bodydouble.flip_take", text="", icon="FORWARD")
+        row.separator()
         playing = context.screen.is_animation_playing
         row.operator("screen.animation_play", text="", icon="PAUSE" if playing else "PLAY")
     lines = box.column(align=True)

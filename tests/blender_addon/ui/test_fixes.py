@@ -8,6 +8,7 @@ import pytest
 from blender_steps import (
     add_prop,
     add_target,
+    bake_physics,
     generate,
     inbetween,
     joints,
@@ -93,6 +94,17 @@ def test_keys_that_physics_missed_are_snapped_to(rig, sent_shot):
     give(rig, Span((9, 9), "missed", "Physics only aims at keys; snap the take to them."))
     fix("Snap to Keys")
     assert sent_shot().snap and len(sent_shot().keys) == 2
+
+
+def test_allowing_assist_simulates_the_original_again_and_not_the_simulation(rig, sent_shot):
+    block(rig, {1: stance(), 9: stance(0.2)})
+    own = action_of(rig)
+    bake_physics()
+    give(rig, Span((5, 7), "strayed", "Off."))
+    assert "Another Seed" not in sidebar()
+    fix("Allow Assist Here")
+    assert sent_shot().assist == ((1, 7),) and action_of(rig).bodydouble.previous == own
+    assert len(rig.bodydouble.takes) == 2
 
 
 def test_a_fix_that_does_not_apply_says_so_and_changes_nothing(rig):
