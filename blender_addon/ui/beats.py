@@ -112,12 +112,13 @@ class BODYDOUBLE_UL_beats(Rows):
 
 
 def draw_beats(layout: UILayout, context: Context, rig: Object) -> None:
-    if (beat := draw_list(layout, context, "beat", "beats")) is None:
-        return
+    beat = draw_list(layout, context, "beat", "beats")
     fields, row = context.scene.bodydouble_fields, layout.row(align=True)
     row.prop(fields, "prompt", text="", placeholder="What does the character do?")
     if engine_of(rig).reads_text:
         row.popover("BODYDOUBLE_PT_actions", text="", icon="VIEWZOOM")
+    if beat is None:
+        return
     _draw_reading(layout, context, beat)
     row = layout.row(align=True)
     row.prop(beat, "frame_start")
@@ -129,10 +130,9 @@ def draw_beats(layout: UILayout, context: Context, rig: Object) -> None:
 
 
 def _draw_details(layout: UILayout, beat: Any) -> None:
-    row = layout.row(align=True)
-    for note in ("count", "speed", "size"):
-        row.prop(beat, note)
-    layout.prop(beat, "limp")
+    grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    for note in ("count", "speed", "size", "limp"):
+        grid.prop(beat, note)
     draw_parts(layout, beat)
     if beat.task != "none" or not is_layer(listed_parts(beat.parts)):
         _draw_task(layout, beat)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Operator, PropertyGroup
 
@@ -13,6 +14,7 @@ from ..properties.scene import character_of
 from ..properties.shot import highlighted_beat
 from ..takes.ripple import Timing
 from .actions import category_items, suggestions
+from .beats import add_beat
 from .buttons import Outcome
 
 
@@ -22,6 +24,8 @@ def _beat(fields: Any) -> Any:
 
 
 def _enter(fields: Any, text: str) -> None:
+    if text.strip() and character_of(fields.id_data) and _beat(fields) is None:
+        add_beat(bpy.context, "")
     if beat := _beat(fields):
         prompting.enter(beat.id_data, beat, text)
 

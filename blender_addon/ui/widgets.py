@@ -92,5 +92,5 @@ def draw_range(layout: UILayout, owner: Any) -> None:
 
 
 def draw_parts(layout: UILayout, owner: Any) -> None:
-    grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
+    grid = layout.grid_flow(columns=2, even_columns=True, align=True)
     grid.prop(owner, "parts", expand=True)

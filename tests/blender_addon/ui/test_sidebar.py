@@ -46,6 +46,13 @@ def test_the_panel_follows_a_click_on_a_humanoid_or_its_mesh_and_on_nothing_else
     assert scene.bodydouble.character == other
 
 
+def test_typing_in_the_prompt_field_gives_a_character_its_first_beat(scene, rig):
+    rig.bodydouble.engine = "amdm"
+    bpy.ops.bodydouble.remove_beat()
+    scene.bodydouble_fields.prompt = "wave"
+    assert [(beat.text, beat.frame_start) for beat in rig.bodydouble.beats] == [("wave", 1)]
+
+
 def test_progress_and_cancel_take_the_place_of_generate(rig, sent_shot):
     assert "Generate " in sidebar() and "Cancel" not in sidebar()
     start_streaming(rig)
