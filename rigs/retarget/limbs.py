@@ -16,6 +16,8 @@ from .bone_names import GIRDLE, LOWER, UPPER, is_segment, words
 Limb = tuple[int, int, int]
 # Two readings whose costs are closer than this are both believable.
 TOSS_UP = 1.3
+# How far the bones of a usual hand or foot reach at most, in lengths of its limb.
+_LONGEST_END = 0.7
 
 
 @dataclass(frozen=True)
@@ -81,13 +83,16 @@ def limb_length(armature: Armature, limb: Limb) -> float:
 def rivals(armature: Armature, best: LimbPair, other: LimbPair) -> list[tuple[int, int]]:
     """The joints in which a reading that is about as likely differs, and not just by a hair."""
     at = armature.skeleton.rest_positions
-    return [
-        (own, theirs)
-        for limb, rival in zip(best.limbs, other.limbs, strict=True)
-        for own, theirs in zip(limb, rival, strict=True)
-        if other.cost < best.cost + TOSS_UP
-        and math.dist(at[own], at[theirs]) > 0.15 * limb_length(armature, limb)
-    ]
+    found = []
+    for limb, rival in zip(best.limbs, other.limbs, strict=True):
+        length, end = limb_length(armature, limb), limb[2]
+        beyond = max(math.dist(at[end], at[joint]) for joint in armature.skeleton.below(end))
+        # A hand of such a size may well be a forearm, which a twist bone has put out of place.
+        is_odd = rival[2] != end and beyond > _LONGEST_END * length
+        if other.cost < best.cost + TOSS_UP * (2 if is_odd else 1):
+            pairs = zip(limb, rival, strict=True)
+            found += [(a, b) for a, b in pairs if math.dist(at[a], at[b]) > 0.15 * length]
+    return found
 
 
 def _costs(
