@@ -15,8 +15,10 @@ from ..footing.soles import clearance
 from ..footing.warp import PELVIS, SHIFT, TURN, Warp, measured, within_reach
 from ..pin.goals import Goal
 from ..pin.paths import follow
-from ..scene.ground import UP, ground_of
+from ..scene.ground import NOTHING, UP, ground_of
+from ..scene.riding import Ride, as_if_still, carried_points, carriers, uncarried_points
 from ..steering.directions import Directions
+from .planner import Planner
 
 # A plan is laid with so many frames of its past, which show the step that is under way.
 _CONTEXT = 30
@@ -34,7 +36,41 @@ class Footing:
     """
 
     def __init__(self, past: Motion, props: Sequence[Prop]) -> None:
-        self._ground, self.real = ground_of(props), past
+        self._stand(as_if_still(props, past, (1 - len(past)) / past.fps), props)
+
+    def board(self, asked: Directions, planner: Planner) -> Directions:
+        """Begin a plan, which is made as if the props stood still where they are now.
+
+        For a body on a lift, each goal is then where it will be on that lift.
+        """
+        props = asked.scene.props if asked.scene else self._props
+        if self._had:
+            shift, turn = self._had.shifts[-1], self._had.turns[-1]
+            self._stand(self.real.moved(shift, turn), props)
+            planner.carry(shift, turn)
+        self._props, (at,) = props, carriers(props, self.real[-1:])
+        if at == NOTHING:
+            return asked
+
+        def aboard(goal: Goal) -> Goal:
+            seconds = (goal.frame + 1 + np.arange(len(goal.positions))) / self.real.fps
+            is_free = np.isnan(goal.positions)
+            here = carried_points(props[at], self.real.root[-1], seconds)
+            own = uncarried_points(props[at], np.where(is_free, here, goal.positions), seconds)
+            floor = goal.floor + self.real.root[-1, 2] - here[0, 2]
+            return replace(goal, positions=np.where(is_free, np.nan, own), floor=floor)
+
+        return replace(asked, goals=[*map(aboard, asked.goals)], paths=[*map(aboard, asked.paths)])
+
+    def carried(self, plan: Motion) -> Motion:
+        """A plan that has been laid, going along with whatever it is on."""
+        self._ride = Ride.of(self._props, plan)
+        return self._ride.over(plan)
+
+    def _stand(self, past: Motion, props: Sequence[Prop]) -> None:
+        self._props, self._ground, self.real = props, ground_of(props), past
+        # What is left of the latest plan's ride, and what the body has had of it.
+        self._ride = self._had = Ride(np.empty((0, 3)), np.empty(0))
         self._warp = measured(self._ground, past)
         self.past = self._warp.undone(past)
         self._plan, self._laid = self.past[:0], self._warp[:0]
@@ -71,6 +107,9 @@ class Footing:
 
     def took(self, done: Motion) -> None:
         """Take in what the body made of the next frames of the latest plan."""
+        if self._ride:
+            self._had, self._ride = self._ride[: len(done)], self._ride[len(done) :]
+            done = self._had.undone(done)
         count, own = len(done), within_reach(self._laid[: len(done)], done)
         self.real = concatenate([self.real, done])[count:]
         self.past = concatenate([self.past, own.undone(done)])[count:]

@@ -20,16 +20,19 @@ from ...rigs.errors import InputError
 from ...rigs.skeleton import Skeleton
 from ..scene.ground import ground_of
 from ..scene.pieces import Piece, all_pieces
-from ..scene.props import prop_axes
+from ..scene.props import at_lowest, prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
 from .geoms import ARMS_AND_TRUNK, BoxGeom, Geoms, body_size, geoms_of
 
 SOLE_GROUP = SCENERY_GROUP = 1
+HIDDEN_GROUP = 2
 
 # The smallest and the largest body, against an adult.
 SIZES = (0.2, 5.0)
 _MOST_MOVABLE = 50
+# What each degree of freedom weighs of something that nothing it meets can move.
+UNYIELDING = 1e4
 # A sole's stiffness and damping. MuJoCo holds a contact's acceleration without the centripetal
 # part, so under a swinging leg a planted foot creeps, at that part divided by the damping.
 _GRIP = (-20000, -1000)
@@ -38,6 +41,8 @@ _GRIP = (-20000, -1000)
 HARD = (0.005, 1)
 # Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
 _ROUND_FRICTION = (1, 0.005, 0.005)
+# For each kilogram of a prop on a hinge.
+_HINGE_DAMPING = 0.6
 _FOREARMS = ("left_elbow", "left_wrist", "right_elbow", "right_wrist")
 _SELF_COLLISIONS = [
     *(
@@ -99,7 +104,9 @@ def write_mjcf(
         timestep=timestep,
         gravity=(0, 0, -conditions.gravity),
         integrator="discrete",
-        jacobian="sparse" if movable and not still else "dense",
+        jacobian="sparse"
+        if (movable or any(p.animation for p in props)) and not still
+        else "dense",
     )
     # An automatic reset would turn a blow-up into motion that looks valid.
     add_element(option, "flag", autoreset="disable", island="disable")
@@ -112,7 +119,7 @@ def write_mjcf(
         add_element(root, tag) for tag in ("asset", "worldbody", "actuator")
     )
     floor: dict[str, ArrayLike] = {"size": (0, 0, 1), "contype": 1, "solref": HARD}
-    if lowest := ground_of(props).lowest:
+    if lowest := ground_of(at_lowest(props)).lowest:
         floor["pos"] = (0, 0, lowest)
     add_element(world, "geom", name="floor", type="plane", group=SCENERY_GROUP, **floor)
     if assist:
@@ -128,6 +135,8 @@ def write_mjcf(
     for index, prop in enumerate(props):
         if is_whole(prop):
             _add_prop(world, assets, prop, f"prop{index}", still)
+        if prop.hinge and prop.mass and not still:
+            _add_hinge(root, prop, f"prop{index}")
     add_pushes(world, actuators, conditions)
     if self_collision:
         pairs = add_element(root, "contact")
@@ -151,7 +160,7 @@ def _text(value: str | ArrayLike) -> str:
 
 def is_whole(prop: Prop) -> bool:
     """Whether a scene has all of it from the start."""
-    return bool(prop.mass) or not prop.faces
+    return bool(prop.mass) or not (prop.faces or prop.animation)
 
 
 def prop_geoms(model: mujoco.MjModel) -> dict[int, int]:
@@ -224,6 +233,16 @@ def _add_prop(world: Element, assets: Element, prop: Prop, name: str, still: boo
     body = add_element(world, "body", name=name, **pose)
     add_element(body, "joint", name=name, type="free", armature=0)
     add_element(body, "geom", name=name, contype=1, group=SCENERY_GROUP, mass=prop.mass, **shape)
+
+
+def _add_hinge(root: Element, prop: Prop, name: str) -> None:
+    """It keeps a free prop's coordinates. It swings clear of its frame, and soon comes to rest."""
+    pins, (joint,) = add_element(root, "equality"), root.findall(f".//joint[@name='{name}']")
+    for way in (-1, 1):
+        anchor = np.add(prop.hinge or 0, (0, 0, way * max(prop.size) / 2))
+        add_element(pins, "connect", body1=name, anchor=anchor, solref=HARD)
+    add_element(add_element(root, "contact"), "exclude", body1="world", body2=name)
+    joint.set("damping", _text(_HINGE_DAMPING * (prop.mass or 0)))
 
 
 def cylinder_points(half: FloatArray) -> FloatArray:
