@@ -23,14 +23,27 @@ def addon():
 
 
 @pytest.fixture
-def scene(addon):
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+def scene(addon, request, tmp_path_factory):
+    """Empty, but for the character of a test that asks for `rig`. That is built once, and saved."""
+    saved = tmp_path_factory.getbasetemp() / "character.blend"
+    has_rig = "_saved_character" in request.fixturenames
+    if not (has_rig and saved.exists()):
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        if has_rig:
+            bpy.ops.bodydouble.add_character()
+            bpy.ops.wm.save_as_mainfile(filepath=str(saved), copy=True, compress=False)
+    if has_rig:
+        bpy.ops.wm.read_homefile(filepath=str(saved))
     return bpy.context.scene
 
 
 @pytest.fixture
-def rig(scene):
-    bpy.ops.bodydouble.add_character()
+def _saved_character():
+    """Asks `scene` for the character."""
+
+
+@pytest.fixture
+def rig(scene, _saved_character):
     return scene.bodydouble.character
 
 

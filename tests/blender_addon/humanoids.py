@@ -5,8 +5,6 @@ Each remembers the bones that carry its skin, so measuring does not rely on the 
 
 import json
 from dataclasses import replace
-from functools import cache
-from tempfile import TemporaryDirectory
 
 import addon_utils
 import bpy
@@ -253,31 +251,16 @@ def change_rest(rig, how):
     bpy.context.view_layer.update()
 
 
-@cache
-def _rigify_file():
-    """Generating takes seconds, so it is done once, and leaves the open file as it was."""
-    earlier = set(bpy.data.user_map())
+def _rigify():
     addon_utils.enable("rigify", default_set=True)
     bpy.ops.object.armature_basic_human_metarig_add()
     metarig = bpy.context.object
     metarig.location = (0, 0, 0)
     bpy.ops.pose.rigify_generate()
+    rig = metarig.data.rigify_target_rig
+    bpy.data.objects.remove(metarig)
     # A generated rig works without Rigify, and so must the add-on.
-    rig, folder = metarig.data.rigify_target_rig, TemporaryDirectory()
     addon_utils.disable("rigify", default_set=True)
-    bpy.data.libraries.write(f"{folder.name}/rig.blend", {rig})
-    name = rig.name
-    bpy.data.batch_remove(set(bpy.data.user_map()) - earlier)
-    return folder, name
-
-
-def _rigify():
-    folder, name = _rigify_file()
-    with bpy.data.libraries.load(f"{folder.name}/rig.blend") as (_, loaded):
-        loaded.objects = [name]
-    (rig,) = loaded.objects
-    bpy.context.collection.objects.link(rig)
-    select_only(bpy.context, rig)
     set_rigify(rig, "upper_arm", IK_FK=1.0)
     trunk = ("spine", "spine.001", "spine.002", "spine.003", "spine.004", "spine.006")
     limbs = ("shoulder", "upper_arm", "forearm", "hand", "thigh", "shin", "foot", "toe")

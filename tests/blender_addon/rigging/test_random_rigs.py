@@ -11,6 +11,7 @@ TEMPTING = {
     "a hat for the head": (3, 323),
     "a finger for a long hand": (85, 103, 111, 215),
     "a twist bone for a short hand": (105, 469, 1489, 3251),
+    "a forearm for a long hand": (10111,),
     "long hair for the arms": (91, 170, 270),
 }
 
