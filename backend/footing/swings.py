@@ -13,16 +13,19 @@ from ..pin.easing import bump
 from ..scene.ground import UP, Ground
 from .climbing import DOWNSTAIRS, UPSTAIRS
 from .footholds import HIGHEST_STEP, Foothold
-from .soles import sole_line, tilts
+from .soles import SUNK, sole_line, tilts
+from .warp import SHIFT, TURN
 
 # Lengths are metres for the default character, and frames are at 30 fps.
 # A swing that changes its height by this much, slopes aside, is wholly a stair's.
 _RISER = 0.14
 # The room that a swing leaves over an edge and before it, and the arc that a level one has.
-_OVER, _AROUND, _LEVEL_ARC = 0.035, 0.03, 0.05
+_OVER, _AROUND, _LEVEL_ARC = 0.04, 0.04, 0.05
 _SHORTEST = 0.1
 # For so many frames before a stair's swing the heel is rising, and after it coming down.
 _HEEL_UP, _HEEL_DOWN = 9, 5
+# A correction fades out over so many frames.
+FADE = 8
 
 
 class Foot:
@@ -30,6 +33,8 @@ class Foot:
 
     Attributes:
         carried: How far its footholds have taken it on each frame, without the swings' arcs.
+        tilts: The rotation vectors by which they tilt it.
+        climbing: From 1 while it swings up a stair to -1 while it swings down one.
     """
 
     def __init__(
@@ -43,31 +48,41 @@ class Foot:
         soles = smpl.sole_positions(motion)[:, side]
         self._balls, self._lowest = soles[:, 1], soles[..., 2].min(axis=1)
         self._frames = np.arange(len(motion))
-        self.carried, self._arcs, self._tilts = np.zeros((3, len(motion), 3))
+        self.carried, self._arcs, self.tilts = np.zeros((3, len(motion), 3))
         self._own_pitch = np.arctan2(self._feet[:, 2, 1], self._feet[:, 2, 2])
         self._pitch = self._own_pitch.copy()
         for hold in holds:
             own = slice(hold.start, hold.stop)
             self.carried[own] = hold.moves(self._balls[own])
-            self._tilts[own] = tilts(hold.normal)
+            self.tilts[own] = tilts(hold.normal)
+        self.climbing = np.zeros(len(motion))
         self._swings = [(a, b) for a, b in pairwise(holds) if a.stop < min(b.start, len(motion))]
         for last, following in self._swings:
             self._swing(last, following, bool(leaping[last.stop : following.start].any()))
 
-    def warp(self) -> FloatArray:
-        """The ankle's shift and turn on each frame, shape (frames, 2, 3)."""
+    def warp(self, before: FloatArray) -> FloatArray:
+        """The ankle's shift and turn on each frame, shape (frames, 2, 3), given the first ones."""
         axes = unit(self._feet[..., 0] * [1, 1, 0])
         pitched = rot.from_rotvec(axes * (self._pitch - self._own_pitch)[:, None])
         # It is pitched about its ball, and its lowest point keeps its height.
         heel = pitched @ self._feet @ (self._sole[0] - self._sole[1])
         sunk = self._lowest - self._balls[:, 2] - np.minimum(heel[:, 2], 0)
-        turns = rot.from_rotvec(self._tilts) @ pitched
+        turns = rot.from_rotvec(self.tilts) @ pitched
         balls = self._balls + self.carried + self._arcs + np.outer(sunk, UP)
         ankles = balls - turns @ self._feet @ self._sole[1]
         points = ankles[:, None] + rot.rotate((turns @ self._feet)[:, None], self._line)
         for last, following in self._swings:
-            ankles[:, 2] += self._lift(points, last, following)
-        return np.stack([ankles - self._ankles, rot.to_rotvec(turns)], axis=1)
+            if following.start >= len(before) - 1:
+                ankles[:, 2] += self._lift(points, last, following)
+        values = _joined(before, np.stack([ankles - self._ankles, rot.to_rotvec(turns)], axis=1))
+        # A seam that is fading out must not take the sole into the ground.
+        feet = rot.from_rotvec(values[:, TURN]) @ self._feet
+        soles = (self._ankles + values[:, SHIFT])[:, None] + rot.rotate(feet[:, None], self._sole)
+        sunk = (self._ground.under(soles, SUNK * self._size).height - soles[..., 2]).max(axis=1)
+        values[len(before) :, SHIFT, 2] += (sunk + np.minimum(self._lowest, 0)).clip(0)[
+            len(before) :
+        ]
+        return values
 
     def _swing(self, last: Foothold, following: Foothold, leaps: bool) -> None:
         own, shares = self._during(last, following)
@@ -81,19 +96,20 @@ class Foot:
         first, final = last.moves(start), following.moves(end)
         self.carried[own] = first + np.outer(progress, final - first)
         tilted = tilts(np.array([last.normal, following.normal]))
-        self._tilts[own] = tilted[0] + np.outer(smoothstep(shares), tilted[1] - tilted[0])
+        self.tilts[own] = tilted[0] + np.outer(smoothstep(shares), tilted[1] - tilted[0])
 
         stride, normal = following.place - last.place, last.normal + following.normal
         stepped = stride @ normal / normal[2]
         weight = float(smoothstep(abs(stepped) / (_RISER * self._size))) * (not leaps)
         if not weight:
             return
+        self.climbing[own] = np.copysign(weight, stepped)
         travel, rise, pitch = (UPSTAIRS if stepped > 0 else DOWNSTAIRS).swing(np.r_[0, shares, 1])
         whole = (way + final - first) * [1, 1, 0]
         self._arcs[own] = weight * np.outer(travel[1:-1] - progress, whole)
         self._arcs[own, 2] = weight * (
             (rise[1:-1] - progress) * (final - first)[2]
-            - np.minimum(self._lowest[own], _LEVEL_ARC * self._size)
+            - (np.minimum(self._lowest[own], _LEVEL_ARC * self._size) + self._lowest[own]) / 2
         )
         lifts, lands = last.stop - 1, following.start
         before, after = (lifts - self._frames) / _HEEL_UP, (self._frames - lands) / _HEEL_DOWN
@@ -127,3 +143,12 @@ class Foot:
         """A swing's frames, and the share of its time that has passed on each."""
         own = slice(last.stop, following.start)
         return own, (self._frames[own] - last.stop + 1) / (following.start - last.stop + 1)
+
+
+def _joined(before: FloatArray, values: FloatArray) -> FloatArray:
+    """The values, eased out of those that the first frames already have."""
+    fixed = len(before)
+    misses = before[-2:] - values[:fixed][-2:]
+    steps = np.arange(1, len(values) - fixed + 1)[:, None, None]
+    coasted = misses[-1] + (misses[-1] - misses[0]) * (1 - 0.5**steps)
+    return np.concatenate([before, values[fixed:] + coasted * (1 - smoothstep(steps / FADE))])
