@@ -1,11 +1,11 @@
 """The buttons that put a report's problem right, and make the take again."""
 
 import bpy
-from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty
 from bpy.types import Action, Context, Object, Operator, Scene
 
 from ...bridge.ripple import Ripple
-from ...rigs.errors import InputError, shown
+from ...rigs.errors import InputError
 from .. import session
 from ..properties.group import acting
 from ..properties.scene import character_of
@@ -97,22 +97,6 @@ class BODYDOUBLE_OT_add_frames(_Fix):
         else:
             raise InputError("This take was not made from keys.")
         return f"Frames {self.first} to {self.last} now end on frame {self.last + self.count}."
-
-
-class BODYDOUBLE_OT_walk_round(_Fix):
-    """Mark this prop as an obstacle, and make the take again"""
-
-    bl_idname = "bodydouble.walk_round"
-    bl_label = "Walk Round It"
-
-    prop: StringProperty(name="Prop", options=_HIDDEN)
-
-    def change(self, scene: Scene, rig: Object, take: Action | None) -> str:
-        entries = [e for e in rig.bodydouble.props if e.object and e.object.name == self.prop]
-        if not entries:
-            raise InputError(f"The character has no prop called {shown(self.prop)}.")
-        entries[0].avoid = True
-        return f"{shown(self.prop)} is now an obstacle."
 
 
 class BODYDOUBLE_OT_snap_to_keys(_Fix):

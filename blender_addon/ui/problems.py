@@ -9,7 +9,6 @@ from bpy.types import Action, Context, Object, UILayout
 from ...bridge.engines import TRAITS
 from ...bridge.parts import is_layer
 from ...bridge.report import Report, Span
-from ...rigs.errors import shown
 from ..blender.scene import scene_fps
 from ..blender.text import paragraph
 from ..properties.parts import listed_parts
@@ -71,12 +70,8 @@ def _draw_fixes(row: UILayout, context: Context, rig: Object, take: Action, span
         draw_add_frames(row, frames, round(max(_MORE * (frames[1] - frames[0]), least)))
     if maker == "inbetween" and _WANTS_SNAP in span.text and not shot.inbetween.snap:
         row.operator("bodydouble.snap_to_keys")
-    if maker != "bake_physics":
-        for entry in shot.props if span.kind == "blocked" else ():
-            if entry.object and not entry.avoid and shown(entry.object.name) in span.text:
-                row.operator("bodydouble.walk_round").prop = entry.object.name
-        if span.kind in _SEED_HELPS or _WANTS_SEED in span.text:
-            row.operator("bodydouble.another_seed")
+    if maker != "bake_physics" and (span.kind in _SEED_HELPS or _WANTS_SEED in span.text):
+        row.operator("bodydouble.another_seed")
     if span.kind == "prompt" and shot.beats:
         row.popover("BODYDOUBLE_PT_actions", text="Known Actions")
     if _may_need_assist(stored_report(take), span, shot.assists):

@@ -100,7 +100,7 @@ def _verdict(report: Report) -> Line:
         return Line("Not simulated.", "INFO")
     if report.physical:
         if any(span.kind == "strayed" for span in report.spans):
-            return Line("Physical, but not as asked.", "ERROR")
+            return Line("Physical, but it strays.", "ERROR")
         return Line("Physical, with no help.", "CHECKMARK")
     if not report.assist_peak:
         return Line("Not physical.", "ERROR")

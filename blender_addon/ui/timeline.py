@@ -194,7 +194,6 @@ class BODYDOUBLE_OT_name_beat(_InLane):
 
     bl_idname = "bodydouble.name_beat"
     bl_label = "What Happens?"
-    bl_property = "text"
 
     text: StringProperty(
         name="", options={"SKIP_SAVE"}, search=suggest, search_options={"SUGGESTION"}
@@ -208,6 +207,11 @@ class BODYDOUBLE_OT_name_beat(_InLane):
         shot.active_beat = lane.beats[grip.index]
         self.text = shot.beats[shot.active_beat].text
         return context.window_manager.invoke_props_dialog(self)
+
+    def draw(self, context: Context) -> None:
+        # Blender does not put the cursor in a field that has suggestions unless it is told to.
+        self.layout.activate_init = True
+        self.layout.prop(self, "text")
 
     def execute(self, context: Context) -> Outcome:
         shot = edited_shot(context)

@@ -6,7 +6,6 @@ import bpy
 import numpy as np
 import pytest
 from blender_steps import (
-    add_prop,
     add_target,
     bake_physics,
     generate,
@@ -71,10 +70,8 @@ def test_a_miss_offers_only_what_its_advice_names(rig, sent_shot):
     assert [beat.frames for beat in sent_shot().beats] == [(1, 10), (11, 32)]
 
 
-def test_the_cause_comes_first_and_the_prop_that_it_names_is_walked_round(scene, rig, sent_shot):
+def test_the_cause_comes_first_and_its_button_goes_to_its_frames_and_beat(scene, rig, sent_shot):
     set_beats(rig, ("go", 1, 10), ("spin", 11, 20))
-    add_prop(rig, location=(0, -3, 1))
-    add_prop(rig, location=(0, -6, 1))
     generate()
     blocked = Span((12, 14), "blocked", 'The character walks into "Cube.001".')
     give(rig, Span((2, 4), "assist", "Held."), Span((5, 6), "strayed", "Off."), blocked)
@@ -83,8 +80,6 @@ def test_the_cause_comes_first_and_the_prop_that_it_names_is_walked_round(scene,
     rig.bodydouble.active_beat = 0
     press("Frames 12 to 14: walks into a prop")
     assert (scene.frame_current, rig.bodydouble.active_beat) == (12, 1)
-    fix("Walk Round It")
-    assert [prop.avoid for prop in sent_shot().props] == [False, True]
 
 
 def test_keys_that_physics_missed_are_snapped_to(rig, sent_shot):
@@ -113,6 +108,4 @@ def test_a_fix_that_does_not_apply_says_so_and_changes_nothing(rig):
         buttons.add_frames(first=1, last=5, keyed=True)
     with pytest.raises(RuntimeError, match="no range"):
         buttons.add_frames(first=5, last=1)
-    with pytest.raises(RuntimeError, match='no prop called "Door"'):
-        buttons.walk_round(prop="Door")
     assert scene_state(rig) == before
