@@ -17,6 +17,7 @@ from .devices import choose_device
 from .live import Live
 from .physics.warming import warm_tracker
 from .pipeline.checks import check_engine
+from .pipeline.cycles import read_clip
 from .pipeline.models import Models
 from .pipeline.needs import with_needs
 from .pipeline.out_of_memory import Events, plain_memory_errors, with_cpu_retry
@@ -104,6 +105,8 @@ class Backend:
             live: Steers the take while it is made, and may end it early.
         """
         check_engine(shot, record, live)
+        if shot.trim and shot.motion is None:
+            shot = read_clip(shot, self.block)
 
         def generate(live: Live | None) -> Events:
             return make(shot, self.models, record, live)

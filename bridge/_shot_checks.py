@@ -31,6 +31,7 @@ def check_shot(shot: "Shot") -> None:
     _check_paths(shot)
     _check_looks(shot)
     _check_keys(shot)
+    _check_clip(shot)
     if shot.lock is not None:
         _check_lock(shot, shot.lock.motion)
     if shot.motion is not None:
@@ -150,12 +151,29 @@ def _check_motion(shot: "Shot", motion: Motion) -> None:
     check_poses(motion, "motion", shot.character, shot.fps, shot.frame_count)
     if shot.beats or shot.history is not None:
         raise InputError("A shot with its own motion plans nothing. Remove its beats and history.")
-    if shot.paths or shot.velocities or shot.loop or shot.future is not None:
+    if shot.paths or shot.velocities or (shot.loop and not shot.trim) or shot.future is not None:
         raise InputError(
-            "A shot with its own motion takes no paths, velocities, future or loop. Remove them."
+            "A shot with its own motion takes no paths, velocities or future, and loops only "
+            'with "trim". Remove them.'
         )
-    if shot.physics == "off":
+    if shot.physics == "off" and not shot.loop:
         raise InputError("A shot with its own motion needs physics. Use auto or final.")
+
+
+def _check_clip(shot: "Shot") -> None:
+    if shot.speed is not None and not (shot.trim and shot.loop):
+        raise InputError('A "speed" is for a cycle. Set "loop" and "trim" too, or remove it.')
+    if not shot.trim:
+        return
+    timed = ("targets", "paths", "velocities", "keys", "looks", "pushes", "assist", "limp")
+    if given := [name for name in (*timed, "lock", "future", "others") if getattr(shot, name)]:
+        raise InputError(f'A shot with "trim" finds its own length, so it takes no "{given[0]}".')
+    is_plain = [beat == type(beat)(beat.text, beat.frames) for beat in shot.beats] == [True]
+    if not (is_plain or (shot.motion is not None and shot.loop)):
+        raise InputError(
+            'A shot with "trim" needs one beat, with only a text and frames. '
+            'Or give it "motion" and "loop".'
+        )
 
 
 def _check_lock(shot: "Shot", motion: Motion) -> None:

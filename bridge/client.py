@@ -193,7 +193,7 @@ def _decoded(frames: list[bytes], job: _Job) -> Event:
 
 def _check_take(take: Take, job: _Job) -> None:
     poses, wanted = len(take.motion), job.shot.frame_count
-    if poses > wanted or (poses < wanted and not job.finishing):
+    if not job.shot.trim and (poses > wanted or (poses < wanted and not job.finishing)):
         raise InputError(f"The take has {poses} poses, not {wanted}.")
     for name in job.shot.names[1:]:
         if name not in take.others:

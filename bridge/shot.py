@@ -249,6 +249,9 @@ class Shot:
         future: The motion that the take leads into. Its first pose is the frame after the last.
         loop: The last frame repeats the first, and the motion goes on smoothly from one to the
             other.
+        trim: The take is a clip, which lasts only as long as its action, or as one period of a
+            loop. It has one beat, whose text may be a sentence, or is cut from ``motion``.
+        speed: Of such a loop, in m/s, in place of its own.
         variation: How far in-betweens may stray from the likeliest motion, from 0 to 1.
         snap: After physics, ease the take onto its keys. It is then no longer physical.
         control: How A-MDM is led to targets, paths and velocities.
@@ -290,6 +293,8 @@ class Shot:
     looks: tuple[Look, ...] = ()
     lock: Lock | None = None
     limp: tuple[Limp, ...] = ()
+    trim: bool = False
+    speed: float | None = None
 
     def __post_init__(self) -> None:
         check.store(
@@ -307,6 +312,7 @@ class Shot:
             pushes=check.items(self.pushes, "The list of pushes", limits.MAX_PUSHES),
             keys=check.items(self.keys, "The list of keys", limits.MAX_KEYS),
             loop=check.flag(self.loop, 'The shot\'s "loop"'),
+            trim=check.flag(self.trim, 'The shot\'s "trim"'),
             variation=check.number(self.variation, "The variation", 0, 1),
             snap=check.flag(self.snap, 'The shot\'s "snap"'),
             paths=check.items(self.paths, "The list of paths", limits.MAX_PATHS),
@@ -331,6 +337,8 @@ class Shot:
             check.store(
                 self, mass=check.number(self.mass, "The character's mass", *limits.BODY_MASS)
             )
+        if self.speed is not None:
+            check.store(self, speed=check.number(self.speed, "The speed", 0.01, limits.MAX_SPEED))
         check_shot(self)
         check.store(self, **on_own_character(self))
         if self.others:
@@ -413,6 +421,8 @@ class Shot:
             motion=self.motion and self.motion[poses],
             future=self.future if last == self.frames[1] else None,
             loop=False,
+            trim=False,
+            speed=None,
             assist=tuple(filter(None, map(shared, self.assist))),
             others=tuple(replace(actor, **cut(actor)) for actor in self.others),
             **cut(self),

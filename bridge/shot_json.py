@@ -39,7 +39,7 @@ _SETTINGS = (
     *("physics", "gravity", "strength", "mass", "assist", "snap"),
 )
 # Left out unless they are set, since an older reader refuses fields that it does not know.
-_RARE = ("guidance", "simulator", "tracker")
+_RARE = ("guidance", "simulator", "tracker", "trim", "speed")
 _LISTS = ("beats", "targets", "paths", "velocities", "props", "pushes")
 _POSES = ("history", "future", "motion")
 _T = TypeVar("_T")

@@ -1,99 +1,196 @@
-"""A loop of one action, cut from a longer performance where it comes nearest to repeating."""
+"""Making a stretch of motion that nearly repeats into a cycle, whose last pose is its first."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 
-from ...bridge.shot import Shot
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
+from ..pin.filters import low_passed
+from ..pin.foot_solver import pin
 from .gap import Gap
 from .landing import above_floor, eased_onto
 from .loops import lap_end, next_lap
-from .smoothing import smooth_seams
 
-# A lap is played between these tempos, and a factor of e in tempo counts as so many metres.
-_SLOWEST, _FASTEST, _TEMPO_COST = 0.65, 1.6, 0.12
-# Frames at 30 fps: those that an action gets to begin in, and the most over which a miss is eased.
-_RUN_IN, _SEAM_WIDTH, _KEY_WIDTH = 150, 24, 8
-# Poses are compared with where they lead in so many seconds. In metres, the worst seam.
-_AHEAD, _WORST_SEAM = 0.1, 0.15
-_LONGEST_SECONDS = 20
-
-
-def performance_for(shot: Shot) -> Shot | None:
-    """The shot to cut a loop from, if its one beat is all that it asks, after any first key."""
-    first, last = shot.frames
-    keyed = [key.frame for key in shot.keys if key.is_whole]
-    led = shot.targets or shot.paths or shot.velocities or any(p.avoid for p in shot.props)
-    continues = not keyed and shot.history is not None and len(shot.history) > 1
-    if led or continues or len(shot.beats) != 1 or keyed not in ([], [first]):
-        return None
-    beat, seconds = shot.beats[0], (last - first) / shot.fps
-    if beat.task or beat.frames[0] > first + 1 or beat.frames[1] < last - 1:
-        return None
-    if not 4 / FPS <= seconds <= _LONGEST_SECONDS or shot.frame_count < 5:
-        return None
-    frames = (1, _RUN_IN + math.ceil(_FASTEST * seconds * FPS))
-    beats = (replace(beat, frames=frames),)
-    return Shot(frames, FPS, shot.seed, physics="off", beats=beats, character=shot.character)
+# In m/s: a slower lap only drifts.
+_ON_THE_SPOT = 0.25
+# A lap that turns less than this is meant to go straight. So is one that goes less than that aside.
+_STRAIGHT_TURN, _STRAIGHT_TRAVEL = np.radians(70), np.radians(20)
+# Hips that are turned this far from the face, as a boxer's are, do not say which way is forward.
+_ASKEW = np.radians(25)
+# Factors on a gait's own speed, and on its stride, which takes half of the change while it can.
+_SPEEDS, _STRIDES = (0.4, 2.0), (0.65, 1.2)
+# In frames at 30 fps: what the foot solver sees round a lap, and the widths of two corrections.
+_CONTEXT, _KINK_WIDTH, _KEY_WIDTH = 60, 8, 8
+_PIN_HERTZ = 6
 
 
-def cut(shot: Shot, performed: Motion, since: int, moment: int | None) -> Motion | None:
-    """The loop's frames, or None if no stretch of the performance comes near to closing.
+def cycle(lap: Motion, fps: float, steps: int | None = None, speed: float | None = None) -> Motion:
+    """The lap straightened and closed, with planted feet, from the origin and facing -Y.
 
     Args:
-        performed: The motion of `performance_for`.
-        since: The first of its frames that may be used.
-        moment: One that must be.
+        lap: At 30 fps. It ends about as it starts.
+        steps: How many frames it is to last at ``fps``. By default it keeps its own time. A gait
+            then starts as its right foot passes its left, so that all gaits are in step, and
+            anything else where it is calmest.
+        speed: In m/s, in place of its own.
     """
-    key = next((key.pose for key in shot.keys if key.is_whole), None)
-    window = _best_window(performed, (shot.frame_count - 1) * FPS / shot.fps, since, moment, key)
-    if window is None:
-        return None
-    lap = replace(performed.sample(np.linspace(*window, shot.frame_count)), fps=shot.fps)
-    place = key or (shot.history or smpl.standing(shot.character))[-1:]
-    lap = lap.moved(turn=float(place.headings[0] - (lap.headings[0] if key else 0)))
-    floor = Gap(place, place, shot.frame_count).ground()
-    lap = lap.moved([*(place.root[0] - lap.root[0])[:2], floor])
-
-    last, frames = len(lap) - 1, shot.fps / FPS
-    width = min(round(_SEAM_WIDTH * frames), last)
-    lap = eased_onto(lap, np.array([last]), lap_end(lap[:1], lap), max(width, 1))
-    if key:
-        ends, width = concatenate([key, lap_end(key, lap)]), round(_KEY_WIDTH * frames)
-        lap = eased_onto(lap, np.array([0, last]), ends, int(np.clip(width, 1, last // 2)))
-    gap = Gap(lap[:1], lap[-1:], last, next_lap(lap, lap[-1:])[1:3])
-    return concatenate([lap[:1], above_floor(gap, smooth_seams(gap, lap[1:]))])
+    seconds, turn = (len(lap) - 1) / FPS, abs(lap.headings[-1] - lap.headings[0])
+    pace = float(np.linalg.norm(_way(lap))) / seconds
+    travels = turn < _STRAIGHT_TURN and pace > _ON_THE_SPOT * smpl.size(lap.skeleton)
+    floor = Gap(lap, lap[-1:], len(lap)).ground()
+    lap = _unkinked(straightened(closed(lap.moved((0, 0, -floor))), travels))
+    if speed is not None:
+        _check_speed(speed, pace * travels)
+        seconds *= np.clip((speed / pace) ** 0.5, *_STRIDES) * pace / speed
+    count = steps or max(round(seconds * fps), 3)
+    lap = _retimed(lap, max(round(count * FPS / fps), 3), FPS)
+    if speed is not None:
+        lap = _lengthened(lap, speed * count / fps / float(np.linalg.norm(_way(lap))) - 1)
+    lap = _planted(lap, 0 if steps else _passing(lap) if travels else _calmest(lap))
+    lap = lap.moved(-lap.root[0] * [1, 1, 0]).moved(turn=-_facing(lap, travels))
+    return _retimed(lap, count, fps)
 
 
-def _best_window(
-    performed: Motion, frames: float, since: int, moment: int | None, key: Motion | None
-) -> tuple[int, int] | None:
-    poses = _shapes(performed)
-    states = np.hstack([poses, poses + _AHEAD * FPS * np.gradient(poses, axis=0)])
-    lengths = np.arange(math.ceil(_SLOWEST * frames), math.floor(_FASTEST * frames) + 1)
-    best: tuple[float, float, tuple[int, int] | None] = (np.inf, np.inf, None)
-    for start in range(since, _RUN_IN if moment is None else min(moment, _RUN_IN)):
-        own = lengths[start + lengths > (moment or 0)]
-        if len(own := own[start + own < len(performed)]):
-            seams = np.linalg.norm(states[start + own] - states[start], axis=-1).mean(axis=1)
-            costs = seams + _TEMPO_COST * np.abs(np.log(own / frames))
-            if key:
-                costs += np.linalg.norm(poses[start] - _shapes(key)[0], axis=-1).mean()
-            at = costs.argmin()
-            if costs[at] < best[0]:
-                best = costs[at], seams[at], (start, start + int(own[at]))
-    return best[2] if best[1] < _WORST_SEAM else None
+def from_key(lap: Motion, key: Motion) -> Motion:
+    """A cycle moved and bent to start, and so to end, on a pose."""
+    lap = lap.moved(turn=float(key.headings[0] - lap.headings[0]))
+    lap = lap.moved([*(key.root[0] - lap.root[0])[:2], Gap(key, key, len(lap)).ground()])
+    last, ends = len(lap) - 1, concatenate([key, lap_end(key, lap)])
+    width = int(np.clip(round(_KEY_WIDTH * lap.fps / FPS), 1, last // 2))
+    lap = eased_onto(lap, np.array([0, last]), ends, width)
+    return concatenate([lap[:1], above_floor(Gap(lap[:1], lap[-1:], last), lap[1:])])
 
 
-def _shapes(motion: Motion) -> FloatArray:
-    """The joints about the body's place on the ground, in its heading and at the default size."""
-    around = motion.positions - motion.root[:, None] * [1, 1, 0]
-    return rot.rotate(rot.about("Z", -motion.headings)[:, None], around) / smpl.size(
-        motion.skeleton
+def closed(loop: Motion) -> Motion:
+    """The motion eased so that its last pose is its first, wherever on the ground that is."""
+    turn = float(loop.headings[-1] - loop.headings[0])
+    wanted = loop[:1].moved(turn=turn)
+    miss = rot.to_rotvec(wanted.rotations[0] @ rot.inverse(loop.rotations[-1]))
+    share = smoothstep(np.linspace(0, 1, len(loop)))
+    rise = np.outer(share, [0, 0, loop.root[0, 2] - loop.root[-1, 2]])
+    rotations = rot.from_rotvec(share[:, None, None] * miss) @ loop.rotations
+    return replace(loop, root=loop.root + rise, rotations=rotations)
+
+
+def straightened(loop: Motion, travels: bool) -> Motion:
+    """Take out the drift that would add up, pass after pass."""
+    share, turn = np.linspace(0, 1, len(loop)), loop.headings[-1] - loop.headings[0]
+    back = rot.about("Z", -share * turn * (travels or abs(turn) < _STRAIGHT_TURN))
+    rotations = loop.rotations.copy()
+    rotations[:, 0] = back @ rotations[:, 0]
+    steps = rot.rotate(back[1:], np.diff(loop.root, axis=0))
+    mean = steps.mean(axis=0) * [1, 1, 0]
+    if not travels and np.linalg.norm(mean) * loop.fps < _ON_THE_SPOT * smpl.size(loop.skeleton):
+        steps -= mean
+    elif travels:
+        heading = replace(loop, rotations=rotations).headings.mean()
+        aside = rot.wrap(4 * (rot.bearing(mean) - heading)) / 4
+        if abs(aside) < _STRAIGHT_TRAVEL:
+            steps += rot.rotate(rot.about("Z", -aside), mean) - mean
+    root = loop.root[0] + np.vstack([np.zeros(3), steps.cumsum(axis=0)])
+    return replace(loop, root=root, rotations=rotations)
+
+
+def repeated(loop: Motion, passes: int) -> Motion:
+    """So many passes of a motion whose last pose is its first, and then that pose."""
+    pieces = [loop]
+    while len(pieces) < passes:
+        pieces.append(next_lap(loop, pieces[-1][-1:]))
+    return concatenate([*(piece[:-1] for piece in pieces), pieces[-1][-1:]])
+
+
+def _way(lap: Motion) -> FloatArray:
+    return (lap.root[-1] - lap.root[0]) * [1, 1, 0]
+
+
+def _check_speed(speed: float, pace: float) -> None:
+    if not pace:
+        raise InputError("The cycle stays in one place, so it has no speed to set. Leave that out.")
+    least, most = np.multiply(_SPEEDS, pace)
+    if not least <= speed <= most:
+        raise InputError(
+            f"The cycle goes at {pace:.2f} m/s, which is too far from {speed:g} m/s. "
+            f"Use {least + 0.005:.2f} to {most - 0.005:.2f}, or another gait."
+        )
+
+
+def _unkinked(lap: Motion) -> Motion:
+    """A closed lap without the sudden change of velocity where it starts again."""
+    last = len(lap) - 1
+    if last < 3:
+        return lap
+    twice = repeated(lap, 2)[last - 2 : last + 3]
+    # The second difference on the seam, less the mean of those beside it.
+    weights = np.array([0.5, -1.5, 1.5, -0.5])
+    shift = weights @ np.diff(twice.root, axis=0)
+    turns = rot.to_rotvec(rot.inverse(twice.rotations[:-1]) @ twice.rotations[1:])
+    away, width = (
+        np.minimum(np.arange(last + 1), np.arange(last, -1, -1)),
+        min(_KINK_WIDTH, last / 2),
     )
+    share = -away * (np.maximum(width - away, 0) / (width - 1)) ** 2 / 2
+    bend = rot.from_rotvec(share[:, None, None] * np.tensordot(weights, turns, axes=1))
+    shifts = np.outer(share, shift)
+    shifts[: last // 2] = shifts[: last // 2] @ rot.about("Z", lap.headings[-1] - lap.headings[0])
+    return replace(lap, root=lap.root + shifts, rotations=lap.rotations @ bend)
+
+
+def _retimed(lap: Motion, steps: int, fps: float) -> Motion:
+    """A closed lap in another number of frames, by a spline that goes on round its ends."""
+    last, thrice = len(lap) - 1, replace(repeated(lap, 3), fps=fps)
+    start, own = thrice[last : last + 1], thrice[last + 1 : 2 * last + 1]
+    whole = Gap(thrice[:1], thrice[-1:], 3 * steps).from_clock(thrice[1:])
+    middle = concatenate([start, own]) if steps == last else whole[steps - 1 : 2 * steps]
+    return next_lap(middle, lap[:1])
+
+
+def _lengthened(lap: Motion, share: float) -> Motion:
+    """The lap going further by a share of its way. Its feet slide until they are planted."""
+    return lap.moved(np.outer(np.linspace(0, share, len(lap)), _way(lap)))
+
+
+def _planted(lap: Motion, start: int) -> Motion:
+    """A closed lap from one of its frames on, pinned among its own repeats."""
+    last = len(lap) - 1
+    around = math.ceil(_CONTEXT / last)
+    laps, first = repeated(lap, 2 * around + 2), around * last + start
+    pinned = pin(laps, keep_path=True)
+    # Only the slow part of the change is kept, since the rest is knees that snap straight.
+    turns = rot.inverse(laps.rotations) @ pinned.rotations
+    change = low_passed(replace(laps, root=pinned.root - laps.root, rotations=turns), _PIN_HERTZ)
+    pinned = replace(
+        laps, root=laps.root + change.root, rotations=laps.rotations @ change.rotations
+    )
+    own, pinned = (each[first : first + last + 1] for each in (laps, pinned))
+    # Pinning leaves the ends a hair apart, and takes a little off the way.
+    pinned = pinned.moved(np.outer(np.linspace(0, 1, last + 1), _way(own) - _way(pinned)))
+    return closed(pinned)
+
+
+def _passing(lap: Motion) -> int:
+    """The frame on which the right foot overtakes the left fastest."""
+    left, right = (lap.positions[:, smpl.ANKLES] @ _way(lap)).T
+    return int(np.diff(right - left).argmax())
+
+
+def _calmest(lap: Motion) -> int:
+    last = len(lap) - 1
+    steps = np.diff(repeated(lap, 3).positions, axis=0)
+    effort = np.linalg.norm(np.concatenate([steps[1:], 3 * np.diff(steps, axis=0)], -1), axis=-1)
+    return int(np.convolve(effort.max(axis=1), np.ones(7), "same")[last - 1 :][:last].argmin())
+
+
+def _facing(lap: Motion, travels: bool) -> float:
+    """The heading that is a lap's forward. A gait then goes along an axis, if it nearly does."""
+    if abs(lap.headings[-1] - lap.headings[0]) >= _STRAIGHT_TURN:
+        return float(lap.headings[0])
+    hips = float(lap.headings.mean())
+    aside = float(rot.wrap(4 * (rot.bearing(_way(lap)) - hips)) / 4)
+    face = float(rot.wrap(rot.heading(lap.world_rotations[:, smpl.HEAD]) - hips).mean())
+    return hips + (aside * (abs(aside) < _ASKEW) if travels else face * (abs(face) > _ASKEW))

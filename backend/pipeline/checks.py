@@ -64,5 +64,5 @@ def _check_solo(shot: Shot, live: Live | None) -> None:
             f"A task is done by prompts, which {TRAITS[shot.engine].label} does not read. "
             "Use auto or dip."
         )
-    if live and (shot.motion or shot.is_keyed):
+    if live and (shot.motion or shot.is_keyed or shot.trim):
         raise InputError("A live shot cannot have keys, a future, a loop or motion of its own.")

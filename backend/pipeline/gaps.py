@@ -13,7 +13,6 @@ from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion, concatenate
 from ..dip.rehearsal import is_posed
 from ..engine.planning import PlanningEngine
-from ..inbetween import cycles
 from ..inbetween.directions import breaks_hold, part_of
 from ..inbetween.estimate import estimate
 from ..inbetween.estimator import SPANS
@@ -57,7 +56,7 @@ class Filler:
     """In each call, ``start`` is the shot's frame on which the gap's first known pose lies."""
 
     def __init__(self, models: Models) -> None:
-        self._models = models
+        self.models = models
 
     def fill(self, shot: Shot, gap: Gap, start: int) -> Filling:
         """The gap's frames and then its key."""
@@ -98,37 +97,25 @@ class Filler:
 
     def kind_of(self, shot: Shot, text: str) -> str | None:
         """As `Prompts.kind` gives it, if the shot's engine reads text."""
-        return self._models.prompts().kind(text) if TRAITS[shot.engine].reads_text else None
+        return self.models.prompts().kind(text) if TRAITS[shot.engine].reads_text else None
 
     def is_posed(self, text: str, poses: Motion) -> bool:
         """Whether the poses show a text's action, which has a kind."""
-        models = self._models
+        models = self.models
         return is_posed(models.library, models.casting, models.words.read(text).action or "", poses)
 
-    def cycle(self, shot: Shot) -> Part | None:
-        """A whole loop, if it can be cut from a performance of its one action."""
-        own, engine = cycles.performance_for(shot), chosen(shot.engine)
-        if own is None or not TRAITS[engine].reads_text:
-            return None
-        planning = PlanningEngine([self._models.planner(engine)])
-        performed = concatenate([p.motion for (p,) in play(planning, [Script(Timeline(own))])])
-        for each in planning.outcomes()[0].acted[:1]:
-            if lap := cycles.cut(shot, bend_toes(performed), *each.attempt.core()):
-                return Part(lap, engine, acted=[replace(each, frames=shot.frames)])
-        return None
-
     def _draft(self, own: Shot, gap: Gap, engine: str) -> Motion:
-        guide = estimate(self._models.estimator, gap) if gap.steps <= SPANS[-1] else None
+        guide = estimate(self.models.estimator, gap) if gap.steps <= SPANS[-1] else None
         if guide and engine == _ESTIMATE:
             return guide
-        amdm, rng = self._models.amdm, np.random.default_rng(own.seed)
+        amdm, rng = self.models.amdm, np.random.default_rng(own.seed)
         if own.control == "inpaint":
             return amdm.ease(gap.before, gap.key, gap.steps, rng)
         return amdm.fill(gap.before, gap.key, gap.steps, rng, own.variation, guide)
 
     def _play(self, own: Shot, engine: str, key: Motion | None, ground: float) -> Filling:
         script, pieces = Script(Timeline(own), key), []
-        planning = PlanningEngine([self._models.planner(engine)])
+        planning = PlanningEngine([self.models.planner(engine)])
         for (piece,) in play(planning, [script]):
             pieces.append(bend_toes(piece.motion))
             yield pieces[-1].moved((0, 0, ground))

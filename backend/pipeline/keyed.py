@@ -21,6 +21,7 @@ from ..inbetween.smoothing import smooth_seams
 from ..inbetween.strip import Strip
 from ..script.attempts import Acted
 from ..script.timeline import on_paths
+from .cycles import cut_cycle
 from .finish import Draft
 from .gaps import Filler
 
@@ -29,10 +30,9 @@ _T = TypeVar("_T")
 
 def fill_shot(shot: Shot, filler: Filler, share: float = 1.0) -> Generator[Chunk, None, Draft]:
     """Yield chunks whose progress runs up to ``share``, and return the whole."""
-    if shot.loop and (lap := filler.cycle(shot)):
-        (first, last), motion = shot.frames, overlay(lap.motion, shot.keys, shot.frames[0])
-        yield Chunk(motion.resampled(FPS), shot.seconds(first), share)
-        return Draft(shot, motion, gaps=[GapResult((first + 1, last), lap.engine)], acted=lap.acted)
+    if shot.loop and (cycle := cut_cycle(shot, filler.models)):
+        yield Chunk(cycle.motion.resampled(FPS), shot.seconds(shot.frames[0]), share)
+        return cycle
     begun, closed = 0.0, shot
     if shot.loop:
         draft = None

@@ -101,7 +101,7 @@ class _Group:
 
     def drafts(self) -> Generator[Chunk, None, list[Draft]]:
         shot = next(iter(self.cast.values()))
-        if shot.motion is not None:
+        if shot.motion is not None and not shot.loop:
             draft = layered(Draft(shot, shot.motion), shot, self.models)
             return [(yield from self._simulated(_cleared(draft), 0.0))]
         if is_acted(shot) or not (shot.is_keyed or shot.locks_legs):
@@ -173,7 +173,7 @@ class _Group:
         """Simulate a shot's own motion, or its in-betweens."""
         shot, motion = draft.shot, draft.motion
         planned: dict[str, Any] = {"beats": (), "paths": (), "velocities": (), "loop": False}
-        planned["limp"] = shot.limp_ranges
+        planned |= {"limp": shot.limp_ranges, "trim": False, "speed": None}
         existing = replace(shot, motion=motion, history=None, future=None, **planned)
         controller, world = controller_for(shot, self.models), self._world(self.record)
         conditions, done = conditions_of(existing), list[Simulation]()

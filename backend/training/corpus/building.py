@@ -12,9 +12,10 @@ from ....rigs.errors import InputError, shown
 from ....rigs.motion import Motion
 from ...diffusion.features import FPS
 from ...diffusion.text import DEFAULT_ENCODER, TextEncoder
+from ...inbetween.cycles import repeated
 from ...script.repertoire import Action, Repertoire
 from .cleaning import SHORTEST, clean
-from .cycles import repeat_stride, repeated
+from .cycles import repeat_stride
 from .labels import SHIPPED_LABELS, Label, Labels, read_labels
 from .pack import RECORDED, Clip, Pack
 from .performances import LONGEST, Cut, captioned, cut

@@ -11,17 +11,16 @@ from ....rigs.arrays import FloatArray
 from ....rigs.ik import reach
 from ....rigs.motion import Motion, concatenate
 from ...diffusion import features
+from ...inbetween.cycles import closed, repeated, straightened
 from ...script import stances
 from ...script.repertoire import Performance
-from .cycles import best_loop, closed, repeated
+from .cycles import best_loop
 
 # Longer captions are learned as several performances. The clock's slowest wave is a little longer.
 LONGEST = 600
 _SHORTEST_LOOP = 16
-# In m/s: slower than this a loop is on the spot, and faster than that a caption's motion is a gait.
-_ON_THE_SPOT, _GAIT_SPEED = 0.25, 0.4
-# A loop that turns less than this, or travels within that of an axis, is meant to be straight.
-_STRAIGHT_TURN, _STRAIGHT_TRAVEL = np.radians(70), np.radians(20)
+# In m/s: faster than this, a caption's motion is a gait.
+_GAIT_SPEED = 0.4
 _RAISED = 0.3
 # In metres. Some actors mime with their legs wide apart, and a short-legged rig's feet come out so.
 _WIDEST_STANCE, _WIDEST_GUARD, _STEP = 0.32, 0.6, 0.15
@@ -57,7 +56,7 @@ def cut(label: Performance, motion: Motion, is_cycle: bool = False) -> Cut:
         shortest = _SHORTEST_LOOP if label.kind == "travel" else max(len(part) // 2, _SHORTEST_LOOP)
         start, stop = (0, len(part) - 1) if is_cycle and not earliest else best_loop(part, shortest)
         steady = 0 if label.kind == "travel" else earliest + start
-        loop = _straightened(closed(part[start : stop + 1]), label.kind == "travel")
+        loop = straightened(closed(part[start : stop + 1]), label.kind == "travel")
         motion = concatenate([motion[:steady], loop])
     return Cut(_measured(replace(label, steady=steady), motion[:]), motion[:])
 
@@ -159,25 +158,6 @@ def _stood_on(motion: Motion, moved: FloatArray, shift: FloatArray | float = 0.0
     for side, ankle in enumerate(smpl.ANKLES):
         motion = reach(motion, ankle, moved[:, side])
     return motion
-
-
-def _straightened(loop: Motion, travels: bool) -> Motion:
-    """Take out the drift that would add up, pass after pass."""
-    share, turn = np.linspace(0, 1, len(loop)), loop.headings[-1] - loop.headings[0]
-    back = rot.about("Z", -share * turn * (travels or abs(turn) < _STRAIGHT_TURN))
-    rotations = loop.rotations.copy()
-    rotations[:, 0] = back @ rotations[:, 0]
-    steps = rot.rotate(back[1:], np.diff(loop.root, axis=0))
-    mean = steps.mean(axis=0) * [1, 1, 0]
-    if not travels and np.linalg.norm(mean) * loop.fps < _ON_THE_SPOT:
-        steps -= mean
-    elif travels:
-        heading = replace(loop, rotations=rotations).headings.mean()
-        aside = rot.wrap(4 * (rot.bearing(mean) - heading)) / 4
-        if abs(aside) < _STRAIGHT_TRAVEL:
-            steps += rot.rotate(rot.about("Z", -aside), mean) - mean
-    root = loop.root[0] + np.vstack([np.zeros(3), steps.cumsum(axis=0)])
-    return replace(loop, root=root, rotations=rotations)
 
 
 def played(performance: Performance, motion: Motion, frames: int) -> Motion:
