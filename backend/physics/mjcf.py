@@ -19,7 +19,7 @@ from ...rigs.skeleton import Skeleton
 from ..scene.props import prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
-from .geoms import ARMS_AND_TRUNK, Box, Geoms, body_size, geoms_of
+from .geoms import ARMS_AND_TRUNK, BoxGeom, Geoms, body_size, geoms_of
 
 SOLE_GROUP = SCENERY_GROUP = 1
 
@@ -117,7 +117,7 @@ def write_mjcf(
         _add_usual_inertias(world, skeleton, mass)
     for index, prop in enumerate(props):
         _add_prop(world, assets, prop, f"prop{index}")
-    _add_pushes(world, actuators, conditions)
+    add_pushes(world, actuators, conditions)
     if self_collision:
         pairs = add_element(root, "contact")
         for one, other in _SELF_COLLISIONS + _LIMP_COLLISIONS * bool(conditions.limp):
@@ -175,10 +175,12 @@ def cylinder_points(half: FloatArray) -> FloatArray:
 
 def pushed_part(joint: str) -> str:
     """The body that a push on a joint acts on. Toes and hands have none of their own."""
-    return joint if joint in SEGMENTS else smpl.NAMES[smpl.PARENTS[smpl.NAMES.index(joint)]]
+    body, slash, name = joint.rpartition("/")
+    part = name if name in SEGMENTS else smpl.NAMES[smpl.PARENTS[smpl.NAMES.index(name)]]
+    return body + slash + part
 
 
-def _add_pushes(world: Element, actuators: Element, conditions: Conditions) -> None:
+def add_pushes(world: Element, actuators: Element, conditions: Conditions) -> None:
     """A motor for each push, whose control is 1 while it lasts."""
     if conditions.pushes:
         # A motor's gear is in the axes of its reference site.
@@ -230,7 +232,7 @@ def _add_segment(
     if joint in smpl.ANKLES:
         shape |= {"solref": _GRIP, "priority": 1}
     add_element(body, "geom", name=name, mass=segment.share * mass, **shape)
-    if isinstance(solid, Box):
+    if isinstance(solid, BoxGeom):
         heel, ball = smpl.sole_offsets(skeleton)[smpl.ANKLES.index(joint)]
         across = solid.half * [1, 0, 0]
         for corner in (heel - across, heel + across, ball - across, ball + across):

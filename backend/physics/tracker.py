@@ -14,12 +14,12 @@ from ...rigs.motion import Motion, concatenate, extrapolate
 from ...rigs.skeleton import Skeleton
 from .conditions import ORDINARY, Conditions
 from .ilqr.controller import IlqrController
-from .performance import Performance, Reaction
 from .plant import FPS
 from .record import Record
 from .reflexes.controller import Reflexes
-from .reflexes.episodes import Intent
+from .reflexes.episodes import PlanMeaning
 from .simulator import MUJOCO
+from .trajectory import Reaction, Trajectory
 from .world import TrackingController, World
 
 _QUALITIES = ("auto", "preview", "final")
@@ -62,7 +62,6 @@ class Tracker:
         rewinds: Whether it is for a `Rewinder`. No snapshot holds another simulator than MuJoCo,
             so there ``auto`` has assist on offer from the start.
         remedy: For the next frames.
-        latest: The last performance.
 
     Raises:
         InputError: For an unknown quality, too many props with a mass, a character far from human
@@ -89,14 +88,19 @@ class Tracker:
         self.props, self.remedy = props, Remedy(assist=quality == "auto" and not self.rewinds)
         self.controller = controller(start.skeleton, props, quality, conditions)
         self.reflexes = Reflexes(self.controller, start.skeleton, conditions, self.world)
-        self.intent = Intent()
+        self.intent = PlanMeaning()
         self.body = self.world.add(self.reflexes, start, props, conditions)
-        self.latest = self.body.opening
+        self._latest: Trajectory | None = None
+
+    @property
+    def latest(self) -> Trajectory:
+        """The last trajectory."""
+        return self._latest or self.body.opening
 
     @property
     def record(self) -> Record | None:
         """The simulation so far, if it was asked for."""
-        return self.body.record
+        return self.world.record
 
     @property
     def is_assisted(self) -> bool:
@@ -109,14 +113,15 @@ class Tracker:
         times = np.arange(self.latest.start, self.world.frame + 1) / FPS
         follows = np.isin(self.latest.reactions, (Reaction.NONE, Reaction.RISING)).all()
         pushed = self.reflexes.conditions.pushed(times, _AFTERMATH).any()
-        return bool(pushed or self.intent.falls or not follows)
+        bumped = self.reflexes.was_bumped(times[0] - _AFTERMATH)
+        return bool(pushed or bumped or self.intent.falls or not follows)
 
     def revise(self, conditions: Conditions) -> None:
         """Go on with the pushes and the limp ranges of these conditions."""
         self.body.revise_pushes(conditions.pushes)
         self.reflexes.revise(conditions)
 
-    def perform(self, plan: Motion, frames: int) -> Performance:
+    def perform(self, plan: Motion, frames: int) -> Trajectory:
         """Perform the first ``frames`` of a plan whose first pose follows the body's present one.
 
         The rest of the plan is look-ahead, of which 18 frames are enough. The last pose of a plan
@@ -128,7 +133,7 @@ class Tracker:
     @staticmethod
     def perform_together(
         trackers: Sequence["Tracker"], plans: Sequence[Motion], frames: int
-    ) -> list[Performance]:
+    ) -> list[Trajectory]:
         """As `perform`, for all the bodies of one world."""
         if frames < 1:
             raise InputError(f"Cannot perform {frames} frames. Ask for 1 or more.")
@@ -137,9 +142,9 @@ class Tracker:
         with _LIBRARIES.limit(limits=1, user_api="blas"):
             for references in zip(*(each._references(p, frames) for each, p in cast), strict=True):
                 trackers[0].world.step(references)
-        done = [each.reflexes.told(each.body.performance(plan[:frames])) for each, plan in cast]
-        for each, performance in zip(trackers, done, strict=True):
-            each.latest = performance
+        done = [each.reflexes.told(each.body.trajectory(plan[:frames])) for each, plan in cast]
+        for each, trajectory in zip(trackers, done, strict=True):
+            each._latest = trajectory
         return done
 
     def _padded(self, plan: Motion, frames: int) -> Motion:
@@ -157,7 +162,8 @@ class Tracker:
         times = (self.world.frame + np.arange(len(plan))) / FPS
         assistable = self._conditions.allow_assist(times, 1 / FPS) | self._anywhere
         if self.remedy.assist:
-            assistable |= ~self.reflexes.conditions.pushed(times, _AFTERMATH)
+            bumped = self.reflexes.was_bumped(times[0] - _AFTERMATH)
+            assistable |= ~(self.reflexes.conditions.pushed(times, _AFTERMATH) | bumped)
         self.controller.thorough = self.remedy.thorough
         return self.reflexes.references(self.body, plan, frames, assistable, self.intent)
 

@@ -39,7 +39,7 @@ _ESTIMATE = "estimate"
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class GapMotion:
     """The frames after a gap's start, at the shot's rate, and the engine that made them."""
 
     motion: Motion
@@ -49,7 +49,7 @@ class Part:
 
 
 # Yields previews at 30 fps.
-Filling = Generator[Motion, None, Part]
+Filling = Generator[Motion, None, GapMotion]
 
 
 class Filler:
@@ -64,7 +64,7 @@ class Filler:
         acts = breaks_hold(shot, start, end)
         if is_hold(gap.before[-1:], gap.key) and not acts:
             yield gap.on_clock().interpolated()
-            return Part(gap.interpolated(), "hold")
+            return GapMotion(gap.interpolated(), "hold")
         if gap.after and gap.wait > 1 and is_hold(gap.key, gap.after):
             held = not breaks_hold(shot, end, end + gap.wait)
             gap = replace(gap, after=gap.key.sample([0, 0, 0]), wait=1) if held else gap
@@ -85,7 +85,7 @@ class Filler:
         draft = planted(clock, self._draft(own, clock, engine), goals)
         landed = land(clock, draft, goals).moved((0, 0, ground))
         yield _stretched(landed, gap.clock_steps)
-        return Part(settled(gap, gap.from_clock(landed), acts), engine)
+        return GapMotion(settled(gap, gap.from_clock(landed), acts), engine)
 
     def go_on(self, shot: Shot, before: Motion, start: int) -> Filling:
         """The rest of the shot, where no key follows."""
@@ -120,7 +120,7 @@ class Filler:
             pieces.append(bend_toes(piece.motion))
             yield pieces[-1].moved((0, 0, ground))
         acted = planning.outcomes()[0].acted
-        return Part(concatenate(pieces), engine, tuple(script.results), acted)
+        return GapMotion(concatenate(pieces), engine, tuple(script.results), acted)
 
 
 def _is_directed(own: Shot, gap: Gap) -> bool:
