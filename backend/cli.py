@@ -7,7 +7,7 @@ import typer
 
 from .. import __version__
 from ..rigs.errors import InputError
-from .commands import actions, blocking, making, reworking, tools
+from .commands import actions, blocking, clips, making, reworking, tools
 from .commands.console import say
 from .commands.serve import serve_command
 
@@ -20,6 +20,8 @@ app.command("run")(making.run_command)
 app.command("inbetween")(reworking.inbetween_command)
 app.command("redo")(reworking.redo_command)
 app.command("simulate")(reworking.simulate_command)
+app.command("cycle")(reworking.cycle_command)
+app.command("clips")(clips.clips_command)
 app.command("actions")(actions.actions_command)
 app.command("teach")(actions.teach_command)
 app.command("serve")(serve_command)

@@ -234,8 +234,11 @@ def _bake(job: Job, rigs: dict[str, Object]) -> None:
     bake(scene, request, {shot.seed: take for shot, take in zip(job.shots, job.takes, strict=True)})
     if not all(take.fell for take in job.takes):
         _reveal_keys(list(rigs.values()))
+    following = request.then and request.then(rigs[""])
     operators: Any = bpy.ops
     operators.bodydouble.take_baked("EXEC_DEFAULT", True)
+    if following:
+        run(scene, prepare(scene, rigs[""], following), following, 1)
 
 
 def _reveal_keys(rigs: list[Object]) -> None:

@@ -167,5 +167,5 @@ def _tell(shot: Shot, take: Take, paths: dict[str, Path]) -> None:
         for warning in each.report.warnings:
             say(f"Warning{whose}: {warning}")
         verdict = "The body fell." if each.report.fell else "It is physical." * each.report.physical
-        length = f"{shot.frame_count} frames at {shot.fps:g} fps"
+        length = f"{len(each.motion)} frames at {shot.fps:g} fps"
         say(f"Wrote {paths[name]}{whose}: {length}. {verdict}".strip())

@@ -51,6 +51,9 @@ Report = Annotated[Path | None, typer.Option(dir_okay=False, help="Save the repo
 Record = Annotated[
     Path | None, typer.Option(dir_okay=False, help="Save the simulation here, for plain MuJoCo.")
 ]
+InPlace = Annotated[
+    bool, typer.Option("--in-place", help="Leave out the travel. The hips keep their sway.")
+]
 Line = Annotated[
     str, typer.Argument(help='What the character does, such as "walk 3 m, then wave twice".')
 ]

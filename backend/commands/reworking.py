@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -19,7 +20,9 @@ from ...rigs.arrays import IntArray
 from ...rigs.errors import InputError, shown
 from ...rigs.formats.motion_file import MotionFile, read_length, read_motion_file
 from ...rigs.motion import Motion
+from ..outputs import save_take
 from . import options
+from .clips import placed
 from .console import say
 from .making import check_files, make, with_guidance, with_tracker
 
@@ -165,6 +168,32 @@ def simulate_command(
     )
     own = _in_own_form(file, output, _NO_FRAMES)
     make(with_tracker(shot, tracker), simulator, backend, output, report, record, motion_file, own)
+
+
+def cycle_command(
+    motion_file: _In,
+    output: options.Output,
+    speed: Annotated[float | None, typer.Option(help="In m/s. By default, its own.")] = None,
+    in_place: options.InPlace = False,
+    up: _Up = None,
+    scale: _Scale = None,
+    floor: _Floor = None,
+    report: options.Report = None,
+) -> None:
+    """Cut one seamless period from existing motion. For a prompt, use the command clips."""
+    blank = replace(_blank_shot(motion_file), physics="off")
+    check_files(blank, {}, output, report, None, motion_file)
+    file = _read(motion_file, up, scale, floor)
+    motion = replace(file.motion, fps=blank.fps)
+    shot = replace(
+        blank, character=motion.skeleton, motion=motion, loop=True, trim=True, speed=speed
+    )
+    own = _in_own_form(file, output, _NO_FRAMES) or partial(save_take, shot, path=output)
+
+    def save(take: Take) -> None:
+        own(placed(take, in_place))
+
+    make(shot, None, {"device": "cpu"}, output, report, None, motion_file, save)
 
 
 def _blank_shot(path: Path) -> Shot:

@@ -17,6 +17,7 @@ from ..training.corpus.pack import load_pack
 from . import measures
 from .benches import amdm, cloc, layers, physical, prompts, reactions, repertoire, speed
 from .benches.clips import on_clips
+from .benches.cycles import cycles
 from .benches.default_take import default_take
 from .benches.keys import inbetweens
 from .benches.lines import script_lines
@@ -87,6 +88,7 @@ def run_bench(
         "trackers-ilqr": partial(trackers_on_clips, pack=pack, names=("iLQR",)),
         "previews": _previews,
         "inbetweens": partial(inbetweens, pack=pack),
+        "cycles": partial(cycles, sample=sample),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,
         "shoves": reactions.shoves,

@@ -5,15 +5,16 @@ import math
 from dataclasses import dataclass, replace
 from typing import cast
 
+import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, Object, Scene
 
 from ...bridge.take import Take
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray
 from ...rigs.motion import Motion
 from ..blender import keyframes
-from ..blender.curves import action_of, ensure_curve, own_curves, slot_of, switch_to
+from ..blender.curves import action_of, own_curves, replace_keys, slot_of, switch_to
 from ..blender.pose import Channel
 from ..properties.take import store_report
 from ..read.key_poses import switches_of
@@ -22,6 +23,7 @@ from ..rigging.binding import Binding, key_parts, to_channels
 from ..takes.playing import moved_props, play
 from .reduction import GROUPS, needed_frames
 from .request import Writer, Written
+from .travel import key_travel
 
 _STILL = 1e-6
 
@@ -30,23 +32,29 @@ _STILL = 1e-6
 class DeliveryWriter(Writer):
     """
     Attributes:
+        travel: It stays on the "hips", goes to the "root", or is left out, in "place".
         tolerance: How far leaving keys out may move a joint, in metres. None keeps them all.
     """
 
-    in_place: bool
+    travel: str
     tolerance: float | None
     is_draft = False
 
     def write(self, rig: Object, role: Role, take: Take) -> Written:
         action, written = cast(Action, action_of(rig)), Written(take.motion, {})
-        if self.in_place or self.tolerance:
+        if self.tolerance:
             written = self._resample(rig, role, take.motion)
+        if self.travel != "hips":
+            scene, (first, last) = cast(Scene, bpy.context.scene), role.shot.frames
+            frames, in_place = range(first, last + 1), self.travel == "place"
+            played = key_travel(scene, rig, role.binding, frames, in_place)
+            written = Written(played, dict(enumerate(frames)))
         for curve in own_curves(rig):
             types = keyframes.field(curve, "type")
             types[types == keyframes.GENERATED] = keyframes.ORDINARY
             curve.keyframe_points.foreach_set("type", types)
         action.bodydouble.ledger, action.bodydouble.has_gaps = "", False
-        if self.in_place:
+        if self.travel == "place":
             # What it met and touched on its way is no longer where it is.
             action.bodydouble.props.clear()
             bare = replace(take.report, frames=(), targets=(), paths=(), keys=(), tasks=())
@@ -54,22 +62,20 @@ class DeliveryWriter(Writer):
         return written
 
     def _resample(self, rig: Object, role: Role, motion: Motion) -> Written:
-        first, binding, placed = role.shot.frames[0], role.binding, motion
-        if self.in_place:
-            placed = replace(motion, root=motion.root - (motion.root - motion.root[0]) * (1, 1, 0))
-        channels = to_channels(rig, binding, placed, role.placements, role.joins)
+        first, binding = role.shot.frames[0], role.binding
+        channels = to_channels(rig, binding, motion, role.placements, role.joins)
         keyed = _reduced(binding, motion, channels, self.tolerance) if self.tolerance else {}
         for (bone, name), values in channels.items():
             frames = np.flatnonzero(keyed[bone, name]) if keyed else np.arange(len(motion))
             path = rig.pose.bones[bone].path_from_id(name)
             for index, column in enumerate(values.T):
                 at = frames[:1] if keyed and np.ptp(column) < _STILL else frames
-                _replace_keys(rig, path, index, bone, np.stack([first + at, column[at]], axis=1))
+                replace_keys(rig, path, index, bone, np.stack([first + at, column[at]], axis=1))
         for path in (switches := switches_of(rig, binding)):
-            _replace_keys(rig, path, 0, "Constraints", np.array([[first, 0.0]]))
+            replace_keys(rig, path, 0, "Constraints", np.array([[first, 0.0]]))
         action_of(rig).bodydouble.silenced = json.dumps(sorted(switches))
         exact = np.all([np.ones(len(motion), bool), *keyed.values()], axis=0)
-        return Written(placed, {index: first + index for index in np.flatnonzero(exact).tolist()})
+        return Written(motion, {index: first + index for index in np.flatnonzero(exact).tolist()})
 
 
 def move_to_strips(rig: Object) -> None:
@@ -103,14 +109,6 @@ def _reduced(
         ]
         frames.append(needed_frames(motion, joints, tolerance, places))
     return {channel: frames[index] for channel, index in groups.items()}
-
-
-def _replace_keys(rig: Object, path: str, index: int, group: str, points: FloatArray) -> None:
-    curve = ensure_curve(rig, path, index, group)
-    while curve.modifiers:
-        curve.modifiers.remove(curve.modifiers[0])
-    curve.mute = False
-    keyframes.write(curve, keyframes.linear(points, generated=False))
 
 
 def _add_strip(item: Object, action: Action) -> None:

@@ -54,11 +54,13 @@ class Request:
 
     Attributes:
         roles: One for each character, in the order of `Shot.names`.
+        then: Is given the first rig once that plays its take, and may give what to make next.
     """
 
     shot: Shot
     roles: tuple[Role, ...]
     writer: Writer
+    then: "Callable[[Object], Reader | None] | None" = None
 
     @staticmethod
     def solo(role: Role, writer: Writer) -> "Request":

@@ -8,6 +8,7 @@ from typing import Any, cast
 import bpy
 from bpy.types import Action, AnimData, FCurve, Object
 
+from ...rigs.arrays import FloatArray
 from . import keyframes
 from .units import scene_time
 
@@ -119,10 +120,19 @@ def ensure_curve(rig: Object, path: str, index: int, group: str) -> FCurve:
         found = action.fcurves.find(path, index=index)
         return found or action.fcurves.new(path, index=index, action_group=group)
     curve = action.fcurve_ensure_for_datablock(rig, path, index=index)
-    if curve.group is None:
+    if group and curve.group is None:
         groups = action.layers[0].strips[0].channelbag(rig.animation_data.action_slot).groups
         curve.group = groups.get(group) or groups.new(group)
     return curve
+
+
+def replace_keys(rig: Object, path: str, index: int, group: str, points: FloatArray) -> None:
+    """Give one property these ordinary linear keys, as rows of a frame and a value, and no more."""
+    curve = ensure_curve(rig, path, index, group)
+    while curve.modifiers:
+        curve.modifiers.remove(curve.modifiers[0])
+    curve.mute = False
+    keyframes.write(curve, keyframes.linear(points, generated=False))
 
 
 def action_of(rig: Object) -> Action | None:

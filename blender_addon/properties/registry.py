@@ -5,6 +5,7 @@ from bpy.props import PointerProperty
 from bpy.types import Action, Object, Scene
 
 from .body import BodyDoubleBody
+from .clips import BodyDoubleClip
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
 from .looks import BodyDoubleLook
@@ -32,6 +33,7 @@ _CLASSES = (
     BodyDoubleMember,
     BodyDoubleLive,
     BodyDoubleDelivery,
+    BodyDoubleClip,
     BodyDoubleListedTake,
     BodyDoubleBody,
     BodyDoubleShot,

@@ -134,9 +134,11 @@ class BodyDoubleDelivery(PropertyGroup):
     )
     travel: EnumProperty(
         name="Travel",
+        default="hips",
         items=[
-            ("root", "Root Motion", "The character goes where the take goes", 0),
-            ("place", "In Place", "The hips stay over the place where they start", 1),
+            ("hips", "As It Is", "Leave the travel where the take has it", 2),
+            ("root", "Root Motion", "Put it on the root bone, or else on the object", 0),
+            ("place", "In Place", "Take it out. The hips keep their sway", 1),
         ],
         options=set(),
     )

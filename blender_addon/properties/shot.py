@@ -19,6 +19,7 @@ from ...bridge.engines import TRAITS, Traits
 from ...rigs.errors import InputError
 from ..blender.curves import action_of, slot_of, switch_to
 from .body import BodyDoubleBody
+from .clips import BodyDoubleClip, speed_property
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import other_parts, shared
 from .looks import BodyDoubleLook
@@ -171,6 +172,9 @@ class BodyDoubleShot(PropertyGroup):
     active_limp: IntProperty(name="Range", options=set())
     live: PointerProperty(type=BodyDoubleLive)
     delivery: PointerProperty(type=BodyDoubleDelivery)
+    clips: CollectionProperty(type=BodyDoubleClip)
+    active_clip: IntProperty(name="Clip", options=set())
+    cycle_speed: speed_property()
     takes: CollectionProperty(type=BodyDoubleListedTake)
     active_take: IntProperty(name="Take", get=_playing_take, set=_play_take, options=set())
     ghost: PointerProperty(type=Object, options={"HIDDEN"})

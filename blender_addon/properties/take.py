@@ -50,6 +50,8 @@ class BodyDoubleTake(PropertyGroup):
     silenced: StringProperty(options={"HIDDEN"})
     # A digest of the Action as it was generated, which tells a draft from the animator's work.
     draft: StringProperty(options={"HIDDEN"})
+    # JSON: the armature's own transform, if the take keys that.
+    home: StringProperty(options={"HIDDEN"})
     has_gaps: BoolProperty(options={"HIDDEN"})
     is_prop: BoolProperty(options={"HIDDEN"})
     floor: FloatProperty(options={"HIDDEN"})

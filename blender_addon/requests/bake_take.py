@@ -45,6 +45,6 @@ def request_delivery(scene: Scene, rig: Object) -> tuple[Request, Take]:
     in_place = settings.travel == "place"
     name = short_name(action) + (" (in place)" if in_place else " (baked)")
     role = replace(role, name=name, joins=dict(enumerate(keys)), props=(), warnings=())
-    writer = DeliveryWriter(in_place, settings.tolerance if settings.use_reduction else None)
+    writer = DeliveryWriter(settings.travel, settings.tolerance if settings.use_reduction else None)
     motion = to_motion(binding, np.array([key.matrices for key in keys]), shot.fps, 0)
     return Request.solo(role, writer), Take(motion, report)

@@ -12,7 +12,7 @@ from ..properties.shot import engine_of
 
 # Blender 4 cuts names at 63 bytes, which would lose the words that mark a fall.
 _MAX_BYTES = 38
-_ENDINGS = re.compile(r"( \((in-betweens|physics|fell|baked|in place)\))+(\.\d+)?$")
+_ENDINGS = re.compile(r"( \((in-betweens|physics|fell|baked|in place|cycle)\))+(\.\d+)?$")
 
 
 def short_name(source: Action | Object) -> str:

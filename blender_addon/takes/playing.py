@@ -95,6 +95,19 @@ def own_pose(rig: Object, kept: str) -> None:
         rig.update_tag(refresh={"TIME"})
 
 
+def keep_home(rig: Object) -> None:
+    """Have the rig's take remember the object's own place, before it keys that."""
+    stored = action_of(rig).bodydouble
+    stored.home = stored.home or json.dumps(read_values(rig))
+
+
+def go_home(rig: Object, left: Action | None) -> None:
+    """The object stays wherever the take that was left had carried it."""
+    if left and left.bodydouble.home:
+        write_values(rig, json.loads(left.bodydouble.home))
+        rig.update_tag(refresh={"TIME"})
+
+
 def follow(rig: Object) -> None:
     """Catch up if the rig has been given another Action. Call it before that is evaluated."""
     settings, action = rig.bodydouble, action_of(rig)
@@ -107,6 +120,7 @@ def follow(rig: Object) -> None:
         if part := _part_for_another(prop, rig):
             assign(prop, part.action, part.slot)
     switch_on(rig, left)
+    go_home(rig, left)
     if take is None:
         own_pose(rig, settings.own_rest)
         return

@@ -8,6 +8,7 @@ from . import (
     body,
     body_model,
     bone_map,
+    clips,
     fields,
     goals,
     group,
@@ -33,7 +34,7 @@ from . import (
 _MODULES = (
     *(main, bone_map, body, body_model, goals, group, beats, actions, fields, targets, paths),
     *(looks, lock, inbetweens, props, physics, limp, live, take_buttons, takes, teaching, timeline),
-    jumps,
+    *(jumps, clips),
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"

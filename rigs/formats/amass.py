@@ -66,12 +66,14 @@ class Amass:
         return Motion(smpl.SKELETON, self.fps, self.pelvis, np.concatenate([body, hands], axis=1))
 
     def performing(self, motion: Motion) -> "Amass":
-        """The same file with another motion of its length. The fingers and the face stay."""
+        """The same file with another motion. Fingers and face stay, or if it is cut, hold."""
         axes = rot.Y_UP_TO_Z_UP
         local = motion.rotations[:, :_BODY_JOINTS] @ axes
         # SMPL's rest pose is Y up; only the root's rotation carries the turn into the Z-up world.
         local[:, 1:] = axes.T @ local[:, 1:]
-        poses = np.hstack([rot.to_rotvec(local).reshape(len(motion), -1), self.poses[:, _BODY:]])
+        count = len(self.poses)
+        kept = self.poses if len(motion) == count else self.poses[[count // 2] * len(motion)]
+        poses = np.hstack([rot.to_rotvec(local).reshape(len(motion), -1), kept[:, _BODY:]])
         return Amass(self.fps, poses, motion.root.copy(), self.model)
 
 

@@ -85,6 +85,10 @@ def write_body(bvh: Bvh, placement: Placement, motion: Motion) -> Bvh:
     """The same file performing ``motion``, which is a changed `read_body` of it."""
     rig, skeleton = _placed(bvh, placement), bvh.skeleton
     fit, body = fit_motion(rig)
+    if len(motion) != len(bvh.values):
+        # It is cut from the file's, and all that is not the body holds one pose.
+        bvh = replace(bvh, values=bvh.values[[len(bvh.values) // 2] * len(motion)])
+        rig = _placed(bvh, placement)
     # With every frame a key, whatever SMPL's joints cannot express stays as the file had it.
     turns, places = rig.rotations[:, None, body], rig.positions[:, None, body]
     poses = to_rig(fit, motion, dict(enumerate(map(BodyPoses, turns, places))))

@@ -56,8 +56,6 @@ def _speed(lap: Motion) -> float:
 
 def _jolt(lap: Motion, take: Motion) -> dict[str, float]:
     """A gait is joined up elsewhere than it starts, so every frame is held against the take's."""
-    peaks = (
-        np.linalg.norm(np.diff(m.positions, 2, axis=0), axis=-1).max()
-        for m in (repeated(lap, 2), take)
-    )
+    motions = repeated(lap, 2), take
+    peaks = (np.linalg.norm(np.diff(m.positions, 2, axis=0), axis=-1).max() for m in motions)
     return {"worst acceleration over the take's": float(np.divide(*peaks))}
