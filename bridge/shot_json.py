@@ -40,7 +40,9 @@ _SETTINGS = (
     *("physics", "gravity", "strength", "mass", "assist", "snap"),
 )
 # Left out unless they are set, since an older reader refuses fields that it does not know.
-_RARE = ("guidance", "simulator", "tracker", "trim", "speed")
+_RARE = ("guidance", "simulator", "tracker")
+# Rare too, and checked against the beats and the motion, so they are read with those.
+_CLIP = ("trim", "speed")
 _LISTS = ("beats", "targets", "paths", "velocities", "props", "pushes")
 _POSES = ("history", "future", "motion")
 _T = TypeVar("_T")
@@ -72,7 +74,7 @@ def shot_from_dict(data: Any) -> Shot:
     # The version comes first, since it explains a newer file's unknown fields.
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
-    optional = [*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others"]
+    optional = [*_SETTINGS, *_RARE, *_CLIP, *_LISTS, "keys", "character", "start", *_POSES, "others"]
     optional += ["looks", "lock", "limp"]
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
@@ -81,7 +83,8 @@ def shot_from_dict(data: Any) -> Shot:
         **{name: given[name] for name in (*_SETTINGS, *_RARE) if name in given},
     )
     others = _each(given, "others", limits.MAX_CHARACTERS - 1, partial(_actor, shot=shot))
-    return replace(shot, others=others, **_part(given, shot))
+    clip = {name: given[name] for name in _CLIP if name in given}
+    return replace(shot, others=others, **_part(given, shot), **clip)
 
 
 def shot_to_dict(shot: Shot) -> dict[str, Any]:
@@ -92,7 +95,7 @@ def shot_to_dict(shot: Shot) -> dict[str, Any]:
         **{name: _listed(getattr(shot, name)) for name in _SETTINGS},
         **_part_to_dict(shot),
     }
-    data |= {k: getattr(shot, k) for k in _RARE if getattr(shot, k) != getattr(Shot, k)}
+    data |= {k: getattr(shot, k) for k in _RARE + _CLIP if getattr(shot, k) != getattr(Shot, k)}
     if shot.others:
         data["others"] = [{"name": actor.name, **_part_to_dict(actor)} for actor in shot.others]
     return data

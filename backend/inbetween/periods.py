@@ -55,10 +55,9 @@ def own_period(motion: Motion, since: int = 0, moment: int | None = None) -> Win
     extents = np.maximum.accumulate(np.nan_to_num(seams, posinf=0), axis=1)
     costs = ((seams + _UNSEEN) / (extents + _UNSEEN) + _MENDED) * (1 + lengths / _LONG)
     idle = min(_SHORTEST_IDLE, (len(motion) - since) // 2)
-    is_idle = extents[since:].max(initial=0) < _IDLE
     costs[lengths < np.where(extents < _IDLE, max(idle, _SHORTEST), _SHORTEST)] = np.inf
     # What never comes half of the way back is no cycle, but a change.
-    costs[(seams > extents / 2) & (not is_idle)] = np.inf
+    costs[seams > extents / 2 + _UNSEEN] = np.inf
     return _cheapest(costs, seams, since, moment)
 
 

@@ -37,6 +37,7 @@ def read_clip(shot: Shot, block: Callable[..., Blocking]) -> Shot:
         # It is an action with no end, which lasts as long as the shot.
         read = block(beat.text, bare, shot.frames).shot
     is_cut = shot.loop and len(read.beats) == 1 and not (read.targets or read.looks)
+    is_cut &= TRAITS[shot.engine].reads_text
     if shot.speed is not None and not is_cut:
         raise InputError(f"Only a cycle of one action has a speed to set: {shown(beat.text)}.")
     return replace(read, loop=shot.loop, snap=shot.loop, trim=is_cut, speed=shot.speed)
@@ -54,7 +55,7 @@ def cut_cycle(shot: Shot, models: Models) -> Draft | None:
         frames = steps * FPS / shot.fps
         window = performed and periods.period_near(performed, frames, since, moment, key)
     if not (performed and window):
-        if shot.motion is None and shot.speed is None:
+        if not shot.trim:
             return None
         raise InputError(
             "No part of the motion comes back to the pose that it started in, so it makes no "

@@ -59,6 +59,7 @@ _EXPORTERS: dict[str, tuple[str, str, dict[str, Any]]] = {
             "export_animation_mode": "NLA_TRACKS",
             "export_anim_slide_to_zero": True,
             "export_optimize_animation_size": False,
+            "export_optimize_animation_keep_anim_object": True,
         },
     ),
     ".fbx": (

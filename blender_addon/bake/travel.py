@@ -125,7 +125,6 @@ def key_travel(
         if is_root or np.abs(turns - np.eye(3)).max() > _SAME:
             _key(rig, bones[name], frames, None, turns @ rotation_of(basis))
     if centred or not root:
-        keep_home(rig)
         basis = object_bases @ np.linalg.inv(before) @ after
         _key(rig, rig, frames, basis[:, :3, 3], rotation_of(basis))
     rotations = motion.rotations.copy()
@@ -157,7 +156,9 @@ def _key(
 ) -> None:
     channels = [] if locations is None else [("location", locations)]
     channels += [] if rotations is None else [in_own_mode(owner, rot.to_quaternion(rotations))]
-    group = "Object Transforms" if owner == rig else owner.name
+    bone = "" if owner == rig else owner.name
+    group = bone or "Object Transforms"
+    keep_home(rig, bone)
     for name, values in channels:
         for index, column in enumerate(values.T):
             points = np.stack([frames, column], axis=1)

@@ -50,7 +50,7 @@ class BodyDoubleTake(PropertyGroup):
     silenced: StringProperty(options={"HIDDEN"})
     # A digest of the Action as it was generated, which tells a draft from the animator's work.
     draft: StringProperty(options={"HIDDEN"})
-    # JSON: the armature's own transform, if the take keys that.
+    # JSON: the own values of the object and the bones that its root motion is keyed on.
     home: StringProperty(options={"HIDDEN"})
     has_gaps: BoolProperty(options={"HIDDEN"})
     is_prop: BoolProperty(options={"HIDDEN"})

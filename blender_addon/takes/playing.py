@@ -95,16 +95,19 @@ def own_pose(rig: Object, kept: str) -> None:
         rig.update_tag(refresh={"TIME"})
 
 
-def keep_home(rig: Object) -> None:
-    """Have the rig's take remember the object's own place, before it keys that."""
+def keep_home(rig: Object, bone: str) -> None:
+    """Have the rig's take remember the values of a root that it is about to key, which other takes
+    leave alone. The object itself is ``""``."""
     stored = action_of(rig).bodydouble
-    stored.home = stored.home or json.dumps(read_values(rig))
+    own = read_values(rig.pose.bones[bone] if bone else rig)
+    stored.home = json.dumps({bone: own} | json.loads(stored.home or "{}"))
 
 
 def go_home(rig: Object, left: Action | None) -> None:
-    """The object stays wherever the take that was left had carried it."""
+    """A root stays wherever the take that was left had carried it."""
     if left and left.bodydouble.home:
-        write_values(rig, json.loads(left.bodydouble.home))
+        kept = json.loads(left.bodydouble.home)
+        _write(rig, Rest("", kept.pop("", {}), kept))
         rig.update_tag(refresh={"TIME"})
 
 

@@ -7,11 +7,12 @@ import pytest
 from blender_steps import scene_state, tick_until
 from numpy.testing import assert_allclose
 from poses import stepping
+from posing import delete_keys
 
 from bodydouble.backend.evaluation.benches.cycles import seam_figures
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.bake.transaction import bake
-from bodydouble.blender_addon.blender.curves import action_of, assign
+from bodydouble.blender_addon.blender.curves import action_of, assign, own_curves
 from bodydouble.blender_addon.requests.clips import request_clips, request_cycle
 from bodydouble.blender_addon.rigging.binding import bind, read_motion
 from bodydouble.blender_addon.takes.playing import play
@@ -113,6 +114,7 @@ def test_a_set_of_cycles_comes_back_from_both_formats(scene, backend, tmp_path, 
 def test_the_root_takes_the_travel_and_in_place_removes_only_that(scene, kind):
     scene.render.fps, rig = 30, humanoids.build(kind)
     humanoids.perform(rig, swaying, len(FRAMES))
+    delete_keys(own_curves(rig), 0)
     take, bones, place = action_of(rig), humanoids.skin_bones(rig), np.array(rig.matrix_world)
     bones = [name for name in bones if name]
     before = played(rig, FRAMES, bones)

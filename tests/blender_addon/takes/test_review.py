@@ -145,7 +145,8 @@ def test_a_take_is_baked_in_place_or_to_a_strip_with_its_props(short):
     bpy.ops.bodydouble.bake_take()
     still = joints(short, FRAMES)
     assert np.ptp(still[:, 0], axis=0).max() < 0.02 and np.ptp(moving[:, 0], axis=0).max() > 0.2
-    np.testing.assert_allclose(still - still[:, :1], moving - moving[:, :1], atol=1e-4)
+    reaches = [np.linalg.norm(each - each[:, :1], axis=-1) for each in (still, moving)]
+    np.testing.assert_allclose(*reaches, atol=1e-4)
 
     short.animation_data.action, settings.travel, settings.output = take, "root", "strip"
     bpy.ops.bodydouble.bake_take()
