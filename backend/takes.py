@@ -22,6 +22,7 @@ from .pipeline.models import Models
 from .pipeline.needs import with_needs
 from .pipeline.out_of_memory import Events, plain_memory_errors, with_cpu_retry
 from .pipeline.passes import make
+from .pipeline.ways import check_ways
 from .script.sentences.blocking import block
 
 _log = logging.getLogger(__name__)
@@ -107,6 +108,8 @@ class Backend:
         check_engine(shot, record, live)
         if shot.trim and shot.motion is None:
             shot = read_clip(shot, self.block)
+        if not live:
+            check_ways(shot, self.models)
 
         def generate(live: Live | None) -> Events:
             return make(shot, self.models, record, live)

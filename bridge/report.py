@@ -92,6 +92,21 @@ class Hold:
 
 
 @dataclass(frozen=True)
+class Touch:
+    """An inclusive range of frames on which a body part is on a part of another character.
+
+    Attributes:
+        character: The other's name, which for the shot's own is ``""``.
+        joint: That of the part, and ``on`` that of the other's.
+    """
+
+    character: str
+    joint: str
+    on: str
+    frames: tuple[int, int]
+
+
+@dataclass(frozen=True)
 class Understood:
     """The action that one beat's text was read as, or ``None`` if it is unknown."""
 
@@ -109,6 +124,7 @@ class Span:
         rise: Of a flight that has the wrong height for its time, how far free fall would take the
             centre of mass above the line from take-off to landing, in metres.
         arc: How far above that line the plan has it, at even steps from one to the other.
+        lacks: Of a range that is too short, how many more frames it needs.
     """
 
     frames: tuple[int, int]
@@ -116,6 +132,7 @@ class Span:
     text: str
     rise: float = 0.0
     arc: tuple[float, ...] = ()
+    lacks: int = 0
 
     @property
     def sentence(self) -> str:
@@ -182,12 +199,16 @@ class Report:
     paths: tuple[PathResult, ...] = ()
     understood: tuple[Understood, ...] = ()
     holds: tuple[Hold, ...] = ()
+    touches: tuple[Touch, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The report in JSON's own types, even where it was built from numpy's."""
         data = _plain(asdict(self))
-        for span in (each for each in data["spans"] if not each["arc"]):
-            del span["rise"], span["arc"]
+        for span in data["spans"]:
+            if not span["arc"]:
+                del span["rise"], span["arc"]
+            if not span["lacks"]:
+                del span["lacks"]
         return data
 
     @classmethod
@@ -203,6 +224,7 @@ _ENTRIES = {
     (Report, "paths"): PathResult,
     (Report, "understood"): Understood,
     (Report, "holds"): Hold,
+    (Report, "touches"): Touch,
     (Report, "tasks"): TaskResult,
     (Report, "spans"): Span,
     (Report, "frames"): FrameReport,
