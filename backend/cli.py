@@ -1,11 +1,13 @@
 """The `bodydouble` command."""
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
 from .. import __version__
+from ..bridge.wire import MOTIONMCP_VARIABLE
 from ..rigs.errors import InputError
 from .commands import actions, blocking, clips, making, reworking, tools
 from .commands.console import say
@@ -43,8 +45,14 @@ def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
+    motionmcp: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The server that the engine motionmcp sends shots to."),
+    ] = None,
 ) -> None:
     """Text, keys and targets become simulated character motion."""
+    if motionmcp is not None:
+        os.environ[MOTIONMCP_VARIABLE] = motionmcp
 
 
 def main() -> None:

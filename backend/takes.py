@@ -82,7 +82,7 @@ class Backend:
             seconds: The line's length, in place of what it needs.
         """
         shot = shot or Shot((1, 1))
-        reader = self.models.line_reader() if TRAITS[chosen(shot.engine)].reads_text else None
+        reader = self.models.line_reader() if TRAITS[chosen(shot.engine)].knows_actions else None
         return with_needs(block(reader, text, shot, frames, seconds), self.models)
 
     def make_take(self, shot: Shot, record: bool = False) -> Take:

@@ -53,6 +53,10 @@ class BodyDoublePreferences(AddonPreferences):
         description="A Python 3.8 that has Isaac Gym Preview 4 and pyzmq, for that simulator",
         subtype="FILE_PATH",
     )
+    motionmcp: StringProperty(
+        name="MotionMCP Server",
+        description="Where the engine MotionMCP sends shots, such as http://127.0.0.1:8000",
+    )
 
     def draw(self, context: Context) -> None:
         drawing.draw_preferences(self, self.layout, context)
@@ -84,4 +88,6 @@ def with_advice(failure: str) -> str:
         )
     if "Cannot download" in failure and not bpy.app.online_access:
         return f"The backend has to download the Model from huggingface.co. {link.ONLINE_ADVICE}"
+    if "No MotionMCP server is named" in failure and not bpy.app.online_access:
+        return f"{failure} One on another machine also needs this: {link.ONLINE_ADVICE}"
     return failure

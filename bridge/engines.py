@@ -18,6 +18,7 @@ class Traits:
         fills_gaps: It can make a whole gap between two keys at once.
         has_variation: It reads the shot's ``variation``, and likewise for the next two.
         acts_groups: The Generate button sends it all the characters of a group in one shot.
+        is_remote: A server that the user has named makes its plans.
     """
 
     label: str
@@ -31,6 +32,12 @@ class Traits:
     has_control: bool = False
     has_guidance: bool = False
     acts_groups: bool = False
+    is_remote: bool = False
+
+    @property
+    def knows_actions(self) -> bool:
+        """Whether the backend itself reads its texts, and so can say what it took them for."""
+        return self.reads_text and not self.is_remote
 
 
 # A .blend stores an engine by its place here, so new ones go at the end.
@@ -55,6 +62,12 @@ TRAITS = {
         has_guidance=True,
         acts_groups=True,
     ),
+    "motionmcp": Traits(
+        "MotionMCP",
+        "Sends the shot to a larger model, on the server that is named in the preferences",
+        has_variation=False,
+        is_remote=True,
+    ),
 }
 
 
@@ -65,4 +78,4 @@ def chosen(engine: str) -> str:
 
 def has_read_text(engine: str) -> bool:
     """Whether what a report gives as a take's or a gap's engine is one that reads the beats."""
-    return engine in TRAITS and chosen(engine) == engine and TRAITS[engine].reads_text
+    return engine in TRAITS and chosen(engine) == engine and TRAITS[engine].knows_actions

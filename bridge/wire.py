@@ -24,6 +24,8 @@ HOST = "127.0.0.1"
 TOKEN_VARIABLE = "BODYDOUBLE_TOKEN"
 # Names the Python that has Isaac Gym.
 ISAAC_VARIABLE = "BODYDOUBLE_ISAAC_PYTHON"
+# Holds the address of a MotionMCP server. No shot and no message does.
+MOTIONMCP_VARIABLE = "BODYDOUBLE_MOTIONMCP"
 # The backend prints this, then its port, once it is bound.
 ANNOUNCEMENT = f"Body Double is serving on tcp://{HOST}:"
 # And this, then its device, once its model is loaded. Or else the other, then the cause.

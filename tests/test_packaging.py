@@ -91,7 +91,9 @@ def test_set_up_pins_all_that_the_backend_needs_to_the_versions_that_are_tested(
     lines = (CHECKOUT / "blender_addon/install/pins.txt").read_text(encoding="utf-8").splitlines()
     pins = [Requirement(line) for line in lines if not line.startswith("#")]
     pinned = {canonicalize_name(p.name): p for p in pins if not p.marker or p.marker.evaluate()}
-    waiting, needed = [*map(Requirement, PROJECT["project"]["dependencies"])], set()
+    project = PROJECT["project"]
+    declared = project["dependencies"] + project["optional-dependencies"]["motionmcp"]
+    waiting, needed = [*map(Requirement, declared)], set()
     while waiting:
         name = canonicalize_name((wanted := waiting.pop()).name)
         if name in needed or (wanted.marker and not wanted.marker.evaluate({"extra": ""})):

@@ -15,7 +15,7 @@ def _existing(model: Path | None) -> Path | None:
     return model
 
 
-Engine = Literal["auto", "dip", "amdm", "cloc"]
+Engine = Literal["auto", "dip", "amdm", "cloc", "motionmcp"]
 Physics = Literal["auto", "off", "preview", "final"]
 Guidance = Annotated[
     float | None,

@@ -97,7 +97,7 @@ class Filler:
 
     def kind_of(self, shot: Shot, text: str) -> str | None:
         """As `Prompts.kind` gives it, if the shot's engine reads text."""
-        return self.models.prompts().kind(text) if TRAITS[shot.engine].reads_text else None
+        return self.models.prompts().kind(text) if TRAITS[shot.engine].knows_actions else None
 
     def is_posed(self, text: str, poses: Motion) -> bool:
         """Whether the poses show a text's action, which has a kind."""

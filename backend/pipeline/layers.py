@@ -43,7 +43,7 @@ def on_locked_legs(shot: Shot, models: Models, share: float) -> Generator[Chunk,
 
     def rides(beat: Beat) -> bool:
         """What is done in one place becomes a layer. A gait or a posture goes with the legs."""
-        reads = TRAITS[shot.engine].reads_text
+        reads = TRAITS[shot.engine].knows_actions
         return reads and models.prompts().kind(beat.text) in ("once", "repeat")
 
     beats = [replace(beat, task=None) for beat in plain(shot).beats]

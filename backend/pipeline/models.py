@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from ...bridge.engines import chosen, has_read_text
+from ...bridge.engines import TRAITS, chosen, has_read_text
 from ...bridge.report import Report
 from ...bridge.shot import Shot
 from ...rigs.errors import InputError
@@ -27,6 +27,9 @@ from ..dip.version1 import TextPlanner
 from ..dip.vocabulary import Vocabulary
 from ..engine.planner import Planner
 from ..inbetween.estimator import Estimator, load_estimator
+from ..motionmcp.link import Link
+from ..motionmcp.model import ServedModel
+from ..motionmcp.planner import ServedPlanner
 from ..physics.policy.network import TrackingPolicy, load_policy
 from ..script.cues import Casting
 from ..script.prompts import Prompts, RepertoirePrompts
@@ -65,6 +68,8 @@ class Models:
 
     def planner(self, engine: str) -> Planner:
         """The planner for one take."""
+        if TRAITS[engine].is_remote:
+            return ServedPlanner(ServedModel.of(Link.named()))
         return {"dip": self._dip_planner, "amdm": lambda: self.amdm}[chosen(engine)]()
 
     def _dip_planner(self) -> Planner:

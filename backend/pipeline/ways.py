@@ -58,7 +58,7 @@ def _places(shot: Shot, scene: Scene) -> Iterator[tuple[Goal, str | None]]:
 
 
 def _is_agile(beat: Beat, shot: Shot, models: Models) -> bool:
-    reader = models.line_reader() if TRAITS[chosen(shot.engine)].reads_text else None
+    reader = models.line_reader() if TRAITS[chosen(shot.engine)].knows_actions else None
     if beat.task or not reader:
         return False
     action, wording = reader.wording.words.read(beat.text).action, reader.wording

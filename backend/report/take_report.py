@@ -13,6 +13,7 @@ from ..physics.verdict import Problem, Verdict, judge
 from ..scene.obstacles import obstacle_spans
 from ..script.attempts import Acted
 from ..script.prompts import Prompts
+from ..steering.directions import Notes
 from . import actions, looks, misses, reactions
 from .causes import ANOTHER_SEED
 from .frames import Simulated
@@ -104,7 +105,7 @@ def _read_beats(shot: Shot, gaps: Sequence[GapResult]) -> Iterator[Beat]:
         read = [shot.frames]
     for beat in sorted(shot.beats, key=lambda beat: beat.frames):
         is_read = any(first <= beat.frames[1] and beat.frames[0] <= last for first, last in read)
-        if is_read or (beat.is_layer and TRAITS[shot.engine].reads_text):
+        if is_read or (beat.is_layer and TRAITS[shot.engine].knows_actions):
             yield beat
 
 
@@ -137,6 +138,8 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
     if shot.beats and not TRAITS[shot.engine].reads_text:
         name = TRAITS[shot.engine].label
         unread = [f"{name} reads no text, so the prompts are ignored. Use the engine auto or dip."]
+    if TRAITS[shot.engine].is_remote and any(Notes.on(beat) != Notes() for beat in shot.beats):
+        unread.append("A server takes no count, speed or size. Say those in the prompt.")
     if shot.looks and is_acted(shot):
         unread.append("Diffuse-CLoC drives the whole body itself, so the looks are ignored.")
     if shot.assist and is_acted(shot):

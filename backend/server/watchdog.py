@@ -16,7 +16,9 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import TypeVar
 
+from ...bridge.engines import TRAITS
 from ...bridge.shot import Shot
+from ..motionmcp.link import WAIT_SECONDS
 from ..physics.isaac.link import START_SECONDS
 from .jobs import Job
 
@@ -46,6 +48,8 @@ def allowance(shot: Shot) -> float:
     poses = shot.frame_count * len(shot.names)
     # Isaac Gym's link has time limits of its own, and says more about what went wrong.
     start = START_SECONDS * (shot.simulator == "isaacgym")
+    # So has that to a MotionMCP server, which may be asked twice before the first chunk.
+    start += 2 * WAIT_SECONDS * TRAITS[shot.engine].is_remote
     return _SILENCE + start + _PER_POSE * poses + _PER_PROP * len(shot.props)
 
 

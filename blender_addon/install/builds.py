@@ -68,7 +68,8 @@ BUILDS, NO_BUILD = builds_for(sys.platform, platform.machine(), platform.mac_ver
 def requirements() -> list[str]:
     """What the backend needs besides PyTorch. `PINS` says which versions a set-up takes."""
     project = tomllib.loads(_PROJECT.read_text(encoding="utf-8"))["project"]
-    return [each for each in project["dependencies"] if not re.match(r"torch\b", each)]
+    wanted = [*project["dependencies"], *project["optional-dependencies"]["motionmcp"]]
+    return [each for each in wanted if not re.match(r"torch\b", each)]
 
 
 def size_text(size: float) -> str:

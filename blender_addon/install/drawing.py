@@ -125,6 +125,7 @@ def _draw_local(preferences: Any, layout: UILayout, context: Context) -> None:
     column.prop(preferences, "python", placeholder="Optional")
     column.prop(preferences, "text_encoder", placeholder="Optional")
     column.prop(preferences, "isaac_python", placeholder="Optional")
+    column.prop(preferences, "motionmcp", placeholder="Optional")
     draw_model(column)
 
 

@@ -1,6 +1,7 @@
 """Which backend the add-on uses, and how it is. `state` holds all that a panel shows."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +16,7 @@ from ...bridge.address import Address
 from ...bridge.client import Client, Failure, Status
 from ...bridge.ping import Ping
 from ...bridge.process import BackendProcess
-from ...bridge.wire import ISAAC_VARIABLE
+from ...bridge.wire import ISAAC_VARIABLE, MOTIONMCP_VARIABLE
 from ...rigs.errors import InputError
 from ...rigs.formats.files import replacing
 from . import store
@@ -27,6 +28,7 @@ ONLINE_ADVICE = "Turn on Allow Online Access under System > Network in the prefe
 # A file of its own, since Blender keeps preferences in a .blend that people copy and share.
 _PAIRING = "pairing.txt"
 _TEACHING_LOG = "teaching.log"
+_LOOPBACK = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?([/#].*)?")
 _TICK_SECONDS = 0.25
 
 
@@ -38,6 +40,7 @@ class BackendChoice:
     text_encoder: str | None = None
     model: str | None = None
     isaac_python: str | None = None
+    motionmcp: str = ""
 
 
 @dataclass
@@ -95,12 +98,19 @@ def backend_choice() -> BackendChoice:
     else:
         raise InputError(f"No backend is set up. {SET_UP_ADVICE}")
     paths = text_encoder(), _model(), _named_path("isaac_python")
-    return BackendChoice(python, device, bpy.app.online_access, *paths)
+    return BackendChoice(python, device, bpy.app.online_access, *paths, _motionmcp())
+
+
+def _motionmcp() -> str:
+    """While Blender is offline, only a server on this machine counts."""
+    address = setting("motionmcp").strip() or os.environ.get(MOTIONMCP_VARIABLE, "")
+    return address if bpy.app.online_access or _LOOPBACK.fullmatch(address) else ""
 
 
 def variables_for(choice: BackendChoice) -> dict[str, str]:
     """What the backend's Python is given on top of Blender's own environment."""
     variables = {} if choice.online else {"HF_HUB_OFFLINE": "1"}
+    variables[MOTIONMCP_VARIABLE] = choice.motionmcp
     if choice.isaac_python:
         variables[ISAAC_VARIABLE] = choice.isaac_python
     if state.installed and choice.python == str(state.installed.environment.python):

@@ -15,6 +15,7 @@ _DEFAULTS = {
     "text_encoder": "",
     "model": "",
     "isaac_python": "",
+    "motionmcp": "",
 }
 
 

@@ -96,7 +96,7 @@ class BODYDOUBLE_PT_actions(ShotPanel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return super().poll(context) and engine_of(character_of(context.scene)).reads_text
+        return super().poll(context) and engine_of(character_of(context.scene)).knows_actions
 
     def draw(self, context: Context) -> None:
         fields = context.scene.bodydouble_fields

@@ -114,7 +114,7 @@ def draw_beats(layout: UILayout, context: Context, rig: Object) -> None:
         return
     fields, row = context.scene.bodydouble_fields, layout.row(align=True)
     row.prop(fields, "prompt", text="", placeholder="What does the character do?")
-    if engine_of(rig).reads_text:
+    if engine_of(rig).knows_actions:
         row.popover("BODYDOUBLE_PT_actions", text="", icon="VIEWZOOM")
     _draw_reading(layout, context, beat)
     row = layout.row(align=True)

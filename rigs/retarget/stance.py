@@ -8,6 +8,7 @@ from .. import rotations as rot
 from .. import smpl
 from ..arrays import FloatArray, unit
 from ..contacts import lowest_point
+from ..errors import InputError
 from ..motion import Motion
 from ..skeleton import Skeleton
 from .armature import Armature
@@ -15,6 +16,8 @@ from .fit import Fit, body_joints, fit_rig
 from .joint_map import JointMap, body_map, carrier, map_joints
 from .mapping import BodyMap, map_body
 from .to_smpl import RigMotion, standing_axes, to_smpl
+
+_NO_SKIN = dict.fromkeys(smpl.ANKLES + smpl.TOES, np.empty((0, 3)))
 
 
 def rest_stance(skeleton: Skeleton, joints: JointMap) -> FloatArray | None:
@@ -36,18 +39,30 @@ def measured_stance(rig: RigMotion, joints: JointMap) -> FloatArray | None:
 
 def fit_motion(rig: RigMotion) -> tuple[Fit, list[int]]:
     """The fit of a rig that is known by its motion alone, in metres, and its body's joints."""
-    found = map_body(rig.skeleton)
-    ends = (found.head, *(limb[-1] for limb in (*found.legs, *found.arms)))
-    names = (smpl.NAMES[joint] for joint in (smpl.HEAD, *smpl.ANKLES, *smpl.WRISTS))
-    joints = map_joints(Armature.bare(rig.skeleton), dict(zip(names, ends, strict=True)), {})
+    joints = _bare_joints(rig.skeleton)
     # Position channels may overrule the lengths that a file declares.
     parents = list(rig.skeleton.parents)
     spans = rig.positions - rig.positions[:, parents]
     offsets = np.median(rot.rotate(rot.inverse(rig.rotations[:, parents]), spans), axis=0)
     offsets[rig.skeleton.path(carrier(joints, smpl.PELVIS))] = 0
     skeleton = replace(rig.skeleton, offsets=offsets)
-    feet = dict.fromkeys(smpl.ANKLES + smpl.TOES, np.empty((0, 3)))
-    return fit_rig(skeleton, joints, _mean_stance(rig, joints), feet), body_joints(skeleton, joints)
+    fit = fit_rig(skeleton, joints, _mean_stance(rig, joints), _NO_SKIN)
+    return fit, body_joints(skeleton, joints)
+
+
+def fit_rest(skeleton: Skeleton) -> tuple[Fit, list[int]]:
+    """The same for a skeleton that stands in its rest pose."""
+    joints = _bare_joints(skeleton)
+    if (stance := rest_stance(skeleton, joints)) is None:
+        raise InputError("The skeleton does not stand upright in its rest pose.")
+    return fit_rig(skeleton, joints, stance, _NO_SKIN), body_joints(skeleton, joints)
+
+
+def _bare_joints(skeleton: Skeleton) -> JointMap:
+    found = map_body(skeleton)
+    ends = (found.head, *(limb[-1] for limb in (*found.legs, *found.arms)))
+    names = (smpl.NAMES[joint] for joint in (smpl.HEAD, *smpl.ANKLES, *smpl.WRISTS))
+    return map_joints(Armature.bare(skeleton), dict(zip(names, ends, strict=True)), {})
 
 
 def _mean_stance(rig: RigMotion, joints: JointMap) -> FloatArray:

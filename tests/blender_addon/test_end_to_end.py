@@ -1,5 +1,6 @@
 """Panel operators, socket, shipped model, simulator and bake, measured on the baked armature."""
 
+import asyncio
 import shutil
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from blender_steps import (
 )
 from mathutils import Matrix, Quaternion
 from posing import stance
+from served_model import Stand, serving
 from sidebar import sidebar
 
 from bodydouble.blender_addon import session
@@ -321,3 +323,22 @@ def test_takes_along_a_path_are_compared_and_discarded_on_another_makers_rig(sce
     bpy.ops.bodydouble.discard_others()
     assert len(shot.takes) == 1
     np.testing.assert_allclose(humanoids.joints(rig, frames), other, atol=1e-6)
+
+
+def test_a_shot_goes_through_a_motionmcp_server_and_can_be_cancelled(rig, backend, monkeypatch):
+    rig.bodydouble.engine = "motionmcp"
+    set_beats(rig, ("walk forward", 1, 60))
+    add_target(rig).empty.location = (0.3, -1.5, 0)
+    with serving(stand := Stand(backend)) as (address, _):
+        monkeypatch.setitem(settings._DEFAULTS, "motionmcp", address)
+        stand.before = lambda: asyncio.sleep(600)
+        bpy.ops.bodydouble.generate()
+        tick_until(lambda: stand.requests)
+        bpy.ops.bodydouble.cancel()
+        # The backend makes one take at a time, so this one waits unless the other has ended.
+        stand.before = None
+        generate()
+    report = stored_report(action_of(rig))
+    assert report.engine == "motionmcp" and report.physical and report.targets[0].met
+    assert np.linalg.norm(joints(rig, [60])[0, 0, :2] - (0.3, -1.5)) < 0.1
+    assert "127.0.0.1" not in action_of(rig).bodydouble.shot + action_of(rig).bodydouble.report

@@ -1,0 +1,1 @@
+"""The engine that has a MotionMCP server make its plans."""
