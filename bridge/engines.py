@@ -17,7 +17,6 @@ class Traits:
         loops: It can make a take that goes on into its own start.
         fills_gaps: It can make a whole gap between two keys at once.
         has_variation: It reads the shot's ``variation``, and likewise for the next two.
-        acts_groups: The Generate button sends it all the characters of a group in one shot.
         is_remote: A server that the user has named makes its plans.
     """
 
@@ -31,7 +30,6 @@ class Traits:
     has_variation: bool = True
     has_control: bool = False
     has_guidance: bool = False
-    acts_groups: bool = False
     is_remote: bool = False
 
     @property
@@ -60,7 +58,6 @@ TRAITS = {
         loops=False,
         has_variation=False,
         has_guidance=True,
-        acts_groups=True,
     ),
     "motionmcp": Traits(
         "MotionMCP",

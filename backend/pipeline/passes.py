@@ -9,13 +9,13 @@ from ...bridge.actor import blaming
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk
 from ...rigs import smpl
-from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion, concatenate
 from ..cloc.engine import ClocEngine
 from ..diffusion.features import FPS
 from ..engine.following import on_clock, unplanned
 from ..engine.interface import Engine, Outcome, Piece
 from ..engine.planning import PlanningEngine, tracker_of
+from ..footing.soles import with_toes_bent
 from ..live import Live, Translated
 from ..physics.conditions import conditions_of
 from ..physics.rewinding import supersede
@@ -26,6 +26,7 @@ from ..physics.world import World
 from ..pin.arms import cleared_take
 from ..report.frames import Simulated
 from ..report.take_report import is_acted
+from ..scene.ground import ground_of
 from ..script.beats import Script
 from ..script.timeline import Timeline
 from .cast import together, unchanged, with_touches
@@ -78,9 +79,9 @@ def _made(
     }
 
     def once(seeded: dict[str, Shot]) -> Making:
-        own = {name: scaling.of(solo) for name, solo in seeded.items()}
-        steering = live and Translated(live, scaling.of)
-        group = _Group(own, known, models, simulator, record, steering, setting.stage)
+        own = {name: setting.of(solo) for name, solo in seeded.items()}
+        steering = live and Translated(live, setting.of)
+        group = _Group(own, known, models, simulator, record, steering)
         drafts = yield from changed(group.drafts(), partial(setting.chunk, cast))
         motions = known | {name: draft.motion for name, draft in drafts.items()}
         takes = {name: finish(replace(d, others=motions), models) for name, d in drafts.items()}
@@ -99,7 +100,6 @@ class _Group:
     Attributes:
         cast: Each one's own shot, by its name.
         partners: As in `Shot`.
-        stage: As for a `World`.
     """
 
     cast: dict[str, Shot]
@@ -108,7 +108,6 @@ class _Group:
     simulator: Simulator
     record: bool
     live: Live | None
-    stage: float
 
     def drafts(self) -> Generator[Chunk, None, dict[str, Draft]]:
         """Those whose whole motion can be made beforehand come first. The rest go round them."""
@@ -181,7 +180,7 @@ class _Group:
         return played
 
     def _world(self, record: bool, partners: Sequence[Motion] = ()) -> World:
-        return World(self.simulator, record, self.stage, partners)
+        return World(self.simulator, record, partners)
 
     def _engine(
         self, shot: Shot, quality: str, names: Sequence[str], whole: dict[str, Motion]
@@ -246,10 +245,10 @@ class _Group:
             after: The time that the first frame follows.
         """
         shown: dict[int, list[Piece]] = {}
-        now, progress = 0, begun
+        now, progress, ground = 0, begun, ground_of(self.cast[""].props)
         for turn in turns:
             now = turn[0].trajectory.start if turn[0].trajectory else now
-            pieces = [replace(piece, motion=bend_toes(piece.motion)) for piece in turn]
+            pieces = [replace(piece, motion=with_toes_bent(ground, piece.motion)) for piece in turn]
             supersede(shown, now, pieces)
             start, now = after + (now + 1) / FPS, now + len(turn[0].motion)
             progress = max(progress, ended - (ended - begun) * max(1 - now / length, 0))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...bridge.directions import Task
+from ...bridge.directions import PAIRED, Task
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
@@ -64,6 +64,8 @@ _NO_WISHES = CastingOptions()
 def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
     """A task is done whatever its text says. The text chooses how, where it can."""
     each = [casting.performances[o // 2] for o in casting.options(reading.action or "")]
+    if task.kind in PAIRED:
+        return Reading(task.kind.replace("_", " "))
     if task.kind == "strike":
         limbs = smpl.TOES if "foot" in (task.joint or "") else smpl.WRISTS
         stays_up = [p for p in each if not p.loops and p.start == p.end == "standing"]
