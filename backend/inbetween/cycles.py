@@ -52,7 +52,7 @@ def cycle(lap: Motion, fps: float, steps: int | None = None, speed: float | None
     lap = _retimed(lap, max(round(count * FPS / fps), 3), FPS)
     if speed is not None:
         lap = _lengthened(lap, speed * count / fps / float(np.linalg.norm(_way(lap))) - 1)
-    lap = _planted(lap, 0 if steps else _passing(lap) if travels else _calmest(lap))
+    lap = _planted(lap, 0 if steps else _mid_stance(lap) if travels else _calmest(lap))
     lap = lap.moved(-lap.root[0] * [1, 1, 0]).moved(turn=-_facing(lap, travels))
     return _retimed(lap, count, fps)
 
@@ -173,10 +173,12 @@ def _planted(lap: Motion, start: int) -> Motion:
     return closed(pinned)
 
 
-def _passing(lap: Motion) -> int:
-    """The frame on which the right foot overtakes the left fastest."""
-    left, right = (lap.positions[:, smpl.ANKLES] @ _way(lap)).T
-    return int(np.diff(right - left).argmax())
+def _mid_stance(lap: Motion) -> int:
+    """The frame on which the body's speed turns, as the right foot overtakes the left."""
+    last, (left, right) = len(lap) - 1, (lap.positions[:, smpl.ANKLES] @ _way(lap)).T
+    near = int(np.diff(right - left).argmax()) + np.arange(-(last // 10), last // 10 + 1)
+    steps = np.diff(lap.root, axis=0) @ _way(lap)
+    return int(near[np.abs(steps[near % last] - steps[(near - 1) % last]).argmin()] % last)
 
 
 def _calmest(lap: Motion) -> int:
