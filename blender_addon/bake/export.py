@@ -13,10 +13,11 @@ from bpy.types import Action, Collection, Object, Scene
 from ...rigs.errors import InputError
 from ...rigs.formats.files import check_outputs, replacing
 from ..blender.curves import action_of, assign, frames_of, own_curves, replace_keys, slot_of
-from ..blender.scene import ancestors, visiting_frames
+from ..blender.scene import ancestors, keeping_selection, visiting_frames
 from ..properties.scene import GHOST
 from ..properties.take import is_take
 from ..rigging.binding import bind
+from ..rigging.game_skeleton import join_deform_bones
 from ..rigging.tree import is_rigify
 from ..takes.playing import go_home, own_pose, restorer, switch_on, unfollowed
 from .travel import key_travel, root_bone
@@ -35,12 +36,16 @@ def export_clips(
     for suffix in files:
         if _EXPORTERS[suffix][0] not in dir(bpy.ops.export_scene):
             raise InputError(f"Blender's {suffix} exporter is off. Turn it on under Add-ons.")
-    with visiting_frames(scene), unfollowed(), ExitStack() as undo:
+    with visiting_frames(scene), keeping_selection(bpy.context), unfollowed(), ExitStack() as undo:
         collection = bpy.data.collections.new("Body Double Export")
         undo.callback(bpy.data.collections.remove, collection)
         scene.collection.children.link(collection)
         double = _double(scene, rig, collection, undo)
         _lay_out(scene, double, clips, in_place, undo)
+        if is_rigify(rig):
+            double.data = double.data.copy()
+            undo.callback(bpy.data.armatures.remove, double.data)
+            join_deform_bones(double, "root")
         for suffix, path in files.items():
             name, deform_only, settings = _EXPORTERS[suffix]
             settings = settings | {deform_only: is_rigify(rig), "collection": collection.name}
@@ -105,13 +110,9 @@ def _double(scene: Scene, rig: Object, collection: Collection, undo: ExitStack) 
     if is_take(take):
         own_pose(double, rig.bodydouble.own_rest)
     bpy.context.view_layer.update()
-    if root := root_bone(double, bind(double)):
+    if root_bone(double, bind(double)):
         # Unreal makes the object a bone above the root, unless it has this name.
         _rename(double, "Armature", undo)
-        if is_rigify(rig):
-            name, double.data = root.name, double.data.copy()
-            undo.callback(bpy.data.armatures.remove, double.data)
-            double.data.bones[name].use_deform = True
     return double
 
 

@@ -37,6 +37,20 @@ def select_only(context: Context, chosen: Object) -> None:
     context.view_layer.objects.active = chosen
 
 
+@contextmanager
+def keeping_selection(context: Context) -> Iterator[None]:
+    """Afterwards select again what is selected now, and go back to its mode."""
+    layer, selected = context.view_layer, context.selected_objects
+    active = layer.objects.active
+    with ExitStack() as undo:
+        if active and active.mode != "OBJECT":
+            undo.callback(bpy.ops.object.mode_set, mode=active.mode)
+        undo.callback(setattr, layer.objects, "active", active)
+        for item in selected:
+            undo.callback(item.select_set, True)
+        yield
+
+
 def scene_fps(scene: Scene) -> float:
     return scene.render.fps / scene.render.fps_base
 

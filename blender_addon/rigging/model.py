@@ -12,6 +12,7 @@ from ...rigs.arrays import FloatArray
 from ...rigs.formats.body_model import SHAPES, BodyModel, mass_of
 from ...rigs.skeleton import Skeleton
 from ..blender.overrides import add_to
+from ..blender.scene import keeping_selection
 from ..blender.units import in_metres
 from .character import add_armature, place_bones, shell_material, skin
 from .skin import shaped_vertices
@@ -62,14 +63,7 @@ def fit_bones(context: Context, rig: Object) -> None:
         return
     names, parents, rows = json.loads(body.data.get(_JOINTS))
     joints = np.tensordot([1, *read_shape(rig)][: len(rows)], np.array(rows), 1)
-    layer, selected = context.view_layer, context.selected_objects
-    active = layer.objects.active
-    with ExitStack() as undo:
-        if active and active.mode != "OBJECT":
-            undo.callback(bpy.ops.object.mode_set, mode=active.mode)
-        undo.callback(setattr, layer.objects, "active", active)
-        for item in selected:
-            undo.callback(item.select_set, True)
+    with keeping_selection(context), ExitStack() as undo:
         # Bones move only in Edit Mode, which a hidden object cannot enter.
         stand_in = bpy.data.objects.new(rig.name, rig.data)
         undo.callback(bpy.data.objects.remove, stand_in)

@@ -60,7 +60,7 @@ def played(rig, frames, bones):
 
 def everything(rig):
     kinds = (bpy.data.objects, bpy.data.armatures, bpy.data.collections, bpy.data.meshes)
-    selected = [item.name for item in bpy.context.selected_objects]
+    selected = [item.name for item in bpy.context.selected_objects], bpy.context.mode
     return (
         scene_state(rig),
         [[(each.name, each.users) for each in kind] for kind in kinds],
@@ -83,7 +83,7 @@ def imported(path, fps):
 def test_a_set_of_cycles_comes_back_from_both_formats(scene, backend, tmp_path, kind):
     scene.render.fps, rig = 30, humanoids.build(kind)
     humanoids.perform(rig, frames=4)
-    prompts = SET if kind == "smpl" else {name: SET[name] for name in ("Run", "Wave")}
+    prompts = SET if kind == "unreal" else {name: SET[name] for name in ("Run", "Wave")}
     add_clips(rig, prompts)
     rig.bodydouble.clips[list(prompts).index("Run")].speed = 3
     make(backend, rig, request_clips)
@@ -99,12 +99,15 @@ def test_a_set_of_cycles_comes_back_from_both_formats(scene, backend, tmp_path, 
     assert_allclose(steps, np.tile([0, -3, 0], (len(steps), 1)), atol=0.01)
     assert np.abs(wanted["Wave"][:, -1]).max() < 1e-4
 
+    bpy.context.view_layer.objects.active = rig
+    bpy.ops.object.mode_set(mode="POSE")
     before = everything(rig)
     bpy.ops.bodydouble.export_clips(filepath=str(tmp_path / "set.glb"), both=True)
     assert everything(rig) == before
     for suffix in (".glb", ".fbx"):
         back, actions = imported(tmp_path / f"set{suffix}", 30)
-        assert actions.keys() == wanted.keys()
+        tops = [bone.name for bone in back.pose.bones if not bone.parent]
+        assert actions.keys() == wanted.keys() and tops == ["pelvis" if kind == "smpl" else "root"]
         for name, action in actions.items():
             assign(back, action, action.slots[0].identifier)
             assert_allclose(played(back, frames_of(action), bones), wanted[name], atol=0.001)
