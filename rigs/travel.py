@@ -18,6 +18,8 @@ _SMOOTHING = 0.3
 # In metres for the default character, and in radians: a way that strays less from a steady one is
 # steady, and what it strays by is sway.
 _SWAY, _BOB, _TWIST = 0.08, 0.06, np.radians(12)
+# Ground that keeps within this of the floor is the floor.
+_KERB = 0.2
 # Feet that keep within this have not stepped. The ends of a cycle agree within that.
 _STEP, _CLOSED = 0.15, 0.002
 
@@ -35,7 +37,7 @@ def travel_of(motion: Motion) -> tuple[FloatArray, FloatArray]:
     lowest = np.pad(lowest_point(motion), reach, "edge")
     # The lowest that the body has lately been or soon is, so that a jump stays on the hips.
     floor = np.lib.stride_tricks.sliding_window_view(lowest, 2 * reach + 1).min(axis=1)
-    floor = _steady(floor, _BOB * size, motion.fps) * (np.abs(floor).max() > _BOB * size)
+    floor = _steady(floor, _BOB * size, motion.fps) * (np.abs(floor).max() > _KERB * size)
     ground = motion.root[:, :2] @ np.array([1, 1j])
     if np.ptp(motion.positions[:, smpl.ANKLES, :2], axis=0).max() < _STEP * size:
         ground, headings = np.full_like(ground, ground[0]), np.full_like(headings, headings[0])

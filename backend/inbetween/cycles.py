@@ -8,9 +8,11 @@ import numpy as np
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs.contacts import lowest_point
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
+from ..footing.soles import OFF_THE_FLOOR
 from ..pin.filters import low_passed
 from ..pin.foot_solver import pin
 from .gap import Gap
@@ -28,6 +30,8 @@ _SPEEDS, _STRIDES = (0.4, 2.0), (0.65, 1.2)
 # In frames at 30 fps: what the foot solver sees round a lap, and the widths of two corrections.
 _CONTEXT, _KINK_WIDTH, _KEY_WIDTH = 60, 8, 8
 _PIN_HERTZ = 6
+# In metres over its lowest: a sole that is on the ground.
+_DOWN = 0.03
 
 
 def cycle(lap: Motion, fps: float, steps: int | None = None, speed: float | None = None) -> Motion:
@@ -41,9 +45,11 @@ def cycle(lap: Motion, fps: float, steps: int | None = None, speed: float | None
         speed: In m/s, in place of its own.
     """
     seconds, turn = (len(lap) - 1) / FPS, abs(lap.headings[-1] - lap.headings[0])
+    lap = _off_treadmill(lap) if turn < _STRAIGHT_TURN else lap
     pace = float(np.linalg.norm(_way(lap))) / seconds
     travels = turn < _STRAIGHT_TURN and pace > _ON_THE_SPOT * smpl.size(lap.skeleton)
-    floor = Gap(lap, lap[-1:], len(lap)).ground()
+    floor = float(lowest_point(lap).min())
+    floor *= abs(floor) > OFF_THE_FLOOR * smpl.size(lap.skeleton)
     lap = _unkinked(straightened(closed(lap.moved((0, 0, -floor))), travels))
     if speed is not None:
         _check_speed(speed, pace * travels)
@@ -107,6 +113,19 @@ def repeated(loop: Motion, passes: int) -> Motion:
 
 def _way(lap: Motion) -> FloatArray:
     return (lap.root[-1] - lap.root[0]) * [1, 1, 0]
+
+
+def _off_treadmill(lap: Motion) -> Motion:
+    """A gait that was animated in place, going as fast as its feet push the ground back."""
+    size, soles = smpl.size(lap.skeleton), smpl.sole_positions(lap).reshape(len(lap), -1, 3)
+    heights = np.maximum(soles[1:, :, 2], soles[:-1, :, 2])
+    down = (heights == heights.min(axis=1, keepdims=True)) & (
+        heights < heights.min() + _DOWN * size
+    )
+    slip = np.median(np.diff(soles, axis=0)[down], axis=0) * [1, 1, 0]
+    own, least = _way(lap) / (len(lap) - 1), _ON_THE_SPOT * size / FPS
+    is_treadmill = np.linalg.norm(own) < least < np.linalg.norm(slip)
+    return lap.moved(np.outer(-np.arange(len(lap)), slip)) if is_treadmill else lap
 
 
 def _check_speed(speed: float, pace: float) -> None:

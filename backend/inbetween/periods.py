@@ -49,7 +49,7 @@ def own_period(motion: Motion, since: int = 0, moment: int | None = None) -> Win
         since: The first frame that may be used.
         moment: One that must be.
     """
-    if len(motion) <= _SHORTEST:
+    if len(motion) < 4:
         return None
     seams, lengths = differences(motion, _LONGEST), np.arange(_LONGEST + 1)
     extents = np.maximum.accumulate(np.nan_to_num(seams, posinf=0), axis=1)
@@ -58,7 +58,11 @@ def own_period(motion: Motion, since: int = 0, moment: int | None = None) -> Win
     costs[lengths < np.where(extents < _IDLE, max(idle, _SHORTEST), _SHORTEST)] = np.inf
     # What never comes half of the way back is no cycle, but a change.
     costs[seams > extents / 2 + _UNSEEN] = np.inf
-    return _cheapest(costs, seams, since, moment)
+    # Motion that ends a frame or so from its start is one period already, however snappy it is.
+    poses = _poses(motion)
+    is_closed = np.abs(poses[-1] - poses[0]).max() <= 1.5 * np.abs(np.diff(poses, axis=0)).max()
+    whole = (0, len(motion) - 1) if is_closed else None
+    return _cheapest(costs, seams, since, moment) or whole
 
 
 def period_near(

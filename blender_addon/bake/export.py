@@ -89,17 +89,15 @@ def _double(scene: Scene, rig: Object, collection: Collection, undo: ExitStack) 
     ]
     copies = {item: _copy(item, collection, undo) for item in (rig, *parts)}
     double, take = copies[rig], action_of(rig)
-    for copy in copies.values():
-        if copy.parent in copies:
-            inverse, copy.parent = copy.matrix_parent_inverse.copy(), copies[copy.parent]
-            copy.matrix_parent_inverse = inverse
+    for item, copy in list(copies.items())[1:]:
+        copy.parent = copies.get(item.parent, double)
+        copy.matrix_parent_inverse = item.matrix_parent_inverse
+        if item.parent not in copies:
+            copy.parent_type, copy.matrix_basis = "OBJECT", item.matrix_world
+            copy.matrix_parent_inverse = rig.matrix_world.inverted()
         for modifier in copy.modifiers:
             if getattr(modifier, "object", None) == rig:
                 modifier.object = double
-    for above in {each for copy in copies.values() for each in ancestors(copy)} - {
-        *copies.values()
-    }:
-        collection.objects.link(above)
     tracks = double.animation_data_create().nla_tracks
     while tracks:
         tracks.remove(tracks[0])
@@ -165,6 +163,9 @@ def _lay_out(
         keyed = {(curve.data_path, curve.array_index) for curve in own_curves(double)}
         made[name] = copy, slot_of(double), frames, keyed
         restore()
+    world, double.parent = double.matrix_world.copy(), None
+    double.constraints.clear()
+    double.matrix_basis = world
     # Or a clip would keep what the one before it left on a bone that it does not key.
     resting = {key: _value(double, *key) for *_, keyed in made.values() for key in keyed}
     for name, (copy, slot, frames, keyed) in made.items():

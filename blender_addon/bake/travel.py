@@ -20,7 +20,7 @@ from ..blender.pose import TRANSFORMS
 from ..blender.scene import evaluating, scene_fps, visiting_frames
 from ..blender.units import in_metres
 from ..rigging.binding import Binding, in_own_mode, to_motion, world_matrices
-from ..rigging.mechanism import Mechanism, compose, read_bones, rotation_of
+from ..rigging.mechanism import Mechanism, compose, read_bones, rotation_of, scale_of
 from ..rigging.tree import is_on, is_rigify
 from ..takes.playing import keep_home
 
@@ -68,7 +68,8 @@ def key_travel(
 
     Args:
         binding: As on the first of the frames.
-        centred: Also move it all to start at the world's origin, facing -Y.
+        centred: Also move it all to start at the world's origin, facing -Y. The object's keys
+            are then in the world, for when it has been taken from any parent.
     """
     bones, root = rig.pose.bones, root_bone(rig, binding)
     keyed = filter(None, map(channel_of, own_curves(rig)))
@@ -125,8 +126,11 @@ def key_travel(
         if is_root or np.abs(turns - np.eye(3)).max() > _SAME:
             _key(rig, bones[name], frames, None, turns @ rotation_of(basis))
     if centred or not root:
-        basis = object_bases @ np.linalg.inv(before) @ after
+        space = in_metres(np.eye(4)) if centred else before @ np.linalg.inv(object_bases)
+        basis = np.linalg.inv(space) @ after
         _key(rig, rig, frames, basis[:, :3, 3], rotation_of(basis))
+        for index, scale in enumerate(scale_of(basis[0]) if centred else ()):
+            replace_keys(rig, "scale", index, "", np.array([[frames[0], scale]]))
     rotations = motion.rotations.copy()
     rotations[:, 0] = shift[:, :3, :3] @ rotations[:, 0]
     root_places = rot.rotate(shift[:, :3, :3], motion.root) + shift[:, :3, 3]

@@ -35,7 +35,10 @@ def request_cycle(scene: Scene, rig: Object) -> Request:
         shot = Shot(frames, scene_fps(scene), physics="off")
         scene.frame_set(frames[0])
         binding = bind(rig)
-        motion, speed = read_motion(scene, rig, binding, frames), rig.bodydouble.cycle_speed or None
+        motion, speed = (
+            read_motion(scene, rig, binding, frames, is_strict=False),
+            rig.bodydouble.cycle_speed or None,
+        )
         shot = replace(
             shot, character=binding.skeleton, motion=motion, loop=True, trim=True, speed=speed
         )

@@ -269,11 +269,18 @@ def body_poses(binding: Binding, matrices: FloatArray) -> BodyPoses:
     return BodyPoses(turns, matrices[..., :3, 3] - (0, 0, binding.floor))
 
 
-def read_motion(scene: Scene, rig: Object, binding: Binding, frames: tuple[int, int]) -> Motion:
-    """What the rig plays on these frames, inclusive. It changes the frame."""
+def read_motion(
+    scene: Scene, rig: Object, binding: Binding, frames: tuple[int, int], is_strict: bool = True
+) -> Motion:
+    """What the rig plays on these frames, inclusive. It changes the frame.
+
+    Args:
+        is_strict: Whether bones that are far out of their places are refused.
+    """
     matrices = []
     for frame in range(frames[0], frames[1] + 1):
         scene.frame_set(frame)
         matrices.append(world_matrices(rig, binding))
-    _check_in_place(binding, np.array(matrices), frozenset())
+    if is_strict:
+        _check_in_place(binding, np.array(matrices), frozenset())
     return to_motion(binding, np.array(matrices), scene_fps(scene), 0)

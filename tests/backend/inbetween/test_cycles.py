@@ -19,7 +19,7 @@ from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
 from bodydouble.rigs.formats.motion_file import read_motion_file
 from bodydouble.rigs.motion import concatenate
-from bodydouble.rigs.travel import travel_of
+from bodydouble.rigs.travel import in_place, travel_of
 
 
 def cycle_shot(motion, **settings):
@@ -47,6 +47,11 @@ def test_a_cycle_is_one_straight_stride_on_planted_feet(backend, fps, speed):
     assert_allclose((lap.root[-1] - lap.root[0]) / seconds, [0, -(speed or 0.8), 0], atol=0.005)
     assert mismatch(lap) < 1e-6 and measures.pop(laps, [len(lap) - 1]) < 1.2
     assert measures.foot_slide(laps) < 0.02 and not take.report.warnings
+
+
+def test_a_stride_on_the_spot_travels_as_fast_as_its_feet(backend):
+    lap = backend.make_take(cycle_shot(in_place(stepping(31)))).motion
+    assert len(lap) == 31 and measures.travel(lap) == pytest.approx(0.8, abs=0.02)
 
 
 def test_what_makes_no_cycle_is_refused(backend):
