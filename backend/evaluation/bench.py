@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...bridge.directions import PAIRED, TASKS
+from ...bridge.directions import PAIRED
 from ...bridge.shot import Beat, Prop, Shot, Target
 from ...bridge.take import Take
 from ...rigs.errors import InputError
@@ -24,17 +24,19 @@ from .benches import (
     prompts,
     reactions,
     repertoire,
+    sets,
     speed,
     together,
 )
 from .benches.clips import on_clips
 from .benches.cycles import cycles
 from .benches.default_take import default_take
+from .benches.handling import SHOTS, handling_success
 from .benches.keys import inbetweens
 from .benches.lines import script_lines
 from .benches.notes import notes
 from .benches.steering import steering
-from .benches.tasks import task_success
+from .benches.tasks import DEADLINES, task_success
 from .benches.text import text_match
 from .benches.trackers import trackers_on_clips
 from .checks import CHECKS
@@ -102,6 +104,11 @@ def run_bench(
         "cycles": partial(cycles, sample=sample),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,
+        "house": partial(sets.house, sample=sample),
+        "house-off": partial(sets.house, physics="off", sample=sample),
+        "seats": partial(sets.seats, sample=sample),
+        "seats-off": partial(sets.seats, physics="off", sample=sample),
+        "leaning": partial(sets.leaning, sample=sample),
         **{k: partial(climbing.climbing, kind=k, sample=sample) for k in climbing.KINDS},
         "shoves": reactions.shoves,
         "falls": reactions.falls,
@@ -111,7 +118,8 @@ def run_bench(
         **{kind: partial(together.pairs, kind=kind, sample=sample) for kind in PAIRED},
         "cloc": partial(cloc.policy, pack=pack),
         "cloc-baseline": partial(cloc.baseline, pack=pack),
-        **{kind: partial(task_success, kind=kind) for kind in TASKS},
+        **{kind: partial(task_success, kind=kind) for kind in DEADLINES},
+        **{kind: partial(handling_success, kind=kind, layouts=sample) for kind in SHOTS},
     }
     if unknown := [name for name in only or () if name not in parts]:
         raise InputError(f'The bench has no part "{unknown[0]}". Use any of: {", ".join(parts)}.')

@@ -152,11 +152,13 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
     if simulated:
         return unread
     asked = {
-        "Props with a mass are": any(prop.mass and not prop.avoid for prop in shot.props),
+        "Props with a mass are": any(
+            prop.mass and not (prop.avoid or prop.name in shot.handled) for prop in shot.props
+        ),
         "Pushes are": shot.pushes,
         "Limpness is": shot.limp_ranges,
-        "Gravity is": shot.gravity != Shot.gravity,
-        "Strength is": shot.strength != Shot.strength,
+        "Gravity is": shot.gravity != Shot.gravity and not shot.handled,
+        "Strength is": shot.strength != Shot.strength and not shot.handled,
         "The character's mass is": shot.mass,
         "The simulator is": shot.simulator != Shot.simulator,
         "Assist ranges are": shot.assist,
@@ -169,5 +171,5 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
 def _describe_undone(task: TaskResult) -> str:
     return (
         f'The {task.kind} task of "{task.text}" was not completed. '
-        f"Give its beat more frames, {ANOTHER_SEED}"
+        f"{task.cause or f'Give its beat more frames, {ANOTHER_SEED}'}"
     )
