@@ -13,11 +13,12 @@ from bpy.types import Object, PoseBone, Scene
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
+from ...rigs.errors import InputError
 from ...rigs.motion import Motion
 from ...rigs.travel import travel_of
 from ..blender.curves import channel_of, own_curves, replace_keys
 from ..blender.pose import TRANSFORMS
-from ..blender.scene import evaluating, scene_fps, visiting_frames
+from ..blender.scene import ancestors, evaluating, scene_fps, visiting_frames
 from ..blender.units import in_metres
 from ..rigging.binding import Binding, in_own_mode, to_motion, world_matrices
 from ..rigging.mechanism import Mechanism, compose, read_bones, rotation_of, scale_of
@@ -72,6 +73,8 @@ def key_travel(
             are then in the world, for when it has been taken from any parent.
     """
     bones, root = rig.pose.bones, root_bone(rig, binding)
+    if not root:
+        _check_skin(scene, rig)
     keyed = filter(None, map(channel_of, own_curves(rig)))
     names = {bone for bone, name in keyed if name in TRANSFORMS and bone in bones}
     names |= binding.layout.written.keys()
@@ -135,6 +138,16 @@ def key_travel(
     rotations[:, 0] = shift[:, :3, :3] @ rotations[:, 0]
     root_places = rot.rotate(shift[:, :3, :3], motion.root) + shift[:, :3, 3]
     return replace(motion, root=root_places, rotations=rotations)
+
+
+def _check_skin(scene: Scene, rig: Object) -> None:
+    for item in scene.objects:
+        is_skin = any(each.type == "ARMATURE" and each.object == rig for each in item.modifiers)
+        if is_skin and rig not in ancestors(item):
+            raise InputError(
+                f'"{rig.name}" has no root bone, so the object travels, and "{item.name}" would '
+                "stay behind. Parent it to the armature."
+            )
 
 
 def _carry(motion: Motion, place: FloatArray, heading: float) -> FloatArray:

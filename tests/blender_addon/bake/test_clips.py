@@ -194,3 +194,12 @@ def test_a_refused_export_changes_nothing(rig, tmp_path):
         with pytest.raises(RuntimeError, match=text):
             bpy.ops.bodydouble.export_clips(filepath=str(tmp_path / name))
     assert everything(rig) == before and path.read_text() == "old"
+
+
+def test_skin_that_would_stay_behind_its_rig_is_refused(rig):
+    humanoids.perform(rig, frames=4)
+    rig.children[0].parent, rig.bodydouble.delivery.travel = None, "root"
+    before = scene_state(rig)
+    with pytest.raises(RuntimeError, match="Parent it to the armature"):
+        bpy.ops.bodydouble.bake_take()
+    assert scene_state(rig) == before

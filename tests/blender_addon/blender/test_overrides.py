@@ -117,6 +117,9 @@ def test_every_button_that_makes_or_shows_a_take_works_on_an_override(scene, sen
     tick_until(lambda: session.state.job.previews)
     BUTTONS.keep_live()
     tick_until()
+    BUTTONS.add_clip(source="action")
+    BUTTONS.export_clips(filepath=str(tmp_path / "hero.glb"))
+    assert (tmp_path / "hero.glb").exists() and rig.name == "mixamo"
     played, rig.bodydouble.delivery.output = humanoids.joints(rig, range(1, 12)), "strip"
     BUTTONS.bake_take()
 
