@@ -2,6 +2,7 @@
 
 import gc
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from ..bridge.shot import Beat, Shot
 from ..bridge.take import Take
 from ..rigs import smpl
 from .devices import choose_device
-from .live import Live
+from .live import Live, Translated
 from .physics.warming import warm_tracker
 from .pipeline.checks import check_engine
 from .pipeline.cycles import read_clip
@@ -23,6 +24,7 @@ from .pipeline.needs import with_needs
 from .pipeline.out_of_memory import Events, plain_memory_errors, with_cpu_retry
 from .pipeline.passes import make
 from .pipeline.ways import check_ways
+from .scene.rooms import hollowed, rooms_of
 from .script.sentences.blocking import block
 
 _log = logging.getLogger(__name__)
@@ -108,6 +110,8 @@ class Backend:
         check_engine(shot, record, live)
         if shot.trim and shot.motion is None:
             shot = read_clip(shot, self.block)
+        if rooms := rooms_of(shot):
+            shot, live = hollowed(rooms, shot), live and Translated(live, partial(hollowed, rooms))
         if not live:
             check_ways(shot, self.models)
 

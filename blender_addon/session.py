@@ -211,7 +211,7 @@ def _advance(job: Job, rigs: dict[str, Object]) -> None:
         _steer(job.live, job.client, rigs)
     now = time.monotonic()
     for actor, preview in job.previewed.items():
-        preview.advance(rigs[actor], now - job.ticked)
+        preview.advance(rigs[actor], now - job.ticked, job.live is not None)
     job.ticked = now
 
 

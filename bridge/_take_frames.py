@@ -1,7 +1,7 @@
 """Motion and takes on the wire: some fields of a header, and frames of little-endian doubles."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -66,23 +66,34 @@ def decode_motion(header: dict[str, Any], arrays: Sequence[bytes]) -> Motion:
     )
 
 
-def _encode_one(take: Take) -> _Encoded:
-    fields, arrays = encode_motion(take.motion)
-    for prop in take.props.values():
+def encode_moving(motion: Motion, props: Mapping[str, PropMotion]) -> _Encoded:
+    fields, arrays = encode_motion(motion)
+    for prop in props.values():
         arrays += _raw(prop.positions, prop.rotations)
-    return {**fields, "report": take.report.to_dict(), "props": [*take.props]}, arrays
+    return {**fields, "props": [*props]}, arrays
 
 
-def _decode_one(header: dict[str, Any], arrays: Sequence[bytes]) -> Take:
+def decode_moving(
+    header: dict[str, Any], arrays: Sequence[bytes]
+) -> tuple[Motion, dict[str, PropMotion]]:
     names = _prop_names(header)
     motion = decode_motion(header, arrays[: max(0, len(arrays) - 2 * len(names))])
-    props = {
+    return motion, {
         check.text(name, "A prop's name", limits.MAX_NAME): PropMotion(
             _array(positions, "prop positions", (len(motion), 3)),
             _array(rotations, "prop rotations", (len(motion), 3, 3)),
         )
         for name, positions, rotations in zip(names, arrays[3::2], arrays[4::2], strict=True)
     }
+
+
+def _encode_one(take: Take) -> _Encoded:
+    fields, arrays = encode_moving(take.motion, take.props)
+    return {**fields, "report": take.report.to_dict()}, arrays
+
+
+def _decode_one(header: dict[str, Any], arrays: Sequence[bytes]) -> Take:
+    motion, props = decode_moving(header, arrays)
     try:
         report = Report.from_dict(header["report"])
     except (KeyError, TypeError) as error:

@@ -149,6 +149,8 @@ class Shot:
             )
         if self.speed is not None:
             check.store(self, speed=check.number(self.speed, "The speed", 0.01, limits.MAX_SPEED))
+        start = self.frames[0] - (self.motion is None)
+        check.store(self, props=tuple(prop.timed(start, self.fps) for prop in self.props))
         beats = [beat for actor in self.others for beat in getattr(actor, "beats", ())]
         check.store(self, props=made_ready(self.props, [*self.beats, *beats]))
         check_shot(self)

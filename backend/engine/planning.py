@@ -12,6 +12,7 @@ from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
 from ..footing.floors import start_on
+from ..footing.laying import put_on
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.reflexes.episodes import PlanMeaning
@@ -94,6 +95,7 @@ class PlanningEngine:
         for each in self._cast:
             if each.tracker:
                 each.tracker.revise(conditions_of(each.timeline.shot))
+                each.tracker.body.revise_props(each.timeline.obstacles)
 
     def outcomes(self) -> list[Outcome]:
         return [each.outcome(self._live) for each in self._cast]
@@ -123,10 +125,10 @@ class _Character:
         self.timeline, self._planner, shot = timeline, planner, timeline.shot
         if made_up := leads_in and (shot.history is None or is_unposed(shot.history)):
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
-            floor = start_on(ground_of(shot.props), timeline.history)
+            floor = start_on(ground := ground_of(shot.props), timeline.history)
             place = timeline.history.moved((0, 0, -floor * (shot.history is not None)))
             opening = planner.opening(place, text, shot.physics == "off", rng)
-            timeline.lead_in(opening.moved((0, 0, floor)))
+            timeline.lead_in(put_on(ground, opening, floor))
         past, self._rng = timeline.history, np.random.default_rng(shot.seed)
         self._passing = Passing()
         self._detours, self.overlay = Detours(planner.gait), Overlay(timeline, planner.understudy)
@@ -182,6 +184,7 @@ class _Character:
             self._rng = np.random.default_rng([self._rng.integers(2**63), remedy.sample])
         if self.tracker and (since := self.tracker.reflexes.interrupted) is not None:
             self._planner.resume(since)
+        in_world, asked = asked, self.footing.board(asked, self._planner)
         past, level = self.footing.past, self.footing.level
         planned, detour = self._detours.plan(
             lambda own: self._planner.plan(past, level(own), self._rng), self._planner.going, asked
@@ -194,7 +197,7 @@ class _Character:
             planned = eased_off(past, planned)
         planned = pinned(past, head_up(planned), level(detour or asked), self._planner.holds)
         planned = self.footing.lay(planned, detour or asked, self._planner.holds)
-        goals = [*asked.goals, *asked.paths]
+        planned, goals = self.footing.carried(planned), [*in_world.goals, *in_world.paths]
         planned = self.overlay.over(planned, asked.now, goals)
         planned = self.reaching.over(planned, asked.now, asked.handlings)
         if self.tracker:

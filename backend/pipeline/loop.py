@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...rigs.motion import Motion
+from ..diffusion.features import FPS
 from ..engine.interface import Engine, Piece
 from ..live import Live
 from ..physics.world import World
-from ..scene.props import Scene
+from ..scene.props import Scene, as_from
 from ..script.beats import Script
 from ..script.pairs import Pairs
 from ..steering.crowd import crowd_of
@@ -98,7 +99,7 @@ class _Loop:
     def _scenes(self) -> Iterator[Scene]:
         latest = self._latest()
         for script, piece in zip(self._cast, self._pieces, strict=True):
-            props, done = script.timeline.shot.props, piece.trajectory
+            props, done = as_from(script.timeline.shot.props, self._now / FPS), piece.trajectory
             others = {name: motion for name, motion in latest.items() if name != script.name}
             contacts = done.contacts if done else ()
             rest = (own.grips[-1] for own in self._pieces if own is not piece and own.grips)

@@ -7,7 +7,7 @@ from ...bridge.report import TaskResult
 from ...bridge.shot import Beat
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
-from ..scene.props import Scene
+from ..scene.props import Scene, as_from
 from ..steering.directions import UNDIRECTED, ActionSpan, Directions, Notes
 from .handling import HandlingTask, HandOver, PutDown, Throw
 from .holding import Holding
@@ -70,7 +70,8 @@ class Script:
             self._running = None
         busy = self._running.name if isinstance(self._running, HandlingTask) else None
         self._holding.settle(now, scene, timeline.shot, busy)
-        among = replace(scene, props=self._holding.in_the_way(timeline.obstacles, scene, busy))
+        obstacles = as_from(timeline.obstacles, now / FPS)
+        among = replace(scene, props=self._holding.in_the_way(obstacles, scene, busy))
         return replace(asked, scene=among, handlings=tuple(self._holding.handlings.values()))
 
     def offers(self, taker: str) -> list[str]:

@@ -18,7 +18,8 @@ from ..properties.directions import is_movable
 from ..properties.group import acting
 from ..properties.joints import joint_label
 from ..rigging.binding import bind, to_motion, world_matrices
-from .props import own_axes, own_place
+from .meshes import own_axes
+from .props import own_place
 
 # A path has only places in the world, so anything more is followed by targets so far apart.
 _STEP_SECONDS = 0.2
