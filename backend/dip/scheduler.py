@@ -22,6 +22,7 @@ from ..script.requests import CastingOptions, Schedule, for_task, schedule
 from ..script.signs import Signs
 from ..script.words import Reading
 from ..steering.directions import UNDIRECTED, ActionSpan, Directions, Notes
+from ..steering.handling import USING
 from ..steering.waypoints import TRAVELLING, Gait
 from .codes import ANY
 from .gaits import cast_gait
@@ -124,6 +125,16 @@ class Scheduler:
 
     def _reading(self, text: str | None, asked: Directions) -> Reading:
         reading = self._read(text) if text else Reading(None)
+        if not reading.side and (side := sum(each.side for each in asked.handlings)):
+            # A gesture goes to the free hand, unless it is done with what the other holds.
+            own = (
+                self._casting.performances[o // 2]
+                for o in self._casting.options(reading.action or IDLE)
+            )
+            if USING.search(reading.action or ""):
+                reading = replace(reading, side=side)
+            elif all(each.is_gesture for each in own):
+                reading = replace(reading, side=-side)
         return for_task(self._casting, reading, asked.task) if asked.task else reading
 
     def _asks_for_floor(self, text: str | None, asked: Directions) -> bool:

@@ -196,7 +196,7 @@ class _Character:
         planned = self.footing.lay(planned, detour or asked, self._planner.holds)
         goals = [*asked.goals, *asked.paths]
         planned = self.overlay.over(planned, asked.now, goals)
-        planned = self.reaching.over(planned, asked.now, asked.handlings)
+        planned = self.reaching.over(planned, asked.now, asked.handlings, self._planner.attempts)
         if self.tracker:
             self.tracker.body.hold(self.reaching.grips, self.reaching.loads)
         goals += self.overlay.wrists(asked.now) + self.reaching.wrists(planned, asked.handlings)

@@ -7,14 +7,15 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, capped, smoothstep
+from ...rigs.arrays import FloatArray, capped, smoothstep, unit
 from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
 from ..physics.anatomy import GRAVITY
 from ..physics.loads import Load, centres
 from ..pin.goals import Goal
 from ..pin.layers import Underneath
-from ..steering.handling import Handling, Move, blended, pose_of
+from ..script.attempts import Attempt
+from ..steering.handling import USING, Handling, Move, blended, pose_of
 from .stoop import BOW, COLUMNS, stoop_for, stooped
 
 # In radians for a load of the body's own mass: how far the trunk leans back against it.
@@ -48,7 +49,13 @@ class Reaching:
         self.loads: tuple[Load, ...] = ()
         self.frames = 2**31
 
-    def over(self, plan: Motion, now: int, handlings: Sequence[Handling]) -> Motion:
+    def over(
+        self, plan: Motion, now: int, handlings: Sequence[Handling], acted: Sequence[Attempt]
+    ) -> Motion:
+        """The actions that have been cast are ``acted``. One may use what a hand carries."""
+        for each in (each for each in acted[-2:] if USING.search(each.performance.action)):
+            if now < each.stop + len(plan):
+                handlings = [handling.lent(each.start, each.stop) for handling in handlings]
         laid = self._laid(plan, now, handlings) if handlings else plan
         thrown = next((each for each in handlings if each.aim is not None), None)
         if thrown is None:
@@ -66,12 +73,10 @@ class Reaching:
         held = (each for each in handlings if each is not thrown or left > 0)
         self.grips = {wrist: each.prop for each in held for wrist in each.grips}
         self.loads = tuple(
-            Load(
-                wrist, move.load / len(move.wrists), _borne(own) if len(move.wrists) == 1 else None
-            )
+            Load(wrist, move.load / len(move.wrists), _borne(move, wrist))
             for each in handlings
             for move in [move for move in each.moves if move.wrists][-1:]
-            for wrist, own in move.wrists.items()
+            for wrist in move.wrists
             if move.load and wrist in self.grips
         )
         return laid
@@ -142,9 +147,11 @@ class Reaching:
         return stoop_for(plan[at : at + 1], places, move.load)
 
 
-def _borne(wrist: FloatArray) -> FloatArray:
-    """A prop's origin in the axes of a wrist that has this pose on it."""
-    return np.asarray(np.linalg.inv(wrist)[:3, 3])
+def _borne(move: Move, wrist: int) -> FloatArray:
+    """Where a hand bears its share, in its wrist's axes: on the line between both, if two do."""
+    own, places = move.wrists[wrist], [each[:3, 3] for each in move.wrists.values()]
+    across = unit(places[0] - places[-1])
+    return np.asarray((across * (own[:3, 3] @ across) - own[:3, 3]) @ own[:3, :3])
 
 
 def _reached(

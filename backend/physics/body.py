@@ -33,6 +33,7 @@ class Body:
         damping: Each servo's damping, likewise.
         strength: Each servo's torque limit, and for the root the force of a unit of assist.
         assisted: Whether the assist is among the controls that are optimised.
+        firmness: A factor on the cost of each planned degree of freedom's error, which loads raise.
     """
 
     model: mujoco.MjModel
@@ -42,6 +43,7 @@ class Body:
     gain: FloatArray
     damping: FloatArray
     strength: FloatArray
+    firmness: FloatArray
     assisted: bool = False
 
     @property
@@ -86,7 +88,8 @@ def planning_body(mjcf: str, timestep: float, size: float = 1.0, vigour: float =
         model=model,
         size=size,
         vigour=vigour,
-        tree=_tree(model),
+        tree=(tree := _tree(model)),
+        firmness=np.ones(len(tree.planned)),
         gain=np.pad(model.actuator_gainprm[servos, 0], (ROOT_DOFS, 0)),
         damping=np.pad(-model.actuator_biasprm[servos, 2], (ROOT_DOFS, 0)),
         strength=np.concatenate([assist, model.actuator_forcerange[servos, 1]]),

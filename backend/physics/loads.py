@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import mujoco
 import numpy as np
 
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
+from ...rigs.ik import limb_of
 from ...rigs.motion import Motion
 from .anatomy import SEGMENTS
+from .body import Body
 
+# What a load of the body's own mass adds to its arm's firmness.
+_FIRMNESS = 400.0
 _JOINTS = [smpl.NAMES.index(name) for name in SEGMENTS]
 _SHARES = np.array([segment.share for segment in SEGMENTS.values()])
 _ENDS = [smpl.PARENTS.index(joint) if joint in smpl.PARENTS else joint for joint in _JOINTS]
@@ -24,31 +27,32 @@ def centres(motion: Motion) -> FloatArray:
 class Load(NamedTuple):
     """Attributes:
     mass: As a share of the body's own.
-    centre: In the wrist's axes. What two hands share, each bears in its middle.
+    centre: In the wrist's axes.
     """
 
     wrist: int
     mass: float
-    centre: FloatArray | None = None
+    centre: FloatArray
 
 
 class Loading:
-    """Adds loads to a model's hands, as points."""
+    """Adds loads to the hands of the planner's model, as points."""
 
-    def __init__(self, model: mujoco.MjModel) -> None:
-        self._model = model
+    def __init__(self, body: Body) -> None:
+        self._body, model = body, body.model
         self._bare = model.body_mass.copy(), model.body_ipos.copy(), model.body_subtreemass.copy()
 
     def set(self, loads: Sequence[Load]) -> None:
-        model = self._model
+        model, firmness = self._body.model, self._body.firmness
+        firmness[:] = 1
         model.body_mass[:], model.body_ipos[:], model.body_subtreemass[:] = self._bare
         for wrist, share, centre in loads:
             body, mass = model.body(smpl.NAMES[wrist]).id, share * self._bare[2][1]
             model.body_mass[body] += mass
-            if centre is not None:
-                model.body_ipos[body] += (
-                    (centre - model.body_ipos[body]) * mass / model.body_mass[body]
-                )
+            model.body_ipos[body] += (centre - model.body_ipos[body]) * mass / model.body_mass[body]
+            # The optimiser would swing a heavy arm for balance, and so tear two hands apart.
+            arm = [model.body(smpl.NAMES[joint]).id for joint in limb_of(wrist)[:2]]
+            firmness[np.isin(self._body.tree.bodies, arm)] += _FIRMNESS * share
             chain = [body]
             while chain[-1]:
                 chain.append(model.body_parentid[chain[-1]])

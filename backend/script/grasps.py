@@ -121,12 +121,12 @@ def grasp_for(
     )
     if len(wrists) == 2:
         # A deep box is taken nearer than its middle.
-        point += facing[:, 1] * np.clip((high - low)[1] / 2 - 0.12 * size, 0, 0.15 * size)
+        point += facing[:, 1] * np.clip((high - low)[1] / 2 - 0.15 * size, 0, 0.15 * size)
     point = point if grip is None else placed[:3, :3] @ grip + placed[:3, 3]
     is_flat = high[2] - low[2] < _LOWEST_SIDE * size
     from_above = len(wrists) == 1 and (is_flat or (grip is not None and point[2] > high[2] - 0.005))
     # The lower it is, the more steeply the fingers point down, as the arm does.
-    dip = np.clip((shoulders - point[2]) / size - 0.42, 0, 0.8)
+    dip = np.clip((shoulders - point[2]) / size - 0.42, 0, 0.8 if len(wrists) == 1 else 0.55)
     grasp = {}
     for wrist in wrists:
         _, tips, thickness = palm(skeleton, wrist)
@@ -230,14 +230,14 @@ def carrier(
         turn = -rot.bearing(fingers) - side_of(wrists[0]) * 0.25
     own = pose((0, 0, 0), rot.about("Z", turn) @ axes)
     upper, lower = np.linalg.norm(skeleton.offsets[[smpl.ELBOWS[0], smpl.WRISTS[0]]], axis=1)
-    dip = max(-np.arcsin(np.clip(fingers[2], -1, 1)) * (0.8 if len(wrists) == 1 else 0.3), 0.1)
+    dip = max(-np.arcsin(np.clip(fingers[2], -1, 1)) * (0.8 if len(wrists) == 1 else 0.15), 0.1)
     rest = skeleton.rest_positions
     wanted = rest[np.subtract(wrists, 4)].mean(axis=0) - rest[smpl.SPINE3]
     wanted += (0, -lower * np.cos(dip), -0.97 * upper - lower * np.sin(dip))
     own[:3, 3] = wanted - np.mean([(own @ grasp[wrist])[:3, 3] for wrist in wrists], axis=0)
     trunk = [geoms_of(skeleton).fitted[name] for name in ("pelvis", "spine1", "spine2")]
     belly = max(each.radius - each.ends[:, 1].min() for each in trunk if isinstance(each, Capsule))
-    own[1, 3] -= max(extents(prop, own, np.eye(3))[1, 1] + belly + 0.06 * size, 0)
+    own[1, 3] -= max(extents(prop, own, np.eye(3))[1, 1] + belly + 0.12 * size, 0)
     # The chest goes back against a load, and takes it along.
     own[1, 3] += 0.45 * load * size
 

@@ -30,6 +30,8 @@ _LIGHT, _HEAVIEST = 2.5 / MASS, 0.2
 _PLACED, _NEAR_ENOUGH = 0.012, 0.1
 # In metres too: how far one hand throws by default.
 _THROWN = 6.0
+# A laden body comes to a stand in so many frames and metres.
+_COASTING, _COASTED = 26, 0.3
 _TRIES = 3
 
 # It returns whether it worked.
@@ -140,9 +142,25 @@ class HandlingTask(RunningTask):
         if point[2] - spot[2] > highest(scene.body.skeleton, wrists[0]) - 0.05 * size:
             return self._refuse("is too high to reach. Lower it.")
         for step in self._stand_at(spot[:2], heading, spot[2]):
-            both = len(held(self.scene, self.name)) == 2
-            yield replace(step, spans=[ActionSpan(_CARRY, step.frames)]) if both else step
+            yield from self._laden(step) if len(held(self.scene, self.name)) == 2 else [step]
         return True
+
+    def _laden(self, walk: Directions) -> list[Directions]:
+        """A walk that is let come to a stand by itself, from a little before its goal.
+
+        Landing on the goal would shorten the step that brakes, and full arms cannot make up for it.
+        """
+        (goal,), size = walk.goals, self.scene.size
+        way, facing = np.append(goal.position[:2] - self.scene.here, 0), rot.forward(goal.heading)
+        if np.linalg.norm(way) < 3 * _COASTED * size:
+            return [walk]
+        last = facing if facing @ unit(way) > 0.5 else unit(way)
+        before = replace(goal.shifted(-10), positions=goal.position - _COASTED * size * last)
+        beyond = replace(goal.shifted(_COASTING), positions=goal.position + 0.5 * size * last)
+        return [
+            Directions.to_act(_CARRY, walk.frames - 10, before, beyond),
+            Directions.to_act(_STAND, _COASTING),
+        ]
 
     def _take(self, wrists: Sequence[int]) -> Steps:
         scene, grip = self.scene, self.task.grip and np.array(self.task.grip)
@@ -244,6 +262,10 @@ class HandlingTask(RunningTask):
             clear = shifted(clear, (0.25 * rot.forward(self.heading) + 0.04 * UP) * -size)
             carried = carrying(self.scene, self._shot, self.name, 12, frames + 5)
         up = Move(0, 14, still(clear), grasp, carried.moves[0].load)
+        if len(grasp) == 2 and not self._is_high(placed):
+            # It comes up past the knees before it comes in.
+            up = replace(up, stop=0.75 * frames, place=still(shifted(placed, 0.45 * size * UP)))
+            carried = carrying(self.scene, self._shot, self.name, 0.35 * frames, frames + 5)
         yield self._doing(frames + 2, replace(carried, moves=(up, *carried.moves)))
         return set(held(self.scene, self.name)) == set(grasp)
 
@@ -265,10 +287,11 @@ class PutDown(HandlingTask):
         height = box.top - box.centre[2]
         # A place on a table, or a little way into it, means on that table.
         wanted[2] = max(wanted[2], self._support(wanted, height) + height)
-        if not (yield from self._go_to(wanted, list(held(self.scene, self.name)), None)):
+        wrists = list(held(self.scene, self.name))
+        if not (yield from self._go_to(wanted, wrists, None)):
             return False
         grasp, placed = held(self.scene, self.name), self.placed
-        if not grasp:
+        if list(grasp) != wrists:
             return False
         axes = grasps.upright(placed[:3, :3])
         middle = (self.scene.box(self.name).centre - placed[:3, 3]) @ placed[:3, :3]
@@ -279,6 +302,10 @@ class PutDown(HandlingTask):
         over, raised = shifted(down, 0.05 * size * UP), []
         if (rise := over[2, 3] - placed[2, 3]) > 0:
             raised = [Move(0, 0.6 * frames, still(shifted(placed, rise * UP)), grasp, load)]
+        elif len(grasp) == 2 and rise < -0.4 * size:
+            # It goes out past the knees before it goes down.
+            out = shifted(down, size * (0.5 * UP + 0.04 * rot.forward(self.heading)))
+            raised = [Move(0, 0.55 * frames, still(out), grasp, load)]
         yield self._step(
             frames + 9,
             *raised,

@@ -17,6 +17,7 @@ from ..steering.handling import Handling, Move, pose, shifted
 from . import grasps
 from .grasps import held, side_of
 from .handling import HandlingTask, Steps
+from .holding import freeing
 
 # As a share of the body's own weight: the heaviest that it can slide.
 _HEAVIEST = 0.6
@@ -25,6 +26,8 @@ _HEAVIEST = 0.6
 _AT_CRATE, _AT_DOOR, _NEAR_ENOUGH = 0.6, 0.46, 0.25
 # In m/s, with nothing to move.
 _PACE = 0.7
+# In frames: the walk from where a door is let go until it is passed.
+_ONWARD = 44
 _OPEN = np.radians(88)
 
 
@@ -140,9 +143,14 @@ class Open(_Walking):
             return pose(hinge - turned @ hinge, turned) @ placed
 
         inside = start + travel * through + along * ((lane - start) @ along)
-        yield self._with(Move(0, 20, place, stoops=False), inside, heading, "walk forward", _PACE)
-        beyond = self._go((lane + (width + 0.35 * size) * through)[:2], heading)
-        yield replace(beyond, handlings=(Handling(self.name, (Move(0, 18),)),))
+        step = self._with(Move(0, 20, place, stoops=False), inside, heading, "walk forward", _PACE)
+        # It walks on without a halt, and lets go on the way.
+        beyond = (lane + (width + 0.4 * size) * through) * [1, 1, np.nan]
+        onward = replace(step.goals[0], frame=_ONWARD - 1, positions=beyond)
+        yield replace(step, goals=[*step.goals, onward.shifted(step.frames)])
+        yield replace(
+            Directions.to_act(step.text, _ONWARD, onward), handlings=(freeing(self.name),)
+        )
         swung = rot.angle_between(closed[:3, :3], self.placed[:3, :3])
         return bool(swung > _OPEN / 2 and (self.scene.body.root[-1] - hinge) @ through > 0.5 * size)
 

@@ -1,15 +1,20 @@
 """What a character's hands are asked to do with a prop. A pose is a matrix of shape (4, 4)."""
 
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...rigs import rotations as rot
+from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 
+# Actions that are done with whatever a hand holds. Any other leaves that hand carrying it.
+USING = re.compile(r"drink|^eat|phone|brush teeth|comb hair")
+_LENDING = 14
 # From a plan to the prop's pose on each of its frames, or to one pose for them all.
 Placer = Callable[[Motion], FloatArray]
 
@@ -74,3 +79,15 @@ class Handling:
     is_carried: bool = False
     is_grounded: bool = False
     offered_to: str | None = None
+
+    @property
+    def side(self) -> int:
+        """1 or -1 while the left or the right hand alone carries it, and otherwise 0."""
+        return self.is_carried * sum(1 if w == smpl.WRISTS[0] else -1 for w in self.grips)
+
+    def lent(self, start: int, stop: int) -> "Handling":
+        """With a hand that carries it left to the plan on these frames."""
+        if not self.side:
+            return self
+        again = replace(self.moves[-1], start=stop - _LENDING / 2, stop=stop + _LENDING)
+        return replace(self, moves=(*self.moves, Move(start, start + _LENDING), again))

@@ -133,7 +133,7 @@ class IlqrController:
         self._body = body = planning_body(mjcf, _KNOT, self._size, self._vigour)
         self.model, self._scratch = body.model, mujoco.MjData(body.model)
         self._scenery = Scenery(body.model, self._props)
-        self._loading = Loading(self.model)
+        self._loading = Loading(body)
 
     def _place_props(self, state: State) -> None:
         if len(state.props[0]):

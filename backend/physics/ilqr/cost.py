@@ -45,7 +45,7 @@ def make_goal(body: Body, reference: Reference, assist_price: float) -> Goal:
         reference.stance,
         emphasis=emphasis,
         site_weights=sites / area,
-        state_weights=np.array(by_dof(_POSE) + by_dof(_VELOCITY)),
+        state_weights=np.array(by_dof(_POSE) + by_dof(_VELOCITY)) * np.tile(body.firmness, 2),
         acceleration_weights=np.array(by_dof(_ACCELERATION)),
         capture_weights=np.array(_CAPTURE) / area,
         capture_time=_CAPTURE_TIME,

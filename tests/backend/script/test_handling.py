@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 import pytest
 
+from bodydouble.backend.physics.body import planning_body
 from bodydouble.backend.physics.loads import Load, Loading
 from bodydouble.backend.physics.mjcf import write_mjcf
 from bodydouble.bridge.directions import Task
@@ -60,6 +61,15 @@ def test_a_mug_stays_upright_in_the_hand_through_other_beats_and_is_put_on_a_she
     assert np.linalg.norm(np.diff(take.motion.positions, axis=0), axis=-1).max() < 0.2
 
 
+def test_a_drink_brings_the_mug_to_the_mouth_and_a_wave_takes_the_other_hand(backend):
+    picks = Task("pick_up", prop="Mug", joint="left_wrist")
+    take = backend.make_take(shot_of((MUG, TABLE), (picks, 70), ("drink", 150), ("wave", 70)))
+    mug, at = take.props["Mug"].positions, take.motion.positions
+    assert np.linalg.norm(mug - at[:, smpl.HEAD], axis=1)[70:220].min() < 0.25
+    assert mug[240:, 2].max() < 1.3 < at[240:, smpl.WRISTS[1], 2].max()
+    assert tilt(take, "Mug")[240:].max() < 3
+
+
 def test_a_simulated_grip_closes_at_contact_lifts_and_is_replayed_by_the_record(backend):
     shot = shot_of((MUG, TABLE), (Task("pick_up", prop="Mug", joint="left_wrist"), 110))
     take = backend.make_take(replace(shot, physics="auto"), record=True)
@@ -97,8 +107,8 @@ def test_a_heavy_box_takes_both_hands_and_is_leaned_against(backend):
 
 
 def test_a_controllers_model_bears_a_load_and_is_rid_of_it():
-    model = mujoco.MjModel.from_xml_string(write_mjcf(smpl.SKELETON, (), 0.01, False, False))
-    loading, data = Loading(model), mujoco.MjData(model)
+    body = planning_body(write_mjcf(smpl.SKELETON, (), 0.01, False, False), 0.01)
+    model, loading, data = body.model, Loading(body), mujoco.MjData(body.model)
     found = []
     for loads in ([Load(LEFT, 0.1, np.array([0.1, 0, 0]))], []):
         loading.set(loads)
