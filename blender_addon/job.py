@@ -8,16 +8,20 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
 from bpy.types import Object
+from mathutils import Matrix
 
 from ..bridge.client import Client
 from ..bridge.shot import Shot
-from ..bridge.take import Chunk, Take
+from ..bridge.take import Chunk, PropMotion, Take
 from ..rigs.errors import InputError
 from ..rigs.motion import Motion
+from .bake.props import displacements, present_props
 from .bake.request import Request
-from .blender.pose import Pose, read_pose, write_pose
+from .blender.pose import Pose, Values, read_pose, read_values, write_pose, write_values
 from .blender.scene import find_object
+from .blender.units import in_metres
 from .read.changes import Fingerprint
 from .read.role import Role
 from .read.shot import check_animatable
@@ -53,8 +57,18 @@ class Playback:
         self._seconds = min(max(self._seconds + elapsed, end - _MAX_LAG_SECONDS), end)
         while len(self._chunks) > 1 and self._chunks[1].start <= self._seconds:
             self._chunks.popleft()
+        return self._chunks[0].motion.sample([self._frame])
+
+    @property
+    def props(self) -> dict[str, PropMotion]:
+        """Each for the one frame that is nearest to that pose."""
         chunk = self._chunks[0]
-        return chunk.motion.sample([(self._seconds - chunk.start) * chunk.motion.fps])
+        at = [min(max(round(self._frame), 0), len(chunk.motion) - 1)]
+        return {n: PropMotion(p.positions[at], p.rotations[at]) for n, p in chunk.props.items()}
+
+    @property
+    def _frame(self) -> float:
+        return (self._seconds - self._chunks[0].start) * self._chunks[0].motion.fps
 
 
 @dataclass
@@ -64,6 +78,7 @@ class Preview:
     Attributes:
         pose: The rig's pose before the preview took it over, on the scene's frame ``frame``.
         shown: A fingerprint of each pose that the preview has shown.
+        places: The own values of the props that it has moved, by their ``session_uid``.
     """
 
     role: Role
@@ -72,6 +87,7 @@ class Preview:
     frame: int
     playback: Playback = field(default_factory=Playback)
     shown: set[int] = field(default_factory=set)
+    places: dict[int, Values] = field(default_factory=dict)
 
     def checked_rig(self) -> Object:
         """Raises `InputError` if it can no longer be given its take."""
@@ -82,12 +98,27 @@ class Preview:
         check_bones(rig, self.role.binding)
         return rig
 
-    def advance(self, rig: Object, elapsed: float) -> None:
+    def advance(self, rig: Object, elapsed: float, is_live: bool) -> None:
         if (pose := self.playback.advance(elapsed)) is not None:
             show(rig, self.role.binding, pose)
             self.shown.add(_fingerprint(rig))
+            # Any other job would take a prop that moves for a change, and start again.
+            if is_live:
+                self._show_props(self.playback.props)
+
+    def _show_props(self, moved: dict[str, PropMotion]) -> None:
+        given = {prop.name: prop for prop in self.role.shot.props if prop.name in moved}
+        for moving, item in present_props(self.role).items():
+            if prop := given.get(moving.name):
+                self.places.setdefault(moving.uid, read_values(item))
+                (shift,) = displacements(prop, moved[prop.name], self.role.binding.floor)
+                matrix = np.linalg.solve(in_metres(np.eye(4)), shift @ moving.start)
+                item.matrix_world = Matrix(matrix.tolist())
 
     def restore(self) -> None:
+        for uid, values in self.places.items():
+            if item := find_object(uid):
+                write_values(item, values)
         if self.shown and (rig := find_object(self.role.rig_uid)):
             write_pose(rig, self.pose)
             if any(scene.frame_current != self.frame for scene in rig.users_scene):

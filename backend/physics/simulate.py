@@ -13,6 +13,7 @@ from ..footing.warp import measured
 from ..pin.filters import low_passed
 from ..pin.foot_solver import pin
 from ..scene.ground import ground_of
+from ..scene.riding import Ride
 from .conditions import ORDINARY, Conditions
 from .ilqr.controller import IlqrController
 from .plant import FPS
@@ -109,8 +110,9 @@ def prepared(motion: Motion, props: Sequence[Prop] = ()) -> Motion:
     count = int(np.ceil((len(motion) - 1) * FPS / motion.fps - 1e-6)) + 1
     smooth = low_passed(motion, _CUTOFF_HZ, min(len(motion) - 1, int(motion.fps)))
     plan = replace(smooth.sample(np.arange(count) * motion.fps / FPS), fps=FPS)
-    warp = measured(ground_of(props), plan)
-    return warp.over(pin(warp.undone(plan), keep_path=True))
+    ride = Ride.taken(props, plan, 0)
+    warp = measured(ground_of(props), plan := ride.undone(plan))
+    return ride.over(warp.over(pin(warp.undone(plan), keep_path=True)))
 
 
 def follow(tracker: Tracker, plan: Motion) -> Iterable[Trajectory]:

@@ -16,6 +16,7 @@ from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..footing.warp import measured
 from ..scene.ground import ground_of
+from ..scene.riding import as_if_still
 from ..script.attempts import Acted, Attempt
 from . import causes
 
@@ -95,7 +96,7 @@ def _lacking(shot: Shot, beat: Beat, attempt: Attempt) -> str | None:
 def _is_shown(shot: Shot, motion: Motion, acted: Acted, size: float) -> bool:
     first, last = np.subtract(acted.frames, shot.frames[0])
     signs = acted.attempt.signs
-    own = motion[first : last + 1]
+    own = as_if_still(shot.props, motion[first : last + 1], shot.seconds(acted.frames[0]))
     return signs is None or signs().are_in(measured(ground_of(shot.props), own).undone(own), size)
 
 

@@ -17,7 +17,6 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, unit
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
-from ..pin.goals import Goal
 from ..scene.props import Scene
 from ..steering.directions import ActionSpan, Directions
 from .beats import Script
@@ -28,7 +27,7 @@ from .tasks import start_task
 _NEAR, _FACING = 0.1, np.radians(20)
 _TURN_RATE, _MOST_WALKS = np.radians(140), 3
 # In frames: to come to rest before the arms are raised.
-_SETTLING = 8
+_SETTLING = 18
 
 
 class Pairs:
@@ -126,11 +125,14 @@ class _Pair:
             return [Directions.to_act(STAND, cue)]
         self._acted = []
         if coming:
-            steps = [kind.answers(one, coming, stop - now)]
+            steps = [kind.answers(one, coming, range(now, stop))]
         else:
-            steps = kind.acts(one, other, stop - now, asked[0].simulated)
-        for script, seen in zip(self._scripts, (other, one), strict=False):
-            _look(script, seen, now, min(now + sum(each.frames for each in steps[0].spans), stop))
+            steps = kind.acts(one, other, range(now, stop), asked[0].simulated)
+        until = min(now + sum(each.frames for each in steps[0].spans), stop)
+        for script, step, seen in zip(self._scripts, steps, (other, one), strict=False):
+            # One who stoops looks at the hands.
+            if not any(move.stoops and move.wrists for h in step.handlings for move in h.moves):
+                _look(script, seen, now, until)
         return steps
 
     def _places(
@@ -161,7 +163,7 @@ def _walk(scene: Scene, spot: FloatArray, heading: float) -> Directions:
 
 def _in_time(walk: Directions, frames: int) -> Directions:
     """A walk that has ended after so many frames. One who is there sooner waits."""
-    own = max(min(walk.frames, frames) - _SETTLING, 1)
+    own = max(min(walk.frames, frames) - min(_SETTLING, frames // 3), 1)
     goals = [replace(goal, frame=own - 1) for goal in walk.goals]
     return Directions([ActionSpan(walk.text, own), ActionSpan(STAND, frames - own)], goals)
 
@@ -171,13 +173,12 @@ def _later(step: Directions, by: int, left: int, usual: Directions) -> Direction
     ends = np.clip(np.cumsum([span.frames for span in step.spans]) - by, 0, left)
     lengths = zip(step.spans, np.diff(ends, prepend=0).tolist(), strict=True)
     spans = [span._replace(frames=frames) for span, frames in lengths if frames]
-    goals = [goal.shifted(-by) for goal in step.goals if goal.frame > by - 1]
-    paths = [
-        Goal(path.joint, 0, path.positions[by:], rotations=path.rotations[by:])
-        for path in step.paths
-        if path.stop > by and path.rotations is not None
-    ]
-    return replace(usual, spans=spans, goals=goals, paths=paths, velocity=None, task=None)
+    # A goal draws the body on only during the span that it is in.
+    goals = [goal.shifted(-by) for goal in step.goals if -1 < goal.frame - by < spans[0].frames]
+    hands = (*usual.handlings, *step.handlings)
+    return replace(
+        usual, spans=spans, goals=goals, paths=(), velocity=None, task=None, handlings=hands
+    )
 
 
 def _look(script: Script, other: Motion, start: int, stop: int) -> None:

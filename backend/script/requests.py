@@ -76,6 +76,8 @@ def for_task(casting: Casting, reading: Reading, task: Task) -> Reading:
     if task.kind == "throw":
         action = reading.action if (reading.action or "").startswith("throw") else "throw"
         return Reading(action, 1 if task.joint == "left_wrist" else -1)
+    if task.kind == "lean":
+        return reading if reading.action == "lean over table" else Reading(IDLE)
     if task.kind == "reach" and any(p.kind == "travel" for p in each):
         return reading
     return Reading(_TASK_ACTIONS[task.kind])

@@ -10,6 +10,8 @@ from scipy.ndimage import gaussian_filter1d
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, IntArray, capped, excess, interpolate, unit
+from ..footing.climbing import STAIR_PACE
+from ..footing.floors import on_stairs
 from ..pin.goals import Goal
 from ..scene.floors import CELL, HEADROOM, ROOMY, STEP, TIGHT, Floors
 from ..scene.ground import UP
@@ -36,8 +38,8 @@ _SHOULDER, _BURIED = 1.3, 0.3
 _ONWARD, _OUT_OF_ITS_WAY = 8.0, 12.0
 # With no way on, it stops this far before it would run out of room.
 _SHY = 0.25
-# The pace on stairs in m/s; the least rise of a step; and the m/s^2 that a corner allows.
-_ON_STAIRS, _RISER, _CORNERING = 0.45, 0.09, 1.2
+# The slowest and the fastest pace on stairs in m/s, and the m/s^2 that a corner allows.
+_ON_STAIRS, _CORNERING = (0.3, 1.0), 1.2
 # Its direction at a place is taken over this much of it.
 _GLANCE = 0.35
 
@@ -90,10 +92,8 @@ class Route:
         back, on = (unit(way[:, :2]) for way in (self.points - behind, ahead - self.points))
         bends = np.linalg.norm(on - back, axis=1) * (back.any(axis=1) & on.any(axis=1)) / _GLANCE
         most = size * np.sqrt(_CORNERING * max(pace / size, 1) / np.maximum(bends, 1e-6))
-        rises = np.abs(np.diff(self.points[:, 2]))
-        risers = own[1:][(rises > _RISER * size) & (rises > 0.7 * np.diff(own))]
-        counts = np.diff(np.searchsorted(risers, own[:, None] + size * np.array([-0.4, 0.4])))
-        most = np.where(counts[:, 0] > 1, np.minimum(most, _ON_STAIRS * size), most)
+        climbing = np.clip(STAIR_PACE * pace, *np.multiply(_ON_STAIRS, size))
+        most = np.where(on_stairs(self.points, size), np.minimum(most, climbing), most)
         return np.asarray(gaussian_filter1d(np.minimum(pace, most), 1.5))
 
     def seconds(self, pace: float) -> float:
@@ -127,7 +127,9 @@ class Router:
             if (ending := self.ending(floors, costs, goal)) is not None:
                 spot, end = ending
                 return self._route(walked(floors, traced(before, spot), self._start, end))
-        return self._straight(point) if self.is_open(point * self._size) else None
+        # A step down may be deeper than one that can be climbed.
+        is_there = self._is_under(floors, goal, floors.along(self._start, point)[0][-1, 2])
+        return self._straight(point) if is_there and self.is_open(point * self._size) else None
 
     def direct(self, goal: Goal) -> Route | None:
         """The straight way to a goal, if that is level and has room."""
@@ -139,9 +141,7 @@ class Router:
         floors = next(self.survey.maps(start, point))
         line, spots = floors.along(start, start + capped(way, FARTHEST))
         is_level = np.ptp(line[:, 2]) < _LEVEL and _has_room(floors, line, spots, ROOMY - 0.05)
-        level = self.level(floors, goal)
-        is_below = level - self._depth(goal) < line[-1, 2] < level + HEADROOM
-        if is_level and (np.isnan(level) or is_below or self._is_far(point)):
+        if is_level and (self._is_far(point) or self._is_under(floors, goal, line[-1, 2])):
             is_seen = goal.joint == smpl.PELVIS or self._sees(floors, line[-1:], point)[0]
             return self._straight(end) if is_seen or self._is_far(point) else None
         return None
@@ -156,7 +156,7 @@ class Router:
         if self.survey.is_empty:
             return True
         start, end = self._start, np.append(end[:2] / self._size, 0)
-        floors = next(self.survey.maps(start, end))
+        floors = next(self.survey.maps(start, end, margins=(2 * ROOMY,)))
         line, spots = floors.along(start, end)
         if _has_room(floors, line, spots, TIGHT + 0.07):
             return True
@@ -165,6 +165,14 @@ class Router:
         if (spots == floors.nowhere).any() or rises.max() > STEP:
             return False
         return bool(-_LEDGE < rises.min() < -STEP)
+
+    def flight(self, end: FloatArray) -> Route | None:
+        """The straight way to over a point, if there are stairs on it."""
+        if self.survey.is_empty:
+            return None
+        start, end = self._start, np.append(end[:2] / self._size, 0)
+        line, _ = next(self.survey.maps(start, end)).along(start, end)
+        return self._route(line) if on_stairs(line, 1.0).any() else None
 
     def onward(self, way: FloatArray, ahead: float) -> Route:
         """For a walk with no goal: back onto its line after so many metres, or as far as can be."""
@@ -197,7 +205,7 @@ class Router:
         self, floors: Floors, costs: FloatArray, goal: Goal
     ) -> tuple[int, FloatArray] | None:
         """Of the spots that have a cost, the best from which to meet a goal, and where to stop."""
-        point, level, is_pelvis = self.point(goal), self.level(floors, goal), not REACH[goal.joint]
+        point, is_pelvis = self.point(goal), goal.joint == smpl.PELVIS
         spots = np.flatnonzero(np.isfinite(costs))
         places = floors.places[spots]
         gaps = np.hypot(*(places[:, :2] - point[:2]).T)
@@ -206,9 +214,7 @@ class Router:
             spot = spots[np.where(out, costs[spots] + 1.2 * gaps, np.inf).argmin()]
             return (spot, np.append(point[:2], floors.places[spot, 2])) if out.any() else None
         fits = gaps < (_BESIDE if is_pelvis else _ARMS_LENGTH)
-        if not np.isnan(level):
-            top = np.fmin(level + HEADROOM, point[2] + _SUNK)
-            fits &= (level - self._depth(goal) < places[:, 2]) & (places[:, 2] < top)
+        fits &= self._is_under(floors, goal, places[:, 2])
         fits[fits] = self._sees(floors, places[fits], point)
         if not fits.any():
             return None
@@ -245,9 +251,11 @@ class Router:
         under = float(floors.solids.under(np.append(point[:2], height)))
         return min(under, height) if np.isfinite(under) else float(floors.solids.lows.min())
 
-    @staticmethod
-    def _depth(goal: Goal) -> float:
-        return _TABLE if goal.joint == smpl.PELVIS else _SHELF
+    def _is_under(self, floors: Floors, goal: Goal, heights: FloatArray) -> BoolArray:
+        """Whether floors at these heights are of a goal's storey."""
+        level, depth = self.level(floors, goal), _TABLE if goal.joint == smpl.PELVIS else _SHELF
+        top = np.fmin(level + HEADROOM, self.point(goal)[2] + _SUNK)
+        return np.asarray(np.isnan(level) | ((level - depth < heights) & (heights < top)))
 
     @staticmethod
     def _sees(floors: Floors, places: FloatArray, point: FloatArray) -> BoolArray:

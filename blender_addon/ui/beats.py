@@ -155,7 +155,7 @@ def _draw_task(layout: UILayout, beat: Any) -> None:
         row.prop(beat, "empty", text="")
         if beat.empty is None:
             row.operator("bodydouble.add_goal", text="", icon="ADD")
-    elif beat.task in ("strike", "sit", *HANDLING):
+    elif beat.task in ("strike", "sit", "lean", *HANDLING):
         row.prop(beat, "prop", text="")
     if beat.task in PAIRED:
         row.prop(beat, "character", text="")
