@@ -206,6 +206,9 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """The report in JSON's own types, even where it was built from numpy's."""
         data = _plain(asdict(self))
+        for kind, name in (("targets", "rotation_error"), ("tasks", "cause")):
+            for entry in (each for each in data[kind] if each[name] in (None, "")):
+                del entry[name]
         for span in data["spans"]:
             if not span["arc"]:
                 del span["rise"], span["arc"]

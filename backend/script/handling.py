@@ -150,7 +150,8 @@ class HandlingTask(RunningTask):
 
         Landing on the goal would shorten the step that brakes, and full arms cannot make up for it.
         """
-        (goal,), size = walk.goals, self.scene.size
+        frames, size = round(walk.frames * (1 + self._weight)), self.scene.size
+        goal = replace(walk.goals[0], frame=frames - 1)
         way, facing = np.append(goal.position[:2] - self.scene.here, 0), rot.forward(goal.heading)
         if np.linalg.norm(way) < 3 * _COASTED * size:
             return [walk]
@@ -158,7 +159,7 @@ class HandlingTask(RunningTask):
         before = replace(goal.shifted(-10), positions=goal.position - _COASTED * size * last)
         beyond = replace(goal.shifted(_COASTING), positions=goal.position + 0.5 * size * last)
         return [
-            Directions.to_act(_CARRY, walk.frames - 10, before, beyond),
+            Directions.to_act(_CARRY, frames - 10, before, beyond),
             Directions.to_act(_STAND, _COASTING),
         ]
 
@@ -266,7 +267,9 @@ class HandlingTask(RunningTask):
             # It comes up past the knees before it comes in.
             up = replace(up, stop=0.75 * frames, place=still(shifted(placed, 0.45 * size * UP)))
             carried = carrying(self.scene, self._shot, self.name, 0.35 * frames, frames + 5)
-        yield self._doing(frames + 2, replace(carried, moves=(up, *carried.moves)))
+        yield self._doing(
+            frames + 2 + 80 * min(self._weight, 0.15), replace(carried, moves=(up, *carried.moves))
+        )
         return set(held(self.scene, self.name)) == set(grasp)
 
     def _let_go(self) -> Iterator[Directions]:

@@ -59,7 +59,7 @@ class Holding:
         return [replace(p, avoid=True) if p.name in self._known and p.mass else p for p in kept]
 
     def settle(self, now: int, scene: Scene, shot: Shot, busy: str | None) -> None:
-        """Forget the moves that are over, and carry or drop what no task is working on.
+        """Forget the moves that are over, and carry or drop what no task is moving.
 
         Args:
             busy: The prop of the task that is under way.
@@ -69,8 +69,10 @@ class Holding:
         lies = (
             height < _DOWN * scene.size and body.world_rotations[-1, smpl.SPINE3, 2, 2] < _UPRIGHT
         )
-        for name in sorted(self.handlings.keys() - {busy}):
+        for name in sorted(self.handlings):
             own, holds = self.handlings[name], held(scene, name)
+            if name == busy and not own.is_carried:
+                continue
             is_whole = bool(holds) and set(holds) == set(own.grips)
             if is_whole and not (lies or scene.prop(name).hinge or own.is_grounded):
                 if not own.is_carried:

@@ -31,9 +31,9 @@ def _table(name: str, under: FloatArray, facing: float, height: float, inset: fl
 def _fetching(seed: int, prop: Prop, place: FloatArray, among: tuple[Prop, ...]) -> Shot:
     beats = (
         Beat("pick it up", (1, 300), Task("pick_up", prop=prop.name)),
-        Beat("put it down", (301, 540), Task("put_down", tuple(place), prop.name)),
+        Beat("put it down", (301, 570), Task("put_down", tuple(place), prop.name)),
     )
-    return Shot((1, 540), seed=seed, beats=beats, props=(prop, *among))
+    return Shot((1, 570), seed=seed, beats=beats, props=(prop, *among))
 
 
 def cup_shot(seed: int) -> Shot:
