@@ -18,6 +18,7 @@ from .devices import choose_device
 from .live import Live, Translated
 from .physics.warming import warm_tracker
 from .pipeline.checks import check_engine
+from .pipeline.cycles import read_clip
 from .pipeline.models import Models
 from .pipeline.needs import with_needs
 from .pipeline.out_of_memory import Events, plain_memory_errors, with_cpu_retry
@@ -83,7 +84,7 @@ class Backend:
             seconds: The line's length, in place of what it needs.
         """
         shot = shot or Shot((1, 1))
-        reader = self.models.line_reader() if TRAITS[chosen(shot.engine)].reads_text else None
+        reader = self.models.line_reader() if TRAITS[chosen(shot.engine)].knows_actions else None
         return with_needs(block(reader, text, shot, frames, seconds), self.models)
 
     def make_take(self, shot: Shot, record: bool = False) -> Take:
@@ -107,6 +108,8 @@ class Backend:
             live: Steers the take while it is made, and may end it early.
         """
         check_engine(shot, record, live)
+        if shot.trim and shot.motion is None:
+            shot = read_clip(shot, self.block)
         if rooms := rooms_of(shot):
             shot, live = hollowed(rooms, shot), live and Translated(live, partial(hollowed, rooms))
         if not live:

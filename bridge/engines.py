@@ -17,6 +17,7 @@ class Traits:
         loops: It can make a take that goes on into its own start.
         fills_gaps: It can make a whole gap between two keys at once.
         has_variation: It reads the shot's ``variation``, and likewise for the next two.
+        is_remote: A server that the user has named makes its plans.
     """
 
     label: str
@@ -29,6 +30,12 @@ class Traits:
     has_variation: bool = True
     has_control: bool = False
     has_guidance: bool = False
+    is_remote: bool = False
+
+    @property
+    def knows_actions(self) -> bool:
+        """Whether the backend itself reads its texts, and so can say what it took them for."""
+        return self.reads_text and not self.is_remote
 
 
 # A .blend stores an engine by its place here, so new ones go at the end.
@@ -52,6 +59,12 @@ TRAITS = {
         has_variation=False,
         has_guidance=True,
     ),
+    "motionmcp": Traits(
+        "MotionMCP",
+        "Sends the shot to a larger model, on the server that is named in the preferences",
+        has_variation=False,
+        is_remote=True,
+    ),
 }
 
 
@@ -62,4 +75,4 @@ def chosen(engine: str) -> str:
 
 def has_read_text(engine: str) -> bool:
     """Whether what a report gives as a take's or a gap's engine is one that reads the beats."""
-    return engine in TRAITS and chosen(engine) == engine and TRAITS[engine].reads_text
+    return engine in TRAITS and chosen(engine) == engine and TRAITS[engine].knows_actions

@@ -15,7 +15,7 @@ def _existing(model: Path | None) -> Path | None:
     return model
 
 
-Engine = Literal["auto", "dip", "amdm", "cloc"]
+Engine = Literal["auto", "dip", "amdm", "cloc", "motionmcp"]
 Physics = Literal["auto", "off", "preview", "final"]
 Guidance = Annotated[
     float | None,
@@ -50,6 +50,9 @@ Encoder = Annotated[str | None, typer.Option(help="A folder that holds the text 
 Report = Annotated[Path | None, typer.Option(dir_okay=False, help="Save the report here as JSON.")]
 Record = Annotated[
     Path | None, typer.Option(dir_okay=False, help="Save the simulation here, for plain MuJoCo.")
+]
+InPlace = Annotated[
+    bool, typer.Option("--in-place", help="Leave out the travel. The hips keep their sway.")
 ]
 Line = Annotated[
     str, typer.Argument(help='What the character does, such as "walk 3 m, then wave twice".')

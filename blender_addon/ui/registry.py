@@ -8,6 +8,7 @@ from . import (
     body,
     body_model,
     bone_map,
+    clips,
     fields,
     fixes,
     group,
@@ -32,8 +33,8 @@ from . import (
 # A panel is registered after its parent, and is shown in this order unless it has a `bl_order`.
 _MODULES = (
     *(main, beats, actions, fields, inbetweens, fixes, sections, targets, paths, looks, props),
-    *(physics, limp, group, take_buttons, takes, lock, live, bone_map, body, body_model, teaching),
-    timeline,
+    *(physics, limp, group, take_buttons, takes, clips, lock, live, bone_map, body, body_model),
+    *(teaching, timeline),
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"
