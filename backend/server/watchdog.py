@@ -30,6 +30,8 @@ else:
 _SILENCE, _PER_POSE, _PER_PROP, _SLOWDOWN = 15.0, 0.01, 0.5, 10
 _PER_TRIANGLE = 5e-5
 _LAST_CHANCE = 3.0
+# A job that had between these shares of a core is neither stuck nor spinning: the machine is busy.
+_STARVED = (0.05, 0.4)
 # A cancelled job has this long to come to its next chunk, where stopping is tidiest.
 _GRACE = 0.3
 _T = TypeVar("_T")
@@ -57,6 +59,7 @@ class Watchdog:
     def __init__(self) -> None:
         self._installed, self._begun, self._allowed = False, 0.0, 0.0
         self._job: Job | None = None
+        self._used = self._excused = 0.0
 
     @contextmanager
     def installed(self) -> Iterator[None]:
@@ -79,6 +82,7 @@ class Watchdog:
         while True:
             faulthandler.dump_traceback_later(self._allowed + _LAST_CHANCE, exit=True)
             try:
+                self._used, self._excused = time.process_time(), 0.0
                 self._begun, self._job = time.monotonic(), job
                 result = next(results, None)
                 # Cleared before the block below too, so that nothing can break into that.
@@ -100,7 +104,7 @@ class Watchdog:
         job, waited = self._job, time.monotonic() - self._begun
         if job and job.cancelled.is_set() and waited > _GRACE:
             return Cancelled()
-        if job and waited > self._allowed:
+        if job and waited > self._allowed + self._excused:
             return Hung(
                 f"The backend made no progress for {waited:.0f} seconds, so the take was stopped. "
                 "Try again, or with another seed. Its log shows where it was."
@@ -111,5 +115,13 @@ class Watchdog:
         # A module that is left half imported would fail every later job.
         stack = (each.f_code.co_filename for each, _ in traceback.walk_stack(frame))
         if (reason := self._reason()) and not any("importlib._bootstrap" in name for name in stack):
+            if isinstance(reason, Hung) and self._is_starved():
+                self._excused += self._allowed
+                faulthandler.dump_traceback_later(self._allowed + _LAST_CHANCE, exit=True)
+                return
             self._job = None
             raise reason
+
+    def _is_starved(self) -> bool:
+        used, waited = time.process_time() - self._used, time.monotonic() - self._begun
+        return _STARVED[0] < used / waited < _STARVED[1] and used < self._allowed

@@ -59,6 +59,12 @@ class Backend:
                         time.sleep(0.001)
                 finally:
                     print(f"closed {shot.seed}")
+            case "starved":
+                for _ in range(12):
+                    due = time.monotonic() + 0.3, time.process_time() + 0.045
+                    while time.process_time() < due[1]:
+                        pass
+                    time.sleep(max(due[0] - time.monotonic(), 0))
             case "stuck":
                 ctypes.PyDLL(None).sleep(1000)
             case "slow":

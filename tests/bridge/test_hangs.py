@@ -57,8 +57,9 @@ def test_a_hang_outside_python_ends_the_process(impatient, make_client):
     assert isinstance(run(client)[-1], Take)
 
 
-def test_a_long_job_that_keeps_giving_chunks_is_left_alone(impatient, make_client):
-    assert isinstance(run(make_client(impatient), "slow")[-1], Take)
+@pytest.mark.parametrize("prompt", ["slow", "starved"])
+def test_a_long_job_that_gives_chunks_or_waits_for_a_core_goes_on(impatient, make_client, prompt):
+    assert isinstance(run(make_client(impatient), prompt)[-1], Take)
 
 
 FROZEN = """
