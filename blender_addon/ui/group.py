@@ -97,7 +97,7 @@ class BODYDOUBLE_PT_group(ShotPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         scene = context.scene
-        has_company = sum(item.type == "ARMATURE" for item in scene.objects) > 1
+        has_company = sum(is_character(scene.bodydouble, item) for item in scene.objects) > 1
         return super().poll(context) and (has_company or len(scene.bodydouble.group) > 0)
 
     def draw(self, context: Context) -> None:
