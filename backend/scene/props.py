@@ -142,10 +142,14 @@ class Scene:
     def prop_now(self, name: str) -> Prop:
         """Where it is now, rounded so that one that is at rest stays equal to itself."""
         prop, motion = self.prop(name), self.moved.get(name)
-        if motion is None:
+        if motion is None and prop.animation is None:
             return prop
-        turns = np.degrees(rot.to_euler(motion.rotations[-1], "ZYX"))[::-1].round()
-        return replace(prop, position=tuple(motion.positions[-1].round(2)), rotation=tuple(turns))
+        place, turns = np.array(prop.position), np.array(prop.rotation)
+        if motion is not None:
+            place = motion.positions[-1]
+            turns = np.degrees(rot.to_euler(motion.rotations[-1], "ZYX"))[::-1]
+        position, rotation = tuple(place.round(2)), tuple(turns.round())
+        return replace(prop, position=position, rotation=rotation, animation=None)
 
     def placed_box(self, name: str) -> Box:
         """Where the shot put the prop."""

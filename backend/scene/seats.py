@@ -10,7 +10,7 @@ from scipy.ndimage import maximum_filter
 from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray, runs
-from .ground import UP, Ground
+from .ground import Ground
 from .meshes import mesh_of
 from .props import Box, prop_axes
 from .spans import Grid, spans_of
@@ -52,15 +52,18 @@ def seats_on(prop: Prop, ground: Ground, size: float) -> list[Seat]:
         ahead = rot.forward(heading)
         stand = edge + ahead * _BEFORE_EDGE * size
         stand[2] = ground.under(stand, -_LOWEST * size).height
-        # Its back may be another prop, or a wall.
-        behind = float(ground.cast(edge + (_BACK + 0.1) * size * UP, -ahead).distance)
+        # Its back, its arms and its cushions may be other props.
+        start = np.append(stand[:2], edge[2] + (_BACK + 0.05) * size)
+        behind = float(ground.cast(start, -ahead).distance) - _BEFORE_EDGE * size
         has_back |= behind < deep + _BEFORE_BACK * size
         room = min(deep, behind) - _BEFORE_BACK * size
         depth = float(np.clip(room, min(_PERCHED * size, deep / 2), _THIGH * size))
         is_front = not prop.faces and abs(rot.wrap(heading - rot.heading(prop_axes(prop)))) < 0.1
         if (is_front or edge[2] - stand[2] < _HIGHEST * size) and behind > _DEPTH * size:
             rank = not is_front, not has_back, not is_long
-            seats.append(Seat(edge - ahead * depth, heading, stand, depth, rank))
+            place = edge - ahead * depth
+            place[2] = max(place[2], float(ground.under(place, _BACK * size).height))
+            seats.append(Seat(place, heading, stand, depth, rank))
     return sorted(seats, key=lambda seat: seat.rank)
 
 

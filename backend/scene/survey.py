@@ -31,7 +31,9 @@ class Survey:
     def __init__(self, scene: Scene) -> None:
         self.size = scene.size
         self.props = tuple(
-            scene.prop_now(p.name) if p.mass else p for p in scene.props if p.avoid or not p.mass
+            scene.prop_now(p.name) if p.mass or p.animation else p
+            for p in scene.props
+            if p.avoid or not p.mass
         )
 
     @property

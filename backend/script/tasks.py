@@ -26,7 +26,7 @@ _WALK, _STAND = "walk forward", "stand still"
 _PACE, _TURN_RATE = 0.75, np.radians(140)
 # Lengths are metres for the default character.
 _REACHED, _STOREY = 0.3, 1.0
-_PELVIS_OVER_SEAT = 0.11
+_PELVIS_OVER_SEAT, _SAT_ON = 0.11, ("pelvis", "left_hip", "right_hip")
 # The share of its height at rest that a pelvis has when standing, and against a wall.
 _STANDING, _SLOUCHING = 0.975, 0.95
 # To lean: where it stands, where its joints go, and how near they must come.
@@ -138,9 +138,8 @@ class _Sit(RunningTask):
         body, size = self.scene.body, self.scene.size
         at_rest = speeds(body.root[-4:], body.fps).max() < 0.15 * size
         trunk_up = body.world_rotations[-1, smpl.SPINE3, 2, 2] > 0.5
-        carried = not self.scene.touches or any(
-            p == self.task.prop for _, p in self.scene.touches[-1]
-        )
+        touches = self.scene.touches
+        carried = not touches or any(prop and part in _SAT_ON for part, prop in touches[-1])
         return bool(self._seat and self._is_on(self._seat) and at_rest and trunk_up and carried)
 
     def _is_on(self, seat: Seat) -> bool:

@@ -7,27 +7,28 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Matrix
 
 from ...bridge.blocking import Blocking, Gloss
 from ...bridge.directions import HANDLING, PAIRED, Task
 from ...bridge.ripple import Ripple
-from ...bridge.shot import Beat, Prop, Shot, Target
+from ...bridge.shot import Beat, Shot, Target
 from ...rigs import smpl
+from ...rigs.arrays import FloatArray
 from ...rigs.errors import InputError
-from ..blender.overrides import add_to, try_remove
+from ..blender.overrides import try_remove
 from ..blender.units import metres_per_unit, put_at
 from ..properties.markers import new_empty, release_empty
 from ..properties.physics import is_solid
 from ..read.directions import read_beat
+from ..read.meshes import own_axes
 from ..read.props import own_place, own_points, shape_of
+from ..read.sets import set_objects
 from ..rigging.binding import bind
 from ..takes.ripple import Timing
 
-# Custom properties: on the empties that a line placed, and on the box that stands for a seat.
-_PLACED, _SEAT = "bodydouble_placed", "bodydouble_seat"
+# A custom property, on the empties that a line placed.
+_PLACED = "bodydouble_placed"
 _ON_THE_FLOOR = 0.03
-_BOX_FACES = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
 
 
 def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blocking) -> None:
@@ -46,7 +47,7 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
     _clear(settings, range(first, end + 1), targets, bool(looks), is_other)
     if len(beats) > 1 or (is_other and settings.beats[index].task not in ("reach", "get_up")):
         settings.beats[index].task = "none"
-    props = {prop.name: prop for prop in made.shot.props}
+    in_set = set_objects(scene, rig)
     for place, (beat, gloss) in enumerate(zip(beats, made.glosses, strict=True), index):
         if place > index:
             settings.beats.add()
@@ -60,8 +61,10 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
             entry.task, entry.character = beat.task.kind, scene.objects[beat.task.character or ""]
         elif beat.task and not old.is_layer:
             item = scene.objects[beat.task.prop or ""]
-            item = _seat(item, props[item.name], floor) if beat.task.kind == "sit" else item
-            _list_prop(settings, item).avoid = False
+            if beat.task.kind in ("sit", "lean"):
+                item = _list_furniture(settings, item, in_set)
+            else:
+                _list_prop(settings, item).avoid = False
             entry.task, entry.prop = beat.task.kind, item
             if beat.task.kind in HANDLING:
                 _fill_handling(scene, rig, entry, beat.task, floor)
@@ -73,7 +76,7 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
         entry = settings.looks.add()
         entry.object, entry.part = scene.objects[look.name], look.part
         entry.frame_start, entry.frame_end = look.frames
-    listed = [entry.object for entry in settings.props]
+    listed = [*in_set, *(entry.object for entry in settings.props)]
     for item in (scene.objects[prop.name] for prop in made.shot.props if prop.avoid):
         if item not in listed and is_solid(None, item):
             with suppress(InputError):
@@ -132,7 +135,8 @@ def _fill_handling(scene: Scene, rig: Object, entry: Any, task: Task, floor: flo
         while under == entry.prop:
             _, point, _, _, under, _ = scene.ray_cast(depsgraph, start, (0, 0, -1))
             start = np.subtract(point, (0, 0, 1e-4))
-        if under and is_solid(None, under) and point.z * metres_per_unit() > floor + _ON_THE_FLOOR:
+        is_raised = under and point.z * metres_per_unit() > floor + _ON_THE_FLOOR
+        if is_raised and is_solid(None, under) and under.original not in set_objects(scene, rig):
             _list_prop(rig.bodydouble, under.original)
     if task.character:
         entry.character = scene.objects[task.character]
@@ -159,24 +163,20 @@ def _list_prop(settings: Any, item: Object) -> Any:
     return entry
 
 
-def _seat(item: Object, box: Prop, floor: float) -> Object:
-    """The object itself if its top is the seat, and otherwise a box that goes with it."""
-    is_whole = is_solid(None, item) and not item.children
-    if is_whole and np.allclose(np.ptp(own_points(item), axis=0), box.size, atol=0.02):
-        return item
-    if made := next(
-        (child for child in item.children if child.get(_SEAT) and child.users_scene), None
-    ):
-        return made
-    half = np.array(box.size) / 2 / metres_per_unit()
-    mesh = bpy.data.meshes.new(f"{item.name} Seat")
-    mesh.from_pydata(
-        [half * (2 * np.array(corner) - 1) for corner in np.ndindex(2, 2, 2)], [], _BOX_FACES
+def _list_furniture(settings: Any, item: Object, in_set: list[Object]) -> Object:
+    """List what the set lacks of a thing to sit or lean on, and give its broadest part."""
+    parts = [part for part in (item, *item.children_recursive) if is_solid(None, part)]
+    listed = [entry.object for entry in settings.props]
+    for part in (part for part in parts if part not in in_set):
+        entry = _list_prop(settings, part)
+        entry.avoid = False
+        if len(parts) > 1 and part not in listed:
+            # A plain box would be sat on from its own -Y side.
+            entry.shape = "exact"
+    return max(
+        parts, key=lambda part: np.prod(np.ptp(_world_points(part), axis=0)[:2]), default=item
     )
-    seat = bpy.data.objects.new(mesh.name, mesh)
-    add_to(bpy.context.collection, seat)
-    seat[_SEAT], seat.display_type, seat.hide_render = True, "WIRE", True
-    seat.parent, seat.matrix_parent_inverse = item, Matrix.inverted_safe(item.matrix_world)
-    put_at(seat, np.add(box.position, (0, 0, floor)))
-    seat.rotation_euler.z = math.radians(box.rotation[2])
-    return seat
+
+
+def _world_points(item: Object) -> FloatArray:
+    return own_points(item) @ own_axes(item).T

@@ -55,7 +55,7 @@ def read_props(scene: Scene, rig: Object, floor: float, frames: range) -> tuple[
     props = {e.object: read_prop(scene, rig, e, floor) for e in rig.bodydouble.props}
     if len(props) < len(rig.bodydouble.props):
         raise InputError("An object is in the list of props twice. Remove one of its entries.")
-    props |= _read_set(set_objects(scene, rig), floor, {prop.name for prop in props.values()})
+    props |= read_set(set_objects(scene, rig), floor, {prop.name for prop in props.values()})
     loose = {entry.object for entry in rig.bodydouble.props if is_movable(entry)}
     for beat in rig.bodydouble.beats:
         if beat.task in HANDLING and beat.prop in props and beat.prop not in loose:
@@ -67,7 +67,7 @@ def read_props(scene: Scene, rig: Object, floor: float, frames: range) -> tuple[
     return tuple((props | _animated(scene, movers, props, floor, frames)).values())
 
 
-def _read_set(items: list[Object], floor: float, names: set[str]) -> dict[Object, Prop]:
+def read_set(items: list[Object], floor: float, names: set[str]) -> dict[Object, Prop]:
     if len(items) + len(names) > limits.MAX_PROPS:
         raise InputError(
             f"The set has {len(items):,} objects. The limit is {limits.MAX_PROPS:,} with the "

@@ -23,9 +23,11 @@ from ..properties.physics import is_solid
 from ..properties.scene import is_character
 from ..rigging.binding import bind, to_motion, world_matrices
 from .directions import read_beat, read_task
-from .meshes import own_axes
-from .seats import seat_of
+from .meshes import joined, own_axes, parts_of
+from .props import mesh_prop
+from .sets import read_set, set_objects
 from .shot import reading
+from .solids import is_hollow
 from .targets import read_target
 
 # With no more other characters than this, "him" may mean one that the line does not name.
@@ -33,7 +35,7 @@ _FEW = 1
 
 
 def read_surroundings(scene: Scene, rig: Object, line: Beat) -> Shot:
-    """The shot up to a line, in which every object near by is a box, be it a prop or not."""
+    """The shot up to a line, with the set, and with every other object near by as a prop."""
     settings, first = rig.bodydouble, line.frames[0]
     earlier = [e for e in settings.beats if e.text.strip() and e.frame_start <= e.frame_end < first]
     earlier = [entry for entry in earlier if not read_beat(entry).is_layer]
@@ -96,6 +98,7 @@ def _standing(pose: Motion) -> Motion:
 def _things(scene: Scene, rig: Object, text: str, floor: float) -> Iterator[Prop]:
     """Those that the line may name come first, and then the nearest."""
     masses = {e.object: e.mass if e.use_mass else None for e in rig.bodydouble.props}
+    in_set = read_set(set_objects(scene, rig), floor, set())
     items = {
         item.name: item
         for item in scene.objects
@@ -109,14 +112,23 @@ def _things(scene: Scene, rig: Object, text: str, floor: float) -> Iterator[Prop
         return not is_wanted, (item.matrix_world.translation - rig.matrix_world.translation).length
 
     for item in sorted(items.values(), key=remoteness)[: limits.MAX_PROPS]:
-        is_named = _may_name(text, item)
-        parts = [item, *item.children_recursive] if is_named else [item]
+        parts = [item, *item.children_recursive] if _may_name(text, item) else [item]
+        solids = [part for part in parts if is_solid(None, part)]
+        is_used = item in masses or any(_may_name(text, each) for each in (item, *ancestors(item)))
         # What is too large, too far away or flattened to nothing is no place to go to.
         with suppress(InputError), np.errstate(all="ignore"):
-            solids = [part for part in parts if is_solid(None, part)]
-            box = _box(item, solids, floor)
-            box = (is_named and seat_of(box, solids, floor)) or box
-            yield replace(box, mass=masses.get(item))
+            found = in_set.get(item) if solids == [item] else None
+            found = found or (_hollow(item, solids, floor) if is_used else None)
+            yield replace(found or _box(item, solids, floor), name=item.name, mass=masses.get(item))
+
+
+def _hollow(item: Object, solids: list[Object], floor: float) -> Prop | None:
+    """An object and its parts as they are, unless a box will do for them."""
+    if not (parts := [part for each in parts_of(solids, limited=True).values() for part in each]):
+        return None
+    points, triangles = joined(item, parts)
+    is_plain = len(solids) == 1 and not is_hollow(points, triangles)
+    return None if is_plain else mesh_prop(item, item.name, points, triangles, floor)
 
 
 def _box(item: Object, solids: list[Object], floor: float) -> Prop:

@@ -81,7 +81,9 @@ def _arrows(scene: Scene, rig: Object) -> FloatArray:
     shot, parts = rig.bodydouble, [np.empty((0, 2, 3))]
     for empty in (t.empty for t in shot.targets if t.use_facing and shown(t.empty)):
         parts.append(arrow(empty, np.array(empty.matrix_world.translation)))
-    for seat in (beat.prop for beat in shot.beats if beat.task == "sit" and shown(beat.prop)):
+    # Any other seat's front is found from its shape.
+    plain = [entry.object for entry in shot.props if entry.shape != "exact" and shown(entry.object)]
+    for seat in (beat.prop for beat in shot.beats if beat.task == "sit" and beat.prop in plain):
         low, high = np.min(seat.bound_box, axis=0), np.max(seat.bound_box, axis=0)
         edge = _moved(
             np.array([(x, low[1], high[2]) for x in (low[0], high[0])]), seat.matrix_world

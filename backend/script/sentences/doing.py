@@ -7,13 +7,12 @@ import numpy as np
 from ....bridge.directions import Task
 from ....bridge.shot import Target
 from ....rigs import rotations as rot
-from ....rigs.arrays import FloatArray, unit
+from ....rigs.arrays import unit
 from ....rigs.errors import shown
 from ...diffusion.features import FPS
 from ...scene.ground import ground_of
 from ...scene.places import Place
 from ...steering.furniture import best_support
-from ...steering.routes import ROUTE_PACE
 from ..paired import KINDS
 from ..repertoire import IDLE
 from . import lengths
@@ -100,11 +99,9 @@ def _act(layout: Layout, step: Step, intent: Intent | None, least: float) -> Non
         _lean(layout, step, intent.place, least)
         return
     if intent and intent.kind == "strike" and intent.is_movable:
-        way = np.linalg.norm(layout.spot(intent)[0] - layout.here)
-        seconds = lengths.going(float(way), np.pi / 2, _TASK_PACE * layout.size) + _TOPPLING
+        seconds = layout.go(*layout.spot(intent), intent.place.floor, _TASK_PACE) + _TOPPLING
         task = Task("strike", prop=intent.place.name, joint=intent.joint(step))
         layout.lay(step, layout.ready(step) + seconds, is_timed=True, task=task)
-        layout.here = layout.spot(intent)[0]
         return
     if intent and intent.kind == "look":
         angle = layout.angle_to(intent.place.centre)
@@ -149,7 +146,9 @@ def _touch(layout: Layout, intent: Intent, step: Step, share: float) -> None:
 def _sit(layout: Layout, step: Step, place: Place, least: float) -> None:
     seat = layout.seat(place)
     assert seat
-    seconds = _going(layout, seat.stand, seat.heading) + max(_SITTING, least)
+    seconds = layout.go(seat.stand[:2], seat.heading, seat.stand[2], _TASK_PACE) + max(
+        _SITTING, least
+    )
     layout.lay(
         step, seconds + (layout.said(step) or 0), is_timed=True, task=Task("sit", prop=place.name)
     )
@@ -165,21 +164,11 @@ def _lean(layout: Layout, step: Step, place: Place, least: float) -> None:
         layout.lay(step, layout.said(step) or lengths.OPEN_SECONDS)
         return
     spot = support.foot + THERE * layout.size * rot.forward(support.heading)
-    going = _going(layout, spot, support.heading + np.pi * (support.top is not None))
+    heading = support.heading + np.pi * (support.top is not None)
+    going = layout.go(spot[:2], heading, spot[2], _TASK_PACE)
     seconds = layout.ready(step) + going + (layout.said(step) or max(_LEANING, least))
     layout.lay(step, seconds, is_timed=True, task=Task("lean", prop=place.name))
     layout.commit()
-
-
-def _going(layout: Layout, spot: FloatArray, heading: float) -> float:
-    """The seconds that a task takes to stand at a place, where the layout then has the body."""
-    way, pace = spot[:2] - layout.here, _TASK_PACE * layout.size
-    metres, first, last = float(np.linalg.norm(way)), rot.bearing(way), rot.bearing(way)
-    if route := layout.way(spot[:2], spot[2]):
-        metres, (first, last) = pace * route.seconds(ROUTE_PACE * layout.size), route.bearings
-    turning = float(np.abs(rot.wrap([first - layout.heading, heading - last])).sum())
-    layout.here, layout.floor, layout.heading = spot[:2], float(spot[2]), heading
-    return lengths.going(metres, turning, pace)
 
 
 def _ride(layout: Layout, rider: Step, first: int, last: int) -> None:

@@ -9,7 +9,6 @@ from ....bridge.directions import Task
 from ....rigs import rotations as rot
 from ....rigs.arrays import FloatArray
 from ...scene.places import Place
-from . import lengths
 from .intents import Intent
 from .layout import Layout
 from .moments import Step
@@ -34,6 +33,8 @@ _CARRYING = re.compile(r"carr[yi]|bring|brought|tak|took")
 _TAKEN, _LIFTED, _SLID, _DOOR, _INSET = 0.5, 1.2, 2.0, 1.4, 0.17
 # The pace in m/s that a task is allowed, how far a thing is slid, and the lowest table.
 _PACE, _BY_DEFAULT, _TABLE = 0.6, 1.5, 0.5
+# The seconds that a body may take to correct where it stands.
+_SETTLING = 1.0
 
 
 def handle(layout: Layout, step: Step) -> Step | None:
@@ -71,7 +72,11 @@ def _suits(layout: Layout, kind: str, step: Step, thing: Place, there: Place | N
     if kind == "open":
         return thing.is_panel and 2 * thing.half[2] > _DOOR * layout.size
     if kind in ("push", "pull"):
-        return bool(longest < _SLID and not thing.is_panel and thing.bottom < 0.1 * layout.size)
+        return bool(
+            longest < _SLID
+            and not thing.is_panel
+            and thing.bottom - thing.floor < 0.1 * layout.size
+        )
     if kind == "hand_over" and not (there and there.is_character):
         return False
     is_vague = re.match(r"tak|took|leav|pass", step.said)
@@ -82,7 +87,7 @@ def _lay(layout: Layout, step: Step, kind: str, thing: Place, there: Place | Non
     _, action, seconds = _KINDS[kind]
     fetches = layout.holding is None or layout.holding.name != thing.name
     if fetches:
-        seconds += _go(layout, *layout.spot(Intent("take", thing)))
+        seconds += _go(layout, Intent("take", thing))
         seconds += _KINDS["pick_up"][2] * (kind in ("put_down", "throw", "hand_over"))
     ahead, place, taker = rot.forward(layout.heading)[:2], None, None
     if kind == "put_down":
@@ -91,17 +96,19 @@ def _lay(layout: Layout, step: Step, kind: str, thing: Place, there: Place | Non
         names_floor = any(not mention.names for mention in step.mentions)
         base = there or (before if is_near and not names_floor else None)
         if base:
-            seconds += _go(layout, *layout.spot(Intent("go", base)))
+            seconds += _go(layout, Intent("go", base))
         place = _resting(layout, thing, base)
     elif kind == "hand_over" and there:
-        seconds, taker = seconds + _go(layout, *layout.spot(Intent("go", there))), there.name
+        seconds, taker = seconds + _go(layout, Intent("go", there)), there.name
     elif kind in ("push", "pull"):
         way = ahead * _BY_DEFAULT * layout.size * (1 if kind == "push" else -1)
         if there:
             beside = layout.spot(Intent("go", there))[0] - thing.centre[:2]
             way = beside * max(1 - thing.half[:2].max() / np.linalg.norm(beside), 0.1)
         place = thing.centre[:2] + way
-        seconds += 2 * _go(layout, layout.here + way, layout.heading) + 4.0 * bool(there)
+        seconds += 2 * (
+            layout.go(layout.here + way, None, layout.floor, _PACE) + _SETTLING
+        ) + 4.0 * bool(there)
     elif kind == "open":
         layout.here = layout.here + ahead * (2 * thing.half[:2].max() + 0.8 * layout.size)
     elif kind == "throw" and there:
@@ -111,7 +118,7 @@ def _lay(layout: Layout, step: Step, kind: str, thing: Place, there: Place | Non
     position = None if place is None else tuple(place.tolist())
     task = Task(kind, position, thing.name, hand, character=taker)
     if kind == "pick_up" and not (step.action or "").startswith("lift"):
-        action += " from table" * bool(thing.centre[2] > _TABLE * layout.size)
+        action += " from table" * bool(thing.centre[2] - thing.floor > _TABLE * layout.size)
     elif layout.wording.category(step.action) == "handling":
         action = step.action or action
     step = replace(step, text=step.said or step.text, action=action)
@@ -127,21 +134,17 @@ def _lay(layout: Layout, step: Step, kind: str, thing: Place, there: Place | Non
         layout.setting.places[thing.name] = replace(thing, centre=centre)
 
 
-def _go(layout: Layout, spot: FloatArray, heading: float | None) -> float:
+def _go(layout: Layout, intent: Intent) -> float:
     """Take the body there, and give the seconds that a task may need for it."""
-    way, heading = spot - layout.here, layout.heading if heading is None else heading
-    metres = float(np.linalg.norm(way))
-    course = float(rot.bearing(way)) if metres > 0.6 * layout.size else layout.heading
-    turning = np.abs(rot.wrap([course - layout.heading, heading - course])).sum()
-    layout.here, layout.heading = spot, heading
-    return lengths.going(metres, float(turning), _PACE * layout.size) + 1.0
+    return layout.go(*layout.spot(intent), intent.place.floor, _PACE) + _SETTLING
 
 
 def _resting(layout: Layout, thing: Place, base: Place | None) -> FloatArray:
     """Where a thing's centre is put: on the near side of a top, or on the floor ahead."""
     if base is None or base.is_character:
         room = thing.half[:2].max() + 0.35 * layout.size
-        return np.append(layout.here + room * rot.forward(layout.heading)[:2], thing.half[2])
+        place = layout.here + room * rot.forward(layout.heading)[:2]
+        return np.append(place, layout.floor + thing.half[2])
     inner = np.maximum(base.half[:2] - thing.half[:2].max() - _INSET * layout.size / 2, 0)
     point = base.world(*np.clip(base.local(layout.here), -inner, inner))
     return np.append(point, base.top + thing.half[2])

@@ -17,7 +17,7 @@ from ...scene.places import Place, spot_at, support
 from ...scene.props import Scene
 from ...scene.seats import Seat, seats_on
 from ...steering.furniture import best_seat, standing_at
-from ...steering.routes import Route, Router
+from ...steering.routes import ROUTE_PACE, Route, Router
 from ..repertoire import IDLE
 from . import lengths
 from .intents import Intent, Surroundings
@@ -93,6 +93,17 @@ class Layout:
             standing_at(np.append(spot, self.floor if floor is None else floor))
         )
         return route if route and not route.is_direct and route.length > self.size else None
+
+    def go(self, spot: FloatArray, heading: float | None, floor: float, pace: float) -> float:
+        """Take the body to a place, and give the seconds that a task needs for it at this pace."""
+        way, heading = spot - self.here, self.heading if heading is None else heading
+        metres, pace = float(np.linalg.norm(way)), pace * self.size
+        first = last = rot.bearing(way) if metres > 2 * THERE * self.size else self.heading
+        if route := self.way(spot, floor):
+            metres, (first, last) = pace * route.seconds(ROUTE_PACE * self.size), route.bearings
+        turning = float(np.abs(rot.wrap([first - self.heading, heading - last])).sum())
+        self.here, self.floor, self.heading = spot, float(floor), heading
+        return lengths.going(metres, turning, pace)
 
     def seat(self, place: Place) -> Seat | None:
         if place.is_character:

@@ -46,6 +46,14 @@ def test_a_bench_is_sat_on_from_its_nearer_long_side_and_a_box_from_its_front():
     assert abs(chosen(box, wall).heading) == pytest.approx(np.pi)
 
 
+def test_a_back_and_a_cushion_may_be_props_of_their_own():
+    bench = houses.placed(made("bench"), (0, -2, 0), 0)
+    top = ground_of([bench]).under([0, -2, 1]).height
+    back = Prop("Back", "box", (0, -1.74, 0.6), (2, 0.04, 0.6))
+    seat = chosen(bench, back, Prop("Cushion", "box", (0, -2, top + 0.04), (2, 0.4, 0.08)))
+    assert (seat.heading, seat.place[2]) == pytest.approx((0, top + 0.08))
+
+
 def test_a_sofa_has_several_places_and_none_is_on_an_arm():
     sofa = made("sofa")
     heights = [s.place[2] for s in seats_on(sofa, ground_of([sofa]), 1.0) if not s.rank[1]]
