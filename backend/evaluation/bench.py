@@ -29,6 +29,7 @@ from .benches import (
     together,
 )
 from .benches.clips import on_clips
+from .benches.cycles import cycles
 from .benches.default_take import default_take
 from .benches.handling import SHOTS, handling_success
 from .benches.keys import inbetweens
@@ -102,6 +103,7 @@ def run_bench(
         "trackers-ilqr": partial(trackers_on_clips, pack=pack, names=("iLQR",)),
         "previews": _previews,
         "inbetweens": partial(inbetweens, pack=pack),
+        "cycles": partial(cycles, sample=sample),
         "amdm": partial(_amdm, pack=pack),
         "steering": steering,
         "house": partial(sets.house, sample=sample),

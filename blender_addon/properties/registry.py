@@ -5,6 +5,7 @@ from bpy.props import PointerProperty
 from bpy.types import Action, Object, Scene
 
 from .body import BodyDoubleBody
+from .clips import BodyDoubleClip
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
 from .hands import BodyDoubleHandShape
@@ -34,6 +35,7 @@ _CLASSES = (
     BodyDoubleMember,
     BodyDoubleLive,
     BodyDoubleDelivery,
+    BodyDoubleClip,
     BodyDoubleListedTake,
     BodyDoubleBody,
     BodyDoubleShot,

@@ -55,6 +55,8 @@ class BodyDoubleTake(PropertyGroup):
     # An adjustment layer adds to the `previous` take, which plays under it in this slot.
     is_adjustment: BoolProperty(options={"HIDDEN"})
     slot_under: StringProperty(options={"HIDDEN"})
+    # JSON: the own values of the object and the bones that its root motion is keyed on.
+    home: StringProperty(options={"HIDDEN"})
     has_gaps: BoolProperty(options={"HIDDEN"})
     is_prop: BoolProperty(options={"HIDDEN"})
     floor: FloatProperty(options={"HIDDEN"})

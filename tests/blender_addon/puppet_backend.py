@@ -40,7 +40,10 @@ def puppet_motion(shot):
     if shot.keys or shot.future:
         return puppet_inbetweens(shot)
     seconds = shot.seconds(np.arange(shot.frames[0], shot.frames[1] + 1))
-    start = (shot.history[-1:] if shot.history else shot.motion[:1]).sample(np.zeros(len(seconds)))
+    standing = smpl.standing(shot.character, fps=shot.fps)
+    start = (shot.history[-1:] if shot.history else (shot.motion or standing)[:1]).sample(
+        np.zeros(len(seconds))
+    )
     bends = np.random.default_rng(shot.seed).normal(size=(24, 3))
     rotations = start.rotations @ rot.from_rotvec(np.sin(seconds)[:, None, None] * bends)
     rotations[:, 0] = rot.about("Z", 2 * np.pi * seconds) @ rotations[:, 0]

@@ -75,6 +75,17 @@ def test_few_bezier_keys_keep_every_joint_and_the_planted_feet(scene, kind):
         assert np.abs(keyed[:, None] - [8.9, 24.6, 40.3]).min(axis=0).max() < 1.5
 
 
+@pytest.mark.parametrize("kind", ["smpl", "rigify"])
+def test_root_motion_is_fitted_with_the_rest(scene, kind):
+    rig, planted = walking(kind)
+    before, dense = humanoids.joints(rig, FRAMES), count(rig)
+    rig.bodydouble.delivery.travel = "root"
+    make_editable(rig)
+    after = humanoids.joints(rig, FRAMES)
+    assert np.linalg.norm(after - before, axis=-1).max() < 0.01
+    assert slips(after, before, planted) < 0.003 and count(rig) < dense / 2
+
+
 def test_the_animators_keys_stay_exactly_and_so_does_their_other_animation(scene):
     rig = humanoids.build("smpl")
     poses = {1: stance(), 20.5: stance(0.1, left_elbow=(0, 0, -70)), 40: stance(0, -0.2, 30)}
