@@ -32,7 +32,7 @@ def on_clock(motion: Motion, length: int) -> Motion:
 def unplanned(shot: Shot) -> Shot:
     """A character's shot, less all that its finished motion has taken care of."""
     plain = replace(shot, beats=(), paths=(), velocities=(), loop=False, future=None, motion=None)
-    return replace(plain, limp=shot.limp_ranges)
+    return replace(plain, engine="auto", limp=shot.limp_ranges)
 
 
 class Follower:
@@ -52,12 +52,10 @@ class Follower:
 
     def ahead(self, asked: Directions, share: float) -> tuple[Motion, int]:
         """What it is to perform next, and for how many frames at the most."""
-        plan = self._aim.sample(asked.now + 1 + np.arange(_TURN + _LOOK_AHEAD))
+        rest = self._aim[min(asked.now + 1, len(self._aim) - 1) :]
         if asked.passerby:
-            asked.passerby.keeps_to(
-                asked.now, self.past, self._aim[min(asked.now + 1, len(self._aim) - 1) :]
-            )
-        return plan, min(_TURN, asked.steady)
+            asked.passerby.keeps_to(asked.now, self.past, rest)
+        return rest[: _TURN + _LOOK_AHEAD], min(_TURN, asked.steady)
 
     def observe(self, piece: Piece, now: int) -> Piece:
         """As `simulate` has it, the body is judged by the motion until its reflexes take over."""

@@ -125,6 +125,29 @@ def test_planned_keyed_and_unchanged_characters_share_a_world_and_its_props(back
     assert take.motion.root[-1, 1] < -0.2
 
 
+def test_existing_motion_is_simulated_against_a_partner_whatever_the_engine(backend):
+    reaching = smpl.standing(frames=12).moved((0, -0.3, 0), np.pi)
+    reaching.root[:, 1] += np.arange(12) / 60
+    others = [Actor("Cy", animation=reaching)]
+    take = backend.make_take(
+        Shot((1, 12), engine="cloc", motion=smpl.standing(frames=12), others=others)
+    )
+    assert take.report.engine == "none" and take.report.touches and take.motion.root[-1, 1] > 0.03
+
+
+def test_planned_characters_go_live_together_beside_a_partner(backend):
+    still = smpl.standing(frames=300).moved((-2, 0, 0))
+    cy, ann, live = Actor("Cy", animation=still), Actor("Ann", history=ASIDE), Live()
+    shot = Shot((1, 300), physics="off", others=[cy, ann])
+    goes = replace(ann, targets=[Target("pelvis", 60, (2, -1, None))])
+    for event in backend.generate(shot, live=live):
+        live.revise(replace(shot, others=[cy, goes]))
+        if not isinstance(event, Take) and event.start > 2:
+            live.finish()
+    assert {len(each.motion) for each in event.by_name.values()} == {len(event.motion)} != {300}
+    assert event.others["Ann"].report.targets[0].met
+
+
 def test_a_partner_takes_no_directions_and_has_a_pose_for_each_frame():
     with pytest.raises(InputError, match=r'"Cy" is kept as it is, .* takes no beats'):
         Actor("Cy", animation=ASIDE, beats=[TASK])

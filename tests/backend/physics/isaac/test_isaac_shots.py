@@ -79,7 +79,7 @@ def test_diffuse_cloc_walks_two_characters(backend, gym):
     shot = Shot((1, 75), engine="cloc", targets=(goal,), others=(other,), simulator="isaacgym")
     take = backend.make_take(shot)
     assert [each.report.physical for each in take.by_name.values()] == [True, True]
-    assert take.report.targets[0].error < 0.4
+    assert take.report.targets[0].error < 0.4 and "cannot touch" in take.report.warnings[-1]
 
 
 def test_what_is_missing_is_named_with_how_to_get_it(run, python38, monkeypatch, tmp_path):
