@@ -1,13 +1,15 @@
 """The `bodydouble` command."""
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
 from .. import __version__
+from ..bridge.wire import MOTIONMCP_VARIABLE
 from ..rigs.errors import InputError
-from .commands import actions, blocking, making, reworking, tools
+from .commands import actions, blocking, clips, making, reworking, tools
 from .commands.console import say
 from .commands.serve import serve_command
 
@@ -20,6 +22,8 @@ app.command("run")(making.run_command)
 app.command("inbetween")(reworking.inbetween_command)
 app.command("redo")(reworking.redo_command)
 app.command("simulate")(reworking.simulate_command)
+app.command("cycle")(reworking.cycle_command)
+app.command("clips")(clips.clips_command)
 app.command("actions")(actions.actions_command)
 app.command("teach")(actions.teach_command)
 app.command("serve")(serve_command)
@@ -41,8 +45,14 @@ def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
+    motionmcp: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The server that the engine motionmcp sends shots to."),
+    ] = None,
 ) -> None:
     """Text, keys and targets become simulated character motion."""
+    if motionmcp is not None:
+        os.environ[MOTIONMCP_VARIABLE] = motionmcp
 
 
 def main() -> None:

@@ -42,6 +42,8 @@ _SETTINGS = (
 )
 # Left out unless they are set, since an older reader refuses fields that it does not know.
 _RARE = ("guidance", "simulator", "tracker")
+# Rare too, and checked against the beats and the motion, so they are read with those.
+_CLIP = ("trim", "speed")
 _LISTS = ("beats", "targets", "paths", "velocities", "pushes")
 _POSES = ("history", "future", "motion")
 # Those that have a pose for each frame.
@@ -80,7 +82,7 @@ def shot_from_dict(data: Any, known: Sequence[Prop] = ()) -> Shot:
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
     optional = [*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others"]
-    optional += ["props", "looks", "lock", "limp"]
+    optional += ["props", "looks", "lock", "limp", *_CLIP]
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
@@ -90,7 +92,8 @@ def shot_from_dict(data: Any, known: Sequence[Prop] = ()) -> Shot:
     props = _each(
         given, "props", limits.MAX_PROPS, partial(_prop, known={p.name: p for p in known})
     )
-    return replace(shot, props=props, others=others, **_part(given, shot))
+    clip = {name: given[name] for name in _CLIP if name in given}
+    return replace(shot, props=props, others=others, **_part(given, shot), **clip)
 
 
 def shot_to_dict(shot: Shot, known: Sequence[Prop] = ()) -> dict[str, Any]:
@@ -103,7 +106,7 @@ def shot_to_dict(shot: Shot, known: Sequence[Prop] = ()) -> dict[str, Any]:
     }
     large = {prop for prop in known if prop.faces or prop.animation}
     data["props"] = [prop.name if prop in large else _entry(prop) for prop in shot.props]
-    data |= {k: getattr(shot, k) for k in _RARE if getattr(shot, k) != getattr(Shot, k)}
+    data |= {k: getattr(shot, k) for k in _RARE + _CLIP if getattr(shot, k) != getattr(Shot, k)}
     if shot.others:
         data["others"] = [{"name": actor.name, **_part_to_dict(actor)} for actor in shot.others]
     return data

@@ -50,6 +50,8 @@ class BodyDoubleTake(PropertyGroup):
     silenced: StringProperty(options={"HIDDEN"})
     # A digest of the Action as it was generated, which tells a draft from the animator's work.
     draft: StringProperty(options={"HIDDEN"})
+    # JSON: the own values of the object and the bones that its root motion is keyed on.
+    home: StringProperty(options={"HIDDEN"})
     has_gaps: BoolProperty(options={"HIDDEN"})
     is_prop: BoolProperty(options={"HIDDEN"})
     floor: FloatProperty(options={"HIDDEN"})

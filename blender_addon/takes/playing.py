@@ -95,6 +95,22 @@ def own_pose(rig: Object, kept: str) -> None:
         rig.update_tag(refresh={"TIME"})
 
 
+def keep_home(rig: Object, bone: str) -> None:
+    """Have the rig's take remember the values of a root that it is about to key, which other takes
+    leave alone. The object itself is ``""``."""
+    stored = action_of(rig).bodydouble
+    own = read_values(rig.pose.bones[bone] if bone else rig)
+    stored.home = json.dumps({bone: own} | json.loads(stored.home or "{}"))
+
+
+def go_home(rig: Object, left: Action | None) -> None:
+    """A root stays wherever the take that was left had carried it."""
+    if left and left.bodydouble.home:
+        kept = json.loads(left.bodydouble.home)
+        _write(rig, Rest("", kept.pop("", {}), kept))
+        rig.update_tag(refresh={"TIME"})
+
+
 def follow(rig: Object) -> None:
     """Catch up if the rig has been given another Action. Call it before that is evaluated."""
     settings, action = rig.bodydouble, action_of(rig)
@@ -107,6 +123,7 @@ def follow(rig: Object) -> None:
         if part := _part_for_another(prop, rig):
             assign(prop, part.action, part.slot)
     switch_on(rig, left)
+    go_home(rig, left)
     if take is None:
         own_pose(rig, settings.own_rest)
         return

@@ -143,7 +143,7 @@ class IlqrController:
         self.model, self._scratch = body.model, mujoco.MjData(body.model)
         self._vicinity.dissolve(body.model)
         self._scenery = Scenery(body.model, self._vicinity.props)
-        self._loading = Loading(self.model)
+        self._loading = Loading(body)
 
     def _place_props(self, state: State) -> None:
         self._scenery.place(*state.props)
