@@ -18,6 +18,7 @@ from ..footing.warp import measured
 from ..scene.ground import ground_of
 from ..scene.riding import as_if_still
 from ..script.attempts import Acted, Attempt
+from ..script.grammar import asks_to_climb
 from . import causes
 
 # In seconds: less of a beat than this, between two keys, shows the keys and not the action.
@@ -26,6 +27,7 @@ _SHORTEST_PART = 0.8
 _LEAST_PACE, _SETTING_OFF = 0.2, 0.5
 # In metres: keys decide a gait's pace, and it need only get this far from where it began.
 _ANYWHERE = 0.25
+_CLIMBS, _A_STEP = ("walk", "jog", "run", "jump forward"), 0.08
 _UNHEEDED = {
     "count": "The count was not used: {} is not done a number of times. Give each time a beat.",
     "size": "The size was not used: the floor, a seat or a target decides how far {} goes.",
@@ -66,6 +68,12 @@ def _judged(shot: Shot, motion: Motion, beat: Beat, parts: Sequence[Acted]) -> S
             f"it starts in, it needs at least {needed} frames."
         )
         return Span(beat.frames, "timing", text, lacks=max(needed - (last - first + 1), 1))
+    if _is_level(shot, motion, beat, parts[0].attempt):
+        text = (
+            "The character goes neither up nor down here, since it meets no stairs or drop. Put "
+            "them in the set, and a target at their far end."
+        )
+        return Span(beat.frames, "note", text)
     if parts[0].attempt.performance.kind == "travel":
         cause = None if beat.is_layer else _stalled(shot, motion, beat, parts[0].attempt)
     elif any(_is_shown(shot, motion, each, beat.size) for each in parts):
@@ -78,6 +86,15 @@ def _judged(shot: Shot, motion: Motion, beat: Beat, parts: Sequence[Acted]) -> S
     if cause is None:
         return None
     return Span(beat.frames, "missed", f"The character does not act {action} here. {cause}")
+
+
+def _is_level(shot: Shot, motion: Motion, beat: Beat, attempt: Attempt) -> bool:
+    """Whether a beat that asks for a climb, which is acted as a gait, stays on one level."""
+    if attempt.performance.action not in _CLIMBS or not asks_to_climb(beat.text):
+        return False
+    first, last = np.subtract(beat.frames, shot.frames[0])
+    heights = ground_of(shot.props).under(motion.root[first : last + 1], 0).height
+    return bool(np.ptp(heights) < _A_STEP * smpl.size(shot.character))
 
 
 def _lacking(shot: Shot, beat: Beat, attempt: Attempt) -> str | None:

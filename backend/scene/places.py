@@ -19,6 +19,8 @@ _MARK, _ROOM = 0.03, 3.0
 # In metres: a thing rests on a top that is this near, and a body meets what is between two heights.
 _RESTING, _STEPPED_OVER, _HEADROOM = 0.1, 0.25, 1.6
 _PANEL = 0.2
+# In metres: how far past its last tread a climb ends, and how finely treads are looked for.
+_BEYOND, _GRID = 0.6, 0.1
 # A metre of reaching is as bad as so many of walking, and standing inside something is far worse.
 _REACH_COST, _BLOCKED_COST = 6.0, 100.0
 
@@ -123,6 +125,26 @@ def spot_at(thing: Place, here: FloatArray, room: float, among: Iterable[Place])
         return float(np.linalg.norm(spot - here) + _REACH_COST * reach + _BLOCKED_COST * blocked)
 
     return min(spots, key=cost)
+
+
+def far_end(flight: Place, ground: Ground, floor: float, size: float) -> Place:
+    """A mark just beyond the end of some stairs, or of a ramp, that is farther from a floor."""
+    wide, deep = (np.arange(-x, x, _GRID) for x in flight.half[:2] + _BEYOND * size + _GRID)
+    points = np.array([flight.world(x, y) for x in wide for y in deep])
+    found = ground.columns(points)
+    is_free = found.walkable & (found.headroom > _HEADROOM * size)
+    own = [index for index, prop in enumerate(ground.props) if prop.name == flight.name]
+    treads = is_free & np.isin(found.prop, own)
+    if not treads.any():
+        return flight
+    end = found.height[treads][np.abs(found.height[treads] - floor).argmax()]
+    past = (found.height - end) * np.sign(end - floor) / size
+    last = points[(treads & (past > -_MARK)).any(axis=1)].mean(axis=0)
+    rows, layers = np.nonzero(is_free & (past > -_MARK) & (past < _STEPPED_OVER))
+    onward = _direction(last - points[treads.any(axis=1)].mean(axis=0))
+    best = np.linalg.norm(points[rows] - last - _BEYOND * size * onward, axis=1).argmin()
+    height = float(found.height[rows[best], layers[best]])
+    return Place(flight.name, np.append(points[rows[best]], height), 0.0, np.zeros(3), floor=height)
 
 
 def _storey(centre: FloatArray, half: FloatArray, ground: Ground) -> float:

@@ -182,3 +182,8 @@ def stem(word: str) -> str:
     word = re.sub(r"(?<=..)(ies|ied|ily)$", "y", word)
     word = re.sub(r"(?<=...)(ly|ing|ed|es|(?<!s)s)$", "", word)
     return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=...)e$", "", word))
+
+
+def asks_to_climb(text: str) -> bool:
+    """Whether the words of a gait or a jump are about going up or down something."""
+    return bool(re.search(r"stair|\b(the steps|ramp|ledge|height)\b", text, re.IGNORECASE))

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ....rigs import rotations as rot
+from ...scene.ground import ground_of
+from ...scene.places import far_end
 from ..repertoire import IDLE
 from . import lengths
 from .intents import Intent
@@ -54,6 +56,9 @@ def travel(
         way = metres or pace * max(seconds - lengths.going(0, turn, 1), seconds / 2)
         spot = layout.here + way * rot.forward(course)[:2]
     else:
+        if goal.kind == "climb":
+            end = far_end(goal.place, ground_of(layout.scene.props), layout.floor, layout.size)
+            goal = replace(goal, place=end)
         spot, facing = layout.spot(goal)
         course = float(rot.bearing(spot - layout.here))
         if goal is coming and goes_on:

@@ -9,6 +9,7 @@ import numpy as np
 from ....rigs.arrays import FloatArray
 from ....rigs.errors import shown
 from ...scene.places import Place
+from ..grammar import asks_to_climb
 from .moments import Step
 from .names import Mention
 from .story import LEANING
@@ -27,13 +28,14 @@ _SHOVING = re.compile(r"(\w+ly )?(shov(e|es|ed|ing)|push(es|ed|ing)?)\b")
 _GOING = {"to": "go", "at": "go", "in": "go", "on": "go", "beside": "go", "after": "go", "": "go"}
 _GOING |= dict.fromkeys(("past", "around", "round", "through", "behind", "over"), "pass")
 _GOING |= {"away": "leave"}
+_WAYS = ("go", "climb")
 
 
 @dataclass(frozen=True, eq=False)
 class Intent:
     """Attributes:
-    kind: To ``go`` to the place, ``pass`` it, ``leave`` it, ``face`` it, ``look`` at it, ``sit``
-        or ``lean`` on it, ``take`` it or ``strike`` it. Or a task that is one of `PAIRED`.
+    kind: To ``go`` to the place, ``pass``, ``leave``, ``climb`` or ``face`` it, ``look`` at it,
+        ``sit`` or ``lean`` on it, ``take`` it or ``strike`` it. Or a task that is one of `PAIRED`.
     part: The one that looks, as in `Look`.
     """
 
@@ -63,7 +65,7 @@ class Surroundings:
             return met
         asked = [(kind, each) for each in step.mentions if (kind := self._kind(step, each))]
         # In "carries the box to the shelf", the shelf is the place.
-        asked.sort(key=lambda pair: (not pair[1].names, pair[0] == "go" and not pair[1].relation))
+        asked.sort(key=lambda pair: (not pair[1].names, pair[0] in _WAYS and not pair[1].relation))
         if not asked:
             return None
         kind, mention = asked[0]
@@ -102,6 +104,8 @@ class Surroundings:
         is_person = bool(mention.names) and self.places[mention.names[0]].is_character
         if self._wording.travels(action):
             is_load = not relation and action.startswith(("carry", "dribble", "run with"))
+            if not relation and asks_to_climb(f"the {mention.words}"):
+                return "climb"
             return None if is_load else _GOING.get(relation)
         if LEANING.match(step.text) and mention.names and not is_person:
             return "lean"

@@ -115,6 +115,8 @@ class Layout:
     def spot(self, intent: Intent) -> tuple[FloatArray, float | None]:
         """Where to stand for it, and the way to face there."""
         place, among = intent.place, self.setting.places.values()
+        if intent.kind == "climb":
+            return place.centre[:2], None
         if intent.kind == "sit" and (seat := self.seat(place)):
             return seat.stand[:2], None
         room = (_BEFORE_PERSON if place.is_character else _BEFORE_THING) * self.size

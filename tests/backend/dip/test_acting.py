@@ -88,7 +88,7 @@ def test_a_body_that_sits_on_the_floor_still_has_to_lie_down(act):
 
 
 def test_a_negated_or_unknown_action_is_not_acted(act):
-    for text in ("don't jump", "climb the stairs"):
+    for text in ("don't jump", "climb a rope"):
         motion = act(text, 120).motion
         assert footsteps(motion) == 0 and travel(motion) < 0.15 and motion.root[:, 2].min() > 0.9
 

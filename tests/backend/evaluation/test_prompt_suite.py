@@ -45,7 +45,7 @@ def test_the_bench_counts_passes_and_silent_wrongs(backend, monkeypatch):
     lines = (
         SuitePrompt("walk forward", "walk", ("walk",)),
         SuitePrompt("stand still", "run", ("run",), 2),
-        SuitePrompt("climb the stairs"),
+        SuitePrompt("climb a rope"),
         SuitePrompt("wave"),
     )
     monkeypatch.setattr(prompts, "suite", lambda: lines)

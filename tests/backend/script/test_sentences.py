@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bodydouble.backend.evaluation.benches.lines import script_lines
+from bodydouble.backend.evaluation.houses import carved
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
 from bodydouble.bridge.shot_json import load_shot, save_shot
@@ -252,3 +253,22 @@ def test_the_bench_tells_right_lines_from_marked_and_silent_faults(backend, tmp_
     (tmp_path / "lines.csv").write_text("\n".join(rows))
     ((_, figures),) = script_lines(backend, tmp_path / "lines.csv")
     assert list(figures.values()) == [4, 50, 25, 0]
+
+
+def test_a_line_takes_the_stairs_to_their_far_end(backend):
+    steps = [(-0.6, 0.6, -1.3 - 0.3 * k, -1 - 0.3 * k, 0, 0.17 * (k + 1)) for k in range(4)]
+    landing = Prop("Landing", "box", (0, -3.2, 0.425), (2, 2, 0.85))
+    shot = Shot((1, 1), physics="off", props=(carved("Stairs", steps), landing))
+    line = "Anna climbs the stairs, waves, and goes down the stairs"
+    blocking = backend.block(line, shot)
+    assert actions(blocking) == "walk;wave;walk"
+    take = backend.make_take(blocking.shot)
+    heights = [take.motion.root[beat.frames[1] - 1, 2] - 0.93 for beat in blocking.beats]
+    assert heights == pytest.approx([0.85, 0.85, 0], abs=0.08)
+    assert "note" not in [span.kind for span in take.report.spans]
+
+
+def test_a_climb_with_no_stairs_says_so(backend):
+    shot = Shot((1, 40), physics="off", beats=(Beat("walk up the stairs", (1, 40)),))
+    (span,) = backend.make_take(shot).report.spans
+    assert "no stairs" in span.text

@@ -52,7 +52,7 @@ def test_every_action_is_read_by_its_name(backend):
         ("he doesn't run, he walks", "walk", 0),
         ("walk without waving", "walk", 0),
         ("she can't stop laughing", "laugh", 0),
-        ("climb the stairs", None, 0),
+        ("climb the stairs", "walk", 0),
         ("milks a cow", None, 0),
         ("走路", None, 0),
         ("...", None, 0),
@@ -128,10 +128,10 @@ def test_no_unknown_thing_is_worded_as_an_action():
 
 
 def test_the_report_says_what_was_understood_and_offers_the_nearest_to_the_rest(backend):
-    report = report_of(backend, "applauds", "climb the stairs")
+    report = report_of(backend, "applauds", "climb a rope")
     understood = (
         Understood("applauds", (1, 2), "clap"),
-        Understood("climb the stairs", (3, 4), None),
+        Understood("climb a rope", (3, 4), None),
     )
     assert report.understood == understood == Report.from_dict(report.to_dict()).understood
     (span,) = [each for each in report.spans if each.kind == "prompt"]
@@ -141,7 +141,7 @@ def test_the_report_says_what_was_understood_and_offers_the_nearest_to_the_rest(
 
 
 def test_prompts_that_no_model_reads_are_not_looked_up(backend):
-    report = report_of(backend, "climb the stairs", engine="amdm")
+    report = report_of(backend, "climb a rope", engine="amdm")
     assert (report.understood, report.spans) == ((), ())
 
 
