@@ -176,7 +176,9 @@ def _check_clip(shot: "Shot") -> None:
     if not shot.trim:
         return
     timed = ("targets", "paths", "velocities", "keys", "looks", "pushes", "assist", "limp")
-    if given := [name for name in (*timed, "lock", "future", "others") if getattr(shot, name)]:
+    if given := [
+        name for name in (*timed, "hands", "lock", "future", "others") if getattr(shot, name)
+    ]:
         raise InputError(f'A shot with "trim" finds its own length, so it takes no "{given[0]}".')
     is_plain = [beat == type(beat)(beat.text, beat.frames) for beat in shot.beats] == [True]
     if not (is_plain or (shot.motion is not None and shot.loop)):

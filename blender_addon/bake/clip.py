@@ -10,11 +10,12 @@ from bpy.types import Action, Object, Scene
 from ...bridge.take import Take
 from ...rigs.arrays import FloatArray
 from ..blender import keyframes
-from ..blender.curves import action_of, channel_of, own_curves, replace_keys
+from ..blender.curves import action_of, channel_of, own_curves, remove_curve, replace_keys
 from ..read.key_poses import switches_of
 from ..read.role import Role
 from ..rigging.binding import to_channels
-from ..takes.ledger import Ledger
+from ..takes.ledger import Ledger, load_ledger
+from .fingers import key_fingers
 from .request import Writer, Written, record
 from .travel import key_travel
 
@@ -37,7 +38,9 @@ class ClipWriter(Writer):
     def write(self, rig: Object, role: Role, take: Take) -> Written:
         binding, first = role.binding, role.shot.frames[0]
         motion, frames = take.motion.moved(*self.home), range(first, first + len(take.motion))
-        stilled = _hold(rig, self.held, first) - {"", *binding.bones}
+        ledger = Ledger(fingers=load_ledger(action_of(rig)).fingers)
+        stilled = _hold(rig, role, ledger, self.held) - {"", *binding.bones}
+        key_fingers(rig, role, take.hands, ledger)
         for (bone, name), values in to_channels(rig, binding, motion, role.placements[0]).items():
             path = rig.pose.bones[bone].path_from_id(name)
             for index, column in enumerate(values.T):
@@ -50,17 +53,26 @@ class ClipWriter(Writer):
         if stilled and role.shot.motion is not None:
             named = sorted(stilled)[:_MOST_NAMED] + ["others"] * (len(stilled) > _MOST_NAMED)
             report = replace(report, warnings=(*report.warnings, _HELD.format(", ".join(named))))
-        record(rig, role, report, Ledger(), switches)
+        record(rig, role, report, ledger, switches)
         action.bodydouble.props.clear()
         action.use_cyclic = role.shot.loop
         return Written(motion, dict(enumerate(frames)))
 
 
-def _hold(rig: Object, held: int, first: int) -> set[str]:
-    """Leave each curve one key. Gives the bones that moved before."""
-    moved = set()
+def _hold(rig: Object, role: Role, ledger: Ledger, held: int) -> set[str]:
+    """Leave each curve one key. Gives the bones that the animator had moving.
+
+    Generated fingers keep the shape of the middle of a cycle's source, or else are made anew.
+    """
+    moved, (first, last) = set(), role.shot.frames
     for curve in own_curves(rig):
         values = keyframes.points(curve)[:, 1]
+        if ledger.is_finger(curve) and keyframes.is_generated(curve).all():
+            shape = keyframes.evaluate(curve, (first + last) / 2)
+            keyframes.write(curve, keyframes.linear([first, shape]))
+            if role.shot.motion is None:
+                remove_curve(rig, curve)
+            continue
         if len(values) and np.ptp(values) > 1e-4 and (channel := channel_of(curve)):
             moved.add(channel[0])
         point = np.array([[first, keyframes.evaluate(curve, held)]])

@@ -58,7 +58,7 @@ def request_clips(scene: Scene, rig: Object) -> Request:
     if (clip := _next_to_make(rig)) is None:
         raise NothingToDo("Every clip is made. Change a prompt or the seed to make it again.")
     index, recipe, action = clips[:].index(clip), _recipe(rig, clip), action_of(rig)
-    frames = 1, round(_SECONDS * scene_fps(scene))
+    frames = scene.frame_start, scene.frame_start + round(_SECONDS * scene_fps(scene)) - 1
     held = math.floor(frames_of(action)[0]) if action else scene.frame_current
     with reading(scene, rig):
         shot = read_settings(scene, rig, frames, **({"physics": "off"} if clip.loop else {}))
@@ -70,6 +70,7 @@ def request_clips(scene: Scene, rig: Object) -> Request:
             beats=(Beat(clip.text.strip(), frames),),
             assist=(),
             limp=(),
+            hands=(),
             loop=clip.loop,
             trim=True,
             speed=clip.speed if clip.speed and clip.loop else None,

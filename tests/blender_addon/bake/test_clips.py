@@ -8,6 +8,7 @@ from blender_steps import scene_state, tick_until
 from numpy.testing import assert_allclose
 from poses import stepping
 from posing import delete_keys
+from sidebar import sidebar
 
 from bodydouble.backend.evaluation.benches.cycles import seam_figures
 from bodydouble.blender_addon import session
@@ -15,6 +16,7 @@ from bodydouble.blender_addon.bake.transaction import bake
 from bodydouble.blender_addon.blender.curves import action_of, assign, own_curves
 from bodydouble.blender_addon.requests.clips import request_clips, request_cycle
 from bodydouble.blender_addon.rigging.binding import bind, read_motion
+from bodydouble.blender_addon.takes.ledger import load_ledger
 from bodydouble.blender_addon.takes.playing import play
 
 SET = {"Idle": "idle", "Walk": "walk", "Run": "run", "Sneak": "crouch walk", "Wave": "wave"}
@@ -95,6 +97,12 @@ def test_a_set_of_cycles_comes_back_from_both_formats(scene, backend, tmp_path, 
         scene.frame_set(1)
         figures = seam_figures(read_motion(scene, rig, bind(rig), (frames[0], frames[-1])))
         assert figures["pop"] < 1.2 and figures.get("speed change at the seam, %", 0) < 10
+    # The last is the wave, whose fingers open and end as they start.
+    fingers = [c for c in own_curves(rig) if load_ledger(clip.action).is_finger(c)]
+    shapes = np.array([[curve.evaluate(frame) for frame in frames] for curve in fingers])
+    if kind == "smpl":
+        assert np.ptp(shapes, axis=1).max() > 0.02
+        assert_allclose(shapes[:, 0], shapes[:, -1], atol=0.005)
     steps = np.diff(wanted["Run"][:, -1], axis=0) * 30
     assert_allclose(steps, np.tile([0, -3, 0], (len(steps), 1)), atol=0.01)
     assert np.abs(wanted["Wave"][:, -1]).max() < 1e-4
@@ -171,6 +179,8 @@ def test_one_press_makes_the_clips_that_are_not_made(rig, sent_shot):
     assert first and not clips[1].action and "refuses" in session.state.notice.text
     with pytest.raises(RuntimeError, match='"B" has no Action'):
         bpy.ops.bodydouble.export_clips(filepath="unused.glb")
+
+    assert "B not made" in sidebar() and "A not made" not in sidebar()
 
     clips[1].text, clips[2].loop = "run", False
     bpy.ops.bodydouble.make_clips()
