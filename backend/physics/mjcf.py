@@ -16,7 +16,7 @@ from ...bridge.shot import Prop
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
-from ...rigs.errors import InputError
+from ...rigs.errors import InputError, shown
 from ...rigs.skeleton import Skeleton
 from ..scene.ground import ground_of
 from ..scene.pieces import Piece, all_pieces
@@ -187,6 +187,8 @@ def add_piece(
 def _add_hollow(world: Element, assets: Element, prop: Prop, name: str, still: bool) -> None:
     """A prop with a mass and faces. Its pieces share the mass by their volumes."""
     pieces, pose = all_pieces(prop), (np.array(prop.position), prop_axes(prop))
+    if not pieces:
+        raise InputError(f"The prop {shown(prop.name)} has a mass, but its faces have no area.")
     volumes = np.array([ConvexHull(piece.points).volume for piece in pieces])
     if not still:
         world = add_element(world, "body", name=name, pos=pose[0], quat=rot.to_quaternion(pose[1]))
