@@ -31,7 +31,8 @@ def on_clock(motion: Motion, length: int) -> Motion:
 
 def unplanned(shot: Shot) -> Shot:
     """A character's shot, less all that its finished motion has taken care of."""
-    plain = replace(shot, beats=(), paths=(), velocities=(), loop=False, future=None, motion=None)
+    plain = replace(shot, loop=False, trim=False, speed=None, motion=None)
+    plain = replace(plain, beats=(), paths=(), velocities=(), future=None)
     return replace(plain, limp=shot.limp_ranges)
 
 
