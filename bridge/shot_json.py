@@ -32,6 +32,7 @@ from .locks import Lock
 from .looks import Look
 from .meshes import Rows
 from .paths import JointPath, Velocity
+from .props import SHAPES
 from .shot import Actor, Beat, Prop, Shot, Target
 
 VERSION = 1
@@ -246,9 +247,9 @@ def _prop(data: Any, known: Mapping[str, Prop]) -> Prop:
         given["animation"] = Animation(**own)
     if given["shape"] == "mesh":
         return _mesh(given)
-    if "size" not in given:
+    if "size" not in given and given["shape"] in SHAPES:
         raise InputError('The prop lacks the field "size".')
-    return Prop(**given)
+    return Prop(**{"size": (1, 1, 1), **given})
 
 
 def _mesh(given: dict[str, Any]) -> Prop:

@@ -156,7 +156,7 @@ class Router:
         if self.survey.is_empty:
             return True
         start, end = self._start, np.append(end[:2] / self._size, 0)
-        floors = next(self.survey.maps(start, end, margins=(2 * ROOMY,)))
+        floors = self._strip(start, end)
         line, spots = floors.along(start, end)
         if _has_room(floors, line, spots, TIGHT + 0.07):
             return True
@@ -166,12 +166,16 @@ class Router:
             return False
         return bool(-_LEDGE < rises.min() < -STEP)
 
+    def _strip(self, start: FloatArray, end: FloatArray) -> Floors:
+        """A map of little more than a straight way, which on a large set is quicker to make."""
+        return next(self.survey.maps(start, end, margins=(2 * ROOMY,)))
+
     def flight(self, end: FloatArray) -> Route | None:
         """The straight way to over a point, if there are stairs on it."""
         if self.survey.is_empty:
             return None
         start, end = self._start, np.append(end[:2] / self._size, 0)
-        line, _ = next(self.survey.maps(start, end)).along(start, end)
+        line, _ = self._strip(start, end).along(start, end)
         return self._route(line) if on_stairs(line, 1.0).any() else None
 
     def onward(self, way: FloatArray, ahead: float) -> Route:

@@ -64,3 +64,10 @@ def test_an_update_names_the_meshes_that_are_as_they_were():
     assert wire.decode_request([message]).shot(first.props).props == revised.props
     with pytest.raises(InputError, match="must be an object"):
         wire.decode_request([message]).shot()
+
+
+def test_a_misspelt_shape_is_named_before_the_size_that_it_lacks():
+    data = shot_to_dict(Shot((1, 9)))
+    data["props"] = [{"name": "Mat", "shape": "Mesh", "position": [0, 0, 0]}]
+    with pytest.raises(InputError, match='shape of prop "Mat" is "Mesh"'):
+        shot_from_dict(data)
