@@ -1,16 +1,17 @@
 """Whose each key is: hand edited generated keys to the animator, and take the others away."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
-from bpy.types import FCurve, Object
+from bpy.types import Action, FCurve, Object
 from numpy.typing import NDArray
 
 from ...rigs.arrays import FloatArray, runs
 from ..blender import keyframes
 from ..blender.curves import action_of, own_curves, remove_curve
 from ..blender.keyframes import SAME_FRAME, Keys, coincide
-from .ledger import Ledger, load_ledger, name_of
+from .ledger import Ledger, load_ledger, name_of, store_ledger
 
 _BORROWED = ("interpolation", *keyframes.HANDLE_TYPES)
 # This many generated keys in a row that were moved or selected are a passage, and not poses.
@@ -20,12 +21,25 @@ _RETIMED = 3
 def claim_edits(rig: Object, ledger: Ledger) -> FloatArray:
     """Make ordinary keys of each pose in which the animator changed or moved a generated key.
 
-    They saw the whole pose when they did, so all of it becomes theirs.
+    They saw the whole pose when they did, so all of it becomes theirs. The body's pose and the
+    fingers' count apart.
 
     Returns:
-        The frames on which a generated key is no longer as it was written.
+        The frames on which a generated key of the body is no longer as it was written.
     """
-    curves = own_curves(rig)
+    body, fingers = _body_and_fingers(rig, ledger)
+    _claim_edits(fingers, replace(ledger, gaps=[]))
+    return _claim_edits(body, ledger)
+
+
+def _body_and_fingers(rig: Object, ledger: Ledger) -> tuple[list[FCurve], list[FCurve]]:
+    found: tuple[list[FCurve], list[FCurve]] = [], []
+    for curve in own_curves(rig):
+        found[ledger.is_finger(curve)].append(curve)
+    return found
+
+
+def _claim_edits(curves: list[FCurve], ledger: Ledger) -> FloatArray:
     changed, moved, retimed, lost = ([np.empty(0)] for _ in range(4))
     for curve in curves:
         if (written := ledger.generated.get(name_of(curve))) is None:
@@ -69,6 +83,21 @@ def strip(rig: Object, ledger: Ledger, first: float = -np.inf, last: float = np.
             on["interpolation"][:] = keyframes.CONSTANT
             keys = keyframes.merged(keys, on)
         keyframes.write(curve, keys)
+
+
+def make_own(rig: Object) -> None:
+    """Hand the Action's keys to the animator, but for the fingers', which later takes continue."""
+    action = cast(Action, action_of(rig))
+    body, fingers = _body_and_fingers(rig, ledger := load_ledger(action))
+    kept = Ledger(ledger.generated, ledger.unkeyed, fingers=ledger.fingers)
+    _claim_edits(fingers, kept)
+    for curve in body:
+        types = keyframes.field(curve, "type")
+        types[types == keyframes.GENERATED] = keyframes.ORDINARY
+        curve.keyframe_points.foreach_set("type", types)
+    action.bodydouble.ledger, action.bodydouble.has_gaps = "", False
+    if fingers:
+        store_ledger(action, fingers, kept)
 
 
 def restore_values(rig: Object, ledger: Ledger, span: tuple[float, float]) -> None:
@@ -125,9 +154,11 @@ def _row_of(rows: list[list[float]], frame: float, value: float | None) -> list[
 
 def claim_rekeyed(rig: Object) -> None:
     """Claim the poses that were keyed unchanged, before keying another one deselects them."""
-    curves = own_curves(rig)
-    if len(frames := _rekeyed(curves)):
-        _claim(curves, load_ledger(action_of(rig)), frames)
+    if len(_rekeyed(own_curves(rig))):
+        body, fingers = _body_and_fingers(rig, ledger := load_ledger(action_of(rig)))
+        for curves, known in ((body, ledger), (fingers, Ledger())):
+            if len(frames := _rekeyed(curves)):
+                _claim(curves, known, frames)
 
 
 def _rekeyed(curves: list[FCurve]) -> FloatArray:
