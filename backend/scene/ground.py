@@ -120,7 +120,7 @@ class _Solids:
         self.sky = float(corners[..., 2].max(initial=0)) + 1
 
 
-_solids = lru_cache(maxsize=8)(_Solids)
+_solids = lru_cache(maxsize=6)(_Solids)
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,7 +249,7 @@ class Ground:
         return np.where(real & ~buried, np.minimum(underside, top), 0.0)
 
 
-_ground = lru_cache(maxsize=8)(Ground)
+_ground = lru_cache(maxsize=4)(Ground)
 
 
 def ground_of(props: Sequence[Prop]) -> Ground:

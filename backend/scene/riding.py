@@ -26,7 +26,9 @@ def carriers(props: Sequence[Prop], motion: Motion, seconds: ArrayLike = 0.0) ->
     if not any(prop.animation for prop in props):
         return found
     feet, size = _lower_foot(motion), smpl.size(motion.skeleton)
-    still = ground_of([prop for prop in props if not prop.animation]).under(feet, _SUNK * size)
+    # A mass takes a prop out of the ground, and leaves the others their numbers and their cache.
+    fixed = [replace(prop, animation=None, mass=1) if prop.animation else prop for prop in props]
+    still = ground_of(fixed).under(feet, _SUNK * size)
     # Where it is level with other ground, as a lift is with its landing, it is what carries.
     over = np.where(still.prop == FLOOR, np.inf, feet[:, 2] - still.height)
     least = np.minimum(over + _LEVEL * size, _ALOFT * size)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import compress
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -67,18 +69,25 @@ class Survey:
 
 
 def _over(prop: Prop, size: float, grid: Grid) -> FloatArray:
-    low = np.array(grid.corner) - grid.cell
-    high = low + grid.cell * (np.array([grid.columns, grid.rows]) + 2)
-    return triangles_over(prop, size * low, size * high) / size
+    return triangles_over(prop, *_rectangle(grid) * size) / size
 
 
-@lru_cache(maxsize=1024)
+def _rectangle(grid: Grid) -> FloatArray:
+    return grid.corner + grid.cell * np.array([(-1, -1), (grid.columns + 1, grid.rows + 1)])
+
+
+_CORNERS: WeakKeyDictionary[Prop, FloatArray] = WeakKeyDictionary()
+
+
 def _corners(prop: Prop) -> FloatArray:
     """The least and the greatest of its bounding box in the world."""
-    points = mesh_of(prop).vertices @ prop_axes(prop).T + prop.position
-    return np.array([points.min(axis=0), points.max(axis=0)])
+    if (known := _CORNERS.get(prop)) is None:
+        points = mesh_of(prop).vertices @ prop_axes(prop).T + prop.position
+        known = _CORNERS[prop] = np.array([points.min(axis=0), points.max(axis=0)])
+    return known
 
 
+@lru_cache(maxsize=2)
 def _bounds(props: tuple[Prop, ...]) -> FloatArray:
     return np.reshape([_corners(prop)[:, :2] for prop in props], (-1, 2))
 
@@ -86,7 +95,8 @@ def _bounds(props: tuple[Prop, ...]) -> FloatArray:
 @lru_cache(maxsize=4)
 def _mapped(props: tuple[Prop, ...], size: float, grid: Grid) -> Floors:
     triangles, barred = [np.empty((0, 3, 3))], [np.empty(0, bool)]
-    for prop in props:
+    (low, high), own = _rectangle(grid) * size, _bounds(props).reshape(-1, 2, 2)
+    for prop in compress(props, ((own[:, 0] <= high) & (own[:, 1] >= low)).all(axis=1)):
         triangles.append(_over(prop, size, grid))
         is_barred = prop.avoid and np.ptp(_corners(prop)[:, 2]) > _FLAT * size
         barred.append(np.full(len(triangles[-1]), is_barred))
