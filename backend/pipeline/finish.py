@@ -58,11 +58,19 @@ def finish(draft: Draft, models: Models) -> Take:
     props = simulated.props() if simulated else draft.carried
     played = as_played(shot, props, draft.others)
     report = make_report(
-        played, motion, simulated, draft.tasks, draft.gaps, models.prompts, draft.acted
+        played,
+        motion,
+        simulated,
+        draft.tasks,
+        draft.gaps,
+        models.prompts,
+        draft.acted,
+        props,
+        draft.holds,
     )
     if is_snapped:
         report = replace(report, physical=False)
-    report = models.annotated(shot, replace(report, holds=tuple(draft.holds)))
+    report = models.annotated(shot, report)
     if draft.record:
         return RecordedTake(motion, report, props, record=draft.record)
     return Take(motion, report, props)

@@ -1,11 +1,12 @@
 """A take's report: targets measured on the finished motion, and the simulation's verdict."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...bridge.engines import NO_ENGINE, TRAITS, chosen, has_read_text
-from ...bridge.report import GapResult, Report, Span, TaskResult
+from ...bridge.report import GapResult, Hold, Report, Span, TaskResult
 from ...bridge.shot import Beat, Shot
+from ...bridge.take import PropMotion
 from ...bridge.timing import timing_warnings
 from ...rigs.motion import Motion
 from ..physics.support import blocked, explain
@@ -13,7 +14,7 @@ from ..physics.verdict import Problem, Verdict, judge
 from ..scene.obstacles import obstacle_spans
 from ..script.attempts import Acted
 from ..script.prompts import Prompts
-from . import actions, ground, looks, misses, reactions
+from . import actions, ground, handling, looks, misses, reactions
 from .causes import ANOTHER_SEED
 from .frames import Simulated
 
@@ -26,12 +27,15 @@ def make_report(
     gaps: Sequence[GapResult] = (),
     prompts: Callable[[], Prompts] | None = None,
     acted: Sequence[Acted] = (),
+    moved: Mapping[str, PropMotion] | None = None,
+    holds: Sequence[Hold] = (),
 ) -> Report:
     """Report on ``motion``, which is at the shot's rate. Without physics nothing was simulated.
 
     Args:
         prompts: Loads what read the shot's prompts.
         acted: What the planner cast for the beats.
+        moved: What the props did, as the take has it.
     """
     verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
     if simulated:
@@ -58,6 +62,7 @@ def make_report(
     understood, unknown = prompts().account(beats) if prompts and beats else ([], [])
     stopped = verdict.fell or any(span.kind == "blocked" for span in spans)
     spans += unknown
+    spans += () if verdict.fell else handling.spans(shot, moved or {}, holds, tasks, acted)
     unacted = reactions.unexcused(simulated, actions.spans(shot, motion, acted))
     spans += [span for span in unacted if span.kind == "timing" or not stopped]
     return Report(
@@ -67,7 +72,7 @@ def make_report(
         verdict.assist_peak,
         (
             *(span.sentence for span in spans),
-            *_ignored(shot, simulated),
+            *_ignored(shot, simulated, moved or ()),
             *looks.lock_warnings(shot, motion),
         ),
         targets,
@@ -81,6 +86,7 @@ def make_report(
         gaps=tuple(gaps),
         paths=paths,
         understood=tuple(understood),
+        holds=tuple(holds),
     )
 
 
@@ -133,7 +139,7 @@ def _span(simulated: Simulated, problem: Problem) -> Span:
     return Span((first, last), problem.kind, text, problem.rise, problem.arc)
 
 
-def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
+def _ignored(shot: Shot, simulated: Simulated | None, moved: Collection[str]) -> list[str]:
     unread = []
     if shot.beats and not TRAITS[shot.engine].reads_text:
         name = TRAITS[shot.engine].label
@@ -150,7 +156,7 @@ def _ignored(shot: Shot, simulated: Simulated | None) -> list[str]:
         return unread
     asked = {
         "Props with a mass are": any(
-            prop.mass and not (prop.avoid or prop.name in shot.handled) for prop in shot.props
+            prop.mass and not (prop.avoid or prop.name in moved) for prop in shot.props
         ),
         "Pushes are": shot.pushes,
         "Limpness is": shot.limp_ranges,

@@ -9,7 +9,8 @@ from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..scene.props import Scene, as_from
 from ..steering.directions import UNDIRECTED, ActionSpan, Directions, Notes
-from .handling import HandlingTask, HandOver, PutDown, Throw
+from .delivering import HandOver, PutDown, Throw
+from .handling import HandlingTask
 from .holding import Holding
 from .pushing import Open, Slide
 from .tasks import RunningTask, start_task

@@ -1,4 +1,4 @@
-"""The tasks that pick a prop up, and then put it down, throw it or hand it over."""
+"""The task that picks a prop up, whose steps the other handling tasks share."""
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
@@ -14,25 +14,23 @@ from ...rigs.errors import shown
 from ..physics.anatomy import GRAVITY, MASS
 from ..physics.conditions import body_mass
 from ..pin.goals import highest
-from ..scene.ground import UP, ground_of
+from ..scene.ground import UP
 from ..scene.props import Scene
 from ..steering.directions import ActionSpan, Directions
-from ..steering.handling import Handling, Move, pose, pose_of, shifted, still
+from ..steering.handling import Handling, Move, pose_of, shifted, still
 from . import grasps
 from .grasps import Grasp, held, opened, prop_pose, side_of
-from .holding import carrying, freeing
+from .holding import carrying
 from .tasks import RunningTask
 
 _STAND, _CARRY = "stand still", "carry box"
 # As shares of the body's own weight: what is taken in one hand by choice, and the most for each.
 _LIGHT, _HEAVIEST = 2.5 / MASS, 0.2
-# In metres for the default character: how near a prop is put to its place, and may end up.
-_PLACED, _NEAR_ENOUGH = 0.012, 0.1
-# In metres too: how far one hand throws by default.
-_THROWN = 6.0
 # A laden body comes to a stand in so many frames and metres.
 _COASTING, _COASTED = 26, 0.3
-_TRIES = 3
+# A pelvis that is lower than so many metres is given so many frames at a time to get up.
+_STANDING, _RISING = 0.7, 75
+TRIES = 3
 
 # It returns whether it worked.
 Steps = Generator[Directions, None, bool]
@@ -44,9 +42,9 @@ class HandlingTask(RunningTask):
     def __init__(self, task: Task, text: str, scene: Scene, shot: Shot) -> None:
         super().__init__(task, text, scene, True)
         self._shot, self.name = shot, task.prop or ""
-        self._mass = body_mass(shot)
+        self._load = (self.prop.mass or 0) / body_mass(shot)
         # The prop's weight against what the body's muscles are made for.
-        self._weight = (self.prop.mass or 0) * shot.gravity / (self._mass * GRAVITY * shot.strength)
+        self._weight = self._load * shot.gravity / (GRAVITY * shot.strength)
         self._worked = False
 
     @property
@@ -62,6 +60,9 @@ class HandlingTask(RunningTask):
         return float(self.scene.body.headings[-1])
 
     def steps(self) -> Iterator[Directions]:
+        for _ in range(TRIES):
+            if self.scene.body.root[-1, 2] - self._floor() < _STANDING * self.scene.size:
+                yield Directions.to_act("stand up", _RISING)
         self._worked = yield from self._steps()
 
     def is_done(self) -> bool:
@@ -127,9 +128,7 @@ class HandlingTask(RunningTask):
         if placed is not None and len(wrists) == 2:
             headings = grasps.headings_at(self.prop, placed)
         elif placed is not None and self.task.grip:
-            out = (placed[:3, :3] @ self.task.grip + placed[:3, 3] - scene.box(self.name).centre)[
-                :2
-            ]
+            out = (point - scene.box(self.name).centre)[:2]
             turns = np.radians([-100, -85, -70, -55, -40]) * side_of(wrists[0])
             headings = rot.bearing(-out) - turns if np.linalg.norm(out) > 0.02 else None
         ways = rot.forward(np.atleast_1d(self.heading if headings is None else headings))
@@ -196,7 +195,7 @@ class HandlingTask(RunningTask):
         )
         yield self._step(11, grips=grasp)
         misses = {wrist: np.zeros(3) for wrist in grasp}
-        for attempt in range(1, _TRIES + 1):
+        for attempt in range(1, TRIES + 1):
             if set(held(self.scene, self.name)) == set(grasp):
                 break
             now, pressed = self.placed, self._pressed(grasp, 0.008 * attempt * size)
@@ -224,9 +223,8 @@ class HandlingTask(RunningTask):
     def _frames_to(self, placed: FloatArray) -> float:
         """For the hands to get between a place and the chest. The lower it is, the longer."""
         height = (placed[2, 3] - self._floor()) / self.scene.size
-        return float(22 + 16 * max(0.9 - height, 0) + 10 * max(height - 1.2, 0)) + 50 * min(
-            self._weight, 0.3
-        ) * bool(held(self.scene, self.name))
+        laden = min(self._weight, 0.3) * bool(held(self.scene, self.name))
+        return float(22 + 16 * max(0.9 - height, 0) + 10 * max(height - 1.2, 0) + 50 * laden)
 
     def _by_way_of(self, placed: FloatArray, grasp: Grasp, start: float, stop: float) -> list[Move]:
         """Hanging hands go out round a box, and up by the chest to a table or a shelf."""
@@ -246,9 +244,8 @@ class HandlingTask(RunningTask):
         if self._weight > _HEAVIEST * len(grasp):
             yield self._step(20, grips=grasp)
             yield from self._let_go()
-            most = (self.prop.mass or 0) * _HEAVIEST * len(grasp) / self._weight
             hands = "both hands" if len(grasp) == 2 else "one hand"
-            share = (self.prop.mass or 0) / most
+            share = self._weight / (_HEAVIEST * len(grasp))
             return self._refuse(
                 f"is too heavy: it weighs {share:.1f} times what the character can lift with "
                 f"{hands}. Make it lighter, or raise the strength."
@@ -279,115 +276,3 @@ class HandlingTask(RunningTask):
         off = [Move(0, 9, still(placed), self._off(grasp))] * bool(grasp)
         start = 5 + 0.5 * frames * bool(by_way_of)
         yield self._step(start + frames - 4, *off, *by_way_of, Move(start, start + frames))
-
-
-class PutDown(HandlingTask):
-    def _steps(self) -> Steps:
-        if not (yield from super()._steps()):
-            return False
-        wanted, size = np.array(self.task.position, float), self.scene.size
-        box = self.scene.box(self.name)
-        height = box.top - box.centre[2]
-        # A place on a table, or a little way into it, means on that table.
-        wanted[2] = max(wanted[2], self._support(wanted, height) + height)
-        wrists = list(held(self.scene, self.name))
-        if not (yield from self._go_to(wanted, wrists, None)):
-            return False
-        grasp, placed = held(self.scene, self.name), self.placed
-        if list(grasp) != wrists:
-            return False
-        axes = grasps.upright(placed[:3, :3])
-        middle = (self.scene.box(self.name).centre - placed[:3, 3]) @ placed[:3, :3]
-        low = grasps.extents(self.prop, pose(-axes @ middle, axes), UP[:, None])[0, 0]
-        wanted[2] = max((self.task.position or ())[2], self._support(wanted, height) - low)
-        down = pose(wanted - axes @ middle, axes)
-        frames, load = self._frames_to(down), (self.prop.mass or 0) / self._mass
-        over, raised = shifted(down, 0.05 * size * UP), []
-        if (rise := over[2, 3] - placed[2, 3]) > 0:
-            raised = [Move(0, 0.6 * frames, still(shifted(placed, rise * UP)), grasp, load)]
-        elif len(grasp) == 2 and rise < -0.4 * size:
-            # It goes out past the knees before it goes down.
-            out = shifted(down, size * (0.5 * UP + 0.04 * rot.forward(self.heading)))
-            raised = [Move(0, 0.55 * frames, still(out), grasp, load)]
-        yield self._step(
-            frames + 9,
-            *raised,
-            Move(0.25 * frames * bool(raised), frames, still(over), grasp, load),
-            Move(0.75 * frames, frames + 7, still(down), grasp, load),
-            grips=grasp,
-        )
-        aim = down
-        for _ in range(_TRIES):
-            miss, tilt = (down - self.placed)[:3, 3], axes @ self.placed[:3, :3].T
-            is_level = np.linalg.norm(rot.to_rotvec(tilt)[:2]) < 0.1
-            if np.linalg.norm(miss * [1, 1, 2]) < _PLACED * size and is_level:
-                break
-            aim = pose(aim[:3, 3] + capped(miss, 0.05 * size), tilt @ aim[:3, :3])
-            yield self._step(9, Move(0, 7, still(aim), grasp, load), grips=grasp)
-        yield from self._let_go()
-        miss = (self.scene.box(self.name).centre - wanted)[:2]
-        stands = rot.angle_between(rot.between(self.placed[:3, :3] @ axes[2], UP), np.eye(3)) < 0.5
-        return bool(np.linalg.norm(miss) < _NEAR_ENOUGH * size and stands)
-
-    def _support(self, place: FloatArray, height: float) -> float:
-        """The top of what is under a place, or not far above it."""
-        tops = ground_of(self.scene.props).columns(place).height.tolist()
-        for box in (self.scene.box(p.name) for p in self.scene.props if p.mass and p != self.prop):
-            over = np.abs(box.local(np.append(place[:2], box.centre[2]))) < box.half
-            tops += [box.top] * bool(over.all())
-        return max((top for top in tops if top < place[2] + height), default=-np.inf)
-
-
-class Throw(HandlingTask):
-    def _steps(self) -> Steps:
-        if not (yield from super()._steps()):
-            return False
-        far = _THROWN / len(held(self.scene, self.name)) ** 1.5
-        aim = self.scene.here + far * self.scene.size * rot.forward(self.heading)[:2]
-        aim = aim if self.task.position is None else np.array(self.task.position)
-        yield from self._stand_at(self.scene.here, float(rot.bearing(aim - self.scene.here)))
-        if not (grasp := held(self.scene, self.name)):
-            return False
-        if len(grasp) == 2:
-            yield self._heave(grasp, aim)
-        else:
-            task = replace(self.task, joint=smpl.NAMES[next(iter(grasp))])
-            thrown = Handling(self.name, (Move(0, 12),), tuple(grasp), aim)
-            yield Directions([ActionSpan(self.text, 66)], task=task, handlings=(thrown,))
-        return not held(self.scene, self.name)
-
-    def _heave(self, grasp: Grasp, aim: FloatArray) -> Directions:
-        """With both hands: down and back, and then up and out."""
-        placed, size, load = self.placed, self.scene.size, (self.prop.mass or 0) / self._mass
-        forward, swing = rot.forward(self.heading), 9 + 12 * self._weight
-        low = shifted(placed, size * (0.04 * forward - 0.22 * UP))
-        high = shifted(placed, size * (0.36 * forward + 0.36 * UP))
-        moves = (
-            Move(0, 16, still(low), grasp, load),
-            Move(16, 16 + swing, still(high), grasp, load),
-            *freeing(self.name, 20 + swing).moves,
-        )
-        return self._doing(38 + swing, Handling(self.name, moves, tuple(grasp), aim))
-
-
-class HandOver(HandlingTask):
-    def _steps(self) -> Steps:
-        taker, size = self.task.character or "", self.scene.size
-        if taker not in self.scene.others or not (yield from super()._steps()):
-            return False
-        depth = np.ptp(grasps.extents(self.prop, self.placed, rot.forward([self.heading]).T))
-        for _ in range(2):
-            other = self.scene.others[taker]
-            apart = 0.45 * (size + smpl.size(other.skeleton)) + 0.6 * depth
-            way = unit(other.root[-1, :2] - self.scene.here)
-            yield from self._stand_at(other.root[-1, :2] - apart * way, float(rot.bearing(way)))
-        if not (grasp := held(self.scene, self.name)):
-            return False
-        chests = [each.positions[-1, smpl.SPINE2] for each in (self.scene.body, other)]
-        out = pose(np.mean(chests, axis=0) - 0.03 * size * UP, grasps.upright(self.placed[:3, :3]))
-        load = (self.prop.mass or 0) / self._mass
-        yield self._step(20, Move(0, 20, still(out), grasp, load), grips=grasp)
-        while self.name not in self.scene.taken and held(self.scene, self.name):
-            yield self._doing(8, Handling(self.name, grips=tuple(grasp), offered_to=taker))
-        yield from self._let_go()
-        return self.name in self.scene.taken

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...bridge.handling import handled_by
 from ...bridge.shot import Beat, Shot, Target
 from ...rigs import rotations as rot
 from ...rigs import smpl
@@ -45,6 +46,7 @@ class Timeline:
         history = shot.history or smpl.standing(shot.character, fps=shot.fps)
         back = np.arange(_HISTORY_FRAMES)[::-1] * shot.fps / FPS
         self.history = replace(history.sample(len(history) - 1 - back), fps=FPS)
+        self._handled = [prop for name in shot.handled for prop in shot.props if prop.name == name]
         self._ended: list[tuple[Beat | None, int, str]] = []
         self.obstacles, self._revised = shot.props, False
         self._lay_out()
@@ -65,6 +67,13 @@ class Timeline:
                 replace(beat, task=None) if beat.task and beat.task.prop not in kept else beat
                 for beat in revised.beats
             )
+        # The hands can only take hold of what the take began with, as it was then.
+        handled = {prop.name: prop for prop in self._handled}
+        changes["props"] = tuple(({p.name: p for p in changes["props"]} | handled).values())
+        changes["beats"] = tuple(
+            beat if handled_by([beat]) <= handled.keys() else replace(beat, task=None)
+            for beat in changes["beats"]
+        )
         self.shot, self.obstacles, self._revised = (
             replace(self.shot, **changes),
             revised.props,

@@ -167,6 +167,9 @@ def _shared_props(group: list[Object], roles: list[Role]) -> tuple[Prop, ...]:
     for prop in (prop for role in roles for prop in role.shot.props):
         first = props.setdefault(prop.name, prop)
         props[prop.name] = replace(
-            first, mass=first.mass or prop.mass, avoid=first.avoid or prop.avoid
+            first,
+            mass=first.mass or prop.mass,
+            avoid=first.avoid or prop.avoid,
+            hinge=first.hinge or prop.hinge,
         )
     return tuple(props.values())

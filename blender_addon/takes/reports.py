@@ -17,6 +17,7 @@ TIMED_RESULTS = (
     "paths",
     "understood",
     "touches",
+    "holds",
 )
 
 

@@ -9,9 +9,13 @@ import pytest
 from bodydouble.backend.physics.body import planning_body
 from bodydouble.backend.physics.loads import Load, Loading
 from bodydouble.backend.physics.mjcf import write_mjcf
+from bodydouble.backend.report.handling import spans
+from bodydouble.backend.script.timeline import Timeline
 from bodydouble.bridge.directions import Task
+from bodydouble.bridge.report import Hold, TaskResult
 from bodydouble.bridge.shot import Actor, Beat, Prop, Shot
 from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
+from bodydouble.bridge.take import PropMotion
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
@@ -68,6 +72,30 @@ def test_a_drink_brings_the_mug_to_the_mouth_and_a_wave_takes_the_other_hand(bac
     assert np.linalg.norm(mug - at[:, smpl.HEAD], axis=1)[70:220].min() < 0.25
     assert mug[240:, 2].max() < 1.3 < at[240:, smpl.WRISTS[1], 2].max()
     assert tilt(take, "Mug")[240:].max() < 3
+
+
+def test_a_seated_character_keeps_the_mug_upright_and_gets_up_to_put_it_down(backend):
+    stool = Prop("Stool", "box", (0, 0.7, 0.22), (0.5, 0.5, 0.44))
+    beats = (Task("pick_up", prop="Mug"), 70), (Task("sit", prop="Stool"), 170)
+    put = Task("put_down", (0.2, -0.5, 0.85), "Mug")
+    take = backend.make_take(shot_of((MUG, TABLE, stool), *beats, (put, 200)))
+    assert [task.done for task in take.report.tasks] == [True] * 3
+    assert tilt(take, "Mug").max() < 3
+
+
+def test_a_live_revision_cannot_ask_for_a_prop_that_the_take_did_not_begin_to_handle():
+    timeline = Timeline(shot_of((MUG, BOX), (Task("pick_up", prop="Mug"), 70)))
+    timeline.revise(shot_of((BOX,), (Task("pick_up", prop="Box"), 70)))
+    assert timeline.shot.beats[0].task is None
+    assert {prop.name for prop in timeline.shot.props} == {"Mug", "Box"}
+
+
+def test_a_prop_that_tips_in_the_hand_is_a_miss_unless_it_is_being_thrown():
+    turns = rot.about("X", np.radians([0, 0, 10, 30, 40, 10, 0, 90]))
+    moved, holds = {"Mug": PropMotion(np.zeros((8, 3)), turns)}, [Hold("Mug", "left_wrist", (2, 7))]
+    (span,) = spans(Shot((1, 8)), moved, holds, (), ())
+    assert span.frames == (4, 5) and "tips by 40 degrees" in span.text
+    assert not [*spans(Shot((1, 8)), moved, holds, [TaskResult("", "throw", (3, 8), True)], ())]
 
 
 def test_a_simulated_grip_closes_at_contact_lifts_and_is_replayed_by_the_record(backend):
@@ -158,6 +186,7 @@ def test_a_mug_changes_hands_without_a_jump(backend):
     assert (
         take.report.tasks[0].done and taking.frames[0] < giving.frames[1] < taking.frames[1] == 330
     )
+    assert not take.others["Bo"].report.warnings
     assert np.linalg.norm(np.diff(take.props["Mug"].positions, axis=0), axis=1).max() < 0.08
     assert np.linalg.norm(in_hand(take, "Mug", taking, take.others["Bo"].motion)[-1]) < 0.13
 
