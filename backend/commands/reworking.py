@@ -18,7 +18,9 @@ from ...rigs.arrays import IntArray
 from ...rigs.errors import InputError, shown
 from ...rigs.formats.motion_file import read_length, read_motion_file
 from ...rigs.motion import Motion
+from ..outputs import save_take
 from . import options
+from .clips import placed
 from .console import say
 from .making import check_files, make, with_guidance, with_tracker
 
@@ -156,6 +158,23 @@ def simulate_command(
     source.rework(with_tracker(shot, tracker), simulator)
 
 
+def cycle_command(
+    motion_file: _In,
+    output: options.Output,
+    speed: Annotated[float | None, typer.Option(help="In m/s. By default, its own.")] = None,
+    in_place: options.InPlace = False,
+    up: _Up = None,
+    scale: _Scale = None,
+    floor: _Floor = None,
+    report: options.Report = None,
+) -> None:
+    """Cut one seamless period from existing motion. For a prompt, use the command clips."""
+    source = _Source(motion_file, {"device": "cpu"}, output, report, None)
+    motion = source.read(up, scale, floor)
+    shot = replace(source.blank, character=motion.skeleton, physics="off", loop=True)
+    source.rework(replace(shot, motion=motion, trim=True, speed=speed), in_place=in_place)
+
+
 class _Source:
     """A file to rework. Its length and the outputs are checked before its frames are read.
 
@@ -192,16 +211,22 @@ class _Source:
         return replace(self._file.motion, fps=self.blank.fps)
 
     def rework(
-        self, shot: Shot, simulator: str | None = None, copied: IntArray = _NO_FRAMES
+        self,
+        shot: Shot,
+        simulator: str | None = None,
+        copied: IntArray = _NO_FRAMES,
+        in_place: bool = False,
     ) -> None:
         """An output of the file's format is written in the file's own form."""
         file, output = self._file, self._outputs[0]
 
         def save(take: Take) -> None:
-            file.write(take.motion, copied, output)
+            if output.suffix.lower() == file.suffix:
+                file.write(placed(take, in_place).motion, copied, output)
+            else:
+                save_take(shot, placed(take, in_place), output)
 
-        own = save if output.suffix.lower() == file.suffix else None
-        make(shot, simulator, self._backend, *self._outputs, self._path, own)
+        make(shot, simulator, self._backend, *self._outputs, self._path, save)
 
 
 def _kept_frames(text: str, count: int) -> IntArray:

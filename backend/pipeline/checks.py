@@ -121,5 +121,5 @@ def _check_solo(shot: Shot, live: Live | None) -> None:
             "A task that handles a prop needs MuJoCo, and a shot with no keys, future, loop or "
             "lock. Generate those frames by themselves, or remove the task."
         )
-    if live and (shot.motion or shot.is_keyed):
+    if live and (shot.motion or shot.is_keyed or shot.trim):
         raise InputError("A live shot cannot have keys, a future, a loop or motion of its own.")

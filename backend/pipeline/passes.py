@@ -118,7 +118,7 @@ class _Group:
         is_simulated = shot.physics != "off" and shot.frame_count > 1
         share, begun = (_FILLING_SHARE if is_simulated else 1.0) / len(self.cast), 0.0
         for name, solo in self.cast.items():
-            if solo.motion is not None:
+            if solo.motion is not None and not solo.loop:
                 drafts[name] = _cleared(layered(Draft(solo, solo.motion), solo, self.models))
             elif (solo.is_keyed or solo.locks_legs) and not is_acted(solo):
                 with blaming(name):
