@@ -74,6 +74,7 @@ def _bake_take(
         action = assign_copy(rig, role.name + " (fell)" * own.report.fell)
         guard_pointers(action)
         action.bodydouble.previous, action.bodydouble.together = earlier, stamp
+        action.bodydouble.footing = ""
         props = bake_props(action, role, own, moved)
         check_played(scene, rig, role, writer.write(rig, role, own), props)
         action.bodydouble.draft = draft_digest(action) if writer.is_draft else ""
@@ -92,4 +93,4 @@ def _part(take: Take, role: Role, rigs: Iterable[Object]) -> Take:
             warnings=tuple(with_name(text, first) for text in report.warnings),
             spans=tuple(replace(span, text=with_name(span.text, first)) for span in report.spans),
         )
-    return Take(own.motion, report, take.props)
+    return Take(own.motion, report, take.props, hands=own.hands)

@@ -8,6 +8,7 @@ from .body import BodyDoubleBody
 from .clips import BodyDoubleClip
 from .directions import BodyDoubleBeat, BodyDoublePath, BodyDoubleTarget
 from .group import BodyDoubleMember
+from .hands import BodyDoubleHandShape
 from .looks import BodyDoubleLook
 from .overrides import make_overridable
 from .parts import BodyDoubleLock
@@ -27,6 +28,7 @@ _CLASSES = (
     BodyDoubleLimp,
     BodyDoublePath,
     BodyDoubleLook,
+    BodyDoubleHandShape,
     BodyDoubleLock,
     BodyDoubleInbetween,
     BodyDoubleGuided,

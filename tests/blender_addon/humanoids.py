@@ -124,15 +124,15 @@ _NAMES = {
 _NAMES["nameless"] = {part: f"Bone.{n:03}" for n, part in enumerate(_NAMES["mixamo"])}
 
 
-def build(kind):
+def build(kind, fingers=False):
     """Add a rig of one of `KINDS`, in its rest pose on the floor z = 0 and facing -Y.
 
-    It becomes the scene's character. Rigify has IK legs and FK arms.
+    It becomes the scene's character. Rigify has IK legs and FK arms, and fingers if asked.
     """
     if kind == "smpl":
         rig, skin = add_character(bpy.context), list(JOINTS)
     elif kind == "rigify":
-        rig, skin = _rigify()
+        rig, skin = _rigify(fingers)
     else:
         rig, names = _plain(kind), _NAMES[kind]
         sides = {"left": 1, "right": -1, "": 0}
@@ -251,10 +251,17 @@ def change_rest(rig, how):
     bpy.context.view_layer.update()
 
 
-def _rigify():
+def _rigify(fingers):
     addon_utils.enable("rigify", default_set=True)
-    bpy.ops.object.armature_basic_human_metarig_add()
+    getattr(bpy.ops.object, f"armature_{'' if fingers else 'basic_'}human_metarig_add")()
     metarig = bpy.context.object
+    if fingers:
+        # The face takes ten times as long to generate as all the rest.
+        bpy.ops.object.mode_set(mode="EDIT")
+        face = metarig.data.edit_bones["face"]
+        for bone in [*face.children_recursive, face]:
+            metarig.data.edit_bones.remove(bone)
+        bpy.ops.object.mode_set(mode="OBJECT")
     metarig.location = (0, 0, 0)
     bpy.ops.pose.rigify_generate()
     rig = metarig.data.rigify_target_rig

@@ -60,17 +60,12 @@ def held(shot):
     return {each.frame: "whole" if each.is_whole else each.parts + each.pins for each in shot.keys}
 
 
-def add_finger(rig):
-    bpy.ops.object.mode_set(mode="EDIT")
-    finger = rig.data.edit_bones.new("left_index1")
-    finger.parent = hand = rig.data.edit_bones["left_hand"]
-    finger.head, finger.tail = hand.tail, hand.tail + hand.vector / 2
-    bpy.ops.object.mode_set(mode="OBJECT")
+def finger(rig):
     return rig.pose.bones["left_index1"]
 
 
 def test_own_keys_and_the_earlier_action_are_kept_and_clear_gives_them_back(blocked, sent_shot):
-    key(add_finger(blocked), "rotation_quaternion", {-5: (1, 0, 0, 0), 12: (0.8, 0.6, 0, 0)})
+    key(finger(blocked), "rotation_quaternion", {-5: (1, 0, 0, 0), 12: (0.8, 0.6, 0, 0)})
     earlier, exact, values = (
         action_of(blocked),
         keys_of(blocked, fields=ALL_FIELDS),
@@ -430,7 +425,7 @@ BAD_KEYS = {
     "is muted": mute,
     "has no keys": lambda rig: None,
     "only on frame 1": lambda rig: block(rig, {1: stance()}),
-    "on no frame": lambda rig: key(add_finger(rig), "scale", {1: (1, 1, 1), 9: (2, 2, 2)}),
+    "on no frame": lambda rig: key(finger(rig), "scale", {1: (1, 1, 1), 9: (2, 2, 2)}),
     "frame 3 has none": loop_from_nothing,
     "no gap": lambda rig: block(rig, {1: stance(), 2: stance(0.1), 3: stance()}),
 }
