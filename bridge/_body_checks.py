@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from ..rigs.shape import MOST_SPREAD, PARTS, Shape
 from ..rigs.skeleton import Skeleton
 from . import _checks as check
 from . import _limits as limits
-
-if TYPE_CHECKING:
-    from .shot import Shot
+from ._fields import ShotFields
 
 # For each part of a shape: its points, and their distance from its joint in metres.
 MOST_POINTS, MOST_REACH = 256, 5 * limits.MAX_BONE
@@ -63,7 +61,7 @@ def _check_shape(shape: Shape) -> None:
             )
 
 
-def on_own_character(shot: "Shot") -> dict[str, Any]:
+def on_own_character(shot: ShotFields) -> dict[str, Any]:
     """The shot's poses with its character's shape, whichever they were made with."""
 
     def differs(motion: Motion) -> bool:

@@ -1,7 +1,7 @@
 """Checks on how the characters of a shot fit together."""
 
+from collections.abc import Sequence
 from itertools import combinations, pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,16 +11,14 @@ from ..rigs.errors import InputError, shown
 from ..rigs.motion import Motion
 from . import _limits as limits
 from ._body_checks import check_poses
+from ._fields import ShotFields
 from .actor import Actor, blaming, described
-
-if TYPE_CHECKING:
-    from .shot import Shot
 
 # Two default characters whose pelvises are nearer than both of these, in metres, are in each other.
 _BESIDE, _ABOVE = 0.2, 0.8
 
 
-def check_cast(shot: "Shot") -> None:
+def check_cast(shot: ShotFields) -> None:
     for actor in shot.others:
         if not isinstance(actor, Actor):
             raise InputError(f"One of the shot's others is {shown(actor)}. Use an Actor.")
@@ -32,10 +30,9 @@ def check_cast(shot: "Shot") -> None:
             with blaming(actor.name):
                 _check_animation(shot, actor, animation)
     _check_sums(shot)
-    _check_starts(shot.names, shot.solos())
 
 
-def _check_animation(shot: "Shot", actor: Actor, animation: Motion) -> None:
+def _check_animation(shot: ShotFields, actor: Actor, animation: Motion) -> None:
     if len(animation) != shot.frame_count:
         raise InputError(
             f"The animation has {len(animation)} poses and the shot {shot.frame_count} frames. "
@@ -44,8 +41,8 @@ def _check_animation(shot: "Shot", actor: Actor, animation: Motion) -> None:
     check_poses(animation, "animation", actor.character, shot.fps, shot.frame_count)
 
 
-def _check_sums(shot: "Shot") -> None:
-    cast: list[Shot | Actor] = [shot, *shot.others]
+def _check_sums(shot: ShotFields) -> None:
+    cast: list[ShotFields | Actor] = [shot, *shot.others]
     counts = [
         (field, limit, [len(getattr(each, field)) for each in cast])
         for field, limit in limits.PER_CAST.items()
@@ -65,7 +62,7 @@ def _check_sums(shot: "Shot") -> None:
         )
 
 
-def _check_starts(names: tuple[str, ...], solos: list["Shot"]) -> None:
+def check_starts(names: tuple[str, ...], solos: Sequence[ShotFields]) -> None:
     starts = [
         (name, _start(solo), smpl.size(solo.character))
         for name, solo in zip(names, solos, strict=True)
@@ -79,7 +76,7 @@ def _check_starts(names: tuple[str, ...], solos: list["Shot"]) -> None:
             )
 
 
-def _start(solo: "Shot") -> FloatArray:
+def _start(solo: ShotFields) -> FloatArray:
     """Where the pelvis is as the shot begins."""
     if solo.motion is not None:
         return solo.motion.root[0]

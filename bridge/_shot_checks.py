@@ -1,23 +1,20 @@
 """Checks on how the parts of a shot fit together."""
 
 from itertools import combinations, pairwise
-from typing import TYPE_CHECKING
 
 from ..rigs.errors import InputError, shown
 from ..rigs.motion import Motion
 from . import _limits as limits
 from ._body_checks import check_character, check_poses
+from ._fields import ShotFields
 from .beats import Beat
 from .directions import HANDLING
 from .meshes import check_triangles
 from .parts import clash
 from .targets import Target
 
-if TYPE_CHECKING:
-    from .shot import Shot
 
-
-def check_shot(shot: "Shot") -> None:
+def check_shot(shot: ShotFields) -> None:
     if shot.frame_count > limits.MAX_SECONDS * shot.fps:
         raise InputError(
             f"The shot has {shot.frame_count} frames at {shot.fps:g} fps. The limit is "
@@ -42,7 +39,7 @@ def check_shot(shot: "Shot") -> None:
         _check_motion(shot, shot.motion)
 
 
-def _check_beats(shot: "Shot") -> None:
+def _check_beats(shot: ShotFields) -> None:
     def described(beat: Beat) -> str:
         return f"{shown(beat.text)} (frames {beat.frames[0]} to {beat.frames[1]})"
 
@@ -65,7 +62,7 @@ def _check_beats(shot: "Shot") -> None:
         running.append(beat)
 
 
-def _check_looks(shot: "Shot") -> None:
+def _check_looks(shot: ShotFields) -> None:
     for one, other in combinations(shot.looks, 2):
         (_, end), (start, _) = sorted((one.frames, other.frames))
         if start <= end and clash([one.part], [other.part]):
@@ -80,7 +77,7 @@ def _check_looks(shot: "Shot") -> None:
         )
 
 
-def _check_targets(shot: "Shot") -> None:
+def _check_targets(shot: ShotFields) -> None:
     first, last = shot.frames
     asked: dict[tuple[int, str], tuple[float, Target]] = {}
     for target in shot.targets:
@@ -109,7 +106,7 @@ def _check_targets(shot: "Shot") -> None:
                 )
 
 
-def _check_props(shot: "Shot") -> None:
+def _check_props(shot: ShotFields) -> None:
     for name, following in pairwise(sorted(prop.name for prop in shot.props)):
         if name == following:
             raise InputError(f"Two props are named {shown(name)}. Give each its own name.")
@@ -123,7 +120,7 @@ def _check_props(shot: "Shot") -> None:
         )
 
 
-def _check_directions(shot: "Shot") -> None:
+def _check_directions(shot: ShotFields) -> None:
     first, last = shot.frames
     timed = [("A push", (push.frame, push.frame)) for push in shot.pushes]
     timed += [("A key", (key.frame, key.frame)) for key in shot.keys]
@@ -152,7 +149,7 @@ def _check_directions(shot: "Shot") -> None:
             raise InputError(f"{owner} is to move {name}, which is on a hinge. Open it instead.")
 
 
-def _check_motion(shot: "Shot", motion: Motion) -> None:
+def _check_motion(shot: ShotFields, motion: Motion) -> None:
     if len(motion) != shot.frame_count or len(motion) < 2:
         raise InputError(
             f"The motion has {len(motion)} poses and the shot {shot.frame_count} frames. "
@@ -170,7 +167,7 @@ def _check_motion(shot: "Shot", motion: Motion) -> None:
         raise InputError("A shot with its own motion needs physics. Use auto or final.")
 
 
-def _check_clip(shot: "Shot") -> None:
+def _check_clip(shot: ShotFields) -> None:
     if shot.speed is not None and not (shot.trim and shot.loop):
         raise InputError('A "speed" is for a cycle. Set "loop" and "trim" too, or remove it.')
     if not shot.trim:
@@ -188,7 +185,7 @@ def _check_clip(shot: "Shot") -> None:
         )
 
 
-def _check_lock(shot: "Shot", motion: Motion) -> None:
+def _check_lock(shot: ShotFields, motion: Motion) -> None:
     if len(motion) != shot.frame_count:
         raise InputError(
             f"The lock has {len(motion)} poses and the shot {shot.frame_count} frames. "
@@ -199,7 +196,7 @@ def _check_lock(shot: "Shot", motion: Motion) -> None:
         raise InputError("A loop changes the ends of every part, so it takes no lock. Remove one.")
 
 
-def _check_paths(shot: "Shot") -> None:
+def _check_paths(shot: ShotFields) -> None:
     claims = sorted(
         [(path.joint, path.frames, f"the path {shown(path.label)}") for path in shot.paths]
         + [("pelvis", each.frames, "a velocity") for each in shot.velocities]
@@ -217,7 +214,7 @@ def _check_paths(shot: "Shot") -> None:
         )
 
 
-def _check_keys(shot: "Shot") -> None:
+def _check_keys(shot: ShotFields) -> None:
     for key in shot.keys:
         check_poses(key.pose, f"key on frame {key.frame}", shot.character, shot.fps, 1)
     for frame, following in pairwise(sorted(key.frame for key in shot.keys)):

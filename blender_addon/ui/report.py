@@ -19,6 +19,7 @@ _TITLES = {
     "unstable": "simulation failed",
     "missed": "missed",
     "collision": "hits a character",
+    "touch": "touches another",
     "obstacle": "hits an obstacle",
     "toppling": "ends off balance",
     "penetration": "passes through",
