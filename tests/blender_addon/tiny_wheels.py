@@ -2,14 +2,12 @@
 
 import os
 import sysconfig
-import tomllib
 import zipfile
 from importlib import metadata
-from pathlib import Path
 
 from packaging.requirements import Requirement
 
-PROJECT = Path(__file__).resolve().parents[2] / "pyproject.toml"
+from bodydouble.blender_addon.install.builds import requirements
 
 
 def write_wheel(index, requirement, files=()):
@@ -34,8 +32,7 @@ def write_torch(index, build):
 
 
 def write_others(index):
-    project = tomllib.loads(PROJECT.read_text(encoding="utf-8"))["project"]
-    for name in {Requirement(each).name for each in project["dependencies"]} - {"torch"}:
+    for name in {Requirement(each).name for each in requirements()}:
         write_wheel(index, f"{name}=={metadata.version(name)}")
 
 
