@@ -234,7 +234,7 @@ def _bake(job: Job, rigs: dict[str, Object]) -> None:
     bake(scene, request, {shot.seed: take for shot, take in zip(job.shots, job.takes, strict=True)})
     if not all(take.fell for take in job.takes):
         _reveal_keys(list(rigs.values()))
-    following = request.then and request.then(rigs[""])
+    following = request.then(rigs[""]) if request.then else None
     operators: Any = bpy.ops
     operators.bodydouble.take_baked("EXEC_DEFAULT", True)
     if following:

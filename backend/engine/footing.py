@@ -39,6 +39,10 @@ class Footing:
         past: The same on a level floor at z = 0. It ends under where the body is.
     """
 
+    real: Motion
+    _props: Sequence[Prop]
+    _had: Ride
+
     def __init__(self, past: Motion, props: Sequence[Prop]) -> None:
         self._stand(as_if_still(props, past, (1 - len(past)) / past.fps), props)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from ...bridge.engines import TRAITS
-from ...bridge.shot import Shot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion, concatenate
@@ -143,7 +142,7 @@ class _Character:
         self.reaching = Reaching()
         # The latest plan, how many of its frames have been kept and are to be, and what it was for.
         self._plan, self._kept, self._count = past, 0, 0
-        self._planned_for: tuple[Shot, str | None, list[object]] | None = None
+        self._planned_for: object = None
 
     @property
     def past(self) -> Motion:

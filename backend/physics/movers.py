@@ -20,8 +20,8 @@ _CATCHING_UP = 0.1
 
 def add_mover(scene: Element, prop: Prop, name: str, timestep: float) -> Element:
     """Its body, which has no geoms yet."""
-    pose = {"pos": prop.position, "quat": rot.to_quaternion(prop_axes(prop))}
-    body = add_element(add_element(scene, "worldbody"), "body", name=name, **pose)
+    world, turn = add_element(scene, "worldbody"), rot.to_quaternion(prop_axes(prop))
+    body = add_element(world, "body", name=name, pos=prop.position, quat=turn)
     add_element(body, "inertial", pos=(0, 0, 0), mass=1e-3, diaginertia=(1e-3,) * 3)
     add_element(body, "joint", name=name, type="free", armature=UNYIELDING)
     add_element(add_element(scene, "contact"), "exclude", body1="world", body2=name)

@@ -226,7 +226,8 @@ def _texts(name: str, piece: Piece, place: _Place, is_in_body: bool) -> tuple[st
     """A piece's mesh and its geom. Writing them costs more than compiling them."""
     position, axes, rise, both = place[0], _axes(place[1]), place[2] * UP, Element("both")
     pose = (rise @ axes, np.eye(3)) if is_in_body else (position + rise, axes)
-    fixed = {"contype": 1, "conaffinity": 0, "group": SCENERY_GROUP}
-    add_piece(both, both, name, piece, *pose, solref=HARD, **fixed)
+    add_piece(
+        both, both, name, piece, *pose, solref=HARD, contype=1, conaffinity=0, group=SCENERY_GROUP
+    )
     mesh, geom = (tostring(each, encoding="unicode") for each in both)
     return mesh, geom

@@ -37,7 +37,7 @@ def in_world(
         origin, axes = other.positions[index, joint], other.world_rotations[index, joint]
         step = np.diff(other.root[-2:], axis=0).sum(axis=0) * [1, 1, 0]
         origin = origin + step * np.clip(ahead, 0, _FORESIGHT)
-    elif target.prop in moved:
+    elif target.prop and target.prop in moved:
         origin, axes = moved[target.prop].positions[index], moved[target.prop].rotations[index]
     elif target.prop is not None:
         prop = next(prop for prop in shot.props if prop.name == target.prop)

@@ -178,7 +178,7 @@ class Ground:
             each[order] for each in (height, normal, prop, solid, walkable)
         )
         headroom = self._headroom(places, height, solid)
-        found = (height, normal, prop, headroom, walkable)
+        found: list[Any] = [height, normal, prop, headroom, walkable]
         return Surfaces(*(each.reshape(*points.shape[:-1], *each.shape[1:]) for each in found))
 
     def cast(self, origins: ArrayLike, directions: ArrayLike) -> Hits:

@@ -68,7 +68,7 @@ class Piece:
 
 def near(node: Node | Piece, centres: FloatArray, radii: FloatArray) -> dict[str, Piece]:
     """The pieces that may reach into any of these balls, each under a name that never changes."""
-    found, level = {}, [("", node)]
+    found, level = dict[str, Piece](), [("", node)]
     while level:
         low, high = np.array([node.bounds for _, node in level]).swapaxes(0, 1)[:, :, None]
         gaps = np.minimum(np.maximum(centres, low), high) - centres

@@ -1,6 +1,6 @@
 """The task that picks a prop up, whose steps the other handling tasks share."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -84,7 +84,7 @@ class HandlingTask(RunningTask):
                 break
         return False
 
-    def _step(self, frames: float, *moves: Move, grips: Sequence[int] = ()) -> Directions:
+    def _step(self, frames: float, *moves: Move, grips: Iterable[int] = ()) -> Directions:
         return self._doing(frames, Handling(self.name, moves, tuple(grips)))
 
     def _doing(self, frames: float, handling: Handling) -> Directions:
@@ -135,7 +135,7 @@ class HandlingTask(RunningTask):
         depths = np.ptp(grasps.extents(self.prop, own, ways.T), axis=0) / 2
         aside = 0.1 * size * np.mean([side_of(wrist) for wrist in wrists])
         least = np.maximum(depths + 0.31 * size, 0.44 * size)
-        if (found := grasps.stance(scene, point, headings, least, aside)) is None:
+        if (found := grasps.stance(scene, point, headings, least, float(aside))) is None:
             return self._refuse("cannot be reached: there is no room to stand by it.")
         spot, heading = found
         if point[2] - spot[2] > highest(scene.body.skeleton, wrists[0]) - 0.05 * size:

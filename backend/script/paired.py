@@ -72,7 +72,7 @@ class _PalmToPalm(Paired):
 
     rise: float
     gap: float
-    least: int
+    least: float
     press: float
 
     @abstractmethod

@@ -74,7 +74,7 @@ class RunningTask(ABC):
         route = Router(self.scene).route(goal)
         distance = np.linalg.norm(spot - self.scene.here) / size
         first = last = rot.bearing(spot - self.scene.here) if distance > 0.6 else facing
-        seconds = distance / _PACE
+        seconds = float(distance / _PACE)
         if route and not route.is_direct and route.length > size:
             (first, last), seconds = route.bearings, route.seconds(ROUTE_PACE * size)
         turning = np.nansum(np.abs(rot.wrap([first - facing, heading - last])))

@@ -31,7 +31,7 @@ def pose_of(motion: Motion, joint: int) -> FloatArray:
 
 
 def shifted(poses: FloatArray, offset: ArrayLike) -> FloatArray:
-    return pose(poses[..., :3, 3] + offset, poses[..., :3, :3])
+    return pose(poses[..., :3, 3] + np.asarray(offset), poses[..., :3, :3])
 
 
 def still(placed: FloatArray) -> Placer:

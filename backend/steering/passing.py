@@ -84,7 +84,9 @@ class Passing:
             line = line if line and line.text == asked.text and asked.velocity is None else None
             line = line or _Line.of(body, planned, asked)
             start = line.nearest(asked.scene.here)
-            is_off = np.linalg.norm(asked.scene.here - start) > _BACK_ON_LINE * asked.scene.size
+            is_off = (
+                float(np.linalg.norm(asked.scene.here - start)) > _BACK_ON_LINE * asked.scene.size
+            )
             last = min(asked.frames, FRAMES[-1]) if asked.velocity is None else FRAMES[-1]
             knots = {frame: start + (frame + 1) * line.step for frame in (last / 2, last)}
         knots[-1] = asked.scene.here

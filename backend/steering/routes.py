@@ -160,7 +160,7 @@ class Router:
         line, spots = floors.along(start, end)
         if _has_room(floors, line, spots, TIGHT + 0.07):
             return True
-        line, spots = floors.along(start, end + unit((end - start) * [1, 1, 0]) * ROOMY)
+        line, spots = floors.along(start, end + unit((end - start) * (1 - UP)) * ROOMY)
         rises = np.diff(line[:, 2])
         if (spots == floors.nowhere).any() or rises.max() > STEP:
             return False

@@ -145,7 +145,7 @@ def _life(tracks: Sequence[FloatArray], relaxed: FloatArray) -> tuple[FloatArray
     # Where a hand was not captured, it is frozen.
     moves = _some([rest for rest in rests if np.ptp(rest, axis=0).max() > 0.02], "a hand at rest")
     moves -= moves.mean(axis=1, keepdims=True)
-    _, sizes, ways = np.linalg.svd(np.vstack(moves), full_matrices=False)
+    _, sizes, ways = np.linalg.svd(np.vstack(list(moves)), full_matrices=False)
     ways *= np.sign(ways.sum(axis=1, keepdims=True))
     sways = (sizes[:, None] * ways)[:_SWAYS] / np.sqrt(len(moves) * _REST_FRAMES)
     alike = [

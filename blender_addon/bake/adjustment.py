@@ -1,7 +1,7 @@
 """An adjustment layer over a take: adding one, and merging it into a new take."""
 
 import math
-from typing import cast
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -82,7 +82,7 @@ def _frames(*actions: Action) -> range:
 def _value(rig: Object, path: str, index: int) -> float:
     try:
         value = rig.path_resolve(path)
-        return float(value[index] if hasattr(value, "__len__") else value)
+        return float(np.ravel(cast(Any, value))[index])
     except ValueError:
         # Its bone has been deleted.
         return math.nan

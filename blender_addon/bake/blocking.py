@@ -133,8 +133,8 @@ def _fill_handling(scene: Scene, rig: Object, entry: Any, task: Task, floor: flo
         ) / metres_per_unit()
         depsgraph, under = bpy.context.evaluated_depsgraph_get(), entry.prop
         while under == entry.prop:
-            _, point, _, _, under, _ = scene.ray_cast(depsgraph, start, (0, 0, -1))
-            start = np.subtract(point, (0, 0, 1e-4))
+            _, point, _, _, under, _ = scene.ray_cast(depsgraph, list(start), (0, 0, -1))
+            start = np.array(point) - (0, 0, 1e-4)
         is_raised = under and point.z * metres_per_unit() > floor + _ON_THE_FLOOR
         if is_raised and is_solid(None, under) and under.original not in set_objects(scene, rig):
             _list_prop(rig.bodydouble, under.original)

@@ -43,8 +43,8 @@ def export_clips(
         double = _double(scene, rig, collection, undo)
         _lay_out(scene, double, clips, in_place, undo)
         if is_rigify(rig):
-            double.data = double.data.copy()
-            undo.callback(bpy.data.armatures.remove, double.data)
+            double.data = bones = cast(Any, double.data).copy()
+            undo.callback(bpy.data.armatures.remove, bones)
             join_deform_bones(double, "root")
         for suffix, path in files.items():
             name, deform_only, settings = _EXPORTERS[suffix]
@@ -194,5 +194,5 @@ def _slots(action: Action) -> list[Any]:
 
 def _value(item: Object, path: str, index: int) -> float | None:
     with suppress(ValueError, IndexError):
-        return float(np.ravel(item.path_resolve(path))[index])
+        return float(np.ravel(cast(Any, item.path_resolve(path)))[index])
     return None

@@ -1,6 +1,7 @@
 """Remember where a take's feet are planted, and plant them there again after an edit."""
 
 import json
+from typing import Any
 from dataclasses import dataclass
 
 import numpy as np
@@ -151,7 +152,7 @@ def _key_legs(
         to_channels(rig, binding, each, placements, dict(enumerate(played.keys)))
         for each in (played.motion, motion)
     )
-    curves, columns, scales = [], [], []
+    curves, columns, scales = list[Any](), [], []
     for bone, name in new.keys() & played.values.keys():
         scale = binding.size if name == "location" else _LEG * smpl.size(binding.skeleton)
         scale *= (2 if name == "rotation_quaternion" else 1) / _CLOSELY

@@ -63,7 +63,8 @@ class Strays:
         self._values, self._tolerance = dict(values), tolerance
         self._outer = in_metres(rig.matrix_world) @ np.linalg.inv(np.array(rig.matrix_basis))
         # Each bone, with all that move it. The layout has those first.
-        self._movers, self._sources = {"": frozenset([""])}, {"": ("",)}
+        self._movers = {"": frozenset([""])}
+        self._sources: dict[str, tuple[str, ...]] = {"": ("",)}
         for name, bone in self._bones.items():
             sources = self._sources[name] = (bone.parent, *(link.target for link in bone.links))
             self._movers[name] = frozenset([name]).union(*(self._movers[s] for s in sources))
@@ -79,7 +80,7 @@ class Strays:
             for name, each in found.helpers.items()
             if name in binding.layout.written.keys() - tweaks
         ]
-        self._above = [frozenset().union(*map(self._movers.get, p.bones)) for p in self._probes]
+        self._above = [frozenset().union(*(self._movers[b] for b in p.bones)) for p in self._probes]
         # A foot in FK stays planted most easily if its leg's keys share the hips' frames.
         pairs = zip(self._probes, self._above, strict=True)
         self._on_hips = {

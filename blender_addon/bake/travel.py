@@ -88,8 +88,8 @@ def key_travel(
             if frame == frames[0]:
                 home, mechanism = home_of(rig, binding), read_bones(rig, names)
             own = [[bones[name].matrix, bones[name].matrix_basis] for name in order]
-            placed = [in_metres(rig.matrix_world), np.array(rig.matrix_basis)]
-            samples.append((world_matrices(rig, binding), np.array(own), np.array(placed)))
+            outer = [in_metres(rig.matrix_world), np.array(rig.matrix_basis)]
+            samples.append((world_matrices(rig, binding), np.array(own), np.array(outer)))
     body, posed, placed = map(np.array, zip(*samples, strict=True))
     motion, (before, object_bases) = (
         to_motion(binding, body, scene_fps(scene), 0),

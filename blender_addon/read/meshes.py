@@ -1,11 +1,12 @@
 """Objects' triangles as Blender shows them, after modifiers and with what they instance."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import bpy
 import numpy as np
 from bpy.types import Mesh, Object
+from numpy.typing import NDArray
 
 from ...bridge.meshes import check_triangles
 from ...rigs import rotations as rot
@@ -53,7 +54,7 @@ def parts_of(items: Collection[Object], limited: bool = False) -> dict[Object, l
         if each.is_instance and each.object.type == "MESH" and each.parent.original in parts:
             owner, mesh = each.parent.original, each.object.data
             if mesh.as_pointer() not in read:
-                read[mesh.as_pointer()] = _arrays(mesh)
+                read[mesh.as_pointer()] = _arrays(cast(Mesh, mesh))
             add(owner, read[mesh.as_pointer()], each.matrix_world)
             shown.add(owner)
     for item in items:
@@ -88,7 +89,7 @@ def own_mesh(item: Object) -> tuple[FloatArray, IntArray]:
     return joined(item, parts)
 
 
-def _arrays(mesh: Mesh) -> tuple[FloatArray, IntArray]:
+def _arrays(mesh: Mesh) -> tuple[NDArray[Any], NDArray[Any]]:
     points = np.empty(3 * len(mesh.vertices), np.float32)
     triangles = np.empty(3 * len(mesh.loop_triangles), np.int32)
     if len(points):

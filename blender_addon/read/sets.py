@@ -24,7 +24,7 @@ from .meshes import Part, joined, own_axes, parts_of
 from .props import SETTLED, mesh_prop, read_prop
 
 # The last set's props, by all that each was made from.
-_known: dict[tuple[object, ...], Prop] = {}
+_known: dict[tuple[str, float, bytes, int], Prop] = {}
 
 
 def set_objects(scene: Scene, rig: Object) -> list[Object]:

@@ -90,7 +90,7 @@ class BODYDOUBLE_PT_actions(ShotPanel):
 
     bl_label = "Actions"
     # A header's panel shows only as a popover.
-    bl_region_type = "HEADER"
+    bl_region_type = "HEADER"  # type: ignore[assignment]
     bl_category = ""
     bl_ui_units_x = 16
 

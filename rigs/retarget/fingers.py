@@ -15,7 +15,11 @@ from .bone_names import FINGERS, HELPERS, LEAVES, words
 _PALM = {"metacarpal", "carpal", "meta", "palm"}
 _OTHERS = {*HELPERS, "twist", "weapon", "prop", "item", "attach", "sleeve", "cuff"}
 # For a digit of one, two or three bones: how much of the two outer bends each bone lies at.
-_BENDS = {1: [(0.5, 0.2)], 2: [(0, 0), (1, 0.5)], 3: [(0, 0), (1, 0), (1, 1)]}
+_BENDS: dict[int, list[tuple[float, float]]] = {
+    1: [(0.5, 0.2)],
+    2: [(0, 0), (1, 0.5)],
+    3: [(0, 0), (1, 0), (1, 1)],
+}
 # Which of the track's fingers each of a rig's stands for, by how many it has.
 _STANDS_FOR = {1: [[1, 2, 3, 4]], 2: [[1], [2, 3, 4]], 3: [[1], [2], [3, 4]]}
 # In metres on the default hand: the thumb minds a finger from this far, and fully there.
@@ -86,7 +90,7 @@ class Hand:
         angles = [track[:, digit.stands_for].mean(axis=1) for digit in self.digits]
         if len(angles) > 1 and self.digits[0].stands_for == [0]:
             angles[0] = self._meeting(track, angles)
-        turns = {}
+        turns: dict[str, FloatArray] = {}
         for digit, own in zip(self.digits, angles, strict=True):
             whole = self.axes @ digit.axes(own) @ rot.inverse(self.axes @ digit.rest)
             whole[:, 1:] = rot.inverse(whole[:, :-1]) @ whole[:, 1:]

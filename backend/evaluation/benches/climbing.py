@@ -66,7 +66,9 @@ def climbing_shot(kind: str, seed: int, physics: str = "auto") -> Shot:
         seed=seed,
         physics=physics,
         beats=(Beat("walk", frames),),
-        targets=(Target("pelvis", frames[1], (*(rot.forward(heading) * end)[:2], None)),),
+        targets=(
+            Target("pelvis", frames[1], (end * np.sin(heading), -end * np.cos(heading), None)),
+        ),
         props=tuple(props),
         history=smpl.standing(frames=2).moved(place, facing),
     )
@@ -88,7 +90,7 @@ def foot_faults(props: tuple[Prop, ...], motion: Motion) -> tuple[float, float]:
 def has_arrived(shot: Shot, take: Take) -> bool:
     """Whether it ends at its target, on the ground that is there."""
     end = take.motion[-1:]
-    near = np.linalg.norm(end.root[0, :2] - shot.targets[0].position[:2]) < _ARRIVED
+    near = np.linalg.norm(end.root[0, :2] - np.array(shot.targets[0].position[:2])) < _ARRIVED
     top = ground_of(shot.props).under(end.root[0], np.inf).height
     return bool(
         near and end.root[0, 2] > top and abs(height_over(ground_of(shot.props), end)) < 0.05
@@ -122,7 +124,7 @@ def climbing(
             "layouts": len(shots),
             "arrive and are physical": sum(sound),
             "falls": sum(take.report.fell for take in takes),
-            "CPU time, of a flat floor's": cost,
+            "CPU time, of a flat floor's": float(cost),
         },
     )
 

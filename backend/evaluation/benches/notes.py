@@ -61,7 +61,7 @@ _SIZES: dict[str, Callable[[Observed], float]] = {
     "clap": lambda body: np.ptp(body.hand_gap[-_LAST_FRAMES:]),
     "nod": lambda body: np.ptp(body.pitch[_ARRIVED:_DONE]),
     "shrug": lambda body: np.ptp(body.span(smpl.COLLARS, smpl.SHOULDERS)[:_DONE, 0, UP]),
-    "bow": lambda body: np.ptp(body.lean),
+    "bow": lambda body: float(np.ptp(body.lean)),
 }
 
 

@@ -39,7 +39,7 @@ def crossing_shot(seed: int, physics: str = "auto") -> Shot:
 
 def crossings(backend: Backend, physics: str, sample: int | None) -> _Cases:
     clear: list[list[bool]] = []
-    gaps, takes = [], list[Take]()
+    gaps, takes = list[float](), list[Take]()
     for seed in _seeds(sample):
         cast = list(backend.make_take(crossing_shot(seed, physics)).by_name.values())
         room = np.full((len(cast), len(cast)), np.inf)

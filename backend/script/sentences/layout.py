@@ -101,7 +101,7 @@ class Layout:
         first = last = rot.bearing(way) if metres > 2 * THERE * self.size else self.heading
         if route := self.way(spot, floor):
             metres, (first, last) = pace * route.seconds(ROUTE_PACE * self.size), route.bearings
-        turning = float(np.abs(rot.wrap([first - self.heading, heading - last])).sum())
+        turning = float(np.abs(rot.wrap(np.array([first - self.heading, heading - last]))).sum())
         self.here, self.floor, self.heading = spot, float(floor), heading
         return lengths.going(metres, turning, pace)
 
