@@ -122,7 +122,7 @@ def fit(
 
     # The scales cost far less than the measure, and do for the first keys.
     keyed = refined(refined(exact.copy(), _ROUGH, is_rough=True))
-    for merges, phase in product((False, True), range(3)):
+    for merges, phase in product((True, False), range(3)):
         keyed = thinned(keyed, phase, merges)
     return fitted(refined(keyed))
 

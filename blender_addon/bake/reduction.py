@@ -31,7 +31,7 @@ _BAKED = 8
 # For the default character, in metres: roughly how far the turn of a bone in each group reaches.
 _REACHES = {"hips": 0.6, "leg": 0.4, "spine": 0.5, "head": 0.15, "arm": 0.35, "hand": 0.05}
 # As shares of the tolerance: movement that is none, and a swing whose extremes get keys.
-_STILL, _SWING = 0.01, 5
+_STILL, _SWING = 0.01, 8
 
 
 @dataclass(frozen=True, eq=False)

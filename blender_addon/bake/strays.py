@@ -24,7 +24,9 @@ GROUPS = ("hips", "left_leg", "right_leg", "spine", "head", "left_arm", "right_a
 # In metres: how far a planted foot may stray.
 PLANTED = 0.0027
 # For the default character: how far from a bone its turn is judged, and from a toe.
-_LEVER, _TOE_LEVER = 0.09, 0.04
+_LEVER, _TOE_LEVER = 0.06, 0.025
+# The share of the squared tolerance that a group leaves to each later one that moves a joint too.
+_ROOM = 0.5
 
 Values = Mapping[Channel, FloatArray]
 _Worlds = Callable[[str], FloatArray]
@@ -122,7 +124,7 @@ class Strays:
                 if probe.foot is not None:
                     allowed[self._planted[:, probe.foot]] = min(PLANTED, self._tolerance)
                 waiting = sum(bool(each & above) for each in others)
-                judged.append((probe, exact, allowed / np.sqrt(1 + waiting / 2)))
+                judged.append((probe, exact, allowed / np.sqrt(1 + _ROOM * waiting)))
 
         def excess(rows: IntArray, values: Values) -> FloatArray:
             mechanism, bases = self._mechanism(rows, values, bones)
