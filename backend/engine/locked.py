@@ -14,6 +14,7 @@ from ..pin.easing import join
 from ..pin.goals import Goal
 from ..script.timeline import Timeline
 from ..steering.directions import FARTHEST
+from .footing import Footing
 from .planner import Planner
 
 # In frames: in a longer turn, the arms would fall out of step with the legs.
@@ -44,7 +45,9 @@ def over_legs(timeline: Timeline, legs: Motion, planner: Planner) -> Iterator[Mo
         way = Goal(smpl.PELVIS, 0, ahead.root * [1, 1, np.nan])
         asked = replace(timeline.directions(now), paths=(way,))
         count = min(_TURN, asked.frames)
-        planned = join(past, planner.plan(past, asked, rng))
+        # The lock puts the legs back on the ground.
+        footing = Footing(past, shot.props)
+        planned = join(footing.past, planner.plan(footing.past, footing.level(asked), rng))
         piece = lock.over(planned[:count], ahead[:count])
         past, now = concatenate([past, piece])[count:], now + count
         yield piece

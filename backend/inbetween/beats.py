@@ -10,6 +10,8 @@ from ...bridge._limits import MAX_BEATS
 from ...bridge.shot import Beat, Shot
 from ...rigs import smpl
 from ...rigs.motion import Motion
+from ..footing.warp import measured
+from ..scene.ground import ground_of
 from .strip import Strip
 
 # In metres: a pelvis that rises or sinks by this much from key to key has changed its posture.
@@ -40,7 +42,7 @@ def shared_out(
         parts = [(a + (a != first), b) for a, b in pairwise(cuts)]
         kind = None if beat.task or len(parts) == 1 else kind_of(beat.text)
         inner = np.subtract(cuts[1:-1], strip.first_frame)
-        if kind == "once" and is_posed(beat.text, strip.motion.sample(inner)):
+        if kind == "once" and is_posed(beat.text, _level(shot, strip.motion.sample(inner))):
             continue
         beats += (replace(beat, frames=part) for part in _acted(strip, beat, parts, kind))
     return tuple(beats) if len(beats) <= MAX_BEATS else shot.beats
@@ -61,3 +63,7 @@ def _acted(
         yield max(parts, key=suits)
     else:
         yield from parts if kind == "repeat" else [beat.frames]
+
+
+def _level(shot: Shot, poses: Motion) -> Motion:
+    return measured(ground_of(shot.props), poses).undone(poses)

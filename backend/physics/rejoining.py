@@ -4,8 +4,10 @@ import numpy as np
 
 from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
+from ..footing.warp import measured
 from ..pin.easing import join
 from ..pin.foot_solver import pin
+from ..scene.ground import ground_of
 from .reflexes.episodes import PlanMeaning
 from .tracker import Tracker
 from .trajectory import Trajectory
@@ -30,7 +32,9 @@ def rejoined(tracker: Tracker, done: Trajectory, plan: Motion, frame: int) -> Mo
     tracker.intent = PlanMeaning(rises=bool(apart < _NEAR * smpl.size(plan.skeleton)))
     if not tracker.reflexes.is_ready(tracker.intent):
         return plan
-    opening = pin(concatenate([past, join(past, rest[:_PLANTED])]), (), len(past))[len(past) :]
+    opening = concatenate([past, join(past, rest[:_PLANTED])])
+    warp = measured(ground_of(tracker.props), opening)
+    opening = warp.over(pin(warp.undone(opening), (), len(past)))[len(past) :]
     later = rest[_PLANTED:].moved((opening.root[-1] - rest[:_PLANTED].root[-1]) * [1, 1, 0])
     if len(later) > 1:
         later = join(opening, later)

@@ -13,6 +13,8 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.formats.files import replacing
 from ...rigs.motion import Motion
+from ..footing.warp import measured
+from ..scene.ground import Ground, ground_of
 from ..scene.obstacles import outline
 from ..scene.props import Scene
 
@@ -39,7 +41,7 @@ def save_contact_sheet(
     figure = Figure(figsize=(poses + 2, 1.95 * len(takes)), dpi=100)
     grid = figure.subplots(len(takes), 2, width_ratios=[poses, 1.6], squeeze=False)
     for (strip, plan), (caption, motion) in zip(grid, takes, strict=True):
-        _draw_poses(strip, motion, poses)
+        _draw_poses(strip, motion, poses, ground_of(props or ()))
         company = [] if props is None else [other for _, other in takes if other is not motion]
         _draw_props(plan, Scene(motion, props or ()))
         _draw_path(plan, motion, company)
@@ -49,9 +51,10 @@ def save_contact_sheet(
         figure.savefig(partial, format="png")
 
 
-def _draw_poses(axes: Axes, motion: Motion, poses: int) -> None:
+def _draw_poses(axes: Axes, motion: Motion, poses: int, ground: Ground) -> None:
     frames = np.linspace(0, len(motion) - 1, poses).round()
-    shown = motion.sample(frames).moved(turn=_VIEW - motion.headings[0])
+    floors = measured(ground, motion).floor[frames.astype(int)]
+    shown = motion.sample(frames).moved(np.outer(floors, [0, 0, -1]), _VIEW - motion.headings[0])
     at, size = shown.positions, smpl.size(motion.skeleton)
     soles = smpl.sole_positions(shown)
     head = at[:, smpl.HEAD] + rot.rotate(shown.world_rotations[:, smpl.HEAD], (0, 0, 0.07 * size))
@@ -70,7 +73,9 @@ def _draw_poses(axes: Axes, motion: Motion, poses: int) -> None:
     axes.scatter((head + shift)[:, 0], head[:, 2], s=130, color=_MIDDLE)
     axes.axhline(0, color="#999999", lw=0.8)
     for index, frame in enumerate(frames):
-        label = f"{frame / motion.fps:.1f} s"
+        label = f"{frame / motion.fps:.1f} s" + f", floor {floors[index]:.2f} m" * bool(
+            floors.any()
+        )
         axes.text(index * _SPACING * size, -0.17 * size, label, size=7, ha="center")
     axes.set(xlim=(-0.7 * size, poses * _SPACING * size), ylim=(-0.1 * size, 2.1 * size), aspect=1)
     axes.set_axis_off()

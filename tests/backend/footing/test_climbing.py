@@ -13,6 +13,7 @@ from bodydouble.backend.footing.warp import measured
 from bodydouble.backend.scene.ground import ground_of
 from bodydouble.backend.scene.scaling import Scaling
 from bodydouble.bridge.keys import Key
+from bodydouble.bridge.locks import Lock
 from bodydouble.bridge.shot import Beat, Prop, Shot, Target
 from bodydouble.rigs import smpl
 from bodydouble.rigs.arrays import runs
@@ -115,6 +116,16 @@ def test_a_hand_reaches_over_a_table_upstairs_and_the_action_is_seen(backend):
     take = backend.make_take(replace(shot, beats=(), targets=(target,)))
     assert take.report.targets[0].met
     assert_allclose(smpl.sole_positions(take.motion)[-1, ..., 2].min(), 3, atol=0.02)
+
+
+def test_the_upper_body_is_redone_alike_over_locked_legs_on_any_storey(backend):
+    def redone(height, props):
+        legs = smpl.standing(frames=45).moved((0, 0, height))
+        shot = walk(45, props, "wave", history=legs[:2], lock=Lock(("legs",), legs))
+        return backend.make_take(shot).motion.positions - (0, 0, height)
+
+    storey = Prop("Upstairs", "box", (0, 0, 2.9), (6, 6, 0.2))
+    assert_allclose(redone(3, (storey,)), redone(0, ()), atol=0.01)
 
 
 def test_diffuse_cloc_says_what_it_cannot_climb(backend):
