@@ -25,7 +25,8 @@ def made_ready(props: Iterable[Prop], beats: Sequence[Beat]) -> tuple[Prop, ...]
         x, y, z = prop.size
         if prop.name in opened and prop.hinge is None:
             middle = prop.vertices.bounds.mean(axis=0)
-            prop = replace(prop, hinge=middle - ((x / 2, 0, 0) if x > y else (0, y / 2, 0)))
+            edge = middle - ((x / 2, 0, 0) if x > y else (0, y / 2, 0))
+            prop = replace(prop, hinge=tuple(edge))
         if prop.mass is None and (prop.name in handled or prop.hinge):
             mass = _USUAL_DENSITY * 2 * (x * y + y * z + z * x)
             prop = replace(prop, mass=min(max(mass, limits.MIN_MASS), limits.MAX_MASS))

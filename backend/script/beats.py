@@ -16,7 +16,8 @@ from .pushing import Open, Slide
 from .tasks import RunningTask, start_task
 from .timeline import Timeline
 
-_HANDLING = {"pick_up": HandlingTask, "put_down": PutDown, "throw": Throw, "hand_over": HandOver}
+_HANDLING: dict[str, type[HandlingTask]] = {"pick_up": HandlingTask, "put_down": PutDown}
+_HANDLING |= {"throw": Throw, "hand_over": HandOver}
 _HANDLING |= {"push": Slide, "pull": Slide, "open": Open}
 # What follows the last step of a task.
 _OVER = Directions([ActionSpan(None, 1)])

@@ -27,7 +27,7 @@ class PutDown(HandlingTask):
             return False
         wanted, size = np.array(self.task.position, float), self.scene.size
         box = self.scene.box(self.name)
-        height = box.top - box.centre[2]
+        asked, height = float(wanted[2]), box.top - box.centre[2]
         # A place on a table, or a little way into it, means on that table.
         wanted[2] = max(wanted[2], self._support(wanted, height) + height)
         wrists = list(held(self.scene, self.name))
@@ -39,7 +39,7 @@ class PutDown(HandlingTask):
         axes = grasps.upright(placed[:3, :3])
         middle = (self.scene.box(self.name).centre - placed[:3, 3]) @ placed[:3, :3]
         low = grasps.extents(self.prop, pose(-axes @ middle, axes), UP[:, None])[0, 0]
-        wanted[2] = max((self.task.position or ())[2], self._support(wanted, height) - low)
+        wanted[2] = max(asked, self._support(wanted, height) - low)
         down = pose(wanted - axes @ middle, axes)
         frames, load = self._frames_to(down), self._load
         over, raised = shifted(down, 0.05 * size * UP), []

@@ -1,6 +1,6 @@
 """The task that picks a prop up, whose steps the other handling tasks share."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -84,7 +84,7 @@ class HandlingTask(RunningTask):
                 break
         return False
 
-    def _step(self, frames: float, *moves: Move, grips: Sequence[int] = ()) -> Directions:
+    def _step(self, frames: float, *moves: Move, grips: Iterable[int] = ()) -> Directions:
         return self._doing(frames, Handling(self.name, moves, tuple(grips)))
 
     def _doing(self, frames: float, handling: Handling) -> Directions:
@@ -163,7 +163,7 @@ class HandlingTask(RunningTask):
         ]
 
     def _take(self, wrists: Sequence[int]) -> Steps:
-        scene, grip = self.scene, self.task.grip and np.array(self.task.grip)
+        scene, grip = self.scene, np.array(self.task.grip) if self.task.grip else None
         point = scene.box(self.name).centre
         if self.name in scene.offered:
             way = scene.others[scene.offered[self.name]].root[-1, :2] - scene.here

@@ -23,7 +23,8 @@ _OFF_CENTRE = 0.25
 
 def read_handling(scene: Scene, beat: Any, floor: float, taker: str | None) -> Task:
     kind, rig, owner = beat.task, beat.id_data, f'The task of the beat "{beat.text}"'
-    position = grip = None
+    position: tuple[float, ...] | None = None
+    grip = None
     if kind in PLACED_TASKS and in_scene(beat.empty, scene):
         scene.frame_set(beat.frame_end)
         position = tuple(place_of(beat.empty) - (0, 0, floor))[: 3 if kind == "put_down" else 2]
