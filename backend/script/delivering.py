@@ -13,12 +13,14 @@ from ..steering.handling import Handling, Move, pose, shifted, still
 from . import grasps
 from .grasps import Grasp, held
 from .handling import TRIES, HandlingTask, Steps
-from .holding import freeing
+from .holding import carrying, freeing
 
 # In metres for the default character: how near a prop is put to its place, and may end up.
 _PLACED, _NEAR_ENOUGH = 0.012, 0.1
 # In metres too: how far one hand throws by default.
 _THROWN = 6.0
+# And how far over its place a prop arrives, and how much higher than usual it is carried for that.
+_CLEAR, _HIGHEST_CARRY = 0.1, 0.35
 
 
 class PutDown(HandlingTask):
@@ -31,6 +33,9 @@ class PutDown(HandlingTask):
         # A place on a table, or a little way into it, means on that table.
         wanted[2] = max(wanted[2], self._support(wanted, height) + height)
         wrists = list(held(self.scene, self.name))
+        if 0 < (short := wanted[2] + _CLEAR * size - box.centre[2]) < _HIGHEST_CARRY * size:
+            # As it is carried, it would meet the edge of so high a table on the way there.
+            yield self._doing(1, carrying(self.scene, self._shot, self.name, 0, 30, short))
         if not (yield from self._go_to(wanted, wrists, None)):
             return False
         grasp, placed = held(self.scene, self.name), self.placed

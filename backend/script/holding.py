@@ -7,7 +7,7 @@ from ...bridge.shot import Prop, Shot
 from ...rigs import smpl
 from ..physics.conditions import body_mass
 from ..scene.props import Scene
-from ..steering.handling import Handling, Move
+from ..steering.handling import Handling, Move, shifted
 from .grasps import carrier, held, prop_pose
 
 _SETTLING_FRAMES = 18
@@ -15,12 +15,16 @@ _SETTLING_FRAMES = 18
 _DOWN, _UPRIGHT = 0.35, 0.5
 
 
-def carrying(scene: Scene, shot: Shot, name: str, start: float, stop: float) -> Handling:
-    """Bring a prop that is held to where it is carried."""
+def carrying(
+    scene: Scene, shot: Shot, name: str, start: float, stop: float, rise: float = 0.0
+) -> Handling:
+    """Bring a prop that is held to where it is carried, or so many metres over that."""
     prop, grasp = scene.prop(name), held(scene, name)
     load = (prop.mass or 0) / body_mass(shot)
     place = carrier(prop, prop_pose(scene, name), grasp, shot.character, load)
-    move = Move(start, stop, place, grasp, load, stoops=False)
+    move = Move(
+        start, stop, lambda plan: shifted(place(plan), (0, 0, rise)), grasp, load, stoops=False
+    )
     return Handling(name, (move,), tuple(grasp), is_carried=True)
 
 
