@@ -50,7 +50,7 @@ def hand_track(
     is_given = shot.motion is not None or shot.keys or shot.lock
     if is_given and not (shot.beats or shot.looks or shot.hands or holds):
         return None
-    model, frames = load_model(), shot.frames[0] + np.arange(len(motion))
+    model, frames = load_model(), shot.frames[0] + np.arange(len(motion), dtype=float)
     spans = [
         *_named(model, chosen_shapes(shot, motion, acted), shot.fps),
         *(span for hold in holds for span in _held(model, shot, motion, hold, props)),

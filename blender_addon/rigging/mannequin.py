@@ -131,7 +131,7 @@ _BALL_RADII = {
 
 def _with_fingers() -> tuple[Skeleton, dict[str, FloatArray]]:
     names, parents, at = [*smpl.NAMES], [*smpl.PARENTS], [*smpl.SKELETON.rest_positions]
-    tips = {name: np.array(tip) for name, tip in smpl.TIPS.items()}
+    tips: dict[str, FloatArray] = {name: np.array(tip) for name, tip in smpl.TIPS.items()}
     for side, wrist in enumerate(smpl.WRISTS):
         points = at[wrist] + hands.joint_positions(_HAND) @ hands.MIRRORS[side]
         for digit, bone in np.ndindex(hands.LENGTHS.shape):

@@ -11,6 +11,7 @@ from bodydouble.backend.hands.track import hand_track
 from bodydouble.backend.training.corpus.labels import SHIPPED_LABELS
 from bodydouble.backend.training.hands import learn
 from bodydouble.bridge import wire
+from bodydouble.bridge.directions import Task
 from bodydouble.bridge.hand_shapes import HAND_SHAPES, HandShape
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.report import Hold, Report
@@ -129,3 +130,16 @@ def test_learning_recovers_a_lagging_finger_and_its_time(tmp_path):
     np.testing.assert_allclose(model.seconds[:, 1:, 1:], 0.5, atol=0.03)
     with pytest.raises(InputError, match="No captured trial"):
         learn([rest])
+
+
+def test_the_hand_that_picks_a_cup_up_closes_round_it(backend):
+    table = Prop("Table", "box", (0, -0.9, 0.4), (0.8, 0.6, 0.8))
+    cup = Prop("Cup", "cylinder", (-0.1, -0.72, 0.855), (0.07, 0.07, 0.11), mass=0.3)
+    beat = Beat("pick up", (1, 150), Task("pick_up", prop="Cup", joint="right_wrist"))
+    take = backend.make_take(Shot((1, 150), physics="off", props=(table, cup), beats=(beat,)))
+
+    at, wrist, poses = take.report.holds[0].frames[1] - 1, smpl.WRISTS[1], take.props["Cup"]
+    axes = take.motion.world_rotations[at, wrist] @ hands.MIRRORS[1]
+    tips = hands.joint_positions(take.hands[at, 1])[1:, -1] @ axes.T
+    tips += take.motion.positions[at, wrist] - poses.positions[at]
+    assert np.abs(distance_to(cup, tips @ poses.rotations[at]) - hands.RADIUS).max() < 0.005
