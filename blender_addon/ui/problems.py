@@ -60,6 +60,9 @@ def draw_add_frames(row: UILayout, frames: Sequence[int], count: int, keyed: boo
 
 def _draw_fixes(row: UILayout, context: Context, rig: Object, take: Action, span: Span) -> None:
     shot, maker = rig.bodydouble, maker_of(take)
+    if any(clip.action == take for clip in shot.clips):
+        # It was not made from the shot that these buttons change.
+        return
     if span.arc and keyed_source(take):
         row.operator("bodydouble.fix_jump").frame = span.frames[0]
     if span.lacks:

@@ -68,6 +68,9 @@ def test_a_miss_offers_only_what_its_advice_names(rig, sent_shot):
     give(rig, miss)
     fix("Add 12 Frames")
     assert [beat.frames for beat in sent_shot().beats] == [(1, 10), (11, 32)]
+    give(rig, miss)
+    rig.bodydouble.clips.add().action = action_of(rig)
+    assert "another seed" in sidebar() and "Another Seed" not in sidebar()
 
 
 def test_the_cause_comes_first_and_its_button_goes_to_its_frames_and_beat(scene, rig, sent_shot):
