@@ -1,8 +1,8 @@
 """Remember where a take's feet are planted, and plant them there again after an edit."""
 
 import json
-from typing import Any
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene

@@ -167,8 +167,8 @@ def _shared_props(group: list[Object], roles: list[Role]) -> tuple[Prop, ...]:
     for prop in (prop for role in roles for prop in role.shot.props):
         first = props.setdefault(prop.name, prop)
         props[prop.name] = replace(
-            first,
-            mass=first.mass or prop.mass,
+            # Whoever lists it with no mass has read the last take's motion as its animation.
+            prop if prop.mass and not first.mass else first,
             avoid=first.avoid or prop.avoid,
             hinge=first.hinge or prop.hinge,
         )
