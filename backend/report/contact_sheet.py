@@ -32,7 +32,8 @@ def save_contact_sheet(
 ) -> None:
     """Draw each captioned motion as evenly spaced poses, with its path from above beside them.
 
-    The left side of the body is blue and the right orange.
+    The left side of the body is blue and the right orange. Off the level, each pose is labelled
+    with the height of its floor.
 
     Args:
         props: The props of the one shot that the motions all belong to. Each view from above then
@@ -73,9 +74,7 @@ def _draw_poses(axes: Axes, motion: Motion, poses: int, ground: Ground) -> None:
     axes.scatter((head + shift)[:, 0], head[:, 2], s=130, color=_MIDDLE)
     axes.axhline(0, color="#999999", lw=0.8)
     for index, frame in enumerate(frames):
-        label = f"{frame / motion.fps:.1f} s" + f", floor {floors[index]:.2f} m" * bool(
-            floors.any()
-        )
+        label = f"{frame / motion.fps:.1f} s" + f", {floors[index]:+.1f} m" * bool(floors.any())
         axes.text(index * _SPACING * size, -0.17 * size, label, size=7, ha="center")
     axes.set(xlim=(-0.7 * size, poses * _SPACING * size), ylim=(-0.1 * size, 2.1 * size), aspect=1)
     axes.set_axis_off()
