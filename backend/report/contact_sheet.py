@@ -13,6 +13,8 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.formats.files import replacing
 from ...rigs.motion import Motion
+from ..footing.warp import measured
+from ..scene.ground import Ground, ground_of
 from ..scene.obstacles import outline
 from ..scene.props import Scene
 
@@ -30,7 +32,8 @@ def save_contact_sheet(
 ) -> None:
     """Draw each captioned motion as evenly spaced poses, with its path from above beside them.
 
-    The left side of the body is blue and the right orange.
+    The left side of the body is blue and the right orange. Off the level, each pose is labelled
+    with the height of its floor.
 
     Args:
         props: The props of the one shot that the motions all belong to. Each view from above then
@@ -39,7 +42,7 @@ def save_contact_sheet(
     figure = Figure(figsize=(poses + 2, 1.95 * len(takes)), dpi=100)
     grid = figure.subplots(len(takes), 2, width_ratios=[poses, 1.6], squeeze=False)
     for (strip, plan), (caption, motion) in zip(grid, takes, strict=True):
-        _draw_poses(strip, motion, poses)
+        _draw_poses(strip, motion, poses, ground_of(props or ()))
         company = [] if props is None else [other for _, other in takes if other is not motion]
         _draw_props(plan, Scene(motion, props or ()))
         _draw_path(plan, motion, company)
@@ -49,9 +52,10 @@ def save_contact_sheet(
         figure.savefig(partial, format="png")
 
 
-def _draw_poses(axes: Axes, motion: Motion, poses: int) -> None:
+def _draw_poses(axes: Axes, motion: Motion, poses: int, ground: Ground) -> None:
     frames = np.linspace(0, len(motion) - 1, poses).round()
-    shown = motion.sample(frames).moved(turn=_VIEW - motion.headings[0])
+    floors = measured(ground, motion).floor[frames.astype(int)]
+    shown = motion.sample(frames).moved(np.outer(floors, [0, 0, -1]), _VIEW - motion.headings[0])
     at, size = shown.positions, smpl.size(motion.skeleton)
     soles = smpl.sole_positions(shown)
     head = at[:, smpl.HEAD] + rot.rotate(shown.world_rotations[:, smpl.HEAD], (0, 0, 0.07 * size))
@@ -70,7 +74,7 @@ def _draw_poses(axes: Axes, motion: Motion, poses: int) -> None:
     axes.scatter((head + shift)[:, 0], head[:, 2], s=130, color=_MIDDLE)
     axes.axhline(0, color="#999999", lw=0.8)
     for index, frame in enumerate(frames):
-        label = f"{frame / motion.fps:.1f} s"
+        label = f"{frame / motion.fps:.1f} s" + f", {floors[index]:+.1f} m" * bool(floors.any())
         axes.text(index * _SPACING * size, -0.17 * size, label, size=7, ha="center")
     axes.set(xlim=(-0.7 * size, poses * _SPACING * size), ylim=(-0.1 * size, 2.1 * size), aspect=1)
     axes.set_axis_off()

@@ -24,7 +24,9 @@ GROUPS = ("hips", "left_leg", "right_leg", "spine", "head", "left_arm", "right_a
 # In metres: how far a planted foot may stray.
 PLANTED = 0.0027
 # For the default character: how far from a bone its turn is judged, and from a toe.
-_LEVER, _TOE_LEVER = 0.09, 0.04
+_LEVER, _TOE_LEVER = 0.06, 0.025
+# The share of the squared tolerance that a group leaves to each later one that moves a joint too.
+_ROOM = 0.5
 
 Values = Mapping[Channel, FloatArray]
 _Worlds = Callable[[str], FloatArray]
@@ -63,7 +65,8 @@ class Strays:
         self._values, self._tolerance = dict(values), tolerance
         self._outer = in_metres(rig.matrix_world) @ np.linalg.inv(np.array(rig.matrix_basis))
         # Each bone, with all that move it. The layout has those first.
-        self._movers, self._sources = {"": frozenset([""])}, {"": ("",)}
+        self._movers = {"": frozenset([""])}
+        self._sources: dict[str, tuple[str, ...]] = {"": ("",)}
         for name, bone in self._bones.items():
             sources = self._sources[name] = (bone.parent, *(link.target for link in bone.links))
             self._movers[name] = frozenset([name]).union(*(self._movers[s] for s in sources))
@@ -79,7 +82,7 @@ class Strays:
             for name, each in found.helpers.items()
             if name in binding.layout.written.keys() - tweaks
         ]
-        self._above = [frozenset().union(*map(self._movers.get, p.bones)) for p in self._probes]
+        self._above = [frozenset().union(*(self._movers[b] for b in p.bones)) for p in self._probes]
         # A foot in FK stays planted most easily if its leg's keys share the hips' frames.
         pairs = zip(self._probes, self._above, strict=True)
         self._on_hips = {
@@ -122,7 +125,7 @@ class Strays:
                 if probe.foot is not None:
                     allowed[self._planted[:, probe.foot]] = min(PLANTED, self._tolerance)
                 waiting = sum(bool(each & above) for each in others)
-                judged.append((probe, exact, allowed / np.sqrt(1 + waiting / 2)))
+                judged.append((probe, exact, allowed / np.sqrt(1 + _ROOM * waiting)))
 
         def excess(rows: IntArray, values: Values) -> FloatArray:
             mechanism, bases = self._mechanism(rows, values, bones)
