@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from bodydouble.backend.physics.conditions import Conditions, Force
 from bodydouble.backend.physics.plant import held
 from bodydouble.backend.physics.policy.sensor import default_body
+from bodydouble.backend.physics.simulator import Mujoco
 from bodydouble.backend.physics.tracker import Tracker
 from bodydouble.backend.physics.trajectory import Reaction, join
 from bodydouble.backend.physics.world import World
@@ -71,6 +72,15 @@ def test_a_partner_goes_its_way_through_whatever_it_meets():
         met |= {each.other for each in body.moment.meetings}
     assert_allclose(body.plant.state[0][default_body().nq :][:3], way.root[-1], atol=0.01)
     assert met == {1} and body.state.qpos[1] < -0.2
+
+
+def test_another_simulator_holds_each_body_apart_with_its_own_pushes():
+    world, push = World(Mujoco()), Conditions(pushes=(Force("spine2", 0.0, 0.2, (0, -300, 0)),))
+    ahead = world.add(Rigid(), STANDING.moved((0, -0.22, 0)))
+    behind = world.add(Rigid(), STANDING, (), push)
+    for _ in range(12):
+        world.step([None, None])
+    assert behind.state.qpos[1] < -0.1 and abs(ahead.state.qpos[1] + 0.22) < 0.02
 
 
 def test_a_resized_body_moves_as_the_default_one_does():
