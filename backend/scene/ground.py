@@ -120,7 +120,7 @@ class _Solids:
         self.sky = float(corners[..., 2].max(initial=0)) + 1
 
 
-_solids = lru_cache(maxsize=8)(_Solids)
+_solids = lru_cache(maxsize=6)(_Solids)
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +178,7 @@ class Ground:
             each[order] for each in (height, normal, prop, solid, walkable)
         )
         headroom = self._headroom(places, height, solid)
-        found = (height, normal, prop, headroom, walkable)
+        found: list[Any] = [height, normal, prop, headroom, walkable]
         return Surfaces(*(each.reshape(*points.shape[:-1], *each.shape[1:]) for each in found))
 
     def cast(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
@@ -249,7 +249,7 @@ class Ground:
         return np.where(real & ~buried, np.minimum(underside, top), 0.0)
 
 
-_ground = lru_cache(maxsize=8)(Ground)
+_ground = lru_cache(maxsize=4)(Ground)
 
 
 def ground_of(props: Sequence[Prop]) -> Ground:

@@ -15,6 +15,7 @@ from bpy.types import Action, FCurve
 from numpy.typing import NDArray
 
 from ..blender import keyframes
+from ..blender.curves import channel_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,7 @@ class Ledger:
         borrowed: The animator's keys that had to be changed. A row has a key's frame and its
             value now, and then its own value, interpolation and two handle types.
         passages: Where the generated keys are not in-betweens, but a whole take's.
+        fingers: The bones that pose the fingers, if a take has keyed those.
     """
 
     generated: dict[str, NDArray[Any]] = field(default_factory=dict)
@@ -85,6 +87,10 @@ class Ledger:
     borrowed: dict[str, list[list[float]]] = field(default_factory=dict)
     gaps: list[FilledGap] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
+    fingers: list[str] = field(default_factory=list)
+
+    def is_finger(self, curve: FCurve) -> bool:
+        return (channel_of(curve) or ("",))[0] in self.fingers
 
     def overlapping(self, first: float, last: float) -> list[Passage]:
         return [each for each in self.passages if each.first <= last and each.last >= first]
@@ -106,7 +112,7 @@ def load_ledger(action: Action | None) -> Ledger:
     if action is None or not action.bodydouble.ledger:
         return Ledger()
     data = json.loads(action.bodydouble.ledger)
-    generated = {name: _unpacked(text).reshape(-1, 2) for name, text in data["generated"].items()}
+    generated = {name: unpacked(text).reshape(-1, 2) for name, text in data["generated"].items()}
     if data.get("has_take") and generated:
         # Release 0.1 recorded only that there is a take.
         frames = np.vstack(list(generated.values()))[:, 0]
@@ -117,13 +123,14 @@ def load_ledger(action: Action | None) -> Ledger:
         data["borrowed"],
         [FilledGap(_end(*start), _end(*end), digest) for start, end, digest in data["gaps"]],
         [Passage(*each) for each in data.get("passages", ())],
+        data.get("fingers", []),
     )
 
 
 def store_ledger(action: Action, curves: list[FCurve], ledger: Ledger) -> None:
     """Keep the ledger with the Action, taking its generated keys as they are now."""
     generated = {
-        name_of(curve): _packed(keyframes.points(curve)[made])
+        name_of(curve): packed(keyframes.points(curve)[made])
         for curve in curves
         if (made := keyframes.is_generated(curve)).any()
     }
@@ -135,21 +142,22 @@ def store_ledger(action: Action, curves: list[FCurve], ledger: Ledger) -> None:
             "borrowed": ledger.borrowed,
             "gaps": [[_listed(gap.start), _listed(gap.end), gap.digest] for gap in ledger.gaps],
             "passages": [astuple(each) for each in ledger.passages],
+            "fingers": ledger.fingers,
         }
     )
 
 
 def _listed(end: End) -> list[Any]:
-    return [end.time, end.is_whole, _packed(end.pose)]
+    return [end.time, end.is_whole, packed(end.pose)]
 
 
 def _end(time: float, is_whole: bool, pose: str) -> End:
-    return End(time, is_whole, _unpacked(pose))
+    return End(time, is_whole, unpacked(pose))
 
 
-def _packed(values: NDArray[Any]) -> str:
+def packed(values: NDArray[Any]) -> str:
     return base64.b64encode(values.astype("<f4").tobytes()).decode()
 
 
-def _unpacked(text: str) -> NDArray[Any]:
+def unpacked(text: str) -> NDArray[Any]:
     return np.frombuffer(base64.b64decode(text), "<f4")

@@ -12,6 +12,7 @@ from . import (
     fields,
     fixes,
     group,
+    hands,
     inbetweens,
     limp,
     live,
@@ -21,6 +22,7 @@ from . import (
     overlay,
     paths,
     physics,
+    polish,
     props,
     sections,
     take_buttons,
@@ -33,8 +35,8 @@ from . import (
 # A panel is registered after its parent, and is shown in this order unless it has a `bl_order`.
 _MODULES = (
     *(main, beats, actions, fields, inbetweens, fixes, sections, targets, paths, looks, props),
-    *(physics, limp, group, take_buttons, takes, clips, lock, live, bone_map, body, body_model),
-    *(teaching, timeline),
+    *(hands, physics, limp, group, take_buttons, takes, clips, polish, lock, live, bone_map, body),
+    *(body_model, teaching, timeline),
 )
 CLASSES = tuple(
     cls for module in _MODULES for name, cls in vars(module).items() if name[:11] == "BODYDOUBLE_"

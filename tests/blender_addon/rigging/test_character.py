@@ -12,7 +12,7 @@ def test_the_character_stands_at_the_cursor_with_a_t_pose_rest(scene):
     bpy.ops.bodydouble.add_character()
     rig = scene.bodydouble.character
 
-    assert sorted(rig.data.bones.keys()) == sorted(smpl.NAMES)
+    assert sorted(rig.data.bones.keys()) == sorted(mannequin.SKELETON.names)
     rest = [rig.data.bones[name].head_local for name in smpl.NAMES]
     np.testing.assert_allclose(rest, smpl.SKELETON.rest_positions, atol=1e-5)
     standing = smpl.standing().moved((3, -2, 0.5))
