@@ -33,11 +33,12 @@ class Paired(ABC):
         distance: Between the pelvises of two default characters.
         frames: How many it needs once they are there.
         offer: What an unchanged partner has to do for it, if anything.
+        shape: That of a hand while it is on the other.
     """
 
     distance: float
     frames: int
-    offer = ""
+    offer, shape = "", "open"
 
     def apart(self, one: Motion, other: Motion) -> float:
         """How far from each other two characters stand for it, by the lengths of their arms."""
@@ -140,7 +141,7 @@ class _PalmToPalm(Paired):
 
 class _Handshake(_PalmToPalm):
     distance, frames, rise, gap, least, press = 0.86, 100, -0.55, 0.05, FPS, 0.003
-    offer = "hold its right hand out"
+    offer, shape = "hold its right hand out", "grip"
 
     def _axes(self, toward: FloatArray) -> tuple[FloatArray, FloatArray]:
         # Hands that dip cross each other, which keeps the fingers off the other's forearm.

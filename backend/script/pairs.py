@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...bridge.directions import Task
+from ...bridge.hand_shapes import HandShape
 from ...bridge.looks import EASE_SECONDS, Look
 from ...bridge.report import TaskResult
 from ...bridge.shot import Beat
@@ -28,6 +29,8 @@ _NEAR, _FACING = 0.1, np.radians(20)
 _TURN_RATE, _MOST_WALKS = np.radians(140), 3
 # In frames: to come to rest before the arms are raised.
 _SETTLING = 18
+# So many before it closes on the other, a hand is open.
+_OPENING = 6
 
 
 class Pairs:
@@ -130,6 +133,7 @@ class _Pair:
             steps = kind.acts(one, other, range(now, stop), asked[0].simulated)
         until = min(now + sum(each.frames for each in steps[0].spans), stop)
         for script, step, seen in zip(self._scripts, steps, (other, one), strict=False):
+            _shape_hands(script, step, kind.shape)
             # One who stoops looks at the hands.
             if not any(move.stoops and move.wrists for h in step.handlings for move in h.moves):
                 _look(script, seen, now, until)
@@ -179,6 +183,20 @@ def _later(step: Directions, by: int, left: int, usual: Directions) -> Direction
     return replace(
         usual, spans=spans, goals=goals, paths=(), velocity=None, task=None, handlings=hands
     )
+
+
+def _shape_hands(script: Script, step: Directions, shape: str) -> None:
+    """The hands come up open, and have the shape while they touch. The shot's own shapes win."""
+    if not step.handlings:
+        return
+    timeline, (closing, *_, opening, _) = script.timeline, step.handlings[-1].moves
+    rising, met, left, gone = (
+        timeline.shot_frame(at / FPS)
+        for at in (closing.start - _OPENING, closing.stop, opening.start, opening.stop)
+    )
+    hand = "both" if len(closing.wrists) > 1 else "right"
+    shapes = HandShape((rising, gone), "open", hand), HandShape((met, left), shape, hand)
+    timeline.shot = replace(timeline.shot, hands=(*shapes, *timeline.shot.hands))
 
 
 def _look(script: Script, other: Motion, start: int, stop: int) -> None:

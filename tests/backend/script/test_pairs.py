@@ -41,6 +41,9 @@ def test_an_adult_and_a_child_meet_and_shake_hands(handshake):
     during = task.frames[1] - 45
     assert max(askew(handshake, ben, during), askew(ben, handshake, during)) < 35
     assert handshake.motion.root[during, 1] < -0.3 and ben.motion.root[during, 1] > -1.7
+    for each in (handshake, ben):
+        left, right = np.abs(each.hands[during] - each.hands[0]).max(axis=(1, 2))
+        assert right > 2 * left
     assert not handshake.report.spans and not ben.report.spans
 
 
