@@ -69,6 +69,7 @@ def main() -> int:
     if report.fell:
         bpy.ops.bodydouble.show_fall()
 
+    bpy.context.scene.frame_end = report.tasks[-1].frames[1] + bpy.context.scene.render.fps
     dress_scene(rig)
     bpy.ops.wm.save_as_mainfile(filepath=str(OUT / "demo.blend"))
     print("Rendering", flush=True)

@@ -93,8 +93,11 @@ class Script:
         task = beat.task if is_own else step.task
         notes = Notes.on(beat if task else None)._replace(times=None)
         spans = [ActionSpan(step.text, min(step.frames - begun, stop - now), notes)]
-        paths = (*asked.paths, *self._running.paths(begun)) if self._running else asked.paths
-        return replace(asked, spans=spans, goals=asked.goals + own, paths=paths, task=task)
+        # Where a later beat is to go must not draw the body away from its task.
+        goals = [goal for goal in asked.goals if goal.frame < stop - now]
+        paths = [path for path in asked.paths if path.start < stop - now]
+        paths += self._running.paths(begun) if self._running else ()
+        return replace(asked, spans=spans, goals=goals + own, paths=tuple(paths), task=task)
 
     def _next_step(self, now: int) -> None:
         """The earlier ones are gone through again, as no snapshot can keep a generator's place."""

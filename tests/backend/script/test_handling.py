@@ -13,7 +13,7 @@ from bodydouble.backend.report.handling import spans
 from bodydouble.backend.script.timeline import Timeline
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.report import Hold, TaskResult
-from bodydouble.bridge.shot import Actor, Beat, Prop, Shot
+from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
 from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
 from bodydouble.bridge.take import PropMotion
 from bodydouble.rigs import rotations as rot
@@ -249,3 +249,11 @@ def test_handling_that_makes_no_sense_is_refused(backend):
         backend.make_take(shot_of((MUG,), (Task("hand_over", prop="Mug", character="Bo"), 9)))
     with pytest.raises(InputError, match="no keys, future"):
         backend.make_take(shot_of((MUG,), (Task("pick_up", prop="Mug"), 9), future=smpl.standing()))
+
+
+def test_a_later_target_does_not_draw_the_body_away_from_its_task(backend):
+    beats = (Task("pick_up", prop="Mug"), 150), ("walk", 120)
+    shot = shot_of((TABLE, MUG), *beats, targets=(Target("pelvis", 270, (4, 1, None)),))
+    take = backend.make_take(shot)
+    (task,) = take.report.tasks
+    assert task.done and np.ptp(take.motion.root[: task.frames[1], 0]) < 0.3
