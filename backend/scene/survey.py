@@ -55,14 +55,14 @@ class Survey:
 
     def met(self, feet: FloatArray) -> list[str]:
         """The props that a body would be in at any of these places, in the order that it would."""
-        first, low = {}, feet[:, :2].min(axis=0, initial=np.inf) - CELL
+        first, low = dict[str, int](), feet[:, :2].min(axis=0, initial=np.inf) - CELL
         if len(feet):
             columns, rows = np.ceil((feet[:, :2].max(axis=0) - low) / CELL).astype(int) + 2
             grid = Grid(tuple(np.floor(low / CELL) * CELL), columns, rows, CELL)
             for prop in self.props:
                 tops = spans_of(_over(prop, self.size, grid), grid).under(feet + HEADROOM * UP)
                 if (inside := tops > feet[:, 2] + (_FLAT if prop.avoid else STEP)).any():
-                    first[prop.name] = inside.argmax()
+                    first[prop.name] = int(inside.argmax())
         return sorted(first, key=lambda name: first[name])
 
 
@@ -79,6 +79,7 @@ def _corners(prop: Prop) -> FloatArray:
     return np.array([points.min(axis=0), points.max(axis=0)])
 
 
+@lru_cache(maxsize=4)
 def _bounds(props: tuple[Prop, ...]) -> FloatArray:
     return np.reshape([_corners(prop)[:, :2] for prop in props], (-1, 2))
 

@@ -1,8 +1,9 @@
-"""The four tasks. Each gives DiP a series of steps, and says when it is done."""
+"""The tasks that one body does with no grip. Each gives DiP a series of steps, and says when it is done."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from types import MappingProxyType
 
 import numpy as np
 
@@ -34,7 +35,7 @@ _BEFORE_WALL, _FROM_WALL = 0.35, {smpl.PELVIS: 0.1, smpl.HEAD: 0.15}
 _BEFORE_TABLE, _ONTO_TABLE, _HANDS_APART, _WRIST_OVER_TABLE = 0.4, 0.07, 0.22, 0.03
 _OVER_EDGE = 0.12
 _LEANED, _LEANING = 0.08, ("stand still", "lean over table")
-_SETTLING_FRAMES, _LEANING_FRAMES, _WAITING_FRAMES = 12, 42, 30
+_SETTLING_FRAMES, _LEANING_FRAMES = 12, 42
 _STRIKE_FRAME, _SITTING_FRAMES, _GETTING_UP_FRAMES = 28, 50, 240
 _TOPPLED, _STILL_STANDING = np.radians(60), np.radians(15)
 
@@ -123,8 +124,9 @@ class _Sit(RunningTask):
         scene, size = self.scene, self.scene.size
         prop = scene.prop_now(self.task.prop or "")
         seat = self._seat = best_seat(Router(scene), ground_of(scene.props), prop)
-        while seat is None:
-            yield Directions.to_act(_STAND, _WAITING_FRAMES)
+        if seat is None:
+            self.cause = f"There is no way to a seat on {shown(prop.name)}."
+            return
         if not self._is_on(seat):
             yield from self._stand_up_at(seat.stand, seat.heading)
         seated = seat.place + _PELVIS_OVER_SEAT * size * UP
@@ -153,14 +155,15 @@ class _Lean(RunningTask):
     """With the back against a wall, or with the hands on a table, until its beat ends."""
 
     lasts = True
-    _held: dict[int, FloatArray] = {}  # noqa: RUF012
+    _held: Mapping[int, FloatArray] = MappingProxyType({})
 
     def steps(self) -> Iterator[Directions]:
         scene, size = self.scene, self.scene.size
         prop = scene.prop_now(self.task.prop or "")
         support = best_support(Router(scene), ground_of(scene.props), prop)
-        while support is None:
-            yield Directions.to_act(_STAND, _WAITING_FRAMES)
+        if support is None:
+            self.cause = f"There is no way to a part of {shown(prop.name)} that can be leaned on."
+            return
         foot, out, top = support.foot, size * rot.forward(support.heading), support.top
         spot = foot + out * (_BEFORE_WALL if top is None else _BEFORE_TABLE)
         heading = support.heading + np.pi * (top is not None)

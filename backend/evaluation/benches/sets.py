@@ -1,7 +1,7 @@
 """The bench's parts on a house, on seats and on leaning, over random layouts."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -85,11 +85,8 @@ def sitting(shot: Shot, take: Take) -> tuple[float, float]:
     """The seconds from arriving to sitting, and how far the pelvis then is from the front edge."""
     root = take.motion.root[: take.report.tasks[0].frames[1]]
     seats = seats_on(shot.props[0], ground_of(shot.props), 1.0)
-    seat = min(seats, key=lambda seat: (seat.rank, np.linalg.norm(seat.place - root[-1])))
-    seat = min(
-        (each for each in seats if each.rank == seat.rank),
-        key=lambda seat: np.linalg.norm(seat.stand - Scene(take.motion[: len(root)], ()).feet),
-    )
+    feet = Scene(take.motion[: len(root)], ()).feet
+    seat = min(seats, key=lambda seat: (seat.rank, np.linalg.norm(seat.stand - feet)))
     arrives = (np.linalg.norm((root - seat.stand)[:, :2], axis=1) < _ARRIVED).argmax()
     sits = (root[:, 2] < root[-1, 2] + _SAT).argmax()
     return (sits - arrives) / _FPS, float(
@@ -157,5 +154,5 @@ def _timed(backend: Backend, shot: Shot) -> tuple[Take, float]:
     return backend.make_take(shot), time.process_time() - started
 
 
-def _rate(seconds: "list[float] | tuple[float, ...]", shots: list[Shot]) -> float:
+def _rate(seconds: Sequence[float], shots: list[Shot]) -> float:
     return sum(seconds) / sum(shot.frame_count for shot in shots)
