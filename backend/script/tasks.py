@@ -1,4 +1,4 @@
-"""The tasks that one body does with no grip. Each gives DiP a series of steps, and says when it is done."""
+"""Reaching, striking, sitting, leaning and getting up. Each task gives DiP a series of steps."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
