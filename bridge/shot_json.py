@@ -28,10 +28,12 @@ from ._body_json import (
 from .actor import blaming
 from .animation import Animation
 from .directions import Limp, Push, Task
+from .hand_shapes import HandShape
 from .locks import Lock
 from .looks import Look
 from .meshes import Rows
 from .paths import JointPath, Velocity
+from .props import SHAPES
 from .shot import Actor, Beat, Prop, Shot, Target
 
 VERSION = 1
@@ -82,7 +84,7 @@ def shot_from_dict(data: Any, known: Sequence[Prop] = ()) -> Shot:
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
     optional = [*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others"]
-    optional += ["props", "looks", "lock", "limp", *_CLIP]
+    optional += ["props", "looks", "lock", "limp", "hands", *_CLIP]
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
@@ -134,6 +136,7 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
         "pushes": _push,
         "looks": _look,
         "limp": _limp,
+        "hands": _hand_shape,
         "keys": partial(key_from_dict, character=character, fps=shot.fps),
     }
     part: dict[str, Any] = {
@@ -164,8 +167,7 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
         data["looks"] = [_look_to_dict(look) for look in owner.looks]
     if owner.lock:
         data["lock"] = {"parts": list(owner.lock.parts), **poses_to_dict(owner.lock.motion)}
-    if owner.limp:
-        data["limp"] = [*map(_entry, owner.limp)]
+    data |= {name: [*map(_entry, held[name])] for name in ("limp", "hands") if held[name]}
     if owner.character.shape or not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(owner.character)
     poses = (name for name in (*_POSES, "animation") if held.get(name) is not None)
@@ -213,6 +215,10 @@ def _limp(data: Any) -> Limp:
     return Limp(**check.fields(data, "The limp range", ["frames"], optional))
 
 
+def _hand_shape(data: Any) -> HandShape:
+    return HandShape(**check.fields(data, "The hand shape", ["frames", "shape"], ["hand"]))
+
+
 def _target(data: Any) -> Target:
     optional = ["position", "heading", "name", "rotation", "prop", "character", "on", "floor"]
     return Target(**check.fields(data, "The target", ["joint", "frame"], optional))
@@ -246,9 +252,9 @@ def _prop(data: Any, known: Mapping[str, Prop]) -> Prop:
         given["animation"] = Animation(**own)
     if given["shape"] == "mesh":
         return _mesh(given)
-    if "size" not in given:
+    if "size" not in given and given["shape"] in SHAPES:
         raise InputError('The prop lacks the field "size".')
-    return Prop(**given)
+    return Prop(**{"size": (1, 1, 1), **given})
 
 
 def _mesh(given: dict[str, Any]) -> Prop:
@@ -264,7 +270,7 @@ def _mesh(given: dict[str, Any]) -> Prop:
 
 
 def _entry(
-    entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task,
+    entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task | HandShape,
 ) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
     if isinstance(entry, Task) and entry.character is not None:

@@ -7,6 +7,7 @@ from ...bridge.report import GapResult, Hold, TaskResult
 from ...bridge.shot import Shot
 from ...bridge.take import PropMotion, Take
 from ...rigs.motion import Motion
+from ..hands.track import hand_track
 from ..inbetween.snap import on_keys, snapped
 from ..physics.record import Record
 from ..report.frames import Simulated
@@ -58,11 +59,20 @@ def finish(draft: Draft, models: Models) -> Take:
     props = simulated.props() if simulated else draft.carried
     played = as_played(shot, props, draft.others)
     report = make_report(
-        played, motion, simulated, draft.tasks, draft.gaps, models.prompts, draft.acted
+        played,
+        motion,
+        simulated,
+        draft.tasks,
+        draft.gaps,
+        models.prompts,
+        draft.acted,
+        props,
+        draft.holds,
     )
     if is_snapped:
         report = replace(report, physical=False)
-    report = models.annotated(shot, replace(report, holds=tuple(draft.holds)))
+    report = models.annotated(shot, report)
+    hands = hand_track(shot, motion, draft.acted, report.holds, props)
     if draft.record:
-        return RecordedTake(motion, report, props, record=draft.record)
-    return Take(motion, report, props)
+        return RecordedTake(motion, report, props, hands=hands, record=draft.record)
+    return Take(motion, report, props, hands=hands)

@@ -19,6 +19,7 @@ _TITLES = {
     "unstable": "simulation failed",
     "missed": "missed",
     "collision": "hits a character",
+    "touch": "touches another",
     "obstacle": "hits an obstacle",
     "toppling": "ends off balance",
     "penetration": "passes through",
@@ -100,7 +101,7 @@ def _verdict(report: Report) -> Line:
         return Line("Not simulated.", "INFO")
     if report.physical:
         if any(span.kind == "strayed" for span in report.spans):
-            return Line("Physical, but not quite as asked.", "ERROR")
+            return Line("Physical, but it strays.", "ERROR")
         return Line("Physical, with no help.", "CHECKMARK")
     if not report.assist_peak:
         return Line("Not physical.", "ERROR")

@@ -5,8 +5,6 @@ Each remembers the bones that carry its skin, so measuring does not rely on the 
 
 import json
 from dataclasses import replace
-from functools import cache
-from tempfile import TemporaryDirectory
 
 import addon_utils
 import bpy
@@ -126,15 +124,15 @@ _NAMES = {
 _NAMES["nameless"] = {part: f"Bone.{n:03}" for n, part in enumerate(_NAMES["mixamo"])}
 
 
-def build(kind):
+def build(kind, fingers=False):
     """Add a rig of one of `KINDS`, in its rest pose on the floor z = 0 and facing -Y.
 
-    It becomes the scene's character. Rigify has IK legs and FK arms.
+    It becomes the scene's character. Rigify has IK legs and FK arms, and fingers if asked.
     """
     if kind == "smpl":
         rig, skin = add_character(bpy.context), list(JOINTS)
     elif kind == "rigify":
-        rig, skin = _rigify()
+        rig, skin = _rigify(fingers)
     else:
         rig, names = _plain(kind), _NAMES[kind]
         sides = {"left": 1, "right": -1, "": 0}
@@ -253,31 +251,23 @@ def change_rest(rig, how):
     bpy.context.view_layer.update()
 
 
-@cache
-def _rigify_file():
-    """Generating takes seconds, so it is done once, and leaves the open file as it was."""
-    earlier = set(bpy.data.user_map())
+def _rigify(fingers):
     addon_utils.enable("rigify", default_set=True)
-    bpy.ops.object.armature_basic_human_metarig_add()
+    getattr(bpy.ops.object, f"armature_{'' if fingers else 'basic_'}human_metarig_add")()
     metarig = bpy.context.object
+    if fingers:
+        # The face takes ten times as long to generate as all the rest.
+        bpy.ops.object.mode_set(mode="EDIT")
+        face = metarig.data.edit_bones["face"]
+        for bone in [*face.children_recursive, face]:
+            metarig.data.edit_bones.remove(bone)
+        bpy.ops.object.mode_set(mode="OBJECT")
     metarig.location = (0, 0, 0)
     bpy.ops.pose.rigify_generate()
+    rig = metarig.data.rigify_target_rig
+    bpy.data.objects.remove(metarig)
     # A generated rig works without Rigify, and so must the add-on.
-    rig, folder = metarig.data.rigify_target_rig, TemporaryDirectory()
     addon_utils.disable("rigify", default_set=True)
-    bpy.data.libraries.write(f"{folder.name}/rig.blend", {rig})
-    name = rig.name
-    bpy.data.batch_remove(set(bpy.data.user_map()) - earlier)
-    return folder, name
-
-
-def _rigify():
-    folder, name = _rigify_file()
-    with bpy.data.libraries.load(f"{folder.name}/rig.blend") as (_, loaded):
-        loaded.objects = [name]
-    (rig,) = loaded.objects
-    bpy.context.collection.objects.link(rig)
-    select_only(bpy.context, rig)
     set_rigify(rig, "upper_arm", IK_FK=1.0)
     trunk = ("spine", "spine.001", "spine.002", "spine.003", "spine.004", "spine.006")
     limbs = ("shoulder", "upper_arm", "forearm", "hand", "thigh", "shin", "foot", "toe")

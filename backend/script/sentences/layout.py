@@ -101,7 +101,7 @@ class Layout:
         first = last = rot.bearing(way) if metres > 2 * THERE * self.size else self.heading
         if route := self.way(spot, floor):
             metres, (first, last) = pace * route.seconds(ROUTE_PACE * self.size), route.bearings
-        turning = float(np.abs(rot.wrap([first - self.heading, heading - last])).sum())
+        turning = float(np.abs(rot.wrap(np.array([first - self.heading, heading - last]))).sum())
         self.here, self.floor, self.heading = spot, float(floor), heading
         return lengths.going(metres, turning, pace)
 
@@ -126,6 +126,8 @@ class Layout:
     def spot(self, intent: Intent) -> tuple[FloatArray, float | None]:
         """Where to stand for it, and the way to face there."""
         place, among = intent.place, self.setting.places.values()
+        if intent.kind == "climb":
+            return place.centre[:2], None
         if intent.kind == "sit" and (seat := self.seat(place)):
             return seat.stand[:2], None
         room = (_BEFORE_PERSON if place.is_character else _BEFORE_THING) * self.size
