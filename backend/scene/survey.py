@@ -87,11 +87,7 @@ def _corners(prop: Prop) -> FloatArray:
     return known
 
 
-<<<<<<< HEAD
-@lru_cache(maxsize=4)
-=======
 @lru_cache(maxsize=2)
->>>>>>> main
 def _bounds(props: tuple[Prop, ...]) -> FloatArray:
     return np.reshape([_corners(prop)[:, :2] for prop in props], (-1, 2))
 
