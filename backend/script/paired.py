@@ -175,7 +175,7 @@ class _Shove(Paired):
 
     distance, frames = 0.62, 90
     # How far the body steps in and the hands go on, and how far an acted victim goes back.
-    _STEP, _DRIVE, _REELING = 0.38, 0.3, 0.7
+    _STEP, _DRIVE, _REELING = 0.34, 0.3, 0.7
     _DRIVING = 9
 
     def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
@@ -184,7 +184,9 @@ class _Shove(Paired):
         centre = centre + other.world_rotations[-1, smpl.SPINE3] @ chest.ends.mean(axis=0)
         way = unit((centre - one.root[-1]) * [1, 1, 0])
         centre[2] = min(centre[2], _shoulder(one)[2])
-        drive = self._DRIVE * size * (1 if simulated else 0.4)
+        # A lighter victim is pushed less far, or it would be thrown off its feet.
+        reach = size * min(smpl.size(other.skeleton) / size, 1) ** 2
+        drive = self._DRIVE * reach * (1 if simulated else 0.4)
         driven = drive * smoothstep(np.arange(self._DRIVING + 1) / self._DRIVING)
         points = centre + np.outer(driven - chest.radius - 0.02 * size, way)
         aside = np.cross(_UP, way) * (np.linalg.norm(np.ptp(chest.ends, axis=0)) / 2 + 0.02 * size)
@@ -195,7 +197,7 @@ class _Shove(Paired):
         rising, hit = range(frames.start, frames.start + REACHING), REACHING + self._DRIVING
         hands = laid_on(one.skeleton, surfaces, _UP + 0.3 * way, 0.03 * size, rising, stoops=False)
         stands, flat = [ActionSpan(STAND, self.frames)], [1, 1, np.nan]
-        ahead = one.root[-1] + self._STEP * size * way
+        ahead = one.root[-1] + self._STEP * reach * way
         step = Goal(smpl.PELVIS, hit, ahead * flat, float(rot.bearing(way)))
         shoves = Directions(stands, [step], handlings=hands)
         if simulated:
