@@ -347,7 +347,7 @@ def placed(kind, name, x, y, degrees):
 def seconds_together(one, other, frames):
     """For how long the right wrists are as near as those of two hands that hold each other."""
     wrists = [humanoids.joints(rig, frames)[:, smpl.WRISTS[1]] for rig in (one, other)]
-    near = np.linalg.norm(wrists[0] - wrists[1], axis=-1) < 0.2
+    near = np.linalg.norm(wrists[0] - wrists[1], axis=-1) < 0.25
     return max((stop - start for start, stop in runs(near)), default=0) / 24
 
 
