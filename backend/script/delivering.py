@@ -13,12 +13,14 @@ from ..steering.handling import Handling, Move, pose, shifted, still
 from . import grasps
 from .grasps import Grasp, held
 from .handling import TRIES, HandlingTask, Steps
-from .holding import freeing
+from .holding import carrying, freeing
 
 # In metres for the default character: how near a prop is put to its place, and may end up.
 _PLACED, _NEAR_ENOUGH = 0.012, 0.1
 # In metres too: how far one hand throws by default.
 _THROWN = 6.0
+# And how far over its place a prop arrives, and how much higher than usual it is carried for that.
+_CLEAR, _HIGHEST_CARRY = 0.1, 0.35
 
 
 class PutDown(HandlingTask):
@@ -27,10 +29,13 @@ class PutDown(HandlingTask):
             return False
         wanted, size = np.array(self.task.position, float), self.scene.size
         box = self.scene.box(self.name)
-        height = box.top - box.centre[2]
+        asked, height = float(wanted[2]), box.top - box.centre[2]
         # A place on a table, or a little way into it, means on that table.
         wanted[2] = max(wanted[2], self._support(wanted, height) + height)
         wrists = list(held(self.scene, self.name))
+        if 0 < (short := wanted[2] + _CLEAR * size - box.centre[2]) < _HIGHEST_CARRY * size:
+            # As it is carried, it would meet the edge of so high a table on the way there.
+            yield self._doing(1, carrying(self.scene, self._shot, self.name, 0, 30, short))
         if not (yield from self._go_to(wanted, wrists, None)):
             return False
         grasp, placed = held(self.scene, self.name), self.placed
@@ -39,7 +44,7 @@ class PutDown(HandlingTask):
         axes = grasps.upright(placed[:3, :3])
         middle = (self.scene.box(self.name).centre - placed[:3, 3]) @ placed[:3, :3]
         low = grasps.extents(self.prop, pose(-axes @ middle, axes), UP[:, None])[0, 0]
-        wanted[2] = max((self.task.position or ())[2], self._support(wanted, height) - low)
+        wanted[2] = max(asked, self._support(wanted, height) - low)
         down = pose(wanted - axes @ middle, axes)
         frames, load = self._frames_to(down), self._load
         over, raised = shifted(down, 0.05 * size * UP), []

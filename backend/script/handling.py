@@ -163,7 +163,7 @@ class HandlingTask(RunningTask):
         ]
 
     def _take(self, wrists: Sequence[int]) -> Steps:
-        scene, grip = self.scene, self.task.grip and np.array(self.task.grip)
+        scene, grip = self.scene, np.array(self.task.grip) if self.task.grip else None
         point = scene.box(self.name).centre
         if self.name in scene.offered:
             way = scene.others[scene.offered[self.name]].root[-1, :2] - scene.here
