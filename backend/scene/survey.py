@@ -57,14 +57,14 @@ class Survey:
 
     def met(self, feet: FloatArray) -> list[str]:
         """The props that a body would be in at any of these places, in the order that it would."""
-        first, low = {}, feet[:, :2].min(axis=0, initial=np.inf) - CELL
+        first, low = dict[str, int](), feet[:, :2].min(axis=0, initial=np.inf) - CELL
         if len(feet):
             columns, rows = np.ceil((feet[:, :2].max(axis=0) - low) / CELL).astype(int) + 2
             grid = Grid(tuple(np.floor(low / CELL) * CELL), columns, rows, CELL)
             for prop in self.props:
                 tops = spans_of(_over(prop, self.size, grid), grid).under(feet + HEADROOM * UP)
                 if (inside := tops > feet[:, 2] + (_FLAT if prop.avoid else STEP)).any():
-                    first[prop.name] = inside.argmax()
+                    first[prop.name] = int(inside.argmax())
         return sorted(first, key=lambda name: first[name])
 
 
