@@ -74,6 +74,8 @@ class Director(Planner):
         planned = self._steered(seen, asked, rng)
         if planned is None:
             planned = self._unsteered(seen, asked, rng)
+        elif asked.simulated and beats.acting(now).kind == "travel" and _has_time(asked):
+            planned = eased_off(seen, planned)
         self.holds = self._on_mark(seen, asked)
         return beats.gesture.over(planned, now) if beats.gesture else planned
 
@@ -235,6 +237,12 @@ class Director(Planner):
             sinks = _SEAT_PRESS * simulated if both[0].end == "seated" else np.nan
             self._seat = Bearing(past.root[-1] - [0, 0, sinks], float(past.headings[-1]))
         return in_place(past, planned, self._seat)
+
+
+def _has_time(asked: Directions) -> bool:
+    """Whether a slow start can be made up for."""
+    is_led = asked.key or asked.paths or asked.velocity is not None
+    return not is_led and all(goal.frame >= FARTHEST for goal in asked.goals)
 
 
 def _way_and_turn(past: Motion, goals: list[Goal]) -> tuple[float, float]:

@@ -182,3 +182,10 @@ def test_a_walk_that_resumes_after_a_stagger_does_not_veer_back_to_its_old_line(
     director.resume(len(past))
     going = director.plan(past, replace(asked, now=len(past)), rng)
     assert rot.bearing(going.root[-1] - going.root[-16]) == pytest.approx(np.pi / 2, abs=0.3)
+
+
+def test_a_simulated_walk_to_a_far_target_sets_off_gently(act):
+    target = Target("pelvis", 100, (0, -2.5, None))
+    report = act("walk", 100, seed=1, physics="auto", targets=(target,)).report
+    assert max(frame.error for frame in report.frames[:30]) < 0.07
+    assert report.targets[0].error < 0.05
