@@ -1,6 +1,5 @@
 """The bench's parts on stairs, ramps and kerbs, over random layouts."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ from ...footing.footholds import HIGHEST_STEP
 from ...footing.soles import height_over, sole_points
 from ...scene.ground import ground_of
 from ...takes import Backend
+from .timing import timed
 
 KINDS = ("stairs-up", "stairs-down", "ramps", "kerbs")
 _LAYOUTS = 25
@@ -113,10 +113,10 @@ def climbing(
             "highest stance, cm": 100 * faults[:, 1].max(),
         },
     )
-    takes, seconds = zip(*(_timed(backend, shot) for shot in shots), strict=True)
+    takes, seconds = zip(*(timed(backend.make_take, shot) for shot in shots), strict=True)
     sound = [has_arrived(s, t) and t.report.physical for s, t in zip(shots, takes, strict=True)]
     # A fifth of the layouts say well enough what a flat floor costs.
-    flat = [_timed(backend, _flattened(shot))[1] / shot.frame_count for shot in shots[::5]]
+    flat = [timed(backend.make_take, _flattened(shot))[1] / shot.frame_count for shot in shots[::5]]
     cost = sum(seconds) / sum(shot.frame_count for shot in shots) / np.mean(flat)
     yield (
         f"{kind}, default",
@@ -133,8 +133,3 @@ def _flattened(shot: Shot) -> Shot:
     assert shot.history
     sunk = smpl.sole_positions(shot.history)[..., 2].min()
     return replace(shot, props=(), history=shot.history.moved((0, 0, -sunk)))
-
-
-def _timed(backend: Backend, shot: Shot) -> tuple[Take, float]:
-    began = time.process_time()
-    return backend.make_take(shot), time.process_time() - began

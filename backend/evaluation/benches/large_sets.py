@@ -1,10 +1,7 @@
 """The bench's part on what a large set costs."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +11,8 @@ from ....rigs import smpl
 from ...scene.ground import ground_of
 from ...scene.pieces import near, tree_of
 from ...takes import Backend
+from .timing import timed
 
-_T = TypeVar("_T")
 _WALKS, _FRAMES = 5, (1, 150)
 # So many squares along each side, of so many metres in all.
 _SQUARES, _SIDE = 500, 50.0
@@ -35,16 +32,16 @@ def large_set(
     backend: Backend, sample: int | None = None
 ) -> Iterator[tuple[str, dict[str, float]]]:
     made = Shot(_FRAMES, beats=(Beat("walk forward", _FRAMES),), props=(rolling_ground(),))
-    shot, sending = _timed(lambda: wire.decode_request([wire.encode_generate(1, made)]).shot())
-    _, preparing = _timed(lambda: ground_of(shot.props).under((0, 0, 1)))
-    _, cutting = _timed(lambda: near(tree_of(shot.props[0]), np.zeros((1, 3)), np.ones(1)))
+    shot, sending = timed(lambda: wire.decode_request([wire.encode_generate(1, made)]).shot())
+    _, preparing = timed(lambda: ground_of(shot.props).under((0, 0, 1)))
+    _, cutting = timed(lambda: near(tree_of(shot.props[0]), np.zeros((1, 3)), np.ones(1)))
     rng, costs, physical = np.random.default_rng(0), [], 0
     for seed in range(sample or _WALKS):
         place, facing = np.append(rng.uniform(-15, 15, 2), 1), rng.uniform(-np.pi, np.pi)
         place[2] = ground_of(shot.props).under(place).height
         own = replace(shot, seed=seed, history=smpl.standing(frames=2).moved(place, facing))
         shots = own, own, replace(shot, seed=seed, props=())
-        takes, seconds = zip(*(_timed(partial(backend.make_take, s)) for s in shots), strict=True)
+        takes, seconds = zip(*(timed(backend.make_take, s) for s in shots), strict=True)
         costs.append(seconds)
         physical += takes[0].report.physical
     first, again, flat = np.mean(costs, axis=0)
@@ -60,8 +57,3 @@ def large_set(
             "there again, CPU time of a flat floor's": again / flat,
         },
     )
-
-
-def _timed(work: Callable[[], _T]) -> tuple[_T, float]:
-    begun = time.process_time()
-    return work(), time.process_time() - begun

@@ -1,6 +1,5 @@
 """The bench's parts on a house, on seats and on leaning, over random layouts."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -18,6 +17,7 @@ from ...steering.furniture import standing_at
 from ...steering.routes import ROUTE_PACE, Router
 from ...takes import Backend
 from .. import houses
+from .timing import timed
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
 _LAYOUTS, _FPS = 25, 30
@@ -43,8 +43,8 @@ def house(backend: Backend, physics: str = "auto", sample: int | None = None) ->
     """The first few are also made with no set, along a straight way of the same length."""
     shots = [replace(house_shot(seed), physics=physics) for seed in range(sample or _LAYOUTS)]
     backend.make_take(_on_the_flat(shots[0], 2))
-    takes, seconds = zip(*(_timed(backend, shot) for shot in shots), strict=True)
-    flat = [_timed(backend, _on_the_flat(shot))[1] for shot in shots[:3]]
+    takes, seconds = zip(*(timed(backend.make_take, shot) for shot in shots), strict=True)
+    flat = [timed(backend.make_take, _on_the_flat(shot))[1] for shot in shots[:3]]
     arrived = [has_arrived(shot, take) for shot, take in zip(shots, takes, strict=True)]
     clean = [not take.report.spans for take in takes]
     yield (
@@ -147,11 +147,6 @@ def _on_the_flat(shot: Shot, frames: int | None = None) -> Shot:
     target = Target("pelvis", last, (0, -0.85 * last / _FPS, None))
     beats = (Beat("walk", (1, last)),)
     return replace(shot, frames=(1, last), beats=beats, targets=(target,), props=())
-
-
-def _timed(backend: Backend, shot: Shot) -> tuple[Take, float]:
-    started = time.process_time()
-    return backend.make_take(shot), time.process_time() - started
 
 
 def _rate(seconds: Sequence[float], shots: list[Shot]) -> float:
