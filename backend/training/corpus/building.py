@@ -59,13 +59,13 @@ def build_pack(
         encoder = TextEncoder(text_encoder)
         for done, trial in enumerate(trials, start=1):
             own = labels.by_trial.get(trial.name, [])
-            whole, rate, fingers = retargeted(trial, up)
+            whole, rate = retargeted(trial, up)
             caption, weight = trial.captions[0].text, min(trial.sample_hz / FPS, 1) ** 1.5
             # Of ordinary training trials every other is enough, and keeps the pack small.
-            if trial.split != "train" or done % 2 or _UNEVEN in trial.flags or fingers is not None:
+            if trial.split != "train" or done % 2 or _UNEVEN in trial.flags:
                 grounded = whole.moved((0, 0, -float(np.percentile(lowest_point(whole), 15))))
                 split, flags = RECORDED[trial.split], tuple(sorted(trial.flags))
-                recorded.append(Clip(trial.name, split, caption, weight, grounded, flags, fingers))
+                recorded.append(Clip(trial.name, split, caption, weight, grounded, flags))
             stretches = _stretches(trial, whole, rate, own) if own or _usable(trial) else []
             for _, stretch in stretches if _usable(trial) else ():
                 # Keyframed clips are exaggerated, and no guide to how people move in general.

@@ -24,7 +24,7 @@ SPLITS = ("train", "val", "test")
 RECORDED = {split: f"recorded {split}" for split in SPLITS}
 _VERSION = 2
 # Motion is stored in whole steps of these sizes: half a millimetre, and about 0.2 degrees.
-_POSITION_STEP, _QUATERNION_STEP, _FINGER_STEP = 0.0005, 0.0015, 0.01
+_POSITION_STEP, _QUATERNION_STEP = 0.0005, 0.0015
 # Text features are rounded too, to a hundredth of their spread, so that they compress.
 _FEATURE_STEP = 2**-9
 # A version 1 label marks the frames from which its action comes within about this many.
@@ -39,8 +39,6 @@ class Clip:
         caption: The trial's first caption.
         weight: How much more often than others its windows are drawn.
         flags: A recorded trial's, such as ``not-flat-ground``.
-        fingers: A recorded trial's rotation vectors, shape (frames, hands, 15, 3): three joints of
-            each finger in the file's order, each from its parent, in the rest pose's Z-up axes.
     """
 
     name: str
@@ -49,7 +47,6 @@ class Clip:
     weight: float
     motion: Motion
     flags: tuple[str, ...] = ()
-    fingers: FloatArray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,20 +72,16 @@ def save_pack(pack: Pack, path: Path) -> None:
     header = {
         "version": _VERSION,
         "clips": [
-            [c.name, c.split, c.caption, c.weight, len(c.motion), c.flags, c.fingers is not None]
-            for c in pack.clips
+            [c.name, c.split, c.caption, c.weight, len(c.motion), c.flags] for c in pack.clips
         ],
         "repertoire": pack.repertoire.to_json(),
         "text_encoder": pack.text_encoder,
         "complete": pack.complete,
     }
     motions = [*(clip.motion for clip in pack.clips), *pack.motions]
-    fingers = [c.fingers.reshape(-1, 90) for c in pack.clips if c.fingers is not None]
-    bends = np.concatenate([np.zeros((0, 90)), *fingers]) / _FINGER_STEP
     arrays = {
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
         "motion": _planes(np.concatenate([_quantised(motion) for motion in motions])),
-        "fingers": _planes(bends.round().astype(np.int32)),
         "text_features": (np.rint(pack.text_features / _FEATURE_STEP) * _FEATURE_STEP).astype("f2"),
     }
     with replacing(path) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_BZIP2) as archive:
@@ -110,15 +103,12 @@ def load_pack(path: Path, splits: tuple[str, ...] = SPLITS) -> Pack:
         raise InputError(
             f"Cannot read {path} as a training pack (make one with `bodydouble corpus`): {error}"
         ) from error
-    clips, used, fingered = {}, 0, 0
-    bends = _steps(arrays["fingers"]) if "fingers" in arrays else np.zeros((0, 90))
+    clips, used = {}, 0
     for index, (name, split, caption, weight, length, *more) in enumerate(header["clips"]):
-        flags, has_fingers = more or ((), False)
         if split in splits:
-            motion, own = _restored(steps[used : used + length]), bends[fingered:][:length]
-            fingers = own.reshape(-1, 2, 15, 3) * _FINGER_STEP if has_fingers else None
-            clips[index] = Clip(name, split, caption, weight, motion, tuple(flags), fingers)
-        used, fingered = used + length, fingered + length * has_fingers
+            motion, flags = _restored(steps[used : used + length]), more[0] if more else ()
+            clips[index] = Clip(name, split, caption, weight, motion, tuple(flags))
+        used += length
     if header["version"] == 1:
         return _from_version_1(header, clips, arrays["labels"].tolist(), features)
     if "train" not in splits:

@@ -4,15 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....rigs import rotations as rot
 from ....rigs import smpl
-from ....rigs.arrays import FloatArray, unit
+from ....rigs.arrays import unit
 from ....rigs.errors import InputError
 from ....rigs.formats.amass import read_amass
-from ....rigs.formats.bvh import UP_AXES, read_bvh
+from ....rigs.formats.bvh import read_bvh
 from ....rigs.motion import Motion
-from ....rigs.retarget.mapping import BodyMap, map_body
-from ....rigs.retarget.to_smpl import RigMotion, to_smpl
+from ....rigs.retarget.to_smpl import to_smpl
 from ...diffusion.features import FPS
 from .trials import Trial
 
@@ -21,8 +19,8 @@ _WALKING_SPEED, _FEWEST_STEPPING_FRAMES, _MOST_SCATTER = 0.3, 15, 0.22
 _SCALES = (0.75, 1.5)
 
 
-def retargeted(trial: Trial, up: str) -> tuple[Motion, float, FloatArray | None]:
-    """The trial at 30 fps, its file's own rate, and its fingers as `Clip` holds them, if any.
+def retargeted(trial: Trial, up: str) -> tuple[Motion, float]:
+    """The trial at 30 fps, and its file's own rate.
 
     Args:
         up: The up axis of a BVH file. AMASS files are Z up.
@@ -31,29 +29,11 @@ def retargeted(trial: Trial, up: str) -> tuple[Motion, float, FloatArray | None]
         if trial.is_amass:
             motion = read_amass(trial.path)
             _check_upright(motion)
-            return _to_scale(motion.resampled(FPS)), motion.fps, None
+            return _to_scale(motion.resampled(FPS)), motion.fps
         rig = read_bvh(trial.path).rig_motion(up)
-        body = map_body(rig.skeleton)
-        return to_smpl(rig, body=body).resampled(FPS), rig.fps, _fingers(rig, body, up)
+        return to_smpl(rig).resampled(FPS), rig.fps
     except InputError as error:
         raise InputError(f'The clip "{trial.name}": {error}') from error
-
-
-def _fingers(rig: RigMotion, body: BodyMap, up: str) -> FloatArray | None:
-    """Only hands that have five fingers of three joints each are read."""
-    skeleton, joints = rig.skeleton, []
-    for *_, wrist in body.arms:
-        for joint in (knuckles := skeleton.children(wrist)):
-            chain = [joint]
-            while len(chain) < 3 and (children := skeleton.children(chain[-1])):
-                chain.append(children[0])
-            joints += chain if len(knuckles) == 5 else []
-    if len(joints) != 30:
-        return None
-    parents = [skeleton.parents[joint] for joint in joints]
-    local = rot.inverse(rig.rotations[:, parents]) @ rig.rotations[:, joints]
-    turns = Motion(skeleton, rig.fps, rig.positions[:, 0], local).resampled(FPS).rotations
-    return rot.rotate(UP_AXES[up], rot.to_rotvec(turns)).reshape(len(turns), 2, 15, 3)
 
 
 def _check_upright(motion: Motion) -> None:

@@ -28,7 +28,7 @@ def read(folder, **arrays):
     if arrays:
         np.savez(folder / "a.npz", **arrays)
     (folder / "captions.csv").write_text("clip,text\na,walk\n")
-    return retargeted(*read_trials([folder], folder / "scratch"), "Y")[:2]
+    return retargeted(*read_trials([folder], folder / "scratch"), "Y")
 
 
 def padded(body, columns):

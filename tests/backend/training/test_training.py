@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import tarfile
 from dataclasses import replace
 from itertools import islice
 
@@ -163,17 +162,14 @@ def test_a_bad_label_is_refused_with_its_line(folder, tmp_path, row, cause):
         build_pack([folder], tables=write_tables(tmp_path / "tables", row))
 
 
-def test_fingers_and_uneven_ground_are_kept_as_recorded(shared, tmp_path):
-    name = "rocketbox/f_cheer_01.bvh"
-    with tarfile.open(shared / "data/mocap-2/rocketbox.tar.xz", "r|xz") as archive:
-        archive.extract(next(m for m in archive if m.name.endswith(name)), tmp_path, filter="data")
+def test_uneven_ground_is_kept_as_recorded(tmp_path):
+    (tmp_path / "on.bvh").write_text(format_bvh(bvh_from_motion(stepping(200))))
     (tmp_path / "up.bvh").write_text(format_bvh(bvh_from_motion(stepping(60))))
-    (tmp_path / "captions.csv").write_text("clip,text\nf_cheer_01,cheer\nup,stairs\n")
+    (tmp_path / "captions.csv").write_text("clip,text\non,walk\nup,stairs\n")
     (tmp_path / "clips.csv").write_text("clip,file,flags\nup,up.bvh,not-flat-ground\n")
     save_pack(build_pack([tmp_path]), tmp_path / "pack.npz")
-    cheer, stairs = load_pack(tmp_path / "pack.npz", (RECORDED["train"],)).clips
-    assert cheer.fingers.shape == (460, 2, 15, 3) and np.ptp(cheer.fingers, axis=0).max() > 0.5
-    assert (stairs.flags, stairs.fingers) == (("not-flat-ground",), None)
+    *_, stairs = load_pack(tmp_path / "pack.npz", (RECORDED["train"],)).clips
+    assert (stairs.caption, stairs.flags) == ("stairs", ("not-flat-ground",))
 
 
 def test_a_pack_survives_its_file(pack, pack_file):
