@@ -68,7 +68,7 @@ class Rows:
         return hash(self.digest)
 
     def __repr__(self) -> str:
-        return f"<{len(self)} rows>"
+        return f"<{len(self)} rows, {self.digest[:12]}>"
 
 
 NO_ROWS = Rows(np.empty((0, 3)))

@@ -22,9 +22,11 @@ from ..inbetween.holds import is_hold, is_on_the_spot, settled
 from ..inbetween.landing import land, over_ground, planted
 from ..scene.ground import ground_of
 from ..scene.obstacles import obstacle_spans
+from ..scene.props import Scene
 from ..script.attempts import Acted
 from ..script.beats import Script
 from ..script.timeline import Timeline
+from ..steering.routes import Router
 from .loop import play
 from .models import Models
 
@@ -36,6 +38,8 @@ _CLIMBED_FROM = 30
 _VARIED_FROM = 16
 # A pelvis height in metres. A-MDM has seen little of bodies on the floor, and thrashes there.
 _ON_THE_FLOOR = 0.35
+# In metres too: the pelvis of a body that walks, and the least way that is one.
+_UPRIGHT, _A_WALK = 0.75, 1.0
 # A longer gap is planned a second at a time, so that it streams and can be cancelled.
 _STREAMED_FROM = 150
 # What a report names in place of an engine, for a gap that the estimator filled.
@@ -141,9 +145,20 @@ def _is_directed(own: Shot, gap: Gap) -> bool:
         return False
     if gap.steps >= _CLIMBED_FROM and is_uneven(ground_of(own.props), gap.before, gap.key):
         return True
+    if _is_barred(own, gap):
+        return True
     if not any(prop.avoid for prop in own.props):
         return False
     return bool(obstacle_spans(own, _stretched(gap.interpolated(), own.frame_count)))
+
+
+def _is_barred(own: Shot, gap: Gap) -> bool:
+    """Whether a wall or furniture stands between two keys that are a walk apart."""
+    scene, end = Scene(gap.before, [p for p in own.props if not p.mass]), gap.key.root[0]
+    if not scene.props or np.linalg.norm(end[:2] - scene.here) < _A_WALK * scene.size:
+        return False
+    lowest = min(gap.before.root[-1, 2], end[2]) - scene.feet[2]
+    return bool(lowest > _UPRIGHT * scene.size) and not Router(scene).is_open(end)
 
 
 def _choose(asked: str, own: Shot, gap: Gap, directed: bool) -> str:

@@ -72,9 +72,8 @@ def signature(key: KeyedFrame, pose: Motion, seen: RigKey) -> FloatArray:
 def digest(shot: Shot, start: KeyedFrame, end: KeyedFrame) -> str:
     asked = shot.within(range(start.frame, end.frame + 1))
     settings = (shot.fps, shot.seed, shot.engine, shot.control, shot.variation, shot.loop)
-    obstacles = [prop for prop in shot.props if prop.avoid]
     wanted = [asked.beats, asked.targets, asked.paths, asked.velocities, *asked.looks, *asked.hands]
-    return hashlib.sha256(repr((settings, shot.physics, wanted, obstacles)).encode()).hexdigest()
+    return hashlib.sha256(repr((settings, shot.physics, wanted, shot.props)).encode()).hexdigest()
 
 
 def stale_runs(

@@ -95,10 +95,10 @@ class LiveShot:
         scene = rig.users_scene[0]
         for entry in rig.bodydouble.props:
             prop = self.props.get(entry.object.name) if in_scene(entry.object, scene) else None
-            if prop is None or not prop.avoid or prop.mass is not None or prop.animation:
+            if prop is None or prop.mass is not None or prop.animation:
                 continue
             matrix = entry.object.matrix_world.copy()
             if self.seen.setdefault(prop.name, matrix) != matrix:
                 moved = read_prop(scene, rig, entry, self.floor)
                 self.seen[prop.name] = matrix
-                self.props[prop.name] = replace(moved, mass=None, avoid=True)
+                self.props[prop.name] = replace(moved, mass=None, avoid=prop.avoid)

@@ -308,3 +308,10 @@ def test_a_mdm_says_that_it_reads_no_text(backend):
     assert report.engine == "amdm" and "reads no text" in report.warnings[0]
     with pytest.raises(InputError, match="Use auto or dip"):
         backend.make_take(replace(shot, beats=(Beat("get up", (1, 10), Task("get_up")),)))
+
+
+def test_keys_on_both_sides_of_an_unmarked_table_give_a_walk_round_it(backend):
+    table, start = Prop("Table", "box", (0, -2, 0.37), (1.2, 0.8, 0.74)), smpl.standing()
+    keys = Key(1, start), Key(150, start.moved((0, -4, 0)))
+    root = backend.make_take(Shot((1, 150), physics="off", keys=keys, props=(table,))).motion.root
+    assert np.abs(root[np.abs(root[:, 1] + 2) < 0.4, 0]).min() > 0.75
