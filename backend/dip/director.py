@@ -11,12 +11,12 @@ from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
 from ..diffusion.view import posed
 from ..engine.planner import Planner
-from ..pin.goals import Goal
+from ..pin.goals import FARTHEST, Goal
 from ..script.cues import Casting, Cue, is_on_floor
 from ..script.repertoire import IDLE
 from ..script.requests import Schedule
 from ..script.words import Reading
-from ..steering.directions import FARTHEST, UNDIRECTED, ActionSpan, Directions
+from ..steering.directions import UNDIRECTED, ActionSpan, Directions
 from ..steering.goals import Steering
 from ..steering.stops import holds
 from ..steering.waypoints import Gait, eased_off

@@ -14,8 +14,8 @@ from ...rigs.ik import straighten_hinges
 from ...rigs.motion import Motion
 from ..diffusion import features
 from ..diffusion.view import View, posed
-from ..pin.goals import Goal, key_goals
-from ..steering.directions import FARTHEST, Directions
+from ..pin.goals import FARTHEST, Goal, key_goals
+from ..steering.directions import Directions
 from ..steering.leading import is_mid_stride
 from . import slots
 from .keys import Keys

@@ -9,7 +9,8 @@ from torch import Tensor
 
 from ...rigs.motion import Motion
 from ..engine.planner import SteeredPlanner
-from ..steering.directions import FARTHEST, Directions
+from ..pin.goals import FARTHEST
+from ..steering.directions import Directions
 from .model import Dip
 from .planner import plan
 

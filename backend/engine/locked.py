@@ -11,9 +11,8 @@ from ...rigs.motion import Motion, concatenate
 from ..diffusion.features import FPS
 from ..diffusion.view import is_unposed
 from ..pin.easing import join
-from ..pin.goals import Goal
+from ..pin.goals import FARTHEST, Goal
 from ..script.timeline import Timeline
-from ..steering.directions import FARTHEST
 from .footing import Footing
 from .planner import Planner
 

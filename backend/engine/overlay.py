@@ -15,13 +15,13 @@ from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..footing.warp import measured
 from ..pin.easing import Correction
-from ..pin.goals import Goal
+from ..pin.goals import FARTHEST, Goal
 from ..pin.layers import ARMS, TURN, Freedom, Layer, Underneath, ramp
 from ..pin.looks import Gaze
 from ..scene.ground import ground_of
 from ..script.attempts import Acted
 from ..script.timeline import Timeline
-from ..steering.directions import FARTHEST, ActionSpan, Directions, Notes
+from ..steering.directions import ActionSpan, Directions, Notes
 from .planner import Planner
 
 _UPPER = regions(["upper_body"])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, smoothstep
+from ...rigs.arrays import FloatArray
 from ...rigs.contacts import lowest_point
 from ...rigs.errors import InputError
 from ...rigs.motion import Motion, concatenate
@@ -17,12 +17,9 @@ from ..pin.filters import low_passed
 from ..pin.foot_solver import pin
 from .gap import Gap
 from .landing import above_floor, eased_onto
+from .laps import ON_THE_SPOT, STRAIGHT_TURN, closed, repeated, straightened
 from .loops import lap_end, next_lap
 
-# In m/s: a slower lap only drifts.
-_ON_THE_SPOT = 0.25
-# A lap that turns less than this is meant to go straight. So is one that goes less than that aside.
-_STRAIGHT_TURN, _STRAIGHT_TRAVEL = np.radians(70), np.radians(20)
 # Hips that are turned this far from the face, as a boxer's are, do not say which way is forward.
 _ASKEW = np.radians(25)
 # Factors on a gait's own speed, and on its stride, which takes half of the change while it can.
@@ -45,9 +42,9 @@ def cycle(lap: Motion, fps: float, steps: int | None = None, speed: float | None
         speed: In m/s, in place of its own.
     """
     seconds, turn = (len(lap) - 1) / FPS, abs(lap.headings[-1] - lap.headings[0])
-    lap = _off_treadmill(lap) if turn < _STRAIGHT_TURN else lap
+    lap = _off_treadmill(lap) if turn < STRAIGHT_TURN else lap
     pace = float(np.linalg.norm(_way(lap))) / seconds
-    travels = turn < _STRAIGHT_TURN and pace > _ON_THE_SPOT * smpl.size(lap.skeleton)
+    travels = turn < STRAIGHT_TURN and pace > ON_THE_SPOT * smpl.size(lap.skeleton)
     floor = float(lowest_point(lap).min())
     floor *= abs(floor) > OFF_THE_FLOOR * smpl.size(lap.skeleton)
     lap = _unkinked(straightened(closed(lap.moved((0, 0, -floor))), travels))
@@ -73,44 +70,6 @@ def from_key(lap: Motion, key: Motion) -> Motion:
     return concatenate([lap[:1], above_floor(Gap(lap[:1], lap[-1:], last), lap[1:])])
 
 
-def closed(loop: Motion) -> Motion:
-    """The motion eased so that its last pose is its first, wherever on the ground that is."""
-    turn = float(loop.headings[-1] - loop.headings[0])
-    wanted = loop[:1].moved(turn=turn)
-    miss = rot.to_rotvec(wanted.rotations[0] @ rot.inverse(loop.rotations[-1]))
-    share = smoothstep(np.linspace(0, 1, len(loop)))
-    rise = np.outer(share, [0, 0, loop.root[0, 2] - loop.root[-1, 2]])
-    rotations = rot.from_rotvec(share[:, None, None] * miss) @ loop.rotations
-    return replace(loop, root=loop.root + rise, rotations=rotations)
-
-
-def straightened(loop: Motion, travels: bool) -> Motion:
-    """Take out the drift that would add up, pass after pass."""
-    share, turn = np.linspace(0, 1, len(loop)), loop.headings[-1] - loop.headings[0]
-    back = rot.about("Z", -share * turn * (travels or abs(turn) < _STRAIGHT_TURN))
-    rotations = loop.rotations.copy()
-    rotations[:, 0] = back @ rotations[:, 0]
-    steps = rot.rotate(back[1:], np.diff(loop.root, axis=0))
-    mean = steps.mean(axis=0) * [1, 1, 0]
-    if not travels and np.linalg.norm(mean) * loop.fps < _ON_THE_SPOT * smpl.size(loop.skeleton):
-        steps -= mean
-    elif travels:
-        heading = replace(loop, rotations=rotations).headings.mean()
-        aside = rot.wrap(4 * (rot.bearing(mean) - heading)) / 4
-        if abs(aside) < _STRAIGHT_TRAVEL:
-            steps += rot.rotate(rot.about("Z", -aside), mean) - mean
-    root = loop.root[0] + np.vstack([np.zeros(3), steps.cumsum(axis=0)])
-    return replace(loop, root=root, rotations=rotations)
-
-
-def repeated(loop: Motion, passes: int) -> Motion:
-    """So many passes of a motion whose last pose is its first, and then that pose."""
-    pieces = [loop]
-    while len(pieces) < passes:
-        pieces.append(next_lap(loop, pieces[-1][-1:]))
-    return concatenate([*(piece[:-1] for piece in pieces), pieces[-1][-1:]])
-
-
 def _way(lap: Motion) -> FloatArray:
     return (lap.root[-1] - lap.root[0]) * [1, 1, 0]
 
@@ -123,7 +82,7 @@ def _off_treadmill(lap: Motion) -> Motion:
         heights < heights.min() + _DOWN * size
     )
     slip = np.median(np.diff(soles, axis=0)[down], axis=0) * [1, 1, 0]
-    own, least = _way(lap) / (len(lap) - 1), _ON_THE_SPOT * size / FPS
+    own, least = _way(lap) / (len(lap) - 1), ON_THE_SPOT * size / FPS
     is_treadmill = np.linalg.norm(own) < least < np.linalg.norm(slip)
     return lap.moved(np.outer(-np.arange(len(lap)), slip)) if is_treadmill else lap
 
@@ -209,7 +168,7 @@ def _calmest(lap: Motion) -> int:
 
 def _facing(lap: Motion, travels: bool) -> float:
     """The heading that is a lap's forward. A gait then goes along an axis, if it nearly does."""
-    if abs(lap.headings[-1] - lap.headings[0]) >= _STRAIGHT_TURN:
+    if abs(lap.headings[-1] - lap.headings[0]) >= STRAIGHT_TURN:
         return float(lap.headings[0])
     hips = float(lap.headings.mean())
     aside = float(rot.wrap(4 * (rot.bearing(_way(lap)) - hips)) / 4)

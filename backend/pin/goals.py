@@ -12,6 +12,8 @@ from ...rigs.ik import limb_of
 from ...rigs.motion import Motion
 from ...rigs.skeleton import Skeleton
 
+# How many frames ahead a model can be given a goal.
+FARTHEST = 64
 # In metres for the default character: what straight knees and a stretch add to a joint's height.
 _STRETCH = 0.02
 

@@ -14,12 +14,12 @@ from ...rigs.arrays import FloatArray, smoothstep, unit
 from ...rigs.contacts import speeds
 from ...rigs.errors import InputError, shown
 from ..diffusion.features import FPS
-from ..pin.goals import Goal
+from ..pin.goals import FARTHEST, Goal
 from ..scene.floors import TIGHT
 from ..scene.ground import UP, ground_of
 from ..scene.props import Scene
 from ..scene.seats import Seat, seats_on
-from ..steering.directions import FARTHEST, Directions
+from ..steering.directions import Directions
 from ..steering.furniture import best_seat, best_support, standing_at
 from ..steering.routes import ROUTE_PACE, Router
 

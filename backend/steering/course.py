@@ -11,9 +11,9 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray, excess
 from ...rigs.ik import limb_of
 from ...rigs.motion import Motion
-from ..pin.goals import Goal
+from ..pin.goals import FARTHEST, Goal
 from ..pin.paths import ground_path
-from .directions import FARTHEST, Directions
+from .directions import Directions
 
 # In metres for the default character: how far over the ground a joint goes before the body follows.
 REACH = {smpl.PELVIS: 0.0, smpl.HEAD: 0.12}

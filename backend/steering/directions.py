@@ -8,13 +8,10 @@ from ...bridge.directions import Task
 from ...bridge.shot import Beat
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion
-from ..pin.goals import Goal
+from ..pin.goals import FARTHEST, Goal
 from ..scene.props import Scene
 from .crowd import Passerby
 from .handling import Handling
-
-# How many frames ahead a model can be given a goal.
-FARTHEST = 64
 
 
 class Notes(NamedTuple):

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...rigs import smpl
 from ...rigs.motion import Motion
-from ..pin.goals import Goal, in_reach, next_place
+from ..pin.goals import FARTHEST, Goal, in_reach, next_place
 from .course import course_of
-from .directions import FARTHEST, Directions
+from .directions import Directions
 from .leading import along, approach, holding, level, toward
 from .stops import early
 from .waypoints import FASTEST_WALK, TRAVELLING, Gait, waypoint

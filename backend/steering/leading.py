@@ -8,9 +8,8 @@ from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, capped, unit
 from ...rigs.motion import Motion
-from ..pin.goals import Goal
+from ..pin.goals import FARTHEST, Goal
 from ..pin.paths import ground_path
-from .directions import FARTHEST
 from .waypoints import TRAVELLING, Gait, ground_velocity
 
 # In m/s^2, m/s and radians a plan, for the default character.

@@ -208,6 +208,7 @@ def test_two_characters_swap_places_round_a_pillar(scene):
         add_target(rigs[-1], frame=170).empty.location = (x, -y, 0)
     select(*rigs)
     bpy.ops.bodydouble.group_selected()
+    scene.bodydouble.character.bodydouble.engine = "cloc"
     bpy.ops.mesh.primitive_cylinder_add(radius=0.2, location=(0, 0, 1))
     bpy.ops.bodydouble.add_prop(avoid=True)
     generate()
@@ -269,6 +270,7 @@ def test_a_group_of_other_makers_rigs_goes_to_its_goals(scene):
         add_target(rigs[-1], frame=72).empty.location = (*goal, 0)
     select(*rigs)
     bpy.ops.bodydouble.group_selected()
+    scene.bodydouble.character.bodydouble.engine = "cloc"
     generate()
 
     ends = [humanoids.joints(rig, [72])[0, smpl.PELVIS, :2] for rig in rigs]

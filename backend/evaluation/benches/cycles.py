@@ -7,7 +7,7 @@ import numpy as np
 
 from ....bridge.shot import Beat, Shot
 from ....rigs.motion import Motion
-from ...inbetween.cycles import repeated
+from ...inbetween.laps import repeated
 from ...takes import Backend
 from .. import measures
 

@@ -9,7 +9,7 @@ from .observed import AHEAD, LEFT, UP, Observed, either, length, swings
 
 def waves(body: Observed, side: int | None = None) -> bool:
     """One hand is up by its shoulder for 0.6 s and swings 3 cm 3 times; the other stays low."""
-    low = np.median(body.hands[..., UP], axis=0) < -0.2
+    low = np.percentile(body.hands[..., UP], 85, axis=0) < -0.2
     return any(_waving(body, own) and low[1 - own] for own in either(side)) and body.stays
 
 

@@ -105,7 +105,9 @@ class _IsaacPlant:
         return self._touches.opening(qpos, qvel)
 
     def run(self, controls: FloatArray) -> bool:
-        assist, targets = np.split(controls[0], [ROOT_DOFS])
+        # A body that is never assisted has no controls for it.
+        row = np.append(np.zeros(ROOT_DOFS), controls[0])[-ROOT_DOFS - len(self._servos) :]
+        assist, targets = np.split(row, [ROOT_DOFS])
         answer = self._link.ask(["step", [targets.tolist(), self._wrenches(assist).tolist()]])
         roots, joints = np.array(answer["roots"]), np.array(answer["joints"])
         if not (is_sound(np.append(joints, roots[0, 7:])) and np.isfinite(roots).all()):

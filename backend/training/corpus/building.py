@@ -12,7 +12,7 @@ from ....rigs.errors import InputError, shown
 from ....rigs.motion import Motion
 from ...diffusion.features import FPS
 from ...diffusion.text import DEFAULT_ENCODER, TextEncoder
-from ...inbetween.cycles import repeated
+from ...inbetween.laps import repeated
 from ...script.repertoire import Action, Repertoire
 from .cleaning import SHORTEST, clean
 from .cycles import repeat_stride

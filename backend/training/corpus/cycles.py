@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....rigs.motion import Motion, concatenate
-from ...inbetween.cycles import closed, repeated
+from ...inbetween.laps import closed, repeated
 from ...inbetween.periods import differences
 
 _ENOUGH_FRAMES, _SHORTEST_CYCLE = 110, 16

@@ -11,7 +11,7 @@ from ....rigs.arrays import FloatArray
 from ....rigs.ik import reach
 from ....rigs.motion import Motion, concatenate
 from ...diffusion import features
-from ...inbetween.cycles import closed, repeated, straightened
+from ...inbetween.laps import closed, repeated, straightened
 from ...script import stances
 from ...script.repertoire import Performance
 from .cycles import best_loop

@@ -9,7 +9,7 @@ from ...dip import slots
 from ...dip.codes import ANY, LOCOMOTION
 from ...dip.keys import Keys
 from ...dip.model import Dip
-from ...steering.directions import FARTHEST
+from ...pin.goals import FARTHEST
 from .windows import ClipWindows, PerformanceWindows, Windows
 
 # Shares of a batch: free motion with keys, plain locomotion with targets, and free motion with any

@@ -13,9 +13,9 @@ from ....rigs.arrays import FloatArray
 from ....rigs.contacts import speeds
 from ....rigs.motion import Motion
 from ...diffusion import features
+from ...pin.goals import FARTHEST
 from ...script import stances
 from ...script.repertoire import IDLE, POSTURES, WRAP_DELAY, Performance
-from ...steering.directions import FARTHEST
 from ..corpus.pack import Clip
 from .blends import blended, eased
 from .tracks import clip_tracks, performance_tracks, steps_of

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from poses import stepping
 
 from bodydouble.backend.evaluation import measures
-from bodydouble.backend.inbetween.cycles import repeated
+from bodydouble.backend.inbetween.laps import repeated
 from bodydouble.backend.inbetween.loops import mismatch
 from bodydouble.backend.outputs import save_motion
 from bodydouble.bridge.shot import Beat, Shot, Target

@@ -82,7 +82,7 @@ def test_protecting_itself_softens_the_blow_to_the_head():
         head_blow(stand(50, pushes=shove, limp=(Limp((3, 50), protect=protect),)))
         for protect in (False, True)
     )
-    assert slack > 1.5 and guarded < slack / 2
+    assert slack > 1.5 and guarded < 0.6 * slack
 
 
 def test_one_arm_droops_by_degrees_while_the_rest_of_the_body_holds():

@@ -63,7 +63,8 @@ def test_each_character_is_made_as_it_would_be_alone_and_they_are_shown_together
 def test_planned_characters_can_be_stepped_together_in_one_world(backend):
     shot, world = Shot((1, 20), others=[Actor("Ann", history=ASIDE)]), World(record=True)
     engine = PlanningEngine([backend.models.planner("dip") for _ in shot.names])
-    turns = list(play(engine, [Script(Timeline(solo)) for solo in shot.solos()], world))
+    cast = zip(shot.names, shot.solos(), strict=True)
+    turns = list(play(engine, [Script(Timeline(solo), name=name) for name, solo in cast], world))
     assert [[len(piece.motion) for piece in turn] for turn in turns] == [[16, 16], [4, 4]]
     assert_allclose([piece.motion.root[-1, 0] for piece in turns[-1]], [0, 2], atol=0.15)
     assert world.frame == 20 and len(world.record.ctrl) == 20 * 16
@@ -240,7 +241,7 @@ def test_one_contact_sheet_holds_every_character(tmp_path):
 def test_the_command_writes_every_character_and_exits_with_3_if_any_fell(run):
     diving = smpl.standing(frames=2).moved((3, 0, 0.5))
     diving.rotations[:, 0] = rot.about("X", 2.6)
-    save_shot(Shot((1, 24), physics="preview", others=[Actor("[/red]", history=diving)]), "s.json")
+    save_shot(Shot((1, 24), physics="final", others=[Actor("[/red]", history=diving)]), "s.json")
     status, said = run("run", "s.json", "-o", "out/a.npz", "--report", "r.json", "--guidance", 2)
     report = json.loads(Path("r.json").read_text())
     assert (status, report["fell"], report["others"]["[/red]"]["fell"]) == (3, True, True)

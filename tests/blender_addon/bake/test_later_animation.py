@@ -89,6 +89,7 @@ def test_each_of_a_group_leads_into_its_own_keys_in_each_variation(scene, keyed)
     select(keyed, other)
     bpy.ops.bodydouble.group_selected()
     shot = keyed.bodydouble
+    shot.engine = "cloc"
     shot.guided.use_range, shot.guided.frame_end, shot.variations = True, 12, 2
     before = joints(keyed, [40]), joints(other, [45])
     generate()

@@ -31,7 +31,7 @@ def guided(rig, sent_shot):
 def test_engines_keep_the_numbers_that_files_store(rig):
     items = rig.bodydouble.bl_rna.properties["engine"].enum_items
     numbers = {item.identifier: item.value for item in items}
-    assert numbers == {"auto": 0, "dip": 1, "amdm": 2, "cloc": 3}
+    assert numbers == {"auto": 0, "dip": 1, "amdm": 2, "cloc": 3, "motionmcp": 4}
 
 
 def test_the_panel_shows_only_what_applies(rig):
