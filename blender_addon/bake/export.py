@@ -133,7 +133,7 @@ def _remove(copy: Object) -> None:
 
 def _rename(item: Object, name: str, undo: ExitStack) -> None:
     """Borrow a name from whichever object has it."""
-    holder = bpy.data.objects.get((name, None))
+    holder: Object = bpy.data.objects.get((name, None))
     if holder and holder != item and not holder.override_library:
         holder.name = "~" + name
         undo.callback(setattr, holder, "name", name)
@@ -142,7 +142,8 @@ def _rename(item: Object, name: str, undo: ExitStack) -> None:
 
 
 def _give_up(name: str) -> None:
-    if borrower := bpy.data.objects.get((name, None)):
+    borrower: Object = bpy.data.objects.get((name, None))
+    if borrower:
         borrower.name = "~~" + name
 
 
@@ -152,7 +153,7 @@ def _lay_out(
     """Give the double a track for each clip, with a copy of its Action that travels as asked."""
     restore, made = restorer([double]), {}
     for name, action in clips.items():
-        copy = cast(Action, action.copy())
+        copy = action.copy()
         undo.callback(bpy.data.actions.remove, copy)
         assign(double, copy, next((slot.identifier for slot in _slots(copy)), ""))
         if not own_curves(double):

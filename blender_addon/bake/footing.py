@@ -152,7 +152,7 @@ def _key_legs(
         to_channels(rig, binding, each, placements, dict(enumerate(played.keys)))
         for each in (played.motion, motion)
     )
-    curves, columns, scales = list[Any](), [], []
+    curves, columns, scales = list[Any](), list[Any](), list[Any]()
     for bone, name in new.keys() & played.values.keys():
         scale = binding.size if name == "location" else _LEG * smpl.size(binding.skeleton)
         scale *= (2 if name == "rotation_quaternion" else 1) / _CLOSELY
