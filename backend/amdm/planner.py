@@ -17,7 +17,7 @@ from .adapter import Adapter
 from .controller import AmdmController, load_controller
 from .inpainting import along, end_places, roaming, upright, with_ends
 from .model import Amdm, load_amdm
-from .rollout import FREE, STEERED, draw_noise, roll, scaled
+from .rollout import FREE, STEERED, draw_noise, roll, scaled, stirred
 from .search import course_score, search
 from .space import FrameState
 from .waypoints import Waypoints
@@ -57,6 +57,8 @@ class AmdmPlanner(Planner):
         else:
             scales = scaled(STEERED if course else FREE, asked.variation)
             noise = draw_noise(model, rng, PLAN_FRAMES, 1, scales)
+            if not (course or asked.key or asked.goals or asked.paths):
+                noise = stirred(noise, state.recent)
             frames = roll(model, state, noise, pilot)[0][0]
         return adapter.motion(frames, asked.key, left)
 

@@ -18,6 +18,8 @@ FREE: NoiseScales = (1.5, 0.7, 0.6)
 STEERED: NoiseScales = (0.3, 0.4, 0.5)
 # Noise that changed wholly on every frame would shake the body and never move it.
 _PERSISTENCE = 0.7
+# A body that is slower than this, in metres a frame, has the noise on its course multiplied.
+_AT_REST, _STIRRING = 0.005, 1.8
 
 
 def scaled(scales: NoiseScales, variation: float) -> NoiseScales:
@@ -36,6 +38,13 @@ def draw_noise(
         noise[frame] += _PERSISTENCE * noise[frame - 1]
     noise *= np.repeat(np.array(scales, np.float32), (COURSE, OUTLOOK - COURSE, size - OUTLOOK))
     return torch.from_numpy(noise).to(model.space.spread.device)
+
+
+def stirred(noise: Tensor, recent: Tensor) -> Tensor:
+    """The noise for a random sample. With no more than usual, a body at rest would stay so."""
+    rests = (recent[:, 1, :2] - recent[:, 0, :2]).norm(dim=1, keepdim=True) < _AT_REST
+    course = noise[..., :COURSE] * torch.where(rests, _STIRRING, 1.0)
+    return torch.cat([course, noise[..., COURSE:]], dim=-1)
 
 
 @torch.inference_mode()

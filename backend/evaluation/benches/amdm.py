@@ -20,7 +20,7 @@ from ...amdm.adapter import Adapter
 from ...amdm.inpainting import roaming
 from ...amdm.model import Amdm
 from ...amdm.planner import PLAN_FRAMES, AmdmPlanner
-from ...amdm.rollout import FREE, draw_noise, roll
+from ...amdm.rollout import FREE, draw_noise, roll, stirred
 from ...amdm.space import FrameState
 from ...diffusion.features import FPS, decode
 from ...engine.planning import PlanningEngine
@@ -73,7 +73,7 @@ def roam(planner: AmdmPlanner, starts: Sequence[Motion], frames: int) -> list[Mo
     for _ in range(0, frames, _KEPT):
         adapters = [Adapter(model.space, pieces[-1]) for pieces in takes]
         state = FrameState.free(torch.cat([adapter.recent for adapter in adapters]))
-        noise = draw_noise(model, rng, _KEPT, len(adapters), FREE)
+        noise = stirred(draw_noise(model, rng, _KEPT, len(adapters), FREE), state.recent)
         made = roll(model, state, noise, roaming(model.space))[0]
         for pieces, adapter, own in zip(takes, adapters, made, strict=True):
             pieces.append(adapter.motion(own))

@@ -150,7 +150,7 @@ def test_live_is_steered_by_a_goal_an_arrow_a_push_and_a_moved_obstacle(guided, 
 
     pillar.location.x = table.location.x = 2
     sent = sent_after_update(lambda shot: shot.props[0].position[0])
-    assert [prop.position for prop in sent.props] == [(2, -5, 1), (0, 5, 1)]
+    assert [prop.position for prop in sent.props] == [(2, -5, 1), (2, 5, 1)]
     bpy.ops.bodydouble.keep_live()
     tick_until()
     assert action_of(guided).name == "Body Double, guided"
