@@ -9,6 +9,7 @@ from shapes import STOUT
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.looks import Look
 from bodydouble.bridge.parts import joints_of
+from bodydouble.bridge.paths import Velocity
 from bodydouble.bridge.shot import Actor, Beat, Shot
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
@@ -40,6 +41,8 @@ def twist(motion, lower, upper):
 @pytest.mark.parametrize(("engine", "fps"), [("dip", 30), ("amdm", 24)])
 def test_a_look_holds_and_eases_in_and_out_on_the_same_path(backend, engine, fps):
     shot, point = replace(WALK, engine=engine, fps=fps), (4, -3, 2)
+    if engine == "amdm":
+        shot = replace(shot, velocities=(Velocity(shot.frames, 1.0),))
     plain = backend.make_take(shot).motion
     motion = backend.make_take(replace(shot, looks=(Look((30, 60), point),))).motion
     changed = np.degrees(rot.angle_between(motion.rotations, plain.rotations))
