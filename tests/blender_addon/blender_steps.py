@@ -154,3 +154,15 @@ def drag(*frames, lane=0, cancel=False):
         button.modal(context, SimpleNamespace(type="MOUSEMOVE", **vars(place)))
     end = SimpleNamespace(type="ESC" if cancel else "LEFTMOUSE", value="RELEASE")
     assert button.modal(context, end) == {"CANCELLED" if cancel else "FINISHED"}
+
+
+def export_fbx(path):
+    """What is selected, with the animation that it plays."""
+    bpy.ops.export_scene.fbx(
+        filepath=path,
+        use_selection=True,
+        use_armature_deform_only=True,
+        bake_anim_use_all_actions=False,
+        bake_anim_use_nla_strips=False,
+        bake_anim_simplify_factor=0,
+    )

@@ -13,6 +13,7 @@ from blender_steps import (
     add_prop,
     add_target,
     bake_physics,
+    export_fbx,
     generate,
     inbetween,
     set_beats,
@@ -149,14 +150,7 @@ def exported(rig, form, path):
         )
         bpy.ops.import_scene.gltf(filepath=path)
     else:
-        bpy.ops.export_scene.fbx(
-            filepath=path,
-            use_selection=True,
-            use_armature_deform_only=True,
-            bake_anim_use_all_actions=False,
-            bake_anim_use_nla_strips=False,
-            bake_anim_simplify_factor=0,
-        )
+        export_fbx(path)
         bpy.ops.import_scene.fbx(filepath=path, anim_offset=0)
     return next(item for item in set(bpy.data.objects) - before if item.type == "ARMATURE")
 

@@ -41,13 +41,12 @@ class IsaacGym:
     ) -> Plant:
         if record:
             raise InputError("A record replays in MuJoCo, so it needs the simulator mujoco.")
-        if (
-            cut := next((prop for prop in props if prop.faces or prop.animation), None)
-        ) is not None:
-            raise InputError(
-                f"The prop {shown(cut.name)} has faces or an animation, and Isaac Gym takes "
-                "neither. Use the simulator mujoco."
-            )
+        for prop in props:
+            if prop.faces or prop.animation:
+                raise InputError(
+                    f"The prop {shown(prop.name)} has faces or an animation, and Isaac Gym takes "
+                    "neither. Use the simulator mujoco."
+                )
         if ground_of(props).lowest:
             raise InputError("The set goes below Isaac Gym's floor. Use the simulator mujoco.")
         # PhysX cannot be started twice in a process.

@@ -4,7 +4,7 @@ import bpy
 import humanoids
 import numpy as np
 import pytest
-from blender_steps import add_empty, add_prop, generate, select, set_beats
+from blender_steps import add_empty, add_prop, export_fbx, generate, select, set_beats
 from families import add_skin
 from mathutils import Matrix
 from sidebar import sidebar
@@ -77,14 +77,7 @@ def test_a_mug_stays_in_the_hand_in_blender_and_after_export(
         mode = {"export_animation_mode": "ACTIVE_ACTIONS"}
         bpy.ops.export_scene.gltf(filepath=path, use_selection=True, export_def_bones=True, **mode)
     else:
-        bpy.ops.export_scene.fbx(
-            filepath=path,
-            use_selection=True,
-            use_armature_deform_only=True,
-            bake_anim_use_all_actions=False,
-            bake_anim_use_nla_strips=False,
-            bake_anim_simplify_factor=0,
-        )
+        export_fbx(path)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     getattr(bpy.ops.import_scene, form)(
         filepath=path, **{"anim_offset": 0} if form == "fbx" else {}
