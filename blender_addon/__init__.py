@@ -14,9 +14,10 @@ from .properties.take import guard_pointers
 from .rigging import properties as rig_properties
 from .takes.ownership import claim_rekeyed
 from .takes.playing import follow
+from .ui import command
 from .ui import registry as ui_registry
 
-_PARTS = (preferences, registry, rig_properties, ui_registry)
+_PARTS = (preferences, registry, rig_properties, ui_registry, command)
 
 
 def _before_undo(*_: object) -> None:

@@ -1,12 +1,12 @@
 """The commands that make clips for games."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from ...bridge.clips import SECONDS, listed_clips
 from ...bridge.shot import Beat, Shot
 from ...bridge.take import Take
 from ...rigs.errors import InputError, shown
@@ -15,9 +15,7 @@ from ..outputs import save_take
 from . import options
 from .making import check_files, make
 
-# An action with no end that is not to loop lasts so long.
-_FRAMES = (1, 120)
-_NAME = re.compile(r"\w[\w .-]{0,63}")
+_FRAMES = (1, 30 * SECONDS)
 
 
 def clips_command(
@@ -41,26 +39,30 @@ def clips_command(
     model: options.Model = None,
     text_encoder: options.Encoder = None,
 ) -> None:
-    """Make a named set of clips from prompts, each in a file of its own."""
+    """Make a named set of clips from prompts, each in a file of its own.
+
+    For glTF and FBX, give the same list to: blender --command bodydouble_clips
+    """
+    if output.suffix.lower() in (".glb", ".gltf", ".fbx"):
+        raise InputError(
+            "Blender writes glTF and FBX. Give it the same list: "
+            "blender --command bodydouble_clips -o hero.glb Walk=walk"
+        )
     backend = {"model": model, "device": device, "text_encoder": text_encoder}
-    texts, speeds = _named([*(cycles or ()), *(once or ())]), _named(speed or [])
-    looped = _named(cycles or [])
-    if not texts:
+    if not (clips := listed_clips(cycles or [], once or [], speed or [])):
         raise InputError('There is no clip to make. Name some, such as Walk=walk Run="run fast".')
-    if unknown := [name for name in speeds if name not in looped]:
-        raise InputError(f"--speed names {shown(unknown[0])}, which is none of the cycles.")
     shots = {
-        output / f"{name}.{suffix}": Shot(
+        output / f"{clip.name}.{suffix}": Shot(
             _FRAMES,
             seed=seed,
             engine=engine,
-            physics="off" if name in looped else physics,
-            beats=(Beat(text, _FRAMES),),
-            loop=name in looped,
+            physics="off" if clip.loop else physics,
+            beats=(Beat(clip.text, _FRAMES),),
+            loop=clip.loop,
             trim=True,
-            speed=_number(speeds[name]) if name in speeds else None,
+            speed=clip.speed,
         )
-        for name, text in texts.items()
+        for clip in clips
     }
     for path, shot in shots.items():
         check_files(shot, backend, path, None, None, None)
@@ -84,26 +86,3 @@ def clips_command(
 
 def placed(take: Take, in_place: bool) -> Take:
     return replace(take, motion=without_travel(take.motion)) if in_place else take
-
-
-def _named(entries: list[str]) -> dict[str, str]:
-    """An entry with no name goes by its own words."""
-    found: dict[str, str] = {}
-    for entry in entries:
-        name, _, value = (part.strip() for part in entry.partition("="))
-        if not _NAME.fullmatch(name):
-            raise InputError(
-                f"{shown(name)} cannot name a file. Write NAME=..., with a name of up to 64 "
-                "letters, digits, spaces, dots and dashes."
-            )
-        if name.casefold() in map(str.casefold, found):
-            raise InputError(f"Two clips are named {shown(name)}. Give each its own name.")
-        found[name] = value if "=" in entry else name
-    return found
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise InputError(f"{shown(text)} is no speed. Write it like --speed Walk=1.4.") from None

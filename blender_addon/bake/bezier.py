@@ -19,7 +19,7 @@ from ..blender.keyframes import SAME_FRAME, coincide
 # From some rows' indices and their fitted values, to how far off they are. Up to 1 is allowed.
 Excess = Callable[[IntArray, FloatArray], FloatArray]
 
-_SWEEPS, _STEADYING, _SAME, _ROUGH = 5, 1e-4, 1e-6, 5.0
+_SWEEPS, _STEADYING, _SAME = 5, 1e-4, 1e-6
 # A row is not judged again unless it has changed by this share of what is allowed.
 _UNCHANGED = 0.01
 
@@ -75,16 +75,15 @@ def fit(
     every = np.arange(len(times))
     exact = needed | (every == 0) | (every == every[-1])
     seen, errors = values.copy(), np.zeros(len(times))
-    # Over how many of the frames so far each curve has changed.
-    changes = np.cumsum(np.abs(np.diff(values, axis=0, prepend=values[:1])) > _SAME, axis=0)
+    changes = _changes(values)
 
     def fitted(keyed: BoolArray) -> Fitted:
         made = _least_squares(times, values, changes, keyed, exact)
         return made if free is None else replace(made, played=np.where(free, made.played, values))
 
-    def judged(keyed: BoolArray, is_rough: bool = False) -> FloatArray:
+    def judged(keyed: BoolArray) -> FloatArray:
         played = fitted(keyed).played
-        if excess is None or is_rough:
+        if excess is None:
             return np.asarray(np.linalg.norm((played - values) * scales, axis=1))
         rows = np.flatnonzero((np.abs(played - seen) * scales).max(axis=1) > _UNCHANGED)
         if len(rows):
@@ -92,12 +91,12 @@ def fit(
             errors[rows] = excess(rows, seen[rows])
         return errors * ~exact
 
-    def refined(keyed: BoolArray, most: float = 1.0, is_rough: bool = False) -> BoolArray:
-        while (off := judged(keyed, is_rough)).max() > most:
+    def refined(keyed: BoolArray) -> BoolArray:
+        while (off := judged(keyed)).max() > 1:
             frames, between = np.flatnonzero(keyed), off * ~keyed
-            is_off = np.maximum.reduceat(between, frames)[:-1] > most
+            is_off = np.maximum.reduceat(between, frames)[:-1] > 1
             is_beside = np.convolve(is_off, (1, 1)) > 0
-            exact[frames] |= (off[frames] > most) & ~is_beside
+            exact[frames] |= (off[frames] > 1) & ~is_beside
             # The middle of the error, unlike its peak, seldom lies right beside a key.
             sums = [np.add.reduceat(between**4 * each, frames)[:-1][is_off] for each in (every, 1)]
             keyed = keyed | np.isin(every, np.rint(sums[0] / sums[1]))
@@ -120,11 +119,21 @@ def fit(
                 trial[start:stop] = keyed[start:stop]
         return trial
 
-    # The scales cost far less than the measure, and do for the first keys.
-    keyed = refined(refined(exact.copy(), _ROUGH, is_rough=True))
+    keyed = refined(exact.copy())
     for merges, phase in product((True, False), range(3)):
         keyed = thinned(keyed, phase, merges)
     return fitted(refined(keyed))
+
+
+def fit_on(times: FloatArray, values: FloatArray, needed: BoolArray) -> Fitted:
+    """With keys on the needed times and the ends alone, however far off that is."""
+    keyed = np.r_[True, needed[1:-1], True]
+    return _least_squares(times, values, _changes(values), keyed, keyed)
+
+
+def _changes(values: FloatArray) -> IntArray:
+    """Over how many of the frames so far each curve has changed."""
+    return np.cumsum(np.abs(np.diff(values, axis=0, prepend=values[:1])) > _SAME, axis=0)
 
 
 def _least_squares(

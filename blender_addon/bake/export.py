@@ -1,7 +1,7 @@
 """Write chosen Actions to glTF and FBX, each under its name, by way of a passing double."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, cast
@@ -20,22 +20,19 @@ from ..rigging.binding import bind
 from ..rigging.game_skeleton import join_deform_bones
 from ..rigging.tree import is_rigify
 from ..takes.playing import go_home, own_pose, restorer, switch_on, unfollowed
+from .exported_props import add_prop_bones, key_prop_bones, prop_paths
 from .travel import key_travel, root_bone
 
 
 def export_clips(
-    scene: Scene, rig: Object, clips: Mapping[str, Action], paths: Iterable[Path], in_place: bool
+    scene: Scene, rig: Object, clips: Mapping[str, Action], paths: Sequence[Path], in_place: bool
 ) -> None:
-    """The files hold the character and these clips alone. The scene is left as it was.
+    """The files hold the character, these clips and their props. The scene is left as it was.
 
     Args:
         paths: Each is a .glb or an .fbx.
     """
-    files = {path.suffix.lower(): path for path in paths}
-    check_outputs({f"the {suffix} file": path for suffix, path in files.items()})
-    for suffix in files:
-        if _EXPORTERS[suffix][0] not in dir(bpy.ops.export_scene):
-            raise InputError(f"Blender's {suffix} exporter is off. Turn it on under Add-ons.")
+    check_paths(paths)
     with visiting_frames(scene), keeping_selection(bpy.context), unfollowed(), ExitStack() as undo:
         collection = bpy.data.collections.new("Body Double Export")
         undo.callback(bpy.data.collections.remove, collection)
@@ -43,14 +40,21 @@ def export_clips(
         double = _double(scene, rig, collection, undo)
         _lay_out(scene, double, clips, in_place, undo)
         if is_rigify(rig):
-            double.data = bones = cast(Any, double.data).copy()
-            undo.callback(bpy.data.armatures.remove, bones)
             join_deform_bones(double, "root")
-        for suffix, path in files.items():
-            name, deform_only, settings = _EXPORTERS[suffix]
+        for path in paths:
+            name, deform_only, settings = _EXPORTERS[path.suffix.lower()]
             settings = settings | {deform_only: is_rigify(rig), "collection": collection.name}
             with replacing(path) as partial:
                 getattr(bpy.ops.export_scene, name)(filepath=str(partial), **settings)
+
+
+def check_paths(paths: Sequence[Path]) -> None:
+    for path in paths:
+        if (suffix := path.suffix.lower()) not in _EXPORTERS:
+            raise InputError(f'Cannot export to "{path.name}". End it with .glb or .fbx.')
+        if _EXPORTERS[suffix][0] not in dir(bpy.ops.export_scene):
+            raise InputError(f"Blender's {suffix} exporter is off. Turn it on under Add-ons.")
+    check_outputs({f"the {path.suffix} file": path for path in paths})
 
 
 # Each format's operator, its switch that leaves control bones out, and its other settings.
@@ -89,6 +93,8 @@ def _double(scene: Scene, rig: Object, collection: Collection, undo: ExitStack) 
     ]
     copies = {item: _copy(item, collection, undo) for item in (rig, *parts)}
     double, take = copies[rig], action_of(rig)
+    double.data = bones = _own_copy(double.data)
+    undo.callback(bpy.data.armatures.remove, bones)
     for item, copy in list(copies.items())[1:]:
         copy.parent = copies.get(item.parent, double)
         copy.matrix_parent_inverse = item.matrix_parent_inverse
@@ -115,14 +121,17 @@ def _double(scene: Scene, rig: Object, collection: Collection, undo: ExitStack) 
 
 
 def _copy(item: Object, collection: Collection, undo: ExitStack) -> Object:
-    copy = item.copy()
-    if copy.override_library:
-        copy = copy.make_local(clear_liboverride=True)
+    copy: Object = _own_copy(item)
     undo.callback(_remove, copy)
     collection.objects.link(copy)
     copy.hide_viewport = False
     _rename(copy, item.name, undo)
     return copy
+
+
+def _own_copy(block: Any) -> Any:
+    copy = block.copy()
+    return copy.make_local(clear_liboverride=True) if copy.override_library else copy
 
 
 def _remove(copy: Object) -> None:
@@ -151,7 +160,10 @@ def _lay_out(
     scene: Scene, double: Object, clips: Mapping[str, Action], in_place: bool, undo: ExitStack
 ) -> None:
     """Give the double a track for each clip, with a copy of its Action that travels as asked."""
-    restore, made = restorer([double]), {}
+    restore, made, paths = restorer([double]), {}, {}
+    binding = bind(double)
+    hips, root = binding.layout.controls.travel, root_bone(double, binding)
+    parent = root.name if root else ""
     for name, action in clips.items():
         copy = action.copy()
         undo.callback(bpy.data.actions.remove, copy)
@@ -159,6 +171,7 @@ def _lay_out(
         if not own_curves(double):
             raise InputError(f'The Action of the clip "{name}" has no keys for this character.')
         frames = range(math.floor(frames_of(copy)[0]), math.ceil(frames_of(copy)[1]) + 1)
+        paths[name] = prop_paths(scene, double, hips, action, frames)
         scene.frame_set(frames[0])
         key_travel(scene, double, bind(double), frames, in_place, centred=True)
         keyed = {(curve.data_path, curve.array_index) for curve in own_curves(double)}
@@ -167,6 +180,11 @@ def _lay_out(
     world, double.parent = double.matrix_world.copy(), None
     double.constraints.clear()
     double.matrix_basis = world
+    props = list(dict.fromkeys(prop for each in paths.values() for prop in each))
+    bones, skins = add_prop_bones(scene, double, parent, props)
+    for name, skin in skins.items():
+        undo.callback(bpy.data.meshes.remove, skin.data)
+        _rename(skin, name, undo)
     # Or a clip would keep what the one before it left on a bone that it does not key.
     resting = {key: _value(double, *key) for *_, keyed in made.values() for key in keyed}
     for name, (copy, slot, frames, keyed) in made.items():
@@ -174,6 +192,7 @@ def _lay_out(
         for key, value in resting.items():
             if key not in keyed and value is not None:
                 replace_keys(double, *key, "", np.array([[frames[0], value]]))
+        key_prop_bones(scene, double, hips, bones, paths[name], frames)
         track = double.animation_data.nla_tracks.new()
         strip = track.strips.new(name, frames[0], copy)
         track.name = strip.name = name

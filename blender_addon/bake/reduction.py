@@ -22,7 +22,7 @@ from ..blender.units import metres_per_unit
 from ..rigging.binding import Binding
 from ..takes.ledger import Ledger, load_ledger, store_ledger
 from ..takes.ownership import claim_edits
-from .bezier import Excess, Fitted, fit, put, within
+from .bezier import Excess, Fitted, fit, fit_on, put, within
 from .footing import carrier_of, contacts, footing_of
 from .strays import GROUPS, Strays, Values
 
@@ -32,6 +32,8 @@ _BAKED = 8
 _REACHES = {"hips": 0.6, "leg": 0.4, "spine": 0.5, "head": 0.15, "arm": 0.35, "hand": 0.05}
 # As shares of the tolerance: movement that is none, and a swing whose extremes get keys.
 _STILL, _SWING = 0.01, 8
+# Likewise: how far off a minor curve is on its group's first keys, and the most that may leave.
+_MINOR, _CROWDED = 0.3, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +82,17 @@ def make_editable(
         needed |= _extremes((values * scales)[:, turning], needed)
         free = np.stack([within(times, each.stretches) for each in own], axis=1)
         excess: Excess | None = None
+        sparse, is_minor = fit_on(times, values, needed), np.zeros(len(own), bool)
         if name in GROUPS:
             excess = partial(_excess, rig, own, strays.judge(bones, waiting.values()))
+            is_minor = _shifts(own, sparse.played - values) * scales < _MINOR
+            eased = np.where(free & is_minor, sparse.played, values)
+            is_minor &= excess(np.arange(len(times)), eased).max() < _CROWDED
+            values = np.where(is_minor, eased, values)
         fitted = fit(times, values, scales, needed, excess, free)
         if name in ("hips", "spine"):
             strays.settle(_values(rig, own, list(fitted.played.T)), bones)
-        _write(rig, own, fitted, _STILL / scales)
+        _write(rig, own, [sparse if each else fitted for each in is_minor], _STILL / scales)
     store_ledger(action, own_curves(rig), ledger)
 
 
@@ -156,6 +163,14 @@ def _scale(binding: Binding, channel: Channel, group: str) -> float:
     return reach * smpl.size(binding.skeleton) * (2 if channel[1] == "rotation_quaternion" else 1)
 
 
+def _shifts(curves: list[_Curve], errors: FloatArray) -> FloatArray:
+    """Each curve's largest error. That in a quaternion's W counts as far as the bone is turned."""
+    for index, each in enumerate(curves):
+        if (each.channel[1], each.curve.array_index) == ("rotation_quaternion", 0):
+            errors[:, index] *= np.sqrt(np.abs(1 - each.values**2))
+    return np.asarray(np.abs(errors).max(axis=0))
+
+
 def _extremes(swings: FloatArray, needed: BoolArray) -> BoolArray:
     """Where a group's main swing turns back, unless a key is needed close by in any case."""
     found = np.zeros(len(swings), bool)
@@ -182,12 +197,12 @@ def _excess(
     return judge(rows, _values(rig, curves, list(fitted.T)))
 
 
-def _write(rig: Object, curves: list[_Curve], fitted: Fitted, slight: FloatArray) -> None:
+def _write(rig: Object, curves: list[_Curve], fits: list[Fitted], slight: FloatArray) -> None:
     """A curve that does not move gets one key, and a channel that stays at rest gets none."""
     own = json.loads(rig.bodydouble.own_rest or "{}").get("bones", {})
     resting: dict[Channel, list[FCurve]] = defaultdict(list)
     for index, each in enumerate(curves):
-        keys, (bone, name) = fitted.keys(index, True, each.stretches.ravel()), each.channel
+        keys, (bone, name) = fits[index].keys(index, True, each.stretches.ravel()), each.channel
         if each.is_posed or np.ptp(each.values) > slight[index]:
             put(each.curve, keys, each.stretches)
         else:

@@ -125,13 +125,13 @@ def key_travel(
     ):
         is_root, basis = root is not None and name == root.name, bases[name]
         if is_root or np.abs(moves).max() > _SAME:
-            _key(rig, bones[name], frames, basis[:, :3, 3] + moves, None)
+            key_transform(rig, bones[name], frames, basis[:, :3, 3] + moves, None)
         if is_root or np.abs(turns - np.eye(3)).max() > _SAME:
-            _key(rig, bones[name], frames, None, turns @ rotation_of(basis))
+            key_transform(rig, bones[name], frames, None, turns @ rotation_of(basis))
     if centred or not root:
         space = in_metres(np.eye(4)) if centred else before @ np.linalg.inv(object_bases)
         basis = np.linalg.inv(space) @ after
-        _key(rig, rig, frames, basis[:, :3, 3], rotation_of(basis))
+        key_transform(rig, rig, frames, basis[:, :3, 3], rotation_of(basis))
         for index, scale in enumerate(scale_of(basis[0]) if centred else ()):
             replace_keys(rig, "scale", index, "", np.array([[frames[0], scale]]))
     rotations = motion.rotations.copy()
@@ -164,7 +164,7 @@ def _planar(places: FloatArray, headings: FloatArray | float) -> FloatArray:
     return compose(rot.about("Z", headings), places)
 
 
-def _key(
+def key_transform(
     rig: Object,
     owner: Object | PoseBone,
     frames: range,

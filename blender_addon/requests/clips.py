@@ -7,6 +7,7 @@ from typing import Any
 
 from bpy.types import Action, Object, Scene
 
+from ...bridge.clips import SECONDS
 from ...bridge.shot import Beat, Shot
 from ...rigs.errors import InputError
 from ..bake.clip import ClipWriter
@@ -20,9 +21,6 @@ from ..rigging.binding import Binding, bind, read_motion
 from ..takes.names import cut_name, short_name
 from .inbetween import NothingToDo
 from .simulate import action_range
-
-# An action with no end that is not to loop lasts so long.
-_SECONDS = 4
 
 
 def request_cycle(scene: Scene, rig: Object) -> Request:
@@ -55,10 +53,10 @@ def request_clips(scene: Scene, rig: Object) -> Request:
     clips = rig.bodydouble.clips
     if not any(clip.text.strip() for clip in clips):
         raise InputError('No clip has a prompt. Add one and say what it is, such as "walk".')
-    if (clip := _next_to_make(rig)) is None:
+    if (clip := next_to_make(rig)) is None:
         raise NothingToDo("Every clip is made. Change a prompt or the seed to make it again.")
     index, recipe, action = clips[:].index(clip), _recipe(rig, clip), action_of(rig)
-    frames = scene.frame_start, scene.frame_start + round(_SECONDS * scene_fps(scene)) - 1
+    frames = scene.frame_start, scene.frame_start + round(SECONDS * scene_fps(scene)) - 1
     held = math.floor(frames_of(action)[0]) if action else scene.frame_current
     with reading(scene, rig):
         shot = read_settings(scene, rig, frames, **({"physics": "off"} if clip.loop else {}))
@@ -82,7 +80,7 @@ def request_clips(scene: Scene, rig: Object) -> Request:
         clips = rig.bodydouble.clips[:]
         for each in [c for c in (*clips[index:], *clips) if _recipe(rig, c) == recipe][:1]:
             each.action, each.made_from = action_of(rig), recipe
-        return _next_to_make(rig) and request_clips
+        return next_to_make(rig) and request_clips
 
     return replace(request, then=listed)
 
@@ -115,7 +113,7 @@ def chosen_clips(rig: Object) -> dict[str, Action]:
     return chosen
 
 
-def _next_to_make(rig: Object) -> Any:
+def next_to_make(rig: Object) -> Any:
     worded = (clip for clip in rig.bodydouble.clips if clip.text.strip())
     return next((c for c in worded if not c.action or c.made_from != _recipe(rig, c)), None)
 

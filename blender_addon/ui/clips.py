@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, Object, Scene, UILayout
 
 from ...rigs.errors import InputError
-from ..bake.export import export_clips
+from ..bake.export import check_paths, export_clips
 from ..bake.request import Reader
 from ..blender.curves import action_of
 from ..properties.scene import character_of
@@ -79,7 +79,7 @@ class BODYDOUBLE_OT_remove_clip(ShotEditor):
 
 
 class BODYDOUBLE_OT_export_clips(WhenIdle):
-    """Write the character and its ticked clips, and nothing else, for a game engine"""
+    """Write the character and its ticked clips, with the props that they move, for a game engine"""
 
     bl_idname = "bodydouble.export_clips"
     bl_label = "Export Clips"
@@ -109,8 +109,7 @@ class BODYDOUBLE_OT_export_clips(WhenIdle):
     def execute(self, context: Context) -> Outcome:
         rig, path = character_of(context.scene), Path(abspath(self.filepath))
         try:
-            if path.suffix.lower() not in (".glb", ".fbx"):
-                raise InputError(f'Cannot export to "{path.name}". End it with .glb or .fbx.')
+            check_paths([path])
             paths = [path.with_suffix(".glb"), path.with_suffix(".fbx")] if self.both else [path]
             check_animatable(rig)
             export_clips(context.scene, rig, clips := chosen_clips(rig), paths, self.in_place)

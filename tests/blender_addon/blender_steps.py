@@ -166,3 +166,24 @@ def export_fbx(path):
         bake_anim_use_nla_strips=False,
         bake_anim_simplify_factor=0,
     )
+
+
+def imported(path, fps):
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.render.fps = fps
+    (bpy.ops.import_scene.gltf if path.suffix == ".glb" else bpy.ops.import_scene.fbx)(
+        filepath=str(path)
+    )
+    (rig,) = (item for item in bpy.data.objects if item.type == "ARMATURE")
+    rig.animation_data.use_nla = False
+    return rig, {action.name.rpartition("|")[2]: action for action in bpy.data.actions}
+
+
+def skinned(item, frames):
+    """Its vertices in the world after its modifiers, shape (frames, vertices, 3)."""
+    found = []
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        seen = item.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        found.append([seen.matrix_world @ vertex.co for vertex in seen.data.vertices])
+    return np.array(found)

@@ -4,7 +4,16 @@ import bpy
 import humanoids
 import numpy as np
 import pytest
-from blender_steps import add_empty, add_prop, export_fbx, generate, select, set_beats
+from blender_steps import (
+    add_empty,
+    add_prop,
+    export_fbx,
+    generate,
+    imported,
+    select,
+    set_beats,
+    skinned,
+)
 from families import add_skin
 from mathutils import Matrix
 from sidebar import sidebar
@@ -51,9 +60,10 @@ def slip(rig, hand, item, frames):
     """How far an object moves in a hand, and how far from the wrist it is, in metres."""
     own = []
     for matrix, frame in zip(humanoids.matrices(rig, frames, [hand])[:, 0], frames, strict=True):
-        bpy.context.scene.frame_set(frame)
+        (points,) = skinned(item, [frame])
+        centre = points.mean(axis=0)
         axes = matrix[:3, :3] / np.linalg.norm(matrix[:3, :3], axis=0)
-        own.append((np.array(item.matrix_world.translation) - matrix[:3, 3]) @ axes)
+        own.append((centre - matrix[:3, 3]) @ axes)
     return np.ptp(own, axis=0).max(), np.linalg.norm(own[0])
 
 
@@ -71,6 +81,8 @@ def test_a_mug_stays_in_the_hand_in_blender_and_after_export(
     bpy.context.scene.frame_set(170)
     assert mug.matrix_world.translation[:] == pytest.approx((*PLACE[:2], 0.85), abs=0.05)
 
+    bpy.ops.bodydouble.add_clip(source="action")
+    bpy.ops.bodydouble.export_clips(filepath=str(tmp_path / "clip.glb"), both=True)
     path = str(tmp_path / ("take.glb" if form == "gltf" else "take.fbx"))
     select(rig, mug, *rig.children)
     if form == "gltf":
@@ -84,6 +96,12 @@ def test_a_mug_stays_in_the_hand_in_blender_and_after_export(
     )
     (back,) = (item for item in bpy.data.objects if item.type == "ARMATURE")
     assert slip(back, hand, bpy.data.objects["Mug"], frames) == pytest.approx((0, away), abs=0.01)
+
+    for suffix in (".glb", ".fbx"):
+        back, actions = imported(tmp_path / f"clip{suffix}", 24)
+        (action,) = actions.values()
+        own = [frame - 1 + round(action.frame_range[0]) for frame in frames]
+        assert slip(back, hand, bpy.data.objects["Mug"], own) == pytest.approx((0, away), abs=0.01)
 
 
 def test_a_door_swings_about_its_origin_and_no_part_starts_with_it_in_hand(rig, real_backend):

@@ -4,7 +4,16 @@ import bpy
 import humanoids
 import numpy as np
 import pytest
-from blender_steps import scene_state, tick_until
+from blender_steps import (
+    add_prop,
+    generate,
+    imported,
+    scene_state,
+    set_beats,
+    skinned,
+    tick_until,
+    vertices,
+)
 from numpy.testing import assert_allclose
 from poses import stepping
 from posing import delete_keys
@@ -18,6 +27,7 @@ from bodydouble.blender_addon.requests.clips import request_clips, request_cycle
 from bodydouble.blender_addon.rigging.binding import bind, read_motion
 from bodydouble.blender_addon.takes.ledger import load_ledger
 from bodydouble.blender_addon.takes.playing import play
+from bodydouble.blender_addon.ui import command
 
 SET = {"Idle": "idle", "Walk": "walk", "Run": "run", "Sneak": "crouch walk", "Wave": "wave"}
 FRAMES = range(1, 62)
@@ -68,17 +78,6 @@ def everything(rig):
         [[(each.name, each.users) for each in kind] for kind in kinds],
         selected,
     )
-
-
-def imported(path, fps):
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    bpy.context.scene.render.fps = fps
-    (bpy.ops.import_scene.gltf if path.suffix == ".glb" else bpy.ops.import_scene.fbx)(
-        filepath=str(path)
-    )
-    (rig,) = (item for item in bpy.data.objects if item.type == "ARMATURE")
-    rig.animation_data.use_nla = False
-    return rig, {action.name.rpartition("|")[2]: action for action in bpy.data.actions}
 
 
 @pytest.mark.parametrize("kind", ["smpl", "unreal", "rigify"])
@@ -213,3 +212,79 @@ def test_skin_that_would_stay_behind_its_rig_is_refused(rig):
     with pytest.raises(RuntimeError, match="Parent it to the armature"):
         bpy.ops.bodydouble.bake_take()
     assert scene_state(rig) == before
+
+
+def distances(rig, bones, points, frames):
+    """From each of some bones to the nearest and the farthest of the points."""
+    apart = np.linalg.norm(played(rig, frames, bones)[:, :-1, None] - points[:, None], axis=-1)
+    return np.array([apart.min(axis=-1), apart.max(axis=-1)])
+
+
+@pytest.mark.parametrize(("kind", "in_place"), [("mixamo", True), ("unreal", False)])
+def test_props_are_exported_in_the_clips_that_move_them(scene, sent_shot, tmp_path, kind, in_place):
+    scene.render.fps, rig, frames = 30, humanoids.build(kind), range(1, 13)
+    rig.location.x, bones = 2, [name for name in humanoids.skin_bones(rig) if name]
+    crate = add_prop(rig, mass=5, location=(1, 2, 3), rotation=(0.4, 0.5, 0.6))
+    crate.name, crate.scale = "Crate", (0.5, -0.2, 0.3)
+    bpy.ops.mesh.primitive_cone_add(vertices=3)
+    bpy.context.object.parent = crate
+    add_prop(rig, "cylinder", location=(5, 5, 0))
+    set_beats(rig, ("spin", 1, 12))
+    generate()
+    bpy.ops.bodydouble.add_clip(source="action")
+    names = "Crate", "Cone"
+    wanted = [distances(rig, bones, vertices(scene.objects[n], frames), frames) for n in names]
+    add_clips(rig, {"Walk": "walk"})
+    bpy.ops.bodydouble.make_clips()
+    tick_until()
+
+    before = everything(rig), np.array(crate.matrix_world).tolist(), action_of(crate)
+    bpy.ops.bodydouble.export_clips(filepath=str(tmp_path / "a.glb"), both=True, in_place=in_place)
+    assert (everything(rig), np.array(crate.matrix_world).tolist(), action_of(crate)) == before
+    for suffix in (".glb", ".fbx"):
+        back, actions = imported(tmp_path / f"a{suffix}", 30)
+        assert actions.keys() == {"spin", "Walk"} and "Cylinder" not in bpy.data.objects
+        assign(back, actions["spin"], actions["spin"].slots[0].identifier)
+        own = frames_of(actions["spin"])
+        for name, expected in zip(names, wanted, strict=True):
+            points = skinned(bpy.data.objects[name], own)
+            assert_allclose(distances(back, bones, points, own), expected, atol=0.001)
+        assign(back, actions["Walk"], actions["Walk"].slots[0].identifier)
+        assert np.ptp(skinned(bpy.data.objects["Crate"], [5])[0], axis=0).max() < 0.002
+
+
+def test_one_command_makes_a_set_and_writes_both_formats(real_backend, tmp_path):
+    outputs = [f"-o={tmp_path}/hero{suffix}" for suffix in (".glb", ".fbx")]
+    assert command.run(["Walk=walk", *outputs, "Wave=wave", "--speed", "Walk=1.1"]) == 0
+    for suffix in (".glb", ".fbx"):
+        back, actions = imported(tmp_path / f"hero{suffix}", 30)
+        assert actions.keys() == {"Walk", "Wave"} and back.children
+        assign(back, actions["Walk"], actions["Walk"].slots[0].identifier)
+        steps = np.diff(played(back, frames_of(actions["Walk"]), [])[:, 0], axis=0) * 30
+        assert_allclose(steps, np.tile([0, -1.1, 0], (len(steps), 1)), atol=0.01)
+
+
+def test_the_command_uses_the_files_character_and_names_what_is_wrong(
+    scene, sent_shot, tmp_path, capsys
+):
+    add_clips(humanoids.build("unreal"), {"Own": "walk", "Unticked": "refuse"})
+    scene.bodydouble.character.bodydouble.clips[1].is_exported = False
+    bpy.ops.wm.save_as_mainfile(filepath=str(blend := tmp_path / "hero.blend"))
+    output = tmp_path / "hero.glb"
+
+    def run(*arguments):
+        bpy.ops.wm.open_mainfile(filepath=str(blend))
+        return command.run(["-o", str(output), *arguments])
+
+    for wrong, text in (
+        (["A=walk", "--once", "B=refuse"], 'the clip "B": The puppet refuses'),
+        (["A=walk", "--speed", "A=0"], "is no speed"),
+        (["--character", "Nobody"], "The scene has: "),
+        (["-o", "hero.obj"], "End it with"),
+        (["--colour"], "unrecognized"),
+    ):
+        assert run(*wrong) == 2 and text in capsys.readouterr().err and not output.exists()
+    for arguments, names in (([], {"Own"}), (["--once", "Own=jump", "B=run"], {"Own", "B"})):
+        assert run("--seed", "5", *arguments) == 0 and sent_shot().seed == 5
+        back, actions = imported(output, 24)
+        assert actions.keys() == names and "hand_l" in back.pose.bones
