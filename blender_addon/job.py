@@ -157,6 +157,14 @@ class Job:
     progress: float = 0.0
     ticked: float = field(default_factory=time.monotonic)
 
+    def note(self, chunk: Chunk) -> None:
+        """A take that is made again has the bar go through its share again."""
+        done, shot = chunk.progress, self.shots[len(self.takes)]
+        if chunk.retake:
+            self.status = chunk.retake
+            done = min(chunk.start / shot.seconds(shot.frames[1]), 1)
+        self.progress = (len(self.takes) + done) / len(self.shots)
+
     def receive(self, take: Take) -> Shot | None:
         """Gives the next shot to send, or None when the takes are complete."""
         if self.leads:

@@ -14,7 +14,7 @@ from ..bridge.shot_json import shot_to_dict
 from ..rigs.errors import InputError
 from . import preferences, session
 from .bake.blocking import write_blocking
-from .blender.scene import find_object, in_scene_of
+from .blender.scene import find_object, in_scene_of, show_up_to
 from .install import link
 from .properties.shot import engine_of
 from .read.directions import read_beat
@@ -116,6 +116,7 @@ def _is_read(rig: Object, index: int) -> bool:
                     return False
                 state.actions = event.actions or state.actions
                 write_blocking(bpy.context.scene, rig, index, shot, event)
+                show_up_to(bpy.context.scene, max(beat.frames[1] for beat in event.beats))
                 operators: Any = bpy.ops
                 operators.bodydouble.line_read("EXEC_DEFAULT", True)
                 return True

@@ -182,7 +182,7 @@ def _advance(job: Job, rigs: dict[str, Object]) -> None:
             case Status():
                 job.status = event.text
             case Chunk() if not job.leads:
-                job.progress = (len(job.takes) + event.progress) / len(job.shots)
+                job.note(event)
                 job.previewed[event.actor].playback.add(event)
                 if job.live:
                     job.live.steerings[event.actor].observe(event)

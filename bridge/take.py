@@ -26,6 +26,7 @@ class Chunk:
         progress: How much of the job is done, from 0 to 1.
         actor: The name of the character that it shows, or ``""`` for the shot's own.
         props: What the props with a mass do on its frames.
+        retake: If the take is being made again, a sentence that says so, and why.
     """
 
     motion: Motion
@@ -33,6 +34,7 @@ class Chunk:
     progress: float
     actor: str = ""
     props: Mapping[str, "PropMotion"] = field(default_factory=dict)
+    retake: str = ""
 
 
 @dataclass(frozen=True)

@@ -143,6 +143,7 @@ def encode_event(job: int, event: Event) -> list[bytes]:
     if isinstance(event, Chunk):
         timing = {"start": float(event.start), "progress": float(event.progress)}
         whose = {"actor": event.actor} if event.actor else {}
+        whose |= {"retake": event.retake} if event.retake else {}
         fields, arrays = encode_moving(event.motion, event.props)
         return [_header("chunk", job, **fields, **timing, **whose), *arrays]
     fields, arrays = encode_take(event)
@@ -164,7 +165,8 @@ def decode_event(frames: Sequence[bytes]) -> tuple[int, Event]:
     start = check.number(header.get("start"), "The chunk's start", -span, span)
     progress = check.number(header.get("progress"), "The chunk's progress", 0, 1)
     actor = check.text(header.get("actor", ""), "The chunk's actor", limits.MAX_NAME)
-    return job, Chunk(motion, start, progress, actor, props)
+    retake = _sentence(header, "retake") if "retake" in header else ""
+    return job, Chunk(motion, start, progress, actor, props, retake)
 
 
 def _with_shot(kind: str, job: int, shot: Shot, known: Sequence[Prop] = (), **body: Any) -> bytes:

@@ -144,7 +144,7 @@ def make(
             if isinstance(event, Take):
                 take = event
             else:
-                show(event.progress, "")
+                show(event.progress, event.retake.partition(".")[0])
     if report:
         save_report(take, report)
     if record and isinstance(take, RecordedTake):

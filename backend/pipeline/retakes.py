@@ -3,11 +3,12 @@
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from ...bridge.report import Report
+from ...bridge.report import Report, Span
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk, Take
 from ..report.causes import ANOTHER_SEED
@@ -37,7 +38,9 @@ def with_retakes(cast: dict[str, Shot], make: Callable[[dict[str, Shot]], Making
             name: _reseeded(shot, tries) if _chance_misses(take.report) else kept[name]
             for (name, shot), take in zip(cast.items(), best, strict=True)
         }
-        again = yield from changed(make(reseeded), lambda chunk: replace(chunk, progress=1.0))
+        miss = next(span for take in best for span in _chance_misses(take.report))
+        why = f"Try {tries + 1} of {_TRIES}. {miss.text.rpartition('. ')[0]}."
+        again = yield from changed(make(reseeded), partial(replace, progress=1.0, retake=why))
         best, kept = (again, reseeded) if _faults(again) < _faults(best) else (best, kept)
         tries += 1
     return [_as_best(take, shot, tries) for take, shot in zip(best, shots, strict=True)]
@@ -54,8 +57,8 @@ def _as_best(take: Take, shot: Shot, tries: int) -> Take:
     return replace(take, report=report)
 
 
-def _chance_misses(report: Report) -> int:
-    return sum(s.kind == "missed" and s.text.endswith(ANOTHER_SEED) for s in report.spans)
+def _chance_misses(report: Report) -> list[Span]:
+    return [s for s in report.spans if s.kind == "missed" and s.text.endswith(ANOTHER_SEED)]
 
 
 def _faults(takes: list[Take]) -> tuple[int, int, float]:

@@ -102,6 +102,7 @@ def support(thing: Place, among: Iterable[Place]) -> Place | None:
         each
         for each in among
         if each is not thing and each.is_in_the_way and not each.surrounds(thing.centre)
+        if each.top - thing.floor > _STEPPED_OVER
         if each.covers(thing.centre) and each.bottom < thing.bottom < each.top + _RESTING
     )
     return None if thing.is_character else max(holding, key=lambda p: p.half[0], default=None)
@@ -111,6 +112,7 @@ def spot_at(thing: Place, here: FloatArray, room: float, among: Iterable[Place])
     """The best place to stand at it, ``room`` metres from it or from what it is on."""
     among = [each for each in among if each.is_in_the_way and not each.covers(here)]
     among = [each for each in among if abs(each.floor - thing.floor) < _HEADROOM]
+    among = [each for each in among if each.top - thing.floor > _STEPPED_OVER]
     base = support(thing, among) or thing
     if thing.is_character or base.is_mark:
         return thing.centre[:2] + (room + thing.half[0]) * _direction(here - thing.centre[:2])

@@ -16,7 +16,9 @@ from ..physics.geoms import Capsule, geoms_of
 from ..scene.ground import UP, ground_of
 from ..scene.meshes import hull_points
 from ..scene.props import Box, Scene
+from ..steering.furniture import floor_under
 from ..steering.handling import Placer, pose, pose_of
+from ..steering.routes import Router
 
 # Each wrist's pose in a prop's axes.
 Grasp = dict[int, FloatArray]
@@ -30,6 +32,7 @@ _ROOM, _TOES, _HEADROOM = 0.24, 0.34, 1.5
 _FOOTPRINT = np.vstack([_ROOM * rot.forward(_HEADINGS[::3]), [(0, 0, 0), (0, -_TOES, 0)]])
 # A metre of reaching is as bad as so many of walking.
 _REACH_COST = 10.0
+_FROM_BELOW = 1.3
 
 
 def side_of(wrist: int) -> int:
@@ -186,6 +189,9 @@ def stance(
     ground, size = ground_of(scene.props), scene.size
     headings = _HEADINGS if headings is None else headings
     floor = float(np.quantile(ground.under(point + size * rot.forward(_HEADINGS), 0.0).height, 0.2))
+    # What is on a landing is taken from below only by one who is down there, and can reach it.
+    if point[2] - floor > _FROM_BELOW * size or scene.feet[2] - floor > 0.1 * size:
+        floor = floor_under(Router(scene), ground, point, floor)
     further = size * np.arange(0, 0.45, 0.04)
     facing = rot.about("Z", headings)[:, None]
     offsets = np.stack(np.broadcast_arrays(-aside, least[..., None] + further, 0.0), axis=-1)

@@ -21,6 +21,8 @@ _TABLE_HEIGHTS = 0.6, 1.2
 # It is flat to within the first for the second to either side, and a hand lies the third onto it.
 _FLAT, _ASIDE, _ONTO = 0.05, 0.25, 0.12
 _MOST_TRIED = 8
+# A raised floor shows at so many of these bearings, a metre from what stands on it.
+_AROUND, _LEAST_SEEN = np.linspace(-np.pi, np.pi, 24, endpoint=False), 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,25 @@ class Support:
 def standing_at(place: FloatArray) -> Goal:
     """The pelvis over a place on the ground."""
     return Goal(smpl.PELVIS, 0, place * [1, 1, np.nan], floor=float(place[2]))
+
+
+def floor_under(router: Router, ground: Ground, point: FloatArray, lowest: float) -> float:
+    """The highest surface under a point that there is a way onto, as there is onto a landing and
+    is not onto a table. It is ``lowest`` if there is none above that."""
+    size, found = router.survey.size, ground.columns(point)
+    heights = found.height[found.walkable & (found.height > lowest + _FLAT * size)]
+    heights = heights[heights < point[2] + _FLAT * size]
+    if not len(heights):
+        return lowest
+    around = ground.under(point + size * rot.forward(_AROUND), _FLAT * size).height
+    for height in heights[np.isclose(heights[:, None], around, atol=0.02).sum(1) >= _LEAST_SEEN]:
+        for floors in router.survey.maps(router.feet / size, point / size):
+            if (first := router.first_spot(floors)) is not None:
+                ways = size * floors.places[np.isfinite(search(floors, first)[0])] - point
+                is_on = np.abs(ways[:, 2] + point[2] - height) < _FLAT * size
+                if (np.hypot(*ways[is_on, :2].T) < 2 * size).any():
+                    return float(height)
+    return lowest
 
 
 def best_seat(router: Router, ground: Ground, prop: Prop) -> Seat | None:

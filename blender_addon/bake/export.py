@@ -1,5 +1,6 @@
 """Write chosen Actions to glTF and FBX, each under its name, by way of a passing double."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -14,11 +15,13 @@ from ...rigs.errors import InputError
 from ...rigs.formats.files import check_outputs, replacing
 from ..blender.curves import action_of, assign, frames_of, own_curves, replace_keys, slot_of
 from ..blender.scene import ancestors, keeping_selection, visiting_frames
+from ..blender.units import key_time
 from ..properties.scene import GHOST
 from ..properties.take import is_take
 from ..rigging.binding import bind
 from ..rigging.game_skeleton import join_deform_bones
 from ..rigging.tree import is_rigify
+from ..takes.ledger import load_ledger
 from ..takes.playing import go_home, own_pose, restorer, switch_on, unfollowed
 from .exported_props import add_prop_bones, key_prop_bones, prop_paths
 from .travel import key_travel, root_bone
@@ -170,7 +173,9 @@ def _lay_out(
         assign(double, copy, next((slot.identifier for slot in _slots(copy)), ""))
         if not own_curves(double):
             raise InputError(f'The Action of the clip "{name}" has no keys for this character.')
-        frames = range(math.floor(frames_of(copy)[0]), math.ceil(frames_of(copy)[1]) + 1)
+        frames = _clip_frames(copy)
+        copy.use_frame_range = True
+        copy.frame_start, copy.frame_end = key_time(frames[0]), key_time(frames[-1])
         paths[name] = prop_paths(scene, double, hips, action, frames)
         scene.frame_set(frames[0])
         key_travel(scene, double, bind(double), frames, in_place, centred=True)
@@ -199,6 +204,15 @@ def _lay_out(
         if slot:
             strip.action_slot = copy.slots[slot]
     assign(double, None)
+
+
+def _clip_frames(action: Action) -> range:
+    """A take has a key on the frame before it, with the pose that the rig happened to have."""
+    first, last = math.floor(frames_of(action)[0]), math.ceil(frames_of(action)[1])
+    beats = json.loads(action.bodydouble.shot or "{}").get("beats", ())
+    starts = [beat["frame_start"] for beat in beats]
+    starts += [passage.first for passage in load_ledger(action).passages]
+    return range(first + (min(starts, default=first) == first + 1 < last), last + 1)
 
 
 def _slots(action: Action) -> list[Any]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from typing import cast
+from typing import Any, cast
 
 import bpy
 from bpy.types import Context, Object, PoseBone, Scene
@@ -53,6 +53,23 @@ def keeping_selection(context: Context) -> Iterator[None]:
 
 def scene_fps(scene: Scene) -> float:
     return scene.render.fps / scene.render.fps_base
+
+
+def show_up_to(scene: Scene, frame: int) -> None:
+    """If the scene ends before a frame, end it there, and fit each Timeline to it."""
+    if frame <= scene.frame_end:
+        return
+    scene.frame_end = frame
+    operators: Any = bpy.ops
+    fit = (
+        operators.anim.scene_range_frame if bpy.app.version >= (4, 3) else operators.action.view_all
+    )
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas if window.scene == scene and not bpy.app.background else ():
+            if area.ui_type == "TIMELINE":
+                region = next(each for each in area.regions if each.type == "WINDOW")
+                with bpy.context.temp_override(window=window, area=area, region=region):
+                    fit()
 
 
 def go_to(scene: Scene, time: float) -> None:

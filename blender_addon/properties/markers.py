@@ -32,7 +32,9 @@ def new_empty(context: Context, name: str, curve: Curve | None = None) -> Object
     empty = bpy.data.objects.new(name, curve)
     empty[OWN_EMPTY] = True
     empty.show_name = True
-    add_to(context.collection, empty)
+    staged, active = context.scene.bodydouble.set_collection, context.collection
+    is_in_set = staged and active in (staged, *staged.children_recursive)
+    add_to(None if is_in_set else active, empty)
     return empty
 
 

@@ -13,7 +13,7 @@ def join_deform_bones(rig: Object, root: str) -> None:
     bones, moved = rig.data.edit_bones, {}
     deforming = {bone.name for bone in bones if bone.use_deform}
     for bone in [bones[name] for name in deforming - {root}]:
-        if bone.parent is None or bone.parent.name not in deforming:
+        if bone.parent is None or bone.parent.name not in deforming | {root}:
             twins = (above.name.replace("ORG-", "DEF-", 1) for above in bone.parent_recursive)
             moved[bone.name] = next((n for n in twins if n in deforming - {bone.name}), root)
     leaders = {}

@@ -100,7 +100,7 @@ def _draw_progress(layout: UILayout, context: Context, job: Job) -> None:
         # the button.
         number = len(job.takes) + (not job.leads)
         row.label(text=f"Making take {number} of {len(job.shots)}", icon="SORTTIME")
-        layout.label(text=job.status, icon="BLANK1")
+        paragraph(layout, context, job.status, "BLANK1")
         if job.restarted:
             paragraph(layout, context, f"Started again. {job.restarted}", "INFO")
         row = layout.row(align=True)

@@ -125,10 +125,12 @@ class BODYDOUBLE_PT_props(ClosedPanel):
             row.prop(prop, "object", text="")
             row.prop(prop, "shape", text="")
             row = layout.row()
-            row.prop(prop, "use_mass")
-            mass = row.row()
-            mass.active = prop.use_mass
-            mass.prop(prop, "mass")
+            is_guessed = is_movable(prop) and not prop.use_mass
+            row.prop(prop, "use_mass", text="Own Mass" if is_guessed else "Movable")
+            if prop.use_mass:
+                row.prop(prop, "mass")
+            elif is_guessed:
+                row.label(text="Guessed from its size")
             layout.prop(prop, "avoid")
         if len(acting(context.scene, character_of(context.scene))) > 1:
             paragraph(layout, context, "Each character's props count for the whole group.", "INFO")

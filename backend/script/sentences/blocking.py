@@ -9,7 +9,7 @@ from ....bridge import _limits as limits
 from ....bridge.blocking import Blocking, Gloss
 from ....bridge.directions import HANDLING
 from ....bridge.ripple import retimed
-from ....bridge.shot import Beat, Shot
+from ....bridge.shot import Beat, Prop, Shot
 from ....rigs import smpl
 from ....rigs.errors import InputError
 from ....rigs.motion import Motion
@@ -17,6 +17,8 @@ from ...diffusion.view import View
 from ...scene.ground import ground_of
 from ...scene.places import Place
 from ...scene.props import Scene
+from ...steering.furniture import floor_under
+from ...steering.routes import Router
 from .. import stances
 from ..timeline import goal_for
 from .doing import lay_out
@@ -76,12 +78,12 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
     """One that has followed the body through the shot's earlier beats."""
     wording = sentences.wording
     starts = [solo.history or smpl.standing(solo.character) for solo in shot.solos()]
-    places = [Place.of_prop(prop, ground_of(shot.props)) for prop in shot.props]
+    scene = Scene(starts[0], shot.props)
+    places = [_place(prop, scene) for prop in shot.props]
     places += map(Place.of_character, shot.names[1:], starts[1:])
     setting = Surroundings(wording, places, (prop.name for prop in shot.props if prop.mass))
     size, start = smpl.size(shot.character), starts[0]
     posture = stances.posture(stances.stances(_as_default(start))[-1])
-    scene = Scene(start, shot.props)
     layout = Layout(
         wording,
         setting,
@@ -122,6 +124,12 @@ def _layout(sentences: Sentences, shot: Shot, first: int) -> Layout:
             layout.floor = float(seat.stand[2])
     where = (layout.here, layout.heading, layout.posture, layout.floor)
     return Layout(wording, setting, scene, shot.fps, size, first, *where, holding=layout.holding)
+
+
+def _place(prop: Prop, scene: Scene) -> Place:
+    place = Place.of_prop(prop, ground := ground_of(scene.props))
+    foot = np.append(place.centre[:2], place.bottom)
+    return replace(place, floor=floor_under(Router(scene), ground, foot, place.floor))
 
 
 def _as_default(start: Motion) -> Motion:

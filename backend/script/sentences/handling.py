@@ -9,9 +9,11 @@ from ....bridge.directions import Task
 from ....rigs import rotations as rot
 from ....rigs.arrays import FloatArray
 from ...scene.places import Place
+from ..grammar import asks_to_climb
 from .intents import Intent
 from .layout import Layout
 from .moments import Step
+from .names import Mention
 
 # Each kind's verbs, the action that a gloss names, and the seconds that it needs on the spot.
 _KINDS = {
@@ -50,15 +52,21 @@ def handle(layout: Layout, step: Step) -> Step | None:
     if kind is None or thing is None or step.parts or not _suits(layout, kind, step, thing, there):
         return step
     is_held = layout.holding is not None and layout.holding.name == thing.name
-    if kind == "pick_up" and relation == "to" and _CARRYING.match(step.said):
+    places = [mention for mention in step.mentions if _is_way(mention)]
+    if kind == "pick_up" and (places or is_held) and _CARRYING.match(step.said):
         if not is_held:
             _lay(layout, Step(f"pick up {thing.name}", "pick up"), "pick_up", thing, None)
-        places = [mention for mention in step.mentions if mention.relation == "to"]
         return replace(step, text="walk", action="walk", side=0, mentions=places, notes=[])
     if kind == "pick_up" and is_held:
         return step
     _lay(layout, step, kind, thing, there)
     return None
+
+
+def _is_way(mention: Mention) -> bool:
+    """Whether it says where a thing is carried, and not where it is taken from."""
+    is_climb = not mention.relation and asks_to_climb(f"the {mention.words}")
+    return is_climb or mention.relation in ("to", "past", "around", "round", "through")
 
 
 def _nearest(layout: Layout, names: tuple[str, ...]) -> Place:

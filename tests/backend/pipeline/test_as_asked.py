@@ -11,6 +11,7 @@ from bodydouble.backend.dip.director import Director
 from bodydouble.backend.evaluation import measures
 from bodydouble.backend.inbetween.loops import next_lap
 from bodydouble.backend.live import Live
+from bodydouble.bridge import wire
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.paths import JointPath
 from bodydouble.bridge.shot import Beat, Prop, Shot, Target
@@ -255,6 +256,8 @@ def test_an_action_that_did_not_happen_is_tried_again(backend, frozen, text):
     assert np.ptp(take.motion.positions, axis=0).max() > 0.3
     assert all(isinstance(each, Chunk) for each in chunks)
     assert (np.diff([each.progress for each in chunks]) >= 0).all()
+    assert not chunks[0].retake and chunks[-1].retake.startswith("Try 2 of 3. ")
+    assert wire.decode_event(wire.encode_event(1, chunks[-1]))[1].retake == chunks[-1].retake
 
 
 def test_a_mark_that_was_not_kept_is_tried_again(backend, frozen):

@@ -272,3 +272,22 @@ def test_a_climb_with_no_stairs_says_so(backend):
     shot = Shot((1, 40), physics="off", beats=(Beat("walk up the stairs", (1, 40)),))
     (span,) = backend.make_take(shot).report.spans
     assert "no stairs" in span.text
+
+
+def test_a_thing_is_carried_up_the_stairs_and_put_on_a_desk_at_the_landings_edge(backend):
+    steps = [(-0.6, 0.6, -1.3 - 0.3 * k, -1 - 0.3 * k, 0, 0.17 * (k + 1)) for k in range(4)]
+    props = (
+        carved("Stairs", steps),
+        Prop("Landing", "box", (0, -3.6, 0.425), (2.8, 2.8, 0.85)),
+        Prop("Desk", "box", (0, -4.6, 1.225), (1.2, 0.6, 0.75)),
+        Prop("Table", "box", (0.9, 0, 0.375), (0.6, 1, 0.75)),
+        Prop("Bottle", "cylinder", (0.75, 0, 0.85), (0.07, 0.07, 0.2)),
+    )
+    line = "Mara grabs the bottle, carries it up the stairs, and sets it on the desk"
+    blocking = backend.block(line, Shot((1, 1), physics="off", props=props))
+    assert actions(blocking) == "pick up from table;walk;put down"
+    assert not any(gloss.is_marked for gloss in blocking.glosses)
+    assert length(blocking.beats[2]) < 12 * 30
+    take = backend.make_take(blocking.shot)
+    assert all(task.done for task in take.report.tasks)
+    assert take.motion.root[blocking.beats[1].frames[1] :, 2].min() > 0.85 + 0.7

@@ -85,6 +85,7 @@ def test_annas_line_typed_once_is_performed_in_the_room(scene, rig, room):
         "turn",
         "sit down",
     ]
+    assert scene.frame_end == shot.beats[-1].frame_end > 250
     shot.active_beat = 1
     assert 'Understood as "pick up from table"' in sidebar()
     tick_until()
@@ -194,3 +195,11 @@ def test_a_longer_layer_moves_nothing(scene, rig, timed):
     rig.bodydouble.active_beat = 2
     scene.bodydouble_fields.end = 30
     assert timed() == ([(1, 20), (21, 40), (25, 30)], 40, (11, 20))
+
+
+def test_a_targets_empty_stays_out_of_the_set(scene, rig):
+    scene.collection.children.link(loft := bpy.data.collections.new("Loft"))
+    layer = bpy.context.view_layer
+    layer.active_layer_collection = layer.layer_collection.children["Loft"]
+    bpy.ops.bodydouble.mark_set()
+    assert add_target(rig).empty.users_collection == (scene.collection,) and not loft.objects
