@@ -18,6 +18,8 @@ _ALLOWS = {kind: {"joint", "grip"} for kind in HANDLING}
 _ALLOWS |= {"throw": {"joint", "grip", "position"}, "push": {"position"}, "pull": {"position"}}
 # What two characters do together.
 PAIRED = ("shake_hands", "high_five", "shove", "talk")
+# The least size of a shove whose victim is meant to fall.
+KNOCKS_DOWN = 1.5
 _NEEDS |= {kind: {"character"} for kind in PAIRED}
 
 

@@ -216,7 +216,7 @@ class _Character:
         """A fallen body gets up for whatever it is told next, if the planner can act that."""
         told = asked.text or asked.goals or asked.paths or asked.velocity is not None
         falls, able = self._planner.falls, TRAITS[self.timeline.shot.engine].reads_text
-        return PlanMeaning(falls, rises=bool(told) and able and not falls)
+        return PlanMeaning(falls, bool(told) and able and not falls, asked.gives_way, asked.strikes)
 
     def outcome(self, live: bool) -> Outcome:
         timeline, planner = self.timeline, self._planner

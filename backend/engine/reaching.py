@@ -141,7 +141,7 @@ class Reaching:
         if move in self._stoops:
             return self._stoops[move]
         if props is None or not move.stoops:
-            return np.zeros(len(COLUMNS))
+            return move.lean * np.eye(len(COLUMNS))[BOW]
         at = int(np.clip(move.stop - now, 0, len(plan) - 1))
         places = {wrist: (props[at] @ own)[:3, 3] for wrist, own in move.wrists.items()}
         return stoop_for(plan[at : at + 1], places, move.load)

@@ -153,8 +153,8 @@ def _describe_fall(take: Trajectory, span: slice) -> str:
     if Reaction.KNOCKED_DOWN in take.reactions[span]:
         if any(take.meetings[max(span.start - round(take.motion.fps), 0) : span.start + 1]):
             return (
-                "Another character knocks this one down. Try another seed, or if it is meant to "
-                "fall, add a limp range from the touch on."
+                "Another character knocks this one down. Try another seed. If it is meant to fall, "
+                "give the shove a size of 2, or add a limp range from the touch on."
             )
         return (
             "The push knocks the character down. Use less force, or if it is meant to fall, "

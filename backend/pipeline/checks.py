@@ -7,7 +7,7 @@ from ...rigs.errors import InputError, shown
 from ..diffusion.features import FPS
 from ..live import Live
 from ..report.take_report import is_acted
-from ..script.paired import KINDS
+from ..script.pairs import KINDS
 
 
 def check_engine(shot: Shot, record: bool, live: Live | None) -> None:

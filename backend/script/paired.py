@@ -9,12 +9,10 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, runs, smoothstep, unit
+from ...rigs.arrays import FloatArray, runs, unit
 from ...rigs.contacts import speeds
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
-from ..physics.geoms import Capsule, geoms_of
-from ..pin.goals import Goal
 from ..steering.directions import ActionSpan, Directions
 from .palms import REACHING, Surface, frames_on, laid_on, palm, palm_gaps
 
@@ -39,6 +37,10 @@ class Paired(ABC):
     distance: float
     frames: int
     offer, shape = "", "open"
+
+    def sized(self, size: float) -> "Paired":
+        """As it is done in a beat of this size."""
+        return self
 
     def apart(self, one: Motion, other: Motion) -> float:
         """How far from each other two characters stand for it, by the lengths of their arms."""
@@ -139,7 +141,7 @@ class _PalmToPalm(Paired):
         return Directions([ActionSpan(STAND, frames_on(hands) - rising.start)], handlings=hands)
 
 
-class _Handshake(_PalmToPalm):
+class Handshake(_PalmToPalm):
     distance, frames, rise, gap, least, press = 0.86, 100, -0.55, 0.05, FPS, 0.003
     offer, shape = "hold its right hand out", "grip"
 
@@ -155,7 +157,7 @@ class _Handshake(_PalmToPalm):
         return np.minimum(hand[:, 1] - 0.45, 0.6 - hand[:, 2])
 
 
-class _HighFive(_PalmToPalm):
+class HighFive(_PalmToPalm):
     distance, frames, rise, gap, least, press = 0.85, 54, 0.4, 0.14, 1, 0.012
     offer = "hold its right hand up"
 
@@ -170,50 +172,6 @@ class _HighFive(_PalmToPalm):
         return np.minimum(hand[:, 1] - 0.2, hand[:, 2])
 
 
-class _Shove(Paired):
-    """Both hands are driven through the chest. Under physics the other is told nothing."""
-
-    distance, frames = 0.62, 90
-    # How far the body steps in and the hands go on, and how far an acted victim goes back.
-    _STEP, _DRIVE, _REELING = 0.34, 0.3, 0.7
-    _DRIVING = 9
-
-    def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
-        size, chest = smpl.size(one.skeleton), _chest(other)
-        centre = other.positions[-1, smpl.SPINE3]
-        centre = centre + other.world_rotations[-1, smpl.SPINE3] @ chest.ends.mean(axis=0)
-        way = unit((centre - one.root[-1]) * [1, 1, 0])
-        centre[2] = min(centre[2], _shoulder(one)[2])
-        # A lighter victim is pushed less far, or it would be thrown off its feet.
-        reach = size * min(smpl.size(other.skeleton) / size, 1) ** 2
-        drive = self._DRIVE * reach * (1 if simulated else 0.4)
-        driven = drive * smoothstep(np.arange(self._DRIVING + 1) / self._DRIVING)
-        points = centre + np.outer(driven - chest.radius - 0.02 * size, way)
-        aside = np.cross(_UP, way) * (np.linalg.norm(np.ptp(chest.ends, axis=0)) / 2 + 0.02 * size)
-        surfaces = {
-            wrist: Surface(points + side * aside, 0 * points - way)
-            for wrist, side in zip(smpl.WRISTS, (1, -1), strict=True)
-        }
-        rising, hit = range(frames.start, frames.start + REACHING), REACHING + self._DRIVING
-        hands = laid_on(one.skeleton, surfaces, _UP + 0.3 * way, 0.03 * size, rising, stoops=False)
-        stands, flat = [ActionSpan(STAND, self.frames)], [1, 1, np.nan]
-        ahead = one.root[-1] + self._STEP * reach * way
-        step = Goal(smpl.PELVIS, hit, ahead * flat, float(rot.bearing(way)))
-        shoves = Directions(stands, [step], handlings=hands)
-        if simulated:
-            return [shoves, Directions(stands)]
-        back = other.root[-1] + self._REELING * smpl.size(other.skeleton) * way
-        spans = [ActionSpan(STAND, REACHING - 3), ActionSpan("walk backward", 28), *stands]
-        return [shoves, Directions(spans, [Goal(smpl.PELVIS, REACHING + 24, back * flat)])]
-
-    def has_happened(self, one: Motion, other: Motion) -> bool:
-        """A hand has been on the trunk. Only the simulation or the action moves the other."""
-        trunk = (smpl.SPINE1, smpl.SPINE2, smpl.SPINE3)
-        hands = np.stack([palm(one, wrist).points for wrist in smpl.WRISTS], axis=1)
-        gaps = np.linalg.norm(hands[:, :, None] - other.positions[:, None, trunk], axis=-1)
-        return bool(gaps.min() < 2 * _chest(other).radius)
-
-
 def _arm(body: Motion) -> float:
     return smpl.limb_length(body.skeleton, _RIGHT)
 
@@ -222,13 +180,7 @@ def _shoulder(body: Motion) -> FloatArray:
     return np.asarray(body.positions[-1, smpl.SHOULDERS[1]])
 
 
-def _chest(body: Motion) -> Capsule:
-    solid = geoms_of(body.skeleton).fitted["spine3"]
-    assert isinstance(solid, Capsule)
-    return solid
-
-
-class _Talk(Paired):
+class Talk(Paired):
     """They take turns until the beat ends."""
 
     distance, frames = 1.15, 60
@@ -249,11 +201,3 @@ class _Talk(Paired):
         way = (other.root[0] - one.root[0])[:2]
         faces = abs(rot.wrap(rot.bearing(way) - one.headings[0])) < self._ASKEW
         return bool(faces and np.linalg.norm(way) < 1.5 * self.apart(one, other))
-
-
-KINDS: dict[str, Paired] = {
-    "shake_hands": _Handshake(),
-    "high_five": _HighFive(),
-    "shove": _Shove(),
-    "talk": _Talk(),
-}

@@ -21,9 +21,16 @@ from ..diffusion.features import FPS
 from ..scene.props import Scene
 from ..steering.directions import ActionSpan, Directions
 from .beats import Script
-from .paired import KINDS, STAND
+from .paired import STAND, Handshake, HighFive, Paired, Talk
+from .shoving import Shove
 from .tasks import start_task
 
+KINDS: dict[str, Paired] = {
+    "shake_hands": Handshake(),
+    "high_five": HighFive(),
+    "shove": Shove(),
+    "talk": Talk(),
+}
 # In metres for the default character, and radians: a body this near to its place need not step.
 _NEAR, _FACING = 0.1, np.radians(20)
 _TURN_RATE, _MOST_WALKS = np.radians(140), 3
@@ -75,7 +82,7 @@ class _Pair:
     ) -> None:
         assert beat.task
         self.beat, self.names, self._scripts, self._partner = beat, names, scripts, partner
-        self._task, self._kind = beat.task, KINDS[beat.task.kind]
+        self._task, self._kind = beat.task, KINDS[beat.task.kind].sized(beat.size)
         # The present step of each, and the frames on which those began and will end.
         self._steps: Sequence[Directions] = ()
         self._begun = self._until = self._walks = 0
@@ -180,9 +187,9 @@ def _later(step: Directions, by: int, left: int, usual: Directions) -> Direction
     # A goal draws the body on only during the span that it is in.
     goals = [goal.shifted(-by) for goal in step.goals if -1 < goal.frame - by < spans[0].frames]
     hands = (*usual.handlings, *step.handlings)
-    return replace(
-        usual, spans=spans, goals=goals, paths=(), velocity=None, task=None, handlings=hands
-    )
+    usual = replace(usual, paths=(), velocity=None, task=None)
+    usual = replace(usual, gives_way=step.gives_way, strikes=step.strikes)
+    return replace(usual, spans=spans, goals=goals, handlings=hands)
 
 
 def _shape_hands(script: Script, step: Directions, shape: str) -> None:

@@ -52,6 +52,8 @@ class Directions:
     scene: The latest frames, among the props to steer round.
     handlings: What the hands do with props. Their frames are the take's.
     passerby: Keeps it clear of the other characters, if there are any.
+    gives_way: Whether it is meant to fall when another character hits it.
+    strikes: Whether it is about to hit another, and so is ready for the recoil.
     """
 
     spans: Sequence[ActionSpan] = (ActionSpan(None, FARTHEST),)
@@ -69,6 +71,8 @@ class Directions:
     scene: Scene | None = None
     handlings: Sequence[Handling] = ()
     passerby: Passerby | None = None
+    gives_way: bool = False
+    strikes: bool = False
 
     @property
     def text(self) -> str | None:

@@ -110,7 +110,10 @@ class Reflexes:
             if not watched[at] and self.episode.reaction == Reaction.NONE:
                 yield self._noted(next(following), None, tone)
                 continue
-            now, later = self._sensed(body.state, time), np.arange(at, len(plan) + at + INTERVAL)
+            now, later = (
+                self._sensed(body.state, time, intent),
+                np.arange(len(plan) + INTERVAL) + at,
+            )
             ahead = plan.sample(later)
             meant = self._senses.of_plan(plan, at - 1) if watched[at] else None
             legs = tone[self._legs].min()
@@ -162,12 +165,13 @@ class Reflexes:
         self._frames.append((self.episode.reaction, aim, tone))
         return reference if tone.min() == 1 else _Loose(tone, reference)
 
-    def _sensed(self, state: State, time: float) -> Balance:
+    def _sensed(self, state: State, time: float, intent: PlanMeaning) -> Balance:
         lasts = self.conditions.pushed(np.array([time]), 0)
         felt = lasts * self.conditions.impulse(time - 1 / FPS, time) * FPS / self._senses.mass
         given = self.conditions.impulse(time - _BLOW, time) / self._senses.mass
-        felt += self._bumps.latest * FPS / self._senses.mass
-        given += self._bumps.total / self._senses.mass
+        if not intent.strikes:
+            felt += self._bumps.latest * FPS / self._senses.mass
+            given += self._bumps.total / self._senses.mass
         shove = _FORESIGHT * felt
         return replace(self._senses.of(state), shove=shove, blow=given + shove)
 
@@ -207,7 +211,7 @@ class Reflexes:
         """A body acts its plan on the way down with what tone it has, unless it guards itself."""
         muscles, guard = self._muscles, self.episode.guard
         limp = [each.limp for each in self.conditions.limp if each.amounts(np.array(time))]
-        if self.episode.reaction == Reaction.KNOCKED_DOWN or any(each.protect for each in limp):
+        if self.episode.braces or any(each.protect for each in limp):
             tone = np.full_like(tone, guard * _BRACED)
             return _Loose(tone, angles=muscles.angles(braced(now))[0] if guard else muscles.rest)
         acts = tone >= BUCKLING

@@ -23,6 +23,8 @@ STEADY, _LANDED = 0.25, 0.3
 _STARTLED, _STRIDING, _TOTTERING = 0.1, 0.07, 0.1
 # Steps against a blow that gives this speed would only throw the body onto its head.
 _OVERWHELMING = 2.0
+# One that is meant to fall lets go once it has been given this speed.
+_FELLING = 0.3
 # Heights of the centre of mass: of a body that is on its feet, and of one that is past saving.
 _UPRIGHT, _SUNK = 0.75, 0.65
 # So is one whose trunk has tipped by so many radians. The tracker could save it, but no person.
@@ -41,10 +43,14 @@ class PlanMeaning:
     Attributes:
         falls: It acts a fall, which is left to gravity once it has begun.
         rises: It goes on from where a fallen body lies. Otherwise that body stays down.
+        gives_way: A blow is meant to fell the body, which takes no steps to save itself.
+        strikes: The body hits another, so what it feels of that is no blow.
     """
 
     falls: bool = False
     rises: bool = False
+    gives_way: bool = False
+    strikes: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +63,7 @@ class Episode:
         heading: The way that a staggering body faces.
         lean: That of its plan, when it began to.
         pending: The tracker's references for the frames that ``steps`` still has.
+        braces: Whether a falling body guards itself, as it does after a blow.
     """
 
     reaction: Reaction = Reaction.NONE
@@ -66,6 +73,7 @@ class Episode:
     lean: float = 0.0
     steps: Stagger | None = None
     pending: tuple[Any, ...] = ()
+    braces: bool = False
 
     @property
     def guard(self) -> float:
@@ -90,7 +98,7 @@ class Episode:
         if self.reaction in FALLS:
             landed = speed < _LANDED and self.age > _FALLING
             return replace(self, still=self.still + int(landed or self.still > _PAUSE))
-        if meant and (legs < BUCKLING or blow > _OVERWHELMING):
+        if meant and (legs < BUCKLING or blow > (_FELLING if intent.gives_way else _OVERWHELMING)):
             return fall
         if self.reaction == Reaction.STAGGER:
             if now.height < _SUNK * size or now.lean > self.lean + _TIPPED:
@@ -114,4 +122,7 @@ class Episode:
 
 
 def falling(intent: PlanMeaning, legs: float) -> Episode:
-    return Episode(Reaction.LET_FALL if intent.falls or legs < 1 else Reaction.KNOCKED_DOWN)
+    if intent.gives_way:
+        return Episode(Reaction.LET_FALL, braces=True)
+    is_asked = intent.falls or legs < 1
+    return Episode(Reaction.LET_FALL if is_asked else Reaction.KNOCKED_DOWN, braces=not is_asked)

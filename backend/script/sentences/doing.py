@@ -13,7 +13,7 @@ from ...diffusion.features import FPS
 from ...scene.ground import ground_of
 from ...scene.places import Place
 from ...steering.furniture import best_support
-from ..paired import KINDS
+from ..pairs import KINDS
 from ..repertoire import IDLE
 from . import lengths
 from .going import SLIGHT_TURN, approach, asked_turn, travel, turn_by
@@ -21,6 +21,7 @@ from .handling import handle
 from .intents import PAIRED_ACTIONS, Intent
 from .layout import THERE, Laid, Layout, beat_of
 from .moments import Moment, Step
+from .together import shove_size
 from .wording import worded
 
 # In metres for the default character: the gap from a wrist to what it holds.
@@ -83,6 +84,9 @@ def _meet(layout: Layout, step: Step, intent: Intent) -> None:
     acting = layout.said(step) or lengths.OPEN_SECONDS if intent.kind == "talk" else 0
     notes = [note for note in step.notes if note[0] != "prompt"]
     step = replace(step, action=IDLE, notes=notes)
+    if intent.kind == "shove":
+        step.size, step.speed = round(shove_size(step.said, step.size), 2), 1.0
+        step.notes = [note for note in notes if "changes nothing" not in note[1]]
     task = Task(intent.kind, character=intent.place.name)
     layout.lay(step, going + max(acting, kind.frames / FPS), is_timed=True, task=task)
     step.action = intent.kind.replace("_", " ")

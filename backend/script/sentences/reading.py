@@ -18,6 +18,7 @@ from .context import Context
 from .modifiers import Measures
 from .moments import Moment, Step, layered
 from .names import Mention, Names
+from .together import as_one_part
 from .wording import SURE, Wording, bare, worded
 
 _SPRINGING_UP = re.compile(r"\w+ (back )?up( again)?")
@@ -53,7 +54,7 @@ class Sentences:
         actor: list[str] | None = None
         verb: list[str] = []
         context = Context(self.wording)
-        cut = self._splitter.split(names.spelled_out(line), names)
+        cut = self._splitter.split(as_one_part(names.spelled_out(line), names), names)
         for clauses in cut:
             steps = []
             for clause in clauses:

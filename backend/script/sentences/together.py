@@ -1,0 +1,68 @@
+"""What a line says of two characters, put as the one clause that asks for a paired beat."""
+
+import re
+
+from .names import Names
+
+# The sizes of a hard shove, and of one that is to knock its victim down.
+_HARD, _FELLING = 1.3, 2.0
+_HARDLY = r"hard(er)?|violently|roughly|forcefully|savagely|with all \w+ (might|strength)"
+_DOWN = r"(down|over(?! to)|(on)?to the (ground|floor)|off \w+ feet|flat|sprawling|flying)\b"
+_WHO = r"(?:the )?\w+(?: \d+)?"
+_BOTH = re.compile(
+    rf"\b(?P<one>{_WHO}) and (?P<other>{_WHO}) (?P<verb>shake hands|high[ -]five|talk|chat)\b"
+    r"(?! (with|to) )",
+    re.IGNORECASE,
+)
+_VERBS = {
+    "shake": "shakes hands with",
+    "high": "high fives",
+    "talk": "talks to",
+    "chat": "talks to",
+}
+_KNOCKING = re.compile(rf"\bknock(s|ed)? (?P<who>{_WHO}) {_DOWN}", re.IGNORECASE)
+# A shove, and the rest of the sentence that tells what it does to its victim.
+_OUTCOME = re.compile(
+    rf"\b(?P<shove>(shov|push)\w* (?P<who>{_WHO})[\w ]*?)[,.;!]? (and |so |that |then |until )*"
+    r"(?P<outcome>((?P=who)|s?he|who) (\w+ly )?(fall|fell|go|went|topple|tumble|hit|stagger|stumble"
+    rf"|reel|is knocked)|(knock|send)\w* ((?P=who)|him|her) {_DOWN})"
+    r"(?P<rest>(?:(?!,? (and |then |as |while )+(?-i:[A-Z]|s?he\b))[^.;!])*)",
+    re.IGNORECASE,
+)
+_FALLING = re.compile(rf"\b(fall|fell|topple|tumble|hits? the (ground|floor))|\b{_DOWN}")
+_RISING = re.compile(r"\b(gets?|got|stands?|stood)( back)? up\b")
+
+
+def as_one_part(line: str, names: Names) -> str:
+    """ "Anna shoves Ben. Ben falls" is "Anna shoves Ben to the ground"."""
+
+    def is_another(who: str) -> bool:
+        return who.lower() in ("him", "her") or who.lower().removeprefix("the ").split()[0] in names
+
+    def both(found: re.Match[str]) -> str:
+        own, other = sorted(found.group("one", "other"), key=is_another)
+        verb = _VERBS[re.split("[ -]", found["verb"].lower())[0]]
+        return f"{own} {verb} {other}" if is_another(other) and not is_another(own) else found[0]
+
+    def outcome(found: re.Match[str]) -> str:
+        told = (found["outcome"] + found["rest"]).lower()
+        is_told = re.search(r"\b(stagger|stumble|reel)", told) or _FALLING.search(told)
+        if not (is_told and is_another(found["who"])):
+            return found[0]
+        # That stays, for the note that it is another's part.
+        later = f". {found['who']} gets up" * bool(_RISING.search(told))
+        return found["shove"] + " to the ground" * bool(_FALLING.search(told)) + later
+
+    def knocking(found: re.Match[str]) -> str:
+        return f"shoves {found['who']} to the ground" if is_another(found["who"]) else found[0]
+
+    return _KNOCKING.sub(knocking, _OUTCOME.sub(outcome, _BOTH.sub(both, line)))
+
+
+def shove_size(said: str, size: float) -> float:
+    """From a shove's own words, and the size that they have been read as having."""
+    if re.search(rf"\b{_DOWN}(?! (the|a) )", said):
+        return _FELLING
+    if re.search(r"\b(gently|lightly|softly|playfully)\b", said):
+        return min(size, 1 / _HARD)
+    return _HARD if size > 1 or re.search(rf"\b({_HARDLY})\b", said) else size

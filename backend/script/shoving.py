@@ -1,0 +1,149 @@
+"""A shove: a stride or two at the other, and both hands thrust into its chest.
+
+Under physics the victim is told nothing, and is moved by the momentum that it is handed.
+Lengths are in metres and speeds in m/s, for the default character.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...bridge.directions import KNOCKS_DOWN
+from ...rigs import rotations as rot
+from ...rigs import smpl
+from ...rigs.arrays import FloatArray, unit
+from ...rigs.motion import Motion
+from ..physics.geoms import Capsule, body_size, geoms_of
+from ..pin.goals import Goal
+from ..scene.ground import UP
+from ..steering.directions import ActionSpan, Directions
+from ..steering.handling import Handling, Move, pose
+from . import grasps
+from .paired import STAND, Paired
+from .palms import REACHING, palm
+
+# How far the palms are ahead of the pelvis: drawn back, as they land, and at full stretch.
+_COCKED, _LANDING, _STRETCHED = 0.42, 0.44, 0.8
+# The speed that a shove of size 1 would give, if the two then moved as one, and its run's limits.
+_GIVEN, _SLOWEST, _FASTEST = 0.55, 0.8, 1.3
+# In seconds at the run's last speed: the way to the victim, and the way on through it.
+_RUN_UP, _FOLLOW_THROUGH = 0.65, 0.2
+# In frames: the run, the thrust, the follow-through, and the lowering of the hands.
+_RUNNING, _THRUSTING, _FOLLOWING, _LOWERING = 34, 7, 10, 18
+# In radians: how far the trunk leans into it.
+_LEAN = 0.4
+# How far a victim goes back with physics off.
+_REELING = 0.7
+
+
+@dataclass(frozen=True)
+class Shove(Paired):
+    """Attributes:
+    size: The beat's. From `KNOCKS_DOWN` on, the victim does not save itself.
+    """
+
+    size: float = 1.0
+    distance, frames = 1.4, 100
+
+    def sized(self, size: float) -> "Shove":
+        return replace(self, size=size)
+
+    def apart(self, one: Motion, other: Motion) -> float:
+        return _at_impact(one, other) + _RUN_UP * self._speed(one, other)
+
+    def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
+        centre, flat = _chest_centre(other), [1, 1, np.nan]
+        way = unit((centre - one.root[-1]) * [1, 1, 0])
+        impact, speed = centre - _at_impact(one, other) * way, self._speed(one, other)
+        run_up = (impact - one.root[-1]) @ way / (_RUN_UP * speed)
+        hit = round(_RUNNING * max(run_up, 0.7))
+        # With physics off, nothing would stop it.
+        end = impact + _FOLLOW_THROUGH * speed * way * (1 if simulated else 0.4)
+        marks = (hit, impact), (hit + _FOLLOWING, end)
+        goals = [Goal(smpl.PELVIS, at, spot * flat, float(rot.bearing(way))) for at, spot in marks]
+        rest = self.frames - _RUNNING
+        walks = hit + _FOLLOWING + 1
+        spans = ActionSpan("walk forward", walks), ActionSpan(STAND, hit + rest - walks)
+        hands = _thrust(one, other, way, frames.start, hit, min(self.size, 1 if simulated else 0.6))
+        shoves = Directions(spans, goals, handlings=(hands,), strikes=True)
+        return [shoves, self._taken(other, way, hit, rest, simulated)]
+
+    def has_happened(self, one: Motion, other: Motion) -> bool:
+        """A hand has been on the trunk. Only the simulation or the action moves the other."""
+        trunk = (smpl.SPINE1, smpl.SPINE2, smpl.SPINE3)
+        hands = np.stack([palm(one, wrist).points for wrist in smpl.WRISTS], axis=1)
+        gaps = np.linalg.norm(hands[:, :, None] - other.positions[:, None, trunk], axis=-1)
+        return bool(gaps.min() < 2 * _chest(other).radius)
+
+    def _speed(self, one: Motion, other: Motion) -> float:
+        """A light character has to come faster at a heavy one."""
+        ratio = (body_size(other.skeleton) / body_size(one.skeleton)) ** 3
+        wanted = _GIVEN * np.sqrt(self.size * smpl.size(other.skeleton)) * (1 + ratio)
+        return float(np.clip(wanted, *np.sqrt(smpl.size(one.skeleton)) * np.r_[_SLOWEST, _FASTEST]))
+
+    def _taken(
+        self, victim: Motion, way: FloatArray, hit: int, rest: int, simulated: bool
+    ) -> Directions:
+        """What the victim is told, before the frame of the hit and for the rest."""
+        falls = self.size >= KNOCKS_DOWN
+        if simulated:
+            # With nothing to do, one that has fallen stays down.
+            return Directions([ActionSpan(None if falls else STAND, hit + rest)], gives_way=falls)
+        if falls:
+            return Directions([ActionSpan(STAND, hit - 6), ActionSpan("fall backward", rest + 6)])
+        back = victim.root[-1] + _REELING * self.size * smpl.size(victim.skeleton) * way
+        spans = (STAND, hit - 6), ("walk backward", 28), (STAND, rest - 22)
+        goal = Goal(smpl.PELVIS, hit + 21, back * [1, 1, np.nan])
+        return Directions([ActionSpan(*each) for each in spans], [goal])
+
+
+def _thrust(
+    one: Motion, other: Motion, way: FloatArray, start: int, hit: int, share: float
+) -> Handling:
+    """The palms go along with the body, but keep to the line of the other's chest.
+
+    Args:
+        share: How much of the way to full stretch they go.
+    """
+    size, chest, centre = smpl.size(one.skeleton), _chest(other), _chest_centre(other)
+    shoulders = one.positions[-1, smpl.SHOULDERS, 2].mean()
+    centre[2] = np.clip(
+        centre[2] - chest.radius / 2, shoulders - 0.6 * size, shoulders - 0.12 * size
+    )
+    aside = np.cross(UP, way) * (np.linalg.norm(np.ptp(chest.ends, axis=0)) / 2 + 0.02 * size)
+
+    def along(plan: Motion) -> FloatArray:
+        return pose(centre + np.outer((plan.root - centre) @ way, way), np.eye(3))
+
+    def move(first: float, stop: float, ahead: float, lean: float) -> Move:
+        wrists = {
+            wrist: grasps.hand_on(one.skeleton, wrist, point, -way, UP)
+            for wrist in smpl.WRISTS
+            for point in [ahead * size * way + grasps.side_of(wrist) * aside]
+        }
+        return Move(start + first, start + stop, along, wrists, stoops=False, lean=lean)
+
+    out, back = hit - 1, hit + _FOLLOWING
+    moves = (
+        move(max(out - REACHING, 0), out, _COCKED, _LEAN),
+        move(out, out + _THRUSTING, _LANDING + share * (_STRETCHED - _LANDING), _LEAN),
+        move(back, back + _THRUSTING, _LANDING, 0),
+        Move(start + back + 2, start + back + _LOWERING),
+    )
+    return Handling("", moves)
+
+
+def _at_impact(one: Motion, other: Motion) -> float:
+    """How far the pelvis is from the middle of the other's chest as the palms land."""
+    return _LANDING * smpl.size(one.skeleton) + _chest(other).radius
+
+
+def _chest(body: Motion) -> Capsule:
+    solid = geoms_of(body.skeleton).fitted["spine3"]
+    assert isinstance(solid, Capsule)
+    return solid
+
+
+def _chest_centre(body: Motion) -> FloatArray:
+    middle = body.world_rotations[-1, smpl.SPINE3] @ _chest(body).ends.mean(axis=0)
+    return np.asarray(body.positions[-1, smpl.SPINE3] + middle)
