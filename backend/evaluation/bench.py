@@ -118,6 +118,7 @@ def run_bench(
         "crossings-off": partial(together.crossings, physics="off", sample=sample),
         "eight": partial(together.cost_of_eight, sample=sample),
         **{kind: partial(together.pairs, kind=kind, sample=sample) for kind in PAIRED},
+        "knockdown": partial(together.pairs, kind="shove", sample=sample, size=2.0),
         "cloc": partial(cloc.policy, pack=pack),
         "cloc-baseline": partial(cloc.baseline, pack=pack),
         **{kind: partial(task_success, kind=kind) for kind in DEADLINES},

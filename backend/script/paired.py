@@ -64,6 +64,10 @@ class Paired(ABC):
     def has_happened(self, one: Motion, other: Motion) -> bool:
         """Whether the frames since they began show it."""
 
+    def has_told(self, other: Motion) -> bool:
+        """Whether those of the other, unless it is a partner, show what that was to do to it."""
+        return True
+
 
 class _PalmToPalm(Paired):
     """Attributes:

@@ -109,6 +109,7 @@ class _Pair:
             return False
         acted = [concatenate(own) for own in zip(*self._acted or (), strict=True)]
         done = bool(acted) and self._kind.has_happened(*acted)
+        done = done and (self._partner is not None or self._kind.has_told(acted[1]))
         # The other may have the same beat, which names the first.
         for script, other in zip(self._scripts, self.names[::-1], strict=False):
             beat, start, _ = (timeline := script.timeline).beat_at(now - 1)

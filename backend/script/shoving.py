@@ -24,16 +24,20 @@ from .palms import REACHING, palm
 
 # How far the palms are ahead of the pelvis: drawn back, as they land, and at full stretch.
 _COCKED, _LANDING, _STRETCHED = 0.42, 0.44, 0.8
-# The speed that a shove of size 1 would give, if the two then moved as one, and its run's limits.
-_GIVEN, _SLOWEST, _FASTEST = 0.55, 0.8, 1.3
+# Against an equal: the speed of the run, and the share of a full thrust that the palms make.
+_SPEED, _THRUST = 1.05, 0.7
+# The least and the most effort, on which that speed rises in step and that share as its square.
+_EFFORTS = 0.7, 1.35
 # In seconds at the run's last speed: the way to the victim, and the way on through it.
-_RUN_UP, _FOLLOW_THROUGH = 0.65, 0.2
+_RUN_UP, _FOLLOW_THROUGH = 0.62, 0.2
 # In frames: the run, the thrust, the follow-through, and the lowering of the hands.
 _RUNNING, _THRUSTING, _FOLLOWING, _LOWERING = 34, 7, 10, 18
 # In radians: how far the trunk leans into it.
 _LEAN = 0.4
 # How far a victim goes back with physics off.
 _REELING = 0.7
+# A pelvis that has gone this far has been moved, and one that has sunk this far has fallen.
+_SEEN, _FALLEN = 0.2, 0.4
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Shove(Paired):
     """
 
     size: float = 1.0
-    distance, frames = 1.4, 100
+    distance, frames = 1.3, 105
 
     def sized(self, size: float) -> "Shove":
         return replace(self, size=size)
@@ -64,22 +68,30 @@ class Shove(Paired):
         rest = self.frames - _RUNNING
         walks = hit + _FOLLOWING + 1
         spans = ActionSpan("walk forward", walks), ActionSpan(STAND, hit + rest - walks)
-        hands = _thrust(one, other, way, frames.start, hit, min(self.size, 1 if simulated else 0.6))
+        share = _THRUST * (self._effort(one, other) ** 2 if simulated else 1)
+        hands = _thrust(one, other, way, frames.start, hit, share)
         shoves = Directions(spans, goals, handlings=(hands,), strikes=True)
         return [shoves, self._taken(other, way, hit, rest, simulated)]
 
     def has_happened(self, one: Motion, other: Motion) -> bool:
-        """A hand has been on the trunk. Only the simulation or the action moves the other."""
+        """A hand has been on the trunk."""
         trunk = (smpl.SPINE1, smpl.SPINE2, smpl.SPINE3)
         hands = np.stack([palm(one, wrist).points for wrist in smpl.WRISTS], axis=1)
         gaps = np.linalg.norm(hands[:, :, None] - other.positions[:, None, trunk], axis=-1)
-        return bool(gaps.min() < 2 * _chest(other).radius)
+        return bool(gaps.min() < 2 * _chest(other).radius) and not _has_fallen(one)
+
+    def has_told(self, other: Motion) -> bool:
+        root = other.root
+        moved = np.linalg.norm(root - root[0], axis=1).max() > _SEEN * min(self.size, 1) ** 2
+        return bool(moved) and _has_fallen(other) == (self.size >= KNOCKS_DOWN)
+
+    def _effort(self, one: Motion, other: Motion) -> float:
+        """It takes more to move a larger victim, and less not to throw a smaller one."""
+        ratio = body_size(other.skeleton) / body_size(one.skeleton)
+        return float(np.clip(ratio * min(self.size, KNOCKS_DOWN) ** 0.5, *_EFFORTS))
 
     def _speed(self, one: Motion, other: Motion) -> float:
-        """A light character has to come faster at a heavy one."""
-        ratio = (body_size(other.skeleton) / body_size(one.skeleton)) ** 3
-        wanted = _GIVEN * np.sqrt(self.size * smpl.size(other.skeleton)) * (1 + ratio)
-        return float(np.clip(wanted, *np.sqrt(smpl.size(one.skeleton)) * np.r_[_SLOWEST, _FASTEST]))
+        return float(_SPEED * self._effort(one, other) * np.sqrt(smpl.size(one.skeleton)))
 
     def _taken(
         self, victim: Motion, way: FloatArray, hit: int, rest: int, simulated: bool
@@ -89,10 +101,12 @@ class Shove(Paired):
         if simulated:
             # With nothing to do, one that has fallen stays down.
             return Directions([ActionSpan(None if falls else STAND, hit + rest)], gives_way=falls)
-        if falls:
-            return Directions([ActionSpan(STAND, hit - 6), ActionSpan("fall backward", rest + 6)])
-        back = victim.root[-1] + _REELING * self.size * smpl.size(victim.skeleton) * way
-        spans = (STAND, hit - 6), ("walk backward", 28), (STAND, rest - 22)
+        back = (
+            victim.root[-1]
+            + _REELING * min(self.size, KNOCKS_DOWN) * smpl.size(victim.skeleton) * way
+        )
+        last = "fall backward" if falls else STAND
+        spans = (STAND, hit - 2), ("walk backward", 24), (last, rest - 22)
         goal = Goal(smpl.PELVIS, hit + 21, back * [1, 1, np.nan])
         return Directions([ActionSpan(*each) for each in spans], [goal])
 
@@ -107,9 +121,8 @@ def _thrust(
     """
     size, chest, centre = smpl.size(one.skeleton), _chest(other), _chest_centre(other)
     shoulders = one.positions[-1, smpl.SHOULDERS, 2].mean()
-    centre[2] = np.clip(
-        centre[2] - chest.radius / 2, shoulders - 0.6 * size, shoulders - 0.12 * size
-    )
+    # A push that is high on the chest would tip the victim over.
+    centre[2] = np.clip(centre[2] - chest.radius, shoulders - 0.6 * size, shoulders - 0.03 * size)
     aside = np.cross(UP, way) * (np.linalg.norm(np.ptp(chest.ends, axis=0)) / 2 + 0.02 * size)
 
     def along(plan: Motion) -> FloatArray:
@@ -126,11 +139,20 @@ def _thrust(
     out, back = hit - 1, hit + _FOLLOWING
     moves = (
         move(max(out - REACHING, 0), out, _COCKED, _LEAN),
-        move(out, out + _THRUSTING, _LANDING + share * (_STRETCHED - _LANDING), _LEAN),
+        move(
+            out,
+            min(out + _THRUSTING / share, back),
+            _LANDING + share * (_STRETCHED - _LANDING),
+            _LEAN,
+        ),
         move(back, back + _THRUSTING, _LANDING, 0),
         Move(start + back + 2, start + back + _LOWERING),
     )
     return Handling("", moves)
+
+
+def _has_fallen(body: Motion) -> bool:
+    return bool(body.root[0, 2] - body.root[:, 2].min() > _FALLEN * smpl.size(body.skeleton))
 
 
 def _at_impact(one: Motion, other: Motion) -> float:

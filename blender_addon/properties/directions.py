@@ -96,7 +96,7 @@ class BodyDoubleBeat(PropertyGroup):
             ("get_up", "Get Up", "Stand up", 4),
             ("shake_hands", "Shake Hands", "Meet another character, and shake right hands", 20),
             ("high_five", "High Five", "Meet another character, and slap right hands", 21),
-            ("shove", "Shove", "Go up to another character, and push it with both hands", 22),
+            ("shove", "Shove", "Push another character. A Size of 1.5 or more knocks it down", 22),
             ("talk", "Talk", "Meet another character, and take turns to talk and listen", 23),
             ("pick_up", "Pick Up", "Walk up to a prop, lift it, and then carry it", 30),
             ("put_down", "Put Down", "Carry a prop to an empty, and put it there", 31),

@@ -61,17 +61,17 @@ def crossings(backend: Backend, physics: str, sample: int | None) -> _Cases:
     yield f"crossing walkers, physics {physics}", figures
 
 
-def paired_shot(kind: str, seed: int, physics: str = "auto") -> Shot:
+def paired_shot(kind: str, seed: int, size: float = 1.0) -> Shot:
     """Two of random sizes stand 1.2 to 3.5 m apart, each facing any way."""
     rng, last = np.random.default_rng(seed), 330
     places = np.zeros(3), rng.uniform(1.2, 3.5) * rot.forward(rng.uniform(0, 2 * np.pi))
     own, other = (_placed(at, rng.uniform(0, 2 * np.pi), rng.uniform(*_SIZES)) for at in places)
-    beat = Beat(kind.replace("_", " "), (1, last), Task(kind, character="Actor 2"))
-    return _shot([own | {"beats": (beat,)}, other], last, seed, physics)
+    beat = Beat(kind.replace("_", " "), (1, last), Task(kind, character="Actor 2"), size=size)
+    return _shot([own | {"beats": (beat,)}, other], last, seed)
 
 
-def pairs(backend: Backend, kind: str, sample: int | None) -> _Cases:
-    takes = [backend.make_take(paired_shot(kind, seed)) for seed in _seeds(sample)]
+def pairs(backend: Backend, kind: str, sample: int | None, size: float = 1.0) -> _Cases:
+    takes = [backend.make_take(paired_shot(kind, seed, size)) for seed in _seeds(sample)]
     both = [(take, take.others["Actor 2"]) for take in takes]
     figures: dict[str, float] = {
         "layouts": len(takes),
@@ -82,12 +82,13 @@ def pairs(backend: Backend, kind: str, sample: int | None) -> _Cases:
         moved = [shoved(take) for take in takes]
         figures["victim moved 20 cm, only after a touch"] = sum(each > 0.2 for each in moved)
         figures["moved, median, cm"] = 100 * float(np.median(moved))
-        figures["victim fell"] = sum(other.report.fell for _, other in both)
+        figures["victim ends on the ground"] = sum(o.motion.root[-1, 2] < 0.3 for _, o in both)
+        figures["a fall is reported"] = sum(a.report.fell or b.report.fell for a, b in both)
     elif kind != "talk":
         least = FPS if kind == "shake_hands" else 1
         met = [frames_together(take) >= least and only_hands_touch(take) for take in takes]
         figures["palms met, with no other contact"] = sum(met)
-    yield f"paired beats, {kind}", figures
+    yield f"paired beats, {kind}, size {size:g}", figures
 
 
 def frames_together(take: Take) -> int:

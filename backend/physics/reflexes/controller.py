@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....rigs import smpl
-from ....rigs.arrays import BoolArray, FloatArray
+from ....rigs.arrays import BoolArray, FloatArray, capped
 from ....rigs.motion import Motion, concatenate
 from ....rigs.skeleton import Skeleton
 from ..conditions import Conditions, Force
@@ -24,6 +24,8 @@ from .stagger import INTERVAL, stagger
 # In seconds: for so long after a push a loss of balance is put down to it, a body that feels one
 # expects it to go on for so long, and what pushes give within so long is one blow.
 _AFTERMATH, _FORESIGHT, _BLOW = 0.6, 0.07, 0.3
+# In m/s^2: contact comes in spikes, so no more of a bump than this is expected to go on.
+_MOST_FELT = 6.0
 # Tones on the way down: of a body that guards itself, of one that acts its fall, and of slack legs.
 _BRACED, _ACTING, _FADING = 0.5, 0.15, 0.04
 # A slack body's targets are held for so many steps, where the simulator takes less than a frame.
@@ -170,7 +172,7 @@ class Reflexes:
         felt = lasts * self.conditions.impulse(time - 1 / FPS, time) * FPS / self._senses.mass
         given = self.conditions.impulse(time - _BLOW, time) / self._senses.mass
         if not intent.strikes:
-            felt += self._bumps.latest * FPS / self._senses.mass
+            felt += capped(self._bumps.latest * FPS / self._senses.mass, _MOST_FELT)
             given += self._bumps.total / self._senses.mass
         shove = _FORESIGHT * felt
         return replace(self._senses.of(state), shove=shove, blow=given + shove)

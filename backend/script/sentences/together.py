@@ -14,18 +14,18 @@ _BOTH = re.compile(
     r"(?! (with|to) )",
     re.IGNORECASE,
 )
-_VERBS = {
-    "shake": "shakes hands with",
-    "high": "high fives",
-    "talk": "talks to",
-    "chat": "talks to",
-}
+_VERBS = {"shake": "shakes hands with {}", "high": "gives {} a high five"}
+_GIVING = re.compile(
+    rf"\bg[ia]ves? (?P<who>{_WHO}) an? (?P<how>\w+ )?(shove|push)\b", re.IGNORECASE
+)
+_MANNERS = dict.fromkeys(("hard", "big", "violent", "rough", "mighty"), " hard")
+_MANNERS |= dict.fromkeys(("little", "small", "gentle", "light", "playful"), " gently")
 _KNOCKING = re.compile(rf"\bknock(s|ed)? (?P<who>{_WHO}) {_DOWN}", re.IGNORECASE)
 # A shove, and the rest of the sentence that tells what it does to its victim.
 _OUTCOME = re.compile(
     rf"\b(?P<shove>(shov|push)\w* (?P<who>{_WHO})[\w ]*?)[,.;!]? (and |so |that |then |until )*"
-    r"(?P<outcome>((?P=who)|s?he|who) (\w+ly )?(fall|fell|go|went|topple|tumble|hit|stagger|stumble"
-    rf"|reel|is knocked)|(knock|send)\w* ((?P=who)|him|her) {_DOWN})"
+    rf"(?P<outcome>(?P<subject>{_WHO}) (\w+ly )?(fall|fell|go|went|topple|tumble|hit|stagger"
+    rf"|stumble|reel|is knocked)|(knock|send)\w* ((?P=who)|him|her) {_DOWN})"
     r"(?P<rest>(?:(?!,? (and |then |as |while )+(?-i:[A-Z]|s?he\b))[^.;!])*)",
     re.IGNORECASE,
 )
@@ -41,22 +41,30 @@ def as_one_part(line: str, names: Names) -> str:
 
     def both(found: re.Match[str]) -> str:
         own, other = sorted(found.group("one", "other"), key=is_another)
-        verb = _VERBS[re.split("[ -]", found["verb"].lower())[0]]
-        return f"{own} {verb} {other}" if is_another(other) and not is_another(own) else found[0]
+        verb = _VERBS.get(re.split("[ -]", found["verb"].lower())[0], "talks to {}").format(other)
+        return f"{own} {verb}" if is_another(other) and not is_another(own) else found[0]
 
     def outcome(found: re.Match[str]) -> str:
         told = (found["outcome"] + found["rest"]).lower()
         is_told = re.search(r"\b(stagger|stumble|reel)", told) or _FALLING.search(told)
-        if not (is_told and is_another(found["who"])):
+        who, subject = found["who"].lower(), (found["subject"] or "who").lower()
+        is_victim = subject in (who, "he", "she", "who")
+        is_victim |= who in ("him", "her") and is_another(subject)
+        if not (is_told and is_victim and is_another(who)):
             return found[0]
         # That stays, for the note that it is another's part.
-        later = f". {found['who']} gets up" * bool(_RISING.search(told))
+        later = f". {subject} gets up" * bool(_RISING.search(told) and is_another(subject))
         return found["shove"] + " to the ground" * bool(_FALLING.search(told)) + later
 
     def knocking(found: re.Match[str]) -> str:
         return f"shoves {found['who']} to the ground" if is_another(found["who"]) else found[0]
 
-    return _KNOCKING.sub(knocking, _OUTCOME.sub(outcome, _BOTH.sub(both, line)))
+    def giving(found: re.Match[str]) -> str:
+        manner = _MANNERS.get((found["how"] or "").strip().lower(), "")
+        return f"shoves {found['who']}{manner}" if is_another(found["who"]) else found[0]
+
+    line = _GIVING.sub(giving, _BOTH.sub(both, line))
+    return _KNOCKING.sub(knocking, _OUTCOME.sub(outcome, line))
 
 
 def shove_size(said: str, size: float) -> float:

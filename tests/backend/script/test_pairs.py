@@ -63,12 +63,18 @@ def test_two_who_name_each_other_do_it_once_and_then_go_on(backend):
     assert own.done and ben.done and own.frames == ben.frames and frames_together(take) < 20
 
 
-def test_a_shove_moves_its_victim_by_contact_alone(backend):
-    near = replace(BEN, history=smpl.standing().moved((0, -0.7, 0), np.pi))
-    take = backend.make_take(paired("shove", near, 110, physics="auto"))
-    assert take.report.tasks[0].done and shoved(take) > 0.15
-    assert take.report.touches[0].joint.endswith("wrist")
-    assert not any(span.kind == "touch" for span in take.report.spans)
+@pytest.mark.parametrize(("size", "physics"), [(1, "auto"), (2, "auto"), (2, "off")])
+def test_a_shove_moves_its_victim_and_a_big_one_is_meant_to_fell_it(backend, size, physics):
+    near = replace(BEN, history=smpl.standing().moved((0, -1.3, 0), np.pi))
+    beats = [Beat("shove", (1, 110), Task("shove", character="Ben"), size=size)]
+    take = backend.make_take(paired("shove", near, 110, physics=physics, beats=beats))
+    ben = take.others["Ben"]
+    assert take.report.tasks[0].done and not (take.report.fell or ben.report.fell)
+    assert (ben.motion.root[-1, 2] < 0.4) == (size == 2) and take.motion.root[-1, 2] > 0.8
+    if physics != "off":
+        assert shoved(take) > 0.2 and ben.report.physical
+        assert take.report.touches[0].joint.endswith(("wrist", "elbow"))
+        assert not any(span.kind == "touch" for span in take.report.spans)
 
 
 def test_a_beat_with_no_time_to_meet_is_reported(backend):
@@ -100,6 +106,8 @@ def test_a_pair_that_cannot_be_is_refused(backend, fields, words):
         ("Anna shakes hands with Ben", ["shake_hands"]),
         ("walks to Ben and shakes his hand", [None, "shake_hands"]),
         ("gives Ben a high five, then shoves Ben", ["high_five", "shove"]),
+        ("Anna and Ben shake hands", ["shake_hands"]),
+        ("Anna shoves Ben and falls over", ["shove", None]),
         ("chats with Ben", ["talk"]),
         ("talks about Ben", [None]),
         ("shake hands", [None]),
@@ -108,3 +116,20 @@ def test_a_pair_that_cannot_be_is_refused(backend, fields, words):
 def test_a_sentence_that_names_the_other_is_a_paired_beat(backend, line, kinds):
     beats = backend.block(line, Shot((1, 1), others=[BEN])).beats
     assert [beat.task for beat in beats] == [kind and Task(kind, character="Ben") for kind in kinds]
+
+
+@pytest.mark.parametrize(
+    ("line", "size"),
+    [
+        ("Anna shoves Ben. Ben falls", 2),
+        ("Anna shoves Ben and he falls over", 2),
+        ("Anna shoves him, knocking him down", 2),
+        ("knocks Ben down", 2),
+        ("gives Ben a hard shove", 1.3),
+        ("Anna shoves Ben. He staggers back", 1),
+        ("pushes Ben gently", 0.7),
+    ],
+)
+def test_what_a_line_tells_of_the_victim_is_the_size_of_the_shove(backend, line, size):
+    (beat,) = backend.block(line, Shot((1, 1), others=[BEN])).beats
+    assert (beat.task.kind, beat.size) == ("shove", size)
