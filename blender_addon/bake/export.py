@@ -1,6 +1,5 @@
 """Write chosen Actions to glTF and FBX, each under its name, by way of a passing double."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -23,6 +22,7 @@ from ..rigging.game_skeleton import join_deform_bones
 from ..rigging.tree import is_rigify
 from ..takes.ledger import load_ledger
 from ..takes.playing import go_home, own_pose, restorer, switch_on, unfollowed
+from ..takes.settings import remembered
 from .exported_props import add_prop_bones, key_prop_bones, prop_paths
 from .travel import key_travel, root_bone
 
@@ -209,10 +209,11 @@ def _lay_out(
 def _clip_frames(action: Action) -> range:
     """A take has a key on the frame before it, with the pose that the rig happened to have."""
     first, last = math.floor(frames_of(action)[0]), math.ceil(frames_of(action)[1])
-    beats = json.loads(action.bodydouble.shot or "{}").get("beats", ())
+    beats = shot["settings"]["beats"] if (shot := remembered(action)) else ()
     starts = [beat["frame_start"] for beat in beats]
     starts += [passage.first for passage in load_ledger(action).passages]
-    return range(first + (min(starts, default=first) == first + 1 < last), last + 1)
+    has_lead = min(starts, default=first) == first + 1 < last and not action.use_cyclic
+    return range(first + has_lead, last + 1)
 
 
 def _slots(action: Action) -> list[Any]:

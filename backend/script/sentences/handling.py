@@ -47,8 +47,7 @@ def handle(layout: Layout, step: Step) -> Step | None:
     is_bare = (step.action or "").startswith(_KINDS[kind][1]) if kind else False
     if thing is None and is_bare and kind in ("put_down", "throw", "hand_over"):
         thing = layout.holding
-    others = ((relation, p) for relation, p in named if p is not thing and relation != "from")
-    relation, there = next(others, ("", None))
+    there = next((p for relation, p in named if p is not thing and relation != "from"), None)
     if kind is None or thing is None or step.parts or not _suits(layout, kind, step, thing, there):
         return step
     is_held = layout.holding is not None and layout.holding.name == thing.name
