@@ -7,6 +7,14 @@ NO_ENGINE = "none"
 
 
 @dataclass(frozen=True)
+class GroundLimits:
+    """The highest step, in metres for the default character, and the steepest slope in degrees."""
+
+    step: float
+    slope: float
+
+
+@dataclass(frozen=True)
 class Traits:
     """One engine.
 
@@ -18,6 +26,7 @@ class Traits:
         fills_gaps: It can make a whole gap between two keys at once.
         has_variation: It reads the shot's ``variation``, and likewise for the next two.
         is_remote: A server that the user has named makes its plans.
+        ground: What it can walk on, if that is less than a person can.
     """
 
     label: str
@@ -31,6 +40,7 @@ class Traits:
     has_control: bool = False
     has_guidance: bool = False
     is_remote: bool = False
+    ground: GroundLimits | None = None
 
     @property
     def knows_actions(self) -> bool:
@@ -58,6 +68,7 @@ TRAITS = {
         loops=False,
         has_variation=False,
         has_guidance=True,
+        ground=GroundLimits(step=0.08, slope=15),
     ),
     "motionmcp": Traits(
         "MotionMCP",

@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...rigs import smpl
 from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion
-from ..footing.soles import SUNK
 from ..physics.kernels.arrays import ROOT_DOFS
-from ..physics.plant import FPS, held
+from ..physics.plant import held
+from ..physics.policy.levelling import Levelling
 from ..physics.policy.observation import ANGLES
 from ..physics.policy.sensor import Sensor, default_body
-from ..physics.poses import to_motion, to_qpos
+from ..physics.poses import to_qpos
 from ..physics.world import State
 from ..scene.ground import Ground
 from .plan import Slope
@@ -34,7 +33,7 @@ class ClocController:
     """A `Controller`. Nothing assists the body, and with no guidance at all it goes limp.
 
     Attributes:
-        floor: The height of the ground under its lower foot. The policy counts heights from there.
+        floor: As a `Levelling` has it. The policy counts heights from there.
     """
 
     assists = self_collision = False
@@ -42,29 +41,25 @@ class ClocController:
     def __init__(self, rolling: Rolling, start: Motion, ground: Ground) -> None:
         self.model = model = default_body()
         self._rolling, self._sensor, self._frame = rolling, Sensor(model), 0
-        self._ground, self.floor = ground, 0.0
+        self._levelling, self.floor = Levelling(model, ground), 0.0
         # Right for hinges, which are all that the policy leaves out.
         hinges = model.jnt_qposadr[model.dof_jntid[ROOT_DOFS:]]
         self._first_angles = to_qpos(model, start[-2:])[-1, hinges]
 
     def sense(self, state: State) -> tuple[FloatArray, FloatArray]:
         """The body's senses, and its spot: x, y and heading."""
-        qpos = state.qpos[None].copy()
-        if not self._ground.is_flat:
-            soles = smpl.sole_positions(to_motion(self.model, qpos, smpl.SKELETON, FPS))
-            heights = self._ground.under(soles, SUNK).height
-            self.floor = float(heights.flat[(soles[..., 2] - heights).argmin()])
-        qpos[:, 2] -= self.floor
-        (senses,), (spot,) = self._sensor.of(qpos, state.qvel[None])
+        qpos, qvel = self._levelling.level(state, self._frame)
+        self.floor = self._levelling.floor
+        (senses,), (spot,) = self._sensor.of(qpos[None], qvel[None])
         return senses, spot
 
     def controls(self, state: State, reference: Guidance | None) -> FloatArray:
-        self._frame += 1
         senses, spot = self.sense(state)
+        self._frame += 1
         targets = senses[ANGLES]
         if reference:
             step = self._rolling.step(senses[None], spot[None], reference.slope, reference.keys)
             targets = step.targets[0]
         control = self._first_angles * (1 - smoothstep(np.array(self._frame / _STRAIGHTENING)))
         control[self._sensor.actuators] = targets
-        return held(control)
+        return held(control + self._levelling.offsets)

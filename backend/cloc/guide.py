@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from ...bridge.engines import TRAITS
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray, unit
 from ..diffusion.features import FPS
@@ -73,7 +74,8 @@ class Guide:
             )
             low &= across.max(axis=1) >= _HURDLE_WIDTH
             near = outlines.depths(here) > -_NEARBY
-            near &= (outlines.heights[:, 0] < _OVERHEAD) & (outlines.heights[:, 1] > _FLAT)
+            near &= outlines.heights[:, 0] < floor + _OVERHEAD
+            near &= outlines.heights[:, 1] > floor + _FLAT
             self._near, self._hurdles = (
                 outlines.only(chosen) if chosen.any() else None for chosen in (near, near & low)
             )
@@ -82,7 +84,7 @@ class Guide:
         ahead = [goal.shifted(-1) for goal in self._goals if goal.frame > 0]
         course = course_of(self._body, replace(asked, goals=ahead), round(FPS), _REACH)
         self._due = [goal.frame for goal in course.places]
-        self._command = self._travel(here, course, Router(scene))
+        self._command = self._travel(here, course, Router(scene, limits=TRAITS["cloc"].ground))
         for path in course.paths:
             self._command = pursuit.along(path.positions[:, :2], path.start + 1, self._command)
 
@@ -144,9 +146,11 @@ class Guide:
             return pursuit.stand
         stop, onward = stops[0], None
         end = np.where(np.isnan(stop.position[:2]), here, stop.position[:2])
-        # With no way through, the obstacle cost is left to stop the body.
         route, corners = self._following.to(router, stop), np.stack([here, end])
-        if route and not route.is_direct and route.length > _LAST_STRETCH:
+        if not route and not router.is_open(end):
+            route = router.up_to(end - here)
+            corners, end = route.points[:, :2], route.end[:2]
+        elif route and not route.is_direct and route.length > _LAST_STRETCH:
             corners, end = route.points[:, :2], route.end[:2]
         if later := [each for each in stops if each.frame >= stop.frame + _HOLD / 2]:
             pace = (later[0].position - stop.position)[:2] * FPS / (later[0].frame - stop.frame)

@@ -112,6 +112,7 @@ def run_bench(
         "seats-off": partial(sets.seats, physics="off", sample=sample),
         "leaning": partial(sets.leaning, sample=sample),
         **{k: partial(climbing.climbing, kind=k, sample=sample) for k in climbing.KINDS},
+        "learned-ground": partial(climbing.learned_ground, sample=sample),
         "shoves": reactions.shoves,
         "falls": reactions.falls,
         "crossings": partial(together.crossings, physics="auto", sample=sample),

@@ -10,6 +10,7 @@ from scipy.optimize import nnls
 
 from ...rigs.arrays import BoolArray, FloatArray, smoothstep
 from ...rigs.motion import Motion
+from ..scene.ground import Ground
 from .body import Body
 from .kernels.arrays import ROOT_DOFS
 from .mjcf import SCENERY_GROUP
@@ -48,11 +49,16 @@ class Reference:
         return Reference(**{name: values[knots] for name, values in vars(self).items()})
 
 
-def make_reference(body: Body, data: mujoco.MjData, plan: Motion) -> Reference:
+def make_reference(
+    body: Body, data: mujoco.MjData, plan: Motion, ground: Ground | None = None
+) -> Reference:
     """Interpolate a plan of two or more frames.
 
     The knots before the first pose continue the plan backwards. Starting from the body's own pose
     would turn its tracking error into a jump in the velocity to track.
+
+    Args:
+        ground: What the plan is on, for a body whose model has only a floor.
     """
     model, h, soles = body.model, body.timestep, body.soles
     frame_times = np.arange(1, len(plan) + 1) / plan.fps
@@ -74,6 +80,9 @@ def make_reference(body: Body, data: mujoco.MjData, plan: Motion) -> Reference:
         sites[knot], centres[knot] = data.site_xpos, data.subtree_com[1]
         heights[knot] = ground_heights(model, data, sites[knot, soles]) / body.size
     qvel[0] = qvel[1]
+    if ground:
+        under = ground.under(sites[:, soles], _PROBE * body.size).height
+        heights = (sites[:, soles, 2] - under) / body.size
 
     speeds = np.linalg.norm(np.gradient(sites[:, soles, :2], h, axis=0), axis=-1)
     lift = np.maximum(_CLEARANCE * smoothstep(speeds - 0.2) - heights, 0)

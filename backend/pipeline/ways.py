@@ -17,6 +17,7 @@ from ..script.tasks import destination
 from ..script.timeline import goal_for
 from ..steering.barriers import barrier
 from ..steering.routes import Router
+from .ground_limits import check_ground
 from .models import Models
 
 # In metres: a gait that is this low passes under what a walk would not.
@@ -27,6 +28,7 @@ def check_ways(shot: Shot, models: Models) -> None:
     for name, solo in zip(shot.names, shot.solos(), strict=True):
         with blaming(name):
             _check(solo, models)
+            check_ground(solo)
 
 
 def _check(shot: Shot, models: Models) -> None:

@@ -1,4 +1,4 @@
-"""Saying so when what drove the body has learned only level ground, and met some other."""
+"""Saying so when what drove the body has learned only level ground, and fell on some other."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,30 +10,31 @@ from ...rigs import smpl
 from ...rigs.errors import shown
 from ...rigs.motion import Motion
 from ..footing.footholds import HIGHEST_STEP
-from ..footing.warp import measured
 from ..scene.ground import ground_of
 
 # In metres for the default character: ground this near to a foot, and this much higher or lower.
 _AROUND = 0.15 * np.array([(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)])
 _UNEVEN = 0.03
+# In seconds: a body is down so soon after it has tripped.
+_STUMBLE = 2.0
 
 
 def spans(shot: Shot, motion: Motion, is_acted: bool, others: Sequence[Span]) -> Iterator[Span]:
-    """A ``blocked`` span from where it met that ground, if there is trouble from there on."""
+    """A ``blocked`` span from where it met that ground, if its first fall follows."""
     ground, size = ground_of(shot.props), smpl.size(shot.character)
-    if ground.is_flat or not (is_acted or (shot.tracker == "policy" and shot.physics != "off")):
+    falls = [span.frames for span in others if span.kind == "fall"]
+    if ground.is_flat or shot.pushes or not falls or not (is_acted or shot.tracker == "policy"):
         return
-    floor = measured(ground, motion[:1]).floor[0]
-    points = motion.positions[:, smpl.TOES, None] * [1, 1, 0] + size * _AROUND + [0, 0, floor]
-    found = ground.under(points.reshape(len(motion), -1, 3), HIGHEST_STEP * size)
-    uneven = np.abs(found.height - floor) > _UNEVEN * size
-    first = shot.frames[0] + int(uneven.any(axis=1).argmax())
-    ends = [s.frames[1] for s in others if s.kind in ("fall", "missed", "assist", "strayed")]
-    if uneven.any() and max(ends, default=-np.inf) >= first:
-        name = shown(ground.props[found.prop[first - shot.frames[0]].max()].name)
+    down = min(falls)[0] - shot.frames[0]
+    since = max(down - round(_STUMBLE * shot.fps), 0)
+    points = motion.positions[since : down + 1, smpl.TOES, None] + size * _AROUND
+    found = ground.under(points.reshape(len(points), -1, 3), HIGHEST_STEP * size)
+    if (uneven := np.ptp(found.height, axis=1) > _UNEVEN * size).any():
+        first = int(uneven.argmax())
+        name = shown(ground.props[found.prop[first].max()].name)
         who = "Diffuse-CLoC" if is_acted else "The tracking policy"
         text = (
-            f"{who} has learned only level ground, and cannot take the step or slope of {name}. "
+            f"{who} has learned only level ground, and falls at the step or slope of {name}. "
             f"Use the {'engine' if is_acted else 'tracker'} auto."
         )
-        yield Span((first, max(ends)), "blocked", text)
+        yield Span((shot.frames[0] + since + first, min(falls)[1]), "blocked", text)

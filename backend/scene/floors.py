@@ -128,7 +128,7 @@ def map_floors(triangles: FloatArray, barred: BoolArray, grid: Grid) -> Floors:
         room[ends[new]], allowed[ends[new]] = CELL + nearer[new], nearer[new]
         edges[ends[new]] = beyond[new, :2]
     links[:, -1], room[-1] = len(cells) - 1, 0
-    _spread(places, links, room, edges, allowed)
+    spread(places, links, room, edges, allowed)
     return Floors(solids, cells, places, links, room, edges)
 
 
@@ -137,7 +137,7 @@ def _near(keys: FloatArray, wanted: FloatArray, within: float) -> IntArray:
     return np.where(np.abs(keys[found] - wanted) <= within, found, len(keys) - 1)
 
 
-def _spread(
+def spread(
     places: FloatArray, links: IntArray, room: FloatArray, edges: FloatArray, allowed: FloatArray
 ) -> None:
     """Hand each edge on from spot to spot for as long as it is the nearest."""

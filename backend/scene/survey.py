@@ -7,9 +7,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ...bridge.engines import GroundLimits
 from ...bridge.shot import Prop
 from ...rigs.arrays import FloatArray, capped
 from .floors import CELL, HEADROOM, STEP, Floors, map_floors
+from .gentle import gentle
 from .ground import UP
 from .meshes import mesh_of, triangles_over
 from .props import Scene, prop_axes
@@ -28,10 +30,11 @@ _FLAT = 0.02
 class Survey:
     """Attributes:
     props: Those that are fixed, and loose obstacles where they are now.
+        limits: Ground that is beyond them has no room on the maps.
     """
 
-    def __init__(self, scene: Scene) -> None:
-        self.size = scene.size
+    def __init__(self, scene: Scene, limits: GroundLimits | None = None) -> None:
+        self.size, self.limits = scene.size, limits
         self.props = tuple(
             scene.prop_now(p.name) if p.mass or p.animation else p
             for p in scene.props
@@ -53,7 +56,8 @@ class Survey:
             low = np.floor(np.maximum(ends.min(axis=0) - margin, least) / _STRIDE) * _STRIDE
             high = np.ceil(np.minimum(ends.max(axis=0) + margin, most) / _STRIDE) * _STRIDE
             columns, rows = np.round((high - low) / CELL).astype(int).tolist()
-            yield _mapped(self.props, self.size, Grid((low[0], low[1]), columns, rows, CELL))
+            floors = _mapped(self.props, self.size, Grid((low[0], low[1]), columns, rows, CELL))
+            yield gentle(floors, self.limits) if self.limits else floors
 
     def met(self, feet: FloatArray) -> list[str]:
         """The props that a body would be in at any of these places, in the order that it would."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
+from ...bridge.engines import GroundLimits
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, IntArray, capped, excess, interpolate, unit
@@ -105,10 +106,13 @@ class Router:
 
     Args:
         feet: Where the ways start, on the ground, if not where the body is.
+        limits: As for a `Survey`.
     """
 
-    def __init__(self, scene: Scene, feet: FloatArray | None = None) -> None:
-        self._size, self.survey = scene.size, Survey(scene)
+    def __init__(
+        self, scene: Scene, feet: FloatArray | None = None, limits: GroundLimits | None = None
+    ) -> None:
+        self._size, self.survey = scene.size, Survey(scene, limits)
         self.feet = scene.feet if feet is None else feet
         self._start = self.feet / self._size
 
@@ -162,7 +166,7 @@ class Router:
             return True
         line, spots = floors.along(start, end + unit((end - start) * (1 - UP)) * ROOMY)
         rises = np.diff(line[:, 2])
-        if (spots == floors.nowhere).any() or rises.max() > STEP:
+        if self.survey.limits or (spots == floors.nowhere).any() or rises.max() > STEP:
             return False
         return bool(-_LEDGE < rises.min() < -STEP)
 

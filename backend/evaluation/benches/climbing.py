@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ....bridge.engines import TRAITS
 from ....bridge.shot import Beat, Prop, Shot, Target
 from ....bridge.take import Take
 from ....rigs import rotations as rot
@@ -19,6 +20,8 @@ from .timing import timed
 
 KINDS = ("stairs-up", "stairs-down", "ramps", "kerbs")
 _LAYOUTS = 25
+# The steepest of the ramps and the highest of the kerbs.
+_POLICY_RISES = (20, 0.25)
 # In metres: a pelvis this near to its target has arrived, and a foot may be this far off.
 _ARRIVED, _OFF = 0.15, 0.02
 # In m/s: a foot with a point slower than this is in stance.
@@ -27,10 +30,13 @@ _STILL = 0.05
 _LEEWAY, _A_METRE, _A_TREAD = 1.2, 1.1, 0.65
 
 
-def climbing_shot(kind: str, seed: int, physics: str = "auto") -> Shot:
+def climbing_shot(kind: str, seed: int, physics: str = "auto", rise: float = 0) -> Shot:
     """A walk to a target 0.7-1.2 m beyond the rise, which starts 0.7-1.6 m ahead.
 
     The start faces up to 20 degrees aside. Every other ramp and kerb is gone down.
+
+    Args:
+        rise: The ramp's degrees or the kerb's metres, in place of random ones.
     """
     rng = np.random.default_rng([seed, KINDS.index(kind)])
     width, lead, beyond = rng.uniform(1.1, 2), rng.uniform(0.7, 1.6), rng.uniform(0.7, 1.2)
@@ -45,10 +51,11 @@ def climbing_shot(kind: str, seed: int, physics: str = "auto") -> Shot:
 
     if kind == "ramps":
         run, slope = rng.uniform(1.5, 3), np.radians(rng.uniform(5, 20))
+        slope = np.radians(rise) or slope
         height, seconds = run * np.tan(slope), _A_METRE * run / np.cos(slope)
         box(0, run, height / 2, 0.2, slope)
     elif kind == "kerbs":
-        run, height, seconds = 0, rng.uniform(0.08, 0.25), 0
+        run, height, seconds = 0, rise or rng.uniform(0.08, 0.25), 0
     else:
         steps, riser, tread = rng.integers(3, 13), rng.uniform(0.12, 0.2), rng.uniform(0.25, 0.35)
         run, height, seconds = (steps - 1) * tread, steps * riser, _A_TREAD * steps
@@ -127,6 +134,30 @@ def climbing(
             "CPU time, of a flat floor's": float(cost),
         },
     )
+
+
+def learned_ground(
+    backend: Backend, sample: int | None = None
+) -> Iterator[tuple[str, dict[str, float]]]:
+    """The two policies that have learned only a level floor, each on the most that it is for."""
+    limits = TRAITS["cloc"].ground
+    assert limits
+    cases = {"Diffuse-CLoC": (limits.slope, limits.step), "tracking policy": _POLICY_RISES}
+    for name, rises in cases.items():
+        for kind, rise in zip(("ramps", "kerbs"), rises, strict=True):
+            shots = [
+                climbing_shot(kind, seed, "preview", rise) for seed in range(sample or _LAYOUTS)
+            ]
+            own = {"tracker": "policy"} if rises is _POLICY_RISES else {"engine": "cloc"}
+            takes = [backend.make_take(replace(shot, **own)) for shot in shots]
+            misses = [t.report.targets[0].error for t in takes if not t.report.fell]
+            figures = {
+                "layouts": len(shots),
+                "falls": len(shots) - len(misses),
+                "median miss, cm": 100 * float(np.median(misses or np.nan)),
+                "mean assist, %": 100 * float(np.mean([t.report.assist_mean for t in takes])),
+            }
+            yield f"{name}, {kind} of {rise:g}", figures
 
 
 def _flattened(shot: Shot) -> Shot:

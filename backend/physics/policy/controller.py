@@ -6,7 +6,6 @@ from ....bridge.shot import Prop
 from ....rigs.arrays import BoolArray, FloatArray
 from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
-from ...footing.warp import measured
 from ...scene.ground import ground_of
 from ..conditions import Conditions
 from ..geoms import body_size
@@ -36,8 +35,7 @@ class PolicyController:
         conditions: Conditions,
     ) -> None:
         self._policy, self._size = policy, body_size(skeleton)
-        self._ground, self._floor = ground_of(props), 0.0
-        self._builder = ReferenceBuilder(skeleton, conditions)
+        self._builder = ReferenceBuilder(skeleton, conditions, ground_of(props))
         self.model = self._builder.model
         self.assists = quality != "final" or bool(conditions.assist)
         self.self_collision = quality != "preview"
@@ -46,16 +44,12 @@ class PolicyController:
         self, state: State, plan: Motion, frames: int, assistable: BoolArray
     ) -> Iterator[tuple[PolicyReference, FloatArray]]:
         """Each frame's row of the plan, with the cap on its assist."""
-        # The policy knows only a level floor, and is told that this is it.
-        self._floor = float(measured(self._ground, plan).floor[0])
-        rows, caps = self._builder.build(plan.moved((0, 0, -self._floor))), ASSIST_CAP * assistable
+        rows, caps = self._builder.build(plan), ASSIST_CAP * assistable
         return ((rows[at : at + 1], caps[at : at + 1]) for at in range(frames))
 
     def controls(self, state: State, reference: tuple[PolicyReference, FloatArray]) -> FloatArray:
         builder, (row, caps) = self._builder, reference
-        qpos = state.qpos.copy()
-        qpos[2] -= self._floor
-        now = TrackingError(*builder.sense(qpos[None], state.qvel[None]), row)
+        now = TrackingError(*builder.sense(state.qpos[None], state.qvel[None]), row)
         targets = row.targets[0].copy()
         if self._policy:
             actions = self._policy.act(now.observed(caps))

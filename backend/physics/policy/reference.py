@@ -9,6 +9,8 @@ from scipy.ndimage import uniform_filter1d
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
+from ...footing.warp import SHIFT, measured
+from ...scene.ground import Ground
 from ..anatomy import MASS
 from ..body import planning_body
 from ..conditions import ORDINARY, Conditions
@@ -17,7 +19,7 @@ from ..kernels.arrays import ROOT_DOFS
 from ..mjcf import write_mjcf
 from ..plant import FPS
 from ..reference import make_reference
-from .observation import NAMES, coasting, columns, mirrored, mirrored_servos
+from .observation import JOINTS, NAMES, SIDES, coasting, columns, mirrored, mirrored_servos
 from .regulator import BALANCING
 from .sensor import Sensor
 
@@ -30,6 +32,11 @@ FORESEEN = columns(
 )
 FORESIGHT = len(SEEN) + len(BALANCING) + len(GLANCES) * (len(FORESEEN) + 1)
 _SOLES = columns("speed_left_sole", "speed_right_sole").reshape(2, 3)
+# The heights that go with each part of a warp.
+_HEIGHTS = (
+    columns(*(f"place_{part}_z" for part in ("pelvis", "centre", *JOINTS[:3]))),
+    *(columns(f"place_{side}_foot_z", f"place_{side}_heel_z") for side in SIDES),
+)
 # A foot swings when it outruns the other by this much, in m/s.
 _SWING = 0.3
 
@@ -66,14 +73,17 @@ class PolicyReference:
 
 
 class ReferenceBuilder:
-    """Makes references for one character.
+    """Makes references for one character. Heights are the world's, but in their foresight.
 
     Attributes:
         model: The character on an empty floor.
         sensor: Reads that model.
     """
 
-    def __init__(self, skeleton: Skeleton, conditions: Conditions = ORDINARY) -> None:
+    def __init__(
+        self, skeleton: Skeleton, conditions: Conditions = ORDINARY, ground: Ground | None = None
+    ) -> None:
+        self._ground = None if ground is None or ground.is_flat else ground
         alone = Conditions(conditions.gravity, conditions.strength, conditions.mass)
         mjcf = write_mjcf(skeleton, (), 1 / FPS, False, False, alone)
         self._body = planning_body(mjcf, 1 / FPS, body_size(skeleton))
@@ -84,25 +94,33 @@ class ReferenceBuilder:
 
     def sense(self, qpos: FloatArray, qvel: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Senses and spots, scaled to the default body, on which the policy was trained."""
-        senses, spots = self.sensor.of(qpos, qvel)
+        senses, spots = self.sensor.of(qpos, qvel, self._ground)
         spots[:, :2] /= self._body.size
         return senses / self._units, spots
 
     def build(self, plan: Motion) -> PolicyReference:
         """For a plan of two or more frames at 30 fps."""
-        reference = make_reference(self._body, self._scratch, plan)
+        reference = make_reference(self._body, self._scratch, plan, self._ground)
         after = np.minimum(np.arange(len(reference.qpos)) + 1, len(plan))
         senses, spots = self.sense(reference.qpos, (reference.qvel + reference.qvel[after]) / 2)
         # A target is held for a whole frame, so it aims at the middle of it.
         targets = (reference.controls - reference.qvel / FPS / 2)[after, ROOT_DOFS:]
         pulls = targets[:, self.sensor.actuators] - coasting(senses + senses[after]) / 2
         turned, flipped = np.unwrap(spots[:, 2]), _left_swings(senses)
+        seen = self._levelled(senses, plan, self._ground) if self._ground else senses
         foresight = np.where(
             flipped[:, None],
-            _foresight(mirrored(senses), mirrored_servos(pulls), -turned),
-            _foresight(senses, pulls, turned),
+            _foresight(mirrored(seen), mirrored_servos(pulls), -turned),
+            _foresight(seen, pulls, turned),
         )
         return PolicyReference(senses, spots, targets, flipped, foresight)
+
+    def _levelled(self, senses: FloatArray, plan: Motion, ground: Ground) -> FloatArray:
+        """With a foot's heights counted from the ground under it, and the rest from the lower."""
+        floors, level = measured(ground, plan).values[:, :, SHIFT, 2], senses.copy()
+        for floor, heights in zip(np.vstack([floors[:1], floors]).T, _HEIGHTS, strict=True):
+            level[:, heights] -= floor[:, None] / self._body.size
+        return level
 
 
 def _foresight(senses: FloatArray, pulls: FloatArray, headings: FloatArray) -> FloatArray:

@@ -10,6 +10,8 @@ from ....rigs import smpl
 from ....rigs.arrays import FloatArray, IntArray
 from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
+from ...footing.soles import SUNK
+from ...scene.ground import Ground
 from ..mjcf import write_mjcf
 from ..poses import to_motion, to_qpos
 from .observation import ANGLES, JOINTS, RATES, SERVOS, SIDES, columns, straightened, turned
@@ -56,8 +58,10 @@ class Sensor:
         """Each refreshed body's senses, and its spot: x, y and heading in the world."""
         return self._sensed([np.array([getattr(data, name) for data in datas]) for name in _READ])
 
-    def of(self, qpos: FloatArray, qvel: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The senses and spots of a body in each of these states."""
+    def of(
+        self, qpos: FloatArray, qvel: FloatArray, ground: Ground | None = None
+    ) -> tuple[FloatArray, FloatArray]:
+        """The senses and spots of a body in each of these states. Its soles feel the ground."""
         data = self._scratch
         fields = [getattr(data, name) for name in _READ]
         arrays = [np.empty((len(qpos), *field.shape)) for field in fields]
@@ -65,9 +69,11 @@ class Sensor:
             self.refresh(data)
             for array, field in zip(arrays, fields, strict=True):
                 array[row] = field
-        return self._sensed(arrays)
+        return self._sensed(arrays, ground)
 
-    def _sensed(self, arrays: list[FloatArray]) -> tuple[FloatArray, FloatArray]:
+    def _sensed(
+        self, arrays: list[FloatArray], ground: Ground | None = None
+    ) -> tuple[FloatArray, FloatArray]:
         qpos, qvel, places, axes, centres, speeds, momenta = arrays
         count, (w, x, y, z) = len(qpos), qpos[:, 3:7].T
         heading, level = rot.wrap(2 * np.arctan2(z, w)), np.hypot(w, z) / 2 + 1e-9
@@ -82,11 +88,12 @@ class Sensor:
             *(qvel[:, None, :3], speeds[:, [1, *self._ankles]], momenta[:, 1:2]),
         ]
         own = turned(np.concatenate(vectors, axis=1), -heading[:, None]).reshape(count, -1)
+        under = ground.under(feet[:, :, 2:], SUNK).height if ground else 0
         senses = [
             np.column_stack([qpos[:, 2], (w * x + z * y) / level, (w * y - z * x) / level]),
             *(angles, own[:, :15], own[:, 24:27], qvel[:, 3:6], qvel[:, self.dofs]),
             *(own[:, 15:24], own[:, 27:]),
-            _TOUCH / (_TOUCH + np.maximum(feet[:, :, 2:, 2], 0).reshape(count, -1)),
+            _TOUCH / (_TOUCH + np.maximum(feet[:, :, 2:, 2] - under, 0).reshape(count, -1)),
         ]
         return np.hstack(senses), np.column_stack([qpos[:, :2], heading])
 

@@ -126,10 +126,3 @@ def test_the_upper_body_is_redone_alike_over_locked_legs_on_any_storey(backend):
 
     storey = Prop("Upstairs", "box", (0, 0, 2.9), (6, 6, 0.2))
     assert_allclose(redone(3, (storey,)), redone(0, ()), atol=0.01)
-
-
-def test_diffuse_cloc_says_what_it_cannot_climb(backend):
-    kerb = (Prop("Kerb", "box", (0, -2.5, 0.125), (6, 4, 0.25)),)
-    target = Target("pelvis", 60, (0, -1.5, None))
-    take = backend.make_take(Shot((1, 60), engine="cloc", props=kerb, targets=(target,)))
-    assert 'cannot take the step or slope of "Kerb"' in take.report.warnings[0]
