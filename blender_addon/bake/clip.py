@@ -56,6 +56,12 @@ class ClipWriter(Writer):
         record(rig, role, report, ledger, switches)
         action.bodydouble.props.clear()
         action.use_cyclic = role.shot.loop
+        speed = (
+            np.linalg.norm((motion.root[-1] - motion.root[0])[:2])
+            * motion.fps
+            / max(len(motion) - 1, 1)
+        )
+        action.bodydouble.cycle_speed = round(float(speed), 2) * role.shot.loop
         return Written(motion, dict(enumerate(frames)))
 
 

@@ -74,7 +74,7 @@ def _bake_take(
         action = assign_copy(rig, role.name + " (fell)" * own.report.fell)
         guard_pointers(action)
         action.bodydouble.previous, action.bodydouble.together = earlier, stamp
-        action.bodydouble.footing = ""
+        action.bodydouble.footing, action.bodydouble.cycle_speed = "", 0
         props = bake_props(action, role, own, moved)
         check_played(scene, rig, role, writer.write(rig, role, own), props)
         action.bodydouble.draft = draft_digest(action) if writer.is_draft else ""

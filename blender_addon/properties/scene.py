@@ -45,6 +45,7 @@ class BodyDoubleScene(PropertyGroup):
             ("generate", "Text", "Block a shot in words", 0),
             ("inbetween", "Poses", "Fill the gaps between the poses that you have keyed", 1),
             ("bake_physics", "Physics", "Have a simulated body perform any animation", 2),
+            ("make_clips", "Clips", "Make a game's cycles and clips, and export them", 3),
         ],
         options=set(),
     )

@@ -37,9 +37,17 @@ def _playing_take(shot: Any) -> int:
 
 def _play_take(shot: Any, index: int) -> None:
     if 0 <= index < len(shot.takes) and shot.takes[index].action:
-        rig, take = shot.id_data, shot.takes[index].action
-        for each, part in {rig: take, **other_parts(bpy.context.scene, rig, take)}.items():
-            switch_to(each, part, slot_of(each))
+        _play(shot.id_data, shot.takes[index].action)
+
+
+def _play_clip(shot: Any, _context: Any) -> None:
+    if 0 <= shot.active_clip < len(shot.clips) and (action := shot.clips[shot.active_clip].action):
+        _play(shot.id_data, action)
+
+
+def _play(rig: Object, take: Action) -> None:
+    for each, part in {rig: take, **other_parts(bpy.context.scene, rig, take)}.items():
+        switch_to(each, part, slot_of(each))
 
 
 class BodyDoubleShot(PropertyGroup):
@@ -184,7 +192,7 @@ class BodyDoubleShot(PropertyGroup):
     live: PointerProperty(type=BodyDoubleLive)
     delivery: PointerProperty(type=BodyDoubleDelivery)
     clips: CollectionProperty(type=BodyDoubleClip)
-    active_clip: IntProperty(name="Clip", options=set())
+    active_clip: IntProperty(name="Clip", update=_play_clip, options=set())
     cycle_speed: speed_property()
     takes: CollectionProperty(type=BodyDoubleListedTake)
     active_take: IntProperty(name="Take", get=_playing_take, set=_play_take, options=set())

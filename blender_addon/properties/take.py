@@ -57,6 +57,8 @@ class BodyDoubleTake(PropertyGroup):
     slot_under: StringProperty(options={"HIDDEN"})
     # JSON: the own values of the object and the bones that its root motion is keyed on.
     home: StringProperty(options={"HIDDEN"})
+    # In metres a second, if it was made as a cycle that travels.
+    cycle_speed: FloatProperty(options={"HIDDEN"})
     has_gaps: BoolProperty(options={"HIDDEN"})
     is_prop: BoolProperty(options={"HIDDEN"})
     floor: FloatProperty(options={"HIDDEN"})

@@ -80,6 +80,7 @@ def request_clips(scene: Scene, rig: Object) -> Request:
         clips = rig.bodydouble.clips[:]
         for each in [c for c in (*clips[index:], *clips) if _recipe(rig, c) == recipe][:1]:
             each.action, each.made_from = action_of(rig), recipe
+            rig.bodydouble.active_clip = clips.index(each)
         return next_to_make(rig) and request_clips
 
     return replace(request, then=listed)

@@ -1,4 +1,4 @@
-"""The sidebar's panel for cycles and sets of clips, and their export."""
+"""The job of making cycles and sets of clips, and their export."""
 
 from pathlib import Path
 from typing import Any
@@ -8,15 +8,20 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, Object, Scene, UILayout
 
 from ...rigs.errors import InputError
+from .. import session
 from ..bake.export import check_paths, export_clips
 from ..bake.request import Reader
-from ..blender.curves import action_of
+from ..blender.curves import action_of, frames_of
+from ..blender.scene import scene_fps
+from ..blender.text import paragraph
 from ..properties.scene import character_of
+from ..properties.take import stored_report
 from ..read.shot import check_animatable
 from ..requests.clips import add_clip, chosen_clips, clip_name, request_clips, request_cycle
 from ..takes.names import short_name
 from .buttons import Outcome, ShotEditor, Starter, WhenIdle, edited_shot, remove_entry
-from .widgets import ClosedPanel, Rows, draw_list, form
+from .report import prompt_lines
+from .widgets import Rows, draw_list, form, section
 
 
 class BODYDOUBLE_OT_make_cycle(Starter):
@@ -123,33 +128,40 @@ class BODYDOUBLE_OT_export_clips(WhenIdle):
 class BODYDOUBLE_UL_clips(Rows):
     @staticmethod
     def describe(clip: Any, scene: Scene) -> tuple[str, str, bool]:
-        frames = (
-            f"{round(clip.action.frame_range.y - clip.action.frame_range.x)}" if clip.action else ""
-        )
-        return clip_name(clip) or "(no prompt)", frames or "not made", False
+        name, action = clip_name(clip) or "(no prompt)", clip.action
+        if action is None:
+            return name, "not made", False
+        report, (first, last) = stored_report(action), frames_of(action)
+        is_faulty = bool(report and (report.fell or not all(e.action for e in report.understood)))
+        speed = action.bodydouble.cycle_speed
+        seconds = (last - first) / scene_fps(scene)
+        return name, f"{speed:.2f} m/s" if speed else f"{seconds:.1f} s", is_faulty
 
     @staticmethod
     def add_buttons(row: UILayout, clip: Any) -> None:
         row.prop(clip, "is_exported", text="")
 
 
-class BODYDOUBLE_PT_clips(ClosedPanel):
-    bl_label = "Game Clips"
-
-    def draw(self, context: Context) -> None:
-        layout, shot = self.layout, character_of(context.scene).bodydouble
-        row = layout.row(align=True)
-        row.operator("bodydouble.make_cycle", icon="FILE_REFRESH")
+def draw_clips(layout: UILayout, context: Context, rig: Object) -> None:
+    shot, column = rig.bodydouble, layout.column()
+    # A click on a clip plays it, which would start a running job again.
+    column.enabled = session.state.job is None
+    if clip := draw_list(column, context, "clip", "clips", "source"):
+        fields = form(column)
+        fields.prop(clip, "name", placeholder=clip_name(clip))
+        fields.prop(clip, "text", placeholder="walk")
+        if clip.text.strip() or clip.action is None:
+            row = column.row()
+            row.prop(clip, "loop")
+            if clip.loop:
+                row.prop(clip, "speed")
+        else:
+            fields.prop(clip, "action")
+        if clip.text.strip() and (report := stored_report(clip.action)):
+            for line in prompt_lines(report):
+                paragraph(column, context, line.text, line.icon)
+    if folded := section(layout, "cycle", "A Cycle of What Is Playing"):
+        row = folded.row(align=True)
         row.prop(shot, "cycle_speed")
-        if clip := draw_list(layout, context, "clip", "clips", "source"):
-            column = form(layout)
-            column.prop(clip, "name", placeholder=clip_name(clip))
-            column.prop(clip, "text", placeholder="walk")
-            if clip.text.strip():
-                column.prop(clip, "loop")
-                if clip.loop:
-                    column.prop(clip, "speed")
-            column.prop(clip, "action")
-        row = layout.row(align=True)
-        row.operator("bodydouble.make_clips", icon="PLAY")
-        row.operator("bodydouble.export_clips", icon="EXPORT")
+        row.operator("bodydouble.make_cycle", icon="FILE_REFRESH")
+    layout.prop(shot, "seed")

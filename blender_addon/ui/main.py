@@ -6,6 +6,7 @@ from bpy.types import Context, Object, Operator, UILayout
 
 from ...rigs import smpl
 from .. import prompting, session
+from ..bake.clip import ClipWriter
 from ..bake.request import Reader
 from ..blender.text import paragraph
 from ..blender.units import place_of
@@ -20,6 +21,7 @@ from ..rigging.binding import bind, show
 from ..rigging.character import add_character
 from .beats import add_beat, draw_beats
 from .buttons import Outcome, Starter, Undoable
+from .clips import draw_clips
 from .goals import draw_goals
 from .inbetweens import draw_inbetweens
 from .physics import draw_simulation
@@ -47,6 +49,8 @@ class BODYDOUBLE_PT_character(Sidebar):
             _big_row(layout).label(text="Starting once the prompt is read", icon="SORTTIME")
         elif rig is not None:
             _draw_button(_big_row(layout), context, rig)
+            if context.scene.bodydouble.job == "make_clips":
+                layout.operator("bodydouble.export_clips", icon="EXPORT")
         draw_notice(layout, context, rig)
         if rig is not None and job is None:
             draw_late(layout, context, rig)
@@ -58,6 +62,9 @@ def _draw_settings(layout: UILayout, context: Context, rig: Object) -> None:
     shot, chosen = rig.bodydouble, context.scene.bodydouble.job
     if chosen == "bake_physics":
         draw_simulation(layout, context, rig)
+        return
+    if chosen == "make_clips":
+        draw_clips(layout, context, rig)
         return
     if chosen == "inbetween":
         draw_inbetweens(layout, context, rig)
@@ -84,6 +91,8 @@ def _draw_button(row: UILayout, context: Context, rig: Object) -> None:
     if chosen == "inbetween":
         settings = settings.inbetween
         row.operator("bodydouble.inbetween", icon="KEYFRAME_HLT")
+    elif chosen == "make_clips":
+        row.operator("bodydouble.make_clips", icon="PLAY")
     else:
         text = "Generate" if count == 1 else f"Generate {count} Characters"
         row.operator("bodydouble.generate", text=text, icon="PLAY")
@@ -98,8 +107,10 @@ def _draw_progress(layout: UILayout, context: Context, job: Job) -> None:
     else:
         # Blender goes on drawing a bar that ends under the pointer, so a label takes the place of
         # the button.
-        number = len(job.takes) + (not job.leads)
-        row.label(text=f"Making take {number} of {len(job.shots)}", icon="SORTTIME")
+        what = f"take {len(job.takes) + (not job.leads)} of {len(job.shots)}"
+        if isinstance(job.request.writer, ClipWriter):
+            what = job.request.roles[0].name
+        row.label(text=f"Making {what}", icon="SORTTIME", translate=False)
         paragraph(layout, context, job.status, "BLANK1")
         if job.restarted:
             paragraph(layout, context, f"Started again. {job.restarted}", "INFO")

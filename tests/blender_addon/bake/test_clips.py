@@ -179,6 +179,7 @@ def test_one_press_makes_the_clips_that_are_not_made(rig, sent_shot):
     with pytest.raises(RuntimeError, match='"B" has no Action'):
         bpy.ops.bodydouble.export_clips(filepath="unused.glb")
 
+    bpy.context.scene.bodydouble.job = "make_clips"
     assert "B not made" in sidebar() and "A not made" not in sidebar()
 
     clips[1].text, clips[2].loop = "run", False
@@ -190,6 +191,10 @@ def test_one_press_makes_the_clips_that_are_not_made(rig, sent_shot):
         (True, False),
     ]
     assert bpy.ops.bodydouble.make_clips() == {"CANCELLED"}
+    assert rig.bodydouble.active_clip == 2 and action_of(rig) == clips[2].action
+    rig.bodydouble.active_clip = 0
+    # The puppet goes at 1 m/s, and for 4 s less a frame.
+    assert action_of(rig) == first and "A 1.00 m/s B 1.00 m/s C 4.0 s" in sidebar("character")
 
 
 def test_a_refused_export_changes_nothing(rig, tmp_path):
