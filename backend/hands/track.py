@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from ...bridge.grasp import CLOSING, distance_in_hand, grasp
 from ...bridge.hand_shapes import HandShape
 from ...bridge.report import Hold
 from ...bridge.shot import Shot
@@ -15,7 +16,6 @@ from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion
 from ..script.attempts import Acted
 from .choosing import OPEN_SECONDS, chosen_shapes
-from .grasp import distance_to, grasp
 from .model import HandModel, load_model
 
 # Of the life of a hand at rest, one that has a shape keeps this share.
@@ -83,15 +83,10 @@ def _held(
     joint, (first, last) = smpl.NAMES.index(hold.joint), hold.frames
     hand, at = smpl.WRISTS.index(joint), (first + last) // 2 - shot.frames[0]
     prop, poses = next(each for each in shot.props if each.name == hold.prop), props[hold.prop]
-    size = smpl.size(motion.skeleton)
-    axes = size * motion.world_rotations[at, joint] @ hands.MIRRORS[hand]
-
-    def distance(points: FloatArray) -> FloatArray:
-        world = points @ axes.T + motion.positions[at, joint]
-        return distance_to(prop, (world - poses.positions[at]) @ poses.rotations[at]) / size
-
+    axes = smpl.size(motion.skeleton) * hands.MIRRORS[hand]
+    distance = distance_in_hand(prop, poses, motion, at, joint, axes)
     opened, closed = grasp(distance, model.shapes["open"], model.shapes["fist"])
-    brief, change = round(OPEN_SECONDS * shot.fps), round(0.15 * shot.fps)
+    brief, change = round(OPEN_SECONDS * shot.fps), round(CLOSING * shot.fps)
     yield _Span(hand, (first - brief, last + brief), opened, 0)
     is_held_before, is_held_after = first <= shot.frames[0], last >= shot.frames[1]
     on = first + change * (not is_held_before), last - change * (not is_held_after)

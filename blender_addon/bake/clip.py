@@ -40,7 +40,7 @@ class ClipWriter(Writer):
         motion, frames = take.motion.moved(*self.home), range(first, first + len(take.motion))
         ledger = Ledger(fingers=load_ledger(action_of(rig)).fingers)
         stilled = _hold(rig, role, ledger, self.held) - {"", *binding.bones}
-        key_fingers(rig, role, take.hands, ledger)
+        key_fingers(rig, role, take, ledger)
         for (bone, name), values in to_channels(rig, binding, motion, role.placements[0]).items():
             path = rig.pose.bones[bone].path_from_id(name)
             for index, column in enumerate(values.T):

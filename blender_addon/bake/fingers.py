@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import FCurve, Object
 
+from ...bridge.take import Take
 from ...rigs import rotations as rot
 from ...rigs.arrays import BoolArray, FloatArray, runs, smoothstep
 from ...rigs.hands import SIDES
@@ -22,6 +23,7 @@ from ..rigging.binding import in_own_mode
 from ..rigging.fingers import RigHand
 from ..takes.ledger import Ledger, name_of
 from .bezier import fit, put
+from .grasps import fitted_track
 
 # How long a finger takes between the take and what it plays beside that, and how long it
 # stays the animator's on either side of a key of theirs, in seconds.
@@ -43,7 +45,7 @@ class _Column:
 def key_fingers(
     rig: Object,
     role: Role,
-    track: FloatArray | None,
+    take: Take,
     ledger: Ledger,
     gaps: Sequence[tuple[float, float]] | None = None,
 ) -> None:
@@ -53,7 +55,7 @@ def key_fingers(
         gaps: The spans that in-betweens fill. Otherwise the take has all of its frames, and the
             body must not have been keyed yet.
     """
-    shot, scene = role.shot, bpy.context.scene
+    shot, scene, track = role.shot, bpy.context.scene, take.hands
     if shot.motion is not None:
         return
     if not rig.bodydouble.use_fingers:
@@ -67,7 +69,7 @@ def key_fingers(
         if shot.lock and f"{SIDES[side]}_arm" in shot.lock.regions:
             continue
         digits = list(_free_digits(rig, role, hand, takes_over=gaps is None))
-        turns = hand.hand.turns(track[:, side]) if digits else {}
+        turns = hand.hand.turns(fitted_track(role, take, side)) if digits else {}
         turns = {hand.controls[bone]: values for bone, values in turns.items()}
         for start, stop in ([whole] if gaps is None else gaps) if digits else ():
             frames = np.arange(math.ceil(start), math.floor(stop) + 1)

@@ -61,7 +61,7 @@ class InbetweenWriter(Writer):
         claim_edits(rig, ledger)
         motion = _on_times(take.motion, first, self)
         _write(rig, role, motion, self, ledger)
-        key_fingers(rig, role, take.hands, ledger, [run.span for run in self.gap_runs])
+        key_fingers(rig, role, take, ledger, [run.span for run in self.gap_runs])
         # Frames that were only kept went to the backend as keys too.
         own = {key.frame for key in self.keys}
         report = replace(take.report, keys=tuple(k for k in take.report.keys if k.frame in own))

@@ -47,7 +47,7 @@ class SpliceWriter(Writer):
         if role.retiming:
             role.retiming.move_keys(rig)
             role.retiming.move_passages(ledger)
-        key_fingers(rig, role, take.hands, ledger)
+        key_fingers(rig, role, take, ledger)
         motion, report = _blended_on(role, take)
         first, last = role.shot.frames[0], role.shot.frames[0] + len(motion) - 1
         channels = to_channels(rig, role.binding, motion, role.placements, role.joins)

@@ -1,6 +1,6 @@
 """Find a rig's fingers by their shape, and turn them as a hand track says."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -34,11 +34,13 @@ class Digit:
     Attributes:
         points: Its joints and its tip at rest, in the hand's own axes.
         stands_for: Those of `hands.DIGITS` whose mean it follows.
+        pads: How thick the flesh is under each bone.
     """
 
     bones: tuple[str, ...]
     points: FloatArray
     stands_for: list[int]
+    pads: tuple[float, ...] = ()
 
     @property
     def roll(self) -> float:
@@ -80,6 +82,22 @@ class Hand:
 
     axes: FloatArray
     digits: tuple[Digit, ...]
+
+    @cached_property
+    def _players(self) -> list[Digit]:
+        """The digit that plays each of the track's. The first stands in where there is none."""
+        own = {index: digit for digit in reversed(self.digits) for index in digit.stands_for}
+        return [own.get(index, self.digits[0]) for index in range(len(hands.DIGITS))]
+
+    @property
+    def pads(self) -> FloatArray:
+        """For the bones of `joint_positions`, shape (digits, 3)."""
+        return np.array([np.take(digit.pads, range(3), mode="clip") for digit in self._players])
+
+    def joint_positions(self, angles: FloatArray) -> FloatArray:
+        """As `hands.joint_positions`, for one frame. A digit with fewer bones repeats its tip."""
+        joints = (d.joints(angles[d.stands_for].mean(axis=0)[None])[0] for d in self._players)
+        return np.array([own.take(range(4), axis=0, mode="clip") for own in joints])
 
     def turns(self, track: FloatArray) -> dict[str, FloatArray]:
         """Each bone's rotation from its rest on its parent, about the armature's axes.
@@ -149,7 +167,20 @@ def find_hand(
     shares = _STANDS_FOR.get(len(fingers)) or [[min(i + 1, 4)] for i in range(len(fingers))]
     digits = [replace(f, stands_for=share) for f, share in zip(fingers, shares, strict=True)]
     digits = [thumb, *digits] if thumb else digits
-    return Hand(axes, tuple(replace(digit, points=digit.points @ axes) for digit in digits))
+    skin = {name: (own - at[wrist]) @ axes for name, own in zip(names, armature.skin, strict=True)}
+    digits = [replace(digit, points=digit.points @ axes) for digit in digits]
+    return Hand(axes, tuple(replace(digit, pads=_pads(digit, skin)) for digit in digits))
+
+
+def _pads(digit: Digit, skin: Mapping[str, FloatArray]) -> tuple[float, ...]:
+    """By the skin round the outer part of each bone, or else as on the default hand."""
+    usual = hands.RADIUS * digit.lengths.sum() / hands.LENGTHS[digit.stands_for[0]].sum()
+    points, pads = np.vstack([skin[bone] for bone in digit.bones]), []
+    for head, axes, length in zip(digit.points, digit.rest, digit.lengths, strict=False):
+        along, _, up = ((points - head) @ axes).T
+        under = -up[(along > 0.4 * length) & (along < 1.1 * length) & (up < 0)]
+        pads.append(float(np.clip(under.max(), usual / 2, 3 * usual)) if len(under) else usual)
+    return tuple(pads)
 
 
 def _chains(armature: Armature, wrist: int, excluded: Collection[str]) -> Iterator[list[int]]:

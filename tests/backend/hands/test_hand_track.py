@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from bodydouble.backend.hands.choosing import habits
-from bodydouble.backend.hands.grasp import distance_to
 from bodydouble.backend.hands.model import load_model, save_model
 from bodydouble.backend.hands.track import hand_track
 from bodydouble.backend.training.corpus.labels import SHIPPED_LABELS
 from bodydouble.backend.training.hands import learn
 from bodydouble.bridge import wire
 from bodydouble.bridge.directions import Task
+from bodydouble.bridge.grasp import distance_to
 from bodydouble.bridge.hand_shapes import HAND_SHAPES, HandShape
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.report import Hold, Report
