@@ -14,7 +14,7 @@ from .take import PropMotion
 
 # In seconds: a hand closes so long after it has taken hold, and opens so long before it lets go.
 CLOSING = 0.15
-_STEPS = 60
+_STEPS = 150
 # Where the thumb starts and where it would end: opposite the fingers, or else, if the prop is too
 # wide for that, beside them.
 _OPPOSED = np.radians([(-20, 85, 0, 0), (-5, 35, 20, 25)])

@@ -35,12 +35,14 @@ class Digit:
         points: Its joints and its tip at rest, in the hand's own axes.
         stands_for: Those of `hands.DIGITS` whose mean it follows.
         pads: How thick the flesh is under each bone.
+        overhang: How far the middle of the fingertip's flesh lies beyond its tip.
     """
 
     bones: tuple[str, ...]
     points: FloatArray
     stands_for: list[int]
     pads: tuple[float, ...] = ()
+    overhang: float = 0.0
 
     @property
     def roll(self) -> float:
@@ -96,8 +98,12 @@ class Hand:
 
     def joint_positions(self, angles: FloatArray) -> FloatArray:
         """As `hands.joint_positions`, for one frame. A digit with fewer bones repeats its tip."""
-        joints = (d.joints(angles[d.stands_for].mean(axis=0)[None])[0] for d in self._players)
-        return np.array([own.take(range(4), axis=0, mode="clip") for own in joints])
+        found = []
+        for digit in self._players:
+            joints = digit.joints(angles[digit.stands_for].mean(axis=0)[None])[0]
+            joints[-1] += digit.overhang * unit(joints[-1] - joints[-2])
+            found.append(joints.take(range(4), axis=0, mode="clip"))
+        return np.array(found)
 
     def turns(self, track: FloatArray) -> dict[str, FloatArray]:
         """Each bone's rotation from its rest on its parent, about the armature's axes.
@@ -169,10 +175,10 @@ def find_hand(
     digits = [thumb, *digits] if thumb else digits
     skin = {name: (own - at[wrist]) @ axes for name, own in zip(names, armature.skin, strict=True)}
     digits = [replace(digit, points=digit.points @ axes) for digit in digits]
-    return Hand(axes, tuple(replace(digit, pads=_pads(digit, skin)) for digit in digits))
+    return Hand(axes, tuple(_fleshed(digit, skin) for digit in digits))
 
 
-def _pads(digit: Digit, skin: Mapping[str, FloatArray]) -> tuple[float, ...]:
+def _fleshed(digit: Digit, skin: Mapping[str, FloatArray]) -> Digit:
     """By the skin round the outer part of each bone, or else as on the default hand."""
     usual = hands.RADIUS * digit.lengths.sum() / hands.LENGTHS[digit.stands_for[0]].sum()
     points, pads = np.vstack([skin[bone] for bone in digit.bones]), []
@@ -180,7 +186,8 @@ def _pads(digit: Digit, skin: Mapping[str, FloatArray]) -> tuple[float, ...]:
         along, _, up = ((points - head) @ axes).T
         under = -up[(along > 0.4 * length) & (along < 1.1 * length) & (up < 0)]
         pads.append(float(np.clip(under.max(), usual / 2, 3 * usual)) if len(under) else usual)
-    return tuple(pads)
+    end = np.clip(along.max(), length / 2, 2 * length) if len(along) else length
+    return replace(digit, pads=tuple(pads), overhang=float(end - length - pads[-1]))
 
 
 def _chains(armature: Armature, wrist: int, excluded: Collection[str]) -> Iterator[list[int]]:
