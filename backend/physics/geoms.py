@@ -171,7 +171,7 @@ def _fitted(
     if name in TRUNK:
         return _in_trunk(skeleton, joint, points, least)
     if joint in (smpl.HEAD, *smpl.WRISTS):
-        middle, half = bounds(points)
+        middle, half = bounds(points if joint == smpl.HEAD else _flat_hand(points))
         return _in_box(middle, half, max(half.min(), least))
     radius = max(_girth(skeleton, joint), least)
     if joint in smpl.ELBOWS:
@@ -183,6 +183,16 @@ def _fitted(
     length = float(np.linalg.norm(usual.ends[1]))
     radius = min(radius, length + usual.radius)
     return Capsule(unit(usual.ends) * (length - max(radius - usual.radius, 0)), radius)
+
+
+def _flat_hand(points: FloatArray) -> FloatArray:
+    """Less a thumb or fingers that rest curled, which would keep the palm off what it touches."""
+    along, flat = np.abs(points[:, 0]), points.copy()
+    length = float(np.ptp(points[:, 0]))
+    fingers = bounds(points[along >= 0.8 * along.max()])[0][1]
+    flat[:, 1] = flat[:, 1].clip(fingers - length / 4, fingers + length / 4)
+    flat[:, 2] = flat[:, 2].clip(flat[:, 2].max() - length / 4)
+    return flat
 
 
 def _girth(skeleton: Skeleton, joint: int) -> float:

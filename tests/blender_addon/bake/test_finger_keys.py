@@ -4,10 +4,11 @@ import bpy
 import humanoids
 import numpy as np
 import pytest
-from blender_steps import key, set_beats
+from blender_steps import add_prop, key, set_beats
 from posing import block, stance
 
 from bodydouble.backend.hands.track import hand_track
+from bodydouble.backend.script.grasps import palm
 from bodydouble.blender_addon.bake.transaction import bake
 from bodydouble.blender_addon.blender import keyframes
 from bodydouble.blender_addon.blender.curves import action_of, own_curves
@@ -15,9 +16,12 @@ from bodydouble.blender_addon.requests.generate import request_generate
 from bodydouble.blender_addon.requests.inbetween import request_inbetweens
 from bodydouble.blender_addon.requests.redo import request_redo
 from bodydouble.blender_addon.requests.simulate import request_simulation
+from bodydouble.blender_addon.rigging.skin import read_skin
 from bodydouble.blender_addon.takes.listing import discard
-from bodydouble.bridge.report import Report
-from bodydouble.bridge.take import Take
+from bodydouble.bridge.grasp import distance_to
+from bodydouble.bridge.report import Hold, Report
+from bodydouble.bridge.take import PropMotion, Take
+from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 
 BENT, INDEX = (0.8, 0, 0, 0.6), ("left_index1", "left_index2", "left_index3")
@@ -97,6 +101,47 @@ def test_blender_plays_each_shape(scene, request, kind):
     gaps = [np.linalg.norm(np.subtract(*heads(rig, f, [thumb[2], index[2]]))) for f in (2, 65)]
     assert gaps[1] < 0.05 < gaps[0]
     assert 4 <= len(keys_on(rig, index[1].removeprefix("DEF-"))[0]["co"]) < 30
+
+
+@pytest.mark.parametrize("kind", ["mannequin", "rocketbox"])
+def test_a_rigs_own_skin_lies_on_what_it_holds_unless_a_shape_is_asked_for(scene, request, kind):
+    if kind == "rocketbox":
+        sample = request.getfixturevalue("shared") / "data" / "samples" / "rocketbox.fbx"
+        bpy.ops.import_scene.fbx(filepath=str(sample))
+        rig = scene.bodydouble.character = bpy.data.objects["Bip01"]
+    else:
+        rig = humanoids.build("smpl")
+    add_prop(rig, "cylinder", mass=0.3, radius=0.035, depth=0.2, location=(2, 0, 0.1))
+    set_beats(rig, ("stand", 1, 60))
+    ask(rig, ("open", 50, 60))
+    asked = request_generate(scene, rig)
+    shot, wrist, (prop,) = asked.shot, smpl.WRISTS[1], asked.shot.props
+    motion = smpl.standing(shot.character, shot.frame_count, shot.fps)
+    (middle, _, thickness), axes = palm(shot.character, wrist), motion.world_rotations[:, wrist]
+    places = motion.positions[:, wrist] + axes @ (middle - [0, 0, thickness + 0.035])
+    props = {prop.name: PropMotion(places, axes @ rot.about("X", np.pi / 2))}
+    holds = (Hold(prop.name, "right_wrist", (10, 60)),)
+    report = Report(False, False, 0, 0, (), (), "dip", "off", 0, holds=holds)
+    track = hand_track(shot, motion, (), holds, props)
+    bake(scene, asked, {0: Take(motion, report, props, hands=track)})
+
+    def gaps(frame):
+        """From the skin of the palm and of each finger to the prop."""
+        scene.frame_set(frame)
+        found, into = {}, bpy.data.objects[prop.name].matrix_world.inverted()
+        for bone, points in read_skin(rig).items():
+            posed = rig.pose.bones[bone]
+            matrix = np.array(
+                into @ rig.matrix_world @ posed.matrix @ posed.bone.matrix_local.inverted()
+            )
+            found[bone] = distance_to(prop, points @ matrix[:3, :3].T + matrix[:3, 3]).min()
+        digits = asked.roles[0].binding.hands[1].hand.digits
+        own = [min(found.get(bone, 1) for bone in digit.bones) for digit in digits[1:]]
+        return np.array([found[rig.pose.bones[digits[1].bones[0]].parent.name], *own])
+
+    held = gaps(30)
+    assert -0.008 < held[0] < 0.02 and np.abs(held[1:]).max() < 0.005
+    assert not np.allclose(gaps(58)[1:], held[1:], atol=0.002)
 
 
 def test_a_finger_that_the_animator_keyed_is_theirs_through_every_button(rig):
