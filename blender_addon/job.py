@@ -6,10 +6,11 @@ Undo and loading replace every Blender object, so a job finds its rigs again eac
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ..bridge.client import Client
@@ -28,7 +29,7 @@ from .read.shot import check_animatable
 from .requests.lead import lead_shot, with_lead
 from .requests.live import LiveShot
 from .requests.steering import LiveSteering
-from .rigging.binding import check_bones, show
+from .rigging.binding import bind, check_bones, show
 
 # A backend that is faster than real time is followed at its own pace, this far behind.
 _MAX_LAG_SECONDS = 1.0
@@ -130,6 +131,37 @@ class Preview:
 
 
 @dataclass
+class PartnerPreview:
+    """Plays a partner in step with a live take, during which the scene's frame stands still."""
+
+    preview: Preview
+    animation: Motion
+
+    @staticmethod
+    def all_of(scene: Scene, request: Request) -> list["PartnerPreview"]:
+        found, own = [], request.roles[0]
+        for name, animation in request.shot.partners.items():
+            rig = scene.objects[name]
+            binding = replace(bind(rig), floor=own.binding.floor)
+            role = replace(own, rig_uid=rig.session_uid, binding=binding, props=())
+            preview = Preview(role, name, read_pose(rig), scene.frame_current)
+            found.append(PartnerPreview(preview, animation))
+        return found
+
+    def follow(self, chunk: Chunk) -> None:
+        seconds = chunk.start + np.arange(len(chunk.motion)) / chunk.motion.fps
+        poses = self.animation.sample(seconds * self.animation.fps - 1)
+        self.preview.playback.add(replace(chunk, motion=replace(poses, fps=chunk.motion.fps)))
+
+    def advance(self, elapsed: float) -> None:
+        """The take does not need it, so one that has been deleted or changed is just not shown."""
+        if rig := find_object(self.preview.role.rig_uid):
+            with suppress(InputError):
+                check_bones(rig, self.preview.role.binding)
+                self.preview.advance(rig, elapsed, False)
+
+
+@dataclass
 class Job:
     """One press of a button that makes takes.
 
@@ -150,6 +182,7 @@ class Job:
     shots: tuple[Shot, ...]
     client: Client
     live: LiveShot | None = None
+    partners: list[PartnerPreview] = field(default_factory=list)
     takes: list[Take] = field(default_factory=list)
     leads: list[tuple[Role, Shot]] = field(default_factory=list)
     status: str = "Starting"
@@ -179,6 +212,11 @@ class Job:
         if self.leads:
             return self.leads[0][1]
         return self.shots[len(self.takes)] if len(self.takes) < len(self.shots) else None
+
+    @property
+    def posed(self) -> list[Preview]:
+        """Of every rig that it poses."""
+        return [*self.previewed.values(), *(each.preview for each in self.partners)]
 
     @property
     def previews(self) -> set[int]:

@@ -18,7 +18,7 @@ from .bake.transaction import bake
 from .blender.pose import read_pose
 from .blender.scene import find_object, in_scene_of, select_only
 from .install import link
-from .job import Job, Playback, Preview
+from .job import Job, PartnerPreview, Playback, Preview
 from .properties.directions import least_seconds
 from .properties.group import acting, group_of
 from .properties.markers import markers
@@ -95,6 +95,7 @@ def run(scene: Scene, request: Request, read: Reader, count: int, is_live: bool 
         previewed[role.actor] = Preview(role, rig.name, read_pose(rig), scene.frame_current)
     try:
         live = LiveShot.begin(request, rigs) if is_live else None
+        partners = PartnerPreview.all_of(scene, request) if is_live else []
         client = link.connect()
         client.submit((live and live.revision(rigs)) or shot, live=is_live)
     except InputError as error:
@@ -106,7 +107,7 @@ def run(scene: Scene, request: Request, read: Reader, count: int, is_live: bool 
         run(now, prepare(now, rig, read), read, count)
 
     snapshot = Fingerprint.of(scene, rigs.values(), is_whole=not is_live)
-    state.job = Job(request, again, snapshot, previewed, shots, client, live)
+    state.job = Job(request, again, snapshot, previewed, shots, client, live, partners)
     if not bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.register(_on_timer)
 
@@ -149,7 +150,7 @@ def restore_pose() -> None:
 
 def clear_stale_preview() -> None:
     """An edit made in mid-job puts a preview pose into its undo step. Take it out again."""
-    for preview in state.ended.previewed.values() if state.ended else ():
+    for preview in state.ended.posed if state.ended else ():
         if preview.shows_a_preview():
             preview.restore()
 
@@ -186,6 +187,8 @@ def _advance(job: Job, rigs: dict[str, Object]) -> None:
                 job.previewed[event.actor].playback.add(event)
                 if job.live:
                     job.live.steerings[event.actor].observe(event)
+                for partner in () if event.actor else job.partners:
+                    partner.follow(event)
             case Failure():
                 _end(Notice(preferences.with_advice(event.message), is_error=True))
                 return
@@ -212,6 +215,8 @@ def _advance(job: Job, rigs: dict[str, Object]) -> None:
     now = time.monotonic()
     for actor, preview in job.previewed.items():
         preview.advance(rigs[actor], now - job.ticked, job.live is not None)
+    for partner in job.partners:
+        partner.advance(now - job.ticked)
     job.ticked = now
 
 
@@ -263,7 +268,7 @@ def _end(notice: Notice | None) -> None:
 
 
 def _restore(job: Job) -> None:
-    for preview in job.previewed.values():
+    for preview in job.posed:
         preview.restore()
 
 

@@ -33,10 +33,10 @@ def check_cast(shot: ShotFields) -> None:
 
 
 def _check_animation(shot: ShotFields, actor: Actor, animation: Motion) -> None:
-    if len(animation) != shot.frame_count:
+    if len(animation) > shot.frame_count:
         raise InputError(
             f"The animation has {len(animation)} poses and the shot {shot.frame_count} frames. "
-            "Give one pose for each frame."
+            "Give one pose for each frame at the most."
         )
     check_poses(animation, "animation", actor.character, shot.fps, shot.frame_count)
 

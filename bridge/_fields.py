@@ -1,6 +1,8 @@
 """What a shot holds, apart from its checks, which read this."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+import numpy as np
 
 from ..rigs import smpl
 from ..rigs.motion import Motion
@@ -128,9 +130,13 @@ class ShotFields:
 
     @property
     def partners(self) -> dict[str, Motion]:
-        """The animation of each other character that is not to be changed, by its name."""
+        """The animation of each other character that is not to be changed, by its name.
+
+        It has a pose for each frame, since the last one holds.
+        """
         return {
-            actor.name: replace(actor.animation, skeleton=actor.character)
+            actor.name: Motion(actor.character, self.fps, own.root[rows], own.rotations[rows])
             for actor in self.others
-            if actor.animation
+            if (own := actor.animation)
+            for rows in [np.minimum(np.arange(self.frame_count), len(own) - 1)]
         }

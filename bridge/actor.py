@@ -29,7 +29,7 @@ class Actor:
     Attributes:
         name: Its take and its chunks go by this.
         history: This also places it, as ``smpl.standing(character, fps=fps).moved(...)`` does.
-        animation: A pose for each of the shot's frames, which makes it a partner. The others
+        animation: Poses from the shot's first frame on, which make it a partner. The others
             walk round it and can touch it, but it is not changed, so it takes no directions.
     """
 

@@ -128,6 +128,7 @@ class Shot(ShotFields):
             return fields
 
         poses = slice(first - self.frames[0], last - self.frames[0] + 1)
+        kept = {name: animation[poses] for name, animation in self.partners.items()}
         return replace(
             self,
             frames=(first, last),
@@ -138,7 +139,7 @@ class Shot(ShotFields):
             speed=None,
             assist=tuple(filter(None, map(shared, self.assist))),
             others=tuple(
-                replace(actor, animation=actor.animation and actor.animation[poses], **cut(actor))
+                replace(actor, animation=kept.get(actor.name), **cut(actor))
                 for actor in self.others
             ),
             **cut(self),

@@ -117,6 +117,9 @@ def run_bench(
         "falls": reactions.falls,
         "crossings": partial(together.crossings, physics="auto", sample=sample),
         "crossings-off": partial(together.crossings, physics="off", sample=sample),
+        "doorways": partial(
+            together.crossings, physics="auto", sample=sample, layout=together.doorway_shot
+        ),
         "eight": partial(together.cost_of_eight, sample=sample),
         **{kind: partial(together.pairs, kind=kind, sample=sample) for kind in PAIRED},
         "knockdown": partial(together.pairs, kind="shove", sample=sample, size=2.0),

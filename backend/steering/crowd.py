@@ -1,7 +1,8 @@
 """Walking round each other, under any engine.
 
 Each character says where it means to be over the next seconds. Where two of those ways come too
-near, all are bent at once, as little and as smoothly as will part them.
+near, all are bent at once, as little and as smoothly as will part them. Where the set leaves no
+room for that, one waits for the other.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +13,7 @@ from scipy.interpolate import CubicSpline
 from scipy.optimize import minimize
 
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, IntArray, interpolate, unit
+from ...rigs.arrays import FloatArray, IntArray, interpolate, runs, unit
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 
@@ -29,6 +30,9 @@ _STRAYING, _MISSING, _CROWDING, _WALLED = 0.6, 30.0, 500.0, 5000.0
 _KEEPING_RIGHT = 0.25
 # In m/s: one that means to go slower than this does not give way.
 _STANDING = 0.3
+# In metres: with less room than this for pelvises a way is a gate, which is taken by whoever is
+# within the next of it. One who waits does so as far before it as the last.
+_ABREAST, _IN_GATE, _SHORT = 0.7, 0.8, 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,7 @@ class _Way:
     taken: Where it will be.
     due: The frames of the goals that it has to be on, or None if it does not give way.
     walls: On each side of where it means to be, as `side_walls` gives them.
+    awaited: Those for whom it waits at a gate.
     """
 
     frames: IntArray
@@ -48,6 +53,7 @@ class _Way:
     size: float
     walls: FloatArray
     due: Sequence[float] | None = None
+    awaited: frozenset[int] = frozenset()
 
     def on(self, frames: IntArray) -> "_Way":
         meant, taken = (interpolate(frames, self.frames, each) for each in (self.meant, self.taken))
@@ -70,6 +76,11 @@ class Passerby:
     def __init__(self, crowd: dict[int, _Way], start: Motion) -> None:
         self._crowd, self._key = crowd, len(crowd)
         self.keeps_to(0, start[-1:], start[-1:])
+
+    @property
+    def waits(self) -> bool:
+        """Whether its latest way stops for another to pass."""
+        return bool(self._crowd[self._key].awaited)
 
     def keeps_to(self, now: int, body: Motion, coming: Motion) -> None:
         """It will move so from the take's frame ``now`` on, whoever is in its way."""
@@ -101,12 +112,16 @@ class Passerby:
             self._crowd[self._key] = own
             return None
         self._crowd[self._key] = own = replace(own, due=[now + frame for frame in due])
-        others = [way.on(own.frames) for key, way in self._crowd.items() if key != self._key]
+        by_key = {key: way.on(own.frames) for key, way in self._crowd.items() if key != self._key}
+        others, is_off = list(by_key.values()), is_off or bool(before.awaited)
         berths = _berths([own, *others])
         apart = np.linalg.norm(meant - np.array([way.taken for way in others]), axis=-1)
         if not is_off and (apart.min(axis=1) > berths[0, 1:] - _LEEWAY * own.size).all():
             return None
         own = replace(own, walls=walls(meant, own.rights)) if walls else own
+        ahead = zip(by_key.items(), berths[0, 1:], strict=True)
+        own = _in_turn(own, {k: w for (k, w), near in ahead if near and self._key not in w.awaited})
+        meant, berths = own.meant, _berths([own, *others])
         # The side that it has chosen is the one that the search starts on.
         guess = meant + before.taken - before.meant - (before.taken - before.meant)[0]
         recent = body.root[-5:, :2]
@@ -128,6 +143,35 @@ def _way(now: int, body: Motion, places: FloatArray) -> _Way:
     return _Way(
         now + FRAMES, places, places, floor, smpl.size(body.skeleton), np.zeros((len(places), 2, 3))
     )
+
+
+def _in_turn(own: _Way, others: Mapping[int, _Way]) -> _Way:
+    """It stops short of its next gate, for as long as others who move will have that."""
+    inward, least, steps = own.walls[..., :2], own.walls[..., 2], np.arange(len(own.meant))
+    width = ((inward * own.meant[:, None]).sum(axis=-1) - least).sum(axis=-1)
+    narrow = runs(inward.any(axis=(1, 2)) & own.rights.any(axis=1) & (width < _ABREAST * own.size))
+    if not narrow:
+        return own
+    gate = own.meant[slice(*narrow[0])]
+
+    def away(places: FloatArray) -> FloatArray:
+        return np.asarray(np.linalg.norm(places[:, None] - gate, axis=-1).min(axis=1) / own.size)
+
+    inside, waits = steps[away(own.meant) < _IN_GATE], dict[int, int]()
+    for key, way in others.items():
+        theirs = steps[away(way.taken) < _IN_GATE]
+        moves = np.linalg.norm(way.taken[-1] - way.taken[0]) > _IN_GATE * way.size
+        if inside[0] and moves and len(theirs) and theirs[0] <= inside[-1]:
+            # One who goes the same way need only be followed.
+            follows = own.rights[inside].sum(axis=0) @ way.rights[theirs].sum(axis=0) > 0
+            if not follows or theirs[0] <= inside[0] + 1:
+                waits[key] = theirs[len(theirs) * 2 // 3 if follows else -1] + 1 - inside[0]
+    if not (waits := {key: wait for key, wait in waits.items() if wait > 0}):
+        return own
+    stop = max(int((away(own.meant) < _SHORT).argmax()) - 1, 0)
+    rows = np.maximum(np.minimum(steps, stop), steps - max(waits.values()))
+    meant, walls = own.meant[rows], own.walls[rows]
+    return replace(own, meant=meant, taken=meant, walls=walls, due=[], awaited=frozenset(waits))
 
 
 def _berths(ways: Sequence[_Way]) -> FloatArray:

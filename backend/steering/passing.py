@@ -95,8 +95,10 @@ class Passing:
         places = asked.passerby.round(asked.now, body, meant, due, walls, bool(is_off))
         if places is None:
             return None
-        self._line, asked = line, detour or asked
-        near = [goal for goal in asked.goals if goal.frame < horizon or not goal.is_placed]
+        self._line, passerby, asked = line, asked.passerby, detour or asked
+        # A goal that falls due during a wait would drag the body through the other.
+        soon = 0 if passerby.waits else horizon
+        near = [goal for goal in asked.goals if goal.frame < soon or not goal.is_placed]
         path = ground_path(places[: 2 * horizon])
         return replace(asked, goals=near, paths=(path,), velocity=None)
 

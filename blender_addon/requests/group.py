@@ -35,36 +35,33 @@ def request_group(
         _check_listed(scene)
     request = _joined(group, read, is_live) if group[1:] else None
     request = request or Request.solo(read(group[0]), SpliceWriter())
-    if not is_live:
-        return among_others(scene, request, group)
-    unseen = [
-        f'A live take does not see "{each.name}", whose animation is kept.'
-        for each in group_of(scene, rig)
-        if each not in group
-    ]
-    first, *others = request.roles
-    return replace(request, roles=(replace(first, warnings=(*first.warnings, *unseen)), *others))
+    return among_others(scene, request, group, is_live)
 
 
-def among_others(scene: Scene, request: Request, moved: Sequence[Object]) -> Request:
+def among_others(
+    scene: Scene, request: Request, moved: Sequence[Object], is_live: bool = False
+) -> Request:
     """With the rest of the group as partners, as they play now.
 
     Args:
         moved: The rigs of its roles.
+        is_live: Its shot is then far longer than the scene, beyond whose end a partner stands.
     """
     shot, floor = request.shot, request.roles[0].binding.floor
     others = (each for each in group_of(scene, moved[0]) if each not in moved)
-    if not (partners := [_read(each, partial(_partner, scene, shot, floor)) for each in others]):
+    first, last = shot.frames
+    frames = first, max(min(last, scene.frame_end), first) if is_live else last
+    if not (partners := [_read(each, partial(_partner, scene, frames, floor)) for each in others]):
         return request
     with _naming(moved[0]):
         return replace(request, shot=replace(shot, others=(*shot.others, *partners)))
 
 
-def _partner(scene: Scene, shot: Shot, floor: float, rig: Object) -> Actor:
+def _partner(scene: Scene, frames: tuple[int, int], floor: float, rig: Object) -> Actor:
     with evaluating(scene, [rig]), visiting_frames(scene):
-        scene.frame_set(shot.frames[0])
+        scene.frame_set(frames[0])
         binding = bind(rig)
-        motion = read_motion(scene, rig, binding, shot.frames)
+        motion = read_motion(scene, rig, binding, frames)
     return Actor(rig.name, binding.skeleton, animation=motion.moved((0, 0, binding.floor - floor)))
 
 

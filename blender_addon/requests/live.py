@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from bpy.types import Object, Scene
 
-from ...bridge.shot import Prop, Shot
+from ...bridge.shot import Actor, Prop, Shot
 from ..bake.request import Request
 from ..blender.scene import in_scene, scene_fps
 from ..read.later import resume_frame
@@ -44,6 +44,7 @@ class LiveShot:
     Attributes:
         steerings: By what each character goes by in the shot.
         props: By their names, each where it was last seen.
+        partners: Only the first revision, which starts the take, has all of their animation.
         seen: The world matrix that each obstacle had then.
         sent: The characters' shots and the props that the last revision was made of.
     """
@@ -51,6 +52,7 @@ class LiveShot:
     steerings: dict[str, LiveSteering]
     props: dict[str, Prop]
     floor: float
+    partners: list[Actor]
     seen: dict[str, object] = field(default_factory=dict)
     looked: float = -math.inf
     sent: tuple[object, ...] = ()
@@ -59,7 +61,8 @@ class LiveShot:
     def begin(request: Request, rigs: Mapping[str, Object]) -> "LiveShot":
         steerings = {r.actor: begin_steering(rigs[r.actor], r.shot) for r in request.roles}
         props = {prop.name: prop for prop in request.shot.props}
-        return LiveShot(steerings, props, request.roles[0].binding.floor)
+        partners = [actor for actor in request.shot.others if actor.animation]
+        return LiveShot(steerings, props, request.roles[0].binding.floor, partners)
 
     def performed(
         self, scene: Scene, request: Request, rigs: Mapping[str, Object], count: int
@@ -87,8 +90,13 @@ class LiveShot:
         parts = (*solos.values(), *self.props.values())
         if parts == self.sent:
             return None
+        shot, props = group_shot(solos), tuple(self.props.values())
+        shot = replace(shot, props=props, others=(*shot.others, *self.partners))
         self.sent = parts
-        return replace(group_shot(solos), props=tuple(self.props.values()))
+        self.partners = [
+            replace(p, animation=p.animation and p.animation[:1]) for p in self.partners
+        ]
+        return shot
 
     def _follow_obstacles(self, rig: Object) -> None:
         """A movable one is the simulation's to move."""

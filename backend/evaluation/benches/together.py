@@ -1,14 +1,15 @@
 """The bench's parts on several characters in one shot, under default settings."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from ....bridge.directions import Task
-from ....bridge.shot import Actor, Beat, Shot, Target
+from ....bridge.shot import Actor, Beat, Prop, Shot, Target
 from ....bridge.take import Take
 from ....rigs import rotations as rot
 from ....rigs import smpl
@@ -37,11 +38,28 @@ def crossing_shot(seed: int, physics: str = "auto") -> Shot:
     return _shot(cast, last, seed, physics)
 
 
-def crossings(backend: Backend, physics: str, sample: int | None) -> _Cases:
+def doorway_shot(seed: int, physics: str = "auto") -> Shot:
+    """Two come to a door 0.9 m wide at once: from both sides, or for every third seed from one."""
+    rng, last, cast = np.random.default_rng(seed), 270, []
+    for side, aside in ((1, -1), (1 if seed % 3 == 2 else -1, 1)):
+        start, (x, y) = rng.uniform((0.5, 2), (1.2, 2.6), (2, 2)) * [(aside, side), (aside, -side)]
+        goal = Target("pelvis", last, (x, y, None))
+        placed = _placed(np.append(start, 0), np.pi * (side < 0), rng.uniform(*_SIZES))
+        cast.append(placed | {"beats": (Beat("walk", (1, last)),), "targets": (goal,)})
+    wall = (Prop(f"Wall {x}", "box", (x, 0, 1.2), (8, 0.15, 2.4)) for x in (-4.45, 4.45))
+    return replace(_shot(cast, last, seed, physics), props=tuple(wall))
+
+
+def crossings(
+    backend: Backend,
+    physics: str,
+    sample: int | None,
+    layout: Callable[[int, str], Shot] = crossing_shot,
+) -> _Cases:
     clear: list[list[bool]] = []
     gaps, takes = list[float](), list[Take]()
     for seed in _seeds(sample):
-        cast = list(backend.make_take(crossing_shot(seed, physics)).by_name.values())
+        cast = list(backend.make_take(layout(seed, physics)).by_name.values())
         room = np.full((len(cast), len(cast)), np.inf)
         for one, other in combinations(range(len(cast)), 2):
             least = clearance(cast[one].motion, cast[other].motion).min()
@@ -58,7 +76,7 @@ def crossings(backend: Backend, physics: str, sample: int | None) -> _Cases:
     }
     if physics != "off":
         figures["physical"] = sum(take.report.physical for take in takes)
-    yield f"crossing walkers, physics {physics}", figures
+    yield f"{layout.__name__.removesuffix('_shot')} walkers, physics {physics}", figures
 
 
 def paired_shot(kind: str, seed: int, size: float = 1.0) -> Shot:

@@ -152,8 +152,10 @@ def test_planned_characters_go_live_together_beside_a_partner(backend):
 def test_a_partner_takes_no_directions_and_has_a_pose_for_each_frame():
     with pytest.raises(InputError, match=r'"Cy" is kept as it is, .* takes no beats'):
         Actor("Cy", animation=ASIDE, beats=[TASK])
-    with pytest.raises(InputError, match=r'"Cy": The animation has 1 poses and the shot 9'):
-        Shot((1, 9), others=[Actor("Cy", animation=ASIDE)])
+    shot = Shot((1, 9), others=[Actor("Cy", animation=ASIDE)])
+    assert [len(each.partners["Cy"]) for each in (shot, shot.within(range(4, 9)))] == [9, 5]
+    with pytest.raises(InputError, match=r'"Cy": The animation has 10 poses and the shot 9'):
+        Shot((1, 9), others=[Actor("Cy", animation=ASIDE.sample(np.zeros(10)))])
 
 
 @pytest.mark.parametrize("engine", ["dip", "amdm"])
