@@ -118,7 +118,10 @@ def side_walls(scene: Scene, places: FloatArray, rights: FloatArray) -> FloatArr
     last = np.take_along_axis(points, np.maximum(free - 1, 0)[..., None, None], axis=2)[:, :, 0]
     spots, last = floors.at(last), last[..., :2]
     is_near = (floors.room[spots] > 0) & (floors.room[spots] < ROOMY)
-    inward = np.where(is_near[..., None], unit(last - floors.edges[spots]), -sides)
+    normals = unit(last - floors.edges[spots])
+    # The far side of a jamb, seen through its door, is no wall for this side.
+    is_near &= (normals * (places[:, None] / scene.size - last)).sum(axis=-1) > -1e-9
+    inward = np.where(is_near[..., None], normals, -sides)
     return np.insert(inward, 2, scene.size * (inward * last).sum(axis=-1), axis=-1)
 
 

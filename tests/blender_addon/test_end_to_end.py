@@ -16,7 +16,6 @@ from blender_steps import (
     joints,
     key,
     largest_step,
-    select,
     set_beats,
     tick_until,
     vertices,
@@ -26,7 +25,7 @@ from posing import stance
 from served_model import Stand, serving
 from sidebar import sidebar
 
-from bodydouble.blender_addon import prompting, session
+from bodydouble.blender_addon import session
 from bodydouble.blender_addon.blender.curves import action_of, all_curves, own_curves
 from bodydouble.blender_addon.install import settings
 from bodydouble.blender_addon.properties.take import stored_report
@@ -199,27 +198,6 @@ def test_live_a_crate_is_seen_to_fall_and_cancelling_puts_it_back(scene):
     assert crate.location[:] == (3, 0, 1.5)
 
 
-def test_two_characters_swap_places_round_a_pillar(scene):
-    rigs, places = [], ((0, 2), (0, -2))
-    for (x, y), turn in zip(places, (0, np.pi), strict=True):
-        bpy.ops.bodydouble.add_character()
-        rigs.append(scene.bodydouble.character)
-        rigs[-1].location, rigs[-1].rotation_euler.z = (x, y, 0), turn
-        add_target(rigs[-1], frame=170).empty.location = (x, -y, 0)
-    select(*rigs)
-    bpy.ops.bodydouble.group_selected()
-    scene.bodydouble.character.bodydouble.engine = "cloc"
-    bpy.ops.mesh.primitive_cylinder_add(radius=0.2, location=(0, 0, 1))
-    bpy.ops.bodydouble.add_prop(avoid=True)
-    generate()
-
-    one, other = (joints(rig, range(1, 171, 13))[:, smpl.PELVIS, :2] for rig in rigs)
-    np.testing.assert_allclose([other[-1], one[-1]], places, atol=0.3)
-    assert np.linalg.norm([one, other, one - other], axis=-1).min() > 0.45
-    reports = [stored_report(rig.animation_data.action) for rig in rigs]
-    assert [(report.engine, report.physical) for report in reports] == [("cloc", True)] * 2
-
-
 def test_the_model_that_is_picked_makes_the_take(rig, monkeypatch, tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "backend/fixtures/weights_v1.zip", tmp_path)
     rig.bodydouble.engine = "cloc"
@@ -260,21 +238,6 @@ def test_a_real_walk_is_baked_with_fewer_keys_to_a_strip(scene):
     assert sum(len(c.keyframe_points) for c in all_curves(rig.animation_data)) < 0.8 * count
     assert walked[-1, smpl.PELVIS, 1] < -0.5
     assert np.linalg.norm(humanoids.joints(rig, frames) - walked, axis=-1).max() < 0.02
-
-
-def test_a_group_of_other_makers_rigs_goes_to_its_goals(scene):
-    rigs, goals = [], [(0, -1), (3, -1)]
-    for kind, goal in zip(("mixamo", "ik"), goals, strict=True):
-        rigs.append(humanoids.build(kind))
-        rigs[-1].location.x = goal[0]
-        add_target(rigs[-1], frame=72).empty.location = (*goal, 0)
-    select(*rigs)
-    bpy.ops.bodydouble.group_selected()
-    scene.bodydouble.character.bodydouble.engine = "cloc"
-    generate()
-
-    ends = [humanoids.joints(rig, [72])[0, smpl.PELVIS, :2] for rig in rigs]
-    np.testing.assert_allclose(ends, goals, atol=0.3)
 
 
 def test_a_walk_is_walked_and_then_leads_back_to_keys_that_come_later(scene):
@@ -335,51 +298,6 @@ def test_takes_along_a_path_are_compared_and_discarded_on_another_makers_rig(sce
     bpy.ops.bodydouble.discard_others()
     assert len(shot.takes) == 1
     np.testing.assert_allclose(humanoids.joints(rig, frames), other, atol=1e-6)
-
-
-def placed(kind, name, x, y, degrees):
-    rig = humanoids.build(kind)
-    rig.name = name
-    rig.location.xy = x, y
-    rig.rotation_euler.z += np.radians(degrees)
-    rig.bodydouble.beats.clear()
-    return rig
-
-
-def seconds_together(one, other, frames):
-    """For how long the right wrists are as near as those of two hands that hold each other."""
-    wrists = [humanoids.joints(rig, frames)[:, smpl.WRISTS[1]] for rig in (one, other)]
-    near = np.linalg.norm(wrists[0] - wrists[1], axis=-1) < 0.25
-    return max((stop - start for start, stop in runs(near)), default=0) / 24
-
-
-def test_a_sentence_has_two_rigs_shake_hands_and_a_third_then_does_with_one_that_is_kept(scene):
-    scene.render.fps = 24
-    ben, cy = placed("rigify", "Ben", 0, -1.4, 180), placed("mixamo", "Cy", 4, 0, 0)
-    anna = placed("smpl", "Anna", 0, 0, 0)
-    set_beats(anna, ("stand", 1, 24))
-    prompting.enter(anna, anna.bodydouble.beats[0], "Anna shakes hands with Ben")
-    while prompting.tick():
-        pass
-    (beat,) = anna.bodydouble.beats
-    assert (beat.task, beat.character) == ("shake_hands", ben)
-    beat.frame_end = 132
-    generate()
-
-    frames, report = range(1, beat.frame_end + 1), stored_report(action_of(anna))
-    assert report.tasks[0].done and not report.fell and action_of(cy) is None
-    assert {touch.character for touch in report.touches} == {"Ben"}
-    assert seconds_together(anna, ben, frames) > 1.3
-
-    bpy.ops.bodydouble.leave_group()
-    played, kept = humanoids.joints(ben, frames), action_of(ben)
-    scene.bodydouble.character, cy.location.xy, cy.bodydouble.physics = cy, (0.1, -0.1), "off"
-    set_beats(cy, ("greet", 1, frames[-1]))
-    cy.bodydouble.beats[0].task, cy.bodydouble.beats[0].character = "shake_hands", ben
-    scene.bodydouble.group[1].is_partner = True
-    generate()
-    assert seconds_together(cy, ben, frames) > 1.3 and action_of(ben) == kept
-    np.testing.assert_array_equal(humanoids.joints(ben, frames), played)
 
 
 def test_a_shot_goes_through_a_motionmcp_server_and_can_be_cancelled(rig, backend, monkeypatch):

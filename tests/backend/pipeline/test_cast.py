@@ -12,6 +12,7 @@ from poses import stepping
 
 from bodydouble.backend.clearance import clearance
 from bodydouble.backend.engine.planning import PlanningEngine
+from bodydouble.backend.evaluation.benches.together import doorway_shot
 from bodydouble.backend.live import Live
 from bodydouble.backend.outputs import motion_paths, save_take
 from bodydouble.backend.physics.world import World
@@ -272,3 +273,9 @@ def test_the_command_refuses_before_it_writes_anything(run, options, words):
 def test_generate_says_that_cloc_reads_no_text_and_what_to_do(run):
     status, said = run("generate", "dance", "--engine", "cloc", "--seconds", 0.3, "-o", "a.bvh")
     assert status == 0 and "reads no text" in said and "`bodydouble run`" in said
+
+
+def test_two_take_turns_at_a_doorway(backend):
+    one, other = backend.make_take(doorway_shot(1, "off")).by_name.values()
+    assert clearance(one.motion, other.motion).min() > 0.05
+    assert all(each.report.targets[0].met and not each.report.spans for each in (one, other))

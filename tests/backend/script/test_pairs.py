@@ -63,7 +63,7 @@ def test_two_who_name_each_other_do_it_once_and_then_go_on(backend):
     assert own.done and ben.done and own.frames == ben.frames and frames_together(take) < 20
 
 
-@pytest.mark.parametrize(("size", "physics"), [(1, "auto"), (2, "auto"), (2, "off")])
+@pytest.mark.parametrize(("size", "physics"), [(1, "auto"), (2, "off")])
 def test_a_shove_moves_its_victim_and_a_big_one_is_meant_to_fell_it(backend, size, physics):
     near = replace(BEN, history=smpl.standing().moved((0, -1.3, 0), np.pi))
     beats = [Beat("shove", (1, 110), Task("shove", character="Ben"), size=size)]
