@@ -55,11 +55,10 @@ def _walked(ground: Ground, size: float, start: FloatArray, end: FloatArray) -> 
 def _along(ground: Ground, size: float, floor: float, points: FloatArray) -> FloatArray:
     """The floor's height at each point in turn. It holds wherever there is no step to take."""
     found, floors = ground.columns(points), []
-    for heights in np.where(
-        found.walkable & (found.headroom > HEADROOM * size), found.height, np.nan
-    ):
-        steps = (heights - floor) / size
-        floor = max(heights[(steps > -DEEPEST_STEP) & (steps < HIGHEST_STEP)], default=floor)
+    roomy = found.walkable & (found.headroom > HEADROOM * size)
+    down, up = DEEPEST_STEP * size, HIGHEST_STEP * size
+    for heights in np.where(roomy, found.height, np.nan).tolist():
+        floor = max([each for each in heights if -down < each - floor < up], default=floor)
         floors.append(floor)
     return np.array(floors)
 

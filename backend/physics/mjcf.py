@@ -108,6 +108,8 @@ def write_mjcf(
         if (movable or any(p.animation for p in props)) and not still
         else "dense",
     )
+    # Threads cost more to start than the small meshes of a set do to compile.
+    add_element(root, "compiler", usethread="false")
     # An automatic reset would turn a blow-up into motion that looks valid.
     add_element(option, "flag", autoreset="disable", island="disable")
     default = add_element(root, "default")

@@ -184,13 +184,13 @@ class MujocoPlant:
         vicinity, wanted = self._vicinity, self._wanted
         if not vicinity and wanted == vicinity.revision:
             return
-        centres, radii = self._balls.of(self.model, self.data)
+        centres, radii, drifts = self._balls.of(self.model, self.data)
         if wanted != vicinity.revision:
             # A prop that appeared in a body would fling it away.
             added = (p for p in wanted.added if p in vicinity.revision.added or self._balls.miss(p))
             if (possible := replace(wanted, added=tuple(added))) != vicinity.revision:
                 vicinity.revise(possible)
-        if vicinity.gather(centres, radii, np.array(self.data.time)):
+        if vicinity.gather(centres, radii, np.array(self.data.time), drifts=drifts):
             model = mujoco.MjModel.from_xml_string(vicinity.added_to(self._mjcf))
             vicinity.dissolve(model)
             data = mujoco.MjData(model)

@@ -26,8 +26,10 @@ from ..scene.riding import uncarried_points
 from .mjcf import HARD, HIDDEN_GROUP, SCENERY_GROUP, add_element, add_piece, is_whole, prop_geoms
 from .movers import add_mover
 
-# Pieces are fetched from so much further than they are needed, in metres.
-_SLACK = 0.4
+# A simulation fetches pieces from so many metres further than it needs them, and from where its
+# bodies are headed in so many frames.
+_SLACK, _AHEAD = 0.25, (0, 8, 16, 24)
+_FARTHEST_AHEAD, _FIRST_TRAVEL = 1.5, 0.4
 # No part travels this much further in a frame than in the one before.
 _SURGE = 0.2
 # A ball of this radius on each joint holds the body, even if it strays from a plan.
@@ -59,14 +61,17 @@ class Balls:
         np.maximum.at(radii, bodies, arms + model.geom_rbound)
         self._bodies = np.unique(bodies[bodies > 0])
         self._radii, self._last = radii[self._bodies] + _SURGE, np.empty((0, 3))
+        self._roots = np.searchsorted(self._bodies, model.body_rootid[self._bodies])
 
-    def of(self, model: mujoco.MjModel, data: mujoco.MjData) -> tuple[FloatArray, FloatArray]:
-        """It is to be asked once a frame."""
+    def of(self, model: mujoco.MjModel, data: mujoco.MjData) -> tuple[FloatArray, ...]:
+        """Their centres and radii, and each one's drift in a frame. To be asked once a frame."""
         mujoco.mj_kinematics(model, data)
-        centres = data.xipos[self._bodies]
-        travel = np.linalg.norm(centres - self._last, axis=1) if len(self._last) else _SLACK
+        last, centres = self._last, data.xipos[self._bodies]
         self._last = centres
-        return centres, self._radii + travel
+        if not len(last):
+            return centres, self._radii + _FIRST_TRAVEL, np.zeros_like(centres)
+        steps = centres - last
+        return centres, self._radii + np.linalg.norm(steps, axis=1), steps[self._roots]
 
     def miss(self, prop: Prop) -> bool:
         """Whether the parts were all outside a prop's box when they were last asked for."""
@@ -153,16 +158,28 @@ class Vicinity:
         self._pieces, self._is_stale = [dict[_Key, Piece]()] * len(self._groups), True
 
     def gather(
-        self, centres: FloatArray, radii: FloatArray, seconds: FloatArray, slack: float = _SLACK
+        self,
+        centres: FloatArray,
+        radii: FloatArray,
+        seconds: FloatArray,
+        slack: float = _SLACK,
+        drifts: FloatArray | None = None,
     ) -> bool:
-        """Hold every piece that reaches into these balls. True if a new model is then needed."""
+        """Hold every piece that reaches into these balls. True if a new model is then needed.
+
+        Args:
+            drifts: How far each ball goes in a frame, if its way ahead is to be fetched too.
+        """
         is_new, self._is_stale = self._is_stale, False
         for index, group in enumerate(self._groups):
             own = uncarried_points(group.mover, centres, seconds) if group.mover else centres
             fetched, reaches = self._fetched[index]
             if (cdist(own, fetched) + radii[:, None] <= reaches).any(axis=1).all():
                 continue
-            self._fetched[index] = own.copy(), radii + slack
+            ways = np.zeros((1, 1, 3))
+            if drifts is not None and not group.mover:
+                ways = np.multiply.outer(_AHEAD, drifts).clip(-_FARTHEST_AHEAD, _FARTHEST_AHEAD)
+            self._fetched[index] = (own + ways).reshape(-1, 3), np.tile(radii + slack, len(ways))
             found = dict(self._near(group, *self._fetched[index]))
             if not found.keys() <= self._pieces[index].keys():
                 self._pieces[index], is_new = found, True

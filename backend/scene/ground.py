@@ -57,15 +57,24 @@ class Surfaces:
 
     Attributes:
         prop: An index into `Ground.props`, or `FLOOR`, or `NOTHING`.
-        headroom: The clear height above. It is 0 inside a solid, and infinite under the sky.
         walkable: Whether it is level enough, and not to be avoided. Headroom is not considered.
+        places: Where they are seen from above. They broadcast to shape (..., 2).
     """
 
     height: FloatArray
     normal: FloatArray
     prop: IntArray
-    headroom: FloatArray
     walkable: BoolArray
+    places: FloatArray
+    ground: "Ground"
+
+    @cached_property
+    def headroom(self) -> FloatArray:
+        """The clear height above. It is 0 inside a solid, and infinite under the sky."""
+        real, room = ~np.isnan(self.height), np.zeros(self.height.shape)
+        places = np.broadcast_to(self.places, (*real.shape, 2))[real]
+        room[real] = self.ground.headroom(np.column_stack([places, self.height[real]]))
+        return room
 
 
 class _Triangles:
@@ -86,6 +95,8 @@ class _Triangles:
         starts = (origins - self._middle).astype(np.float32)
         met = self._scene.run(starts, directions.astype(np.float32))
         rays = np.flatnonzero(met >= 0)
+        if not len(rays):
+            return
         met = met[rays]
         normals = self.normals[met]
         along = np.einsum("rx,rx->r", normals, directions[rays])
@@ -148,18 +159,24 @@ class Ground:
         There is always one: below everything, it is the floor at `lowest`.
         """
         points = np.asarray(points, float)
-        limits = (points[..., 2] + rise).reshape(-1, 1)
-        found = self.columns(points.reshape(-1, 3))
-        fitting = found.walkable & (found.height <= limits + 1e-9)
-        chosen, some = (np.arange(len(limits)), fitting.argmax(axis=1)), fitting.any(axis=1)
-        shape = points.shape[:-1]
-        return Surfaces(
-            np.where(some, found.height[chosen], self.lowest).reshape(shape),
-            np.where(some[:, None], found.normal[chosen], UP).reshape(*shape, 3),
-            np.where(some, found.prop[chosen], FLOOR).reshape(shape),
-            np.where(some, found.headroom[chosen], 0.0).reshape(shape),
-            np.ones(shape, bool),
-        )
+        limits = points[..., 2] + np.asarray(rise) + 1e-9
+        places, shape = points[..., :2].reshape(-1, 2), limits.shape
+        limits, count = limits.ravel(), limits.size
+        height = np.where(limits >= 0, 0.0, self.lowest)
+        normal, prop, left = np.tile(UP, (count, 1)), np.full(count, FLOOR), np.arange(count)
+        starts = np.column_stack([places, np.minimum(limits + FLUSH, self._sky)])
+        for _ in range(_MOST_LAYERS):
+            hits = self._cast(starts, -UP, "tops")
+            starts[:, 2] -= hits.distance
+            fits = self._is_walkable(hits.normal, hits.prop) & (starts[:, 2] <= limits[left])
+            found = left[fits]
+            height[found], normal[found] = starts[fits, 2], hits.normal[fits]
+            prop[found], goes_on = hits.prop[fits], ~fits & (hits.prop >= 0)
+            if not goes_on.any():
+                break
+            starts, left = starts[goes_on] - FLUSH * UP, left[goes_on]
+        each = height.reshape(shape), normal.reshape(*shape, 3), prop.reshape(shape)
+        return Surfaces(*each, np.ones(shape, bool), points[..., :2], self)
 
     def columns(self, points: ArrayLike) -> Surfaces:
         """Every surface over and under points of shape (..., 2 or 3), from the highest down.
@@ -169,17 +186,23 @@ class Ground:
         points = np.asarray(points, float)
         places = points[..., :2].reshape(-1, 2)
         layers = self._layers(places)
-        height, normal, prop, solid = (np.stack(each, axis=1) for each in zip(*layers, strict=True))
-        walkable = (normal[..., 2] >= STEEPEST) & ~self._avoided[prop]
+        height, normal, prop = (np.stack(each, axis=1) for each in zip(*layers, strict=True))
+        walkable = self._is_walkable(normal, prop)
         covered = (walkable & (height < FLUSH))[:, :-1].any(axis=1)
         height[covered, -1], prop[covered, -1], walkable[covered, -1] = np.nan, NOTHING, False
         order = np.arange(len(places))[:, None], np.argsort(-height, axis=1, kind="stable")
-        height, normal, prop, solid, walkable = (
-            each[order] for each in (height, normal, prop, solid, walkable)
+        height, normal, prop, walkable = (
+            each[order].reshape(*points.shape[:-1], *each.shape[1:])
+            for each in (height, normal, prop, walkable)
         )
-        headroom = self._headroom(places, height, solid)
-        found: list[Any] = [height, normal, prop, headroom, walkable]
-        return Surfaces(*(each.reshape(*points.shape[:-1], *each.shape[1:]) for each in found))
+        return Surfaces(height, normal, prop, walkable, points[..., None, :2], self)
+
+    def headroom(self, points: FloatArray) -> FloatArray:
+        """The clear height over points of shape (n, 3) that are on a surface."""
+        top, underside = (self._cast(points + FLUSH * UP, UP, kind) for kind in ("tops", "rest"))
+        # The top of a solid, with no underside on the way up to it, is seen from within.
+        buried = top.solid & (underside.distance > top.distance - FLUSH / 2)
+        return np.where(buried, 0.0, np.minimum(underside.distance, top.distance) + FLUSH)
 
     def cast(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
         """The first fixed prop that each ray meets, from either side. The floor stops no ray."""
@@ -189,6 +212,13 @@ class Ground:
         hits = self._cast(starts.reshape(-1, 3), ways.reshape(-1, 3), "tops", "rest")
         shape = starts.shape[:-1]
         return Hits(*(each.reshape((*shape, *each.shape[1:])) for each in vars(hits).values()))
+
+    def _is_walkable(self, normal: FloatArray, prop: IntArray) -> BoolArray:
+        return np.asarray((normal[..., 2] >= STEEPEST) & ~self._avoided[prop])
+
+    @cached_property
+    def _sky(self) -> float:
+        return max((part.sky for part in self._parts), default=0.0)
 
     @cached_property
     def _avoided(self) -> BoolArray:
@@ -216,37 +246,21 @@ class Ground:
         return hits
 
     def _layers(self, places: FloatArray) -> list[tuple[Any, ...]]:
-        """Each layer's heights, normals, props and solidity. The floor is last."""
+        """Each layer's heights, normals and props. The floor is last."""
         count, layers = len(places), []
-        starts = np.column_stack([places, np.zeros(count)])
-        starts[:, 2], left = max((part.sky for part in self._parts), default=0), np.arange(count)
+        starts, left = np.column_stack([places, np.full(count, self._sky)]), np.arange(count)
         for _ in range(_MOST_LAYERS):
             hits = self._cast(starts[left], -UP, "tops")
             met = hits.prop >= 0
             if not len(left := left[met]):
                 break
             height, normal = np.full(count, np.nan), np.zeros((count, 3))
-            prop, solid = np.full(count, NOTHING), np.zeros(count, bool)
+            prop = np.full(count, NOTHING)
             height[left] = starts[left, 2] - hits.distance[met]
-            normal[left], prop[left], solid[left] = (
-                hits.normal[met],
-                hits.prop[met],
-                hits.solid[met],
-            )
+            normal[left], prop[left] = hits.normal[met], hits.prop[met]
             starts[left, 2] = height[left] - FLUSH
-            layers.append((height, normal, prop, solid))
-        floor = np.zeros(count), np.tile(UP, (count, 1)), np.full(count, FLOOR)
-        return [*layers, (*floor, np.zeros(count, bool))]
-
-    def _headroom(self, places: FloatArray, height: FloatArray, solid: BoolArray) -> FloatArray:
-        real = ~np.isnan(height)
-        starts = np.column_stack([places[np.nonzero(real)[0]], height[real] + FLUSH])
-        underside, top = np.zeros(height.shape), np.full(height.shape, np.inf)
-        underside[real] = self._cast(starts, UP, "rest").distance + FLUSH
-        top[:, 1:] = height[:, :-1] - height[:, 1:]
-        # The top of a solid, with no underside on the way up to it, is seen from within.
-        buried = np.roll(solid, 1, axis=1) & np.isfinite(top) & (underside > top - FLUSH / 2)
-        return np.where(real & ~buried, np.minimum(underside, top), 0.0)
+            layers.append((height, normal, prop))
+        return [*layers, (np.zeros(count), np.tile(UP, (count, 1)), np.full(count, FLOOR))]
 
 
 _ground = lru_cache(maxsize=4)(Ground)

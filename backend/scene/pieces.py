@@ -25,7 +25,7 @@ from .props import prop_axes
 # What fits in a cube of this size is one piece, hollows and all.
 _SMALL = 0.08
 # A curved patch is one piece if it is as flat as the first, or as the second and short.
-_FLAT, _NEARLY_FLAT, _SHORT = 0.004, 0.02, 0.3
+_FLAT, _NEARLY_FLAT, _SHORT = 0.008, 0.02, 0.3
 # How deep a slab is in a solid at the most, behind a shell, and at the least.
 _DEEP, _SHELL, _THIN = 0.1, 0.03, 0.002
 # A top's edges are bevelled by this width and drop, so that nothing catches on the next piece.
@@ -35,6 +35,7 @@ _SHORTFALL = 0.01
 # The longest that a piece of a flat face is, and of a curved one.
 _LONGEST, _LONGEST_CURVED = 20.0, 2.0
 _MOST_CORNERS, _MOST_LOOSE = 600, 64
+_ON_A_PLANE = 1e-7
 _DIRECTIONS = np.indices((5, 5, 3)).reshape(3, -1).T - (2.0, 2.0, 1.0)
 
 
@@ -68,11 +69,11 @@ class Piece:
 
 def near(node: Node | Piece, centres: FloatArray, radii: FloatArray) -> dict[str, Piece]:
     """The pieces that may reach into any of these balls, each under a name that never changes."""
-    found, level = dict[str, Piece](), [("", node)]
+    found, level, rows = dict[str, Piece](), [("", node)], np.ascontiguousarray(centres.T)
     while level:
-        low, high = np.array([node.bounds for _, node in level]).swapaxes(0, 1)[:, :, None]
-        gaps = np.minimum(np.maximum(centres, low), high) - centres
-        reached = [*compress(level, (np.einsum("nbx,nbx->nb", gaps, gaps) <= radii**2).any(axis=1))]
+        low, high = np.array([node.bounds for _, node in level]).swapaxes(0, 1)[..., None]
+        gaps = np.minimum(np.maximum(rows, low), high) - rows
+        reached = [*compress(level, (np.einsum("nxb,nxb->nb", gaps, gaps) <= radii**2).any(axis=1))]
         found |= {path: node for path, node in reached if isinstance(node, Piece)}
         level = [
             (f"{path}{at}", part)
@@ -290,11 +291,14 @@ class Patch:
 
 def clipped(corners: FloatArray, normal: FloatArray, point: FloatArray) -> FloatArray:
     """What lies behind a plane, of triangles of shape (n, 3, 3)."""
-    ahead = (corners - point) @ (normal / np.linalg.norm(normal))
-    ahead[np.abs(ahead) < 1e-7] = 0
-    some = (ahead > 0).any(axis=1)
-    crossed = some & (ahead < 0).any(axis=1)
-    whole, corners, ahead = corners[~some], corners[crossed], ahead[crossed]
+    normal = normal / np.linalg.norm(normal)
+    ahead = (corners.reshape(-1, 3) @ normal - point @ normal).reshape(-1, 3)
+    # Reducing along so short an axis would take most of the time on a large mesh.
+    a, b, c = ahead.T
+    some = np.maximum(np.maximum(a, b), c) >= _ON_A_PLANE
+    crossed = np.flatnonzero(some & (np.minimum(np.minimum(a, b), c) <= -_ON_A_PLANE))
+    whole, corners, ahead = corners.compress(~some, axis=0), corners[crossed], ahead[crossed]
+    ahead[np.abs(ahead) < _ON_A_PLANE] = 0
     # Each is turned so that its first corner is alone on its side.
     tip = (ahead < 0).sum(axis=1) == 1
     first = np.where(tip, ahead.argmin(axis=1), ahead.argmax(axis=1))

@@ -73,20 +73,20 @@ def fragments(triangles: FloatArray, grid: Grid) -> tuple[IntArray, Spans]:
     seen = (flat.max(axis=1) >= 0) & (flat.min(axis=1) < (grid.columns, grid.rows))
     kept = np.flatnonzero(seen.all(axis=1))
     own = own[kept]
-    by_row, row, _, row_low, row_high = _strips(own, 1, grid.rows)
-    _, _, first_column, column_low, column_high = _strips(own, 0, grid.columns)
-    strip, column = _counted(row_low[:, 0], row_high[:, 0], grid.columns)
+    by_row, row, _, row_low, row_high = _strips(own, 1, grid.rows, [0, 2])
+    _, _, first_column, (column_low,), (column_high,) = _strips(own, 0, grid.columns, [2])
+    strip, column = _counted(row_low[0], row_high[0], grid.columns)
     triangle, row = by_row[strip], row[strip]
     across = (first_column[triangle] + column).clip(0, len(column_low) - 1)
 
     normal = np.cross(own[:, 1] - own[:, 0], own[:, 2] - own[:, 0])
     slope = -normal[:, :2] / np.where(np.abs(normal[:, 2:]) < 1e-12, np.nan, normal[:, 2:])
     base = own[:, 0, 2] + np.sum(slope * (0.5 - own[:, 0, :2]), axis=1)
-    middle = base[triangle] + slope[triangle, 0] * column + slope[triangle, 1] * row
+    middle = base[triangle] + slope[:, 0][triangle] * column + slope[:, 1][triangle] * row
     half = (np.abs(slope).sum(axis=1) / 2)[triangle]
     # What a cell holds is within its row's part, its column's part and the triangle's plane.
-    lows = np.fmax(np.maximum(row_low[strip, 2], column_low[across, 2]), middle - half)
-    highs = np.fmin(np.minimum(row_high[strip, 2], column_high[across, 2]), middle + half)
+    lows = np.fmax(np.maximum(row_low[1][strip], column_low[across]), middle - half)
+    highs = np.fmin(np.minimum(row_high[1][strip], column_high[across]), middle + half)
     return kept[triangle], Spans(grid, row * grid.columns + column, np.minimum(lows, highs), highs)
 
 
@@ -115,26 +115,26 @@ def _counted(least: FloatArray, most: FloatArray, count: int) -> tuple[IntArray,
 
 
 def _strips(
-    triangles: FloatArray, axis: int, count: int
+    triangles: FloatArray, axis: int, count: int, measured: list[int]
 ) -> tuple[IntArray, IntArray, IntArray, FloatArray, FloatArray]:
     """Cut triangles into strips that are a cell wide along an axis.
 
     Returns:
         Each strip's triangle and line; for each triangle, what to add to a line to get its strip;
-        and the least and the greatest corner of each strip's box.
+        and each strip's least and greatest ``measured`` coordinates, shape (measured, strips).
     """
     along = triangles[..., axis]
     triangle, line = _counted(along.min(axis=1), along.max(axis=1), count)
     offsets = np.zeros(len(triangles), np.int64)
     offsets[triangle] = np.arange(len(line)) - line
-    low, high = np.full((len(line), 3), np.inf), np.full((len(line), 3), -np.inf)
-    for corner in range(3):
-        start = triangles[triangle, corner]
-        edge = triangles[triangle, corner - 1] - start
-        run = np.where(np.abs(edge[:, axis]) < 1e-12, 1e-12, edge[:, axis])
-        shares = (line + np.array([[0], [1]]) - start[:, axis]) / run
-        crosses = ((shares.max(axis=0) >= 0) & (shares.min(axis=0) <= 1))[:, None]
-        ends = start + shares.clip(0, 1)[..., None] * edge
-        np.minimum(low, np.minimum(*ends), out=low, where=crosses)
-        np.maximum(high, np.maximum(*ends), out=high, where=crosses)
+    corners = np.ascontiguousarray(triangles[..., [axis, *measured]].transpose(1, 2, 0))
+    corners, borders = corners.take(triangle, axis=2), line + np.array([[0], [1]])
+    low, high = np.full(corners[0, 1:].shape, np.inf), np.full(corners[0, 1:].shape, -np.inf)
+    for at, start in enumerate(corners):
+        edge = corners[at - 1] - start
+        shares = (borders - start[0]) / np.where(np.abs(edge[0]) < 1e-12, 1e-12, edge[0])
+        crosses = (np.maximum(*shares) >= 0) & (np.minimum(*shares) <= 1)
+        ends = start[1:] + shares.clip(0, 1)[:, None] * edge[1:]
+        low = np.where(crosses, np.minimum(low, np.minimum(*ends)), low)
+        high = np.where(crosses, np.maximum(high, np.maximum(*ends)), high)
     return triangle, line, offsets, low, high

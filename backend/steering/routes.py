@@ -168,7 +168,7 @@ class Router:
 
     def _strip(self, start: FloatArray, end: FloatArray) -> Floors:
         """A map of little more than a straight way, which on a large set is quicker to make."""
-        return next(self.survey.maps(start, end, margins=(2 * ROOMY,)))
+        return next(self.survey.maps(start, end, margins=(ROOMY + CELL,)))
 
     def flight(self, end: FloatArray) -> Route | None:
         """The straight way to over a point, if there are stairs on it."""

@@ -1,11 +1,13 @@
 """The bench's parts on a house, on seats and on leaning, over random layouts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from ....bridge.directions import Task
+from ....bridge.paths import JointPath
 from ....bridge.shot import Beat, Prop, Shot, Target
 from ....bridge.take import Take
 from ....rigs import rotations as rot
@@ -20,9 +22,11 @@ from .. import houses
 from .timing import timed
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
-_LAYOUTS, _FPS = 25, 30
+_LAYOUTS, _TIMED, _FPS = 25, 5, 30
 # The seconds that a walk is given besides what its route needs.
 _SPARE = 2.5
+# A way is smoothed over so many frames, to lose the sway of the steps.
+_SWAY = 8
 # In metres: this near to where it stands, a body has arrived; and this near to its height, sat.
 _ARRIVED, _SAT = 0.3, 0.03
 _SITTING_FRAMES, _SEATED_FRAMES, _RISING_FRAMES, _LEANING_FRAMES = 330, 30, 110, 270
@@ -40,11 +44,13 @@ def house_shot(seed: int) -> Shot:
 
 
 def house(backend: Backend, physics: str = "auto", sample: int | None = None) -> _Cases:
-    """The first few are also made with no set, along a straight way of the same length."""
+    """The first few are made again with no set: along their own ways, and along a straight one."""
     shots = [replace(house_shot(seed), physics=physics) for seed in range(sample or _LAYOUTS)]
     backend.make_take(_on_the_flat(shots[0], 2))
     takes, seconds = zip(*(timed(backend.make_take, shot) for shot in shots), strict=True)
-    flat = [timed(backend.make_take, _on_the_flat(shot))[1] for shot in shots[:3]]
+    few = list(zip(shots, takes, strict=True))[:_TIMED]
+    same = sum(timed(backend.make_take, _along_its_way(*each))[1] for each in few)
+    straight = sum(timed(backend.make_take, _on_the_flat(shot))[1] for shot, _ in few)
     arrived = [has_arrived(shot, take) for shot, take in zip(shots, takes, strict=True)]
     clean = [not take.report.spans for take in takes]
     yield (
@@ -55,7 +61,8 @@ def house(backend: Backend, physics: str = "auto", sample: int | None = None) ->
             "arrived and physical": sum(np.array(arrived) & [t.report.physical for t in takes]),
             "arrived with no warning": sum(np.array(arrived) & clean),
             "length, mean, s": float(np.mean([shot.frame_count for shot in shots])) / _FPS,
-            "CPU time over a flat floor's": _rate(seconds, shots) / _rate(flat, shots[:3]),
+            "CPU time, of the same way on a flat floor": sum(seconds[:_TIMED]) / same,
+            "CPU time, of a straight way on a flat floor": sum(seconds[:_TIMED]) / straight,
         },
     )
 
@@ -149,5 +156,8 @@ def _on_the_flat(shot: Shot, frames: int | None = None) -> Shot:
     return replace(shot, frames=(1, last), beats=beats, targets=(target,), props=())
 
 
-def _rate(seconds: Sequence[float], shots: list[Shot]) -> float:
-    return sum(seconds) / sum(shot.frame_count for shot in shots)
+def _along_its_way(shot: Shot, take: Take) -> Shot:
+    """The same turns at the same pace, with no set."""
+    way = gaussian_filter1d(take.motion.root[:, :2], _SWAY, axis=0, mode="nearest")
+    path = JointPath("pelvis", shot.frames, tuple((x, y, None) for x, y in way.tolist()))
+    return replace(shot, targets=(), paths=(path,), props=())

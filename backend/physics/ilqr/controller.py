@@ -30,6 +30,8 @@ _KNOTS_PER_FRAME = 2
 _KNOT = 1 / (FPS * _KNOTS_PER_FRAME)
 _SUBSTEPS = STEPS_PER_FRAME // _KNOTS_PER_FRAME
 _STILL_TO_GO = np.linspace(1, 0, _SUBSTEPS + 1)[1:, None]
+# In metres. A plan that travels needs new pieces of the set anyway, so few are fetched ahead.
+_SLACK = 0.1
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class IlqrController:
         now = state.frame / FPS
         if state.revision != self._vicinity.revision:
             self._vicinity.revise(state.revision)
-        if self._vicinity and self._vicinity.gather(*balls_of(plan, now + 1 / FPS)):
+        if self._vicinity and self._vicinity.gather(*balls_of(plan, now + 1 / FPS), _SLACK):
             self._compile()
             self._replanner.move_into(self._body)
         if self._carriage:
