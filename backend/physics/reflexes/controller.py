@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....rigs import smpl
-from ....rigs.arrays import BoolArray, FloatArray
+from ....rigs.arrays import BoolArray, FloatArray, capped
 from ....rigs.motion import Motion, concatenate
 from ....rigs.skeleton import Skeleton
 from ..conditions import Conditions, Force
@@ -24,6 +24,8 @@ from .stagger import INTERVAL, stagger
 # In seconds: for so long after a push a loss of balance is put down to it, a body that feels one
 # expects it to go on for so long, and what pushes give within so long is one blow.
 _AFTERMATH, _FORESIGHT, _BLOW = 0.6, 0.07, 0.3
+# In m/s^2: contact comes in spikes, so no more of a bump than this is expected to go on.
+_MOST_FELT = 6.0
 # Tones on the way down: of a body that guards itself, of one that acts its fall, and of slack legs.
 _BRACED, _ACTING, _FADING = 0.5, 0.15, 0.04
 # A slack body's targets are held for so many steps, where the simulator takes less than a frame.
@@ -110,7 +112,10 @@ class Reflexes:
             if not watched[at] and self.episode.reaction == Reaction.NONE:
                 yield self._noted(next(following), None, tone)
                 continue
-            now, later = self._sensed(body.state, time), np.arange(at, len(plan) + at + INTERVAL)
+            now, later = (
+                self._sensed(body.state, time, intent),
+                np.arange(len(plan) + INTERVAL) + at,
+            )
             ahead = plan.sample(later)
             meant = self._senses.of_plan(plan, at - 1) if watched[at] else None
             legs = tone[self._legs].min()
@@ -162,12 +167,13 @@ class Reflexes:
         self._frames.append((self.episode.reaction, aim, tone))
         return reference if tone.min() == 1 else _Loose(tone, reference)
 
-    def _sensed(self, state: State, time: float) -> Balance:
+    def _sensed(self, state: State, time: float, intent: PlanMeaning) -> Balance:
         lasts = self.conditions.pushed(np.array([time]), 0)
         felt = lasts * self.conditions.impulse(time - 1 / FPS, time) * FPS / self._senses.mass
         given = self.conditions.impulse(time - _BLOW, time) / self._senses.mass
-        felt += self._bumps.latest * FPS / self._senses.mass
-        given += self._bumps.total / self._senses.mass
+        if not intent.strikes:
+            felt += capped(self._bumps.latest * FPS / self._senses.mass, _MOST_FELT)
+            given += self._bumps.total / self._senses.mass
         shove = _FORESIGHT * felt
         return replace(self._senses.of(state), shove=shove, blow=given + shove)
 
@@ -207,7 +213,7 @@ class Reflexes:
         """A body acts its plan on the way down with what tone it has, unless it guards itself."""
         muscles, guard = self._muscles, self.episode.guard
         limp = [each.limp for each in self.conditions.limp if each.amounts(np.array(time))]
-        if self.episode.reaction == Reaction.KNOCKED_DOWN or any(each.protect for each in limp):
+        if self.episode.braces or any(each.protect for each in limp):
             tone = np.full_like(tone, guard * _BRACED)
             return _Loose(tone, angles=muscles.angles(braced(now))[0] if guard else muscles.rest)
         acts = tone >= BUCKLING
