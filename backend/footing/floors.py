@@ -10,7 +10,6 @@ from ..pin.goals import Goal, highest
 from ..scene.ground import STEEPEST, Ground
 from .footholds import DEEPEST_STEP, HIGHEST_STEP
 from .soles import HEADROOM, SUNK
-from .warp import measured
 
 # Lengths are metres for the default character.
 _SPACING, _MOST_SAMPLES = 0.08, 200
@@ -18,7 +17,6 @@ _SPACING, _MOST_SAMPLES = 0.08, 200
 _SHORT, _SEATED = 0.4, 0.3
 # A goal may be this much higher than a standing body reaches, and still be jumped for.
 _JUMP = 0.6
-_UNEVEN = 0.02
 # The least rise of a step, and the length within which two steps make a flight.
 _RISER, _FLIGHT = 0.09, 0.8
 
@@ -69,18 +67,6 @@ def start_on(ground: Ground, poses: Motion) -> float:
         return 0.0
     feet = smpl.sole_positions(poses[-1:])
     return float(np.median(ground.under(feet, HIGHEST_STEP * smpl.size(poses.skeleton)).height))
-
-
-def is_uneven(ground: Ground, start: Motion, end: Motion) -> bool:
-    """Whether the straight way from one pose to another leaves the level of the first."""
-    if ground.is_flat:
-        return False
-    size, ends = (
-        smpl.size(start.skeleton),
-        [measured(ground, each).floor[-1] for each in (start, end)],
-    )
-    way = np.linspace(start.root[-1], end.root[-1], _MOST_SAMPLES)
-    return bool(np.ptp([*ends, *_along(ground, size, ends[0], way)]) > _UNEVEN * size)
 
 
 def on_stairs(way: FloatArray, size: float) -> BoolArray:

@@ -14,7 +14,7 @@ from .soles import SOLE, SUNK, Rests, rests, sole_points, tilts
 # Lengths are metres for the default character, and frames are at 30 fps.
 # How far up and down a step goes, and a leap: a flight of so many frames or more.
 HIGHEST_STEP, DEEPEST_STEP = 0.32, 0.42
-_HIGHEST_LEAP, _DEEPEST_LEAP, LEAP_FRAMES = 0.6, 1.1, 8
+_HIGHEST_LEAP, DEEPEST_LEAP, LEAP_FRAMES = 0.6, 1.1, 8
 # Places are tried this far apart, up to this far beyond the planned one, in these lanes.
 _SPACING, _FARTHER, _LANES = 0.015, 0.36, (0, -0.07, 0.07)
 # Ground that changes by this much from one place to the next has an edge there.
@@ -138,7 +138,7 @@ def chosen(
     is_going = np.linalg.norm(travel) > _ON_THE_SPOT * size
     way = unit(travel) if is_going else rot.forward(hold.heading)
     up, down = size * np.array(
-        (_HIGHEST_LEAP, _DEEPEST_LEAP) if leaps else (HIGHEST_STEP, DEEPEST_STEP)
+        (_HIGHEST_LEAP, DEEPEST_LEAP) if leaps else (HIGHEST_STEP, DEEPEST_STEP)
     )
     stride = max(float((planned - before.place) @ way), 0)
 

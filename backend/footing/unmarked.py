@@ -11,6 +11,7 @@ from ...rigs import smpl
 from ...rigs.contacts import lowest_point
 from ..scene.ground import ground_of
 from ..scene.props import Box
+from ..scene.riding import as_if_still
 from .soles import OFF_THE_FLOOR, height_over
 
 # A history shows its ground within its last seconds, on so many frames, to within so many metres.
@@ -24,6 +25,7 @@ def unmarked_floor(shot: Shot) -> float:
     if shot.history is None or shot.motion is not None:
         return 0.0
     start, size = shot.history[-max(round(_RECENT * shot.fps), 1) :], smpl.size(shot.character)
+    start = as_if_still(shot.props, start, (1 - len(start)) / shot.fps)
     lowest, margin = lowest_point(start), OFF_THE_FLOOR * size
     height = float(lowest.min())
     steady = np.count_nonzero(lowest < height + _STEADY * size) >= min(_STEADY_FRAMES, len(start))

@@ -12,7 +12,6 @@ from ...rigs import smpl
 from ...rigs.motion import Motion, concatenate
 from ..dip.rehearsal import is_posed
 from ..engine.planning import PlanningEngine
-from ..footing.floors import is_uneven
 from ..footing.soles import with_toes_bent
 from ..inbetween.directions import breaks_hold, part_of
 from ..inbetween.estimate import estimate
@@ -20,8 +19,8 @@ from ..inbetween.estimator import SPANS
 from ..inbetween.gap import Gap
 from ..inbetween.holds import is_hold, is_on_the_spot, settled
 from ..inbetween.landing import land, over_ground, planted
+from ..pin.goals import key_goals
 from ..scene.ground import ground_of
-from ..scene.obstacles import obstacle_spans
 from ..scene.props import Scene
 from ..script.attempts import Acted
 from ..script.beats import Script
@@ -29,6 +28,8 @@ from ..script.timeline import Timeline
 from ..steering.routes import Router
 from .loop import play
 from .models import Models
+from .retakes import changed
+from .rides import held_still, led_in, props_on, ride_of
 
 # In frames at 30 fps: a shorter gap has no room to show a text or to steer.
 _DIRECTED_FROM = 12
@@ -38,8 +39,10 @@ _CLIMBED_FROM = 30
 _VARIED_FROM = 16
 # A pelvis height in metres. A-MDM has seen little of bodies on the floor, and thrashes there.
 _ON_THE_FLOOR = 0.35
-# In metres too: the pelvis of a body that walks, and the least way that is one.
-_UPRIGHT, _A_WALK = 0.75, 1.0
+# In metres too: the least height over its feet of a pelvis that walks and of a head that does not
+# crawl, the least way that is a walk, and the most that level ground rises and falls.
+_UPRIGHT, _CRAWLING, _A_WALK, _EVEN = 0.75, 0.9, 1.0, 0.02
+_STOREY = 1.5
 # A longer gap is planned a second at a time, so that it streams and can be cancelled.
 _STREAMED_FROM = 150
 # What a report names in place of an engine, for a gap that the estimator filled.
@@ -68,6 +71,19 @@ class Filler:
 
     def fill(self, shot: Shot, gap: Gap, start: int) -> Filling:
         """The gap's frames and then its key."""
+        if (ride := ride_of(shot, gap, start)) is None:
+            return (yield from self._fill(shot, gap, start))
+        shown = 0
+
+        def carried(piece: Motion) -> Motion:
+            nonlocal shown
+            frames, shown = shown + np.arange(1, len(piece) + 1), shown + len(piece)
+            return ride.sample(frames * gap.steps / gap.clock_steps - 1).over(piece)
+
+        made = yield from changed(self._fill(*held_still(shot, gap, start, ride), start), carried)
+        return replace(made, motion=ride.over(made.motion))
+
+    def _fill(self, shot: Shot, gap: Gap, start: int) -> Filling:
         end = start + gap.steps
         acts = breaks_hold(shot, start, end)
         if is_hold(gap.before[-1:], gap.key) and not acts:
@@ -77,7 +93,7 @@ class Filler:
             held = not breaks_hold(shot, end, end + gap.wait)
             gap = replace(gap, after=gap.key.sample([0, 0, 0]), wait=1) if held else gap
         # The shot is lowered by a floor that it lacks, and what a model sees by any floor.
-        lacked, floor = gap.floors(ground_of(shot.props))
+        lacked, floor = gap.floors(ground_of(props_on(shot, start)))
         placed, lowered = gap.raised(-lacked), gap.raised(-floor)
         own, clock = part_of(shot, start, placed, lacked), lowered.on_clock()
         directed = _is_directed(own, placed.on_clock() if floor != lacked else clock)
@@ -103,7 +119,8 @@ class Filler:
     def go_on(self, shot: Shot, before: Motion, start: int) -> Filling:
         """The rest of the shot, where no key follows."""
         gap = Gap(before, before[-1:], shot.frames[1] - start)
-        (lacked, _), engine = gap.floors(ground_of(shot.props)), chosen(shot.engine)
+        still, engine = replace(gap, before=led_in(shot, before, start)), chosen(shot.engine)
+        lacked, _ = still.floors(ground_of(props_on(shot, start)))
         own = part_of(shot, start, gap.raised(-lacked), lacked)
         played = yield from self._play(own, engine, None, lacked)
         return replace(played, motion=gap.from_clock(played.motion.moved((0, 0, lacked))))
@@ -141,24 +158,25 @@ def _is_directed(own: Shot, gap: Gap) -> bool:
         return False
     if own.beats or own.targets or own.paths or own.velocities:
         return True
-    if is_on_the_spot(gap):
+    # Keys at the two ends of a turning flight may be one over the other.
+    is_upstairs = abs(gap.key.root[0, 2] - gap.before.root[-1, 2]) > _STOREY * smpl.size(
+        own.character
+    )
+    if not own.props or (is_on_the_spot(gap) and not is_upstairs):
         return False
-    if gap.steps >= _CLIMBED_FROM and is_uneven(ground_of(own.props), gap.before, gap.key):
-        return True
-    if _is_barred(own, gap):
-        return True
-    if not any(prop.avoid for prop in own.props):
-        return False
-    return bool(obstacle_spans(own, _stretched(gap.interpolated(), own.frame_count)))
+    walks = _is_a_walk(gap)
+    scene = Scene(gap.before, [prop for prop in own.props if walks or prop.avoid])
+    rise = _EVEN if gap.steps >= _CLIMBED_FROM else np.inf
+    return not Router(scene).is_plain(key_goals(gap.key, gap.steps)[0], rise)
 
 
-def _is_barred(own: Shot, gap: Gap) -> bool:
-    """Whether a wall or furniture stands between two keys that are a walk apart."""
-    scene, end = Scene(gap.before, [p for p in own.props if not p.mass]), gap.key.root[0]
-    if not scene.props or np.linalg.norm(end[:2] - scene.here) < _A_WALK * scene.size:
-        return False
-    lowest = min(gap.before.root[-1, 2], end[2]) - scene.feet[2]
-    return bool(lowest > _UPRIGHT * scene.size) and not Router(scene).is_open(end)
+def _is_a_walk(gap: Gap) -> bool:
+    """A body that crawls, or that sits down near by, is meant to be in among the furniture."""
+    ends = concatenate([gap.before[-1:], gap.key])
+    size, feet = smpl.size(ends.skeleton), smpl.sole_positions(ends)[..., 2].min(axis=(1, 2))
+    pelvis, head = (ends.positions[:, (smpl.PELVIS, smpl.HEAD), 2].T - feet) / size
+    is_far = np.linalg.norm(np.diff(ends.root[:, :2], axis=0)) > _A_WALK * size
+    return bool(pelvis.min() > _UPRIGHT or (is_far and head.max() > _CRAWLING))
 
 
 def _choose(asked: str, own: Shot, gap: Gap, directed: bool) -> str:

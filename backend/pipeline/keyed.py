@@ -24,6 +24,7 @@ from ..script.timeline import on_paths
 from .cycles import cut_cycle
 from .finish import Draft
 from .gaps import Filler
+from .rides import with_stops
 
 _T = TypeVar("_T")
 
@@ -55,7 +56,7 @@ def _pass(shot: Shot, filler: Filler, begun: float, ended: float) -> Generator[C
             done = min((frame - shot.frames[0] + 1) / shot.frame_count, 1)
             yield Chunk(piece, start, begun + (ended - begun) * done)
 
-    strip, done = Strip(shot), shot.frames[0] - 1
+    strip, done = Strip(with_stops(shot)), shot.frames[0] - 1
     kind_of = partial(filler.kind_of, shot)
     beats = shared_out(shot, strip, kind_of, filler.is_posed)
     asked = replace(shot, beats=beats, keys=tuple(key for key in shot.keys if not key.is_whole))

@@ -75,6 +75,7 @@ def _made(
 ) -> Making:
     """The takes of those who are no partners."""
     setting = Setting(*cast.values())
+    setting.check(cast)
     scaling, shot = setting.scaling, cast[""]
     known = {
         name: replace(scaling, character=each.skeleton.scaled(scaling.factor)).of(each)

@@ -17,6 +17,7 @@ _TRIES = 3
 _LONGEST = 60
 
 _T = TypeVar("_T")
+_Shown = TypeVar("_Shown")
 # It returns a take for each of the characters that are made in step.
 Making = Generator[Chunk, None, list[Take]]
 
@@ -66,8 +67,8 @@ def _faults(takes: list[Take]) -> tuple[int, int, float]:
 
 
 def changed(
-    making: Generator[Chunk, None, _T], change: Callable[[Chunk], Chunk]
-) -> Generator[Chunk, None, _T]:
+    making: Generator[_Shown, None, _T], change: Callable[[_Shown], _Shown]
+) -> Generator[_Shown, None, _T]:
     """The same work, with each of its chunks changed."""
     with closing(making):
         while True:

@@ -1,9 +1,12 @@
 """Where a shot is made: with a floor under its character, and at a size that suits it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
+from ...bridge.actor import blaming
 from ...bridge.shot import Shot
 from ...bridge.take import Chunk, Take
+from ...rigs.errors import InputError
 from ..footing.unmarked import covered, unmarked_floor
 from ..physics.geoms import body_size
 from ..physics.mjcf import SIZES
@@ -36,6 +39,18 @@ class Setting:
         suits = shot.physics == "off" or is_acted(shot) or least <= min(sizes) <= max(sizes) <= most
         factor = 1.0 if suits else (min(sizes) * max(sizes)) ** -0.5
         self.scaling = Scaling(factor, -factor * self._floor)
+
+    def check(self, cast: Mapping[str, Shot]) -> None:
+        """There is one endless floor, so whoever is at another height needs a prop to stand on."""
+        if len(cast) > 1 and any(unmarked_floor(self.of(solo)) for solo in cast.values()):
+            floors = {name: unmarked_floor(solo) for name, solo in cast.items()}
+            name = max(floors, key=lambda name: abs(floors[name]))
+            with blaming(name):
+                raise InputError(
+                    f"It stands on nothing, {abs(floors[name]):.2f} m "
+                    f"{'above' if floors[name] > 0 else 'below'} the floor that the characters "
+                    "share. Put what it stands on in the set, or move it to the floor."
+                )
 
     def of(self, shot: Shot) -> Shot:
         props = covered(shot.props, self._floor)

@@ -11,7 +11,7 @@ from ..pin.goals import highest
 from ..scene.ground import ground_of
 from ..scene.props import Scene
 from ..script.timeline import goal_for
-from ..steering.barriers import barrier, walls_ahead
+from ..steering.barriers import barrier, dead_end
 from ..steering.routes import Router
 
 # The end of the advice on a miss that has no known cause. Such a take is made again.
@@ -56,4 +56,4 @@ def hemmed_in(shot: Shot, motion: Motion) -> str | None:
         return None
     if router.onward(way / router.survey.size, 2 * router.survey.size).length > router.survey.size:
         return None
-    return f"It is walled in by {walls_ahead(router, way)}. Leave a gap, or give it a target."
+    return dead_end(router, way)

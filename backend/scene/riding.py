@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ...bridge.props import Prop
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, IntArray
+from ...rigs.arrays import FloatArray, IntArray, interpolate
 from ...rigs.motion import Motion
 from .ground import FLOOR, NOTHING, Ground, ground_of
 from .props import poses_of, prop_axes
@@ -71,15 +71,24 @@ class Ride:
     turns: FloatArray
 
     @staticmethod
-    def of(props: Sequence[Prop], plan: Motion) -> "Ride":
-        """For a plan that starts a frame from now, and was made as if the props stood still."""
-        return Ride._along(props, plan, 1 / plan.fps, carriers(props, plan), is_carried=False)
+    def of(
+        props: Sequence[Prop], plan: Motion, start: float | None = None, on: int | None = None
+    ) -> "Ride":
+        """For a plan that was made as if the props stood still.
+
+        Args:
+            start: Its time, if that is not a frame from now.
+            on: What carries it all along, if not whatever it is over.
+        """
+        found = carriers(props, plan) if on is None else np.full(len(plan), on)
+        return Ride._along(props, plan, 1 / plan.fps if start is None else start, found, False)
 
     @staticmethod
-    def taken(props: Sequence[Prop], motion: Motion, start: float) -> "Ride":
+    def taken(props: Sequence[Prop], motion: Motion, start: float, on: int | None = None) -> "Ride":
         """What a motion that starts at this time has had, since the time zero."""
-        on = carriers(props, motion, start + np.arange(len(motion)) / motion.fps)
-        return Ride._along(props, motion, start, on, is_carried=True)
+        seconds = start + np.arange(len(motion)) / motion.fps
+        found = carriers(props, motion, seconds) if on is None else np.full(len(motion), on)
+        return Ride._along(props, motion, start, found, is_carried=True)
 
     @staticmethod
     def _along(
@@ -118,8 +127,18 @@ class Ride:
         root = rot.rotate(turns, motion.root) + self.shifts[: len(motion)]
         return replace(motion, root=root, rotations=rotations)
 
+    @property
+    def inverse(self) -> "Ride":
+        return Ride(-rot.rotate(rot.about("Z", -self.turns), self.shifts), -self.turns)
+
     def undone(self, motion: Motion) -> Motion:
-        return Ride(-rot.rotate(rot.about("Z", -self.turns), self.shifts), -self.turns).over(motion)
+        return self.inverse.over(motion)
+
+    def sample(self, frames: FloatArray) -> "Ride":
+        """On fractional frames. It has not begun on the frame -1."""
+        own = np.pad(np.column_stack([self.shifts, self.turns]), ((1, 0), (0, 0)))
+        found = interpolate(frames, np.arange(len(own)) - 1, own)
+        return Ride(found[:, :3], found[:, 3])
 
 
 def as_if_still(props: Sequence[Prop], motion: Motion, start: float) -> Motion:

@@ -6,8 +6,10 @@ import numpy as np
 
 from ...rigs.arrays import FloatArray, IntArray
 from ...rigs.errors import shown
+from ..footing.footholds import DEEPEST_LEAP
 from ..pin.goals import Goal
 from ..scene.floors import CELL, HEADROOM, STEP, TIGHT, Floors
+from ..scene.ground import UP
 from ..scene.survey import Survey
 from .routes import Router
 from .search import search, traced
@@ -43,13 +45,21 @@ def barrier(router: Router, goal: Goal) -> str:
     return f"It is shut off by {_walls(survey, floors, reached, point)}. Leave a gap, or move it."
 
 
-def walls_ahead(router: Router, way: FloatArray) -> str:
-    """The props that bound where a body can go, those that it faces first."""
-    survey = router.survey
-    start, ahead = router.feet / survey.size, (router.feet + way) / survey.size
+def dead_end(router: Router, way: FloatArray) -> str:
+    """What to say of a walk that has no way on in a direction, with advice."""
+    survey, size = router.survey, router.survey.size
+    start, ahead = router.feet / size, (router.feet + way) / size
     floors = next(survey.maps(start, ahead))
+    line, spots = floors.along(start, ahead)
+    is_off = (spots[1:] == floors.nowhere) | (np.abs(np.diff(line[:, 2])) > STEP)
+    edge = np.append(line[is_off.argmax() + 1, :2], line[is_off.argmax(), 2])
+    drop = float(edge[2] - floors.solids.under(edge + HEADROOM * UP))
+    if is_off.any() and drop > STEP:
+        jump = ', or give it the beat "jump down from a ledge" there' * (drop <= DEEPEST_LEAP)
+        return f"It stops at the edge of a drop of {size * drop:.1f} m. Add stairs or a ramp{jump}."
     costs, _ = search(floors, router.first_spot(floors) or 0)
-    return _walls(survey, floors, np.flatnonzero(np.isfinite(costs)), ahead)
+    walls = _walls(survey, floors, np.flatnonzero(np.isfinite(costs)), ahead)
+    return f"It is walled in by {walls}. Leave a gap, or give it a target."
 
 
 def _walls(survey: Survey, floors: Floors, reached: IntArray, point: FloatArray) -> str:

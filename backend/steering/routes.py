@@ -166,6 +166,16 @@ class Router:
             return False
         return bool(-_LEDGE < rises.min() < -STEP)
 
+    def is_plain(self, goal: Goal, rise: float) -> bool:
+        """Whether a straight walk leads to a goal's storey, and rises and falls by no more."""
+        if self.survey.is_empty:
+            return True
+        point = self.point(goal)
+        floors = self._strip(self._start, point)
+        line, _ = floors.along(self._start, point)
+        is_level = np.ptp(line[:, 2]) <= rise and self._is_under(floors, goal, line[-1, 2])
+        return bool(is_level) and self.is_open(point * self._size)
+
     def _strip(self, start: FloatArray, end: FloatArray) -> Floors:
         """A map of little more than a straight way, which on a large set is quicker to make."""
         return next(self.survey.maps(start, end, margins=(ROOMY + CELL,)))

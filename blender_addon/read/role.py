@@ -25,8 +25,9 @@ from ..takes.settings import remember
 from .directions import with_directions
 from .later import resume_frame
 from .props import MovingProp, prop_warnings, read_moving_props
+from .sets import HISTORY_SECONDS
 
-_HISTORY_SECONDS, _FUTURE_SECONDS = 1.0, 0.5
+_FUTURE_SECONDS = 0.5
 _ON_ITS_SIDE = (
     "The armature is on its side, as after an import with the wrong up axis, so the take starts "
     "it on its feet. Rotate the object to stand its other animation up too."
@@ -139,7 +140,7 @@ def read_planned(
 
 
 def _lead_in(scene: Scene, rig: Object, binding: Binding, first: int) -> Lead:
-    count = math.ceil(_HISTORY_SECONDS * scene_fps(scene)) if is_animated(rig) else 1
+    count = math.ceil(HISTORY_SECONDS * scene_fps(scene)) if is_animated(rig) else 1
     # The new Action covers the strips, so it has to carry what they did round the shot.
     start = min(first - count, scene.frame_start) if strip_ranges(rig) else first - count
     matrices, poses = _played(scene, rig, binding, range(start, first))

@@ -1,5 +1,6 @@
 """Read the collection that is marked as the set, and the way that its objects move."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +15,7 @@ from ...bridge.directions import HANDLING
 from ...bridge.props import Prop
 from ...rigs.errors import InputError
 from ..blender.pose import may_move
-from ..blender.scene import ancestors
+from ..blender.scene import ancestors, scene_fps
 from ..blender.units import place_of
 from ..properties.directions import is_movable
 from ..properties.group import acting
@@ -23,6 +24,8 @@ from ..takes.playing import moved_props
 from .meshes import Part, joined, own_axes, parts_of
 from .props import SETTLED, mesh_prop, read_prop
 
+# So much of what a rig plays before a shot is sent with it.
+HISTORY_SECONDS = 1.0
 # The last set's props, by all that each was made from.
 _known: dict[tuple[str, float, bytes, int], Prop] = {}
 
@@ -64,6 +67,8 @@ def read_props(scene: Scene, rig: Object, floor: float, frames: range) -> tuple[
             )
     loose.update(moved_props(rig))
     movers = [item for item in props if item not in loose and may_move(item)]
+    # A character that leads into the shot on a lift has been carried by it.
+    frames = range(frames[0] - math.ceil(HISTORY_SECONDS * scene_fps(scene)), frames.stop)
     return tuple((props | _animated(scene, movers, props, floor, frames)).values())
 
 

@@ -17,9 +17,10 @@ from ..blender.scene import ancestors, evaluating, visiting_frames
 from ..properties.group import acting, group_of, members
 from ..read.role import Role
 from ..rigging.binding import bind, read_motion
+from ..rigging.stance import measured_from
 from ..takes.names import with_name
 
-# In metres. Each character has the shot's z = 0 at its own floor.
+# In metres. A character has the shot's z = 0 at its own floor if that is so near to the shot's.
 _SAME_FLOOR = 0.05
 
 _T = TypeVar("_T")
@@ -69,8 +70,7 @@ def _partner(scene: Scene, shot: Shot, floor: float, rig: Object) -> Actor:
 
 
 def _joined(group: list[Object], read: Callable[[Object], Role], is_live: bool) -> Request:
-    solos = [_read(member, read) for member in group]
-    _check_floors(group, solos)
+    solos = _on_one_floor(group, read)
     props, roles = _shared_props(group, solos), list[Role]()
     for member, role in zip(group, solos, strict=True):
         warnings = role.warnings
@@ -144,15 +144,15 @@ def _read(member: Object, read: Callable[[Object], _T]) -> _T:
         raise InputError(f'For "{member.name}": {error}') from None
 
 
-def _check_floors(group: list[Object], roles: list[Role]) -> None:
-    floor = roles[0].binding.floor
-    for member, role in zip(group, roles, strict=True):
-        if abs(role.binding.floor - floor) > _SAME_FLOOR:
-            raise InputError(
-                f'"{group[0].name}" has its floor at z = {floor:.2f}, and "{member.name}" at '
-                f"z = {role.binding.floor:.2f}. A group has one floor: move one of them, or use "
-                "Set Floor under Bone Map."
-            )
+def _on_one_floor(group: list[Object], read: Callable[[Object], Role]) -> list[Role]:
+    """A shot has one endless floor: that of theirs which is nearest to the world's own."""
+    roles = [_read(member, read) for member in group]
+    floor = min((role.binding.floor for role in roles), key=abs)
+    for at, member in enumerate(group):
+        if abs(roles[at].binding.floor - floor) > _SAME_FLOOR:
+            with measured_from(member, floor):
+                roles[at] = _read(member, read)
+    return roles
 
 
 def _shared_props(group: list[Object], roles: list[Role]) -> tuple[Prop, ...]:

@@ -11,8 +11,10 @@ from ...bridge.shot import Prop, Shot
 from ..bake.request import Request
 from ..blender.scene import in_scene, scene_fps
 from ..read.later import resume_frame
-from ..read.props import read_prop
+from ..read.meshes import own_mesh
+from ..read.props import mesh_prop, read_prop
 from ..read.role import Role, read_planned, read_role
+from ..read.sets import set_objects
 from ..read.shot import read_settings, reading
 from .group import group_shot, request_group
 from .steering import REVISION_SECONDS, LiveSteering, begin_steering
@@ -93,12 +95,16 @@ class LiveShot:
     def _follow_obstacles(self, rig: Object) -> None:
         """A movable one is the simulation's to move."""
         scene = rig.users_scene[0]
-        for entry in rig.bodydouble.props:
-            prop = self.props.get(entry.object.name) if in_scene(entry.object, scene) else None
+        listed = {e.object: e for e in rig.bodydouble.props if in_scene(e.object, scene)}
+        for item in (*listed, *set_objects(scene, rig)):
+            prop = self.props.get(item.name)
             if prop is None or prop.mass is not None or prop.animation:
                 continue
-            matrix = entry.object.matrix_world.copy()
+            matrix = item.matrix_world.copy()
             if self.seen.setdefault(prop.name, matrix) != matrix:
-                moved = read_prop(scene, rig, entry, self.floor)
+                if item in listed:
+                    moved = read_prop(scene, rig, listed[item], self.floor)
+                else:
+                    moved = mesh_prop(item, prop.name, *own_mesh(item), self.floor)
                 self.seen[prop.name] = matrix
                 self.props[prop.name] = replace(moved, mass=None, avoid=prop.avoid)

@@ -4,6 +4,8 @@
 # mypy: no-strict-optional
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import bpy
 import numpy as np
@@ -24,6 +26,8 @@ from .mechanism import rotation_of, upstream
 from .tree import SkinBones
 
 _MOST_SAMPLES, _MOST_SECONDS = 150, 10
+# The floors that `measured_from` has given to rigs, by their `session_uid`.
+_lent: dict[int, float] = {}
 
 
 def read_stance(rig: Object, tree: SkinBones) -> FloatArray:
@@ -55,6 +59,16 @@ def calibrate(rig: Object, tree: SkinBones, use_action: bool = False) -> FloatAr
     return stance if found is None else found
 
 
+@contextmanager
+def measured_from(rig: Object, floor: float) -> Iterator[None]:
+    """Give a rig another floor than its own, as for a shot with someone on another storey."""
+    _lent[rig.session_uid] = floor
+    try:
+        yield
+    finally:
+        del _lent[rig.session_uid]
+
+
 def floor_height(
     rig: Object, fit: Fit, heads: FloatArray, rest_heads: FloatArray, travel: str
 ) -> float:
@@ -66,6 +80,8 @@ def floor_height(
         heads: The body's joints in the world, as posed and as at rest.
         travel: The control that takes the whole body along.
     """
+    if rig.session_uid in _lent:
+        return _lent[rig.session_uid]
     if rig.bodydouble_rig.use_floor:
         return float(rig.bodydouble_rig.floor * metres_per_unit())
     world = in_metres(rig.matrix_world)

@@ -221,6 +221,15 @@ def test_a_character_that_is_walled_in_stays_in_and_names_the_walls(backend):
         next(backend.generate(replace(shot, targets=(Target("pelvis", 120, (0, -4, None)),))))
 
 
+@pytest.mark.parametrize("height", [0.8, 2.5])
+def test_a_character_that_stops_at_a_ledge_names_the_drop(backend, height):
+    block = Prop("Block", "box", (0, 0, height / 2), (3, 3, height))
+    start = smpl.standing().moved((0, 0, height))
+    shot = replace(worded("walk forward", 120, props=(block,)), history=start)
+    (text,) = texts(backend.make_take(shot), "missed")
+    assert f"a drop of {height} m" in text and ("jump down" in text) == (height < 1)
+
+
 @pytest.mark.parametrize("text", ["handstand", "push ups"])
 def test_hands_that_carry_the_body_keep_to_the_floor(backend, text):
     motion = backend.make_take(worded(text, 120)).motion

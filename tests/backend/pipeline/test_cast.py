@@ -270,3 +270,15 @@ def test_the_command_refuses_before_it_writes_anything(run, options, words):
 def test_generate_says_that_cloc_reads_no_text_and_what_to_do(run):
     status, said = run("generate", "dance", "--engine", "cloc", "--seconds", 0.3, "-o", "a.bvh")
     assert status == 0 and "reads no text" in said and "`bodydouble run`" in said
+
+
+def test_two_storeys_need_something_to_stand_on(backend):
+    above = Actor("Bo", history=smpl.standing().moved((0, 0, 3)))
+    shot = Shot((1, 20), physics="off", beats=(Beat("stand", (1, 20)),), others=(above,))
+    with pytest.raises(InputError, match=r'"Bo": It stands on nothing, 3.00 m above'):
+        backend.make_take(shot)
+    take = backend.make_take(
+        replace(shot, props=(Prop("Upstairs", "box", (0, 0, 2.9), (4, 4, 0.2)),))
+    )
+    heights = take.others["Bo"].motion.root[:, 2] - take.motion.root[:, 2]
+    assert heights == pytest.approx(3, abs=0.1)

@@ -11,6 +11,7 @@ from bodydouble.backend.physics.tracker import Tracker
 from bodydouble.backend.scene.props import poses_of
 from bodydouble.backend.scene.riding import as_if_still
 from bodydouble.bridge.animation import Animation
+from bodydouble.bridge.keys import Key
 from bodydouble.bridge.shot import Beat, Prop, Shot, Target
 from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
 from bodydouble.rigs import smpl
@@ -48,6 +49,53 @@ def test_a_target_is_met_where_the_lift_will_be(backend):
     assert take.report.targets[0].met
     soles = smpl.sole_positions(as_if_still(shot.props, take.motion, 1 / 30))
     assert np.abs(soles[..., 2].min(axis=(1, 2))).max() < 0.02
+
+
+def on_deck(shot, motion):
+    """The soles in the axes of the shot's first prop, from its top."""
+    positions, axes = poses_of(shot.props[0], np.arange(1, len(motion) + 1) / shot.fps)
+    soles = smpl.sole_positions(motion).reshape(len(motion), -1, 3)
+    return (soles - positions[:, None]) @ axes - (0, 0, 0.1)
+
+
+def key_on(prop, frame, x=0.0, y=0.0):
+    """Standing where the prop has taken this place by then."""
+    (position,), (axes,) = poses_of(prop.as_from(0, 30), np.array([frame / 30]))
+    place = position + axes @ (np.array([x, y, 0]) - prop.position)
+    return Key(frame, smpl.standing().moved(place, np.arctan2(axes[1, 0], axes[0, 0])))
+
+
+@pytest.mark.parametrize("prop", [deck((0, 0, -2)), deck((1.5, 0, 0.5), (0, 0, 70))])
+def test_keys_that_are_equal_on_a_platform_hold_on_it(backend, prop):
+    keys = key_on(prop, 1), key_on(prop, 22), key_on(prop, 50)
+    shot = Shot(FRAMES, physics="off", keys=keys, props=(prop,))
+    *chunks, take = backend.generate(shot)
+    assert np.ptp(on_deck(shot, take.motion), axis=0).max() < 0.002
+    shown = np.vstack([chunk.motion.root for chunk in chunks])
+    np.testing.assert_allclose(shown[-40:], take.motion.root[-40:], atol=0.002)
+
+
+def test_a_keyed_walk_on_a_lift_meets_its_target_with_its_feet_on_the_deck(backend):
+    lift = deck((0.5, 0, 1.5))
+    halfway = key_on(lift, 28, 0.1, -0.5).pose.root[0]
+    target = Target("pelvis", 28, (*halfway[:2], None))
+    keys = key_on(lift, 1), key_on(lift, 50, y=-1)
+    shot = Shot(FRAMES, physics="off", keys=keys, targets=(target,), props=(lift,))
+    take = backend.make_take(shot)
+    assert take.report.targets[0].met and all(key.met for key in take.report.keys)
+    assert np.abs(on_deck(shot, take.motion)[..., 2].min(axis=1)).max() < 0.03
+
+
+def test_between_keys_one_boards_a_lift_before_it_leaves_and_gets_off_when_it_has_stopped(backend):
+    rise = Animation((50, 90), EASED * (0, 0, 2))
+    lift = Prop("Lift", "box", (0, -1.4, -0.1), (2, 1.6, 0.2), animation=rise)
+    landing = Prop("Landing", "box", (0, -3.2, 1.9), (2, 2, 0.2))
+    upstairs = Key(140, smpl.standing().moved((0, -2.7, 2)))
+    keys = Key(1, smpl.standing()), key_on(lift, 70, y=-1.4), upstairs
+    shot = Shot((1, 140), physics="off", keys=keys, props=(lift, landing))
+    soles = on_deck(shot, backend.make_take(shot).motion)
+    assert np.ptp(soles[52:88], axis=0).max() < 0.01
+    assert np.abs(soles[..., 2].min(axis=1)).max() < 0.03
 
 
 def test_a_door_knocks_a_box_away_and_the_record_replays_it():

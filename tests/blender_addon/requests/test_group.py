@@ -289,6 +289,17 @@ def test_a_character_is_not_grouped_with_itself(scene, rig):
     assert not scene.bodydouble.group and rig.bodydouble.engine == "auto"
 
 
+def test_characters_on_two_storeys_share_one_set_and_each_stays_on_its_own(pair, sent_shot):
+    ann, bo = pair
+    ann.location.z = 3
+    add_prop(ann, location=(0, 0, 2))
+    generate()
+    shot = sent_shot()
+    assert shot.props[0].position == pytest.approx((0, 0, 2))
+    assert shot.history.root[-1, 2] - shot.others[0].history.root[-1, 2] == pytest.approx(3)
+    assert (joints(ann, FRAMES) - joints(bo, FRAMES))[:, 0, 2] == pytest.approx(3, abs=0.2)
+
+
 def list_as_prop(rig, item):
     rig.bodydouble.props.add().object = item
 
@@ -297,7 +308,6 @@ BAD_GROUPS = {
     'Both the character "Ann" and the character "Bo" start': lambda ann, bo: setattr(
         bo, "location", (0, 0, 0)
     ),
-    "A group has one floor": lambda ann, bo: setattr(bo, "location", (2, 0, 1)),
     'For "Bo": .* same positive scale': lambda ann, bo: setattr(bo, "scale", (1, 1, 2)),
     'is a child of "Bo"': lambda ann, bo: list_as_prop(ann, bo.children[0]),
     '"Bo" was deleted': lambda ann, bo: bo.users_collection[0].objects.unlink(bo),
