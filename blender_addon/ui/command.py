@@ -47,7 +47,7 @@ def run(arguments: list[str]) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        f"blender --command {_NAME}",
+        f"blender [FILE.blend] --command {_NAME}",
         description="Make a named set of clips from prompts, and write it as glTF or FBX.",
     )
     add = parser.add_argument
@@ -56,8 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--once", action="append", default=[], metavar="NAME=PROMPT", help="a clip with no loop")
     add("--speed", action="append", default=[], metavar="NAME=SPEED", help="a cycle's, in m/s")
     add("--in-place", action="store_true", help="leave out the travel")
-    add("--blend", type=Path, help="a file with your character, which is not changed")
-    add("--character", help="its armature's name, if it is not the one in the panel")
+    add("--character", help="the armature's name, if it is not the one in the panel")
     add("--seed", type=int, help="in place of the character's")
     return parser
 
@@ -67,7 +66,7 @@ def _make_and_export(options: argparse.Namespace) -> int:
     if not 0 <= (options.seed or 0) < session.SEEDS:
         raise InputError(f"The seed must be from 0 to {session.SEEDS - 1}.")
     check_paths(options.output)
-    rig, scene = _character(options.blend, options.character), bpy.context.scene
+    rig, scene = _character(options.character), bpy.context.scene
     check_animatable(rig)
     if options.seed is not None:
         rig.bodydouble.seed = options.seed
@@ -82,30 +81,26 @@ def _make_and_export(options: argparse.Namespace) -> int:
         entry.text = entry.text if entry.is_exported else ""
     if not any(entry.is_exported for entry in rig.bodydouble.clips):
         raise InputError('There is no clip to make. Name some, such as Walk=walk Run="run fast".')
-    if next_to_make(rig):
-        _make(rig)
-    chosen = chosen_clips(rig)
+    # A file that Blender's command line has loaded leaves the context without a window.
+    with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
+        if next_to_make(rig):
+            _make(rig)
+        export_clips(scene, rig, chosen := chosen_clips(rig), options.output, options.in_place)
     reports = {name: report for name, each in chosen.items() if (report := stored_report(each))}
     for name, report in reports.items():
         for text in report.warnings:
             print(f"Warning: {name}: {text}", file=sys.stderr)
-    export_clips(scene, rig, chosen, options.output, options.in_place)
     print(f"Wrote {', '.join(chosen)} to {' and '.join(map(str, options.output))}.")
     return 3 if any(report.fell for report in reports.values()) else 0
 
 
-def _character(blend: Path | None, name: str | None) -> Object:
+def _character(name: str | None) -> Object:
     """With no file, it is the mannequin, at the rate that takes are made at."""
     operators: Any = bpy.ops
-    if blend is None and not bpy.data.filepath:
+    if not bpy.data.filepath:
         operators.wm.read_homefile(use_empty=True, use_factory_startup=True)
         bpy.context.scene.render.fps = 30
         operators.bodydouble.add_character()
-    elif blend:
-        try:
-            operators.wm.open_mainfile(filepath=str(blend.absolute()), load_ui=False)
-        except RuntimeError as error:
-            raise InputError(str(error).removeprefix("Error: ").strip()) from None
     scene = bpy.context.scene
     rigs = {item.name: item for item in scene.objects if is_character(scene.bodydouble, item)}
     only = next(iter(rigs.values())) if len(rigs) == 1 else None
