@@ -279,3 +279,15 @@ def test_two_take_turns_at_a_doorway(backend):
     one, other = backend.make_take(doorway_shot(1, "off")).by_name.values()
     assert clearance(one.motion, other.motion).min() > 0.05
     assert all(each.report.targets[0].met and not each.report.spans for each in (one, other))
+
+
+def test_two_storeys_need_something_to_stand_on(backend):
+    above = Actor("Bo", history=smpl.standing().moved((0, 0, 3)))
+    shot = Shot((1, 20), physics="off", beats=(Beat("stand", (1, 20)),), others=(above,))
+    with pytest.raises(InputError, match=r'"Bo": It stands on nothing, 3.00 m above'):
+        backend.make_take(shot)
+    take = backend.make_take(
+        replace(shot, props=(Prop("Upstairs", "box", (0, 0, 2.9), (4, 4, 0.2)),))
+    )
+    heights = take.others["Bo"].motion.root[:, 2] - take.motion.root[:, 2]
+    assert heights == pytest.approx(3, abs=0.1)
