@@ -26,12 +26,16 @@ TURN, _PAST = 24, 60
 _FADE_IN, _FADE_OUT, _REMEMBERED = 8, 24, 240
 # In metres for the default character: an arm that is this far from hanging begins to act, and does.
 _STIRS, _ACTS = 0.11, 0.2
+# An elbow is about half as far from the shoulder as a wrist, so its distance counts for more.
+_LEVERS = np.array([1.7, 1.0])[:, None]
 # In frames: an arm that only swings through its rest is not let go.
 _LINGER, _SMOOTH, _CONTEXT = 13, 3.0, 20
 # In metres: a hand this near to the head is there for it, so the head must be where it expects.
 _BY_THE_HEAD, _CLEAR_OF_IT = 0.32, 0.45
 # In radians: the most of the unseen hips' turn that the spine makes up for, and its whole turn.
 _MOST_SWIVEL, _MOST_TRUNK = np.radians([35, 55])
+# In metres from the pelvis, over the ground: a wrist begins to reach out, and does.
+_REACHING = 0.3, 0.42
 # The trunk's share in a layer that does not name it.
 _SYMPATHY = 0.5
 # A chest whose arms are busy loses this share of its own turn, up to so many radians. Between the
@@ -92,7 +96,7 @@ class Layer:
             riding = rotations[:, at] @ rot.from_rotvec(change * added[:, None, None])
             rotations[:, at] = rot.slerp(riding, own.rotations[:, at], taken[:, None])
 
-        stirred = np.linalg.norm(_arms(acted) - _arms(rest), axis=-1).max(axis=1) / size
+        stirred = (_LEVERS * np.linalg.norm(_arms(acted) - _arms(rest), axis=-1)).max(axis=1) / size
         to_head = acted.positions[:, smpl.HANDS] - acted.positions[:, [smpl.HEAD]]
         near = ramp(np.linalg.norm(to_head, axis=-1) / size, _CLEAR_OF_IT, _BY_THE_HEAD)
         for side, arm in enumerate(ARMS):
@@ -103,7 +107,10 @@ class Layer:
             busy.append(weight(arm) * acts)
             by_head = np.maximum(by_head, weight(arm) * steadied(near[:, side]))
         mix(REGIONS["head"], weight("head"), weight("head") * by_head)
-        trunk = capped(self._trunk_turns(own, rest), _MOST_TRUNK) * weight("spine")[:, None]
+        out = (acted.positions[:, smpl.WRISTS] - acted.root[:, None])[..., :2]
+        reaches = steadied(ramp(np.linalg.norm(out, axis=-1).max(axis=1) / size, *_REACHING))
+        trunk = self._trunk_turns(own, rest, reaches)
+        trunk = capped(trunk, _MOST_TRUNK) * weight("spine")[:, None]
         steady = _steadying(motion) * (np.max(busy, axis=0) * allowed("spine"))[:, None]
         facing, laid = rot.about("Z", motion.headings), replace(motion, rotations=rotations)
         laid = turned(laid, REGIONS["spine"], rot.rotate(facing, trunk + steady))
@@ -123,10 +130,13 @@ class Layer:
         wanted = concatenate(pieces[first : (stop - 1 - origin) // TURN + 1])
         return wanted[skipped : skipped + stop - start]
 
-    def _trunk_turns(self, own: Motion, rest: Motion) -> FloatArray:
-        """How the unseen chest has turned from rest, as rotation vectors in the body's heading."""
+    def _trunk_turns(self, own: Motion, rest: Motion, reaches: FloatArray) -> FloatArray:
+        """How the unseen chest has turned from rest, as rotation vectors in the body's heading.
+
+        The hips' turn counts as far as a hand reaches out, since it then aims that hand.
+        """
         # The sine lets a body that spins round pass its own back without a jump.
-        swivel = np.sin(own.headings - self._heading).clip(-_MOST_SWIVEL, _MOST_SWIVEL)
+        swivel = reaches * np.sin(own.headings - self._heading).clip(-_MOST_SWIVEL, _MOST_SWIVEL)
         chest = rot.about("Z", swivel - own.headings) @ own.world_rotations[:, smpl.SPINE3]
         return rot.to_rotvec(chest @ rot.inverse(rest.world_rotations[:, smpl.SPINE3]))
 

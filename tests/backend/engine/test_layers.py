@@ -105,3 +105,12 @@ def test_a_layer_that_is_unknown_or_needs_other_parts_is_reported(backend):
     assert report.understood[1].action is None and [s.kind for s in report.spans] == ["prompt"]
     report = backend.make_take(with_layer(WALK, "raise arms", ("head",))).report
     assert len(report.warnings) == 1 and "more of the body" in report.warnings[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hands_on_the_hips_stay_there_at_a_run_with_the_chest_to_the_front(backend, seed):
+    run = Shot(FRAMES, seed=seed, physics="off", beats=(Beat("run", FRAMES),))
+    motion = backend.make_take(with_layer(run, "put hands on hips", frames=(5, 120))).motion[70:]
+    assert np.ptp(raised(motion), axis=0).max() < 0.1
+    twist = rot.wrap(rot.heading(motion.world_rotations[:, smpl.SPINE3]) - motion.headings)
+    assert abs(twist.mean()) < np.radians(20)
