@@ -133,7 +133,8 @@ class _Character:
         self._detours, self.overlay = Detours(planner.gait), Overlay(timeline, planner.understudy)
         if made_up:
             timeline.history = self.overlay.lead_in(timeline.history)
-        self.arms, history = Arms(shot.character, shot.lock), timeline.history
+        self.arms = Arms(shot.character, shot.lock, is_simulated=shot.physics != "off")
+        history = timeline.history
         timeline.history = self.arms.lead_in(history, made_up or shot.history is None)
         if not made_up:
             past = self.arms.undone(timeline.history, -len(history))

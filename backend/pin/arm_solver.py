@@ -50,6 +50,7 @@ class Limits:
         fixed: Whether the turn has to stay as it starts.
         held: From 0 for a free wrist to 1 for one that stays exactly where it is.
         allowed: How deep each slice may stay in each solid.
+        room: How much further than that it is kept out, in arm lengths.
     """
 
     wanted: FloatArray
@@ -57,6 +58,7 @@ class Limits:
     fixed: BoolArray
     held: FloatArray
     allowed: FloatArray | float = 0.0
+    room: float = 0.0
 
 
 def turned(motion: Motion, turns: FloatArray, undo: bool = False) -> Motion:
@@ -85,7 +87,7 @@ def solve(motion: Motion, limits: Limits) -> FloatArray:
     plan = _Pose(motion, 0 * limits.start)
     allowed = limits.allowed + _rest_depths(motion.skeleton)
     is_turned = limits.wanted.any() or np.abs(limits.start).max() > _UNSEEN
-    if not (is_turned or (plan.depths > allowed + _GAP).any()):
+    if not (is_turned or (plan.depths > allowed + _GAP - limits.room).any()):
         return plan.turns
     terms = _Terms(motion, plan, limits, allowed)
     pose = _Pose(motion, limits.start) if limits.start.any() else plan
@@ -151,7 +153,7 @@ class _Terms:
         self._plan, self._limits = plan, limits
         # A hand that is held inside the body was put there.
         in_hand = limits.held[..., None, None] * IN_HAND[:, None]
-        self._allowed = np.maximum(allowed, in_hand * plan.depths)
+        self._allowed = np.maximum(allowed, in_hand * plan.depths) - (1 - in_hand) * limits.room
         bends = np.sum(rot.to_rotvec(motion.rotations[:, smpl.ELBOWS]) * _HINGES, axis=-1)
         self._range = np.minimum(-bends, 0), np.maximum(_MOST_BEND - bends, 0)
         self._touch, self._clap = _contacts(motion, plan)

@@ -27,6 +27,8 @@ _OUTWARD = np.array([-1.0, 1.0])
 _USUAL, _MOST_SPLAY = np.radians([10, 25]), np.radians(70)
 _EASE_SECONDS, _LAP_SECONDS = 0.6, 0.5
 _CONTEXT = 2
+# In arm lengths. A simulated arm lags and overshoots, so its plan leaves this much more room.
+_SIMULATED_ROOM = 0.015
 
 
 class Arms:
@@ -36,7 +38,10 @@ class Arms:
     In each call, ``now`` is the take's frame on which the motion starts.
     """
 
-    def __init__(self, character: Skeleton, lock: Lock | None = None) -> None:
+    def __init__(
+        self, character: Skeleton, lock: Lock | None = None, is_simulated: bool = False
+    ) -> None:
+        self._room = _SIMULATED_ROOM * is_simulated
         self._is_shaped, self._locked = character.shape is not None, _locked(lock)
         # The latest plan's turns from this frame on, and the last frames that were undone.
         self._first, self._turns = 0, np.zeros((0, 2, 4))
@@ -77,7 +82,7 @@ class Arms:
             # Arms that start inside are eased out.
             inside = np.maximum(depths_in(turned(self._past, self._before))[-1:], 0)
             allowed = Easing([_CONTEXT - 1], frames.astype(float), whole.fps).values(inside)
-        turns = solve(whole, Limits(wanted, start, fixed, held * ~fixed, allowed))
+        turns = solve(whole, Limits(wanted, start, fixed, held * ~fixed, allowed, self._room))
         self._first, self._turns = now, turns[_CONTEXT:]
         return turned(plan, self._turns)
 
