@@ -11,6 +11,7 @@ from bodydouble.backend.dip.director import Director
 from bodydouble.backend.evaluation import measures
 from bodydouble.backend.inbetween.loops import next_lap
 from bodydouble.backend.live import Live
+from bodydouble.bridge import wire
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.paths import JointPath
 from bodydouble.bridge.shot import Beat, Prop, Shot, Target
@@ -221,6 +222,15 @@ def test_a_character_that_is_walled_in_stays_in_and_names_the_walls(backend):
         next(backend.generate(replace(shot, targets=(Target("pelvis", 120, (0, -4, None)),))))
 
 
+@pytest.mark.parametrize("height", [0.8, 2.5])
+def test_a_character_that_stops_at_a_ledge_names_the_drop(backend, height):
+    block = Prop("Block", "box", (0, 0, height / 2), (3, 3, height))
+    start = smpl.standing().moved((0, 0, height))
+    shot = replace(worded("walk forward", 120, props=(block,)), history=start)
+    (text,) = texts(backend.make_take(shot), "missed")
+    assert f"a drop of {height} m" in text and ("jump down" in text) == (height < 1)
+
+
 @pytest.mark.parametrize("text", ["handstand", "push ups"])
 def test_hands_that_carry_the_body_keep_to_the_floor(backend, text):
     motion = backend.make_take(worded(text, 120)).motion
@@ -255,6 +265,8 @@ def test_an_action_that_did_not_happen_is_tried_again(backend, frozen, text):
     assert np.ptp(take.motion.positions, axis=0).max() > 0.3
     assert all(isinstance(each, Chunk) for each in chunks)
     assert (np.diff([each.progress for each in chunks]) >= 0).all()
+    assert not chunks[0].retake and chunks[-1].retake.startswith("Try 2 of 3. ")
+    assert wire.decode_event(wire.encode_event(1, chunks[-1]))[1].retake == chunks[-1].retake
 
 
 def test_a_mark_that_was_not_kept_is_tried_again(backend, frozen):
