@@ -181,7 +181,10 @@ def _arm(body: Motion) -> float:
 
 
 def _shoulder(body: Motion) -> FloatArray:
-    return np.asarray(body.positions[-1, smpl.SHOULDERS[1]])
+    """Where the right one settles: a body that has just arrived may still be leaning."""
+    rest = body.skeleton.rest_positions
+    place = body.root[-1] + rot.about("Z", body.headings[-1]) @ (rest[smpl.SHOULDERS[1]] - rest[0])
+    return np.append(place[:2], body.positions[-1, smpl.SHOULDERS[1], 2])
 
 
 class Talk(Paired):

@@ -68,7 +68,7 @@ class Shove(Paired):
         rest = self.frames - _RUNNING
         walks = hit + _FOLLOWING + 1
         spans = ActionSpan("walk forward", walks), ActionSpan(STAND, hit + rest - walks)
-        share = _THRUST * (self._effort(one, other) ** 2 if simulated else 1)
+        share = _THRUST * (self._effort(one, other) ** 2 if simulated else 0.6)
         hands = _thrust(one, other, way, frames.start, hit, share)
         shoves = Directions(spans, goals, handlings=(hands,), strikes=True)
         return [shoves, self._taken(other, way, hit, rest, simulated)]
