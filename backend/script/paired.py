@@ -20,8 +20,9 @@ STAND = "stand still"
 _UP, _RIGHT = np.array([0.0, 0.0, 1.0]), smpl.WRISTS[1]
 # Palms that are this near, in metres, have met.
 MET = 0.03
-# In lengths of an arm, which ends at the wrist: a palm that has to go farther needs a stoop.
-_STRETCHED = 1.06
+# In lengths of an arm, which ends at the wrist: a palm that has to go farther needs a stoop, and
+# a way that is better reached across than walked.
+_STRETCHED, _SHORT_OF_A_STEP = 1.06, 0.3
 
 
 class Paired(ABC):
@@ -47,6 +48,10 @@ class Paired(ABC):
         return (
             self.distance * (_arm(one) + _arm(other)) / 2 / smpl.limb_length(smpl.SKELETON, _RIGHT)
         )
+
+    def can_begin(self, one: Motion, other: Motion, apart: float) -> bool:
+        """Whether this distance will do. Bodies sent less than a step only lean, and sway back."""
+        return 0 < apart - self.apart(one, other) < _SHORT_OF_A_STEP * (_arm(one) + _arm(other))
 
     @abstractmethod
     def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:

@@ -153,6 +153,8 @@ class _Pair:
         """Where each is to stand, and its heading there. The victim of a shove only turns."""
         here, there = scenes[0].here, other.root[-1, :2]
         apart, way = self._kind.apart(scenes[0].body, other), unit(there - here)
+        if self._kind.can_begin(scenes[0].body, other, now := float(np.linalg.norm(there - here))):
+            apart = apart if self._partner and self._task.kind != "shove" else now
         if self._partner and self._task.kind != "shove":
             way = -rot.forward(other.headings[-1])[:2]
         elif not self._partner and self._task.kind != "shove":

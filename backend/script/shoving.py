@@ -55,6 +55,12 @@ class Shove(Paired):
     def apart(self, one: Motion, other: Motion) -> float:
         return _at_impact(one, other) + _RUN_UP * self._speed(one, other)
 
+    def can_begin(self, one: Motion, other: Motion, apart: float) -> bool:
+        """Only one who needs the whole run backs away to get it."""
+        run_up = (apart - _at_impact(one, other)) / (_RUN_UP * self._speed(one, other))
+        is_smaller = body_size(one.skeleton) < 0.9 * body_size(other.skeleton)
+        return (0.8 if is_smaller else 0.35) < run_up < 1.5
+
     def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
         centre, flat = _chest_centre(other), [1, 1, np.nan]
         way = unit((centre - one.root[-1]) * [1, 1, 0])
@@ -68,7 +74,7 @@ class Shove(Paired):
         rest = self.frames - _RUNNING
         walks = hit + _FOLLOWING + 1
         spans = ActionSpan("walk forward", walks), ActionSpan(STAND, hit + rest - walks)
-        share = _THRUST * (self._effort(one, other) ** 2 if simulated else 0.6)
+        share = _THRUST * (self._effort(one, other) ** 2 if simulated else 0.9)
         hands = _thrust(one, other, way, frames.start, hit, share)
         shoves = Directions(spans, goals, handlings=(hands,), strikes=True)
         return [shoves, self._taken(other, way, hit, rest, simulated)]
