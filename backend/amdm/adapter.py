@@ -15,6 +15,7 @@ from ...rigs.motion import Motion, concatenate
 from ..diffusion import features
 from ..diffusion.view import View
 from ..pin.easing import Correction
+from ..steering.leading import is_mid_stride
 from .space import StepSpace
 
 _FADE_FRAMES = 20
@@ -49,6 +50,13 @@ class Adapter:
         shares = _WIDEST_TURN / np.maximum(angles, _WIDEST_TURN)
         shares[:, [smpl.PELVIS, *smpl.KNEES]] = 1
         return self.frames(replace(key, rotations=rot.slerp(now, key.rotations, shares)))
+
+    def arrival(self, key: Motion, following: Motion | None = None) -> Tensor | None:
+        """The root's velocity over the ground on a key, or None if only its pose says it moves."""
+        if following:
+            both = self.view.motion_in(concatenate([key, following[:1]]))
+            return self.recent.new_tensor(both.root[1, :2] - both.root[0, :2])
+        return None if is_mid_stride(key) else self.recent.new_zeros(2)
 
     def motion(self, frames: Tensor, key: Motion | None = None, left: int = 0) -> Motion:
         """The frames on the character, with a key on the frame ``left - 1``.

@@ -7,6 +7,7 @@ from torch import Tensor
 from ...rigs.arrays import smoothstep
 from ..devices import constant
 from ..diffusion.features import HEADING
+from .approach import approaching
 from .inpainting import along, upright
 from .model import Amdm, Edit, returning
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
@@ -27,9 +28,15 @@ def towards(recent: Tensor, key: Tensor, left: int) -> FrameState:
 
 
 def conditioned(
-    model: Amdm, recent: Tensor, key: Tensor, count: int, rng: np.random.Generator, variation: float
+    model: Amdm,
+    recent: Tensor,
+    key: Tensor,
+    arrival: Tensor | None,
+    count: int,
+    rng: np.random.Generator,
+    variation: float,
 ) -> Tensor:
-    """Frames from the model as it is told the key and the time left."""
+    """Frames from the model as it is told the key and the time left, and is led there."""
     farthest = model.config.farthest_key
     made, far = recent, count - round(_HANDOVER * farthest) if count > farthest else 0
     if far:
@@ -38,7 +45,8 @@ def conditioned(
         pilot = upright(model.space, along(model.space, course.to(recent.device)))
         made = torch.cat([made, roll(model, FrameState.free(recent), noise, pilot)[0]], dim=1)
     noise = draw_noise(model, rng, count - far, 1, scaled(FREE, variation))
-    near = roll(model, towards(made[:, -2:], key, count - far), noise)[0]
+    state = towards(made[:, -2:], key, count - far)
+    near = roll(model, state, noise, approaching(model.space, state, arrival))[0]
     return torch.cat([made, near], dim=1)[0, 2:]
 
 

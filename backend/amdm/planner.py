@@ -14,6 +14,7 @@ from ..steering.course import Course, course_of
 from ..steering.directions import Directions
 from . import keys
 from .adapter import Adapter
+from .approach import approaching
 from .controller import AmdmController, load_controller
 from .inpainting import along, end_places, roaming, upright, with_ends
 from .model import Amdm, load_amdm
@@ -46,6 +47,8 @@ class AmdmPlanner(Planner):
         if course and not searches:
             inpaints = asked.control == "inpaint"
             pilot = along(model.space, course) if inpaints else self.controller.pilot(model, course)
+        elif asked.key and not course:
+            pilot = approaching(model.space, state, adapter.arrival(asked.key))
         goals = map(adapter.view.goal_in, [*in_reach(asked.goals, past.skeleton), *asked.paths])
         ends = adapter.recent.new_tensor(end_places(goals, PLAN_FRAMES))
         if not ends.isnan().all():
@@ -70,6 +73,7 @@ class AmdmPlanner(Planner):
         rng: np.random.Generator,
         variation: float,
         guide: Motion | None = None,
+        following: Motion | None = None,
     ) -> Motion:
         """``frames`` poses at 30 fps that follow ``past``, of which the last is near the key.
 
@@ -77,12 +81,12 @@ class AmdmPlanner(Planner):
             variation: How much of the sampling noise to use, from 0 to 1.
             guide: An estimate of the same frames, which the take is drawn to: the more so the
                 lower the variation, and wholly at 0.
+            following: The frames that directly follow the key, at whose speed it arrives.
         """
         adapter = Adapter(self.model.space, past)
         if guide is None:
-            made = keys.conditioned(
-                self.model, adapter.recent, adapter.key(key), frames, rng, variation
-            )
+            ends = adapter.recent, adapter.key(key), adapter.arrival(key, following)
+            made = keys.conditioned(self.model, *ends, frames, rng, variation)
             return adapter.motion(made, key, frames)
         if not variation:
             return guide
@@ -105,7 +109,7 @@ def load_planner(
 def _waypoints(
     adapter: Adapter, course: Course, state: FrameState, asked: Directions, farthest_key: int
 ) -> Waypoints | None:
-    """Where the root is led. A key that is in the model's range needs no leading."""
+    """Where the root is led. A key that is in the model's range needs no waypoint."""
     view, device = adapter.view, adapter.recent.device
     if course.velocity is not None and not course.places:
         velocity = view.points_in(view.origin + np.append(course.velocity, 0))[:2]

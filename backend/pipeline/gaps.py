@@ -45,6 +45,8 @@ _UPRIGHT, _CRAWLING, _A_WALK, _EVEN = 0.75, 0.9, 1.0, 0.02
 _STOREY = 1.5
 # A longer gap is planned a second at a time, so that it streams and can be cancelled.
 _STREAMED_FROM = 150
+# So many of a long gap's last frames are the estimate's, which alone sees what follows the key.
+_ARRIVING = 18
 # What a report names in place of an engine, for a gap that the estimator filled.
 _ESTIMATE = "estimate"
 
@@ -141,7 +143,12 @@ class Filler:
         amdm, rng = self.models.amdm, np.random.default_rng(own.seed)
         if own.control == "inpaint":
             return amdm.ease(gap.before, gap.key, gap.steps, rng)
-        return amdm.fill(gap.before, gap.key, gap.steps, rng, own.variation, guide)
+        made = amdm.fill(gap.before, gap.key, gap.steps, rng, own.variation, guide, gap.following)
+        if guide:
+            return made
+        way = made[:-_ARRIVING]
+        arrival = estimate(self.models.estimator, replace(gap, before=way, steps=_ARRIVING))
+        return concatenate([way, arrival])
 
     def _play(self, own: Shot, engine: str, key: Motion | None, lacked: float) -> Filling:
         script, pieces = Script(Timeline(own), key), []

@@ -315,3 +315,15 @@ def test_keys_on_both_sides_of_an_unmarked_table_give_a_walk_round_it(backend):
     keys = Key(1, start), Key(150, start.moved((0, -4, 0)))
     root = backend.make_take(Shot((1, 150), physics="off", keys=keys, props=(table,))).motion.root
     assert np.abs(root[np.abs(root[:, 1] + 2) < 0.4, 0]).min() > 0.75
+
+
+@pytest.mark.parametrize(("metres", "frames"), [(2, 74), (4, 130), (5, 170)])
+def test_a_walk_between_standing_keys_sets_off_at_once_and_slows_into_the_key(
+    backend, metres, frames
+):
+    start = smpl.standing()
+    keys = (Key(1, start), Key(frames, start.moved((0, -metres, 0))))
+    root = backend.make_take(Shot((1, frames), physics="off", keys=keys)).motion.root
+    speeds = 30 * np.linalg.norm(np.diff(root[:, :2], axis=0), axis=1)
+    assert speeds[15] > 0.4 and speeds[-3:].max() < 0.5
+    assert speeds.max() < 2 * 30 * metres / frames
