@@ -13,6 +13,7 @@ from ...rigs.arrays import FloatArray, runs, unit
 from ...rigs.contacts import speeds
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
+from ..pin.goals import Goal
 from ..steering.directions import ActionSpan, Directions
 from .palms import REACHING, Surface, frames_on, laid_on, palm, palm_gaps
 
@@ -147,7 +148,10 @@ class _PalmToPalm(Paired):
         gap = self.gap * smpl.size(body.skeleton)
         far = np.linalg.norm(on.points[0] - _shoulder(body)) / _arm(body)
         hands = laid_on(body.skeleton, {_RIGHT: on}, fingers, gap, rising, bool(far > _STRETCHED))
-        return Directions([ActionSpan(STAND, frames_on(hands) - rising.start)], handlings=hands)
+        frames, spot = frames_on(hands) - rising.start, body.root[-1] * [1, 1, np.nan]
+        # An idle body would sway back out of reach.
+        stays = [Goal(smpl.PELVIS, at, spot) for at in range(REACHING, frames, REACHING)]
+        return Directions([ActionSpan(STAND, frames)], stays, handlings=hands)
 
 
 class Handshake(_PalmToPalm):

@@ -32,6 +32,8 @@ _EFFORTS = 0.7, 1.35
 _RUN_UP, _FOLLOW_THROUGH = 0.62, 0.2
 # In frames: the run, the thrust, the follow-through, and the lowering of the hands.
 _RUNNING, _THRUSTING, _FOLLOWING, _LOWERING = 34, 7, 10, 18
+# So long after the hit, the back foot has come up. One left to stand astride would topple back.
+_RECOVERING = 30
 # In radians: how far the trunk leans into it.
 _LEAN = 0.4
 # How far a victim goes back with physics off.
@@ -69,10 +71,10 @@ class Shove(Paired):
         hit = round(_RUNNING * max(run_up, 0.7))
         # With physics off, nothing would stop it.
         end = impact + _FOLLOW_THROUGH * speed * way * (1 if simulated else 0.4)
-        marks = (hit, impact), (hit + _FOLLOWING, end)
+        marks = (hit, impact), (hit + _FOLLOWING, end), (hit + _RECOVERING, end)
         goals = [Goal(smpl.PELVIS, at, spot * flat, float(rot.bearing(way))) for at, spot in marks]
         rest = self.frames - _RUNNING
-        walks = hit + _FOLLOWING + 1
+        walks = hit + _RECOVERING + 1
         spans = ActionSpan("walk forward", walks), ActionSpan(STAND, hit + rest - walks)
         share = _THRUST * (self._effort(one, other) ** 2 if simulated else 0.9)
         hands = _thrust(one, other, way, frames.start, hit, share)
