@@ -72,7 +72,7 @@ class PlanningEngine:
         self._cast = [
             Follower(timeline, planner, self._quality)
             if isinstance(planner, Motion)
-            else _Character(timeline, planner, self._leads_in)
+            else _Character(timeline, planner, self._leads_in, self._live)
             for timeline, planner in zip(cast, self._planners, strict=True)
         ]
         # A tracker needs the second half of each plan to look ahead.
@@ -120,7 +120,7 @@ def tracker_of(
 
 
 class _Character:
-    def __init__(self, timeline: Timeline, planner: Planner, leads_in: bool) -> None:
+    def __init__(self, timeline: Timeline, planner: Planner, leads_in: bool, live: bool) -> None:
         self.timeline, self._planner, shot = timeline, planner, timeline.shot
         if made_up := leads_in and (shot.history is None or is_unposed(shot.history)):
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
@@ -130,7 +130,10 @@ class _Character:
             timeline.lead_in(put_on(ground, opening, floor))
         past, self._rng = timeline.history, np.random.default_rng(shot.seed)
         self._passing = Passing()
-        self._detours, self.overlay = Detours(planner.gait), Overlay(timeline, planner.understudy)
+        self._detours, self.overlay = (
+            Detours(planner.gait, live),
+            Overlay(timeline, planner.understudy),
+        )
         if made_up:
             timeline.history = self.overlay.lead_in(timeline.history)
         self.arms, history = Arms(shot.character, shot.lock), timeline.history

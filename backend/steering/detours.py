@@ -14,6 +14,7 @@ from ..pin.goals import Goal, key_goals, next_place
 from ..pin.paths import ground_path
 from ..scene.survey import Survey
 from .directions import Directions
+from .openings import about_to_move, up_to_movers
 from .routes import Route, Router
 from .waypoints import TRAVELLING, Gait, ground_velocity
 
@@ -25,6 +26,10 @@ _STRAYED, _STALE = 0.4, 10.0
 _LAST_STRETCH = 0.6
 # In m/s: with time to spare a body goes no slower than the first, and arrives early.
 _SLOWEST, _FASTEST = 0.8, 6.0
+# A live body goes at most so many times the pace of the straight way, or else at so many m/s.
+_HURRIED, _UNHURRIED = 1.3, 1.0
+# It waits for a door to open if the way round is longer by so many metres.
+_WORTH_A_WAIT = 2.0
 # In m/s^2 and radians a second; and the seconds that are kept for stopping.
 _ACCELERATION, _TURN_RATE, _STOPPING = 1.5, np.radians(140), 0.7
 
@@ -63,10 +68,14 @@ class Detours:
 
     Args:
         gait: Tells how a text travels.
+        is_live: Whoever steers a live take times its goals as the crow flies, so the body is late
+            rather than racing there.
     """
 
-    def __init__(self, gait: Callable[[str | None], Gait]) -> None:
-        self._gait, self._following, self._horizon = gait, Following(), 0
+    def __init__(self, gait: Callable[[str | None], Gait], is_live: bool = False) -> None:
+        self._gait, self._is_live, self._horizon = gait, is_live, 0
+        # The way as things stand, and that which there will be when doors have opened.
+        self._following, self._foreseen = Following(), Following()
         # The text and the last frame of the span that is being led to a goal.
         self._led: tuple[str | None, int] | None = None
         # A walk with nowhere to go: its text, its direction, and where its detour began.
@@ -119,12 +128,13 @@ class Detours:
         if asked.frames <= goal.frame and gait.pace <= TRAVELLING:
             return None
         route = self._following.to(router, goal)
-        if route is None:
+        route, free = self._through_doors(route, asked, goal) or (route, route)
+        if route is None or free is None:
             if asked.key:
                 return None
             way = np.nan_to_num(goal.position - router.feet)
             return self._along(router.up_to(way), past, _SLOWEST * size, gait)
-        if route.is_direct or route.length < _LAST_STRETCH * size:
+        if free is route and (route.is_direct or route.length < _LAST_STRETCH * size):
             return None
         # Each beat covers its share of the way, by its own pace.
         frames, left = 0.0, goal.frame + 1
@@ -139,9 +149,30 @@ class Detours:
         )
         seconds -= _turning(route, past, gait)
         least, most = _SLOWEST * size, _FASTEST * size
+        if self._is_live:
+            way = np.append(goal.position[:2], route.end[2]) - router.feet
+            straight = float(np.linalg.norm(np.nan_to_num(way))) * past.fps / max(goal.frame, 1)
+            most = min(max(_HURRIED * straight, _UNHURRIED * size), most)
         seconds = np.clip(seconds, route.seconds(most), route.seconds(least))
         pace = brentq(lambda pace: route.seconds(pace) - seconds, least, most, xtol=0.01)
-        return self._along(route, past, pace, gait)
+        return self._along(free, past, pace, gait)
+
+    def _through_doors(
+        self, now: Route | None, asked: Directions, goal: Goal
+    ) -> tuple[Route, Route] | None:
+        """A much shorter way that animated props will open in time, and what is free of it now."""
+        scene = asked.scene
+        if scene is None or (now and now.is_direct):
+            return None
+        seconds = (goal.frame + 1) / scene.body.fps
+        if not (movers := about_to_move(scene, seconds)):
+            return None
+        rest = [prop for prop in scene.props if prop not in movers]
+        route = self._foreseen.to(Router(replace(scene, props=rest)), goal)
+        if route is None or (now and now.length < route.length + _WORTH_A_WAIT * scene.size):
+            return None
+        free = up_to_movers(route, movers, seconds)
+        return (route, free) if free else None
 
     def _onward(
         self,

@@ -59,7 +59,9 @@ class LiveShot:
 
     @staticmethod
     def begin(request: Request, rigs: Mapping[str, Object]) -> "LiveShot":
-        steerings = {r.actor: begin_steering(rigs[r.actor], r.shot) for r in request.roles}
+        steerings = {
+            r.actor: begin_steering(rigs[r.actor], r.shot, r.binding.floor) for r in request.roles
+        }
         props = {prop.name: prop for prop in request.shot.props}
         return LiveShot(steerings, props, request.roles[0].binding.floor)
 

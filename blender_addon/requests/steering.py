@@ -4,6 +4,7 @@ import math
 import time
 from dataclasses import dataclass, replace
 
+import numpy as np
 from bpy.types import Object
 
 from ...bridge.directions import Push
@@ -11,7 +12,9 @@ from ...bridge.engines import TRAITS
 from ...bridge.paths import Velocity
 from ...bridge.shot import Beat, Shot, Target
 from ...bridge.take import Chunk
+from ...rigs import smpl
 from ...rigs.arrays import FloatArray
+from ...rigs.motion import Motion
 from ..blender.scene import in_scene
 from ..blender.units import place_of
 from ..read.paths import arrow_heading
@@ -20,6 +23,8 @@ from ..read.paths import arrow_heading
 _START_SECONDS, REVISION_SECONDS = 1.0, 0.1
 # The backend may have made a chunk that has not come yet, and a push on those frames would be lost.
 _PUSH_DELAY_SECONDS = 0.6
+# In metres: a body that has come this far is under way, and a target this far up is upstairs.
+_GOING, _STOREY = 0.3, 1.8
 _MOVED, _NEAR = 0.02, 0.5
 
 
@@ -28,8 +33,9 @@ class LiveSteering:
     """A live shot as it was last sent. It holds no Blender data.
 
     Attributes:
-        frame: The last one that the backend has performed, which left the pelvis over ``place``.
-        goal: Where the target was.
+        frame: The last one that the backend has performed, which left the feet at ``place``.
+        goal: Where the target was. Both are in the shot, whose z = 0 is at the world's ``floor``.
+        timed_from: Where the feet were when the way there was last given its time.
         arrival: The frame on which it gets there, if the text is how to get there.
         heading: The way that the body faced on ``frame``, in radians.
     """
@@ -42,11 +48,13 @@ class LiveSteering:
     speed: float = 0.0
     sent: float = -math.inf
     heading: float = 0.0
+    floor: float = 0.0
+    timed_from: FloatArray | None = None
 
     def observe(self, chunk: Chunk) -> None:
         seconds = chunk.start + (len(chunk.motion) - 1) / chunk.motion.fps
         self.frame = self.shot.frames[0] - 1 + round(seconds * self.shot.fps)
-        self.place, self.heading = chunk.motion.root[-1, :2], chunk.motion[-1:].headings[0]
+        self.place, self.heading = _feet(chunk.motion[-1:]), chunk.motion[-1:].headings[0]
 
     def push(self, newtons: float, degrees: float) -> None:
         """Push the chest as soon as can be, this far round to the left from the way it faces."""
@@ -72,11 +80,14 @@ class LiveSteering:
         if velocities or not is_steered:
             self.goal, self.arrival, targets = None, None, ()
         else:
-            goal = place_of(live.empty)[:2]
-            if self.goal is None or math.dist(goal, self.goal) > _MOVED or live.speed != self.speed:
-                self.goal, self.speed = goal, live.speed
+            goal = place_of(live.empty) - (0, 0, self.floor)
+            # With no props there is one storey, and every way is straight.
+            goal[2] *= bool(shot.props)
+            is_new = self.goal is None or math.dist(goal, self.goal) > _MOVED
+            if is_new or live.speed != self.speed or self._is_on_a_detour(goal):
+                self.goal, self.speed, self.timed_from = goal, live.speed, self.place
                 targets = self._targets(goal, live.empty.name)
-                if self.arrival is not None or math.dist(goal, self.place) > _NEAR:
+                if self.arrival is not None or self._distance(goal) > _NEAR:
                     self.arrival = targets[0].frame
         beats = self._beats(live.text)
         if (beats, targets, velocities) == (shot.beats, shot.targets, shot.velocities):
@@ -84,6 +95,19 @@ class LiveSteering:
         self.shot = replace(shot, beats=beats, targets=targets, velocities=velocities)
         self.sent = time.monotonic()
         return True
+
+    def _distance(self, goal: FloatArray) -> float:
+        """Height counts only between storeys, as an empty may float over its floor."""
+        rise = goal[2] - self.place[2]
+        return math.hypot(math.dist(goal[:2], self.place[:2]), rise * (abs(rise) > _STOREY))
+
+    def _is_on_a_detour(self, goal: FloatArray) -> bool:
+        """Whether it is under way round something, and has too little time left for the rest."""
+        if not self.shot.props or self.arrival is None or self.timed_from is None:
+            return False
+        left, distance = (self.arrival - self.frame) / self.shot.fps, self._distance(goal)
+        is_going = math.dist(self.place, self.timed_from) > _GOING
+        return is_going and left > 0 and distance > max(self.speed * left, 2 * _GOING)
 
     def _velocities(self, speed: float, heading: float) -> tuple[Velocity, ...]:
         """From now until the end."""
@@ -104,18 +128,24 @@ class LiveSteering:
     def _targets(self, goal: FloatArray, name: str) -> tuple[Target, ...]:
         """Get there at the chosen speed, and stay until the end."""
         seconds, last = (
-            _START_SECONDS + math.dist(goal, self.place) / self.speed,
+            _START_SECONDS + self._distance(goal) / self.speed,
             self.shot.frames[1],
         )
         frames = sorted({min(self.frame + round(seconds * self.shot.fps), last), last})
-        return tuple(
-            Target("pelvis", frame, (goal[0], goal[1], None), name=name) for frame in frames
-        )
+        place, floor = (goal[0], goal[1], None), float(goal[2]) if self.shot.props else None
+        return tuple(Target("pelvis", frame, place, name=name, floor=floor) for frame in frames)
 
 
-def begin_steering(rig: Object, shot: Shot) -> LiveSteering:
+def _feet(pose: Motion) -> FloatArray:
+    """The place on the ground that the pelvis is over."""
+    return np.append(pose.root[0, :2], smpl.sole_positions(pose)[..., 2].min())
+
+
+def begin_steering(rig: Object, shot: Shot, floor: float = 0.0) -> LiveSteering:
     assert shot.history is not None
     start = shot.history[-1:]
-    steering = LiveSteering(shot, shot.frames[0] - 1, start.root[0, :2], heading=start.headings[0])
+    steering = LiveSteering(
+        shot, shot.frames[0] - 1, _feet(start), heading=start.headings[0], floor=floor
+    )
     steering.revise(rig)
     return steering
