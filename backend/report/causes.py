@@ -9,7 +9,7 @@ from ...rigs.motion import Motion
 from ..footing.floors import floors_for
 from ..pin.goals import highest
 from ..scene.ground import ground_of
-from ..scene.props import Scene
+from ..scene.props import Scene, as_from
 from ..script.timeline import goal_for
 from ..steering.barriers import barrier, dead_end
 from ..steering.routes import Router
@@ -27,8 +27,9 @@ def of_target(shot: Shot, motion: Motion, target: Target, others: Sequence[Span]
         others: The report's other warnings.
     """
     index = target.frame - shot.frames[0]
-    goal, scene = goal_for(target, index), Scene(motion[: index + 1], shot.props)
-    floor = floors_for(ground_of(shot.props), shot.character, scene.feet, goal)[0]
+    props = as_from(shot.props, shot.seconds(target.frame))
+    goal, scene = goal_for(target, index), Scene(motion[: index + 1], props)
+    floor = floors_for(ground_of(props), shot.character, scene.feet, goal)[0]
     if (above := goal.position[2] - floor - highest(shot.character, goal.joint)) > 0:
         return (
             f"It is {above * 100:.0f} cm higher than the character can reach from the floor. "

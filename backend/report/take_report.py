@@ -12,6 +12,8 @@ from ...rigs.motion import Motion
 from ..physics.support import blocked, explain
 from ..physics.verdict import Problem, Verdict, judge
 from ..scene.obstacles import obstacle_spans
+from ..scene.props import as_from
+from ..scene.riding import as_if_still
 from ..script.attempts import Acted
 from ..script.prompts import Prompts
 from ..steering.directions import Notes
@@ -41,12 +43,14 @@ def make_report(
     verdict, spans = Verdict(False, False, 0.0, 0.0, ()), []
     if simulated:
         take = simulated.trajectory
-        verdict = judge([take], simulated.floor_allowed, shot.props)
+        verdict = judge([take], simulated.floor_allowed, simulated.shot.props)
         if is_acted(shot):
             problems = [problem for problem in verdict.warnings if problem.kind != "strayed"]
         else:
-            causes = explain(take.plan, shot.props, take.props, shot.gravity, shot.fps)
-            walls = blocked(take, shot.props, verdict.warnings)
+            # Its plan starts a frame after the props do.
+            props = as_from(simulated.shot.props, 1 / take.plan.fps)
+            causes = explain(take.plan, props, take.props, shot.gravity, shot.fps)
+            walls = blocked(take, props, verdict.warnings)
             problems = [
                 *walls,
                 *(_put_down_to(walls, each) for each in (*causes, *verdict.warnings)),
@@ -64,7 +68,8 @@ def make_report(
     stopped = verdict.fell or any(span.kind == "blocked" for span in spans)
     spans += unknown
     spans += () if verdict.fell else handling.spans(shot, moved or {}, holds, tasks, acted)
-    unacted = reactions.unexcused(simulated, actions.spans(shot, motion, acted))
+    own = as_if_still(shot.props, motion, shot.seconds(shot.frames[0]))
+    unacted = reactions.unexcused(simulated, actions.spans(shot, own, acted))
     spans += [span for span in unacted if span.kind == "timing" or not stopped]
     return Report(
         verdict.fell,

@@ -36,10 +36,12 @@ def up_to_movers(route: Route, movers: list[Prop], seconds: float) -> Route | No
     middles, free = route.at(along) + _MIDDLE * route.size * UP, len(along)
     for prop in movers:
         gaps = _gaps(prop, middles, np.linspace(0, seconds, _MOMENTS)) / route.size
-        is_open = (gaps[:, gaps[0] < _IN_THE_WAY] >= _IN_THE_WAY).all(axis=1)
-        if not is_open.any():
-            return None
-        if opens := int(is_open.argmax()):
+        if (shut := gaps[0] < _IN_THE_WAY).any():
+            aside, is_open = gaps[:, shut].min(axis=1), gaps.min(axis=1) >= _IN_THE_WAY
+            if aside.max() < _IN_THE_WAY:
+                return None
+            # The route knows nothing of it, and may lead through where it ends up.
+            opens = int(is_open.argmax() if is_open.any() else aside.argmax())
             free = min(free, int((gaps[: opens + 1].min(axis=0) < _CLEAR).argmax()))
     if free == len(along):
         return route

@@ -60,7 +60,7 @@ def on_deck(shot, motion):
 
 def key_on(prop, frame, x=0.0, y=0.0):
     """Standing where the prop has taken this place by then."""
-    (position,), (axes,) = poses_of(prop.as_from(0, 30), np.array([frame / 30]))
+    (position,), (axes,) = poses_of(Shot(FRAMES, props=(prop,)).props[0], np.array([frame / 30]))
     place = position + axes @ (np.array([x, y, 0]) - prop.position)
     return Key(frame, smpl.standing().moved(place, np.arctan2(axes[1, 0], axes[0, 0])))
 
@@ -86,6 +86,14 @@ def test_a_keyed_walk_on_a_lift_meets_its_target_with_its_feet_on_the_deck(backe
     assert np.abs(on_deck(shot, take.motion)[..., 2].min(axis=1)).max() < 0.03
 
 
+def test_in_betweens_on_a_fast_lift_are_physical(backend):
+    lift = replace(deck(), animation=Animation((-20, 60), [(0, 0, 0), (0, 0, 6)]))
+    start = smpl.standing(frames=4).moved(np.outer(np.arange(-3, 1), (0, 0, 6 / 80)))
+    shot = Shot((1, 30), keys=(key_on(lift, 30),), history=start, props=(lift,))
+    report = backend.make_take(shot).report
+    assert report.physical and not report.warnings
+
+
 def test_between_keys_one_boards_a_lift_before_it_leaves_and_gets_off_when_it_has_stopped(backend):
     rise = Animation((50, 90), EASED * (0, 0, 2))
     lift = Prop("Lift", "box", (0, -1.4, -0.1), (2, 1.6, 0.2), animation=rise)
@@ -96,6 +104,29 @@ def test_between_keys_one_boards_a_lift_before_it_leaves_and_gets_off_when_it_ha
     soles = on_deck(shot, backend.make_take(shot).motion)
     assert np.ptp(soles[52:88], axis=0).max() < 0.01
     assert np.abs(soles[..., 2].min(axis=1)).max() < 0.03
+
+
+def test_one_who_is_to_stand_on_a_lift_does_not_set_off_for_the_next_target(backend):
+    beats = Beat("walk", (1, 60)), Beat("stand still", (61, 130)), Beat("walk", (131, 190))
+    targets = Target("pelvis", 60, (0, -1.5, None)), Target("pelvis", 190, (0, -3.2, None))
+    lift = replace(deck(), animation=Animation((65, 125), EASED * (0, 0, 2)))
+    shot = Shot((1, 190), physics="off", beats=beats, targets=targets, props=(lift,))
+    assert np.ptp(backend.make_take(shot).motion.root[60:120, 1]) < 0.3
+
+
+def test_a_door_that_is_about_to_open_is_waited_for_out_of_its_way(backend):
+    swing = Animation((70, 100), turns=EASED * (0, 0, 95))
+    leaf = mesh("Door", *extruded([(0, 0), (1, 0), (1, 2), (0, 2)], 0.04), (-0.5, -2, 0))
+    walls = [Prop(f"Wall {x}", "box", (x, -2, 1.2), (4, 0.1, 2.4)) for x in (-2.5, 2.5)]
+    frames, props = (1, 200), (replace(leaf, rotation=(0, 0, -90), animation=swing), *walls)
+    target = Target("pelvis", 200, (0, -3.4, None))
+    beats = (Beat("walk", frames),)
+    take = backend.make_take(
+        Shot(frames, physics="off", beats=beats, targets=(target,), props=props)
+    )
+    x, y, _ = take.motion.root.T
+    assert np.abs(x).max() < 0.4 and y[:85].min() > -1
+    assert take.report.targets[0].met and not take.report.warnings
 
 
 def test_a_door_knocks_a_box_away_and_the_record_replays_it():

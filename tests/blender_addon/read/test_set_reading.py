@@ -3,11 +3,12 @@
 import bpy
 import numpy as np
 import pytest
-from blender_steps import add_empty, add_prop, generate, key, set_beats, vertices
+from blender_steps import add_empty, add_prop, generate, key, set_beats, tick_until, vertices
 
 from bodydouble.backend.scene.ground import ground_of
 from bodydouble.backend.scene.meshes import triangles_of
 from bodydouble.backend.scene.props import poses_of
+from bodydouble.blender_addon import session
 from bodydouble.blender_addon.read.sets import read_props
 from bodydouble.bridge import _limits as limits
 from bodydouble.rigs.errors import InputError
@@ -100,6 +101,19 @@ def test_too_large_a_set_is_refused(scene, rig, marked, monkeypatch):
     monkeypatch.setattr(limits, "MAX_TRIANGLES", 900)
     with pytest.raises(InputError, match="968 triangles or more"):
         read(scene, rig)
+
+
+def test_live_follows_an_object_of_the_set_and_the_storey_of_its_target(rig, marked, sent_shot):
+    crate = add(location=(0, -4, 1))
+    bpy.ops.bodydouble.add_live_target()
+    bpy.ops.bodydouble.go_live()
+    tick_until(lambda: session.state.job.previews)
+    crate.location.x, rig.bodydouble.live.empty.location.z = 3, 2
+    bpy.context.view_layer.update()
+    tick_until(lambda: sent_shot().props[0].position[0] > 1 and sent_shot().targets[0].floor)
+    assert sent_shot().props[0].position == pytest.approx((3, -4, 1))
+    assert sent_shot().targets[0].floor == pytest.approx(2)
+    bpy.ops.bodydouble.cancel()
 
 
 def test_a_door_swings_with_its_hinge(scene, rig, marked, sent_shot):
