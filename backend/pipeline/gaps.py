@@ -35,8 +35,8 @@ from .rides import held_still, led_in, props_on, ride_of
 _DIRECTED_FROM = 12
 # A shorter one has no room for steps of its own choosing.
 _CLIMBED_FROM = 30
-# Frames times the variation: below this, the likeliest motion is the only one worth having.
-_VARIED_FROM = 16
+# Frames times the variation's square: below this, the likeliest motion is the only one worth having.
+_VARIED_FROM = 8
 # A pelvis height in metres. A-MDM has seen little of bodies on the floor, and thrashes there.
 _ON_THE_FLOOR = 0.35
 # In metres too: the least height over its feet of a pelvis that walks and of a head that does not
@@ -195,7 +195,7 @@ def _choose(asked: str, own: Shot, gap: Gap, directed: bool) -> str:
     if gap.steps > SPANS[-1] and not is_on_the_spot(gap):
         return "amdm"
     lowest = min(gap.before.root[-1, 2], gap.key.root[0, 2]) / smpl.size(own.character)
-    varies = own.variation * gap.steps >= _VARIED_FROM and lowest > _ON_THE_FLOOR
+    varies = own.variation**2 * gap.steps >= _VARIED_FROM and lowest > _ON_THE_FLOOR
     return "amdm" if varies else _ESTIMATE
 
 

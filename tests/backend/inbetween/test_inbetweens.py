@@ -151,6 +151,15 @@ def test_seeds_differ_on_a_long_gap_unless_variation_is_zero(backend):
     assert spread(variation=0) < 1e-9
 
 
+def test_seeds_differ_on_a_short_gap_only_when_asked_to(backend):
+    def spread(variation):
+        shot = keyed_shot({1: STAND, 13: LUNGE}, variation=variation)
+        one, other = (backend.make_take(replace(shot, seed=s)).motion for s in (1, 2))
+        return np.linalg.norm(one.positions - other.positions, axis=-1).max()
+
+    assert spread(0.5) < 1e-9 and spread(1) > 0.01
+
+
 def test_a_body_on_the_floor_keeps_to_the_likeliest_motion(backend):
     one, other = (
         replace(
