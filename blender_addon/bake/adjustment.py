@@ -1,12 +1,14 @@
 """An adjustment layer over a take: adding one, and merging it into a new take."""
 
 import math
+from dataclasses import replace
 from typing import Any, cast
 
 import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
+from ...bridge.report import Report
 from ...rigs.errors import InputError
 from ..blender import keyframes
 from ..blender.curves import (
@@ -19,13 +21,14 @@ from ..blender.curves import (
     slot_of,
 )
 from ..blender.scene import evaluating, visiting_frames
-from ..properties.take import guard_pointers, take_under
+from ..properties.take import guard_pointers, store_report, stored_report, take_under
 from ..read.shot import check_animatable
 from ..takes.listing import list_take
 from ..takes.names import short_name
 from ..takes.ownership import make_own
 from ..takes.playing import follow, play, unfollowed
-from .footing import read_footing
+from .footing import planted_feet, read_footing, read_played
+from .reduction import make_editable
 
 
 def add_adjustment(scene: Scene, rig: Object) -> None:
@@ -53,6 +56,10 @@ def merge_adjustment(scene: Scene, rig: Object) -> None:
         raise InputError(f'The take that "{layer.name}" adjusts has been deleted.')
     curves = [curve for curve in own_curves(rig) if len(curve.keyframe_points)]
     names = [(c.data_path, c.array_index, (channel_of(c) or ("",))[0]) for c in curves]
+    report, posed = cast(Report, stored_report(take)), dict[str, list[float]]()
+    for curve, (_, _, bone) in zip(curves, names, strict=True):
+        own = posed.setdefault(bone, [key.frame for key in report.keys])
+        own += keyframes.points(curve)[:, 0].tolist()
     frames, rows = _frames(take, *[layer] * bool(curves)), []
     with evaluating(scene, [rig]), visiting_frames(scene):
         for frame in frames:
@@ -63,12 +70,21 @@ def merge_adjustment(scene: Scene, rig: Object) -> None:
         merged = assign_copy(rig, f"{short_name(take)} (adjusted)")
         guard_pointers(merged)
         stored = merged.bodydouble
-        stored.previous, stored.footing = take, layer.bodydouble.footing
         stored.draft = stored.together = ""
+        # What was measured on the take need not hold for the edit.
+        bare = replace(report, keys=(), targets=(), paths=(), spans=(), warnings=(), frames=())
+        store_report(merged, replace(bare, physics="off", physical=False))
         for (path, index, group), column in zip(names, np.transpose(rows), strict=True):
             if np.isfinite(column).all():
                 keys = keyframes.linear(np.stack([frames, column], axis=1), generated=False)
                 keyframes.write(ensure_curve(rig, path, index, group), keys)
+        if (delivery := rig.bodydouble.delivery).use_reduction:
+            played = read_played(scene, rig, frames)
+            planted = planted_feet(played.motion)
+            make_editable(
+                rig, played.binding, played.motion, planted, frames[0], delivery.tolerance, posed
+            )
+        stored.previous, stored.footing = take, layer.bodydouble.footing
         make_own(rig)
     list_take(rig, merged)
     follow(rig)

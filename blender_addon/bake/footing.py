@@ -34,7 +34,7 @@ _CLOSELY, _LEG = 0.0015, 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class _Played:
+class Played:
     binding: Binding
     keys: list[RigKey]
     motion: Motion
@@ -71,7 +71,7 @@ def footing_of(
 
 def read_footing(scene: Scene, rig: Object, frames: range) -> str:
     """From what the rig plays now."""
-    played = _played(scene, rig, frames)
+    played = read_played(scene, rig, frames)
     planted = planted_feet(played.motion)
     return footing_of(played.binding, frames[0], played.motion, planted, played.carriers)
 
@@ -91,7 +91,7 @@ def plant_again(scene: Scene, rig: Object) -> float:
     planted = unpacked(stored["planted"]).reshape(-1, 2) > 0
     before = unpacked(stored["matrices"]).reshape(-1, 3, 4, 4).astype(float)
     frames = range(stored["first"], stored["first"] + len(planted))
-    played = _played(scene, rig, frames)
+    played = read_played(scene, rig, frames)
     binding, motion, worst = played.binding, played.motion, 0.0
     now, every = _ankles(binding, motion), np.arange(len(frames))
     in_ik = {c.limb: c.bone for c in binding.layout.controls.controls}
@@ -120,7 +120,7 @@ def _ankles(binding: Binding, motion: Motion) -> FloatArray:
     return compose(motion.world_rotations[:, smpl.ANKLES], places)
 
 
-def _played(scene: Scene, rig: Object, frames: range) -> _Played:
+def read_played(scene: Scene, rig: Object, frames: range) -> Played:
     with evaluating(scene, [rig]), visiting_frames(scene):
         scene.frame_set(frames[0])
         binding, bones, keys, carriers, rows = bind(rig), rig.pose.bones, [], [], []
@@ -138,11 +138,11 @@ def _played(scene: Scene, rig: Object, frames: range) -> _Played:
             rows.append([getattr(bones[bone], name)[:] for bone, name in channels])
     motion = to_motion(binding, np.array([key.matrices for key in keys]), scene_fps(scene), 0)
     values = dict(zip(channels, map(np.array, zip(*rows, strict=True)), strict=True))
-    return _Played(binding, keys, motion, np.array(carriers), values)
+    return Played(binding, keys, motion, np.array(carriers), values)
 
 
 def _key_legs(
-    rig: Object, played: _Played, motion: Motion, frames: FloatArray, needed: BoolArray
+    rig: Object, played: Played, motion: Motion, frames: FloatArray, needed: BoolArray
 ) -> None:
     """Add the change from what is played to that motion to the Action's own curves."""
     binding, is_adjustment = played.binding, rig.animation_data.action_blend_type == "COMBINE"

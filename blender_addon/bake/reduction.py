@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import cast
@@ -52,7 +52,13 @@ class _Curve:
 
 
 def make_editable(
-    rig: Object, binding: Binding, motion: Motion, planted: BoolArray, first: int, tolerance: float
+    rig: Object,
+    binding: Binding,
+    motion: Motion,
+    planted: BoolArray,
+    first: int,
+    tolerance: float,
+    posed: Mapping[str, list[float]] | None = None,
 ) -> None:
     """Replace the generated and baked keys of the rig's Action. The animator's stay as they are.
 
@@ -60,6 +66,7 @@ def make_editable(
         motion: What it plays from frame ``first`` on.
         planted: Shape (frames, feet).
         tolerance: How far a joint may end up from where it is now, in metres.
+        posed: By bone, more frames that keep their keys exactly.
     """
     action, frames = cast(Action, action_of(rig)), first + np.arange(len(motion))
     claim_edits(rig, ledger := load_ledger(action))
@@ -77,6 +84,7 @@ def make_editable(
         bones, values = waiting.pop(name), np.stack([each.values for each in own], axis=1)
         scales = np.array([_scale(binding, each.channel, name) for each in own]) / tolerance
         needed = coincide(times, np.concatenate([each.stretches.ravel() for each in own]))
+        needed |= coincide(times, [at for bone in bones for at in (posed or {}).get(bone, ())])
         needed |= contacts(planted[rows][:, strays.feet_of(bones)])
         turning = [each.channel[1].startswith("rotation") for each in own]
         needed |= _extremes((values * scales)[:, turning], needed)

@@ -8,6 +8,7 @@ from ...rigs import smpl
 from .. import prompting, session
 from ..bake.clip import ClipWriter
 from ..bake.request import Reader
+from ..blender.curves import action_of
 from ..blender.text import paragraph
 from ..blender.units import place_of
 from ..install.drawing import draw_status
@@ -15,6 +16,7 @@ from ..job import Job
 from ..properties.group import acting
 from ..properties.scene import character_of
 from ..properties.shot import engine_of
+from ..properties.take import is_adjustment
 from ..requests.generate import request_generate
 from ..requests.simulate import request_simulation
 from ..rigging.binding import bind, show
@@ -25,6 +27,7 @@ from .clips import draw_clips
 from .goals import draw_goals
 from .inbetweens import draw_inbetweens
 from .physics import draw_simulation
+from .polish import draw_open_layer
 from .verdict import draw_late, draw_notice, draw_verdict
 from .widgets import Sidebar
 
@@ -47,6 +50,8 @@ class BODYDOUBLE_PT_character(Sidebar):
             _draw_progress(layout, context, job)
         elif prompting.state.then:
             _big_row(layout).label(text="Starting once the prompt is read", icon="SORTTIME")
+        elif rig is not None and is_adjustment(action_of(rig)):
+            draw_open_layer(layout, context)
         elif rig is not None:
             _draw_button(_big_row(layout), context, rig)
             if context.scene.bodydouble.job == "make_clips":

@@ -1,11 +1,12 @@
 """The Polish panel: an adjustment layer over a take, and planting the feet again."""
 
-from bpy.types import Context, Object, Scene
+from bpy.types import Context, Object, Scene, UILayout
 
 from ...rigs.errors import InputError
 from ..bake.adjustment import add_adjustment, merge_adjustment
 from ..bake.footing import plant_again
 from ..blender.curves import action_of
+from ..blender.text import paragraph
 from ..properties.scene import character_of
 from ..properties.take import is_adjustment, is_take
 from .buttons import Outcome, TakeEditor
@@ -77,6 +78,18 @@ class BODYDOUBLE_OT_plant_feet(_Polisher):
         if (miss := plant_again(scene, rig)) > _MISSED:
             text = f"A leg is up to {100 * miss:.1f} cm too short to reach. Lower the hips."
             self.report({"WARNING"}, text)
+        else:
+            self.report({"INFO"}, "The feet are planted again.")
+
+
+def draw_open_layer(layout: UILayout, context: Context) -> None:
+    """In place of the job's button, which cannot be used meanwhile."""
+    box = layout.box()
+    paragraph(
+        box, context, "An adjustment layer is open. Poses that you key add to the take.", "NLA"
+    )
+    box.operator("bodydouble.plant_feet", icon="SNAP_ON")
+    box.operator("bodydouble.merge_adjustment", icon="CHECKMARK")
 
 
 class BODYDOUBLE_PT_polish(ClosedPanel):

@@ -1,5 +1,7 @@
 """Editable curves, the adjustment layer and planting the feet again, as Blender plays them."""
 
+from dataclasses import replace
+
 import bpy
 import humanoids
 import numpy as np
@@ -8,12 +10,14 @@ from blender_steps import key
 from mathutils import Quaternion, Vector
 from posing import block, keys_of, stance
 from puppet_backend import puppet_inbetweens
+from sidebar import press, sidebar
 
 from bodydouble.blender_addon.bake.bezier import fit
 from bodydouble.blender_addon.bake.footing import contacts, planted_feet
 from bodydouble.blender_addon.bake.transaction import bake
 from bodydouble.blender_addon.blender import keyframes
 from bodydouble.blender_addon.blender.curves import action_of, own_curves
+from bodydouble.blender_addon.properties.take import store_report, stored_report
 from bodydouble.blender_addon.requests.generate import request_generate
 from bodydouble.blender_addon.requests.inbetween import request_inbetweens
 from bodydouble.blender_addon.takes.playing import play
@@ -157,6 +161,24 @@ def test_a_layer_adds_to_the_take_and_the_feet_are_planted_again_in_it(scene, ki
     assert bpy.ops.bodydouble.merge_adjustment() == {"FINISHED"}
     assert not rig.animation_data.nla_tracks and len(rig.bodydouble.takes) == 2
     np.testing.assert_allclose(humanoids.joints(rig, FRAMES), after, atol=1e-4)
+
+
+def test_a_layer_over_editable_curves_is_merged_into_editable_curves(scene):
+    rig, planted = walking("smpl")
+    make_editable(rig)
+    keys, report = count(rig), stored_report(action_of(rig))
+    store_report(action_of(rig), replace(report, physics="auto", physical=True))
+    bpy.ops.bodydouble.add_adjustment()
+    lower_hips(rig, [11])
+    bpy.ops.bodydouble.plant_feet()
+    before = humanoids.joints(rig, FRAMES)
+    assert "Generate" not in sidebar("character")
+    press("Merge Layer")
+    after = humanoids.joints(rig, FRAMES)
+    assert count(rig) < 1.5 * keys and not stored_report(action_of(rig)).physical
+    assert np.linalg.norm(after - before, axis=-1).max() < 0.01
+    assert slips(after, before, planted) < 0.003
+    np.testing.assert_allclose(after[10, smpl.PELVIS], before[10, smpl.PELVIS], atol=1e-5)
 
 
 def test_feet_are_planted_again_after_an_edit_of_the_curves(scene):
