@@ -30,6 +30,9 @@ from ..takes.playing import follow, play, unfollowed
 from .footing import planted_feet, read_footing, read_played
 from .reduction import make_editable
 
+# A layer's curve with a key on every so many frames was fitted, as by Plant Feet Again, not posed.
+_POSED_EVERY = 6
+
 
 def add_adjustment(scene: Scene, rig: Object) -> None:
     """Give the rig an empty Action whose keys add to the take that it plays."""
@@ -56,11 +59,12 @@ def merge_adjustment(scene: Scene, rig: Object) -> None:
         raise InputError(f'The take that "{layer.name}" adjusts has been deleted.')
     curves = [curve for curve in own_curves(rig) if len(curve.keyframe_points)]
     names = [(c.data_path, c.array_index, (channel_of(c) or ("",))[0]) for c in curves]
+    frames, rows = _frames(take, *[layer] * bool(curves)), []
     report, posed = cast(Report, stored_report(take)), dict[str, list[float]]()
     for curve, (_, _, bone) in zip(curves, names, strict=True):
         own = posed.setdefault(bone, [key.frame for key in report.keys])
-        own += keyframes.points(curve)[:, 0].tolist()
-    frames, rows = _frames(take, *[layer] * bool(curves)), []
+        if _POSED_EVERY * len(curve.keyframe_points) < len(frames):
+            own += keyframes.points(curve)[:, 0].tolist()
     with evaluating(scene, [rig]), visiting_frames(scene):
         for frame in frames:
             scene.frame_set(frame)

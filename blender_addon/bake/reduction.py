@@ -95,7 +95,8 @@ def make_editable(
             excess = partial(_excess, rig, own, strays.judge(bones, waiting.values()))
             is_minor = _shifts(own, sparse.played - values) * scales < _MINOR
             eased = np.where(free & is_minor, sparse.played, values)
-            is_minor &= excess(np.arange(len(times)), eased).max() < _CROWDED
+            moved = np.flatnonzero((np.abs(eased - values) * scales).max(axis=1) > _STILL)
+            is_minor &= not len(moved) or excess(moved, eased[moved]).max() < _CROWDED
             values = np.where(is_minor, eased, values)
         fitted = fit(times, values, scales, needed, excess, free)
         if name in ("hips", "spine"):

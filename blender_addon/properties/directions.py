@@ -14,10 +14,13 @@ from bpy.types import Context, Object, PropertyGroup
 
 from ...bridge._limits import MAX_COUNT, NOTE
 from ...bridge.directions import HANDLING, STRIKING_JOINTS
+from ..blender.overrides import try_remove
 from .group import join
 from .joints import JOINT_ITEMS, joint_items
 from .parts import parts_property
 
+# What a new character's beat says.
+STOCK_TEXT = "walk forward"
 # The handling tasks to which an empty gives a place.
 PLACED_TASKS = ("put_down", "throw", "push", "pull")
 PATH_KINDS = [
@@ -42,6 +45,13 @@ def _character_changed(beat: Any, context: Context) -> None:
     if beat.character and _is_another(beat, beat.character):
         join(context.scene, beat.id_data)
         join(context.scene, beat.character)
+        # The beat that it was added with, unless that has been put to use, would walk it away.
+        other = beat.character.bodydouble
+        is_stock = [(b.text, b.read_text, b.task) for b in other.beats] == [
+            (STOCK_TEXT, "", "none")
+        ]
+        if is_stock and not (other.takes or other.targets or other.paths):
+            try_remove(other.beats, 0)
 
 
 def is_movable(entry: Any) -> bool:

@@ -13,6 +13,7 @@ from ..blender.text import paragraph
 from ..blender.units import place_of
 from ..install.drawing import draw_status
 from ..job import Job
+from ..properties.directions import STOCK_TEXT
 from ..properties.group import acting
 from ..properties.scene import character_of
 from ..properties.shot import engine_of
@@ -99,7 +100,7 @@ def _draw_button(row: UILayout, context: Context, rig: Object) -> None:
     elif chosen == "make_clips":
         row.operator("bodydouble.make_clips", icon="PLAY")
     else:
-        text = "Generate" if count == 1 else f"Generate {count} Characters"
+        text = "Generate" if count == 1 else f"Generate All {count}"
         row.operator("bodydouble.generate", text=text, icon="PLAY")
     if not engine_of(rig).needs_physics:
         row.prop_menu_enum(settings, "physics", text=f"Physics: {settings.physics.title()}")
@@ -136,7 +137,7 @@ class BODYDOUBLE_OT_add_character(Undoable):
         binding = bind(rig)
         show(rig, binding, smpl.standing(binding.skeleton).moved((*place_of(rig)[:2], 0)))
         context.scene.bodydouble.character = rig
-        add_beat(context, "walk forward")
+        add_beat(context, STOCK_TEXT)
         return {"FINISHED"}
 
 

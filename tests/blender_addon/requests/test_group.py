@@ -75,7 +75,7 @@ def test_each_rig_sends_its_own_shot_and_gets_its_own_take_in_one_undo_step(scen
     add_target(pick(other), "head", frame=9)
     bpy.ops.bodydouble.add_path(kind="velocity")
     add_prop(other, location=(9, 0, 1))
-    assert "Generate 2 Characters" in sidebar()
+    assert "Generate All 2" in sidebar()
     bpy.ops.ed.undo_push(message="Before")
     generate()
 

@@ -203,3 +203,13 @@ def test_a_targets_empty_stays_out_of_the_set(scene, rig):
     layer.active_layer_collection = layer.layer_collection.children["Loft"]
     bpy.ops.bodydouble.mark_set()
     assert add_target(rig).empty.users_collection == (scene.collection,) and not loft.objects
+
+
+def test_a_partners_stock_beat_goes_and_one_of_the_animators_stays(scene, rig):
+    others = []
+    for text in ("", "wave"):
+        bpy.ops.bodydouble.add_character()
+        others.append(other := scene.bodydouble.character)
+        other.bodydouble.beats[0].text = text or other.bodydouble.beats[0].text
+        rig.bodydouble.beats[0].character = other
+    assert [len(other.bodydouble.beats) for other in others] == [0, 1]
