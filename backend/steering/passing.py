@@ -95,8 +95,10 @@ class Passing:
         places = asked.passerby.round(asked.now, body, meant, due, walls, bool(is_off))
         if places is None:
             return None
-        self._line, asked = line, detour or asked
-        near = [goal for goal in asked.goals if goal.frame < horizon or not goal.is_placed]
+        self._line, passerby, asked = line, asked.passerby, detour or asked
+        # A goal that falls due during a wait would drag the body through the other.
+        soon = 0 if passerby.waits else horizon
+        near = [goal for goal in asked.goals if goal.frame < soon or not goal.is_placed]
         path = ground_path(places[: 2 * horizon])
         return replace(asked, goals=near, paths=(path,), velocity=None)
 
@@ -116,7 +118,10 @@ def side_walls(scene: Scene, places: FloatArray, rights: FloatArray) -> FloatArr
     last = np.take_along_axis(points, np.maximum(free - 1, 0)[..., None, None], axis=2)[:, :, 0]
     spots, last = floors.at(last), last[..., :2]
     is_near = (floors.room[spots] > 0) & (floors.room[spots] < ROOMY)
-    inward = np.where(is_near[..., None], unit(last - floors.edges[spots]), -sides)
+    normals = unit(last - floors.edges[spots])
+    # The far side of a jamb, seen through its door, is no wall for this side.
+    is_near &= (normals * (places[:, None] / scene.size - last)).sum(axis=-1) > -1e-9
+    inward = np.where(is_near[..., None], normals, -sides)
     return np.insert(inward, 2, scene.size * (inward * last).sum(axis=-1), axis=-1)
 
 

@@ -12,6 +12,7 @@ from poses import stepping
 
 from bodydouble.backend.clearance import clearance
 from bodydouble.backend.engine.planning import PlanningEngine
+from bodydouble.backend.evaluation.benches.together import doorway_shot
 from bodydouble.backend.live import Live
 from bodydouble.backend.outputs import motion_paths, save_take
 from bodydouble.backend.physics.world import World
@@ -152,8 +153,10 @@ def test_planned_characters_go_live_together_beside_a_partner(backend):
 def test_a_partner_takes_no_directions_and_has_a_pose_for_each_frame():
     with pytest.raises(InputError, match=r'"Cy" is kept as it is, .* takes no beats'):
         Actor("Cy", animation=ASIDE, beats=[TASK])
-    with pytest.raises(InputError, match=r'"Cy": The animation has 1 poses and the shot 9'):
-        Shot((1, 9), others=[Actor("Cy", animation=ASIDE)])
+    shot = Shot((1, 9), others=[Actor("Cy", animation=ASIDE)])
+    assert [len(each.partners["Cy"]) for each in (shot, shot.within(range(4, 9)))] == [9, 5]
+    with pytest.raises(InputError, match=r'"Cy": The animation has 10 poses and the shot 9'):
+        Shot((1, 9), others=[Actor("Cy", animation=ASIDE.sample(np.zeros(10)))])
 
 
 @pytest.mark.parametrize("engine", ["dip", "amdm"])
@@ -270,6 +273,12 @@ def test_the_command_refuses_before_it_writes_anything(run, options, words):
 def test_generate_says_that_cloc_reads_no_text_and_what_to_do(run):
     status, said = run("generate", "dance", "--engine", "cloc", "--seconds", 0.3, "-o", "a.bvh")
     assert status == 0 and "reads no text" in said and "`bodydouble run`" in said
+
+
+def test_two_take_turns_at_a_doorway(backend):
+    one, other = backend.make_take(doorway_shot(1, "off")).by_name.values()
+    assert clearance(one.motion, other.motion).min() > 0.05
+    assert all(each.report.targets[0].met and not each.report.spans for each in (one, other))
 
 
 def test_two_storeys_need_something_to_stand_on(backend):
