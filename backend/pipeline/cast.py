@@ -19,9 +19,6 @@ from .finish import Draft
 
 _UNTOUCHING = "Isaac Gym simulates each character apart, so they cannot touch. Use MuJoCo for that."
 
-# The seconds round a touch in which a body is still thrown by it.
-_JOLT = 0.4
-
 
 def together(shot: Shot, takes: Sequence[Take]) -> Take:
     """One take from those of `Shot.solos`, with warnings of what no simulation kept apart."""
@@ -60,24 +57,19 @@ def with_touches(take: Take, name: str, drafts: dict[str, Draft], partners: Sequ
     ]
     names = [*drafts, *partners]
     report = replace(take.report, touches=touches.touches(simulated, names))
-    report = _without_jolts(report, meant, round(_JOLT * simulated.shot.fps))
+    report = _without_jolts(report, meant)
     return warned(replace(take, report=report), list(touches.spans(simulated, names, meant)), [])
 
 
-def _without_jolts(report: Report, meant: Sequence[touches.Meant], margin: int) -> Report:
-    """A touch that was asked for is meant to move a body off its plan, which is then no fault."""
-    asked = [
-        touch.frames
-        for touch in report.touches
-        for other, (first, last) in meant
-        if other == touch.character and first <= touch.frames[0] <= last
-    ]
+def _without_jolts(report: Report, meant: Sequence[touches.Meant]) -> Report:
+    """Leaving the plan is no fault in a body that was asked to go at another, and got there."""
+    touched = {touch.character for touch in report.touches}
+    asked = [frames for other, frames in meant if other in touched]
     jolts = [
         span
         for span in report.spans
         if span.kind == "strayed"
-        and any(first - margin <= span.frames[0] <= last + margin for first, last in asked)
-        and any(span.frames[1] <= last + 2 * margin for _, last in asked)
+        and any(first <= span.frames[0] and span.frames[1] <= last for first, last in asked)
     ]
     said = {span.sentence for span in jolts}
     return replace(

@@ -83,6 +83,14 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
                 _list_prop(settings, item).avoid = True
 
 
+def remove_placed(settings: Any, frames: range) -> None:
+    """The targets that a line placed on these frames."""
+    for index, entry in reversed([*enumerate(settings.targets)]):
+        is_placed = (empty := entry.empty) and empty.get(_PLACED) and entry.frame in frames
+        if is_placed and try_remove(settings.targets, index):
+            release_empty(empty)
+
+
 def _is_new(entry: Any) -> bool:
     return not entry.is_property_set("text")
 

@@ -9,6 +9,7 @@ from ...bridge.directions import HANDLING, PAIRED
 from ...bridge.parts import is_layer
 from ...rigs.motion import Motion
 from .. import prompting, session
+from ..bake.blocking import remove_placed
 from ..bake.request import Reader
 from ..blender.curves import action_of
 from ..blender.scene import scene_fps
@@ -67,13 +68,18 @@ class BODYDOUBLE_OT_add_layer(ShotEditor):
 
 
 class BODYDOUBLE_OT_remove_beat(ShotEditor):
-    """Remove the highlighted beat"""
+    """Remove the highlighted beat, with the targets that its sentence placed"""
 
     bl_idname = "bodydouble.remove_beat"
     bl_label = "Remove Beat"
 
     def execute(self, context: Context) -> Outcome:
-        return remove_entry(self, context, "beats", "active_beat")
+        beat, frames = highlighted_beat(shot := edited_shot(context)), range(0)
+        if beat and not is_layer(listed_parts(beat.parts)):
+            frames = range(beat.frame_start, beat.frame_end + 1)
+        if (outcome := remove_entry(self, context, "beats", "active_beat")) == {"FINISHED"}:
+            remove_placed(shot, frames)
+        return outcome
 
 
 class BODYDOUBLE_OT_add_goal(Placer):

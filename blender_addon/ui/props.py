@@ -130,7 +130,7 @@ class BODYDOUBLE_PT_props(ClosedPanel):
             if prop.use_mass:
                 row.prop(prop, "mass")
             elif is_guessed:
-                row.label(text="Guessed from its size")
+                row.label(text="By its size")
             layout.prop(prop, "avoid")
         if len(acting(context.scene, character_of(context.scene))) > 1:
             paragraph(layout, context, "Each character's props count for the whole group.", "INFO")

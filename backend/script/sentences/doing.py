@@ -56,6 +56,7 @@ def lay_out(layout: Layout, moment: Moment, later: list[Moment]) -> None:
         _meet(layout, step, intent)
     elif layout.wording.travels(step.action):
         goes_on = bool(later) and layout.wording.travels(later[0][0].action)
+        goes_on &= not (coming and coming.kind in KINDS)
         travel(layout, step, intent, coming, least, goes_on)
     elif (angle := asked_turn(layout, step, intent, coming)) is not None:
         turn_by(layout, step, angle)

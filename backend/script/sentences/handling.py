@@ -29,6 +29,7 @@ _KINDS = {
     "pull": (r"pull|drag|haul", "drag heavy object", 4.0),
     "open": (r"open", "open door", 7.0),
 }
+_WAY = re.compile(r"\b(up|down|to|towards?|past|a?round|through) .*")
 _CARRYING = re.compile(r"carr[yi]|bring|brought|tak|took")
 # In metres for the default character: the longest thing that "takes" means to lift, that any verb
 # does, and that is slid; the least height of a door; and how far in from an edge a thing is put.
@@ -55,7 +56,9 @@ def handle(layout: Layout, step: Step) -> Step | None:
     if kind == "pick_up" and (places or is_held) and _CARRYING.match(step.said):
         if not is_held:
             _lay(layout, Step(f"pick up {thing.name}", "pick up"), "pick_up", thing, None)
-        return replace(step, text="walk", action="walk", side=0, mentions=places, notes=[])
+        text = f"walk {way[0]}" if (way := _WAY.search(step.said)) else "walk"
+        text = text if layout.wording.words.read(text).action == "walk" else "walk"
+        return replace(step, text=text, action="walk", side=0, mentions=places, notes=[])
     if kind == "pick_up" and is_held:
         return step
     _lay(layout, step, kind, thing, there)

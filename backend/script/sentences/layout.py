@@ -26,6 +26,8 @@ from .wording import Wording
 
 # In metres for the default character: the room that is left before a thing and a person.
 _BEFORE_THING, _BEFORE_PERSON = 0.4, 0.65
+# And before one who is shoved next, so that there is no stepping back for the run at them.
+_RUN_UP = 1.25
 _SEAT_HEIGHTS = (0.2, 0.7)
 # In metres too: a way that is not worth walking.
 THERE = 0.3
@@ -131,6 +133,8 @@ class Layout:
         if intent.kind == "sit" and (seat := self.seat(place)):
             return seat.stand[:2], None
         room = (_BEFORE_PERSON if place.is_character else _BEFORE_THING) * self.size
+        if intent.kind == "shove":
+            room = _RUN_UP * self.size
         base = self.holder(place) or place
         is_used = base.is_panel or self.is_seat(base) or intent.kind == "strike"
         if base.is_in_the_way and not is_used:

@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 from bodydouble.backend.evaluation.benches.together import frames_together, shoved
+from bodydouble.backend.pipeline.cast import _without_jolts
+from bodydouble.backend.script.shoving import Shove
 from bodydouble.bridge.directions import Task
 from bodydouble.bridge.keys import Key
+from bodydouble.bridge.report import Report, Span, Touch
 from bodydouble.bridge.shot import Actor, Beat, Shot
 from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
 from bodydouble.rigs import rotations as rot
@@ -133,3 +136,22 @@ def test_a_sentence_that_names_the_other_is_a_paired_beat(backend, line, kinds):
 def test_what_a_line_tells_of_the_victim_is_the_size_of_the_shove(backend, line, size):
     (beat,) = backend.block(line, Shot((1, 1), others=[BEN])).beats
     assert (beat.task.kind, beat.size) == ("shove", size)
+
+
+def test_a_walk_up_to_a_shove_stops_where_the_run_at_the_victim_begins(backend):
+    ben = replace(BEN, history=smpl.standing().moved((0, -4, 0), np.pi))
+    shot = backend.block(
+        "Anna walks up to Ben and shoves him hard", Shot((1, 1), others=[ben])
+    ).shot
+    needed = Shove(shot.beats[1].size).apart(smpl.standing(), ben.history)
+    assert needed < 4 + shot.targets[0].position[1] < needed + 0.3
+
+
+def test_the_jolt_of_a_touch_that_was_asked_for_is_not_straying():
+    spans = tuple(Span(frames, "strayed", "It strays.") for frames in ((10, 20), (52, 58)))
+    report = Report(False, True, 0, 0, tuple(s.sentence for s in spans), (), "dip", "auto", 0)
+    touch = Touch("Ben", "left_wrist", "spine3", (50, 54))
+    report = replace(report, spans=spans, touches=(touch,))
+    assert _without_jolts(report, []) == report
+    kept = _without_jolts(report, [("Ben", (40, 90))])
+    assert (kept.spans, kept.warnings) == (spans[:1], report.warnings[:1])

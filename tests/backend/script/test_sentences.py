@@ -287,6 +287,7 @@ def test_a_thing_is_carried_up_the_stairs_and_put_on_a_desk_at_the_landings_edge
     blocking = backend.block(line, Shot((1, 1), physics="off", props=props))
     assert actions(blocking) == "pick up from table;walk;put down"
     assert not any(gloss.is_marked for gloss in blocking.glosses)
+    assert blocking.beats[1].text == "walk up the stairs"
     assert length(blocking.beats[2]) < 12 * 30
     take = backend.make_take(blocking.shot)
     assert all(task.done for task in take.report.tasks)

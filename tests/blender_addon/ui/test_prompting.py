@@ -121,6 +121,8 @@ def test_a_line_makes_room_and_typing_again_replaces_only_its_own_targets(scene,
     enter("runs to the sofa")
     assert [target.empty.name for target in shot.targets] == [own.name, "At Sofa"]
     assert "At Table" not in bpy.data.objects
+    bpy.ops.bodydouble.remove_beat()
+    assert [target.empty for target in shot.targets] == [own] and "At Sofa" not in bpy.data.objects
 
 
 def test_one_action_keeps_its_frames_and_what_is_unknown_stays_marked(rig, real_backend, tmp_path):
