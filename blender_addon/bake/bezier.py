@@ -6,7 +6,6 @@ Between two keys Blender then plays a cubic Hermite segment.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import product
 
 import numpy as np
 from bpy.types import FCurve
@@ -120,7 +119,7 @@ def fit(
         return trial
 
     keyed = refined(exact.copy())
-    for merges, phase in product((True, False), range(3)):
+    for merges, phase in ((True, 0), (True, 1), (True, 2), (False, 0)):
         keyed = thinned(keyed, phase, merges)
     return fitted(refined(keyed))
 

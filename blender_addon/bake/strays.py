@@ -129,13 +129,12 @@ class Strays:
 
         def excess(rows: IntArray, values: Values) -> FloatArray:
             mechanism, bases = self._mechanism(rows, values, bones)
-            found = [
-                np.square(probe.points(mechanism.world, self._own(bases)) - exact[rows])
-                .sum(axis=-1)
-                .max(axis=1)
-                / allowed[rows] ** 2
-                for probe, exact, allowed in judged
-            ]
+            found = []
+            for probe, exact, allowed in judged:
+                off = probe.points(mechanism.world, self._own(bases)) - exact[rows]
+                # Reducing a short last axis takes numpy several times as long.
+                squares = np.einsum("fpx,fpx->pf", off, off, order="C")
+                found.append(squares.max(axis=0) / allowed[rows] ** 2)
             return np.sqrt(np.max(found, axis=0))
 
         return excess

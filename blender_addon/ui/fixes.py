@@ -1,5 +1,7 @@
 """The buttons that put a report's problem right, and make the take again."""
 
+from itertools import product
+
 import bpy
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Action, Context, Object, Operator, Scene
@@ -7,6 +9,7 @@ from bpy.types import Action, Context, Object, Operator, Scene
 from ...bridge.ripple import Ripple
 from ...rigs.errors import InputError
 from .. import session
+from ..blender.scene import scene_fps
 from ..properties.group import acting
 from ..properties.scene import character_of
 from ..properties.take import reported_action, stored_report
@@ -17,6 +20,8 @@ from ..takes.ripple import Timing
 from .buttons import Outcome, TakeEditor
 
 _HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+# The seconds that a task keeps in hand, as another take of it may be slower.
+_SPARE = 1.0
 
 
 def maker_of(take: Action | None) -> str:
@@ -97,6 +102,39 @@ class BODYDOUBLE_OT_add_frames(_Fix):
         else:
             raise InputError("This take was not made from keys.")
         return f"Frames {self.first} to {self.last} now end on frame {self.last + self.count}."
+
+
+def closing_ripples(scene: Scene, rig: Object, take: Action | None) -> list[Ripple]:
+    """What shortens each beat whose task was done well before its end, the latest first."""
+    report, fps, ripples = stored_report(take), scene_fps(scene), []
+    tasks = list(report.tasks if report else ())
+    beats = sorted(rig.bodydouble.beats, key=lambda beat: beat.frame_start)
+    for beat in (each for each in beats if each.frame_end < beats[-1].frame_start):
+        if task := next((t for t in tasks if (t.text, t.kind) == (beat.text, beat.task)), None):
+            tasks.remove(task)
+            end = beat.frame_start + task.frames[1] - task.frames[0] + round(_SPARE * fps)
+            if task.done and beat.frame_end - end > _SPARE * fps:
+                ripples.append(Ripple(beat.frame_start, beat.frame_end, end))
+    return ripples[::-1]
+
+
+class BODYDOUBLE_OT_close_up(_Fix):
+    """Shorten each task's beat to what it took and a second more, move all that follows it,
+    and make the take again"""
+
+    bl_idname = "bodydouble.close_up"
+    bl_label = "Close Up Beats"
+
+    def change(self, scene: Scene, rig: Object, take: Action | None) -> str:
+        if not (ripples := closing_ripples(scene, rig, take)):
+            raise InputError("No task of this take left time unused.")
+        before = max(beat.frame_end for beat in rig.bodydouble.beats)
+        for ripple, each in product(ripples, acting(scene, rig)):
+            Timing(each.bodydouble).ripple(ripple)
+        last = max(beat.frame_end for beat in rig.bodydouble.beats)
+        if scene.frame_end == before:
+            scene.frame_end = last
+        return f"The beats now end on frame {last}."
 
 
 class BODYDOUBLE_OT_snap_to_keys(_Fix):

@@ -11,6 +11,7 @@ from ..install.link import SET_UP_ADVICE
 from ..properties.group import acting
 from ..properties.take import reported_action, stored_report
 from ..requests.key_edits import is_simulation
+from .fixes import closing_ripples, maker_of
 from .problems import draw_add_frames, draw_problems, draw_span
 from .report import general_warnings, summary_lines
 
@@ -67,3 +68,6 @@ def draw_verdict(layout: UILayout, context: Context, rig: Object) -> None:
     elif report.fell or is_simulation(take) or take == shot.fallen:
         box.operator("bodydouble.show_original", icon="LOOP_BACK")
     draw_problems(box, context, rig, take)
+    if maker_of(take) == "generate" and closing_ripples(context.scene, rig, take):
+        paragraph(box, context, "A task ended early, so the later beats began early.", "INFO")
+        box.operator("bodydouble.close_up")

@@ -112,3 +112,16 @@ def test_a_fix_that_does_not_apply_says_so_and_changes_nothing(rig):
     with pytest.raises(RuntimeError, match="no range"):
         buttons.add_frames(first=5, last=1)
     assert scene_state(rig) == before
+
+
+def test_beats_are_closed_up_to_the_time_that_their_tasks_took(scene, rig, sent_shot):
+    set_beats(rig, ("go", 1, 200), ("wave", 201, 250))
+    rig.bodydouble.beats[0].task = "get_up"
+    generate()
+    assert "Close Up" not in sidebar()
+    report = stored_report(take := action_of(rig))
+    store_report(take, replace(report, tasks=(replace(report.tasks[0], frames=(1, 60)),)))
+    press("Close Up Beats")
+    tick_until()
+    assert [beat.frames for beat in sent_shot().beats] == [(1, 84), (85, 134)]
+    assert scene.frame_end == 134 and "Close Up" not in sidebar()
