@@ -12,6 +12,7 @@ from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
 from ..footing.floors import start_on
 from ..footing.laying import put_on
+from ..footing.warp import Warp
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.reflexes.episodes import PlanMeaning
@@ -127,7 +128,7 @@ class _Character:
             floor = start_on(ground := ground_of(shot.props), timeline.history)
             place = timeline.history.moved((0, 0, -floor * (shot.history is not None)))
             opening = planner.opening(place, text, shot.physics == "off", rng)
-            timeline.lead_in(put_on(ground, opening, floor))
+            timeline.lead_in(put_on(ground, opening, Warp.level(floor, 1)))
         past, self._rng = timeline.history, np.random.default_rng(shot.seed)
         self._passing = Passing()
         self._detours, self.overlay = Detours(planner.gait), Overlay(timeline, planner.understudy)

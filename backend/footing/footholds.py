@@ -160,7 +160,7 @@ def chosen(
     for lane in _LANES:
         moves = size * (np.outer(along, way) + lane * np.cross(UP, way))
         found = rests(ground, skeleton, planned + moves + UP * (floor + top), hold.heading)
-        rise, unsteady = found.height - floor, _unsteadiness(found, size)
+        rise, unsteady = found.height - floor, unsteadiness(found, size)
         treads = _treads(rise / size, length)
         costs = strayed + _ASIDE * lane**2 + unsteady + _NEW_LEVEL * (treads > 0)
         costs += (lunge * (treads > 0) + _SKIPPED_TREAD * np.maximum(treads - 1, 0) ** 2) * (
@@ -183,7 +183,7 @@ def _treads(rises: FloatArray, lengths: FloatArray) -> FloatArray:
     return np.asarray(np.abs(treads - treads[(np.abs(rises) + 0.01 * np.abs(lengths)).argmin()]))
 
 
-def _unsteadiness(found: Rests, size: float) -> FloatArray:
+def unsteadiness(found: Rests, size: float) -> FloatArray:
     gaps = np.clip(found.gaps / (_GAP * size), -1, 1)
     stubbed, overhung = np.maximum(-gaps, 0).max(axis=-1), np.maximum(gaps, 0).mean(axis=-1)
     return np.asarray(stubbed**2 @ _STUBBED + overhung**2 @ _OVERHUNG + _CRAMPED * found.cramped)

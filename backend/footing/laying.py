@@ -21,6 +21,8 @@ from .warp import PELVIS, POSTURE, SHIFT, Warp
 _REACHING = 6
 # A landing is the same step as one that was planned within so many frames of it.
 _LANDING, _SAME_STEP = 3, 10
+# A long motion is laid so many frames at a time, with so many more on either side.
+_STRETCH, _OVERLAP = 120, 30
 
 
 def laid(
@@ -72,9 +74,13 @@ def laid(
     return Warp(values), holds
 
 
-def put_on(ground: Ground, motion: Motion, floor: float) -> Motion:
-    """A level motion on the ground, from a floor at about this height."""
-    return laid(ground, motion, Warp.level(floor, 1))[0].over(motion)
+def put_on(ground: Ground, motion: Motion, warp: Warp) -> Motion:
+    """A level motion of any length on the ground, from the warp of its first frames."""
+    while len(warp) < len(motion):
+        start = max(len(warp) - _OVERLAP, 0)
+        own = laid(ground, motion[start : len(warp) + _STRETCH + _OVERLAP], warp[start:])[0]
+        warp = Warp(np.concatenate([warp.values[:start], own.values])[: len(warp) + _STRETCH])
+    return warp.over(motion)
 
 
 def _stays_level(ground: Ground, motion: Motion, before: Warp, wanted: FloatArray) -> bool:

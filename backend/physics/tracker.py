@@ -87,7 +87,7 @@ class Tracker:
         self._conditions, self._anywhere = conditions, quality == "preview"
         self.props, self.remedy = props, Remedy(assist=quality == "auto" and not self.rewinds)
         self.controller = controller(start.skeleton, props, quality, conditions)
-        self.reflexes = Reflexes(self.controller, start.skeleton, conditions, self.world)
+        self.reflexes = Reflexes(self.controller, start.skeleton, props, conditions, self.world)
         self.intent = PlanMeaning()
         self.body = self.world.add(self.reflexes, start, props, conditions)
         self._latest: Trajectory | None = None

@@ -1,15 +1,19 @@
 """The bench's parts on shoves, and on falls that are asked for, under default settings."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ....bridge.directions import Push
-from ....bridge.shot import Beat, Shot
+from ....bridge.shot import Beat, Prop, Shot
 from ....bridge.take import Take
 from ....rigs import rotations as rot
 from ....rigs import smpl
 from ....rigs.contacts import speeds
+from ...footing.laying import put_on
+from ...footing.warp import Warp
+from ...scene.ground import ground_of
 from ...takes import Backend
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
@@ -20,6 +24,16 @@ _DOWN_FRAMES, _UP_FRAMES = 120, 180
 _STANDING, _LYING, _WALKING, _STILL = 1.35, 0.4, 0.5, 0.05
 # In metres: the least that a step lifts a sole, and moves it.
 _LIFTED, _STEP = 0.02, 0.2
+_ON_A_SET = 300
+# Each rises towards -Y: by 15 degrees, by 18 cm once, and by 17 cm every 30.
+GROUNDS = {
+    "on a ramp": (Prop("Ramp", "box", (0, 0, 1.4), (12, 12, 0.2), (-15, 0, 0)),),
+    "by a kerb": (Prop("Kerb", "box", (0, -4.3, 0.09), (12, 8, 0.18)),),
+    "on stairs": tuple(
+        Prop(f"Step {at}", "box", (0, 0.3 * (10 - at), 0.085 * at), (8, 0.3, 0.17 * at))
+        for at in range(1, 21)
+    ),
+}
 
 
 def shove_shot(text: str, side: int, newtons: float, seed: int) -> Shot:
@@ -56,6 +70,25 @@ def shoves(backend: Backend) -> _Cases:
     blamed = [any(s.kind == "fall" and "push" in s.text for s in t.report.spans) for t in takes]
     figures = {"takes": len(takes), "falls": sum(take.report.fell for take in takes)}
     yield f"shoves of {_BLOW} N, stand still", figures | {"put down to the push": sum(blamed)}
+
+
+def shoves_on_a_set(backend: Backend, sample: int | None = None) -> _Cases:
+    """The character stands facing up the rise, or down it, and is shoved from each side."""
+    for name, props in GROUNDS.items():
+        ground, takes = ground_of(props), []
+        for run in range(sample or _SIDES * _ROUNDS):
+            shot = shove_shot("stand still", run, _ON_A_SET, _FIRST_SEED + run)
+            start = smpl.standing(frames=30).moved(turn=np.pi * ((run + run // _SIDES) % 2))
+            floor = Warp.level(float(ground.under((0, 0, 0), np.inf).height), 1)
+            history = put_on(ground, start, floor)[-2:]
+            takes.append(backend.make_take(replace(shot, props=props, history=history)))
+        up = [take for take in takes if not take.report.fell and not take.report.assist_peak]
+        figures: dict[str, float] = {
+            "takes": len(takes),
+            "stay up, no assist": len(up),
+            "and are physical": sum(take.report.physical for take in up),
+        }
+        yield f"shoves of {_ON_A_SET} N, {name}", figures
 
 
 def falls(backend: Backend) -> _Cases:

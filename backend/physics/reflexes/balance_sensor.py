@@ -1,5 +1,6 @@
 """What a body knows of its own balance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +11,11 @@ from ....rigs import smpl
 from ....rigs.arrays import FloatArray, unit
 from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
+from ...footing.footholds import DEEPEST_STEP
+from ...footing.soles import SUNK
+from ...scene.ground import Ground
 from ..plant import FPS
 from ..poses import to_motion, to_qpos
-from ..reference import ground_heights
 from ..world import Controller, State
 
 
@@ -24,7 +27,7 @@ class Balance:
         poses: Its present pose, and the one that its velocities lead to a frame later.
         centre: Its centre of mass.
         spin: Its angular momentum about that, for each kilogram.
-        floor: The height of the ground under its lowest sole.
+        floor: The height of the ground under its lower foot, unless that is over a drop.
         rate: How fast it topples as an inverted pendulum: by a factor of e in ``1 / rate`` seconds.
         shove: The velocity that a push which it feels is yet to give it, shape (2,).
         blow: That, and what pushes have just given it.
@@ -97,8 +100,10 @@ class Bumps:
 
 
 class BalanceSensor:
-    def __init__(self, controller: Controller[Any], skeleton: Skeleton) -> None:
-        self._controller, self._skeleton = controller, skeleton
+    def __init__(
+        self, controller: Controller[Any], skeleton: Skeleton, ground: Callable[[], Ground]
+    ) -> None:
+        self._controller, self._skeleton, self._ground = controller, skeleton, ground
         self._scratch = mujoco.MjData(self._model)
         self.mass = float(self._model.body_subtreemass[1])
 
@@ -129,9 +134,10 @@ class BalanceSensor:
         mujoco.mj_integratePos(model, later, qvel, 1 / FPS)
         poses = to_motion(model, np.array([qpos, later]), self._skeleton, FPS)
         soles = smpl.sole_positions(poses)[0].reshape(-1, 3)
-        heights = ground_heights(model, data, soles)
-        floor = float((soles[:, 2] - heights)[heights.argmin()])
         centre, size = data.subtree_com[1].copy(), smpl.size(self._skeleton)
+        floors = self._ground().under(soles, SUNK * size).height
+        bearing = floors[(soles[:, 2] - floors).argmin()]
+        floor = float(floors[floors > bearing - DEEPEST_STEP * size].min())
         rate = np.sqrt(-model.opt.gravity[2] / max(centre[2] - floor, 0.7 * size))
         velocity, spin = data.subtree_linvel[1].copy(), data.subtree_angmom[1] / self.mass
         return Balance(poses, centre, velocity, spin, floor, float(rate))

@@ -1,15 +1,18 @@
 """Reflexes stand between a body and its tracker, and take over when the plan cannot be kept."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ....bridge.shot import Prop
 from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, capped
 from ....rigs.motion import Motion, concatenate
 from ....rigs.skeleton import Skeleton
+from ...scene.ground import Ground, ground_of
+from ...scene.props import as_from
 from ..conditions import Conditions, Force
 from ..plant import FPS, STEPS_PER_FRAME
 from ..simulator import MUJOCO
@@ -20,6 +23,7 @@ from .bracing import braced, resting
 from .episodes import BUCKLING, FALLS, STEADY, Episode, PlanMeaning, falling
 from .muscles import Muscles
 from .stagger import INTERVAL, stagger
+from .terrain import Terrain
 
 # In seconds: for so long after a push a loss of balance is put down to it, a body that feels one
 # expects it to go on for so long, and what pushes give within so long is one blow.
@@ -47,12 +51,18 @@ class Reflexes:
     """A `Controller`. They answer pushes, bumps, limpness and acted falls, and otherwise rest."""
 
     def __init__(
-        self, tracker: TrackingController, skeleton: Skeleton, conditions: Conditions, world: World
+        self,
+        tracker: TrackingController,
+        skeleton: Skeleton,
+        props: Sequence[Prop],
+        conditions: Conditions,
+        world: World,
     ) -> None:
+        self._props = props
         self._tracker, self.conditions, self._size = tracker, conditions, smpl.size(skeleton)
         self.model, self.assists = tracker.model, tracker.assists
         self.self_collision = tracker.self_collision
-        self._senses = BalanceSensor(tracker, skeleton)
+        self._senses = BalanceSensor(tracker, skeleton, self._ground)
         self._world, steps = world, _SLACK_STEPS if world.simulator is MUJOCO else STEPS_PER_FRAME
         self._muscles = Muscles(self.model, resting(skeleton), steps)
         self._legs = self._muscles.of(["legs"]) > 0
@@ -163,6 +173,9 @@ class Reflexes:
         plan = replace(plan, root=root, rotations=rotations)
         return replace(done, plan=plan, reactions=np.array(reactions))
 
+    def _ground(self) -> Ground:
+        return ground_of(as_from(self._props, self._world.frame / FPS))
+
     def _noted(self, reference: Any, aim: Motion | None, tone: FloatArray) -> Any:
         self._frames.append((self.episode.reaction, aim, tone))
         return reference if tone.min() == 1 else _Loose(tone, reference)
@@ -202,8 +215,9 @@ class Reflexes:
     ) -> Episode | None:
         """The stagger with its steps chosen afresh, if any will do."""
         episode, seen = self.episode, np.arange(self._tracker.look_ahead + INTERVAL)
-        steps = stagger(now, acting.sample(seen), episode.heading, episode.steps)
-        if steps.cost > _MOST_COST:
+        terrain = Terrain(self._ground(), acting.skeleton, episode.heading)
+        steps = stagger(now, acting.sample(seen), terrain, episode.steps)
+        if steps is None or steps.cost > _MOST_COST:
             return None
         allowed = assistable.take(seen, mode="clip")
         pending = self._tracker.references(state, steps.poses, INTERVAL, allowed)

@@ -8,7 +8,7 @@ Lengths are in metres at the default size and in the body's own axes: its left i
 -Y. Times are in units of the pendulum's own, which is about 0.31 s for an adult.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +34,7 @@ _QUICKEST = 7.0
 _LIMIT, _CAUGHT, _OFF_CENTRE, _AWKWARD, _EDGE, _SWING, _STRAIN = 40, 40, 6, 8, 6, 0.12, 0.8
 # And on the ground that is covered.
 _HASTE = 4.0
-_FAR = 50.0
+_FAR, _TAKEN = 50.0, 2000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ def best_steps(
         for count in range(1, _MOST_STEPS + 1):
             if count >= best.cost:
                 break
-            steps = _placed(now, foot, (first, *[later] * (count - 1)))
+            steps = placed(now, foot, (first, *[later] * (count - 1)))
             best = min(best, steps, key=lambda each: each.cost)
             # Only every other step goes the way of a sideways fall, so one more may gain nothing.
             if count % 2 == 0 and steps.cost > before:
@@ -100,8 +100,10 @@ def _standing_cost(now: Footing) -> float:
     return float(np.sum(np.square(terms)))
 
 
-def _placed(now: Footing, first: int, times: tuple[float, ...]) -> Footsteps:
-    """The best footholds for this timing.
+def placed(
+    now: Footing, first: int, times: tuple[float, ...], taken: Sequence[FloatArray] = ()
+) -> Footsteps:
+    """The best footholds for this timing, of which the first may be ``taken`` already.
 
     Each quantity is a row: its slopes by the footholds and by the offsets of the pressure from the
     soles' middles, and last its constant part on each axis.
@@ -131,6 +133,7 @@ def _placed(now: Footing, first: int, times: tuple[float, ...]) -> Footsteps:
             *((each, (-_QUICKEST,) * 2, (_QUICKEST,) * 2, _STRAIN) for each in (push, brake)),
         ]
         side = -side
+    squares += [_TAKEN * (lands - known(at)) for lands, at in zip(feet[2:], taken, strict=False)]
     off, stance = capture - (feet[-1] + feet[-2]) / 2, side * (feet[-2] - feet[-1])
     squares += [_OFF_CENTRE * off, _HASTE * (capture - known(now.centre + now.velocity))]
     bounded += [

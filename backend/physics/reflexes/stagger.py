@@ -12,21 +12,20 @@ from ....rigs.motion import Motion
 from ..anatomy import SEGMENTS
 from ..plant import FPS
 from .balance_sensor import Balance
-from .footholds import GROWTH, Footing, Footsteps, best_steps
+from .footholds import GROWTH, Footing, Footsteps, best_steps, placed
+from .stepping import EASING, RISER, fading, stepping
+from .terrain import Terrain
 
 # Footsteps are chosen again this often, in frames, and each lasts a multiple of it.
 INTERVAL = 2
 # Footsteps' durations, in units of the pendulum's time.
 _TEMPOS = (0.65, 0.87, 1.08)
-# In those units too, how soon the trunk and limbs come back to the poses wanted of them.
-_EASING = 0.4
-# In metres at the default size: a sole that is this high is in the air; how high a step lifts it;
-# and how far the knees give.
-_ALOFT, _LIFT, _CROUCH = 0.02, 0.07, 0.04
+# In metres at the default size: a sole that is this high is in the air; and how far the knees give.
+_ALOFT, _CROUCH = 0.02, 0.04
+# The pelvis starts down to a lower tread so many frames before the feet.
+_LEAD = 4
 # The longest that a leg is made, as a share of its length.
 _STRAIGHT = 0.975
-# A foot that is this far behind its hip starts to rise onto its ball, by so many radians a metre.
-_HEEL_OFF, _HEEL_RISE = 0.15, 2.0
 # Arms are thrown out by this many radians at most, when the body goes this fast in m/s.
 _ARMS_OUT, _ALARM = 0.6, 1.2
 _LEGS = [*smpl.HIPS, *smpl.KNEES, *smpl.ANKLES, *smpl.TOES]
@@ -49,21 +48,24 @@ class Stagger:
     """Attributes:
     poses: The first follows the body's present one.
     stride: The step that will be under way after `INTERVAL` frames, or None if none is taken.
+    aim: The height that the step under way is making for.
     cost: Under 10 or so for a stagger that is easy, and hundreds for one that cannot be made.
     """
 
     poses: Motion
     stride: Stride | None
+    aim: float
     cost: float
 
 
-def stagger(now: Balance, acting: Motion, heading: float, last: Stagger | None) -> Stagger:
-    """Args:
-    acting: The plan, of which the head and the arms are used. It gives the number of frames.
-    heading: The way to face.
-    last: What was chosen `INTERVAL` frames ago.
+def stagger(now: Balance, acting: Motion, terrain: Terrain, last: Stagger | None) -> Stagger | None:
+    """None if there is nothing for the next step to land on.
+
+    Args:
+        acting: The plan, of which the head and the arms are used. It gives the number of frames.
+        last: What was chosen `INTERVAL` frames ago.
     """
-    size, turn = smpl.size(acting.skeleton), rot.about("Z", heading)[:2, :2]
+    size, turn = smpl.size(acting.skeleton), rot.about("Z", terrain.heading)[:2, :2]
     soles = smpl.sole_positions(now.poses)
     middles = soles.mean(axis=2)[..., :2]
     footing = Footing(
@@ -72,24 +74,40 @@ def stagger(now: Balance, acting: Motion, heading: float, last: Stagger | None) 
         (middles[0] - now.centre[:2]) @ turn / size,
         (middles[1] - middles[0]) * FPS / now.rate @ turn / size,
     )
-    heights = (soles[0, ..., 2].min(axis=1) - now.floor) / size
-    tick = now.rate / FPS
+    (floors, heights), tick = terrain.under(soles[0]), now.rate / FPS
     tempos = sorted({max(round(each / tick / INTERVAL), 1) * INTERVAL for each in _TEMPOS})
-    stride = last.stride if last else _under_way(heights, tempos[0])
+    stride = last.stride if last else _under_way(heights / size, tempos[0])
+    if last and stride and not stride.left and stride.done <= tempos[-1] + INTERVAL:
+        # A step to another tread is not over until it is there.
+        is_late = heights[stride.foot] + abs(floors[stride.foot] - last.aim) > 1.5 * _ALOFT * size
+        stride = replace(stride, left=INTERVAL * int(is_late and not terrain.ground.is_flat))
     feet, timings = _choices(stride, tempos, last is None)
     may_stand = stride is None or not stride.left
     steps = best_steps(footing, feet, [(a * tick, b * tick) for a, b in timings], may_stand)
-    steps = replace(
-        steps,
-        places=now.centre[:2] + size * steps.places @ turn.T,
-        pressures=now.centre[:2] + size * steps.pressures @ turn.T,
-    )
-    done = stride.done if stride and stride.left else 0
-    poses = _posed(now, acting, heading, steps, done * tick)
+    done, cost = stride.done if stride and stride.left else 0, steps.cost
+
+    # Each step in turn is moved to a foothold, and the later ones make up for that.
+    aim = last.aim if last and done else np.nan
+    places, floor = np.empty((len(steps.times), 3)), floors[1 - steps.first]
+    for step, place in enumerate(places):
+        wanted, times = now.centre[:2] + size * turn @ steps.places[step], steps.times
+        found = terrain.foothold(wanted, floor, np.nan if step else aim)
+        if found is None and not step:
+            return None
+        place[:] = np.append(wanted, floor) if found is None else found
+        if not step and place[2] - floor > RISER * size:
+            times = (max(times[0], (tempos[-1] - done) * tick), *times[1:])
+        if (place[:2] != wanted).any() or times != steps.times:
+            taken = (places[: step + 1, :2] - now.centre[:2]) @ turn / size
+            steps = placed(footing, steps.first, times, list(taken))
+        floor = place[2]
+    pressures = now.centre[:2] + size * steps.pressures @ turn.T
+    steps = replace(steps, places=places, pressures=pressures)
+    poses = _posed(now, acting, terrain, steps, done * tick)
     if not steps.times:
-        return Stagger(poses, None, steps.cost)
+        return Stagger(poses, None, np.nan, cost)
     left = round(steps.times[0] / tick) - INTERVAL
-    return Stagger(poses, Stride(steps.first, done + INTERVAL, left), steps.cost)
+    return Stagger(poses, Stride(steps.first, done + INTERVAL, left), places[0, 2], cost)
 
 
 def _under_way(heights: FloatArray, frames: int) -> Stride | None:
@@ -110,23 +128,23 @@ def _choices(
     return [stride.foot], [(left, later) for left in lefts for later in tempos[:2]]
 
 
-def _posed(now: Balance, acting: Motion, heading: float, steps: Footsteps, done: float) -> Motion:
+def _posed(now: Balance, acting: Motion, terrain: Terrain, steps: Footsteps, done: float) -> Motion:
     """Args:
+    steps: Their places are in the world, with their heights.
     done: How long the first step has been under way.
     """
     times = np.arange(len(acting) + 1) * now.rate / FPS
-    acting, size = acting.sample(np.arange(len(times)) - 1), smpl.size(acting.skeleton)
-    middles, lifts = _soles(now, steps, times, done)
+    acting = acting.sample(np.arange(len(times)) - 1)
     last = np.array([_last_place(now, steps, foot) for foot in range(2)]).mean(axis=0)
     centres = _centres(now, steps, times, last)
-    body = _eased(now, _upright(acting, heading, centres), times)
-    ankles, feet = _feet(now, heading, middles, lifts, centres, times)
+    body = _eased(now, _upright(acting, terrain.heading, centres), times)
+    ankles, feet, floors = stepping(now, terrain, steps, centres, times, done)
     # Swinging legs move the centre of mass, so the pelvis is placed twice.
     for _ in range(2):
         miss = _mass_centres(body)[:, :2] - centres
         miss -= _mass_centres(now.poses)[0, :2] - now.centre[:2]
         body = body.moved(np.pad(-miss, ((0, 0), (0, 1))))
-        body = _lowered(body, ankles, now, times, size)
+        body = _lowered(body, ankles, floors, now, times)
         for side, ankle in enumerate(smpl.ANKLES):
             body = reach(body, ankle, ankles[:, side], feet[:, side])
     return body[1:]
@@ -135,7 +153,7 @@ def _posed(now: Balance, acting: Motion, heading: float, steps: Footsteps, done:
 def _last_place(now: Balance, steps: Footsteps, foot: int) -> FloatArray:
     own = steps.places[(foot + steps.first) % 2 :: 2]
     return np.asarray(
-        own[-1] if len(own) else smpl.sole_positions(now.poses)[0, foot, :, :2].mean(0)
+        own[-1, :2] if len(own) else smpl.sole_positions(now.poses)[0, foot, :, :2].mean(0)
     )
 
 
@@ -152,14 +170,8 @@ def _centres(now: Balance, steps: Footsteps, times: FloatArray, last: FloatArray
     since, centre = times[times >= begun, None] - begun, (capture + wake) / 2
     centres[times >= begun] = last + (centre - last + (capture - last) * since) * np.exp(-since)
     return (
-        centres - (now.tipping + now.shove) / now.rate * (times * np.exp(-times / _EASING))[:, None]
+        centres - (now.tipping + now.shove) / now.rate * (times * np.exp(-times / EASING))[:, None]
     )
-
-
-def _fading(offset: FloatArray, rate: FloatArray, times: FloatArray, time: float) -> FloatArray:
-    """An offset and its rate of change, brought to nothing by a critically damped spring."""
-    at = times.reshape(-1, *[1] * np.ndim(offset))
-    return np.asarray((offset + (rate + offset / time) * at) * np.exp(-at / time))
 
 
 def _upright(acting: Motion, heading: float, centres: FloatArray) -> Motion:
@@ -178,74 +190,29 @@ def _upright(acting: Motion, heading: float, centres: FloatArray) -> Motion:
 
 def _eased(now: Balance, wanted: Motion, times: FloatArray) -> Motion:
     offsets = rot.to_rotvec(now.poses.rotations @ rot.inverse(wanted.rotations[:2]))
-    fading = _fading(offsets[0], (offsets[1] - offsets[0]) / times[1], times, _EASING)
-    fading[:, _LEGS] = 0
-    return replace(wanted, rotations=rot.from_rotvec(fading) @ wanted.rotations)
-
-
-def _soles(
-    now: Balance, steps: Footsteps, times: FloatArray, done: float
-) -> tuple[FloatArray, FloatArray]:
-    """The middle of each sole over the ground, and its lowest point's height over the floor."""
-    soles, size = smpl.sole_positions(now.poses), smpl.size(now.poses.skeleton)
-    here, later = soles.mean(axis=2)[..., :2]
-    middles, lifts, begun = np.tile(here, (len(times), 1, 1)), np.zeros((len(times), 2)), 0.0
-    for step, (time, place) in enumerate(zip(steps.times, steps.places, strict=True)):
-        foot, share = (steps.first + step) % 2, ((times - begun) / time).clip(0, 1)
-        middles[:, foot] += smoothstep(share)[:, None] * (place - middles[-1, foot])
-        middles[times > begun + time, foot] = place
-        if step == 0:
-            coasting = time * share * (1 - share) ** 2
-            middles[:, foot] += coasting[:, None] * (later - here)[foot] / times[1]
-            share = (done + share * time) / (done + time)
-        # It comes down gently, since a foot that stamps overloads its ankle.
-        lifts[:, foot] += _LIFT * size * 27 / 4 * share * (1 - share) ** 2
-        here[foot], begun = place, begun + time
-    over = soles[0, ..., 2].min(axis=1) - now.floor - lifts[0]
-    return middles, lifts + over * (1 - smoothstep(times / _EASING))[:, None]
-
-
-def _feet(
-    now: Balance,
-    heading: float,
-    middles: FloatArray,
-    lifts: FloatArray,
-    centres: FloatArray,
-    times: FloatArray,
-) -> tuple[FloatArray, FloatArray]:
-    """The ankles' positions and their world rotations. A foot turns only while it is in the air."""
-    skeleton, present = now.poses.skeleton, now.poses.world_rotations[0, smpl.ANKLES]
-    size, offsets = smpl.size(skeleton), smpl.sole_offsets(skeleton)
-    facing = rot.heading(present)
-    wanted = smpl.standing(skeleton).moved(turn=heading).world_rotations[0, smpl.ANKLES]
-    turned = smoothstep(np.cumsum(lifts, axis=0) / (3 * _LIFT * size))
-    facing = facing + turned * rot.wrap(rot.heading(wanted) - facing)
-    behind = np.sum((centres[:, None] - middles) * rot.forward(facing)[..., :2], axis=-1) / size
-    feet = rot.about("Z", facing) @ rot.about("X", _HEEL_RISE * (behind - _HEEL_OFF).clip(0, 0.4))
-    tilt = rot.to_rotvec(present @ rot.inverse(feet[0]))
-    feet = rot.from_rotvec(_fading(tilt, 0 * tilt, times, _EASING / 2)) @ feet
-    soles = rot.rotate(feet[:, :, None], offsets)
-    # A foot that rises onto its ball turns about that, and not about its middle.
-    ahead = rot.rotate(rot.about("Z", facing), (offsets[:, 1] - offsets[:, 0]) / 2)[..., :2]
-    ahead += (soles[0, :, 1] - soles[0].mean(axis=1))[:, :2] - ahead[0]
-    heights = now.floor + lifts - soles[..., 2].min(axis=-1)
-    return np.dstack([middles + ahead - soles[:, :, 1, :2], heights]), feet
+    eased = fading(offsets[0], (offsets[1] - offsets[0]) / times[1], times, EASING)
+    eased[:, _LEGS] = 0
+    return replace(wanted, rotations=rot.from_rotvec(eased) @ wanted.rotations)
 
 
 def _lowered(
-    body: Motion, ankles: FloatArray, now: Balance, times: FloatArray, size: float
+    body: Motion, ankles: FloatArray, floors: FloatArray, now: Balance, times: FloatArray
 ) -> Motion:
     """With the pelvis as high as the legs allow on bent knees, and on its way there in time."""
+    size = smpl.size(body.skeleton)
     hips = body.positions[:, smpl.HIPS] - body.root[:, None] * [0, 0, 1]
     leg, apart = smpl.leg_length(body.skeleton), np.sum((hips - ankles)[..., :2] ** 2, axis=-1)
     upright = np.sqrt(np.maximum((_STRAIGHT * leg) ** 2 - apart, (0.7 * leg) ** 2))
     most = (ankles[..., 2] + upright - hips[..., 2]).min(axis=1)
     hurry = smoothstep(np.linalg.norm(now.capture - now.centre[:2]) / (0.2 * size))
-    usual = now.floor + smpl.standing(body.skeleton).root[0, 2] - _CROUCH * size * hurry
+    lowest = floors.min(axis=1).take(np.arange(len(times)) + _LEAD, mode="clip")
+    floor = floors.mean(axis=1)
+    floor = np.minimum(floor, lowest) if floors[-1].min() < floors[0].min() else floor
+    usual = floor + smpl.standing(body.skeleton).root[0, 2] - _CROUCH * size * hurry
     # Under each limit lies a parabola, which is how fast the body can be let down and raised.
     heights = (np.minimum(most, usual) + 0.15 * size * (times[:, None] - times) ** 2).min(axis=1)
     offsets = now.poses.root[:, 2] - heights[:2]
-    heights += _fading(offsets[0], (offsets[1] - offsets[0]) / times[1], times, _EASING)
+    heights += fading(offsets[0], (offsets[1] - offsets[0]) / times[1], times, EASING)
     return replace(body, root=np.column_stack([body.root[:, :2], heights]))
 
 

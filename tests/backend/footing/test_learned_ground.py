@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from sets import extruded, mesh, stairs
 
 from bodydouble.backend.footing.laying import put_on
+from bodydouble.backend.footing.warp import Warp
 from bodydouble.backend.physics.policy.levelling import Levelling
 from bodydouble.backend.physics.policy.observation import columns
 from bodydouble.backend.physics.policy.reference import ReferenceBuilder
@@ -42,7 +43,7 @@ def on_a_slope():
     for ankle in smpl.ANKLES:
         level = reach(level, ankle, pose.positions[:, ankle], pose.world_rotations[:, ankle])
     ground = ground_of((mesh("Hill", *extruded([(5, 0), (-5, 2), (-5, 0)], 4)),))
-    laid = put_on(ground, level.sample(np.zeros(60)), 1.0)[-12:]
+    laid = put_on(ground, level.sample(np.zeros(60)), Warp.level(1, 1))[-12:]
     return level, ground, laid
 
 
