@@ -114,6 +114,7 @@ def run_bench(
         **{k: partial(climbing.climbing, kind=k, sample=sample) for k in climbing.KINDS},
         "learned-ground": partial(climbing.learned_ground, sample=sample),
         "shoves": reactions.shoves,
+        "shoves-set": partial(reactions.shoves_on_a_set, sample=sample),
         "falls": reactions.falls,
         "crossings": partial(together.crossings, physics="auto", sample=sample),
         "crossings-off": partial(together.crossings, physics="off", sample=sample),
