@@ -17,9 +17,10 @@ from ..blender.scene import ancestors, evaluating, visiting_frames
 from ..properties.group import acting, group_of, members
 from ..read.role import Role
 from ..rigging.binding import bind, read_motion
+from ..rigging.stance import measured_from
 from ..takes.names import with_name
 
-# In metres. Each character has the shot's z = 0 at its own floor.
+# In metres. A character has the shot's z = 0 at its own floor if that is so near to the shot's.
 _SAME_FLOOR = 0.05
 
 _T = TypeVar("_T")
@@ -35,42 +36,38 @@ def request_group(
         _check_listed(scene)
     request = _joined(group, read, is_live) if group[1:] else None
     request = request or Request.solo(read(group[0]), SpliceWriter())
-    if not is_live:
-        return among_others(scene, request, group)
-    unseen = [
-        f'A live take does not see "{each.name}", whose animation is kept.'
-        for each in group_of(scene, rig)
-        if each not in group
-    ]
-    first, *others = request.roles
-    return replace(request, roles=(replace(first, warnings=(*first.warnings, *unseen)), *others))
+    return among_others(scene, request, group, is_live)
 
 
-def among_others(scene: Scene, request: Request, moved: Sequence[Object]) -> Request:
+def among_others(
+    scene: Scene, request: Request, moved: Sequence[Object], is_live: bool = False
+) -> Request:
     """With the rest of the group as partners, as they play now.
 
     Args:
         moved: The rigs of its roles.
+        is_live: Its shot is then far longer than the scene, beyond whose end a partner stands.
     """
     shot, floor = request.shot, request.roles[0].binding.floor
     others = (each for each in group_of(scene, moved[0]) if each not in moved)
-    if not (partners := [_read(each, partial(_partner, scene, shot, floor)) for each in others]):
+    first, last = shot.frames
+    frames = first, max(min(last, scene.frame_end), first) if is_live else last
+    if not (partners := [_read(each, partial(_partner, scene, frames, floor)) for each in others]):
         return request
     with _naming(moved[0]):
         return replace(request, shot=replace(shot, others=(*shot.others, *partners)))
 
 
-def _partner(scene: Scene, shot: Shot, floor: float, rig: Object) -> Actor:
+def _partner(scene: Scene, frames: tuple[int, int], floor: float, rig: Object) -> Actor:
     with evaluating(scene, [rig]), visiting_frames(scene):
-        scene.frame_set(shot.frames[0])
+        scene.frame_set(frames[0])
         binding = bind(rig)
-        motion = read_motion(scene, rig, binding, shot.frames)
+        motion = read_motion(scene, rig, binding, frames)
     return Actor(rig.name, binding.skeleton, animation=motion.moved((0, 0, binding.floor - floor)))
 
 
 def _joined(group: list[Object], read: Callable[[Object], Role], is_live: bool) -> Request:
-    solos = [_read(member, read) for member in group]
-    _check_floors(group, solos)
+    solos = _on_one_floor(group, read)
     props, roles = _shared_props(group, solos), list[Role]()
     for member, role in zip(group, solos, strict=True):
         warnings = role.warnings
@@ -144,15 +141,15 @@ def _read(member: Object, read: Callable[[Object], _T]) -> _T:
         raise InputError(f'For "{member.name}": {error}') from None
 
 
-def _check_floors(group: list[Object], roles: list[Role]) -> None:
-    floor = roles[0].binding.floor
-    for member, role in zip(group, roles, strict=True):
-        if abs(role.binding.floor - floor) > _SAME_FLOOR:
-            raise InputError(
-                f'"{group[0].name}" has its floor at z = {floor:.2f}, and "{member.name}" at '
-                f"z = {role.binding.floor:.2f}. A group has one floor: move one of them, or use "
-                "Set Floor under Bone Map."
-            )
+def _on_one_floor(group: list[Object], read: Callable[[Object], Role]) -> list[Role]:
+    """A shot has one endless floor: that of theirs which is nearest to the world's own."""
+    roles = [_read(member, read) for member in group]
+    floor = min((role.binding.floor for role in roles), key=abs)
+    for at, member in enumerate(group):
+        if abs(roles[at].binding.floor - floor) > _SAME_FLOOR:
+            with measured_from(member, floor):
+                roles[at] = _read(member, read)
+    return roles
 
 
 def _shared_props(group: list[Object], roles: list[Role]) -> tuple[Prop, ...]:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from bpy.types import Object, Scene
 
-from ...bridge.shot import Prop, Shot
+from ...bridge.shot import Actor, Prop, Shot
 from ..bake.request import Request
 from ..blender.scene import in_scene, scene_fps
 from ..read.later import resume_frame
-from ..read.props import read_prop
+from ..read.meshes import own_mesh
+from ..read.props import mesh_prop, read_prop
 from ..read.role import Role, read_planned, read_role
+from ..read.sets import set_objects
 from ..read.shot import read_settings, reading
 from .group import group_shot, request_group
 from .steering import REVISION_SECONDS, LiveSteering, begin_steering
@@ -44,6 +46,7 @@ class LiveShot:
     Attributes:
         steerings: By what each character goes by in the shot.
         props: By their names, each where it was last seen.
+        partners: Only the first revision, which starts the take, has all of their animation.
         seen: The world matrix that each obstacle had then.
         sent: The characters' shots and the props that the last revision was made of.
     """
@@ -51,6 +54,7 @@ class LiveShot:
     steerings: dict[str, LiveSteering]
     props: dict[str, Prop]
     floor: float
+    partners: list[Actor]
     seen: dict[str, object] = field(default_factory=dict)
     looked: float = -math.inf
     sent: tuple[object, ...] = ()
@@ -59,7 +63,8 @@ class LiveShot:
     def begin(request: Request, rigs: Mapping[str, Object]) -> "LiveShot":
         steerings = {r.actor: begin_steering(rigs[r.actor], r.shot) for r in request.roles}
         props = {prop.name: prop for prop in request.shot.props}
-        return LiveShot(steerings, props, request.roles[0].binding.floor)
+        partners = [actor for actor in request.shot.others if actor.animation]
+        return LiveShot(steerings, props, request.roles[0].binding.floor, partners)
 
     def performed(
         self, scene: Scene, request: Request, rigs: Mapping[str, Object], count: int
@@ -87,18 +92,27 @@ class LiveShot:
         parts = (*solos.values(), *self.props.values())
         if parts == self.sent:
             return None
+        shot, props = group_shot(solos), tuple(self.props.values())
+        shot = replace(shot, props=props, others=(*shot.others, *self.partners))
         self.sent = parts
-        return replace(group_shot(solos), props=tuple(self.props.values()))
+        self.partners = [
+            replace(p, animation=p.animation and p.animation[:1]) for p in self.partners
+        ]
+        return shot
 
     def _follow_obstacles(self, rig: Object) -> None:
         """A movable one is the simulation's to move."""
         scene = rig.users_scene[0]
-        for entry in rig.bodydouble.props:
-            prop = self.props.get(entry.object.name) if in_scene(entry.object, scene) else None
+        listed = {e.object: e for e in rig.bodydouble.props if in_scene(e.object, scene)}
+        for item in (*listed, *set_objects(scene, rig)):
+            prop = self.props.get(item.name)
             if prop is None or prop.mass is not None or prop.animation:
                 continue
-            matrix = entry.object.matrix_world.copy()
+            matrix = item.matrix_world.copy()
             if self.seen.setdefault(prop.name, matrix) != matrix:
-                moved = read_prop(scene, rig, entry, self.floor)
+                if item in listed:
+                    moved = read_prop(scene, rig, listed[item], self.floor)
+                else:
+                    moved = mesh_prop(item, prop.name, *own_mesh(item), self.floor)
                 self.seen[prop.name] = matrix
                 self.props[prop.name] = replace(moved, mass=None, avoid=prop.avoid)
