@@ -36,6 +36,7 @@ from .benches.keys import inbetweens
 from .benches.large_sets import large_set
 from .benches.lines import script_lines
 from .benches.notes import notes
+from .benches.rough import other_ground
 from .benches.steering import steering
 from .benches.tasks import DEADLINES, task_success
 from .benches.text import text_match
@@ -112,6 +113,7 @@ def run_bench(
         "seats-off": partial(sets.seats, physics="off", sample=sample),
         "leaning": partial(sets.leaning, sample=sample),
         **{k: partial(climbing.climbing, kind=k, sample=sample) for k in climbing.KINDS},
+        "other-ground": partial(other_ground, sample=sample),
         "learned-ground": partial(climbing.learned_ground, sample=sample),
         "shoves": reactions.shoves,
         "shoves-set": partial(reactions.shoves_on_a_set, sample=sample),

@@ -39,8 +39,9 @@ _SHOULDER, _BURIED = 1.3, 0.3
 _ONWARD, _OUT_OF_ITS_WAY = 8.0, 12.0
 # With no way on, it stops this far before it would run out of room.
 _SHY = 0.25
-# The slowest and the fastest pace on stairs in m/s, and the m/s^2 that a corner allows.
-_ON_STAIRS, _CORNERING = (0.3, 1.0), 1.2
+# The slowest and the fastest pace on stairs in m/s, the m/s^2 of slowing for them, and those
+# that a corner allows.
+_ON_STAIRS, _BRAKING, _CORNERING = (0.3, 0.85), 1.0, 1.2
 # Its direction at a place is taken over this much of it.
 _GLANCE = 0.35
 
@@ -94,7 +95,9 @@ class Route:
         bends = np.linalg.norm(on - back, axis=1) * (back.any(axis=1) & on.any(axis=1)) / _GLANCE
         most = size * np.sqrt(_CORNERING * max(pace / size, 1) / np.maximum(bends, 1e-6))
         climbing = np.clip(STAIR_PACE * pace, *np.multiply(_ON_STAIRS, size))
-        most = np.where(on_stairs(self.points, size), np.minimum(most, climbing), most)
+        stairs = np.append(own[on_stairs(self.points, size)], np.inf)
+        before = stairs[np.searchsorted(stairs, own)] - own
+        most = np.minimum(most, np.sqrt(climbing**2 + 2 * _BRAKING * size * before))
         return np.asarray(gaussian_filter1d(np.minimum(pace, most), 1.5))
 
     def seconds(self, pace: float) -> float:
