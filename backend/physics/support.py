@@ -181,7 +181,7 @@ def _false_flights(plan: Motion, survey: _Survey, gravity: float, fps: float) ->
             final += 1
         frames = round((final - first) / plan.fps * fps)
         if wrong and planted[start:stop].mean() > 0.4 and needed > 2 * abs(rise):
-            height = soles[start:stop, ..., 2].min(axis=(1, 2)).max()
+            height = survey.drops[start:stop].max()
             text = (
                 f"For {frames} frames the character stands on nothing, up to {height:.2f} m above "
                 "the floor. Add a prop under its feet, such as steps or a platform, or lower it."

@@ -98,10 +98,11 @@ def test_a_walk_stays_on_a_high_ledge_and_a_jump_goes_down_from_it(backend):
     assert jumped.root[-1, 2] < 1 and foot_faults(ledge, jumped)[0] < 0.03
 
 
-def test_two_keys_give_a_climb(backend):
+@pytest.mark.parametrize("physics", ["off", "auto"])
+def test_two_keys_give_a_climb(backend, physics):
     keys = (Key(1, standing(0, -0.4, 0)), Key(140, standing(0, -2.7, TOP)))
-    take = backend.make_take(Shot((1, 140), physics="off", keys=keys, props=FLIGHT))
-    assert all(key.met for key in take.report.keys)
+    take = backend.make_take(Shot((1, 140), physics=physics, keys=keys, props=FLIGHT))
+    assert all(key.met for key in take.report.keys) and not take.report.fell
     assert len(set(np.round(treads(take.motion) / RISER))) >= 4
     assert foot_faults(FLIGHT, take.motion)[0] < 0.02
     assert clearance(ground_of(FLIGHT), take.motion).min(axis=1).max() < 0.04

@@ -6,7 +6,13 @@ import numpy as np
 import pytest
 from keyed_plans import replay
 
+from bodydouble.backend.evaluation.benches.reactions import GROUNDS
+from bodydouble.backend.footing.laying import put_on
+from bodydouble.backend.footing.soles import clearance
+from bodydouble.backend.footing.warp import Warp
 from bodydouble.backend.physics.reflexes.footholds import Footing, best_steps
+from bodydouble.backend.physics.reflexes.terrain import Terrain
+from bodydouble.backend.scene.ground import ground_of
 from bodydouble.backend.takes import Backend
 from bodydouble.bridge.directions import Limp, Push
 from bodydouble.bridge.shot import Shot
@@ -52,6 +58,29 @@ def test_a_shove_is_caught_with_steps_and_no_assist_and_the_motion_goes_on_from_
     assert np.median([frame.slide for frame in take.report.frames]) < 0.02
     assert take.motion.root[-1, 2] > 0.9 and np.ptp(take.motion.root[-8:], axis=0).max() < 0.03
     assert any("staggers" in span.text for span in take.report.spans)
+
+
+@pytest.mark.parametrize(("name", "way"), [("on a ramp", 1), ("on a ramp", -1), ("by a kerb", -1)])
+def test_a_stagger_and_the_motion_after_it_are_on_the_ground_that_is_there(name, way):
+    ground = ground_of(GROUNDS[name])
+    floor = Warp.level(float(ground.under((0, 0, 0), np.inf).height), 1)
+    motion = put_on(ground, smpl.standing(frames=100), floor)[30:]
+    pushes = (Push("spine3", 3, (0, 300 * way, 0)),)
+    take = BACKEND.make_take(Shot((1, 70), motion=motion, props=GROUNDS[name], pushes=pushes))
+    assert take.report.physical and abs(take.motion.root[-1, 2] - motion.root[-1, 2]) > 0.1
+    assert np.abs(clearance(ground, take.motion[-5:])).max() < 0.02
+    assert take.motion.root[-1, 2] - ground.under(take.motion.root[-1]).height > 0.85
+
+
+def test_a_stagger_s_foot_lands_whole_on_a_tread_and_never_over_a_drop():
+    terrain = Terrain(ground_of(GROUNDS["on stairs"]), smpl.SKELETON, 0.0)
+    for y in np.linspace(-0.4, 0.4, 9):
+        _, found, z = terrain.foothold(np.array([0, y]), 1.7, np.nan)
+        tread = round(z / 0.17)
+        assert z == pytest.approx(0.17 * tread) and abs(found - y) < 0.25
+        assert abs(found - 0.3 * (10 - tread)) < 0.1
+    assert terrain.foothold(np.array([4.1, 0]), 1.7, np.nan)[0] < 4
+    assert terrain.foothold(np.array([5.0, 0]), 1.7, np.nan) is None
 
 
 def test_a_blow_is_a_fall_that_is_put_down_to_the_push_unless_a_limp_range_asks_for_it():

@@ -71,6 +71,13 @@ def test_wide_stairs_are_taken_squarely(degrees):
     assert np.ptp(own[(own[:, 1] < -2) & (own[:, 1] > -3.5), 0]) < 0.15
 
 
+def test_a_run_has_slowed_by_the_first_riser_and_no_harder_than_a_body_can():
+    route = router(stairs(6, position=(0, -5, 0))).route(goal(0, -6.6))
+    speeds = route.speeds(3.0)
+    assert speeds[0] == pytest.approx(3) and speeds[route.points[:, 2] > 0][0] < 0.9
+    assert np.max(-np.diff(speeds**2) / np.diff(route.distances) / 2) < 1.5
+
+
 def test_stairs_may_lead_down_from_the_floor():
     cellar = stairs(6, position=(0, -4, -1.02), rotation=(0, 0, 180))
     route = router(cellar, plane("Cellar", -1.02, 2, position=(0, -5, 0))).route(goal(0, -5))
