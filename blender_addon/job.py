@@ -166,7 +166,7 @@ class Job:
             self.takes.append(take)
             leads_on = self.request.writer.leads_on and not take.fell
             for role in self.request.roles if leads_on else ():
-                if lead := lead_shot(role, take.by_name[role.actor], seed):
+                if lead := lead_shot(role, take, seed):
                     self.leads.append((role, lead))
         if self.leads:
             return self.leads[0][1]

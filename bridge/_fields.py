@@ -9,7 +9,7 @@ from .actor import Actor
 from .beats import Beat
 from .directions import Limp, Push
 from .hand_shapes import HandShape
-from .handling import handled_by
+from .handling import Held, handled_by
 from .keys import Key
 from .locks import Lock
 from .looks import Look
@@ -52,6 +52,7 @@ class ShotFields:
             ``future``, ``motion`` and ``mass``, which are the shot's own character's.
         tracker: What keeps the simulated body to the plan. Only the policy runs in Isaac Gym.
         lock: Parts that are kept from existing motion. Physics only aims at them, unless ``snap``.
+        holding: What the hands have hold of on the history's last pose.
     """
 
     frames: tuple[int, int]
@@ -88,6 +89,7 @@ class ShotFields:
     trim: bool = False
     speed: float | None = None
     hands: tuple[HandShape, ...] = ()
+    holding: tuple[Held, ...] = ()
 
     @property
     def frame_count(self) -> int:
@@ -106,8 +108,8 @@ class ShotFields:
 
     @property
     def handled(self) -> set[str]:
-        """The props that its own character's tasks take hold of."""
-        return handled_by(self.beats)
+        """The props that its own character's hands start with, or take hold of."""
+        return handled_by(self.beats) | {each.prop for each in self.holding}
 
     @property
     def layers(self) -> list[Beat]:

@@ -34,6 +34,7 @@ PER_CAST = {
     "looks": MAX_LOOKS,
     "limp": MAX_BEATS,
     "hands": MAX_BEATS,
+    "holding": 2 * MAX_CHARACTERS,
 }
 
 # Metres, degrees and kilograms.

@@ -29,6 +29,7 @@ def check_shot(shot: ShotFields) -> None:
         if motion is not None:
             check_poses(motion, what, shot.character, shot.fps, limits.MAX_HISTORY)
     _check_directions(shot)
+    _check_holding(shot)
     _check_paths(shot)
     _check_looks(shot)
     _check_keys(shot)
@@ -147,6 +148,18 @@ def _check_directions(shot: ShotFields) -> None:
             raise InputError(f"{owner} is to topple {name}, which is fixed. Give it a mass.")
         if beat.task.kind in set(HANDLING) - {"open"} and props[beat.task.prop].hinge:
             raise InputError(f"{owner} is to move {name}, which is on a hinge. Open it instead.")
+
+
+def _check_holding(shot: ShotFields) -> None:
+    loose = {prop.name for prop in shot.props if not prop.hinge}
+    if len({each.joint for each in shot.holding}) < len(shot.holding):
+        raise InputError("One hand is listed twice as holding a prop. Keep one entry.")
+    for each in shot.holding:
+        if each.prop not in loose:
+            raise InputError(
+                f"A hand holds {shown(each.prop)}, which is none of the shot's props that can be "
+                "carried."
+            )
 
 
 def _check_motion(shot: ShotFields, motion: Motion) -> None:

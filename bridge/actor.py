@@ -13,6 +13,7 @@ from . import _limits as limits
 from .beats import Beat
 from .directions import Limp, Push
 from .hand_shapes import HandShape
+from .handling import Held
 from .keys import Key
 from .locks import Lock
 from .looks import Look
@@ -47,6 +48,7 @@ class Actor:
     limp: tuple[Limp, ...] = ()
     hands: tuple[HandShape, ...] = ()
     animation: Motion | None = None
+    holding: tuple[Held, ...] = ()
 
     def __post_init__(self) -> None:
         if not check.text(self.name, "A character's name", limits.MAX_NAME).strip():

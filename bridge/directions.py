@@ -16,6 +16,7 @@ _NEEDS |= {kind: {"prop"} for kind in ("lean", *HANDLING)}
 _NEEDS |= {"put_down": {"prop", "position"}, "hand_over": {"prop", "character"}}
 _ALLOWS = {kind: {"joint", "grip"} for kind in HANDLING}
 _ALLOWS |= {"throw": {"joint", "grip", "position"}, "push": {"position"}, "pull": {"position"}}
+_ALLOWS |= {"open": {"joint", "grip", "swing"}}
 # What two characters do together.
 PAIRED = ("shake_hands", "high_five", "shove", "talk")
 _NEEDS |= {kind: {"character"} for kind in PAIRED}
@@ -34,6 +35,7 @@ class Task:
         character: For that or one of `PAIRED`, the other's name. The shot's own goes by ``""``.
         floor: For a position, a height in the storey that is meant, as a target has it.
         grip: Where to take hold of the prop, in its own axes.
+        swing: A door opens ``away`` from the character, as by default, or ``toward`` it.
     """
 
     kind: str
@@ -43,10 +45,11 @@ class Task:
     floor: float | None = None
     character: str | None = None
     grip: tuple[float, float, float] | None = None
+    swing: str | None = None
 
     def __post_init__(self) -> None:
         needs = _NEEDS[check.choice(self.kind, "A task's kind", (*TASKS, *PAIRED, *HANDLING))]
-        for name in ("position", "prop", "joint", "character", "grip"):
+        for name in ("position", "prop", "joint", "character", "grip", "swing"):
             is_allowed = name in _ALLOWS.get(self.kind, ())
             if not is_allowed and (getattr(self, name) is None) == (name in needs):
                 verb = "needs a" if name in needs else "takes no"
@@ -65,6 +68,8 @@ class Task:
         if self.grip is not None:
             most = limits.MAX_SIZE
             check.store(self, grip=check.vector(self.grip, "A task's grip", -most, most))
+        if self.swing is not None:
+            check.choice(self.swing, "A door's swing", ("away", "toward"))
         if self.joint is not None and self.kind in HANDLING:
             check.choice(self.joint, "The hand to use", STRIKING_JOINTS[:2])
         elif self.joint is not None:

@@ -59,6 +59,7 @@ class Shot(ShotFields):
             looks=check.items(self.looks, "The list of looks", limits.MAX_LOOKS),
             limp=check.items(self.limp, "The list of limp ranges", limits.MAX_BEATS),
             hands=check.items(self.hands, "The list of hand shapes", limits.MAX_BEATS),
+            holding=check.items(self.holding, "The list of held props", 2),
             control=check.choice(self.control, "The control", CONTROLS),
             simulator=check.choice(self.simulator, "The simulator", SIMULATORS),
             tracker=check.choice(self.tracker, "The tracker", TRACKERS),
@@ -82,7 +83,8 @@ class Shot(ShotFields):
         start = self.frames[0] - (self.motion is None)
         check.store(self, props=tuple(prop.timed(start, self.fps) for prop in self.props))
         beats = [beat for actor in self.others for beat in getattr(actor, "beats", ())]
-        check.store(self, props=made_ready(self.props, [*self.beats, *beats]))
+        holding = [each for actor in (self, *self.others) for each in getattr(actor, "holding", ())]
+        check.store(self, props=made_ready(self.props, [*self.beats, *beats], holding))
         check_shot(self)
         check.store(self, **on_own_character(self))
         if self.others:
@@ -111,6 +113,7 @@ class Shot(ShotFields):
 
         def cut(owner: "Shot | Actor") -> dict[str, Any]:
             fields: dict[str, Any] = {"history": owner.history if first == self.frames[0] else None}
+            fields["holding"] = owner.holding if first == self.frames[0] else ()
             for name in ("targets", "pushes", "keys"):
                 fields[name] = [
                     each for each in getattr(owner, name) if first <= each.frame <= last

@@ -29,6 +29,7 @@ from .actor import blaming
 from .animation import Animation
 from .directions import Limp, Push, Task
 from .hand_shapes import HandShape
+from .handling import Held
 from .locks import Lock
 from .looks import Look
 from .meshes import Rows
@@ -84,7 +85,7 @@ def shot_from_dict(data: Any, known: Sequence[Prop] = ()) -> Shot:
     if isinstance(data, dict) and "version" in data:
         _check_version(data["version"])
     optional = [*_SETTINGS, *_RARE, *_LISTS, "keys", "character", "start", *_POSES, "others"]
-    optional += ["props", "looks", "lock", "limp", "hands", *_CLIP]
+    optional += ["props", "looks", "lock", "limp", "hands", "holding", *_CLIP]
     given = check.fields(data, "The shot", ["version", "frames"], optional)
     shot = Shot(
         frames=given["frames"],
@@ -137,6 +138,7 @@ def _part(given: dict[str, Any], shot: Shot) -> dict[str, Any]:
         "looks": _look,
         "limp": _limp,
         "hands": _hand_shape,
+        "holding": lambda data: Held(**check.fields(data, "The held prop", ["prop", "joint"])),
         "keys": partial(key_from_dict, character=character, fps=shot.fps),
     }
     part: dict[str, Any] = {
@@ -167,7 +169,8 @@ def _part_to_dict(owner: Shot | Actor) -> dict[str, Any]:
         data["looks"] = [_look_to_dict(look) for look in owner.looks]
     if owner.lock:
         data["lock"] = {"parts": list(owner.lock.parts), **poses_to_dict(owner.lock.motion)}
-    data |= {name: [*map(_entry, held[name])] for name in ("limp", "hands") if held[name]}
+    rare = (name for name in ("limp", "hands", "holding") if held[name])
+    data |= {name: [*map(_entry, held[name])] for name in rare}
     if owner.character.shape or not np.array_equal(owner.character.offsets, smpl.SKELETON.offsets):
         data["character"] = character_to_dict(owner.character)
     poses = (name for name in (*_POSES, "animation") if held.get(name) is not None)
@@ -270,7 +273,7 @@ def _mesh(given: dict[str, Any]) -> Prop:
 
 
 def _entry(
-    entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task | HandShape,
+    entry: Beat | Target | JointPath | Velocity | Prop | Push | Limp | Task | HandShape | Held,
 ) -> dict[str, Any]:
     filled = {name: value for name, value in vars(entry).items() if value not in (None, "", ())}
     if isinstance(entry, Task) and entry.character is not None:

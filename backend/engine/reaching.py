@@ -8,6 +8,7 @@ import numpy as np
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, capped, smoothstep, unit
+from ...rigs.contacts import lowest_point
 from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
 from ..physics.anatomy import GRAVITY
@@ -73,11 +74,16 @@ class Reaching:
         held = (each for each in handlings if each is not thrown or left > 0)
         self.grips = {wrist: each.prop for each in held for wrist in each.grips}
         self.loads = tuple(
-            Load(wrist, move.load / len(move.wrists), _borne(move, wrist))
+            Load(
+                wrist,
+                move.load / len(move.wrists),
+                _borne(move, wrist),
+                move.force / len(move.wrists),
+            )
             for each in handlings
             for move in [move for move in each.moves if move.wrists][-1:]
             for wrist in move.wrists
-            if move.load and wrist in self.grips
+            if (move.load or move.force.any()) and wrist in self.grips
         )
         return laid
 
@@ -104,13 +110,16 @@ class Reaching:
         shares = {m: smoothstep((frames + 1 - m.start) / (m.stop - m.start)) for m in moves}
         props = {m: np.broadcast_to(m.place(plan), (count, 4, 4)) for m in moves if m.place}
         self._stoops = {m: self._stoop(m, plan, props.get(m), now) for m in moves}
-        # The stoop, the load, and its moment about the origin.
+        # The stoop, the load, and its moment about the origin with that of any other force.
         total = np.zeros((count, len(COLUMNS) + 4))
         for each in handlings:
             own = np.zeros_like(total)
             for move in each.moves:
                 wanted = np.tile([*self._stoops[move], move.load, 0, 0, 0], (count, 1))
                 wanted[:, -3:] = move.load * props[move][:, :3, 3] if move.place else 0
+                for hand in move.wrists.values() if move.force.any() else ():
+                    heights = (props[move] @ hand)[:, 2, 3] - lowest_point(plan)
+                    wanted[:, -3:] += np.outer(heights, move.force) / len(move.wrists)
                 own += shares[move][:, None] * (wanted - own)
             total += own
         stoops, loads, moments = np.split(total, [-4, -3], axis=1)

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...bridge._limits import MAX_FPS
-from ...bridge.keys import Key
-from ...bridge.shot import Shot, Target
-from ...rigs import smpl
+from ...bridge.shot import Shot
 from ..diffusion.features import FPS
 from ..footing.unmarked import covered
 from ..scene.scaling import Scaling
+from ..script.timeline import as_targets
 from .gap import Gap
 
 
@@ -24,9 +23,9 @@ def part_of(shot: Shot, start: int, gap: Gap, ground: float) -> Shot:
     fps = min(gap.steps / gap.clock_steps * FPS, MAX_FPS)
     own = shot.within(range(start + 1, end + 1))
     # On its own frame a key has the last word.
-    keys = {key.frame: key for key in own.keys if _as_targets(key)}
+    keys = {key.frame: key for key in own.keys if as_targets(key)}
     targets = [target for target in own.targets if target.frame not in keys]
-    targets += [target for key in keys.values() for target in _as_targets(key)]
+    targets += [target for key in keys.values() for target in as_targets(key)]
     part = Shot(
         (start + 1, end),
         fps,
@@ -57,18 +56,3 @@ def breaks_hold(shot: Shot, start: int, end: float) -> bool:
         or any(first < end and start < last for first, last in ranges)
         or any(start < frame < end for frame in frames)
     )
-
-
-def _as_targets(key: Key) -> list[Target]:
-    """Where a partial key has the body go. It is met exactly afterwards."""
-    if key.is_whole:
-        return []
-    at = key.pose.positions[0]
-    joints = [smpl.NAMES.index(pin.replace("ankle", "foot")) for pin in key.pins]
-    targets = [Target(smpl.NAMES[joint], key.frame, tuple(at[joint])) for joint in joints]
-    heading = float(np.degrees(key.pose.headings[0])) if "pelvis" in key.parts else None
-    if "root" in key.parts:
-        targets.append(Target("pelvis", key.frame, tuple(at[0]), heading))
-    elif heading is not None:
-        targets.append(Target("pelvis", key.frame, heading=heading))
-    return targets

@@ -34,6 +34,7 @@ class Body:
         strength: Each servo's torque limit, and for the root the force of a unit of assist.
         assisted: Whether the assist is among the controls that are optimised.
         firmness: A factor on the cost of each planned degree of freedom's error, which loads raise.
+        forces: The outside force and torque that each part expects, shape (nbody, 6).
     """
 
     model: mujoco.MjModel
@@ -44,6 +45,7 @@ class Body:
     damping: FloatArray
     strength: FloatArray
     firmness: FloatArray
+    forces: FloatArray
     assisted: bool = False
 
     @property
@@ -90,6 +92,7 @@ def planning_body(mjcf: str, timestep: float, size: float = 1.0, vigour: float =
         vigour=vigour,
         tree=(tree := _tree(model)),
         firmness=np.ones(len(tree.planned)),
+        forces=np.zeros((model.nbody, 6)),
         gain=np.pad(model.actuator_gainprm[servos, 0], (ROOT_DOFS, 0)),
         damping=np.pad(-model.actuator_biasprm[servos, 2], (ROOT_DOFS, 0)),
         strength=np.concatenate([assist, model.actuator_forcerange[servos, 1]]),

@@ -23,7 +23,7 @@ from .mjcf import add_element
 
 # In metres for a hand of the default thickness: the gap that counts as touching, and how far a grip
 # is stretched when it breaks.
-GRIP_GAP, _TORN, _THICKNESS = 0.004, 0.06, 0.025
+GRIP_GAP, TORN, _THICKNESS = 0.004, 0.06, 0.025
 # The spring's frequency, in radians a step, and the most that a grip bears, in body weights.
 _STIFFNESS, _STRONGEST = 0.35, 0.6
 _MOTORS = 6
@@ -79,6 +79,7 @@ class Grips:
 
     def __init__(self, model: mujoco.MjModel, props: Sequence[Prop]) -> None:
         self._names = [prop.name for prop in props]
+        self._doors = {prop.name for prop in props if prop.hinge}
         motors = [at for at in range(model.nu) if model.actuator(at).name.startswith("grip/")]
         bodies = model.site_bodyid[model.actuator_trnid[motors[::_MOTORS], 0]].tolist()
         self.width, self._columns = len(motors), {body: at for at, body in enumerate(bodies)}
@@ -118,7 +119,7 @@ class Grips:
         for hand in sorted(self._wanted.keys() - self._closed.keys() - self._torn):
             self._try(data, hand)
         for hand, grip in list(self._closed.items()):
-            if np.linalg.norm(self._stretch(data, grip)[0][:3]) > _TORN * _size(model, grip.hand):
+            if np.linalg.norm(self._stretch(data, grip)[0][:3]) > TORN * _size(model, grip.hand):
                 self._torn.add(hand)
                 del self._closed[hand]
         if self._closed:
@@ -153,7 +154,9 @@ class Grips:
     def _try(self, data: mujoco.MjData, key: Hand) -> None:
         model, name = data.model, self._wanted[key]
         hand = model.body(prefix(key[0]) + smpl.NAMES[key[1]]).id
-        prop, near = model.body(f"prop{self._names.index(name)}").id, GRIP_GAP * _size(model, hand)
+        prop = model.body(f"prop{self._names.index(name)}").id
+        # A take that starts with a prop in hand goes on with a grip that was closed before it.
+        near = (GRIP_GAP if data.time else 2 * TORN) * _size(model, hand)
         palm, geoms = model.body_geomadr[hand], np.flatnonzero(model.geom_bodyid == prop)
         if any(mujoco.mj_geomDistance(model, data, palm, g, 2 * near, None) < near for g in geoms):
             point = (data.xipos[hand] - data.xpos[prop]) @ data.xmat[prop].reshape(3, 3)
@@ -171,6 +174,9 @@ class Grips:
         for own, body in zip(rows, (grip.hand, grip.prop), strict=True):
             mujoco.mj_jac(model, data, own[:3], own[3:], point, body)
         twist = data.xmat[grip.hand].reshape(3, 3) @ twist
+        if grip.name in self._doors:
+            # A hand swivels on a handle. Otherwise the door would wring the arm as it turns.
+            twist[:], rows[:, 3:] = 0, 0
         return np.concatenate([point - place, twist]), rows[0] - rows[1]
 
 

@@ -9,7 +9,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.ik import limb_of
 from ...rigs.motion import Motion
-from .anatomy import SEGMENTS
+from .anatomy import GRAVITY, SEGMENTS
 from .body import Body
 
 # What a load of the body's own mass adds to its arm's firmness.
@@ -28,11 +28,13 @@ class Load(NamedTuple):
     """Attributes:
     mass: As a share of the body's own.
     centre: In the wrist's axes.
+    force: Any other on the hand, in the world, in the body's own weights.
     """
 
     wrist: int
     mass: float
     centre: FloatArray
+    force: FloatArray = np.zeros(3)
 
 
 class Loading:
@@ -44,15 +46,18 @@ class Loading:
 
     def set(self, loads: Sequence[Load]) -> None:
         model, firmness = self._body.model, self._body.firmness
-        firmness[:] = 1
+        firmness[:], self._body.forces[:] = 1, 0
         model.body_mass[:], model.body_ipos[:], model.body_subtreemass[:] = self._bare
-        for wrist, share, centre in loads:
+        for wrist, share, centre, force in loads:
             body, mass = model.body(smpl.NAMES[wrist]).id, share * self._bare[2][1]
             model.body_mass[body] += mass
             model.body_ipos[body] += (centre - model.body_ipos[body]) * mass / model.body_mass[body]
+            self._body.forces[body, :3] = force * GRAVITY * self._bare[2][1]
             # The optimiser would swing a heavy arm for balance, and so tear two hands apart.
             arm = [model.body(smpl.NAMES[joint]).id for joint in limb_of(wrist)[:2]]
-            firmness[np.isin(self._body.tree.bodies, arm)] += _FIRMNESS * share
+            firmness[np.isin(self._body.tree.bodies, arm)] += _FIRMNESS * (
+                share + np.hypot(*force[:2])
+            )
             chain = [body]
             while chain[-1]:
                 chain.append(model.body_parentid[chain[-1]])

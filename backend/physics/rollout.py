@@ -74,6 +74,7 @@ def roll_out(
         touching=np.zeros(steps, np.int64),
     )
     data.qpos[:], data.qvel[:], data.qacc_warmstart[:] = qpos, qvel, 0
+    data.xfrc_applied[:] = body.forces
     # MuJoCo is called from here, where its errors are exceptions and do not end the process.
     stepping = True
     for stepping in follow(body.tree, policy.law, memory_of(data), body.timestep, out):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...bridge.report import Hold
-from ...bridge.shot import Shot
+from ...bridge.shot import Prop, Shot
 from ...bridge.take import PropMotion
 from ...rigs import rotations as rot
 from ...rigs import smpl
@@ -17,13 +17,17 @@ from ..engine.interface import Piece
 from ..physics.flight import flight
 from ..physics.grips import GRIP_GAP
 from ..scene.props import prop_axes, to_degrees
-from ..script.grasps import gap
+from ..script.grasps import gap, palm
 from ..script.timeline import Timeline
 from ..steering.handling import blended, pose, pose_of
 from .finish import Draft
 
 # In m/s: a prop that is let go more slowly stays where it is.
 _PLACED = 0.3
+
+
+def first_grips(shot: Shot) -> dict[int, str]:
+    return {smpl.NAMES.index(each.joint): each.prop for each in shot.holding}
 
 
 def with_handling(draft: Draft, whole: Piece, timeline: Timeline) -> Draft:
@@ -46,13 +50,21 @@ def with_handling(draft: Draft, whole: Piece, timeline: Timeline) -> Draft:
     return replace(draft, holds=sorted(holds, key=lambda hold: hold.frames), carried=carried)
 
 
+def _swung(door: Prop, poses: FloatArray, handle: FloatArray) -> FloatArray:
+    """A door only turns about its hinge, towards where these poses have a point of it."""
+    axes, hinge = prop_axes(door), np.array(door.hinge)
+    ways = ((poses @ handle)[:, :3] - door.position) @ axes - hinge
+    turned = axes @ rot.about("Z", rot.bearing(ways) - rot.bearing(handle[:3] - hinge))
+    return pose(door.position + (axes - turned) @ hinge, turned)
+
+
 class Carrying:
     """Args:
-    shots: Each character's own.
+    cast: Each character's own.
     """
 
-    def __init__(self, shots: Sequence[Shot]) -> None:
-        self._shots = shots
+    def __init__(self, cast: Sequence[Timeline]) -> None:
+        self._shots = shots = [timeline.shot for timeline in cast]
         self._props = {p.name: p for shot in shots for p in shot.props if p.name in shot.handled}
         # Each prop's last two poses, and those that its flight has yet to go through.
         self._poses = {
@@ -61,7 +73,12 @@ class Carrying:
         }
         self._flights = {name: np.empty((0, 4, 4)) for name in self._props}
         # By the character and the wrist, oldest first: the prop, and its pose in the wrist's axes.
-        self._grips: dict[tuple[int, int], tuple[str, FloatArray]] = {}
+        self._grips: dict[tuple[int, int], tuple[str, FloatArray]] = {
+            (who, wrist): (name, np.linalg.inv(hand) @ self._poses[name][-1])
+            for who, timeline in enumerate(cast)
+            for wrist, name in first_grips(timeline.shot).items()
+            for hand in pose_of(timeline.history[-1:], wrist)
+        }
 
     def through(self, pieces: Sequence[Piece]) -> list[Piece]:
         """The pieces, with what their props did. A hand takes hold if it ends them on its prop."""
@@ -95,7 +112,11 @@ class Carrying:
             # While it changes hands, it goes with those of whoever had it first.
             first = hands[0][0]
             each = [pose_of(pieces[first].motion, w) @ own for who, w, own in hands if who == first]
-            poses = self._on_its_way(name, blended(each[0], each[-1], np.full(len(motion), 0.5)))
+            poses = blended(each[0], each[-1], np.full(len(motion), 0.5))
+            if self._props[name].hinge:
+                _, wrist, own = hands[0]
+                middle = np.append(palm(pieces[first].motion.skeleton, wrist)[0], 1)
+                poses = _swung(self._props[name], poses, np.linalg.solve(own, middle))
             self._flights[name] = np.empty((0, 4, 4))
         else:
             speed = np.linalg.norm(np.diff(before[:, :3, 3], axis=0)) * motion.fps
@@ -106,14 +127,6 @@ class Carrying:
             self._flights[name] = self._flights[name][len(motion) :]
         self._poses[name] = np.concatenate([before, poses])[-2:]
         return poses
-
-    def _on_its_way(self, name: str, poses: FloatArray) -> FloatArray:
-        """A door only turns about its hinge, wherever the hand has got to."""
-        if (hinge := (prop := self._props[name]).hinge) is None:
-            return poses
-        axes = prop_axes(prop)
-        turned = axes @ rot.about("Z", rot.heading(axes.T @ poses[:, :3, :3]))
-        return pose(prop.position + (axes - turned) @ hinge, turned)
 
     def _flight(self, name: str, motion: Motion) -> FloatArray:
         shot = self._shots[0]

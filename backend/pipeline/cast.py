@@ -16,6 +16,7 @@ from ..clearance import nearest_parts, overlap
 from ..physics.verdict import spells
 from ..report import touches
 from .finish import Draft
+from .in_hand import shared_props
 
 _UNTOUCHING = "Isaac Gym simulates each character apart, so they cannot touch. Use MuJoCo for that."
 
@@ -33,6 +34,7 @@ def together(shot: Shot, takes: Sequence[Take]) -> Take:
     own, *others = (warned(take, spans[name], general) for name, take in cast.items())
     return replace(
         own,
+        props=shared_props(takes, shot.frames[0]),
         others={
             actor.name: replace(take, props={})
             for actor, take in zip(shot.others, others, strict=True)

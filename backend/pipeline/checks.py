@@ -3,11 +3,17 @@
 from ...bridge.actor import blaming, described
 from ...bridge.engines import TRAITS
 from ...bridge.shot import Shot
+from ...rigs import smpl
 from ...rigs.errors import InputError, shown
 from ..diffusion.features import FPS
 from ..live import Live
+from ..physics.grips import TORN
 from ..report.take_report import is_acted
+from ..scene.props import Scene
+from ..script.grasps import gap, prop_pose
 from ..script.paired import KINDS
+from ..steering.handling import pose_of
+from .handled_keys import from_first_key
 
 
 def check_engine(shot: Shot, record: bool, live: Live | None) -> None:
@@ -105,6 +111,29 @@ def _check_pairs(solo: Shot, shot: Shot, name: str) -> None:
                 )
 
 
+def _check_handling(shot: Shot) -> None:
+    name = shown(min(shot.handled))
+    if shot.loop:
+        raise InputError(
+            f"A loop cannot handle {name}, which would have to be back where it began. Turn the "
+            "loop off, or remove the task."
+        )
+    if shot.lock:
+        raise InputError(f"A take with locked parts cannot handle {name}. Redo the whole body.")
+    if shot.simulator != "mujoco" or not TRAITS[shot.engine].reads_text:
+        raise InputError(f"Handling {name} needs the simulator mujoco, and the engine auto or dip.")
+    scene = Scene(from_first_key(shot).history or smpl.standing(shot.character), shot.props)
+    for each in shot.holding:
+        prop, wrist = scene.prop(each.prop), smpl.NAMES.index(each.joint)
+        hand, placed = pose_of(scene.body, wrist)[-1], prop_pose(scene, each.prop)
+        if (way := gap(prop, placed, shot.character, wrist, hand)) > TORN * scene.size:
+            raise InputError(
+                f"The {each.joint.replace('_wrist', ' hand')} is to start with {shown(each.prop)} "
+                f"in it, but is {way * 100:.0f} cm away. Bring the two together, or start before "
+                "it is picked up."
+            )
+
+
 def _check_solo(shot: Shot, live: Live | None) -> None:
     if live and not is_acted(shot) and any(look.character is not None for look in shot.looks):
         raise InputError("A live shot cannot look at another character. Look at a position.")
@@ -116,10 +145,7 @@ def _check_solo(shot: Shot, live: Live | None) -> None:
             f"A task is done by prompts, which {TRAITS[shot.engine].label} does not read. "
             "Use auto or dip."
         )
-    if shot.handled and (shot.is_keyed or shot.lock or shot.simulator != "mujoco"):
-        raise InputError(
-            "A task that handles a prop needs MuJoCo, and a shot with no keys, future, loop or "
-            "lock. Generate those frames by themselves, or remove the task."
-        )
+    if shot.handled:
+        _check_handling(shot)
     if live and (shot.motion or shot.is_keyed or shot.trim):
         raise InputError("A live shot cannot have keys, a future, a loop or motion of its own.")

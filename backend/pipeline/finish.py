@@ -14,6 +14,7 @@ from ..report.frames import Simulated
 from ..report.take_report import make_report
 from ..scene.anchors import as_played
 from ..script.attempts import Acted
+from .in_hand import in_hand
 from .models import Models
 
 
@@ -57,6 +58,8 @@ def finish(draft: Draft, models: Models) -> Take:
     if shot.lock and (shot.snap or not simulated):
         motion, is_snapped = shot.lock.over(motion), True
     props = simulated.props() if simulated else draft.carried
+    if is_snapped:
+        props = in_hand(shot, props, draft.holds, draft.motion, motion)
     played = as_played(shot, props, draft.others)
     report = make_report(
         played,

@@ -14,7 +14,7 @@ from ..scene.props import Scene, as_from
 from ..script.beats import Script
 from ..script.pairs import Pairs
 from ..steering.crowd import crowd_of
-from .carrying import Carrying
+from .carrying import Carrying, first_grips
 
 # From what makes the next turn, and the object whose state that changes, to the turns.
 Turns = Callable[[Callable[[], list[Piece] | None], object], Iterable[list[Piece]]]
@@ -55,7 +55,7 @@ class _Loop:
     ) -> None:
         self._engine, self._cast, self._now, self._known = engine, cast, 0, known
         self._pieces = engine.start([script.timeline for script in cast], world)
-        self._carrying = Carrying([] if world else [script.timeline.shot for script in cast])
+        self._carrying = Carrying([] if world else [script.timeline for script in cast])
         self._apart = [name for name in known if name not in (script.name for script in cast)]
         self._pairs = Pairs(cast, known)
         self._crowd = crowd_of(self._latest()) if len(cast) + len(self._apart) > 1 else {}
@@ -97,19 +97,22 @@ class _Loop:
         return own | {name: self._known[name].sample(frames) for name in self._apart}
 
     def _scenes(self) -> Iterator[Scene]:
-        latest = self._latest()
+        latest, grips = self._latest(), {}
+        for script, piece in zip(self._cast, self._pieces, strict=True):
+            later = piece.grips[-1] if piece.grips else {}
+            grips[script.name] = later if self._now else first_grips(script.timeline.shot)
         for script, piece in zip(self._cast, self._pieces, strict=True):
             props, done = as_from(script.timeline.shot.props, self._now / FPS), piece.trajectory
             others = {name: motion for name, motion in latest.items() if name != script.name}
             contacts = done.contacts if done else ()
-            rest = (own.grips[-1] for own in self._pieces if own is not piece and own.grips)
+            rest = (own for name, own in grips.items() if name != script.name)
             yield Scene(
                 piece.motion,
                 props,
                 piece.props,
                 [{(each.joint, each.prop) for each in frame} for frame in contacts],
                 others,
-                grips=piece.grips[-1] if piece.grips else {},
-                taken=frozenset(name for grips in rest for name in grips.values()),
+                grips=grips[script.name],
+                taken=frozenset(name for own in rest for name in own.values()),
                 offered={name: o.name for o in self._cast for name in o.offers(script.name)},
             )

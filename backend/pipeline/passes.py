@@ -35,6 +35,7 @@ from .carrying import with_handling
 from .cast import together, unchanged, with_touches
 from .finish import Draft, finish
 from .gaps import Filler
+from .handled_keys import from_first_key, on_its_keys
 from .keyed import fill_shot
 from .layers import layered, on_locked_legs, plain
 from .looks import with_looks
@@ -83,6 +84,7 @@ def _made(
 
     def once(seeded: dict[str, Shot]) -> Making:
         own = {name: setting.of(solo) for name, solo in seeded.items()}
+        own |= {name: from_first_key(solo) for name, solo in own.items() if solo.handled}
         steering = live and Translated(live, setting.of)
         group = _Group(own, known, models, simulator, record, steering)
         drafts = yield from changed(group.drafts(), partial(setting.chunk, cast))
@@ -120,7 +122,7 @@ class _Group:
         for name, solo in self.cast.items():
             if solo.motion is not None and not solo.loop:
                 drafts[name] = _cleared(layered(Draft(solo, solo.motion), solo, self.models))
-            elif (solo.is_keyed or solo.locks_legs) and not is_acted(solo):
+            elif (solo.is_keyed or solo.locks_legs) and not (is_acted(solo) or solo.handled):
                 with blaming(name):
                     filling = self._filled(solo, share)
                     drafts[name] = yield from changed(filling, partial(_of, name, begun))
@@ -130,6 +132,10 @@ class _Group:
         if drafts and len(self.cast) == 1 and not self.partners:
             return {"": (yield from self._simulated(drafts[""], begun))}
         played = drafts | (yield from self._played(shot, drafts, begun))
+        for name, solo in self.cast.items():
+            if solo.is_keyed and solo.handled:
+                landing = on_its_keys(played[name], Filler(self.models))
+                played[name] = yield from changed(landing, partial(_of, name, 0))
         return {name: played[name] for name in self.cast}
 
     def _filled(self, shot: Shot, share: float) -> Generator[Chunk, None, Draft]:
@@ -158,7 +164,7 @@ class _Group:
         whole = self.partners | {name: draft.motion for name, draft in drafts.items()}
         known = {name: on_clock(motion, length) for name, motion in whole.items()}
         # A task depends on what the final body does. A push would be no surprise the second time.
-        has_task = any(beat.task for beat in shot.beats)
+        has_task = shot.holding or any(beat.task for beat in shot.beats)
         reacts = self.live or scripts[1:] or shot.pushes or has_task or shot.limp_ranges or begun
         twice = shot.physics == "final" and not (reacts or known or is_acted(shot))
         engine = self._engine(shot, "preview" if twice else shot.physics, names, whole)

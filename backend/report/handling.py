@@ -35,8 +35,11 @@ def spans(
         for first, last in excused:
             tilts[(first <= frames) & (frames <= last + shot.fps)] = 0
         for start, stop in spells(tilts > _SPILT, shot.fps):
+            advice = f"Ask for calmer motion there, {ANOTHER_SEED}"
+            for key in (key for key in shot.keys if key.frame in frames[start:stop]):
+                advice = f"Turn the hand in the key on frame {key.frame}."
             text = (
                 f"{shown(name)} tips by {np.degrees(tilts[start:stop].max()):.0f} degrees while it "
-                f"is carried. Ask for calmer motion there, {ANOTHER_SEED}"
+                f"is carried. {advice}"
             )
             yield Span((int(frames[start]), int(frames[stop - 1])), "missed", text)

@@ -1,6 +1,7 @@
 """Following a shot's beats as they unfold, since a task may end its beat early."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from ...bridge.directions import PAIRED, Task
 from ...bridge.report import TaskResult
@@ -21,6 +22,15 @@ _HANDLING |= {"throw": Throw, "hand_over": HandOver}
 _HANDLING |= {"push": Slide, "pull": Slide, "open": Open}
 # What follows the last step of a task.
 _OVER = Directions([ActionSpan(None, 1)])
+_STAND = "stand still"
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """A task's generator, and the steps that it has given. A snapshot leaves both as they are."""
+
+    coming: Iterator[Directions] = field(default_factory=lambda: iter(()))
+    given: list[Directions] = field(default_factory=list)
 
 
 class Script:
@@ -39,6 +49,7 @@ class Script:
         self.results: list[TaskResult] = []
         self._running: RunningTask | None = None
         self._scenes: list[Scene] = []
+        self._steps = _Steps()
         self._step, self._step_start = UNDIRECTED, 0
         self._holding = Holding()
         self._unasked: Beat | None = None
@@ -53,6 +64,8 @@ class Script:
         # A paired beat is directed from outside, for both at once.
         beat = None if beat and beat.task and beat.task.kind in PAIRED else beat
         timeline.see(now, scene)
+        if now == 0:
+            self._holding.begin(scene, timeline.shot)
         asked, running = timeline.directions(now, self._key), self._running
         if beat is None or beat.task is None:
             beat = self._unasked = self._unasked or _taking(scene)
@@ -72,6 +85,7 @@ class Script:
             self._running = None
         busy = self._running.name if isinstance(self._running, HandlingTask) else None
         self._holding.settle(now, scene, timeline.shot, busy)
+        self._holding.towards(now, scene, timeline.shot, asked)
         obstacles = as_from(timeline.obstacles, now / FPS)
         among = replace(scene, props=self._holding.in_the_way(obstacles, scene, busy))
         return replace(asked, scene=among, handlings=tuple(self._holding.handlings.values()))
@@ -93,23 +107,27 @@ class Script:
         task = beat.task if is_own else step.task
         notes = Notes.on(beat if task else None)._replace(times=None)
         spans = [ActionSpan(step.text, min(step.frames - begun, stop - now), notes)]
-        # Where a later beat is to go must not draw the body away from its task.
-        goals = [goal for goal in asked.goals if goal.frame < stop - now]
-        paths = [path for path in asked.paths if path.start < stop - now]
-        paths += self._running.paths(begun) if self._running else ()
-        return replace(asked, spans=spans, goals=goals + own, paths=tuple(paths), task=task)
+        if self._running and (rest := stop - now - spans[0].frames):
+            spans.append(ActionSpan(_STAND, rest))
+        paths = (*asked.paths, *(self._running.paths(begun) if self._running else ()))
+        paths += tuple(replace(path, positions=path.positions[begun:]) for path in step.paths)
+        asked = replace(asked, spans=[*spans, *asked.spans[1:]], goals=[*asked.goals, *own])
+        if self.timeline.keys and (step.handlings or asked.key_frame >= spans[0].frames):
+            # DiP would make for the key's pose, and leave the prop.
+            asked = replace(asked, key=None, key_frame=0)
+        return replace(asked, paths=paths, task=task)
 
     def _next_step(self, now: int) -> None:
-        """The earlier ones are gone through again, as no snapshot can keep a generator's place."""
+        """If a snapshot has been restored since the last, the earlier ones are taken again."""
         running = self._running
         assert running
+        if not self._scenes or len(self._scenes) != len(self._steps.given):
+            self._steps = _Steps(running.steps())
         self._scenes.append(running.scene)
-        steps = running.steps()
-        for scene in self._scenes:
-            running.scene = scene
-            step = next(steps, _OVER)
-        self._step, self._step_start = step, now
-        self._holding.add(step.handlings, now)
+        for running.scene in self._scenes[len(self._steps.given) :]:
+            self._steps.given.append(next(self._steps.coming, _OVER))
+        self._step, self._step_start = self._steps.given[-1], now
+        self._holding.add(self._step.handlings, now)
 
     def observe(self, now: int, scene: Scene) -> None:
         """Take in the frames that were just performed, of which ``now - 1`` is the last."""
@@ -120,7 +138,7 @@ class Script:
         is_due = now >= self._step_start + self._step.frames and self._step is not _OVER
         if is_due and isinstance(running, HandlingTask):
             self._next_step(now)
-        done = running.is_done()
+        done = running.is_done() or (now >= stop and running.will_do)
         if self._unasked:
             if self._step is _OVER:
                 self._running = self._unasked = None

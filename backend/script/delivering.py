@@ -69,8 +69,10 @@ class PutDown(HandlingTask):
                 break
             aim = pose(aim[:3, 3] + capped(miss, 0.05 * size), tilt @ aim[:3, :3])
             yield self._step(9, Move(0, 7, still(aim), grasp, load), grips=grasp)
-        yield from self._let_go()
-        miss = (self.scene.box(self.name).centre - wanted)[:2]
+        return (yield from self._finish(lambda: self._stands_on(wanted, axes)))
+
+    def _stands_on(self, wanted: FloatArray, axes: FloatArray) -> bool:
+        miss, size = (self.scene.box(self.name).centre - wanted)[:2], self.scene.size
         stands = rot.angle_between(rot.between(self.placed[:3, :3] @ axes[2], UP), np.eye(3)) < 0.5
         return bool(np.linalg.norm(miss) < _NEAR_ENOUGH * size and stands)
 
@@ -134,5 +136,4 @@ class HandOver(HandlingTask):
         yield self._step(20, Move(0, 20, still(out), grasp, load), grips=grasp)
         while self.name not in self.scene.taken and held(self.scene, self.name):
             yield self._doing(8, Handling(self.name, grips=tuple(grasp), offered_to=taker))
-        yield from self._let_go()
-        return self.name in self.scene.taken
+        return (yield from self._finish(lambda: self.name in self.scene.taken))

@@ -16,7 +16,7 @@ from ..physics.geoms import Capsule, geoms_of
 from ..scene.ground import UP, ground_of
 from ..scene.meshes import hull_points
 from ..scene.props import Box, Scene
-from ..steering.handling import Placer, pose, pose_of
+from ..steering.handling import Placer, blended, pose, pose_of
 
 # Each wrist's pose in a prop's axes.
 Grasp = dict[int, FloatArray]
@@ -116,17 +116,18 @@ def grasp_for(
     low, high = extents(prop, placed, facing)
     point = facing @ ((low + high) / 2)
     shoulders = smpl.sole_positions(body)[-1, ..., 2].min() + skeleton.rest_positions[smpl.NECK, 2]
-    point[2] += np.clip(
-        shoulders - 0.4 * size - point[2], *(0.25 * (high - low)[2] * np.array([-1, 1]))
-    )
+    # On a high shelf it is taken near its top, so that the forearm clears the edge.
+    best = shoulders - 0.4 * size if low[2] < shoulders - 0.2 * size else high[2]
+    point[2] += np.clip(best - point[2], *(0.25 * (high - low)[2] * np.array([-1, 1])))
     if len(wrists) == 2:
         # A deep box is taken nearer than its middle.
         point += facing[:, 1] * np.clip((high - low)[1] / 2 - 0.15 * size, 0, 0.15 * size)
     point = point if grip is None else placed[:3, :3] @ grip + placed[:3, 3]
     is_flat = high[2] - low[2] < _LOWEST_SIDE * size
     from_above = len(wrists) == 1 and (is_flat or (grip is not None and point[2] > high[2] - 0.005))
-    # The lower it is, the more steeply the fingers point down, as the arm does.
+    # The lower it is, the more steeply the fingers point down, as the arm does, or else up.
     dip = np.clip((shoulders - point[2]) / size - 0.42, 0, 0.8 if len(wrists) == 1 else 0.55)
+    dip -= np.clip(2 * ((point[2] - shoulders) / size + 0.15), 0, 0.4)
     grasp = {}
     for wrist in wrists:
         _, tips, thickness = palm(skeleton, wrist)
@@ -138,7 +139,7 @@ def grasp_for(
                 and np.linalg.norm(out := (point - facing @ (low + high) / 2)[:2]) > 0.02
             ):
                 way = np.append(unit(out), 0)
-        lowest = low[2] + (tips - thickness) * np.sin(dip) + thickness + 0.015 * size
+        lowest = low[2] + (tips - thickness) * abs(np.sin(dip)) + thickness + 0.015 * size
         at = np.append(point[:2], np.clip(max(point[2], lowest), None, high[2] - 0.005))
         at, normal = surface(prop, placed, at, way)
         fingers = -facing[:, 1] * np.cos(dip) - UP * np.sin(dip) * (not from_above)
@@ -240,10 +241,18 @@ def carrier(
     own[1, 3] -= max(extents(prop, own, np.eye(3))[1, 1] + belly + 0.12 * size, 0)
     # The chest goes back against a load, and takes it along.
     own[1, 3] += 0.45 * load * size
+    return lambda plan: _chest(plan) @ own
 
-    def place(plan: Motion) -> FloatArray:
-        chest = np.unwrap(rot.heading(plan.world_rotations[:, smpl.SPINE3]))
-        facing = rot.about("Z", plan.headings + rot.wrap(chest - plan.headings) / 2)
-        return pose(plan.positions[:, smpl.SPINE3], facing) @ own
 
-    return place
+def carrier_like(body: Motion, grasp: Mapping[int, FloatArray]) -> Placer:
+    """It keeps a prop where the hands of one pose would have it."""
+    each = [pose_of(body, wrist) @ np.linalg.inv(own) for wrist, own in grasp.items()]
+    own = np.linalg.inv(_chest(body)) @ blended(each[0], each[-1], np.full(1, 0.5))
+    return lambda plan: _chest(plan) @ own
+
+
+def _chest(plan: Motion) -> FloatArray:
+    """Its place, with level axes."""
+    chest = np.unwrap(rot.heading(plan.world_rotations[:, smpl.SPINE3]))
+    facing = rot.about("Z", plan.headings + rot.wrap(chest - plan.headings) / 2)
+    return pose(plan.positions[:, smpl.SPINE3], facing)

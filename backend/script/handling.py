@@ -1,6 +1,6 @@
 """The task that picks a prop up, whose steps the other handling tasks share."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,6 +30,8 @@ _LIGHT, _HEAVIEST = 2.5 / MASS, 0.2
 _COASTING, _COASTED = 26, 0.3
 # A pelvis that is lower than so many metres is given so many frames at a time to get up.
 _STANDING, _RISING = 0.7, 75
+# In metres: what is higher than this is on a shelf.
+_SHELF = 1.2
 TRIES = 3
 
 # It returns whether it worked.
@@ -38,6 +40,9 @@ Steps = Generator[Directions, None, bool]
 
 class HandlingTask(RunningTask):
     """Its steps come to an end, and it has then either been done or been given up."""
+
+    # In fewer frames DiP leans to a place with no step, and the reach would then topple the body.
+    _least_walk = 44
 
     def __init__(self, task: Task, text: str, scene: Scene, shot: Shot) -> None:
         super().__init__(task, text, scene, True)
@@ -134,7 +139,9 @@ class HandlingTask(RunningTask):
         ways = rot.forward(np.atleast_1d(self.heading if headings is None else headings))
         depths = np.ptp(grasps.extents(self.prop, own, ways.T), axis=0) / 2
         aside = 0.1 * size * np.mean([side_of(wrist) for wrist in wrists])
-        least = np.maximum(depths + 0.31 * size, 0.44 * size)
+        # Only an arm that is nearly straight goes over the edge of a high shelf.
+        is_shelved = point[2] > self._floor() + _SHELF * size
+        least = np.maximum(depths + 0.31 * size, (0.44 + 0.08 * is_shelved) * size)
         if (found := grasps.stance(scene, point, headings, least, float(aside))) is None:
             return self._refuse("cannot be reached: there is no room to stand by it.")
         spot, heading = found
@@ -186,6 +193,7 @@ class HandlingTask(RunningTask):
         by_way_of = self._by_way_of(placed, grasp, 0, 0.7 * frames)
         # A hand must be over the table before it goes out.
         start = 0.55 * frames if self._is_high(placed) else 0.25 * frames * bool(by_way_of)
+        start += 0.15 * frames * (placed[2, 3] > self._floor() + _SHELF * size)
         frames += 8 * self._is_high(placed)
         yield self._step(
             frames - 4,
@@ -256,8 +264,8 @@ class HandlingTask(RunningTask):
         carried = carrying(self.scene, self._shot, self.name, 5, frames + 5)
         clear = shifted(placed, 0.07 * size * UP)
         # From a shelf it is drawn out before it comes down.
-        if placed[2, 3] > self._floor() + 1.15 * size:
-            clear = shifted(clear, (0.25 * rot.forward(self.heading) + 0.04 * UP) * -size)
+        if placed[2, 3] > self._floor() + _SHELF * size:
+            clear = shifted(clear, (0.22 * rot.forward(self.heading) + 0.04 * UP) * -size)
             carried = carrying(self.scene, self._shot, self.name, 12, frames + 5)
         up = Move(0, 14, still(clear), grasp, carried.moves[0].load)
         if len(grasp) == 2 and not self._is_high(placed):
@@ -268,6 +276,12 @@ class HandlingTask(RunningTask):
             frames + 2 + 80 * min(self._weight, 0.15), replace(carried, moves=(up, *carried.moves))
         )
         return set(held(self.scene, self.name)) == set(grasp)
+
+    def _finish(self, has_worked: Callable[[], bool]) -> Steps:
+        self.will_do = has_worked()
+        yield from self._let_go()
+        self.will_do = False
+        return has_worked()
 
     def _let_go(self) -> Iterator[Directions]:
         placed, grasp = self.placed, held(self.scene, self.name)

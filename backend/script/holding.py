@@ -5,12 +5,16 @@ from dataclasses import replace
 
 from ...bridge.shot import Prop, Shot
 from ...rigs import smpl
+from ...rigs.motion import Motion
 from ..physics.conditions import body_mass
 from ..scene.props import Scene
+from ..steering.directions import Directions
 from ..steering.handling import Handling, Move, shifted
-from .grasps import carrier, held, prop_pose
+from .grasps import carrier, carrier_like, held, prop_pose
 
 _SETTLING_FRAMES = 18
+# A key that is so many frames ahead decides how a prop is carried.
+_KEY_FRAMES = 45
 # A body whose pelvis is this low, in metres, and whose chest is this far from upright, is lying.
 _DOWN, _UPRIGHT = 0.35, 0.5
 
@@ -40,6 +44,26 @@ class Holding:
     def __init__(self) -> None:
         self.handlings: dict[str, Handling] = {}
         self._known: set[str] = set()
+        self._keys: dict[str, Motion | None] = {}
+
+    def begin(self, scene: Scene, shot: Shot) -> None:
+        """What the take starts with goes on from where the hands have it."""
+        for name in sorted(set(scene.grips.values())):
+            grasp = held(scene, name)
+            move = Move(-1, 0, carrier_like(scene.body[-1:], grasp), grasp, stoops=False)
+            self.add([Handling(name, (move,)), carrying(scene, shot, name, 0, _SETTLING_FRAMES)], 0)
+
+    def towards(self, now: int, scene: Scene, shot: Shot, asked: Directions) -> None:
+        """Near a key, carry each prop where that pose has the hands. Afterwards, go back."""
+        key = asked.key if asked.key_frame < _KEY_FRAMES else None
+        for name, own in list(self.handlings.items()):
+            if own.is_carried and self._keys.get(name) is not key and held(scene, name):
+                usual, self._keys[name] = carrying(scene, shot, name, 0, _SETTLING_FRAMES), key
+                (move,) = usual.moves
+                if key:
+                    place = carrier_like(key, move.wrists)
+                    move = replace(move, stop=asked.key_frame + 1, place=place)
+                self.add([replace(usual, moves=(move,))], now)
 
     def add(self, handlings: Iterable[Handling], now: int) -> None:
         """Go on to these, whose frames are counted from ``now``."""

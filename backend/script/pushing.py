@@ -6,14 +6,15 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, unit
+from ...rigs.arrays import FloatArray, interpolate, unit
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
+from ..physics.grips import SLIDING
 from ..physics.loads import centres
-from ..pin.goals import Goal
+from ..pin.paths import ground_path
 from ..scene.ground import UP
-from ..steering.directions import Directions
-from ..steering.handling import Handling, Move, pose, shifted
+from ..steering.directions import ActionSpan, Directions
+from ..steering.handling import Handling, Move, pose, pose_of, shifted
 from . import grasps
 from .grasps import held, side_of
 from .handling import HandlingTask, Steps
@@ -23,27 +24,43 @@ from .holding import freeing
 _HEAVIEST = 0.6
 # In metres for the default character: how far the pelvis keeps from a crate and from a door, and
 # how near to its place a crate must end.
-_AT_CRATE, _AT_DOOR, _NEAR_ENOUGH = 0.6, 0.46, 0.25
-# In m/s, with nothing to move.
-_PACE = 0.7
-# In frames: the walk from where a door is let go until it is passed.
-_ONWARD = 44
-_OPEN = np.radians(88)
+_AT_CRATE, _AT_DOOR, _NEAR_ENOUGH = 0.5, 0.48, 0.25
+# In m/s: with a prop that weighs nothing, backward with a door, and with free hands.
+_PACE, _DOOR_PACE, _ONWARD = 0.75, 0.55, 0.9
+# The frames in which a walk gathers its pace, and loses it.
+_GATHERING = 24
+_OPEN = np.radians(44)
+# A door that is pushed has turned by these angles when the body has gone so many metres. It keeps
+# ahead of the toes, and slows before it is let go.
+_PUSHED, _PUSHED_BY = np.radians([8, 72, 84]), np.array([0, 0.68, 0.9])
+# One that is pulled turns through these, and the body backs away by this share of the handle's way.
+_PULLED, _DRAWN = np.radians(np.linspace(0, 72, 7)), 0.92
+# As a share of a door's weight: about the force that keeps it swinging.
+_DRAG = 0.08
 
 
 class _Walking(HandlingTask):
     """The prop goes as far as the centre of mass does, which a stoop leaves where it was."""
 
-    def _with(
-        self, move: Move, spot: FloatArray, heading: float, text: str, pace: float
-    ) -> Directions:
-        """A straight walk, on which the hands take the prop along."""
-        grasp, way = held(self.scene, self.name), np.linalg.norm(spot[:2] - self.scene.here)
-        frames = round(FPS * (0.7 + way / pace / self.scene.size))
-        goal = Goal(smpl.PELVIS, frames - 1, spot * [1, 1, np.nan], heading, floor=self._floor())
-        moves = (replace(move, wrists=grasp),)
-        handling = Handling(self.name, moves, tuple(grasp), is_grounded=True)
-        return replace(Directions.to_act(text, frames, goal), handlings=(handling,))
+    def _along(self, text: str, pace: float, *places: FloatArray, goes_on: int = 0) -> Directions:
+        """A walk through places that sets off and stops gently, as busy hands cannot save it.
+
+        Args:
+            goes_on: The step ends so many places before the last, without a halt.
+        """
+        points = np.array([self.scene.here, *(place[:2] for place in places)])
+        ways = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+        count = round(FPS * ways[-1] / pace / self.scene.size) + _GATHERING
+        frames = np.arange(1, count + 1)
+        gone = np.minimum(np.minimum(frames, count + 1 - frames), _GATHERING).cumsum()
+        gone = gone * ways[-1] / gone[-1]
+        path = ground_path(interpolate(gone, ways, points))
+        length = int(np.searchsorted(gone, ways[-1 - goes_on] - 1e-9)) + 1
+        return Directions([ActionSpan(text, length)], paths=(path,))
+
+    def _with(self, walk: Directions, *moves: Move) -> Directions:
+        grips = tuple(held(self.scene, self.name))
+        return replace(walk, handlings=(Handling(self.name, moves, grips, is_grounded=True),))
 
 
 class Slide(_Walking):
@@ -62,20 +79,32 @@ class Slide(_Walking):
         heading = float(rot.bearing(sign * way))
         facing, placed = rot.about("Z", heading), self.placed
         low, high = grasps.extents(self.prop, placed, facing)
-        near = facing @ [(low[0] + high[0]) / 2, high[1], 0]
-        yield from self._stand_at((near + _AT_CRATE * size * facing[:, 1])[:2], heading)
+        middle, is_low = (low[0] + high[0]) / 2, high[2] < self._floor() + 1.05 * size
+        height = (
+            high[2] - 0.01 if is_low else min(self._floor() + 1.25 * size, high[2] - 0.08 * size)
+        )
+
+        def front(aside: float) -> tuple[FloatArray, FloatArray]:
+            point = facing @ [middle + aside, box.centre @ facing[:, 1], height]
+            return grasps.surface(self.prop, placed, point, facing[:, 1])
+
+        # A crate that is turned is taken on either side of the edge that it shows, if that is near.
+        apart = min(0.16 * size, 0.25 * (high - low)[0])
+        lane = max(
+            apart * np.array([0, -0.4, 0.4, -0.8, 0.8]),
+            key=lambda x: round(min(front(x + s * apart)[0] @ facing[:, 1] for s in (1, -1)), 2),
+        )
+        nearest = max(front(lane + s * apart)[0] @ facing[:, 1] for s in np.linspace(-1, 1, 5))
+        spot = facing @ [middle + lane, nearest + _AT_CRATE * size, 0]
+        yield from self._stand_at(spot[:2], heading)
         if self._weight > _HEAVIEST:
             return self._refuse("is too heavy to slide. Make it lighter, or raise the strength.")
-        grasp, is_low = {}, high[2] < self._floor() + 1.15 * size
+        grasp = {}
         for wrist in smpl.WRISTS:
-            point = (
-                box.centre + side_of(wrist) * min(0.18 * size, 0.3 * (high - low)[0]) * facing[:, 0]
-            )
-            point[2] = high[2] - 0.01 if is_low else self._floor() + 1.2 * size
-            point, normal = grasps.surface(self.prop, placed, point, facing[:, 1])
+            point, normal = front(lane + side_of(wrist) * apart)
             if is_low:
                 point, normal = grasps.surface(
-                    self.prop, placed, point - 0.05 * size * facing[:, 1], UP
+                    self.prop, placed, point - 0.02 * size * facing[:, 1], UP
                 )
             fingers = -facing[:, 1] if is_low else UP
             hand = grasps.hand_on(self._shot.character, wrist, point, normal, fingers)
@@ -90,12 +119,19 @@ class Slide(_Walking):
                 )
 
             text = "walk forward" if sign > 0 else "walk backward"
-            yield self._with(
-                Move(0, 6, place), start + far * way, heading, text, _PACE / (1 + self._weight)
+            grasp, pace = held(self.scene, self.name), _PACE / (1 + self._weight)
+            walk = self._along(text, pace, self.scene.here + far * way[:2])
+            # The body leans into the friction as it sets off, and comes upright as it stops.
+            leaning = Move(0, _GATHERING, place, grasp, force=-SLIDING * self._load * way)
+            yield self._with(walk, leaning)
+            yield self._with(self._step(14), Move(0, 14, place, grasp))
+
+        def is_there() -> bool:
+            return bool(
+                np.linalg.norm(self.scene.box(self.name).centre[:2] - wanted) < _NEAR_ENOUGH * size
             )
-        yield from self._let_go()
-        miss = np.linalg.norm(self.scene.box(self.name).centre[:2] - wanted)
-        return bool(miss < _NEAR_ENOUGH * size)
+
+        return (yield from self._finish(is_there))
 
 
 class Open(_Walking):
@@ -119,9 +155,11 @@ class Open(_Walking):
         wrist = smpl.WRISTS[int(turn < 0)]
         wrist = smpl.NAMES.index(self.task.joint) if self.task.joint else wrist
         wrist = wrist if wrist in free else free[0]
-        yield from self._stand_at(
-            (lane + 0.1 * size * along - _AT_DOOR * size * through)[:2], heading
+        pulls = self.task.swing == "toward"
+        spot = lane + size * (
+            (0.2 if pulls else 0.12) * along - (_AT_DOOR + 0.04 * pulls) * through
         )
+        yield from self._stand_at(spot[:2], heading)
         handle = hinge + (width - 0.08 * size) * along + (self._floor() + 1.05 * size) * UP
         if self.task.grip:
             handle = (placed @ [*self.task.grip, 1])[:3]
@@ -133,26 +171,42 @@ class Open(_Walking):
         if not (yield from self._close({wrist: np.linalg.inv(placed) @ hand})):
             yield from self._let_go()
             return False
-        start, closed, placed = centres(self.scene.body)[-1], placed, self.placed
-        travel = (_AT_DOOR + 0.5) * size
+        radius = float((handle - hinge) @ along)
+        # How far through the doorway the body has gone when the door has turned by each angle.
+        angles, gone = _PUSHED, size * _PUSHED_BY
+        if pulls:
+            angles, gone = -_PULLED, _DRAWN * radius * np.sin(_PULLED)
+        start, way = centres(self.scene.body)[-1], -through if pulls else through
+        hand = pose_of(self.scene.body, wrist)[-1]
+        middle = (hand @ [*grasps.palm(self._shot.character, wrist)[0], 1])[:3]
 
         def place(plan: Motion) -> FloatArray:
-            # So the handle keeps about the same way ahead of the body.
-            share = np.clip((centres(plan) - start) @ through / travel, 0, 1) ** 1.4
-            turned = rot.about("Z", turn * _OPEN * share)
-            return pose(hinge - turned @ hinge, turned) @ placed
+            """The hand's middle, with axes that turn less than the door does."""
+            turns = turn * np.interp((centres(plan) - start) @ way, gone, angles)
+            swivel = rot.about("Z", turns * (0 if pulls else 0.5))
+            return pose(hinge + rot.about("Z", turns) @ (middle - hinge), swivel)
 
-        inside = start + travel * through + along * ((lane - start) @ along)
-        step = self._with(Move(0, 20, place, stoops=False), inside, heading, "walk forward", _PACE)
-        # It walks on without a halt, and lets go on the way.
-        beyond = (lane + (width + 0.4 * size) * through) * [1, 1, np.nan]
-        onward = replace(step.goals[0], frame=_ONWARD - 1, positions=beyond)
-        yield replace(step, goals=[*step.goals, onward.shifted(step.frames)])
-        yield replace(
-            Directions.to_act(step.text, _ONWARD, onward), handlings=(freeing(self.name),)
-        )
-        swung = rot.angle_between(closed[:3, :3], self.placed[:3, :3])
-        return bool(swung > _OPEN / 2 and (self.scene.body.root[-1] - hinge) @ through > 0.5 * size)
+        force = -_DRAG * self._load * way
+        move = Move(0, 14, place, {wrist: shifted(hand, -middle)}, stoops=False, force=force)
+        aside = (lane - start) @ along + 0.14 * size * pulls
+        text, end = "walk backward" if pulls else "walk forward", start + gone[-1] * way
+        end = end + aside * along
+        beyond = lane + (width + 0.1 * size) * through
+        if pulls:
+            yield self._with(self._along(text, _DOOR_PACE, end), move)
+            yield self._doing(10, freeing(self.name))
+            # It keeps clear of the door's edge, and only then makes for the middle of the doorway.
+            edge = lane + 0.2 * size * along - 0.7 * width * through
+            yield self._along("walk forward", _ONWARD, edge, lane + 0.04 * size * along, beyond)
+        else:
+            # It walks on without a halt, and lets go on the way.
+            walk = self._along(text, _PACE, end, beyond, goes_on=1)
+            yield self._with(walk, move)
+            rest = ground_path(walk.paths[0].positions[walk.frames :, :2])
+            onward = Directions([ActionSpan(text, rest.stop)], paths=(rest,))
+            yield replace(onward, handlings=(freeing(self.name),))
+        swung = rot.angle_between(placed[:3, :3], self.placed[:3, :3])
+        return bool(swung > _OPEN and (self.scene.body.root[-1] - hinge) @ through > 0.5 * size)
 
     def _off(self, grasp: grasps.Grasp) -> grasps.Grasp:
         return grasps.opened(grasp, 0.02 * self.scene.size, 0.06 * self.scene.size)

@@ -47,9 +47,11 @@ class RunningTask(ABC):
         afterwards: The text for any frames that are left when the task is done.
         cause: Why it has been given up, if another try would do no better.
         lasts: Whether it goes on until its beat ends, though it is done.
+        will_do: Whether it counts as done if its beat ends now, with only the hands to withdraw.
     """
 
-    afterwards, cause, lasts = _STAND, "", False
+    afterwards, cause, lasts, will_do = _STAND, "", False, False
+    _least_walk = 0
 
     def __init__(self, task: Task, text: str, scene: Scene, knows_postures: bool) -> None:
         self.task, self.text, self.scene, self._knows_postures = task, text, scene, knows_postures
@@ -79,7 +81,7 @@ class RunningTask(ABC):
         if route and not route.is_direct and route.length > size:
             (first, last), seconds = route.bearings, route.seconds(ROUTE_PACE * size)
         turning = np.nansum(np.abs(rot.wrap([first - facing, heading - last])))
-        frames = round(FPS * (0.6 + seconds + turning / _TURN_RATE))
+        frames = max(round(FPS * (0.6 + seconds + turning / _TURN_RATE)), self._least_walk)
         return Directions.to_act(text, frames, goal.shifted(frames - 1))
 
     def _stand_at(

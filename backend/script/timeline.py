@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...bridge.handling import handled_by
+from ...bridge.keys import Key
 from ...bridge.shot import Beat, Shot, Target
 from ...rigs import rotations as rot
 from ...rigs import smpl
@@ -27,6 +28,8 @@ _GETTING_UP_FRAMES = 150
 _PATH_FRAMES = 300
 # Planners look past that many frames only for the next place to be, and for what follows it.
 _LATER_PLACES = 16
+# Keys that are closer than so many frames leave no room for a plan each.
+_KEYS_APART = 8
 _REVISABLE = ("beats", "targets", "paths", "velocities", "pushes", "limp", "props")
 
 
@@ -37,6 +40,8 @@ class Timeline:
         length: How many of the backend's frames cover the shot.
         history: What leads in, at the backend's rate.
         goals: One for each of the shot's targets whose place is known, in their order.
+        keys: By their frames, the poses that a take with handling is led through. Other takes are
+            made from key to key.
         obstacles: The props among which to steer: those of the latest revision.
     """
 
@@ -49,6 +54,15 @@ class Timeline:
         self._handled = [prop for name in shot.handled for prop in shot.props if prop.name == name]
         self._ended: list[tuple[Beat | None, int, str]] = []
         self.obstacles, self._revised = shot.props, False
+        keys = sorted(shot.keys if shot.handled else (), key=lambda key: key.frame)
+        self._keyed_targets = [target for key in keys for target in as_targets(key)]
+        poses = [(key.frame, key.pose) for key in keys if key.is_whole]
+        poses += [(shot.frames[1] + 1, shot.future[:1])] if shot.future and shot.handled else []
+        self.keys: dict[int, Motion] = {}
+        for frame, pose in reversed(poses):
+            index = round(self.index(frame))
+            if 0 < index <= next(reversed(self.keys), np.inf) - _KEYS_APART:
+                self.keys[index] = replace(pose, fps=FPS)
         self._lay_out()
 
     def lead_in(self, history: Motion) -> None:
@@ -114,7 +128,7 @@ class Timeline:
     def _place_targets(self, now: int, scene: Scene) -> None:
         self.goals = [
             goal_for(placed, index)
-            for target in self.shot.targets
+            for target in (*self.shot.targets, *self._keyed_targets)
             for index in [self.index(target.frame)]
             if (
                 placed := in_world(
@@ -190,6 +204,8 @@ class Timeline:
         """
         held = (velocity for start, stop, velocity in self._velocities if start <= index < stop)
         edges = [edge for start, stop, _ in self._velocities for edge in (start, stop)]
+        due = min((frame for frame in self.keys if frame >= index), default=self.length - 1)
+        key = key or self.keys.get(due)
         return Directions(
             self.spans_from(index),
             self.goals_from(index),
@@ -197,7 +213,7 @@ class Timeline:
             velocity=next(held, None),
             steady=min([edge for edge in edges if edge > index], default=self.length) - index,
             key=key,
-            key_frame=self.length - 1 - index if key else 0,
+            key_frame=due - index if key else 0,
             control=self.shot.control,
             variation=self.shot.variation if key else 1.0,
             simulated=self.shot.physics != "off",
@@ -266,6 +282,21 @@ def on_paths(shot: Shot, motion: Motion) -> Motion:
         for first, last in [path.frames]
     ]
     return follow(motion, paths)
+
+
+def as_targets(key: Key) -> list[Target]:
+    """Where a partial key has the body go. It is met exactly afterwards."""
+    if key.is_whole:
+        return []
+    at = key.pose.positions[0]
+    joints = [smpl.NAMES.index(pin.replace("ankle", "foot")) for pin in key.pins]
+    targets = [Target(smpl.NAMES[joint], key.frame, tuple(at[joint])) for joint in joints]
+    heading = float(np.degrees(key.pose.headings[0])) if "pelvis" in key.parts else None
+    if "root" in key.parts:
+        targets.append(Target("pelvis", key.frame, tuple(at[0]), heading))
+    elif heading is not None:
+        targets.append(Target("pelvis", key.frame, heading=heading))
+    return targets
 
 
 def goal_for(target: Target, index: float) -> Goal:

@@ -51,6 +51,7 @@ class Move:
         wrists: Each one's pose in the prop's axes. One that is left out goes back to the plan.
         load: The mass, in the body's own masses, that the body balances by then.
         stoops: Whether the body bends to bring the place within reach.
+        force: What the prop does to the hands besides weighing on them, in the body's own weights.
     """
 
     start: float
@@ -59,6 +60,7 @@ class Move:
     wrists: Mapping[int, FloatArray] = field(default_factory=dict)
     load: float = 0.0
     stoops: bool = True
+    force: FloatArray = field(default_factory=lambda: np.zeros(3))
 
 
 @dataclass(frozen=True, eq=False)

@@ -121,6 +121,7 @@ def _fill(entry: Any, beat: Beat, gloss: Gloss, is_alone: bool) -> None:
 def _fill_handling(scene: Scene, rig: Object, entry: Any, task: Task, floor: float) -> None:
     """What the prop rests on, now and afterwards, must be solid too. A taker joins the group."""
     entry.hand, places = task.joint or "auto", [own_place(entry.prop)]
+    entry.swing = task.swing or "away"
     if task.position:
         entry.empty = entry.empty if entry.empty and entry.empty.get(_PLACED) else None
         entry.empty = entry.empty or new_empty(bpy.context, f"{entry.prop.name} Goal")

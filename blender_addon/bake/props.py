@@ -10,11 +10,12 @@ from mathutils import Euler
 from ...bridge.shot import Prop
 from ...bridge.take import PropMotion, Take
 from ...rigs import rotations as rot
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, smoothstep
 from ..blender import keyframes
-from ..blender.curves import action_of, assign_copy, ensure_curve, frames_of, slot_of
-from ..blender.pose import may_move, write_values
+from ..blender.curves import action_of, assign_copy, ensure_curve, frames_of, own_curves, slot_of
+from ..blender.pose import TRANSFORMS, may_move, write_values
 from ..blender.scene import find_object
+from ..properties.take import stored_report
 from ..read.props import SETTLED, MovingProp
 from ..read.role import Role
 from ..rigging.binding import in_own_mode
@@ -45,6 +46,9 @@ def bake_props(
             parts.remove(index)
     given = {prop.name: prop for prop in role.shot.props}
     shifts: dict[int, FloatArray] = {}
+    (first, last), earlier = role.shot.frames, stored_report(action.bodydouble.previous)
+    holds = earlier.holds if earlier else ()
+    was_held = {hold.prop for hold in holds if hold.frames[0] <= last and first <= hold.frames[1]}
     for moving, item in sorted(props.items(), key=lambda pair: len(pair[0].ancestors)):
         carriers = [shifts[uid] for uid in moving.ancestors if uid in shifts]
         if moving.name in take.props:
@@ -52,34 +56,83 @@ def bake_props(
             if is_still(motion, prop) and not may_move(item):
                 continue
             shifts[moving.uid] = displacements(prop, motion, role.binding.floor)
+        elif plays_a_take(item) and role.shot.future and moving.name not in was_held:
+            # It goes on as it did, in flight or in another's hand.
+            _list_part(action, item, role, take)
+            continue
         elif plays_a_take(item):
             # An earlier take moved it, and this one does not.
             shifts[moving.uid] = np.tile(np.eye(4), (role.shot.frame_count, 1, 1))
         else:
             continue
         matrices = local_matrices(moving, shifts[moving.uid], carriers)
-        name = (
-            f"{cut_name(item.name, 20)}: {cut_name(role.name, 28)}" + " (fell)" * take.report.fell
+        own = item.bodydouble.own_action if plays_a_take(item) else action_of(item)
+        is_followed = role.after is not None or (
+            own is not None and frames_of(own, keyed=True)[1] > last
         )
-        part = parts.add()
-        part.action = _bake_prop(item, moving, matrices, role, name)
-        part.object, part.slot = item, slot_of(item)
+        is_redone = bool(role.shot.future and plays_a_take(item))
+        copy = _list_part(action, item, role, take)
+        if is_redone and moving.name in role.shot.handled:
+            joined = _onto_later_keys(item, matrices, last, role.shot.fps)
+            is_followed = joined is not None
+            if joined is not None:
+                change = (
+                    moving.start @ np.linalg.solve(matrices, joined) @ np.linalg.inv(moving.start)
+                )
+                shifts[moving.uid], matrices = shifts[moving.uid] @ change, joined
+        _bake_prop(item, copy, moving, matrices, first, is_followed)
     return {item: shifts[m.uid] @ m.start for m, item in props.items() if m.uid in shifts}
 
 
-def _bake_prop(
-    item: Object, moving: MovingProp, matrices: FloatArray, role: Role, name: str
-) -> Action:
-    write_values(item, moving.lead_in[-1])
-    channels = prop_channels(item, matrices)
-    first, last = role.shot.frames
-    own = item.bodydouble.own_action if plays_a_take(item) else action_of(item)
-    is_followed = role.after is not None or (
-        own is not None and frames_of(own, keyed=True)[1] > last
-    )
-    action = assign_copy(item, name)
-    if role.retiming and action.bodydouble.is_prop:
+def _list_part(action: Action, item: Object, role: Role, take: Take) -> Action:
+    """Have a prop play a copy of its Action, as its part in a take."""
+    name = f"{cut_name(item.name, 20)}: {cut_name(role.name, 28)}" + " (fell)" * take.report.fell
+    part = action.bodydouble.props.add()
+    part.action = copy = assign_copy(item, name)
+    if role.retiming and copy.bodydouble.is_prop:
         role.retiming.move_keys(item)
+    part.object, part.slot = item, slot_of(item)
+    return copy
+
+
+def _onto_later_keys(item: Object, own: FloatArray, last: int, fps: float) -> FloatArray | None:
+    """Its local matrices, eased during their last movement onto what its keys go on with.
+
+    None if it is at rest and those keys only keep it so. It then stays where it has been put.
+    """
+    curves = [c for c in own_curves(item) if c.data_path in TRANSFORMS]
+    later = (keyframes.points(curve) for curve in curves)
+    stirs = any(np.ptp(at[at[:, 0] > last, 1]) > SETTLED for at in later if at[-1, 0] > last)
+    moves = np.abs(np.diff(own, axis=0, prepend=own[:1])).max(axis=(1, 2)) > SETTLED / 10
+    if not (stirs or moves[-1]):
+        return None
+    places, turns = [], []
+    for frame in (last + 1, last + 2):
+        for curve in curves:
+            getattr(item, curve.data_path)[curve.array_index] = keyframes.evaluate(curve, frame)
+        places.append(np.array(item.matrix_basis.translation))
+        turns.append(np.array(item.matrix_basis.to_3x3()))
+    # Both are taken one frame back, to the take's last.
+    shift = 2 * places[0] - places[1] - own[-1, :3, 3]
+    turn = turns[0] @ np.linalg.inv(turns[1]) @ turns[0] @ np.linalg.inv(own[-1, :3, :3])
+    left = moves.sum() - np.cumsum(moves)
+    shares = smoothstep(1 - left / np.clip(moves.sum(), 1, fps))[:, None] * moves.any()
+    eased = own.copy()
+    eased[:, :3, 3] += shares * shift
+    eased[:, :3, :3] = rot.from_rotvec(shares * rot.to_rotvec(turn)) @ own[:, :3, :3]
+    return eased
+
+
+def _bake_prop(
+    item: Object,
+    action: Action,
+    moving: MovingProp,
+    matrices: FloatArray,
+    first: int,
+    is_followed: bool,
+) -> None:
+    write_values(item, moving.lead_in[-1])
+    channels, last = prop_channels(item, matrices), first + len(matrices) - 1
     switches = {
         *silenced(item, action),
         *(c.path_from_id("enabled") for c in item.constraints if is_on(c)),
@@ -93,12 +146,18 @@ def _bake_prop(
     }
     # What was knocked over stays down, unless it has keys of its own to go on with.
     goes_on = is_followed and any((keyframes.points(c)[:, 0] > last).any() for c in curves.values())
+    # Later keys may spell the same rotation another way, and must not be turned towards.
+    steps = {
+        path
+        for (path, index), curve in curves.items()
+        if goes_on and path != "location"
+        if abs(keyframes.evaluate(curve, last + 1) - channels[path][-1, index]) > 1
+    }
     for (path, index), curve in curves.items():
         lead_in = np.array([values[path][index] for values in moving.lead_in])
         after = lead_in[-1:] if goes_on else None
-        splice_curve(curve, first, channels[path][:, index], lead_in, after)
+        splice_curve(curve, first, channels[path][:, index], lead_in, after, path in steps)
     key_off(item, switches, range(first, last + 1), goes_on)
-    return action
 
 
 def displacements(prop: Prop, motion: PropMotion, floor: float) -> FloatArray:

@@ -135,6 +135,14 @@ class BodyDoubleBeat(PropertyGroup):
         ],
         options=set(),
     )
+    swing: EnumProperty(
+        name="Swing",
+        items=[
+            ("away", "Opens Away", "The character pushes the door", 0),
+            ("toward", "Opens Toward", "The character pulls the door, and steps back with it", 1),
+        ],
+        options=set(),
+    )
     grip: PointerProperty(
         type=Object, name="Grip", description="An empty that marks where to take hold of the prop"
     )

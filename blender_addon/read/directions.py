@@ -16,7 +16,7 @@ from ..properties.group import group_of
 from ..properties.parts import listed_parts
 from ..properties.shot import engine_of
 from ..rigging.binding import Binding
-from .handling import check_hands_are_free, hinged, read_handling
+from .handling import hinged, read_handling, read_holding
 from .looks import read_looks
 from .paths import read_paths, read_velocities
 from .sets import read_props
@@ -33,7 +33,6 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
     """
     settings, floor = rig.bodydouble, binding.floor
     frames = range(shot.frames[0], shot.frames[1] + 1)
-    check_hands_are_free(rig, frames[0])
     spanned = range(frames[0] - (shot.motion is None), frames.stop)
     props = tuple(hinged(rig, prop) for prop in read_props(scene, rig, floor, spanned))
     targets = [
@@ -46,12 +45,14 @@ def with_directions(scene: Scene, rig: Object, shot: Shot, binding: Binding, cli
         read_push(scene, each) for each in settings.pushes if each.frame in frames or not clip
     ]
     shot = replace(shot, props=props, targets=tuple(targets), pushes=tuple(pushes))
+    holding = read_holding(rig, shot)
     if shot.motion is not None:
         return shot
     tasks = [read_task(scene, _entry_of(rig, beat), floor) for beat in shot.beats]
     return replace(
         shot,
         beats=tuple(replace(beat, task=task) for beat, task in zip(shot.beats, tasks, strict=True)),
+        holding=holding,
         paths=tuple(read_paths(scene, rig, frames, floor)),
         velocities=tuple(read_velocities(scene, rig, frames)),
         looks=tuple(read_looks(scene, rig, frames, floor)) if engine_of(rig).has_beats else (),

@@ -60,7 +60,7 @@ def request_inbetweens(scene: Scene, rig: Object, everything: bool = False) -> R
         ends = with_open_ends(scene, rig, binding, shot, ends)
         shot = with_directions(scene, rig, shot, binding, clip=True)
         gaps = [FilledGap(a.end, b.end, digest(shot, a.key, b.key)) for a, b in pairwise(ends)]
-        earlier = [] if everything or shot.physics != "off" else ledger.gaps
+        earlier = [] if everything or shot.physics != "off" or shot.handled else ledger.gaps
         ends, gap_runs, needed = stale_runs(ends, gaps, earlier, damaged, shot)
         if not gap_runs:
             if not needed:
@@ -149,7 +149,10 @@ def _read(
     )
     joins = {index: as_seen(rig, binding, key) for index, key in joins.items()}
     role = replace(role, shot=shot, joins=joins)
-    return replace(role, props=(), warnings=()) if shot.physics == "off" else role
+    report = stored_report(action_of(rig))
+    has_held = report and any(h.frames[0] <= last and first <= h.frames[1] for h in report.holds)
+    moves_props = shot.physics != "off" or shot.handled or has_held
+    return role if moves_props else replace(role, props=(), warnings=())
 
 
 def _first_key(scene: Scene, rig: Object) -> float:

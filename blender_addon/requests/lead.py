@@ -8,25 +8,28 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from mathutils import Matrix
 
+from ...bridge.handling import Held
 from ...bridge.shot import Shot
-from ...bridge.take import Take
+from ...bridge.take import PropMotion, Take
 from ...bridge.timing import timing_warnings
 from ...rigs import smpl
 from ...rigs.motion import concatenate
 from ..read.role import Role
 from ..rigging.binding import to_motion
+from ..takes.reports import joined_holds, without
 
 # The least time for changing from one pose to another, and a jog for the default character in m/s.
 _LEAST_SECONDS, _FASTEST = 0.75, 2.5
 
 
-def lead_shot(role: Role, take: Take, seed: int) -> Shot | None:
+def lead_shot(role: Role, whole: Take, seed: int) -> Shot | None:
     """None if nothing follows the character's take, or if no body could get there in time.
 
     Where the later animation begins too soon, the lead takes the place of the take's last frames.
     """
-    shot, (first, last) = role.shot, role.shot.frames
+    shot, (first, last), take = role.shot, role.shot.frames, whole.by_name[role.actor]
     if role.after is None or shot.future is not None or shot.motion is not None:
         return None
     resume = first + len(role.placements)
@@ -52,6 +55,13 @@ def lead_shot(role: Role, take: Take, seed: int) -> Shot | None:
         history=history,
         future=future,
     )
+    holds = [h for h in take.report.holds if h.frames[0] < start <= h.frames[1] + 1]
+    for prop in (p for p in shot.props if p.name in {h.prop for h in holds} and not p.hinge):
+        path, at = whole.props[prop.name], start - first - 1
+        turns = np.degrees(Matrix(path.rotations[at].tolist()).to_euler("XYZ")[:])
+        placed = replace(prop, position=tuple(path.positions[at]), rotation=tuple(turns))
+        held = (Held(hold.prop, hold.joint) for hold in holds if hold.prop == prop.name)
+        lead = replace(lead, props=(*lead.props, placed), holding=(*lead.holding, *held))
     if start <= last:
         part = shot.within(range(start, last + 1))
         # A beat that has begun would start its action again. The history carries its manner.
@@ -69,9 +79,15 @@ def with_lead(take: Take, role: Role, shot: Shot, lead: Take) -> Take:
         physical=own.report.physical and start > role.shot.frames[1],
         frames=tuple(each for each in own.report.frames if each.frame < start),
         targets=(*(t for t in own.report.targets if t.frame < start), *lead.report.targets),
+        holds=joined_holds((*without(own.report, start, math.inf).holds, *lead.report.holds)),
         spans=(*own.report.spans, *lead.report.spans),
         warnings=(*own.report.warnings, *(span.sentence for span in lead.report.spans)),
     )
     motion = concatenate([own.motion[: start - role.shot.frames[0]], lead.motion])
-    own = replace(own, motion=motion, report=report)
-    return replace(take, others={**take.others, role.actor: own}) if role.actor else own
+    own, props = replace(own, motion=motion, report=report), dict(take.props)
+    for name, path in lead.props.items():
+        pairs = zip(vars(props[name]).values(), vars(path).values(), strict=True)
+        kept = start - role.shot.frames[0]
+        props[name] = PropMotion(*(np.concatenate([old[:kept], new]) for old, new in pairs))
+    whole = replace(take, others={**take.others, role.actor: own}) if role.actor else own
+    return replace(whole, props=props)

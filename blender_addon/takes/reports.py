@@ -1,11 +1,12 @@
 """One report for a take of which a part has been generated again."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...bridge.report import Report
+from ...bridge.report import Hold, Report
 
 TIMED_RESULTS = (
     "targets",
@@ -29,6 +30,13 @@ def without(report: Report, first: float, last: float) -> Report:
         )
         for name in TIMED_RESULTS
     }
+    fields["holds"] = tuple(
+        replace(hold, frames=(int(start), int(end)))
+        for hold in report.holds
+        for begun, ended in [hold.frames]
+        for start, end in ((begun, min(ended, first - 1)), (max(begun, last + 1), ended))
+        if start <= end
+    )
     return replace(report, **fields)
 
 
@@ -44,6 +52,7 @@ def amended(earlier: Report | None, part: Report, first: float, last: float) -> 
         return (*before, *getattr(part, name), *after)
 
     fields: dict[str, Any] = {name: merged(name) for name in TIMED_RESULTS}
+    fields["holds"] = joined_holds(fields["holds"])
     kept = [span for span in earlier.spans if span in fields["spans"] and span not in part.spans]
     texts = tuple(span.text for span in kept)
     warnings = (*(text for text in earlier.warnings if text.endswith(texts)), *part.warnings)
@@ -59,6 +68,16 @@ def amended(earlier: Report | None, part: Report, first: float, last: float) -> 
         warnings=warnings,
         **fields,
     )
+
+
+def joined_holds(holds: Sequence[Hold]) -> tuple[Hold, ...]:
+    """With each that goes on from another made part of that one."""
+    ends: dict[tuple[str, str, int], Hold] = {}
+    for hold in holds:
+        (first, last), hand = hold.frames, (hold.prop, hold.joint)
+        earlier = ends.pop((*hand, first - 1), hold)
+        ends[*hand, last] = replace(hold, frames=(earlier.frames[0], last))
+    return tuple(sorted(ends.values(), key=lambda hold: hold.frames))
 
 
 def _frames(entry: Any) -> tuple[int, int]:

@@ -165,6 +165,8 @@ def _draw_task(layout: UILayout, beat: Any) -> None:
         row.prop(beat, "empty", text="To")
         if beat.empty is None:
             row.operator("bodydouble.add_goal", text="", icon="ADD")
+    if beat.task == "open":
+        layout.prop(beat, "swing", text="")
     if beat.task == "hand_over":
         layout.prop(beat, "character", text="To")
     if beat.task in HANDLING and beat.task not in ("push", "pull"):

@@ -35,6 +35,8 @@ _TAKEN, _LIFTED, _SLID, _DOOR, _INSET = 0.5, 1.2, 2.0, 1.4, 0.17
 _PACE, _BY_DEFAULT, _TABLE = 0.6, 1.5, 0.5
 # The seconds that a body may take to correct where it stands.
 _SETTLING = 1.0
+# And those that it takes to step back with a door, and to come forward again.
+_PULLING = 3.0
 
 
 def handle(layout: Layout, step: Step) -> Step | None:
@@ -42,6 +44,8 @@ def handle(layout: Layout, step: Step) -> Step | None:
     kind = next((k for k, own in _KINDS.items() if re.match(own[0], step.said)), None)
     named = [(m.relation, _nearest(layout, m.names)) for m in step.mentions if m.names]
     thing = next((p for relation, p in named if not (relation or p.is_character)), None)
+    if kind in ("push", "pull") and thing and _suits(layout, "open", step, thing, None):
+        kind = "open"
     is_bare = (step.action or "").startswith(_KINDS[kind][1]) if kind else False
     if thing is None and is_bare and kind in ("put_down", "throw", "hand_over"):
         thing = layout.holding
@@ -116,7 +120,9 @@ def _lay(layout: Layout, step: Step, kind: str, thing: Place, there: Place | Non
         seconds += 2.0
     hand = Intent("take", thing).joint(step) if step.side and kind not in ("push", "pull") else None
     position = None if place is None else tuple(place.tolist())
-    task = Task(kind, position, thing.name, hand, character=taker)
+    swing = "toward" if kind == "open" and re.match(_KINDS["pull"][0], step.said) else None
+    seconds += _PULLING * bool(swing)
+    task = Task(kind, position, thing.name, hand, character=taker, swing=swing)
     if kind == "pick_up" and not (step.action or "").startswith("lift"):
         action += " from table" * bool(thing.centre[2] - thing.floor > _TABLE * layout.size)
     elif layout.wording.category(step.action) == "handling":
