@@ -7,7 +7,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, capped, smoothstep, unit
+from ...rigs.arrays import FloatArray, IntArray, capped, smoothstep, unit
 from ...rigs.contacts import lowest_point
 from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
@@ -28,6 +28,8 @@ _MIRROR = np.outer([-1, 1, 1], [-1, 1, 1])
 # In m/s: a hand that goes forward more slowly is not throwing yet, none throws faster, and aiming
 # changes a performance's throw by so much at the most. It does that over so many frames.
 _THROWING, _FASTEST, _MOST_AIMED, _AIMING = 1.5, 7.0, 2.5, 6
+# A controller is told of one force for a whole turn: that on this frame of it.
+_MID_TURN = 8
 
 
 class Reaching:
@@ -74,16 +76,12 @@ class Reaching:
         held = (each for each in handlings if each is not thrown or left > 0)
         self.grips = {wrist: each.prop for each in held for wrist in each.grips}
         self.loads = tuple(
-            Load(
-                wrist,
-                move.load / len(move.wrists),
-                _borne(move, wrist),
-                move.force / len(move.wrists),
-            )
+            Load(wrist, move.load / count, _borne(move, wrist), force / count)
             for each in handlings
             for move in [move for move in each.moves if move.wrists][-1:]
+            for count, force in [(len(move.wrists), _force(each, now + _MID_TURN))]
             for wrist in move.wrists
-            if (move.load or move.force.any()) and wrist in self.grips
+            if (move.load or force.any()) and wrist in self.grips
         )
         return laid
 
@@ -107,7 +105,7 @@ class Reaching:
     def _laid(self, plan: Motion, now: int, handlings: Sequence[Handling]) -> Motion:
         frames, count = now + np.arange(len(plan)), len(plan)
         moves = [move for each in handlings for move in each.moves]
-        shares = {m: smoothstep((frames + 1 - m.start) / (m.stop - m.start)) for m in moves}
+        shares = {m: _shares(m, frames) for m in moves}
         props = {m: np.broadcast_to(m.place(plan), (count, 4, 4)) for m in moves if m.place}
         self._stoops = {m: self._stoop(m, plan, props.get(m), now) for m in moves}
         # The stoop, the load, and its moment about the origin with that of any other force.
@@ -154,6 +152,17 @@ class Reaching:
         at = int(np.clip(move.stop - now, 0, len(plan) - 1))
         places = {wrist: (props[at] @ own)[:3, 3] for wrist, own in move.wrists.items()}
         return stoop_for(plan[at : at + 1], places, move.load)
+
+
+def _shares(move: Move, frames: IntArray | int) -> FloatArray:
+    return smoothstep((frames + 1 - move.start) / (move.stop - move.start))
+
+
+def _force(handling: Handling, frame: int) -> FloatArray:
+    force = np.zeros(3)
+    for move in handling.moves:
+        force += _shares(move, frame) * (move.force - force)
+    return force
 
 
 def _borne(move: Move, wrist: int) -> FloatArray:

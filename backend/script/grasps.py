@@ -127,7 +127,7 @@ def grasp_for(
     from_above = len(wrists) == 1 and (is_flat or (grip is not None and point[2] > high[2] - 0.005))
     # The lower it is, the more steeply the fingers point down, as the arm does, or else up.
     dip = np.clip((shoulders - point[2]) / size - 0.42, 0, 0.8 if len(wrists) == 1 else 0.55)
-    dip -= np.clip(2 * ((point[2] - shoulders) / size + 0.15), 0, 0.4)
+    dip -= np.clip(2 * ((point[2] - shoulders) / size + 0.15), 0, 0.55)
     grasp = {}
     for wrist in wrists:
         _, tips, thickness = palm(skeleton, wrist)

@@ -14,7 +14,7 @@ from ...rigs.errors import shown
 from ..physics.anatomy import GRAVITY, MASS
 from ..physics.conditions import body_mass
 from ..pin.goals import highest
-from ..scene.ground import UP
+from ..scene.ground import UP, ground_of
 from ..scene.props import Scene
 from ..steering.directions import ActionSpan, Directions
 from ..steering.handling import Handling, Move, pose_of, shifted, still
@@ -265,7 +265,7 @@ class HandlingTask(RunningTask):
         clear = shifted(placed, 0.07 * size * UP)
         # From a shelf it is drawn out before it comes down.
         if placed[2, 3] > self._floor() + _SHELF * size:
-            clear = shifted(clear, (0.22 * rot.forward(self.heading) + 0.04 * UP) * -size)
+            clear = shifted(clear, -self._overhang() * rot.forward(self.heading) - 0.04 * size * UP)
             carried = carrying(self.scene, self._shot, self.name, 12, frames + 5)
         up = Move(0, 14, still(clear), grasp, carried.moves[0].load)
         if len(grasp) == 2 and not self._is_high(placed):
@@ -276,6 +276,14 @@ class HandlingTask(RunningTask):
             frames + 2 + 80 * min(self._weight, 0.15), replace(carried, moves=(up, *carried.moves))
         )
         return set(held(self.scene, self.name)) == set(grasp)
+
+    def _overhang(self) -> float:
+        """How far the prop must come towards the body to be clear of what it stands on."""
+        forward, size = rot.forward(self.heading), self.scene.size
+        low, high = grasps.extents(self.prop, self.placed, np.column_stack([forward, UP]))
+        under = self.placed[:3, 3] * [1, 1, 0] - 0.35 * size * forward + (low[1] - 0.01 * size) * UP
+        edge = under @ forward + ground_of(self.scene.props).cast(under, forward).distance
+        return float(np.clip(high[0] - edge + 0.02 * size, 0.05 * size, 0.25 * size))
 
     def _finish(self, has_worked: Callable[[], bool]) -> Steps:
         self.will_do = has_worked()

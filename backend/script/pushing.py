@@ -1,6 +1,8 @@
 """The tasks that walk a prop along without lifting it: pushing, pulling and opening a door."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,9 +24,9 @@ from .holding import freeing
 
 # As a share of the body's own weight: the heaviest that it can slide.
 _HEAVIEST = 0.6
-# In metres for the default character: how far the pelvis keeps from a crate and from a door, and
-# how near to its place a crate must end.
-_AT_CRATE, _AT_DOOR, _NEAR_ENOUGH = 0.5, 0.48, 0.25
+# In metres for the default character: how far the pelvis keeps from a crate that it pushes or pulls
+# and from a door, and how near to its place a crate must end.
+_AT_CRATE, _AT_DOOR, _NEAR_ENOUGH = (0.52, 0.44), 0.48, 0.25
 # In m/s: with a prop that weighs nothing, backward with a door, and with free hands.
 _PACE, _DOOR_PACE, _ONWARD = 0.75, 0.55, 0.9
 # The frames in which a walk gathers its pace, and loses it.
@@ -32,7 +34,7 @@ _GATHERING = 24
 _OPEN = np.radians(44)
 # A door that is pushed has turned by these angles when the body has gone so many metres. It keeps
 # ahead of the toes, and slows before it is let go.
-_PUSHED, _PUSHED_BY = np.radians([8, 72, 84]), np.array([0, 0.68, 0.9])
+_PUSHED, _PUSHED_BY = np.radians([4, 42, 66, 80]), np.array([0, 0.48, 0.8, 1.1])
 # One that is pulled turns through these, and the body backs away by this share of the handle's way.
 _PULLED, _DRAWN = np.radians(np.linspace(0, 72, 7)), 0.92
 # As a share of a door's weight: about the force that keeps it swinging.
@@ -42,21 +44,19 @@ _DRAG = 0.08
 class _Walking(HandlingTask):
     """The prop goes as far as the centre of mass does, which a stoop leaves where it was."""
 
-    def _along(self, text: str, pace: float, *places: FloatArray, goes_on: int = 0) -> Directions:
-        """A walk through places that sets off and stops gently, as busy hands cannot save it.
-
-        Args:
-            goes_on: The step ends so many places before the last, without a halt.
-        """
+    def _along(self, text: str, pace: float, *places: FloatArray) -> list[Directions]:
+        """A step to each place, of one walk. It starts and stops gently, as its hands are busy."""
         points = np.array([self.scene.here, *(place[:2] for place in places)])
         ways = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
         count = round(FPS * ways[-1] / pace / self.scene.size) + _GATHERING
         frames = np.arange(1, count + 1)
         gone = np.minimum(np.minimum(frames, count + 1 - frames), _GATHERING).cumsum()
         gone = gone * ways[-1] / gone[-1]
-        path = ground_path(interpolate(gone, ways, points))
-        length = int(np.searchsorted(gone, ways[-1 - goes_on] - 1e-9)) + 1
-        return Directions([ActionSpan(text, length)], paths=(path,))
+        path, ends = interpolate(gone, ways, points), np.searchsorted(gone, ways[1:] - 1e-9) + 1
+        return [
+            Directions([ActionSpan(text, stop - start)], paths=(ground_path(path[start:]),))
+            for start, stop in pairwise(sorted({0, *ends.tolist()}))
+        ]
 
     def _with(self, walk: Directions, *moves: Move) -> Directions:
         grips = tuple(held(self.scene, self.name))
@@ -67,71 +67,70 @@ class Slide(_Walking):
     def _steps(self) -> Steps:
         if len(self._free_hands()) < 2:
             return self._refuse("needs both hands. Put down what they hold first.")
-        box, size, sign = (
-            self.scene.box(self.name),
-            self.scene.size,
-            1 - 2 * (self.task.kind == "pull"),
-        )
-        wanted = box.centre[:2] + sign * 1.5 * size * unit(box.centre[:2] - self.scene.here)
-        if self.task.position is not None:
-            wanted = np.array(self.task.position)
-        way = np.append(unit(wanted - box.centre[:2]), 0)
+        centre, size = self.scene.box(self.name).centre[:2], self.scene.size
+        sign = -1 if self.task.kind == "pull" else 1
+        wanted = centre + sign * 1.5 * size * unit(centre - self.scene.here)
+        wanted = wanted if self.task.position is None else np.array(self.task.position)
+        way = np.append(unit(wanted - centre), 0)
         heading = float(rot.bearing(sign * way))
-        facing, placed = rot.about("Z", heading), self.placed
-        low, high = grasps.extents(self.prop, placed, facing)
-        middle, is_low = (low[0] + high[0]) / 2, high[2] < self._floor() + 1.05 * size
-        height = (
-            high[2] - 0.01 if is_low else min(self._floor() + 1.25 * size, high[2] - 0.08 * size)
-        )
-
-        def front(aside: float) -> tuple[FloatArray, FloatArray]:
-            point = facing @ [middle + aside, box.centre @ facing[:, 1], height]
-            return grasps.surface(self.prop, placed, point, facing[:, 1])
-
-        # A crate that is turned is taken on either side of the edge that it shows, if that is near.
-        apart = min(0.16 * size, 0.25 * (high - low)[0])
-        lane = max(
-            apart * np.array([0, -0.4, 0.4, -0.8, 0.8]),
-            key=lambda x: round(min(front(x + s * apart)[0] @ facing[:, 1] for s in (1, -1)), 2),
-        )
-        nearest = max(front(lane + s * apart)[0] @ facing[:, 1] for s in np.linspace(-1, 1, 5))
-        spot = facing @ [middle + lane, nearest + _AT_CRATE * size, 0]
+        spot, grasp = self._facing(rot.about("Z", heading))
         yield from self._stand_at(spot[:2], heading)
         if self._weight > _HEAVIEST:
             return self._refuse("is too heavy to slide. Make it lighter, or raise the strength.")
-        grasp = {}
+
+        def left() -> FloatArray:
+            return wanted - self.scene.box(self.name).centre[:2]
+
+        if (yield from self._close(grasp)):
+            for _ in range(2):
+                far = float(left() @ way[:2])
+                if far > _NEAR_ENOUGH / 2 * size and len(held(self.scene, self.name)) == 2:
+                    yield from self._slide(way, far)
+        return (yield from self._finish(lambda: bool(np.hypot(*left()) < _NEAR_ENOUGH * size)))
+
+    def _facing(self, facing: FloatArray) -> tuple[FloatArray, grasps.Grasp]:
+        """Where to stand with these axes, and where the hands then go."""
+        placed, size, floor, back = self.placed, self.scene.size, self._floor(), facing[:, 1]
+        low, high = grasps.extents(self.prop, placed, facing)
+        (x, y, _), width = (low + high) / 2, (high - low)[0]
+        # Any higher, and friction would tip it over.
+        height = np.clip(0.33 * min(self.prop.size) / SLIDING, 0.85 * size, 1.2 * size)
+        is_low = high[2] < floor + height + 0.08 * size
+
+        def front(aside: float) -> tuple[FloatArray, FloatArray]:
+            point = facing @ [x + aside, y, high[2] - 0.01 if is_low else floor + height]
+            return grasps.surface(self.prop, placed, point, back)
+
+        apart, grasp = min(0.16 * size, 0.25 * width), {}
         for wrist in smpl.WRISTS:
-            point, normal = front(lane + side_of(wrist) * apart)
+            (point, normal), fingers = front(side_of(wrist) * apart), -back if is_low else UP
             if is_low:
-                point, normal = grasps.surface(
-                    self.prop, placed, point - 0.02 * size * facing[:, 1], UP
-                )
-            fingers = -facing[:, 1] if is_low else UP
+                point, normal = grasps.surface(self.prop, placed, point - 0.02 * size * back, UP)
+            else:
+                # The heel of the hand stands off, so that the forearm does not touch first.
+                point, normal = point + 0.025 * size * normal, unit(normal + 0.45 * UP)
             hand = grasps.hand_on(self._shot.character, wrist, point, normal, fingers)
             grasp[wrist] = np.linalg.inv(placed) @ hand
-        if (yield from self._close(grasp)):
-            start, placed = centres(self.scene.body)[-1], self.placed
-            far = float(np.append(wanted - self.scene.box(self.name).centre[:2], 0) @ way)
+        nearest = max(front(aside)[0] @ back for aside in np.linspace(-apart, apart, 5))
+        room = _AT_CRATE[self.task.kind == "pull"] * size
+        return facing @ [x, nearest + room, 0], grasp
 
-            def place(plan: Motion) -> FloatArray:
-                return shifted(
-                    placed, np.outer(np.clip((centres(plan) - start) @ way, 0, far), way)
-                )
+    def _slide(self, way: FloatArray, far: float) -> Iterator[Directions]:
+        start, placed, grasp = (
+            centres(self.scene.body)[-1],
+            self.placed,
+            held(self.scene, self.name),
+        )
 
-            text = "walk forward" if sign > 0 else "walk backward"
-            grasp, pace = held(self.scene, self.name), _PACE / (1 + self._weight)
-            walk = self._along(text, pace, self.scene.here + far * way[:2])
-            # The body leans into the friction as it sets off, and comes upright as it stops.
-            leaning = Move(0, _GATHERING, place, grasp, force=-SLIDING * self._load * way)
-            yield self._with(walk, leaning)
-            yield self._with(self._step(14), Move(0, 14, place, grasp))
+        def place(plan: Motion) -> FloatArray:
+            return shifted(placed, np.outer(np.clip((centres(plan) - start) @ way, 0, far), way))
 
-        def is_there() -> bool:
-            return bool(
-                np.linalg.norm(self.scene.box(self.name).centre[:2] - wanted) < _NEAR_ENOUGH * size
-            )
-
-        return (yield from self._finish(is_there))
+        text = "walk backward" if self.task.kind == "pull" else "walk forward"
+        (walk,) = self._along(text, _PACE / (1 + self._weight), self.scene.here + far * way[:2])
+        # The body leans into the friction as it sets off, and comes upright as it stops.
+        leaning = Move(0, _GATHERING, place, grasp, force=-SLIDING * self._load * way)
+        yield self._with(walk, leaning, Move(walk.frames - 12, walk.frames + 14, place, grasp))
+        yield self._with(self._step(14))
 
 
 class Open(_Walking):
@@ -148,16 +147,16 @@ class Open(_Walking):
         turn = float(np.sign((box.centre - self.scene.body.root[-1]) @ through)) or 1.0
         through, heading = turn * through, float(rot.bearing(turn * through))
         width = grasps.extents(self.prop, placed, along[:, None])[1, 0] - hinge @ along
-        lane = hinge + max(width - 0.38 * size, 0.58 * width) * along
+        lane = hinge + max(width - 0.42 * size, 0.53 * width) * along
         if not (free := self._free_hands()):
             return self._refuse("needs a free hand. Put something down first.")
-        # The hand on the hinge's side can follow the door all the way round.
-        wrist = smpl.WRISTS[int(turn < 0)]
+        # Reaching across the body would drag it sideways, so it is the hand that stays nearer.
+        pulls = self.task.swing == "toward"
+        wrist = smpl.WRISTS[int((turn < 0) == pulls)]
         wrist = smpl.NAMES.index(self.task.joint) if self.task.joint else wrist
         wrist = wrist if wrist in free else free[0]
-        pulls = self.task.swing == "toward"
         spot = lane + size * (
-            (0.2 if pulls else 0.12) * along - (_AT_DOOR + 0.04 * pulls) * through
+            (0.24 if pulls else 0.1) * along - (_AT_DOOR + 0.04 * pulls) * through
         )
         yield from self._stand_at(spot[:2], heading)
         handle = hinge + (width - 0.08 * size) * along + (self._floor() + 1.05 * size) * UP
@@ -183,27 +182,29 @@ class Open(_Walking):
         def place(plan: Motion) -> FloatArray:
             """The hand's middle, with axes that turn less than the door does."""
             turns = turn * np.interp((centres(plan) - start) @ way, gone, angles)
-            swivel = rot.about("Z", turns * (0 if pulls else 0.5))
+            swivel = rot.about("Z", turns * (0 if pulls else 0.8))
             return pose(hinge + rot.about("Z", turns) @ (middle - hinge), swivel)
 
         force = -_DRAG * self._load * way
         move = Move(0, 14, place, {wrist: shifted(hand, -middle)}, stoops=False, force=force)
-        aside = (lane - start) @ along + 0.14 * size * pulls
+        aside = (lane - start) @ along + 0.18 * size * pulls
         text, end = "walk backward" if pulls else "walk forward", start + gone[-1] * way
         end = end + aside * along
-        beyond = lane + (width + 0.1 * size) * through
+        beyond = lane + (width + 0.3 * size) * through
         if pulls:
-            yield self._with(self._along(text, _DOOR_PACE, end), move)
+            yield self._with(self._along(text, _DOOR_PACE, end)[0], move)
             yield self._doing(10, freeing(self.name))
             # It keeps clear of the door's edge, and only then makes for the middle of the doorway.
-            edge = lane + 0.2 * size * along - 0.7 * width * through
-            yield self._along("walk forward", _ONWARD, edge, lane + 0.04 * size * along, beyond)
+            edge = lane + 0.24 * size * along - 0.7 * width * through
+            yield from self._along(
+                "walk forward", _ONWARD, edge, lane + 0.06 * size * along, beyond
+            )
         else:
             # It walks on without a halt, and lets go on the way.
-            walk = self._along(text, _PACE, end, beyond, goes_on=1)
-            yield self._with(walk, move)
-            rest = ground_path(walk.paths[0].positions[walk.frames :, :2])
-            onward = Directions([ActionSpan(text, rest.stop)], paths=(rest,))
+            *holding, onward = self._along(text, _PACE, lane, end, beyond)
+            for step in holding:
+                # Each has a stoop of its own, as the chest turns after the handle.
+                yield self._with(step, replace(move, stop=step.frames, stoops=True))
             yield replace(onward, handlings=(freeing(self.name),))
         swung = rot.angle_between(placed[:3, :3], self.placed[:3, :3])
         return bool(swung > _OPEN and (self.scene.body.root[-1] - hinge) @ through > 0.5 * size)

@@ -2,59 +2,24 @@
 
 import bpy
 import humanoids
-import numpy as np
 import pytest
-from blender_steps import add_empty, add_prop, export_fbx, generate, select, set_beats
-from families import add_skin
+from blender_steps import add_prop, export_fbx, generate, select, set_beats
+from handling_steps import add_mug, character, during, report_of, set_tasks, slip
 from mathutils import Matrix
 from sidebar import sidebar
 
 from bodydouble.blender_addon import session
 from bodydouble.blender_addon.blender.curves import action_of
 from bodydouble.blender_addon.properties.take import stored_report
-from bodydouble.rigs import smpl
 
 PLACE = (0.25, -0.55, 0.8)
 
 
-def character(kind, folder):
-    """With the name of its right hand's bone. An imported one has been through a glTF file."""
-    rig = humanoids.build("mixamo" if kind == "imported" else kind)
-    hand = humanoids.skin_bones(rig)[smpl.WRISTS[1]]
-    if kind != "smpl":
-        add_skin(rig, [bone.name for bone in rig.data.bones if bone.use_deform])
-    if kind == "imported":
-        bpy.ops.export_scene.gltf(filepath=str(folder / "rig.glb"), use_visible=True)
-        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        bpy.ops.import_scene.gltf(filepath=str(folder / "rig.glb"))
-        (rig,) = (item for item in bpy.data.objects if item.type == "ARMATURE")
-        bpy.context.scene.bodydouble.character = rig
-    return rig, hand
-
-
 def move_the_mug(rig, physics):
-    add_prop(rig, size=0.8, location=(0, -0.85, 0.4))
-    mug = add_prop(rig, "cylinder", radius=0.04, depth=0.1, location=(-0.1, -0.55, 0.85))
-    mug.name, rig.bodydouble.physics = "Mug", physics
-    set_beats(rig, ("pick it up", 1, 80), ("put it down", 81, 170))
-    for beat, task in zip(rig.bodydouble.beats, ("pick_up", "put_down"), strict=True):
-        beat.task, beat.prop = task, mug
-    beat.empty = add_empty()
-    beat.empty.location = PLACE
+    mug = add_mug(rig)
+    set_tasks(rig, ("pick_up", mug, 80), ("put_down", mug, PLACE, 170), physics=physics)
     generate()
-    report = stored_report(action_of(rig))
-    assert [task.done for task in report.tasks] == [True, True]
-    return mug, range(report.holds[0].frames[0] + 1, report.holds[0].frames[1], 3)
-
-
-def slip(rig, hand, item, frames):
-    """How far an object moves in a hand, and how far from the wrist it is, in metres."""
-    own = []
-    for matrix, frame in zip(humanoids.matrices(rig, frames, [hand])[:, 0], frames, strict=True):
-        bpy.context.scene.frame_set(frame)
-        axes = matrix[:3, :3] / np.linalg.norm(matrix[:3, :3], axis=0)
-        own.append((np.array(item.matrix_world.translation) - matrix[:3, 3]) @ axes)
-    return np.ptp(own, axis=0).max(), np.linalg.norm(own[0])
+    return mug, during(report_of(rig).holds[0])
 
 
 @pytest.mark.parametrize(
@@ -62,9 +27,9 @@ def slip(rig, hand, item, frames):
     [("smpl", "auto", "gltf"), ("rigify", "off", "fbx"), ("imported", "off", "gltf")],
 )
 def test_a_mug_stays_in_the_hand_in_blender_and_after_export(
-    real_backend, tmp_path, kind, physics, form
+    real_backend, tmp_path, tmp_path_factory, kind, physics, form
 ):
-    rig, hand = character(kind, tmp_path)
+    rig, (_, hand) = character(kind, tmp_path_factory.getbasetemp())
     mug, frames = move_the_mug(rig, physics)
     slipped, away = slip(rig, hand, mug, frames)
     assert slipped < 0.01 and away < 0.15
