@@ -27,6 +27,8 @@ _HEAVIEST = 0.6
 # In metres for the default character: how far the pelvis keeps from a crate that it pushes or pulls
 # and from a door, and how near to its place a crate must end.
 _AT_CRATE, _AT_DOOR, _NEAR_ENOUGH = (0.52, 0.44), 0.48, 0.25
+# In metres too: a walk with a crate stops about so far short, and simulated arms give as much.
+_GIVE = 0.12
 # In m/s: with a prop that weighs nothing, backward with a door, and with free hands.
 _PACE, _DOOR_PACE, _ONWARD = 0.75, 0.55, 0.9
 # The frames in which a walk gathers its pace, and loses it.
@@ -37,8 +39,6 @@ _OPEN = np.radians(44)
 _PUSHED, _PUSHED_BY = np.radians([4, 42, 66, 80]), np.array([0, 0.48, 0.8, 1.1])
 # One that is pulled turns through these, and the body backs away by this share of the handle's way.
 _PULLED, _DRAWN = np.radians(np.linspace(0, 72, 7)), 0.92
-# As a share of a door's weight: about the force that keeps it swinging.
-_DRAG = 0.08
 
 
 class _Walking(HandlingTask):
@@ -122,11 +122,16 @@ class Slide(_Walking):
             held(self.scene, self.name),
         )
 
+        give = _GIVE * self.scene.size
+        most = far + give * (self._shot.physics != "off")
+
         def place(plan: Motion) -> FloatArray:
-            return shifted(placed, np.outer(np.clip((centres(plan) - start) @ way, 0, far), way))
+            return shifted(placed, np.outer(np.clip((centres(plan) - start) @ way, 0, most), way))
 
         text = "walk backward" if self.task.kind == "pull" else "walk forward"
-        (walk,) = self._along(text, _PACE / (1 + self._weight), self.scene.here + far * way[:2])
+        (walk,) = self._along(
+            text, _PACE / (1 + self._weight), self.scene.here + (far + give) * way[:2]
+        )
         # The body leans into the friction as it sets off, and comes upright as it stops.
         leaning = Move(0, _GATHERING, place, grasp, force=-SLIDING * self._load * way)
         yield self._with(walk, leaning, Move(walk.frames - 12, walk.frames + 14, place, grasp))
@@ -147,7 +152,7 @@ class Open(_Walking):
         turn = float(np.sign((box.centre - self.scene.body.root[-1]) @ through)) or 1.0
         through, heading = turn * through, float(rot.bearing(turn * through))
         width = grasps.extents(self.prop, placed, along[:, None])[1, 0] - hinge @ along
-        lane = hinge + max(width - 0.42 * size, 0.53 * width) * along
+        lane = hinge + max(width - 0.38 * size, 0.58 * width) * along
         if not (free := self._free_hands()):
             return self._refuse("needs a free hand. Put something down first.")
         # Reaching across the body would drag it sideways, so it is the hand that stays nearer.
@@ -156,7 +161,7 @@ class Open(_Walking):
         wrist = smpl.NAMES.index(self.task.joint) if self.task.joint else wrist
         wrist = wrist if wrist in free else free[0]
         spot = lane + size * (
-            (0.24 if pulls else 0.1) * along - (_AT_DOOR + 0.04 * pulls) * through
+            (0.2 if pulls else 0.06) * along - (_AT_DOOR + 0.04 * pulls) * through
         )
         yield from self._stand_at(spot[:2], heading)
         handle = hinge + (width - 0.08 * size) * along + (self._floor() + 1.05 * size) * UP
@@ -185,26 +190,27 @@ class Open(_Walking):
             swivel = rot.about("Z", turns * (0 if pulls else 0.8))
             return pose(hinge + rot.about("Z", turns) @ (middle - hinge), swivel)
 
-        force = -_DRAG * self._load * way
-        move = Move(0, 14, place, {wrist: shifted(hand, -middle)}, stoops=False, force=force)
-        aside = (lane - start) @ along + 0.18 * size * pulls
+        def swinging(frames: int, angle: float, drag: float) -> Move:
+            """With the force that it takes at about that angle, as a share of its weight."""
+            force = -drag * self._load * rot.about("Z", turn * angle) @ way
+            return Move(0, frames, place, {wrist: shifted(hand, -middle)}, 0, not pulls, force)
+
+        aside = (lane - start) @ along + 0.14 * size * pulls
         text, end = "walk backward" if pulls else "walk forward", start + gone[-1] * way
         end = end + aside * along
         beyond = lane + (width + 0.3 * size) * through
         if pulls:
-            yield self._with(self._along(text, _DOOR_PACE, end)[0], move)
+            yield self._with(self._along(text, _DOOR_PACE, end)[0], swinging(14, 0, 0.08))
             yield self._doing(10, freeing(self.name))
             # It keeps clear of the door's edge, and only then makes for the middle of the doorway.
-            edge = lane + 0.24 * size * along - 0.7 * width * through
-            yield from self._along(
-                "walk forward", _ONWARD, edge, lane + 0.06 * size * along, beyond
-            )
+            edge = lane + 0.2 * size * along - 0.7 * width * through
+            yield from self._along("walk forward", _ONWARD, edge, lane, beyond)
         else:
             # It walks on without a halt, and lets go on the way.
-            *holding, onward = self._along(text, _PACE, lane, end, beyond)
-            for step in holding:
-                # Each has a stoop of its own, as the chest turns after the handle.
-                yield self._with(step, replace(move, stop=step.frames, stoops=True))
+            first, *second, onward = self._along(text, _PACE, lane, end, beyond)
+            yield self._with(first, swinging(12, 0.35, 0.16))
+            # The door has its speed by now, and the chest turns after the handle.
+            yield from (self._with(step, swinging(14, 1.0, 0.06)) for step in second)
             yield replace(onward, handlings=(freeing(self.name),))
         swung = rot.angle_between(placed[:3, :3], self.placed[:3, :3])
         return bool(swung > _OPEN and (self.scene.body.root[-1] - hinge) @ through > 0.5 * size)

@@ -9,9 +9,13 @@ import pytest
 from bodydouble.backend.physics.body import planning_body
 from bodydouble.backend.physics.loads import Load, Loading
 from bodydouble.backend.physics.mjcf import write_mjcf
+from bodydouble.backend.physics.snapshot import Snapshot
 from bodydouble.backend.report.handling import spans
+from bodydouble.backend.scene.props import Scene
+from bodydouble.backend.script.beats import Script
 from bodydouble.backend.script.timeline import Timeline
 from bodydouble.bridge.directions import Task
+from bodydouble.bridge.handling import Held
 from bodydouble.bridge.report import Hold, TaskResult
 from bodydouble.bridge.shot import Actor, Beat, Prop, Shot, Target
 from bodydouble.bridge.shot_json import shot_from_dict, shot_to_dict
@@ -217,6 +221,7 @@ def test_a_door_swings_about_its_hinge_and_is_passed(backend):
         ("takes the mug and throws", [("pick_up", "Mug"), ("throw", "Mug")]),
         ("carries the box to the table", [("pick_up", "Box")]),
         ("opens the door, then pushes the box", [("open", "Door"), ("push", "Box")]),
+        ("pulls the door open", [("open", "Door")]),
         ("hands Bo the mug", [("hand_over", "Mug")]),
         ("throws a punch, then leaves the table", []),
     ],
@@ -234,6 +239,7 @@ def test_sentences_about_props_become_tasks(backend, line, tasks):
     made = backend.block(line, Shot((1, 2), props=props, others=(bo,))).shot
     own = [beat.task for beat in made.beats if beat.task]
     assert [(task.kind, task.prop) for task in own] == tasks
+    assert any(task.swing == "toward" for task in own) == line.startswith("pulls")
     for task in (task for task in own if task.kind == "put_down"):
         assert task.position == pytest.approx((2, 0.5, 1.47), abs=0.45) and task.position[2] > 1.46
 
@@ -247,13 +253,29 @@ def test_handling_that_makes_no_sense_is_refused(backend):
         shot_of((replace(DOOR, hinge=(0.45, 0, 0)),), (Task("pick_up", prop="Door"), 9))
     with pytest.raises(InputError, match="no other character"):
         backend.make_take(shot_of((MUG,), (Task("hand_over", prop="Mug", character="Bo"), 9)))
-    with pytest.raises(InputError, match="no keys, future"):
-        backend.make_take(shot_of((MUG,), (Task("pick_up", prop="Mug"), 9), future=smpl.standing()))
+    with pytest.raises(InputError, match='A loop cannot handle "Mug"'):
+        backend.make_take(shot_of((MUG,), (Task("pick_up", prop="Mug"), 9), loop=True))
+    with pytest.raises(InputError, match=r"left hand is to start with .* cm away"):
+        backend.make_take(shot_of((MUG,), ("walk", 9), holding=(Held("Mug", "left_wrist"),)))
+    with pytest.raises(InputError, match="none of the shot's props that can be carried"):
+        shot_of((MUG,), ("walk", 9), holding=(Held("Cup", "left_wrist"),))
 
 
-def test_a_later_target_does_not_draw_the_body_away_from_its_task(backend):
-    beats = (Task("pick_up", prop="Mug"), 150), ("walk", 120)
-    shot = shot_of((TABLE, MUG), *beats, targets=(Target("pelvis", 270, (4, 1, None)),))
+@pytest.mark.parametrize("text", ["walk", "wave"])
+def test_a_later_target_does_not_draw_the_body_away_from_its_task(backend, text):
+    beats = (Task("pick_up", prop="Mug"), 90), (text, 30)
+    shot = shot_of((TABLE, MUG), *beats, targets=(Target("pelvis", 120, (1.2, 0.5, None)),))
     take = backend.make_take(shot)
     (task,) = take.report.tasks
-    assert task.done and np.ptp(take.motion.root[: task.frames[1], 0]) < 0.3
+    assert task.done and np.ptp(take.motion.root[: task.frames[1], 0]) < 0.15
+
+
+def test_a_task_takes_each_step_once_unless_a_snapshot_is_restored():
+    shot = shot_of((MUG, TABLE), (Task("pick_up", prop="Mug"), 200))
+    script, scene = Script(Timeline(shot)), Scene(smpl.standing(smpl.SKELETON, 2), shot.props)
+    now = script.directions(0, scene, True).frames
+    before, steps = Snapshot([script]), script._steps
+    frames = script.directions(now, scene, True).frames
+    assert script._steps is steps and len(steps.given) == 2
+    before.restore()
+    assert script.directions(now, scene, True).frames == frames and script._steps is not steps

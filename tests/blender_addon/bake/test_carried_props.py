@@ -17,7 +17,7 @@ PLACE = (0.25, -0.55, 0.8)
 
 def move_the_mug(rig, physics):
     mug = add_mug(rig)
-    set_tasks(rig, ("pick_up", mug, 80), ("put_down", mug, PLACE, 170), physics=physics)
+    set_tasks(rig, ("pick_up", mug, 95), ("put_down", mug, PLACE, 190), physics=physics)
     generate()
     return mug, during(report_of(rig).holds[0])
 
@@ -33,7 +33,7 @@ def test_a_mug_stays_in_the_hand_in_blender_and_after_export(
     mug, frames = move_the_mug(rig, physics)
     slipped, away = slip(rig, hand, mug, frames)
     assert slipped < 0.01 and away < 0.15
-    bpy.context.scene.frame_set(170)
+    bpy.context.scene.frame_set(190)
     assert mug.matrix_world.translation[:] == pytest.approx((*PLACE[:2], 0.85), abs=0.05)
 
     path = str(tmp_path / ("take.glb" if form == "gltf" else "take.fbx"))
@@ -55,15 +55,15 @@ def test_a_door_swings_about_its_origin_and_no_part_starts_with_it_in_hand(rig, 
     door = add_prop(rig, size=1, location=(0.45, -1, 0))
     door.data.transform(Matrix.LocRotScale((-0.45, 0, 1.02), None, (0.9, 0.04, 2)))
     door.data.update()
-    set_beats(rig, ("open the door", 1, 160))
+    set_beats(rig, ("open the door", 1, 180))
     (beat,), rig.bodydouble.physics = rig.bodydouble.beats, "off"
     beat.task, beat.prop = "open", door
     assert "handled" in sidebar()
     generate()
-    bpy.context.scene.frame_set(160)
+    bpy.context.scene.frame_set(180)
     assert door.location[:] == pytest.approx((0.45, -1, 0), abs=1e-4)
     assert door.rotation_euler.z > 1.3
-    assert humanoids.joints(rig, [160], ["pelvis"])[0, 0, 1] < -1.8
+    assert humanoids.joints(rig, [180], ["pelvis"])[0, 0, 1] < -1.8
 
     beat.frame_start = stored_report(action_of(rig)).holds[0].frames[0] + 5
     with pytest.raises(RuntimeError, match='is holding "Cube"'):

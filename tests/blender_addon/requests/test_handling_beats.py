@@ -51,22 +51,21 @@ def test_a_heavy_box_is_moved_in_both_hands(kind, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("kind", "swing", "physics"),
-    [("smpl", "toward", "auto"), ("rigify", "away", "off"), ("imported", "toward", "off")],
+    ("kind", "swing"), [("smpl", "toward"), ("rigify", "away"), ("imported", "toward")]
 )
-def test_a_door_is_opened_by_its_handle_and_passed(kind, swing, physics, tmp_path_factory):
-    rig, (hand, _) = character(kind, tmp_path_factory.getbasetemp())
-    door = add_box(rig, (0.72, -0.52, 0), (0.9, 0.04, 2), centre=(-0.45, 0, 1.02))
-    set_tasks(rig, ("open", door, 210), physics=physics)
+def test_a_door_is_opened_by_its_handle_and_passed(kind, swing, tmp_path_factory):
+    rig, hands = character(kind, tmp_path_factory.getbasetemp())
+    door = add_box(rig, (0.68, -0.52, 0), (0.9, 0.04, 2), centre=(-0.45, 0, 1.02))
+    set_tasks(rig, ("open", door, 210))
     rig.bodydouble.beats[0].swing = swing
     generate()
     (hold,) = report_of(rig).holds
-    frames = during(hold, 6)
+    frames, hand = during(hold, 6), hands[hold.joint == HAND]
     for wrist, frame in zip(humanoids.joints(rig, frames, [hand])[:, 0], frames, strict=True):
         bpy.context.scene.frame_set(frame)
         assert (door.matrix_world @ Vector((-0.82, 0, 1.05)) - Vector(wrist)).length < 0.25
     bpy.context.scene.frame_set(210)
-    assert door.location[:] == pytest.approx((0.72, -0.52, 0), abs=0.005)
+    assert door.location[:] == pytest.approx((0.68, -0.52, 0), abs=0.005)
     assert door.rotation_euler.z * (1 if swing == "away" else -1) > 1
     assert humanoids.joints(rig, [210], [hand])[0, 0, 1] < -1
 
@@ -74,15 +73,15 @@ def test_a_door_is_opened_by_its_handle_and_passed(kind, swing, physics, tmp_pat
 @pytest.mark.parametrize(("task", "end"), [("push", -1.6), ("pull", -0.1)])
 def test_a_crate_is_slid_to_an_empty(rig, task, end):
     crate = add_box(rig, (0, -0.85, 0.45), (0.7, 0.7, 0.9))
-    set_tasks(rig, (task, crate, (0, end, 0), 150))
+    set_tasks(rig, (task, crate, (0, end, 0), 160))
     generate()
     assert slip(rig, HAND, crate, during(report_of(rig).holds[-1], 6))[0] < 0.03
-    assert place(crate, 150) == pytest.approx((0, end, 0.45), abs=0.1)
+    assert place(crate, 160) == pytest.approx((0, end, 0.45), abs=0.1)
 
 
 def test_a_mug_is_taken_where_an_empty_says_and_thrown_at_another(rig):
     mug = add_mug(rig)
-    set_tasks(rig, ("throw", mug, (2.5, 0, 0), 170))
+    set_tasks(rig, ("throw", mug, (2.5, 0, 0), 210))
     rig.bodydouble.beats[0].grip = add_empty()
     rig.bodydouble.beats[0].grip.location = (-0.1, -0.55, 0.9)
     generate()
@@ -97,7 +96,7 @@ def test_a_mug_is_handed_to_another_character(scene, rig):
     bpy.ops.bodydouble.add_character()
     other, scene.bodydouble.character = scene.bodydouble.character, rig
     other.location, other.rotation_euler.z = (1.1, 0.1, 0), -np.pi / 2
-    set_tasks(rig, ("hand_over", mug, 210))
+    set_tasks(rig, ("hand_over", mug, 260))
     rig.bodydouble.beats[0].character = other
     generate()
     for each in (rig, other):
@@ -108,7 +107,7 @@ def test_a_mug_is_handed_to_another_character(scene, rig):
 @pytest.mark.parametrize(("physics", "redone"), [("off", (1, 0, 2)), ("auto", (1,))])
 def test_a_beat_is_redone_with_the_mug_staying_in_the_hand(rig, physics, redone):
     mug, goal = add_mug(rig), (0.25, -0.55, 0.85)
-    beats = ("pick_up", mug, 70), ("look around", 100), ("put_down", mug, goal, 200), ("stand", 210)
+    beats = ("pick_up", mug, 95), ("look around", 105), ("put_down", mug, goal, 205), ("stand", 210)
     set_tasks(rig, *beats)
     generate()
     rig.bodydouble.physics, frames = physics, range(1, 211)
@@ -140,7 +139,7 @@ def test_keys_before_and_after_a_pick_up_are_met_with_the_mug_in_hand(rig):
 def test_a_take_leads_into_a_later_key_with_the_mug_in_hand(rig):
     mug = add_mug(rig)
     block(rig, {0: stance(), 125: stance(0.5, 0.3, 60, right_elbow=(0, 0, 70))})
-    set_tasks(rig, ("pick_up", mug, 80))
+    set_tasks(rig, ("pick_up", mug, 95))
     generate()
     (hold,) = report_of(rig).holds
     assert hold.frames[1] == 124 and slip(rig, HAND, mug, during(hold))[0] < 0.01
