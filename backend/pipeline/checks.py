@@ -11,7 +11,7 @@ from ..physics.grips import TORN
 from ..report.take_report import is_acted
 from ..scene.props import Scene
 from ..script.grasps import gap, prop_pose
-from ..script.paired import KINDS
+from ..script.pairs import KINDS
 from ..steering.handling import pose_of
 from .handled_keys import from_first_key
 

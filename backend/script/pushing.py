@@ -193,7 +193,8 @@ class Open(_Walking):
         def swinging(frames: int, angle: float, drag: float) -> Move:
             """With the force that it takes at about that angle, as a share of its weight."""
             force = -drag * self._load * rot.about("Z", turn * angle) @ way
-            return Move(0, frames, place, {wrist: shifted(hand, -middle)}, 0, not pulls, force)
+            grasp = {wrist: shifted(hand, -middle)}
+            return Move(0, frames, place, grasp, stoops=not pulls, force=force)
 
         aside = (lane - start) @ along + 0.14 * size * pulls
         text, end = "walk backward" if pulls else "walk forward", start + gone[-1] * way

@@ -3,7 +3,7 @@
 import bpy
 import humanoids
 import numpy as np
-from blender_steps import add_empty, add_prop, set_beats
+from blender_steps import add_empty, add_prop, set_beats, skinned
 from families import add_skin
 
 from bodydouble.blender_addon.blender.curves import action_of
@@ -70,7 +70,7 @@ def slip(rig, hand, item, frames):
     """How far an object moves in a hand, and how far from the wrist it is, in metres."""
     own = []
     for matrix, frame in zip(humanoids.matrices(rig, frames, [hand])[:, 0], frames, strict=True):
-        bpy.context.scene.frame_set(frame)
+        (points,) = skinned(item, [frame])
         axes = matrix[:3, :3] / np.linalg.norm(matrix[:3, :3], axis=0)
-        own.append((np.array(item.matrix_world.translation) - matrix[:3, 3]) @ axes)
+        own.append((points.mean(axis=0) - matrix[:3, 3]) @ axes)
     return np.ptp(own, axis=0).max(), np.linalg.norm(own[0])

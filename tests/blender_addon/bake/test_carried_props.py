@@ -3,7 +3,7 @@
 import bpy
 import humanoids
 import pytest
-from blender_steps import add_prop, export_fbx, generate, select, set_beats
+from blender_steps import add_prop, export_fbx, generate, imported, select, set_beats
 from handling_steps import add_mug, character, during, report_of, set_tasks, slip
 from mathutils import Matrix
 from sidebar import sidebar
@@ -36,6 +36,8 @@ def test_a_mug_stays_in_the_hand_in_blender_and_after_export(
     bpy.context.scene.frame_set(190)
     assert mug.matrix_world.translation[:] == pytest.approx((*PLACE[:2], 0.85), abs=0.05)
 
+    bpy.ops.bodydouble.add_clip(source="action")
+    bpy.ops.bodydouble.export_clips(filepath=str(tmp_path / "clip.glb"), both=True)
     path = str(tmp_path / ("take.glb" if form == "gltf" else "take.fbx"))
     select(rig, mug, *rig.children)
     if form == "gltf":
@@ -49,6 +51,12 @@ def test_a_mug_stays_in_the_hand_in_blender_and_after_export(
     )
     (back,) = (item for item in bpy.data.objects if item.type == "ARMATURE")
     assert slip(back, hand, bpy.data.objects["Mug"], frames) == pytest.approx((0, away), abs=0.01)
+
+    for suffix in (".glb", ".fbx"):
+        back, actions = imported(tmp_path / f"clip{suffix}", 24)
+        (action,) = actions.values()
+        own = [frame - 1 + round(action.frame_range[0]) for frame in frames]
+        assert slip(back, hand, bpy.data.objects["Mug"], own) == pytest.approx((0, away), abs=0.01)
 
 
 def test_a_door_swings_about_its_origin_and_no_part_starts_with_it_in_hand(rig, real_backend):
