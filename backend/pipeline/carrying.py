@@ -1,4 +1,4 @@
-"""With physics off: props go with the hands that hold them, and only a throw is simulated."""
+"""With physics off: props go with the hands that hold them, and are simulated once let go."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -22,8 +22,8 @@ from ..script.timeline import Timeline
 from ..steering.handling import blended, pose, pose_of
 from .finish import Draft
 
-# In m/s: a prop that is let go more slowly stays where it is.
-_PLACED = 0.3
+# In m/s: a prop that is let go more slowly stays where it is, and so does a door.
+_PLACED, _SWINGING = 0.3, 0.1
 
 
 def first_grips(shot: Shot) -> dict[int, str]:
@@ -120,7 +120,7 @@ class Carrying:
             self._flights[name] = np.empty((0, 4, 4))
         else:
             speed = np.linalg.norm(np.diff(before[:, :3, 3], axis=0)) * motion.fps
-            if was_held and speed > _PLACED and not self._props[name].hinge:
+            if was_held and speed > (_SWINGING if self._props[name].hinge else _PLACED):
                 self._flights[name] = self._flight(name, motion)
             coming = np.concatenate([before[-1:], self._flights[name]])
             poses = coming[np.minimum(np.arange(len(motion)) + 1, len(coming) - 1)]
@@ -136,4 +136,6 @@ class Carrying:
             for other, (_, at) in self._poses.items()
             if other != name
         ]
-        return flight(self._props[name], others, self._poses[name], motion.fps, shot.gravity)
+        prop = self._props[name]
+        poses = flight(prop, others, self._poses[name], motion.fps, shot.gravity)
+        return _swung(prop, poses, np.append(-np.array(prop.hinge), 1)) if prop.hinge else poses

@@ -27,16 +27,16 @@ _HEAVIEST = 0.6
 # In metres for the default character: how far the pelvis keeps from a crate that it pushes or pulls
 # and from a door, and how near to its place a crate must end.
 _AT_CRATE, _AT_DOOR, _NEAR_ENOUGH = (0.52, 0.44), 0.48, 0.25
-# In metres too: a walk with a crate stops about so far short, and simulated arms give as much.
+# In metres too: a forward walk stops about so far short, and simulated arms give as much.
 _GIVE = 0.12
-# In m/s: with a prop that weighs nothing, backward with a door, and with free hands.
-_PACE, _DOOR_PACE, _ONWARD = 0.75, 0.55, 0.9
+# In m/s: with a prop that weighs nothing, pushing a door, pulling one, and with free hands.
+_PACE, _PUSHING, _PULLING, _ONWARD = 0.75, 0.65, 0.55, 0.9
 # The frames in which a walk gathers its pace, and loses it.
 _GATHERING = 24
 _OPEN = np.radians(44)
 # A door that is pushed has turned by these angles when the body has gone so many metres. It keeps
-# ahead of the toes, and slows before it is let go.
-_PUSHED, _PUSHED_BY = np.radians([4, 42, 66, 80]), np.array([0, 0.48, 0.8, 1.1])
+# ahead of the toes, and is let go on the third, to swing on by itself.
+_PUSHED, _PUSHED_BY = np.radians([9, 46, 68, 85]), np.array([0, 0.48, 0.75, 1.0])
 # One that is pulled turns through these, and the body backs away by this share of the handle's way.
 _PULLED, _DRAWN = np.radians(np.linspace(0, 72, 7)), 0.92
 
@@ -122,16 +122,15 @@ class Slide(_Walking):
             held(self.scene, self.name),
         )
 
-        give = _GIVE * self.scene.size
-        most = far + give * (self._shot.physics != "off")
+        pulls = self.task.kind == "pull"
+        most = far + _GIVE * self.scene.size * (self._shot.physics != "off")
 
         def place(plan: Motion) -> FloatArray:
             return shifted(placed, np.outer(np.clip((centres(plan) - start) @ way, 0, most), way))
 
-        text = "walk backward" if self.task.kind == "pull" else "walk forward"
-        (walk,) = self._along(
-            text, _PACE / (1 + self._weight), self.scene.here + (far + give) * way[:2]
-        )
+        text = "walk backward" if pulls else "walk forward"
+        end = self.scene.here + (most if pulls else far + _GIVE * self.scene.size) * way[:2]
+        (walk,) = self._along(text, _PACE / (1 + self._weight), end)
         # The body leans into the friction as it sets off, and comes upright as it stops.
         leaning = Move(0, _GATHERING, place, grasp, force=-SLIDING * self._load * way)
         yield self._with(walk, leaning, Move(walk.frames - 12, walk.frames + 14, place, grasp))
@@ -181,6 +180,9 @@ class Open(_Walking):
         if pulls:
             angles, gone = -_PULLED, _DRAWN * radius * np.sin(_PULLED)
         start, way = centres(self.scene.body)[-1], -through if pulls else through
+        if not pulls:
+            # They count from where the body was to stand, as it is the door that must keep clear.
+            start = start - ((start - hinge) @ through + _AT_DOOR * size) * through
         hand = pose_of(self.scene.body, wrist)[-1]
         middle = (hand @ [*grasps.palm(self._shot.character, wrist)[0], 1])[:3]
 
@@ -196,22 +198,25 @@ class Open(_Walking):
             grasp = {wrist: shifted(hand, -middle)}
             return Move(0, frames, place, grasp, stoops=not pulls, force=force)
 
-        aside = (lane - start) @ along + 0.14 * size * pulls
-        text, end = "walk backward" if pulls else "walk forward", start + gone[-1] * way
+        aside = (lane - start) @ along + (0.14 if pulls else 0.02) * size
+        text, end = (
+            "walk backward" if pulls else "walk forward",
+            start + gone[-1 if pulls else -2] * way,
+        )
         end = end + aside * along
         beyond = lane + (width + 0.3 * size) * through
         if pulls:
-            yield self._with(self._along(text, _DOOR_PACE, end)[0], swinging(14, 0, 0.08))
+            yield self._with(self._along(text, _PULLING, end)[0], swinging(14, 0, 0.08))
             yield self._doing(10, freeing(self.name))
             # It keeps clear of the door's edge, and only then makes for the middle of the doorway.
             edge = lane + 0.2 * size * along - 0.7 * width * through
             yield from self._along("walk forward", _ONWARD, edge, lane, beyond)
         else:
             # It walks on without a halt, and lets go on the way.
-            first, *second, onward = self._along(text, _PACE, lane, end, beyond)
-            yield self._with(first, swinging(12, 0.35, 0.16))
+            first, *second, onward = self._along(text, _PUSHING, lane, end, beyond)
+            yield self._with(first, swinging(12, 0.35, 0.15))
             # The door has its speed by now, and the chest turns after the handle.
-            yield from (self._with(step, swinging(14, 1.0, 0.06)) for step in second)
+            yield from (self._with(step, swinging(10, 1.0, 0.09)) for step in second)
             yield replace(onward, handlings=(freeing(self.name),))
         swung = rot.angle_between(placed[:3, :3], self.placed[:3, :3])
         return bool(swung > _OPEN and (self.scene.body.root[-1] - hinge) @ through > 0.5 * size)

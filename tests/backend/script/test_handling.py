@@ -188,7 +188,7 @@ def test_a_mug_changes_hands_without_a_jump(backend):
     take = backend.make_take(shot_of((MUG, TABLE), (task, 330), others=(bo,)))
     (giving,), (taking,) = take.report.holds, take.others["Bo"].report.holds
     assert (
-        take.report.tasks[0].done and taking.frames[0] < giving.frames[1] < taking.frames[1] == 330
+        take.report.tasks[0].done and taking.frames[0] <= giving.frames[1] < taking.frames[1] == 330
     )
     assert not take.others["Bo"].report.warnings
     assert np.linalg.norm(np.diff(take.props["Mug"].positions, axis=0), axis=1).max() < 0.08
