@@ -153,7 +153,10 @@ class Scheduler:
         reading, casting = self._read(text), self._casting
         options = casting.options(reading.action or IDLE, reading.side)
         if text == self._text:
-            own = [cue.option for cue in self.schedule.cues if cue.index >= 0]
+            # The walk of the beat before is still among the cues, and is no gait of a standing one.
+            travels = any(casting.performances[o // 2].kind == "travel" for o in options)
+            cues = (cue for cue in self.schedule.cues if travels or cue.start >= self._begun)
+            own = [cue.option for cue in cues if cue.index >= 0]
             options = [o for o in own if casting.performances[o // 2].kind == "travel"] or options
         gaits = [cast_gait(casting.performances[o // 2], bool(o % 2)) for o in options]
         gait = max(gaits, key=lambda gait: gait.pace > 0, default=Gait(0.0, 0.0))

@@ -150,7 +150,9 @@ class Reaching:
         if props is None or not move.stoops:
             return move.lean * np.eye(len(COLUMNS))[BOW]
         at = int(np.clip(move.stop - now, 0, len(plan) - 1))
-        places = {wrist: (props[at] @ own)[:3, 3] for wrist, own in move.wrists.items()}
+        # A body that leans against a force is so much further from what it pulls.
+        lean = 1.5 * smpl.size(plan.skeleton) * move.force
+        places = {wrist: (props[at] @ own)[:3, 3] + lean for wrist, own in move.wrists.items()}
         return stoop_for(plan[at : at + 1], places, move.load)
 
 

@@ -36,7 +36,7 @@ _GATHERING = 24
 _OPEN = np.radians(44)
 # A door that is pushed has turned by these angles when the body has gone so many metres. It keeps
 # ahead of the toes, and is let go on the third, to swing on by itself.
-_PUSHED, _PUSHED_BY = np.radians([9, 46, 68, 85]), np.array([0, 0.48, 0.75, 1.0])
+_PUSHED, _PUSHED_BY = np.radians([9, 47, 72, 86]), np.array([0, 0.48, 0.79, 1.0])
 # One that is pulled turns through these, and the body backs away by this share of the handle's way.
 _PULLED, _DRAWN = np.radians(np.linspace(0, 72, 7)), 0.92
 
@@ -195,8 +195,8 @@ class Open(_Walking):
         def swinging(frames: int, angle: float, drag: float) -> Move:
             """With the force that it takes at about that angle, as a share of its weight."""
             force = -drag * self._load * rot.about("Z", turn * angle) @ way
-            grasp = {wrist: shifted(hand, -middle)}
-            return Move(0, frames, place, grasp, stoops=not pulls, force=force)
+            grasp, lean = {wrist: shifted(hand, -middle)}, 0.0 if pulls else 0.1
+            return Move(0, frames, place, grasp, stoops=False, lean=lean, force=force)
 
         aside = (lane - start) @ along + (0.14 if pulls else 0.02) * size
         text, end = (
@@ -215,9 +215,9 @@ class Open(_Walking):
             # It walks on without a halt, and lets go on the way.
             first, *second, onward = self._along(text, _PUSHING, lane, end, beyond)
             yield self._with(first, swinging(12, 0.35, 0.15))
-            # The door has its speed by now, and the chest turns after the handle.
+            # The door has its speed by now.
             yield from (self._with(step, swinging(10, 1.0, 0.09)) for step in second)
-            yield replace(onward, handlings=(freeing(self.name),))
+            yield replace(onward, handlings=(freeing(self.name, 0, 26),))
         swung = rot.angle_between(placed[:3, :3], self.placed[:3, :3])
         return bool(swung > _OPEN and (self.scene.body.root[-1] - hinge) @ through > 0.5 * size)
 

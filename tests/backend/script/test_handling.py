@@ -263,11 +263,12 @@ def test_handling_that_makes_no_sense_is_refused(backend):
 
 @pytest.mark.parametrize("text", ["walk", "wave"])
 def test_a_later_target_does_not_draw_the_body_away_from_its_task(backend, text):
-    beats = (Task("pick_up", prop="Mug"), 90), (text, 30)
-    shot = shot_of((TABLE, MUG), *beats, targets=(Target("pelvis", 120, (1.2, 0.5, None)),))
-    take = backend.make_take(shot)
+    beats = (Task("pick_up", prop="Mug"), 170), (text, 30)
+    shot = shot_of((TABLE, MUG), *beats, targets=(Target("pelvis", 200, (1.5, 0.5, None)),))
+    take = backend.make_take(replace(shot, history=smpl.standing().moved((0, 1.2, 0))))
     (task,) = take.report.tasks
-    assert task.done and np.ptp(take.motion.root[: task.frames[1], 0]) < 0.15
+    assert task.done and np.abs(take.motion.root[: task.frames[1], 0]).max() < 0.2
+    assert abs(take.motion.headings[task.frames[1] - 1]) < 0.5
 
 
 def test_a_task_takes_each_step_once_unless_a_snapshot_is_restored():
