@@ -16,6 +16,7 @@ from ..clearance import nearest_parts, overlap
 from ..physics.verdict import spells
 from ..report import touches
 from .finish import Draft
+from .in_hand import shared_props
 
 _UNTOUCHING = "Isaac Gym simulates each character apart, so they cannot touch. Use MuJoCo for that."
 
@@ -33,6 +34,7 @@ def together(shot: Shot, takes: Sequence[Take]) -> Take:
     own, *others = (warned(take, spans[name], general) for name, take in cast.items())
     return replace(
         own,
+        props=shared_props(takes, shot.frames[0]),
         others={
             actor.name: replace(take, props={})
             for actor, take in zip(shot.others, others, strict=True)
@@ -57,7 +59,26 @@ def with_touches(take: Take, name: str, drafts: dict[str, Draft], partners: Sequ
     ]
     names = [*drafts, *partners]
     report = replace(take.report, touches=touches.touches(simulated, names))
+    report = _without_jolts(report, meant)
     return warned(replace(take, report=report), list(touches.spans(simulated, names, meant)), [])
+
+
+def _without_jolts(report: Report, meant: Sequence[touches.Meant]) -> Report:
+    """Leaving the plan is no fault in a body that was asked to go at another, and got there."""
+    touched = {touch.character for touch in report.touches}
+    asked = [frames for other, frames in meant if other in touched]
+    jolts = [
+        span
+        for span in report.spans
+        if span.kind == "strayed"
+        and any(first <= span.frames[0] and span.frames[1] <= last for first, last in asked)
+    ]
+    said = {span.sentence for span in jolts}
+    return replace(
+        report,
+        spans=tuple(span for span in report.spans if span not in jolts),
+        warnings=tuple(text for text in report.warnings if text not in said),
+    )
 
 
 def warned(take: Take, spans: list[Span], general: list[str]) -> Take:
