@@ -83,6 +83,14 @@ def write_blocking(scene: Scene, rig: Object, index: int, asked: Shot, made: Blo
                 _list_prop(settings, item).avoid = True
 
 
+def remove_placed(settings: Any, frames: range) -> None:
+    """The targets that a line placed on these frames."""
+    for index, entry in reversed([*enumerate(settings.targets)]):
+        is_placed = (empty := entry.empty) and empty.get(_PLACED) and entry.frame in frames
+        if is_placed and try_remove(settings.targets, index):
+            release_empty(empty)
+
+
 def _is_new(entry: Any) -> bool:
     return not entry.is_property_set("text")
 
@@ -121,6 +129,7 @@ def _fill(entry: Any, beat: Beat, gloss: Gloss, is_alone: bool) -> None:
 def _fill_handling(scene: Scene, rig: Object, entry: Any, task: Task, floor: float) -> None:
     """What the prop rests on, now and afterwards, must be solid too. A taker joins the group."""
     entry.hand, places = task.joint or "auto", [own_place(entry.prop)]
+    entry.swing = task.swing or "away"
     if task.position:
         entry.empty = entry.empty if entry.empty and entry.empty.get(_PLACED) else None
         entry.empty = entry.empty or new_empty(bpy.context, f"{entry.prop.name} Goal")
