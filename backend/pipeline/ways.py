@@ -8,11 +8,11 @@ import numpy as np
 from ...bridge.actor import blaming
 from ...bridge.directions import Task
 from ...bridge.engines import TRAITS, chosen
-from ...bridge.shot import Beat, Shot
+from ...bridge.shot import Beat, Prop, Shot
 from ...rigs import smpl
 from ...rigs.errors import InputError, shown
 from ..pin.goals import Goal, key_goals
-from ..scene.props import Scene
+from ..scene.props import Scene, poses_of
 from ..script.tasks import destination
 from ..script.timeline import goal_for
 from ..steering.barriers import barrier
@@ -22,6 +22,8 @@ from .models import Models
 
 # In metres: a gait that is this low passes under what a walk would not.
 _CRAWLING = 0.6
+# Nothing narrower is stood on. A door with its handles is not as thick.
+_FOOTHOLD = 0.25
 
 
 def check_ways(shot: Shot, models: Models) -> None:
@@ -34,10 +36,11 @@ def check_ways(shot: Shot, models: Models) -> None:
 def _check(shot: Shot, models: Models) -> None:
     """Keys and paths put the body where they are. So may a jump, which no route takes.
 
-    Nor is anything refused where a door may open or a lift may come.
+    Animated doors are taken to be open, and nothing is refused where a lift may come.
     """
-    fixed = [prop for prop in shot.props if not prop.mass]
-    if not fixed or shot.motion is not None or shot.locks_legs or any(p.animation for p in fixed):
+    fixed = [prop for prop in shot.props if not (prop.mass or prop.animation)]
+    has_lift = any(prop.animation and _may_carry(prop, shot) for prop in shot.props)
+    if not fixed or shot.motion is not None or shot.locks_legs or has_lift:
         return
     scene = Scene(shot.history or smpl.standing(shot.character), shot.props)
     feet, since = scene.feet, shot.frames[0]
@@ -51,6 +54,13 @@ def _check(shot: Shot, models: Models) -> None:
         if what and not route and not any(_is_agile(beat, shot, models) for beat in beats):
             raise InputError(f"There is no way to {what}. {barrier(router, goal)}")
         feet, since = route.end if route else router.under(goal), frame
+
+
+def _may_carry(prop: Prop, shot: Shot) -> bool:
+    """Whether the side of its box that faces up is ever wide enough to stand on."""
+    _, axes = poses_of(prop, np.arange(shot.frame_count + 1) / shot.fps)
+    widths = (np.delete(prop.size, up).min() for up in set(np.abs(axes[:, 2]).argmax(axis=1)))
+    return bool(max(widths) > _FOOTHOLD * smpl.size(shot.character))
 
 
 def _places(shot: Shot) -> Iterator[tuple[int, Goal | Task, str | None]]:

@@ -129,6 +129,16 @@ def test_a_door_that_is_about_to_open_is_waited_for_out_of_its_way(backend):
     assert take.report.targets[0].met and not take.report.warnings
 
 
+def test_a_target_with_no_way_is_refused_beside_a_door_but_not_beside_a_lift(backend):
+    loft, swing = Prop("Loft", "box", (0, -6, 2), (3, 3, 0.2)), deck(turn=(0, 0, 90)).animation
+    door = Prop("Door", "box", (3, 0, 1), (1, 0.05, 2), animation=swing)
+    target = Target("pelvis", 50, (0, -6, None), floor=2.1)
+    shot = Shot(FRAMES, physics="off", targets=(target,), props=(loft, door))
+    with pytest.raises(InputError, match="no way to the target"):
+        next(backend.generate(shot))
+    assert next(backend.generate(replace(shot, props=(loft, deck((0, 0, 2.1))))))
+
+
 def test_a_door_knocks_a_box_away_and_the_record_replays_it():
     swing = Animation((0, 20), turns=[(0, 0, 0), (0, 0, 90)])
     leaf = mesh("Door", *extruded([(0, 0), (1, 0), (1, 2), (0, 2)], 0.05), (3, 0, 0))
