@@ -35,7 +35,7 @@ from .rides import held_still, led_in, props_on, ride_of
 _DIRECTED_FROM = 12
 # A shorter one has no room for steps of its own choosing.
 _CLIMBED_FROM = 30
-# Frames times the variation's square: below this, the likeliest motion is the only one worth having.
+# Frames times the variation's square: below this, only the likeliest motion is worth having.
 _VARIED_FROM = 8
 # A pelvis height in metres. A-MDM has seen little of bodies on the floor, and thrashes there.
 _ON_THE_FLOOR = 0.35
