@@ -13,6 +13,7 @@ from ...rigs.arrays import FloatArray, runs, unit
 from ...rigs.contacts import speeds
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
+from ..pin.goals import Goal
 from ..steering.directions import ActionSpan, Directions
 from .palms import REACHING, Surface, frames_on, laid_on, palm, palm_gaps
 
@@ -20,8 +21,9 @@ STAND = "stand still"
 _UP, _RIGHT = np.array([0.0, 0.0, 1.0]), smpl.WRISTS[1]
 # Palms that are this near, in metres, have met.
 MET = 0.03
-# In lengths of an arm, which ends at the wrist: a palm that has to go farther needs a stoop.
-_STRETCHED = 1.06
+# In lengths of an arm, which ends at the wrist: a palm that has to go farther needs a stoop, and
+# a way that is better reached across than walked.
+_STRETCHED, _SHORT_OF_A_STEP = 1.06, 0.3
 
 
 class Paired(ABC):
@@ -47,6 +49,10 @@ class Paired(ABC):
         return (
             self.distance * (_arm(one) + _arm(other)) / 2 / smpl.limb_length(smpl.SKELETON, _RIGHT)
         )
+
+    def can_begin(self, one: Motion, other: Motion, apart: float) -> bool:
+        """Whether this distance will do. Bodies sent less than a step only lean, and sway back."""
+        return 0 < apart - self.apart(one, other) < _SHORT_OF_A_STEP * (_arm(one) + _arm(other))
 
     @abstractmethod
     def acts(self, one: Motion, other: Motion, frames: range, simulated: bool) -> list[Directions]:
@@ -142,7 +148,10 @@ class _PalmToPalm(Paired):
         gap = self.gap * smpl.size(body.skeleton)
         far = np.linalg.norm(on.points[0] - _shoulder(body)) / _arm(body)
         hands = laid_on(body.skeleton, {_RIGHT: on}, fingers, gap, rising, bool(far > _STRETCHED))
-        return Directions([ActionSpan(STAND, frames_on(hands) - rising.start)], handlings=hands)
+        frames, spot = frames_on(hands) - rising.start, body.root[-1] * [1, 1, np.nan]
+        # An idle body would sway back out of reach.
+        stays = [Goal(smpl.PELVIS, at, spot) for at in range(REACHING, frames, REACHING)]
+        return Directions([ActionSpan(STAND, frames)], stays, handlings=hands)
 
 
 class Handshake(_PalmToPalm):
@@ -181,7 +190,10 @@ def _arm(body: Motion) -> float:
 
 
 def _shoulder(body: Motion) -> FloatArray:
-    return np.asarray(body.positions[-1, smpl.SHOULDERS[1]])
+    """Where the right one settles: a body that has just arrived may still be leaning."""
+    rest = body.skeleton.rest_positions
+    place = body.root[-1] + rot.about("Z", body.headings[-1]) @ (rest[smpl.SHOULDERS[1]] - rest[0])
+    return np.append(place[:2], body.positions[-1, smpl.SHOULDERS[1], 2])
 
 
 class Talk(Paired):
