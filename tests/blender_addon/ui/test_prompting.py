@@ -121,6 +121,8 @@ def test_a_line_makes_room_and_typing_again_replaces_only_its_own_targets(scene,
     enter("runs to the sofa")
     assert [target.empty.name for target in shot.targets] == [own.name, "At Sofa"]
     assert "At Table" not in bpy.data.objects
+    bpy.ops.bodydouble.remove_beat()
+    assert [target.empty for target in shot.targets] == [own] and "At Sofa" not in bpy.data.objects
 
 
 def test_one_action_keeps_its_frames_and_what_is_unknown_stays_marked(rig, real_backend, tmp_path):
@@ -203,3 +205,13 @@ def test_a_targets_empty_stays_out_of_the_set(scene, rig):
     layer.active_layer_collection = layer.layer_collection.children["Loft"]
     bpy.ops.bodydouble.mark_set()
     assert add_target(rig).empty.users_collection == (scene.collection,) and not loft.objects
+
+
+def test_a_partners_stock_beat_goes_and_one_of_the_animators_stays(scene, rig):
+    others = []
+    for text in ("", "wave"):
+        bpy.ops.bodydouble.add_character()
+        others.append(other := scene.bodydouble.character)
+        other.bodydouble.beats[0].text = text or other.bodydouble.beats[0].text
+        rig.bodydouble.beats[0].character = other
+    assert [len(other.bodydouble.beats) for other in others] == [0, 1]
