@@ -29,7 +29,7 @@ def running(seed: int) -> Shot:
 
 
 def winding(seed: int) -> Shot:
-    """A flight that turns through 90 to 180 degrees, up and down by turns."""
+    """A flight of winding steps, up and down by turns."""
     rng = np.random.default_rng(seed)
     steps, riser, radius = rng.integers(5, 9), rng.uniform(0.14, 0.19), rng.uniform(0.85, 1.1)
     angles = rng.choice([-1, 1]) * np.linspace(
