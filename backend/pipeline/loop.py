@@ -97,7 +97,7 @@ class _Loop:
         return own | {name: self._known[name].sample(frames) for name in self._apart}
 
     def _scenes(self) -> Iterator[Scene]:
-        latest, grips = self._latest(), {}
+        latest, grips = self._latest(), dict[str, Mapping[int, str]]()
         for script, piece in zip(self._cast, self._pieces, strict=True):
             later = piece.grips[-1] if piece.grips else {}
             grips[script.name] = later if self._now else first_grips(script.timeline.shot)
