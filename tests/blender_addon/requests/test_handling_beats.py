@@ -56,13 +56,15 @@ def test_a_door_is_opened_by_its_handle_and_passed(kind, swing, tmp_path_factory
     rig, hands = character(kind, tmp_path_factory.getbasetemp())
     door = add_box(rig, (0.68, -0.52, 0), (0.9, 0.04, 2), centre=(-0.45, 0, 1.02))
     set_tasks(rig, ("open", door, 210))
-    rig.bodydouble.beats[0].swing = swing
+    (beat,) = rig.bodydouble.beats
+    beat.swing, beat.grip = swing, add_empty()
+    beat.grip.location = (-0.14, -0.52, 1.15)
     generate()
     (hold,) = report_of(rig).holds
     frames, hand = during(hold, 6), hands[hold.joint == HAND]
     for wrist, frame in zip(humanoids.joints(rig, frames, [hand])[:, 0], frames, strict=True):
         bpy.context.scene.frame_set(frame)
-        assert (door.matrix_world @ Vector((-0.82, 0, 1.05)) - Vector(wrist)).length < 0.25
+        assert (door.matrix_world @ Vector((-0.82, 0, 1.15)) - Vector(wrist)).length < 0.25
     bpy.context.scene.frame_set(210)
     assert door.location[:] == pytest.approx((0.68, -0.52, 0), abs=0.005)
     assert door.rotation_euler.z * (1 if swing == "away" else -1) > 1
