@@ -132,7 +132,8 @@ def _draw_local(preferences: Any, layout: UILayout, context: Context) -> None:
 def _draw_remote(layout: UILayout, context: Context) -> None:
     if isinstance(state.answer, Failure):
         paragraph(layout, context, state.answer.message, "ERROR")
-    steps = 'On the other machine, run "bodydouble serve --host ITS_ADDRESS". Copy what it prints.'
+    command = "bodydouble serve --host ITS_ADDRESS --secrets secrets.json"
+    steps = f'On the other machine, run "{command}". Copy the pairing string from that file.'
     paragraph(layout, context, steps, "INFO")
     row = layout.row()
     row.operator("bodydouble.pair_backend", icon="PASTEDOWN")

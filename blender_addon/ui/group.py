@@ -85,10 +85,10 @@ class BODYDOUBLE_UL_group(Rows):
         if entry.is_partner:
             return entry.rig.name, "kept", False
         shot = entry.rig.bodydouble
-        if engine_of(entry.rig).has_beats and (count := len(shot.beats)):
-            return entry.rig.name, f"{count} beat{'s' * (count != 1)}", False
-        count = len(shot.targets) + len(shot.paths)
-        return entry.rig.name, f"{count or 'no'} goal{'s' * (count != 1)}", False
+        count, word = len(shot.targets) + len(shot.paths), "goal"
+        if engine_of(entry.rig).has_beats and (shot.beats or not count):
+            count, word = len(shot.beats), "beat"
+        return entry.rig.name, f"{count or 'no'} {word}{'s' * (count != 1)}", False
 
 
 class BODYDOUBLE_PT_group(ShotPanel):

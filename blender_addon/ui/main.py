@@ -43,6 +43,8 @@ class BODYDOUBLE_PT_character(Sidebar):
         row = layout.row(align=True)
         hint = "Or select your own armature"
         row.prop(context.scene.bodydouble, "character", text="", placeholder=hint)
+        if rig is None and context.scene.bodydouble.character:
+            paragraph(layout, context, "That character is no longer in the scene.", "INFO")
         if rig is not None:
             row.operator("bodydouble.add_character", text="", icon="ADD")
             layout.row().prop(context.scene.bodydouble, "job", expand=True)

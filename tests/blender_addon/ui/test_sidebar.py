@@ -163,3 +163,11 @@ def test_live_mode_offers_to_keep_or_discard(rig, sent_shot):
     bpy.ops.bodydouble.go_live()
     tick_until(lambda: session.state.job.previews)
     assert "Stop and Keep" in sidebar() and "Go Live" not in sidebar()
+
+
+def test_a_member_with_nothing_to_do_and_a_deleted_character_are_called_so(scene, rig):
+    bpy.ops.bodydouble.add_character()
+    rig.bodydouble.beats[0].character = other = scene.bodydouble.character
+    assert "no beats" in sidebar("group")
+    bpy.context.collection.objects.unlink(other)
+    assert "no longer in the scene" in sidebar("character")
