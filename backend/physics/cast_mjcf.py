@@ -11,11 +11,13 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 import numpy as np
 
 from .conditions import Conditions, Force
-from .mjcf import UNYIELDING, add_element, add_pushes
+from .mjcf import HARD, UNYIELDING, add_element, add_pushes
 
 _NAMING = ("name", "joint", "geom1", "geom2")
 # The bit of the floor and the props in a collision mask. Body k has the bit k + 1.
 _SCENERY = 1
+# As soft as the other parts, these would sink centimetres into a body that they shove.
+_STRIKING = ("left_elbow", "left_wrist", "right_elbow", "right_wrist")
 
 
 def prefix(body: int) -> str:
@@ -50,6 +52,9 @@ def joined(bodies: Sequence[str], partners: Sequence[str], pushes: tuple[Force, 
         for geom in pelvis.iter("geom"):
             geom.set("contype", str(own))
             geom.set("conaffinity", str(0 if is_partner else everyone - own))
+        for part in (each for each in pelvis.iter("body") if each.attrib["name"] in _STRIKING):
+            for geom in part.findall("geom"):
+                geom.set("solref", " ".join(map(str, HARD)))
         for joint in pelvis.iter("joint"):
             joint.set("armature", _only(scene, "default/joint").attrib["armature"])
         if is_partner:

@@ -16,8 +16,6 @@ from .frames import Simulated
 
 # In metres for the default character: how deep two bodies may be in each other.
 GRAZE = 0.03
-# They may be so many times as deep in a touch that is asked for: a chest gives under a shove.
-_MEANT = 2
 
 # The other character, and the frames on which the two are meant to touch.
 Meant = tuple[str, tuple[int, int]]
@@ -47,7 +45,7 @@ def spans(simulated: Simulated, names: Sequence[str], meant: Sequence[Meant]) ->
             own, theirs = map(part_name, parts[touching[:, start].argmax()])
             text = f"The {own} touches the {theirs} of {described(names[other])}"
             is_meant = any(n == names[other] and a <= last and first <= b for n, (a, b) in meant)
-            if (deepest := np.nanmax(depths[:, start:stop])) > most * (_MEANT if is_meant else 1):
+            if (deepest := np.nanmax(depths[:, start:stop])) > most:
                 text += f", and the two are up to {deepest * 100:.0f} cm in each other."
                 advice = "Try another seed." if is_meant else "Place them farther apart."
                 yield Span(frames, "collision", f"{text} {advice}")
