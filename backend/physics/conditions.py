@@ -45,6 +45,7 @@ class Conditions:
         strength: A factor on every torque limit.
         mass: In kilograms. Torque limits grow with it. ``None`` takes it from the body's size.
         assist: The start and end of each span in which the final tracker may use assist.
+        gestures: Those of each span in which the upper body acts a layer.
         handled: The props that may be taken hold of. Of those, the ``slid`` are pushed or pulled.
     """
 
@@ -54,6 +55,7 @@ class Conditions:
     pushes: tuple[Force, ...] = ()
     assist: tuple[tuple[float, float], ...] = ()
     limp: tuple[LimpSpan, ...] = ()
+    gestures: tuple[tuple[float, float], ...] = ()
     handled: frozenset[str] = frozenset()
     slid: frozenset[str] = frozenset()
 
@@ -66,6 +68,9 @@ class Conditions:
         """Whether each time lies in a push, or in so many seconds after one."""
         starts, ends = np.reshape([(push.start, push.end) for push in self.pushes], (-1, 2)).T
         return np.asarray(((starts < times[:, None]) & (times[:, None] < ends + after)).any(axis=1))
+
+    def has_gesture(self, start: float, end: float) -> bool:
+        return any(first < end and start < last for first, last in self.gestures)
 
     def allow_assist(self, starts: FloatArray, seconds: float) -> BoolArray:
         """Whether the ``seconds`` after each of these times lie wholly where assist is allowed."""
@@ -108,6 +113,7 @@ def conditions_of(shot: Shot) -> Conditions:
             LimpSpan(seconds(each.frames[0] - 1), seconds(each.frames[1]), each)
             for each in shot.limp_ranges
         ),
+        gestures=tuple((seconds(b.frames[0] - 1), seconds(b.frames[1])) for b in shot.layers),
         handled=frozenset(shot.handled),
         slid=frozenset(handled_by(shot.beats, ("push", "pull"))),
     )

@@ -165,6 +165,7 @@ class Tracker:
             bumped = self.reflexes.was_bumped(times[0] - _AFTERMATH)
             assistable |= ~(self.reflexes.conditions.pushed(times, _AFTERMATH) | bumped)
         self.controller.thorough = self.remedy.thorough
+        self.controller.poised = self.reflexes.conditions.has_gesture(times[0], times[-1])
         return self.reflexes.references(self.body, plan, frames, assistable, self.intent)
 
 

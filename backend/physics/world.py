@@ -77,11 +77,13 @@ class TrackingController(Controller[Any], Protocol):
         look_ahead: How many frames of a plan it reads beyond those that it performs.
         chunk_frames: How much of a whole plan to ask for at a time, so that chunks keep coming.
         thorough: Set while it is to think harder, if it can.
+        poised: Set while it is to leave the upper body to a gesture, if it can.
     """
 
     look_ahead: int
     chunk_frames: int
     thorough: bool
+    poised: bool
 
     def references(
         self, state: State, plan: Motion, frames: int, assistable: BoolArray

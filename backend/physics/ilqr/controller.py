@@ -23,6 +23,7 @@ from ..scenery import Scenery
 from ..vicinity import Vicinity, balls_of
 from ..world import State
 from .carriage import Carriage
+from .cost import poise
 from .replanning import Replanner
 from .solver import Iterations
 
@@ -72,7 +73,7 @@ class _Frame:
 class IlqrController:
     """A `TrackingController` for MuJoCo. Except in a preview, the limbs touch each other."""
 
-    chunk_frames, thorough = 16, False
+    chunk_frames, thorough, poised = 16, False, False
 
     def __init__(
         self, skeleton: Skeleton, props: Sequence[Prop], quality: str, conditions: Conditions
@@ -107,6 +108,8 @@ class IlqrController:
         self._place_props(state)
         self._scenery.choose(plan)
         self._loading.set(state.loads)
+        if self.poised:
+            poise(self._body)
         reference = replace(
             make_reference(self._body, self._scratch, plan),
             assistable=np.append(False, np.repeat(assistable, _KNOTS_PER_FRAME)),

@@ -20,6 +20,16 @@ _FORBIDDEN = 1e5
 # A body's centre of mass heads for its capture point, about this many seconds ahead of it. Holding
 # that point to the plan's at the last knot stands in for the balance needed beyond the horizon.
 _CAPTURE_TIME, _CAPTURE = 0.3, (5e4, 5e4, 5e3)
+# The least firmness of the parts that act a gesture. With a firmer spine, some runs fall.
+_POISE = {"spine": 2.5, "shoulder": 10.0, "elbow": 10.0}
+
+
+def poise(body: Body) -> None:
+    """Keep the optimiser from swinging the trunk and the arms for balance, as it does at a run."""
+    names = [body.model.body(each).name for each in body.tree.bodies]
+    for part, least in _POISE.items():
+        own = [part in name for name in names]
+        body.firmness[own] = np.maximum(body.firmness[own], least)
 
 
 def capture_errors(body: Body, rollout: Rollout, reference: Reference) -> FloatArray:

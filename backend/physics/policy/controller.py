@@ -24,7 +24,7 @@ class PolicyController:
     """
 
     # Each call prepares its look-ahead again, which is much of so cheap a tracker's work.
-    chunk_frames, look_ahead, thorough = 64, GLANCES[-1], False
+    chunk_frames, look_ahead, thorough, poised = 64, GLANCES[-1], False, False
 
     def __init__(
         self,

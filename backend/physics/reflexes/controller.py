@@ -94,7 +94,9 @@ class Reflexes:
             self._delays[push] = max(now - push.start, 0)
         late = ((push, self._delays[push]) for push in conditions.pushes)
         pushes = tuple(replace(p, start=p.start + by, end=p.end + by) for p, by in late)
-        self.conditions = replace(self.conditions, pushes=pushes, limp=conditions.limp)
+        self.conditions = replace(
+            self.conditions, pushes=pushes, limp=conditions.limp, gestures=conditions.gestures
+        )
 
     def references(
         self,

@@ -9,6 +9,8 @@ from bodydouble.backend.evaluation.benches.layers import on_the_spot
 from bodydouble.backend.evaluation.checks import CHECKS
 from bodydouble.backend.evaluation.measures import travel
 from bodydouble.backend.inbetween.loops import mismatch
+from bodydouble.backend.physics.conditions import conditions_of
+from bodydouble.backend.physics.simulate import simulate
 from bodydouble.bridge.keys import Key
 from bodydouble.bridge.parts import joints_of
 from bodydouble.bridge.shot import Beat, Shot, Target
@@ -114,3 +116,19 @@ def test_hands_on_the_hips_stay_there_at_a_run_with_the_chest_to_the_front(backe
     assert np.ptp(raised(motion), axis=0).max() < 0.1
     twist = rot.wrap(rot.heading(motion.world_rotations[:, smpl.SPINE3]) - motion.headings)
     assert abs(twist.mean()) < np.radians(20)
+
+
+def test_the_tracker_shakes_a_gesture_less_than_the_same_motion_unasked(backend):
+    frames = (1, 40)
+    asked = conditions_of(with_layer(Shot(frames), "text on phone", frames=frames))
+
+    def shaking(plan, conditions):
+        *_, done = simulate(plan, quality="final", conditions=conditions)
+        return turns(done.motion, plan)[:, [*smpl.SHOULDERS, *smpl.ELBOWS]].mean()
+
+    ratios = []
+    for seed in range(3):
+        run = Shot(FRAMES, seed=seed, physics="off", beats=(Beat("run", FRAMES),))
+        plan = backend.make_take(with_layer(run, "text on phone", frames=(5, 120))).motion[80:]
+        ratios.append(shaking(plan, asked) / shaking(plan, replace(asked, gestures=())))
+    assert np.median(ratios) < 0.8
