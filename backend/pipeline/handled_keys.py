@@ -40,7 +40,8 @@ def on_its_keys(draft: Draft, filler: Filler) -> Generator[Chunk, None, Draft]:
     motion, free = on_keys(shot, draft.motion), set[int]()
     whole = sorted((key for key in shot.keys if key.is_whole), key=lambda key: key.frame)
     for one, other in pairwise(whole):
-        busy = [each.frames for each in (*shot.beats, *shot.looks, *draft.tasks)]
+        busy = [each.frames for each in shot.beats]
+        busy += [each.frames for each in shot.looks] + [each.frames for each in draft.tasks]
         if other.frame - one.frame > _BRIEF_SECONDS * shot.fps and not is_hold(
             one.pose, other.pose
         ):

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import bpy
 import numpy as np
-from bpy.types import Action, Collection, Object, Scene
+from bpy.types import Action, Collection, Mesh, Object, Scene
 
 from ...rigs.errors import InputError
 from ...rigs.formats.files import check_outputs, replacing
@@ -188,7 +188,7 @@ def _lay_out(
     props = list(dict.fromkeys(prop for each in paths.values() for prop in each))
     bones, skins = add_prop_bones(scene, double, parent, props)
     for name, skin in skins.items():
-        undo.callback(bpy.data.meshes.remove, skin.data)
+        undo.callback(bpy.data.meshes.remove, cast(Mesh, skin.data))
         _rename(skin, name, undo)
     # Or a clip would keep what the one before it left on a bone that it does not key.
     resting = {key: _value(double, *key) for *_, keyed in made.values() for key in keyed}

@@ -62,23 +62,21 @@ def add_prop_bones(
         bones, inward = double.data.edit_bones, double.matrix_world.inverted()
         length = float(np.median([bone.length for bone in bones]))
         for prop in props:
-            bone, (place, turn, _) = (
-                bones.new(f"prop_{prop.name}"),
-                (inward @ prop.matrix_world).decompose(),
-            )
+            bone = bones.new(f"prop_{prop.name}")
+            place, turn, _ = (inward @ prop.matrix_world).decompose()
             bone.tail = bone.head + Matrix.Identity(3)[1] * length
-            bone.matrix, bone.parent = Matrix.LocRotScale(place, turn, None), bones.get(parent)
+            bone.matrix, bone.parent = Matrix.LocRotScale(place[:], turn, None), bones.get(parent)
             names[prop] = bone.name
         bpy.ops.object.mode_set(mode="OBJECT")
         graph = bpy.context.evaluated_depsgraph_get()
         for item in [each for each in scene.objects if each.type in _SOLID and each.visible_get()]:
-            if prop := next((each for each in (item, *ancestors(item)) if each in names), None):
+            if owner := next((each for each in (item, *ancestors(item)) if each in names), None):
                 mesh = bpy.data.meshes.new_from_object(item.evaluated_get(graph))
                 mesh.transform(matrix := inward @ item.matrix_world)
                 if matrix.is_negative:
                     mesh.flip_normals()
                 skins[item.name] = skin(
-                    double, mesh, [names[prop]], np.ones((len(mesh.vertices), 1))
+                    double, mesh, [names[owner]], np.ones((len(mesh.vertices), 1))
                 )
                 double.users_collection[0].objects.link(skins[item.name])
     return names, skins

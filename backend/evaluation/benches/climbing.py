@@ -142,14 +142,16 @@ def learned_ground(
     """The two policies that have learned only a level floor, each on the most that it is for."""
     limits = TRAITS["cloc"].ground
     assert limits
-    cases = {"Diffuse-CLoC": (limits.slope, limits.step), "tracking policy": _POLICY_RISES}
-    for name, rises in cases.items():
+    cases = {
+        "Diffuse-CLoC": ("cloc", "auto", (limits.slope, limits.step)),
+        "tracking policy": ("auto", "policy", _POLICY_RISES),
+    }
+    for name, (engine, tracker, rises) in cases.items():
         for kind, rise in zip(("ramps", "kerbs"), rises, strict=True):
             shots = [
                 climbing_shot(kind, seed, "preview", rise) for seed in range(sample or _LAYOUTS)
             ]
-            own = {"tracker": "policy"} if rises is _POLICY_RISES else {"engine": "cloc"}
-            takes = [backend.make_take(replace(shot, **own)) for shot in shots]
+            takes = [backend.make_take(replace(s, engine=engine, tracker=tracker)) for s in shots]
             misses = [t.report.targets[0].error for t in takes if not t.report.fell]
             figures = {
                 "layouts": len(shots),
