@@ -120,7 +120,7 @@ def _check_handling(shot: Shot) -> None:
         )
     if shot.lock:
         raise InputError(f"A take with locked parts cannot handle {name}. Redo the whole body.")
-    if shot.simulator != "mujoco" or not TRAITS[shot.engine].reads_text:
+    if shot.simulator != "mujoco" or not TRAITS[shot.engine].knows_actions:
         raise InputError(f"Handling {name} needs the simulator mujoco, and the engine auto or dip.")
     scene = Scene(from_first_key(shot).history or smpl.standing(shot.character), shot.props)
     for each in shot.holding:

@@ -57,7 +57,7 @@ def check_paths(paths: Sequence[Path]) -> None:
             raise InputError(f'Cannot export to "{path.name}". End it with .glb or .fbx.')
         if _EXPORTERS[suffix][0] not in dir(bpy.ops.export_scene):
             raise InputError(f"Blender's {suffix} exporter is off. Turn it on under Add-ons.")
-    check_outputs({f"the {path.suffix} file": path for path in paths})
+    check_outputs({f"output {at}": path for at, path in enumerate(paths, 1)})
 
 
 # Each format's operator, its switch that leaves control bones out, and its other settings.
