@@ -16,18 +16,20 @@ from .observations import Following
 _SEARCH_EVERY = 8
 # Each command's odds, its range of speeds in m/s, and the pelvis's height in metres.
 _COMMANDS = {
-    "stand": (0.11, 0, 0, 0.95),
-    "pivot": (0.05, 0, 0, 0.95),
-    "walk": (0.35, 0.4, 1.6, 0.93),
-    "sidle": (0.09, 0.15, 0.8, 0.93),
-    "run": (0.10, 1.8, 3.2, 0.92),
-    "crouch": (0.04, 0, 0.8, 0.75),
-    "jump": (0.09, 1.0, 1.8, 0.93),
-    "squat": (0.04, 0, 0, 0.67),
-    "step": (0.13, 0, 0, 0.94),
+    "stand": (0.09, 0, 0, 0.95),
+    "pivot": (0.11, 0, 0, 0.95),
+    "walk": (0.23, 0.4, 1.7, 0.93),
+    "sidle": (0.06, 0.15, 0.8, 0.93),
+    "run": (0.10, 1.8, 3.8, 0.92),
+    "stoop": (0.12, 0.3, 1.3, 0.71),
+    "jump": (0.16, 1.0, 2.4, 0.93),
+    "squat": (0.03, 0, 0, 0.67),
+    "step": (0.10, 0, 0, 0.94),
 }
 _ODDS, _SLOWEST, _FASTEST, _HEIGHTS = np.array(list(_COMMANDS.values())).T
-_STAND, _, _, _SIDLE, _, _, _JUMP, _SQUAT, _STEP = range(len(_COMMANDS))
+_STAND, _PIVOT, _, _SIDLE, _, _STOOP, _JUMP, _SQUAT, _STEP = range(len(_COMMANDS))
+# A stoop is up to this much higher or lower than its command's, in metres.
+_STOOPS = 0.08
 # A step ends on a mark, which is up to this far from where the body would come to rest, in metres.
 _STEP_LENGTH = 0.8
 # How long a command lasts, in seconds. A jump's top comes this many frames before its end.
@@ -49,13 +51,12 @@ class CoachEnvironment:
 
     Attributes:
         ages: How many frames each body has lived.
-        commands: Whether the bodies ever leave their clips.
         push: The strongest push on a chest, in newtons. Each lasts a tenth of a second.
     """
 
     def __init__(self, library: ClipLibrary, count: int, seed: int, threads: int = 1) -> None:
         self.crowd, self.following = Crowd(count, threads), Following(library, count)
-        self.commands, self.push = True, 0.0
+        self.push = 0.0
         self.rng = np.random.default_rng(seed)
         self.ages, self._in_clip, self._command_left, self._push_left = np.zeros((4, count), int)
         # Each command's velocity, heading and height.
@@ -66,6 +67,8 @@ class CoachEnvironment:
         self._standing = sense_poses(smpl.standing())[0]
         still = np.tile([0, 0, 0, self._standing[0, 0]], (1, len(AHEAD), 1))
         (self._standing_frame,) = library.nearest(self._standing, still)
+        # Rare kinds of clip are started in more often than their length would give.
+        self._starts = np.cumsum(np.bincount(library.kinds)[library.kinds] ** -0.5)
         self.restart(np.arange(count))
 
     @property
@@ -81,12 +84,12 @@ class CoachEnvironment:
     @property
     def free(self) -> BoolArray:
         """Whether each body has left its clip for commands."""
-        return np.asarray(self.commands & (self.ages >= self._in_clip))
+        return np.asarray(self.ages >= self._in_clip)
 
     def restart(self, which: IntArray) -> None:
         library = self.following.library
-        frames = self.rng.integers(len(library), size=len(which))
-        stands = self.commands & (self.rng.random(len(which)) < _FROM_STANDING)
+        frames = np.searchsorted(self._starts, self._starts[-1] * self.rng.random(len(which)))
+        stands = self.rng.random(len(which)) < _FROM_STANDING
         frames[stands] = self._standing_frame
         self.crowd.place(which, np.where(stands[:, None], self._standing, library.senses[frames]))
         self.following.start(which, frames, np.zeros(len(which)))
@@ -151,10 +154,12 @@ class CoachEnvironment:
             np.isin(kinds, (_STAND, _SQUAT)), 0, rng.choice([0.1, 0.5, 1.0, 2.0], count)
         )
         turn = rng.normal(0, spread) * np.where(np.isin(kinds, (_SIDLE, _JUMP, _STEP)), 0.3, 1)
+        turn = np.where(kinds == _PIVOT, rng.uniform(-np.pi, np.pi, count), turn)
         heading = self.crowd.spots[which, 2] + turn
         way = heading + np.where(kinds == _SIDLE, rng.uniform(-np.pi, np.pi, count), 0)
         velocity = rot.forward(way)[:, :2] * rng.uniform(_SLOWEST[kinds], _FASTEST[kinds])[:, None]
-        self._aims[which] = np.column_stack([velocity, heading, _HEIGHTS[kinds]])
+        heights = _HEIGHTS[kinds] + (kinds == _STOOP) * rng.uniform(-_STOOPS, _STOOPS, count)
+        self._aims[which] = np.column_stack([velocity, heading, heights])
         now, spots, jumps = self.crowd.senses[which], self.crowd.spots[which], kinds == _JUMP
         aside = rot.forward(rng.uniform(-np.pi, np.pi, count)) * rng.uniform(
             0, _STEP_LENGTH, (count, 1)
@@ -164,7 +169,7 @@ class CoachEnvironment:
         )
         self._kinds[which] = kinds
         lasts = np.where(jumps, rng.uniform(*_JUMP_COMMAND, count), rng.uniform(*_COMMAND, count))
-        self._command_left[which] = lasts * FPS
+        self._command_left[which] = (lasts + (kinds == _PIVOT) * np.abs(turn) / 2) * FPS
         left, right = rng.random((2, count, 1)) < _GESTURE_ODDS
         self._gestures[1, which] = np.where(_LEFT_ARM, left, right)
         self._gesture(which)

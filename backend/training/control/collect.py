@@ -1,4 +1,4 @@
-"""Collecting Diffuse-CLoC's data: clips are tracked, a coach learns them, and it is rolled out."""
+"""Collecting Diffuse-CLoC's data: clips are chosen, a coach practises them, and it is rolled out."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,16 +8,19 @@ import numpy as np
 import torch
 
 from ....rigs.errors import InputError
+from ....rigs.motion import Motion
 from ...diffusion.weights import read_about
-from ...physics.policy.regulator import BALANCING, regulate
-from ..corpus import locomotion
+from ...physics.policy.network import TrackingPolicy, load_policy
+from ...physics.policy.reference import PolicyReference
+from ...physics.policy.regulator import BALANCING
+from ...physics.simulate import prepared
 from ..corpus.pack import load_pack
 from ..loop import Budget, run_on
 from . import selection
-from .coach import Coach, load_coach
 from .coach_environment import CoachEnvironment
 from .cores import on_every_core
 from .library import ClipLibrary, load_library, make_library, save_library
+from .references import reference_of
 from .rollouts import COACH, LIBRARY, ROLLOUTS, Rollouts, save_rollouts
 from .train_coach import train_coach
 
@@ -26,7 +29,6 @@ _BODIES, _LIFE = 128, 300
 _NOISE, _PUSH = 0.5, 250.0
 # What led to a fall is no example, so these last frames before one are dropped.
 _DOOMED = 30
-_SHORTEST = 30
 
 
 def collect(
@@ -35,13 +37,13 @@ def collect(
     """Fill a folder, yielding the present stage's progress and a line. The same call resumes.
 
     Args:
-        seconds: How much of the pack's motion to track.
+        seconds: How much of the pack's motion to use.
         budget: The coach's.
         frames: How many frames to roll out.
     """
     run = run_on(pack_path, seed) | {"seconds": seconds}
     if not (folder / LIBRARY).exists():
-        yield from _track(pack_path, folder / LIBRARY, run)
+        yield from _prepare(pack_path, folder / LIBRARY, run)
     if read_about(folder / LIBRARY)["run"] != run:
         raise InputError(
             f"{folder} was collected from another pack, length or seed. Use the same ones to "
@@ -50,27 +52,29 @@ def collect(
     library = load_library(folder / LIBRARY)
     for progress in train_coach(library, folder / COACH, budget, run):
         yield progress.training.spent, str(progress)
-    yield from roll_out(library, load_coach(folder / COACH), folder / ROLLOUTS, frames, seed)
+    yield from roll_out(library, load_policy(folder / COACH), folder / ROLLOUTS, frames, seed)
 
 
-def _track(pack_path: Path, output: Path, run: dict[str, Any]) -> Iterator[tuple[float, str]]:
-    clips, kinds, tracked = load_pack(pack_path, ("train",)).clips, list(locomotion.KINDS), []
-    chosen = selection.choose(clips, run["seconds"])
-    results = on_every_core(regulate, [motion for _, motion in chosen])
-    for done, ((kind, _), result) in enumerate(zip(chosen, results, strict=True), start=1):
-        if result and len(result.senses) > _SHORTEST:
-            tracked.append((kinds.index(kind), result))
-        yield done / len(chosen), f"tracked {len(tracked)} of {done} clips"
-    if not tracked:
+def _prepare(pack_path: Path, output: Path, run: dict[str, Any]) -> Iterator[tuple[float, str]]:
+    clips, kinds, ready = load_pack(pack_path, ("train",)).clips, list(selection.SHARES), []
+    if not (chosen := selection.choose(clips, run["seconds"])):
         raise InputError(
-            f"{pack_path} has no training clip that the body could follow among those whose "
-            'captions are plain locomotion, such as "walk", "run" or "jump".'
+            f"{pack_path} has no training clip whose caption is plain locomotion, such as "
+            '"walk", "run" or "jump".'
         )
-    save_library(make_library(tracked, selection.gestures(clips)), output, {"run": run})
+    references = on_every_core(_reference, [motion for _, motion in chosen])
+    for (kind, _), reference in zip(chosen, references, strict=True):
+        ready.append((kinds.index(kind), reference))
+        yield len(ready) / len(chosen), f"prepared {len(ready)} clips"
+    save_library(make_library(ready, selection.gestures(clips)), output, {"run": run})
+
+
+def _reference(piece: Motion) -> PolicyReference:
+    return reference_of(prepared(piece))[1:]
 
 
 def roll_out(
-    library: ClipLibrary, coach: Coach, output: Path, frames: int, seed: int
+    library: ClipLibrary, coach: TrackingPolicy, output: Path, frames: int, seed: int
 ) -> Iterator[tuple[float, str]]:
     """Run the coach with noise on its actions, and keep the actions that it meant to take."""
     env = CoachEnvironment(library, _BODIES, seed, torch.get_num_threads())

@@ -1,4 +1,4 @@
-"""Tracked clips as one graph of frames, and a search for the frame that suits a body's course.
+"""Clips as one graph of frames, and a search for the frame that suits a body's course.
 
 A course is where the pelvis will be on each of the frames `AHEAD`: x, y and heading relative to
 its present spot, and height.
@@ -18,7 +18,7 @@ from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.weights import rebuilding, save_weights
 from ...physics.policy import observation
 from ...physics.policy.observation import columns, turned
-from ...physics.policy.regulator import Regulated
+from ...physics.policy.reference import PolicyReference
 
 AHEAD = np.array([5, 10, 15, 20, 25, 30])
 
@@ -53,9 +53,8 @@ class ClipLibrary:
     Attributes:
         steps: The move to the next frame: x, y and heading, in the frame's own heading.
         left: How many frames of its clip come after it.
-        kinds: What each frame's clip is, as an index into the kinds of the repertoire.
-        targets: The regulator's servo targets, for the first half.
-        gains: Its feedback, likewise.
+        kinds: What each frame's clip is, as a number.
+        targets: The servo targets that give the torques that inverse dynamics asks for.
         gestures: Angles of the `ARMS` from clips of any kind, for bodies to take up as they go.
     """
 
@@ -64,7 +63,6 @@ class ClipLibrary:
     left: IntArray
     kinds: IntArray
     targets: FloatArray
-    gains: FloatArray
     gestures: FloatArray
 
     def __len__(self) -> int:
@@ -133,7 +131,7 @@ class ClipLibrary:
         return frames, keys.T.copy(), np.square(keys).sum(axis=1) / 2
 
 
-def make_library(clips: Sequence[tuple[int, Regulated]], gestures: FloatArray) -> ClipLibrary:
+def make_library(clips: Sequence[tuple[int, PolicyReference]], gestures: FloatArray) -> ClipLibrary:
     """A library of clips, each with its kind."""
 
     def joined(name: str) -> FloatArray:
@@ -147,8 +145,7 @@ def make_library(clips: Sequence[tuple[int, Regulated]], gestures: FloatArray) -
         steps=np.concatenate([steps, steps * [-1, 1, -1]]),
         left=np.concatenate([np.arange(length)[::-1] for length in lengths * 2]),
         kinds=np.tile(np.repeat([kind for kind, _ in clips], lengths), 2),
-        targets=joined("targets"),
-        gains=joined("gains"),
+        targets=np.concatenate([joined("targets"), observation.mirrored_servos(joined("targets"))]),
         gestures=gestures,
     )
 

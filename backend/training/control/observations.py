@@ -1,4 +1,4 @@
-"""Bodies that each follow a frame of the library: what their tracker sees, does and earns."""
+"""Bodies that each follow a frame of the library: what their coach sees, does and earns."""
 
 import numpy as np
 
@@ -7,14 +7,9 @@ from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.features import FPS
 from ...physics.policy import observation
 from ...physics.policy.observation import ARMS, NAMES, SERVOS, coasting, columns, turned
-from ...physics.policy.reference import FORESEEN
-from ...physics.policy.regulator import BALANCING, as_actions, as_changes, feedback
+from ...physics.policy.reference import FORESEEN, GLANCES, SEEN
+from ...physics.policy.regulator import BALANCING, as_changes
 from .library import AHEAD, ClipLibrary
-
-_UNSEEN = ("shoulder", "elbow", "wrist", "head", "spine3")
-_SEEN = np.flatnonzero([not any(part in name for part in _UNSEEN) for name in NAMES])
-_GLANCES = np.array([2, 5, 9, 15])
-OBSERVED = 2 * len(_SEEN) + len(_GLANCES) * (len(FORESEEN) + 1) + 1
 
 _UPPER = np.setdiff1d(np.arange(len(SERVOS)), BALANCING)
 _PACE, _TRAVEL = columns("speed_centre"), columns("speed_pelvis", "speed_centre").reshape(2, 3)
@@ -32,8 +27,8 @@ _LEASH, _ARM_LEASH = 0.6, 0.15
 class Following:
     """Each method takes the bodies' present senses, and their headings in the world.
 
-    The tracker sees every frame as if the right foot were the one that swings, which halves what
-    it has to learn.
+    The coach is a tracking policy, and sees what that does. It keeps to its frame's pace and not to
+    a place, so it is told that it is in the right one.
 
     Attributes:
         frames: The library's frame that each body should be in now.
@@ -45,8 +40,6 @@ class Following:
         self.library, self.frames = library, np.zeros(count, dtype=np.int64)
         self._aims, self._bends, self._nudges = *np.zeros((2, count)), np.zeros((count, 2))
         self.gestures, self.gesturing = np.zeros((2, count, len(ARMS)))
-        both = np.concatenate([library.senses, observation.mirrored(library.senses)])
-        self._mean, self._spread = both.mean(axis=0), both.std(axis=0) + 0.01
 
     def start(self, which: IntArray, frames: IntArray, headings: FloatArray) -> None:
         self.frames[which], self._aims[which] = frames, headings
@@ -79,24 +72,20 @@ class Following:
         wanted, nudges = self._wanted(), self._nudges * np.where(flip[:, None], [-1, 1], 1)
         errors = np.where(flip[:, None], observation.mirrored(now - wanted), now - wanted)
         frames = (self.frames + flip * (len(library) // 2)) % len(library)
-        later = library.later[frames, : _GLANCES[-1] + 1]
-        glimpses = library.senses[later[:, _GLANCES, None], FORESEEN]
+        later, sign = library.later[frames, : GLANCES[-1] + 1], np.where(flip, -1, 1)
+        own, glimpses = library.senses[frames], library.senses[later[:, GLANCES, None], FORESEEN]
+        pulls = library.targets[frames] - coasting(own + library.senses[later[:, 1]]) / 2
+        own[:, _TRAVEL[:, :2]] += nudges[:, None]
         glimpses[..., -3:-1] += nudges[:, None]
-        sign = np.where(flip, -1, 1)
         turns = (library.steps[later, 2] + (sign * self._bends)[:, None]).cumsum(axis=1)
-        parts = [
-            ((library.senses[frames] - self._mean) / self._spread)[:, _SEEN],
-            (2 * errors / self._spread)[:, _SEEN],
-            ((glimpses - self._mean[FORESEEN]) / self._spread[FORESEEN]).reshape(len(now), -1),
-            turns[:, _GLANCES - 1] * FPS / _GLANCES,
-            (8 * sign * rot.wrap(headings - self._aims))[:, None],
-        ]
-        return np.concatenate(parts, axis=1, dtype=np.float32).clip(-8, 8)
+        parts = [own[:, SEEN], pulls[:, BALANCING], glimpses.reshape(len(now), -1)]
+        parts += [turns[:, GLANCES - 1], errors[:, SEEN]]
+        parts.append(np.outer(sign * rot.wrap(headings - self._aims), [0, 0, 1, 0]))
+        return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def targets(self, now: FloatArray, actions: FloatArray) -> FloatArray:
-        """Servo targets for the tracker's actions, which correct the clip's own poses."""
-        targets = self._clip_targets(self.frames)
-        targets += as_changes(actions, self._flipped)
+        """Servo targets for the coach's actions, which correct the clip's own."""
+        targets = self.library.targets[self.frames] + as_changes(actions, self._flipped)
         targets[:, ARMS] += self.gesturing * (self.gestures - targets[:, ARMS])
         wanted = self.library.senses[self.frames][:, observation.ANGLES]
         wanted[:, ARMS] += self.gesturing * (self.gestures - wanted[:, ARMS])
@@ -104,17 +93,6 @@ class Following:
         away = (wanted - now[:, observation.ANGLES])[:, _UPPER]
         targets[:, _UPPER] += away.clip(-_ARM_LEASH, _ARM_LEASH) - away
         return targets
-
-    def regulated(self, now: FloatArray, headings: FloatArray) -> FloatArray:
-        """The actions of the library's own regulator, which is sound only close to its clip."""
-        library = self.library
-        copied, frames = np.divmod(self.frames, len(library) // 2)
-        errors = now - self._wanted()
-        errors = np.where(copied[:, None], observation.mirrored(errors), errors)
-        askew = (1 - 2 * copied) * rot.wrap(headings - self._aims)
-        change = library.targets[frames] - self._clip_targets(frames)
-        change[:, BALANCING] += feedback(library.gains[frames], askew, errors)
-        return as_actions(change, library.left_swings[frames])
 
     def judge(self, now: FloatArray, headings: FloatArray) -> tuple[FloatArray, BoolArray]:
         """How like its frame each body is, from 0 to 1, and whether it is past saving."""
@@ -135,7 +113,3 @@ class Following:
         wanted = self.library.senses[self.frames]
         wanted[:, _TRAVEL[:, :2]] += self._nudges[:, None]
         return wanted
-
-    def _clip_targets(self, frames: IntArray) -> FloatArray:
-        library = self.library
-        return coasting(library.senses[frames] + library.senses[library.next[frames]]) / 2

@@ -13,8 +13,8 @@ from ...cloc.model import Cloc
 from ...cloc.plan import Slope
 from ...cloc.rolling import Rolling
 from ...cloc.states import HEADING, HEIGHT, ROOT, SIZE, SPOT, in_world
+from ...physics.policy.network import load_policy
 from ...physics.policy.observation import ANGLES, ARMS, POSE
-from .coach import load_coach
 from .coach_environment import CoachEnvironment
 from .library import AHEAD, load_library
 from .rollouts import COACH, LIBRARY
@@ -31,7 +31,7 @@ class Relabelling:
     """The coach follows the library's frame that best suits the policy's own guided plan."""
 
     def __init__(self, model: Cloc, folder: Path, seed: int) -> None:
-        self._model, self._coach = model, load_coach(folder / COACH)
+        self._model, self._coach = model, load_policy(folder / COACH)
         self.env = CoachEnvironment(
             load_library(folder / LIBRARY), _BODIES, seed, torch.get_num_threads()
         )

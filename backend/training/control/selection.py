@@ -1,6 +1,8 @@
 """Choosing the motion of a pack from which Diffuse-CLoC's data is collected."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -10,34 +12,56 @@ from ....rigs.motion import Motion, concatenate
 from ...diffusion.features import FPS
 from ...physics.policy.observation import ANGLES, ARMS, columns, mirrored
 from ...physics.policy.sensor import sense_poses
-from ...pin.filters import low_passed
-from ..corpus.locomotion import KINDS, kind_of
+from ..corpus.locomotion import kind_of
 from ..corpus.pack import Clip
+from .augmentation import leaps, random_depths, stooped
 
 _LONGEST, _SHORTEST = 300, 45
-_CUTOFF_HZ = 7.0
 _GESTURES = 1500
+# Each kind's share of the time. The last is made of the upright ones.
+SHARES = {"stand": 0.03, "walk": 0.07, "start": 0.1, "side": 0.06, "pivot": 0.13, "turn": 0.14}
+SHARES |= {"run": 0.17, "jump": 0.04, "leap": 0.05, "crouch": 0.03, "stoop": 0.18}
+_UPRIGHT = ("walk", "start", "turn", "walk", "stand")
+# These captions come before those of plain locomotion. A crouched walk that keeps its head up is of
+# no kind, so that a low pelvis on the move always means a low head.
+_CAPTIONS = {
+    "pivot": r"turn (around )?(left|right)( \d+)?( to walk)?|turning",
+    "leap": r".* to (hop|jump|leap) .*|(run|2) jump|start hop stop|jumping distances",
+    "run": r"run (neutral|slow|start|change direction|around in a circle)|start to run",
+    "crouch": r"(start )?duck under(neath stop)?",
+    None: r"walk (crouched|bent forward)",
+}
 
 
 def choose(clips: tuple[Clip, ...], seconds: float) -> list[tuple[str, Motion]]:
     """Pieces of about this much motion in all, each with its kind, from the cleanest trials."""
-    found = defaultdict(list)
+    found, rng = defaultdict(list), np.random.default_rng(0)
     for clip in sorted(clips, key=lambda clip: -clip.weight):
-        caption = clip.caption.lower().strip()
-        if kind := kind_of(caption):
-            starts = range(0, len(clip.motion), _LONGEST)
-            pieces = [clip.motion[start : start + _LONGEST] for start in starts]
+        caption, motion = clip.caption.lower().strip(), clip.motion
+        named = (kind for kind, form in _CAPTIONS.items() if re.fullmatch(form, caption))
+        if kind := next(named, kind_of(caption)):
+            starts = range(0, len(motion), _LONGEST)
+            pieces = leaps(motion) if kind == "leap" else [motion[s : s + _LONGEST] for s in starts]
             found[kind, caption].append([piece for piece in pieces if len(piece) >= _SHORTEST])
+
+    def pieces_of(kind: str) -> Iterator[Motion]:
+        """Captions take turns, so that the common ones do not crowd out the others."""
+        if kind == "stoop":
+            upright = _in_turns(map(pieces_of, _UPRIGHT))
+            return (stooped(each, random_depths(len(each), rng)) for each in upright)
+        return _in_turns(chain(*trials) for (each, _), trials in found.items() if each == kind)
+
     chosen = []
-    for kind, (share, _) in KINDS.items():
-        # Captions take turns, so that the common ones do not crowd out the others.
-        queues = [chain(*trials) for (each, _), trials in found.items() if each == kind]
-        left = share * seconds * FPS
-        for piece in (piece for turn in zip_longest(*queues) for piece in turn if piece):
-            if left > 0:
-                chosen.append((kind, low_passed(piece, _CUTOFF_HZ)))
-                left -= len(piece)
+    for kind, share in SHARES.items():
+        left, queue = share * seconds * FPS, pieces_of(kind)
+        while left > 0 and (piece := next(queue, None)):
+            chosen.append((kind, piece))
+            left -= len(piece)
     return chosen
+
+
+def _in_turns(queues: Iterable[Iterable[Motion]]) -> Iterator[Motion]:
+    return (piece for turn in zip_longest(*queues) for piece in turn if piece)
 
 
 def gestures(clips: tuple[Clip, ...]) -> FloatArray:

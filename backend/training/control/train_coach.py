@@ -1,4 +1,7 @@
-"""Training the coach: it imitates the library's regulator, and then improves by PPO."""
+"""The coach, whose actions Diffuse-CLoC is taught: the tracking policy, trained on by PPO.
+
+It learns to take hard pushes with no assist, and to go from one clip into another.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,53 +11,24 @@ from typing import Any
 import numpy as np
 import torch
 
-from ....rigs.arrays import BoolArray, FloatArray, IntArray
+from ....rigs.arrays import BoolArray, FloatArray
 from ...diffusion.features import FPS
+from ...physics.policy.network import KIND, OBSERVED, save_policy
+from ...physics.policy.regulator import BALANCING
+from ..bases import load_base
 from ..loop import Budget, Progress, Update, checkpoint_of, run
 from ..states import learning_state, restore_learning
-from .coach import LAYERS, Coach, save_coach
 from .coach_environment import CoachEnvironment
-from .imitation import FRAMES, ImitationEnv, imitate, make_ppo
+from .learner import Learner
 from .library import ClipLibrary
-from .observations import OBSERVED
+from .workers import TRAJECTORY_FRAMES, Trajectories
 
-_BODIES, _LIFE = 192, 240
-_RATE = 1.5e-4
-# Shares of the budget: imitation ends at the first, and the critic alone learns until the second.
-_IMITATING, _CRITIC_ALONE = 0.08, 0.095
-# The regulator's actions are learnt only where the body is at least this like its clip.
-_NEAR = 0.45
-_NOISE = 0.4
+_BODIES, _LIFE = 256, 240
+_RATE, _NOISE = 2e-4, 0.35
+# The critic learns alone for this share of the budget.
+_CRITIC_ALONE = 0.03
 # The strongest push in newtons, at the start and from half way.
-_PUSHES = (120.0, 380.0)
-
-
-class _Imitation(ImitationEnv):
-    def __init__(self, env: CoachEnvironment) -> None:
-        self.env, self._likeness = env, np.ones(_BODIES)
-        super().__init__(_BODIES, OBSERVED)
-
-    def reset(self) -> FloatArray:
-        return self.env.following.observe(*self.env.state)
-
-    def move(self, actions: FloatArray) -> tuple[FloatArray, BoolArray, BoolArray]:
-        env, following = self.env, self.env.following
-        before = env.crowd.efforts
-        env.move(following.targets(env.crowd.senses, actions))
-        self._likeness, lost = following.judge(*env.state)
-        efforts = env.crowd.efforts
-        # The crowd's servos have no limit, so going near one must cost.
-        strain = np.square(np.maximum(np.abs(efforts) - 0.7, 0)).sum(axis=1)
-        strain += 0.1 * np.square(efforts - before).sum(axis=1)
-        rewards = np.where(lost, 0, (0.3 + 0.7 * self._likeness) * np.exp(-strain))
-        return rewards, lost, ~lost & (env.rng.random(_BODIES) < 1 / _LIFE)
-
-    def restart(self, which: IntArray, lost: BoolArray) -> None:
-        self.env.restart(which)
-        self.env.steer()
-
-    def expert_actions(self) -> tuple[FloatArray, BoolArray]:
-        return self.env.following.regulated(*self.env.state), self._likeness > _NEAR
+_PUSHES = (220.0, 380.0)
 
 
 def train_coach(
@@ -75,35 +49,55 @@ class _Trainer:
         self, library: ClipLibrary, output: Path, identity: dict[str, Any], step: int
     ) -> None:
         self._output, self._identity, seed = output, identity, identity["seed"] + step
-        self._imitating = imitating = _Imitation(
-            CoachEnvironment(library, _BODIES, seed, torch.get_num_threads())
-        )
-        self._rate, self._tally = _RATE, np.zeros(3)
-        self._ppo = make_ppo(imitating, LAYERS, _NOISE, lambda: self._rate, seed)
-        self._policy = policy = self._ppo.policy
-        self._coach = Coach(policy.mlp_extractor.policy_net, policy.action_net)
-        self._rounds = imitate(self._coach, imitating, _NOISE, imitating.env.rng)
+        self._env = CoachEnvironment(library, _BODIES, seed, torch.get_num_threads())
+        torch.manual_seed(seed)
+        base = load_base("shipped", KIND, output).tensors
+        self._learner, self._tally = Learner(len(base["bias0"]), torch.device("cpu")), np.zeros(3)
+        self._learner.adopt(base)
 
     def step(self, spent: float) -> tuple[float, str]:
-        imitating, self._rate = self._imitating, _RATE * min(1, 1.6 - 1.5 * spent)
-        imitating.env.commands = spent >= _IMITATING
-        imitating.env.push = float(np.interp(spent, (_IMITATING, 0.5), _PUSHES))
-        self._coach.requires_grad_(not _IMITATING <= spent < _CRITIC_ALONE)
-        if spent < _IMITATING:
-            next(self._rounds)
-        else:
-            self._ppo.learn(_BODIES * FRAMES, reset_num_timesteps=False)
-        self._tally, imitating.tally = 0.85 * self._tally + imitating.tally, np.zeros(3)
+        self._env.push = float(np.interp(spent, (0, 0.5), _PUSHES))
+        done = self._practise()
+        self._learner.learn([done], _RATE * (spent >= _CRITIC_ALONE), min(1, 1.6 - 1.5 * spent))
+        self._tally = 0.85 * self._tally + (done.lost.size, done.lost.sum(), done.rewards.sum())
         frames, falls, rewards = self._tally
         reward, between = rewards / frames, frames / FPS / max(falls, 1)
-        return -reward, f"reward {reward:.3f}, a fall every {between:.0f} s"
+        return -reward, f"reward {reward:.3f}, a fall every {between:.1f} s"
+
+    def _practise(self) -> Trajectories:
+        env, policy, shape = self._env, self._learner.policy(), (TRAJECTORY_FRAMES, _BODIES)
+        observed: FloatArray = np.empty((TRAJECTORY_FRAMES + 1, _BODIES, OBSERVED), np.float32)
+        draws = env.rng.standard_normal((*shape, len(BALANCING)), np.float32)
+        actions, rewards, lost = np.float32(_NOISE) * draws, np.empty(shape), np.empty(shape, bool)
+        ended = env.rng.random(shape) < 1 / _LIFE
+        for frame in range(TRAJECTORY_FRAMES):
+            observed[frame] = policy.scaled(env.following.observe(*env.state))
+            actions[frame] += policy.act_on_scaled(observed[frame])
+            rewards[frame], lost[frame] = self._move(actions[frame])
+            env.restart(np.flatnonzero(lost[frame] | ended[frame]))
+            env.steer()
+        observed[-1] = policy.scaled(env.following.observe(*env.state))
+        odds, none = -0.5 * np.square(draws).sum(axis=2), np.zeros(0, int)
+        return Trajectories(
+            observed, actions, odds, rewards, lost, ended & ~lost, _NOISE, 0.0, none, none
+        )
+
+    def _move(self, actions: FloatArray) -> tuple[FloatArray, BoolArray]:
+        """Simulate a frame. Returns the rewards, and who is lost."""
+        env, following, before = self._env, self._env.following, self._env.crowd.efforts
+        env.move(following.targets(env.crowd.senses, actions))
+        (likeness, lost), efforts = following.judge(*env.state), env.crowd.efforts
+        # The crowd's servos have no limit, so going near one must cost.
+        strain = np.square(np.maximum(np.abs(efforts) - 0.7, 0)).sum(axis=1)
+        strain += 0.1 * np.square(efforts - before).sum(axis=1)
+        return np.where(lost, 0, (0.3 + 0.7 * likeness) * np.exp(-strain)), lost
 
     def state(self) -> dict[str, torch.Tensor]:
-        return learning_state(self._policy, self._policy.optimizer)
+        return learning_state(self._learner, self._learner.optimiser)
 
     def restore(self, state: dict[str, torch.Tensor]) -> None:
-        restore_learning(self._policy, self._policy.optimizer, state)
+        restore_learning(self._learner, self._learner.optimiser, state)
 
     def export(self, progress: Progress) -> None:
         about = {"run": self._identity, "step": progress.step, "seconds": progress.seconds}
-        save_coach(self._coach, self._output, about)
+        save_policy(self._learner.policy(), self._output, about)

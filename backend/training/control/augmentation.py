@@ -1,0 +1,66 @@
+"""Augmentation of Diffuse-CLoC's clips: walks are made to stoop, and leaps to tuck their legs.
+
+Mocap has only seconds of ducking, and few leaps that would clear anything.
+"""
+
+import numpy as np
+
+from ....rigs import rotations as rot
+from ....rigs import smpl
+from ....rigs.arrays import FloatArray, runs, smoothstep
+from ....rigs.ik import reach
+from ....rigs.motion import Motion
+
+# At its deepest the pelvis goes this far down and back, in metres, which keeps the balance.
+_DOWN, _BACK = 0.27, 0.15
+# These joints and all that they carry then lean this far forward, in degrees.
+_LEANS = {"pelvis": 38, "spine1": 60, "spine3": 72, "left_shoulder": 5, "right_shoulder": 5}
+_LEANS |= {"left_hip": 0, "right_hip": 0}
+# In frames: how long a stoop takes to make, how long it lasts, and the time between two.
+_SINKING, _HELD, _UPRIGHT = (16, 26), (15, 80), (0, 15)
+# In metres: the soles' least height in flight, a leap's least length, and how far a tuck lifts the
+# feet. The pelvis sinks by a share of that, so that the centre of mass keeps its path.
+_FLYING, _LEAP, _TUCK, _SINK = 0.04, 0.5, 0.2, 0.15
+# A leap lifts the pelvis this high. The frames that are kept on either side of it.
+_TOP, _AROUND = 1.08, 45
+
+
+def stooped(motion: Motion, depths: FloatArray) -> Motion:
+    """The same steps, with the body lowered by a depth from 0 to 1 on each frame."""
+    leans = np.zeros(len(smpl.NAMES))
+    for joint, name in enumerate(smpl.NAMES):
+        leans[joint] = _LEANS.get(name, leans[smpl.PARENTS[joint]])
+    ahead = rot.forward(motion.headings)
+    axes = depths[:, None] * np.cross([0, 0, 1], ahead)
+    turns = rot.from_rotvec(np.radians(leans)[:, None] * axes[:, None])
+    low = motion.with_world_rotations(turns @ motion.world_rotations)
+    low = low.moved(-depths[:, None] * (_BACK * ahead + [0, 0, _DOWN]))
+    for ankle in smpl.ANKLES:
+        low = reach(low, ankle, motion.positions[:, ankle])
+    return low
+
+
+def random_depths(frames: int, rng: np.random.Generator) -> FloatArray:
+    """One stoop after another, most of them deep."""
+    depths, clock, start = np.zeros(frames), np.arange(frames), 0.0
+    while (start := start + rng.uniform(*_UPRIGHT)) < frames:
+        down, held, up = (rng.uniform(*span) for span in (_SINKING, _HELD, _SINKING))
+        end = start + down + held + up
+        shape = smoothstep((clock - start) / down) * smoothstep((end - clock) / up)
+        depths, start = depths + min(rng.uniform(0.45, 1.4), 1) * shape, end
+    return depths
+
+
+def leaps(motion: Motion) -> list[Motion]:
+    """Each long jump of a clip, with its run-up and its landing, and with the legs drawn up."""
+    found = []
+    for start, stop in runs(smpl.sole_positions(motion)[..., 2].min(axis=(1, 2)) > _FLYING):
+        flight = motion.root[start:stop]
+        if np.linalg.norm(flight[-1, :2] - flight[0, :2]) > _LEAP and flight[:, 2].max() > _TOP:
+            gone = (np.arange(len(motion)) - start + 1) / (stop - start + 1)
+            lift = np.outer(smoothstep(2.5 * gone) * smoothstep(2.5 * (1 - gone)), [0, 0, _TUCK])
+            tucked = motion.moved(-_SINK * lift)
+            for ankle in smpl.ANKLES:
+                tucked = reach(tucked, ankle, motion.positions[:, ankle] + lift)
+            found.append(tucked[max(start - _AROUND, 0) : stop + _AROUND])
+    return found
