@@ -40,8 +40,8 @@ class ClocConfig:
                 f"The states cover {self.horizon} frames and the actions {self.actions}. "
                 "Let the states cover 30 to 64, and the actions no more than they do."
             )
-        if self.relabel >= 1:
-            raise InputError(f"relabel is {self.relabel}. Use a share under 1.")
+        if self.relabel > 1:
+            raise InputError(f"relabel is {self.relabel}. Use a share of up to 1.")
 
     @property
     def horizon(self) -> int:

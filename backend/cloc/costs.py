@@ -13,6 +13,20 @@ from .plan import Plan, Slope
 _GIRTHS = np.array([0.22, 0.12, 0.06, 0.06, 0.08, 0.08])
 # The distances over which an obstacle's and another character's repulsion fade.
 _SKIN, _PERSONAL = 0.08, 0.5
+# In metres: an edge that is higher than this is an underside, and a leap carries the pelvis this
+# far over a top.
+_UNDERSIDE, _LEGS = 0.7, 1.0
+# Undersides, the pelvis's heights in a stoop that fits them, and how far the head then leads it.
+_STOOP, _LEAD = ((1.1, 1.75), (0.63, 0.84)), 0.5
+# An edge falls away by this times the square of the distance from it: a top as a flight does, and
+# an underside more gently.
+_ARC, _EAVES = 1.2, 0.28
+# The distance over which `Passing` fades, and how deep in its push goes on growing.
+_FADE, _DEEPEST = 0.22, 0.35
+# Its weight at a guidance of 1, with which the policy practises.
+PASSING = 0.15
+# The pelvis's height in a walk.
+UPRIGHT = 0.93
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +89,39 @@ class Obstacles:
         away = normals[np.arange(len(normals)), outside.argmax(axis=-1)]
         value = _SKIN * np.sum(pushes * (1 - np.minimum(gaps, 0)))
         return Slope(float(value), -(pushes[..., None] * away).sum(axis=-2), 0 * plan.headings)
+
+
+@dataclass(frozen=True, eq=False)
+class Passing:
+    """The same cost for what the pelvis is to go over or under, with the distance taken upright.
+
+    It acts on heights alone. The shortest way out of a thin obstacle is back the way the body came.
+    """
+
+    outlines: Outlines
+    weight: float
+
+    def __call__(self, plan: Plan) -> Slope:
+        (bottoms, tops), pelvis = self.outlines.heights.T, plan.points[:, 0]
+        edges, points = np.where(bottoms > _UNDERSIDE, bottoms, tops), np.zeros_like(plan.points)
+        values, slopes = upright(pelvis[:, 2:], -self.outlines.depths(pelvis[:, :2]), edges)
+        points[:, 0, 2] = self.weight * slopes.sum(axis=1)
+        return Slope(self.weight * float(values.sum()), points, 0 * plan.headings)
+
+
+def ceiling(away: FloatArray, undersides: FloatArray) -> FloatArray:
+    """How high the pelvis may be, so far over the ground from something overhead."""
+    return np.interp(undersides, *_STOOP) + _EAVES * np.square(np.maximum(away - _LEAD, 0))
+
+
+def upright(
+    heights: FloatArray, away: FloatArray, edges: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The cost of a pelvis that is so far over the ground from an edge, and its slope by height."""
+    under, floor = edges > _UNDERSIDE, edges + _LEGS - _ARC * np.square(np.maximum(away, 0))
+    gaps = np.where(under, ceiling(away, edges) - heights, heights - floor)
+    pushes = np.exp(-np.maximum(gaps, -_DEEPEST) / _FADE)
+    return pushes * (_FADE - np.minimum(gaps + _DEEPEST, 0)), np.where(under, pushes, -pushes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Diffuse-CLoC as an engine: it plans and acts at once, and characters give way to each other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,12 +8,15 @@ import numpy as np
 
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray
+from ...rigs.errors import shown
 from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..engine.interface import Outcome, Piece
 from ..physics.conditions import conditions_of
 from ..physics.policy.observation import columns, turned
 from ..physics.poses import to_motion, to_qpos
+from ..physics.simulator import MUJOCO
+from ..physics.verdict import Problem
 from ..physics.world import World
 from ..scene.ground import ground_of
 from ..scene.props import Scene
@@ -27,6 +30,7 @@ from .keys import KeyStates, led_in
 from .model import Cloc
 from .plan import total
 from .pursuit import Walker
+from .retrying import retried
 from .rolling import Rolling
 
 # The frames of a turn, which is how often routes and live revisions are looked at.
@@ -34,15 +38,21 @@ _TURN = 8
 _PACE = columns("speed_centre")[:2]
 # A body has collapsed when its pelvis or its head is this low, in metres.
 _LOW, _HEIGHTS = 0.35, columns("place_pelvis_z", "place_head_z")
+# A fall within so many seconds of a push is the push's doing, and is not tried again.
+_SHAKEN = 3.0
 
 
 class ClocEngine:
-    """An `Engine` that needs a world."""
+    """An `Engine` that needs a world.
+
+    Args:
+        live: A turn is final once it is given.
+    """
 
     knows_postures = False
 
-    def __init__(self, policy: Cloc) -> None:
-        self._policy = policy
+    def __init__(self, policy: Cloc, live: bool = False) -> None:
+        self._policy, self._live = policy, live
 
     def start(self, cast: Sequence[Timeline], world: World | None) -> list[Piece]:
         self._world = world or World()
@@ -55,6 +65,10 @@ class ClocEngine:
     def advance(self, directions: Sequence[Directions]) -> list[Piece]:
         for character, own in zip(self._cast, directions, strict=True):
             character.look(own)
+            # With no second try, a leap is too likely to end in a fall.
+            while not self._rewinds and (risky := character.passages):
+                character.refuse(risky)
+                character.look(own)
         start = self._world.frame
         for now in range(start, min(start + _TURN, self._cast[0].timeline.length)):
             seen = [character.outlook() for character in self._cast]
@@ -65,12 +79,27 @@ class ClocEngine:
                 character.observe()
         return [character.latest() for character in self._cast]
 
+    def rewinding(
+        self, turn: Callable[[], list[Piece] | None], state: object, lasting: Iterable[object]
+    ) -> Iterable[list[Piece]]:
+        """A take's turns. Arguments are as for `retried`."""
+        if not self._rewinds:
+            return iter(turn, None)
+        return retried(turn, lambda: self._world.frame, self._cast, state, [*lasting, self._policy])
+
+    @property
+    def _rewinds(self) -> bool:
+        return not self._live and self._world.simulator is MUJOCO
+
     def revise(self) -> None:
         for character in self._cast:
             character.revise()
 
     def outcomes(self) -> list[Outcome]:
-        return [Outcome(each.opening, np.zeros(each.timeline.length, bool)) for each in self._cast]
+        return [
+            Outcome(each.opening, np.zeros(each.timeline.length, bool), problems=each.problems)
+            for each in self._cast
+        ]
 
 
 class _Character:
@@ -88,6 +117,31 @@ class _Character:
         self._body = world.add(self._controller, own.history, props, conditions, scale)
         self._keys, self._stride = KeyStates(own), policy.config.stride
         self._guide = Guide(self._keys.goals, shot.guidance)
+        self.problems: list[Problem] = []
+        self.is_troubled, self._world = False, world
+
+    @property
+    def passages(self) -> frozenset[str]:
+        return frozenset(self._guide.passages.taken)
+
+    @property
+    def passing(self) -> frozenset[str]:
+        return self._guide.passing
+
+    def vary(self, sample: int, pace: float) -> None:
+        self._guide.pace = pace
+        if sample:
+            self._rolling.resample((self.timeline.shot.seed, self._world.frame, sample))
+
+    def refuse(self, names: frozenset[str]) -> None:
+        self._guide.passages.refused |= names
+        now = (self._world.frame + 1) / FPS
+        for name in sorted(names):
+            text = (
+                f"Diffuse-CLoC could not be sure of getting over or under {shown(name)}, so the "
+                "character goes round it, or stops. Leave it more room, or try another seed."
+            )
+            self.problems.append(Problem(now, now, "blocked", text))
 
     def open(self) -> None:
         """Take in the start, once every body is in the world."""
@@ -105,7 +159,7 @@ class _Character:
 
     def look(self, directions: Directions) -> None:
         scene = Scene(self._last.motion, self._props, self._last.props)
-        floor = self._controller.floor
+        floor, self.is_troubled = self._controller.floor, False
         self._guide.look(scaled_directions(directions, 1 / self._size, floor), scene, floor)
         if (own := directions.passerby) and directions.scene:
             (meant, due), size = self._guide.meant(self._walker), self._size
@@ -151,7 +205,10 @@ class _Character:
         if not self._collapsed:
             self._collapsed = bool(self._is_down or body.unstable)
             self._aim = body.moment.qpos[: model.nq]
+            self.is_troubled |= any(each.prop in self.passing for each in body.moment.contacts)
             if self._collapsed:
+                now = self._world.frame / FPS
+                self.is_troubled |= not any(0 < now - p.start < _SHAKEN for p in body.pushes)
                 place = (*self._walker.place, self._controller.floor)
                 standing = smpl.standing().moved(place, self._walker.heading)
                 self._aim = to_qpos(model, standing)[0]

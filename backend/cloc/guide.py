@@ -20,36 +20,40 @@ from ..steering.directions import Directions
 from ..steering.routes import Router
 from . import costs, pursuit
 from .arms import reaching
+from .costs import UPRIGHT
+from .passages import FLAT, Passages, without
 from .plan import Cost, Plan
 from .pursuit import STROLL, Command, Walker, Way
 from .states import POINTS
 
 # The weights of the costs at a guidance of 1.
 _COURSE, _HEIGHT, _JOINT, _OBSTACLE, _OTHERS = 1.0, 0.9, 0.3, 0.08, 0.25
-# The pelvis's height in a walk, and the lowest that it is asked to go, in metres.
-_UPRIGHT, _LOWEST = 0.93, 0.55
+# The lowest that the pelvis is asked to go, in metres.
+_LOWEST = 0.55
 # The policy's feet give way very little, so it stands nearer to their goals than a planner does.
 _REACH = REACH | dict.fromkeys(smpl.TOES, 0.15)
 # How far below the pelvis a joint reaches, in metres.
 _DROPS = {"head": -0.55, "wrist": 0.2, "foot": 1.0, "pelvis": 0.0}
 # A target holds its joint for this many frames on either side, and a crouch takes this many.
 _HOLD, _CROUCHING = 10, 20
-# An obstacle is jumped if it is no higher, no deeper and no narrower than this, in metres.
-_HURDLE_HEIGHT, _HURDLE_DEPTH, _HURDLE_WIDTH = 0.3, 0.6, 3.0
-# The denoiser flattens a jump, so one is asked for this much higher.
-_SPRING = 1.8
-# In metres: obstacles that are flat or overhead repel nothing, and a route this short is no route.
-_FLAT, _OVERHEAD, _LAST_STRETCH = 0.02, 1.8, 0.2
+# In metres: obstacles that are overhead repel nothing, and a route this short is no route.
+_OVERHEAD, _LAST_STRETCH = 1.8, 0.2
 _GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
 
 
 class Guide:
-    """`look` takes in the shot and the scene, and `costs` follows that for the next few frames."""
+    """`look` takes in the shot and the scene, and `costs` follows that for the next few frames.
+
+    Attributes:
+        pace: The share of the pace that is asked for at which to go.
+        passing: The passages that are near.
+    """
 
     def __init__(self, key_goals: list[Goal], strength: float) -> None:
         self._key_goals, self._strength, self._following = key_goals, strength, Following()
         self._targets: list[Goal] = []
         self._visited: FloatArray = np.full(2, np.inf)
+        self.passages, self.pace, self.passing = Passages(Router), 1.0, frozenset[str]()
 
     def look(self, asked: Directions, scene: Scene, floor: float = 0.0) -> None:
         """The heights of what is asked are counted from ``floor`` already."""
@@ -64,27 +68,32 @@ class Guide:
         self._targets = _around(passed, now) + [goal.shifted(now) for goal in asked.goals]
         recent = _around(self._targets + self._key_goals, now)
         self._goals = [goal.shifted(1 - now) for goal in recent]
-        self._near = self._hurdles = None
-        if obstacles := [prop for prop in scene.props if prop.avoid and not prop.faces]:
-            outlines = outlines_of(scene, obstacles)
-            across = outlines.reaches + np.roll(outlines.reaches, 6, axis=1)
-            low = (outlines.heights[:, 1] - floor <= _HURDLE_HEIGHT) & (
-                across.min(axis=1) <= _HURDLE_DEPTH
-            )
-            low &= across.max(axis=1) >= _HURDLE_WIDTH
-            near = outlines.depths(here) > -_NEARBY
-            near &= (outlines.heights[:, 0] < _OVERHEAD) & (outlines.heights[:, 1] > _FLAT)
-            self._near, self._hurdles = (
-                outlines.only(chosen) if chosen.any() else None for chosen in (near, near & low)
-            )
-            jumped = {prop.name for prop in compress(obstacles, low)}
-            scene = replace(scene, props=[p for p in scene.props if p.name not in jumped])
         ahead = [goal.shifted(-1) for goal in self._goals if goal.frame > 0]
         course = course_of(self._body, replace(asked, goals=ahead), round(FPS), _REACH)
         self._due = [goal.frame for goal in course.places]
+        self.passages.look(scene, floor, course)
+        self._heed(scene, floor)
+        scene = without(scene, self.passages.taken)
         self._command = self._travel(here, course, Router(scene))
         for path in course.paths:
             self._command = pursuit.along(path.positions[:, :2], path.start + 1, self._command)
+
+    def _heed(self, scene: Scene, floor: float) -> None:
+        """Make the costs of the obstacles that are near."""
+        self._repulsions: list[Cost] = []
+        self.passing = frozenset()
+        if obstacles := [prop for prop in scene.props if prop.avoid and not prop.faces]:
+            outlines, names = outlines_of(scene, obstacles), [prop.name for prop in obstacles]
+            outlines = replace(outlines, heights=outlines.heights - floor)
+            near = outlines.depths(scene.here) > -_NEARBY
+            near &= (outlines.heights[:, 0] < _OVERHEAD) & (outlines.heights[:, 1] > FLAT)
+            taken = np.array([name in self.passages.taken for name in names])
+            self.passing = frozenset(compress(names, near & taken))
+            if (solid := near & ~taken).any():
+                weight = _OBSTACLE * self._strength
+                self._repulsions.append(costs.Obstacles(outlines.only(solid), weight))
+            if taken.any():
+                self._repulsions.append(costs.Passing(outlines.only(taken), costs.PASSING * self._pull))
 
     def meant(self, walker: Walker) -> tuple[FloatArray, list[float]]:
         """Its places on `FRAMES` if it were alone, and the frames of its goals."""
@@ -104,16 +113,18 @@ class Guide:
         """
         strength, since = self._strength, now - self._looked
         pull, frames = self._pull, plan.frames + since
-        command: Command = lambda place, frame: self._command(place, frame + since)  # noqa: E731
+
+        def command(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
+            velocity, heading = self._command(place, frame + since)
+            return self.pace * velocity, heading
+
         if others:
             yield costs.Others(np.array(others), _OTHERS * strength)
         course = pursuit.walked(walker, command, plan.frames)
         yield costs.waypoint(course, len(POINTS), _COURSE * pull)
-        heights = self._heights(frames) + self._jump(walker, plan, course)
-        places = np.column_stack([np.full((len(frames), 2), np.nan), heights])
+        places = np.column_stack([np.full((len(frames), 2), np.nan), self._heights(frames)])
         yield costs.joint_at(plan, 0, places, np.full(len(frames), _HEIGHT * pull))
-        if self._near:
-            yield costs.Obstacles(self._near, _OBSTACLE * strength)
+        yield from self._repulsions
         for joint, places, weights in self._limbs(frames, plan):
             yield costs.joint_at(plan, joint, places, _JOINT * pull * weights)
 
@@ -164,25 +175,14 @@ class Guide:
             marks += zip(path.start + 1 + 4 * np.arange(len(heights)), heights, strict=True)
         marks = sorted((frame, height) for frame, height in marks if not np.isnan(height))
         if not marks:
-            return np.full(len(frames), _UPRIGHT)
+            return np.full(len(frames), UPRIGHT)
         at, heights = np.array(marks, dtype=float).T
         # Between two marks the body keeps the higher one's height, until the lower one is near.
         after = np.searchsorted(at, frames)
-        around = np.concatenate([[_UPRIGHT], heights, [_UPRIGHT]])
-        usual = np.minimum(np.maximum(around[after], around[after + 1]), _UPRIGHT)
+        around = np.concatenate([[UPRIGHT], heights, [UPRIGHT]])
+        usual = np.minimum(np.maximum(around[after], around[after + 1]), UPRIGHT)
         nearness = 1 - np.abs(frames[:, None] - at).min(axis=1) / _CROUCHING
         return usual + nearness.clip(0, 1) * (np.interp(frames, at, heights) - usual)
-
-    def _jump(self, walker: Walker, plan: Plan, course: FloatArray) -> FloatArray | float:
-        """The rise of a jump whose top is over the middle of a hurdle that is in the way."""
-        way = (course[-1, :2] - walker.place) / plan.frames[-1]
-        if not self._hurdles or np.linalg.norm(way) * FPS < STROLL / 2:
-            return 0.0
-        frames = np.arange(-FPS, 2 * FPS)
-        line = walker.place + np.outer(frames, unit(way) * max(np.hypot(*way), 1 / FPS))
-        over = self._hurdles.grown(0.1).depths(line) > 0
-        tops = [frames[each].mean() for each in over.T if each.any()]
-        return _SPRING * pursuit.leap(plan.frames - min(tops, key=abs)) if tops else 0.0
 
     def _limbs(self, frames: IntArray, plan: Plan) -> Iterator[tuple[int, FloatArray, FloatArray]]:
         """Each limb that is asked to be somewhere, with its places and weights on these frames."""
@@ -213,4 +213,4 @@ def _around(goals: list[Goal], now: int) -> list[Goal]:
 def _pelvis_height(joint: int, heights: FloatArray) -> FloatArray:
     """How high to carry the pelvis for a joint to be at these heights. NaN is any height."""
     wanted = np.maximum(heights + _DROPS[smpl.NAMES[joint].split("_")[-1]], _LOWEST)
-    return np.where((joint == smpl.PELVIS) | (wanted < _UPRIGHT), wanted, np.nan)
+    return np.where((joint == smpl.PELVIS) | (wanted < UPRIGHT), wanted, np.nan)

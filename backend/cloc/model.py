@@ -35,27 +35,33 @@ class Denoised:
 
 
 class Reflex(nn.Module):
-    """Finishes the action that is about to be taken, from the present state alone.
+    """Finishes the action that is about to be taken, from the present and the planned root.
 
     Balance needs finer feedback than the transformer can afford to learn on a CPU. This part is
-    small enough to be trained on millions of the policy's own frames. It leaves the arms alone.
+    small enough to be trained on millions of the policy's own frames.
     """
-
-    balances: Tensor
 
     def __init__(self, config: ClocConfig) -> None:
         super().__init__()
-        self.cue_count, width = len(NAMES) + 1 + config.width + len(SERVOS), config.reflex
+        self._roots, width = (config.states - 1) * ROOT.stop, config.reflex
+        self.cue_count = self._roots + len(NAMES) + 1 + config.width + len(SERVOS)
         self.layers = nn.Sequential(
             *(nn.Linear(self.cue_count, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()),
             *(nn.Linear(width, width // 2), nn.SiLU(), nn.Linear(width // 2, len(SERVOS))),
         )
-        self.register_buffer("balances", torch.ones(len(SERVOS)), persistent=False)
-        self.balances[ARMS] = 0
+        self.register_load_state_dict_pre_hook(Reflex._widen)
+
+    def _widen(self, tensors: dict[str, Tensor], prefix: str, *_: object) -> None:
+        """Released weights have a reflex that sees no planned root, and leaves the arms alone."""
+        first, last = f"{prefix}layers.0.weight", f"{prefix}layers.{len(self.layers) - 1}"
+        if first in tensors and tensors[first].shape[-1] == self.cue_count - self._roots:
+            tensors[first] = nn.functional.pad(tensors[first], (self._roots, 0))
+            for name in (f"{last}.weight", f"{last}.bias"):
+                tensors[name] = tensors[name].index_fill(0, torch.from_numpy(ARMS), 0)
 
     def forward(self, cues: Tensor) -> Tensor:
         change: Tensor = self.layers(cues)
-        return cues[:, -len(SERVOS) :] + self.balances * change
+        return cues[:, -len(SERVOS) :] + change
 
 
 class Cloc(nn.Module):
@@ -88,12 +94,14 @@ class Cloc(nn.Module):
         state_levels, action_levels = levels.tensor_split([len(frames)], dim=1)
         states = self.state_noise.estimate(states, state_levels)
         actions = self.action_noise.estimate(actions, action_levels)
+        # On whole strides from the present, wherever the plan has rolled to.
+        roots = states[:, 1:, ROOT].lerp(states[:, :-1, ROOT], frames[0] / self.config.stride)
         with self.precision():
             outputs = self.network(sensed, frames, states, actions, levels)
         present, state_change, action_change = (each.float() for each in outputs)
         states = self.state_noise.corrected(states, state_levels, state_change)
         actions = self.action_noise.corrected(actions, action_levels, action_change)
-        cues = torch.cat([sensed, present, actions[:, 0]], dim=1)
+        cues = torch.cat([roots.flatten(1), sensed, present, actions[:, 0]], dim=1)
         with self.precision():
             actions = torch.cat([self.reflex(cues)[:, None], actions[:, 1:]], dim=1)
         outlook = self.outlook(present).unflatten(1, (-1, len(FORESEEN)))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray, IntArray, capped, interpolate, unit
@@ -19,8 +18,6 @@ Command = Callable[[FloatArray, float], tuple[FloatArray, float]]
 EASE = 0.4
 # In radians a second.
 TURN_RATE = 2.5
-# The pelvis's rise in metres, by the frames from the top of a jump: the mean of the corpus's.
-_LEAP = (0, 4, 8, 12, 16, 24), (0.26, 0.18, -0.04, -0.13, -0.07, 0)
 # In m/s: the least that counts as walking, and the paces with plenty of time and too little.
 STROLL, _SLOWEST, _SPRINT = 0.7, 0.9, 3.0
 # In seconds: how early to be at a stop, and how long its last metres are left to take.
@@ -129,7 +126,3 @@ def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
         heading += np.clip(_OVERTURN * turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
         spots.append((*place, heading))
     return np.array(spots)
-
-
-def leap(from_top: ArrayLike) -> FloatArray:
-    return np.asarray(np.interp(np.abs(from_top), *_LEAP))

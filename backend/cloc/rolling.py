@@ -80,6 +80,10 @@ class Rolling:
     def restart(self, which: IntArray) -> None:
         self.fresh[which] = True
 
+    def resample(self, seed: tuple[int, ...]) -> None:
+        """Draw the noise of the tokens to come from another source."""
+        self._rng = np.random.default_rng(seed)
+
     def levels(self, keyed: BoolArray) -> IntArray:
         """The states' and then the actions' noise levels, given which states are whole keys."""
         config, top = self._model.config, self._model.config.levels

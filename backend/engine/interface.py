@@ -8,6 +8,7 @@ from ...bridge.take import PropMotion
 from ...rigs.arrays import BoolArray
 from ...rigs.motion import Motion
 from ..physics.trajectory import Trajectory
+from ..physics.verdict import Problem
 from ..physics.world import World
 from ..script.attempts import Acted
 from ..script.timeline import Timeline
@@ -47,11 +48,13 @@ class Outcome:
     Attributes:
         opening: The simulated body's start, if there is one.
         floor_allowed: As `judge` takes it, for the whole timeline.
+        problems: What the engine chose not to do.
     """
 
     opening: Trajectory | None
     floor_allowed: BoolArray
     acted: Sequence[Acted] = ()
+    problems: Sequence[Problem] = ()
 
 
 class Engine(Protocol):

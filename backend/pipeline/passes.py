@@ -166,7 +166,7 @@ class _Group:
         if shot.physics != "off":
             world = self._world(self.record and not twice, [known[name] for name in self.partners])
         share, rewinding = _PREVIEW_SHARE if twice else 1.0, None
-        if isinstance(engine, PlanningEngine):
+        if isinstance(engine, PlanningEngine | ClocEngine):
             rewinding = partial(engine.rewinding, lasting=vars(self.models).values())
         turns = play(engine, scripts, world, self.live, rewinding, known)
         made = yield from self._shown(turns, length, begun, share, names=names)
@@ -189,7 +189,7 @@ class _Group:
         self, shot: Shot, quality: str, names: Sequence[str], whole: dict[str, Motion]
     ) -> Engine:
         if is_acted(shot):
-            return ClocEngine(self.models.cloc)
+            return ClocEngine(self.models.cloc, bool(self.live))
         planners = [whole.get(name) or self.models.planner(shot.engine) for name in names]
         controller = controller_for(shot, self.models)
         return PlanningEngine(planners, controller, quality, bool(self.live), leads_in=True)
@@ -301,6 +301,6 @@ def _drafted(script: Script, whole: Piece, outcome: Outcome) -> Draft:
     shot = script.timeline.shot.within(range(first, first + len(motion)))
     if whole.trajectory and outcome.opening:
         allowed = outcome.floor_allowed[: len(whole.motion)]
-        simulated = Simulated(shot, outcome.opening, whole.trajectory, allowed)
+        simulated = Simulated(shot, outcome.opening, whole.trajectory, allowed, outcome.problems)
     draft = Draft(shot, motion, simulated, tasks=script.results, acted=outcome.acted)
     return with_handling(draft, whole, script.timeline)

@@ -1,5 +1,6 @@
 """A simulation on its shot's frames."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from ...rigs.arrays import BoolArray, FloatArray, IntArray, runs
 from ..physics.conditions import start_frame
 from ..physics.plant import FPS
 from ..physics.trajectory import Reaction, Trajectory, join
+from ..physics.verdict import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +26,14 @@ class Simulated:
         opening: The body's start.
         trajectory: Every frame after that.
         floor_allowed: As `judge` takes it.
+        problems: As in the engine's `Outcome`.
     """
 
     shot: Shot
     opening: Trajectory
     trajectory: Trajectory
     floor_allowed: bool | BoolArray
+    problems: Sequence[Problem] = ()
 
     def frames_of(self, start: float, end: float) -> tuple[int, int]:
         """The shot's frames that overlap the tracker's frames from one time to another."""

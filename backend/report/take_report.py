@@ -44,6 +44,7 @@ def make_report(
         verdict = judge([take], simulated.floor_allowed, shot.props)
         if is_acted(shot):
             problems = [problem for problem in verdict.warnings if problem.kind != "strayed"]
+            problems[:0] = simulated.problems
         else:
             causes = explain(take.plan, shot.props, take.props, shot.gravity, shot.fps)
             walls = blocked(take, shot.props, verdict.warnings)

@@ -27,7 +27,12 @@ RUNS = 25
 # CLoSD's radius for having reached a goal, in metres.
 _REACHED = 0.3
 _PUSH_NEWTONS, _PUSH_SECONDS, _PUSH_EVERY = (100, 300), 0.1, 60
-_HURDLE = 8.0, 0.1, 0.2
+# In metres: the width and the depth of a hurdle or a bar, hurdles' heights, and a bar's underside.
+_ACROSS, _HURDLES, _BAR = (8.0, 0.1), (0.15, 0.3), 1.2
+# A turn on the spot ends within this many degrees, and metres.
+_TURNED, _SPOT = 15, 0.25
+# The baseline is told only to walk and to jump, which would not do for these trials.
+_UNTOLD = ("bar", "half turn", "run")
 _CONTEXT, _KEY_EVERY, _KEYS = 10, 30, 3
 
 
@@ -73,11 +78,31 @@ def pillar_shot(seed: int) -> Shot:
 
 
 def hurdle_shot(seed: int) -> Shot:
-    """5 s at 1.2 to 1.6 m/s, with a wide hurdle 2.5 to 3.5 m ahead."""
-    rng, frames = np.random.default_rng([seed, 15]), (1, 150)
-    hurdle = Prop("Hurdle", "box", (0, -rng.uniform(2.5, 3.5), _HURDLE[2] / 2), _HURDLE, avoid=True)
-    velocity = Velocity(frames, rng.uniform(1.2, 1.6))
-    return Shot(frames, seed=seed, velocities=(velocity,), props=(hurdle,))
+    """6 s at 1.2 to 1.6 m/s, with a wide hurdle 2.5 to 3.5 m ahead."""
+    rng, frames = np.random.default_rng([seed, 15]), (1, 180)
+    y, speed, height = -rng.uniform(2.5, 3.5), rng.uniform(1.2, 1.6), rng.uniform(*_HURDLES)
+    hurdle = Prop("Hurdle", "box", (0, y, height / 2), (*_ACROSS, height), avoid=True)
+    return Shot(frames, seed=seed, velocities=(Velocity(frames, speed),), props=(hurdle,))
+
+
+def bar_shot(seed: int) -> Shot:
+    """7 s at 0.8 to 1.4 m/s, with a wide bar 2.5 to 3.5 m ahead."""
+    rng, frames = np.random.default_rng([seed, 17]), (1, 210)
+    bar = Prop("Bar", "box", (0, -rng.uniform(2.5, 3.5), _BAR + 0.05), (*_ACROSS, 0.1), avoid=True)
+    velocity = Velocity(frames, rng.uniform(0.8, 1.4))
+    return Shot(frames, seed=seed, velocities=(velocity,), props=(bar,))
+
+
+def turn_shot(seed: int) -> Shot:
+    """4 s to face the other way, give or take 10 degrees, where it stands."""
+    heading = np.random.default_rng([seed, 18]).uniform(170, 190)
+    return Shot((1, 120), seed=seed, targets=(Target("pelvis", 120, (0, 0, None), heading),))
+
+
+def run_shot(seed: int) -> Shot:
+    """6 s at 2.5 to 3.5 m/s, from standing."""
+    velocity = Velocity((1, 180), np.random.default_rng([seed, 19]).uniform(2.5, 3.5))
+    return Shot(velocity.frames, seed=seed, velocities=(velocity,))
 
 
 def crossing_shot(seed: int) -> Shot:
@@ -147,13 +172,40 @@ def _crossed_field(done: _Done) -> _Figures:
     return {"crossed untouched, %": _share([_arrived(t) and not _touched(t) for _, t in done])}
 
 
-def _jumped(done: _Done) -> _Figures:
-    over = [
-        not take.report.fell and take.motion.positions[-1, :, 1].max() < shot.props[0].position[1]
-        for shot, take in done
-    ]
-    clean = [each and not _touched(take) for each, (_, take) in zip(over, done, strict=True)]
-    return {"over untouched, %": _share(clean), "over, %": _share(over)}
+def _got_past(done: _Done) -> _Figures:
+    """A take that went round an end has not, and neither has one that stopped."""
+    past = [not take.report.fell and _is_through(shot.props[0], take.motion) for shot, take in done]
+    touched = [_touched(take) for _, take in done]
+    return {
+        "past untouched, %": _share([p and not t for p, t in zip(past, touched, strict=True)]),
+        "touched, %": _share(touched),
+    }
+
+
+def _is_through(prop: Prop, motion: Motion) -> bool:
+    x, y, _ = (motion.root - prop.position).T
+    is_beyond = motion.positions[-1, :, 1].max() < prop.position[1]
+    return bool(is_beyond and abs(x[np.abs(y).argmin()]) < prop.size[0] / 2)
+
+
+def _turned(done: _Done) -> _Figures:
+    ends = [take.report.targets[0] for _, take in done]
+    errors, turns = np.array([(end.error, end.heading_error) for end in ends], dtype=float).T
+    upright = np.array([not take.report.fell for _, take in done])
+    strays = [np.linalg.norm(take.motion.root[:, :2], axis=1).max() for _, take in done]
+    return {
+        "turned, %": _share((upright & (errors <= _SPOT) & (turns <= _TURNED)).tolist()),
+        "heading error, median, degrees": float(np.median(turns)),
+        "error, median, cm": 100 * float(np.median(errors)),
+        "farthest from the spot, median, cm": 100 * float(np.median(strays)),
+    }
+
+
+def _ran(done: _Done) -> _Figures:
+    """Of the last two seconds. A take that fell has none."""
+    speeds = [measures.travel(take.motion[-61:]) / 2 * (not take.report.fell) for _, take in done]
+    asked = [shot.velocities[0].speed for shot, _ in done]
+    return {"speed, median, % of that asked": 100 * float(np.median(np.divide(speeds, asked)))}
 
 
 def _passed(done: _Done) -> _Figures:
@@ -197,7 +249,10 @@ def trials(pack: Path | None, split: str = "test") -> dict[str, Scenario]:
         "pushes": Scenario(push_shot, _walked),
         "waypoint": Scenario(waypoint_shot, _reached),
         "pillars": Scenario(pillar_shot, _crossed_field),
-        "hurdle": Scenario(hurdle_shot, _jumped),
+        "hurdle": Scenario(hurdle_shot, _got_past),
+        "bar": Scenario(bar_shot, _got_past),
+        "half turn": Scenario(turn_shot, _turned),
+        "run": Scenario(run_shot, _ran),
         "crossing": Scenario(crossing_shot, _passed),
     }
     clips = load_pack(pack, (split,)).clips if pack else ()
@@ -254,4 +309,5 @@ def policy(backend: Backend, pack: Path | None) -> Iterator[tuple[str, _Figures]
 
 def baseline(backend: Backend, pack: Path | None) -> Iterator[tuple[str, _Figures]]:
     for name, trial in trials(pack).items():
-        yield f"{name}, dip with the tracker", measure(backend, trial, tracked, range(RUNS))
+        if name not in _UNTOLD:
+            yield f"{name}, dip with the tracker", measure(backend, trial, tracked, range(RUNS))

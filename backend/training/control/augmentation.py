@@ -21,8 +21,10 @@ _SINKING, _HELD, _UPRIGHT = (16, 26), (15, 80), (0, 15)
 # In metres: the soles' least height in flight, a leap's least length, and how far a tuck lifts the
 # feet. The pelvis sinks by a share of that, so that the centre of mass keeps its path.
 _FLYING, _LEAP, _TUCK, _SINK = 0.04, 0.5, 0.2, 0.15
-# A leap lifts the pelvis this high. The frames that are kept on either side of it.
-_TOP, _AROUND = 1.08, 45
+# A leap lifts the pelvis this high, in metres, after a second no faster than this, in m/s.
+_TOP, _RUN_UP = 1.15, 1.6
+# The frames that are kept on either side of it.
+_AROUND = 60
 
 
 def stooped(motion: Motion, depths: FloatArray) -> Motion:
@@ -52,11 +54,12 @@ def random_depths(frames: int, rng: np.random.Generator) -> FloatArray:
 
 
 def leaps(motion: Motion) -> list[Motion]:
-    """Each long jump of a clip, with its run-up and its landing, and with the legs drawn up."""
+    """Each long jump from a walk, with its run-up and its landing, and with the legs drawn up."""
     found = []
     for start, stop in runs(smpl.sole_positions(motion)[..., 2].min(axis=(1, 2)) > _FLYING):
-        flight = motion.root[start:stop]
-        if np.linalg.norm(flight[-1, :2] - flight[0, :2]) > _LEAP and flight[:, 2].max() > _TOP:
+        places = motion.root[[max(start - round(motion.fps), 0), start, stop - 1], :2]
+        run_up, length = np.linalg.norm(np.diff(places, axis=0), axis=1)
+        if run_up < _RUN_UP and length > _LEAP and motion.root[start:stop, 2].max() > _TOP:
             gone = (np.arange(len(motion)) - start + 1) / (stop - start + 1)
             lift = np.outer(smoothstep(2.5 * gone) * smoothstep(2.5 * (1 - gone)), [0, 0, _TUCK])
             tucked = motion.moved(-_SINK * lift)

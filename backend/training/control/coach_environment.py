@@ -5,7 +5,8 @@ import numpy as np
 from ....rigs import rotations as rot
 from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
-from ...cloc.pursuit import EASE, TURN_RATE, leap
+from ...cloc.costs import ceiling
+from ...cloc.pursuit import EASE, TURN_RATE
 from ...diffusion.features import FPS
 from ...physics.policy.crowd import Crowd
 from ...physics.policy.observation import ARMS, SERVOS, columns, turned
@@ -16,26 +17,31 @@ from .observations import Following
 _SEARCH_EVERY = 8
 # Each command's odds, its range of speeds in m/s, and the pelvis's height in metres.
 _COMMANDS = {
-    "stand": (0.09, 0, 0, 0.95),
-    "pivot": (0.11, 0, 0, 0.95),
-    "walk": (0.23, 0.4, 1.7, 0.93),
-    "sidle": (0.06, 0.15, 0.8, 0.93),
-    "run": (0.10, 1.8, 3.8, 0.92),
-    "stoop": (0.12, 0.3, 1.3, 0.71),
-    "jump": (0.16, 1.0, 2.4, 0.93),
+    "stand": (0.07, 0, 0, 0.95),
+    "pivot": (0.08, 0, 0, 0.95),
+    "walk": (0.16, 0.4, 1.7, 0.93),
+    "sidle": (0.05, 0.15, 0.8, 0.93),
+    "run": (0.07, 1.8, 3.8, 0.92),
+    "stoop": (0.04, 0.4, 1.3, 0.71),
+    "duck": (0.14, 0.6, 1.4, 0.93),
+    "jump": (0.28, 0.95, 1.4, 0.93),
     "squat": (0.03, 0, 0, 0.67),
-    "step": (0.10, 0, 0, 0.94),
+    "step": (0.08, 0, 0, 0.94),
 }
 _ODDS, _SLOWEST, _FASTEST, _HEIGHTS = np.array(list(_COMMANDS.values())).T
-_STAND, _PIVOT, _, _SIDLE, _, _STOOP, _JUMP, _SQUAT, _STEP = range(len(_COMMANDS))
+_STAND, _PIVOT, _, _SIDLE, _, _STOOP, _DUCK, _JUMP, _SQUAT, _STEP = range(len(_COMMANDS))
 # A stoop is up to this much higher or lower than its command's, in metres.
 _STOOPS = 0.08
 # A step ends on a mark, which is up to this far from where the body would come to rest, in metres.
 _STEP_LENGTH = 0.8
-# How long a command lasts, in seconds. A jump's top comes this many frames before its end.
-_COMMAND, _JUMP_COMMAND, _LANDING = (0.6, 3.5), (1.8, 3.0), 18
+# How long a command lasts, in seconds. One with an obstacle goes on for so long after it.
+_COMMAND, _BEYOND = (0.6, 3.5), 1.7
 _PUSH_ODDS, _PUSH_FRAMES = 1 / 70, 3
 _PACE = columns("speed_centre")[:2]
+# In metres: how far off an obstacle is set, the tops of hurdles, and the undersides of bars.
+_OBSTACLES, _HURDLES, _BARS = (1.9, 2.8), (0.1, 0.4), (1.1, 1.6)
+# A body joins a leap between these distances from its hurdle, and is pushed this much less there.
+_RUN_UP, _SPARED = (1.3, 1.65), 0.25
 # Takes start at rest in a pose that no clip has, so this share of the bodies does too.
 _FROM_STANDING = 0.1
 # The odds that a command has an arm gesture, and the share of the way to it that a frame covers.
@@ -51,6 +57,8 @@ class CoachEnvironment:
 
     Attributes:
         ages: How many frames each body has lived.
+        edges: The top or the underside of an obstacle across each body's way at its mark, or NaN.
+            It is not solid, and only guidance heeds it.
         push: The strongest push on a chest, in newtons. Each lasts a tenth of a second.
     """
 
@@ -62,13 +70,14 @@ class CoachEnvironment:
         # Each command's velocity, heading and height.
         self._aims, self._pushes = np.zeros((count, 4)), np.zeros((count, 3))
         self._kinds, self._marks = np.zeros(count, int), np.zeros((count, 2))
+        self.edges = np.full(count, np.nan)
         # Its arms' angles, and which of those count.
         self._gestures = np.zeros((2, count, len(ARMS)))
         self._standing = sense_poses(smpl.standing())[0]
         still = np.tile([0, 0, 0, self._standing[0, 0]], (1, len(AHEAD), 1))
         (self._standing_frame,) = library.nearest(self._standing, still)
         # Rare kinds of clip are started in more often than their length would give.
-        self._starts = np.cumsum(np.bincount(library.kinds)[library.kinds] ** -0.5)
+        self._starts = np.cumsum(np.bincount(library.kinds)[library.kinds] ** -0.5 * ~library.in_leap)
         self.restart(np.arange(count))
 
     @property
@@ -96,6 +105,7 @@ class CoachEnvironment:
         in_clip = np.minimum(self.rng.uniform(0, 120, len(which)), library.left[frames])
         self._in_clip[which] = in_clip * ~stands
         self.following.gesturing[which] = self._gestures[1, which] = 0
+        self.edges[which] = np.nan
         self.ages[which] = self._command_left[which] = self._push_left[which] = 0
 
     def move(self, targets: FloatArray) -> None:
@@ -104,6 +114,7 @@ class CoachEnvironment:
         self._push_left -= 1
         begins = np.flatnonzero(rng.random(count) < _PUSH_ODDS)
         newtons = rng.uniform(0, self.push, (len(begins), 1))
+        newtons[np.isfinite(self.edges[begins])] *= _SPARED
         self._pushes[begins] = newtons * rot.forward(rng.uniform(-np.pi, np.pi, len(begins)))
         self._push_left[begins] = _PUSH_FRAMES
         self.crowd.step(targets, self._pushes * self.pushed[:, None])
@@ -115,8 +126,14 @@ class CoachEnvironment:
         self.ages += 1
 
     def renew(self) -> BoolArray:
-        """Hand out commands. Returns which bodies have a new one."""
-        self._command_left -= self.free
+        """Hand out commands, and begin the leaps that are due. Returns who has a new command."""
+        following, (now, headings) = self.following, self.state
+        ahead = self.ahead(self.crowd.spots[:, None, :2])[:, 0]
+        due = self.told("jump") & ~following.leaping & (_RUN_UP[0] < ahead) & (ahead < _RUN_UP[1])
+        if len(following.library.gains) and len(which := np.flatnonzero(due)):
+            frames = following.library.run_ups(now[which], ahead[which])
+            following.start(which, frames, headings[which])
+        self._command_left -= self.free & ~(following.leaping & (self._command_left <= 1))
         new = self.free & (self._command_left <= 0)
         self._hand_out(np.flatnonzero(new))
         return new
@@ -127,6 +144,16 @@ class CoachEnvironment:
         if len(due):
             now, headings = self.state
             self.following.steer(due, now[due], headings[due], self.courses(due))
+
+    def told(self, *commands: str) -> BoolArray:
+        """Whether each body has one of these commands."""
+        kinds = [list(_COMMANDS).index(each) for each in commands]
+        return np.asarray(self.free & (self._command_left > 0) & np.isin(self._kinds, kinds))
+
+    def ahead(self, places: FloatArray, which: IntArray | slice = slice(None)) -> FloatArray:
+        """How far each body's obstacle is ahead of its places, of shape (bodies, n, 2)."""
+        ways = rot.forward(self._aims[which, 2])[:, None, :2]
+        return np.asarray(np.sum((self._marks[which, None] - places) * ways, axis=-1))
 
     def courses(self, which: IntArray) -> FloatArray:
         """Where their commands would take these bodies, in the library's terms."""
@@ -141,10 +168,10 @@ class CoachEnvironment:
         places = np.where(kinds == _STEP, stepping, places)
         turn = rot.wrap(aims[:, 2] - headings)[:, None, None] * done
         turn = turn.clip(-TURN_RATE * seconds, TURN_RATE * seconds)
-        level = np.where(kinds == _JUMP, aims[:, None, 3:], now[:, None, :1])
-        heights = level + (aims[:, None, 3:] - level) * done
-        to_top = self._command_left[which, None, None] - _LANDING
-        heights += (kinds == _JUMP) * leap(to_top - AHEAD[:, None])
+        heights = now[:, None, :1] + (aims[:, None, 3:] - now[:, None, :1]) * done
+        away = self.ahead(self.crowd.spots[which, None, :2] + turned(places, headings[:, None]), which)
+        ducked = np.minimum(aims[:, 3:], ceiling(np.abs(away), self.edges[which, None]))
+        heights = np.where(kinds == _DUCK, ducked[..., None], heights)
         return np.concatenate([places, turn, heights], axis=-1)
 
     def _hand_out(self, which: IntArray) -> None:
@@ -153,7 +180,7 @@ class CoachEnvironment:
         spread = np.where(
             np.isin(kinds, (_STAND, _SQUAT)), 0, rng.choice([0.1, 0.5, 1.0, 2.0], count)
         )
-        turn = rng.normal(0, spread) * np.where(np.isin(kinds, (_SIDLE, _JUMP, _STEP)), 0.3, 1)
+        turn = rng.normal(0, spread) * np.where(np.isin(kinds, (_SIDLE, _DUCK, _JUMP, _STEP)), 0.3, 1)
         turn = np.where(kinds == _PIVOT, rng.uniform(-np.pi, np.pi, count), turn)
         heading = self.crowd.spots[which, 2] + turn
         way = heading + np.where(kinds == _SIDLE, rng.uniform(-np.pi, np.pi, count), 0)
@@ -168,8 +195,13 @@ class CoachEnvironment:
             spots[:, :2] + 2 * EASE * turned(now[:, _PACE], spots[:, 2]) + aside[:, :2]
         )
         self._kinds[which] = kinds
-        lasts = np.where(jumps, rng.uniform(*_JUMP_COMMAND, count), rng.uniform(*_COMMAND, count))
-        self._command_left[which] = (lasts + (kinds == _PIVOT) * np.abs(turn) / 2) * FPS
+        met, away = jumps | (kinds == _DUCK), rng.uniform(*_OBSTACLES, count)
+        edges = np.where(jumps, rng.uniform(*_HURDLES, count), rng.uniform(*_BARS, count))
+        self.edges[which] = np.where(met, edges, np.nan)
+        self._marks[which[met]] = (spots[:, :2] + away[:, None] * rot.forward(heading)[:, :2])[met]
+        lasts = rng.uniform(*_COMMAND, count) + (kinds == _PIVOT) * np.abs(turn) / 2
+        lasts[met] = away[met] / np.hypot(*velocity[met].T) + _BEYOND
+        self._command_left[which] = lasts * FPS
         left, right = rng.random((2, count, 1)) < _GESTURE_ODDS
         self._gestures[1, which] = np.where(_LEFT_ARM, left, right)
         self._gesture(which)

@@ -12,7 +12,7 @@ from ....rigs.motion import Motion
 from ...diffusion.weights import read_about
 from ...physics.policy.network import TrackingPolicy, load_policy
 from ...physics.policy.reference import PolicyReference
-from ...physics.policy.regulator import BALANCING
+from ...physics.policy.regulator import BALANCING, Regulated, regulate
 from ...physics.simulate import prepared
 from ..corpus.pack import load_pack
 from ..loop import Budget, run_on
@@ -25,8 +25,8 @@ from .rollouts import COACH, LIBRARY, ROLLOUTS, Rollouts, save_rollouts
 from .train_coach import train_coach
 
 _BODIES, _LIFE = 128, 300
-# The largest spread of a rollout's action noise, in the coach's units, and push, in newtons.
-_NOISE, _PUSH = 0.5, 250.0
+# The largest spread of a rollout's action noise, in radians, and push, in newtons.
+_NOISE, _PUSH = 0.05, 250.0
 # What led to a fall is no example, so these last frames before one are dropped.
 _DOOMED = 30
 
@@ -62,15 +62,16 @@ def _prepare(pack_path: Path, output: Path, run: dict[str, Any]) -> Iterator[tup
             f"{pack_path} has no training clip whose caption is plain locomotion, such as "
             '"walk", "run" or "jump".'
         )
-    references = on_every_core(_reference, [motion for _, motion in chosen])
-    for (kind, _), reference in zip(chosen, references, strict=True):
-        ready.append((kinds.index(kind), reference))
-        yield len(ready) / len(chosen), f"prepared {len(ready)} clips"
+    references = on_every_core(_reference, chosen)
+    for done, ((kind, _), reference) in enumerate(zip(chosen, references, strict=True), start=1):
+        ready += [(kinds.index(kind), reference)] if reference else []
+        yield done / len(chosen), f"prepared {done} clips"
     save_library(make_library(ready, selection.gestures(clips)), output, {"run": run})
 
 
-def _reference(piece: Motion) -> PolicyReference:
-    return reference_of(prepared(piece))[1:]
+def _reference(piece: tuple[str, Motion]) -> PolicyReference | Regulated | None:
+    plan = prepared(piece[1])
+    return regulate(plan) if piece[0] == "leap" else reference_of(plan)[1:]
 
 
 def roll_out(
@@ -96,9 +97,9 @@ def roll_out(
     for frame in range(length):
         actions = coach.act(following.observe(*env.state))
         senses[:, frame], spots[:, frame] = crowd.senses, crowd.spots
-        targets[:, frame] = following.targets(crowd.senses, actions)
-        noise = spreads * rng.standard_normal((_BODIES, len(BALANCING)))
-        env.move(following.targets(crowd.senses, actions + noise))
+        targets[:, frame] = right = following.targets(*env.state, actions)
+        right[:, BALANCING] += spreads * rng.standard_normal((_BODIES, len(BALANCING)))
+        env.move(right)
         fell[:, frame] = following.judge(*env.state)[1]
         ended[:, frame] = fell[:, frame] | (env.ages >= _LIFE)
         env.restart(np.flatnonzero(ended[:, frame]))

@@ -1,18 +1,15 @@
-"""Teaching a policy for simulated bodies: it imitates the iLQR tracker, then improves by PPO."""
+"""Teaching a policy for simulated bodies: it imitates the iLQR tracker."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from gymnasium.spaces import Box
-from stable_baselines3 import PPO
-from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import nn
 
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
-from ...devices import has_fast_bfloat16
 from ...physics.policy.regulator import BALANCING
 from .ppo import BatchEnv
 
@@ -54,48 +51,6 @@ class ImitationEnv(BatchEnv):
                 infos[index] = {"terminal_observation": last[index], "TimeLimit.truncated": True}
         self.restart(np.flatnonzero(lost | ended), lost)
         return self.reset(), rewards / 4, lost | ended, infos
-
-
-class _Hidden(nn.Sequential):
-    """Layers in bfloat16, where the processor multiplies that faster."""
-
-    def forward(self, values: torch.Tensor) -> torch.Tensor:
-        with torch.autocast("cpu", enabled=has_fast_bfloat16(values.device)):
-            hidden: torch.Tensor = super().forward(values)
-        return hidden.float()
-
-
-def make_ppo(
-    env: ImitationEnv,
-    layers: Sequence[int],
-    noise: float,
-    rate: Callable[[], float],
-    seed: int,
-) -> PPO:
-    """The spread of the actions' noise is not learnt."""
-    ppo = PPO(
-        "MlpPolicy",
-        env,
-        lambda _: rate(),
-        n_steps=FRAMES,
-        batch_size=env.num_envs * FRAMES // 8,
-        n_epochs=4,
-        gamma=0.965,
-        gae_lambda=0.9,
-        max_grad_norm=5.0,
-        policy_kwargs={
-            "net_arch": {"pi": list(layers), "vf": [256, 128]},
-            "activation_fn": nn.SiLU,
-            "log_std_init": np.log(noise),
-        },
-        seed=seed,
-        device="cpu",
-    )
-    ppo.set_logger(Logger(None, []))
-    hidden = ppo.policy.mlp_extractor
-    hidden.policy_net, hidden.value_net = _Hidden(*hidden.policy_net), _Hidden(*hidden.value_net)
-    ppo.policy.log_std.requires_grad_(False)
-    return ppo
 
 
 def imitate(

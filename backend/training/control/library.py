@@ -19,6 +19,7 @@ from ...diffusion.weights import rebuilding, save_weights
 from ...physics.policy import observation
 from ...physics.policy.observation import columns, turned
 from ...physics.policy.reference import PolicyReference
+from ...physics.policy.regulator import BALANCING, FED_BACK, Regulated
 
 AHEAD = np.array([5, 10, 15, 20, 25, 30])
 
@@ -37,8 +38,10 @@ _POSE_UNITS = {
 _MATCHED = np.concatenate([columns(*names) for names in _POSE_UNITS])
 _UNITS = np.concatenate([[unit] * len(columns(*names)) for names, unit in _POSE_UNITS.items()])
 _COURSE_UNITS = np.array([0.16, 0.16, 0.35, 0.09]) * (1 + np.outer(AHEAD, [1, 1, 0.3, 0]) / 30)
-# Only a jump lifts the pelvis through these heights. Missing one counts as this many differences.
-_AIRBORNE, _MISSED_JUMP = (1.0, 1.09), 5.0
+# A leap is joined between so many frames before its top, and left so many after it.
+_TAKING_OFF, _LANDED = (28, 52), 36
+# Taking off this far from where it should, in metres, counts as 1.
+_MISPLACED = 0.2
 _SOLE_SPEEDS = columns("speed_left_sole", "speed_right_sole")
 # A foot that moves this much faster than the other is swinging, in m/s.
 _SWING = 0.2
@@ -54,7 +57,9 @@ class ClipLibrary:
         steps: The move to the next frame: x, y and heading, in the frame's own heading.
         left: How many frames of its clip come after it.
         kinds: What each frame's clip is, as a number.
-        targets: The servo targets that give the torques that inverse dynamics asks for.
+        targets: The servo targets that give the torques that inverse dynamics asks for, or in a
+            leap the iLQR tracker's.
+        gains: That tracker's feedback round each frame of the leaps, with which the first half ends.
         gestures: Angles of the `ARMS` from clips of any kind, for bodies to take up as they go.
     """
 
@@ -63,6 +68,7 @@ class ClipLibrary:
     left: IntArray
     kinds: IntArray
     targets: FloatArray
+    gains: FloatArray
     gestures: FloatArray
 
     def __len__(self) -> int:
@@ -75,7 +81,7 @@ class ClipLibrary:
         poses = self.senses[:, _MATCHED] / _UNITS
         for end in ends:
             distances = np.square(poses - poses[end]).sum(axis=1)
-            following[end] = np.where(self.left > _RUN_OUT, distances, np.inf).argmin() + 1
+            following[end] = np.where(self._open, distances, np.inf).argmin() + 1
         return following
 
     @cached_property
@@ -114,6 +120,39 @@ class ClipLibrary:
         frames, keys, halves = self._index
         return np.asarray(frames[(_keys(now, courses) @ keys - halves).argmax(axis=1)])
 
+    @cached_property
+    def in_leap(self) -> BoolArray:
+        """Whether each frame is of a leap's clip."""
+        return np.tile(np.arange(len(self) // 2)[::-1] < len(self.gains), 2)
+
+    @cached_property
+    def committed(self) -> BoolArray:
+        """Whether it is, and the body has yet to land and find its feet."""
+        return np.asarray(self.in_leap & (self._to_top[0] > -_LANDED))
+
+    def run_ups(self, now: FloatArray, away: FloatArray) -> IntArray:
+        """The frames from which bodies with these senses leap over what is so far ahead."""
+        (soonest, latest), (counts, lengths) = _TAKING_OFF, self._to_top
+        frames = np.flatnonzero((counts >= soonest) & (counts <= latest))
+        poses = (now[:, None, _MATCHED] - self.senses[frames][:, _MATCHED]) / _UNITS
+        misses = np.square((lengths[frames] - away[:, None]) / _MISPLACED)
+        return frames[(np.square(poses).sum(axis=-1) + misses).argmin(axis=1)]
+
+    @cached_property
+    def _to_top(self) -> tuple[FloatArray, FloatArray]:
+        """How many frames and metres each frame of a leap's clip is before its top. Else NaN."""
+        counts, lengths = np.full((2, len(self)), np.nan)
+        leaps = np.flatnonzero(self.in_leap)
+        for clip in np.split(leaps, np.flatnonzero(self.left[leaps] == 0) + 1)[:-1]:
+            top, gone = self.senses[clip, 0].argmax(), np.hypot(*self.steps[clip, :2].T).cumsum()
+            counts[clip], lengths[clip] = clip[top] - clip, gone[top] - gone
+        return counts, lengths
+
+    @cached_property
+    def _open(self) -> BoolArray:
+        """Whether a search may end on each frame."""
+        return np.asarray((self.left > _RUN_OUT) & ~self.in_leap)
+
     def misfit(self, frames: IntArray, now: FloatArray, courses: FloatArray) -> FloatArray:
         """The squared distance that `nearest` minimises."""
         own = _keys(self.senses[frames], self.courses[frames])
@@ -126,13 +165,17 @@ class ClipLibrary:
 
     @cached_property
     def _index(self) -> tuple[IntArray, FloatArray, FloatArray]:
-        frames = np.flatnonzero((self.left > _RUN_OUT) & (self.left % 2 == 0))
+        frames = np.flatnonzero(self._open & (self.left % 2 == 0))
         keys = _keys(self.senses[frames], self.courses[frames])
         return frames, keys.T.copy(), np.square(keys).sum(axis=1) / 2
 
 
-def make_library(clips: Sequence[tuple[int, PolicyReference]], gestures: FloatArray) -> ClipLibrary:
-    """A library of clips, each with its kind."""
+def make_library(
+    clips: Sequence[tuple[int, PolicyReference | Regulated]], gestures: FloatArray
+) -> ClipLibrary:
+    """A library of clips, each with its kind. Those that are regulated are leaps."""
+    clips = sorted(clips, key=lambda each: isinstance(each[1], Regulated))
+    gains = [clip.gains[:-1] for _, clip in clips if isinstance(clip, Regulated)]
 
     def joined(name: str) -> FloatArray:
         return np.concatenate([getattr(clip, name)[:-1] for _, clip in clips], dtype=np.float32)
@@ -146,6 +189,7 @@ def make_library(clips: Sequence[tuple[int, PolicyReference]], gestures: FloatAr
         left=np.concatenate([np.arange(length)[::-1] for length in lengths * 2]),
         kinds=np.tile(np.repeat([kind for kind, _ in clips], lengths), 2),
         targets=np.concatenate([joined("targets"), observation.mirrored_servos(joined("targets"))]),
+        gains=np.concatenate([np.empty((0, len(BALANCING), len(FED_BACK) + 1)), *gains]),
         gestures=gestures,
     )
 
@@ -162,5 +206,4 @@ def load_library(path: Path) -> ClipLibrary:
 
 def _keys(now: FloatArray, courses: FloatArray) -> FloatArray:
     parts = [now[:, _MATCHED] / _UNITS, (courses / _COURSE_UNITS).reshape(-1, _COURSE_UNITS.size)]
-    parts.append(np.interp(courses[..., 3], _AIRBORNE, (0, _MISSED_JUMP)))
     return np.concatenate(parts, axis=1, dtype=np.float32)

@@ -8,7 +8,7 @@ from ...diffusion.features import FPS
 from ...physics.policy import observation
 from ...physics.policy.observation import ARMS, NAMES, SERVOS, coasting, columns, turned
 from ...physics.policy.reference import FORESEEN, GLANCES, SEEN
-from ...physics.policy.regulator import BALANCING, as_changes
+from ...physics.policy.regulator import BALANCING, as_changes, feedback
 from .library import AHEAD, ClipLibrary
 
 _UPPER = np.setdiff1d(np.arange(len(SERVOS)), BALANCING)
@@ -41,6 +41,10 @@ class Following:
         self._aims, self._bends, self._nudges = *np.zeros((2, count)), np.zeros((count, 2))
         self.gestures, self.gesturing = np.zeros((2, count, len(ARMS)))
 
+    @property
+    def leaping(self) -> BoolArray:
+        return np.asarray(self.library.committed[self.frames])
+
     def start(self, which: IntArray, frames: IntArray, headings: FloatArray) -> None:
         self.frames[which], self._aims[which] = frames, headings
         self._bends[which] = self._nudges[which] = 0
@@ -52,9 +56,12 @@ class Following:
         library, best = self.library, self.library.nearest(now, courses)
         old = library.misfit(self.frames[which], now, courses)
         changes = library.misfit(best, now, courses) < _BETTER * old - _MARGIN
+        changes |= library.in_leap[self.frames[which]]
+        changes &= ~self.leaping[which]
         self.start(which[changes], best[changes], headings[changes])
         frames, askew = self.frames[which], rot.wrap(self._aims[which] - headings)
-        stepping, own, wanted = library.stepping[frames], library.courses[frames], courses[:, _MARK]
+        stepping = library.stepping[frames] & ~self.leaping[which]
+        own, wanted = library.courses[frames], courses[:, _MARK]
         bend = (wanted[:, 2] - askew - own[:, _MARK, 2]) / AHEAD[_MARK]
         self._bends[which] = stepping * bend.clip(-_MOST_BEND / FPS, _MOST_BEND / FPS)
         bent = turned(own[:, _MARK, :2], askew + self._bends[which] * AHEAD[_MARK] / 2)
@@ -83,8 +90,11 @@ class Following:
         parts.append(np.outer(sign * rot.wrap(headings - self._aims), [0, 0, 1, 0]))
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
-    def targets(self, now: FloatArray, actions: FloatArray) -> FloatArray:
-        """Servo targets for the coach's actions, which correct the clip's own."""
+    def targets(self, now: FloatArray, headings: FloatArray, actions: FloatArray) -> FloatArray:
+        """Servo targets for the coach's actions, which correct the clip's own.
+
+        A leap is beyond the coach, so it is left to the feedback of its own clip.
+        """
         targets = self.library.targets[self.frames] + as_changes(actions, self._flipped)
         targets[:, ARMS] += self.gesturing * (self.gestures - targets[:, ARMS])
         wanted = self.library.senses[self.frames][:, observation.ANGLES]
@@ -92,7 +102,18 @@ class Following:
         # A change of clip may move the arms a long way, which should take a moment.
         away = (wanted - now[:, observation.ANGLES])[:, _UPPER]
         targets[:, _UPPER] += away.clip(-_ARM_LEASH, _ARM_LEASH) - away
+        leaps = np.flatnonzero(self.leaping)
+        targets[leaps] = self._regulated(leaps, now[leaps], headings[leaps])
         return targets
+
+    def _regulated(self, which: IntArray, now: FloatArray, headings: FloatArray) -> FloatArray:
+        library, half = self.library, len(self.library) // 2
+        copied, frames = np.divmod(self.frames[which], half)
+        errors = np.where(copied[:, None], observation.mirrored(now), now) - library.senses[frames]
+        askew = (1 - 2 * copied) * rot.wrap(headings - self._aims[which])
+        targets = library.targets[frames]
+        targets[:, BALANCING] += feedback(library.gains[frames - half], askew, errors)
+        return np.where(copied[:, None], observation.mirrored_servos(targets), targets)
 
     def judge(self, now: FloatArray, headings: FloatArray) -> tuple[FloatArray, BoolArray]:
         """How like its frame each body is, from 0 to 1, and whether it is past saving."""
@@ -103,6 +124,8 @@ class Following:
         costs = [5 * pace, 10 * rot.wrap(headings - self._aims) ** 2]
         costs += [squares[:, _FEET] @ _FEET_WEIGHTS, 15 * tilt + 80 * squares[:, _HEIGHT] + angles]
         lost = (now[:, _HEIGHT] < wanted[:, _HEIGHT] - 0.22) | (tilt > 0.5) | (pace > 4)
+        # A clip's feedback holds only near it.
+        lost |= self.leaping & ((tilt > 0.15) | (pace > 0.5))
         return np.exp(-np.array(costs)).T @ [0.3, 0.15, 0.3, 0.25], lost | ~np.isfinite(pace)
 
     @property

@@ -1,5 +1,6 @@
 """The policy's own rollouts, under guidance and pushes, with the coach's action for each frame."""
 
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,13 @@ from torch import Tensor
 
 from ....rigs import rotations as rot
 from ....rigs.arrays import FloatArray, IntArray
+from ...cloc.costs import PASSING, UPRIGHT, upright
 from ...cloc.model import Cloc
 from ...cloc.plan import Slope
-from ...cloc.rolling import Rolling
+from ...cloc.rolling import Rolled, Rolling
 from ...cloc.states import HEADING, HEIGHT, ROOT, SIZE, SPOT, in_world
 from ...physics.policy.network import load_policy
-from ...physics.policy.observation import ANGLES, ARMS, POSE
+from ...physics.policy.observation import ANGLES, ARMS, POSE, columns
 from .coach_environment import CoachEnvironment
 from .library import AHEAD, load_library
 from .rollouts import COACH, LIBRARY
@@ -25,25 +27,38 @@ _PUSH = 330.0
 _NOISE = 0.03
 # The odds that a body in its clip is given a pose of it as a key.
 _KEYED = 0.25
+# The commands that a base model is taught anew. On the others it keeps to its own actions.
+_TAUGHT = ("stoop", "duck")
+# The coach keeps up to this share in their actions and in leaps, which its labels need.
+_HELPED = np.linspace(0, 0.8, _BODIES)
+# A body that leans further than this, in radians, has yet to rise from its stoop.
+_STOOPED, _LEAN = 0.3, columns("tilt_x")[0]
 
 
 class Relabelling:
-    """The coach follows the library's frame that best suits the policy's own guided plan."""
+    """The coach follows the library's frame that best suits the policy's own guided plan.
 
-    def __init__(self, model: Cloc, folder: Path, seed: int) -> None:
+    Args:
+        keeps: Whether the model's reflex is trained already, so that it labels ordinary motion.
+    """
+
+    def __init__(self, model: Cloc, folder: Path, seed: int, keeps: bool = False) -> None:
+        self._kept = deepcopy(model.reflex) if keeps else None
+        self._taught = np.zeros(_BODIES, dtype=bool)
         self._model, self._coach = model, load_policy(folder / COACH)
         self.env = CoachEnvironment(
             load_library(folder / LIBRARY), _BODIES, seed, torch.get_num_threads()
         )
         self.env.push, rng = _PUSH, self.env.rng
         self._rolling = Rolling(model, _BODIES, rng)
-        self._strengths = np.where(rng.random(_BODIES) < 0.05, 0, rng.uniform(0.5, 1.2, _BODIES))
+        self._strengths = np.where(rng.random(_BODIES) < 0.05, 0, rng.uniform(0.7, 1.2, _BODIES))
         self._noise, self._keyed = (
             rng.uniform(0, _NOISE, (_BODIES, 1)),
             rng.random(_BODIES) < _KEYED,
         )
         self.frames = self.falls = 0
 
+    @torch.no_grad()
     def step(self, coached: float) -> tuple[Tensor, Tensor]:
         """Simulate a frame. Returns the reflex's cues, and the actions that it should have given.
 
@@ -54,35 +69,60 @@ class Relabelling:
         following, (now, headings) = env.following, env.state
         frames = self._rolling.frames
         step = self._rolling.step(now, env.crowd.spots, *self._guidance(frames))
+        told = env.told(*_TAUGHT)
+        self._taught = told | following.leaping | self._taught & (now[:, _LEAN] > _STOOPED)
         due = np.flatnonzero(env.ages % _SEARCH_EVERY == 1)
         courses = _resampled(now[due], step.guided[due, :, ROOT], frames, AHEAD)
+        courses = np.where(told[due, None, None], env.courses(due), courses)
         following.steer(due, now[due], headings[due], courses)
-        right = following.targets(now, self._coach.act(following.observe(now, headings)))
-        right[:, ARMS] = step.targets[:, ARMS]
+        actions = self._coach.act(following.observe(now, headings))
+        right = following.targets(now, headings, actions)
+        # The arms are the transformer's, but for a leap's swing and a stoop's hang.
+        own = self._targets(step, step.cues[:, -right.shape[1] :])
+        free = np.flatnonzero(~(following.leaping | self._taught & (now[:, _LEAN] > _STOOPED)))
+        right[free[:, None], ARMS] = own[free[:, None], ARMS]
+        if self._kept:
+            right = np.where(self._taught[:, None], right, self._targets(step, self._kept(step.cues)))
         noise = self._noise * env.rng.standard_normal(right.shape)
-        env.move(step.targets + coached * (right - step.targets) + noise)
+        shares = np.maximum(coached, _HELPED * self._taught)[:, None]
+        env.move(step.targets + shares * (right - step.targets) + noise)
 
         lost = following.judge(*env.state)[1]
         ended = np.flatnonzero(lost | (env.rng.random(_BODIES) < 1 / _LIFE))
         env.restart(ended)
         self._rolling.restart(ended)
+        self._taught[ended] = False
         env.renew()
         self.frames, self.falls = self.frames + _BODIES, self.falls + int(lost.sum())
         labels = torch.from_numpy(step.mirror.actions(right[:, None])).to(step.cues)
         first = torch.zeros(1, dtype=torch.long, device=model.device)
         return step.cues, model.actions.residuals(step.sensed, first, labels)[:, 0]
 
+    def _targets(self, step: Rolled, residuals: Tensor) -> FloatArray:
+        first = torch.zeros(1, dtype=torch.long, device=self._model.device)
+        values = self._model.actions.values(step.sensed, first, residuals[:, None])
+        return step.mirror.actions(values.cpu().numpy())[:, 0]
+
     def _guidance(self, frames: IntArray) -> tuple[Slope, FloatArray]:
-        """A pull of the pelvis to each body's course, and its keys."""
+        """A pull of the pelvis to each body's course, its obstacle's cost, and its keys."""
         env, plan, following = self.env, self._rolling.plan, self.env.following
         library, now = following.library, env.crowd.senses
         commands = env.courses(np.arange(_BODIES))
+        # An obstacle is known to the policy by its cost alone.
+        met = np.flatnonzero(np.isfinite(env.edges))
+        commands[met, :, HEIGHT] = UPRIGHT
         courses = np.where(env.free[:, None, None], commands, library.courses[following.frames])
         wanted = in_world(env.crowd.spots, _resampled(now, courses, AHEAD, frames))
-        strengths, points = self._strengths[:, None], np.zeros_like(plan.points)
+        # One who is being taught must be able to tell what for.
+        unled = (self._strengths == 0) & env.told("jump", *_TAUGHT)
+        strengths, points = np.where(unled, 1, self._strengths)[:, None], np.zeros_like(plan.points)
         points[..., 0, :] = strengths[..., None] * (
             plan.points[..., 0, :] - wanted[..., [0, 1, HEIGHT]]
         )
+        pelvis = plan.points[met, :, 0]
+        away = np.abs(env.ahead(pelvis[..., :2], met))
+        _, slopes = upright(pelvis[..., 2], away, env.edges[met, None])
+        points[met, :, 0, 2] += PASSING * strengths[met] * slopes
         turns = strengths * rot.wrap(plan.headings - wanted[..., HEADING])
 
         keys = np.full((_BODIES, len(frames), SIZE), np.nan)

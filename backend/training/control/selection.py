@@ -26,7 +26,7 @@ _UPRIGHT = ("walk", "start", "turn", "walk", "stand")
 # no kind, so that a low pelvis on the move always means a low head.
 _CAPTIONS = {
     "pivot": r"turn (around )?(left|right)( \d+)?( to walk)?|turning",
-    "leap": r".* to (hop|jump|leap) .*|(run|2) jump|start hop stop|jumping distances",
+    "leap": r"walk to (jump|leap) .*",
     "run": r"run (neutral|slow|start|change direction|around in a circle)|start to run",
     "crouch": r"(start )?duck under(neath stop)?",
     None: r"walk (crouched|bent forward)",

@@ -50,6 +50,8 @@ def train_cloc(
     """Train, writing usable weights to ``output`` at every checkpoint. The same call resumes."""
     if not (folder / ROLLOUTS).is_file():
         raise InputError(f"{folder} has no {ROLLOUTS}. Make it with `bodydouble collect`.")
+    if config.relabel == 1 and not base:
+        raise InputError("With relabel at 1 only the reflex learns. Add --from, or use less.")
     torch.manual_seed(seed)
     model = Cloc(config).to(device)
     if base:
@@ -58,7 +60,7 @@ def train_cloc(
     run, first = run_on(folder / ROLLOUTS, seed, base), 1 - config.relabel
     provenance: dict[str, Any] = run | {"device": device.type}
     stages = ("rollouts", imitate, 0, first), ("relabelled", relabel, first, config.relabel)
-    for name, stage, begun, share in stages:
+    for name, stage, begun, share in stages[not first :]:
         part = Budget(budget.minutes * share, budget.steps and max(round(budget.steps * share), 1))
         for progress in stage(model, folder, part, output, run | asdict(config)):
             done = progress.training
@@ -91,7 +93,7 @@ def relabel(
             "command to resume."
         ) from error
 
-    rollouts, coached = Relabelling(model, folder, run["seed"] + ranks.rank()), 1.0
+    rollouts, coached = Relabelling(model, folder, run["seed"] + ranks.rank(), run["relabel"] == 1), 1.0
     cue_count, seen, calls = model.reflex.cue_count, 0, 0
     size = cue_count + model.actions.spread.shape[1]
     kept = torch.empty(_KEPT, size, dtype=torch.half, device=model.device)

@@ -85,7 +85,7 @@ class _Trainer:
     def _move(self, actions: FloatArray) -> tuple[FloatArray, BoolArray]:
         """Simulate a frame. Returns the rewards, and who is lost."""
         env, following, before = self._env, self._env.following, self._env.crowd.efforts
-        env.move(following.targets(env.crowd.senses, actions))
+        env.move(following.targets(*env.state, actions))
         (likeness, lost), efforts = following.judge(*env.state), env.crowd.efforts
         # The crowd's servos have no limit, so going near one must cost.
         strain = np.square(np.maximum(np.abs(efforts) - 0.7, 0)).sum(axis=1)

@@ -1,0 +1,79 @@
+"""Going back to try again, where a body falls by itself or hits what it was to go over or under."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
+
+from ..engine.interface import Piece
+from ..physics.snapshot import Snapshot
+
+# In frames: how far before its trouble a try starts, how long after it the try must last, and the
+# time between two snapshots.
+_RUN_UP, _SETTLING, _EVERY = 80, 60, 16
+# Each try's share of the pace that is asked for. Whether a leap suits the stride depends on that.
+_PACES = (1.15, 0.9, 1.3, 1.0, 1.22, 1.08, 0.82, 1.4, 0.95, 1.15, 1.3, 1.05)
+# A fall in the open has only so many tries, and is met by going slower.
+_CAREFUL = (0.9, 0.7, 0.5)
+
+
+class Actor(Protocol):
+    """Attributes:
+    is_troubled: Whether it fell by itself in the last turn, or hit one of its passages.
+    passing: The obstacles near it that it is to go over or under.
+    """
+
+    is_troubled: bool
+    passing: frozenset[str]
+
+    def vary(self, sample: int, pace: float) -> None:
+        """Go on with other noise, at a share of the pace. A sample of 0 keeps the noise."""
+
+    def refuse(self, names: frozenset[str]) -> None:
+        """Go round these obstacles from now on, or stop."""
+
+
+def retried(
+    turn: Callable[[], list[Piece] | None],
+    now: Callable[[], int],
+    cast: Sequence[Actor],
+    state: object,
+    lasting: Iterable[object],
+) -> Iterator[list[Piece]]:
+    """Give a take's turns. Each replaces any given from its own start on.
+
+    Args:
+        now: Gives the number of frames that have been made.
+        state: All that a turn changes.
+    """
+    kept: list[tuple[int, Snapshot]] = []
+    # The frame by which the present trouble is over, its tries so far, and what it was near.
+    until, tries, near = 0, 0, frozenset[str]()
+    while True:
+        if not kept or now() >= kept[-1][0] + _EVERY:
+            kept.append((now(), Snapshot([state], lasting)))
+        if not (pieces := turn()):
+            return
+        troubled = [each for each in cast if each.is_troubled]
+        if not tries:
+            while len(kept) > 1 and kept[1][0] <= now() - _RUN_UP:
+                del kept[0]
+            until = now() + _SETTLING
+        near = near.union(*(each.passing for each in troubled))
+        paces = _PACES if near else _CAREFUL
+        if troubled and (near or tries < len(paces)):
+            del kept[1:]
+            kept[0][1].restore()
+            if tries < len(paces):
+                for each in troubled:
+                    each.vary(tries + 1, paces[tries])
+                tries += 1
+            else:
+                for each in cast:
+                    each.refuse(near)
+                kept, tries, near = [], 0, frozenset()
+            continue
+        yield pieces
+        if tries and (troubled or (now() >= until and not any(near & c.passing for c in cast))):
+            for each in cast:
+                each.vary(0, 1.0)
+            # What has been mended is not to be undone.
+            kept, tries, near = [], 0, frozenset()
