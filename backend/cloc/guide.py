@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from ...bridge.engines import TRAITS
 from ...rigs import smpl
 from ...rigs.arrays import FloatArray, IntArray, unit
 from ..diffusion.features import FPS
@@ -53,7 +54,7 @@ class Guide:
         self._key_goals, self._strength, self._following = key_goals, strength, Following()
         self._targets: list[Goal] = []
         self._visited: FloatArray = np.full(2, np.inf)
-        self.passages, self.pace, self.passing = Passages(Router), 1.0, frozenset[str]()
+        self.passages, self.pace, self.passing = Passages(_router), 1.0, frozenset[str]()
 
     def look(self, asked: Directions, scene: Scene, floor: float = 0.0) -> None:
         """The heights of what is asked are counted from ``floor`` already."""
@@ -73,8 +74,7 @@ class Guide:
         self._due = [goal.frame for goal in course.places]
         self.passages.look(scene, floor, course)
         self._heed(scene, floor)
-        scene = without(scene, self.passages.taken)
-        self._command = self._travel(here, course, Router(scene))
+        self._command = self._travel(here, course, _router(without(scene, self.passages.taken)))
         for path in course.paths:
             self._command = pursuit.along(path.positions[:, :2], path.start + 1, self._command)
 
@@ -155,9 +155,11 @@ class Guide:
             return pursuit.stand
         stop, onward = stops[0], None
         end = np.where(np.isnan(stop.position[:2]), here, stop.position[:2])
-        # With no way through, the obstacle cost is left to stop the body.
         route, corners = self._following.to(router, stop), np.stack([here, end])
-        if route and not route.is_direct and route.length > _LAST_STRETCH:
+        if not route and not router.is_open(end):
+            route = router.up_to(end - here)
+            corners, end = route.points[:, :2], route.end[:2]
+        elif route and not route.is_direct and route.length > _LAST_STRETCH:
             corners, end = route.points[:, :2], route.end[:2]
         if later := [each for each in stops if each.frame >= stop.frame + _HOLD / 2]:
             pace = (later[0].position - stop.position)[:2] * FPS / (later[0].frame - stop.frame)
@@ -201,6 +203,10 @@ class Guide:
                 places[on], weights[on] = path.positions[at[on]], 1
             if weights.any():
                 yield index, places, weights
+
+
+def _router(scene: Scene) -> Router:
+    return Router(scene, limits=TRAITS["cloc"].ground)
 
 
 def _around(goals: list[Goal], now: int) -> list[Goal]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
+from ...bridge.engines import GroundLimits
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import BoolArray, FloatArray, IntArray, capped, excess, interpolate, unit
@@ -105,10 +106,13 @@ class Router:
 
     Args:
         feet: Where the ways start, on the ground, if not where the body is.
+        limits: As for a `Survey`.
     """
 
-    def __init__(self, scene: Scene, feet: FloatArray | None = None) -> None:
-        self._size, self.survey = scene.size, Survey(scene)
+    def __init__(
+        self, scene: Scene, feet: FloatArray | None = None, limits: GroundLimits | None = None
+    ) -> None:
+        self._size, self.survey = scene.size, Survey(scene, limits)
         self.feet = scene.feet if feet is None else feet
         self._start = self.feet / self._size
 
@@ -162,13 +166,23 @@ class Router:
             return True
         line, spots = floors.along(start, end + unit((end - start) * (1 - UP)) * ROOMY)
         rises = np.diff(line[:, 2])
-        if (spots == floors.nowhere).any() or rises.max() > STEP:
+        if self.survey.limits or (spots == floors.nowhere).any() or rises.max() > STEP:
             return False
         return bool(-_LEDGE < rises.min() < -STEP)
 
+    def is_plain(self, goal: Goal, rise: float) -> bool:
+        """Whether a straight walk leads to a goal's storey, and rises and falls by no more."""
+        if self.survey.is_empty:
+            return True
+        point = self.point(goal)
+        floors = self._strip(self._start, point)
+        line, _ = floors.along(self._start, point)
+        is_level = np.ptp(line[:, 2]) <= rise and self._is_under(floors, goal, line[-1, 2])
+        return bool(is_level) and self.is_open(point * self._size)
+
     def _strip(self, start: FloatArray, end: FloatArray) -> Floors:
         """A map of little more than a straight way, which on a large set is quicker to make."""
-        return next(self.survey.maps(start, end, margins=(2 * ROOMY,)))
+        return next(self.survey.maps(start, end, margins=(ROOMY + CELL,)))
 
     def flight(self, end: FloatArray) -> Route | None:
         """The straight way to over a point, if there are stairs on it."""
