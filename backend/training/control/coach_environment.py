@@ -6,7 +6,7 @@ from ....rigs import rotations as rot
 from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...cloc.costs import ceiling
-from ...cloc.pursuit import EASE, TURN_RATE
+from ...cloc.pursuit import EASE, SWIVEL, TURN_RATE
 from ...diffusion.features import FPS
 from ...physics.policy.crowd import Crowd
 from ...physics.policy.observation import ARMS, SERVOS, columns, turned
@@ -18,13 +18,13 @@ _SEARCH_EVERY = 8
 # Each command's odds, its range of speeds in m/s, and the pelvis's height in metres.
 _COMMANDS = {
     "stand": (0.07, 0, 0, 0.95),
-    "pivot": (0.08, 0, 0, 0.95),
-    "walk": (0.16, 0.4, 1.7, 0.93),
+    "pivot": (0.14, 0, 0, 0.95),
+    "walk": (0.14, 0.4, 1.7, 0.93),
     "sidle": (0.05, 0.15, 0.8, 0.93),
     "run": (0.07, 1.8, 3.8, 0.92),
     "stoop": (0.04, 0.4, 1.3, 0.71),
-    "duck": (0.14, 0.6, 1.4, 0.93),
-    "jump": (0.28, 0.95, 1.4, 0.93),
+    "duck": (0.12, 0.6, 1.4, 0.93),
+    "jump": (0.26, 0.95, 1.4, 0.93),
     "squat": (0.03, 0, 0, 0.67),
     "step": (0.08, 0, 0, 0.94),
 }
@@ -39,11 +39,13 @@ _COMMAND, _BEYOND = (0.6, 3.5), 1.7
 _PUSH_ODDS, _PUSH_FRAMES = 1 / 70, 3
 _PACE = columns("speed_centre")[:2]
 # In metres: how far off an obstacle is set, the tops of hurdles, and the undersides of bars.
-_OBSTACLES, _HURDLES, _BARS = (1.9, 2.8), (0.1, 0.4), (1.1, 1.6)
+_OBSTACLES, _HURDLES, _BARS = (1.9, 2.8), (0.12, 0.35), (1.1, 1.6)
 # A body joins a leap between these distances from its hurdle, and is pushed this much less there.
 _RUN_UP, _SPARED = (1.3, 1.65), 0.25
+# A pivot waits until the body is this slow, in m/s. Its clip bends by up to this, in radians a second.
+_STILL, _BEND = 0.12, 0.3
 # Takes start at rest in a pose that no clip has, so this share of the bodies does too.
-_FROM_STANDING = 0.1
+_FROM_STANDING = 0.25
 # The odds that a command has an arm gesture, and the share of the way to it that a frame covers.
 _GESTURE_ODDS, _GESTURE_EASE = 0.15, 0.12
 # The odds of a change of gesture on a frame. Were it rare, an arm's speed would tell the policy
@@ -70,14 +72,14 @@ class CoachEnvironment:
         # Each command's velocity, heading and height.
         self._aims, self._pushes = np.zeros((count, 4)), np.zeros((count, 3))
         self._kinds, self._marks = np.zeros(count, int), np.zeros((count, 2))
-        self.edges = np.full(count, np.nan)
+        self.edges, self._turns = np.full(count, np.nan), np.zeros(count)
         # Its arms' angles, and which of those count.
         self._gestures = np.zeros((2, count, len(ARMS)))
         self._standing = sense_poses(smpl.standing())[0]
         still = np.tile([0, 0, 0, self._standing[0, 0]], (1, len(AHEAD), 1))
         (self._standing_frame,) = library.nearest(self._standing, still)
         # Rare kinds of clip are started in more often than their length would give.
-        self._starts = np.cumsum(np.bincount(library.kinds)[library.kinds] ** -0.5 * ~library.in_leap)
+        self._starts = np.cumsum(np.bincount(library.kinds)[library.kinds] ** -0.5 * ~library.regulated)
         self.restart(np.arange(count))
 
     @property
@@ -126,14 +128,20 @@ class CoachEnvironment:
         self.ages += 1
 
     def renew(self) -> BoolArray:
-        """Hand out commands, and begin the leaps that are due. Returns who has a new command."""
-        following, (now, headings) = self.following, self.state
+        """Hand out commands, and begin leaps and swivels. Returns who has a new command."""
+        following, library, (now, headings) = self.following, self.following.library, self.state
         ahead = self.ahead(self.crowd.spots[:, None, :2])[:, 0]
-        due = self.told("jump") & ~following.leaping & (_RUN_UP[0] < ahead) & (ahead < _RUN_UP[1])
-        if len(following.library.gains) and len(which := np.flatnonzero(due)):
-            frames = following.library.run_ups(now[which], ahead[which])
-            following.start(which, frames, headings[which])
-        self._command_left -= self.free & ~(following.leaping & (self._command_left <= 1))
+        due = self.told("jump") & (_RUN_UP[0] < ahead) & (ahead < _RUN_UP[1])
+        if library.can_leap and len(which := np.flatnonzero(due & ~following.committed)):
+            following.start(which, library.run_ups(now[which], ahead[which]), headings[which])
+        still = self.told("pivot") & ~following.committed & (np.hypot(*now[:, _PACE].T) < _STILL)
+        self._aims[still, 2] += self._turns[still]
+        self._turns[still] = 0
+        turns = rot.wrap(self._aims[:, 2] - headings)
+        if library.can_swivel and len(which := np.flatnonzero(still & (np.abs(turns) > SWIVEL))):
+            frames, bends = library.swivels(turns[which])
+            following.start(which, frames, headings[which], bends.clip(-_BEND / FPS, _BEND / FPS))
+        self._command_left -= self.free & ~(following.committed & (self._command_left <= 1))
         new = self.free & (self._command_left <= 0)
         self._hand_out(np.flatnonzero(new))
         return new
@@ -181,8 +189,9 @@ class CoachEnvironment:
             np.isin(kinds, (_STAND, _SQUAT)), 0, rng.choice([0.1, 0.5, 1.0, 2.0], count)
         )
         turn = rng.normal(0, spread) * np.where(np.isin(kinds, (_SIDLE, _DUCK, _JUMP, _STEP)), 0.3, 1)
-        turn = np.where(kinds == _PIVOT, rng.uniform(-np.pi, np.pi, count), turn)
-        heading = self.crowd.spots[which, 2] + turn
+        # Half turns are the hardest, and the most often asked for.
+        self._turns[which] = rng.choice([-np.pi, np.pi], count) * (1 - rng.random(count) ** 2)
+        heading = self.crowd.spots[which, 2] + turn * (kinds != _PIVOT)
         way = heading + np.where(kinds == _SIDLE, rng.uniform(-np.pi, np.pi, count), 0)
         velocity = rot.forward(way)[:, :2] * rng.uniform(_SLOWEST[kinds], _FASTEST[kinds])[:, None]
         heights = _HEIGHTS[kinds] + (kinds == _STOOP) * rng.uniform(-_STOOPS, _STOOPS, count)
@@ -199,7 +208,7 @@ class CoachEnvironment:
         edges = np.where(jumps, rng.uniform(*_HURDLES, count), rng.uniform(*_BARS, count))
         self.edges[which] = np.where(met, edges, np.nan)
         self._marks[which[met]] = (spots[:, :2] + away[:, None] * rot.forward(heading)[:, :2])[met]
-        lasts = rng.uniform(*_COMMAND, count) + (kinds == _PIVOT) * np.abs(turn) / 2
+        lasts = rng.uniform(*_COMMAND, count) + (kinds == _PIVOT) * _COMMAND[1] / 2
         lasts[met] = away[met] / np.hypot(*velocity[met].T) + _BEYOND
         self._command_left[which] = lasts * FPS
         left, right = rng.random((2, count, 1)) < _GESTURE_ODDS

@@ -71,7 +71,7 @@ def _prepare(pack_path: Path, output: Path, run: dict[str, Any]) -> Iterator[tup
 
 def _reference(piece: tuple[str, Motion]) -> PolicyReference | Regulated | None:
     plan = prepared(piece[1])
-    return regulate(plan) if piece[0] == "leap" else reference_of(plan)[1:]
+    return regulate(plan) if piece[0] in selection.REGULATED else reference_of(plan)[1:]
 
 
 def roll_out(

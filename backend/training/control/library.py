@@ -38,10 +38,15 @@ _POSE_UNITS = {
 _MATCHED = np.concatenate([columns(*names) for names in _POSE_UNITS])
 _UNITS = np.concatenate([[unit] * len(columns(*names)) for names, unit in _POSE_UNITS.items()])
 _COURSE_UNITS = np.array([0.16, 0.16, 0.35, 0.09]) * (1 + np.outer(AHEAD, [1, 1, 0.3, 0]) / 30)
+# A regulated clip is a leap if it lifts the pelvis this high, in metres, and otherwise a swivel.
+_LEAP = 1.1
 # A leap is joined between so many frames before its top, and left so many after it.
 _TAKING_OFF, _LANDED = (28, 52), 36
 # Taking off this far from where it should, in metres, counts as 1.
 _MISPLACED = 0.2
+# A swivel lasts while it is this far from its first and last headings, in radians. It is joined so
+# many frames before that, and left so many after.
+_TURNING, _WINDING_UP, _SETTLED = 0.09, 12, 14
 _SOLE_SPEEDS = columns("speed_left_sole", "speed_right_sole")
 # A foot that moves this much faster than the other is swinging, in m/s.
 _SWING = 0.2
@@ -58,8 +63,8 @@ class ClipLibrary:
         left: How many frames of its clip come after it.
         kinds: What each frame's clip is, as a number.
         targets: The servo targets that give the torques that inverse dynamics asks for, or in a
-            leap the iLQR tracker's.
-        gains: That tracker's feedback round each frame of the leaps, with which the first half ends.
+            regulated clip the iLQR tracker's.
+        gains: That tracker's feedback round each frame of those clips, with which the first half ends.
         gestures: Angles of the `ARMS` from clips of any kind, for bodies to take up as they go.
     """
 
@@ -121,37 +126,70 @@ class ClipLibrary:
         return np.asarray(frames[(_keys(now, courses) @ keys - halves).argmax(axis=1)])
 
     @cached_property
-    def in_leap(self) -> BoolArray:
-        """Whether each frame is of a leap's clip."""
+    def regulated(self) -> BoolArray:
+        """Whether each frame is of a clip that has its own feedback: a leap, or a swivel."""
         return np.tile(np.arange(len(self) // 2)[::-1] < len(self.gains), 2)
 
     @cached_property
     def committed(self) -> BoolArray:
-        """Whether it is, and the body has yet to land and find its feet."""
-        return np.asarray(self.in_leap & (self._to_top[0] > -_LANDED))
+        """Whether it is, and the body has yet to finish that and find its feet."""
+        committed = np.zeros(len(self), dtype=bool)
+        for clip, top in self._leaps:
+            committed[clip[0] : top + _LANDED] = True
+        for first, last, _ in self._swivels:
+            committed[first : last + _SETTLED] = True
+        return committed & self.regulated & (self.left > 0)
 
     def run_ups(self, now: FloatArray, away: FloatArray) -> IntArray:
         """The frames from which bodies with these senses leap over what is so far ahead."""
-        (soonest, latest), (counts, lengths) = _TAKING_OFF, self._to_top
-        frames = np.flatnonzero((counts >= soonest) & (counts <= latest))
+        (soonest, latest), gone = _TAKING_OFF, np.hypot(*self.steps[:, :2].T).cumsum()
+        frames, tops = np.transpose(
+            [(f, top) for clip, top in self._leaps for f in clip if soonest <= top - f <= latest]
+        )
         poses = (now[:, None, _MATCHED] - self.senses[frames][:, _MATCHED]) / _UNITS
-        misses = np.square((lengths[frames] - away[:, None]) / _MISPLACED)
-        return frames[(np.square(poses).sum(axis=-1) + misses).argmin(axis=1)]
+        misses = np.square((gone[tops] - gone[frames] - away[:, None]) / _MISPLACED)
+        return np.asarray(frames[(np.square(poses).sum(axis=-1) + misses).argmin(axis=1)])
+
+    def swivels(self, turns: FloatArray) -> tuple[IntArray, FloatArray]:
+        """The frames from which to turn so far on the spot, and how much more to turn on each."""
+        firsts, lasts, own = np.transpose(self._swivels)
+        best = np.abs(own - turns[:, None]).argmin(axis=1)
+        return firsts[best].astype(int), (turns - own[best]) / (lasts - firsts)[best]
+
+    @property
+    def can_leap(self) -> bool:
+        return bool(self._leaps)
+
+    @property
+    def can_swivel(self) -> bool:
+        return bool(self._swivels)
 
     @cached_property
-    def _to_top(self) -> tuple[FloatArray, FloatArray]:
-        """How many frames and metres each frame of a leap's clip is before its top. Else NaN."""
-        counts, lengths = np.full((2, len(self)), np.nan)
-        leaps = np.flatnonzero(self.in_leap)
-        for clip in np.split(leaps, np.flatnonzero(self.left[leaps] == 0) + 1)[:-1]:
-            top, gone = self.senses[clip, 0].argmax(), np.hypot(*self.steps[clip, :2].T).cumsum()
-            counts[clip], lengths[clip] = clip[top] - clip, gone[top] - gone
-        return counts, lengths
+    def _regulated_clips(self) -> list[IntArray]:
+        frames = np.flatnonzero(self.regulated)
+        return np.split(frames, np.flatnonzero(self.left[frames] == 0) + 1)[:-1]
+
+    @cached_property
+    def _leaps(self) -> list[tuple[IntArray, int]]:
+        """Each one's frames and its top, if that has a run-up."""
+        tops = [(clip, int(clip[self.senses[clip, 0].argmax()])) for clip in self._regulated_clips]
+        return [(c, t) for c, t in tops if self.senses[t, 0] > _LEAP and t - c[0] >= _TAKING_OFF[0]]
+
+    @cached_property
+    def _swivels(self) -> list[tuple[int, int, float]]:
+        """The frames on which each is joined and ends, and how far it turns."""
+        found = []
+        for clip in self._regulated_clips:
+            gone = self.steps[clip, 2].cumsum()
+            turning = clip[np.minimum(np.abs(gone), np.abs(gone - gone[-1])) > _TURNING]
+            if self.senses[clip, 0].max() <= _LEAP and len(turning):
+                found.append((max(turning[0] - _WINDING_UP, clip[0]), turning[-1], gone[-1]))
+        return found
 
     @cached_property
     def _open(self) -> BoolArray:
         """Whether a search may end on each frame."""
-        return np.asarray((self.left > _RUN_OUT) & ~self.in_leap)
+        return np.asarray((self.left > _RUN_OUT) & ~self.regulated)
 
     def misfit(self, frames: IntArray, now: FloatArray, courses: FloatArray) -> FloatArray:
         """The squared distance that `nearest` minimises."""
@@ -173,7 +211,7 @@ class ClipLibrary:
 def make_library(
     clips: Sequence[tuple[int, PolicyReference | Regulated]], gestures: FloatArray
 ) -> ClipLibrary:
-    """A library of clips, each with its kind. Those that are regulated are leaps."""
+    """A library of clips, each with its kind."""
     clips = sorted(clips, key=lambda each: isinstance(each[1], Regulated))
     gains = [clip.gains[:-1] for _, clip in clips if isinstance(clip, Regulated)]
 

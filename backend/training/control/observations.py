@@ -1,6 +1,7 @@
 """Bodies that each follow a frame of the library: what their coach sees, does and earns."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ....rigs import rotations as rot
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
@@ -42,26 +43,26 @@ class Following:
         self.gestures, self.gesturing = np.zeros((2, count, len(ARMS)))
 
     @property
-    def leaping(self) -> BoolArray:
+    def committed(self) -> BoolArray:
         return np.asarray(self.library.committed[self.frames])
 
-    def start(self, which: IntArray, frames: IntArray, headings: FloatArray) -> None:
+    def start(self, which: IntArray, frames: IntArray, headings: FloatArray, bends: ArrayLike = 0) -> None:
         self.frames[which], self._aims[which] = frames, headings
-        self._bends[which] = self._nudges[which] = 0
+        self._bends[which], self._nudges[which] = bends, 0
 
     def steer(
         self, which: IntArray, now: FloatArray, headings: FloatArray, courses: FloatArray
     ) -> None:
         """Give some bodies the frames that suit their courses. The arrays are of those only."""
+        free = ~self.committed[which]
+        which, now, headings, courses = (each[free] for each in (which, now, headings, courses))
         library, best = self.library, self.library.nearest(now, courses)
         old = library.misfit(self.frames[which], now, courses)
         changes = library.misfit(best, now, courses) < _BETTER * old - _MARGIN
-        changes |= library.in_leap[self.frames[which]]
-        changes &= ~self.leaping[which]
+        changes |= library.regulated[self.frames[which]]
         self.start(which[changes], best[changes], headings[changes])
         frames, askew = self.frames[which], rot.wrap(self._aims[which] - headings)
-        stepping = library.stepping[frames] & ~self.leaping[which]
-        own, wanted = library.courses[frames], courses[:, _MARK]
+        stepping, own, wanted = library.stepping[frames], library.courses[frames], courses[:, _MARK]
         bend = (wanted[:, 2] - askew - own[:, _MARK, 2]) / AHEAD[_MARK]
         self._bends[which] = stepping * bend.clip(-_MOST_BEND / FPS, _MOST_BEND / FPS)
         bent = turned(own[:, _MARK, :2], askew + self._bends[which] * AHEAD[_MARK] / 2)
@@ -93,7 +94,7 @@ class Following:
     def targets(self, now: FloatArray, headings: FloatArray, actions: FloatArray) -> FloatArray:
         """Servo targets for the coach's actions, which correct the clip's own.
 
-        A leap is beyond the coach, so it is left to the feedback of its own clip.
+        Leaps and swivels are beyond the coach, so they are left to the feedback of their own clips.
         """
         targets = self.library.targets[self.frames] + as_changes(actions, self._flipped)
         targets[:, ARMS] += self.gesturing * (self.gestures - targets[:, ARMS])
@@ -102,8 +103,8 @@ class Following:
         # A change of clip may move the arms a long way, which should take a moment.
         away = (wanted - now[:, observation.ANGLES])[:, _UPPER]
         targets[:, _UPPER] += away.clip(-_ARM_LEASH, _ARM_LEASH) - away
-        leaps = np.flatnonzero(self.leaping)
-        targets[leaps] = self._regulated(leaps, now[leaps], headings[leaps])
+        own = np.flatnonzero(self.committed)
+        targets[own] = self._regulated(own, now[own], headings[own])
         return targets
 
     def _regulated(self, which: IntArray, now: FloatArray, headings: FloatArray) -> FloatArray:
@@ -121,11 +122,12 @@ class Following:
         squares = np.square(now - wanted)
         pace, tilt = squares[:, _PACE].sum(axis=1), squares[:, _TILT].sum(axis=1)
         angles = squares[:, observation.ANGLES[BALANCING]].sum(axis=1)
-        costs = [5 * pace, 10 * rot.wrap(headings - self._aims) ** 2]
+        askew = rot.wrap(headings - self._aims) ** 2
+        costs = [5 * pace, 10 * askew]
         costs += [squares[:, _FEET] @ _FEET_WEIGHTS, 15 * tilt + 80 * squares[:, _HEIGHT] + angles]
         lost = (now[:, _HEIGHT] < wanted[:, _HEIGHT] - 0.22) | (tilt > 0.5) | (pace > 4)
         # A clip's feedback holds only near it.
-        lost |= self.leaping & ((tilt > 0.15) | (pace > 0.5))
+        lost |= self.committed & ((tilt > 0.15) | (pace > 0.5) | (askew > 0.25))
         return np.exp(-np.array(costs)).T @ [0.3, 0.15, 0.3, 0.25], lost | ~np.isfinite(pace)
 
     @property

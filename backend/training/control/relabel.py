@@ -59,8 +59,8 @@ class Relabelling:
         self.frames = self.falls = 0
 
     @torch.no_grad()
-    def step(self, coached: float) -> tuple[Tensor, Tensor]:
-        """Simulate a frame. Returns the reflex's cues, and the actions that it should have given.
+    def step(self, coached: float) -> tuple[Tensor, Tensor, Tensor]:
+        """Simulate a frame. Returns the reflex's cues, its right actions, and who is in a hard move.
 
         Args:
             coached: The coach's share in the actions that are taken.
@@ -70,7 +70,7 @@ class Relabelling:
         frames = self._rolling.frames
         step = self._rolling.step(now, env.crowd.spots, *self._guidance(frames))
         told = env.told(*_TAUGHT)
-        self._taught = told | following.leaping | self._taught & (now[:, _LEAN] > _STOOPED)
+        self._taught = told | following.committed | self._taught & (now[:, _LEAN] > _STOOPED)
         due = np.flatnonzero(env.ages % _SEARCH_EVERY == 1)
         courses = _resampled(now[due], step.guided[due, :, ROOT], frames, AHEAD)
         courses = np.where(told[due, None, None], env.courses(due), courses)
@@ -79,7 +79,7 @@ class Relabelling:
         right = following.targets(now, headings, actions)
         # The arms are the transformer's, but for a leap's swing and a stoop's hang.
         own = self._targets(step, step.cues[:, -right.shape[1] :])
-        free = np.flatnonzero(~(following.leaping | self._taught & (now[:, _LEAN] > _STOOPED)))
+        free = np.flatnonzero(~(following.committed | self._taught & (now[:, _LEAN] > _STOOPED)))
         right[free[:, None], ARMS] = own[free[:, None], ARMS]
         if self._kept:
             right = np.where(self._taught[:, None], right, self._targets(step, self._kept(step.cues)))
@@ -91,12 +91,12 @@ class Relabelling:
         ended = np.flatnonzero(lost | (env.rng.random(_BODIES) < 1 / _LIFE))
         env.restart(ended)
         self._rolling.restart(ended)
-        self._taught[ended] = False
+        hard, self._taught[ended] = torch.tensor(self._taught, device=model.device), False
         env.renew()
         self.frames, self.falls = self.frames + _BODIES, self.falls + int(lost.sum())
         labels = torch.from_numpy(step.mirror.actions(right[:, None])).to(step.cues)
         first = torch.zeros(1, dtype=torch.long, device=model.device)
-        return step.cues, model.actions.residuals(step.sensed, first, labels)[:, 0]
+        return step.cues, model.actions.residuals(step.sensed, first, labels)[:, 0], hard
 
     def _targets(self, step: Rolled, residuals: Tensor) -> FloatArray:
         first = torch.zeros(1, dtype=torch.long, device=self._model.device)
@@ -114,7 +114,7 @@ class Relabelling:
         courses = np.where(env.free[:, None, None], commands, library.courses[following.frames])
         wanted = in_world(env.crowd.spots, _resampled(now, courses, AHEAD, frames))
         # One who is being taught must be able to tell what for.
-        unled = (self._strengths == 0) & env.told("jump", *_TAUGHT)
+        unled = (self._strengths == 0) & env.told("jump", "pivot", *_TAUGHT)
         strengths, points = np.where(unled, 1, self._strengths)[:, None], np.zeros_like(plan.points)
         points[..., 0, :] = strengths[..., None] * (
             plan.points[..., 0, :] - wanted[..., [0, 1, HEIGHT]]

@@ -18,13 +18,18 @@ from .augmentation import leaps, random_depths, stooped
 
 _LONGEST, _SHORTEST = 300, 45
 _GESTURES = 1500
+# A swivel's first and last poses are held for so many frames.
+_REST = (6, 20)
 # Each kind's share of the time. The last is made of the upright ones.
 SHARES = {"stand": 0.03, "walk": 0.07, "start": 0.1, "side": 0.06, "pivot": 0.13, "turn": 0.14}
-SHARES |= {"run": 0.17, "jump": 0.04, "leap": 0.05, "crouch": 0.03, "stoop": 0.18}
+SHARES |= {"run": 0.17, "jump": 0.04, "leap": 0.02, "swivel": 0.02, "crouch": 0.03, "stoop": 0.19}
+# These keep to one clip for each caption, since a policy that is shown two ways takes their mean.
+REGULATED = ("leap", "swivel")
 _UPRIGHT = ("walk", "start", "turn", "walk", "stand")
 # These captions come before those of plain locomotion. A crouched walk that keeps its head up is of
 # no kind, so that a low pelvis on the move always means a low head.
 _CAPTIONS = {
+    "swivel": r"turn left (60|180)",
     "pivot": r"turn (around )?(left|right)( \d+)?( to walk)?|turning",
     "leap": r"walk to (jump|leap) .*",
     "run": r"run (neutral|slow|start|change direction|around in a circle)|start to run",
@@ -40,9 +45,12 @@ def choose(clips: tuple[Clip, ...], seconds: float) -> list[tuple[str, Motion]]:
         caption, motion = clip.caption.lower().strip(), clip.motion
         named = (kind for kind, form in _CAPTIONS.items() if re.fullmatch(form, caption))
         if kind := next(named, kind_of(caption)):
+            if kind == "swivel":
+                motion = motion.sample(np.arange(-_REST[0], len(motion) + _REST[1]).clip(0, len(motion) - 1))
             starts = range(0, len(motion), _LONGEST)
             pieces = leaps(motion) if kind == "leap" else [motion[s : s + _LONGEST] for s in starts]
-            found[kind, caption].append([piece for piece in pieces if len(piece) >= _SHORTEST])
+            if not (kind in REGULATED and any(found[kind, caption])):
+                found[kind, caption].append([each for each in pieces if len(each) >= _SHORTEST])
 
     def pieces_of(kind: str) -> Iterator[Motion]:
         """Captions take turns, so that the common ones do not crowd out the others."""

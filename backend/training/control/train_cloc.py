@@ -32,7 +32,9 @@ _FITTED = 20_000
 # The shares of the samples with every level its own and with a key. The rest have rolling levels.
 _SCATTERED, _KEYED = 0.2, 0.2
 # The reflex learns from this many of the latest frames, in so many batches for each new frame.
-_KEPT, _REFLEX_BATCH, _BATCHES_PER_FRAME = 1_500_000, 1024, 2
+_KEPT, _REFLEX_BATCH, _BATCHES_PER_FRAME = 2_000_000, 1024, 2
+# Frames of leaps, swivels and stoops are drawn this many times as often as others.
+_HARD = 3
 _FIRST_FRAMES = 60
 # The coach has a hand in the rollouts for this share of the relabelling.
 _WEANING = 0.1
@@ -101,7 +103,8 @@ def relabel(
     def loss() -> Tensor:
         nonlocal seen, calls
         for _ in range(int(calls % _BATCHES_PER_FRAME == 0) if calls else _FIRST_FRAMES):
-            new = torch.cat(rollouts.step(coached), dim=1)
+            cues, right, hard = rollouts.step(coached)
+            new = torch.cat([cues, right], dim=1).repeat_interleave(1 + (_HARD - 1) * hard, dim=0)
             kept[(seen + torch.arange(len(new))) % _KEPT], seen = new.half(), seen + len(new)
         calls += 1
         batch = kept[torch.randint(min(seen, _KEPT), (_REFLEX_BATCH,))].float()
