@@ -9,7 +9,7 @@ import numpy as np
 
 from ...bridge.engines import TRAITS
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, IntArray, unit
+from ...rigs.arrays import FloatArray, IntArray, capped, unit
 from ..diffusion.features import FPS
 from ..pin.goals import Goal
 from ..scene.obstacles import outlines_of
@@ -39,6 +39,8 @@ _DROPS = {"head": -0.55, "wrist": 0.2, "foot": 1.0, "pelvis": 0.0}
 _HOLD, _CROUCHING = 10, 20
 # In metres: obstacles that are overhead repel nothing, and a route this short is no route.
 _OVERHEAD, _LAST_STRETCH = 1.8, 0.2
+# The pace in m/s from which it has learned to leap and to duck.
+_RUN_UP = 1.2
 _GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
 
 
@@ -93,7 +95,9 @@ class Guide:
                 weight = _OBSTACLE * self._strength
                 self._repulsions.append(costs.Obstacles(outlines.only(solid), weight))
             if taken.any():
-                self._repulsions.append(costs.Passing(outlines.only(taken), costs.PASSING * self._pull))
+                self._repulsions.append(
+                    costs.Passing(outlines.only(taken), costs.PASSING * self._pull)
+                )
 
     def meant(self, walker: Walker) -> tuple[FloatArray, list[float]]:
         """Its places on `FRAMES` if it were alone, and the frames of its goals."""
@@ -116,7 +120,7 @@ class Guide:
 
         def command(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
             velocity, heading = self._command(place, frame + since)
-            return self.pace * velocity, heading
+            return self.pace * (capped(velocity, _RUN_UP) if self.passing else velocity), heading
 
         if others:
             yield costs.Others(np.array(others), _OTHERS * strength)

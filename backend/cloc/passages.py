@@ -16,7 +16,7 @@ from ..steering.routes import Router
 from ..steering.search import distances
 
 # In metres: the highest top and the lowest underside that are worth a try, and what is flat.
-_HIGHEST, _LOWEST, FLAT = 0.4, 1.05, 0.02
+_HIGHEST, _LOWEST, FLAT = 0.4, 1.1, 0.02
 # A way round is taken if it is no more than this much longer, in metres.
 _DETOUR = 2.0
 # A walk with no goal looks this far ahead, and an obstacle is passed when it is this far behind.
@@ -35,19 +35,14 @@ class Passages:
         self._weighed: object = None
 
     def look(self, scene: Scene, floor: float, course: Course) -> None:
-        still = [p for p in scene.props if p.avoid and not (p.faces or p.mass or p.animation)]
-        if not (props := [prop for prop in still if prop.name not in self.refused]):
+        names = sorted(passable(scene, floor) - self.refused)
+        if not names:
             self.taken = set()
             return
-        outlines, names = outlines_of(scene, props), [prop.name for prop in props]
-        bottoms, tops = (outlines.heights - floor).T
-        fits = ((tops > FLAT) & (tops <= _HIGHEST)) | ((bottoms >= _LOWEST) & (bottoms < HEADROOM))
+        outlines = outlines_of(scene, [p for name in names for p in scene.props if p.name == name])
         near = set(compress(names, outlines.depths(scene.here) > -_BEHIND))
-        way, crossed = None, set[str]()
-        if fits.any():
-            way = self._way(without(scene, set(compress(names, fits))), course, self._following)
-        if way is not None:
-            crossed = set(compress(names, fits & _crossed(outlines, way)))
+        way = self._way(without(scene, names), course, self._following)
+        crossed = set() if way is None else set(compress(names, _crossed(outlines, way)))
         self.taken &= near | crossed
         wanted = crossed - self.taken, course.places and course.places[0].position[:2].tobytes()
         if way is not None and wanted[0] and wanted != self._weighed:
@@ -57,7 +52,11 @@ class Passages:
         self._weighed = wanted
 
     def _way(self, scene: Scene, course: Course, kept: Following | None) -> FloatArray | None:
-        """The corners of the way on, or None if there is none."""
+        """The corners of the way on, or None if there is none.
+
+        Args:
+            kept: For the way through, which need only begin. The way round must get past.
+        """
         if course.paths:
             points = np.vstack([scene.here, course.paths[0].positions[:, :2]])
             return np.where(np.isnan(points), scene.here, points)
@@ -72,6 +71,17 @@ class Passages:
             return np.stack([scene.here, end])
         points = router.onward(way, ahead := _AHEAD + _BEHIND * (not kept)).points[:, :2]
         return points if kept or (points[-1] - scene.here) @ way > ahead - TIGHT else None
+
+
+def passable(scene: Scene, floor: float) -> set[str]:
+    """The obstacles that keep still, and are low enough to go over or high enough to go under."""
+    if not (
+        still := [p for p in scene.props if p.avoid and not (p.faces or p.mass or p.animation)]
+    ):
+        return set()
+    bottoms, tops = (outlines_of(scene, still).heights - floor).T / scene.size
+    fits = ((tops > FLAT) & (tops <= _HIGHEST)) | ((bottoms >= _LOWEST) & (bottoms < HEADROOM))
+    return {prop.name for prop in compress(still, fits)}
 
 
 def without(scene: Scene, names: Collection[str]) -> Scene:

@@ -122,7 +122,10 @@ def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
         # Looking a little ahead makes up for the time that a change of pace takes.
         wanted, facing = command(place + velocity * EASE / 2, frame + (EASE / 2 - seconds) * FPS)
         turn, done = float(np.nan_to_num(rot.wrap(facing - heading))), 1 - np.exp(-seconds / EASE)
-        if is_swivel := abs(rot.wrap(facing - walker.heading)) > SWIVEL and np.hypot(*wanted) < _STAYING:
+        if (
+            is_swivel := abs(rot.wrap(facing - walker.heading)) > SWIVEL
+            and np.hypot(*wanted) < _STAYING
+        ):
             wanted = 0 * wanted
         # One who sets off facing the wrong way walks an arc.
         askew, arc = np.interp(abs(turn), _ASKEW, (0, 1)), min(np.hypot(*wanted), _ARC)

@@ -10,7 +10,7 @@ from ..physics.snapshot import Snapshot
 # time between two snapshots.
 _RUN_UP, _SETTLING, _EVERY = 80, 60, 16
 # Each try's share of the pace that is asked for. Whether a leap suits the stride depends on that.
-_PACES = (1.15, 0.9, 1.3, 1.0, 1.22, 1.08, 0.82, 1.4, 0.95, 1.15, 1.3, 1.05)
+_PACES = (0.9, 1.1, 0.82, 1.2, 0.95, 1.05, 0.86, 1.15, 1.0, 0.78, 1.3, 1.5)
 # A fall in the open has only so many tries, and is met by going slower.
 _CAREFUL = (0.9, 0.7, 0.5)
 

@@ -103,7 +103,7 @@ def collect_command(
     output: Annotated[
         Path, typer.Option("--output", "-o", file_okay=False, help="The folder to fill.")
     ],
-    seconds: Annotated[float, typer.Option(min=2, help="How much motion to track.")] = 840.0,
+    seconds: Annotated[float, typer.Option(min=2, help="How much motion to use.")] = 1100.0,
     minutes: Annotated[
         float, typer.Option(help="The coach's time limit, counted across resumptions.")
     ] = 60.0,

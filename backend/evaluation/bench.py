@@ -123,8 +123,8 @@ def run_bench(
         "eight": partial(together.cost_of_eight, sample=sample),
         **{kind: partial(together.pairs, kind=kind, sample=sample) for kind in PAIRED},
         "knockdown": partial(together.pairs, kind="shove", sample=sample, size=2.0),
-        "cloc": partial(cloc.policy, pack=pack),
-        "cloc-baseline": partial(cloc.baseline, pack=pack),
+        "cloc": partial(cloc.policy, pack=pack, sample=sample),
+        "cloc-baseline": partial(cloc.baseline, pack=pack, sample=sample),
         **{kind: partial(task_success, kind=kind) for kind in DEADLINES},
         **{kind: partial(handling_success, kind=kind, layouts=sample) for kind in SHOTS},
     }

@@ -11,7 +11,9 @@ from ...bridge.engines import TRAITS, chosen
 from ...bridge.shot import Beat, Shot
 from ...rigs import smpl
 from ...rigs.errors import InputError, shown
+from ..cloc.passages import passable
 from ..pin.goals import Goal, key_goals
+from ..report.take_report import is_acted
 from ..scene.props import Scene
 from ..script.tasks import destination
 from ..script.timeline import goal_for
@@ -26,6 +28,10 @@ _CRAWLING = 0.6
 
 def check_ways(shot: Shot, models: Models) -> None:
     for name, solo in zip(shot.names, shot.solos(), strict=True):
+        if is_acted(solo):
+            scene = Scene(solo.history or smpl.standing(solo.character), solo.props)
+            passed = passable(scene, scene.feet[2])
+            solo = replace(solo, props=tuple(p for p in solo.props if p.name not in passed))
         with blaming(name):
             _check(solo, models)
             check_ground(solo)

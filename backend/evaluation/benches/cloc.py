@@ -301,13 +301,19 @@ def measure(
     }
 
 
-def policy(backend: Backend, pack: Path | None) -> Iterator[tuple[str, _Figures]]:
+def policy(
+    backend: Backend, pack: Path | None, sample: int | None = None
+) -> Iterator[tuple[str, _Figures]]:
+    seeds = range(sample or RUNS)
     for name, trial in trials(pack).items():
-        yield f"{name}, cloc", measure(backend, trial, guided, range(RUNS))
-        yield f"{name}, cloc, guidance off", measure(backend, trial, unguided, range(RUNS))
+        yield f"{name}, cloc", measure(backend, trial, guided, seeds)
+        yield f"{name}, cloc, guidance off", measure(backend, trial, unguided, seeds)
 
 
-def baseline(backend: Backend, pack: Path | None) -> Iterator[tuple[str, _Figures]]:
+def baseline(
+    backend: Backend, pack: Path | None, sample: int | None = None
+) -> Iterator[tuple[str, _Figures]]:
+    seeds = range(sample or RUNS)
     for name, trial in trials(pack).items():
         if name not in _UNTOLD:
-            yield f"{name}, dip with the tracker", measure(backend, trial, tracked, range(RUNS))
+            yield f"{name}, dip with the tracker", measure(backend, trial, tracked, seeds)

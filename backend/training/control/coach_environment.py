@@ -42,7 +42,7 @@ _PACE = columns("speed_centre")[:2]
 _OBSTACLES, _HURDLES, _BARS = (1.9, 2.8), (0.12, 0.35), (1.1, 1.6)
 # A body joins a leap between these distances from its hurdle, and is pushed this much less there.
 _RUN_UP, _SPARED = (1.3, 1.65), 0.25
-# A pivot waits until the body is this slow, in m/s. Its clip bends by up to this, in radians a second.
+# A pivot waits until the body is this slow, in m/s. Its clip bends by up to this, in rad/s.
 _STILL, _BEND = 0.12, 0.3
 # Takes start at rest in a pose that no clip has, so this share of the bodies does too.
 _FROM_STANDING = 0.25
@@ -79,7 +79,9 @@ class CoachEnvironment:
         still = np.tile([0, 0, 0, self._standing[0, 0]], (1, len(AHEAD), 1))
         (self._standing_frame,) = library.nearest(self._standing, still)
         # Rare kinds of clip are started in more often than their length would give.
-        self._starts = np.cumsum(np.bincount(library.kinds)[library.kinds] ** -0.5 * ~library.regulated)
+        self._starts = np.cumsum(
+            np.bincount(library.kinds)[library.kinds] ** -0.5 * ~library.regulated
+        )
         self.restart(np.arange(count))
 
     @property
@@ -177,7 +179,9 @@ class CoachEnvironment:
         turn = rot.wrap(aims[:, 2] - headings)[:, None, None] * done
         turn = turn.clip(-TURN_RATE * seconds, TURN_RATE * seconds)
         heights = now[:, None, :1] + (aims[:, None, 3:] - now[:, None, :1]) * done
-        away = self.ahead(self.crowd.spots[which, None, :2] + turned(places, headings[:, None]), which)
+        away = self.ahead(
+            self.crowd.spots[which, None, :2] + turned(places, headings[:, None]), which
+        )
         ducked = np.minimum(aims[:, 3:], ceiling(np.abs(away), self.edges[which, None]))
         heights = np.where(kinds == _DUCK, ducked[..., None], heights)
         return np.concatenate([places, turn, heights], axis=-1)
@@ -188,7 +192,9 @@ class CoachEnvironment:
         spread = np.where(
             np.isin(kinds, (_STAND, _SQUAT)), 0, rng.choice([0.1, 0.5, 1.0, 2.0], count)
         )
-        turn = rng.normal(0, spread) * np.where(np.isin(kinds, (_SIDLE, _DUCK, _JUMP, _STEP)), 0.3, 1)
+        turn = rng.normal(0, spread) * np.where(
+            np.isin(kinds, (_SIDLE, _DUCK, _JUMP, _STEP)), 0.3, 1
+        )
         # Half turns are the hardest, and the most often asked for.
         self._turns[which] = rng.choice([-np.pi, np.pi], count) * (1 - rng.random(count) ** 2)
         heading = self.crowd.spots[which, 2] + turn * (kinds != _PIVOT)

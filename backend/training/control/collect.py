@@ -1,4 +1,4 @@
-"""Collecting Diffuse-CLoC's data: clips are chosen, a coach practises them, and it is rolled out."""
+"""Collecting Diffuse-CLoC's data: a coach practises chosen clips, and is rolled out."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +24,7 @@ from .references import reference_of
 from .rollouts import COACH, LIBRARY, ROLLOUTS, Rollouts, save_rollouts
 from .train_coach import train_coach
 
+_VERSION = 2
 _BODIES, _LIFE = 128, 300
 # The largest spread of a rollout's action noise, in radians, and push, in newtons.
 _NOISE, _PUSH = 0.05, 250.0
@@ -41,13 +42,13 @@ def collect(
         budget: The coach's.
         frames: How many frames to roll out.
     """
-    run = run_on(pack_path, seed) | {"seconds": seconds}
+    run = run_on(pack_path, seed) | {"seconds": seconds, "version": _VERSION}
     if not (folder / LIBRARY).exists():
         yield from _prepare(pack_path, folder / LIBRARY, run)
     if read_about(folder / LIBRARY)["run"] != run:
         raise InputError(
-            f"{folder} was collected from another pack, length or seed. Use the same ones to "
-            "resume it, or another folder to start afresh."
+            f"{folder} was collected from another pack, length or seed, or by an earlier Body "
+            "Double. Use the same ones to resume it, or another folder to start afresh."
         )
     library = load_library(folder / LIBRARY)
     for progress in train_coach(library, folder / COACH, budget, run):

@@ -64,7 +64,7 @@ class ClipLibrary:
         kinds: What each frame's clip is, as a number.
         targets: The servo targets that give the torques that inverse dynamics asks for, or in a
             regulated clip the iLQR tracker's.
-        gains: That tracker's feedback round each frame of those clips, with which the first half ends.
+        gains: That tracker's feedback on each frame of those clips, which end the first half.
         gestures: Angles of the `ARMS` from clips of any kind, for bodies to take up as they go.
     """
 

@@ -46,7 +46,9 @@ class Following:
     def committed(self) -> BoolArray:
         return np.asarray(self.library.committed[self.frames])
 
-    def start(self, which: IntArray, frames: IntArray, headings: FloatArray, bends: ArrayLike = 0) -> None:
+    def start(
+        self, which: IntArray, frames: IntArray, headings: FloatArray, bends: ArrayLike = 0
+    ) -> None:
         self.frames[which], self._aims[which] = frames, headings
         self._bends[which], self._nudges[which] = bends, 0
 

@@ -60,7 +60,7 @@ class Relabelling:
 
     @torch.no_grad()
     def step(self, coached: float) -> tuple[Tensor, Tensor, Tensor]:
-        """Simulate a frame. Returns the reflex's cues, its right actions, and who is in a hard move.
+        """Simulate a frame. Returns the reflex's cues, the right actions, and which were hard.
 
         Args:
             coached: The coach's share in the actions that are taken.
@@ -82,7 +82,9 @@ class Relabelling:
         free = np.flatnonzero(~(following.committed | self._taught & (now[:, _LEAN] > _STOOPED)))
         right[free[:, None], ARMS] = own[free[:, None], ARMS]
         if self._kept:
-            right = np.where(self._taught[:, None], right, self._targets(step, self._kept(step.cues)))
+            right = np.where(
+                self._taught[:, None], right, self._targets(step, self._kept(step.cues))
+            )
         noise = self._noise * env.rng.standard_normal(right.shape)
         shares = np.maximum(coached, _HELPED * self._taught)[:, None]
         env.move(step.targets + shares * (right - step.targets) + noise)

@@ -46,7 +46,9 @@ def choose(clips: tuple[Clip, ...], seconds: float) -> list[tuple[str, Motion]]:
         named = (kind for kind, form in _CAPTIONS.items() if re.fullmatch(form, caption))
         if kind := next(named, kind_of(caption)):
             if kind == "swivel":
-                motion = motion.sample(np.arange(-_REST[0], len(motion) + _REST[1]).clip(0, len(motion) - 1))
+                motion = motion.sample(
+                    np.arange(-_REST[0], len(motion) + _REST[1]).clip(0, len(motion) - 1)
+                )
             starts = range(0, len(motion), _LONGEST)
             pieces = leaps(motion) if kind == "leap" else [motion[s : s + _LONGEST] for s in starts]
             if not (kind in REGULATED and any(found[kind, caption])):

@@ -95,7 +95,10 @@ def relabel(
             "command to resume."
         ) from error
 
-    rollouts, coached = Relabelling(model, folder, run["seed"] + ranks.rank(), run["relabel"] == 1), 1.0
+    rollouts, coached = (
+        Relabelling(model, folder, run["seed"] + ranks.rank(), run["relabel"] == 1),
+        1.0,
+    )
     cue_count, seen, calls = model.reflex.cue_count, 0, 0
     size = cue_count + model.actions.spread.shape[1]
     kept = torch.empty(_KEPT, size, dtype=torch.half, device=model.device)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -78,6 +80,15 @@ def test_an_obstacle_repels_by_its_signed_distance(place, distance, away):
 def test_a_point_inside_an_obstacle_is_never_pushed_through_the_floor():
     slope = costs.Obstacles(outlines(CRATE), 1.0)(pelvis_at((0.8, 0, 0.01)))
     assert slope.points[0, 0] == pytest.approx([-1, 0, 0])
+
+
+@pytest.mark.parametrize("prop, way", [(CRATE, 1), (replace(BEAM, position=(0.5, 0, 1.4)), -1)])
+def test_what_is_to_be_passed_lifts_or_lowers_the_pelvis_when_it_is_near(prop, way):
+    cost = costs.Passing(outlines(prop), 1.0)
+    slope, higher = (cost(pelvis_at((0.5, 0, z))) for z in (0.93, 0.93 + 1e-6))
+    assert slope.points[0, 0] == pytest.approx([0, 0, (higher.value - slope.value) / 1e-6], 1e-4)
+    assert -way * slope.points[0, 0, 2] > 1
+    assert np.abs(cost(pelvis_at((4, 0, 0.93))).points).max() < 0.01
 
 
 def test_a_plans_points_are_the_poses_joints():

@@ -12,7 +12,7 @@ from bodydouble.backend.cloc.noising import Noising, emphasis_projection
 from bodydouble.backend.cloc.plan import total
 from bodydouble.backend.cloc.rolling import Rolling
 from bodydouble.backend.cloc.states import ROOT, SIZE, in_world, seen_from
-from bodydouble.backend.physics.policy.observation import NAMES, SERVOS
+from bodydouble.backend.physics.policy.observation import ARMS, NAMES, SERVOS
 from bodydouble.rigs.errors import InputError
 
 SMALL = ClocConfig(width=16, layers=2, reflex=16)
@@ -58,7 +58,7 @@ def test_an_action_reaches_no_state_and_no_earlier_action():
     assert nudged(model_of(), 3, 2) == [[False] * 8, [False, False, True, True]]
 
 
-def test_the_future_reaches_an_action_only_through_the_present_state():
+def test_the_future_reaches_an_action_only_through_the_present_state_and_the_reflex():
     one_layer = model_of(replace(SMALL, layers=1))
     # The first action's reflex reads the present state, and the state on frame 2 is past for two.
     assert nudged(one_layer, 2, 0) == [[True] * 8, [True, False, True, True]]
@@ -138,7 +138,19 @@ def test_the_paper_preset_has_the_papers_size():
     assert count == pytest.approx(19.95e6, rel=0.03)
 
 
-@pytest.mark.parametrize("change", [{"heads": 3}, {"states": 2}, {"relabel": 1.0}, {"levels": 0}])
+@pytest.mark.parametrize("change", [{"heads": 3}, {"states": 2}, {"relabel": 1.1}, {"levels": 0}])
 def test_a_config_that_cannot_work_is_refused(change):
     with pytest.raises(InputError):
         ClocConfig(**change)
+
+
+def test_a_released_reflex_acts_as_it_did():
+    model = model_of()
+    tensors, roots = model.state_dict(), (SMALL.states - 1) * ROOT.stop
+    tensors["reflex.layers.0.weight"] = tensors["reflex.layers.0.weight"][:, roots:]
+    cues = torch.randn(5, model.reflex.cue_count)
+    change = model.reflex.layers(cues * (torch.arange(cues.shape[1]) >= roots))
+    change[:, ARMS] = 0
+    loaded = Cloc(SMALL)
+    loaded.load_state_dict(tensors)
+    assert torch.allclose(loaded.reflex(cues), cues[:, -len(SERVOS) :] + change, atol=1e-6)
