@@ -38,7 +38,7 @@ _TURN = 8
 _PACE = columns("speed_centre")[:2]
 # A body has collapsed when its pelvis or its head is this low, in metres.
 _LOW, _HEIGHTS = 0.35, columns("place_pelvis_z", "place_head_z")
-# A fall within so many seconds of a push is the push's doing, and is not tried again.
+# Trouble within so many seconds of a push is the push's doing, and is not tried again.
 _SHAKEN = 3.0
 
 
@@ -206,9 +206,10 @@ class _Character:
             self._collapsed = bool(self._is_down or body.unstable)
             self._aim = body.moment.qpos[: model.nq]
             self.is_troubled |= any(each.prop in self.passing for each in body.moment.contacts)
-            if self._collapsed:
+            if self._collapsed or self._guide.has_stumbled(self._walker):
                 now = self._world.frame / FPS
                 self.is_troubled |= not any(0 < now - p.start < _SHAKEN for p in body.pushes)
+            if self._collapsed:
                 place = (*self._walker.place, self._controller.floor)
                 standing = smpl.standing().moved(place, self._walker.heading)
                 self._aim = to_qpos(model, standing)[0]

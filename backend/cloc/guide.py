@@ -41,6 +41,8 @@ _HOLD, _CROUCHING = 10, 20
 _OVERHEAD, _LAST_STRETCH = 1.8, 0.2
 # The pace in m/s from which it has learned to leap and to duck.
 _RUN_UP = 1.2
+# A swivel that moves the body this far, in metres, is a stumble.
+_STUMBLE = 0.35
 _GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
 
 
@@ -56,6 +58,7 @@ class Guide:
         self._key_goals, self._strength, self._following = key_goals, strength, Following()
         self._targets: list[Goal] = []
         self._visited: FloatArray = np.full(2, np.inf)
+        self._swivel: FloatArray | None = None
         self.passages, self.pace, self.passing = Passages(_router), 1.0, frozenset[str]()
 
     def look(self, asked: Directions, scene: Scene, floor: float = 0.0) -> None:
@@ -99,6 +102,16 @@ class Guide:
                     costs.Passing(outlines.only(taken), costs.PASSING * self._pull)
                 )
 
+    def has_stumbled(self, walker: Walker) -> bool:
+        """Whether a swivel has carried it off a place where it was to stay. It says so once."""
+        if self._swivel is None:
+            return False
+        stays = np.hypot(*self._command(self._swivel, 0)[0]) < pursuit.STAYING
+        is_off = np.linalg.norm(walker.place - self._swivel) > _STUMBLE
+        if is_off or not stays:
+            self._swivel = None
+        return bool(is_off and stays)
+
     def meant(self, walker: Walker) -> tuple[FloatArray, list[float]]:
         """Its places on `FRAMES` if it were alone, and the frames of its goals."""
         later = pursuit.walked(walker, self._command, FRAMES[1:] + 1)[:, :2]
@@ -124,7 +137,10 @@ class Guide:
 
         if others:
             yield costs.Others(np.array(others), _OTHERS * strength)
-        course = pursuit.walked(walker, command, plan.frames)
+        if (course := pursuit.swivelled(walker, command, plan.frames)) is None:
+            course = pursuit.walked(walker, command, plan.frames)
+        elif self._swivel is None:
+            self._swivel = walker.place
         yield costs.waypoint(course, len(POINTS), _COURSE * pull)
         places = np.column_stack([np.full((len(frames), 2), np.nan), self._heights(frames)])
         yield costs.joint_at(plan, 0, places, np.full(len(frames), _HEIGHT * pull))

@@ -28,12 +28,12 @@ _AIM, _SIDLING, _ARRIVED = 0.7, 0.5, 0.03
 TURNING = 0.3
 # The pace of an arc that is walked to turn, and the angles in radians over which it takes over.
 _ARC, _ASKEW = 0.6, (0.6, 1.5)
-# The policy falls short of a turn on the move, so it is asked for this much more.
+# The policy falls short of a turn, so it is asked for this much more.
 _OVERTURN = 1.5
 # A greater turn on the spot than this, in radians, is a swivel, which keeps its place by itself.
 SWIVEL = 0.6
 # It is on the spot if it is asked to go slower than this, in m/s.
-_STAYING = 0.45
+STAYING = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +115,18 @@ def along(path: FloatArray, start: float, otherwise: Command) -> Command:
     return command
 
 
+def swivelled(walker: Walker, command: Command, frames: IntArray) -> FloatArray | None:
+    """As `walked`, for one who is to turn far where it stands. For any other it is None."""
+    wanted, facing = command(walker.place, 0)
+    turn, seconds = rot.wrap(facing - walker.heading), frames / FPS
+    if not (abs(turn) > SWIVEL and np.hypot(*wanted) < STAYING):
+        return None
+    done = 1 - np.exp(-seconds / EASE)
+    turns = np.clip(turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
+    places = walker.place + np.outer(EASE * done, walker.velocity)
+    return np.column_stack([places, walker.heading + turns])
+
+
 def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
     """The x, y and heading on each of these frames."""
     place, velocity, heading, spots = walker.place, walker.velocity, walker.heading, []
@@ -122,17 +134,11 @@ def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
         # Looking a little ahead makes up for the time that a change of pace takes.
         wanted, facing = command(place + velocity * EASE / 2, frame + (EASE / 2 - seconds) * FPS)
         turn, done = float(np.nan_to_num(rot.wrap(facing - heading))), 1 - np.exp(-seconds / EASE)
-        if (
-            is_swivel := abs(rot.wrap(facing - walker.heading)) > SWIVEL
-            and np.hypot(*wanted) < _STAYING
-        ):
-            wanted = 0 * wanted
         # One who sets off facing the wrong way walks an arc.
         askew, arc = np.interp(abs(turn), _ASKEW, (0, 1)), min(np.hypot(*wanted), _ARC)
         wanted = wanted + askew * (arc * np.array([np.sin(heading), -np.cos(heading)]) - wanted)
         place = place + wanted * seconds + (velocity - wanted) * EASE * done
         velocity = velocity + (wanted - velocity) * done
-        turn *= 1 if is_swivel else _OVERTURN
-        heading += np.clip(turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
+        heading += np.clip(_OVERTURN * turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
         spots.append((*place, heading))
     return np.array(spots)

@@ -1,4 +1,4 @@
-"""Going back to try again, where a body falls by itself or hits what it was to go over or under."""
+"""Going back to try again, where a body falls, stumbles, or hits what it was to get past."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
@@ -11,13 +11,13 @@ from ..physics.snapshot import Snapshot
 _RUN_UP, _SETTLING, _EVERY = 80, 60, 16
 # Each try's share of the pace that is asked for. Whether a leap suits the stride depends on that.
 _PACES = (0.9, 1.1, 0.82, 1.2, 0.95, 1.05, 0.86, 1.15, 1.0, 0.78, 1.3, 1.5)
-# A fall in the open has only so many tries, and is met by going slower.
-_CAREFUL = (0.9, 0.7, 0.5)
+# Trouble in the open is met by going slower. The last try is the first again, as it was asked for.
+_CAREFUL = (1.0, 0.85, 0.7, 0.5, 1.0)
 
 
 class Actor(Protocol):
     """Attributes:
-    is_troubled: Whether it fell by itself in the last turn, or hit one of its passages.
+    is_troubled: Whether it fell or stumbled by itself in the last turn, or hit one of its passages.
     passing: The obstacles near it that it is to go over or under.
     """
 
@@ -63,9 +63,9 @@ def retried(
             del kept[1:]
             kept[0][1].restore()
             if tries < len(paces):
-                for each in troubled:
-                    each.vary(tries + 1, paces[tries])
                 tries += 1
+                for each in troubled:
+                    each.vary(tries if near or tries < len(paces) else 0, paces[tries - 1])
             else:
                 for each in cast:
                     each.refuse(near)

@@ -81,8 +81,9 @@ class Rolling:
         self.fresh[which] = True
 
     def resample(self, seed: tuple[int, ...]) -> None:
-        """Draw the noise of the tokens to come from another source."""
+        """Go on with noise from another source."""
         self._rng = np.random.default_rng(seed)
+        self._state_noise = self._rng.standard_normal(self._state_noise.shape)
 
     def levels(self, keyed: BoolArray) -> IntArray:
         """The states' and then the actions' noise levels, given which states are whole keys."""

@@ -92,6 +92,14 @@ def test_it_follows_a_path_and_a_height(backend):
     assert report.targets[0].error < 0.12
 
 
+def test_it_turns_round_where_it_stands(backend):
+    about = Target("pelvis", 90, (0, 0, None), 175)
+    report = backend.make_take(Shot((1, 90), engine="cloc", targets=(about,))).report
+    assert not report.fell
+    assert report.targets[0].error < 0.35
+    assert report.targets[0].heading_error < 35
+
+
 def test_a_wrist_goes_towards_its_target(backend):
     target = Target("right_wrist", 60, (-0.2, -0.35, 1.4))
     report = backend.make_take(Shot((1, 60), engine="cloc", targets=(target,))).report
