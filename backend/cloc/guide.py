@@ -81,7 +81,8 @@ class Guide:
         self._heed(scene, floor)
         self._command = self._travel(here, course, _router(without(scene, self.passages.taken)))
         for path in course.paths:
-            self._command = pursuit.along(path.positions[:, :2], path.start + 1, self._command)
+            places = self.passages.short_of(scene, path.positions[:, :2])
+            self._command = pursuit.along(places, path.start + 1, self._command)
 
     def _heed(self, scene: Scene, floor: float) -> None:
         """Make the costs of the obstacles that are near."""

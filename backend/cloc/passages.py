@@ -21,6 +21,8 @@ _HIGHEST, _LOWEST, FLAT = 0.4, 1.1, 0.02
 _DETOUR = 2.0
 # A walk with no goal looks this far ahead, and an obstacle is passed when it is this far behind.
 _AHEAD, _BEHIND = 4.5, 2.0
+# A body on a path stops this far before what it cannot pass.
+_SHY = 0.9
 
 
 class Passages:
@@ -50,6 +52,19 @@ class Passages:
             if other is None or _waste(other) > _waste(way) + _DETOUR:
                 self.taken |= crossed
         self._weighed = wanted
+
+    def short_of(self, scene: Scene, path: FloatArray) -> FloatArray:
+        """A path's places, which stop before an obstacle on it that has been refused."""
+        if not (props := [prop for prop in scene.props if prop.name in self.refused]):
+            return path
+        depths = outlines_of(scene, props).depths(np.where(np.isnan(path), scene.here, path))
+        close = (depths > -_SHY)[:, (depths > -TIGHT).any(axis=0)].any(axis=1)
+        if not close.any():
+            return path
+        first = int(close.argmax())
+        return np.where(
+            np.arange(len(path))[:, None] < first, path, path[first] if first else scene.here
+        )
 
     def _way(self, scene: Scene, course: Course, kept: Following | None) -> FloatArray | None:
         """The corners of the way on, or None if there is none.

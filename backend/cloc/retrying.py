@@ -45,8 +45,14 @@ def retried(
         state: All that a turn changes.
     """
     kept: list[tuple[int, Snapshot]] = []
-    # The frame by which the present trouble is over, its tries so far, and what it was near.
-    until, tries, near = 0, 0, frozenset[str]()
+    # Of the present trouble: the frame by which it is over, and its tries so far. For each actor
+    # in it: how that one last tried, and what it was near.
+    until, tries, varied, near = (
+        0,
+        0,
+        dict[Actor, tuple[int, float]](),
+        dict[Actor, frozenset[str]](),
+    )
     while True:
         if not kept or now() >= kept[-1][0] + _EVERY:
             kept.append((now(), Snapshot([state], lasting)))
@@ -57,23 +63,27 @@ def retried(
             while len(kept) > 1 and kept[1][0] <= now() - _RUN_UP:
                 del kept[0]
             until = now() + _SETTLING
-        near = near.union(*(each.passing for each in troubled))
+        near |= {e: e.passing.union(near.get(e, ())) for e in troubled if e.passing}
         paces = _PACES if near else _CAREFUL
-        if troubled and (near or tries < len(paces)):
+        if troubled and tries < len(paces):
             del kept[1:]
             kept[0][1].restore()
-            if tries < len(paces):
-                tries += 1
-                for each in troubled:
-                    each.vary(tries if near or tries < len(paces) else 0, paces[tries - 1])
-            else:
-                for each in cast:
-                    each.refuse(near)
-                kept, tries, near = [], 0, frozenset()
+            tries += 1
+            sample = tries if near or tries < len(paces) else 0
+            varied |= dict.fromkeys(troubled, (sample, paces[tries - 1]))
+            for each, how in varied.items():
+                each.vary(*how)
             continue
-        yield pieces
-        if tries and (troubled or (now() >= until and not any(near & c.passing for c in cast))):
-            for each in cast:
+        if troubled and near:
+            kept[0][1].restore()
+            for each, names in near.items():
+                each.refuse(names)
+        else:
+            yield pieces
+            is_past = now() >= until and not any(e.passing & names for e, names in near.items())
+            if not (tries and (troubled or is_past)):
+                continue
+            for each in varied:
                 each.vary(0, 1.0)
-            # What has been mended is not to be undone.
-            kept, tries, near = [], 0, frozenset()
+        # What has been mended is not to be undone.
+        kept, tries, varied, near = [], 0, {}, {}

@@ -12,6 +12,7 @@ from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import is_unposed
 from ..footing.floors import start_on
 from ..footing.laying import put_on
+from ..footing.warp import Warp
 from ..physics.conditions import conditions_of
 from ..physics.ilqr.controller import IlqrController
 from ..physics.reflexes.episodes import PlanMeaning
@@ -72,7 +73,7 @@ class PlanningEngine:
         self._cast = [
             Follower(timeline, planner, self._quality)
             if isinstance(planner, Motion)
-            else _Character(timeline, planner, self._leads_in)
+            else _Character(timeline, planner, self._leads_in, self._live)
             for timeline, planner in zip(cast, self._planners, strict=True)
         ]
         # A tracker needs the second half of each plan to look ahead.
@@ -120,17 +121,20 @@ def tracker_of(
 
 
 class _Character:
-    def __init__(self, timeline: Timeline, planner: Planner, leads_in: bool) -> None:
+    def __init__(self, timeline: Timeline, planner: Planner, leads_in: bool, live: bool) -> None:
         self.timeline, self._planner, shot = timeline, planner, timeline.shot
         if made_up := leads_in and (shot.history is None or is_unposed(shot.history)):
             text, rng = timeline.spans_from(0)[0].text, np.random.default_rng([shot.seed, 1])
             floor = start_on(ground := ground_of(shot.props), timeline.history)
             place = timeline.history.moved((0, 0, -floor * (shot.history is not None)))
             opening = planner.opening(place, text, shot.physics == "off", rng)
-            timeline.lead_in(put_on(ground, opening, floor))
+            timeline.lead_in(put_on(ground, opening, Warp.level(floor, 1)))
         past, self._rng = timeline.history, np.random.default_rng(shot.seed)
         self._passing = Passing()
-        self._detours, self.overlay = Detours(planner.gait), Overlay(timeline, planner.understudy)
+        self._detours, self.overlay = (
+            Detours(planner.gait, live),
+            Overlay(timeline, planner.understudy),
+        )
         if made_up:
             timeline.history = self.overlay.lead_in(timeline.history)
         self.arms = Arms(shot.character, shot.lock, is_simulated=shot.physics != "off")

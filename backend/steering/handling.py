@@ -52,6 +52,7 @@ class Move:
         load: The mass, in the body's own masses, that the body balances by then.
         stoops: Whether the body bends to bring the place within reach.
         lean: Otherwise, how far the trunk leans forward by then, in radians.
+        force: What the prop does to the hands besides weighing on them, in the body's own weights.
     """
 
     start: float
@@ -61,6 +62,7 @@ class Move:
     load: float = 0.0
     stoops: bool = True
     lean: float = 0.0
+    force: FloatArray = field(default_factory=lambda: np.zeros(3))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from bodydouble.backend.scene.props import Scene
 from bodydouble.backend.steering.course import Course
 from bodydouble.backend.steering.routes import Router
 from bodydouble.backend.takes import Backend
+from bodydouble.bridge.paths import JointPath
 from bodydouble.bridge.shot import Prop, Shot, Target
 from bodydouble.rigs import smpl
 
@@ -25,6 +26,7 @@ COURSES = {
     "goal": Course([Goal(smpl.PELVIS, 150, np.array([0, -4.5, np.nan]))], [], None),
     "velocity": Course([], [], np.array([0, -1.2])),
 }
+PATH = JointPath("pelvis", (1, 150), ((0, 0, None), (0, -4.5, None)))
 SHOT = Shot((1, 150), engine="cloc", targets=(Target("pelvis", 150, (0, -4, None)),))
 
 
@@ -103,11 +105,11 @@ def test_it_ducks_under_a_bar_across_the_only_way(backend):
     assert take.motion.root[-1, 1] < -2.6
 
 
-@pytest.mark.parametrize("live", [None, Live()])
-def test_it_stops_before_what_it_cannot_clear_and_says_so(backend, monkeypatch, live):
+@pytest.mark.parametrize("live, fields", [(None, {}), (Live(), {"targets": (), "paths": (PATH,)})])
+def test_it_stops_before_what_it_cannot_clear_and_says_so(backend, monkeypatch, live, fields):
     monkeypatch.setattr(retrying, "_PACES", ())
     slab = replace(HURDLE, position=(0, -2.8, 0.2), size=(2, 1.6, 0.39))
     shot = replace(SHOT, props=(slab, *CORRIDOR), targets=(Target("pelvis", 150, (0, -4.5, None)),))
-    *_, take = backend.generate(shot, live=live)
+    *_, take = backend.generate(replace(shot, **fields), live=live)
     assert (take.report.fell, touched(take)) == (False, False)
     assert any('over or under "It"' in s.text for s in take.report.spans if s.kind == "blocked")
