@@ -18,6 +18,8 @@ _SKIN, _PERSONAL = 0.08, 0.5
 _UNDERSIDE, _LEGS = 0.7, 1.0
 # Undersides, the pelvis's heights in a stoop that fits them, and how far the head then leads it.
 _STOOP, _LEAD = ((1.1, 1.75), (0.63, 0.84)), 0.5
+# The policy falls short of a stoop, so it is asked for this much more.
+_SPARE = 0.16
 # An edge falls away by this times the square of the distance from it: a top as a flight does, and
 # an underside more gently.
 _ARC, _EAVES = 1.2, 0.28
@@ -119,7 +121,7 @@ def upright(
 ) -> tuple[FloatArray, FloatArray]:
     """The cost of a pelvis that is so far over the ground from an edge, and its slope by height."""
     under, floor = edges > _UNDERSIDE, edges + _LEGS - _ARC * np.square(np.maximum(away, 0))
-    gaps = np.where(under, ceiling(away, edges) - heights, heights - floor)
+    gaps = np.where(under, ceiling(away, edges) - _SPARE - heights, heights - floor)
     pushes = np.exp(-np.maximum(gaps, -_DEEPEST) / _FADE)
     return pushes * (_FADE - np.minimum(gaps + _DEEPEST, 0)), np.where(under, pushes, -pushes)
 
