@@ -20,6 +20,7 @@ from bodydouble.backend.cloc.model import load_cloc
 from bodydouble.backend.diffusion.weights import FORMAT_VERSION, read_about, save_weights
 from bodydouble.backend.dip.model import load_dip
 from bodydouble.backend.inbetween.estimator import load_estimator
+from bodydouble.backend.physics.policy.observation import ARMS
 from bodydouble.backend.takes import Backend
 from bodydouble.backend.training.corpus.pack import load_pack
 from bodydouble.backend.training.launching import train
@@ -53,7 +54,13 @@ def test_the_present_version_has_a_fixture():
 def test_version_1_weights_open_whole(weights, kind):
     path = weights / f"{kind}.safetensors"
     loaded = LOADERS[kind](path).state_dict()
-    assert all(torch.equal(loaded[name], saved.float()) for name, saved in load_file(path).items())
+    stored = load_file(path)
+    if "reflex.layers.0.weight" in stored:
+        # Diffuse-CLoC's reflex gains cues that it ignores, and drops rows that it never used.
+        width = stored["reflex.layers.0.weight"].shape[1]
+        loaded["reflex.layers.0.weight"] = loaded["reflex.layers.0.weight"][:, -width:]
+        stored["reflex.layers.6.weight"][ARMS] = stored["reflex.layers.6.bias"][ARMS] = 0
+    assert all(torch.equal(loaded[name], saved.float()) for name, saved in stored.items())
 
 
 def test_version_1_weights_plan_and_have_no_list_of_actions(weights, run):
