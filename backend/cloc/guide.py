@@ -43,6 +43,8 @@ _OVERHEAD, _LAST_STRETCH = 1.8, 0.2
 _RUN_UP = 1.2
 # A swivel that moves the body this far, in metres, is a stumble.
 _STUMBLE = 0.35
+# The policy trails a way round other characters by about so many frames, so it is led by as many.
+_LAG = 10
 _GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
 
 
@@ -121,7 +123,7 @@ class Guide:
     def veer(self, places: FloatArray) -> None:
         """Follow these, from the next frame on, unless the shot has a path of its own."""
         if not any(path.start < FPS for path in self._paths):
-            self._command = pursuit.along(places, 1, self._command)
+            self._command = pursuit.along(places, 1 - _LAG, self._command)
 
     def costs(
         self, now: int, plan: Plan, walker: Walker, others: Sequence[FloatArray]
