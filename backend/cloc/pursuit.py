@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...rigs import rotations as rot
 from ...rigs.arrays import FloatArray, IntArray, capped, interpolate, unit
@@ -19,8 +18,6 @@ Command = Callable[[FloatArray, float], tuple[FloatArray, float]]
 EASE = 0.4
 # In radians a second.
 TURN_RATE = 2.5
-# The pelvis's rise in metres, by the frames from the top of a jump: the mean of the corpus's.
-_LEAP = (0, 4, 8, 12, 16, 24), (0.26, 0.18, -0.04, -0.13, -0.07, 0)
 # In m/s: the least that counts as walking, and the paces with plenty of time and too little.
 STROLL, _SLOWEST, _SPRINT = 0.7, 0.9, 3.0
 # In seconds: how early to be at a stop, and how long its last metres are left to take.
@@ -33,6 +30,10 @@ TURNING = 0.3
 _ARC, _ASKEW = 0.6, (0.6, 1.5)
 # The policy falls short of a turn, so it is asked for this much more.
 _OVERTURN = 1.5
+# A greater turn on the spot than this, in radians, is a swivel, which keeps its place by itself.
+SWIVEL = 0.6
+# It is on the spot if it is asked to go slower than this, in m/s.
+STAYING = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,18 @@ def along(path: FloatArray, start: float, otherwise: Command) -> Command:
     return command
 
 
+def swivelled(walker: Walker, command: Command, frames: IntArray) -> FloatArray | None:
+    """As `walked`, for one who is to turn far where it stands. For any other it is None."""
+    wanted, facing = command(walker.place, 0)
+    turn, seconds = rot.wrap(facing - walker.heading), frames / FPS
+    if not (abs(turn) > SWIVEL and np.hypot(*wanted) < STAYING):
+        return None
+    done = 1 - np.exp(-seconds / EASE)
+    turns = np.clip(turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
+    places = walker.place + np.outer(EASE * done, walker.velocity)
+    return np.column_stack([places, walker.heading + turns])
+
+
 def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
     """The x, y and heading on each of these frames."""
     place, velocity, heading, spots = walker.place, walker.velocity, walker.heading, []
@@ -121,7 +134,7 @@ def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
         # Looking a little ahead makes up for the time that a change of pace takes.
         wanted, facing = command(place + velocity * EASE / 2, frame + (EASE / 2 - seconds) * FPS)
         turn, done = float(np.nan_to_num(rot.wrap(facing - heading))), 1 - np.exp(-seconds / EASE)
-        # The policy can stall in a turn on the spot, so one who faces the wrong way walks an arc.
+        # One who sets off facing the wrong way walks an arc.
         askew, arc = np.interp(abs(turn), _ASKEW, (0, 1)), min(np.hypot(*wanted), _ARC)
         wanted = wanted + askew * (arc * np.array([np.sin(heading), -np.cos(heading)]) - wanted)
         place = place + wanted * seconds + (velocity - wanted) * EASE * done
@@ -129,7 +142,3 @@ def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
         heading += np.clip(_OVERTURN * turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
         spots.append((*place, heading))
     return np.array(spots)
-
-
-def leap(from_top: ArrayLike) -> FloatArray:
-    return np.asarray(np.interp(np.abs(from_top), *_LEAP))

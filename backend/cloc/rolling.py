@@ -80,6 +80,11 @@ class Rolling:
     def restart(self, which: IntArray) -> None:
         self.fresh[which] = True
 
+    def resample(self, seed: tuple[int, ...]) -> None:
+        """Go on with noise from another source."""
+        self._rng = np.random.default_rng(seed)
+        self._state_noise = self._rng.standard_normal(self._state_noise.shape)
+
     def levels(self, keyed: BoolArray) -> IntArray:
         """The states' and then the actions' noise levels, given which states are whole keys."""
         config, top = self._model.config, self._model.config.levels

@@ -46,6 +46,7 @@ def make_report(
         verdict = judge([take], simulated.floor_allowed, simulated.shot.props)
         if is_acted(shot):
             problems = [problem for problem in verdict.warnings if problem.kind != "strayed"]
+            problems[:0] = simulated.problems
         else:
             # Its plan starts a frame after the props do.
             props = as_from(simulated.shot.props, 1 / take.plan.fps)

@@ -1,4 +1,4 @@
-"""Tracked clips as one graph of frames, and a search for the frame that suits a body's course.
+"""Clips as one graph of frames, and a search for the frame that suits a body's course.
 
 A course is where the pelvis will be on each of the frames `AHEAD`: x, y and heading relative to
 its present spot, and height.
@@ -18,7 +18,8 @@ from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.weights import rebuilding, save_weights
 from ...physics.policy import observation
 from ...physics.policy.observation import columns, turned
-from ...physics.policy.regulator import Regulated
+from ...physics.policy.reference import PolicyReference
+from ...physics.policy.regulator import BALANCING, FED_BACK, Regulated
 
 AHEAD = np.array([5, 10, 15, 20, 25, 30])
 
@@ -37,8 +38,15 @@ _POSE_UNITS = {
 _MATCHED = np.concatenate([columns(*names) for names in _POSE_UNITS])
 _UNITS = np.concatenate([[unit] * len(columns(*names)) for names, unit in _POSE_UNITS.items()])
 _COURSE_UNITS = np.array([0.16, 0.16, 0.35, 0.09]) * (1 + np.outer(AHEAD, [1, 1, 0.3, 0]) / 30)
-# Only a jump lifts the pelvis through these heights. Missing one counts as this many differences.
-_AIRBORNE, _MISSED_JUMP = (1.0, 1.09), 5.0
+# A regulated clip is a leap if it lifts the pelvis this high, in metres, and otherwise a swivel.
+_LEAP = 1.1
+# A leap is joined between so many frames before its top, and left so many after it.
+_TAKING_OFF, _LANDED = (28, 52), 36
+# Taking off this far from where it should, in metres, counts as 1.
+_MISPLACED = 0.2
+# A swivel lasts while it is this far from its first and last headings, in radians. It is joined so
+# many frames before that, and left so many after.
+_TURNING, _WINDING_UP, _SETTLED = 0.09, 12, 14
 _SOLE_SPEEDS = columns("speed_left_sole", "speed_right_sole")
 # A foot that moves this much faster than the other is swinging, in m/s.
 _SWING = 0.2
@@ -53,9 +61,10 @@ class ClipLibrary:
     Attributes:
         steps: The move to the next frame: x, y and heading, in the frame's own heading.
         left: How many frames of its clip come after it.
-        kinds: What each frame's clip is, as an index into the kinds of the repertoire.
-        targets: The regulator's servo targets, for the first half.
-        gains: Its feedback, likewise.
+        kinds: What each frame's clip is, as a number.
+        targets: The servo targets that give the torques that inverse dynamics asks for, or in a
+            regulated clip the iLQR tracker's.
+        gains: That tracker's feedback on each frame of those clips, which end the first half.
         gestures: Angles of the `ARMS` from clips of any kind, for bodies to take up as they go.
     """
 
@@ -77,7 +86,7 @@ class ClipLibrary:
         poses = self.senses[:, _MATCHED] / _UNITS
         for end in ends:
             distances = np.square(poses - poses[end]).sum(axis=1)
-            following[end] = np.where(self.left > _RUN_OUT, distances, np.inf).argmin() + 1
+            following[end] = np.where(self._open, distances, np.inf).argmin() + 1
         return following
 
     @cached_property
@@ -116,6 +125,72 @@ class ClipLibrary:
         frames, keys, halves = self._index
         return np.asarray(frames[(_keys(now, courses) @ keys - halves).argmax(axis=1)])
 
+    @cached_property
+    def regulated(self) -> BoolArray:
+        """Whether each frame is of a clip that has its own feedback: a leap, or a swivel."""
+        return np.tile(np.arange(len(self) // 2)[::-1] < len(self.gains), 2)
+
+    @cached_property
+    def committed(self) -> BoolArray:
+        """Whether it is, and the body has yet to finish that and find its feet."""
+        committed = np.zeros(len(self), dtype=bool)
+        for clip, top in self._leaps:
+            committed[clip[0] : top + _LANDED] = True
+        for first, last, _ in self._swivels:
+            committed[first : last + _SETTLED] = True
+        return committed & self.regulated & (self.left > 0)
+
+    def run_ups(self, now: FloatArray, away: FloatArray) -> IntArray:
+        """The frames from which bodies with these senses leap over what is so far ahead."""
+        (soonest, latest), gone = _TAKING_OFF, np.hypot(*self.steps[:, :2].T).cumsum()
+        frames, tops = np.transpose(
+            [(f, top) for clip, top in self._leaps for f in clip if soonest <= top - f <= latest]
+        )
+        poses = (now[:, None, _MATCHED] - self.senses[frames][:, _MATCHED]) / _UNITS
+        misses = np.square((gone[tops] - gone[frames] - away[:, None]) / _MISPLACED)
+        return np.asarray(frames[(np.square(poses).sum(axis=-1) + misses).argmin(axis=1)])
+
+    def swivels(self, turns: FloatArray) -> tuple[IntArray, FloatArray]:
+        """The frames from which to turn so far on the spot, and how much more to turn on each."""
+        firsts, lasts, own = np.transpose(self._swivels)
+        best = np.abs(own - turns[:, None]).argmin(axis=1)
+        return firsts[best].astype(int), (turns - own[best]) / (lasts - firsts)[best]
+
+    @property
+    def can_leap(self) -> bool:
+        return bool(self._leaps)
+
+    @property
+    def can_swivel(self) -> bool:
+        return bool(self._swivels)
+
+    @cached_property
+    def _regulated_clips(self) -> list[IntArray]:
+        frames = np.flatnonzero(self.regulated)
+        return np.split(frames, np.flatnonzero(self.left[frames] == 0) + 1)[:-1]
+
+    @cached_property
+    def _leaps(self) -> list[tuple[IntArray, int]]:
+        """Each one's frames and its top, if that has a run-up."""
+        tops = [(clip, int(clip[self.senses[clip, 0].argmax()])) for clip in self._regulated_clips]
+        return [(c, t) for c, t in tops if self.senses[t, 0] > _LEAP and t - c[0] >= _TAKING_OFF[0]]
+
+    @cached_property
+    def _swivels(self) -> list[tuple[int, int, float]]:
+        """The frames on which each is joined and ends, and how far it turns."""
+        found = []
+        for clip in self._regulated_clips:
+            gone = self.steps[clip, 2].cumsum()
+            turning = clip[np.minimum(np.abs(gone), np.abs(gone - gone[-1])) > _TURNING]
+            if self.senses[clip, 0].max() <= _LEAP and len(turning):
+                found.append((max(turning[0] - _WINDING_UP, clip[0]), turning[-1], gone[-1]))
+        return found
+
+    @cached_property
+    def _open(self) -> BoolArray:
+        """Whether a search may end on each frame."""
+        return np.asarray((self.left > _RUN_OUT) & ~self.regulated)
+
     def misfit(self, frames: IntArray, now: FloatArray, courses: FloatArray) -> FloatArray:
         """The squared distance that `nearest` minimises."""
         own = _keys(self.senses[frames], self.courses[frames])
@@ -128,13 +203,17 @@ class ClipLibrary:
 
     @cached_property
     def _index(self) -> tuple[IntArray, FloatArray, FloatArray]:
-        frames = np.flatnonzero((self.left > _RUN_OUT) & (self.left % 2 == 0))
+        frames = np.flatnonzero(self._open & (self.left % 2 == 0))
         keys = _keys(self.senses[frames], self.courses[frames])
         return frames, keys.T.copy(), np.square(keys).sum(axis=1) / 2
 
 
-def make_library(clips: Sequence[tuple[int, Regulated]], gestures: FloatArray) -> ClipLibrary:
+def make_library(
+    clips: Sequence[tuple[int, PolicyReference | Regulated]], gestures: FloatArray
+) -> ClipLibrary:
     """A library of clips, each with its kind."""
+    clips = sorted(clips, key=lambda each: isinstance(each[1], Regulated))
+    gains = [clip.gains[:-1] for _, clip in clips if isinstance(clip, Regulated)]
 
     def joined(name: str) -> FloatArray:
         return np.concatenate([getattr(clip, name)[:-1] for _, clip in clips], dtype=np.float32)
@@ -147,8 +226,8 @@ def make_library(clips: Sequence[tuple[int, Regulated]], gestures: FloatArray) -
         steps=np.concatenate([steps, steps * [-1, 1, -1]]),
         left=np.concatenate([np.arange(length)[::-1] for length in lengths * 2]),
         kinds=np.tile(np.repeat([kind for kind, _ in clips], lengths), 2),
-        targets=joined("targets"),
-        gains=joined("gains"),
+        targets=np.concatenate([joined("targets"), observation.mirrored_servos(joined("targets"))]),
+        gains=np.concatenate([np.empty((0, len(BALANCING), len(FED_BACK) + 1)), *gains]),
         gestures=gestures,
     )
 
@@ -165,5 +244,4 @@ def load_library(path: Path) -> ClipLibrary:
 
 def _keys(now: FloatArray, courses: FloatArray) -> FloatArray:
     parts = [now[:, _MATCHED] / _UNITS, (courses / _COURSE_UNITS).reshape(-1, _COURSE_UNITS.size)]
-    parts.append(np.interp(courses[..., 3], _AIRBORNE, (0, _MISSED_JUMP)))
     return np.concatenate(parts, axis=1, dtype=np.float32)

@@ -32,7 +32,9 @@ _FITTED = 20_000
 # The shares of the samples with every level its own and with a key. The rest have rolling levels.
 _SCATTERED, _KEYED = 0.2, 0.2
 # The reflex learns from this many of the latest frames, in so many batches for each new frame.
-_KEPT, _REFLEX_BATCH, _BATCHES_PER_FRAME = 1_500_000, 1024, 2
+_KEPT, _REFLEX_BATCH, _BATCHES_PER_FRAME = 2_000_000, 1024, 2
+# Frames of leaps, swivels and stoops are drawn this many times as often as others.
+_HARD = 3
 _FIRST_FRAMES = 60
 # The coach has a hand in the rollouts for this share of the relabelling.
 _WEANING = 0.1
@@ -50,6 +52,8 @@ def train_cloc(
     """Train, writing usable weights to ``output`` at every checkpoint. The same call resumes."""
     if not (folder / ROLLOUTS).is_file():
         raise InputError(f"{folder} has no {ROLLOUTS}. Make it with `bodydouble collect`.")
+    if config.relabel == 1 and not base:
+        raise InputError("With relabel at 1 only the reflex learns. Add --from, or use less.")
     torch.manual_seed(seed)
     model = Cloc(config).to(device)
     if base:
@@ -58,7 +62,7 @@ def train_cloc(
     run, first = run_on(folder / ROLLOUTS, seed, base), 1 - config.relabel
     provenance: dict[str, Any] = run | {"device": device.type}
     stages = ("rollouts", imitate, 0, first), ("relabelled", relabel, first, config.relabel)
-    for name, stage, begun, share in stages:
+    for name, stage, begun, share in stages[not first :]:
         part = Budget(budget.minutes * share, budget.steps and max(round(budget.steps * share), 1))
         for progress in stage(model, folder, part, output, run | asdict(config)):
             done = progress.training
@@ -91,7 +95,10 @@ def relabel(
             "command to resume."
         ) from error
 
-    rollouts, coached = Relabelling(model, folder, run["seed"] + ranks.rank()), 1.0
+    rollouts, coached = (
+        Relabelling(model, folder, run["seed"] + ranks.rank(), run["relabel"] == 1),
+        1.0,
+    )
     cue_count, seen, calls = model.reflex.cue_count, 0, 0
     size = cue_count + model.actions.spread.shape[1]
     kept = torch.empty(_KEPT, size, dtype=torch.half, device=model.device)
@@ -99,7 +106,8 @@ def relabel(
     def loss() -> Tensor:
         nonlocal seen, calls
         for _ in range(int(calls % _BATCHES_PER_FRAME == 0) if calls else _FIRST_FRAMES):
-            new = torch.cat(rollouts.step(coached), dim=1)
+            cues, right, hard = rollouts.step(coached)
+            new = torch.cat([cues, right], dim=1).repeat_interleave(1 + (_HARD - 1) * hard, dim=0)
             kept[(seen + torch.arange(len(new))) % _KEPT], seen = new.half(), seen + len(new)
         calls += 1
         batch = kept[torch.randint(min(seen, _KEPT), (_REFLEX_BATCH,))].float()
