@@ -18,7 +18,7 @@ _ASTRAY = 0.1
 _MAX_PENETRATION = 0.005
 _MAX_OVERLOADED = 0.01
 # In metres at the default size, on any one frame: inside the floor or a prop, and inside itself.
-_DEEPEST, _DEEPEST_OWN = 0.03, 0.07
+_DEEPEST, DEEPEST_OWN = 0.03, 0.07
 # Spells of one problem with less than this between them, in seconds, share a warning.
 _GAP = 0.5
 
@@ -129,7 +129,7 @@ def _inside(
     sank = (take.penetration > _DEEPEST * size / 2).any()
     near = as_from(props, (take.start + 1) / take.motion.fps) if sank else ()
     found = overlaps(take.motion, near, take.props)
-    for is_own, most in ((False, _DEEPEST), (True, _DEEPEST_OWN)):
+    for is_own, most in ((False, _DEEPEST), (True, DEEPEST_OWN)):
         pairs = [each for each in found if each.is_own == is_own]
         depths = np.reshape([found[each] for each in pairs], (len(pairs), len(take.motion)))
         deep = depths.max(axis=0, initial=0) > most * size
