@@ -234,6 +234,6 @@ def _values(rig: Object, curves: list[_Curve], columns: list[FloatArray]) -> Val
         bone, name = each.channel
         if each.channel not in values:
             own = getattr(rig.pose.bones[bone] if bone else rig, name)
-            values[each.channel] = np.tile(own, (len(column), 1))
+            values[each.channel] = np.tile(own[:], (len(column), 1))
         values[each.channel][:, each.curve.array_index] = column
     return values

@@ -175,7 +175,7 @@ class Strays:
 
 def _basis(owner: Object | PoseBone, values: dict[str, FloatArray], count: int) -> FloatArray:
     def of(name: str) -> FloatArray:
-        return values[name] if name in values else np.tile(getattr(owner, name), (count, 1))
+        return values[name] if name in values else np.tile(getattr(owner, name)[:], (count, 1))
 
     turns = rot.from_quaternion(quaternions_of(owner, name := rotation_name(owner), of(name)))
     return compose(turns * of("scale")[:, None], of("location"))
