@@ -54,11 +54,12 @@ class PutDown(HandlingTask):
             # It goes out past the knees before it goes down.
             out = shifted(down, size * (0.5 * UP + 0.04 * rot.forward(self.heading)))
             raised = [Move(0, 0.55 * frames, still(out), grasp, load)]
+        # It comes to rest over its place first, or it would be dragged on the table.
         yield self._step(
-            frames + 9,
+            frames + 12,
             *raised,
             Move(0.25 * frames * bool(raised), frames, still(over), grasp, load),
-            Move(0.75 * frames, frames + 7, still(down), grasp, load),
+            Move(frames, frames + 10, still(down), grasp, load),
             grips=grasp,
         )
         aim = down
