@@ -85,7 +85,8 @@ def _glides(whole: Motion, way: float) -> bool:
         return False
     slips = np.linalg.norm(np.diff(soles[..., :2], axis=0), axis=-1).min(axis=-1)
     dragged = (slips * (heights[1:] < _CLEAR)).sum(axis=0) / slips.sum(axis=0)
-    slid = slips.min(axis=1).sum()
+    # A heel that only rises, over a ball that slips, is no footing either.
+    slid = np.linalg.norm(np.diff(soles, axis=0), axis=-1).min(axis=(1, 2)).sum()
     return bool(slid > max(_GLIDE, _GLIDE_SHARE * way) or dragged.max() > _DRAGGED)
 
 
