@@ -18,11 +18,13 @@ _CAREFUL = (1.0, 0.85, 0.7, 0.5, 1.0)
 class Actor(Protocol):
     """Attributes:
     is_troubled: Whether it fell or stumbled by itself in the last turn, or hit one of its passages.
-    passing: The obstacles near it that it is to go over or under.
     """
 
     is_troubled: bool
-    passing: frozenset[str]
+
+    @property
+    def passing(self) -> frozenset[str]:
+        """The obstacles near it that it is to go over or under."""
 
     def vary(self, sample: int, pace: float) -> None:
         """Go on with other noise, at a share of the pace. A sample of 0 keeps the noise."""

@@ -79,8 +79,9 @@ class Filler:
 
         def carried(piece: Motion) -> Motion:
             nonlocal shown
-            frames, shown = shown + np.arange(1.0, len(piece) + 1), shown + len(piece)
-            return ride.sample(frames * gap.steps / gap.clock_steps - 1).over(piece)
+            frames, shown = shown + np.arange(1, len(piece) + 1), shown + len(piece)
+            at = frames.astype(float) * gap.steps / gap.clock_steps - 1
+            return ride.sample(at).over(piece)
 
         made = yield from changed(self._fill(*held_still(shot, gap, start, ride), start), carried)
         return replace(made, motion=ride.over(made.motion))

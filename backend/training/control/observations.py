@@ -57,7 +57,7 @@ class Following:
     ) -> None:
         """Give some bodies the frames that suit their courses. The arrays are of those only."""
         free = ~self.committed[which]
-        which, now, headings, courses = (each[free] for each in (which, now, headings, courses))
+        which, now, headings, courses = which[free], now[free], headings[free], courses[free]
         library, best = self.library, self.library.nearest(now, courses)
         old = library.misfit(self.frames[which], now, courses)
         changes = library.misfit(best, now, courses) < _BETTER * old - _MARGIN

@@ -40,7 +40,8 @@ _CAPTIONS = {
 
 def choose(clips: tuple[Clip, ...], seconds: float) -> list[tuple[str, Motion]]:
     """Pieces of about this much motion in all, each with its kind, from the cleanest trials."""
-    found, rng = defaultdict(list), np.random.default_rng(0)
+    found: dict[tuple[str, str], list[list[Motion]]] = defaultdict(list)
+    rng = np.random.default_rng(0)
     for clip in sorted(clips, key=lambda clip: -clip.weight):
         caption, motion = clip.caption.lower().strip(), clip.motion
         named = (kind for kind, form in _CAPTIONS.items() if re.fullmatch(form, caption))
