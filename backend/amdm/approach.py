@@ -6,14 +6,13 @@ from torch import Tensor
 from ..devices import constant
 from ..diffusion import features
 from ..diffusion.features import HEADING
+from .inpainting import with_course
 from .model import Edit
 from .rollout import Pilot
-from .space import COURSE, HORIZONS, ROOT, FrameState, StepSpace
+from .space import HORIZONS, FrameState, StepSpace
 
 # In frames: how long a change of speed takes at either end, and at most this share of the gap.
 _RAMP, _RAMP_SHARE = 22.0, 0.4
-# In standard deviations of the guess's error.
-_FARTHEST = 4.0
 
 
 def _places(state: FrameState, arrival: Tensor | None) -> Tensor:
@@ -41,18 +40,11 @@ def approaching(space: StepSpace, state: FrameState, arrival: Tensor | None) -> 
         arrival: The velocity on the key, in metres a frame. With None it cruises through.
     """
     places = _places(state, arrival)
-    is_place = torch.arange(COURSE, device=places.device) % ROOT != HEADING
 
     def pilot(index: int, recent: Tensor) -> Edit:
         now, ahead = recent[:, 1], constant(HORIZONS, places.device).long()
         then = places[(index + ahead).clamp(max=len(places) - 1)]
         way = features.turned(then - now[:, None, :2], -now[:, HEADING, None])
-        wanted = torch.nn.functional.pad(way, (0, 1)).flatten(1)
-
-        def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
-            painted = space.outlook_code(wanted, guess, slice(0, COURSE), _FARTHEST)
-            return torch.cat([painted.where(is_place, code[:, :COURSE]), code[:, COURSE:]], dim=1)
-
-        return edit
+        return with_course(space, torch.nn.functional.pad(way, (0, 1), value=torch.nan).flatten(1))
 
     return pilot

@@ -31,15 +31,21 @@ def along(space: StepSpace, course: Waypoints) -> Pilot:
     """Inpaint the root's course."""
 
     def pilot(index: int, recent: Tensor) -> Edit:
-        wanted = course.wanted(torch.full((len(recent),), index - 1, device=recent.device), recent)
-
-        def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
-            painted = space.outlook_code(wanted, guess, slice(0, COURSE), _FARTHEST)
-            return torch.cat([painted, code[:, COURSE:]], dim=1)
-
-        return edit
+        now = torch.full((len(recent),), index - 1, device=recent.device)
+        return with_course(space, course.wanted(now, recent))
 
     return pilot
+
+
+def with_course(space: StepSpace, wanted: Tensor) -> Edit:
+    """Inpaint one frame's outlook on its course. What is NaN is left to the model."""
+    free = wanted.isnan()
+
+    def edit(code: Tensor, step: int, guess: Tensor) -> Tensor:
+        painted = space.outlook_code(wanted, guess, slice(0, COURSE), _FARTHEST)
+        return torch.cat([code[:, :COURSE].where(free, painted), code[:, COURSE:]], dim=1)
+
+    return edit
 
 
 def upright(space: StepSpace, root: Pilot | None, slack: float = 0.0) -> Pilot:
