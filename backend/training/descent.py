@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from . import loop, ranks
 from .bases import Base
 from .gradients import Loss, differentiated
 from .loop import Budget, Progress, Update, read_checkpoint
+from .soap import REFIT_EVERY, Soap
 from .states import learning_state, model_state, restore_learning
 
 _WARM_UP_STEPS = 100
@@ -32,6 +34,7 @@ class Objective:
         validation: The same on the validation split, if there is one.
         save: Writes the weights, and is given what is known of their training.
         replayable: As for `differentiated`.
+        soap: Use `Soap` in place of AdamW. It needs fewer steps, and each costs more.
     """
 
     model: nn.Module
@@ -41,12 +44,13 @@ class Objective:
     validation: Loss | None = None
     save: Callable[[dict[str, Any]], None] | None = None
     replayable: bool = False
+    soap: bool = False
 
 
 def optimise(
     objective: Objective, budget: Budget, checkpoint: Path, run: dict[str, Any]
 ) -> Iterator[Update]:
-    """Train with AdamW. Each rank draws batches of its own, and all take their mean gradient."""
+    """Each rank draws batches of its own, and all take their mean gradient."""
     seed = run.get("seed", 0)
     return loop.run(lambda done: _Descent(objective, seed, done), budget, checkpoint, run)
 
@@ -56,9 +60,8 @@ class _Descent:
         self._objective, self._seed, self._done = objective, seed, done
         model, self._device = objective.model, next(objective.model.parameters()).device
         ranks.share(model)
-        self._optimiser = torch.optim.AdamW(
-            model.parameters(), betas=(0.9, 0.98), weight_decay=0.03, fused=True
-        )
+        kind = Soap if objective.soap else partial(torch.optim.AdamW, fused=True)
+        self._optimiser = kind(model.parameters(), betas=(0.9, 0.98), weight_decay=0.03)
         self._learn = differentiated(model, objective.loss, objective.replayable)
         self._loss, self._validated = 0.0, ""
 
@@ -75,6 +78,9 @@ class _Descent:
             raise InputError(f"Training diverged on step {self._done}. Lower the learning_rate.")
         self._optimiser.step()
         self._done += 1
+        # Two machines fit slightly different axes, so their weights would drift apart.
+        if self._objective.soap and ranks.count() > 1 and self._done % REFIT_EVERY == 0:
+            ranks.share(self._objective.model)
         self._loss += (loss - self._loss) / min(self._done, _RECENT_STEPS)
         return self._loss, f"loss {self._loss:.3f}{self._validated}"
 
