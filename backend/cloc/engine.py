@@ -17,7 +17,7 @@ from ..physics.overlaps import overlaps
 from ..physics.policy.observation import columns, turned
 from ..physics.poses import to_motion, to_qpos
 from ..physics.simulator import MUJOCO
-from ..physics.verdict import DEEPEST_OWN, Problem
+from ..physics.verdict import DEEPEST, Problem
 from ..physics.world import World
 from ..scene.ground import ground_of
 from ..scene.props import Scene
@@ -235,6 +235,6 @@ class _Character:
 def _crosses_legs(motion: Motion) -> bool:
     """The policy has learned with legs that do not collide, and may put one through the other."""
     return any(
-        each.is_own and each.part.endswith(("shin", "foot")) and depths.max() > DEEPEST_OWN
+        each.is_own and each.part.endswith(("shin", "foot")) and depths.max() > DEEPEST
         for each, depths in overlaps(motion).items()
     )

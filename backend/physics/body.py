@@ -81,7 +81,7 @@ def planning_body(mjcf: str, timestep: float, size: float = 1.0, vigour: float =
     # Clamped servos lose their implicit integration, which is unstable at long steps.
     model.actuator_forcelimited[:] = False
     model.geom_solimp[:] = model.pair_solimp[:] = (0.01, 0.95, _CUSHION * size, 0.5, 1)
-    model.geom_solref[:] = _SOFT
+    model.geom_solref[:] = model.pair_solref[:] = _SOFT
     model.geom_margin[model.geom_bodyid == 0] = _MARGIN * size
     model.pair_margin[:] += _MARGIN * size
     servos = slice(ROOT_DOFS - model.nv, None)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,11 +32,26 @@ _THINNEST = 0.5
 _SOFTNESS = 0.1
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 # The pairs that plans keep apart.
-ARMS_AND_TRUNK = tuple(
+_ARMS_AND_TRUNK = tuple(
     (f"{side}_{part}", trunk)
     for side in ("left", "right")
     for part in ("elbow", "wrist")
     for trunk in (*TRUNK, "head")
+)
+# Flesh folds where a limb meets the trunk, so two parts are solid only if one is among these.
+FAR_PARTS = ("knee", "ankle", "elbow", "wrist")
+
+
+def _can_meet(inner: str, outer: str) -> bool:
+    """The joints' limits keep a part out of the two before it in its own limb."""
+    parent = smpl.PARENTS[smpl.NAMES.index(outer)]
+    is_near = smpl.NAMES.index(inner) in (parent, smpl.PARENTS[parent])
+    return not is_near and (inner.endswith(FAR_PARTS) or outer.endswith(FAR_PARTS))
+
+
+SELF_COLLISIONS = (
+    ("left_hip", "right_hip"),
+    *(pair for pair in combinations(SEGMENTS, 2) if _can_meet(*pair)),
 )
 
 
@@ -111,7 +126,7 @@ class Geoms:
         if self.fitted is self.usual:
             return 0.0
         extra = self._extras[one] + self._extras[other]
-        if (one, other) in ARMS_AND_TRUNK or (other, one) in ARMS_AND_TRUNK:
+        if (one, other) in _ARMS_AND_TRUNK or (other, one) in _ARMS_AND_TRUNK:
             return max(self._overlap_at_rest(one, other), 0.0) + _SOFTNESS * extra
         return extra
 

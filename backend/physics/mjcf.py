@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import product
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -23,7 +22,7 @@ from ..scene.pieces import Piece, all_pieces
 from ..scene.props import at_lowest, prop_axes
 from .anatomy import ASSIST_LEVER, MASS, SEGMENTS, SERVO_LAG, SHOULDER_MIDDLE
 from .conditions import ORDINARY, Conditions
-from .geoms import ARMS_AND_TRUNK, BoxGeom, Geoms, body_size, geoms_of
+from .geoms import SELF_COLLISIONS, BoxGeom, Geoms, body_size, geoms_of
 
 SOLE_GROUP = SCENERY_GROUP = 1
 HIDDEN_GROUP = 2
@@ -39,26 +38,12 @@ _GRIP = (-20000, -1000)
 # The floor's time constant and damping ratio, which MuJoCo averages with a part's own 0.02 s. With
 # that alone, a body that falls would sink in by over 3 cm.
 HARD = (0.005, 1)
+# Those of two parts of one body. Any softer, and a hand that is flung at the head goes into it.
+_FLESH = (0.0125, 1)
 # Sliding, spinning and rolling. Without the last, whatever is round would roll for ever.
 _ROUND_FRICTION = (1, 0.005, 0.005)
 # For each kilogram of a prop on a hinge.
 _HINGE_DAMPING = 0.6
-_FOREARMS = ("left_elbow", "left_wrist", "right_elbow", "right_wrist")
-_SELF_COLLISIONS = [
-    *(
-        (f"left_{one}", f"right_{other}")
-        for one in ("hip", "knee", "ankle")
-        for other in ("hip", "knee", "ankle")
-        if {one, other} != {"hip", "ankle"}
-    ),
-    *ARMS_AND_TRUNK,
-    *product(_FOREARMS, ("left_hip", "right_hip")),
-]
-# Nothing keeps a slack arm from these.
-_LIMP_COLLISIONS = [
-    *product(_FOREARMS[:2], _FOREARMS[2:]),
-    *product(_FOREARMS, ("left_knee", "right_knee")),
-]
 
 
 def joint_zero(name: str) -> FloatArray:
@@ -115,7 +100,7 @@ def write_mjcf(
     default = add_element(root, "default")
     solimp = (0.97, 0.97, 0.001)
     add_element(default, "geom", contype=0, conaffinity=1, solimp=solimp)
-    add_element(default, "pair", condim=1, solimp=(0.9, 0.9, 0.001))
+    add_element(default, "pair", condim=1, solimp=(0.9, 0.9, 0.001), solref=_FLESH)
     add_element(default, "joint", armature=0.01 * mass / MASS * size**2, solimplimit=solimp)
     assets, world, actuators = (
         add_element(root, tag) for tag in ("asset", "worldbody", "actuator")
@@ -142,7 +127,7 @@ def write_mjcf(
     add_pushes(world, actuators, conditions)
     if self_collision:
         pairs = add_element(root, "contact")
-        for one, other in _SELF_COLLISIONS + _LIMP_COLLISIONS * bool(conditions.limp):
+        for one, other in SELF_COLLISIONS:
             give = {"margin": -depth} if (depth := geoms.give(one, other)) else {}
             add_element(pairs, "pair", geom1=one, geom2=other, **give)
     return tostring(root, encoding="unicode")

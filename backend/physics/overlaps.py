@@ -12,7 +12,7 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.errors import shown
 from ...rigs.motion import Motion
-from .geoms import geoms_of
+from .geoms import FAR_PARTS, geoms_of
 from .posing import each_pose, still_model
 
 _PARTS = {
@@ -27,8 +27,6 @@ _PARTS = {
     "spine2": "chest",
     "spine3": "chest",
 }
-# Flesh folds where a limb meets the trunk, so of any two parts one must be among these.
-_FAR_PARTS = ("knee", "ankle", "elbow", "wrist")
 # A surface whose normal has less height than this is a wall.
 _STEEP = 0.5
 
@@ -62,7 +60,7 @@ def overlaps(
     """The depth in metres on each frame of all that overlaps on any."""
     model = still_model(motion, props)
     names = [model.geom(geom).name.partition(".")[0] for geom in range(model.ngeom)]
-    far = [geom for geom, name in enumerate(names) if name.endswith(_FAR_PARTS)]
+    far = [geom for geom, name in enumerate(names) if name.endswith(FAR_PARTS)]
     model.geom_contype[far] = model.body_contype[model.geom_bodyid[far]] = 1
     outside = {f"prop{index}": prop.name for index, prop in enumerate(props)}
     depths: dict[tuple[int, int, bool], FloatArray] = defaultdict(lambda: np.zeros(len(motion)))

@@ -47,6 +47,17 @@ def test_a_hand_inside_a_thigh_is_named(backend):
     assert re.match("The left (hand|forearm) is up to [78] cm inside the left thigh", span.text)
 
 
+def test_hands_in_one_place_are_named_unless_the_limbs_collide(backend):
+    joined = STAND
+    for wrist in smpl.WRISTS:
+        joined = reach(joined, wrist, STAND.positions[:, smpl.SPINE2] + (0, -0.3, 0))
+    (span,) = spans(
+        performed(backend, STAND, joined, joined, frames=30, physics="preview"), "penetration"
+    )
+    assert re.match("The right (hand|forearm) is up to [456] cm inside the left", span.text)
+    assert performed(backend, STAND, joined, joined, frames=30, physics="auto").physical
+
+
 def test_a_head_inside_a_prop_on_a_few_frames_is_named(backend):
     lamp = Prop("Lamp", "box", (0, 0.05, 1.7), (0.4, 0.2, 0.2))
     report = performed(backend, STAND, STAND, frames=45, physics="preview", props=(lamp,))
