@@ -36,7 +36,7 @@ class ClocController:
         floor: As a `Levelling` has it. The policy counts heights from there.
     """
 
-    assists = self_collision = False
+    assists, self_collision = False, True
 
     def __init__(self, rolling: Rolling, start: Motion, ground: Ground) -> None:
         self.model = model = default_body()

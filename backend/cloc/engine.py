@@ -13,11 +13,10 @@ from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..engine.interface import Outcome, Piece
 from ..physics.conditions import conditions_of
-from ..physics.overlaps import overlaps
 from ..physics.policy.observation import columns, turned
 from ..physics.poses import to_motion, to_qpos
 from ..physics.simulator import MUJOCO
-from ..physics.verdict import DEEPEST, Problem
+from ..physics.verdict import Problem
 from ..physics.world import World
 from ..scene.ground import ground_of
 from ..scene.props import Scene
@@ -218,8 +217,6 @@ class _Character:
     def latest(self) -> Piece:
         """The frames since the last call."""
         self._last = self._body.trajectory(self._take_plan())
-        if not self._collapsed and _crosses_legs(self._last.motion):
-            self._trouble()
         done = on_character(self._last, self.timeline.shot.character)
         return Piece(done.motion, done)
 
@@ -230,11 +227,3 @@ class _Character:
     def _take_plan(self) -> Motion:
         aimed, self._aimed = np.array(self._aimed), []
         return to_motion(self._controller.model, aimed, smpl.SKELETON, FPS)
-
-
-def _crosses_legs(motion: Motion) -> bool:
-    """The policy has learned with legs that do not collide, and may put one through the other."""
-    return any(
-        each.is_own and each.part.endswith(("shin", "foot")) and depths.max() > DEEPEST
-        for each, depths in overlaps(motion).items()
-    )

@@ -18,7 +18,7 @@ _ASTRAY = 0.1
 _MAX_PENETRATION = 0.005
 _MAX_OVERLOADED = 0.01
 # In metres at the default size, on any one frame: inside the floor, a prop or itself.
-DEEPEST = 0.03
+_DEEPEST = 0.03
 # Spells of one problem with less than this between them, in seconds, share a warning.
 _GAP = 0.5
 
@@ -126,15 +126,15 @@ def _inside(
     """For each spell while the body is ``up``, the two things that are deepest in each other."""
     size = body_size(take.motion.skeleton)
     # A set takes time to pose among, and a body that never sank in needs none.
-    sank = (take.penetration > DEEPEST * size / 2).any()
+    sank = (take.penetration > _DEEPEST * size / 2).any()
     near = as_from(props, (take.start + 1) / take.motion.fps) if sank else ()
     found = overlaps(take.motion, near, take.props)
     for is_own in (False, True):
         pairs = [each for each in found if each.is_own == is_own]
         depths = np.reshape([found[each] for each in pairs], (len(pairs), len(take.motion)))
-        deep = depths.max(axis=0, initial=0) > DEEPEST * size
+        deep = depths.max(axis=0, initial=0) > _DEEPEST * size
         # What the simulation dissolved, or never had, is no fault of the body's.
-        deep &= is_own | (take.penetration > DEEPEST * size / 2)
+        deep &= is_own | (take.penetration > _DEEPEST * size / 2)
         for start, stop in spells(deep & up, take.motion.fps):
             peaks = depths[:, start:stop].max(axis=1)
             pair = pairs[peaks.argmax()]
