@@ -144,7 +144,7 @@ class _Character:
             past = self.arms.undone(timeline.history, -len(history))
         self.footing = Footing(past, shot.props)
         self.tracker: Tracker | None = None
-        self.reaching = Reaching()
+        self.reaching = Reaching(shot.gravity)
         # The latest plan, how many of its frames have been kept and are to be, and what it was for.
         self._plan, self._kept, self._count = past, 0, 0
         self._planned_for: object = None
@@ -205,7 +205,7 @@ class _Character:
         planned = self.overlay.over(planned, asked.now, goals)
         planned = self.reaching.over(planned, asked.now, asked.handlings, self._planner.attempts)
         if self.tracker:
-            self.tracker.body.hold(self.reaching.grips, self.reaching.loads)
+            self.tracker.body.hold(self.reaching.grips, self.reaching.loads, self.reaching.aim)
         goals += self.overlay.wrists(asked.now) + self.reaching.wrists(planned, asked.handlings)
         planned = self.arms.cleared(planned, asked.now, goals, not asked.key)
         count = _frames_to_keep(len(planned), share, (detour or asked).goals)

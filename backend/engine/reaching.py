@@ -11,7 +11,7 @@ from ...rigs.arrays import FloatArray, IntArray, capped, smoothstep, unit
 from ...rigs.contacts import lowest_point
 from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
-from ..physics.anatomy import GRAVITY
+from ..physics.grips import launch
 from ..physics.loads import Load, centres
 from ..pin.goals import Goal
 from ..pin.layers import Underneath
@@ -40,10 +40,13 @@ class Reaching:
     Attributes:
         grips: The prop that each wrist is to hold during the latest plan's turn.
         loads: What that puts on each wrist, for a controller to know of.
+        aim: Where a prop is being thrown, if one is.
         frames: How many frames that turn may have at the most. A throw lets go at its end.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, gravity: float) -> None:
+        self._gravity = gravity
+        self.aim: FloatArray | None = None
         self._underneath, self._first, self._shifts = Underneath(), 0, np.zeros((0, 3))
         self._stoops: dict[Move, FloatArray] = {}
         self._release: int | None = None
@@ -61,10 +64,11 @@ class Reaching:
                 handlings = [handling.lent(each.start, each.stop) for handling in handlings]
         laid = self._laid(plan, now, handlings) if handlings else plan
         thrown = next((each for each in handlings if each.aim is not None), None)
+        self.aim = thrown.aim if thrown else None
         if thrown is None:
             self._release = None
         elif self._release is None or now < self._release - _AIMING:
-            found = _release(laid, thrown)
+            found = _release(laid, thrown, self._gravity)
             self._release, self._change = (None, 0) if found is None else (now + found[0], found[1])
         if thrown and self._release is not None:
             laid = _aimed(laid, thrown.grips, self._release - now, self._change)
@@ -184,18 +188,16 @@ def _reached(
     return reach(replace(body, rotations=rotations), wrist, poses[:, :3, 3], poses[:, :3, :3])
 
 
-def _release(plan: Motion, thrown: Handling) -> tuple[int, FloatArray] | None:
+def _release(plan: Motion, thrown: Handling, gravity: float) -> tuple[int, FloatArray] | None:
     """The best frame to let go on, once the plan shows it, and the velocity that the aim adds."""
     assert thrown.aim is not None
-    hands, size = plan.positions[:, np.add(thrown.grips, 2)].mean(axis=1), smpl.size(plan.skeleton)
-    speeds = np.diff(hands, axis=0, prepend=hands[:1]) * plan.fps
-    height = np.maximum(hands[:, 2] - smpl.sole_positions(plan)[..., 2].min(), 0)
-    rises = np.maximum(speeds[:, 2], 0)
-    seconds = (rises + np.sqrt(rises**2 + 2 * GRAVITY * height)) / GRAVITY
-    wanted = np.column_stack([(thrown.aim - hands[:, :2]) / seconds[:, None].clip(0.1), rises])
-    way = rot.forward(rot.bearing(thrown.aim - plan.root[0, :2]))
+    # A wrist that snaps gives the prop another velocity than its own.
+    places = (pose_of(plan, thrown.grips[0]) @ [*thrown.middle, 1])[:, :3]
+    speeds, size = np.diff(places, axis=0, prepend=places[:1]) * plan.fps, smpl.size(plan.skeleton)
+    wanted = launch(places, np.maximum(speeds[:, 2:], 0), thrown.aim, gravity)
+    way = rot.forward(rot.bearing((thrown.aim - plan.root[0])[:2]))
     # In the wind-up a hand may swing forward too, but it is then still behind the head.
-    throws = (speeds @ way > _THROWING * size) & ((hands - plan.positions[:, smpl.HEAD]) @ way > 0)
+    throws = (speeds @ way > _THROWING * size) & ((places - plan.positions[:, smpl.HEAD]) @ way > 0)
     changes = capped(wanted, _FASTEST * size) - speeds
     best = int(np.where(throws, np.linalg.norm(changes, axis=1), np.inf).argmin())
     if not throws[best] or best >= len(plan) - _AIMING:

@@ -2,9 +2,10 @@
 
 A grip closes when its hand touches the prop. It is then a stiff spring between the two, of limited
 strength, that acts on both alike. Its forces are the controls of motors, so a record replays them.
+In a throw the fingers have the last word: for a moment after it opens, they steer the prop.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import fromstring, tostring
 
@@ -14,7 +15,7 @@ import numpy as np
 from ...bridge.report import Contact
 from ...bridge.shot import Prop
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, capped
 from .anatomy import GRAVITY
 from .cast_mjcf import prefix
 from .conditions import Conditions
@@ -27,11 +28,22 @@ GRIP_GAP, TORN, _THICKNESS = 0.004, 0.06, 0.025
 # The spring's frequency, in radians a step, and the most that a grip bears, in body weights.
 _STIFFNESS, _STRONGEST = 0.35, 0.6
 _MOTORS = 6
+# In seconds: how long fingers steer a throw, and how soon they make up for an error.
+_PARTING, _STEERING = 0.065, 0.01
+# The most that they give, in the prop's own weights and in body weights.
+_FLICK, _FINGERS = 3.0, 0.05
 # The friction of a prop that is pushed or pulled. With that of a sole, it would tip over instead.
 SLIDING = 0.25
 
 # A body's place in the world, and one of its wrists.
 Hand = tuple[int, int]
+
+
+def launch(places: FloatArray, rises: FloatArray, aim: FloatArray, gravity: float) -> FloatArray:
+    """The velocities with these upward parts that take a prop from these places down onto a point."""
+    drops = np.maximum(places[..., 2:] - aim[2], 0)
+    seconds = (rises + np.sqrt(rises**2 + 2 * gravity * drops)) / gravity
+    return np.concatenate([(aim - places)[..., :2] / seconds.clip(0.1), rises], axis=-1)
 
 
 def with_grips(mjcf: str, props: Sequence[Prop], bodies: Sequence[Conditions]) -> str:
@@ -69,6 +81,10 @@ class _Grip:
     turn: FloatArray
 
 
+# A grip, a point, and the force and torque there on its hand. Its prop gets the opposite.
+_Pull = tuple[_Grip, FloatArray, FloatArray]
+
+
 class Grips:
     """Those of a model that `with_grips` made. Any other has none.
 
@@ -86,10 +102,14 @@ class Grips:
         self._wanted: dict[Hand, str] = {}
         self._closed: dict[Hand, _Grip] = {}
         self._torn: set[Hand] = set()
+        # Of throws: the grip that has opened, the aim, and the time at which the prop is gone.
+        self._aims: dict[int, FloatArray | None] = {}
+        self._parting: list[tuple[_Grip, FloatArray, float]] = []
         self.forces, self._masses = np.zeros(model.nv), np.zeros((0, 0))
 
-    def want(self, body: int, grips: Mapping[int, str]) -> None:
-        """The prop that each of a body's wrists is to hold."""
+    def want(self, body: int, grips: Mapping[int, str], aim: FloatArray | None = None) -> None:
+        """The prop that each of a body's wrists is to hold. One that is let go is thrown at any aim."""
+        self._aims[body] = aim
         others = {hand: name for hand, name in self._wanted.items() if hand[0] != body}
         self._wanted = others | {(body, wrist): name for wrist, name in grips.items()}
 
@@ -110,6 +130,11 @@ class Grips:
     def update(self, data: mujoco.MjData) -> None:
         """Open and close them, and weigh what they hold, before a few steps."""
         self._torn &= self._wanted.keys()
+        self._parting = [each for each in self._parting if data.time < each[2]] + [
+            (grip, aim, data.time + _PARTING)
+            for hand, grip in self._closed.items()
+            if hand not in self._wanted and (aim := self._aims[hand[0]]) is not None
+        ]
         self._closed = {h: g for h, g in self._closed.items() if self._wanted.get(h) == g.name}
         if not self._wanted:
             return
@@ -132,24 +157,40 @@ class Grips:
         """For the next step."""
         model, controls = data.model, np.zeros((len(self._columns), 2, 3))
         self.forces[:] = 0
-        if not self._closed:
+        if not (self._closed or self._parting):
             return controls.ravel()
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
-        found = [self._stretch(data, grip) for grip in self._closed.values()]
-        stretch, rows = (np.concatenate(each) for each in zip(*found, strict=True))
-        rate = _STIFFNESS / model.opt.timestep
-        pulls = (self._masses @ (-rate * (rate * stretch + 2 * rows @ data.qvel))).reshape(-1, 2, 3)
-        for pull, grip in zip(pulls, self._closed.values(), strict=True):
-            most = _STRONGEST * GRAVITY * model.body_subtreemass[model.body_rootid[grip.hand]]
-            pull *= most / max(float(np.linalg.norm(pull[0])), most)
-            (x, y, z), point = pull[0].tolist(), data.xipos[grip.hand]
+        for grip, point, pull in (*self._pulls(data), *self._flicks(data)):
+            x, y, z = pull[0].tolist()
             lever = np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])
             for body, sign in ((grip.hand, 1), (grip.prop, -1)):
                 about = np.array([pull[0], pull[1] + lever @ (point - data.xpos[body])])
                 controls[self._columns[body]] += sign * about @ data.xmat[body].reshape(3, 3)
-        self.forces[:] = pulls.ravel() @ rows
+                mujoco.mj_applyFT(model, data, *(sign * pull), point, body, self.forces)
         return controls.ravel()
+
+    def _pulls(self, data: mujoco.MjData) -> Iterator[_Pull]:
+        if not self._closed:
+            return
+        found = [self._stretch(data, grip) for grip in self._closed.values()]
+        stretch, rows = (np.concatenate(each) for each in zip(*found, strict=True))
+        rate = _STIFFNESS / data.model.opt.timestep
+        pulls = (self._masses @ (-rate * (rate * stretch + 2 * rows @ data.qvel))).reshape(-1, 2, 3)
+        for pull, grip in zip(pulls, self._closed.values(), strict=True):
+            most = _STRONGEST * _weight(data.model, grip.hand)
+            pull *= most / max(float(np.linalg.norm(pull[0])), most)
+            yield grip, data.xipos[grip.hand], pull
+
+    def _flicks(self, data: mujoco.MjData) -> Iterator[_Pull]:
+        model, rows = data.model, np.empty((3, data.model.nv))
+        for grip, aim, _ in self._parting:
+            mujoco.mj_jacBodyCom(model, data, rows, None, grip.prop)
+            place, velocity = data.xipos[grip.prop], rows @ data.qvel
+            error = launch(place, velocity[2:], aim, -model.opt.gravity[2]) - velocity
+            most = min(_FLICK * _weight(model, grip.prop), _FINGERS * _weight(model, grip.hand))
+            force = capped(model.body_mass[grip.prop] * error / _STEERING, most)
+            yield grip, place, np.array([-force, np.zeros(3)])
 
     def _try(self, data: mujoco.MjData, key: Hand) -> None:
         model, name = data.model, self._wanted[key]
@@ -182,3 +223,8 @@ class Grips:
 
 def _size(model: mujoco.MjModel, hand: int) -> float:
     return float(model.geom_size[model.body_geomadr[hand], 0]) / _THICKNESS
+
+
+def _weight(model: mujoco.MjModel, part: int) -> float:
+    """On Earth, of the whole body or prop."""
+    return GRAVITY * float(model.body_subtreemass[model.body_rootid[part]])

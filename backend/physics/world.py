@@ -160,12 +160,18 @@ class SimulatedBody:
             speeds = np.append(speeds[:3] / self._scale, speeds[3:])
         return State(own, speeds, props, 0, self._loads, self._world.frame, self._in_force())
 
-    def hold(self, grips: Mapping[int, str], loads: tuple[Load, ...]) -> None:
-        """From now on each of these wrists holds its prop, once it touches that, and no other."""
+    def hold(
+        self, grips: Mapping[int, str], loads: tuple[Load, ...], aim: FloatArray | None = None
+    ) -> None:
+        """From now on each of these wrists holds its prop, once it touches that, and no other.
+
+        Args:
+            aim: Where a prop that is let go is being thrown.
+        """
         self._world.begin()
         self._loads = loads
         if isinstance(self.plant, MujocoPlant):
-            self.plant.grips.want(self._index, grips)
+            self.plant.grips.want(self._index, grips, aim)
 
     def revise_pushes(self, pushes: Sequence[Force]) -> None:
         """Go on with these pushes. A new one whose time has passed starts now."""

@@ -96,15 +96,18 @@ class Throw(HandlingTask):
         yield from self._stand_at(self.scene.here, float(rot.bearing(aim - self.scene.here)))
         if not (grasp := held(self.scene, self.name)):
             return False
+        box, wrist = self.scene.box(self.name), next(iter(grasp))
+        middle = np.linalg.solve(self.placed @ grasp[wrist], [*box.centre, 1])[:3]
+        aim = np.append(aim, self._floor() + box.half.min())
+        thrown = Handling(self.name, (Move(0, 12),), tuple(grasp), aim, middle=middle)
         if len(grasp) == 2:
-            yield self._heave(grasp, aim)
+            yield self._heave(grasp, thrown)
         else:
-            task = replace(self.task, joint=smpl.NAMES[next(iter(grasp))])
-            thrown = Handling(self.name, (Move(0, 12),), tuple(grasp), aim)
+            task = replace(self.task, joint=smpl.NAMES[wrist])
             yield Directions([ActionSpan(self.text, 66)], task=task, handlings=(thrown,))
         return not held(self.scene, self.name)
 
-    def _heave(self, grasp: Grasp, aim: FloatArray) -> Directions:
+    def _heave(self, grasp: Grasp, thrown: Handling) -> Directions:
         """With both hands: down and back, and then up and out."""
         placed, size, load = self.placed, self.scene.size, self._load
         forward, swing = rot.forward(self.heading), 9 + 12 * self._weight
@@ -115,7 +118,7 @@ class Throw(HandlingTask):
             Move(16, 16 + swing, still(high), grasp, load),
             *freeing(self.name, 20 + swing).moves,
         )
-        return self._doing(38 + swing, Handling(self.name, moves, tuple(grasp), aim))
+        return self._doing(38 + swing, replace(thrown, moves=moves))
 
 
 class HandOver(HandlingTask):

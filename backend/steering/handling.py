@@ -71,9 +71,10 @@ class Handling:
     moves: In the order of their starts, on the take's clock. They may overlap.
     grips: The wrists that are to take hold once they touch it, and to keep hold.
     aim: The place on the ground that it is being thrown at.
+    middle: Where its middle then is, in the axes of the first of those wrists.
     is_carried: Whether the last move is one that can be kept up through any beat.
-        is_grounded: Whether it is moved along the floor or on its hinge, and so never carried.
-        offered_to: The character that it is held out to.
+    is_grounded: Whether it is moved along the floor or on its hinge, and so never carried.
+    offered_to: The character that it is held out to.
     """
 
     prop: str
@@ -83,6 +84,7 @@ class Handling:
     is_carried: bool = False
     is_grounded: bool = False
     offered_to: str | None = None
+    middle: FloatArray = field(default_factory=lambda: np.zeros(3))
 
     @property
     def side(self) -> int:

@@ -172,13 +172,15 @@ def test_a_grip_says_where_the_palm_goes(backend):
     assert take.motion.positions[closes - 1, smpl.HANDS[1], 2] == pytest.approx(1.3, abs=0.03)
 
 
-def test_a_throw_lands_near_its_aim(backend):
-    aim = np.array([2.5, 1.0])
-    take = backend.make_take(shot_of((MUG, TABLE), (Task("throw", tuple(aim), "Mug"), 260)))
+@pytest.mark.parametrize(("physics", "gravity"), [("off", 6.0), ("auto", 9.81)])
+def test_a_throw_lands_near_its_aim(backend, physics, gravity):
+    aim = np.array([3.5, 1.9])
+    throw = Task("throw", tuple(aim), "Mug"), 260
+    take = backend.make_take(shot_of((MUG, TABLE), throw, physics=physics, gravity=gravity))
     path = take.props["Mug"].positions[take.report.holds[0].frames[1] :]
     assert take.report.tasks[0].done
-    assert np.diff(path[1:6, 2], 2) * 30**2 == pytest.approx(-9.81, abs=0.1)
-    assert np.linalg.norm(path[np.argmax(path[:, 2] < 0.15), :2] - aim) < 0.75
+    assert np.diff(path[4:9, 2], 2) * 30**2 == pytest.approx(-gravity, abs=0.1)
+    assert np.linalg.norm(path[np.argmax(path[:, 2] < 0.15), :2] - aim) < 0.25
     assert 0 < path[-1, 2] < 0.06
 
 

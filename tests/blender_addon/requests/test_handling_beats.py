@@ -89,7 +89,7 @@ def test_a_mug_is_taken_where_an_empty_says_and_thrown_at_another(rig):
     first, last = report_of(rig).holds[0].frames
     assert joints(rig, [first])[0, smpl.HANDS[1], 2] > 0.91
     path = vertices(mug, range(last, last + 30)).mean(axis=1)
-    assert np.linalg.norm(path[np.argmax(path[:, 2] < 0.15), :2] - (2.5, 0)) < 0.75
+    assert np.linalg.norm(path[np.argmax(path[:, 2] < 0.15), :2] - (2.5, 0)) < 0.25
 
 
 def test_a_mug_is_handed_to_another_character(scene, rig):
