@@ -1,13 +1,13 @@
 """Laying the handling of props over a character's plans: its stoop, its balance and its arms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, IntArray, capped, smoothstep, unit
+from ...rigs.arrays import FloatArray, IntArray, capped, excess, smoothstep, unit
 from ...rigs.contacts import lowest_point
 from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
@@ -16,7 +16,7 @@ from ..physics.loads import Load, centres
 from ..pin.goals import Goal
 from ..pin.layers import Underneath
 from ..script.attempts import Attempt
-from ..steering.handling import USING, Handling, Move, blended, pose_of
+from ..steering.handling import USING, Handling, Move, blended, pose_of, shifted
 from .stoop import BOW, COLUMNS, stoop_for, stooped
 
 # In radians for a load of the body's own mass: how far the trunk leans back against it.
@@ -130,15 +130,20 @@ class Reaching:
         def posed(shift: FloatArray) -> Motion:
             body = stooped(plan, stoops, shift)
             for each in handlings:
-                for wrist in (wrists := {wrist for move in each.moves for wrist in move.wrists}):
-                    free = wanted = pose_of(body, wrist)
-                    busy = np.zeros(count)
-                    for move in each.moves:
+                wrists = sorted({wrist for move in each.moves for wrist in move.wrists})
+                wanted = {wrist: pose_of(body, wrist) for wrist in wrists}
+                busy, laden = {wrist: np.zeros(count) for wrist in wrists}, np.zeros(count)
+                for move in each.moves:
+                    laden += shares[move] * (bool(move.load) - laden)
+                    for wrist in wrists:
                         holds = wrist in move.wrists
-                        goal = props[move] @ move.wrists[wrist] if holds else free
-                        wanted = blended(wanted, goal, shares[move])
-                        busy += shares[move] * (holds - busy)
-                    body = _reached(body, wrist, wanted, busy, _READY[len(wrists) - 1])
+                        goal = props[move] @ move.wrists[wrist] if holds else pose_of(body, wrist)
+                        wanted[wrist] = blended(wanted[wrist], goal, shares[move])
+                        busy[wrist] += shares[move] * (holds - busy[wrist])
+                nearer = laden[:, None] * _within_reach(body, wanted)
+                for wrist in wrists:
+                    goal = shifted(wanted[wrist], nearer)
+                    body = _reached(body, wrist, goal, busy[wrist], _READY[len(wrists) - 1])
             return body
 
         # The weight, with what is held, stays over the same spot. The feet and hands do not shift.
@@ -177,6 +182,15 @@ def _borne(move: Move, wrist: int) -> FloatArray:
     own, places = move.wrists[wrist], [each[:3, 3] for each in move.wrists.values()]
     across = unit(places[0] - places[-1])
     return np.asarray((across * (own[:3, 3] @ across) - own[:3, 3]) @ own[:3, :3])
+
+
+def _within_reach(body: Motion, wrists: Mapping[int, FloatArray]) -> FloatArray:
+    """The shift that brings all these poses within reach. A hand that fell short would slip."""
+    shift = np.zeros((len(body), 3))
+    for wrist in [*wrists] * 3:
+        way = wrists[wrist][:, :3, 3] + shift - body.positions[:, limb_of(wrist)[0]]
+        shift -= excess(way, smpl.limb_length(body.skeleton, wrist))
+    return shift
 
 
 def _reached(

@@ -40,7 +40,7 @@ Hand = tuple[int, int]
 
 
 def launch(places: FloatArray, rises: FloatArray, aim: FloatArray, gravity: float) -> FloatArray:
-    """The velocities with these upward parts that take a prop from these places down onto a point."""
+    """The velocities with these upward parts that take a prop from these places onto a point."""
     drops = np.maximum(places[..., 2:] - aim[2], 0)
     seconds = (rises + np.sqrt(rises**2 + 2 * gravity * drops)) / gravity
     return np.concatenate([(aim - places)[..., :2] / seconds.clip(0.1), rises], axis=-1)
@@ -108,7 +108,7 @@ class Grips:
         self.forces, self._masses = np.zeros(model.nv), np.zeros((0, 0))
 
     def want(self, body: int, grips: Mapping[int, str], aim: FloatArray | None = None) -> None:
-        """The prop that each of a body's wrists is to hold. One that is let go is thrown at any aim."""
+        """The prop that each of a body's wrists is to hold. What is let go is thrown at the aim."""
         self._aims[body] = aim
         others = {hand: name for hand, name in self._wanted.items() if hand[0] != body}
         self._wanted = others | {(body, wrist): name for wrist, name in grips.items()}

@@ -20,6 +20,8 @@ from .waypoints import TRAVELLING, Gait, ground_velocity
 
 # Lengths are metres for the default character. A plan that covers less than this stays on the spot.
 _STILL, _LOOK_AHEAD = 0.15, 2.0
+# An action that is no gait may cover so much as it sways, or as it settles after a walk.
+_SWAYING = 0.4
 # A route is found afresh for a body that is this far off it, or has come this far along it.
 _STRAYED, _STALE = 0.4, 10.0
 # Its last stretch is left to the planner, which knows how to stop and to turn on a mark.
@@ -185,7 +187,8 @@ class Detours:
         """A walk with no goal goes round what is in its way, and then resumes its direction."""
         here, size, gait = router.feet[:2], router.survey.size, self._gait(asked.text)
         covered = float(np.linalg.norm(planned.root[:, :2] - here, axis=1).max())
-        if covered < _STILL * size:
+        walks = gait.pace > TRAVELLING or asked.velocity is not None
+        if covered < (_STILL if walks else _SWAYING) * size:
             return None
         course = course if course and course[0] == asked.text else None
         way = course[1] if course else unit(planned.root[-1, :2] - here)
@@ -195,7 +198,6 @@ class Detours:
         ahead = max(_LOOK_AHEAD * size, 2 * covered)
         seen = here + way * min(ahead, covered * max(asked.frames / len(planned), 1))
         is_open = router.is_open(seen)
-        walks = gait.pace > TRAVELLING or asked.velocity is not None
         if is_open and not course and asked.velocity is None:
             # A plan that sets off sways too much to show its line.
             way = rot.forward(planned.headings.mean() + gait.bearing)[:2]

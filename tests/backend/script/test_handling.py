@@ -138,6 +138,13 @@ def test_a_heavy_box_takes_both_hands_and_is_leaned_against(backend):
     assert lean(20) < lean(1) - 0.05
 
 
+def test_a_box_stays_in_both_hands_as_it_is_set_far_onto_a_table(backend):
+    table, put = Prop("Table", "box", (0, -1.5, 0.35), (0.7,) * 3), (0, -1.35, 0.85)
+    take = backend.make_take(shot_of((BOX, table), (Task("put_down", put, "Box"), 230)))
+    assert take.report.tasks[0].done and np.abs(take.motion.headings).max() < 0.5
+    assert max(np.ptp(in_hand(take, "Box", h), axis=0).max() for h in take.report.holds) < 0.005
+
+
 def test_a_controllers_model_bears_a_load_and_is_rid_of_it():
     body = planning_body(write_mjcf(smpl.SKELETON, (), 0.01, False, False), 0.01)
     model, loading, data = body.model, Loading(body), mujoco.MjData(body.model)

@@ -39,14 +39,15 @@ def place(item, frame):
 def test_a_heavy_box_is_moved_in_both_hands(kind, tmp_path_factory):
     rig, hands = character(kind, tmp_path_factory.getbasetemp())
     box = add_box(rig, (0, -0.5, 0.15), (0.4, 0.3, 0.3), mass=10)
-    set_tasks(rig, ("put_down", box, (0, -1.3, 0), 230))
+    add_prop(rig, size=0.7, location=(0, -1.5, 0.35))
+    set_tasks(rig, ("put_down", box, (0, -1.35, 0.7), 230))
     generate()
     holds = report_of(rig).holds
     assert len(holds) == 2
     for hand in hands:
         slipped, away = slip(rig, hand, box, during(holds[-1], 8))
         assert slipped < 0.02 and away < 0.35
-    assert place(box, 230) == pytest.approx((0, -1.3, 0.15), abs=0.05)
+    assert place(box, 230) == pytest.approx((0, -1.35, 0.85), abs=0.05)
 
 
 @pytest.mark.parametrize(
