@@ -1,22 +1,22 @@
 """Laying the handling of props over a character's plans: its stoop, its balance and its arms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, IntArray, capped, smoothstep, unit
+from ...rigs.arrays import FloatArray, IntArray, capped, excess, smoothstep, unit
 from ...rigs.contacts import lowest_point
 from ...rigs.ik import limb_of, reach
 from ...rigs.motion import Motion
-from ..physics.anatomy import GRAVITY
+from ..physics.grips import launch
 from ..physics.loads import Load, centres
 from ..pin.goals import Goal
 from ..pin.layers import Underneath
 from ..script.attempts import Attempt
-from ..steering.handling import USING, Handling, Move, blended, pose_of
+from ..steering.handling import USING, Handling, Move, blended, pose_of, shifted
 from .stoop import BOW, COLUMNS, stoop_for, stooped
 
 # In radians for a load of the body's own mass: how far the trunk leans back against it.
@@ -40,10 +40,13 @@ class Reaching:
     Attributes:
         grips: The prop that each wrist is to hold during the latest plan's turn.
         loads: What that puts on each wrist, for a controller to know of.
+        aim: Where a prop is being thrown, if one is.
         frames: How many frames that turn may have at the most. A throw lets go at its end.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, gravity: float) -> None:
+        self._gravity = gravity
+        self.aim: FloatArray | None = None
         self._underneath, self._first, self._shifts = Underneath(), 0, np.zeros((0, 3))
         self._stoops: dict[Move, FloatArray] = {}
         self._release: int | None = None
@@ -61,10 +64,11 @@ class Reaching:
                 handlings = [handling.lent(each.start, each.stop) for handling in handlings]
         laid = self._laid(plan, now, handlings) if handlings else plan
         thrown = next((each for each in handlings if each.aim is not None), None)
+        self.aim = thrown.aim if thrown else None
         if thrown is None:
             self._release = None
         elif self._release is None or now < self._release - _AIMING:
-            found = _release(laid, thrown)
+            found = _release(laid, thrown, self._gravity)
             self._release, self._change = (None, 0) if found is None else (now + found[0], found[1])
         if thrown and self._release is not None:
             laid = _aimed(laid, thrown.grips, self._release - now, self._change)
@@ -126,15 +130,20 @@ class Reaching:
         def posed(shift: FloatArray) -> Motion:
             body = stooped(plan, stoops, shift)
             for each in handlings:
-                for wrist in (wrists := {wrist for move in each.moves for wrist in move.wrists}):
-                    free = wanted = pose_of(body, wrist)
-                    busy = np.zeros(count)
-                    for move in each.moves:
+                wrists = sorted({wrist for move in each.moves for wrist in move.wrists})
+                wanted = {wrist: pose_of(body, wrist) for wrist in wrists}
+                busy, laden = {wrist: np.zeros(count) for wrist in wrists}, np.zeros(count)
+                for move in each.moves:
+                    laden += shares[move] * (bool(move.load) - laden)
+                    for wrist in wrists:
                         holds = wrist in move.wrists
-                        goal = props[move] @ move.wrists[wrist] if holds else free
-                        wanted = blended(wanted, goal, shares[move])
-                        busy += shares[move] * (holds - busy)
-                    body = _reached(body, wrist, wanted, busy, _READY[len(wrists) - 1])
+                        goal = props[move] @ move.wrists[wrist] if holds else pose_of(body, wrist)
+                        wanted[wrist] = blended(wanted[wrist], goal, shares[move])
+                        busy[wrist] += shares[move] * (holds - busy[wrist])
+                nearer = laden[:, None] * _within_reach(body, wanted)
+                for wrist in wrists:
+                    goal = shifted(wanted[wrist], nearer)
+                    body = _reached(body, wrist, goal, busy[wrist], _READY[len(wrists) - 1])
             return body
 
         # The weight, with what is held, stays over the same spot. The feet and hands do not shift.
@@ -175,6 +184,15 @@ def _borne(move: Move, wrist: int) -> FloatArray:
     return np.asarray((across * (own[:3, 3] @ across) - own[:3, 3]) @ own[:3, :3])
 
 
+def _within_reach(body: Motion, wrists: Mapping[int, FloatArray]) -> FloatArray:
+    """The shift that brings all these poses within reach. A hand that fell short would slip."""
+    shift = np.zeros((len(body), 3))
+    for wrist in [*wrists] * 3:
+        way = wrists[wrist][:, :3, 3] + shift - body.positions[:, limb_of(wrist)[0]]
+        shift -= excess(way, smpl.limb_length(body.skeleton, wrist))
+    return shift
+
+
 def _reached(
     body: Motion, wrist: int, poses: FloatArray, busy: FloatArray, ready: FloatArray
 ) -> Motion:
@@ -184,18 +202,16 @@ def _reached(
     return reach(replace(body, rotations=rotations), wrist, poses[:, :3, 3], poses[:, :3, :3])
 
 
-def _release(plan: Motion, thrown: Handling) -> tuple[int, FloatArray] | None:
+def _release(plan: Motion, thrown: Handling, gravity: float) -> tuple[int, FloatArray] | None:
     """The best frame to let go on, once the plan shows it, and the velocity that the aim adds."""
     assert thrown.aim is not None
-    hands, size = plan.positions[:, np.add(thrown.grips, 2)].mean(axis=1), smpl.size(plan.skeleton)
-    speeds = np.diff(hands, axis=0, prepend=hands[:1]) * plan.fps
-    height = np.maximum(hands[:, 2] - smpl.sole_positions(plan)[..., 2].min(), 0)
-    rises = np.maximum(speeds[:, 2], 0)
-    seconds = (rises + np.sqrt(rises**2 + 2 * GRAVITY * height)) / GRAVITY
-    wanted = np.column_stack([(thrown.aim - hands[:, :2]) / seconds[:, None].clip(0.1), rises])
-    way = rot.forward(rot.bearing(thrown.aim - plan.root[0, :2]))
+    # A wrist that snaps gives the prop another velocity than its own.
+    places = (pose_of(plan, thrown.grips[0]) @ [*thrown.middle, 1])[:, :3]
+    speeds, size = np.diff(places, axis=0, prepend=places[:1]) * plan.fps, smpl.size(plan.skeleton)
+    wanted = launch(places, np.maximum(speeds[:, 2:], 0), thrown.aim, gravity)
+    way = rot.forward(rot.bearing((thrown.aim - plan.root[0])[:2]))
     # In the wind-up a hand may swing forward too, but it is then still behind the head.
-    throws = (speeds @ way > _THROWING * size) & ((hands - plan.positions[:, smpl.HEAD]) @ way > 0)
+    throws = (speeds @ way > _THROWING * size) & ((places - plan.positions[:, smpl.HEAD]) @ way > 0)
     changes = capped(wanted, _FASTEST * size) - speeds
     best = int(np.where(throws, np.linalg.norm(changes, axis=1), np.inf).argmin())
     if not throws[best] or best >= len(plan) - _AIMING:
