@@ -65,7 +65,8 @@ def _interest(rows: Tensor) -> Tensor:
     """How often to draw each frame; 0 where no step fits.
 
     With no text to say otherwise, the model drifts to what it has seen most. That should be an
-    upright body that gets about, above all one that sets off, stops and turns.
+    upright body that gets about, above all one that sets off, stops and turns, and that gets up
+    more readily than it goes down.
     """
     span = HORIZONS[-1]
     now, later = rows[1:-span], rows[1 + span :]
@@ -78,7 +79,8 @@ def _interest(rows: Tensor) -> Tensor:
     plain = (head > 1.35) & (torch.maximum(*wrists) < 1.25)
     plainness = plain.float().unfold(0, span, 1).mean(dim=1)[2:]
     interest = torch.zeros(len(rows))
-    interest[1:-span] = doing * (0.25 + 0.75 * plainness**2)
+    sinks = (head[1:-span] - head[1 + span :] - 0.1).clamp(0, 0.3) / 0.3
+    interest[1:-span] = doing * (0.25 + 0.75 * plainness**2) * (1 - 0.6 * sinks)
     return interest
 
 

@@ -17,11 +17,14 @@ from ..corpus.pack import load_pack
 from ..descent import Objective, optimise, take_up
 from ..loop import Budget, Update, checkpoint_of, run_on
 from .steps import Dataset, draw_left, has_clips, read_dataset, roughened, supervised
+from .strays import find_strays
 
 _FIT_STEPS = 250_000
 # The share of a batch that may go on from the model's own frames, reached this far into the run.
 _STUDENTS, _STUDENTS_BY = 0.35, 0.4
 _STUDENT_FRAMES = 8
+# One row in so many starts from a stray. So many batches of them are found every so many steps.
+_STRAYED, _STRAYS, _STRAYS_EVERY = 10, 8, 400
 
 
 def train_amdm(
@@ -62,9 +65,12 @@ def train_amdm(
         validation=_Batches(model, held_out).loss if held_out else None,
         save=lambda trained: save_amdm(model, output, run | {"hours_of_motion": hours} | trained),
         replayable=True,
+        soap=True,
     )
     for report in optimise(objective, budget, checkpoint, identity):
         batches.students.fill_(_STUDENTS * min(report.training.spent / _STUDENTS_BY, 1))
+        if report.training.step % _STRAYS_EVERY == _STRAYS_EVERY // 4:
+            batches.stray()
         yield report
 
 
@@ -98,12 +104,24 @@ class _Batches:
         now = dataset.draws[:1].repeat(model.config.batch)
         self.last = now, torch.ones_like(now), dataset.around(now, -1, 0)
         self.students = dataset.frames.new_zeros(())
+        now = dataset.draw(_STRAYS * model.config.batch)
+        self._strays = now, dataset.around(now, -1, 0)
+
+    def stray(self) -> None:
+        """Find where the model drifts to now."""
+        found = find_strays(self.model, self.dataset, len(self._strays[0]))
+        for kept, latest in zip(self._strays, found, strict=True):
+            kept.copy_(latest)
 
     def loss(self) -> Tensor:
         space, dataset = self.model.space, self.dataset
         now = dataset.draw(self.model.config.batch)
         left = draw_left(dataset, now, self.model.config.farthest_key)
         recent = roughened(space, dataset.around(now, -1, 0))
+        # Every so many rows, so that some of them are students and go on.
+        rows = slice(None, None, _STRAYED)
+        drawn = torch.randint_like(now[rows], len(self._strays[0]))
+        now[rows], recent[rows], left[rows] = *(each[drawn] for each in self._strays), 0
         was, was_left, own = self.last
         goes_on = torch.rand(len(now), device=now.device) > 1 / _STUDENT_FRAMES
         goes_on &= (dataset.remaining[was] > HORIZONS[-1]) & (was_left != 1)

@@ -21,8 +21,10 @@ from bodydouble.backend.diffusion.settings import load_settings
 from bodydouble.backend.diffusion.weights import load_weights
 from bodydouble.backend.steering.directions import UNDIRECTED
 from bodydouble.backend.training import loop
+from bodydouble.backend.training.amdm.steps import read_dataset
+from bodydouble.backend.training.amdm.strays import find_strays
 from bodydouble.backend.training.amdm.train import train_amdm
-from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
+from bodydouble.backend.training.corpus.pack import Clip, Pack, load_pack, save_pack
 from bodydouble.backend.training.loop import Budget
 from bodydouble.rigs.errors import InputError
 
@@ -74,6 +76,16 @@ def test_a_stray_motion_is_taught_to_ease_back_without_overshoot():
     assert strays[0] > 0.9
     assert strays == sorted(strays, reverse=True)
     assert 0 <= strays[-1] < 0.001
+
+
+def test_a_stray_is_moved_onto_its_way_back_and_keeps_its_own_pose_and_speed(pack):
+    model, rows = load_amdm(MODEL_FILE), read_dataset(load_pack(pack), "train", CPU)
+    dataset = replace(rows, frames=model.space.frames(rows.frames))
+    torch.manual_seed(0)
+    now, strays = find_strays(model, dataset, 32)
+    away = strays[:, 1] - dataset.frames[now]
+    assert away[:, :3].abs().max() < 1e-5 < 0.01 < away[:, 3:].norm(dim=1).min()
+    assert 0 < strays[..., :2].diff(dim=1).norm(dim=-1).max() < 0.2
 
 
 def test_configs_come_from_presets_or_toml(tmp_path):
