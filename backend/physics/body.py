@@ -86,12 +86,13 @@ def planning_body(mjcf: str, timestep: float, size: float = 1.0, vigour: float =
     model.pair_margin[:] += _MARGIN * size
     servos = slice(ROOT_DOFS - model.nv, None)
     assist = model.actuator_gear[:ROOT_DOFS].sum(axis=1) * (model.nu == model.nv)
+    planned = np.flatnonzero([SEGMENTS[model.body(body).name].planned for body in model.dof_bodyid])
     return Body(
         model=model,
         size=size,
         vigour=vigour,
-        tree=(tree := _tree(model)),
-        firmness=np.ones(len(tree.planned)),
+        tree=tree_of(model, planned),
+        firmness=np.ones(len(planned)),
         forces=np.zeros((model.nbody, 6)),
         gain=np.pad(model.actuator_gainprm[servos, 0], (ROOT_DOFS, 0)),
         damping=np.pad(-model.actuator_biasprm[servos, 2], (ROOT_DOFS, 0)),
@@ -99,8 +100,8 @@ def planning_body(mjcf: str, timestep: float, size: float = 1.0, vigour: float =
     )
 
 
-def _tree(model: mujoco.MjModel) -> Tree:
-    planned = np.flatnonzero([SEGMENTS[model.body(body).name].planned for body in model.dof_bodyid])
+def tree_of(model: mujoco.MjModel, planned: IntArray) -> Tree:
+    """With these degrees of freedom planned, in rising order."""
     moves = np.zeros((model.nbody, len(planned)), dtype=bool)
     for body in range(1, model.nbody):
         moves[body] = moves[model.body_parentid[body]] | (model.dof_bodyid[planned] == body)

@@ -54,12 +54,8 @@ def is_sound(qvel: FloatArray) -> bool:
     return bool(qvel @ qvel < RUNAWAY**2)
 
 
-def roll_out(
-    body: Body, data: mujoco.MjData, qpos: FloatArray, qvel: FloatArray, policy: Policy
-) -> Rollout | None:
-    """Follow a policy from a state. Returns None if the simulation blows up."""
-    model, steps = body.model, len(policy.controls)
-    out = Rollout(
+def empty_rollout(model: mujoco.MjModel, steps: int, contacts: int = _MOST_CONTACTS) -> Rollout:
+    return Rollout(
         qpos=np.empty((steps + 1, model.nq)),
         qvel=np.empty((steps + 1, model.nv)),
         controls=np.empty((steps, model.nv)),
@@ -70,9 +66,16 @@ def roll_out(
         inertias=np.empty((steps, model.nbody, 10)),
         centre_jacobian=np.empty((3, model.nv)),
         limits=np.zeros((steps, model.nv, 3)),
-        contacts=np.empty((steps, _MOST_CONTACTS), CONTACT),
+        contacts=np.empty((steps, contacts), CONTACT),
         touching=np.zeros(steps, np.int64),
     )
+
+
+def roll_out(
+    body: Body, data: mujoco.MjData, qpos: FloatArray, qvel: FloatArray, policy: Policy
+) -> Rollout | None:
+    """Follow a policy from a state. Returns None if the simulation blows up."""
+    model, out = body.model, empty_rollout(body.model, len(policy.controls))
     data.qpos[:], data.qvel[:], data.qacc_warmstart[:] = qpos, qvel, 0
     data.xfrc_applied[:] = body.forces
     # MuJoCo is called from here, where its errors are exceptions and do not end the process.

@@ -21,7 +21,7 @@ _SHIPPED_NAME = "shipped"
 _RATE_SHARE = 0.1
 # The settings that say how a model is trained or sampled, and not what its weights mean.
 _FREE = {"batch", "learning_rate", "guidance", "target_guidance", "relabel"}
-_FREE |= {"characters", "decisions", "seconds", "tracked_seconds", "dip_share", "cores"}
+_FREE |= {"characters", "decisions", "seconds", "dip_share", "cores"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,8 @@ class Base:
         """
         # The controller's file holds only its width.
         saved = self.about.get("config") or {"width": self.about["width"]}
+        # A tracking policy of version 1 says how much motion the iLQR demonstrated for it.
+        saved = {name: value for name, value in saved.items() if name != "tracked_seconds"}
         if unknown := sorted(saved.keys() - asdict(default).keys()):
             raise InputError(f'{self.path} has the setting "{unknown[0]}". Upgrade to load it.')
         own = asdict(default) | saved

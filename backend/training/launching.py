@@ -81,8 +81,8 @@ def train(
                 from .amdm.train_controller import train_controller
             return train_controller(source, output, sizes, *common, start)
         case "tracker":
-            with needing_extra("Training the tracker"):
-                from .control.train_tracker import PRESETS, train_tracker
+            from .control.train_tracker import PRESETS, train_tracker
+
             return train_tracker(source, output, settings(PRESETS), *common, start)
 
 

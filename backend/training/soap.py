@@ -6,19 +6,26 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-# A longer side of a matrix keeps its own axes, since turning them would cost more than it gains.
-_LONGEST_SIDE = 400
 # In steps.
 _GATHER_EVERY, REFIT_EVERY = 4, 40
 _GATHER_SHARE = 0.06
 
 
 class Soap(torch.optim.Optimizer):
-    """Its moments have AdamW's names and start on the same axes, so it takes up AdamW's state."""
+    """Its moments have AdamW's names and start on the same axes, so it takes up AdamW's state.
+
+    Args:
+        longest_side: A longer side of a matrix keeps its own axes, which cost too much to turn.
+    """
 
     def __init__(
-        self, parameters: Iterable[nn.Parameter], betas: tuple[float, float], weight_decay: float
+        self,
+        parameters: Iterable[nn.Parameter],
+        betas: tuple[float, float],
+        weight_decay: float,
+        longest_side: int = 400,
     ) -> None:
+        self._longest = longest_side
         super().__init__(parameters, {"lr": 0.0, "betas": betas, "weight_decay": weight_decay})
 
     @torch.no_grad()
@@ -33,7 +40,7 @@ class Soap(torch.optim.Optimizer):
                 state["step"] = torch.zeros(())
                 state["exp_avg"], state["exp_avg_sq"] = (torch.zeros_like(weight) for _ in "ab")
             step = int(state["step"].add_(1))
-            axes = _follow(state, weight.grad, step) if weight.dim() == 2 else {}
+            axes = _follow(state, weight.grad, step, self._longest) if weight.dim() == 2 else {}
             gradient = _turned(weight.grad, axes)
             mean = state["exp_avg"].lerp_(gradient, 1 - first)
             square = state["exp_avg_sq"].mul_(second).addcmul_(gradient, gradient, value=1 - second)
@@ -42,11 +49,13 @@ class Soap(torch.optim.Optimizer):
             weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=rate)
 
 
-def _follow(state: dict[str, Tensor], gradient: Tensor, step: int) -> dict[int, Tensor]:
+def _follow(
+    state: dict[str, Tensor], gradient: Tensor, step: int, longest: int
+) -> dict[int, Tensor]:
     """The axes of each side of a matrix, as columns. Now and then they are fitted again."""
     axes = {}
     for side, rows in enumerate((gradient, gradient.T)):
-        if len(rows) > _LONGEST_SIDE:
+        if len(rows) > longest:
             continue
         if f"axes {side}" not in state:
             state[f"axes {side}"] = torch.eye(len(rows), device=rows.device)

@@ -57,10 +57,11 @@ def transitions(body: Body, rollout: Rollout) -> FloatArray:
     """
     *_, (steps, _, _) = linearise_backwards(body, rollout)
     tree, m = body.tree, len(body.steered)
-    within = np.arange(len(tree.planned)) - tree.firsts[:, None]
+    rows = np.arange(len(tree.planned))[:, None]
+    within = rows.T - tree.firsts[:, None]
     same_joint = (within >= 0) & (within < tree.widths[:, None])
     by_position, by_velocity = (
-        np.take_along_axis(slopes, within.clip(0, 2)[None], axis=2) * same_joint
+        slopes.astype(np.float32)[:, rows, within.clip(0, 2)] * same_joint
         for slopes in (steps.by_position, steps.by_velocity)
     )
     velocity = steps.velocity[..., :-1]

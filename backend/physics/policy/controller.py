@@ -13,7 +13,8 @@ from ..kernels.stepping import ASSIST_CAP
 from ..plant import held
 from ..world import State
 from .network import TrackingError, TrackingPolicy
-from .reference import GLANCES, PolicyReference, ReferenceBuilder
+from .outlook import GLANCES
+from .reference import PolicyReference, ReferenceBuilder
 
 
 class PolicyController:

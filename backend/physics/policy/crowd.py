@@ -17,14 +17,18 @@ _STEPS = 4
 _PER_ASSIST = MASS * GRAVITY * np.repeat([1, ASSIST_LEVER], 3)
 
 
-def _model() -> mujoco.MjModel:
+def driven_body() -> mujoco.MjSpec:
     """Long steps and no joints but the driven ones make a frame 7 times cheaper than a take's."""
     spec = mujoco.MjSpec.from_string(write_mjcf(smpl.SKELETON, (), 1 / FPS / _STEPS, False, False))
     for servo in [each for each in spec.actuators if each.name not in SERVOS]:
         joint = spec.joint(servo.target)
         spec.delete(servo)
         spec.delete(joint)
-    model = spec.compile()
+    return spec
+
+
+def _model() -> mujoco.MjModel:
+    model = driven_body().compile()
     # Clamped servos lose their implicit integration, which is unstable at long steps.
     model.actuator_forcelimited[:] = False
     return model
@@ -38,6 +42,8 @@ class Crowd:
         spots: Each body's x, y and heading.
         efforts: Each servo's mean torque over the last frame, as a fraction of its limit.
         limits: Those limits, in N m.
+        per_limit: Each servo's stiffness, in those limits for each radian.
+        dofs: Each servo's degree of freedom.
     """
 
     def __init__(self, count: int, threads: int = 1) -> None:
@@ -49,9 +55,9 @@ class Crowd:
         self._qvel, self._guesses = np.zeros((2, count, model.nv))
         self._shares = np.array_split(np.arange(count), min(threads, count))
         self._pool = ThreadPoolExecutor(threads)
-        servos = self._sensor.actuators
+        servos, self.dofs = self._sensor.actuators, self._sensor.dofs
         self.limits = model.actuator_forcerange[servos, 1]
-        self._per_limit = model.actuator_gainprm[servos, 0] / self.limits
+        self.per_limit = model.actuator_gainprm[servos, 0] / self.limits
         self.senses, self.spots = np.zeros((count, len(NAMES))), np.zeros((count, 3))
         self.efforts = np.zeros((count, len(SERVOS)))
 
@@ -72,9 +78,15 @@ class Crowd:
         controls = np.empty_like(targets)
         helped = np.zeros((len(targets), 6)) if assist is None else assist * _PER_ASSIST
         controls[:, self._sensor.actuators] = targets
+        before = self.senses
+        self._simulate(controls, pushes, helped)
+        middle = (before + self.senses) / 2
+        slack = targets - middle[:, ANGLES] - SERVO_LAG * middle[:, RATES]
+        self.efforts = slack * self.per_limit
 
-        before, qpos, qvel, guesses = self.senses, self._qpos, self._qvel, self._guesses
-        self.senses, self.spots = np.empty_like(before), np.empty_like(self.spots)
+    def _simulate(self, controls: FloatArray, pushes: FloatArray, helped: FloatArray) -> None:
+        qpos, qvel, guesses = self._qpos, self._qvel, self._guesses
+        self.senses, self.spots = np.empty_like(self.senses), np.empty_like(self.spots)
 
         def run(share: IntArray, bench: tuple[mujoco.MjData, Sensor]) -> None:
             data, sensor = bench
@@ -89,6 +101,3 @@ class Crowd:
             self.senses[share], self.spots[share] = sensor.of(qpos[share], qvel[share])
 
         list(self._pool.map(run, self._shares, self._benches))
-        middle = (before + self.senses) / 2
-        slack = targets - middle[:, ANGLES] - SERVO_LAG * middle[:, RATES]
-        self.efforts = slack * self._per_limit

@@ -16,11 +16,12 @@ from ....rigs import rotations as rot
 from ....rigs.arrays import FloatArray, IntArray
 from ...diffusion.weights import rebuilding, save_weights
 from .observation import columns, mirrored, turned
+from .outlook import OUTLOOK
 from .reference import FORESIGHT, SEEN, PolicyReference
 from .regulator import BALANCING, as_changes
 
 KIND = "tracker"
-OBSERVED = FORESIGHT + len(SEEN) + 4
+OBSERVED = FORESIGHT + len(SEEN) + 4 + OUTLOOK
 # Observations are in standard deviations, up to this many.
 _WIDEST = 8.0
 # The policy does not tell apart caps above this, in body weights.
@@ -75,7 +76,7 @@ class TrackingError:
         where = np.column_stack([turned(self.off[:, :2], -self.spots[:, 2]), self.askew])
         where *= np.where(flip, [-1, 1, -1], 1)
         parts = [self.reference.foresight, errors, where, np.minimum(caps / _AMPLE, 1)[:, None]]
-        return np.concatenate(parts, axis=1, dtype=np.float32)
+        return np.concatenate([*parts, self.reference.outlook], axis=1, dtype=np.float32)
 
     def corrections(self, actions: FloatArray) -> FloatArray:
         """What actions add to the reference's targets for the `SERVOS`."""
@@ -125,7 +126,9 @@ class TrackingPolicy:
         return [(self.tensors[f"weight{i}"], self.tensors[f"bias{i}"]) for i in range(count)]
 
     def scaled(self, observed: FloatArray) -> FloatArray:
-        return ((observed - self.tensors["mean"]) / self.tensors["spread"]).clip(-_WIDEST, _WIDEST)
+        """A policy may read only the first of the observations."""
+        mean, spread = self.tensors["mean"], self.tensors["spread"]
+        return ((observed[..., : len(mean)] - mean) / spread).clip(-_WIDEST, _WIDEST)
 
     def act(self, observed: FloatArray) -> FloatArray:
         return self.act_on_scaled(self.scaled(observed))

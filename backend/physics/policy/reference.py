@@ -20,12 +20,12 @@ from ..mjcf import write_mjcf
 from ..plant import FPS
 from ..reference import make_reference
 from .observation import JOINTS, NAMES, SIDES, coasting, columns, mirrored, mirrored_servos
+from .outlook import GLANCES, outlook
 from .regulator import BALANCING
 from .sensor import Sensor
 
 _UNSEEN = ("shoulder", "elbow", "wrist", "rate_spine3")
 SEEN = np.flatnonzero([not any(part in name for part in _UNSEEN) for name in NAMES])
-GLANCES = np.array([2, 5, 9, 14])
 FORESEEN = columns(
     *(f"place_{side}_{part}" for side in ("left", "right") for part in ("foot", "heel_z")),
     "speed_centre",
@@ -53,6 +53,7 @@ class PolicyReference:
         flipped: Whether the left foot swings, or is next to. The policy then sees the frame in a
             mirror, which halves what it has to learn.
         foresight: What the policy sees of this frame and the coming ones.
+        outlook: And of the balance that they need.
     """
 
     senses: FloatArray
@@ -60,6 +61,7 @@ class PolicyReference:
     targets: FloatArray
     flipped: BoolArray
     foresight: FloatArray
+    outlook: FloatArray
 
     def __len__(self) -> int:
         return len(self.spots)
@@ -113,7 +115,9 @@ class ReferenceBuilder:
             _foresight(mirrored(seen), mirrored_servos(pulls), -turned),
             _foresight(seen, pulls, turned),
         )
-        return PolicyReference(senses, spots, targets, flipped, foresight)
+        return PolicyReference(
+            senses, spots, targets, flipped, foresight, outlook(seen, spots, flipped)
+        )
 
     def _levelled(self, senses: FloatArray, plan: Motion, ground: Ground) -> FloatArray:
         """With a foot's heights counted from the ground under it, and the rest from the lower."""

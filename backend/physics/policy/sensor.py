@@ -20,6 +20,7 @@ _HALF_SOLE = np.array([0.04, 0, 0])
 # A corner of a sole this far over the floor reads as half touching it, in metres.
 _TOUCH = 0.008
 _TILT, _SPEED, _SPIN = columns("tilt"), columns("speed_pelvis"), columns("spin")
+_TOUCHES = columns("touch")
 _READ = ("qpos", "qvel", "xpos", "xmat", "subtree_com", "subtree_linvel", "subtree_angmom")
 
 
@@ -112,6 +113,11 @@ class Sensor:
             turn = np.array([np.cos(spot[2] / 2), 0, 0, np.sin(spot[2] / 2)])
             mujoco.mju_mulQuat(qpos[3:7], turn, qpos[3:7].copy())
             qpos[:2], qvel[:3] = spot[:2], turned(qvel[:3], spot[2])
+
+
+def sole_heights(senses: FloatArray) -> FloatArray:
+    """Each foot's heel and ball over the ground, from their touch, shape (frames, 2, 2)."""
+    return _TOUCH / senses[:, _TOUCHES].reshape(-1, 2, 2, 2).max(axis=3) - _TOUCH
 
 
 def sense_poses(poses: Motion) -> tuple[FloatArray, FloatArray]:

@@ -7,8 +7,7 @@ from ....rigs.arrays import FloatArray, IntArray
 # Rows are judged in spans of this many.
 SPAN = 15
 # A span's record is of about the last so many frames that were spent in it.
-_MEMORY = 6 * SPAN
-_UNKNOWN = 0.2
+_MEMORY = 4 * SPAN
 # Added to every span's odds, so that none is forgotten.
 _FLOOR = 0.03
 # The odds peak at half of this. What always ends in a fall teaches less than what sometimes does.
@@ -20,8 +19,9 @@ class Difficulty:
     failures: For each span, the share of recent frames in it that were soon followed by a fall.
     """
 
-    def __init__(self, rows: int) -> None:
-        self.failures = np.full(-(-rows // SPAN), _UNKNOWN)
+    def __init__(self, guesses: FloatArray) -> None:
+        """``guesses`` has each row's share, for until it has been tried."""
+        self.failures = np.maximum.reduceat(guesses, np.arange(0, len(guesses), SPAN)).astype(float)
 
     def note(self, visited: IntArray, doomed: IntArray) -> None:
         """Take in the rows that unassisted bodies were on, and those that led to a fall."""

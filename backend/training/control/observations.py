@@ -8,7 +8,8 @@ from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.features import FPS
 from ...physics.policy import observation
 from ...physics.policy.observation import ARMS, NAMES, SERVOS, coasting, columns, turned
-from ...physics.policy.reference import FORESEEN, GLANCES, SEEN
+from ...physics.policy.outlook import GLANCES, balanced_outlook
+from ...physics.policy.reference import FORESEEN, SEEN
 from ...physics.policy.regulator import BALANCING, as_changes, feedback
 from .library import AHEAD, ClipLibrary
 
@@ -91,6 +92,7 @@ class Following:
         parts = [own[:, SEEN], pulls[:, BALANCING], glimpses.reshape(len(now), -1)]
         parts += [turns[:, GLANCES - 1], errors[:, SEEN]]
         parts.append(np.outer(sign * rot.wrap(headings - self._aims), [0, 0, 1, 0]))
+        parts.append(balanced_outlook(library.senses, later))
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def targets(self, now: FloatArray, headings: FloatArray, actions: FloatArray) -> FloatArray:

@@ -1,4 +1,4 @@
-"""The clips that the tracking policy trains on, some with the iLQR tracker's demonstrations."""
+"""The clips that the tracking policy trains on."""
 
 import re
 from collections.abc import Iterator
@@ -8,19 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from ....rigs import smpl
-from ....rigs.arrays import IntArray
+from ....rigs.arrays import FloatArray, IntArray
 from ....rigs.errors import InputError
 from ....rigs.formats.files import replacing
 from ....rigs.motion import Motion
 from ...diffusion.features import FPS
-from ...diffusion.weights import rebuilding, save_weights
-from ...physics.policy.observation import NAMES, SERVOS, straightened
+from ...physics.policy.observation import NAMES, SERVOS, columns, straightened
+from ...physics.policy.outlook import OUTLOOK, lasting_shortfall
 from ...physics.policy.reference import FORESIGHT, PolicyReference, ReferenceBuilder
-from ...physics.policy.regulator import Regulated, regulate
 from ...physics.simulate import prepared
 from ...script.cues import is_on_floor
 from ...script.repertoire import Performance
@@ -28,8 +26,7 @@ from ..corpus.pack import Clip, Pack
 from ..corpus.performances import played
 from .cores import on_every_core
 
-_KIND = "answers"
-_SHORTEST, _TRACKED_FRAMES, _PIECE_FRAMES, _LOOPED_FRAMES = 30, 105, 180, 120
+_SHORTEST, _PIECE_FRAMES, _LOOPED_FRAMES = 30, 180, 120
 _SEATED = re.compile(r"\b(sit|sits|sitting|stool|stepstool|chair)\b", re.IGNORECASE)
 # Performances take up at most this share of the references.
 _PERFORMED = 0.3
@@ -44,6 +41,7 @@ _ROW = np.dtype(
         ("spots", "<f4", 3),
         ("targets", "<f4", len(SERVOS)),
         ("foresight", "<f4", FORESIGHT),
+        ("outlook", "<f4", OUTLOOK),
         ("left", "<i2"),
         ("flipped", "?"),
     ],
@@ -65,6 +63,14 @@ class References:
     left: IntArray
     size: int
 
+    @property
+    def hardness(self) -> FloatArray:
+        """A guess at how often each of those leads to a fall, from its shortfall and its speed."""
+        own = self.reference
+        shortfall = lasting_shortfall(own.outlook, own.spots, own.flipped)[: self.size]
+        speed = np.linalg.norm(own.senses[: self.size, columns("speed_centre")], axis=1)
+        return np.minimum(3 * np.linalg.norm(shortfall, axis=1) + 0.05 * speed, 0.5)
+
 
 def on_flat_ground(clip: Clip) -> bool:
     """A pack leaves out trials on uneven ground, except those that sit on something."""
@@ -80,10 +86,8 @@ def default_builder() -> ReferenceBuilder:
     return ReferenceBuilder(smpl.SKELETON)
 
 
-def prepare(
-    pack: Pack, tracked_seconds: float, seconds: float, seed: int, output: Path, cores: int = 0
-) -> Iterator[str]:
-    """Cut pieces at random, track the first of them, and save. Yields a line after each piece."""
+def prepare(pack: Pack, seconds: float, seed: int, output: Path, cores: int = 0) -> Iterator[str]:
+    """Cut pieces at random, and save them. Yields a line after each piece."""
     flat = [c.motion for c in pack.clips if on_flat_ground(c) and len(c.motion) > _SHORTEST]
     if not flat:
         raise InputError("The pack has no training clip of over a second on flat ground.")
@@ -92,25 +96,8 @@ def prepare(
         for each, motion in zip(pack.repertoire.performances, pack.motions, strict=True)
         if on_the_feet(each) and (each.loops or each.frames > _SHORTEST // 2)
     ]
-    rng, demonstrations = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
     with replacing(output) as partial, partial.open("wb") as file:
-        chosen = pieces(flat, tracked_seconds * FPS, _TRACKED_FRAMES, rng)
-        for done, (rows, shown) in enumerate(on_every_core(_tracked, chosen, cores), start=1):
-            if shown and len(shown.senses) > _SHORTEST // 2:
-                file.write(rows.tobytes())
-                demonstrations.append(shown)
-            yield f"tracked {len(demonstrations)} of {done} pieces, with {len(chosen) - done} to go"
-        if demonstrations:
-            joined = {
-                k: np.concatenate([vars(a)[k] for a in demonstrations])
-                for k in vars(demonstrations[0])
-            }
-            tensors = {name: torch.from_numpy(each).float() for name, each in joined.items()}
-            save_weights(output.with_suffix(".answers"), _KIND, tensors, {})
-        elif chosen:
-            raise InputError(
-                "The iLQR tracker could follow none of the pack's clips without assist."
-            )
         chosen = pieces(performed, _PERFORMED * seconds * FPS, _PIECE_FRAMES, rng)
         chosen += pieces(flat, seconds * FPS - sum(map(len, chosen)), _PIECE_FRAMES, rng)
         for done, rows in enumerate(on_every_core(_led, chosen, cores), start=1):
@@ -147,12 +134,6 @@ def load_references(path: Path) -> References:
     return References(reference, rows["left"].astype(int), count - SLOTS * SLOT_FRAMES)
 
 
-def load_demonstrations(references: Path) -> Regulated:
-    """What the iLQR tracker did on the first rows of these references, and its gains there."""
-    with rebuilding(references.with_suffix(".answers"), _KIND) as (tensors, _):
-        return Regulated(**{name: tensor.numpy() for name, tensor in tensors.items()})
-
-
 def reference_of(plan: Motion) -> PolicyReference:
     """The plan as the `Crowd`'s bodies follow it."""
     reference = default_builder().build(straightened(plan))
@@ -160,16 +141,7 @@ def reference_of(plan: Motion) -> PolicyReference:
 
 
 def _led(piece: Motion) -> NDArray[Any]:
-    return _rows(reference_of(prepared(piece))[1:])
-
-
-def _tracked(piece: Motion) -> tuple[NDArray[Any], Regulated | None]:
-    plan = prepared(piece)
-    shown = regulate(plan)
-    return _rows(reference_of(plan)[1:][: len(shown.senses) if shown else 0]), shown
-
-
-def _rows(reference: PolicyReference) -> NDArray[Any]:
+    reference = reference_of(prepared(piece))[1:]
     rows = np.zeros(len(reference), _ROW)
     for name, values in (vars(reference) | {"left": np.arange(len(reference))[::-1]}).items():
         rows[name] = values

@@ -19,11 +19,10 @@ from ..bases import load_base
 from ..loop import Budget, Progress, Update, checkpoint_of, run
 from ..states import learning_state, restore_learning
 from .coach_environment import CoachEnvironment
-from .learner import Learner
+from .learner import Learner, Trajectories
 from .library import ClipLibrary
-from .workers import TRAJECTORY_FRAMES, Trajectories
 
-_BODIES, _LIFE = 256, 240
+_BODIES, _FRAMES, _LIFE = 256, 32, 240
 _RATE, _NOISE = 2e-4, 0.35
 # The critic learns alone for this share of the budget.
 _CRITIC_ALONE = 0.03
@@ -52,35 +51,32 @@ class _Trainer:
         self._env = CoachEnvironment(library, _BODIES, seed, torch.get_num_threads())
         torch.manual_seed(seed)
         base = load_base("shipped", KIND, output).tensors
-        self._learner, self._tally = Learner(len(base["bias0"]), torch.device("cpu")), np.zeros(3)
+        self._learner, self._tally = Learner(len(base["bias0"])), np.zeros(3)
         self._learner.adopt(base)
 
     def step(self, spent: float) -> tuple[float, str]:
         self._env.push = float(np.interp(spent, (0, 0.5), _PUSHES))
         done = self._practise()
-        self._learner.learn([done], _RATE * (spent >= _CRITIC_ALONE), min(1, 1.6 - 1.5 * spent))
+        self._learner.learn(done, _RATE * (spent >= _CRITIC_ALONE), min(1, 1.6 - 1.5 * spent))
         self._tally = 0.85 * self._tally + (done.lost.size, done.lost.sum(), done.rewards.sum())
         frames, falls, rewards = self._tally
         reward, between = rewards / frames, frames / FPS / max(falls, 1)
         return -reward, f"reward {reward:.3f}, a fall every {between:.1f} s"
 
     def _practise(self) -> Trajectories:
-        env, policy, shape = self._env, self._learner.policy(), (TRAJECTORY_FRAMES, _BODIES)
-        observed: FloatArray = np.empty((TRAJECTORY_FRAMES + 1, _BODIES, OBSERVED), np.float32)
+        env, policy, shape = self._env, self._learner.policy(), (_FRAMES, _BODIES)
+        observed: FloatArray = np.empty((_FRAMES + 1, _BODIES, OBSERVED), np.float32)
         draws = env.rng.standard_normal((*shape, len(BALANCING)), np.float32)
         actions, rewards, lost = np.float32(_NOISE) * draws, np.empty(shape), np.empty(shape, bool)
         ended = env.rng.random(shape) < 1 / _LIFE
-        for frame in range(TRAJECTORY_FRAMES):
+        for frame in range(_FRAMES):
             observed[frame] = policy.scaled(env.following.observe(*env.state))
             actions[frame] += policy.act_on_scaled(observed[frame])
             rewards[frame], lost[frame] = self._move(actions[frame])
             env.restart(np.flatnonzero(lost[frame] | ended[frame]))
             env.steer()
         observed[-1] = policy.scaled(env.following.observe(*env.state))
-        odds, none = -0.5 * np.square(draws).sum(axis=2), np.zeros(0, int)
-        return Trajectories(
-            observed, actions, odds, rewards, lost, ended & ~lost, _NOISE, 0.0, none, none
-        )
+        return Trajectories(observed, actions, rewards, lost, ended & ~lost, _NOISE)
 
     def _move(self, actions: FloatArray) -> tuple[FloatArray, BoolArray]:
         """Simulate a frame. Returns the rewards, and who is lost."""

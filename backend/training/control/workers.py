@@ -9,14 +9,12 @@ from threading import Thread
 
 import numpy as np
 
-from ....rigs.arrays import BoolArray, FloatArray, IntArray
-from ...physics.policy.network import OBSERVED, TrackingPolicy
-from ...physics.policy.regulator import BALANCING
+from ....rigs.arrays import FloatArray, IntArray
+from ...physics.policy.network import TrackingError, TrackingPolicy
 from .cores import processes
 from .references import load_references
-from .tracker_environment import TrackerEnvironment
-
-TRAJECTORY_FRAMES = 32
+from .teacher import Attempt, Teacher
+from .tracker_environment import FRAMES, TrackerEnvironment
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,31 +35,25 @@ class Settings:
 
 
 @dataclass(frozen=True, eq=False)
-class Trajectories:
-    """What some bodies did. Shapes start with (frames, bodies).
+class Practice:
+    """The teacher's lessons on what some bodies did, a row for each frame that it could judge.
 
     Attributes:
-        observed: Scaled, in half precision, and with one more frame: the one after the last.
-        log_odds: Of each action under the policy that took it, less a constant.
-        ended: Who started again without having fallen.
-        assist: The mean, in body weights.
+        observed: Scaled.
+        tally: The frames, the falls, and the sum of the distances from the references in metres.
         visited: The rows that unassisted bodies were on, in a flat list.
         doomed: Those that led to a fall.
     """
 
     observed: FloatArray
     actions: FloatArray
-    log_odds: FloatArray
-    rewards: FloatArray
-    lost: BoolArray
-    ended: BoolArray
-    noise: float
-    assist: float
+    stakes: FloatArray
+    tally: FloatArray
     visited: IntArray
     doomed: IntArray
 
 
-def roll_out(env: TrackerEnvironment, settings: Settings) -> Trajectories:
+def practise(env: TrackerEnvironment, settings: Settings) -> Practice:
     """Go on for some frames from where the bodies are."""
     env.cap, env.unassisted, env.odds = settings.cap, settings.unassisted, settings.odds
     if settings.with_dip and not env.begin_episode:
@@ -69,25 +61,31 @@ def roll_out(env: TrackerEnvironment, settings: Settings) -> Trajectories:
         from .planned_episodes import PlannedEpisode, RandomBeats
 
         env.begin_episode = partial(PlannedEpisode, RandomBeats(), env.rng)
-    shape, policy = (TRAJECTORY_FRAMES, len(env.caps)), settings.policy
-    observed: FloatArray = np.empty((TRAJECTORY_FRAMES + 1, shape[1], OBSERVED), np.float16)
-    draws = env.rng.standard_normal((*shape, len(BALANCING)), np.float32)
-    actions, (lost, ended) = np.float32(settings.noise) * draws, np.empty((2, *shape), bool)
-    (rewards, assist), visited, doomed = np.empty((2, *shape), np.float32), [], []
-    for frame in range(TRAJECTORY_FRAMES):
-        observed[frame] = scaled = policy.scaled(env.now.observed(env.caps))
-        actions[frame] += policy.act_on_scaled(scaled)
+    policy, frames, visited, doomed, tally = settings.policy, [], [], [], np.zeros(3)
+    for _ in range(FRAMES):
+        now, scaled = env.now, policy.scaled(env.now.observed(env.caps))
+        state, meant = (
+            (now.senses.copy(), now.spots.copy(), env.rows.copy()),
+            policy.act_on_scaled(scaled),
+        )
+        taken = meant + settings.noise * env.rng.standard_normal(meant.shape, np.float32)
         visited.append(env.rows[env.caps == 0])
-        rewards[frame], lost[frame], ended[frame], assist[frame] = env.step(actions[frame])
-        doomed.append(env.doomed(lost[frame]))
-        env.restart(np.flatnonzero(lost[frame] | ended[frame]), lost[frame])
-    observed[-1] = policy.scaled(env.now.observed(env.caps))
-    return Trajectories(
-        *(observed, actions, -0.5 * np.square(draws).sum(axis=2), rewards, lost, ended),
-        noise=settings.noise,
-        assist=float(assist.mean()),
-        visited=np.concatenate(visited),
-        doomed=np.concatenate(doomed),
+        lost, ended = env.step(taken)
+        doomed.append(env.doomed(lost))
+        tally += len(lost), lost.sum(), np.linalg.norm(env.now.off[~lost], axis=1).sum()
+        frames.append((scaled, *state, meant, taken, env.crowd.efforts, lost | ended))
+        env.restart(np.flatnonzero(lost | ended), lost)
+    teacher, lessons = Teacher(env.crowd), []
+    by_body = zip(*(np.stack(each, axis=1) for each in zip(*frames, strict=True)), strict=True)
+    for slopes, (scaled, senses, spots, rows, *done) in zip(
+        env.crowd.slopes(), by_body, strict=True
+    ):
+        now = TrackingError(senses, spots, env.reference[rows])
+        judged, *taught = teacher.lessons(Attempt(now, slopes, *done))
+        lessons.append((scaled[judged], *taught))
+    observed, actions, stakes = map(np.concatenate, zip(*lessons, strict=True))
+    return Practice(
+        observed, actions, stakes, tally, np.concatenate(visited), np.concatenate(doomed)
     )
 
 
@@ -95,14 +93,14 @@ class Workers:
     """No worker waits for another. One that is a whole batch ahead of the learner waits for it.
 
     Attributes:
-        settings: What each worker's next trajectories follow.
+        settings: What each worker's next practice follows.
     """
 
     def __init__(
         self, count: int, references: Path, bodies: int, seed: int, settings: Settings
     ) -> None:
         self.settings, self._closed = settings, False
-        self._done: Queue[Trajectories | Exception] = Queue(count)
+        self._done: Queue[Practice | Exception] = Queue(count)
         self._threads = [
             Thread(target=self._keep_busy, args=(references, bodies, (seed, index)), daemon=True)
             for index in range(count)
@@ -110,14 +108,14 @@ class Workers:
         for thread in self._threads:
             thread.start()
 
-    def gather(self) -> list[Trajectories]:
-        """As many trajectories as there are workers, from whichever finish first."""
-        trajectories = []
+    def gather(self) -> list[Practice]:
+        """As many as there are workers, from whichever finish first."""
+        practices = []
         for _ in self._threads:
             if isinstance(done := self._done.get(), Exception):
                 raise done
-            trajectories.append(done)
-        return trajectories
+            practices.append(done)
+        return practices
 
     def close(self) -> None:
         self._closed = True
@@ -129,7 +127,7 @@ class Workers:
         try:
             with processes(1) as process:
                 while not self._closed:
-                    task = process.submit(_roll_out, references, bodies, seed, self.settings)
+                    task = process.submit(_practise, references, bodies, seed, self.settings)
                     self._done.put(task.result())
         except Exception as error:
             self._done.put(error)
@@ -140,7 +138,5 @@ def _own_bodies(references: Path, bodies: int, seed: tuple[int, int]) -> Tracker
     return TrackerEnvironment(load_references(references), bodies, seed)
 
 
-def _roll_out(
-    references: Path, bodies: int, seed: tuple[int, int], settings: Settings
-) -> Trajectories:
-    return roll_out(_own_bodies(references, bodies, seed), settings)
+def _practise(references: Path, bodies: int, seed: tuple[int, int], settings: Settings) -> Practice:
+    return practise(_own_bodies(references, bodies, seed), settings)

@@ -6,15 +6,20 @@ import pytest
 import torch
 
 from bodydouble.backend.diffusion.weights import SHIPPED, load_weights, read_about
-from bodydouble.backend.physics.policy.network import OBSERVED, load_policy
+from bodydouble.backend.physics.policy.network import OBSERVED, TrackingPolicy, load_policy
+from bodydouble.backend.physics.policy.observation import ANGLES, SERVOS
+from bodydouble.backend.physics.policy.outlook import OUTLOOK
+from bodydouble.backend.physics.policy.regulator import BALANCING
 from bodydouble.backend.script.repertoire import Repertoire
 from bodydouble.backend.takes import Backend
 from bodydouble.backend.training.control import planned_episodes, references
 from bodydouble.backend.training.control.difficulty import SPAN, Difficulty, draw_rows
-from bodydouble.backend.training.control.learner import Learner, advantages
-from bodydouble.backend.training.control.tracker_environment import TrackerEnvironment
+from bodydouble.backend.training.control.learner import advantages
+from bodydouble.backend.training.control.soft_crowd import SoftCrowd
+from bodydouble.backend.training.control.student import Student
+from bodydouble.backend.training.control.tracker_environment import FRAMES, TrackerEnvironment
 from bodydouble.backend.training.control.train_tracker import TrackerConfig, share_cores
-from bodydouble.backend.training.control.workers import Settings, Workers, roll_out
+from bodydouble.backend.training.control.workers import Settings, Workers, practise
 from bodydouble.backend.training.corpus.pack import Clip, Pack, save_pack
 from bodydouble.backend.training.corpus.performances import captioned
 from bodydouble.bridge.shot import Beat, Shot
@@ -36,13 +41,13 @@ def prepared(walk, tmp_path_factory):
     cut, path = captioned("a", "walk", walk[:40], "once"), tmp_path_factory.mktemp("l") / "a.leads"
     both = Repertoire((), (cut.performance, replace(cut.performance, source="b", end="lying")))
     pack = Pack((Clip("a", "train", "walk", 1.0, walk),), both, (cut.motion,) * 2)
-    list(references.prepare(pack, 0, 100, 0, path, 1))
+    list(references.prepare(pack, 100, 0, path, 1))
     return path
 
 
 @pytest.fixture
 def settings(prepared):
-    odds = Difficulty(references.load_references(prepared).size).odds()
+    odds = Difficulty(references.load_references(prepared).hardness).odds()
     return Settings(load_policy(POLICY), 0.3, False, 0.2, 1.0, odds)
 
 
@@ -61,7 +66,7 @@ def test_every_trial_gives_a_piece_before_any_gives_another():
 
 
 def test_what_sometimes_fails_is_drawn_most_and_what_never_does_least():
-    difficulty, rows = Difficulty(3 * SPAN), np.arange(3 * SPAN)
+    difficulty, rows = Difficulty(np.zeros(3 * SPAN)), np.arange(3 * SPAN)
     for _ in range(30):
         difficulty.note(np.tile(rows, 2), np.append(rows[SPAN:], rows[2 * SPAN :]))
     drawn = draw_rows(difficulty.odds(), len(rows), 4000, np.random.default_rng(0))
@@ -71,10 +76,10 @@ def test_what_sometimes_fails_is_drawn_most_and_what_never_does_least():
 
 def test_falls_are_blamed_on_rows_that_the_fallen_were_on(prepared, settings):
     env, wild = (
-        TrackerEnvironment(references.load_references(prepared), 16, 0),
+        TrackerEnvironment(references.load_references(prepared), 6, 0),
         replace(settings, noise=8.0),
     )
-    stretches = [roll_out(env, wild) for _ in range(3)]
+    stretches = [practise(env, wild) for _ in range(2)]
     visited, doomed = (
         np.bincount(np.concatenate([getattr(each, name) for each in stretches]), minlength=120)
         for name in ("visited", "doomed")
@@ -90,8 +95,8 @@ def test_dip_plans_from_what_a_body_did_and_leaves_the_shared_file_alone(
         planned_episodes, "pinned", lambda *given: pasts.append(given[0]) or pin(*given)
     )
     env = TrackerEnvironment(references.load_references(prepared), 4, 0)
-    for _ in range(5):
-        roll_out(env, replace(settings, with_dip=True))
+    for _ in range(2):
+        practise(env, replace(settings, with_dip=True))
     # The simulated body's neck is straight, and a plan's never is.
     assert len(pasts) > 4 and np.ptp(pasts[1].root, axis=0).max() > 1e-3
     assert np.allclose(pasts[1].rotations[:, smpl.NECK], np.eye(3))
@@ -99,15 +104,52 @@ def test_dip_plans_from_what_a_body_did_and_leaves_the_shared_file_alone(
 
 
 def test_a_widened_policy_acts_as_it_did_and_its_new_units_learn(prepared, settings):
-    learner = Learner(400, CPU)
-    learner.adopt(load_weights(POLICY, "tracker")[0])
+    student = Student(540, CPU)
+    student.adopt(load_weights(POLICY, "tracker")[0])
     seen = np.random.default_rng(0).normal(size=(5, OBSERVED)).astype(np.float32)
-    wide = learner.policy()
+    wide = student.policy()
     assert wide.act(seen) == pytest.approx(settings.policy.act(seen), abs=1e-4)
 
-    stretch = roll_out(TrackerEnvironment(references.load_references(prepared), 8, 0), settings)
-    assert learner.learn([stretch], 0, 1) == 0 < learner.learn([stretch], 1e-4, 1)
-    assert (learner.policy().tensors["weight0"] != wide.tensors["weight0"]).any(axis=1).all()
+    done = practise(TrackerEnvironment(references.load_references(prepared), 4, 0), settings)
+    first, second = (student.learn(done, 1e-3) for _ in range(2))
+    assert second < first
+    assert (student.policy().tensors["weight0"] != wide.tensors["weight0"]).any(axis=1).all()
+
+
+def test_a_policy_that_reads_no_outlook_is_adopted_whole(settings):
+    own = settings.policy.tensors
+    older = own | {name: own[name][..., :-OUTLOOK] for name in ("mean", "spread", "weight0")}
+    student = Student(len(own["bias0"]), CPU)
+    student.adopt({name: torch.from_numpy(each) for name, each in older.items()})
+    seen = np.random.default_rng(0).normal(size=(5, OBSERVED)).astype(np.float32)
+    assert student.policy().act(seen) == pytest.approx(TrackingPolicy(older).act(seen), abs=1e-4)
+
+
+@pytest.mark.parametrize("servo", ["right_knee_x", "left_hip_y", "spine1_x"])
+def test_the_teacher_takes_back_a_policys_bad_habit(prepared, settings, servo):
+    habit, own = np.array(SERVOS)[BALANCING] == servo, settings.policy.tensors
+    bad = TrackingPolicy(own | {"bias2": own["bias2"] + np.float32(0.7) * habit})
+    env = TrackerEnvironment(references.load_references(prepared), 4, 0)
+    done = practise(env, replace(settings, policy=bad, noise=0.05))
+    advice = (done.actions - bad.act_on_scaled(done.observed)).mean(axis=0)
+    assert habit[advice.argmin()] and advice.min() < -0.1
+
+
+def test_a_frames_slopes_are_those_of_the_simulation(prepared):
+    row, crowd = references.load_references(prepared).reference[[70] * 2], SoftCrowd(2, 1)
+    crowd.place(np.arange(2), row.senses, row.spots)
+    nudge, targets = (
+        np.random.default_rng(0).normal(0, 1e-5, len(BALANCING)),
+        row.targets.astype(float),
+    )
+    targets[1, BALANCING] += nudge
+    crowd.step(targets, np.zeros((2, 3)))
+    slopes, planned = next(crowd.slopes()), crowd.body.planned
+    own = np.searchsorted(planned, crowd.dofs[BALANCING])
+    moved = np.diff(crowd.senses[:, ANGLES[BALANCING]], axis=0)[0]
+    assert slopes.steps[0][np.ix_(own, own - 6)] @ nudge == pytest.approx(
+        moved, abs=0.1 * np.abs(moved).max()
+    )
 
 
 def test_a_fall_is_worth_nothing_after_it_and_an_ending_what_it_was():
@@ -132,11 +174,11 @@ def test_cores_are_shared_and_settings_checked():
             TrackerConfig(**wrong)
 
 
-def test_training_distils_resumes_with_its_optimiser_and_gives_weights_that_make_a_take(
+def test_training_resumes_with_its_optimiser_and_gives_weights_that_make_a_take(
     run, tmp_path, walk
 ):
     save_pack(Pack((Clip("a", "train", "walk", 1.0, walk),)), tmp_path / "pack.npz")
-    settings, mine = "width=32\ntracked_seconds=1\nseconds=1\ncharacters=6\n", tmp_path / "mine.st"
+    settings, mine = "width=32\nseconds=1\ncharacters=6\n", tmp_path / "mine.st"
     command = ("train", "pack.npz", "--engine", "tracker", "--config", "small.toml")
     running = set(multiprocessing.active_children())
     for cores, steps in ((1, 2), (4, 3)):
@@ -144,9 +186,9 @@ def test_training_distils_resumes_with_its_optimiser_and_gives_weights_that_make
         status, said = run(*command, "-o", mine, "--steps", steps)
         assert status == 0, said
     assert set(multiprocessing.active_children()) <= running
-    assert read_about(mine)["provenance"]["frames"] == 6 * (48 + 32 + 2 * 32)
+    assert read_about(mine)["provenance"]["frames"] == 6 * FRAMES * (2 + 2)
     saved, _ = load_weights(tmp_path / "mine.st.checkpoint", "checkpoint")
-    assert saved["optimiser/0/step"] == 2 * 24
+    assert saved["optimiser/0/step"] >= 2 + 2
 
     shot, weights = Shot((1, 10), motion=walk[:10], tracker="policy"), tmp_path / "a.safetensors"
     own, shipped = (Backend(m).make_take(shot) for m in (mine.rename(weights), None))
