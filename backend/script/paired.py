@@ -34,11 +34,12 @@ class Paired(ABC):
         frames: How many it needs once they are there.
         offer: What an unchanged partner has to do for it, if anything.
         shape: That of a hand while it is on the other.
+        charges: Whether the first walks on into it, where others come to a stand.
     """
 
     distance: float
     frames: int
-    offer, shape = "", "open"
+    offer, shape, charges = "", "open", False
 
     def sized(self, size: float) -> "Paired":
         """As it is done in a beat of this size."""

@@ -34,8 +34,8 @@ KINDS: dict[str, Paired] = {
 # In metres for the default character, and radians: a body this near to its place need not step.
 _NEAR, _FACING = 0.1, np.radians(20)
 _TURN_RATE, _MOST_WALKS = np.radians(140), 3
-# In frames: to come to rest before the arms are raised.
-_SETTLING = 18
+# In frames: to come to rest before the arms are raised, and those of a walk that go on stopping.
+_SETTLING, _BRAKING = 18, 12
 # So many before it closes on the other, a hand is open.
 _OPENING = 6
 
@@ -130,6 +130,8 @@ class _Pair:
         if self._walks < _MOST_WALKS and spare > FPS / 2:
             self._walks += 1
             walks = [_walk(scene, *place) for scene, place in self._places(scenes, met)]
+            if kind.charges and walks[0].goals:
+                return _charging(scenes[0], walks, spare)
             if frames := max(walk.frames * bool(walk.goals) for walk in walks):
                 return [_in_time(walk, min(frames, spare)) for walk in walks]
         if cue is not None and cue > 0:
@@ -182,13 +184,27 @@ def _in_time(walk: Directions, frames: int) -> Directions:
     return Directions([ActionSpan(walk.text, own), ActionSpan(STAND, frames - own)], goals)
 
 
+def _charging(scene: Scene, walks: Sequence[Directions], spare: int) -> list[Directions]:
+    """The first gets to its place just as the other is ready, and from afar does not stop there."""
+    own, *others = walks
+    goal, onward = own.goals[0], rot.forward(own.goals[0].heading)
+    passes = bool((goal.position[:2] - scene.here) @ onward[:2] > _NEAR * scene.size)
+    walking = min(own.frames - _SETTLING - _BRAKING * passes, spare)
+    frames = min(max([walking, *(each.frames - _SETTLING // 2 for each in others)]), spare)
+    beyond = replace(goal, frame=frames + FPS, positions=goal.position + scene.size * onward)
+    goals = [replace(goal, frame=frames - 1), *[beyond] * passes]
+    spans = [ActionSpan(STAND, frames - walking), ActionSpan(own.text, walking)]
+    return [Directions(spans, goals), *(_in_time(each, frames) for each in others)]
+
+
 def _later(step: Directions, by: int, left: int, usual: Directions) -> Directions:
     """A step so many frames on, with so many left, in the place of the usual directions."""
     ends = np.clip(np.cumsum([span.frames for span in step.spans]) - by, 0, left)
     lengths = zip(step.spans, np.diff(ends, prepend=0).tolist(), strict=True)
     spans = [span._replace(frames=frames) for span, frames in lengths if frames]
-    # A goal draws the body on only during the span that it is in.
-    goals = [goal.shifted(-by) for goal in step.goals if -1 < goal.frame - by < spans[0].frames]
+    # A goal draws the body on only during the span that it is in, or the last before it.
+    seen = spans[0].frames if len(spans) > 1 else np.inf
+    goals = [goal.shifted(-by) for goal in step.goals if -1 < goal.frame - by < seen]
     hands = (*usual.handlings, *step.handlings)
     usual = replace(usual, paths=(), velocity=None, task=None)
     usual = replace(usual, gives_way=step.gives_way, strikes=step.strikes)

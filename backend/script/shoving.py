@@ -18,6 +18,7 @@ from ..pin.goals import Goal
 from ..scene.ground import UP
 from ..steering.directions import ActionSpan, Directions
 from ..steering.handling import Handling, Move, pose
+from ..steering.waypoints import ground_velocity
 from . import grasps
 from .paired import STAND, Paired
 from .palms import REACHING, palm
@@ -49,7 +50,7 @@ class Shove(Paired):
     """
 
     size: float = 1.0
-    distance, frames = 1.3, 105
+    distance, frames, charges = 1.3, 105, True
 
     def sized(self, size: float) -> "Shove":
         return replace(self, size=size)
@@ -68,7 +69,9 @@ class Shove(Paired):
         way = unit((centre - one.root[-1]) * [1, 1, 0])
         impact, speed = centre - _at_impact(one, other) * way, self._speed(one, other)
         run_up = (impact - one.root[-1]) @ way / (_RUN_UP * speed)
-        hit = round(_RUNNING * max(run_up, 0.7))
+        velocity = ground_velocity(one.sample(np.arange(-5, 0) + len(one)))
+        going = np.clip(velocity @ way[:2] / speed, 0, 1)
+        hit = max(round(_RUNNING * max(run_up, 0.7) / (1 + going)), REACHING)
         # With physics off, nothing would stop it.
         end = impact + _FOLLOW_THROUGH * speed * way * (1 if simulated else 0.4)
         marks = (hit, impact), (hit + _FOLLOWING, end), (hit + _RECOVERING, end)

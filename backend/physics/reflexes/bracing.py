@@ -39,14 +39,14 @@ def resting(skeleton: Skeleton) -> Motion:
     return replace(pose, rotations=rotations)
 
 
-def braced(now: Balance) -> Motion:
+def braced(now: Balance, give: float) -> Motion:
     """Knees give, the head keeps from the ground, and the hands go to where the chest will land."""
     pose, size = now.poses[:1], smpl.size(now.poses.skeleton)
     lean = pose.positions[0, smpl.NECK] - pose.root[0]
     way = unit((lean + now.velocity / now.rate) * [1, 1, 0])
     front = -pose.world_rotations[0, smpl.SPINE3, :, 1]
     backward = smoothstep(0.5 - front @ (way + _DOWN))
-    aloft = smoothstep((now.height / size - _LANDING[0]) / np.ptp(_LANDING))
+    aloft = give * smoothstep((now.height / size - _LANDING[0]) / np.ptp(_LANDING))
     aloft *= 1 - smoothstep(np.linalg.norm(now.tipping) / np.sqrt(size) / _TUMBLING)
     rotations = resting(pose.skeleton).rotations
     rotations[:, 0] = pose.rotations[:, 0]

@@ -231,7 +231,8 @@ class Reflexes:
         limp = [each.limp for each in self.conditions.limp if each.amounts(np.array(time))]
         if self.episode.braces or any(each.protect for each in limp):
             tone = np.full_like(tone, guard * _BRACED)
-            return _Loose(tone, angles=muscles.angles(braced(now))[0] if guard else muscles.rest)
+            angles = muscles.angles(braced(now, self.episode.give))[0] if guard else muscles.rest
+            return _Loose(tone, angles=angles)
         acts = tone >= BUCKLING
         angles = np.where(acts, muscles.angles(pose)[0], muscles.rest)
         return _Loose(guard * np.where(acts, _ACTING, _FADING * self._legs), angles=angles)

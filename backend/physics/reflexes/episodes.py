@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ....rigs import smpl
+from ....rigs.arrays import smoothstep
 from ..trajectory import Reaction
 from .balance_sensor import Balance
 from .stagger import Stagger
@@ -34,6 +35,8 @@ _ASTRAY = 0.12
 # In frames: the shortest fall, a pause that may yet be part of one, how long a body's guard then
 # takes to fade, and how long it lies before it may get up.
 _FALLING, _PAUSE, _RELAXING, _STUNNED = 12, 2, 12, 15
+# In frames: one that is felled on purpose is driven back on stiff legs, which then give.
+_STIFF, _GIVING = 5, 10
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class Episode:
         lean: That of its plan, when it began to.
         pending: The tracker's references for the frames that ``steps`` still has.
         braces: Whether a falling body guards itself, as it does after a blow.
+        reels: Whether it gave way at the first touch, while it was still on its feet.
     """
 
     reaction: Reaction = Reaction.NONE
@@ -74,6 +78,12 @@ class Episode:
     steps: Stagger | None = None
     pending: tuple[Any, ...] = ()
     braces: bool = False
+    reels: bool = False
+
+    @property
+    def give(self) -> float:
+        """How far a falling body's legs have given, from 0 to 1."""
+        return float(smoothstep((self.age - _STIFF) / _GIVING)) if self.reels else 1.0
 
     @property
     def guard(self) -> float:
@@ -123,6 +133,6 @@ class Episode:
 
 def falling(intent: PlanMeaning, legs: float) -> Episode:
     if intent.gives_way:
-        return Episode(Reaction.LET_FALL, braces=True)
+        return Episode(Reaction.LET_FALL, braces=True, reels=True)
     is_asked = intent.falls or legs < 1
     return Episode(Reaction.LET_FALL if is_asked else Reaction.KNOCKED_DOWN, braces=not is_asked)

@@ -80,6 +80,24 @@ def test_a_shove_moves_its_victim_and_a_big_one_is_meant_to_fell_it(backend, siz
         assert not any(span.kind == "touch" for span in take.report.spans)
 
 
+def test_a_shover_walks_on_into_the_shove(backend):
+    far = replace(BEN, history=smpl.standing().moved((0, -3, 0), np.pi))
+    beats = [Beat("shove", (1, 220), Task("shove", character="Ben"))]
+    take = backend.make_take(paired("shove", far, 220, physics="off", beats=beats))
+    gone = -take.motion.root[:, 1]
+    under_way = gone[np.argmax(gone > 0.5) : np.argmax(gone > 2.3)]
+    assert take.report.tasks[0].done and (under_way[10:] - under_way[:-10]).min() > 0.08
+
+
+def test_one_who_is_felled_is_driven_back_before_its_legs_give(backend):
+    near = replace(BEN, history=smpl.standing().moved((0, -1.3, 0), np.pi))
+    beats = [Beat("shove", (1, 75), Task("shove", character="Ben"), size=2)]
+    take = backend.make_take(paired("shove", near, 75, physics="auto", beats=beats))
+    root = take.others["Ben"].motion.root
+    sinks = np.argmax(root[:, 2] < root[0, 2] - 0.1)
+    assert root[-1, 2] < 0.4 and root[0, 1] - root[sinks, 1] > 0.25
+
+
 def test_a_beat_with_no_time_to_meet_is_reported(backend):
     take = backend.make_take(
         paired("talk", replace(BEN, history=BEN.history.moved((0, -9, 0))), 20)
