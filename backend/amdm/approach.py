@@ -20,7 +20,7 @@ def _places(state: FrameState, arrival: Tensor | None) -> Tensor:
 
     The speed changes evenly to a cruise, and then to the arrival's.
     """
-    (before, here), key, count = state.recent[0, :, :2], state.key, int(state.left)
+    (before, here), key, count = state.recent[0, :, :2], state.key, int(state.left[0])
     ramp = min(_RAMP, _RAMP_SHARE * count)
     frames = torch.arange(count + HORIZONS[-1], device=here.device)[:, None] + 0.5
     leaving = (1 - frames / ramp).clamp(min=0)

@@ -11,13 +11,16 @@ from .approach import approaching
 from .inpainting import along, upright
 from .model import Amdm, Edit, returning
 from .rollout import FREE, STEERED, draw_noise, roll, scaled
-from .space import HORIZONS, OUTLOOK, FrameState
+from .space import COURSE, HORIZONS, OUTLOOK, FrameState
 from .waypoints import Waypoints
 
 # A key beyond the model's range is headed for until it is within this share of that range.
 _HANDOVER = 0.75
 _LANDING_FRAMES = 8
 _LOOSEST = 0.04
+# Each candidate's multiple of the variation on all but the course, and the most that it comes to.
+# With more, the arms invent gestures.
+_LIVELIER, _LIVELIEST = (1.0, 1.6, 2.0, 2.4, 2.8), 1.4
 
 
 def towards(recent: Tensor, key: Tensor, left: int) -> FrameState:
@@ -36,7 +39,10 @@ def conditioned(
     rng: np.random.Generator,
     variation: float,
 ) -> Tensor:
-    """Frames from the model as it is told the key and the time left, and is led there."""
+    """Frames from the model as it is told the key and the time left, and is led there.
+
+    They have a row for each candidate, from the calmest to the liveliest.
+    """
     farthest = model.config.farthest_key
     made, far = recent, count - round(_HANDOVER * farthest) if count > farthest else 0
     if far:
@@ -44,10 +50,13 @@ def conditioned(
         noise = draw_noise(model, rng, far, 1, scaled(STEERED, variation))
         pilot = upright(model.space, along(model.space, course.to(recent.device)))
         made = torch.cat([made, roll(model, FrameState.free(recent), noise, pilot)[0]], dim=1)
-    noise = draw_noise(model, rng, count - far, 1, scaled(FREE, variation))
-    state = towards(made[:, -2:], key, count - far)
+    noise = draw_noise(model, rng, count - far, len(_LIVELIER), FREE)
+    noise[..., :COURSE] *= variation
+    noise[..., COURSE:] *= (variation * noise.new_tensor(_LIVELIER)).clamp(max=_LIVELIEST)[:, None]
+    made = made.expand(len(_LIVELIER), -1, -1)
+    state = towards(made[:, -2:], key.expand(len(made), -1), count - far)
     near = roll(model, state, noise, approaching(model.space, state, arrival))[0]
-    return torch.cat([made, near], dim=1)[0, 2:]
+    return torch.cat([made, near], dim=1)[:, 2:]
 
 
 def departure(

@@ -5,6 +5,7 @@ import numpy as np
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import smoothstep
+from ...rigs.contacts import speeds
 from ...rigs.motion import Motion, concatenate
 from .gap import Gap
 from .limbs import move_end, within_reach
@@ -19,6 +20,10 @@ _SPOT, _SPOT_TURN = 0.4, np.radians(60)
 # An action that takes a planted foot this far meant to move it.
 _STRAY = 0.15
 _SETTLE_SECONDS = 0.4
+# The joints' mean speed in m/s, over so many seconds, of a body that is busy.
+_BUSY, _LEAD_IN = 0.13, 0.3
+# In metres: the least height over its feet of a pelvis that walks.
+_UPRIGHT = 0.75
 
 
 def is_hold(start: Motion, end: Motion) -> bool:
@@ -81,3 +86,20 @@ def is_on_the_spot(gap: Gap) -> bool:
     way = np.linalg.norm(np.diff(ends.root[:, :2], axis=0)) / smpl.size(ends.skeleton)
     near = way < _SPOT and abs(np.diff(ends.headings)) < _SPOT_TURN
     return bool(near or _planted(ends).keys() & smpl.ANKLES)
+
+
+def is_slow_change(gap: Gap) -> bool:
+    """Whether a gap on the spot is one change of pose, and not a hole in busy motion."""
+    if not is_on_the_spot(gap):
+        return False
+    lead_in = gap.before[-1 - round(_LEAD_IN * gap.before.fps) :]
+    ends, size = concatenate([lead_in[-1:], gap.key]), smpl.size(lead_in.skeleton)
+    # Left to itself, a body that sits or kneels would get up.
+    if len(lead_in) < 2 or _planted(ends).keys() & smpl.ANKLES or not is_upright(ends):
+        return True
+    return bool(speeds(lead_in.positions, lead_in.fps).mean() < _BUSY * size)
+
+
+def is_upright(poses: Motion) -> bool:
+    feet = smpl.sole_positions(poses)[..., 2].min(axis=(1, 2))
+    return bool((poses.root[:, 2] - feet).min() > _UPRIGHT * smpl.size(poses.skeleton))

@@ -17,7 +17,7 @@ from ..inbetween.directions import breaks_hold, part_of
 from ..inbetween.estimate import estimate
 from ..inbetween.estimator import SPANS
 from ..inbetween.gap import Gap
-from ..inbetween.holds import is_hold, is_on_the_spot, settled
+from ..inbetween.holds import is_hold, is_on_the_spot, is_slow_change, is_upright, settled
 from ..inbetween.landing import land, over_ground, planted
 from ..pin.goals import key_goals
 from ..scene.ground import ground_of
@@ -39,9 +39,9 @@ _CLIMBED_FROM = 30
 _VARIED_FROM = 8
 # A pelvis height in metres. A-MDM has seen little of bodies on the floor, and thrashes there.
 _ON_THE_FLOOR = 0.35
-# In metres too: the least height over its feet of a pelvis that walks and of a head that does not
-# crawl, the least way that is a walk, and the most that level ground rises and falls.
-_UPRIGHT, _CRAWLING, _A_WALK, _EVEN = 0.75, 0.9, 1.0, 0.02
+# In metres too: the least height over its feet of a head that does not crawl, the least way that is
+# a walk, and the most that level ground rises and falls.
+_CRAWLING, _A_WALK, _EVEN = 0.9, 1.0, 0.02
 _STOREY = 1.5
 # A longer gap is planned a second at a time, so that it streams and can be cancelled.
 _STREAMED_FROM = 150
@@ -103,13 +103,16 @@ class Filler:
         engine = _choose(shot.engine, own, clock, directed)
         rise = np.array([0, 0, floor - lacked])
         goals = [replace(goal, positions=goal.positions - rise) for goal in Timeline(own).goals]
-        far = clock.steps > _STREAMED_FROM and not is_on_the_spot(gap)
+        far = clock.steps > _STREAMED_FROM and not is_slow_change(gap)
         at_once = engine == _ESTIMATE or TRAITS[engine].fills_gaps
         if not at_once or far or directed:
             made = yield from self._play(own, engine, clock.key.moved(rise), lacked)
-            landed = land(clock, _stretched(made.motion, clock.steps).moved(-rise), goals)
+            draft = _stretched(made.motion, clock.steps).moved(-rise)
+            if at_once and not directed:
+                draft = planted(clock, self._arriving(clock, draft), goals)
+            landed = land(clock, draft, goals)
         else:
-            if clock.steps > SPANS[-1] and is_on_the_spot(gap):
+            if clock.steps > SPANS[-1] and is_slow_change(gap):
                 # A slow change of pose is a quicker one slowed down. A slow walk is not.
                 clock = lowered.on_clock(most=SPANS[-1])
             landed = land(clock, planted(clock, self._draft(own, clock, engine), goals), goals)
@@ -145,9 +148,10 @@ class Filler:
         if own.control == "inpaint":
             return amdm.ease(gap.before, gap.key, gap.steps, rng)
         made = amdm.fill(gap.before, gap.key, gap.steps, rng, own.variation, guide, gap.following)
-        if guide:
-            return made
-        way = made[:-_ARRIVING]
+        return made if guide else self._arriving(gap, made)
+
+    def _arriving(self, gap: Gap, draft: Motion) -> Motion:
+        way = draft[:-_ARRIVING]
         arrival = estimate(self.models.estimator, replace(gap, before=way, steps=_ARRIVING))
         return concatenate([way, arrival])
 
@@ -182,9 +186,9 @@ def _is_a_walk(gap: Gap) -> bool:
     """A body that crawls, or that sits down near by, is meant to be in among the furniture."""
     ends = concatenate([gap.before[-1:], gap.key])
     size, feet = smpl.size(ends.skeleton), smpl.sole_positions(ends)[..., 2].min(axis=(1, 2))
-    pelvis, head = (ends.positions[:, (smpl.PELVIS, smpl.HEAD), 2].T - feet) / size
+    head = (ends.positions[:, smpl.HEAD, 2] - feet) / size
     is_far = np.linalg.norm(np.diff(ends.root[:, :2], axis=0)) > _A_WALK * size
-    return bool(pelvis.min() > _UPRIGHT or (is_far and head.max() > _CRAWLING))
+    return bool(is_upright(ends) or (is_far and head.max() > _CRAWLING))
 
 
 def _choose(asked: str, own: Shot, gap: Gap, directed: bool) -> str:
@@ -193,7 +197,7 @@ def _choose(asked: str, own: Shot, gap: Gap, directed: bool) -> str:
         return asked
     if directed:
         return "dip"
-    if gap.steps > SPANS[-1] and not is_on_the_spot(gap):
+    if gap.steps > SPANS[-1] and not is_slow_change(gap):
         return "amdm"
     lowest = min(gap.before.root[-1, 2], gap.key.root[0, 2]) / smpl.size(own.character)
     varies = own.variation**2 * gap.steps >= _VARIED_FROM and lowest > _ON_THE_FLOOR

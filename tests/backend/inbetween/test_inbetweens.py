@@ -151,6 +151,19 @@ def test_seeds_differ_on_a_long_gap_unless_variation_is_zero(backend):
     assert spread(variation=0) < 1e-9
 
 
+def test_a_long_hole_in_busy_motion_stays_busy_and_a_slow_change_of_pose_stays_slow(backend):
+    def filled(history, key):
+        shot = Shot((1, 80), physics="off", history=history, keys=(Key(80, key),), variation=0.3)
+        take = backend.make_take(shot)
+        return take.report.gaps[0].engine, measures.mean_acceleration(take.motion[15:-15])
+
+    busy = stepping(40, 0.3)
+    key = STAND.moved(busy.root[-1] * [1, 1, 0] + [0.1, 0, 0])
+    (engine, lively), (other, calm) = filled(busy, key), filled(busy.sample([39] * 10), key)
+    assert (engine, other) == ("amdm", "estimate") and lively > calm
+    assert filled(busy, CROUCH.moved(key.root[0] * [1, 1, 0]))[0] == "estimate"
+
+
 def test_seeds_differ_on_a_short_gap_only_when_asked_to(backend):
     def spread(variation):
         shot = keyed_shot({1: STAND, 13: LUNGE}, variation=variation)
