@@ -1,5 +1,7 @@
 """The estimator's motion for one gap, on any character."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,10 +11,14 @@ from ...rigs import smpl
 from ...rigs.arrays import FloatArray
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import View
-from . import features
-from .estimator import Estimator
+from .estimator import Estimator, curves
+from .features import HISTORY, PLACED, TURNED, Gaps, GapView
+from .fitting import nudged
 from .gap import Gap
 from .limbs import ease_legs
+
+# How far each joint goes from where the turns put it toward its own trajectory.
+_TRAJECTORY_SHARE = 0.7
 
 
 @torch.inference_mode()
@@ -24,29 +30,51 @@ def estimate(model: Estimator, gap: Gap, correct: bool = True) -> Motion:
         correct: False gives the linear estimate alone.
     """
 
-    def tensor(values: FloatArray | float) -> Tensor:
-        return model.mean.new_tensor(values)[..., None]
+    def tensor(own: FloatArray | float, mirrored: FloatArray | None = None) -> Tensor:
+        return model.mean.new_tensor(np.stack([own, own if mirrored is None else mirrored], -1))
+
+    def in_world(shifts: Tensor) -> FloatArray:
+        own = shifts[..., 0].cpu().double().numpy() * view.scale
+        return rot.rotate(rot.about("Z", view.heading), own)
 
     view = View(gap.before)
-    history = gap.before.sample(len(gap.before) - 1 + np.array(features.HISTORY))
+    history = gap.before.sample(len(gap.before) - 1 + np.array(HISTORY))
     known = view.motion_in(concatenate([history, gap.key, (gap.after or gap.key)[:1]]))
-    gaps = features.Gaps(
-        tensor(known.root),
-        tensor(rot.to_quaternion(known.rotations)),
+    both = known, smpl.mirrored(known)
+    gaps = Gaps(
+        tensor(*(each.root for each in both)),
+        tensor(*(rot.to_quaternion(each.rotations) for each in both)),
         span=tensor(gap.steps),
         has_history=tensor(len(gap.before) > 1),
         later=tensor(gap.wait if gap.after else np.inf),
     )
     shares = np.arange(1, gap.steps + 1) / gap.steps
-    offsets = model(features.GapView(gaps), gaps.span, tensor(shares), correct)
-    shifts, swings = np.split(
-        offsets[..., 0].cpu().double().numpy(), [len(features.PLACED)], axis=1
-    )
-    shifts = rot.rotate(rot.about("Z", view.heading), shifts * view.scale)
+    seen, at = GapView(gaps), tensor(shares)
+    shifts, swings = model(seen, gaps.span, at, correct).split([len(PLACED), len(TURNED)], dim=1)
+    shifts, swings = _agreed(shifts, PLACED), _agreed(swings, TURNED, turns=True)
 
     plain = gap.interpolated()
     rotations = plain.rotations.copy()
-    rotations[:, features.TURNED] @= rot.from_rotvec(swings)
-    motion = Motion(plain.skeleton, plain.fps, plain.root + shifts[:, 0], rotations)
+    rotations[:, TURNED] @= rot.from_rotvec(swings[..., 0].cpu().double().numpy())
+    motion = Motion(plain.skeleton, plain.fps, plain.root + in_world(shifts[:, 0]), rotations)
     start, end = gap.before[-1:].positions[:, smpl.ANKLES], gap.key.positions[:, smpl.ANKLES]
-    return ease_legs(motion, start + shares[:, None, None] * (end - start) + shifts[:, 1:])
+    ankles = start + shares[:, None, None] * (end - start) + in_world(shifts[:, 1:])
+    if correct and model.trajectories:
+        joints, own_ankles = seen.posed(at, torch.cat([shifts, swings], dim=1))
+        free = seen.plain(at) + _agreed(
+            model.trajectories(seen, curves(at.T)), range(len(smpl.NAMES))
+        )
+        motion = nudged(motion, _TRAJECTORY_SHARE * in_world(free - joints))
+        ankles += _TRAJECTORY_SHARE * in_world(free[:, smpl.ANKLES] - own_ankles)
+    return ease_legs(motion, ankles)
+
+
+def _agreed(vectors: Tensor, joints: Sequence[int], turns: bool = False) -> Tensor:
+    """The mean of a gap's vectors and its mirror image's, whose errors partly cancel.
+
+    Args:
+        vectors: Shape (times, joints, 3, 2).
+    """
+    opposite = [joints.index(smpl.OPPOSITE[joint]) for joint in joints]
+    signs = vectors.new_tensor([[1], [-1], [-1]] if turns else [[-1], [1], [1]])
+    return (vectors + signs * vectors[:, opposite].flip(-1)) / 2

@@ -18,6 +18,7 @@ from ..diffusion.settings import check_numbers
 from ..diffusion.weights import rebuilding, save_model
 from . import features as gap
 from .features import GapView
+from .trajectories import TrajectoryNetwork
 
 # There is a ridge regression for each of these spans in frames; those between are blended.
 SPANS = (2.0, 6.0, 10.0, 16.0, 23.0, 31.0, 40.0, 50.0)
@@ -35,6 +36,8 @@ class EstimatorConfig:
     Attributes:
         inputs: How many principal components of the features it reads.
         dropout: The share of each block's hidden units that is left out in training.
+        joint_width: Of each joint's state in the trajectory network.
+        joint_depth: Its blocks. At 0 there is no such network.
     """
 
     width: int = 384
@@ -42,6 +45,8 @@ class EstimatorConfig:
     hidden: int = 384
     inputs: int = 448
     dropout: float = field(default=0.0, metadata={"may_be_zero": True})
+    joint_width: int = 64
+    joint_depth: int = field(default=0, metadata={"may_be_zero": True})
     batch: int = 256
     learning_rate: float = 2e-3
 
@@ -53,7 +58,7 @@ class EstimatorConfig:
             raise InputError(f"inputs is {self.inputs}. Use {gap.SIZE} or fewer.")
 
 
-PRESETS = {"default": EstimatorConfig()}
+PRESETS = {"default": EstimatorConfig(dropout=0.05, joint_depth=4, learning_rate=3e-3)}
 
 
 def curves(shares: Tensor) -> Tensor:
@@ -103,6 +108,8 @@ class Estimator(nn.Module):
         self.leave = nn.Linear(config.width, _OUTPUTS)
         nn.init.zeros_(self.leave.weight)
         nn.init.zeros_(self.leave.bias)
+        sizes = config.joint_width, config.joint_depth, CURVES, config.dropout
+        self.trajectories = TrajectoryNetwork(*sizes) if config.joint_depth else None
 
     def forward(self, view: GapView, span: Tensor, shares: Tensor, correct: bool = True) -> Tensor:
         """Offsets, shape (times, CHANNELS, 3, batch), at shares of shape (times, batch).

@@ -13,7 +13,7 @@ from ...rigs import smpl
 from . import kinematics as fk
 
 # The known poses: frames up to the gap's start, then its key, then a later pose.
-HISTORY = (-9, -6, -3, -2, -1, 0)
+HISTORY = range(-9, 1)
 START, KEY, LATER = len(HISTORY) - 1, len(HISTORY), len(HISTORY) + 1
 # Toes and hands follow interpolation.
 TURNED = [joint for joint in range(len(smpl.NAMES)) if joint not in smpl.TOES + smpl.HANDS]
@@ -50,6 +50,8 @@ class GapView:
 
     Attributes:
         heading: The start's, in the world.
+        key_heading: The key's, from the start's.
+        places: The known poses' joints, shape (poses, 24, 3, batch).
         linear: The input of the linear estimate, shape (batch, LINEAR_SIZE).
         features: The network's, shape (batch, SIZE).
         timing: Shape (batch, TIMING_SIZE).
@@ -59,14 +61,16 @@ class GapView:
         self.heading = fk.heading(gaps.turns[START, 0])
         self._origin = gaps.roots[START] * gaps.roots.new_tensor([[1], [1], [0]])
         turns, places = self.seen(gaps.roots, gaps.turns)
-        self._start = turns[START]
+        self._start, self.places = turns[START], places
+        self.span, self.has_history, self.later = gaps.span, gaps.has_history, gaps.later
+        self.key_heading = fk.heading(turns[KEY, 0])
         swings = fk.to_rotvec(fk.multiply(fk.inverse(turns[START]), turns))
         self._swing, self._ends = swings[KEY], places[START : KEY + 1, PLACED]
         moves = torch.cat([places[:, PLACED], swings[:, TURNED], places[:, _WATCHED]], dim=1)
 
         chord = moves[KEY] - moves[START]
         steady = chord / gaps.span
-        ninth, sixth, third, second, last, now = moves[:KEY]
+        ninth, sixth, third, second, last, now = (moves[START - n] for n in (9, 6, 3, 2, 1, 0))
         speed, known = now - last, gaps.has_history
         history = [
             speed - steady,
@@ -103,6 +107,11 @@ class GapView:
         shares = shares[:, None, None]
         turns = fk.multiply(self._start, fk.from_rotvec(shares * self._swing))
         return turns, self._ends[0] + shares * (self._ends[1] - self._ends[0])
+
+    def plain(self, shares: Tensor) -> Tensor:
+        """Every joint's position under interpolation."""
+        turns, placed = self.interpolated(shares)
+        return _positions(placed[:, 0], turns)
 
     def offsets(self, shares: Tensor, turns: Tensor, places: Tensor) -> Tensor:
         """From interpolation to poses as `seen` gives them, shape (times, CHANNELS, 3, batch)."""

@@ -12,6 +12,11 @@ from torch import Tensor
 
 from ...rigs import smpl
 
+# For each joint, 1 at itself and at every joint that carries it.
+ANCESTRY = np.eye(len(smpl.NAMES))
+for _joint, _parent in enumerate(smpl.PARENTS[1:], start=1):
+    ANCESTRY[_joint] += ANCESTRY[_parent]
+
 
 def multiply(a: Tensor, b: Tensor) -> Tensor:
     return _tables(a.device)[0] @ _outer(a, b)
@@ -75,10 +80,7 @@ def _tables(device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
         product[0, i, i], product[k, i, j], product[k, j, i] = -1, 1, -1
     offsets = np.pad(smpl.SKELETON.offsets[1:], ((0, 0), (1, 0)))
     bones = np.einsum("omb,mav,jv,b->joab", product, product, offsets, [1, -1, -1, -1])[:, 1:]
-    ancestry = np.eye(len(smpl.NAMES))
-    for joint, parent in enumerate(smpl.PARENTS[1:], start=1):
-        ancestry[joint] += ancestry[parent]
-    arrays = product.reshape(4, 16), bones.reshape(-1, 3, 16), ancestry[:, 1:]
+    arrays = product.reshape(4, 16), bones.reshape(-1, 3, 16), ANCESTRY[:, 1:]
     with torch.inference_mode(False):
         a, b, c = (torch.tensor(array, dtype=torch.float32, device=device) for array in arrays)
     return a, b, c

@@ -72,7 +72,9 @@ def train(
         case "amdm":
             return train_amdm(source, output, settings(amdm.PRESETS), *common, start)
         case "gaps":
-            return train_gaps(source, output, settings(estimator.PRESETS), *common, start)
+            # A base has no trajectory network unless its settings name one.
+            presets = {"default": estimator.EstimatorConfig()} if start else estimator.PRESETS
+            return train_gaps(source, output, settings(presets), *common, start)
         case "cloc":
             return train_cloc(source, output, settings(cloc.PRESETS), *common, start)
         case "controller":

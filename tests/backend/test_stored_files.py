@@ -78,6 +78,12 @@ def test_a_version_1_pack_and_weights_train_on(weights, tmp_path):
     assert list(load_dip(tmp_path / "new").repertoire.by_action) == ["shuffle"]
 
 
+def test_a_version_1_estimator_trains_on_as_it_is(weights, tmp_path):
+    files = FIXTURES / "pack_v1.npz", tmp_path / "new"
+    list(train("gaps", *files, "default", Budget(60, 2), CPU, base=weights / "gaps.safetensors"))
+    assert load_estimator(tmp_path / "new").trajectories is None
+
+
 def test_version_2_weights_and_packs_open_whole(tmp_path):
     shutil.unpack_archive(FIXTURES / "weights_v2.zip", tmp_path)
     model, pack = load_dip(tmp_path / "dip.safetensors"), load_pack(FIXTURES / "pack_v2.npz")

@@ -16,7 +16,7 @@ from ...inbetween.estimate import estimate
 from ...inbetween.estimator import SPANS
 from ...inbetween.gap import Gap
 from ...takes import Backend
-from ...training.corpus.pack import RECORDED, load_pack
+from ...training.corpus.pack import ADDED, RECORDED, load_pack
 from .. import measures
 
 _Cases = Iterator[tuple[str, dict[str, float]]]
@@ -72,17 +72,17 @@ def inbetweens(backend: Backend, pack: Path | None, split: str = "test") -> _Cas
     """Without a pack there is nothing to measure."""
     if pack is None:
         return
-    clips = [clip.motion for clip in load_pack(pack, (RECORDED[split],)).clips]
+    trials = load_pack(pack, (RECORDED[split],)).clips
+    clips = [trial.motion for trial in trials]
     if not clips:
         raise InputError(f"{pack} has no {split} trials as recorded. Make it again with `corpus`.")
     backend.warm_up()
+    first = [trial.motion for trial in trials if ADDED not in trial.flags]
     for gap in _HEADLINE_GAPS:
-        figures = {}
-        for name, travels in (("ratio", False), ("ratio, moving", True)):
-            if chosen := windows(clips, gap, _HEADLINE_WINDOWS, travels):
-                errors = [w.error(backend.make_take(w.shot).motion) for w in chosen]
-                figures[name] = sum(errors) / sum(w.error(w.gap.interpolated()) for w in chosen)
-        yield f"{gap}-frame gaps, auto, on {_HEADLINE_WINDOWS} windows of each kind", figures
+        row = f"{gap}-frame gaps, auto, on {_HEADLINE_WINDOWS} windows of each kind"
+        yield row, _ratios(backend, clips, gap)
+        if 0 < len(first) < len(clips):
+            yield f"{row}, first set", _ratios(backend, first, gap)
     for gap, (count, more) in _WINDOWS.items():
         every, moving = windows(clips, gap, count), windows(clips, gap, more, moving=True)
         if every and moving:
@@ -90,6 +90,15 @@ def inbetweens(backend: Backend, pack: Path | None, split: str = "test") -> _Cas
             yield f"{gap}-frame gaps, joins and seeds", _joins(backend, clips, gap)
     if chosen := windows(clips, 30, _PHYSICAL_WINDOWS):
         yield "30-frame gaps, keys", _key_errors(backend, chosen)
+
+
+def _ratios(backend: Backend, clips: Sequence[Motion], gap: int) -> dict[str, float]:
+    figures = {}
+    for name, travels in (("ratio", False), ("ratio, moving", True)):
+        if chosen := windows(clips, gap, _HEADLINE_WINDOWS, travels):
+            errors = [w.error(backend.make_take(w.shot).motion) for w in chosen]
+            figures[name] = sum(errors) / sum(w.error(w.gap.interpolated()) for w in chosen)
+    return figures
 
 
 def _compared(backend: Backend, gap: int, every: list[Window], moving: list[Window]) -> _Cases:

@@ -22,6 +22,8 @@ from .performances import LONGEST, captioned
 SPLITS = ("train", "val", "test")
 # Trials as they were recorded, and not cleaned, are kept under these names.
 RECORDED = {split: f"recorded {split}" for split in SPLITS}
+# The flag of a trial that the first folder of mocap lacks.
+ADDED = "added"
 _VERSION = 2
 # Motion is stored in whole steps of these sizes: half a millimetre, and about 0.2 degrees.
 _POSITION_STEP, _QUATERNION_STEP = 0.0005, 0.0015

@@ -4,11 +4,11 @@ import tarfile
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ....rigs.errors import InputError, shown
-from .pack import SPLITS
+from .pack import ADDED, SPLITS
 from .tables import Row, read_table
 
 
@@ -57,7 +57,8 @@ def read_trials(folders: Sequence[Path], scratch: Path) -> list[Trial]:
                     f"The clip {shown(trial.name)} of {folder} is in an earlier folder too. Rename "
                     "it, or fill in its replaces column in clips.csv."
                 )
-            trials[trial.name] = trial
+            added = ADDED in trials[trial.name].flags if trial.name in trials else index > 0
+            trials[trial.name] = replace(trial, flags=trial.flags | {ADDED}) if added else trial
     return list(trials.values())
 
 

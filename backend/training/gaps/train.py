@@ -18,7 +18,7 @@ from ..loop import Budget, Update, checkpoint_of, run_on
 from .draws import GapDraws
 
 _FIT_GAPS, _FIT_BATCH, _FIT_TIMES = 20_000, 250, 14
-_TIMES = 3
+_TIMES = 4
 
 
 def train_gaps(
@@ -53,6 +53,7 @@ def train_gaps(
         validation=partial(_loss, model, validation) if validation else None,
         save=lambda trained: save_estimator(model, output, run | trained),
         replayable=True,
+        soap=True,
     )
     yield from optimise(objective, budget, checkpoint, identity)
 
@@ -101,7 +102,10 @@ def _loss(model: Estimator, draws: GapDraws) -> Tensor:
     joints, ankles = view.posed(shares, offsets)
     swings = (offsets - view.offsets(shares, turns, places))[:, len(PLACED) :]
     # Turns count a little in their own right, since twist moves no joint.
-    parts = (joints - places, 1.0), (ankles - places[:, smpl.ANKLES], 0.2), (swings, 0.08)
+    parts = [(joints - places, 1.0), (ankles - places[:, smpl.ANKLES], 0.2), (swings, 0.08)]
+    # Each network learns alone, so that their errors differ.
+    if model.trajectories:
+        parts.append((view.plain(shares) + model.trajectories(view, curves(shares.T)) - places, 1))
     error = sum(
         weight * (part.square().sum(dim=2) + 1e-7).sqrt().mean(dim=(0, 1)) for part, weight in parts
     )

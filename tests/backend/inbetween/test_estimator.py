@@ -11,6 +11,8 @@ from bodydouble.backend.evaluation.benches.keys import windows
 from bodydouble.backend.inbetween import kinematics as fk
 from bodydouble.backend.inbetween.estimate import estimate
 from bodydouble.backend.inbetween.estimator import CURVES, curves
+from bodydouble.backend.inbetween.features import START
+from bodydouble.backend.inbetween.fitting import nudged
 from bodydouble.backend.inbetween.gap import Gap
 from bodydouble.backend.takes import Backend
 from bodydouble.backend.training.corpus.pack import RECORDED, Clip, Pack, save_pack
@@ -53,6 +55,27 @@ def test_an_estimate_is_the_same_anywhere_and_at_any_size(backend):
     assert_allclose(back.positions, 3 * filled(walk).positions, atol=1e-3)
 
 
+def test_a_mirrored_gap_gets_the_mirrored_estimate(backend):
+    def filled(walk):
+        return estimate(backend.models.estimator, Gap(walk[:20], walk[40:41], 21))
+
+    walk = stepping(41).moved((1, 2, 0), 0.7)
+    found, wanted = filled(smpl.mirrored(walk)), smpl.mirrored(filled(walk))
+    assert_allclose(found.positions, wanted.positions, atol=1e-4)
+
+
+def test_a_nudge_finds_a_pose_near_by_and_leaves_one_that_is_there():
+    motion, rng = tumbling(), np.random.default_rng(0)
+    turns = rot.from_rotvec(rng.normal(0, 0.03, motion.rotations.shape[:-1]))
+    goals = replace(motion, root=motion.root + 0.02, rotations=motion.rotations @ turns).positions
+    before, after = (
+        goals - motion.positions,
+        goals - nudged(motion, goals - motion.positions).positions,
+    )
+    assert np.abs(after).mean() < 0.1 * np.abs(before).mean()
+    assert_allclose(nudged(motion, 0 * before).rotations, motion.rotations, atol=1e-9)
+
+
 def test_draws_come_from_their_own_split_and_its_mirror_image():
     walk = stepping(80)
     pack = pack_of((RECORDED["train"], walk), ("test", walk.moved((0, 0, 5))))
@@ -60,7 +83,7 @@ def test_draws_come_from_their_own_split_and_its_mirror_image():
     gaps, _, _ = GapDraws(pack, "train", torch.device("cpu")).draw(
         torch.full((40,), 9.0), torch.zeros(0, 40)
     )
-    roots, turns = gaps.roots[5].T.numpy(), gaps.turns[5].permute(2, 0, 1).numpy()
+    roots, turns = gaps.roots[START].T.numpy(), gaps.turns[START].permute(2, 0, 1).numpy()
     frames = np.rint(-roots[:, 1] / 0.8 * 30).astype(int)
     drawn = rot.from_quaternion(turns)[2:]
     own, mirrored = (
@@ -74,9 +97,9 @@ def test_a_trained_estimator_learns_its_corpus_and_is_used(run, tmp_path):
     walks = [("train", stepping(300, speed)) for speed in (0.5, 0.7, 0.9)]
     save_pack(pack_of(*walks), tmp_path / "pack.npz")
     (tmp_path / "tiny.toml").write_text(
-        "width = 16\ndepth = 1\nhidden = 16\ninputs = 8\nbatch = 16"
+        "width = 16\ndepth = 1\nhidden = 16\ninputs = 8\njoint_width = 16\njoint_depth = 1\nbatch = 16"
     )
-    options = ("--engine", "gaps", "--config", "tiny.toml", "--steps", 5)
+    options = ("--engine", "gaps", "--config", "tiny.toml", "--steps", 120)
     assert run("train", "pack.npz", "-o", "own/gaps.safetensors", *options)[0] == 0
     own = Backend(tmp_path / "own")
     assert own.models.estimator.config.width == 16 and own.weights == Backend().weights

@@ -19,8 +19,9 @@ from bodydouble.backend.training import loop
 from bodydouble.backend.training.corpus.building import build_pack
 from bodydouble.backend.training.corpus.cleaning import clean
 from bodydouble.backend.training.corpus.cycles import repeat_stride
-from bodydouble.backend.training.corpus.pack import RECORDED, SPLITS, load_pack, save_pack
+from bodydouble.backend.training.corpus.pack import ADDED, RECORDED, SPLITS, load_pack, save_pack
 from bodydouble.backend.training.corpus.performances import cut
+from bodydouble.backend.training.corpus.trials import read_trials
 from bodydouble.backend.training.dip.blends import blended, eased
 from bodydouble.backend.training.dip.tracks import steps_of
 from bodydouble.backend.training.dip.train import train_dip
@@ -145,6 +146,15 @@ def test_tables_cut_performances_out_of_several_folders(folder, tmp_path):
     assert performance.velocity[1] == pytest.approx(-0.8, abs=0.02)
     assert [text for text, _ in made.repertoire.phrases] == ["go", "set off", "stride"]
     assert [c.caption for c in made.clips if c.name == "b" and c.split == "train"] == ["amble"]
+
+
+def test_only_trials_that_the_first_folder_lacks_are_flagged_as_added(folder, tmp_path):
+    for name in ("b", "new"):
+        (tmp_path / f"{name}.bvh").write_text("")
+    (tmp_path / "captions.csv").write_text("clip,text\nnew,walk\n")
+    (tmp_path / "clips.csv").write_text("clip,file,replaces\nb,b.bvh,b.bvh\n")
+    trials = read_trials([folder, tmp_path], tmp_path / "scratch")
+    assert [trial.name for trial in trials if ADDED in trial.flags] == ["new"]
 
 
 @pytest.mark.parametrize(
