@@ -8,17 +8,20 @@ from torch import Tensor
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import FloatArray, smoothstep
 from ...rigs.motion import Motion, concatenate
 from ..diffusion.view import View
 from .estimator import Estimator, curves
-from .features import HISTORY, PLACED, TURNED, Gaps, GapView
+from .features import HISTORY, KEY, PLACED, START, TURNED, Gaps, GapView
 from .fitting import nudged
 from .gap import Gap
-from .limbs import ease_legs
 
 # How far each joint goes from where the turns put it toward its own trajectory.
-_TRAJECTORY_SHARE = 0.7
+_TRAJECTORY_SHARE = 0.65
+# In metres. An ankle's larger miss means a pose that the model does not know.
+_TRUSTED_MISS = 0.15
+_BENT_BACK = np.radians(15)
+_JOINTS = range(len(smpl.NAMES))
 
 
 @torch.inference_mode()
@@ -59,14 +62,21 @@ def estimate(model: Estimator, gap: Gap, correct: bool = True) -> Motion:
     motion = Motion(plain.skeleton, plain.fps, plain.root + in_world(shifts[:, 0]), rotations)
     start, end = gap.before[-1:].positions[:, smpl.ANKLES], gap.key.positions[:, smpl.ANKLES]
     ankles = start + shares[:, None, None] * (end - start) + in_world(shifts[:, 1:])
+    moves = np.zeros_like(motion.positions)
     if correct and model.trajectories:
         joints, own_ankles = seen.posed(at, torch.cat([shifts, swings], dim=1))
-        free = seen.plain(at) + _agreed(
-            model.trajectories(seen, curves(at.T)), range(len(smpl.NAMES))
-        )
-        motion = nudged(motion, _TRAJECTORY_SHARE * in_world(free - joints))
-        ankles += _TRAJECTORY_SHARE * in_world(free[:, smpl.ANKLES] - own_ankles)
-    return ease_legs(motion, ankles)
+        free = seen.plain(at) + _agreed(model.trajectories(seen, curves(at.T)), _JOINTS)
+        # The trajectories know no knee that is bent backwards, and would bend it further.
+        back = -rot.to_rotvec(known.rotations[START : KEY + 1, smpl.KNEES])[..., 0].min()
+        trust = _TRAJECTORY_SHARE * (1 - smoothstep(back / _BENT_BACK))
+        moves = trust * in_world(free - joints)
+        ankles += trust * in_world(free[:, smpl.ANKLES] - own_ankles)
+    # The ankles' own ways are followed, since they keep a foot still on legs of any proportions.
+    miss = ankles - (motion.positions + moves)[:, smpl.ANKLES]
+    far = np.linalg.norm(miss, axis=-1, keepdims=True) / (_TRUSTED_MISS * smpl.size(plain.skeleton))
+    for pair, share in ((smpl.KNEES, 0.5), (smpl.ANKLES, 1), (smpl.TOES, 1)):
+        moves[:, pair] += share * miss / (1 + far**4)
+    return nudged(motion, moves)
 
 
 def _agreed(vectors: Tensor, joints: Sequence[int], turns: bool = False) -> Tensor:

@@ -14,7 +14,6 @@ from ...rigs.motion import Motion
 _UNBEND = 0.02
 # As a share of its length, how far a leg is from straight when its knee does half of what is asked.
 _NEARLY_STRAIGHT = 0.02
-_TRUSTED_MISS = 0.15
 
 
 def move_end(
@@ -29,18 +28,6 @@ def move_end(
     rotations = moved.rotations.copy()
     rotations[:, limb] @= rot.from_rotvec(odd * kept[:, None, None])
     return replace(moved, rotations=rotations)
-
-
-def ease_legs(motion: Motion, ankles: FloatArray) -> Motion:
-    """Aim the legs at ankle positions, shape (frames, 2, 3), without snapping a straight knee."""
-    for side, ankle in enumerate(smpl.ANKLES):
-        now = motion.positions[:, ankle]
-        miss = np.linalg.norm(ankles[:, side] - now, axis=-1, keepdims=True)
-        # So large a miss means a pose that the model does not know, where the joints are safer.
-        trust = 1 / (1 + (miss / (_TRUSTED_MISS * smpl.size(motion.skeleton))) ** 4)
-        goals = now + trust * (ankles[:, side] - now)
-        motion = move_end(motion, ankle, goals - _beyond_knee(motion, ankle, goals))
-    return motion
 
 
 def within_reach(motion: Motion, held: dict[int, FloatArray]) -> Motion:

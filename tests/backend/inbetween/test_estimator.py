@@ -96,9 +96,8 @@ def test_draws_come_from_their_own_split_and_its_mirror_image():
 def test_a_trained_estimator_learns_its_corpus_and_is_used(run, tmp_path):
     walks = [("train", stepping(300, speed)) for speed in (0.5, 0.7, 0.9)]
     save_pack(pack_of(*walks), tmp_path / "pack.npz")
-    (tmp_path / "tiny.toml").write_text(
-        "width = 16\ndepth = 1\nhidden = 16\ninputs = 8\njoint_width = 16\njoint_depth = 1\nbatch = 16"
-    )
+    sizes = dict(width=16, depth=1, hidden=16, inputs=8, joint_width=16, joint_depth=1, batch=16)
+    (tmp_path / "tiny.toml").write_text("\n".join(f"{k} = {v}" for k, v in sizes.items()))
     options = ("--engine", "gaps", "--config", "tiny.toml", "--steps", 120)
     assert run("train", "pack.npz", "-o", "own/gaps.safetensors", *options)[0] == 0
     own = Backend(tmp_path / "own")
