@@ -56,6 +56,7 @@ class _Review(NamedTuple):
         fell: Or ends the take on its way down.
         faults: How many of the verdict's problems keep it from being physical, assist aside.
         lost: The greatest distance from the plan, if that was lost. Otherwise 0.
+        strayed: Likewise, if it was enough for a warning and there are props to blunder into.
         since: The world's frame on which the first trouble began.
         troubled: The bodies that had any.
     """
@@ -64,11 +65,16 @@ class _Review(NamedTuple):
     assisted: bool
     faults: int
     lost: float
+    strayed: float
     since: int
     troubled: tuple[int, ...] = ()
 
     @property
     def is_sound(self) -> bool:
+        return self.is_passable and not self.strayed
+
+    @property
+    def is_passable(self) -> bool:
         return not (self.faults or self.lost)
 
 
@@ -145,6 +151,9 @@ class Rewinder(Generic[_T]):
                 break
             if not remedy.assist and (review.assisted or self._spent + goal - start > allowed):
                 continue
+            # Straying is worth only the short tries, and leaves enough for worse trouble.
+            if review.is_passable and (back > 1 or self._spent + goal - start > allowed / 2):
+                continue
             first[since].before.restore()
             self._turns, self._samples = first[:since], self._samples + 1
             own = replace(remedy, sample=remedy.sample and self._samples)
@@ -187,9 +196,11 @@ class Rewinder(Generic[_T]):
     def _review(self) -> _Review:
         reviews = {body: self._review_of(body) for body in sorted(self._watched)}
         troubled = tuple(body for body, each in reviews.items() if not each.is_sound)
-        fell, assisted, faults, lost, _, _ = zip(*reviews.values(), strict=True)
+        fell, assisted, faults, lost, strayed, _, _ = zip(*reviews.values(), strict=True)
         since = min(reviews[body].since for body in troubled or reviews)
-        return _Review(any(fell), any(assisted), sum(faults), max(lost), since, troubled)
+        return _Review(
+            any(fell), any(assisted), sum(faults), max(lost), max(strayed), since, troubled
+        )
 
     def _review_of(self, body: int) -> _Review:
         done = join([each.done[body] for each in self._turns])
@@ -201,11 +212,13 @@ class Rewinder(Generic[_T]):
         lost = done.errors > self._lost[body]
         # A fall or an overload follows from the straying before it.
         starts = [round(each.start * FPS) - 1 for each in faults] + np.flatnonzero(lost).tolist()
-        held = done.errors[: min(starts, default=0) + 1] < _HELD * smpl.size(done.plan.skeleton)
-        since = done.start + int(np.flatnonzero(held).max(initial=0))
-        worst = float(done.errors[lost].max(initial=0))
+        held = done.errors < _HELD * smpl.size(done.plan.skeleton)
+        astray = ~held & bool(self._trackers[body].props and not self._live)
+        first = min(starts, default=int(astray.argmax()))
+        since = done.start + int(np.flatnonzero(held[: first + 1]).max(initial=0))
+        worst, strayed = (float(done.errors[each].max(initial=0)) for each in (lost, astray))
         fell = verdict.fell or any(each.kind == "toppling" for each in faults)
-        return _Review(fell, verdict.assist_peak > 0, len(faults), worst, since)
+        return _Review(fell, verdict.assist_peak > 0, len(faults), worst, strayed, since)
 
     def _allowed(self, body: int, done: Trajectory) -> BoolArray:
         return self._floor_allowed[body]()[done.start : done.start + len(done.motion)]

@@ -216,7 +216,10 @@ class Open(_Walking):
             first, *second, onward = self._along(text, _PUSHING, lane, end, beyond)
             yield self._with(first, swinging(12, 0.35, 0.15))
             # The door has its speed by now.
-            yield from (self._with(step, swinging(10, 1.0, 0.09)) for step in second)
+            for step in second:
+                # A body that still leaned on it as it let go would lurch forward.
+                upright = replace(swinging(step.frames, 1.0, 0), start=step.frames - 12)
+                yield self._with(step, swinging(10, 1.0, 0.09), upright)
             yield replace(onward, handlings=(freeing(self.name, 0, 26),))
         swung = rot.angle_between(placed[:3, :3], self.placed[:3, :3])
         return bool(swung > _OPEN and (self.scene.body.root[-1] - hinge) @ through > 0.5 * size)
