@@ -13,6 +13,7 @@ from ..pin.goals import Goal
 from ..script.cues import Cue
 from ..script.stances import FADE_OVERLAP
 from ..steering.directions import UNDIRECTED, Directions
+from .elbows import unbent
 from .library import Library
 from .planner import plan
 
@@ -67,7 +68,7 @@ def perform(
     whole = concatenate([seen[-1:], planned])
     whole = smpl.mirrored(whole) if cue.mirrored else whole
     whole = cue.sizing.of(whole, cue.frame(now - 1)) if cue.sizing else whole
-    return whole.sample(np.arange(1, int(len(planned) / cue.tempo) + 1) * cue.tempo)
+    return unbent(whole.sample(np.arange(1, int(len(planned) / cue.tempo) + 1) * cue.tempo))
 
 
 def at(cues: Sequence[Cue], now: int) -> Cue:

@@ -238,7 +238,7 @@ class Scheduler:
 
         rehearse = cache(partial(rehearsed, self._library, casting))
         noting = Noting(casting, rehearse, notes, frames[1], rng)
-        wishes = CastingOptions(fit, notes.speed, noting.doubt)
+        wishes = CastingOptions(fit, notes.speed, noting.doubt, asked.key is None)
         made = schedule(casting, reading, body, past, frames, own, rng, wishes)
         made = noting.given(made, reading.action) if reading.action else made
         self.schedule = replace(made, cues=(*kept, *made.cues) or (Cue(now, ANY),))

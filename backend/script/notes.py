@@ -61,6 +61,14 @@ class Noting:
 
     def given(self, made: Schedule, action: str) -> Schedule:
         """The schedule with the notes on its gesture if it has one, and otherwise on its cues."""
+        each = (self.casting.performances[cue.index] for cue in made.gesture or made.cues)
+        size = next((own.size for own in each if own.action == action), 1.0)
+        notes = self.notes._replace(size=size * self.notes.size)
+        made = replace(self, notes=notes)._given(made, action)
+        asked = (note for note in made.unheeded if note != "size" or self.notes.size != 1)
+        return replace(made, unheeded=tuple(asked))
+
+    def _given(self, made: Schedule, action: str) -> Schedule:
         cues, (times, speed, size) = list(made.gesture or made.cues), self.notes
         if not cues or self.notes == Notes():
             return made

@@ -54,6 +54,8 @@ class Performance:
         askew: How far it faces to the left of its pelvis at its start and at its end, in radians,
             as a boxer does.
         lowest: The least height of its pelvis.
+        size: The size at which it is acted, as a factor on a beat's own. A slight one needs more.
+        layered: Whether its actor stood so badly that it is acted over the legs of an idle.
     """
 
     source: str
@@ -74,6 +76,8 @@ class Performance:
     reach: tuple[float, ...] = (0.0, 0.0, 0.0)
     askew: tuple[float, ...] = (0.0, 0.0)
     lowest: float = 1.0
+    size: float = 1.0
+    layered: bool = False
 
     @property
     def loops(self) -> bool:

@@ -53,11 +53,13 @@ class CastingOptions:
         fit: Retimes an action that starts at once and that no goal times.
         speed: The tempo of an action that a goal times, unless it would then be late.
         cost: What counts against an option, in frames.
+        layers: Whether it may be laid over an idle. No key would land such a layer.
     """
 
     fit: Callable[[Cue], Cue] = lambda cue: cue
     speed: float = 1.0
     cost: Callable[[int], float] = lambda option: 0.0
+    layers: bool = True
 
 
 _NO_WISHES = CastingOptions()
@@ -131,7 +133,10 @@ def schedule(
     if anchor is None or body.posture != "standing":
         cues = casting.act(options, body, start, stop, rng, _costs(options, wishes))
         cues = [wishes.fit(cues[0])] if len(cues) == 1 else cues
-        return Schedule(with_sequel(casting, cues, stop, reading.side, rng))
+        acted = with_sequel(casting, cues, stop, reading.side, rng)
+        if wishes.layers and len(cues) == 1 and casting.performances[cues[0].index].layered:
+            return Schedule(_idling(casting, body, start, stop, rng, None), acted)
+        return Schedule(acted)
     cue, approach = _anchored(casting, options, body, past, frames, anchor, rng, wishes.speed)
     waiting = casting.idle(body, start, rng) if cue.start > start else []
     acted = with_sequel(casting, [*waiting, cue], stop, reading.side, rng)

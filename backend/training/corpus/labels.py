@@ -81,5 +81,7 @@ def _label(row: Row) -> Label:
         one_of("end", row["end"].lower(), POSTURES),
         steady=steady - first,
         askew=(math.remainder(math.radians(row.number("facing", 0)), math.tau), 0.0),
+        size=row.number("size", 1) or 1.0,
+        layered=bool(one_of("layered", row["layered"].lower(), ("yes", ""))),
     )
     return Label(first, last, performance, row.place)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy.signal import find_peaks
 
+from bodydouble.backend.dip.elbows import twists, unbent
 from bodydouble.backend.dip.performing import perform, through
 from bodydouble.backend.evaluation.benches.repertoire import likeness, stride
 from bodydouble.backend.evaluation.measures import footsteps, travel
@@ -189,3 +190,28 @@ def test_a_simulated_walk_to_a_far_target_sets_off_gently(act):
     report = act("walk", 100, seed=1, physics="auto", targets=(target,)).report
     assert max(frame.error for frame in report.frames[:30]) < 0.07
     assert report.targets[0].error < 0.05
+
+
+def test_no_elbow_bends_on_an_arm_that_is_twisted_right_round(act):
+    pose = smpl.standing(frames=2)
+    pose.rotations[:, smpl.ELBOWS[0]] = rot.about("Z", -1.2)
+    pose.rotations[1, smpl.SHOULDERS[0]] @= rot.about("X", np.pi)
+    mended = unbent(pose)
+    assert mended.rotations[0] == pytest.approx(pose.rotations[0], abs=1e-6)
+    assert mended.rotations[1, smpl.ELBOWS[0]] == pytest.approx(np.eye(3), abs=1e-3)
+    kick = act("jump kick", 100).motion
+    bends = rot.angle_between(kick.rotations[:, smpl.ELBOWS], np.eye(3))
+    assert bends[twists(kick) > np.radians(150)].max(initial=0) < np.radians(15)
+
+
+@pytest.mark.parametrize("text", ["brush teeth", "cover face"])
+def test_a_gesture_whose_actor_stood_badly_has_the_legs_of_an_idle(act, text):
+    take = act(text, 90)
+    feet = take.motion.positions[-1, smpl.ANKLES]
+    assert np.linalg.norm((take.motion.root[-1] - feet.mean(axis=0))[:2]) < 0.1
+    assert hands_over_shoulders(take.motion)[-30:].max() > 0 and not take.report.warnings
+
+
+def test_a_slight_performance_is_acted_larger_with_no_note(act):
+    take = act("get hit in stomach", 50)
+    assert np.ptp(take.motion.positions[:, smpl.HEAD, 2]) > 0.07 and not take.report.warnings

@@ -23,8 +23,9 @@ def report_of(backend, *texts, engine="dip"):
 
 def test_the_shipped_weights_have_the_shipped_tables(backend):
     labels, repertoire = read_labels(SHIPPED_LABELS), backend.models.dip.repertoire
-    labelled = {each.performance.source for own in labels.by_trial.values() for each in own}
-    assert {each.source for each in repertoire.performances} == labelled
+    own = (each.performance for trial in labels.by_trial.values() for each in trial)
+    labelled = {(each.source, each.size, each.layered) for each in own}
+    assert {(each.source, each.size, each.layered) for each in repertoire.performances} == labelled
     assert {action.name: action for action in repertoire.actions} == labels.actions
     assert repertoire.unknown == labels.unknown
     assert len(repertoire.actions) >= 400 and len(labelled) >= 900
