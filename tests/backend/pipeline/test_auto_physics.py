@@ -145,3 +145,11 @@ def test_a_snapshot_holds_all_that_a_turn_changes(backend):
 def test_a_snapshot_refuses_a_generator_since_it_could_not_put_it_back():
     with pytest.raises(TypeError, match="generator"):
         Snapshot([[(each for each in "ab")]])
+
+
+@pytest.mark.parametrize("props", [(), (Prop("Wall", "box", (2, 0, 1), (0.2, 2, 2)),)])
+def test_straying_is_tried_again_among_props_only_and_never_assisted(made, monkeypatch, props):
+    # No body is as near to its plan as this.
+    monkeypatch.setattr("bodydouble.backend.physics.rewinding._HELD", 1e-6)
+    chunks, take = made(lambda number: False, props=props)
+    assert goes_back(chunks) == bool(props) and take.report.physical
