@@ -17,7 +17,7 @@ from .fitting import nudged
 from .gap import Gap
 
 # How far each joint goes from where the turns put it toward its own trajectory.
-_TRAJECTORY_SHARE = 0.65
+_TRAJECTORY_SHARE = 0.75
 # In metres. An ankle's larger miss means a pose that the model does not know.
 _TRUSTED_MISS = 0.15
 _BENT_BACK = np.radians(15)
