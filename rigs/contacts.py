@@ -7,6 +7,8 @@ from .arrays import BoolArray, FloatArray, runs
 from .motion import Motion
 
 FLESH = 0.05
+# In metres: the least height over its feet of a pelvis that walks.
+_UPRIGHT = 0.75
 
 
 def lowest_point(motion: Motion) -> FloatArray:
@@ -42,3 +44,8 @@ def stance_mask(motion: Motion) -> BoolArray:
         for start, stop in runs(~foot):
             foot[start:stop] = stop - start < 0.08 * motion.fps and start > 0 and stop < len(foot)
     return planted
+
+
+def is_upright(poses: Motion) -> bool:
+    feet = smpl.sole_positions(poses)[..., 2].min(axis=(1, 2))
+    return bool((poses.root[:, 2] - feet).min() > _UPRIGHT * smpl.size(poses.skeleton))

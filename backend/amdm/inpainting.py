@@ -20,7 +20,6 @@ from .waypoints import Waypoints
 _FARTHEST, _RISING = 4.0, 2.0
 _LOWEST_PELVIS, _LOWEST_HEAD, _HIGHEST_WRIST = 0.9, 1.49, 1.15
 _HIGHEST_PELVIS, _WIDEST_TOE = 1.02, 0.35
-_ROAMING_SLACK = 0.15
 # A limb only partly follows its outlook, so that is led on by what the limb lags.
 _INSISTENCE = 1.5
 _ENDS = [smpl.PELVIS, smpl.HEAD, *smpl.WRISTS, *smpl.TOES]
@@ -48,17 +47,15 @@ def with_course(space: StepSpace, wanted: Tensor) -> Edit:
     return edit
 
 
-def upright(space: StepSpace, root: Pilot | None, slack: float = 0.0) -> Pilot:
+def upright(space: StepSpace, root: Pilot | None) -> Pilot:
     """Keep the body up, the wrists down and the feet under it, after whatever leads the root.
 
-    Nothing else would stop a character that waits on its target from squatting or gesturing.
-
-    Args:
-        slack: How much lower the body and higher the wrists may be, in metres.
+    Nothing else would stop a character that waits on its target from squatting or gesturing, or get
+    one up that lies on the floor.
     """
     low, high = (space.scale.new_full((space.code_size,), sign * torch.inf) for sign in (-1, 1))
-    low[COURSE], low[COURSE + 3] = _LOWEST_PELVIS - slack, _LOWEST_HEAD - slack
-    high[[COURSE + 6, COURSE + 9]] = _HIGHEST_WRIST + slack
+    low[COURSE], low[COURSE + 3] = _LOWEST_PELVIS, _LOWEST_HEAD
+    high[[COURSE + 6, COURSE + 9]] = _HIGHEST_WRIST
     high[COURSE] = _HIGHEST_PELVIS
     low[[COURSE + 10, COURSE + 13]], high[[COURSE + 10, COURSE + 13]] = -_WIDEST_TOE, _WIDEST_TOE
     scale = nn.functional.pad(space.scale, (0, space.frame_size), value=1)
@@ -78,11 +75,6 @@ def upright(space: StepSpace, root: Pilot | None, slack: float = 0.0) -> Pilot:
         return edit
 
     return pilot
-
-
-def roaming(space: StepSpace) -> Pilot:
-    """Free but for deep squats, leaps and flung limbs, in which the model drifts off the floor."""
-    return upright(space, None, _ROAMING_SLACK)
 
 
 def end_places(goals: Iterable[Goal], frames: int) -> FloatArray:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ...rigs.contacts import is_upright
 from ...rigs.motion import Motion
 from ..diffusion.view import posed
 from ..diffusion.weights import SHIPPED
@@ -16,7 +17,7 @@ from . import keys
 from .adapter import Adapter
 from .approach import approaching
 from .controller import AmdmController, load_controller
-from .inpainting import along, end_places, roaming, upright, with_ends
+from .inpainting import along, end_places, upright, with_ends
 from .model import Amdm, load_amdm
 from .rollout import FREE, STEERED, draw_noise, roll, scaled, stirred
 from .search import course_score, search
@@ -54,8 +55,8 @@ class AmdmPlanner(Planner):
         ends = adapter.recent.new_tensor(end_places(goals, PLAN_FRAMES))
         if not ends.isnan().all():
             pilot = with_ends(model.space, ends, pilot)
-        elif not (asked.key and left <= farthest):
-            pilot = upright(model.space, pilot) if course else roaming(model.space)
+        elif not (asked.key and left <= farthest) and (course or not is_upright(past[-1:])):
+            pilot = upright(model.space, pilot)
         if course and searches:
             frames = search(model, state, PLAN_FRAMES, course_score(course), rng, pilot)
         else:

@@ -5,7 +5,7 @@ import numpy as np
 from ...rigs import rotations as rot
 from ...rigs import smpl
 from ...rigs.arrays import smoothstep
-from ...rigs.contacts import speeds
+from ...rigs.contacts import is_upright, speeds
 from ...rigs.motion import Motion, concatenate
 from .gap import Gap
 from .limbs import move_end, within_reach
@@ -22,8 +22,6 @@ _STRAY = 0.15
 _SETTLE_SECONDS = 0.4
 # The joints' mean speed in m/s, over so many seconds, of a body that is busy.
 _BUSY, _LEAD_IN = 0.13, 0.3
-# In metres: the least height over its feet of a pelvis that walks.
-_UPRIGHT = 0.75
 
 
 def is_hold(start: Motion, end: Motion) -> bool:
@@ -98,8 +96,3 @@ def is_slow_change(gap: Gap) -> bool:
     if len(lead_in) < 2 or _planted(ends).keys() & smpl.ANKLES or not is_upright(ends):
         return True
     return bool(speeds(lead_in.positions, lead_in.fps).mean() < _BUSY * size)
-
-
-def is_upright(poses: Motion) -> bool:
-    feet = smpl.sole_positions(poses)[..., 2].min(axis=(1, 2))
-    return bool((poses.root[:, 2] - feet).min() > _UPRIGHT * smpl.size(poses.skeleton))

@@ -9,6 +9,7 @@ from ...bridge.engines import TRAITS, chosen
 from ...bridge.report import TaskResult
 from ...bridge.shot import Shot
 from ...rigs import smpl
+from ...rigs.contacts import is_upright
 from ...rigs.motion import Motion, concatenate
 from ..dip.rehearsal import is_posed
 from ..engine.planning import PlanningEngine
@@ -17,7 +18,7 @@ from ..inbetween.directions import breaks_hold, part_of
 from ..inbetween.estimate import estimate
 from ..inbetween.estimator import SPANS
 from ..inbetween.gap import Gap
-from ..inbetween.holds import is_hold, is_on_the_spot, is_slow_change, is_upright, settled
+from ..inbetween.holds import is_hold, is_on_the_spot, is_slow_change, settled
 from ..inbetween.landing import land, over_ground, planted
 from ..pin.goals import key_goals
 from ..scene.ground import ground_of

@@ -17,10 +17,9 @@ from ....rigs.arrays import FloatArray
 from ....rigs.contacts import lowest_point, speeds
 from ....rigs.motion import Motion, concatenate
 from ...amdm.adapter import Adapter
-from ...amdm.inpainting import roaming
 from ...amdm.model import Amdm
 from ...amdm.planner import PLAN_FRAMES, AmdmPlanner
-from ...amdm.rollout import FREE, draw_noise, roll, stirred
+from ...amdm.rollout import FREE, draw_noise, roll
 from ...amdm.space import FrameState
 from ...diffusion.features import FPS, decode
 from ...engine.planning import PlanningEngine
@@ -67,19 +66,6 @@ def unpinned(planner: AmdmPlanner, shot: Shot) -> Motion:
     return made[len(timeline.history) :][: timeline.length]
 
 
-def roam(planner: AmdmPlanner, starts: Sequence[Motion], frames: int) -> list[Motion]:
-    """`unpinned` random samples, with all their plans made in one batch."""
-    model, rng, takes = planner.model, np.random.default_rng(0), [[start] for start in starts]
-    for _ in range(0, frames, _KEPT):
-        adapters = [Adapter(model.space, pieces[-1]) for pieces in takes]
-        state = FrameState.free(torch.cat([adapter.recent for adapter in adapters]))
-        noise = stirred(draw_noise(model, rng, _KEPT, len(adapters), FREE), state.recent)
-        made = roll(model, state, noise, roaming(model.space))[0]
-        for pieces, adapter, own in zip(takes, adapters, made, strict=True):
-            pieces.append(adapter.motion(own))
-    return [concatenate(pieces[1:])[:frames] for pieces in takes]
-
-
 def bare(model: Amdm, starts: Sequence[Motion], frames: int) -> list[Motion]:
     """Random samples of the network alone: in one run, with nothing bounded or lifted."""
     recent = torch.cat([Adapter(model.space, start).recent for start in starts])
@@ -101,7 +87,6 @@ def endurance(planner: AmdmPlanner, pack: Path | None = None) -> _Cases:
         drawn = (clips[index].motion for index in rng.integers(len(clips), size=_STARTS))
         starts = [motion[: rng.integers(len(motion)) + 2][-2:] for motion in drawn]
     yield "A-MDM for 60 s, bare", _lasting(bare(planner.model, starts, _ENDURANCE_FRAMES))
-    yield "A-MDM for 60 s, before pinning", _lasting(roam(planner, starts, _ENDURANCE_FRAMES))
     shots = [Shot((1, _ENDURANCE_FRAMES), seed=i, history=start) for i, start in enumerate(starts)]
     yield "A-MDM for 60 s, pinned", _lasting([pinned(planner, shot) for shot in shots])
 

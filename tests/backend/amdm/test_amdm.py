@@ -57,7 +57,7 @@ def test_a_step_and_its_code_lead_to_the_frame_they_came_from(planner, walk):
 
 
 def test_random_samples_last_and_differ(planner):
-    takes = bench.roam(planner, [STANDING] * 3, 360)
+    takes = [bench.unpinned(planner, Shot((1, 360), seed=seed)) for seed in range(3)]
     for take in takes:
         assert not (bench.froze(take) or bench.exploded(take) or bench.left_the_floor(take))
     assert joint_error(takes[0], takes[1]) > 0.2
