@@ -71,7 +71,7 @@ class Shove(Paired):
         run_up = (impact - one.root[-1]) @ way / (_RUN_UP * speed)
         velocity = ground_velocity(one.sample(np.arange(-5, 0) + len(one)))
         going = np.clip(velocity @ way[:2] / speed, 0, 1)
-        hit = max(round(_RUNNING * max(run_up, 0.7) / (1 + going)), REACHING)
+        hit = max(round(float(_RUNNING * max(run_up, 0.7) / (1 + going))), REACHING)
         # With physics off, nothing would stop it.
         end = impact + _FOLLOW_THROUGH * speed * way * (1 if simulated else 0.4)
         marks = (hit, impact), (hit + _FOLLOWING, end), (hit + _RECOVERING, end)

@@ -15,6 +15,7 @@ from ....rigs.motion import Motion, concatenate
 from ...inbetween.estimate import estimate
 from ...inbetween.estimator import SPANS
 from ...inbetween.gap import Gap
+from ...pin.filters import low_passed
 from ...takes import Backend
 from ...training.corpus.pack import ADDED, RECORDED, load_pack
 from .. import measures
@@ -131,9 +132,15 @@ def _compared(backend: Backend, gap: int, every: list[Window], moving: list[Wind
             "foot slide, moving, cm/s": 100
             * np.median([*map(measures.foot_slide, filled[count:])]),
             "acceleration, m/s2": np.mean([*map(measures.mean_acceleration, filled[:count])]),
+            "acceleration under 5 Hz, m/s2": np.mean([*map(_slow_acceleration, filled[:count])]),
             "time for a gap, s": seconds,
         }
         yield f"{gap}-frame gaps, {name}", {key: float(value) for key, value in figures.items()}
+
+
+def _slow_acceleration(motion: Motion) -> float:
+    """Without what is faster than a body's movement, which in a capture is its jitter."""
+    return measures.mean_acceleration(low_passed(motion, 5.0, len(motion) - 1))
 
 
 def _key_errors(backend: Backend, chosen: list[Window]) -> dict[str, float]:

@@ -26,7 +26,7 @@ _WEIGHTS = {
     "angles": (15, len(BALANCING)),
     "rates": (0.5, len(BALANCING)),
 }
-_ROOTS = np.sqrt(np.repeat(*zip(*_WEIGHTS.values(), strict=True)), dtype=np.float32)[:, None]
+_ROOTS = np.sqrt([[each] for each, count in _WEIGHTS.values() for _ in range(count)], dtype="f4")
 # On the capture point, which lies so many seconds ahead, of the last frame that is looked at.
 _CAPTURE, _CAPTURE_TIME = np.sqrt([[2.5e4], [2.5e4], [2.5e3]], dtype=np.float32), 0.3
 # In metres: a body catches up by no more than the first, and nothing saves it from the second.

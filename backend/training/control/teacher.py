@@ -85,7 +85,7 @@ class Teacher:
         """Each frame's next state and its cost of acting, by the action and the state."""
         n, m, dofs, slopes = self._n, _ACTIONS, self._shortcomings.dofs, attempt.slopes.steps
         changes, each = self._changes[attempt.now.reference.flipped.astype(int)], np.arange(m)
-        steps = np.zeros((len(slopes), 2 * n + 1, m + 2 * n + 1), np.float32)
+        steps: FloatArray = np.zeros((len(slopes), 2 * n + 1, m + 2 * n + 1), np.float32)
         steps[:, :-1, :m] = slopes[..., dofs - ROOT_DOFS] @ changes
         steps[:, :-1, m:-1], steps[:, -1, -1] = slopes[..., m:], 1
 
