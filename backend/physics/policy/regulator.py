@@ -89,8 +89,9 @@ def regulate(clip: Motion) -> Regulated | None:
     speed = turned(laws[..., n : n + 3], -spots[:, 2:])
     # A body that is turned from the clip carries its velocity round with it.
     swung = np.cross([0, 0, 1], senses[:, columns("speed_pelvis")])
-    heading = laws[..., 5:6] + speed @ swung[..., None]
-    gains = [heading, laws[..., 2:5], speed, laws[..., n + 3 : n + 6]]
+    turns = laws[..., 3:6] @ _own_turns(senses[:, columns("tilt")])
+    heading = turns[..., 2:] + speed @ swung[..., None]
+    gains = [heading, laws[..., 2:3], turns[..., :2], speed, laws[..., n + 3 : n + 6]]
     gains += [laws[..., among], laws[..., n + among]]
     # The planner's servos pull from where the joint will be at the end of its step.
     targets = (controls - _KNOT / 2 * qvel)[:, sensor.dofs].reshape(len(senses), 2, -1).mean(axis=1)
@@ -115,6 +116,18 @@ def as_actions(changes: FloatArray, flipped: BoolArray) -> FloatArray:
     """The inverse of `as_changes`."""
     seen = np.where(flipped[:, None], mirrored_servos(changes), changes)
     return seen[:, BALANCING] / _ACTION_UNIT
+
+
+def _own_turns(tilts: FloatArray) -> FloatArray:
+    """The pelvis's turn about its own axes for a change of each tilt, and of the heading."""
+    x, y = tilts.T / 2
+    w = np.sqrt(1 - x * x - y * y)
+    rows = [
+        [w + x * x / w, x * y / w, -2 * w * y],
+        [x * y / w, w + y * y / w, 2 * w * x],
+        [y, -x, 2 * w * w - 1],
+    ]
+    return np.transpose(rows, (2, 0, 1))
 
 
 def _tracked(body: Body, data: mujoco.MjData, clip: Motion) -> list[Rollout]:
