@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from ...rigs.errors import InputError
 from ..diffusion.settings import check_numbers
 
+SKILLS = ("crawl", "run")
+
 
 @dataclass(frozen=True)
 class ClocConfig:
@@ -16,6 +18,7 @@ class ClocConfig:
     emphasis: The factor on the root's part of a state in the emphasis projection.
     reflex: The width of the layers that finish the present action.
     relabel: The share of a run that is spent on the policy's own rollouts.
+        skill: One of `SKILLS`, which a run adds to its base. It then leaves the rest alone.
     """
 
     width: int = 128
@@ -30,6 +33,7 @@ class ClocConfig:
     batch: int = 256
     learning_rate: float = 1.5e-3
     relabel: float = 0.6
+    skill: str = ""
 
     def __post_init__(self) -> None:
         check_numbers(self)
@@ -42,6 +46,8 @@ class ClocConfig:
             )
         if self.relabel > 1:
             raise InputError(f"relabel is {self.relabel}. Use a share of up to 1.")
+        if self.skill not in ("", *SKILLS):
+            raise InputError(f"skill is {self.skill!r}. Use one of: {', '.join(SKILLS)}.")
 
     @property
     def horizon(self) -> int:

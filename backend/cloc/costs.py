@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...rigs import rotations as rot
-from ...rigs.arrays import FloatArray
+from ...rigs.arrays import BoolArray, FloatArray
 from ..scene.obstacles import Outlines
 from .plan import Plan, Slope
 
@@ -20,13 +20,16 @@ _UNDERSIDE, _LEGS = 0.7, 1.0
 _STOOP, _LEAD = ((1.1, 1.75), (0.63, 0.84)), 0.5
 # The policy falls short of a stoop, so it is asked for this much more.
 _SPARE = 0.16
-# An edge falls away by this times the square of the distance from it: a top as a flight does, and
-# an underside more gently.
+# An edge falls away by this times the square of the distance from it: a top as a flight does, a
+# crawl's underside as steeply, and a stoop's more gently.
 _ARC, _EAVES = 1.2, 0.28
 # The distance over which `Passing` fades, and how deep in its push goes on growing.
 _FADE, _DEEPEST = 0.22, 0.35
 # Its weight at a guidance of 1, with which the policy practises.
 PASSING = 0.15
+# An underside that is lower than this, in metres, is crawled under. Its cost is so many times as
+# great, as in the paper, and is felt where the head will be, so far ahead of the pelvis.
+CRAWLING, _PRESSING, _HEAD = _STOOP[0][0], 3.0, 0.55
 # The pelvis's height in a walk.
 UPRIGHT = 0.93
 
@@ -106,14 +109,26 @@ class Passing:
     def __call__(self, plan: Plan) -> Slope:
         (bottoms, tops), pelvis = self.outlines.heights.T, plan.points[:, 0]
         edges, points = np.where(bottoms > _UNDERSIDE, bottoms, tops), np.zeros_like(plan.points)
-        values, slopes = upright(pelvis[:, 2:], -self.outlines.depths(pelvis[:, :2]), edges)
+        felt = felt_at(pelvis[:, None, :2], plan.headings[:, None], edges)
+        away = -self.outlines.depths(felt).diagonal(axis1=1, axis2=2)
+        values, slopes = upright(pelvis[:, 2:], away, edges)
         points[:, 0, 2] = self.weight * slopes.sum(axis=1)
         return Slope(self.weight * float(values.sum()), points, 0 * plan.headings)
 
 
+def is_crawled(edges: FloatArray) -> BoolArray:
+    return (edges > _UNDERSIDE) & (edges < CRAWLING)
+
+
+def felt_at(places: FloatArray, headings: FloatArray, edges: FloatArray) -> FloatArray:
+    """The places on the floor from which a pelvis's distances to these edges are taken."""
+    return places + _HEAD * is_crawled(edges)[..., None] * rot.forward(headings)[..., :2]
+
+
 def ceiling(away: FloatArray, undersides: FloatArray) -> FloatArray:
     """How high the pelvis may be, so far over the ground from something overhead."""
-    return np.interp(undersides, *_STOOP) + _EAVES * np.square(np.maximum(away - _LEAD, 0))
+    eaves = np.where(is_crawled(undersides), _ARC, _EAVES)
+    return np.interp(undersides, *_STOOP) + eaves * np.square(np.maximum(away - _LEAD, 0))
 
 
 def upright(
@@ -122,7 +137,7 @@ def upright(
     """The cost of a pelvis that is so far over the ground from an edge, and its slope by height."""
     under, floor = edges > _UNDERSIDE, edges + _LEGS - _ARC * np.square(np.maximum(away, 0))
     gaps = np.where(under, ceiling(away, edges) - _SPARE - heights, heights - floor)
-    pushes = np.exp(-np.maximum(gaps, -_DEEPEST) / _FADE)
+    pushes = np.exp(-np.maximum(gaps, -_DEEPEST) / _FADE) * np.where(is_crawled(edges), _PRESSING, 1)
     return pushes * (_FADE - np.minimum(gaps + _DEEPEST, 0)), np.where(under, pushes, -pushes)
 
 

@@ -1,6 +1,6 @@
 """The policy: a joint denoiser of states and actions, and its weights file."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ..diffusion.weights import lay_out_for_sampling, rebuilding, save_model
 from ..physics.policy.observation import ARMS, NAMES, SERVOS
-from .config import ClocConfig
+from .config import SKILLS, ClocConfig
 from .network import Network
 from .noising import Noising, emphasis_projection
 from .space import Guess, Normaliser
@@ -64,10 +64,13 @@ class Reflex(nn.Module):
         return cues[:, -len(SERVOS) :] + change
 
 
-class Cloc(nn.Module):
+class Denoiser(nn.Module):
     """Attributes:
     coarse: Whether the networks multiply in bfloat16, which is for training.
+    mirrors: Whether it sees every body with the right foot in front.
     """
+
+    mirrors = True
 
     def __init__(self, config: ClocConfig) -> None:
         super().__init__()
@@ -106,6 +109,51 @@ class Cloc(nn.Module):
             actions = torch.cat([self.reflex(cues)[:, None], actions[:, 1:]], dim=1)
         outlook = self.outlook(present).unflatten(1, (-1, len(FORESEEN)))
         return Denoised(states, actions, cues, outlook)
+
+
+class Skill(Denoiser):
+    """A smaller denoiser, with scales of its own, for motion that is far from all the rest.
+
+    Its gate reads the body and the guided root, and says when it takes over and hands back.
+    """
+
+    mirrors = False
+
+    def __init__(self, host: ClocConfig) -> None:
+        width, reflex = max(host.width // 2, 1), max(host.reflex // 2, 2)
+        super().__init__(replace(host, width=width, layers=2, heads=1, reflex=reflex))
+        self.sign_count = len(NAMES) + 2 + host.states * ROOT.stop
+        self.gate = nn.Sequential(
+            *(nn.Linear(self.sign_count, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()),
+            nn.Linear(width, 1),
+        )
+
+    def signs(self, now: Tensor, roots: Tensor, acting: Tensor) -> Tensor:
+        """What the gate reads: senses, roots in metres and radians, and whether it acts now."""
+        parts = [self.senses(now) / 4, 2 * roots.flatten(1).clamp(-4, 4), 4 * acting[:, None] - 2]
+        return torch.cat(parts, dim=1)
+
+
+class Cloc(Denoiser):
+    """The denoiser of ordinary motion, and the skills that take over from it."""
+
+    def __init__(self, config: ClocConfig) -> None:
+        super().__init__(config)
+        self.held = nn.ModuleDict()
+        self.register_load_state_dict_pre_hook(Cloc._make_room)
+
+    @property
+    def skills(self) -> dict[str, Skill]:
+        return {name: each for name, each in self.held.items() if isinstance(each, Skill)}
+
+    def add_skill(self, name: str) -> Skill:
+        self.held[name] = skill = Skill(self.config).to(self.device)
+        return skill
+
+    def _make_room(self, tensors: dict[str, Tensor], prefix: str, *_: object) -> None:
+        for name in SKILLS:
+            if f"{prefix}held.{name}.senses.mean" in tensors and name not in self.held:
+                self.add_skill(name)
 
 
 def save_cloc(model: Cloc, path: Path, provenance: dict[str, Any]) -> None:

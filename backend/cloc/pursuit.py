@@ -20,6 +20,8 @@ EASE = 0.4
 TURN_RATE = 2.5
 # In m/s: the least that counts as walking, and the paces with plenty of time and too little.
 STROLL, _SLOWEST, _SPRINT = 0.7, 0.9, 3.0
+# In m/s: the pace at which to come to a crawl, and the most at which the policy can turn sharply or stop.
+CREEP, JOG = 0.85, 2.0
 # In seconds: how early to be at a stop, and how long its last metres are left to take.
 _EARLY, _BRAKING = 1.0, 0.7
 # In metres: how far along a route to aim, and how near is near enough to step there sideways.

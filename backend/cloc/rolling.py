@@ -13,9 +13,9 @@ from torch import Tensor
 
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ..physics.policy.observation import SERVOS
-from .model import Cloc
+from .model import Cloc, Denoiser
 from .plan import Plan, Slope, plan_of, state_gradient
-from .states import PLACES, SIZE, Mirror, in_world, left_lead, seen_from
+from .states import PLACES, ROOT, SIZE, Mirror, in_world, left_lead, seen_from
 
 # Shares of the highest level, for the nearest and the farthest token.
 STATE_LEVELS, ACTION_LEVELS = (0.5, 0.7), (0.8, 0.95)
@@ -38,21 +38,35 @@ def rolling_levels(frames: IntArray, last: int, shares: tuple[float, float], top
 
 
 @dataclass(frozen=True, eq=False)
+class Pass:
+    """What one denoiser did for the bodies that were its ``own``.
+
+    Attributes:
+        guided: The states that were denoised, seen from the body's spot.
+        sensed: What it took as the present, which is mirrored.
+        cues: What its reflex saw.
+    """
+
+    own: IntArray
+    guided: FloatArray
+    mirror: Mirror
+    sensed: Tensor
+    cues: Tensor
+
+
+@dataclass(frozen=True, eq=False)
 class Rolled:
     """One frame's result for each body.
 
     Attributes:
         targets: The servo targets to hold now.
-        guided: The states that were denoised, seen from the body's spot.
-        sensed: What the model took as the present, which is mirrored.
-        cues: What its reflex saw.
+        passes: By the skill's name. The ordinary denoiser's is empty.
+        signs: What each skill's gate saw.
     """
 
     targets: FloatArray
-    guided: FloatArray
-    mirror: Mirror
-    sensed: Tensor
-    cues: Tensor
+    passes: dict[str, Pass]
+    signs: dict[str, Tensor]
 
 
 class Rolling:
@@ -60,6 +74,7 @@ class Rolling:
 
     Attributes:
         frames: How far ahead of the present each planned state is.
+        acting: The name of the skill that has each body, if one has.
     """
 
     def __init__(self, model: Cloc, count: int, rng: np.random.Generator) -> None:
@@ -71,6 +86,7 @@ class Rolling:
         self._state_noise = rng.standard_normal((count, config.states, 2 * SIZE))
         self._action_noise = rng.standard_normal(self._actions.shape)
         self._flipped, self.fresh = np.zeros(count, dtype=bool), np.ones(count, dtype=bool)
+        self.acting = np.full(count, "", dtype=object)
 
     @property
     def plan(self) -> Plan:
@@ -78,7 +94,7 @@ class Rolling:
         return plan_of(self.frames, self._states)
 
     def restart(self, which: IntArray) -> None:
-        self.fresh[which] = True
+        self.fresh[which], self.acting[which] = True, ""
 
     def resample(self, seed: tuple[int, ...]) -> None:
         """Go on with noise from another source."""
@@ -106,46 +122,66 @@ class Rolling:
         """
         model, states, lead = self._model, self._states, left_lead(now)
         self._flipped = np.where(np.abs(lead) > MIRROR_MARGIN, lead > 0, self._flipped)
-        mirror = Mirror(self._flipped)
         shares = np.interp(self.frames, (0, model.config.horizon), (_NEAR_STEP, 1))
-        states = states - np.outer(shares, _STEPS) * state_gradient(states, slope)
+        led = states - np.outer(shares, _STEPS) * state_gradient(states, slope)
         held = np.zeros(states.shape, dtype=bool) if keys is None else ~np.isnan(keys)
-        states = states if keys is None else np.where(held, keys, states)
+        # A skill has one way to move, which a key's pose would only upset.
+        held &= (self.acting == "")[:, None, None]
+        states = seen_from(spots, led if keys is None else np.where(held, keys, led))
+        levels, passes = self.levels(held.all(axis=-1)), {}
+        for name, denoiser in ({"": model} | model.skills).items():
+            if len(own := np.flatnonzero(self.acting == name)):
+                passes[name] = self._denoise(denoiser, own, now[own], states, levels[own])
+        self._states = in_world(spots, states)
+        step = Rolled(self._actions[:, 0].copy(), passes, self._gate(now, seen_from(spots, led)))
+        self._roll()
+        return step
 
-        frames = torch.from_numpy(self.frames).to(model.device)
+    def _denoise(
+        self, model: Denoiser, own: IntArray, now: FloatArray, states: FloatArray, levels: IntArray
+    ) -> Pass:
+        """Denoise some bodies' actions, and their ``states`` in place."""
+        mirror = Mirror(self._flipped[own] & model.mirrors)
+        frames, all_levels = (torch.from_numpy(a).to(model.device) for a in (self.frames, levels))
         soon = torch.arange(model.config.actions, device=model.device)
-        levels = torch.from_numpy(self.levels(held.all(axis=-1))).to(model.device)
-        state_levels, action_levels = levels.tensor_split([len(frames)], dim=1)
+        state_levels, action_levels = all_levels.tensor_split([len(frames)], dim=1)
         sensed = model.senses(self._tensor(mirror.senses(now)))
-        planned = self._tensor(mirror.states(seen_from(spots, states)))
+        planned = self._tensor(mirror.states(states[own]))
         planned = model.states.residuals(sensed, frames, planned).clamp(-_FARTHEST, _FARTHEST)
-        actions = model.actions.residuals(sensed, soon, self._tensor(mirror.actions(self._actions)))
+        actions = self._tensor(mirror.actions(self._actions[own]))
+        actions = model.actions.residuals(sensed, soon, actions).clamp(-_FARTHEST, _FARTHEST)
         state_noise, action_noise = (
-            self._tensor(_TEMPERATURE * each) for each in (self._state_noise, self._action_noise)
+            self._tensor(_TEMPERATURE * a[own]) for a in (self._state_noise, self._action_noise)
         )
         clean = model(
             sensed,
             frames,
             model.state_noise.noised(planned, state_levels, state_noise),
-            model.action_noise.noised(
-                actions.clamp(-_FARTHEST, _FARTHEST), action_levels, action_noise
-            ),
-            levels,
+            model.action_noise.noised(actions, action_levels, action_noise),
+            all_levels,
         )
-        guided, denoised = (
+        guided, states[own] = (
             mirror.states(model.states.values(sensed, frames, each).cpu().numpy())
             for each in (
                 planned.where(state_levels[..., None] < model.config.levels, clean.states),
                 clean.states,
             )
         )
-        self._states = in_world(spots, denoised)
-        self._actions = mirror.actions(
+        self._actions[own] = mirror.actions(
             model.actions.values(sensed, soon, clean.actions).cpu().numpy()
         )
-        step = Rolled(self._actions[:, 0], guided, mirror, sensed, clean.cues)
-        self._roll()
-        return step
+        return Pass(own, guided, mirror, sensed, clean.cues)
+
+    def _gate(self, now: FloatArray, led: FloatArray) -> dict[str, Tensor]:
+        """Choose who acts next. A skill takes over only from the ordinary denoiser."""
+        signs, free = {}, self.acting == ""
+        for name, skill in self._model.skills.items():
+            acts = self.acting == name
+            signs[name] = skill.signs(*map(self._tensor, (now, led[..., ROOT], 1.0 * acts)))
+            wants = (skill.gate(signs[name])[:, 0] > 0).cpu().numpy()
+            self.acting[acts & ~wants & ~self.fresh] = ""
+            self.acting[free & wants & ~self.fresh] = name
+        return signs
 
     def _roll(self) -> None:
         self.frames, self.fresh[:] = self.frames - 1, False

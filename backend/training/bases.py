@@ -20,7 +20,7 @@ Config = TypeVar("Config", bound="DataclassInstance")
 _SHIPPED_NAME = "shipped"
 _RATE_SHARE = 0.1
 # The settings that say how a model is trained or sampled, and not what its weights mean.
-_FREE = {"batch", "learning_rate", "guidance", "target_guidance", "relabel"}
+_FREE = {"batch", "learning_rate", "guidance", "target_guidance", "relabel", "skill"}
 _FREE |= {"characters", "decisions", "seconds", "tracked_seconds", "dip_share", "cores"}
 
 

@@ -5,21 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 import mujoco
 import numpy as np
 
-from ....rigs import smpl
 from ....rigs.arrays import FloatArray, IntArray
 from ..anatomy import ASSIST_LEVER, GRAVITY, MASS, SERVO_LAG
-from ..mjcf import write_mjcf
 from ..plant import FPS
 from .observation import ANGLES, NAMES, RATES, SERVOS
-from .sensor import Sensor
+from .sensor import Sensor, bare_mjcf
 
 _STEPS = 4
 _PER_ASSIST = MASS * GRAVITY * np.repeat([1, ASSIST_LEVER], 3)
 
 
-def _model() -> mujoco.MjModel:
+def _model(hands: bool) -> mujoco.MjModel:
     """Long steps and no joints but the driven ones make a frame 7 times cheaper than a take's."""
-    spec = mujoco.MjSpec.from_string(write_mjcf(smpl.SKELETON, (), 1 / FPS / _STEPS, False, False))
+    spec = mujoco.MjSpec.from_string(bare_mjcf(1 / FPS / _STEPS, hands))
     for servo in [each for each in spec.actuators if each.name not in SERVOS]:
         joint = spec.joint(servo.target)
         spec.delete(servo)
@@ -40,8 +38,8 @@ class Crowd:
         limits: Those limits, in N m.
     """
 
-    def __init__(self, count: int, threads: int = 1) -> None:
-        self._model = model = _model()
+    def __init__(self, count: int, threads: int = 1, hands: bool = True) -> None:
+        self._model = model = _model(hands)
         self._sensor, self._chest = Sensor(model), model.body("spine3").id
         # A thread steps all its bodies in one MjData, which stays in the cache.
         self._benches = [(mujoco.MjData(model), Sensor(model)) for _ in range(threads)]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import mujoco
 import numpy as np
 
-from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ....rigs.motion import Motion
 from ..body import Body, planning_body
@@ -13,12 +12,11 @@ from ..ilqr.derivatives import transitions
 from ..ilqr.replanning import Replanner
 from ..ilqr.solver import Iterations
 from ..kernels.arrays import ROOT_DOFS, Rollout
-from ..mjcf import write_mjcf
 from ..plant import FPS
 from ..reference import make_reference
 from ..rollout import roll_out
 from .observation import SERVOS, columns, mirrored_servos, straightened, turned
-from .sensor import Sensor
+from .sensor import Sensor, bare_mjcf
 
 # The servos that keep the balance. The others just follow the motion.
 BALANCING = np.flatnonzero(
@@ -62,9 +60,9 @@ class Regulated:
     gains: FloatArray
 
 
-def regulate(clip: Motion) -> Regulated | None:
+def regulate(clip: Motion, hands: bool = True) -> Regulated | None:
     """Track a clip with no assist, for as long as the body keeps to it. None if that is no time."""
-    body = planning_body(write_mjcf(smpl.SKELETON, (), _KNOT, False, False), _KNOT)
+    body = planning_body(bare_mjcf(_KNOT, hands), _KNOT)
     data, sensor = mujoco.MjData(body.model), Sensor(body.model)
     parts = _tracked(body, data, straightened(clip))
     if not parts:

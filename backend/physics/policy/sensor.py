@@ -1,5 +1,6 @@
 """Reading a policy's senses from MuJoCo."""
 
+import re
 from functools import cache
 
 import mujoco
@@ -133,7 +134,17 @@ def sensed_motion(senses: FloatArray, spots: FloatArray) -> Motion:
 @cache
 def default_body() -> mujoco.MjModel:
     """The default body on an empty floor, to look things up in."""
-    return mujoco.MjModel.from_xml_string(write_mjcf(smpl.SKELETON, (), 0.01, False, False))
+    return mujoco.MjModel.from_xml_string(bare_mjcf(0.01))
+
+
+def bare_mjcf(timestep: float, hands: bool = True) -> str:
+    """The default body on an empty floor.
+
+    Args:
+        hands: Whether they collide. If not it leans on its wrists, as it does on flat palms.
+    """
+    mjcf = write_mjcf(smpl.SKELETON, (), timestep, False, False)
+    return mjcf if hands else re.sub(r'(<geom name="\w+_wrist")', r'\1 conaffinity="0"', mjcf)
 
 
 def _rotvecs(quaternions: FloatArray) -> FloatArray:

@@ -16,6 +16,9 @@ _DOWN, _BACK = 0.27, 0.15
 # These joints and all that they carry then lean this far forward, in degrees.
 _LEANS = {"pelvis": 38, "spine1": 60, "spine3": 72, "left_shoulder": 5, "right_shoulder": 5}
 _LEANS |= {"left_hip": 0, "right_hip": 0}
+# The same for a crawl, and in metres a hand's length and a wrist's radius.
+_CRAWL_LEANS, _HAND, _WRIST = {"pelvis": 14}, 0.15, 0.03
+_CRAWL_LEANS |= {f"{side}_{part}": 0 for side in ("left", "right") for part in ("hip", "shoulder")}
 # In frames: how long a stoop takes to make, how long it lasts, and the time between two.
 _SINKING, _HELD, _UPRIGHT = (16, 26), (15, 80), (0, 15)
 # In metres: the soles' least height in flight, a leap's least length, and how far a tuck lifts the
@@ -29,17 +32,32 @@ _AROUND = 60
 
 def stooped(motion: Motion, depths: FloatArray) -> Motion:
     """The same steps, with the body lowered by a depth from 0 to 1 on each frame."""
-    leans = np.zeros(len(smpl.NAMES))
-    for joint, name in enumerate(smpl.NAMES):
-        leans[joint] = _LEANS.get(name, leans[smpl.PARENTS[joint]])
     ahead = rot.forward(motion.headings)
-    axes = depths[:, None] * np.cross([0, 0, 1], ahead)
-    turns = rot.from_rotvec(np.radians(leans)[:, None] * axes[:, None])
-    low = motion.with_world_rotations(turns @ motion.world_rotations)
-    low = low.moved(-depths[:, None] * (_BACK * ahead + [0, 0, _DOWN]))
+    low = _leaning(motion, _LEANS, depths).moved(-depths[:, None] * (_BACK * ahead + [0, 0, _DOWN]))
     for ankle in smpl.ANKLES:
         low = reach(low, ankle, motion.positions[:, ankle])
     return low
+
+
+def on_palms(motion: Motion) -> Motion:
+    """A crawl with its wrists on the floor. Retargeted, it has them a hand's length over it."""
+    highest = motion.positions[:, smpl.WRISTS, 2].max(axis=1)
+    down = smoothstep((0.8 - motion.root[:, 2]) / 0.25) * smoothstep((0.6 - highest) / 0.25)
+    low = _leaning(motion, _CRAWL_LEANS, down)
+    for wrist in smpl.WRISTS:
+        goals = motion.positions[:, wrist].copy()
+        goals[:, 2] = np.maximum(goals[:, 2] - _HAND * down, _WRIST)
+        low = reach(low, wrist, goals)
+    return low
+
+
+def _leaning(motion: Motion, degrees: dict[str, int], shares: FloatArray) -> Motion:
+    leans = np.zeros(len(smpl.NAMES))
+    for joint, name in enumerate(smpl.NAMES):
+        leans[joint] = degrees.get(name, leans[smpl.PARENTS[joint]])
+    axes = shares[:, None] * np.cross([0, 0, 1], rot.forward(motion.headings))
+    turns = rot.from_rotvec(np.radians(leans)[:, None] * axes[:, None])
+    return motion.with_world_rotations(turns @ motion.world_rotations)
 
 
 def random_depths(frames: int, rng: np.random.Generator) -> FloatArray:

@@ -1,27 +1,31 @@
-"""Collecting Diffuse-CLoC's data: a coach practises chosen clips, and is rolled out."""
+"""Collecting Diffuse-CLoC's data: a coach and the skills' experts are made, and rolled out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from ....rigs.arrays import BoolArray, FloatArray
 from ....rigs.errors import InputError
 from ....rigs.motion import Motion
 from ...diffusion.weights import read_about
+from ...physics.policy.crowd import Crowd
 from ...physics.policy.network import TrackingPolicy, load_policy
 from ...physics.policy.reference import PolicyReference
 from ...physics.policy.regulator import BALANCING, Regulated, regulate
 from ...physics.simulate import prepared
-from ..corpus.pack import load_pack
+from ..corpus.pack import Clip, load_pack
 from ..loop import Budget, run_on
 from . import selection
 from .coach_environment import CoachEnvironment
 from .cores import on_every_core
+from .experts import save_expert
 from .library import ClipLibrary, load_library, make_library, save_library
 from .references import reference_of
-from .rollouts import COACH, LIBRARY, ROLLOUTS, Rollouts, save_rollouts
+from .rollouts import COACH, LIBRARY, ROLLOUTS, Rollouts, files_of, save_rollouts
+from .skills import RECIPES, expert_of
 from .train_coach import train_coach
 
 _VERSION = 2
@@ -30,6 +34,8 @@ _BODIES, _LIFE = 128, 300
 _NOISE, _PUSH = 0.05, 250.0
 # What led to a fall is no example, so these last frames before one are dropped.
 _DOOMED = 30
+# A skill is rolled out for this many times fewer frames than the coach.
+_SKILL_SHARE = 6
 
 
 def collect(
@@ -54,6 +60,9 @@ def collect(
     for progress in train_coach(library, folder / COACH, budget, run):
         yield progress.training.spent, str(progress)
     yield from roll_out(library, load_policy(folder / COACH), folder / ROLLOUTS, frames, seed)
+    clips = load_pack(pack_path, ("train",)).clips
+    for name in RECIPES:
+        yield from collect_skill(name, clips, folder, frames // _SKILL_SHARE, seed)
 
 
 def _prepare(pack_path: Path, output: Path, run: dict[str, Any]) -> Iterator[tuple[float, str]]:
@@ -78,33 +87,55 @@ def _reference(piece: tuple[str, Motion]) -> PolicyReference | Regulated | None:
 def roll_out(
     library: ClipLibrary, coach: TrackingPolicy, output: Path, frames: int, seed: int
 ) -> Iterator[tuple[float, str]]:
-    """Run the coach with noise on its actions, and keep the actions that it meant to take."""
     env = CoachEnvironment(library, _BODIES, seed, torch.get_num_threads())
-    crowd, following, rng, length = (
-        env.crowd,
-        env.following,
-        env.rng,
-        -(-frames // _BODIES),
-    )
-    env.push, spreads = _PUSH, np.linspace(0, _NOISE, _BODIES)[:, None]
+    following, env.push = env.following, _PUSH
+
+    def right() -> FloatArray:
+        return following.targets(*env.state, coach.act(following.observe(*env.state)))
+
+    def move(targets: FloatArray) -> tuple[BoolArray, BoolArray]:
+        env.move(targets)
+        fell = following.judge(*env.state)[1]
+        ended = fell | (env.ages >= _LIFE)
+        env.restart(np.flatnonzero(ended))
+        env.steer()
+        return fell, ended
+
+    return _record(env.crowd, right, move, env.rng, output, frames)
+
+
+def collect_skill(
+    name: str, clips: tuple[Clip, ...], folder: Path, frames: int, seed: int
+) -> Iterator[tuple[float, str]]:
+    """Find a skill's expert and roll it out, if the clips have one for it."""
+    recipe, (own, rollouts) = RECIPES[name], files_of(name)
+    if expert := expert_of(recipe, clips):
+        save_expert(expert, folder / own)
+        env = recipe.environment(expert, _BODIES, seed, torch.get_num_threads())
+        yield from _record(env.crowd, env.right, env.practise, env.rng, folder / rollouts, frames)
+
+
+def _record(
+    crowd: Crowd,
+    right: Callable[[], FloatArray],
+    move: Callable[[FloatArray], tuple[BoolArray, BoolArray]],
+    rng: np.random.Generator,
+    output: Path,
+    frames: int,
+) -> Iterator[tuple[float, str]]:
+    """Act with noise, and keep the actions that were meant. ``move`` says who fell, and ended."""
+    length, spreads = -(-frames // _BODIES), np.linspace(0, _NOISE, _BODIES)[:, None]
     senses, targets = (
         np.empty((_BODIES, length, like.shape[1]), np.float16)
         for like in (crowd.senses, crowd.efforts)
     )
-    spots, (fell, ended) = (
-        np.empty((_BODIES, length, 3), np.float32),
-        np.zeros((2, _BODIES, length), bool),
-    )
+    spots = np.empty((_BODIES, length, 3), np.float32)
+    fell, ended = np.zeros((2, _BODIES, length), bool)
     for frame in range(length):
-        actions = coach.act(following.observe(*env.state))
         senses[:, frame], spots[:, frame] = crowd.senses, crowd.spots
-        targets[:, frame] = right = following.targets(*env.state, actions)
-        right[:, BALANCING] += spreads * rng.standard_normal((_BODIES, len(BALANCING)))
-        env.move(right)
-        fell[:, frame] = following.judge(*env.state)[1]
-        ended[:, frame] = fell[:, frame] | (env.ages >= _LIFE)
-        env.restart(np.flatnonzero(ended[:, frame]))
-        env.steer()
+        targets[:, frame] = taken = right()
+        taken[:, BALANCING] += spreads * rng.standard_normal((_BODIES, len(BALANCING)))
+        fell[:, frame], ended[:, frame] = move(taken)
         yield (frame + 1) / length, f"rolled out {(frame + 1) * _BODIES} frames"
     ended[:, -1] = True
     index, ends = np.arange(ended.size), np.flatnonzero(ended)

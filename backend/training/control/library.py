@@ -83,7 +83,7 @@ class ClipLibrary:
     def next(self) -> IntArray:
         """Each frame's successor. A clip's last frame goes on in the clip that is most like it."""
         following, ends = np.arange(len(self)) + 1, np.flatnonzero(self.left == 0)
-        poses = self.senses[:, _MATCHED] / _UNITS
+        poses = pose_keys(self.senses)
         for end in ends:
             distances = np.square(poses - poses[end]).sum(axis=1)
             following[end] = np.where(self._open, distances, np.inf).argmin() + 1
@@ -146,7 +146,7 @@ class ClipLibrary:
         frames, tops = np.transpose(
             [(f, top) for clip, top in self._leaps for f in clip if soonest <= top - f <= latest]
         )
-        poses = (now[:, None, _MATCHED] - self.senses[frames][:, _MATCHED]) / _UNITS
+        poses = pose_keys(now)[:, None] - pose_keys(self.senses[frames])
         misses = np.square((gone[tops] - gone[frames] - away[:, None]) / _MISPLACED)
         return np.asarray(frames[(np.square(poses).sum(axis=-1) + misses).argmin(axis=1)])
 
@@ -242,6 +242,11 @@ def load_library(path: Path) -> ClipLibrary:
         return ClipLibrary(**{name: tensor.numpy() for name, tensor in tensors.items()})
 
 
+def pose_keys(senses: FloatArray) -> FloatArray:
+    """What a search compares of a body's state, in units that each count alike."""
+    return np.asarray(senses[:, _MATCHED] / _UNITS)
+
+
 def _keys(now: FloatArray, courses: FloatArray) -> FloatArray:
-    parts = [now[:, _MATCHED] / _UNITS, (courses / _COURSE_UNITS).reshape(-1, _COURSE_UNITS.size)]
+    parts = [pose_keys(now), (courses / _COURSE_UNITS).reshape(-1, _COURSE_UNITS.size)]
     return np.concatenate(parts, axis=1, dtype=np.float32)

@@ -7,12 +7,11 @@ from ....rigs import rotations as rot
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...diffusion.features import FPS
 from ...physics.policy import observation
-from ...physics.policy.observation import ARMS, NAMES, SERVOS, coasting, columns, turned
+from ...physics.policy.observation import ARMS, NAMES, coasting, columns, turned
 from ...physics.policy.reference import FORESEEN, GLANCES, SEEN
 from ...physics.policy.regulator import BALANCING, as_changes, feedback
 from .library import AHEAD, ClipLibrary
 
-_UPPER = np.setdiff1d(np.arange(len(SERVOS)), BALANCING)
 _PACE, _TRAVEL = columns("speed_centre"), columns("speed_pelvis", "speed_centre").reshape(2, 3)
 _FEET = columns("place_left_foot", "place_left_heel", "place_right_foot", "place_right_heel")
 _FEET_WEIGHTS = np.array([60.0 if NAMES[each].endswith("z") else 8.0 for each in _FEET])
@@ -23,6 +22,13 @@ _BETTER, _MARGIN = 0.75, 0.7
 _MOST_BEND, _MOST_NUDGE, _MARK = 0.8, 0.2, 3
 # The clip's heading gets no further from the body's than this, and its arms likewise, in radians.
 _LEASH, _ARM_LEASH = 0.6, 0.15
+
+
+def leashed(away: FloatArray) -> FloatArray:
+    """What to add to servo targets, so that an upper body so far from its clip's takes a moment."""
+    changes = away.clip(-_ARM_LEASH, _ARM_LEASH) - away
+    changes[:, BALANCING] = 0
+    return changes
 
 
 class Following:
@@ -102,9 +108,7 @@ class Following:
         targets[:, ARMS] += self.gesturing * (self.gestures - targets[:, ARMS])
         wanted = self.library.senses[self.frames][:, observation.ANGLES]
         wanted[:, ARMS] += self.gesturing * (self.gestures - wanted[:, ARMS])
-        # A change of clip may move the arms a long way, which should take a moment.
-        away = (wanted - now[:, observation.ANGLES])[:, _UPPER]
-        targets[:, _UPPER] += away.clip(-_ARM_LEASH, _ARM_LEASH) - away
+        targets += leashed(wanted - now[:, observation.ANGLES])
         own = np.flatnonzero(self.committed)
         targets[own] = self._regulated(own, now[own], headings[own])
         return targets

@@ -11,9 +11,9 @@ from torch import Tensor
 from ....rigs import rotations as rot
 from ....rigs.arrays import FloatArray, IntArray
 from ...cloc.costs import PASSING, UPRIGHT, upright
-from ...cloc.model import Cloc
+from ...cloc.model import Cloc, Denoiser
 from ...cloc.plan import Slope
-from ...cloc.rolling import Rolled, Rolling
+from ...cloc.rolling import Pass, Rolling
 from ...cloc.states import HEADING, HEIGHT, ROOT, SIZE, SPOT, in_world
 from ...physics.policy.network import load_policy
 from ...physics.policy.observation import ANGLES, ARMS, POSE, columns
@@ -31,6 +31,8 @@ _KEYED = 0.25
 _TAUGHT = ("stoop", "duck")
 # The coach keeps up to this share in their actions and in leaps, which its labels need.
 _HELPED = np.linspace(0, 0.8, _BODIES)
+# Frames of leaps, swivels and stoops are drawn this many times as often as others.
+_HARD = 3
 # A body that leans further than this, in radians, has yet to rise from its stoop.
 _STOOPED, _LEAN = 0.3, columns("tilt_x")[0]
 
@@ -59,8 +61,8 @@ class Relabelling:
         self.frames = self.falls = 0
 
     @torch.no_grad()
-    def step(self, coached: float) -> tuple[Tensor, Tensor, Tensor]:
-        """Simulate a frame. Returns the reflex's cues, the right actions, and which were hard.
+    def step(self, coached: float) -> list[Tensor]:
+        """Simulate a frame. Returns the reflex's examples.
 
         Args:
             coached: The coach's share in the actions that are taken.
@@ -68,7 +70,9 @@ class Relabelling:
         env, model = self.env, self._model
         following, (now, headings) = env.following, env.state
         frames = self._rolling.frames
-        step = self._rolling.step(now, env.crowd.spots, *self._guidance(frames))
+        self._rolling.acting[:] = ""
+        rolled = self._rolling.step(now, env.crowd.spots, *self._guidance(frames))
+        step = rolled.passes[""]
         told = env.told(*_TAUGHT)
         self._taught = told | following.committed | self._taught & (now[:, _LEAN] > _STOOPED)
         due = np.flatnonzero(env.ages % _SEARCH_EVERY == 1)
@@ -87,7 +91,7 @@ class Relabelling:
             )
         noise = self._noise * env.rng.standard_normal(right.shape)
         shares = np.maximum(coached, _HELPED * self._taught)[:, None]
-        env.move(step.targets + shares * (right - step.targets) + noise)
+        env.move(rolled.targets + shares * (right - rolled.targets) + noise)
 
         lost = following.judge(*env.state)[1]
         ended = np.flatnonzero(lost | (env.rng.random(_BODIES) < 1 / _LIFE))
@@ -96,11 +100,9 @@ class Relabelling:
         hard, self._taught[ended] = torch.tensor(self._taught, device=model.device), False
         env.renew()
         self.frames, self.falls = self.frames + _BODIES, self.falls + int(lost.sum())
-        labels = torch.from_numpy(step.mirror.actions(right[:, None])).to(step.cues)
-        first = torch.zeros(1, dtype=torch.long, device=model.device)
-        return step.cues, model.actions.residuals(step.sensed, first, labels)[:, 0], hard
+        return [labelled(model, step, right).repeat_interleave(1 + (_HARD - 1) * hard, dim=0)]
 
-    def _targets(self, step: Rolled, residuals: Tensor) -> FloatArray:
+    def _targets(self, step: Pass, residuals: Tensor) -> FloatArray:
         first = torch.zeros(1, dtype=torch.long, device=self._model.device)
         values = self._model.actions.values(step.sensed, first, residuals[:, None])
         return step.mirror.actions(values.cpu().numpy())[:, 0]
@@ -136,6 +138,13 @@ class Relabelling:
         poses = library.senses[library.later[following.frames[keyed], ahead], POSE]
         keys[keyed, nearest] = np.hstack([wanted[keyed, nearest, SPOT], poses])
         return Slope(0.0, points, turns), keys
+
+
+def labelled(model: Denoiser, step: Pass, right: FloatArray) -> Tensor:
+    """The reflex's cues, each followed by the action that gives the ``right`` servo targets."""
+    labels = torch.from_numpy(step.mirror.actions(right[step.own, None])).to(step.cues)
+    first = torch.zeros(1, dtype=torch.long, device=model.device)
+    return torch.cat([step.cues, model.actions.residuals(step.sensed, first, labels)[:, 0]], dim=1)
 
 
 def _resampled(now: FloatArray, roots: FloatArray, frames: IntArray, at: IntArray) -> FloatArray:

@@ -30,17 +30,27 @@ class Rollouts:
     left: IntArray
 
     def windows(
-        self, starts: IntArray, frames: IntArray, actions: int, rng: np.random.Generator
+        self, starts: IntArray, frames: IntArray, actions: int, rng: np.random.Generator | None
     ) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """The senses on some frames, the states so many frames later, and the next actions."""
+        """The senses on some frames, the states so many frames later, and the next actions.
+
+        Args:
+            rng: Blurs the moment at which the mirror changes sides. With none, there is no mirror.
+        """
         now, later = self.senses[starts].astype(float), starts[:, None] + frames
-        mirror = Mirror(left_lead(now) > rng.uniform(-2, 2, len(starts)) * MIRROR_MARGIN)
+        margins = rng.uniform(-2, 2, len(starts)) * MIRROR_MARGIN if rng else np.inf
+        mirror = Mirror(left_lead(now) > margins)
         states = np.concatenate([self.spots[later], self.senses[:, POSE][later]], axis=-1)
         return (
             mirror.senses(now),
             mirror.states(seen_from(self.spots[starts], states)),
             mirror.actions(self.targets[starts[:, None] + np.arange(actions)]),
         )
+
+
+def files_of(skill: str) -> tuple[str, str]:
+    """The folder's files for a skill: its expert, and that one's rollouts."""
+    return f"{skill}.safetensors", f"{skill}.{ROLLOUTS}"
 
 
 def save_rollouts(rollouts: Rollouts, path: Path) -> None:
