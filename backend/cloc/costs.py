@@ -137,7 +137,9 @@ def upright(
     """The cost of a pelvis that is so far over the ground from an edge, and its slope by height."""
     under, floor = edges > _UNDERSIDE, edges + _LEGS - _ARC * np.square(np.maximum(away, 0))
     gaps = np.where(under, ceiling(away, edges) - _SPARE - heights, heights - floor)
-    pushes = np.exp(-np.maximum(gaps, -_DEEPEST) / _FADE) * np.where(is_crawled(edges), _PRESSING, 1)
+    pushes = np.exp(-np.maximum(gaps, -_DEEPEST) / _FADE) * np.where(
+        is_crawled(edges), _PRESSING, 1
+    )
     return pushes * (_FADE - np.minimum(gaps + _DEEPEST, 0)), np.where(under, pushes, -pushes)
 
 

@@ -82,6 +82,10 @@ class Guide:
         self.passages.look(scene, floor, course)
         self._heed(scene, floor)
         self._command = self._travel(here, course, _router(without(scene, self.passages.taken)))
+        # A fast run neither turns sharply nor stops short.
+        winds = isinstance(self._command, Way) and self._command.winds
+        is_tight = winds or self.passages.taken
+        self._fastest = _RUN_UP if self.passing else pursuit.JOG if is_tight else np.inf
         for path in course.paths:
             places = self.passages.short_of(scene, path.positions[:, :2])
             self._command = pursuit.along(places, path.start + 1, self._command)
@@ -89,7 +93,7 @@ class Guide:
     def _heed(self, scene: Scene, floor: float) -> None:
         """Make the costs of the obstacles that are near."""
         self._repulsions: list[Cost] = []
-        self.passing = frozenset()
+        self.passing, self._creeps = frozenset(), False
         if obstacles := [prop for prop in scene.props if prop.avoid and not prop.faces]:
             outlines, names = outlines_of(scene, obstacles), [prop.name for prop in obstacles]
             outlines = replace(outlines, heights=outlines.heights - floor)
@@ -97,6 +101,8 @@ class Guide:
             near &= (outlines.heights[:, 0] < _OVERHEAD) & (outlines.heights[:, 1] > FLAT)
             taken = np.array([name in self.passages.taken for name in names])
             self.passing = frozenset(compress(names, near & taken))
+            low = compress(names, near & taken & costs.is_crawled(outlines.heights[:, 0]))
+            self._creeps = not self.passages.ahead.isdisjoint(low)
             if (solid := near & ~taken).any():
                 weight = _OBSTACLE * self._strength
                 self._repulsions.append(costs.Obstacles(outlines.only(solid), weight))
@@ -133,10 +139,13 @@ class Guide:
         """
         strength, since = self._strength, now - self._looked
         pull, frames = self._pull, plan.frames + since
+        attainable = pursuit.attainable(float(np.hypot(*walker.velocity)))
 
         def command(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
             velocity, heading = self._command(place, frame + since)
-            return self.pace * (capped(velocity, _RUN_UP) if self.passing else velocity), heading
+            if self._creeps and np.hypot(*velocity) > pursuit.STAYING / 2:
+                velocity = pursuit.CREEP * unit(velocity)
+            return capped(self.pace * capped(velocity, self._fastest), attainable), heading
 
         if others:
             yield costs.Others(np.array(others), _OTHERS * strength)
@@ -167,10 +176,10 @@ class Guide:
     def _travel(self, here: FloatArray, course: Course, router: Router) -> Command:
         if course.velocity is not None and not course.places:
             speed, way = float(np.linalg.norm(course.velocity)), unit(course.velocity)
-            end = here + way * max(_LOOK_AHEAD, 2 * speed)
+            end = here + way * max(_LOOK_AHEAD, 2 * speed, speed * speed)
             if speed and not router.is_open(end):
                 around = router.onward(way, float(np.linalg.norm(end - here)))
-                return Way(around.points[:, :2], np.inf, speed=speed)
+                return Way(around.points[:, :2], np.inf, speed=speed, winds=True)
             return Way(np.stack([here, end]), np.inf, speed=speed)
         goals = course.places + [path.at(0) for path in course.paths if path.start > 0]
         stops = [goal.shifted(1) for goal in sorted(goals, key=lambda goal: goal.frame)]
@@ -190,7 +199,9 @@ class Guide:
         if np.linalg.norm(end - here) < pursuit.TURNING:
             self._visited = end
         arrived = bool(np.linalg.norm(end - self._visited) < pursuit.TURNING)
-        return Way(corners, stop.frame, stop.heading, onward, arrived=arrived)
+        return Way(
+            corners, stop.frame, stop.heading, onward, arrived=arrived, winds=len(corners) > 2
+        )
 
     def _heights(self, frames: IntArray) -> FloatArray:
         """The pelvis's heights that the targets and paths call for, and upright elsewhere."""

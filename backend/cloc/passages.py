@@ -14,13 +14,16 @@ from ..steering.course import Course
 from ..steering.detours import Following
 from ..steering.routes import Router
 from ..steering.search import distances
+from .costs import is_crawled
 
 # In metres: the highest top and the lowest underside that are worth a try, and what is flat.
-_HIGHEST, _LOWEST, FLAT = 0.4, 1.1, 0.02
+_HIGHEST, _LOWEST, FLAT = 0.4, 0.8, 0.02
 # A way round is taken if it is no more than this much longer, in metres.
 _DETOUR = 2.0
 # A walk with no goal looks this far ahead, and an obstacle is passed when it is this far behind.
 _AHEAD, _BEHIND = 4.5, 2.0
+# A crawl cannot stop, so its way must end at least this far beyond what it goes under.
+_RISING = 1.0
 # A body on a path stops this far before what it cannot pass.
 _SHY = 0.9
 
@@ -28,11 +31,12 @@ _SHY = 0.9
 class Passages:
     """Attributes:
     taken: The obstacles that are left to the costs, and that routes lead through.
+    ahead: Those that the way on still crosses.
     refused: Those that have proved too hard.
     """
 
     def __init__(self, router: Callable[[Scene], Router]) -> None:
-        self.taken, self.refused = set[str](), set[str]()
+        self.taken, self.ahead, self.refused = set[str](), set[str](), set[str]()
         self._router, self._following = router, Following()
         self._weighed: object = None
 
@@ -46,6 +50,10 @@ class Passages:
         way = self._way(without(scene, names), course, self._following)
         crossed = set() if way is None else set(compress(names, _crossed(outlines, way)))
         self.taken &= near | crossed
+        self.ahead = crossed
+        if way is not None and (course.places or course.paths):
+            low = is_crawled((outlines.heights[:, 0] - floor) / scene.size)
+            crossed = crossed - set(compress(names, low & (outlines.depths(way[-1]) > -_RISING)))
         wanted = crossed - self.taken, course.places and course.places[0].position[:2].tobytes()
         if way is not None and wanted[0] and wanted != self._weighed:
             other = None if course.paths else self._way(without(scene, self.taken), course, None)

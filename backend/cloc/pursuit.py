@@ -22,6 +22,10 @@ TURN_RATE = 2.5
 STROLL, _SLOWEST, _SPRINT = 0.7, 0.9, 3.0
 # In m/s: the pace at which to come to a crawl, and the most at which the policy can turn sharply or stop.
 CREEP, JOG = 0.85, 2.0
+# In m/s: the first pace, and the speed past which each m/s gained allows so many more.
+_SETTING_OFF, _UNDER_WAY, _GATHERING = 0.8, 0.55, 4.0
+# A run is down to a `JOG` this far from its stop, in metres, and sheds 1 m/s in so many metres.
+_JOGGED, _SHEDDING = 2.5, 2.5
 # In seconds: how early to be at a stop, and how long its last metres are left to take.
 _EARLY, _BRAKING = 1.0, 0.7
 # In metres: how far along a route to aim, and how near is near enough to step there sideways.
@@ -47,6 +51,11 @@ class Walker:
     heading: float
 
 
+def attainable(speed: FloatArray | float) -> FloatArray:
+    """The most to ask of a body that goes so fast. At rest, more makes it dive forward."""
+    return np.asarray(_SETTING_OFF + _GATHERING * np.maximum(speed - _UNDER_WAY, 0))
+
+
 def stand(place: FloatArray, frame: float) -> tuple[FloatArray, float]:
     return np.zeros(2), np.nan
 
@@ -60,6 +69,7 @@ class Way:
         onward: The velocity with which to pass the end. ``None`` stops there.
         speed: The pace to keep, whatever the frame.
         arrived: Whether the body has been within `TURNING` of the end.
+        winds: Whether something is in the straight way.
     """
 
     corners: FloatArray
@@ -68,6 +78,7 @@ class Way:
     onward: FloatArray | None = None
     speed: float | None = None
     arrived: bool = False
+    winds: bool = False
 
     def __call__(self, place: FloatArray, frame: float) -> tuple[FloatArray, float]:
         aim, beyond = self._aim(place)
@@ -81,7 +92,8 @@ class Way:
             speed = min(left / seconds, _SPRINT)
         else:
             speed = float(np.clip(left / max(seconds - _EARLY, _BRAKING), _SLOWEST, _SPRINT))
-            speed = min(speed, left / _BRAKING) * (left > _ARRIVED)
+            slowed = JOG + max(left - _JOGGED, 0) / _SHEDDING
+            speed = min(speed, slowed, left / _BRAKING) * (left > _ARRIVED)
         near = left < (
             _SIDLING if np.isnan(self.heading) else 2 * _SIDLING if self.arrived else TURNING
         )

@@ -29,10 +29,12 @@ _REACHED = 0.3
 _PUSH_NEWTONS, _PUSH_SECONDS, _PUSH_EVERY = (100, 300), 0.1, 60
 # In metres: the width and the depth of a hurdle or a bar, hurdles' heights, and a bar's underside.
 _ACROSS, _HURDLES, _BAR = (8.0, 0.1), (0.15, 0.3), 1.2
+# The undersides that are crawled under, and the height of a pelvis that is up again, in metres.
+_LOW_BARS, _RISEN = (0.85, 1.1), 0.8
 # A turn on the spot ends within this many degrees, and metres.
 _TURNED, _SPOT = 15, 0.25
 # The baseline is told only to walk and to jump, which would not do for these trials.
-_UNTOLD = ("bar", "half turn", "run")
+_UNTOLD = ("bar", "crawl", "half turn", "run")
 _CONTEXT, _KEY_EVERY, _KEYS = 10, 30, 3
 
 
@@ -89,6 +91,16 @@ def bar_shot(seed: int) -> Shot:
     """7 s at 0.8 to 1.4 m/s, with a wide bar 2.5 to 3.5 m ahead."""
     rng, frames = np.random.default_rng([seed, 17]), (1, 210)
     bar = Prop("Bar", "box", (0, -rng.uniform(2.5, 3.5), _BAR + 0.05), (*_ACROSS, 0.1), avoid=True)
+    velocity = Velocity(frames, rng.uniform(0.8, 1.4))
+    return Shot(frames, seed=seed, velocities=(velocity,), props=(bar,))
+
+
+def crawl_shot(seed: int) -> Shot:
+    """11 s at 0.8 to 1.4 m/s, with a wide, low bar 2.5 to 3.5 m ahead, 0.1 to 1 m deep."""
+    rng, frames = np.random.default_rng([seed, 20]), (1, 330)
+    depth, underside = rng.uniform(0.1, 1), rng.uniform(*_LOW_BARS)
+    place = (0, -rng.uniform(2.5, 3.5) - depth / 2, underside + 0.05)
+    bar = Prop("Bar", "box", place, (_ACROSS[0], depth, 0.1), avoid=True)
     velocity = Velocity(frames, rng.uniform(0.8, 1.4))
     return Shot(frames, seed=seed, velocities=(velocity,), props=(bar,))
 
@@ -153,12 +165,18 @@ def _walked(done: _Done) -> _Figures:
         "walked with no fall, %": _share(
             [f and not t.report.fell for f, t in zip(far, takes, strict=True)]
         ),
+        "lean as it sets off, greatest, degrees": max(_lean(t.motion[:90]) for t in takes),
         "foot slide, median, cm/s": 100
         * float(np.median([measures.foot_slide(t.motion) for t in takes])),
         "joint acceleration, m/s2": float(
             np.median([measures.mean_acceleration(t.motion) for t in takes])
         ),
     }
+
+
+def _lean(motion: Motion) -> float:
+    x, y, z = (motion.positions[:, smpl.HEAD] - motion.root).T
+    return float(np.degrees(np.arctan2(np.hypot(x, y), z).max()))
 
 
 def _reached(done: _Done) -> _Figures:
@@ -173,7 +191,7 @@ def _crossed_field(done: _Done) -> _Figures:
 
 
 def _got_past(done: _Done) -> _Figures:
-    """A take that went round an end has not, and neither has one that stopped."""
+    """A take that went round an end has not, nor one that stopped or is still down."""
     past = [not take.report.fell and _is_through(shot.props[0], take.motion) for shot, take in done]
     touched = [_touched(take) for _, take in done]
     return {
@@ -184,8 +202,9 @@ def _got_past(done: _Done) -> _Figures:
 
 def _is_through(prop: Prop, motion: Motion) -> bool:
     x, y, _ = (motion.root - prop.position).T
-    is_beyond = motion.positions[-1, :, 1].max() < prop.position[1]
-    return bool(is_beyond and abs(x[np.abs(y).argmin()]) < prop.size[0] / 2)
+    is_beyond = motion.positions[-1, :, 1].max() < prop.position[1] - prop.size[1] / 2
+    is_up = motion.root[-1, 2] > _RISEN
+    return bool(is_beyond and is_up and abs(x[np.abs(y).argmin()]) < prop.size[0] / 2)
 
 
 def _turned(done: _Done) -> _Figures:
@@ -205,7 +224,11 @@ def _ran(done: _Done) -> _Figures:
     """Of the last two seconds. A take that fell has none."""
     speeds = [measures.travel(take.motion[-61:]) / 2 * (not take.report.fell) for _, take in done]
     asked = [shot.velocities[0].speed for shot, _ in done]
-    return {"speed, median, % of that asked": 100 * float(np.median(np.divide(speeds, asked)))}
+    return {
+        "within a tenth of the pace, %": _share((abs(np.divide(speeds, asked) - 1) < 0.1).tolist()),
+        "speed, median, % of that asked": 100 * float(np.median(np.divide(speeds, asked))),
+        "speed, greatest, m/s": max(speeds),
+    }
 
 
 def _passed(done: _Done) -> _Figures:
@@ -251,6 +274,7 @@ def trials(pack: Path | None, split: str = "test") -> dict[str, Scenario]:
         "pillars": Scenario(pillar_shot, _crossed_field),
         "hurdle": Scenario(hurdle_shot, _got_past),
         "bar": Scenario(bar_shot, _got_past),
+        "crawl": Scenario(crawl_shot, _got_past),
         "half turn": Scenario(turn_shot, _turned),
         "run": Scenario(run_shot, _ran),
         "crossing": Scenario(crossing_shot, _passed),

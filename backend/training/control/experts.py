@@ -91,7 +91,9 @@ def looped(clip: Regulated, steady: range, ends: range, kept: slice | None) -> E
 
 
 def save_expert(expert: Expert, path: Path) -> None:
-    save_weights(path, _KIND, {f.name: torch.tensor(getattr(expert, f.name)) for f in fields(expert)}, {})
+    save_weights(
+        path, _KIND, {f.name: torch.tensor(getattr(expert, f.name)) for f in fields(expert)}, {}
+    )
 
 
 def load_expert(path: Path) -> Expert:

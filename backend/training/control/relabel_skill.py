@@ -49,7 +49,9 @@ class SkillRelabelling:
         if name in step.passes:
             examples = labelled(self._skill, step.passes[name], right)
         noise = self._noise * rng.standard_normal(right.shape)
-        lost = env.move(step.targets + (coached * (right - step.targets) + noise) * env.engaged[:, None])
+        lost = env.move(
+            step.targets + (coached * (right - step.targets) + noise) * env.engaged[:, None]
+        )
 
         wanted = env.wanted()
         counts = torch.from_numpy(~fresh * np.where(wanted == env.engaged, 1, _DUE))

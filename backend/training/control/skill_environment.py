@@ -9,7 +9,7 @@ from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...cloc.costs import CRAWLING, PASSING, UPRIGHT, felt_at, upright
 from ...cloc.plan import Plan, Slope
-from ...cloc.pursuit import CREEP, EASE, JOG, TURN_RATE
+from ...cloc.pursuit import CREEP, EASE, JOG, TURN_RATE, attainable
 from ...diffusion.features import FPS
 from ...physics.policy.crowd import Crowd
 from ...physics.policy.observation import columns, turned
@@ -112,12 +112,17 @@ class SkillEnvironment(ABC):
         """The guidance of each body's command, as a take's `Guide` would give it."""
         spots, seconds = self.crowd.spots[:, None], plan.frames / FPS
         done, turns = 1 - np.exp(-seconds / EASE), self._turns[:, None]
-        wanted = (self._speeds[:, None] * rot.forward(self._ways)[:, :2])[:, None]
+        speeds = np.minimum(self._speeds, attainable(self._own))
+        wanted = (speeds[:, None] * rot.forward(self._ways)[:, :2])[:, None]
         own = turned(self.crowd.senses[:, None, _PACE], spots[..., 2])
         places = spots[..., :2] + wanted * seconds[:, None] + (own - wanted) * EASE * done[:, None]
         turns = turns * (1 - np.exp(-self._overturns[:, None] * seconds / EASE))
         headings = spots[..., 2] + turns.clip(-TURN_RATE * seconds, TURN_RATE * seconds)
-        points, pelvis, edges = np.zeros_like(plan.points), plan.points[:, :, 0], self._edges[:, None]
+        points, pelvis, edges = (
+            np.zeros_like(plan.points),
+            plan.points[:, :, 0],
+            self._edges[:, None],
+        )
         points[:, :, 0, :2] = pelvis[..., :2] - places
         felt = felt_at(pelvis[..., :2], plan.headings, edges)
         beyond = np.sum((felt - self._marks[:, None]) * self._normals[:, None], axis=-1)
@@ -138,6 +143,10 @@ class SkillEnvironment(ABC):
     @property
     def _turns(self) -> FloatArray:
         return rot.wrap(self._ways - self.crowd.spots[:, 2])
+
+    @property
+    def _own(self) -> FloatArray:
+        return np.asarray(np.hypot(*self.crowd.senses[:, _PACE].T))
 
     def _past(self) -> FloatArray:
         """How far each pelvis is beyond its obstacle's far side."""
@@ -162,7 +171,9 @@ class SkillEnvironment(ABC):
         """Put obstacles so far ahead, and not always square to the way."""
         slants = self.rng.normal(0, 0.3, len(which)).clip(-0.8, 0.8)
         self._normals[which] = normals = rot.forward(self._ways[which] + slants)[:, :2]
-        self._depths[which] = depths = _DEPTHS[0] + np.ptp(_DEPTHS) * self.rng.random(len(which)) ** 3
+        self._depths[which] = depths = (
+            _DEPTHS[0] + np.ptp(_DEPTHS) * self.rng.random(len(which)) ** 3
+        )
         self._marks[which] = self.crowd.spots[which, :2] + (away + depths)[:, None] * normals
 
 
@@ -227,7 +238,3 @@ class RunEnvironment(SkillEnvironment):
     def _asked(self) -> FloatArray:
         goes = (self._speeds > JOG + 0.15) & (np.abs(self._turns) < self._SHARP)
         return np.where(goes, self._speeds, JOG)
-
-    @property
-    def _own(self) -> FloatArray:
-        return np.asarray(np.hypot(*self.crowd.senses[:, _PACE].T))
