@@ -20,7 +20,7 @@ EASE = 0.4
 TURN_RATE = 2.5
 # In m/s: the least that counts as walking, and the paces with plenty of time and too little.
 STROLL, _SLOWEST, _SPRINT = 0.7, 0.9, 3.0
-# In m/s: the pace at which to come to a crawl, and the most at which the policy can turn sharply or stop.
+# In m/s: the pace at which to come to a crawl, and the most at which to turn sharply or stop.
 CREEP, JOG = 0.85, 2.0
 # In m/s: the first pace, and the speed past which each m/s gained allows so many more.
 _SETTING_OFF, _UNDER_WAY, _GATHERING = 0.8, 0.55, 4.0

@@ -22,6 +22,10 @@ _PUSH_ODDS, _PUSH_FRAMES = 1 / 60, 3
 _COMMAND = (0.8, 3.0)
 # In metres: how far off an obstacle is set, how far behind it is left, and how deep it is.
 _AWAY, _LEFT, _DEPTHS = (2.2, 3.4), 1.5, (0.05, 1.2)
+# In metres: hurdles' tops, the undersides of bars to stoop under, and that of one to crawl under.
+_HURDLES, _BARS, _LOW_BAR = (0.12, 0.4), (CRAWLING, 1.7), 1.0
+# A crawl's clip goes on for so many frames after the body is fit to be handed back.
+RISEN = 12
 # The odds of a command that is not the skill's, and then of each edge and of a low pelvis.
 _ORDINARY, _EDGES, _SQUAT = 0.3, (0.25, 0.25, 0.5), 0.2
 
@@ -154,7 +158,8 @@ class SkillEnvironment(ABC):
 
     def _hand_out(self, which: IntArray) -> None:
         rng, count = self.rng, len(which)
-        edges = rng.uniform((0.12, CRAWLING, 0), (0.4, 1.7, 0), (count, 3)) + [0, 0, np.nan]
+        edges = np.full((count, 3), np.nan)
+        edges[:, :2] = rng.uniform(*np.transpose([_HURDLES, _BARS]), (count, 2))
         self._edges[which] = edges = edges[np.arange(count), rng.choice(3, count, p=_EDGES)]
         is_open = np.isnan(edges)
         turns = rng.normal(0, rng.choice([0.05, 0.25, 1.0], count)) * np.where(is_open, 1, 0.2)
@@ -186,7 +191,7 @@ class CrawlEnvironment(SkillEnvironment):
         rng, count = self.rng, len(which)
         self._ways[which] = self.crowd.spots[which, 2] + rng.normal(0, 0.25, count)
         self._speeds[which] = CREEP * rng.uniform(0.6, 1.3, count)
-        self._heights[which], self._edges[which] = UPRIGHT, CRAWLING - 0.1
+        self._heights[which], self._edges[which] = UPRIGHT, _LOW_BAR
         down = which[self.engaged[which]]
         self._set(down, rng.uniform(-0.5, self._BEFORE, len(down)))
 
@@ -194,7 +199,7 @@ class CrawlEnvironment(SkillEnvironment):
         return self._stays() & (self._past() > -self._BEFORE - self._depths)
 
     def _stays(self) -> BoolArray:
-        return (self._edges == CRAWLING - 0.1) & (self._past() < self._PAST)
+        return (self._edges == _LOW_BAR) & (self._past() < self._PAST)
 
     def _is_bound(self) -> BoolArray:
         return np.asarray(self.expert.senses[self.frames, 0] < 0.55)
@@ -202,10 +207,6 @@ class CrawlEnvironment(SkillEnvironment):
     def _is_over(self) -> BoolArray:
         risen = self.crowd.senses[:, 0] > 0.85
         return np.asarray(risen & (self.frames >= len(self.expert) - RISEN))
-
-
-# A crawl's clip goes on for so many frames after the body is fit to be handed back.
-RISEN = 12
 
 
 class RunEnvironment(SkillEnvironment):

@@ -21,7 +21,7 @@ _WRISTS = columns("place_left_wrist_z", "place_right_wrist_z")
 # the second.
 _HANDS_DOWN, _UP = 0.2, 0.87
 # In frames: how much of a crawl's walk is kept on either side, and how near its end its loop ends.
-_WALK_IN, _WALK_OUT, _LAST = 42, 10, 13
+_WALK_IN, _WALK_OUT, _LAST = 42, 10, 16
 # A crawl is played so much faster, which leaves less time to topple on the way down.
 _BRISK = 1.3
 # In m/s: the paces of the runs to use, and the one that they are played at.

@@ -118,7 +118,7 @@ class _Examples:
 def relabel(
     model: Cloc, folder: Path, budget: Budget, output: Path, run: dict[str, Any]
 ) -> Iterator[Update]:
-    """DAgger (Ross et al. 2011) on a reflex and any gate. The rest is fixed, so cues can be kept."""
+    """DAgger (Ross et al. 2011) on a reflex and any gate. The rest is fixed, so cues are kept."""
     try:
         from .relabel import Relabelling
         from .relabel_skill import SkillRelabelling
