@@ -70,6 +70,8 @@ def train_cloc(
         learner = model.add_skill(config.skill) if is_new else model.skills[config.skill]
         if is_new:
             learner.config = replace(learner.config, learning_rate=ClocConfig.learning_rate)
+    for name, skill in model.skills.items():
+        skill.requires_grad_(name == config.skill)
     learner.coarse = has_fast_bfloat16(device)
     run, first = run_on(rollouts, seed, base), 1 - config.relabel
     provenance: dict[str, Any] = run | {"device": device.type, "skill": config.skill}

@@ -138,7 +138,7 @@ def test_the_paper_preset_has_the_papers_size():
     assert count == pytest.approx(19.95e6, rel=0.03)
 
 
-@pytest.mark.parametrize("change", [{"heads": 3}, {"states": 2}, {"relabel": 1.1}, {"levels": 0}])
+@pytest.mark.parametrize("change", [{"heads": 3}, {"states": 2}, {"relabel": 1.1}, {"levels": 0}, {"skill": "fly"}])
 def test_a_config_that_cannot_work_is_refused(change):
     with pytest.raises(InputError):
         ClocConfig(**change)

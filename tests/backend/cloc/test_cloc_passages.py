@@ -42,6 +42,7 @@ def backend():
         ((HURDLE,), True),
         ((BAR,), True),
         ((SHORT_BAR, *CORRIDOR), True),
+        ((replace(BAR, position=(0, -2.2, 1)),), True),
         ((SHORT_BAR,), False),
         ((replace(HURDLE, position=(0, -2.2, 0.7)),), False),
         ((replace(HURDLE, position=(0, 2.2, 0.1)),), False),
@@ -52,6 +53,12 @@ def test_it_goes_over_or_under_only_where_that_saves_a_long_way(props, taken, co
     passages = Passages(Router)
     passages.look(Scene(smpl.standing(), props), 0.0, COURSES[course])
     assert passages.taken == ({"It"} if taken else set())
+
+
+def test_it_does_not_crawl_to_a_goal_that_leaves_no_room_to_get_up():
+    passages, low = Passages(Router), replace(BAR, position=(0, -3.9, 1))
+    passages.look(Scene(smpl.standing(), (low,)), 0.0, COURSES["goal"])
+    assert not passages.taken
 
 
 class Walker:
