@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...rigs import rotations as rot
-from ...rigs.arrays import FloatArray, IntArray, capped, interpolate, unit
+from ...rigs.arrays import BoolArray, FloatArray, IntArray, capped, interpolate, unit
 from ..diffusion.features import FPS
 from ..steering.search import distances
 
@@ -38,6 +39,9 @@ _ARC, _ASKEW = 0.6, (0.6, 1.5)
 _OVERTURN = 1.5
 # A greater turn on the spot than this, in radians, is a swivel, which keeps its place by itself.
 SWIVEL = 0.6
+# A turn to the right that is this near a half, in radians, is made to the left. A body that sways
+# would otherwise be asked to turn now one way and now the other.
+_LEFTWARD = 0.26
 # It is on the spot if it is asked to go slower than this, in m/s.
 STAYING = 0.45
 
@@ -129,11 +133,27 @@ def along(path: FloatArray, start: float, otherwise: Command) -> Command:
     return command
 
 
+def turn_to(facing: ArrayLike, heading: ArrayLike) -> FloatArray:
+    """The shorter way round, but a turn that is near a half is always to the left."""
+    return rot.wrap(np.subtract(facing, heading) - _LEFTWARD) + _LEFTWARD
+
+
+def is_swivel(turn: ArrayLike, speed: ArrayLike) -> BoolArray:
+    return np.asarray((np.abs(turn) > SWIVEL) & np.less(speed, STAYING))
+
+
+def arced(velocity: FloatArray, heading: ArrayLike, turn: ArrayLike) -> FloatArray:
+    """The velocity of one who is to turn so far: facing the wrong way, it walks an arc."""
+    askew = np.interp(np.abs(turn), _ASKEW, (0, 1))[..., None]
+    pace = np.minimum(np.hypot(velocity[..., :1], velocity[..., 1:]), _ARC)
+    return np.asarray(velocity + askew * (pace * rot.forward(heading)[..., :2] - velocity))
+
+
 def swivelled(walker: Walker, command: Command, frames: IntArray) -> FloatArray | None:
     """As `walked`, for one who is to turn far where it stands. For any other it is None."""
     wanted, facing = command(walker.place, 0)
-    turn, seconds = rot.wrap(facing - walker.heading), frames / FPS
-    if not (abs(turn) > SWIVEL and np.hypot(*wanted) < STAYING):
+    turn, seconds = turn_to(facing, walker.heading), frames / FPS
+    if not is_swivel(turn, np.hypot(*wanted)):
         return None
     done = 1 - np.exp(-seconds / EASE)
     turns = np.clip(turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
@@ -148,9 +168,7 @@ def walked(walker: Walker, command: Command, frames: IntArray) -> FloatArray:
         # Looking a little ahead makes up for the time that a change of pace takes.
         wanted, facing = command(place + velocity * EASE / 2, frame + (EASE / 2 - seconds) * FPS)
         turn, done = float(np.nan_to_num(rot.wrap(facing - heading))), 1 - np.exp(-seconds / EASE)
-        # One who sets off facing the wrong way walks an arc.
-        askew, arc = np.interp(abs(turn), _ASKEW, (0, 1)), min(np.hypot(*wanted), _ARC)
-        wanted = wanted + askew * (arc * np.array([np.sin(heading), -np.cos(heading)]) - wanted)
+        wanted = arced(wanted, heading, turn)
         place = place + wanted * seconds + (velocity - wanted) * EASE * done
         velocity = velocity + (wanted - velocity) * done
         heading += np.clip(_OVERTURN * turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)

@@ -1,7 +1,7 @@
-"""A skill's expert: one regulated clip, with a loop in it that lasts as long as it is wanted."""
+"""A skill's expert: regulated clips, in which a loop lasts as long as it is wanted."""
 
-from dataclasses import dataclass, fields
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,36 +31,32 @@ class Expert:
     """The first three are as in a `Regulated`.
 
     Attributes:
-        sway: How far the heading is from the way that the clip goes.
-        loop: Two frames that are alike. From either, a body goes on from the first to stay in the
-            loop, and from the second to leave it.
+        sway: How far the heading is from the one that the clip is making for.
+        onward: Each frame's successor for a body that leaves a loop, and for one that stays in it.
+        joins: Whether a body may take the clip up on each frame.
+        ends: Whether it may be handed back.
     """
 
     senses: FloatArray
     targets: FloatArray
     gains: FloatArray
     sway: FloatArray
-    loop: IntArray
+    onward: IntArray
+    joins: BoolArray
+    ends: BoolArray
 
-    def __len__(self) -> int:
-        return len(self.senses)
+    def nearest(
+        self, now: FloatArray, turns: FloatArray, weight: float
+    ) -> tuple[IntArray, FloatArray]:
+        """The frames to join for bodies that are to turn so far, and their misfits.
 
-    def after(self, frames: IntArray, stays: BoolArray) -> IntArray:
-        forks = np.isin(frames + 1, self.loop)
-        return np.where(forks, np.where(stays, *self.loop), np.minimum(frames + 1, len(self) - 1))
-
-    def nearest(self, now: FloatArray) -> tuple[IntArray, FloatArray]:
-        """The frames on which to join it that best suit these senses, and their misfits."""
-        frames, keys = self._joins
-        misfits = cdist(pose_keys(now), keys, "sqeuclidean")
+        Args:
+            weight: On the square of the turn that a frame would leave undone.
+        """
+        frames = np.flatnonzero(self.joins)
+        misfits = cdist(pose_keys(now), pose_keys(self.senses[frames]), "sqeuclidean")
+        misfits += weight * np.square(turns[:, None] + self.sway[frames])
         return frames[misfits.argmin(axis=1)], misfits.min(axis=1)
-
-    @cached_property
-    def _joins(self) -> tuple[IntArray, FloatArray]:
-        """An upright body that is coming to a halt has no step left with which to right itself."""
-        own = self.senses[: self.loop[1]]
-        frames = np.flatnonzero((-own[:, _FORWARD] > _STRIDING) | (own[:, 0] < _BENT))
-        return frames, pose_keys(own[frames])
 
     def act(
         self, frames: IntArray, now: FloatArray, turns: FloatArray, hurry: FloatArray
@@ -68,26 +64,49 @@ class Expert:
         """Servo targets for bodies that are to turn so far, and go so much faster than the clip."""
         errors, targets = now - self.senses[frames], self.targets[frames]
         errors[:, _FORWARD] += hurry
-        askew = (-turns - self.sway[frames]).clip(-_LEASH, _LEASH)
+        askew = rot.wrap(-turns - self.sway[frames]).clip(-_LEASH, _LEASH)
         targets[:, BALANCING] += feedback(self.gains[frames], askew, errors)
         return targets + leashed(-errors[:, ANGLES])
 
 
-def looped(clip: Regulated, steady: range, ends: range, kept: slice | None) -> Expert | None:
-    """An expert whose loop is among a clip's ``steady`` frames, and ends on one of ``ends``.
+def played(clip: Regulated, kept: slice, heading: float, ending: int) -> Expert:
+    """Some frames of a clip that makes for a heading. So many of the last are its end."""
+    sway = np.unwrap(clip.spots[:, 2]) - heading
+    senses, *others = (each[kept] for each in (clip.senses, clip.targets, clip.gains, sway))
+    left = np.arange(len(senses))[::-1]
+    onward = np.tile(np.arange(len(senses)) + (left > 0), (2, 1)).T
+    return Expert(senses, others[0], others[1], others[2], onward, left >= ending, left < ending)
+
+
+def looped(
+    clip: Regulated, steady: range, lasts: range, kept: slice | None, ending: int = 0
+) -> Expert | None:
+    """A clip with a loop among its ``steady`` frames, which ends on one of ``lasts``.
 
     Args:
         kept: The frames to keep. By default they are the loop's.
     """
-    pairs = [(a, b) for a in steady for b in ends if _LOOPS[0] <= b - a <= _LOOPS[1]]
+    pairs = [(a, b) for a in steady for b in lasts if _LOOPS[0] <= b - a <= _LOOPS[1]]
     if not pairs:
         return None
     keys = np.hstack([pose_keys(clip.senses), 5 * clip.senses[:, ANGLES]])
     first, last = min(pairs, key=lambda pair: np.square(keys[pair[0]] - keys[pair[1]]).sum())
-    sway = rot.wrap(clip.spots[:, 2] - rot.bearing((clip.spots[last] - clip.spots[first])[:2]))
     kept = kept or slice(first, last + 1)
-    parts = (each[kept] for each in (clip.senses, clip.targets, clip.gains, sway))
-    return Expert(*parts, loop=np.array([first, last]) - kept.start)
+    way = float(rot.bearing((clip.spots[last] - clip.spots[first])[:2]))
+    expert, loop = played(clip, kept, way, ending), np.array([first, last]) - kept.start
+    # The two frames are alike, so a body may stay or leave on coming to either.
+    expert.onward[np.isin(expert.onward[:, 0], loop)] = loop[::-1]
+    # An upright body that is coming to a halt has no step left with which to right itself.
+    joins = (-expert.senses[:, _FORWARD] > _STRIDING) | (expert.senses[:, 0] < _BENT)
+    joins[loop[1] :] = False
+    return replace(expert, sway=rot.wrap(expert.sway), joins=joins)
+
+
+def joined(experts: Sequence[Expert]) -> Expert:
+    """One expert with the clips of several."""
+    starts = np.cumsum([0, *(len(each.sway) for each in experts[:-1])])
+    moved = [replace(e, onward=e.onward + at) for e, at in zip(experts, starts, strict=True)]
+    return Expert(*(np.concatenate([getattr(e, f.name) for e in moved]) for f in fields(Expert)))
 
 
 def save_expert(expert: Expert, path: Path) -> None:

@@ -9,25 +9,25 @@ from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...cloc.costs import CRAWLING, PASSING, UPRIGHT, felt_at, upright
 from ...cloc.plan import Plan, Slope
-from ...cloc.pursuit import CREEP, EASE, JOG, TURN_RATE, attainable
+from ...cloc.pursuit import EASE, TURN_RATE, arced, attainable, is_swivel, turn_to
 from ...diffusion.features import FPS
 from ...physics.policy.crowd import Crowd
 from ...physics.policy.observation import columns, turned
 from ...physics.policy.sensor import sense_poses
 from .experts import Expert
 
-_PACE, _TILT = columns("speed_centre")[:2], columns("tilt")
+PACE, _TILT = columns("speed_centre")[:2], columns("tilt")
 _PUSH_ODDS, _PUSH_FRAMES = 1 / 60, 3
 # How long a command with no obstacle lasts, in seconds.
 _COMMAND = (0.8, 3.0)
 # In metres: how far off an obstacle is set, how far behind it is left, and how deep it is.
 _AWAY, _LEFT, _DEPTHS = (2.2, 3.4), 1.5, (0.05, 1.2)
 # In metres: hurdles' tops, the undersides of bars to stoop under, and that of one to crawl under.
-_HURDLES, _BARS, _LOW_BAR = (0.12, 0.4), (CRAWLING, 1.7), 1.0
-# A crawl's clip goes on for so many frames after the body is fit to be handed back.
-RISEN = 12
+_HURDLES, _BARS, LOW_BAR = (0.12, 0.4), (CRAWLING, 1.7), 1.0
 # The odds of a command that is not the skill's, and then of each edge and of a low pelvis.
-_ORDINARY, _EDGES, _SQUAT = 0.3, (0.25, 0.25, 0.5), 0.2
+_ORDINARY, _EDGES, _SQUAT = 0.3, (0.17, 0.17, 0.06, 0.6), 0.2
+# The fastest of those commands, in m/s.
+_FASTEST = 3.0
 
 
 class SkillEnvironment(ABC):
@@ -35,10 +35,12 @@ class SkillEnvironment(ABC):
     engaged: Whether each body is in the skill, and so on one of the expert's `frames`.
     push: The strongest push on a chest, in newtons.
     fit: The greatest misfit with which a body joins the expert's clip.
+    aim: The weight in that of the turn that the clip would leave undone.
     """
 
     push: float
     fit: float
+    aim = 0.0
 
     def __init__(self, expert: Expert, count: int, seed: int, threads: int = 1) -> None:
         self.expert, self.rng = expert, np.random.default_rng(seed)
@@ -58,9 +60,9 @@ class SkillEnvironment(ABC):
     def _called(self) -> BoolArray:
         """Whether each body should take up the skill, or keep to it."""
 
-    @abstractmethod
     def _is_over(self) -> BoolArray:
         """Whether each engaged body can be handed back."""
+        return np.asarray(self.expert.ends[self.frames])
 
     def _hurry(self) -> FloatArray:
         return np.zeros(len(self.frames))
@@ -68,7 +70,7 @@ class SkillEnvironment(ABC):
     def restart(self, which: IntArray, inside: float) -> None:
         """A share of the bodies start somewhere in the clip, and the others standing."""
         self.engaged[which] = engaged = self.rng.random(len(which)) < inside
-        self.frames[which] = frames = self.rng.integers(self.expert.loop[1], size=len(which))
+        self.frames[which] = frames = self.rng.choice(np.flatnonzero(~self.expert.ends), len(which))
         self.crowd.place(
             which, np.where(engaged[:, None], self.expert.senses[frames], self._standing)
         )
@@ -88,7 +90,7 @@ class SkillEnvironment(ABC):
         self._pushes[begins] = ways * rng.uniform(0, self.push, (len(begins), 1))
         self._push_left[begins] = _PUSH_FRAMES
         self.crowd.step(targets, self._pushes * (self._push_left > 0)[:, None])
-        self.frames = self.expert.after(self.frames, self._stays())
+        self.frames = self.expert.onward[self.frames, self._stays().astype(int)]
         self._left -= 1
         is_done = np.where(np.isnan(self._edges), self._left <= 0, self._past() > _LEFT)
         self._hand_out(np.flatnonzero(is_done | (self._left < -20 * FPS)))
@@ -106,8 +108,10 @@ class SkillEnvironment(ABC):
 
     def wanted(self) -> BoolArray:
         """Whether each body should be in the skill now. Those outside it are matched to a frame."""
-        wanted, outside = ~self._is_over(), np.flatnonzero(~self.engaged)
-        self.frames[outside], misfits = self.expert.nearest(self.crowd.senses[outside])
+        outside = np.flatnonzero(~self.engaged)
+        now, turns = self.crowd.senses[outside], self._turns[outside]
+        self.frames[outside], misfits = self.expert.nearest(now, turns, self.aim)
+        wanted = ~self._is_over()
         wanted[outside] = ((self._called() | self._is_bound()) & wanted)[outside]
         wanted[outside] &= misfits < self.fit * np.where(self._is_bound(), 3, 1)[outside]
         return wanted
@@ -116,9 +120,10 @@ class SkillEnvironment(ABC):
         """The guidance of each body's command, as a take's `Guide` would give it."""
         spots, seconds = self.crowd.spots[:, None], plan.frames / FPS
         done, turns = 1 - np.exp(-seconds / EASE), self._turns[:, None]
-        speeds = np.minimum(self._speeds, attainable(self._own))
-        wanted = (speeds[:, None] * rot.forward(self._ways)[:, :2])[:, None]
-        own = turned(self.crowd.senses[:, None, _PACE], spots[..., 2])
+        speeds = np.minimum(self._speeds, attainable(self._own)) * ~self._swivels
+        velocities = speeds[:, None] * rot.forward(self._ways)[:, :2]
+        wanted = arced(velocities, spots[:, 0, 2], turns[:, 0] / 2)[:, None]
+        own = turned(self.crowd.senses[:, None, PACE], spots[..., 2])
         places = spots[..., :2] + wanted * seconds[:, None] + (own - wanted) * EASE * done[:, None]
         turns = turns * (1 - np.exp(-self._overturns[:, None] * seconds / EASE))
         headings = spots[..., 2] + turns.clip(-TURN_RATE * seconds, TURN_RATE * seconds)
@@ -146,11 +151,15 @@ class SkillEnvironment(ABC):
 
     @property
     def _turns(self) -> FloatArray:
-        return rot.wrap(self._ways - self.crowd.spots[:, 2])
+        return turn_to(self._ways, self.crowd.spots[:, 2])
+
+    @property
+    def _swivels(self) -> BoolArray:
+        return is_swivel(self._turns, self._speeds)
 
     @property
     def _own(self) -> FloatArray:
-        return np.asarray(np.hypot(*self.crowd.senses[:, _PACE].T))
+        return np.asarray(np.hypot(*self.crowd.senses[:, PACE].T))
 
     def _past(self) -> FloatArray:
         """How far each pelvis is beyond its obstacle's far side."""
@@ -158,13 +167,13 @@ class SkillEnvironment(ABC):
 
     def _hand_out(self, which: IntArray) -> None:
         rng, count = self.rng, len(which)
-        edges = np.full((count, 3), np.nan)
+        edges = np.tile([0, 0, LOW_BAR, np.nan], (count, 1))
         edges[:, :2] = rng.uniform(*np.transpose([_HURDLES, _BARS]), (count, 2))
-        self._edges[which] = edges = edges[np.arange(count), rng.choice(3, count, p=_EDGES)]
+        self._edges[which] = edges = edges[np.arange(count), rng.choice(4, count, p=_EDGES)]
         is_open = np.isnan(edges)
         turns = rng.normal(0, rng.choice([0.05, 0.25, 1.0], count)) * np.where(is_open, 1, 0.2)
         self._ways[which] = self.crowd.spots[which, 2] + turns
-        speeds = rng.uniform(-0.3, JOG + 0.3, count).clip(0, JOG)
+        speeds = _FASTEST * rng.uniform(-0.2, 1, count).clip(0) ** 1.5
         self._speeds[which] = np.where(is_open, speeds, rng.uniform(0.6, 1.4, count))
         squats = is_open & (rng.random(count) < _SQUAT)
         self._heights[which] = np.where(squats, rng.uniform(0.55, UPRIGHT, count), UPRIGHT)
@@ -180,62 +189,3 @@ class SkillEnvironment(ABC):
             _DEPTHS[0] + np.ptp(_DEPTHS) * self.rng.random(len(which)) ** 3
         )
         self._marks[which] = self.crowd.spots[which, :2] + (away + depths)[:, None] * normals
-
-
-class CrawlEnvironment(SkillEnvironment):
-    push, fit = 120.0, 14.0
-    # In metres: the body gets down this far before a bar, and up once it is this far past it.
-    _BEFORE, _PAST = 2.3, 0.2
-
-    def _call(self, which: IntArray) -> None:
-        rng, count = self.rng, len(which)
-        self._ways[which] = self.crowd.spots[which, 2] + rng.normal(0, 0.25, count)
-        self._speeds[which] = CREEP * rng.uniform(0.6, 1.3, count)
-        self._heights[which], self._edges[which] = UPRIGHT, _LOW_BAR
-        down = which[self.engaged[which]]
-        self._set(down, rng.uniform(-0.5, self._BEFORE, len(down)))
-
-    def _called(self) -> BoolArray:
-        return self._stays() & (self._past() > -self._BEFORE - self._depths)
-
-    def _stays(self) -> BoolArray:
-        return (self._edges == _LOW_BAR) & (self._past() < self._PAST)
-
-    def _is_bound(self) -> BoolArray:
-        return np.asarray(self.expert.senses[self.frames, 0] < 0.55)
-
-    def _is_over(self) -> BoolArray:
-        risen = self.crowd.senses[:, 0] > 0.85
-        return np.asarray(risen & (self.frames >= len(self.expert) - RISEN))
-
-
-class RunEnvironment(SkillEnvironment):
-    push, fit = 220.0, 55.0
-    # In m/s: the paces that call for it, and the most that it is hurried or held back at a time.
-    _PACES, _URGE = (JOG + 0.35, 3.7), 0.4
-    # In radians: the greatest turn with which it is taken up, and kept to.
-    _STRAIGHT, _SHARP = 0.3, 0.7
-
-    def _call(self, which: IntArray) -> None:
-        which = which[self.rng.random(len(which)) > _ORDINARY * self.engaged[which]]
-        self._speeds[which] = self.rng.uniform(JOG, self._PACES[1], len(which))
-        self._heights[which], self._edges[which] = UPRIGHT, np.nan
-
-    def _called(self) -> BoolArray:
-        return (self._speeds > self._PACES[0]) & (np.abs(self._turns) < self._STRAIGHT)
-
-    def _is_bound(self) -> BoolArray:
-        return self._own > self._PACES[0] + 0.2
-
-    def _is_over(self) -> BoolArray:
-        return (self._own < JOG - 0.4) | (self._own < self._PACES[0]) & (self._asked() <= JOG)
-
-    def _hurry(self) -> FloatArray:
-        pace = self._asked().clip(self._own - self._URGE, self._own + self._URGE)
-        usual = -self.expert.senses[:, _PACE[1]].mean()
-        # Its feedback overshoots a change of pace by about a third.
-        return np.asarray(0.75 * (pace - usual).clip(-0.9, 0.5))
-
-    def _asked(self) -> FloatArray:
-        goes = (self._speeds > JOG + 0.15) & (np.abs(self._turns) < self._SHARP)
-        return np.where(goes, self._speeds, JOG)

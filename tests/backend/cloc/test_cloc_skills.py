@@ -48,11 +48,10 @@ def test_it_sets_off_upright_and_runs_fast(sprint):
 
 def test_a_crawls_expert_needs_a_clip_that_gets_down_and_up(crawl):
     expert = crawl_expert(crawl.motion)
-    first, last = expert.loop
+    forks = np.flatnonzero(np.ptp(expert.onward, axis=1))
+    first, last = forks + 1
     assert expert.senses[first:last, 0].max() < 0.6 < 0.8 < expert.senses[[0, -1], 0].min()
-    forks = np.array([first, last]) - 1
-    for stays, frame in ((True, first), (False, last)):
-        assert expert.after(forks, np.full(2, stays)).tolist() == [frame, frame]
+    assert expert.onward[forks].tolist() == [[last, first]] * 2
     assert crawl_expert(crawl.motion[:30]) is None
 
 
