@@ -38,11 +38,13 @@ class RunEnvironment(SkillEnvironment):
     push, fit = 220.0, 55.0
     # In m/s: the paces that call for it, and the most that it is hurried or held back at a time.
     _PACES, _URGE = (JOG + 0.35, 3.7), 0.4
+    # The odds that a runner's next command is of any kind.
+    _CHANGING = 0.3
     # In radians: the greatest turn with which it is taken up, and kept to.
     _STRAIGHT, _SHARP = 0.3, 0.7
 
     def _call(self, which: IntArray) -> None:
-        which = which[self.rng.random(len(which)) > _ORDINARY * self.engaged[which]]
+        which = which[self.rng.random(len(which)) > self._CHANGING * self.engaged[which]]
         self._speeds[which] = self.rng.uniform(JOG, self._PACES[1], len(which))
         self._heights[which], self._edges[which] = UPRIGHT, np.nan
 

@@ -122,6 +122,7 @@ class SkillEnvironment(ABC):
         done, turns = 1 - np.exp(-seconds / EASE), self._turns[:, None]
         speeds = np.minimum(self._speeds, attainable(self._own)) * ~self._swivels
         velocities = speeds[:, None] * rot.forward(self._ways)[:, :2]
+        # About half of the turn is left, on average, while the plan lasts.
         wanted = arced(velocities, spots[:, 0, 2], turns[:, 0] / 2)[:, None]
         own = turned(self.crowd.senses[:, None, PACE], spots[..., 2])
         places = spots[..., :2] + wanted * seconds[:, None] + (own - wanted) * EASE * done[:, None]
