@@ -27,6 +27,8 @@ _TEMPERATURE = 0.3
 _FARTHEST = 3.5
 # The share of a gradient step that the nearest state takes. The farthest takes all of it.
 _NEAR_STEP = 0.3
+# A gate's log odds under which its skill lets go, and over which it takes over.
+_SURE = (-1.5, 0.5)
 # A limb gives way more readily than the root, which a pull on the limb drags along.
 _STEPS = np.where(np.isin(range(SIZE), PLACES), 4.0, 1.0)
 
@@ -178,7 +180,7 @@ class Rolling:
         for name, skill in self._model.skills.items():
             acts = self.acting == name
             signs[name] = skill.signs(*map(self._tensor, (now, led[..., ROOT], 1.0 * acts)))
-            wants = (skill.gate(signs[name])[:, 0] > 0).cpu().numpy()
+            wants = skill.gate(signs[name])[:, 0].cpu().numpy() > np.where(acts, *_SURE)
             self.acting[acts & ~wants & ~self.fresh] = ""
             self.acting[free & wants & ~self.fresh] = name
         return signs

@@ -14,8 +14,6 @@ from .rollouts import files_of
 from .skills import RECIPES
 
 _BODIES, _LIFE = 128, 500
-# The share of the bodies that start in the skill.
-_INSIDE = 0.6
 # The largest spread of the noise on a body's servo targets, in radians.
 _NOISE = 0.035
 # The odds that the expert makes a change that is due, on a frame on which the gate has not.
@@ -60,7 +58,7 @@ class SkillRelabelling:
         is_prompted = (chosen == env.engaged) & (rng.random(_BODIES) < _PROMPTED)
         env.engaged = np.where(is_prompted, wanted, chosen)
         ended = np.flatnonzero(lost | (rng.random(_BODIES) < 1 / _LIFE))
-        env.restart(ended, _INSIDE)
+        env.restart(ended, env.inside)
         rolling.restart(ended)
         self.frames, self.falls = self.frames + _BODIES, self.falls + int(lost.sum())
         return [examples, answers.repeat_interleave(counts.to(signs.device), dim=0)]

@@ -35,9 +35,11 @@ class CrawlEnvironment(SkillEnvironment):
 
 
 class RunEnvironment(SkillEnvironment):
-    push, fit = 220.0, 55.0
+    push, fit, inside = 160.0, 52.0, 0.25
     # In m/s: the paces that call for it, and the most that it is hurried or held back at a time.
     _PACES, _URGE = (JOG + 0.35, 3.7), 0.4
+    # In m/s: a body below the first still walks, and one below the second has tripped.
+    _RUNNING, _STALLED = 1.88, 1.2
     # The odds that a runner's next command is of any kind.
     _CHANGING = 0.3
     # In radians: the greatest turn with which it is taken up, and kept to.
@@ -46,16 +48,19 @@ class RunEnvironment(SkillEnvironment):
     def _call(self, which: IntArray) -> None:
         which = which[self.rng.random(len(which)) > self._CHANGING * self.engaged[which]]
         self._speeds[which] = self.rng.uniform(JOG, self._PACES[1], len(which))
+        # A walker needs some time to gather speed.
+        self._left[which] += 60 * ~self.engaged[which]
         self._heights[which], self._edges[which] = UPRIGHT, np.nan
 
     def _called(self) -> BoolArray:
-        return (self._speeds > self._PACES[0]) & (np.abs(self._turns) < self._STRAIGHT)
+        is_straight = np.abs(self._turns) < self._STRAIGHT
+        return (self._speeds > self._PACES[0]) & is_straight & (self._own > self._RUNNING)
 
     def _is_bound(self) -> BoolArray:
         return self._own > self._PACES[0] + 0.2
 
     def _is_over(self) -> BoolArray:
-        return (self._own < JOG - 0.4) | (self._own < self._PACES[0]) & (self._asked() <= JOG)
+        return (self._own < self._STALLED) | (self._own < self._PACES[0]) & (self._asked() <= JOG)
 
     def _hurry(self) -> FloatArray:
         pace = self._asked().clip(self._own - self._URGE, self._own + self._URGE)

@@ -36,11 +36,12 @@ class SkillEnvironment(ABC):
     push: The strongest push on a chest, in newtons.
     fit: The greatest misfit with which a body joins the expert's clip.
     aim: The weight in that of the turn that the clip would leave undone.
+    inside: The share of the policy's bodies that start in the skill.
     """
 
     push: float
     fit: float
-    aim = 0.0
+    aim, inside = 0.0, 0.6
 
     def __init__(self, expert: Expert, count: int, seed: int, threads: int = 1) -> None:
         self.expert, self.rng = expert, np.random.default_rng(seed)
