@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ...rigs.errors import InputError
 from ..diffusion.settings import check_numbers
 
-SKILLS = ("crawl", "run", "swivel")
+SKILLS = ("crawl", "run")
 
 
 @dataclass(frozen=True)

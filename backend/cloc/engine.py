@@ -147,6 +147,7 @@ class _Character:
         """Take in the start, once every body is in the world."""
         self._collapsed, self._last = False, self._body.opening
         self._aimed: list[FloatArray] = []
+        self._touched: set[str | None] = {prop.name for prop in self._props}
         self.observe()
         opening = replace(self._last, plan=self._take_plan())
         self.opening = on_character(opening, self.timeline.shot.character)
@@ -185,6 +186,7 @@ class _Character:
         if self.timeline.shot.guidance:
             others = [other / self._size for other in others]
             costs = list(self._guide.costs(now, plan, self._walker, others))
+            rolling.swivel(self._guide.turn)
             keys = self._keys.at(now - 1 + plan.frames, self._stride / 2)
             keys = (keys if rolling.fresh[0] else self._guide.with_arms(now, plan, keys))[None]
         slope = total(costs, plan)
@@ -205,8 +207,11 @@ class _Character:
         if not self._collapsed:
             self._collapsed = bool(self._is_down or body.unstable)
             self._aim = body.moment.qpos[: model.nq]
-            self.is_troubled |= any(each.prop in self.passing for each in body.moment.contacts)
-            if self._collapsed or self._guide.has_stumbled(self._walker):
+            touched = {each.prop for each in body.moment.contacts}
+            self.is_troubled |= not touched.isdisjoint(self.passing)
+            avoided = {prop.name for prop in self._props if prop.avoid and not prop.animation}
+            bumps, self._touched = touched & avoided - self._touched, touched
+            if self._collapsed or bumps or self._guide.has_stumbled(self._walker):
                 self._trouble()
             if self._collapsed:
                 place = (*self._walker.place, self._controller.floor)

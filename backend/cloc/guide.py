@@ -113,6 +113,11 @@ class Guide:
                     costs.Passing(outlines.only(taken), costs.PASSING * self._pull)
                 )
 
+    @property
+    def turn(self) -> float | None:
+        """Which way it set out to swivel, in radians, for as long as it keeps to that spot."""
+        return None if self._swivel is None else self._turn
+
     def has_stumbled(self, walker: Walker) -> bool:
         """Whether a swivel has carried it off a place where it was to stay. It says so once."""
         if self._swivel is None:
@@ -156,7 +161,7 @@ class Guide:
         elif self._swivel is None and np.hypot(*walker.velocity) > _STILL:
             course = pursuit.walked(walker, pursuit.stand, plan.frames)
         elif self._swivel is None:
-            self._swivel = walker.place
+            self._swivel, self._turn = walker.place, float(course[-1, 2] - walker.heading)
         yield costs.waypoint(course, len(POINTS), _COURSE * pull)
         places = np.column_stack([np.full((len(frames), 2), np.nan), self._heights(frames)])
         yield costs.joint_at(plan, 0, places, np.full(len(frames), _HEIGHT * pull))

@@ -23,6 +23,8 @@ STATE_LEVELS, ACTION_LEVELS = (0.5, 0.7), (0.8, 0.95)
 MIRROR_MARGIN = 0.04
 # The share of the trained noise that is used. All of it would make the plan wander.
 _TEMPERATURE = 0.3
+# The share in a swivel, whose crossing steps leave no room for wandering.
+_CALM = 0.1
 # No state is led further from the first guess than this many of its spreads.
 _FARTHEST = 3.5
 # The share of a gradient step that the nearest state takes. The farthest takes all of it.
@@ -88,7 +90,7 @@ class Rolling:
         self._state_noise = rng.standard_normal((count, config.states, 2 * SIZE))
         self._action_noise = rng.standard_normal(self._actions.shape)
         self._flipped, self.fresh = np.zeros(count, dtype=bool), np.ones(count, dtype=bool)
-        self.acting = np.full(count, "", dtype=object)
+        self.acting, self._temperature = np.full(count, "", dtype=object), _TEMPERATURE
 
     @property
     def plan(self) -> Plan:
@@ -102,6 +104,13 @@ class Rolling:
         """Go on with noise from another source."""
         self._rng = np.random.default_rng(seed)
         self._state_noise = self._rng.standard_normal(self._state_noise.shape)
+
+    def swivel(self, turn: float | None) -> None:
+        """Go on in a turn on the spot that began with so many radians to go, or in none."""
+        if turn is not None and self._temperature != _CALM:
+            # With the feet level the mirror is free, and the model turns best to the left.
+            self._flipped[:] = turn < 0
+        self._temperature = _TEMPERATURE if turn is None else _CALM
 
     def levels(self, keyed: BoolArray) -> IntArray:
         """The states' and then the actions' noise levels, given which states are whole keys."""
@@ -153,7 +162,8 @@ class Rolling:
         actions = self._tensor(mirror.actions(self._actions[own]))
         actions = model.actions.residuals(sensed, soon, actions).clamp(-_FARTHEST, _FARTHEST)
         state_noise, action_noise = (
-            self._tensor(_TEMPERATURE * a[own]) for a in (self._state_noise, self._action_noise)
+            self._tensor(self._temperature * a[own])
+            for a in (self._state_noise, self._action_noise)
         )
         clean = model(
             sensed,

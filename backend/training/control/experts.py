@@ -1,7 +1,6 @@
-"""A skill's expert: regulated clips, in which a loop lasts as long as it is wanted."""
+"""A skill's expert: a regulated clip, in which a loop lasts as long as it is wanted."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +30,7 @@ class Expert:
     """The first three are as in a `Regulated`.
 
     Attributes:
-        sway: How far the heading is from the one that the clip is making for.
+        sway: How far the heading is from the way that the clip goes.
         onward: Each frame's successor for a body that leaves a loop, and for one that stays in it.
         joins: Whether a body may take the clip up on each frame.
         ends: Whether it may be handed back.
@@ -45,17 +44,10 @@ class Expert:
     joins: BoolArray
     ends: BoolArray
 
-    def nearest(
-        self, now: FloatArray, turns: FloatArray, weight: float
-    ) -> tuple[IntArray, FloatArray]:
-        """The frames to join for bodies that are to turn so far, and their misfits.
-
-        Args:
-            weight: On the square of the turn that a frame would leave undone.
-        """
+    def nearest(self, now: FloatArray) -> tuple[IntArray, FloatArray]:
+        """The frames to join that best suit these senses, and their misfits."""
         frames = np.flatnonzero(self.joins)
         misfits = cdist(pose_keys(now), pose_keys(self.senses[frames]), "sqeuclidean")
-        misfits += weight * np.square(turns[:, None] + self.sway[frames])
         return frames[misfits.argmin(axis=1)], misfits.min(axis=1)
 
     def act(
@@ -69,15 +61,6 @@ class Expert:
         return targets + leashed(-errors[:, ANGLES])
 
 
-def played(clip: Regulated, kept: slice, heading: float, ending: int) -> Expert:
-    """Some frames of a clip that makes for a heading. So many of the last are its end."""
-    sway = np.unwrap(clip.spots[:, 2]) - heading
-    senses, *others = (each[kept] for each in (clip.senses, clip.targets, clip.gains, sway))
-    left = np.arange(len(senses))[::-1]
-    onward = np.tile(np.arange(len(senses)) + (left > 0), (2, 1)).T
-    return Expert(senses, others[0], others[1], others[2], onward, left >= ending, left < ending)
-
-
 def looped(
     clip: Regulated, steady: range, lasts: range, kept: slice | None, ending: int = 0
 ) -> Expert | None:
@@ -85,6 +68,7 @@ def looped(
 
     Args:
         kept: The frames to keep. By default they are the loop's.
+        ending: On how many of the last of those a body may be handed back.
     """
     pairs = [(a, b) for a in steady for b in lasts if _LOOPS[0] <= b - a <= _LOOPS[1]]
     if not pairs:
@@ -92,21 +76,15 @@ def looped(
     keys = np.hstack([pose_keys(clip.senses), 5 * clip.senses[:, ANGLES]])
     first, last = min(pairs, key=lambda pair: np.square(keys[pair[0]] - keys[pair[1]]).sum())
     kept = kept or slice(first, last + 1)
-    way = float(rot.bearing((clip.spots[last] - clip.spots[first])[:2]))
-    expert, loop = played(clip, kept, way, ending), np.array([first, last]) - kept.start
-    # The two frames are alike, so a body may stay or leave on coming to either.
-    expert.onward[np.isin(expert.onward[:, 0], loop)] = loop[::-1]
+    sway = rot.wrap(clip.spots[:, 2] - rot.bearing((clip.spots[last] - clip.spots[first])[:2]))
+    senses, frames = clip.senses[kept], np.arange(len(sway[kept]))
+    onward, loop = np.minimum(frames + 1, frames[-1]), np.array([last, first]) - kept.start
+    # The two frames are alike, so a body may leave or stay on coming to either.
+    forked = np.where(np.isin(onward, loop)[:, None], loop, onward[:, None])
     # An upright body that is coming to a halt has no step left with which to right itself.
-    joins = (-expert.senses[:, _FORWARD] > _STRIDING) | (expert.senses[:, 0] < _BENT)
-    joins[loop[1] :] = False
-    return replace(expert, sway=rot.wrap(expert.sway), joins=joins)
-
-
-def joined(experts: Sequence[Expert]) -> Expert:
-    """One expert with the clips of several."""
-    starts = np.cumsum([0, *(len(each.sway) for each in experts[:-1])])
-    moved = [replace(e, onward=e.onward + at) for e, at in zip(experts, starts, strict=True)]
-    return Expert(*(np.concatenate([getattr(e, f.name) for e in moved]) for f in fields(Expert)))
+    joins = ((-senses[:, _FORWARD] > _STRIDING) | (senses[:, 0] < _BENT)) & (frames < loop[0])
+    ends = frames[::-1] < ending
+    return Expert(senses, clip.targets[kept], clip.gains[kept], sway[kept], forked, joins, ends)
 
 
 def save_expert(expert: Expert, path: Path) -> None:

@@ -71,22 +71,3 @@ class RunEnvironment(SkillEnvironment):
     def _asked(self) -> FloatArray:
         goes = (self._speeds > JOG + 0.15) & (np.abs(self._turns) < self._SHARP)
         return np.where(goes, self._speeds, JOG)
-
-
-class SwivelEnvironment(SkillEnvironment):
-    push, fit, aim = 100.0, 25.0, 25.0
-    # How long a turn is asked for, in frames.
-    _LASTS = 110
-
-    def _call(self, which: IntArray) -> None:
-        rng, count = self.rng, len(which)
-        # Half turns are the most often asked for.
-        turns = rng.choice([-1, 1], count) * (0.5 + 2.9 * (1 - rng.random(count) ** 1.5))
-        begun = rng.normal(0, 0.2, count) - self.expert.sway[self.frames[which]]
-        turns = np.where(self.engaged[which], begun, turns)
-        self._ways[which], self._left[which] = self.crowd.spots[which, 2] + turns, self._LASTS
-        self._speeds[which] = rng.uniform(-0.3, 0.3, count).clip(0)
-        self._heights[which], self._edges[which] = UPRIGHT, np.nan
-
-    def _called(self) -> BoolArray:
-        return self._swivels

@@ -35,13 +35,12 @@ class SkillEnvironment(ABC):
     engaged: Whether each body is in the skill, and so on one of the expert's `frames`.
     push: The strongest push on a chest, in newtons.
     fit: The greatest misfit with which a body joins the expert's clip.
-    aim: The weight in that of the turn that the clip would leave undone.
     inside: The share of the policy's bodies that start in the skill.
     """
 
     push: float
     fit: float
-    aim, inside = 0.0, 0.6
+    inside = 0.6
 
     def __init__(self, expert: Expert, count: int, seed: int, threads: int = 1) -> None:
         self.expert, self.rng = expert, np.random.default_rng(seed)
@@ -110,8 +109,7 @@ class SkillEnvironment(ABC):
     def wanted(self) -> BoolArray:
         """Whether each body should be in the skill now. Those outside it are matched to a frame."""
         outside = np.flatnonzero(~self.engaged)
-        now, turns = self.crowd.senses[outside], self._turns[outside]
-        self.frames[outside], misfits = self.expert.nearest(now, turns, self.aim)
+        self.frames[outside], misfits = self.expert.nearest(self.crowd.senses[outside])
         wanted = ~self._is_over()
         wanted[outside] = ((self._called() | self._is_bound()) & wanted)[outside]
         wanted[outside] &= misfits < self.fit * np.where(self._is_bound(), 3, 1)[outside]
@@ -173,7 +171,7 @@ class SkillEnvironment(ABC):
         edges[:, :2] = rng.uniform(*np.transpose([_HURDLES, _BARS]), (count, 2))
         self._edges[which] = edges = edges[np.arange(count), rng.choice(4, count, p=_EDGES)]
         is_open = np.isnan(edges)
-        turns = rng.normal(0, rng.choice([0.05, 0.25, 1.0], count)) * np.where(is_open, 1, 0.2)
+        turns = rng.normal(0, rng.choice([0.05, 0.25, 1.0, 2.5], count)) * np.where(is_open, 1, 0.2)
         self._ways[which] = self.crowd.spots[which, 2] + turns
         speeds = _FASTEST * rng.uniform(-0.2, 1, count).clip(0) ** 1.5
         self._speeds[which] = np.where(is_open, speeds, rng.uniform(0.6, 1.4, count))

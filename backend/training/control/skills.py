@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....rigs import smpl
 from ....rigs.arrays import runs
 from ....rigs.motion import Motion
 from ...physics.policy.observation import columns
@@ -14,8 +13,8 @@ from ...physics.policy.regulator import regulate
 from ...physics.simulate import prepared
 from ..corpus.pack import Clip
 from .augmentation import on_palms
-from .experts import Expert, joined, looped, played
-from .skill_commands import CrawlEnvironment, RunEnvironment, SwivelEnvironment
+from .experts import Expert, looped
+from .skill_commands import CrawlEnvironment, RunEnvironment
 from .skill_environment import SkillEnvironment
 
 _WRISTS = columns("place_left_wrist_z", "place_right_wrist_z")
@@ -30,9 +29,6 @@ _BRISK = 1.3
 _PACES, _PACE = (3.0, 3.5), 3.25
 # The frames at either end of a run that are not steady.
 _UNSTEADY = 20
-# A swivel lasts while it is this far from its first and last headings, in radians. In frames: how
-# long its first and last poses are held, and how much is kept before it and after it.
-_TURNING, _REST, _WINDING_UP, _SETTLING = 0.09, (6, 30), 12, 10
 # A clip goes on for so many frames after the body is fit to be handed back.
 _ENDING = 12
 
@@ -60,50 +56,24 @@ def run_expert(motion: Motion) -> Expert | None:
     return looped(clip, frames, frames, None)
 
 
-def swivel_expert(motion: Motion) -> Expert | None:
-    """From a clip that turns on the spot, and from its mirror image."""
-    rested = motion.sample(np.arange(-_REST[0], len(motion) + _REST[1]).clip(0, len(motion) - 1))
-    found = []
-    for each in (rested, smpl.mirrored(rested)):
-        if not (clip := regulate(prepared(each))):
-            return None
-        gone = np.unwrap(clip.spots[:, 2])
-        turning = np.flatnonzero(np.abs(gone[:, None] - gone[[0, -1]]).min(axis=1) > _TURNING)
-        if not len(turning):
-            return None
-        kept = slice(max(turning[0] - _WINDING_UP, 0), turning[-1] + _SETTLING + _ENDING)
-        found.append(played(clip, kept, gone[kept][-1], _ENDING))
-    return joined(found)
-
-
 @dataclass(frozen=True)
 class Recipe:
-    """Attributes:
-    captions: One clip is taken for each, since a policy that is shown two ways takes their mean.
-    """
-
-    captions: tuple[str, ...]
+    captions: str
     expert: Callable[[Motion], Expert | None]
     environment: type[SkillEnvironment]
 
 
 RECIPES = {
-    "crawl": Recipe((r"walk,? (to )?crawl.*",), crawl_expert, CrawlEnvironment),
-    "run": Recipe(("run neutral",), run_expert, RunEnvironment),
-    "swivel": Recipe(
-        tuple(f"turn left {angle}" for angle in (60, 120, 180)), swivel_expert, SwivelEnvironment
-    ),
+    "crawl": Recipe(r"walk,? (to )?crawl.*", crawl_expert, CrawlEnvironment),
+    "run": Recipe("run neutral", run_expert, RunEnvironment),
 }
 
 
 def expert_of(recipe: Recipe, clips: tuple[Clip, ...]) -> Expert | None:
-    """From the cleanest clips that will do."""
-    found, ranked = [], sorted(clips, key=lambda clip: -clip.weight)
-    for caption in recipe.captions:
-        named = [clip for clip in ranked if re.fullmatch(caption, clip.caption.lower().strip())]
-        if expert := next(filter(None, (recipe.expert(clip.motion) for clip in named)), None):
-            found.append(expert)
-    return joined(found) if found else None
+    """From the cleanest clip that will do. A policy that is shown two ways takes their mean."""
+    named = [clip for clip in clips if re.fullmatch(recipe.captions, clip.caption.lower().strip())]
+    experts = (recipe.expert(clip.motion) for clip in sorted(named, key=lambda clip: -clip.weight))
+    return next(filter(None, experts), None)
 
 
 def _quickened(motion: Motion, factor: float) -> Motion:
