@@ -41,8 +41,6 @@ _HOLD, _CROUCHING = 10, 20
 _OVERHEAD, _LAST_STRETCH = 1.8, 0.2
 # The pace in m/s from which it has learned to leap and to duck.
 _RUN_UP = 1.2
-# A swivel waits until the body is this slow, in m/s.
-_STILL = 0.15
 # A swivel that moves the body this far, in metres, is a stumble.
 _STUMBLE = 0.35
 # The policy trails a way round other characters by about so many frames, so it is led by as many.
@@ -158,8 +156,6 @@ class Guide:
             yield costs.Others(np.array(others), _OTHERS * strength)
         if (course := pursuit.swivelled(walker, command, plan.frames)) is None:
             course = pursuit.walked(walker, command, plan.frames)
-        elif self._swivel is None and np.hypot(*walker.velocity) > _STILL:
-            course = pursuit.walked(walker, pursuit.stand, plan.frames)
         elif self._swivel is None:
             self._swivel, self._turn = walker.place, float(course[-1, 2] - walker.heading)
         yield costs.waypoint(course, len(POINTS), _COURSE * pull)
