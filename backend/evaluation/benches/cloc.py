@@ -96,8 +96,8 @@ def bar_shot(seed: int) -> Shot:
 
 
 def crawl_shot(seed: int) -> Shot:
-    """11 s at 0.8 to 1.4 m/s, with a wide, low bar 2.5 to 3.5 m ahead, 0.1 to 1 m deep."""
-    rng, frames = np.random.default_rng([seed, 20]), (1, 330)
+    """12 s at 0.8 to 1.4 m/s, with a wide, low bar 2.5 to 3.5 m ahead, 0.1 to 1 m deep."""
+    rng, frames = np.random.default_rng([seed, 20]), (1, 360)
     depth, underside = rng.uniform(0.1, 1), rng.uniform(*_LOW_BARS)
     place = (0, -rng.uniform(2.5, 3.5) - depth / 2, underside + 0.05)
     bar = Prop("Bar", "box", place, (_ACROSS[0], depth, 0.1), avoid=True)
