@@ -12,10 +12,11 @@ import torch
 from torch import Tensor
 
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
+from ..diffusion.features import FPS
 from ..physics.policy.observation import SERVOS
 from .model import Cloc, Denoiser
 from .plan import Plan, Slope, plan_of, state_gradient
-from .states import PLACES, ROOT, SIZE, Mirror, in_world, left_lead, seen_from
+from .states import HEIGHT, PLACES, ROOT, SIZE, Mirror, in_world, left_lead, seen_from
 
 # Shares of the highest level, for the nearest and the farthest token.
 STATE_LEVELS, ACTION_LEVELS = (0.5, 0.7), (0.8, 0.95)
@@ -31,6 +32,9 @@ _FARTHEST = 3.5
 _NEAR_STEP = 0.3
 # A gate's log odds under which its skill lets go, and over which it takes over.
 _SURE = (-1.5, 0.5)
+# Guidance asks for a crawl if it leads the pelvis below this height, in metres, as no cost but a
+# low underside's does. It asks for a fast run if it leads the pelvis faster than this, in m/s.
+_PRESSED, _HURRIED = -0.15, 2.1
 # A limb gives way more readily than the root, which a pull on the limb drags along.
 _STEPS = np.where(np.isin(range(SIZE), PLACES), 4.0, 1.0)
 
@@ -187,12 +191,15 @@ class Rolling:
     def _gate(self, now: FloatArray, led: FloatArray) -> dict[str, Tensor]:
         """Choose who acts next. A skill takes over only from the ordinary denoiser."""
         signs, free = {}, self.acting == ""
+        pace = np.hypot(*led[:, -1, :2].T) * FPS / self.frames[-1]
+        # A gate has seen few of the plans that do not concern it, and would guess at the others.
+        asked = {"crawl": led[..., HEIGHT].min(axis=1) < _PRESSED, "run": pace > _HURRIED}
         for name, skill in self._model.skills.items():
             acts = self.acting == name
             signs[name] = skill.signs(*map(self._tensor, (now, led[..., ROOT], 1.0 * acts)))
             wants = skill.gate(signs[name])[:, 0].cpu().numpy() > np.where(acts, *_SURE)
             self.acting[acts & ~wants & ~self.fresh] = ""
-            self.acting[free & wants & ~self.fresh] = name
+            self.acting[free & asked[name] & wants & ~self.fresh] = name
         return signs
 
     def _roll(self) -> None:
