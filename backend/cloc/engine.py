@@ -29,7 +29,7 @@ from .guide import Guide
 from .keys import KeyStates, led_in
 from .model import Cloc
 from .plan import total
-from .pursuit import Walker
+from .pursuit import JOG, Walker
 from .retrying import retried
 from .rolling import Rolling
 
@@ -65,10 +65,12 @@ class ClocEngine:
     def advance(self, directions: Sequence[Directions]) -> list[Piece]:
         for character, own in zip(self._cast, directions, strict=True):
             character.look(own)
-            # With no second try, a leap is too likely to end in a fall.
+            # With no second try, a leap or a fast run is too likely to end in a fall.
             while not self._rewinds and (risky := character.passages):
                 character.refuse(risky)
                 character.look(own)
+            if not self._rewinds:
+                character.hold_back()
         start = self._world.frame
         for now in range(start, min(start + _TURN, self._cast[0].timeline.length)):
             seen = [character.outlook() for character in self._cast]
@@ -142,6 +144,9 @@ class _Character:
                 "character goes round it, or stops. Leave it more room, or try another seed."
             )
             self.problems.append(Problem(now, now, "blocked", text))
+
+    def hold_back(self) -> None:
+        self._guide.fastest = min(self._guide.fastest, JOG)
 
     def open(self) -> None:
         """Take in the start, once every body is in the world."""

@@ -54,6 +54,7 @@ class Guide:
     Attributes:
         pace: The share of the pace that is asked for at which to go.
         passing: The passages that are near.
+        fastest: The most that is asked for until the next look, in m/s.
     """
 
     def __init__(self, key_goals: list[Goal], strength: float) -> None:
@@ -85,7 +86,7 @@ class Guide:
         # A fast run neither turns sharply nor stops short.
         winds = isinstance(self._command, Way) and self._command.winds
         is_tight = winds or self.passages.taken
-        self._fastest = _RUN_UP if self.passing else pursuit.JOG if is_tight else np.inf
+        self.fastest = _RUN_UP if self.passing else pursuit.JOG if is_tight else np.inf
         for path in course.paths:
             places = self.passages.short_of(scene, path.positions[:, :2])
             self._command = pursuit.along(places, path.start + 1, self._command)
@@ -150,7 +151,7 @@ class Guide:
             velocity, heading = self._command(place, frame + since)
             if self._creeps and np.hypot(*velocity) > pursuit.STAYING / 2:
                 velocity = pursuit.CREEP * unit(velocity)
-            return capped(self.pace * capped(velocity, self._fastest), attainable), heading
+            return capped(self.pace * capped(velocity, self.fastest), attainable), heading
 
         if others:
             yield costs.Others(np.array(others), _OTHERS * strength)
