@@ -216,7 +216,8 @@ class _Character:
             self.is_troubled |= not touched.isdisjoint(self.passing)
             avoided = {prop.name for prop in self._props if prop.avoid and not prop.animation}
             bumps, self._touched = touched & avoided - self._touched, touched
-            if self._collapsed or bumps or self._guide.has_stumbled(self._walker):
+            has_bumped = bumps and self.timeline.shot.guidance
+            if self._collapsed or has_bumped or self._guide.has_stumbled(self._walker):
                 self._trouble()
             if self._collapsed:
                 place = (*self._walker.place, self._controller.floor)

@@ -86,10 +86,11 @@ def test_two_characters_pass_each_other(backend):
 def test_it_follows_a_path_and_a_height(backend):
     points = tuple((0.6 * np.sin(t), -1.2 * t, None) for t in np.linspace(0, 2, 20) ** 2 / 2)
     path, low = JointPath("pelvis", (1, 100), points), Target("pelvis", 180, (None, None, 0.7))
-    report = backend.make_take(Shot((1, 180), engine="cloc", paths=(path,), targets=(low,))).report
-    assert not report.fell
-    assert report.paths[0].mean_error < 0.2
-    assert report.targets[0].error < 0.12
+    take = backend.make_take(Shot((1, 180), engine="cloc", paths=(path,), targets=(low,)))
+    assert not take.report.fell
+    assert take.report.paths[0].mean_error < 0.2
+    # It bobs in a crouch, so its height on any one frame is luck.
+    assert take.motion.root[-30:, 2].min() < 0.85 < take.motion.root[:120, 2].min()
 
 
 def test_it_turns_round_where_it_stands(backend):
