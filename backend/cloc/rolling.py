@@ -198,6 +198,8 @@ class Rolling:
             acts = self.acting == name
             signs[name] = skill.signs(*map(self._tensor, (now, led[..., ROOT], 1.0 * acts)))
             wants = skill.gate(signs[name])[:, 0].cpu().numpy() > np.where(acts, *_SURE)
+            # The runner is slow to lose speed, and the ordinary denoiser brakes well.
+            wants &= asked[name] | (name != "run")
             self.acting[acts & ~wants & ~self.fresh] = ""
             self.acting[free & asked[name] & wants & ~self.fresh] = name
         return signs

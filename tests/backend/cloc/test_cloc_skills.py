@@ -14,19 +14,21 @@ from bodydouble.bridge.shot import Prop, Shot
 from bodydouble.rigs import smpl
 
 
-def take_of(frames, speed, *props):
-    shot = Shot((1, frames), engine="cloc", velocities=(Velocity((1, frames), speed),), props=props)
+def take_of(frames, velocity, *props):
+    shot = Shot((1, frames), engine="cloc", velocities=(velocity,), props=props)
     return Backend(device="cpu").make_take(shot)
 
 
 @pytest.fixture(scope="module")
 def crawl():
-    return take_of(290, 1.1, Prop("Bar", "box", (0, -2.7, 1), (10, 0.1, 0.2), avoid=True))
+    return take_of(
+        290, Velocity((1, 290), 1.1), Prop("Bar", "box", (0, -2.7, 1), (10, 0.1, 0.2), avoid=True)
+    )
 
 
 @pytest.fixture(scope="module")
 def sprint():
-    return take_of(210, 3.4)
+    return take_of(270, Velocity((1, 210), 3.4))
 
 
 def test_it_crawls_under_a_low_bar_on_flat_palms_and_gets_up(crawl):
@@ -39,11 +41,12 @@ def test_it_crawls_under_a_low_bar_on_flat_palms_and_gets_up(crawl):
     assert (y[-1] < -3.5, z[-1] > 0.8) == (True, True)
 
 
-def test_it_sets_off_upright_and_runs_fast(sprint):
+def test_it_sets_off_upright_runs_fast_and_stops(sprint):
     x, y, z = (sprint.motion.positions[:45, smpl.HEAD] - sprint.motion.root[:45]).T
     assert np.degrees(np.arctan2(np.hypot(x, y), z)).max() < 24
     assert not sprint.report.fell
-    assert measures.travel(sprint.motion[-61:]) / 2 > 2.9
+    assert measures.travel(sprint.motion[150:211]) / 2 > 2.9
+    assert measures.travel(sprint.motion[-11:]) * 3 < 1.5
 
 
 def test_a_crawls_expert_needs_a_clip_that_gets_down_and_up(crawl):
@@ -62,7 +65,7 @@ def test_a_skill_is_collected_and_trained_and_the_rest_is_left_alone(run, tmp_pa
     status, said = run(*command, "--from", "shipped")
     assert (status, "no run.rollouts" in said) == (2, True)
 
-    clips = (Clip("a", "train", "run neutral", 1.0, sprint.motion[-90:]),)
+    clips = (Clip("a", "train", "run neutral", 1.0, sprint.motion[120:210]),)
     list(collect_skill("run", clips, tmp_path / "data", 5000, 0))
     status, said = run(*command)
     assert (status, "Add --from" in said) == (2, True)
