@@ -38,8 +38,6 @@ _TURN = 8
 _PACE = columns("speed_centre")[:2]
 # A body has collapsed when its pelvis or its head is this low, in metres.
 _LOW, _HEIGHTS = 0.35, columns("place_pelvis_z", "place_head_z")
-# Trouble within so many seconds of a push is the push's doing, and is not tried again.
-_SHAKEN = 3.0
 
 
 class ClocEngine:
@@ -218,7 +216,7 @@ class _Character:
             bumps, self._touched = touched & avoided - self._touched, touched
             has_bumped = bumps and self.timeline.shot.guidance
             if self._collapsed or has_bumped or self._guide.has_stumbled(self._walker):
-                self._trouble()
+                self.is_troubled = True
             if self._collapsed:
                 place = (*self._walker.place, self._controller.floor)
                 standing = smpl.standing().moved(place, self._walker.heading)
@@ -230,10 +228,6 @@ class _Character:
         self._last = self._body.trajectory(self._take_plan())
         done = on_character(self._last, self.timeline.shot.character)
         return Piece(done.motion, done)
-
-    def _trouble(self) -> None:
-        now = self._world.frame / FPS
-        self.is_troubled |= not any(0 < now - p.start < _SHAKEN for p in self._body.pushes)
 
     def _take_plan(self) -> Motion:
         aimed, self._aimed = np.array(self._aimed), []

@@ -17,7 +17,7 @@ _CAREFUL = (1.0, 0.85, 0.7, 0.5, 1.0)
 
 class Actor(Protocol):
     """Attributes:
-    is_troubled: Whether it fell or stumbled by itself in the last turn, or hit one of its passages.
+    is_troubled: Whether it fell, stumbled or hit an obstacle in the last turn.
     """
 
     is_troubled: bool
