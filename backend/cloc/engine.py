@@ -29,7 +29,7 @@ from .guide import Guide
 from .keys import KeyStates, led_in
 from .model import Cloc
 from .plan import total
-from .pursuit import Walker
+from .pursuit import JOG, Walker
 from .retrying import retried
 from .rolling import Rolling
 
@@ -38,8 +38,6 @@ _TURN = 8
 _PACE = columns("speed_centre")[:2]
 # A body has collapsed when its pelvis or its head is this low, in metres.
 _LOW, _HEIGHTS = 0.35, columns("place_pelvis_z", "place_head_z")
-# Trouble within so many seconds of a push is the push's doing, and is not tried again.
-_SHAKEN = 3.0
 
 
 class ClocEngine:
@@ -65,10 +63,12 @@ class ClocEngine:
     def advance(self, directions: Sequence[Directions]) -> list[Piece]:
         for character, own in zip(self._cast, directions, strict=True):
             character.look(own)
-            # With no second try, a leap is too likely to end in a fall.
+            # With no second try, a leap or a fast run is too likely to end in a fall.
             while not self._rewinds and (risky := character.passages):
                 character.refuse(risky)
                 character.look(own)
+            if not self._rewinds:
+                character.hold_back()
         start = self._world.frame
         for now in range(start, min(start + _TURN, self._cast[0].timeline.length)):
             seen = [character.outlook() for character in self._cast]
@@ -143,10 +143,14 @@ class _Character:
             )
             self.problems.append(Problem(now, now, "blocked", text))
 
+    def hold_back(self) -> None:
+        self._guide.fastest = min(self._guide.fastest, JOG)
+
     def open(self) -> None:
         """Take in the start, once every body is in the world."""
         self._collapsed, self._last = False, self._body.opening
         self._aimed: list[FloatArray] = []
+        self._touched: set[str | None] = {prop.name for prop in self._props}
         self.observe()
         opening = replace(self._last, plan=self._take_plan())
         self.opening = on_character(opening, self.timeline.shot.character)
@@ -185,6 +189,7 @@ class _Character:
         if self.timeline.shot.guidance:
             others = [other / self._size for other in others]
             costs = list(self._guide.costs(now, plan, self._walker, others))
+            rolling.swivel(self._guide.turn)
             keys = self._keys.at(now - 1 + plan.frames, self._stride / 2)
             keys = (keys if rolling.fresh[0] else self._guide.with_arms(now, plan, keys))[None]
         slope = total(costs, plan)
@@ -205,9 +210,13 @@ class _Character:
         if not self._collapsed:
             self._collapsed = bool(self._is_down or body.unstable)
             self._aim = body.moment.qpos[: model.nq]
-            self.is_troubled |= any(each.prop in self.passing for each in body.moment.contacts)
-            if self._collapsed or self._guide.has_stumbled(self._walker):
-                self._trouble()
+            touched = {each.prop for each in body.moment.contacts}
+            self.is_troubled |= not touched.isdisjoint(self.passing)
+            avoided = {prop.name for prop in self._props if prop.avoid and not prop.animation}
+            bumps, self._touched = touched & avoided - self._touched, touched
+            has_bumped = bumps and self.timeline.shot.guidance
+            if self._collapsed or has_bumped or self._guide.has_stumbled(self._walker):
+                self.is_troubled = True
             if self._collapsed:
                 place = (*self._walker.place, self._controller.floor)
                 standing = smpl.standing().moved(place, self._walker.heading)
@@ -219,10 +228,6 @@ class _Character:
         self._last = self._body.trajectory(self._take_plan())
         done = on_character(self._last, self.timeline.shot.character)
         return Piece(done.motion, done)
-
-    def _trouble(self) -> None:
-        now = self._world.frame / FPS
-        self.is_troubled |= not any(0 < now - p.start < _SHAKEN for p in self._body.pushes)
 
     def _take_plan(self) -> Motion:
         aimed, self._aimed = np.array(self._aimed), []

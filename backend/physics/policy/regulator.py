@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import mujoco
 import numpy as np
 
-from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ....rigs.motion import Motion
 from ..body import Body, planning_body
@@ -13,12 +12,11 @@ from ..ilqr.derivatives import transitions
 from ..ilqr.replanning import Replanner
 from ..ilqr.solver import Iterations
 from ..kernels.arrays import ROOT_DOFS, Rollout
-from ..mjcf import write_mjcf
 from ..plant import FPS
 from ..reference import make_reference
 from ..rollout import roll_out
 from .observation import SERVOS, columns, mirrored_servos, straightened, turned
-from .sensor import Sensor
+from .sensor import Sensor, bare_mjcf
 
 # The servos that keep the balance. The others just follow the motion.
 BALANCING = np.flatnonzero(
@@ -62,9 +60,9 @@ class Regulated:
     gains: FloatArray
 
 
-def regulate(clip: Motion) -> Regulated | None:
+def regulate(clip: Motion, hands: bool = True) -> Regulated | None:
     """Track a clip with no assist, for as long as the body keeps to it. None if that is no time."""
-    body = planning_body(write_mjcf(smpl.SKELETON, (), _KNOT, False, False), _KNOT)
+    body = planning_body(bare_mjcf(_KNOT, hands), _KNOT)
     data, sensor = mujoco.MjData(body.model), Sensor(body.model)
     parts = _tracked(body, data, straightened(clip))
     if not parts:
@@ -89,8 +87,9 @@ def regulate(clip: Motion) -> Regulated | None:
     speed = turned(laws[..., n : n + 3], -spots[:, 2:])
     # A body that is turned from the clip carries its velocity round with it.
     swung = np.cross([0, 0, 1], senses[:, columns("speed_pelvis")])
-    heading = laws[..., 5:6] + speed @ swung[..., None]
-    gains = [heading, laws[..., 2:5], speed, laws[..., n + 3 : n + 6]]
+    turns = laws[..., 3:6] @ _own_turns(senses[:, columns("tilt")])
+    heading = turns[..., 2:] + speed @ swung[..., None]
+    gains = [heading, laws[..., 2:3], turns[..., :2], speed, laws[..., n + 3 : n + 6]]
     gains += [laws[..., among], laws[..., n + among]]
     # The planner's servos pull from where the joint will be at the end of its step.
     targets = (controls - _KNOT / 2 * qvel)[:, sensor.dofs].reshape(len(senses), 2, -1).mean(axis=1)
@@ -115,6 +114,18 @@ def as_actions(changes: FloatArray, flipped: BoolArray) -> FloatArray:
     """The inverse of `as_changes`."""
     seen = np.where(flipped[:, None], mirrored_servos(changes), changes)
     return seen[:, BALANCING] / _ACTION_UNIT
+
+
+def _own_turns(tilts: FloatArray) -> FloatArray:
+    """The pelvis's turn about its own axes for a change of each tilt, and of the heading."""
+    x, y = tilts.T / 2
+    w = np.sqrt(1 - x * x - y * y)
+    rows = [
+        [w + x * x / w, x * y / w, -2 * w * y],
+        [x * y / w, w + y * y / w, 2 * w * x],
+        [y, -x, 2 * w * w - 1],
+    ]
+    return np.transpose(rows, (2, 0, 1))
 
 
 def _tracked(body: Body, data: mujoco.MjData, clip: Motion) -> list[Rollout]:
