@@ -42,7 +42,7 @@ class ClocController:
         floor: As a `Levelling` has it. The policy counts heights from there.
     """
 
-    assists, self_collision = False, True
+    assists = self_collision = False
 
     def __init__(self, rolling: Rolling, start: Motion, ground: Ground) -> None:
         self.model = model = default_body()

@@ -55,7 +55,10 @@ class ClocEngine:
     def start(self, cast: Sequence[Timeline], world: World | None) -> list[Piece]:
         self._world = world or World()
         alone = len(cast) == 1 and not self._world.has_partners
-        self._cast = [_Character(self._policy, timeline, self._world, alone) for timeline in cast]
+        self._cast = [
+            _Character(self._policy, timeline, self._world, alone, self._rewinds)
+            for timeline in cast
+        ]
         for character in self._cast:
             character.open()
         return [Piece(each.opening.motion, each.opening) for each in self._cast]
@@ -105,13 +108,17 @@ class ClocEngine:
 class _Character:
     """The default body acts for it: alone among props scaled to that body, or else resized."""
 
-    def __init__(self, policy: Cloc, timeline: Timeline, world: World, alone: bool) -> None:
+    def __init__(
+        self, policy: Cloc, timeline: Timeline, world: World, alone: bool, rewinds: bool
+    ) -> None:
         shot = led_in(timeline.shot)
         timeline.lead_in(Timeline(shot).history)
         own = Timeline(for_default_body(shot))
         self.timeline, self._size, self._props = timeline, smpl.size(shot.character), own.shot.props
         self._rolling = Rolling(policy, 1, np.random.default_rng(shot.seed))
         self._controller = ClocController(self._rolling, own.history, ground_of(self._props))
+        # It learned with legs that do not collide, so they may trip it. That needs another try.
+        self._controller.self_collision = rewinds
         self._alone, conditions = alone, conditions_of(own.shot)
         props, scale = (self._props, 1.0) if alone else (shot.props, self._size)
         self._body = world.add(self._controller, own.history, props, conditions, scale)
