@@ -168,7 +168,8 @@ class SkillEnvironment(ABC):
     def _hand_out(self, which: IntArray) -> None:
         rng, count = self.rng, len(which)
         edges = np.tile([0, 0, LOW_BAR, np.nan], (count, 1))
-        edges[:, :2] = rng.uniform(*np.transpose([_HURDLES, _BARS]), (count, 2))
+        lows, highs = np.transpose([_HURDLES, _BARS])
+        edges[:, :2] = rng.uniform(lows, highs, (count, 2))
         self._edges[which] = edges = edges[np.arange(count), rng.choice(4, count, p=_EDGES)]
         is_open = np.isnan(edges)
         turns = rng.normal(0, rng.choice([0.05, 0.25, 1.0, 2.5], count)) * np.where(is_open, 1, 0.2)

@@ -48,7 +48,7 @@ def crawl_expert(motion: Motion) -> Expert | None:
 
 def run_expert(motion: Motion) -> Expert | None:
     """From a clip that runs straight, at a steady pace."""
-    pace = np.linalg.norm(motion.root[-1] - motion.root[0]) * motion.fps / len(motion)
+    pace = float(np.linalg.norm(motion.root[-1] - motion.root[0])) * motion.fps / len(motion)
     steady = len(motion) > 4 * _UNSTEADY and _PACES[0] < pace < _PACES[1]
     if not (steady and (clip := regulate(_quickened(motion, _PACE / pace)))):
         return None
