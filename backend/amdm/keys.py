@@ -62,12 +62,17 @@ def conditioned(
 def departure(
     model: Amdm, recent: Tensor, guide: Tensor, rng: np.random.Generator, variation: float
 ) -> Tensor:
-    """How a take that is drawn to the frames ``guide`` differs from them."""
+    """How a take that is drawn to the frames ``guide`` differs from one with no noise.
+
+    Both lag behind a pose that the model does not know, and that is no variation.
+    """
     space, count = model.space, len(guide)
     whole = torch.cat([recent[0], guide])[None]
     freedom = smoothstep(np.arange(count)[::-1] / _LANDING_FRAMES)
     pulls = 1 - freedom * (1 - _LOOSEST**variation)
-    state = FrameState(recent, guide[-1:], torch.tensor([count], device=guide.device))
+    state = FrameState(
+        recent.expand(2, -1, -1), guide[[-1, -1]], guide.new_full((2,), count).long()
+    )
 
     def pilot(index: int, own: Tensor) -> Edit:
         wanted = space.step_to(own, returning(own, whole[:, index : index + 3]))
@@ -83,8 +88,9 @@ def departure(
 
         return edit
 
-    made = roll(model, state, draw_noise(model, rng, count, 1, scaled(FREE, variation)), pilot)[0]
-    return (made[0] - guide) * guide.new_tensor(freedom)[:, None]
+    noise = draw_noise(model, rng, count, 1, scaled(FREE, variation))
+    varied, plain = roll(model, state, torch.cat([noise, 0 * noise], dim=2), pilot)[0]
+    return (varied - plain) * guide.new_tensor(freedom)[:, None]
 
 
 def eased(model: Amdm, recent: Tensor, key: Tensor, count: int, rng: np.random.Generator) -> Tensor:

@@ -172,7 +172,8 @@ def test_variation_leads_away_from_a_guide_and_back_to_its_key(planner, walk):
     apart = [joint_error(take, guide) for take in takes]
     assert apart == sorted(apart)
     assert apart[1] < 0.002
-    assert apart[3] > 0.015
+    other = planner.fill(past, guide[-1:], 40, np.random.default_rng(9), 1, guide)
+    assert joint_error(takes[3], other) > 0.015
     assert joint_error(takes[3][-1:], guide[-1:]) < 1e-4
     assert mean_acceleration(takes[3]) < 1.5 * mean_acceleration(guide)
 

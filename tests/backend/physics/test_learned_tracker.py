@@ -80,9 +80,9 @@ def test_assist_is_capped_reported_and_replayed_and_final_has_it_only_where_allo
         mujoco.mj_step(model, data)
     assert data.qpos[:3] == pytest.approx(take.motion.root[-1], abs=1e-6)
 
-    frames = backend.make_take(replace(shot, physics="final", assist=((20, 30),))).report.frames
+    frames = backend.make_take(replace(shot, physics="final", assist=((12, 22),))).report.frames
     helped = np.flatnonzero([frame.assist for frame in frames]) + 1
-    assert len(helped) and helped.min() >= 20 and helped.max() <= 30
+    assert len(helped) and helped.min() >= 12 and helped.max() <= 22
 
 
 def test_a_mirrored_body_on_a_mirrored_plan_sees_the_same(walk):
