@@ -22,12 +22,15 @@ _SWAY, _BOB, _TWIST = 0.08, 0.06, np.radians(12)
 _KERB = 0.2
 # Feet that keep within this have not stepped. The ends of a cycle agree within that.
 _STEP, _CLOSED = 0.15, 0.002
+# A cycle that comes back to its start, and is never further than this from it, only shuffles.
+_SHUFFLE = 0.3
 
 
 def travel_of(motion: Motion) -> tuple[FloatArray, FloatArray]:
     """The place on the ground under the body, shape (frames, 3), and its heading, on each frame.
 
-    A straight cycle travels at one speed. A body that does not step does not travel.
+    A straight cycle travels at one speed. A body that does not step, or a cycle that only
+    shuffles, does not travel.
     """
     size, headings = smpl.size(motion.skeleton), motion.headings
     again = motion[:1].moved(turn=headings[-1] - headings[0])
@@ -39,7 +42,10 @@ def travel_of(motion: Motion) -> tuple[FloatArray, FloatArray]:
     floor = np.lib.stride_tricks.sliding_window_view(lowest, 2 * reach + 1).min(axis=1)
     floor = _steady(floor, _BOB * size, motion.fps) * (np.abs(floor).max() > _KERB * size)
     ground = motion.root[:, :2] @ np.array([1, 1j])
-    if np.ptp(motion.positions[:, smpl.ANKLES, :2], axis=0).max() < _STEP * size:
+    away = np.abs(ground - ground[0]) / size
+    returns = is_cycle and away[-1] < _CLOSED and abs(headings[-1] - headings[0]) < 1e-3
+    steps = np.ptp(motion.positions[:, smpl.ANKLES, :2], axis=0).max() >= _STEP * size
+    if not steps or (returns and away.max() < _SHUFFLE):
         ground, headings = np.full_like(ground, ground[0]), np.full_like(headings, headings[0])
     ground = _steady(ground, _SWAY * size, motion.fps, turn if is_cycle else None)
     headings = _steady(headings, _TWIST, motion.fps, 1 if is_cycle else None)

@@ -98,7 +98,7 @@ def test_a_trained_estimator_learns_its_corpus_and_is_used(run, tmp_path):
     save_pack(pack_of(*walks), tmp_path / "pack.npz")
     sizes = dict(width=16, depth=1, hidden=16, inputs=8, joint_width=16, joint_depth=1, batch=16)
     (tmp_path / "tiny.toml").write_text("\n".join(f"{k} = {v}" for k, v in sizes.items()))
-    options = ("--engine", "gaps", "--config", "tiny.toml", "--steps", 120)
+    options = ("--engine", "gaps", "--config", "tiny.toml", "--steps", 200)
     assert run("train", "pack.npz", "-o", "own/gaps.safetensors", *options)[0] == 0
     own = Backend(tmp_path / "own")
     assert own.models.estimator.config.width == 16 and own.weights == Backend().weights
