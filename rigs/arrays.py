@@ -23,6 +23,15 @@ def excess(vectors: FloatArray, length: ArrayLike) -> FloatArray:
     return unit(vectors) * np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True) - length, 0)
 
 
+def arctan2(y: ArrayLike, x: ArrayLike) -> FloatArray:
+    """As numpy's, for columns of a larger array.
+
+    With AVX-512, numpy 1 rounds those otherwise when the result happens to lie just after them in
+    memory. A simulation makes another take of that last bit.
+    """
+    return np.arctan2(np.array(y), np.array(x))
+
+
 def smoothstep(x: ArrayLike) -> FloatArray:
     """Ease from 0 at ``x <= 0`` to 1 at ``x >= 1``."""
     share: FloatArray = np.clip(x, 0.0, 1.0)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import FloatArray, unit
+from .arrays import FloatArray, arctan2, unit
 
 
 def inverse(matrices: FloatArray) -> FloatArray:
@@ -76,7 +76,7 @@ def to_rotvec(matrices: FloatArray) -> FloatArray:
     quaternions = to_quaternion(matrices)
     axes = quaternions[..., 1:]
     sine = np.linalg.norm(axes, axis=-1, keepdims=True)
-    return unit(axes) * 2 * np.arctan2(sine, quaternions[..., :1])
+    return unit(axes) * 2 * arctan2(sine, quaternions[..., :1])
 
 
 def about(axis: str, angles: ArrayLike) -> FloatArray:
@@ -104,11 +104,11 @@ def to_euler(matrices: FloatArray, order: str) -> FloatArray:
     """The inverse of `from_euler` for three different axes; the middle angle is within 90 deg."""
     i, j, k = ("XYZ".index(axis) for axis in order)
     sign = 1.0 if (j - i) % 3 == 1 else -1.0
-    first = np.arctan2(-sign * matrices[..., j, k], matrices[..., k, k])
+    first = arctan2(-sign * matrices[..., j, k], matrices[..., k, k])
     # Taking the other two from what the first leaves keeps the result exact in gimbal lock.
     rest = about(order[0], -first) @ matrices
-    second = np.arctan2(sign * rest[..., i, k], rest[..., k, k])
-    third = np.arctan2(sign * rest[..., j, i], rest[..., j, j])
+    second = arctan2(sign * rest[..., i, k], rest[..., k, k])
+    third = arctan2(sign * rest[..., j, i], rest[..., j, j])
     return np.stack([first, second, third], axis=-1)
 
 
@@ -159,7 +159,7 @@ def heading(matrices: FloatArray) -> FloatArray:
 def bearing(vectors: ArrayLike) -> FloatArray:
     """The heading that faces along vectors of shape (..., 2) or (..., 3)."""
     vectors = np.asarray(vectors, dtype=float)
-    return np.arctan2(vectors[..., 0], -vectors[..., 1])
+    return arctan2(vectors[..., 0], -vectors[..., 1])
 
 
 def forward(headings: ArrayLike) -> FloatArray:

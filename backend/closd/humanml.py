@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import FloatArray, unit
+from ...rigs.arrays import FloatArray, arctan2, unit
 
 FPS, JOINTS, SIZE = 20.0, 22, 263
 _SMOOTHING_FRAMES = 20
@@ -28,7 +28,7 @@ def smoothed_headings(joints: FloatArray) -> FloatArray:
     hips, shoulders = (joints[:, a] - joints[:, b] for a, b in (smpl.HIPS, smpl.SHOULDERS))
     forward = np.cross([0, 1, 0], unit(hips - shoulders))
     forward = gaussian_filter1d(forward, _SMOOTHING_FRAMES, axis=0, mode="nearest")
-    return np.arctan2(forward[:, 0], forward[:, 2])
+    return arctan2(forward[:, 0], forward[:, 2])
 
 
 def encode(joints: FloatArray, headings: FloatArray) -> FloatArray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray
+from ...rigs.arrays import BoolArray, FloatArray, arctan2
 from ...rigs.contacts import FLESH, lowest_point
 from ...rigs.ik import bend_toes
 from ...rigs.motion import Motion
@@ -77,7 +77,7 @@ def tilts(normals: FloatArray) -> FloatArray:
     """The rotation vectors that lay a level sole along these planes."""
     x, y, z = np.moveaxis(normals, -1, 0)
     aside = np.hypot(x, y) + 1e-12
-    return np.asarray(np.stack([-y, x, 0 * z], axis=-1) * (np.arctan2(aside, z) / aside)[..., None])
+    return np.asarray(np.stack([-y, x, 0 * z], axis=-1) * (arctan2(aside, z) / aside)[..., None])
 
 
 def with_toes_bent(ground: Ground, motion: Motion) -> Motion:

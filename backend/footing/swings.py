@@ -7,7 +7,7 @@ import numpy as np
 
 from ...rigs import rotations as rot
 from ...rigs import smpl
-from ...rigs.arrays import BoolArray, FloatArray, smoothstep, unit
+from ...rigs.arrays import BoolArray, FloatArray, arctan2, smoothstep, unit
 from ...rigs.motion import Motion
 from ..pin.easing import bump
 from ..scene.ground import UP, Ground
@@ -49,7 +49,7 @@ class Foot:
         self._balls, self._lowest = soles[:, 1], soles[..., 2].min(axis=1)
         self._frames = np.arange(len(motion))
         self.carried, self._arcs, self.tilts = np.zeros((3, len(motion), 3))
-        self._own_pitch = np.arctan2(self._feet[:, 2, 1], self._feet[:, 2, 2])
+        self._own_pitch = arctan2(self._feet[:, 2, 1], self._feet[:, 2, 2])
         self._pitch = self._own_pitch.copy()
         for hold in holds:
             own = slice(hold.start, hold.stop)

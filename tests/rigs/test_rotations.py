@@ -64,3 +64,12 @@ def test_two_full_turns_have_continuous_quaternions():
 @pytest.mark.parametrize("tilt", [0, 45, 90, -90, 140])
 def test_heading_ignores_tilt(tilt):
     assert rot.heading(rot.about("Z", 2.0) @ rot.about("X", np.radians(tilt))) == pytest.approx(2)
+
+
+@pytest.mark.parametrize("count", [500, 1000, 2000])
+def test_angles_are_the_same_to_the_last_bit_wherever_the_matrices_lie_in_memory(count):
+    matrices, kept = Rotation.random(count, rng=0).as_matrix(), []
+    for _ in range(100):
+        kept.append(matrices.copy())
+        kept.append(rot.to_euler(kept[-1], "XYZ"))
+    assert len({angles.tobytes() for angles in kept[1::2]}) == 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....rigs import rotations as rot
 from ....rigs import smpl
-from ....rigs.arrays import FloatArray, IntArray
+from ....rigs.arrays import FloatArray, IntArray, arctan2
 from ....rigs.motion import Motion
 from ....rigs.skeleton import Skeleton
 from ...footing.soles import SUNK
@@ -78,7 +78,7 @@ class Sensor:
     ) -> tuple[FloatArray, FloatArray]:
         qpos, qvel, places, axes, centres, speeds, momenta = arrays
         count, (w, x, y, z) = len(qpos), qpos[:, 3:7].T
-        heading, level = rot.wrap(2 * np.arctan2(z, w)), np.hypot(w, z) / 2 + 1e-9
+        heading, level = rot.wrap(2 * arctan2(z, w)), np.hypot(w, z) / 2 + 1e-9
         angles = np.empty((count, len(SERVOS)))
         angles[:, ~self._is_ball] = qpos[:, self._hinges]
         angles[:, self._is_ball] = _rotvecs(qpos[:, self._balls]).reshape(count, -1)
