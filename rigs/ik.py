@@ -119,6 +119,8 @@ def straighten_hinges(motion: Motion) -> Motion:
     ends = [motion.skeleton.parents.index(middle) for middle in middles]
     rotations = motion.rotations.copy()
     bends = np.sum(rot.to_rotvec(rotations[:, middles]) * hinges, axis=-1, keepdims=True)
+    # A joint that is folded past a half turn reads as bent backwards, and is to stay folded.
+    bends = rot.wrap(bends - _MOST_BEND / 2) + _MOST_BEND / 2
     pure = rot.from_rotvec(np.clip(bends, 0, _MOST_BEND) * hinges)
     rotations[:, ends] = rot.inverse(pure) @ rotations[:, middles] @ rotations[:, ends]
     rotations[:, middles] = pure

@@ -16,6 +16,7 @@ from ..steering.directions import Directions
 from . import keys
 from .adapter import Adapter
 from .approach import approaching
+from .choosing import most_fitting
 from .controller import AmdmController, load_controller
 from .inpainting import along, end_places, upright, with_ends
 from .model import Amdm, load_amdm
@@ -27,7 +28,6 @@ from .waypoints import Waypoints
 MODEL_FILE = SHIPPED / "amdm.safetensors"
 CONTROLLER_FILE = SHIPPED / "amdm_controller.safetensors"
 PLAN_FRAMES = 32
-_LEAD_IN = 16
 
 
 class AmdmPlanner(Planner):
@@ -79,7 +79,7 @@ class AmdmPlanner(Planner):
     ) -> Motion:
         """``frames`` poses at 30 fps that follow ``past``, of which the last is near the key.
 
-        With no guide, they are the candidate that is most nearly as lively as the past.
+        With no guide, they are the candidate that best suits the past and the key.
 
         Args:
             variation: How much of the sampling noise to use, from 0 to 1.
@@ -92,8 +92,7 @@ class AmdmPlanner(Planner):
             ends = adapter.recent, adapter.key(key), adapter.arrival(key, following)
             made = keys.conditioned(self.model, *ends, frames, rng, variation)
             takes = [adapter.motion(each, key, frames) for each in made]
-            wanted = _energy(past[-_LEAD_IN:])
-            return min(takes, key=lambda take: abs(_energy(take) - wanted))
+            return most_fitting(takes, past, key)
         if not variation:
             return guide
         change = keys.departure(self.model, adapter.recent, adapter.frames(guide), rng, variation)
@@ -110,13 +109,6 @@ def load_planner(
     device: torch.device, model: Path = MODEL_FILE, controller: Path = CONTROLLER_FILE
 ) -> AmdmPlanner:
     return AmdmPlanner(load_amdm(model).to(device), load_controller(controller).to(device))
-
-
-def _energy(motion: Motion) -> float:
-    """The joints' mean acceleration over steps of two frames, which hides a capture's jitter."""
-    places = motion.positions
-    bends = np.linalg.norm(places[4:] - 2 * places[2:-2] + places[:-4], axis=-1)
-    return float(bends.mean()) if bends.size else 0.0
 
 
 def _waypoints(

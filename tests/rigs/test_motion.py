@@ -6,7 +6,7 @@ from poses import stepping, tumbling
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.contacts import stance_mask
-from bodydouble.rigs.ik import bend_toes, reach, straighten_hinges
+from bodydouble.rigs.ik import HINGES, bend_toes, reach, straighten_hinges
 from bodydouble.rigs.motion import Motion
 
 
@@ -53,6 +53,14 @@ def test_reach_lands_the_limb_and_keeps_its_end_turned(end):
     reached = reach(motion, end, goals)
     assert_allclose(reached.positions[:, end], goals, atol=1e-9)
     assert_allclose(reached.world_rotations[:, end], motion.world_rotations[:, end], atol=1e-9)
+
+
+@pytest.mark.parametrize("degrees, bend", [(90, 90), (175, 155), (200, 155), (-30, 0)])
+def test_an_elbow_that_is_folded_too_far_stays_folded(degrees, bend):
+    motion, elbow = smpl.standing(), smpl.ELBOWS[0]
+    motion.rotations[:, elbow] = rot.from_rotvec(np.radians(degrees) * np.array(HINGES[elbow]))
+    turn = rot.to_rotvec(straighten_hinges(motion).rotations[0, elbow])
+    assert_allclose(np.degrees(turn @ HINGES[elbow]), bend, atol=1e-6)
 
 
 def test_reach_points_a_straight_limb_at_what_is_too_far():

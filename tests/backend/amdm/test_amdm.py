@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from poses import stepping
 
 from bodydouble.backend.amdm.adapter import Adapter
+from bodydouble.backend.amdm.choosing import most_fitting
 from bodydouble.backend.amdm.planner import CONTROLLER_FILE, MODEL_FILE, load_planner
 from bodydouble.backend.amdm.search import search
 from bodydouble.backend.amdm.space import FrameState
@@ -20,6 +21,7 @@ from bodydouble.bridge.shot import Shot, Target
 from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.errors import InputError
+from bodydouble.rigs.ik import reach
 from bodydouble.rigs.motion import concatenate
 
 CPU = torch.device("cpu")
@@ -71,6 +73,17 @@ def test_each_fault_of_a_long_take_can_be_detected():
     assert bench.exploded(replace(walk, root=walk.root * np.nan))
     assert bench.left_the_floor(walk.moved((0, 0, 0.08)))
     assert bench.left_the_floor(walk.moved((0, 0, -0.12)))
+
+
+def test_a_long_gap_keeps_the_sample_that_is_as_lively_as_its_past_and_adds_no_gesture():
+    walk, wrist = stepping(106), smpl.WRISTS[0]
+    past, lively, key = walk[:16], walk[16:], walk[-1:]
+    calmer = lively.sample(0.8 * np.arange(90))
+    raised = np.outer(np.hanning(90), [0, -0.2, 0.6])
+    waving = reach(lively, wrist, lively.positions[:, wrist] + raised)
+    assert most_fitting([calmer, lively], past, key) is lively
+    assert most_fitting([waving, calmer], past, key) is calmer
+    assert most_fitting([calmer, waving], past, waving[45:46]) is waving
 
 
 def test_a_plan_depends_on_the_seed_and_not_on_place_or_size(planner):
