@@ -26,8 +26,13 @@ _CONTEXT, _PLANTED_FROM, _LANDING = 3, 8, (6, 24)
 _STEP, _DIP = 0.03, 0.003
 
 
-def planted(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
-    """Pin a draft that was made in one piece, unless its feet have no time or cause to slide."""
+def planted(gap: Gap, draft: Motion, goals: Sequence[Goal], is_close: bool = False) -> Motion:
+    """Pin a draft that was made in one piece, unless its feet have no time or cause to slide.
+
+    Args:
+        is_close: The draft keeps close to the poses on both sides, as a short estimate does. Its
+            feet stay at their heights, which need not be the floor's.
+    """
     before, last = gap.before[-_CONTEXT:], gap.steps - 1
     ends, size = concatenate([before[-1:], gap.key]), smpl.size(draft.skeleton)
     moves = np.ptp(draft.positions[:, smpl.ANKLES], axis=0).max() > _STEP * size
@@ -40,19 +45,24 @@ def planted(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
     goals = [goal for goal in goals if goal.frame < last] + key_goals(gap.key, last)[:3]
     goals = [goal.shifted(len(before)) for goal in goals]
     goals = [replace(goal, positions=goal.position - lift[int(goal.frame)]) for goal in goals]
-    pinned = pin(concatenate([before, draft]).moved(-lift), goals, len(before), keep_path=True)
+    whole = concatenate([before, draft]).moved(-lift)
+    pinned = pin(whole, goals, len(before), keep_path=True, keep_heights=is_close)
     return pinned.moved(lift)[len(before) :]
 
 
-def land(gap: Gap, draft: Motion, goals: Sequence[Goal]) -> Motion:
-    """Ease a draft onto its key, after the last of its goals where there is time."""
+def land(gap: Gap, draft: Motion, goals: Sequence[Goal], is_close: bool = False) -> Motion:
+    """Ease a draft onto its key, after the last of its goals where there is time.
+
+    Args:
+        is_close: As for `planted`. Its seams need little smoothing, which makes feet slide.
+    """
     last = gap.steps - 1
     free = last - max((int(goal.frame) for goal in goals if goal.frame < last), default=-1)
     width = min(int(np.clip(free, *_LANDING)), gap.steps)
-    landed = eased_onto(draft, np.array([last]), gap.key, width)
+    landed = eased = eased_onto(draft, np.array([last]), gap.key, width)
     if all(goal.joint == smpl.PELVIS and np.isnan(goal.position[2]) for goal in goals):
         landed = stepped(gap, landed)
-    return above_floor(gap, smooth_seams(gap, landed))
+    return above_floor(gap, smooth_seams(gap, landed, is_close and landed is eased))
 
 
 def above_floor(gap: Gap, motion: Motion) -> Motion:

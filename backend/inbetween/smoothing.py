@@ -16,17 +16,18 @@ from .gap import Gap
 from .limbs import move_end
 
 # Weights of jerk against change, for steps of 1/30 s.
-_SEAM_WEIGHT, _KNEE_WEIGHT = 20.0, 30.0
+_SEAM_WEIGHT, _GENTLE_WEIGHT, _KNEE_WEIGHT = 20.0, 2.0, 30.0
 _SEAM_SECONDS, _FULL_WEIGHT_SECONDS = 0.1, 0.7
 # In metres. On a nearly straight leg, so little is several degrees of the knee.
 _FOOT_GIVES = 0.0012
 
 
-def smooth_seams(gap: Gap, filled: Motion) -> Motion:
+def smooth_seams(gap: Gap, filled: Motion, gently: bool = False) -> Motion:
     """Make speed and acceleration run on unbroken where the gap meets the motion beside it."""
     whole, start = _in_context(gap, filled)
     away = np.abs(np.arange(len(whole) - 3)[:, None] + 1.5 - [start, start + gap.steps]).min(axis=1)
-    weights = _SEAM_WEIGHT * np.exp(-((away / (_SEAM_SECONDS * whole.fps)) ** 2))
+    weight = _GENTLE_WEIGHT if gently else _SEAM_WEIGHT
+    weights = weight * np.exp(-((away / (_SEAM_SECONDS * whole.fps)) ** 2))
     quaternions = rot.continuous(rot.to_quaternion(whole.rotations)).reshape(len(whole), -1)
     values = _least_jerk(gap, np.hstack([whole.root, quaternions]), start, weights)
     rotations = rot.from_quaternion(values[:, 3:].reshape(gap.steps, -1, 4))

@@ -37,6 +37,7 @@ def pin(
     fixed: int = 0,
     keep_path: bool = False,
     seated: bool = False,
+    keep_heights: bool = False,
 ) -> Motion:
     """Plant the feet and land those goals that fall within the motion.
 
@@ -45,11 +46,13 @@ def pin(
         fixed: How many frames at the start must not change.
         keep_path: Hold the root to its path, so that only the legs take up their own sliding.
         seated: Hold it there even if the feet must then slide.
+        keep_heights: Neither put the feet on the floor nor straighten the legs.
     """
     if len(motion) < max(3, fixed + 1):
         return motion
     goals = [goal for goal in goals if fixed - 1 < goal.frame <= len(motion) - 1]
-    result = _Pinning(motion, goals, fixed).solve(_SEAT if seated else _ANCHOR * keep_path)
+    anchor = _SEAT if seated else _ANCHOR * keep_path
+    result = _Pinning(motion, goals, fixed).solve(anchor, keep_heights)
     result = turned_to(result, goals, fixed)
     result.root[:fixed], result.rotations[:fixed] = motion.root[:fixed], motion.rotations[:fixed]
     return replace(result)
@@ -79,14 +82,15 @@ class _Pinning:
         self.frames = np.arange(len(motion), dtype=float)
         self.fade_in = smoothstep((self.frames - fixed + 1) / 5 if fixed else self.frames + 1)
 
-    def solve(self, anchor: float) -> Motion:
+    def solve(self, anchor: float, keep_heights: bool) -> Motion:
         extension = np.linalg.norm(self.ankles - self.body.positions[:, smpl.HIPS], axis=-1)
         self._turn()
         self._flatten_feet()
         self._lean()
         self._travel(anchor)
-        self._ground_feet()
-        self._raise_pelvis(extension)
+        if not keep_heights:
+            self._ground_feet()
+            self._raise_pelvis(extension)
         self._drop_pelvis(extension)
         self._lift()
         self._ease_knees(extension)

@@ -48,6 +48,8 @@ _STOREY = 1.5
 _STREAMED_FROM = 150
 # So many of a long gap's last frames are the estimate's, which alone sees what follows the key.
 _ARRIVING = 18
+# In a longer gap the estimate's feet hover by a few millimetres.
+_CLOSE = 40
 # What a report names in place of an engine, for a gap that the estimator filled.
 _ESTIMATE = "estimate"
 
@@ -116,7 +118,9 @@ class Filler:
             if clock.steps > SPANS[-1] and is_slow_change(gap):
                 # A slow change of pose is a quicker one slowed down. A slow walk is not.
                 clock = lowered.on_clock(most=SPANS[-1])
-            landed = land(clock, planted(clock, self._draft(own, clock, engine), goals), goals)
+            is_close = engine == _ESTIMATE and clock.steps <= _CLOSE and not goals
+            draft = planted(clock, self._draft(own, clock, engine), goals, is_close)
+            landed = land(clock, draft, goals, is_close)
             made = GapMotion(landed, engine)
             yield _stretched(landed.moved((0, 0, floor)), gap.clock_steps)
         landed = over_ground(ground_of(own.props), clock.before.moved(rise), landed.moved(rise))

@@ -17,6 +17,7 @@ from bodydouble.rigs import rotations as rot
 from bodydouble.rigs import smpl
 from bodydouble.rigs.contacts import lowest_point
 from bodydouble.rigs.errors import InputError
+from bodydouble.rigs.ik import reach
 from bodydouble.rigs.motion import concatenate
 
 STAND = posed()
@@ -115,6 +116,16 @@ def test_a_foot_planted_on_both_keys_stays(backend, engine, fps):
     motion = backend.make_take(keyed_shot(poses, fps, engine=engine)).motion
     assert drift(motion.positions[:, [smpl.ANKLES[1], smpl.TOES[1]]]) < 0.002
     assert drift(motion.positions[:, smpl.ANKLES[0]]) > 0.7
+
+
+def test_a_short_gap_does_not_press_down_a_foot_that_its_keys_have_just_off_the_floor(backend):
+    left, right = smpl.ANKLES
+    start = reach(STAND, left, STAND.positions[:, left] + [0, 0, 0.02])
+    # It creeps too, so it is not held as a foot in the same place on both keys is.
+    end = reach(start, left, start.positions[:, left] + [0, -0.01, 0])
+    end = reach(end, right, end.positions[:, right] + [0, -0.06, 0])
+    take = backend.make_take(keyed_shot({1: start, 21: end}, 30))
+    assert smpl.sole_positions(take.motion)[:, 0, :, 2].min() > 0.012
 
 
 def test_a_foot_that_rises_onto_its_ball_turns_about_it(backend):
