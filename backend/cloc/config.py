@@ -18,7 +18,7 @@ class ClocConfig:
     emphasis: The factor on the root's part of a state in the emphasis projection.
     reflex: The width of the layers that finish the present action.
     relabel: The share of a run that is spent on the policy's own rollouts.
-        skill: One of `SKILLS`, which a run adds to its base. It then leaves the rest alone.
+    skill: One of `SKILLS`, which a run adds to its base. It then leaves the rest alone.
     """
 
     width: int = 128

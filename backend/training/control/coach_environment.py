@@ -6,7 +6,7 @@ from ....rigs import rotations as rot
 from ....rigs import smpl
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...cloc.costs import ceiling
-from ...cloc.pursuit import EASE, SWIVEL, TURN_RATE
+from ...cloc.pursuit import EASE, TURN_RATE
 from ...diffusion.features import FPS
 from ...physics.policy.crowd import Crowd
 from ...physics.policy.observation import ARMS, SERVOS, columns, turned
@@ -17,19 +17,22 @@ from .observations import Following
 _SEARCH_EVERY = 8
 # Each command's odds, its range of speeds in m/s, and the pelvis's height in metres.
 _COMMANDS = {
-    "stand": (0.07, 0, 0, 0.95),
-    "pivot": (0.14, 0, 0, 0.95),
-    "walk": (0.14, 0.4, 1.7, 0.93),
-    "sidle": (0.05, 0.15, 0.8, 0.93),
+    "stand": (0.09, 0, 0, 0.95),
+    "pivot": (0.12, 0, 0, 0.95),
+    "walk": (0.16, 0.4, 1.7, 0.93),
+    "sidle": (0.09, 0.25, 0.65, 0.93),
+    "back": (0.11, 0.4, 1.2, 0.93),
     "run": (0.07, 1.8, 3.8, 0.92),
-    "stoop": (0.04, 0.4, 1.3, 0.71),
-    "duck": (0.12, 0.6, 1.4, 0.93),
-    "jump": (0.26, 0.95, 1.4, 0.93),
+    "stoop": (0.03, 0.4, 1.3, 0.71),
+    "duck": (0.07, 0.6, 1.4, 0.93),
+    "jump": (0.16, 0.95, 1.4, 0.93),
     "squat": (0.03, 0, 0, 0.67),
-    "step": (0.08, 0, 0, 0.94),
+    "step": (0.07, 0, 0, 0.94),
 }
 _ODDS, _SLOWEST, _FASTEST, _HEIGHTS = np.array(list(_COMMANDS.values())).T
-_STAND, _PIVOT, _, _SIDLE, _, _STOOP, _DUCK, _JUMP, _SQUAT, _STEP = range(len(_COMMANDS))
+_STAND, _PIVOT, _, _SIDLE, _BACK, _, _STOOP, _DUCK, _JUMP, _SQUAT, _STEP = range(len(_COMMANDS))
+# A walk to the side or backward is up to this far off that way, in radians.
+_ASLANT = 0.6
 # A stoop is up to this much higher or lower than its command's, in metres.
 _STOOPS = 0.08
 # A step ends on a mark, which is up to this far from where the body would come to rest, in metres.
@@ -44,6 +47,8 @@ _OBSTACLES, _HURDLES, _BARS = (1.9, 2.8), (0.12, 0.35), (1.1, 1.6)
 _RUN_UP, _SPARED = (1.3, 1.65), 0.25
 # A pivot waits until the body is this slow, in m/s. Its clip bends by up to this, in rad/s.
 _STILL, _BEND = 0.12, 0.3
+# A smaller turn than this, in radians, is too far from any swivel's clip, and is the coach's.
+_SWIVEL = 0.6
 # Takes start at rest in a pose that no clip has, so this share of the bodies does too.
 _FROM_STANDING = 0.25
 # The odds that a command has an arm gesture, and the share of the way to it that a frame covers.
@@ -140,7 +145,7 @@ class CoachEnvironment:
         self._aims[still, 2] += self._turns[still]
         self._turns[still] = 0
         turns = rot.wrap(self._aims[:, 2] - headings)
-        if library.can_swivel and len(which := np.flatnonzero(still & (np.abs(turns) > SWIVEL))):
+        if library.can_swivel and len(which := np.flatnonzero(still & (np.abs(turns) > _SWIVEL))):
             frames, bends = library.swivels(turns[which])
             following.start(which, frames, headings[which], bends.clip(-_BEND / FPS, _BEND / FPS))
         self._command_left -= self.free & ~(following.committed & (self._command_left <= 1))
@@ -193,12 +198,14 @@ class CoachEnvironment:
             np.isin(kinds, (_STAND, _SQUAT)), 0, rng.choice([0.1, 0.5, 1.0, 2.0], count)
         )
         turn = rng.normal(0, spread) * np.where(
-            np.isin(kinds, (_SIDLE, _DUCK, _JUMP, _STEP)), 0.3, 1
+            np.isin(kinds, (_SIDLE, _BACK, _DUCK, _JUMP, _STEP)), 0.3, 1
         )
         # Half turns are the hardest, and the most often asked for.
-        self._turns[which] = rng.choice([-np.pi, np.pi], count) * (1 - rng.random(count) ** 2)
+        shares = rng.uniform(0.15, 1.3, count).clip(max=0.99)
+        self._turns[which] = rng.choice([-np.pi, np.pi], count) * shares
         heading = self.crowd.spots[which, 2] + turn * (kinds != _PIVOT)
-        way = heading + np.where(kinds == _SIDLE, rng.uniform(-np.pi, np.pi, count), 0)
+        off = rng.choice([-np.pi, np.pi], count) * ((kinds == _BACK) + (kinds == _SIDLE) / 2)
+        way = heading + off + (off != 0) * rng.uniform(-_ASLANT, _ASLANT, count)
         velocity = rot.forward(way)[:, :2] * rng.uniform(_SLOWEST[kinds], _FASTEST[kinds])[:, None]
         heights = _HEIGHTS[kinds] + (kinds == _STOOP) * rng.uniform(-_STOOPS, _STOOPS, count)
         self._aims[which] = np.column_stack([velocity, heading, heights])

@@ -28,7 +28,7 @@ from .rollouts import COACH, LIBRARY, ROLLOUTS, Rollouts, files_of, save_rollout
 from .skills import RECIPES, expert_of
 from .train_coach import train_coach
 
-_VERSION = 2
+_VERSION = 3
 _BODIES, _LIFE = 128, 300
 # The largest spread of a rollout's action noise, in radians, and push, in newtons.
 _NOISE, _PUSH = 0.05, 250.0

@@ -1,6 +1,5 @@
 """The policy's own rollouts, under guidance and pushes, with the coach's action for each frame."""
 
-from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -27,25 +26,20 @@ _PUSH = 330.0
 _NOISE = 0.03
 # The odds that a body in its clip is given a pose of it as a key.
 _KEYED = 0.25
-# The commands that a base model is taught anew. On the others it keeps to its own actions.
-_TAUGHT = ("stoop", "duck")
+# The commands that a policy does not come to by itself, so that it is helped.
+_TAUGHT = ("stoop", "duck", "sidle", "back")
 # The coach keeps up to this share in their actions and in leaps, which its labels need.
 _HELPED = np.linspace(0, 0.8, _BODIES)
-# Frames of leaps, swivels and stoops are drawn this many times as often as others.
+# Their frames, and those of leaps and swivels, are drawn this many times as often as others.
 _HARD = 3
 # A body that leans further than this, in radians, has yet to rise from its stoop.
 _STOOPED, _LEAN = 0.3, columns("tilt_x")[0]
 
 
 class Relabelling:
-    """The coach follows the library's frame that best suits the policy's own guided plan.
+    """The coach follows the frame that best suits a body's command, or else the policy's plan."""
 
-    Args:
-        keeps: Whether the model's reflex is trained already, so that it labels ordinary motion.
-    """
-
-    def __init__(self, model: Cloc, folder: Path, seed: int, keeps: bool = False) -> None:
-        self._kept = deepcopy(model.reflex) if keeps else None
+    def __init__(self, model: Cloc, folder: Path, seed: int) -> None:
         self._taught = np.zeros(_BODIES, dtype=bool)
         self._model, self._coach = model, load_policy(folder / COACH)
         self.env = CoachEnvironment(
@@ -77,7 +71,8 @@ class Relabelling:
         self._taught = told | following.committed | self._taught & (now[:, _LEAN] > _STOOPED)
         due = np.flatnonzero(env.ages % _SEARCH_EVERY == 1)
         courses = _resampled(now[due], step.guided[due, :, ROOT], frames, AHEAD)
-        courses = np.where(told[due, None, None], env.courses(due), courses)
+        is_led = told | env.free & (self._strengths > 0)
+        courses = np.where(is_led[due, None, None], env.courses(due), courses)
         following.steer(due, now[due], headings[due], courses)
         actions = self._coach.act(following.observe(now, headings))
         right = following.targets(now, headings, actions)
@@ -85,10 +80,6 @@ class Relabelling:
         own = self._targets(step, step.cues[:, -right.shape[1] :])
         free = np.flatnonzero(~(following.committed | self._taught & (now[:, _LEAN] > _STOOPED)))
         right[free[:, None], ARMS] = own[free[:, None], ARMS]
-        if self._kept:
-            right = np.where(
-                self._taught[:, None], right, self._targets(step, self._kept(step.cues))
-            )
         noise = self._noise * env.rng.standard_normal(right.shape)
         shares = np.maximum(coached, _HELPED * self._taught)[:, None]
         env.move(rolled.targets + shares * (right - rolled.targets) + noise)

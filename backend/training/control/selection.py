@@ -21,20 +21,23 @@ _GESTURES = 1500
 # A swivel's first and last poses are held for so many frames.
 _REST = (6, 20)
 # Each kind's share of the time. The last is made of the upright ones.
-SHARES = {"stand": 0.03, "walk": 0.07, "start": 0.1, "side": 0.06, "pivot": 0.13, "turn": 0.14}
-SHARES |= {"run": 0.17, "jump": 0.04, "leap": 0.02, "swivel": 0.02, "crouch": 0.03, "stoop": 0.19}
+SHARES = {"stand": 0.03, "walk": 0.06, "start": 0.09, "back": 0.06, "side": 0.06, "pivot": 0.12}
+SHARES |= {"turn": 0.14, "run": 0.16, "jump": 0.03, "leap": 0.02, "swivel": 0.02, "crouch": 0.03}
+SHARES |= {"stoop": 0.18}
 # These keep to one clip for each caption, since a policy that is shown two ways takes their mean.
 REGULATED = ("leap", "swivel")
 _UPRIGHT = ("walk", "start", "turn", "walk", "stand")
 # These captions come before those of plain locomotion. A crouched walk that keeps its head up is of
-# no kind, so that a low pelvis on the move always means a low head.
+# no kind, so that a low pelvis on the move always means a low head. Nor are crossing sidesteps.
 _CAPTIONS = {
     "swivel": r"turn left (60|180)",
     "pivot": r"turn (around )?(left|right)( \d+)?( to walk)?|turning",
+    "back": r"(stand to )?walk back(wards)?( to stand| to forward| stop forwards?)?",
+    "side": r"walk sideways and turn.*",
     "leap": r"walk to (jump|leap) .*",
     "run": r"run (neutral|slow|start|change direction|around in a circle)|start to run",
     "crouch": r"(start )?duck under(neath stop)?",
-    None: r"walk (crouched|bent forward)",
+    None: r"walk (crouched|bent forward)|normal walk backwards|side step .*|walk sideways",
 }
 
 

@@ -134,7 +134,7 @@ def relabel(
     rollouts = (
         SkillRelabelling(model, run["skill"], folder, seed)
         if skill
-        else Relabelling(model, folder, seed, run["relabel"] == 1)
+        else Relabelling(model, folder, seed)
     )
     learner, coached, calls, kept = skill or model, 1.0, 0, list[_Examples]()
 

@@ -14,6 +14,7 @@ import torch
 from ....rigs.arrays import BoolArray, FloatArray
 from ...diffusion.features import FPS
 from ...physics.policy.network import KIND, OBSERVED, save_policy
+from ...physics.policy.observation import columns
 from ...physics.policy.regulator import BALANCING
 from ..bases import load_base
 from ..loop import Budget, Progress, Update, checkpoint_of, run
@@ -28,6 +29,11 @@ _RATE, _NOISE = 2e-4, 0.35
 _CRITIC_ALONE = 0.03
 # The strongest push in newtons, at the start and from half way.
 _PUSHES = (220.0, 380.0)
+# Feet that are nearer than this over the ground, in metres, brush. It costs so much when they meet.
+_ROOM, _BRUSHING = 0.12, 4.0
+_FEET = np.array(
+    [[columns(f"place_{side}_{end}")[:2] for end in ("heel", "foot")] for side in ("left", "right")]
+)
 
 
 def train_coach(
@@ -41,6 +47,12 @@ def train_coach(
     begin = partial(_Trainer, library, output, identity)
     for report in run(begin, budget, checkpoint_of(output), identity):
         yield Update(report.training, f"coach {report}")
+
+
+def _between_feet(senses: FloatArray) -> FloatArray:
+    """The least distance over the ground, from heel, arch or ball to the other foot's."""
+    left, right = np.linspace(*senses[:, _FEET].transpose(2, 1, 0, 3), 3, axis=2)
+    return np.asarray(np.linalg.norm(left[:, None] - right[:, :, None], axis=-1).min(axis=(1, 2)))
 
 
 class _Trainer:
@@ -86,6 +98,8 @@ class _Trainer:
         # The crowd's servos have no limit, so going near one must cost.
         strain = np.square(np.maximum(np.abs(efforts) - 0.7, 0)).sum(axis=1)
         strain += 0.1 * np.square(efforts - before).sum(axis=1)
+        # Nor do its legs collide, as they do in a take.
+        strain += np.square(np.maximum(1 - _between_feet(env.crowd.senses) / _ROOM, 0)) * _BRUSHING
         return np.where(lost, 0, (0.3 + 0.7 * likeness) * np.exp(-strain)), lost
 
     def state(self) -> dict[str, torch.Tensor]:
