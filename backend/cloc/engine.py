@@ -38,6 +38,8 @@ _TURN = 8
 _PACE = columns("speed_centre")[:2]
 # A body has collapsed when its pelvis or its head is this low, in metres.
 _LOW, _HEIGHTS = 0.35, columns("place_pelvis_z", "place_head_z")
+# A key that the root misses by more than this, in metres, is worth another try.
+_MISSED = 0.25
 
 
 class ClocEngine:
@@ -123,9 +125,9 @@ class _Character:
         props, scale = (self._props, 1.0) if alone else (shot.props, self._size)
         self._body = world.add(self._controller, own.history, props, conditions, scale)
         self._keys, self._stride = KeyStates(own), policy.config.stride
-        self._guide = Guide(self._keys.goals, shot.guidance)
+        self._guide = Guide(self._keys, shot.guidance)
         self.problems: list[Problem] = []
-        self.is_troubled, self._world = False, world
+        self.trouble, self._world = 0.0, world
 
     @property
     def passages(self) -> frozenset[str]:
@@ -170,7 +172,7 @@ class _Character:
 
     def look(self, directions: Directions) -> None:
         scene = Scene(self._last.motion, self._props, self._last.props)
-        floor, self.is_troubled = self._controller.floor, False
+        floor, self.trouble = self._controller.floor, 0.0
         self._guide.look(scaled_directions(directions, 1 / self._size, floor), scene, floor)
         if (own := directions.passerby) and directions.scene:
             (meant, due), size = self._guide.meant(self._walker), self._size
@@ -218,12 +220,15 @@ class _Character:
             self._collapsed = bool(self._is_down or body.unstable)
             self._aim = body.moment.qpos[: model.nq]
             touched = {each.prop for each in body.moment.contacts}
-            self.is_troubled |= not touched.isdisjoint(self.passing)
             avoided = {prop.name for prop in self._props if prop.avoid and not prop.animation}
             bumps, self._touched = touched & avoided - self._touched, touched
-            has_bumped = bumps and self.timeline.shot.guidance
-            if self._collapsed or has_bumped or self._guide.has_stumbled(self._walker):
-                self.is_troubled = True
+            is_guided = self.timeline.shot.guidance
+            has_hit = touched & self.passing or (bumps and is_guided)
+            if self._collapsed or has_hit or self._guide.has_stumbled(self._walker):
+                self.trouble = np.inf
+            elif self._keys.course and is_guided and not self.passing:
+                miss = self._keys.course.miss(self._world.frame - 1, self._walker.place)
+                self.trouble = max(self.trouble, miss * (miss > _MISSED))
             if self._collapsed:
                 place = (*self._walker.place, self._controller.floor)
                 standing = smpl.standing().moved(place, self._walker.heading)

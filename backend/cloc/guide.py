@@ -22,6 +22,7 @@ from ..steering.routes import Router
 from . import costs, pursuit
 from .arms import reaching
 from .costs import UPRIGHT
+from .keys import KeyStates
 from .passages import FLAT, Passages, without
 from .plan import Cost, Plan
 from .pursuit import STROLL, Command, Walker, Way
@@ -45,6 +46,8 @@ _RUN_UP = 1.2
 _STUMBLE = 0.35
 # The policy trails a way round other characters by about so many frames, so it is led by as many.
 _LAG = 10
+# A target that is due within so many frames has its say in the way between two keys.
+_TARGETED = 60
 _GOALS_AHEAD, _NEARBY, _LOOK_AHEAD = 40, 3.0, 3.0
 
 
@@ -57,8 +60,8 @@ class Guide:
         fastest: The most that is asked for until the next look, in m/s.
     """
 
-    def __init__(self, key_goals: list[Goal], strength: float) -> None:
-        self._key_goals, self._strength, self._following = key_goals, strength, Following()
+    def __init__(self, keys: KeyStates, strength: float) -> None:
+        self._keys, self._strength, self._following = keys, strength, Following()
         self._targets: list[Goal] = []
         self._visited: FloatArray = np.full(2, np.inf)
         self._swivel: FloatArray | None = None
@@ -75,18 +78,22 @@ class Guide:
         # A goal that has just passed is still let go of gently.
         passed = [goal for goal in self._targets if goal.frame <= now - 1]
         self._targets = _around(passed, now) + [goal.shifted(now) for goal in asked.goals]
-        recent = _around(self._targets + self._key_goals, now)
+        recent = _around(self._targets + self._keys.goals, now)
         self._goals = [goal.shifted(1 - now) for goal in recent]
         ahead = [goal.shifted(-1) for goal in self._goals if goal.frame > 0]
         course = course_of(self._body, replace(asked, goals=ahead), round(FPS), _REACH)
         self._due = [goal.frame for goal in course.places]
         self.passages.look(scene, floor, course)
         self._heed(scene, floor)
-        self._command = self._travel(here, course, _router(without(scene, self.passages.taken)))
+        router = _router(without(scene, self.passages.taken))
+        self._command = self._travel(here, course, router)
         # A fast run neither turns sharply nor stops short.
         winds = isinstance(self._command, Way) and self._command.winds
         is_tight = winds or self.passages.taken
         self.fastest = _RUN_UP if self.passing else pursuit.JOG if is_tight else np.inf
+        is_led = any(goal.frame < _TARGETED for goal in asked.goals)
+        if self._keys.course and course.places and not is_led and router.direct(course.places[0]):
+            self._command = self._keys.course.over(self._command, now - 1)
         for path in course.paths:
             places = self.passages.short_of(scene, path.positions[:, :2])
             self._command = pursuit.along(places, path.start + 1, self._command)

@@ -15,6 +15,8 @@ from ..physics.policy.sensor import sense_poses
 from ..pin.goals import Goal
 from ..scene.ground import ground_of
 from ..script.timeline import Timeline
+from ..steering.leading import is_mid_stride
+from .keyed_course import KeyedCourse
 from .states import HEADING, HEIGHT, SIZE, SPOT
 
 
@@ -23,6 +25,7 @@ class KeyStates:
 
     Attributes:
         goals: Where they put the pelvis, and the hands and feet that they pin.
+        course: The way through those that place the root, if any do.
     """
 
     def __init__(self, timeline: Timeline) -> None:
@@ -33,6 +36,7 @@ class KeyStates:
             keys += [Key(shot.frames[1] + 1 + at, shot.future[at : at + 1]) for at in future]
         self._frames = np.array([timeline.index(key.frame) for key in keys])
         self._states, self.goals = np.empty((0, SIZE)), list[Goal]()
+        placed: dict[float, tuple[Goal, bool]] = {}
         if keys:
             poses = concatenate([key.pose for key in keys])
             floors = [measured(ground_of(shot.props), key.pose).floor[0] for key in keys]
@@ -44,6 +48,10 @@ class KeyStates:
                 keys, self._frames, self._states, poses.positions, strict=True
             ):
                 self.goals += _goals(key, frame, state, places)
+                if not np.isnan(state[0]):
+                    placed[frame] = self.goals[-1], key.is_whole and not is_mid_stride(key.pose)
+        marks = list(placed.values())
+        self.course = KeyedCourse(timeline.history, marks, timeline.length) if marks else None
 
     def at(self, frames: IntArray, within: float) -> FloatArray:
         """For each frame, the nearest key that is near enough. NaN is free."""

@@ -38,7 +38,8 @@ _ARC, _ASKEW = 0.6, (0.6, 1.5)
 # The policy falls short of a turn, so it is asked for this much more.
 _OVERTURN = 1.5
 # A greater turn on the spot than this, in radians, is a swivel, which keeps its place by itself.
-SWIVEL = 0.6
+# That falls short too, so it is asked for this much more.
+_SWIVEL, _OVERSWIVEL = 0.2, 0.3
 # A turn to the right that is this near a half, in radians, is made to the left. A body that sways
 # would otherwise be asked to turn now one way and now the other.
 _LEFTWARD = 0.26
@@ -139,7 +140,7 @@ def turn_to(facing: ArrayLike, heading: ArrayLike) -> FloatArray:
 
 
 def is_swivel(turn: ArrayLike, speed: ArrayLike) -> BoolArray:
-    return np.asarray((np.abs(turn) > SWIVEL) & np.less(speed, STAYING))
+    return np.asarray((np.abs(turn) > _SWIVEL) & np.less(speed, STAYING))
 
 
 def arced(velocity: FloatArray, heading: ArrayLike, turn: ArrayLike) -> FloatArray:
@@ -155,7 +156,7 @@ def swivelled(walker: Walker, command: Command, frames: IntArray) -> FloatArray 
     turn, seconds = turn_to(facing, walker.heading), frames / FPS
     if not is_swivel(turn, np.hypot(*wanted)):
         return None
-    done = 1 - np.exp(-seconds / EASE)
+    done, turn = 1 - np.exp(-seconds / EASE), turn + _OVERSWIVEL * np.sign(turn)
     turns = np.clip(turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
     places = walker.place + np.outer(EASE * done, walker.velocity)
     return np.column_stack([places, walker.heading + turns])

@@ -11,7 +11,7 @@ from ....bridge.directions import Push
 from ....bridge.keys import Key
 from ....bridge.paths import Velocity
 from ....bridge.shot import Actor, Beat, Prop, Shot, Target
-from ....bridge.take import Take
+from ....bridge.take import Chunk, Take
 from ....rigs import rotations as rot
 from ....rigs import smpl
 from ....rigs.motion import Motion
@@ -34,7 +34,7 @@ _LOW_BARS, _RISEN = (0.85, 1.1), 0.8
 # A turn on the spot ends within this many degrees, and metres.
 _TURNED, _SPOT = 15, 0.25
 # The baseline is told only to walk and to jump, which would not do for these trials.
-_UNTOLD = ("bar", "crawl", "half turn", "run")
+_UNTOLD = ("bar", "crawl", "half turn", "part turn", "sidle", "run")
 _CONTEXT, _KEY_EVERY, _KEYS = 10, 30, 3
 
 
@@ -109,6 +109,20 @@ def turn_shot(seed: int) -> Shot:
     """4 s to face the other way, give or take 10 degrees, where it stands."""
     heading = np.random.default_rng([seed, 18]).uniform(170, 190)
     return Shot((1, 120), seed=seed, targets=(Target("pelvis", 120, (0, 0, None), heading),))
+
+
+def part_turn_shot(seed: int) -> Shot:
+    """4 s to face 45 to 135 degrees to the left or the right, where it stands."""
+    heading = (-1) ** seed * np.random.default_rng([seed, 21]).uniform(45, 135)
+    return Shot((1, 120), seed=seed, targets=(Target("pelvis", 120, (0, 0, None), heading),))
+
+
+def sidle_shot(seed: int) -> Shot:
+    """Standing keys 2 s apart, which move it 0.6 to 1 m aside or back with no turn, twice."""
+    rng = np.random.default_rng([seed, 22])
+    step = rng.uniform(0.6, 1) * rot.forward(rng.uniform(0.5, 1.5) * np.pi)
+    keys = tuple(Key(1 + 60 * at, smpl.standing().moved(at * step)) for at in range(3))
+    return Shot((1, 121), seed=seed, keys=keys)
 
 
 def run_shot(seed: int) -> Shot:
@@ -256,6 +270,7 @@ def _keyed(done: _Done) -> _Figures:
     return {
         "joint error, cm": 100 * float(np.linalg.norm(misses - misses[:, :1], axis=-1).mean()),
         "root error, cm": 100 * float(np.linalg.norm(misses[:, 0], axis=-1).mean()),
+        "root error, median, cm": 100 * float(np.median(np.linalg.norm(misses[:, 0], axis=-1))),
     }
 
 
@@ -276,6 +291,8 @@ def trials(pack: Path | None, split: str = "test") -> dict[str, Scenario]:
         "bar": Scenario(bar_shot, _got_past),
         "crawl": Scenario(crawl_shot, _got_past),
         "half turn": Scenario(turn_shot, _turned),
+        "part turn": Scenario(part_turn_shot, _turned),
+        "sidle": Scenario(sidle_shot, _keyed),
         "run": Scenario(run_shot, _ran),
         "crossing": Scenario(crossing_shot, _passed),
     }
@@ -309,16 +326,26 @@ def tracked(shot: Shot) -> Shot:
     return replace(shot, engine="dip", physics="final", beats=tuple(beats), others=others)
 
 
+def _made(backend: Backend, shot: Shot) -> tuple[Take, bool]:
+    """The take, and whether it was made with no going back."""
+    *chunks, take = backend.generate(shot)
+    assert isinstance(take, Take)
+    starts = [chunk.start for chunk in chunks if isinstance(chunk, Chunk) and not chunk.actor]
+    return take, bool((np.diff(starts) > 0).all())
+
+
 def measure(
     backend: Backend, trial: Scenario, way: Callable[[Shot], Shot], seeds: Sequence[int]
 ) -> _Figures:
     shots, started = [way(trial.layout(seed)) for seed in seeds], time.perf_counter()
-    done = [(shot, backend.make_take(shot)) for shot in shots]
+    takes, firsts = zip(*(_made(backend, shot) for shot in shots), strict=True)
+    done = list(zip(shots, takes, strict=True))
     seconds = (time.perf_counter() - started) / sum(shot.frame_count / shot.fps for shot in shots)
     reports = [[each.report for each in take.by_name.values()] for _, take in done]
     return {
         "runs": len(done),
         **trial.judge(done),
+        **({"first try, %": _share(firsts)} if shots[0].engine == "cloc" else {}),
         "falls, %": _share([any(report.fell for report in cast) for cast in reports]),
         "physical, %": _share([all(report.physical for report in cast) for cast in reports]),
         "wall time per second, s": seconds,

@@ -68,14 +68,15 @@ class Walker:
     __module__ = retrying.__name__
 
     def __init__(self, near, lucky):
-        self.frame, self.pace, self.refused, self.is_troubled = 0, 1.0, frozenset(), False
+        self.frame, self.pace, self.refused, self.trouble = 0, 1.0, frozenset(), 0
         self.near, self.lucky, self.passing = frozenset(near), lucky, frozenset()
 
     def turn(self):
         self.frame += 8
         self.passing = self.near - self.refused if 80 <= self.frame <= 160 else frozenset()
-        self.is_troubled = self.frame == 120 and self.pace != self.lucky and not self.refused
-        return [(self.frame, self.is_troubled)] if self.frame <= 240 else None
+        meets = self.frame == 120 and self.pace != self.lucky and not self.refused
+        self.trouble = np.inf if meets else 0
+        return [(self.frame, self.trouble)] if self.frame <= 240 else None
 
     def vary(self, sample, pace):
         self.pace = pace
@@ -100,6 +101,29 @@ def test_trouble_is_tried_again_and_then_gone_round_or_left(near, lucky, refused
     )
     assert sorted(turns) == list(range(8, 241, 8))
     assert (walker.refused, any(turns.values()), walker.pace) == (refused, troubled, 1)
+
+
+class Aimer(Walker):
+    """Misses a key on frame 120, by less the faster it goes. At its fastest it then falls."""
+
+    __module__ = retrying.__name__
+
+    def turn(self):
+        self.frame += 8
+        self.trouble = {120: 2 - self.pace, 136: np.inf if self.pace > 1.2 else 0}.get(
+            self.frame, 0
+        )
+        return [(self.frame, self.trouble)] if self.frame <= self.lucky else None
+
+
+@pytest.mark.parametrize("last, least", [(240, 0.85), (120, 0.7)])
+def test_a_missed_key_keeps_the_nearest_try_that_stays_on_its_feet(last, least):
+    aimer = Aimer((), last)
+    turns = dict(
+        t for (t,) in retrying.retried(aimer.turn, lambda: aimer.frame, [aimer], aimer, ())
+    )
+    assert sorted(turns) == list(range(8, last + 1, 8))
+    assert (sum(turns.values()), aimer.pace) == (pytest.approx(least), 1)
 
 
 def touched(take):
