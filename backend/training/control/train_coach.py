@@ -51,7 +51,8 @@ def train_coach(
 
 def _between_feet(senses: FloatArray) -> FloatArray:
     """The least distance over the ground, from heel, arch or ball to the other foot's."""
-    left, right = np.linspace(*senses[:, _FEET].transpose(2, 1, 0, 3), 3, axis=2)
+    heels, balls = senses[:, _FEET].transpose(2, 1, 0, 3)
+    left, right = np.linspace(heels, balls, 3, axis=2)
     return np.asarray(np.linalg.norm(left[:, None] - right[:, :, None], axis=-1).min(axis=(1, 2)))
 
 
