@@ -13,7 +13,7 @@ from ...rigs.motion import Motion
 from ..diffusion.features import FPS
 from ..engine.interface import Outcome, Piece
 from ..physics.conditions import conditions_of
-from ..physics.policy.observation import columns, turned
+from ..physics.policy.observation import PACE, columns, turned
 from ..physics.poses import to_motion, to_qpos
 from ..physics.simulator import MUJOCO
 from ..physics.verdict import Problem
@@ -35,7 +35,6 @@ from .rolling import Rolling
 
 # The frames of a turn, which is how often routes and live revisions are looked at.
 _TURN = 8
-_PACE = columns("speed_centre")[:2]
 # A body has collapsed when its pelvis or its head is this low, in metres.
 _LOW, _HEIGHTS = 0.35, columns("place_pelvis_z", "place_head_z")
 # A key that the root misses by more than this, in metres, is worth another try.
@@ -214,7 +213,7 @@ class _Character:
         body, model = self._body, self._controller.model
         if not body.unstable:
             senses, spot = self._controller.sense(body.state)
-            self._walker = Walker(spot[:2], turned(senses[_PACE], spot[2]), spot[2])
+            self._walker = Walker(spot[:2], turned(senses[PACE], spot[2]), spot[2])
             self._is_down = senses[_HEIGHTS].min() < _LOW or body.moment.grounded
         if not self._collapsed:
             self._collapsed = bool(self._is_down or body.unstable)

@@ -24,7 +24,7 @@ STROLL, _SLOWEST, _SPRINT = 0.7, 0.9, 3.0
 # In m/s: the pace at which to come to a crawl, and the most at which to turn sharply or stop.
 CREEP, JOG = 0.85, 2.0
 # In m/s: the first pace, and the speed past which each m/s gained allows so many more.
-_SETTING_OFF, _UNDER_WAY, _GATHERING = 0.8, 0.55, 4.0
+_SETTING_OFF, _UNDER_WAY, _GATHERING = 0.8, 0.55, 2.5
 # A run is down to a `JOG` this far from its stop, in metres, and sheds 1 m/s in so many metres.
 _JOGGED, _SHEDDING = 2.5, 2.5
 # In seconds: how early to be at a stop, and how long its last metres are left to take.

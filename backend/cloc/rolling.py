@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ...rigs.arrays import BoolArray, FloatArray, IntArray
 from ..diffusion.features import FPS
-from ..physics.policy.observation import SERVOS
+from ..physics.policy.observation import PACE, SERVOS
 from .model import Cloc, Denoiser
 from .plan import Plan, Slope, plan_of, state_gradient
 from .states import HEIGHT, PLACES, ROOT, SIZE, Mirror, in_world, left_lead, seen_from
@@ -22,6 +22,9 @@ from .states import HEIGHT, PLACES, ROOT, SIZE, Mirror, in_world, left_lead, see
 STATE_LEVELS, ACTION_LEVELS = (0.5, 0.7), (0.8, 0.95)
 # The mirror changes sides when the other foot is this far in front, in metres.
 MIRROR_MARGIN = 0.04
+# A first step hangs in the air until the mirror has changed, and the body topples after it. So the
+# margin is this for one that is in no swivel and is slower than this, in m/s.
+_PROMPT_MARGIN, _STARTING = 0.01, 0.35
 # The share of the trained noise that is used. All of it would make the plan wander.
 _TEMPERATURE = 0.3
 # The share in a swivel, whose crossing steps leave no room for wandering.
@@ -136,7 +139,9 @@ class Rolling:
             keys: World states to put in place of the planned ones, with NaN for what is free.
         """
         model, states, lead = self._model, self._states, left_lead(now)
-        self._flipped = np.where(np.abs(lead) > MIRROR_MARGIN, lead > 0, self._flipped)
+        starts = (np.hypot(*now[:, PACE].T) < _STARTING) & (self._temperature != _CALM)
+        margin = np.where(starts, _PROMPT_MARGIN, MIRROR_MARGIN)
+        self._flipped = np.where(np.abs(lead) > margin, lead > 0, self._flipped)
         shares = np.interp(self.frames, (0, model.config.horizon), (_NEAR_STEP, 1))
         led = states - np.outer(shares, _STEPS) * state_gradient(states, slope)
         held = np.zeros(states.shape, dtype=bool) if keys is None else ~np.isnan(keys)

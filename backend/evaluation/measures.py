@@ -23,6 +23,12 @@ def floating(motion: Motion) -> float:
     return float(np.percentile(motion.positions[:, _FOOT_JOINTS, 2].min(axis=1), 90))
 
 
+def lean(motion: Motion) -> float:
+    """The most that the line from the pelvis to the head leans, in degrees."""
+    x, y, z = (motion.positions[:, smpl.HEAD] - motion.root).T
+    return float(np.degrees(np.arctan2(np.hypot(x, y), z).max()))
+
+
 def travel(motion: Motion) -> float:
     """The distance over the ground from the first pose to the last, in metres."""
     return float(np.linalg.norm((motion.root[-1] - motion.root[0])[:2]))

@@ -179,18 +179,13 @@ def _walked(done: _Done) -> _Figures:
         "walked with no fall, %": _share(
             [f and not t.report.fell for f, t in zip(far, takes, strict=True)]
         ),
-        "lean as it sets off, greatest, degrees": max(_lean(t.motion[:90]) for t in takes),
+        "lean as it sets off, greatest, degrees": max(measures.lean(t.motion[:90]) for t in takes),
         "foot slide, median, cm/s": 100
         * float(np.median([measures.foot_slide(t.motion) for t in takes])),
         "joint acceleration, m/s2": float(
             np.median([measures.mean_acceleration(t.motion) for t in takes])
         ),
     }
-
-
-def _lean(motion: Motion) -> float:
-    x, y, z = (motion.positions[:, smpl.HEAD] - motion.root).T
-    return float(np.degrees(np.arctan2(np.hypot(x, y), z).max()))
 
 
 def _reached(done: _Done) -> _Figures:

@@ -42,6 +42,8 @@ def columns(*starts: str) -> IntArray:
 
 
 ANGLES, RATES = columns("angle"), columns("rate")
+# The velocity of the body's centre along the floor.
+PACE = columns("speed_centre")[:2]
 ARMS = np.flatnonzero(["shoulder" in servo or "elbow" in servo for servo in SERVOS])
 
 

@@ -9,7 +9,7 @@ from ...cloc.costs import ceiling
 from ...cloc.pursuit import EASE, TURN_RATE
 from ...diffusion.features import FPS
 from ...physics.policy.crowd import Crowd
-from ...physics.policy.observation import ARMS, SERVOS, columns, turned
+from ...physics.policy.observation import ARMS, PACE, SERVOS, turned
 from ...physics.policy.sensor import sense_poses
 from .library import AHEAD, ClipLibrary
 from .observations import Following
@@ -18,10 +18,10 @@ _SEARCH_EVERY = 8
 # Each command's odds, its range of speeds in m/s, and the pelvis's height in metres.
 _COMMANDS = {
     "stand": (0.09, 0, 0, 0.95),
-    "pivot": (0.12, 0, 0, 0.95),
-    "walk": (0.16, 0.4, 1.7, 0.93),
-    "sidle": (0.09, 0.25, 0.65, 0.93),
-    "back": (0.11, 0.4, 1.2, 0.93),
+    "pivot": (0.17, 0, 0, 0.95),
+    "walk": (0.14, 0.4, 1.7, 0.93),
+    "sidle": (0.08, 0.25, 0.65, 0.93),
+    "back": (0.09, 0.4, 1.2, 0.93),
     "run": (0.07, 1.8, 3.8, 0.92),
     "stoop": (0.03, 0.4, 1.3, 0.71),
     "duck": (0.07, 0.6, 1.4, 0.93),
@@ -40,7 +40,6 @@ _STEP_LENGTH = 0.8
 # How long a command lasts, in seconds. One with an obstacle goes on for so long after it.
 _COMMAND, _BEYOND = (0.6, 3.5), 1.7
 _PUSH_ODDS, _PUSH_FRAMES = 1 / 70, 3
-_PACE = columns("speed_centre")[:2]
 # In metres: how far off an obstacle is set, the tops of hurdles, and the undersides of bars.
 _OBSTACLES, _HURDLES, _BARS = (1.9, 2.8), (0.12, 0.35), (1.1, 1.6)
 # A body joins a leap between these distances from its hurdle, and is pushed this much less there.
@@ -141,7 +140,7 @@ class CoachEnvironment:
         due = self.told("jump") & (_RUN_UP[0] < ahead) & (ahead < _RUN_UP[1])
         if library.can_leap and len(which := np.flatnonzero(due & ~following.committed)):
             following.start(which, library.run_ups(now[which], ahead[which]), headings[which])
-        still = self.told("pivot") & ~following.committed & (np.hypot(*now[:, _PACE].T) < _STILL)
+        still = self.told("pivot") & ~following.committed & (np.hypot(*now[:, PACE].T) < _STILL)
         self._aims[still, 2] += self._turns[still]
         self._turns[still] = 0
         turns = rot.wrap(self._aims[:, 2] - headings)
@@ -175,11 +174,11 @@ class CoachEnvironment:
         now, headings = (each[which] for each in self.state)
         aims, seconds = self._aims[which], AHEAD[:, None] / FPS
         wanted, done = turned(aims[:, :2], -headings)[:, None], 1 - np.exp(-seconds / EASE)
-        places = wanted * seconds + (now[:, None, _PACE] - wanted) * EASE * done
+        places = wanted * seconds + (now[:, None, PACE] - wanted) * EASE * done
         kinds = self._kinds[which, None, None]
         mark = turned(self._marks[which] - self.crowd.spots[which, :2], -headings)[:, None]
         # Critically damped.
-        stepping = mark * done + (now[:, None, _PACE] - mark / EASE) * seconds * (1 - done)
+        stepping = mark * done + (now[:, None, PACE] - mark / EASE) * seconds * (1 - done)
         places = np.where(kinds == _STEP, stepping, places)
         turn = rot.wrap(aims[:, 2] - headings)[:, None, None] * done
         turn = turn.clip(-TURN_RATE * seconds, TURN_RATE * seconds)
@@ -214,7 +213,7 @@ class CoachEnvironment:
             0, _STEP_LENGTH, (count, 1)
         )
         self._marks[which] = (
-            spots[:, :2] + 2 * EASE * turned(now[:, _PACE], spots[:, 2]) + aside[:, :2]
+            spots[:, :2] + 2 * EASE * turned(now[:, PACE], spots[:, 2]) + aside[:, :2]
         )
         self._kinds[which] = kinds
         met, away = jumps | (kinds == _DUCK), rng.uniform(*_OBSTACLES, count)

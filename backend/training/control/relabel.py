@@ -15,14 +15,15 @@ from ...cloc.plan import Slope
 from ...cloc.rolling import Pass, Rolling
 from ...cloc.states import HEADING, HEIGHT, ROOT, SIZE, SPOT, in_world
 from ...physics.policy.network import load_policy
-from ...physics.policy.observation import ANGLES, ARMS, POSE, columns
+from ...physics.policy.observation import ANGLES, ARMS, POSE, SERVOS, columns
 from .coach_environment import CoachEnvironment
 from .library import AHEAD, load_library
 from .rollouts import COACH, LIBRARY
 
 _BODIES, _LIFE, _SEARCH_EVERY = 128, 400, 3
 _PUSH = 330.0
-# The largest spread of the noise on a body's servo targets, in radians.
+# The largest spread of the noise on a body's servo targets, in radians. As much again lasts for its
+# life, since a take's body has more joints that give, and so errs the same way on every frame.
 _NOISE = 0.03
 # The odds that a body in its clip is given a pose of it as a key.
 _KEYED = 0.25
@@ -52,6 +53,7 @@ class Relabelling:
             rng.uniform(0, _NOISE, (_BODIES, 1)),
             rng.random(_BODIES) < _KEYED,
         )
+        self._biases = rng.standard_normal((_BODIES, len(SERVOS)))
         self.frames = self.falls = 0
 
     @torch.no_grad()
@@ -80,7 +82,7 @@ class Relabelling:
         own = self._targets(step, step.cues[:, -right.shape[1] :])
         free = np.flatnonzero(~(following.committed | self._taught & (now[:, _LEAN] > _STOOPED)))
         right[free[:, None], ARMS] = own[free[:, None], ARMS]
-        noise = self._noise * env.rng.standard_normal(right.shape)
+        noise = self._noise * (self._biases + env.rng.standard_normal(right.shape))
         shares = np.maximum(coached, _HELPED * self._taught)[:, None]
         env.move(rolled.targets + shares * (right - rolled.targets) + noise)
 
@@ -88,6 +90,7 @@ class Relabelling:
         ended = np.flatnonzero(lost | (env.rng.random(_BODIES) < 1 / _LIFE))
         env.restart(ended)
         self._rolling.restart(ended)
+        self._biases[ended] = env.rng.standard_normal((len(ended), len(SERVOS)))
         hard, self._taught[ended] = torch.tensor(self._taught, device=model.device), False
         env.renew()
         self.frames, self.falls = self.frames + _BODIES, self.falls + int(lost.sum())
@@ -103,9 +106,9 @@ class Relabelling:
         env, plan, following = self.env, self._rolling.plan, self.env.following
         library, now = following.library, env.crowd.senses
         commands = env.courses(np.arange(_BODIES))
-        # An obstacle is known to the policy by its cost alone.
+        # A take asks for one height at every pace, and an obstacle is known by its cost alone.
+        commands[~env.told("stoop", "squat"), :, HEIGHT] = UPRIGHT
         met = np.flatnonzero(np.isfinite(env.edges))
-        commands[met, :, HEIGHT] = UPRIGHT
         courses = np.where(env.free[:, None, None], commands, library.courses[following.frames])
         wanted = in_world(env.crowd.spots, _resampled(now, courses, AHEAD, frames))
         # One who is being taught must be able to tell what for.

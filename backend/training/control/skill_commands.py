@@ -5,7 +5,8 @@ import numpy as np
 from ....rigs.arrays import BoolArray, FloatArray, IntArray
 from ...cloc.costs import UPRIGHT
 from ...cloc.pursuit import CREEP, JOG
-from .skill_environment import LOW_BAR, PACE, SkillEnvironment
+from ...physics.policy.observation import PACE
+from .skill_environment import LOW_BAR, SkillEnvironment
 
 
 class CrawlEnvironment(SkillEnvironment):

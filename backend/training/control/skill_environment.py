@@ -12,11 +12,11 @@ from ...cloc.plan import Plan, Slope
 from ...cloc.pursuit import EASE, TURN_RATE, arced, attainable, is_swivel, turn_to
 from ...diffusion.features import FPS
 from ...physics.policy.crowd import Crowd
-from ...physics.policy.observation import columns, turned
+from ...physics.policy.observation import PACE, columns, turned
 from ...physics.policy.sensor import sense_poses
 from .experts import Expert
 
-PACE, _TILT = columns("speed_centre")[:2], columns("tilt")
+_TILT = columns("tilt")
 _PUSH_ODDS, _PUSH_FRAMES = 1 / 60, 3
 # How long a command with no obstacle lasts, in seconds.
 _COMMAND = (0.8, 3.0)

@@ -42,8 +42,7 @@ def test_it_crawls_under_a_low_bar_on_flat_palms_and_gets_up(crawl):
 
 
 def test_it_sets_off_upright_runs_fast_and_stops(sprint):
-    x, y, z = (sprint.motion.positions[:45, smpl.HEAD] - sprint.motion.root[:45]).T
-    assert np.degrees(np.arctan2(np.hypot(x, y), z)).max() < 24
+    assert measures.lean(sprint.motion[:45]) < 24
     assert not sprint.report.fell
     assert measures.travel(sprint.motion[150:211]) / 2 > 2.9
     assert measures.travel(sprint.motion[-11:]) * 3 < 1.5

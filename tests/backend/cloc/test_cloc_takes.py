@@ -61,6 +61,15 @@ def test_a_seed_gives_one_take_and_another_seed_another(backend):
     assert not np.allclose(first.rotations, other.rotations, atol=1e-3)
 
 
+def test_it_sets_off_upright_with_either_foot(backend):
+    shot, firsts = Shot((1, 45), engine="cloc", velocities=(Velocity((1, 45), 1.2),)), set()
+    for seed in range(100, 106):
+        motion = backend.make_take(replace(shot, seed=seed)).motion
+        assert measures.lean(motion) < 22
+        firsts.add(motion.positions[22, smpl.ANKLES, 1].argmin())
+    assert firsts == {0, 1}
+
+
 def test_with_guidance_off_it_does_not_go_there(backend):
     assert backend.make_take(replace(WALK, guidance=0)).report.targets[0].error > 1
 
@@ -89,16 +98,26 @@ def test_it_follows_a_path_and_a_height(backend):
     take = backend.make_take(Shot((1, 180), engine="cloc", paths=(path,), targets=(low,)))
     assert not take.report.fell
     assert take.report.paths[0].mean_error < 0.2
-    # It bobs in a crouch, so its height on any one frame is luck.
-    assert take.motion.root[-30:, 2].min() < 0.85 < take.motion.root[:120, 2].min()
+    assert take.motion.root[:120, 2].min() > 0.85
+    assert take.motion.root[-1, 2] == pytest.approx(0.7, abs=0.1)
 
 
-def test_it_turns_round_where_it_stands(backend):
-    about = Target("pelvis", 90, (0, 0, None), 175)
+@pytest.mark.parametrize("heading", [175, -90])
+def test_it_turns_where_it_stands(backend, heading):
+    about = Target("pelvis", 90, (0, 0, None), heading)
     report = backend.make_take(Shot((1, 90), engine="cloc", targets=(about,))).report
     assert not report.fell
-    assert report.targets[0].error < 0.35
-    assert report.targets[0].heading_error < 35
+    assert report.targets[0].error < 0.3
+    assert report.targets[0].heading_error < 20
+
+
+@pytest.mark.parametrize("step", [(0, 0.9, 0), (0.8, 0, 0)], ids=["backward", "sideways"])
+def test_keys_that_do_not_turn_are_stepped_to_with_no_turn(backend, step):
+    keys = (Key(1, smpl.standing()), Key(61, smpl.standing().moved(step)))
+    take = backend.make_take(Shot((1, 61), engine="cloc", keys=keys))
+    assert take.report.physical
+    assert take.motion.root[-1, :2] == pytest.approx(step[:2], abs=0.25)
+    assert np.degrees(np.abs(take.motion.headings)).max() < 40
 
 
 def test_a_wrist_goes_towards_its_target(backend):
