@@ -39,6 +39,8 @@ _TURN = 8
 _LOW, _HEIGHTS = 0.35, columns("place_pelvis_z", "place_head_z")
 # A key that the root misses by more than this, in metres, is worth another try.
 _MISSED = 0.25
+# A stumble is as bad as a miss by this much, so a try that only stumbles beats one that falls.
+_STUMBLED = 1.0
 
 
 class ClocEngine:
@@ -137,7 +139,7 @@ class _Character:
         return self._guide.passing
 
     def vary(self, sample: int, pace: float) -> None:
-        self._guide.pace = pace
+        self._guide.pace, self._guide.contrary = pace, bool(sample % 2)
         if sample:
             self._rolling.resample((self.timeline.shot.seed, self._world.frame, sample))
 
@@ -223,8 +225,10 @@ class _Character:
             bumps, self._touched = touched & avoided - self._touched, touched
             is_guided = self.timeline.shot.guidance
             has_hit = touched & self.passing or (bumps and is_guided)
-            if self._collapsed or has_hit or self._guide.has_stumbled(self._walker):
+            if self._collapsed or has_hit:
                 self.trouble = np.inf
+            elif self._guide.has_stumbled(self._walker):
+                self.trouble += _STUMBLED
             elif self._keys.course and is_guided and not self.passing:
                 miss = self._keys.course.miss(self._world.frame - 1, self._walker.place)
                 self.trouble = max(self.trouble, miss * (miss > _MISSED))

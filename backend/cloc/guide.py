@@ -44,6 +44,8 @@ _OVERHEAD, _LAST_STRETCH = 1.8, 0.2
 _RUN_UP = 1.2
 # A swivel that moves the body this far, in metres, is a stumble.
 _STUMBLE = 0.35
+# A swivel of less than this, in radians, goes best if it is asked for briskly, and a wider gently.
+_WIDE = 2.2
 # The policy trails a way round other characters by about so many frames, so it is led by as many.
 _LAG = 10
 # A target that is due within so many frames has its say in the way between two keys.
@@ -56,6 +58,7 @@ class Guide:
 
     Attributes:
         pace: The share of the pace that is asked for at which to go.
+        contrary: Whether to ask for a swivel in the way that seldom goes best.
         passing: The passages that are near.
         fastest: The most that is asked for until the next look, in m/s.
     """
@@ -66,6 +69,7 @@ class Guide:
         self._visited: FloatArray = np.full(2, np.inf)
         self._swivel: FloatArray | None = None
         self.passages, self.pace, self.passing = Passages(_router), 1.0, frozenset[str]()
+        self.contrary = False
 
     def look(self, asked: Directions, scene: Scene, floor: float = 0.0) -> None:
         """The heights of what is asked are counted from ``floor`` already."""
@@ -162,10 +166,14 @@ class Guide:
 
         if others:
             yield costs.Others(np.array(others), _OTHERS * strength)
-        if (course := pursuit.swivelled(walker, command, plan.frames)) is None:
+        if turn := pursuit.swivel_of(walker, command):
+            if self._swivel is None:
+                self._swivel, self._turn = walker.place, turn
+            is_brisk = (abs(self._turn) < _WIDE) != self.contrary
+            more = np.sign(turn) * (pursuit.BRISKLY if is_brisk else pursuit.GENTLY)
+            course = pursuit.swivelled(walker, turn + more, plan.frames)
+        else:
             course = pursuit.walked(walker, command, plan.frames)
-        elif self._swivel is None:
-            self._swivel, self._turn = walker.place, float(course[-1, 2] - walker.heading)
         yield costs.waypoint(course, len(POINTS), _COURSE * pull)
         places = np.column_stack([np.full((len(frames), 2), np.nan), self._heights(frames)])
         yield costs.joint_at(plan, 0, places, np.full(len(frames), _HEIGHT * pull))

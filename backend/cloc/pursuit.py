@@ -38,8 +38,9 @@ _ARC, _ASKEW = 0.6, (0.6, 1.5)
 # The policy falls short of a turn, so it is asked for this much more.
 _OVERTURN = 1.5
 # A greater turn on the spot than this, in radians, is a swivel, which keeps its place by itself.
-# That falls short too, so it is asked for this much more.
-_SWIVEL, _OVERSWIVEL = 0.2, 0.3
+_SWIVEL = 0.2
+# That falls short too, so it is asked for this much more: gently, or so much as to turn at once.
+GENTLY, BRISKLY = 0.3, 2.0
 # A turn to the right that is this near a half, in radians, is made to the left. A body that sways
 # would otherwise be asked to turn now one way and now the other.
 _LEFTWARD = 0.26
@@ -150,13 +151,17 @@ def arced(velocity: FloatArray, heading: ArrayLike, turn: ArrayLike) -> FloatArr
     return np.asarray(velocity + askew * (pace * rot.forward(heading)[..., :2] - velocity))
 
 
-def swivelled(walker: Walker, command: Command, frames: IntArray) -> FloatArray | None:
-    """As `walked`, for one who is to turn far where it stands. For any other it is None."""
+def swivel_of(walker: Walker, command: Command) -> float:
+    """How far it is to turn where it stands, in radians. It is 0 for one who is to walk."""
     wanted, facing = command(walker.place, 0)
-    turn, seconds = turn_to(facing, walker.heading), frames / FPS
-    if not is_swivel(turn, np.hypot(*wanted)):
-        return None
-    done, turn = 1 - np.exp(-seconds / EASE), turn + _OVERSWIVEL * np.sign(turn)
+    turn = turn_to(facing, walker.heading)
+    return float(turn) if is_swivel(turn, np.hypot(*wanted)) else 0.0
+
+
+def swivelled(walker: Walker, turn: float, frames: IntArray) -> FloatArray:
+    """As `walked`, for one who is asked to turn so far where it stands."""
+    seconds = frames / FPS
+    done = 1 - np.exp(-seconds / EASE)
     turns = np.clip(turn * done, -TURN_RATE * seconds, TURN_RATE * seconds)
     places = walker.place + np.outer(EASE * done, walker.velocity)
     return np.column_stack([places, walker.heading + turns])

@@ -102,13 +102,13 @@ def test_it_follows_a_path_and_a_height(backend):
     assert take.motion.root[-1, 2] == pytest.approx(0.7, abs=0.1)
 
 
-@pytest.mark.parametrize("heading", [175, -90])
+@pytest.mark.parametrize("heading", [175, -90, 77, 20])
 def test_it_turns_where_it_stands(backend, heading):
     about = Target("pelvis", 90, (0, 0, None), heading)
     report = backend.make_take(Shot((1, 90), engine="cloc", targets=(about,))).report
     assert not report.fell
     assert report.targets[0].error < 0.3
-    assert report.targets[0].heading_error < 20
+    assert report.targets[0].heading_error < 15
 
 
 @pytest.mark.parametrize("step", [(0, 0.9, 0), (0.8, 0, 0)], ids=["backward", "sideways"])
