@@ -102,10 +102,12 @@ def test_it_follows_a_path_and_a_height(backend):
     assert take.motion.root[-1, 2] == pytest.approx(0.7, abs=0.1)
 
 
-@pytest.mark.parametrize("heading", [175, -90, 77, 20])
-def test_it_turns_where_it_stands(backend, heading):
-    about = Target("pelvis", 90, (0, 0, None), heading)
-    report = backend.make_take(Shot((1, 90), engine="cloc", targets=(about,))).report
+@pytest.mark.parametrize(
+    ("heading", "away"), [(175, 0), (-90, 0), (77, 0), (20, 0), (-150, 2.5), (-120, 2.5)]
+)
+def test_it_turns_on_its_mark(backend, heading, away):
+    about = Target("pelvis", 180 if away else 90, (0, -away, None), heading)
+    report = backend.make_take(Shot((1, about.frame), engine="cloc", targets=(about,))).report
     assert not report.fell
     assert report.targets[0].error < 0.3
     assert report.targets[0].heading_error < 15
