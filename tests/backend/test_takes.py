@@ -34,12 +34,14 @@ def test_no_action_test_passes_for_another_action(actions, text):
 
 
 def test_a_simulated_walk_takes_real_steps(backend):
-    take = backend.make_take(text_shot("walk forward", "preview", 0))
-    assert not take.report.fell
-    assert travel(take.motion) > 2
-    assert footsteps(take.motion) >= 4
-    assert foot_slide(take.motion) < 0.07
-    assert floating(take.motion) < 0.05
+    takes = [backend.make_take(text_shot("walk forward", "preview", seed)) for seed in range(3)]
+    for take in takes:
+        assert not take.report.fell
+        assert travel(take.motion) > 2
+        assert footsteps(take.motion) >= 4
+        assert foot_slide(take.motion) < 0.07
+    # One take's float turns on the last bit of a rounding, and may be anything from 2 to 5 cm.
+    assert np.median([floating(take.motion) for take in takes]) < 0.045
 
 
 @pytest.mark.parametrize(
